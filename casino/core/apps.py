@@ -1,0 +1,19 @@
+from typing import Any
+
+from django.apps import AppConfig
+from django.db.models.signals import post_migrate
+
+
+class CoreConfig(AppConfig):
+    name = "casino.core"
+
+    def ready(self) -> None:
+        post_migrate.connect(_finish_migration, sender=self)
+
+
+def _finish_migration(**kwargs: Any) -> None:
+    from casino.core import guards, house
+
+    # SQLite drops a table's triggers whenever a migration remakes the table.
+    guards.install()
+    house.seed()

@@ -1,0 +1,71 @@
+"""Reading one consistent picture, and getting a database ready for use."""
+
+import hashlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from django.conf import settings
+from django.core.management import call_command
+from django.db import connection, transaction
+from django.db.migrations.executor import MigrationExecutor
+from filelock import FileLock
+
+from casino.core import house
+from casino.core.errors import WrongState
+from casino.core.models import House
+
+
+@contextmanager
+def snapshot() -> Iterator[None]:
+    """A read-only transaction that sees one moment and blocks no dealer. Inside another, it joins that."""
+    if connection.in_atomic_block:
+        yield
+    elif connection.vendor == "postgresql":
+        with transaction.atomic(), connection.cursor() as cursor:
+            cursor.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY")
+            yield
+    else:
+        with _sqlite_reader(), transaction.atomic():
+            yield
+
+
+@contextmanager
+def _sqlite_reader() -> Iterator[None]:
+    sqlite: Any = connection
+    with connection.cursor() as cursor:
+        cursor.execute("PRAGMA query_only=ON")
+        # An immediate transaction would hold the write lock for the whole of a long report.
+        mode, sqlite.transaction_mode = sqlite.transaction_mode, "DEFERRED"
+        try:
+            yield
+        finally:
+            sqlite.transaction_mode = mode
+            cursor.execute("PRAGMA query_only=OFF")
+
+
+def try_lock(name: str) -> bool:
+    """Hold a name until this transaction ends; False if another holds it. SQLite's writers take turns anyway."""
+    if connection.vendor != "postgresql":
+        return True
+    number = int.from_bytes(hashlib.sha256(name.encode()).digest()[:8], signed=True)
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT pg_try_advisory_xact_lock(%s)", [number])
+        return bool(cursor.fetchone()[0])
+
+
+def _needs_migrating() -> bool:
+    executor = MigrationExecutor(connection)
+    return bool(executor.migration_plan(executor.loader.graph.leaf_nodes())) or not House.objects.exists()
+
+
+def make_ready(*, migrate: bool = False) -> None:
+    """Migrate the embedded database if it needs it; PostgreSQL only when asked to."""
+    if connection.in_atomic_block:
+        return
+    with FileLock(settings.PITBOOK_HOME / "migrate.lock"):
+        if _needs_migrating():
+            if not migrate and connection.vendor != "sqlite":
+                raise WrongState("not_migrated", "The database is not up to date; run `pitbook migrate` first.")
+            call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
+    house.require_environment_to_agree()

@@ -1,0 +1,75 @@
+"""Triggers with which the database itself refuses to change or delete a record."""
+
+from collections.abc import Iterator
+from typing import ClassVar
+
+from django.apps import apps
+from django.db import connection, models, transaction
+
+
+class Guarded(models.Model):
+    """A row that is never deleted, and in which only the fields in `changeable` are ever updated."""
+
+    changeable: ClassVar[tuple[str, ...]] = ()
+
+    class Meta:
+        abstract = True
+
+
+_POSTGRES_FUNCTION = """
+CREATE OR REPLACE FUNCTION pitbook_refuse() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+    RAISE EXCEPTION USING MESSAGE = TG_TABLE_NAME || ' is append-only', ERRCODE = 'restrict_violation';
+END $$
+"""
+
+
+def _triggers() -> Iterator[tuple[str, str, str]]:
+    """The name, table and event of every guard that this database should have."""
+    existing = set(connection.introspection.table_names())
+    for model in apps.get_models():
+        table = model._meta.db_table
+        if not issubclass(model, Guarded) or table not in existing:
+            continue
+        update = "UPDATE"
+        if model.changeable:
+            changeable = {field.column for field in model._meta.fields if field.name in model.changeable}
+            with connection.cursor() as cursor:
+                columns = [c.name for c in connection.introspection.get_table_description(cursor, table)]
+            update += " OF " + ", ".join(f'"{column}"' for column in columns if column not in changeable)
+        yield f"{table}_no_update", table, update
+        yield f"{table}_no_delete", table, "DELETE"
+        if connection.vendor == "postgresql":
+            yield f"{table}_no_truncate", table, "TRUNCATE"
+
+
+def install() -> None:
+    with transaction.atomic(), connection.cursor() as cursor:
+        if connection.vendor == "postgresql":
+            cursor.execute(_POSTGRES_FUNCTION)
+        for name, table, event in list(_triggers()):
+            if connection.vendor == "postgresql":
+                each = "STATEMENT" if event == "TRUNCATE" else "ROW"
+                cursor.execute(
+                    f"CREATE OR REPLACE TRIGGER {name} BEFORE {event} ON {table} "
+                    f"FOR EACH {each} EXECUTE FUNCTION pitbook_refuse()"
+                )
+            else:
+                cursor.execute(f"DROP TRIGGER IF EXISTS {name}")
+                cursor.execute(
+                    f"CREATE TRIGGER {name} BEFORE {event} ON {table} "
+                    f"BEGIN SELECT RAISE(ABORT, '{table} is append-only'); END"
+                )
+
+
+def missing() -> list[str]:
+    """The names of the guards that are absent or switched off."""
+    with connection.cursor() as cursor:
+        if connection.vendor == "postgresql":
+            cursor.execute(
+                "SELECT tgname FROM pg_trigger WHERE tgenabled IN ('O', 'A') AND pg_table_is_visible(tgrelid)"
+            )
+        else:
+            cursor.execute("SELECT name FROM sqlite_master WHERE type = 'trigger'")
+        present = {name for (name,) in cursor.fetchall()}
+    return [name for name, _, _ in _triggers() if name not in present]

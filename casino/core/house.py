@@ -1,0 +1,117 @@
+"""The casino's settings. They live in the database, so that its processes cannot disagree."""
+
+import re
+from collections.abc import Callable, Sequence
+from datetime import date, datetime, time, timedelta
+from functools import cache
+from zoneinfo import available_timezones
+
+from django.conf import settings
+from django.db import connection, transaction
+from django.db.models import Max
+from django.utils import timezone
+
+from casino.core.days import ONE_DAY, Days
+from casino.core.errors import AgainstRules, WrongState, quoted
+from casino.core.models import Calendar, GamingDay, House
+from casino.core.money import Currency
+from casino.core.text import clean_label
+
+DEFAULT_SHIFTS = ("day", "swing", "grave")
+
+
+def house() -> House:
+    return House.objects.get()
+
+
+@cache
+def currency() -> Currency:
+    """Fixed for the life of a database: amounts in two currencies could not be added up."""
+    stored = house()
+    return Currency(stored.currency, stored.currency_digits)
+
+
+def parse_zone(text: str) -> str:
+    for name in available_timezones() - {"localtime"}:
+        if name.lower() == text.strip().lower():
+            return name
+    raise AgainstRules("invalid_time_zone", f"{quoted(text)} is not a time zone; write it like Asia/Macau.")
+
+
+def parse_clock(text: str) -> time:
+    match = re.fullmatch(r"([01]?[0-9]|2[0-3]):([0-5][0-9])(?::00)?", text.strip())
+    if not match:
+        raise AgainstRules("invalid_time", f"{quoted(text)} is not a time of day; write it like 06:00.")
+    return time(int(match[1]), int(match[2]))
+
+
+def even_shifts(day_starts: time) -> list[tuple[str, time]]:
+    first, length = datetime.combine(date.min, day_starts), timedelta(days=1) / len(DEFAULT_SHIFTS)
+    return [(name, (first + index * length).time()) for index, name in enumerate(DEFAULT_SHIFTS)]
+
+
+def _stored_shifts(shifts: Sequence[tuple[str, time]]) -> list[dict[str, str]]:
+    names = [clean_label(name, what="shift name", longest=16) for name, _ in shifts]
+    order = [(starts < shifts[0][1], starts) for _, starts in shifts]
+    if not shifts or len(set(names)) < len(names) or order != sorted(set(order)):
+        raise AgainstRules("invalid_shifts", "Give each shift a name and start of its own, in the day's order.")
+    return [{"name": name, "starts": f"{starts:%H:%M}"} for name, (_, starts) in zip(names, shifts, strict=True)]
+
+
+def seed() -> None:
+    """Give a new database its settings, from the environment."""
+    if House._meta.db_table not in connection.introspection.table_names():
+        return
+    with transaction.atomic():
+        if House.objects.exists():
+            return
+        money = Currency.named(settings.PITBOOK_CURRENCY or "USD")
+        House.objects.create(id=1, currency=money.code, currency_digits=money.digits, installed_at=timezone.now())
+        Calendar.objects.create(
+            first_day=date.min,
+            time_zone=parse_zone(settings.PITBOOK_TIME_ZONE or "UTC"),
+            shifts=_stored_shifts(even_shifts(parse_clock(settings.PITBOOK_DAY_STARTS or "06:00"))),
+        )
+    currency.cache_clear()
+
+
+def require_environment_to_agree() -> None:
+    """Refuse a seed variable that matches neither today's setting nor a change that is to come."""
+    days = Days()
+    today = days.today().day
+    calendars = [days.calendar(today), *Calendar.objects.filter(first_day__gt=today)]
+    readers: dict[str, tuple[Callable[[str], str], list[str]]] = {
+        "PITBOOK_CURRENCY": (lambda text: Currency.named(text).code, [currency().code]),
+        "PITBOOK_TIME_ZONE": (parse_zone, [calendar.time_zone for calendar in calendars]),
+        "PITBOOK_DAY_STARTS": (
+            lambda text: f"{parse_clock(text):%H:%M}",
+            [calendar.shifts[0]["starts"] for calendar in calendars],
+        ),
+    }
+    for variable, (read, stored) in readers.items():
+        if (text := getattr(settings, variable)) and read(text) not in stored:
+            raise WrongState(
+                "setting_contradicts_database",
+                f"{variable} is {text}, but this database uses {stored[0]}. Unset the variable; "
+                "`pitbook house` shows the settings and changes those that can change.",
+            )
+
+
+def change_calendar(*, first_day: date, time_zone: str, shifts: Sequence[tuple[str, time]]) -> Calendar:
+    """Cut the days differently from `first_day` on. The day before it grows or shrinks to meet it."""
+    today = Days().today().day
+    last_fixed = max(today, GamingDay.objects.aggregate(day=Max("day"))["day"] or today)
+    if first_day <= last_fixed + ONE_DAY:
+        raise WrongState(
+            "day_already_fixed",
+            f"The end of {last_fixed} is already fixed, so the earliest day for a change is "
+            f"{last_fixed + 2 * ONE_DAY}.",
+        )
+    with transaction.atomic():
+        calendar = Calendar.objects.create(
+            first_day=first_day, time_zone=parse_zone(time_zone), shifts=_stored_shifts(shifts)
+        )
+        before = Days().named(first_day - ONE_DAY)
+        if before.ends_at <= before.starts_at:
+            raise AgainstRules("invalid_shifts", f"That change would leave {before.day} with no hours.")
+    return calendar

@@ -1,0 +1,42 @@
+from django.db import models
+
+from casino.core.guards import Guarded
+
+
+class House(Guarded):
+    """The casino's own settings: one row."""
+
+    changeable = ("name", "over_short_tolerance_minor")
+
+    name = models.CharField(max_length=100, default="", blank=True)
+    currency = models.CharField(max_length=3)
+    # Stored, so that a later edition of ISO 4217 cannot change what a stored amount means.
+    currency_digits = models.PositiveSmallIntegerField()
+    installed_at = models.DateTimeField()
+    over_short_tolerance_minor = models.BigIntegerField(default=0)
+
+    class Meta:
+        constraints = [models.CheckConstraint(condition=models.Q(id=1), name="one_house")]
+
+
+class Calendar(Guarded):
+    """How gaming days are cut, from `first_day` on. Of the rows that reach a day, the newest holds."""
+
+    first_day = models.DateField()
+    time_zone = models.CharField(max_length=64)
+    # [{"name": "day", "starts": "06:00"}, …]. The first shift starts the gaming day.
+    shifts = models.JSONField()
+
+
+class GamingDay(Guarded):
+    """A day's bounds, stored when it is first used so that new zone rules cannot move them."""
+
+    changeable = ("signed_off",)
+
+    day = models.DateField(primary_key=True)
+    starts_at = models.DateTimeField(db_index=True)
+    ends_at = models.DateTimeField()
+    time_zone = models.CharField(max_length=64)
+    # [{"name": "day", "after_seconds": 0}, …], counted from `starts_at`.
+    shifts = models.JSONField()
+    signed_off = models.BooleanField(default=False)

@@ -1,0 +1,80 @@
+"""Money is an `int` of minor units. This module turns it into text and back."""
+
+import re
+from dataclasses import dataclass
+from fractions import Fraction
+
+import iso4217
+
+from casino.core.errors import AgainstRules, Malformed, quoted
+
+MAX_AMOUNT_MINOR = 10**13
+
+_DECIMAL = re.compile(r"(-?)([0-9]{1,30})(?:\.([0-9]{1,30}))?")
+
+
+@dataclass(frozen=True)
+class Currency:
+    code: str
+    digits: int
+
+    @classmethod
+    def named(cls, code: str) -> "Currency":
+        """The ISO 4217 currency with this code."""
+        code = code.strip().upper()
+        try:
+            digits = iso4217.Currency(code).exponent
+        except ValueError:
+            digits = None
+        if digits is None:
+            raise AgainstRules("unknown_currency", f"{quoted(code)} is not an ISO 4217 currency code.")
+        return cls(code, digits)
+
+    @property
+    def unit_minor(self) -> int:
+        """The minor units in one dollar, euro or yen."""
+        return int(10**self.digits)
+
+    def parse(self, text: str, *, allow_zero: bool = False) -> int:
+        """Read a plain decimal such as `1250.00`, exactly."""
+        match = _DECIMAL.fullmatch(text.strip())
+        if not match:
+            example = self.text(1250 * self.unit_minor)
+            raise Malformed("invalid_amount", f"{quoted(text)} is not a number; write it like {example}.")
+        sign, whole, fraction = match[1], match[2], (match[3] or "").rstrip("0")
+        if len(fraction) > self.digits:
+            raise AgainstRules(
+                "invalid_amount",
+                f"{quoted(text)} is finer than {self.code} allows; its smallest unit is {self.text(1)}.",
+            )
+        minor = int(sign + whole + fraction.ljust(self.digits, "0"))
+        self.check(minor, allow_zero=allow_zero)
+        return minor
+
+    def check(self, minor: int, *, allow_zero: bool = False) -> None:
+        """Refuse an amount that no action accepts."""
+        if minor < 0:
+            raise AgainstRules("invalid_amount", f"An amount cannot be negative: {self.grouped(minor)}.")
+        if minor == 0 and not allow_zero:
+            raise AgainstRules("invalid_amount", "The amount must be more than zero.")
+        if minor > MAX_AMOUNT_MINOR:
+            raise AgainstRules(
+                "invalid_amount",
+                f"{self.grouped(minor)} is above the largest amount, {self.grouped(MAX_AMOUNT_MINOR)}.",
+            )
+
+    def text(self, minor: int) -> str:
+        """For programs: `-1250.00`."""
+        return self.grouped(minor).replace(",", "")
+
+    def grouped(self, minor: int) -> str:
+        """For people: `-1,250.00`."""
+        whole, fraction = divmod(abs(minor), self.unit_minor)
+        decimals = f".{fraction:0{self.digits}d}" if self.digits else ""
+        return f"{'-' if minor < 0 else ''}{whole:,}{decimals}"
+
+
+def round_half_away(value: Fraction) -> int:
+    """The nearest whole number; halves go away from zero, so that a sign change mirrors."""
+    magnitude = int(abs(value) + Fraction(1, 2))
+    return -magnitude if value < 0 else magnitude

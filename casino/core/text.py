@@ -1,0 +1,29 @@
+"""Names and labels that people type."""
+
+import unicodedata
+
+from casino.core.errors import Malformed, quoted
+
+# Controls and lone surrogates: PostgreSQL cannot store some, and others would drive a terminal.
+_UNSTORABLE = {"Cc", "Cs", "Zl", "Zp"}
+
+
+def clean_label(text: str, *, what: str, longest: int) -> str:
+    """One trimmed line of text, or a refusal that says what is wrong with it."""
+    label = unicodedata.normalize("NFC", text.strip())
+    if not label:
+        raise Malformed("invalid_text", f"The {what} is empty.")
+    if len(label) > longest:
+        raise Malformed("invalid_text", f"The {what} {quoted(label)} is longer than {longest} characters.")
+    if any(unicodedata.category(character) in _UNSTORABLE for character in label):
+        raise Malformed("invalid_text", f"The {what} {quoted(label)} contains a control character.")
+    return label
+
+
+def clean_reason(text: str) -> str:
+    return clean_label(" ".join(text.split()), what="reason", longest=500)
+
+
+def lookup_key(label: str) -> str:
+    """The form under which `BAC-1` and `bac-1` are the same, on every database."""
+    return unicodedata.normalize("NFC", label.strip()).casefold()

@@ -1,0 +1,23 @@
+"""The product's settings, in a data folder of the test run's own."""
+
+import atexit
+import os
+import shutil
+import tempfile
+
+from casino import environment
+
+os.environ["PITBOOK_HOME"] = _home = tempfile.mkdtemp(prefix="pitbook-tests-")
+atexit.register(shutil.rmtree, _home, ignore_errors=True)
+for _seed in ("PITBOOK_TIME_ZONE", "PITBOOK_DAY_STARTS", "PITBOOK_CURRENCY"):
+    os.environ.pop(_seed, None)
+environment.prepare_home()
+
+from casino.settings import *  # noqa: E402, F403
+from casino.settings import DATABASES  # noqa: E402
+
+# A file, as in real use, so that threads share it. The process id keeps two runs off each other's database.
+_sqlite = DATABASES["default"]["ENGINE"].endswith("sqlite3")
+DATABASES["default"]["TEST"] = {"NAME": f"{_home}/test.sqlite3" if _sqlite else f"test_pitbook_{os.getpid()}"}
+
+PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
