@@ -1,0 +1,47 @@
+"""What the house stands to win on one hand's bets, taken together."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable
+from fractions import Fraction
+from functools import lru_cache
+from operator import mul
+
+from tables.baccarat.odds import Odds
+from tables.baccarat.outcomes import Ending
+from tables.baccarat.wagers import PayLine, Wager
+
+
+class Exposure:
+    """Exact mean and variance of the house's net win on a hand, rounding included.
+
+    All bets on a hand share one ending, so the variance is that of their sum, not the sum of theirs.
+    """
+
+    def __init__(self, wagers: Iterable[Wager], odds: Odds) -> None:
+        self._wagers = {wager.name: wager for wager in wagers}
+        # Endings on which every wager pays alike are one case.
+        examples: dict[tuple[PayLine | None, ...], Ending] = {}
+        chances: defaultdict[Ending, Fraction] = defaultdict(Fraction)
+        for ending, chance in odds.chances.items():
+            lines = tuple(wager.line_for(ending) for wager in self._wagers.values())
+            chances[examples.setdefault(lines, ending)] += chance
+        self._cases = list(chances)
+        self.denominator = math.lcm(*(chance.denominator for chance in chances.values()))
+        self._weights = [int(chance * self.denominator) for chance in chances.values()]
+        self._house_wins = lru_cache(maxsize=4096)(self._house_win_in_each_case)
+
+    def _house_win_in_each_case(self, wager: str, stake_minor: int) -> tuple[int, ...]:
+        return tuple(self._wagers[wager].settle(stake_minor, case).house_win_minor for case in self._cases)
+
+    def scaled_moments(self, bets: Iterable[tuple[str, int]]) -> tuple[int, int]:
+        """The mean times `denominator`, and the variance times its square: integers, quick to add up."""
+        net = list(map(sum, zip(*(self._house_wins(*bet) for bet in bets), strict=True)))
+        weighted = list(map(mul, self._weights, net))
+        mean = sum(weighted)
+        return mean, sum(map(mul, weighted, net)) * self.denominator - mean * mean
+
+    def moments(self, bets: Iterable[tuple[str, int]]) -> tuple[Fraction, Fraction]:
+        """Mean and variance, in minor units, for bets given as (wager name, stake)."""
+        mean, variance = self.scaled_moments(bets)
+        return Fraction(mean, self.denominator), Fraction(variance, self.denominator**2)

@@ -1,0 +1,101 @@
+"""How a hand ended."""
+
+from enum import StrEnum
+from typing import NamedTuple
+
+from casino.core.errors import quoted
+from tables.baccarat.cards import UNNAMED_TEN, Card, total
+from tables.baccarat.errors import BaccaratError
+
+
+class Winner(StrEnum):
+    PLAYER = "player"
+    BANKER = "banker"
+    TIE = "tie"
+
+    @classmethod
+    def between(cls, player_total: int, banker_total: int) -> "Winner":
+        if player_total == banker_total:
+            return cls.TIE
+        return cls.PLAYER if player_total > banker_total else cls.BANKER
+
+
+_WINNER_WORDS = {
+    word: winner
+    for winner, words in {
+        Winner.BANKER: "banker b bank banco banca banque 庄 莊 庄家 莊家 뱅커 バンカー",
+        Winner.PLAYER: "player p play punto ponte 闲 閒 閑 闲家 閒家 閑家 플레이어 プレイヤー",
+        Winner.TIE: "tie t draw egalite égalité empate 和 和局 타이 タイ",
+    }.items()
+    for word in words.split()
+}
+
+
+def parse_winner(text: str) -> Winner:
+    """Read `banker`, `B`, `banco`, `庄` and their like, in any letter case."""
+    winner = _WINNER_WORDS.get(text.strip().casefold())
+    if winner is None:
+        raise BaccaratError("invalid_side", f"{quoted(text)} is not Banker, Player or Tie.")
+    return winner
+
+
+class Ending(NamedTuple):
+    """All that any wager can depend on. A fact is None where the record does not show it."""
+
+    winner: Winner
+    player_total: int | None = None
+    banker_total: int | None = None
+    player_card_count: int | None = None
+    banker_card_count: int | None = None
+    player_pair: bool | None = None
+    banker_pair: bool | None = None
+
+
+class Outcome(NamedTuple):
+    """A finished hand. `replay` makes one from cards, and checks them."""
+
+    player_cards: tuple[Card, ...]
+    banker_cards: tuple[Card, ...]
+    ending: Ending
+
+    @classmethod
+    def without_cards(cls, winner: Winner) -> "Outcome":
+        return cls((), (), Ending(winner))
+
+    @property
+    def winner(self) -> Winner:
+        return self.ending.winner
+
+    @property
+    def cards(self) -> tuple[Card, ...]:
+        """In the order dealt."""
+        player, banker = self.player_cards, self.banker_cards
+        return player[:1] + banker[:1] + player[1:2] + banker[1:2] + player[2:] + banker[2:]
+
+    @property
+    def call(self) -> str:
+        """The result as a dealer calls it: `Banker wins 7 to 5`."""
+        totals = sorted((total(self.player_cards), total(self.banker_cards)), reverse=True)
+        if self.winner is Winner.TIE:
+            return f"Tie at {totals[0]}" if self.player_cards else "Tie"
+        score = f" {totals[0]} to {totals[1]}" if self.player_cards else ""
+        return f"{self.winner.title()} wins{score}"
+
+
+def outcome_of(player_cards: tuple[Card, ...], banker_cards: tuple[Card, ...]) -> Outcome:
+    player_total, banker_total = total(player_cards), total(banker_cards)
+    ending = Ending(
+        Winner.between(player_total, banker_total),
+        player_total,
+        banker_total,
+        len(player_cards),
+        len(banker_cards),
+        _is_pair(player_cards),
+        _is_pair(banker_cards),
+    )
+    return Outcome(player_cards, banker_cards, ending)
+
+
+def _is_pair(cards: tuple[Card, ...]) -> bool | None:
+    first, second = cards[0].rank, cards[1].rank
+    return None if UNNAMED_TEN in (first, second) else first == second

@@ -1,0 +1,254 @@
+"""Wagers. Each is defined once, by its pay lines; settlement, edge and variance all follow from those."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from enum import StrEnum
+from fractions import Fraction
+from typing import NamedTuple
+
+from casino.core.errors import quoted
+from tables.baccarat.cards import UNNAMED_TEN, Card
+from tables.baccarat.errors import BaccaratError
+from tables.baccarat.outcomes import Ending, Winner, parse_winner
+
+HIGHEST_PAYOUT = 1000
+
+
+class Result(StrEnum):
+    WIN = "win"
+    LOSE = "lose"
+    PUSH = "push"
+
+
+class Rounding(StrEnum):
+    UP = "up"
+    DOWN = "down"
+    NEAREST = "nearest"
+
+
+@dataclass(frozen=True)
+class Commission:
+    """The house's share of a Banker win, rounded once per bet to a multiple of `step_minor`."""
+
+    rate: Fraction = Fraction(1, 20)
+    step_minor: int = 1
+    rounding: Rounding = Rounding.UP
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.rate < 1:
+            raise BaccaratError("invalid_rules", "The commission rate must be at least 0% and below 100%.")
+        if self.step_minor < 1:
+            raise BaccaratError("invalid_rules", "The commission step must be more than zero.")
+
+    def on(self, winnings_minor: int) -> int:
+        """Never more than the winnings themselves. With `NEAREST`, a half goes up."""
+        numerator = winnings_minor * self.rate.numerator
+        denominator = self.rate.denominator * self.step_minor
+        lift = {Rounding.UP: denominator - 1, Rounding.NEAREST: denominator // 2, Rounding.DOWN: 0}
+        return min((numerator + lift[self.rounding]) // denominator * self.step_minor, winnings_minor)
+
+
+class Settlement(NamedTuple):
+    result: Result
+    net_minor: int  # Positive when the house pays; before commission.
+    commission_minor: int = 0
+
+    @property
+    def house_win_minor(self) -> int:
+        return self.commission_minor - self.net_minor
+
+
+@dataclass(frozen=True)
+class PayLine:
+    """One way in which a wager does not lose. It pays `pays` to 1; zero is a push."""
+
+    name: str
+    description: str
+    pays: Fraction
+    applies: Callable[[Ending], bool] = field(repr=False)
+
+
+@dataclass(frozen=True)
+class Wager:
+    """The first line that applies decides a bet, and it loses if none does.
+
+    `needs` names the facts of an `Ending`, beyond the winner, that the lines read.
+    """
+
+    name: str
+    title: str
+    lines: tuple[PayLine, ...]
+    needs: tuple[str, ...] = ()
+    commission: Commission | None = None
+
+    def line_for(self, ending: Ending) -> PayLine | None:
+        for fact in self.needs:
+            if getattr(ending, fact) is None:
+                if ending.player_total is not None:
+                    raise self._rank_needed()
+                raise BaccaratError("cards_needed", f"A {self.title} bet cannot be settled without the cards.")
+        for line in self.lines:
+            if line.applies(ending):
+                return line
+        return None
+
+    def require_ranks(self, player_cards: Sequence[Card], banker_cards: Sequence[Card]) -> None:
+        """Refuse, part-way through a hand, a card with no rank where this wager will need one."""
+        for fact, cards in (("player_pair", player_cards), ("banker_pair", banker_cards)):
+            if fact in self.needs and any(card.rank == UNNAMED_TEN for card in cards[:2]):
+                raise self._rank_needed()
+
+    def _rank_needed(self) -> BaccaratError:
+        return BaccaratError(
+            "rank_needed",
+            f"A {self.title} bet needs the ranks of that side's first two cards, and 0 names no rank; "
+            "enter 10, J, Q or K.",
+        )
+
+    def settle(self, stake_minor: int, ending: Ending) -> Settlement:
+        """Winnings that are not a whole minor unit round down."""
+        line = self.line_for(ending)
+        if line is None:
+            return Settlement(Result.LOSE, -stake_minor)
+        if not line.pays:
+            return Settlement(Result.PUSH, 0)
+        winnings_minor = stake_minor * line.pays.numerator // line.pays.denominator
+        return Settlement(Result.WIN, winnings_minor, self.commission.on(winnings_minor) if self.commission else 0)
+
+    def unit_return(self, ending: Ending) -> Fraction:
+        """What a stake of 1 wins or loses, after commission and before any rounding."""
+        line = self.line_for(ending)
+        if line is None:
+            return Fraction(-1)
+        return line.pays * (1 - self.commission.rate) if self.commission else line.pays
+
+    @property
+    def pay_table(self) -> dict[str, Fraction]:
+        """What each winning line pays."""
+        return {line.name: line.pays for line in self.lines if line.pays}
+
+    def paying(self, pay_table: Mapping[str, Fraction | int]) -> "Wager":
+        """This wager with other payouts on some of its winning lines."""
+        for name, pays in pay_table.items():
+            if name not in self.pay_table:
+                raise BaccaratError(
+                    "invalid_rules",
+                    f"{self.title} has no pay line {quoted(name)}; it has {', '.join(self.pay_table)}.",
+                )
+            if not 0 < pays <= HIGHEST_PAYOUT:
+                raise BaccaratError(
+                    "invalid_rules", f"{self.title} must pay more than 0 and at most {HIGHEST_PAYOUT} to 1."
+                )
+        lines = (replace(line, pays=Fraction(pay_table.get(line.name, line.pays))) for line in self.lines)
+        return replace(self, lines=tuple(lines))
+
+
+def _wins(winner: Winner, *, total: int | None = None, cards: int | None = None) -> Callable[[Ending], bool]:
+    def applies(ending: Ending) -> bool:
+        if ending.winner is not winner:
+            return False
+        if winner is Winner.BANKER:
+            return total in (None, ending.banker_total) and cards in (None, ending.banker_card_count)
+        return total in (None, ending.player_total) and cards in (None, ending.player_card_count)
+
+    return applies
+
+
+_PUSH_ON_TIE = PayLine("tie", "Tie", Fraction(0), _wins(Winner.TIE))
+_BANKER_WINS = PayLine("win", "Banker wins", Fraction(1), _wins(Winner.BANKER))
+
+BANKER = Wager("banker", "Banker", (_BANKER_WINS, _PUSH_ON_TIE), commission=Commission())
+PLAYER = Wager("player", "Player", (PayLine("win", "Player wins", Fraction(1), _wins(Winner.PLAYER)), _PUSH_ON_TIE))
+TIE = Wager("tie", "Tie", (PayLine("win", "Tie", Fraction(8), _wins(Winner.TIE)),))
+
+MAIN_BETS = {wager.name: wager for wager in (BANKER, PLAYER, TIE)}
+
+_BANKER_HAND = ("banker_total", "banker_card_count")
+_THREE_CARD_7 = PayLine(
+    "three_card_7", "Banker wins with a three-card 7", Fraction(0), _wins(Winner.BANKER, total=7, cards=3)
+)
+_WINNING_6 = PayLine("six", "Banker wins on 6", Fraction(1, 2), _wins(Winner.BANKER, total=6))
+
+# The ways in which a house takes its edge on Banker. A bet on any of them is a bet on `banker`.
+BANKER_VARIANTS = {
+    "commission": BANKER,
+    "three_card_7_pushes": Wager("banker", "Banker", (_THREE_CARD_7, *BANKER.lines), _BANKER_HAND),
+    "six_pays_half": Wager("banker", "Banker", (_WINNING_6, *BANKER.lines), _BANKER_HAND),
+}
+
+SIDE_BETS = {
+    wager.name: wager
+    for wager in (
+        Wager(
+            "player_pair",
+            "Player Pair",
+            (PayLine("win", "Player's first two cards are a pair", Fraction(11), lambda e: bool(e.player_pair)),),
+            ("player_pair",),
+        ),
+        Wager(
+            "banker_pair",
+            "Banker Pair",
+            (PayLine("win", "Banker's first two cards are a pair", Fraction(11), lambda e: bool(e.banker_pair)),),
+            ("banker_pair",),
+        ),
+        Wager("dragon_7", "Dragon 7", (replace(_THREE_CARD_7, name="win", pays=Fraction(40)),), _BANKER_HAND),
+        Wager(
+            "panda_8",
+            "Panda 8",
+            (
+                PayLine(
+                    "win",
+                    "Player wins with a three-card 8",
+                    Fraction(25),
+                    _wins(Winner.PLAYER, total=8, cards=3),
+                ),
+            ),
+            ("player_total", "player_card_count"),
+        ),
+        Wager(
+            "lucky_6",
+            "Lucky 6",
+            (
+                PayLine(
+                    "two_cards",
+                    "Banker wins with a two-card 6",
+                    Fraction(12),
+                    _wins(Winner.BANKER, total=6, cards=2),
+                ),
+                PayLine(
+                    "three_cards",
+                    "Banker wins with a three-card 6",
+                    Fraction(20),
+                    _wins(Winner.BANKER, total=6, cards=3),
+                ),
+            ),
+            _BANKER_HAND,
+        ),
+    )
+}
+
+
+def _squeezed(text: str) -> str:
+    return "".join(character for character in text.casefold() if character.isalnum())
+
+
+_SIDE_BET_WORDS = {_squeezed(name): name for name in SIDE_BETS} | {
+    word: name
+    for name, words in {
+        "player_pair": "pp ppair 闲对 閒對 閑對",
+        "banker_pair": "bp bpair 庄对 莊對",
+        "lucky_6": "luckysix 幸运6 幸運6 幸运六 幸運六",
+    }.items()
+    for word in words.split()
+}
+
+
+def parse_wager(text: str) -> str:
+    """The name of the wager that `Banker`, `庄` or `Dragon 7` stands for."""
+    try:
+        return parse_winner(text).value
+    except BaccaratError:
+        if name := _SIDE_BET_WORDS.get(_squeezed(text)):
+            return name
+    known = ", ".join([*MAIN_BETS, *SIDE_BETS])
+    raise BaccaratError("unknown_wager", f"{quoted(text)} is not a bet; the bets are {known}.")
