@@ -1,0 +1,176 @@
+"""Writing to a book."""
+
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
+from datetime import date, datetime
+from typing import Any, NamedTuple
+
+from django.db import connection, transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from casino.core.days import Days, shift_at
+from casino.core.rows import Rows, update_column
+from ledger.chain import HASH_VERSION, EntryRow, TransferRow, entry_hash, record_digest
+from ledger.models import Account, Book, Entry, Record, Transfer
+
+HOUSE_BOOK = "house"
+
+_ACCOUNT_FIELDS = ("id", "book_id", "kind", "holder", "party", "balance_minor")
+_ENTRY_FIELDS = (*EntryRow._fields, "hash")
+
+
+@dataclass(slots=True, eq=False)
+class OpenAccount:
+    """An account that a journal is working with. Its balance includes what is not yet flushed."""
+
+    id: int
+    book_id: int
+    kind: str
+    holder: int
+    party: int | None
+    balance_minor: int
+
+
+class Move(NamedTuple):
+    """A transfer to be made. A negative amount goes the other way, and zero makes no transfer."""
+
+    debit: OpenAccount
+    credit: OpenAccount
+    amount_minor: int
+
+
+class Stamp(NamedTuple):
+    """Who and when, for an entry. The fields are those of `Entry`."""
+
+    actor_id: int | None
+    occurred_at: datetime
+    gaming_day: date
+    shift: str
+    custodian_id: int | None = None
+    period: int | None = None
+
+
+class Journal:
+    """Appends entries to one book, whose row the caller's transaction has locked.
+
+    Nothing reaches the database before `flush`, so one hand and a thousand cost the same few statements.
+    """
+
+    def __init__(self, book: Book) -> None:
+        if not connection.in_atomic_block:
+            raise RuntimeError("A journal needs a transaction.")
+        self.book = book
+        self.rows = Rows()
+        self._accounts: dict[tuple[int, str, int], OpenAccount] = {}
+        self._loaded_holders: set[int] = set()
+        self._moved: set[OpenAccount] = set()
+        self._flushed_sequence = book.last_sequence
+        self._next_entry_id: int | None = None
+
+    def load_accounts(self, holders: Collection[int]) -> None:
+        """Read ahead, in one query, accounts that only the holder of this book's lock may change."""
+        self._adopt(Account.objects.filter(book_id=self.book.pk, holder__in=holders))
+        self._loaded_holders.update(holders)
+
+    def lock_accounts(self, accounts: QuerySet[Account]) -> list[OpenAccount]:
+        """Take up accounts that other books' writers may change too."""
+        # In id order, so that two tables which want the same accounts cannot deadlock.
+        return self._adopt(accounts.select_for_update(no_key=True, of=["self"]).order_by("id"))
+
+    def _adopt(self, accounts: QuerySet[Account]) -> list[OpenAccount]:
+        found = [OpenAccount(*row) for row in accounts.values_list(*_ACCOUNT_FIELDS)]
+        return [self._accounts.setdefault((a.book_id, a.kind, a.holder), a) for a in found]
+
+    def accounts_in_use(self) -> Iterable[OpenAccount]:
+        return self._accounts.values()
+
+    def account(self, kind: str, holder: int = 0, party: int | None = None) -> OpenAccount:
+        """One of this book's accounts, opened if it is new."""
+        key = (self.book.pk, kind, holder)
+        if key not in self._accounts and holder not in self._loaded_holders:
+            self.lock_accounts(Account.objects.filter(book_id=self.book.pk, holder=holder))
+            self._loaded_holders.add(holder)
+        if key not in self._accounts:
+            row = (self.rows.new_id(Account), *key, party, 0)
+            self.rows.add(Account, _ACCOUNT_FIELDS, [row])
+            self._accounts[key] = OpenAccount(*row)
+        return self._accounts[key]
+
+    def next_entry_id(self) -> int:
+        """The id that the next entry, and so its record, will have."""
+        if self._next_entry_id is None:
+            self._next_entry_id = self.rows.new_id(Entry)
+            self._loaded_holders.add(self._next_entry_id)
+        return self._next_entry_id
+
+    def post(
+        self,
+        kind: str,
+        stamp: Stamp,
+        moves: Iterable[Move] = (),
+        *,
+        record: Record | None = None,
+        lines: Sequence[Sequence[Any]] = (),
+        memo: str = "",
+        reverses: int | None = None,
+    ) -> int:
+        """Append an entry and its record, and return their id. `lines` are sealed with the record."""
+        entry_id, self._next_entry_id = self.next_entry_id(), None
+        transfers = [self._transfer(entry_id, *move) for move in moves if move.amount_minor]
+        self.book.last_sequence += 1
+        entry = EntryRow(
+            hash_version=HASH_VERSION,
+            id=entry_id,
+            book_id=self.book.pk,
+            sequence=self.book.last_sequence,
+            kind=kind,
+            actor_id=stamp.actor_id,
+            custodian_id=stamp.custodian_id,
+            recorded_at=timezone.now(),
+            occurred_at=stamp.occurred_at,
+            gaming_day=stamp.gaming_day,
+            shift=stamp.shift,
+            period=stamp.period,
+            reverses_id=reverses,
+            memo=memo,
+            digest=record_digest([getattr(record, name) for name in record.sealed], lines) if record else b"",
+        )
+        self.book.head = entry_hash(bytes(self.book.head), entry, transfers)
+        self.rows.add(Entry, _ENTRY_FIELDS, [(*entry, self.book.head)])
+        self.rows.add(Transfer, TransferRow._fields, transfers)
+        if record:
+            record.pk = entry_id
+            self.rows.add_instance(record)
+        return entry_id
+
+    def _transfer(self, entry_id: int, debit: OpenAccount, credit: OpenAccount, amount: int) -> TransferRow:
+        if not isinstance(amount, int):
+            raise TypeError(f"A ledger amount is whole minor units, not {type(amount).__name__}.")
+        if amount < 0:
+            debit, credit, amount = credit, debit, -amount
+        debit.balance_minor += amount
+        credit.balance_minor -= amount
+        self._moved.update((debit, credit))
+        return TransferRow(entry_id, debit.id, credit.id, amount, debit.balance_minor, credit.balance_minor)
+
+    def flush(self) -> None:
+        self.rows.flush()
+        update_column(Account, "balance_minor", {account.id: account.balance_minor for account in self._moved})
+        self._moved.clear()
+        if self.book.last_sequence != self._flushed_sequence:
+            Book.objects.filter(pk=self.book.pk).update(last_sequence=self.book.last_sequence, head=self.book.head)
+            self._flushed_sequence = self.book.last_sequence
+
+
+def log_house_event(kind: str, memo: str, *, actor_id: int | None, record: Record | None = None) -> int:
+    """Put an event that belongs to no table, and moves no money, into the audit trail."""
+    with transaction.atomic():
+        book, _ = Book.objects.select_for_update(no_key=True).get_or_create(name=HOUSE_BOOK)
+        days, now = Days(), timezone.now()
+        day = days.at(now)
+        days.store(day)
+        journal = Journal(book)
+        entry_id = journal.post(kind, Stamp(actor_id, now, day.day, shift_at(day, now)), record=record, memo=memo)
+        journal.flush()
+        return entry_id

@@ -1,0 +1,115 @@
+from datetime import datetime
+from typing import ClassVar
+
+from django.conf import settings
+from django.db import models
+
+from casino.core.guards import Guarded
+
+
+class Book(Guarded):
+    """One hash chain of entries. Whoever writes to it first locks this row."""
+
+    changeable = ("last_sequence", "head")
+
+    name = models.CharField(max_length=160, unique=True)
+    last_sequence = models.BigIntegerField(default=0)
+    head = models.BinaryField(default=b"")
+
+
+class Account(Guarded):
+    """Debits raise its balance and credits lower it.
+
+    `holder` is 0 for a book's one account of a kind; otherwise it is the id of the record whose
+    account this is, such as a patron's stay. `party` is the id of the outsider who owes or is owed.
+    """
+
+    changeable = ("balance_minor",)
+
+    book = models.ForeignKey(Book, models.PROTECT, db_index=False, related_name="accounts")
+    kind = models.CharField(max_length=32)
+    holder = models.BigIntegerField(default=0)
+    party = models.BigIntegerField(null=True)
+    balance_minor = models.BigIntegerField(default=0)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["book", "holder", "kind"], name="one_account_per_holder")]
+        indexes = [
+            models.Index(fields=["party"], condition=~models.Q(balance_minor=0), name="account_unsettled"),
+        ]
+
+
+class Entry(Guarded):
+    """One event. Entries are the audit trail too, so many have no transfers."""
+
+    book = models.ForeignKey(Book, models.PROTECT, db_index=False, related_name="entries")
+    sequence = models.BigIntegerField()
+    kind = models.CharField(max_length=32)
+    # Who recorded it; nobody for a command run on the server.
+    actor = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, db_index=False, related_name="+")
+    # Who had the book's money in hand at the time.
+    custodian = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, db_index=False, related_name="+")
+    recorded_at = models.DateTimeField()
+    occurred_at = models.DateTimeField()
+    gaming_day = models.DateField(db_index=True)
+    shift = models.CharField(max_length=16, blank=True)
+    # The counting period in which its money moved, by the id of the entry that began that period.
+    period = models.BigIntegerField(null=True)
+    reverses = models.ForeignKey("self", models.PROTECT, null=True, db_index=False, related_name="+")
+    memo = models.TextField(blank=True)
+    digest = models.BinaryField()
+    hash_version = models.PositiveSmallIntegerField()
+    hash = models.BinaryField()
+
+    class Meta:
+        verbose_name_plural = "entries"
+        constraints = [
+            models.UniqueConstraint(fields=["book", "sequence"], name="one_entry_per_sequence"),
+            models.UniqueConstraint(
+                fields=["reverses"], condition=models.Q(reverses__isnull=False), name="reversed_once"
+            ),
+        ]
+        indexes = [
+            models.Index(fields=["book", "gaming_day", "sequence"], name="entry_by_day"),
+            models.Index(fields=["period"], name="entry_by_period"),
+        ]
+
+
+class Transfer(Guarded):
+    """A positive amount from one account to another, so that the books balance by construction."""
+
+    entry = models.ForeignKey(Entry, models.PROTECT, related_name="transfers")
+    debit = models.ForeignKey(Account, models.PROTECT, db_index=False, related_name="debits")
+    credit = models.ForeignKey(Account, models.PROTECT, db_index=False, related_name="credits")
+    amount_minor = models.BigIntegerField()
+    # Each account's balance after this transfer, in recording order.
+    debit_balance_minor = models.BigIntegerField()
+    credit_balance_minor = models.BigIntegerField()
+
+    class Meta:
+        constraints = [
+            models.CheckConstraint(condition=models.Q(amount_minor__gt=0), name="transfer_is_positive"),
+            models.CheckConstraint(condition=~models.Q(debit=models.F("credit")), name="transfer_has_two_sides"),
+        ]
+        indexes = [
+            models.Index(fields=["debit", "id"], name="transfer_by_debit"),
+            models.Index(fields=["credit", "id"], name="transfer_by_credit"),
+        ]
+
+
+class Record(Guarded):
+    """What an entry is about. It shares the entry's id, and the entry's hash covers its `sealed` fields."""
+
+    # The kinds of entry that have this record.
+    entry_kinds: ClassVar[tuple[str, ...]]
+    # Part of hash version 1: changing a list that has been released needs a new version.
+    sealed: ClassVar[tuple[str, ...]]
+
+    entry = models.OneToOneField(Entry, models.PROTECT, primary_key=True, related_name="+")
+
+    class Meta:
+        abstract = True
+
+    @property
+    def occurred_at(self) -> datetime:
+        return self.entry.occurred_at
