@@ -1,0 +1,112 @@
+"""Staff accounts and their API tokens."""
+
+import hashlib
+import secrets
+
+from django.contrib.auth.password_validation import validate_password
+from django.core.exceptions import ValidationError
+from django.db import transaction
+from django.utils import timezone
+
+from casino.core.errors import AgainstRules, Forbidden, NotFound, WrongState, quoted
+from casino.core.text import clean_label, lookup_key
+from casino.staff.models import ApiToken, Role, User
+from ledger.journal import log_house_event
+
+_TOKEN_PREFIX = "pit_"
+
+
+def clean_name(name: str) -> str:
+    return clean_label(name, what="name", longest=64)
+
+
+def find_staff(name: str) -> User:
+    user = User.objects.filter(key=lookup_key(clean_name(name))).first()
+    if user is None:
+        raise NotFound("unknown_staff", f"No member of staff is called {quoted(name)}.")
+    return user
+
+
+def require_role(actor: User | None, *roles: Role, to: str) -> None:
+    """`actor` is None for a command run on the server, which may do anything."""
+    if actor is not None and actor.role not in roles:
+        allowed = " or ".join(str(role.label) for role in roles)
+        raise Forbidden("wrong_role", f"It takes the {allowed} role to {to}.")
+
+
+def _log(kind: str, memo: str, actor: User | None) -> None:
+    log_house_event(kind, memo, actor_id=actor.pk if actor else None)
+
+
+@transaction.atomic
+def add_staff(*, name: str, role: Role, is_admin: bool = False, actor: User | None = None) -> User:
+    """Add an account that has no password and no token yet."""
+    name = clean_name(name)
+    user = User.objects.filter(key=lookup_key(name)).first() or User(username=name)
+    if user.pk and not _is_only_a_name(user):
+        raise WrongState("staff_exists", f"{user.username} is already a member of staff.")
+    user.role, user.is_admin, user.is_active = role, is_admin, True
+    user.set_unusable_password()
+    user.save()
+    _log("staff_added", f"{name} was added as {role.label}{', managing staff' if is_admin else ''}.", actor)
+    return user
+
+
+def _is_only_a_name(user: User) -> bool:
+    return not user.is_active and not user.has_usable_password() and not user.tokens.exists()
+
+
+@transaction.atomic
+def change_staff(*, user: User, role: Role | None, active: bool | None, actor: User | None = None) -> None:
+    """None leaves a setting as it is."""
+    if role is not None and role != user.role:
+        _log("role_changed", f"{user.username} changed from {Role(user.role).label} to {role.label}.", actor)
+        user.role = role
+    if active is not None and active != user.is_active:
+        _log("staff_enabled" if active else "staff_disabled", user.username, actor)
+        user.is_active = active
+    user.save(update_fields=["role", "is_active"])
+
+
+def named_dealer(name: str) -> User:
+    """The dealer whom a hand log names. An unknown one gets an account that cannot sign in."""
+    name = clean_name(name)
+    defaults = {"username": name, "role": Role.DEALER, "is_active": False, "password": "!"}
+    return User.objects.get_or_create(key=lookup_key(name), defaults=defaults)[0]
+
+
+@transaction.atomic
+def set_password(*, user: User, password: str, actor: User | None = None) -> None:
+    try:
+        validate_password(password, user)
+    except ValidationError as error:
+        raise AgainstRules("weak_password", " ".join(error.messages)) from error
+    user.set_password(password)
+    user.save(update_fields=["password"])
+    _log("password_set", f"{user.username}'s password was set.", actor)
+
+
+def _hash(token: str) -> str:
+    return hashlib.sha256(token.encode()).hexdigest()
+
+
+@transaction.atomic
+def issue_token(*, user: User, actor: User | None = None) -> str:
+    """A new token. It cannot be shown again."""
+    token = _TOKEN_PREFIX + secrets.token_urlsafe(32)
+    stored = ApiToken.objects.create(user=user, sha256=_hash(token), prefix=token[: len(_TOKEN_PREFIX) + 4])
+    _log("token_issued", f"Token {stored.prefix}… was issued to {user.username}.", actor)
+    return token
+
+
+@transaction.atomic
+def revoke_tokens(*, user: User, actor: User | None = None) -> int:
+    revoked = user.tokens.filter(revoked_at=None).update(revoked_at=timezone.now())
+    if revoked:
+        _log("tokens_revoked", f"{user.username}'s tokens were revoked.", actor)
+    return revoked
+
+
+def user_for_token(token: str) -> User | None:
+    users = User.objects.filter(tokens__sha256=_hash(token), tokens__revoked_at=None, is_active=True)
+    return next(iter(users), None)

@@ -1,0 +1,97 @@
+"""The pieces from which request and answer bodies are declared."""
+
+from collections.abc import Mapping
+from datetime import date, datetime
+from typing import Any
+
+from django.utils.dateparse import parse_datetime
+from drf_spectacular.utils import extend_schema_field
+from rest_framework import serializers
+
+from casino.core.days import Days, parse_day
+from casino.core.errors import DomainError, quoted
+from casino.core.house import currency
+
+LARGEST_ID = 2**63 - 1
+
+
+class Body(serializers.Serializer):
+    """Refuses a field that it does not know: a mistyped `paid` must not collect in full."""
+
+    def to_internal_value(self, data: Any) -> Any:
+        if isinstance(data, Mapping) and (unknown := [name for name in data if name not in self.fields]):
+            known = ", ".join(self.fields) or "none"
+            message = f"{quoted(unknown[0])} is not a field here; the fields are: {known}."
+            raise serializers.ValidationError({"non_field_errors": [message]})
+        return super().to_internal_value(data)
+
+
+class ParsedField(serializers.Field):
+    """A string that one of Pitbook's own parsers reads. A refusal keeps its code, and gains the field's name."""
+
+    expects: str
+
+    def parse(self, text: str) -> Any:
+        raise NotImplementedError
+
+    def to_internal_value(self, data: Any) -> Any:
+        if not isinstance(data, str):
+            raise serializers.ValidationError(f"This must be {self.expects}.")
+        try:
+            return self.parse(data)
+        except DomainError as error:
+            if name := self.field_name or self.parent.field_name:
+                raise type(error)(error.code, f"{name}: {error.message}") from error
+            raise
+
+    def to_representation(self, value: Any) -> Any:
+        return str(value)
+
+
+@extend_schema_field({"type": "string", "pattern": r"^-?[0-9]+(\.[0-9]+)?$", "example": "200.00"})
+class MoneyField(ParsedField):
+    """A decimal string outside, minor units inside."""
+
+    expects = 'a decimal string, such as "200.00"'
+
+    def __init__(self, *, allow_zero: bool = False, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.allow_zero = allow_zero
+
+    def parse(self, text: str) -> int:
+        return currency().parse(text, allow_zero=self.allow_zero)
+
+    def to_representation(self, value: int) -> str:
+        return currency().text(value)
+
+
+@extend_schema_field({"type": "string", "format": "date"})
+class DayField(ParsedField):
+    expects = 'a date, such as "2026-03-14"'
+
+    def parse(self, text: str) -> date:
+        return parse_day(text)
+
+
+@extend_schema_field({"type": "string", "format": "date-time"})
+class MomentField(ParsedField):
+    """A time with no zone is the casino's."""
+
+    expects = 'a date and time, such as "2026-03-14T20:01:10Z"'
+
+    def parse(self, text: str) -> datetime:
+        try:
+            moment = parse_datetime(text) if ":" in text else None
+        except ValueError:
+            moment = None
+        if moment is None:
+            raise serializers.ValidationError(f"This must be {self.expects}.")
+        return Days().from_clock(moment)
+
+    def to_representation(self, value: datetime) -> str:
+        return value.isoformat()
+
+
+class IdField(serializers.IntegerField):
+    def __init__(self, **kwargs: Any) -> None:
+        super().__init__(min_value=1, max_value=LARGEST_ID, **kwargs)

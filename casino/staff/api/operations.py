@@ -1,0 +1,128 @@
+"""Declaring a route: its roles, its body and its answer, from which checks and OpenAPI both follow."""
+
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, NamedTuple, cast
+
+from django.urls import URLPattern, path
+from drf_spectacular.utils import extend_schema
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.serializers import Serializer
+from rest_framework.views import APIView
+
+from casino.core.database import snapshot
+from casino.staff import idempotency
+from casino.staff.api.fields import Body
+from casino.staff.models import Role, User
+
+Shape = type[Serializer]
+
+
+class Done(NamedTuple):
+    """What a POST handler returns: the thing to answer with, and the id of the entry that it made."""
+
+    result: Any
+    entry_id: int | None = None
+
+
+@dataclass(frozen=True)
+class Operation:
+    handler: Callable[..., Any]
+    roles: tuple[Role, ...]
+    takes: Shape
+    answers: Shape
+    status: int
+
+    def read(self, data: Any) -> dict[str, Any]:
+        given = self.takes(data=data)
+        given.is_valid(raise_exception=True)
+        return dict(given.validated_data)
+
+
+class EmptyBody(Body):
+    pass
+
+
+class OperationView(APIView):
+    operations: dict[str, Operation] = {}
+
+    def run_get(self, request: Request, **route: Any) -> Response:
+        operation = self.operations["GET"]
+        # An empty parameter, as in `?from=&to=`, is one that was not given.
+        query = {name: value for name, value in request.query_params.items() if value}
+        with snapshot():
+            result = operation.handler(request.user, **route, **operation.read(query))
+            return Response(operation.answers(result).data)
+
+    def run_post(self, request: Request, **route: Any) -> Response:
+        operation, user = self.operations["POST"], cast(User, request.user)
+        key = idempotency.require_key(request.headers.get("Idempotency-Key"))
+        body = dict(request.data)
+
+        def act() -> idempotency.Answer:
+            done: Done = operation.handler(user, **route, **operation.read(body))
+            return idempotency.Answer(operation.answers(done.result).data, done.entry_id, operation.status)
+
+        answer = idempotency.once(user=user, key=key, request=[request.path, body], act=act)
+        headers = {"Idempotent-Replayed": "true"} if answer.replayed else None
+        return Response(answer.body, status=answer.status, headers=headers)
+
+
+class Routes:
+    """One group of the API's routes.
+
+    A handler gets the member of staff, then the route's parts and the checked fields as keywords.
+    Its docstring is its documentation: a summary line, then any description.
+    """
+
+    def __init__(self, tag: str) -> None:
+        self._tag = tag
+        self._operations: dict[str, dict[str, Operation]] = {}
+
+    def get(
+        self, route: str, *, roles: tuple[Role, ...], answers: Shape, takes: Shape = EmptyBody
+    ) -> Callable[[Callable[..., Any]], Operation]:
+        return lambda handler: self._add(route, "GET", Operation(handler, roles, takes, answers, 200))
+
+    def post(
+        self,
+        route: str,
+        *,
+        roles: tuple[Role, ...],
+        answers: Shape,
+        takes: Shape = EmptyBody,
+        status: int = 200,
+    ) -> Callable[[Callable[..., Done]], Operation]:
+        return lambda handler: self._add(route, "POST", Operation(handler, roles, takes, answers, status))
+
+    def _add(self, route: str, method: str, operation: Operation) -> Operation:
+        self._operations.setdefault(route, {})[method] = operation
+        return operation
+
+    @property
+    def urls(self) -> list[URLPattern]:
+        patterns = []
+        for route, operations in self._operations.items():
+            methods = {method.lower(): self._method(method, each) for method, each in operations.items()}
+            attributes = {**methods, "operations": operations, "http_method_names": list(methods)}
+            view = cast(type[OperationView], type("View", (OperationView,), attributes))
+            patterns.append(path(route, view.as_view()))
+        return patterns
+
+    def _method(self, method: str, operation: Operation) -> Callable[..., Response]:
+        def handle(view: OperationView, request: Request, **route: Any) -> Response:
+            return view.run_post(request, **route) if method == "POST" else view.run_get(request, **route)
+
+        summary, _, description = (inspect.getdoc(operation.handler) or "").partition("\n\n")
+        roles = ", ".join(str(role.label) for role in operation.roles)
+        return extend_schema(
+            operation_id=operation.handler.__name__,
+            tags=[self._tag],
+            summary=summary.rstrip("."),
+            description=f"{description}\n\nRoles: {roles}.".strip(),
+            request=operation.takes if method == "POST" else None,
+            parameters=[operation.takes] if method == "GET" else [],
+            responses={operation.status: operation.answers},
+        )(handle)

@@ -1,0 +1,64 @@
+"""Every error as an RFC 9457 problem."""
+
+import logging
+from collections.abc import Iterator, Mapping
+from http import HTTPStatus
+from typing import Any
+
+from django.db import InterfaceError, OperationalError
+from django.http import JsonResponse
+from rest_framework import exceptions
+
+from casino.core.errors import DomainError
+
+MEDIA_TYPE = "application/problem+json"
+_MOST_FIELD_ERRORS = 20
+
+logger = logging.getLogger(__name__)
+
+
+def problem(status: int, code: str, detail: str, **extra: object) -> JsonResponse:
+    body = {"type": "about:blank", "title": HTTPStatus(status).phrase, "status": status}
+    return JsonResponse(body | {"code": code, "detail": detail} | extra, status=status, content_type=MEDIA_TYPE)
+
+
+def handle_exception(error: Exception, context: Mapping[str, Any]) -> JsonResponse | None:
+    if isinstance(error, DomainError):
+        return problem(error.status, error.code, error.message, **error.details)
+    if isinstance(error, exceptions.ValidationError):
+        errors = list(_field_errors(error.detail, ""))[:_MOST_FIELD_ERRORS]
+        detail = " ".join(f"{field}: {message}" if field else message for field, message in errors)
+        listed = [{"field": field, "message": message} for field, message in errors]
+        return problem(400, "invalid_request", detail, errors=listed)
+    if isinstance(error, exceptions.APIException):
+        detail = str(error.detail)
+        if isinstance(error, exceptions.NotAuthenticated):
+            detail = "Send your token in a header: Authorization: Bearer TOKEN."
+        response = problem(error.status_code, error.default_code, detail)
+        if challenge := getattr(error, "auth_header", None):
+            response["WWW-Authenticate"] = challenge
+        return response
+    if isinstance(error, OperationalError | InterfaceError):
+        logger.error("The database is unavailable: %s", error)
+        return database_unavailable()
+    return None
+
+
+def database_unavailable() -> JsonResponse:
+    response = problem(
+        503, "database_unavailable", "The database is unavailable. Send the request again, with the same key."
+    )
+    response["Retry-After"] = "1"
+    return response
+
+
+def _field_errors(detail: Any, path: str) -> Iterator[tuple[str, str]]:
+    if isinstance(detail, dict):
+        for name, inner in detail.items():
+            step = f"[{name}]" if isinstance(name, int) else "" if name == "non_field_errors" else f".{name}"
+            yield from _field_errors(inner, path + step)
+    elif isinstance(detail, list):
+        for index, inner in enumerate(detail):
+            yield from _field_errors(inner, path if isinstance(inner, str) else f"{path}[{index}]")
+    else:
+        yield path.lstrip("."), str(detail)

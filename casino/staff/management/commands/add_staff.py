@@ -1,0 +1,30 @@
+from typing import Any
+
+from django.core.management.base import CommandParser
+from django.db import transaction
+
+from casino.core.commands import PitbookCommand
+from casino.staff import accounts
+from casino.staff.management.prompts import ask_password
+from casino.staff.models import Role
+
+
+class Command(PitbookCommand):
+    help = "Add a member of staff, and print their API token."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("name")
+        parser.add_argument("--role", required=True, choices=Role.values)
+        parser.add_argument(
+            "--password", action="store_true", help="also set a password for the pages, typed or piped in"
+        )
+
+    def handle(self, *, name: str, role: str, password: bool, **options: Any) -> None:
+        typed = ask_password() if password else None
+        with transaction.atomic():
+            user = accounts.add_staff(name=name, role=Role(role))
+            if typed is not None:
+                accounts.set_password(user=user, password=typed)
+            token = accounts.issue_token(user=user)
+        self.note(f"Added {user.username} as {Role(role).label}. The API token is shown only this once:")
+        self.stdout.write(token)

@@ -1,0 +1,73 @@
+from typing import Any
+
+from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
+from django.db import models
+from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
+
+from casino.core.text import lookup_key
+
+
+class Role(models.TextChoices):
+    DEALER = "dealer", _("dealer")
+    PIT_BOSS = "pit_boss", _("pit boss")
+    CAGE = "cage", _("cage")
+    AUDITOR = "auditor", _("auditor")
+
+
+class UserManager(BaseUserManager["User"]):
+    def get_by_natural_key(self, username: str | None) -> "User":
+        return self.get(key=lookup_key(username or ""))
+
+
+class User(AbstractBaseUser):
+    """A member of staff. Accounts are disabled, never deleted, since the ledger names them."""
+
+    username = models.CharField(_("name"), max_length=64, unique=True)
+    key = models.TextField(unique=True, editable=False)
+    role = models.CharField(_("role"), max_length=16, choices=Role)
+    is_active = models.BooleanField(_("active"), default=True)
+    # Managing staff is separate from every role on the floor.
+    is_admin = models.BooleanField(_("manages staff"), default=False)
+    created_at = models.DateTimeField(default=timezone.now, editable=False)
+
+    objects = UserManager()
+
+    USERNAME_FIELD = "username"
+    REQUIRED_FIELDS = ["role"]
+
+    class Meta:
+        verbose_name = _("member of staff")
+        verbose_name_plural = _("staff")
+        constraints = [models.CheckConstraint(condition=models.Q(role__in=Role.values), name="known_role")]
+
+    def save(self, *args: Any, **kwargs: Any) -> None:
+        self.key = lookup_key(self.username)
+        super().save(*args, **kwargs)
+
+
+class ApiToken(models.Model):
+    """Only a hash of the token is kept. Tokens are long and random, so a quick hash is enough."""
+
+    user = models.ForeignKey(User, models.PROTECT, related_name="tokens")
+    sha256 = models.CharField(max_length=64, unique=True, editable=False)
+    # The token's first characters, to tell tokens apart.
+    prefix = models.CharField(max_length=16, editable=False)
+    created_at = models.DateTimeField(default=timezone.now, editable=False)
+    revoked_at = models.DateTimeField(null=True, editable=False)
+
+
+class IdempotencyKey(models.Model):
+    """A request that took effect. It is stored in the same transaction as that effect."""
+
+    user = models.ForeignKey(User, models.PROTECT, db_index=False, related_name="+")
+    key = models.CharField(max_length=255)
+    fingerprint = models.BinaryField()
+    result_id = models.BigIntegerField(null=True)
+    status = models.PositiveSmallIntegerField()
+    answer = models.TextField(null=True)
+    created_at = models.DateTimeField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["user", "key"], name="one_use_per_key")]
+        indexes = [models.Index(fields=["created_at"], condition=models.Q(answer__isnull=False), name="answer_by_age")]
