@@ -1,0 +1,98 @@
+"""Commission IOUs: what a patron owes, and collecting it."""
+
+from collections.abc import Collection, Iterable, Mapping
+from typing import NamedTuple
+
+from django.db.models import QuerySet
+
+from casino.core.errors import AgainstRules
+from casino.core.house import currency
+from ledger.journal import Move, OpenAccount
+from ledger.models import Account
+from tables.desk import Desk
+from tables.kinds import AccountKind, EntryKind
+from tables.models import CommissionPayment, Occupancy, Table
+from tables.state import Stay
+
+
+class Collected(NamedTuple):
+    stay: Stay
+    paid_minor: int
+    unpaid_minor: int
+
+
+def _left_unpaid(stays: Iterable[Stay], table: Table) -> QuerySet[Account]:
+    """These patrons' IOUs with a balance, but for those that they are running at other tables."""
+    elsewhere = Occupancy.objects.exclude(table=table).values("position_id")
+    patrons = {stay.patron_id for stay in stays if stay.patron_id is not None}
+    accounts = Account.objects.filter(kind=AccountKind.COMMISSION_DUE, party__in=patrons)
+    return accounts.exclude(balance_minor=0).exclude(holder__in=elsewhere)
+
+
+def _first_stay_by_patron(stays: Iterable[Stay]) -> dict[int | None, Stay]:
+    """A patron who plays two seats carries old debts at the first."""
+    return {stay.patron_id: stay for stay in reversed(list(stays)) if stay.patron_id is not None}
+
+
+def owed_by_position(table: Table, stays: Collection[Stay]) -> dict[int, tuple[int, int]]:
+    """For everyone at a table: the commission they owe, old debts included, and any refund owed to them."""
+    balances: dict[int, list[int]] = {stay.position_id: [] for stay in stays}
+    carriers = _first_stay_by_patron(stays)
+    own = Account.objects.filter(book_id=table.pk, holder__in=balances, kind=AccountKind.COMMISSION_DUE)
+    fields = ("holder", "party", "balance_minor")
+    for holder, party, balance in own.values_list(*fields).union(_left_unpaid(stays, table).values_list(*fields)):
+        balances[holder if holder in balances else carriers[party].position_id].append(balance)
+    return {
+        position: (sum(b for b in found if b > 0), -sum(b for b in found if b < 0))
+        for position, found in balances.items()
+    }
+
+
+def _debts(desk: Desk, stays: Collection[Stay]) -> dict[int, list[OpenAccount]]:
+    """The IOUs that each of these patrons can pay here, oldest first, locked."""
+    debts = {stay.position_id: [desk.account_of(stay, AccountKind.COMMISSION_DUE)] for stay in stays}
+    # A log is a closed story: it neither pays live debts nor leaves any.
+    if not desk.imported:
+        desk.journal.lock_accounts(_left_unpaid(stays, desk.table))
+        carriers = _first_stay_by_patron([*stays, *desk.stays.values()])
+        for account in desk.journal.accounts_in_use():
+            carrier = carriers.get(account.party)
+            is_old = account.kind == AccountKind.COMMISSION_DUE and account.holder not in desk.stays
+            if is_old and carrier and carrier.position_id in debts:
+                debts[carrier.position_id].append(account)
+    return {
+        position: sorted((a for a in accounts if a.balance_minor > 0), key=lambda account: account.holder)
+        for position, accounts in debts.items()
+    }
+
+
+def owed_minor(desk: Desk, stay: Stay) -> int:
+    return sum(account.balance_minor for account in _debts(desk, [stay])[stay.position_id])
+
+
+def collect(
+    desk: Desk, stays: Collection[Stay], occasion: CommissionPayment.Occasion, paid: Mapping[int, int]
+) -> list[Collected]:
+    """Collect all that these patrons owe, or what `paid` says by position. A shortfall stays owed."""
+    debts, results = _debts(desk, stays), []
+    for stay in stays:
+        owed = sum(account.balance_minor for account in debts[stay.position_id])
+        paying = paid.get(stay.position_id, owed)
+        if not 0 <= paying <= owed:
+            money = currency().grouped
+            raise AgainstRules(
+                "commission_out_of_range",
+                f"Seat {stay.seat} owes {money(owed)} in commission, so it cannot pay {money(paying)}.",
+            )
+        if owed:
+            moves, left = [], paying
+            for account in debts[stay.position_id]:
+                moves.append(Move(desk.tray, account, min(left, account.balance_minor)))
+                left -= moves[-1].amount_minor
+            payment = CommissionPayment(
+                position_id=stay.position_id, occasion=occasion, owed_minor=owed, paid_minor=paying
+            )
+            desk.post(EntryKind.COMMISSION_COLLECTED, payment, moves)
+            stay.gain_chips(-paying)
+        results.append(Collected(stay, paying, owed - paying))
+    return results

@@ -1,0 +1,57 @@
+"""Counting drop boxes."""
+
+from django.db.models import QuerySet
+
+from casino.core.errors import AgainstRules, NotFound, WrongState
+from casino.core.house import currency
+from casino.core.text import clean_reason
+from casino.staff.accounts import require_role
+from casino.staff.models import Role
+from ledger.journal import Move
+from tables.desk import Desk
+from tables.kinds import AccountKind, EntryKind
+from tables.models import Box, BoxCount
+
+
+def boxes_to_count() -> QuerySet[Box]:
+    """Those that have left their tables and have no count yet."""
+    return Box.objects.filter(tray_counts__closes_box=True, counts=None).order_by("day", "table__code", "number")
+
+
+def _choose_box(desk: Desk, number: int | None) -> Box:
+    boxes = Box.objects.filter(table=desk.table)
+    if number is not None:
+        box = boxes.filter(number=number).first()
+        if box is None:
+            raise NotFound("unknown_box", f"{desk.table} has no box {number}.")
+        if box.pk == desk.table.box_id:
+            raise WrongState("box_on_table", f"Box {number} is still on {desk.table}.")
+        return box
+    waiting = list(boxes_to_count().filter(table=desk.table))
+    if not waiting:
+        raise WrongState(
+            "no_box_to_count", f"{desk.table} has no box waiting for a count. For a recount, say which box."
+        )
+    if len(waiting) > 1:
+        numbers = ", ".join(f"{box.number} ({box.day})" for box in waiting)
+        raise AgainstRules("box_needed", f"{desk.table} has several uncounted boxes: {numbers}. Say which this is.")
+    return waiting[0]
+
+
+def count_box(desk: Desk, counted_minor: int, *, number: int | None = None, reason: str | None = None) -> BoxCount:
+    """Record a box's cash. Counting a box again supersedes its earlier count, which is kept."""
+    require_role(desk.actor, Role.CAGE, Role.PIT_BOSS, to="count a box")
+    currency().check(counted_minor, allow_zero=True)
+    desk.flush()
+    box = _choose_box(desk, number)
+    earlier = box.counts.order_by("attempt").last()
+    cage, over_short = desk.account(AccountKind.CAGE), desk.account(AccountKind.OVER_SHORT)
+    if earlier:
+        moves = [Move(cage, over_short, counted_minor - earlier.counted_minor)]
+    else:
+        cash = desk.journal.account(AccountKind.DROP_BOX, box.pk)
+        moves = [Move(cage, cash, counted_minor), Move(over_short, cash, cash.balance_minor - counted_minor)]
+    count = BoxCount(box=box, attempt=earlier.attempt + 1 if earlier else 1, counted_minor=counted_minor)
+    stamp = desk.stamp(day=box.day)._replace(period=box.pk, shift=box.shift, custodian_id=None)
+    desk.post(EntryKind.BOX_COUNTED, count, moves, stamp=stamp, memo=clean_reason(reason) if reason else "")
+    return count

@@ -1,0 +1,81 @@
+"""Who is dealing where."""
+
+from datetime import datetime
+
+from django.db import transaction
+from django.db.models import Q
+
+from casino.core.database import try_lock
+from casino.core.errors import AgainstRules, Forbidden, WrongState
+from casino.staff.accounts import require_role
+from casino.staff.models import Role, User
+from tables.desk import Desk, desk_at, find_table, locked_tables
+from tables.kinds import EntryKind
+from tables.models import DealerChange, Table
+
+
+def require_dealer(desk: Desk) -> None:
+    """Allow the table's own dealer or any pit boss, while the table is open.
+
+    A dealer who has no table takes an unattended one by acting at it.
+    """
+    actor, table = desk.actor, desk.table
+    require_role(actor, Role.DEALER, Role.PIT_BOSS, to="deal")
+    desk.require_open()
+    if actor is None or actor.pk == table.dealer_id:
+        return
+    if actor.role == Role.PIT_BOSS:
+        desk.dealer_id = table.dealer_id or actor.pk
+    elif table.dealer:
+        raise Forbidden("not_your_table", f"{table.dealer} is dealing at {table}; take the table first.")
+    else:
+        _hold(actor)
+        if elsewhere := Table.objects.filter(dealer=actor).first():
+            raise Forbidden("not_your_table", f"You are dealing at {elsewhere}; take {table} first.")
+        set_dealer(desk, actor)
+
+
+def _hold(dealer: User) -> None:
+    if not try_lock(f"dealer {dealer.pk}"):
+        raise WrongState("dealer_moving", f"{dealer} is taking another table at this moment; try again.")
+
+
+def set_dealer(desk: Desk, dealer: User | None) -> None:
+    """Record a change at this table. The dealer must be at no other."""
+    dealer_id = dealer.pk if dealer else None
+    if dealer_id != desk.table.dealer_id:
+        desk.post(EntryKind.DEALER_CHANGED, DealerChange(table=desk.table, dealer=dealer))
+        desk.change_table(dealer=dealer)
+    desk.dealer_id = dealer_id
+
+
+@transaction.atomic
+def assign_dealer(*, code: str, dealer: User, actor: User | None) -> Table:
+    """Put a dealer at a table, relieving whoever is there and leaving their own table unattended."""
+    require_role(actor, Role.DEALER, Role.PIT_BOSS, to="change the dealer")
+    if actor != dealer:
+        require_role(actor, Role.PIT_BOSS, to="put someone else at a table")
+    if dealer.role not in (Role.DEALER, Role.PIT_BOSS) or not dealer.is_active:
+        raise AgainstRules("not_a_dealer", f"{dealer} is not an active dealer or pit boss.")
+    _hold(dealer)
+    table = find_table(code)
+    for locked in locked_tables().filter(Q(pk=table.pk) | Q(dealer=dealer)):
+        if locked != table:
+            with desk_at(locked, actor) as desk:
+                set_dealer(desk, None)
+    with desk_at(table, actor) as desk:
+        desk.require_open()
+        set_dealer(desk, dealer)
+    return desk.table
+
+
+def release_dealer(desk: Desk) -> None:
+    """Leave the table unattended."""
+    if desk.actor is None or desk.actor.pk != desk.table.dealer_id:
+        desk.require_pit_boss(to="take another dealer off a table")
+    set_dealer(desk, None)
+
+
+def dealer_at(table: Table, moment: datetime) -> int | None:
+    changes = DealerChange.objects.filter(table=table, entry__occurred_at__lte=moment).order_by("pk")
+    return changes.values_list("dealer_id", flat=True).last()

@@ -1,0 +1,163 @@
+"""The desk: one table, locked, on which actions are recorded and then stored together.
+
+Every action takes a desk. A request does one action at a desk; an import or the simulator does hundreds.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from datetime import date, datetime
+from functools import cached_property
+from typing import Any
+
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from casino.core.days import Days, shift_at
+from casino.core.errors import NotFound, WrongState, quoted
+from casino.core.rows import update_column
+from casino.core.text import lookup_key
+from casino.staff.accounts import require_role
+from casino.staff.models import Role, User
+from ledger.journal import Journal, Move, OpenAccount, Stamp
+from ledger.models import Record
+from tables.kinds import AccountKind, EntryKind
+from tables.models import HandInProgress, Occupancy, Position, Shoe, Table
+from tables.state import ShoeState, Stay
+
+
+class Desk:
+    """`actor` is None for a command run on the server. `now` is when the next action happens."""
+
+    def __init__(self, table: Table, actor: User | None, *, imported: bool = False) -> None:
+        self.table = table
+        self.actor = actor
+        self.imported = imported
+        self.now = timezone.now()
+        self.days = Days()
+        self.journal = Journal(table.book)
+        # Who is dealing. For imported play it is whoever the log names.
+        self.dealer_id = None if imported else table.dealer_id
+        # False for imported play with no times, which then belongs to no shift.
+        self.knows_time = True
+        self.last_entry_id: int | None = None
+        self.last_shoe_number: int | None = None
+        self._stored_chips: dict[int, int | None] = {}
+
+    @cached_property
+    def stays(self) -> dict[int, Stay]:
+        """Everyone at the table, by position, in order of arrival."""
+        stays = {stay.position_id: stay for stay in Stay.load(Position.objects.filter(occupancy__table=self.table))}
+        self._stored_chips = {position: stay.chips_minor for position, stay in stays.items()}
+        self.journal.load_accounts([0, *stays])
+        return stays
+
+    @cached_property
+    def shoe(self) -> ShoeState | None:
+        if self.table.shoe_id is None:
+            return None
+        return ShoeState.load(Shoe.objects.select_related("rules").get(pk=self.table.shoe_id))
+
+    @cached_property
+    def hand_in_progress(self) -> HandInProgress | None:
+        return HandInProgress.objects.filter(table=self.table).first()
+
+    def account(self, kind: AccountKind) -> OpenAccount:
+        return self.journal.account(kind)
+
+    def account_of(self, stay: Stay, kind: AccountKind) -> OpenAccount:
+        return self.journal.account(kind, stay.position_id, stay.patron_id)
+
+    @property
+    def tray(self) -> OpenAccount:
+        return self.account(AccountKind.LOGGED_CHIPS if self.imported else AccountKind.TRAY)
+
+    @property
+    def drop_box(self) -> OpenAccount:
+        return self.journal.account(AccountKind.DROP_BOX, self.require_open())
+
+    def stamp(self, *, at: datetime | None = None, day: date | None = None) -> Stamp:
+        """Who and when for an entry: by default now, in the box that is on the table."""
+        at = at or self.now
+        gaming_day = self.days.named(day) if day else self.days.at(at)
+        return Stamp(
+            actor_id=self.actor.pk if self.actor else None,
+            occurred_at=at,
+            gaming_day=gaming_day.day,
+            shift=shift_at(gaming_day, at) if self.knows_time else "",
+            custodian_id=self.dealer_id,
+            period=None if self.imported else self.table.box_id,
+        )
+
+    def post(
+        self,
+        kind: EntryKind,
+        record: Record | None = None,
+        moves: Iterable[Move] = (),
+        *,
+        stamp: Stamp | None = None,
+        lines: Sequence[Sequence[Any]] = (),
+        memo: str = "",
+        reverses: int | None = None,
+    ) -> int:
+        stamp = stamp or self.stamp()
+        day = self.days.named(stamp.gaming_day)
+        self.days.store(day)
+        self.last_entry_id = self.journal.post(
+            kind, stamp, moves, record=record, lines=lines, memo=memo, reverses=reverses
+        )
+        return self.last_entry_id
+
+    def change_table(self, **state: object) -> None:
+        for name, value in state.items():
+            setattr(self.table, name, value)
+        Table.objects.filter(pk=self.table.pk).update(**state)
+
+    def flush(self) -> None:
+        """Store what has been recorded. An action that queries the table's history calls this first."""
+        self.journal.flush()
+        if "stays" in self.__dict__:
+            chips = {position: stay.chips_minor for position, stay in self.stays.items()}
+            update_column(Occupancy, "chips_minor", dict(chips.items() - self._stored_chips.items()))
+            self._stored_chips = chips
+
+    def require_pit_boss(self, *, to: str) -> None:
+        require_role(self.actor, Role.PIT_BOSS, to=to)
+
+    def require_open(self) -> int:
+        """The id of the box that is on the table."""
+        if self.table.box_id is None:
+            raise WrongState("table_not_open", f"{self.table} is not open.")
+        return int(self.table.box_id)
+
+    def require_between_hands(self) -> None:
+        if self.hand_in_progress:
+            raise WrongState("hand_in_progress", "A hand is being dealt; finish or cancel it first.")
+
+    def require_shoe(self) -> ShoeState:
+        if self.shoe is None:
+            raise WrongState("no_shoe", f"{self.table} has no shoe under way; start one first.")
+        return self.shoe
+
+
+def find_table(code: str, tables: QuerySet[Table] | None = None) -> Table:
+    """By its code, in any letter case."""
+    tables = Table.objects.all() if tables is None else tables
+    for table in tables.filter(key=lookup_key(code)) if code.isprintable() else ():
+        return table
+    raise NotFound("unknown_table", f"There is no table {quoted(code)}.")
+
+
+def locked_tables() -> QuerySet[Table]:
+    # A plain FOR UPDATE would also block inserts that merely refer to the table.
+    return Table.objects.select_related("book").select_for_update(no_key=True, of=["self", "book"]).order_by("pk")
+
+
+@contextmanager
+def desk_at(table: Table | str, actor: User | None, *, imported: bool = False) -> Iterator[Desk]:
+    """One transaction at a table, given as a row or by its code. Any exception leaves nothing behind."""
+    with transaction.atomic():
+        locked = find_table(table, locked_tables()) if isinstance(table, str) else locked_tables().get(pk=table.pk)
+        desk = Desk(locked, actor, imported=imported)
+        yield desk
+        desk.flush()

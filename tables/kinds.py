@@ -1,0 +1,41 @@
+"""The chart of accounts and the kinds of entry in a table's book. These values are stored: never rename one."""
+
+from enum import StrEnum
+
+
+class AccountKind(StrEnum):
+    TRAY = "tray"
+    # Stands in for the tray in imported play, which no count covers.
+    LOGGED_CHIPS = "logged_chips"
+    GAME_WIN = "game_win"
+    COMMISSION_INCOME = "commission_income"
+    COMMISSION_WRITE_OFFS = "commission_write_offs"
+    CAGE = "cage"
+    OVER_SHORT = "over_short"
+    # One per position: its IOU. A credit balance is a refund owed to the patron.
+    COMMISSION_DUE = "commission_due"
+    # One per position: chips still to come back after a correction, or to go out.
+    PATRON_ADJUSTMENTS = "patron_adjustments"
+    ADJUSTMENT_WRITE_OFFS = "adjustment_write_offs"
+    # One per box.
+    DROP_BOX = "drop_box"
+    # One per marker.
+    MARKERS = "markers"
+    OPENING_BALANCES = "opening_balances"
+
+
+class EntryKind(StrEnum):
+    RULES_SET = "rules_set"
+    DEALER_CHANGED = "dealer_changed"
+    TRAY_COUNTED = "tray_counted"
+    BOX_OPENED = "box_opened"
+    BOX_COUNTED = "box_counted"
+    SHOE_STARTED = "shoe_started"
+    SHOE_ENDED = "shoe_ended"
+    PATRON_SAT = "patron_sat"
+    PATRON_LEFT = "patron_left"
+    BUY_IN = "buy_in"
+    HAND = "hand"
+    CARD_TAKEN_BACK = "card_taken_back"
+    HAND_CANCELLED = "hand_cancelled"
+    COMMISSION_COLLECTED = "commission_collected"

@@ -1,0 +1,611 @@
+import django.db.models.deletion
+from django.conf import settings
+from django.db import migrations, models
+
+
+class Migration(migrations.Migration):
+    initial = True
+
+    dependencies = [
+        ("ledger", "0001_initial"),
+        migrations.swappable_dependency(settings.AUTH_USER_MODEL),
+    ]
+
+    operations = [
+        migrations.CreateModel(
+            name="Box",
+            fields=[
+                (
+                    "entry",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        primary_key=True,
+                        related_name="+",
+                        serialize=False,
+                        to="ledger.entry",
+                    ),
+                ),
+                ("number", models.BigIntegerField()),
+                ("day", models.DateField(db_index=True)),
+                ("shift", models.CharField(max_length=16)),
+            ],
+            options={
+                "verbose_name_plural": "boxes",
+            },
+        ),
+        migrations.CreateModel(
+            name="Table",
+            fields=[
+                (
+                    "book",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        primary_key=True,
+                        related_name="table",
+                        serialize=False,
+                        to="ledger.book",
+                    ),
+                ),
+                ("code", models.CharField(max_length=32, unique=True)),
+                ("key", models.TextField(unique=True)),
+                (
+                    "kind",
+                    models.CharField(choices=[("mini", "mini"), ("midi", "midi"), ("full", "full")], max_length=8),
+                ),
+                ("seats", models.JSONField()),
+                ("simulated", models.BooleanField(default=False)),
+                (
+                    "box",
+                    models.ForeignKey(
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="tables.box",
+                    ),
+                ),
+                (
+                    "dealer",
+                    models.OneToOneField(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="table",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+            ],
+            options={
+                "abstract": False,
+            },
+        ),
+        migrations.CreateModel(
+            name="Position",
+            fields=[
+                (
+                    "entry",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        primary_key=True,
+                        related_name="+",
+                        serialize=False,
+                        to="ledger.entry",
+                    ),
+                ),
+                ("seat", models.CharField(max_length=16)),
+                ("behind", models.BooleanField(default=False)),
+                ("chips_in_minor", models.BigIntegerField(null=True)),
+                ("imported", models.BooleanField(default=False)),
+                (
+                    "table",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="positions",
+                        to="tables.table",
+                    ),
+                ),
+            ],
+            options={
+                "abstract": False,
+            },
+        ),
+        migrations.CreateModel(
+            name="Patron",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID"),
+                ),
+                ("card", models.CharField(max_length=64, unique=True)),
+                ("key", models.TextField(unique=True)),
+                ("name", models.CharField(blank=True, max_length=200)),
+                ("credit_limit_minor", models.BigIntegerField(default=0)),
+            ],
+            options={
+                "abstract": False,
+            },
+        ),
+        migrations.CreateModel(
+            name="Rules",
+            fields=[
+                (
+                    "entry",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        primary_key=True,
+                        related_name="+",
+                        serialize=False,
+                        to="ledger.entry",
+                    ),
+                ),
+                ("version", models.PositiveIntegerField()),
+                ("stored_terms", models.JSONField()),
+            ],
+            options={
+                "verbose_name_plural": "rules",
+            },
+        ),
+        migrations.CreateModel(
+            name="Shoe",
+            fields=[
+                (
+                    "entry",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        primary_key=True,
+                        related_name="+",
+                        serialize=False,
+                        to="ledger.entry",
+                    ),
+                ),
+                ("number", models.BigIntegerField()),
+                ("imported", models.BooleanField(default=False)),
+                ("label", models.CharField(blank=True, max_length=80)),
+                ("first_day", models.DateField()),
+                ("counts_cards", models.BooleanField(default=True)),
+            ],
+        ),
+        migrations.CreateModel(
+            name="HandInProgress",
+            fields=[
+                (
+                    "table",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        primary_key=True,
+                        related_name="hand_in_progress",
+                        serialize=False,
+                        to="tables.table",
+                    ),
+                ),
+                ("bets", models.JSONField()),
+                ("cards", models.CharField(blank=True, max_length=20)),
+                ("override_reason", models.TextField(blank=True)),
+                ("locked_at", models.DateTimeField()),
+            ],
+        ),
+        migrations.CreateModel(
+            name="DealerChange",
+            fields=[
+                (
+                    "entry",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        primary_key=True,
+                        related_name="+",
+                        serialize=False,
+                        to="ledger.entry",
+                    ),
+                ),
+                (
+                    "dealer",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "table",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="dealer_changes",
+                        to="tables.table",
+                    ),
+                ),
+            ],
+            options={
+                "abstract": False,
+            },
+        ),
+        migrations.AddField(
+            model_name="box",
+            name="table",
+            field=models.ForeignKey(
+                db_index=False,
+                on_delete=django.db.models.deletion.PROTECT,
+                related_name="boxes",
+                to="tables.table",
+            ),
+        ),
+        migrations.CreateModel(
+            name="Departure",
+            fields=[
+                (
+                    "entry",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        primary_key=True,
+                        related_name="+",
+                        serialize=False,
+                        to="ledger.entry",
+                    ),
+                ),
+                ("chips_out_minor", models.BigIntegerField(null=True)),
+                (
+                    "position",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="departure",
+                        to="tables.position",
+                    ),
+                ),
+            ],
+            options={
+                "abstract": False,
+            },
+        ),
+        migrations.CreateModel(
+            name="BuyIn",
+            fields=[
+                (
+                    "entry",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        primary_key=True,
+                        related_name="+",
+                        serialize=False,
+                        to="ledger.entry",
+                    ),
+                ),
+                ("amount_minor", models.BigIntegerField()),
+                (
+                    "position",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="buy_ins",
+                        to="tables.position",
+                    ),
+                ),
+            ],
+            options={
+                "abstract": False,
+            },
+        ),
+        migrations.AddField(
+            model_name="position",
+            name="patron",
+            field=models.ForeignKey(
+                null=True,
+                on_delete=django.db.models.deletion.PROTECT,
+                related_name="positions",
+                to="tables.patron",
+            ),
+        ),
+        migrations.AddField(
+            model_name="table",
+            name="rules",
+            field=models.ForeignKey(
+                db_index=False,
+                on_delete=django.db.models.deletion.PROTECT,
+                related_name="+",
+                to="tables.rules",
+            ),
+        ),
+        migrations.AddField(
+            model_name="rules",
+            name="table",
+            field=models.ForeignKey(
+                db_index=False,
+                on_delete=django.db.models.deletion.PROTECT,
+                related_name="rule_versions",
+                to="tables.table",
+            ),
+        ),
+        migrations.AddField(
+            model_name="table",
+            name="shoe",
+            field=models.ForeignKey(
+                db_index=False,
+                null=True,
+                on_delete=django.db.models.deletion.PROTECT,
+                related_name="+",
+                to="tables.shoe",
+            ),
+        ),
+        migrations.AddField(
+            model_name="shoe",
+            name="rules",
+            field=models.ForeignKey(
+                db_index=False,
+                on_delete=django.db.models.deletion.PROTECT,
+                related_name="+",
+                to="tables.rules",
+            ),
+        ),
+        migrations.AddField(
+            model_name="shoe",
+            name="table",
+            field=models.ForeignKey(
+                db_index=False,
+                on_delete=django.db.models.deletion.PROTECT,
+                related_name="shoes",
+                to="tables.table",
+            ),
+        ),
+        migrations.CreateModel(
+            name="Hand",
+            fields=[
+                (
+                    "entry",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        primary_key=True,
+                        related_name="+",
+                        serialize=False,
+                        to="ledger.entry",
+                    ),
+                ),
+                ("number", models.BigIntegerField()),
+                ("revision", models.PositiveSmallIntegerField(default=0)),
+                ("player_cards", models.CharField(blank=True, max_length=8)),
+                ("banker_cards", models.CharField(blank=True, max_length=8)),
+                ("winner", models.CharField(max_length=6)),
+                ("late", models.BooleanField(default=False)),
+                (
+                    "shoe",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="hands",
+                        to="tables.shoe",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="ShoeEnd",
+            fields=[
+                (
+                    "entry",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        primary_key=True,
+                        related_name="+",
+                        serialize=False,
+                        to="ledger.entry",
+                    ),
+                ),
+                (
+                    "shoe",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="end", to="tables.shoe"
+                    ),
+                ),
+            ],
+            options={
+                "abstract": False,
+            },
+        ),
+        migrations.CreateModel(
+            name="TrayCount",
+            fields=[
+                (
+                    "entry",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        primary_key=True,
+                        related_name="+",
+                        serialize=False,
+                        to="ledger.entry",
+                    ),
+                ),
+                (
+                    "purpose",
+                    models.CharField(
+                        choices=[("opener", "opener"), ("shift", "shift count"), ("closer", "closer")],
+                        max_length=8,
+                    ),
+                ),
+                ("closes_box", models.BooleanField(default=False)),
+                ("chips", models.JSONField()),
+                ("total_minor", models.BigIntegerField()),
+                ("expected_minor", models.BigIntegerField(null=True)),
+                (
+                    "box",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="tray_counts",
+                        to="tables.box",
+                    ),
+                ),
+                (
+                    "table",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="tray_counts",
+                        to="tables.table",
+                    ),
+                ),
+            ],
+        ),
+        migrations.AddField(
+            model_name="box",
+            name="opener",
+            field=models.OneToOneField(
+                on_delete=django.db.models.deletion.PROTECT, related_name="opened_box", to="tables.traycount"
+            ),
+        ),
+        migrations.CreateModel(
+            name="BoxCount",
+            fields=[
+                (
+                    "entry",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        primary_key=True,
+                        related_name="+",
+                        serialize=False,
+                        to="ledger.entry",
+                    ),
+                ),
+                ("attempt", models.PositiveSmallIntegerField()),
+                ("counted_minor", models.BigIntegerField()),
+                (
+                    "box",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="counts",
+                        to="tables.box",
+                    ),
+                ),
+            ],
+            options={
+                "constraints": [models.UniqueConstraint(fields=("box", "attempt"), name="one_count_per_attempt")],
+            },
+        ),
+        migrations.CreateModel(
+            name="Occupancy",
+            fields=[
+                (
+                    "position",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        primary_key=True,
+                        related_name="occupancy",
+                        serialize=False,
+                        to="tables.position",
+                    ),
+                ),
+                ("chips_minor", models.BigIntegerField(null=True)),
+                (
+                    "table",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="occupancies",
+                        to="tables.table",
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name_plural": "occupancies",
+            },
+        ),
+        migrations.CreateModel(
+            name="CommissionPayment",
+            fields=[
+                (
+                    "entry",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        primary_key=True,
+                        related_name="+",
+                        serialize=False,
+                        to="ledger.entry",
+                    ),
+                ),
+                (
+                    "occasion",
+                    models.CharField(
+                        choices=[("early", "Early"), ("shoe_end", "Shoe End"), ("leaving", "Leaving")],
+                        max_length=8,
+                    ),
+                ),
+                ("owed_minor", models.BigIntegerField()),
+                ("paid_minor", models.BigIntegerField()),
+                (
+                    "position",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="commission_payments",
+                        to="tables.position",
+                    ),
+                ),
+            ],
+            options={
+                "constraints": [
+                    models.CheckConstraint(
+                        condition=models.Q(("paid_minor__gte", 0), ("paid_minor__lte", models.F("owed_minor"))),
+                        name="paid_at_most_owed",
+                    )
+                ],
+            },
+        ),
+        migrations.CreateModel(
+            name="Bet",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID"),
+                ),
+                ("wager", models.CharField(max_length=24)),
+                ("stake_minor", models.BigIntegerField()),
+                ("result", models.CharField(max_length=4)),
+                ("net_minor", models.BigIntegerField()),
+                ("commission_minor", models.BigIntegerField()),
+                ("outside_limits", models.BooleanField(default=False)),
+                (
+                    "hand",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="bets", to="tables.hand"
+                    ),
+                ),
+                (
+                    "position",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="bets", to="tables.position"
+                    ),
+                ),
+            ],
+            options={
+                "constraints": [
+                    models.CheckConstraint(
+                        condition=models.Q(("commission_minor__gte", 0), ("stake_minor__gt", 0)),
+                        name="bet_has_a_stake",
+                    )
+                ],
+            },
+        ),
+        migrations.AddConstraint(
+            model_name="rules",
+            constraint=models.UniqueConstraint(fields=("table", "version"), name="one_rules_per_version"),
+        ),
+        migrations.AddConstraint(
+            model_name="shoe",
+            constraint=models.UniqueConstraint(fields=("table", "number"), name="one_shoe_per_number"),
+        ),
+        migrations.AddConstraint(
+            model_name="shoe",
+            constraint=models.UniqueConstraint(
+                condition=models.Q(("imported", True)),
+                fields=("table", "first_day", "label"),
+                name="one_logged_shoe",
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="hand",
+            constraint=models.UniqueConstraint(fields=("shoe", "number", "revision"), name="one_hand_per_number"),
+        ),
+        migrations.AddConstraint(
+            model_name="traycount",
+            constraint=models.UniqueConstraint(
+                condition=models.Q(("closes_box", True)), fields=("box",), name="box_closes_once"
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="box",
+            constraint=models.UniqueConstraint(fields=("table", "number"), name="one_box_per_number"),
+        ),
+    ]

@@ -1,0 +1,81 @@
+from django.db import models
+from django.utils.translation import gettext_lazy as _
+
+from ledger.models import Record
+from tables.kinds import EntryKind
+from tables.models.patrons import Position
+from tables.models.setup import Table
+
+
+class TrayCount(Record):
+    """A count of the tray. It covers every entry before its own in the table's book."""
+
+    class Purpose(models.TextChoices):
+        OPENER = "opener", _("opener")
+        SHIFT = "shift", _("shift count")
+        CLOSER = "closer", _("closer")
+
+    entry_kinds = (EntryKind.TRAY_COUNTED,)
+    sealed = ("table_id", "purpose", "box_id", "closes_box", "chips", "total_minor", "expected_minor")
+
+    table = models.ForeignKey(Table, models.PROTECT, related_name="tray_counts")
+    purpose = models.CharField(max_length=8, choices=Purpose)
+    # The box that was on the table; none at an opener.
+    box = models.ForeignKey("Box", models.PROTECT, null=True, related_name="tray_counts")
+    closes_box = models.BooleanField(default=False)
+    # [[denomination in minor units, how many], …], largest first.
+    chips = models.JSONField()
+    total_minor = models.BigIntegerField()
+    # What the books said; none at a table's first opener.
+    expected_minor = models.BigIntegerField(null=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["box"], condition=models.Q(closes_box=True), name="box_closes_once")
+        ]
+
+    @property
+    def difference_minor(self) -> int:
+        return 0 if self.expected_minor is None else self.total_minor - self.expected_minor
+
+
+class Box(Record):
+    """A drop box's time on a table, from one count of the tray to another. It is the ledger's `period`."""
+
+    entry_kinds = (EntryKind.BOX_OPENED,)
+    sealed = ("table_id", "number", "day", "shift", "opener_id")
+
+    table = models.ForeignKey(Table, models.PROTECT, db_index=False, related_name="boxes")
+    number = models.BigIntegerField()
+    # The gaming day and shift to which its counts belong.
+    day = models.DateField(db_index=True)
+    shift = models.CharField(max_length=16)
+    opener = models.OneToOneField(TrayCount, models.PROTECT, related_name="opened_box")
+
+    class Meta:
+        verbose_name_plural = "boxes"
+        constraints = [models.UniqueConstraint(fields=["table", "number"], name="one_box_per_number")]
+
+
+class BoxCount(Record):
+    """The count room's figure for a box. The highest `attempt` stands, and the earlier ones are kept."""
+
+    entry_kinds = (EntryKind.BOX_COUNTED,)
+    sealed = ("box_id", "attempt", "counted_minor")
+
+    box = models.ForeignKey(Box, models.PROTECT, db_index=False, related_name="counts")
+    attempt = models.PositiveSmallIntegerField()
+    counted_minor = models.BigIntegerField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["box", "attempt"], name="one_count_per_attempt")]
+
+
+class BuyIn(Record):
+    """Cash into the box, for chips from the tray."""
+
+    entry_kinds = (EntryKind.BUY_IN,)
+    sealed = ("position_id", "amount_minor")
+
+    position = models.ForeignKey(Position, models.PROTECT, related_name="buy_ins")
+    amount_minor = models.BigIntegerField()

@@ -1,0 +1,53 @@
+from django.db import models
+
+from casino.core.guards import Guarded
+from ledger.models import Record
+from tables.kinds import EntryKind
+from tables.models.setup import Table
+
+
+class Patron(Guarded):
+    changeable = ("name", "credit_limit_minor")
+
+    card = models.CharField(max_length=64, unique=True)
+    key = models.TextField(unique=True)
+    name = models.CharField(max_length=200, blank=True)
+    credit_limit_minor = models.BigIntegerField(default=0)
+
+    def __str__(self) -> str:
+        return self.card
+
+
+class Position(Record):
+    """One patron's stay at one seat. Its IOU is the `commission_due` account that it holds."""
+
+    entry_kinds = (EntryKind.PATRON_SAT,)
+    sealed = ("table_id", "seat", "behind", "patron_id", "chips_in_minor", "imported")
+
+    table = models.ForeignKey(Table, models.PROTECT, related_name="positions")
+    seat = models.CharField(max_length=16)
+    # Standing behind the seat's own patron, and betting in the same place.
+    behind = models.BooleanField(default=False)
+    patron = models.ForeignKey(Patron, models.PROTECT, null=True, related_name="positions")
+    chips_in_minor = models.BigIntegerField(null=True)
+    imported = models.BooleanField(default=False)
+
+
+class Departure(Record):
+    entry_kinds = (EntryKind.PATRON_LEFT,)
+    sealed = ("position_id", "chips_out_minor")
+
+    position = models.OneToOneField(Position, models.PROTECT, related_name="departure")
+    chips_out_minor = models.BigIntegerField(null=True)
+
+
+class Occupancy(models.Model):
+    """A position whose patron is at the table now."""
+
+    position = models.OneToOneField(Position, models.PROTECT, primary_key=True, related_name="occupancy")
+    table = models.ForeignKey(Table, models.PROTECT, related_name="occupancies")
+    # Only an estimate, since chips are bearer items. Unknown with no buy-in and no declared chips.
+    chips_minor = models.BigIntegerField(null=True)
+
+    class Meta:
+        verbose_name_plural = "occupancies"

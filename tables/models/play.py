@@ -1,0 +1,116 @@
+from typing import NamedTuple
+
+from django.db import models
+
+from casino.core.guards import Guarded
+from ledger.models import Record
+from tables import baccarat
+from tables.kinds import EntryKind
+from tables.models.patrons import Position
+from tables.models.setup import Rules, Table
+
+
+class Shoe(Record):
+    """A shoe keeps the rules that it started with."""
+
+    entry_kinds = (EntryKind.SHOE_STARTED,)
+    sealed = ("table_id", "number", "rules_id", "imported", "label", "first_day", "counts_cards")
+
+    table = models.ForeignKey(Table, models.PROTECT, db_index=False, related_name="shoes")
+    number = models.BigIntegerField()
+    rules = models.ForeignKey(Rules, models.PROTECT, db_index=False, related_name="+")
+    imported = models.BooleanField(default=False)
+    # What a hand log calls it. With the table and first day, this is how a later import knows it.
+    label = models.CharField(max_length=80, blank=True)
+    first_day = models.DateField()
+    # False for the hands of a log that does not say where its shoes end.
+    counts_cards = models.BooleanField(default=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["table", "number"], name="one_shoe_per_number"),
+            models.UniqueConstraint(
+                fields=["table", "first_day", "label"],
+                condition=models.Q(imported=True),
+                name="one_logged_shoe",
+            ),
+        ]
+
+
+class ShoeEnd(Record):
+    entry_kinds = (EntryKind.SHOE_ENDED,)
+    sealed = ("shoe_id",)
+
+    shoe = models.OneToOneField(Shoe, models.PROTECT, related_name="end")
+
+
+class Hand(Record):
+    """A settled hand. Its bets are sealed with it, as its lines."""
+
+    entry_kinds = (EntryKind.HAND,)
+    sealed = ("shoe_id", "number", "revision", "player_cards", "banker_cards", "winner", "late")
+
+    shoe = models.ForeignKey(Shoe, models.PROTECT, db_index=False, related_name="hands")
+    number = models.BigIntegerField()
+    # A corrected hand is voided, and stored again under the same number with the next revision.
+    revision = models.PositiveSmallIntegerField(default=0)
+    # Both are empty for an imported hand of which only the winner is known.
+    player_cards = models.CharField(max_length=8, blank=True)
+    banker_cards = models.CharField(max_length=8, blank=True)
+    winner = models.CharField(max_length=6)
+    late = models.BooleanField(default=False)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["shoe", "number", "revision"], name="one_hand_per_number")]
+
+    @property
+    def outcome(self) -> baccarat.Outcome:
+        if not self.player_cards and not self.banker_cards:
+            return baccarat.Outcome.without_cards(baccarat.parse_winner(self.winner))
+        return baccarat.replay(baccarat.parse_cards(self.player_cards), baccarat.parse_cards(self.banker_cards))
+
+
+class BetRow(NamedTuple):
+    """A bet as it is written and sealed. Part of hash version 1."""
+
+    hand_id: int
+    position_id: int
+    wager: str
+    stake_minor: int
+    result: str
+    net_minor: int
+    commission_minor: int
+    outside_limits: bool
+
+
+class Bet(Guarded):
+    """A hand's bets, in id order, are in the order sent."""
+
+    hand = models.ForeignKey(Hand, models.PROTECT, related_name="bets")
+    position = models.ForeignKey(Position, models.PROTECT, related_name="bets")
+    wager = models.CharField(max_length=24)
+    stake_minor = models.BigIntegerField()
+    result = models.CharField(max_length=4)
+    # Positive when the house pays; before commission.
+    net_minor = models.BigIntegerField()
+    commission_minor = models.BigIntegerField()
+    outside_limits = models.BooleanField(default=False)
+
+    class Meta:
+        constraints = [
+            models.CheckConstraint(
+                condition=models.Q(stake_minor__gt=0, commission_minor__gte=0), name="bet_has_a_stake"
+            )
+        ]
+
+
+class HandInProgress(models.Model):
+    """A hand being entered card by card. It moves no money until it settles and becomes a `Hand`."""
+
+    table = models.OneToOneField(Table, models.PROTECT, primary_key=True, related_name="hand_in_progress")
+    # [[position id, wager, stake in minor units], …]
+    bets = models.JSONField()
+    cards = models.CharField(max_length=20, blank=True)
+    # The pit boss's reason, when a locked bet is outside the limits.
+    override_reason = models.TextField(blank=True)
+    locked_at = models.DateTimeField()

@@ -1,0 +1,70 @@
+from functools import cached_property
+
+from django.conf import settings
+from django.db import models
+from django.utils.translation import gettext_lazy as _
+
+from casino.core.guards import Guarded
+from ledger.models import Book, Record
+from tables.kinds import EntryKind
+from tables.terms import Terms
+
+
+class Table(Guarded):
+    """A table, and what is going on at it now. Its history is in its book, whose id it shares."""
+
+    class Kind(models.TextChoices):
+        MINI = "mini", _("mini")
+        MIDI = "midi", _("midi")
+        FULL = "full", _("full")
+
+    changeable = ("rules", "box", "shoe", "dealer")
+
+    book = models.OneToOneField(Book, models.PROTECT, primary_key=True, related_name="table")
+    code = models.CharField(max_length=32, unique=True)
+    key = models.TextField(unique=True)
+    kind = models.CharField(max_length=8, choices=Kind)
+    # The seats' labels, in the order in which they sit round the table.
+    seats = models.JSONField()
+    simulated = models.BooleanField(default=False)
+
+    # The rules that the next shoe will start with.
+    rules = models.ForeignKey("Rules", models.PROTECT, db_index=False, related_name="+")
+    # A table is open exactly while it has a drop box.
+    box = models.ForeignKey("Box", models.PROTECT, null=True, db_index=False, related_name="+")
+    shoe = models.ForeignKey("Shoe", models.PROTECT, null=True, db_index=False, related_name="+")
+    dealer = models.OneToOneField(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="table")
+
+    def __str__(self) -> str:
+        return self.code
+
+    @property
+    def is_open(self) -> bool:
+        return self.box_id is not None
+
+
+class Rules(Record):
+    """One version of a table's rules."""
+
+    entry_kinds = (EntryKind.RULES_SET,)
+    sealed = ("table_id", "version", "stored_terms")
+
+    table = models.ForeignKey(Table, models.PROTECT, db_index=False, related_name="rule_versions")
+    version = models.PositiveIntegerField()
+    stored_terms = models.JSONField()
+
+    class Meta:
+        verbose_name_plural = "rules"
+        constraints = [models.UniqueConstraint(fields=["table", "version"], name="one_rules_per_version")]
+
+    @cached_property
+    def terms(self) -> Terms:
+        return Terms.from_json(self.stored_terms)
+
+
+class DealerChange(Record):
+    entry_kinds = (EntryKind.DEALER_CHANGED,)
+    sealed = ("table_id", "dealer_id")
+
+    table = models.ForeignKey(Table, models.PROTECT, related_name="dealer_changes")
+    dealer = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+")

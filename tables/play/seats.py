@@ -1,0 +1,124 @@
+"""Patrons sitting down, buying in and leaving."""
+
+from casino.core.errors import AgainstRules, DomainError, NotFound, WrongState, quoted
+from casino.core.house import currency
+from ledger.journal import Move
+from tables.commission import ious
+from tables.dealers import require_dealer
+from tables.desk import Desk
+from tables.kinds import AccountKind, EntryKind
+from tables.models import BuyIn, CommissionPayment, Departure, Occupancy, Patron, Position
+from tables.patrons import patron_with_card
+from tables.setup import clean_seat
+from tables.state import Stay
+
+MOST_BEHIND_A_SEAT = 8
+
+
+def seat_label(desk: Desk, seat: str, refusal: type[DomainError] = NotFound) -> str:
+    label = clean_seat(seat)
+    if label not in desk.table.seats:
+        seats = ", ".join(desk.table.seats)
+        raise refusal("unknown_seat", f"{desk.table} has no seat {quoted(label)}; its seats are {seats}.")
+    return label
+
+
+def stay_at(desk: Desk, seat: str, position: int | None = None, *, betting: bool = False) -> Stay:
+    """Whoever is at a seat. `position` picks out one who stands behind it, and guards against a newcomer."""
+    label = seat_label(desk, seat, AgainstRules if betting else NotFound)
+    there = [stay for stay in desk.stays.values() if stay.seat == label]
+    refusal = AgainstRules if betting else WrongState
+    if position is not None:
+        there = [stay for stay in there if stay.position_id == position]
+        if not there:
+            raise refusal("position_not_here", f"Position {position} is not at seat {label} now.")
+    elif not there:
+        raise refusal("seat_empty", f"Seat {label} is empty.")
+    elif len(there) > 1 and all(stay.behind for stay in there):
+        raise refusal("position_needed", f"Several patrons stand behind seat {label}; give the position.")
+    return min(there, key=lambda stay: stay.behind)
+
+
+def begin_stay(
+    desk: Desk, seat: str, patron: Patron | None, *, behind: bool = False, chips_in_minor: int | None = None
+) -> Stay:
+    """Record a position and open its IOU, with none of the checks that live play adds."""
+    position = Position(
+        table_id=desk.table.pk,
+        seat=seat,
+        behind=behind,
+        patron=patron,
+        chips_in_minor=chips_in_minor,
+        imported=desk.imported,
+    )
+    desk.post(EntryKind.PATRON_SAT, position)
+    stay = Stay(position.pk, seat, behind, position.patron_id, patron.card if patron else None, chips_in_minor)
+    desk.account_of(stay, AccountKind.COMMISSION_DUE)
+    return stay
+
+
+def sit(
+    desk: Desk,
+    seat: str,
+    *,
+    card: str | None = None,
+    buy_in_minor: int | None = None,
+    chips_in_minor: int | None = None,
+    behind: bool = False,
+) -> Stay:
+    require_dealer(desk)
+    label = seat_label(desk, seat)
+    there = [stay for stay in desk.stays.values() if stay.seat == label and stay.behind == behind]
+    if there and not behind:
+        raise WrongState("seat_taken", f"Seat {label} is taken.")
+    if len(there) >= MOST_BEHIND_A_SEAT:
+        raise WrongState("seat_taken", f"{MOST_BEHIND_A_SEAT} patrons already stand behind seat {label}.")
+    patron = None if card is None else patron_with_card(card)
+    stay = begin_stay(desk, label, patron, behind=behind, chips_in_minor=chips_in_minor)
+    Occupancy.objects.create(position_id=stay.position_id, table=desk.table, chips_minor=chips_in_minor)
+    desk.stays[stay.position_id] = stay
+    if buy_in_minor is not None:
+        buy_in(desk, stay, buy_in_minor)
+    return stay
+
+
+def buy_in(desk: Desk, stay: Stay, amount_minor: int) -> None:
+    require_dealer(desk)
+    currency().check(amount_minor)
+    move = Move(desk.drop_box, desk.tray, amount_minor)
+    desk.post(EntryKind.BUY_IN, BuyIn(position_id=stay.position_id, amount_minor=amount_minor), [move])
+    stay.buy_chips(amount_minor)
+
+
+def end_stay(
+    desk: Desk, stay: Stay, *, paid_minor: int | None = None, chips_out_minor: int | None = None
+) -> ious.Collected:
+    """Collect the IOU and record the departure, with none of the checks that live play adds."""
+    paid = {} if paid_minor is None else {stay.position_id: paid_minor}
+    (collected,) = ious.collect(desk, [stay], CommissionPayment.Occasion.LEAVING, paid)
+    desk.post(EntryKind.PATRON_LEFT, Departure(position_id=stay.position_id, chips_out_minor=chips_out_minor))
+    return collected
+
+
+def leave(
+    desk: Desk, stay: Stay, *, paid_minor: int | None = None, chips_out_minor: int | None = None
+) -> ious.Collected:
+    """The patron pays all that they owe, unless `paid_minor` says less."""
+    require_dealer(desk)
+    in_progress = desk.hand_in_progress
+    if in_progress and any(position == stay.position_id for position, _, _ in in_progress.bets):
+        raise WrongState("hand_in_progress", f"Seat {stay.seat} has a bet on the hand being dealt.")
+    collected = end_stay(desk, stay, paid_minor=paid_minor, chips_out_minor=chips_out_minor)
+    Occupancy.objects.filter(pk=stay.position_id).delete()
+    del desk.stays[stay.position_id]
+    return collected
+
+
+def pay_commission(desk: Desk, stay: Stay, amount_minor: int | None = None) -> ious.Collected:
+    """Take commission before it falls due: all of it, or a part."""
+    require_dealer(desk)
+    paid = {} if amount_minor is None else {stay.position_id: amount_minor}
+    (collected,) = ious.collect(desk, [stay], CommissionPayment.Occasion.EARLY, paid)
+    if not collected.paid_minor and not collected.unpaid_minor:
+        raise WrongState("nothing_owed", f"Seat {stay.seat} owes no commission.")
+    return collected

@@ -1,0 +1,122 @@
+"""Turning cards and bets into a hand, its payouts and its transfers. Every hand is stored through here."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from casino.core.errors import AgainstRules, WrongState
+from casino.core.house import currency
+from ledger.journal import Move, OpenAccount, Stamp
+from tables.baccarat import Outcome, format_cards
+from tables.desk import Desk
+from tables.kinds import AccountKind, EntryKind
+from tables.models import Bet, BetRow, Hand
+from tables.state import ShoeState, Stay
+from tables.terms import Terms, Timing
+
+MOST_BETS_PER_HAND = 200
+
+
+class PlacedBet(NamedTuple):
+    stay: Stay
+    wager: str
+    stake_minor: int
+
+
+class SettledBet(NamedTuple):
+    stay: Stay
+    row: BetRow
+    payout_minor: int  # The winnings handed over.
+
+
+class SettledHand(NamedTuple):
+    hand: Hand
+    outcome: Outcome
+    stamp: Stamp
+    bets: list[SettledBet]
+
+
+def check_bets(terms: Terms, bets: Sequence[PlacedBet], *, overridden: bool = False) -> dict[int, str]:
+    """Refuse bets that the table does not take. With `overridden`, return those outside its limits instead."""
+    if len(bets) > MOST_BETS_PER_HAND:
+        raise AgainstRules("too_many_bets", f"A hand takes at most {MOST_BETS_PER_HAND} bets, not {len(bets)}.")
+    for bet in bets:
+        currency().check(bet.stake_minor)
+    breaches = terms.breaches((bet.stay, bet.stay.seat, bet.wager, bet.stake_minor) for bet in bets)
+    if breaches and not overridden:
+        raise AgainstRules("outside_limits", " ".join(breaches.values()))
+    return breaches
+
+
+def postings(bet: BetRow, timing: Timing) -> Iterator[tuple[AccountKind, AccountKind, int]]:
+    """The debit, credit and amount of each transfer that a settled bet makes."""
+    if bet.net_minor < 0:
+        yield AccountKind.TRAY, AccountKind.GAME_WIN, -bet.net_minor
+    elif bet.net_minor:
+        yield AccountKind.GAME_WIN, AccountKind.TRAY, bet.net_minor
+    if bet.commission_minor:
+        yield AccountKind.COMMISSION_DUE, AccountKind.COMMISSION_INCOME, bet.commission_minor
+        if timing is Timing.PAYOUT:
+            yield AccountKind.TRAY, AccountKind.COMMISSION_DUE, bet.commission_minor
+
+
+def chips_gained_minor(bet: BetRow, timing: Timing) -> int:
+    """What a bet put into the patron's hands, or took from them."""
+    return bet.net_minor - (bet.commission_minor if timing is Timing.PAYOUT else 0)
+
+
+def bet_moves(desk: Desk, stay: Stay, bet: BetRow, timing: Timing, chips: OpenAccount) -> Iterator[Move]:
+    """A bet's transfers, with `chips` on the tray's side."""
+
+    def account(kind: AccountKind) -> OpenAccount:
+        if kind is AccountKind.TRAY:
+            return chips
+        return desk.account_of(stay, kind) if kind is AccountKind.COMMISSION_DUE else desk.account(kind)
+
+    return (Move(account(debit), account(credit), amount) for debit, credit, amount in postings(bet, timing))
+
+
+def settle_hand(
+    desk: Desk,
+    shoe: ShoeState,
+    outcome: Outcome,
+    bets: Sequence[PlacedBet],
+    *,
+    number: int,
+    stamp: Stamp | None = None,
+    chips: OpenAccount | None = None,
+    late: bool = False,
+    override_reason: str = "",
+) -> SettledHand:
+    """Check a hand against its shoe and limits, and record it. `chips` stands in for the tray."""
+    if number in shoe.numbers:
+        raise WrongState("hand_exists", f"Shoe {shoe.record.number} already has a hand {number}.")
+    terms, timing = shoe.terms, shoe.terms.commission_timing
+    breaches = check_bets(terms, bets, overridden=bool(override_reason))
+    settlements = [terms.wager(bet.wager).settle(bet.stake_minor, outcome.ending) for bet in bets]
+    if shoe.cards:
+        shoe.cards.take(outcome.cards)
+    shoe.numbers.add(number)
+
+    hand_id, stamp = desk.journal.next_entry_id(), stamp or desk.stamp()
+    rows, settled, moves = [], [], list[Move]()
+    for index, ((stay, wager, stake_minor), (result, net, commission)) in enumerate(
+        zip(bets, settlements, strict=True)
+    ):
+        row = BetRow(hand_id, stay.position_id, wager, stake_minor, result.value, net, commission, index in breaches)
+        gained = chips_gained_minor(row, timing)
+        stay.gain_chips(gained)
+        rows.append(row)
+        settled.append(SettledBet(stay, row, max(0, gained)))
+        moves += bet_moves(desk, stay, row, timing, chips or desk.tray)
+
+    hand = Hand(
+        shoe=shoe.record,
+        number=number,
+        player_cards=format_cards(outcome.player_cards),
+        banker_cards=format_cards(outcome.banker_cards),
+        winner=outcome.winner.value,
+        late=late,
+    )
+    desk.post(EntryKind.HAND, hand, moves, stamp=stamp, lines=rows, memo=override_reason if breaches else "")
+    desk.journal.rows.add(Bet, BetRow._fields, rows)
+    return SettledHand(hand, outcome, stamp, settled)

@@ -1,0 +1,95 @@
+"""Entering a hand card by card: lock the bets, then deal until it settles."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from casino.core.errors import WrongState
+from casino.core.house import currency
+from casino.core.text import clean_reason
+from tables import baccarat
+from tables.dealers import require_dealer
+from tables.desk import Desk
+from tables.kinds import EntryKind
+from tables.models import HandInProgress
+from tables.play.hands import BetRequest, checked_override, place_bets
+from tables.play.settlement import PlacedBet, SettledHand, check_bets, settle_hand
+
+
+class Step(NamedTuple):
+    progress: baccarat.Progress
+    bets: list[PlacedBet]
+    settled: SettledHand | None = None
+
+
+def lock_bets(desk: Desk, bets: Sequence[BetRequest], *, override_reason: str | None = None) -> Step:
+    require_dealer(desk)
+    shoe = desk.require_shoe()
+    desk.require_between_hands()
+    placed, reason = place_bets(desk, bets), checked_override(desk, override_reason)
+    check_bets(shoe.terms, placed, overridden=bool(reason))
+    desk.hand_in_progress = HandInProgress.objects.create(
+        table=desk.table,
+        bets=[[bet.stay.position_id, bet.wager, bet.stake_minor] for bet in placed],
+        override_reason=reason,
+        locked_at=desk.now,
+    )
+    return Step(baccarat.progress(()), placed)
+
+
+def _in_progress(desk: Desk) -> tuple[HandInProgress, tuple[baccarat.Card, ...], list[PlacedBet]]:
+    require_dealer(desk)
+    hand = desk.hand_in_progress
+    if hand is None:
+        raise WrongState("no_hand_in_progress", "No hand is being dealt; lock the bets first.")
+    bets = [PlacedBet(desk.stays[position], wager, stake) for position, wager, stake in hand.bets]
+    return hand, baccarat.parse_cards(hand.cards), bets
+
+
+def _keep_cards(hand: HandInProgress, cards: Sequence[baccarat.Card]) -> None:
+    hand.cards = baccarat.format_cards(cards)
+    hand.save(update_fields=["cards"])
+
+
+def _finish(desk: Desk, hand: HandInProgress) -> None:
+    hand.delete()
+    desk.hand_in_progress = None
+
+
+def deal_card(desk: Desk, card: baccarat.Card, *, place: int | None = None) -> Step:
+    """Add the next card; the last one settles the hand. `place`, from 1, guards against a lost or repeated card."""
+    hand, cards, bets = _in_progress(desk)
+    if place not in (None, len(cards) + 1):
+        raise WrongState("card_out_of_turn", f"The next card is number {len(cards) + 1} of the hand, not {place}.")
+    shoe, cards = desk.require_shoe(), (*cards, card)
+    if shoe.cards:
+        shoe.cards.check(cards)
+    progress = baccarat.progress(cards)
+    # Ask now for a rank that a pair bet will need, not when the last card comes.
+    for bet in bets:
+        shoe.terms.wager(bet.wager).require_ranks(progress.player_cards, progress.banker_cards)
+    if progress.outcome is None:
+        _keep_cards(hand, cards)
+        return Step(progress, bets)
+    settled = settle_hand(
+        desk, shoe, progress.outcome, bets, number=shoe.next_number, override_reason=hand.override_reason
+    )
+    _finish(desk, hand)
+    return Step(progress, bets, settled)
+
+
+def take_back_card(desk: Desk) -> Step:
+    hand, cards, bets = _in_progress(desk)
+    if not cards:
+        raise WrongState("no_card_dealt", "This hand has no card to take back.")
+    _keep_cards(hand, cards[:-1])
+    desk.post(EntryKind.CARD_TAKEN_BACK, memo=f"{cards[-1]}, card {len(cards)} of the hand, was taken back.")
+    return Step(baccarat.progress(cards[:-1]), bets)
+
+
+def cancel_hand(desk: Desk, *, reason: str | None = None) -> None:
+    """Return the stakes and forget the cards. The audit trail keeps both."""
+    hand, cards, bets = _in_progress(desk)
+    stakes = ", ".join(f"seat {b.stay.seat} {currency().text(b.stake_minor)} on {b.wager}" for b in bets)
+    memo = f"Bets: {stakes or 'none'}. Cards: {baccarat.format_cards(cards) or 'none'}."
+    desk.post(EntryKind.HAND_CANCELLED, memo=f"{clean_reason(reason)} {memo}" if reason else memo)
+    _finish(desk, hand)

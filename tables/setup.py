@@ -1,0 +1,109 @@
+"""Creating tables and changing their rules."""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+from django.db import IntegrityError, transaction
+
+from casino.core.errors import AgainstRules, Malformed, WrongState, quoted
+from casino.core.house import currency
+from casino.core.text import clean_label, lookup_key
+from casino.staff.accounts import require_role
+from casino.staff.models import Role, User
+from ledger.models import Book
+from tables.desk import Desk
+from tables.kinds import EntryKind
+from tables.models import Rules, Table, TrayCount
+from tables.terms import Terms
+
+DEFAULT_SEATS = {Table.Kind.MINI: 7, Table.Kind.MIDI: 9, Table.Kind.FULL: 14}
+MOST_SEATS = 40
+
+
+def _clean_route_part(text: str, *, what: str, longest: int) -> str:
+    label = clean_label(text, what=what, longest=longest)
+    if "/" in label or not label.strip(".") or not label.isprintable():
+        raise Malformed("invalid_text", f"The {what} {quoted(label)} cannot be part of a web address.")
+    return label
+
+
+def clean_code(text: str) -> str:
+    return _clean_route_part(text, what="table code", longest=32)
+
+
+def clean_seat(text: str) -> str:
+    """`01` is seat 1, and `3a` is seat 3A."""
+    label = _clean_route_part(text.upper(), what="seat", longest=16)
+    return str(int(label)) if label.isdecimal() else label
+
+
+@transaction.atomic
+def create_table(
+    *,
+    code: str,
+    actor: User | None,
+    terms: Terms,
+    kind: Table.Kind = Table.Kind.MINI,
+    seats: Sequence[str] = (),
+    confirm_patron_edge: bool = False,
+    simulated: bool = False,
+    at: datetime | None = None,
+) -> Table:
+    require_role(actor, Role.PIT_BOSS, to="create a table")
+    code = clean_code(code)
+    labels = [clean_seat(seat) for seat in seats] or [str(n + 1) for n in range(DEFAULT_SEATS[kind])]
+    if len(set(labels)) < len(labels) or len(labels) > MOST_SEATS:
+        raise AgainstRules("invalid_seats", f"A table has up to {MOST_SEATS} seats, each with a label of its own.")
+    try:
+        book = Book.objects.create(name=f"table {lookup_key(code)}")
+    except IntegrityError:
+        raise WrongState("table_exists", f"There is already a table {quoted(code)}.") from None
+    table = Table(book=book, code=code, key=lookup_key(code), kind=kind, seats=labels, simulated=simulated)
+    desk = Desk(table, actor)
+    desk.now = at or desk.now
+    table.rules = _record_rules(desk, terms, version=1, confirm_patron_edge=confirm_patron_edge)
+    table.save(force_insert=True)
+    desk.flush()
+    return table
+
+
+def change_rules(desk: Desk, terms: Terms, *, confirm_patron_edge: bool = False) -> Rules:
+    """Store a new version, which applies from the next shoe."""
+    desk.require_pit_boss(to="change a table's rules")
+    current = desk.table.rules
+    if terms.as_json() == current.stored_terms:
+        return current
+    rules = _record_rules(desk, terms, version=current.version + 1, confirm_patron_edge=confirm_patron_edge)
+    desk.change_table(rules=rules)
+    return rules
+
+
+def _record_rules(desk: Desk, terms: Terms, *, version: int, confirm_patron_edge: bool) -> Rules:
+    stored = terms.as_json()
+    terms = Terms.from_json(stored)
+    favours = " ".join(
+        f"{terms.wagers[name].title} favours the patron by {float(-edge.per_bet):.2%} of each bet."
+        for name, edge in terms.edges.items()
+        if edge.per_bet < 0
+    )
+    if favours and not confirm_patron_edge:
+        raise AgainstRules("patron_edge", f"{favours} If that is meant, confirm it with confirm_patron_edge.")
+    rules = Rules(table_id=desk.table.pk, version=version, stored_terms=stored)
+    desk.post(EntryKind.RULES_SET, rules, memo=f"Confirmed: {favours}" if favours else "")
+    return rules
+
+
+def step_warnings(desk: Desk) -> list[str]:
+    """A warning if commission comes in amounts that the tray's chips cannot make."""
+    desk.flush()
+    terms = desk.table.rules.terms
+    count = TrayCount.objects.filter(table=desk.table).order_by("pk").last()
+    if not count or not count.chips or not terms.wagers["banker"].commission:
+        return []
+    smallest, money = count.chips[-1][0], currency().grouped
+    if terms.commission_step_minor >= smallest:
+        return []
+    return [
+        f"Commission is rounded to {money(terms.commission_step_minor)}, "
+        f"which is finer than the tray's smallest chip, {money(smallest)}."
+    ]

@@ -1,0 +1,63 @@
+"""A shoe and a patron's stay, as a desk holds them while it works."""
+
+from dataclasses import dataclass, field
+
+from django.db.models import QuerySet
+
+from tables.baccarat import CardTally, parse_cards
+from tables.models import Hand, Position, Shoe
+from tables.terms import Terms
+
+
+@dataclass(slots=True, eq=False)
+class Stay:
+    """A position, with what a hand needs to know of it."""
+
+    position_id: int
+    seat: str
+    behind: bool = False
+    patron_id: int | None = None
+    card: str | None = None
+    chips_minor: int | None = None
+
+    @staticmethod
+    def load(positions: QuerySet[Position]) -> list["Stay"]:
+        fields = ("pk", "seat", "behind", "patron_id", "patron__card", "occupancy__chips_minor")
+        return [Stay(*row) for row in positions.order_by("pk").values_list(*fields)]
+
+    def gain_chips(self, amount_minor: int) -> None:
+        """Winning or losing tells nothing of a stack that was never known."""
+        if self.chips_minor is not None:
+            self.chips_minor = max(0, self.chips_minor + amount_minor)
+
+    def buy_chips(self, amount_minor: int) -> None:
+        self.chips_minor = (self.chips_minor or 0) + amount_minor
+
+
+@dataclass(eq=False)
+class ShoeState:
+    """A shoe, the hand numbers that it has used, and the cards that have left it."""
+
+    record: Shoe
+    terms: Terms
+    cards: CardTally | None
+    numbers: set[int] = field(default_factory=set)
+
+    @classmethod
+    def fresh(cls, shoe: Shoe) -> "ShoeState":
+        terms = shoe.rules.terms
+        return cls(shoe, terms, CardTally(terms.decks) if shoe.counts_cards else None)
+
+    @classmethod
+    def load(cls, shoe: Shoe) -> "ShoeState":
+        state = cls.fresh(shoe)
+        hands = list(Hand.objects.filter(shoe=shoe).values_list("number", "player_cards", "banker_cards"))
+        state.numbers = {number for number, _, _ in hands}
+        if state.cards:
+            seen = parse_cards(" ".join(f"{player} {banker}" for _, player, banker in hands))
+            state.cards = CardTally(state.terms.decks, seen)
+        return state
+
+    @property
+    def next_number(self) -> int:
+        return max(self.numbers, default=0) + 1
