@@ -1,0 +1,162 @@
+"""Play as a log tells it. Times are seconds since 1970 in UTC, and days are ordinals, so that both sort and spool."""
+
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from functools import lru_cache
+from typing import NamedTuple
+
+from tables.baccarat import Card, Outcome, Winner, format_cards, parse_cards, replay
+from tables.baccarat.cards import UNNAMED_TEN
+
+# The rows of one hand may carry the times at which its bets were placed.
+LONGEST_HAND_SECONDS = 30 * 60
+
+
+def moment(seconds: int) -> datetime:
+    return datetime.fromtimestamp(seconds, UTC)
+
+
+class Deal(NamedTuple):
+    """An outcome, spelt as a `Hand` stores it."""
+
+    player_cards: str
+    banker_cards: str
+    winner: str
+
+    @classmethod
+    def of(cls, outcome: Outcome) -> "Deal":
+        return cls(format_cards(outcome.player_cards), format_cards(outcome.banker_cards), outcome.winner.value)
+
+    @property
+    def has_cards(self) -> bool:
+        return bool(self.player_cards)
+
+    @property
+    def outcome(self) -> Outcome:
+        return _replayed(self)
+
+    def agrees_with(self, other: "Deal") -> bool:
+        """Whether both could be records of one hand. Either may leave out cards, suits or the ranks of tens."""
+        if self == other:
+            return True
+        if self.winner != other.winner or not (self.has_cards and other.has_cards):
+            return self.winner == other.winner
+        ours, theirs = self.outcome.cards, other.outcome.cards
+        return len(ours) == len(theirs) and all(map(_could_be_one_card, ours, theirs))
+
+    def __str__(self) -> str:
+        if self.has_cards:
+            return f"Player {self.player_cards}, Banker {self.banker_cards}"
+        return self.outcome.call
+
+
+@lru_cache(maxsize=4096)
+def _replayed(deal: Deal) -> Outcome:
+    if not deal.has_cards:
+        return Outcome.without_cards(Winner(deal.winner))
+    return replay(parse_cards(deal.player_cards), parse_cards(deal.banker_cards))
+
+
+def _could_be_one_card(one: Card, other: Card) -> bool:
+    ranks_fit = one.rank == other.rank or (one.value == other.value and UNNAMED_TEN in (one.rank, other.rank))
+    return ranks_fit and (one.suit == other.suit or not one.suit or not other.suit)
+
+
+class Row(NamedTuple):
+    """A row that has been read. Text that the log leaves out is empty."""
+
+    line: int
+    place: int  # Among its table's rows.
+    table: int
+    label: str
+    label_key: str
+    number: int
+    at: int
+    day: int
+    dealer: str
+    player_cards: str
+    banker_cards: str
+    winner: str
+    seat: str
+    patron: str
+    wager: str
+    stake_minor: int
+    spoilt: bool  # Its hand cannot be imported.
+
+    @property
+    def deal(self) -> Deal:
+        return Deal(self.player_cards, self.banker_cards, self.winner)
+
+
+class LoggedBet(NamedTuple):
+    line: int
+    seat: str
+    patron: str
+    wager: str
+    stake_minor: int
+
+
+class LoggedHand(NamedTuple):
+    line: int
+    number: int
+    at: int
+    day: int
+    dealer: str
+    deal: Deal
+    bets: tuple[LoggedBet, ...]
+    lines: tuple[int, ...] = ()
+
+
+class LoggedShoe(NamedTuple):
+    """`hands` are in order of number. A shoe that the log does not name is labelled by its place in the day."""
+
+    table: int
+    label: str
+    counts_cards: bool
+    hands: list[LoggedHand]
+
+
+class Shape(NamedTuple):
+    """What a log's columns tell."""
+
+    timed: bool
+    labelled: bool
+    numbered: bool
+    has_bets: bool
+    has_patrons: bool
+
+
+@dataclass
+class LoggedTable:
+    """A table that a log names, and the order in which its rows come."""
+
+    id: int
+    code: str
+    rows: int = 0
+    steps_forward: int = 0
+    steps_back: int = 0
+    to_the_second: bool = False
+    latest: Row | None = None
+
+    def follow(self, row: Row) -> None:
+        before, self.latest = self.latest, row
+        self.to_the_second = self.to_the_second or row.at % 60 != 0
+        if before is None:
+            return
+        step = row.at - before.at
+        if not step and row.label_key == before.label_key:
+            step = row.number - before.number
+            # With no label, a long step back is a new shoe, and says nothing of the file's order.
+            if step < -1 and not row.label:
+                return
+        self.steps_forward += step > 0
+        self.steps_back += step < 0
+
+    @property
+    def newest_first(self) -> bool:
+        return self.steps_back > self.steps_forward
+
+    @property
+    def shuffled(self) -> bool:
+        fewer, more = sorted((self.steps_forward, self.steps_back))
+        return fewer > 1 and 3 * fewer > more

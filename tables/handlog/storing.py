@@ -1,0 +1,157 @@
+"""Storing a checked log, in short transactions of whole shoes, so that dealers are never kept waiting."""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import lru_cache
+from itertools import chain
+from typing import TypeVar
+
+from django.db import connection, transaction
+
+from casino.core.errors import AgainstRules, DomainError, WrongState
+from casino.staff.accounts import named_dealer, require_role
+from casino.staff.models import Role, User
+from tables.desk import Desk, desk_at
+from tables.handlog.checking import CheckedLog, CheckedTable
+from tables.handlog.findings import Tally, counted
+from tables.handlog.identity import free_label
+from tables.handlog.options import Progress, no_progress
+from tables.handlog.play import LoggedHand, LoggedShoe, moment
+from tables.handlog.seating import Seating
+from tables.kinds import EntryKind
+from tables.models import Shoe, ShoeEnd, Table
+from tables.patrons import patron_with_card
+from tables.play import settlement, shoes
+from tables.state import ShoeState
+
+BATCH_SECONDS = 0.1
+
+Item = TypeVar("Item")
+
+
+def store_log(log: CheckedLog, *, actor: User | None = None, progress: Progress = no_progress) -> Tally:
+    """Store the log's new hands, and say what was added. If this is interrupted, the same log finishes the job."""
+    require_role(actor, Role.PIT_BOSS, to="import a hand log")
+    if log.bad_row_count and not log.options.skip_bad:
+        raise AgainstRules("bad_rows", f"The log has {counted(log.bad_row_count, 'bad row')}, so nothing was imported.")
+    writer = _Writer(log, actor, progress)
+    writer.enrol_people()
+    for table in log.tables:
+        writer.store_table(table)
+    return writer.added
+
+
+@contextmanager
+def _batch(first: Item, rest: Iterator[Item]) -> Iterator[Iterator[Item]]:
+    """One transaction, and as many items as fit into it."""
+    began = time.monotonic()
+
+    def items() -> Iterator[Item]:
+        deadline = time.monotonic() + BATCH_SECONDS
+        for item in chain([first], rest):
+            yield item
+            if time.monotonic() >= deadline:
+                return
+
+    with transaction.atomic():
+        yield items()
+    # SQLite has one writer and no queue: a dealer gets in only while nobody else is writing.
+    if connection.vendor == "sqlite" and Table.objects.filter(box__isnull=False).exists():
+        time.sleep(min(time.monotonic() - began, 10 * BATCH_SECONDS))
+
+
+class _Writer:
+    def __init__(self, log: CheckedLog, actor: User | None, progress: Progress) -> None:
+        self._log = log
+        self._actor = actor
+        self._progress = progress
+        self._patron = lru_cache(maxsize=10_000)(patron_with_card)
+        self._dealer = lru_cache(maxsize=1000)(named_dealer)
+        self.added = Tally(already_stored=log.tally.already_stored)
+
+    def enrol_people(self) -> None:
+        """Before any table is locked, and in one order, so that two imports with the same patrons cannot deadlock."""
+        enrol: dict[str, Callable[[str], object]] = {"dealer": self._dealer, "patron": self._patron}
+        people = self._log.spool.people()
+        for first in people:
+            with _batch(first, people) as batch:
+                for role, name in batch:
+                    enrol[role](name)
+
+    def store_table(self, table: CheckedTable) -> None:
+        approved = self._log.spool.approved_shoes_of(table.id)
+        left_at_sequence = None
+        for first in approved:
+            with _batch(first, approved) as batch:
+                _, shoe, lines = first
+                starts = moment(min(hand.at for hand in shoe.hands if hand.line in lines))
+                if table.venue.create(self._actor, starts):
+                    self.added.new_tables.append(table.venue.code)
+                with desk_at(table.venue.code, self._actor, imported=True) as desk:
+                    # Someone else has written here since, perhaps another import of the same log.
+                    if desk.journal.book.last_sequence != left_at_sequence:
+                        table.matcher.look_afresh(desk.table.pk)
+                    desk.now, desk.knows_time = starts, self._log.timed
+                    table.venue.offer_side_bets(desk)
+                    for item in batch:
+                        self._store_shoe(desk, table, *item)
+                    left_at_sequence = desk.journal.book.last_sequence
+            done = self.added.hands + self.added.already_stored - self._log.tally.already_stored
+            self._progress("Storing", done, self._log.tally.hands)
+        table.matcher.forget()
+
+    def _store_shoe(self, desk: Desk, table: CheckedTable, shoe_id: int, shoe: LoggedShoe, lines: set[int]) -> None:
+        match = table.matcher.match(shoe_id, shoe)
+        hands = []
+        for hand in shoe.hands:
+            if hand.line in lines and hand.line not in match.twins:
+                hands.append(hand)
+            elif hand.line in lines:
+                if cause := table.matcher.contradiction(hand, match.twins[hand.line]):
+                    raise _overtaken(hand, cause)
+                self.added.already_stored += 1
+        if not hands:
+            return
+
+        extended = table.venue.shoe_to_extend(shoe, match.shoes)
+        self._turn_to(desk, min(hands, key=lambda hand: hand.at))
+        state = ShoeState.load(extended) if extended else _begin_shoe(desk, shoe)
+        seating = Seating(desk, self._patron, named_seats={bet.seat for hand in hands for bet in hand.bets})
+        for hand in hands:
+            self._turn_to(desk, hand)
+            number = hand.number + (match.offset if extended else 0)
+            # Only in a log without numbers, where a hand turns up between two that are stored.
+            if number in state.numbers:
+                number = state.next_number
+            try:
+                settlement.settle_hand(desk, state, hand.deal.outcome, seating.place(hand.bets), number=number)
+            except DomainError as refusal:
+                raise _overtaken(hand, refusal.message) from refusal
+        self._turn_to(desk, max(reversed(hands), key=lambda hand: hand.at))
+        seating.clear()
+        if not extended:
+            desk.post(EntryKind.SHOE_ENDED, ShoeEnd(shoe=state.record))
+            table.matcher.claim(state.record.pk, shoe_id)
+        desk.flush()
+        if extended:
+            table.matcher.look_afresh(desk.table.pk)
+        self.added.add_shoe(hands)
+
+    def _turn_to(self, desk: Desk, hand: LoggedHand) -> None:
+        desk.now = moment(hand.at)
+        desk.dealer_id = self._dealer(hand.dealer).pk if hand.dealer else None
+
+
+def _begin_shoe(desk: Desk, shoe: LoggedShoe) -> ShoeState:
+    that_day = Shoe.objects.filter(table=desk.table, imported=True, first_day=desk.days.at(desk.now).day)
+    taken = set(that_day.filter(label__startswith=shoe.label).values_list("label", flat=True))
+    return shoes.begin_shoe(desk, label=free_label(shoe.label, taken), counts_cards=shoe.counts_cards)
+
+
+def _overtaken(hand: LoggedHand, cause: str) -> WrongState:
+    return WrongState(
+        "changed_during_import",
+        f"line {hand.line}: {cause} The table changed after the log was checked, so the import stopped part-way. "
+        "Run it again: nothing will be added twice.",
+    )
