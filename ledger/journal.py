@@ -40,6 +40,15 @@ class Move(NamedTuple):
     amount_minor: int
 
 
+def pay_in_order(into: OpenAccount, debts: Iterable[OpenAccount], amount_minor: int) -> list[Move]:
+    """Spread a payment over debts, clearing each before the next."""
+    moves = []
+    for debt in debts:
+        moves.append(Move(into, debt, min(amount_minor, debt.balance_minor)))
+        amount_minor -= moves[-1].amount_minor
+    return moves
+
+
 class Stamp(NamedTuple):
     """Who and when, for an entry. The fields are those of `Entry`."""
 
@@ -49,6 +58,10 @@ class Stamp(NamedTuple):
     shift: str
     custodian_id: int | None = None
     period: int | None = None
+
+    @classmethod
+    def of(cls, entry: Entry) -> "Stamp":
+        return cls._make(getattr(entry, name) for name in cls._fields)
 
 
 class Journal:
@@ -163,14 +176,18 @@ class Journal:
             self._flushed_sequence = self.book.last_sequence
 
 
+def lock_house_book() -> Book:
+    """The book of everything that belongs to no table."""
+    return Book.objects.select_for_update(no_key=True).get_or_create(name=HOUSE_BOOK)[0]
+
+
 def log_house_event(kind: str, memo: str, *, actor_id: int | None, record: Record | None = None) -> int:
     """Put an event that belongs to no table, and moves no money, into the audit trail."""
     with transaction.atomic():
-        book, _ = Book.objects.select_for_update(no_key=True).get_or_create(name=HOUSE_BOOK)
         days, now = Days(), timezone.now()
         day = days.at(now)
         days.store(day)
-        journal = Journal(book)
+        journal = Journal(lock_house_book())
         entry_id = journal.post(kind, Stamp(actor_id, now, day.day, shift_at(day, now)), record=record, memo=memo)
         journal.flush()
         return entry_id

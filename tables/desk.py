@@ -3,54 +3,48 @@
 Every action takes a desk. A request does one action at a desk; an import or the simulator does hundreds.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import date, datetime
 from functools import cached_property
-from typing import Any
 
 from django.db import transaction
 from django.db.models import QuerySet
-from django.utils import timezone
 
-from casino.core.days import Days, shift_at
 from casino.core.errors import NotFound, WrongState, quoted
 from casino.core.rows import update_column
 from casino.core.text import lookup_key
-from casino.staff.accounts import require_role
-from casino.staff.models import Role, User
-from ledger.journal import Journal, Move, OpenAccount, Stamp
-from ledger.models import Record
-from tables.kinds import AccountKind, EntryKind
+from casino.staff.models import User
+from ledger.journal import OpenAccount, Stamp
+from tables.clerk import Clerk, house_clerk
+from tables.kinds import AccountKind
 from tables.models import HandInProgress, Occupancy, Position, Shoe, Table
 from tables.state import ShoeState, Stay
 
 
-class Desk:
-    """`actor` is None for a command run on the server. `now` is when the next action happens."""
-
+class Desk(Clerk):
     def __init__(self, table: Table, actor: User | None, *, imported: bool = False) -> None:
+        super().__init__(table.book, actor)
         self.table = table
-        self.actor = actor
         self.imported = imported
-        self.now = timezone.now()
-        self.days = Days()
-        self.journal = Journal(table.book)
         # Who is dealing. For imported play it is whoever the log names.
         self.dealer_id = None if imported else table.dealer_id
         # False for imported play with no times, which then belongs to no shift.
         self.knows_time = True
-        self.last_entry_id: int | None = None
         self.last_shoe_number: int | None = None
         self._stored_chips: dict[int, int | None] = {}
 
     @cached_property
     def stays(self) -> dict[int, Stay]:
         """Everyone at the table, by position, in order of arrival."""
-        stays = {stay.position_id: stay for stay in Stay.load(Position.objects.filter(occupancy__table=self.table))}
-        self._stored_chips = {position: stay.chips_minor for position, stay in stays.items()}
-        self.journal.load_accounts([0, *stays])
-        return stays
+        stays = Stay.load(Position.objects.filter(occupancy__table=self.table))
+        self._stored_chips = {stay.position_id: stay.chips_minor for stay in stays}
+        self.journal.load_accounts([0, *(stay.holder for stay in stays)])
+        return {stay.position_id: stay for stay in stays}
+
+    def present(self, stay: Stay) -> Stay | None:
+        """The same patron as they are at the table now, perhaps in another seat; None if they have left."""
+        return next((here for here in self.stays.values() if here.holder == stay.holder), None)
 
     @cached_property
     def shoe(self) -> ShoeState | None:
@@ -58,15 +52,20 @@ class Desk:
             return None
         return ShoeState.load(Shoe.objects.select_related("rules").get(pk=self.table.shoe_id))
 
+    def reread(self, shoe: Shoe) -> ShoeState:
+        """Any of the table's shoes, as it stands after what this desk has recorded."""
+        self.flush()
+        state = ShoeState.load(shoe)
+        if shoe.pk == self.table.shoe_id:
+            self.shoe = state
+        return state
+
     @cached_property
     def hand_in_progress(self) -> HandInProgress | None:
         return HandInProgress.objects.filter(table=self.table).first()
 
-    def account(self, kind: AccountKind) -> OpenAccount:
-        return self.journal.account(kind)
-
     def account_of(self, stay: Stay, kind: AccountKind) -> OpenAccount:
-        return self.journal.account(kind, stay.position_id, stay.patron_id)
+        return self.journal.account(kind, stay.holder, stay.patron_id)
 
     @property
     def tray(self) -> OpenAccount:
@@ -77,36 +76,13 @@ class Desk:
         return self.journal.account(AccountKind.DROP_BOX, self.require_open())
 
     def stamp(self, *, at: datetime | None = None, day: date | None = None) -> Stamp:
-        """Who and when for an entry: by default now, in the box that is on the table."""
-        at = at or self.now
-        gaming_day = self.days.named(day) if day else self.days.at(at)
-        return Stamp(
-            actor_id=self.actor.pk if self.actor else None,
-            occurred_at=at,
-            gaming_day=gaming_day.day,
-            shift=shift_at(gaming_day, at) if self.knows_time else "",
+        """By default now, under the table's dealer, in the box that is on the table."""
+        stamp = super().stamp(at=at, day=day)
+        return stamp._replace(
+            shift=stamp.shift if self.knows_time else "",
             custodian_id=self.dealer_id,
             period=None if self.imported else self.table.box_id,
         )
-
-    def post(
-        self,
-        kind: EntryKind,
-        record: Record | None = None,
-        moves: Iterable[Move] = (),
-        *,
-        stamp: Stamp | None = None,
-        lines: Sequence[Sequence[Any]] = (),
-        memo: str = "",
-        reverses: int | None = None,
-    ) -> int:
-        stamp = stamp or self.stamp()
-        day = self.days.named(stamp.gaming_day)
-        self.days.store(day)
-        self.last_entry_id = self.journal.post(
-            kind, stamp, moves, record=record, lines=lines, memo=memo, reverses=reverses
-        )
-        return self.last_entry_id
 
     def change_table(self, **state: object) -> None:
         for name, value in state.items():
@@ -115,14 +91,11 @@ class Desk:
 
     def flush(self) -> None:
         """Store what has been recorded. An action that queries the table's history calls this first."""
-        self.journal.flush()
+        super().flush()
         if "stays" in self.__dict__:
             chips = {position: stay.chips_minor for position, stay in self.stays.items()}
             update_column(Occupancy, "chips_minor", dict(chips.items() - self._stored_chips.items()))
             self._stored_chips = chips
-
-    def require_pit_boss(self, *, to: str) -> None:
-        require_role(self.actor, Role.PIT_BOSS, to=to)
 
     def require_open(self) -> int:
         """The id of the box that is on the table."""
@@ -161,3 +134,11 @@ def desk_at(table: Table | str, actor: User | None, *, imported: bool = False) -
         desk = Desk(locked, actor, imported=imported)
         yield desk
         desk.flush()
+
+
+@contextmanager
+def clerk_of(book_id: int, actor: User | None) -> Iterator[Clerk]:
+    """The desk of the table that keeps this book, or else the house's clerk."""
+    table = Table.objects.filter(pk=book_id).first()
+    with desk_at(table, actor) if table else house_clerk(actor) as clerk:
+        yield clerk

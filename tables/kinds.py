@@ -12,15 +12,17 @@ class AccountKind(StrEnum):
     COMMISSION_WRITE_OFFS = "commission_write_offs"
     CAGE = "cage"
     OVER_SHORT = "over_short"
-    # One per position: its IOU. A credit balance is a refund owed to the patron.
+    # One per position, or run of positions joined by changes of seat: its IOU.
+    # A credit balance is a refund owed to the patron.
     COMMISSION_DUE = "commission_due"
-    # One per position: chips still to come back after a correction, or to go out.
+    # Held likewise: chips still to come back after a correction, or to go out.
     PATRON_ADJUSTMENTS = "patron_adjustments"
     ADJUSTMENT_WRITE_OFFS = "adjustment_write_offs"
     # One per box.
     DROP_BOX = "drop_box"
     # One per marker.
     MARKERS = "markers"
+    MARKER_WRITE_OFFS = "marker_write_offs"
     OPENING_BALANCES = "opening_balances"
 
 
@@ -39,3 +41,21 @@ class EntryKind(StrEnum):
     CARD_TAKEN_BACK = "card_taken_back"
     HAND_CANCELLED = "hand_cancelled"
     COMMISSION_COLLECTED = "commission_collected"
+    COUNT_SIGNED = "count_signed"
+    BUY_IN_VOIDED = "buy_in_voided"
+    SLIP_REQUESTED = "slip_requested"
+    SLIP_ISSUED = "slip_issued"
+    SLIP_VOIDED = "slip_voided"
+    FILL_RECEIVED = "fill_received"
+    FILL_REVERSED = "fill_reversed"
+    CREDIT_RECEIVED = "credit_received"
+    CREDIT_REVERSED = "credit_reversed"
+    MARKER_ISSUED = "marker_issued"
+    MARKER_REPAID = "marker_repaid"
+    OPENING_IOU = "opening_iou"
+    DEBT_SETTLED = "debt_settled"
+    WRITTEN_OFF = "written_off"
+    CARDS_DISCARDED = "cards_discarded"
+    CUT_CARD_SHOWN = "cut_card_shown"
+    SHOE_PASSED = "shoe_passed"
+    HAND_VOIDED = "hand_voided"

@@ -1,7 +1,13 @@
 """Patrons, known by their card numbers."""
 
+from django.db import transaction
+
 from casino.core.errors import NotFound, quoted
+from casino.core.house import currency
 from casino.core.text import clean_label, lookup_key
+from casino.staff.accounts import require_role
+from casino.staff.models import Role, User
+from ledger.journal import lock_house_book, log_house_event
 from tables.models import Patron
 
 
@@ -19,4 +25,29 @@ def find_patron(card: str) -> Patron:
     patron = Patron.objects.filter(key=lookup_key(clean_card(card))).first()
     if patron is None:
         raise NotFound("unknown_patron", f"No patron has the card {quoted(card)}.")
+    return patron
+
+
+@transaction.atomic
+def save_patron(
+    *, card: str, actor: User | None, name: str | None = None, credit_limit_minor: int | None = None
+) -> Patron:
+    """Add a patron or change one. None leaves a detail as it is."""
+    require_role(actor, Role.PIT_BOSS, Role.CAGE, to="change a patron's details")
+    lock_house_book()  # Books are locked before patrons.
+    patron = Patron.objects.select_for_update(no_key=True).get(pk=patron_with_card(card).pk)
+    changes = []
+    if name is not None and name != patron.name:
+        patron.name = name and clean_label(name, what="name", longest=200)
+        changes.append("name changed")
+    if credit_limit_minor is not None and credit_limit_minor != patron.credit_limit_minor:
+        money = currency()
+        money.check(credit_limit_minor, allow_zero=True)
+        changes.append(
+            f"credit limit from {money.grouped(patron.credit_limit_minor)} to {money.grouped(credit_limit_minor)}"
+        )
+        patron.credit_limit_minor = credit_limit_minor
+    if changes:
+        patron.save(update_fields=["name", "credit_limit_minor"])
+        log_house_event("patron_changed", f"{patron}: {', '.join(changes)}.", actor_id=actor.pk if actor else None)
     return patron

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from django.db.models import QuerySet
 
 from tables.baccarat import CardTally, parse_cards
-from tables.models import Hand, Position, Shoe
+from tables.models import Discard, Hand, Position, Shoe
 from tables.terms import Terms
 
 
@@ -19,10 +19,16 @@ class Stay:
     patron_id: int | None = None
     card: str | None = None
     chips_minor: int | None = None
+    origin_id: int | None = None
+
+    @property
+    def holder(self) -> int:
+        """The id under which this patron's accounts are held, through any changes of seat."""
+        return self.origin_id or self.position_id
 
     @staticmethod
     def load(positions: QuerySet[Position]) -> list["Stay"]:
-        fields = ("pk", "seat", "behind", "patron_id", "patron__card", "occupancy__chips_minor")
+        fields = ("pk", "seat", "behind", "patron_id", "patron__card", "occupancy__chips_minor", "origin_id")
         return [Stay(*row) for row in positions.order_by("pk").values_list(*fields)]
 
     def gain_chips(self, amount_minor: int) -> None:
@@ -51,13 +57,22 @@ class ShoeState:
     @classmethod
     def load(cls, shoe: Shoe) -> "ShoeState":
         state = cls.fresh(shoe)
-        hands = list(Hand.objects.filter(shoe=shoe).values_list("number", "player_cards", "banker_cards"))
-        state.numbers = {number for number, _, _ in hands}
+        hands = list(Hand.objects.filter(shoe=shoe).values_list("number", "player_cards", "banker_cards", "void"))
+        state.numbers = {hand[0] for hand in hands}
         if state.cards:
-            seen = parse_cards(" ".join(f"{player} {banker}" for _, player, banker in hands))
-            state.cards = CardTally(state.terms.decks, seen)
+            # A voided hand gives its cards back, since it is most often one that was keyed wrongly.
+            dealt = [f"{player} {banker}" for _, player, banker, void in hands if void is None]
+            discards = list(Discard.objects.filter(shoe=shoe).values_list("cards", "unseen"))
+            seen = parse_cards(" ".join([*dealt, *(cards for cards, _ in discards)]))
+            state.cards = CardTally(state.terms.decks, seen, unseen=sum(unseen for _, unseen in discards))
         return state
 
     @property
     def next_number(self) -> int:
         return max(self.numbers, default=0) + 1
+
+    @property
+    def hands_left(self) -> int | None:
+        """Unknown until the cut card shows."""
+        last = self.record.last_hand
+        return None if last is None else max(0, last + 1 - self.next_number)

@@ -1,6 +1,7 @@
 """The terms on which a table plays: wagers, pay tables, limits and commission."""
 
 import json
+import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, field, replace
@@ -15,6 +16,8 @@ from tables import baccarat
 from tables.baccarat import BANKER_VARIANTS, MAIN_BETS, SIDE_BETS, Commission, Rounding, Wager
 
 MOST_DECKS = 16
+
+_RATIO = re.compile(r"([0-9]{1,6}(?:\.[0-9]{1,6})?) *(?:(%)|(?:[/:]|to) *([0-9]{1,6}))?")
 
 
 class Timing(StrEnum):
@@ -35,6 +38,16 @@ class Limits(NamedTuple):
 
 def _invalid(message: str) -> AgainstRules:
     return AgainstRules("invalid_rules", message)
+
+
+def parse_ratio(text: str) -> Fraction:
+    """An exact number, written as `12`, `0.05`, `5%`, `19/20` or `3:2`."""
+    match = _RATIO.fullmatch(text.strip())
+    if match:
+        divisor = Fraction(100 if match[2] else match[3] or 1)
+        if divisor:
+            return Fraction(match[1]) / divisor
+    raise _invalid(f"{quoted(text)} is not a ratio; write it like 12, 3:2, 0.05 or 5%.")
 
 
 @dataclass(frozen=True)
@@ -97,6 +110,19 @@ class Terms:
     @cached_property
     def exposure(self) -> baccarat.Exposure:
         return baccarat.Exposure(self.wagers.values(), self.fresh_shoe_odds)
+
+    def amended(self, **changes: Any) -> "Terms":
+        """These terms with some changed. `pay_tables` and `limits` change only the wagers that they name."""
+        kept = {*MAIN_BETS, *changes.get("side_bets", self.side_bets)}
+        pay_tables = {name: dict(table) for name, table in self.pay_tables.items() if name in kept}
+        if changes.get("banker_variant", self.banker_variant) != self.banker_variant:
+            pay_tables.pop("banker", None)
+        for name, table in changes.get("pay_tables", {}).items():
+            pay_tables.setdefault(name, {}).update(table)
+        limits = {name: own for name, own in self.limits.items() if name in kept} | changes.get("limits", {})
+        limits = {name: own for name, own in limits.items() if any(own)}
+        changes.update(pay_tables=pay_tables, limits=limits)
+        return replace(self, **changes)
 
     def wager(self, name: str) -> Wager:
         if name not in self.wagers:

@@ -45,6 +45,10 @@ class User(AbstractBaseUser):
         self.key = lookup_key(self.username)
         super().save(*args, **kwargs)
 
+    @property
+    def is_pit_boss(self) -> bool:
+        return self.role == Role.PIT_BOSS
+
 
 class ApiToken(models.Model):
     """Only a hash of the token is kept. Tokens are long and random, so a quick hash is enough."""

@@ -14,10 +14,7 @@ class Migration(migrations.Migration):
         migrations.CreateModel(
             name="Book",
             fields=[
-                (
-                    "id",
-                    models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID"),
-                ),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("name", models.CharField(max_length=160, unique=True)),
                 ("last_sequence", models.BigIntegerField(default=0)),
                 ("head", models.BinaryField(default=b"")),
@@ -29,10 +26,7 @@ class Migration(migrations.Migration):
         migrations.CreateModel(
             name="Account",
             fields=[
-                (
-                    "id",
-                    models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID"),
-                ),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("kind", models.CharField(max_length=32)),
                 ("holder", models.BigIntegerField(default=0)),
                 ("party", models.BigIntegerField(null=True)),
@@ -51,10 +45,7 @@ class Migration(migrations.Migration):
         migrations.CreateModel(
             name="Entry",
             fields=[
-                (
-                    "id",
-                    models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID"),
-                ),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("sequence", models.BigIntegerField()),
                 ("kind", models.CharField(max_length=32)),
                 ("recorded_at", models.DateTimeField()),
@@ -113,10 +104,7 @@ class Migration(migrations.Migration):
         migrations.CreateModel(
             name="Transfer",
             fields=[
-                (
-                    "id",
-                    models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID"),
-                ),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("amount_minor", models.BigIntegerField()),
                 ("debit_balance_minor", models.BigIntegerField()),
                 ("credit_balance_minor", models.BigIntegerField()),
@@ -141,9 +129,7 @@ class Migration(migrations.Migration):
                 (
                     "entry",
                     models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="transfers",
-                        to="ledger.entry",
+                        on_delete=django.db.models.deletion.PROTECT, related_name="transfers", to="ledger.entry"
                     ),
                 ),
             ],
@@ -151,9 +137,7 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="account",
             index=models.Index(
-                condition=models.Q(("balance_minor", 0), _negated=True),
-                fields=["party"],
-                name="account_unsettled",
+                condition=models.Q(("balance_minor", 0), _negated=True), fields=["party"], name="account_unsettled"
             ),
         ),
         migrations.AddConstraint(
@@ -193,8 +177,7 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name="transfer",
             constraint=models.CheckConstraint(
-                condition=models.Q(("debit", models.F("credit")), _negated=True),
-                name="transfer_has_two_sides",
+                condition=models.Q(("debit", models.F("credit")), _negated=True), name="transfer_has_two_sides"
             ),
         ),
     ]

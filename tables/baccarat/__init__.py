@@ -1,4 +1,4 @@
-"""The game of baccarat as plain functions: cards, drawing rules, wagers and exact odds.
+"""The game of baccarat as plain functions: cards, drawing rules, wagers, exact odds and roads.
 
 The names exported here are Pitbook's public Python. They need neither Django nor a database.
 """
@@ -18,6 +18,7 @@ from tables.baccarat.errors import BaccaratError
 from tables.baccarat.exposure import Exposure
 from tables.baccarat.odds import Edge, Odds, odds_of
 from tables.baccarat.outcomes import Ending, Outcome, Winner, parse_winner
+from tables.baccarat.roads import Roads, roads_of
 from tables.baccarat.shoe import CardTally, Composition, burn_count
 from tables.baccarat.wagers import (
     BANKER,
@@ -57,6 +58,7 @@ __all__ = [
     "PayLine",
     "Progress",
     "Result",
+    "Roads",
     "Rounding",
     "Settlement",
     "Wager",
@@ -75,5 +77,6 @@ __all__ = [
     "replay",
     "replay_deal_order",
     "replay_sides",
+    "roads_of",
     "total",
 ]

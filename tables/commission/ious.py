@@ -7,7 +7,7 @@ from django.db.models import QuerySet
 
 from casino.core.errors import AgainstRules
 from casino.core.house import currency
-from ledger.journal import Move, OpenAccount
+from ledger.journal import OpenAccount, pay_in_order
 from ledger.models import Account
 from tables.desk import Desk
 from tables.kinds import AccountKind, EntryKind
@@ -23,7 +23,7 @@ class Collected(NamedTuple):
 
 def _left_unpaid(stays: Iterable[Stay], table: Table) -> QuerySet[Account]:
     """These patrons' IOUs with a balance, but for those that they are running at other tables."""
-    elsewhere = Occupancy.objects.exclude(table=table).values("position_id")
+    elsewhere = Occupancy.objects.exclude(table=table).values("holder")
     patrons = {stay.patron_id for stay in stays if stay.patron_id is not None}
     accounts = Account.objects.filter(kind=AccountKind.COMMISSION_DUE, party__in=patrons)
     return accounts.exclude(balance_minor=0).exclude(holder__in=elsewhere)
@@ -36,34 +36,34 @@ def _first_stay_by_patron(stays: Iterable[Stay]) -> dict[int | None, Stay]:
 
 def owed_by_position(table: Table, stays: Collection[Stay]) -> dict[int, tuple[int, int]]:
     """For everyone at a table: the commission they owe, old debts included, and any refund owed to them."""
-    balances: dict[int, list[int]] = {stay.position_id: [] for stay in stays}
+    balances: dict[int, list[int]] = {stay.holder: [] for stay in stays}
     carriers = _first_stay_by_patron(stays)
     own = Account.objects.filter(book_id=table.pk, holder__in=balances, kind=AccountKind.COMMISSION_DUE)
     fields = ("holder", "party", "balance_minor")
     for holder, party, balance in own.values_list(*fields).union(_left_unpaid(stays, table).values_list(*fields)):
-        balances[holder if holder in balances else carriers[party].position_id].append(balance)
+        balances[holder if holder in balances else carriers[party].holder].append(balance)
     return {
-        position: (sum(b for b in found if b > 0), -sum(b for b in found if b < 0))
-        for position, found in balances.items()
+        stay.position_id: (sum(b for b in found if b > 0), -sum(b for b in found if b < 0))
+        for stay, found in zip(stays, balances.values(), strict=True)
     }
 
 
 def _debts(desk: Desk, stays: Collection[Stay]) -> dict[int, list[OpenAccount]]:
     """The IOUs that each of these patrons can pay here, oldest first, locked."""
-    debts = {stay.position_id: [desk.account_of(stay, AccountKind.COMMISSION_DUE)] for stay in stays}
+    debts: dict[int, list[OpenAccount]] = {stay.position_id: [] for stay in stays}
     # A log is a closed story: it neither pays live debts nor leaves any.
     if not desk.imported:
         desk.journal.lock_accounts(_left_unpaid(stays, desk.table))
         carriers = _first_stay_by_patron([*stays, *desk.stays.values()])
-        for account in desk.journal.accounts_in_use():
+        running = {stay.holder for stay in desk.stays.values()}
+        for account in sorted(desk.journal.accounts_in_use(), key=lambda account: account.holder):
             carrier = carriers.get(account.party)
-            is_old = account.kind == AccountKind.COMMISSION_DUE and account.holder not in desk.stays
+            is_old = account.kind == AccountKind.COMMISSION_DUE and account.holder not in running
             if is_old and carrier and carrier.position_id in debts:
                 debts[carrier.position_id].append(account)
-    return {
-        position: sorted((a for a in accounts if a.balance_minor > 0), key=lambda account: account.holder)
-        for position, accounts in debts.items()
-    }
+    for stay in stays:
+        debts[stay.position_id].append(desk.account_of(stay, AccountKind.COMMISSION_DUE))
+    return {position: [a for a in accounts if a.balance_minor > 0] for position, accounts in debts.items()}
 
 
 def owed_minor(desk: Desk, stay: Stay) -> int:
@@ -85,10 +85,7 @@ def collect(
                 f"Seat {stay.seat} owes {money(owed)} in commission, so it cannot pay {money(paying)}.",
             )
         if owed:
-            moves, left = [], paying
-            for account in debts[stay.position_id]:
-                moves.append(Move(desk.tray, account, min(left, account.balance_minor)))
-                left -= moves[-1].amount_minor
+            moves = pay_in_order(desk.tray, debts[stay.position_id], paying)
             payment = CommissionPayment(
                 position_id=stay.position_id, occasion=occasion, owed_minor=owed, paid_minor=paying
             )

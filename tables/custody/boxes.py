@@ -15,7 +15,7 @@ from tables.models import Box, BoxCount
 
 def boxes_to_count() -> QuerySet[Box]:
     """Those that have left their tables and have no count yet."""
-    return Box.objects.filter(tray_counts__closes_box=True, counts=None).order_by("day", "table__code", "number")
+    return Box.objects.filter(awaits_count=True).order_by("day", "table__code", "number")
 
 
 def _choose_box(desk: Desk, number: int | None) -> Box:
@@ -54,4 +54,5 @@ def count_box(desk: Desk, counted_minor: int, *, number: int | None = None, reas
     count = BoxCount(box=box, attempt=earlier.attempt + 1 if earlier else 1, counted_minor=counted_minor)
     stamp = desk.stamp(day=box.day)._replace(period=box.pk, shift=box.shift, custodian_id=None)
     desk.post(EntryKind.BOX_COUNTED, count, moves, stamp=stamp, memo=clean_reason(reason) if reason else "")
+    Box.objects.filter(pk=box.pk).update(awaits_count=False)
     return count

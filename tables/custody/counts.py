@@ -7,6 +7,7 @@ from casino.core.days import shift_at
 from casino.core.errors import AgainstRules, WrongState
 from casino.core.house import currency
 from ledger.journal import Move
+from ledger.models import Entry
 from tables.dealers import set_dealer
 from tables.desk import Desk
 from tables.kinds import AccountKind, EntryKind
@@ -80,7 +81,15 @@ def _count_open_tray(desk: Desk, chips: Chips, purpose: TrayCount.Purpose, *, cl
     )
     difference = Move(desk.tray, desk.account(AccountKind.OVER_SHORT), count.difference_minor)
     desk.post(EntryKind.TRAY_COUNTED, count, [difference], stamp=desk.stamp(day=box.day))
+    if closes_box:
+        desk.flush()
+        Box.objects.filter(pk=box.pk).update(awaits_count=True)
     return count
+
+
+def count_since(entry: Entry) -> TrayCount | None:
+    """The first count that covers an entry. Its over/short has absorbed any error in that entry."""
+    return TrayCount.objects.filter(box=entry.period, pk__gt=entry.pk).order_by("pk").first() if entry.period else None
 
 
 def count_tray(desk: Desk, chips: Chips, *, change_box: bool = True) -> TrayCount:

@@ -28,10 +28,61 @@ class Migration(migrations.Migration):
                 ("number", models.BigIntegerField()),
                 ("day", models.DateField(db_index=True)),
                 ("shift", models.CharField(max_length=16)),
+                ("awaits_count", models.BooleanField(default=False)),
             ],
             options={
                 "verbose_name_plural": "boxes",
             },
+        ),
+        migrations.CreateModel(
+            name="BuyIn",
+            fields=[
+                (
+                    "entry",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        primary_key=True,
+                        related_name="+",
+                        serialize=False,
+                        to="ledger.entry",
+                    ),
+                ),
+                ("amount_minor", models.BigIntegerField()),
+            ],
+            options={
+                "abstract": False,
+            },
+        ),
+        migrations.CreateModel(
+            name="Counter",
+            fields=[
+                ("name", models.CharField(max_length=16, primary_key=True, serialize=False)),
+                ("last", models.BigIntegerField(default=0)),
+            ],
+            options={
+                "abstract": False,
+            },
+        ),
+        migrations.CreateModel(
+            name="Hand",
+            fields=[
+                (
+                    "entry",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        primary_key=True,
+                        related_name="+",
+                        serialize=False,
+                        to="ledger.entry",
+                    ),
+                ),
+                ("number", models.BigIntegerField()),
+                ("revision", models.PositiveSmallIntegerField(default=0)),
+                ("player_cards", models.CharField(blank=True, max_length=8)),
+                ("banker_cards", models.CharField(blank=True, max_length=8)),
+                ("winner", models.CharField(max_length=6)),
+                ("late", models.BooleanField(default=False)),
+            ],
         ),
         migrations.CreateModel(
             name="Table",
@@ -54,6 +105,7 @@ class Migration(migrations.Migration):
                 ),
                 ("seats", models.JSONField()),
                 ("simulated", models.BooleanField(default=False)),
+                ("shoe_holder", models.CharField(blank=True, max_length=16)),
                 (
                     "box",
                     models.ForeignKey(
@@ -96,11 +148,19 @@ class Migration(migrations.Migration):
                 ("chips_in_minor", models.BigIntegerField(null=True)),
                 ("imported", models.BooleanField(default=False)),
                 (
+                    "origin",
+                    models.ForeignKey(
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="tables.position",
+                    ),
+                ),
+                (
                     "table",
                     models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="positions",
-                        to="tables.table",
+                        on_delete=django.db.models.deletion.PROTECT, related_name="positions", to="tables.table"
                     ),
                 ),
             ],
@@ -111,10 +171,7 @@ class Migration(migrations.Migration):
         migrations.CreateModel(
             name="Patron",
             fields=[
-                (
-                    "id",
-                    models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID"),
-                ),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("card", models.CharField(max_length=64, unique=True)),
                 ("key", models.TextField(unique=True)),
                 ("name", models.CharField(blank=True, max_length=200)),
@@ -162,7 +219,57 @@ class Migration(migrations.Migration):
                 ("label", models.CharField(blank=True, max_length=80)),
                 ("first_day", models.DateField()),
                 ("counts_cards", models.BooleanField(default=True)),
+                ("last_hand", models.BigIntegerField(null=True)),
             ],
+        ),
+        migrations.CreateModel(
+            name="BuyInVoid",
+            fields=[
+                (
+                    "entry",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        primary_key=True,
+                        related_name="+",
+                        serialize=False,
+                        to="ledger.entry",
+                    ),
+                ),
+                (
+                    "buy_in",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="void", to="tables.buyin"
+                    ),
+                ),
+            ],
+            options={
+                "abstract": False,
+            },
+        ),
+        migrations.CreateModel(
+            name="DebtSettlement",
+            fields=[
+                (
+                    "entry",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        primary_key=True,
+                        related_name="+",
+                        serialize=False,
+                        to="ledger.entry",
+                    ),
+                ),
+                ("amount_minor", models.BigIntegerField()),
+                (
+                    "account",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="+", to="ledger.account"
+                    ),
+                ),
+            ],
+            options={
+                "abstract": False,
+            },
         ),
         migrations.CreateModel(
             name="HandInProgress",
@@ -208,9 +315,7 @@ class Migration(migrations.Migration):
                 (
                     "table",
                     models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="dealer_changes",
-                        to="tables.table",
+                        on_delete=django.db.models.deletion.PROTECT, related_name="dealer_changes", to="tables.table"
                     ),
                 ),
             ],
@@ -222,11 +327,43 @@ class Migration(migrations.Migration):
             model_name="box",
             name="table",
             field=models.ForeignKey(
-                db_index=False,
-                on_delete=django.db.models.deletion.PROTECT,
-                related_name="boxes",
-                to="tables.table",
+                db_index=False, on_delete=django.db.models.deletion.PROTECT, related_name="boxes", to="tables.table"
             ),
+        ),
+        migrations.CreateModel(
+            name="HandVoid",
+            fields=[
+                (
+                    "entry",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        primary_key=True,
+                        related_name="+",
+                        serialize=False,
+                        to="ledger.entry",
+                    ),
+                ),
+                (
+                    "chips",
+                    models.CharField(
+                        choices=[
+                            ("put_right", "They were put right at the table just now"),
+                            ("record_wrong", "They were right all along; only the record was wrong"),
+                            ("pending", "They have still to come back from the patrons, or to go to them"),
+                        ],
+                        max_length=12,
+                    ),
+                ),
+                (
+                    "hand",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="void", to="tables.hand"
+                    ),
+                ),
+            ],
+            options={
+                "abstract": False,
+            },
         ),
         migrations.CreateModel(
             name="Departure",
@@ -245,9 +382,7 @@ class Migration(migrations.Migration):
                 (
                     "position",
                     models.OneToOneField(
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="departure",
-                        to="tables.position",
+                        on_delete=django.db.models.deletion.PROTECT, related_name="departure", to="tables.position"
                     ),
                 ),
             ],
@@ -255,8 +390,22 @@ class Migration(migrations.Migration):
                 "abstract": False,
             },
         ),
+        migrations.AddField(
+            model_name="buyin",
+            name="position",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.PROTECT, related_name="buy_ins", to="tables.position"
+            ),
+        ),
+        migrations.AddField(
+            model_name="position",
+            name="patron",
+            field=models.ForeignKey(
+                null=True, on_delete=django.db.models.deletion.PROTECT, related_name="positions", to="tables.patron"
+            ),
+        ),
         migrations.CreateModel(
-            name="BuyIn",
+            name="OpeningIou",
             fields=[
                 (
                     "entry",
@@ -270,11 +419,80 @@ class Migration(migrations.Migration):
                 ),
                 ("amount_minor", models.BigIntegerField()),
                 (
+                    "patron",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="+", to="tables.patron"
+                    ),
+                ),
+            ],
+            options={
+                "abstract": False,
+            },
+        ),
+        migrations.CreateModel(
+            name="MarkerPayment",
+            fields=[
+                (
+                    "entry",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        primary_key=True,
+                        related_name="+",
+                        serialize=False,
+                        to="ledger.entry",
+                    ),
+                ),
+                (
+                    "means",
+                    models.CharField(
+                        choices=[
+                            ("chips", "in chips at the table"),
+                            ("cash", "in cash at the table"),
+                            ("cage", "at the cage"),
+                        ],
+                        max_length=5,
+                    ),
+                ),
+                ("amount_minor", models.BigIntegerField()),
+                (
+                    "patron",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="marker_payments", to="tables.patron"
+                    ),
+                ),
+            ],
+            options={
+                "abstract": False,
+            },
+        ),
+        migrations.CreateModel(
+            name="Marker",
+            fields=[
+                (
+                    "entry",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        primary_key=True,
+                        related_name="+",
+                        serialize=False,
+                        to="ledger.entry",
+                    ),
+                ),
+                ("number", models.BigIntegerField(unique=True)),
+                ("amount_minor", models.BigIntegerField()),
+                (
                     "position",
                     models.ForeignKey(
+                        null=True,
                         on_delete=django.db.models.deletion.PROTECT,
-                        related_name="buy_ins",
+                        related_name="markers",
                         to="tables.position",
+                    ),
+                ),
+                (
+                    "patron",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="markers", to="tables.patron"
                     ),
                 ),
             ],
@@ -283,23 +501,10 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.AddField(
-            model_name="position",
-            name="patron",
-            field=models.ForeignKey(
-                null=True,
-                on_delete=django.db.models.deletion.PROTECT,
-                related_name="positions",
-                to="tables.patron",
-            ),
-        ),
-        migrations.AddField(
             model_name="table",
             name="rules",
             field=models.ForeignKey(
-                db_index=False,
-                on_delete=django.db.models.deletion.PROTECT,
-                related_name="+",
-                to="tables.rules",
+                db_index=False, on_delete=django.db.models.deletion.PROTECT, related_name="+", to="tables.rules"
             ),
         ),
         migrations.AddField(
@@ -327,24 +532,25 @@ class Migration(migrations.Migration):
             model_name="shoe",
             name="rules",
             field=models.ForeignKey(
-                db_index=False,
-                on_delete=django.db.models.deletion.PROTECT,
-                related_name="+",
-                to="tables.rules",
+                db_index=False, on_delete=django.db.models.deletion.PROTECT, related_name="+", to="tables.rules"
             ),
         ),
         migrations.AddField(
             model_name="shoe",
             name="table",
             field=models.ForeignKey(
-                db_index=False,
-                on_delete=django.db.models.deletion.PROTECT,
-                related_name="shoes",
-                to="tables.table",
+                db_index=False, on_delete=django.db.models.deletion.PROTECT, related_name="shoes", to="tables.table"
+            ),
+        ),
+        migrations.AddField(
+            model_name="hand",
+            name="shoe",
+            field=models.ForeignKey(
+                db_index=False, on_delete=django.db.models.deletion.PROTECT, related_name="hands", to="tables.shoe"
             ),
         ),
         migrations.CreateModel(
-            name="Hand",
+            name="Discard",
             fields=[
                 (
                     "entry",
@@ -356,22 +562,24 @@ class Migration(migrations.Migration):
                         to="ledger.entry",
                     ),
                 ),
-                ("number", models.BigIntegerField()),
-                ("revision", models.PositiveSmallIntegerField(default=0)),
-                ("player_cards", models.CharField(blank=True, max_length=8)),
-                ("banker_cards", models.CharField(blank=True, max_length=8)),
-                ("winner", models.CharField(max_length=6)),
-                ("late", models.BooleanField(default=False)),
+                (
+                    "cause",
+                    models.CharField(
+                        choices=[("burn", "burn"), ("exposed", "exposed card"), ("misdeal", "misdeal")], max_length=8
+                    ),
+                ),
+                ("cards", models.TextField(blank=True)),
+                ("unseen", models.PositiveSmallIntegerField(default=0)),
                 (
                     "shoe",
                     models.ForeignKey(
-                        db_index=False,
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="hands",
-                        to="tables.shoe",
+                        on_delete=django.db.models.deletion.PROTECT, related_name="discards", to="tables.shoe"
                     ),
                 ),
             ],
+            options={
+                "abstract": False,
+            },
         ),
         migrations.CreateModel(
             name="ShoeEnd",
@@ -398,6 +606,105 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="Signature",
+            fields=[
+                (
+                    "entry",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        primary_key=True,
+                        related_name="+",
+                        serialize=False,
+                        to="ledger.entry",
+                    ),
+                ),
+                (
+                    "count",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="signature", to="ledger.entry"
+                    ),
+                ),
+            ],
+            options={
+                "abstract": False,
+            },
+        ),
+        migrations.CreateModel(
+            name="Slip",
+            fields=[
+                (
+                    "entry",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        primary_key=True,
+                        related_name="+",
+                        serialize=False,
+                        to="ledger.entry",
+                    ),
+                ),
+                ("kind", models.CharField(choices=[("fill", "fill"), ("credit", "credit")], max_length=6)),
+                ("number", models.BigIntegerField()),
+                ("chips", models.JSONField()),
+                ("total_minor", models.BigIntegerField()),
+                (
+                    "status",
+                    models.CharField(
+                        choices=[
+                            ("requested", "requested"),
+                            ("issued", "issued"),
+                            ("received", "received"),
+                            ("voided", "voided"),
+                        ],
+                        db_index=True,
+                        default="requested",
+                        max_length=9,
+                    ),
+                ),
+                (
+                    "table",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="slips", to="tables.table"
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="SlipStep",
+            fields=[
+                (
+                    "entry",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        primary_key=True,
+                        related_name="+",
+                        serialize=False,
+                        to="ledger.entry",
+                    ),
+                ),
+                (
+                    "status",
+                    models.CharField(
+                        choices=[
+                            ("requested", "requested"),
+                            ("issued", "issued"),
+                            ("received", "received"),
+                            ("voided", "voided"),
+                        ],
+                        max_length=9,
+                    ),
+                ),
+                (
+                    "slip",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="steps",
+                        to="tables.slip",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="TrayCount",
             fields=[
                 (
@@ -413,8 +720,7 @@ class Migration(migrations.Migration):
                 (
                     "purpose",
                     models.CharField(
-                        choices=[("opener", "opener"), ("shift", "shift count"), ("closer", "closer")],
-                        max_length=8,
+                        choices=[("opener", "opener"), ("shift", "shift count"), ("closer", "closer")], max_length=8
                     ),
                 ),
                 ("closes_box", models.BooleanField(default=False)),
@@ -433,12 +739,21 @@ class Migration(migrations.Migration):
                 (
                     "table",
                     models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="tray_counts",
-                        to="tables.table",
+                        on_delete=django.db.models.deletion.PROTECT, related_name="tray_counts", to="tables.table"
                     ),
                 ),
             ],
+        ),
+        migrations.AddField(
+            model_name="hand",
+            name="counted_by",
+            field=models.ForeignKey(
+                db_index=False,
+                null=True,
+                on_delete=django.db.models.deletion.PROTECT,
+                related_name="+",
+                to="tables.traycount",
+            ),
         ),
         migrations.AddField(
             model_name="box",
@@ -446,6 +761,31 @@ class Migration(migrations.Migration):
             field=models.OneToOneField(
                 on_delete=django.db.models.deletion.PROTECT, related_name="opened_box", to="tables.traycount"
             ),
+        ),
+        migrations.CreateModel(
+            name="WriteOff",
+            fields=[
+                (
+                    "entry",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        primary_key=True,
+                        related_name="+",
+                        serialize=False,
+                        to="ledger.entry",
+                    ),
+                ),
+                ("amount_minor", models.BigIntegerField()),
+                (
+                    "account",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="+", to="ledger.account"
+                    ),
+                ),
+            ],
+            options={
+                "abstract": False,
+            },
         ),
         migrations.CreateModel(
             name="BoxCount",
@@ -489,13 +829,12 @@ class Migration(migrations.Migration):
                         to="tables.position",
                     ),
                 ),
+                ("holder", models.BigIntegerField(unique=True)),
                 ("chips_minor", models.BigIntegerField(null=True)),
                 (
                     "table",
                     models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="occupancies",
-                        to="tables.table",
+                        on_delete=django.db.models.deletion.PROTECT, related_name="occupancies", to="tables.table"
                     ),
                 ),
             ],
@@ -519,8 +858,7 @@ class Migration(migrations.Migration):
                 (
                     "occasion",
                     models.CharField(
-                        choices=[("early", "Early"), ("shoe_end", "Shoe End"), ("leaving", "Leaving")],
-                        max_length=8,
+                        choices=[("early", "Early"), ("shoe_end", "Shoe End"), ("leaving", "Leaving")], max_length=8
                     ),
                 ),
                 ("owed_minor", models.BigIntegerField()),
@@ -546,10 +884,7 @@ class Migration(migrations.Migration):
         migrations.CreateModel(
             name="Bet",
             fields=[
-                (
-                    "id",
-                    models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID"),
-                ),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("wager", models.CharField(max_length=24)),
                 ("stake_minor", models.BigIntegerField()),
                 ("result", models.CharField(max_length=4)),
@@ -572,8 +907,7 @@ class Migration(migrations.Migration):
             options={
                 "constraints": [
                     models.CheckConstraint(
-                        condition=models.Q(("commission_minor__gte", 0), ("stake_minor__gt", 0)),
-                        name="bet_has_a_stake",
+                        condition=models.Q(("commission_minor__gte", 0), ("stake_minor__gt", 0)), name="bet_has_a_stake"
                     )
                 ],
             },
@@ -589,20 +923,30 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name="shoe",
             constraint=models.UniqueConstraint(
-                condition=models.Q(("imported", True)),
-                fields=("table", "first_day", "label"),
-                name="one_logged_shoe",
+                condition=models.Q(("imported", True)), fields=("table", "first_day", "label"), name="one_logged_shoe"
             ),
         ),
         migrations.AddConstraint(
-            model_name="hand",
-            constraint=models.UniqueConstraint(fields=("shoe", "number", "revision"), name="one_hand_per_number"),
+            model_name="slip",
+            constraint=models.UniqueConstraint(fields=("kind", "number"), name="one_slip_per_number"),
+        ),
+        migrations.AddConstraint(
+            model_name="slipstep",
+            constraint=models.UniqueConstraint(fields=("slip", "status"), name="each_step_once"),
         ),
         migrations.AddConstraint(
             model_name="traycount",
             constraint=models.UniqueConstraint(
                 condition=models.Q(("closes_box", True)), fields=("box",), name="box_closes_once"
             ),
+        ),
+        migrations.AddConstraint(
+            model_name="hand",
+            constraint=models.UniqueConstraint(fields=("shoe", "number", "revision"), name="one_hand_per_number"),
+        ),
+        migrations.AddIndex(
+            model_name="box",
+            index=models.Index(condition=models.Q(("awaits_count", True)), fields=["day"], name="box_awaiting_count"),
         ),
         migrations.AddConstraint(
             model_name="box",

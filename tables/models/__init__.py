@@ -1,8 +1,10 @@
 from tables.models.commission import CommissionPayment
-from tables.models.custody import Box, BoxCount, BuyIn, TrayCount
+from tables.models.custody import Box, BoxCount, BuyIn, BuyInVoid, Signature, TrayCount
+from tables.models.debts import DebtSettlement, Marker, MarkerPayment, OpeningIou, WriteOff
 from tables.models.patrons import Departure, Occupancy, Patron, Position
-from tables.models.play import Bet, BetRow, Hand, HandInProgress, Shoe, ShoeEnd
+from tables.models.play import Bet, BetRow, Discard, Hand, HandInProgress, HandVoid, Shoe, ShoeEnd
 from tables.models.setup import DealerChange, Rules, Table
+from tables.models.slips import Counter, Slip, SlipStep
 
 __all__ = [
     "Bet",
@@ -10,17 +12,29 @@ __all__ = [
     "Box",
     "BoxCount",
     "BuyIn",
+    "BuyInVoid",
     "CommissionPayment",
+    "Counter",
     "DealerChange",
+    "DebtSettlement",
     "Departure",
+    "Discard",
     "Hand",
     "HandInProgress",
+    "HandVoid",
+    "Marker",
+    "MarkerPayment",
     "Occupancy",
+    "OpeningIou",
     "Patron",
     "Position",
     "Rules",
     "Shoe",
     "ShoeEnd",
+    "Signature",
+    "Slip",
+    "SlipStep",
     "Table",
     "TrayCount",
+    "WriteOff",
 ]

@@ -1,7 +1,7 @@
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 
-from ledger.models import Record
+from ledger.models import Entry, Record
 from tables.kinds import EntryKind
 from tables.models.patrons import Position
 from tables.models.setup import Table
@@ -44,6 +44,7 @@ class Box(Record):
 
     entry_kinds = (EntryKind.BOX_OPENED,)
     sealed = ("table_id", "number", "day", "shift", "opener_id")
+    changeable = ("awaits_count",)
 
     table = models.ForeignKey(Table, models.PROTECT, db_index=False, related_name="boxes")
     number = models.BigIntegerField()
@@ -51,10 +52,12 @@ class Box(Record):
     day = models.DateField(db_index=True)
     shift = models.CharField(max_length=16)
     opener = models.OneToOneField(TrayCount, models.PROTECT, related_name="opened_box")
+    awaits_count = models.BooleanField(default=False)
 
     class Meta:
         verbose_name_plural = "boxes"
         constraints = [models.UniqueConstraint(fields=["table", "number"], name="one_box_per_number")]
+        indexes = [models.Index(fields=["day"], condition=models.Q(awaits_count=True), name="box_awaiting_count")]
 
 
 class BoxCount(Record):
@@ -71,6 +74,15 @@ class BoxCount(Record):
         constraints = [models.UniqueConstraint(fields=["box", "attempt"], name="one_count_per_attempt")]
 
 
+class Signature(Record):
+    """A second person's word for a count of a tray or a box. The signer is the entry's actor."""
+
+    entry_kinds = (EntryKind.COUNT_SIGNED,)
+    sealed = ("count_id",)
+
+    count = models.OneToOneField(Entry, models.PROTECT, related_name="signature")
+
+
 class BuyIn(Record):
     """Cash into the box, for chips from the tray."""
 
@@ -79,3 +91,10 @@ class BuyIn(Record):
 
     position = models.ForeignKey(Position, models.PROTECT, related_name="buy_ins")
     amount_minor = models.BigIntegerField()
+
+
+class BuyInVoid(Record):
+    entry_kinds = (EntryKind.BUY_IN_VOIDED,)
+    sealed = ("buy_in_id",)
+
+    buy_in = models.OneToOneField(BuyIn, models.PROTECT, related_name="void")

@@ -22,7 +22,7 @@ class Position(Record):
     """One patron's stay at one seat. Its IOU is the `commission_due` account that it holds."""
 
     entry_kinds = (EntryKind.PATRON_SAT,)
-    sealed = ("table_id", "seat", "behind", "patron_id", "chips_in_minor", "imported")
+    sealed = ("table_id", "seat", "behind", "patron_id", "chips_in_minor", "imported", "origin_id")
 
     table = models.ForeignKey(Table, models.PROTECT, related_name="positions")
     seat = models.CharField(max_length=16)
@@ -31,6 +31,8 @@ class Position(Record):
     patron = models.ForeignKey(Patron, models.PROTECT, null=True, related_name="positions")
     chips_in_minor = models.BigIntegerField(null=True)
     imported = models.BooleanField(default=False)
+    # After a change of seat: the patron's first position of this visit, which goes on holding the IOU.
+    origin = models.ForeignKey("self", models.PROTECT, null=True, db_index=False, related_name="+")
 
 
 class Departure(Record):
@@ -46,6 +48,8 @@ class Occupancy(models.Model):
 
     position = models.OneToOneField(Position, models.PROTECT, primary_key=True, related_name="occupancy")
     table = models.ForeignKey(Table, models.PROTECT, related_name="occupancies")
+    # The id under which the position's accounts are held.
+    holder = models.BigIntegerField(unique=True)
     # Only an estimate, since chips are bearer items. Unknown with no buy-in and no declared chips.
     chips_minor = models.BigIntegerField(null=True)
 

@@ -1,6 +1,7 @@
 from typing import NamedTuple
 
 from django.db import models
+from django.utils.translation import gettext_lazy as _
 
 from casino.core.guards import Guarded
 from ledger.models import Record
@@ -15,6 +16,7 @@ class Shoe(Record):
 
     entry_kinds = (EntryKind.SHOE_STARTED,)
     sealed = ("table_id", "number", "rules_id", "imported", "label", "first_day", "counts_cards")
+    changeable = ("last_hand",)
 
     table = models.ForeignKey(Table, models.PROTECT, db_index=False, related_name="shoes")
     number = models.BigIntegerField()
@@ -25,6 +27,8 @@ class Shoe(Record):
     first_day = models.DateField()
     # False for the hands of a log that does not say where its shoes end.
     counts_cards = models.BooleanField(default=True)
+    # Set when the cut card shows.
+    last_hand = models.BigIntegerField(null=True)
 
     class Meta:
         constraints = [
@@ -44,11 +48,29 @@ class ShoeEnd(Record):
     shoe = models.OneToOneField(Shoe, models.PROTECT, related_name="end")
 
 
+class Discard(Record):
+    """Cards that left the shoe and settled nothing."""
+
+    class Cause(models.TextChoices):
+        BURN = "burn", _("burn")
+        EXPOSED = "exposed", _("exposed card")
+        MISDEAL = "misdeal", _("misdeal")
+
+    entry_kinds = (EntryKind.CARDS_DISCARDED,)
+    sealed = ("shoe_id", "cause", "cards", "unseen")
+
+    shoe = models.ForeignKey(Shoe, models.PROTECT, related_name="discards")
+    cause = models.CharField(max_length=8, choices=Cause)
+    cards = models.TextField(blank=True)
+    # How many more went face down.
+    unseen = models.PositiveSmallIntegerField(default=0)
+
+
 class Hand(Record):
     """A settled hand. Its bets are sealed with it, as its lines."""
 
     entry_kinds = (EntryKind.HAND,)
-    sealed = ("shoe_id", "number", "revision", "player_cards", "banker_cards", "winner", "late")
+    sealed = ("shoe_id", "number", "revision", "player_cards", "banker_cards", "winner", "late", "counted_by_id")
 
     shoe = models.ForeignKey(Shoe, models.PROTECT, db_index=False, related_name="hands")
     number = models.BigIntegerField()
@@ -59,6 +81,8 @@ class Hand(Record):
     banker_cards = models.CharField(max_length=8, blank=True)
     winner = models.CharField(max_length=6)
     late = models.BooleanField(default=False)
+    # A count of the tray that was taken after the hand was dealt, but before it was recorded.
+    counted_by = models.ForeignKey("TrayCount", models.PROTECT, null=True, db_index=False, related_name="+")
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["shoe", "number", "revision"], name="one_hand_per_number")]
@@ -68,6 +92,21 @@ class Hand(Record):
         if not self.player_cards and not self.banker_cards:
             return baccarat.Outcome.without_cards(baccarat.parse_winner(self.winner))
         return baccarat.replay(baccarat.parse_cards(self.player_cards), baccarat.parse_cards(self.banker_cards))
+
+
+class HandVoid(Record):
+    """The reversal of a hand. Its entry has the hand's gaming day, and the pit boss's reason."""
+
+    class Chips(models.TextChoices):
+        PUT_RIGHT = "put_right", _("They were put right at the table just now")
+        RECORD_WRONG = "record_wrong", _("They were right all along; only the record was wrong")
+        PENDING = "pending", _("They have still to come back from the patrons, or to go to them")
+
+    entry_kinds = (EntryKind.HAND_VOIDED,)
+    sealed = ("hand_id", "chips")
+
+    hand = models.OneToOneField(Hand, models.PROTECT, related_name="void")
+    chips = models.CharField(max_length=12, choices=Chips)
 
 
 class BetRow(NamedTuple):

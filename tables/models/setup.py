@@ -18,7 +18,7 @@ class Table(Guarded):
         MIDI = "midi", _("midi")
         FULL = "full", _("full")
 
-    changeable = ("rules", "box", "shoe", "dealer")
+    changeable = ("rules", "box", "shoe", "dealer", "shoe_holder")
 
     book = models.OneToOneField(Book, models.PROTECT, primary_key=True, related_name="table")
     code = models.CharField(max_length=32, unique=True)
@@ -34,6 +34,8 @@ class Table(Guarded):
     box = models.ForeignKey("Box", models.PROTECT, null=True, db_index=False, related_name="+")
     shoe = models.ForeignKey("Shoe", models.PROTECT, null=True, db_index=False, related_name="+")
     dealer = models.OneToOneField(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="table")
+    # At a full table, the seat that holds the shoe.
+    shoe_holder = models.CharField(max_length=16, blank=True)
 
     def __str__(self) -> str:
         return self.code

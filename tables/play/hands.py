@@ -1,14 +1,19 @@
 """Entering a whole hand at a live table."""
 
 from collections.abc import Sequence
+from datetime import datetime
 from typing import NamedTuple
 
+from casino.core.errors import WrongState
 from casino.core.text import clean_reason
 from tables.baccarat import Outcome
 from tables.dealers import require_dealer
 from tables.desk import Desk
+from tables.play import shoe_holder
 from tables.play.seats import stay_at
 from tables.play.settlement import PlacedBet, SettledHand, settle_hand
+from tables.play.shoes import show_cut_card
+from tables.state import ShoeState
 
 
 class BetRequest(NamedTuple):
@@ -23,24 +28,53 @@ def place_bets(desk: Desk, bets: Sequence[BetRequest]) -> list[PlacedBet]:
 
 
 def checked_override(desk: Desk, reason: str | None) -> str:
-    """A pit boss's reason for recording bets outside the limits; empty if there is none."""
+    """A pit boss's reason for bets outside the limits, or a hand after the last; empty if there is none."""
     if reason is None:
         return ""
-    desk.require_pit_boss(to="record a bet outside the limits")
+    desk.require_pit_boss(to="override the table's rules")
     return clean_reason(reason)
 
 
-def deal_hand(
-    desk: Desk, outcome: Outcome, bets: Sequence[BetRequest] = (), *, override_reason: str | None = None
-) -> SettledHand:
-    require_dealer(desk)
+def shoe_for_next_hand(desk: Desk, *, overridden: bool) -> ShoeState:
     shoe = desk.require_shoe()
     desk.require_between_hands()
-    return settle_hand(
-        desk,
-        shoe,
-        outcome,
-        place_bets(desk, bets),
-        number=shoe.next_number,
-        override_reason=checked_override(desk, override_reason),
+    if shoe.hands_left == 0 and not overridden:
+        raise WrongState("shoe_finished", f"Hand {shoe.record.last_hand} was this shoe's last; end the shoe.")
+    return shoe
+
+
+def finish_hand(
+    desk: Desk,
+    outcome: Outcome,
+    bets: Sequence[PlacedBet],
+    *,
+    reason: str,
+    number: int | None = None,
+    dealt_at: datetime | None = None,
+) -> SettledHand:
+    """Settle the hand that has just been dealt from the shoe under way."""
+    shoe, stamp = desk.require_shoe(), desk.stamp(at=dealt_at)
+    settled = settle_hand(
+        desk, shoe, outcome, bets, number=number or shoe.next_number, stamp=stamp, override_reason=reason
     )
+    shoe_holder.after_hand(desk, outcome.winner)
+    return settled
+
+
+def deal_hand(
+    desk: Desk,
+    outcome: Outcome,
+    bets: Sequence[BetRequest] = (),
+    *,
+    number: int | None = None,
+    dealt_at: datetime | None = None,
+    cut_card: bool = False,
+    override_reason: str | None = None,
+) -> SettledHand:
+    """The next hand of the shoe under way. `cut_card` says that the cut card showed in it."""
+    require_dealer(desk)
+    reason = checked_override(desk, override_reason)
+    shoe_for_next_hand(desk, overridden=bool(reason))
+    if cut_card:
+        show_cut_card(desk, in_hand=number)
+    return finish_hand(desk, outcome, place_bets(desk, bets), reason=reason, number=number, dealt_at=dealt_at)

@@ -9,6 +9,7 @@ from tables.desk import Desk
 from tables.kinds import AccountKind, EntryKind
 from tables.models import BuyIn, CommissionPayment, Departure, Occupancy, Patron, Position
 from tables.patrons import patron_with_card
+from tables.play import shoe_holder
 from tables.setup import clean_seat
 from tables.state import Stay
 
@@ -40,7 +41,13 @@ def stay_at(desk: Desk, seat: str, position: int | None = None, *, betting: bool
 
 
 def begin_stay(
-    desk: Desk, seat: str, patron: Patron | None, *, behind: bool = False, chips_in_minor: int | None = None
+    desk: Desk,
+    seat: str,
+    patron: Patron | None,
+    *,
+    behind: bool = False,
+    chips_in_minor: int | None = None,
+    origin_id: int | None = None,
 ) -> Stay:
     """Record a position and open its IOU, with none of the checks that live play adds."""
     position = Position(
@@ -50,11 +57,44 @@ def begin_stay(
         patron=patron,
         chips_in_minor=chips_in_minor,
         imported=desk.imported,
+        origin_id=origin_id,
     )
     desk.post(EntryKind.PATRON_SAT, position)
-    stay = Stay(position.pk, seat, behind, position.patron_id, patron.card if patron else None, chips_in_minor)
+    stay = Stay(
+        position.pk, seat, behind, position.patron_id, patron.card if patron else None, chips_in_minor, origin_id
+    )
     desk.account_of(stay, AccountKind.COMMISSION_DUE)
     return stay
+
+
+def _free_place(desk: Desk, seat: str, *, behind: bool) -> str:
+    label = seat_label(desk, seat)
+    there = [stay for stay in desk.stays.values() if stay.seat == label and stay.behind == behind]
+    if there and not behind:
+        raise WrongState("seat_taken", f"Seat {label} is taken.")
+    if len(there) >= MOST_BEHIND_A_SEAT:
+        raise WrongState("seat_taken", f"{MOST_BEHIND_A_SEAT} patrons already stand behind seat {label}.")
+    return label
+
+
+def _occupy(desk: Desk, stay: Stay) -> None:
+    Occupancy.objects.create(
+        position_id=stay.position_id, table=desk.table, holder=stay.holder, chips_minor=stay.chips_minor
+    )
+    desk.stays[stay.position_id] = stay
+    shoe_holder.keep_with_a_patron(desk)
+
+
+def _vacate(desk: Desk, stay: Stay) -> None:
+    Occupancy.objects.filter(pk=stay.position_id).delete()
+    del desk.stays[stay.position_id]
+    shoe_holder.keep_with_a_patron(desk)
+
+
+def _require_no_locked_bet(desk: Desk, stay: Stay) -> None:
+    in_progress = desk.hand_in_progress
+    if in_progress and any(position == stay.position_id for position, _, _ in in_progress.bets):
+        raise WrongState("hand_in_progress", f"Seat {stay.seat} has a bet on the hand being dealt.")
 
 
 def sit(
@@ -67,27 +107,35 @@ def sit(
     behind: bool = False,
 ) -> Stay:
     require_dealer(desk)
-    label = seat_label(desk, seat)
-    there = [stay for stay in desk.stays.values() if stay.seat == label and stay.behind == behind]
-    if there and not behind:
-        raise WrongState("seat_taken", f"Seat {label} is taken.")
-    if len(there) >= MOST_BEHIND_A_SEAT:
-        raise WrongState("seat_taken", f"{MOST_BEHIND_A_SEAT} patrons already stand behind seat {label}.")
+    label = _free_place(desk, seat, behind=behind)
     patron = None if card is None else patron_with_card(card)
     stay = begin_stay(desk, label, patron, behind=behind, chips_in_minor=chips_in_minor)
-    Occupancy.objects.create(position_id=stay.position_id, table=desk.table, chips_minor=chips_in_minor)
-    desk.stays[stay.position_id] = stay
+    _occupy(desk, stay)
     if buy_in_minor is not None:
         buy_in(desk, stay, buy_in_minor)
     return stay
 
 
-def buy_in(desk: Desk, stay: Stay, amount_minor: int) -> None:
+def change_seat(desk: Desk, stay: Stay, seat: str, *, behind: bool = False) -> Stay:
+    """The patron gets a new position, and takes their chips and their IOU along."""
+    require_dealer(desk)
+    _require_no_locked_bet(desk, stay)
+    label = _free_place(desk, seat, behind=behind)
+    desk.post(EntryKind.PATRON_LEFT, Departure(position_id=stay.position_id), memo=f"Moved to seat {label}.")
+    _vacate(desk, stay)
+    patron = Patron.objects.filter(pk=stay.patron_id).first() if stay.patron_id else None
+    moved = begin_stay(desk, label, patron, behind=behind, origin_id=stay.holder)
+    moved.chips_minor = stay.chips_minor
+    _occupy(desk, moved)
+    return moved
+
+
+def buy_in(desk: Desk, stay: Stay, amount_minor: int) -> int:
     require_dealer(desk)
     currency().check(amount_minor)
     move = Move(desk.drop_box, desk.tray, amount_minor)
-    desk.post(EntryKind.BUY_IN, BuyIn(position_id=stay.position_id, amount_minor=amount_minor), [move])
     stay.buy_chips(amount_minor)
+    return desk.post(EntryKind.BUY_IN, BuyIn(position_id=stay.position_id, amount_minor=amount_minor), [move])
 
 
 def end_stay(
@@ -105,12 +153,9 @@ def leave(
 ) -> ious.Collected:
     """The patron pays all that they owe, unless `paid_minor` says less."""
     require_dealer(desk)
-    in_progress = desk.hand_in_progress
-    if in_progress and any(position == stay.position_id for position, _, _ in in_progress.bets):
-        raise WrongState("hand_in_progress", f"Seat {stay.seat} has a bet on the hand being dealt.")
+    _require_no_locked_bet(desk, stay)
     collected = end_stay(desk, stay, paid_minor=paid_minor, chips_out_minor=chips_out_minor)
-    Occupancy.objects.filter(pk=stay.position_id).delete()
-    del desk.stays[stay.position_id]
+    _vacate(desk, stay)
     return collected
 
 

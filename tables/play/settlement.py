@@ -1,6 +1,6 @@
 """Turning cards and bets into a hand, its payouts and its transfers. Every hand is stored through here."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from casino.core.errors import AgainstRules, WrongState
@@ -14,6 +14,8 @@ from tables.state import ShoeState, Stay
 from tables.terms import Terms, Timing
 
 MOST_BETS_PER_HAND = 200
+
+ChipsOf = Callable[[Stay], OpenAccount]
 
 
 class PlacedBet(NamedTuple):
@@ -33,6 +35,11 @@ class SettledHand(NamedTuple):
     outcome: Outcome
     stamp: Stamp
     bets: list[SettledBet]
+    chips_before: dict[Stay, int | None]
+
+    @property
+    def placed(self) -> list[PlacedBet]:
+        return [PlacedBet(bet.stay, bet.row.wager, bet.row.stake_minor) for bet in self.bets]
 
 
 def check_bets(terms: Terms, bets: Sequence[PlacedBet], *, overridden: bool = False) -> dict[int, str]:
@@ -41,7 +48,7 @@ def check_bets(terms: Terms, bets: Sequence[PlacedBet], *, overridden: bool = Fa
         raise AgainstRules("too_many_bets", f"A hand takes at most {MOST_BETS_PER_HAND} bets, not {len(bets)}.")
     for bet in bets:
         currency().check(bet.stake_minor)
-    breaches = terms.breaches((bet.stay, bet.stay.seat, bet.wager, bet.stake_minor) for bet in bets)
+    breaches = terms.breaches((bet.stay.position_id, bet.stay.seat, bet.wager, bet.stake_minor) for bet in bets)
     if breaches and not overridden:
         raise AgainstRules("outside_limits", " ".join(breaches.values()))
     return breaches
@@ -83,12 +90,17 @@ def settle_hand(
     *,
     number: int,
     stamp: Stamp | None = None,
-    chips: OpenAccount | None = None,
+    chips: ChipsOf | None = None,
+    revision: int = 0,
     late: bool = False,
+    counted_by_id: int | None = None,
     override_reason: str = "",
 ) -> SettledHand:
-    """Check a hand against its shoe and limits, and record it. `chips` stands in for the tray."""
-    if number in shoe.numbers:
+    """Check a hand against its shoe and limits, and record it.
+
+    `chips` gives the account that stands in for the tray, for a hand whose chips are not moving now.
+    """
+    if number in shoe.numbers and not revision:
         raise WrongState("hand_exists", f"Shoe {shoe.record.number} already has a hand {number}.")
     terms, timing = shoe.terms, shoe.terms.commission_timing
     breaches = check_bets(terms, bets, overridden=bool(override_reason))
@@ -98,16 +110,18 @@ def settle_hand(
     shoe.numbers.add(number)
 
     hand_id, stamp = desk.journal.next_entry_id(), stamp or desk.stamp()
+    chips_before = {bet.stay: bet.stay.chips_minor for bet in bets}
     rows, settled, moves = [], [], list[Move]()
     for index, ((stay, wager, stake_minor), (result, net, commission)) in enumerate(
         zip(bets, settlements, strict=True)
     ):
         row = BetRow(hand_id, stay.position_id, wager, stake_minor, result.value, net, commission, index in breaches)
         gained = chips_gained_minor(row, timing)
-        stay.gain_chips(gained)
+        if chips is None:
+            stay.gain_chips(gained)
         rows.append(row)
         settled.append(SettledBet(stay, row, max(0, gained)))
-        moves += bet_moves(desk, stay, row, timing, chips or desk.tray)
+        moves += bet_moves(desk, stay, row, timing, chips(stay) if chips else desk.tray)
 
     hand = Hand(
         shoe=shoe.record,
@@ -115,8 +129,10 @@ def settle_hand(
         player_cards=format_cards(outcome.player_cards),
         banker_cards=format_cards(outcome.banker_cards),
         winner=outcome.winner.value,
+        revision=revision,
         late=late,
+        counted_by_id=counted_by_id,
     )
-    desk.post(EntryKind.HAND, hand, moves, stamp=stamp, lines=rows, memo=override_reason if breaches else "")
+    desk.post(EntryKind.HAND, hand, moves, stamp=stamp, lines=rows, memo=override_reason)
     desk.journal.rows.add(Bet, BetRow._fields, rows)
-    return SettledHand(hand, outcome, stamp, settled)
+    return SettledHand(hand, outcome, stamp, settled, chips_before)

@@ -1,16 +1,18 @@
 """Starting and ending shoes."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from django.db.models import Max
 
-from casino.core.errors import WrongState
+from casino.core.errors import AgainstRules, WrongState
+from tables.baccarat import Card, burn_count, format_cards, parse_cards
 from tables.commission import ious
 from tables.dealers import require_dealer
 from tables.desk import Desk
 from tables.kinds import EntryKind
-from tables.models import CommissionPayment, Shoe, ShoeEnd
+from tables.models import CommissionPayment, Discard, Shoe, ShoeEnd
 from tables.state import ShoeState
+from tables.terms import Burn
 
 
 def begin_shoe(desk: Desk, *, label: str = "", counts_cards: bool = True) -> ShoeState:
@@ -31,13 +33,51 @@ def begin_shoe(desk: Desk, *, label: str = "", counts_cards: bool = True) -> Sho
     return ShoeState.fresh(shoe)
 
 
-def start_shoe(desk: Desk) -> ShoeState:
+def start_shoe(desk: Desk, *, turned_card: Card | None = None) -> ShoeState:
+    """Start a shoe and burn as the rules say. Where a turned card decides the burn, it counts only if given."""
     require_dealer(desk)
     if desk.shoe:
         raise WrongState("shoe_under_way", f"Shoe {desk.shoe.record.number} is under way; end it first.")
     desk.shoe = shoe = begin_shoe(desk)
     desk.change_table(shoe=shoe.record)
+    if turned_card and shoe.terms.burn is Burn.NONE:
+        raise AgainstRules("no_burn", f"{desk.table}'s rules burn no card at the start of a shoe.")
+    if turned_card:
+        unseen = burn_count(turned_card) if shoe.terms.burn is Burn.TURNED_CARD else 0
+        discard(desk, Discard.Cause.BURN, [turned_card], unseen=unseen)
+    elif shoe.terms.burn is Burn.ONE_CARD:
+        discard(desk, Discard.Cause.BURN, unseen=1)
     return shoe
+
+
+def discard(
+    desk: Desk, cause: Discard.Cause, cards: Sequence[Card] = (), *, unseen: int = 0, memo: str = ""
+) -> Discard:
+    """Take cards out of the shoe under way, settling nothing."""
+    require_dealer(desk)
+    shoe = desk.require_shoe()
+    if not cards and not unseen and cause != Discard.Cause.MISDEAL:
+        raise AgainstRules("no_cards", "Give the cards that were seen, or how many went unseen.")
+    if shoe.cards:
+        on_the_table = parse_cards(desk.hand_in_progress.cards) if desk.hand_in_progress else ()
+        shoe.cards.check([*on_the_table, *cards], unseen=unseen)
+        shoe.cards.take(cards, unseen=unseen)
+    record = Discard(shoe=shoe.record, cause=cause, cards=format_cards(cards), unseen=unseen)
+    desk.post(EntryKind.CARDS_DISCARDED, record, memo=memo)
+    return record
+
+
+def show_cut_card(desk: Desk, *, in_hand: int | None = None) -> None:
+    """The hand being dealt, or about to be, is finished, and one more follows it."""
+    require_dealer(desk)
+    shoe = desk.require_shoe()
+    if shoe.record.last_hand is not None:
+        raise WrongState("cut_card_shown", f"The cut card has shown; hand {shoe.record.last_hand} is the last.")
+    desk.flush()
+    in_hand = in_hand or shoe.next_number
+    shoe.record.last_hand = in_hand + 1
+    shoe.record.save(update_fields=["last_hand"])
+    desk.post(EntryKind.CUT_CARD_SHOWN, memo=f"Shoe {shoe.record.number}, in hand {in_hand}.")
 
 
 def end_shoe(desk: Desk, paid: Mapping[int, int] | None = None) -> list[ious.Collected]:

@@ -1,6 +1,6 @@
 """Entering a hand card by card: lock the bets, then deal until it settles."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from casino.core.errors import WrongState
@@ -10,9 +10,11 @@ from tables import baccarat
 from tables.dealers import require_dealer
 from tables.desk import Desk
 from tables.kinds import EntryKind
-from tables.models import HandInProgress
-from tables.play.hands import BetRequest, checked_override, place_bets
-from tables.play.settlement import PlacedBet, SettledHand, check_bets, settle_hand
+from tables.models import Discard, HandInProgress
+from tables.play.hands import BetRequest, checked_override, finish_hand, place_bets, shoe_for_next_hand
+from tables.play.settlement import PlacedBet, SettledHand, check_bets
+from tables.play.shoes import discard
+from tables.state import Stay
 
 
 class Step(NamedTuple):
@@ -23,9 +25,8 @@ class Step(NamedTuple):
 
 def lock_bets(desk: Desk, bets: Sequence[BetRequest], *, override_reason: str | None = None) -> Step:
     require_dealer(desk)
-    shoe = desk.require_shoe()
-    desk.require_between_hands()
-    placed, reason = place_bets(desk, bets), checked_override(desk, override_reason)
+    reason = checked_override(desk, override_reason)
+    shoe, placed = shoe_for_next_hand(desk, overridden=bool(reason)), place_bets(desk, bets)
     check_bets(shoe.terms, placed, overridden=bool(reason))
     desk.hand_in_progress = HandInProgress.objects.create(
         table=desk.table,
@@ -41,8 +42,11 @@ def _in_progress(desk: Desk) -> tuple[HandInProgress, tuple[baccarat.Card, ...],
     hand = desk.hand_in_progress
     if hand is None:
         raise WrongState("no_hand_in_progress", "No hand is being dealt; lock the bets first.")
-    bets = [PlacedBet(desk.stays[position], wager, stake) for position, wager, stake in hand.bets]
-    return hand, baccarat.parse_cards(hand.cards), bets
+    return hand, baccarat.parse_cards(hand.cards), locked_bets(hand, desk.stays)
+
+
+def locked_bets(hand: HandInProgress, stays: Mapping[int, Stay]) -> list[PlacedBet]:
+    return [PlacedBet(stays[position], wager, stake) for position, wager, stake in hand.bets]
 
 
 def _keep_cards(hand: HandInProgress, cards: Sequence[baccarat.Card]) -> None:
@@ -70,9 +74,7 @@ def deal_card(desk: Desk, card: baccarat.Card, *, place: int | None = None) -> S
     if progress.outcome is None:
         _keep_cards(hand, cards)
         return Step(progress, bets)
-    settled = settle_hand(
-        desk, shoe, progress.outcome, bets, number=shoe.next_number, override_reason=hand.override_reason
-    )
+    settled = finish_hand(desk, progress.outcome, bets, reason=hand.override_reason)
     _finish(desk, hand)
     return Step(progress, bets, settled)
 
@@ -86,10 +88,24 @@ def take_back_card(desk: Desk) -> Step:
     return Step(baccarat.progress(cards[:-1]), bets)
 
 
-def cancel_hand(desk: Desk, *, reason: str | None = None) -> None:
-    """Return the stakes and forget the cards. The audit trail keeps both."""
-    hand, cards, bets = _in_progress(desk)
+def _returned_stakes(bets: Sequence[PlacedBet]) -> str:
     stakes = ", ".join(f"seat {b.stay.seat} {currency().text(b.stake_minor)} on {b.wager}" for b in bets)
-    memo = f"Bets: {stakes or 'none'}. Cards: {baccarat.format_cards(cards) or 'none'}."
+    return f"Stakes returned: {stakes or 'none'}."
+
+
+def cancel_hand(desk: Desk, *, reason: str | None = None) -> None:
+    """Return the stakes and forget the cards, as never dealt. The audit trail keeps both."""
+    hand, cards, bets = _in_progress(desk)
+    memo = f"{_returned_stakes(bets)} Cards entered: {baccarat.format_cards(cards) or 'none'}."
     desk.post(EntryKind.HAND_CANCELLED, memo=f"{clean_reason(reason)} {memo}" if reason else memo)
     _finish(desk, hand)
+
+
+def misdeal(desk: Desk, cards: Sequence[baccarat.Card] = (), *, unseen: int = 0, reason: str) -> Discard:
+    """A hand that uses up its cards and settles nothing. Cards already entered count with `cards`."""
+    memo = clean_reason(reason)
+    if desk.hand_in_progress:
+        hand, entered, bets = _in_progress(desk)
+        cards, memo = [*entered, *cards], f"{memo} {_returned_stakes(bets)}"
+        _finish(desk, hand)
+    return discard(desk, Discard.Cause.MISDEAL, cards, unseen=unseen, memo=memo)

@@ -10,10 +10,7 @@ class Migration(migrations.Migration):
         migrations.CreateModel(
             name="Calendar",
             fields=[
-                (
-                    "id",
-                    models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID"),
-                ),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("first_day", models.DateField()),
                 ("time_zone", models.CharField(max_length=64)),
                 ("shifts", models.JSONField()),
@@ -39,10 +36,7 @@ class Migration(migrations.Migration):
         migrations.CreateModel(
             name="House",
             fields=[
-                (
-                    "id",
-                    models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID"),
-                ),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("name", models.CharField(blank=True, default="", max_length=100)),
                 ("currency", models.CharField(max_length=3)),
                 ("currency_digits", models.PositiveSmallIntegerField()),

@@ -5,7 +5,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, NamedTuple, cast
 
-from django.urls import URLPattern, path
+from django.urls import URLPattern, path, register_converter
+from django.urls.converters import IntConverter
 from drf_spectacular.utils import extend_schema
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -18,6 +19,14 @@ from casino.staff.api.fields import Body
 from casino.staff.models import Role, User
 
 Shape = type[Serializer]
+
+
+class _IdConverter(IntConverter):
+    # Anything longer cannot be a 64-bit id, and would overflow the database's integers.
+    regex = "[0-9]{1,18}"
+
+
+register_converter(_IdConverter, "id")
 
 
 class Done(NamedTuple):
@@ -123,6 +132,6 @@ class Routes:
             summary=summary.rstrip("."),
             description=f"{description}\n\nRoles: {roles}.".strip(),
             request=operation.takes if method == "POST" else None,
-            parameters=[operation.takes] if method == "GET" else [],
+            parameters=[operation.takes] if method == "GET" and operation.takes is not EmptyBody else [],
             responses={operation.status: operation.answers},
         )(handle)

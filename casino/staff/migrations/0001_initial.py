@@ -13,10 +13,7 @@ class Migration(migrations.Migration):
         migrations.CreateModel(
             name="User",
             fields=[
-                (
-                    "id",
-                    models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID"),
-                ),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("password", models.CharField(max_length=128, verbose_name="password")),
                 ("last_login", models.DateTimeField(blank=True, null=True, verbose_name="last login")),
                 ("username", models.CharField(max_length=64, unique=True, verbose_name="name")),
@@ -43,8 +40,7 @@ class Migration(migrations.Migration):
                 "verbose_name_plural": "staff",
                 "constraints": [
                     models.CheckConstraint(
-                        condition=models.Q(("role__in", ["dealer", "pit_boss", "cage", "auditor"])),
-                        name="known_role",
+                        condition=models.Q(("role__in", ["dealer", "pit_boss", "cage", "auditor"])), name="known_role"
                     )
                 ],
             },
@@ -52,10 +48,7 @@ class Migration(migrations.Migration):
         migrations.CreateModel(
             name="ApiToken",
             fields=[
-                (
-                    "id",
-                    models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID"),
-                ),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("sha256", models.CharField(editable=False, max_length=64, unique=True)),
                 ("prefix", models.CharField(editable=False, max_length=16)),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now, editable=False)),
@@ -63,9 +56,7 @@ class Migration(migrations.Migration):
                 (
                     "user",
                     models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="tokens",
-                        to=settings.AUTH_USER_MODEL,
+                        on_delete=django.db.models.deletion.PROTECT, related_name="tokens", to=settings.AUTH_USER_MODEL
                     ),
                 ),
             ],
@@ -73,10 +64,7 @@ class Migration(migrations.Migration):
         migrations.CreateModel(
             name="IdempotencyKey",
             fields=[
-                (
-                    "id",
-                    models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID"),
-                ),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("key", models.CharField(max_length=255)),
                 ("fingerprint", models.BinaryField()),
                 ("result_id", models.BigIntegerField(null=True)),
@@ -96,9 +84,7 @@ class Migration(migrations.Migration):
             options={
                 "indexes": [
                     models.Index(
-                        condition=models.Q(("answer__isnull", False)),
-                        fields=["created_at"],
-                        name="answer_by_age",
+                        condition=models.Q(("answer__isnull", False)), fields=["created_at"], name="answer_by_age"
                     )
                 ],
                 "constraints": [models.UniqueConstraint(fields=("user", "key"), name="one_use_per_key")],

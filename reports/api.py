@@ -1,0 +1,3 @@
+from casino.staff.api.operations import Routes
+
+routes = Routes("Reports")

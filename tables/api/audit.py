@@ -1,0 +1,65 @@
+"""The audit trail, which is the ledger's entries."""
+
+from typing import Any
+
+from django.db.models import Prefetch
+from rest_framework import serializers
+
+from casino.staff.accounts import find_staff
+from casino.staff.api.access import SUPERVISORS
+from casino.staff.api.fields import DayField, MomentField, MoneyField
+from casino.staff.api.operations import Routes
+from casino.staff.api.paging import Paging, newest_first
+from casino.staff.models import User
+from ledger import models
+from tables.desk import find_table
+
+routes = Routes("Audit trail")
+
+
+class Transfer(serializers.Serializer):
+    debit = serializers.CharField(source="debit.kind")
+    debit_account = serializers.IntegerField(source="debit_id")
+    credit = serializers.CharField(source="credit.kind")
+    credit_account = serializers.IntegerField(source="credit_id")
+    amount = MoneyField(source="amount_minor")
+
+
+class Entry(serializers.Serializer):
+    id = serializers.IntegerField(help_text="Also the id of its hand, count, slip or position.")
+    table = serializers.CharField(source="book.table.code", allow_null=True)
+    sequence = serializers.IntegerField()
+    kind = serializers.CharField()
+    by = serializers.CharField(source="actor", allow_null=True)
+    dealer = serializers.CharField(source="custodian", allow_null=True)
+    occurred_at = MomentField()
+    recorded_at = MomentField()
+    gaming_day = DayField()
+    shift = serializers.CharField()
+    memo = serializers.CharField(help_text="The reason given, or what happened.")
+    reverses = serializers.IntegerField(source="reverses_id", allow_null=True)
+    transfers = Transfer(many=True)
+    hash = serializers.CharField(source="hash.hex")
+
+
+class EntryQuery(Paging):
+    table = serializers.CharField(required=False)
+    day = DayField(source="gaming_day", required=False)
+    kind = serializers.CharField(required=False)
+    by = serializers.CharField(required=False, help_text="A member of staff.")
+
+
+class EntryList(serializers.Serializer):
+    entries = Entry(many=True, help_text="Newest first.")
+
+
+@routes.get("entries", roles=SUPERVISORS, takes=EntryQuery, answers=EntryList)
+def list_entries(user: User, *, limit: int, before: int | None = None, **where: Any) -> dict[str, Any]:
+    """Who did what, when and why, with the money that it moved."""
+    if "table" in where:
+        where["book"] = find_table(where.pop("table")).pk
+    if "by" in where:
+        where["actor"] = find_staff(where.pop("by"))
+    transfers = Prefetch("transfers", models.Transfer.objects.select_related("debit", "credit").order_by("id"))
+    entries = models.Entry.objects.filter(**where).select_related("book__table", "actor", "custodian")
+    return {"entries": newest_first(entries.prefetch_related(transfers), limit=limit, before=before)}

@@ -1,0 +1,147 @@
+"""Counting trays and boxes."""
+
+from typing import Any
+
+from rest_framework import serializers
+
+from casino.staff.api.access import EVERYONE, PIT_BOSSES, SUPERVISORS
+from casino.staff.api.fields import Body, DayField, IdField, MomentField, MoneyField
+from casino.staff.api.operations import Done, Routes
+from casino.staff.api.paging import Paging, newest_first
+from casino.staff.models import Role, User
+from tables import setup
+from tables.api.fields import ChipsField, ReasonField
+from tables.custody import boxes, counts, signatures
+from tables.desk import Desk, desk_at, find_table
+from tables.models import TrayCount
+
+routes = Routes("Counts")
+
+
+class Chips(Body):
+    chips = ChipsField()
+
+
+class CountedTray(serializers.Serializer):
+    id = serializers.IntegerField(source="count.pk")
+    purpose = serializers.CharField(source="count.purpose")
+    chips = ChipsField(source="count.chips")
+    tray = MoneyField(source="count.total_minor")
+    expected = MoneyField(source="count.expected_minor", allow_null=True)
+    over_short = MoneyField(source="count.difference_minor", help_text="Negative when short.")
+    closed_box = serializers.IntegerField(allow_null=True, help_text="The box that now awaits its count.")
+    box = serializers.IntegerField(allow_null=True, help_text="The box that is now on the table.")
+    warnings = serializers.ListField(child=serializers.CharField())
+
+
+def _counted(desk: Desk, count: TrayCount, warnings: list[str] | None = None) -> Done:
+    answer = {
+        "count": count,
+        "closed_box": count.box.number if count.box and count.closes_box else None,
+        "box": desk.table.box.number if desk.table.box else None,
+        "warnings": warnings or [],
+    }
+    return Done(answer, count.pk)
+
+
+@routes.post("tables/<str:code>/open", roles=PIT_BOSSES, takes=Chips, answers=CountedTray)
+def open_table(user: User, code: str, *, chips: counts.Chips) -> Done:
+    """Open a table, with a count of its chips."""
+    with desk_at(code, user) as desk:
+        return _counted(desk, counts.open_table(desk, chips), setup.step_warnings(desk))
+
+
+class ShiftCount(Chips):
+    change_box = serializers.BooleanField(default=True)
+
+
+@routes.post("tables/<str:code>/count", roles=PIT_BOSSES, takes=ShiftCount, answers=CountedTray)
+def count_tray(user: User, code: str, *, chips: counts.Chips, change_box: bool) -> Done:
+    """Count the tray, and change the box, without stopping play."""
+    with desk_at(code, user) as desk:
+        return _counted(desk, counts.count_tray(desk, chips, change_box=change_box))
+
+
+@routes.post("tables/<str:code>/close", roles=PIT_BOSSES, takes=Chips, answers=CountedTray)
+def close_table(user: User, code: str, *, chips: counts.Chips) -> Done:
+    """Close a table, once its shoe has ended and its patrons have left."""
+    with desk_at(code, user) as desk:
+        return _counted(desk, counts.close_table(desk, chips))
+
+
+class Drop(Body):
+    counted = MoneyField(allow_zero=True)
+    box = IdField(source="number", required=False, help_text="Needed for a recount, or if several are uncounted.")
+    reason = ReasonField(required=False)
+
+
+class CountedBox(serializers.Serializer):
+    id = serializers.IntegerField(source="pk")
+    box = serializers.IntegerField(source="box.number")
+    gaming_day = DayField(source="box.day")
+    counted = MoneyField(source="counted_minor")
+    attempt = serializers.IntegerField(help_text="1 for the first count; a higher one supersedes it.")
+
+
+@routes.post("tables/<str:code>/drop", roles=(Role.CAGE, Role.PIT_BOSS), takes=Drop, answers=CountedBox)
+def count_box(user: User, code: str, *, counted: int, **details: Any) -> Done:
+    """Record a drop box's count.
+
+    The answer never shows what the books expected.
+    """
+    with desk_at(code, user) as desk:
+        count = boxes.count_box(desk, counted, **details)
+        return Done(count, count.pk)
+
+
+class WaitingBox(serializers.Serializer):
+    table = serializers.CharField(source="table.code")
+    box = serializers.IntegerField(source="number")
+    gaming_day = DayField(source="day")
+    shift = serializers.CharField()
+
+
+class WaitingBoxes(serializers.Serializer):
+    boxes = WaitingBox(many=True)
+
+
+@routes.get("boxes", roles=EVERYONE, answers=WaitingBoxes)
+def list_boxes_to_count(user: User) -> dict[str, Any]:
+    """The boxes that await their count."""
+    return {"boxes": boxes.boxes_to_count().select_related("table")}
+
+
+class SignedCount(serializers.Serializer):
+    id = serializers.IntegerField(source="count_id")
+    signed_by = serializers.CharField(source="entry.actor")
+    signed_at = MomentField(source="occurred_at")
+
+
+@routes.post("counts/<id:id>/sign", roles=EVERYONE, answers=SignedCount)
+def sign_count(user: User, id: int) -> Done:
+    """Sign a count of a tray or a box, as the second person."""
+    with desk_at(signatures.find_count(id).book.table, user) as desk:
+        signature = signatures.sign_count(desk, id)
+    return Done(signature, signature.pk)
+
+
+class ListedCount(serializers.Serializer):
+    id = serializers.IntegerField(source="pk")
+    purpose = serializers.CharField()
+    counted_at = MomentField(source="occurred_at")
+    gaming_day = DayField(source="entry.gaming_day")
+    chips = ChipsField()
+    tray = MoneyField(source="total_minor")
+    counted_by = serializers.CharField(source="entry.actor", allow_null=True)
+    signed_by = serializers.CharField(source="entry.signature.entry.actor", allow_null=True)
+
+
+class CountList(serializers.Serializer):
+    counts = ListedCount(many=True, help_text="Newest first.")
+
+
+@routes.get("tables/<str:code>/counts", roles=(*SUPERVISORS, Role.DEALER), takes=Paging, answers=CountList)
+def list_counts(user: User, code: str, **paging: Any) -> dict[str, Any]:
+    """A table's counts of its tray, and who signed them."""
+    found = find_table(code).tray_counts.select_related("entry__actor", "entry__signature__entry__actor")
+    return {"counts": newest_first(found, **paging)}

@@ -1,0 +1,179 @@
+"""Patrons, their markers, and all else that they owe or are owed."""
+
+from datetime import date
+from typing import Any
+
+from rest_framework import serializers
+
+from casino.staff.api.access import DEALERS, EVERYONE, PIT_BOSSES
+from casino.staff.api.fields import Body, DayField, IdField, MoneyField
+from casino.staff.api.operations import Done, Routes
+from casino.staff.models import Role, User
+from tables import debts, models, patrons
+from tables.api.fields import PatronField, ReasonField
+from tables.api.seats import AtSeat
+from tables.api.shapes import Because, Debt
+from tables.clerk import house_clerk
+from tables.custody import markers
+from tables.desk import clerk_of, desk_at, find_table
+from tables.play.seats import stay_at
+
+routes = Routes("Patrons and debts")
+
+CREDIT_STAFF = (Role.PIT_BOSS, Role.CAGE)
+
+
+class PatronAccount(serializers.Serializer):
+    patron = serializers.CharField(source="patron.card")
+    name = serializers.CharField(source="patron.name")
+    credit_limit = MoneyField(source="patron.credit_limit_minor")
+    markers_owed = MoneyField()
+    debts = Debt(many=True)
+
+
+def _account(patron: models.Patron) -> dict[str, Any]:
+    return {"patron": patron, "markers_owed": markers.owed_minor(patron), "debts": debts.of_patron(patron.pk)}
+
+
+class PatronDetails(Body):
+    patron = PatronField(source="card")
+    name = serializers.CharField(required=False, allow_blank=True, max_length=200)
+    credit_limit = MoneyField(source="credit_limit_minor", required=False, allow_zero=True)
+
+
+@routes.post("patrons", roles=CREDIT_STAFF, takes=PatronDetails, answers=PatronAccount)
+def save_patron(user: User, **details: Any) -> Done:
+    """Add a patron, or change their name or credit limit."""
+    return Done(_account(patrons.save_patron(actor=user, **details)))
+
+
+@routes.get("patrons/<path:card>", roles=EVERYONE, answers=PatronAccount)
+def get_patron(user: User, card: str) -> dict[str, Any]:
+    """A patron's credit limit and debts."""
+    return _account(patrons.find_patron(card))
+
+
+class NewMarker(AtSeat):
+    amount = MoneyField()
+
+
+class IssuedMarker(PatronAccount):
+    number = serializers.IntegerField()
+
+
+@routes.post(
+    "tables/<str:code>/seats/<str:seat>/marker", roles=PIT_BOSSES, takes=NewMarker, answers=IssuedMarker, status=201
+)
+def issue_marker(user: User, code: str, seat: str, *, amount: int, position: int | None = None) -> Done:
+    """Give a known patron chips on credit, within their limit."""
+    with desk_at(code, user) as desk:
+        desk.require_open()
+        marker = markers.issue_marker(desk, stay_at(desk, seat, position), amount)
+    return Done(_account(marker.patron) | {"number": marker.number}, marker.pk)
+
+
+class MarkerPayment(Body):
+    patron = PatronField()
+    amount = MoneyField()
+    marker = IdField(source="number", required=False, help_text="By default the oldest is paid first.")
+
+
+class MarkerPaymentAtTable(MarkerPayment):
+    means = serializers.ChoiceField(["chips", "cash"])
+
+
+@routes.post("tables/<str:code>/marker-payments", roles=DEALERS, takes=MarkerPaymentAtTable, answers=PatronAccount)
+def repay_at_table(user: User, code: str, *, patron: str, amount: int, means: str, number: int | None = None) -> Done:
+    """Take a marker payment at a table, in chips or cash."""
+    with desk_at(code, user) as desk:
+        payment = markers.repay_at_table(
+            desk, patrons.find_patron(patron), amount, means=models.MarkerPayment.Means(means), number=number
+        )
+    return Done(_account(payment.patron), payment.pk)
+
+
+@routes.post("cage/marker-payments", roles=(Role.CAGE,), takes=MarkerPayment, answers=PatronAccount)
+def repay_at_cage(user: User, *, patron: str, amount: int, number: int | None = None) -> Done:
+    """Take a marker payment at the cage."""
+    with house_clerk(user) as clerk:
+        payment = markers.repay_at_cage(clerk, patrons.find_patron(patron), amount, number=number)
+    return Done(_account(payment.patron), payment.pk)
+
+
+def _debt(debt_id: int) -> debts.Debt:
+    return debts.describe(debts.debt_accounts().filter(pk=debt_id))[0]
+
+
+class OpeningBalance(Body):
+    patron = PatronField()
+    amount = MoneyField()
+    since = DayField(required=False, help_text="When the debt arose; by default today.")
+    note = ReasonField(default="", help_text="Such as its number in the old system.")
+
+
+@routes.post("cage/opening-markers", roles=CREDIT_STAFF, takes=OpeningBalance, answers=Debt, status=201)
+def bring_in_marker(user: User, *, patron: str, amount: int, note: str, since: date | None = None) -> Done:
+    """Enter a marker from before Pitbook."""
+    with house_clerk(user) as clerk:
+        debt_id = markers.bring_in_marker(clerk, patrons.patron_with_card(patron), amount, since=since, note=note)
+    return Done(_debt(debt_id), clerk.last_entry_id)
+
+
+@routes.post("tables/<str:code>/opening-ious", roles=CREDIT_STAFF, takes=OpeningBalance, answers=Debt, status=201)
+def bring_in_iou(user: User, code: str, *, patron: str, amount: int, note: str, since: date | None = None) -> Done:
+    """Enter commission that a patron owed at this table before Pitbook."""
+    with desk_at(code, user) as desk:
+        debt_id = debts.bring_in_iou(desk, patrons.patron_with_card(patron), amount, since=since, note=note)
+    return Done(_debt(debt_id), desk.last_entry_id)
+
+
+class DebtQuery(Body):
+    kind = serializers.ChoiceField(list(debts.KIND_NAMES.values()), required=False)
+    table = serializers.CharField(required=False)
+    patron = PatronField(required=False)
+
+
+class DebtList(serializers.Serializer):
+    debts = Debt(many=True, help_text="Oldest first.")
+    owed_by_age = serializers.DictField(child=MoneyField())
+
+
+@routes.get("debts", roles=EVERYONE, takes=DebtQuery, answers=DebtList)
+def list_debts(
+    user: User, *, kind: str | None = None, table: str | None = None, patron: str | None = None
+) -> dict[str, Any]:
+    """What is owed, by age."""
+    accounts = debts.open_debts()
+    if kind:
+        accounts = accounts.filter(kind__in=[stored for stored, name in debts.KIND_NAMES.items() if name == kind])
+    if table:
+        accounts = accounts.filter(book=find_table(table).pk)
+    if patron:
+        accounts = accounts.filter(party=patrons.find_patron(patron).pk)
+    found = debts.describe(accounts)
+    return {"debts": found, "owed_by_age": debts.by_age(found)}
+
+
+class SettleDebt(Body):
+    table = serializers.CharField(help_text="Whose tray the chips go into, or come from.")
+    amount = MoneyField(required=False, help_text="By default, all of it.")
+
+
+@routes.post("debts/<id:id>/settle", roles=DEALERS, takes=SettleDebt, answers=Debt)
+def settle_debt(user: User, id: int, *, table: str, amount: int | None = None) -> Done:
+    """Collect a debt in chips, or pay a patron what the house owes, at any table."""
+    with desk_at(table, user) as desk:
+        debts.settle(desk, id, amount)
+    return Done(_debt(id), desk.last_entry_id)
+
+
+class WriteOff(Because):
+    amount = MoneyField(required=False, help_text="By default, all of it.")
+
+
+@routes.post("debts/<id:id>/write-off", roles=PIT_BOSSES, takes=WriteOff, answers=Debt)
+def write_off_debt(user: User, id: int, *, reason: str, amount: int | None = None) -> Done:
+    """Write off commission, a marker, or chips that cannot be taken back."""
+    with clerk_of(debts.find_debt(id).book_id, user) as clerk:
+        debts.write_off(clerk, id, reason=reason, amount_minor=amount)
+    return Done(_debt(id), clerk.last_entry_id)

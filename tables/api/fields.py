@@ -1,0 +1,132 @@
+"""The floor's own kinds of value in requests and answers."""
+
+from fractions import Fraction
+from typing import Any
+
+from drf_spectacular.utils import extend_schema_field
+from rest_framework import serializers
+
+from casino.core.errors import Malformed, quoted
+from casino.core.house import currency
+from casino.staff.api.fields import ParsedField
+from tables import baccarat
+from tables.patrons import clean_card
+from tables.setup import clean_seat
+from tables.terms import parse_ratio
+
+MOST_DENOMINATIONS = 50
+
+
+def _as_text(data: Any) -> Any:
+    return str(data) if type(data) is int and abs(data) < 10**18 else data
+
+
+class NumberOrTextField(ParsedField):
+    def to_internal_value(self, data: Any) -> Any:
+        return super().to_internal_value(_as_text(data))
+
+
+@extend_schema_field({"oneOf": [{"type": "integer"}, {"type": "string"}], "example": 1})
+class SeatField(NumberOrTextField):
+    """A label. One that is all digits is a number in JSON."""
+
+    expects = "a seat's number or label"
+
+    def parse(self, text: str) -> str:
+        return clean_seat(text)
+
+    def to_representation(self, value: str) -> int | str:
+        return int(value) if value.isdecimal() else value
+
+
+class ShoeHolderField(SeatField):
+    def __init__(self, **kwargs: Any) -> None:
+        super().__init__(allow_null=True, help_text="At a full table, the seat that holds the shoe now.", **kwargs)
+
+    def get_attribute(self, instance: Any) -> Any:
+        return super().get_attribute(instance) or None
+
+
+@extend_schema_field({"oneOf": [{"type": "string"}, {"type": "integer"}], "example": "P1001"})
+class PatronField(NumberOrTextField):
+    expects = "a patron's card number"
+
+    def parse(self, text: str) -> str:
+        return clean_card(text)
+
+
+@extend_schema_field({"oneOf": [{"type": "string"}, {"type": "integer"}], "example": "Kh"})
+class CardField(NumberOrTextField):
+    expects = 'a card, such as "K" or "10h"'
+
+    def parse(self, text: str) -> baccarat.Card:
+        return baccarat.parse_card(text)
+
+
+_CARD_LIST = {"type": "array", "items": {"oneOf": [{"type": "string"}, {"type": "integer"}]}}
+
+
+@extend_schema_field({"oneOf": [_CARD_LIST, {"type": "string"}], "example": ["K", "6"]})
+class CardsField(ParsedField):
+    """A list of cards, or one string of them."""
+
+    expects = 'a list of cards, such as ["K", "6h"]'
+
+    def to_internal_value(self, data: Any) -> Any:
+        if isinstance(data, list):
+            card = CardField()
+            card.bind(self.field_name or "", self.parent)
+            return tuple(card.to_internal_value(item) for item in data)
+        return super().to_internal_value(data)
+
+    def parse(self, text: str) -> tuple[baccarat.Card, ...]:
+        return baccarat.parse_cards(text)
+
+    def to_representation(self, value: tuple[baccarat.Card, ...]) -> list[str]:
+        return [str(card) for card in value]
+
+
+@extend_schema_field({"type": "string", "example": "banker"})
+class WagerField(ParsedField):
+    expects = 'a bet\'s name, such as "banker"'
+
+    def parse(self, text: str) -> str:
+        return baccarat.parse_wager(text)
+
+
+@extend_schema_field({"oneOf": [{"type": "string"}, {"type": "integer"}], "example": "1/20"})
+class RatioField(NumberOrTextField):
+    expects = 'an exact ratio, such as "12", "3:2" or "5%"'
+
+    def parse(self, text: str) -> Fraction:
+        return parse_ratio(text)
+
+
+@extend_schema_field(
+    {"type": "object", "additionalProperties": {"type": "integer", "minimum": 0}, "example": {"100": 200, "25": 400}}
+)
+class ChipsField(serializers.Field):
+    """How many chips of each denomination."""
+
+    def to_internal_value(self, data: Any) -> dict[int, int]:
+        if not isinstance(data, dict) or len(data) > MOST_DENOMINATIONS:
+            raise serializers.ValidationError(
+                f'This must give a count for each of up to {MOST_DENOMINATIONS} denominations, like {{"100": 200}}.'
+            )
+        chips = {}
+        for text, how_many in data.items():
+            denomination = currency().parse(text)
+            if type(how_many) is not int or not 0 <= how_many < 10**13:
+                raise Malformed("invalid_chips", f"The count of {quoted(text)} chips must be a whole number from 0.")
+            if denomination in chips:
+                raise Malformed("invalid_chips", f"The denomination {quoted(text)} is given twice.")
+            chips[denomination] = how_many
+        return chips
+
+    def to_representation(self, value: list[list[int]]) -> dict[str, int]:
+        return {currency().text(denomination): how_many for denomination, how_many in value}
+
+
+class ReasonField(serializers.CharField):
+    def __init__(self, **kwargs: Any) -> None:
+        super().__init__(max_length=500, **kwargs)

@@ -1,0 +1,248 @@
+"""Hands, whole or card by card."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from rest_framework import serializers
+
+from casino.core.errors import WrongState
+from casino.staff.api.access import DEALERS, SUPERVISORS
+from casino.staff.api.fields import Body, DayField, IdField, MomentField, MoneyField
+from casino.staff.api.operations import Done, Routes
+from casino.staff.api.paging import Paging, newest_first
+from casino.staff.models import Role, User
+from tables import baccarat, models, overview
+from tables.api.fields import CardField, CardsField, ReasonField, SeatField, ShoeHolderField, WagerField
+from tables.api.shapes import LowChipsWarning, Seat, Whereabouts
+from tables.api.tables import TableState, table_state
+from tables.desk import Desk, desk_at, find_table
+from tables.models import HandInProgress, Table
+from tables.play import hands, history, late, shoe_holder, steps
+from tables.play.settlement import MOST_BETS_PER_HAND, PlacedBet, SettledHand
+
+routes = Routes("Hands")
+
+HIGHEST_HAND_NUMBER = 1000
+READERS = (*SUPERVISORS, Role.DEALER)
+
+
+class NewBet(Body):
+    seat = SeatField()
+    on = WagerField(source="wager")
+    amount = MoneyField(source="stake_minor")
+    position = IdField(required=False, help_text="Picks out a patron who stands behind the seat, or has left it.")
+
+    def validate(self, attrs: dict[str, Any]) -> hands.BetRequest:
+        return hands.BetRequest(**attrs)
+
+
+class Bets(Body):
+    bets = serializers.ListField(child=NewBet(), default=list, max_length=MOST_BETS_PER_HAND)
+    override_reason = ReasonField(required=False, help_text="A pit boss's reason for breaking a limit or the cut card.")
+
+
+class WholeHand(Bets):
+    player_cards = CardsField()
+    banker_cards = CardsField()
+    cut_card = serializers.BooleanField(default=False, help_text="The cut card showed in this hand.")
+    shoe = IdField(required=False, help_text="A late hand must carry shoe, number, dealt_at and each bet's position.")
+    number = serializers.IntegerField(required=False, min_value=1, max_value=HIGHEST_HAND_NUMBER)
+    dealt_at = MomentField(required=False)
+
+
+class SettledBet(Whereabouts):
+    on = serializers.CharField(source="row.wager")
+    amount = MoneyField(source="row.stake_minor")
+    result = serializers.ChoiceField([result.value for result in baccarat.Result], source="row.result")
+    payout = MoneyField(source="payout_minor", help_text="The winnings handed over, without the stake.")
+    commission = MoneyField(source="row.commission_minor")
+
+
+class Hand(serializers.Serializer):
+    id = serializers.IntegerField(source="settled.hand.pk")
+    shoe = serializers.IntegerField(source="settled.hand.shoe.number")
+    number = serializers.IntegerField(source="settled.hand.number")
+    gaming_day = DayField(source="settled.stamp.gaming_day")
+    dealt_at = MomentField(source="settled.stamp.occurred_at")
+    player_cards = CardsField(source="settled.outcome.player_cards")
+    banker_cards = CardsField(source="settled.outcome.banker_cards")
+    winner = serializers.ChoiceField([winner.value for winner in baccarat.Winner], source="settled.hand.winner")
+    player_total = serializers.IntegerField(source="settled.outcome.ending.player_total", allow_null=True)
+    banker_total = serializers.IntegerField(source="settled.outcome.ending.banker_total", allow_null=True)
+    call = serializers.CharField(source="settled.outcome.call")
+    bets = SettledBet(source="settled.bets", many=True, help_text="In the order sent.")
+
+
+class DealtHand(Hand):
+    seats = Seat(many=True)
+    warnings = LowChipsWarning(many=True)
+    hands_left = serializers.IntegerField(allow_null=True, help_text="Null until the cut card shows.")
+    shoe_holder = ShoeHolderField()
+    player_cards_to = SeatField(allow_null=True, help_text="At a full table, the largest Player bettor.")
+
+
+def _at_full_table(table: Table, bets: Iterable[PlacedBet]) -> dict[str, Any]:
+    on_player = [(bet.stay.seat, bet.stay.position_id, bet.stake_minor) for bet in bets if bet.wager == "player"]
+    return {"shoe_holder": table.shoe_holder, "player_cards_to": shoe_holder.player_cards_go_to(table, on_player)}
+
+
+def dealt_hand(desk: Desk, settled: SettledHand) -> dict[str, Any]:
+    desk.flush()
+    seats = overview.seat_views(desk.table, desk.stays.values())
+    return {
+        "settled": settled,
+        "seats": seats,
+        "warnings": overview.warnings_after(seats, settled),
+        "hands_left": desk.shoe.hands_left if desk.shoe else None,
+    } | _at_full_table(desk.table, settled.placed)
+
+
+@routes.post("tables/<str:code>/hands", roles=DEALERS, takes=WholeHand, answers=DealtHand, status=201)
+def deal_hand(
+    user: User,
+    code: str,
+    *,
+    player_cards: tuple[baccarat.Card, ...],
+    banker_cards: tuple[baccarat.Card, ...],
+    **details: Any,
+) -> Done:
+    """Enter a whole hand, and settle its bets."""
+    with desk_at(code, user) as desk:
+        settled = late.enter_hand(desk, baccarat.replay(player_cards, banker_cards), **details)
+        return Done(dealt_hand(desk, settled), settled.hand.pk)
+
+
+class VoidOfHand(serializers.Serializer):
+    at = MomentField(source="occurred_at")
+    by = serializers.CharField(source="entry.actor", allow_null=True)
+    reason = serializers.CharField(source="entry.memo")
+    chips = serializers.CharField()
+
+
+class StoredHand(Hand):
+    table = serializers.CharField(source="settled.hand.shoe.table.code")
+    dealer = serializers.CharField(source="settled.hand.entry.custodian", allow_null=True)
+    rule = serializers.CharField(help_text="The drawing rules that applied, in words.")
+    late = serializers.BooleanField(source="settled.hand.late")
+    revision = serializers.IntegerField(source="settled.hand.revision", help_text="How often it has been corrected.")
+    override_reason = serializers.CharField(source="settled.hand.entry.memo")
+    void = VoidOfHand(allow_null=True)
+
+
+def stored_hands(found: Sequence[models.Hand]) -> list[dict[str, Any]]:
+    voids = models.HandVoid.objects.filter(hand__in=found).select_related("entry__actor").in_bulk(field_name="hand_id")
+    return [
+        {"settled": settled, "rule": baccarat.explain(settled.outcome), "void": voids.get(settled.hand.pk)}
+        for settled in history.as_settled(found)
+    ]
+
+
+@routes.get("hands/<id:id>", roles=READERS, answers=StoredHand)
+def get_hand(user: User, id: int) -> dict[str, Any]:
+    """A hand, with its bets and the rule applied."""
+    return stored_hands([history.find_hand(id)])[0]
+
+
+class HandList(serializers.Serializer):
+    hands = StoredHand(many=True, help_text="Newest first, voided ones included.")
+
+
+@routes.get("tables/<str:code>/shoes/<id:number>/hands", roles=READERS, takes=Paging, answers=HandList)
+def list_hands(user: User, code: str, number: int, **paging: Any) -> dict[str, Any]:
+    """A shoe's hands."""
+    shoe = history.find_shoe(find_table(code), number)
+    return {"hands": stored_hands(newest_first(history.full_hands().filter(shoe=shoe), **paging))}
+
+
+class LockedBet(Whereabouts):
+    on = serializers.CharField(source="wager")
+    amount = MoneyField(source="stake_minor")
+
+
+class Step(serializers.Serializer):
+    call = serializers.CharField(help_text='What the dealer says: "Player draws", "Banker wins 7 to 5".')
+    next_card = serializers.ChoiceField(["player", "banker"], source="progress.next_card", allow_null=True)
+    player_cards = CardsField(source="progress.player_cards")
+    banker_cards = CardsField(source="progress.banker_cards")
+    player_total = serializers.IntegerField()
+    banker_total = serializers.IntegerField()
+    bets = LockedBet(many=True)
+    warnings = LowChipsWarning(many=True)
+    shoe_holder = ShoeHolderField()
+    player_cards_to = SeatField(allow_null=True, help_text="At a full table, the largest Player bettor.")
+    hand = DealtHand(allow_null=True, help_text="Set by the card that settles the hand.")
+
+
+def _step_view(table: Table, progress: baccarat.Progress, bets: list[PlacedBet], **more: Any) -> dict[str, Any]:
+    return (
+        {
+            "call": ". ".join(progress.calls),
+            "progress": progress,
+            "player_total": baccarat.total(progress.player_cards),
+            "banker_total": baccarat.total(progress.banker_cards),
+            "bets": bets,
+            "warnings": [],
+            "hand": None,
+        }
+        | _at_full_table(table, bets)
+        | more
+    )
+
+
+@routes.post("tables/<str:code>/deal/start", roles=DEALERS, takes=Bets, answers=Step)
+def lock_bets(user: User, code: str, **details: Any) -> Done:
+    """Lock the bets, to enter a hand card by card."""
+    with desk_at(code, user) as desk:
+        step = steps.lock_bets(desk, **details)
+        warnings = overview.warnings_before(overview.seat_views(desk.table, desk.stays.values()), step.bets)
+        return Done(_step_view(desk.table, step.progress, step.bets, warnings=warnings))
+
+
+class NextCard(Body):
+    card = CardField()
+    place = serializers.IntegerField(required=False, help_text="Which card of the hand this should be, from 1.")
+
+
+@routes.post("tables/<str:code>/deal/card", roles=DEALERS, takes=NextCard, answers=Step)
+def deal_card(user: User, code: str, *, card: baccarat.Card, place: int | None = None) -> Done:
+    """Enter the next card, and hear what comes next.
+
+    The last card settles the hand.
+    """
+    with desk_at(code, user) as desk:
+        step = steps.deal_card(desk, card, place=place)
+        hand = step.settled and dealt_hand(desk, step.settled)
+        return Done(_step_view(desk.table, step.progress, step.bets, hand=hand), desk.last_entry_id)
+
+
+@routes.post("tables/<str:code>/deal/undo", roles=DEALERS, answers=Step)
+def take_back_card(user: User, code: str) -> Done:
+    """Take back the last card of a hand that has not settled."""
+    with desk_at(code, user) as desk:
+        step = steps.take_back_card(desk)
+        return Done(_step_view(desk.table, step.progress, step.bets), desk.last_entry_id)
+
+
+class CancelHand(Body):
+    reason = ReasonField(required=False)
+
+
+@routes.post("tables/<str:code>/deal/cancel", roles=DEALERS, takes=CancelHand, answers=TableState)
+def cancel_hand(user: User, code: str, *, reason: str | None = None) -> Done:
+    """Unlock the bets and forget the cards entered."""
+    with desk_at(code, user) as desk:
+        steps.cancel_hand(desk, reason=reason)
+    return Done(table_state(desk.table, user), desk.last_entry_id)
+
+
+@routes.get("tables/<str:code>/deal", roles=READERS, answers=Step)
+def get_hand_in_progress(user: User, code: str) -> dict[str, Any]:
+    """The hand being dealt, for a device that has lost its place."""
+    table = find_table(code)
+    hand = HandInProgress.objects.filter(table=table).first()
+    if hand is None:
+        raise WrongState("no_hand_in_progress", "No hand is being dealt.")
+    seats = overview.seat_views(table)
+    bets = steps.locked_bets(hand, {seat.stay.position_id: seat.stay for seat in seats})
+    progress = baccarat.progress(baccarat.parse_cards(hand.cards))
+    return _step_view(table, progress, bets, warnings=overview.warnings_before(seats, bets))

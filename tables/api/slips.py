@@ -1,0 +1,109 @@
+"""Fills and credits."""
+
+from typing import Any
+
+from django.db.models import Prefetch, QuerySet
+from rest_framework import serializers
+
+from casino.staff.api.access import DEALERS, EVERYONE, PIT_BOSSES
+from casino.staff.api.fields import MomentField, MoneyField
+from casino.staff.api.operations import Done, Routes
+from casino.staff.api.paging import Paging, newest_first
+from casino.staff.models import Role, User
+from tables import models
+from tables.api.custody import Chips
+from tables.api.fields import ChipsField
+from tables.api.shapes import Because
+from tables.custody import counts, slips
+from tables.desk import Desk, desk_at, find_table
+
+routes = Routes("Fills and credits")
+
+
+class SlipStep(serializers.Serializer):
+    status = serializers.CharField()
+    by = serializers.CharField(source="entry.actor", allow_null=True)
+    at = MomentField(source="occurred_at")
+    reason = serializers.CharField(source="entry.memo")
+
+
+class Slip(serializers.Serializer):
+    id = serializers.IntegerField(source="pk")
+    kind = serializers.ChoiceField(models.Slip.Kind.values)
+    number = serializers.IntegerField(help_text="Fills and credits are each numbered without gaps.")
+    table = serializers.CharField(source="table.code")
+    chips = ChipsField()
+    total = MoneyField(source="total_minor")
+    status = serializers.ChoiceField(models.Slip.Status.values)
+    requested_by = serializers.CharField(source="entry.actor", allow_null=True)
+    requested_at = MomentField(source="occurred_at")
+    steps = SlipStep(many=True)
+
+
+def _full_slips() -> QuerySet[models.Slip]:
+    steps = Prefetch("steps", models.SlipStep.objects.select_related("entry__actor").order_by("pk"))
+    return models.Slip.objects.select_related("table", "entry__actor").prefetch_related(steps)
+
+
+def _stored(desk: Desk, slip: models.Slip) -> Done:
+    desk.flush()
+    return Done(_full_slips().get(pk=slip.pk), desk.last_entry_id)
+
+
+@routes.post("tables/<str:code>/fills", roles=PIT_BOSSES, takes=Chips, answers=Slip, status=201)
+def request_fill(user: User, code: str, *, chips: counts.Chips) -> Done:
+    """Request chips from the cage."""
+    with desk_at(code, user) as desk:
+        return _stored(desk, slips.request_slip(desk, models.Slip.Kind.FILL, chips))
+
+
+@routes.post("tables/<str:code>/credits", roles=PIT_BOSSES, takes=Chips, answers=Slip, status=201)
+def request_credit(user: User, code: str, *, chips: counts.Chips) -> Done:
+    """Ask to send chips back to the cage."""
+    with desk_at(code, user) as desk:
+        return _stored(desk, slips.request_slip(desk, models.Slip.Kind.CREDIT, chips))
+
+
+@routes.post("slips/<id:id>/issue", roles=(Role.CAGE,), answers=Slip)
+def issue_slip(user: User, id: int) -> Done:
+    """Issue a fill or credit."""
+    with desk_at(slips.find_slip(id).table, user) as desk:
+        return _stored(desk, slips.issue_slip(desk, id))
+
+
+@routes.post("slips/<id:id>/receive", roles=DEALERS, answers=Slip)
+def receive_slip(user: User, id: int) -> Done:
+    """Receive an issued slip at its table.
+
+    This is when its chips enter or leave the tray.
+    """
+    with desk_at(slips.find_slip(id).table, user) as desk:
+        return _stored(desk, slips.receive_slip(desk, id))
+
+
+@routes.post("slips/<id:id>/void", roles=(Role.PIT_BOSS, Role.CAGE), takes=Because, answers=Slip)
+def void_slip(user: User, id: int, *, reason: str) -> Done:
+    """Void a slip, which is kept.
+
+    Only a pit boss voids one that was received, which says that its chips never moved.
+    """
+    with desk_at(slips.find_slip(id).table, user) as desk:
+        return _stored(desk, slips.void_slip(desk, id, reason=reason))
+
+
+class SlipQuery(Paging):
+    table = serializers.CharField(required=False)
+    kind = serializers.ChoiceField(models.Slip.Kind.values, required=False)
+    status = serializers.ChoiceField(models.Slip.Status.values, required=False)
+
+
+class SlipList(serializers.Serializer):
+    slips = Slip(many=True, help_text="Newest first.")
+
+
+@routes.get("slips", roles=EVERYONE, takes=SlipQuery, answers=SlipList)
+def list_slips(user: User, *, limit: int, before: int | None = None, **where: Any) -> dict[str, Any]:
+    """Fills and credits, voided ones included."""
+    if "table" in where:
+        where["table"] = find_table(where["table"])
+    return {"slips": newest_first(_full_slips().filter(**where), limit=limit, before=before)}

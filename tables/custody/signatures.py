@@ -1,0 +1,48 @@
+"""A second person's signature on a count."""
+
+from casino.core.errors import Forbidden, NotFound, WrongState
+from casino.staff.accounts import require_role
+from casino.staff.models import Role
+from ledger.journal import Stamp
+from ledger.models import Entry
+from tables.dealers import require_dealer
+from tables.desk import Desk
+from tables.kinds import EntryKind
+from tables.models import Signature
+
+
+def find_count(count_id: int) -> Entry:
+    """The entry of a count of a tray or a box."""
+    counts = Entry.objects.filter(pk=count_id, kind__in=[EntryKind.TRAY_COUNTED, EntryKind.BOX_COUNTED])
+    count = counts.select_related("book__table").first()
+    if count is None:
+        raise NotFound("unknown_count", f"There is no count {count_id}.")
+    return count
+
+
+def sign_count(desk: Desk, count_id: int) -> Signature:
+    desk.flush()
+    count, signer = find_count(count_id), desk.actor
+    if count.kind == EntryKind.BOX_COUNTED:
+        require_role(signer, Role.CAGE, Role.PIT_BOSS, Role.AUDITOR, to="sign a box's count")
+    if signer is None or signer.pk == count.actor_id:
+        raise Forbidden("own_count", "A count needs a second person's signature, not the counter's own.")
+    if signer.role == Role.DEALER and not _witnessed(desk, count, signer.pk):
+        raise Forbidden(
+            "not_your_table", f"A dealer signs only the counts of their own table, and {desk.table} is not."
+        )
+    if Signature.objects.filter(count=count).exists():
+        raise WrongState("already_signed", f"Count {count_id} has been signed.")
+    signature = Signature(count=count)
+    desk.post(EntryKind.COUNT_SIGNED, signature, stamp=desk.stamp_like(Stamp.of(count)))
+    return signature
+
+
+def _witnessed(desk: Desk, count: Entry, dealer_id: int) -> bool:
+    """The dealer who was there, the one who is, or the one about to take an unattended table."""
+    if dealer_id in (count.custodian_id, desk.table.dealer_id):
+        return True
+    if desk.table.is_open and desk.table.dealer_id is None:
+        require_dealer(desk)
+        return True
+    return False

@@ -1,0 +1,217 @@
+"""What patrons owe and are owed: commission, chips from corrections, and markers. A debt is a ledger account."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from datetime import date, datetime
+
+from django.db.models import Q, QuerySet
+from django.utils import timezone
+
+from casino.core.days import Days
+from casino.core.errors import AgainstRules, NotFound, WrongState
+from casino.core.house import currency
+from casino.core.text import clean_reason
+from casino.staff.accounts import require_role
+from casino.staff.models import Role
+from ledger.journal import Move, OpenAccount, Stamp
+from ledger.models import Account, Transfer
+from tables.clerk import Clerk
+from tables.dealers import require_dealer
+from tables.desk import Desk
+from tables.kinds import AccountKind, EntryKind
+from tables.models import DebtSettlement, Marker, Occupancy, OpeningIou, Patron, Position, Table, WriteOff
+
+# Each kind of debt: its name outside the ledger, and where it goes if it is written off.
+KIND_NAMES = {
+    AccountKind.COMMISSION_DUE: "commission",
+    AccountKind.PATRON_ADJUSTMENTS: "adjustment",
+    AccountKind.MARKERS: "marker",
+}
+WRITTEN_OFF_TO = {
+    AccountKind.COMMISSION_DUE: AccountKind.COMMISSION_WRITE_OFFS,
+    AccountKind.PATRON_ADJUSTMENTS: AccountKind.ADJUSTMENT_WRITE_OFFS,
+    AccountKind.MARKERS: AccountKind.MARKER_WRITE_OFFS,
+}
+
+
+@dataclass
+class Debt:
+    id: int
+    kind: str
+    amount_minor: int  # Negative when the house owes it.
+    table: str | None
+    seat: str | None
+    patron: str | None
+    marker: int | None
+    at_table: bool  # Run up in a stay that is still going on.
+    since: date | None
+    age_days: int
+
+
+def debt_accounts() -> QuerySet[Account]:
+    return Account.objects.filter(kind__in=KIND_NAMES)
+
+
+def open_debts() -> QuerySet[Account]:
+    return debt_accounts().exclude(balance_minor=0)
+
+
+def find_debt(debt_id: int) -> Account:
+    account = debt_accounts().filter(pk=debt_id).first()
+    if account is None:
+        raise NotFound("unknown_debt", f"There is no debt {debt_id}.")
+    return account
+
+
+def _unsettled_since(accounts: QuerySet[Account]) -> dict[int, datetime]:
+    """When each account last left zero."""
+    since: dict[int, datetime] = {}
+    ids = accounts.values("pk")
+    transfers = Transfer.objects.filter(Q(debit__in=ids) | Q(credit__in=ids)).order_by("id")
+    fields = ("entry__occurred_at", "debit", "debit_balance_minor", "credit", "credit_balance_minor")
+    for at, debit, debit_after, credit, credit_after in transfers.values_list(*fields).iterator():
+        for account, after in ((debit, debit_after), (credit, credit_after)):
+            if after:
+                since.setdefault(account, at)
+            else:
+                since.pop(account, None)
+    return since
+
+
+def describe(accounts: QuerySet[Account]) -> list[Debt]:
+    """These debts, oldest first."""
+    days, since, holders = Days(), _unsettled_since(accounts), accounts.values("holder")
+    today = days.at(timezone.now()).day
+    tables = dict(Table.objects.filter(pk__in=accounts.values("book")).values_list("pk", "code"))
+    cards = dict(Patron.objects.filter(pk__in=accounts.values("party")).values_list("pk", "card"))
+    markers = dict(Marker.objects.filter(pk__in=holders).values_list("pk", "number"))
+    seats = dict(Position.objects.filter(pk__in=holders).values_list("pk", "seat"))
+    seated = dict(Occupancy.objects.filter(holder__in=holders).values_list("holder", "position__seat"))
+    found = []
+    for account in sorted(accounts, key=lambda account: (since.get(account.pk, timezone.now()), account.pk)):
+        day = days.at(since[account.pk]).day if account.pk in since else None
+        found.append(
+            Debt(
+                id=account.pk,
+                kind=KIND_NAMES[AccountKind(account.kind)],
+                amount_minor=account.balance_minor,
+                table=tables.get(account.book_id),
+                seat=seated.get(account.holder) or seats.get(account.holder),
+                patron=cards.get(account.party or 0),
+                marker=markers.get(account.holder),
+                at_table=account.holder in seated,
+                since=day,
+                age_days=(today - (day or today)).days,
+            )
+        )
+    return found
+
+
+def of_patron(patron_id: int) -> list[Debt]:
+    theirs = open_debts().filter(party=patron_id)
+    return describe(theirs) if theirs.exists() else []
+
+
+# The oldest age, in days, of each band but the last.
+_AGE_BANDS = {"today": 0, "1-7 days": 7, "8-30 days": 30, "31-90 days": 90}
+_OLDEST_BAND = "over 90 days"
+
+
+def by_age(debts: list[Debt]) -> dict[str, int]:
+    """What patrons owe, added up by age. What the house owes them is left out."""
+    totals: dict[str, int] = defaultdict(int, dict.fromkeys([*_AGE_BANDS, _OLDEST_BAND], 0))
+    for debt in debts:
+        band = next((name for name, oldest in _AGE_BANDS.items() if debt.age_days <= oldest), _OLDEST_BAND)
+        totals[band] += max(0, debt.amount_minor)
+    return dict(totals)
+
+
+def _lock(clerk: Clerk, debt_id: int) -> OpenAccount:
+    clerk.flush()
+    (debt,) = clerk.journal.lock_accounts(Account.objects.filter(pk=find_debt(debt_id).pk))
+    if not debt.balance_minor:
+        raise WrongState("nothing_owed", f"Debt {debt_id} has been settled.")
+    return debt
+
+
+def _part_of(debt: OpenAccount, amount_minor: int | None) -> int:
+    whole = abs(debt.balance_minor)
+    if amount_minor is not None and not 0 < amount_minor <= whole:
+        money = currency().grouped
+        raise AgainstRules("amount_out_of_range", f"Debt {debt.id} is {money(whole)}, not {money(amount_minor)}.")
+    return amount_minor or whole
+
+
+def move_chips(desk: Desk, debt: OpenAccount, into_tray_minor: int, *, stamp: Stamp | None = None) -> None:
+    if into_tray_minor:
+        record = DebtSettlement(account_id=debt.id, amount_minor=into_tray_minor)
+        desk.post(EntryKind.DEBT_SETTLED, record, [Move(desk.tray, debt, into_tray_minor)], stamp=stamp)
+
+
+def settle(desk: Desk, debt_id: int, amount_minor: int | None = None) -> None:
+    """Move chips at this table against a debt from any table: in if the patron owes, out if the house does."""
+    require_dealer(desk)
+    debt = _lock(desk, debt_id)
+    if debt.kind == AccountKind.MARKERS:
+        raise AgainstRules("is_a_marker", f"Debt {debt_id} is a marker; record a marker payment.")
+    _require_not_running_elsewhere(desk, debt)
+    into_tray = _part_of(debt, amount_minor) * (1 if debt.balance_minor > 0 else -1)
+    move_chips(desk, debt, into_tray)
+    here = [s for s in desk.stays.values() if s.holder == debt.holder or (debt.party and s.patron_id == debt.party)]
+    if here:
+        here[0].gain_chips(-into_tray)
+
+
+def _require_not_running_elsewhere(desk: Desk, debt: OpenAccount) -> None:
+    # Its own table changes a seated patron's accounts under that table's lock alone.
+    for running in Occupancy.objects.filter(holder=debt.holder).exclude(table=desk.table):
+        raise WrongState("patron_seated_elsewhere", f"That patron is still at {running.table}; settle it there.")
+
+
+def write_off(clerk: Clerk, debt_id: int, *, reason: str, amount_minor: int | None = None) -> None:
+    """Give up a debt, in the book in which it arose."""
+    clerk.require_pit_boss(to="write off a debt")
+    debt = _lock(clerk, debt_id)
+    if debt.balance_minor < 0:
+        raise AgainstRules("owed_to_patron", f"Debt {debt_id} is owed to the patron, so it cannot be written off.")
+    _post_write_off(clerk, debt, _part_of(debt, amount_minor), clean_reason(reason), clerk.stamp())
+
+
+def _post_write_off(clerk: Clerk, debt: OpenAccount, amount_minor: int, reason: str, stamp: Stamp) -> None:
+    move = Move(clerk.account(WRITTEN_OFF_TO[AccountKind(debt.kind)]), debt, amount_minor)
+    record = WriteOff(account_id=debt.id, amount_minor=amount_minor)
+    clerk.post(EntryKind.WRITTEN_OFF, record, [move], stamp=stamp, memo=reason)
+
+
+def take_back_write_offs(desk: Desk, debt: OpenAccount, *, reason: str) -> None:
+    """After a void, so that a patron is never refunded what they did not pay. Each goes back on its own day."""
+    if debt.balance_minor >= 0:
+        return
+    desk.flush()
+    standing: dict[date, tuple[int, Stamp]] = {}
+    for earlier in WriteOff.objects.filter(account_id=debt.id).select_related("entry").order_by("pk"):
+        amount, stamp = standing.get(earlier.entry.gaming_day, (0, Stamp.of(earlier.entry)))
+        standing[earlier.entry.gaming_day] = amount + earlier.amount_minor, stamp
+    for amount, stamp in reversed(standing.values()):
+        if back := min(amount, -debt.balance_minor):
+            _post_write_off(desk, debt, -back, reason, desk.stamp_like(stamp))
+
+
+def opening_stamp(clerk: Clerk, since: date | None) -> Stamp:
+    """An opening balance is entered today, and is as old as its debt."""
+    require_role(clerk.actor, Role.PIT_BOSS, Role.CAGE, to="enter an opening balance")
+    stamp = clerk.stamp()
+    if since and since > stamp.gaming_day:
+        raise AgainstRules("invalid_day", f"{since} is in the future.")
+    return stamp._replace(occurred_at=clerk.days.named(since).starts_at) if since else stamp
+
+
+def bring_in_iou(desk: Desk, patron: Patron, amount_minor: int, *, since: date | None = None, note: str = "") -> int:
+    """Commission owed from before Pitbook. It is outstanding at this table, and was never assessed here."""
+    stamp = opening_stamp(desk, since)
+    currency().check(amount_minor)
+    iou = desk.journal.account(AccountKind.COMMISSION_DUE, desk.journal.next_entry_id(), patron.pk)
+    move = Move(iou, desk.account(AccountKind.OPENING_BALANCES), amount_minor)
+    record = OpeningIou(patron=patron, amount_minor=amount_minor)
+    desk.post(EntryKind.OPENING_IOU, record, [move], stamp=stamp, memo=note and clean_reason(note))
+    return iou.id

@@ -1,0 +1,79 @@
+from django.db import models
+from django.utils.translation import gettext_lazy as _
+
+from casino.core.guards import Guarded
+from ledger.models import Record
+from tables.kinds import EntryKind
+from tables.models.setup import Table
+
+
+class Counter(Guarded):
+    """Numbers slips. A database sequence would leave a gap whenever a transaction fails."""
+
+    changeable = ("last",)
+
+    name = models.CharField(max_length=16, primary_key=True)
+    last = models.BigIntegerField(default=0)
+
+    @classmethod
+    def next_number(cls, name: str) -> int:
+        """Holds the counter until the caller's transaction ends."""
+        counter = cls.objects.select_for_update().get_or_create(name=name)[0]
+        counter.last += 1
+        counter.save(update_fields=["last"])
+        return counter.last
+
+
+class Slip(Record):
+    """Chips from the cage to a table (a fill), or back (a credit), as the pit requested them."""
+
+    class Kind(models.TextChoices):
+        FILL = "fill", _("fill")
+        CREDIT = "credit", _("credit")
+
+    class Status(models.TextChoices):
+        REQUESTED = "requested", _("requested")
+        ISSUED = "issued", _("issued")
+        RECEIVED = "received", _("received")
+        VOIDED = "voided", _("voided")
+
+    entry_kinds = (EntryKind.SLIP_REQUESTED,)
+    sealed = ("table_id", "kind", "number", "chips", "total_minor")
+    changeable = ("status",)
+
+    table = models.ForeignKey(Table, models.PROTECT, related_name="slips")
+    kind = models.CharField(max_length=6, choices=Kind)
+    number = models.BigIntegerField()
+    # [[denomination in minor units, how many], …], largest first.
+    chips = models.JSONField()
+    total_minor = models.BigIntegerField()
+    # That of its latest step.
+    status = models.CharField(max_length=9, choices=Status, default=Status.REQUESTED, db_index=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["kind", "number"], name="one_slip_per_number")]
+
+    def __str__(self) -> str:
+        return f"{self.kind.title()} {self.number}"
+
+    @property
+    def into_tray_minor(self) -> int:
+        return self.total_minor if self.kind == self.Kind.FILL else -self.total_minor
+
+
+class SlipStep(Record):
+    entry_kinds = (
+        EntryKind.SLIP_ISSUED,
+        EntryKind.SLIP_VOIDED,
+        EntryKind.FILL_RECEIVED,
+        EntryKind.FILL_REVERSED,
+        EntryKind.CREDIT_RECEIVED,
+        EntryKind.CREDIT_REVERSED,
+    )
+    sealed = ("slip_id", "status")
+
+    slip = models.ForeignKey(Slip, models.PROTECT, db_index=False, related_name="steps")
+    status = models.CharField(max_length=9, choices=Slip.Status)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["slip", "status"], name="each_step_once")]

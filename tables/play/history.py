@@ -1,0 +1,59 @@
+"""Reading stored hands back."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from django.db.models import QuerySet
+
+from casino.core.errors import NotFound, WrongState
+from ledger.journal import Stamp
+from tables import baccarat
+from tables.models import Bet, BetRow, Hand, Position, Shoe, Table
+from tables.play.settlement import SettledBet, SettledHand, chips_gained_minor
+from tables.state import Stay
+
+
+def full_hands() -> QuerySet[Hand]:
+    return Hand.objects.select_related("entry__custodian", "shoe__rules", "shoe__table")
+
+
+def find_hand(hand_id: int) -> Hand:
+    hand = full_hands().filter(pk=hand_id).first()
+    if hand is None:
+        raise NotFound("unknown_hand", f"There is no hand {hand_id}.")
+    return hand
+
+
+def find_shoe(table: Table, number: int) -> Shoe:
+    shoe = table.shoes.filter(number=number).select_related("rules").first()
+    if shoe is None:
+        raise NotFound("unknown_shoe", f"{table} has no shoe {number}.")
+    return shoe
+
+
+def latest_shoe(table: Table) -> Shoe:
+    """The shoe under way, or else the last."""
+    shoe = table.shoe or table.shoes.order_by("number").last()
+    if shoe is None:
+        raise WrongState("no_shoe", f"{table} has not had a shoe yet.")
+    return shoe
+
+
+def roads(shoe: Shoe) -> baccarat.Roads:
+    winners = shoe.hands.filter(void=None).order_by("number").values_list("winner", flat=True)
+    return baccarat.roads_of(map(baccarat.Winner, winners))
+
+
+def as_settled(hands: Sequence[Hand]) -> list[SettledHand]:
+    """Stored hands, from `full_hands`, in the shape in which they were settled."""
+    bets = Bet.objects.filter(hand__in=hands)
+    stays = {stay.position_id: stay for stay in Stay.load(Position.objects.filter(pk__in=bets.values("position")))}
+    rows = defaultdict(list)
+    for row in map(BetRow._make, bets.order_by("id").values_list(*BetRow._fields)):
+        rows[row.hand_id].append(row)
+    found = []
+    for hand in hands:
+        timing = hand.shoe.rules.terms.commission_timing
+        settled = [SettledBet(stays[b.position_id], b, max(0, chips_gained_minor(b, timing))) for b in rows[hand.pk]]
+        found.append(SettledHand(hand, hand.outcome, Stamp.of(hand.entry), settled, {}))
+    return found
