@@ -1,3 +1,114 @@
-from casino.staff.api.operations import Routes
+"""Reports over HTTP."""
+
+from datetime import date
+from typing import Any
+
+from drf_spectacular.utils import extend_schema_field
+from rest_framework import serializers
+
+from casino.core.days import parse_day
+from casino.staff.api.access import SUPERVISORS
+from casino.staff.api.fields import Body, DayField, MomentField
+from casino.staff.api.operations import Done, Routes
+from casino.staff.api.paging import Paging, newest_first
+from casino.staff.models import Role, User
+from reports.hold.report import FIGURE_TYPES, hold_report
+from reports.hold.scope import By, scope_of
+from reports.nightly import sign_off
+from tables.api.fields import ReasonField
+from tables.desk import find_table
 
 routes = Routes("Reports")
+
+_FIGURES = {name: {"type": kind, "nullable": True} for name, kind in FIGURE_TYPES.items()}
+_ROW = {"type": "object", "properties": {"key": {"type": "string", "nullable": True}} | _FIGURES}
+
+
+@extend_schema_field({"type": "object", "properties": _FIGURES})
+class TotalsField(serializers.JSONField):
+    pass
+
+
+@extend_schema_field({"type": "array", "items": _ROW})
+class RowsField(serializers.JSONField):
+    pass
+
+
+class HasRange(serializers.Serializer):
+    """`from` is a keyword, so it cannot be declared as the others are."""
+
+    def get_fields(self) -> dict[str, serializers.Field]:
+        return {"from": DayField(required=False), "to": DayField(required=False)} | super().get_fields()
+
+
+class HoldQuery(HasRange, Body):
+    by = serializers.ChoiceField([by.value for by in By], default=By.TABLE.value)
+    table = serializers.CharField(required=False)
+
+
+class HoldReport(HasRange):
+    by = serializers.CharField()
+    currency = serializers.CharField()
+    provisional = serializers.BooleanField(help_text="A count is missing.")
+    day_open = serializers.BooleanField()
+    simulated = serializers.BooleanField()
+    totals = TotalsField()
+    rows = RowsField()
+
+
+@routes.get("reports/hold", roles=SUPERVISORS, takes=HoldQuery, answers=HoldReport)
+def get_hold_report(user: User, *, by: str, table: str | None = None, **days: date) -> dict[str, Any]:
+    """Theoretical, actual and counted win, from the books as they stand.
+
+    By default, for the latest day with play. A figure that is unknown is null.
+    """
+    return hold_report(scope_of(days.get("from"), days.get("to"), find_table(table).pk if table else None), By(by))
+
+
+class Revision(serializers.Serializer):
+    id = serializers.IntegerField(source="pk")
+    day = DayField()
+    revision = serializers.IntegerField()
+    built_at = MomentField(source="occurred_at")
+    signed_off_by = serializers.CharField(source="sign_off.entry.actor", allow_null=True)
+
+
+class RevisionList(serializers.Serializer):
+    reports = Revision(many=True, help_text="Newest first.")
+
+
+@routes.get("reports/nightly", roles=SUPERVISORS, takes=Paging, answers=RevisionList)
+def list_nightly_reports(user: User, **paging: Any) -> dict[str, Any]:
+    """Every stored revision of every nightly report."""
+    return {"reports": newest_first(sign_off.stored_reports().defer("text"), **paging)}
+
+
+class WhichRevision(Body):
+    revision = serializers.IntegerField(
+        required=False, min_value=1, max_value=10**6, help_text="By default the latest."
+    )
+
+
+class NightlyReport(Revision):
+    report = serializers.JSONField(source="body", help_text="A hold report by table, with findings and chain heads.")
+
+
+@routes.get("reports/nightly/<str:day>", roles=SUPERVISORS, takes=WhichRevision, answers=NightlyReport)
+def get_nightly_report(user: User, day: str, *, revision: int | None = None) -> object:
+    """A day's stored report."""
+    return sign_off.find_report(parse_day(day), revision)
+
+
+class SignOff(Body):
+    revision = serializers.IntegerField(min_value=1, max_value=10**6, help_text="The one that was read.")
+    note = ReasonField(default="")
+
+
+@routes.post("reports/nightly/<str:day>/sign-off", roles=(Role.AUDITOR,), takes=SignOff, answers=Revision)
+def sign_day_off(user: User, day: str, *, revision: int, note: str) -> Done:
+    """Sign a day off.
+
+    After this only a pit boss can post into the day, and the revision that follows needs signing again.
+    """
+    signature = sign_off.sign_off(day=parse_day(day), revision=revision, actor=user, note=note)
+    return Done(sign_off.find_report(parse_day(day), revision), signature.pk)

@@ -37,6 +37,10 @@ def clean_seat(text: str) -> str:
     return str(int(label)) if label.isdecimal() else label
 
 
+def book_name(code: str) -> str:
+    return f"table {lookup_key(code)}"
+
+
 @transaction.atomic
 def create_table(
     *,
@@ -55,7 +59,7 @@ def create_table(
     if len(set(labels)) < len(labels) or len(labels) > MOST_SEATS:
         raise AgainstRules("invalid_seats", f"A table has up to {MOST_SEATS} seats, each with a label of its own.")
     try:
-        book = Book.objects.create(name=f"table {lookup_key(code)}")
+        book = Book.objects.create(name=book_name(code))
     except IntegrityError:
         raise WrongState("table_exists", f"There is already a table {quoted(code)}.") from None
     table = Table(book=book, code=code, key=lookup_key(code), kind=kind, seats=labels, simulated=simulated)

@@ -1,5 +1,6 @@
 """Names and labels that people type."""
 
+import re
 import unicodedata
 
 from casino.core.errors import Malformed, quoted
@@ -27,3 +28,8 @@ def clean_reason(text: str) -> str:
 def lookup_key(label: str) -> str:
     """The form under which `BAC-1` and `bac-1` are the same, on every database."""
     return unicodedata.normalize("NFC", label.strip()).casefold()
+
+
+def natural_order(label: str) -> list[tuple[int, str]]:
+    """A sort key that puts BAC-2 before BAC-10."""
+    return [(int(part), part) if part.isdecimal() else (-1, part) for part in re.split(r"(\d+)", lookup_key(label))]

@@ -150,11 +150,7 @@ class Migration(migrations.Migration):
                 (
                     "origin",
                     models.ForeignKey(
-                        db_index=False,
-                        null=True,
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="+",
-                        to="tables.position",
+                        null=True, on_delete=django.db.models.deletion.PROTECT, related_name="+", to="tables.position"
                     ),
                 ),
                 (

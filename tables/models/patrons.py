@@ -32,7 +32,7 @@ class Position(Record):
     chips_in_minor = models.BigIntegerField(null=True)
     imported = models.BooleanField(default=False)
     # After a change of seat: the patron's first position of this visit, which goes on holding the IOU.
-    origin = models.ForeignKey("self", models.PROTECT, null=True, db_index=False, related_name="+")
+    origin = models.ForeignKey("self", models.PROTECT, null=True, related_name="+")
 
 
 class Departure(Record):

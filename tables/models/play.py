@@ -89,9 +89,14 @@ class Hand(Record):
 
     @property
     def outcome(self) -> baccarat.Outcome:
-        if not self.player_cards and not self.banker_cards:
-            return baccarat.Outcome.without_cards(baccarat.parse_winner(self.winner))
-        return baccarat.replay(baccarat.parse_cards(self.player_cards), baccarat.parse_cards(self.banker_cards))
+        return outcome_from(self.player_cards, self.banker_cards, self.winner)
+
+
+def outcome_from(player_cards: str, banker_cards: str, winner: str) -> baccarat.Outcome:
+    """A stored hand, replayed. The winner is read only when there are no cards."""
+    if not player_cards and not banker_cards:
+        return baccarat.Outcome.without_cards(baccarat.parse_winner(winner))
+    return baccarat.replay(baccarat.parse_cards(player_cards), baccarat.parse_cards(banker_cards))
 
 
 class HandVoid(Record):

@@ -1,0 +1,75 @@
+from datetime import date, time
+from typing import Any
+
+from django.core.management.base import CommandError, CommandParser
+from django.db import transaction
+
+from casino.core import house
+from casino.core.commands import PitbookCommand, argument_type
+from casino.core.days import Days, parse_day
+from casino.core.errors import Malformed
+from casino.core.models import Calendar
+from casino.staff import house_settings
+
+
+def _shifts(text: str) -> list[tuple[str, time]]:
+    pairs = [part.partition("=") for part in text.split(",")]
+    if not all(equals for _, equals, _ in pairs):
+        raise Malformed("invalid_shifts", "Write the shifts like day=06:00,swing=14:00,grave=22:00.")
+    return [(name, house.parse_clock(starts)) for name, _, starts in pairs]
+
+
+class Command(PitbookCommand):
+    help = "Show the casino's settings, or change them."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("--name")
+        parser.add_argument("--tolerance", metavar="AMOUNT", help="the net over/short of a box that draws no warning")
+        parser.add_argument("--time-zone", type=argument_type(house.parse_zone), metavar="ZONE")
+        day = parser.add_mutually_exclusive_group()
+        day.add_argument(
+            "--day-starts", type=argument_type(house.parse_clock), metavar="HH:MM", help="with three even shifts"
+        )
+        day.add_argument(
+            "--shifts", type=argument_type(_shifts), metavar="NAME=HH:MM,…", help="the first starts the day"
+        )
+        parser.add_argument(
+            "--from",
+            dest="first_day",
+            type=argument_type(parse_day),
+            metavar="DAY",
+            help="when a new zone, hour or shifts begin",
+        )
+
+    @transaction.atomic
+    def handle(self, *, first_day: date | None, time_zone: str | None, **options: Any) -> None:
+        shifts = house.even_shifts(options["day_starts"]) if options["day_starts"] else options["shifts"]
+        if bool(first_day) != bool(time_zone or shifts):
+            raise CommandError(
+                "A new zone, hour or shifts apply from a future day: give the change and --from together."
+            )
+        if options["name"]:
+            house_settings.rename(options["name"])
+        if options["tolerance"]:
+            house_settings.set_tolerance(house.currency().parse(options["tolerance"], allow_zero=True))
+        if first_day:
+            then = Days().calendar(first_day)
+            shifts = shifts or [(shift["name"], time.fromisoformat(shift["starts"])) for shift in then.shifts]
+            house_settings.change_calendar(first_day=first_day, time_zone=time_zone or then.time_zone, shifts=shifts)
+        self._show()
+
+    def _show(self) -> None:
+        days, stored = Days(), house.house()
+        today = days.today().day
+        lines = {
+            "Name": stored.name or "(none)",
+            "Currency": stored.currency,
+            "Over/short tolerance": house.currency().grouped(stored.over_short_tolerance_minor),
+            "Gaming day": f"{today}",
+        }
+        coming = Calendar.objects.filter(first_day__gt=today).order_by("first_day").values_list("first_day", flat=True)
+        for day in [today, *coming]:
+            calendar = days.calendar(day)
+            shifts = ", ".join(f"{shift['name']} from {shift['starts']}" for shift in calendar.shifts)
+            lines["Zone and shifts" if day == today else f"From {day}"] = f"{calendar.time_zone}; {shifts}"
+        self.stdout.write("\n".join(f"{label:<22}{value}" for label, value in lines.items()))

@@ -1,0 +1,41 @@
+"""Changing the casino's settings, with each change in the audit trail."""
+
+from collections.abc import Sequence
+from datetime import date, time
+
+from django.db import transaction
+
+from casino.core import house
+from casino.core.models import House
+from casino.core.text import clean_label
+from casino.staff.accounts import require_role
+from casino.staff.models import Role, User
+from ledger.journal import log_house_event
+
+
+def _log(memo: str, actor: User | None) -> None:
+    require_role(actor, Role.PIT_BOSS, Role.AUDITOR, to="change the casino's settings")
+    log_house_event("settings_changed", memo, actor_id=actor.pk if actor else None)
+
+
+@transaction.atomic
+def rename(name: str, *, actor: User | None = None) -> None:
+    name = clean_label(name, what="casino's name", longest=100)
+    _log(f"The casino's name is {name}.", actor)
+    House.objects.update(name=name)
+
+
+@transaction.atomic
+def set_tolerance(amount_minor: int, *, actor: User | None = None) -> None:
+    """How far a box's net over/short may go before it is a warning."""
+    house.currency().check(amount_minor, allow_zero=True)
+    _log(f"The over/short tolerance is {house.currency().grouped(amount_minor)}.", actor)
+    House.objects.update(over_short_tolerance_minor=amount_minor)
+
+
+@transaction.atomic
+def change_calendar(
+    *, first_day: date, time_zone: str, shifts: Sequence[tuple[str, time]], actor: User | None = None
+) -> None:
+    _log(f"From {first_day}: {time_zone}; {', '.join(f'{name} {at:%H:%M}' for name, at in shifts)}.", actor)
+    house.change_calendar(first_day=first_day, time_zone=time_zone, shifts=shifts)

@@ -1,0 +1,122 @@
+"""A hold report as text for a terminal or an email."""
+
+import textwrap
+from collections.abc import Sequence
+from decimal import Decimal
+from typing import Any
+
+from casino.core.layout import columns
+
+Report = dict[str, Any]
+
+_UNKNOWN = "-"
+_PLAY = {
+    "hands": "Hands",
+    "handle": "Handle",
+    "theo_win": "Theoretical",
+    "actual_win": "Actual",
+    "luck": "Luck",
+    "z": "z",
+    "theo_hold_pct": "Theo %",
+    "actual_hold_pct": "Actual %",
+}
+_COMMISSION = {
+    "commission_assessed": "Assessed",
+    "commission_collected": "Collected",
+    "commission_written_off": "Written off",
+    "commission_outstanding": "Outstanding",
+}
+_COUNTS = {
+    "drop": "Drop",
+    "counted_win": "Counted win",
+    "hold_on_drop_pct": "% of drop",
+    "adjustments": "Adjustments",
+    "cut_off": "Cut-off",
+    "over_short": "Over/short",
+}
+
+
+def shown(value: object) -> str:
+    """A figure for people. Money stays decimal throughout."""
+    if value is None:
+        return _UNKNOWN
+    if isinstance(value, float):
+        return f"{round(value, 2) + 0:,.2f}"
+    return f"{Decimal(value):,f}" if isinstance(value, str) else f"{value:,}"
+
+
+def bridge(figures: Report) -> list[tuple[str, Decimal]] | None:
+    """The steps from theoretical to counted win, the last being the counted win itself; None if uncounted."""
+    if figures["counted_win"] is None:
+        return None
+    uncollected = Decimal(figures["commission_assessed"]) - Decimal(figures["commission_collected"])
+    return [
+        ("Theoretical win", Decimal(figures["theo_win"])),
+        ("Luck", Decimal(figures["luck"])),
+        ("Commission not collected", 0 - uncollected),
+        ("Adjustments", Decimal(figures["adjustments"])),
+        ("Cut-off", Decimal(figures["cut_off"])),
+        ("Over/short", Decimal(figures["over_short"])),
+        ("Counted win", Decimal(figures["counted_win"])),
+    ]
+
+
+def _table(title: str, headings: dict[str, str], report: Report) -> str:
+    rows = [(row["key"] or "(unknown)", row) for row in report["rows"]] + [("Total", report["totals"])]
+    return columns(
+        [[title, *headings.values()], *([key, *(shown(row[name]) for name in headings)] for key, row in rows)]
+    )
+
+
+def _heading(report: Report) -> str:
+    days = report["from"] if report["from"] == report["to"] else f"{report['from']} to {report['to']}"
+    marks = [
+        f"revision {report['revision']}" if "revision" in report else "",
+        "SIMULATED PLAY" if report["simulated"] else "",
+        "the day is still open" if report["day_open"] else "",
+        "PROVISIONAL: a count is missing" if report["provisional"] else "",
+    ]
+    return ", ".join([f"Hold report for {days}", f"in {report['currency']}", *filter(None, marks)])
+
+
+def findings_as_text(findings: Sequence[Report]) -> str:
+    return "\n".join(f"{f['level']}  {f['table'] or 'house'}  {f['code']}: {f['message']}" for f in findings)
+
+
+def _changes(changes: Report) -> str:
+    lines = [f"Changed since revision {changes['since_revision']}"]
+    lines += [
+        f"{e['table'] or 'house'}: {e['kind'].replace('_', ' ')} {e['memo']}".rstrip() for e in changes["entries"]
+    ]
+    if changes["more_entries"]:
+        lines.append(f"and {changes['more_entries']:,} more entries")
+    if moved := [
+        [f"{c['key'] or 'Total'} {c['figure']}", shown(c["was"]), shown(c["now"])] for c in changes["figures"]
+    ]:
+        lines.append(columns([["", "Was", "Now"], *moved]))
+    return "\n".join(lines)
+
+
+def as_text(report: Report) -> str:
+    totals, title = report["totals"], report["by"].title()
+    parts = [_heading(report), _table(title, _PLAY, report), _table("Commission", _COMMISSION, report)]
+    notes = [
+        "Luck is actual less theoretical win, and z is luck in standard deviations"
+        f" (one is {shown(totals['std_dev'])} in all). Theo % and Actual % are of handle.",
+        "Theoretical win is rounded once per figure, so rows may miss their total in the last digits.",
+    ]
+    if any(row["counted_win"] is not None for row in [totals, *report["rows"]]):
+        parts.append(_table("Counts", _COUNTS, report))
+    if steps := bridge(totals):
+        parts.append(columns([[label, shown(str(amount))] for label, amount in steps]))
+    else:
+        notes.append(
+            "Drop, counted win and over/short are unknown until trays and boxes are counted, and for imported play."
+        )
+    if "findings" in report:
+        parts.append(
+            f"Findings\n{findings_as_text(report['findings'])}" if report["findings"] else "The books reconcile."
+        )
+    if report.get("changes"):
+        parts.append(_changes(report["changes"]))
+    return "\n\n".join([*parts, textwrap.fill(" ".join(notes), 100)]) + "\n"

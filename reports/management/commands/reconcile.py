@@ -1,0 +1,39 @@
+import json
+from datetime import date
+from typing import Any
+
+from django.core.management.base import CommandError, CommandParser
+
+from casino.core.commands import PitbookCommand, argument_type
+from casino.core.days import parse_day
+from reports.formats.plain import findings_as_text
+from reports.reconciliation.books import reconcile
+
+
+def _counted(how_many: int, noun: str, plural: str = "") -> str:
+    return f"{how_many:,} {noun if how_many == 1 else plural or noun + 's'}"
+
+
+class Command(PitbookCommand):
+    help = "Recompute the books from their sources and list every finding. Exits 1 if there is a fault."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("--day", type=argument_type(parse_day), help="default: all days")
+        parser.add_argument("--format", choices=["text", "json"], default="text")
+
+    def handle(self, *, day: date | None, **options: Any) -> None:
+        result = reconcile(day)
+        findings = [finding.as_json() for finding in result.findings]
+        if options["format"] == "json":
+            body = {"findings": findings, "entries": result.entries, "hands": result.hands}
+            self.stdout.write(json.dumps(body, indent=2, ensure_ascii=False))
+        else:
+            if findings:
+                self.stdout.write(findings_as_text(findings) + "\n\n")
+            self.stdout.write(
+                f"Checked {_counted(result.entries, 'entry', 'entries')} "
+                f"and replayed {_counted(result.hands, 'hand')}: "
+                f"{_counted(result.faults, 'fault')}, {_counted(len(findings) - result.faults, 'warning')}."
+            )
+        if result.faults:
+            raise CommandError("The records contradict each other.")

@@ -1,0 +1,79 @@
+import json
+from functools import cached_property
+from typing import Any
+
+from django.db import models
+
+from ledger.models import Book, Record
+
+
+class BookCursor(models.Model):
+    """How far the nightly job has looked into a book for days that need work."""
+
+    book = models.OneToOneField(Book, models.PROTECT, primary_key=True, related_name="cursor")
+    seen_sequence = models.BigIntegerField(default=0)
+
+
+class Job(models.Model):
+    """Work that is due while `wanted` is ahead of `done`. A lease keeps two workers from doing it at once."""
+
+    wanted = models.BigIntegerField(default=0)
+    done = models.BigIntegerField(default=-1)
+    leased_until = models.DateTimeField(null=True)
+
+    class Meta:
+        abstract = True
+
+
+DUE = models.Q(wanted__gt=models.F("done"))
+
+
+class BookDay(Job):
+    """Reconciling one book for one gaming day. `wanted` and `done` are sequence numbers in that book."""
+
+    book = models.ForeignKey(Book, models.PROTECT, related_name="+")
+    day = models.DateField()
+    findings = models.JSONField(default=list)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["day", "book"], name="one_check_per_book_and_day")]
+        indexes = [models.Index(fields=["day"], condition=DUE, name="book_day_due")]
+
+
+class Night(Job):
+    """Reporting on one gaming day. `wanted` rises whenever the day gets new entries."""
+
+    day = models.DateField(primary_key=True)
+
+
+class StoredReport(Record):
+    """One revision of a day's report. It never changes; a correction makes another."""
+
+    entry_kinds = ("report_stored",)
+    sealed = ("day", "revision", "text")
+    changeable = ("published",)
+
+    day = models.DateField()
+    revision = models.PositiveIntegerField()
+    # JSON, kept as the very text that was sealed.
+    text = models.TextField()
+    # Whether its files have been written to the data folder.
+    published = models.BooleanField(default=False)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["day", "revision"], name="one_report_per_revision")]
+        indexes = [models.Index(fields=["day"], condition=models.Q(published=False), name="report_unpublished")]
+
+    @cached_property
+    def body(self) -> dict[str, Any]:
+        body: dict[str, Any] = json.loads(self.text)
+        return body
+
+
+class SignOff(Record):
+    """An auditor's signature on one revision. The auditor is the entry's actor."""
+
+    entry_kinds = ("day_signed_off",)
+    sealed = ("report_id",)
+
+    report = models.OneToOneField(StoredReport, models.PROTECT, related_name="sign_off")

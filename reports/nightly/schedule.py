@@ -1,0 +1,83 @@
+"""Which work is due. The database is the truth, and a message only a hint: any of this is safe to repeat."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import date, timedelta
+
+from django.db import transaction
+from django.db.models import Exists, F, Max, OuterRef, Q, QuerySet
+from django.db.models.functions import Coalesce
+from django.utils import timezone
+
+from casino.core.days import Days
+from casino.core.house import house
+from ledger.journal import HOUSE_BOOK
+from ledger.models import Book, Entry
+from reports.models import DUE, BookCursor, BookDay, Job, Night
+from tables.models import Box
+
+# After this long, work that a worker took and never finished is given out again.
+LEASE = timedelta(minutes=2)
+
+
+def discover() -> None:
+    """Note every day that has new entries, and every day since installation that has no report."""
+    behind = Book.objects.filter(last_sequence__gt=Coalesce("cursor__seen_sequence", 0))
+    for book_id in list(behind.order_by("pk").values_list("pk", flat=True)):
+        _note_new_entries(book_id)
+    days = Days()
+    first, today = days.at(house().installed_at).day, days.today().day
+    known = set(Night.objects.filter(day__gte=first).values_list("day", flat=True))
+    for day in {first + timedelta(days=n) for n in range((today - first).days)} - known:
+        with transaction.atomic():
+            _want_night(day)
+
+
+@transaction.atomic
+def _note_new_entries(book_id: int) -> None:
+    cursor = BookCursor.objects.select_for_update().get_or_create(book_id=book_id)[0]
+    new = Entry.objects.filter(book=book_id, sequence__gt=cursor.seen_sequence)
+    groups = list(new.values_list("gaming_day", "period").annotate(last=Max("sequence")).order_by("last"))
+    if not groups:
+        return
+    boxes = Box.objects.in_bulk({period for _, period, _ in groups if period})
+    # An entry bears on its own day, and on the day of the box that was on the table.
+    last_by_day = {each: last for day, box, last in groups for each in {day, boxes[box].day if box in boxes else day}}
+    for day, last in sorted(last_by_day.items()):
+        _want_night(day)
+        BookDay.objects.update_or_create(book_id=book_id, day=day, defaults={"wanted": last})
+    cursor.seen_sequence = groups[-1][2]
+    cursor.save()
+
+
+def _want_night(day: date) -> None:
+    Night.objects.get_or_create(day=day)
+    Night.objects.filter(day=day).update(wanted=F("wanted") + 1)
+    # The house's book carries the checks that belong to no table, so it is checked every night.
+    BookDay.objects.get_or_create(book=Book.objects.get(name=HOUSE_BOOK), day=day)
+
+
+def _unleased() -> Q:
+    return Q(leased_until=None) | Q(leased_until__lt=timezone.now())
+
+
+def due_checks() -> QuerySet[BookDay]:
+    return BookDay.objects.filter(DUE, _unleased(), day__lt=Days().today().day).order_by("day", "book")
+
+
+def due_nights() -> QuerySet[Night]:
+    """Days that have ended, and whose every book has been checked."""
+    unchecked = BookDay.objects.filter(DUE, day=OuterRef("day"))
+    return Night.objects.filter(DUE, _unleased(), ~Exists(unchecked), day__lt=Days().today().day).order_by("day")
+
+
+@contextmanager
+def leased(due: QuerySet[BookDay] | QuerySet[Night], job: Job) -> Iterator[bool]:
+    """Take a job if it is still among those due, and say whether it was."""
+    until, mine = timezone.now() + LEASE, type(job)._default_manager.filter(pk=job.pk)
+    taken = due.filter(pk=job.pk).exists() and bool(mine.filter(DUE, _unleased()).update(leased_until=until))
+    try:
+        yield taken
+    finally:
+        if taken:
+            mine.filter(leased_until=until).update(leased_until=None)

@@ -1,0 +1,87 @@
+"""Reconciliation: recompute the books from their sources, and report every finding rather than the first."""
+
+from collections.abc import Iterator, Sequence
+from datetime import date
+from typing import TypeVar
+
+from django.db.models import Max, Min, Q
+
+from casino.core.database import snapshot
+from casino.core.days import EARLIEST_DAY, LATEST_DAY, Days
+from casino.core.text import natural_order
+from ledger import verify
+from ledger.models import Account, Book
+from reports.hold.scope import Scope
+from reports.reconciliation import amounts, custody, hands, loose_ends, records
+from reports.reconciliation.findings import Result, Warn
+from tables.models import Table
+
+_ACCOUNTS_AT_ONCE = 500
+
+Item = TypeVar("Item")
+
+
+def _batches(items: Sequence[Item]) -> Iterator[Sequence[Item]]:
+    return (items[start : start + _ACCOUNTS_AT_ONCE] for start in range(0, len(items), _ACCOUNTS_AT_ONCE))
+
+
+def reconcile(day: date | None = None) -> Result:
+    """Check every book, for one gaming day or for all time."""
+    result = Result()
+    with snapshot():
+        for book in sorted(Book.objects.all(), key=lambda book: natural_order(book.name)):
+            reconcile_book(book, day, result)
+        if day is None:
+            result.add(None, None, records.check_orphans())
+    result.findings.sort(key=lambda finding: finding.level != "fault")
+    return result
+
+
+def reconcile_book(book: Book, day: date | None, result: Result) -> None:
+    """Add one book's findings to `result`. Use it inside a `snapshot`."""
+    table = Table.objects.filter(pk=book.pk).first()
+    result.add(table.code if table else None, day, _check_entries(book, day, result))
+    if table is None:
+        result.add(None, day, loose_ends.check_house())
+        return
+    scope = Scope(day or EARLIEST_DAY, day or LATEST_DAY, table.pk)
+    for found in (
+        custody.check_tray_counts(table, scope),
+        custody.check_boxes(table, scope, Days().today().day),
+        custody.check_bridges(scope),
+        loose_ends.check_slips(table, scope),
+        loose_ends.check_debts(table, scope),
+        loose_ends.check_table_state(table, scope),
+    ):
+        result.add(table.code, day, found)
+
+
+def _check_entries(book: Book, day: date | None, result: Result) -> Iterator[verify.Fault | Warn]:
+    """For one day: the stretch of the chain from its first entry to its last, whatever lies between."""
+    yield from verify.check_head(book)
+    first, last, in_stretch = 1, None, Q(entry__book=book)
+    if day:
+        ends = book.entries.filter(gaming_day=day).aggregate(
+            first=Min("sequence", default=1), last=Max("sequence", default=0)
+        )
+        first, last = ends["first"], ends["last"]
+        in_stretch &= Q(entry__sequence__range=(first, last))
+    accounts = set((book.accounts.filter(holder=0) if day else book.accounts).values_list("pk", flat=True))
+    days, shoes_seen = Days(), set[int]()
+    for page in verify.pages(book, first_sequence=first, last_sequence=last):
+        sheet = records.Sheet(page)
+        played = hands.HandsOnSheet(sheet, days)
+        yield from verify.check_chain(page)
+        yield from verify.check_running_balances(page)
+        yield from records.check_digests(sheet)
+        yield from amounts.check_amounts(sheet)
+        yield from played.check()
+        yield from hands.check_shoes([shoe for shoe in played.shoes.values() if shoe.pk not in shoes_seen])
+        shoes_seen.update(played.shoes)
+        accounts.update(account for account, (_, _, book_id) in sheet.accounts.items() if day or book_id == book.pk)
+        result.entries += len(page.entries)
+        result.hands += len(played.hands)
+    yield from records.check_strays(in_stretch)
+    for batch in _batches(sorted(accounts)):
+        yield from verify.check_balances(Account.objects.filter(pk__in=batch))
+        yield from hands.check_ious(batch)

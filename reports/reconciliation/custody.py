@@ -1,0 +1,115 @@
+"""Counts against the books, and the bridge that must close between them."""
+
+from collections import Counter
+from collections.abc import Iterator
+from datetime import date
+
+from django.db.models import Q, QuerySet, Sum
+
+from casino.core.house import currency, house
+from casino.staff.models import Role
+from ledger.models import Account, Entry, Transfer
+from ledger.verify import Fault
+from reports.hold.counted import CountsInScope
+from reports.hold.flows import flows_in
+from reports.hold.scope import By, Cell, Scope, cell_fields
+from reports.reconciliation.findings import Warn
+from tables.kinds import AccountKind, EntryKind
+from tables.models import Bet, Box, BoxCount, Hand, Table, TrayCount
+
+
+def _tray_after(entry: Entry) -> int:
+    tray = Account.objects.filter(book=entry.book_id, holder=0, kind=AccountKind.TRAY).first()
+    transfers = Transfer.objects.filter(entry__book=entry.book_id, entry__sequence__lte=entry.sequence)
+    last = tray and transfers.filter(Q(debit=tray) | Q(credit=tray)).order_by("-entry__sequence", "-id").first()
+    if not tray or not last:
+        return 0
+    return last.debit_balance_minor if last.debit_id == tray.pk else last.credit_balance_minor
+
+
+def _short_or_over(minor: int) -> str:
+    return f"{currency().grouped(abs(minor))} {'short' if minor < 0 else 'over'}" if minor else "right"
+
+
+def check_tray_counts(table: Table, scope: Scope) -> Iterator[Fault | Warn]:
+    money = currency().grouped
+    counts = TrayCount.objects.filter(scope.entries("entry__")).select_related("entry__signature").order_by("pk")
+    for count in counts:
+        day, name = count.entry.gaming_day, f"The {count.get_purpose_display()} of {money(count.total_minor)}"
+        name += f" on {day} (count {count.pk})"
+        if count.total_minor != _tray_after(count.entry):
+            yield Fault("count_wrong", f"{name} is not what it left in the tray's account.", count.pk)
+        if count.purpose == TrayCount.Purpose.OPENER:
+            closer = table.tray_counts.filter(pk__lt=count.pk).order_by("pk").last()
+            if closer and closer.total_minor != count.expected_minor:
+                yield Fault("count_wrong", f"{name} follows a change to the tray while the table was closed.", count.pk)
+            if closer and closer.total_minor != count.total_minor:
+                difference = _short_or_over(count.total_minor - closer.total_minor)
+                yield Warn("opener_differs", f"{name} is {difference} against the last closer.", day, count.pk)
+        if not hasattr(count.entry, "signature"):
+            yield Warn("count_unsigned", f"{name} has no second signature.", day, count.pk)
+
+
+def check_boxes(table: Table, scope: Scope, today: date) -> Iterator[Fault | Warn]:
+    tolerance = house().over_short_tolerance_minor
+    boxes = table.boxes.filter(day__range=(scope.first, scope.last)).order_by("number")
+    closed = set(TrayCount.objects.filter(box__in=boxes, closes_box=True).values_list("box", flat=True))
+    counts = BoxCount.objects.filter(box__in=boxes).select_related("entry__actor", "entry__signature")
+    standing = {count.box_id: count for count in counts.order_by("attempt")}
+    over, in_box = _over_short_by_box(boxes)
+    for box in boxes:
+        name, count = f"Box {box.number} of {box.day}", standing.get(box.pk)
+        if box.awaits_count != (box.pk in closed and count is None):
+            yield Fault("state_wrong", f"{name} is wrongly marked as to whether it awaits its count.", box.pk)
+        if box.pk not in closed and box.day < today:
+            yield Warn(
+                "count_missing", f"{name} is still on the table, so its day has no closing count.", box.day, box.pk
+            )
+        elif box.pk in closed and count is None:
+            yield Warn("count_missing", f"{name} has not been counted.", box.day, box.pk)
+        counter = count and count.entry.actor
+        if count and counter and counter.role != Role.CAGE and not hasattr(count.entry, "signature"):
+            message = f"{name} was counted by {counter}, who is not of the cage, and nobody has signed for it."
+            yield Warn("box_counted_by_pit", message, box.day, count.pk)
+        if abs(over[box.pk]) > tolerance:
+            tray = f"the tray is {_short_or_over(over[box.pk] - in_box[box.pk])}"
+            cash = f"the box is {_short_or_over(in_box[box.pk])}" if count else "the box is not counted yet"
+            yield Warn("over_short", f"{name} is {_short_or_over(over[box.pk])}: {tray}, and {cash}.", box.day, box.pk)
+
+
+def _over_short_by_box(boxes: QuerySet[Box]) -> tuple[Counter[int], Counter[int]]:
+    """Each box's net over/short, and the part of it that is the box's own rather than the tray's."""
+    net: Counter[int] = Counter()
+    in_box: Counter[int] = Counter()
+    for side, other, sign in (("credit", "debit", 1), ("debit", "credit", -1)):
+        transfers = Transfer.objects.filter(
+            entry__period__in=boxes.values("pk"), **{f"{side}__kind": AccountKind.OVER_SHORT}
+        )
+        for box, entry_kind, other_kind, amount in transfers.values_list(
+            "entry__period", "entry__kind", f"{other}__kind", "amount_minor"
+        ):
+            net[box] += sign * amount
+            if entry_kind == EntryKind.BOX_COUNTED or other_kind == AccountKind.DROP_BOX:
+                in_box[box] += sign * amount
+    return net, in_box
+
+
+def check_bridges(scope: Scope) -> Iterator[Fault]:
+    """Counted win comes from the counts, game win from the bets, and the steps between from the ledger."""
+    if not Box.objects.filter(table=scope.table_id).exists():
+        return
+    flows = flows_in(scope)
+    imported = Hand.objects.filter(scope.entries("entry__"), shoe__imported=True).values_list(*cell_fields("entry__"))
+    counts = CountsInScope(scope, flows, set(map(Cell._make, imported.distinct())))
+    explained: Counter[object] = Counter()
+    bets = Bet.objects.filter(scope.entries("hand__entry__"), hand__void=None)
+    for day, paid_out in bets.values_list("hand__entry__gaming_day").annotate(total=Sum("net_minor")):
+        explained[day] -= paid_out
+    for flow in flows:
+        if flow.figure in ("commission_collected", "adjustments"):
+            explained[flow.cell.day] += flow.amount_minor
+    for key, counted in counts.rows(By.DAY).items():
+        figures = counted.figures()
+        gap = figures["counted_win"] - explained[key] - figures["cut_off"] - figures["over_short"]
+        if counted.known and gap:
+            yield Fault("bridge_open", f"On {key}, {currency().grouped(gap)} of the counted win is unexplained.")

@@ -1,0 +1,46 @@
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from datetime import date
+from typing import Any, Literal, NamedTuple
+
+from ledger.verify import Fault
+
+
+class Warn(NamedTuple):
+    """Something that a person should look at, on the gaming day to which it belongs."""
+
+    code: str
+    message: str
+    day: date
+    entry_id: int | None = None
+
+
+class Finding(NamedTuple):
+    level: Literal["fault", "warning"]
+    code: str
+    table: str | None  # None for the house's own book.
+    message: str
+    day: date | None
+    entry_id: int | None
+
+    def as_json(self) -> dict[str, Any]:
+        return self._asdict() | {"day": self.day and self.day.isoformat()}
+
+
+@dataclass
+class Result:
+    findings: list[Finding] = field(default_factory=list)
+    entries: int = 0
+    hands: int = 0
+
+    @property
+    def faults(self) -> int:
+        return sum(finding.level == "fault" for finding in self.findings)
+
+    def add(self, table: str | None, day: date | None, found: Iterable[Fault | Warn]) -> None:
+        """Keep every fault, and the warnings of `day`, or of all days if it is None."""
+        for each in found:
+            if isinstance(each, Fault):
+                self.findings.append(Finding("fault", each.code, table, each.message, day, each.entry_id))
+            elif day in (None, each.day):
+                self.findings.append(Finding("warning", each.code, table, each.message, each.day, each.entry_id))

@@ -1,0 +1,107 @@
+"""What is unfinished or owed, and whether the floor's present state follows from its records."""
+
+from collections.abc import Iterator
+from datetime import date
+from typing import Any
+
+from django.db.models import Count, F, Max, OuterRef, Q, QuerySet, Subquery
+from django.db.models.functions import Coalesce
+
+from casino.core import guards
+from casino.core.house import currency
+from ledger.models import Transfer
+from ledger.verify import Fault
+from reports.hold.scope import Scope
+from reports.reconciliation.findings import Warn
+from tables import debts
+from tables.custody import markers
+from tables.kinds import AccountKind
+from tables.models import CommissionPayment, Counter, Marker, Occupancy, Slip, SlipStep, Table, TrayCount
+from tables.setup import book_name
+
+
+def check_debts(table: Table, scope: Scope) -> Iterator[Warn]:
+    """Debts that are open now, each on the last day in scope on which it moved or went unpaid."""
+    accounts = debts.open_debts().filter(book=table.pk).exclude(kind=AccountKind.MARKERS)
+    found = debts.describe(accounts) if accounts.exists() else []
+    holders = dict(accounts.values_list("pk", "holder")) if found else {}
+    for debt in found:
+        theirs = Q(position=holders[debt.id]) | Q(position__origin=holders[debt.id])
+        asked = CommissionPayment.objects.filter(theirs, scope.entries("entry__"))
+        last_asked = (
+            asked.exclude(occasion=CommissionPayment.Occasion.EARLY).select_related("entry").order_by("pk").last()
+        )
+        short_on = last_asked.entry.gaming_day if last_asked and last_asked.unpaid_minor else None
+        moves = Transfer.objects.filter(
+            Q(debit=debt.id) | Q(credit=debt.id), entry__gaming_day__range=(scope.first, scope.last)
+        )
+        moved_on = moves.aggregate(day=Max("entry__gaming_day"))["day"]
+        # An IOU that a seated patron has not yet been asked for is just play going on.
+        running = debt.at_table and debt.kind == "commission" and debt.amount_minor > 0
+        if days := [day for day in (short_on, None if running else moved_on) if day]:
+            yield _debt_warning(debt, max(days), holders[debt.id])
+
+
+def _debt_warning(debt: debts.Debt, day: date, holder: int) -> Warn:
+    who = f"Patron {debt.patron}" if debt.patron else f"The unknown patron of seat {debt.seat}"
+    amount, reference = currency().grouped(abs(debt.amount_minor)), f"(debt {debt.id}, since {debt.since})"
+    if debt.kind == "adjustment":
+        owes = "owes" if debt.amount_minor > 0 else "is owed"
+        return Warn("adjustment_open", f"{who} {owes} {amount} in chips after a correction {reference}.", day, holder)
+    if debt.amount_minor < 0:
+        return Warn("refund_owed", f"{who} is owed a refund of {amount} in commission {reference}.", day, holder)
+    return Warn("commission_unpaid", f"{who} owes {amount} in commission {reference}.", day, holder)
+
+
+def check_slips(table: Table, scope: Scope) -> Iterator[Fault | Warn]:
+    last_step = SlipStep.objects.filter(slip=OuterRef("pk")).order_by("-pk").values("status")[:1]
+    slips = table.slips.filter(scope.entries("entry__")).annotate(step=Subquery(last_step)).select_related("entry")
+    for slip in slips.order_by("pk"):
+        if slip.status != (slip.step or Slip.Status.REQUESTED):
+            yield Fault("state_wrong", f"{slip} is marked {slip.status}, which its steps do not bear out.", slip.pk)
+        elif slip.status in (Slip.Status.REQUESTED, Slip.Status.ISSUED):
+            message = f"{slip}, for {currency().grouped(slip.total_minor)}, was {slip.status} but never received."
+            yield Warn("slip_unfinished", message, slip.entry.gaming_day, slip.pk)
+
+
+def check_table_state(table: Table, scope: Scope) -> Iterator[Fault]:
+    box = table.boxes.order_by("number").last()
+    shoe = table.shoes.filter(imported=False).order_by("number").last()
+    from_records = {
+        "code": (book_name(table.code), table.book.name),
+        "rules": (table.rules_id, table.rule_versions.order_by("version").values_list("pk", flat=True).last()),
+        "box": (
+            table.box_id,
+            box.pk if box and not TrayCount.objects.filter(box=box, closes_box=True).exists() else None,
+        ),
+        "shoe": (table.shoe_id, shoe.pk if shoe and not hasattr(shoe, "end") else None),
+    }
+    for name, (stored, recorded) in from_records.items():
+        if stored != recorded:
+            yield Fault("state_wrong", f"The table's current {name} is not the one that its records give.")
+    here = Occupancy.objects.filter(table=table)
+    misplaced = here.exclude(
+        position__departure=None, position__table=table, holder=Coalesce("position__origin", F("position"))
+    )
+    vanished = table.positions.filter(scope.entries("entry__"), imported=False, departure=None, occupancy=None)
+    for position in [*misplaced.values_list("pk", flat=True), *vanished.values_list("pk", flat=True)]:
+        yield Fault("state_wrong", f"Whether position {position} is at the table differs from its records.", position)
+
+
+def check_house() -> Iterator[Fault]:
+    if missing := guards.missing():
+        yield Fault(
+            "guard_missing", f"The database lacks these guards: {', '.join(missing)}. `migrate` puts them back."
+        )
+    issued = dict(Counter.objects.values_list("name", "last"))
+    series: dict[str, QuerySet[Any]] = {kind: Slip.objects.filter(kind=kind) for kind in Slip.Kind.values}
+    for name, slips in (series | {markers.COUNTER: Marker.objects.all()}).items():
+        found = slips.aggregate(how_many=Count("*"), highest=Max("number", default=0))
+        if not found["how_many"] == found["highest"] == issued.get(name, 0):
+            numbers = set(slips.values_list("number", flat=True))
+            gap = next(number for number in range(1, len(numbers) + 2) if number not in numbers)
+            yield Fault(
+                "slip_gap",
+                f"{issued.get(name, 0)} {name} numbers were given out and {len(numbers)} are on file; "
+                f"the first that is not is {gap}.",
+            )

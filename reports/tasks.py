@@ -1,0 +1,29 @@
+"""Celery's part: passing on hints. A lost or repeated message costs a minute at most, and changes no result."""
+
+from datetime import date
+
+from celery import shared_task
+
+from reports.nightly import jobs, schedule
+
+
+@shared_task(name="reports.queue_due_work")
+def queue_due_work() -> None:
+    schedule.discover()
+    for book_id, day in list(schedule.due_checks().values_list("book", "day")):
+        check_book.apply_async(kwargs={"book_id": book_id, "day": day.isoformat()}, expires=600)
+    for night in list(schedule.due_nights()):
+        build_report.apply_async(kwargs={"day": night.day.isoformat()}, expires=600)
+    jobs.publish_reports()
+
+
+@shared_task(name="reports.check_book")
+def check_book(*, book_id: int, day: str) -> None:
+    if jobs.check_book(book_id, date.fromisoformat(day)) and schedule.due_nights().filter(day=day).exists():
+        build_report.delay(day=day)
+
+
+@shared_task(name="reports.build_report")
+def build_report(*, day: str) -> None:
+    if jobs.build_report(date.fromisoformat(day)):
+        jobs.publish_reports()
