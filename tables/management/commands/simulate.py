@@ -1,0 +1,27 @@
+from typing import Any
+
+from django.core.management.base import CommandParser
+from tqdm import tqdm
+
+from casino.core.commands import PitbookCommand
+from tables.models import Hand
+from tables.simulator.floor import SimulatedFloor
+
+
+class Command(PitbookCommand):
+    help = "Fill the database with simulated play that ends yesterday. It refuses one that holds real play."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("--tables", type=int, default=6, metavar="N", help="default: 6")
+        parser.add_argument("--days", type=int, default=3, metavar="N", help="default: 3")
+        parser.add_argument("--seed", type=int, default=1, metavar="N", help="default: 1")
+
+    def handle(self, *, tables: int, days: int, seed: int, **options: Any) -> None:
+        floor = SimulatedFloor(tables=tables, days=days, seed=seed)
+        with tqdm(total=tables * days, unit="table-day", desc="Simulating", disable=None, leave=False) as bar:
+            floor.play(bar.update)
+        hands = Hand.objects.filter(shoe__table__in=[each.table for each in floor.tables], void=None).count()
+        self.stdout.write(
+            f"Simulated {hands:,} hands on {tables} table{'s' * (tables > 1)}, "
+            f"from {floor.first_day} to {floor.last_day}."
+        )

@@ -1,0 +1,1 @@
+"""Simulated play, recorded through the same actions as real play."""

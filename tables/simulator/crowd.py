@@ -1,0 +1,132 @@
+"""The patrons at one simulated table: arriving, buying chips, paying commission and leaving."""
+
+from random import Random
+
+from tables.commission import ious
+from tables.custody import markers
+from tables.desk import Desk
+from tables.kinds import AccountKind
+from tables.models import MarkerPayment
+from tables.patrons import find_patron
+from tables.play import seats, shoes
+from tables.simulator.custody import Custody, acting
+from tables.simulator.patrons import Regular, Visitor
+from tables.simulator.plans import Crew
+from tables.state import Stay
+
+UNPAID_IOUS = 0.01
+UNRECORDED_BUY_INS = 0.02
+
+
+class Crowd:
+    def __init__(
+        self, random: Random, crew: Crew, custody: Custody, regulars: list[Regular], minimum_minor: int
+    ) -> None:
+        self._random, self._crew, self._custody = random, crew, custody
+        self.regulars, self._minimum_minor = regulars, minimum_minor
+        self.visitors: dict[int, Visitor] = {}
+
+    def spare_minor(self, desk: Desk, visitor: Visitor) -> int:
+        """What they can bet while keeping back their commission."""
+        iou = desk.account_of(desk.stays[visitor.position_id], AccountKind.COMMISSION_DUE)
+        return visitor.chips_minor - max(0, iou.balance_minor)
+
+    def come_and_go(self, desk: Desk, busyness: float) -> None:
+        """What happens between two hands. `busyness` is the share of seats that tends to be taken."""
+        random = self._random
+        for visitor in list(self.visitors.values()):
+            visitor.hands_to_stay -= 1
+            if self.spare_minor(desk, visitor) < self._minimum_minor and visitor.hands_to_stay > 0:
+                if visitor.top_ups < 2 and random.random() < 0.5:
+                    self._buy_chips(desk, visitor)
+                else:
+                    visitor.hands_to_stay = 0
+            if visitor.hands_to_stay <= 0:
+                self.leave(desk, visitor)
+        taken = {stay.seat for stay in desk.stays.values() if not stay.behind}
+        free = [seat for seat in desk.table.seats if seat not in taken]
+        if not taken or random.random() < busyness * len(desk.table.seats) / 60:
+            if free and (not taken or random.random() < 0.95):
+                self._arrive(desk, random.choice(free), behind=False)
+            elif len(desk.stays) - len(taken) < 3:
+                self._arrive(desk, random.choice(sorted(taken)), behind=True)
+        elif free and random.random() < 0.004:
+            visitor = self.visitors.pop(random.choice(list(self.visitors)))
+            moved = seats.change_seat(desk, desk.stays[visitor.position_id], random.choice(free))
+            self._place(visitor, moved)
+        elif random.random() < 0.004:
+            self._pay_early(desk, random.choice(list(self.visitors.values())))
+
+    def _place(self, visitor: Visitor, stay: Stay) -> None:
+        visitor.position_id = stay.position_id
+        self.visitors[stay.position_id] = visitor
+
+    def _arrive(self, desk: Desk, seat: str, *, behind: bool) -> None:
+        random = self._random
+        away = [regular for regular in self.regulars if all(v.regular is not regular for v in self.visitors.values())]
+        regular = random.choice(away) if away and random.random() < 0.7 else None
+        visitor = Visitor.arriving(random, regular, self._minimum_minor)
+        if random.random() < 0.2:
+            visitor.chips_minor = visitor.usual_minor * random.randint(8, 20)
+        card = regular.card if regular else None
+        self._place(
+            visitor, seats.sit(desk, seat, card=card, chips_in_minor=visitor.chips_minor or None, behind=behind)
+        )
+        if not visitor.chips_minor:
+            self._buy_chips(desk, visitor)
+
+    def _buy_chips(self, desk: Desk, visitor: Visitor) -> None:
+        random, stay, regular = self._random, desk.stays[visitor.position_id], visitor.regular
+        amount_minor = visitor.usual_minor * random.choice((8, 12, 16, 20))
+        self._custody.keep_near_par(desk, at_least_minor=amount_minor)
+        visitor.chips_minor += amount_minor
+        visitor.top_ups += 1
+        if regular and regular.has_credit and random.random() < 0.5:
+            desk.flush()
+            patron = find_patron(regular.card)
+            if markers.owed_minor(patron) + amount_minor <= patron.credit_limit_minor:
+                with acting(desk, self._crew.pit_boss):
+                    markers.issue_marker(desk, stay, amount_minor)
+                self._custody.tray_minor -= amount_minor
+                return
+        self._custody.sell_chips(amount_minor)
+        if random.random() >= UNRECORDED_BUY_INS:
+            seats.buy_in(desk, stay, amount_minor)
+
+    def _hands_over(self, visitor: Visitor, owed_minor: int) -> int:
+        paid_minor = 0 if owed_minor and self._random.random() < UNPAID_IOUS else min(owed_minor, visitor.chips_minor)
+        self.take_chips(visitor, paid_minor)
+        return paid_minor
+
+    def take_chips(self, visitor: Visitor, amount_minor: int) -> None:
+        visitor.chips_minor -= amount_minor
+        self._custody.tray_minor += amount_minor
+
+    def _pay_early(self, desk: Desk, visitor: Visitor) -> None:
+        stay = desk.stays[visitor.position_id]
+        if paid_minor := min(ious.owed_minor(desk, stay), visitor.chips_minor):
+            seats.pay_commission(desk, stay, paid_minor)
+            self.take_chips(visitor, paid_minor)
+
+    def end_shoe(self, desk: Desk) -> None:
+        owed = {position: ious.owed_minor(desk, desk.stays[position]) for position in self.visitors}
+        shoes.end_shoe(desk, {position: self._hands_over(self.visitors[position], owed[position]) for position in owed})
+
+    def leave(self, desk: Desk, visitor: Visitor) -> None:
+        stay = desk.stays[visitor.position_id]
+        paid_minor = self._hands_over(visitor, ious.owed_minor(desk, stay))
+        if visitor.regular and visitor.regular.has_credit:
+            self._repay_markers(desk, visitor, visitor.regular)
+        seats.leave(desk, stay, paid_minor=paid_minor, chips_out_minor=visitor.chips_minor)
+        del self.visitors[visitor.position_id]
+
+    def _repay_markers(self, desk: Desk, visitor: Visitor, regular: Regular) -> None:
+        desk.flush()
+        patron = find_patron(regular.card)
+        owed_minor = markers.owed_minor(patron)
+        if in_chips := min(owed_minor, visitor.chips_minor):
+            markers.repay_at_table(desk, patron, in_chips, means=MarkerPayment.Means.CHIPS)
+            self.take_chips(visitor, in_chips)
+        if (in_cash := owed_minor - in_chips) and self._random.random() < 0.3:
+            markers.repay_at_table(desk, patron, in_cash, means=MarkerPayment.Means.CASH)
+            self._custody.box_minor += in_cash

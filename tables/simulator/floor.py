@@ -1,0 +1,77 @@
+"""A whole simulated floor."""
+
+from collections.abc import Callable
+from datetime import date, timedelta
+from random import Random
+
+from casino.core.days import Days
+from casino.core.errors import AgainstRules, WrongState
+from casino.core.models import GamingDay
+from tables.clerk import house_clerk
+from tables.custody import markers
+from tables.models import Hand, Table, TrayCount
+from tables.simulator.plans import Crew
+from tables.simulator.table import SimulatedTable
+
+MOST_TABLES = 1000
+MOST_DAYS = 3653
+
+
+def _require_no_real_play() -> None:
+    """An opened table counts, since its chips are real money."""
+    real = Table.objects.filter(simulated=False)
+    if Hand.objects.filter(shoe__table__in=real).exists() or TrayCount.objects.filter(table__in=real).exists():
+        raise WrongState(
+            "holds_real_play",
+            "This database holds real play, so nothing is simulated in it. "
+            "Point PITBOOK_HOME or DATABASE_URL at an empty one.",
+        )
+
+
+class SimulatedFloor:
+    """New tables named SIM-1, SIM-2 and so on. The same seed and dates give the same play."""
+
+    def __init__(self, *, tables: int, days: int, seed: int) -> None:
+        if not (1 <= tables <= MOST_TABLES and 1 <= days <= MOST_DAYS):
+            raise AgainstRules("invalid_floor", f"Simulate 1 to {MOST_TABLES} tables for 1 to {MOST_DAYS} days.")
+        _require_no_real_play()
+        calendar = Days()
+        today = calendar.today().day
+        self.days = [calendar.named(today - timedelta(days=back)) for back in range(days, 0, -1)]
+        used = [code[4:] for code in Table.objects.filter(key__startswith="sim-").values_list("key", flat=True)]
+        first_number = 1 + max((int(number) for number in used if number.isdecimal()), default=0)
+        numbers = range(first_number, first_number + tables)
+        self._random = Random(seed)
+        self.crew = Crew.hire(numbers, shifts=len(self.days[0].shifts))
+        self.tables = [
+            SimulatedTable(index, number, seed, self.crew, self.days[0].starts_at)
+            for index, number in enumerate(numbers)
+        ]
+
+    @property
+    def first_day(self) -> date:
+        return self.days[0].day
+
+    @property
+    def last_day(self) -> date:
+        return self.days[-1].day
+
+    def play(self, after_each_table_day: Callable[[], object] = lambda: None) -> None:
+        for day in self.days:
+            self._open_the_cage(day)
+            for table in self.tables:
+                table.play_day(day, is_last=day is self.days[-1])
+                after_each_table_day()
+
+    def _open_the_cage(self, day: GamingDay) -> None:
+        with house_clerk(self.crew.cage) as clerk:
+            clerk.now = day.starts_at
+            for table in self.tables:
+                if day is self.days[0]:
+                    patron = table.credit_patrons[0]
+                    since = day.day - timedelta(days=self._random.randint(5, 60))
+                    markers.bring_in_marker(clerk, patron, patron.credit_limit_minor // 4, since=since)
+                    continue
+                for patron in table.credit_patrons:
+                    if (owed_minor := markers.owed_minor(patron)) and self._random.random() < 0.4:
+                        markers.repay_at_cage(clerk, patron, owed_minor)

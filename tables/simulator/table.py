@@ -1,0 +1,135 @@
+"""One simulated table through its days: opening, shifts, counts and closing."""
+
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import date, datetime, timedelta
+from random import Random
+
+from casino.core.models import GamingDay
+from casino.staff.models import User
+from tables import debts, patrons, setup
+from tables.corrections import hands as corrections
+from tables.custody import signatures
+from tables.dealers import set_dealer
+from tables.desk import Desk, desk_at
+from tables.kinds import AccountKind
+from tables.models import HandVoid, Occupancy
+from tables.simulator.crowd import Crowd
+from tables.simulator.custody import Custody, acting
+from tables.simulator.game import Game
+from tables.simulator.patrons import Regular
+from tables.simulator.plans import Crew, plan_for
+
+REGULARS = 25
+_STEPS_PER_TRANSACTION = 100
+_LAST_CALL = timedelta(minutes=40)
+
+
+class SimulatedTable:
+    def __init__(self, index: int, number: int, seed: int, crew: Crew, starts_at: datetime) -> None:
+        self._index, self._crew, self._plan = index, crew, plan_for(index)
+        self._random = random = Random(f"{seed} {index}")
+        self.now = starts_at
+        terms = self._plan.terms
+        minimum_minor, maximum_minor = terms.min_bet_minor or 0, terms.max_bet_minor or 0
+        self.table = setup.create_table(
+            code=f"SIM-{number}", actor=crew.pit_boss, terms=terms, kind=self._plan.kind, simulated=True, at=starts_at
+        )
+        regulars = [
+            Regular(f"SIM{number:02}{n:03}", random.choice((1, 2, 2, 4, 4, 8, 20)), has_credit=n % 6 == 0)
+            for n in range(REGULARS)
+        ]
+        self.credit_patrons = [
+            patrons.save_patron(
+                card=regular.card,
+                actor=crew.cage,
+                name=f"Simulated patron {regular.card[3:]}",
+                credit_limit_minor=regular.usual_bets * minimum_minor * 60,
+            )
+            for regular in regulars
+            if regular.has_credit
+        ]
+        self._custody = Custody(random, crew, par_minor=30 * maximum_minor)
+        self._crowd = Crowd(random, crew, self._custody, regulars, minimum_minor)
+        self._game = Game(random, crew, self._custody, self._crowd)
+        with self._desk(crew.cage) as desk:
+            since = starts_at.date() - timedelta(days=random.randint(3, 40))
+            debts.bring_in_iou(desk, patrons.patron_with_card(regulars[1].card), minimum_minor, since=since)
+
+    @contextmanager
+    def _desk(self, actor: User) -> Iterator[Desk]:
+        with desk_at(self.table, actor) as desk:
+            desk.now = self.now
+            yield desk
+
+    def play_day(self, day: GamingDay, *, is_last: bool) -> None:
+        """The last day ends with the table closed and its boxes counted, so that its report is complete."""
+        starts = [day.starts_at + timedelta(seconds=shift["after_seconds"]) for shift in day.shifts]
+        first_shift = min(1, len(starts) - 1) if self._plan.closes_nightly else 0
+        for shift, (begins, ends) in list(enumerate(zip(starts, [*starts[1:], day.ends_at], strict=True)))[
+            first_shift:
+        ]:
+            dealer = self._crew.dealer(self._index, day.day.toordinal(), shift)
+            self.now = max(self.now, begins)
+            with self._desk(dealer) as desk:
+                self.start_shift(desk, dealer)
+                if shift == first_shift:
+                    self._custody.count_boxes(desk)
+                    self._settle_old_business(desk, day.day)
+            closing = ends == day.ends_at and (is_last or self._plan.closes_nightly)
+            # A count is rarely on the dot, which is what puts a cut-off into the report.
+            until = ends - _LAST_CALL if closing else ends + timedelta(minutes=self._random.randint(0, 8))
+            while self.now < until:
+                self.play(dealer, until=until, steps=_STEPS_PER_TRANSACTION)
+            with self._desk(dealer) as desk:
+                self.end_shift(desk, closing=closing)
+                if closing and is_last:
+                    self._custody.count_boxes(desk)
+
+    def start_shift(self, desk: Desk, dealer: User) -> None:
+        opener = None if desk.table.is_open else self._custody.open(desk)
+        set_dealer(desk, dealer)
+        if opener:
+            signatures.sign_count(desk, opener.pk)
+
+    def play(self, dealer: User, *, until: datetime, steps: int) -> None:
+        with self._desk(dealer) as desk:
+            while steps and self.now < until:
+                hour = desk.days.local(self.now).hour
+                self.now += self._game.step(desk, busyness=0.55 + 0.3 * math.cos((hour - 23) / 24 * math.tau))
+                desk.now, steps = self.now, steps - 1
+
+    def end_shift(self, desk: Desk, *, closing: bool) -> None:
+        if closing:
+            self._game.end_shoe(desk)
+            for visitor in list(self._crowd.visitors.values()):
+                self._crowd.leave(desk, visitor)
+        self._custody.count(desk, closing=closing)
+        # Tables are played one after another, so a dealer must be free for their next.
+        set_dealer(desk, None)
+
+    def _settle_old_business(self, desk: Desk, today: date) -> None:
+        """Yesterday's dispute is upheld, and old debts from any table are paid here or given up."""
+        random = self._random
+        if self._game.disputed_hand:
+            with acting(desk, self._crew.pit_boss):
+                corrections.void_hand(
+                    desk,
+                    self._game.disputed_hand,
+                    reason="Surveillance saw a card drawn out of turn.",
+                    chips=HandVoid.Chips.PENDING,
+                )
+            self._game.disputed_hand = None
+        desk.flush()
+        at_other_tables = Occupancy.objects.exclude(table=self.table).values("holder")
+        old = debts.open_debts().exclude(kind=AccountKind.MARKERS).exclude(holder__in=at_other_tables)
+        for debt in debts.describe(old.filter(book__table__simulated=True)):
+            if debt.since is None or debt.since >= today or (debt.at_table and debt.kind == "commission"):
+                continue
+            if random.random() < 0.15:
+                debts.settle(desk, debt.id)
+                self._custody.tray_minor += debt.amount_minor
+            elif debt.table == self.table.code and debt.amount_minor > 0 and random.random() < 0.3:
+                with acting(desk, self._crew.pit_boss):
+                    debts.write_off(desk, debt.id, reason="The patron could not be reached.")
