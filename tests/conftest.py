@@ -1,7 +1,10 @@
+from datetime import UTC, datetime
+
 import pytest
 from django.db import connection
 
 from casino.core import house
+from tests.support.cast import Game, Staff
 from tests.support.tampering import drop_guards
 
 
@@ -19,3 +22,46 @@ def _clean_slate(request):
     if commits:
         connection.close()
         drop_guards()
+
+
+@pytest.fixture
+def boss(db):
+    return Staff("boss", "pit_boss")
+
+
+@pytest.fixture
+def dealer(db):
+    return Staff("dealer", "dealer")
+
+
+@pytest.fixture
+def cage(db):
+    return Staff("cage", "cage")
+
+
+@pytest.fixture
+def auditor(db):
+    return Staff("auditor", "auditor")
+
+
+@pytest.fixture
+def game(boss, dealer):
+    """BAC-1, open with 30,020.00 in its tray and a shoe under way."""
+    return Game("BAC-1", boss, dealer).start()
+
+
+@pytest.fixture
+def other_game(boss):
+    return Game("BAC-2", boss, Staff("other dealer", "dealer")).start()
+
+
+@pytest.fixture
+def clock(time_machine):
+    """Stops the clock at 20:00 UTC on 14 March 2026. `clock("15 06:10")` moves it to that day and time in March."""
+
+    def move_to(moment):
+        text = moment if "-" in moment else f"2026-03-{moment}"
+        time_machine.move_to(datetime.fromisoformat(text).replace(tzinfo=UTC), tick=False)
+
+    move_to("14 20:00")
+    return move_to

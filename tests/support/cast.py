@@ -1,0 +1,136 @@
+"""A small, familiar cast who work through the real API."""
+
+import json
+from io import StringIO
+from uuid import uuid4
+
+from django.core.management import call_command
+from django.core.management.base import CommandError
+from django.test import Client
+
+from casino.staff import accounts
+from casino.staff.models import Role
+from ledger.models import Entry
+
+# Player's cards and Banker's.
+BANKER_WINS = ("K 6", "4 5")
+PLAYER_WINS = ("A 7", "Q 3")
+TIE = ("2 5", "J 7")
+
+OPENING_CHIPS = {"100": 200, "25": 400, "0.25": 80}  # 30,020.00
+
+
+class Staff:
+    """`post` and `get` insist on success and return the answer; `refused` insists on a refusal."""
+
+    def __init__(self, name, role):
+        self.user = accounts.add_staff(name=name, role=Role(role))
+        self.token = accounts.issue_token(user=self.user)
+        self.client = Client(headers={"Authorization": f"Bearer {self.token}"})
+
+    def send(self, path, body=None, *, key=None):
+        return self.client.post(
+            f"/api/v1{path}",
+            json.dumps(body or {}),
+            content_type="application/json",
+            headers={"Idempotency-Key": key or str(uuid4())},
+        )
+
+    def post(self, path, **body):
+        response = self.send(path, body)
+        assert response.status_code in (200, 201), response.json()
+        return response.json()
+
+    def refused(self, path, **body):
+        """The problem, having checked that the request left no entry behind."""
+        before = Entry.objects.count()
+        response = self.send(path, body)
+        assert 400 <= response.status_code < 500, response.json()
+        assert response["Content-Type"] == "application/problem+json"
+        assert Entry.objects.count() == before
+        return response.json()
+
+    def get(self, path, **query):
+        response = self.client.get(f"/api/v1{path}", query)
+        assert response.status_code == 200, response.json()
+        return response.json()
+
+
+def hand(cards, *bets, **more):
+    """The body of a whole hand. A bet is (seat, wager, amount), and perhaps its position."""
+    listed = [dict(zip(("seat", "on", "amount", "position"), bet, strict=False)) for bet in bets]
+    return {"player_cards": cards[0].split(), "banker_cards": cards[1].split(), "bets": listed} | more
+
+
+class Game:
+    """One table, as its dealer and pit boss see it."""
+
+    def __init__(self, code, boss, dealer, **rules):
+        self.code, self.boss, self.dealer, self.path = code, boss, dealer, f"/tables/{code}"
+        boss.post("/tables", **{"code": code, "kind": "mini", "min_bet": "5", "max_bet": "5000"} | rules)
+
+    def start(self, chips=OPENING_CHIPS):
+        """Open the table and start a shoe."""
+        self.opener = self.boss.post(f"{self.path}/open", chips=chips)
+        self.do("shoe/start")
+        return self
+
+    def do(self, action, **body):
+        return self.dealer.post(f"{self.path}/{action}", **body)
+
+    def refused(self, action, **body):
+        return self.dealer.refused(f"{self.path}/{action}", **body)
+
+    def sit(self, seat, patron=None, **details):
+        return self.do(f"seats/{seat}/sit", patron=patron, **details)["position"]
+
+    def leave(self, seat, **details):
+        return self.do(f"seats/{seat}/leave", **details)
+
+    def deal(self, cards, *bets, **more):
+        return self.do("hands", **hand(cards, *bets, **more))
+
+    def state(self):
+        return self.boss.get(self.path)
+
+    def tray(self):
+        return self.state()["tray"]
+
+    def owed(self):
+        return {seat["seat"]: seat["commission_owed"] for seat in self.state()["seats"]}
+
+    def close(self, tray=None):
+        """End the shoe, clear the seats, and close with `tray` in chips: by default what the books expect."""
+        if self.state()["shoe"]:
+            self.do("shoe/end")
+        for seat in self.state()["seats"]:
+            self.leave(seat["seat"], position=seat["position"])
+        return self.boss.post(f"{self.path}/close", chips=as_chips(tray or self.tray()))
+
+
+def as_chips(amount):
+    whole, _, cents = amount.partition(".")
+    return {"1": int(whole), "0.01": int(cents or 0)}
+
+
+def run(*arguments):
+    """What a command prints on standard output."""
+    out = StringIO()
+    call_command(*arguments, stdout=out, stderr=StringIO())
+    return out.getvalue()
+
+
+def hold(*arguments):
+    return json.loads(run("hold_report", "--format", "json", *arguments))
+
+
+def findings(*arguments, level=None):
+    out = StringIO()
+    try:
+        call_command("reconcile", "--format", "json", *arguments, stdout=out)
+        failed = False
+    except CommandError:
+        failed = True
+    found = json.loads(out.getvalue())["findings"]
+    assert failed == any(finding["level"] == "fault" for finding in found)
+    return [finding for finding in found if level in (None, finding["level"])]
