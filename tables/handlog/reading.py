@@ -33,6 +33,11 @@ _POINT_ZERO = re.compile(r"([0-9]+)[.,]0{1,2}")
 _AS_FORMULA = re.compile(r'="(.*)"')
 _ROUNDED_BY_A_SPREADSHEET = re.compile(r"[0-9][.,][0-9]+E\+[0-9]+")
 _NO_DEAL = Deal("", "", "")
+_MOST_OF_A_DAY_SECONDS = 20 * 3600
+_SAME_DATE_PAST_MIDNIGHT = (
+    "The time has passed midnight, but the date has not changed. "
+    "If that column is the gaming day, say --column day=HEADER."
+)
 
 
 class _HandCells(NamedTuple):
@@ -85,6 +90,7 @@ class _Reader:
         self._spool = spool
         self._default_table = clean_code(options.table) if options.table is not None else ""
         self._latest: tuple[tuple[str, ...], _HandCells] | None = None
+        self._latest_dates: dict[int, str] = {}
         self.tables: dict[str, LoggedTable] = {}
         self.repeated_hours = RepeatedHours()
         # Bets whose hand cannot be told, with what is known of it. That hand must not be stored without them.
@@ -107,9 +113,19 @@ class _Reader:
             table.rows += 1
             place = (line, table.rows, table.id, label, label_key(label), number, when.at, when.day)
             row = Row._make((*place, dealer or "", *(deal or _NO_DEAL), *bet, bool(causes)))
+            if cells.date and cells.time and self._passes_midnight_on_one_date(table, row, cells.date):
+                self._spool.refuse(line, _SAME_DATE_PAST_MIDNIGHT)
+                row = row._replace(spoilt=True)
             table.follow(row)
             self.repeated_hours.add(row, when)
             yield row
+
+    def _passes_midnight_on_one_date(self, table: LoggedTable, row: Row, date: str) -> bool:
+        before, date_before = table.latest, self._latest_dates.get(table.id)
+        self._latest_dates[table.id] = date
+        if before is None or date != date_before or row.label_key != before.label_key:
+            return False
+        return row.number == before.number + 1 and before.at - row.at > _MOST_OF_A_DAY_SECONDS
 
     def _keep_stray(self, line: int, cells: Cells, hand: _HandCells) -> None:
         if self._shape.numbered and (cells.bet or cells.amount):
@@ -201,7 +217,7 @@ def _table_code(text: str) -> str:
 
 @lru_cache(maxsize=1024)
 def _shoe_label(text: str) -> str:
-    return clean_label(_name(text), what="shoe", longest=64)
+    return clean_label(_name(text), what="shoe's label", longest=64)
 
 
 @lru_cache(maxsize=1024)

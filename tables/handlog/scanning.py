@@ -32,7 +32,7 @@ _OTHER_FORMATS = {
     b"SQLite format": "a database",
 }
 _NOTHING = frozenset(("-", "–", "—", "n/a", "N/A", "NULL", "null", "\\N"))
-_TOTALS = re.compile(r"\W*(?:(?:grand |sub-? ?)?totals?\b|sum(?:me)?\b|gesamt\b|[合总總小][计計])", re.IGNORECASE)
+_TOTALS = re.compile(r"\W*(?:(?:grand |sub-? ?)?totals?\b|sum(?:me)?\W*$|gesamt\b|[合总總小][计計])", re.IGNORECASE)
 _CHUNK_ROWS = 2000
 
 
@@ -156,6 +156,7 @@ def _rows_of_play(
         texts = [cell if type(cell) is Typed else "" if (text := cell.strip()) in _NOTHING else text for cell in raw]
         first = next(filter(None, texts), None)
         if first is None:
+            above = Cells()
             continue
         if first.casefold() in header_words:
             repeated = Layout.read(raw, options.columns)
@@ -208,7 +209,7 @@ def _filled_down(cells: Cells, above: Cells) -> Cells:
         return cells
     if any(one and one != other for one, other in zip(ours, theirs, strict=True)):
         return cells
-    # With no number, a row that shows a result may be another hand that ended alike.
-    if not cells.hand and _shows_a_hand(cells):
+    # With no number, a row that shows a result may be another hand, and one with no seat may be a sum by bet.
+    if not cells.hand and (_shows_a_hand(cells) or (above.seat and not cells.seat)):
         return cells
     return Cells._make((*theirs, *cells[HAND_FIELDS:]))

@@ -131,9 +131,10 @@ class ShoeSorter:
         for (earlier,) in reversed(draft.hands.values()):
             if earlier.at != row.at:
                 break
-            if earlier._replace(line=row.line, place=row.place) == row:
-                return True
-            alike = alike or earlier.deal == row.deal
+            if earlier.player_cards == row.player_cards and earlier.deal == row.deal:
+                if earlier._replace(line=row.line, place=row.place) == row:
+                    return True
+                alike = True
         if alike:
             self._notes.add("With no hand column, rows that share a time and result are separate hands", row.line)
         return False

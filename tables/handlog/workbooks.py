@@ -20,6 +20,9 @@ from tables.handlog.options import Options
 
 _HALF_A_SECOND = timedelta(milliseconds=500)
 
+# They are about styles and extensions, which a log does not need.
+warnings.filterwarnings("ignore", module="openpyxl")
+
 
 class Typed(str):
     """A number or date that the workbook held as such, so that no local spelling applies to it."""
@@ -30,7 +33,8 @@ class Typed(str):
 def workbook_rows(file: IO[bytes], options: Options, notes: Notes) -> Generator[tuple[int, list[str]]]:
     """Each row of the sheet that holds the log, with its number."""
     with _refusing_damage():
-        _require_modest_size(file)
+        with zipfile.ZipFile(file) as archive:
+            _require_modest_size(archive)
         workbook = openpyxl.load_workbook(file, read_only=True, data_only=True, keep_links=False)
         with closing(workbook):
             sheet = _choose_sheet(workbook.worksheets, options)
@@ -42,20 +46,16 @@ def workbook_rows(file: IO[bytes], options: Options, notes: Notes) -> Generator[
 @contextmanager
 def _refusing_damage() -> Iterator[None]:
     try:
-        with warnings.catch_warnings():
-            # They are about styles and extensions, which a log does not need.
-            warnings.filterwarnings("ignore", module="openpyxl")
-            yield
+        yield
     except DomainError:
         raise
     except Exception as error:  # openpyxl lets out whatever its zip and XML readers raise.
         raise unreadable("The file is damaged, or is not an XLSX workbook; save it again as XLSX or CSV.") from error
 
 
-def _require_modest_size(file: IO[bytes]) -> None:
+def _require_modest_size(archive: zipfile.ZipFile) -> None:
     """The stated sizes can be trusted, since `zipfile` never expands a part beyond its own."""
-    with zipfile.ZipFile(file) as archive:
-        parts = archive.infolist()
+    parts = archive.infolist()
     sizes = [("The workbook", sum(part.file_size for part in parts), limits.LARGEST_EXPANDED_WORKBOOK)]
     for part in parts:
         name = part.filename.lower()
@@ -68,6 +68,17 @@ def _require_modest_size(file: IO[bytes]) -> None:
             raise TooLarge(
                 "log_too_large", f"{what} expands to more than {largest // limits.MEGABYTE:,} MB; save it as CSV."
             )
+    for part in parts:
+        if "worksheets/" in part.filename.lower() and part.file_size > limits.LARGEST_WORKBOOK_PART:
+            _require_short_rows(archive, part)
+
+
+def _require_short_rows(archive: zipfile.ZipFile, sheet: zipfile.ZipInfo) -> None:
+    """A row is whole in memory before its length can be known, so look for the ends of rows first."""
+    with archive.open(sheet) as content:
+        while len(block := content.read(limits.LARGEST_WORKBOOK_PART)) == limits.LARGEST_WORKBOOK_PART:
+            if b"row>" not in block and b"<row " not in block:
+                raise TooLarge("log_too_large", "A sheet holds too much besides rows of a log; save it as CSV.")
 
 
 def _choose_sheet(sheets: list[Any], options: Options) -> Any:

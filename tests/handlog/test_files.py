@@ -120,6 +120,10 @@ def test_a_result_column_about_the_bets_is_not_taken_for_the_winner(clerk):
     assert "Columns ignored: 'Result'" in run.err
 
 
+def test_a_sum_by_bet_is_not_taken_for_one_more_bet_on_the_last_hand(clerk):
+    assert list(clerk.is_refused(f"{CLEAN},,,,,,,,banker,1525.75\n").bad_rows) == [9]
+
+
 def test_lines_are_counted_as_an_editor_counts_them(clerk):
     log = 'Pit 2\n\nwinner,note\nB,"two\nlines"\n\nX,\n'
     assert clerk.is_refused(log, *STAND_INS).bad_rows == {7: "'X' is not Banker, Player or Tie."}
@@ -148,8 +152,11 @@ def test_a_file_that_cannot_be_read_says_why(clerk, log, message):
     assert message in clerk.is_refused(log).err
 
 
-def test_a_workbook_that_expands_too_far_is_refused_unread(clerk):
+@pytest.mark.parametrize(
+    ("part", "message"), [("xl/extra.xml", "expands to more than 8 MB"), ("xl/worksheets/extra.xml", "holds too much")]
+)
+def test_a_workbook_that_expands_too_far_is_refused_unread(clerk, part, message):
     book = io.BytesIO(workbook(Log=rows_of(CLEAN)))
     with zipfile.ZipFile(book, "a", zipfile.ZIP_DEFLATED) as archive:
-        archive.writestr("xl/extra.xml", bytes(limits.LARGEST_WORKBOOK_PART + 1))
-    assert "expands to more than 8 MB" in clerk.is_refused(book.getvalue()).err
+        archive.writestr(part, bytes(limits.LARGEST_WORKBOOK_PART + 1))
+    assert message in clerk.is_refused(book.getvalue()).err

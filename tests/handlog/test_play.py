@@ -4,16 +4,28 @@ import io
 from dataclasses import replace
 
 import pytest
+from django.db import connection
 
 from casino.core.errors import DomainError
 from casino.staff.accounts import add_staff
 from casino.staff.models import Role, User
+from tables.custody.counts import open_table
+from tables.desk import desk_at
 from tables.handlog import Options, check_log, store_log
 from tables.kinds import AccountKind
 from tables.models import CommissionPayment, Hand, Occupancy, Position, ShoeEnd, Table
 from tables.setup import create_table
 from tables.terms import Terms
-from tests.handlog.logs import CLEAN, CLEAN_PLAY, STAND_INS, balance, everything_stored, stored_play, stored_shoes
+from tests.handlog.logs import (
+    CLEAN,
+    CLEAN_PLAY,
+    STAND_INS,
+    balance,
+    everything_stored,
+    some_rows,
+    stored_play,
+    stored_shoes,
+)
 
 BETS = "hand,player_cards,banker_cards,seat,patron,bet,amount\n"
 
@@ -43,6 +55,27 @@ def test_imported_play_leaves_the_live_table_alone(clerk):
     assert not Occupancy.objects.exists()
     assert balance(AccountKind.TRAY) == balance(AccountKind.COMMISSION_DUE) == 0
     assert ShoeEnd.objects.count() == 2
+
+
+def test_an_import_gives_way_on_sqlite_only_while_a_table_is_open(clerk, monkeypatch):
+    pauses = []
+    monkeypatch.setattr("time.sleep", pauses.append)
+    clerk.imports(some_rows(CLEAN, 0, 2))
+    assert not pauses
+
+    with desk_at("BAC-1", None) as desk:
+        open_table(desk, {100_00: 200})
+    clerk.imports(CLEAN)
+    assert bool(pauses) == (connection.vendor == "sqlite")
+    assert balance(AccountKind.TRAY) == 20_000_00
+
+
+def test_a_terminal_shows_a_progress_bar(clerk, monkeypatch):
+    terminal = io.StringIO()
+    terminal.isatty = lambda: True
+    monkeypatch.setattr("sys.stderr", terminal)
+    clerk.imports(CLEAN)
+    assert all(stage in terminal.getvalue() for stage in ("Reading", "Checking hands", "Storing", "0%|"))
 
 
 def test_commission_is_collected_when_the_patron_changes_and_when_the_shoe_ends(clerk):

@@ -9,6 +9,9 @@ import pytest
 from django.db import connection
 
 from casino.core.errors import DomainError
+from tables.baccarat import parse_cards, replay
+from tables.corrections.hands import correct_hand, void_hand
+from tables.desk import desk_at
 from tables.handlog import Options, check_log, store_log, storing
 from tables.kinds import AccountKind
 from tables.models import Hand, ShoeEnd
@@ -107,6 +110,19 @@ def test_a_copy_that_lost_its_seconds_or_some_columns_adds_nothing(clerk, missin
     clerk.imports(NIGHT)
     resaved = without(respelt(NIGHT, "time", lambda at: at[:-3]), *missing)
     assert clerk.imports(resaved).out.startswith("Imported 0 hands")
+
+
+def test_a_pit_bosss_corrections_survive_the_next_import(clerk):
+    clerk.imports(CLEAN)
+    first, second = Hand.objects.order_by("pk")[:2]
+    with desk_at("BAC-1", None) as desk:
+        correct_hand(desk, first.pk, reason="Misread", outcome=replay(parse_cards("9 9"), parse_cards("K 6")))
+    with desk_at("BAC-1", None) as desk:
+        void_hand(desk, second.pk, reason="Not dealt")
+
+    before = everything_stored()
+    assert clerk.imports(CLEAN).out == "Imported 0 hands.\nAlready stored: 5 hands.\n"
+    assert everything_stored() == before
 
 
 def test_a_label_that_comes_again_next_day_is_another_shoe(clerk):

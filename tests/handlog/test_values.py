@@ -163,6 +163,14 @@ def test_date_and_time_may_have_a_column_each(clerk):
     assert stored_play() == CLEAN_PLAY
 
 
+def test_a_date_that_stays_the_same_past_midnight_must_be_named_as_the_gaming_day(clerk):
+    log = "table,date,time,hand,winner\nBAC-1,2026-03-14,23:59,1,B\nBAC-1,2026-03-14,00:01,2,P\n"
+    assert "--column day=HEADER" in clerk.is_refused(log).bad_rows[3]
+
+    clerk.imports(log, "--column", "day=date")
+    assert times() == ["03-14 23:59:00", "03-15 00:01:00"]
+
+
 def test_a_date_with_no_time_is_the_gaming_day_and_no_shift(clerk):
     clerk.imports(hands_at("2026-03-14 00:00:00", header="date"))
     entry = Hand.objects.get().entry

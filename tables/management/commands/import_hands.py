@@ -32,7 +32,7 @@ class _Bar:
 
     def __init__(self, stream: TextIO) -> None:
         layout = "{desc:<14} {percentage:3.0f}%|{bar}| {elapsed}<{remaining}"
-        self._bar = tqdm(file=stream, disable=None, leave=False, total=1, desc="Reading", bar_format=layout)
+        self._bar = tqdm(file=stream, disable=None, leave=False, total=1, bar_format=layout)
         self._stage = ""
 
     def __call__(self, stage: str, done: int, total: int | None) -> None:
