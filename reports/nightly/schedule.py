@@ -22,7 +22,7 @@ LEASE = timedelta(minutes=2)
 
 def discover() -> None:
     """Note every day that has new entries, and every day since installation that has no report."""
-    behind = Book.objects.filter(last_sequence__gt=Coalesce("cursor__seen_sequence", 0))
+    behind = Book.objects.alias(seen=Coalesce("cursor__seen_sequence", 0)).filter(last_sequence__gt=F("seen"))
     for book_id in list(behind.order_by("pk").values_list("pk", flat=True)):
         _note_new_entries(book_id)
     days = Days()

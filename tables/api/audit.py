@@ -39,7 +39,10 @@ class Entry(serializers.Serializer):
     memo = serializers.CharField(help_text="The reason given, or what happened.")
     reverses = serializers.IntegerField(source="reverses_id", allow_null=True)
     transfers = Transfer(many=True)
-    hash = serializers.CharField(source="hash.hex")
+    hash = serializers.SerializerMethodField()
+
+    def get_hash(self, entry: models.Entry) -> str:
+        return bytes(entry.hash).hex()
 
 
 class EntryQuery(Paging):
