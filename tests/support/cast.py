@@ -1,6 +1,7 @@
 """A small, familiar cast who work through the real API."""
 
 import json
+from datetime import date
 from io import StringIO
 from uuid import uuid4
 
@@ -8,6 +9,8 @@ from django.core.management import call_command
 from django.core.management.base import CommandError
 from django.test import Client
 
+from casino.core import house
+from casino.core.models import Calendar
 from casino.staff import accounts
 from casino.staff.models import Role
 from ledger.models import Entry
@@ -28,8 +31,8 @@ class Staff:
         self.token = accounts.issue_token(user=self.user)
         self.client = Client(headers={"Authorization": f"Bearer {self.token}"})
 
-    def send(self, path, body=None, *, key=None):
-        return self.client.post(
+    def send(self, path, body=None, *, key=None, client=None):
+        return (client or self.client).post(
             f"/api/v1{path}",
             json.dumps(body or {}),
             content_type="application/json",
@@ -134,3 +137,9 @@ def findings(*arguments, level=None):
     found = json.loads(out.getvalue())["findings"]
     assert failed == any(finding["level"] == "fault" for finding in found)
     return [finding for finding in found if level in (None, finding["level"])]
+
+
+def use_calendar(zone, day_starts):
+    """As if the database had been seeded with these."""
+    shifts = [{"name": name, "starts": f"{at:%H:%M}"} for name, at in house.even_shifts(house.parse_clock(day_starts))]
+    Calendar.objects.create(first_day=date.min, time_zone=zone, shifts=shifts)

@@ -150,4 +150,4 @@ def test_a_hand_takes_as_many_queries_with_fourteen_bets_as_with_one(
     with django_assert_max_num_queries(30) as one_bet:
         game.deal(BANKER_WINS, (1, "banker", "100"))
     with django_assert_num_queries(len(one_bet)):
-        game.deal(BANKER_WINS, *[(seat, on, "100") for seat in range(1, 8) for on in ("banker", "tie")])
+        game.deal(BANKER_WINS, *[(seat, *bet) for seat in range(1, 8) for bet in (("banker", "100"), ("tie", "5"))])
