@@ -1,16 +1,21 @@
 """Where an installation keeps its data, and which database and broker it uses."""
 
 import contextlib
+import errno
 import os
+import re
 import secrets
 import tempfile
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
+from urllib.parse import urlsplit
 
 import dj_database_url
 from django.core.exceptions import ImproperlyConfigured
 
 SQLITE_WAIT_SECONDS = 20
+FOLDER_BROKER = "filesystem://"
+LOOPBACK_HOSTS = ("localhost", "127.0.0.1", "[::1]")
 
 
 def home() -> Path:
@@ -22,17 +27,19 @@ def listed(variable: str) -> list[str]:
 
 
 def prepare_home() -> None:
-    """Make the data folder and its secret key. Entry points call this before Django starts."""
+    """Make the data folder and its secret key."""
     try:
         home().mkdir(mode=0o700, parents=True, exist_ok=True)
-        if queue := broker()[1].get("data_folder_in"):
-            Path(queue).mkdir(parents=True, exist_ok=True)
+        if not os.access(home(), os.R_OK | os.W_OK | os.X_OK):
+            raise PermissionError(errno.EACCES, os.strerror(errno.EACCES))
         if not secret_key():
             _generate_secret_key(home() / "secret_key")
     except OSError as error:
         raise ImproperlyConfigured(
             f"The data folder {home()} cannot be used ({error.strerror}); set PITBOOK_HOME to another."
         ) from error
+    if not secret_key():
+        raise ImproperlyConfigured(f"{home() / 'secret_key'} is empty or unreadable; delete it to get a new key.")
 
 
 def _generate_secret_key(path: Path) -> None:
@@ -51,18 +58,13 @@ def secret_key() -> str:
         return key
     try:
         return (home() / "secret_key").read_text().strip()
-    except OSError:
+    except (OSError, UnicodeDecodeError):
         return ""
 
 
 def database() -> dict[str, Any]:
     url = os.environ.get("DATABASE_URL")
-    if url and not url.startswith(("postgres://", "postgresql://", "sqlite://")):
-        raise ImproperlyConfigured("DATABASE_URL must start with postgres://, or be unset for SQLite.")
-    try:
-        config: dict[str, Any] = dict(dj_database_url.parse(url)) if url else {}
-    except ValueError as error:
-        raise ImproperlyConfigured("DATABASE_URL cannot be read; percent-encode its password.") from error
+    config = _parse_database_url(url) if url else {}
     config.setdefault("ENGINE", "django.db.backends.sqlite3")
     config.setdefault("NAME", str(home() / "pitbook.sqlite3"))
     if config["ENGINE"].endswith("sqlite3"):
@@ -78,15 +80,41 @@ def database() -> dict[str, Any]:
     return config | {"CONN_MAX_AGE": None, "CONN_HEALTH_CHECKS": True}
 
 
-def broker() -> tuple[str, dict[str, Any]]:
-    """The broker's URL and its transport options."""
-    if url := os.environ.get("CELERY_BROKER_URL"):
-        return url, {}
-    folder = home() / "broker"
-    queue = str(folder / "queue")
-    return "filesystem://", {
-        "data_folder_in": queue,
-        "data_folder_out": queue,
-        "control_folder": str(folder / "control"),
-        "polling_interval": 0.2,
-    }
+def _parse_database_url(url: str) -> dict[str, Any]:
+    if not url.startswith(("postgres://", "postgresql://", "sqlite://")):
+        raise ImproperlyConfigured("DATABASE_URL must start with postgres://, or be unset for SQLite.")
+    try:
+        config: dict[str, Any] = dict(dj_database_url.parse(url))
+    except ValueError as error:
+        raise ImproperlyConfigured(
+            "DATABASE_URL cannot be read; write it like postgres://user:password@host:5432/name, "
+            "and percent-encode the password."
+        ) from error
+    if config.get("NAME", "") in ("", ":memory:") and "service" not in config.get("OPTIONS", {}):
+        raise ImproperlyConfigured("DATABASE_URL names no database; write it like postgres://user@host/name.")
+    return config
+
+
+class Broker(NamedTuple):
+    url: str
+    transport: str | None  # None leaves the choice to the URL.
+    options: dict[str, Any]
+
+
+def broker() -> Broker:
+    url = os.environ.get("CELERY_BROKER_URL") or FOLDER_BROKER
+    if url == FOLDER_BROKER:
+        queue = str(home() / "broker")
+        options = {"data_folder_in": queue, "data_folder_out": queue, "polling_interval": 0.2}
+        return Broker(url, "casino.running.folder_broker:Transport", options)
+    try:
+        parts = urlsplit(url)
+        readable = parts.scheme in ("redis", "rediss") and parts.port != 0 and re.fullmatch(r"/?[0-9]*", parts.path)
+    except ValueError:
+        readable = False
+    if not readable:
+        raise ImproperlyConfigured(
+            "CELERY_BROKER_URL must be written like redis://host:6379/0, or be unset for a folder in PITBOOK_HOME."
+        )
+    prefix = os.environ.get("PITBOOK_BROKER_PREFIX")
+    return Broker(url, None, {"global_keyprefix": prefix} if prefix else {})

@@ -12,7 +12,7 @@ PITBOOK_CURRENCY = os.environ.get("PITBOOK_CURRENCY", "")
 
 SECRET_KEY = environment.secret_key()
 DEBUG = False
-ALLOWED_HOSTS = environment.listed("PITBOOK_ALLOWED_HOSTS") or ["localhost", "127.0.0.1", "[::1]"]
+ALLOWED_HOSTS = environment.listed("PITBOOK_ALLOWED_HOSTS") or list(environment.LOOPBACK_HOSTS)
 
 INSTALLED_APPS = [
     "django.contrib.auth",
@@ -112,12 +112,13 @@ SPECTACULAR_SETTINGS = {
     "ENABLE_DJANGO_DEPLOY_CHECK": False,
 }
 
-CELERY_BROKER_URL, CELERY_BROKER_TRANSPORT_OPTIONS = environment.broker()
+CELERY_BROKER_URL, CELERY_BROKER_TRANSPORT, CELERY_BROKER_TRANSPORT_OPTIONS = environment.broker()
 CELERY_BROKER_CONNECTION_RETRY_ON_STARTUP = True
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
 CELERY_WORKER_HIJACK_ROOT_LOGGER = False
+CELERY_BEAT_SCHEDULE_FILENAME = str(PITBOOK_HOME / "beat-schedule")
 CELERY_BEAT_SCHEDULE = {
     "queue-due-work": {"task": "reports.queue_due_work", "schedule": 60, "options": {"expires": 55}},
     "forget-old-answers": {

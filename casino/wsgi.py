@@ -1,9 +1,17 @@
+"""The web application: `gunicorn casino.wsgi`."""
+
 import os
 
+import django
 from django.core.wsgi import get_wsgi_application
 
-from casino import environment
+from casino.running import startup
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "casino.settings")
-environment.prepare_home()
+
+with startup.failing_in_one_line():
+    startup.refuse_pytables()
+    django.setup()
+    startup.prepare_service()
+
 application = get_wsgi_application()

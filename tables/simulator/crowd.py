@@ -2,7 +2,6 @@
 
 from random import Random
 
-from tables.commission import ious
 from tables.custody import markers
 from tables.desk import Desk
 from tables.kinds import AccountKind
@@ -14,7 +13,7 @@ from tables.simulator.patrons import Regular, Visitor
 from tables.simulator.plans import Crew
 from tables.state import Stay
 
-UNPAID_IOUS = 0.01
+UNPAID_IOUS = 0.015
 UNRECORDED_BUY_INS = 0.02
 
 
@@ -26,10 +25,22 @@ class Crowd:
         self.regulars, self._minimum_minor = regulars, minimum_minor
         self.visitors: dict[int, Visitor] = {}
 
+    def _running_iou_minor(self, desk: Desk, visitor: Visitor) -> int:
+        """The commission of this visit, which the desk knows without a query."""
+        return max(0, desk.account_of(desk.stays[visitor.position_id], AccountKind.COMMISSION_DUE).balance_minor)
+
     def spare_minor(self, desk: Desk, visitor: Visitor) -> int:
         """What they can bet while keeping back their commission."""
-        iou = desk.account_of(desk.stays[visitor.position_id], AccountKind.COMMISSION_DUE)
-        return visitor.chips_minor - max(0, iou.balance_minor)
+        return visitor.chips_minor - self._running_iou_minor(desk, visitor)
+
+    def follow_the_books(self, desk: Desk) -> None:
+        """Forget those whom someone else has seen off, and play for those whom they have seated."""
+        known, self.visitors = self.visitors, {}
+        for position, stay in desk.stays.items():
+            regular = next((each for each in self.regulars if each.card == stay.card), None)
+            visitor = known.get(position) or Visitor.arriving(self._random, regular, self._minimum_minor)
+            visitor.chips_minor = stay.chips_minor or 0
+            self._place(visitor, stay)
 
     def come_and_go(self, desk: Desk, busyness: float) -> None:
         """What happens between two hands. `busyness` is the share of seats that tends to be taken."""
@@ -38,7 +49,7 @@ class Crowd:
             visitor.hands_to_stay -= 1
             if self.spare_minor(desk, visitor) < self._minimum_minor and visitor.hands_to_stay > 0:
                 if visitor.top_ups < 2 and random.random() < 0.5:
-                    self._buy_chips(desk, visitor)
+                    self.buy_chips(desk, visitor)
                 else:
                     visitor.hands_to_stay = 0
             if visitor.hands_to_stay <= 0:
@@ -73,11 +84,11 @@ class Crowd:
             visitor, seats.sit(desk, seat, card=card, chips_in_minor=visitor.chips_minor or None, behind=behind)
         )
         if not visitor.chips_minor:
-            self._buy_chips(desk, visitor)
+            self.buy_chips(desk, visitor)
 
-    def _buy_chips(self, desk: Desk, visitor: Visitor) -> None:
+    def buy_chips(self, desk: Desk, visitor: Visitor, amount_minor: int | None = None) -> None:
         random, stay, regular = self._random, desk.stays[visitor.position_id], visitor.regular
-        amount_minor = visitor.usual_minor * random.choice((8, 12, 16, 20))
+        amount_minor = amount_minor or visitor.usual_minor * random.choice((8, 12, 16, 20))
         self._custody.keep_near_par(desk, at_least_minor=amount_minor)
         visitor.chips_minor += amount_minor
         visitor.top_ups += 1
@@ -93,10 +104,12 @@ class Crowd:
         if random.random() >= UNRECORDED_BUY_INS:
             seats.buy_in(desk, stay, amount_minor)
 
-    def _hands_over(self, visitor: Visitor, owed_minor: int) -> int:
+    def _hands_over(self, desk: Desk, visitor: Visitor) -> int | None:
+        """What they pay if it is less than they owe. Those who pay in full clear old debts too, from their pocket."""
+        owed_minor = self._running_iou_minor(desk, visitor)
         paid_minor = 0 if owed_minor and self._random.random() < UNPAID_IOUS else min(owed_minor, visitor.chips_minor)
-        self.take_chips(visitor, paid_minor)
-        return paid_minor
+        visitor.chips_minor -= paid_minor
+        return paid_minor if paid_minor < owed_minor else None
 
     def take_chips(self, visitor: Visitor, amount_minor: int) -> None:
         visitor.chips_minor -= amount_minor
@@ -104,20 +117,21 @@ class Crowd:
 
     def _pay_early(self, desk: Desk, visitor: Visitor) -> None:
         stay = desk.stays[visitor.position_id]
-        if paid_minor := min(ious.owed_minor(desk, stay), visitor.chips_minor):
+        if paid_minor := min(self._running_iou_minor(desk, visitor), visitor.chips_minor):
             seats.pay_commission(desk, stay, paid_minor)
             self.take_chips(visitor, paid_minor)
 
     def end_shoe(self, desk: Desk) -> None:
-        owed = {position: ious.owed_minor(desk, desk.stays[position]) for position in self.visitors}
-        shoes.end_shoe(desk, {position: self._hands_over(self.visitors[position], owed[position]) for position in owed})
+        paid = {position: self._hands_over(desk, visitor) for position, visitor in self.visitors.items()}
+        collected = shoes.end_shoe(desk, {position: short for position, short in paid.items() if short is not None})
+        self._custody.tray_minor += sum(each.paid_minor for each in collected)
 
     def leave(self, desk: Desk, visitor: Visitor) -> None:
-        stay = desk.stays[visitor.position_id]
-        paid_minor = self._hands_over(visitor, ious.owed_minor(desk, stay))
+        stay, paid_minor = desk.stays[visitor.position_id], self._hands_over(desk, visitor)
         if visitor.regular and visitor.regular.has_credit:
             self._repay_markers(desk, visitor, visitor.regular)
-        seats.leave(desk, stay, paid_minor=paid_minor, chips_out_minor=visitor.chips_minor)
+        collected = seats.leave(desk, stay, paid_minor=paid_minor, chips_out_minor=visitor.chips_minor)
+        self._custody.tray_minor += collected.paid_minor
         del self.visitors[visitor.position_id]
 
     def _repay_markers(self, desk: Desk, visitor: Visitor, regular: Regular) -> None:

@@ -7,11 +7,14 @@ from random import Random
 from casino.staff.models import User
 from tables.custody import boxes, counts, signatures, slips
 from tables.desk import Desk
+from tables.kinds import AccountKind
 from tables.models import Slip, TrayCount
 from tables.simulator.plans import Crew, unit_minor
 
 # In quarters of the unit chip, with the share of a tray's value that each holds.
 _DENOMINATIONS = ((4000, 40), (2000, 25), (400, 25), (100, 8), (20, 1), (4, 1), (1, 0))
+RECOUNTS = 0.1
+SPOILT_SLIPS = 0.12
 
 
 def as_chips(total_minor: int) -> dict[int, int]:
@@ -19,9 +22,10 @@ def as_chips(total_minor: int) -> dict[int, int]:
     for quarters, percent in _DENOMINATIONS:
         chips[quarters * quarter] = total_minor * percent // 100 // (quarters * quarter)
         left -= chips[quarters * quarter] * quarters * quarter
-    for denomination in chips:
+    # A person at the table may have bet an amount that no chip makes.
+    for denomination in (*chips, 1):
         more, left = divmod(left, denomination)
-        chips[denomination] += more
+        chips[denomination] = chips.get(denomination, 0) + more
     return chips
 
 
@@ -47,6 +51,14 @@ class Custody:
         self.tray_minor -= amount_minor
         self.box_minor += amount_minor
 
+    def follow_the_books(self, desk: Desk) -> None:
+        """Take the books' word for the tray and the boxes, after someone else has had a hand in them."""
+        self.tray_minor, self.box_minor = desk.tray.balance_minor, desk.drop_box.balance_minor
+        self._uncounted = [
+            (box.number, desk.journal.account(AccountKind.DROP_BOX, box.pk).balance_minor)
+            for box in boxes.boxes_to_count().filter(table=desk.table)
+        ]
+
     def open(self, desk: Desk) -> TrayCount:
         with acting(desk, self._crew.pit_boss):
             return counts.open_table(desk, as_chips(self.tray_minor))
@@ -63,7 +75,7 @@ class Custody:
     def count_boxes(self, desk: Desk) -> None:
         with acting(desk, self._crew.cage):
             for number, cash_minor in self._uncounted:
-                if self._random.random() < 0.04:
+                if self._random.random() < RECOUNTS:
                     boxes.count_box(desk, cash_minor + 100 * unit_minor(), number=number)
                     boxes.count_box(desk, cash_minor, number=number, reason="A bundle was counted twice.")
                 else:
@@ -72,18 +84,34 @@ class Custody:
 
     def keep_near_par(self, desk: Desk, *, at_least_minor: int = 0) -> None:
         """Send for a fill, or send back a credit, when the tray has drifted far."""
-        wanted, lot = max(self.par_minor, 2 * at_least_minor), 1000 * unit_minor()
-        if max(self.par_minor // 2, at_least_minor) <= self.tray_minor <= wanted * 3 // 2:
-            return
-        kind = Slip.Kind.FILL if self.tray_minor < wanted else Slip.Kind.CREDIT
-        total_minor = abs(wanted - self.tray_minor) // lot * lot
-        if self._random.random() < 0.1:
-            with acting(desk, self._crew.pit_boss):
-                spoilt = slips.request_slip(desk, kind, as_chips(total_minor + lot))
-                slips.void_slip(desk, spoilt.pk, reason="Wrong amount.")
+        wanted = max(self.par_minor, 2 * at_least_minor)
+        if self.tray_minor < max(self.par_minor // 2, at_least_minor):
+            self._send_slip(desk, Slip.Kind.FILL, wanted - self.tray_minor)
+        elif self.tray_minor > wanted * 3 // 2:
+            self._send_slip(desk, Slip.Kind.CREDIT, self.tray_minor - wanted)
+
+    def trim_for_the_night(self, desk: Desk) -> None:
+        """A closed table keeps only part of its chips; the rest go back to the cage."""
+        self._send_slip(desk, Slip.Kind.CREDIT, self.tray_minor - self.par_minor * 2 // 3)
+
+    def request(self, desk: Desk, kind: Slip.Kind, total_minor: int) -> Slip:
         with acting(desk, self._crew.pit_boss):
-            slip = slips.request_slip(desk, kind, as_chips(total_minor))
-        with acting(desk, self._crew.cage):
-            slips.issue_slip(desk, slip.pk)
+            return slips.request_slip(desk, kind, as_chips(total_minor))
+
+    def receive(self, desk: Desk, slip: Slip) -> None:
         slips.receive_slip(desk, slip.pk)
         self.tray_minor += slip.into_tray_minor
+
+    def _send_slip(self, desk: Desk, kind: Slip.Kind, about_minor: int) -> None:
+        lot = 1000 * unit_minor()
+        total_minor = about_minor // lot * lot
+        if total_minor <= 0:
+            return
+        if self._random.random() < SPOILT_SLIPS:
+            spoilt = self.request(desk, kind, total_minor + lot)
+            with acting(desk, self._crew.pit_boss):
+                slips.void_slip(desk, spoilt.pk, reason="Wrong amount.")
+        slip = self.request(desk, kind, total_minor)
+        with acting(desk, self._crew.cage):
+            slips.issue_slip(desk, slip.pk)
+        self.receive(desk, slip)

@@ -28,6 +28,12 @@ def _require_no_real_play() -> None:
         )
 
 
+def next_table_number() -> int:
+    keys = Table.objects.filter(key__startswith="sim-").values_list("key", flat=True)
+    used = [key.removeprefix("sim-") for key in keys]
+    return 1 + max((int(number) for number in used if number.isdecimal()), default=0)
+
+
 class SimulatedFloor:
     """New tables named SIM-1, SIM-2 and so on. The same seed and dates give the same play."""
 
@@ -38,8 +44,7 @@ class SimulatedFloor:
         calendar = Days()
         today = calendar.today().day
         self.days = [calendar.named(today - timedelta(days=back)) for back in range(days, 0, -1)]
-        used = [code[4:] for code in Table.objects.filter(key__startswith="sim-").values_list("key", flat=True)]
-        first_number = 1 + max((int(number) for number in used if number.isdecimal()), default=0)
+        first_number = next_table_number()
         numbers = range(first_number, first_number + tables)
         self._random = Random(seed)
         self.crew = Crew.hire(numbers, shifts=len(self.days[0].shifts))

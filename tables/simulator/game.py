@@ -13,18 +13,19 @@ from tables.simulator.crowd import Crowd
 from tables.simulator.custody import Custody, acting
 from tables.simulator.plans import Crew, unit_minor
 from tables.simulator.shoe import ShuffledShoe
-from tables.terms import Timing
+from tables.terms import Burn, Timing
 
 SHUFFLE = timedelta(minutes=6)
 # The chance of each, per hand. Honest mispays come to about 50 a shift, either way.
 MISPAYS = 0.012
-MISHAPS = 0.001
+MISHAPS = 0.0015
 
 
 class Game:
     def __init__(self, random: Random, crew: Crew, custody: Custody, crowd: Crowd) -> None:
         self._random, self._crew, self._custody, self._crowd = random, crew, custody, crowd
         self._shoe: ShuffledShoe | None = None
+        self._shoe_id: int | None = None
         self._last_winner = Winner.BANKER
         # A hand that the pit boss will void on a later day, once the tray has been counted.
         self.disputed_hand: int | None = None
@@ -34,7 +35,8 @@ class Game:
         if self._shoe is None:
             terms = desk.table.rules.terms
             self._shoe = ShuffledShoe(self._random, terms.decks, terms.cut_card)
-            shoes.start_shoe(desk, turned_card=self._shoe.turn_and_burn())
+            turned = self._shoe.turn_and_burn() if terms.burn is Burn.TURNED_CARD else None
+            self._shoe_id = shoes.start_shoe(desk, turned_card=turned).record.pk
             return SHUFFLE
         self._crowd.come_and_go(desk, busyness)
         self._custody.keep_near_par(desk)
@@ -54,6 +56,14 @@ class Game:
     def end_shoe(self, desk: Desk) -> None:
         if self._shoe:
             self._crowd.end_shoe(desk)
+            self._shoe = None
+
+    def follow_the_books(self, desk: Desk, *, keep_shoe: bool) -> None:
+        """End a shoe whose cards this game does not hold, so that the next step shuffles."""
+        shoe = desk.shoe
+        if not (keep_shoe and shoe and shoe.record.pk == self._shoe_id and shoe.hands_left != 0):
+            if shoe:
+                self._crowd.end_shoe(desk)
             self._shoe = None
 
     def _bets(self, desk: Desk) -> list[BetRequest]:
@@ -88,7 +98,7 @@ class Game:
         outcome = self._deal_and_pay(desk, shoe, bets)
         cut_card = shoe.cards_to_cut < 0 and desk.require_shoe().hands_left is None
         settled = hands.deal_hand(desk, outcome, bets, cut_card=cut_card)
-        if bets and self._random.random() < MISHAPS / 3:
+        if bets and self._random.random() < MISHAPS / 4:
             self.disputed_hand = settled.hand.pk
 
     def _misdeal(self, desk: Desk, shoe: ShuffledShoe) -> None:
@@ -117,18 +127,18 @@ class Game:
         """The tablet drops one hand, and sends it after the next."""
         state, dealt_at, missed_bets = desk.require_shoe(), desk.now, self._bets(desk)
         number, missed = state.next_number, self._deal_and_pay(desk, shoe, missed_bets)
-        desk.now += timedelta(seconds=30)
         bets = self._bets(desk)
         hands.deal_hand(desk, self._deal_and_pay(desk, shoe, bets), bets, number=number + 1)
         late.enter_hand(desk, missed, missed_bets, shoe=state.record.number, number=number, dealt_at=dealt_at)
 
     def _take_big_bet(self, desk: Desk, shoe: ShuffledShoe) -> None:
-        maximum = desk.require_shoe().terms.max_bet_minor or 0
-        richest = max(self._crowd.visitors.values(), key=lambda visitor: visitor.chips_minor)
-        stake = maximum * 5 // 4
-        if self._crowd.spare_minor(desk, richest) < stake:
-            return self._play(desk, shoe)
-        bets = [BetRequest(desk.stays[richest.position_id].seat, "banker", stake, richest.position_id)]
+        """The boldest patron buys the chips for one bet above the maximum, and the pit boss allows it."""
+        stake = (desk.require_shoe().terms.max_bet_minor or 0) * 5 // 4
+        if not stake or not self._crowd.visitors:
+            return
+        boldest = max(self._crowd.visitors.values(), key=lambda visitor: visitor.usual_minor)
+        if self._crowd.spare_minor(desk, boldest) < stake:
+            self._crowd.buy_chips(desk, boldest, stake + max(0, -self._crowd.spare_minor(desk, boldest)))
+        bets = [BetRequest(desk.stays[boldest.position_id].seat, "banker", stake, boldest.position_id)]
         with acting(desk, self._crew.pit_boss):
             hands.deal_hand(desk, self._deal_and_pay(desk, shoe, bets), bets, override_reason="Approved for this hand.")
-        return None

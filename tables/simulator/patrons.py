@@ -50,7 +50,7 @@ class Visitor:
         placed = []
         for wager, stake in wanted:
             low, high = terms.limits_for(wager)
-            assert low is not None
+            low = low or self.usual_minor
             stake = max(low, min(stake, high or stake, spare_minor) // low * low)
             if stake <= spare_minor:
                 placed.append((wager, stake))

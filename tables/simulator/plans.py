@@ -66,6 +66,10 @@ class Crew:
         team = self.dealers[shift % len(self.dealers)]
         return team[(table_index + day_number) % len(team)]
 
+    def relief_dealer(self) -> User:
+        """One who has no table."""
+        return _member("sim-dealer-relief", Role.DEALER)
+
 
 def _member(name: str, role: Role) -> User:
     defaults = {"username": name, "role": role, "is_active": False, "password": "!"}

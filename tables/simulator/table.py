@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import date, datetime, timedelta
+from itertools import pairwise
 from random import Random
 
 from casino.core.models import GamingDay
@@ -24,6 +25,7 @@ from tables.simulator.plans import Crew, plan_for
 REGULARS = 25
 _STEPS_PER_TRANSACTION = 100
 _LAST_CALL = timedelta(minutes=40)
+_COUNTING = timedelta(minutes=1)
 
 
 class SimulatedTable:
@@ -50,9 +52,9 @@ class SimulatedTable:
             for regular in regulars
             if regular.has_credit
         ]
-        self._custody = Custody(random, crew, par_minor=30 * maximum_minor)
-        self._crowd = Crowd(random, crew, self._custody, regulars, minimum_minor)
-        self._game = Game(random, crew, self._custody, self._crowd)
+        self.custody = Custody(random, crew, par_minor=30 * maximum_minor)
+        self._crowd = Crowd(random, crew, self.custody, regulars, minimum_minor)
+        self._game = Game(random, crew, self.custody, self._crowd)
         with self._desk(crew.cage) as desk:
             since = starts_at.date() - timedelta(days=random.randint(3, 40))
             debts.bring_in_iou(desk, patrons.patron_with_card(regulars[1].card), minimum_minor, since=since)
@@ -67,15 +69,14 @@ class SimulatedTable:
         """The last day ends with the table closed and its boxes counted, so that its report is complete."""
         starts = [day.starts_at + timedelta(seconds=shift["after_seconds"]) for shift in day.shifts]
         first_shift = min(1, len(starts) - 1) if self._plan.closes_nightly else 0
-        for shift, (begins, ends) in list(enumerate(zip(starts, [*starts[1:], day.ends_at], strict=True)))[
-            first_shift:
-        ]:
-            dealer = self._crew.dealer(self._index, day.day.toordinal(), shift)
+        bounds = list(pairwise([*starts, day.ends_at]))
+        for shift, (begins, ends) in enumerate(bounds[first_shift:], first_shift):
+            dealer = self.dealer_for(day, shift)
             self.now = max(self.now, begins)
             with self._desk(dealer) as desk:
                 self.start_shift(desk, dealer)
                 if shift == first_shift:
-                    self._custody.count_boxes(desk)
+                    self.custody.count_boxes(desk)
                     self._settle_old_business(desk, day.day)
             closing = ends == day.ends_at and (is_last or self._plan.closes_nightly)
             # A count is rarely on the dot, which is what puts a cut-off into the report.
@@ -85,10 +86,15 @@ class SimulatedTable:
             with self._desk(dealer) as desk:
                 self.end_shift(desk, closing=closing)
                 if closing and is_last:
-                    self._custody.count_boxes(desk)
+                    self.custody.count_boxes(desk)
+            # A late hand that shared the count's moment would be taken as dealt before it.
+            self.now += _COUNTING
+
+    def dealer_for(self, day: GamingDay, shift: int) -> User:
+        return self._crew.dealer(self._index, day.day.toordinal(), shift)
 
     def start_shift(self, desk: Desk, dealer: User) -> None:
-        opener = None if desk.table.is_open else self._custody.open(desk)
+        opener = None if desk.table.is_open else self.custody.open(desk)
         set_dealer(desk, dealer)
         if opener:
             signatures.sign_count(desk, opener.pk)
@@ -96,16 +102,27 @@ class SimulatedTable:
     def play(self, dealer: User, *, until: datetime, steps: int) -> None:
         with self._desk(dealer) as desk:
             while steps and self.now < until:
-                hour = desk.days.local(self.now).hour
-                self.now += self._game.step(desk, busyness=0.55 + 0.3 * math.cos((hour - 23) / 24 * math.tau))
+                self.now += self.step(desk)
                 desk.now, steps = self.now, steps - 1
+
+    def step(self, desk: Desk) -> timedelta:
+        """Shuffle or play a hand. The floor is busiest an hour before midnight."""
+        hour = desk.days.local(desk.now).hour
+        return self._game.step(desk, busyness=0.55 + 0.3 * math.cos((hour - 23) / 24 * math.tau))
+
+    def follow_the_books(self, desk: Desk, *, keep_shoe: bool) -> None:
+        """Take up the table as its records have it, whatever was simulated before."""
+        self.custody.follow_the_books(desk)
+        self._crowd.follow_the_books(desk)
+        self._game.follow_the_books(desk, keep_shoe=keep_shoe)
 
     def end_shift(self, desk: Desk, *, closing: bool) -> None:
         if closing:
             self._game.end_shoe(desk)
             for visitor in list(self._crowd.visitors.values()):
                 self._crowd.leave(desk, visitor)
-        self._custody.count(desk, closing=closing)
+            self.custody.trim_for_the_night(desk)
+        self.custody.count(desk, closing=closing)
         # Tables are played one after another, so a dealer must be free for their next.
         set_dealer(desk, None)
 
@@ -129,7 +146,7 @@ class SimulatedTable:
                 continue
             if random.random() < 0.15:
                 debts.settle(desk, debt.id)
-                self._custody.tray_minor += debt.amount_minor
-            elif debt.table == self.table.code and debt.amount_minor > 0 and random.random() < 0.3:
+                self.custody.tray_minor += debt.amount_minor
+            elif debt.table == self.table.code and debt.amount_minor > 0 and random.random() < 0.5:
                 with acting(desk, self._crew.pit_boss):
                     debts.write_off(desk, debt.id, reason="The patron could not be reached.")

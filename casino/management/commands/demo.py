@@ -1,0 +1,94 @@
+import logging
+import shlex
+from typing import Any
+
+from django.conf import settings
+from django.core.management.base import CommandError, CommandParser
+from tqdm import tqdm
+
+from casino.core import database
+from casino.core.commands import PitbookCommand, argument_type
+from casino.core.errors import WrongState
+from casino.running import demo, demo_home
+from casino.running.address import DEFAULT_ADDRESS, Address, Listener
+from casino.running.server import serve
+from reports import formats
+from reports.models import StoredReport
+from reports.nightly import jobs
+from tables.simulator.floor import SimulatedFloor
+from tables.simulator.live import LiveFloor
+
+TABLES, DAYS, SEED = 6, 2, 1
+
+
+def _listen(bind: Address | None) -> Listener:
+    try:
+        return Listener(bind or DEFAULT_ADDRESS)
+    except WrongState:
+        if bind:
+            raise
+        return Listener(DEFAULT_ADDRESS._replace(port=0))
+
+
+class Command(PitbookCommand):
+    help = "Simulate a floor, print last night's hold report and serve the pages. It has a data folder of its own."
+    # An earlier demo's database is removed before the new one is opened.
+    needs_database = False
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        serving = parser.add_mutually_exclusive_group()
+        serving.add_argument("--no-serve", action="store_true", help="stop after the report")
+        serving.add_argument(
+            "--bind",
+            type=argument_type(Address.parse),
+            metavar="HOST:PORT",
+            help=f"default: {DEFAULT_ADDRESS}, or any free port if that is taken",
+        )
+
+    def handle(self, *, no_serve: bool, bind: Address | None, **options: Any) -> None:
+        if not demo_home.is_claimed(settings.PITBOOK_HOME):
+            raise CommandError("Start the demo as `pitbook demo`, which gives it a data folder of its own.")
+        listener = None if no_serve else _listen(bind)
+        floor = self._simulate()
+        self._report(floor)
+        accounts, home = demo.add_accounts(), f"PITBOOK_HOME={shlex.quote(str(settings.PITBOOK_HOME))}"
+        if listener is None:
+            self._list(accounts)
+            self.note(f"To sign in with these, and for the API docs at /api/v1/docs, run:\n  {home} pitbook serve")
+            return
+        live = LiveFloor(floor)
+
+        def welcome() -> None:
+            self._list(accounts)
+            self.note(
+                f"Sign in at {listener.url}/ as boss to see the floor, where simulated play goes on.\n"
+                f"{live.free_table} is open and unattended, for you to deal at.\n"
+                f"The API docs are at {listener.url}/api/v1/docs.\n"
+                f"Other commands reach this casino with {home}. Ctrl-C stops the demo."
+            )
+
+        with live.playing():
+            serve(listener, note=self.note, on_ready=welcome)
+
+    def _simulate(self) -> SimulatedFloor:
+        self.note(f"Simulating {TABLES} tables for {DAYS} days in {settings.PITBOOK_HOME}. The next demo replaces it.")
+        demo_home.clear(settings.PITBOOK_HOME)
+        database.make_ready()
+        demo.set_up_house()
+        floor = SimulatedFloor(tables=TABLES, days=DAYS, seed=SEED)
+        with tqdm(total=TABLES * DAYS, unit="table-day", desc="Dealing", disable=None, leave=False) as bar:
+            floor.play(bar.update)
+        return floor
+
+    def _report(self, floor: SimulatedFloor) -> None:
+        self.note("Running the nightly job.\n\n")
+        jobs.logger.setLevel(logging.WARNING)
+        jobs.run_due_work()
+        report = StoredReport.objects.filter(day=floor.last_day).latest("revision")
+        self.stdout.write(formats.TEXT_FORMATS["text"](report.body))
+        self.stdout.flush()
+
+    def _list(self, accounts: list[demo.Account]) -> None:
+        rows = [("Role", "Name", "Password", "API token"), *((a.role.label, *a[1:]) for a in accounts)]
+        lines = [f"{role!s:<10}{name:<9}{password:<16}{token}" for role, name, password, token in rows]
+        self.note("\n".join(["", *lines, "", ""]))

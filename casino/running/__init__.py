@@ -1,0 +1,1 @@
+"""Running Pitbook: starting up, the processes of `serve`, and the demo."""

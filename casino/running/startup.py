@@ -1,0 +1,79 @@
+"""What is checked before any of Pitbook's processes touches its data, and how a failure is worded."""
+
+import logging
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib import metadata
+
+from django.conf import settings
+from django.core.exceptions import ImproperlyConfigured
+from django.db import Error, OperationalError, connection, connections
+
+from casino import environment
+from casino.core.errors import DomainError
+
+logger = logging.getLogger(__name__)
+
+
+def refuse_pytables() -> None:
+    if any(True for _ in metadata.distributions(name="tables")):
+        raise ImproperlyConfigured(
+            "PyTables is installed here, and its package `tables` clashes with Pitbook's. "
+            "Install Pitbook into a virtual environment of its own."
+        )
+
+
+def prepare() -> None:
+    """Refuse bad seed values before a database is begun with them, then make the data folder."""
+    # Models cannot be imported until Django has been set up.
+    from casino.core import house
+    from casino.core.money import Currency
+
+    readers = {
+        "PITBOOK_TIME_ZONE": house.parse_zone,
+        "PITBOOK_DAY_STARTS": house.parse_clock,
+        "PITBOOK_CURRENCY": Currency.named,
+    }
+    for variable, read in readers.items():
+        try:
+            if text := getattr(settings, variable):
+                read(text)
+        except DomainError as error:
+            raise ImproperlyConfigured(f"{variable}: {error}") from error
+    environment.prepare_home()
+    # On a first start the settings were read before the key existed.
+    settings.SECRET_KEY = environment.secret_key()
+
+
+def prepare_service() -> None:
+    """For a web server or a worker, which must outlast a database that is down for now."""
+    from casino.core import database
+
+    prepare()
+    try:
+        database.make_ready()
+    except OperationalError as error:
+        logger.warning("%s", _database_failure(error))
+    finally:
+        # Processes that are forked from this one must not share its connection.
+        connections.close_all()
+
+
+def _database_failure(error: Exception) -> str:
+    cause = str(error).strip().partition("\n")[0]
+    name = connection.settings_dict["NAME"] if connection.vendor == "sqlite" else "in DATABASE_URL"
+    return f"The database {name} cannot be used: {cause}"
+
+
+@contextmanager
+def failing_in_one_line() -> Iterator[None]:
+    """Exit with a sentence where the installation is at fault."""
+    try:
+        yield
+    except (ImproperlyConfigured, DomainError) as error:
+        sys.exit(f"pitbook: {error}")
+    except Error as error:
+        if "--traceback" in sys.argv:
+            raise
+        sys.exit(f"pitbook: {_database_failure(error)}")
