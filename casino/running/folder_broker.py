@@ -17,18 +17,20 @@ logger = logging.getLogger(__name__)
 class Channel(filesystem.Channel):
     # Fanout keeps its bindings in a file which, once half-written, would stop every worker for good.
     supports_fanout = False
-    get_table = virtual.Channel.get_table
+
+    def get_table(self, exchange: str) -> Any:
+        return virtual.Channel.get_table(self, exchange)
 
     def _folder(self) -> Path:
         folder = Path(self.data_folder_in)
         folder.mkdir(mode=0o700, exist_ok=True)
         return folder
 
-    def _put(self, queue: str, payload: Any, **kwargs: Any) -> None:
+    def _put(self, queue: str, message: Any, **kwargs: Any) -> None:
         # Kombu writes in place, so a worker can take a message that is still empty.
-        write_whole(self._folder() / f"{time.time_ns()}_{uuid.uuid4()}.{queue}.msg", dumps(payload).encode())
+        write_whole(self._folder() / f"{time.time_ns()}_{uuid.uuid4()}.{queue}.msg", dumps(message).encode())
 
-    def _get(self, queue: str) -> Any:
+    def _get(self, queue: str, timeout: float | None = None) -> Any:
         self._folder()
         while True:
             try:

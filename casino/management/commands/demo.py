@@ -18,7 +18,7 @@ from reports.nightly import jobs
 from tables.simulator.floor import SimulatedFloor
 from tables.simulator.live import LiveFloor
 
-TABLES, DAYS, SEED = 6, 2, 1
+TABLES, DAYS, SEED = 5, 2, 1
 
 
 def _listen(bind: Address | None) -> Listener:
