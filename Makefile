@@ -1,0 +1,67 @@
+# Every target builds .venv first if it is missing or out of date.
+# ARGS goes to the command: make demo ARGS=--no-serve, make test ARGS="-k commission".
+
+PYTHON ?= python3
+VENV := .venv
+BIN := $(VENV)/bin
+PIP_INSTALL := -m pip install --quiet --disable-pip-version-check --only-binary :all:
+INSTALL := $(BIN)/python $(PIP_INSTALL) --constraint constraints.txt
+REQUIRE_PYTHON = $(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null || { \
+	echo "Pitbook needs Python 3.11 or newer, and $(PYTHON) is $$($(PYTHON) --version 2>/dev/null || echo missing)." \
+		"Name another like this: make $(MAKECMDGOALS) PYTHON=python3.12" >&2; exit 1; }
+
+.PHONY: help demo test lint format install constraints
+.NOTPARALLEL:
+
+help:
+	@echo "make demo         simulate a floor, print last night's hold report and serve the pages"
+	@echo "make test         run the tests"
+	@echo "make lint         check style, types, imports and migrations"
+	@echo "make format       fix what ruff can"
+	@echo "make install      only build $(VENV), with $(BIN)/pitbook in it"
+	@echo "make constraints  pin every dependency's version afresh, from pyproject.toml"
+
+install: $(VENV)/installed
+
+demo: $(VENV)/installed
+	@$(BIN)/python manage.py demo $(ARGS)
+
+test: $(VENV)/installed-dev
+	$(BIN)/python -m pytest $(ARGS)
+
+lint: $(VENV)/installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	@home=$$(mktemp -d) && trap 'rm -rf "$$home"' EXIT && \
+		PITBOOK_HOME="$$home" DATABASE_URL= $(BIN)/python manage.py makemigrations --check --dry-run
+
+format: $(VENV)/installed-dev
+	$(BIN)/ruff check --fix-only .
+	$(BIN)/ruff format .
+
+constraints:
+	@$(REQUIRE_PYTHON)
+	@scratch=$$(mktemp -d) && trap 'rm -rf "$$scratch"' EXIT && \
+		$(PYTHON) -m venv "$$scratch" && \
+		"$$scratch/bin/python" $(PIP_INSTALL) --upgrade setuptools --editable ".[dev]" && \
+		"$$scratch/bin/python" -m pip list --format freeze --exclude pip --exclude pitbook > "$$scratch/pins" && \
+		{ echo "# Every dependency's version. \`make constraints\` writes this file."; cat "$$scratch/pins"; } > constraints.txt
+
+# Once this Python is uninstalled the link dangles, which make takes as missing.
+$(BIN)/python:
+	@$(REQUIRE_PYTHON)
+	@$(PYTHON) -m venv --clear $(VENV) || { rm -f $@; exit 1; }
+
+# Setuptools goes in first, so that the build uses its pinned version too.
+$(VENV)/installed: pyproject.toml constraints.txt $(BIN)/python
+	@echo "Installing Pitbook into $(VENV)." >&2
+	@$(INSTALL) setuptools >&2
+	@$(INSTALL) --no-build-isolation --editable . >&2
+	@touch $@
+
+$(VENV)/installed-dev: $(VENV)/installed
+	@echo "Installing the development tools." >&2
+	@$(INSTALL) --no-build-isolation --editable ".[dev]" >&2
+	@touch $@
