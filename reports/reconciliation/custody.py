@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from datetime import date
 
-from django.db.models import Q, QuerySet, Sum
+from django.db.models import Exists, OuterRef, Q, QuerySet, Sum
 
 from casino.core.house import currency, house
 from casino.staff.models import Role
@@ -15,7 +15,7 @@ from reports.hold.flows import flows_in
 from reports.hold.scope import By, Cell, Scope, cell_fields
 from reports.reconciliation.findings import Warn
 from tables.kinds import AccountKind, EntryKind
-from tables.models import Bet, Box, BoxCount, Hand, Table, TrayCount
+from tables.models import Bet, Box, BoxCount, BuyInVoid, Hand, Table, TrayCount
 
 
 def _tray_after(entry: Entry) -> int:
@@ -81,16 +81,20 @@ def _over_short_by_box(boxes: QuerySet[Box]) -> tuple[Counter[int], Counter[int]
     """Each box's net over/short, and the part of it that is the box's own rather than the tray's."""
     net: Counter[int] = Counter()
     in_box: Counter[int] = Counter()
-    for side, other, sign in (("credit", "debit", 1), ("debit", "credit", -1)):
+    for side, sign in (("credit", 1), ("debit", -1)):
         transfers = Transfer.objects.filter(
             entry__period__in=boxes.values("pk"), **{f"{side}__kind": AccountKind.OVER_SHORT}
         )
-        for box, entry_kind, other_kind, amount in transfers.values_list(
-            "entry__period", "entry__kind", f"{other}__kind", "amount_minor"
-        ):
+        for box, entry_kind, amount in transfers.values_list("entry__period", "entry__kind", "amount_minor"):
             net[box] += sign * amount
-            if entry_kind == EntryKind.BOX_COUNTED or other_kind == AccountKind.DROP_BOX:
+            if entry_kind == EntryKind.BOX_COUNTED:
                 in_box[box] += sign * amount
+    # A buy-in voided after its box was counted makes no transfer, but clears the box at the tray's expense.
+    voids = BuyInVoid.objects.filter(entry__period__in=boxes.values("pk"))
+    for box, amount in voids.exclude(Exists(Transfer.objects.filter(entry=OuterRef("pk")))).values_list(
+        "entry__period", "buy_in__amount_minor"
+    ):
+        in_box[box] += amount
     return net, in_box
 
 

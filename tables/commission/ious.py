@@ -8,7 +8,7 @@ from django.db.models import QuerySet
 from casino.core.errors import AgainstRules
 from casino.core.house import currency
 from ledger.journal import OpenAccount, pay_in_order
-from ledger.models import Account
+from ledger.models import Account, Entry
 from tables.desk import Desk
 from tables.kinds import AccountKind, EntryKind
 from tables.models import CommissionPayment, Occupancy, Table
@@ -48,19 +48,29 @@ def owed_by_position(table: Table, stays: Collection[Stay]) -> dict[int, tuple[i
     }
 
 
+def _oldest_first(desk: Desk, ious: list[OpenAccount]) -> list[OpenAccount]:
+    """By when each visit began. Ids will not do: an opening balance is entered long after its debt arose."""
+    if len(ious) < 2:
+        return ious
+    desk.flush()
+    began = dict(Entry.objects.filter(pk__in=[iou.holder for iou in ious]).values_list("pk", "occurred_at"))
+    return sorted(ious, key=lambda iou: (began[iou.holder], iou.holder))
+
+
 def _debts(desk: Desk, stays: Collection[Stay]) -> dict[int, list[OpenAccount]]:
     """The IOUs that each of these patrons can pay here, oldest first, locked."""
     debts: dict[int, list[OpenAccount]] = {stay.position_id: [] for stay in stays}
     # A log is a closed story: it neither pays live debts nor leaves any.
     if not desk.imported:
         desk.journal.lock_accounts(_left_unpaid(stays, desk.table))
-        carriers = _first_stay_by_patron([*stays, *desk.stays.values()])
+        carriers = _first_stay_by_patron([*desk.stays.values(), *stays])
         running = {stay.holder for stay in desk.stays.values()}
-        for account in sorted(desk.journal.accounts_in_use(), key=lambda account: account.holder):
+        for account in desk.journal.accounts_in_use():
             carrier = carriers.get(account.party)
             is_old = account.kind == AccountKind.COMMISSION_DUE and account.holder not in running
-            if is_old and carrier and carrier.position_id in debts:
+            if is_old and account.balance_minor > 0 and carrier and carrier.position_id in debts:
                 debts[carrier.position_id].append(account)
+        debts = {position: _oldest_first(desk, old) for position, old in debts.items()}
     for stay in stays:
         debts[stay.position_id].append(desk.account_of(stay, AccountKind.COMMISSION_DUE))
     return {position: [a for a in accounts if a.balance_minor > 0] for position, accounts in debts.items()}

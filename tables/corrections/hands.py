@@ -99,6 +99,8 @@ class _Correction:
             if self.hand.shoe.imported:
                 # An import takes all commission as collected, and so does its correction.
                 debts.move_chips(desk, iou, iou.balance_minor, stamp=desk.stamp_like(self.original.stamp))
+            elif chips == Chips.PENDING:
+                debts.take_back_write_offs(desk, self.account_for(stay), reason=self.reason)
             elif self.count and chips == Chips.PUT_RIGHT and gained:
                 desk.require_open()
                 debts.move_chips(desk, desk.account_of(stay, AccountKind.PATRON_ADJUSTMENTS), -gained)
