@@ -1,7 +1,6 @@
 """The Celery app: `celery --app casino.celery worker`, and `beat`."""
 
 import os
-from datetime import timedelta
 from typing import Any
 
 from celery import Celery, signals
@@ -12,6 +11,7 @@ os.environ.setdefault("DJANGO_SETTINGS_MODULE", "casino.settings")
 
 app = Celery("pitbook")
 app.config_from_object("django.conf:settings", namespace="CELERY")
+app.add_defaults(lambda: {"beat_scheduler": "casino.running.scheduler:FreshScheduler"})
 app.autodiscover_tasks()
 
 
@@ -26,11 +26,3 @@ def _prepare_home(**kwargs: Any) -> None:
 def _prepare_database(**kwargs: Any) -> None:
     with startup.failing_in_one_line():
         startup.prepare_service()
-
-
-@signals.beat_init.connect
-def _make_everything_due(sender: Any, **kwargs: Any) -> None:
-    """Beat would wait a whole interval first, though a report may have been due for days."""
-    for name in app.conf.beat_schedule:
-        entry = sender.scheduler.schedule[name]
-        entry.last_run_at = entry.default_now() - timedelta(days=1)

@@ -14,7 +14,8 @@ import dj_database_url
 from django.core.exceptions import ImproperlyConfigured
 
 SQLITE_WAIT_SECONDS = 20
-FOLDER_BROKER = "filesystem://"
+# The host means nothing, but Kombu warns without one.
+FOLDER_BROKER = "filesystem://localhost"
 LOOPBACK_HOSTS = ("localhost", "127.0.0.1", "[::1]")
 
 
@@ -103,10 +104,10 @@ class Broker(NamedTuple):
 
 def broker() -> Broker:
     url = os.environ.get("CELERY_BROKER_URL") or FOLDER_BROKER
-    if url == FOLDER_BROKER:
+    if url.startswith("filesystem://"):
         queue = str(home() / "broker")
         options = {"data_folder_in": queue, "data_folder_out": queue, "polling_interval": 0.2}
-        return Broker(url, "casino.running.folder_broker:Transport", options)
+        return Broker(FOLDER_BROKER, "casino.running.folder_broker:Transport", options)
     try:
         parts = urlsplit(url)
         readable = parts.scheme in ("redis", "rediss") and parts.port != 0 and re.fullmatch(r"/?[0-9]*", parts.path)

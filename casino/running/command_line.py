@@ -20,7 +20,7 @@ _OWN_PACKAGES = ("casino", "ledger", "reports", "tables")
 _FIRST = ("demo", "serve", "add_staff", "change_staff", "house", "import_hands", "hold_report", "reconcile")
 # These would go round the roles and the audit trail.
 _REPLACED = {
-    "createsuperuser": "Pitbook has no superuser; use `pitbook add_staff NAME --role pit_boss --password`.",
+    "createsuperuser": "Pitbook has no superuser; use `pitbook add_staff NAME --role pit_boss --admin --password`.",
     "changepassword": "Use `pitbook change_staff NAME --password`.",
 }
 

@@ -26,7 +26,7 @@ class Channel(filesystem.Channel):
         folder.mkdir(mode=0o700, exist_ok=True)
         return folder
 
-    def _put(self, queue: str, message: Any, **kwargs: Any) -> None:
+    def _put(self, queue: str, message: Any, **kwargs: Any) -> None:  # type: ignore[override]
         # Kombu writes in place, so a worker can take a message that is still empty.
         write_whole(self._folder() / f"{time.time_ns()}_{uuid.uuid4()}.{queue}.msg", dumps(message).encode())
 
