@@ -1,0 +1,100 @@
+import json
+import shelve
+import socket
+import sys
+
+import pytest
+
+from tests.running.installation import eventually, free_port, get, is_alive
+
+ONE_HAND = "time,table,player_cards,banker_cards,seat,bet,amount\n2026-03-14 20:01:10,BAC-1,K 6,4 5,1,banker,200.00\n"
+
+
+def import_one_hand(installation):
+    (installation.folder / "hands.csv").write_text(ONE_HAND)
+    installation.output("migrate")
+    installation.output("import_hands", "hands.csv")
+    return installation.home / "reports" / "hold-2026-03-14-r1.json"
+
+
+def test_beat_and_a_worker_make_the_report_with_nobody_asking_and_sigterm_leaves_nothing(configured):
+    report = import_one_hand(configured)
+    assert not report.exists()
+
+    server = configured.serve()
+    server.until(report.exists)
+    totals = json.loads(report.read_text())["totals"]
+    assert (totals["hands"], totals["actual_win"], totals["commission_assessed"]) == (1, "-190.00", "10.00")
+
+    port, family = server.port(), server.descendants()
+    assert all(server.child(name) for name in ("gunicorn", "worker", "beat"))
+    assert server.stop() == 0
+    eventually(lambda: not any(map(is_alive, family)))
+    assert get(port, "/healthz") is None
+    assert "starting it again" not in server.notes()
+    assert "Traceback" not in server.notes()
+    assert sorted(path.name for path in configured.folder.iterdir()) == ["hands.csv", "home"]
+
+
+def test_killed_children_are_restarted_and_none_outlives_a_killed_supervisor(configured):
+    server = configured.serve()
+    port = server.port()
+    assert get(port, "/healthz")[0] == 200
+
+    for name in ("worker", "gunicorn"):
+        killed = server.child(name)
+        its_own = killed.children(recursive=True)
+        killed.kill()
+        server.until(lambda name=name, killed=killed: server.child(name) not in (None, killed))
+        server.until(lambda its_own=its_own: not any(map(is_alive, its_own)))
+    assert "The worker was ended by signal 9" in server.notes()
+    assert get(port, "/healthz")[0] == 200
+
+    family = server.descendants()
+    server.process.kill()
+    eventually(lambda: not any(map(is_alive, family)))
+    assert get(port, "/healthz") is None
+
+
+def test_the_web_server_serves_while_the_broker_is_down(embedded):
+    # Bound but not listening, so that nothing else can take the port.
+    with socket.socket() as broker:
+        broker.bind(("127.0.0.1", 0))
+        server = embedded.serve(CELERY_BROKER_URL=f"redis://127.0.0.1:{broker.getsockname()[1]}/0")
+        server.until_it_says("Cannot connect to redis")
+        assert get(server.port(), "/healthz")[0] == 200
+        assert get(server.port(), "/healthz", Host="elsewhere.example")[0] == 400
+        assert server.stop() == 0
+
+
+def test_gunicorn_the_worker_and_beat_run_on_their_own_past_broken_files(embedded):
+    queue = embedded.home / "broker"
+    queue.mkdir(parents=True)
+    (queue / "1_empty.celery.msg").touch()
+    (queue / "2_half.celery.msg").write_text('{"body": "W1tdLCB7')
+    with shelve.open(str(embedded.home / "beat-schedule")) as schedule:
+        schedule.dict[b"entries"] = b""
+    port, celery = free_port(), (sys.executable, "-m", "celery", "--app", "casino.celery")
+
+    web = embedded.start(sys.executable, "-m", "gunicorn", "casino.wsgi", f"-b127.0.0.1:{port}", "--no-control-socket")
+    assert web.until(lambda: get(port, "/healthz"))[0] == 200
+    report = import_one_hand(embedded)
+    embedded.start(*celery, "beat")
+    worker = embedded.start(*celery, "worker", "--concurrency=1")
+
+    worker.until(report.exists)
+    assert worker.notes().count("Dropped a message that could not be read.") == 2
+
+
+def test_a_taken_port_is_named_before_any_database_is_made(embedded):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        bind = f"127.0.0.1:{taken.getsockname()[1]}"
+        assert f"{bind} is already in use" in embedded.refusal("serve", "--bind", bind)
+    assert not (embedded.home / "pitbook.sqlite3").exists()
+
+
+@pytest.mark.parametrize("command", ["serve", "demo"])
+def test_a_malformed_bind_is_answered_with_an_example(embedded, command):
+    result = embedded.run(command, "--bind", "8000")
+    assert result.returncode == 2
+    assert "'8000' is not HOST:PORT; write it like 127.0.0.1:8000" in result.stderr
