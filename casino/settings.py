@@ -16,10 +16,15 @@ ALLOWED_HOSTS = environment.listed("PITBOOK_ALLOWED_HOSTS") or list(environment.
 
 INSTALLED_APPS = [
     "django.contrib.auth",
+    "casino.pit",
+    "casino.pit.apps.PitAdminConfig",
     "django.contrib.contenttypes",
     "django.contrib.sessions",
     "django.contrib.messages",
     "django.contrib.staticfiles",
+    "django_filters",
+    "django_htmx",
+    "django_tables2",
     "rest_framework",
     "drf_spectacular",
     "drf_spectacular_sidecar",
@@ -55,7 +60,8 @@ TEMPLATES = [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
-            ]
+            ],
+            "builtins": ["django.templatetags.i18n", "django.templatetags.static", "casino.pit.tags"],
         },
     }
 ]
@@ -64,6 +70,8 @@ DATABASES = {"default": environment.database()}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 AUTH_USER_MODEL = "staff.User"
+LOGIN_URL = "sign-in"
+LOGIN_REDIRECT_URL = LOGOUT_REDIRECT_URL = "home"
 AUTH_PASSWORD_VALIDATORS = [
     {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator", "OPTIONS": {"min_length": 10}},
     {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
@@ -75,6 +83,8 @@ TIME_ZONE = "UTC"
 USE_TZ = True
 LANGUAGE_CODE = "en"
 
+DJANGO_TABLES2_TEMPLATE = "pit/parts/list.html"
+
 STATIC_URL = "/static/"
 # Served straight from the installed packages, so that no collectstatic step exists.
 WHITENOISE_USE_FINDERS = True
@@ -82,7 +92,10 @@ WHITENOISE_USE_FINDERS = True
 DATA_UPLOAD_MAX_MEMORY_SIZE = 256 * 1024
 
 REST_FRAMEWORK = {
-    "DEFAULT_AUTHENTICATION_CLASSES": ["casino.staff.api.access.BearerTokenAuthentication"],
+    "DEFAULT_AUTHENTICATION_CLASSES": [
+        "casino.staff.api.access.BearerTokenAuthentication",
+        "casino.staff.api.access.PageSessionAuthentication",
+    ],
     "DEFAULT_PERMISSION_CLASSES": ["casino.staff.api.access.HasRole"],
     "DEFAULT_PARSER_CLASSES": ["casino.staff.api.parser.StrictJsonParser"],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],

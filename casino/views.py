@@ -3,9 +3,11 @@
 from django.core.exceptions import DisallowedHost
 from django.db import DatabaseError, InterfaceError
 from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.utils.translation import gettext as _
 from django.views import defaults
 
 from casino.core.models import House
+from casino.pit.access import refusal_page
 from casino.staff.api.problems import database_unavailable, problem
 
 
@@ -34,7 +36,7 @@ def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
     if _is_api(request):
         hint = "Routes have no trailing slash." if request.path.endswith("/") else "/api/v1/docs lists them."
         return problem(404, "not_found", f"There is no such route. {hint}")
-    return defaults.page_not_found(request, exception)
+    return refusal_page(request, _("There is no such page."), 404)
 
 
 def server_error(request: HttpRequest) -> HttpResponse:

@@ -34,6 +34,7 @@ class BookDay(Job):
     book = models.ForeignKey(Book, models.PROTECT, related_name="+")
     day = models.DateField()
     findings = models.JSONField(default=list)
+    faults = models.PositiveIntegerField(default=0)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["day", "book"], name="one_check_per_book_and_day")]

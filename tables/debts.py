@@ -47,6 +47,11 @@ class Debt:
     since: date | None
     age_days: int
 
+    @property
+    def is_running(self) -> bool:
+        """Commission that a patron who is still playing has run up, which is nothing unusual."""
+        return self.at_table and self.kind == "commission" and self.amount_minor > 0
+
 
 def debt_accounts() -> QuerySet[Account]:
     return Account.objects.filter(kind__in=KIND_NAMES)
@@ -54,6 +59,11 @@ def debt_accounts() -> QuerySet[Account]:
 
 def open_debts() -> QuerySet[Account]:
     return debt_accounts().exclude(balance_minor=0)
+
+
+def open_debts_of(*, kind: str | None = None, table: Table | None = None) -> QuerySet[Account]:
+    accounts = open_debts().filter(kind__in=[stored for stored, name in KIND_NAMES.items() if name == (kind or name)])
+    return accounts.filter(book=table.pk) if table else accounts
 
 
 def find_debt(debt_id: int) -> Account:

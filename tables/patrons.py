@@ -39,6 +39,7 @@ def save_patron(
     changes = []
     if name is not None and name != patron.name:
         patron.name = name and clean_label(name, what="name", longest=200)
+        patron.name_key = lookup_key(patron.name)
         changes.append("name changed")
     if credit_limit_minor is not None and credit_limit_minor != patron.credit_limit_minor:
         money = currency()
@@ -48,6 +49,6 @@ def save_patron(
         )
         patron.credit_limit_minor = credit_limit_minor
     if changes:
-        patron.save(update_fields=["name", "credit_limit_minor"])
+        patron.save(update_fields=["name", "name_key", "credit_limit_minor"])
         log_house_event("patron_changed", f"{patron}: {', '.join(changes)}.", actor_id=actor.pk if actor else None)
     return patron

@@ -6,6 +6,7 @@ from django.db.models.signals import post_migrate
 
 class CoreConfig(AppConfig):
     name = "casino.core"
+    verbose_name = "Settings"
 
     def ready(self) -> None:
         post_migrate.connect(_finish_migration, sender=self)

@@ -97,6 +97,18 @@ def require_environment_to_agree() -> None:
             )
 
 
+def calendar_is_unused() -> bool:
+    return not GamingDay.objects.exists()
+
+
+def replace_calendar(*, time_zone: str, day_starts: time) -> None:
+    """Set the zone and hour for all days, past ones too, while nothing has been recorded on any."""
+    if not calendar_is_unused():
+        raise WrongState("day_already_fixed", "Days have been recorded, so a change must start on a future day.")
+    shifts = _stored_shifts(even_shifts(day_starts))
+    Calendar.objects.create(first_day=date.min, time_zone=parse_zone(time_zone), shifts=shifts)
+
+
 def change_calendar(*, first_day: date, time_zone: str, shifts: Sequence[tuple[str, time]]) -> Calendar:
     """Cut the days differently from `first_day` on. The day before it grows or shrinks to meet it."""
     today = Days().today().day

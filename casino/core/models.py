@@ -17,6 +17,10 @@ class House(Guarded):
 
     class Meta:
         constraints = [models.CheckConstraint(condition=models.Q(id=1), name="one_house")]
+        verbose_name = verbose_name_plural = "casino"
+
+    def __str__(self) -> str:
+        return self.name or "The casino"
 
 
 class Calendar(Guarded):

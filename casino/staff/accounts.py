@@ -57,7 +57,9 @@ def _is_only_a_name(user: User) -> bool:
 
 
 @transaction.atomic
-def change_staff(*, user: User, role: Role | None, active: bool | None, actor: User | None = None) -> None:
+def change_staff(
+    *, user: User, role: Role | None, active: bool | None, is_admin: bool | None = None, actor: User | None = None
+) -> None:
     """None leaves a setting as it is."""
     if role is not None and role != user.role:
         _log("role_changed", f"{user.username} changed from {Role(user.role).label} to {role.label}.", actor)
@@ -65,7 +67,10 @@ def change_staff(*, user: User, role: Role | None, active: bool | None, actor: U
     if active is not None and active != user.is_active:
         _log("staff_enabled" if active else "staff_disabled", user.username, actor)
         user.is_active = active
-    user.save(update_fields=["role", "is_active"])
+    if is_admin is not None and is_admin != user.is_admin:
+        _log("role_changed", f"{user.username} {'now manages' if is_admin else 'no longer manages'} staff.", actor)
+        user.is_admin = is_admin
+    user.save(update_fields=["role", "is_active", "is_admin"])
 
 
 def named_dealer(name: str) -> User:

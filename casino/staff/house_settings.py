@@ -6,15 +6,16 @@ from datetime import date, time
 from django.db import transaction
 
 from casino.core import house
+from casino.core.errors import Forbidden
 from casino.core.models import House
 from casino.core.text import clean_label
-from casino.staff.accounts import require_role
-from casino.staff.models import Role, User
+from casino.staff.models import User
 from ledger.journal import log_house_event
 
 
 def _log(memo: str, actor: User | None) -> None:
-    require_role(actor, Role.PIT_BOSS, Role.AUDITOR, to="change the casino's settings")
+    if actor is not None and not actor.is_admin:
+        raise Forbidden("wrong_role", "Only those who manage staff may change the casino's settings.")
     log_house_event("settings_changed", memo, actor_id=actor.pk if actor else None)
 
 

@@ -46,8 +46,18 @@ class User(AbstractBaseUser):
         super().save(*args, **kwargs)
 
     @property
+    def is_staff(self) -> bool:
+        """Django's admin asks this of whoever opens it."""
+        return self.is_admin
+
+    @property
     def is_pit_boss(self) -> bool:
         return self.role == Role.PIT_BOSS
+
+    @property
+    def supervises(self) -> bool:
+        """Whether they may see win, drop and the ledger."""
+        return self.role in (Role.PIT_BOSS, Role.AUDITOR)
 
 
 class ApiToken(models.Model):

@@ -32,6 +32,7 @@ def as_csv(report: Report) -> str:
 
 
 TEXT_FORMATS: dict[str, Callable[[Report], str]] = {"text": as_text, "json": as_json, "csv": as_csv}
+FILE_ENDINGS = {"text": "txt", "json": "json", "csv": "csv"}
 
 
 def as_file(report: Report, form: str) -> bytes:

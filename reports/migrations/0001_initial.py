@@ -96,6 +96,7 @@ class Migration(migrations.Migration):
                 ("leased_until", models.DateTimeField(null=True)),
                 ("day", models.DateField()),
                 ("findings", models.JSONField(default=list)),
+                ("faults", models.PositiveIntegerField(default=0)),
                 (
                     "book",
                     models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name="+", to="ledger.book"),

@@ -27,7 +27,6 @@ from reports.reconciliation.books import reconcile_book
 from reports.reconciliation.findings import Result
 
 FORMAT_VERSION = 1
-_FILE_ENDINGS = {"text": "txt", "json": "json", "csv": "csv"}
 _BREAKDOWNS = (By.SHIFT, By.DEALER, By.BET, By.PATRON)
 
 logger = logging.getLogger(__name__)
@@ -45,7 +44,9 @@ def check_book(book_id: int, day: date) -> bool:
                 job.refresh_from_db()
                 reconcile_book(Book.objects.get(pk=book_id), day, result)
             findings = [finding.as_json() for finding in result.findings]
-            BookDay.objects.filter(pk=job.pk, done__lt=job.wanted).update(done=job.wanted, findings=findings)
+            BookDay.objects.filter(pk=job.pk, done__lt=job.wanted).update(
+                done=job.wanted, findings=findings, faults=result.faults
+            )
         return taken
 
 
@@ -116,7 +117,7 @@ def publish_reports() -> None:
         report = StoredReport.objects.get(pk=report_id)
         try:
             report_folder().mkdir(exist_ok=True)
-            for form, ending in _FILE_ENDINGS.items():
+            for form, ending in formats.FILE_ENDINGS.items():
                 path = report_folder() / f"hold-{report.day}-r{report.revision}.{ending}"
                 write_whole(path, formats.as_file(report.body, form))
         except OSError as error:

@@ -1,23 +1,25 @@
 """Which work is due. The database is the truth, and a message only a hint: any of this is safe to repeat."""
 
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import date, timedelta
 
 from django.db import transaction
-from django.db.models import Exists, F, Max, OuterRef, Q, QuerySet
+from django.db.models import Exists, F, Max, OuterRef, Q, QuerySet, Sum
 from django.db.models.functions import Coalesce
 from django.utils import timezone
 
-from casino.core.days import Days
+from casino.core.days import ONE_DAY, Days
 from casino.core.house import house
 from ledger.journal import HOUSE_BOOK
 from ledger.models import Book, Entry
-from reports.models import DUE, BookCursor, BookDay, Job, Night
+from reports.models import DUE, BookCursor, BookDay, Job, Night, StoredReport
 from tables.models import Box
 
 # After this long, work that a worker took and never finished is given out again.
 LEASE = timedelta(minutes=2)
+OVERDUE_AFTER = timedelta(minutes=30)
 
 
 def discover() -> None:
@@ -81,3 +83,17 @@ def leased(due: QuerySet[BookDay] | QuerySet[Night], job: Job) -> Iterator[bool]
     finally:
         if taken:
             mine.filter(leased_until=until).update(leased_until=None)
+
+
+def overdue_night() -> date | None:
+    """The latest day that ended some time ago and still has no report."""
+    days = Days()
+    day = days.at(timezone.now() - OVERDUE_AFTER).day - ONE_DAY
+    expected = day >= days.at(house().installed_at).day
+    return day if expected and not StoredReport.objects.filter(day=day).exists() else None
+
+
+def recent_faults(today: date) -> Counter[date]:
+    """How many faults the latest checks found, for each day of the past week that has any."""
+    checks = BookDay.objects.filter(day__gte=today - timedelta(days=7), faults__gt=0)
+    return Counter(dict(checks.values_list("day").annotate(total=Sum("faults")).order_by("-day")))

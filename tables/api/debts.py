@@ -143,11 +143,7 @@ def list_debts(
     user: User, *, kind: str | None = None, table: str | None = None, patron: str | None = None
 ) -> dict[str, Any]:
     """What is owed, by age."""
-    accounts = debts.open_debts()
-    if kind:
-        accounts = accounts.filter(kind__in=[stored for stored, name in debts.KIND_NAMES.items() if name == kind])
-    if table:
-        accounts = accounts.filter(book=find_table(table).pk)
+    accounts = debts.open_debts_of(kind=kind, table=find_table(table) if table else None)
     if patron:
         accounts = accounts.filter(party=patrons.find_patron(patron).pk)
     found = debts.describe(accounts)

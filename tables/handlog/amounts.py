@@ -1,92 +1,13 @@
-"""Amounts as people write them: `$1,250.00`, `1.250,00 €`, `1 250`."""
+"""A log's amounts, which must all use the same decimal mark."""
 
-import re
-import unicodedata
-from decimal import Decimal
 from functools import lru_cache
-
-import iso4217
 
 from casino.core.errors import quoted
 from casino.core.money import Currency
+from casino.core.written_money import DecimalMark, readings_of, require_currency
 from tables.handlog.findings import unreadable
-from tables.handlog.options import DecimalMark
 from tables.handlog.readings import Convention
 from tables.handlog.workbooks import Typed
-
-_SIGNS = {
-    "$": "USD HKD MOP SGD AUD NZD CAD TWD MXN ARS CLP COP UYU DOP BSD BBD BZD BMD BND FJD JMD NAD TTD XCD",
-    "US$": "USD",
-    "HK$": "HKD",
-    "MOP$": "MOP",
-    "S$": "SGD",
-    "A$": "AUD",
-    "AU$": "AUD",
-    "NZ$": "NZD",
-    "C$": "CAD",
-    "CA$": "CAD",
-    "NT$": "TWD",
-    "R$": "BRL",
-    "€": "EUR",
-    "£": "GBP EGP GIP",
-    "¥": "JPY CNY",
-    "元": "CNY HKD MOP TWD",
-    "RMB": "CNY",
-    "円": "JPY",
-    "₩": "KRW",
-    "원": "KRW",
-    "₱": "PHP",
-    "₫": "VND",
-    "₹": "INR",
-    "₽": "RUB",
-    "฿": "THB",
-    "RM": "MYR",
-    "R": "ZAR",
-    "FR": "CHF",
-    "KR": "SEK NOK DKK ISK",
-    "ZŁ": "PLN",
-    "KČ": "CZK",
-}
-_CODES = frozenset(money.code for money in iso4217.Currency)
-_AMOUNT = re.compile(
-    r"(?P<minus>[-−(]?)\s*(?P<before>[^\d\s.,+−()-]*)\s*(?P<inner>[-−+(]?)"
-    r"(?P<digits>[.,]?[0-9](?:[0-9.,' ’]*[0-9])?)(?:[.,]-{0,2})??(?:[eE](?P<power>[-+]?[0-9]{1,2}))?"
-    r"\s*(?P<after>[^\d\s.,+−()-]*)\.?(?P<end>[-)]?)"
-)
-_MARKS: dict[DecimalMark, tuple[str, str]] = {"point": (".", ","), "comma": (",", ".")}
-_GROUPED = re.compile(r"[0-9]*|[1-9][0-9]{0,2}(?:_[0-9]{3})+|[1-9][0-9]?(?:_[0-9]{2})+_[0-9]{3}")
-_LONGEST = 60
-
-
-def is_currency(mark: str) -> bool:
-    return mark.upper() in _SIGNS or mark.upper() in _CODES
-
-
-def require_currency(mark: str, money: Currency) -> None:
-    """Refuse a sign or code that is not the house's: Pitbook converts nothing."""
-    mark = unicodedata.normalize("NFKC", mark)
-    if money.code not in _SIGNS.get(mark.upper(), mark.upper()).split():
-        raise unreadable(f"The amount is in {quoted(mark)}, but the books are kept in {money.code}.")
-
-
-@lru_cache(maxsize=4096)
-def _parse(text: str) -> tuple[dict[DecimalMark, str], tuple[str, ...]]:
-    """The plain decimal that the text means under each decimal mark, and its currency signs."""
-    match = _AMOUNT.fullmatch(unicodedata.normalize("NFKC", text).lstrip("'")) if len(text) <= _LONGEST else None
-    if not match:
-        return {}, ()
-    signs = tuple(sign for sign in (match["before"], match["after"]) if sign)
-    if not all(map(is_currency, signs)):
-        return {}, ()
-    minus = "-" if match["minus"] or match["inner"].strip("+") or match["end"] else ""
-    readings: dict[DecimalMark, str] = {}
-    for name, (decimal, thousands) in _MARKS.items():
-        whole, _, fraction = match["digits"].partition(decimal)
-        whole = re.sub(f"[{thousands}' ’]", "_", whole)
-        if _GROUPED.fullmatch(whole) and (not fraction or fraction.isdigit()) and not (match["power"] and "_" in whole):
-            number = Decimal(f"{minus}{whole.replace('_', '') or 0}.{fraction}E{match['power'] or 0}")
-            readings[name] = format(number, "f")
-    return readings, signs
 
 
 class Amounts:
@@ -105,7 +26,7 @@ class Amounts:
         return self._money.parse(text) if isinstance(text, Typed) else self._read_text(text)
 
     def _readings(self, text: str) -> dict[DecimalMark, str]:
-        readings = _parse(text)[0]
+        readings = readings_of(text)[0]
         # Nobody writes three decimals of a currency that has none.
         if not self._money.digits and len(set(readings.values())) > 1:
             return {mark: plain for mark, plain in readings.items() if "." not in plain}
@@ -115,6 +36,6 @@ class Amounts:
         readings = self._readings(text)
         if not readings:
             raise unreadable(f"The amount {quoted(text)} is not a number.")
-        for sign in _parse(text)[1]:
+        for sign in readings_of(text)[1]:
             require_currency(sign, self._money)
         return self._money.parse(self._convention.choose(text, readings))

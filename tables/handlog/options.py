@@ -5,8 +5,9 @@ from dataclasses import dataclass, field
 from datetime import date
 from typing import Literal
 
+from casino.core.written_money import DecimalMark
+
 DateOrder = Literal["dmy", "mdy", "ymd"]
-DecimalMark = Literal["point", "comma"]
 
 # Called with a stage's name, the work done, and the work in all if that is known.
 Progress = Callable[[str, int, int | None], None]

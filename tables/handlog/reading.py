@@ -9,10 +9,10 @@ from typing import NamedTuple, TypeVar
 from casino.core.errors import DomainError, TooLarge, quoted
 from casino.core.house import currency
 from casino.core.text import clean_label, lookup_key
+from casino.core.written_money import require_currency
 from casino.staff.accounts import clean_name
 from tables import baccarat
 from tables.handlog import limits
-from tables.handlog.amounts import require_currency
 from tables.handlog.charsets import require_decoded
 from tables.handlog.clock_changes import RepeatedHours
 from tables.handlog.columns import HAND_FIELDS, Cells

@@ -12,9 +12,10 @@ from typing import IO, NamedTuple
 
 from casino.core.errors import TooLarge, quoted
 from casino.core.house import currency
+from casino.core.written_money import require_currency
 from tables.baccarat import BaccaratError, parse_cards, parse_winner
 from tables.handlog import limits
-from tables.handlog.amounts import Amounts, require_currency
+from tables.handlog.amounts import Amounts
 from tables.handlog.columns import FIELDS, HAND_FIELDS, Cells, Layout, best_header
 from tables.handlog.dates import zone_named
 from tables.handlog.delimited import delimited_rows

@@ -171,6 +171,7 @@ class Migration(migrations.Migration):
                 ("card", models.CharField(max_length=64, unique=True)),
                 ("key", models.TextField(unique=True)),
                 ("name", models.CharField(blank=True, max_length=200)),
+                ("name_key", models.TextField(blank=True)),
                 ("credit_limit_minor", models.BigIntegerField(default=0)),
             ],
             options={

@@ -7,11 +7,13 @@ from tables.models.setup import Table
 
 
 class Patron(Guarded):
-    changeable = ("name", "credit_limit_minor")
+    changeable = ("name", "name_key", "credit_limit_minor")
 
     card = models.CharField(max_length=64, unique=True)
     key = models.TextField(unique=True)
     name = models.CharField(max_length=200, blank=True)
+    # The name in the form that searches compare, which SQLite cannot work out beyond ASCII.
+    name_key = models.TextField(blank=True)
     credit_limit_minor = models.BigIntegerField(default=0)
 
     def __str__(self) -> str:

@@ -44,6 +44,8 @@ class Migration(migrations.Migration):
                 ("over_short_tolerance_minor", models.BigIntegerField(default=0)),
             ],
             options={
+                "verbose_name": "casino",
+                "verbose_name_plural": "casino",
                 "constraints": [models.CheckConstraint(condition=models.Q(("id", 1)), name="one_house")],
             },
         ),

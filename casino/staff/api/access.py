@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from rest_framework.authentication import BaseAuthentication
+from rest_framework.authentication import BaseAuthentication, SessionAuthentication
 from rest_framework.exceptions import AuthenticationFailed
 from rest_framework.permissions import BasePermission
 from rest_framework.request import Request
@@ -28,6 +28,10 @@ class BearerTokenAuthentication(BaseAuthentication):
 
     def authenticate_header(self, request: Request) -> str:
         return 'Bearer realm="Pitbook"'
+
+
+class PageSessionAuthentication(SessionAuthentication):
+    """Lets the dealer console use the API as whoever is signed in to the pages."""
 
 
 class HasRole(BasePermission):

@@ -6,6 +6,7 @@ from drf_spectacular.extensions import OpenApiAuthenticationExtension
 from drf_spectacular.openapi import AutoSchema
 from rest_framework import serializers
 
+from casino.staff.api.access import BearerTokenAuthentication
 from casino.staff.api.problems import MEDIA_TYPE
 
 _KEY_PARAMETER = {
@@ -43,6 +44,11 @@ class BearerTokenScheme(OpenApiAuthenticationExtension):
 
 
 class PitbookSchema(AutoSchema):
+    def get_auth(self) -> list[dict[str, list[Any]]]:
+        # The pages' cookie is no part of the API that other programs use.
+        self.view.authentication_classes = [BearerTokenAuthentication]
+        return super().get_auth()
+
     def get_operation(self, *args: Any, **kwargs: Any) -> dict[str, Any] | None:
         operation = super().get_operation(*args, **kwargs)
         if operation is None:

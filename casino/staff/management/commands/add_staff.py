@@ -15,6 +15,7 @@ class Command(PitbookCommand):
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("name")
         parser.add_argument("--role", required=True, choices=Role.values)
+        parser.add_argument("--admin", action="store_true", help="let them manage staff and set-up from the pages")
         parser.add_argument(
             "--password", action="store_true", help="also set a password for the pages, typed or piped in"
         )
@@ -22,7 +23,7 @@ class Command(PitbookCommand):
     def handle(self, *, name: str, role: str, password: bool, **options: Any) -> None:
         typed = ask_password() if password else None
         with transaction.atomic():
-            user = accounts.add_staff(name=name, role=Role(role))
+            user = accounts.add_staff(name=name, role=Role(role), is_admin=options["admin"])
             if typed is not None:
                 accounts.set_password(user=user, password=typed)
             token = accounts.issue_token(user=user)

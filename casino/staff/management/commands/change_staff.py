@@ -1,3 +1,4 @@
+from argparse import BooleanOptionalAction
 from typing import Any
 
 from django.core.management.base import CommandError, CommandParser
@@ -16,6 +17,7 @@ class Command(PitbookCommand):
         parser.add_argument("name")
         parser.add_argument("--role", choices=Role.values)
         parser.add_argument("--password", action="store_true", help="set a password, typed or piped in")
+        parser.add_argument("--admin", action=BooleanOptionalAction, help="whether they manage staff and set-up")
         tokens = parser.add_mutually_exclusive_group()
         tokens.add_argument("--new-token", action="store_true", help="revoke their tokens and print a new one")
         tokens.add_argument("--revoke-tokens", action="store_true")
@@ -25,12 +27,14 @@ class Command(PitbookCommand):
 
     def handle(self, *, name: str, role: str | None, active: bool | None, **options: Any) -> None:
         revoke = options["new_token"] or options["revoke_tokens"]
-        if not (role or options["password"] or revoke or active is not None):
+        if not (role or options["password"] or revoke or active is not None or options["admin"] is not None):
             raise CommandError("Say what to change; --help lists the options.")
         user = accounts.find_staff(name)
         typed = ask_password() if options["password"] else None
         with transaction.atomic():
-            accounts.change_staff(user=user, role=Role(role) if role else None, active=active)
+            accounts.change_staff(
+                user=user, role=Role(role) if role else None, active=active, is_admin=options["admin"]
+            )
             if typed is not None:
                 accounts.set_password(user=user, password=typed)
             if revoke:

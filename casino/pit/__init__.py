@@ -1,0 +1,1 @@
+"""Every page. They call the same services as the API."""

@@ -1,0 +1,77 @@
+"""Who may open a page. Every page says so through `page`."""
+
+from collections.abc import Callable
+from contextlib import nullcontext
+from functools import wraps
+from typing import Any
+from zoneinfo import ZoneInfo
+
+from django.contrib.auth.views import redirect_to_login
+from django.http import HttpRequest, HttpResponse, HttpResponseNotAllowed
+from django.http.response import HttpResponseBase
+from django.shortcuts import render
+from django.utils import timezone
+from django.utils.cache import add_never_cache_headers
+from django.utils.translation import gettext as _
+
+from casino.core.database import snapshot
+from casino.core.days import Days
+from casino.core.errors import DomainError
+from casino.core.models import GamingDay
+from casino.staff.models import Role, User
+
+# For a page that needs no sign-in.
+ANYONE: tuple[Role, ...] = ()
+CAGE_AND_PIT = (Role.CAGE, Role.PIT_BOSS)
+BACK_OFFICE = (Role.CAGE, Role.PIT_BOSS, Role.AUDITOR)
+
+
+class PageRequest(HttpRequest):
+    """A request as a page gets it."""
+
+    user: User
+    today: GamingDay
+
+
+View = Callable[..., HttpResponseBase]
+
+
+def refusal_page(request: HttpRequest, message: str, status: int) -> HttpResponse:
+    return render(request, "pit/refused.html", {"message": message}, status=status)
+
+
+def page(roles: tuple[Role, ...], *, writes: bool = False) -> Callable[[View], View]:
+    """A page shows the casino's time. Unless it `writes`, it takes only GET, and reads one snapshot."""
+
+    def decorate(view: View) -> View:
+        @wraps(view)
+        def guarded(request: PageRequest, **route: Any) -> HttpResponseBase:
+            if roles and not request.user.is_authenticated:
+                return _to_sign_in(request)
+            if roles and request.user.role not in roles:
+                allowed = ", ".join(str(role.label) for role in roles)
+                return refusal_page(request, _("This page is for these roles: %s.") % allowed, 403)
+            methods = ["GET", "HEAD", "POST"] if writes else ["GET", "HEAD"]
+            if request.method not in methods:
+                return HttpResponseNotAllowed(methods)
+            request.today = Days().today()
+            try:
+                with timezone.override(ZoneInfo(request.today.time_zone)), nullcontext() if writes else snapshot():
+                    response = view(request, **route)
+            except DomainError as error:
+                response = refusal_page(request, error.message, error.status)
+            add_never_cache_headers(response)
+            return response
+
+        guarded.roles = roles  # type: ignore[attr-defined]
+        return guarded
+
+    return decorate
+
+
+def _to_sign_in(request: HttpRequest) -> HttpResponseBase:
+    response = redirect_to_login(request.get_full_path())
+    if request.headers.get("HX-Request"):
+        # A page that refreshes itself must go to the sign-in page, not swap it in.
+        return HttpResponse(headers={"HX-Redirect": response.url})
+    return response

@@ -1,0 +1,219 @@
+"""Opening, counting and closing; fills and credits."""
+
+import re
+from collections.abc import Iterator
+from typing import Any, ClassVar
+
+from django import forms
+from django.urls import reverse
+from django.utils.translation import gettext_lazy as _
+
+from casino.core.house import currency
+from casino.pit.access import CAGE_AND_PIT
+from casino.pit.actions.base import Section, TableAction
+from casino.pit.fields import MoneyField, ReasonField
+from casino.pit.tags import money, round_money
+from casino.staff.api.access import DEALERS, EVERYONE
+from casino.staff.models import Role
+from tables import setup
+from tables.custody import boxes, counts, signatures, slips
+from tables.models import BoxCount, Slip, TrayCount
+
+# In hundredths of the currency's unit.
+_USUAL_CHIPS = (500_000, 100_000, 50_000, 10_000, 2_500, 500, 100, 25)
+
+
+def chips_in_words(chips: list[list[int]]) -> str:
+    return ", ".join(f"{how_many:,} × {round_money(value)}" for value, how_many in chips)
+
+
+class HowManyField(forms.IntegerField):
+    def to_python(self, value: Any) -> int | None:
+        """Takes `1,200` and `1 200` too."""
+        return super().to_python(re.sub(r"(?<=\d)[, ](?=\d{3}\b)", "", value or ""))
+
+
+def _how_many(label: str, denomination: int | None = None) -> HowManyField:
+    attributes = {"inputmode": "numeric", "autocomplete": "off", "data-chip": denomination or ""}
+    return HowManyField(label=label, required=False, min_value=0, max_value=10**9, widget=forms.TextInput(attributes))
+
+
+class ChipsAction(TableAction):
+    """Asks how many chips of each denomination: those that the table has had, and the usual ones."""
+
+    def prepare(self, **route: Any) -> None:
+        super().prepare(**route)
+        unit, self.currency_digits = currency().unit_minor, currency().digits
+        had = self.table.tray_counts.order_by("pk").values_list("chips", flat=True).last() or []
+        usual = {value * max(unit, 100) // 100 for value in _USUAL_CHIPS}
+        self.denominations = sorted(usual | {value for value, _count in had}, reverse=True)
+        for value in self.denominations:
+            self.fields[f"chips_{value}"] = _how_many(_("%s chips") % round_money(value), value)
+        self.fields["other_value"] = MoneyField(label=_("Value of another chip"), required=False)
+        self.fields["other_count"] = _how_many(str(_("How many of those")))
+
+    def sections(self) -> Iterator[Section]:
+        counted = [field for field in self if field.name.startswith(("chips_", "other_"))]
+        yield Section(str(_("Chips")), counted, "chips")
+        yield Section("", [field for field in self if field not in counted])
+
+    def clean(self) -> dict[str, Any]:
+        values = self.cleaned_data
+        chips = {value: values.pop(f"chips_{value}", None) for value in self.denominations}
+        other_value, other_count = values.pop("other_value", None), values.pop("other_count", None)
+        if other_value and other_count is not None:
+            chips[other_value] = (chips.get(other_value) or 0) + other_count
+        elif (other_value or other_count) and not self.errors:
+            self.add_error("other_count" if other_value else "other_value", _("Give both the value and how many."))
+        if not self.errors and all(how_many is None for how_many in chips.values()):
+            raise forms.ValidationError(_("Enter how many chips there are of each kind."))
+        return values | {"chips": {value: how_many for value, how_many in chips.items() if how_many}}
+
+
+def _against_the_books(count: TrayCount) -> str:
+    figures = {"total": money(count.total_minor), "gap": money(abs(count.difference_minor))}
+    if count.expected_minor is None:
+        return _("The tray holds %(total)s, from the cage.") % figures
+    if not count.difference_minor:
+        return _("The tray holds %(total)s, as the books say.") % figures
+    if count.difference_minor < 0:
+        return _("The tray holds %(total)s, which is %(gap)s short.") % figures
+    return _("The tray holds %(total)s, which is %(gap)s over.") % figures
+
+
+class OpenTable(ChipsAction):
+    title = _("Open the table")
+
+    def perform(self, **values: Any) -> str:
+        with self.desk() as desk:
+            count = counts.open_table(desk, values["chips"])
+            return " ".join([_("%s opens.") % self.table, _against_the_books(count), *setup.step_warnings(desk)])
+
+
+class CountTray(ChipsAction):
+    title = _("Count the tray")
+    change_box = forms.BooleanField(label=_("Change the drop box too"), required=False, initial=True)
+
+    def perform(self, **values: Any) -> str:
+        with self.desk() as desk:
+            count = counts.count_tray(desk, **values)
+        changed = (
+            _("Box %s goes to the cage, and play goes on.") % count.box.number if count.box and count.closes_box else ""
+        )
+        return f"{_against_the_books(count)} {changed}".strip()
+
+
+class CloseTable(ChipsAction):
+    title = _("Close the table")
+
+    def perform(self, **values: Any) -> str:
+        with self.desk() as desk:
+            count = counts.close_table(desk, values["chips"])
+        return f"{_('%s closes, and its box goes to the cage.') % self.table} {_against_the_books(count)}"
+
+
+class RequestFill(ChipsAction):
+    title = _("Request a fill")
+    kind: ClassVar[Slip.Kind] = Slip.Kind.FILL
+    wording: ClassVar[Any] = _("The cage is asked for %(total)s: %(chips)s. The tray changes when the chips arrive.")
+
+    def perform(self, **values: Any) -> str:
+        with self.desk() as desk:
+            slip = slips.request_slip(desk, self.kind, values["chips"])
+        return str(self.wording % {"total": money(slip.total_minor), "chips": chips_in_words(slip.chips)})
+
+
+class RequestCredit(RequestFill):
+    title = _("Request a credit")
+    kind = Slip.Kind.CREDIT
+    wording = _("The cage is asked to take back %(total)s: %(chips)s. The tray changes when the chips leave.")
+
+
+class SlipAction(TableAction):
+    def prepare(self, **route: Any) -> None:
+        self.slip = slips.find_slip(route["id"])
+        self.at_table(self.slip.table)
+        self.subject = f"{self.slip}, {self.table}"
+        self.facts = {
+            "slip": self.slip,
+            "total": money(self.slip.total_minor),
+            "chips": chips_in_words(self.slip.chips),
+        }
+
+
+class IssueSlip(SlipAction):
+    title = _("Issue a slip")
+    roles = (Role.CAGE,)
+
+    def perform(self, **values: Any) -> str:
+        with self.desk() as desk:
+            slips.issue_slip(desk, self.slip.pk)
+        self.back = reverse("slip", args=[self.slip.pk])
+        return _("%(slip)s is issued, for %(total)s: %(chips)s.") % self.facts
+
+
+class ReceiveSlip(SlipAction):
+    title = _("Approve a slip at the table")
+    roles = DEALERS
+
+    def perform(self, **values: Any) -> str:
+        with self.desk() as desk:
+            slips.receive_slip(desk, self.slip.pk)
+        if self.slip.kind == Slip.Kind.FILL:
+            return _("%(slip)s puts %(total)s into the tray: %(chips)s.") % self.facts
+        return _("%(slip)s takes %(total)s from the tray: %(chips)s.") % self.facts
+
+
+class VoidSlip(SlipAction):
+    title = _("Void a slip")
+    roles = CAGE_AND_PIT
+    reason = ReasonField()
+
+    def perform(self, **values: Any) -> str:
+        with self.desk() as desk:
+            slips.void_slip(desk, self.slip.pk, **values)
+        return _("%(slip)s, for %(total)s, is void. It keeps its number.") % self.facts
+
+
+class CountBox(TableAction):
+    title = _("Count a drop box")
+    roles = CAGE_AND_PIT
+    shows_ledger = False
+    counted = MoneyField(label=_("Cash in the box"), allow_zero=True)
+    reason = ReasonField(label=_("Reason for the recount"))
+
+    def prepare(self, **route: Any) -> None:
+        super().prepare(**route)
+        self.number, self.back = route["number"], reverse("cage")
+        self.subject = _("%(table)s, box %(number)s") % {"table": self.table, "number": self.number}
+        self.recount = "recount" in self.request.GET
+        if not self.recount:
+            del self.fields["reason"]
+
+    def perform(self, **values: Any) -> str:
+        with self.desk() as desk:
+            count = boxes.count_box(desk, values["counted"], number=self.number, reason=values.get("reason"))
+        facts = {"number": self.number, "day": count.box.day, "total": money(count.counted_minor)}
+        if count.attempt > 1:
+            return _("Box %(number)s of %(day)s is recounted at %(total)s. Its earlier count is kept.") % facts
+        return _("Box %(number)s of %(day)s is counted at %(total)s.") % facts
+
+
+class SignCount(TableAction):
+    title = _("Sign a count")
+    roles = EVERYONE
+    button = _("Sign")
+
+    def prepare(self, **route: Any) -> None:
+        self.count = signatures.find_count(route["id"])
+        self.at_table(self.count.book.table)
+
+    def perform(self, **values: Any) -> str:
+        with self.desk() as desk:
+            signatures.sign_count(desk, self.count.pk)
+        facts: dict[str, object] = {"signer": self.user, "counter": self.count.actor}
+        if tray := TrayCount.objects.filter(pk=self.count.pk).first():
+            facts |= {"total": money(tray.total_minor), "chips": chips_in_words(tray.chips)}
+            return _("%(signer)s signs for %(counter)s's count of the tray, %(total)s: %(chips)s.") % facts
+        facts |= {"total": money(BoxCount.objects.get(pk=self.count.pk).counted_minor)}
+        return _("%(signer)s signs for %(counter)s's count of the box, %(total)s.") % facts

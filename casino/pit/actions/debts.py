@@ -1,0 +1,198 @@
+"""Patrons' details, markers and other debts."""
+
+from typing import Any
+
+from django import forms
+from django.urls import reverse
+from django.utils.translation import gettext_lazy as _
+
+from casino.core.errors import NotFound
+from casino.pit.access import CAGE_AND_PIT
+from casino.pit.actions.base import Action, TableAction
+from casino.pit.fields import DayField, MoneyField, ParsedField, ReasonField, TableField
+from casino.pit.tags import money, word
+from casino.staff.api.access import DEALERS
+from casino.staff.models import Role
+from tables import debts, patrons
+from tables.clerk import house_clerk
+from tables.custody import markers
+from tables.desk import clerk_of, desk_at
+from tables.models import MarkerPayment, Patron, Table
+from tables.play.seats import stay_at
+
+
+def find_patron_by_id(patron_id: int) -> Patron:
+    patron = Patron.objects.filter(pk=patron_id).first()
+    if patron is None:
+        raise NotFound("unknown_patron", f"There is no patron {patron_id}.")
+    return patron
+
+
+class OpenTableField(TableField):
+    def __init__(self, **kwargs: Any) -> None:
+        super().__init__(required=True, empty_label="–", **kwargs)
+        self.queryset = Table.objects.exclude(box=None).order_by("key")
+
+
+class SavePatron(Action):
+    title = _("Patron's details")
+    roles = CAGE_AND_PIT
+    confirms = False
+    button = _("Save")
+
+    card = ParsedField(patrons.clean_card, label=_("Card number"))
+    name = forms.CharField(label=_("Name"), required=False, max_length=200)
+    credit_limit_minor = MoneyField(label=_("Credit limit"), required=False, allow_zero=True)
+
+    def prepare(self, **route: Any) -> None:
+        self.back, self.patron = reverse("patrons"), find_patron_by_id(route["id"]) if route else None
+        if self.patron:
+            self.subject, self.back = self.patron.card, reverse("patron", args=[self.patron.pk])
+            self.initial.update(name=self.patron.name, credit_limit_minor=self.patron.credit_limit_minor)
+            del self.fields["card"]
+
+    def perform(self, **values: Any) -> str:
+        # A card that turns out to be known keeps what the form leaves empty.
+        values = values | {"card": self.patron.card} if self.patron else values | {"name": values["name"] or None}
+        patron = patrons.save_patron(actor=self.user, **values)
+        self.back = reverse("patron", args=[patron.pk])
+        return _("%(card)s has a credit limit of %(limit)s.") % {
+            "card": patron,
+            "limit": money(patron.credit_limit_minor),
+        }
+
+
+def _markers_now(patron: Patron) -> str:
+    facts = {"card": patron, "owed": money(markers.owed_minor(patron)), "limit": money(patron.credit_limit_minor)}
+    return _("%(card)s then owes %(owed)s on markers, against a limit of %(limit)s.") % facts
+
+
+class IssueMarker(TableAction):
+    title = _("Issue a marker")
+    position = forms.TypedChoiceField(label=_("Patron"), coerce=int)
+    amount = MoneyField(label=_("Amount"))
+
+    def prepare(self, **route: Any) -> None:
+        super().prepare(**route)
+        known = self.table.positions.filter(occupancy__isnull=False, patron__isnull=False).select_related("patron")
+        self.seats = {position.pk: position.seat for position in known}
+        field: Any = self.fields["position"]
+        field.choices = [(p.pk, _("Seat %(seat)s, %(card)s") % {"seat": p.seat, "card": p.patron}) for p in known]
+        field.help_text = _("Only a seated patron with a card and a credit limit can have one.")
+
+    def perform(self, **values: Any) -> str:
+        with self.desk() as desk:
+            stay = stay_at(desk, self.seats[values["position"]], values["position"])
+            marker = markers.issue_marker(desk, stay, values["amount"])
+        self.back = reverse("marker", args=[marker.pk])
+        given = _("Seat %(seat)s gets %(amount)s in chips.") % {"seat": stay.seat, "amount": money(marker.amount_minor)}
+        return f"{given} {_markers_now(marker.patron)}"
+
+
+class PatronAction(Action):
+    def prepare(self, **route: Any) -> None:
+        self.patron = find_patron_by_id(route["id"])
+        self.subject = self.patron.card
+        self.back = reverse("home") if self.user.role == Role.DEALER else reverse("patron", args=[self.patron.pk])
+
+
+class RepayMarkers(PatronAction):
+    title = _("Take a marker payment")
+    roles = (*DEALERS, Role.CAGE)
+    shows_ledger = False
+
+    amount = MoneyField(label=_("Amount"), help_text=_("The oldest marker is paid first."))
+    table = OpenTableField(label=_("At table"))
+    means = forms.TypedChoiceField(
+        label=_("Paid"),
+        coerce=MarkerPayment.Means,
+        choices=MarkerPayment.Means.choices[:2],
+        widget=forms.RadioSelect,
+        initial="chips",
+    )
+
+    def prepare(self, **route: Any) -> None:
+        super().prepare(**route)
+        if self.user.role == Role.CAGE:
+            del self.fields["table"], self.fields["means"]
+
+    def perform(self, **values: Any) -> str:
+        if "table" in values:
+            with desk_at(values["table"], self.user) as desk:
+                payment = markers.repay_at_table(desk, self.patron, values["amount"], means=values["means"])
+        else:
+            with house_clerk(self.user) as clerk:
+                payment = markers.repay_at_cage(clerk, self.patron, values["amount"])
+        paid = _("%(amount)s is paid %(how)s.") % {
+            "amount": money(payment.amount_minor),
+            "how": payment.get_means_display(),
+        }
+        return f"{paid} {_markers_now(self.patron)}"
+
+
+class BringInBalance(PatronAction):
+    title = _("Enter a debt from before Pitbook")
+    roles = CAGE_AND_PIT
+
+    amount = MoneyField(label=_("Amount"))
+    table = TableField(label=_("Owed as"), empty_label=_("A marker"))
+    since = DayField(label=_("Owed since"), required=False)
+    note = ReasonField(label=_("Note"), required=False)
+
+    def prepare(self, **route: Any) -> None:
+        super().prepare(**route)
+        field: Any = self.fields["table"]
+        field.label_from_instance = lambda table: _("Commission at %s") % table
+
+    def perform(self, **values: Any) -> str:
+        details = {"since": values["since"], "note": values["note"]}
+        if values["table"] is None:
+            with house_clerk(self.user) as clerk:
+                markers.bring_in_marker(clerk, self.patron, values["amount"], **details)
+            return _markers_now(self.patron)
+        with desk_at(values["table"], self.user) as desk:
+            debts.bring_in_iou(desk, self.patron, values["amount"], **details)
+        return _("%(card)s owes %(amount)s more in commission.") % {
+            "card": self.patron,
+            "amount": money(values["amount"]),
+        }
+
+
+class DebtAction(Action):
+    amount = MoneyField(label=_("Amount"))
+
+    def prepare(self, **route: Any) -> None:
+        self.account = debts.find_debt(route["id"])
+        (self.debt,) = debts.describe(debts.debt_accounts().filter(pk=self.account.pk))
+        self.who = self.debt.patron or _("The unknown patron of seat %s") % self.debt.seat
+        self.subject = f"{word(self.debt.kind, 'debts')}, {self.who}"
+        self.back = reverse("home") if self.user.role == Role.DEALER else reverse("debts")
+        self.initial["amount"] = abs(self.debt.amount_minor)
+
+
+class SettleDebt(DebtAction):
+    title = _("Settle in chips")
+    roles = DEALERS
+    table = OpenTableField(label=_("At table"))
+
+    def prepare(self, **route: Any) -> None:
+        super().prepare(**route)
+        self.initial["table"] = self.debt.table
+
+    def perform(self, **values: Any) -> str:
+        with desk_at(values["table"], self.user) as desk:
+            debts.settle(desk, self.debt.id, values["amount"])
+        facts = {"who": self.who, "amount": money(values["amount"]), "table": values["table"]}
+        if self.debt.amount_minor < 0:
+            return _("%(who)s is paid %(amount)s from the tray of %(table)s.") % facts
+        return _("%(who)s pays %(amount)s into the tray of %(table)s.") % facts
+
+
+class WriteOffDebt(DebtAction):
+    title = _("Write off a debt")
+    reason = ReasonField()
+
+    def perform(self, **values: Any) -> str:
+        with clerk_of(self.account.book_id, self.user) as clerk:
+            debts.write_off(clerk, self.debt.id, reason=values["reason"], amount_minor=values["amount"])
+        return _("%(who)s is let off %(amount)s.") % {"who": self.who, "amount": money(values["amount"])}

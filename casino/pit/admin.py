@@ -1,0 +1,186 @@
+"""Staff and settings, changed through the same services as anywhere else; money records, read-only."""
+
+from typing import Any
+
+from django import forms
+from django.contrib import admin, messages
+from django.contrib.auth.models import Group
+from django.contrib.auth.password_validation import validate_password
+from django.db.models import QuerySet
+from django.http import HttpRequest
+from django.shortcuts import render
+from django.utils.translation import gettext_lazy as _
+
+from casino.core.models import Calendar, House
+from casino.core.text import clean_label, lookup_key
+from casino.pit.fields import MoneyField, ParsedField
+from casino.pit.tags import money
+from casino.staff import accounts, house_settings
+from casino.staff.models import Role, User
+from ledger.models import Account, Entry, Transfer
+from tables.models import Bet, BoxCount, BuyIn, Hand, Marker, Slip, TrayCount
+
+admin.site.unregister(Group)
+admin.site.disable_action("delete_selected")
+
+
+class ManagedAdmin(admin.ModelAdmin):
+    """The site has already let in only those who manage staff. Nothing is ever deleted."""
+
+    def has_module_permission(self, request: HttpRequest) -> bool:
+        return self.has_view_permission(request)
+
+    def has_view_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return self.admin_site.has_permission(request)
+
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return False
+
+    def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return False
+
+    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return False
+
+
+class StaffForm(forms.ModelForm):
+    username = ParsedField(accounts.clean_name, label=_("Name"))
+    new_password = forms.CharField(
+        label=_("New password"),
+        required=False,
+        strip=False,
+        widget=forms.PasswordInput({"autocomplete": "new-password"}),
+        help_text=_("At least 10 characters. Without a password they can use only the API."),
+    )
+
+    class Meta:
+        model = User
+        fields = ["username", "role", "is_active", "is_admin"]
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.fields["username"].disabled = bool(self.instance.pk)
+
+    def clean_username(self) -> str:
+        name: str = self.cleaned_data["username"]
+        if not self.instance.pk and User.objects.filter(key=lookup_key(name)).exists():
+            raise forms.ValidationError(_("That name is taken. Open its account to enable it or give it a password."))
+        return name
+
+    def clean_new_password(self) -> str:
+        password: str = self.cleaned_data["new_password"]
+        if password:
+            validate_password(password, User(username=self.cleaned_data.get("username", "")))
+        return password
+
+    def clean(self) -> dict[str, Any]:
+        values = self.cleaned_data
+        others = User.objects.filter(is_admin=True, is_active=True).exclude(pk=self.instance.pk)
+        if not (values.get("is_admin") and values.get("is_active")) and not others.exists():
+            raise forms.ValidationError(_("Someone must be left to manage staff."))
+        return values
+
+
+@admin.register(User)
+class StaffAdmin(ManagedAdmin):
+    form = StaffForm
+    list_display = ["username", "role", "is_active", "is_admin", "last_login"]
+    list_filter = ["role", "is_active"]
+    search_fields = ["username"]
+    ordering = ["-is_active", "key"]
+    actions = ["issue_token", "revoke_tokens"]
+
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return self.has_view_permission(request)
+
+    def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return self.has_view_permission(request)
+
+    def save_model(self, request: Any, obj: User, form: Any, change: bool) -> None:
+        role, actor = Role(obj.role), request.user
+        if change:
+            user = User.objects.get(pk=obj.pk)
+        else:
+            user = accounts.add_staff(name=obj.username, role=role, is_admin=obj.is_admin, actor=actor)
+        accounts.change_staff(user=user, role=role, active=obj.is_active, is_admin=obj.is_admin, actor=actor)
+        if form.cleaned_data["new_password"]:
+            accounts.set_password(user=user, password=form.cleaned_data["new_password"], actor=actor)
+        obj.pk = user.pk
+
+    @admin.action(description=_("Issue a new API token"))
+    def issue_token(self, request: Any, queryset: QuerySet[User]) -> Any:
+        # On a page of its own: a message would put the token into a cookie.
+        tokens = [(user, accounts.issue_token(user=user, actor=request.user)) for user in queryset]
+        return render(request, "pit/tokens.html", {"tokens": tokens})
+
+    @admin.action(description=_("Revoke all API tokens"))
+    def revoke_tokens(self, request: Any, queryset: QuerySet[User]) -> None:
+        revoked = sum(accounts.revoke_tokens(user=user, actor=request.user) for user in queryset)
+        messages.success(request, _("Tokens revoked: %s.") % revoked)
+
+
+class HouseForm(forms.ModelForm):
+    name = ParsedField(lambda text: clean_label(text, what="casino's name", longest=100), label=_("Name"))
+    over_short_tolerance_minor = MoneyField(
+        label=_("Over/short tolerance"),
+        allow_zero=True,
+        help_text=_("A box that is out by more than this is a warning."),
+    )
+
+    class Meta:
+        model = House
+        fields = ["name", "over_short_tolerance_minor"]
+
+
+@admin.register(House)
+class HouseAdmin(ManagedAdmin):
+    form = HouseForm
+    list_display = ["__str__", "currency"]
+    readonly_fields = ["currency"]
+
+    def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return self.has_view_permission(request)
+
+    def save_model(self, request: Any, obj: House, form: Any, change: bool) -> None:
+        stored = House.objects.get()
+        if obj.name != stored.name:
+            house_settings.rename(obj.name, actor=request.user)
+        if obj.over_short_tolerance_minor != stored.over_short_tolerance_minor:
+            house_settings.set_tolerance(obj.over_short_tolerance_minor, actor=request.user)
+
+
+@admin.register(Calendar)
+class CalendarAdmin(ManagedAdmin):
+    list_display = ["first_day", "time_zone", "shifts"]
+
+
+class RecordAdmin(ManagedAdmin):
+    ordering = ["-pk"]
+    show_full_result_count = False
+
+    def has_view_permission(self, request: Any, obj: Any = None) -> bool:
+        # Managing staff must not show the cage what its boxes should hold.
+        return super().has_view_permission(request) and bool(request.user.supervises)
+
+
+def _column(name: str) -> Any:
+    if not name.endswith("_minor"):
+        return name
+    return admin.display(description=name.removesuffix("_minor").replace("_", " "))(
+        lambda row: money(getattr(row, name))
+    )
+
+
+for _model, _columns in {
+    Entry: "id book_id sequence kind actor gaming_day memo",
+    Transfer: "id entry_id debit_id credit_id amount_minor",
+    Account: "id book_id kind holder balance_minor",
+    Hand: "entry_id shoe_id number player_cards banker_cards winner",
+    Bet: "id hand_id wager stake_minor result net_minor commission_minor",
+    BuyIn: "entry_id position_id amount_minor",
+    TrayCount: "entry_id table purpose total_minor expected_minor",
+    BoxCount: "entry_id box_id attempt counted_minor",
+    Slip: "entry_id kind number table total_minor status",
+    Marker: "entry_id number patron amount_minor",
+}.items():
+    admin.site.register(_model, RecordAdmin, list_display=[_column(name) for name in _columns.split()])

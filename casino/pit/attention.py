@@ -1,0 +1,103 @@
+"""What needs a pit boss now, most pressing first."""
+
+from collections.abc import Iterator, Sequence
+from datetime import timedelta
+from typing import NamedTuple
+
+from django.db.models import Count, Q, QuerySet, Sum
+from django.urls import reverse
+from django.utils import timezone
+from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
+
+from casino.core.models import GamingDay
+from casino.pit.tags import money
+from reports.floor import Glance
+from reports.nightly import schedule
+from tables import debts
+from tables.custody import slips
+from tables.kinds import AccountKind
+from tables.models import Occupancy, Slip, Table, TrayCount
+
+_COUNTS_SHOWN_FOR = timedelta(days=7)
+
+
+class Item(NamedTuple):
+    urgent: bool
+    table: str | None
+    text: str
+    button: str
+    url: str
+    acts: bool = False  # The link is an action, which only a pit boss is offered.
+
+
+def attention(today: GamingDay, glances: Sequence[Glance], only: Table | None = None) -> list[Item]:
+    here = Q(table=only) if only else Q()
+    unfinished = list(slips.unfinished_slips().filter(here).select_related("table").order_by("pk"))
+    items = [
+        *(() if only else _books(today)),
+        *_slips(unfinished),
+        *_tables(today, glances, {slip.table_id for slip in unfinished if slip.kind == Slip.Kind.FILL}),
+        *_debts(only),
+        *_unsigned(TrayCount.objects.filter(here, entry__gaming_day__gte=today.day - _COUNTS_SHOWN_FOR)),
+    ]
+    return sorted(items, key=lambda item: not item.urgent)
+
+
+def _books(today: GamingDay) -> Iterator[Item]:
+    for day, faults in schedule.recent_faults(today.day).items():
+        text = ngettext("The books of %(day)s have %(n)s fault.", "The books of %(day)s have %(n)s faults.", faults)
+        yield Item(True, None, text % {"day": day, "n": faults}, _("Read"), reverse("night", args=[day]))
+    if late := schedule.overdue_night():
+        text = _("The nightly report for %s is late. Is the worker running?") % late
+        yield Item(True, None, text, _("Reports"), reverse("nights"))
+
+
+def _slips(unfinished: Sequence[Slip]) -> Iterator[Item]:
+    for slip in unfinished:
+        facts = {"slip": slip, "total": money(slip.total_minor)}
+        if slip.status == Slip.Status.ISSUED:
+            text = _("%(slip)s, for %(total)s, has been issued. Check the chips and approve it.") % facts
+            yield Item(True, slip.table.code, text, _("Approve"), reverse("receive-slip", args=[slip.pk]), acts=True)
+        else:
+            text = _("%(slip)s, for %(total)s, is waiting for the cage.") % facts
+            yield Item(False, slip.table.code, text, _("Slip"), reverse("slip", args=[slip.pk]))
+
+
+def _tables(today: GamingDay, glances: Sequence[Glance], being_filled: set[int]) -> Iterator[Item]:
+    for glance in glances:
+        table = glance.table
+        if glance.tray_is_low and table.pk not in being_filled:
+            facts = {"tray": money(glance.tray_minor), "opener": money(glance.opener_minor)}
+            text = _("The tray is low: %(tray)s, of %(opener)s at opening.") % facts
+            yield Item(True, table.code, text, _("Fill"), reverse("request-fill", args=[table.code]), acts=True)
+        if table.box and table.box.day < today.day:
+            text = _("The box of %s is still on the table. Count the tray to end that day.") % table.box.day
+            yield Item(True, table.code, text, _("Count"), reverse("count-tray", args=[table.code]), acts=True)
+
+
+def _debts(only: Table | None) -> Iterator[Item]:
+    accounts = debts.open_debts().filter(Q(book=only.pk) if only else Q()).exclude(kind=AccountKind.MARKERS)
+    running = Q(kind=AccountKind.COMMISSION_DUE, balance_minor__gt=0, holder__in=Occupancy.objects.values("holder"))
+    unpaid = Q(kind=AccountKind.COMMISSION_DUE, balance_minor__gt=0)
+    found = accounts.exclude(running).aggregate(
+        unpaid=Sum("balance_minor", filter=unpaid), ious=Count("pk", filter=unpaid), others=Count("pk", filter=~unpaid)
+    )
+    url = reverse("debts", query={"table": only.code} if only else None)
+    if found["ious"]:
+        text = ngettext(
+            "%(n)s IOU was left unpaid: %(total)s.", "%(n)s IOUs were left unpaid: %(total)s.", found["ious"]
+        )
+        yield Item(False, None, text % {"n": found["ious"], "total": money(found["unpaid"])}, _("Debts"), url)
+    if found["others"]:
+        text = ngettext(
+            "%s correction has chips still to move.", "%s corrections have chips still to move.", found["others"]
+        )
+        yield Item(False, None, text % found["others"], _("Debts"), url)
+
+
+def _unsigned(counts: QuerySet[TrayCount]) -> Iterator[Item]:
+    for count in counts.filter(entry__signature=None).select_related("table", "entry").order_by("pk"):
+        facts = {"count": count.get_purpose_display(), "at": f"{timezone.localtime(count.occurred_at):%m-%d %H:%M}"}
+        text = _("The %(count)s at %(at)s needs a second person's signature.") % facts
+        yield Item(False, count.table.code, text, _("Slip"), reverse("count", args=[count.pk]))

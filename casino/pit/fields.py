@@ -1,0 +1,62 @@
+"""Form fields that take things as people type them."""
+
+from collections.abc import Callable
+from typing import Any
+
+from django import forms
+from django.core.validators import MaxValueValidator, MinValueValidator
+from django.utils.translation import gettext_lazy as _
+
+from casino.core.days import EARLIEST_DAY, LATEST_DAY
+from casino.core.errors import DomainError
+from casino.core.house import currency
+from casino.core.written_money import parse_typed
+from tables.models import Table
+
+
+class ParsedField(forms.CharField):
+    """Text that one of Pitbook's own parsers reads. Its refusal appears beside the field."""
+
+    def __init__(self, parse: Callable[[str], Any], **kwargs: Any) -> None:
+        kwargs.setdefault("widget", forms.TextInput({"autocomplete": "off"}))
+        super().__init__(**kwargs)
+        self.parse = parse
+
+    def clean(self, value: Any) -> Any:
+        text = super().clean(value)
+        try:
+            return self.parse(text) if text else None
+        except DomainError as error:
+            raise forms.ValidationError(error.message) from error
+
+
+class MoneyField(ParsedField):
+    def __init__(self, *, allow_zero: bool = False, **kwargs: Any) -> None:
+        widget = forms.TextInput({"inputmode": "decimal", "autocomplete": "off", "class": "amount"})
+        super().__init__(lambda text: parse_typed(text, currency(), allow_zero=allow_zero), widget=widget, **kwargs)
+
+    def prepare_value(self, value: Any) -> Any:
+        return currency().grouped(value) if isinstance(value, int) else value
+
+
+class ReasonField(forms.CharField):
+    def __init__(self, **kwargs: Any) -> None:
+        kwargs.setdefault("label", _("Reason"))
+        super().__init__(max_length=500, **kwargs)
+
+
+class DayField(forms.DateField):
+    def __init__(self, **kwargs: Any) -> None:
+        super().__init__(input_formats=["%Y-%m-%d"], widget=forms.DateInput({"type": "date"}, "%Y-%m-%d"), **kwargs)
+        self.validators += [MinValueValidator(EARLIEST_DAY), MaxValueValidator(LATEST_DAY)]
+
+
+class TableField(forms.ModelChoiceField):
+    def __init__(self, **kwargs: Any) -> None:
+        defaults: dict[str, Any] = {"label": _("Table"), "required": False, "empty_label": _("All")}
+        super().__init__(Table.objects.order_by("key"), to_field_name="code", **defaults | kwargs)
+
+
+class PlainForm(forms.Form):
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs | {"label_suffix": ""})

@@ -1,0 +1,35 @@
+"""Accounts by name: whose they are, and at which table."""
+
+from collections.abc import Collection
+
+from django.utils.translation import gettext as _
+
+from casino.pit.tags import word
+from ledger.models import Account
+from tables.models import Box, Marker, Patron, Position
+
+
+def name_accounts(account_ids: Collection[int]) -> dict[int, str]:
+    accounts = list(Account.objects.filter(pk__in=account_ids).select_related("book__table"))
+    holders = [account.holder for account in accounts if account.holder]
+    cards = dict(Patron.objects.filter(pk__in=[a.party for a in accounts if a.party]).values_list("pk", "card"))
+    held_by = {
+        holder: wording % value
+        for model, field, wording in (
+            (Position, "seat", _("seat %s")),
+            (Box, "number", _("box %s")),
+            (Marker, "number", _("marker %s")),
+        )
+        for holder, value in model._default_manager.filter(pk__in=holders).values_list("pk", field)
+    }
+    names = {}
+    for account in accounts:
+        table = getattr(account.book, "table", None)
+        parts = (
+            word(account.kind, "accounts"),
+            table and table.code,
+            held_by.get(account.holder),
+            cards.get(account.party or 0),
+        )
+        names[account.pk] = ", ".join(filter(None, parts))
+    return names

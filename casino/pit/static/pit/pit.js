@@ -1,0 +1,67 @@
+// What every page shares. The pages work without it, except that they do not refresh themselves.
+"use strict";
+
+document.addEventListener("click", (event) => {
+  if (event.target.closest("[data-print]")) window.print();
+  if (event.target.closest("[data-switch-theme]")) switchTheme();
+  const menu = document.querySelector("details.menu[open]");
+  if (menu && !menu.contains(event.target)) menu.open = false;
+});
+
+function switchTheme() {
+  const page = document.documentElement;
+  const systemIsDark = matchMedia("(prefers-color-scheme: dark)").matches;
+  const isDark = page.dataset.theme === "dark" || (page.dataset.theme !== "light" && systemIsDark);
+  page.dataset.theme = isDark ? "light" : "dark";
+  document.cookie = `theme=${page.dataset.theme}; path=/; max-age=31536000; samesite=lax`;
+}
+
+// A refresh must not move a button from under a finger, nor take the keyboard's place away.
+let lastTouch = -Infinity;
+for (const kind of ["pointerdown", "keydown"]) {
+  document.addEventListener(kind, () => (lastTouch = performance.now()), true);
+}
+
+const FOCUSABLE = "#live :is(a, button, summary)";
+let kept = null;
+
+document.addEventListener("htmx:beforeSwap", ({ detail }) => {
+  if (detail.target.id !== "live") return;
+  if (performance.now() - lastTouch < 1500 || !getSelection().isCollapsed) detail.shouldSwap = false;
+  const focused = document.activeElement.matches(FOCUSABLE) ? document.activeElement : null;
+  kept = {
+    open: [...document.querySelectorAll("#live details[open][id]")].map((details) => details.id),
+    focused: focused && (focused.getAttribute("href") ?? focused.textContent),
+  };
+});
+
+document.addEventListener("htmx:afterSwap", () => {
+  if (!kept) return;
+  for (const id of kept.open) document.getElementById(id)?.setAttribute("open", "");
+  const same = (element) => (element.getAttribute("href") ?? element.textContent) === kept.focused;
+  [...document.querySelectorAll(FOCUSABLE)].find(same)?.focus({ preventScroll: true });
+  kept = null;
+});
+
+document.addEventListener("htmx:afterRequest", ({ detail }) => {
+  if (detail.requestConfig.elt.id === "live") document.getElementById("stale").hidden = detail.successful === true;
+});
+
+// A running total for a count of chips. The server adds them up again.
+function addUpChips() {
+  const output = document.querySelector("[data-chip-total]");
+  if (!output) return;
+  const digits = Number(output.dataset.digits);
+  let total = 0n;
+  for (const input of document.querySelectorAll('[data-chip]:not([data-chip=""])')) {
+    const howMany = input.value.replace(/[\s,]/g, "");
+    if (/^\d+$/.test(howMany)) total += BigInt(howMany) * BigInt(input.dataset.chip);
+  }
+  const unit = 10n ** BigInt(digits);
+  const decimals = digits ? "." + String(total % unit).padStart(digits, "0") : "";
+  const others = document.querySelector('[name="other_count"]').value ? " + …" : "";
+  output.value = (total / unit).toLocaleString("en") + decimals + others;
+}
+
+document.addEventListener("input", addUpChips);
+addUpChips();

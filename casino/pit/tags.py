@@ -1,0 +1,130 @@
+"""Filters and tags that every template has."""
+
+from collections.abc import Iterable, Mapping
+from datetime import datetime, timedelta
+from typing import Any
+
+from django import template
+from django.template.context import Context
+from django.urls import reverse
+from django.utils import dateformat, timezone
+from django.utils.html import format_html, format_html_join
+from django.utils.http import urlencode
+from django.utils.safestring import SafeString
+from django.utils.translation import gettext as _
+
+from casino.core.house import currency, house
+from casino.pit import words
+from casino.staff.models import Role
+from reports.formats.plain import shown
+from tables import baccarat
+
+register = template.Library()
+
+UNKNOWN = "–"
+_SUITS = {"s": "♠", "h": "♥", "d": "♦", "c": "♣", "": ""}
+
+
+@register.filter
+def money(minor: int | None) -> str:
+    return currency().grouped(minor).replace("-", "−") if isinstance(minor, int) else UNKNOWN
+
+
+@register.filter
+def signed(minor: int) -> str:
+    return ("+" if minor > 0 else "") + money(minor)
+
+
+@register.filter
+def unsigned(minor: int) -> str:
+    return money(abs(minor))
+
+
+@register.filter
+def round_money(minor: int | None) -> str:
+    """A limit or a chip: with no decimals, if it has none."""
+    whole = isinstance(minor, int) and minor % currency().unit_minor == 0
+    return money(minor).partition(".")[0] if whole else money(minor)
+
+
+@register.filter
+def figure(value: object) -> str:
+    """A figure from a report's JSON."""
+    return (
+        UNKNOWN
+        if value in (None, "")
+        else shown(str(value) if not isinstance(value, int | float) else value).replace("-", "−")
+    )
+
+
+@register.filter
+def moment(when: datetime | None) -> str:
+    return dateformat.format(timezone.localtime(when), "Y-m-d H:i:s") if when else UNKNOWN
+
+
+@register.filter
+def duration(length: timedelta) -> str:
+    hours, minutes = divmod(int(length.total_seconds()) // 60, 60)
+    return _("%(hours)s h %(minutes)02d min") % {"hours": f"{hours:,}", "minutes": minutes}
+
+
+@register.filter
+def word(code: str, vocabulary: str) -> str:
+    return str(getattr(words, vocabulary.upper()).get(code, code))
+
+
+@register.filter
+def lookup(mapping: Mapping[Any, Any], key: Any) -> Any:
+    return mapping.get(key)
+
+
+@register.filter
+def name(text: object) -> SafeString:
+    """Someone's own text, which may run right to left, kept from rearranging what is around it."""
+    return format_html("<bdi>{}</bdi>", UNKNOWN if text in (None, "") else text)
+
+
+@register.filter
+def cards(dealt: str | Iterable[baccarat.Card]) -> SafeString:
+    faces = (
+        (card.suit or "none", "10" if card.rank == "T" else card.rank, _SUITS[card.suit])
+        for card in (baccarat.parse_cards(dealt) if isinstance(dealt, str) else dealt)
+    )
+    return format_html(
+        '<span class="cards">{}</span>', format_html_join(" ", '<span class="card suit-{}">{}{}</span>', faces)
+    )
+
+
+@register.filter
+def side(wager: str) -> SafeString:
+    """A side or wager by name. Banker, Player and Tie each have a shape as well as a colour."""
+    return format_html('<span class="side {}">{}</span>', wager, word(wager, "wagers"))
+
+
+@register.simple_tag(takes_context=True)
+def action_url(context: Context, view: str, *route: object, **prefill: str) -> str:
+    """The address of an action, which comes back to this page when it is done."""
+    return f"{reverse(view, args=route)}?{urlencode({'next': context['request'].get_full_path(), **prefill})}"
+
+
+@register.inclusion_tag("pit/parts/masthead.html", takes_context=True)
+def masthead(context: Context) -> dict[str, Any]:
+    request = context["request"]
+    boss, auditor, cage, dealer = Role.PIT_BOSS, Role.AUDITOR, Role.CAGE, Role.DEALER
+    sections = [
+        ("floor", _("Floor"), (boss, auditor)),
+        ("choose-table", _("Deal"), (dealer,)),
+        ("cage", _("Cage"), (cage, boss, auditor)),
+        ("hands", _("Hands"), (boss, auditor)),
+        ("patrons", _("Patrons"), (cage, boss, auditor)),
+        ("reports", _("Reports"), (boss, auditor)),
+        ("ledger", _("Ledger"), (boss, auditor)),
+    ]
+    role = getattr(request.user, "role", None)
+    links = [(reverse(view), title) for view, title, roles in sections if role in roles]
+    return {
+        "request": request,
+        "csrf_token": context.get("csrf_token"),
+        "casino": house().name,
+        "links": [(url, title, request.path.startswith(url)) for url, title in links],
+    }

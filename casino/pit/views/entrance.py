@@ -1,0 +1,156 @@
+"""Signing in, and an empty installation's first account."""
+
+from typing import Any
+from zoneinfo import available_timezones
+
+from django import forms
+from django.conf import settings
+from django.contrib import messages
+from django.contrib.auth import login, logout, update_session_auth_hash
+from django.contrib.auth.forms import AuthenticationForm, PasswordChangeForm
+from django.contrib.auth.views import LoginView
+from django.db import transaction
+from django.http import HttpResponse
+from django.http.response import HttpResponseBase
+from django.shortcuts import redirect, render
+from django.utils.translation import gettext_lazy as _
+
+from casino import environment
+from casino.core import house
+from casino.core.days import Days
+from casino.core.errors import DomainError, WrongState
+from casino.pit.access import ANYONE, PageRequest, page
+from casino.pit.fields import ParsedField, PlainForm
+from casino.staff import accounts, house_settings
+from casino.staff.api.access import EVERYONE
+from casino.staff.models import Role, User
+from ledger.journal import lock_house_book
+
+_HOMES = {Role.PIT_BOSS: "floor", Role.AUDITOR: "nights", Role.CAGE: "cage", Role.DEALER: "choose-table"}
+
+
+@page(EVERYONE)
+def home(request: PageRequest) -> HttpResponseBase:
+    return redirect(_HOMES[Role(request.user.role)])
+
+
+class SignInForm(AuthenticationForm):
+    error_messages = AuthenticationForm.error_messages | {"invalid_login": _("That name and password do not match.")}
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, label_suffix="", **kwargs)
+
+
+def _nobody_works_here() -> bool:
+    return not User.objects.filter(is_active=True).exists()
+
+
+def _is_at_the_server(request: PageRequest) -> bool:
+    """Otherwise whoever found a new installation first could make it theirs."""
+    proxied = any(header in request.headers for header in ("X-Forwarded-For", "Forwarded", "X-Real-IP"))
+    local_name = request.get_host().rpartition(":")[0] or request.get_host()
+    return (
+        request.META.get("REMOTE_ADDR") in ("127.0.0.1", "::1")
+        and local_name in environment.LOOPBACK_HOSTS
+        and not proxied
+    )
+
+
+@page(ANYONE, writes=True)
+def sign_in(request: PageRequest) -> HttpResponseBase:
+    can_sign_in = User.objects.filter(is_active=True).exclude(password__startswith="!").exists()
+    extra = {"first_run": _nobody_works_here() and _is_at_the_server(request), "can_sign_in": can_sign_in}
+    view = LoginView.as_view(template_name="pit/sign_in.html", authentication_form=SignInForm, extra_context=extra)
+    return view(request)
+
+
+@page(EVERYONE, writes=True)
+def sign_out(request: PageRequest) -> HttpResponseBase:
+    if request.method == "POST":
+        logout(request)
+    return redirect("home")
+
+
+@page(EVERYONE, writes=True)
+def password(request: PageRequest) -> HttpResponse:
+    form = PasswordChangeForm(request.user, request.POST or None, label_suffix="")
+    form.fields["new_password1"].help_text = _("At least 10 characters.")
+    if form.is_valid():
+        accounts.set_password(user=request.user, password=form.cleaned_data["new_password1"], actor=request.user)
+        update_session_auth_hash(request, request.user)
+        messages.success(request, _("Your password has been changed."))
+        return redirect("home")
+    return render(
+        request, "pit/form_page.html", {"form": form, "title": _("Change your password"), "button": _("Save")}
+    )
+
+
+class FirstAccountForm(PlainForm):
+    name = ParsedField(
+        accounts.clean_name,
+        label=_("Your name"),
+        help_text=_("You will sign in with it, as a pit boss who also manages staff."),
+    )
+    password = forms.CharField(
+        label=_("Password"),
+        strip=False,
+        widget=forms.PasswordInput({"autocomplete": "new-password"}, render_value=True),
+        help_text=_("At least 10 characters."),
+    )
+    again = forms.CharField(
+        label=_("Password again"),
+        strip=False,
+        widget=forms.PasswordInput({"autocomplete": "new-password"}, render_value=True),
+    )
+    casino = forms.CharField(label=_("The casino's name"), required=False, max_length=100)
+    time_zone = forms.ChoiceField(label=_("Time zone"))
+    day_starts = ParsedField(house.parse_clock, label=_("The gaming day starts at"))
+
+    def __init__(self, *args: Any) -> None:
+        super().__init__(*args)
+        calendar = Days().calendar(Days().today().day)
+        self.initial.update(time_zone=calendar.time_zone, day_starts=calendar.shifts[0]["starts"])
+        zones: Any = self.fields["time_zone"]
+        zones.choices = [(zone, zone) for zone in sorted(available_timezones() - {"localtime"})]
+        if not house.calendar_is_unused() or settings.PITBOOK_TIME_ZONE or settings.PITBOOK_DAY_STARTS:
+            del self.fields["time_zone"], self.fields["day_starts"]
+
+    def clean_again(self) -> None:
+        if self.cleaned_data["again"] != self.cleaned_data.get("password"):
+            raise forms.ValidationError(_("The two passwords differ."))
+
+    @transaction.atomic
+    def save(self) -> User:
+        values = self.cleaned_data
+        lock_house_book()
+        if not _nobody_works_here():
+            raise WrongState("already_set_up", str(_("Someone else has just set Pitbook up.")))
+        if "time_zone" in values:
+            house.replace_calendar(time_zone=values["time_zone"], day_starts=values["day_starts"])
+        user = accounts.add_staff(name=values["name"], role=Role.PIT_BOSS, is_admin=True)
+        accounts.set_password(user=user, password=values["password"], actor=user)
+        if values["casino"]:
+            house_settings.rename(values["casino"], actor=user)
+        return user
+
+
+@page(ANYONE, writes=True)
+def first_account(request: PageRequest) -> HttpResponse:
+    if not (_nobody_works_here() and _is_at_the_server(request)):
+        return redirect("sign-in")
+    form = FirstAccountForm(request.POST or None)
+    if form.is_valid():
+        try:
+            login(request, form.save(), backend=settings.AUTHENTICATION_BACKENDS[-1])
+            return redirect("home")
+        except DomainError as error:
+            form.add_error("password" if error.code == "weak_password" else None, error.message)
+    note = (
+        _("The books will be kept in %s. For another currency, start again with PITBOOK_CURRENCY set.")
+        % house.currency().code
+    )
+    return render(
+        request,
+        "pit/form_page.html",
+        {"form": form, "title": _("Welcome to Pitbook"), "button": _("Start"), "note": note},
+    )

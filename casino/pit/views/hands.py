@@ -1,0 +1,184 @@
+"""Finding a hand, and all that a dispute about it needs."""
+
+from datetime import UTC, datetime, timedelta
+from typing import Any
+
+import django_filters
+import django_tables2
+from django import forms
+from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery, Sum
+from django.http import HttpResponse
+from django.shortcuts import render
+from django.utils.html import format_html
+from django.utils.translation import gettext_lazy as _
+
+from casino.core.days import EARLIEST_DAY, LATEST_DAY
+from casino.core.errors import NotFound
+from casino.core.text import lookup_key
+from casino.pit import charts, tags
+from casino.pit.access import PageRequest, page
+from casino.pit.lists import DayFilter, Filters, Listing, Shown, TableFilter, filtered, listed, money_column
+from casino.pit.words import WAGERS
+from casino.staff.api.access import SUPERVISORS
+from casino.staff.api.fields import LARGEST_ID
+from ledger.models import Account
+from tables import baccarat
+from tables.kinds import AccountKind
+from tables.models import Bet, Hand, Shoe
+from tables.play import history
+
+_AROUND = timedelta(minutes=10)
+_ON_BETS = ("seat", "patron", "wager", "visit")
+# Stands for the unknown patron, dealer or shift in a link from a report.
+NOBODY = "-"
+
+
+class MomentField(forms.DateTimeField):
+    def __init__(self, **kwargs: Any) -> None:
+        super().__init__(widget=forms.DateTimeInput({"type": "datetime-local"}), **kwargs)
+
+    def validate(self, value: datetime | None) -> None:
+        if value and not EARLIEST_DAY <= value.date() <= LATEST_DAY:
+            raise forms.ValidationError(_("That year is out of range."))
+
+
+class MomentFilter(django_filters.Filter):
+    field_class = MomentField
+
+
+class HandFilters(Filters):
+    table = TableFilter(field_name="entry__book")
+    around = MomentFilter(label=_("Within 10 minutes of"), method="near")
+    seat = django_filters.CharFilter(label=_("Seat"), method="on_bets")
+    patron = django_filters.CharFilter(label=_("Patron's card"), method="on_bets")
+    wager = django_filters.ChoiceFilter(
+        label=_("Bet on"), choices=list(WAGERS.items()), method="on_bets", empty_label=_("Any")
+    )
+    dealer = django_filters.CharFilter(label=_("Dealer"), method="dealt_by")
+    first = DayFilter(label=_("From gaming day"), field_name="entry__gaming_day", lookup_expr="gte")
+    last = DayFilter(label=_("To"), field_name="entry__gaming_day", lookup_expr="lte")
+    shift = django_filters.CharFilter(label=_("Shift"), method="in_shift")
+    only = django_filters.ChoiceFilter(
+        label=_("Only"),
+        empty_label=_("All hands"),
+        choices=[("void", _("Voided")), ("late", _("Sent late")), ("override", _("Overridden"))],
+        method="unusual",
+    )
+    visit = django_filters.NumberFilter(method="on_bets", widget=forms.HiddenInput, min_value=1, max_value=LARGEST_ID)
+
+    def near(self, hands: QuerySet[Hand], name: str, moment: datetime) -> QuerySet[Hand]:
+        at = moment.astimezone(UTC)
+        # The range of days lets the database use its index.
+        days = (at.date() - timedelta(days=2), at.date() + timedelta(days=1))
+        return hands.filter(entry__gaming_day__range=days, entry__occurred_at__range=(at - _AROUND, at + _AROUND))
+
+    def on_bets(self, hands: QuerySet[Hand], name: str, value: Any) -> QuerySet[Hand]:
+        """These filters must all hold of one bet, so `filter_queryset` applies them together."""
+        return hands
+
+    def dealt_by(self, hands: QuerySet[Hand], name: str, dealer: str) -> QuerySet[Hand]:
+        return (
+            hands.filter(entry__custodian=None)
+            if dealer == NOBODY
+            else hands.filter(entry__custodian__key=lookup_key(dealer))
+        )
+
+    def in_shift(self, hands: QuerySet[Hand], name: str, shift: str) -> QuerySet[Hand]:
+        return hands.filter(entry__shift__iexact="" if shift == NOBODY else shift)
+
+    def unusual(self, hands: QuerySet[Hand], name: str, how: str) -> QuerySet[Hand]:
+        return hands.filter({"void": Q(void__isnull=False), "late": Q(late=True), "override": ~Q(entry__memo="")}[how])
+
+    def filter_queryset(self, queryset: QuerySet[Hand]) -> QuerySet[Hand]:
+        seat, patron, wager, visit = (self.form.cleaned_data[name] for name in _ON_BETS)
+        wanted = Q(position__seat=seat.upper()) if seat else Q()
+        wanted &= Q(wager=wager) if wager else Q()
+        wanted &= Q(position=int(visit)) | Q(position__origin=int(visit)) if visit else Q()
+        if patron:
+            wanted &= Q(position__patron=None) if patron == NOBODY else Q(position__patron__key=lookup_key(patron))
+        hands = with_totals(super().filter_queryset(queryset), wanted)
+        if patron not in ("", NOBODY) or visit:
+            return hands.filter(pk__in=Bet.objects.filter(wanted).values("hand"))
+        return hands.filter(Exists(Bet.objects.filter(wanted, hand=OuterRef("pk")))) if wanted else hands
+
+
+def with_totals(hands: QuerySet[Hand], of_bets: Q) -> QuerySet[Hand]:
+    bets = Bet.objects.filter(of_bets, hand=OuterRef("pk")).values("hand")
+    return hands.annotate(
+        staked=Subquery(bets.annotate(total=Sum("stake_minor")).values("total")),
+        house_won=Subquery(bets.annotate(total=Sum("commission_minor") - Sum("net_minor")).values("total")),
+    )
+
+
+class HandListing(Listing):
+    entry__occurred_at = Shown(_("Dealt"), tags.moment, linkify=("hand", [django_tables2.A("pk")]))
+    shoe__table__code = Shown(_("Table"), tags.name)
+    shoe__number = Shown(_("Shoe"), str, numeric=True, linkify=("shoe", [django_tables2.A("shoe_id")]))
+    number = Shown(_("Hand"), str, numeric=True)
+    player_cards = Shown(_("Player"), tags.cards)
+    banker_cards = Shown(_("Banker"), tags.cards)
+    winner = django_tables2.Column(_("Winner"))
+    staked = money_column(_("Staked"))
+    house_won = money_column(_("House won"))
+
+    def render_winner(self, record: Hand) -> str:
+        return (
+            format_html('<span class="tag bad">{}</span>', _("Void"))
+            if hasattr(record, "void")
+            else tags.side(record.winner)
+        )
+
+
+def _hands() -> QuerySet[Hand]:
+    return Hand.objects.select_related("entry", "shoe__table", "void")
+
+
+@page(SUPERVISORS)
+def hands(request: PageRequest) -> HttpResponse:
+    return render(
+        request, "pit/hands.html", filtered(request, HandFilters(request.GET, _hands().order_by("-pk")), HandListing)
+    )
+
+
+@page(SUPERVISORS)
+def shoe(request: PageRequest, id: int) -> HttpResponse:
+    found = Shoe.objects.filter(pk=id).select_related("table", "rules", "entry").first()
+    if found is None:
+        raise NotFound("unknown_shoe", str(_("There is no such shoe.")))
+    rows = with_totals(_hands().filter(shoe=found), Q()).order_by("number", "revision")
+    context = {
+        "shoe": found,
+        "table": listed(request, HandListing, rows, per_page=120, exclude=["shoe__table__code", "shoe__number"]),
+        "roads": charts.draw_roads(history.roads(found), whole=found.counts_cards),
+        "discards": found.discards.select_related("entry").order_by("pk"),
+    }
+    return render(request, "pit/shoe.html", context)
+
+
+@page(SUPERVISORS)
+def hand(request: PageRequest, id: int) -> HttpResponse:
+    found = history.find_hand(id)
+    (settled,) = history.as_settled([found])
+    holders = [bet.stay.holder for bet in settled.bets]
+    ious = Account.objects.filter(book=found.entry.book_id, holder__in=holders, kind=AccountKind.COMMISSION_DUE)
+    iou_of, wagers = dict(ious.values_list("holder", "pk")), found.shoe.rules.terms.wagers
+    same_shoe = found.shoe.hands.order_by("number", "revision")
+    context = {
+        "hand": found,
+        "outcome": settled.outcome,
+        "rule": baccarat.explain(settled.outcome),
+        "void": getattr(found, "void", None),
+        "bets": [
+            {
+                "bet": bet,
+                "line": wagers[bet.row.wager].line_for(settled.outcome.ending),
+                "iou": iou_of.get(bet.stay.holder),
+            }
+            for bet in settled.bets
+        ],
+        "terms": found.shoe.rules.terms,
+        "versions": same_shoe.filter(number=found.number).exclude(pk=found.pk),
+        "before": same_shoe.filter(number__lt=found.number).last(),
+        "after": same_shoe.filter(number__gt=found.number).order_by("number", "-revision").first(),
+    }
+    return render(request, "pit/hand.html", context)

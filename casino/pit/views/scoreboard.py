@@ -1,0 +1,75 @@
+"""A table's public display. It shows no patron and no money, and needs no sign-in: its address is its key."""
+
+from typing import Any
+
+from django.core import signing
+from django.http import HttpResponse
+from django.shortcuts import render
+from django.utils.translation import gettext as _
+
+from casino.core.errors import NotFound
+from casino.pit import charts
+from casino.pit.access import ANYONE, PageRequest, page
+from tables import baccarat
+from tables.models import Table
+from tables.play import history
+from tables.terms import Terms
+
+
+def _signer() -> signing.Signer:
+    return signing.Signer(salt="scoreboard", sep=".")
+
+
+def display_key(table: Table) -> str:
+    return _signer().sign(str(table.pk))
+
+
+def _table_of(key: str) -> Table:
+    try:
+        return Table.objects.get(pk=int(_signer().unsign(key)))
+    except (signing.BadSignature, Table.DoesNotExist):
+        raise NotFound(
+            "unknown_display", _("This address is no table's. Open the scoreboard from its table's page.")
+        ) from None
+
+
+def pay_table(terms: Terms) -> list[dict[str, Any]]:
+    return [
+        {
+            "wager": wager,
+            "limits": terms.limits_for(name),
+            "commission": wager.commission and f"{float(wager.commission.rate * 100):g}%",
+            "edge": float(terms.edges[name].per_bet * 100),
+        }
+        for name, wager in terms.wagers.items()
+    ]
+
+
+def _context(key: str) -> dict[str, Any]:
+    table = _table_of(key)
+    shoe = table.shoe or table.shoes.order_by("number").last()
+    roads = history.roads(shoe) if shoe else baccarat.roads_of(())
+    winners = [bead.winner for bead in roads.bead_plate]
+    last = shoe and shoe.hands.filter(void=None).order_by("number").last()
+    return {
+        "key": key,
+        "code": table.code,
+        "simulated": table.simulated,
+        "under_way": table.shoe_id is not None,
+        "shoe_number": shoe and shoe.number,
+        "roads": charts.draw_roads(roads),
+        "tally": {winner: winners.count(baccarat.Winner(winner)) for winner in ("banker", "player", "tie")},
+        "hands": len(winners),
+        "last": last and last.outcome,
+        "pay_table": pay_table((table.shoe.rules if table.shoe else table.rules).terms),
+    }
+
+
+@page(ANYONE)
+def scoreboard(request: PageRequest, key: str) -> HttpResponse:
+    return render(request, "pit/scoreboard.html", _context(key))
+
+
+@page(ANYONE)
+def scorecard(request: PageRequest, key: str) -> HttpResponse:
+    return render(request, "pit/scorecard.html", _context(key))

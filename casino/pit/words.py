@@ -1,0 +1,116 @@
+"""What the pages call the things that the books store as codes."""
+
+from django.utils.translation import gettext_lazy as _
+
+from tables.baccarat import MAIN_BETS, SIDE_BETS
+from tables.kinds import AccountKind, EntryKind
+
+ACCOUNTS = {
+    AccountKind.TRAY: _("Tray"),
+    AccountKind.DROP_BOX: _("Drop box"),
+    AccountKind.CAGE: _("Cage"),
+    AccountKind.LOGGED_CHIPS: _("Chips of imported play"),
+    AccountKind.COMMISSION_DUE: _("Commission due"),
+    AccountKind.MARKERS: _("Markers"),
+    AccountKind.PATRON_ADJUSTMENTS: _("Patron adjustments"),
+    AccountKind.GAME_WIN: _("Game win"),
+    AccountKind.COMMISSION_INCOME: _("Commission income"),
+    AccountKind.OVER_SHORT: _("Over/short"),
+    AccountKind.COMMISSION_WRITE_OFFS: _("Commission written off"),
+    AccountKind.ADJUSTMENT_WRITE_OFFS: _("Adjustments written off"),
+    AccountKind.MARKER_WRITE_OFFS: _("Markers written off"),
+    AccountKind.OPENING_BALANCES: _("Opening balances"),
+}
+
+ENTRIES = {
+    EntryKind.HAND: _("Hand"),
+    EntryKind.HAND_VOIDED: _("Hand voided"),
+    EntryKind.HAND_CANCELLED: _("Hand cancelled"),
+    EntryKind.CARD_TAKEN_BACK: _("Card taken back"),
+    EntryKind.CARDS_DISCARDED: _("Burn or misdeal"),
+    EntryKind.CUT_CARD_SHOWN: _("Cut card"),
+    EntryKind.SHOE_STARTED: _("Shoe started"),
+    EntryKind.SHOE_PASSED: _("Shoe passed"),
+    EntryKind.SHOE_ENDED: _("Shoe ended"),
+    EntryKind.PATRON_SAT: _("Patron sat down"),
+    EntryKind.PATRON_LEFT: _("Patron left"),
+    EntryKind.BUY_IN: _("Buy-in"),
+    EntryKind.BUY_IN_VOIDED: _("Buy-in voided"),
+    EntryKind.COMMISSION_COLLECTED: _("Commission collected"),
+    EntryKind.DEBT_SETTLED: _("Debt settled"),
+    EntryKind.WRITTEN_OFF: _("Write-off"),
+    EntryKind.OPENING_IOU: _("Opening IOU"),
+    EntryKind.MARKER_ISSUED: _("Marker issued"),
+    EntryKind.MARKER_REPAID: _("Marker repaid"),
+    EntryKind.SLIP_REQUESTED: _("Slip requested"),
+    EntryKind.SLIP_ISSUED: _("Slip issued"),
+    EntryKind.SLIP_VOIDED: _("Slip voided"),
+    EntryKind.FILL_RECEIVED: _("Fill received"),
+    EntryKind.FILL_REVERSED: _("Fill reversed"),
+    EntryKind.CREDIT_RECEIVED: _("Credit sent"),
+    EntryKind.CREDIT_REVERSED: _("Credit reversed"),
+    EntryKind.TRAY_COUNTED: _("Tray counted"),
+    EntryKind.BOX_OPENED: _("Box put on"),
+    EntryKind.BOX_COUNTED: _("Box counted"),
+    EntryKind.COUNT_SIGNED: _("Count signed"),
+    EntryKind.RULES_SET: _("Rules set"),
+    EntryKind.DEALER_CHANGED: _("Dealer changed"),
+    "staff_added": _("Staff added"),
+    "staff_enabled": _("Account enabled"),
+    "staff_disabled": _("Account disabled"),
+    "role_changed": _("Role changed"),
+    "password_set": _("Password set"),
+    "token_issued": _("Token issued"),
+    "tokens_revoked": _("Tokens revoked"),
+    "patron_changed": _("Patron changed"),
+    "settings_changed": _("Settings changed"),
+    "report_stored": _("Report stored"),
+    "day_signed_off": _("Day signed off"),
+}
+
+WAGERS = {name: wager.title for name, wager in (MAIN_BETS | SIDE_BETS).items()} | {
+    "banker": _("Banker"),
+    "player": _("Player"),
+    "tie": _("Tie"),
+}
+
+DEBTS = {"commission": _("Commission"), "adjustment": _("Chips after a correction"), "marker": _("Marker")}
+
+RESULTS = {"win": _("Won"), "lose": _("Lost"), "push": _("Push")}
+
+FIGURES = {
+    "hands": _("Hands"),
+    "bets": _("Bets"),
+    "handle": _("Handle"),
+    "theo_win": _("Theoretical win"),
+    "actual_win": _("Actual win"),
+    "luck": _("Luck"),
+    "std_dev": _("Standard deviation"),
+    "z": _("z"),
+    "theo_hold_pct": _("Theoretical % of handle"),
+    "actual_hold_pct": _("Actual % of handle"),
+    "commission_brought_forward": _("Brought forward"),
+    "commission_brought_in": _("Opening balances"),
+    "commission_assessed": _("Assessed"),
+    "commission_collected": _("Collected"),
+    "commission_written_off": _("Written off"),
+    "commission_outstanding": _("Outstanding"),
+    "commission_refunds_owed": _("Refunds owed"),
+    "opener": _("Opener"),
+    "fills": _("Fills"),
+    "credits": _("Credits"),
+    "closer": _("Closer"),
+    "box_count": _("Box count"),
+    "markers_issued": _("Markers issued"),
+    "markers_repaid_in_chips": _("Markers repaid in chips"),
+    "markers_repaid_in_cash": _("Markers repaid in cash"),
+    "drop": _("Drop"),
+    "drop_cash": _("Cash drop"),
+    "drop_credit": _("Credit drop"),
+    "counted_win": _("Counted win"),
+    "hold_on_drop_pct": _("% of drop"),
+    "adjustments": _("Adjustments"),
+    "adjustments_written_off": _("Adjustments written off"),
+    "cut_off": _("Cut-off"),
+    "over_short": _("Over/short"),
+}
