@@ -32,8 +32,8 @@ class Scale:
         rough = (high - low) / 5 or 1
         power = 10 ** math.floor(math.log10(rough))
         self._step: float = next(power * factor for factor in (1, 2, 5, 10) if power * factor >= rough)
-        self._low = math.floor(low / self._step)
-        self._high = max(math.ceil(high / self._step), self._low + 1)
+        self._low: int = math.floor(low / self._step)
+        self._high: int = max(math.ceil(high / self._step), self._low + 1)
         self._start, self._end = start, end
 
     def __call__(self, value: float) -> float:

@@ -1,6 +1,6 @@
 """Long lists: a query, a filter set and a table, a page at a time and without counting them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import django_filters
@@ -64,7 +64,7 @@ def money_column(title: Any, **kwargs: Any) -> Shown:
 def listed(
     request: HttpRequest,
     listing: type[Listing],
-    rows: QuerySet[Any] | list[Any],
+    rows: Iterable[Any],
     *,
     per_page: int = PER_PAGE,
     **options: Any,

@@ -77,10 +77,10 @@ def check_boxes(table: Table, scope: Scope, today: date) -> Iterator[Fault | War
             yield Warn("over_short", f"{name} is {_short_or_over(over[box.pk])}: {tray}, and {cash}.", box.day, box.pk)
 
 
-def _over_short_by_box(boxes: QuerySet[Box]) -> tuple[Counter[int], Counter[int]]:
+def _over_short_by_box(boxes: QuerySet[Box]) -> tuple[Counter[int | None], Counter[int | None]]:
     """Each box's net over/short, and the part of it that is the box's own rather than the tray's."""
-    net: Counter[int] = Counter()
-    in_box: Counter[int] = Counter()
+    net: Counter[int | None] = Counter()
+    in_box: Counter[int | None] = Counter()
     for side, sign in (("credit", 1), ("debit", -1)):
         transfers = Transfer.objects.filter(
             entry__period__in=boxes.values("pk"), **{f"{side}__kind": AccountKind.OVER_SHORT}
