@@ -1,0 +1,42 @@
+"""The chain, checked with nothing but docs/ledger.md."""
+
+import hashlib
+import json
+import re
+from datetime import date, datetime
+from pathlib import Path
+
+from ledger.models import Entry
+from tables.models import Hand
+from tests.support.cast import BANKER_WINS
+
+MANUAL = (Path(__file__).parents[2] / "docs" / "ledger.md").read_text()
+
+
+def documented(name, row):
+    return [getattr(row, field) for field in re.findall(r"\w+", re.search(rf"\n{name} += \[(.*?)]", MANUAL, re.S)[1])]
+
+
+def as_text(value):
+    if isinstance(value, datetime):
+        return f"{value:%Y-%m-%dT%H:%M:%S.%f}+00:00"
+    return str(value) if isinstance(value, date) else value.hex()
+
+
+def sha256(*parts):
+    return hashlib.sha256(json.dumps(parts, separators=(",", ":"), sort_keys=True, default=as_text).encode()).digest()
+
+
+def test_the_documented_bytes_give_the_stored_hashes(game):
+    game.sit(1, "陈美", buy_in="500")
+    hand = Hand.objects.get(pk=game.deal(BANKER_WINS, (1, "banker", "200"), (1, "tie", "5"))["id"])
+    game.boss.post(f"/hands/{hand.pk}/void", reason="牌错了")
+
+    bets = [documented("bet", bet) for bet in hand.bets.order_by("id")]
+    assert sha256(documented("hand", hand), bets) == bytes(hand.entry.digest)
+    previous = b""
+    for entry in Entry.objects.filter(book=hand.entry.book).order_by("sequence"):
+        transfers = [documented("transfer", transfer) for transfer in entry.transfers.order_by("id")]
+        previous = sha256(documented("entry", entry), transfers, previous)
+        assert previous == bytes(entry.hash)
+    assert previous == bytes(hand.entry.book.head)
