@@ -1,20 +1,104 @@
-"""The dealer's console."""
+"""The dealer's console. The page reads the table from here, and writes through the API."""
 
-from django.http import HttpResponse
+from collections.abc import Iterator
+from typing import Any
+
+from django.http import HttpResponse, JsonResponse
+from django.middleware.csrf import get_token
 from django.shortcuts import render
+from django.urls import reverse
+from django.utils import timezone
+from django.utils.translation import gettext as _
 
+from casino.core.house import currency
 from casino.pit.access import PageRequest, page
+from casino.pit.rule_charts import drawing_chart, terms_chart
+from casino.pit.tags import money
 from casino.staff.api.access import DEALERS
+from casino.staff.models import User
+from tables import baccarat
+from tables.api.hands import Hand as HandAnswer
+from tables.api.tables import TableState, table_state
+from tables.custody import slips
 from tables.desk import find_table
-from tables.models import Table
+from tables.models import Slip, Table
+from tables.play import history
+from tables.terms import Terms
+
+_CHIP_BUTTONS = 6
 
 
 @page(DEALERS)
 def choose_table(request: PageRequest) -> HttpResponse:
-    tables = Table.objects.exclude(box=None).select_related("dealer").order_by("key")
-    return render(request, "pit/choose_table.html", {"tables": tables})
+    tables = Table.objects.exclude(box=None).select_related("dealer", "rules", "shoe__rules").order_by("key")
+    return render(request, "pit/choose_table.html", {"tables": [(table, _terms(table)) for table in tables]})
 
 
 @page(DEALERS)
 def console(request: PageRequest, code: str) -> HttpResponse:
-    return render(request, "pit/console.html", {"table": find_table(code)})
+    """With `?format=json`, only what changes: the page asks for that every few seconds."""
+    table = find_table(code)
+    state = _state(request, table)
+    if request.GET.get("format") == "json":
+        return JsonResponse(state)
+    setup = {
+        # Two installations may be served from one address, as the demo is, and must not share unsent hands.
+        "identity": f"{table.pk}@{table.rule_versions.get(version=1).occurred_at.timestamp()}",
+        "code": table.code,
+        "digits": currency().digits,
+        "drawing": drawing_chart(),
+        "state": state,
+    }
+    ranks = [(rank, "10" if rank == "T" else rank) for rank in baccarat.RANKS]
+    return render(request, "pit/console.html", {"table": table, "setup": setup, "ranks": ranks})
+
+
+def _terms(table: Table) -> Terms:
+    return (table.shoe or table).rules.terms
+
+
+def _state(request: PageRequest, table: Table) -> dict[str, Any]:
+    user, terms = request.user, _terms(table)
+    return {
+        "now": int(timezone.now().timestamp() * 1000),
+        "csrf": get_token(request),
+        "user": {"id": user.pk, "name": str(user), "is_pit_boss": user.is_pit_boss},
+        "may_deal": table.is_open and (user.is_pit_boss or table.dealer_id == user.pk),
+        "table": TableState(table_state(table, user)).data,
+        "terms": terms_chart(terms),
+        "chips": _chips(table, terms),
+        "last_hand": _last_hand(table),
+        "errands": list(_errands(table, user, back=request.path)),
+    }
+
+
+def _chips(table: Table, terms: Terms) -> list[int]:
+    """The minimum bet, and the largest chips of the tray's last count that the table's limits take."""
+    count = table.tray_counts.order_by("pk").last()
+    highest = max((terms.limits_for(name).max_minor or 0 for name in terms.wagers), default=0)
+    chips = [chip for chip, _how_many in (count.chips if count else ()) if not highest or chip <= highest]
+    wanted = dict.fromkeys(filter(None, [terms.min_bet_minor, *chips]))
+    return sorted(list(wanted)[:_CHIP_BUTTONS])
+
+
+def _last_hand(table: Table) -> dict[str, Any] | None:
+    hands = history.full_hands().filter(shoe=table.shoe_id, void=None)
+    hand = hands.order_by("number").last() if table.shoe_id else None
+    return HandAnswer({"settled": history.as_settled([hand])[0]}).data if hand else None
+
+
+def _errands(table: Table, user: User, *, back: str) -> Iterator[dict[str, str]]:
+    """What waits at this table for the person at the console."""
+
+    def errand(text: str, button: str, view: str, record_id: int) -> dict[str, str]:
+        return {"text": text, "button": button, "url": reverse(view, args=[record_id], query={"next": back})}
+
+    for slip in slips.unfinished_slips().filter(table=table, status=Slip.Status.ISSUED).order_by("pk"):
+        text = _("%(slip)s, for %(total)s, has been issued.") % {"slip": slip, "total": money(slip.total_minor)}
+        yield errand(text, _("Check the chips"), "receive-slip", slip.pk)
+    count = table.tray_counts.select_related("entry").order_by("pk").last()
+    unsigned = table.tray_counts.filter(entry__signature=None)
+    if count and count.entry.actor_id != user.pk and unsigned.filter(pk=count.pk).exists():
+        facts = {"count": count.get_purpose_display(), "total": money(count.total_minor)}
+        text = _("The %(count)s, %(total)s, needs a second signature.") % facts
+        yield errand(text, _("Sign the count"), "sign-count", count.pk)

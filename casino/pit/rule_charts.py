@@ -1,0 +1,69 @@
+"""The rules of the game as look-up tables, so that the console follows them offline without a copy of its own."""
+
+from itertools import product
+from typing import Any
+
+from casino.pit.tags import word
+from tables import baccarat
+from tables.baccarat.cards import UNNAMED_TEN
+from tables.terms import Terms, Timing
+
+_DIGITS = range(10)
+_FACTS: dict[str, tuple[int, ...]] = {
+    "player_total": tuple(_DIGITS),
+    "banker_total": tuple(_DIGITS),
+    "player_card_count": (2, 3),
+    "banker_card_count": (2, 3),
+    "player_pair": (0, 1),
+    "banker_pair": (0, 1),
+}
+
+
+def drawing_chart() -> dict[str, Any]:
+    """1 where a side draws: by Player's two-card total, then Banker's, then the value of Player's third card."""
+    return {
+        "values": {rank: baccarat.Card(rank).value for rank in baccarat.RANKS + UNNAMED_TEN},
+        "player": [[int(baccarat.player_draws(p, b)) for b in _DIGITS] for p in _DIGITS],
+        "banker_if_player_stood": [[int(baccarat.banker_draws(p, b, None)) for b in _DIGITS] for p in _DIGITS],
+        "banker_if_player_drew": [
+            [[int(baccarat.banker_draws(p, b, third)) for third in _DIGITS] for b in _DIGITS] for p in _DIGITS
+        ],
+    }
+
+
+def _pays(wager: baccarat.Wager) -> dict[str, tuple[int, int]]:
+    """Keyed by the winner and the facts that the wager needs, as in `banker 6 2`. An ending left out loses."""
+    found = {}
+    for winner, *values in product(baccarat.Winner, *(_FACTS[fact] for fact in wager.needs)):
+        facts: dict[str, Any] = dict(zip(wager.needs, values, strict=True))
+        if line := wager.line_for(baccarat.Ending(baccarat.Winner(str(winner)), **facts)):
+            found[" ".join(map(str, (winner, *values)))] = line.pays.as_integer_ratio()
+    return found
+
+
+def _commission(commission: baccarat.Commission | None) -> dict[str, Any] | None:
+    if commission is None:
+        return None
+    return {"rate": commission.rate.as_integer_ratio(), "step": commission.step_minor, "rounding": commission.rounding}
+
+
+def terms_chart(terms: Terms) -> dict[str, Any]:
+    """Amounts are in minor units."""
+    return {
+        "wagers": [
+            {
+                "name": name,
+                "title": word(name, "wagers"),
+                "min": terms.limits_for(name).min_minor,
+                "max": terms.limits_for(name).max_minor,
+                "needs": wager.needs,
+                "pays": _pays(wager),
+                "commission": _commission(wager.commission),
+            }
+            for name, wager in terms.wagers.items()
+        ],
+        "max_difference": terms.max_difference_minor,
+        "commission_from_payout": terms.commission_timing is Timing.PAYOUT,
+        "burn": terms.burn,
+        "cards": baccarat.CardTally(terms.decks).cards_left,
+    }

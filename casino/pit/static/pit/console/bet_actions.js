@@ -1,0 +1,80 @@
+// Placing bets. An action is {when, run}: whether it can be done in a situation, and doing it.
+
+import { choose } from "./choice.js";
+import { byId } from "./dom.js";
+import { betOf, changeDraft, setStake, stakeOf } from "./draft.js";
+import { parseTyped } from "./money.js";
+import { updateSession } from "./session.js";
+import { Mistake } from "./words.js";
+
+const field = byId("stake");
+
+// Whose amount is being typed, and on what; the choice may have moved on by the time it is finished.
+let typingFor = null;
+
+export const isTyping = () => typingFor !== null;
+
+export function beginTyping({ stay, wager }) {
+  typingFor ??= { stay, on: wager.name };
+}
+
+export function abandonTyping() {
+  typingFor = null;
+  updateSession({ stakeMistake: null });
+}
+
+// False if what was typed is not an amount; it then stays in the field, with the cause on show.
+export function finishTyping() {
+  if (!typingFor) return true;
+  try {
+    setStake(typingFor.stay, typingFor.on, parseTyped(field.value));
+  } catch (error) {
+    if (!(error instanceof Mistake)) throw error;
+    updateSession({ stakeMistake: error.message });
+    return false;
+  }
+  abandonTyping();
+  return true;
+}
+
+function repeatable({ stays, lastHand }) {
+  const bets = new Map();
+  for (const { position, on, amount } of lastHand?.bets ?? []) {
+    const stay = stays.find((each) => each.position === position);
+    // Through the API, one patron can have two bets on a wager.
+    const name = `${position} ${on}`;
+    if (stay) bets.set(name, betOf(stay, on, amount + (bets.get(name)?.amount ?? 0)));
+  }
+  return [...bets.values()];
+}
+
+export const canBet = ({ table, draft, stay }) => stay && (table.shoe || draft.place);
+
+export const betActions = {
+  chooseStay: { run: (_, position) => choose({ position: Number(position) }) },
+  step: {
+    when: ({ table }) => table.stays.length,
+    run({ table: { stays }, stay }, by) {
+      choose({ position: stays.at(stay ? (stays.indexOf(stay) + by) % stays.length : 0).position });
+    },
+  },
+  chooseWager: { when: canBet, run: (_, wager) => choose({ wager }) },
+  addChip: {
+    when: canBet,
+    run: ({ stay, wager }, chip) => setStake(stay, wager.name, stakeOf(stay, wager.name) + Number(chip)),
+  },
+  clearSeat: {
+    when: ({ draft, stay }) => isTyping() || draft.bets.some((bet) => bet.position === stay?.position),
+    run: ({ draft, stay }) => changeDraft({ bets: draft.bets.filter((bet) => bet.position !== stay?.position) }),
+    dropsTyping: true,
+  },
+  clearBets: { when: ({ draft }) => draft.bets.length, run: () => changeDraft({ bets: [] }), dropsTyping: true },
+  sameBets: {
+    when: ({ table }) => repeatable(table).length,
+    // Whoever has a new bet up already keeps it.
+    run({ table, draft: { bets } }) {
+      const again = repeatable(table).filter(({ position }) => !bets.some((bet) => bet.position === position));
+      changeDraft({ bets: [...bets, ...again] });
+    },
+  },
+};

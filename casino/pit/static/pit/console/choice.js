@@ -1,0 +1,18 @@
+// The patron and the wager that the next chip or amount goes to.
+
+import { wagerNamed } from "./settlement.js";
+import { announceChange } from "./storage.js";
+
+const choice = { position: null, wager: "banker" };
+
+export function choose(changes) {
+  Object.assign(choice, changes);
+  announceChange();
+}
+
+// Nobody is chosen in place of one who has left, so that a second press cannot fall on a neighbour.
+export function chosenStay({ stays }) {
+  return choice.position === null ? stays[0] : stays.find((stay) => stay.position === choice.position);
+}
+
+export const chosenWager = ({ terms }) => wagerNamed(terms, choice.wager) ?? terms.wagers[0];

@@ -1,0 +1,3 @@
+// What the server wrote into the page.
+
+export const setup = JSON.parse(document.getElementById("setup").textContent);
