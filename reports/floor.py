@@ -31,8 +31,12 @@ class Glance:
     opener_minor: int
     drop_minor: int
     win_minor: int
-    theo_minor: int
+    theo: Fraction  # In minor units, not yet rounded.
     commission_owed_minor: int
+
+    @property
+    def theo_minor(self) -> int:
+        return round_half_away(self.theo)
 
     @property
     def usual_shoe_hands(self) -> int:
@@ -80,7 +84,7 @@ def glances(day: date, only: Table | None = None) -> list[Glance]:
             opener_minor=table.opener_minor or 0,
             drop_minor=drop[table.pk],
             win_minor=win[table.pk],
-            theo_minor=round_half_away(theo.get(table.pk, Fraction())),
+            theo=theo.get(table.pk, Fraction()),
             commission_owed_minor=commission[table.pk],
         )
         for table in tables.annotate(opener_minor=Subquery(openers.values("total_minor")[:1]))

@@ -8,6 +8,15 @@ from tests.support.cast import Game, Staff
 from tests.support.tampering import drop_guards
 
 
+@pytest.fixture(scope="session")
+def django_db_setup(django_db_setup, django_db_blocker):
+    """Autovacuum cannot see a test's uncommitted rows. It would call the tables empty, and plans would take hours."""
+    if connection.vendor == "postgresql":
+        with django_db_blocker.unblock(), connection.cursor() as cursor:
+            for table in connection.introspection.table_names():
+                cursor.execute(f"ALTER TABLE {table} SET (autovacuum_enabled = false)")
+
+
 @pytest.fixture(autouse=True)
 def _clean_slate(request):
     """Tests that commit are cleaned up by emptying every table, which the guards would refuse."""

@@ -66,7 +66,14 @@ def seed() -> None:
         if House.objects.exists():
             return
         money = Currency.named(settings.PITBOOK_CURRENCY or "USD")
-        House.objects.create(id=1, currency=money.code, currency_digits=money.digits, installed_at=timezone.now())
+        House.objects.create(
+            id=1,
+            currency=money.code,
+            currency_digits=money.digits,
+            installed_at=timezone.now(),
+            cash_listed_from_minor=3_000 * money.unit_minor,
+            cash_flagged_above_minor=10_000 * money.unit_minor,
+        )
         Calendar.objects.create(
             first_day=date.min,
             time_zone=parse_zone(settings.PITBOOK_TIME_ZONE or "UTC"),

@@ -6,7 +6,14 @@ from casino.core.guards import Guarded
 class House(Guarded):
     """The casino's own settings: one row."""
 
-    changeable = ("name", "over_short_tolerance_minor")
+    changeable = (
+        "name",
+        "over_short_tolerance_minor",
+        "cash_listed_from_minor",
+        "cash_flagged_above_minor",
+        "hold_variation_points",
+        "report_recipients",
+    )
 
     name = models.CharField(max_length=100, default="", blank=True)
     currency = models.CharField(max_length=3)
@@ -14,6 +21,12 @@ class House(Guarded):
     currency_digits = models.PositiveSmallIntegerField()
     installed_at = models.DateTimeField()
     over_short_tolerance_minor = models.BigIntegerField(default=0)
+    # For a known patron's cash in, or chips away, in one gaming day.
+    cash_listed_from_minor = models.BigIntegerField()
+    cash_flagged_above_minor = models.BigIntegerField()
+    # How many percentage points a month's hold on drop may stray from its base period before it needs explaining.
+    hold_variation_points = models.PositiveSmallIntegerField(default=5)
+    report_recipients = models.JSONField(default=list, blank=True)
 
     class Meta:
         constraints = [models.CheckConstraint(condition=models.Q(id=1), name="one_house")]

@@ -65,6 +65,8 @@ ENTRIES = {
     "patron_changed": _("Patron changed"),
     "settings_changed": _("Settings changed"),
     "report_stored": _("Report stored"),
+    "alert_raised": _("Alert raised"),
+    "item_reviewed": _("Finding reviewed"),
     "day_signed_off": _("Day signed off"),
 }
 
@@ -75,6 +77,16 @@ WAGERS = {name: wager.title for name, wager in (MAIN_BETS | SIDE_BETS).items()} 
 }
 
 DEBTS = {"commission": _("Commission"), "adjustment": _("Chips after a correction"), "marker": _("Marker")}
+
+AGES = {
+    "today": _("Today"),
+    "1-7 days": _("1–7 days"),
+    "8-30 days": _("8–30 days"),
+    "31-90 days": _("31–90 days"),
+    "over 90 days": _("Over 90 days"),
+}
+
+ROUNDINGS = {"up": _("rounded up to a"), "nearest": _("rounded to the nearest"), "down": _("rounded down to a")}
 
 RESULTS = {"win": _("Won"), "lose": _("Lost"), "push": _("Push")}
 

@@ -29,14 +29,20 @@ class Exposure:
         self._cases = list(chances)
         self.denominator = math.lcm(*(chance.denominator for chance in chances.values()))
         self._weights = [int(chance * self.denominator) for chance in chances.values()]
+        # The chance of each case, in the order of `house_wins`.
+        self.chances = tuple(chances.values())
         self._house_wins = lru_cache(maxsize=4096)(self._house_win_in_each_case)
 
     def _house_win_in_each_case(self, wager: str, stake_minor: int) -> tuple[int, ...]:
         return tuple(self._wagers[wager].settle(stake_minor, case).house_win_minor for case in self._cases)
 
+    def house_wins(self, bets: Iterable[tuple[str, int]]) -> list[int]:
+        """The house's net win in each case, for bets given as (wager name, stake)."""
+        return list(map(sum, zip(*(self._house_wins(*bet) for bet in bets), strict=True)))
+
     def scaled_moments(self, bets: Iterable[tuple[str, int]]) -> tuple[int, int]:
         """The mean times `denominator`, and the variance times its square: integers, quick to add up."""
-        net = list(map(sum, zip(*(self._house_wins(*bet) for bet in bets), strict=True)))
+        net = self.house_wins(bets)
         weighted = list(map(mul, self._weights, net))
         mean = sum(weighted)
         return mean, sum(map(mul, weighted, net)) * self.denominator - mean * mean

@@ -42,6 +42,10 @@ class Migration(migrations.Migration):
                 ("currency_digits", models.PositiveSmallIntegerField()),
                 ("installed_at", models.DateTimeField()),
                 ("over_short_tolerance_minor", models.BigIntegerField(default=0)),
+                ("cash_listed_from_minor", models.BigIntegerField()),
+                ("cash_flagged_above_minor", models.BigIntegerField()),
+                ("hold_variation_points", models.PositiveSmallIntegerField(default=5)),
+                ("report_recipients", models.JSONField(blank=True, default=list)),
             ],
             options={
                 "verbose_name": "casino",

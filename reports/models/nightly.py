@@ -35,6 +35,14 @@ class BookDay(Job):
     day = models.DateField()
     findings = models.JSONField(default=list)
     faults = models.PositiveIntegerField(default=0)
+    # What the alerts need to know of this table's day.
+    evidence = models.JSONField(default=dict)
+    # The day's net change to each IOU, as [account, its book, its patron, amount]. Most are cleared the same day.
+    iou_changes = models.JSONField(default=list)
+    # The ids of the versions of the rules that were dealt.
+    rules = models.JSONField(default=list)
+    # Whether its `DailyFigures` can be used as they are. They cannot while a count is still to come.
+    figures_kept = models.BooleanField(default=False)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["day", "book"], name="one_check_per_book_and_day")]
@@ -71,10 +79,18 @@ class StoredReport(Record):
         return body
 
 
-class SignOff(Record):
-    """An auditor's signature on one revision. The auditor is the entry's actor."""
+class Delivery(models.Model):
+    """One stored report on its way to one address."""
 
-    entry_kinds = ("day_signed_off",)
-    sealed = ("report_id",)
+    report = models.ForeignKey(StoredReport, models.PROTECT, db_index=False, related_name="deliveries")
+    address = models.CharField(max_length=254)
+    attempts = models.PositiveSmallIntegerField(default=0)
+    # None once it has been sent, or given up.
+    due_at = models.DateTimeField(null=True)
+    sent_at = models.DateTimeField(null=True)
+    error = models.TextField(blank=True)
 
-    report = models.OneToOneField(StoredReport, models.PROTECT, related_name="sign_off")
+    class Meta:
+        verbose_name_plural = "deliveries"
+        constraints = [models.UniqueConstraint(fields=["report", "address"], name="one_delivery_per_address")]
+        indexes = [models.Index(fields=["due_at"], condition=models.Q(due_at__isnull=False), name="delivery_due")]
