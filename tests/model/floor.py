@@ -1,0 +1,318 @@
+"""The model: what is physically on a casino's floor, and how far its records are from that.
+
+There is no ledger here. A tray holds real chips. Whenever chips move with no record, or a record is made with no
+chips, the difference is noted against the stretch between two counts in which it happened. What the books should say
+follows from those two things.
+"""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from datetime import date, datetime, timedelta
+from typing import NamedTuple
+
+from tests.model import rules
+from tests.model.rules import Cards, Rules
+
+DAY_STARTS = timedelta(hours=6)
+SHIFTS = ("day", "swing", "grave")
+
+thing = dataclass(eq=False, repr=False)
+
+
+def day_of(moment):
+    return (moment - DAY_STARTS).date()
+
+
+def shift_of(moment):
+    return SHIFTS[(moment - DAY_STARTS).hour // 8]
+
+
+@thing
+class Box:
+    number: int
+    day: date
+    opener: int
+    closer: int | None = None
+    cash: int = 0
+    recorded_cash: int = 0
+    counted: int | None = None
+    count: "Count | None" = None  # The one that stands.
+    # Fills, credits and markers.
+    paper: Counter = field(default_factory=Counter)
+    stretches: list = field(default_factory=list)
+
+    @property
+    def complete(self):
+        return self.closer is not None and self.counted is not None
+
+    @property
+    def tray_over(self):
+        return sum(stretch.unrecorded for stretch in self.stretches if stretch.counted)
+
+    @property
+    def cash_over(self):
+        return 0 if self.counted is None else self.counted - self.recorded_cash
+
+
+@thing
+class Stretch:
+    """From one count of a tray to the next."""
+
+    box: Box
+    unrecorded: int = 0  # Chips that the tray gained and the records do not explain.
+    counted: bool = False
+
+
+@thing
+class Debt:
+    kind: str
+    table: "Table | None"
+    patron: str | None
+    arose: datetime
+    visit: "Visit | None" = None
+    marker: int | None = None
+    id: int | None = None
+    changes: Counter = field(default_factory=Counter)  # By gaming day, as are write-offs.
+    written_off: Counter = field(default_factory=Counter)
+
+    @property
+    def owed(self):
+        return self.owed_after(date.max)
+
+    def owed_after(self, last):
+        owed = sum(amount for day, amount in self.changes.items() if day <= last)
+        return owed - sum(amount for day, amount in self.written_off.items() if day <= last)
+
+    @property
+    def running_at(self):
+        """The table at which its visit is still going on."""
+        return self.table if self.visit and self.visit.position else None
+
+    def forgive_no_more_than_was_owed(self):
+        for day in sorted(self.written_off, reverse=True):
+            self.written_off[day] -= min(self.written_off[day], max(0, -self.owed))
+
+
+@thing
+class Visit:
+    patron: str | None
+    position: "Position | None" = None
+    iou: Debt | None = None
+    adjustment: Debt | None = None
+
+
+@thing
+class Position:
+    id: int
+    seat: int
+    behind: bool
+    visit: Visit
+
+
+class Bet(NamedTuple):
+    position: Position
+    wager: str
+    stake: int
+
+
+@thing
+class Shoe:
+    number: int
+    rules: Rules
+    dealt: int = 0  # At the table, whether recorded or not.
+    last_hand: int | None = None
+    discarded: int = 0
+    hands: list = field(default_factory=list)
+
+    @property
+    def next_number(self):
+        return max((hand.number for hand in self.hands), default=0) + 1
+
+    @property
+    def cards_left(self):
+        dealt = sum(len(hand.cards.in_deal_order) for hand in self.hands if not hand.void)
+        return rules.CARDS_IN_SHOE - self.discarded - dealt
+
+    @property
+    def finished(self):
+        return self.last_hand is not None and self.next_number > self.last_hand
+
+
+@thing
+class Hand:
+    table: "Table"
+    shoe: Shoe
+    number: int
+    dealt_at: datetime
+    stretch: Stretch
+    dealer: str | None
+    present: list
+    cards: Cards
+    bets: list
+    overridden: bool = False
+    true_cards: Cards | None = None  # If the dealer paid by other cards than were keyed.
+    id: int | None = None
+    revision: int = 0
+    void: bool = False
+
+    @property
+    def day(self):
+        return day_of(self.dealt_at)
+
+    def settle(self, bet, cards=None):
+        return rules.settle(self.shoe.rules, bet.wager, bet.stake, (cards or self.cards).ending)
+
+    def kept_from_payout(self, bet, cards=None):
+        return self.settle(bet, cards)[1] if self.shoe.rules.commission_timing == "payout" else 0
+
+    def into_tray(self, bet, cards=None):
+        return self.kept_from_payout(bet, cards) - self.settle(bet, cards)[0]
+
+
+@thing
+class HandInProgress:
+    bets: list
+    overridden: bool
+    cards: Cards
+    shown: int = 0
+
+
+@thing
+class Table:
+    code: str
+    seats: int
+    rules: Rules
+    full: bool = False
+    chips: int = 0
+    stretch: Stretch | None = None  # None while the table is closed.
+    dealer: str | None = None
+    shoe: Shoe | None = None
+    shoe_holder: int | None = None
+    dealing: HandInProgress | None = None
+    shoes: list = field(default_factory=list)
+    boxes: list = field(default_factory=list)
+    positions: list = field(default_factory=list)
+    # (gaming day, box, amount) for all chips that the records say were won, lost, collected or refunded.
+    play: list = field(default_factory=list)
+    # By gaming day.
+    collected: Counter = field(default_factory=Counter)
+    adjustments: Counter = field(default_factory=Counter)
+    brought_in: Counter = field(default_factory=Counter)
+    odd_openers: Counter = field(default_factory=Counter)
+
+    @property
+    def is_open(self):
+        return self.stretch is not None
+
+    @property
+    def box(self):
+        return self.stretch.box
+
+    @property
+    def tray_on_the_books(self):
+        return self.chips - (self.stretch.unrecorded if self.is_open else 0)
+
+    @property
+    def hands(self):
+        return [hand for shoe in self.shoes for hand in shoe.hands]
+
+    def begin_stretch(self, box):
+        self.stretch = Stretch(box)
+        box.stretches.append(self.stretch)
+
+    def put_on_box(self, day):
+        self.boxes.append(Box(len(self.boxes) + 1, max([day, *(box.day for box in self.boxes)]), self.chips))
+        self.begin_stretch(self.boxes[-1])
+
+    def chips_move(self, amount):
+        """Into the tray, as yet with no record."""
+        self.chips += amount
+        self.stretch.unrecorded += amount
+
+    def record_play(self, amount, day, stretch):
+        """The records now say that these chips came into the tray in that stretch."""
+        stretch.unrecorded -= amount
+        if amount:
+            self.play.append((day, stretch.box, amount))
+
+    def take_chips(self, amount, day):
+        self.chips_move(amount)
+        self.record_play(amount, day, self.stretch)
+
+    def is_taken(self, seat):
+        return any(position.seat == seat and not position.behind for position in self.positions)
+
+    def has_a_bet_locked(self, position):
+        return bool(self.dealing) and any(bet.position is position for bet in self.dealing.bets)
+
+    def hand_the_shoe_on(self, *, unless_still_seated=False):
+        first = self.shoe_holder + (not unless_still_seated) if self.shoe_holder else 1
+        seated = [position.seat for position in self.positions if not position.behind and self.full]
+        self.shoe_holder = min(seated, key=lambda seat: (seat - first) % self.seats, default=None)
+
+
+@thing
+class Paper:
+    """A slip or a buy-in."""
+
+    id: int
+    kind: str
+    table: Table
+    amount: int
+    day: date
+    status: str = "requested"
+    stretch: Stretch | None = None
+    happened: bool = True  # False if it was keyed and no chips moved.
+
+
+@thing
+class Count:
+    id: int
+    table: Table
+    day: date
+    by: str
+    of_tray: bool
+    signed: bool = False
+
+
+@thing
+class Floor:
+    tables: list
+    credit_limits: dict
+    debts: list = field(default_factory=list)
+    slips: list = field(default_factory=list)
+    buy_ins: list = field(default_factory=list)
+    counts: list = field(default_factory=list)
+    offline_hands: list = field(default_factory=list)
+    signed_off: set = field(default_factory=set)
+
+    def new_debt(self, *details, **more):
+        self.debts.append(Debt(*details, **more))
+        return self.debts[-1]
+
+    def debts_of(self, patron, kind):
+        """Oldest first."""
+        theirs = [debt for debt in self.debts if patron and (debt.patron, debt.kind) == (patron, kind)]
+        return sorted(theirs, key=lambda debt: debt.arose)
+
+    def ious_at(self, table, position):
+        """In the order in which they are paid. A patron who plays two seats carries old debts at the first."""
+        patron = position.visit.patron
+        first = next(each for each in table.positions if each.visit.patron == patron)
+        old = [debt for debt in self.debts_of(patron, "commission") if not debt.running_at]
+        return [*(old if first is position else ()), position.visit.iou]
+
+    def owed_at(self, table, position):
+        return sum(max(0, debt.owed) for debt in self.ious_at(table, position))
+
+    def collect(self, table, position, amount, day):
+        pay_off(self.ious_at(table, position), amount, day)
+        table.take_chips(amount, day)
+        table.collected[day] += amount
+
+
+def pay_off(debts, amount, day):
+    for debt in debts:
+        part = min(amount, max(0, debt.owed))
+        debt.changes[day] -= part
+        amount -= part

@@ -1,0 +1,151 @@
+"""Baccarat, written out again from the design so that the model owes nothing to the product."""
+
+from collections import Counter
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cache
+from math import perm
+from typing import NamedTuple
+
+RANKS = "A23456789TJQK"
+CARDS_IN_SHOE = 8 * 52
+SIDE_BETS = ("player_pair", "banker_pair", "dragon_7", "panda_8", "lucky_6")
+
+# By Banker's total, the values of Player's third card on which Banker draws.
+_BANKER_DRAWS_ON = {3: {0, 1, 2, 3, 4, 5, 6, 7, 9}, 4: {2, 3, 4, 5, 6, 7}, 5: {4, 5, 6, 7}, 6: {6, 7}, 7: set()}
+
+
+@dataclass(frozen=True)
+class Rules:
+    """Amounts here and throughout the model are in cents."""
+
+    max_bet: int = 2000_00
+    min_bet: int = 5_00
+    max_difference: int | None = None
+    tie_pays: int = 8
+    banker_variant: str = "commission"
+    commission_step: int = 1
+    commission_timing: str = "iou"
+    side_bets: tuple = ()
+
+
+class Ending(NamedTuple):
+    player_total: int
+    banker_total: int
+    player_cards: int
+    banker_cards: int
+    player_pair: bool = False
+    banker_pair: bool = False
+
+    @property
+    def winner(self):
+        if self.player_total == self.banker_total:
+            return "tie"
+        return "player" if self.player_total > self.banker_total else "banker"
+
+
+class Cards(NamedTuple):
+    player: str
+    banker: str
+
+    @property
+    def ending(self):
+        totals = (sum(map(value, side)) % 10 for side in self)
+        return Ending(*totals, *map(len, self), *(side[0] == side[1] for side in self))
+
+    @property
+    def in_deal_order(self):
+        player, banker = self
+        return player[0] + banker[0] + player[1] + banker[1] + player[2:] + banker[2:]
+
+
+def value(rank):
+    return RANKS.index(rank) + 1 if rank in RANKS[:9] else 0
+
+
+def next_card_goes_to(player, banker):
+    """Given each side's values so far; None once the hand is over."""
+    if len(banker) < 2:
+        return "player" if len(player) == len(banker) else "banker"
+    player_total, banker_total = sum(player[:2]) % 10, sum(banker[:2]) % 10
+    if len(banker) == 3 or max(player_total, banker_total) >= 8:
+        return None
+    if len(player) == 3:
+        return "banker" if banker_total <= 2 or player[2] in _BANKER_DRAWS_ON[banker_total] else None
+    if player_total <= 5:
+        return "player"
+    return "banker" if banker_total <= 5 else None
+
+
+def deal(rng):
+    sides = {"player": "", "banker": ""}
+    while side := next_card_goes_to(*([*map(value, cards)] for cards in sides.values())):
+        sides[side] += rng.choice(RANKS)
+    return Cards(**sides)
+
+
+def settle(rules, wager, stake, ending):
+    """What the patron wins before commission (negative for a loss), and the commission."""
+    banker_wins_on = ending.banker_total if ending.winner == "banker" else None
+    dragon = banker_wins_on == 7 and ending.banker_cards == 3
+    if wager in ("banker", "player") and ending.winner == "tie":
+        return 0, 0
+    if wager == "banker" and ending.winner == "banker":
+        if rules.banker_variant == "three_card_7_pushes":
+            return 0 if dragon else stake, 0
+        if rules.banker_variant == "six_pays_half":
+            return stake // 2 if banker_wins_on == 6 else stake, 0
+        return stake, -(-stake // (20 * rules.commission_step)) * rules.commission_step
+    wins, odds = {
+        "banker": (False, 1),
+        "player": (ending.winner == "player", 1),
+        "tie": (ending.winner == "tie", rules.tie_pays),
+        "player_pair": (ending.player_pair, 11),
+        "banker_pair": (ending.banker_pair, 11),
+        "dragon_7": (dragon, 40),
+        "panda_8": (ending.winner == "player" and (ending.player_total, ending.player_cards) == (8, 3), 25),
+        "lucky_6": (banker_wins_on == 6, 12 if ending.banker_cards == 2 else 20),
+    }[wager]
+    return stake * odds if wins else -stake, 0
+
+
+@cache
+def ways_to_end():
+    """How many ordered six-card deals off a fresh shoe end in each way, pairs apart."""
+    left, ways = [128, *[32] * 9], Counter()
+
+    def go_on(player, banker, weight):
+        side, dealt = next_card_goes_to(player, banker), len(player) + len(banker)
+        if side is None:
+            ending = sum(player) % 10, sum(banker) % 10, len(player), len(banker)
+            ways[ending] += weight * perm(CARDS_IN_SHOE - dealt, 6 - dealt)
+            return
+        for card, copies in enumerate(left):
+            left[card] -= 1
+            go_on(*(((*player, card), banker) if side == "player" else (player, (*banker, card))), weight * copies)
+            left[card] += 1
+
+    go_on((), (), 1)
+    return {Ending(*ending): count for ending, count in ways.items()}
+
+
+@cache
+def expected_house_win(rules, wager, stake):
+    if wager.endswith("_pair"):
+        return stake * (1 - 12 * Fraction(31, CARDS_IN_SHOE - 1))
+    results = ((settle(rules, wager, stake, ending), count) for ending, count in ways_to_end().items())
+    return Fraction(sum((commission - won) * count for (won, commission), count in results), perm(CARDS_IN_SHOE, 6))
+
+
+def outside_limits(rules, bets):
+    """A bet is (position, wager, stake)."""
+    by_bettor, by_wager = Counter(), Counter()
+    for position, wager, stake in bets:
+        by_bettor[position, wager] += stake
+        by_wager[wager] += stake
+    gap = abs(by_wager["banker"] - by_wager["player"])
+    return (
+        any(stake < rules.min_bet for _, _, stake in bets)
+        or any(total > rules.max_bet for total in by_bettor.values())
+        or (rules.max_difference is not None and gap > rules.max_difference)
+    )
