@@ -18,6 +18,7 @@ from tables.baccarat.errors import BaccaratError
 from tables.baccarat.exposure import Exposure
 from tables.baccarat.odds import Edge, Odds, odds_of
 from tables.baccarat.outcomes import Ending, Outcome, Winner, parse_winner
+from tables.baccarat.quick_odds import QuickOdds, can_deal, shoe_states
 from tables.baccarat.roads import Roads, roads_of
 from tables.baccarat.shoe import CardTally, Composition, burn_count
 from tables.baccarat.wagers import (
@@ -57,6 +58,7 @@ __all__ = [
     "Outcome",
     "PayLine",
     "Progress",
+    "QuickOdds",
     "Result",
     "Roads",
     "Rounding",
@@ -65,6 +67,7 @@ __all__ = [
     "Winner",
     "banker_draws",
     "burn_count",
+    "can_deal",
     "explain",
     "format_cards",
     "odds_of",
@@ -78,5 +81,6 @@ __all__ = [
     "replay_deal_order",
     "replay_sides",
     "roads_of",
+    "shoe_states",
     "total",
 ]

@@ -15,11 +15,11 @@ from tables.baccarat.outcomes import Ending, Winner
 from tables.baccarat.shoe import Composition
 from tables.baccarat.wagers import Wager
 
-_LONGEST_HAND = 6
+LONGEST_HAND = 6
 _Values = tuple[int, ...]
 # Both totals, both card counts, and whether each side's first two cards pair. Two ten-value
 # cards are None there: their values cannot tell.
-_Shape = tuple[int, int, int, int, bool | None, bool | None]
+Shape = tuple[int, int, int, int, bool | None, bool | None]
 _Draws = Callable[[int, int], int]
 
 
@@ -59,13 +59,13 @@ def odds_of(shoe: Composition) -> Odds:
     draws: _Draws = pow if shoe.infinite else math.perm
     counts = shoe.by_value
     size = sum(counts)
-    deals = draws(size, _LONGEST_HAND)
+    deals = draws(size, LONGEST_HAND)
     if not deals:
         raise BaccaratError("invalid_shoe", f"A hand may take six cards, and this shoe has {size}.")
 
-    ways: Counter[_Shape] = Counter()
-    for values, shapes in _shapes_by_values().items():
-        unused = draws(size if shoe.infinite else size - len(values), _LONGEST_HAND - len(values))
+    ways: Counter[Shape] = Counter()
+    for values, shapes in shapes_by_values().items():
+        unused = draws(size if shoe.infinite else size - len(values), LONGEST_HAND - len(values))
         weight = unused * math.prod(draws(counts[value], values.count(value)) for value in set(values))
         if weight:
             for shape, orderings in shapes.items():
@@ -81,9 +81,9 @@ def odds_of(shoe: Composition) -> Odds:
 
 
 @cache
-def _shapes_by_values() -> dict[_Values, Counter[_Shape]]:
+def shapes_by_values() -> dict[_Values, Counter[Shape]]:
     """Every deal, grouped by the values that it uses, on which alone its probability depends."""
-    grouped: defaultdict[_Values, Counter[_Shape]] = defaultdict(Counter)
+    grouped: defaultdict[_Values, Counter[Shape]] = defaultdict(Counter)
     starts = [
         (values, sum(values) % 10, 1 if values[0] == values[1] else 2, _values_pair(values))
         for values in combinations_with_replacement(range(10), 2)

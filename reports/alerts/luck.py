@@ -1,0 +1,47 @@
+"""A table, dealer or patron beyond luck, either way."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable
+from functools import partial
+
+import numpy as np
+
+from reports.alerts.examining import Case, Detector, History, Result, totals
+from reports.alerts.stakes import Floats, Stakes
+from reports.chances import Spread, normal_tail
+
+
+def evidence(stakes: Iterable[Stakes]) -> dict[str, list[int]]:
+    """Hands, and the house's actual win, theoretical win and variance."""
+    sums: defaultdict[str, Floats] = defaultdict(lambda: np.zeros(4))
+    for each in stakes:
+        for subject, figures in each.luck():
+            sums[subject] += figures
+    return {subject: [round(figure) for figure in figures.tolist()] for subject, figures in sums.items()}
+
+
+def real_chance(stakes: Iterable[Stakes], subject: str, actual_minor: int, theo_minor: int) -> float:
+    """Of a result so far out: twice the tail of the real distribution, since either side would have counted."""
+    spread = Spread()
+    for each in stakes:
+        each.add_to(spread, subject)
+    tail = spread.chance_of_at_least if actual_minor > theo_minor else spread.chance_of_at_most
+    return min(1.0, 2 * tail(actual_minor))
+
+
+def _test(history: History, case: Case) -> Result | None:
+    hands, actual, theo, variance = totals(case.window)
+    if variance <= 0 or normal_tail(abs(actual - theo) / math.sqrt(variance)) > case.threshold:
+        return None
+    stakes = (each for sighting in case.window for each in history.stakes(sighting.table, sighting.day))
+    chance = real_chance(stakes, case.subject, actual, theo)
+    return Result(chance, {"hands": hands, "actual": actual, "theo": theo, "std_dev": math.sqrt(variance)})
+
+
+DETECTOR = Detector(
+    kind="beyond_luck",
+    windows=(1, 3, 7, 14, 30),
+    budget={"table": 0.05, "dealer": 0.05, "patron": 0.05},
+    prepare=lambda history: partial(_test, history),
+)

@@ -1,0 +1,154 @@
+"""Reading a table's day from the database, into plain records."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from datetime import date
+from functools import lru_cache
+
+from django.db.models import Count, Exists, OuterRef, Q, Sum
+
+from casino.core.errors import WrongState
+from ledger.models import Account, Entry, Transfer
+from reports.alerts.card_runs import EARLIER_SHOES
+from reports.alerts.records import BetRecord, BoxRecord, HandRecord, IouRecord, ShoeRecord, TableDay, about, id_of
+from tables.baccarat import Card, parse_cards
+from tables.kinds import AccountKind, EntryKind
+from tables.models import Bet, Box, BoxCount, CommissionPayment, Discard, Hand, Shoe, TrayCount
+
+_BETTOR = ("position__patron_id", "position__origin_id", "position_id")
+
+
+@contextmanager
+def refusing_unreadable_rows() -> Iterator[None]:
+    """A row that was changed behind Pitbook's back may hold anything. Reconciliation is what reports it."""
+    try:
+        yield
+    except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
+        raise WrongState("unreadable_records", f"The records cannot be read for alerts: {error!r}.") from error
+
+
+def _bettor(patron_id: int | None, origin_id: int | None, position_id: int) -> str:
+    return f"patron {patron_id}" if patron_id else f"visit {origin_id or position_id}"
+
+
+def _dealer(user_id: int | None) -> str | None:
+    return f"dealer {user_id}" if user_id else None
+
+
+_side = lru_cache(maxsize=8192)(parse_cards)
+
+
+def _in_deal_order(player_cards: str, banker_cards: str) -> tuple[Card, ...]:
+    player, banker = _side(player_cards), _side(banker_cards)
+    return player[:1] + banker[:1] + player[1:2] + banker[1:2] + player[2:] + banker[2:]
+
+
+def _shoe_records(
+    shoes: Sequence[Shoe], day: date | None, bets: Mapping[int, Sequence[BetRecord]]
+) -> Iterator[ShoeRecord]:
+    """With the hands of one day, or of all days."""
+    fields = ("shoe_id", "pk", "number", "player_cards", "banker_cards", "void", "entry__custodian_id")
+    rows: defaultdict[int, list[tuple]] = defaultdict(list)
+    for shoe_id, *row in Hand.objects.filter(shoe__in=shoes).values_list(*fields, "entry__gaming_day"):
+        rows[shoe_id].append(tuple(row))
+    for shoe_id, *row in Discard.objects.filter(shoe__in=shoes).values_list("shoe_id", "pk", "cards"):
+        rows[shoe_id].append(tuple(row))
+    for shoe in shoes:
+        # Late and corrected hands go by their numbers, and a discard follows the hands that were recorded before it.
+        events, highest = [], 0
+        for pk, *rest in sorted(rows[shoe.pk]):
+            if len(rest) == 1:
+                events.append((highest, True, pk, parse_cards(rest[0]), None, False))
+                continue
+            number, player, banker, void, dealer_id, dealt_on = rest
+            highest = max(highest, number)
+            if void is None:
+                events.append((number, False, pk, _in_deal_order(player, banker), dealer_id, day in (None, dealt_on)))
+        cards, hands = list[Card](), []
+        for number, _, pk, shown, dealer_id, wanted in sorted(events):
+            if wanted:
+                start = len(cards)
+                hands.append(HandRecord(pk, number, _dealer(dealer_id), start, start + len(shown), bets.get(pk, ())))
+            cards += shown
+        # What came on a later day is left for that day.
+        seen = cards[: hands[-1].end] if hands else cards
+        yield ShoeRecord(shoe.pk, shoe.number, shoe.rules.terms, seen, hands, shoe.counts_cards)
+
+
+def _shoes(table_id: int, numbers: Collection[int]) -> list[Shoe]:
+    return list(Shoe.objects.filter(table=table_id, number__in=numbers).select_related("rules").order_by("number"))
+
+
+def _earlier_shoes(table_id: int, numbers: Collection[int]) -> list[ShoeRecord]:
+    before = {number - back for number in numbers for back in range(1, EARLIER_SHOES + 1)} - set(numbers)
+    shoes = [shoe for shoe in _shoes(table_id, before) if shoe.counts_cards]
+    return [record._replace(hands=()) for record in _shoe_records(shoes, None, {})]
+
+
+def shoe_under_way(shoe: Shoe) -> TableDay:
+    """Its cards and those before it, with no bets."""
+    records = list(_shoe_records([shoe], None, {}))
+    return TableDay(f"table {shoe.table_id}", records, _earlier_shoes(shoe.table_id, [shoe.number]))
+
+
+def play_of(table_id: int, day: date) -> TableDay:
+    """The day's shoes, hands and bets, and nothing else."""
+    hands = Hand.objects.filter(entry__book=table_id, entry__gaming_day=day, void=None)
+    rows = Bet.objects.filter(hand__in=hands.values("pk")).order_by("pk")
+    bets = defaultdict(list)
+    for hand_id, wager, stake, net, commission, *who in rows.values_list(
+        "hand_id", "wager", "stake_minor", "net_minor", "commission_minor", *_BETTOR
+    ):
+        bets[hand_id].append((_bettor(*who), wager, stake, commission - net))
+    shoes = _shoes(table_id, set(hands.values_list("shoe__number", flat=True)))
+    return TableDay(f"table {table_id}", list(_shoe_records(shoes, day, bets)))
+
+
+def _boxes(table_id: int, day: date) -> list[BoxRecord]:
+    closed = TrayCount.objects.filter(box=OuterRef("pk"), closes_box=True)
+    complete = Box.objects.filter(Exists(closed), Exists(BoxCount.objects.filter(box=OuterRef("pk"))))
+    amounts = dict.fromkeys(complete.filter(table=table_id, day=day).order_by("number").values_list("pk", flat=True), 0)
+    account = Account.objects.filter(book=table_id, holder=0, kind=AccountKind.OVER_SHORT).first()
+    # Going by the ledger takes in the corrections that were made after a count.
+    in_boxes = Transfer.objects.filter(entry__in=Entry.objects.filter(period__in=list(amounts)).values("pk"))
+    sums = in_boxes.values_list("entry__period").annotate(
+        over=Sum("amount_minor", filter=Q(credit=account), default=0),
+        short=Sum("amount_minor", filter=Q(debit=account), default=0),
+    )
+    amounts |= {box: over - short for box, over, short in (sums if account else ())}
+    hands: defaultdict[int | None, dict[str, int]] = defaultdict(dict)
+    dealt = Entry.objects.filter(period__in=list(amounts), kind=EntryKind.HAND).exclude(custodian=None)
+    for box, dealer_id, how_many in dealt.values_list("period", "custodian").annotate(n=Count("*")):
+        hands[box][f"dealer {dealer_id}"] = how_many
+    return [BoxRecord(amount, hands[box]) for box, amount in amounts.items()]
+
+
+def _ious(table_id: int, day: date) -> tuple[list[IouRecord], set[str]]:
+    """A log pays every IOU by construction, so imported play is left out."""
+    asked = CommissionPayment.objects.exclude(occasion=CommissionPayment.Occasion.EARLY).filter(
+        position__imported=False
+    )
+    rows = asked.filter(entry__book=table_id, entry__gaming_day=day).order_by("pk")
+    ious, seen, already_short = [], set(), set()
+    for pk, dealer_id, owed, paid, *who in rows.values_list(
+        "pk", "entry__custodian_id", "owed_minor", "paid_minor", *_BETTOR
+    ):
+        bettor = _bettor(*who)
+        ious.append(IouRecord(_dealer(dealer_id), bettor, owed - paid))
+        if paid < owed and bettor not in seen:
+            whose = Q(position__patron=id_of(bettor))
+            if about(bettor) == "visit":
+                whose = Q(position=id_of(bettor)) | Q(position__origin=id_of(bettor))
+            last = asked.filter(whose, pk__lt=pk).order_by("pk").last()
+            if last and 0 < last.unpaid_minor <= owed:
+                already_short.add(bettor)
+        seen.add(bettor)
+    return ious, already_short
+
+
+def table_day(table_id: int, day: date) -> TableDay:
+    play = play_of(table_id, day)
+    ious, already_short = _ious(table_id, day)
+    earlier = _earlier_shoes(table_id, [shoe.number for shoe in play.shoes])
+    return play._replace(earlier_shoes=earlier, boxes=_boxes(table_id, day), ious=ious, already_short=already_short)

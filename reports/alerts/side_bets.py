@@ -1,0 +1,148 @@
+"""A patron whose side bets, Tie included, come just when the cards left in the shoe favour them.
+
+A shoe that turns good stays good for a while, so its bets are not independent. Each shoe is one observation.
+"""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from fractions import Fraction
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from reports.alerts.examining import Case, Detector, Result
+from reports.alerts.records import HandRecord, ShoeRecord, TableDay
+from reports.alerts.stakes import Floats
+from tables.baccarat import MAIN_BETS, RANKS, SIDE_BETS, Card, QuickOdds, Wager, can_deal, shoe_states
+from tables.baccarat.quick_odds import Integers
+from tables.terms import Terms
+
+# The bets must have been better than off a fresh shoe by this share of their stakes.
+MATERIAL_GAIN = 0.04
+SHUFFLES = 399
+FEWEST_SHOES = 3
+# A first ranking among a few shuffles spares most candidates the full one.
+_SHUFFLES_AT_FIRST = 39
+_SCREEN_CHANCE = 0.005
+_WAGERS = SIDE_BETS | {"tie": MAIN_BETS["tie"]}
+
+
+def _offer(terms: Terms, wager: str) -> str:
+    """All that a side bet's odds depend on, such as `8 dragon_7 40`: decks, wager and payouts."""
+    return " ".join(map(str, (terms.decks, wager, *terms.wager(wager).pay_table.values())))
+
+
+class _Offer(NamedTuple):
+    decks: int
+    wager: Wager
+    odds: QuickOdds
+    fresh: float
+
+
+@lru_cache(maxsize=64)
+def _parsed(offer: str) -> _Offer:
+    decks, name, *pays = offer.split()
+    wager = _WAGERS[name].paying(dict(zip(_WAGERS[name].pay_table, map(Fraction, pays), strict=True)))
+    odds = QuickOdds([wager])
+    return _Offer(int(decks), wager, odds, odds.expectations(shoe_states(int(decks), [])).item())
+
+
+class PricedBet(NamedTuple):
+    """`expectation` and `fresh` are for a stake of 1: from the cards then unseen, and off a fresh shoe."""
+
+    shoe: ShoeRecord
+    hand: HandRecord
+    bettor: str
+    offer: str
+    stake_minor: int
+    expectation: float
+    fresh: float
+
+    @property
+    def title(self) -> str:
+        return _parsed(self.offer).wager.title
+
+
+def priced_bets(day: TableDay) -> Iterator[PricedBet]:
+    by_offer: defaultdict[str, list[tuple[ShoeRecord, HandRecord, str, int, Integers]]] = defaultdict(list)
+    for shoe in day.shoes:
+        bets = [(hand, bet) for hand in shoe.hands for bet in hand.bets if bet[1] in _WAGERS]
+        if bets and shoe.counts_cards:
+            states = shoe_states(shoe.terms.decks, shoe.cards)
+            possible = can_deal(states)
+            offers = {wager: _offer(shoe.terms, wager) for wager in {bet[1] for _, bet in bets}}
+            for hand, (bettor, wager, stake, _) in bets:
+                if possible[hand.start]:
+                    by_offer[offers[wager]].append((shoe, hand, bettor, stake, states[hand.start]))
+    for offer, placed in by_offer.items():
+        parsed = _parsed(offer)
+        expectations = parsed.odds.expectations([state for *_, state in placed])[:, 0].tolist()
+        for (shoe, hand, bettor, stake, _), expectation in zip(placed, expectations, strict=True):
+            yield PricedBet(shoe, hand, bettor, offer, stake, expectation, parsed.fresh)
+
+
+def evidence(day: TableDay) -> dict[str, list[list[Any]]]:
+    """For each shoe and offer: those two, the stakes, their expectation, and each bet's depth and stake."""
+    grouped = defaultdict(list)
+    for bet in priced_bets(day):
+        grouped[bet.bettor, bet.shoe.id, bet.offer].append(bet)
+    found = defaultdict(list)
+    for (bettor, shoe, offer), bets in grouped.items():
+        expected = round(sum(bet.stake_minor * bet.expectation for bet in bets), 3)
+        placed = [[bet.hand.start, bet.stake_minor] for bet in bets]
+        found[bettor].append([shoe, offer, sum(bet.stake_minor for bet in bets), expected, placed])
+    return dict(found)
+
+
+@lru_cache(maxsize=4)
+def _shuffled_states(decks: int) -> Integers:
+    """Seeded, so that the same evidence always gets the same chance."""
+    pack, random = [Card(rank) for rank in RANKS] * 4 * decks, np.random.default_rng(decks)
+    orders = (random.permutation(len(pack)).tolist() for _ in range(SHUFFLES))
+    return np.array([shoe_states(decks, [pack[n] for n in order]) for order in orders], dtype=np.int16)
+
+
+@lru_cache(maxsize=8192)
+def _reference(offer: str, depth: int, shuffles: int) -> Floats:
+    parsed = _parsed(offer)
+    return parsed.odds.expectations(_shuffled_states(parsed.decks)[:shuffles, depth])[:, 0]
+
+
+def _combined_chance(shoes: Sequence[Sequence[Sequence[Any]]], shuffles: int) -> float:
+    """Ranks each shoe among shuffles with the same bets at the same depths, and joins them by Fisher's method."""
+    from scipy.special import gammaincc  # Slow to load, and seldom needed.
+
+    surprise = 0.0
+    for rows in shoes:
+        reference = np.zeros(shuffles)
+        for _, offer, _, _, placed in rows:
+            for depth, stake in placed:
+                reference += stake * _reference(offer, depth, shuffles)
+        # The evidence is rounded, and a tie must count against the alert.
+        as_good = np.count_nonzero(reference >= sum(expected - 0.001 for *_, expected, _ in rows))
+        surprise -= math.log((1 + as_good) / (1 + shuffles))
+    return float(gammaincc(len(shoes), surprise))
+
+
+def _test(case: Case) -> Result | None:
+    by_shoe = defaultdict(list)
+    staked, expected, fresh = 0, 0.0, 0.0
+    for sighting in case.window:
+        for row in sighting.figures:
+            by_shoe[row[0]].append(row)
+            staked, expected, fresh = staked + row[2], expected + row[3], fresh + row[2] * _parsed(row[1]).fresh
+    shoes = list(by_shoe.values())
+    if len(shoes) < FEWEST_SHOES or expected - fresh < MATERIAL_GAIN * staked:
+        return None
+    if _combined_chance(shoes, _SHUFFLES_AT_FIRST) > _SCREEN_CHANCE:
+        return None
+    by_wager: defaultdict[str, Floats] = defaultdict(lambda: np.zeros(4))
+    for _, offer, stakes, expectation, placed in (row for rows in shoes for row in rows):
+        by_wager[_parsed(offer).wager.name] += (len(placed), stakes, expectation, stakes * _parsed(offer).fresh)
+    facts = {"shoes": len(shoes), "by_wager": {name: sums.tolist() for name, sums in by_wager.items()}}
+    return Result(_combined_chance(shoes, SHUFFLES), facts)
+
+
+DETECTOR = Detector(kind="side_bets", windows=(3, 10, 30), budget={"patron": 0.15}, prepare=lambda _: _test)
