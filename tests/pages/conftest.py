@@ -4,6 +4,7 @@ import shutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from tests.pages.scene import Scene
 from tests.pages.visitor import TABLET, Visitor
 
 _QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
@@ -14,12 +15,18 @@ def browser():
     names = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable")
     found = next(filter(None, map(shutil.which, names)), None)
     if found is None:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("the browser tests need Chromium on PATH")
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("No browser: this test needs Chromium on PATH.")
     expect.set_options(timeout=20_000)
     with pytest.MonkeyPatch.context() as patch, sync_playwright() as playwright:
         # Playwright keeps an event loop on this thread, which Django would take for async code.
         patch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "1")
         yield playwright.chromium.launch(executable_path=found, args=_QUIET)
+
+
+@pytest.fixture
+def scene(db, clock, settings, tmp_path):
+    settings.PITBOOK_HOME = tmp_path
+    return Scene(clock)
 
 
 @pytest.fixture

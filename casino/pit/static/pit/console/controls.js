@@ -46,7 +46,10 @@ async function pressButtonFor(key) {
   if (button.dataset.action === "chooseWager") stake.focus();
 }
 
-function commandFor({ key, target }) {
+// On a keyboard with another alphabet, a letter goes by where it sits.
+const latinKey = ({ key, code }) => (/^[^\0-\x7f]$/.test(key) && /^Key[A-Z]$/.test(code) ? code.at(-1) : key);
+
+function commandFor(key, target) {
   if (key === "Enter") return target.closest("a, button, summary") ? null : () => act("record");
   if (key === "Backspace") return () => act("takeBack");
   if (Object.hasOwn(STEPS, key)) return () => act("step", STEPS[key]);
@@ -66,7 +69,7 @@ function onKey(event) {
   if (event.repeat && event.key === "Enter") return event.preventDefault();
   if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing || aDialogIsOpen()) return;
   if (event.target === stake) return onStakeKey(event);
-  const command = commandFor(event);
+  const command = commandFor(latinKey(event), event.target);
   if (!command) return;
   event.preventDefault();
   rest();

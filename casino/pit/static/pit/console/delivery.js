@@ -46,7 +46,9 @@ function refuse(entry, { code, detail }) {
 async function handRefused(entry, problem) {
   // This passes once someone takes the table, or the hand is old enough to go in as its own dealer's.
   if (problem.code === "not_your_table") return wait(entry, problem.detail);
-  if (problem.code === "dealt_in_future" && entry.body.dealt_at > now()) {
+  if (problem.code === "dealt_in_future") {
+    // The device's clock has jumped. If this page does not know that yet, the next look at the table tells it.
+    if (entry.body.dealt_at <= now()) return wait(entry, null);
     outbox.amend(entry.key, { body: { ...entry.body, dealt_at: now() } });
     return { link: "up" };
   }

@@ -12,8 +12,9 @@ function sideBox(side, cards, { next, winner }) {
     if (cards[index]) return el("span", { class: "card" }, face(cards[index]));
     return el("span", { class: classes("slot", next === side && index === cards.length && "next") });
   });
-  const heading = [el("span", { class: `side ${side}` }, say(side)), el("strong", {}, cards.length && `${total(cards)}`)];
-  return el("div", { class: classes("box", side, winner === side && "won") }, el("p", {}, heading), el("div", {}, slots));
+  const score = el("strong", {}, cards.length && String(total(cards)));
+  const heading = el("p", {}, el("span", { class: `side ${side}` }, say(side)), score);
+  return el("div", { class: classes("box", winner === side && "won") }, heading, el("div", {}, slots));
 }
 
 function result(sides) {

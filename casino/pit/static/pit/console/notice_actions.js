@@ -34,8 +34,8 @@ export const noticeActions = {
   sendAgain: { forAnyone: true, run: (_, key) => resend(key) },
   sendAsNext: {
     when: ({ table, draft }) => table.shoe && !draft.cards.length,
-    run: onEntry(({ table }, { key, hand, body }) => {
-      resend(key, handEntry(key, { ...hand, number: nextHandNumber(table) }, body));
+    run: onEntry(({ table }, { key, hand, body, refusal }) => {
+      if (refusal) resend(key, handEntry(key, { ...hand, number: nextHandNumber(table) }, body));
     }),
   },
   sendWithReason: {

@@ -12,7 +12,9 @@ const seatPath = (seat, action) => `seats/${encodeURIComponent(seat)}/${action}`
 
 const named = (stay) => (stay.patron ? `${who(stay)} (${isolated(stay.patron)})` : who(stay));
 
-const freeSeat = ({ labels, stays }) => labels.find((seat) => !stays.some((stay) => stay.seat === seat && !stay.behind));
+function freeSeat({ labels, stays }) {
+  return labels.find((seat) => !stays.some((stay) => stay.seat === seat && !stay.behind));
+}
 
 function optionalAmount(field) {
   const minor = parseTyped(field.value);

@@ -22,12 +22,13 @@ const WAGER_KEYS = {
 const span = (className, ...children) => el("span", { class: className }, ...children);
 
 function betLines(bet, terms) {
+  const verdict = { lose: "lost", push: "push" }[bet.result];
   const stake = span(
     classes("line", bet.result),
     span(`side ${bet.on}`, titleOf(terms, bet.on)),
     " ",
     span("stake", short(bet.amount)),
-    (bet.result === "lose" || bet.result === "push") && span("verdict", " ", say(bet.result === "lose" ? "take" : "push")),
+    verdict && span("verdict", " ", say(verdict)),
   );
   if (bet.result !== "win") return [stake];
   const commission = bet.commission && span("commission", say("commission", { amount: grouped(bet.commission) }));
@@ -42,7 +43,7 @@ function stayTile(stay, { table, draft, settled, previous, breaches, stay: chose
     "chooseStay",
     stay.position,
     {
-      class: classes("place", stay.behind && "behind"),
+      class: classes("place", stay.behind && "behind", settled && "paying"),
       "data-seat": stay.seat,
       "aria-pressed": String(stay === chosen),
     },

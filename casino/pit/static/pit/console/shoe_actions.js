@@ -1,7 +1,7 @@
 // Starting, burning from, passing and ending the shoe.
 
 import { ask } from "./dialogs.js";
-import { byId, el } from "./dom.js";
+import { byId, el, show } from "./dom.js";
 import { changeDraft, clearDraft } from "./draft.js";
 import { face } from "./drawing.js";
 import { fromApi, grouped, sum, toApi } from "./money.js";
@@ -68,7 +68,7 @@ function endShoe({ table }) {
   const payments = () => debtors.map((stay) => commissionPaid(form.elements[`paid-${stay.position}`], stay));
   form.querySelector("table").hidden = !debtors.length;
   form.querySelector("tbody").replaceChildren(...debtors.map(debtorRow));
-  form.oninput = () => (form.querySelector("[data-total]").textContent = debtors.length ? totals(debtors, payments) : "");
+  form.oninput = () => show(form.querySelector("[data-total]"), debtors.length && totals(debtors, payments));
   form.oninput();
 
   const lead = say(debtors.length ? "changeWhoPaidLess" : "nothingToCollect") + refusedHandNote();

@@ -50,7 +50,8 @@ export const sync = () => (latestRound = latestRound.then(round, round));
 
 // For what cannot be played ahead of the server: it hands out positions and shoes.
 export function requireConnection() {
-  if (session.link !== "up" || outbox.waiting().length) throw new Mistake(say("needsConnection"));
+  const heldUp = outbox.waiting().some((entry) => entry.trouble);
+  if (session.link !== "up" || heldUp) throw new Mistake(say("needsConnection"));
 }
 
 // Resolves to the server's answer, or to nothing if the entry has to wait in the outbox. A refusal is thrown.
