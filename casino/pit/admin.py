@@ -1,19 +1,25 @@
 """Staff and settings, changed through the same services as anywhere else; money records, read-only."""
 
+from datetime import date, time
 from typing import Any
 
 from django import forms
 from django.contrib import admin, messages
+from django.contrib.auth import update_session_auth_hash
 from django.contrib.auth.models import Group
 from django.contrib.auth.password_validation import validate_password
+from django.db import transaction
 from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.shortcuts import render
+from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
+from casino.core import house
+from casino.core.errors import DomainError
 from casino.core.models import Calendar, House
 from casino.core.text import clean_label, lookup_key
-from casino.pit.fields import MoneyField, ParsedField
+from casino.pit.fields import DayField, MoneyField, ParsedField
 from casino.pit.tags import money
 from casino.staff import accounts, house_settings
 from casino.staff.models import Role, User
@@ -105,6 +111,8 @@ class StaffAdmin(ManagedAdmin):
         accounts.change_staff(user=user, role=role, active=obj.is_active, is_admin=obj.is_admin, actor=actor)
         if form.cleaned_data["new_password"]:
             accounts.set_password(user=user, password=form.cleaned_data["new_password"], actor=actor)
+            if user == actor:
+                update_session_auth_hash(request, user)
         obj.pk = user.pk
 
     @admin.action(description=_("Issue a new API token"))
@@ -149,9 +157,64 @@ class HouseAdmin(ManagedAdmin):
             house_settings.set_tolerance(obj.over_short_tolerance_minor, actor=request.user)
 
 
+def _parse_shifts(text: str) -> list[tuple[str, time]]:
+    parts = (part.strip().rpartition(" ") for part in text.split(","))
+    return [(name, house.parse_clock(starts)) for name, _space, starts in parts]
+
+
+class CalendarForm(forms.ModelForm):
+    first_day = DayField(label=_("From gaming day"), help_text=_("The day after tomorrow, at the earliest."))
+    time_zone = ParsedField(house.parse_zone, label=_("Time zone"), help_text=_("Like Asia/Macau."))
+    starts = ParsedField(
+        _parse_shifts,
+        label=_("Shifts"),
+        help_text=_("Like day 06:00, swing 14:00, grave 22:00. The gaming day starts with the first."),
+    )
+
+    class Meta:
+        model = Calendar
+        fields = ["first_day", "time_zone"]
+
+    def change(self) -> dict[str, Any]:
+        values = self.cleaned_data
+        return {"first_day": values["first_day"], "time_zone": values["time_zone"], "shifts": values["starts"]}
+
+    def clean(self) -> None:
+        """Try the change and undo it, since the admin can show a refusal only from here."""
+        if not self.errors:
+            try:
+                with transaction.atomic():
+                    house.change_calendar(**self.change())
+                    transaction.set_rollback(True)
+            except DomainError as error:
+                raise forms.ValidationError(error.message) from error
+
+
 @admin.register(Calendar)
 class CalendarAdmin(ManagedAdmin):
-    list_display = ["first_day", "time_zone", "shifts"]
+    """A calendar is never changed, only followed by another."""
+
+    form = CalendarForm
+    list_display = ["since", "time_zone", "shift_starts"]
+    list_display_links = None
+
+    @admin.display(description=_("From gaming day"))
+    def since(self, calendar: Calendar) -> str:
+        return str(_("The beginning") if calendar.first_day == date.min else calendar.first_day)
+
+    @admin.display(description=_("Shifts"))
+    def shift_starts(self, calendar: Calendar) -> str:
+        return ", ".join(f"{shift['name']} {shift['starts']}" for shift in calendar.shifts)
+
+    def get_fields(self, request: HttpRequest, obj: Any = None) -> Any:
+        return self.list_display if obj else ["first_day", "time_zone", "starts"]
+
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return self.has_view_permission(request)
+
+    def save_model(self, request: Any, obj: Calendar, form: Any, change: bool) -> None:
+        house_settings.change_calendar(**form.change(), actor=request.user)
+        obj.pk = Calendar.objects.latest("pk").pk
 
 
 class RecordAdmin(ManagedAdmin):
@@ -161,6 +224,15 @@ class RecordAdmin(ManagedAdmin):
     def has_view_permission(self, request: Any, obj: Any = None) -> bool:
         # Managing staff must not show the cage what its boxes should hold.
         return super().has_view_permission(request) and bool(request.user.supervises)
+
+    def get_fields(self, request: HttpRequest, obj: Any = None) -> Any:
+        return [_column(field.name) for field in self.model._meta.fields if field.editable]
+
+    def view_on_site(self, obj: Any) -> str:
+        """Its page in the ledger, which says more."""
+        if isinstance(obj, Account):
+            return reverse("account", args=[obj.pk])
+        return reverse("entry", args=[obj.hand_id if isinstance(obj, Bet) else getattr(obj, "entry_id", obj.pk)])
 
 
 def _column(name: str) -> Any:

@@ -1,10 +1,15 @@
+from functools import wraps
 from typing import Any
 
 from django.contrib import admin
 from django.contrib.auth.views import redirect_to_login
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
+from django.template.response import SimpleTemplateResponse
+from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
+
+_SET_UP_APPS = ("staff", "core")
 
 
 class SetUpSite(admin.AdminSite):
@@ -12,6 +17,22 @@ class SetUpSite(admin.AdminSite):
 
     site_header = site_title = _("Pitbook set-up")
     index_title = _("Staff, settings and records")
+    enable_nav_sidebar = False
+
+    def admin_view(self, view: Any, cacheable: bool = False) -> Any:
+        @wraps(view)
+        def in_casino_time(request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
+            from casino.core.days import Days
+
+            with timezone.override(Days().today().time_zone):
+                response = view(request, *args, **kwargs)
+                return response.render() if isinstance(response, SimpleTemplateResponse) else response
+
+        return super().admin_view(in_casino_time, cacheable)
+
+    def get_app_list(self, request: HttpRequest, app_label: str | None = None) -> list[Any]:
+        """What can be changed comes first."""
+        return sorted(super().get_app_list(request, app_label), key=lambda app: app["app_label"] not in _SET_UP_APPS)
 
     def has_permission(self, request: HttpRequest) -> bool:
         return bool(request.user.is_active and getattr(request.user, "is_admin", False))

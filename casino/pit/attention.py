@@ -83,17 +83,20 @@ def _debts(only: Table | None) -> Iterator[Item]:
     found = accounts.exclude(running).aggregate(
         unpaid=Sum("balance_minor", filter=unpaid), ious=Count("pk", filter=unpaid), others=Count("pk", filter=~unpaid)
     )
-    url = reverse("debts", query={"table": only.code} if only else None)
+    here = {"table": only.code} if only else {}
     if found["ious"]:
         text = ngettext(
             "%(n)s IOU was left unpaid: %(total)s.", "%(n)s IOUs were left unpaid: %(total)s.", found["ious"]
         )
+        url = reverse("debts", query=here | {"kind": "commission"})
         yield Item(False, None, text % {"n": found["ious"], "total": money(found["unpaid"])}, _("Debts"), url)
     if found["others"]:
         text = ngettext(
-            "%s correction has chips still to move.", "%s corrections have chips still to move.", found["others"]
+            "Corrected hands left %s debt to settle.", "Corrected hands left %s debts to settle.", found["others"]
         )
-        yield Item(False, None, text % found["others"], _("Debts"), url)
+        yield Item(
+            False, None, text % found["others"], _("Debts"), reverse("debts", query=here | {"kind": "corrected"})
+        )
 
 
 def _unsigned(counts: QuerySet[TrayCount]) -> Iterator[Item]:

@@ -39,10 +39,10 @@ class TableFilter(django_filters.Filter):
 
 
 class Listing(django_tables2.Table):  # type: ignore[misc]
-    class Meta:
-        orderable = False
-        default = tags.UNKNOWN
-        empty_text = _("Nothing matches.")
+    def __init__(self, rows: Iterable[Any], **options: Any) -> None:
+        # Not in a Meta, which subclasses would not inherit.
+        usual = {"orderable": False, "default": tags.UNKNOWN, "empty_text": _("Nothing matches.")}
+        super().__init__(rows, **usual | options)
 
 
 class Shown(django_tables2.Column):  # type: ignore[misc]
@@ -61,6 +61,11 @@ def money_column(title: Any, **kwargs: Any) -> Shown:
     return Shown(title, tags.money, numeric=True, **kwargs)
 
 
+def page_wanted(request: HttpRequest) -> int:
+    wanted = request.GET.get("page", "1")
+    return max(1, min(int(wanted), _MOST_PAGES)) if wanted.isascii() and wanted.isdigit() and len(wanted) < 12 else 1
+
+
 def listed(
     request: HttpRequest,
     listing: type[Listing],
@@ -69,11 +74,9 @@ def listed(
     per_page: int = PER_PAGE,
     **options: Any,
 ) -> Listing:
-    wanted = request.GET.get("page", "1")
-    number = min(int(wanted), _MOST_PAGES) if wanted.isascii() and wanted.isdigit() and len(wanted) < 12 else 1
-    table = listing(rows, request=None, **options)
+    table = listing(rows, **options)
     try:
-        return table.paginate(django_tables2.LazyPaginator, per_page=per_page, page=max(1, number))  # type: ignore[no-any-return]
+        return table.paginate(django_tables2.LazyPaginator, per_page=per_page, page=page_wanted(request))  # type: ignore[no-any-return]
     except EmptyPage:
         return table.paginate(django_tables2.LazyPaginator, per_page=per_page, page=1)  # type: ignore[no-any-return]
 

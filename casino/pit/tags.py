@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from datetime import datetime, timedelta
+from fractions import Fraction
 from typing import Any
 
 from django import template
@@ -22,6 +23,8 @@ from tables import baccarat
 register = template.Library()
 
 UNKNOWN = "–"
+# A name of up to this length, such as BAC-1, never breaks across lines.
+_KEPT_WHOLE = 10
 _SUITS = {"s": "♠", "h": "♥", "d": "♦", "c": "♣", "": ""}
 
 
@@ -58,6 +61,12 @@ def figure(value: object) -> str:
 
 
 @register.filter
+def percent(rate: Fraction) -> str:
+    """Exactly, so a third stays 1/3."""
+    return f"{float(rate * 100):g}%" if (rate * 10**6).denominator == 1 else str(rate)
+
+
+@register.filter
 def moment(when: datetime | None) -> str:
     return dateformat.format(timezone.localtime(when), "Y-m-d H:i:s") if when else UNKNOWN
 
@@ -81,7 +90,8 @@ def lookup(mapping: Mapping[Any, Any], key: Any) -> Any:
 @register.filter
 def name(text: object) -> SafeString:
     """Someone's own text, which may run right to left, kept from rearranging what is around it."""
-    return format_html("<bdi>{}</bdi>", UNKNOWN if text in (None, "") else text)
+    written = UNKNOWN if text in (None, "") else str(text)
+    return format_html('<bdi class="short">{}</bdi>' if len(written) <= _KEPT_WHOLE else "<bdi>{}</bdi>", written)
 
 
 @register.filter

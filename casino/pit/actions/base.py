@@ -1,6 +1,7 @@
 """An action is a form that calls one service. One that moves money is first rehearsed, to say what it will do."""
 
 import hashlib
+import time
 from collections.abc import Iterator
 from contextlib import AbstractContextManager
 from typing import Any, ClassVar, NamedTuple
@@ -25,9 +26,15 @@ from casino.pit.naming import name_accounts
 from casino.staff import idempotency
 from casino.staff.api.access import PIT_BOSSES
 from casino.staff.models import Role
-from ledger.models import Entry, Transfer
+from ledger.models import Account, Entry, Transfer
 from tables.desk import Desk, desk_at, find_table
+from tables.kinds import AccountKind
 from tables.models import Table
+
+# The ledger holds these as credits, but people read a gain in them as a plus.
+_INCOME = (AccountKind.GAME_WIN, AccountKind.COMMISSION_INCOME, AccountKind.OVER_SHORT)
+_NOT_TYPED = ("csrfmiddlewaretoken", "promised")
+_TRIES, _SECONDS_BETWEEN_TRIES = 50, 0.1
 
 
 class Section(NamedTuple):
@@ -56,6 +63,8 @@ class Action(PlainForm):
     # False where the ledger's figures would give away what a blind count should find.
     shows_ledger: ClassVar[bool] = True
     button: ClassVar[str | Promise] = gettext_lazy("Confirm")
+    # Values to rehearse with before any are typed, so that nobody counts a tray only to learn of an obstacle.
+    trial: ClassVar[dict[str, Any] | None] = None
 
     # What the action is about, for its heading, and where to go when it is done.
     subject = ""
@@ -73,6 +82,11 @@ class Action(PlainForm):
     def perform(self, **values: Any) -> str:
         """Call the service, and say in the present tense what happens."""
         raise NotImplementedError
+
+    def require_ready(self) -> None:
+        """Refuse now what would be refused whatever is typed."""
+        if self.trial is not None:
+            _rehearse(self, self.trial)
 
     def sections(self) -> Iterator[Section]:
         yield Section("", self.visible_fields())
@@ -108,6 +122,8 @@ def _perform(action: Action, values: dict[str, Any]) -> Rehearsal:
         ):
             moved[account] = moved.get(account, (0, 0))[0] + change, after
     names = name_accounts(moved)
+    for account in Account.objects.filter(pk__in=moved, kind__in=_INCOME).values_list("pk", flat=True):
+        moved[account] = -moved[account][0], -moved[account][1]
     return Rehearsal(summary, [Change(names[account], *figures) for account, figures in moved.items() if figures[0]])
 
 
@@ -126,23 +142,35 @@ def _seal(action: Action, rehearsal: Rehearsal) -> str:
 
 
 class _Changed(Exception):
-    """The action would no longer do what the person was told."""
+    """The form is wrong, or the action would no longer do what the person was told."""
 
 
 def _commit(action: Action, key: str) -> list[str]:
     """What happened and where to go next. A second press of the button gets the same, and does nothing."""
 
     def act() -> idempotency.Answer:
+        # Checked only now: what the first press did may have changed what the form asks for.
+        if not action.is_valid():
+            raise _Changed
         done = _perform(action, action.cleaned_data)
         if action.confirms and _seal(action, done) != action.data["promised"]:
             raise _Changed
         return idempotency.Answer([done.summary, action.back])
 
-    request = [action.request.path, [field.data for field in action]]
-    answer: list[str] = idempotency.once(
-        user=action.user, key=idempotency.require_key(key), request=request, act=act
-    ).body
-    return answer
+    def once() -> list[str]:
+        request = [action.request.path, sorted(pair for pair in sent if pair[0] not in _NOT_TYPED and any(pair[1]))]
+        return list(idempotency.once(user=action.user, key=idempotency.require_key(key), request=request, act=act).body)
+
+    sent = list(action.request.POST.lists())
+    # The browser shows the answer to the second press, so that one waits for the first.
+    for _try in range(_TRIES):
+        try:
+            return once()
+        except DomainError as error:
+            if error.code != "request_in_flight":
+                raise
+            time.sleep(_SECONDS_BETWEEN_TRIES)
+    return once()
 
 
 def _respond(action: Action) -> HttpResponseBase:
@@ -151,7 +179,7 @@ def _respond(action: Action) -> HttpResponseBase:
     key = action.data.get("key") or uuid4().hex
     context: dict[str, Any] = {"form": action, "back": back or action.back, "key": key}
     try:
-        if action.is_valid() and (not action.confirms or "promised" in action.data):
+        if action.is_bound and (not action.confirms or "promised" in action.data):
             try:
                 summary, onward = _commit(action, key)
             except _Changed:
@@ -162,6 +190,11 @@ def _respond(action: Action) -> HttpResponseBase:
         if action.confirms and (action.is_valid() or not action.fields):
             rehearsal = _rehearse(action, action.cleaned_data if action.is_bound else {})
             context.update(rehearsal=rehearsal, promised=_seal(action, rehearsal))
+        elif not action.is_bound:
+            action.require_ready()
     except DomainError as error:
-        context.update(refusal=error.message, key=uuid4().hex if error.code == "idempotency_key_reused" else key)
+        context["refusal"] = error.message
+        if error.code == "idempotency_key_reused":
+            again = _("This form has been carried out already, with other values. Go on only if you mean a second one.")
+            context.update(refusal=again, key=uuid4().hex)
     return render(request, "pit/action.html", context)

@@ -8,6 +8,7 @@ from django import forms
 from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
+from casino.core.errors import WrongState
 from casino.pit.actions.base import Section, TableAction
 from casino.pit.fields import MoneyField, ParsedField, ReasonField
 from casino.pit.tags import money, unsigned
@@ -21,6 +22,7 @@ from tables.play import history
 from tables.play.hands import BetRequest
 
 _SPARE_BET_ROWS = 2
+_CARDS_HELP = _("Like K 6, or Kh 6s.")
 
 
 class VoidHand(TableAction):
@@ -61,6 +63,10 @@ class VoidHand(TableAction):
         elif not hand.counted_by_id and not count_since(hand.entry):
             self.initial["chips"] = HandVoid.Chips.PUT_RIGHT
 
+    def require_ready(self) -> None:
+        if hasattr(self.hand, "void"):
+            raise WrongState("already_void", str(_("This hand is already void.")))
+
     def desk(self) -> AbstractContextManager[Desk]:
         return desk_at(self.table, self.user, imported=self.hand.shoe.imported)
 
@@ -85,7 +91,7 @@ def _chips_in_words(corrected: hands.Corrected) -> Iterator[str]:
 class CorrectHand(VoidHand):
     title = _("Correct a hand")
 
-    player_cards = ParsedField(baccarat.parse_cards, label=_("Player's cards"), required=False)
+    player_cards = ParsedField(baccarat.parse_cards, label=_("Player's cards"), required=False, help_text=_CARDS_HELP)
     banker_cards = ParsedField(baccarat.parse_cards, label=_("Banker's cards"), required=False)
     outside_limits = forms.BooleanField(label=_("Allow a bet outside the limits"), required=False)
 
@@ -146,10 +152,16 @@ class CorrectHand(VoidHand):
 class VoidBuyIn(TableAction):
     title = _("Void a buy-in")
     reason = ReasonField()
+    trial = {"reason": "?"}
 
     def prepare(self, **route: Any) -> None:
         self.buy_in = buy_ins.find_buy_in(route["id"])
         self.at_table(self.buy_in.position.table)
+        self.subject = _("%(table)s, seat %(seat)s, %(amount)s") % {
+            "table": self.table,
+            "seat": self.buy_in.position.seat,
+            "amount": money(self.buy_in.amount_minor),
+        }
 
     def perform(self, **values: Any) -> str:
         with self.desk() as desk:

@@ -24,7 +24,9 @@ _USUAL_CHIPS = (500_000, 100_000, 50_000, 10_000, 2_500, 500, 100, 25)
 
 
 def chips_in_words(chips: list[list[int]]) -> str:
-    return ", ".join(f"{how_many:,} × {round_money(value)}" for value, how_many in chips)
+    return ", ".join(
+        f"{how_many:,}\N{NO-BREAK SPACE}×\N{NO-BREAK SPACE}{round_money(value)}" for value, how_many in chips
+    )
 
 
 class HowManyField(forms.IntegerField):
@@ -40,6 +42,8 @@ def _how_many(label: str, denomination: int | None = None) -> HowManyField:
 
 class ChipsAction(TableAction):
     """Asks how many chips of each denomination: those that the table has had, and the usual ones."""
+
+    trial = {"chips": {1: 1}}
 
     def prepare(self, **route: Any) -> None:
         super().prepare(**route)
@@ -168,6 +172,7 @@ class VoidSlip(SlipAction):
     title = _("Void a slip")
     roles = CAGE_AND_PIT
     reason = ReasonField()
+    trial = {"reason": "?"}
 
     def perform(self, **values: Any) -> str:
         with self.desk() as desk:
@@ -180,14 +185,14 @@ class CountBox(TableAction):
     roles = CAGE_AND_PIT
     shows_ledger = False
     counted = MoneyField(label=_("Cash in the box"), allow_zero=True)
-    reason = ReasonField(label=_("Reason for the recount"))
+    reason = ReasonField(label=_("Reason for the recount"), help_text=_("This box has been counted already."))
+    trial = {"counted": 0}
 
     def prepare(self, **route: Any) -> None:
         super().prepare(**route)
         self.number, self.back = route["number"], reverse("cage")
         self.subject = _("%(table)s, box %(number)s") % {"table": self.table, "number": self.number}
-        self.recount = "recount" in self.request.GET
-        if not self.recount:
+        if not BoxCount.objects.filter(box__table=self.table, box__number=self.number).exists():
             del self.fields["reason"]
 
     def perform(self, **values: Any) -> str:

@@ -6,7 +6,7 @@ from django import forms
 from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
-from casino.core.errors import NotFound
+from casino.core.errors import NotFound, WrongState
 from casino.pit.access import CAGE_AND_PIT
 from casino.pit.actions.base import Action, TableAction
 from casino.pit.fields import DayField, MoneyField, ParsedField, ReasonField, TableField
@@ -67,6 +67,10 @@ def _markers_now(patron: Patron) -> str:
     return _("%(card)s then owes %(owed)s on markers, against a limit of %(limit)s.") % facts
 
 
+def _credit_of(patron: Patron) -> dict[str, str]:
+    return {"card": patron.card, "left": money(max(0, patron.credit_limit_minor - markers.owed_minor(patron)))}
+
+
 class IssueMarker(TableAction):
     title = _("Issue a marker")
     position = forms.TypedChoiceField(label=_("Patron"), coerce=int)
@@ -77,8 +81,18 @@ class IssueMarker(TableAction):
         known = self.table.positions.filter(occupancy__isnull=False, patron__isnull=False).select_related("patron")
         self.seats = {position.pk: position.seat for position in known}
         field: Any = self.fields["position"]
-        field.choices = [(p.pk, _("Seat %(seat)s, %(card)s") % {"seat": p.seat, "card": p.patron}) for p in known]
-        field.help_text = _("Only a seated patron with a card and a credit limit can have one.")
+        # With several to choose from, none is chosen: a hurried press must not lend to the wrong patron.
+        field.choices = [("", "–")] * (len(known) != 1) + [
+            (p.pk, _("Seat %(seat)s, %(card)s: %(left)s of credit left") % {"seat": p.seat, **_credit_of(p.patron)})
+            for p in known
+            if p.patron
+        ]
+
+    def require_ready(self) -> None:
+        if not self.seats:
+            raise WrongState(
+                "patron_unknown", str(_("Nobody at this table has shown a card, and credit needs a name."))
+            )
 
     def perform(self, **values: Any) -> str:
         with self.desk() as desk:
@@ -113,6 +127,9 @@ class RepayMarkers(PatronAction):
 
     def prepare(self, **route: Any) -> None:
         super().prepare(**route)
+        self.initial["amount"] = markers.owed_minor(self.patron) or None
+        seated = self.patron.positions.filter(occupancy__isnull=False)
+        self.initial["table"] = seated.values_list("table__code", flat=True).first()
         if self.user.role == Role.CAGE:
             del self.fields["table"], self.fields["means"]
 
@@ -165,7 +182,8 @@ class DebtAction(Action):
         self.account = debts.find_debt(route["id"])
         (self.debt,) = debts.describe(debts.debt_accounts().filter(pk=self.account.pk))
         self.who = self.debt.patron or _("The unknown patron of seat %s") % self.debt.seat
-        self.subject = f"{word(self.debt.kind, 'debts')}, {self.who}"
+        parts = word(self.debt.kind, "debts"), self.debt.table, self.debt.patron or _("seat %s") % self.debt.seat
+        self.subject = ", ".join(filter(None, parts))
         self.back = reverse("home") if self.user.role == Role.DEALER else reverse("debts")
         self.initial["amount"] = abs(self.debt.amount_minor)
 

@@ -6,11 +6,13 @@ from fractions import Fraction
 from typing import Any
 
 from django import forms
+from django.db.models import Q
 from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
 from casino.pit.actions.base import Action, Section, TableAction
 from casino.pit.fields import MoneyField, ParsedField
+from casino.pit.tags import percent
 from casino.pit.words import WAGERS
 from casino.staff.api.access import DEALERS
 from casino.staff.models import User
@@ -24,10 +26,6 @@ _PAYING = {"tie": MAIN_BETS["tie"]} | SIDE_BETS
 
 def _parse_percent(text: str) -> Fraction:
     return parse_ratio(text if "%" in text or "/" in text else f"{text.replace(',', '.')}%")
-
-
-def _as_percent(rate: Fraction) -> str:
-    return f"{float(rate * 100):g}%" if (rate * 10**6).denominator == 1 else str(rate)
 
 
 class RulesForm(Action):
@@ -60,7 +58,7 @@ class RulesForm(Action):
     commission_timing = forms.TypedChoiceField(
         label=_("Collected"),
         coerce=Timing,
-        choices=[("iou", _("At the shoe's end, or on leaving")), ("payout", _("From each payout"))],
+        choices=[("iou", _("At the shoe's end")), ("payout", _("From each payout"))],
     )
     decks = forms.IntegerField(label=_("Decks"), min_value=1, max_value=MOST_DECKS)
     burn = forms.TypedChoiceField(
@@ -79,7 +77,7 @@ class RulesForm(Action):
     def start_from(self, terms: Terms) -> None:
         self.terms = terms
         self.initial.update({name: getattr(terms, name) for name in self.fields if hasattr(terms, name)})
-        self.initial["commission_rate"] = _as_percent(terms.commission_rate)
+        self.initial["commission_rate"] = percent(terms.commission_rate)
         for name in (*MAIN_BETS, *SIDE_BETS):
             own, title = terms.limits.get(name, Limits()), WAGERS[name]
             self.fields[f"{name}-min"] = MoneyField(
@@ -179,7 +177,9 @@ class ChangeDealer(TableAction):
     button = _("Save")
 
     dealer = DealerField(
-        User.objects.filter(role__in=DEALERS, is_active=True).select_related("table").order_by("role", "key"),
+        User.objects.filter(Q(role__in=DEALERS, is_active=True) | Q(table__isnull=False))
+        .select_related("table")
+        .order_by("role", "key"),
         label=_("Dealer"),
         required=False,
         empty_label=_("Nobody"),

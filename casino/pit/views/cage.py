@@ -8,7 +8,7 @@ from django.shortcuts import render
 from django.utils.translation import gettext as _
 
 from casino.core.errors import NotFound
-from casino.core.house import house
+from casino.core.house import currency, house
 from casino.pit.access import BACK_OFFICE, PageRequest, page
 from ledger.models import Entry
 from tables.custody import boxes, signatures, slips
@@ -27,7 +27,7 @@ def cage(request: PageRequest) -> HttpResponse:
         "unfinished": slips.unfinished_slips().select_related("table", "entry__actor").order_by("-status", "pk"),
         "boxes": boxes.boxes_to_count().select_related("table"),
         "slips": _recent(Slip.objects.all(), "table"),
-        "counts": _recent(BoxCount.objects.all(), "box__table"),
+        "counts": _recent(BoxCount.objects.all(), "box__table", "entry__signature"),
         "markers": _recent(Marker.objects.all(), "patron"),
     }
     return render(request, "pit/cage.html", context)
@@ -35,7 +35,13 @@ def cage(request: PageRequest) -> HttpResponse:
 
 def _paper(request: PageRequest, template: str, entry: Entry, **context: Any) -> HttpResponse:
     table = getattr(entry.book, "table", None)
-    shared = {"casino": house().name, "entry": entry, "table": table, "hash": bytes(entry.hash).hex()[:16]}
+    shared = {
+        "casino": house().name,
+        "currency": currency().code,
+        "entry": entry,
+        "table": table,
+        "hash": bytes(entry.hash).hex()[:16],
+    }
     return render(request, template, shared | context)
 
 

@@ -1,5 +1,6 @@
 """The floor, and one table on it."""
 
+from fractions import Fraction
 from typing import Any
 
 from django.http import HttpResponse
@@ -7,19 +8,23 @@ from django.shortcuts import render
 from django.utils import timezone
 
 from casino.core.days import shift_at
+from casino.core.money import round_half_away
 from casino.pit import charts
 from casino.pit.access import PageRequest, page
 from casino.pit.attention import attention
 from casino.pit.views.scoreboard import display_key, pay_table
 from casino.staff.api.access import SUPERVISORS
+from ledger.models import Account
 from reports import series
 from reports.floor import glances
 from tables import overview
 from tables.desk import find_table
-from tables.models import Hand, Table
+from tables.kinds import AccountKind
+from tables.models import BuyIn, Hand, Table
 from tables.play import history
 
 _LAST_HANDS = 8
+_LAST_BUY_INS = 5
 _ITEMS_UNFOLDED = 6
 
 
@@ -36,8 +41,10 @@ def floor(request: PageRequest) -> HttpResponse:
         "shift": shift_at(request.today, timezone.now()),
         "totals": {
             name: sum(getattr(glance, f"{name}_minor") for glance in tables)
-            for name in ("drop", "win", "theo", "commission_owed")
+            for name in ("drop", "win", "commission_owed")
         },
+        # Rounded once, as in the hold report.
+        "theo": round_half_away(sum((glance.theo for glance in tables), Fraction())),
         "simulated": any(glance.table.simulated for glance in tables),
         "first_table": tables[0].table if tables else None,
         "first_run": not Hand.objects.exists(),
@@ -45,13 +52,18 @@ def floor(request: PageRequest) -> HttpResponse:
     return render(request, "pit/floor.html", context | _folded(attention(request.today, tables)))
 
 
-def _horseshoe(table: Table) -> dict[str, list[dict[str, Any]]]:
+def _accounts(table: Table, kind: AccountKind, holders: list[int]) -> dict[int, int]:
+    return dict(Account.objects.filter(book=table.pk, kind=kind, holder__in=holders).values_list("holder", "pk"))
+
+
+def _horseshoe(table: Table) -> dict[str, Any]:
     """The seats as they sit: down one side of the felt, along its edge, and up the other."""
     views = overview.seat_views(table)
     seats = [{"label": label, "patrons": [view for view in views if view.stay.seat == label]} for label in table.seats]
     along_edge = min(len(seats), 4 - len(seats) % 2)
     each_side = (len(seats) - along_edge) // 2
     return {
+        "ious": _accounts(table, AccountKind.COMMISSION_DUE, [view.stay.holder for view in views]),
         "left": seats[:each_side],
         "edge": seats[each_side : each_side + along_edge],
         "right": seats[each_side + along_edge :],
@@ -74,6 +86,10 @@ def table(request: PageRequest, code: str) -> HttpResponse:
         "chart": charts.band_chart(list(series.by_hand(found, request.today.day))),
         "pay_table": pay_table(glance.terms),
         "display_key": display_key(found),
+        "tray_account": _accounts(found, AccountKind.TRAY, [0]).get(0),
+        "buy_ins": BuyIn.objects.filter(entry__book=found.pk, entry__gaming_day=request.today.day)
+        .select_related("entry", "position__patron", "void")
+        .order_by("-pk")[:_LAST_BUY_INS],
         "counts": found.tray_counts.select_related("entry__signature").order_by("-pk")[:3],
         "slips": found.slips.select_related("entry").order_by("-pk")[:3],
     }

@@ -9,6 +9,7 @@ from django import forms
 from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery, Sum
 from django.http import HttpResponse
 from django.shortcuts import render
+from django.utils import timezone
 from django.utils.html import format_html
 from django.utils.translation import gettext_lazy as _
 
@@ -29,6 +30,7 @@ from tables.play import history
 
 _AROUND = timedelta(minutes=10)
 _ON_BETS = ("seat", "patron", "wager", "visit")
+_FOLDED_FILTERS = ("patron", "wager", "dealer", "first", "last", "shift", "only")
 # Stands for the unknown patron, dealer or shift in a link from a report.
 NOBODY = "-"
 
@@ -36,6 +38,12 @@ NOBODY = "-"
 class MomentField(forms.DateTimeField):
     def __init__(self, **kwargs: Any) -> None:
         super().__init__(widget=forms.DateTimeInput({"type": "datetime-local"}), **kwargs)
+
+    def to_python(self, value: Any) -> datetime | None:
+        """Django would refuse a time in the hour that the clocks repeat."""
+        with timezone.override(UTC):
+            typed: datetime | None = super().to_python(value)
+        return typed and typed.replace(tzinfo=timezone.get_current_timezone())
 
     def validate(self, value: datetime | None) -> None:
         if value and not EARLIEST_DAY <= value.date() <= LATEST_DAY:
@@ -67,10 +75,11 @@ class HandFilters(Filters):
     visit = django_filters.NumberFilter(method="on_bets", widget=forms.HiddenInput, min_value=1, max_value=LARGEST_ID)
 
     def near(self, hands: QuerySet[Hand], name: str, moment: datetime) -> QuerySet[Hand]:
-        at = moment.astimezone(UTC)
+        at, again = (moment.replace(fold=fold).astimezone(UTC) for fold in (0, 1))
         # The range of days lets the database use its index.
         days = (at.date() - timedelta(days=2), at.date() + timedelta(days=1))
-        return hands.filter(entry__gaming_day__range=days, entry__occurred_at__range=(at - _AROUND, at + _AROUND))
+        first, second = (Q(entry__occurred_at__range=(each - _AROUND, each + _AROUND)) for each in (at, again))
+        return hands.filter(first | second, entry__gaming_day__range=days)
 
     def on_bets(self, hands: QuerySet[Hand], name: str, value: Any) -> QuerySet[Hand]:
         """These filters must all hold of one bet, so `filter_queryset` applies them together."""
@@ -135,9 +144,10 @@ def _hands() -> QuerySet[Hand]:
 
 @page(SUPERVISORS)
 def hands(request: PageRequest) -> HttpResponse:
-    return render(
-        request, "pit/hands.html", filtered(request, HandFilters(request.GET, _hands().order_by("-pk")), HandListing)
-    )
+    context = filtered(request, HandFilters(request.GET, _hands().order_by("-pk")), HandListing)
+    folded = [context["form"][name] for name in _FOLDED_FILTERS]
+    context |= {"folded": folded, "unfolded": any(field.value() for field in folded)}
+    return render(request, "pit/hands.html", context)
 
 
 @page(SUPERVISORS)
@@ -149,6 +159,9 @@ def shoe(request: PageRequest, id: int) -> HttpResponse:
     context = {
         "shoe": found,
         "table": listed(request, HandListing, rows, per_page=120, exclude=["shoe__table__code", "shoe__number"]),
+        "totals": Bet.objects.filter(hand__shoe=found, hand__void=None).aggregate(
+            handle=Sum("stake_minor", default=0), won=Sum("commission_minor", default=0) - Sum("net_minor", default=0)
+        ),
         "roads": charts.draw_roads(history.roads(found), whole=found.counts_cards),
         "discards": found.discards.select_related("entry").order_by("pk"),
     }

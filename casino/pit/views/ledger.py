@@ -21,9 +21,23 @@ from casino.pit.lists import DayFilter, Filters, Listing, Shown, TableFilter, fi
 from casino.pit.naming import name_accounts
 from casino.staff.api.access import SUPERVISORS
 from ledger import statements
-from ledger.models import Account, Entry, Transfer
+from ledger.models import Account, Entry, Record, Transfer
 from tables.kinds import EntryKind as Kind
-from tables.models import BuyIn, Hand, SlipStep
+from tables.models import (
+    BuyIn,
+    CommissionPayment,
+    DealerChange,
+    Departure,
+    Discard,
+    Hand,
+    HandVoid,
+    Marker,
+    MarkerPayment,
+    Position,
+    ShoeEnd,
+    Signature,
+    SlipStep,
+)
 
 
 def _entry_kind(kind: str) -> str:
@@ -32,7 +46,7 @@ def _entry_kind(kind: str) -> str:
 
 class BalanceForm(PlainForm):
     table = TableField()
-    as_of = DayField(label=_("At the end of gaming day"), required=False)
+    as_of = DayField(label=_("At the end of day"), required=False)
 
 
 @page(SUPERVISORS)
@@ -117,6 +131,7 @@ def account(request: PageRequest, id: int) -> HttpResponse:
 
 _ABOUT = {
     "commission": (_("Commission"), [Kind.COMMISSION_COLLECTED, Kind.DEBT_SETTLED, Kind.WRITTEN_OFF, Kind.OPENING_IOU]),
+    "drop": (_("Buy-ins and markers"), [Kind.BUY_IN, Kind.BUY_IN_VOIDED, Kind.MARKER_ISSUED, Kind.MARKER_REPAID]),
     "counts": (
         _("Counts, slips and drop"),
         [
@@ -195,13 +210,32 @@ _PAGES: dict[str, str] = {
     Kind.SLIP_REQUESTED: "slip",
     Kind.MARKER_ISSUED: "marker",
 }
+# Records that are shown on the page of what they belong to.
+_PAGES_OF_OTHERS: list[tuple[type[Record], str, str]] = [
+    (SlipStep, "slip", "slip"),
+    (HandVoid, "hand", "hand"),
+    (Signature, "count", "count"),
+    (ShoeEnd, "shoe", "shoe"),
+    (Discard, "shoe", "shoe"),
+    (MarkerPayment, "patron", "patron"),
+]
+_AT_A_SEAT: list[type[Record]] = [BuyIn, CommissionPayment, Departure, Marker]
 
 
 def _record_page(found: Entry) -> str | None:
     if found.kind in _PAGES:
         return reverse(_PAGES[found.kind], args=[found.pk])
-    step = SlipStep.objects.filter(pk=found.pk).first()
-    return reverse("slip", args=[step.slip_id]) if step else None
+    for model, field, view in _PAGES_OF_OTHERS:
+        if about := model._default_manager.filter(pk=found.pk).values_list(field, flat=True).first():
+            return reverse(view, args=[about])
+    return None
+
+
+def _position_of(found: Entry) -> Position | None:
+    """The seat and patron that an entry is about."""
+    seated = [model._default_manager.filter(pk=found.pk).values_list("position", flat=True) for model in _AT_A_SEAT]
+    positions = [found.pk, *(position for rows in seated for position in rows)]
+    return Position.objects.filter(pk__in=positions).select_related("patron").first()
 
 
 @page(SUPERVISORS)
@@ -216,6 +250,8 @@ def entry(request: PageRequest, id: int) -> HttpResponse:
         "names": name_accounts({account for t in transfers for account in (t.debit_id, t.credit_id)}),
         "hash": bytes(found.hash).hex(),
         "record_page": _record_page(found),
+        "position": _position_of(found),
+        "dealer_change": DealerChange.objects.filter(pk=id).first(),
         "reversal": Entry.objects.filter(reverses=found).first(),
         "voidable": BuyIn.objects.filter(pk=id, void=None).exists(),
     }

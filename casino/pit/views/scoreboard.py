@@ -10,6 +10,7 @@ from django.utils.translation import gettext as _
 from casino.core.errors import NotFound
 from casino.pit import charts
 from casino.pit.access import ANYONE, PageRequest, page
+from casino.pit.tags import percent
 from tables import baccarat
 from tables.models import Table
 from tables.play import history
@@ -38,7 +39,7 @@ def pay_table(terms: Terms) -> list[dict[str, Any]]:
         {
             "wager": wager,
             "limits": terms.limits_for(name),
-            "commission": wager.commission and f"{float(wager.commission.rate * 100):g}%",
+            "commission": wager.commission and percent(wager.commission.rate),
             "edge": float(terms.edges[name].per_bet * 100),
         }
         for name, wager in terms.wagers.items()

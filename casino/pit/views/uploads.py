@@ -127,6 +127,7 @@ def import_log(request: PageRequest) -> HttpResponse:
         path = _kept_path(request, values.get("kept", ""))
         if path.is_file():
             context |= {"kept": values["kept"], "kept_name": values.get("kept_name")}
+            form["file"].label = _("Another file instead")
         elif form.is_bound and "file" not in form.errors:
             form.add_error("file", _("Choose a file."))
         if form.is_valid():

@@ -16,6 +16,15 @@ function switchTheme() {
   document.cookie = `theme=${page.dataset.theme}; path=/; max-age=31536000; samesite=lax`;
 }
 
+// A double tap sends a form once. It can be sent again after a while, in case the first got lost.
+let lastSent = -Infinity;
+document.addEventListener("submit", (event) => {
+  if (!event.target.matches("[data-once]")) return;
+  if (performance.now() - lastSent < 5000) event.preventDefault();
+  else lastSent = performance.now();
+});
+window.addEventListener("pageshow", () => (lastSent = -Infinity));
+
 // A refresh must not move a button from under a finger, nor take the keyboard's place away.
 let lastTouch = -Infinity;
 for (const kind of ["pointerdown", "keydown"]) {

@@ -1,0 +1,52 @@
+"""Importing a hand log through its page."""
+
+import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
+
+from casino.pit.views.uploads import LARGEST_UPLOAD
+from tables.models import Hand, Table
+from tests.pages.reader import Reader
+
+GOOD = "time,table,shoe,hand,player_cards,banker_cards,seat,bet,amount\n2026-03-14 20:01,BAC-1,1,1,K 6,4 5,1,B,200\n"
+BAD = GOOD + "2026-03-14 20:02,BAC-1,1,2,K 2,4 5 5,1,B,200\n2026-03-14 20:03,BAC-1,1,3,K 6,4 5,1,<b>,200\n"
+
+
+@pytest.fixture
+def reader(boss, settings, tmp_path):
+    settings.PITBOOK_HOME = tmp_path
+    return Reader(boss)
+
+
+def check(reader, text):
+    return reader.send(reader.open("/floor/import"), file=SimpleUploadedFile("log.csv", text.encode()))
+
+
+def test_bad_rows_are_shown_before_anything_is_stored(reader):
+    page = check(reader, BAD)
+    assert "New hands 1 Their bets 1 New tables BAC-1 Bad rows 2" in page.text
+    assert "3 Banker has a natural 9" in page.text
+    assert "4 '<b>' is not a bet" in page.text
+    assert "Bad rows 2" in reader.send(page, store="all").text
+    assert not Table.objects.exists()
+
+    assert "Hands imported: 1, with 1 bets." in reader.send(page, store="good").text
+    assert Hand.objects.count() == 1
+
+
+def test_a_clean_log_waits_for_import_and_is_never_added_twice(reader, tmp_path):
+    page = check(reader, GOOD)
+    assert not Hand.objects.exists()
+    assert "−190.00" in reader.send(page, store="all").text
+    assert list((tmp_path / "uploads").iterdir()) == []
+    assert "New hands 0 Their bets 0 Hands already stored 1" in check(reader, GOOD).text
+
+
+def test_what_a_log_lacks_is_given_without_sending_it_again(reader):
+    page = check(reader, "winner\nB\nP\n")
+    assert "--table" in page.alerts[0]
+    assert "New hands 2" in reader.send(page, table="BAC-7", day="2026-03-14").text
+
+
+def test_a_missing_or_oversized_file_is_refused(reader):
+    assert "Choose a file." in reader.send(reader.open("/floor/import")).alerts
+    assert "pitbook import_hands" in check(reader, "x" * (LARGEST_UPLOAD + 1)).alerts[0]
