@@ -9,7 +9,7 @@ from casino.staff import accounts, house_settings
 from casino.staff.models import Role
 from tables.simulator.plans import unit_minor
 
-NAME = "Pitbook Demo Casino (simulated)"
+NAME = "Demo Casino (simulated)"
 # In the simulated "1" chips. Honest mispays seldom come to more in a shift.
 TOLERANCE = 75
 _USERNAMES = {Role.PIT_BOSS: "boss", Role.DEALER: "dealer", Role.CAGE: "cage", Role.AUDITOR: "auditor"}

@@ -12,18 +12,22 @@ from tables.simulator.custody import Custody, acting
 from tables.simulator.patrons import Regular, Visitor
 from tables.simulator.plans import Crew
 from tables.state import Stay
+from tables.terms import Terms
 
-UNPAID_IOUS = 0.015
+UNPAID_IOUS = 0.01
 UNRECORDED_BUY_INS = 0.02
+KNOWN_PATRONS = 0.7
+MOST_BEHIND = 3
+HANDS_A_VISIT = 60
 
 
 class Crowd:
-    def __init__(
-        self, random: Random, crew: Crew, custody: Custody, regulars: list[Regular], minimum_minor: int
-    ) -> None:
+    def __init__(self, random: Random, crew: Crew, custody: Custody, regulars: list[Regular], terms: Terms) -> None:
         self._random, self._crew, self._custody = random, crew, custody
-        self.regulars, self._minimum_minor = regulars, minimum_minor
+        self.regulars, self._terms, self._minimum_minor = regulars, terms, terms.min_bet_minor or 0
         self.visitors: dict[int, Visitor] = {}
+        # The share of IOUs that go unpaid, while the dealer is one who lets them go.
+        self.forgiven_ious: float | None = None
 
     def _running_iou_minor(self, desk: Desk, visitor: Visitor) -> int:
         """The commission of this visit, which the desk knows without a query."""
@@ -38,7 +42,7 @@ class Crowd:
         known, self.visitors = self.visitors, {}
         for position, stay in desk.stays.items():
             regular = next((each for each in self.regulars if each.card == stay.card), None)
-            visitor = known.get(position) or Visitor.arriving(self._random, regular, self._minimum_minor)
+            visitor = known.get(position) or Visitor.arriving(self._random, regular, self._terms)
             visitor.chips_minor = stay.chips_minor or 0
             self._place(visitor, stay)
 
@@ -48,7 +52,7 @@ class Crowd:
         for visitor in list(self.visitors.values()):
             visitor.hands_to_stay -= 1
             if self.spare_minor(desk, visitor) < self._minimum_minor and visitor.hands_to_stay > 0:
-                if visitor.top_ups < 2 and random.random() < 0.5:
+                if visitor.buys_more(random):
                     self.buy_chips(desk, visitor)
                 else:
                     visitor.hands_to_stay = 0
@@ -56,10 +60,10 @@ class Crowd:
                 self.leave(desk, visitor)
         taken = {stay.seat for stay in desk.stays.values() if not stay.behind}
         free = [seat for seat in desk.table.seats if seat not in taken]
-        if not taken or random.random() < busyness * len(desk.table.seats) / 60:
+        if not taken or random.random() < busyness * len(desk.table.seats) / HANDS_A_VISIT:
             if free and (not taken or random.random() < 0.95):
                 self._arrive(desk, random.choice(free), behind=False)
-            elif len(desk.stays) - len(taken) < 3:
+            elif len(desk.stays) - len(taken) < MOST_BEHIND:
                 self._arrive(desk, random.choice(sorted(taken)), behind=True)
         elif free and random.random() < 0.004:
             visitor = self.visitors.pop(random.choice(list(self.visitors)))
@@ -75,11 +79,20 @@ class Crowd:
     def _arrive(self, desk: Desk, seat: str, *, behind: bool) -> None:
         random = self._random
         away = [regular for regular in self.regulars if all(v.regular is not regular for v in self.visitors.values())]
-        regular = random.choice(away) if away and random.random() < 0.7 else None
-        visitor = Visitor.arriving(random, regular, self._minimum_minor)
+        regular = random.choice(away) if away and random.random() < KNOWN_PATRONS else None
+        visitor = Visitor.arriving(random, regular, self._terms)
         if random.random() < 0.2:
             visitor.chips_minor = visitor.usual_minor * random.randint(8, 20)
-        card = regular.card if regular else None
+        self._sit(desk, visitor, seat, behind=behind)
+
+    def make_room_for(self, desk: Desk, visitor: Visitor) -> None:
+        """Seat them, or else stand them behind the first seat."""
+        taken = {stay.seat for stay in desk.stays.values() if not stay.behind}
+        free = [seat for seat in desk.table.seats if seat not in taken]
+        self._sit(desk, visitor, (free or desk.table.seats)[0], behind=not free)
+
+    def _sit(self, desk: Desk, visitor: Visitor, seat: str, *, behind: bool) -> None:
+        card = visitor.regular.card if visitor.regular else None
         self._place(
             visitor, seats.sit(desk, seat, card=card, chips_in_minor=visitor.chips_minor or None, behind=behind)
         )
@@ -88,7 +101,7 @@ class Crowd:
 
     def buy_chips(self, desk: Desk, visitor: Visitor, amount_minor: int | None = None) -> None:
         random, stay, regular = self._random, desk.stays[visitor.position_id], visitor.regular
-        amount_minor = amount_minor or visitor.usual_minor * random.choice((8, 12, 16, 20))
+        amount_minor = amount_minor or visitor.buy_in_minor(random)
         self._custody.keep_near_par(desk, at_least_minor=amount_minor)
         visitor.chips_minor += amount_minor
         visitor.top_ups += 1
@@ -107,7 +120,8 @@ class Crowd:
     def _hands_over(self, desk: Desk, visitor: Visitor) -> int | None:
         """What they pay if it is less than they owe. Those who pay in full clear old debts too, from their pocket."""
         owed_minor = self._running_iou_minor(desk, visitor)
-        paid_minor = 0 if owed_minor and self._random.random() < UNPAID_IOUS else min(owed_minor, visitor.chips_minor)
+        unpaid = self.forgiven_ious or UNPAID_IOUS
+        paid_minor = 0 if owed_minor and self._random.random() < unpaid else min(owed_minor, visitor.chips_minor)
         visitor.chips_minor -= paid_minor
         return paid_minor if paid_minor < owed_minor else None
 

@@ -1,6 +1,6 @@
 """A whole simulated floor."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from datetime import date, timedelta
 from random import Random
 
@@ -10,11 +10,14 @@ from casino.core.models import GamingDay
 from tables.clerk import house_clerk
 from tables.custody import markers
 from tables.models import Hand, Table, TrayCount
+from tables.simulator.faults import Fault
 from tables.simulator.plans import Crew
+from tables.simulator.planting import Plot, require_room
 from tables.simulator.table import SimulatedTable
 
 MOST_TABLES = 1000
 MOST_DAYS = 3653
+FEWEST_HANDS_A_DAY, MOST_HANDS_A_DAY = 100, 3000
 
 
 def _require_no_real_play() -> None:
@@ -37,9 +40,23 @@ def next_table_number() -> int:
 class SimulatedFloor:
     """New tables named SIM-1, SIM-2 and so on. The same seed and dates give the same play."""
 
-    def __init__(self, *, tables: int, days: int, seed: int) -> None:
+    def __init__(
+        self,
+        *,
+        tables: int,
+        days: int,
+        seed: int,
+        hands_a_day: int | None = None,
+        faults: Mapping[Fault, int] | None = None,
+    ) -> None:
+        """With `hands_a_day`, every table stays open and deals about that many. `faults` gives the size of each."""
         if not (1 <= tables <= MOST_TABLES and 1 <= days <= MOST_DAYS):
             raise AgainstRules("invalid_floor", f"Simulate 1 to {MOST_TABLES} tables for 1 to {MOST_DAYS} days.")
+        if hands_a_day is not None and not FEWEST_HANDS_A_DAY <= hands_a_day <= MOST_HANDS_A_DAY:
+            raise AgainstRules(
+                "invalid_floor", f"A table deals {FEWEST_HANDS_A_DAY} to {MOST_HANDS_A_DAY} hands a day."
+            )
+        require_room(faults or {}, tables)
         _require_no_real_play()
         calendar = Days()
         today = calendar.today().day
@@ -48,8 +65,9 @@ class SimulatedFloor:
         numbers = range(first_number, first_number + tables)
         self._random = Random(seed)
         self.crew = Crew.hire(numbers, shifts=len(self.days[0].shifts))
+        self.plot = Plot(faults or {}, self.crew, numbers, [day.day for day in self.days])
         self.tables = [
-            SimulatedTable(index, number, seed, self.crew, self.days[0].starts_at)
+            SimulatedTable(index, number, seed, self.crew, self.days[0].starts_at, self.plot, hands_a_day)
             for index, number in enumerate(numbers)
         ]
 

@@ -11,18 +11,25 @@ from tables.play import hands, late, shoe_holder, shoes, steps
 from tables.play.hands import BetRequest
 from tables.simulator.crowd import Crowd
 from tables.simulator.custody import Custody, acting
+from tables.simulator.patrons import side_of_the_table
 from tables.simulator.plans import Crew, unit_minor
+from tables.simulator.planting import TablePlot
 from tables.simulator.shoe import ShuffledShoe
 from tables.terms import Burn, Timing
 
 SHUFFLE = timedelta(minutes=6)
+_HANDS_A_SHOE = 80
 # The chance of each, per hand. Honest mispays come to about 50 a shift, either way.
 MISPAYS = 0.012
+MISPAID_CHIPS = 25
 MISHAPS = 0.0015
 
 
 class Game:
-    def __init__(self, random: Random, crew: Crew, custody: Custody, crowd: Crowd) -> None:
+    def __init__(
+        self, random: Random, crew: Crew, custody: Custody, crowd: Crowd, plot: TablePlot, hands_a_day: int | None
+    ) -> None:
+        self._plot, self._hands_a_day = plot, hands_a_day
         self._random, self._crew, self._custody, self._crowd = random, crew, custody, crowd
         self._shoe: ShuffledShoe | None = None
         self._shoe_id: int | None = None
@@ -37,10 +44,11 @@ class Game:
             self._shoe = ShuffledShoe(self._random, terms.decks, terms.cut_card)
             turned = self._shoe.turn_and_burn() if terms.burn is Burn.TURNED_CARD else None
             self._shoe_id = shoes.start_shoe(desk, turned_card=turned).record.pk
+            self._plot.after_shuffle(desk, self._shoe)
             return SHUFFLE
         self._crowd.come_and_go(desk, busyness)
         self._custody.keep_near_par(desk)
-        pace = timedelta(seconds=self._random.randint(45, 80) + 4 * len(desk.stays))
+        pace = self._pace(desk)
         # Mishaps keep clear of the cut card, so that the shoe always has the cards for its last hand.
         if self._shoe.cards_to_cut > 15 and self._random.random() < 6 * MISHAPS:
             mishaps = (self._misdeal, self._expose, self._miskey, self._void, self._send_late, self._take_big_bet)
@@ -52,6 +60,11 @@ class Game:
         elif desk.table.shoe_holder and self._random.random() < 0.02:
             shoe_holder.pass_shoe(desk)
         return pace
+
+    def _pace(self, desk: Desk) -> timedelta:
+        if self._hands_a_day is None:
+            return timedelta(seconds=self._random.randint(45, 80) + 4 * len(desk.stays))
+        return (timedelta(days=1) / self._hands_a_day - SHUFFLE / _HANDS_A_SHOE) * self._random.uniform(0.75, 1.25)
 
     def end_shoe(self, desk: Desk) -> None:
         if self._shoe:
@@ -66,18 +79,13 @@ class Game:
                 self._crowd.end_shoe(desk)
             self._shoe = None
 
-    def _bets(self, desk: Desk) -> list[BetRequest]:
-        # The table as a whole leans towards the last winner, and most patrons go with the table.
-        table_side = (
-            self._last_winner.value
-            if self._random.random() < 0.4
-            else self._random.choice(("banker", "banker", "player"))
-        )
-        terms = desk.require_shoe().terms
+    def _bets(self, desk: Desk, shoe: ShuffledShoe) -> list[BetRequest]:
+        random, crowd, terms = self._random, self._crowd, desk.require_shoe().terms
+        table_side = side_of_the_table(random, self._last_winner)
         return [
             BetRequest(desk.stays[position].seat, wager, stake, position)
-            for position, visitor in self._crowd.visitors.items()
-            for wager, stake in visitor.bets(self._random, terms, table_side, self._crowd.spare_minor(desk, visitor))
+            for position, visitor in crowd.visitors.items()
+            for wager, stake in visitor.bets(random, terms, shoe, table_side, crowd.spare_minor(desk, visitor))
         ]
 
     def _deal_and_pay(self, desk: Desk, shoe: ShuffledShoe, bets: list[BetRequest]) -> Outcome:
@@ -87,14 +95,15 @@ class Game:
             settled = terms.wager(bet.wager).settle(bet.stake_minor, outcome.ending)
             taken = settled.commission_minor if terms.commission_timing is Timing.PAYOUT else 0
             self._crowd.take_chips(self._crowd.visitors[bet.position or 0], taken - settled.net_minor)
+        self._plot.after_bets({bet.position for bet in bets})
         if bets and self._random.random() < MISPAYS:
-            self._custody.tray_minor += self._random.choice((-25, 25)) * unit_minor()
+            self._custody.tray_minor += self._random.choice((-MISPAID_CHIPS, MISPAID_CHIPS)) * unit_minor()
         if outcome.winner is not Winner.TIE:
             self._last_winner = outcome.winner
         return outcome
 
     def _play(self, desk: Desk, shoe: ShuffledShoe) -> None:
-        bets = self._bets(desk)
+        bets = self._bets(desk, shoe)
         outcome = self._deal_and_pay(desk, shoe, bets)
         cut_card = shoe.cards_to_cut < 0 and desk.require_shoe().hands_left is None
         settled = hands.deal_hand(desk, outcome, bets, cut_card=cut_card)
@@ -108,7 +117,7 @@ class Game:
         shoes.discard(desk, Discard.Cause.EXPOSED, shoe.draw(1))
 
     def _miskey(self, desk: Desk, shoe: ShuffledShoe) -> None:
-        bets = self._bets(desk)
+        bets = self._bets(desk, shoe)
         hand = hands.deal_hand(desk, self._deal_and_pay(desk, shoe, bets), bets[1:]).hand
         if bets:
             with acting(desk, self._crew.pit_boss):
@@ -117,17 +126,17 @@ class Game:
                 )
 
     def _void(self, desk: Desk, shoe: ShuffledShoe) -> None:
-        outcome = shoe.deal()
-        hand = hands.deal_hand(desk, outcome, self._bets(desk)).hand
+        bets, outcome = self._bets(desk, shoe), shoe.deal()
+        hand = hands.deal_hand(desk, outcome, bets).hand
         with acting(desk, self._crew.pit_boss):
             corrections.void_hand(desk, hand.pk, reason="Dealt before bets were closed.")
         shoes.discard(desk, Discard.Cause.MISDEAL, outcome.cards)
 
     def _send_late(self, desk: Desk, shoe: ShuffledShoe) -> None:
         """The tablet drops one hand, and sends it after the next."""
-        state, dealt_at, missed_bets = desk.require_shoe(), desk.now, self._bets(desk)
+        state, dealt_at, missed_bets = desk.require_shoe(), desk.now, self._bets(desk, shoe)
         number, missed = state.next_number, self._deal_and_pay(desk, shoe, missed_bets)
-        bets = self._bets(desk)
+        bets = self._bets(desk, shoe)
         hands.deal_hand(desk, self._deal_and_pay(desk, shoe, bets), bets, number=number + 1)
         late.enter_hand(desk, missed, missed_bets, shoe=state.record.number, number=number, dealt_at=dealt_at)
 

@@ -105,7 +105,7 @@ class LiveTable:
 
 
 def _open_free_table(crew: Crew) -> Table:
-    plan = plan_for(0)
+    plan = plan_for(0, unit_minor())
     table = setup.create_table(
         code=f"SIM-{next_table_number()}", actor=crew.pit_boss, terms=plan.terms, kind=plan.kind, simulated=True
     )

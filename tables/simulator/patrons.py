@@ -1,9 +1,33 @@
 """Simulated patrons: how much they bring, what they bet, and whom they follow."""
 
+import math
 from dataclasses import dataclass
+from enum import Enum, auto
 from random import Random
 
+from tables.baccarat import Winner
+from tables.simulator.shoe import ShuffledShoe
 from tables.terms import Terms
+
+REGULARS = 25
+_LATE_IN_THE_SHOE = 100  # Cards before the cut card.
+_HANDS_IN_A_RUN = 8
+_HALVES_OF_USUAL = (1, 2, 2, 2, 2, 3, 4, 6)
+
+
+class Habit(Enum):
+    """When an honest patron makes a side bet."""
+
+    NEVER = auto()
+    SELDOM = auto()
+    OFTEN = auto()
+    IN_RUNS = auto()
+    LATE_IN_THE_SHOE = auto()
+    AFTER_A_HIT = auto()
+
+
+_HABITS = (*Habit, *[Habit.NEVER] * 4, Habit.SELDOM)
+_ON_A_WHIM = {Habit.SELDOM: 0.05, Habit.OFTEN: 0.25}
 
 
 @dataclass(eq=False)
@@ -13,46 +37,103 @@ class Regular:
     card: str
     usual_bets: int  # Their usual stake, in table minimums.
     has_credit: bool
+    habit: Habit = Habit.NEVER
+    favourite: str = "tie"
 
 
-@dataclass(eq=False)
+def regulars_of(random: Random, table_number: int, terms: Terms) -> list[Regular]:
+    return [
+        Regular(
+            card=f"SIM{table_number:02}{n:03}",
+            usual_bets=random.choice((1, 2, 2, 4, 4, 8, 20)),
+            has_credit=n % 6 == 0,
+            habit=random.choice(_HABITS),
+            favourite=random.choice(("tie", *terms.side_bets)),
+        )
+        for n in range(REGULARS)
+    ]
+
+
+def busyness_at(hour: float) -> float:
+    """The share of seats that tends to be taken. The floor is busiest an hour before midnight."""
+    return 0.55 + 0.3 * math.cos((hour - 23) / 24 * math.tau)
+
+
+def side_of_the_table(random: Random, last_winner: Winner) -> str:
+    """The table as a whole leans towards the last winner, and most patrons go with the table."""
+    return last_winner.value if random.random() < 0.4 else "banker" if random.random() < 2 / 3 else "player"
+
+
+@dataclass(eq=False, slots=True)
 class Visitor:
     """One visit. `chips_minor` is what is really in front of them, whatever the books estimate."""
 
     regular: Regular | None
     usual_minor: int
     hands_to_stay: int
-    follows_the_table: float
-    likes_side_bets: float
+    follows_the_table: float = 0
+    habit: Habit = Habit.NEVER
+    favourite: str = "tie"
     chips_minor: int = 0
     position_id: int = 0
     top_ups: int = 0
+    side_bets_to_come: int = 0
 
-    @classmethod
-    def arriving(cls, random: Random, regular: Regular | None, minimum_minor: int) -> "Visitor":
+    @staticmethod
+    def arriving(random: Random, regular: Regular | None, terms: Terms) -> "Visitor":
         usual_bets = regular.usual_bets if regular else random.choice((1, 1, 2, 2, 3, 4))
-        return cls(
+        return Visitor(
             regular=regular,
-            usual_minor=usual_bets * minimum_minor,
+            usual_minor=usual_bets * (terms.min_bet_minor or 0),
             hands_to_stay=10 + int(random.expovariate(1 / 70)),
             follows_the_table=random.uniform(0.6, 0.95),
-            likes_side_bets=random.choice((0, 0, 0.05, 0.25)),
+            habit=regular.habit if regular else random.choice(_HABITS),
+            favourite=regular.favourite if regular else random.choice(("tie", *terms.side_bets)),
         )
 
-    def bets(self, random: Random, terms: Terms, table_side: str, spare_minor: int) -> list[tuple[str, int]]:
+    def buy_in_minor(self, random: Random) -> int:
+        return self.usual_minor * random.choice((8, 12, 16, 20))
+
+    def buys_more(self, random: Random) -> bool:
+        """On running out of chips."""
+        return self.top_ups < 2 and random.random() < 0.5
+
+    def bets(
+        self, random: Random, terms: Terms, shoe: ShuffledShoe, table_side: str, spare_minor: int
+    ) -> list[tuple[str, int]]:
         """This hand's wagers and stakes, within the limits and within `spare_minor`."""
-        if random.random() < 0.12:
-            return []
-        side = table_side if random.random() < self.follows_the_table else random.choice(("banker", "player"))
-        wanted = [(side, self.usual_minor * random.choice((1, 2, 2, 2, 2, 3, 4, 6)) // 2)]
-        if random.random() < self.likes_side_bets:
-            wanted.append((random.choice(("tie", *terms.side_bets)), self.usual_minor // 8))
         placed = []
-        for wager, stake in wanted:
-            low, high = terms.limits_for(wager)
+        for wager, stake in self._wanted(random, terms, shoe, table_side):
+            low, high = terms.limits_for(wager) if wager in terms.limits else (terms.min_bet_minor, terms.max_bet_minor)
             low = low or self.usual_minor
-            stake = max(low, min(stake, high or stake, spare_minor) // low * low)
+            stake = min(stake, high or stake, spare_minor) // low * low
+            if stake < low:
+                stake = low
             if stake <= spare_minor:
                 placed.append((wager, stake))
                 spare_minor -= stake
         return placed
+
+    def _wanted(self, random: Random, terms: Terms, shoe: ShuffledShoe, table_side: str) -> list[tuple[str, int]]:
+        chance = random.random
+        if chance() < 0.12:
+            return []
+        side = table_side if chance() < self.follows_the_table else "banker" if chance() < 0.5 else "player"
+        wanted = [(side, self.usual_minor * _HALVES_OF_USUAL[int(8 * chance())] // 2)]
+        if self.habit is not Habit.NEVER and (side_bet := self._side_bet(random, terms, shoe)):
+            wanted.append((side_bet, self.usual_minor // 8))
+        return wanted
+
+    def _side_bet(self, random: Random, terms: Terms, shoe: ShuffledShoe) -> str | None:
+        if self.habit in _ON_A_WHIM:
+            return random.choice(("tie", *terms.side_bets)) if random.random() < _ON_A_WHIM[self.habit] else None
+        # The rules may have changed since they arrived.
+        wager = terms.wagers.get(self.favourite) or terms.wagers["tie"]
+        if self.habit is Habit.LATE_IN_THE_SHOE:
+            return wager.name if shoe.cards_to_cut < _LATE_IN_THE_SHOE else None
+        if self.habit is Habit.IN_RUNS:
+            starts = random.random() < 0.025
+        else:
+            starts = bool(shoe.last_hand and wager.line_for(shoe.last_hand.ending))
+        self.side_bets_to_come = _HANDS_IN_A_RUN if starts else max(0, self.side_bets_to_come - 1)
+        return wager.name if self.side_bets_to_come else None

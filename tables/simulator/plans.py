@@ -23,8 +23,7 @@ class Plan(NamedTuple):
     closes_nightly: bool = False
 
 
-def _terms(minimum: int, maximum: int, side_bets: tuple[str, ...] = ()) -> Terms:
-    unit = unit_minor()
+def _terms(unit: int, minimum: int, maximum: int, side_bets: tuple[str, ...] = ()) -> Terms:
     return Terms(
         min_bet_minor=minimum * unit,
         max_bet_minor=maximum * unit,
@@ -34,15 +33,18 @@ def _terms(minimum: int, maximum: int, side_bets: tuple[str, ...] = ()) -> Terms
     )
 
 
-def plan_for(index: int) -> Plan:
+def plan_for(index: int, unit: int) -> Plan:
+    """`unit` is the value of the "1" chip."""
     pairs, kind = ("player_pair", "banker_pair"), Table.Kind
     plans = [
-        Plan(kind.MINI, _terms(25, 2000, pairs)),
-        Plan(kind.MINI, _terms(25, 2000, ("dragon_7", "panda_8")).amended(banker_variant="three_card_7_pushes")),
-        Plan(kind.MIDI, _terms(50, 5000, pairs).amended(pay_tables={"tie": {"win": Fraction(9)}})),
-        Plan(kind.FULL, _terms(100, 10_000), closes_nightly=True),
-        Plan(kind.MINI, _terms(25, 2000, ("lucky_6",)).amended(banker_variant="six_pays_half"), closes_nightly=True),
-        Plan(kind.MIDI, _terms(50, 5000).amended(commission_timing=Timing.PAYOUT)),
+        Plan(kind.MINI, _terms(unit, 25, 2000, pairs)),
+        Plan(kind.MINI, _terms(unit, 25, 2000, ("dragon_7", "panda_8")).amended(banker_variant="three_card_7_pushes")),
+        Plan(kind.MIDI, _terms(unit, 50, 5000, pairs).amended(pay_tables={"tie": {"win": Fraction(9)}})),
+        Plan(kind.FULL, _terms(unit, 100, 10_000), closes_nightly=True),
+        Plan(
+            kind.MINI, _terms(unit, 25, 2000, ("lucky_6",)).amended(banker_variant="six_pays_half"), closes_nightly=True
+        ),
+        Plan(kind.MIDI, _terms(unit, 50, 5000).amended(commission_timing=Timing.PAYOUT)),
     ]
     return plans[index % len(plans)]
 

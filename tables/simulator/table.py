@@ -1,6 +1,5 @@
 """One simulated table through its days: opening, shifts, counts and closing."""
 
-import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import date, datetime, timedelta
@@ -19,18 +18,21 @@ from tables.models import HandVoid, Occupancy
 from tables.simulator.crowd import Crowd
 from tables.simulator.custody import Custody, acting
 from tables.simulator.game import Game
-from tables.simulator.patrons import Regular
-from tables.simulator.plans import Crew, plan_for
+from tables.simulator.patrons import busyness_at, regulars_of
+from tables.simulator.plans import Crew, plan_for, unit_minor
+from tables.simulator.planting import Plot, TablePlot
 
-REGULARS = 25
 _STEPS_PER_TRANSACTION = 100
 _LAST_CALL = timedelta(minutes=40)
 _COUNTING = timedelta(minutes=1)
 
 
 class SimulatedTable:
-    def __init__(self, index: int, number: int, seed: int, crew: Crew, starts_at: datetime) -> None:
-        self._index, self._crew, self._plan = index, crew, plan_for(index)
+    def __init__(
+        self, index: int, number: int, seed: int, crew: Crew, starts_at: datetime, plot: Plot, hands_a_day: int | None
+    ) -> None:
+        self._index, self._crew, self._plan = index, crew, plan_for(index, unit_minor())
+        self._closes_nightly = self._plan.closes_nightly and hands_a_day is None
         self._random = random = Random(f"{seed} {index}")
         self.now = starts_at
         terms = self._plan.terms
@@ -38,10 +40,7 @@ class SimulatedTable:
         self.table = setup.create_table(
             code=f"SIM-{number}", actor=crew.pit_boss, terms=terms, kind=self._plan.kind, simulated=True, at=starts_at
         )
-        regulars = [
-            Regular(f"SIM{number:02}{n:03}", random.choice((1, 2, 2, 4, 4, 8, 20)), has_credit=n % 6 == 0)
-            for n in range(REGULARS)
-        ]
+        regulars = regulars_of(random, number, terms)
         self.credit_patrons = [
             patrons.save_patron(
                 card=regular.card,
@@ -53,8 +52,9 @@ class SimulatedTable:
             if regular.has_credit
         ]
         self.custody = Custody(random, crew, par_minor=30 * maximum_minor)
-        self._crowd = Crowd(random, crew, self.custody, regulars, minimum_minor)
-        self._game = Game(random, crew, self.custody, self._crowd)
+        self._crowd = Crowd(random, crew, self.custody, regulars, terms)
+        self._plot = TablePlot(plot, number, random, self._crowd, self.custody)
+        self._game = Game(random, crew, self.custody, self._crowd, self._plot, hands_a_day)
         with self._desk(crew.cage) as desk:
             since = starts_at.date() - timedelta(days=random.randint(3, 40))
             debts.bring_in_iou(desk, patrons.patron_with_card(regulars[1].card), minimum_minor, since=since)
@@ -68,8 +68,9 @@ class SimulatedTable:
     def play_day(self, day: GamingDay, *, is_last: bool) -> None:
         """The last day ends with the table closed and its boxes counted, so that its report is complete."""
         starts = [day.starts_at + timedelta(seconds=shift["after_seconds"]) for shift in day.shifts]
-        first_shift = min(1, len(starts) - 1) if self._plan.closes_nightly else 0
+        first_shift = min(1, len(starts) - 1) if self._closes_nightly else 0
         bounds = list(pairwise([*starts, day.ends_at]))
+        self._plot.start_day(day.day)
         for shift, (begins, ends) in enumerate(bounds[first_shift:], first_shift):
             dealer = self.dealer_for(day, shift)
             self.now = max(self.now, begins)
@@ -78,7 +79,7 @@ class SimulatedTable:
                 if shift == first_shift:
                     self.custody.count_boxes(desk)
                     self._settle_old_business(desk, day.day)
-            closing = ends == day.ends_at and (is_last or self._plan.closes_nightly)
+            closing = ends == day.ends_at and (is_last or self._closes_nightly)
             # A count is rarely on the dot, which is what puts a cut-off into the report.
             until = ends - _LAST_CALL if closing else ends + timedelta(minutes=self._random.randint(0, 8))
             while self.now < until:
@@ -89,6 +90,7 @@ class SimulatedTable:
                     self.custody.count_boxes(desk)
             # A late hand that shared the count's moment would be taken as dealt before it.
             self.now += _COUNTING
+        self._plot.end_day()
 
     def dealer_for(self, day: GamingDay, shift: int) -> User:
         return self._crew.dealer(self._index, day.day.toordinal(), shift)
@@ -96,6 +98,7 @@ class SimulatedTable:
     def start_shift(self, desk: Desk, dealer: User) -> None:
         opener = None if desk.table.is_open else self.custody.open(desk)
         set_dealer(desk, dealer)
+        self._plot.start_shift(dealer)
         if opener:
             signatures.sign_count(desk, opener.pk)
 
@@ -106,9 +109,8 @@ class SimulatedTable:
                 desk.now, steps = self.now, steps - 1
 
     def step(self, desk: Desk) -> timedelta:
-        """Shuffle or play a hand. The floor is busiest an hour before midnight."""
-        hour = desk.days.local(desk.now).hour
-        return self._game.step(desk, busyness=0.55 + 0.3 * math.cos((hour - 23) / 24 * math.tau))
+        """Shuffle or play a hand."""
+        return self._game.step(desk, busyness_at(desk.days.local(desk.now).hour))
 
     def follow_the_books(self, desk: Desk, *, keep_shoe: bool) -> None:
         """Take up the table as its records have it, whatever was simulated before."""
@@ -122,6 +124,7 @@ class SimulatedTable:
             for visitor in list(self._crowd.visitors.values()):
                 self._crowd.leave(desk, visitor)
             self.custody.trim_for_the_night(desk)
+        self._plot.before_count(desk.actor)
         self.custody.count(desk, closing=closing)
         # Tables are played one after another, so a dealer must be free for their next.
         set_dealer(desk, None)

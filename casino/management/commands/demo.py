@@ -15,10 +15,13 @@ from casino.running.server import serve
 from reports import formats
 from reports.models import StoredReport
 from reports.nightly import jobs
+from tables.simulator.faults import SIZES, Fault
 from tables.simulator.floor import SimulatedFloor
 from tables.simulator.live import LiveFloor
 
 TABLES, DAYS, SEED = 5, 2, 1
+# One that shows within a day, so that the report has an alert.
+FAULTS = {Fault.FIRST_CARD: SIZES[Fault.FIRST_CARD].usual}
 
 
 def _listen(bind: Address | None) -> Listener:
@@ -75,9 +78,11 @@ class Command(PitbookCommand):
         demo_home.clear(settings.PITBOOK_HOME)
         database.make_ready()
         demo.set_up_house()
-        floor = SimulatedFloor(tables=TABLES, days=DAYS, seed=SEED)
+        floor = SimulatedFloor(tables=TABLES, days=DAYS, seed=SEED, faults=FAULTS)
         with tqdm(total=TABLES * DAYS, unit="table-day", desc="Dealing", disable=None, leave=False) as bar:
             floor.play(bar.update)
+        for line in floor.plot.summary():
+            self.note(line)
         return floor
 
     def _report(self, floor: SimulatedFloor) -> None:
