@@ -8,7 +8,7 @@ import secrets
 import tempfile
 from pathlib import Path
 from typing import Any, NamedTuple
-from urllib.parse import urlsplit
+from urllib.parse import unquote, urlsplit
 
 import dj_database_url
 from django.core.exceptions import ImproperlyConfigured
@@ -119,3 +119,30 @@ def broker() -> Broker:
         )
     prefix = os.environ.get("PITBOOK_BROKER_PREFIX")
     return Broker(url, None, {"global_keyprefix": prefix} if prefix else {})
+
+
+class Smtp(NamedTuple):
+    host: str = ""
+    port: int = 25
+    user: str = ""
+    password: str = ""
+    starttls: bool = False
+    tls: bool = False
+
+
+def smtp() -> Smtp:
+    url = os.environ.get("PITBOOK_SMTP_URL")
+    if not url:
+        return Smtp()
+    try:
+        parts = urlsplit(url)
+        port = {"smtp": 25, "smtp+starttls": 587, "smtps": 465}[parts.scheme]
+        user, password = unquote(parts.username or ""), unquote(parts.password or "")
+        if parts.hostname:
+            return Smtp(parts.hostname, parts.port or port, user, password, port == 587, port == 465)
+    except (KeyError, ValueError):
+        pass
+    raise ImproperlyConfigured(
+        "PITBOOK_SMTP_URL must be written like smtp+starttls://user:password@host:587, smtps://… or smtp://…, "
+        "with the password percent-encoded."
+    )

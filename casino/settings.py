@@ -134,12 +134,18 @@ CELERY_WORKER_HIJACK_ROOT_LOGGER = False
 CELERY_BEAT_SCHEDULE_FILENAME = str(PITBOOK_HOME / "beat-schedule")
 CELERY_BEAT_SCHEDULE = {
     "queue-due-work": {"task": "reports.queue_due_work", "schedule": 60, "options": {"expires": 55}},
+    "watch-shoes": {"task": "reports.watch_shoes", "schedule": 60, "options": {"expires": 55}},
     "forget-old-answers": {
         "task": "staff.forget_old_answers",
         "schedule": 3600,
         "options": {"expires": 3000},
     },
 }
+
+EMAIL_HOST, EMAIL_PORT, EMAIL_HOST_USER, EMAIL_HOST_PASSWORD, EMAIL_USE_TLS, EMAIL_USE_SSL = environment.smtp()
+EMAIL_TIMEOUT = 30
+DEFAULT_FROM_EMAIL = os.environ.get("PITBOOK_MAIL_FROM") or "pitbook@localhost"
+PITBOOK_PDF_FONTS = environment.listed("PITBOOK_PDF_FONTS")
 
 LOGGING = {
     "version": 1,

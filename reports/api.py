@@ -12,9 +12,11 @@ from casino.staff.api.fields import Body, DayField, MomentField
 from casino.staff.api.operations import Done, Routes
 from casino.staff.api.paging import Paging, newest_first
 from casino.staff.models import Role, User
-from reports.hold.report import FIGURE_TYPES, hold_report
+from reports.hold.figures import FIGURE_TYPES
+from reports.hold.report import hold_report
 from reports.hold.scope import By, scope_of
-from reports.nightly import sign_off
+from reports.models import Alert, Review
+from reports.nightly import review, sign_off
 from tables.api.fields import ReasonField
 from tables.desk import find_table
 
@@ -46,14 +48,30 @@ class HoldQuery(HasRange, Body):
     table = serializers.CharField(required=False)
 
 
+class LuckTest(serializers.Serializer):
+    chance = serializers.FloatField(allow_null=True, help_text="Of a gap this large either way, in fair play.")
+    method = serializers.ChoiceField(["normal_curve", "real_distribution", "too_thin", "no_bets"])
+
+
+class PreviousPeriod(HasRange):
+    totals = TotalsField()
+
+
 class HoldReport(HasRange):
+    summary = serializers.ListField(child=serializers.CharField(), help_text="A few plain sentences.")
     by = serializers.CharField()
+    casino = serializers.CharField(allow_blank=True)
+    table = serializers.CharField(allow_null=True, help_text="Set if the report covers only one.")
     currency = serializers.CharField()
     provisional = serializers.BooleanField(help_text="A count is missing.")
     day_open = serializers.BooleanField()
     simulated = serializers.BooleanField()
     totals = TotalsField()
     rows = RowsField()
+    luck_test = LuckTest()
+    previous = PreviousPeriod()
+    build_up = RowsField(help_text="Running totals after each day or, for one day, each hour.")
+    edges = serializers.ListField(child=serializers.DictField(), help_text="Of the wagers offered, as fractions.")
 
 
 @routes.get("reports/hold", roles=SUPERVISORS, takes=HoldQuery, answers=HoldReport)
@@ -91,12 +109,55 @@ class WhichRevision(Body):
 
 class NightlyReport(Revision):
     report = serializers.JSONField(source="body", help_text="A hold report by table, with findings and chain heads.")
+    reviews = serializers.SerializerMethodField(help_text="What auditors have said, by the id of the item.")
+    open_items = serializers.SerializerMethodField(help_text="The ids that need a review before the day is signed.")
+
+    def get_reviews(self, stored: Any) -> dict[str, Any]:
+        return review.reviews_of(stored.body)
+
+    def get_open_items(self, stored: Any) -> list[str]:
+        return review.still_open(stored.body)
 
 
 @routes.get("reports/nightly/<str:day>", roles=SUPERVISORS, takes=WhichRevision, answers=NightlyReport)
 def get_nightly_report(user: User, day: str, *, revision: int | None = None) -> object:
     """A day's stored report."""
     return sign_off.find_report(parse_day(day), revision)
+
+
+class NewReview(Body):
+    items = serializers.ListField(
+        child=serializers.CharField(max_length=32), max_length=2000, help_text="Ids of findings, alerts or months."
+    )
+    verdict = serializers.ChoiceField(Review.Verdict.values)
+    note = ReasonField()
+
+
+class OpenItems(serializers.Serializer):
+    open_items = serializers.ListField(child=serializers.CharField())
+
+
+@routes.post("reports/nightly/<str:day>/reviews", roles=(Role.AUDITOR,), takes=NewReview, answers=OpenItems)
+def review_items(user: User, day: str, *, items: list[str], verdict: str, note: str) -> Done:
+    """Explain or clear items of a day's latest report."""
+    report = sign_off.find_report(parse_day(day))
+    entry_id = review.review(report=report, items=items, verdict=Review.Verdict(verdict), note=note, actor=user)
+    return Done({"open_items": review.still_open(report.body)}, entry_id)
+
+
+class AlertQuery(Paging):
+    open = serializers.BooleanField(default=False, help_text="Only those that no auditor has reviewed.")
+
+
+class AlertList(serializers.Serializer):
+    alerts = serializers.ListField(child=serializers.DictField(), help_text="Newest first.")
+
+
+@routes.get("alerts", roles=SUPERVISORS, takes=AlertQuery, answers=AlertList)
+def list_alerts(user: User, *, open: bool, **paging: Any) -> dict[str, Any]:
+    """Alerts, each with its evidence and its chance in fair play. Page by `entry_id`."""
+    found = newest_first(review.open_alerts() if open else Alert.objects.all(), **paging)
+    return {"alerts": [alert.body | {"entry_id": alert.pk} for alert in found]}
 
 
 class SignOff(Body):
@@ -106,7 +167,7 @@ class SignOff(Body):
 
 @routes.post("reports/nightly/<str:day>/sign-off", roles=(Role.AUDITOR,), takes=SignOff, answers=Revision)
 def sign_day_off(user: User, day: str, *, revision: int, note: str) -> Done:
-    """Sign a day off.
+    """Sign a day off, once each of its findings and alerts has been reviewed.
 
     After this only a pit boss can post into the day, and the revision that follows needs signing again.
     """

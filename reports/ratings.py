@@ -22,7 +22,7 @@ class Rating:
     @property
     def average_bet_minor(self) -> int | None:
         """Per hand played, side bets included."""
-        return round_half_away(Fraction(self.play.handle_minor, self.play.hands)) if self.play.hands else None
+        return round_half_away(Fraction(self.play.handle, self.play.hands)) if self.play.hands else None
 
     @property
     def theo_win_minor(self) -> int:
@@ -63,6 +63,5 @@ def rate_patron(patron: Patron) -> tuple[Rating, list[Visit]]:
         for bet in on_hand:
             by_visit[visit_of[bet[6]].holder].append(bet)
         for rating, theirs in [(total, on_hand), *((visits[holder].rating, part) for holder, part in by_visit.items())]:
-            rating.play.hands += 1
-            rating.play.add_bets(rules[on_hand[0][5]].terms.exposure, theirs)
+            rating.play.add_hand(rules[on_hand[0][5]].terms.exposure, theirs)
     return total, sorted(visits.values(), key=lambda visit: visit.arrived_at, reverse=True)

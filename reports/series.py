@@ -1,13 +1,13 @@
 """Win as it built up, against what it should have been."""
 
 import math
-from collections.abc import Iterable, Iterator
-from datetime import date, datetime
-from decimal import Decimal
+from collections.abc import Iterator
+from datetime import date
 from itertools import groupby
 from operator import itemgetter
 from typing import Any, NamedTuple
 
+from casino.core.days import Days
 from casino.core.house import currency
 from reports.hold.play import Play
 from tables.models import Bet, Rules, Table
@@ -16,7 +16,7 @@ from tables.models import Bet, Rules, Table
 class Point(NamedTuple):
     """Running totals, in whole currency units. They are for drawing, so floats will do."""
 
-    when: date | datetime
+    label: str
     actual: float
     theo: float
     std_dev: float
@@ -34,20 +34,18 @@ def by_hand(table: Table, day: date) -> Iterator[Point]:
         "hand__entry__occurred_at",
     )
     rules, play, unit = Rules.objects.filter(table=table).in_bulk(), Play(), currency().unit_minor
+    zone = Days().zone(day)
     for _, grouped in groupby(rows, key=itemgetter(0)):
         on_hand = list(grouped)
         *_, rules_id, dealt_at = on_hand[0]
-        play.add_bets(rules[rules_id].terms.exposure, on_hand)
-        yield Point(
-            dealt_at, play.actual_win_minor / unit, float(play.theo_win) / unit, math.sqrt(play.variance) / unit
-        )
+        play.add_hand(rules[rules_id].terms.exposure, on_hand)
+        label = f"{dealt_at.astimezone(zone):%H:%M}"
+        yield Point(label, play.actual_win / unit, float(play.theo_win) / unit, math.sqrt(play.variance) / unit)
 
 
-def by_day(rows: Iterable[dict[str, Any]]) -> Iterator[Point]:
-    """From the rows of a hold report by day."""
-    actual = theo = variance = Decimal()
-    for row in rows:
-        actual += Decimal(row["actual_win"])
-        theo += Decimal(row["theo_win"])
-        variance += Decimal(row["std_dev"]) ** 2
-        yield Point(date.fromisoformat(row["key"]), float(actual), float(theo), math.sqrt(variance))
+def built_up(report: dict[str, Any]) -> list[Point]:
+    """A report's own running totals. Days lose their year, which the heading gives."""
+    return [
+        Point(row["key"][-5:], *(float(row[name]) for name in ("actual_win", "theo_win", "std_dev")))
+        for row in report["build_up"]
+    ]

@@ -4,7 +4,9 @@ from datetime import date
 
 from celery import shared_task
 
-from reports.nightly import jobs, schedule
+from reports import alerts
+from reports.models import StoredReport
+from reports.nightly import files, jobs, mail, schedule
 
 
 @shared_task(name="reports.queue_due_work")
@@ -14,7 +16,8 @@ def queue_due_work() -> None:
         check_book.apply_async(kwargs={"book_id": book_id, "day": day.isoformat()}, expires=600)
     for night in list(schedule.due_nights()):
         build_report.apply_async(kwargs={"day": night.day.isoformat()}, expires=600)
-    jobs.publish_reports()
+    if mail.due_deliveries().exists() or StoredReport.objects.filter(published=False).exists():
+        publish.apply_async(expires=600)
 
 
 @shared_task(name="reports.check_book")
@@ -26,4 +29,15 @@ def check_book(*, book_id: int, day: str) -> None:
 @shared_task(name="reports.build_report")
 def build_report(*, day: str) -> None:
     if jobs.build_report(date.fromisoformat(day)):
-        jobs.publish_reports()
+        publish.delay()
+
+
+@shared_task(name="reports.publish")
+def publish() -> None:
+    files.publish_reports()
+    mail.send_due()
+
+
+@shared_task(name="reports.watch_shoes")
+def watch_shoes() -> None:
+    alerts.watch_shoes()

@@ -13,6 +13,7 @@ class House(Guarded):
         "cash_flagged_above_minor",
         "hold_variation_points",
         "report_recipients",
+        "gl_accounts",
     )
 
     name = models.CharField(max_length=100, default="", blank=True)
@@ -27,6 +28,8 @@ class House(Guarded):
     # How many percentage points a month's hold on drop may stray from its base period before it needs explaining.
     hold_variation_points = models.PositiveSmallIntegerField(default=5)
     report_recipients = models.JSONField(default=list, blank=True)
+    # The general ledger's own code for a kind of account.
+    gl_accounts = models.JSONField(default=dict, blank=True)
 
     class Meta:
         constraints = [models.CheckConstraint(condition=models.Q(id=1), name="one_house")]

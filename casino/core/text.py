@@ -3,6 +3,9 @@
 import re
 import unicodedata
 
+from django.core.exceptions import ValidationError
+from django.core.validators import validate_email
+
 from casino.core.errors import Malformed, quoted
 
 # Controls and lone surrogates: PostgreSQL cannot store some, and others would drive a terminal.
@@ -25,6 +28,17 @@ def clean_reason(text: str) -> str:
     return clean_label(" ".join(text.split()), what="reason", longest=500)
 
 
+def clean_addresses(text: str) -> list[str]:
+    """Email addresses, split by commas, semicolons or spaces."""
+    addresses = list(dict.fromkeys(filter(None, re.split(r"[\s,;]+", text))))
+    for address in addresses:
+        try:
+            validate_email(clean_label(address, what="address", longest=254))
+        except ValidationError:
+            raise Malformed("invalid_address", f"{quoted(address)} is not an email address.") from None
+    return addresses
+
+
 def lookup_key(label: str) -> str:
     """The form under which `BAC-1` and `bac-1` are the same, on every database."""
     return unicodedata.normalize("NFC", label.strip()).casefold()
@@ -33,3 +47,8 @@ def lookup_key(label: str) -> str:
 def natural_order(label: str) -> list[tuple[int, str]]:
     """A sort key that puts BAC-2 before BAC-10."""
     return [(int(part), part) if part.isdecimal() else (-1, part) for part in re.split(r"(\d+)", lookup_key(label))]
+
+
+def counted(how_many: int, noun: str, plural: str = "") -> str:
+    """`1 hand`, `1,200 hands`."""
+    return f"{how_many:,} {noun if how_many == 1 else plural or noun + 's'}"

@@ -14,12 +14,13 @@ from casino.core.models import GamingDay
 from casino.pit.tags import money
 from reports.floor import Glance
 from reports.nightly import schedule
+from reports.nightly.review import open_alerts
 from tables import debts
 from tables.custody import slips
 from tables.kinds import AccountKind
 from tables.models import Occupancy, Slip, Table, TrayCount
 
-_COUNTS_SHOWN_FOR = timedelta(days=7)
+_SHOWN_FOR = timedelta(days=7)
 
 
 class Item(NamedTuple):
@@ -36,10 +37,11 @@ def attention(today: GamingDay, glances: Sequence[Glance], only: Table | None = 
     unfinished = list(slips.unfinished_slips().filter(here).select_related("table").order_by("pk"))
     items = [
         *(() if only else _books(today)),
+        *_alerts(today, only),
         *_slips(unfinished),
         *_tables(today, glances, {slip.table_id for slip in unfinished if slip.kind == Slip.Kind.FILL}),
         *_debts(only),
-        *_unsigned(TrayCount.objects.filter(here, entry__gaming_day__gte=today.day - _COUNTS_SHOWN_FOR)),
+        *_unsigned(TrayCount.objects.filter(here, entry__gaming_day__gte=today.day - _SHOWN_FOR)),
     ]
     return sorted(items, key=lambda item: not item.urgent)
 
@@ -51,6 +53,12 @@ def _books(today: GamingDay) -> Iterator[Item]:
     if late := schedule.overdue_night():
         text = _("The nightly report for %s is late. Is the worker running?") % late
         yield Item(True, None, text, _("Reports"), reverse("nights"))
+
+
+def _alerts(today: GamingDay, only: Table | None) -> Iterator[Item]:
+    for alert in open_alerts().filter(day__gte=today.day - _SHOWN_FOR):
+        if only is None or alert.body["table"] == only.code:
+            yield Item(True, None, alert.body["message"], _("Evidence"), reverse("alert", args=[alert.pk]))
 
 
 def _slips(unfinished: Sequence[Slip]) -> Iterator[Item]:

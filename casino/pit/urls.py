@@ -1,8 +1,20 @@
 from django.urls import path
 
 from casino.pit.actions import corrections, custody, debts, rules
-from casino.pit.actions.reports import SignOffDay
-from casino.pit.views import cage, console, entrance, floor, hands, ledger, patrons, reports, scoreboard, uploads
+from casino.pit.actions.reports import ReviewItems, SignOffDay
+from casino.pit.views import (
+    cage,
+    console,
+    entrance,
+    floor,
+    hands,
+    ledger,
+    nightly,
+    patrons,
+    reports,
+    scoreboard,
+    uploads,
+)
 
 _PAGES = {
     "": (entrance.home, "home"),
@@ -29,8 +41,10 @@ _PAGES = {
     "patrons/<id:id>": (patrons.patron, "patron"),
     "reports": (reports.reports, "reports"),
     "reports/tables/<str:code>/<str:day>": (reports.table_day, "table-day"),
-    "reports/nightly": (reports.nights, "nights"),
-    "reports/nightly/<str:day>": (reports.night, "night"),
+    "reports/nightly": (nightly.nights, "nights"),
+    "reports/nightly/<str:day>": (nightly.night, "night"),
+    "reports/alerts": (nightly.alerts, "alerts"),
+    "reports/alerts/<id:id>": (nightly.alert, "alert"),
     "reports/findings": (reports.findings, "findings"),
     "ledger": (ledger.trial_balance, "ledger"),
     "ledger/accounts": (ledger.accounts, "accounts"),
@@ -63,6 +77,7 @@ _ACTIONS = {
     "patrons/<id:id>/opening-balance": (debts.BringInBalance, "opening-balance"),
     "patrons/debts/<id:id>/settle": (debts.SettleDebt, "settle-debt"),
     "patrons/debts/<id:id>/write-off": (debts.WriteOffDebt, "write-off"),
+    "reports/nightly/<str:day>/review": (ReviewItems, "review"),
     "reports/nightly/<str:day>/sign-off/<id:revision>": (SignOffDay, "sign-off"),
 }
 

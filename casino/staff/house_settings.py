@@ -6,7 +6,7 @@ from datetime import date, time
 from django.db import transaction
 
 from casino.core import house
-from casino.core.errors import Forbidden
+from casino.core.errors import AgainstRules, Forbidden
 from casino.core.models import House
 from casino.core.text import clean_label
 from casino.staff.models import User
@@ -32,6 +32,34 @@ def set_tolerance(amount_minor: int, *, actor: User | None = None) -> None:
     house.currency().check(amount_minor, allow_zero=True)
     _log(f"The over/short tolerance is {house.currency().grouped(amount_minor)}.", actor)
     House.objects.update(over_short_tolerance_minor=amount_minor)
+
+
+@transaction.atomic
+def set_cash_thresholds(listed_from_minor: int, flagged_above_minor: int, *, actor: User | None = None) -> None:
+    listed, flagged = map(house.currency().grouped, (listed_from_minor, flagged_above_minor))
+    _log(f"Cash and chips are listed from {listed}, and flagged above {flagged}.", actor)
+    House.objects.update(cash_listed_from_minor=listed_from_minor, cash_flagged_above_minor=flagged_above_minor)
+
+
+@transaction.atomic
+def set_hold_variation(points: int, *, actor: User | None = None) -> None:
+    if not 0 <= points <= 100:
+        raise AgainstRules("invalid_setting", f"The variation is 0 to 100 percentage points, not {points}.")
+    _log(f"A month's hold needs explaining beyond {points} points from its base period.", actor)
+    House.objects.update(hold_variation_points=points)
+
+
+@transaction.atomic
+def set_report_recipients(addresses: Sequence[str], *, actor: User | None = None) -> None:
+    _log(f"Reports are mailed to {', '.join(addresses) or 'nobody'}.", actor)
+    House.objects.update(report_recipients=list(addresses))
+
+
+@transaction.atomic
+def set_gl_account(kind: str, code: str, *, actor: User | None = None) -> None:
+    code = clean_label(code, what="general-ledger code", longest=64)
+    _log(f"The journal calls {kind} {code}.", actor)
+    House.objects.update(gl_accounts=house.house().gl_accounts | {kind: code})
 
 
 @transaction.atomic

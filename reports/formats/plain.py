@@ -5,11 +5,15 @@ from collections.abc import Sequence
 from decimal import Decimal
 from typing import Any
 
+from django.utils.translation import gettext as _
+
 from casino.core.layout import columns
+from reports.chances import one_in
 
 Report = dict[str, Any]
 
 _UNKNOWN = "-"
+_WIDTH = 100
 _PLAY = {
     "hands": "Hands",
     "handle": "Handle",
@@ -51,13 +55,13 @@ def bridge(figures: Report) -> list[tuple[str, Decimal]] | None:
         return None
     uncollected = Decimal(figures["commission_assessed"]) - Decimal(figures["commission_collected"])
     return [
-        ("Theoretical win", Decimal(figures["theo_win"])),
-        ("Luck", Decimal(figures["luck"])),
-        ("Commission not collected", 0 - uncollected),
-        ("Adjustments", Decimal(figures["adjustments"])),
-        ("Cut-off", Decimal(figures["cut_off"])),
-        ("Over/short", Decimal(figures["over_short"])),
-        ("Counted win", Decimal(figures["counted_win"])),
+        (_("Theoretical win"), Decimal(figures["theo_win"])),
+        (_("Luck"), Decimal(figures["luck"])),
+        (_("Commission not collected"), 0 - uncollected),
+        (_("Adjustments"), Decimal(figures["adjustments"])),
+        (_("Cut-off"), Decimal(figures["cut_off"])),
+        (_("Over/short"), Decimal(figures["over_short"])),
+        (_("Counted win"), Decimal(figures["counted_win"])),
     ]
 
 
@@ -68,7 +72,7 @@ def _table(title: str, headings: dict[str, str], report: Report) -> str:
     )
 
 
-def _heading(report: Report) -> str:
+def heading(report: Report) -> str:
     days = report["from"] if report["from"] == report["to"] else f"{report['from']} to {report['to']}"
     marks = [
         f"revision {report['revision']}" if "revision" in report else "",
@@ -76,6 +80,7 @@ def _heading(report: Report) -> str:
         "the day is still open" if report["day_open"] else "",
         "PROVISIONAL: a count is missing" if report["provisional"] else "",
     ]
+    days += f" at {report['table']}" if report["table"] else ""
     return ", ".join([f"Hold report for {days}", f"in {report['currency']}", *filter(None, marks)])
 
 
@@ -97,9 +102,24 @@ def _changes(changes: Report) -> str:
     return "\n".join(lines)
 
 
+def _periods(report: Report) -> str:
+    periods = {"Month to date": report["month_to_date"], "Year to date": report["year_to_date"]}
+    headings = {name: _PLAY[name] for name in ("handle", "theo_win", "actual_win", "z")} | {"counted_win": "Counted"}
+    rows = {"The day before": report["previous"]} | periods
+    return columns(
+        [["", *headings.values()], *([key, *(shown(row["totals"][n]) for n in headings)] for key, row in rows.items())]
+    )
+
+
+def _alerts(alerts: Sequence[Report]) -> str:
+    lines = (f"{alert['message']} Chance in fair play: {one_in(alert['chance'])}." for alert in alerts)
+    return "\n".join(["Alerts", *(textwrap.fill(line, _WIDTH, subsequent_indent="  ") for line in lines)])
+
+
 def as_text(report: Report) -> str:
     totals, title = report["totals"], report["by"].title()
-    parts = [_heading(report), _table(title, _PLAY, report), _table("Commission", _COMMISSION, report)]
+    parts = [heading(report), "\n".join(textwrap.fill(sentence, _WIDTH) for sentence in report["summary"])]
+    parts += [_table(title, _PLAY, report), _table("Commission", _COMMISSION, report)]
     notes = [
         "Luck is actual less theoretical win, and z is luck in standard deviations"
         f" (one is {shown(totals['std_dev'])} in all). Theo % and Actual % are of handle.",
@@ -114,9 +134,9 @@ def as_text(report: Report) -> str:
             "Drop, counted win and over/short are unknown until trays and boxes are counted, and for imported play."
         )
     if "findings" in report:
-        parts.append(
-            f"Findings\n{findings_as_text(report['findings'])}" if report["findings"] else "The books reconcile."
-        )
+        parts.append(_periods(report))
+        parts += [_alerts(report["alerts"])] if report["alerts"] else []
+        parts += [f"Findings\n{findings_as_text(report['findings'])}"] if report["findings"] else []
     if report.get("changes"):
         parts.append(_changes(report["changes"]))
-    return "\n\n".join([*parts, textwrap.fill(" ".join(notes), 100)]) + "\n"
+    return "\n\n".join([*parts, textwrap.fill(" ".join(notes), _WIDTH)]) + "\n"

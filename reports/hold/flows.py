@@ -28,6 +28,8 @@ _FIGURES = {
     "chips_from_play": (_COUNTED_CHIPS, _PLAY | {Kind.PATRON_ADJUSTMENTS}),
     "over_short": (set(Kind) - {Kind.OVER_SHORT}, {Kind.OVER_SHORT}),
 }
+# What belongs to the day on which it was entered, not to a box.
+DAY_FLOWS = tuple(name for name in _FIGURES if name not in ("chips_from_play", "over_short"))
 # These are not netted against each other, so they go by the kind of entry.
 _BY_ENTRY = {
     "fills": ({EntryKind.FILL_RECEIVED, EntryKind.FILL_REVERSED}, _COUNTED_CHIPS, {Kind.CAGE}),

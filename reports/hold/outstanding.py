@@ -1,16 +1,40 @@
 """What patrons owed in commission, and were owed in refunds, at the end of a day."""
 
 from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping
 from datetime import date
+from typing import NamedTuple
 
 from django.db.models import Sum
 
-from casino.core.days import ONE_DAY
+from casino.core.days import LATEST_DAY, ONE_DAY
 from ledger.models import Account, Transfer
+from reports.hold import kept
 from reports.hold.scope import By, Key, Scope
+from reports.models import BookDay
 from tables.kinds import AccountKind
 
-Balances = Counter[str]
+BALANCES = ("commission_brought_forward", "commission_outstanding", "commission_refunds_owed")
+
+
+class Iou(NamedTuple):
+    account_id: int
+    table_id: int
+    patron_id: int | None
+
+
+def iou_changes(scope: Scope) -> dict[date, list[list[int | None]]]:
+    """What the entries in scope did to IOUs on each day, as `BookDay.iou_changes` keeps it."""
+    changes: Counter[tuple[date, Iou]] = Counter()
+    for side, sign in (("debit", 1), ("credit", -1)):
+        moves = Transfer.objects.filter(scope.entries("entry__"), **{f"{side}__kind": AccountKind.COMMISSION_DUE})
+        fields = ("entry__gaming_day", side, f"{side}__book", f"{side}__party")
+        for day, *iou, total in moves.values_list(*fields).annotate(total=Sum("amount_minor")):
+            changes[day, Iou._make(iou)] += sign * total
+    by_day: defaultdict[date, list[list[int | None]]] = defaultdict(list)
+    for (day, changed), amount in sorted(item for item in changes.items() if item[1]):
+        by_day[day].append([*changed, amount])
+    return dict(by_day)
 
 
 class IousInScope:
@@ -19,22 +43,24 @@ class IousInScope:
     def __init__(self, scope: Scope) -> None:
         self._scope = scope
         ious = Account.objects.filter(scope.on_table("book_id"), kind=AccountKind.COMMISSION_DUE)
-        # An IOU is known by its account, its table and its patron.
-        self._now = {
-            row[:3]: row[3] for row in ious.exclude(balance_minor=0).values_list("id", "book", "party", "balance_minor")
-        }
-        self._changes: defaultdict[date, Counter[tuple[int, int, int | None]]] = defaultdict(Counter)
-        for side, sign in (("debit", 1), ("credit", -1)):
-            since = Transfer.objects.filter(
-                scope.on_table(f"{side}__book_id"),
-                entry__gaming_day__gte=scope.first,
-                **{f"{side}__kind": AccountKind.COMMISSION_DUE},
-            )
-            fields = (side, f"{side}__book", f"{side}__party", "entry__gaming_day")
-            for account, book, party, day, total in since.values_list(*fields).annotate(total=Sum("amount_minor")):
-                self._changes[day][account, book, party] += sign * total
+        rows = ious.exclude(balance_minor=0).values_list("id", "book", "party", "balance_minor")
+        self._now = {Iou._make(row[:3]): row[3] for row in rows}
+        self._changes: defaultdict[date, Counter[Iou]] = defaultdict(Counter)
+        # A debt may have been paid at any table.
+        since = Scope(scope.first, LATEST_DAY)
+        stale = kept.stale_stretches(since)
+        self._note(BookDay.objects.filter(since.days(), kept.not_in(stale)).values_list("day", "iou_changes"))
+        for stretch in stale:
+            self._note(iou_changes(stretch).items())
 
-    def _at_end_of(self, days: list[date]) -> dict[date, dict[tuple[int, int, int | None], int]]:
+    def _note(self, changes: Iterable[tuple[date, list]]) -> None:
+        tables = self._scope.table_ids
+        for day, listed in changes:
+            for account, table_id, patron_id, amount in listed:
+                if tables is None or table_id in tables:
+                    self._changes[day][Iou(account, table_id, patron_id)] += amount
+
+    def _at_end_of(self, days: list[date]) -> dict[date, dict[Iou, int]]:
         balances, found = dict(self._now), {}
         to_undo = sorted(self._changes)
         for day in sorted(days, reverse=True):
@@ -45,22 +71,28 @@ class IousInScope:
             balances = dict(balances)
         return found
 
-    def rows(self, by: By | None, days: list[date]) -> dict[Key, Balances] | None:
+    def rows(self, by: By | None, days: list[date], kinds: Mapping[int, str]) -> dict[Key, Counter[str]] | None:
         """None by shift or dealer: a debt outlasts both. `days` are the rows of a report by day."""
         if by in (By.SHIFT, By.DEALER):
             return None
+
+        def key(iou: Iou, day: date) -> Key:
+            keys: dict[By | None, Key] = {
+                By.TABLE: iou.table_id,
+                By.KIND: kinds.get(iou.table_id),
+                By.PATRON: iou.patron_id,
+                By.DAY: day,
+                By.BET: "banker",
+            }
+            return keys.get(by)
+
         spans = [(day, day) for day in days] if by is By.DAY else [(self._scope.first, self._scope.last)]
         balances = self._at_end_of([day for first, last in spans for day in {first - ONE_DAY, last}])
-        rows: defaultdict[Key, Balances] = defaultdict(Counter)
+        rows: defaultdict[Key, Counter[str]] = defaultdict(Counter)
         for first, last in spans:
-            for (_, table_id, patron_id), balance in balances[first - ONE_DAY].items():
-                rows[_key(by, table_id, patron_id, last)]["commission_brought_forward"] += balance
-            for (_, table_id, patron_id), balance in balances[last].items():
+            for iou, balance in balances[first - ONE_DAY].items():
+                rows[key(iou, last)]["commission_brought_forward"] += balance
+            for iou, balance in balances[last].items():
                 figure = "commission_outstanding" if balance > 0 else "commission_refunds_owed"
-                rows[_key(by, table_id, patron_id, last)][figure] += abs(balance)
+                rows[key(iou, last)][figure] += abs(balance)
         return dict(rows)
-
-
-def _key(by: By | None, table_id: int, patron_id: int | None, day: date) -> Key:
-    keys: dict[By | None, Key] = {None: None, By.TABLE: table_id, By.PATRON: patron_id, By.DAY: day, By.BET: "banker"}
-    return keys[by]

@@ -1,105 +1,138 @@
 """Figures of play, from the bets: handle, theoretical and actual win, and the spread of luck."""
 
-from collections import Counter, defaultdict
-from collections.abc import Collection, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
+from datetime import datetime
 from fractions import Fraction
-from itertools import groupby
+from functools import lru_cache
+from itertools import islice
 from operator import itemgetter
-from typing import Any
+from typing import Any, NamedTuple
 
-from django.db.models import Count
-
-from reports.hold.scope import By, Cell, Key, Scope, cell_fields
+from casino.core.days import Days
+from reports.hold.scope import Cell, Cut, Row, Scope, cell_fields
 from tables.baccarat import Exposure
 from tables.models import Bet, Hand, Rules
 
+_HANDS_AT_ONCE = 500
 _BET_FIELDS = ("hand_id", "wager", "stake_minor", "net_minor", "commission_minor", "position__patron_id")
-_SPLITS = {By.BET: itemgetter(1), By.PATRON: itemgetter(5)}
+_SPLITS = {Cut.BET: itemgetter(1), Cut.PATRON: itemgetter(5)}
+wager_and_stake = itemgetter(1, 2)
 
 
-@dataclass
+@lru_cache(maxsize=512)
+def float_chances(exposure: Exposure) -> tuple[float, ...]:
+    return tuple(map(float, exposure.chances))
+
+
+@lru_cache(maxsize=20_000)
+def _moments(exposure: Exposure, bets: tuple[tuple[str, int], ...]) -> tuple[int, float, float, float]:
+    """The exact mean times the exposure's denominator, and the next three cumulants."""
+    wins = exposure.house_wins(bets)
+    scaled_mean = exposure.scaled_mean(wins)
+    mean, second, third, fourth = scaled_mean / exposure.denominator, 0.0, 0.0, 0.0
+    for win, chance in zip(wins, float_chances(exposure), strict=True):
+        swing = win - mean
+        weighted = chance * swing * swing
+        second, third, fourth = second + weighted, third + weighted * swing, fourth + weighted * swing * swing
+    return scaled_mean, second, third, fourth - 3 * second * second
+
+
+@dataclass(slots=True)
 class Play:
     hands: int = 0
     bets: int = 0
-    handle_minor: int = 0
-    actual_win_minor: int = 0
-    commission_assessed_minor: int = 0
-    # Numerators by denominator: integers add up exactly, and far quicker than fractions.
-    _means: Counter[int] = field(default_factory=Counter)
-    _variances: Counter[int] = field(default_factory=Counter)
+    handle: int = 0
+    actual_win: int = 0
+    commission_assessed: int = 0
+    variance: float = 0.0
+    third_cumulant: float = 0.0
+    fourth_cumulant: float = 0.0
+    # Theoretical win, as numerators by denominator: integers add up exactly, and far quicker than fractions.
+    theo_parts: dict[int, int] = field(default_factory=dict)
 
-    def add_bets(self, exposure: Exposure, bets: Sequence[Sequence[Any]]) -> None:
-        """Add bets that rode on one hand."""
-        _, wagers, stakes, nets, commissions, *_ = zip(*bets, strict=True)
-        mean, variance = exposure.scaled_moments(zip(wagers, stakes, strict=True))
+    def add_hand(self, exposure: Exposure, bets: Sequence[Sequence[Any]]) -> None:
+        """Add a hand, with bets that start as (hand, wager, stake, net, commission)."""
+        self.hands += 1
+        if not bets:
+            return
+        mean, variance, third, fourth = _moments(exposure, tuple(map(wager_and_stake, bets)))
         self.bets += len(bets)
-        self.handle_minor += sum(stakes)
-        self.commission_assessed_minor += sum(commissions)
-        self.actual_win_minor += sum(commissions) - sum(nets)
-        self._means[exposure.denominator] += mean
-        self._variances[exposure.denominator] += variance
+        for bet in bets:
+            self.handle += bet[2]
+            self.actual_win += bet[4] - bet[3]
+            self.commission_assessed += bet[4]
+        self.variance += variance
+        self.third_cumulant += third
+        self.fourth_cumulant += fourth
+        self.theo_parts[exposure.denominator] = self.theo_parts.get(exposure.denominator, 0) + mean
 
     def add(self, other: "Play") -> None:
-        self.hands += other.hands
-        self.bets += other.bets
-        self.handle_minor += other.handle_minor
-        self.actual_win_minor += other.actual_win_minor
-        self.commission_assessed_minor += other.commission_assessed_minor
-        self._means.update(other._means)
-        self._variances.update(other._variances)
+        for name in PLAY_SUMS:
+            setattr(self, name, getattr(self, name) + getattr(other, name))
+        for denominator, numerator in other.theo_parts.items():
+            self.theo_parts[denominator] = self.theo_parts.get(denominator, 0) + numerator
 
     @property
     def theo_win(self) -> Fraction:
-        return Fraction(sum(Fraction(total, denominator) for denominator, total in self._means.items()))
+        return Fraction(sum(Fraction(total, denominator) for denominator, total in self.theo_parts.items()))
 
-    @property
-    def variance(self) -> Fraction:
-        return Fraction(sum(Fraction(total, denominator**2) for denominator, total in self._variances.items()))
+
+PLAY_SUMS = tuple(name for name in Play.__dataclass_fields__ if name != "theo_parts")
+
+
+class PlayedHand(NamedTuple):
+    cell: Cell
+    imported: bool
+    dealt_at: datetime
+    rules: Rules
+    bets: list[tuple[Any, ...]]
+
+
+def hands_in(scope: Scope) -> Iterator[PlayedHand]:
+    """Every hand that stands, in recording order and in flat memory."""
+    hands = Hand.objects.filter(scope.entries("entry__"), void=None).order_by("pk")
+    fields = ("pk", "shoe__rules_id", "shoe__imported", "entry__occurred_at", *cell_fields("entry__"))
+    rows, rules = hands.values_list(*fields).iterator(5000), dict[int, Rules]()
+    while batch := list(islice(rows, _HANDS_AT_ONCE)):
+        rules |= Rules.objects.in_bulk({row[1] for row in batch} - rules.keys())
+        bets = defaultdict(list)
+        for bet in Bet.objects.filter(hand__in=[row[0] for row in batch]).order_by("id").values_list(*_BET_FIELDS):
+            bets[bet[0]].append(bet)
+        for hand_id, rules_id, imported, dealt_at, *place in batch:
+            yield PlayedHand(Cell._make(place), imported, dealt_at, rules[rules_id], bets[hand_id])
 
 
 class PlayInScope:
-    """One pass over the bets, kept by cell, and by wager or patron where a grouping asks for that."""
+    """One pass over the bets, for all the cuts given."""
 
-    def __init__(self, scope: Scope, groupings: Collection[By]) -> None:
-        self._cells: defaultdict[Cell, Play] = defaultdict(Play)
-        self._splits = {by: defaultdict[Key, Play](Play) for by in groupings if by in _SPLITS}
+    def __init__(self, scope: Scope, cuts: Collection[Cut]) -> None:
+        self.rows: defaultdict[Row, Play] = defaultdict(Play)
         self.imported_cells: set[Cell] = set()
-        self.rules: dict[int, Rules] = {}
-        self._count_hands(scope)
-        self._add_bets(scope)
+        self.rules_ids: defaultdict[Row, set[int]] = defaultdict(set)
+        splits = [(cut, key_of) for cut, key_of in _SPLITS.items() if cut in cuts]
+        hours: defaultdict[tuple[Cell, int], Play] = defaultdict(Play)
+        parts: defaultdict[tuple[Cut, Cell, object], Play] = defaultdict(Play)
+        days, dealt = Days(), set()
+        for cell, imported, dealt_at, rules, bets in hands_in(scope):
+            day, exposure = days.named(cell.day), rules.terms.exposure
+            # A hand that was corrected on a later day goes into its own day's last hour.
+            hour = max(0, int((min(dealt_at, day.ends_at) - day.starts_at).total_seconds() - 0.001) // 3600)
+            hours[cell, hour].add_hand(exposure, bets)
+            dealt.add((cell, imported, rules.pk))
+            for cut, key_of in splits:
+                by_key = defaultdict(list)
+                for bet in bets:
+                    by_key[key_of(bet)].append(bet)
+                for key, part in by_key.items():
+                    parts[cut, cell, key].add_hand(exposure, part)
 
-    def _count_hands(self, scope: Scope) -> None:
-        hands = Hand.objects.filter(scope.entries("entry__"), void=None)
-        counts = hands.values_list(*cell_fields("entry__"), "shoe__imported", "shoe__rules_id").annotate(n=Count("*"))
-        rules_ids = set()
-        for *place, imported, rules_id, how_many in counts:
-            self._cells[Cell._make(place)].hands += how_many
-            rules_ids.add(rules_id)
-            if imported:
-                self.imported_cells.add(Cell._make(place))
-        self.rules = Rules.objects.in_bulk(rules_ids)
-
-    def _add_bets(self, scope: Scope) -> None:
-        bets = Bet.objects.filter(scope.entries("hand__entry__"), hand__void=None).order_by("hand_id")
-        rows = bets.values_list(*_BET_FIELDS, "hand__shoe__rules_id", *cell_fields("hand__entry__"))
-        for _, grouped in groupby(rows.iterator(5000), key=itemgetter(0)):
-            on_hand = list(grouped)
-            rules_id, *place = on_hand[0][len(_BET_FIELDS) :]
-            exposure = self.rules[rules_id].terms.exposure
-            self._cells[Cell._make(place)].add_bets(exposure, on_hand)
-            for by, plays in self._splits.items():
-                parts = defaultdict(list)
-                for bet in on_hand:
-                    parts[_SPLITS[by](bet)].append(bet)
-                for key, part in parts.items():
-                    plays[key].hands += 1
-                    plays[key].add_bets(exposure, part)
-
-    def rows(self, by: By | None) -> dict[Key, Play]:
-        if by in self._splits:
-            return dict(self._splits[by])
-        rows: defaultdict[Key, Play] = defaultdict(Play)
-        for cell, play in self._cells.items():
-            rows[cell.key(by)].add(play)
-        return dict(rows)
+        for (cell, hour), play in hours.items():
+            for cut in set(cuts) - _SPLITS.keys():
+                self.rows[cell.row(cut, hour if cut is Cut.HOUR else None)].add(play)
+        for (cut, cell, key), play in parts.items():
+            self.rows[cell.row(cut, key)].add(play)
+        for cell, imported, rules_id in dealt:
+            self.rules_ids[cell.row(Cut.TABLE)].add(rules_id)
+            self.imported_cells |= {cell} if imported else set()

@@ -1,13 +1,13 @@
 """What a report covers, and how its rows are cut."""
 
-from dataclasses import dataclass
-from datetime import date
+from dataclasses import dataclass, replace
+from datetime import date, timedelta
 from enum import StrEnum
 from typing import NamedTuple
 
 from django.db.models import Q
 
-from casino.core.days import Days
+from casino.core.days import ONE_DAY, Days
 from casino.core.errors import AgainstRules
 from ledger.models import Entry
 from tables.kinds import EntryKind
@@ -17,11 +17,36 @@ LONGEST_RANGE_DAYS = 3654  # Ten years, both ends included.
 
 class By(StrEnum):
     TABLE = "table"
+    KIND = "kind"
     DAY = "day"
     SHIFT = "shift"
     DEALER = "dealer"
     BET = "bet"
     PATRON = "patron"
+
+
+class Cut(StrEnum):
+    """The ways in which one table's day is cut into rows. Every report adds up such rows."""
+
+    TABLE = "table"
+    HOUR = "hour"
+    SHIFT = "shift"
+    DEALER = "dealer"
+    BET = "bet"
+    PATRON = "patron"
+
+    @classmethod
+    def behind(cls, by: By) -> "Cut":
+        return cls.TABLE if by in (By.KIND, By.DAY) else cls(by)
+
+
+class Row(NamedTuple):
+    """`key` is the hour, shift or wager, or the dealer's or patron's id; empty if unknown, and for the whole day."""
+
+    cut: Cut
+    table_id: int
+    day: date
+    key: str = ""
 
 
 class Cell(NamedTuple):
@@ -32,18 +57,13 @@ class Cell(NamedTuple):
     shift: str
     dealer_id: int | None
 
-    def key(self, by: By | None) -> "Key":
-        """This cell's row. With no grouping there is one row, the total."""
-        keys: dict[By | None, Key] = {
-            None: None,
-            By.TABLE: self.table_id,
-            By.DAY: self.day,
-            By.SHIFT: self.shift or None,
-            By.DEALER: self.dealer_id,
-        }
-        return keys[by]
+    def row(self, cut: Cut, key: object = None) -> Row:
+        """This cell's row. By hour, bet or patron, the caller gives the key."""
+        key = self.shift if cut is Cut.SHIFT else self.dealer_id if cut is Cut.DEALER else key
+        return Row(cut, self.table_id, self.day, "" if key is None else str(key))
 
 
+# What a report's row is known by, before it is given its name.
 Key = int | str | date | None
 
 # The fields of an entry that make its cell.
@@ -54,23 +74,55 @@ def cell_fields(prefix: str) -> list[str]:
     return [prefix + field for field in CELL_FIELDS]
 
 
+def months_before(day: date, months: int) -> date:
+    """The same day of an earlier month, or that month's last."""
+    year, month = divmod(day.year * 12 + day.month - months, 12)
+    last = date(year, month + 1, 1) - ONE_DAY
+    return last.replace(day=min(day.day, last.day))
+
+
+def ends_month(day: date) -> bool:
+    return (day + ONE_DAY).day == 1
+
+
 @dataclass(frozen=True)
 class Scope:
-    """A range of gaming days, both ends included, on every table or on one."""
+    """A range of gaming days, both ends included, on some tables or on all."""
 
     first: date
     last: date
-    table_id: int | None = None
+    table_ids: tuple[int, ...] | None = None
 
     def __contains__(self, day: date) -> bool:
         return self.first <= day <= self.last
 
     def on_table(self, field: str) -> Q:
-        return Q() if self.table_id is None else Q(**{field: self.table_id})
+        return Q() if self.table_ids is None else Q(**{f"{field}__in": self.table_ids})
 
     def entries(self, prefix: str) -> Q:
         """Matches the entries in scope, reached through `prefix`, such as `hand__entry__`."""
         return Q(**{f"{prefix}gaming_day__range": (self.first, self.last)}) & self.on_table(f"{prefix}book_id")
+
+    def days(self) -> Q:
+        """Matches what is kept by `book` and `day`."""
+        return Q(day__range=(self.first, self.last)) & self.on_table("book_id")
+
+    def months_earlier(self, months: int) -> "Scope":
+        """A whole month is set against a whole month."""
+        last = months_before(self.last, months)
+        if ends_month(self.last):
+            last = months_before(self.last + ONE_DAY, months) - ONE_DAY
+        return replace(self, first=months_before(self.first, months), last=last)
+
+    def previous(self) -> "Scope":
+        """The same part of the month or year before, for a range from the start of one; else as many days before."""
+        if self.first.day == 1 and self.first < self.last and self.first.year == self.last.year:
+            if self.first.month == self.last.month:
+                return self.months_earlier(1)
+            if self.first.month == 1:
+                return self.months_earlier(12)
+        length = timedelta(days=(self.last - self.first).days + 1)
+        return replace(self, first=self.first - length, last=self.last - length)
 
 
 def latest_day_with_play() -> date | None:
@@ -88,4 +140,4 @@ def scope_of(first: date | None, last: date | None, table_id: int | None = None)
         raise AgainstRules("invalid_range", f"The range starts on {first}, after its end on {last}.")
     if (last - first).days >= LONGEST_RANGE_DAYS:
         raise AgainstRules("invalid_range", f"A report covers up to ten years, and {first} to {last} is longer.")
-    return Scope(first, last, table_id)
+    return Scope(first, last, None if table_id is None else (table_id,))

@@ -12,7 +12,7 @@ class DailyFigures(models.Model):
     book = models.ForeignKey(Book, models.PROTECT, db_index=False, related_name="+")
     day = models.DateField()
     grouping = models.CharField(max_length=6)
-    # The shift, the wager, or the id of the dealer or patron. Empty where unknown, and for the whole table.
+    # The hour, shift or wager, or the id of the dealer or patron. Empty where unknown, and for the whole table.
     key = models.CharField(max_length=24, blank=True)
 
     hands = models.BigIntegerField()

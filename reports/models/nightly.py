@@ -41,7 +41,7 @@ class BookDay(Job):
     iou_changes = models.JSONField(default=list)
     # The ids of the versions of the rules that were dealt.
     rules = models.JSONField(default=list)
-    # Whether its `DailyFigures` can be used as they are. They cannot while a count is still to come.
+    # Whether it has its `DailyFigures`, and the two lists above. Damaged records may leave it without.
     figures_kept = models.BooleanField(default=False)
 
     class Meta:

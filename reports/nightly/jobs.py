@@ -3,51 +3,61 @@
 import json
 import logging
 from datetime import date
-from pathlib import Path
 from typing import Any
 
-from django.conf import settings
 from django.db import transaction
 from django.db.models import Max
-from django.utils import timezone
 
 from casino.core.database import snapshot
-from casino.core.days import Days
-from casino.core.files import write_whole
-from casino.core.text import natural_order
 from ledger.journal import log_house_event
 from ledger.models import Book, Entry
-from reports import formats
-from reports.hold.report import Hold
-from reports.hold.scope import By, Scope
-from reports.models import DUE, BookDay, Night, StoredReport
-from reports.nightly import schedule
-from reports.nightly.changes import changes_since
+from reports import alerts
+from reports.hold import kept
+from reports.hold.daily import read_books
+from reports.hold.outstanding import iou_changes
+from reports.hold.scope import Cut, Scope
+from reports.models import DUE, BookDay, DailyFigures, Night, StoredReport
+from reports.nightly import mail, schedule
+from reports.nightly.compose import compose
+from reports.nightly.files import publish_reports
 from reports.reconciliation.books import reconcile_book
 from reports.reconciliation.findings import Result
-
-FORMAT_VERSION = 1
-_BREAKDOWNS = (By.SHIFT, By.DEALER, By.BET, By.PATRON)
+from tables.models import Table
 
 logger = logging.getLogger(__name__)
 
 
 def check_book(book_id: int, day: date) -> bool:
-    """Reconcile one book for one day. False if that was not due, or another worker has it."""
+    """Reconcile one book for one day, and keep its figures. False if that was not due, or another worker has it."""
     job = BookDay.objects.filter(book=book_id, day=day).first()
     if job is None:
         return False
     with schedule.leased(schedule.due_checks(), job) as taken:
         if taken:
-            result = Result()
-            with snapshot():
-                job.refresh_from_db()
-                reconcile_book(Book.objects.get(pk=book_id), day, result)
-            findings = [finding.as_json() for finding in result.findings]
-            BookDay.objects.filter(pk=job.pk, done__lt=job.wanted).update(
-                done=job.wanted, findings=findings, faults=result.faults
-            )
+            _check(job)
         return taken
+
+
+def _check(job: BookDay) -> None:
+    result, figures, keep = Result(), [], dict[str, Any]()
+    with snapshot():
+        job.refresh_from_db()
+        reconcile_book(Book.objects.get(pk=job.book_id), job.day, result)
+        if table := Table.objects.filter(pk=job.book_id).first():
+            scope = Scope(job.day, job.day, (table.pk,))
+            reading = read_books(scope, set(Cut))
+            figures = list(kept.as_stored(reading))
+            keep = {
+                "iou_changes": iou_changes(scope).get(job.day, []),
+                "rules": sorted(set().union(*reading.rules_ids.values())),
+                "evidence": alerts.gather_evidence(table, job.day),
+            }
+    findings = [finding.as_json() for finding in result.findings]
+    with transaction.atomic():
+        still_due = BookDay.objects.filter(pk=job.pk, done__lt=job.wanted)
+        if still_due.update(done=job.wanted, findings=findings, faults=result.faults, figures_kept=True, **keep):
+            DailyFigures.objects.filter(grouping__in=Cut, day=job.day, book=job.book_id).delete()
+            DailyFigures.objects.bulk_create(figures)
 
 
 def build_report(day: date) -> StoredReport | None:
@@ -58,9 +68,10 @@ def build_report(day: date) -> StoredReport | None:
     with schedule.leased(schedule.due_nights(), night) as taken:
         if not taken:
             return None
+        alerts.raise_alerts(day)
         with snapshot():
             night.refresh_from_db()
-            body = _compose(day) if _all_checked(day) else None
+            body = compose(day) if _all_checked(day) else None
         return _store(night, body) if body else None
 
 
@@ -72,28 +83,6 @@ def _all_checked(day: date) -> bool:
     return not checks.filter(DUE).exists() and all(last <= checked.get(book, 0) for book, last in latest)
 
 
-def _compose(day: date) -> dict[str, Any]:
-    hold, bounds = Hold(Scope(day, day), list(By)), Days().named(day)
-    checks = sorted(BookDay.objects.filter(day=day).select_related("book"), key=lambda c: natural_order(c.book.name))
-    findings = [finding for check in checks for finding in check.findings]
-    previous = StoredReport.objects.filter(day=day).order_by("revision").last()
-    body = hold.report(By.TABLE) | {
-        "format_version": FORMAT_VERSION,
-        "revision": previous.revision + 1 if previous else 1,
-        "built_at": timezone.now().isoformat(),
-        "starts_at": bounds.starts_at.isoformat(),
-        "ends_at": bounds.ends_at.isoformat(),
-        "time_zone": bounds.time_zone,
-        "breakdowns": {by.value: hold.report(by)["rows"] for by in _BREAKDOWNS},
-        "findings": sorted(findings, key=lambda finding: finding["level"] != "fault"),
-        "heads": [
-            {"book": book.pk, "name": book.name, "sequence": book.last_sequence, "hash": bytes(book.head).hex()}
-            for book in Book.objects.order_by("pk")
-        ],
-    }
-    return body | {"changes": changes_since(previous.body, body) if previous else None}
-
-
 @transaction.atomic
 def _store(night: Night, body: dict[str, Any]) -> StoredReport | None:
     current = Night.objects.select_for_update().get(pk=night.pk)
@@ -103,27 +92,9 @@ def _store(night: Night, body: dict[str, Any]) -> StoredReport | None:
     report = StoredReport(day=night.day, revision=body["revision"], text=text)
     log_house_event("report_stored", f"{night.day}, revision {report.revision}.", actor_id=None, record=report)
     Night.objects.filter(pk=night.pk).update(done=night.wanted)
+    mail.address_to_the_list(report)
     logger.info("Stored the hold report for %s, revision %s.", night.day, report.revision)
     return report
-
-
-def report_folder() -> Path:
-    return Path(settings.PITBOOK_HOME) / "reports"
-
-
-def publish_reports() -> None:
-    """Write out every stored report that has no files yet. One that fails is tried again next time."""
-    for report_id in list(StoredReport.objects.filter(published=False).order_by("day").values_list("pk", flat=True)):
-        report = StoredReport.objects.get(pk=report_id)
-        try:
-            report_folder().mkdir(exist_ok=True)
-            for form, ending in formats.FILE_ENDINGS.items():
-                path = report_folder() / f"hold-{report.day}-r{report.revision}.{ending}"
-                write_whole(path, formats.as_file(report.body, form))
-        except OSError as error:
-            logger.error("The report for %s is stored, but its files could not be written: %s", report.day, error)
-            return
-        StoredReport.objects.filter(pk=report.pk).update(published=True)
 
 
 def run_due_work() -> list[StoredReport]:
@@ -133,4 +104,5 @@ def run_due_work() -> list[StoredReport]:
         check_book(book_id, day)
     built = [build_report(night.day) for night in list(schedule.due_nights())]
     publish_reports()
+    mail.send_due()
     return [report for report in built if report]

@@ -6,16 +6,17 @@ from contextlib import contextmanager
 from datetime import date, timedelta
 
 from django.db import transaction
-from django.db.models import Exists, F, Max, OuterRef, Q, QuerySet, Sum
+from django.db.models import Exists, F, OuterRef, Q, QuerySet, Sum
 from django.db.models.functions import Coalesce
 from django.utils import timezone
 
 from casino.core.days import ONE_DAY, Days
+from casino.core.errors import WrongState
 from casino.core.house import house
 from ledger.journal import HOUSE_BOOK
-from ledger.models import Book, Entry
+from ledger.models import Book
+from reports.hold.touched import days_touched
 from reports.models import DUE, BookCursor, BookDay, Job, Night, StoredReport
-from tables.models import Box
 
 # After this long, work that a worker took and never finished is given out again.
 LEASE = timedelta(minutes=2)
@@ -38,17 +39,11 @@ def discover() -> None:
 @transaction.atomic
 def _note_new_entries(book_id: int) -> None:
     cursor = BookCursor.objects.select_for_update().get_or_create(book_id=book_id)[0]
-    new = Entry.objects.filter(book=book_id, sequence__gt=cursor.seen_sequence)
-    groups = list(new.values_list("gaming_day", "period").annotate(last=Max("sequence")).order_by("last"))
-    if not groups:
-        return
-    boxes = Box.objects.in_bulk({period for _, period, _ in groups if period})
-    # An entry bears on its own day, and on the day of the box that was on the table.
-    last_by_day = {each: last for day, box, last in groups for each in {day, boxes[box].day if box in boxes else day}}
-    for day, last in sorted(last_by_day.items()):
+    touched = days_touched({book_id: cursor.seen_sequence})
+    for (_, day), last in sorted(touched.items()):
         _want_night(day)
         BookDay.objects.update_or_create(book_id=book_id, day=day, defaults={"wanted": last})
-    cursor.seen_sequence = groups[-1][2]
+    cursor.seen_sequence = max(touched.values(), default=cursor.seen_sequence)
     cursor.save()
 
 
@@ -57,6 +52,15 @@ def _want_night(day: date) -> None:
     Night.objects.filter(day=day).update(wanted=F("wanted") + 1)
     # The house's book carries the checks that belong to no table, so it is checked every night.
     BookDay.objects.get_or_create(book=Book.objects.get(name=HOUSE_BOOK), day=day)
+
+
+@transaction.atomic
+def redo(day: date) -> None:
+    """Have a day checked and reported again, though nothing has been added to it."""
+    if day >= Days().today().day:
+        raise WrongState("day_open", f"{day} has not ended yet.")
+    _want_night(day)
+    BookDay.objects.filter(day=day).update(done=-1)
 
 
 def _unleased() -> Q:

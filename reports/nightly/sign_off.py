@@ -8,11 +8,12 @@ from django.db.models import QuerySet
 from casino.core.days import Days
 from casino.core.errors import NotFound, WrongState
 from casino.core.models import GamingDay
-from casino.core.text import clean_reason
+from casino.core.text import clean_reason, counted
 from casino.staff.accounts import require_role
 from casino.staff.models import Role, User
 from ledger.journal import lock_house_book, log_house_event
 from reports.models import SignOff, StoredReport
+from reports.nightly import review
 from reports.nightly.changes import changes_since
 
 
@@ -42,6 +43,10 @@ def sign_off(*, day: date, revision: int, actor: User, note: str = "") -> SignOf
         raise WrongState("report_revised", f"{day} has entries newer than its report; a revision is on its way.")
     if hasattr(report, "sign_off"):
         raise WrongState("already_signed", f"Revision {revision} of {day} has been signed off.")
+    if items := review.still_open(report.body):
+        raise WrongState(
+            "items_open", f"Explain or clear {counted(len(items), 'more item')} of {day} first.", items=items
+        )
     signature = SignOff(report=report)
     memo = f"{day}, revision {revision}. {note and clean_reason(note)}".strip()
     log_house_event("day_signed_off", memo, actor_id=actor.pk, record=signature)

@@ -12,7 +12,7 @@ from casino.core.text import natural_order
 from ledger import verify
 from ledger.models import Account, Book
 from reports.hold.scope import Scope
-from reports.reconciliation import amounts, custody, hands, loose_ends, records
+from reports.reconciliation import amounts, custody, daily, hands, loose_ends, records
 from reports.reconciliation.findings import Result, Warn
 from tables.models import Table
 
@@ -44,11 +44,12 @@ def reconcile_book(book: Book, day: date | None, result: Result) -> None:
     if table is None:
         result.add(None, day, loose_ends.check_house())
         return
-    scope = Scope(day or EARLIEST_DAY, day or LATEST_DAY, table.pk)
+    scope = Scope(day or EARLIEST_DAY, day or LATEST_DAY, (table.pk,))
     for found in (
         custody.check_tray_counts(table, scope),
         custody.check_boxes(table, scope, Days().today().day),
         custody.check_bridges(scope),
+        daily.check_daily_figures(scope),
         loose_ends.check_slips(table, scope),
         loose_ends.check_debts(table, scope),
         loose_ends.check_table_state(table, scope),

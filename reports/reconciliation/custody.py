@@ -10,9 +10,9 @@ from casino.core.house import currency, house
 from casino.staff.models import Role
 from ledger.models import Account, Entry, Transfer
 from ledger.verify import Fault
-from reports.hold.counted import CountsInScope
+from reports.hold.counted import CountsInScope, counted_figures, is_counted
 from reports.hold.flows import flows_in
-from reports.hold.scope import By, Cell, Scope, cell_fields
+from reports.hold.scope import Cell, Cut, Scope, cell_fields
 from reports.reconciliation.findings import Warn
 from tables.kinds import AccountKind, EntryKind
 from tables.models import Bet, Box, BoxCount, BuyInVoid, Hand, Table, TrayCount
@@ -100,7 +100,7 @@ def _over_short_by_box(boxes: QuerySet[Box]) -> tuple[Counter[int | None], Count
 
 def check_bridges(scope: Scope) -> Iterator[Fault]:
     """Counted win comes from the counts, game win from the bets, and the steps between from the ledger."""
-    if not Box.objects.filter(table=scope.table_id).exists():
+    if not Box.objects.filter(scope.on_table("table")).exists():
         return
     flows = flows_in(scope)
     imported = Hand.objects.filter(scope.entries("entry__"), shoe__imported=True).values_list(*cell_fields("entry__"))
@@ -112,8 +112,8 @@ def check_bridges(scope: Scope) -> Iterator[Fault]:
     for flow in flows:
         if flow.figure in ("commission_collected", "adjustments"):
             explained[flow.cell.day] += flow.amount_minor
-    for key, counted in counts.rows(By.DAY).items():
-        figures = counted.figures()
-        gap = figures["counted_win"] - explained[key] - figures["cut_off"] - figures["over_short"]
-        if counted.known and gap:
-            yield Fault("bridge_open", f"On {key}, {currency().grouped(gap)} of the counted win is unexplained.")
+    for row, amounts in counts.rows(Cut.TABLE).items():
+        figures = counted_figures(amounts)
+        gap = figures["counted_win"] - explained[row.day] - figures["cut_off"] - figures["over_short"]
+        if is_counted(amounts) and gap:
+            yield Fault("bridge_open", f"On {row.day}, {currency().grouped(gap)} of the counted win is unexplained.")

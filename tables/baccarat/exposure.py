@@ -40,6 +40,10 @@ class Exposure:
         """The house's net win in each case, for bets given as (wager name, stake)."""
         return list(map(sum, zip(*(self._house_wins(*bet) for bet in bets), strict=True)))
 
+    def scaled_mean(self, house_wins: Iterable[int]) -> int:
+        """The mean of `house_wins`, times `denominator`."""
+        return sum(map(mul, self._weights, house_wins))
+
     def scaled_moments(self, bets: Iterable[tuple[str, int]]) -> tuple[int, int]:
         """The mean times `denominator`, and the variance times its square: integers, quick to add up."""
         net = self.house_wins(bets)

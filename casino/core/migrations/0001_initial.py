@@ -46,6 +46,7 @@ class Migration(migrations.Migration):
                 ("cash_flagged_above_minor", models.BigIntegerField()),
                 ("hold_variation_points", models.PositiveSmallIntegerField(default=5)),
                 ("report_recipients", models.JSONField(blank=True, default=list)),
+                ("gl_accounts", models.JSONField(blank=True, default=dict)),
             ],
             options={
                 "verbose_name": "casino",

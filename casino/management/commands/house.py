@@ -9,7 +9,9 @@ from casino.core.commands import PitbookCommand, argument_type
 from casino.core.days import Days, parse_day
 from casino.core.errors import Malformed
 from casino.core.models import Calendar
+from casino.core.text import clean_addresses
 from casino.staff import house_settings
+from tables.kinds import AccountKind
 
 
 def _shifts(text: str) -> list[tuple[str, time]]:
@@ -19,12 +21,38 @@ def _shifts(text: str) -> list[tuple[str, time]]:
     return [(name, house.parse_clock(starts)) for name, _, starts in pairs]
 
 
+def _gl_account(text: str) -> tuple[str, str]:
+    kind, equals, code = text.partition("=")
+    if not equals or kind not in tuple(AccountKind):
+        raise Malformed("invalid_setting", f"Write it like game_win=4100. The accounts are {', '.join(AccountKind)}.")
+    return kind, code
+
+
 class Command(PitbookCommand):
     help = "Show the casino's settings, or change them."
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("--name")
         parser.add_argument("--tolerance", metavar="AMOUNT", help="the net over/short of a box that draws no warning")
+        parser.add_argument("--cash-listed-from", metavar="AMOUNT", help="of a patron's cash in or chips away in a day")
+        parser.add_argument("--cash-flagged-above", metavar="AMOUNT")
+        parser.add_argument(
+            "--hold-variation", type=int, metavar="POINTS", help="beyond which a month needs explaining"
+        )
+        parser.add_argument(
+            "--mail-to",
+            type=argument_type(clean_addresses),
+            metavar="ADDRESS,…",
+            help="who gets reports; '' for nobody",
+        )
+        parser.add_argument(
+            "--gl-account",
+            type=argument_type(_gl_account),
+            action="append",
+            default=[],
+            metavar="ACCOUNT=CODE",
+            help="what the journal calls an account",
+        )
         parser.add_argument("--time-zone", type=argument_type(house.parse_zone), metavar="ZONE")
         day = parser.add_mutually_exclusive_group()
         day.add_argument(
@@ -52,11 +80,28 @@ class Command(PitbookCommand):
             house_settings.rename(options["name"])
         if options["tolerance"]:
             house_settings.set_tolerance(house.currency().parse(options["tolerance"], allow_zero=True))
+        self._set_reporting(options)
         if first_day:
             then = Days().calendar(first_day)
             shifts = shifts or [(shift["name"], time.fromisoformat(shift["starts"])) for shift in then.shifts]
             house_settings.change_calendar(first_day=first_day, time_zone=time_zone or then.time_zone, shifts=shifts)
         self._show()
+
+    def _set_reporting(self, options: dict[str, Any]) -> None:
+        if options["cash_listed_from"] or options["cash_flagged_above"]:
+            listed, flagged = (
+                house.currency().parse(options[name], allow_zero=True)
+                if options[name]
+                else getattr(house.house(), f"{name}_minor")
+                for name in ("cash_listed_from", "cash_flagged_above")
+            )
+            house_settings.set_cash_thresholds(listed, flagged)
+        if options["hold_variation"] is not None:
+            house_settings.set_hold_variation(options["hold_variation"])
+        if options["mail_to"] is not None:
+            house_settings.set_report_recipients(options["mail_to"])
+        for kind, code in options["gl_account"]:
+            house_settings.set_gl_account(kind, code)
 
     def _show(self) -> None:
         days, stored = Days(), house.house()
@@ -65,6 +110,11 @@ class Command(PitbookCommand):
             "Name": stored.name or "(none)",
             "Currency": stored.currency,
             "Over/short tolerance": house.currency().grouped(stored.over_short_tolerance_minor),
+            "Cash listed from": house.currency().grouped(stored.cash_listed_from_minor),
+            "Cash flagged above": house.currency().grouped(stored.cash_flagged_above_minor),
+            "Hold variation": f"{stored.hold_variation_points} points",
+            "Reports go to": ", ".join(stored.report_recipients) or "(nobody)",
+            "General ledger": ", ".join(map("=".join, sorted(stored.gl_accounts.items()))) or "(Pitbook's own names)",
             "Gaming day": f"{today}",
         }
         coming = Calendar.objects.filter(first_day__gt=today).order_by("first_day").values_list("first_day", flat=True)

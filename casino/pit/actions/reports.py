@@ -1,13 +1,54 @@
 from typing import Any
 
+from django import forms
 from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
+from django.utils.translation import ngettext
 
 from casino.core.days import parse_day
 from casino.pit.actions.base import Action
 from casino.pit.fields import ReasonField
 from casino.staff.models import Role
-from reports.nightly import sign_off
+from reports.models import Review
+from reports.nightly import review, sign_off
+
+
+class ReviewItems(Action):
+    title = _("Explain or clear")
+    roles = (Role.AUDITOR,)
+    confirms = False
+    button = _("Save")
+    items = forms.MultipleChoiceField(
+        label=_("What this is about"),
+        widget=forms.CheckboxSelectMultiple({"class": "one-a-line"}),
+        error_messages={"required": _("Tick at least one.")},
+    )
+    verdict = forms.ChoiceField(
+        label=_("Verdict"),
+        widget=forms.RadioSelect,
+        choices=Review.Verdict.choices,
+        help_text=_("Explained: it is real, and this is why. Cleared: it has been put right, or was nothing."),
+    )
+    note = ReasonField(label=_("Note"))
+
+    def prepare(self, **route: Any) -> None:
+        self.report = sign_off.find_report(parse_day(route["day"]))
+        self.subject, self.back = str(self.report.day), reverse("night", args=[self.report.day])
+        body, chosen = self.report.body, {*self.request.GET.getlist("items"), *self.request.POST.getlist("items")}
+        done = review.reviews_of(body).keys() - chosen
+        labels = {each["id"]: each["message"] for each in (*body["alerts"], *body["earlier_alerts"])}
+        labels |= {each["id"]: f"{each['table'] or _('House')}: {each['message']}" for each in body["findings"]}
+        months = [row for row in body["months"]["rows"] if row["beyond_limit"] or row["key"] == body["to"][:7]]
+        labels |= {row["id"]: _("Hold on drop in %s, against its base period") % row["key"] for row in months}
+        items: Any = self.fields["items"]
+        items.choices = [(item, label) for item, label in labels.items() if item not in done]
+
+    def perform(self, **values: Any) -> str:
+        review.review(report=self.report, actor=self.user, **values | {"verdict": Review.Verdict(values["verdict"])})
+        left = len(review.still_open(self.report.body))
+        if not left:
+            return str(_("Nothing is left to review."))
+        return ngettext("%s item is left to review.", "%s items are left to review.", left) % left
 
 
 class SignOffDay(Action):

@@ -16,6 +16,7 @@ from casino.pit.views.scoreboard import display_key, pay_table
 from casino.staff.api.access import SUPERVISORS
 from ledger.models import Account
 from reports import series
+from reports.charts import band_chart
 from reports.floor import glances
 from tables import overview
 from tables.desk import find_table
@@ -83,7 +84,7 @@ def table(request: PageRequest, code: str) -> HttpResponse:
         "shoe": shoe,
         "hands": history.as_settled(list(hands)),
         "roads": charts.draw_roads(history.roads(shoe)) if shoe else None,
-        "chart": charts.band_chart(list(series.by_hand(found, request.today.day))),
+        "chart": band_chart(list(series.by_hand(found, request.today.day))),
         "pay_table": pay_table(glance.terms),
         "display_key": display_key(found),
         "tray_account": _accounts(found, AccountKind.TRAY, [0]).get(0),

@@ -6,12 +6,9 @@ from django.core.management.base import CommandError, CommandParser
 
 from casino.core.commands import PitbookCommand, argument_type
 from casino.core.days import parse_day
+from casino.core.text import counted
 from reports.formats.plain import findings_as_text
 from reports.reconciliation.books import reconcile
-
-
-def _counted(how_many: int, noun: str, plural: str = "") -> str:
-    return f"{how_many:,} {noun if how_many == 1 else plural or noun + 's'}"
 
 
 class Command(PitbookCommand):
@@ -31,9 +28,9 @@ class Command(PitbookCommand):
             if findings:
                 self.stdout.write(findings_as_text(findings) + "\n\n")
             self.stdout.write(
-                f"Checked {_counted(result.entries, 'entry', 'entries')} "
-                f"and replayed {_counted(result.hands, 'hand')}: "
-                f"{_counted(result.faults, 'fault')}, {_counted(len(findings) - result.faults, 'warning')}."
+                f"Checked {counted(result.entries, 'entry', 'entries')} "
+                f"and replayed {counted(result.hands, 'hand')}: "
+                f"{counted(result.faults, 'fault')}, {counted(len(findings) - result.faults, 'warning')}."
             )
         if result.faults:
             raise CommandError("The records contradict each other.")

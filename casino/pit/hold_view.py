@@ -1,0 +1,97 @@
+"""A hold report as a page shows it, with each figure leading down to what it is made of."""
+
+from typing import Any
+
+from django.http import HttpResponse
+from django.urls import reverse
+from django.utils.http import content_disposition_header
+from django.utils.translation import gettext_lazy as _
+
+from casino.pit.views.hands import NOBODY
+from reports import charts, formats, series
+from reports.formats import sections
+from reports.formats.plain import Report, bridge
+from reports.formats.titles import FIGURES, GROUPINGS
+from reports.hold.scope import By
+
+MOST_ROWS = 500
+_LEADS_ELSEWHERE = {"commission_assessed": "play", "adjustments": "corrections"}
+_COMMISSION = [f"commission_{name}" for name in ("assessed", "collected", "written_off", "outstanding", "refunds_owed")]
+
+
+def _link(view: str, **query: object) -> str:
+    return reverse(view, query={name: str(value) for name, value in query.items() if value})
+
+
+def _links(report: Report, key: str | None, *, total: bool = False) -> dict[str, str]:
+    """Play leads down to its shoes or hands, and money to its entries."""
+    by, where = By(report["by"]), {"first": report["from"], "last": report["to"], "table": report["table"]}
+    narrowed: dict[str, object] = {}
+    if by is By.TABLE and not total:
+        where["table"] = key
+    elif by is By.DAY and not total:
+        where |= {"first": key, "last": key}
+    elif by is not By.KIND and not total:
+        narrowed = {"wager" if by is By.BET else by.value: key or NOBODY}
+    if narrowed:
+        play = _link("hands", **where, **narrowed)
+    elif where["table"] and where["first"] == where["last"]:
+        play = reverse("table-day", args=[where["table"], where["first"]])
+    else:
+        play = _link("reports", **where, by=By.DAY if where["table"] else By.TABLE)
+    return {"play": play} | {
+        about: _link("entries", **where, about=about) for about in ("commission", "counts", "corrections")
+    }
+
+
+def _linked_tables(report: Report) -> list[dict[str, Any]]:
+    tables = [(_("Play"), "play", sections.PLAY), (_("Commission"), "commission", _COMMISSION)]
+    tables += [(_("Counts"), "counts", sections.COUNTS)] if sections.is_counted(report) else []
+    return [
+        {
+            "title": title,
+            "columns": [
+                {"figure": name, "title": FIGURES[name], "leads_to": _LEADS_ELSEWHERE.get(name, leads_to)}
+                for name in names
+            ],
+        }
+        for title, leads_to, names in tables
+    ]
+
+
+def presented(report: Report) -> dict[str, Any]:
+    rows = [row | {"links": _links(report, row["key"])} for row in report["rows"][:MOST_ROWS]]
+    return {
+        "report": report,
+        "grouping": GROUPINGS[By(report["by"])],
+        "rows": [*rows, report["totals"] | {"total": True, "links": _links(report, None, total=True)}],
+        "rows_left_out": len(report["rows"]) - len(rows),
+        "linked_tables": _linked_tables(report),
+        "waterfall": charts.waterfall(bridge(report["totals"])),
+        "chart": charts.band_chart(series.built_up(report)),
+        "row_chart": charts.row_chart(report["rows"]),
+        "formats": list(formats.FORMATS),
+    }
+
+
+def laid_out(*tables: sections.Section) -> list[dict[str, Any]]:
+    """For `parts/section.html`. One with no rows is left out."""
+    laid = []
+    for section in (table for table in tables if table.rows):
+        numeric = [not any(isinstance(value, str) for value in column) for column in zip(*section.rows, strict=True)]
+        rows = [
+            {
+                "entry_id": section.entry_ids[index] if section.entry_ids else None,
+                "cells": list(zip(section.headings, map(sections.shown, row), numeric, strict=True)),
+                "total": section.has_total and row is section.rows[-1],
+            }
+            for index, row in enumerate(section.rows[:MOST_ROWS])
+        ]
+        headings = list(zip(section.headings, numeric, strict=True))
+        laid.append({"section": section, "headings": headings, "rows": rows, "more": len(section.rows) - len(rows)})
+    return laid
+
+
+def download(file: formats.File) -> HttpResponse:
+    disposition = content_disposition_header(True, file.name) or ""
+    return HttpResponse(file.content, content_type=file.media_type, headers={"Content-Disposition": disposition})

@@ -1,0 +1,169 @@
+"""Charts as plain shapes, which the pages draw as SVG and the PDF on its canvas. `y` runs downwards."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from decimal import Decimal
+from typing import Any, NamedTuple
+
+from django.utils.translation import gettext as _
+
+from reports.hold.luck import BAND
+from reports.series import Point
+
+WIDTH = 720
+_MOST_POINTS = 300
+_MOST_BARS = 20
+
+Spot = tuple[float, float]
+
+
+class Shape(NamedTuple):
+    """A `line` or `area` through its spots, a `dot` at its one spot, or text that has its `start`, `middle` or `end` there."""
+
+    form: str
+    style: str
+    spots: Sequence[Spot]
+    text: str = ""
+
+    @property
+    def points(self) -> str:
+        return " ".join(f"{x:.1f},{y:.1f}" for x, y in self.spots)
+
+
+@dataclass
+class Chart:
+    title: str
+    description: str
+    height: int
+    # The style and meaning of each mark.
+    key: list[tuple[str, str]] = field(default_factory=list)
+    note: str = ""
+    shapes: list[Shape] = field(default_factory=list)
+
+    def draw(self, form: str, style: str, *spots: Spot, text: str = "") -> None:
+        self.shapes.append(Shape(form, style, spots, text))
+
+    def box(self, style: str, left: float, top: float, right: float, bottom: float) -> None:
+        self.draw("area", style, (left, top), (right, top), (right, bottom), (left, bottom))
+
+
+class Scale:
+    """From values to a stretch of the drawing, widened to round numbers and to include zero."""
+
+    def __init__(self, values: Sequence[float], start: float, end: float) -> None:
+        low, high = min([0, *values]), max([0, *values])
+        rough = (high - low) / 6 or 1
+        power = 10 ** math.floor(math.log10(rough))
+        self._step: float = next(power * factor for factor in (1, 2, 5, 10) if power * factor >= rough)
+        self._low: int = math.floor(low / self._step)
+        self._high: int = max(math.ceil(high / self._step), self._low + 1)
+        self._start, self._end = start, end
+
+    def __call__(self, value: float) -> float:
+        share = (value / self._step - self._low) / (self._high - self._low)
+        return round(self._start + share * (self._end - self._start), 1)
+
+    def ticks(self) -> list[tuple[float, str, str]]:
+        """Where each is, its label, and the style of its line."""
+        steps = range(self._low, self._high + 1)
+        return [(self(step * self._step), _brief(step * self._step), "grid" if step else "zero") for step in steps]
+
+
+def _brief(value: float) -> str:
+    size, suffix = next(((size, s) for size, s in ((1e9, "B"), (1e6, "M"), (1e3, "k")) if abs(value) >= size), (1, ""))
+    return f"{value / size:g}{suffix}"
+
+
+def _luck_key(actual: str) -> list[tuple[str, str]]:
+    return [
+        (actual, _("Actual win")),
+        ("theo", _("Theoretical win")),
+        ("band", _("Ordinary luck, about 19 times in 20")),
+    ]
+
+
+def _rule_across(chart: Chart, y: Scale) -> None:
+    for at, label, style in y.ticks():
+        chart.draw("line", style, (56, at), (690, at))
+        chart.draw("end", "label", (48, at + 4), text=label)
+
+
+def band_chart(points: Sequence[Point]) -> Chart | None:
+    """Running win against theoretical, inside the band that luck alone allows."""
+    if len(points) < 2 or not points[-1].std_dev:
+        return None
+    kept = [Point("", 0, 0, 0), *points[:: -math.ceil(len(points) / _MOST_POINTS)][::-1]]
+    upper, lower = ([p.theo + sign * BAND * p.std_dev for p in kept] for sign in (1, -1))
+    y = Scale([*upper, *lower, *(p.actual for p in kept)], 210, 12)
+    xs = [56 + 634 * index / (len(kept) - 1) for index in range(len(kept))]
+
+    def line(values: Sequence[float]) -> list[Spot]:
+        return list(zip(xs, map(y, values), strict=True))
+
+    inside = lower[-1] <= kept[-1].actual <= upper[-1]
+    ends = _("It ends inside the band of ordinary luck.") if inside else _("It ends outside the band of ordinary luck.")
+    chart = Chart(_("Win as it built up"), f"{_('Win against theoretical.')} {ends}", 240, _luck_key("actual"))
+    _rule_across(chart, y)
+    for index in range(len(kept) - 1, 0, -math.ceil(len(kept) / 8)):
+        chart.draw("middle", "label", (xs[index], 232), text=kept[index].label)
+    chart.draw("area", "band", *line(upper), *line(lower)[::-1])
+    chart.draw("line", "theo", *line([p.theo for p in kept]))
+    chart.draw("line", "actual", *line([p.actual for p in kept]))
+    return chart
+
+
+def row_chart(rows: Sequence[dict[str, Any]]) -> Chart | None:
+    """Each row's actual win against the range that its own bets allow."""
+    played = [row for row in rows if row["z"] is not None]
+    furthest = {id(row) for row in sorted(played, key=lambda row: -abs(row["z"]))[:_MOST_BARS]}
+    bars = [
+        (row["key"] or _("Unknown"), float(row["theo_win"]), BAND * float(row["std_dev"]), float(row["actual_win"]))
+        for row in played
+        if id(row) in furthest
+    ]
+    if not bars:
+        return None
+    x = Scale([v for _label, theo, spread, won in bars for v in (theo - spread, theo + spread, won)], 150, 690)
+    description = _("Each row's actual win against the range that luck allows it. The tables give the figures.")
+    chart = Chart(_("Against the range that luck allows"), description, 24 * len(bars) + 32, _luck_key("dot"))
+    if len(bars) < len(played):
+        chart.note = _("These are the %(shown)s furthest from theoretical, of %(all)s.")
+        chart.note %= {"shown": len(bars), "all": f"{len(played):,}"}
+    for at, label, style in x.ticks():
+        chart.draw("line", style, (at, 2), (at, chart.height - 24))
+        chart.draw("middle", "label", (at, chart.height - 6), text=label)
+    for index, (label, theo, spread, won) in enumerate(bars):
+        y = 16 + 24 * index
+        chart.draw("end", "label", (140, y + 4), text=label if len(label) <= 18 else f"{label[:17]}…")
+        chart.box("band", x(theo - spread), y - 8, x(theo + spread), y + 8)
+        chart.draw("line", "theo", (x(theo), y - 9), (x(theo), y + 9))
+        chart.draw("dot", "dot" if abs(won - theo) <= spread else "loss", (x(won), y))
+    return chart
+
+
+def waterfall(steps: Sequence[tuple[str, Decimal]] | None) -> Chart | None:
+    """The first and last steps are totals, and those between lead from one to the other."""
+    if not steps or not any(amount for _label, amount in steps):
+        return None
+    spans, level = [], 0.0
+    for _label, amount in steps[:-1]:
+        spans.append((level, level + float(amount)))
+        level += float(amount)
+    spans.append((0, level))
+    in_words = "; ".join(f"{label} {amount:,f}" for label, amount in steps)
+    chart = Chart(_("From theoretical to counted win"), in_words, 26 * len(steps) + 4)
+    x = Scale([end for _start, end in spans], 330, 710)
+    chart.draw("line", "zero", (x(0), 0), (x(0), chart.height))
+    for index, ((label, amount), (start, end)) in enumerate(zip(steps, spans, strict=True)):
+        y, is_total = 15 + 26 * index, index in (0, len(steps) - 1)
+        chart.draw("start", "strong" if is_total else "plain", (0, y + 4), text=label)
+        text = f"{amount:,f}" if is_total or amount <= 0 else f"+{amount:,f}"
+        chart.draw("end", "strong" if is_total else "plain", (310, y + 4), text=text)
+        if index < len(steps) - 1:
+            chart.draw("line", "zero", (x(end), y - 8), (x(end), y + 34))
+        left, right = sorted((x(start), x(end)))
+        if amount:
+            style = "total" if is_total else "gain" if amount > 0 else "loss"
+            chart.box(style, left - 0.6, y - 8, right + 0.6, y + 8)
+    return chart

@@ -1,0 +1,140 @@
+"""The report as a PDF: the answer first, then what needs a person, then the detail."""
+
+import io
+from collections.abc import Iterator
+from typing import Any
+
+from django.utils.translation import gettext as _
+from reportlab.lib.pagesizes import A4
+from reportlab.pdfgen.canvas import Canvas
+from reportlab.platypus import Flowable, HRFlowable, KeepTogether, SimpleDocTemplate
+
+from reports import charts
+from reports.chances import one_in
+from reports.formats import sections
+from reports.formats.pdf import parts
+from reports.formats.plain import Report, bridge, heading
+from reports.formats.sections import Section, shown, typed
+from reports.formats.titles import FIGURES, GROUPINGS
+from reports.hold.scope import By
+from reports.series import built_up
+
+_MOST_PATRONS_RATED = 40
+_MOST_HANDS_LISTED = 5
+
+
+def _opening(report: Report) -> Iterator[Flowable]:
+    first, *marks = heading(report).split(", in ")
+    if report["casino"]:
+        yield parts.text(report["casino"], 11, textColor=parts.QUIET, spaceAfter=0)
+    yield parts.text(first, 19, bold=True, spaceAfter=2)
+    yield parts.text(_("Amounts in %s") % marks[-1], 9, textColor=parts.QUIET, spaceAfter=10)
+    yield from (parts.text(sentence, 10.5) for sentence in report["summary"])
+    names = ("handle", "theo_win", "actual_win", "drop", "counted_win")
+    yield parts.tiles([(str(FIGURES[name]), shown(typed(report["totals"][name]))) for name in names])
+    yield from parts.chart(charts.waterfall(bridge(report["totals"])))
+    yield from parts.chart(charts.band_chart(built_up(report)))
+    yield from parts.chart(charts.row_chart(report["rows"]))
+
+
+def _alerts(report: Report) -> Iterator[Flowable]:
+    for index, alert in enumerate((*report["alerts"], *report["earlier_alerts"])):
+        facts = {"chance": one_in(alert["chance"]), "tested": shown(alert["tested"]), "day": alert["day"]}
+        hands = ", ".join(
+            _("%(table)s shoe %(shoe)s hand %(number)s") % h for h in alert.get("hands", [])[:_MOST_HANDS_LISTED]
+        )
+        lines = [
+            _("Raised on %(day)s. Its chance in fair play is %(chance)s, and %(tested)s were tested.") % facts,
+            *(f"{label}: {value}" for label, value in alert["evidence"]),
+            hands and _("Start with %s.") % hands,
+            sections.review_of(report, alert),
+        ]
+        yield KeepTogether(
+            [
+                *([] if index else [parts.title(_("Alerts"))]),
+                parts.text(alert["message"], bold=True, spaceBefore=4),
+                *(parts.text(line, 8, leftIndent=10, spaceAfter=1) for line in lines if line),
+            ]
+        )
+
+
+def _lines_to_write_on(heading: str, how_many: int) -> Flowable:
+    lines = [HRFlowable(width="100%", thickness=0.4, color=parts.QUIET, spaceBefore=20) for _line in range(how_many)]
+    return KeepTogether([parts.text(heading, 8.5, textColor=parts.QUIET, spaceBefore=8), *lines])
+
+
+def _play(title: str, period: Report, by: str) -> Section:
+    name = _("%(period)s by %(grouping)s") % {"period": title, "grouping": GROUPINGS[By(by)].lower()}
+    return sections.figures(name, sections.grouped(period, by), sections.PLAY)
+
+
+def _money_tables(report: Report) -> Iterator[Flowable]:
+    if sections.is_counted(report):
+        yield from parts.table(sections.game_sheet(report))
+        note = _(
+            "Adjustments are corrections whose chips did not move in this period. "
+            "Cut-off is play between a day's end and its count, and reverses the next day."
+        )
+        yield from parts.table(sections.figures(_("Counts"), report, sections.COUNTS, note))
+    yield from parts.table(sections.commission_account(report))
+
+
+def _on_demand(report: Report) -> Iterator[Flowable]:
+    yield from parts.table(sections.comparison(report))
+    yield from parts.table(_play(_("Play"), report, report["by"]))
+    yield from _money_tables(report)
+
+
+def _nightly(report: Report) -> Iterator[Flowable]:
+    yield from _alerts(report)
+    yield from parts.table(sections.findings(report), if_empty=_("The books reconcile, with nothing to look at."))
+    for section in (*sections.changes(report), sections.comparison(report), _play(_("The day"), report, By.TABLE)):
+        yield from parts.table(section)
+    yield from _money_tables(report)
+    yield from parts.table(sections.exceptions(report), if_empty=_("There were none."))
+    yield from parts.table(sections.cash_watch(report), if_empty=_("Nobody reached the threshold."))
+    rated = sections.ratings(report)
+    if len(rated.rows) > _MOST_PATRONS_RATED:
+        rest = _("The workbook lists all %s.") % shown(len(rated.rows))
+        rated = rated._replace(rows=rated.rows[:_MOST_PATRONS_RATED], note=f"{rated.note} {rest}")
+    yield from parts.table(rated)
+    for by in (By.KIND, By.SHIFT, By.DEALER, By.BET):
+        yield from parts.table(_play(_("The day"), report, by)) if report["breakdowns"][by] else ()
+    for title, period in list(sections.periods(report).items())[1:]:
+        yield from parts.chart(charts.band_chart(built_up(period)), title)
+        yield from parts.table(_play(title, period, By.TABLE)._replace(note=" ".join(period["summary"])))
+    for section in sections.months(report):
+        yield from parts.table(section)
+    if report["months"]["rows"]:
+        yield _lines_to_write_on(_("Explanation of this month's variation"), 3)
+
+
+def _closing(report: Report) -> Iterator[Flowable]:
+    yield from parts.table(sections.edges(report))
+    yield parts.note(
+        _(
+            "Luck is actual less theoretical win, and z is luck in standard deviations. Theoretical win is rounded "
+            "once per figure, so rows may miss their total in the last digits. A dash is a figure that is not known."
+        )
+    )
+    if "revision" in report:
+        yield from parts.table(sections.heads(report))
+        if signed := report.get("signed_off"):
+            facts = {"by": signed["by"], "at": shown(sections.local(report, signed["at"]))}
+            yield parts.text(_("Signed off by %(by)s at %(at)s.") % facts, bold=True, spaceBefore=12)
+        else:
+            yield _lines_to_write_on(_("Not yet signed off. Auditor's signature and date:"), 1)
+
+
+def as_pdf(report: Report) -> bytes:
+    def footer(canvas: Canvas, document: Any) -> None:
+        canvas.setFillColor(parts.QUIET)
+        parts.write(canvas, parts.MARGIN + 6, 26, heading(report), 7)
+        parts.write(canvas, A4[0] - parts.MARGIN - 6, 26, _("Page %s") % document.page, 7, align="end")
+
+    out = io.BytesIO()
+    margins: dict[str, Any] = dict.fromkeys(("leftMargin", "rightMargin", "topMargin", "bottomMargin"), parts.MARGIN)
+    document = SimpleDocTemplate(out, pagesize=A4, title=heading(report), author="Pitbook", **margins)
+    detail = _nightly(report) if "revision" in report else _on_demand(report)
+    document.build([*_opening(report), *detail, *_closing(report)], onFirstPage=footer, onLaterPages=footer)
+    return out.getvalue()

@@ -1,0 +1,61 @@
+"""A report's opening: a few plain sentences."""
+
+from decimal import Decimal
+from typing import Any
+
+from casino.core.text import counted
+from reports.chances import one_in
+
+ORDINARY_ABOVE, RARE_BELOW = 0.05, 0.001
+
+
+def _money(amount: Decimal | str) -> str:
+    return f"{abs(Decimal(amount)):,f}"
+
+
+def _won(amount: str) -> str:
+    return f"{'lost' if amount.startswith('-') else 'won'} {_money(amount)}"
+
+
+def _result(report: dict[str, Any]) -> str:
+    totals, who = report["totals"], report["table"] or "The floor"
+    if not totals["bets"]:
+        return f"{counted(totals['hands'], 'hand')} had no bets." if totals["hands"] else "No hands were dealt."
+    return (
+        f"{who} {_won(totals['actual_win'])} on {_money(totals['handle'])} wagered in "
+        f"{counted(totals['hands'], 'hand')}. On average those bets would have {_won(totals['theo_win'])}."
+    )
+
+
+def _luck(report: dict[str, Any]) -> str:
+    luck, chance = report["totals"]["luck"], report["luck_test"]["chance"]
+    gap = f"Falling {_money(luck)} behind" if luck.startswith("-") else f"Being {_money(luck)} ahead"
+    if report["luck_test"]["method"] == "no_bets":
+        return ""
+    if chance is None:
+        return f"{gap} cannot be judged here: a few large or long-odds bets dominate, so look at shorter ranges."
+    if chance > 0.5:
+        return f"{gap} is ordinary luck: fair play leaves a larger gap more often than not."
+    how_often = f"the chance of so large a gap in fair play is {one_in(chance)}"
+    if chance >= ORDINARY_ABOVE:
+        return f"{gap} is ordinary luck: {how_often}."
+    if chance >= RARE_BELOW:
+        return f"{gap} is unusual, but by itself no sign of wrongdoing: {how_often}."
+    return f"{gap} is hard to put down to luck: {how_often}."
+
+
+def _counts(report: dict[str, Any]) -> str:
+    totals = report["totals"]
+    if totals["counted_win"] is None:
+        return "A count is still to come, so the counted win is not known." if report["provisional"] else ""
+    over, unpaid = (
+        totals["over_short"],
+        Decimal(totals["commission_assessed"]) - Decimal(totals["commission_collected"]),
+    )
+    chips = f"{_money(over)} {'short' if over.startswith('-') else 'over'}" if Decimal(over) else "right"
+    commission = f", and {_money(unpaid)} of the commission has not been collected" if unpaid > 0 else ""
+    return f"By the counts the house {_won(totals['counted_win'])}: trays and boxes were {chips}{commission}."
+
+
+def summary_of(report: dict[str, Any]) -> list[str]:
+    return [sentence for sentence in (_result(report), _luck(report), _counts(report)) if sentence]

@@ -1,0 +1,91 @@
+"""Emailing stored reports. Each address has its own row and its own retries, so no failure loses a report."""
+
+import logging
+import smtplib
+from collections.abc import Iterable
+from datetime import timedelta
+from functools import cache
+
+from django.conf import settings
+from django.core.mail import EmailMessage
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from casino.core.days import Days
+from casino.core.house import house
+from reports import formats
+from reports.formats.plain import heading
+from reports.models import Delivery, StoredReport
+from reports.nightly.files import file_of, files_of
+
+GIVE_UP_AFTER_ATTEMPTS = 80
+_LONGEST_WAIT_MINUTES = 60
+# How long one worker may have a delivery before another tries it.
+_LEASE = timedelta(minutes=10)
+
+logger = logging.getLogger(__name__)
+
+
+def address_to_the_list(report: StoredReport) -> None:
+    """History that was imported or simulated gets its reports, but nobody wants years of them by mail."""
+    if report.revision > 1 or report.day >= Days().at(house().installed_at).day:
+        address(report, house().report_recipients)
+
+
+def address(report: StoredReport, addresses: Iterable[str]) -> None:
+    """Queue a report for these addresses, afresh if it has been sent before."""
+    for each in addresses:
+        afresh = {"due_at": timezone.now(), "attempts": 0, "sent_at": None, "error": ""}
+        Delivery.objects.update_or_create(report=report, address=each, defaults=afresh)
+
+
+def due_deliveries() -> QuerySet[Delivery]:
+    return Delivery.objects.filter(due_at__lte=timezone.now()).order_by("pk")
+
+
+def send_due() -> None:
+    @cache
+    def contents(report_id: int) -> tuple[StoredReport, str, list[formats.File]]:
+        report = StoredReport.objects.get(pk=report_id)
+        return report, file_of(report, "text").content.decode(), files_of(report, ("pdf", "xlsx"))
+
+    for delivery in list(due_deliveries()):
+        if due_deliveries().filter(pk=delivery.pk).update(due_at=timezone.now() + _LEASE):
+            _attempt(delivery, _message(delivery.address, *contents(delivery.report_id)))
+
+
+def _message(to: str, report: StoredReport, text: str, attachments: list[formats.File]) -> EmailMessage:
+    subject = ": ".join(filter(None, (report.body["casino"], heading(report.body))))
+    return EmailMessage(subject, text, to=[to], attachments=attachments, headers={"Auto-Submitted": "auto-generated"})
+
+
+def _attempt(delivery: Delivery, message: EmailMessage) -> None:
+    delivery.attempts += 1
+    try:
+        if not settings.EMAIL_HOST:
+            raise OSError("PITBOOK_SMTP_URL is not set")
+        message.send()
+    except (OSError, ValueError) as error:
+        wait = timedelta(minutes=min(2 ** (delivery.attempts - 1), _LONGEST_WAIT_MINUTES))
+        hopeless = _is_refused_for_good(error) or delivery.attempts >= GIVE_UP_AFTER_ATTEMPTS
+        delivery.due_at, delivery.error = None if hopeless else timezone.now() + wait, _described(error)
+        logger.warning("%s was not sent to %s: %s", message.subject, delivery.address, delivery.error)
+    else:
+        delivery.due_at, delivery.sent_at, delivery.error = None, timezone.now(), ""
+    delivery.save()
+
+
+def _is_refused_for_good(error: Exception) -> bool:
+    """A wrong password is refused for good too, but someone may yet put it right."""
+    return isinstance(error, smtplib.SMTPRecipientsRefused) and all(
+        code >= 500 for code, _ in error.recipients.values()
+    )
+
+
+def _described(error: Exception) -> str:
+    if isinstance(error, smtplib.SMTPRecipientsRefused):
+        error = smtplib.SMTPResponseException(*next(iter(error.recipients.values())))
+    if isinstance(error, smtplib.SMTPResponseException):
+        said = error.smtp_error
+        return f"The server said {error.smtp_code} {said if isinstance(said, str) else said.decode('ascii', 'replace')}"
+    return str(error) or type(error).__name__

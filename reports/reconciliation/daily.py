@@ -1,0 +1,42 @@
+"""The kept daily figures against the books that they were copied from."""
+
+import math
+from collections.abc import Iterator
+from typing import Any
+
+from ledger.verify import Fault
+from reports.hold import kept
+from reports.hold.daily import read_books
+from reports.hold.outstanding import iou_changes
+from reports.hold.scope import Cut, Scope
+from reports.models import BookDay, DailyFigures
+
+_DAYS_AT_ONCE = 31
+_IDENTITY = ("day", "grouping", "key", "denominator")
+
+
+def _same(kept_value: Any, fresh: Any) -> bool:
+    return math.isclose(kept_value, fresh, rel_tol=1e-6, abs_tol=1) if isinstance(fresh, float) else kept_value == fresh
+
+
+def check_daily_figures(scope: Scope) -> Iterator[Fault]:
+    """Only those that a report would use: the rest are about to be replaced."""
+    in_use = scope.days() & kept.not_in(kept.stale_stretches(scope))
+    checks = {check.day: check for check in BookDay.objects.filter(in_use).only("day", "iou_changes")}
+    days = sorted({*checks, *DailyFigures.objects.filter(in_use).values_list("day", flat=True).distinct()})
+    for start in range(0, len(days), _DAYS_AT_ONCE):
+        batch = days[start : start + _DAYS_AT_ONCE]
+        stretch = Scope(batch[0], batch[-1], scope.table_ids)
+        fresh, stored = (
+            {tuple(getattr(row, name) for name in _IDENTITY): row for row in rows}
+            for rows in (kept.as_stored(read_books(stretch, set(Cut))), DailyFigures.objects.filter(stretch.days()))
+        )
+        wrong = {identity[0] for identity in fresh.keys() ^ stored.keys()} | {
+            identity[0]
+            for identity in fresh.keys() & stored.keys()
+            if not all(_same(getattr(stored[identity], name), getattr(fresh[identity], name)) for name in kept.COLUMNS)
+        }
+        changes = iou_changes(stretch)
+        for day in batch:
+            if day in wrong or (day in checks and checks[day].iou_changes != changes.get(day, [])):
+                yield Fault("daily_figures_wrong", f"The daily figures kept for {day} are not what the books give.")

@@ -1,0 +1,60 @@
+"""Each month's hold on drop against its base period, which is the twelve months before it."""
+
+from collections import defaultdict
+from datetime import date
+from fractions import Fraction
+from typing import Any
+
+from casino.core.days import ONE_DAY
+from casino.core.house import currency, house
+from reports.hold.counted import counted_figures
+from reports.hold.daily import Tally
+from reports.hold.figures import percent
+from reports.hold.report import names_of
+from reports.hold.scope import By, Key, Scope, ends_month, months_before
+from reports.hold.sums import Sums, total_of
+
+_BASE_MONTHS = 12
+
+
+def _compared(month: Tally, base: Tally) -> dict[str, Any]:
+    now, then = counted_figures(month.amounts), counted_figures(base.amounts)
+    hold, base_hold = percent(now["counted_win"], now["drop"]), percent(then["counted_win"], then["drop"])
+    variation = None if hold is None or base_hold is None else round(hold - base_hold, 6)
+    luck_now, luck_then = (Fraction(tally.play.actual_win) - tally.play.theo_win for tally in (month, base))
+    of_luck = None if variation is None else percent(luck_now - luck_then * now["drop"] / then["drop"], now["drop"])
+    return {
+        "drop": currency().text(now["drop"]),
+        "counted_win": currency().text(now["counted_win"]),
+        "hold_on_drop_pct": hold,
+        "base_hold_on_drop_pct": base_hold,
+        "variation_points": variation,
+        "luck_points": of_luck,
+        "beyond_limit": variation is not None and abs(variation) > house().hold_variation_points,
+    }
+
+
+def _by(by: By, first: date, last: date) -> dict[Key, Tally]:
+    return Sums(Scope(first, last), [by], only_counted=True).by(by)
+
+
+def months_sheet(day: date) -> dict[str, Any]:
+    """The last twelve months, and this one by table and shift. Only table-days with all their counts are used."""
+    this_month = day.replace(day=1)
+    tallies: defaultdict[date, Tally] = defaultdict(Tally)
+    for each, tally in _by(By.DAY, months_before(this_month, 2 * _BASE_MONTHS - 1), day).items():
+        assert isinstance(each, date)
+        tallies[each.replace(day=1)].add(tally)
+    rows = []
+    for month in sorted(month for month in tallies if month > months_before(this_month, _BASE_MONTHS)):
+        base = total_of(tallies[then] for then in tallies if months_before(month, _BASE_MONTHS) <= then < month)
+        identity = {"id": f"M{month:%Y-%m}", "key": f"{month:%Y-%m}", "complete": month < this_month or ends_month(day)}
+        rows.append(identity | _compared(tallies[month], base))
+    breakdowns = {}
+    for by in (By.TABLE, By.SHIFT):
+        now, before = _by(by, this_month, day), _by(by, months_before(this_month, _BASE_MONTHS), this_month - ONE_DAY)
+        breakdowns[by.value] = [
+            {"key": name} | _compared(now[key], before.get(key, Tally()))
+            for key, name in names_of(by, now, Scope(this_month, day)).items()
+        ]
+    return {"limit_points": house().hold_variation_points, "rows": rows, "this_month": breakdowns}
