@@ -61,14 +61,14 @@ def _floor_days(tonight: date) -> list[FloorDay]:
     tables = [evidence for _, evidence in stored(tonight, tonight)]
     kinds = [detector.kind for detector in DETECTORS]
     playing = {subject for evidence in tables for kind in kinds for subject in evidence[kind]}
-    by_day = defaultdict(list)
+    by_day: defaultdict[date, list[Evidence]] = defaultdict(list)
     for day, evidence in stored(tonight - _WINDOW + ONE_DAY, tonight - ONE_DAY) if tables else ():
         kept = {
             kind: {s: figures for s, figures in evidence[kind].items() if s in playing or group_of(s) == "table"}
             for kind in kinds
         }
         by_day[day].append(kept | {"table": evidence["table"]})
-    return [FloorDay(day, evidence) for day, evidence in (*by_day.items(), (tonight, tables))]
+    return [*(FloorDay(day, evidence) for day, evidence in by_day.items()), FloorDay(tonight, tables)]
 
 
 def _alerts_near(day: date, kind: str) -> QuerySet[Alert]:

@@ -54,7 +54,7 @@ class _Floor:
     """The month's boxes, with each noisy table scaled down to the floor's level."""
 
     def __init__(self, history: History) -> None:
-        by_table = defaultdict(list)
+        by_table: defaultdict[str, list[int]] = defaultdict(list)
         for sighting in history.of_tables(DETECTOR.kind):
             by_table[sighting.table] += sighting.figures
         amounts = {table: np.array(boxes, dtype=float) for table, boxes in by_table.items()}

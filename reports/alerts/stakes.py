@@ -66,7 +66,7 @@ class Stakes:
 
 def stakes_of(day: TableDay) -> list[Stakes]:
     terms = {id(shoe.terms): shoe.terms for shoe in day.shoes}
-    hands = defaultdict(list)
+    hands: defaultdict[int, list[HandRecord]] = defaultdict(list)
     for shoe in day.shoes:
         hands[id(shoe.terms)] += [hand for hand in shoe.hands if hand.bets]
     return [Stakes(day.table, terms[key], under_terms) for key, under_terms in hands.items() if under_terms]

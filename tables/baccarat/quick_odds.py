@@ -43,8 +43,8 @@ def shoe_states(decks: int, cards: Sequence[Card]) -> Integers:
 def can_deal(states: Integers) -> NDArray[np.bool_]:
     """Which states are possible, and hold enough for any hand."""
     tens = states[:, 9:-1].sum(axis=1) - states[:, -1]
-    possible: NDArray[np.bool_] = (states.min(axis=1) >= 0) & (tens >= 0)
-    return possible & (tens + states[:, :9].sum(axis=1) >= LONGEST_HAND)
+    enough = tens + states[:, :9].sum(axis=1) >= LONGEST_HAND
+    return np.asarray((states.min(axis=1) >= 0) & (tens >= 0) & enough, dtype=np.bool_)
 
 
 class QuickOdds:
@@ -69,8 +69,8 @@ class QuickOdds:
         for start in range(0, len(rows), _STATES_AT_ONCE):
             batch = slice(start, start + _STATES_AT_ONCE)
             sums[self._used, batch] = self._evaluate(by_value[:, batch])
-        ways: Floats = (sums * _ten_pair_chances(tens)).sum(axis=1)
-        return (ways / _falling(by_value.sum(axis=0), LONGEST_HAND)[-1]).T
+        ways = (sums * _ten_pair_chances(tens)).sum(axis=1)
+        return np.asarray(ways / _falling(by_value.sum(axis=0), LONGEST_HAND)[-1], dtype=np.float64).T
 
     def _evaluate(self, by_value: Floats) -> Floats:
         falling = _falling(by_value, LONGEST_HAND)
