@@ -19,7 +19,7 @@ Spot = tuple[float, float]
 
 
 class Shape(NamedTuple):
-    """A `line` or `area` through its spots, a `dot` at its one spot, or text that has its `start`, `middle` or `end` there."""
+    """A `line` or `area` through its spots, a `dot` at its one spot, or text with its `start`, `middle` or `end`."""
 
     form: str
     style: str

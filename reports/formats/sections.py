@@ -258,8 +258,9 @@ def cash_watch(report: Report) -> Section:
         for row in watch["rows"]
     ]
     note = _(
-        "Listed from %(listed_from)s and flagged above %(flagged_above)s. Cash in is buy-ins and markers repaid in cash "
-        "at the tables. Chips away are as declared on leaving. This supports a compliance officer, and files nothing."
+        "Listed from %(listed_from)s and flagged above %(flagged_above)s. Cash in is buy-ins and markers repaid in "
+        "cash at the tables. Chips away are as declared on leaving. "
+        "This supports a compliance officer, and files nothing."
     ) % {name: shown(typed(watch[name])) for name in ("listed_from", "flagged_above")}
     headings = [_("Card"), _("Name"), _("Tables"), _("Cash in"), _("Chips away"), _("Left undeclared"), _("Flag")]
     return Section(_("Cash in and chips away"), headings, rows, note)

@@ -89,7 +89,8 @@ def _cell(sheet: Any, value: Value, **style: Any) -> Any:
         # Otherwise openpyxl would store `=…` as a formula, and `#N/A` as an error.
         cell.data_type = "s"
     else:
-        cell = WriteOnlyCell(sheet, float(value) if isinstance(value, float) else value)
+        cell = WriteOnlyCell(sheet)
+        cell.value = float(value) if isinstance(value, float) else value
     for name, setting in (style | {"number_format": _number_format(value)}).items():
         setattr(cell, name, setting)
     return cell

@@ -38,7 +38,7 @@ class Sums:
         tallies = self._added(Cut.TABLE, "book")
         # A count in the middle of the range is neither its opener nor its closer.
         for tally in tallies.values():
-            tally.amounts.subtract(opener=tally.amounts["carried"], closer=tally.amounts["carried"])
+            tally.amounts.subtract(dict.fromkeys(("opener", "closer"), tally.amounts["carried"]))
         return tallies
 
     def total(self) -> Tally:

@@ -77,7 +77,7 @@ def compose(day: date) -> Report:
     hold, patrons = Hold(scope, _BREAKDOWNS), PatronsOfDay(bounds)
     previous = StoredReport.objects.filter(day=day).order_by("revision").last()
     lines = journal.journal_lines(scope)
-    body = hold.report(By.TABLE) | {
+    body: Report = hold.report(By.TABLE) | {
         "format_version": FORMAT_VERSION,
         "revision": previous.revision + 1 if previous else 1,
         "built_at": timezone.now().isoformat(),

@@ -219,7 +219,7 @@ _PAGES_OF_OTHERS: list[tuple[type[Record], str, str]] = [
     (Discard, "shoe", "shoe"),
     (MarkerPayment, "patron", "patron"),
 ]
-_AT_A_SEAT: list[type[Record]] = [BuyIn, CommissionPayment, Departure, Marker]
+_AT_A_SEAT: list[type[Any]] = [BuyIn, CommissionPayment, Departure, Marker]
 
 
 def _record_page(found: Entry) -> str | None:

@@ -25,7 +25,7 @@ _ROWS_AT_ONCE = 400
 
 
 def text(words: str, size: float = 9.5, *, bold: bool = False, **style: Any) -> Paragraph:
-    style = {"textColor": INK, "spaceAfter": 4} | style
+    style = {"textColor": INK, "spaceAfter": 4, **style}
     look = ParagraphStyle("", fontSize=size, leading=size * 1.3, **style)
     return Paragraph(fonts.markup(words, fonts.BOLD if bold else fonts.REGULAR), look)
 
