@@ -57,7 +57,7 @@ def bridge(figures: Report) -> list[tuple[str, Decimal]] | None:
     return [
         (_("Theoretical win"), Decimal(figures["theo_win"])),
         (_("Luck"), Decimal(figures["luck"])),
-        (_("Commission not collected"), 0 - uncollected),
+        (_("Commission not collected") if uncollected >= 0 else _("Older commission collected"), 0 - uncollected),
         (_("Adjustments"), Decimal(figures["adjustments"])),
         (_("Cut-off"), Decimal(figures["cut_off"])),
         (_("Over/short"), Decimal(figures["over_short"])),

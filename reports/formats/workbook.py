@@ -82,7 +82,7 @@ def _number_format(value: Value) -> str:
 
 
 def _cell(sheet: Any, value: Value, **style: Any) -> Any:
-    if value is None:
+    if value in (None, ""):
         return None
     if isinstance(value, str):
         cell = WriteOnlyCell(sheet, _NOT_IN_XML.sub(lambda found: f"[U+{ord(found[0]):04X}]", value))

@@ -48,11 +48,9 @@ def _counts(report: dict[str, Any]) -> str:
     totals = report["totals"]
     if totals["counted_win"] is None:
         return "A count is still to come, so the counted win is not known." if report["provisional"] else ""
-    over, unpaid = (
-        totals["over_short"],
-        Decimal(totals["commission_assessed"]) - Decimal(totals["commission_collected"]),
-    )
-    chips = f"{_money(over)} {'short' if over.startswith('-') else 'over'}" if Decimal(over) else "right"
+    over = totals["over_short"]
+    unpaid = Decimal(totals["commission_assessed"]) - Decimal(totals["commission_collected"])
+    chips = f"{_money(over)} {'short' if over.startswith('-') else 'over'}" if Decimal(over) else "right in total"
     commission = f", and {_money(unpaid)} of the commission has not been collected" if unpaid > 0 else ""
     return f"By the counts the house {_won(totals['counted_win'])}: trays and boxes were {chips}{commission}."
 

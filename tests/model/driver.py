@@ -10,7 +10,7 @@ from ledger.models import Entry
 from reports.nightly.jobs import run_due_work
 from tests.model.floor import Floor, Table, day_of
 from tests.model.rules import SIDE_BETS, Rules
-from tests.support.cast import Staff
+from tests.support.cast import Staff, explain_everything
 
 DEALERS = ("Ana", "Bo", "Cy", "Di")
 PATRONS = ("P1", "P2", "P3", "P4")
@@ -154,10 +154,11 @@ class Driver:
         return answer
 
     def run_nightly_job(self, day):
-        """The revision of that day's report that now stands."""
+        """The revision of that day's report that now stands, with its findings explained."""
         if self._only_what_is_new and self.seen[self.doing]:
             raise NotNow
         run_due_work()
+        explain_everything(self.staff["auditor"], day)
         return self.staff["auditor"].get(f"/reports/nightly/{day}")["revision"]
 
     def is_shut_out(self, who, day):

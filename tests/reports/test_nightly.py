@@ -7,16 +7,10 @@ from django.utils import timezone
 from casino.core.models import House
 from reports.models import BookDay, StoredReport
 from reports.nightly import jobs, schedule
-from tests.support.cast import BANKER_WINS, PLAYER_WINS, Game, Staff, hand, hold, use_calendar
+from tests.support.cast import BANKER_WINS, PLAYER_WINS, Game, Staff, explain_everything, hand, hold, use_calendar
 from tests.support.tampering import drop_guards
 
 NIGHT = date(2026, 3, 14)
-
-
-@pytest.fixture(autouse=True)
-def report_folder(settings, tmp_path):
-    settings.PITBOOK_HOME = tmp_path
-    return tmp_path / "reports"
 
 
 @pytest.fixture
@@ -106,6 +100,7 @@ def test_only_a_pit_boss_posts_into_a_signed_off_day_and_it_then_needs_signing_a
         hand(PLAYER_WINS, shoe=1, number=2, dealt_at="2026-03-14T21:00Z"),
     )
     assert boss.refused(path, revision=1)["status"] == 403
+    explain_everything(auditor, NIGHT)
     assert auditor.post(path, revision=1)["signed_off_by"] == "auditor"
 
     assert "signed off" in game.refused("hands", **late)["detail"]
@@ -124,4 +119,4 @@ def test_a_folder_that_cannot_be_written_loses_no_report(hand_id, clock, report_
     report_folder.unlink()
 
     assert built() == []
-    assert sorted(path.suffix for path in report_folder.iterdir()) == [".csv", ".json", ".txt"]
+    assert sorted(path.suffix for path in report_folder.iterdir()) == [".csv", ".csv", ".json", ".pdf", ".txt", ".xlsx"]

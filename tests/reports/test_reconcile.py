@@ -1,9 +1,7 @@
 import pytest
-from django.db import connection
 
-from casino.core import guards
 from tests.support.cast import BANKER_WINS, PLAYER_WINS, findings, run
-from tests.support.tampering import drop_guards
+from tests.support.tampering import drop_guards, tamper
 
 
 @pytest.fixture
@@ -17,16 +15,6 @@ def books(clock, game, other_game, boss, cage, dealer):
     dealer.post(f"/slips/{fill}/receive")
     game.close()
     cage.post("/tables/BAC-1/drop", counted="1000")
-
-
-def tamper(*statements):
-    drop_guards()
-    with connection.cursor() as cursor:
-        for statement in statements:
-            cursor.execute(statement)
-        if connection.vendor == "postgresql":
-            cursor.execute("SET CONSTRAINTS ALL IMMEDIATE")
-    guards.install()
 
 
 def test_honest_books_have_no_fault(books):

@@ -5,7 +5,7 @@ from decimal import Decimal
 import pytest
 
 from reports.nightly.jobs import run_due_work
-from tests.support.cast import BANKER_WINS, PLAYER_WINS, Game, Staff, as_chips, findings, hold
+from tests.support.cast import BANKER_WINS, PLAYER_WINS, Game, Staff, as_chips, explain_everything, findings, hold
 
 MEI, RAJ = "P1001", "P1002"
 SATURDAY, SUNDAY = "2026-03-14", "2026-03-15"
@@ -68,6 +68,7 @@ def story(clock, boss, dealer, cage, auditor):
     clock("15 10:00")
     two.deal(BANKER_WINS, (1, "player", "200", raj), shoe=1, number=2, dealt_at="2026-03-14T23:00:00Z")
     night_job("15 10:01")
+    explain_everything(auditor, SATURDAY)
     auditor.post(f"/reports/nightly/{SATURDAY}/sign-off", revision=3)
 
     clock("15 12:00")

@@ -1,5 +1,7 @@
 from django.db import connection
 
+from casino.core import guards
+
 
 def drop_guards():
     """Do what only a database's owner can."""
@@ -12,3 +14,15 @@ def drop_guards():
             cursor.execute("SELECT name FROM sqlite_master WHERE type = 'trigger'")
             for (name,) in cursor.fetchall():
                 cursor.execute(f"DROP TRIGGER {name}")
+
+
+def tamper(*statements):
+    """And put the guards back afterwards, as a careful thief would."""
+    drop_guards()
+    with connection.cursor() as cursor:
+        for statement in statements:
+            cursor.execute(statement)
+        if connection.vendor == "postgresql":
+            cursor.execute("SET CONSTRAINTS ALL IMMEDIATE")
+            cursor.execute("SET CONSTRAINTS ALL DEFERRED")
+    guards.install()

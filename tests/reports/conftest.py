@@ -1,0 +1,36 @@
+import pytest
+
+from reports.nightly.jobs import run_due_work
+from tests.support.cast import BANKER_WINS, PLAYER_WINS
+
+
+@pytest.fixture(autouse=True)
+def report_folder(settings, tmp_path):
+    settings.PITBOOK_HOME = tmp_path
+    return tmp_path / "reports"
+
+
+@pytest.fixture
+def night(clock):
+    """Runs the nightly job, by default on the morning of 15 March, and gives the last report that it stored."""
+
+    def run(moment="15 07:00"):
+        clock(moment)
+        return run_due_work()[-1].body
+
+    return run
+
+
+@pytest.fixture
+def counted_evening(clock, game, boss, cage):
+    """BAC-1 on 14 March: 1,200.00 bet, 810.00 won, 10.00 of commission left unpaid, and the tray 25.00 short."""
+    cage.post("/patrons", patron="=1+1", name="陈大文")
+    game.sit(1, "=1+1", buy_in="12000")
+    game.deal(BANKER_WINS, (1, "banker", "200"))
+    clock("14 21:30")
+    game.deal(PLAYER_WINS, (1, "banker", "1000"))
+    mistake = game.deal(PLAYER_WINS, (1, "player", "50"))
+    boss.post(f"/hands/{mistake['id']}/void", reason="=SUM(A1) <b>keyed twice</b>")
+    game.leave(1, paid="0", chips_out="11200")
+    game.close("18795")
+    cage.post("/tables/BAC-1/drop", counted="12000")

@@ -1,0 +1,143 @@
+"""What the nightly report says beyond the hold figures."""
+
+import csv
+import io
+from decimal import Decimal
+
+import pytest
+
+from tests.support.cast import BANKER_WINS, PLAYER_WINS, TIE, Game, hold, run
+
+
+def test_the_report_opens_with_plain_sentences(counted_evening, night):
+    assert night()["summary"] == [
+        "The floor won 810.00 on 1,200.00 wagered in 2 hands. On average those bets would have won 12.69.",
+        "Being 797.31 ahead is ordinary luck: fair play leaves a larger gap more often than not.",
+        "By the counts the house won 775.00: trays and boxes were 25.00 short, "
+        "and 10.00 of the commission has not been collected.",
+        "For a person today: 1 box over or short; 2 unsigned counts; 1 unpaid IOU; 1 patron flagged for cash or chips.",
+    ]
+
+
+def test_one_lucky_tie_is_judged_by_its_real_chance_and_not_by_the_normal_curve(clock, game):
+    game.sit(1)
+    game.deal(TIE, (1, "tie", "1000"))
+
+    report = hold()
+
+    # The normal curve would say 1 in 490. A tie comes 9.5 times in 100, and the test is two-sided.
+    assert report["totals"]["z"] == pytest.approx(-3.08, abs=0.01)
+    assert report["luck_test"] == {"chance": pytest.approx(2 * 0.09516, rel=0.02), "method": "real_distribution"}
+    assert "ordinary luck" in report["summary"][1]
+
+
+def test_a_long_run_against_the_house_is_not_put_down_to_luck(clock, game):
+    game.sit(1)
+    for _ in range(15):
+        game.deal(PLAYER_WINS, (1, "player", "100"))
+
+    report = hold()
+
+    assert report["luck_test"]["chance"] == pytest.approx(2 * 0.446247**15, rel=0.05)
+    assert "hard to put down to luck" in report["summary"][1]
+
+
+def test_ratings_voids_and_edges(counted_evening, night):
+    report = night()
+
+    assert report["ratings"] == [
+        {"key": "=1+1", "name": "陈大文", "visits": 1, "minutes": 90, "average_bet": "600.00", "hands": 2}
+        | {"handle": "1200.00", "theo_win": "12.69", "actual_win": "810.00"}
+    ]
+    assert [(each["kind"], each["amount"], each["by"]) for each in report["exceptions"]] == [
+        ("hand_voided", "-50.00", "boss")
+    ]
+    banker = report["edges"][0]
+    assert (banker["bet"], banker["pays"], banker["tables"]) == ("banker", "1:1 less 5%", ["BAC-1"])
+    assert {by: [row["key"] for row in rows] for by, rows in report["breakdowns"].items()} == {
+        "kind": ["mini"],
+        "shift": ["swing"],
+        "dealer": ["dealer"],
+        "bet": ["banker"],
+        "patron": ["=1+1"],
+    }
+
+
+def test_cash_in_adds_up_over_tables_and_chips_carried_between_them_count_once(clock, game, other_game, night):
+    game.sit(1, "SPLIT", buy_in="6000")
+    game.sit(2, "AT-THE-LINE", buy_in="10000")
+    game.sit(3, "SMALL", buy_in="2999.99")
+    game.sit(4, "LISTED", buy_in="3000")
+    clock("14 21:00")
+    game.leave(1, chips_out="5000")
+    clock("14 22:00")
+    other_game.sit(1, "SPLIT", chips_in="5000", buy_in="4000.01")
+    clock("14 23:00")
+    other_game.leave(1, chips_out="7000")
+
+    rows = night()["cash_watch"]["rows"]
+
+    assert [(row["key"], row["cash_in"], row["chips_away"], row["flagged"]) for row in rows] == [
+        ("SPLIT", "10000.01", "7000.00", True),
+        ("AT-THE-LINE", "10000.00", "0.00", False),
+        ("LISTED", "3000.00", "0.00", False),
+    ]
+
+
+def test_the_cash_thresholds_are_the_casinos(counted_evening, night):
+    run("house", "--cash-flagged-above", "12000")
+    assert [row["flagged"] for row in night()["cash_watch"]["rows"]] == [False]
+
+
+def test_the_journal_balances_and_a_revision_posts_only_the_difference(clock, game, boss, night, report_folder):
+    def lines(text):
+        return {row["gl_account"]: Decimal(row["debit"]) - Decimal(row["credit"]) for row in csv.DictReader(text)}
+
+    run("house", "--gl-account", "game_win=4100")
+    game.sit(1, buy_in="500")
+    won = game.deal(BANKER_WINS, (1, "banker", "200"))
+    night()
+    boss.post(f"/hands/{won['id']}/void", reason="Dealt out of turn")
+    night("15 08:00")
+
+    first, second = (lines(io.StringIO((report_folder / f"journal-2026-03-14-r{n}.csv").read_text())) for n in (1, 2))
+
+    assert first == {
+        "tray": 29320,
+        "cage": -30020,
+        "drop_box": 500,
+        "4100": 200,
+        "commission_due": 10,
+        "commission_income": -10,
+    }
+    assert second == {"tray": 200, "4100": -200, "commission_due": -10, "commission_income": 10}
+    assert lines(io.StringIO(run("journal", "--from", "2026-03-14"))) == {
+        "tray": 29520,
+        "cage": -30020,
+        "drop_box": 500,
+    }
+
+
+def test_a_month_far_from_its_base_period_is_explained_before_its_last_day_is_signed(
+    clock, boss, dealer, cage, auditor, night
+):
+    clock("2026-02-10 20:00")
+    game = Game("BAC-1", boss, dealer)
+    for moment, lost in (("2026-02-10 20:00", "200"), ("2026-03-30 20:00", "100"), ("2026-03-31 20:00", "20")):
+        clock(moment)
+        game.start({"1": int(Decimal(game.tray())) or 30000})
+        game.sit(1, buy_in="1000")
+        game.deal(PLAYER_WINS, (1, "banker", lost))
+        game.close()
+        cage.post("/tables/BAC-1/drop", counted="1000")
+
+    report = night("2026-04-01 07:00")
+
+    march = report["months"]["rows"][-1]
+    assert (march["hold_on_drop_pct"], march["base_hold_on_drop_pct"], march["variation_points"]) == (6, 20, -14)
+    assert report["month_to_date"]["totals"]["counted_win"] == "120.00"
+    assert report["month_to_date"]["previous"]["totals"]["counted_win"] == "200.00"
+    assert report["year_to_date"]["totals"]["counted_win"] == "320.00"
+    assert report["previous"]["totals"]["counted_win"] == "100.00"
+    assert "M2026-03" in auditor.get("/reports/nightly/2026-03-31")["open_items"]
+    assert "M2026-03" not in auditor.get("/reports/nightly/2026-03-30")["open_items"]
