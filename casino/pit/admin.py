@@ -18,8 +18,9 @@ from django.utils.translation import gettext_lazy as _
 from casino.core import house
 from casino.core.errors import DomainError
 from casino.core.models import Calendar, House
-from casino.core.text import clean_label, lookup_key
-from casino.pit.fields import DayField, MoneyField, ParsedField
+from casino.core.text import lookup_key
+from casino.pit.fields import DayField, ParsedField
+from casino.pit.house_form import HOUSE_FIELDSETS, HouseForm
 from casino.pit.tags import money
 from casino.staff import accounts, house_settings
 from casino.staff.models import Role, User
@@ -127,22 +128,10 @@ class StaffAdmin(ManagedAdmin):
         messages.success(request, _("Tokens revoked: %s.") % revoked)
 
 
-class HouseForm(forms.ModelForm):
-    name = ParsedField(lambda text: clean_label(text, what="casino's name", longest=100), label=_("Name"))
-    over_short_tolerance_minor = MoneyField(
-        label=_("Over/short tolerance"),
-        allow_zero=True,
-        help_text=_("A box that is out by more than this is a warning."),
-    )
-
-    class Meta:
-        model = House
-        fields = ["name", "over_short_tolerance_minor"]
-
-
 @admin.register(House)
 class HouseAdmin(ManagedAdmin):
     form = HouseForm
+    fieldsets = HOUSE_FIELDSETS
     list_display = ["__str__", "currency"]
     readonly_fields = ["currency"]
 
@@ -150,11 +139,7 @@ class HouseAdmin(ManagedAdmin):
         return self.has_view_permission(request)
 
     def save_model(self, request: Any, obj: House, form: Any, change: bool) -> None:
-        stored = House.objects.get()
-        if obj.name != stored.name:
-            house_settings.rename(obj.name, actor=request.user)
-        if obj.over_short_tolerance_minor != stored.over_short_tolerance_minor:
-            house_settings.set_tolerance(obj.over_short_tolerance_minor, actor=request.user)
+        form.apply(actor=request.user)
 
 
 def _parse_shifts(text: str) -> list[tuple[str, time]]:

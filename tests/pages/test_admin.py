@@ -75,6 +75,36 @@ def test_the_casino_is_named_and_given_a_tolerance(manager):
     assert (house().name, house().over_short_tolerance_minor) == ("Test House", 2500)
 
 
+def test_the_reports_settings_are_changed_with_an_audit_trail(manager):
+    def settings_changed():
+        return list(Entry.objects.filter(kind="settings_changed").order_by("pk").values_list("memo", flat=True))
+
+    url = "/admin/core/house/1/change/"
+    typed = {
+        "name": "Test House",
+        "cash_listed_from_minor": "2 500",
+        "cash_flagged_above_minor": "$8,000",
+        "hold_variation_points": "3",
+        "recipients": "gm@example.com, audit@example.com",
+        "code_for_game_win": "4100",
+    }
+    for wrong in ({"recipients": "the manager"}, {"hold_variation_points": "101"}, {"code_for_tray": "1" * 65}):
+        refused = manager.send(manager.open(url), **typed | wrong)
+        assert (len(refused.alerts), refused.values["cash_listed_from_minor"]) == (1, ["2 500"])
+    assert settings_changed() == []
+
+    manager.send(manager.open(url), **typed)
+    stored = house()
+    assert (stored.cash_listed_from_minor, stored.cash_flagged_above_minor) == (2500_00, 8000_00)
+    assert (stored.hold_variation_points, stored.gl_accounts) == (3, {"game_win": "4100"})
+    assert stored.report_recipients == ["gm@example.com", "audit@example.com"]
+    assert len(settings_changed()) == 5
+
+    manager.send(manager.open(url))
+    manager.send(manager.open(url), recipients="", code_for_game_win="")
+    assert settings_changed()[5:] == ["Reports are mailed to nobody.", "The journal calls game_win game_win."]
+
+
 def test_a_new_calendar_starts_on_a_day_to_come(clock, manager):
     form, typed = manager.open("/admin/core/calendar/add/"), {"time_zone": "asia/macau", "starts": "a 7:00, b 19:00"}
     assert "the earliest day for a change is 2026-03-16" in manager.send(form, first_day="2026-03-15", **typed).text
