@@ -1,5 +1,6 @@
 """A hold report as a page shows it, with each figure leading down to what it is made of."""
 
+from datetime import date
 from typing import Any
 
 from django.http import HttpResponse
@@ -15,6 +16,7 @@ from reports.formats.titles import FIGURES, GROUPINGS
 from reports.hold.scope import By
 
 MOST_ROWS = 500
+_MOST_ROWS_UNFOLDED = 12
 _LEADS_ELSEWHERE = {"commission_assessed": "play", "adjustments": "corrections"}
 _COMMISSION = [f"commission_{name}" for name in ("assessed", "collected", "written_off", "outstanding", "refunds_owed")]
 
@@ -78,7 +80,9 @@ def laid_out(*tables: sections.Section) -> list[dict[str, Any]]:
     """For `parts/section.html`. One with no rows is left out."""
     laid = []
     for section in (table for table in tables if table.rows):
-        numeric = [not any(isinstance(value, str) for value in column) for column in zip(*section.rows, strict=True)]
+        numeric = [
+            not any(isinstance(value, str | date) for value in column) for column in zip(*section.rows, strict=True)
+        ]
         rows = [
             {
                 "entry_id": section.entry_ids[index] if section.entry_ids else None,
@@ -88,7 +92,8 @@ def laid_out(*tables: sections.Section) -> list[dict[str, Any]]:
             for index, row in enumerate(section.rows[:MOST_ROWS])
         ]
         headings = list(zip(section.headings, numeric, strict=True))
-        laid.append({"section": section, "headings": headings, "rows": rows, "more": len(section.rows) - len(rows)})
+        size = {"more": len(section.rows) - len(rows), "long": len(rows) > _MOST_ROWS_UNFOLDED}
+        laid.append({"section": section, "headings": headings, "rows": rows} | size)
     return laid
 
 

@@ -1,5 +1,6 @@
 """Filters and tags that every template has."""
 
+import re
 from collections.abc import Iterable, Mapping
 from datetime import datetime, timedelta
 from fractions import Fraction
@@ -9,7 +10,7 @@ from django import template
 from django.template.context import Context
 from django.urls import reverse
 from django.utils import dateformat, timezone
-from django.utils.html import format_html, format_html_join
+from django.utils.html import conditional_escape, format_html, format_html_join
 from django.utils.http import urlencode
 from django.utils.safestring import SafeString
 from django.utils.translation import gettext as _
@@ -25,6 +26,7 @@ register = template.Library()
 UNKNOWN = "–"
 # A name of up to this length, such as BAC-1, never breaks across lines.
 _KEPT_WHOLE = 10
+_DAY = re.compile(r"\d{4}-\d\d-\d\d")
 _SUITS = {"s": "♠", "h": "♥", "d": "♦", "c": "♣", "": ""}
 
 
@@ -97,6 +99,12 @@ def name(text: object) -> SafeString:
     """Someone's own text, which may run right to left, kept from rearranging what is around it."""
     written = UNKNOWN if text in (None, "") else str(text)
     return format_html('<bdi class="short">{}</bdi>' if len(written) <= _KEPT_WHOLE else "<bdi>{}</bdi>", written)
+
+
+@register.filter
+def whole_days(text: str) -> SafeString:
+    """Browsers would break a date at its hyphens."""
+    return SafeString(_DAY.sub(r"<time>\g<0></time>", conditional_escape(text)))
 
 
 @register.filter

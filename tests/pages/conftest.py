@@ -24,8 +24,12 @@ def browser():
 
 
 @pytest.fixture
-def scene(db, clock, settings, tmp_path):
+def report_folder(settings, tmp_path):
     settings.PITBOOK_HOME = tmp_path
+
+
+@pytest.fixture
+def scene(db, clock, report_folder):
     return Scene(clock)
 
 

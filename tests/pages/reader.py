@@ -14,6 +14,7 @@ class Page(HTMLParser):
         query = response.request["QUERY_STRING"]
         self.url = response.wsgi_request.get_full_path().partition("?")[0] + (f"?{query}" if query else "")
         self.links, self.values, self.alerts, self.promised = [], {}, [], None
+        self.offered = {}  # The values of each set of checkboxes, ticked or not.
         self._words, self._open = [], {}
         self.feed(self.html)
         self.text = " ".join("".join(self._words).split())
@@ -24,6 +25,8 @@ class Page(HTMLParser):
         self._open[tag] = given, len(self._words)
         if tag in ("td", "th", "dd", "dt", "p", "li", "small", "h1", "h2", "br"):
             self._words.append(" ")
+        if given.get("type") == "checkbox":
+            self.offered.setdefault(name, []).append(value)
         if tag == "input" and (given.get("type") not in ("checkbox", "radio", "submit") or "checked" in given):
             self.values.setdefault(name, []).append(value or ("on" if given.get("type") == "checkbox" else ""))
         elif tag == "option":

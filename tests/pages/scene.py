@@ -7,6 +7,7 @@ from django.urls import reverse
 from casino.pit.urls import urlpatterns
 from casino.pit.views.scoreboard import display_key
 from casino.staff import accounts, house_settings
+from reports.models import Alert
 from reports.nightly import jobs
 from tables import debts
 from tables.models import BoxCount, BuyIn, Marker, Patron, Shoe, Slip, Table
@@ -17,10 +18,12 @@ MARKUP = '<img src=x onerror="alert(1)">'
 CARD, NAME = "شركة/'1001\"&", f"龍寶 {MARKUP}"
 LONG = "W" * 64
 YESTERDAY = "2026-03-14"
+# Two hands that take the ace to the ten of spades in order, which raises an alert.
+UNSHUFFLED = (("As 3s 5s", "2s 4s"), ("6s 8s Ts", "7s 9s"))
 
 
 class Scene:
-    """Yesterday is closed and reported. Today, play is under way."""
+    """Yesterday is closed and reported, with an alert. Today, play is under way."""
 
     def __init__(self, clock):
         self.staff = {role: Staff(f"{role} <b>莊", role) for role in ("pit_boss", "dealer", "cage", "auditor")}
@@ -40,6 +43,8 @@ class Scene:
         for game in (self.closed, self.game):
             game.start().sit(1, LONG, buy_in="1000")
             game.deal(BANKER_WINS, (1, "banker", "200"))
+            for cards in UNSHUFFLED if game is self.game else ():
+                game.deal(cards)
             game.leave(1, paid="4")
             game.close()
         Staff("count room", "cage").post(f"{self.game.path}/drop", counted="990")
@@ -73,6 +78,7 @@ class Scene:
             "patrons": Patron.objects.get(card=CARD).pk,
             "ledger/accounts": debt,
             "ledger/entries": buy_in,
+            "reports/alerts": Alert.objects.get().pk,
         }
         usual = {"code": CODE, "day": YESTERDAY, "key": display_key(Table.objects.get(code=CODE))}
         found = {}

@@ -11,6 +11,7 @@ from tests.support.cast import BANKER_WINS
 
 _ONLY_LEAD_ELSEWHERE = ("home", "sign-out", "first-account")
 _INLINE = "[style], style, script:not([src], [type='application/json']), [onerror], [onclick]"
+_UNFOLD = "document.querySelectorAll('main details').forEach((details) => (details.open = true))"
 _SPILLING = """[...document.querySelectorAll('.seat, .glance, .panel, .tiles > div')]
     .filter((box) => box.scrollHeight > box.clientHeight + 1 || box.scrollWidth > box.clientWidth + 1)
     .map((box) => `spills out of ${box.className}: ${box.innerText.slice(0, 40)}`)"""
@@ -36,6 +37,7 @@ def test_every_page_is_sound_at_tablet_and_desktop_size(visit, scene, live_serve
             visitor = visitors[ALLOWED[name][0]]
             assert visitor.page.goto(url).status == 200, name
             assert visitor.page.locator(_INLINE).count() == 0, name
+            visitor.page.evaluate(_UNFOLD)
             flaws += flaws_at_both_sizes(visitor)
 
     boss = visitors["pit_boss"]
@@ -48,7 +50,9 @@ def test_every_page_is_sound_at_tablet_and_desktop_size(visit, scene, live_serve
     for url in (
         f"/hands/{scene.wrong}",
         "/reports?by=patron",
+        f"{addresses['night']}?period=month_to_date&by=dealer",
         "/admin/",
+        "/admin/core/house/1/change/",
         "/admin/staff/user/",
         "/admin/staff/user/add/",
     ):

@@ -36,8 +36,7 @@ def test_a_dispute_goes_from_a_time_and_seat_to_the_iou(clock, db):
     assert "04:00:00 Shoe 1, hand 1 – +5.00 5.00 2026-03-15 04:30:00 Shoe 1, hand 2 – +10.00 15.00" in iou
 
 
-def test_times_are_the_casinos(clock, db, settings, tmp_path):
-    settings.PITBOOK_HOME = tmp_path
+def test_times_are_the_casinos(clock, db, report_folder):
     use_calendar("Asia/Macau", "06:00")
     scene = Scene(clock)
     reader, addresses = Reader(scene.boss), scene.addresses()
@@ -85,6 +84,7 @@ def test_a_patron_is_found_by_name_or_card_and_rated_from_real_bets(clock, boss,
         patron = reader.follow(found, "P1001")
     assert "Visits 1 1 h 05 min Average bet 150.00 over 2 hands Theoretical win 3.35" in patron.text
     assert "Actual win −90.00" in patron.text
+    assert "BAC-1 1 1 h 05 min 2 150.00 3.35 −90.00" in patron.text
     assert "Commission BAC-1 10.00" in patron.text
     assert len(hands_on(reader.follow(patron, "−90.00"))) == 2
     assert "Average bet" not in Reader(cage).open(patron.url).text

@@ -19,13 +19,13 @@ _PAGES_FOR = {
     "pit_boss cage auditor": "cage slip marker count patrons patron debts",
     "pit_boss dealer cage": "repay-markers",
     "pit_boss auditor": "floor table hands hand shoe ledger accounts account entries entry "
-    "reports table-day nights night findings",
+    "reports table-day nights night alerts alert findings",
     "pit_boss dealer": "choose-table console receive-slip settle-debt",
     "pit_boss cage": "void-slip count-box new-patron change-patron opening-balance",
     "pit_boss": "import new-table change-rules change-dealer open-table count-tray close-table request-fill "
     "request-credit issue-marker void-hand correct-hand void-buy-in write-off",
     "cage": "issue-slip",
-    "auditor": "sign-off",
+    "auditor": "review sign-off",
 }
 ALLOWED = {page: roles.split() for roles, pages in _PAGES_FOR.items() for page in pages.split()}
 
@@ -80,6 +80,7 @@ def test_no_link_leads_to_a_refusal(scene, role):
         assert MARKUP not in page.html, page.url
     if role != "dealer":
         reached_otherwise = {"home", "sign-in", "sign-out", "first-account", "choose-table", "scoreboard", "scorecard"}
+        reached_otherwise.add("sign-off")  # It is offered only once every item has been reviewed.
         assert {name for name, roles in ALLOWED.items() if role in roles} - reached <= reached_otherwise
 
 

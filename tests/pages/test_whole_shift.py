@@ -2,6 +2,7 @@
 
 from playwright.sync_api import expect
 
+from reports.nightly import jobs
 from tables.models import Hand
 from tests.pages.console import Console
 from tests.pages.visitor import DESKTOP, PASSWORD
@@ -18,7 +19,7 @@ def tile(visitor, title):
     return visitor.page.locator(".tiles > div").filter(has=visitor.page.get_by_text(title, exact=True)).locator("dd")
 
 
-def test_a_whole_shift(clock, visit, boss, dealer, cage, auditor):
+def test_a_whole_shift(clock, report_folder, visit, boss, dealer, cage, auditor):
     pit, teller, console = visit(boss), visit(cage, size=DESKTOP), Console(visit(dealer))
 
     pit.press("Add a table")
@@ -76,6 +77,24 @@ def test_a_whole_shift(clock, visit, boss, dealer, cage, auditor):
     office.press(f"Entry {Hand.objects.latest('pk').pk}")
     office.sees("Commission income, BAC-1")
     assert findings(level="fault") == []
+
+    clock("15 06:30")
+    jobs.run_due_work()
+    office.page.goto("/")
+    office.press("2026-03-14")
+    expect(tile(office, "Counted win")).to_have_text("−540.00")
+    with office.page.expect_download() as saved:
+        office.press("PDF")
+    assert saved.value.path().read_bytes().startswith(b"%PDF")
+    office.page.get_by_role("link", name="Explain or clear").click()
+    office.press("Tick every finding")
+    office.page.get_by_label("Explained").check()
+    office.fill({"Note": "Checked against the paper slips"})
+    office.press("Save")
+    office.sees("Nothing is left to review.")
+    office.press("Sign the day off")
+    office.confirms("2026-03-14 is signed off.")
+    office.sees("Signed off by auditor")
 
 
 def test_the_first_run_leads_from_the_first_account_to_a_dealt_hand(visit):

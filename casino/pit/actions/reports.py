@@ -1,3 +1,4 @@
+from collections.abc import Iterator
 from typing import Any
 
 from django import forms
@@ -6,11 +7,24 @@ from django.utils.translation import gettext_lazy as _
 from django.utils.translation import ngettext
 
 from casino.core.days import parse_day
-from casino.pit.actions.base import Action
+from casino.core.errors import WrongState
+from casino.pit.actions.base import Action, Section
 from casino.pit.fields import ReasonField
 from casino.staff.models import Role
+from reports.formats.plain import Report
 from reports.models import Review
 from reports.nightly import review, sign_off
+
+
+def reviewable(body: Report) -> dict[str, str]:
+    """What an auditor can explain or clear in a report, by id."""
+    labels = {each["id"]: each["message"] for each in (*body["alerts"], *body["earlier_alerts"])}
+    labels |= {each["id"]: f"{each['table'] or _('House')}: {each['message']}" for each in body["findings"]}
+    # An explanation stands for good, so a month gets none until its figures are whole.
+    whole = [row for row in body["months"]["rows"] if row["complete"]]
+    months = [row for row in whole if row["beyond_limit"] or row["key"] == body["to"][:7]]
+    labels |= {row["id"]: _("Hold on drop in %s, against its base period") % row["key"] for row in months}
+    return labels
 
 
 class ReviewItems(Action):
@@ -36,12 +50,19 @@ class ReviewItems(Action):
         self.subject, self.back = str(self.report.day), reverse("night", args=[self.report.day])
         body, chosen = self.report.body, {*self.request.GET.getlist("items"), *self.request.POST.getlist("items")}
         done = review.reviews_of(body).keys() - chosen
-        labels = {each["id"]: each["message"] for each in (*body["alerts"], *body["earlier_alerts"])}
-        labels |= {each["id"]: f"{each['table'] or _('House')}: {each['message']}" for each in body["findings"]}
-        months = [row for row in body["months"]["rows"] if row["beyond_limit"] or row["key"] == body["to"][:7]]
-        labels |= {row["id"]: _("Hold on drop in %s, against its base period") % row["key"] for row in months}
         items: Any = self.fields["items"]
-        items.choices = [(item, label) for item, label in labels.items() if item not in done]
+        items.choices = [(item, label) for item, label in reviewable(body).items() if item not in done]
+        self.findings_left = sum(each["id"] not in done for each in body["findings"])
+        if not items.choices and not self.is_bound:
+            self.fields.clear()
+
+    def require_ready(self) -> None:
+        if not self.fields:
+            raise WrongState("nothing_to_review", str(_("Nothing is left to review.")))
+
+    def sections(self) -> Iterator[Section]:
+        yield Section("", [self["items"]], "many-findings" if self.findings_left > 1 else "")
+        yield Section("", [self["verdict"], self["note"]])
 
     def perform(self, **values: Any) -> str:
         review.review(report=self.report, actor=self.user, **values | {"verdict": Review.Verdict(values["verdict"])})
@@ -55,7 +76,8 @@ class SignOffDay(Action):
     title = _("Sign the day off")
     roles = (Role.AUDITOR,)
     button = _("Sign")
-    note = ReasonField(label=_("Note"), required=False)
+    trial = {}
+    note = ReasonField(label=_("Note"), required=False, help_text=_("Optional. It goes into the audit trail."))
 
     def prepare(self, **route: Any) -> None:
         self.report = sign_off.find_report(parse_day(route["day"]), route["revision"])

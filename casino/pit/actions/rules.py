@@ -131,7 +131,7 @@ class NewTable(RulesForm):
         coerce=Table.Kind,
         choices=[("mini", _("Mini, 7 seats")), ("midi", _("Midi, 9 seats")), ("full", _("Full, 14 seats"))],
     )
-    seats = forms.CharField(label=_("Seat labels"), required=False, help_text=_("Only to skip numbers: 1 2 3 5 6 7 8"))
+    seats = forms.CharField(label=_("Seat labels"), required=False, help_text=_("Optional, like 1 2 3 5 6 7 8"))
 
     def prepare(self, **route: Any) -> None:
         self.back = reverse("floor")

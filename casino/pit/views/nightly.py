@@ -3,16 +3,18 @@
 from typing import Any
 
 from django import forms
-from django.db.models import Exists, OuterRef
+from django.db.models import Exists, Max, OuterRef
 from django.http import HttpResponse
 from django.shortcuts import render
 from django.urls import reverse
+from django.utils.html import format_html
 from django.utils.translation import gettext_lazy as _
 
 from casino.core.days import parse_day
 from casino.core.errors import NotFound
 from casino.pit import tags
 from casino.pit.access import PageRequest, page
+from casino.pit.actions.reports import reviewable
 from casino.pit.fields import PlainForm
 from casino.pit.hold_view import download, laid_out, presented
 from casino.pit.lists import Listing, Shown, listed
@@ -32,7 +34,7 @@ _DOWNLOADS = (*formats.FORMATS, files.JOURNAL)
 class NightListing(Listing):
     day = Shown(
         _("Gaming day"),
-        str,
+        tags.name,
         linkify=lambda record: reverse("night", args=[record.day], query={"revision": record.revision}),
     )
     revision = Shown(_("Revision"), str, numeric=True)
@@ -42,13 +44,22 @@ class NightListing(Listing):
     body__totals__counted_win = Shown(_("Counted"), tags.figure, numeric=True)
     body__findings = Shown(_("Findings"), len, numeric=True, empty_values=())
     body__alerts = Shown(_("Alerts"), len, numeric=True, empty_values=())
-    sign_off__entry__actor = Shown(_("Signed off by"), tags.name)
+    sign_off__entry__actor = Shown(_("Signed off by"), tags.name, empty_values=())
+
+    def render_sign_off__entry__actor(self, value: object, record: Any) -> str:
+        if value:
+            return tags.name(value)
+        if record.superseded:
+            return format_html('<span class="quiet">{}</span>', _("Superseded"))
+        return format_html('<span class="tag warn">{}</span>', _("To sign"))
 
 
 @page(SUPERVISORS)
 def nights(request: PageRequest) -> HttpResponse:
-    stored = sign_off.stored_reports().order_by("-day", "-revision")
-    return render(request, "pit/nights.html", {"table": listed(request, NightListing, stored, per_page=31)})
+    later = StoredReport.objects.filter(day=OuterRef("day"), revision__gt=OuterRef("revision"))
+    stored = sign_off.stored_reports().annotate(superseded=Exists(later)).order_by("-day", "-revision")
+    table = listed(request, NightListing, stored, per_page=31, empty_text=_("No gaming day has been reported yet."))
+    return render(request, "pit/nights.html", {"table": table})
 
 
 class NightForm(PlainForm):
@@ -84,12 +95,16 @@ def night(request: PageRequest, day: str) -> HttpResponse:
     body = review.as_reviewed(stored)
     period = sections.grouped(body | body.get(wanted["period"], {}), wanted["by"] or By.TABLE)
     game_sheet = [sections.game_sheet(body)] if sections.is_counted(body) else []
+    revisions = StoredReport.objects.filter(day=stored.day)
+    signed = revisions.filter(sign_off__isnull=False, revision__lt=stored.revision)
     context: dict[str, Any] = {
         "form": form,
         "stored": stored,
         "body": body,
-        "is_latest": not StoredReport.objects.filter(day=stored.day, revision__gt=stored.revision).exists(),
+        "is_latest": not revisions.filter(revision__gt=stored.revision).exists(),
+        "last_signed": signed.aggregate(last=Max("revision"))["last"],
         "open_items": review.still_open(body),
+        "reviewable": reviewable(body).keys() - body["reviews"].keys(),
         "alerts": _reviewed(body, body["alerts"] + body["earlier_alerts"]),
         "findings": _reviewed(body, body["findings"]),
         "deliveries": stored.deliveries.order_by("pk"),
@@ -104,17 +119,23 @@ def night(request: PageRequest, day: str) -> HttpResponse:
     return render(request, "pit/night.html", presented(period) | context)
 
 
+def _status(reviewed: bool) -> str:
+    style, words = ("", _("Reviewed")) if reviewed else ("bad", _("To review"))
+    return format_html('<span class="tag {}">{}</span>', style, words)
+
+
 class AlertListing(Listing):
-    day = Shown(_("Gaming day"), str, linkify=lambda record: reverse("alert", args=[record.pk]))
+    day = Shown(_("Gaming day"), tags.name, linkify=lambda record: reverse("alert", args=[record.pk]))
     body__message = Shown(_("Alert"), tags.name)
     body__chance = Shown(_("Chance in fair play"), one_in)
-    reviewed = Shown(_("Status"), lambda reviewed: _("Reviewed") if reviewed else _("Open"))
+    reviewed = Shown(_("Status"), _status)
 
 
 @page(SUPERVISORS)
 def alerts(request: PageRequest) -> HttpResponse:
     found = Alert.objects.annotate(reviewed=Exists(Review.objects.filter(alert=OuterRef("pk")))).order_by("-pk")
-    return render(request, "pit/alerts.html", {"table": listed(request, AlertListing, found)})
+    table = listed(request, AlertListing, found, empty_text=_("None so far."))
+    return render(request, "pit/alerts.html", {"table": table})
 
 
 @page(SUPERVISORS)

@@ -60,7 +60,7 @@ class VisitListing(Listing):
     rating__play__hands = Shown(_("Hands"), tags.figure, numeric=True)
     rating__average_bet_minor = money_column(_("Average bet"))
     rating__theo_win_minor = money_column(_("Theoretical"))
-    rating__play__actual_win_minor = money_column(_("House won"))
+    rating__play__actual_win = money_column(_("House won"))
 
 
 @page(BACK_OFFICE)

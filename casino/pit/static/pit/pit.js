@@ -4,9 +4,15 @@
 document.addEventListener("click", (event) => {
   if (event.target.closest("[data-print]")) window.print();
   if (event.target.closest("[data-switch-theme]")) switchTheme();
+  if (event.target.closest("[data-tick-findings]")) tickFindings();
   const menu = document.querySelector("details.menu[open]");
   if (menu && !menu.contains(event.target)) menu.open = false;
 });
+
+// Alerts and months are left out: each deserves a note of its own.
+function tickFindings() {
+  for (const box of document.querySelectorAll('[name="items"][value^="F"]')) box.checked = true;
+}
 
 function switchTheme() {
   const page = document.documentElement;
