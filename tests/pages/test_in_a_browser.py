@@ -3,11 +3,12 @@
 import pytest
 from playwright.sync_api import expect
 
+from reports.nightly import jobs
 from tables.models import Slip
 from tests.pages.scene import CARD, NAME
 from tests.pages.test_roles import ALLOWED
 from tests.pages.visitor import DESKTOP, TABLET
-from tests.support.cast import BANKER_WINS
+from tests.support.cast import BANKER_WINS, Game
 
 _ONLY_LEAD_ELSEWHERE = ("home", "sign-out", "first-account")
 _INLINE = "[style], style, script:not([src], [type='application/json']), [onerror], [onclick]"
@@ -61,6 +62,19 @@ def test_every_page_is_sound_at_tablet_and_desktop_size(visit, scene, live_serve
 
     assert flaws == []
     assert [url for url in fetched if not url.startswith(live_server.url)] == []
+
+
+def test_a_report_in_billions_does_not_push_the_page_sideways(visit, clock, report_folder, boss):
+    game = Game("BAC-1", boss, boss, max_bet="9000000000").start({"1000000": 9000})
+    game.sit(1, "P1001", buy_in="1000000000")
+    game.deal(BANKER_WINS, (1, "banker", "1000000000"))
+    clock("15 06:30")
+    jobs.run_due_work()
+    visitor = visit(boss)
+    for url in ("/floor", "/reports/nightly", "/reports/nightly/2026-03-14", "/reports?first=2026-03-14&by=day"):
+        visitor.page.goto(url)
+        visitor.sees(",000,000.00")
+        assert visitor.overflow() == [], url
 
 
 @pytest.mark.parametrize(

@@ -58,7 +58,8 @@ def test_an_auditor_explains_or_clears_each_item_and_then_signs(hand_id, auditor
     assert "Signed off by auditor at 2026-03-15 06:30:00." in night.text
     assert "Sign the day off" not in night.text
     assert reader.open(f"{NIGHT}/review").alerts == ["Nothing is left to review."]
-    assert SignOff.objects.get().report.revision == 1
+    signature = reader.follow(night, f"Entry {SignOff.objects.get().pk}")
+    assert signature.link("Open its record") == f"{NIGHT}?revision=1"
     read_only = Reader(boss).open(NIGHT).text
     assert "Explained, auditor: Seen on camera" in read_only
     assert "Explain or clear" not in read_only

@@ -61,7 +61,9 @@ def crawl(reader, each_kind=2):
             assert not parts.netloc, url
             filters = frozenset(name for name, _value in parse_qsl(parts.query))
             kind = resolve(unquote(parts.path)).url_name, filters
-            if url not in seen and kinds[kind] < each_kind and "download" not in filters and "/api/" not in url:
+            # Every count is opened, since only those made by someone else offer Sign.
+            wanted = kinds[kind] < each_kind or kind[0] == "count"
+            if url not in seen and wanted and "download" not in filters and "/api/" not in url:
                 seen.add(url)
                 kinds[kind] += 1
                 waiting.append(url)

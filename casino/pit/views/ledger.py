@@ -5,7 +5,7 @@ from typing import Any
 import django_filters
 import django_tables2
 from django import forms
-from django.db.models import Case, F, OuterRef, QuerySet, Subquery, Sum, When
+from django.db.models import Case, F, OuterRef, Q, QuerySet, Subquery, Sum, When
 from django.http import HttpResponse
 from django.shortcuts import render
 from django.urls import reverse
@@ -22,6 +22,7 @@ from casino.pit.naming import name_accounts
 from casino.staff.api.access import SUPERVISORS
 from ledger import statements
 from ledger.models import Account, Entry, Record, Transfer
+from reports.models import Review, StoredReport
 from tables.kinds import EntryKind as Kind
 from tables.models import (
     BuyIn,
@@ -209,6 +210,7 @@ _PAGES: dict[str, str] = {
     Kind.BOX_COUNTED: "count",
     Kind.SLIP_REQUESTED: "slip",
     Kind.MARKER_ISSUED: "marker",
+    "alert_raised": "alert",
 }
 # Records that are shown on the page of what they belong to.
 _PAGES_OF_OTHERS: list[tuple[type[Record], str, str]] = [
@@ -218,6 +220,7 @@ _PAGES_OF_OTHERS: list[tuple[type[Record], str, str]] = [
     (ShoeEnd, "shoe", "shoe"),
     (Discard, "shoe", "shoe"),
     (MarkerPayment, "patron", "patron"),
+    (Review, "day", "night"),
 ]
 _AT_A_SEAT: list[type[Any]] = [BuyIn, CommissionPayment, Departure, Marker]
 
@@ -228,6 +231,9 @@ def _record_page(found: Entry) -> str | None:
     for model, field, view in _PAGES_OF_OTHERS:
         if about := model._default_manager.filter(pk=found.pk).values_list(field, flat=True).first():
             return reverse(view, args=[about])
+    stored = StoredReport.objects.filter(Q(pk=found.pk) | Q(sign_off=found.pk)).values_list("day", "revision")
+    for day, revision in stored:
+        return reverse("night", args=[day], query={"revision": revision})
     return None
 
 

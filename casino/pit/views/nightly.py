@@ -111,10 +111,12 @@ def night(request: PageRequest, day: str) -> HttpResponse:
         "formats": _DOWNLOADS,
         "changes": laid_out(*sections.changes(body)),
         "tables": laid_out(
-            *(sections.comparison(body), *game_sheet, sections.commission_account(body), sections.exceptions(body)),
-            *(sections.cash_watch(body), *sections.months(body)),
+            *(sections.comparison(body), *game_sheet, *sections.months(body)),
+            *(sections.exceptions(body), sections.cash_watch(body)),
         ),
-        "folded_tables": laid_out(sections.ratings(body), sections.edges(body), sections.journal(body)),
+        "folded_tables": laid_out(
+            sections.commission_account(body), sections.ratings(body), sections.edges(body), sections.journal(body)
+        ),
     }
     return render(request, "pit/night.html", presented(period) | context)
 
