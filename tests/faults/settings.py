@@ -1,0 +1,15 @@
+"""The product's settings, on the drill's clock."""
+
+import os
+
+from django.utils import timezone
+
+from casino.settings import *  # noqa: F403
+from casino.settings import CELERY_BEAT_SCHEDULE
+from tests.faults import clock
+
+timezone.now = clock.Clock(os.environ[clock.VARIABLE]).now
+
+_due_work = CELERY_BEAT_SCHEDULE["queue-due-work"]
+_due_work["schedule"] /= clock.SPEED
+_due_work["options"]["expires"] /= clock.SPEED

@@ -1,0 +1,171 @@
+"""Pitbook's two set-ups, each in a scratch folder, and what can be killed in each."""
+
+import json
+import os
+import sqlite3
+import subprocess
+import sys
+import tempfile
+from contextlib import ExitStack, closing, contextmanager, suppress
+from pathlib import Path
+
+import psutil
+import psycopg
+
+from tests.faults import clock
+from tests.faults.services import Postgres, Redis, Service, children_of, lasting_port
+from tests.running.installation import CHECKOUT, get
+
+PITBOOK = (sys.executable, "-m", "tests.faults.pitbook")
+
+# One process adds everybody, since each start of Django takes a second.
+_ADD_STAFF = """
+from django.core.management import call_command
+for name, role in {staff!r}.items():
+    call_command("add_staff", name, role=role)
+"""
+
+
+@contextmanager
+def scratch_folder():
+    # Not under TMPDIR, which the postgres user may be unable to enter.
+    with tempfile.TemporaryDirectory(prefix="pitbook-drill-", dir="/tmp") as name:
+        Path(name).chmod(0o711)
+        yield Path(name)
+
+
+class Victim:
+    """`find` gives the processes of this kind that are up. `revive` is for those that Pitbook does not restart."""
+
+    def __init__(self, find, *, revive=lambda: None, does_night_work=False):
+        self.find, self.revive, self.does_night_work = find, revive, does_night_work
+
+    @classmethod
+    def whole(cls, service, **traits):
+        def revive():
+            service.kill()
+            service.start()
+
+        return cls(lambda: service.until(lambda: [service.process]), revive=revive, **traits)
+
+
+class SetUp:
+    """The books and Pitbook's data folder go on `disk`; logs and the clock stay in `folder`."""
+
+    def __init__(self, folder, disk=None):
+        self.folder, self.disk, self.port = folder, disk or folder, lasting_port()
+        self.home, self.clock = self.disk / "home", clock.Clock(folder / "clock")
+        self.clock.begin(clock.FIRST_DAY)
+        ours = ("PITBOOK_", "CELERY_", "DATABASE_URL", "DJANGO_")
+        self.environment = {name: value for name, value in os.environ.items() if not name.startswith(ours)} | {
+            "DJANGO_SETTINGS_MODULE": "tests.faults.settings",
+            "PITBOOK_HOME": str(self.home),
+            "PYTHONPATH": str(CHECKOUT),
+            "TMPDIR": str(folder),
+            "WEB_CONCURRENCY": "2",
+            clock.VARIABLE: str(self.clock.path),
+        }
+        self.services, self.tokens, self._closing = [], {}, ExitStack()
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *error):
+        self._closing.close()
+
+    def run(self, *arguments):
+        command = [*PITBOOK, *arguments]
+        return subprocess.run(command, env=self.environment, cwd=self.folder, capture_output=True, text=True)
+
+    def output(self, *arguments):
+        result = self.run(*arguments)
+        assert result.returncode == 0, result.stderr
+        return result.stdout
+
+    def stored_reports(self):
+        return [json.loads(text) for (text,) in self.query("SELECT text FROM reports_storedreport ORDER BY entry_id")]
+
+    def _install(self, staff):
+        self.output("migrate")
+        printed = self.output("shell", "--no-imports", "--command", _ADD_STAFF.format(staff=staff))
+        self.tokens = dict(zip(staff, printed.split(), strict=True))
+
+    def _start(self, service):
+        self.services.append(service)
+        self._closing.callback(service.close)
+        service.start()
+        return service
+
+    def _start_pitbook(self, name, *command):
+        return self._start(Service(name, command, logs=self.folder, env=self.environment, cwd=self.folder))
+
+    def _is_serving(self):
+        return (get(self.port, "/healthz") or [None])[0] == 200
+
+
+class Embedded(SetUp):
+    """`pitbook serve` with nothing configured."""
+
+    def start(self, staff):
+        self._install(staff)
+        self.web = self.worker = self._start_pitbook("serve", *PITBOOK, "serve", f"--bind=127.0.0.1:{self.port}")
+        self.web.until(self._is_serving)
+
+    def _children(self, parent, argument):
+        """Those that have this argument. Each program's tether is a child of it too, and is left out."""
+        found = []
+        for child in children_of(parent):
+            with suppress(psutil.NoSuchProcess):
+                found += [child] if argument in child.cmdline() and "-I" not in child.cmdline() else []
+        return found
+
+    def victims(self):
+        def program(argument):
+            return self._children(self.web.process, argument)
+
+        def web_workers():
+            return [worker for master in program("gunicorn") for worker in self._children(master, "gunicorn")]
+
+        return {
+            "web worker": Victim(web_workers),
+            "Celery worker": Victim(lambda: program("worker"), does_night_work=True),
+            "beat": Victim(lambda: program("beat")),
+            "all of serve": Victim.whole(self.web, does_night_work=True),
+        }
+
+    def query(self, sql):
+        # Read-only and short-lived, so that recovery after a kill is left to Pitbook.
+        with closing(sqlite3.connect(f"file:{self.home}/pitbook.sqlite3?mode=ro", uri=True, timeout=20)) as database:
+            return database.execute(sql).fetchall()
+
+
+class OnPostgres(SetUp):
+    """PostgreSQL and Redis, with gunicorn, a worker and beat each run on its own as in production."""
+
+    def start(self, staff):
+        self.database = self._start(Postgres(self.disk / "postgres", self.folder))
+        self.broker = self._start(Redis(self.folder))
+        self.environment |= {"DATABASE_URL": self.database.url, "CELERY_BROKER_URL": self.broker.url}
+        self._install(staff)
+        gunicorn = (sys.executable, "-m", "gunicorn", "casino.wsgi", "--preload", "--no-control-socket")
+        celery = (sys.executable, "-m", "celery", "--skip-checks", "--app=casino.celery")
+        self.web = self._start_pitbook("gunicorn", *gunicorn, "--threads=4", f"--bind=127.0.0.1:{self.port}")
+        self.worker = self._start_pitbook("worker", *celery, "worker", "--concurrency=2")
+        self._start_pitbook("beat", *celery, "beat")
+        self.web.until(self._is_serving)
+
+    def victims(self):
+        return {
+            "web worker": Victim(lambda: children_of(self.web.process)),
+            "Celery pool process": Victim(lambda: children_of(self.worker.process)),
+            "Celery worker": Victim.whole(self.worker, does_night_work=True),
+            "Redis": Victim.whole(self.broker),
+            "PostgreSQL": Victim.whole(self.database, does_night_work=True),
+        }
+
+    def query(self, sql):
+        with psycopg.connect(self.database.url) as database:
+            return database.execute(sql).fetchall()
+
+
+SETUPS = {"embedded": Embedded, "postgres": OnPostgres}

@@ -1,0 +1,127 @@
+"""In each story the gaming day turns during the outage, so that both the dealer and the nightly job meet it."""
+
+import re
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, contextmanager
+from threading import Event
+
+import psutil
+import pytest
+
+from tests.faults import checks, disks
+from tests.faults.client import Client
+from tests.faults.clock import day_after
+from tests.faults.setups import SETUPS, OnPostgres, scratch_folder
+from tests.faults.table import Table, staff_for
+from tests.running.installation import get
+
+UNAVAILABLE = "retry", "503 database_unavailable"
+NIGHT_WORK_FAILED = "raised unexpected|Message Error|could not be written"
+
+
+@contextmanager
+def after_one_day(setup):
+    with setup:
+        setup.start(staff_for(["BAC-1"]))
+        with closing(Client("BAC-1", setup.port, setup.tokens)) as client:
+            table = Table("BAC-1", client, seed=1)
+            table.play_day(day_after(0), hands=5)
+            # The worker has been at work, so that the outage breaks connections that exist.
+            setup.worker.until(lambda: setup.query("SELECT 1 FROM reports_bookcursor"))
+            yield table
+
+
+@pytest.fixture
+def folder():
+    with scratch_folder() as folder:
+        yield folder
+
+
+@pytest.fixture
+def on_postgres(setup_name, folder):
+    if setup_name != "postgres":
+        pytest.skip("It runs when DATABASE_URL names PostgreSQL.")
+    return OnPostgres(folder)
+
+
+@contextmanager
+def down(service):
+    service.kill()
+    try:
+        yield
+    finally:
+        service.start()
+
+
+def deal_through(outage, setup, table, meanwhile=lambda: None):
+    """Play the second day. The outage ends once the dealer has had a 503 and the nightly job has failed."""
+    over = Event()
+
+    def play():
+        table.open(day_after(1))
+        while not over.is_set():
+            table.play_hand()
+        table.close()
+
+    with ThreadPoolExecutor(1) as pool:
+        try:
+            with outage:
+                setup.clock.begin(day_after(1))
+                playing = pool.submit(play)
+                setup.web.until(lambda: table.client.tally[UNAVAILABLE] or playing.done())
+                setup.worker.until(lambda: re.search(NIGHT_WORK_FAILED, setup.worker.log()))
+                meanwhile()
+        finally:
+            over.set()
+        playing.result()
+    assert retries_of(table) == {UNAVAILABLE}
+
+
+def retries_of(table):
+    return {key for key in table.client.tally if key[0] == "retry"}
+
+
+def problems_after_two_days(setup, table):
+    days = [day_after(0), day_after(1)]
+    setup.clock.begin(day_after(2))
+    setup.worker.until(lambda: checks.night_work_is_done(setup, days[-1]))
+    return [check for check in checks.check_all(setup, [table], days) if check.problems]
+
+
+def test_dealers_keep_dealing_while_the_broker_is_down_and_the_report_follows(on_postgres):
+    setup = on_postgres
+    with after_one_day(setup) as table:
+        with down(setup.broker):
+            setup.worker.until(lambda: "Cannot connect to redis" in setup.worker.log())
+            setup.clock.begin(day_after(1))
+            table.play_day(day_after(1), hands=20)
+            assert retries_of(table) == set()
+            assert get(setup.port, "/healthz")[0] == 200
+            assert setup.stored_reports() == []
+
+        assert problems_after_two_days(setup, table) == []
+
+
+def test_with_the_database_down_the_api_says_to_retry_and_all_recovers_unaided(on_postgres):
+    setup = on_postgres
+
+    def answers_are_clear():
+        with closing(Client("another tablet", setup.port, setup.tokens)) as client:
+            reply = client.send("boss", "/tables/BAC-1/shoe/end", {}, key="never acknowledged")
+        assert (reply.status, reply.headers["Retry-After"]) == (503, "1")
+        assert "Send the request again, with the same key." in reply.body["detail"]
+        assert get(setup.port, "/healthz")[0] == 503
+
+    with after_one_day(setup) as table:
+        deal_through(down(setup.database), setup, table, answers_are_clear)
+        assert problems_after_two_days(setup, table) == []
+
+
+def test_with_the_disk_full_the_api_says_to_retry_and_all_recovers_once_there_is_room(setup_name, folder):
+    with disks.small_disk(folder / "disk") as disk:
+        if not disk and (setup_name == "postgres" or not hasattr(psutil, "RLIMIT_FSIZE")):
+            pytest.skip("It needs the right to mount a tmpfs.")
+        setup = SETUPS[setup_name](folder, disk)
+        with after_one_day(setup) as table:
+            deal_through(disks.filled(disk) if disk else disks.files_limited(setup.web), setup, table)
+            assert problems_after_two_days(setup, table) == []
