@@ -8,6 +8,8 @@ from casino.staff import accounts
 TABLET = {"width": 820, "height": 1180}
 DESKTOP = {"width": 1440, "height": 900}
 PASSWORD = "nine-beats-eight"
+# Preloading looks for a stylesheet's imports beside the page, and the 404s would count as console errors.
+_AXE = {"resultTypes": ["violations"], "preload": False}
 
 
 class Visitor:
@@ -55,7 +57,7 @@ class Visitor:
         """Sideways scroll, and axe's serious findings, on the page as it stands."""
         found = [
             f"{violation['id']}: {violation['nodes'][0]['html'][:120]}"
-            for violation in Axe().run(self.page).response["violations"]
+            for violation in Axe().run(self.page, options=_AXE).response["violations"]
             if violation["impact"] in ("serious", "critical")
         ]
         return found + self.overflow()
