@@ -1,13 +1,15 @@
 from concurrent.futures import ThreadPoolExecutor
-from threading import Barrier
+from threading import Barrier, Event
 
 import pytest
 from django.db import connection
 from django.test import Client
 
-from reports.models import StoredReport
-from reports.nightly import jobs
-from tests.support.cast import BANKER_WINS, OPENING_CHIPS, TIE, findings, hand, hold
+from tables.handlog import storing
+from tables.models import Hand
+from tests.handlog.logs import Clerk, dealt
+from tests.running.installation import PATIENCE_SECONDS
+from tests.support.cast import BANKER_WINS, OPENING_CHIPS, PLAYER_WINS, TIE, findings, hand, hold
 
 pytestmark = pytest.mark.django_db(transaction=True)
 
@@ -41,8 +43,20 @@ def test_one_key_sent_several_times_at_once_makes_one_hand(game, dealer):
 
     responses = at_once(*(sending(dealer, "/tables/BAC-1/hands", body, "k") for _ in range(4)))
 
-    assert {201} <= set(statuses(responses)) <= {201, 409}
+    answers = [response.json() for response in responses if response.status_code == 201]
+    assert answers == [dealer.send("/tables/BAC-1/hands", body, key="k").json()] * len(answers)
+    assert sum(each.status_code == 201 and "Idempotent-Replayed" not in each for each in responses) == 1
+    assert {each.json()["code"] for each in responses if each.status_code != 201} <= {"request_in_flight"}
     assert (game.state()["shoe"]["hands"], game.owed()) == (1, {1: "10.00"})
+
+
+def test_one_key_on_two_different_hands_at_once_makes_one_of_them(game, dealer):
+    responses = at_once(*(sending(dealer, "/tables/BAC-1/hands", hand(cards), "k") for cards in (TIE, BANKER_WINS)))
+
+    (made,) = (response.json() for response in responses if response.status_code == 201)
+    (refused,) = (response.json() for response in responses if response.status_code != 201)
+    assert refused["code"] in ("request_in_flight", "idempotency_key_reused")
+    assert list(Hand.objects.values_list("pk", "winner")) == [(made["id"], made["winner"])]
 
 
 def test_hands_sent_at_once_each_get_a_number(game, dealer):
@@ -58,7 +72,11 @@ def test_leaving_as_the_shoe_ends_pays_commission_once(game, dealer, boss):
     responses = at_once(sending(dealer, "/tables/BAC-1/seats/1/leave"), sending(boss, "/tables/BAC-1/shoe/end"))
 
     assert statuses(responses) == [200, 200]
-    assert hold()["totals"]["commission_collected"] == "10.00"
+    left, ended = (response.json() for response in responses)
+    told_to_collect = [left["commission_collected"], *(each["amount"] for each in ended["collected"])]
+    assert [amount for amount in told_to_collect if amount != "0.00"] == ["10.00"]
+    assert (hold()["totals"]["commission_collected"], game.tray()) == ("10.00", "29830.00")
+    assert findings(level="fault") == []
 
 
 def test_two_tables_cannot_both_collect_one_old_debt(game, other_game, boss):
@@ -95,12 +113,71 @@ def test_a_table_cannot_close_as_a_shoe_starts(game, dealer, boss):
     assert statuses(at_once(sending(dealer, "/tables/BAC-1/shoe/start"), closing)) == [200, 409]
 
 
-def test_several_workers_given_the_same_night_store_one_report(clock, game, other_game, settings, tmp_path):
-    settings.PITBOOK_HOME = tmp_path
-    game.deal(TIE)
-    clock("15 06:01")
+@pytest.mark.parametrize("dealer_waits_for", ["nothing", "the shoe's end"])
+def test_a_hand_is_counted_in_the_closer_or_refused(game, dealer, boss, dealer_waits_for):
+    game.sit(1)
+    deal = sending(dealer, "/tables/BAC-1/hands", hand(BANKER_WINS, (1, "banker", "200")))
+    ended = Event()
 
-    at_once(*[jobs.run_due_work] * 3)
-    jobs.run_due_work()
+    def deal_in_turn():
+        assert dealer_waits_for == "nothing" or ended.wait(PATIENCE_SECONDS)
+        return deal()
 
-    assert [(str(report.day), report.revision) for report in StoredReport.objects.all()] == [("2026-03-14", 1)]
+    def close():
+        boss.post("/tables/BAC-1/shoe/end")
+        ended.set()
+        boss.post("/tables/BAC-1/seats/1/leave")
+        return boss.post("/tables/BAC-1/close", chips=OPENING_CHIPS)
+
+    response, closer = at_once(deal_in_turn, close)
+
+    totals = hold()["totals"]
+    outcome = response.status_code, closer["expected"], totals["hands"], totals["commission_outstanding"]
+    assert outcome in [(201, "29830.00", 1, "0.00"), (409, "30020.00", 0, "0.00")]
+    assert findings(level="fault") == []
+
+
+def test_a_hand_falls_wholly_on_one_side_of_a_count(game, dealer, boss):
+    game.sit(1)
+    deal = sending(dealer, "/tables/BAC-1/hands", hand(PLAYER_WINS, (1, "banker", "200")))
+
+    dealt_hand, count = at_once(deal, sending(boss, "/tables/BAC-1/count", {"chips": OPENING_CHIPS}))
+
+    counted_first = count.json()["id"] < dealt_hand.json()["id"]
+    assert (count.json()["over_short"], game.tray()) == (
+        ("0.00", "30220.00") if counted_first else ("-200.00", "30020.00")
+    )
+    assert findings(level="fault") == []
+
+
+def test_two_imports_of_one_log_beside_live_play_store_each_hand_once(game, tmp_path_factory, monkeypatch):
+    """The log names the live table and its patron. Each shoe is a transaction, so that hands can fall between them."""
+    monkeypatch.setattr(storing, "BATCH_SECONDS", 0)
+    log = dealt(*((f"S{hour}", f"2026-03-10 {hour}:00") for hour in range(10, 18)))
+    game.sit(1, "Mei")
+    finished = []
+
+    def importing():
+        try:
+            Clerk(tmp_path_factory.mktemp("log")).imports(log)
+        finally:
+            finished.append(True)
+
+    def dealing():
+        hands = 0
+        while len(finished) < 2 or not hands:
+            game.deal(BANKER_WINS, (1, "banker", "200"))
+            hands += 1
+            if hands % 20 == 0:
+                game.do("shoe/end")
+                game.do("shoe/start")
+        return hands
+
+    *_, live_hands = at_once(importing, importing, dealing)
+
+    game.leave(1)
+    logged = hold("--from", "2026-03-10", "--to", "2026-03-10")["totals"]
+    assert (logged["hands"], logged["handle"]) == (96, "9600.00")
+    assert Hand.objects.filter(shoe__imported=False).count() == live_hands
+    assert game.tray() == f"{30020 - 190 * live_hands}.00"
+    assert findings(level="fault") == []
