@@ -10,9 +10,12 @@ from tables.simulator.shoe import ShuffledShoe
 from tables.terms import Terms
 
 REGULARS = 25
-_LATE_IN_THE_SHOE = 100  # Cards before the cut card.
-_HANDS_IN_A_RUN = 8
-_HALVES_OF_USUAL = (1, 2, 2, 2, 2, 3, 4, 6)
+# The chance of each, per hand.
+SITS_OUT = 0.12
+STARTS_A_RUN = 0.025
+LATE_CARDS = 100  # Cards before the cut card.
+HANDS_IN_A_RUN = 8
+HALVES_OF_USUAL = (1, 2, 2, 2, 2, 3, 4, 6)
 
 
 class Habit(Enum):
@@ -27,7 +30,7 @@ class Habit(Enum):
 
 
 _HABITS = (*Habit, *[Habit.NEVER] * 4, Habit.SELDOM)
-_ON_A_WHIM = {Habit.SELDOM: 0.05, Habit.OFTEN: 0.25}
+ON_A_WHIM = {Habit.SELDOM: 0.05, Habit.OFTEN: 0.25}
 
 
 @dataclass(eq=False)
@@ -116,24 +119,24 @@ class Visitor:
 
     def _wanted(self, random: Random, terms: Terms, shoe: ShuffledShoe, table_side: str) -> list[tuple[str, int]]:
         chance = random.random
-        if chance() < 0.12:
+        if chance() < SITS_OUT:
             return []
         side = table_side if chance() < self.follows_the_table else "banker" if chance() < 0.5 else "player"
-        wanted = [(side, self.usual_minor * _HALVES_OF_USUAL[int(8 * chance())] // 2)]
+        wanted = [(side, self.usual_minor * HALVES_OF_USUAL[int(8 * chance())] // 2)]
         if self.habit is not Habit.NEVER and (side_bet := self._side_bet(random, terms, shoe)):
             wanted.append((side_bet, self.usual_minor // 8))
         return wanted
 
     def _side_bet(self, random: Random, terms: Terms, shoe: ShuffledShoe) -> str | None:
-        if self.habit in _ON_A_WHIM:
-            return random.choice(("tie", *terms.side_bets)) if random.random() < _ON_A_WHIM[self.habit] else None
+        if self.habit in ON_A_WHIM:
+            return random.choice(("tie", *terms.side_bets)) if random.random() < ON_A_WHIM[self.habit] else None
         # The rules may have changed since they arrived.
         wager = terms.wagers.get(self.favourite) or terms.wagers["tie"]
         if self.habit is Habit.LATE_IN_THE_SHOE:
-            return wager.name if shoe.cards_to_cut < _LATE_IN_THE_SHOE else None
+            return wager.name if shoe.cards_to_cut < LATE_CARDS else None
         if self.habit is Habit.IN_RUNS:
-            starts = random.random() < 0.025
+            starts = random.random() < STARTS_A_RUN
         else:
             starts = bool(shoe.last_hand and wager.line_for(shoe.last_hand.ending))
-        self.side_bets_to_come = _HANDS_IN_A_RUN if starts else max(0, self.side_bets_to_come - 1)
+        self.side_bets_to_come = HANDS_IN_A_RUN if starts else max(0, self.side_bets_to_come - 1)
         return wager.name if self.side_bets_to_come else None
