@@ -10,14 +10,16 @@ REQUIRE_PYTHON = $(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))'
 	echo "Pitbook needs Python 3.11 or newer, and $(PYTHON) is $$($(PYTHON) --version 2>/dev/null || echo missing)." \
 		"Name another like this: make $(MAKECMDGOALS) PYTHON=python3.12" >&2; exit 1; }
 
-.PHONY: help demo test lint format install constraints
+.PHONY: help demo test faults lint format schema install constraints
 .NOTPARALLEL:
 
 help:
 	@echo "make demo         simulate a floor, print last night's hold report and serve the pages"
 	@echo "make test         run the tests"
+	@echo "make faults       play 20,000 hands on each set-up while killing its processes"
 	@echo "make lint         check style, types, imports and migrations"
 	@echo "make format       fix what ruff can"
+	@echo "make schema       write docs/openapi.json afresh"
 	@echo "make install      only build $(VENV), with $(BIN)/pitbook in it"
 	@echo "make constraints  pin every dependency's version afresh, from pyproject.toml"
 
@@ -28,6 +30,14 @@ demo: $(VENV)/installed
 
 test: $(VENV)/installed-dev
 	$(BIN)/python -m pytest $(ARGS)
+
+faults: $(VENV)/installed-dev
+	$(BIN)/python -m tests.faults --setup postgres $(ARGS)
+	$(BIN)/python -m tests.faults --setup embedded $(ARGS)
+
+schema: $(VENV)/installed
+	@home=$$(mktemp -d) && trap 'rm -rf "$$home"' EXIT && \
+		PITBOOK_HOME="$$home" $(BIN)/python manage.py spectacular --format openapi-json --file docs/openapi.json
 
 lint: $(VENV)/installed-dev
 	$(BIN)/ruff check .

@@ -27,6 +27,20 @@ def listed(variable: str) -> list[str]:
     return [item.strip() for item in os.environ.get(variable, "").split(",") if item.strip()]
 
 
+def switch(variable: str) -> bool:
+    text = os.environ.get(variable, "").strip().lower()
+    if text not in ("", "0", "false", "no", "1", "true", "yes"):
+        raise ImproperlyConfigured(f"{variable} must be true or false.")
+    return text in ("1", "true", "yes")
+
+
+def number(variable: str, default: int) -> int:
+    text = os.environ.get(variable, "").strip() or str(default)
+    if not re.fullmatch(r"[1-9][0-9]{0,6}", text):
+        raise ImproperlyConfigured(f"{variable} must be a whole number above zero.")
+    return int(text)
+
+
 def prepare_home() -> None:
     """Make the data folder and its secret key."""
     try:

@@ -1,6 +1,7 @@
 """Django's settings. What an installation may change comes from the environment: see docs/settings.md."""
 
 import os
+from datetime import timedelta
 
 from casino import environment
 
@@ -14,14 +15,37 @@ SECRET_KEY = environment.secret_key()
 DEBUG = False
 ALLOWED_HOSTS = environment.listed("PITBOOK_ALLOWED_HOSTS") or list(environment.LOOPBACK_HOSTS)
 
+# Behind a proxy that ends TLS, and sets X-Forwarded-Proto and X-Forwarded-For.
+PITBOOK_HTTPS = SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = environment.switch("PITBOOK_HTTPS")
+SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https") if PITBOOK_HTTPS else None
+SECURE_REDIRECT_EXEMPT = [r"^(livez|healthz|readyz|metrics)$"]
+SECURE_HSTS_SECONDS = 365 * 24 * 3600 if PITBOOK_HTTPS else 0
+SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
+CONTENT_SECURITY_POLICY = {
+    "DIRECTIVES": {
+        "default-src": ["'self'"],
+        "img-src": ["'self'", "data:"],
+        "form-action": ["'self'"],
+        "base-uri": ["'none'"],
+        "object-src": ["'none'"],
+        "frame-ancestors": ["'none'"],
+    }
+}
+PITBOOK_RATE_LIMIT = environment.number("PITBOOK_RATE_LIMIT", 5000)
+PITBOOK_METRICS_TOKEN = os.environ.get("PITBOOK_METRICS_TOKEN", "")
+
 INSTALLED_APPS = [
     "django.contrib.auth",
+    "django_otp",
+    "django_otp.plugins.otp_totp",
     "casino.pit",
     "casino.pit.apps.PitAdminConfig",
     "django.contrib.contenttypes",
     "django.contrib.sessions",
     "django.contrib.messages",
     "django.contrib.staticfiles",
+    "axes",
+    "csp",
     "django_filters",
     "django_htmx",
     "django_tables2",
@@ -39,12 +63,17 @@ INSTALLED_APPS = [
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
+    "casino.serving.observing.Observer",
+    "csp.middleware.CSPMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
-    "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
+    # Before the CSRF check, which reads the whole body.
+    "casino.serving.door.Door",
+    "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "axes.middleware.AxesMiddleware",
 ]
 
 ROOT_URLCONF = "casino.urls"
@@ -70,6 +99,24 @@ DATABASES = {"default": environment.database()}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 AUTH_USER_MODEL = "staff.User"
+AUTHENTICATION_BACKENDS = ["axes.backends.AxesStandaloneBackend", "casino.staff.sign_in.StaffBackend"]
+SESSION_COOKIE_AGE = 60 * environment.number("PITBOOK_IDLE_MINUTES", 60)
+SESSION_EXPIRE_AT_BROWSER_CLOSE = True
+AXES_FAILURE_LIMIT = 5
+AXES_COOLOFF_TIME = timedelta(minutes=15)
+AXES_RESET_ON_SUCCESS = True
+AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = False
+AXES_USERNAME_CALLABLE = "casino.staff.sign_in.name_tried"
+AXES_LOCKOUT_CALLABLE = "casino.pit.views.entrance.locked_out"
+AXES_CLIENT_IP_CALLABLE = "casino.staff.rates.address_of"
+AXES_SENSITIVE_PARAMETERS = ["username", "code", "csrfmiddlewaretoken"]
+AXES_ENABLE_ADMIN = False
+# A floor's tablets often share one address, so locking by address would let three typos stop the casino.
+AXES_LOCKOUT_PARAMETERS = ["username"]
+SILENCED_SYSTEM_CHECKS = ["axes.W006"]
+OTP_TOTP_ISSUER = "Pitbook"
+# Wrong codes count towards the same lock-out as wrong passwords.
+OTP_TOTP_THROTTLE_FACTOR = 0
 LOGIN_URL = "sign-in"
 LOGIN_REDIRECT_URL = LOGOUT_REDIRECT_URL = "home"
 AUTH_PASSWORD_VALIDATORS = [
@@ -135,11 +182,8 @@ CELERY_BEAT_SCHEDULE_FILENAME = str(PITBOOK_HOME / "beat-schedule")
 CELERY_BEAT_SCHEDULE = {
     "queue-due-work": {"task": "reports.queue_due_work", "schedule": 60, "options": {"expires": 55}},
     "watch-shoes": {"task": "reports.watch_shoes", "schedule": 60, "options": {"expires": 55}},
-    "forget-old-answers": {
-        "task": "staff.forget_old_answers",
-        "schedule": 3600,
-        "options": {"expires": 3000},
-    },
+    "forget-old-answers": {"task": "staff.forget_old_answers", "schedule": 3600, "options": {"expires": 3000}},
+    "forget-old-sign-ins": {"task": "staff.forget_old_sign_ins", "schedule": 3600, "options": {"expires": 3000}},
 }
 
 EMAIL_HOST, EMAIL_PORT, EMAIL_HOST_USER, EMAIL_HOST_PASSWORD, EMAIL_USE_TLS, EMAIL_USE_SSL = environment.smtp()
@@ -147,11 +191,16 @@ EMAIL_TIMEOUT = 30
 DEFAULT_FROM_EMAIL = os.environ.get("PITBOOK_MAIL_FROM") or "pitbook@localhost"
 PITBOOK_PDF_FONTS = environment.listed("PITBOOK_PDF_FONTS")
 
+PITBOOK_JSON_LOGS = environment.switch("PITBOOK_JSON_LOGS")
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "{asctime} {levelname} {name}: {message}", "style": "{"}},
-    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "formatters": {"own": {"()": f"casino.serving.logs.{'Json' if PITBOOK_JSON_LOGS else 'Plain'}"}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "own"}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
-    "loggers": {"reports": {"level": "INFO"}, "django.request": {"level": "ERROR"}},
+    "loggers": {
+        "reports": {"level": "INFO"},
+        "casino.requests": {"level": "INFO" if PITBOOK_JSON_LOGS else "WARNING"},
+        "django.request": {"level": "ERROR"},
+    },
 }

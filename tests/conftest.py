@@ -4,6 +4,7 @@ import pytest
 from django.db import connection
 
 from casino.core import house
+from casino.staff import rates
 from tests.support.cast import Game, Staff
 from tests.support.tampering import drop_guards
 
@@ -28,6 +29,7 @@ def _clean_slate(request):
         request.getfixturevalue("transactional_db")
     yield
     house.currency.cache_clear()
+    rates.forget_all()
     if commits:
         connection.close()
         drop_guards()

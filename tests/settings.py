@@ -9,7 +9,7 @@ from casino import environment
 
 os.environ["PITBOOK_HOME"] = _home = tempfile.mkdtemp(prefix="pitbook-tests-")
 atexit.register(shutil.rmtree, _home, ignore_errors=True)
-for _seed in ("PITBOOK_TIME_ZONE", "PITBOOK_DAY_STARTS", "PITBOOK_CURRENCY"):
+for _seed in ("PITBOOK_TIME_ZONE", "PITBOOK_DAY_STARTS", "PITBOOK_CURRENCY", "PITBOOK_HTTPS", "PITBOOK_SMTP_URL"):
     os.environ.pop(_seed, None)
 environment.prepare_home()
 

@@ -17,6 +17,8 @@ class PitbookCommand(BaseCommand):
     """Gets the database ready first, and turns a refusal into a message and exit status 1."""
 
     needs_database = True
+    # For a command that gets the database ready in its own way.
+    needs_home = False
     requires_system_checks = []
     suppressed_base_arguments = {
         "--version",

@@ -1,7 +1,7 @@
 """Reading one consistent picture, and getting a database ready for use."""
 
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -9,11 +9,14 @@ from django.conf import settings
 from django.core.management import call_command
 from django.db import connection, transaction
 from django.db.migrations.executor import MigrationExecutor
+from django.db.migrations.loader import MigrationLoader
 from filelock import FileLock
 
 from casino.core import house
 from casino.core.errors import WrongState
 from casino.core.models import House
+
+_OWN_APPS = ("core", "ledger", "staff", "tables", "reports")
 
 
 @contextmanager
@@ -54,8 +57,17 @@ def try_lock(name: str) -> bool:
         return bool(cursor.fetchone()[0])
 
 
-def _needs_migrating() -> bool:
+def require_known(applied: Iterable[tuple[str, str]], loader: MigrationLoader) -> None:
+    """Older code would misread, or damage, what a later release has stored."""
+    replaced = {name for migration in loader.disk_migrations.values() for name in migration.replaces}
+    for app, name in sorted(set(applied) - loader.disk_migrations.keys() - replaced):
+        if app in _OWN_APPS:
+            raise WrongState("newer_release", f"These books are from a later Pitbook ({app}.{name}); upgrade this one.")
+
+
+def needs_migrating() -> bool:
     executor = MigrationExecutor(connection)
+    require_known(executor.loader.applied_migrations, executor.loader)
     return bool(executor.migration_plan(executor.loader.graph.leaf_nodes())) or not House.objects.exists()
 
 
@@ -64,7 +76,7 @@ def make_ready(*, migrate: bool = False) -> None:
     if connection.in_atomic_block:
         return
     with FileLock(settings.PITBOOK_HOME / "migrate.lock"):
-        if _needs_migrating():
+        if needs_migrating():
             if not migrate and connection.vendor != "sqlite":
                 raise WrongState("not_migrated", "The database is not up to date; run `pitbook migrate` first.")
             call_command("migrate", verbosity=0, interactive=False, skip_checks=True)

@@ -40,6 +40,10 @@ class AgainstRules(DomainError):
     status = 422
 
 
+class TooMany(DomainError):
+    status = 429
+
+
 def quoted(value: object, *, longest: int = 40) -> str:
     """Someone's input, cut short and with control characters escaped, for use in a message."""
     text = str(value)

@@ -14,6 +14,7 @@ from django.http import HttpRequest
 from django.shortcuts import render
 from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
+from django_otp.plugins.otp_totp.models import TOTPDevice
 
 from casino.core import house
 from casino.core.errors import DomainError
@@ -22,12 +23,12 @@ from casino.core.text import lookup_key
 from casino.pit.fields import DayField, ParsedField
 from casino.pit.house_form import HOUSE_FIELDSETS, HouseForm
 from casino.pit.tags import money
-from casino.staff import accounts, house_settings
+from casino.staff import accounts, house_settings, sign_in
 from casino.staff.models import Role, User
 from ledger.models import Account, Entry, Transfer
 from tables.models import Bet, BoxCount, BuyIn, Hand, Marker, Slip, TrayCount
 
-admin.site.unregister(Group)
+admin.site.unregister([Group, TOTPDevice])
 admin.site.disable_action("delete_selected")
 
 
@@ -95,7 +96,7 @@ class StaffAdmin(ManagedAdmin):
     list_filter = ["role", "is_active"]
     search_fields = ["username"]
     ordering = ["-is_active", "key"]
-    actions = ["issue_token", "revoke_tokens"]
+    actions = ["issue_token", "revoke_tokens", "unlock", "forget_authenticator"]
 
     def has_add_permission(self, request: HttpRequest) -> bool:
         return self.has_view_permission(request)
@@ -126,6 +127,18 @@ class StaffAdmin(ManagedAdmin):
     def revoke_tokens(self, request: Any, queryset: QuerySet[User]) -> None:
         revoked = sum(accounts.revoke_tokens(user=user, actor=request.user) for user in queryset)
         messages.success(request, _("Tokens revoked: %s.") % revoked)
+
+    @admin.action(description=_("Unlock after too many wrong passwords"))
+    def unlock(self, request: Any, queryset: QuerySet[User]) -> None:
+        for user in queryset:
+            sign_in.unlock(user=user, actor=request.user)
+        messages.success(request, _("They can try to sign in again."))
+
+    @admin.action(description=_("Remove the authenticator, after a lost phone"))
+    def forget_authenticator(self, request: Any, queryset: QuerySet[User]) -> None:
+        for user in queryset:
+            sign_in.forget_authenticator(user=user, actor=request.user)
+        messages.success(request, _("They now sign in with their password alone."))
 
 
 @admin.register(House)

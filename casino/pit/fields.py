@@ -61,3 +61,11 @@ class PlainForm(forms.Form):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         kwargs["label_suffix"] = ""
         super().__init__(*args, **kwargs)
+
+
+class CodeField(forms.CharField):
+    """The six digits that an authenticator app shows."""
+
+    def __init__(self, **kwargs: Any) -> None:
+        widget = forms.TextInput({"autocomplete": "one-time-code", "inputmode": "numeric"})
+        super().__init__(label=_("Code"), max_length=16, widget=widget, **kwargs)

@@ -3,6 +3,7 @@ from django.urls import path
 from casino.pit.actions import corrections, custody, debts, rules
 from casino.pit.actions.reports import ReviewItems, SignOffDay
 from casino.pit.views import (
+    authenticator,
     cage,
     console,
     entrance,
@@ -21,6 +22,7 @@ _PAGES = {
     "sign-in": (entrance.sign_in, "sign-in"),
     "sign-out": (entrance.sign_out, "sign-out"),
     "password": (entrance.password, "password"),
+    "authenticator": (authenticator.authenticator, "authenticator"),
     "welcome": (entrance.first_account, "first-account"),
     "floor": (floor.floor, "floor"),
     "floor/import": (uploads.import_log, "import"),

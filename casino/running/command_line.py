@@ -8,7 +8,7 @@ from pathlib import Path
 import django
 from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
-from django.core.management import ManagementUtility, get_commands, load_command_class
+from django.core.management import BaseCommand, ManagementUtility, get_commands, load_command_class
 from django.db import connection
 from filelock import FileLock
 
@@ -73,7 +73,7 @@ def run(arguments: list[str]) -> None:
     elif name == "migrate":
         _migrate(utility)
     else:
-        _prepare_for(name, needs_database=getattr(utility.fetch_command(name), "needs_database", None))
+        _prepare_for(utility.fetch_command(name))
         utility.execute()
 
 
@@ -86,9 +86,10 @@ def _require_command(name: str) -> None:
         raise ImproperlyConfigured(f"There is no command {name!r}. {hint}")
 
 
-def _prepare_for(name: str, *, needs_database: bool | None) -> None:
+def _prepare_for(command: BaseCommand) -> None:
     """`needs_database` is None for Django's own commands, which connect only if they must."""
-    starts_its_own = name in ("serve", "demo")
+    needs_database = getattr(command, "needs_database", None)
+    starts_its_own = getattr(command, "needs_home", False) or command.__module__.endswith(".demo")
     if needs_database is not False or starts_its_own:
         startup.prepare()
     if (needs_database or starts_its_own) and connection.vendor != "sqlite":

@@ -14,8 +14,8 @@ from casino import environment
 
 # It marks a folder as a demo's, and is locked while that folder is being served.
 MARKER = "this-is-a-demo"
-_DEMO_FILES = ("pitbook.sqlite3", "pitbook.sqlite3-wal", "pitbook.sqlite3-shm", "beat-schedule*", "reports/hold-*-r*")
-_REAL_SETTINGS = ("DATABASE_URL", "PITBOOK_SECRET_KEY", "CELERY_")
+_DEMO_FILES = ("pitbook.sqlite3", "pitbook.sqlite3-wal", "pitbook.sqlite3-shm", "beat-schedule*", "reports/*-*-*-*-r*")
+_REAL_SETTINGS = ("DATABASE_URL", "PITBOOK_SECRET_KEY", "CELERY_", "PITBOOK_HTTPS", "PITBOOK_SMTP_URL")
 
 # Held until the process ends.
 _claims: dict[Path, IO[str]] = {}

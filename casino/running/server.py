@@ -4,6 +4,7 @@ import os
 import sys
 from collections.abc import Callable
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from urllib.parse import quote
 
 from django.conf import settings
@@ -30,7 +31,7 @@ def _environment(listener: Listener, web_processes: int) -> dict[str, str]:
     }
 
 
-def programs(listener: Listener) -> list[Program]:
+def programs(listener: Listener, metrics_folder: str) -> list[Program]:
     processes = max(2, min(os.cpu_count() or 1, MOST_PROCESSES))
     # SQLite's writers take turns anyway, and a pool that is fed from a folder stalls between batches.
     one_at_a_time = connection.vendor == "sqlite" or settings.CELERY_BROKER_URL == environment.FOLDER_BROKER
@@ -44,17 +45,18 @@ def programs(listener: Listener) -> list[Program]:
     celery = [sys.executable, "-m", "celery", "--quiet", "--skip-checks", "--app=casino.celery"]
     worker = [*celery, "worker", *pool, "--without-gossip", "--without-mingle", "--without-heartbeat"]
     # Both programs import from their folder first, where a stranger's tables.py must not be.
-    shared = _environment(listener, processes), Path(casino.__file__).parent.parent
+    variables, folder = _environment(listener, processes), Path(casino.__file__).parent.parent
     return [
-        Program("web server", web, *shared, inherited_files=[socket]),
-        Program("worker", worker, *shared),
-        Program("scheduler", [*celery, "beat"], *shared),
+        Program("web server", web, variables | {"PROMETHEUS_MULTIPROC_DIR": metrics_folder}, folder, [socket]),
+        Program("worker", worker, variables, folder),
+        Program("scheduler", [*celery, "beat"], variables, folder),
     ]
 
 
 def serve(listener: Listener, *, note: Note, on_ready: Callable[[], None]) -> None:
     """Run until stopped. The database must be up to date."""
     connection.close()
-    with demo_home.kept_from_demos(settings.PITBOOK_HOME):
-        supervise(programs(listener), note=note, is_ready=listener.answers, on_ready=on_ready)
+    # Not in the data folder: writing to a mapped file on a full disk would kill the web server.
+    with demo_home.kept_from_demos(settings.PITBOOK_HOME), TemporaryDirectory(prefix="pitbook-metrics-") as metrics:
+        supervise(programs(listener, metrics), note=note, is_ready=listener.answers, on_ready=on_ready)
     note("Pitbook has stopped.")

@@ -37,6 +37,8 @@ def set_tolerance(amount_minor: int, *, actor: User | None = None) -> None:
 @transaction.atomic
 def set_cash_thresholds(listed_from_minor: int, flagged_above_minor: int, *, actor: User | None = None) -> None:
     listed, flagged = map(house.currency().grouped, (listed_from_minor, flagged_above_minor))
+    if listed_from_minor > flagged_above_minor:
+        raise AgainstRules("invalid_setting", f"What is flagged above {flagged} cannot be listed only from {listed}.")
     _log(f"Cash and chips are listed from {listed}, and flagged above {flagged}.", actor)
     House.objects.update(cash_listed_from_minor=listed_from_minor, cash_flagged_above_minor=flagged_above_minor)
 

@@ -9,7 +9,7 @@ from casino.core.house import currency
 from reports.formats.plain import Report
 
 
-def _inert(text: str | None) -> str:
+def inert(text: str | None) -> str:
     """A spreadsheet runs a cell that starts with one of these as a formula."""
     return f"'{text}" if text and text.startswith(("=", "+", "-", "@", "\t", "\r")) else text or ""
 
@@ -26,7 +26,7 @@ def as_csv(report: Report) -> str:
     note = " ".join(mark for mark in ("simulated", "provisional") if report[mark])
     shared = {name: report[name] for name in ("from", "to", "currency")} | {"note": note}
     writer.writeheader()
-    writer.writerows(row | shared | {"key": _inert(row["key"]), "row_type": report["by"]} for row in report["rows"])
+    writer.writerows(row | shared | {"key": inert(row["key"]), "row_type": report["by"]} for row in report["rows"])
     writer.writerow(report["totals"] | shared | {"key": "Total", "row_type": "total"})
     return out.getvalue()
 
@@ -36,7 +36,7 @@ def journal_as_csv(lines: Iterable[dict[str, Any]], *, revision: int | None = No
     writer = csv.DictWriter(out, ["reference", "day", "table", "account", "gl_account", "debit", "credit", "currency"])
     writer.writeheader()
     for line in lines:
-        texts = {name: _inert(line[name]) for name in ("table", "gl_account")}
+        texts = {name: inert(line[name]) for name in ("table", "gl_account")}
         reference = f"pitbook-{line['day']}" + (f"-r{revision}" if revision else "")
         writer.writerow(line | texts | {"reference": reference, "currency": currency().code})
     return out.getvalue()

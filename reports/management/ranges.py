@@ -12,13 +12,13 @@ from reports.hold.scope import Scope, scope_of
 from tables.desk import find_table
 
 
-def add_arguments(parser: CommandParser) -> None:
+def add_arguments(parser: CommandParser, *, default_output: str = "standard output") -> None:
     day, start = argument_type(parse_day), parser.add_mutually_exclusive_group()
     start.add_argument("--from", dest="first", type=day, metavar="DAY", help="default: the same as --to")
     start.add_argument("--to-date", choices=["month", "year"], help="start with the month or year of --to")
     parser.add_argument("--to", dest="last", type=day, metavar="DAY", help="default: the latest day with play")
     parser.add_argument("--table", metavar="CODE", help="only this table")
-    parser.add_argument("--output", type=Path, metavar="FILE", help="default: standard output")
+    parser.add_argument("--output", type=Path, metavar="FILE", help=f"default: {default_output}")
 
 
 def scope_from(options: dict[str, Any]) -> Scope:

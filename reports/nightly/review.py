@@ -74,6 +74,8 @@ def review(*, report: StoredReport, items: Sequence[str], verdict: Review.Verdic
             raise NotFound("unknown_item", f"The report for {report.day} has no item {quoted(item)}.")
         if verdict is Review.Verdict.CLEARED and known[item].get("level") == "fault":
             raise AgainstRules("fault_not_cleared", "A fault stays in the books, so it is explained and never cleared.")
+        if known[item].get("complete") is False:
+            raise AgainstRules("month_not_over", f"{known[item]['key']} can be explained once it has ended.")
         alert_id = int(item[1:]) if item.startswith("A") else None
         record = Review(day=report.day, item=item, verdict=verdict.value, alert_id=alert_id)
         entry_id = log_house_event("item_reviewed", note, actor_id=actor.pk, record=record)

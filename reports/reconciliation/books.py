@@ -10,10 +10,11 @@ from casino.core.database import snapshot
 from casino.core.days import EARLIEST_DAY, LATEST_DAY, Days
 from casino.core.text import natural_order
 from ledger import verify
+from ledger.journal import HOUSE_BOOK
 from ledger.models import Account, Book
 from reports.hold.scope import Scope
-from reports.reconciliation import amounts, custody, daily, hands, loose_ends, records
-from reports.reconciliation.findings import Result, Warn
+from reports.reconciliation import amounts, custody, daily, hands, heads, loose_ends, records
+from reports.reconciliation.findings import Result, Warn, despite_damage
 from tables.models import Table
 
 _ACCOUNTS_AT_ONCE = 500
@@ -25,14 +26,18 @@ def _batches(items: Sequence[Item]) -> Iterator[Sequence[Item]]:
     return (items[start : start + _ACCOUNTS_AT_ONCE] for start in range(0, len(items), _ACCOUNTS_AT_ONCE))
 
 
-def reconcile(day: date | None = None) -> Result:
-    """Check every book, for one gaming day or for all time."""
+def reconcile(day: date | None = None, against: Sequence[heads.Witness] = ()) -> Result:
+    """Check every book, for one gaming day or for all time, and against the chain heads of earlier reports."""
     result = Result()
     with snapshot():
         for book in sorted(Book.objects.all(), key=lambda book: natural_order(book.name)):
             reconcile_book(book, day, result)
         if day is None:
             result.add(None, None, records.check_orphans())
+            for code, fault in records.check_orphan_transfers():
+                result.add(code, None, [fault])
+        for witness in against:
+            heads.check(witness, day, result)
     result.findings.sort(key=lambda finding: finding.level != "fault")
     return result
 
@@ -40,9 +45,15 @@ def reconcile(day: date | None = None) -> Result:
 def reconcile_book(book: Book, day: date | None, result: Result) -> None:
     """Add one book's findings to `result`. Use it inside a `snapshot`."""
     table = Table.objects.filter(pk=book.pk).first()
-    result.add(table.code if table else None, day, _check_entries(book, day, result))
-    if table is None:
+    code = table.code if table else heads.table_code(book.name)
+    result.add(code, day, _check_entries(book, day, result))
+    if book.name == HOUSE_BOOK:
         result.add(None, day, loose_ends.check_house())
+        if witness := heads.latest_stored():
+            heads.check(witness, day, result)
+    elif table is None:
+        result.add(code, day, [verify.Fault("record_missing", f"Book {book.pk} has lost its table.")])
+    if table is None:
         return
     scope = Scope(day or EARLIEST_DAY, day or LATEST_DAY, (table.pk,))
     for found in (
@@ -72,12 +83,15 @@ def _check_entries(book: Book, day: date | None, result: Result) -> Iterator[ver
     for page in verify.pages(book, first_sequence=first, last_sequence=last):
         sheet = records.Sheet(page)
         played = hands.HandsOnSheet(sheet, days)
-        yield from verify.check_chain(page)
-        yield from verify.check_running_balances(page)
-        yield from records.check_digests(sheet)
-        yield from amounts.check_amounts(sheet)
-        yield from played.check()
-        yield from hands.check_shoes([shoe for shoe in played.shoes.values() if shoe.pk not in shoes_seen])
+        for found in (
+            verify.check_chain(page),
+            verify.check_running_balances(page),
+            records.check_digests(sheet),
+            amounts.check_amounts(sheet),
+            played.check(),
+            hands.check_shoes([shoe for shoe in played.shoes.values() if shoe.pk not in shoes_seen]),
+        ):
+            yield from despite_damage(found)
         shoes_seen.update(played.shoes)
         accounts.update(account for account, (_, _, book_id) in sheet.accounts.items() if day or book_id == book.pk)
         result.entries += len(page.entries)

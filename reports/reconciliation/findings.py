@@ -1,9 +1,15 @@
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from datetime import date
 from typing import Any, Literal, NamedTuple
 
+from django.core.exceptions import ObjectDoesNotExist
+
+from casino.core.errors import DomainError
 from ledger.verify import Fault
+
+# What reading a damaged record can raise.
+UNREADABLE = (DomainError, ObjectDoesNotExist, LookupError, TypeError, ValueError, ArithmeticError, AttributeError)
 
 
 class Warn(NamedTuple):
@@ -13,6 +19,14 @@ class Warn(NamedTuple):
     message: str
     day: date
     entry_id: int | None = None
+
+
+def despite_damage(found: Iterable[Fault | Warn]) -> Iterator[Fault | Warn]:
+    """A record too damaged for one check must not hide what the others find."""
+    try:
+        yield from found
+    except UNREADABLE as error:
+        yield Fault("record_unreadable", f"A check stopped at a record that makes no sense: {error!r}.")
 
 
 class Finding(NamedTuple):
@@ -39,7 +53,7 @@ class Result:
 
     def add(self, table: str | None, day: date | None, found: Iterable[Fault | Warn]) -> None:
         """Keep every fault, and the warnings of `day`, or of all days if it is None."""
-        for each in found:
+        for each in despite_damage(found):
             if isinstance(each, Fault):
                 self.findings.append(Finding("fault", each.code, table, each.message, day, each.entry_id))
             elif day in (None, each.day):

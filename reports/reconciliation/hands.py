@@ -15,7 +15,7 @@ from casino.core.house import currency
 from ledger.chain import EntryRow
 from ledger.models import Account, Entry, Transfer
 from ledger.verify import Fault
-from reports.reconciliation.findings import Warn
+from reports.reconciliation.findings import UNREADABLE, Warn
 from reports.reconciliation.records import Sheet, bets_of
 from tables import baccarat
 from tables.kinds import AccountKind, EntryKind
@@ -27,13 +27,12 @@ from tables.terms import Terms
 
 # What may stand on the tray's side of a bet.
 _CHIPS = {AccountKind.TRAY, AccountKind.LOGGED_CHIPS, AccountKind.OVER_SHORT, AccountKind.PATRON_ADJUSTMENTS}
-_UNREADABLE = (DomainError, KeyError, TypeError, ValueError, ArithmeticError, AttributeError)
 
 
 def _terms(shoe: Shoe | None) -> Terms | None:
     try:
         return shoe.rules.terms if shoe else None
-    except _UNREADABLE:
+    except UNREADABLE:
         return None
 
 

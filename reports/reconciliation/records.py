@@ -6,13 +6,13 @@ from functools import cache
 from typing import Any
 
 from django.apps import apps
-from django.db.models import Exists, OuterRef, Q
+from django.db.models import Exists, OuterRef, Q, Subquery
 
 from ledger.chain import record_digest
-from ledger.models import Account, Entry, Record, Transfer
+from ledger.models import Account, Book, Entry, Record, Transfer
 from ledger.verify import Fault, Page
 from tables.kinds import EntryKind
-from tables.models import Bet, BetRow, Hand
+from tables.models import Bet, BetRow, Hand, Table
 
 
 @cache
@@ -78,8 +78,15 @@ def check_strays(entries: Q) -> Iterator[Fault]:
 def check_orphans() -> Iterator[Fault]:
     """Rows whose entry or hand does not exist at all, which takes dropping a foreign key too."""
     parents: list[tuple[Any, str, Any]] = [(model, "entry", Entry) for model in dict.fromkeys(record_models().values())]
-    parents += [(Transfer, "entry", Entry), (Bet, "hand", Hand)]
-    for model, field, parent in parents:
+    for model, field, parent in [*parents, (Bet, "hand", Hand), (Entry, "book", Book)]:
         orphans = model.objects.filter(~Exists(parent.objects.filter(pk=OuterRef(f"{field}_id"))))
         for orphan in orphans.values_list("pk", flat=True):
             yield Fault("record_stray", f"The {model._meta.verbose_name} record {orphan} belongs to no {field}.")
+
+
+def check_orphan_transfers() -> Iterator[tuple[str | None, Fault]]:
+    """Each with the table whose account it debits."""
+    in_a_book = Entry.objects.filter(Exists(Book.objects.filter(pk=OuterRef("book"))), pk=OuterRef("entry"))
+    table = Table.objects.filter(book__accounts=OuterRef("debit")).values("code")
+    for code, entry_id in Transfer.objects.filter(~Exists(in_a_book)).values_list(Subquery(table), "entry").distinct():
+        yield code, Fault("entry_missing", f"Entry {entry_id} moved money, but is in no book.", entry_id)

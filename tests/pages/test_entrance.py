@@ -32,7 +32,7 @@ def test_signing_in_leads_to_the_page_that_was_wanted(boss):
     accounts.set_password(user=boss.user, password=PASSWORD)
     reader = Reader()
     wrong = reader.send(reader.open("/hands?seat=3"), username="boss", password="a wrong one")
-    assert (wrong.alerts, wrong.values["username"]) == (["That name and password do not match."], ["boss"])
+    assert (wrong.alerts, wrong.values["username"]) == (["That name, password or code is not right."], ["boss"])
     assert reader.send(wrong, password=PASSWORD).url == "/hands?seat=3"
 
     new = {"new_password1": "eight-loses-to-nine", "new_password2": "eight-loses-to-nine"}

@@ -15,7 +15,7 @@ from tests.pages.scene import CARD, CODE, LONG, MARKUP, NAME
 ROLES = ("pit_boss", "dealer", "cage", "auditor")
 _PAGES_FOR = {
     "stranger pit_boss dealer cage auditor": "sign-in first-account scoreboard scorecard",
-    "pit_boss dealer cage auditor": "home sign-out password sign-count",
+    "pit_boss dealer cage auditor": "home sign-out password authenticator sign-count",
     "pit_boss cage auditor": "cage slip marker count patrons patron debts",
     "pit_boss dealer cage": "repay-markers",
     "pit_boss auditor": "floor table hands hand shoe ledger accounts account entries entry "

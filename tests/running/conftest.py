@@ -40,9 +40,8 @@ def _scratch_prefix(url):
                 server.delete(key)
 
 
-@pytest.fixture
-def configured(embedded):
-    """An empty installation on whichever database and broker the test run was given."""
+@contextmanager
+def _as_configured(embedded):
     database, broker = os.environ.get("DATABASE_URL", ""), os.environ.get("CELERY_BROKER_URL", "")
     with ExitStack() as stack:
         if database.startswith("postgres"):
@@ -52,3 +51,17 @@ def configured(embedded):
             embedded.environment |= {"CELERY_BROKER_URL": broker, "PITBOOK_BROKER_PREFIX": prefix}
         yield embedded
         embedded.stop()
+
+
+@pytest.fixture
+def configured(embedded):
+    """An empty installation on whichever database and broker the test run was given."""
+    with _as_configured(embedded) as installation:
+        yield installation
+
+
+@pytest.fixture
+def spare(tmp_path):
+    """Another such installation."""
+    with _as_configured(Installation(tmp_path / "spare")) as installation:
+        yield installation

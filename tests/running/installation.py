@@ -1,6 +1,7 @@
 """A Pitbook installation in a folder of its own, driven through real processes."""
 
 import http.client
+import json
 import os
 import re
 import socket
@@ -9,6 +10,7 @@ import sys
 import time
 from contextlib import closing, suppress
 from pathlib import Path
+from uuid import uuid4
 
 import psutil
 
@@ -48,6 +50,17 @@ def get(port, path, **headers):
             return None
         response = connection.getresponse()
         return response.status, response.read().decode()
+
+
+def post(port, token, path, body):
+    """The API's answer, which must be a success."""
+    with closing(http.client.HTTPConnection("127.0.0.1", port, timeout=PATIENCE_SECONDS)) as connection:
+        headers = {"Authorization": f"Bearer {token}", "Idempotency-Key": str(uuid4())}
+        connection.request("POST", f"/api/v1{path}", json.dumps(body), headers)
+        response = connection.getresponse()
+        answer = json.load(response)
+        assert response.status in (200, 201), answer
+        return answer
 
 
 class Running:
@@ -98,7 +111,7 @@ class Installation:
 
     def __init__(self, folder):
         self.folder, self.home, self._logs = folder / "work", folder / "work" / "home", folder
-        self.folder.mkdir()
+        self.folder.mkdir(parents=True)
         ours = ("PITBOOK_", "CELERY_", "DATABASE_URL", "DJANGO_")
         self.environment = {name: value for name, value in os.environ.items() if not name.startswith(ours)}
         self.environment |= {"PITBOOK_HOME": "home", "PYTHONPATH": str(CHECKOUT)}

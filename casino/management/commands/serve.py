@@ -12,6 +12,7 @@ class Command(PitbookCommand):
     help = "Run the pages, the API and the nightly job until stopped. The database is migrated first."
     # It migrates PostgreSQL too, which the other commands refuse to do.
     needs_database = False
+    needs_home = True
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument(

@@ -6,11 +6,11 @@ from zoneinfo import available_timezones
 from django import forms
 from django.conf import settings
 from django.contrib import messages
-from django.contrib.auth import login, logout, update_session_auth_hash
+from django.contrib.auth import authenticate, login, logout, update_session_auth_hash
 from django.contrib.auth.forms import AuthenticationForm, PasswordChangeForm
 from django.contrib.auth.views import LoginView
 from django.db import transaction
-from django.http import HttpResponse
+from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import redirect, render
 from django.utils.translation import gettext_lazy as _
@@ -19,8 +19,8 @@ from casino import environment
 from casino.core import house
 from casino.core.days import Days
 from casino.core.errors import DomainError, WrongState
-from casino.pit.access import ANYONE, PageRequest, page
-from casino.pit.fields import ParsedField, PlainForm
+from casino.pit.access import ANYONE, PageRequest, page, refusal_page
+from casino.pit.fields import CodeField, ParsedField, PlainForm
 from casino.staff import accounts, house_settings
 from casino.staff.api.access import EVERYONE
 from casino.staff.models import Role, User
@@ -35,10 +35,23 @@ def home(request: PageRequest) -> HttpResponseBase:
 
 
 class SignInForm(AuthenticationForm):
-    error_messages = AuthenticationForm.error_messages | {"invalid_login": _("That name and password do not match.")}
+    code = CodeField(required=False, help_text=_("Only if you have set up two-step sign-in."))
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, label_suffix="", **kwargs)
+
+    def clean(self) -> dict[str, Any]:
+        if not self.errors:
+            self.user_cache = authenticate(self.request, **self.cleaned_data)
+            if self.user_cache is None:
+                raise forms.ValidationError(_("That name, password or code is not right."))
+        return self.cleaned_data
+
+
+def locked_out(request: HttpRequest, *details: Any) -> HttpResponse:
+    minutes = int(settings.AXES_COOLOFF_TIME.total_seconds()) // 60
+    message = _("Too many wrong tries have locked that name for %s minutes. Whoever manages staff can unlock it.")
+    return refusal_page(request, message % minutes, 429)
 
 
 def _nobody_works_here() -> bool:

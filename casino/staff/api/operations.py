@@ -14,7 +14,7 @@ from rest_framework.serializers import Serializer
 from rest_framework.views import APIView
 
 from casino.core.database import snapshot
-from casino.staff import idempotency
+from casino.staff import idempotency, rates
 from casino.staff.api.fields import Body
 from casino.staff.models import Role, User
 
@@ -56,6 +56,13 @@ class EmptyBody(Body):
 
 class OperationView(APIView):
     operations: dict[str, Operation] = {}
+
+    def perform_authentication(self, request: Request) -> None:
+        user = None
+        try:
+            user = request.user
+        finally:
+            rates.admit(request._request, user)
 
     def run_get(self, request: Request, **route: Any) -> Response:
         operation = self.operations["GET"]

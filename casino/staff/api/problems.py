@@ -9,7 +9,7 @@ from django.db import InterfaceError, OperationalError
 from django.http import JsonResponse
 from rest_framework import exceptions
 
-from casino.core.errors import DomainError
+from casino.core.errors import DomainError, TooMany
 
 MEDIA_TYPE = "application/problem+json"
 _MOST_FIELD_ERRORS = 20
@@ -24,7 +24,10 @@ def problem(status: int, code: str, detail: str, **extra: object) -> JsonRespons
 
 def handle_exception(error: Exception, context: Mapping[str, Any]) -> JsonResponse | None:
     if isinstance(error, DomainError):
-        return problem(error.status, error.code, error.message, **error.details)
+        response = problem(error.status, error.code, error.message, **error.details)
+        if isinstance(error, TooMany):
+            response["Retry-After"] = "1"
+        return response
     if isinstance(error, exceptions.ValidationError):
         errors = list(_field_errors(error.detail, ""))[:_MOST_FIELD_ERRORS]
         detail = " ".join(f"{field}: {message}" if field else message for field, message in errors)

@@ -1,5 +1,6 @@
 import json
 from datetime import date
+from pathlib import Path
 from typing import Any
 
 from django.core.management.base import CommandError, CommandParser
@@ -8,6 +9,7 @@ from casino.core.commands import PitbookCommand, argument_type
 from casino.core.days import parse_day
 from casino.core.text import counted
 from reports.formats.plain import findings_as_text
+from reports.reconciliation import heads
 from reports.reconciliation.books import reconcile
 
 
@@ -16,10 +18,18 @@ class Command(PitbookCommand):
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("--day", type=argument_type(parse_day), help="default: all days")
+        parser.add_argument(
+            "--against",
+            type=Path,
+            nargs="+",
+            default=[],
+            metavar="FILE",
+            help="earlier nightly reports, as JSON, whose chain heads the books must still hold",
+        )
         parser.add_argument("--format", choices=["text", "json"], default="text")
 
     def handle(self, *, day: date | None, **options: Any) -> None:
-        result = reconcile(day)
+        result = reconcile(day, [heads.read(path) for path in options["against"]])
         findings = [finding.as_json() for finding in result.findings]
         if options["format"] == "json":
             body = {"findings": findings, "entries": result.entries, "hands": result.hands}

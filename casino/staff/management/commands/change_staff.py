@@ -5,7 +5,7 @@ from django.core.management.base import CommandError, CommandParser
 from django.db import transaction
 
 from casino.core.commands import PitbookCommand
-from casino.staff import accounts
+from casino.staff import accounts, sign_in
 from casino.staff.management.prompts import ask_password
 from casino.staff.models import Role
 
@@ -18,6 +18,8 @@ class Command(PitbookCommand):
         parser.add_argument("--role", choices=Role.values)
         parser.add_argument("--password", action="store_true", help="set a password, typed or piped in")
         parser.add_argument("--admin", action=BooleanOptionalAction, help="whether they manage staff and set-up")
+        parser.add_argument("--unlock", action="store_true", help="after too many wrong passwords")
+        parser.add_argument("--forget-authenticator", action="store_true", help="after a lost phone")
         tokens = parser.add_mutually_exclusive_group()
         tokens.add_argument("--new-token", action="store_true", help="revoke their tokens and print a new one")
         tokens.add_argument("--revoke-tokens", action="store_true")
@@ -27,7 +29,8 @@ class Command(PitbookCommand):
 
     def handle(self, *, name: str, role: str | None, active: bool | None, **options: Any) -> None:
         revoke = options["new_token"] or options["revoke_tokens"]
-        if not (role or options["password"] or revoke or active is not None or options["admin"] is not None):
+        asked = role or revoke or any(options[flag] for flag in ("password", "unlock", "forget_authenticator"))
+        if not asked and active is None and options["admin"] is None:
             raise CommandError("Say what to change; --help lists the options.")
         user = accounts.find_staff(name)
         typed = ask_password() if options["password"] else None
@@ -37,6 +40,10 @@ class Command(PitbookCommand):
             )
             if typed is not None:
                 accounts.set_password(user=user, password=typed)
+            if options["unlock"]:
+                sign_in.unlock(user=user)
+            if options["forget_authenticator"]:
+                sign_in.forget_authenticator(user=user)
             if revoke:
                 accounts.revoke_tokens(user=user)
             token = accounts.issue_token(user=user) if options["new_token"] else None

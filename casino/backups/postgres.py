@@ -1,0 +1,47 @@
+"""Backups of PostgreSQL, through its own pg_dump and pg_restore."""
+
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+from django.db import connection
+from psycopg.conninfo import make_conninfo
+
+from casino.core.errors import Malformed, WrongState
+
+SIGNATURE = b"PGDMP"
+# A restore belongs to whichever role makes it.
+_WITHOUT_ROLES = ("--no-owner", "--no-privileges")
+
+
+def _run(program: str, *arguments: str, connected: bool = True) -> str:
+    if not shutil.which(program):
+        raise WrongState("program_missing", f"{program} is not on PATH. It comes with PostgreSQL's client programs.")
+    given = {name: value for name, value in connection.get_connection_params().items() if isinstance(value, str | int)}
+    # Other users can read a command line, but not its environment.
+    password = {"PGPASSWORD": str(given.pop("password"))} if "password" in given else {}
+    target = ["--no-password", f"--dbname={make_conninfo('', **given)}"] if connected else []
+    done = subprocess.run(
+        [program, *target, *arguments], env=os.environ | password, capture_output=True, text=True, errors="replace"
+    )
+    if done.returncode:
+        raise WrongState("program_failed", " ".join(done.stderr.split())[:500] or f"{program} was stopped.")
+    return done.stdout
+
+
+def back_up(path: Path) -> None:
+    _run("pg_dump", "--format=custom", *_WITHOUT_ROLES, f"--file={path}")
+
+
+def restore(path: Path) -> None:
+    archive = str(path.resolve())
+    if " ledger_entry " not in _run("pg_restore", "--list", archive, connected=False):
+        raise Malformed("not_a_backup", f"{path} is a backup of some other program's database.")
+    # An installation that has been migrated, but never used, has tables that would be in the way.
+    with connection.cursor() as cursor:
+        tables = [*connection.introspection.django_table_names(), "django_migrations"]
+        cursor.execute(f"DROP TABLE IF EXISTS {', '.join(tables)}; DROP FUNCTION IF EXISTS pitbook_refuse")
+    _run("pg_restore", "--single-transaction", *_WITHOUT_ROLES, archive)
+    with connection.cursor() as cursor:
+        cursor.execute(f"ANALYZE {', '.join(connection.introspection.django_table_names(only_existing=True))}")

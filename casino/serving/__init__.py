@@ -1,0 +1,1 @@
+"""What surrounds every request: limits, logs, metrics and health checks."""

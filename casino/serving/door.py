@@ -1,0 +1,101 @@
+"""What every request meets before its view: limits of size and rate, and the clock on an idle sign-in."""
+
+import logging
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+from django.conf import settings
+from django.contrib.sessions.backends.base import SessionBase, UpdateError
+from django.db import DatabaseError, InterfaceError, OperationalError
+from django.http import HttpRequest, HttpResponse
+from django.template.loader import render_to_string
+from django.utils.translation import gettext as _
+
+from casino.core.errors import TooMany
+from casino.pit.views.uploads import LARGEST_UPLOAD
+from casino.serving.views import is_api
+from casino.staff import rates
+from casino.staff.api.problems import database_unavailable, problem
+
+_PROBES = ("/livez", "/healthz", "/readyz", "/metrics")
+# Checking a password takes as long as this many other requests.
+_COST_OF_A_SIGN_IN = 25
+_NOTE_ACTIVITY_SECONDS = 30
+
+logger = logging.getLogger(__name__)
+
+
+def _refusal(request: HttpRequest, status: int, code: str, message: str) -> HttpResponse:
+    if is_api(request):
+        response: HttpResponse = problem(status, code, message)
+    else:
+        response = HttpResponse(render_to_string("500.html", {"message": message}), status=status)
+    if status in (429, 503):
+        response["Retry-After"] = "1"
+    return response
+
+
+def _is_a_person_acting(request: HttpRequest) -> bool:
+    """A page that refreshes itself does not keep a sign-in alive."""
+    return "HX-Request" not in request.headers and request.GET.get("format") != "json"
+
+
+def _note_activity(session: SessionBase) -> None:
+    """Saving a session starts its time afresh. A database that takes no writes must not fail the page for that."""
+    now = int(time.time())
+    if not (session.modified or session.is_empty()) and now - session.get("active_at", 0) > _NOTE_ACTIVITY_SECONDS:
+        session["active_at"], session.modified = now, False
+        with suppress(UpdateError, DatabaseError, InterfaceError):
+            session.save()
+
+
+class Door:
+    def __init__(self, get_response: Callable[[HttpRequest], HttpResponse]) -> None:
+        self._get_response = get_response
+
+    def __call__(self, request: HttpRequest) -> HttpResponse:
+        response = self._refuse_body(request) or self._get_response(request)
+        if request.session.accessed and getattr(request, "admitted_as", None) and _is_a_person_acting(request):
+            _note_activity(request.session)
+        return response
+
+    def _refuse_body(self, request: HttpRequest) -> HttpResponse | None:
+        length, largest = request.META.get("CONTENT_LENGTH") or "", settings.DATA_UPLOAD_MAX_MEMORY_SIZE
+        if "HTTP_TRANSFER_ENCODING" in request.META and not length:
+            # Django would read such a body as empty, and for some routes an empty body means "all of it".
+            return _refusal(request, 411, "length_required", "Send the body with a Content-Length, and not in chunks.")
+        if not length.isdecimal() or (len(length) < 19 and int(length) <= largest):
+            return None
+        if is_api(request):
+            return _refusal(request, 413, "body_too_large", f"A request's body may be at most {largest:,} bytes.")
+        if len(length) >= 19 or int(length) > LARGEST_UPLOAD + largest:
+            message = _("An upload may be at most %s MB. `pitbook import_hands` takes larger logs.")
+            return _refusal(request, 413, "body_too_large", message % (LARGEST_UPLOAD // 2**20))
+        return None
+
+    def process_view(self, request: HttpRequest, view: Any, args: Any, route: Any) -> HttpResponse | None:
+        # The API admits its own callers, once it has read their token.
+        if request.path in _PROBES or hasattr(getattr(view, "cls", None), "operations"):
+            return None
+        name = request.resolver_match.url_name if request.resolver_match else None
+        try:
+            # A floor's scoreboards may all share one address.
+            if name not in ("scoreboard", "scorecard"):
+                is_sign_in = name == "sign-in" and request.method == "POST"
+                rates.admit(request, None if is_sign_in else request.user, cost=_COST_OF_A_SIGN_IN if is_sign_in else 1)
+        except TooMany as error:
+            return _refusal(request, error.status, error.code, error.message)
+        except (OperationalError, InterfaceError) as error:
+            return self.process_exception(request, error)
+        return None
+
+    def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
+        if not isinstance(error, OperationalError | InterfaceError):
+            return None
+        logger.error("The database is unavailable: %s", error)
+        if is_api(request):
+            return database_unavailable()
+        message = _("The database is unavailable. Reload this page to try again: nothing will be done twice.")
+        return _refusal(request, 503, "database_unavailable", message)

@@ -1,0 +1,50 @@
+"""Request rates. Each process counts for itself, which is approximate but keeps Redis off the dealer's path."""
+
+import ipaddress
+import threading
+import time
+from typing import Any
+
+from django.conf import settings
+from django.http import HttpRequest
+
+from casino.core.errors import TooMany
+
+STRANGERS_A_SECOND = 50
+# An allowance that goes unused builds up for this long.
+BURST_SECONDS = 20
+_MOST_REMEMBERED = 10_000
+
+# For each caller: the moment until which their allowance has been spent.
+_spent_until: dict[int | str, float] = {}
+_lock = threading.Lock()
+
+
+def address_of(request: HttpRequest) -> str:
+    """Only the proxy's own addition to X-Forwarded-For can be trusted."""
+    forwarded = request.META.get("HTTP_X_FORWARDED_FOR", "") if settings.PITBOOK_HTTPS else ""
+    try:
+        return str(ipaddress.ip_address(forwarded.rpartition(",")[2].strip()))
+    except ValueError:
+        return str(request.META.get("REMOTE_ADDR") or "0.0.0.0")
+
+
+def admit(request: HttpRequest, user: Any, *, cost: int = 1) -> None:
+    """Count a request against a member of staff or, if `user` is none, against its address."""
+    is_staff = bool(user and user.is_authenticated)
+    caller, rate = (user.pk, settings.PITBOOK_RATE_LIMIT) if is_staff else (address_of(request), STRANGERS_A_SECOND)
+    request.admitted_as = user.username if is_staff else None  # type: ignore[attr-defined]
+    with _lock:
+        now = time.time()
+        # A clock that is put back must not leave a debt.
+        until = min(max(_spent_until.get(caller, now), now), now + BURST_SECONDS) + cost / rate
+        if until > now + BURST_SECONDS:
+            _spent_until[caller] = until - cost / rate
+            raise TooMany("too_many_requests", "That is too many requests. Wait a moment, and try again.")
+        if len(_spent_until) >= _MOST_REMEMBERED:
+            forget_all()
+        _spent_until[caller] = until
+
+
+def forget_all() -> None:
+    _spent_until.clear()

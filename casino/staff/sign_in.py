@@ -1,0 +1,71 @@
+"""Signing in to the pages: a password, a code from an authenticator for those who have one, and the lock-out."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from axes.utils import reset
+from django.contrib.auth.backends import ModelBackend
+from django.db import transaction
+from django.http import HttpRequest
+from django_otp.plugins.otp_totp.models import TOTPDevice
+
+from casino.core.errors import AgainstRules
+from casino.core.text import lookup_key
+from casino.staff.models import User
+from ledger.journal import log_house_event
+
+
+class StaffBackend(ModelBackend):
+    """A wrong code fails just as a wrong password does, so it tells a guesser nothing and counts against them."""
+
+    def authenticate(
+        self, request: HttpRequest | None, username: str | None = None, password: str | None = None, **kwargs: Any
+    ) -> User | None:
+        user = super().authenticate(request, username, password)
+        return user if user and accepts_code(user, kwargs.get("code", "")) else None
+
+
+def name_tried(request: HttpRequest, credentials: Mapping[str, Any] | None) -> str:
+    """So that `Mei` and `MEI` share one count of failures."""
+    return lookup_key((credentials or request.POST).get("username") or "")[:255]
+
+
+def has_authenticator(user: User) -> bool:
+    return bool(TOTPDevice.objects.filter(user=user, confirmed=True).exists())
+
+
+@transaction.atomic
+def accepts_code(user: User, code: str) -> bool:
+    """Each code works once. Someone with no authenticator needs none."""
+    device = TOTPDevice.objects.select_for_update().filter(user=user, confirmed=True).first()
+    return device is None or bool(device.verify_token("".join(code.split())))
+
+
+def authenticator_to_confirm(user: User) -> TOTPDevice:
+    return TOTPDevice.objects.filter(user=user, confirmed=False).first() or TOTPDevice.objects.create(
+        user=user, confirmed=False, name="authenticator"
+    )
+
+
+@transaction.atomic
+def confirm_authenticator(*, user: User, code: str) -> None:
+    device = authenticator_to_confirm(user)
+    if not device.verify_token("".join(code.split())):
+        raise AgainstRules("wrong_code", "That is not the code that the app should show. Check the phone's clock.")
+    device.confirmed = True
+    device.save()
+    log_house_event("authenticator_set", f"{user.username} now signs in with an authenticator.", actor_id=user.pk)
+
+
+@transaction.atomic
+def forget_authenticator(*, user: User, actor: User | None = None) -> None:
+    if has_authenticator(user):
+        memo = f"{user.username}'s authenticator was removed."
+        log_house_event("authenticator_removed", memo, actor_id=actor.pk if actor else None)
+    TOTPDevice.objects.filter(user=user).delete()
+
+
+@transaction.atomic
+def unlock(*, user: User, actor: User | None = None) -> None:
+    if reset(username=user.key):
+        log_house_event("staff_unlocked", user.username, actor_id=actor.pk if actor else None)

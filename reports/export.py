@@ -1,0 +1,153 @@
+"""A period's records as plain files in one ZIP, for reading without Pitbook."""
+
+import csv
+import hashlib
+import io
+import json
+import zipfile
+from collections.abc import Callable, Iterator
+from datetime import datetime
+from importlib import resources
+from pathlib import Path
+from typing import Any
+
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from casino.core.database import snapshot
+from casino.core.days import Days
+from casino.core.house import currency, house
+from ledger.models import Entry, Record, Transfer
+from reports import formats
+from reports.formats.delimited import inert
+from reports.hold.report import hold_report
+from reports.hold.scope import By, Scope
+from reports.models import StoredReport
+from reports.nightly import files
+from reports.reconciliation.records import record_models
+from tables.models import Bet, Patron, Position, Table
+
+FORMAT_VERSION = 1
+
+# Each column's heading, and the lookup that gives its value.
+Columns = dict[str, str]
+
+_OF_AN_ENTRY = {
+    "entry": "id",
+    "table": "book__table__code",
+    "gaming_day": "gaming_day",
+    "time": "occurred_at",
+    "by": "actor__username",
+    "note": "memo",
+}
+# What a person knows a record by. Any other reference stays an id, which is that record's `entry`.
+_NAMED = {
+    "table_id": {},
+    "patron_id": {"patron": "patron__card"},
+    "dealer_id": {"dealer": "dealer__username"},
+    "shoe_id": {"shoe": "shoe__number"},
+    "box_id": {"box": "box__number"},
+    "slip_id": {"slip": "slip_id", "slip_kind": "slip__kind", "slip_number": "slip__number"},
+    "position_id": {"position": "position_id", "seat": "position__seat", "patron": "position__patron__card"},
+}
+
+
+def _through(prefix: str, columns: Columns) -> Columns:
+    return {heading: prefix + lookup for heading, lookup in columns.items()}
+
+
+def _record_columns(model: type[Record]) -> Columns:
+    columns = _through("entry__", _OF_AN_ENTRY)
+    for field in model.sealed:
+        columns = columns | _NAMED.get(field, {field.removesuffix("_minor").removesuffix("_id"): field})
+    return columns | ({"patron": "patron__card"} if "patron_id" in model.sealed else {})
+
+
+def _sheets(scope: Scope) -> Iterator[tuple[str, QuerySet[Any], Columns]]:
+    entry = _OF_AN_ENTRY | {"kind": "kind", "shift": "shift", "dealer": "custodian__username"}
+    entry |= {"recorded": "recorded_at", "reverses": "reverses", "sequence": "sequence", "hash": "hash"}
+    yield "entries", Entry.objects.filter(scope.entries("")), entry
+
+    transfer = _through("entry__", _OF_AN_ENTRY | {"kind": "kind"}) | {"amount": "amount_minor"}
+    for side in ("debit", "credit"):
+        transfer |= {side: f"{side}__kind", f"{side}_account": side, f"{side}_balance": f"{side}_balance_minor"}
+    yield "transfers", Transfer.objects.filter(scope.entries("entry__")), transfer
+
+    hand = {"shoe": "shoe__number", "hand": "number", "voided_by": "void"}
+    hand |= {name: name for name in ("player_cards", "banker_cards", "winner")}
+    bet = _through("hand__entry__", _OF_AN_ENTRY) | _through("hand__", hand) | _NAMED["position_id"]
+    bet |= {"bet": "wager", "amount": "stake_minor", "result": "result", "won": "net_minor"}
+    yield "bets", Bet.objects.filter(scope.entries("hand__entry__")), bet | {"commission": "commission_minor"}
+
+    for model in dict.fromkeys(record_models().values()):
+        if model is not StoredReport:
+            name = str(model._meta.verbose_name_plural).replace(" ", "_")
+            yield name, model._default_manager.filter(scope.entries("entry__")), _record_columns(model)
+    yield "tables", Table.objects.filter(scope.on_table("pk")), {"table": "code", "kind": "kind", "seats": "seats"}
+    seated = Position.objects.filter(scope.on_table("table"), entry__gaming_day__lte=scope.last).values("patron")
+    yield "patrons", Patron.objects.filter(pk__in=seated), {"patron": "card", "name": "name"}
+
+
+def _writer_for(lookup: str, days: Days) -> Callable[[Any], Any]:
+    money = currency().text
+
+    def write(value: Any) -> Any:
+        match value:
+            case None:
+                return ""
+            case int() if lookup.endswith("_minor"):
+                return money(value)
+            case list() if lookup == "chips":
+                return "; ".join(f"{how_many} x {money(denomination)}" for denomination, how_many in value)
+            case datetime():
+                return days.local(value).isoformat(sep=" ", timespec="seconds")
+            case bytes() | memoryview():
+                return value.hex()
+            case list() | dict():
+                return json.dumps(value, ensure_ascii=False, sort_keys=True)
+        return inert(value) if isinstance(value, str) else value
+
+    return write
+
+
+def _add_sheet(archive: zipfile.ZipFile, name: str, rows: QuerySet[Any], columns: Columns) -> int:
+    days, count = Days(), 0
+    writers = [_writer_for(lookup, days) for lookup in columns.values()]
+    with io.TextIOWrapper(archive.open(f"{name}.csv", "w", force_zip64=True), "utf-8-sig", newline="") as text:
+        sheet = csv.writer(text)
+        sheet.writerow(columns)
+        for row in rows.order_by("pk").values_list(*columns.values()).iterator(5000):
+            sheet.writerow([write(value) for write, value in zip(writers, row, strict=True)])
+            count += 1
+    return count
+
+
+def _checksums(archive: zipfile.ZipFile) -> Iterator[str]:
+    for name in archive.namelist():
+        with archive.open(name) as member:
+            yield f"{hashlib.file_digest(member, 'sha256').hexdigest()}  {name}\n"  # type: ignore[arg-type]
+
+
+def export(scope: Scope, path: Path) -> dict[str, int]:
+    """Returns how many rows each sheet has."""
+    with snapshot(), zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
+        counts = {name: _add_sheet(archive, name, rows, columns) for name, rows, columns in _sheets(scope)}
+        hold = hold_report(scope, By.DAY)
+        archive.writestr("hold_by_day.csv", formats.as_file(hold, "csv").content)
+        nights = StoredReport.objects.filter(day__range=(scope.first, scope.last)).order_by("day", "revision")
+        for report in nights.iterator(10) if scope.table_ids is None else ():
+            for file in files.files_of(report, ("json", "text")):
+                archive.writestr(f"nightly/{file.name}", file.content)
+        about = {
+            "Casino": house().name,
+            "Gaming days": f"{scope.first} to {scope.last}" + (f", at {hold['table']}" if hold["table"] else ""),
+            "Currency": currency().code,
+            "Exported": f"{timezone.now():%Y-%m-%d %H:%M} UTC",
+            "Format version": FORMAT_VERSION,
+            "Play": "SIMULATED, in part or whole" if hold["simulated"] else "",
+        }
+        guide = resources.files("reports").joinpath("templates/reports/export.txt").read_text("utf-8")
+        facts = "".join(f"{label}: {value}\n" for label, value in about.items() if value)
+        archive.writestr("README.txt", f"{facts}\n{guide}")
+        archive.writestr("SHA256SUMS", "".join(_checksums(archive)))
+    return counts

@@ -1,0 +1,221 @@
+"""With the guards dropped, every kind of row is changed, deleted and forged. `reconcile` must name each."""
+
+import json
+import re
+from contextlib import contextmanager
+from datetime import date, datetime, timedelta
+
+import pytest
+from django.core.management.base import CommandError
+from django.db import IntegrityError, connection, transaction
+from django.db.models import F
+
+from ledger.chain import EntryRow, TransferRow, entry_hash, record_digest
+from ledger.models import Account, Book, Entry, Transfer
+from reports.models import StoredReport
+from reports.reconciliation.books import reconcile
+from reports.reconciliation.records import record_models
+from tables.models import Bet, BetRow, Hand, Table
+from tests.support.cast import BANKER_WINS, findings, run
+from tests.support.full_day import play_a_full_day
+from tests.support.tampering import drop_guards, tamper
+
+RECORDS = list(dict.fromkeys(record_models().values()))
+UNUSED = 10**6
+
+
+@pytest.fixture
+def floor(clock, db):
+    return play_a_full_day(clock)
+
+
+@contextmanager
+def undone():
+    with transaction.atomic():
+        yield
+        transaction.set_rollback(True)
+
+
+def another(field, value):
+    """A different value that the column can hold. A reference is left dangling, as a dropped key would allow."""
+    if field.is_relation or value is None:
+        return UNUSED
+    match value:
+        case bool():
+            return not value
+        case int():
+            return value - 1 if field.name == "paid_minor" and value else value + 1000
+        case datetime() | date():
+            return value - timedelta(days=1)
+        case str():
+            return value[:-1] + "x"
+        case bytes() | memoryview():
+            return bytes(32)
+    return [*value, value[0]] if isinstance(value, list) else value | {"decks": 6}
+
+
+def delete(row):
+    with connection.cursor() as cursor:
+        cursor.execute(f"DELETE FROM {row._meta.db_table} WHERE {row._meta.pk.column} = %s", [row.pk])
+
+
+def missed(what, table, entry_id, damage):
+    """Nothing if a fault names this table and record."""
+    with undone():
+        damage()
+        faults = [f for f in reconcile().findings if f.level == "fault" and f.code != "guard_missing"]
+    named = [f for f in faults if f.entry_id == entry_id or re.search(rf"\b{entry_id}\b", f.message)]
+    return [] if table in {fault.table for fault in named} else [(what, faults)]
+
+
+def table_of(entry):
+    return Table.objects.filter(pk=entry.book_id).values_list("code", flat=True).first()
+
+
+def changes(row, names, table, entry_id):
+    for name in names:
+        field = row._meta.get_field(name)
+        new = {name: another(field, getattr(row, name))}
+        yield f"{row._meta.label}.{name}", table, entry_id, lambda new=new: rows_like(row).update(**new)
+    yield f"{row._meta.label} deleted", table, entry_id, lambda: delete(row)
+
+
+def rows_like(row):
+    return type(row).objects.filter(pk=row.pk)
+
+
+def forged(row, **values):
+    """A copy of a row. Whatever must be unique is made so."""
+    copy = rows_like(row).get()
+    for name, value in values.items():
+        setattr(copy, name, value)
+    for field in [None, *(field for field in row._meta.fields if not field.primary_key and field.name != "table")]:
+        if field:
+            setattr(copy, field.attname, another(field, getattr(copy, field.attname)))
+        try:
+            with transaction.atomic():
+                return type(row).objects.bulk_create([copy])
+        except IntegrityError:
+            continue
+    raise AssertionError(f"{row._meta.label} could not be forged.")
+
+
+def test_every_sealed_field_of_every_kind_of_record_is_watched(floor):
+    assert findings(level="fault") == []
+    drop_guards()
+    trials = []
+    for model in RECORDS:
+        row = model.objects.order_by("pk").first()
+        assert row, f"The day has no {model.__name__}."
+        host = Entry.objects.filter(book=row.entry.book).exclude(kind__in=model.entry_kinds).order_by("pk").last()
+        table = table_of(row.entry)
+        trials += changes(row, model.sealed, table, row.pk)
+        trials.append((f"{model.__name__} forged", table, host.pk, lambda row=row, host=host: forged(row, pk=host.pk)))
+
+    assert [miss for trial in trials for miss in missed(*trial)] == []
+    print(f"{len(trials)} trials on {len(RECORDS)} kinds of record")
+
+
+def test_every_field_of_a_bet_a_transfer_an_entry_and_an_account_is_watched(floor):
+    drop_guards()
+    bet = Bet.objects.order_by("pk").first()
+    entry = bet.hand.entry
+    transfer, iou = entry.transfers.first(), Account.objects.get(kind="commission_due", holder=bet.position_id)
+    here = ("BAC-1", entry.pk)
+    trials = [
+        *changes(bet, BetRow._fields, *here),
+        *changes(transfer, TransferRow._fields, *here),
+        *changes(entry, [*(name for name in EntryRow._fields if name != "id"), "hash"], *here),
+        *changes(iou, ["book_id", "kind", "holder"], *here),
+        *list(changes(iou, ["party", "balance_minor"], "BAC-1", iou.pk))[:-1],
+        ("Bet forged", *here, lambda: forged(bet, pk=None)),
+        ("Transfer forged", *here, lambda: forged(transfer, pk=None)),
+        ("Account forged", "BAC-1", UNUSED, lambda: forged(iou, pk=UNUSED, holder=UNUSED, balance_minor=500)),
+        ("Entry forged", "BAC-1", UNUSED, lambda: forged(entry, pk=UNUSED, sequence=entry.book.last_sequence + 1)),
+    ]
+
+    assert [miss for trial in trials for miss in missed(*trial)] == []
+    print(f"{len(trials)} trials")
+
+
+def cut_off_the_last_hand(code):
+    """And leave no loose end: the head and the balances go back to what they were."""
+    entry = Hand.objects.filter(shoe__table__code=code).order_by("pk").last().entry
+    for transfer in entry.transfers.all():
+        Account.objects.filter(pk=transfer.debit_id).update(balance_minor=F("balance_minor") - transfer.amount_minor)
+        Account.objects.filter(pk=transfer.credit_id).update(balance_minor=F("balance_minor") + transfer.amount_minor)
+    for row in (*Bet.objects.filter(hand=entry.pk), *entry.transfers.all(), Hand.objects.get(pk=entry.pk), entry):
+        delete(row)
+    last = Entry.objects.filter(book=entry.book_id).order_by("sequence").last()
+    Book.objects.filter(pk=entry.book_id).update(last_sequence=last.sequence, head=last.hash)
+
+
+def rehash(book):
+    previous = b""
+    for row in book.entries.order_by("sequence").values_list(*EntryRow._fields):
+        transfers = Transfer.objects.filter(entry=row[1]).order_by("id").values_list(*TransferRow._fields)
+        previous = entry_hash(previous, EntryRow._make(row), map(TransferRow._make, transfers))
+        Entry.objects.filter(pk=row[1]).update(hash=previous)
+    Book.objects.filter(pk=book.pk).update(head=previous)
+
+
+def reseal(record, lines=()):
+    digest = record_digest([getattr(record, name) for name in record.sealed], lines)
+    Entry.objects.filter(pk=record.pk).update(digest=digest)
+    rehash(record.entry.book)
+
+
+def faults(*arguments):
+    return [(fault["table"], fault["code"]) for fault in findings(*map(str, arguments), level="fault")]
+
+
+def test_a_tail_cut_off_neatly_is_caught_by_the_last_report(floor):
+    drop_guards()
+    cut_off_the_last_hand("BAC-2")
+    tamper()
+    assert ("BAC-2", "history_rewritten") in faults()
+
+
+def test_a_tail_that_no_report_has_seen_can_be_cut_off_unnoticed(floor):
+    """The limit that the manual states."""
+    floor.two.deal(BANKER_WINS, (1, "player", "10"))
+    drop_guards()
+    cut_off_the_last_hand("BAC-2")
+    tamper()
+    assert faults() == []
+
+
+def test_chains_rewritten_from_end_to_end_are_caught_only_against_an_earlier_report_file(floor, report_folder):
+    kept = report_folder / "hold-2026-03-14-r1.json"
+    assert faults("--against", kept) == []
+    drop_guards()
+    hand = Hand.objects.order_by("pk").first()
+    rows_like(hand).update(player_cards="Q 6")
+    reseal(rows_like(hand).get(), list(hand.bets.order_by("id").values_list(*BetRow._fields)))
+    tamper()
+    assert faults() == [("BAC-1", "history_rewritten")]
+
+    drop_guards()
+    report = StoredReport.objects.get()
+    rows_like(report).update(text=json.dumps(report.body | {"heads": []}))
+    reseal(rows_like(report).get())
+    tamper()
+
+    assert faults() == []
+    assert faults("--against", kept) == [("BAC-1", "history_rewritten")]
+
+
+def test_a_table_that_has_vanished_is_named(floor):
+    drop_guards()
+    with undone():
+        delete(Table.objects.get(code="BAC-2"))
+        assert ("bac-2", "record_missing") in faults()
+
+
+@pytest.mark.parametrize(
+    "content", [b"", b"%PDF", b'{"totals": {}}', b'{"heads": [{"book": "1"}]}', b"[" * 10**5], ids=len
+)
+def test_a_file_that_is_no_nightly_report_is_refused(db, tmp_path, content):
+    (tmp_path / "hold.json").write_bytes(content)
+    with pytest.raises(CommandError, match="is not a nightly report's JSON file"):
+        run("reconcile", "--against", str(tmp_path / "hold.json"))

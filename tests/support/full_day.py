@@ -1,0 +1,56 @@
+"""A day on two tables that leaves at least one of every kind of record."""
+
+from types import SimpleNamespace
+
+from reports.nightly.jobs import run_due_work
+from tests.support.cast import BANKER_WINS, PLAYER_WINS, TIE, Game, Staff, explain_everything
+
+DAY = "2026-03-14"
+
+
+def play_a_full_day(clock):
+    """BAC-1 is closed and counted, and the day is signed off. BAC-2 is still in play."""
+    clock("14 20:00")
+    boss, dealer, cage, auditor = (Staff(role, role) for role in ("pit_boss", "dealer", "cage", "auditor"))
+    one = Game("BAC-1", boss, dealer, side_bets=["player_pair", "dragon_7"]).start()
+    two = Game("BAC-2", boss, Staff("second dealer", "dealer")).start()
+    auditor.post(f"/counts/{one.opener['id']}/sign")
+    cage.post("/patrons", patron="P1001", name="陈大文", credit_limit="5000")
+    cage.post("/cage/opening-markers", patron="P1001", amount="300")
+    boss.post("/tables/BAC-1/opening-ious", patron="=P1002", amount="15")
+
+    one.sit(1, "P1001", buy_in="2000")
+    one.sit(2)
+    boss.post("/tables/BAC-1/seats/1/marker", amount="1000")
+    mistake = one.do("seats/2/buy-in", amount="900")
+    boss.post(f"/buy-ins/{mistake['buy_in_id']}/void", reason="Keyed at the wrong table")
+    one.deal(BANKER_WINS, (1, "banker", "200"), (2, "player_pair", "10"))
+    one.do("shoe/misdeal", cards=["5", "5"], reason="Dealt from the wrong side")
+    wrong = one.deal(TIE, (1, "banker", "100"), (2, "tie", "25"))
+    boss.post(f"/hands/{wrong['id']}/void", reason='=Seen on "camera", twice')
+    one.deal(PLAYER_WINS, (1, "banker", "400"), (2, "player", "50"))
+    one.deal(BANKER_WINS, (2, "banker", "600"))
+    one.do("seats/1/move", to="3")
+    one.do("marker-payments", patron="P1001", amount="400", means="chips")
+    fill = boss.post("/tables/BAC-1/fills", chips={"100": 10})["id"]
+    cage.post(f"/slips/{fill}/issue")
+    dealer.post(f"/slips/{fill}/receive")
+    one.leave(2, paid="0")
+    unpaid = next(debt["id"] for debt in boss.get("/debts", kind="commission")["debts"] if debt["patron"] is None)
+    dealer.post(f"/debts/{unpaid}/settle", table="BAC-1", amount="10")
+    boss.post(f"/debts/{unpaid}/write-off", reason="Will not be back")
+
+    clock("14 23:00")
+    one.close(tray=f"{int(one.tray().partition('.')[0]) - 25}")
+    cage.post("/tables/BAC-1/drop", counted="2000")
+    # This patron always picks the side that the first card favours, which raises an alert.
+    two.sit(1, "P2001", buy_in="500")
+    for high, low in [(high, low) for high in "89" for low in "0A2345"] * 2:
+        two.deal((f"{high} 0", f"0 {low}"), (1, "player", "10"))
+        two.deal((f"{low} 0", f"0 {high}"), (1, "banker", "10"))
+
+    clock("15 07:00")
+    run_due_work()
+    explain_everything(auditor, DAY)
+    auditor.post(f"/reports/nightly/{DAY}/sign-off", revision=1)
+    return SimpleNamespace(boss=boss, dealer=dealer, cage=cage, auditor=auditor, one=one, two=two)
