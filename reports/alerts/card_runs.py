@@ -19,7 +19,7 @@ EARLIER_SHOES = 4
 SHORTEST_RUN = 7
 # No floor's threshold is above this, so a likelier run is not kept.
 _WORTH_KEEPING = 0.002
-_MOST_CARDS_KEPT = 60
+_MOST_CARDS_WEIGHED = 26
 _VALUES = {rank: Card(rank).value for rank in RANKS + UNNAMED_TEN}
 
 
@@ -84,26 +84,36 @@ def _starts(own: _Source, sources: Sequence[_Source]) -> Iterator[tuple[int, _So
                 yield start, source, at
 
 
+def _chances_along(cards: Sequence[Card], copied: Sequence[Card], size: int, tries: int) -> list[float]:
+    """The chance of the run so far, after each card that agrees."""
+    chance, chances = float(tries), list[float]()
+    for card, other in zip(cards[:_MOST_CARDS_WEIGHED], copied, strict=False):
+        if not (match := _chance_of_match(card, other)):
+            break
+        chance *= match * size / max(1, size - len(chances))
+        chances.append(min(1.0, chance))
+    return chances
+
+
 def _strongest_run(shoe: ShoeRecord, own: list[_Source], earlier: list[_Source]) -> dict[str, Any] | None:
     sources, size = [*_new_decks(), *own, *earlier], 52 * shoe.terms.decks
     # Every place in a whole shoe against every place in a source, so that looking after each hand costs nothing.
     tries = size * (2 * size + sum(len(source.keys) for source in (*_new_decks(), *earlier)))
-    best, found = _WORTH_KEEPING, None
-    for start, source, at in _starts(own[0], sources):
-        chance, chances = float(tries), list[float]()
-        for card, other in zip(shoe.cards[start : start + _MOST_CARDS_KEPT], source.cards[at:], strict=False):
-            if not (match := _chance_of_match(card, other)):
-                break
-            chance *= match * size / max(1, size - len(chances))
-            chances.append(min(1.0, chance))
-        if len(chances) >= SHORTEST_RUN and chance < best:
-            best, found = chance, (start, source, chances)
-            if chance <= SMALLEST_CHANCE:
-                break
-    if found is None:
+    runs = [
+        (start, source, chances)
+        for start, source, at in _starts(own[0], sources)
+        if len(chances := _chances_along(shoe.cards[start:], source.cards[at:], size, tries)) >= SHORTEST_RUN
+        and chances[-1] < _WORTH_KEEPING
+    ]
+    if not runs:
         return None
-    start, source, chances = found
+    start, source, chances = min(runs, key=lambda run: max(SMALLEST_CHANCE, run[2][-1]))
     end = start + len(chances)
+    # The auditor needs every hand of a long run, so runs that overlap it carry it on. They add nothing to the odds.
+    for later, other, more in runs:
+        if later < end and other.shoe_number == source.shoe_number:
+            end = max(end, later + len(more))
+    chances += chances[-1:] * (end - start - len(chances))
     # A run among discards alone shows with the next hand.
     hands = [hand for hand in shoe.hands if hand.end > start]
     hands = hands[: 1 + sum(hand.end < end for hand in hands)]

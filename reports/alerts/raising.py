@@ -88,9 +88,11 @@ def _store(day: date, suspicion: Suspicion, text: dict[str, Any]) -> Alert | Non
     subject = suspicion.case.subject
     with transaction.atomic():
         lock_house_book()
-        raised = _last_alerts(_alerts_near(day, suspicion.kind).filter(subject=subject), day)
-        if raised.get(subject, date.min) >= suspicion.first_day:
+        others = list(_alerts_near(day, suspicion.kind).filter(subject=subject))
+        if _last_alerts(others, day).get(subject, date.min) >= suspicion.first_day:
             return None  # Another worker got there first.
+        if before := [other.day.isoformat() for other in others if other.day < day]:
+            text = text | {"evidence": [*text["evidence"], ("Also raised, on earlier evidence", ", ".join(before))]}
         alert = Alert(day=day, kind=suspicion.kind, subject=subject, text=json.dumps(text, separators=(",", ":")))
         log_house_event("alert_raised", text["message"], actor_id=None, record=alert)
     logger.info("Alert for %s: %s", day, text["message"])

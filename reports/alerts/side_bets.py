@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from functools import lru_cache
+from statistics import NormalDist
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,6 +16,7 @@ import numpy as np
 from reports.alerts.examining import Case, Detector, Result
 from reports.alerts.records import HandRecord, ShoeRecord, TableDay
 from reports.alerts.stakes import Floats
+from reports.chances import normal_tail
 from tables.baccarat import MAIN_BETS, RANKS, SIDE_BETS, Card, QuickOdds, Wager, can_deal, shoe_states
 from tables.baccarat.quick_odds import Integers
 from tables.terms import Terms
@@ -111,10 +113,11 @@ def _reference(offer: str, depth: int, shuffles: int) -> Floats:
 
 
 def _combined_chance(shoes: Sequence[Sequence[Sequence[Any]]], shuffles: int) -> float:
-    """Ranks each shoe among shuffles with the same bets at the same depths, and joins them by Fisher's method."""
-    from scipy.special import gammaincc  # Slow to load, and seldom needed.
+    """Ranks each shoe among shuffles with the same bets at the same depths, and adds the ranks' normal scores.
 
-    surprise = 0.0
+    A counter is a little ahead in every shoe, which a sum shows sooner than a method that looks for a few extremes.
+    """
+    score = 0.0
     for rows in shoes:
         reference = np.zeros(shuffles)
         for _, offer, _, _, placed in rows:
@@ -122,8 +125,8 @@ def _combined_chance(shoes: Sequence[Sequence[Sequence[Any]]], shuffles: int) ->
                 reference += stake * _reference(offer, depth, shuffles)
         # The evidence is rounded, and a tie must count against the alert.
         as_good = np.count_nonzero(reference >= sum(expected - 0.001 for *_, expected, _ in rows))
-        surprise -= math.log((1 + as_good) / (1 + shuffles))
-    return float(gammaincc(len(shoes), surprise))
+        score -= NormalDist().inv_cdf((1 + int(as_good)) / (2 + shuffles))
+    return normal_tail(score / math.sqrt(len(shoes)))
 
 
 def _test(case: Case) -> Result | None:

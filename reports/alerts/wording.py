@@ -123,7 +123,10 @@ class _Telling:
             (f"Average of the floor's {self._facts['floor_boxes']:,} boxes", _money(self._facts["usual"])),
         ]
         worst = sorted(self._window, key=lambda sighting: sum(sighting.figures))[:10]
-        evidence += [(f"{each.day}, {self._codes[each.table]}", _money(sum(each.figures))) for each in sorted(worst)]
+        evidence += [
+            (f"Over/short at {self._codes[each.table]} on {each.day}", _money(sum(each.figures)))
+            for each in sorted(worst)
+        ]
         return _Words(message, evidence, [], {})
 
     def uncollected_commission(self) -> _Words:

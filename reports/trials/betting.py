@@ -25,8 +25,9 @@ class Layout:
     def __init__(self, terms: Terms) -> None:
         self.terms, self.wagers = terms, ("player", "banker", "tie", *terms.side_bets)
         self.settlements = cache(lambda wager, stake: settlements(terms.wager(self.wagers[wager]), stake))
+        self.within_limits = cache(self._within_limits)
 
-    def within_limits(self, wager: int, stake_minor: int) -> int:
+    def _within_limits(self, wager: int, stake_minor: int) -> int:
         low, high = self.terms.limits_for(self.wagers[wager])
         low = low or 1
         return max(low, min(stake_minor, high or stake_minor) // low * low)

@@ -1,3 +1,4 @@
+import gc
 from typing import Any
 
 from django.core.management.base import CommandError, CommandParser
@@ -33,6 +34,8 @@ class Command(PitbookCommand):
             return
         if months < 1:
             raise CommandError("The trials need at least one month.")
+        # Millions of short-lived tuples would have the collector walk a month of evidence again and again.
+        gc.set_threshold(200_000)
         with tqdm(total=months * NIGHTS_A_MONTH, unit="night", desc="Playing", disable=None, leave=False) as bar:
             measured = measure(seed=seed, months=months, after_each_night=bar.update)
         self.stdout.write(printing.as_text(measured))
