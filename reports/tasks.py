@@ -3,10 +3,14 @@
 from datetime import date
 
 from celery import shared_task
+from kombu.transport import redis
 
 from reports import alerts
 from reports.models import StoredReport
 from reports.nightly import files, jobs, mail, schedule
+
+# A worker that loses Redis would try to hand its waiting messages back over the closed connection, and die of it.
+redis.Channel.do_restore = False
 
 
 @shared_task(name="reports.queue_due_work")

@@ -147,7 +147,15 @@ class OnPostgres(SetUp):
         self.broker = self._start(Redis(self.folder))
         self.environment |= {"DATABASE_URL": self.database.url, "CELERY_BROKER_URL": self.broker.url}
         self._install(staff)
-        gunicorn = (sys.executable, "-m", "gunicorn", "casino.wsgi", "--preload", "--no-control-socket")
+        gunicorn = (
+            sys.executable,
+            "-m",
+            "gunicorn",
+            "casino.wsgi",
+            "--preload",
+            "--keep-alive=75",
+            "--no-control-socket",
+        )
         celery = (sys.executable, "-m", "celery", "--skip-checks", "--app=casino.celery")
         self.web = self._start_pitbook("gunicorn", *gunicorn, "--threads=4", f"--bind=127.0.0.1:{self.port}")
         self.worker = self._start_pitbook("worker", *celery, "worker", "--concurrency=2")

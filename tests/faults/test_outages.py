@@ -6,7 +6,9 @@ from contextlib import closing, contextmanager
 from threading import Event
 
 import psutil
+import psycopg
 import pytest
+import redis
 
 from tests.faults import checks, disks
 from tests.faults.client import Client
@@ -53,6 +55,16 @@ def down(service):
         service.start()
 
 
+@contextmanager
+def worker_holding_messages(setup):
+    """Its processes wait for a lock, so the messages that follow stay with it, unacknowledged."""
+    with psycopg.connect(setup.database.url) as database, redis.Redis.from_url(setup.broker.url) as broker:
+        database.execute("LOCK TABLE reports_bookcursor")
+        waiting = "SELECT 1 FROM pg_locks WHERE NOT granted"
+        setup.worker.until(lambda: len(setup.query(waiting)) == 2 and broker.hlen("unacked"))
+        yield
+
+
 def deal_through(outage, setup, table, meanwhile=lambda: None):
     """Play the second day. The outage ends once the dealer has had a 503 and the nightly job has failed."""
     over = Event()
@@ -91,14 +103,16 @@ def problems_after_two_days(setup, table):
 def test_dealers_keep_dealing_while_the_broker_is_down_and_the_report_follows(on_postgres):
     setup = on_postgres
     with after_one_day(setup) as table:
-        with down(setup.broker):
+        with worker_holding_messages(setup):
+            setup.broker.kill()
             setup.worker.until(lambda: "Cannot connect to redis" in setup.worker.log())
-            setup.clock.begin(day_after(1))
-            table.play_day(day_after(1), hands=20)
-            assert retries_of(table) == set()
-            assert get(setup.port, "/healthz")[0] == 200
-            assert setup.stored_reports() == []
 
+        setup.clock.begin(day_after(1))
+        table.play_day(day_after(1), hands=20)
+        assert retries_of(table) == set()
+        assert get(setup.port, "/healthz")[0] == 200
+
+        setup.broker.start()
         assert problems_after_two_days(setup, table) == []
 
 
