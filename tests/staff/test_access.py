@@ -114,5 +114,7 @@ def test_a_dealer_acts_only_at_the_table_that_they_have_taken(game, other_game, 
             path = route.format_map(PARTS | {"code": "BAC-2", "id": ids.get(route.partition("/")[0])})
             codes[route] = dealer.refused(f"/{path}", **bodies.get(route.rpartition("/")[2], {}))["code"]
 
-    assert {route: code for route, code in codes.items() if code != "not_your_table"} == {}
+    assert {route: code for route, code in codes.items() if code != "not_your_table"} == {
+        "tables/{code}/dealer/release": "wrong_role"
+    }
     assert (len(codes), Entry.objects.count()) == (20, entries)

@@ -52,8 +52,10 @@ def test_schemathesis_finds_no_error_and_no_mismatch(clock, db, request, setting
         signal.disconnect(close_old_connections)
         request.addfinalizer(lambda signal=signal: signal.connect(close_old_connections))
     load_all_checks()
+    schema = schemathesis.openapi.from_wsgi("/api/v1/schema", WSGIHandler())
+    schema.config.generation.update(with_security_parameters=False)
 
-    for result in schemathesis.openapi.from_wsgi("/api/v1/schema", WSGIHandler()).get_all_operations():
+    for result in schema.get_all_operations():
         operation = result.ok()
         roles = operation.definition.raw["description"].rpartition("Roles:")[2]
         staff = floor.boss if "pit boss" in roles else floor.cage if "cage" in roles else floor.auditor

@@ -27,7 +27,7 @@ def cage(request: PageRequest) -> HttpResponse:
         "unfinished": slips.unfinished_slips().select_related("table", "entry__actor").order_by("-status", "pk"),
         "boxes": boxes.boxes_to_count().select_related("table"),
         "slips": _recent(Slip.objects.all(), "table"),
-        "counts": _recent(BoxCount.objects.all(), "box__table", "entry__signature"),
+        "counts": _recent(BoxCount.objects.all(), "box__table", "entry__signature", "entry__actor"),
         "markers": _recent(Marker.objects.all(), "patron"),
     }
     return render(request, "pit/cage.html", context)

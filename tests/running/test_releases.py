@@ -1,0 +1,64 @@
+"""What each release stored must migrate, reconcile and report the same in this one, and then take a hand."""
+
+import gzip
+import json
+import sys
+from pathlib import Path
+
+import pytest
+
+from casino.running.command_line import version
+from tests.releases.store import GROUPINGS, RANGE
+from tests.running.installation import free_port, get, post
+from tests.support.cast import BANKER_WINS, hand
+from tests.support.full_day import DAY
+
+RELEASES = sorted(path.parent for path in (Path(__file__).parents[1] / "releases").glob("*/sqlite.backup.gz"))
+
+
+def as_far_as(now, then):
+    """Without the fields that have been added since, and without wording, which may improve."""
+    if isinstance(then, dict):
+        return {name: as_far_as(now[name], then[name]) for name in then if name not in ("summary", "message")}
+    if isinstance(then, list):
+        return [as_far_as(*pair) for pair in zip(now, then, strict=True)]
+    return now
+
+
+def test_this_release_has_stored_its_databases():
+    assert version() in [release.name for release in RELEASES]
+
+
+@pytest.mark.parametrize("release", RELEASES, ids=lambda release: release.name)
+@pytest.mark.parametrize("engine", ["sqlite", "postgresql"])
+def test_a_stored_database_opens_whole(configured, tmp_path, release, engine):
+    """On PostgreSQL, the SQLite one is also the move from the embedded database."""
+    backup, expected = (gzip.decompress((release / f"{engine}.{name}.gz").read_bytes()) for name in ("backup", "json"))
+    (tmp_path / "backup").write_bytes(backup)
+    expected = json.loads(expected)
+    if engine == "postgresql" and "DATABASE_URL" not in configured.environment:
+        assert "DATABASE_URL must name one" in configured.refusal("restore", str(tmp_path / "backup"))
+        return
+    configured.output("migrate")
+
+    assert ": 0 faults" in configured.output("restore", str(tmp_path / "backup"))
+
+    found = json.loads(configured.output("reconcile", "--format", "json"))["findings"]
+    assert as_far_as(found, expected["findings"]) == as_far_as(expected["findings"], expected["findings"])
+    # With no worker, which would report on every day since.
+    port, token = free_port(), expected["token"]
+    web = configured.start(
+        sys.executable, "-m", "gunicorn", "casino.wsgi", f"-b127.0.0.1:{port}", "--no-control-socket"
+    )
+    assert web.until(lambda: get(port, "/readyz"))[0] == 200
+
+    def read(path):
+        return json.loads(get(port, f"/api/v1/reports/{path}", Authorization=f"Bearer {token}")[1])
+
+    for by in GROUPINGS:
+        then = expected["reports"][by] | {"day_open": False}
+        assert as_far_as(read(f"hold?from={RANGE[1]}&to={RANGE[3]}&by={by}"), then) == as_far_as(then, then)
+    assert read(f"nightly/{DAY}").items() >= expected["nightly"].items()
+    dealt = post(port, token, "/tables/BAC-2/hands", hand(BANKER_WINS, (1, "banker", "200")))
+    assert dealt["seats"][0]["commission_owed"] == "22.00"
+    assert ": 0 faults" in configured.output("reconcile")
