@@ -14,6 +14,9 @@ def test_the_demo_reports_then_plays_on_far_from_the_real_installation(embedded)
     assert demo.output().strip() == last_night.read_text().strip()
     assert "SIMULATED PLAY" in demo.output()
     assert "PROVISIONAL" not in demo.output()
+    (alert,) = json.loads(last_night.with_suffix(".json").read_text())["alerts"]
+    assert alert["kind"] == "first_card"
+    assert f"Planted first-card: patron {alert['name']} " in demo.notes()
     assert [path.name for path in embedded.folder.iterdir()] == [".pitbook-demo"]
 
     tokens = dict(re.findall(r"(\w+) +\w{4}-\w{4}-\w{4} +(pit_\S+)", demo.notes()))
