@@ -64,6 +64,7 @@ class HoldReport(HasRange):
     table = serializers.CharField(allow_null=True, help_text="Set if the report covers only one.")
     currency = serializers.CharField()
     provisional = serializers.BooleanField(help_text="A count is missing.")
+    left_out = serializers.ListField(child=serializers.DictField(), help_text="Table-days too damaged to add up.")
     day_open = serializers.BooleanField()
     simulated = serializers.BooleanField()
     totals = TotalsField()

@@ -11,13 +11,13 @@ from importlib import resources
 from pathlib import Path
 from typing import Any
 
-from django.db.models import QuerySet
+from django.db.models import OuterRef, Q, QuerySet, Subquery
 from django.utils import timezone
 
 from casino.core.database import snapshot
 from casino.core.days import Days
 from casino.core.house import currency, house
-from ledger.models import Entry, Record, Transfer
+from ledger.models import Account, Entry, Record, Transfer
 from reports import formats
 from reports.formats.delimited import inert
 from reports.hold.report import hold_report
@@ -77,15 +77,22 @@ def _sheets(scope: Scope) -> Iterator[tuple[str, QuerySet[Any], Columns]]:
     hand |= {name: name for name in ("player_cards", "banker_cards", "winner")}
     bet = _through("hand__entry__", _OF_AN_ENTRY) | _through("hand__", hand) | _NAMED["position_id"]
     bet |= {"bet": "wager", "amount": "stake_minor", "result": "result", "won": "net_minor"}
-    yield "bets", Bet.objects.filter(scope.entries("hand__entry__")), bet | {"commission": "commission_minor"}
+    bet |= {"commission": "commission_minor", "outside_limits": "outside_limits"}
+    yield "bets", Bet.objects.filter(scope.entries("hand__entry__")), bet
 
     for model in dict.fromkeys(record_models().values()):
         if model is not StoredReport:
             name = str(model._meta.verbose_name_plural).replace(" ", "_")
             yield name, model._default_manager.filter(scope.entries("entry__")), _record_columns(model)
     yield "tables", Table.objects.filter(scope.on_table("pk")), {"table": "code", "kind": "kind", "seats": "seats"}
+    moved = Transfer.objects.filter(scope.entries("entry__"))
+    accounts = Account.objects.filter(Q(pk__in=moved.values("debit")) | Q(pk__in=moved.values("credit")))
+    card = Subquery(Patron.objects.filter(pk=OuterRef("party")).values("card"))
+    account = {"account": "id", "table": "book__table__code", "kind": "kind", "opened_by": "holder", "patron": "card"}
+    yield "accounts", accounts.annotate(card=card), account
     seated = Position.objects.filter(scope.on_table("table"), entry__gaming_day__lte=scope.last).values("patron")
-    yield "patrons", Patron.objects.filter(pk__in=seated), {"patron": "card", "name": "name"}
+    known = Patron.objects.filter(Q(pk__in=seated) | Q(pk__in=accounts.values("party")))
+    yield "patrons", known, {"patron": "card", "name": "name"}
 
 
 def _writer_for(lookup: str, days: Days) -> Callable[[Any], Any]:
@@ -125,7 +132,7 @@ def _add_sheet(archive: zipfile.ZipFile, name: str, rows: QuerySet[Any], columns
 def _checksums(archive: zipfile.ZipFile) -> Iterator[str]:
     for name in archive.namelist():
         with archive.open(name) as member:
-            yield f"{hashlib.file_digest(member, 'sha256').hexdigest()}  {name}\n"  # type: ignore[arg-type]
+            yield f"{hashlib.file_digest(member, 'sha256').hexdigest()}  {name}\n"
 
 
 def export(scope: Scope, path: Path) -> dict[str, int]:

@@ -14,6 +14,7 @@ from casino.staff.models import Role, User
 from ledger.journal import Journal, Move, OpenAccount, Stamp, lock_house_book
 from ledger.models import Book, Record
 from tables.kinds import AccountKind, EntryKind
+from tables.models import BoxCount
 
 
 class Clerk:
@@ -52,7 +53,9 @@ class Clerk:
     ) -> int:
         stamp = stamp or self.stamp()
         day = self.days.named(stamp.gaming_day)
-        if day.signed_off:
+        # A first count and a signature only complete a day, and a pit boss must not be the only one who can.
+        completes = kind is EntryKind.COUNT_SIGNED or (isinstance(record, BoxCount) and record.attempt == 1)
+        if day.signed_off and not completes:
             self.require_pit_boss(to=f"post into {day.day}, which has been signed off")
         self.days.store(day)
         self.last_entry_id = self.journal.post(

@@ -6,10 +6,12 @@ from django.db import connection
 
 from casino.backups import moving, postgres, sqlite
 from casino.core import database, house
-from casino.core.errors import Malformed, WrongState
+from casino.core.errors import Malformed, WrongState, quoted
 from casino.core.files import drafted
 from casino.staff.models import User
+from ledger.journal import log_house_event
 from ledger.models import Entry
+from reports.nightly import files
 
 
 def back_up(path: Path) -> None:
@@ -38,6 +40,8 @@ def restore(path: Path) -> None:
             (sqlite.restore if connection.vendor == "sqlite" else moving.into_postgres)(copy)
     house.currency.cache_clear()
     database.make_ready(migrate=True)
+    log_house_event("books_restored", f"From {quoted(path.name, longest=100)}.", actor_id=None)
+    files.want_missing_files()
 
 
 def _require_empty() -> None:

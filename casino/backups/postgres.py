@@ -1,13 +1,16 @@
 """Backups of PostgreSQL, through its own pg_dump and pg_restore."""
 
 import os
+import re
 import shutil
 import subprocess
 from pathlib import Path
 
 from django.db import connection
+from django.db.migrations.loader import MigrationLoader
 from psycopg.conninfo import make_conninfo
 
+from casino.core import database
 from casino.core.errors import Malformed, WrongState
 
 SIGNATURE = b"PGDMP"
@@ -38,6 +41,8 @@ def restore(path: Path) -> None:
     archive = str(path.resolve())
     if " ledger_entry " not in _run("pg_restore", "--list", archive, connected=False):
         raise Malformed("not_a_backup", f"{path} is a backup of some other program's database.")
+    applied = _run("pg_restore", "--data-only", "--table=django_migrations", "--file=-", archive, connected=False)
+    database.require_known(re.findall(r"^\d+\t(\w+)\t(\w+)\t", applied, re.MULTILINE), MigrationLoader(None))
     # An installation that has been migrated, but never used, has tables that would be in the way.
     with connection.cursor() as cursor:
         tables = [*connection.introspection.django_table_names(), "django_migrations"]

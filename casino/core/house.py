@@ -83,10 +83,13 @@ def seed() -> None:
 
 
 def require_environment_to_agree() -> None:
-    """Refuse a seed variable that matches neither today's setting nor a change that is to come."""
+    """Refuse a seed variable that the database has never had. A change of calendar must not stop a restart."""
     days = Days()
-    today = days.today().day
-    calendars = [days.calendar(today), *Calendar.objects.filter(first_day__gt=today)]
+    calendars = [
+        days.calendar(days.today().day),
+        days.calendar(date.min),
+        *Calendar.objects.exclude(first_day=date.min),
+    ]
     readers: dict[str, tuple[Callable[[str], str], list[str]]] = {
         "PITBOOK_CURRENCY": (lambda text: Currency.named(text).code, [currency().code]),
         "PITBOOK_TIME_ZONE": (parse_zone, [calendar.time_zone for calendar in calendars]),
@@ -100,7 +103,8 @@ def require_environment_to_agree() -> None:
             raise WrongState(
                 "setting_contradicts_database",
                 f"{variable} is {text}, but this database uses {stored[0]}. Unset the variable; "
-                "`pitbook house` shows the settings and changes those that can change.",
+                "`pitbook house` shows the settings and changes those that can change. "
+                "Another currency needs a new data folder or database.",
             )
 
 

@@ -92,7 +92,16 @@ class StaffForm(forms.ModelForm):
 @admin.register(User)
 class StaffAdmin(ManagedAdmin):
     form = StaffForm
-    list_display = ["username", "role", "is_active", "is_admin", "last_login"]
+    list_display = [
+        "username",
+        "role",
+        "is_active",
+        "is_admin",
+        "last_login",
+        "has_token",
+        "has_authenticator",
+        "is_locked",
+    ]
     list_filter = ["role", "is_active"]
     search_fields = ["username"]
     ordering = ["-is_active", "key"]
@@ -103,6 +112,22 @@ class StaffAdmin(ManagedAdmin):
 
     def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return self.has_view_permission(request)
+
+    @admin.display(description=_("API token"), boolean=True)
+    def has_token(self, user: User) -> bool:
+        return user.tokens.filter(revoked_at=None).exists()
+
+    @admin.display(description=_("Two-step sign-in"), boolean=True)
+    def has_authenticator(self, user: User) -> bool:
+        return sign_in.has_authenticator(user)
+
+    @admin.display(description=_("Lock-out"))
+    def is_locked(self, user: User) -> str:
+        return str(_("Locked")) if sign_in.is_locked(user) else ""
+
+    def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> list[str]:
+        """Nobody gives themselves the role of the second person."""
+        return ["role"] if obj == request.user else []
 
     def save_model(self, request: Any, obj: User, form: Any, change: bool) -> None:
         role, actor = Role(obj.role), request.user
@@ -120,6 +145,8 @@ class StaffAdmin(ManagedAdmin):
     @admin.action(description=_("Issue a new API token"))
     def issue_token(self, request: Any, queryset: QuerySet[User]) -> Any:
         # On a page of its own: a message would put the token into a cookie.
+        for user in queryset:
+            accounts.revoke_tokens(user=user, actor=request.user)
         tokens = [(user, accounts.issue_token(user=user, actor=request.user)) for user in queryset]
         return render(request, "pit/tokens.html", {"tokens": tokens})
 

@@ -1,6 +1,7 @@
 """A hold report as a page shows it, with each figure leading down to what it is made of."""
 
 from datetime import date
+from decimal import Decimal
 from typing import Any
 
 from django.http import HttpResponse
@@ -18,7 +19,10 @@ from reports.hold.scope import By
 MOST_ROWS = 500
 _MOST_ROWS_UNFOLDED = 12
 _LEADS_ELSEWHERE = {"commission_assessed": "play", "adjustments": "corrections"}
-_COMMISSION = [f"commission_{name}" for name in ("assessed", "collected", "written_off", "outstanding", "refunds_owed")]
+_COMMISSION = [
+    f"commission_{name}"
+    for name in ("brought_forward", "brought_in", "assessed", "collected", "written_off", "outstanding", "refunds_owed")
+]
 
 
 def _link(view: str, **query: object) -> str:
@@ -47,7 +51,8 @@ def _links(report: Report, key: str | None, *, total: bool = False) -> dict[str,
 
 
 def _linked_tables(report: Report) -> list[dict[str, Any]]:
-    tables = [(_("Play"), "play", sections.PLAY), (_("Commission"), "commission", _COMMISSION)]
+    commission = [name for name in _COMMISSION if "brought" not in name or Decimal(report["totals"][name] or 0)]
+    tables = [(_("Play"), "play", sections.PLAY), (_("Commission"), "commission", commission)]
     tables += [(_("Counts"), "counts", sections.COUNTS)] if sections.is_counted(report) else []
     return [
         {

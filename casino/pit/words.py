@@ -63,6 +63,7 @@ ENTRIES = {
     "token_issued": _("Token issued"),
     "authenticator_set": _("Authenticator set up"),
     "authenticator_removed": _("Authenticator removed"),
+    "books_restored": _("Restored from a backup"),
     "staff_unlocked": _("Account unlocked"),
     "tokens_revoked": _("Tokens revoked"),
     "patron_changed": _("Patron changed"),

@@ -4,6 +4,7 @@ import os
 import secrets
 from collections.abc import Iterator
 from contextlib import suppress
+from datetime import timedelta
 
 from django.conf import settings
 from django.db import DatabaseError, InterfaceError
@@ -43,14 +44,22 @@ def note_request(method: str, route: str, status: int, seconds: float) -> None:
 
 def _gauges() -> list[tuple[str, str, float]]:
     latest = StoredReport.objects.order_by("pk").values_list("entry__recorded_at", flat=True).last()
-    unsent = Delivery.objects.filter(sent_at=None).exclude(due_at=None).exclude(error="")
+    week = Days().today().day - timedelta(days=7)
+    unsent = Delivery.objects.filter(sent_at=None, report__day__gte=week).exclude(error="")
+    stored = StoredReport.objects.filter(published=False)
     return [
         ("report_overdue", "1 while last night's report is late.", schedule.overdue_night() is not None),
         ("last_report_timestamp_seconds", "When a report was last stored.", latest.timestamp() if latest else 0),
         ("checks_due", "Table-days that wait for a worker.", schedule.due_checks().count()),
-        ("faults", "Faults found in the past week's books.", schedule.recent_faults(Days().today().day).total()),
+        ("reports_due", "Reports and revisions that wait for a worker.", schedule.due_nights().count()),
+        ("reports_unwritten", "Stored reports whose files are still to be written.", stored.count()),
+        (
+            "faults",
+            "Faults that the nightly job found in the past week.",
+            schedule.recent_faults(Days().today().day).total(),
+        ),
         ("alerts_open", "Alerts that no auditor has reviewed.", review.open_alerts().count()),
-        ("mails_failing", "Reports whose mailing is being retried.", unsent.count()),
+        ("mails_failing", "Mails of the past week that have failed to go.", unsent.count()),
         ("tables_open", "Tables that are open.", Table.objects.exclude(box=None).count()),
         ("entries", "Entries in the ledger.", Book.objects.aggregate(all=Sum("last_sequence", default=0))["all"]),
     ]
@@ -87,7 +96,7 @@ def metrics(request: HttpRequest) -> HttpResponse:
     registry = CollectorRegistry()
     registry.register(_Books())
     if "PROMETHEUS_MULTIPROC_DIR" in os.environ:
-        MultiProcessCollector(registry)
+        MultiProcessCollector(registry)  # type: ignore[no-untyped-call]
     else:
         registry.register(_OWN)
     return HttpResponse(generate_latest(registry), content_type=CONTENT_TYPE_PLAIN_0_0_4)

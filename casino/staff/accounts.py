@@ -67,6 +67,8 @@ def change_staff(
     if active is not None and active != user.is_active:
         _log("staff_enabled" if active else "staff_disabled", user.username, actor)
         user.is_active = active
+        if not active:
+            revoke_tokens(user=user, actor=actor)
     if is_admin is not None and is_admin != user.is_admin:
         _log("role_changed", f"{user.username} {'now manages' if is_admin else 'no longer manages'} staff.", actor)
         user.is_admin = is_admin

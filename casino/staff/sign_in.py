@@ -3,10 +3,16 @@
 from collections.abc import Mapping
 from typing import Any
 
+from axes.handlers.proxy import AxesProxyHandler
+from axes.helpers import get_cool_off
+from axes.models import AccessAttempt
 from axes.utils import reset
+from django.conf import settings
 from django.contrib.auth.backends import ModelBackend
+from django.contrib.auth.signals import user_login_failed
 from django.db import transaction
 from django.http import HttpRequest
+from django.utils import timezone
 from django_otp.plugins.otp_totp.models import TOTPDevice
 
 from casino.core.errors import AgainstRules
@@ -30,6 +36,22 @@ def name_tried(request: HttpRequest, credentials: Mapping[str, Any] | None) -> s
     return lookup_key((credentials or request.POST).get("username") or "")[:255]
 
 
+def is_own_password(request: HttpRequest, user: User, password: str) -> bool:
+    """For someone who is signed in. A wrong one counts towards the lock-out, during which even the right one fails."""
+    credentials = {"username": user.username}
+    if not AxesProxyHandler.is_allowed(request, credentials):
+        request.axes_locked_out = True  # type: ignore[attr-defined]
+    elif user.check_password(password):
+        return True
+    user_login_failed.send(__name__, credentials=credentials, request=request)
+    return False
+
+
+def is_locked(user: User) -> bool:
+    recent = AccessAttempt.objects.filter(username=user.key, attempt_time__gt=timezone.now() - get_cool_off())
+    return bool(sum(recent.values_list("failures_since_start", flat=True)) >= settings.AXES_FAILURE_LIMIT)
+
+
 def has_authenticator(user: User) -> bool:
     return bool(TOTPDevice.objects.filter(user=user, confirmed=True).exists())
 
@@ -41,10 +63,12 @@ def accepts_code(user: User, code: str) -> bool:
     return device is None or bool(device.verify_token("".join(code.split())))
 
 
-def authenticator_to_confirm(user: User) -> TOTPDevice:
-    return TOTPDevice.objects.filter(user=user, confirmed=False).first() or TOTPDevice.objects.create(
-        user=user, confirmed=False, name="authenticator"
-    )
+def authenticator_to_confirm(user: User, *, afresh: bool = False) -> TOTPDevice:
+    """`afresh` makes a new key, since a passer-by may have seen the last."""
+    unconfirmed = TOTPDevice.objects.filter(user=user, confirmed=False)
+    if afresh:
+        unconfirmed.delete()
+    return unconfirmed.first() or TOTPDevice.objects.create(user=user, confirmed=False, name="authenticator")
 
 
 @transaction.atomic

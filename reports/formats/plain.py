@@ -25,6 +25,8 @@ _PLAY = {
     "actual_hold_pct": "Actual %",
 }
 _COMMISSION = {
+    "commission_brought_forward": "Brought forward",
+    "commission_brought_in": "Opening balances",
     "commission_assessed": "Assessed",
     "commission_collected": "Collected",
     "commission_written_off": "Written off",
@@ -118,8 +120,11 @@ def _alerts(alerts: Sequence[Report]) -> str:
 
 def as_text(report: Report) -> str:
     totals, title = report["totals"], report["by"].title()
+    commission = {
+        name: label for name, label in _COMMISSION.items() if "brought" not in name or Decimal(totals[name] or 0)
+    }
     parts = [heading(report), "\n".join(textwrap.fill(sentence, _WIDTH) for sentence in report["summary"])]
-    parts += [_table(title, _PLAY, report), _table("Commission", _COMMISSION, report)]
+    parts += [_table(title, _PLAY, report), _table("Commission", commission, report)]
     notes = [
         "Luck is actual less theoretical win, and z is luck in standard deviations"
         f" (one is {shown(totals['std_dev'])} in all). Theo % and Actual % are of handle.",

@@ -213,7 +213,7 @@ def months(report: Report) -> Iterator[Section]:
         "Variation is in percentage points; beyond %s, a whole month needs a written explanation."
     )
     yield Section(
-        _("Months against their base period"),
+        _("Months against base period"),
         [_("Month"), *headings, _("Explanation")],
         rows,
         note % sheet["limit_points"],
@@ -231,7 +231,8 @@ def exceptions(report: Report) -> Section:
         for e in listed
     ]
     note = _(
-        "A voided hand's amount is what the house had won on it, and an override's is the stake outside the limits."
+        "A voided hand's amount is what the house had won on it, an override's is the stake outside the limits, "
+        "and a recount's is what it added."
     )
     headings = [_("When"), _("Table"), _("What"), _("Amount"), _("By"), _("Reason")]
     return Section(_("Voids and overrides"), headings, rows, note, entry_ids=[each["entry_id"] for each in listed])
@@ -253,16 +254,17 @@ def cash_watch(report: Report) -> Section:
     rows: list[list[Value]] = [
         [
             *(row["key"], row["name"], ", ".join(row["tables"]), typed(row["cash_in"]), typed(row["chips_away"])),
-            *(row["left_undeclared"], _("Flagged") if row["flagged"] else ""),
+            *(typed(row["chips_away_estimated"]), _("Flagged") if row["flagged"] else ""),
         ]
         for row in watch["rows"]
     ]
     note = _(
         "Listed from %(listed_from)s and flagged above %(flagged_above)s. Cash in is buy-ins and markers repaid in "
-        "cash at the tables. Chips away are as declared on leaving. "
+        "cash at the tables. Chips away are as declared on leaving; where none were, they are estimated from "
+        "the day's buy-ins, markers and bets. "
         "This supports a compliance officer, and files nothing."
     ) % {name: shown(typed(watch[name])) for name in ("listed_from", "flagged_above")}
-    headings = [_("Card"), _("Name"), _("Tables"), _("Cash in"), _("Chips away"), _("Left undeclared"), _("Flag")]
+    headings = [_("Card"), _("Name"), _("Tables"), _("Cash in"), _("Chips away"), _("Or, estimated"), _("Flag")]
     return Section(_("Cash in and chips away"), headings, rows, note)
 
 
@@ -278,6 +280,15 @@ def changes(report: Report) -> Iterator[Section]:
             ],
             _("There are %s more.") % more if more else "",
             entry_ids=[each["id"] for each in entries],
+        )
+        yield Section(
+            _("Findings that changed"),
+            [_("Change"), _("Table"), _("Finding")],
+            [
+                [word, each["table"] or _("House"), each["message"]]
+                for word, name in ((_("New"), "findings_added"), (_("Gone"), "findings_gone"))
+                for each in changed[name]
+            ],
         )
         yield Section(
             _("Figures that changed"),

@@ -47,15 +47,20 @@ def _alerts(report: Report) -> Section:
     return Section(_("Alerts"), headings, rows)
 
 
+def _groupings(report: Report) -> Iterator[Section]:
+    for title, period in (sections.periods(report) if "revision" in report else {_("Hold"): report}).items():
+        for by in (period["by"], *period.get("breakdowns", ())):
+            name = _("%(period)s by %(grouping)s") % {"period": title, "grouping": GROUPINGS[by].lower()}
+            yield sections.figures(name, sections.grouped(period, by), list(FIGURES))
+
+
 def _sheets(report: Report) -> Iterator[Section]:
     nightly = "revision" in report
     yield _summary(report)
     if nightly:
         yield from (_alerts(report), sections.findings(report), *sections.changes(report))
-    for title, period in (sections.periods(report) if nightly else {_("Hold"): report}).items():
-        for by in (period["by"], *period.get("breakdowns", ())):
-            name = _("%(period)s by %(grouping)s") % {"period": title, "grouping": GROUPINGS[by].lower()}
-            yield sections.figures(name, sections.grouped(period, by), list(FIGURES))
+    first, *other_groupings = _groupings(report)
+    yield first
     yield sections.comparison(report)
     if sections.is_counted(report):
         yield sections.game_sheet(report)
@@ -65,6 +70,7 @@ def _sheets(report: Report) -> Iterator[Section]:
         yield from (part(report) for part in (sections.exceptions, sections.ratings, sections.cash_watch))
         yield from (sections.journal(report), sections.heads(report))
     yield sections.edges(report)
+    yield from other_groupings
 
 
 def _number_format(value: Value) -> str:

@@ -3,6 +3,7 @@
 import math
 from typing import Any
 
+from casino.core.errors import UNREADABLE
 from reports.chances import Spread, normal_tail
 from reports.hold.play import Play, float_chances, hands_in, wager_and_stake
 from reports.hold.scope import Scope
@@ -22,12 +23,15 @@ def _normal_error(play: Play, z: float) -> float:
     return float(abs(skew) * z**3 / 6 + abs(kurtosis) * z**4 / 24)
 
 
-def _spread(scope: Scope) -> Spread:
+def _spread(scope: Scope) -> Spread | None:
     spread = Spread()
-    for hand in hands_in(scope):
-        if hand.bets:
-            exposure = hand.rules.terms.exposure
-            spread.add(exposure.house_wins(map(wager_and_stake, hand.bets)), float_chances(exposure))
+    try:
+        for hand in hands_in(scope):
+            if hand.bets:
+                exposure = hand.rules.terms.exposure
+                spread.add(exposure.house_wins(map(wager_and_stake, hand.bets)), float_chances(exposure))
+    except UNREADABLE:
+        return None
     return spread
 
 
@@ -37,8 +41,8 @@ def luck_test(scope: Scope, play: Play) -> dict[str, Any]:
         return {"chance": None, "method": "no_bets"}
     z = float(play.actual_win - play.theo_win) / math.sqrt(play.variance)
     error = _normal_error(play, z)
-    if error > _CLOSE and play.bets <= _MOST_BETS_REREAD:
-        spread, method = _spread(scope), "real_distribution"
+    if error > _CLOSE and play.bets <= _MOST_BETS_REREAD and (spread := _spread(scope)):
+        method = "real_distribution"
         tail = (spread.chance_of_at_least if z > 0 else spread.chance_of_at_most)(play.actual_win)
     elif error > _TOLERABLE:
         return {"chance": None, "method": "too_thin"}

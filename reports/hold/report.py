@@ -46,6 +46,7 @@ class Hold:
             "table": tables.get().code if scope.table_ids else None,
             "currency": currency().code,
             "provisional": bool(total.amounts["provisional"]),
+            "left_out": [{"table": code, "day": day.isoformat()} for code, day in self.sums.left_out],
             "day_open": scope.last >= Days().today().day,
             "simulated": tables.filter(simulated=True).exists(),
             "totals": figures_of(total, balances.get(None, Counter())),

@@ -55,5 +55,11 @@ def _counts(report: dict[str, Any]) -> str:
     return f"By the counts the house {_won(totals['counted_win'])}: trays and boxes were {chips}{commission}."
 
 
+def _damage(report: dict[str, Any]) -> str:
+    where = ", ".join(f"{each['table']} on {each['day']}" for each in report["left_out"][:5])
+    more = " and more" if report["left_out"][5:] else ""
+    return where and f"These figures leave out {where}{more}, whose records are damaged; run `pitbook reconcile`."
+
+
 def summary_of(report: dict[str, Any]) -> list[str]:
-    return [sentence for sentence in (_result(report), _luck(report), _counts(report)) if sentence]
+    return [sentence for sentence in (_damage(report), _result(report), _luck(report), _counts(report)) if sentence]

@@ -1,13 +1,16 @@
 """Adding up a range: from the kept daily figures where they are current, and from the books where not."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
+from datetime import date
 from functools import cached_property
 from typing import Any
 
+from casino.core.errors import UNREADABLE
+from ledger.models import Entry
 from reports.hold import kept
 from reports.hold.counted import is_counted
-from reports.hold.daily import Tally, read_books
+from reports.hold.daily import Reading, Tally, read_books
 from reports.hold.scope import By, Cut, Key, Scope
 from reports.models import BookDay, DailyFigures
 from tables.models import Table
@@ -27,7 +30,20 @@ class Sums:
         self.scope, self._only_counted = scope, only_counted
         stale, cuts = kept.stale_stretches(scope), {Cut.TABLE, Cut.HOUR, *map(Cut.behind, groupings)}
         self._current = scope.days() & kept.not_in(stale)
-        self._readings = [read_books(stretch, cuts) for stretch in stale]
+        # The tables and days whose records are too damaged to add up.
+        self.left_out: list[tuple[str, date]] = []
+        self._readings = [reading for stretch in stale for reading in self._read(stretch, cuts)]
+
+    def _read(self, stretch: Scope, cuts: Collection[Cut]) -> Iterator[Reading]:
+        try:
+            yield read_books(stretch, cuts)
+        except UNREADABLE:
+            days = Entry.objects.filter(stretch.entries(""), book__table__isnull=False).order_by("gaming_day", "book")
+            for table_id, code, day in days.values_list("book", "book__table__code", "gaming_day").distinct():
+                try:
+                    yield read_books(Scope(day, day, (table_id,)), cuts)
+                except UNREADABLE:
+                    self.left_out.append((code, day))
 
     @cached_property
     def kinds(self) -> dict[int, str]:

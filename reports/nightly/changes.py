@@ -34,9 +34,16 @@ def changes_since(previous: Body, current: Body) -> Body:
     return {
         "since_revision": previous["revision"],
         "figures": figures,
+        "findings_added": _only_in(current, previous),
+        "findings_gone": _only_in(previous, current),
         "entries": [_described(entry) for entry in listed],
         "more_entries": how_many - len(listed),
     }
+
+
+def _only_in(body: Body, other: Body) -> list[Body]:
+    shared = {finding["id"] for finding in other["findings"]}
+    return [finding for finding in body["findings"] if finding["id"] not in shared]
 
 
 def _by_key(body: Body) -> dict[str | None, Body]:

@@ -15,6 +15,8 @@ from reports.hold.scope import By, Scope
 from reports.models import Alert, BookDay, StoredReport
 from reports.nightly import review
 from reports.nightly.changes import changes_since
+from reports.reconciliation import heads
+from reports.reconciliation.findings import Result
 from reports.sheets import journal
 from reports.sheets.exceptions import exceptions_sheet
 from reports.sheets.months import months_sheet
@@ -24,6 +26,7 @@ FORMAT_VERSION = 1
 MOST_PATRONS_TO_DATE = 100
 _BREAKDOWNS = (By.KIND, By.SHIFT, By.DEALER, By.BET, By.PATRON)
 _OF_A_PERIOD = ("from", "to", "by", "summary", "provisional", "totals", "rows", "luck_test", "previous", "build_up")
+_IDENTITY = ("table", "code", "entry_id", "message")
 _WARNINGS = {
     "over_short": ("box over or short", "boxes over or short"),
     "count_missing": ("missing count", ""),
@@ -39,13 +42,15 @@ def _to_date(first: date, day: date, *, months_earlier: int) -> Report:
     return {name: report[name] for name in _OF_A_PERIOD} | {"breakdowns": rows}
 
 
-def _findings(day: date) -> list[dict[str, Any]]:
+def _findings(day: date, more: Result) -> list[dict[str, Any]]:
     """An id follows from what the finding says, so that its review holds for as long as that does."""
-    checks = BookDay.objects.filter(day=day).values_list("book__name", "findings")
+    checks = sorted(
+        BookDay.objects.filter(day=day).values_list("book__name", "findings"), key=lambda check: natural_order(check[0])
+    )
+    listed = [*(each for _, findings in checks for each in findings), *(each.as_json() for each in more.findings)]
     found = {
-        "F" + hashlib.sha256(repr((book, each["code"], each["message"])).encode()).hexdigest()[:12]: each
-        for book, findings in sorted(checks, key=lambda check: natural_order(check[0]))
-        for each in findings
+        "F" + hashlib.sha256(repr([each[name] for name in _IDENTITY]).encode()).hexdigest()[:12]: each
+        for each in listed
     }
     return sorted(({"id": key} | each for key, each in found.items()), key=lambda each: each["level"] != "fault")
 
@@ -60,6 +65,7 @@ def _to_do(body: Report) -> str:
         (len(body["earlier_alerts"]), "earlier alert still open", "earlier alerts still open"),
         *((codes.pop(code, 0), *nouns) for code, nouns in _WARNINGS.items()),
         (codes.total(), "other warning", ""),
+        (sum(each["kind"] == "recount" for each in body["exceptions"]), "box recounted", "boxes recounted"),
         (
             sum(row["flagged"] for row in body["cash_watch"]["rows"]),
             "patron flagged for cash or chips",
@@ -68,7 +74,7 @@ def _to_do(body: Report) -> str:
         (len(review.months_to_explain(body)), "month's hold to explain", ""),
     ]
     parts = [counted(*count) for count in counts if count[0]]
-    return f"For a person today: {'; '.join(parts)}." if parts else "The books reconcile, and nothing needs a person."
+    return f"Needs attention: {'; '.join(parts)}." if parts else "The books reconcile, and nothing needs a person."
 
 
 def compose(day: date) -> Report:
@@ -76,7 +82,10 @@ def compose(day: date) -> Report:
     scope, bounds = Scope(day, day), Days().named(day)
     hold, patrons = Hold(scope, _BREAKDOWNS), PatronsOfDay(bounds)
     previous = StoredReport.objects.filter(day=day).order_by("revision").last()
-    lines = journal.journal_lines(scope)
+    lines, rewritten = journal.journal_lines(scope), Result()
+    # A head that no longer holds is passed on for ever, or this report's own heads would vouch for a forgery.
+    witness = heads.latest_stored()
+    broken_heads = heads.check(witness, day, rewritten) if witness else []
     body: Report = hold.report(By.TABLE) | {
         "format_version": FORMAT_VERSION,
         "revision": previous.revision + 1 if previous else 1,
@@ -84,7 +93,7 @@ def compose(day: date) -> Report:
         "starts_at": bounds.starts_at.isoformat(),
         "ends_at": bounds.ends_at.isoformat(),
         "time_zone": bounds.time_zone,
-        "findings": _findings(day),
+        "findings": _findings(day, rewritten),
         "alerts": [alert.body for alert in Alert.objects.filter(day=day).order_by("pk")],
         "earlier_alerts": [alert.body for alert in review.open_alerts().filter(day__lt=day)],
         "breakdowns": {by.value: hold.rows(by) for by in _BREAKDOWNS},
@@ -93,13 +102,14 @@ def compose(day: date) -> Report:
         "months": months_sheet(day),
         "exceptions": exceptions_sheet(day),
         "ratings": patrons.ratings(hold.sums.by(By.PATRON)),
-        "cash_watch": patrons.cash_watch(),
+        "cash_watch": patrons.cash_watch(hold.sums.by(By.PATRON)),
         "journal": lines,
         "journal_to_post": journal.difference(lines, previous.body["journal"] if previous else []),
         "heads": [
-            {"book": book.pk, "name": book.name, "sequence": book.last_sequence, "hash": bytes(book.head).hex()}
+            heads.Head(book.pk, book.name, book.last_sequence, bytes(book.head)).as_json()
             for book in Book.objects.order_by("pk")
         ],
+        "broken_heads": [head.as_json() for head in dict.fromkeys(broken_heads)],
     }
     body["summary"].append(_to_do(body))
     return body | {"changes": changes_since(previous.body, body) if previous else None}

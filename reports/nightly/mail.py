@@ -16,7 +16,7 @@ from casino.core.house import house
 from reports import formats
 from reports.formats.plain import heading
 from reports.models import Delivery, StoredReport
-from reports.nightly.files import file_of, files_of
+from reports.nightly.files import file_of
 
 GIVE_UP_AFTER_ATTEMPTS = 80
 _LONGEST_WAIT_MINUTES = 60
@@ -26,9 +26,18 @@ _LEASE = timedelta(minutes=10)
 logger = logging.getLogger(__name__)
 
 
+def _is_news(report: StoredReport) -> bool:
+    """Nobody wants years of imported history by mail, or a message for each box as it is counted."""
+    body = report.body
+    if any(finding["level"] == "fault" for finding in body["findings"]):
+        return True
+    if report.day < Days().at(house().installed_at).day:
+        return False
+    return report.revision == 1 or bool(body["changes"]["figures"] and not body["provisional"])
+
+
 def address_to_the_list(report: StoredReport) -> None:
-    """History that was imported or simulated gets its reports, but nobody wants years of them by mail."""
-    if report.revision > 1 or report.day >= Days().at(house().installed_at).day:
+    if _is_news(report):
         address(report, house().report_recipients)
 
 
@@ -47,7 +56,13 @@ def send_due() -> None:
     @cache
     def contents(report_id: int) -> tuple[StoredReport, str, list[formats.File]]:
         report = StoredReport.objects.get(pk=report_id)
-        return report, file_of(report, "text").content.decode(), files_of(report, ("pdf", "xlsx"))
+        attachments = []
+        for form in ("pdf", "xlsx"):
+            try:
+                attachments.append(file_of(report, form))
+            except Exception:
+                logger.exception("The report for %s is being mailed without its %s.", report.day, form.upper())
+        return report, file_of(report, "text").content.decode(), attachments
 
     for delivery in list(due_deliveries()):
         if due_deliveries().filter(pk=delivery.pk).update(due_at=timezone.now() + _LEASE):

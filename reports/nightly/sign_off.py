@@ -6,12 +6,13 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 from casino.core.days import Days
-from casino.core.errors import NotFound, WrongState
+from casino.core.errors import Forbidden, NotFound, WrongState
 from casino.core.models import GamingDay
 from casino.core.text import clean_reason, counted
 from casino.staff.accounts import require_role
 from casino.staff.models import Role, User
 from ledger.journal import lock_house_book, log_house_event
+from ledger.models import Transfer
 from reports.models import SignOff, StoredReport
 from reports.nightly import review
 from reports.nightly.changes import changes_since
@@ -43,6 +44,8 @@ def sign_off(*, day: date, revision: int, actor: User, note: str = "") -> SignOf
         raise WrongState("report_revised", f"{day} has entries newer than its report; a revision is on its way.")
     if hasattr(report, "sign_off"):
         raise WrongState("already_signed", f"Revision {revision} of {day} has been signed off.")
+    if Transfer.objects.filter(entry__gaming_day=day, entry__actor=actor).exists():
+        raise Forbidden("own_day", f"You moved money on {day} in another role, so another auditor must sign it off.")
     if items := review.still_open(report.body):
         raise WrongState(
             "items_open", f"Explain or clear {counted(len(items), 'more item')} of {day} first.", items=items

@@ -59,6 +59,7 @@ def reconcile_book(book: Book, day: date | None, result: Result) -> None:
     for found in (
         custody.check_tray_counts(table, scope),
         custody.check_boxes(table, scope, Days().today().day),
+        custody.check_days_without_a_box(table, scope),
         custody.check_bridges(scope),
         daily.check_daily_figures(scope),
         loose_ends.check_slips(table, scope),

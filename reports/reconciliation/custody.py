@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from datetime import date
+from datetime import date, timedelta
 
 from django.db.models import Exists, OuterRef, Q, QuerySet, Sum
 
@@ -75,6 +75,14 @@ def check_boxes(table: Table, scope: Scope, today: date) -> Iterator[Fault | War
             tray = f"the tray is {_short_or_over(over[box.pk] - in_box[box.pk])}"
             cash = f"the box is {_short_or_over(in_box[box.pk])}" if count else "the box is not counted yet"
             yield Warn("over_short", f"{name} is {_short_or_over(over[box.pk])}: {tray}, and {cash}.", box.day, box.pk)
+
+
+def check_days_without_a_box(table: Table, scope: Scope) -> Iterator[Warn]:
+    closers = table.tray_counts.filter(closes_box=True, box__day__lt=scope.last, entry__gaming_day__gt=scope.first)
+    for box_id, number, first, last in closers.values_list("box", "box__number", "box__day", "entry__gaming_day"):
+        for day in (first + timedelta(days=n) for n in range(1, (last - first).days)):
+            message = f"Box {number} stayed on through {day}, so that day's drop and counted win are in {first}'s."
+            yield Warn("box_not_changed", message, day, box_id)
 
 
 def _over_short_by_box(boxes: QuerySet[Box]) -> tuple[Counter[int | None], Counter[int | None]]:

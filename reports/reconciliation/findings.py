@@ -5,11 +5,8 @@ from typing import Any, Literal, NamedTuple
 
 from django.core.exceptions import ObjectDoesNotExist
 
-from casino.core.errors import DomainError
+from casino.core.errors import UNREADABLE
 from ledger.verify import Fault
-
-# What reading a damaged record can raise.
-UNREADABLE = (DomainError, ObjectDoesNotExist, LookupError, TypeError, ValueError, ArithmeticError, AttributeError)
 
 
 class Warn(NamedTuple):
@@ -25,7 +22,7 @@ def despite_damage(found: Iterable[Fault | Warn]) -> Iterator[Fault | Warn]:
     """A record too damaged for one check must not hide what the others find."""
     try:
         yield from found
-    except UNREADABLE as error:
+    except (*UNREADABLE, ObjectDoesNotExist) as error:
         yield Fault("record_unreadable", f"A check stopped at a record that makes no sense: {error!r}.")
 
 

@@ -6,16 +6,17 @@ from datetime import date
 from itertools import pairwise
 from typing import Any
 
+from django.core.exceptions import ObjectDoesNotExist
 from django.db.models import BigIntegerField, OuterRef, Sum
 from django.db.models.functions import Coalesce
 
 from casino.core.days import Days
-from casino.core.errors import DomainError
+from casino.core.errors import UNREADABLE, DomainError
 from casino.core.house import currency
 from ledger.chain import EntryRow
 from ledger.models import Account, Entry, Transfer
 from ledger.verify import Fault
-from reports.reconciliation.findings import UNREADABLE, Warn
+from reports.reconciliation.findings import Warn
 from reports.reconciliation.records import Sheet, bets_of
 from tables import baccarat
 from tables.kinds import AccountKind, EntryKind
@@ -32,7 +33,7 @@ _CHIPS = {AccountKind.TRAY, AccountKind.LOGGED_CHIPS, AccountKind.OVER_SHORT, Ac
 def _terms(shoe: Shoe | None) -> Terms | None:
     try:
         return shoe.rules.terms if shoe else None
-    except UNREADABLE:
+    except (*UNREADABLE, ObjectDoesNotExist):
         return None
 
 

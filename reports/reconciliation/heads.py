@@ -23,6 +23,9 @@ class Head(NamedTuple):
     sequence: int
     hash: bytes
 
+    def as_json(self) -> dict[str, Any]:
+        return self._asdict() | {"hash": self.hash.hex()}
+
 
 class Witness(NamedTuple):
     source: str
@@ -31,7 +34,8 @@ class Witness(NamedTuple):
 
 def _heads(report: Any) -> list[Head]:
     # The API wraps the report.
-    listed = report["heads"] if "heads" in report else report["report"]["heads"]
+    report = report if "heads" in report else report["report"]
+    listed = [*report["heads"], *report["broken_heads"]]
     return [Head(_id(h["book"]), str(h["name"]), _id(h["sequence"]), bytes.fromhex(h["hash"])) for h in listed]
 
 
@@ -55,7 +59,7 @@ def read(path: Path) -> Witness:
 def latest_stored() -> Witness | None:
     report = StoredReport.objects.order_by("pk").last()
     try:
-        return Witness(f"the report for {report.day}", _heads(report.body)) if report else None
+        return Witness("an earlier report", _heads(report.body)) if report else None
     except (ValueError, LookupError, TypeError):
         return None  # Its own entry's digest shows that it was changed.
 
@@ -66,7 +70,9 @@ def table_code(name: str) -> str | None:
     return None if name == HOUSE_BOOK else Table.objects.filter(key=key).values_list("code", flat=True).first() or key
 
 
-def check(witness: Witness, day: date | None, result: Result) -> None:
+def check(witness: Witness, day: date | None, result: Result) -> list[Head]:
+    """Returns the heads that the books no longer hold."""
+    broken = []
     for head in (head for head in witness.heads if head.sequence):
         found = Entry.objects.filter(book=head.book, sequence=head.sequence).values_list("pk", "hash").first()
         name = f"Entry number {head.sequence} of this book is in {witness.source}"
@@ -77,3 +83,5 @@ def check(witness: Witness, day: date | None, result: Result) -> None:
         else:
             continue
         result.add(table_code(head.name), day, [fault])
+        broken.append(head)
+    return broken

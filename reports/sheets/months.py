@@ -48,8 +48,10 @@ def months_sheet(day: date) -> dict[str, Any]:
     rows = []
     for month in sorted(month for month in tallies if month > months_before(this_month, _BASE_MONTHS)):
         base = total_of(tallies[then] for then in tallies if months_before(month, _BASE_MONTHS) <= then < month)
-        identity = {"id": f"M{month:%Y-%m}", "key": f"{month:%Y-%m}", "complete": month < this_month or ends_month(day)}
-        rows.append(identity | _compared(tallies[month], base))
+        figures = _compared(tallies[month], base)
+        # An explanation holds for as long as the variation rounds to the same whole point.
+        identity = {"id": f"M{month:%Y-%m}/{round(figures['variation_points'] or 0)}", "key": f"{month:%Y-%m}"}
+        rows.append(identity | {"complete": month < this_month or ends_month(day)} | figures)
     breakdowns = {}
     for by in (By.TABLE, By.SHIFT):
         now, before = _by(by, this_month, day), _by(by, months_before(this_month, _BASE_MONTHS), this_month - ONE_DAY)

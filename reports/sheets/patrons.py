@@ -15,7 +15,7 @@ from reports.hold.daily import Tally
 from reports.hold.figures import figures_of
 from reports.hold.scope import Key
 from reports.ratings import Rating
-from tables.models import BuyIn, MarkerPayment, Patron, Position
+from tables.models import BuyIn, Marker, MarkerPayment, Patron, Position
 
 # A known patron's id, or else None and the position with which an unknown one's visit began.
 Who = tuple[int | None, int | None]
@@ -29,6 +29,7 @@ class _Day:
     stays: list[tuple[datetime, datetime]] = field(default_factory=list)
     cash_in_minor: int = 0
     chips_away_minor: int = 0
+    chips_bought_minor: int = 0
     undeclared: int = 0
 
     @property
@@ -53,6 +54,10 @@ class PatronsOfDay:
         fields = ("position__patron", "position", "position__origin")
         for patron, position, origin, total in buy_ins.values_list(*fields).annotate(total=Sum("amount_minor")):
             self._people[_who(patron, origin or position)].cash_in_minor += total
+            self._people[_who(patron, origin or position)].chips_bought_minor += total
+        markers = Marker.objects.filter(entry__gaming_day=day.day, position__isnull=False)
+        for patron, total in markers.values_list("patron").annotate(total=Sum("amount_minor")):
+            self._people[patron, None].chips_bought_minor += total
         repaid = MarkerPayment.objects.filter(entry__gaming_day=day.day, means=MarkerPayment.Means.CASH)
         for patron, table, amount in repaid.values_list("patron", "entry__book__table__code", "amount_minor"):
             self._people[patron, None].cash_in_minor += amount
@@ -106,11 +111,14 @@ class PatronsOfDay:
             )
         return rows
 
-    def cash_watch(self) -> dict[str, Any]:
+    def cash_watch(self, tallies: Mapping[Key, Tally]) -> dict[str, Any]:
         """An unknown patron can be followed only through one visit."""
         settings, money, rows = house(), currency().text, []
         for (patron_id, _), person in self._people.items():
-            largest = max(person.cash_in_minor, person.chips_away_minor)
+            estimate = None
+            if patron_id in tallies and patron_id and person.undeclared > 0:
+                estimate = max(0, person.chips_bought_minor - tallies[patron_id].play.actual_win)
+            largest = max(person.cash_in_minor, person.chips_away_minor, estimate or 0)
             patron = self._patrons.get(patron_id or 0)
             row = {
                 "key": patron and patron.card,
@@ -118,7 +126,7 @@ class PatronsOfDay:
                 "tables": sorted(person.tables),
                 "cash_in": money(person.cash_in_minor),
                 "chips_away": money(person.chips_away_minor),
-                "left_undeclared": max(0, person.undeclared),
+                "chips_away_estimated": None if estimate is None else money(estimate),
                 "flagged": largest > settings.cash_flagged_above_minor,
             }
             if largest and (largest >= settings.cash_listed_from_minor or row["flagged"]):

@@ -5,6 +5,7 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, field
+from datetime import date
 from pathlib import Path
 from typing import IO, NamedTuple
 
@@ -145,10 +146,15 @@ class _Checker:
         cards = CardTally(terms.decks, gone) if shoe.counts_cards else None
         for hand in shoe.hands:
             if hand.line not in match.twins:
-                causes = _breaches(hand, venue, terms, cards)
+                causes = self._too_early(hand) or _breaches(hand, venue, terms, cards)
                 self._refuse(causes)
                 if not causes:
                     yield hand
+
+    def _too_early(self, hand: LoggedHand) -> dict[int, str]:
+        """A day's grace is for a log that was kept in another zone."""
+        cause = f"This hand is dated {date.fromordinal(hand.day)}, which is in the future."
+        return dict.fromkeys(hand.lines, cause) if hand.at > self._now + 24 * 3600 else {}
 
     def _refuse(self, causes: dict[int, str]) -> None:
         for line, cause in causes.items():

@@ -34,7 +34,8 @@ def enter_hand(
     """Enter a whole hand: as the next one if nothing has happened since it was dealt, and otherwise as late."""
     desk.flush()
     if dealt_at and dealt_at > desk.now + CLOCK_SLACK:
-        raise AgainstRules("dealt_in_future", f"{dealt_at.isoformat()} is in the future; check the device's clock.")
+        local = desk.days.local(dealt_at).isoformat()
+        raise AgainstRules("dealt_in_future", f"{local} is in the future; check the device's clock.")
     dealt_at = dealt_at and min(dealt_at, desk.now)
     record = None if shoe is None else find_shoe(desk.table, shoe)
     shoe_id = record.pk if record else desk.table.shoe_id

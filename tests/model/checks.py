@@ -134,7 +134,9 @@ def check_breakdown(driver, by, days):
 def check_reconciliation(driver):
     found = findings()
     assert [finding for finding in found if finding["level"] == "fault"] == []
-    warned = Counter((each["code"], each["table"]) for each in found if each["code"] != "commission_unpaid")
+    warned = Counter(
+        (each["code"], each["table"]) for each in found if each["code"] not in ("commission_unpaid", "box_not_changed")
+    )
     assert warned == figures.warnings(driver.floor, driver.today)
     for table in driver.floor.tables:
         said = [each["message"] for each in found if (each["code"], each["table"]) == ("over_short", table.code)]

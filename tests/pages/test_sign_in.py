@@ -104,3 +104,12 @@ def test_a_sign_in_lapses_an_hour_after_its_person_last_acted_though_the_page_re
 def test_one_address_cannot_try_names_without_end(client):
     statuses = [client.post("/sign-in", {"username": f"n{n}", "password": "x"}).status_code for n in range(41)]
     assert statuses == [200] * 40 + [429]
+
+
+def test_guessing_at_an_unattended_tablet_counts_towards_the_lock_out(boss):
+    reader, new = Reader(boss), {"new_password1": "another long one", "new_password2": "another long one"}
+    page = reader.open("/password")
+    assert [reader.send(page, old_password="a guess", **new).status for _ in range(5)] == [200] * 4 + [429]
+    assert reader.send(page, old_password=PASSWORD, **new).status == 429
+    boss.user.refresh_from_db()
+    assert boss.user.check_password(PASSWORD)

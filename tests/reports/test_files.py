@@ -94,3 +94,16 @@ def test_a_pdf_lists_every_row_however_many_pages_that_takes(clock, game, tmp_pa
 
     text = text_of(tmp_path / "hold.pdf")
     assert [card for card in cards if f"{card} 1 10.00" not in text] == []
+
+
+def test_a_reason_longer_than_a_page_is_printed(clock, game, boss, night, report_folder, no_fonts):
+    boss.post(f"/hands/{game.deal(('0 6', '4 5'))['id']}/void", reason="🎲" * 500)
+    night()
+    assert text_of(report_folder / "hold-2026-03-14-r1.pdf").count("+") >= 500
+
+
+def test_a_file_of_the_same_name_from_other_books_is_kept(counted_evening, night, report_folder):
+    report_folder.mkdir()
+    (report_folder / "hold-2026-03-14-r1.json").write_text("from before the restore")
+    night()
+    assert [path.read_text() for path in report_folder.glob("*replaced*")] == ["from before the restore"]

@@ -117,3 +117,17 @@ def test_a_bad_address_is_refused_when_it_is_set(db):
 def test_the_servers_address(monkeypatch, url, expected):
     monkeypatch.setenv("PITBOOK_SMTP_URL", url)
     assert environment.smtp() == expected
+
+
+def test_a_revision_is_mailed_only_once_the_counts_are_in_and_if_a_figure_changed(post_office, game, cage, night):
+    post_office.open()
+    night()
+    closer = game.close()
+    night("15 07:20")
+    cage.post("/tables/BAC-1/drop", counted="0")
+    night("15 07:40")
+    cage.post(f"/counts/{closer['id']}/sign")
+    cage.post(f"/counts/{game.opener['id']}/sign")
+    assert night("15 08:00")["revision"] == 4
+
+    assert [message["Subject"].partition("revision ")[2][0] for message in post_office.received] == list("1133")

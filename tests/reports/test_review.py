@@ -1,4 +1,4 @@
-from tests.support.cast import explain_everything, findings
+from tests.support.cast import explain_everything, findings, run
 from tests.support.tampering import tamper
 
 DAY = "/reports/nightly/2026-03-14"
@@ -42,6 +42,25 @@ def test_a_fault_can_be_explained_but_not_cleared(counted_evening, night, audito
     report = night()
     review = {"items": [ids_by_code(report)["record_changed"]], "note": "Reported to the regulator."}
 
-    assert report["summary"][-1].startswith("For a person today: 1 fault in the books")
+    assert report["summary"][-1].startswith("Needs attention: 1 fault in the books")
     assert auditor.refused(f"{DAY}/reviews", verdict="cleared", **review)["code"] == "fault_not_cleared"
     assert review["items"][0] not in auditor.post(f"{DAY}/reviews", verdict="explained", **review)["open_items"]
+
+
+def test_nobody_signs_off_a_day_on_which_they_moved_money(counted_evening, night, boss):
+    night()
+    run("change_staff", "boss", "--role", "auditor")
+    explain_everything(boss, "2026-03-14")
+    assert boss.refused(f"{DAY}/sign-off", revision=1)["code"] == "own_day"
+
+
+def test_the_cage_can_count_a_box_of_a_signed_day_but_not_recount_it(clock, game, night, auditor, cage):
+    game.close()
+    night()
+    explain_everything(auditor, "2026-03-14")
+    auditor.post(f"{DAY}/sign-off", revision=1)
+
+    cage.post("/tables/BAC-1/drop", counted="0")
+
+    assert cage.refused("/tables/BAC-1/drop", box=1, counted="5")["code"] == "wrong_role"
+    assert [each["code"] for each in night("15 08:00")["changes"]["findings_gone"]] == ["count_missing"]

@@ -6,7 +6,7 @@ from decimal import Decimal
 
 import pytest
 
-from tests.support.cast import BANKER_WINS, PLAYER_WINS, TIE, Game, hold, run
+from tests.support.cast import BANKER_WINS, PLAYER_WINS, TIE, Game, findings, hold, run
 
 
 def test_the_report_opens_with_plain_sentences(counted_evening, night):
@@ -15,7 +15,7 @@ def test_the_report_opens_with_plain_sentences(counted_evening, night):
         "Being 797.31 ahead is ordinary luck: fair play leaves a larger gap more often than not.",
         "By the counts the house won 775.00: trays and boxes were 25.00 short, "
         "and 10.00 of the commission has not been collected.",
-        "For a person today: 1 box over or short; 2 unsigned counts; 1 unpaid IOU; 1 patron flagged for cash or chips.",
+        "Needs attention: 1 box over or short; 2 unsigned counts; 1 unpaid IOU; 1 patron flagged for cash or chips.",
     ]
 
 
@@ -139,5 +139,41 @@ def test_a_month_far_from_its_base_period_is_explained_before_its_last_day_is_si
     assert report["month_to_date"]["previous"]["totals"]["counted_win"] == "200.00"
     assert report["year_to_date"]["totals"]["counted_win"] == "320.00"
     assert report["previous"]["totals"]["counted_win"] == "100.00"
-    assert "M2026-03" in auditor.get("/reports/nightly/2026-03-31")["open_items"]
-    assert "M2026-03" not in auditor.get("/reports/nightly/2026-03-30")["open_items"]
+    assert "M2026-03/-14" in auditor.get("/reports/nightly/2026-03-31")["open_items"]
+    assert {item[0] for item in auditor.get("/reports/nightly/2026-03-30")["open_items"]} == {"F"}
+
+
+def test_a_recount_is_listed_with_what_it_changed_even_with_no_reason(counted_evening, cage, night):
+    cage.post("/tables/BAC-1/drop", box=1, counted="12025")
+    report = night()
+    assert [(each["kind"], each["amount"]) for each in report["exceptions"]][-1] == ("recount", "25.00")
+    assert "1 box recounted" in report["summary"][-1]
+
+
+def test_a_large_winner_who_declares_no_chips_is_flagged_on_an_estimate(clock, game, night):
+    game.sit(1, "P1001", buy_in="2500")
+    for _ in range(2):
+        game.deal(PLAYER_WINS, (1, "player", "5000"))
+    game.leave(1)
+    (row,) = night()["cash_watch"]["rows"]
+    assert (row["chips_away"], row["chips_away_estimated"], row["flagged"]) == ("0.00", "12500.00", True)
+
+
+def test_a_revision_reverses_a_posting_under_the_code_that_it_had(clock, game, boss, night):
+    run("house", "--gl-account", "game_win=4100")
+    game.sit(1)
+    lost = game.deal(BANKER_WINS, (1, "player", "200"))
+    night()
+    run("house", "--gl-account", "game_win=4200")
+    boss.post(f"/hands/{lost['id']}/void", reason="Dealt out of turn")
+    assert {line["gl_account"] for line in night("15 08:00")["journal_to_post"]} == {"4100", "tray"}
+
+
+def test_a_day_that_a_box_stayed_on_through_says_where_its_counts_went(clock, game):
+    for moment in ("15 20:00", "16 20:00"):
+        clock(moment)
+        game.deal(TIE)
+    game.close()
+    assert [(each["day"], each["table"]) for each in findings() if each["code"] == "box_not_changed"] == [
+        ("2026-03-15", "BAC-1")
+    ]

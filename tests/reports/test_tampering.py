@@ -219,3 +219,33 @@ def test_a_file_that_is_no_nightly_report_is_refused(db, tmp_path, content):
     (tmp_path / "hold.json").write_bytes(content)
     with pytest.raises(CommandError, match="is not a nightly report's JSON file"):
         run("reconcile", "--against", str(tmp_path / "hold.json"))
+
+
+def test_a_later_report_does_not_vouch_for_a_rewritten_chain(floor, night):
+    drop_guards()
+    hand = Hand.objects.order_by("pk").first()
+    rows_like(hand).update(player_cards="Q 6")
+    reseal(rows_like(hand).get(), list(hand.bets.order_by("id").values_list(*BetRow._fields)))
+    tamper()
+    floor.auditor.post(f"/counts/{floor.two.opener['id']}/sign")
+
+    for report in (night("15 08:00"), night("16 07:00")):
+        assert [(f["table"], f["code"]) for f in report["findings"] if f["level"] == "fault"] == [
+            ("BAC-1", "history_rewritten")
+        ]
+    assert faults() == [("BAC-1", "history_rewritten")]
+
+
+def test_a_bet_that_makes_no_sense_stops_neither_its_own_report_nor_later_ones(clock, game, other_game, night):
+    for table in (game, other_game):
+        table.sit(1)
+        table.deal(BANKER_WINS, (1, "player", "50" if table is game else "70"))
+    tamper("UPDATE tables_bet SET wager = 'x' WHERE stake_minor = 5000")
+
+    report = night()
+
+    assert (report["left_out"], report["totals"]["handle"]) == ([{"table": "BAC-1", "day": "2026-03-14"}], "70.00")
+    assert report["summary"][0].startswith("These figures leave out BAC-1 on 2026-03-14")
+    assert "record_changed" in [finding["code"] for finding in report["findings"]]
+    other_game.deal(BANKER_WINS, (1, "player", "5"))
+    assert night("16 07:00")["month_to_date"]["totals"]["handle"] == "75.00"

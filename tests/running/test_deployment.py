@@ -126,6 +126,7 @@ def test_the_units_commands_serve_report_and_back_up_behind_the_proxy(production
     assert ask("GET", "/static/pit/pit.css")[0].status == 200
 
     assert production.start(*command_of("backup", **{"/var/backups/pitbook": tmp_path})).process.wait() == 0
+    assert production.start(*command_of("reconcile")).process.wait() == 0
     assert next(tmp_path.glob("pitbook-*.dump")).stat().st_size > 10_000
     assert [each.stop() for each in (web, worker, beat)] == [0, 0, 0]
     assert "Traceback" not in web.notes() + worker.notes() + beat.notes()

@@ -62,3 +62,4 @@ def test_a_stored_database_opens_whole(configured, tmp_path, release, engine):
     dealt = post(port, token, "/tables/BAC-2/hands", hand(BANKER_WINS, (1, "banker", "200")))
     assert dealt["seats"][0]["commission_owed"] == "22.00"
     assert ": 0 faults" in configured.output("reconcile")
+    assert "pitbook_reports_unwritten 1" in get(port, "/metrics", Authorization=f"Bearer {token}")[1]

@@ -16,10 +16,11 @@ class Command(PitbookCommand):
     needs_home = True
 
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("path", type=Path, help="a new file, or a folder in which to make one")
+        parser.add_argument("place", metavar="PATH", help="a new file, or a folder in which to make one")
 
-    def handle(self, *, path: Path, **options: Any) -> None:
-        if path.is_dir():
+    def handle(self, *, place: str, **options: Any) -> None:
+        path = Path(place)
+        if path.is_dir() or place.endswith("/"):
             path /= f"pitbook-{timezone.now():%Y%m%dT%H%M%SZ}.{'sqlite3' if connection.vendor == 'sqlite' else 'dump'}"
         try:
             backups.back_up(path)

@@ -20,9 +20,16 @@ from tables.desk import Desk, desk_at
 from tables.models import Departure, HandVoid
 from tables.play import history
 from tables.play.hands import BetRequest
+from tables.play.settlement import SettledHand
+from tables.state import Stay
 
 _SPARE_BET_ROWS = 2
 _CARDS_HELP = _("Like K 6, or Kh 6s.")
+
+
+def _who(stay: Stay) -> str:
+    place = _("Behind seat %s") if stay.behind else _("Seat %s")
+    return f"{place % stay.seat} ({stay.card})" if stay.card else str(place % stay.seat)
 
 
 class VoidHand(TableAction):
@@ -55,13 +62,16 @@ class VoidHand(TableAction):
         stays = {bet.stay.position_id: bet.stay for bet in self.settled.bets}
         gone = Departure.objects.filter(position__in=stays).values_list("position", flat=True)
         pending: Any = self.fields["pending"]
-        pending.choices = [(position, _("Seat %s") % stays[position].seat) for position in gone]
+        pending.choices = [(position, _who(stays[position])) for position in gone]
         if hand.shoe.imported or not pending.choices:
             del self.fields["pending"]
         if hand.shoe.imported:
             del self.fields["chips"]
         elif not hand.counted_by_id and not count_since(hand.entry):
             self.initial["chips"] = HandVoid.Chips.PUT_RIGHT
+        elif not self.table.is_open:
+            chips: Any = self.fields["chips"]
+            chips.choices = [choice for choice in chips.choices if choice[0] != HandVoid.Chips.PUT_RIGHT]
 
     def require_ready(self) -> None:
         if hasattr(self.hand, "void"):
@@ -88,6 +98,15 @@ def _chips_in_words(corrected: hands.Corrected) -> Iterator[str]:
                 yield wording % {"seat": stay.seat, "amount": unsigned(amount_minor)}
 
 
+def _bets_in_words(was: SettledHand, now: SettledHand) -> Iterator[str]:
+    before, after = (
+        [{"who": _who(stay), "wager": WAGERS[wager], "stake": money(stake)} for stay, wager, stake in hand.placed]
+        for hand in (was, now)
+    )
+    yield from (_("Taken out: %(who)s, %(stake)s on %(wager)s.") % bet for bet in before if bet not in after)
+    yield from (_("Put in: %(who)s, %(stake)s on %(wager)s.") % bet for bet in after if bet not in before)
+
+
 class CorrectHand(VoidHand):
     title = _("Correct a hand")
 
@@ -103,7 +122,9 @@ class CorrectHand(VoidHand):
         self.rows = [*self.settled.placed, *[None] * _SPARE_BET_ROWS]
         for row, bet in enumerate(self.rows):
             self.fields[f"bet-{row}-seat"] = forms.ChoiceField(
-                label=_("Seat"), choices=[(s, s) for s in seats], initial=bet and bet.stay.seat
+                label=_("Seat"),
+                choices=[(s, _who(bet.stay) if bet and bet.stay.behind and bet.stay.seat == s else s) for s in seats],
+                initial=bet and bet.stay.seat,
             )
             self.fields[f"bet-{row}-wager"] = forms.ChoiceField(
                 label=_("On"), choices=wagers, initial=bet and bet.wager
@@ -146,7 +167,7 @@ class CorrectHand(VoidHand):
             "number": self.hand.number,
             "call": corrected.replacement.outcome.call,
         }
-        return " ".join([now, *_chips_in_words(corrected)])
+        return " ".join([now, *_bets_in_words(corrected.original, corrected.replacement), *_chips_in_words(corrected)])
 
 
 class VoidBuyIn(TableAction):

@@ -28,7 +28,7 @@ class AuthenticatorForm(PlainForm):
 
 def _switch(request: PageRequest, form: AuthenticatorForm, *, is_on: bool) -> None:
     user, code = request.user, form.cleaned_data["code"]
-    if not user.check_password(form.cleaned_data["password"]):
+    if not sign_in.is_own_password(request, user, form.cleaned_data["password"]):
         form.add_error("password", _("That is not your password."))
     elif not is_on:
         try:
@@ -51,7 +51,7 @@ def authenticator(request: PageRequest) -> HttpResponse:
             return redirect("home")
     context = {"form": form, "is_on": is_on}
     if not is_on:
-        device = sign_in.authenticator_to_confirm(request.user)
+        device = sign_in.authenticator_to_confirm(request.user, afresh=not form.is_bound)
         context["picture"] = segno.make(device.config_url).svg_data_uri(scale=4, light="white")
         context["secret"] = " ".join(wrap(b32encode(device.bin_key).decode(), 4))
     return render(request, "pit/authenticator.html", context)

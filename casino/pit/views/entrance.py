@@ -19,11 +19,12 @@ from casino import environment
 from casino.core import house
 from casino.core.days import Days
 from casino.core.errors import DomainError, WrongState
-from casino.pit.access import ANYONE, PageRequest, page, refusal_page
+from casino.pit.access import ANYONE, PageRequest, page
 from casino.pit.fields import CodeField, ParsedField, PlainForm
 from casino.staff import accounts, house_settings
 from casino.staff.api.access import EVERYONE
 from casino.staff.models import Role, User
+from casino.staff.sign_in import is_own_password
 from ledger.journal import lock_house_book
 
 _HOMES = {Role.PIT_BOSS: "floor", Role.AUDITOR: "nights", Role.CAGE: "cage", Role.DEALER: "choose-table"}
@@ -51,7 +52,8 @@ class SignInForm(AuthenticationForm):
 def locked_out(request: HttpRequest, *details: Any) -> HttpResponse:
     minutes = int(settings.AXES_COOLOFF_TIME.total_seconds()) // 60
     message = _("Too many wrong tries have locked that name for %s minutes. Whoever manages staff can unlock it.")
-    return refusal_page(request, message % minutes, 429)
+    context = {"message": message % minutes, "title": _("Locked out"), "way_out": _("Back to sign-in")}
+    return render(request, "pit/refused.html", context, status=429)
 
 
 def _nobody_works_here() -> bool:
@@ -84,9 +86,20 @@ def sign_out(request: PageRequest) -> HttpResponseBase:
     return redirect("home")
 
 
+class NewPasswordForm(PasswordChangeForm):
+    def __init__(self, request: PageRequest) -> None:
+        super().__init__(request.user, request.POST or None, label_suffix="")
+        self._request = request
+
+    def clean_old_password(self) -> str:
+        if not is_own_password(self._request, self._request.user, self.cleaned_data["old_password"]):
+            raise forms.ValidationError(_("That is not your password."))
+        return ""
+
+
 @page(EVERYONE, writes=True)
 def password(request: PageRequest) -> HttpResponse:
-    form = PasswordChangeForm(request.user, request.POST or None, label_suffix="")
+    form = NewPasswordForm(request)
     form.fields["new_password1"].help_text = _("At least 10 characters.")
     if form.is_valid():
         accounts.set_password(user=request.user, password=form.cleaned_data["new_password1"], actor=request.user)
@@ -125,7 +138,9 @@ class FirstAccountForm(PlainForm):
         self.initial.update(time_zone=calendar.time_zone, day_starts=calendar.shifts[0]["starts"])
         zones: Any = self.fields["time_zone"]
         zones.choices = [(zone, zone) for zone in sorted(available_timezones() - {"localtime"})]
-        if not house.calendar_is_unused() or settings.PITBOOK_TIME_ZONE or settings.PITBOOK_DAY_STARTS:
+        self.fields["time_zone"].disabled = bool(settings.PITBOOK_TIME_ZONE)
+        self.fields["day_starts"].disabled = bool(settings.PITBOOK_DAY_STARTS)
+        if not house.calendar_is_unused():
             del self.fields["time_zone"], self.fields["day_starts"]
 
     def clean_again(self) -> None:
@@ -159,7 +174,10 @@ def first_account(request: PageRequest) -> HttpResponse:
         except DomainError as error:
             form.add_error("password" if error.code == "weak_password" else None, error.message)
     note = (
-        _("The books will be kept in %s. For another currency, start again with PITBOOK_CURRENCY set.")
+        _(
+            "The books will be kept in %s. For another currency, stop Pitbook, and start it with PITBOOK_CURRENCY set "
+            "and a new data folder or database. Check the thresholds for large cash play under Staff and set-up."
+        )
         % house.currency().code
     )
     return render(

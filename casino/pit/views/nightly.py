@@ -27,6 +27,7 @@ from reports.formats.titles import GROUPINGS
 from reports.hold.scope import By
 from reports.models import Alert, Review, StoredReport
 from reports.nightly import files, review, sign_off
+from reports.nightly.changes import changes_since
 
 _DOWNLOADS = (*formats.FORMATS, files.JOURNAL)
 
@@ -102,6 +103,7 @@ def night(request: PageRequest, day: str) -> HttpResponse:
         "stored": stored,
         "body": body,
         "is_latest": not revisions.filter(revision__gt=stored.revision).exists(),
+        "is_being_revised": bool(changes_since(body, body)["entries"]),
         "last_signed": signed.aggregate(last=Max("revision"))["last"],
         "open_items": review.still_open(body),
         "reviewable": reviewable(body).keys() - body["reviews"].keys(),

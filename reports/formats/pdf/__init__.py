@@ -105,7 +105,7 @@ def _nightly(report: Report) -> Iterator[Flowable]:
         yield from parts.table(_play(title, period, By.TABLE)._replace(note=" ".join(period["summary"])))
     for section in sections.months(report):
         yield from parts.table(section)
-    if report["months"]["rows"]:
+    if any(row["variation_points"] is not None for row in report["months"]["rows"][-1:]):
         yield _lines_to_write_on(_("Explanation of this month's variation"), 3)
 
 

@@ -29,7 +29,7 @@ class Command(PitbookCommand):
         built = jobs.run_due_work()
         for report in built:
             self.stdout.write(f"Stored the report for {report.day}, revision {report.revision}.")
-        self.note(f"The files are in {files.report_folder()}." if built else "No report was due.")
+        self.note(f"The files are in {files.report_folder()}." if built else "No report was due, or a worker has it.")
         if options["mail"]:
             self._mail(options["mail"], to or house().report_recipients)
 

@@ -109,7 +109,8 @@ class Command(PitbookCommand):
             bad_rows = counted(log.bad_row_count, "bad row")
             if log.bad_row_count and not options.skip_bad:
                 raise CommandError(
-                    f"The log has {bad_rows}, so nothing was imported. --skip-bad takes the other hands."
+                    f"The log has {bad_rows}, so nothing was imported. Check first whether one option, "
+                    "such as --card-order, would mend most of them; --skip-bad takes the other hands as they were read."
                 )
             with closing(_Bar(sys.stderr)) as storing:
                 tally = log.tally if dry_run else store_log(log, progress=storing)

@@ -108,7 +108,7 @@ def count_box(driver, found=None):
         {"counted": money(counted), "box": box.number if named else None},
         box_on_table=box.closer is None,
         box_needed=not named and len(waiting) > 1,
-        wrong_role=driver.is_shut_out(who, box.day),
+        wrong_role=box.counted is not None and driver.is_shut_out(who, box.day),
     )
     assert (answer["box"], answer["gaming_day"]) == (box.number, str(box.day))
     driver.note("a recount", box.counted not in (None, counted))
@@ -125,7 +125,6 @@ def sign_count(driver):
         f"/counts/{count.id}/sign",
         own_count=who == count.by,
         already_signed=count.signed,
-        wrong_role=driver.is_shut_out(who, count.day),
     )
     count.signed = True
 
