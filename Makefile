@@ -10,13 +10,14 @@ REQUIRE_PYTHON = $(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))'
 	echo "Pitbook needs Python 3.11 or newer, and $(PYTHON) is $$($(PYTHON) --version 2>/dev/null || echo missing)." \
 		"Name another like this: make $(MAKECMDGOALS) PYTHON=python3.12" >&2; exit 1; }
 
-.PHONY: help demo test faults lint format schema install constraints
+.PHONY: help demo test faults bench lint format schema install constraints
 .NOTPARALLEL:
 
 help:
 	@echo "make demo         simulate a floor, print last night's hold report and serve the pages"
 	@echo "make test         run the tests"
 	@echo "make faults       play 20,000 hands on each set-up while killing its processes"
+	@echo "make bench        measure speed and memory beside the peers"
 	@echo "make lint         check style, types, imports and migrations"
 	@echo "make format       fix what ruff can"
 	@echo "make schema       write docs/openapi.json afresh"
@@ -34,6 +35,17 @@ test: $(VENV)/installed-dev
 faults: $(VENV)/installed-dev
 	$(BIN)/python -m tests.faults --setup postgres $(ARGS)
 	$(BIN)/python -m tests.faults --setup embedded $(ARGS)
+
+bench: $(VENV)/installed-dev .venv-peers/installed
+	@$(BIN)/python -m benchmarks $(ARGS)
+
+# pybaccarat imports a Windows-only module, for a keyboard prompt that the benchmark never reaches.
+.venv-peers/installed: benchmarks/peers.txt
+	@$(PYTHON) -m venv --clear .venv-peers
+	@echo "import getpass, subprocess, sys, types; sys.modules['msvcrt'] = types.SimpleNamespace(getch=None)" \
+		> "$$(.venv-peers/bin/python -c 'import site; print(site.getsitepackages()[0])')/no_keyboard.pth"
+	@.venv-peers/bin/python -m pip install --quiet --disable-pip-version-check --requirement $< >&2
+	@touch $@
 
 schema: $(VENV)/installed
 	@home=$$(mktemp -d) && trap 'rm -rf "$$home"' EXIT && \

@@ -4,6 +4,7 @@ import os
 from typing import Any
 
 from celery import Celery, signals
+from django.db import connection
 
 from casino.running import startup
 
@@ -26,3 +27,7 @@ def _prepare_home(**kwargs: Any) -> None:
 def _prepare_database(**kwargs: Any) -> None:
     with startup.failing_in_one_line():
         startup.prepare_service()
+    startup.calm_the_collector()
+    # The night's work gives way to dealers; but not on SQLite, where they would wait for its lock.
+    if connection.vendor != "sqlite":
+        os.nice(10)

@@ -91,7 +91,8 @@ def database() -> dict[str, Any]:
             "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA recursive_triggers=ON",
         }
     else:
-        config.setdefault("OPTIONS", {}).setdefault("connect_timeout", 5)
+        # Only casino.core.queries prepares statements; Django's own cursors never do.
+        config["OPTIONS"] = {"connect_timeout": 5, "prepare_threshold": 1} | config.get("OPTIONS", {})
     return config | {"CONN_MAX_AGE": None, "CONN_HEALTH_CHECKS": True}
 
 

@@ -15,3 +15,4 @@ with startup.failing_in_one_line():
     startup.prepare_service()
 
 application = get_wsgi_application()
+startup.warm_up()

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 from django.db import connection, transaction
@@ -10,7 +11,8 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from casino.core.days import Days, shift_at
-from casino.core.rows import Rows, update_column
+from casino.core.queries import Query, among
+from casino.core.rows import Rows
 from ledger.chain import HASH_VERSION, EntryRow, TransferRow, entry_hash, record_digest
 from ledger.models import Account, Book, Entry, Record, Transfer
 
@@ -18,6 +20,11 @@ HOUSE_BOOK = "house"
 
 _ACCOUNT_FIELDS = ("id", "book_id", "kind", "holder", "party", "balance_minor")
 _ENTRY_FIELDS = (*EntryRow._fields, "hash")
+_ACCOUNTS_HELD_BY = Query(
+    lambda book, holders: Account.objects.filter(book=book, holder__in=among(holders)).values_list(*_ACCOUNT_FIELDS),
+    int,
+    list,
+)
 
 
 @dataclass(slots=True, eq=False)
@@ -77,22 +84,24 @@ class Journal:
         self.rows = Rows()
         self._accounts: dict[tuple[int, str, int], OpenAccount] = {}
         self._loaded_holders: set[int] = set()
+        self._opened: list[OpenAccount] = []
         self._moved: set[OpenAccount] = set()
         self._flushed_sequence = book.last_sequence
         self._next_entry_id: int | None = None
 
     def load_accounts(self, holders: Collection[int]) -> None:
         """Read ahead, in one query, accounts that only the holder of this book's lock may change."""
-        self._adopt(Account.objects.filter(book_id=self.book.pk, holder__in=holders))
+        self._adopt(_ACCOUNTS_HELD_BY(self.book.pk, list(holders)))
         self._loaded_holders.update(holders)
 
     def lock_accounts(self, accounts: QuerySet[Account]) -> list[OpenAccount]:
         """Take up accounts that other books' writers may change too."""
         # In id order, so that two tables which want the same accounts cannot deadlock.
-        return self._adopt(accounts.select_for_update(no_key=True, of=["self"]).order_by("id"))
+        locked = accounts.select_for_update(no_key=True, of=["self"]).order_by("id")
+        return self._adopt(locked.values_list(*_ACCOUNT_FIELDS))
 
-    def _adopt(self, accounts: QuerySet[Account]) -> list[OpenAccount]:
-        found = [OpenAccount(*row) for row in accounts.values_list(*_ACCOUNT_FIELDS)]
+    def _adopt(self, rows: Iterable[Sequence[Any]]) -> list[OpenAccount]:
+        found = [OpenAccount(*row) for row in rows]
         return [self._accounts.setdefault((a.book_id, a.kind, a.holder), a) for a in found]
 
     def accounts_in_use(self) -> Iterable[OpenAccount]:
@@ -105,9 +114,8 @@ class Journal:
             self.lock_accounts(Account.objects.filter(book_id=self.book.pk, holder=holder))
             self._loaded_holders.add(holder)
         if key not in self._accounts:
-            row = (self.rows.new_id(Account), *key, party, 0)
-            self.rows.add(Account, _ACCOUNT_FIELDS, [row])
-            self._accounts[key] = OpenAccount(*row)
+            self._accounts[key] = OpenAccount(self.rows.new_id(Account), *key, party, 0)
+            self._opened.append(self._accounts[key])
         return self._accounts[key]
 
     def next_entry_id(self) -> int:
@@ -168,12 +176,13 @@ class Journal:
         return TransferRow(entry_id, debit.id, credit.id, amount, debit.balance_minor, credit.balance_minor)
 
     def flush(self) -> None:
+        book, moved = self.book, self._moved.difference(self._opened)
+        self.rows.add(Account, _ACCOUNT_FIELDS, list(map(attrgetter(*_ACCOUNT_FIELDS), self._opened)))
+        self.rows.update(Account, ("id", "balance_minor"), [(account.id, account.balance_minor) for account in moved])
+        if book.last_sequence != self._flushed_sequence:
+            self.rows.update(Book, ("id", "last_sequence", "head"), [(book.pk, book.last_sequence, book.head)])
         self.rows.flush()
-        update_column(Account, "balance_minor", {account.id: account.balance_minor for account in self._moved})
-        self._moved.clear()
-        if self.book.last_sequence != self._flushed_sequence:
-            Book.objects.filter(pk=self.book.pk).update(last_sequence=self.book.last_sequence, head=self.book.head)
-            self._flushed_sequence = self.book.last_sequence
+        self._opened, self._moved, self._flushed_sequence = [], set(), book.last_sequence
 
 
 def lock_house_book() -> Book:

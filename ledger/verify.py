@@ -8,6 +8,7 @@ from typing import NamedTuple
 from django.db.models import OuterRef, Q, QuerySet, Subquery
 
 from casino.core.house import currency
+from casino.core.queries import among
 from ledger.chain import HASH_VERSION, EntryRow, TransferRow, entry_hash
 from ledger.models import Account, Book, Entry, Transfer
 
@@ -57,7 +58,7 @@ def pages(book: Book, *, first_sequence: int = 1, last_sequence: int | None = No
             sequence,
             bytes(previous),
         )
-        transfers = Transfer.objects.filter(entry__in=page.ids).order_by("id")
+        transfers = Transfer.objects.filter(entry__in=among(page.ids)).order_by("id")
         for row in transfers.values_list("id", *TransferRow._fields):
             transfer = page.transfers_by_id[row[0]] = TransferRow._make(row[1:])
             page.transfers[transfer.entry_id].append(transfer)
@@ -111,7 +112,7 @@ def check_running_balances(page: Page) -> Iterator[Fault]:
     balances = {account: running for account, _, _, running in opening}
     # An entry in another book may have moved one of these accounts in between.
     elsewhere = Transfer.objects.filter(Q(debit__in=ids) | Q(credit__in=ids), id__range=(first, last))
-    rows = elsewhere.exclude(entry__in=page.ids).values_list("id", *TransferRow._fields)
+    rows = elsewhere.exclude(entry__in=among(page.ids)).values_list("id", *TransferRow._fields)
     transfers = page.transfers_by_id | {row[0]: TransferRow._make(row[1:]) for row in rows}
     for transfer_id, transfer in sorted(transfers.items()):
         for account, change, after in (

@@ -32,7 +32,8 @@ def check_book(*, book_id: int, day: str) -> None:
 
 @shared_task(name="reports.build_report")
 def build_report(*, day: str) -> None:
-    if jobs.build_report(date.fromisoformat(day)):
+    night = date.fromisoformat(day)
+    if not schedule.is_too_soon(night) and jobs.build_report(night):
         publish.delay()
 
 

@@ -9,17 +9,26 @@ from datetime import date, datetime
 from functools import cached_property
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 
 from casino.core.errors import NotFound, WrongState, quoted
-from casino.core.rows import update_column
+from casino.core.queries import Query, columns, instance
 from casino.core.text import lookup_key
 from casino.staff.models import User
 from ledger.journal import OpenAccount, Stamp
+from ledger.models import Book
 from tables.clerk import Clerk, house_clerk
 from tables.kinds import AccountKind
-from tables.models import HandInProgress, Occupancy, Position, Shoe, Table
+from tables.models import DayTotals, HandInProgress, Occupancy, Rules, Shoe, Table
 from tables.state import ShoeState, Stay
+
+_SHOE = Query(
+    lambda pk: Shoe.objects.filter(pk=pk).values_list(
+        *columns(Shoe), *columns(Rules, "rules__"), Exists(HandInProgress.objects.filter(table=OuterRef("table")))
+    ),
+    int,
+)
+_TOTALS_FIELDS = ("table_id", "day", "win_minor", "theo_win", "drop_minor")
 
 
 class Desk(Clerk):
@@ -33,11 +42,12 @@ class Desk(Clerk):
         self.knows_time = True
         self.last_shoe_number: int | None = None
         self._stored_chips: dict[int, int | None] = {}
+        self._day_totals: dict[date, tuple[int, float, int]] = {}
 
     @cached_property
     def stays(self) -> dict[int, Stay]:
         """Everyone at the table, by position, in order of arrival."""
-        stays = Stay.load(Position.objects.filter(occupancy__table=self.table))
+        stays = Stay.all_at(self.table.pk)
         self._stored_chips = {stay.position_id: stay.chips_minor for stay in stays}
         self.journal.load_accounts([0, *(stay.holder for stay in stays)])
         return {stay.position_id: stay for stay in stays}
@@ -50,7 +60,12 @@ class Desk(Clerk):
     def shoe(self) -> ShoeState | None:
         if self.table.shoe_id is None:
             return None
-        return ShoeState.load(Shoe.objects.select_related("rules").get(pk=self.table.shoe_id))
+        ((*values, is_mid_hand),) = _SHOE(self.table.shoe_id)
+        shoe = instance(Shoe, values[: len(columns(Shoe))])
+        shoe.rules = instance(Rules, values[len(columns(Shoe)) :])
+        if not is_mid_hand:
+            self.__dict__.setdefault("hand_in_progress", None)  # Which saves a query on every hand.
+        return ShoeState.load(shoe)
 
     def reread(self, shoe: Shoe) -> ShoeState:
         """Any of the table's shoes, as it stands after what this desk has recorded."""
@@ -89,13 +104,20 @@ class Desk(Clerk):
             setattr(self.table, name, value)
         Table.objects.filter(pk=self.table.pk).update(**state)
 
+    def add_to_day(self, day: date, *, win_minor: int = 0, theo_win: float = 0, drop_minor: int = 0) -> None:
+        win, theo, drop = self._day_totals.get(day, (0, 0, 0))
+        self._day_totals[day] = win + win_minor, theo + theo_win, drop + drop_minor
+
     def flush(self) -> None:
         """Store what has been recorded. An action that queries the table's history calls this first."""
-        super().flush()
+        rows = self.journal.rows
         if "stays" in self.__dict__:
             chips = {position: stay.chips_minor for position, stay in self.stays.items()}
-            update_column(Occupancy, "chips_minor", dict(chips.items() - self._stored_chips.items()))
+            rows.update(Occupancy, ("position_id", "chips_minor"), list(chips.items() - self._stored_chips.items()))
             self._stored_chips = chips
+        totals, self._day_totals = [(self.table.pk, day, *sums) for day, sums in self._day_totals.items()], {}
+        rows.increase(DayTotals, _TOTALS_FIELDS, totals, key=2)
+        super().flush()
 
     def require_open(self) -> int:
         """The id of the box that is on the table."""
@@ -113,25 +135,43 @@ class Desk(Clerk):
         return self.shoe
 
 
-def find_table(code: str, tables: QuerySet[Table] | None = None) -> Table:
+def _unknown(code: str) -> NotFound:
+    return NotFound("unknown_table", f"There is no table {quoted(code)}.")
+
+
+def find_table(code: str) -> Table:
     """By its code, in any letter case."""
-    tables = Table.objects.all() if tables is None else tables
-    for table in tables.filter(key=lookup_key(code)) if code.isprintable() else ():
+    for table in Table.objects.filter(key=lookup_key(code)) if code.isprintable() else ():
         return table
-    raise NotFound("unknown_table", f"There is no table {quoted(code)}.")
+    raise _unknown(code)
 
 
 def locked_tables() -> QuerySet[Table]:
     # A plain FOR UPDATE would also block inserts that merely refer to the table.
-    return Table.objects.select_related("book").select_for_update(no_key=True, of=["self", "book"]).order_by("pk")
+    return Table.objects.select_related("book").select_for_update(no_key=True).order_by("pk")
+
+
+_LOCK = Query(lambda key: locked_tables().filter(key=key).values_list(*columns(Table), *columns(Book, "book__")), str)
+
+
+def _lock(code: str) -> Table:
+    for row in _LOCK(lookup_key(code)) if code.isprintable() else ():
+        table = instance(Table, row[: len(columns(Table))])
+        table.book = instance(Book, row[len(columns(Table)) :])
+        return table
+    raise _unknown(code)
 
 
 @contextmanager
-def desk_at(table: Table | str, actor: User | None, *, imported: bool = False) -> Iterator[Desk]:
-    """One transaction at a table, given as a row or by its code. Any exception leaves nothing behind."""
-    with transaction.atomic():
-        locked = find_table(table, locked_tables()) if isinstance(table, str) else locked_tables().get(pk=table.pk)
-        desk = Desk(locked, actor, imported=imported)
+def desk_at(
+    table: Table | str, actor: User | None, *, imported: bool = False, savepoint: bool = True
+) -> Iterator[Desk]:
+    """One transaction at a table, given as a row or by its code. Any exception leaves nothing behind.
+
+    A caller whose own transaction ends on any exception needs no `savepoint`.
+    """
+    with transaction.atomic(savepoint=savepoint):
+        desk = Desk(_lock(table if isinstance(table, str) else table.code), actor, imported=imported)
         yield desk
         desk.flush()
 

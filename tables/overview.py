@@ -9,7 +9,7 @@ from casino.core.house import currency
 from ledger.models import Account
 from tables.commission.ious import owed_by_position
 from tables.kinds import AccountKind
-from tables.models import Position, Table
+from tables.models import Table
 from tables.play.settlement import PlacedBet, SettledHand, chips_gained_minor
 from tables.state import Stay
 
@@ -35,7 +35,7 @@ def tray_minor(table: Table) -> int:
 
 def seat_views(table: Table, stays: Collection[Stay] | None = None) -> list[SeatView]:
     """In the order of the seats, each seat's own patron first. Flush a desk before passing its stays."""
-    stays = Stay.load(Position.objects.filter(occupancy__table=table)) if stays is None else stays
+    stays = Stay.all_at(table.pk) if stays is None else stays
     owed = owed_by_position(table, stays) if stays else {}
     in_order = sorted(stays, key=lambda stay: (table.seats.index(stay.seat), stay.behind, stay.position_id))
     return [SeatView(stay, *owed[stay.position_id]) for stay in in_order]

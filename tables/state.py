@@ -2,11 +2,27 @@
 
 from dataclasses import dataclass, field
 
-from django.db.models import QuerySet
+from django.db.models import OuterRef, QuerySet, Subquery, Value
 
+from casino.core.queries import Query
 from tables.baccarat import CardTally, parse_cards
-from tables.models import Discard, Hand, Position, Shoe
+from tables.models import Discard, Hand, HandVoid, Position, Shoe
 from tables.terms import Terms
+
+_STAY_FIELDS = ("pk", "seat", "behind", "patron_id", "patron__card", "occupancy__chips_minor", "origin_id")
+_AT_TABLE = Query(
+    lambda table: Position.objects.filter(occupancy__table=table).order_by("pk").values_list(*_STAY_FIELDS), int
+)
+# A voided hand gives its cards back, since it is most often one that was keyed wrongly. A discard has no number.
+_LEFT_THE_SHOE = Query(
+    lambda shoe: (
+        Hand.objects.filter(shoe=shoe)
+        .annotate(voided=Subquery(HandVoid.objects.filter(hand=OuterRef("pk")).values("pk")))
+        .values_list("number", "player_cards", "banker_cards", Value(0), "voided")
+        .union(Discard.objects.filter(shoe=shoe).values_list(Value(0), "cards", Value(""), "unseen", "pk"), all=True)
+    ),
+    int,
+)
 
 
 @dataclass(slots=True, eq=False)
@@ -28,8 +44,12 @@ class Stay:
 
     @staticmethod
     def load(positions: QuerySet[Position]) -> list["Stay"]:
-        fields = ("pk", "seat", "behind", "patron_id", "patron__card", "occupancy__chips_minor", "origin_id")
-        return [Stay(*row) for row in positions.order_by("pk").values_list(*fields)]
+        return [Stay(*row) for row in positions.order_by("pk").values_list(*_STAY_FIELDS)]
+
+    @staticmethod
+    def all_at(table_id: int) -> list["Stay"]:
+        """In order of arrival."""
+        return [Stay(*row) for row in _AT_TABLE(table_id)]
 
     def gain_chips(self, amount_minor: int) -> None:
         """Winning or losing tells nothing of a stack that was never known."""
@@ -57,14 +77,11 @@ class ShoeState:
     @classmethod
     def load(cls, shoe: Shoe) -> "ShoeState":
         state = cls.fresh(shoe)
-        hands = list(Hand.objects.filter(shoe=shoe).values_list("number", "player_cards", "banker_cards", "void"))
-        state.numbers = {hand[0] for hand in hands}
+        rows = _LEFT_THE_SHOE(shoe.pk)
+        state.numbers = {row[0] for row in rows if row[0]}
         if state.cards:
-            # A voided hand gives its cards back, since it is most often one that was keyed wrongly.
-            dealt = [f"{player} {banker}" for _, player, banker, void in hands if void is None]
-            discards = list(Discard.objects.filter(shoe=shoe).values_list("cards", "unseen"))
-            seen = parse_cards(" ".join([*dealt, *(cards for cards, _ in discards)]))
-            state.cards = CardTally(state.terms.decks, seen, unseen=sum(unseen for _, unseen in discards))
+            seen = " ".join(f"{cards} {more}" for number, cards, more, _, void in rows if not (number and void))
+            state.cards = CardTally(state.terms.decks, parse_cards(seen), unseen=sum(row[3] for row in rows))
         return state
 
     @property

@@ -134,6 +134,10 @@ class Terms:
         own = self.limits.get(wager, Limits())
         return Limits(own.min_minor or self.min_bet_minor, own.max_minor or self.max_bet_minor)
 
+    @cached_property
+    def _titles_and_limits(self) -> dict[str, tuple[str, int | None, int | None]]:
+        return {name: (wager.title, *self.limits_for(name)) for name, wager in self.wagers.items()}
+
     def breaches(self, bets: Iterable[tuple[object, str, str, int]]) -> dict[int, str]:
         """Why each bet is outside the limits, by its place in the list.
 
@@ -144,7 +148,7 @@ class Terms:
         staked: Counter[tuple[object, str]] = Counter()
         on_side: dict[str, list[tuple[int, int]]] = {"banker": [], "player": []}
         for index, (bettor, seat, name, stake) in enumerate(bets):
-            title, (low, high) = self.wager(name).title, self.limits_for(name)
+            title, low, high = self._titles_and_limits.get(name) or (self.wager(name).title, None, None)
             staked[bettor, name] += stake
             if low is not None and stake < low:
                 found[index] = f"Seat {seat}'s {money(stake)} on {title} is below the minimum of {money(low)}."

@@ -15,6 +15,7 @@ from filelock import FileLock
 from casino.core import house
 from casino.core.errors import WrongState
 from casino.core.models import House
+from casino.core.queries import run_prepared
 
 _OWN_APPS = ("core", "ledger", "staff", "tables", "reports")
 
@@ -52,9 +53,7 @@ def try_lock(name: str) -> bool:
     if connection.vendor != "postgresql":
         return True
     number = int.from_bytes(hashlib.sha256(name.encode()).digest()[:8], signed=True)
-    with connection.cursor() as cursor:
-        cursor.execute("SELECT pg_try_advisory_xact_lock(%s)", [number])
-        return bool(cursor.fetchone()[0])
+    return bool(run_prepared("SELECT pg_try_advisory_xact_lock(%s)", [number])[0][0])
 
 
 def require_known(applied: Iterable[tuple[str, str]], loader: MigrationLoader) -> None:

@@ -7,10 +7,16 @@ from django.utils import timezone
 
 from casino.core.errors import AgainstRules, Malformed, quoted
 from casino.core.models import Calendar, GamingDay
+from casino.core.queries import Query, columns, instance
 
 EARLIEST_DAY = date(1970, 1, 1)
 LATEST_DAY = date(2999, 12, 31)
 ONE_DAY = timedelta(days=1)
+
+_LAST_TO_START = Query(
+    lambda by: GamingDay.objects.filter(starts_at__lte=by).order_by("-starts_at").values_list(*columns(GamingDay))[:1],
+    datetime,
+)
 
 
 def parse_day(text: str) -> date:
@@ -50,7 +56,7 @@ class Days:
         moment = moment.astimezone(UTC)
         day = self._recent
         if day is None:
-            day = GamingDay.objects.filter(starts_at__lte=moment).order_by("-starts_at").first()
+            day = next((instance(GamingDay, row) for row in _LAST_TO_START(moment)), None)
         if day is None or not day.starts_at <= moment < day.ends_at:
             day = self.named(moment.date())
             while moment < day.starts_at:

@@ -65,7 +65,8 @@ class Currency:
 
     def text(self, minor: int) -> str:
         """For programs: `-1250.00`."""
-        return self.grouped(minor).replace(",", "")
+        digits = str(abs(minor)).zfill(self.digits + 1)
+        return "-" * (minor < 0) + (f"{digits[: -self.digits]}.{digits[-self.digits :]}" if self.digits else digits)
 
     def grouped(self, minor: int) -> str:
         """For people: `-1,250.00`."""

@@ -1,26 +1,38 @@
-"""The one writer. It uses SQL, and COPY for bulk, because the ORM is three times slower."""
+"""The one writer. It uses SQL because the ORM is three times slower: on PostgreSQL, one statement and COPY for bulk."""
 
+import json
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from datetime import date
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
-from django.db import connection, models
+from django.db import DEFAULT_DB_ALIAS, connection, connections, models
 
-# Below this many rows, one INSERT is quicker than starting a COPY.
-_COPY_FROM_ROWS = 40
+from casino.core.queries import columns, run_prepared
+
+# Below this many rows, an INSERT is quicker than starting a COPY.
+_COPY_FROM_ROWS = 100
 _LARGEST_ID_BLOCK = 1024
-_ADAPTED_FIELDS = (models.DateField, models.JSONField)
 
 Model = type[models.Model]
 Row = Sequence[Any]
 
 
+class _Change(NamedTuple):
+    """With no `key` rows are inserted. Otherwise the first `key` fields find a row, and the rest are its values."""
+
+    model: Model
+    fields: tuple[str, ...]
+    key: int = 0
+    adds: bool = False
+
+
 class Rows:
-    """Rows that wait to be inserted together, in the caller's transaction."""
+    """Rows that wait to be stored together, in the caller's transaction. One flush may touch a row only once."""
 
     def __init__(self) -> None:
-        self._waiting: defaultdict[tuple[Model, tuple[str, ...]], list[Row]] = defaultdict(list)
+        self._waiting: defaultdict[_Change, list[Row]] = defaultdict(list)
         self._free_ids: defaultdict[Model, list[int]] = defaultdict(list)
         self._block_sizes: dict[Model, int] = {}
 
@@ -33,76 +45,139 @@ class Rows:
             free.extend(sorted(_reserve_ids(model._meta.db_table, size), reverse=True))
         return free.pop()
 
-    def add(self, model: Model, fields: tuple[str, ...], rows: Sequence[Row]) -> None:
+    def _wait(self, change: _Change, rows: Sequence[Row]) -> None:
         if rows:
-            self._waiting[model, fields].extend(rows)
+            self._waiting[change].extend(rows)
+
+    def add(self, model: Model, fields: tuple[str, ...], rows: Sequence[Row]) -> None:
+        self._wait(_Change(model, fields), rows)
 
     def add_instance(self, instance: models.Model) -> None:
-        fields = _attnames(type(instance))
+        fields = columns(type(instance))
         self.add(type(instance), fields, [[getattr(instance, name) for name in fields]])
         instance._state.adding = False
 
+    def update(self, model: Model, fields: tuple[str, ...], rows: Sequence[Row]) -> None:
+        """The first field is the primary key."""
+        self._wait(_Change(model, fields, key=1), rows)
+
+    def increase(self, model: Model, fields: tuple[str, ...], rows: Sequence[Row], *, key: int) -> None:
+        """Add to a row's other fields, making the row if its first `key` fields, which are unique, are new."""
+        self._wait(_Change(model, fields, key, adds=True), rows)
+
     def flush(self) -> None:
-        for (model, fields), rows in self._waiting.items():
-            _insert(model, fields, rows)
-        self._waiting.clear()
+        if self._waiting:
+            (_store_in_postgres if connection.vendor == "postgresql" else _store_in_sqlite)(self._waiting)
+            self._waiting.clear()
 
 
 @cache
-def _attnames(model: Model) -> tuple[str, ...]:
-    return tuple(field.attname for field in model._meta.fields)
+def _fields(change: _Change) -> list[models.Field]:
+    by_attname = {field.attname: field for field in change.model._meta.fields}
+    return [by_attname[name] for name in change.fields]
 
 
-@cache
-def _plan(model: Model, names: tuple[str, ...]) -> tuple[str, dict[int, Callable[..., Any]]]:
-    """The statement's target, and how to convert the values that a driver cannot take as they are."""
-    by_attname = {field.attname: field for field in model._meta.fields}
-    fields = [by_attname[name] for name in names]
-    columns = ", ".join(f'"{field.column}"' for field in fields)
-    adapters = {i: field.get_db_prep_save for i, field in enumerate(fields) if isinstance(field, _ADAPTED_FIELDS)}
-    return f"{model._meta.db_table} ({columns})", adapters
+def _names(change: _Change) -> list[str]:
+    return [f'"{field.column}"' for field in _fields(change)]
 
 
-def _insert(model: Model, fields: tuple[str, ...], rows: list[Row]) -> None:
-    target, adapters = _plan(model, fields)
-    placeholders = f"({', '.join(['%s'] * len(fields))})"
+def _target(change: _Change) -> str:
+    return f"{change.model._meta.db_table} ({', '.join(_names(change))})"
+
+
+def _on_conflict(change: _Change) -> str:
+    table, names = change.model._meta.db_table, _names(change)
+    sums = ", ".join(f"{name} = {table}.{name} + excluded.{name}" for name in names[change.key :])
+    return f" ON CONFLICT ({', '.join(names[: change.key])}) DO UPDATE SET {sums}" if change.adds else ""
+
+
+def _adapted(change: _Change, rows: list[Row], *kinds: type) -> list[Row]:
+    """With the values of these kinds of field as the driver takes them."""
+    adapters: list[tuple[int, Callable[..., Any]]] = [
+        (index, field.get_db_prep_save) for index, field in enumerate(_fields(change)) if isinstance(field, kinds)
+    ]
+    if not adapters:
+        return rows
+    database, copies = connections[DEFAULT_DB_ALIAS], [list(row) for row in rows]
+    for row in copies:
+        for index, adapt in adapters:
+            row[index] = adapt(row[index], database)
+    return list(copies)
+
+
+def _store_in_sqlite(waiting: dict[_Change, list[Row]]) -> None:
     with connection.cursor() as cursor:
-        if adapters:
-            rows = [
-                [adapters[i](value, cursor.db) if i in adapters else value for i, value in enumerate(row)]
-                for row in rows
-            ]
-        if connection.vendor == "sqlite":
-            cursor.executemany(f"INSERT INTO {target} VALUES {placeholders}", rows)
-        elif len(rows) < _COPY_FROM_ROWS:
-            values = ", ".join([placeholders] * len(rows))
-            cursor.execute(f"INSERT INTO {target} VALUES {values}", [value for row in rows for value in row])
+        for change, rows in waiting.items():
+            rows, (key, *others) = _adapted(change, rows, models.DateField, models.JSONField), _names(change)
+            if change.key and not change.adds:
+                assignments = ", ".join(f"{name} = %s" for name in others)
+                sql = f"UPDATE {change.model._meta.db_table} SET {assignments} WHERE {key} = %s"
+                cursor.executemany(sql, [(*row[1:], row[0]) for row in rows])
+            else:
+                places = ", ".join(["%s"] * len(change.fields))
+                cursor.executemany(f"INSERT INTO {_target(change)} VALUES ({places}){_on_conflict(change)}", rows)
+
+
+def _as_text(value: date | bytes) -> str:
+    return value.isoformat() if isinstance(value, date) else "\\x" + value.hex()
+
+
+_as_json = json.JSONEncoder(separators=(",", ":"), default=_as_text, check_circular=False).encode
+
+
+def _read(field: models.Field, row: str, index: int) -> str:
+    if isinstance(field, models.JSONField):
+        return f"{row}->{index}"
+    # A cast to varchar would cut a long value short, where an assignment refuses it.
+    kind = field.cast_db_type(connection) or ""
+    return f"({row}->>{index})::{'text' if kind.startswith('varchar') else kind}"
+
+
+def _part(change: _Change) -> str:
+    if change.key and not change.adds:
+        (key, *names), fields = _names(change), _fields(change)[1:]
+        row = f"given.by_id->({key}::text)"
+        assignments = ", ".join(f"{name} = {_read(fields[i], row, i + 1)}" for i, name in enumerate(names))
+        source = "(SELECT %s::jsonb AS by_id) given"
+        return f"UPDATE {change.model._meta.db_table} SET {assignments} FROM {source} WHERE {key} = ANY(%s::bigint[])"
+    values = ", ".join(_read(field, "given", index) for index, field in enumerate(_fields(change)))
+    return f"INSERT INTO {_target(change)} SELECT {values} FROM jsonb_array_elements(%s::jsonb) given{_on_conflict(change)}"
+
+
+@cache
+def _statement(changes: tuple[_Change, ...]) -> str:
+    """The rows go as JSON, so that one plan serves a hand with any number of bets."""
+    return f"WITH {', '.join(f'part_{n} AS ({_part(change)})' for n, change in enumerate(changes))} SELECT 1"
+
+
+def _copy(change: _Change, rows: list[Row]) -> None:
+    statement = f"COPY {_target(change)} FROM STDIN"
+    with connection.cursor() as cursor, connection.wrap_database_errors, cursor.copy(statement) as copy:
+        for row in _adapted(change, rows, models.JSONField):
+            copy.write_row(row)
+
+
+def _store_in_postgres(waiting: dict[_Change, list[Row]]) -> None:
+    together, parameters = [], []
+    for change, rows in waiting.items():
+        if not change.key and len(rows) >= _COPY_FROM_ROWS:
+            _copy(change, rows)
+            continue
+        together.append(change)
+        if change.key and not change.adds:
+            by_id = {row[0]: row for row in rows}
+            parameters += [_as_json(by_id), f"{{{','.join(map(str, by_id))}}}"]
         else:
-            with connection.wrap_database_errors, cursor.copy(f"COPY {target} FROM STDIN") as copy:
-                for row in rows:
-                    copy.write_row(row)
-
-
-def update_column(model: Model, column: str, values_by_id: dict[int, Any]) -> None:
-    """Set one plain column on many rows, in one round trip."""
-    if values_by_id:
-        meta = model._meta
-        with connection.cursor() as cursor:
-            cursor.executemany(
-                f'UPDATE {meta.db_table} SET "{column}" = %s WHERE "{meta.pk.column}" = %s',
-                [(value, row_id) for row_id, value in sorted(values_by_id.items())],
-            )
+            parameters.append(_as_json(rows))
+    if together:
+        run_prepared(_statement(tuple(together)), parameters)
 
 
 def _reserve_ids(table: str, count: int) -> Sequence[int]:
-    with connection.cursor() as cursor:
-        if connection.vendor == "postgresql":
-            cursor.execute(
-                "SELECT nextval(pg_get_serial_sequence(%s, 'id')) FROM generate_series(1, %s)", [table, count]
-            )
-            return [row_id for (row_id,) in cursor.fetchall()]
-        cursor.execute("UPDATE sqlite_sequence SET seq = seq + %s WHERE name = %s RETURNING seq", [count, table])
-        if reserved := cursor.fetchall():
-            return range(reserved[0][0] - count + 1, reserved[0][0] + 1)
-        cursor.execute("INSERT INTO sqlite_sequence (name, seq) VALUES (%s, %s)", [table, count])
-        return range(1, count + 1)
+    if connection.vendor == "postgresql":
+        sequence = f"(SELECT pg_get_serial_sequence('{table}', 'id')::regclass)"
+        return [row_id for (row_id,) in run_prepared(f"SELECT nextval({sequence}) FROM generate_series(1, {count})")]
+    if last := run_prepared("UPDATE sqlite_sequence SET seq = seq + %s WHERE name = %s RETURNING seq", [count, table]):
+        return range(last[0][0] - count + 1, last[0][0] + 1)
+    run_prepared("INSERT INTO sqlite_sequence (name, seq) VALUES (%s, %s)", [table, count])
+    return range(1, count + 1)

@@ -74,6 +74,7 @@ def run(arguments: list[str]) -> None:
         _migrate(utility)
     else:
         _prepare_for(utility.fetch_command(name))
+        startup.calm_the_collector()
         utility.execute()
 
 

@@ -1,5 +1,6 @@
 """What is checked before any of Pitbook's processes touches its data, and how a failure is worded."""
 
+import gc
 import logging
 import sys
 from collections.abc import Iterator
@@ -9,6 +10,7 @@ from importlib import metadata
 from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
 from django.db import Error, OperationalError, connection, connections
+from django.urls import get_resolver
 
 from casino import environment
 from casino.core.errors import DomainError
@@ -58,6 +60,23 @@ def prepare_service() -> None:
     finally:
         # Processes that are forked from this one must not share its connection.
         connections.close_all()
+
+
+def calm_the_collector() -> None:
+    """By default it keeps walking all that was imported, and the rows of each batch, for a tenth of the time."""
+    gc.freeze()
+    gc.set_threshold(50_000)
+
+
+def warm_up() -> None:
+    """Do now, once for all of a web server's processes, what would keep the first dealers waiting."""
+    from tables.terms import Terms
+
+    get_resolver().reverse_dict  # noqa: B018
+    Terms().exposure  # noqa: B018
+    calm_the_collector()
+    # A hand waits on the database a dozen times, and after each for any thread that is drawing a page.
+    sys.setswitchinterval(0.0005)
 
 
 def _database_failure(error: Exception) -> str:

@@ -9,11 +9,18 @@ from django.db import transaction
 from django.utils import timezone
 
 from casino.core.errors import AgainstRules, Forbidden, NotFound, WrongState, quoted
+from casino.core.queries import Query, columns, instance
 from casino.core.text import clean_label, lookup_key
 from casino.staff.models import ApiToken, Role, User
 from ledger.journal import log_house_event
 
 _TOKEN_PREFIX = "pit_"
+_HOLDER_OF = Query(
+    lambda sha256: User.objects.filter(tokens__sha256=sha256, tokens__revoked_at=None, is_active=True).values_list(
+        *columns(User)
+    ),
+    str,
+)
 
 
 def clean_name(name: str) -> str:
@@ -115,5 +122,4 @@ def revoke_tokens(*, user: User, actor: User | None = None) -> int:
 
 
 def user_for_token(token: str) -> User | None:
-    users = User.objects.filter(tokens__sha256=_hash(token), tokens__revoked_at=None, is_active=True)
-    return next(iter(users), None)
+    return next((instance(User, row) for row in _HOLDER_OF(_hash(token))), None)

@@ -11,10 +11,16 @@ from django.utils import timezone
 
 from casino.core.database import try_lock
 from casino.core.errors import AgainstRules, Malformed, WrongState
+from casino.core.queries import Query, columns, instance
+from casino.core.rows import Rows
 from casino.staff.models import IdempotencyKey, User
 
 ANSWERS_KEPT_FOR = timedelta(days=30)
 _FORGET_AT_ONCE = 2000
+_FIELDS = ("user_id", "key", "fingerprint", "result_id", "status", "answer", "created_at")
+_EARLIER = Query(
+    lambda user, key: IdempotencyKey.objects.filter(user=user, key=key).values_list(*columns(IdempotencyKey)), int, str
+)
 
 
 class Answer(NamedTuple):
@@ -41,18 +47,13 @@ def once(*, user: User, key: str, request: object, act: Callable[[], Answer]) ->
     with transaction.atomic():
         if not try_lock(f"idempotency {user.pk} {key}"):
             raise WrongState("request_in_flight", "A request with this key is still being handled; ask again.")
-        for earlier in IdempotencyKey.objects.filter(user=user, key=key):
-            return _replay(earlier, fingerprint)
-        answer = act()
-        IdempotencyKey.objects.create(
-            user=user,
-            key=key,
-            fingerprint=fingerprint,
-            result_id=answer.result_id,
-            status=answer.status,
-            answer=json.dumps(answer.body, separators=(",", ":")),
-            created_at=timezone.now(),
-        )
+        for earlier in _EARLIER(user.pk, key):
+            return _replay(instance(IdempotencyKey, earlier), fingerprint)
+        answer, rows = act(), Rows()
+        text = json.dumps(answer.body, separators=(",", ":"))
+        row = (user.pk, key, fingerprint, answer.result_id, answer.status, text, timezone.now())
+        rows.add(IdempotencyKey, _FIELDS, [row])
+        rows.flush()
         return answer
 
 

@@ -11,6 +11,7 @@ from operator import itemgetter
 from typing import Any, NamedTuple
 
 from casino.core.days import Days
+from casino.core.queries import among
 from reports.hold.scope import Cell, Cut, Row, Scope, cell_fields
 from tables.baccarat import Exposure
 from tables.models import Bet, Hand, Rules
@@ -98,7 +99,9 @@ def hands_in(scope: Scope) -> Iterator[PlayedHand]:
     while batch := list(islice(rows, _HANDS_AT_ONCE)):
         rules |= Rules.objects.in_bulk({row[1] for row in batch} - rules.keys())
         bets = defaultdict(list)
-        for bet in Bet.objects.filter(hand__in=[row[0] for row in batch]).order_by("id").values_list(*_BET_FIELDS):
+        for bet in (
+            Bet.objects.filter(hand__in=among([row[0] for row in batch])).order_by("id").values_list(*_BET_FIELDS)
+        ):
             bets[bet[0]].append(bet)
         for hand_id, rules_id, imported, dealt_at, *place in batch:
             yield PlayedHand(Cell._make(place), imported, dealt_at, rules[rules_id], bets[hand_id])

@@ -9,6 +9,7 @@ from django.db import transaction
 from django.db.models import Max
 
 from casino.core.database import snapshot
+from casino.core.errors import UNREADABLE
 from ledger.journal import log_house_event
 from ledger.models import Book, Entry
 from reports import alerts
@@ -38,24 +39,34 @@ def check_book(book_id: int, day: date) -> bool:
         return taken
 
 
+def _to_keep(table: Table, day: date) -> tuple[list[DailyFigures], dict[str, Any]]:
+    scope = Scope(day, day, (table.pk,))
+    reading = read_books(scope, set(Cut))
+    return list(kept.as_stored(reading)), {
+        "figures_kept": True,
+        "iou_changes": iou_changes(scope).get(day, []),
+        "rules": sorted(set().union(*reading.rules_ids.values())),
+        "evidence": alerts.gather_evidence(table, day),
+    }
+
+
 def _check(job: BookDay) -> None:
-    result, figures, keep = Result(), [], dict[str, Any]()
+    result, figures, keep = Result(), list[DailyFigures](), dict[str, Any](figures_kept=True)
     with snapshot():
         job.refresh_from_db()
         reconcile_book(Book.objects.get(pk=job.book_id), job.day, result)
         if table := Table.objects.filter(pk=job.book_id).first():
-            scope = Scope(job.day, job.day, (table.pk,))
-            reading = read_books(scope, set(Cut))
-            figures = list(kept.as_stored(reading))
-            keep = {
-                "iou_changes": iou_changes(scope).get(job.day, []),
-                "rules": sorted(set().union(*reading.rules_ids.values())),
-                "evidence": alerts.gather_evidence(table, job.day),
-            }
+            try:
+                figures, keep = _to_keep(table, job.day)
+            except UNREADABLE:
+                # Damage that the findings name must not keep them from being reported.
+                if not result.faults:
+                    raise
+                keep = {"figures_kept": False, "evidence": {}}
     findings = [finding.as_json() for finding in result.findings]
     with transaction.atomic():
         still_due = BookDay.objects.filter(pk=job.pk, done__lt=job.wanted)
-        if still_due.update(done=job.wanted, findings=findings, faults=result.faults, figures_kept=True, **keep):
+        if still_due.update(done=job.wanted, findings=findings, faults=result.faults, **keep):
             DailyFigures.objects.filter(grouping__in=Cut, day=job.day, book=job.book_id).delete()
             DailyFigures.objects.bulk_create(figures)
 

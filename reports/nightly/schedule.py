@@ -21,6 +21,7 @@ from reports.models import DUE, BookCursor, BookDay, Job, Night, StoredReport
 # After this long, work that a worker took and never finished is given out again.
 LEASE = timedelta(minutes=2)
 OVERDUE_AFTER = timedelta(minutes=30)
+_BETWEEN_PROVISIONAL_REPORTS = timedelta(minutes=10)
 
 
 def discover() -> None:
@@ -75,6 +76,13 @@ def due_nights() -> QuerySet[Night]:
     """Days that have ended, and whose every book has been checked."""
     unchecked = BookDay.objects.filter(DUE, day=OuterRef("day"))
     return Night.objects.filter(DUE, _unleased(), ~Exists(unchecked), day__lt=Days().today().day).order_by("day")
+
+
+def is_too_soon(day: date) -> bool:
+    """A morning's counts come in one by one, and each should not make a revision of its own."""
+    recent = StoredReport.objects.filter(day=day, entry__recorded_at__gt=timezone.now() - _BETWEEN_PROVISIONAL_REPORTS)
+    latest = recent.order_by("revision").last()
+    return bool(latest and latest.body["provisional"])
 
 
 @contextmanager

@@ -1,9 +1,13 @@
 """Reconciliation: recompute the books from their sources, and report every finding rather than the first."""
 
-from collections.abc import Iterator, Sequence
+import multiprocessing
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ProcessPoolExecutor
 from datetime import date
+from functools import partial
 from typing import TypeVar
 
+from django.db import connections
 from django.db.models import Max, Min, Q
 
 from casino.core.database import snapshot
@@ -26,12 +30,28 @@ def _batches(items: Sequence[Item]) -> Iterator[Sequence[Item]]:
     return (items[start : start + _ACCOUNTS_AT_ONCE] for start in range(0, len(items), _ACCOUNTS_AT_ONCE))
 
 
-def reconcile(day: date | None = None, against: Sequence[heads.Witness] = ()) -> Result:
-    """Check every book, for one gaming day or for all time, and against the chain heads of earlier reports."""
+def _reconciled(day: date | None, book_id: int) -> Result:
     result = Result()
     with snapshot():
-        for book in sorted(Book.objects.all(), key=lambda book: natural_order(book.name)):
-            reconcile_book(book, day, result)
+        reconcile_book(Book.objects.get(pk=book_id), day, result)
+    return result
+
+
+def _each(check: Callable[[int], Result], book_ids: list[int], workers: int) -> list[Result]:
+    if workers == 1:
+        return list(map(check, book_ids))
+    connections.close_all()  # The forked processes must not share one.
+    with ProcessPoolExecutor(workers, multiprocessing.get_context("fork")) as pool:
+        return list(pool.map(check, book_ids))
+
+
+def reconcile(day: date | None = None, against: Sequence[heads.Witness] = (), *, workers: int = 1) -> Result:
+    """Check every book, for one gaming day or for all time, and against the chain heads of earlier reports."""
+    result = Result()
+    books = sorted(Book.objects.values_list("pk", "name"), key=lambda book: natural_order(book[1]))
+    for part in _each(partial(_reconciled, day), [pk for pk, _ in books], workers):
+        result.include(part)
+    with snapshot():
         if day is None:
             result.add(None, None, records.check_orphans())
             for code, fault in records.check_orphan_transfers():
@@ -61,6 +81,7 @@ def reconcile_book(book: Book, day: date | None, result: Result) -> None:
         custody.check_boxes(table, scope, Days().today().day),
         custody.check_days_without_a_box(table, scope),
         custody.check_bridges(scope),
+        daily.check_day_totals(scope),
         daily.check_daily_figures(scope),
         loose_ends.check_slips(table, scope),
         loose_ends.check_debts(table, scope),

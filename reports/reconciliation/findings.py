@@ -48,6 +48,11 @@ class Result:
     def faults(self) -> int:
         return sum(finding.level == "fault" for finding in self.findings)
 
+    def include(self, other: "Result") -> None:
+        self.findings += other.findings
+        self.entries += other.entries
+        self.hands += other.hands
+
     def add(self, table: str | None, day: date | None, found: Iterable[Fault | Warn]) -> None:
         """Keep every fault, and the warnings of `day`, or of all days if it is None."""
         for each in despite_damage(found):

@@ -13,6 +13,7 @@ from django.db.models.functions import Coalesce
 from casino.core.days import Days
 from casino.core.errors import UNREADABLE, DomainError
 from casino.core.house import currency
+from casino.core.queries import among
 from ledger.chain import EntryRow
 from ledger.models import Account, Entry, Transfer
 from ledger.verify import Fault
@@ -46,6 +47,11 @@ class HandsOnSheet:
         voided = [sheet.records[entry.id].hand_id for entry in self._voids]
         self._shoe_of = dict(Hand.objects.filter(pk__in=voided).values_list("pk", "shoe_id"))
         self._shoe_of |= {entry.id: sheet.records[entry.id].shoe_id for entry in self.hands}
+        self._sides = {
+            account: (AccountKind.TRAY, 0) if kind in _CHIPS else (kind, holder)
+            for account, (kind, holder, book_id) in sheet.accounts.items()
+            if book_id == sheet.page.entries[0].book_id
+        }
         self._bets = bets_of(voided) | sheet.bets
         self.shoes = Shoe.objects.select_related("rules", "entry").in_bulk(set(self._shoe_of.values()))
         positions = Position.objects.filter(pk__in={bet.position_id for bets in self._bets.values() for bet in bets})
@@ -77,23 +83,19 @@ class HandsOnSheet:
                 or not self._transfers_match(entry, hand_id, terms, reverse=True)
             ):
                 yield Fault("transfers_wrong", f"Void {entry.id} does not reverse hand {hand_id}.", entry.id)
-        voids = HandVoid.objects.filter(hand__in=[entry.id for entry in self.hands])
+        voids = HandVoid.objects.filter(hand__in=among([entry.id for entry in self.hands]))
         for hand_id in voids.exclude(
             pk__in=Entry.objects.filter(reverses=OuterRef("hand_id")).values("pk")
         ).values_list("hand_id", flat=True):
             yield Fault("record_stray", f"Hand {hand_id} is marked void, but no entry reverses it.", hand_id)
 
     def _transfers_match(self, entry: EntryRow, hand_id: int, terms: Terms, *, reverse: bool) -> bool:
-        def side(account_id: int) -> tuple[str, int | None]:
-            kind, holder, book_id = self._sheet.accounts[account_id]
-            return ("", 0) if book_id != entry.book_id else (AccountKind.TRAY, 0) if kind in _CHIPS else (kind, holder)
-
-        expected = []
+        expected, iou, side = [], AccountKind.COMMISSION_DUE, self._sides.get
         for bet in self._bets[hand_id]:
+            holder = self._holders.get(bet.position_id)
             for debit, credit, amount in postings(bet, terms.commission_timing):
-                holder = self._holders.get(bet.position_id)
-                sides = [(kind, holder if kind is AccountKind.COMMISSION_DUE else 0) for kind in (debit, credit)]
-                expected.append((*(reversed(sides) if reverse else sides), amount))
+                one, other = (debit, holder if debit is iou else 0), (credit, holder if credit is iou else 0)
+                expected.append((other, one, amount) if reverse else (one, other, amount))
         transfers = self._sheet.page.transfers[entry.id]
         return expected == [(side(t.debit_id), side(t.credit_id), t.amount_minor) for t in transfers]
 

@@ -8,6 +8,7 @@ from typing import Any
 from django.apps import apps
 from django.db.models import Exists, OuterRef, Q, Subquery
 
+from casino.core.queries import among
 from ledger.chain import record_digest
 from ledger.models import Account, Book, Entry, Record, Transfer
 from ledger.verify import Fault, Page
@@ -29,7 +30,7 @@ def _row_type(model: type[Record]) -> Any:
 
 def bets_of(hand_ids: Iterable[int]) -> defaultdict[int, list[BetRow]]:
     bets = defaultdict(list)
-    for row in Bet.objects.filter(hand__in=list(hand_ids)).order_by("id").values_list(*BetRow._fields):
+    for row in Bet.objects.filter(hand__in=among(list(hand_ids))).order_by("id").values_list(*BetRow._fields):
         bets[row[0]].append(BetRow._make(row))
     return bets
 
@@ -46,7 +47,7 @@ class Sheet:
         self.records: dict[int, Any] = {
             row[0]: _row_type(model)._make(row[1:])
             for model, ids in ids_by_model.items()
-            for row in model._default_manager.filter(pk__in=ids).values_list("pk", *model.sealed)
+            for row in model._default_manager.filter(pk__in=among(ids)).values_list("pk", *model.sealed)
         }
         self.bets = bets_of(entry.id for entry in page.entries if entry.kind == EntryKind.HAND)
         accounts = Account.objects.filter(id__in=page.account_ids).values_list("id", "kind", "holder", "book_id")

@@ -107,7 +107,7 @@ def deal_hand(
     **details: Any,
 ) -> Done:
     """Enter a whole hand, and settle its bets."""
-    with desk_at(code, user) as desk:
+    with desk_at(code, user, savepoint=False) as desk:
         settled = late.enter_hand(desk, baccarat.replay(player_cards, banker_cards), **details)
         return Done(dealt_hand(desk, settled), settled.hand.pk)
 

@@ -62,13 +62,16 @@ def parse_card(text: str) -> Card:
 
 def parse_cards(text: str) -> tuple[Card, ...]:
     """Read cards split by spaces or commas."""
-    return tuple(parse_card(word) for word in _SEPARATORS.split(text) if word)
+    try:
+        return tuple(map(_SPELLINGS.__getitem__, text.lower().split()))
+    except KeyError:
+        return tuple(parse_card(word) for word in _SEPARATORS.split(text) if word)
 
 
 def format_cards(cards: Iterable[Card]) -> str:
-    return " ".join(map(str, cards))
+    return " ".join([rank + suit for rank, suit in cards])
 
 
 def total(cards: Iterable[Card]) -> int:
     """A side's total: the last digit of the sum."""
-    return sum(_VALUES[card.rank] for card in cards) % 10
+    return sum([_VALUES[rank] for rank, _ in cards]) % 10

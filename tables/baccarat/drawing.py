@@ -36,11 +36,13 @@ def banker_draws(player_total: int, banker_total: int, player_third: int | None)
     return player_third in _BANKER_DRAWS_AGAINST[banker_total]
 
 
-def _draws(side: Side, player: Sequence[Card], banker: Sequence[Card]) -> bool:
+def _who_draws(player: Sequence[Card], banker: Sequence[Card]) -> tuple[bool, bool]:
     totals = total(player[:2]), total(banker[:2])
-    if side == "player":
-        return player_draws(*totals)
-    return banker_draws(*totals, player[2].value if len(player) > 2 else None)
+    return player_draws(*totals), banker_draws(*totals, player[2].value if len(player) > 2 else None)
+
+
+def _draws(side: Side, player: Sequence[Card], banker: Sequence[Card]) -> bool:
+    return _who_draws(player, banker)[side == "banker"]
 
 
 def _natural(player: Sequence[Card], banker: Sequence[Card]) -> str | None:
@@ -74,8 +76,8 @@ def replay(player_cards: Sequence[Card], banker_cards: Sequence[Card]) -> Outcom
     for side, cards in sides:
         if not 2 <= len(cards) <= 3:
             raise BaccaratError("illegal_draw", f"{side.title()} takes two or three cards, not {len(cards)}.")
-    for side, cards in sides:
-        if _draws(side, player_cards, banker_cards) != (len(cards) == 3):
+    for (side, cards), draws in zip(sides, _who_draws(player_cards, banker_cards), strict=True):
+        if draws != (len(cards) == 3):
             raise BaccaratError("illegal_draw", _rule(side, player_cards, banker_cards))
     return outcome_of(tuple(player_cards), tuple(banker_cards))
 

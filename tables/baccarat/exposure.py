@@ -31,10 +31,15 @@ class Exposure:
         self._weights = [int(chance * self.denominator) for chance in chances.values()]
         # The chance of each case, in the order of `house_wins`.
         self.chances = tuple(chances.values())
+        # One bet's mean, as a float, given its wager and stake.
+        self.rough_mean = lru_cache(maxsize=4096)(self._rough_mean)
         self._house_wins = lru_cache(maxsize=4096)(self._house_win_in_each_case)
 
     def _house_win_in_each_case(self, wager: str, stake_minor: int) -> tuple[int, ...]:
         return tuple(self._wagers[wager].settle(stake_minor, case).house_win_minor for case in self._cases)
+
+    def _rough_mean(self, wager: str, stake_minor: int) -> float:
+        return self.scaled_mean(self._house_wins(wager, stake_minor)) / self.denominator
 
     def house_wins(self, bets: Iterable[tuple[str, int]]) -> list[int]:
         """The house's net win in each case, for bets given as (wager name, stake)."""

@@ -1,12 +1,13 @@
 """Commission IOUs: what a patron owes, and collecting it."""
 
 from collections.abc import Collection, Iterable, Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 
 from casino.core.errors import AgainstRules
 from casino.core.house import currency
+from casino.core.queries import Query, among
 from ledger.journal import OpenAccount, pay_in_order
 from ledger.models import Account, Entry
 from tables.desk import Desk
@@ -21,12 +22,20 @@ class Collected(NamedTuple):
     unpaid_minor: int
 
 
-def _left_unpaid(stays: Iterable[Stay], table: Table) -> QuerySet[Account]:
+def _left_unpaid(patrons: list[int], table_id: int) -> QuerySet[Account]:
     """These patrons' IOUs with a balance, but for those that they are running at other tables."""
-    elsewhere = Occupancy.objects.exclude(table=table).values("holder")
-    patrons = {stay.patron_id for stay in stays if stay.patron_id is not None}
-    accounts = Account.objects.filter(kind=AccountKind.COMMISSION_DUE, party__in=patrons)
-    return accounts.exclude(balance_minor=0).exclude(holder__in=elsewhere)
+    elsewhere = Occupancy.objects.filter(holder=OuterRef("holder")).exclude(table=table_id)
+    accounts = Account.objects.filter(~Exists(elsewhere), kind=AccountKind.COMMISSION_DUE, party__in=among(patrons))
+    return accounts.exclude(balance_minor=0)
+
+
+def _ious_at(table_id: int, holders: list[int], patrons: list[int]) -> QuerySet[Account, Any]:
+    own = Account.objects.filter(book=table_id, holder__in=among(holders), kind=AccountKind.COMMISSION_DUE)
+    fields = ("holder", "party", "balance_minor")
+    return own.values_list(*fields).union(_left_unpaid(patrons, table_id).values_list(*fields))
+
+
+_IOUS_AT = Query(_ious_at, int, list, list)
 
 
 def _first_stay_by_patron(stays: Iterable[Stay]) -> dict[int | None, Stay]:
@@ -38,9 +47,7 @@ def owed_by_position(table: Table, stays: Collection[Stay]) -> dict[int, tuple[i
     """For everyone at a table: the commission they owe, old debts included, and any refund owed to them."""
     balances: dict[int, list[int]] = {stay.holder: [] for stay in stays}
     carriers = _first_stay_by_patron(stays)
-    own = Account.objects.filter(book_id=table.pk, holder__in=balances, kind=AccountKind.COMMISSION_DUE)
-    fields = ("holder", "party", "balance_minor")
-    for holder, party, balance in own.values_list(*fields).union(_left_unpaid(stays, table).values_list(*fields)):
+    for holder, party, balance in _IOUS_AT(table.pk, list(balances), list(carriers)):
         balances[holder if holder in balances else carriers[party].holder].append(balance)
     return {
         stay.position_id: (sum(b for b in found if b > 0), -sum(b for b in found if b < 0))
@@ -62,7 +69,7 @@ def _debts(desk: Desk, stays: Collection[Stay]) -> dict[int, list[OpenAccount]]:
     debts: dict[int, list[OpenAccount]] = {stay.position_id: [] for stay in stays}
     # A log is a closed story: it neither pays live debts nor leaves any.
     if not desk.imported:
-        desk.journal.lock_accounts(_left_unpaid(stays, desk.table))
+        desk.journal.lock_accounts(_left_unpaid([stay.patron_id for stay in stays if stay.patron_id], desk.table.pk))
         carriers = _first_stay_by_patron([*desk.stays.values(), *stays])
         running = {stay.holder for stay in desk.stays.values()}
         for account in desk.journal.accounts_in_use():

@@ -37,6 +37,7 @@ def void_buy_in(desk: Desk, buy_in: BuyIn, *, reason: str) -> BuyInVoid:
         memo=clean_reason(reason),
         reverses=entry.pk,
     )
+    desk.add_to_day(entry.gaming_day, drop_minor=-buy_in.amount_minor)
     if here := desk.present(Stay.load(Position.objects.filter(pk=buy_in.position_id))[0]):
         here.gain_chips(-buy_in.amount_minor)
     return void

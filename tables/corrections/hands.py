@@ -17,7 +17,7 @@ from tables.play import history
 from tables.play.hands import BetRequest, checked_override
 from tables.play.late import stay_of
 from tables.play.seats import seat_label
-from tables.play.settlement import PlacedBet, SettledHand, bet_moves, chips_gained_minor, settle_hand
+from tables.play.settlement import PlacedBet, SettledHand, add_to_day, bet_moves, chips_gained_minor, settle_hand
 from tables.state import Stay
 
 Chips = HandVoid.Chips
@@ -86,6 +86,7 @@ class _Correction:
         stamp = desk.stamp_like(self.original.stamp)
         desk.post(EntryKind.HAND_VOIDED, void, moves, stamp=stamp, memo=self.reason, reverses=self.hand.pk)
         self.tally(self.original, -1)
+        add_to_day(desk, stamp.gaming_day, self.hand.shoe.rules.terms, [bet.row for bet in self.original.bets], -1)
         return void
 
     def finish(self, void: HandVoid, replacement: SettledHand | None) -> Corrected:

@@ -54,6 +54,7 @@ def issue_marker(desk: Desk, stay: Stay, amount_minor: int) -> Marker:
     marker = Marker(patron=patron, position_id=stay.position_id, amount_minor=amount_minor)
     _record(desk, marker, desk.tray, desk.stamp())
     stay.buy_chips(amount_minor)
+    desk.add_to_day(desk.stamp().gaming_day, drop_minor=amount_minor)
     return marker
 
 
@@ -99,6 +100,7 @@ def repay_at_table(
     in_chips = means == MarkerPayment.Means.CHIPS
     payment = MarkerPayment(patron=patron, means=means, amount_minor=amount_minor)
     _repay(desk, payment, desk.tray if in_chips else desk.drop_box, number)
+    desk.add_to_day(desk.stamp().gaming_day, drop_minor=-amount_minor if in_chips else 0)
     here = [stay for stay in desk.stays.values() if stay.patron_id == patron.pk]
     if in_chips and here:
         here[0].gain_chips(-amount_minor)

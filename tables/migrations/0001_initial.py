@@ -814,6 +814,29 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="DayTotals",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("day", models.DateField()),
+                ("win_minor", models.BigIntegerField()),
+                ("theo_win", models.FloatField()),
+                ("drop_minor", models.BigIntegerField()),
+                (
+                    "table",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="day_totals",
+                        to="tables.table",
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name_plural": "day totals",
+                "constraints": [models.UniqueConstraint(fields=("table", "day"), name="one_total_a_day")],
+            },
+        ),
+        migrations.CreateModel(
             name="Occupancy",
             fields=[
                 (
@@ -930,6 +953,12 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name="slipstep",
             constraint=models.UniqueConstraint(fields=("slip", "status"), name="each_step_once"),
+        ),
+        migrations.AddIndex(
+            model_name="traycount",
+            index=models.Index(
+                condition=models.Q(("purpose", "opener")), fields=["table", "entry"], name="table_openers"
+            ),
         ),
         migrations.AddConstraint(
             model_name="traycount",

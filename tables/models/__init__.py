@@ -3,7 +3,7 @@ from tables.models.custody import Box, BoxCount, BuyIn, BuyInVoid, Signature, Tr
 from tables.models.debts import DebtSettlement, Marker, MarkerPayment, OpeningIou, WriteOff
 from tables.models.patrons import Departure, Occupancy, Patron, Position
 from tables.models.play import Bet, BetRow, Discard, Hand, HandInProgress, HandVoid, Shoe, ShoeEnd
-from tables.models.setup import DealerChange, Rules, Table
+from tables.models.setup import DayTotals, DealerChange, Rules, Table
 from tables.models.slips import Counter, Slip, SlipStep
 
 __all__ = [
@@ -15,6 +15,7 @@ __all__ = [
     "BuyInVoid",
     "CommissionPayment",
     "Counter",
+    "DayTotals",
     "DealerChange",
     "DebtSettlement",
     "Departure",

@@ -33,6 +33,7 @@ class TrayCount(Record):
         constraints = [
             models.UniqueConstraint(fields=["box"], condition=models.Q(closes_box=True), name="box_closes_once")
         ]
+        indexes = [models.Index(fields=["table", "entry"], condition=models.Q(purpose="opener"), name="table_openers")]
 
     @property
     def difference_minor(self) -> int:

@@ -45,6 +45,22 @@ class Table(Guarded):
         return self.box_id is not None
 
 
+class DayTotals(models.Model):
+    """A table's running figures for one gaming day, so that the floor page need not add up its bets."""
+
+    table = models.ForeignKey(Table, models.PROTECT, db_index=False, related_name="day_totals")
+    day = models.DateField()
+    win_minor = models.BigIntegerField()
+    # In minor units, for a glance. Reports work it out exactly.
+    theo_win = models.FloatField()
+    # Buy-ins and markers, less markers repaid in chips: what the count should show.
+    drop_minor = models.BigIntegerField()
+
+    class Meta:
+        verbose_name_plural = "day totals"
+        constraints = [models.UniqueConstraint(fields=["table", "day"], name="one_total_a_day")]
+
+
 class Rules(Record):
     """One version of a table's rules."""
 

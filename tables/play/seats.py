@@ -135,6 +135,7 @@ def buy_in(desk: Desk, stay: Stay, amount_minor: int) -> int:
     currency().check(amount_minor)
     move = Move(desk.drop_box, desk.tray, amount_minor)
     stay.buy_chips(amount_minor)
+    desk.add_to_day(desk.stamp().gaming_day, drop_minor=amount_minor)
     return desk.post(EntryKind.BUY_IN, BuyIn(position_id=stay.position_id, amount_minor=amount_minor), [move])
 
 

@@ -1,6 +1,7 @@
 """Turning cards and bets into a hand, its payouts and its transfers. Every hand is stored through here."""
 
 from collections.abc import Callable, Iterator, Sequence
+from datetime import date
 from typing import NamedTuple
 
 from casino.core.errors import AgainstRules, WrongState
@@ -82,6 +83,13 @@ def bet_moves(desk: Desk, stay: Stay, bet: BetRow, timing: Timing, chips: OpenAc
     return (Move(account(debit), account(credit), amount) for debit, credit, amount in postings(bet, timing))
 
 
+def add_to_day(desk: Desk, day: date, terms: Terms, bets: Sequence[BetRow], sign: int = 1) -> None:
+    if bets:
+        win_minor, mean = sum(bet.commission_minor - bet.net_minor for bet in bets), terms.exposure.rough_mean
+        theo_win = sum(mean(bet.wager, bet.stake_minor) for bet in bets)
+        desk.add_to_day(day, win_minor=sign * win_minor, theo_win=sign * theo_win)
+
+
 def settle_hand(
     desk: Desk,
     shoe: ShoeState,
@@ -135,4 +143,5 @@ def settle_hand(
     )
     desk.post(EntryKind.HAND, hand, moves, stamp=stamp, lines=rows, memo=override_reason)
     desk.journal.rows.add(Bet, BetRow._fields, rows)
+    add_to_day(desk, stamp.gaming_day, terms, rows)
     return SettledHand(hand, outcome, stamp, settled, chips_before)

@@ -5,6 +5,7 @@ import pytest
 from django.utils import timezone
 
 from casino.core.models import House
+from reports import tasks
 from reports.models import BookDay, StoredReport
 from reports.nightly import jobs, schedule
 from tests.support.cast import BANKER_WINS, PLAYER_WINS, Game, Staff, explain_everything, hand, hold, use_calendar
@@ -120,3 +121,20 @@ def test_a_folder_that_cannot_be_written_loses_no_report(hand_id, clock, report_
 
     assert built() == []
     assert sorted(path.suffix for path in report_folder.iterdir()) == [".csv", ".csv", ".json", ".pdf", ".txt", ".xlsx"]
+
+
+def test_a_worker_lets_ten_minutes_of_counts_gather_before_revising_a_provisional_report(
+    hand_id, clock, game, auditor, monkeypatch
+):
+    monkeypatch.setattr(tasks.publish, "delay", lambda: None)
+    clock("15 06:01")
+    built()
+    auditor.post(f"/counts/{game.opener['id']}/sign")
+    schedule.discover()
+    for check in list(schedule.due_checks()):
+        jobs.check_book(check.book_id, NIGHT)
+
+    for moment, revisions in (("15 06:10", 1), ("15 06:12", 2)):
+        clock(moment)
+        tasks.build_report(day="2026-03-14")
+        assert StoredReport.objects.count() == revisions

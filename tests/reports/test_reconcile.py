@@ -48,6 +48,7 @@ def test_honest_books_have_no_fault(books):
             {"record_changed", "count_wrong", "bridge_open"},
         ),
         ("UPDATE tables_boxcount SET counted_minor = 5", {"record_changed", "transfers_wrong", "bridge_open"}),
+        ("UPDATE tables_daytotals SET drop_minor = 0", {"state_wrong"}),
         ("UPDATE tables_slip SET status = 'voided'", {"state_wrong"}),
         (
             "UPDATE tables_rules SET stored_terms = '{}' WHERE table_id IN (SELECT table_id FROM tables_slip)",

@@ -15,7 +15,7 @@ from ledger.models import Account, Book, Entry, Transfer
 from reports.models import StoredReport
 from reports.reconciliation.books import reconcile
 from reports.reconciliation.records import record_models
-from tables.models import Bet, BetRow, Hand, Table
+from tables.models import Bet, BetRow, DayTotals, Hand, Table
 from tests.support.cast import BANKER_WINS, findings, run
 from tests.support.full_day import play_a_full_day
 from tests.support.tampering import drop_guards, tamper
@@ -144,6 +144,8 @@ def cut_off_the_last_hand(code):
     for transfer in entry.transfers.all():
         Account.objects.filter(pk=transfer.debit_id).update(balance_minor=F("balance_minor") - transfer.amount_minor)
         Account.objects.filter(pk=transfer.credit_id).update(balance_minor=F("balance_minor") + transfer.amount_minor)
+    won = sum(bet.commission_minor - bet.net_minor for bet in Bet.objects.filter(hand=entry.pk))
+    DayTotals.objects.filter(table=entry.book_id, day=entry.gaming_day).update(win_minor=F("win_minor") - won)
     for row in (*Bet.objects.filter(hand=entry.pk), *entry.transfers.all(), Hand.objects.get(pk=entry.pk), entry):
         delete(row)
     last = Entry.objects.filter(book=entry.book_id).order_by("sequence").last()

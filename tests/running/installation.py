@@ -52,10 +52,10 @@ def get(port, path, **headers):
         return response.status, response.read().decode()
 
 
-def post(port, token, path, body):
+def post(port, token, path, body, key=None):
     """The API's answer, which must be a success."""
     with closing(http.client.HTTPConnection("127.0.0.1", port, timeout=PATIENCE_SECONDS)) as connection:
-        headers = {"Authorization": f"Bearer {token}", "Idempotency-Key": str(uuid4())}
+        headers = {"Authorization": f"Bearer {token}", "Idempotency-Key": key or str(uuid4())}
         connection.request("POST", f"/api/v1{path}", json.dumps(body), headers)
         response = connection.getresponse()
         answer = json.load(response)

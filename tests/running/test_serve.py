@@ -2,10 +2,12 @@ import json
 import shelve
 import socket
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from tests.running.installation import eventually, free_port, get, is_alive
+from tests.running.installation import eventually, free_port, get, is_alive, post
+from tests.support.cast import BANKER_WINS, OPENING_CHIPS, PLAYER_WINS, TIE, hand
 
 ONE_HAND = "time,table,player_cards,banker_cards,seat,bet,amount\n2026-03-14 20:01:10,BAC-1,K 6,4 5,1,banker,200.00\n"
 
@@ -98,3 +100,47 @@ def test_a_malformed_bind_is_answered_with_an_example(embedded, command):
     result = embedded.run(command, "--bind", "8000")
     assert result.returncode == 2
     assert "'8000' is not HOST:PORT; write it like 127.0.0.1:8000" in result.stderr
+
+
+def test_two_servers_with_a_worker_each_share_one_database_and_agree_with_one(configured, spare):
+    if "DATABASE_URL" not in configured.environment:
+        pytest.skip("This needs DATABASE_URL to be PostgreSQL.")
+
+    def play(installation, homes):
+        """Each table's requests go to the servers in turn, and every one is sent to them all."""
+        installation.output("migrate")
+        token = installation.output("add_staff", "boss", "--role", "pit_boss").split()[-1]
+        log = "".join(f"2026-03-{day} 20:00,LOG-{n},K 6,4 5,1,banker,{n}0\n" for day in (13, 14) for n in range(1, 7))
+        (installation.folder / "hands.csv").write_text(ONE_HAND.splitlines(keepends=True)[0] + log)
+        installation.output("import_hands", "hands.csv")
+        servers = [installation.serve(PITBOOK_HOME=home) for home in homes]
+        ports = [server.port() for server in servers]
+
+        def deal(code):
+            requests = [("/tables", {"code": code, "kind": "mini", "min_bet": "5", "max_bet": "500"})]
+            requests += [(f"/tables/{code}/open", {"chips": OPENING_CHIPS}), (f"/tables/{code}/shoe/start", {})]
+            requests += [(f"/tables/{code}/seats/1/sit", {"patron": "P1001"})]
+            for n, cards in enumerate([BANKER_WINS, PLAYER_WINS, TIE] * 5):
+                requests.append((f"/tables/{code}/hands", hand(cards, (1, "banker", f"{10 + n}"))))
+            for n, (path, body) in enumerate([*requests, (f"/tables/{code}/shoe/end", {})]):
+                answers = [post(ports[(n + k) % len(ports)], token, path, body, f"{code} {n}") for k in range(2)]
+                assert answers[0] == answers[1]
+
+        with ThreadPoolExecutor(4) as dealers:
+            list(dealers.map(deal, "ABCD"))
+
+        def read(path):
+            return json.loads(get(ports[-1], f"/api/v1/reports/{path}", Authorization=f"Bearer {token}")[1])
+
+        servers[0].until(lambda: len(read("nightly")["reports"]) >= 2)
+        nights = [read(f"nightly/2026-03-{day}")["report"] for day in (13, 14)]
+        assert ": 0 faults" in installation.output("reconcile", "--workers", "2")
+        installation.stop()
+        return read_rows(installation), [(night["revision"], night["rows"], night["findings"]) for night in nights]
+
+    def read_rows(installation):
+        return json.loads(installation.output("hold_report", "--from", "2026-01-01", "--format", "json"))["rows"]
+
+    together = play(configured, ["one", "two"])
+    assert together == play(spare, ["one"])
+    assert sum(row["hands"] for row in together[0]) == 12 + 4 * 15

@@ -2,10 +2,14 @@
 
 from fractions import Fraction
 from typing import Any
+from weakref import WeakKeyDictionary
 
 from django.http import HttpResponse
 from django.shortcuts import render
+from django.template.loader import render_to_string
 from django.utils import timezone
+from django.utils.safestring import SafeString
+from django.utils.translation import get_language
 
 from casino.core.days import shift_at
 from casino.core.money import round_half_away
@@ -17,7 +21,7 @@ from casino.staff.api.access import SUPERVISORS
 from ledger.models import Account
 from reports import series
 from reports.charts import band_chart
-from reports.floor import glances
+from reports.floor import Glance, glances
 from tables import overview
 from tables.desk import find_table
 from tables.kinds import AccountKind
@@ -27,10 +31,22 @@ from tables.play import history
 _LAST_HANDS = 8
 _LAST_BUY_INS = 5
 _ITEMS_UNFOLDED = 6
+# A card is the same for everyone, so each glance is drawn once in each language.
+_drawn: WeakKeyDictionary[Glance, dict[str, str]] = WeakKeyDictionary()
 
 
 def _folded(items: list[Any]) -> dict[str, Any]:
     return {"first_items": items[:_ITEMS_UNFOLDED], "more_items": items[_ITEMS_UNFOLDED:]}
+
+
+def _cards(tables: list[Glance]) -> SafeString:
+    language, cards = get_language(), []
+    for glance in tables:
+        drawn = _drawn.setdefault(glance, {})
+        if language not in drawn:
+            drawn[language] = render_to_string("pit/parts/glance.html", {"glance": glance})
+        cards.append(drawn[language])
+    return SafeString("".join(cards))
 
 
 @page(SUPERVISORS)
@@ -38,14 +54,14 @@ def floor(request: PageRequest) -> HttpResponse:
     tables = glances(request.today.day)
     context = {
         "open": [glance for glance in tables if glance.table.is_open],
-        "closed": [glance for glance in tables if not glance.table.is_open],
+        "cards": _cards(sorted(tables, key=lambda glance: not glance.table.is_open)),
         "shift": shift_at(request.today, timezone.now()),
         "totals": {
             name: sum(getattr(glance, f"{name}_minor") for glance in tables)
             for name in ("drop", "win", "commission_owed")
         },
         # Rounded once, as in the hold report.
-        "theo": round_half_away(sum((glance.theo for glance in tables), Fraction())),
+        "theo": round_half_away(Fraction(sum(glance.theo for glance in tables))),
         "simulated": any(glance.table.simulated for glance in tables),
         "first_table": tables[0].table if tables else None,
         "first_run": not Hand.objects.exists(),

@@ -3,6 +3,7 @@
 import inspect
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple, cast
 
 from django.urls import URLPattern, path, register_converter
@@ -44,10 +45,16 @@ class Operation:
     answers: Shape
     status: int
 
+    @cached_property
+    def _serializers(self) -> tuple[Serializer, Serializer]:
+        """They keep nothing between uses, and making one copies all its fields."""
+        return self.takes(), self.answers()
+
     def read(self, data: Any) -> dict[str, Any]:
-        given = self.takes(data=data)
-        given.is_valid(raise_exception=True)
-        return dict(given.validated_data)
+        return dict(self._serializers[0].run_validation(data))
+
+    def write(self, result: Any) -> dict[str, Any]:
+        return self._serializers[1].to_representation(result)
 
 
 class EmptyBody(Body):
@@ -70,7 +77,7 @@ class OperationView(APIView):
         query = {name: value for name, value in request.query_params.items() if value}
         with snapshot():
             result = operation.handler(request.user, **route, **operation.read(query))
-            return Response(operation.answers(result).data)
+            return Response(operation.write(result))
 
     def run_post(self, request: Request, **route: Any) -> Response:
         operation, user = self.operations["POST"], cast(User, request.user)
@@ -79,7 +86,7 @@ class OperationView(APIView):
 
         def act() -> idempotency.Answer:
             done: Done = operation.handler(user, **route, **operation.read(body))
-            return idempotency.Answer(operation.answers(done.result).data, done.entry_id, operation.status)
+            return idempotency.Answer(operation.write(done.result), done.entry_id, operation.status)
 
         answer = idempotency.once(user=user, key=key, request=[request.path, body], act=act)
         headers = {"Idempotent-Replayed": "true"} if answer.replayed else None

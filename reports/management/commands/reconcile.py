@@ -26,10 +26,13 @@ class Command(PitbookCommand):
             metavar="FILE",
             help="earlier nightly reports, as JSON, whose chain heads the books must still hold",
         )
+        parser.add_argument(
+            "--workers", type=int, choices=range(1, 65), default=1, metavar="N", help="check so many tables at once"
+        )
         parser.add_argument("--format", choices=["text", "json"], default="text")
 
-    def handle(self, *, day: date | None, **options: Any) -> None:
-        result = reconcile(day, [heads.read(path) for path in options["against"]])
+    def handle(self, *, day: date | None, workers: int, **options: Any) -> None:
+        result = reconcile(day, [heads.read(path) for path in options["against"]], workers=workers)
         findings = [finding.as_json() for finding in result.findings]
         if options["format"] == "json":
             body = {"findings": findings, "entries": result.entries, "hands": result.hands}

@@ -1,0 +1,158 @@
+"""A million bets: importing, reconciling and reporting on them, against a tenth as many."""
+
+import json
+import statistics
+from collections.abc import Callable
+from decimal import Decimal
+from functools import cache
+from typing import NamedTuple
+
+from benchmarks import play
+from benchmarks.results import at_least, at_most, memory, ms, show
+from benchmarks.rig import Books, Rig, Run
+from benchmarks.timing import median_seconds, require, seconds_for
+
+TABLES, DAYS = 4, 10
+BYTES_A_HAND = """
+SELECT sum(pg_total_relation_size(relid)) / (SELECT count(*) FROM tables_hand) FROM pg_stat_user_tables
+WHERE pg_total_relation_size(relid) > 100000 AND relname <> 'reports_storedreport'"""
+_BET_COLUMNS = "hand_id, position_id, wager, stake_minor, result, net_minor, commission_minor, outside_limits"
+
+
+class History(NamedTuple):
+    books: Books
+    bets: int
+    imported: Run
+
+
+def import_into(rig: Rig, books: Books, days: int) -> History:
+    bets = play.write_log(books.folder / "log.csv", tables=TABLES, days=days, shoes=rig.scaled(play.SHOES_A_DAY))
+    return History(books, bets, books.pitbook("import_hands", books.folder / "log.csv"))
+
+
+@cache
+def _imported(rig: Rig, days: int) -> History:
+    history = import_into(rig, rig.installation(f"days_{days}"), days)
+    history.books.settle()
+    return history
+
+
+def awaiting_its_nights(rig: Rig) -> Books:
+    return rig.database("floor", copy_of=_imported(rig, DAYS).books)
+
+
+@cache
+def _reported(rig: Rig, days: int) -> Books:
+    books = rig.database(f"reported_{days}", copy_of=_imported(rig, days).books)
+    night = books.pitbook("nightly")
+    books.settle()
+    show(
+        f"The nightly job over {_imported(rig, days).bets:,} bets", f"{night.seconds:.1f} s, {memory(night.megabytes)}"
+    )
+    return books
+
+
+def _growth(short: Run, long: Run) -> str:
+    return (
+        f"{short.seconds:.1f} s, {memory(short.megabytes)}; ten times as many take {long.seconds / short.seconds:.1f}x"
+    )
+
+
+def importing(rig: Rig) -> None:
+    short, long = _imported(rig, 1), _imported(rig, DAYS)
+    with rig.database("copying", copy_of=long.books).connect() as database, database.cursor() as cursor:
+        with cursor.copy(f"COPY tables_bet ({_BET_COLUMNS}) TO STDOUT") as out:
+            rows = b"".join(out)
+        (size,) = database.execute(BYTES_A_HAND).fetchone() or (0,)
+        database.execute("ALTER TABLE tables_bet DISABLE TRIGGER USER; TRUNCATE tables_bet")
+
+        def copy_in() -> None:
+            with cursor.copy(f"COPY tables_bet ({_BET_COLUMNS}) FROM STDIN") as into:
+                into.write(rows)
+
+        floor = seconds_for(copy_in)
+    took = long.imported
+    own = f"{took.seconds:.1f} s, {memory(took.megabytes)}"
+    show(f"Import {long.bets:,} bets", own, f"COPY of the bets {floor:.1f} s; {at_most(took.seconds / floor, 8)}")
+    show(f"Import {short.bets:,} bets", _growth(short.imported, took))
+    show("Stored for an imported hand", f"{size:,.0f} bytes")
+
+    books = rig.installation("simulated")
+    took = books.pitbook("simulate", "--tables", 3, "--days", rig.scaled(10), "--seed", 1)
+    bets = json.loads(books.pitbook("hold_report", "--from", "2020-01-01", "--format", "json").output)["totals"]["bets"]
+    ratio = (took.seconds / bets) / (floor / long.bets)
+    show(f"Simulate {bets:,} bets", f"{took.seconds:.1f} s, {memory(took.megabytes)}", f"per bet, {at_most(ratio, 8)}")
+
+
+def _read_every_row(books: Books) -> None:
+    checked = "SELECT relname FROM pg_stat_user_tables WHERE relname ~ '^(ledger|tables|reports)_'"
+    with books.connect() as database, database.transaction():
+        for (table,) in database.execute(checked).fetchall():
+            with database.cursor("rows") as cursor:
+                cursor.execute(f"SELECT * FROM {table}")
+                while cursor.fetchmany(10_000):
+                    pass
+
+
+def reconciling(rig: Rig) -> None:
+    books, bets = _reported(rig, DAYS), _imported(rig, DAYS).bets
+    floor = seconds_for(lambda: _read_every_row(books))
+    one, two = (books.pitbook("reconcile", "--workers", workers) for workers in (1, 2))
+    require(f"replayed {bets // play.SEATS:,} hands: 0 faults" in one.output, one.output)
+    require(one.output == two.output, "two workers found something else")
+    own = f"{one.seconds:.1f} s, {memory(one.megabytes)}"
+    show(f"Reconcile {bets:,} bets", own, f"a plain cursor {floor:.1f} s; {at_most(one.seconds / floor, 5)}")
+    show("The same with two workers", f"{two.seconds:.1f} s", f"{one.seconds / two.seconds:.2f}x as fast as one")
+    show(f"Reconcile {bets // DAYS:,} bets", _growth(_reported(rig, 1).pitbook("reconcile"), one))
+
+
+def _repeat_backwards(books: Books, copies: int) -> None:
+    """Copy the days' hands and kept figures to earlier days. The copies have no transfers, and no true hashes."""
+    far, earlier = "n * 100000000", f"n * {DAYS}"
+    changes = {
+        "ledger_entry": {"id": f"id + {far}", "sequence": f"sequence + {far}", "gaming_day": f"gaming_day - {earlier}"},
+        "tables_hand": {"entry_id": f"entry_id + {far}", "number": f"number + {far}"},
+        "tables_bet": {"id": f"id + {far}", "hand_id": f"hand_id + {far}"},
+        "reports_dailyfigures": {"id": f"id + {far}", "day": f"day - {earlier}"},
+        "reports_bookday": {"id": f"id + {far}", "day": f"day - {earlier}"},
+    }
+    with books.connect() as database:
+        database.execute("SET session_replication_role = replica")
+        database.execute("DELETE FROM reports_bookday WHERE day >= current_date - 1")
+        for table, changed in changes.items():
+            columns = [column.name for column in database.execute(f"SELECT * FROM {table} LIMIT 0").description or ()]
+            values = ", ".join(changed.get(name, f'"{name}"') for name in columns)
+            database.execute(f"INSERT INTO {table} SELECT {values} FROM generate_series(1, {copies}) n, {table}")
+    books.settle()
+
+
+def reporting(rig: Rig) -> None:
+    books = rig.database("ten_fold", copy_of=_reported(rig, DAYS))
+    _repeat_backwards(books, 9)
+    group_by = "SELECT count(*), sum(stake_minor), sum(commission_minor - net_minor) FROM tables_bet GROUP BY wager"
+    with books.connect() as database:
+        floor = median_seconds(lambda: database.execute(group_by).fetchall(), 3)
+        bets, handle, win = map(sum, zip(*database.execute(group_by), strict=True))
+    own = books.probe("long_report", days=365)
+    totals = [own["totals"]["bets"], *(100 * Decimal(own["totals"][name]) for name in ("handle", "actual_win"))]
+    require(totals == [bets, handle, win], "the report and the GROUP BY differ")
+    peer = f"one GROUP BY {ms(floor)}; {at_least(floor / own['seconds'], 5)}"
+    show(f"A year's report over {bets:,} bets", ms(own["seconds"]), peer)
+
+
+def growth(rig: Rig) -> None:
+    pair = [rig.database(f"growth_{days}", copy_of=_reported(rig, days)) for days in (1, DAYS)]
+
+    def compare(work: str, measure: Callable[[Books], float]) -> None:
+        # Turn about, since the machine's own speed drifts.
+        rounds = [[measure(books) for books in pair] for _ in range(3)]
+        short, long = map(statistics.median, zip(*rounds, strict=True))
+        show(f"At ten times the history, {work}", ms(long), f"before {ms(short)}; {at_most(long / short, 1.2)}")
+
+    compare("one night's job", lambda books: books.probe("one_night"))
+    for books in pair:
+        books.probe("open_floor", tables=TABLES)
+        books.settle()
+    compare("a hand", lambda books: 1 / books.probe("hand_rate", seconds=2))
+    compare("the floor page", lambda books: books.probe("floor_page"))
+    compare("a balance", lambda books: books.probe("balance"))

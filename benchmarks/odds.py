@@ -1,0 +1,39 @@
+"""Every wager's odds for the cards left, at each of a shoe's 80 hands."""
+
+import random
+from itertools import accumulate
+
+from benchmarks import play
+from benchmarks.results import at_least, ms, show
+from benchmarks.rig import Rig
+from benchmarks.timing import median_seconds, require
+from tables import baccarat
+from tables.baccarat.quick_odds import QuickOdds, shoe_states
+
+POSITIONS = 80
+
+
+def odds(rig: Rig) -> None:
+    wagers = [*{**baccarat.BANKER_VARIANTS, **baccarat.SIDE_BETS}.values(), *baccarat.MAIN_BETS.values()]
+    wagers = list(dict.fromkeys(wagers))
+    shoe = play.shoe_of(random.Random(1), POSITIONS)
+    cards = [card for hand in shoe for card in hand.cards]
+    starts = [0, *accumulate(len(hand.cards) for hand in shoe[:-1])]
+    quick = QuickOdds(wagers)
+    own = median_seconds(lambda: quick.expectations(shoe_states(8, cards)[starts]), 200)
+
+    # At a smaller scale the peer gets some of the positions, and its time is scaled up.
+    states = shoe_states(8, cards)[starts][:: POSITIONS // rig.scaled(POSITIONS)]
+    peer = rig.peer("pybaccarat", shoes=states[:, :-1].tolist())
+    worst = 0.0
+    for state, found, tie in zip(states, quick.expectations(states), peer["ties"], strict=True):
+        exact = baccarat.odds_of(baccarat.Composition(tuple(state[:-1].tolist())))
+        worst = max(worst, *(abs(each + float(exact.edge(w).per_bet)) for each, w in zip(found, wagers, strict=True)))
+        require(abs(1 - 9 * tie - exact.edge(baccarat.MAIN_BETS["tie"]).per_bet) < 1e-9, "the peer disagrees")
+    require(worst < 1e-12, f"the quick odds are out by {worst}")
+    seconds = peer["seconds"] * POSITIONS / len(states)
+    show(
+        f"Odds of {len(wagers)} wagers at {POSITIONS} positions",
+        f"{ms(own)}, within {worst:.0e} of exact",
+        f"pybaccarat {seconds:.1f} s; {at_least(seconds / own, 5000)}",
+    )

@@ -1,0 +1,128 @@
+"""What is measured from inside Pitbook: `python -m benchmarks.probes NAME JSON`. Prints JSON."""
+
+import json
+import random
+import statistics
+import sys
+import uuid
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+import django
+
+django.setup()
+
+from django.db import connection  # noqa: E402
+from django.test import Client  # noqa: E402
+from django.test.utils import CaptureQueriesContext  # noqa: E402
+
+from benchmarks import play  # noqa: E402
+from benchmarks.timing import Work, median_seconds, rate_of, require, seconds_for  # noqa: E402
+from casino.staff import accounts, idempotency  # noqa: E402
+from casino.staff.models import Role, User  # noqa: E402
+from reports.hold.report import hold_report  # noqa: E402
+from reports.hold.scope import latest_day_with_play, scope_of  # noqa: E402
+from reports.models import Night  # noqa: E402
+from reports.nightly import jobs, schedule  # noqa: E402
+from tables import overview  # noqa: E402
+from tables.api.hands import deal_hand  # noqa: E402
+from tables.desk import desk_at, find_table  # noqa: E402
+from tables.models import Table  # noqa: E402
+from tables.play import shoes  # noqa: E402
+from tables.play.hands import BetRequest  # noqa: E402
+
+
+def _client(user: User) -> Client:
+    return Client(headers={"Authorization": f"Bearer {accounts.issue_token(user=user)}", "Host": "127.0.0.1"})
+
+
+def open_floor(tables: int) -> dict[str, Any]:
+    """Tables T1, T2… each with a dealer, seven known patrons and a shoe. Returns the tokens and a sign-in."""
+    boss = accounts.add_staff(name="boss", role=Role.PIT_BOSS)
+    pit, tokens = _client(boss), {}
+
+    def post(client: Client, path: str, **body: Any) -> Any:
+        answer = client.post(f"/api/v1{path}", body, "application/json", headers={"Idempotency-Key": uuid.uuid4().hex})
+        require(answer.status_code < 300, answer.content.decode())
+        return answer.json()
+
+    for code in (f"T{number}" for number in range(1, tables + 1)):
+        if not Table.objects.filter(code=code).exists():
+            post(pit, "/tables", code=code, kind="mini", min_bet="5", max_bet="5000")
+        opener = post(pit, f"/tables/{code}/open", chips={"1000": 5000})
+        dealer = _client(accounts.add_staff(name=f"dealer of {code}", role=Role.DEALER))
+        post(dealer, f"/counts/{opener['id']}/sign")
+        for seat in range(1, play.SEATS + 1):
+            post(dealer, f"/tables/{code}/seats/{seat}/sit", patron=f"{code}-{seat}", buy_in="100000")
+        post(dealer, f"/tables/{code}/shoe/start")
+        tokens[code] = dealer.defaults["HTTP_AUTHORIZATION"]
+    pit.force_login(boss)
+    return {"tokens": tokens, "cookie": f"sessionid={pit.cookies['sessionid'].value}"}
+
+
+def _hands(code: str, *, bets: int = play.SEATS) -> Iterator[Work]:
+    """Each as the API's own handler enters it, under an idempotency key."""
+    dealer, chance = accounts.find_staff(f"dealer of {code}"), random.Random(1)
+
+    def enter(player: Any, banker: Any, placed: list[BetRequest]) -> None:
+        def act() -> idempotency.Answer:
+            done = deal_hand.handler(dealer, code, player_cards=player, banker_cards=banker, bets=placed)
+            return idempotency.Answer({"id": done.entry_id}, done.entry_id)
+
+        idempotency.once(user=dealer, key=str(uuid.uuid4()), request=[player, banker, placed], act=act)
+
+    while True:
+        with desk_at(code, dealer) as desk:
+            shoes.end_shoe(desk)
+            shoes.start_shoe(desk)
+        for player, banker, _ in play.shoe_of(chance):
+            wanted = play.bets_of(chance, bets)
+            yield partial(enter, player, banker, [BetRequest(str(1 + s % 7), w, 100 * x) for s, w, x in wanted])
+
+
+def hand_rate(seconds: float) -> float:
+    return rate_of(_hands("T1"), seconds)
+
+
+def queries_a_hand(bets: int) -> int:
+    """The most in a shoe, BEGIN and COMMIT included."""
+    counts = []
+    for _, enter in zip(range(play.HANDS_A_SHOE), _hands("T1", bets=bets), strict=False):
+        with CaptureQueriesContext(connection) as queries:
+            enter()
+        counts.append(len(queries))
+    return max(counts)
+
+
+def floor_page() -> float:
+    """With a hand dealt before each look."""
+    pit = Client(headers={"Host": "127.0.0.1"})
+    pit.force_login(accounts.find_staff("boss"))
+    require(pit.get("/floor").status_code == 200, "the floor page did not open")
+    laps = []
+    for _, enter in zip(range(40), _hands("T1"), strict=False):
+        enter()
+        laps.append(seconds_for(lambda: pit.get("/floor")))
+    return statistics.median(laps)
+
+
+def balance() -> float:
+    return median_seconds(partial(overview.tray_minor, find_table("T1")), 1000)
+
+
+def one_night() -> float:
+    """The last day of the imported history, checked and reported afresh."""
+    schedule.redo(Night.objects.filter(done__gt=0).latest("day").day)
+    return seconds_for(lambda: require(len(jobs.run_due_work()) == 1, "the night gave no report"))
+
+
+def long_report(days: int) -> dict[str, Any]:
+    last = latest_day_with_play()
+    assert last
+    scope = scope_of(last.fromordinal(last.toordinal() - days), last)
+    return {"seconds": median_seconds(partial(hold_report, scope), 5), "totals": hold_report(scope)["totals"]}
+
+
+if __name__ == "__main__":
+    print(json.dumps(globals()[sys.argv[1]](**json.loads(sys.argv[2]))))
