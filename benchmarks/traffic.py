@@ -6,7 +6,7 @@ import random
 import threading
 import time
 import uuid
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
 from typing import NamedTuple
 
@@ -86,7 +86,8 @@ def paced(
     port: int, dealers: list[Dealer], *, rate: float, seconds: float, evenly: bool, cookie: str = "", pages: int = 0
 ) -> Waits:
     """Hands fall due `evenly` or at random, whether or not earlier ones are done. A wait runs from when it was due."""
-    chance, begun, hands = random.Random(1), time.perf_counter(), []
+    chance, begun = random.Random(1), time.perf_counter()
+    hands: list[tuple[float, Future[float | None]]] = []
     start = begun + 2 * FLOOR_REFRESH_SECONDS
     for dealer in dealers:
         dealer.connect(port)

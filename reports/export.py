@@ -132,7 +132,7 @@ def _add_sheet(archive: zipfile.ZipFile, name: str, rows: QuerySet[Any], columns
 def _checksums(archive: zipfile.ZipFile) -> Iterator[str]:
     for name in archive.namelist():
         with archive.open(name) as member:
-            yield f"{hashlib.file_digest(member, 'sha256').hexdigest()}  {name}\n"
+            yield f"{hashlib.file_digest(member, 'sha256').hexdigest()}  {name}\n"  # type: ignore[call-overload]
 
 
 def export(scope: Scope, path: Path) -> dict[str, int]:

@@ -141,7 +141,8 @@ def _part(change: _Change) -> str:
         source = "(SELECT %s::jsonb AS by_id) given"
         return f"UPDATE {change.model._meta.db_table} SET {assignments} FROM {source} WHERE {key} = ANY(%s::bigint[])"
     values = ", ".join(_read(field, "given", index) for index, field in enumerate(_fields(change)))
-    return f"INSERT INTO {_target(change)} SELECT {values} FROM jsonb_array_elements(%s::jsonb) given{_on_conflict(change)}"
+    source = "jsonb_array_elements(%s::jsonb) given"
+    return f"INSERT INTO {_target(change)} SELECT {values} FROM {source}{_on_conflict(change)}"
 
 
 @cache

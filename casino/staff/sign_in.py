@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from typing import Any
 
 from axes.handlers.proxy import AxesProxyHandler
-from axes.helpers import get_cool_off
 from axes.models import AccessAttempt
 from axes.utils import reset
 from django.conf import settings
@@ -48,7 +47,8 @@ def is_own_password(request: HttpRequest, user: User, password: str) -> bool:
 
 
 def is_locked(user: User) -> bool:
-    recent = AccessAttempt.objects.filter(username=user.key, attempt_time__gt=timezone.now() - get_cool_off())
+    since = timezone.now() - settings.AXES_COOLOFF_TIME
+    recent = AccessAttempt.objects.filter(username=user.key, attempt_time__gt=since)
     return bool(sum(recent.values_list("failures_since_start", flat=True)) >= settings.AXES_FAILURE_LIMIT)
 
 

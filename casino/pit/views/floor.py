@@ -40,7 +40,7 @@ def _folded(items: list[Any]) -> dict[str, Any]:
 
 
 def _cards(tables: list[Glance]) -> SafeString:
-    language, cards = get_language(), []
+    language, cards = get_language() or "", []
     for glance in tables:
         drawn = _drawn.setdefault(glance, {})
         if language not in drawn:
