@@ -36,10 +36,10 @@ def admit(request: HttpRequest, user: Any, *, cost: int = 1) -> None:
     request.admitted_as = user.username if is_staff else None  # type: ignore[attr-defined]
     with _lock:
         now = time.time()
-        # A clock that is put back must not leave a debt.
-        until = min(max(_spent_until.get(caller, now), now), now + BURST_SECONDS) + cost / rate
+        spent = _spent_until.get(caller, now)
+        # It lies further ahead only if the clock has been put back.
+        until = (spent if now < spent <= now + BURST_SECONDS else now) + cost / rate
         if until > now + BURST_SECONDS:
-            _spent_until[caller] = until - cost / rate
             raise TooMany("too_many_requests", "That is too many requests. Wait a moment, and try again.")
         if len(_spent_until) >= _MOST_REMEMBERED:
             forget_all()

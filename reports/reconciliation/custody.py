@@ -6,6 +6,7 @@ from datetime import date, timedelta
 
 from django.db.models import Exists, OuterRef, Q, QuerySet, Sum
 
+from casino.core.days import Days
 from casino.core.house import currency, house
 from casino.staff.models import Role
 from ledger.models import Account, Entry, Transfer
@@ -78,9 +79,10 @@ def check_boxes(table: Table, scope: Scope, today: date) -> Iterator[Fault | War
 
 
 def check_days_without_a_box(table: Table, scope: Scope) -> Iterator[Warn]:
-    closers = table.tray_counts.filter(closes_box=True, box__day__lt=scope.last, entry__gaming_day__gt=scope.first)
-    for box_id, number, first, last in closers.values_list("box", "box__number", "box__day", "entry__gaming_day"):
-        for day in (first + timedelta(days=n) for n in range(1, (last - first).days)):
+    days, recent = Days(), (scope.first - timedelta(days=31), scope.last)
+    closers = table.tray_counts.filter(closes_box=True, box__day__range=recent)
+    for box_id, number, first, off_at in closers.values_list("box", "box__number", "box__day", "entry__occurred_at"):
+        for day in (first + timedelta(days=n) for n in range(1, (days.at(off_at).day - first).days)):
             message = f"Box {number} stayed on through {day}, so that day's drop and counted win are in {first}'s."
             yield Warn("box_not_changed", message, day, box_id)
 

@@ -80,7 +80,7 @@ def test_a_whole_shift(clock, report_folder, visit, boss, dealer, cage, auditor)
 
     clock("15 06:30")
     jobs.run_due_work()
-    office.page.goto("/")
+    office.sign_in("auditor")  # Last night's sign-in has lapsed.
     office.press("2026-03-14")
     expect(tile(office, "Counted win")).to_have_text("−540.00")
     with office.page.expect_download() as saved:

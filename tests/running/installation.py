@@ -4,6 +4,7 @@ import http.client
 import json
 import os
 import re
+import signal
 import socket
 import subprocess
 import sys
@@ -69,7 +70,10 @@ class Running:
     def __init__(self, command, folder, environment, logs):
         self._out, self._err = logs.with_suffix(".out"), logs.with_suffix(".err")
         with self._out.open("w") as out, self._err.open("w") as err:
+            # A test run in the background ignores Ctrl-C, which its children would inherit. A handler is not.
+            before = signal.signal(signal.SIGINT, signal.default_int_handler)
             self.process = subprocess.Popen(command, cwd=folder, env=environment, stdout=out, stderr=err)
+            signal.signal(signal.SIGINT, before)
 
     def output(self):
         return self._out.read_text()

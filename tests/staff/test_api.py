@@ -4,6 +4,7 @@ from datetime import timedelta
 
 import pytest
 from django.core.management.base import CommandError
+from django.db import OperationalError, connection
 from django.test import Client
 from django.utils import timezone
 
@@ -83,13 +84,14 @@ def test_a_post_needs_a_key(game, dealer, headers):
     assert game.state()["shoe"]["hands"] == 0
 
 
-def test_a_hand_whose_key_cannot_be_stored_is_not_stored_either(game, dealer, monkeypatch):
-    def fail(**row):
-        raise RuntimeError("the disk is full")
+def test_a_hand_whose_key_cannot_be_stored_is_not_stored_either(game, dealer):
+    def fail(execute, sql, *rest):
+        if f"INSERT INTO {IdempotencyKey._meta.db_table}" in sql:
+            raise OperationalError("the disk is full")
+        return execute(sql, *rest)
 
-    with monkeypatch.context() as patched, pytest.raises(RuntimeError):  # noqa: PT012
-        patched.setattr(IdempotencyKey.objects, "create", fail)
-        dealer.send(HANDS, hand(BANKER_WINS))
+    with connection.execute_wrapper(fail):
+        assert dealer.send(HANDS, hand(BANKER_WINS)).status_code == 503
     assert game.state()["shoe"]["hands"] == 0
 
 
