@@ -8,6 +8,7 @@ from pathlib import Path
 
 from django.db import connection
 from django.db.migrations.loader import MigrationLoader
+from psycopg import pq
 from psycopg.conninfo import make_conninfo
 
 from casino.core import database
@@ -21,7 +22,8 @@ _WITHOUT_ROLES = ("--no-owner", "--no-privileges")
 def _run(program: str, *arguments: str, connected: bool = True) -> str:
     if not shutil.which(program):
         raise WrongState("program_missing", f"{program} is not on PATH. It comes with PostgreSQL's client programs.")
-    given = {name: value for name, value in connection.get_connection_params().items() if isinstance(value, str | int)}
+    known = {option.keyword.decode() for option in pq.Conninfo.get_defaults()}
+    given = {name: value for name, value in connection.get_connection_params().items() if name in known}
     # Other users can read a command line, but not its environment.
     password = {"PGPASSWORD": str(given.pop("password"))} if "password" in given else {}
     target = ["--no-password", f"--dbname={make_conninfo('', **given)}"] if connected else []

@@ -1,11 +1,15 @@
 import os
 import shutil
+import threading
+import time
 
 import pytest
+from django.core.signals import request_finished, request_started
 from playwright.sync_api import expect, sync_playwright
 
 from tests.pages.scene import Scene
 from tests.pages.visitor import TABLET, Visitor
+from tests.running.installation import eventually
 
 _QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 
@@ -34,7 +38,28 @@ def scene(db, clock, report_folder):
 
 
 @pytest.fixture
-def visit(browser, live_server):
+def _quiet_server():
+    """A request that outlives its browser would deadlock with the emptying of the database."""
+    under_way = set()
+
+    def began(**kwargs):
+        under_way.add(threading.get_ident())
+
+    def ended(**kwargs):
+        under_way.discard(threading.get_ident())
+
+    request_started.connect(began)
+    request_finished.connect(ended)
+    yield
+    # One that has just arrived needs a moment to begin.
+    time.sleep(0.2)
+    eventually(lambda: not under_way & {thread.ident for thread in threading.enumerate()})
+    request_started.disconnect(began)
+    request_finished.disconnect(ended)
+
+
+@pytest.fixture
+def visit(browser, live_server, _quiet_server):
     """`visit(staff)` is that person, signed in at a browser of their own; `visit()` is a stranger."""
     visitors = []
 

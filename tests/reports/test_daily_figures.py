@@ -35,7 +35,7 @@ def test_reports_are_the_same_from_kept_figures_as_from_the_books(clock, boss):
 
     with CaptureQueriesContext(connection) as queries:
         hold("--from", "2026-03-01", "--to", "2026-03-31")
-    assert not any("tables_bet" in query["sql"] for query in queries)
+    assert not any("tables_bet" in str(query["sql"]) for query in queries)
     assert every_report() == live
 
     old = Hand.objects.filter(void=None, bets__commission_minor__gt=0, entry__gaming_day="2026-03-12").first()
