@@ -5,7 +5,7 @@ import os
 from django.utils import timezone
 
 from casino.settings import *  # noqa: F403
-from casino.settings import CELERY_BEAT_SCHEDULE
+from casino.settings import CELERY_BEAT_SCHEDULE, LOGGING
 from tests.faults import clock
 
 timezone.now = clock.Clock(os.environ[clock.VARIABLE]).now
@@ -13,3 +13,6 @@ timezone.now = clock.Clock(os.environ[clock.VARIABLE]).now
 _due_work = CELERY_BEAT_SCHEDULE["queue-due-work"]
 _due_work["schedule"] /= clock.SPEED
 _due_work["options"]["expires"] /= clock.SPEED
+
+# For the line with which a worker says that it is ready.
+LOGGING["loggers"]["celery.apps.worker"] = {"level": "INFO"}

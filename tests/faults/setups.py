@@ -162,10 +162,15 @@ class OnPostgres(SetUp):
         self._start_pitbook("beat", *celery, "beat")
         self.web.until(self._is_serving)
 
+    def _pool(self):
+        """Not while the worker starts: Celery then exits on purpose, for its service manager to start it again."""
+        log = self.worker.log()
+        return children_of(self.worker.process) if log.rfind(" ready.") > log.rfind("[queues]") >= 0 else []
+
     def victims(self):
         return {
             "web worker": Victim(lambda: children_of(self.web.process)),
-            "Celery pool process": Victim(lambda: children_of(self.worker.process)),
+            "Celery pool process": Victim(self._pool),
             "Celery worker": Victim.whole(self.worker, does_night_work=True),
             "Redis": Victim.whole(self.broker),
             "PostgreSQL": Victim.whole(self.database, does_night_work=True),
