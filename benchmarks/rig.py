@@ -17,6 +17,14 @@ from tests.faults.services import Postgres, Redis, Service, lasting_port
 from tests.faults.setups import scratch_folder
 from tests.running.installation import CHECKOUT, PITBOOK, get
 
+# A child inherits its parent's peak memory, so each command gets a small parent of its own, which prints the peak.
+_LAUNCHER = """
+import os, sys
+_, status, usage = os.wait4(os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ), 0)
+print("\\n", usage.ru_maxrss, file=sys.stderr)
+sys.exit(bool(status))
+"""
+
 
 class Run(NamedTuple):
     seconds: float
@@ -25,13 +33,10 @@ class Run(NamedTuple):
 
 
 def run(command: list[str], environment: dict[str, str] | None = None) -> Run:
-    started = time.perf_counter()
-    with subprocess.Popen(command, env=environment, cwd=CHECKOUT, stdout=subprocess.PIPE, text=True) as process:
-        assert process.stdout
-        output = process.stdout.read()
-        _, status, usage = os.wait4(process.pid, 0)
-    require(status == 0, f"{' '.join(command)[:200]} failed: {output[-1000:]}")
-    return Run(time.perf_counter() - started, usage.ru_maxrss / 1024, output)
+    started, launch = time.perf_counter(), [sys.executable, "-I", "-S", "-c", _LAUNCHER, *command]
+    done = subprocess.run(launch, env=environment, cwd=CHECKOUT, capture_output=True, text=True)
+    require(done.returncode == 0, f"{' '.join(command)[:200]} failed: {done.stdout[-1000:]}{done.stderr[-2000:]}")
+    return Run(time.perf_counter() - started, int(done.stderr.split()[-1]) / 1024, done.stdout)
 
 
 class Books:
