@@ -143,7 +143,8 @@ def export(scope: Scope, path: Path) -> dict[str, int]:
         archive.writestr("hold_by_day.csv", formats.as_file(hold, "csv").content)
         nights = StoredReport.objects.filter(day__range=(scope.first, scope.last)).order_by("day", "revision")
         for report in nights.iterator(10) if scope.table_ids is None else ():
-            for file in files.files_of(report, ("json", "text")):
+            for form in ("json", "text"):
+                file = files.file_of(report, form)
                 archive.writestr(f"nightly/{file.name}", file.content)
         about = {
             "Casino": house().name,

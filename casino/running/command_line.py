@@ -90,7 +90,7 @@ def _require_command(name: str) -> None:
 def _prepare_for(command: BaseCommand) -> None:
     """`needs_database` is None for Django's own commands, which connect only if they must."""
     needs_database = getattr(command, "needs_database", None)
-    starts_its_own = getattr(command, "needs_home", False) or command.__module__.endswith(".demo")
+    starts_its_own = getattr(command, "needs_home", False)
     if needs_database is not False or starts_its_own:
         startup.prepare()
     if (needs_database or starts_its_own) and connection.vendor != "sqlite":

@@ -13,6 +13,7 @@ from ledger.models import Account, Entry, Transfer
 from reports.alerts.card_runs import EARLIER_SHOES
 from reports.alerts.records import BetRecord, BoxRecord, HandRecord, IouRecord, ShoeRecord, TableDay, about, id_of
 from tables.baccarat import Card, parse_cards
+from tables.baccarat.outcomes import in_deal_order
 from tables.kinds import AccountKind, EntryKind
 from tables.models import Bet, Box, BoxCount, CommissionPayment, Discard, Hand, Shoe, TrayCount
 
@@ -39,11 +40,6 @@ def _dealer(user_id: int | None) -> str | None:
 _side = lru_cache(maxsize=8192)(parse_cards)
 
 
-def _in_deal_order(player_cards: str, banker_cards: str) -> tuple[Card, ...]:
-    player, banker = _side(player_cards), _side(banker_cards)
-    return player[:1] + banker[:1] + player[1:2] + banker[1:2] + player[2:] + banker[2:]
-
-
 def _shoe_records(
     shoes: Sequence[Shoe], day: date | None, bets: Mapping[int, Sequence[BetRecord]]
 ) -> Iterator[ShoeRecord]:
@@ -64,7 +60,8 @@ def _shoe_records(
             number, player, banker, void, dealer_id, dealt_on = rest
             highest = max(highest, number)
             if void is None:
-                events.append((number, False, pk, _in_deal_order(player, banker), dealer_id, day in (None, dealt_on)))
+                dealt = in_deal_order(_side(player), _side(banker))
+                events.append((number, False, pk, dealt, dealer_id, day in (None, dealt_on)))
         cards, hands = list[Card](), []
         for number, _, pk, shown, dealer_id, wanted in sorted(events):
             if wanted:

@@ -1,7 +1,6 @@
 """A stored report's files, in the data folder."""
 
 import logging
-from collections.abc import Iterable
 from pathlib import Path
 
 from django.conf import settings
@@ -30,10 +29,6 @@ def file_of(report: StoredReport, form: str) -> formats.File:
         text = formats.journal_as_csv(report.body["journal_to_post"], revision=report.revision)
         return formats.File(f"journal-{stem}.csv", formats.csv_bytes(text), formats.FORMATS["csv"].media_type)
     return formats.as_file(report.body if form == "json" else as_reviewed(report), form, stem=f"hold-{stem}")
-
-
-def files_of(report: StoredReport, forms: Iterable[str]) -> list[formats.File]:
-    return [file_of(report, form) for form in forms]
 
 
 def _write(report: StoredReport, form: str) -> None:

@@ -49,14 +49,8 @@ class Exposure:
         """The mean of `house_wins`, times `denominator`."""
         return sum(map(mul, self._weights, house_wins))
 
-    def scaled_moments(self, bets: Iterable[tuple[str, int]]) -> tuple[int, int]:
-        """The mean times `denominator`, and the variance times its square: integers, quick to add up."""
-        net = self.house_wins(bets)
-        weighted = list(map(mul, self._weights, net))
-        mean = sum(weighted)
-        return mean, sum(map(mul, weighted, net)) * self.denominator - mean * mean
-
     def moments(self, bets: Iterable[tuple[str, int]]) -> tuple[Fraction, Fraction]:
         """Mean and variance, in minor units, for bets given as (wager name, stake)."""
-        mean, variance = self.scaled_moments(bets)
-        return Fraction(mean, self.denominator), Fraction(variance, self.denominator**2)
+        wins = self.house_wins(bets)
+        mean = Fraction(self.scaled_mean(wins), self.denominator)
+        return mean, Fraction(self.scaled_mean(win * win for win in wins), self.denominator) - mean * mean

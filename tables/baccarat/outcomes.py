@@ -51,6 +51,10 @@ class Ending(NamedTuple):
     banker_pair: bool | None = None
 
 
+def in_deal_order(player: tuple[Card, ...], banker: tuple[Card, ...]) -> tuple[Card, ...]:
+    return player[:1] + banker[:1] + player[1:2] + banker[1:2] + player[2:] + banker[2:]
+
+
 class Outcome(NamedTuple):
     """A finished hand. `replay` makes one from cards, and checks them."""
 
@@ -69,8 +73,7 @@ class Outcome(NamedTuple):
     @property
     def cards(self) -> tuple[Card, ...]:
         """In the order dealt."""
-        player, banker = self.player_cards, self.banker_cards
-        return player[:1] + banker[:1] + player[1:2] + banker[1:2] + player[2:] + banker[2:]
+        return in_deal_order(self.player_cards, self.banker_cards)
 
     @property
     def call(self) -> str:

@@ -37,6 +37,7 @@ class Command(PitbookCommand):
     help = "Simulate a floor, print last night's hold report and serve the pages. It has a data folder of its own."
     # An earlier demo's database is removed before the new one is opened.
     needs_database = False
+    needs_home = True
 
     def add_arguments(self, parser: CommandParser) -> None:
         serving = parser.add_mutually_exclusive_group()
