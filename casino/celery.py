@@ -30,4 +30,4 @@ def _prepare_database(**kwargs: Any) -> None:
     startup.calm_the_collector()
     # The night's work gives way to dealers; but not on SQLite, where they would wait for its lock.
     if connection.vendor != "sqlite":
-        os.nice(10)
+        os.nice(19)

@@ -1,10 +1,11 @@
 """The bytes that are hashed. docs/ledger.md specifies them, so that others can check a chain."""
 
-import hashlib
-import json
-from collections.abc import Iterable, Sequence
-from datetime import UTC, date, datetime
+from collections.abc import Sequence
+from datetime import date, datetime
+from hashlib import sha256
 from typing import Any, NamedTuple
+
+import msgspec
 
 HASH_VERSION = 1
 
@@ -38,27 +39,14 @@ class TransferRow(NamedTuple):
     credit_balance_minor: int
 
 
-def _as_text(value: object) -> str:
-    if isinstance(value, datetime):
-        return value.astimezone(UTC).isoformat(timespec="microseconds")
-    if isinstance(value, date):
-        return value.isoformat()
-    if isinstance(value, bytes | memoryview):
-        return value.hex()
-    raise TypeError(f"{type(value).__name__} has no canonical form")
-
-
-_encode = json.JSONEncoder(separators=(",", ":"), sort_keys=True, default=_as_text, check_circular=False).encode
-
-
-def _sha256(*parts: object) -> bytes:
-    return hashlib.sha256(_encode(parts).encode("ascii")).digest()
+_encode = msgspec.json.Encoder(order="sorted").encode
 
 
 def record_digest(sealed_values: Sequence[Any], lines: Sequence[Sequence[Any]] = ()) -> bytes:
     """The digest of a record's sealed fields and of the lines that belong to it."""
-    return _sha256(sealed_values, lines)
+    return sha256(_encode((sealed_values, lines))).digest()
 
 
-def entry_hash(previous: bytes, entry: EntryRow, transfers: Iterable[TransferRow]) -> bytes:
-    return _sha256(entry, [transfer[1:] for transfer in transfers], previous)
+def entry_hash(previous: bytes, entry: EntryRow, transfers: Sequence[TransferRow]) -> bytes:
+    """The entry's times must be in UTC, as the database gives them back."""
+    return sha256(_encode((entry, transfers, previous))).digest()

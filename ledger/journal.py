@@ -1,8 +1,8 @@
 """Writing to a book."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from datetime import date, datetime
+from datetime import UTC, date, datetime
 from operator import attrgetter
 from typing import Any, NamedTuple
 
@@ -11,7 +11,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from casino.core.days import Days, shift_at
-from casino.core.queries import Query, among
+from casino.core.queries import Query, named
 from casino.core.rows import Rows
 from ledger.chain import HASH_VERSION, EntryRow, TransferRow, entry_hash, record_digest
 from ledger.models import Account, Book, Entry, Record, Transfer
@@ -20,8 +20,16 @@ HOUSE_BOOK = "house"
 
 _ACCOUNT_FIELDS = ("id", "book_id", "kind", "holder", "party", "balance_minor")
 _ENTRY_FIELDS = (*EntryRow._fields, "hash")
+
+
+def locking(accounts: QuerySet[Account]) -> QuerySet[Account, Any]:
+    # In id order, so that two tables which want the same accounts cannot deadlock.
+    return accounts.select_for_update(no_key=True, of=["self"]).order_by("id").values_list(*_ACCOUNT_FIELDS)
+
+
+_LOCK_HELD_BY = Query(lambda book, holder: locking(Account.objects.filter(book=book, holder=holder)), int, int)
 _ACCOUNTS_HELD_BY = Query(
-    lambda book, holders: Account.objects.filter(book=book, holder__in=among(holders)).values_list(*_ACCOUNT_FIELDS),
+    lambda book, holders: Account.objects.filter(book=book, holder__among=holders).values_list(*_ACCOUNT_FIELDS),
     int,
     list,
 )
@@ -91,16 +99,15 @@ class Journal:
 
     def load_accounts(self, holders: Collection[int]) -> None:
         """Read ahead, in one query, accounts that only the holder of this book's lock may change."""
-        self._adopt(_ACCOUNTS_HELD_BY(self.book.pk, list(holders)))
+        self.adopt(_ACCOUNTS_HELD_BY(self.book.pk, list(holders)))
         self._loaded_holders.update(holders)
 
     def lock_accounts(self, accounts: QuerySet[Account]) -> list[OpenAccount]:
         """Take up accounts that other books' writers may change too."""
-        # In id order, so that two tables which want the same accounts cannot deadlock.
-        locked = accounts.select_for_update(no_key=True, of=["self"]).order_by("id")
-        return self._adopt(locked.values_list(*_ACCOUNT_FIELDS))
+        return self.adopt(locking(accounts))
 
-    def _adopt(self, rows: Iterable[Sequence[Any]]) -> list[OpenAccount]:
+    def adopt(self, rows: Iterable[Sequence[Any]]) -> list[OpenAccount]:
+        """Take up the rows of a `locking` query."""
         found = [OpenAccount(*row) for row in rows]
         return [self._accounts.setdefault((a.book_id, a.kind, a.holder), a) for a in found]
 
@@ -109,9 +116,11 @@ class Journal:
 
     def account(self, kind: str, holder: int = 0, party: int | None = None) -> OpenAccount:
         """One of this book's accounts, opened if it is new."""
-        key = (self.book.pk, kind, holder)
-        if key not in self._accounts and holder not in self._loaded_holders:
-            self.lock_accounts(Account.objects.filter(book_id=self.book.pk, holder=holder))
+        key = (self.book.id, kind, holder)
+        if key in self._accounts:
+            return self._accounts[key]
+        if holder not in self._loaded_holders:
+            self.adopt(_LOCK_HELD_BY(self.book.id, holder))
             self._loaded_holders.add(holder)
         if key not in self._accounts:
             self._accounts[key] = OpenAccount(self.rows.new_id(Account), *key, party, 0)
@@ -138,18 +147,18 @@ class Journal:
     ) -> int:
         """Append an entry and its record, and return their id. `lines` are sealed with the record."""
         entry_id, self._next_entry_id = self.next_entry_id(), None
-        transfers = [self._transfer(entry_id, *move) for move in moves if move.amount_minor]
+        transfers = list(named(TransferRow, self._transfers(entry_id, moves)))
         self.book.last_sequence += 1
         entry = EntryRow(
             hash_version=HASH_VERSION,
             id=entry_id,
-            book_id=self.book.pk,
+            book_id=self.book.id,
             sequence=self.book.last_sequence,
             kind=kind,
             actor_id=stamp.actor_id,
             custodian_id=stamp.custodian_id,
             recorded_at=timezone.now(),
-            occurred_at=stamp.occurred_at,
+            occurred_at=stamp.occurred_at.astimezone(UTC),
             gaming_day=stamp.gaming_day,
             shift=stamp.shift,
             period=stamp.period,
@@ -165,15 +174,18 @@ class Journal:
             self.rows.add_instance(record)
         return entry_id
 
-    def _transfer(self, entry_id: int, debit: OpenAccount, credit: OpenAccount, amount: int) -> TransferRow:
-        if not isinstance(amount, int):
-            raise TypeError(f"A ledger amount is whole minor units, not {type(amount).__name__}.")
-        if amount < 0:
-            debit, credit, amount = credit, debit, -amount
-        debit.balance_minor += amount
-        credit.balance_minor -= amount
-        self._moved.update((debit, credit))
-        return TransferRow(entry_id, debit.id, credit.id, amount, debit.balance_minor, credit.balance_minor)
+    def _transfers(self, entry_id: int, moves: Iterable[Move]) -> Iterator[tuple[int, ...]]:
+        for debit, credit, amount in moves:
+            if not isinstance(amount, int):
+                raise TypeError(f"A ledger amount is whole minor units, not {type(amount).__name__}.")
+            if amount < 0:
+                debit, credit, amount = credit, debit, -amount
+            if amount:
+                debit.balance_minor += amount
+                credit.balance_minor -= amount
+                self._moved.add(debit)
+                self._moved.add(credit)
+                yield entry_id, debit.id, credit.id, amount, debit.balance_minor, credit.balance_minor
 
     def flush(self) -> None:
         book, moved = self.book, self._moved.difference(self._opened)

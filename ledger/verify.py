@@ -2,17 +2,20 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from operator import itemgetter
 from typing import NamedTuple
 
 from django.db.models import OuterRef, Q, QuerySet, Subquery
+from django.utils.functional import cached_property
 
 from casino.core.house import currency
-from casino.core.queries import among
+from casino.core.queries import many_rows, named
 from ledger.chain import HASH_VERSION, EntryRow, TransferRow, entry_hash
 from ledger.models import Account, Book, Entry, Transfer
 
-PAGE_ENTRIES = 500
+PAGE_ENTRIES = 2000
+_ALL_BUT_LAST, _LAST = itemgetter(slice(-1)), itemgetter(-1)
 
 
 class Fault(NamedTuple):
@@ -31,16 +34,31 @@ class Page:
     hashes: list[bytes]
     previous_sequence: int
     previous_hash: bytes
-    transfers: defaultdict[int, list[TransferRow]] = field(default_factory=lambda: defaultdict(list))
-    transfers_by_id: dict[int, TransferRow] = field(default_factory=dict)
 
-    @property
+    @cached_property
     def ids(self) -> list[int]:
         return [entry.id for entry in self.entries]
 
-    @property
+    @cached_property
+    def transfers_with_ids(self) -> list[tuple[int, ...]]:
+        return _with_ids(Transfer.objects.filter(entry__among=self.ids))
+
+    @cached_property
+    def transfers(self) -> defaultdict[int, list[TransferRow]]:
+        """By entry."""
+        by_entry = defaultdict(list)
+        for transfer in named(TransferRow, map(_ALL_BUT_LAST, self.transfers_with_ids)):
+            by_entry[transfer[0]].append(transfer)
+        return by_entry
+
+    @cached_property
     def account_ids(self) -> set[int]:
-        return {account for t in self.transfers_by_id.values() for account in (t.debit_id, t.credit_id)}
+        return {*map(itemgetter(1), self.transfers_with_ids), *map(itemgetter(2), self.transfers_with_ids)}
+
+
+def _with_ids(transfers: QuerySet[Transfer]) -> list[tuple[int, ...]]:
+    """Each is a `TransferRow` and then its id, in that order."""
+    return sorted(many_rows(transfers.values_list(*TransferRow._fields, "id")), key=_LAST)
 
 
 def pages(book: Book, *, first_sequence: int = 1, last_sequence: int | None = None) -> Iterator[Page]:
@@ -51,32 +69,26 @@ def pages(book: Book, *, first_sequence: int = 1, last_sequence: int | None = No
     before = entries.filter(sequence__lt=first_sequence).values_list("sequence", "hash").last()
     sequence, previous = before if before and first_sequence > 1 else (0, b"")
     rest = entries.filter(sequence__gte=first_sequence) if first_sequence > 1 else entries
-    while rows := list(rest.values_list(*EntryRow._fields, "hash")[:PAGE_ENTRIES]):
-        page = Page(
-            [EntryRow._make(row[:-1]) for row in rows],
-            [bytes(row[-1]) for row in rows],
-            sequence,
-            bytes(previous),
-        )
-        transfers = Transfer.objects.filter(entry__in=among(page.ids)).order_by("id")
-        for row in transfers.values_list("id", *TransferRow._fields):
-            transfer = page.transfers_by_id[row[0]] = TransferRow._make(row[1:])
-            page.transfers[transfer.entry_id].append(transfer)
+    while rows := many_rows(rest.values_list(*EntryRow._fields, "hash")[:PAGE_ENTRIES]):
+        page = Page(list(named(EntryRow, map(_ALL_BUT_LAST, rows))), list(map(_LAST, rows)), sequence, bytes(previous))
         yield page
         sequence, previous = page.entries[-1].sequence, page.hashes[-1]
         rest = entries.filter(sequence__gt=sequence)
 
 
+def _name(entry: EntryRow) -> str:
+    return f"Entry {entry.id} ({entry.kind}, number {entry.sequence} in its book)"
+
+
 def check_chain(page: Page) -> Iterator[Fault]:
     sequence, previous = page.previous_sequence, page.previous_hash
     for entry, stored in zip(page.entries, page.hashes, strict=True):
-        name = f"Entry {entry.id} ({entry.kind}, number {entry.sequence} in its book)"
         if entry.sequence != sequence + 1:
-            yield Fault("entry_missing", f"{name} follows number {sequence}: entries are missing.", entry.id)
+            yield Fault("entry_missing", f"{_name(entry)} follows number {sequence}: entries are missing.", entry.id)
         elif entry.hash_version != HASH_VERSION:
-            yield Fault("chain_broken", f"{name} has the unknown hash version {entry.hash_version}.", entry.id)
+            yield Fault("chain_broken", f"{_name(entry)} has the unknown hash version {entry.hash_version}.", entry.id)
         elif entry_hash(previous, entry, page.transfers[entry.id]) != stored:
-            yield Fault("chain_broken", f"{name} or its transfers no longer match its hash.", entry.id)
+            yield Fault("chain_broken", f"{_name(entry)} or its transfers no longer match its hash.", entry.id)
         sequence, previous = entry.sequence, stored
 
 
@@ -105,24 +117,27 @@ def _last_running_balances(accounts: QuerySet[Account], among: Q) -> Iterator[tu
 
 def check_running_balances(page: Page) -> Iterator[Fault]:
     """Each transfer must move both its accounts on from where their previous transfers left them."""
-    if not page.transfers_by_id:
+    if not (own := page.transfers_with_ids):
         return
-    first, last, ids = min(page.transfers_by_id), max(page.transfers_by_id), page.account_ids
-    opening = _last_running_balances(Account.objects.filter(id__in=ids), Q(id__lt=first))
-    balances = {account: running for account, _, _, running in opening}
+    first, last, ids = own[0][-1], own[-1][-1], page.account_ids
+    opening = _last_running_balances(Account.objects.filter(id__among=ids), Q(id__lt=first))
+    balances = dict.fromkeys(ids, 0) | {account: running for account, _, _, running in opening}
     # An entry in another book may have moved one of these accounts in between.
-    elsewhere = Transfer.objects.filter(Q(debit__in=ids) | Q(credit__in=ids), id__range=(first, last))
-    rows = elsewhere.exclude(entry__in=among(page.ids)).values_list("id", *TransferRow._fields)
-    transfers = page.transfers_by_id | {row[0]: TransferRow._make(row[1:]) for row in rows}
-    for transfer_id, transfer in sorted(transfers.items()):
-        for account, change, after in (
-            (transfer.debit_id, transfer.amount_minor, transfer.debit_balance_minor),
-            (transfer.credit_id, -transfer.amount_minor, transfer.credit_balance_minor),
-        ):
-            if transfer_id in page.transfers_by_id and balances.get(account, 0) + change != after:
-                message = f"Entry {transfer.entry_id} does not carry on the running balance of account {account}."
-                yield Fault("running_balance", message, transfer.entry_id)
-            balances[account] = after
+    between = Transfer.objects.filter(Q(debit__among=ids) | Q(credit__among=ids), id__range=(first, last))
+    others = _with_ids(between.exclude(entry__among=page.ids)) if last - first >= len(own) else []
+    not_ours = set(map(_LAST, others))
+    for entry_id, debit, credit, amount, debit_after, credit_after, transfer_id in sorted(own + others, key=_LAST):
+        if transfer_id not in not_ours:
+            if balances[debit] + amount != debit_after:
+                yield _not_carried_on(entry_id, debit)
+            if balances[credit] - amount != credit_after:
+                yield _not_carried_on(entry_id, credit)
+        balances[debit], balances[credit] = debit_after, credit_after
+
+
+def _not_carried_on(entry_id: int, account: int) -> Fault:
+    message = f"Entry {entry_id} does not carry on the running balance of account {account}."
+    return Fault("running_balance", message, entry_id)
 
 
 def check_balances(accounts: QuerySet[Account]) -> Iterator[Fault]:

@@ -32,6 +32,10 @@ class Spread:
         """Never below `SMALLEST_CHANCE`, and erring a little on the high side."""
         return self._upper_tail(total, 1)
 
+    def chance_of_so_far_out(self, total: float, *, above: bool) -> float:
+        """Twice the tail, since either side would have counted."""
+        return min(1.0, 2 * (self.chance_of_at_least if above else self.chance_of_at_most)(total))
+
     def chance_of_at_most(self, total: float) -> float:
         return self._upper_tail(-total, -1)
 

@@ -1,18 +1,17 @@
 """Every table at a glance, in the same few queries however many tables there are."""
 
-from collections import Counter
-from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date
 from fractions import Fraction
-from functools import cached_property
 from operator import attrgetter
 from typing import Any
 
-from django.db.models import Count, OuterRef, Q, QuerySet, Subquery, Sum
+from django.db.models import Count, OuterRef, QuerySet, Subquery, Sum
+from django.db.models.functions import Coalesce
+from django.utils.functional import cached_property
 
 from casino.core.money import round_half_away
-from casino.core.queries import among
+from casino.core.queries import Query, columns, instance
 from casino.core.text import natural_order
 from ledger.models import Account
 from tables.kinds import AccountKind
@@ -28,6 +27,9 @@ class Glance:
     """A table now, and its figures so far on one gaming day."""
 
     table: Table
+    dealer: str | None
+    shoe_number: int | None
+    box_day: date | None
     terms: Terms
     seats_taken: int
     shoe_hands: int
@@ -46,7 +48,7 @@ class Glance:
     def usual_shoe_hands(self) -> int:
         return self.terms.decks * _HANDS_PER_DECK
 
-    @property
+    @cached_property
     def tray_is_low(self) -> bool:
         return self.table.is_open and self.tray_minor < self.opener_minor // 2
 
@@ -59,45 +61,52 @@ class Glance:
 _last_seen: dict[int, tuple[object, Glance]] = {}
 
 
-def _totals(rows: QuerySet[Any], key: str, total: Any) -> Counter[int]:
-    return Counter(dict(rows.values_list(key).annotate(total=total)))
+_OWED = Query(
+    lambda: (
+        Account.objects.filter(kind=AccountKind.COMMISSION_DUE, balance_minor__gt=0)
+        .exclude(balance_minor=0)  # In the words of the partial index.
+        .values_list("book")
+        .annotate(total=Sum("balance_minor"))
+    )
+)
+_HEADS = Query(lambda: Table.objects.values_list("pk", "book__head"))
+
+
+def _count(rows: QuerySet[Any], key: str) -> Subquery:
+    return Subquery(rows.values(key).annotate(how_many=Count("*")).values("how_many"))
+
+
+def _tables_with_figures(ids: list[int], day: date) -> QuerySet[Table, Any]:
+    table = OuterRef("pk")
+    openers = TrayCount.objects.filter(table=table, purpose=TrayCount.Purpose.OPENER).order_by("-pk")
+    today = DayTotals.objects.filter(table=table, day=day)
+    return Table.objects.filter(pk__among=ids).values_list(
+        *columns(Table),
+        "dealer__username",
+        "shoe__number",
+        "box__day",
+        Coalesce("shoe__rules__stored_terms", "rules__stored_terms"),
+        _count(Occupancy.objects.filter(table=table, position__behind=False), "table"),
+        _count(Hand.objects.filter(shoe=OuterRef("shoe"), void__hand=None), "shoe"),
+        Subquery(Account.objects.filter(book=table, holder=0, kind=AccountKind.TRAY).values("balance_minor")),
+        Subquery(openers.values("total_minor")[:1]),
+        *(Subquery(today.values(figure)) for figure in ("drop_minor", "win_minor", "theo_win")),
+    )
+
+
+_TABLES_WITH_FIGURES = Query(_tables_with_figures, list, date)
 
 
 def glances(day: date, only: Table | None = None) -> list[Glance]:
     """Use it inside a `snapshot`. A table that has not changed gives the very same glance again."""
-    ious = Account.objects.filter(Q(book=only.pk) if only else Q(), kind=AccountKind.COMMISSION_DUE)
     # An IOU can be paid at another table, which leaves this one's head as it was.
-    owed = _totals(ious.filter(balance_minor__gt=0).exclude(balance_minor=0), "book", Sum("balance_minor"))
-    heads = Table.objects.filter(Q(pk=only.pk) if only else Q()).values_list("pk", "book__head")
-    now = {pk: (day, bytes(head), owed[pk]) for pk, head in heads}
+    owed = dict(_OWED())
+    now = {pk: (day, head, owed.get(pk, 0)) for pk, head in _HEADS() if only is None or pk == only.pk}
     found = {pk: glance for pk, (then, glance) in _last_seen.copy().items() if now.get(pk) == then}
-    for glance in _read(day, list(now.keys() - found.keys()), owed):
-        found[glance.table.pk] = glance
-        _last_seen[glance.table.pk] = now[glance.table.pk], glance
+    for row in _TABLES_WITH_FIGURES(list(now.keys() - found.keys()), day):
+        table = instance(Table, row[: len(columns(Table))])
+        dealer, shoe_number, box_day, terms, *figures = row[len(columns(Table)) :]
+        figures = [figure or 0 for figure in (*figures, owed.get(table.pk))]
+        found[table.pk] = Glance(table, dealer, shoe_number, box_day, Terms.from_json(terms), *figures)
+        _last_seen[table.pk] = now[table.pk], found[table.pk]
     return sorted(found.values(), key=attrgetter("order"))
-
-
-def _read(day: date, ids: list[int], owed: Counter[int]) -> Iterator[Glance]:
-    openers = TrayCount.objects.filter(table=OuterRef("pk"), purpose=TrayCount.Purpose.OPENER).order_by("-pk")
-    rows = Table.objects.filter(pk__in=among(ids)).select_related("rules", "dealer", "shoe__rules", "box")
-    tables = list(rows.annotate(opener_minor=Subquery(openers.values("total_minor")[:1])))
-    seated = _totals(Occupancy.objects.filter(table__in=among(ids), position__behind=False), "table", Count("*"))
-    in_shoes = Hand.objects.filter(shoe__in=among([table.shoe_id for table in tables if table.shoe_id]), void=None)
-    hands = _totals(in_shoes, "shoe", Count("*"))
-    trays = Account.objects.filter(book__in=among(ids), holder=0, kind=AccountKind.TRAY)
-    tray = _totals(trays, "book", Sum("balance_minor"))
-    today = {totals.table_id: totals for totals in DayTotals.objects.filter(table__in=among(ids), day=day)}
-    for table in tables:
-        totals = today.get(table.pk) or DayTotals(win_minor=0, theo_win=0, drop_minor=0)
-        yield Glance(
-            table=table,
-            terms=(table.shoe.rules if table.shoe else table.rules).terms,
-            seats_taken=seated[table.pk],
-            shoe_hands=hands[table.shoe_id or 0],
-            tray_minor=tray[table.pk],
-            opener_minor=table.opener_minor or 0,
-            drop_minor=totals.drop_minor,
-            win_minor=totals.win_minor,
-            theo=totals.theo_win,
-            commission_owed_minor=owed[table.pk],
-        )

@@ -1,17 +1,15 @@
 """A patron's play, rated from their real bets."""
 
-from collections import defaultdict
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from fractions import Fraction
-from itertools import groupby
-from operator import itemgetter
 
 from django.utils import timezone
 
 from casino.core.money import round_half_away
-from reports.hold.play import Play
-from tables.models import Bet, Patron, Rules
+from casino.core.queries import many_rows
+from reports.hold.play import BET_FIELDS, Play, plays_by
+from tables.models import Bet, Patron
 
 
 @dataclass
@@ -52,16 +50,10 @@ def rate_patron(patron: Patron) -> tuple[Rating, list[Visit]]:
         visit.at_table = here is not None
         visit.rating.time_played += (left_at or (timezone.now() if here else sat_at)) - sat_at
 
-    bets = Bet.objects.filter(position__patron=patron, hand__void=None)
-    rules = Rules.objects.filter(table__in=patron.positions.values("table")).in_bulk()
-    rows = bets.order_by("hand_id").values_list(
-        "hand_id", "wager", "stake_minor", "net_minor", "commission_minor", "hand__shoe__rules", "position_id"
-    )
-    total = Rating(time_played=sum((visit.rating.time_played for visit in visits.values()), timedelta()))
-    for _, grouped in groupby(rows.iterator(5000), key=itemgetter(0)):
-        on_hand, by_visit = list(grouped), defaultdict(list)
-        for bet in on_hand:
-            by_visit[visit_of[bet[6]].holder].append(bet)
-        for rating, theirs in [(total, on_hand), *((visits[holder].rating, part) for holder, part in by_visit.items())]:
-            rating.play.add_hand(rules[on_hand[0][5]].terms.exposure, theirs)
+    bets = Bet.objects.filter(position__patron=patron, hand__void__hand=None)
+    rows = many_rows(bets.values_list(*BET_FIELDS, "hand__shoe__rules", "position_id"))
+    for holder, play in plays_by(rows, lambda bet: visit_of[bet[-1]].holder).items():
+        visits[holder].rating.play = play
+    time_played = sum((visit.rating.time_played for visit in visits.values()), timedelta())
+    total = Rating(plays_by(rows, lambda bet: None)[None], time_played)
     return total, sorted(visits.values(), key=lambda visit: visit.arrived_at, reverse=True)

@@ -14,7 +14,6 @@ from casino.staff.models import Role, User
 from ledger.journal import Journal, Move, OpenAccount, Stamp, lock_house_book
 from ledger.models import Book, Record
 from tables.kinds import AccountKind, EntryKind
-from tables.models import BoxCount
 
 
 class Clerk:
@@ -50,12 +49,12 @@ class Clerk:
         lines: Sequence[Sequence[Any]] = (),
         memo: str = "",
         reverses: int | None = None,
+        completes_day: bool = False,
     ) -> int:
+        """Only a pit boss posts into a signed day, unless the entry is one that the day was still waiting for."""
         stamp = stamp or self.stamp()
         day = self.days.named(stamp.gaming_day)
-        # A first count and a signature only complete a day, and a pit boss must not be the only one who can.
-        completes = kind is EntryKind.COUNT_SIGNED or (isinstance(record, BoxCount) and record.attempt == 1)
-        if day.signed_off and not completes:
+        if day.signed_off and not completes_day:
             self.require_pit_boss(to=f"post into {day.day}, which has been signed off")
         self.days.store(day)
         self.last_entry_id = self.journal.post(

@@ -6,10 +6,10 @@ Every action takes a desk. A request does one action at a desk; an import or the
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import date, datetime
-from functools import cached_property
 
 from django.db import transaction
 from django.db.models import Exists, OuterRef, QuerySet
+from django.utils.functional import cached_property
 
 from casino.core.errors import NotFound, WrongState, quoted
 from casino.core.queries import Query, columns, instance
@@ -52,6 +52,12 @@ class Desk(Clerk):
         self.journal.load_accounts([0, *(stay.holder for stay in stays)])
         return {stay.position_id: stay for stay in stays}
 
+    def vacate(self, stay: Stay) -> None:
+        del self.stays[stay.position_id]
+        if stay.position_id in self._stored_chips:
+            del self._stored_chips[stay.position_id]
+            self.journal.rows.delete(Occupancy, stay.position_id)
+
     def present(self, stay: Stay) -> Stay | None:
         """The same patron as they are at the table now, perhaps in another seat; None if they have left."""
         return next((here for here in self.stays.values() if here.holder == stay.holder), None)
@@ -92,12 +98,9 @@ class Desk(Clerk):
 
     def stamp(self, *, at: datetime | None = None, day: date | None = None) -> Stamp:
         """By default now, under the table's dealer, in the box that is on the table."""
-        stamp = super().stamp(at=at, day=day)
-        return stamp._replace(
-            shift=stamp.shift if self.knows_time else "",
-            custodian_id=self.dealer_id,
-            period=None if self.imported else self.table.box_id,
-        )
+        actor_id, at, day, shift, _, _ = super().stamp(at=at, day=day)
+        box_id = None if self.imported else self.table.box_id
+        return Stamp(actor_id, at, day, shift if self.knows_time else "", self.dealer_id, box_id)
 
     def change_table(self, **state: object) -> None:
         for name, value in state.items():
@@ -113,7 +116,11 @@ class Desk(Clerk):
         rows = self.journal.rows
         if "stays" in self.__dict__:
             chips = {position: stay.chips_minor for position, stay in self.stays.items()}
-            rows.update(Occupancy, ("position_id", "chips_minor"), list(chips.items() - self._stored_chips.items()))
+            changed = dict(chips.items() - self._stored_chips.items())
+            newcomers = [self.stays[position] for position in chips if position not in self._stored_chips]
+            seated = [(new.position_id, self.table.pk, new.holder, changed.pop(new.position_id)) for new in newcomers]
+            rows.add(Occupancy, ("position_id", "table_id", "holder", "chips_minor"), seated)
+            rows.update(Occupancy, ("position_id", "chips_minor"), list(changed.items()))
             self._stored_chips = chips
         totals, self._day_totals = [(self.table.pk, day, *sums) for day, sums in self._day_totals.items()], {}
         rows.increase(DayTotals, _TOTALS_FIELDS, totals, key=2)

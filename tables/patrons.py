@@ -4,11 +4,14 @@ from django.db import transaction
 
 from casino.core.errors import NotFound, quoted
 from casino.core.house import currency
+from casino.core.queries import Query, columns, instance
 from casino.core.text import clean_label, lookup_key
 from casino.staff.accounts import require_role
 from casino.staff.models import Role, User
 from ledger.journal import lock_house_book, log_house_event
 from tables.models import Patron
+
+_WITH_KEY = Query(lambda key: Patron.objects.filter(key=key).values_list(*columns(Patron)), str)
 
 
 def clean_card(text: str) -> str:
@@ -18,14 +21,15 @@ def clean_card(text: str) -> str:
 def patron_with_card(card: str) -> Patron:
     """A card that has not been seen before makes a new patron."""
     card = clean_card(card)
+    for row in _WITH_KEY(lookup_key(card)):
+        return instance(Patron, row)
     return Patron.objects.get_or_create(key=lookup_key(card), defaults={"card": card})[0]
 
 
 def find_patron(card: str) -> Patron:
-    patron = Patron.objects.filter(key=lookup_key(clean_card(card))).first()
-    if patron is None:
-        raise NotFound("unknown_patron", f"No patron has the card {quoted(card)}.")
-    return patron
+    for row in _WITH_KEY(lookup_key(clean_card(card))):
+        return instance(Patron, row)
+    raise NotFound("unknown_patron", f"No patron has the card {quoted(card)}.")
 
 
 @transaction.atomic

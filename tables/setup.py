@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import datetime
+from functools import lru_cache
 
 from django.db import IntegrityError, transaction
 
@@ -31,6 +32,7 @@ def clean_code(text: str) -> str:
     return _clean_route_part(text, what="table code", longest=32)
 
 
+@lru_cache(maxsize=1024)
 def clean_seat(text: str) -> str:
     """`01` is seat 1, and `3a` is seat 3A."""
     label = _clean_route_part(text.upper(), what="seat", longest=16)

@@ -2,13 +2,14 @@
 
 import json
 import re
-from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, field, replace
 from enum import StrEnum
 from fractions import Fraction
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from typing import Any, NamedTuple
+
+from django.utils.functional import cached_property
 
 from casino.core.errors import AgainstRules, quoted
 from casino.core.house import currency
@@ -145,14 +146,14 @@ class Terms:
         """
         money = currency().grouped
         found: dict[int, str] = {}
-        staked: Counter[tuple[object, str]] = Counter()
+        staked: dict[tuple[object, str], int] = {}
         on_side: dict[str, list[tuple[int, int]]] = {"banker": [], "player": []}
         for index, (bettor, seat, name, stake) in enumerate(bets):
             title, low, high = self._titles_and_limits.get(name) or (self.wager(name).title, None, None)
-            staked[bettor, name] += stake
+            total = staked[bettor, name] = staked.get((bettor, name), 0) + stake
             if low is not None and stake < low:
                 found[index] = f"Seat {seat}'s {money(stake)} on {title} is below the minimum of {money(low)}."
-            elif high is not None and (total := staked[bettor, name]) > high:
+            elif high is not None and total > high:
                 found[index] = f"Seat {seat}'s {money(total)} on {title} is above the maximum of {money(high)}."
             if name in on_side:
                 on_side[name].append((stake, index))

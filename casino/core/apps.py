@@ -1,6 +1,7 @@
 from typing import Any
 
 from django.apps import AppConfig
+from django.db.backends.signals import connection_created
 from django.db.models.signals import post_migrate
 
 
@@ -9,6 +10,9 @@ class CoreConfig(AppConfig):
     verbose_name = "Settings"
 
     def ready(self) -> None:
+        from casino.core import database
+
+        connection_created.connect(database.set_up_planner)
         post_migrate.connect(_finish_migration, sender=self)
 
 

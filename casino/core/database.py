@@ -20,6 +20,12 @@ from casino.core.queries import run_prepared
 _OWN_APPS = ("core", "ledger", "staff", "tables", "reports")
 
 
+def set_up_planner(connection: Any, **kwargs: object) -> None:
+    """Prepared statements and foreign keys keep their plans, so none may count on a table staying small."""
+    if connection.vendor == "postgresql":
+        connection.connection.execute("SET enable_seqscan = off; SET jit = off; SET random_page_cost = 1.1")
+
+
 @contextmanager
 def snapshot() -> Iterator[None]:
     """A read-only transaction that sees one moment and blocks no dealer. Inside another, it joins that."""
@@ -27,7 +33,7 @@ def snapshot() -> Iterator[None]:
         yield
     elif connection.vendor == "postgresql":
         with transaction.atomic(), connection.cursor() as cursor:
-            cursor.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY")
+            cursor.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY; SET LOCAL enable_seqscan = on")
             yield
     else:
         with _sqlite_reader(), transaction.atomic():

@@ -44,10 +44,6 @@ class TooMany(DomainError):
     status = 429
 
 
-# What reading a damaged record can raise.
-UNREADABLE = (DomainError, LookupError, TypeError, ValueError, ArithmeticError, AttributeError)
-
-
 def quoted(value: object, *, longest: int = 40) -> str:
     """Someone's input, cut short and with control characters escaped, for use in a message."""
     text = str(value)

@@ -1,31 +1,38 @@
 """The one writer. It uses SQL because the ORM is three times slower: on PostgreSQL, one statement and COPY for bulk."""
 
-import json
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from datetime import date
+from enum import StrEnum, auto
 from functools import cache
+from operator import itemgetter
 from typing import Any, NamedTuple
 
+import msgspec
 from django.db import DEFAULT_DB_ALIAS, connection, connections, models
 
 from casino.core.queries import columns, run_prepared
 
 # Below this many rows, an INSERT is quicker than starting a COPY.
-_COPY_FROM_ROWS = 100
-_LARGEST_ID_BLOCK = 1024
+_COPY_FROM_ROWS = 30
+_LARGEST_ID_BLOCK = 512
 
 Model = type[models.Model]
 Row = Sequence[Any]
 
 
-class _Change(NamedTuple):
-    """With no `key` rows are inserted. Otherwise the first `key` fields find a row, and the rest are its values."""
+class _Verb(StrEnum):
+    INSERT = auto()
+    UPDATE = auto()
+    INCREASE = auto()
 
+
+class _Change(NamedTuple):
+    """The first `key` fields find a row, and the rest are its values."""
+
+    verb: _Verb
     model: Model
     fields: tuple[str, ...]
     key: int = 0
-    adds: bool = False
 
 
 class Rows:
@@ -41,7 +48,7 @@ class Rows:
         free = self._free_ids[model]
         if not free:
             size = self._block_sizes.get(model, 1)
-            self._block_sizes[model] = min(2 * size, _LARGEST_ID_BLOCK)
+            self._block_sizes[model] = min(8 * size, _LARGEST_ID_BLOCK)
             free.extend(sorted(_reserve_ids(model._meta.db_table, size), reverse=True))
         return free.pop()
 
@@ -50,20 +57,24 @@ class Rows:
             self._waiting[change].extend(rows)
 
     def add(self, model: Model, fields: tuple[str, ...], rows: Sequence[Row]) -> None:
-        self._wait(_Change(model, fields), rows)
+        self._wait(_Change(_Verb.INSERT, model, fields), rows)
 
     def add_instance(self, instance: models.Model) -> None:
         fields = columns(type(instance))
-        self.add(type(instance), fields, [[getattr(instance, name) for name in fields]])
+        self.add(type(instance), fields, [itemgetter(*fields)(vars(instance))])
         instance._state.adding = False
 
     def update(self, model: Model, fields: tuple[str, ...], rows: Sequence[Row]) -> None:
         """The first field is the primary key."""
-        self._wait(_Change(model, fields, key=1), rows)
+        self._wait(_Change(_Verb.UPDATE, model, fields, key=1), rows)
 
     def increase(self, model: Model, fields: tuple[str, ...], rows: Sequence[Row], *, key: int) -> None:
         """Add to a row's other fields, making the row if its first `key` fields, which are unique, are new."""
-        self._wait(_Change(model, fields, key, adds=True), rows)
+        self._wait(_Change(_Verb.INCREASE, model, fields, key), rows)
+
+    def delete(self, model: Model, pk: int) -> None:
+        """At once, so that a waiting row may take its unique values."""
+        run_prepared(f"DELETE FROM {model._meta.db_table} WHERE {model._meta.pk.column} = %s RETURNING 1", [pk])
 
     def flush(self) -> None:
         if self._waiting:
@@ -81,6 +92,7 @@ def _names(change: _Change) -> list[str]:
     return [f'"{field.column}"' for field in _fields(change)]
 
 
+@cache
 def _target(change: _Change) -> str:
     return f"{change.model._meta.db_table} ({', '.join(_names(change))})"
 
@@ -88,7 +100,8 @@ def _target(change: _Change) -> str:
 def _on_conflict(change: _Change) -> str:
     table, names = change.model._meta.db_table, _names(change)
     sums = ", ".join(f"{name} = {table}.{name} + excluded.{name}" for name in names[change.key :])
-    return f" ON CONFLICT ({', '.join(names[: change.key])}) DO UPDATE SET {sums}" if change.adds else ""
+    clause = f" ON CONFLICT ({', '.join(names[: change.key])}) DO UPDATE SET {sums}"
+    return clause if change.verb is _Verb.INCREASE else ""
 
 
 def _adapted(change: _Change, rows: list[Row], *kinds: type) -> list[Row]:
@@ -109,7 +122,7 @@ def _store_in_sqlite(waiting: dict[_Change, list[Row]]) -> None:
     with connection.cursor() as cursor:
         for change, rows in waiting.items():
             rows, (key, *others) = _adapted(change, rows, models.DateField, models.JSONField), _names(change)
-            if change.key and not change.adds:
+            if change.verb is _Verb.UPDATE:
                 assignments = ", ".join(f"{name} = %s" for name in others)
                 sql = f"UPDATE {change.model._meta.db_table} SET {assignments} WHERE {key} = %s"
                 cursor.executemany(sql, [(*row[1:], row[0]) for row in rows])
@@ -118,23 +131,28 @@ def _store_in_sqlite(waiting: dict[_Change, list[Row]]) -> None:
                 cursor.executemany(f"INSERT INTO {_target(change)} VALUES ({places}){_on_conflict(change)}", rows)
 
 
-def _as_text(value: date | bytes) -> str:
-    return value.isoformat() if isinstance(value, date) else "\\x" + value.hex()
+def _as_json(rows: object) -> str:
+    return msgspec.json.encode(rows).decode()
 
 
-_as_json = json.JSONEncoder(separators=(",", ":"), default=_as_text, check_circular=False).encode
+@cache
+def _type_of(field: models.Field) -> str:
+    # A cast to varchar would cut a long value short, where an assignment refuses it.
+    kind = field.cast_db_type(connection) or ""
+    return "text" if kind.startswith("varchar") else kind
 
 
 def _read(field: models.Field, row: str, index: int) -> str:
     if isinstance(field, models.JSONField):
         return f"{row}->{index}"
-    # A cast to varchar would cut a long value short, where an assignment refuses it.
-    kind = field.cast_db_type(connection) or ""
-    return f"({row}->>{index})::{'text' if kind.startswith('varchar') else kind}"
+    if isinstance(field, models.BinaryField):
+        return f"decode({row}->>{index}, 'base64')"
+    return f"({row}->>{index})::{_type_of(field)}"
 
 
+@cache
 def _part(change: _Change) -> str:
-    if change.key and not change.adds:
+    if change.verb is _Verb.UPDATE:
         (key, *names), fields = _names(change), _fields(change)[1:]
         row = f"given.by_id->({key}::text)"
         assignments = ", ".join(f"{name} = {_read(fields[i], row, i + 1)}" for i, name in enumerate(names))
@@ -152,8 +170,9 @@ def _statement(changes: tuple[_Change, ...]) -> str:
 
 
 def _copy(change: _Change, rows: list[Row]) -> None:
-    statement = f"COPY {_target(change)} FROM STDIN"
+    statement = f"COPY {_target(change)} FROM STDIN (FORMAT binary)"
     with connection.cursor() as cursor, connection.wrap_database_errors, cursor.copy(statement) as copy:
+        copy.set_types([_type_of(field) for field in _fields(change)])
         for row in _adapted(change, rows, models.JSONField):
             copy.write_row(row)
 
@@ -161,11 +180,11 @@ def _copy(change: _Change, rows: list[Row]) -> None:
 def _store_in_postgres(waiting: dict[_Change, list[Row]]) -> None:
     together, parameters = [], []
     for change, rows in waiting.items():
-        if not change.key and len(rows) >= _COPY_FROM_ROWS:
+        if change.verb is _Verb.INSERT and len(rows) >= _COPY_FROM_ROWS:
             _copy(change, rows)
             continue
         together.append(change)
-        if change.key and not change.adds:
+        if change.verb is _Verb.UPDATE:
             by_id = {row[0]: row for row in rows}
             parameters += [_as_json(by_id), f"{{{','.join(map(str, by_id))}}}"]
         else:

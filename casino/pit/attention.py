@@ -1,16 +1,18 @@
 """What needs a pit boss now, most pressing first."""
 
 from collections.abc import Iterator, Sequence
-from datetime import timedelta
-from typing import NamedTuple
+from datetime import date, timedelta
+from typing import Any, NamedTuple
 
-from django.db.models import Count, Q, QuerySet, Sum
+from django.db.models import BigIntegerField, Count, Exists, OuterRef, Q, QuerySet, Subquery, Sum
+from django.db.models.functions import Coalesce
 from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
 from casino.core.models import GamingDay
+from casino.core.queries import Query
 from casino.pit.tags import money
 from reports.floor import Glance
 from reports.nightly import schedule
@@ -18,7 +20,7 @@ from reports.nightly.review import open_alerts
 from tables import debts
 from tables.custody import slips
 from tables.kinds import AccountKind
-from tables.models import Occupancy, Slip, Table, TrayCount
+from tables.models import Box, Occupancy, Signature, Slip, Table, TrayCount
 
 _SHOWN_FOR = timedelta(days=7)
 
@@ -41,7 +43,7 @@ def attention(today: GamingDay, glances: Sequence[Glance], only: Table | None = 
         *_slips(unfinished),
         *_tables(today, glances, {slip.table_id for slip in unfinished if slip.kind == Slip.Kind.FILL}),
         *_debts(only),
-        *_unsigned(TrayCount.objects.filter(here, entry__gaming_day__gte=today.day - _SHOWN_FOR)),
+        *_unsigned(today.day - _SHOWN_FOR, only),
     ]
     return sorted(items, key=lambda item: not item.urgent)
 
@@ -79,8 +81,8 @@ def _tables(today: GamingDay, glances: Sequence[Glance], being_filled: set[int])
             facts = {"tray": money(glance.tray_minor), "opener": money(glance.opener_minor)}
             text = _("The tray is low: %(tray)s, of %(opener)s at opening.") % facts
             yield Item(True, table.code, text, _("Fill"), reverse("request-fill", args=[table.code]), acts=True)
-        if table.box and table.box.day < today.day:
-            text = _("The box of %s is still on the table. Count the tray to end that day.") % table.box.day
+        if glance.box_day and glance.box_day < today.day:
+            text = _("The box of %s is still on the table. Count the tray to end that day.") % glance.box_day
             yield Item(True, table.code, text, _("Count"), reverse("count-tray", args=[table.code]), acts=True)
 
 
@@ -107,8 +109,23 @@ def _debts(only: Table | None) -> Iterator[Item]:
         )
 
 
-def _unsigned(counts: QuerySet[TrayCount]) -> Iterator[Item]:
-    for count in counts.filter(entry__signature=None).select_related("table", "entry").order_by("pk"):
+def _lately_unsigned(since: date) -> QuerySet[TrayCount, Any]:
+    """Counts are recorded as they are taken, so none before an earlier day's box need be looked at."""
+    earlier_box = Subquery(Box.objects.filter(day__lt=since).order_by("-day").values("pk")[:1])
+    signed = Exists(Signature.objects.filter(count=OuterRef("pk")))
+    return TrayCount.objects.filter(
+        ~signed, pk__gt=Coalesce(earlier_box, 0, output_field=BigIntegerField())
+    ).values_list("pk")
+
+
+_LATELY_UNSIGNED = Query(_lately_unsigned, date)
+
+
+def _unsigned(since: date, only: Table | None) -> Iterator[Item]:
+    if not (ids := [pk for (pk,) in _LATELY_UNSIGNED(since)]):
+        return
+    counts = TrayCount.objects.filter(Q(table=only) if only else Q(), pk__among=ids, entry__gaming_day__gte=since)
+    for count in counts.select_related("table", "entry").order_by("pk"):
         facts = {"count": count.get_purpose_display(), "at": f"{timezone.localtime(count.occurred_at):%m-%d %H:%M}"}
         text = _("The %(count)s at %(at)s needs a second person's signature.") % facts
         yield Item(False, count.table.code, text, _("Slip"), reverse("count", args=[count.pk]))

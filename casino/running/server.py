@@ -48,7 +48,7 @@ def programs(listener: Listener, metrics_folder: str) -> list[Program]:
     variables, folder = _environment(listener, processes), Path(casino.__file__).parent.parent
     return [
         Program("web server", web, variables | {"PROMETHEUS_MULTIPROC_DIR": metrics_folder}, folder, [socket]),
-        Program("worker", worker, variables, folder),
+        Program("worker", worker, variables, folder, gives_way=connection.vendor != "sqlite"),
         Program("scheduler", [*celery, "beat"], variables, folder),
     ]
 

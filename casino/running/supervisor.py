@@ -29,6 +29,7 @@ class Program:
     environment: Mapping[str, str]
     folder: Path
     inherited_files: Sequence[int] = ()
+    gives_way: bool = False
 
 
 class Child:
@@ -66,6 +67,10 @@ class Child:
             )
         except OSError as error:
             self._back_off(now, f"could not be started ({error.strerror})")
+        if self._process and program.gives_way:
+            # Linux may share the cores out by session, and then a process's own niceness counts only within its own.
+            with suppress(OSError):
+                Path(f"/proc/{self._process.pid}/autogroup").write_text("19")
 
     def _back_off(self, now: float, what_happened: str) -> None:
         doubled = 2 * self._delay if now - self._started_at < STEADY_SECONDS else 0

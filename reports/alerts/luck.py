@@ -8,8 +8,9 @@ from functools import partial
 import numpy as np
 
 from reports.alerts.examining import Case, Detector, History, Result, totals
-from reports.alerts.stakes import Floats, Stakes
+from reports.alerts.stakes import Stakes
 from reports.chances import Spread, normal_tail
+from reports.draws import Floats
 
 
 def evidence(stakes: Iterable[Stakes]) -> dict[str, list[int]]:
@@ -22,12 +23,10 @@ def evidence(stakes: Iterable[Stakes]) -> dict[str, list[int]]:
 
 
 def real_chance(stakes: Iterable[Stakes], subject: str, actual_minor: int, theo_minor: int) -> float:
-    """Of a result so far out: twice the tail of the real distribution, since either side would have counted."""
     spread = Spread()
     for each in stakes:
         each.add_to(spread, subject)
-    tail = spread.chance_of_at_least if actual_minor > theo_minor else spread.chance_of_at_most
-    return min(1.0, 2 * tail(actual_minor))
+    return spread.chance_of_so_far_out(actual_minor, above=actual_minor > theo_minor)
 
 
 def _test(history: History, case: Case) -> Result | None:

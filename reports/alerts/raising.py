@@ -13,7 +13,6 @@ from django.db.models import QuerySet
 
 from casino.core.database import snapshot
 from casino.core.days import ONE_DAY, Days
-from casino.core.errors import DomainError
 from ledger.journal import lock_house_book, log_house_event
 from reports.alerts import card_runs, reading
 from reports.alerts.detectors import DETECTORS, EVIDENCE_VERSION, evidence_of
@@ -21,6 +20,7 @@ from reports.alerts.examining import LONGEST_WINDOW, Evidence, FloorDay, History
 from reports.alerts.records import TableDay, id_of
 from reports.alerts.stakes import Stakes, stakes_of
 from reports.alerts.wording import text_of
+from reports.damage import UNREADABLE
 from reports.models import Alert, BookDay
 from tables.models import Shoe, Table
 
@@ -36,18 +36,16 @@ _heads_watched: dict[int, bytes] = {}
 
 def gather_evidence(table: Table, day: date) -> dict[str, Any]:
     """What the detectors need of one table's day, as JSON. It only reads."""
-    with reading.refusing_unreadable_rows():
-        records = reading.table_day(table.pk, day)
-        return evidence_of(records, stakes_of(records))
+    records = reading.table_day(table.pk, day)
+    return evidence_of(records, stakes_of(records))
 
 
 def _play_of(table: str, day: date) -> TableDay:
     """Records that have become unreadable since their evidence was gathered count as no play."""
     try:
-        with reading.refusing_unreadable_rows():
-            return reading.play_of(id_of(table), day)
-    except DomainError as error:
-        logger.warning("Alerts pass over %s on %s: %s", table, day, error)
+        return reading.play_of(id_of(table), day)
+    except UNREADABLE as error:
+        logger.warning("Alerts pass over %s on %s: %r", table, day, error)
         return TableDay(table)
 
 
@@ -112,17 +110,16 @@ def raise_alerts(day: date) -> list[Alert]:
         for detector in DETECTORS:
             # One detector that trips on tampered records must not hold up the others, or the report.
             try:
-                with reading.refusing_unreadable_rows():
-                    for suspicion in examine(detector, history, _last_alerts(_alerts_near(day, detector.kind), day)):
-                        found.append((suspicion, text_of(suspicion, _play_of)))
-            except DomainError:
+                for suspicion in examine(detector, history, _last_alerts(_alerts_near(day, detector.kind), day)):
+                    found.append((suspicion, text_of(suspicion, _play_of)))
+            except UNREADABLE:
                 logger.exception("The %s alerts for %s could not be completed.", detector.kind, day)
     return [alert for suspicion, text in found if (alert := _store(day, suspicion, text))]
 
 
 def _runs_in(shoe: Shoe, today: date, shoes_a_day: int) -> list[tuple[Suspicion, dict[str, Any]]]:
     detector = card_runs.DETECTOR
-    with snapshot(), reading.refusing_unreadable_rows():
+    with snapshot():
         records = reading.shoe_under_way(shoe)
         tonight = FloorDay(today, [{"table": records.table, detector.kind: card_runs.evidence(records)}])
         runs = examine(detector, History([tonight], lambda *_: ()), {}, tested_at_least=shoes_a_day)
@@ -143,8 +140,8 @@ def watch_shoes() -> list[Alert]:
                 continue
             try:
                 found = _runs_in(shoe, today, SHOES_A_DAY * len(heads))
-            except DomainError as error:
-                logger.warning("Shoe %s is not watched: %s", shoe.pk, error)
+            except UNREADABLE as error:
+                logger.warning("Shoe %s is not watched: %r", shoe.pk, error)
                 continue
             raised += [alert for suspicion, text in found if (alert := _store(today, suspicion, text))]
     _heads_watched.clear()

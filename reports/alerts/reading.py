@@ -2,31 +2,22 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from contextlib import contextmanager
 from datetime import date
 from functools import lru_cache
 
 from django.db.models import Count, Exists, OuterRef, Q, Sum
 
-from casino.core.errors import WrongState
+from casino.core.queries import many_rows
 from ledger.models import Account, Entry, Transfer
 from reports.alerts.card_runs import EARLIER_SHOES
 from reports.alerts.records import BetRecord, BoxRecord, HandRecord, IouRecord, ShoeRecord, TableDay, about, id_of
+from reports.hold.play import BET_FIELDS
 from tables.baccarat import Card, parse_cards
 from tables.baccarat.outcomes import in_deal_order
 from tables.kinds import AccountKind, EntryKind
-from tables.models import Bet, Box, BoxCount, CommissionPayment, Discard, Hand, Shoe, TrayCount
+from tables.models import Bet, Box, BoxCount, CommissionPayment, Discard, Hand, Position, Shoe, TrayCount
 
 _BETTOR = ("position__patron_id", "position__origin_id", "position_id")
-
-
-@contextmanager
-def refusing_unreadable_rows() -> Iterator[None]:
-    """A row that was changed behind Pitbook's back may hold anything. Reconciliation is what reports it."""
-    try:
-        yield
-    except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
-        raise WrongState("unreadable_records", f"The records cannot be read for alerts: {error!r}.") from error
 
 
 def _bettor(patron_id: int | None, origin_id: int | None, position_id: int) -> str:
@@ -91,14 +82,14 @@ def shoe_under_way(shoe: Shoe) -> TableDay:
 
 def play_of(table_id: int, day: date) -> TableDay:
     """The day's shoes, hands and bets, and nothing else."""
-    hands = Hand.objects.filter(entry__book=table_id, entry__gaming_day=day, void=None)
-    rows = Bet.objects.filter(hand__in=hands.values("pk")).order_by("pk")
-    bets = defaultdict(list)
-    for hand_id, wager, stake, net, commission, *who in rows.values_list(
-        "hand_id", "wager", "stake_minor", "net_minor", "commission_minor", *_BETTOR
-    ):
-        bets[hand_id].append((_bettor(*who), wager, stake, commission - net))
-    shoes = _shoes(table_id, set(hands.values_list("shoe__number", flat=True)))
+    hands = Hand.objects.filter(entry__book=table_id, entry__gaming_day=day, void__hand=None)
+    shoe_of = dict(many_rows(hands.values_list("pk", "shoe_id")))
+    rows = many_rows(Bet.objects.filter(hand__among=shoe_of).order_by("pk").values_list("position_id", *BET_FIELDS))
+    positions = Position.objects.filter(pk__among={row[0] for row in rows}).values_list("patron_id", "origin_id", "pk")
+    bettors, bets = {who[-1]: _bettor(*who) for who in positions}, defaultdict(list)
+    for position, hand_id, wager, stake, net, commission in rows:
+        bets[hand_id].append((bettors[position], wager, stake, commission - net))
+    shoes = list(Shoe.objects.filter(pk__among=set(shoe_of.values())).select_related("rules").order_by("number"))
     return TableDay(f"table {table_id}", list(_shoe_records(shoes, day, bets)))
 
 

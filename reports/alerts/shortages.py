@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from reports.alerts.examining import Case, Detector, History, Result, Sighting
 from reports.alerts.records import TableDay
-from reports.alerts.stakes import Floats
+from reports.draws import Floats
 
 # A box counts for each dealer who dealt this share of its hands.
 FAIR_SHARE = 0.2

@@ -15,8 +15,8 @@ import numpy as np
 
 from reports.alerts.examining import Case, Detector, Result
 from reports.alerts.records import HandRecord, ShoeRecord, TableDay
-from reports.alerts.stakes import Floats
 from reports.chances import normal_tail
+from reports.draws import Floats
 from tables.baccarat import MAIN_BETS, RANKS, SIDE_BETS, Card, QuickOdds, Wager, can_deal, shoe_states
 from tables.baccarat.quick_odds import Integers
 from tables.terms import Terms

@@ -4,19 +4,11 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
 from reports.alerts.records import HandRecord, TableDay
 from reports.chances import Spread
+from reports.draws import Draws, Floats, numbered
 from tables.terms import Terms
-
-Floats = NDArray[np.float64]
-Indices = NDArray[np.intp]
-
-
-def _numbered(names: Sequence[object]) -> tuple[list, Indices]:
-    numbers = {name: number for number, name in enumerate(dict.fromkeys(names))}
-    return list(numbers), np.array([numbers[name] for name in names], dtype=np.intp)
 
 
 class Stakes:
@@ -24,44 +16,31 @@ class Stakes:
 
     def __init__(self, table: str, terms: Terms, hands: Sequence[HandRecord]) -> None:
         bettors, wagers, stakes, house_wins = zip(*(bet for hand in hands for bet in hand.bets), strict=True)
-        placed, self._placed = _numbered(list(zip(wagers, stakes, strict=True)))
-        self._chances = np.array(terms.exposure.chances, dtype=float)
-        self._house_win_by_case = np.array([terms.exposure.house_wins([bet]) for bet in placed], dtype=float)
         self._house_wins = np.array(house_wins, dtype=float)
-        self._hand = np.repeat(np.arange(len(hands)), [len(hand.bets) for hand in hands])
-        dealers, dealer_of_hand = _numbered([hand.dealer for hand in hands])
+        hand_of_bet = np.repeat(np.arange(len(hands)), [len(hand.bets) for hand in hands])
+        self._draws = Draws(terms.exposure, hand_of_bet, wagers, stakes)
+        dealers, dealer_of_hand = numbered([hand.dealer for hand in hands])
         # Three ways of sharing out the bets: the subjects, and whose each bet is.
         self._owners = [
-            ([table], np.zeros_like(self._hand)),
-            (dealers, dealer_of_hand[self._hand]),
-            _numbered(bettors),
+            ([table], np.zeros_like(hand_of_bet)),
+            (dealers, dealer_of_hand[hand_of_bet]),
+            numbered(bettors),
         ]
-
-    def _draws(self, owners: Indices) -> tuple[Indices, Floats]:
-        """An owner's bets on a hand share one ending, so they are one draw: the house's win in each case."""
-        keys = owners * (self._hand[-1] + 1) + self._hand
-        order = np.argsort(keys, kind="stable")
-        starts = np.flatnonzero(np.diff(keys[order], prepend=-1))
-        return owners[order][starts], np.add.reduceat(self._house_win_by_case[self._placed[order]], starts)
 
     def luck(self) -> Iterator[tuple[str, Floats]]:
         """Each subject's hands, and the house's actual win, theoretical win and variance on them."""
         for subjects, owners in self._owners:
-            owner, draws = self._draws(owners)
-            means = draws @ self._chances
-            variances = (draws - means[:, None]) ** 2 @ self._chances
+            owner, draws = self._draws.of(owners)
+            means = draws @ self._draws.chances
+            variances = (draws - means[:, None]) ** 2 @ self._draws.chances
             parts = ((owner, None), (owners, self._house_wins), (owner, means), (owner, variances))
             totals = np.array([np.bincount(whose, weights, len(subjects)) for whose, weights in parts], dtype=float)
             yield from ((subject, row) for subject, row in zip(subjects, totals.T, strict=True) if subject and row[0])
 
     def add_to(self, spread: Spread, subject: str) -> None:
-        chances = self._chances.tolist()
         for subjects, owners in self._owners:
             if subject in subjects:
-                owner, draws = self._draws(owners)
-                distinct, times = np.unique(draws[owner == subjects.index(subject)], axis=0, return_counts=True)
-                for amounts, how_often in zip(distinct.tolist(), times.tolist(), strict=True):
-                    spread.add(amounts, chances, times=how_often)
+                self._draws.add_to(spread, owners, subjects.index(subject))
 
 
 def stakes_of(day: TableDay) -> list[Stakes]:

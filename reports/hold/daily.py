@@ -7,7 +7,8 @@ from datetime import date
 
 from reports.hold.counted import COUNTED_CUTS, CountsInScope
 from reports.hold.flows import DAY_FLOWS, flows_in
-from reports.hold.play import Play, PlayInScope
+from reports.hold.play import Play
+from reports.hold.played import PlayInScope
 from reports.hold.scope import Cut, Row, Scope
 
 

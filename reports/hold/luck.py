@@ -3,9 +3,10 @@
 import math
 from typing import Any
 
-from casino.core.errors import UNREADABLE
 from reports.chances import Spread, normal_tail
-from reports.hold.play import Play, float_chances, hands_in, wager_and_stake
+from reports.damage import UNREADABLE
+from reports.hold.play import BetSums, Play
+from reports.hold.played import batches_in
 from reports.hold.scope import Scope
 
 # Luck stays within this many standard deviations on 19 days in 20.
@@ -26,10 +27,9 @@ def _normal_error(play: Play, z: float) -> float:
 def _spread(scope: Scope) -> Spread | None:
     spread = Spread()
     try:
-        for hand in hands_in(scope):
-            if hand.bets:
-                exposure = hand.rules.terms.exposure
-                spread.add(exposure.house_wins(map(wager_and_stake, hand.bets)), float_chances(exposure))
+        for batch in batches_in(scope):
+            if batch.bets:
+                BetSums(batch.rules.terms.exposure, batch.bets).add_to(spread)
     except UNREADABLE:
         return None
     return spread
@@ -42,10 +42,9 @@ def luck_test(scope: Scope, play: Play) -> dict[str, Any]:
     z = float(play.actual_win - play.theo_win) / math.sqrt(play.variance)
     error = _normal_error(play, z)
     if error > _CLOSE and play.bets <= _MOST_BETS_REREAD and (spread := _spread(scope)):
-        method = "real_distribution"
-        tail = (spread.chance_of_at_least if z > 0 else spread.chance_of_at_most)(play.actual_win)
+        chance, method = spread.chance_of_so_far_out(play.actual_win, above=z > 0), "real_distribution"
     elif error > _TOLERABLE:
         return {"chance": None, "method": "too_thin"}
     else:
-        tail, method = normal_tail(abs(z)), "normal_curve"
-    return {"chance": float(f"{min(1.0, 2 * tail):.3g}"), "method": method}
+        chance, method = 2 * normal_tail(abs(z)), "normal_curve"
+    return {"chance": float(f"{chance:.3g}"), "method": method}

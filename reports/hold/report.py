@@ -3,9 +3,10 @@
 from collections import Counter
 from collections.abc import Collection
 from datetime import UTC, date, timedelta
-from functools import cached_property
 from heapq import nlargest
 from typing import Any
+
+from django.utils.functional import cached_property
 
 from casino.core.database import snapshot
 from casino.core.days import Days

@@ -3,11 +3,12 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from datetime import date
-from functools import cached_property
 from typing import Any
 
-from casino.core.errors import UNREADABLE
+from django.utils.functional import cached_property
+
 from ledger.models import Entry
+from reports.damage import UNREADABLE
 from reports.hold import kept
 from reports.hold.counted import is_counted
 from reports.hold.daily import Reading, Tally, read_books

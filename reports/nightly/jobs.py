@@ -9,10 +9,10 @@ from django.db import transaction
 from django.db.models import Max
 
 from casino.core.database import snapshot
-from casino.core.errors import UNREADABLE
 from ledger.journal import log_house_event
 from ledger.models import Book, Entry
 from reports import alerts
+from reports.damage import UNREADABLE
 from reports.hold import kept
 from reports.hold.daily import read_books
 from reports.hold.outstanding import iou_changes

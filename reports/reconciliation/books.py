@@ -1,8 +1,10 @@
 """Reconciliation: recompute the books from their sources, and report every finding rather than the first."""
 
 import multiprocessing
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import suppress
 from datetime import date
 from functools import partial
 from typing import TypeVar
@@ -16,8 +18,9 @@ from casino.core.text import natural_order
 from ledger import verify
 from ledger.journal import HOUSE_BOOK
 from ledger.models import Account, Book
+from reports.damage import UNREADABLE
 from reports.hold.scope import Scope
-from reports.reconciliation import amounts, custody, daily, hands, heads, loose_ends, records
+from reports.reconciliation import amounts, custody, daily, hands, heads, ious, loose_ends, records
 from reports.reconciliation.findings import Result, Warn, despite_damage
 from tables.models import Table
 
@@ -66,7 +69,8 @@ def reconcile_book(book: Book, day: date | None, result: Result) -> None:
     """Add one book's findings to `result`. Use it inside a `snapshot`."""
     table = Table.objects.filter(pk=book.pk).first()
     code = table.code if table else heads.table_code(book.name)
-    result.add(code, day, _check_entries(book, day, result))
+    win_by_day: Counter[date] = Counter()
+    result.add(code, day, _check_entries(book, day, result, win_by_day))
     if book.name == HOUSE_BOOK:
         result.add(None, day, loose_ends.check_house())
         if witness := heads.latest_stored():
@@ -81,7 +85,7 @@ def reconcile_book(book: Book, day: date | None, result: Result) -> None:
         custody.check_boxes(table, scope, Days().today().day),
         custody.check_days_without_a_box(table, scope),
         custody.check_bridges(scope),
-        daily.check_day_totals(scope),
+        daily.check_day_totals(scope, win_by_day),
         daily.check_daily_figures(scope),
         loose_ends.check_slips(table, scope),
         loose_ends.check_debts(table, scope),
@@ -90,7 +94,9 @@ def reconcile_book(book: Book, day: date | None, result: Result) -> None:
         result.add(table.code, day, found)
 
 
-def _check_entries(book: Book, day: date | None, result: Result) -> Iterator[verify.Fault | Warn]:
+def _check_entries(
+    book: Book, day: date | None, result: Result, win_by_day: Counter[date]
+) -> Iterator[verify.Fault | Warn]:
     """For one day: the stretch of the chain from its first entry to its last, whatever lies between."""
     yield from verify.check_head(book)
     first, last, in_stretch = 1, None, Q(entry__book=book)
@@ -115,10 +121,13 @@ def _check_entries(book: Book, day: date | None, result: Result) -> Iterator[ver
         ):
             yield from despite_damage(found)
         shoes_seen.update(played.shoes)
+        with suppress(*UNREADABLE):
+            for played_on, won in played.house_wins():
+                win_by_day[played_on] += won
         accounts.update(account for account, (_, _, book_id) in sheet.accounts.items() if day or book_id == book.pk)
         result.entries += len(page.entries)
         result.hands += len(played.hands)
     yield from records.check_strays(in_stretch)
     for batch in _batches(sorted(accounts)):
-        yield from verify.check_balances(Account.objects.filter(pk__in=batch))
-        yield from hands.check_ious(batch)
+        yield from verify.check_balances(Account.objects.filter(pk__among=batch))
+        yield from ious.check_ious(batch)

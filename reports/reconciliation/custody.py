@@ -116,7 +116,7 @@ def check_bridges(scope: Scope) -> Iterator[Fault]:
     imported = Hand.objects.filter(scope.entries("entry__"), shoe__imported=True).values_list(*cell_fields("entry__"))
     counts = CountsInScope(scope, flows, set(map(Cell._make, imported.distinct())))
     explained: Counter[object] = Counter()
-    bets = Bet.objects.filter(scope.entries("hand__entry__"), hand__void=None)
+    bets = Bet.objects.filter(scope.entries("hand__entry__"), hand__void__hand=None)
     for day, paid_out in bets.values_list("hand__entry__gaming_day").annotate(total=Sum("net_minor")):
         explained[day] -= paid_out
     for flow in flows:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from datetime import date
 from typing import Any
 
-from django.db.models import F, QuerySet, Sum
+from django.db.models import QuerySet, Sum
 
 from ledger.verify import Fault
 from reports.hold import kept
@@ -14,7 +14,7 @@ from reports.hold.daily import read_books
 from reports.hold.outstanding import iou_changes
 from reports.hold.scope import Cut, Scope
 from reports.models import BookDay, DailyFigures
-from tables.models import Bet, BuyIn, DayTotals, Marker, MarkerPayment
+from tables.models import BuyIn, DayTotals, Marker, MarkerPayment
 
 _DAYS_AT_ONCE = 31
 _IDENTITY = ("day", "grouping", "key", "denominator")
@@ -47,18 +47,17 @@ def check_daily_figures(scope: Scope) -> Iterator[Fault]:
                 yield Fault("daily_figures_wrong", f"The daily figures kept for {day} are not what the books give.")
 
 
-def check_day_totals(scope: Scope) -> Iterator[Fault]:
-    """The floor page's running win and drop."""
+def check_day_totals(scope: Scope, win: Counter[date]) -> Iterator[Fault]:
+    """The floor page's running win and drop. `win` is from the bets."""
 
-    def by_day(rows: QuerySet[Any], total: Any, entry: str = "entry__") -> dict[date, int]:
-        return dict(rows.filter(scope.entries(entry)).values_list(f"{entry}gaming_day").annotate(total=Sum(total)))
+    def by_day(rows: QuerySet[Any], total: str) -> dict[date, int]:
+        return dict(rows.filter(scope.entries("entry__")).values_list("entry__gaming_day").annotate(total=Sum(total)))
 
-    win = Counter(by_day(Bet.objects.filter(hand__void=None), F("commission_minor") - F("net_minor"), "hand__entry__"))
-    drop = Counter(by_day(BuyIn.objects.filter(void=None), "amount_minor"))
+    drop = Counter(by_day(BuyIn.objects.filter(void__buy_in=None), "amount_minor"))
     drop.update(by_day(Marker.objects.filter(position__isnull=False), "amount_minor"))
     drop.subtract(by_day(MarkerPayment.objects.filter(means=MarkerPayment.Means.CHIPS), "amount_minor"))
     rows = DayTotals.objects.filter(scope.on_table("table"), day__range=(scope.first, scope.last))
     stored = {row[0]: row[1:] for row in rows.values_list("day", "win_minor", "drop_minor")}
     for day in sorted({*win, *drop, *stored}):
-        if stored.get(day, (0, 0)) != (win[day], drop[day]):
+        if day in scope and stored.get(day, (0, 0)) != (win[day], drop[day]):
             yield Fault("state_wrong", f"The floor page's totals for {day} are not what the records give.")

@@ -3,10 +3,8 @@ from dataclasses import dataclass, field
 from datetime import date
 from typing import Any, Literal, NamedTuple
 
-from django.core.exceptions import ObjectDoesNotExist
-
-from casino.core.errors import UNREADABLE
 from ledger.verify import Fault
+from reports.damage import UNREADABLE
 
 
 class Warn(NamedTuple):
@@ -22,7 +20,7 @@ def despite_damage(found: Iterable[Fault | Warn]) -> Iterator[Fault | Warn]:
     """A record too damaged for one check must not hide what the others find."""
     try:
         yield from found
-    except (*UNREADABLE, ObjectDoesNotExist) as error:
+    except UNREADABLE as error:
         yield Fault("record_unreadable", f"A check stopped at a record that makes no sense: {error!r}.")
 
 

@@ -8,7 +8,7 @@ from typing import Any
 from django.apps import apps
 from django.db.models import Exists, OuterRef, Q, Subquery
 
-from casino.core.queries import among
+from casino.core.queries import many_rows, named
 from ledger.chain import record_digest
 from ledger.models import Account, Book, Entry, Record, Transfer
 from ledger.verify import Fault, Page
@@ -30,8 +30,9 @@ def _row_type(model: type[Record]) -> Any:
 
 def bets_of(hand_ids: Iterable[int]) -> defaultdict[int, list[BetRow]]:
     bets = defaultdict(list)
-    for row in Bet.objects.filter(hand__in=among(list(hand_ids))).order_by("id").values_list(*BetRow._fields):
-        bets[row[0]].append(BetRow._make(row))
+    rows = many_rows(Bet.objects.filter(hand__among=list(hand_ids)).order_by("id").values_list(*BetRow._fields))
+    for bet in named(BetRow, rows):
+        bets[bet[0]].append(bet)
     return bets
 
 
@@ -44,13 +45,13 @@ class Sheet:
         for entry in page.entries:
             if model := record_models().get(entry.kind):
                 ids_by_model[model].append(entry.id)
-        self.records: dict[int, Any] = {
-            row[0]: _row_type(model)._make(row[1:])
-            for model, ids in ids_by_model.items()
-            for row in model._default_manager.filter(pk__in=among(ids)).values_list("pk", *model.sealed)
-        }
+        self.records: dict[int, Any] = {}
+        for model, ids in ids_by_model.items():
+            rows = many_rows(model._default_manager.filter(pk__among=ids).values_list("pk", *model.sealed))
+            records = named(_row_type(model), [row[1:] for row in rows])
+            self.records.update(zip([row[0] for row in rows], records, strict=True))
         self.bets = bets_of(entry.id for entry in page.entries if entry.kind == EntryKind.HAND)
-        accounts = Account.objects.filter(id__in=page.account_ids).values_list("id", "kind", "holder", "book_id")
+        accounts = Account.objects.filter(id__among=page.account_ids).values_list("id", "kind", "holder", "book_id")
         # An account that has vanished is of no kind, and so matches nothing.
         self.accounts = defaultdict(lambda: ("", 0, 0), {row[0]: row[1:] for row in accounts})
 
@@ -62,7 +63,7 @@ def check_digests(sheet: Sheet) -> Iterator[Fault]:
             continue
         if record is None:
             yield Fault("record_missing", f"Entry {entry.id} has lost its {model._meta.verbose_name} record.", entry.id)
-        elif record_digest(record, sheet.bets.get(entry.id, ())) != bytes(entry.digest):
+        elif record_digest(record, sheet.bets.get(entry.id, ())) != entry.digest:
             what = f"{str(model._meta.verbose_name).capitalize()} {entry.id}"
             what += " or its bets" if entry.kind == EntryKind.HAND else ""
             yield Fault("record_changed", f"{what} no longer matches what its entry sealed.", entry.id)

@@ -50,7 +50,7 @@ class PatronsOfDay:
     def __init__(self, day: GamingDay) -> None:
         self._day, self._people = day, defaultdict[Who, _Day](_Day)
         self._follow_positions()
-        buy_ins = BuyIn.objects.filter(entry__gaming_day=day.day, void=None)
+        buy_ins = BuyIn.objects.filter(entry__gaming_day=day.day, void__buy_in=None)
         fields = ("position__patron", "position", "position__origin")
         for patron, position, origin, total in buy_ins.values_list(*fields).annotate(total=Sum("amount_minor")):
             self._people[_who(patron, origin or position)].cash_in_minor += total

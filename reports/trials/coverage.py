@@ -11,7 +11,7 @@ from reports.alerts.luck import real_chance
 from reports.alerts.records import BetRecord, HandRecord
 from reports.alerts.stakes import Stakes
 from reports.hold.luck import BAND
-from reports.hold.play import Play
+from reports.hold.play import BetSums
 from reports.trials.dealing import DealtShoe
 from reports.trials.floor import UNIT_MINOR, layout_for
 
@@ -58,13 +58,14 @@ def dominated_days(dominant: Dominant, days: int, draws: Generator) -> Coverage:
     for _ in range(days):
         shoes = [DealtShoe.shuffled(layout.terms, draws) for _ in range(_SHOES_ON_A_QUIET_DAY)]
         bold_hands = draws.integers(dominant.fewest_bets, dominant.most_bets, endpoint=True)
-        play, hands = Play(), []
+        hands = []
         for number, ending in enumerate(np.concatenate([shoe.endings for shoe in shoes]).tolist()):
             bets = [bet("patron 1", "banker", _SMALL_BET, ending)]
             if number < bold_hands:
                 bets.append(bet("patron 2", dominant.wager, dominant.stake, ending))
-            play.add_hand(layout.terms.exposure, [(number, wager, stake, -won, 0) for _, wager, stake, won in bets])
             hands.append(HandRecord(number, number, None, 0, 0, bets))
+        rows = [(hand.id, wager, stake, -won, 0) for hand in hands for _, wager, stake, won in hand.bets]
+        play = BetSums(layout.terms.exposure, rows).total()
         coverage.add(play.actual_win, float(play.theo_win), play.variance)
         stakes = [Stakes("table 1", layout.terms, hands)]
         ordinary += real_chance(stakes, "table 1", play.actual_win, round(play.theo_win)) >= 0.05

@@ -72,11 +72,14 @@ class CardsField(ParsedField):
 
     expects = 'a list of cards, such as ["K", "6h"]'
 
+    def bind(self, field_name: str, parent: Any) -> None:
+        super().bind(field_name, parent)
+        self._card = CardField()
+        self._card.bind(field_name, parent)
+
     def to_internal_value(self, data: Any) -> Any:
         if isinstance(data, list):
-            card = CardField()
-            card.bind(self.field_name or "", self.parent)
-            return tuple(card.to_internal_value(item) for item in data)
+            return tuple(map(self._card.to_internal_value, data))
         return super().to_internal_value(data)
 
     def parse(self, text: str) -> tuple[baccarat.Card, ...]:

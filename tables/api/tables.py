@@ -145,7 +145,7 @@ def shoe_summary(shoe: Shoe) -> dict[str, Any]:
     state = ShoeState.load(shoe)
     return {
         "number": shoe.number,
-        "hands": shoe.hands.filter(void=None).count(),
+        "hands": shoe.hands.filter(void__hand=None).count(),
         "rules_version": shoe.rules.version,
         "next_hand": state.next_number,
         "cards_left": state.cards.cards_left if state.cards else None,

@@ -69,9 +69,12 @@ def parse_cards(text: str) -> tuple[Card, ...]:
 
 
 def format_cards(cards: Iterable[Card]) -> str:
-    return " ".join([rank + suit for rank, suit in cards])
+    return " ".join(map("".join, cards))
 
 
 def total(cards: Iterable[Card]) -> int:
     """A side's total: the last digit of the sum."""
-    return sum([_VALUES[rank] for rank, _ in cards]) % 10
+    points = 0
+    for card in cards:
+        points += _VALUES[card[0]]
+    return points % 10

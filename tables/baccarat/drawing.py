@@ -72,13 +72,14 @@ def explain(outcome: Outcome) -> str:
 
 def replay(player_cards: Sequence[Card], banker_cards: Sequence[Card]) -> Outcome:
     """Check each side's cards against the drawing rules, and refuse with the rule that they break."""
-    sides: tuple[tuple[Side, Sequence[Card]], ...] = (("player", player_cards), ("banker", banker_cards))
-    for side, cards in sides:
+    for name, cards in (("Player", player_cards), ("Banker", banker_cards)):
         if not 2 <= len(cards) <= 3:
-            raise BaccaratError("illegal_draw", f"{side.title()} takes two or three cards, not {len(cards)}.")
-    for (side, cards), draws in zip(sides, _who_draws(player_cards, banker_cards), strict=True):
-        if draws != (len(cards) == 3):
-            raise BaccaratError("illegal_draw", _rule(side, player_cards, banker_cards))
+            raise BaccaratError("illegal_draw", f"{name} takes two or three cards, not {len(cards)}.")
+    player_should, banker_should = _who_draws(player_cards, banker_cards)
+    if len(player_cards) != 2 + player_should:
+        raise BaccaratError("illegal_draw", _rule("player", player_cards, banker_cards))
+    if len(banker_cards) != 2 + banker_should:
+        raise BaccaratError("illegal_draw", _rule("banker", player_cards, banker_cards))
     return outcome_of(tuple(player_cards), tuple(banker_cards))
 
 

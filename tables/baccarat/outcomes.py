@@ -1,7 +1,8 @@
 """How a hand ended."""
 
 from enum import StrEnum
-from typing import NamedTuple
+from functools import cache
+from typing import Any, NamedTuple
 
 from casino.core.errors import quoted
 from tables.baccarat.cards import UNNAMED_TEN, Card, total
@@ -85,12 +86,15 @@ class Outcome(NamedTuple):
         return f"{self.winner.title()} wins{score}"
 
 
+@cache
+def _ending(player_total: int, banker_total: int, *facts: Any) -> Ending:
+    return Ending(Winner.between(player_total, banker_total), player_total, banker_total, *facts)
+
+
 def outcome_of(player_cards: tuple[Card, ...], banker_cards: tuple[Card, ...]) -> Outcome:
-    player_total, banker_total = total(player_cards), total(banker_cards)
-    ending = Ending(
-        Winner.between(player_total, banker_total),
-        player_total,
-        banker_total,
+    ending = _ending(
+        total(player_cards),
+        total(banker_cards),
         len(player_cards),
         len(banker_cards),
         _is_pair(player_cards),

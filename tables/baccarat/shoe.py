@@ -3,9 +3,8 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import cache
 
-from tables.baccarat.cards import RANKS, UNNAMED_TEN, Card
+from tables.baccarat.cards import RANKS, SUITS, UNNAMED_TEN, Card
 from tables.baccarat.errors import BaccaratError
 
 _PLURALS = "aces,twos,threes,fours,fives,sixes,sevens,eights,nines,tens,jacks,queens,kings,ten-value cards"
@@ -47,12 +46,17 @@ class Composition:
         return (sum(self.by_rank[9:]) - self.unnamed_tens_gone, *self.by_rank[:9])
 
 
-@cache
-def _groups(card: Card) -> tuple[tuple[Card, int], ...]:
-    """Each group that a card counts against, and how many of that group one deck holds."""
-    ranks = {card.rank: 1} | ({UNNAMED_TEN: 4} if card.value == 0 else {})
-    suits = {card.suit: 1} | {"": 4}
-    return tuple((Card(rank, suit), ranks[rank] * suits[suit]) for rank in ranks for suit in suits)
+# A card counts against several groups: itself, its rank in any suit, and for a ten-value card all such cards.
+_GROUPS = [Card(rank, suit) for rank in RANKS + UNNAMED_TEN for suit in (*SUITS, "")]
+_PER_DECK = [(4 if rank == UNNAMED_TEN else 1) * (1 if suit else 4) for rank, suit in _GROUPS]
+_GROUPS_OF = {
+    card: [
+        _GROUPS.index(Card(rank, suit))
+        for rank in dict.fromkeys((card.rank, UNNAMED_TEN if card.value == 0 else card.rank))
+        for suit in dict.fromkeys((card.suit, ""))
+    ]
+    for card in _GROUPS
+}
 
 
 class CardTally:
@@ -61,45 +65,43 @@ class CardTally:
     def __init__(self, decks: int, seen: Iterable[Card] = (), *, unseen: int = 0) -> None:
         self.decks = decks
         self.cards_left = 52 * decks - unseen
-        self._gone: Counter[Card] = Counter()
+        self._left = [decks * per_deck for per_deck in _PER_DECK]
         for card, copies in Counter(seen).items():
             self.cards_left -= copies
-            for group, _ in _groups(card):
-                self._gone[group] += copies
+            for group in _GROUPS_OF[card]:
+                self._left[group] -= copies
 
-    def check(self, cards: Sequence[Card], *, unseen: int = 0) -> None:
-        wanted: dict[Card, int] = {}
+    def _left_after(self, cards: Sequence[Card], unseen: int) -> list[int]:
+        left = self._left.copy()
         for card in cards:
-            for group, per_deck in _groups(card):
-                wanted[group] = wanted.get(group, 0) + 1
-                if self._gone[group] + wanted[group] > per_deck * self.decks:
-                    name = _RANK_NAMES[group.rank] + _SUIT_NAMES[group.suit]
+            for group in _GROUPS_OF[card]:
+                left[group] -= 1
+                if left[group] < 0:
+                    rank, suit = _GROUPS[group]
                     raise BaccaratError(
                         "card_not_in_shoe",
-                        f"The shoe cannot still hold {card}: of {name}, a {self.decks}-deck shoe has "
-                        f"{per_deck * self.decks}, and this would be one more.",
+                        f"The shoe cannot still hold {card}: of {_RANK_NAMES[rank]}{_SUIT_NAMES[suit]}, "
+                        f"a {self.decks}-deck shoe has {_PER_DECK[group] * self.decks}, and this would be one more.",
                     )
         if len(cards) + unseen > self.cards_left:
             raise BaccaratError(
                 "shoe_exhausted",
                 f"That takes {len(cards) + unseen} cards, and the shoe has {self.cards_left}.",
             )
+        return left
+
+    def check(self, cards: Sequence[Card], *, unseen: int = 0) -> None:
+        self._left_after(cards, unseen)
 
     def take(self, cards: Sequence[Card], *, unseen: int = 0) -> None:
         """Remove `cards`, and `unseen` more face down: all of them or, on a refusal, none."""
-        self.check(cards, unseen=unseen)
+        self._left = self._left_after(cards, unseen)
         self.cards_left -= len(cards) + unseen
-        for card in cards:
-            for group, _ in _groups(card):
-                self._gone[group] += 1
 
     def remaining(self) -> Composition:
         """The cards not yet seen. Those burnt face down count among them, since they change no odds."""
-        named_tens = sum(self._gone[Card(rank)] for rank in RANKS[9:])
-        return Composition(
-            tuple(4 * self.decks - self._gone[Card(rank)] for rank in RANKS),
-            unnamed_tens_gone=self._gone[Card(UNNAMED_TEN)] - named_tens,
-        )
+        *by_rank, tens = (self._left[_GROUPS.index(Card(rank))] for rank in RANKS + UNNAMED_TEN)
+        return Composition(tuple(by_rank), unnamed_tens_gone=sum(by_rank[9:]) - tens)
 
 
 def burn_count(turned: Card) -> int:

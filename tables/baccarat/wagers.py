@@ -42,10 +42,10 @@ class Commission:
 
     def on(self, winnings_minor: int) -> int:
         """Never more than the winnings themselves. With `NEAREST`, a half goes up."""
-        numerator = winnings_minor * self.rate.numerator
-        denominator = self.rate.denominator * self.step_minor
-        lift = {Rounding.UP: denominator - 1, Rounding.NEAREST: denominator // 2, Rounding.DOWN: 0}
-        return min((numerator + lift[self.rounding]) // denominator * self.step_minor, winnings_minor)
+        numerator, denominator = self.rate.as_integer_ratio()
+        denominator *= self.step_minor
+        lift = denominator - 1 if self.rounding == "up" else denominator // 2 if self.rounding == "nearest" else 0
+        return min((winnings_minor * numerator + lift) // denominator * self.step_minor, winnings_minor)
 
 
 class Settlement(NamedTuple):
@@ -80,8 +80,17 @@ class Wager:
     lines: tuple[PayLine, ...]
     needs: tuple[str, ...] = ()
     commission: Commission | None = None
+    # There are only a few thousand endings.
+    _decided: dict[Ending, PayLine | None] = field(default_factory=dict, init=False, repr=False, compare=False)
 
     def line_for(self, ending: Ending) -> PayLine | None:
+        try:
+            return self._decided[ending]
+        except KeyError:
+            pass
+        return self._decided.setdefault(ending, self._first_line(ending))
+
+    def _first_line(self, ending: Ending) -> PayLine | None:
         for fact in self.needs:
             if getattr(ending, fact) is None:
                 if ending.player_total is not None:
@@ -110,9 +119,10 @@ class Wager:
         line = self.line_for(ending)
         if line is None:
             return Settlement(Result.LOSE, -stake_minor)
-        if not line.pays:
+        numerator, denominator = line.pays.as_integer_ratio()
+        if not numerator:
             return Settlement(Result.PUSH, 0)
-        winnings_minor = stake_minor * line.pays.numerator // line.pays.denominator
+        winnings_minor = stake_minor * numerator // denominator
         return Settlement(Result.WIN, winnings_minor, self.commission.on(winnings_minor) if self.commission else 0)
 
     def unit_return(self, ending: Ending) -> Fraction:

@@ -7,8 +7,8 @@ from django.db.models import Exists, OuterRef, QuerySet
 
 from casino.core.errors import AgainstRules
 from casino.core.house import currency
-from casino.core.queries import Query, among
-from ledger.journal import OpenAccount, pay_in_order
+from casino.core.queries import Query
+from ledger.journal import OpenAccount, locking, pay_in_order
 from ledger.models import Account, Entry
 from tables.desk import Desk
 from tables.kinds import AccountKind, EntryKind
@@ -25,17 +25,18 @@ class Collected(NamedTuple):
 def _left_unpaid(patrons: list[int], table_id: int) -> QuerySet[Account]:
     """These patrons' IOUs with a balance, but for those that they are running at other tables."""
     elsewhere = Occupancy.objects.filter(holder=OuterRef("holder")).exclude(table=table_id)
-    accounts = Account.objects.filter(~Exists(elsewhere), kind=AccountKind.COMMISSION_DUE, party__in=among(patrons))
+    accounts = Account.objects.filter(~Exists(elsewhere), kind=AccountKind.COMMISSION_DUE, party__among=patrons)
     return accounts.exclude(balance_minor=0)
 
 
 def _ious_at(table_id: int, holders: list[int], patrons: list[int]) -> QuerySet[Account, Any]:
-    own = Account.objects.filter(book=table_id, holder__in=among(holders), kind=AccountKind.COMMISSION_DUE)
+    own = Account.objects.filter(book=table_id, holder__among=holders, kind=AccountKind.COMMISSION_DUE)
     fields = ("holder", "party", "balance_minor")
     return own.values_list(*fields).union(_left_unpaid(patrons, table_id).values_list(*fields))
 
 
 _IOUS_AT = Query(_ious_at, int, list, list)
+_LOCK_UNPAID = Query(lambda patrons, table: locking(_left_unpaid(patrons, table)), list, int)
 
 
 def _first_stay_by_patron(stays: Iterable[Stay]) -> dict[int | None, Stay]:
@@ -69,7 +70,8 @@ def _debts(desk: Desk, stays: Collection[Stay]) -> dict[int, list[OpenAccount]]:
     debts: dict[int, list[OpenAccount]] = {stay.position_id: [] for stay in stays}
     # A log is a closed story: it neither pays live debts nor leaves any.
     if not desk.imported:
-        desk.journal.lock_accounts(_left_unpaid([stay.patron_id for stay in stays if stay.patron_id], desk.table.pk))
+        if patrons := [stay.patron_id for stay in stays if stay.patron_id]:
+            desk.journal.adopt(_LOCK_UNPAID(patrons, desk.table.pk))
         carriers = _first_stay_by_patron([*desk.stays.values(), *stays])
         running = {stay.holder for stay in desk.stays.values()}
         for account in desk.journal.accounts_in_use():

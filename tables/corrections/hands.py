@@ -78,11 +78,8 @@ class _Correction:
 
     def reverse(self) -> HandVoid:
         desk, void = self.desk, HandVoid(hand=self.hand, chips=self.chips)
-        moves = [
-            Move(move.credit, move.debit, move.amount_minor)
-            for bet in self.original.bets
-            for move in bet_moves(desk, bet.stay, bet.row, self.timing, self.account_for(bet.stay))
-        ]
+        made = bet_moves(desk, self.original.bets, self.timing, self.account_for)
+        moves = [Move(credit, debit, amount_minor) for debit, credit, amount_minor in made]
         stamp = desk.stamp_like(self.original.stamp)
         desk.post(EntryKind.HAND_VOIDED, void, moves, stamp=stamp, memo=self.reason, reverses=self.hand.pk)
         self.tally(self.original, -1)

@@ -53,6 +53,7 @@ def count_box(desk: Desk, counted_minor: int, *, number: int | None = None, reas
         moves = [Move(cage, cash, counted_minor), Move(over_short, cash, cash.balance_minor - counted_minor)]
     count = BoxCount(box=box, attempt=earlier.attempt + 1 if earlier else 1, counted_minor=counted_minor)
     stamp = desk.stamp(day=box.day)._replace(period=box.pk, shift=box.shift, custodian_id=None)
-    desk.post(EntryKind.BOX_COUNTED, count, moves, stamp=stamp, memo=clean_reason(reason) if reason else "")
+    memo = clean_reason(reason) if reason else ""
+    desk.post(EntryKind.BOX_COUNTED, count, moves, stamp=stamp, memo=memo, completes_day=not earlier)
     Box.objects.filter(pk=box.pk).update(awaits_count=False)
     return count

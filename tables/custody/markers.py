@@ -2,12 +2,16 @@
 
 from datetime import date
 
+from django.db.models import QuerySet
+
 from casino.core.errors import AgainstRules, NotFound
 from casino.core.house import currency
+from casino.core.queries import Query
 from casino.core.text import clean_reason
 from casino.staff.accounts import require_role
 from casino.staff.models import Role
 from ledger.journal import Move, OpenAccount, Stamp, pay_in_order
+from ledger.models import Account
 from tables import debts
 from tables.clerk import Clerk
 from tables.dealers import require_dealer
@@ -19,9 +23,15 @@ from tables.state import Stay
 COUNTER = "marker"
 
 
+def _unpaid(patron_id: int) -> QuerySet[Account]:
+    return debts.open_debts().filter(kind=AccountKind.MARKERS, party=patron_id)
+
+
+_BALANCES = Query(lambda patron: _unpaid(patron).values_list("balance_minor"), int)
+
+
 def owed_minor(patron: Patron) -> int:
-    markers = debts.open_debts().filter(kind=AccountKind.MARKERS, party=patron.pk)
-    return sum(markers.values_list("balance_minor", flat=True))
+    return sum(balance for (balance,) in _BALANCES(patron.pk))
 
 
 def _lock_patron(clerk: Clerk, patron_id: int) -> Patron:
@@ -70,7 +80,7 @@ def bring_in_marker(
 def _repay(clerk: Clerk, payment: MarkerPayment, into: OpenAccount, number: int | None) -> MarkerPayment:
     currency().check(payment.amount_minor)
     patron = _lock_patron(clerk, payment.patron_id)
-    accounts = debts.open_debts().filter(kind=AccountKind.MARKERS, party=patron.pk)
+    accounts = _unpaid(patron.pk)
     markers = patron.markers.filter(pk__in=accounts.values("holder")).order_by("entry__occurred_at", "pk")
     if number is not None:
         markers = markers.filter(number=number)

@@ -34,7 +34,7 @@ def sign_count(desk: Desk, count_id: int) -> Signature:
     if Signature.objects.filter(count=count).exists():
         raise WrongState("already_signed", f"Count {count_id} has been signed.")
     signature = Signature(count=count)
-    desk.post(EntryKind.COUNT_SIGNED, signature, stamp=desk.stamp_like(Stamp.of(count)))
+    desk.post(EntryKind.COUNT_SIGNED, signature, stamp=desk.stamp_like(Stamp.of(count)), completes_day=True)
     return signature
 
 

@@ -23,10 +23,6 @@ def unreadable(message: str) -> Malformed:
     return Malformed("invalid_log", message)
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
 @dataclass
 class Tally:
     """Hands that are to be stored, or have been."""

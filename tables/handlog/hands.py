@@ -3,7 +3,9 @@
 import math
 from collections import Counter
 from collections.abc import Iterable
+from operator import attrgetter
 
+from casino.core.queries import named
 from casino.core.text import lookup_key
 from tables.handlog.findings import Notes
 from tables.handlog.play import LONGEST_HAND_SECONDS, LoggedBet, LoggedHand, LoggedTable, Row
@@ -12,13 +14,14 @@ from tables.handlog.spool import Spool
 WRITTEN_TWICE = "Hands written out twice were taken once"
 
 _Bet = tuple[str, str, str, int]
+_as_bet = attrgetter(*LoggedBet._fields)
 
 
 def build_hand(rows: list[Row], number: int, table: LoggedTable, spool: Spool, notes: Notes) -> LoggedHand | None:
     """None for a hand with a bad row."""
     rows = sorted(rows)
     fullest = max(rows, key=lambda row: (len(row.player_cards), bool(row.winner)))
-    earliest = min(rows, key=lambda row: row.at)
+    earliest = min(rows, key=attrgetter("at"))
     copies = [rows] if table.shuffled else _stretches(rows)
     causes = _disagreements(rows, fullest) or _changed_stakes(copies)
     for line, cause in causes.items():
@@ -35,7 +38,7 @@ def build_hand(rows: list[Row], number: int, table: LoggedTable, spool: Spool, n
         day=earliest.day,
         dealer=next((row.dealer for row in rows if row.dealer), ""),
         deal=fullest.deal,
-        bets=tuple(LoggedBet(row.line, row.seat, row.patron, row.wager, row.stake_minor) for row in kept if row.wager),
+        bets=tuple(named(LoggedBet, [_as_bet(row) for row in kept if row.wager])),
         lines=tuple(row.line for row in rows),
     )
 
@@ -51,7 +54,7 @@ def _disagreements(rows: list[Row], fullest: Row) -> dict[int, str]:
     model = next(row for row in rows if row.winner and bool(row.player_cards) == bool(fullest.player_cards))
     deal, causes = model.deal, {}
     for row in rows:
-        if row.winner and not deal.agrees_with(row.deal):
+        if row.winner and deal != (row.player_cards, row.banker_cards, row.winner) and not deal.agrees_with(row.deal):
             causes[row.line] = f"Hand {row.number} is {row.deal} here, but {deal} on line {model.line}."
         elif abs(row.at - model.at) > LONGEST_HAND_SECONDS:
             causes[row.line] = f"Hand {row.number} of this shoe is on line {model.line} too, at another time."

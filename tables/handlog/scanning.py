@@ -134,6 +134,8 @@ def _split_at_header(
 
 def _require_few_columns(row: tuple[int, list[str]]) -> tuple[int, list[str]]:
     line, cells = row
+    if len(cells) <= limits.MOST_COLUMNS:
+        return row
     if any(cells[limits.MOST_COLUMNS :]):
         raise TooLarge("log_too_large", f"line {line}: The row has more than {limits.MOST_COLUMNS} columns.")
     return line, cells[: limits.MOST_COLUMNS]

@@ -1,6 +1,7 @@
 """Who sits where during one imported shoe."""
 
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from casino.core.text import lookup_key
@@ -20,11 +21,13 @@ class Bettor(NamedTuple):
     stranger: int
 
 
+@lru_cache(maxsize=4096)
+def _bettor(seat: str, patron: str, stranger: int) -> Bettor:
+    return Bettor(seat, lookup_key(patron), stranger)
+
+
 def bettors(bets: Sequence[LoggedBet]) -> list[Bettor]:
-    return [
-        Bettor(bet.seat, lookup_key(bet.patron), 0 if bet.seat or bet.patron else place)
-        for place, bet in enumerate(bets, 1)
-    ]
+    return [_bettor(bet.seat, bet.patron, 0 if bet.seat or bet.patron else place) for place, bet in enumerate(bets, 1)]
 
 
 class Seating:

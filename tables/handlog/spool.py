@@ -5,6 +5,9 @@ import sqlite3
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+import msgspec
+
+from casino.core.queries import named
 from casino.core.text import lookup_key
 from tables.handlog.findings import BadRow
 from tables.handlog.play import LoggedShoe, Row
@@ -20,6 +23,8 @@ _SCHEMA = f"""
     CREATE TABLE people (role, key, name, PRIMARY KEY (role, key)) WITHOUT ROWID;
 """
 _NEARBY_LINES = 1000
+# Pickle calls into Python for every named tuple.
+_shoe_from = msgspec.msgpack.Decoder(LoggedShoe).decode
 
 
 class Spool:
@@ -49,7 +54,7 @@ class Spool:
 
     def rows_of(self, table: int, *, order: str) -> Iterator[Row]:
         self._db.execute('CREATE INDEX IF NOT EXISTS rows_by_table ON rows ("table")')
-        return map(Row._make, self._db.execute(f'SELECT * FROM rows WHERE "table" = ? ORDER BY {order}', [table]))
+        return named(Row, self._db.execute(f'SELECT * FROM rows WHERE "table" = ? ORDER BY {order}', [table]))
 
     def spoil_nearest(self, line: int, known: dict[str, object]) -> None:
         """Mark the row nearest to `line` that has these values, if there is one."""
@@ -73,12 +78,12 @@ class Spool:
     def add_shoe(self, shoe: LoggedShoe, *, place: int) -> None:
         starts_at = min(hand.at for hand in shoe.hands)
         self._db.execute(
-            "INSERT INTO shoes VALUES (NULL, ?, ?, ?, ?)", [shoe.table, starts_at, place, pickle.dumps(shoe)]
+            "INSERT INTO shoes VALUES (NULL, ?, ?, ?, ?)", [shoe.table, starts_at, place, msgspec.msgpack.encode(shoe)]
         )
 
     def shoes_of(self, table: int) -> Iterator[tuple[int, LoggedShoe]]:
         query = 'SELECT id, content FROM shoes WHERE "table" = ? ORDER BY starts_at, place'
-        return ((shoe_id, pickle.loads(content)) for shoe_id, content in self._db.execute(query, [table]))
+        return ((shoe_id, _shoe_from(content)) for shoe_id, content in self._db.execute(query, [table]))
 
     def approve(self, shoe_id: int, lines: set[int]) -> None:
         """Name, by their first lines, the hands of a shoe that are to be stored."""
@@ -90,7 +95,7 @@ class Spool:
             'WHERE "table" = ? ORDER BY starts_at, place'
         )
         for shoe_id, content, lines in self._db.execute(query, [table]):
-            yield shoe_id, pickle.loads(content), pickle.loads(lines)
+            yield shoe_id, _shoe_from(content), pickle.loads(lines)
 
     def add_people(self, role: str, names: Iterable[str]) -> None:
         people = ((role, lookup_key(name), name) for name in dict.fromkeys(names) if name)

@@ -3,7 +3,8 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from datetime import date
-from functools import cached_property
+
+from django.utils.functional import cached_property
 
 from tables.handlog.play import Deal, LoggedBet, LoggedHand
 from tables.models import Bet, Hand, Shoe

@@ -10,11 +10,12 @@ from typing import TypeVar
 from django.db import connection, transaction
 
 from casino.core.errors import AgainstRules, DomainError, WrongState
+from casino.core.text import counted
 from casino.staff.accounts import named_dealer, require_role
 from casino.staff.models import Role, User
 from tables.desk import Desk, desk_at
 from tables.handlog.checking import CheckedLog, CheckedTable
-from tables.handlog.findings import Tally, counted
+from tables.handlog.findings import Tally
 from tables.handlog.identity import free_label
 from tables.handlog.options import Progress, no_progress
 from tables.handlog.play import LoggedHand, LoggedShoe, moment

@@ -110,6 +110,7 @@ class HandVoid(Record):
     entry_kinds = (EntryKind.HAND_VOIDED,)
     sealed = ("hand_id", "chips")
 
+    # Filter by `void__hand=None`. With `void=None` PostgreSQL expects almost no hands, and so reads them all.
     hand = models.OneToOneField(Hand, models.PROTECT, related_name="void")
     chips = models.CharField(max_length=12, choices=Chips)
 

@@ -1,7 +1,6 @@
-from functools import cached_property
-
 from django.conf import settings
 from django.db import models
+from django.utils.functional import cached_property
 from django.utils.translation import gettext_lazy as _
 
 from casino.core.guards import Guarded

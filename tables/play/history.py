@@ -40,7 +40,7 @@ def latest_shoe(table: Table) -> Shoe:
 
 
 def roads(shoe: Shoe) -> baccarat.Roads:
-    winners = shoe.hands.filter(void=None).order_by("number").values_list("winner", flat=True)
+    winners = shoe.hands.filter(void__hand=None).order_by("number").values_list("winner", flat=True)
     return baccarat.roads_of(map(baccarat.Winner, winners))
 
 

@@ -1,5 +1,7 @@
 """Patrons sitting down, buying in and leaving."""
 
+from operator import attrgetter
+
 from casino.core.errors import AgainstRules, DomainError, NotFound, WrongState, quoted
 from casino.core.house import currency
 from ledger.journal import Move
@@ -7,7 +9,7 @@ from tables.commission import ious
 from tables.dealers import require_dealer
 from tables.desk import Desk
 from tables.kinds import AccountKind, EntryKind
-from tables.models import BuyIn, CommissionPayment, Departure, Occupancy, Patron, Position
+from tables.models import BuyIn, CommissionPayment, Departure, Patron, Position
 from tables.patrons import patron_with_card
 from tables.play import shoe_holder
 from tables.setup import clean_seat
@@ -37,7 +39,7 @@ def stay_at(desk: Desk, seat: str, position: int | None = None, *, betting: bool
         raise refusal("seat_empty", f"Seat {label} is empty.")
     elif len(there) > 1 and all(stay.behind for stay in there):
         raise refusal("position_needed", f"Several patrons stand behind seat {label}; give the position.")
-    return min(there, key=lambda stay: stay.behind)
+    return min(there, key=attrgetter("behind"))
 
 
 def begin_stay(
@@ -78,16 +80,12 @@ def _free_place(desk: Desk, seat: str, *, behind: bool) -> str:
 
 
 def _occupy(desk: Desk, stay: Stay) -> None:
-    Occupancy.objects.create(
-        position_id=stay.position_id, table=desk.table, holder=stay.holder, chips_minor=stay.chips_minor
-    )
     desk.stays[stay.position_id] = stay
     shoe_holder.keep_with_a_patron(desk)
 
 
 def _vacate(desk: Desk, stay: Stay) -> None:
-    Occupancy.objects.filter(pk=stay.position_id).delete()
-    del desk.stays[stay.position_id]
+    desk.vacate(stay)
     shoe_holder.keep_with_a_patron(desk)
 
 

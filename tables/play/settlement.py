@@ -1,11 +1,12 @@
 """Turning cards and bets into a hand, its payouts and its transfers. Every hand is stored through here."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from datetime import date
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from casino.core.errors import AgainstRules, WrongState
 from casino.core.house import currency
+from casino.core.queries import named
 from ledger.journal import Move, OpenAccount, Stamp
 from tables.baccarat import Outcome, format_cards
 from tables.desk import Desk
@@ -17,6 +18,7 @@ from tables.terms import Terms, Timing
 MOST_BETS_PER_HAND = 200
 
 ChipsOf = Callable[[Stay], OpenAccount]
+Side = TypeVar("Side")
 
 
 class PlacedBet(NamedTuple):
@@ -47,24 +49,26 @@ def check_bets(terms: Terms, bets: Sequence[PlacedBet], *, overridden: bool = Fa
     """Refuse bets that the table does not take. With `overridden`, return those outside its limits instead."""
     if len(bets) > MOST_BETS_PER_HAND:
         raise AgainstRules("too_many_bets", f"A hand takes at most {MOST_BETS_PER_HAND} bets, not {len(bets)}.")
+    money = currency()
     for bet in bets:
-        currency().check(bet.stake_minor)
-    breaches = terms.breaches((bet.stay.position_id, bet.stay.seat, bet.wager, bet.stake_minor) for bet in bets)
+        money.check(bet.stake_minor)
+    breaches = terms.breaches([(stay.position_id, stay.seat, wager, stake_minor) for stay, wager, stake_minor in bets])
     if breaches and not overridden:
         raise AgainstRules("outside_limits", " ".join(breaches.values()))
     return breaches
 
 
-def postings(bet: BetRow, timing: Timing) -> Iterator[tuple[AccountKind, AccountKind, int]]:
-    """The debit, credit and amount of each transfer that a settled bet makes."""
-    if bet.net_minor < 0:
-        yield AccountKind.TRAY, AccountKind.GAME_WIN, -bet.net_minor
-    elif bet.net_minor:
-        yield AccountKind.GAME_WIN, AccountKind.TRAY, bet.net_minor
-    if bet.commission_minor:
-        yield AccountKind.COMMISSION_DUE, AccountKind.COMMISSION_INCOME, bet.commission_minor
+def postings(
+    bet: BetRow, timing: Timing, chips: Side, win: Side, iou: Side, income: Side
+) -> list[tuple[Side, Side, int]]:
+    """The debit, credit and amount of each transfer that a settled bet makes among these four accounts."""
+    net, commission = bet.net_minor, bet.commission_minor
+    made = [(chips, win, -net)] if net < 0 else [(win, chips, net)] if net else []
+    if commission:
+        made.append((iou, income, commission))
         if timing is Timing.PAYOUT:
-            yield AccountKind.TRAY, AccountKind.COMMISSION_DUE, bet.commission_minor
+            made.append((chips, iou, commission))
+    return made
 
 
 def chips_gained_minor(bet: BetRow, timing: Timing) -> int:
@@ -72,15 +76,14 @@ def chips_gained_minor(bet: BetRow, timing: Timing) -> int:
     return bet.net_minor - (bet.commission_minor if timing is Timing.PAYOUT else 0)
 
 
-def bet_moves(desk: Desk, stay: Stay, bet: BetRow, timing: Timing, chips: OpenAccount) -> Iterator[Move]:
-    """A bet's transfers, with `chips` on the tray's side."""
-
-    def account(kind: AccountKind) -> OpenAccount:
-        if kind is AccountKind.TRAY:
-            return chips
-        return desk.account_of(stay, kind) if kind is AccountKind.COMMISSION_DUE else desk.account(kind)
-
-    return (Move(account(debit), account(credit), amount) for debit, credit, amount in postings(bet, timing))
+def bet_moves(desk: Desk, bets: Iterable[SettledBet], timing: Timing, chips: ChipsOf | None) -> list[Move]:
+    """These bets' transfers, in order."""
+    tray, win, income = desk.tray, desk.account(AccountKind.GAME_WIN), desk.account(AccountKind.COMMISSION_INCOME)
+    moves = []
+    for stay, row, _ in bets:
+        iou = desk.account_of(stay, AccountKind.COMMISSION_DUE)
+        moves += postings(row, timing, chips(stay) if chips else tray, win, iou, income)
+    return list(named(Move, moves))
 
 
 def add_to_day(desk: Desk, day: date, terms: Terms, bets: Sequence[BetRow], sign: int = 1) -> None:
@@ -112,24 +115,22 @@ def settle_hand(
         raise WrongState("hand_exists", f"Shoe {shoe.record.number} already has a hand {number}.")
     terms, timing = shoe.terms, shoe.terms.commission_timing
     breaches = check_bets(terms, bets, overridden=bool(override_reason))
-    settlements = [terms.wager(bet.wager).settle(bet.stake_minor, outcome.ending) for bet in bets]
+    settlements = [terms.wager(wager).settle(stake_minor, outcome.ending) for _, wager, stake_minor in bets]
     if shoe.cards:
         shoe.cards.take(outcome.cards)
     shoe.numbers.add(number)
 
     hand_id, stamp = desk.journal.next_entry_id(), stamp or desk.stamp()
     chips_before = {bet.stay: bet.stay.chips_minor for bet in bets}
-    rows, settled, moves = [], [], list[Move]()
-    for index, ((stay, wager, stake_minor), (result, net, commission)) in enumerate(
-        zip(bets, settlements, strict=True)
-    ):
-        row = BetRow(hand_id, stay.position_id, wager, stake_minor, result.value, net, commission, index in breaches)
+    rows, settled = [], []
+    for index, (stay, wager, stake_minor) in enumerate(bets):
+        result, net, commission = settlements[index]
+        row = BetRow(hand_id, stay.position_id, wager, stake_minor, str(result), net, commission, index in breaches)
         gained = chips_gained_minor(row, timing)
         if chips is None:
             stay.gain_chips(gained)
         rows.append(row)
         settled.append(SettledBet(stay, row, max(0, gained)))
-        moves += bet_moves(desk, stay, row, timing, chips(stay) if chips else desk.tray)
 
     hand = Hand(
         shoe=shoe.record,
@@ -141,6 +142,7 @@ def settle_hand(
         late=late,
         counted_by_id=counted_by_id,
     )
+    moves = bet_moves(desk, settled, timing, chips)
     desk.post(EntryKind.HAND, hand, moves, stamp=stamp, lines=rows, memo=override_reason)
     desk.journal.rows.add(Bet, BetRow._fields, rows)
     add_to_day(desk, stamp.gaming_day, terms, rows)

@@ -8,7 +8,7 @@ from django.core.management.base import CommandError
 from reports.alerts import luck
 from reports.alerts.detectors import DETECTORS
 from reports.alerts.stakes import stakes_of
-from reports.hold.play import Play
+from reports.hold.play import BetSums
 from reports.trials import likeness, printing
 from reports.trials.coverage import Coverage
 from reports.trials.dealing import ENDINGS, DealtShoe
@@ -36,10 +36,9 @@ def test_shoes_dealt_as_arrays_follow_the_drawing_rules():
 
 def test_the_luck_that_the_trials_measure_is_the_reports():
     for day in HonestFloor(seed=1, tables=2).play(FIRST_DAY):
-        play = Play()
-        for shoe in day.shoes:
-            for hand in shoe.hands:
-                play.add_hand(shoe.terms.exposure, [(0, wager, stake, -won, 0) for _, wager, stake, won in hand.bets])
+        hands = enumerate(hand for shoe in day.shoes for hand in shoe.hands)
+        bets = [(number, wager, stake, -won, 0) for number, hand in hands for _, wager, stake, won in hand.bets]
+        play = BetSums(day.shoes[0].terms.exposure, bets).total()
         expected = [play.actual_win, play.theo_win, play.variance]
         assert luck.evidence(stakes_of(day))[day.table][1:] == pytest.approx(expected, abs=1)
 

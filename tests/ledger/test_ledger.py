@@ -1,4 +1,5 @@
 import hashlib
+from base64 import b64encode
 from datetime import UTC, date, datetime
 
 import pytest
@@ -22,17 +23,31 @@ def journal(db):
 
 
 def test_the_hashed_bytes_of_version_1_are_as_documented():
-    digest = chain.record_digest([7, "K 6", {"b": 1, "a": None}], [(1, "庄")])
+    digest = chain.record_digest([7, "K 6", {"b": 1, "a": None}], [(1, '庄"\n\x1f/')])
     entry = chain.EntryRow(
-        1, 17, 2, 5, "hand", 3, None, MOMENT, MOMENT, date(2026, 3, 14), "swing", 9, None, "", digest
+        1,
+        17,
+        2,
+        5,
+        "hand",
+        3,
+        None,
+        MOMENT.replace(microsecond=250_000),
+        MOMENT,
+        date(2026, 3, 14),
+        "swing",
+        9,
+        None,
+        "",
+        digest,
     )
 
     hashed = chain.entry_hash(b"\x01\xff", entry, [chain.TransferRow(17, 4, 6, 20000, 20000, -20000)])
 
-    assert digest == hashlib.sha256(rb'[[7,"K 6",{"a":null,"b":1}],[[1,"\u5e84"]]]').digest()
-    at = '"2026-03-14T20:01:10.000000+00:00"'
-    fields = f'[1,17,2,5,"hand",3,null,{at},{at},"2026-03-14","swing",9,null,"","{digest.hex()}"]'
-    text = f'[{fields},[[4,6,20000,20000,-20000]],"01ff"]'
+    assert digest == hashlib.sha256(r'[[7,"K 6",{"a":null,"b":1}],[[1,"庄\"\n\u001f/"]]]'.encode()).digest()
+    times = '"2026-03-14T20:01:10.250000Z","2026-03-14T20:01:10Z"'
+    fields = f'[1,17,2,5,"hand",3,null,{times},"2026-03-14","swing",9,null,"","{b64encode(digest).decode()}"]'
+    text = f'[{fields},[[17,4,6,20000,20000,-20000]],"Af8="]'
     assert hashed == hashlib.sha256(text.encode()).digest()
 
 

@@ -156,7 +156,7 @@ def rehash(book):
     previous = b""
     for row in book.entries.order_by("sequence").values_list(*EntryRow._fields):
         transfers = Transfer.objects.filter(entry=row[1]).order_by("id").values_list(*TransferRow._fields)
-        previous = entry_hash(previous, EntryRow._make(row), map(TransferRow._make, transfers))
+        previous = entry_hash(previous, EntryRow._make(row), list(transfers))
         Entry.objects.filter(pk=row[1]).update(hash=previous)
     Book.objects.filter(pk=book.pk).update(head=previous)
 

@@ -82,7 +82,7 @@ def _chips(table: Table, terms: Terms) -> list[int]:
 
 
 def _last_hand(table: Table) -> dict[str, Any] | None:
-    hands = history.full_hands().filter(shoe=table.shoe_id, void=None)
+    hands = history.full_hands().filter(shoe=table.shoe_id, void__hand=None)
     hand = hands.order_by("number").last() if table.shoe_id else None
     return HandAnswer({"settled": history.as_settled([hand])[0]}).data if hand else None
 
@@ -97,7 +97,7 @@ def _errands(table: Table, user: User, *, back: str) -> Iterator[dict[str, str]]
         text = _("%(slip)s, for %(total)s, has been issued.") % {"slip": slip, "total": money(slip.total_minor)}
         yield errand(text, _("Check the chips"), "receive-slip", slip.pk)
     count = table.tray_counts.select_related("entry").order_by("pk").last()
-    unsigned = table.tray_counts.filter(entry__signature=None)
+    unsigned = table.tray_counts.filter(entry__signature__count=None)
     if count and count.entry.actor_id != user.pk and unsigned.filter(pk=count.pk).exists():
         facts = {"count": count.get_purpose_display(), "total": money(count.total_minor)}
         text = _("The %(count)s, %(total)s, needs a second signature.") % facts

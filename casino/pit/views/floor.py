@@ -1,6 +1,7 @@
 """The floor, and one table on it."""
 
 from fractions import Fraction
+from operator import attrgetter
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -56,10 +57,7 @@ def floor(request: PageRequest) -> HttpResponse:
         "open": [glance for glance in tables if glance.table.is_open],
         "cards": _cards(sorted(tables, key=lambda glance: not glance.table.is_open)),
         "shift": shift_at(request.today, timezone.now()),
-        "totals": {
-            name: sum(getattr(glance, f"{name}_minor") for glance in tables)
-            for name in ("drop", "win", "commission_owed")
-        },
+        "totals": {name: sum(map(attrgetter(f"{name}_minor"), tables)) for name in ("drop", "win", "commission_owed")},
         # Rounded once, as in the hold report.
         "theo": round_half_away(Fraction(sum(glance.theo for glance in tables))),
         "simulated": any(glance.table.simulated for glance in tables),
@@ -94,7 +92,7 @@ def table(request: PageRequest, code: str) -> HttpResponse:
     shoe = found.shoe or found.shoes.order_by("number").last()
     hands = history.full_hands().filter(shoe=shoe).select_related("void").order_by("-number", "-revision")[:_LAST_HANDS]
     context = {
-        "table": glance.table,
+        "table": found,
         "glance": glance,
         "seats": _horseshoe(found),
         "shoe": shoe,

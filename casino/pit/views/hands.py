@@ -159,7 +159,7 @@ def shoe(request: PageRequest, id: int) -> HttpResponse:
     context = {
         "shoe": found,
         "table": listed(request, HandListing, rows, per_page=120, exclude=["shoe__table__code", "shoe__number"]),
-        "totals": Bet.objects.filter(hand__shoe=found, hand__void=None).aggregate(
+        "totals": Bet.objects.filter(hand__shoe=found, hand__void__hand=None).aggregate(
             handle=Sum("stake_minor", default=0), won=Sum("commission_minor", default=0) - Sum("net_minor", default=0)
         ),
         "roads": charts.draw_roads(history.roads(found), whole=found.counts_cards),

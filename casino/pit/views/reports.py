@@ -80,7 +80,7 @@ def reports(request: PageRequest) -> HttpResponse:
 def table_day(request: PageRequest, code: str, day: str) -> HttpResponse:
     """One table's day, shoe by shoe."""
     table, on = find_table(code), parse_day(day)
-    hands = Hand.objects.filter(entry__book=table.pk, entry__gaming_day=on, void=None)
+    hands = Hand.objects.filter(entry__book=table.pk, entry__gaming_day=on, void__hand=None)
     bets = Bet.objects.filter(hand__in=hands).values_list("hand__shoe")
     sums = bets.annotate(handle=Sum("stake_minor"), won=Sum("commission_minor") - Sum("net_minor"))
     money = {shoe: {"handle": handle, "won": won} for shoe, handle, won in sums}

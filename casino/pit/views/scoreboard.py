@@ -51,7 +51,7 @@ def _context(key: str) -> dict[str, Any]:
     shoe = table.shoe or table.shoes.order_by("number").last()
     roads = history.roads(shoe) if shoe else baccarat.roads_of(())
     winners = [bead.winner for bead in roads.bead_plate]
-    last = shoe and shoe.hands.filter(void=None).order_by("number").last()
+    last = shoe and shoe.hands.filter(void__hand=None).order_by("number").last()
     return {
         "key": key,
         "code": table.code,

@@ -11,11 +11,11 @@ from tqdm import tqdm
 from casino.core.commands import PitbookCommand, argument_type
 from casino.core.days import parse_day
 from casino.core.errors import Malformed, quoted
+from casino.core.text import counted
 from casino.core.written_money import DecimalMark
 from tables.handlog import Options, Tally, check_log, store_log
 from tables.handlog.charsets import parse_encoding
 from tables.handlog.columns import FIELDS, parse_field
-from tables.handlog.findings import counted
 from tables.handlog.options import DateOrder
 
 _INTERRUPTED = 130

@@ -42,7 +42,7 @@ class Command(PitbookCommand):
         floor = SimulatedFloor(tables=tables, days=days, seed=seed, hands_a_day=hands_a_day, faults=dict(faults or ()))
         with tqdm(total=tables * days, unit="table-day", desc="Simulating", disable=None, leave=False) as bar:
             floor.play(bar.update)
-        hands = Hand.objects.filter(shoe__table__in=[each.table for each in floor.tables], void=None).count()
+        hands = Hand.objects.filter(shoe__table__in=[each.table for each in floor.tables], void__hand=None).count()
         self.stdout.write(
             f"Simulated {hands:,} hands on {tables} table{'s' * (tables > 1)}, "
             f"from {floor.first_day} to {floor.last_day}."
