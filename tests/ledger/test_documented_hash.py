@@ -1,5 +1,6 @@
 """The chain, checked with nothing but docs/ledger.md."""
 
+import base64
 import hashlib
 import json
 import re
@@ -19,18 +20,19 @@ def documented(name, row):
 
 def as_text(value):
     if isinstance(value, datetime):
-        return f"{value:%Y-%m-%dT%H:%M:%S.%f}+00:00"
-    return str(value) if isinstance(value, date) else value.hex()
+        return f"{value:%Y-%m-%dT%H:%M:%S.%f}Z".replace(".000000", "")
+    return str(value) if isinstance(value, date) else base64.b64encode(value).decode()
 
 
 def sha256(*parts):
-    return hashlib.sha256(json.dumps(parts, separators=(",", ":"), sort_keys=True, default=as_text).encode()).digest()
+    text = json.dumps(parts, separators=(",", ":"), sort_keys=True, ensure_ascii=False, default=as_text)
+    return hashlib.sha256(text.encode()).digest()
 
 
 def test_the_documented_bytes_give_the_stored_hashes(game):
     game.sit(1, "陈美", buy_in="500")
     hand = Hand.objects.get(pk=game.deal(BANKER_WINS, (1, "banker", "200"), (1, "tie", "5"))["id"])
-    game.boss.post(f"/hands/{hand.pk}/void", reason="牌错了")
+    game.boss.post(f"/hands/{hand.pk}/void", reason='牌错了: "9/6" \\ 🂡')
 
     bets = [documented("bet", bet) for bet in hand.bets.order_by("id")]
     assert sha256(documented("hand", hand), bets) == bytes(hand.entry.digest)
