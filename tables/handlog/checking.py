@@ -47,6 +47,7 @@ class CheckedLog:
     tally: Tally = field(default_factory=Tally)
     notes: list[str] = field(default_factory=list)
     tables: list[CheckedTable] = field(default_factory=list)
+    days: set[int] = field(default_factory=set)
     bad_row_count: int = 0
 
     def bad_rows(self) -> Iterator[BadRow]:
@@ -165,6 +166,7 @@ class _Checker:
         self._spool.add_people("dealer", (hand.dealer for hand in hands))
         self._spool.add_people("patron", (bet.patron for hand in hands for bet in hand.bets))
         self._log.tally.add_shoe(hands)
+        self._log.days.update(hand.day for hand in hands)
         venue.admit(hands)
         for hand in hands:
             if hand.at > self._now:

@@ -81,7 +81,7 @@ class Row(NamedTuple):
     patron: str
     wager: str
     stake_minor: int
-    spoilt: bool  # Its hand cannot be imported.
+    spoilt: int  # 1 if its hand cannot be imported. SQLite binds a bool far more slowly.
 
     @property
     def deal(self) -> Deal:

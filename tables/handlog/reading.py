@@ -8,6 +8,7 @@ from typing import NamedTuple, TypeVar
 
 from casino.core.errors import DomainError, TooLarge, quoted
 from casino.core.house import currency
+from casino.core.queries import named
 from casino.core.text import clean_label, lookup_key
 from casino.core.written_money import require_currency
 from casino.staff.accounts import clean_name
@@ -58,7 +59,7 @@ def read_rows(scan: Scan, options: Options, spool: Spool, notes: Notes, progress
     reader = _Reader(scan, options, spool)
     done = 0
     for chunk in spool.chunks():
-        spool.put_rows(list(reader.rows(RawRow(line, Cells._make(cells), *rest) for line, cells, *rest in chunk)))
+        spool.put_rows(list(reader.rows(chunk)))
         done += len(chunk)
         progress("Checking rows", done, scan.rows)
     tables = list(reader.tables.values())
@@ -96,8 +97,8 @@ class _Reader:
         # Bets whose hand cannot be told, with what is known of it. That hand must not be stored without them.
         self.strays: list[tuple[int, tuple[tuple[str, object], ...]]] = []
 
-    def rows(self, raw_rows: Iterator[RawRow]) -> Iterator[Row]:
-        for line, cells, width, overflows in raw_rows:
+    def rows(self, chunk: list[RawRow]) -> Iterator[Row]:
+        for (line, _, width, overflows), cells in zip(chunk, named(Cells, [row[1] for row in chunk]), strict=True):
             if self._latest is None or self._latest[0] != cells[:HAND_FIELDS]:
                 self._latest = cells[:HAND_FIELDS], self._hand(cells)
             table, label, number, when, dealer, deal, hand_causes = self._latest[1]
@@ -112,10 +113,10 @@ class _Reader:
                 continue
             table.rows += 1
             place = (line, table.rows, table.id, label, label_key(label), number, when.at, when.day)
-            row = Row._make((*place, dealer or "", *(deal or _NO_DEAL), *bet, bool(causes)))
+            row = Row(*place, dealer or "", *(deal or _NO_DEAL), *bet, 1 if causes else 0)
             if cells.date and cells.time and self._passes_midnight_on_one_date(table, row, cells.date):
                 self._spool.refuse(line, _SAME_DATE_PAST_MIDNIGHT)
-                row = row._replace(spoilt=True)
+                row = row._replace(spoilt=1)
             table.follow(row)
             self.repeated_hours.add(row, when)
             yield row

@@ -8,7 +8,7 @@ from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from itertools import chain, islice
 from operator import itemgetter
-from typing import IO, NamedTuple
+from typing import IO
 
 from casino.core.errors import TooLarge, quoted
 from casino.core.house import currency
@@ -37,12 +37,8 @@ _TOTALS = re.compile(r"\W*(?:(?:grand |sub-? ?)?totals?\b|sum(?:me)?\W*$|gesamt\
 _CHUNK_ROWS = 2000
 
 
-class RawRow(NamedTuple):
-    line: int
-    cells: Cells
-    # How many cells it has, empty ones included, and whether one with text lies beyond the header.
-    width: int
-    overflows: bool
+# Its line, its text, how many cells it has, and whether one with text lies beyond the header. A plain tuple is quicker.
+RawRow = tuple[int, Cells, int, bool]
 
 
 @dataclass
@@ -75,11 +71,11 @@ def scan_file(file: IO[bytes], options: Options, times: Times, spool: Spool, not
         _heed_units(layout, times)
         play = _rows_of_play(rows, layout, options, notes, ragged=is_workbook)
         while chunk := list(islice(play, _CHUNK_ROWS)):
-            for row in chunk:
-                times.observe(row.cells, row.line)
-                scan.amounts.observe(row.cells.amount, row.line)
-                widths[row.width] += 1
-            columns = Cells._make(zip(*(row.cells for row in chunk), strict=True))
+            for line, cells, width, _ in chunk:
+                times.observe(cells, line)
+                scan.amounts.observe(cells.amount, line)
+                widths[width] += 1
+            columns = Cells._make(zip(*map(itemgetter(1), chunk), strict=True))
             scan.filled.update(name for name, column in zip(FIELDS, columns, strict=True) if any(column))
             names_winners = names_winners or any(map(_is_winner, set(columns.winner)))
             scan.rows += len(chunk)
@@ -173,7 +169,7 @@ def _rows_of_play(
             above = Cells()
             continue
         above = cells = _filled_down(cells, above)
-        yield RawRow(line, cells, width if ragged else len(texts), not ragged and any(texts[width:]))
+        yield line, cells, width if ragged else len(texts), not ragged and any(texts[width:])
 
 
 def _picker(layout: Layout) -> Callable[[list[str]], tuple[str, ...]]:

@@ -96,6 +96,8 @@ class ShoeSorter:
     def _is_in_shoe(self, draft: _Draft, row: Row) -> bool:
         if row.label_key != draft.first.label_key:
             return False
+        if row.at == draft.last.at and row.number == draft.last.number:
+            return True
         if not self._shape.labelled:
             if not self._shape.numbered:
                 return row.day == draft.first.day
@@ -119,7 +121,7 @@ class ShoeSorter:
         if len(rows) < MOST_ROWS_PER_HAND:
             rows.append(row)
         else:
-            rows[0] = rows[0]._replace(spoilt=True)
+            rows[0] = rows[0]._replace(spoilt=1)
             self._spool.refuse(row.line, f"The hand has more than {MOST_ROWS_PER_HAND:,} rows.")
         draft.last = row
 

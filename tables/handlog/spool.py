@@ -2,6 +2,7 @@
 
 import pickle
 import sqlite3
+import threading
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -31,7 +32,8 @@ class Spool:
     """Only what this process has pickled is ever unpickled: the file has no name, and goes when it is closed."""
 
     def __init__(self) -> None:
-        self._db = sqlite3.connect("")
+        self._db = sqlite3.connect("", check_same_thread=False)
+        self._reading = threading.Lock()
         self._db.executescript(_SCHEMA)
 
     def close(self) -> None:
@@ -90,11 +92,14 @@ class Spool:
         self._db.execute("INSERT INTO approvals VALUES (?, ?)", [shoe_id, pickle.dumps(lines)])
 
     def approved_shoes_of(self, table: int) -> Iterator[tuple[int, LoggedShoe, set[int]]]:
-        query = (
-            "SELECT id, content, lines FROM shoes JOIN approvals ON shoe = id "
-            'WHERE "table" = ? ORDER BY starts_at, place'
-        )
-        for shoe_id, content, lines in self._db.execute(query, [table]):
+        """Several threads may call this, and only this."""
+        in_order = 'SELECT id FROM shoes JOIN approvals ON shoe = id WHERE "table" = ? ORDER BY starts_at, place'
+        one = "SELECT content, lines FROM shoes JOIN approvals ON shoe = id WHERE id = ?"
+        with self._reading:
+            ids = self._db.execute(in_order, [table]).fetchall()
+        for (shoe_id,) in ids:
+            with self._reading:
+                ((content, lines),) = self._db.execute(one, [shoe_id])
             yield shoe_id, _shoe_from(content), pickle.loads(lines)
 
     def add_people(self, role: str, names: Iterable[str]) -> None:

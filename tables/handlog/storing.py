@@ -1,15 +1,20 @@
 """Storing a checked log, in short transactions of whole shoes, so that dealers are never kept waiting."""
 
+import threading
 import time
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import contextmanager
+from datetime import date
 from functools import lru_cache
 from itertools import chain
 from typing import TypeVar
 
 from django.db import connection, transaction
 
+from casino.core.days import Days
 from casino.core.errors import AgainstRules, DomainError, WrongState
+from casino.core.queries import Query
 from casino.core.text import counted
 from casino.staff.accounts import named_dealer, require_role
 from casino.staff.models import Role, User
@@ -27,8 +32,14 @@ from tables.play import settlement, shoes
 from tables.state import ShoeState
 
 BATCH_SECONDS = 0.1
+# While PostgreSQL checks one table's keys, Python settles another's hands.
+_TABLES_AT_ONCE = 2
 
 Item = TypeVar("Item")
+
+_LABELS = Query(
+    lambda table, day: Shoe.objects.filter(table=table, imported=True, first_day=day).values_list("label"), int, date
+)
 
 
 def store_log(log: CheckedLog, *, actor: User | None = None, progress: Progress = no_progress) -> Tally:
@@ -38,8 +49,12 @@ def store_log(log: CheckedLog, *, actor: User | None = None, progress: Progress 
         raise AgainstRules("bad_rows", f"The log has {counted(log.bad_row_count, 'bad row')}, so nothing was imported.")
     writer = _Writer(log, actor, progress)
     writer.enrol_people()
-    for table in log.tables:
-        writer.store_table(table)
+    if connection.vendor == "postgresql" and not connection.in_atomic_block and len(log.tables) > 1:
+        writer.store_side_by_side()
+    else:
+        for table in log.tables:
+            writer.store_table(table)
+    writer.added.new_tables.sort(key=[table.venue.code for table in log.tables].index)
     return writer.added
 
 
@@ -69,6 +84,7 @@ class _Writer:
         self._progress = progress
         self._patron = lru_cache(maxsize=10_000)(patron_with_card)
         self._dealer = lru_cache(maxsize=1000)(named_dealer)
+        self._stopping, self._counting = threading.Event(), threading.Lock()
         self.added = Tally(already_stored=log.tally.already_stored)
 
     def enrol_people(self) -> None:
@@ -80,10 +96,33 @@ class _Writer:
                 for role, name in batch:
                     enrol[role](name)
 
+    def store_side_by_side(self) -> None:
+        def store(table: CheckedTable) -> None:
+            try:
+                self.store_table(table)
+            except BaseException:
+                self._stopping.set()
+                raise
+            finally:
+                connection.close()
+
+        # Two transactions that each began a day could deadlock.
+        days = Days()
+        for day in self._log.days:
+            days.store(days.named(date.fromordinal(day)))
+        with ThreadPoolExecutor(_TABLES_AT_ONCE) as pool:
+            try:
+                for stored in as_completed(pool.submit(store, table) for table in self._log.tables):
+                    stored.result()
+            finally:
+                self._stopping.set()
+
     def store_table(self, table: CheckedTable) -> None:
         approved = self._log.spool.approved_shoes_of(table.id)
         left_at_sequence = None
         for first in approved:
+            if self._stopping.is_set():
+                break
             with _batch(first, approved) as batch:
                 _, shoe, lines = first
                 starts = moment(min(hand.at for hand in shoe.hands if hand.line in lines))
@@ -98,8 +137,9 @@ class _Writer:
                     for item in batch:
                         self._store_shoe(desk, table, *item)
                     left_at_sequence = desk.journal.book.last_sequence
-            done = self.added.hands + self.added.already_stored - self._log.tally.already_stored
-            self._progress("Storing", done, self._log.tally.hands)
+            with self._counting:
+                done = self.added.hands + self.added.already_stored - self._log.tally.already_stored
+                self._progress("Storing", done, self._log.tally.hands)
         table.matcher.forget()
 
     def _store_shoe(self, desk: Desk, table: CheckedTable, shoe_id: int, shoe: LoggedShoe, lines: set[int]) -> None:
@@ -111,7 +151,8 @@ class _Writer:
             elif hand.line in lines:
                 if cause := table.matcher.contradiction(hand, match.twins[hand.line]):
                     raise _overtaken(hand, cause)
-                self.added.already_stored += 1
+                with self._counting:
+                    self.added.already_stored += 1
         if not hands:
             return
 
@@ -137,7 +178,8 @@ class _Writer:
         desk.flush()
         if extended:
             table.matcher.look_afresh(desk.table.pk)
-        self.added.add_shoe(hands)
+        with self._counting:
+            self.added.add_shoe(hands)
 
     def _turn_to(self, desk: Desk, hand: LoggedHand) -> None:
         desk.now = moment(hand.at)
@@ -145,8 +187,7 @@ class _Writer:
 
 
 def _begin_shoe(desk: Desk, shoe: LoggedShoe) -> ShoeState:
-    that_day = Shoe.objects.filter(table=desk.table, imported=True, first_day=desk.days.at(desk.now).day)
-    taken = set(that_day.filter(label__startswith=shoe.label).values_list("label", flat=True))
+    taken = {label for (label,) in _LABELS(desk.table.pk, desk.days.at(desk.now).day)}
     return shoes.begin_shoe(desk, label=free_label(shoe.label, taken), counts_cards=shoe.counts_cards)
 
 

@@ -9,12 +9,13 @@ import pytest
 from django.db import connection
 
 from casino.core.errors import DomainError
+from reports.reconciliation.books import reconcile
 from tables.baccarat import parse_cards, replay
 from tables.corrections.hands import correct_hand, void_hand
 from tables.desk import desk_at
 from tables.handlog import Options, check_log, store_log, storing
 from tables.kinds import AccountKind
-from tables.models import Hand, ShoeEnd
+from tables.models import Hand, ShoeEnd, Table
 from tests.handlog.logs import (
     CLEAN,
     CLEAN_PLAY,
@@ -197,6 +198,27 @@ def test_a_contradiction_stored_since_the_check_stops_the_import(clerk):
             store_log(checked)
     assert refusal.value.code == "changed_during_import"
     assert everything_stored() == before
+
+
+@pytest.mark.django_db(transaction=True)
+def test_several_tables_are_stored_whole_after_an_interruption(monkeypatch):
+    def pull_the_plug(*_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(storing, "BATCH_SECONDS", 0)
+    header, rows = NIGHT.split("\n", 1)
+    codes = [f"BAC-{number}" for number in (4, 3, 2, 1, 5)]
+    log = f"{header}\n{''.join(rows.replace('BAC-1', code) for code in codes)}".encode()
+    with check_log(io.BytesIO(log), Options()) as checked, pytest.raises(KeyboardInterrupt):
+        store_log(checked, progress=pull_the_plug)
+    begun = set(Table.objects.values_list("code", flat=True))
+    assert 0 < len(stored_shoes()) == ShoeEnd.objects.count() <= 2
+
+    with check_log(io.BytesIO(log), Options()) as checked:
+        added = store_log(checked)
+    assert added.new_tables == [code for code in codes if code not in begun]
+    assert added.hands + added.already_stored == Hand.objects.count() == 5 * 36
+    assert reconcile().findings == []
 
 
 @pytest.mark.django_db(transaction=True)
