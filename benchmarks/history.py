@@ -78,7 +78,7 @@ def importing(rig: Rig) -> None:
     show("Stored for an imported hand", f"{size:,.0f} bytes")
 
     books = rig.installation("simulated")
-    took = books.pitbook("simulate", "--tables", 3, "--days", rig.scaled(10), "--seed", 1)
+    took = books.pitbook("simulate", "--tables", 6, "--days", rig.scaled(40), "--seed", 1)
     bets = json.loads(books.pitbook("hold_report", "--from", "2020-01-01", "--format", "json").output)["totals"]["bets"]
     ratio = (took.seconds / bets) / (floor / long.bets)
     show(f"Simulate {bets:,} bets", f"{took.seconds:.1f} s, {memory(took.megabytes)}", f"per bet, {at_most(ratio, 8)}")

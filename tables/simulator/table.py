@@ -22,7 +22,7 @@ from tables.simulator.patrons import busyness_at, regulars_of
 from tables.simulator.plans import Crew, plan_for, unit_minor
 from tables.simulator.planting import Plot, TablePlot
 
-_STEPS_PER_TRANSACTION = 100
+_STEPS_PER_TRANSACTION = 500
 _LAST_CALL = timedelta(minutes=40)
 _COUNTING = timedelta(minutes=1)
 
