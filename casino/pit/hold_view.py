@@ -14,6 +14,7 @@ from reports import charts, formats, series
 from reports.formats import sections
 from reports.formats.plain import Report, bridge
 from reports.formats.titles import FIGURES, GROUPINGS
+from reports.formats.values import shown
 from reports.hold.scope import By
 
 MOST_ROWS = 500
@@ -91,7 +92,7 @@ def laid_out(*tables: sections.Section) -> list[dict[str, Any]]:
         rows = [
             {
                 "entry_id": section.entry_ids[index] if section.entry_ids else None,
-                "cells": list(zip(section.headings, map(sections.shown, row), numeric, strict=True)),
+                "cells": list(zip(section.headings, map(shown, row), numeric, strict=True)),
                 "total": section.has_total and row is section.rows[-1],
             }
             for index, row in enumerate(section.rows[:MOST_ROWS])

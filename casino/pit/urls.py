@@ -3,6 +3,7 @@ from django.urls import path
 from casino.pit.actions import corrections, custody, debts, rules
 from casino.pit.actions.reports import ReviewItems, SignOffDay
 from casino.pit.views import (
+    audit_trail,
     authenticator,
     cage,
     console,
@@ -51,8 +52,8 @@ _PAGES = {
     "ledger": (ledger.trial_balance, "ledger"),
     "ledger/accounts": (ledger.accounts, "accounts"),
     "ledger/accounts/<id:id>": (ledger.account, "account"),
-    "ledger/entries": (ledger.entries, "entries"),
-    "ledger/entries/<id:id>": (ledger.entry, "entry"),
+    "ledger/entries": (audit_trail.entries, "entries"),
+    "ledger/entries/<id:id>": (audit_trail.entry, "entry"),
 }
 
 _ACTIONS = {

@@ -9,6 +9,7 @@ from django.utils.translation import gettext as _
 
 from casino.core.layout import columns
 from reports.chances import one_in
+from reports.formats import values
 
 Report = dict[str, Any]
 
@@ -42,13 +43,8 @@ _COUNTS = {
 }
 
 
-def shown(value: object) -> str:
-    """A figure for people. Money stays decimal throughout."""
-    if value is None:
-        return _UNKNOWN
-    if isinstance(value, float):
-        return f"{round(value, 2) + 0:,.2f}"
-    return f"{Decimal(value):,f}" if isinstance(value, str) else f"{value:,}"
+def shown(figure: str | int | float | None) -> str:
+    return _UNKNOWN if figure is None else values.shown(values.typed(figure))
 
 
 def bridge(figures: Report) -> list[tuple[str, Decimal]] | None:

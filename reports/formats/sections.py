@@ -11,17 +11,10 @@ from django.utils.translation import gettext as _
 
 from reports.formats.plain import Report
 from reports.formats.titles import EXCEPTIONS, FIGURES, GROUPINGS
+from reports.formats.values import Edge, Value, shown, typed
 from reports.hold.scope import By
 from reports.models import Review
 from tables.baccarat import MAIN_BETS, SIDE_BETS
-
-
-class Edge(float):
-    """A percentage that is worth four decimals."""
-
-
-# Money is a Decimal, and only text is a str.
-Value = str | int | float | Decimal | date | datetime | None
 
 PLAY = ("hands", "handle", "theo_win", "actual_win", "luck", "z", "theo_hold_pct", "actual_hold_pct")
 COUNTS = ("drop", "counted_win", "hold_on_drop_pct", "adjustments", "cut_off", "over_short")
@@ -35,26 +28,6 @@ class Section(NamedTuple):
     has_total: bool = False
     # For each row, the ledger entry behind it.
     entry_ids: Sequence[int | None] = ()
-
-
-def shown(value: Value) -> str:
-    match value:
-        case None:
-            return "–"
-        case float():
-            digits = 4 if isinstance(value, Edge) else 2
-            return f"{round(value, digits) + 0:,.{digits}f}"
-        case Decimal():
-            return f"{value:,f}"
-        case int():
-            return f"{value:,}"
-        case datetime():
-            return f"{value:%Y-%m-%d %H:%M}"
-    return str(value)
-
-
-def typed(figure: str | int | float | None) -> Value:
-    return Decimal(figure) if isinstance(figure, str) else figure
 
 
 def row_name(key: str | None, by: str) -> Value:

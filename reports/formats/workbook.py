@@ -15,8 +15,9 @@ from openpyxl.utils import get_column_letter
 
 from reports.formats import sections
 from reports.formats.plain import Report, bridge, heading
-from reports.formats.sections import Section, Value
+from reports.formats.sections import Section
 from reports.formats.titles import FIGURES, GROUPINGS
+from reports.formats.values import Edge, Value, shown
 
 _LONGEST_SHEET_NAME = 31
 _WIDEST_COLUMN = 90
@@ -79,7 +80,7 @@ def _number_format(value: Value) -> str:
             decimals = -int(value.as_tuple().exponent)
             return "#,##0" + ("." + "0" * decimals if decimals > 0 else "")
         case float():
-            return "0.0000" if isinstance(value, sections.Edge) else "0.00"
+            return "0.0000" if isinstance(value, Edge) else "0.00"
         case int():
             return "#,##0"
         case datetime():
@@ -105,7 +106,7 @@ def _cell(sheet: Any, value: Value, **style: Any) -> Any:
 def _add_sheet(book: Workbook, section: Section) -> None:
     sheet = book.create_sheet(re.sub(r"[\[\]:*?/\\]", " ", section.title)[:_LONGEST_SHEET_NAME])
     widths = [
-        min(_WIDEST_COLUMN, 3 + max([9, *(len(sections.shown(row[index])) for row in section.rows)]))
+        min(_WIDEST_COLUMN, 3 + max([9, *(len(shown(row[index])) for row in section.rows)]))
         for index in range(len(section.headings))
     ]
     for index, width in enumerate(widths, 1):

@@ -1,12 +1,10 @@
 """Tables, their rules and their dealers."""
 
 from dataclasses import replace
-from fractions import Fraction
 from typing import Any
 
 from rest_framework import serializers
 
-from casino.core.errors import Malformed
 from casino.staff.accounts import find_staff
 from casino.staff.api.access import DEALERS, EVERYONE, PIT_BOSSES
 from casino.staff.api.fields import Body, MomentField, MoneyField
@@ -14,110 +12,15 @@ from casino.staff.api.operations import Done, Routes
 from casino.staff.api.paging import Paging, newest_first
 from casino.staff.models import Role, User
 from tables import dealers, overview, setup
-from tables.api.fields import RatioField, SeatField, ShoeHolderField
+from tables.api.fields import SeatField, ShoeHolderField
+from tables.api.rules import ChangedRules, RulesChange, TableRules, amend, rules_view
 from tables.api.shapes import Seat
-from tables.baccarat import BANKER_VARIANTS, SIDE_BETS, Rounding
 from tables.desk import desk_at, find_table
-from tables.models import Rules, Shoe, Table
+from tables.models import Shoe, Table
 from tables.state import ShoeState
-from tables.terms import Burn, Limits, Terms, Timing
+from tables.terms import Terms
 
 routes = Routes("Tables")
-
-
-class OwnLimits(Body):
-    min_bet = MoneyField(source="min_minor", required=False, allow_null=True)
-    max_bet = MoneyField(source="max_minor", required=False, allow_null=True)
-
-
-class RulesChange(Body):
-    min_bet = MoneyField(source="min_bet_minor", required=False)
-    max_bet = MoneyField(source="max_bet_minor", required=False)
-    max_difference = MoneyField(source="max_difference_minor", required=False, allow_null=True, allow_zero=True)
-    decks = serializers.IntegerField(required=False)
-    tie_pays = serializers.ChoiceField([8, 9], required=False)
-    banker_variant = serializers.ChoiceField(list(BANKER_VARIANTS), required=False)
-    commission_rate = RatioField(required=False)
-    commission_step = MoneyField(source="commission_step_minor", required=False)
-    commission_rounding = serializers.ChoiceField([each.value for each in Rounding], required=False)
-    commission_timing = serializers.ChoiceField([each.value for each in Timing], required=False)
-    side_bets = serializers.ListField(child=serializers.ChoiceField(list(SIDE_BETS)), required=False)
-    pay_tables = serializers.DictField(
-        child=serializers.DictField(child=RatioField()), required=False, help_text="By wager, then by pay line."
-    )
-    limits = serializers.DictField(child=OwnLimits(), required=False, help_text="By wager.")
-    burn = serializers.ChoiceField([each.value for each in Burn], required=False)
-    cut_card = serializers.IntegerField(required=False, help_text="How many cards lie behind it.")
-    confirm_patron_edge = serializers.BooleanField(default=False)
-
-
-class NewTable(RulesChange):
-    code = serializers.CharField(max_length=32)
-    kind = serializers.ChoiceField(Table.Kind.values)
-    min_bet = MoneyField(source="min_bet_minor")
-    max_bet = MoneyField(source="max_bet_minor")
-    seats = serializers.ListField(child=SeatField(), required=False, min_length=1, help_text="Labels, in order.")
-
-
-def _amend(terms: Terms, *, tie_pays: int | None = None, **changes: Any) -> Terms:
-    if tie_pays:
-        if "tie" in changes.setdefault("pay_tables", {}):
-            raise Malformed("invalid_request", "Give tie_pays or a pay table for tie, not both.")
-        changes["pay_tables"]["tie"] = {"win": Fraction(tie_pays)}
-    readers: dict[str, Any] = {
-        "commission_rounding": Rounding,
-        "commission_timing": Timing,
-        "burn": Burn,
-        "side_bets": lambda names: tuple(name for name in SIDE_BETS if name in names),
-        "limits": lambda limits: {name: Limits(**own) for name, own in limits.items()},
-    }
-    return terms.amended(**changes | {name: read(changes[name]) for name, read in readers.items() if name in changes})
-
-
-class PayLine(serializers.Serializer):
-    name = serializers.CharField()
-    description = serializers.CharField()
-    pays = serializers.CharField(help_text="To 1, as a fraction; 0 is a push.")
-
-
-class OfferedWager(serializers.Serializer):
-    name = serializers.CharField(source="wager.name")
-    min_bet = MoneyField(source="limits.min_minor", allow_null=True)
-    max_bet = MoneyField(source="limits.max_minor", allow_null=True)
-    lines = PayLine(source="wager.lines", many=True)
-    edge_per_bet = serializers.CharField(source="edge.per_bet")
-    edge_per_resolved_bet = serializers.CharField(source="edge.per_resolved_bet")
-
-
-class TableRules(serializers.Serializer):
-    version = serializers.IntegerField(source="rules.version")
-    set_at = MomentField(source="rules.occurred_at")
-    decks = serializers.IntegerField(source="terms.decks")
-    min_bet = MoneyField(source="terms.min_bet_minor", allow_null=True)
-    max_bet = MoneyField(source="terms.max_bet_minor", allow_null=True)
-    max_difference = MoneyField(source="terms.max_difference_minor", allow_null=True)
-    banker_variant = serializers.CharField(source="terms.banker_variant")
-    commission_rate = serializers.CharField(source="terms.commission_rate")
-    commission_step = MoneyField(source="terms.commission_step_minor")
-    commission_rounding = serializers.CharField(source="terms.commission_rounding")
-    commission_timing = serializers.CharField(source="terms.commission_timing")
-    side_bets = serializers.ListField(source="terms.side_bets", child=serializers.CharField())
-    burn = serializers.CharField(source="terms.burn")
-    cut_card = serializers.IntegerField(source="terms.cut_card")
-    wagers = OfferedWager(many=True)
-
-
-class ChangedRules(TableRules):
-    warnings = serializers.ListField(child=serializers.CharField())
-
-
-def _rules_view(rules: Rules) -> dict[str, Any]:
-    terms = rules.terms
-    wagers = [
-        {"wager": wager, "limits": terms.limits_for(name), "edge": terms.edges[name]}
-        for name, wager in terms.wagers.items()
-    ]
-    return {"rules": rules, "terms": terms, "wagers": wagers}
 
 
 class TableSummary(serializers.Serializer):
@@ -183,6 +86,14 @@ def list_tables(user: User) -> dict[str, Any]:
     return {"tables": [{"table": table} for table in Table.objects.select_related("dealer").order_by("key")]}
 
 
+class NewTable(RulesChange):
+    code = serializers.CharField(max_length=32)
+    kind = serializers.ChoiceField(Table.Kind.values)
+    min_bet = MoneyField(source="min_bet_minor")
+    max_bet = MoneyField(source="max_bet_minor")
+    seats = serializers.ListField(child=SeatField(), required=False, min_length=1, help_text="Labels, in order.")
+
+
 @routes.post("tables", roles=PIT_BOSSES, takes=NewTable, answers=TableState, status=201)
 def create_table(
     user: User, *, code: str, kind: str, confirm_patron_edge: bool, seats: list[str] | None = None, **rules: Any
@@ -194,7 +105,7 @@ def create_table(
     table = setup.create_table(
         code=code,
         actor=user,
-        terms=_amend(Terms(), **rules),
+        terms=amend(Terms(), **rules),
         kind=Table.Kind(kind),
         seats=seats or (),
         confirm_patron_edge=confirm_patron_edge,
@@ -216,7 +127,7 @@ class RulesHistory(serializers.Serializer):
 def list_rules(user: User, code: str) -> dict[str, Any]:
     """Every version of a table's rules, with pay tables and edges."""
     versions = find_table(code).rule_versions.select_related("entry").order_by("-version")
-    return {"versions": [_rules_view(rules) for rules in versions]}
+    return {"versions": [rules_view(rules) for rules in versions]}
 
 
 @routes.post("tables/<str:code>/rules", roles=PIT_BOSSES, takes=RulesChange, answers=ChangedRules)
@@ -226,9 +137,9 @@ def change_rules(user: User, code: str, *, confirm_patron_edge: bool, **changes:
     Send only what changes. The new version applies from the next shoe.
     """
     with desk_at(code, user) as desk:
-        terms = _amend(desk.table.rules.terms, **changes)
+        terms = amend(desk.table.rules.terms, **changes)
         rules = setup.change_rules(desk, terms, confirm_patron_edge=confirm_patron_edge)
-        return Done(_rules_view(rules) | {"warnings": setup.step_warnings(desk)}, rules.pk)
+        return Done(rules_view(rules) | {"warnings": setup.step_warnings(desk)}, rules.pk)
 
 
 class TakeTable(Body):

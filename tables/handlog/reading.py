@@ -1,19 +1,14 @@
 """The second pass: turn each row's text into values, or name what is wrong with it."""
 
-import re
-import unicodedata
 from collections.abc import Callable, Iterator
-from functools import lru_cache
 from typing import NamedTuple, TypeVar
 
 from casino.core.errors import DomainError, TooLarge, quoted
 from casino.core.house import currency
 from casino.core.queries import named
-from casino.core.text import clean_label, lookup_key
+from casino.core.text import lookup_key
 from casino.core.written_money import require_currency
-from casino.staff.accounts import clean_name
-from tables import baccarat
-from tables.handlog import limits
+from tables.handlog import limits, values
 from tables.handlog.charsets import require_decoded
 from tables.handlog.clock_changes import RepeatedHours
 from tables.handlog.columns import HAND_FIELDS, Cells
@@ -24,16 +19,10 @@ from tables.handlog.play import Deal, LoggedTable, Row
 from tables.handlog.scanning import RawRow, Scan
 from tables.handlog.spool import Spool
 from tables.handlog.times import When
-from tables.patrons import clean_card
-from tables.setup import clean_code, clean_seat
+from tables.setup import clean_code
 
 Value = TypeVar("Value")
 
-_WHOLE = re.compile(r"#?\s*([0-9]{1,18})(?:[.,]0{1,2})?|([1-9][0-9]{0,2}(?:[, ][0-9]{3}){1,5})")
-_POINT_ZERO = re.compile(r"([0-9]+)[.,]0{1,2}")
-_AS_FORMULA = re.compile(r'="(.*)"')
-_ROUNDED_BY_A_SPREADSHEET = re.compile(r"[0-9][.,][0-9]+E\+[0-9]+")
-_NO_DEAL = Deal("", "", "")
 _MOST_OF_A_DAY_SECONDS = 20 * 3600
 _SAME_DATE_PAST_MIDNIGHT = (
     "The time has passed midnight, but the date has not changed. "
@@ -113,7 +102,7 @@ class _Reader:
                 continue
             table.rows += 1
             place = (line, table.rows, table.id, label, label_key(label), number, when.at, when.day)
-            row = Row(*place, dealer or "", *(deal or _NO_DEAL), *bet, 1 if causes else 0)
+            row = Row(*place, dealer or "", *(deal or values.NO_DEAL), *bet, 1 if causes else 0)
             if cells.date and cells.time and self._passes_midnight_on_one_date(table, row, cells.date):
                 self._spool.refuse(line, _SAME_DATE_PAST_MIDNIGHT)
                 row = row._replace(spoilt=1)
@@ -148,15 +137,15 @@ class _Reader:
 
     def _hand(self, cells: Cells) -> _HandCells:
         causes: list[str] = []
-        code = _attempt(causes, _table_code, cells.table or self._default_table)
+        code = _attempt(causes, values.table_code, cells.table or self._default_table)
         winner = cells.winner if "winner" in self._scan.filled else ""
         return _HandCells(
             table=None if code is None else self._table(code),
-            label=_attempt(causes, _shoe_label, cells.shoe) if self._shape.labelled else "",
-            number=_attempt(causes, _whole_number, cells.hand, "hand number") if self._shape.numbered else 0,
+            label=_attempt(causes, values.shoe_label, cells.shoe) if self._shape.labelled else "",
+            number=_attempt(causes, values.whole_number, cells.hand, "hand number") if self._shape.numbered else 0,
             when=_attempt(causes, self._scan.times.read, cells),
-            dealer=_attempt(causes, _dealer, cells.dealer),
-            deal=_attempt(causes, _deal, cells._replace(winner=winner), self._options.card_order),
+            dealer=_attempt(causes, values.dealer, cells.dealer),
+            deal=_attempt(causes, values.deal, cells._replace(winner=winner), self._options.card_order),
             causes=causes,
         )
 
@@ -174,9 +163,9 @@ class _Reader:
             if cells.amount.strip("0.,$ "):
                 causes.append(f"The amount {quoted(cells.amount)} has no bet beside it.")
             return "", "", "", 0
-        seat = _attempt(causes, _seat, cells.seat)
-        patron = _attempt(causes, _patron, cells.patron)
-        wager = _attempt(causes, _wager, cells.bet)
+        seat = _attempt(causes, values.seat, cells.seat)
+        patron = _attempt(causes, values.patron, cells.patron)
+        wager = _attempt(causes, values.wager, cells.bet)
         stake_minor = _attempt(causes, self._stake, cells)
         return seat or "", patron or "", wager or "", stake_minor or 0
 
@@ -195,97 +184,3 @@ def _attempt(causes: list[str], read: Callable[..., Value], *arguments: object) 
     except DomainError as refusal:
         causes.append(refusal.message)
         return None
-
-
-def _name(text: str) -> str:
-    """A label, less what spreadsheets add to those that look like numbers."""
-    require_decoded(text)
-    if _ROUNDED_BY_A_SPREADSHEET.fullmatch(text):
-        raise unreadable(f"{quoted(text)} is a long number that a spreadsheet has rounded; export it as text.")
-    plain = _POINT_ZERO.fullmatch(text) or _AS_FORMULA.fullmatch(text)
-    return plain[1] if plain else text.replace("\xa0", " ")
-
-
-def _keyword(text: str) -> str:
-    require_decoded(text)
-    return unicodedata.normalize("NFKC", text).removesuffix(".") or text
-
-
-@lru_cache(maxsize=1024)
-def _table_code(text: str) -> str:
-    return clean_code(_name(text))
-
-
-@lru_cache(maxsize=1024)
-def _shoe_label(text: str) -> str:
-    return clean_label(_name(text), what="shoe's label", longest=64)
-
-
-@lru_cache(maxsize=1024)
-def _dealer(text: str) -> str:
-    return clean_name(_name(text)) if text else ""
-
-
-@lru_cache(maxsize=1024)
-def _seat(text: str) -> str:
-    return clean_seat(_name(text)) if text else ""
-
-
-@lru_cache(maxsize=4096)
-def _patron(text: str) -> str:
-    return clean_card(_name(text)) if text else ""
-
-
-@lru_cache(maxsize=1024)
-def _wager(text: str) -> str:
-    return baccarat.parse_wager(_keyword(text))
-
-
-def _whole_number(text: str, what: str) -> int:
-    if not text:
-        raise unreadable(f"The {what} is empty.")
-    match = _WHOLE.fullmatch(_keyword(text))
-    if not match:
-        raise unreadable(f"The {what} {quoted(text)} is not a whole number.")
-    return int(match[1] or re.sub("[, ]", "", match[2]))
-
-
-def _deal(cells: Cells, card_order: str) -> Deal:
-    """Empty for a row that leaves the cards and winner to another row of its hand."""
-    winner = baccarat.parse_winner(_keyword(cells.winner)) if cells.winner else None
-    if cells.player_cards or cells.banker_cards:
-        outcome = baccarat.replay(_cards(cells.player_cards), _cards(cells.banker_cards))
-    elif cells.cards:
-        outcome = _replay_in_order(_cards(cells.cards), card_order)
-    else:
-        # Totals are not read here: programs fill them with zeros where they saw no cards.
-        return Deal.of(baccarat.Outcome.without_cards(winner)) if winner else _NO_DEAL
-
-    is_one_column = not cells.player_cards and card_order == "deal"
-    hint = " If Player's cards all come first, say --card-order sides." if is_one_column else ""
-    if winner and winner is not outcome.winner:
-        raise unreadable(f"The winner is given as {winner.title()}, but the cards say: {outcome.call}.{hint}")
-    ending = outcome.ending
-    for side, text, total in (
-        ("Player", cells.player_total, ending.player_total),
-        ("Banker", cells.banker_total, ending.banker_total),
-    ):
-        if text and _whole_number(text, f"{side} total") != total:
-            raise unreadable(f"{side}'s total is given as {text}, but the cards make {total}.{hint}")
-    return Deal.of(outcome)
-
-
-def _cards(text: str) -> tuple[baccarat.Card, ...]:
-    require_decoded(text)
-    return baccarat.parse_cards(text)
-
-
-def _replay_in_order(cards: tuple[baccarat.Card, ...], card_order: str) -> baccarat.Outcome:
-    replays = {"deal": baccarat.replay_deal_order, "sides": baccarat.replay_sides}
-    try:
-        return replays.pop(card_order)(cards)
-    except baccarat.BaccaratError as refusal:
-        other_order, replay = replays.popitem()
-        if _attempt([], replay, cards):
-            raise unreadable(f"{refusal.message} The cards would fit --card-order {other_order}.") from None
-        raise

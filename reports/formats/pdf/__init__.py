@@ -14,8 +14,9 @@ from reports.chances import one_in
 from reports.formats import sections
 from reports.formats.pdf import parts
 from reports.formats.plain import Report, bridge, heading
-from reports.formats.sections import Section, shown, typed
+from reports.formats.sections import Section
 from reports.formats.titles import FIGURES, GROUPINGS
+from reports.formats.values import shown, typed
 from reports.hold.scope import By
 from reports.series import built_up
 

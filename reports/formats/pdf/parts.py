@@ -12,7 +12,8 @@ from reportlab.platypus import CondPageBreak, Flowable, KeepTogether, Paragraph,
 
 from reports import charts
 from reports.formats.pdf import fonts
-from reports.formats.sections import Section, shown
+from reports.formats.sections import Section
+from reports.formats.values import shown
 
 MARGIN = 44
 # Less the padding of ReportLab's frame.
