@@ -39,6 +39,7 @@ class TransferRow(NamedTuple):
     credit_balance_minor: int
 
 
+# It refuses a subclass of str, and an object whose keys are not text.
 _encode = msgspec.json.Encoder(order="sorted").encode
 
 

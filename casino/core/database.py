@@ -21,7 +21,7 @@ _OWN_APPS = ("core", "ledger", "staff", "tables", "reports")
 
 
 def set_up_planner(connection: Any, **kwargs: object) -> None:
-    """Prepared statements and foreign keys keep their plans, so none may count on a table staying small."""
+    """Prepared statements and foreign keys keep their plans until a table is next analysed, however it grows."""
     if connection.vendor == "postgresql":
         connection.connection.execute("SET enable_seqscan = off; SET jit = off; SET random_page_cost = 1.1")
 

@@ -1,5 +1,6 @@
 """Reading where the ORM would spend longer on writing SQL, or on decoding rows, than the database on finding them."""
 
+import json
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from datetime import UTC, date, datetime
 from functools import cache, partial
@@ -12,6 +13,7 @@ from django.utils.functional import cached_property
 Model = TypeVar("Model", bound=models.Model)
 Named = TypeVar("Named", bound=tuple[Any, ...])
 
+_MOST_CURSORS = 200
 # Values that no query has of its own, one of each kind for each place in a list of arguments.
 _STAND_INS: dict[type, Callable[[int], Any]] = {
     int: lambda place: 1_987_654_320 + place,
@@ -23,7 +25,10 @@ _STAND_INS: dict[type, Callable[[int], Any]] = {
 
 
 def _listed(ids: Collection[int], database: Any) -> str:
-    return ("{%s}" if database.vendor == "postgresql" else "[%s]") % ",".join(map(str, ids))
+    if database.vendor == "postgresql":
+        return f"{{{','.join(map(str, ids))}}}"
+    # A damaged SQLite row may hold anything where an id should be.
+    return json.dumps(list(ids), default=str)
 
 
 @models.Field.register_lookup
@@ -48,6 +53,8 @@ def _run(database: Any, sql: str, parameters: Sequence[Any]) -> list[Any]:
         # A cursor that runs the same statement again also keeps how to convert its values.
         cursors = vars(database).setdefault("preparing_cursors", {})
         if sql not in cursors or cursors[sql].connection is not database.connection:
+            if len(cursors) >= _MOST_CURSORS:
+                cursors.clear()
             cursors[sql] = psycopg.Cursor(database.connection)
         cursor = (database.make_debug_cursor if database.queries_logged else database.make_cursor)(cursors[sql])
     cursor.execute(sql, parameters)

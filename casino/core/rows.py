@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from enum import StrEnum, auto
-from functools import cache
+from functools import cache, lru_cache
 from operator import itemgetter
 from typing import Any, NamedTuple
 
@@ -163,7 +163,7 @@ def _part(change: _Change) -> str:
     return f"INSERT INTO {_target(change)} SELECT {values} FROM {source}{_on_conflict(change)}"
 
 
-@cache
+@lru_cache(maxsize=256)
 def _statement(changes: tuple[_Change, ...]) -> str:
     """The rows go as JSON, so that one plan serves a hand with any number of bets."""
     return f"WITH {', '.join(f'part_{n} AS ({_part(change)})' for n, change in enumerate(changes))} SELECT 1"

@@ -50,6 +50,7 @@ class HandsOnSheet:
         self._voids = [entry for entry in entries if entry.kind == EntryKind.HAND_VOIDED]
         voided = [sheet.records[entry.id].hand_id for entry in self._voids]
         self._shoe_of = dict(Hand.objects.filter(pk__in=voided).values_list("pk", "shoe_id"))
+        self._day_of = dict(Entry.objects.filter(pk__in=voided).values_list("pk", "gaming_day"))
         self._shoe_of |= {entry.id: sheet.records[entry.id].shoe_id for entry in self.hands}
         self._sides = {
             account: _TRAY if kind in _CHIPS else (kind, holder)
@@ -96,6 +97,8 @@ class HandsOnSheet:
                 or not self._transfers_match(entry, hand_id, terms, reverse=True)
             ):
                 yield Fault("transfers_wrong", f"Void {entry.id} does not reverse hand {hand_id}.", entry.id)
+            elif self._day_of[hand_id] != entry.gaming_day:
+                yield Fault("day_wrong", f"Void {entry.id} is not on the gaming day of hand {hand_id}.", entry.id)
         voids = HandVoid.objects.filter(hand__among=[entry.id for entry in self.hands])
         for hand_id in voids.exclude(
             pk__in=Entry.objects.filter(reverses=OuterRef("hand_id")).values("pk")

@@ -26,6 +26,14 @@ class Rounding(StrEnum):
     NEAREST = "nearest"
 
 
+# What to add before a division that rounds down.
+_LIFTS: dict[Rounding, Callable[[int], int]] = {
+    Rounding.UP: lambda divisor: divisor - 1,
+    Rounding.DOWN: lambda divisor: 0,
+    Rounding.NEAREST: lambda divisor: divisor // 2,
+}
+
+
 @dataclass(frozen=True)
 class Commission:
     """The house's share of a Banker win, rounded once per bet to a multiple of `step_minor`."""
@@ -44,7 +52,7 @@ class Commission:
         """Never more than the winnings themselves. With `NEAREST`, a half goes up."""
         numerator, denominator = self.rate.as_integer_ratio()
         denominator *= self.step_minor
-        lift = denominator - 1 if self.rounding == "up" else denominator // 2 if self.rounding == "nearest" else 0
+        lift = _LIFTS[self.rounding](denominator)
         return min((winnings_minor * numerator + lift) // denominator * self.step_minor, winnings_minor)
 
 

@@ -102,7 +102,7 @@ class _Reader:
                 continue
             table.rows += 1
             place = (line, table.rows, table.id, label, label_key(label), number, when.at, when.day)
-            row = Row(*place, dealer or "", *(deal or values.NO_DEAL), *bet, 1 if causes else 0)
+            row = Row._make((*place, dealer or "", *(deal or values.NO_DEAL), *bet, 1 if causes else 0))
             if cells.date and cells.time and self._passes_midnight_on_one_date(table, row, cells.date):
                 self._spool.refuse(line, _SAME_DATE_PAST_MIDNIGHT)
                 row = row._replace(spoilt=1)

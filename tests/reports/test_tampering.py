@@ -15,6 +15,7 @@ from ledger.models import Account, Book, Entry, Transfer
 from reports.models import StoredReport
 from reports.reconciliation.books import reconcile
 from reports.reconciliation.records import record_models
+from tables.desk import Desk
 from tables.models import Bet, BetRow, DayTotals, Hand, Table
 from tests.support.cast import BANKER_WINS, findings, run
 from tests.support.full_day import play_a_full_day
@@ -236,6 +237,26 @@ def test_a_later_report_does_not_vouch_for_a_rewritten_chain(floor, night):
             ("BAC-1", "history_rewritten")
         ]
     assert faults() == [("BAC-1", "history_rewritten")]
+
+
+def test_a_void_that_is_filed_on_another_day_than_its_hand_is_a_fault(clock, game, monkeypatch):
+    game.sit(1, buy_in="500")
+    hand = game.deal(BANKER_WINS, (1, "player", "200"))
+    clock("15 20:00")
+    monkeypatch.setattr(Desk, "stamp_like", lambda desk, original: desk.stamp())
+    game.boss.post(f"/hands/{hand['id']}/void", reason="The wrong hand.")
+    assert "day_wrong" in {finding.code for finding in reconcile().findings}
+
+
+@pytest.mark.skipif(connection.vendor != "sqlite", reason="Only SQLite stores text in a column of numbers.")
+@pytest.mark.parametrize("column", ["tables_bet SET position_id", "ledger_transfer SET debit_id"])
+def test_text_in_place_of_an_id_is_a_fault(game, column):
+    game.sit(1, buy_in="500")
+    game.deal(BANKER_WINS, (1, "banker", "200"))
+    with undone(), connection.cursor() as cursor:
+        drop_guards()
+        cursor.execute(f"UPDATE {column} = 'x'")
+        assert {"record_changed", "chain_broken"} & {finding.code for finding in reconcile().findings}
 
 
 def test_a_bet_that_makes_no_sense_stops_neither_its_own_report_nor_later_ones(clock, game, other_game, night):
