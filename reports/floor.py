@@ -32,7 +32,7 @@ class Glance:
     box_day: date | None
     terms: Terms
     seats_taken: int
-    shoe_hands: int
+    last_hand: int
     tray_minor: int
     opener_minor: int
     drop_minor: int
@@ -72,13 +72,10 @@ _OWED = Query(
 _HEADS = Query(lambda: Table.objects.values_list("pk", "book__head"))
 
 
-def _count(rows: QuerySet[Any], key: str) -> Subquery:
-    return Subquery(rows.values(key).annotate(how_many=Count("*")).values("how_many"))
-
-
 def _tables_with_figures(ids: list[int], day: date) -> QuerySet[Table, Any]:
     table = OuterRef("pk")
     openers = TrayCount.objects.filter(table=table, purpose=TrayCount.Purpose.OPENER).order_by("-pk")
+    seated = Occupancy.objects.filter(table=table, position__behind=False).values("table")
     today = DayTotals.objects.filter(table=table, day=day)
     return Table.objects.filter(pk__among=ids).values_list(
         *columns(Table),
@@ -86,8 +83,8 @@ def _tables_with_figures(ids: list[int], day: date) -> QuerySet[Table, Any]:
         "shoe__number",
         "box__day",
         Coalesce("shoe__rules__stored_terms", "rules__stored_terms"),
-        _count(Occupancy.objects.filter(table=table, position__behind=False), "table"),
-        _count(Hand.objects.filter(shoe=OuterRef("shoe"), void__hand=None), "shoe"),
+        Subquery(seated.annotate(how_many=Count("*")).values("how_many")),
+        Subquery(Hand.objects.filter(shoe=OuterRef("shoe")).order_by("-number").values("number")[:1]),
         Subquery(Account.objects.filter(book=table, holder=0, kind=AccountKind.TRAY).values("balance_minor")),
         Subquery(openers.values("total_minor")[:1]),
         *(Subquery(today.values(figure)) for figure in ("drop_minor", "win_minor", "theo_win")),

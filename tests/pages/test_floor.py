@@ -80,6 +80,13 @@ def test_the_floor_agrees_with_the_report_to_the_cent(boss, game, other_game):
     assert "Win today −40.00 Theoretical 0.49" in Reader(boss).open("/floor").text
 
 
+def test_the_floor_gives_the_last_hand_by_its_number_even_after_a_void(boss, game):
+    first = game.deal(BANKER_WINS)
+    game.deal(PLAYER_WINS)
+    boss.post(f"/hands/{first['id']}/void", reason="Dealt too soon.")
+    assert "Shoe 1, hand 2" in Reader(boss).open("/floor").text
+
+
 def test_a_table_shows_its_seats_and_its_figures_lead_to_the_ledger(boss, game):
     game.sit(2, "P1001", buy_in="1000")
     hand = game.deal(BANKER_WINS, (2, "banker", "200"))["id"]

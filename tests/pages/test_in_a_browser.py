@@ -27,6 +27,13 @@ def flaws_at_both_sizes(visitor):
     return found
 
 
+def test_the_widest_hand_fits_a_table_page_on_a_tablet_on_its_side(visit, scene):
+    scene.game.deal(("10s 10h 10d", "10c 10s 10h"), (1, "banker", "100"))
+    boss = visit(scene.boss, size={"width": 1180, "height": 820})
+    boss.page.goto(scene.addresses()["table"])
+    assert boss.page.evaluate(_SPILLING) == []
+
+
 def test_every_page_is_sound_at_tablet_and_desktop_size(visit, scene, live_server):
     visitors = {role: visit(scene.staff.get(role)) for role in ("stranger", "pit_boss", "cage", "auditor")}
     flaws, fetched = [], set()

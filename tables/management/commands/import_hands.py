@@ -116,7 +116,7 @@ class Command(PitbookCommand):
                 tally = log.tally if dry_run else store_log(log, progress=storing)
         self._report(tally, dry_run=dry_run)
         if log.bad_row_count:
-            self.stdout.write(f"Left out: {bad_rows}, and the hands that they belong to.")
+            self.stdout.write(f"Left out: {bad_rows}, and any hand with one.")
 
     def _report(self, tally: Tally, *, dry_run: bool) -> None:
         summary = f"{'Would import' if dry_run else 'Imported'} {counted(tally.hands, 'hand')}"
