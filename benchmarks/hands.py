@@ -3,36 +3,37 @@
 from benchmarks import history, raw, traffic
 from benchmarks.results import at_least, at_most, ms, show
 from benchmarks.rig import Rig
-from benchmarks.timing import percentile, require
+from benchmarks.timing import medians_of, percentile, require
 
 TABLES, HANDS_AN_HOUR, FLOOR_PAGES = 500, 150, 20
+ROUNDS = 5
 
 
 def service(rig: Rig) -> None:
-    books, plain, seconds = rig.installation("service"), rig.database("plain"), rig.scaled(10, least=2)
+    books, plain, seconds = rig.installation("service"), rig.database("plain"), rig.scaled(3)
     books.probe("open_floor", tables=1)
     raw.create_tables(plain.url)
-    hordak = rig.peer("hordak", url=rig.database("hordak").url, seconds=seconds)
-    own, inserts = books.probe("hand_rate", seconds=seconds), raw.insert_rate(plain.url, seconds)
+
+    def one_round(turn: int) -> tuple[float, ...]:
+        hordak = rig.peer("hordak", url=rig.database(f"hordak_{turn}").url, seconds=seconds)
+        own = books.probe("hand_rate", seconds=seconds)
+        return own, hordak["transfers"], hordak["bulk"], raw.insert_rate(plain.url, seconds)
+
+    own, transfers, bulk, inserts = medians_of(one_round, ROUNDS)
     work = "A 7-bet hand through the service"
-    show(
-        work,
-        f"{own:.0f}/s",
-        f"hordak's transfers {hordak['transfers']:.0f}/s; {at_least(own / hordak['transfers'], 2)}",
-    )
-    show(work, f"{own:.0f}/s", f"hordak in bulk {hordak['bulk']:.0f}/s; {own / hordak['bulk']:.2f}x")
+    show(work, f"{own:.0f}/s", f"hordak's transfers {transfers:.0f}/s; {at_least(own / transfers, 2)}")
+    show(work, f"{own:.0f}/s", f"hordak in bulk {bulk:.0f}/s; {own / bulk:.2f}x")
     show(work, f"{own:.0f}/s", f"raw inserts {inserts:.0f}/s; {own / inserts:.2f}x")
     show("Queries for 1 bet and for 14", " and ".join(str(books.probe("queries_a_hand", bets=n)) for n in (1, 14)))
 
 
 def http(rig: Rig) -> None:
-    books, bare, seconds = rig.installation("http"), rig.database("bare"), rig.scaled(15, least=3)
+    books, bare, seconds = rig.installation("http"), rig.database("bare"), rig.scaled(5)
     tokens = books.probe("open_floor", tables=8)["tokens"]
     raw.create_tables(bare.url)
-    with bare.web_server("benchmarks.bare_view") as port:
-        floor = traffic.flat_out(port, traffic.dealers_of(tokens), seconds)
-    with books.web_server() as port:
-        own = traffic.flat_out(port, traffic.dealers_of(tokens), seconds)
+    with bare.web_server("benchmarks.bare_view") as bare_port, books.web_server() as own_port:
+        sides = [(port, traffic.dealers_of(tokens)) for port in (bare_port, own_port)]
+        floor, own = medians_of(lambda _: [traffic.flat_out(*side, seconds) for side in sides], ROUNDS)
     show("The same over HTTP, 8 tables", f"{own:.0f}/s", f"a bare DRF view {floor:.0f}/s; {at_least(own / floor, 0.5)}")
     books.pitbook("reconcile")
     with books.connect() as database:

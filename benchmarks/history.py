@@ -1,7 +1,6 @@
 """A million bets: importing, reconciling and reporting on them, against a tenth as many."""
 
 import json
-import statistics
 from collections.abc import Callable
 from decimal import Decimal
 from functools import cache
@@ -10,7 +9,7 @@ from typing import NamedTuple
 from benchmarks import play
 from benchmarks.results import at_least, at_most, memory, ms, show
 from benchmarks.rig import Books, Rig, Run
-from benchmarks.timing import median_seconds, require, seconds_for
+from benchmarks.timing import median_seconds, medians_of, require, seconds_for
 
 TABLES, DAYS = 4, 10
 BYTES_A_HAND = """
@@ -143,13 +142,11 @@ def reporting(rig: Rig) -> None:
 def growth(rig: Rig) -> None:
     pair = [rig.database(f"growth_{days}", copy_of=_reported(rig, days)) for days in (1, DAYS)]
 
-    def compare(work: str, measure: Callable[[Books], float]) -> None:
-        # Turn about, since the machine's own speed drifts.
-        rounds = [[measure(books) for books in pair] for _ in range(3)]
-        short, long = map(statistics.median, zip(*rounds, strict=True))
+    def compare(work: str, measure: Callable[[Books], float], rounds: int = 7) -> None:
+        short, long = medians_of(lambda _: [measure(books) for books in pair], rounds)
         show(f"At ten times the history, {work}", ms(long), f"before {ms(short)}; {at_most(long / short, 1.2)}")
 
-    compare("one night's job", lambda books: books.probe("one_night"))
+    compare("one night's job", lambda books: books.probe("one_night"), rounds=3)
     for books in pair:
         books.probe("open_floor", tables=TABLES)
         books.settle()

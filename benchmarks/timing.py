@@ -20,6 +20,11 @@ def median_seconds(work: Work, times: int) -> float:
     return statistics.median(seconds_for(work) for _ in range(times))
 
 
+def medians_of(one_round: Callable[[int], Sequence[float]], rounds: int) -> list[float]:
+    """For figures that are compared: the machine's own speed drifts, so they are measured turn about."""
+    return [statistics.median(figures) for figures in zip(*map(one_round, range(rounds)), strict=True)]
+
+
 def rate_of(works: Iterable[Work], seconds: float) -> float:
     """How many are done a second, after a warm-up. Whatever it takes to produce each is not counted."""
     spent, done = 0.0, 0
