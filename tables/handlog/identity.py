@@ -1,6 +1,7 @@
 """What makes two stretches of play one shoe. Rows within a file, and a file against the books, follow one rule."""
 
 import re
+import unicodedata
 from collections.abc import Callable
 from functools import lru_cache
 
@@ -19,8 +20,8 @@ Placed = Row | LoggedHand
 
 @lru_cache(maxsize=4096)
 def label_key(label: str) -> str:
-    """The form under which `07`, `7` and `7 · 2` are one label."""
-    key = lookup_key(_REPEAT.sub("", label))
+    """The form under which `07`, `7`, a full-width 7 and `7 · 2` are one label."""
+    key = lookup_key(unicodedata.normalize("NFKC", _REPEAT.sub("", label)))
     return (key.lstrip("0") or "0") if key.isdecimal() else key
 
 

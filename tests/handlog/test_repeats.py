@@ -190,6 +190,12 @@ def test_an_interrupted_import_is_finished_by_the_next(clerk, monkeypatch, missi
     assert results() == results_in(NIGHT)
 
 
+def test_a_shoe_number_in_full_width_digits_is_the_same_shoe(clerk):
+    header = "time,table,shoe,hand,winner\n"
+    clerk.imports(header + "2026-03-14 20:00,BAC-1,7,1,Banker\n2026-03-14 20:01,BAC-1,\uff17,2,Player\n")
+    assert len(stored_shoes()) == 1
+
+
 def test_a_contradiction_stored_since_the_check_stops_the_import(clerk):
     with check_log(io.BytesIO(CLEAN.encode()), Options()) as checked:
         clerk.imports(CLEAN.replace("200.00", "300.00"))
