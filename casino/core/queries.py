@@ -24,7 +24,8 @@ _STAND_INS: dict[type, Callable[[int], Any]] = {
 }
 
 
-def _listed(ids: Collection[int], database: Any) -> str:
+def listed(ids: Collection[int], database: Any) -> str:
+    """Ids as one parameter."""
     if database.vendor == "postgresql":
         return f"{{{','.join(map(str, ids))}}}"
     # A damaged SQLite row may hold anything where an id should be.
@@ -42,7 +43,7 @@ class Among(models.Lookup):
     def as_sql(self, compiler: Any, connection: Any) -> Any:
         column, parameters = self.process_lhs(compiler, connection)
         test = "= ANY(%s::bigint[])" if connection.vendor == "postgresql" else "IN (SELECT value FROM json_each(%s))"
-        return f"{column} {test}", (*parameters, _listed(self.rhs, connection))
+        return f"{column} {test}", (*parameters, listed(self.rhs, connection))
 
 
 def _run(database: Any, sql: str, parameters: Sequence[Any]) -> list[Any]:
@@ -85,7 +86,7 @@ def _adapted(value: Any) -> Any:
         return connection.ops.adapt_datetimefield_value(value)
     if isinstance(value, date):
         return connection.ops.adapt_datefield_value(value)
-    return _listed(value, connection) if isinstance(value, list) else value
+    return listed(value, connection) if isinstance(value, list) else value
 
 
 class Query:

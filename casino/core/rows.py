@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import msgspec
 from django.db import DEFAULT_DB_ALIAS, connection, connections, models
 
-from casino.core.queries import columns, run_prepared
+from casino.core.queries import columns, listed, run_prepared
 
 # Below this many rows, an INSERT is quicker than starting a COPY.
 _COPY_FROM_ROWS = 30
@@ -186,7 +186,7 @@ def _store_in_postgres(waiting: dict[_Change, list[Row]]) -> None:
         together.append(change)
         if change.verb is _Verb.UPDATE:
             by_id = {row[0]: row for row in rows}
-            parameters += [_as_json(by_id), f"{{{','.join(map(str, by_id))}}}"]
+            parameters += [_as_json(by_id), listed(by_id, connection)]
         else:
             parameters.append(_as_json(rows))
     if together:

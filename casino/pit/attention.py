@@ -43,7 +43,7 @@ def attention(today: GamingDay, glances: Sequence[Glance], only: Table | None = 
         *_slips(unfinished),
         *_tables(today, glances, {slip.table_id for slip in unfinished if slip.kind == Slip.Kind.FILL}),
         *_debts(only),
-        *_unsigned(today.day - _SHOWN_FOR, only),
+        *_unsigned(today.day - _SHOWN_FOR, here),
     ]
     return sorted(items, key=lambda item: not item.urgent)
 
@@ -121,10 +121,10 @@ def _lately_unsigned(since: date) -> QuerySet[TrayCount, Any]:
 _LATELY_UNSIGNED = Query(_lately_unsigned, date)
 
 
-def _unsigned(since: date, only: Table | None) -> Iterator[Item]:
+def _unsigned(since: date, here: Q) -> Iterator[Item]:
     if not (ids := [pk for (pk,) in _LATELY_UNSIGNED(since)]):
         return
-    counts = TrayCount.objects.filter(Q(table=only) if only else Q(), pk__among=ids, entry__gaming_day__gte=since)
+    counts = TrayCount.objects.filter(here, pk__among=ids, entry__gaming_day__gte=since)
     for count in counts.select_related("table", "entry").order_by("pk"):
         facts = {"count": count.get_purpose_display(), "at": f"{timezone.localtime(count.occurred_at):%m-%d %H:%M}"}
         text = _("The %(count)s at %(at)s needs a second person's signature.") % facts

@@ -54,7 +54,7 @@ def _disagreements(rows: list[Row], fullest: Row) -> dict[int, str]:
     model = next(row for row in rows if row.winner and bool(row.player_cards) == bool(fullest.player_cards))
     deal, causes = model.deal, {}
     for row in rows:
-        if row.winner and deal != (row.player_cards, row.banker_cards, row.winner) and not deal.agrees_with(row.deal):
+        if row.winner and not deal.agrees_with(row.deal):
             causes[row.line] = f"Hand {row.number} is {row.deal} here, but {deal} on line {model.line}."
         elif abs(row.at - model.at) > LONGEST_HAND_SECONDS:
             causes[row.line] = f"Hand {row.number} of this shoe is on line {model.line} too, at another time."
