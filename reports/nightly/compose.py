@@ -8,6 +8,7 @@ from typing import Any
 from django.utils import timezone
 
 from casino.core.days import Days
+from casino.core.house import house
 from casino.core.text import counted, natural_order
 from ledger.models import Book
 from reports.hold.report import Hold, Report
@@ -79,10 +80,10 @@ def _to_do(body: Report) -> str:
 
 def compose(day: date) -> Report:
     """Use it inside one `snapshot`."""
-    scope, bounds = Scope(day, day), Days().named(day)
+    scope, bounds, settings = Scope(day, day), Days().named(day), house()
     hold, patrons = Hold(scope, _BREAKDOWNS), PatronsOfDay(bounds)
     previous = StoredReport.objects.filter(day=day).order_by("revision").last()
-    lines, rewritten = journal.journal_lines(scope), Result()
+    lines, rewritten = journal.journal_lines(scope, settings), Result()
     # A head that no longer holds is passed on for ever, or this report's own heads would vouch for a forgery.
     witness = heads.latest_stored()
     broken_heads = heads.check(witness, day, rewritten) if witness else []
@@ -99,10 +100,10 @@ def compose(day: date) -> Report:
         "breakdowns": {by.value: hold.rows(by) for by in _BREAKDOWNS},
         "month_to_date": _to_date(day.replace(day=1), day, months_earlier=1),
         "year_to_date": _to_date(day.replace(month=1, day=1), day, months_earlier=12),
-        "months": months_sheet(day),
+        "months": months_sheet(day, settings),
         "exceptions": exceptions_sheet(day),
         "ratings": patrons.ratings(hold.sums.by(By.PATRON)),
-        "cash_watch": patrons.cash_watch(hold.sums.by(By.PATRON)),
+        "cash_watch": patrons.cash_watch(hold.sums.by(By.PATRON), settings),
         "journal": lines,
         "journal_to_post": journal.difference(lines, previous.body["journal"] if previous else []),
         "heads": [

@@ -7,7 +7,8 @@ from typing import Any
 
 from django.db.models import Sum
 
-from casino.core.house import currency, house
+from casino.core.house import currency
+from casino.core.models import House
 from casino.core.text import natural_order
 from ledger.models import Transfer
 from reports.hold.scope import Scope
@@ -35,9 +36,9 @@ def _lines(net: Net) -> list[Line]:
     ]
 
 
-def journal_lines(scope: Scope) -> list[Line]:
+def journal_lines(scope: Scope, settings: House) -> list[Line]:
     """Each table's lines balance, since an entry goes whole to the table at which it was made."""
-    net, codes = Net(), house().gl_accounts
+    net, codes = Net(), settings.gl_accounts
     fields = ("entry__gaming_day", "entry__book__table__code", "debit__kind", "credit__kind")
     groups = Transfer.objects.filter(scope.entries("entry__")).values_list(*fields)
     for day, table, debit, credit, amount in groups.annotate(total=Sum("amount_minor")):

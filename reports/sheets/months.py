@@ -6,7 +6,8 @@ from fractions import Fraction
 from typing import Any
 
 from casino.core.days import ONE_DAY
-from casino.core.house import currency, house
+from casino.core.house import currency
+from casino.core.models import House
 from reports.hold.counted import counted_figures
 from reports.hold.daily import Tally
 from reports.hold.figures import percent
@@ -17,7 +18,7 @@ from reports.hold.sums import Sums, total_of
 _BASE_MONTHS = 12
 
 
-def _compared(month: Tally, base: Tally) -> dict[str, Any]:
+def _compared(month: Tally, base: Tally, settings: House) -> dict[str, Any]:
     now, then = counted_figures(month.amounts), counted_figures(base.amounts)
     hold, base_hold = percent(now["counted_win"], now["drop"]), percent(then["counted_win"], then["drop"])
     variation = None if hold is None or base_hold is None else round(hold - base_hold, 6)
@@ -30,7 +31,7 @@ def _compared(month: Tally, base: Tally) -> dict[str, Any]:
         "base_hold_on_drop_pct": base_hold,
         "variation_points": variation,
         "luck_points": of_luck,
-        "beyond_limit": variation is not None and abs(variation) > house().hold_variation_points,
+        "beyond_limit": variation is not None and abs(variation) > settings.hold_variation_points,
     }
 
 
@@ -38,7 +39,7 @@ def _by(by: By, first: date, last: date) -> dict[Key, Tally]:
     return Sums(Scope(first, last), [by], only_counted=True).by(by)
 
 
-def months_sheet(day: date) -> dict[str, Any]:
+def months_sheet(day: date, settings: House) -> dict[str, Any]:
     """The last twelve months, and this one by table and shift. Only table-days with all their counts are used."""
     this_month = day.replace(day=1)
     tallies: defaultdict[date, Tally] = defaultdict(Tally)
@@ -48,7 +49,7 @@ def months_sheet(day: date) -> dict[str, Any]:
     rows = []
     for month in sorted(month for month in tallies if month > months_before(this_month, _BASE_MONTHS)):
         base = total_of(tallies[then] for then in tallies if months_before(month, _BASE_MONTHS) <= then < month)
-        figures = _compared(tallies[month], base)
+        figures = _compared(tallies[month], base, settings)
         # An explanation holds for as long as the variation rounds to the same whole point.
         identity = {"id": f"M{month:%Y-%m}/{round(figures['variation_points'] or 0)}", "key": f"{month:%Y-%m}"}
         rows.append(identity | {"complete": month < this_month or ends_month(day)} | figures)
@@ -56,7 +57,7 @@ def months_sheet(day: date) -> dict[str, Any]:
     for by in (By.TABLE, By.SHIFT):
         now, before = _by(by, this_month, day), _by(by, months_before(this_month, _BASE_MONTHS), this_month - ONE_DAY)
         breakdowns[by.value] = [
-            {"key": name} | _compared(now[key], before.get(key, Tally()))
+            {"key": name} | _compared(now[key], before.get(key, Tally()), settings)
             for key, name in names_of(by, now, Scope(this_month, day)).items()
         ]
-    return {"limit_points": house().hold_variation_points, "rows": rows, "this_month": breakdowns}
+    return {"limit_points": settings.hold_variation_points, "rows": rows, "this_month": breakdowns}

@@ -8,8 +8,8 @@ from typing import Any
 
 from django.db.models import Q, Sum
 
-from casino.core.house import currency, house
-from casino.core.models import GamingDay
+from casino.core.house import currency
+from casino.core.models import GamingDay, House
 from casino.core.money import round_half_away
 from reports.hold.daily import Tally
 from reports.hold.figures import figures_of
@@ -111,9 +111,9 @@ class PatronsOfDay:
             )
         return rows
 
-    def cash_watch(self, tallies: Mapping[Key, Tally]) -> dict[str, Any]:
+    def cash_watch(self, tallies: Mapping[Key, Tally], settings: House) -> dict[str, Any]:
         """An unknown patron can be followed only through one visit."""
-        settings, money, rows = house(), currency().text, []
+        money, rows = currency().text, []
         for (patron_id, _), person in self._people.items():
             estimate = None
             if patron_id in tallies and patron_id and person.undeclared > 0:

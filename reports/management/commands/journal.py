@@ -4,6 +4,7 @@ from django.core.management.base import CommandParser
 
 from casino.core.commands import PitbookCommand
 from casino.core.database import snapshot
+from casino.core.house import house
 from reports import formats
 from reports.management import ranges
 from reports.sheets.journal import journal_lines
@@ -17,7 +18,7 @@ class Command(PitbookCommand):
 
     def handle(self, **options: Any) -> None:
         with snapshot():
-            text = formats.journal_as_csv(journal_lines(ranges.scope_from(options)))
+            text = formats.journal_as_csv(journal_lines(ranges.scope_from(options), house()))
         if options["output"]:
             self.note(ranges.write(options["output"], formats.csv_bytes(text)))
         else:
