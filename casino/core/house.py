@@ -66,13 +66,15 @@ def seed() -> None:
         if House.objects.exists():
             return
         money = Currency.named(settings.PITBOOK_CURRENCY or "USD")
+        # The usual thresholds come from US rules, and mean nothing in another currency.
+        in_dollars = money.code == "USD"
         House.objects.create(
             id=1,
             currency=money.code,
             currency_digits=money.digits,
             installed_at=timezone.now(),
-            cash_listed_from_minor=3_000 * money.unit_minor,
-            cash_flagged_above_minor=10_000 * money.unit_minor,
+            cash_listed_from_minor=3_000 * money.unit_minor if in_dollars else None,
+            cash_flagged_above_minor=10_000 * money.unit_minor if in_dollars else None,
         )
         Calendar.objects.create(
             first_day=date.min,

@@ -1,3 +1,5 @@
+from datetime import date
+
 from django.db import models
 
 from casino.core.guards import Guarded
@@ -14,6 +16,7 @@ class House(Guarded):
         "hold_variation_points",
         "report_recipients",
         "gl_accounts",
+        "chip_denominations_minor",
     )
 
     name = models.CharField(max_length=100, default="", blank=True)
@@ -22,14 +25,16 @@ class House(Guarded):
     currency_digits = models.PositiveSmallIntegerField()
     installed_at = models.DateTimeField()
     over_short_tolerance_minor = models.BigIntegerField(default=0)
-    # For a known patron's cash in, or chips away, in one gaming day.
-    cash_listed_from_minor = models.BigIntegerField()
-    cash_flagged_above_minor = models.BigIntegerField()
+    # For a known patron's cash in, or chips away, in one gaming day. None until the casino sets them.
+    cash_listed_from_minor = models.BigIntegerField(null=True, blank=True)
+    cash_flagged_above_minor = models.BigIntegerField(null=True, blank=True)
     # How many percentage points a month's hold on drop may stray from its base period before it needs explaining.
     hold_variation_points = models.PositiveSmallIntegerField(default=5)
     report_recipients = models.JSONField(default=list, blank=True)
     # The general ledger's own code for a kind of account.
     gl_accounts = models.JSONField(default=dict, blank=True)
+    # Largest first. While it is empty, the currency's usual denominations are offered.
+    chip_denominations_minor = models.JSONField(default=list, blank=True)
 
     class Meta:
         constraints = [models.CheckConstraint(condition=models.Q(id=1), name="one_house")]
@@ -46,6 +51,9 @@ class Calendar(Guarded):
     time_zone = models.CharField(max_length=64)
     # [{"name": "day", "starts": "06:00"}, …]. The first shift starts the gaming day.
     shifts = models.JSONField()
+
+    def __str__(self) -> str:
+        return f"Calendar from {'the beginning' if self.first_day == date.min else self.first_day}"
 
 
 class GamingDay(Guarded):

@@ -1,11 +1,12 @@
 """Changing the casino's settings, with each change in the audit trail."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from datetime import date, time
 
 from django.db import transaction
 
 from casino.core import house
+from casino.core.chips import MOST_DENOMINATIONS
 from casino.core.errors import AgainstRules, Forbidden
 from casino.core.models import House
 from casino.core.text import clean_label
@@ -35,12 +36,36 @@ def set_tolerance(amount_minor: int, *, actor: User | None = None) -> None:
 
 
 @transaction.atomic
-def set_cash_thresholds(listed_from_minor: int, flagged_above_minor: int, *, actor: User | None = None) -> None:
-    listed, flagged = map(house.currency().grouped, (listed_from_minor, flagged_above_minor))
-    if listed_from_minor > flagged_above_minor:
-        raise AgainstRules("invalid_setting", f"What is flagged above {flagged} cannot be listed only from {listed}.")
-    _log(f"Cash and chips are listed from {listed}, and flagged above {flagged}.", actor)
+def set_cash_thresholds(
+    listed_from_minor: int | None, flagged_above_minor: int | None, *, actor: User | None = None
+) -> None:
+    """When a patron's cash for the day is listed, and flagged. None is no threshold."""
+    check_cash_thresholds(listed_from_minor, flagged_above_minor)
+    grouped = house.currency().grouped
+    listed = "have no threshold for listing"
+    if listed_from_minor is not None:
+        listed = f"are listed from {grouped(listed_from_minor)}"
+    flagged = "never flagged" if flagged_above_minor is None else f"flagged above {grouped(flagged_above_minor)}"
+    _log(f"Cash and chips {listed}, and {flagged}.", actor)
     House.objects.update(cash_listed_from_minor=listed_from_minor, cash_flagged_above_minor=flagged_above_minor)
+
+
+def check_cash_thresholds(listed_from_minor: int | None, flagged_above_minor: int | None) -> None:
+    if listed_from_minor is not None and flagged_above_minor is not None and listed_from_minor > flagged_above_minor:
+        listed, flagged = map(house.currency().grouped, (listed_from_minor, flagged_above_minor))
+        raise AgainstRules("invalid_setting", f"What is flagged above {flagged} cannot be listed only from {listed}.")
+
+
+@transaction.atomic
+def set_chip_denominations(denominations_minor: Collection[int], *, actor: User | None = None) -> None:
+    """The chips that forms and the console offer. An empty list goes back to the currency's usual ones."""
+    money, values = house.currency(), sorted(set(denominations_minor), reverse=True)
+    if len(values) > MOST_DENOMINATIONS:
+        raise AgainstRules("invalid_setting", f"Give at most {MOST_DENOMINATIONS} denominations, not {len(values)}.")
+    for value in values:
+        money.check(value)
+    _log(f"The chips are {'; '.join(map(money.grouped, values)) or f'the usual ones for {money.code}'}.", actor)
+    House.objects.update(chip_denominations_minor=values)
 
 
 @transaction.atomic

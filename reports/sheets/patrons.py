@@ -114,6 +114,7 @@ class PatronsOfDay:
     def cash_watch(self, tallies: Mapping[Key, Tally], settings: House) -> dict[str, Any]:
         """An unknown patron can be followed only through one visit."""
         money, rows = currency().text, []
+        listed_from, flagged_above = settings.cash_listed_from_minor, settings.cash_flagged_above_minor
         for (patron_id, _), person in self._people.items():
             estimate = None
             if patron_id in tallies and patron_id and person.undeclared > 0:
@@ -127,12 +128,12 @@ class PatronsOfDay:
                 "cash_in": money(person.cash_in_minor),
                 "chips_away": money(person.chips_away_minor),
                 "chips_away_estimated": None if estimate is None else money(estimate),
-                "flagged": largest > settings.cash_flagged_above_minor,
+                "flagged": flagged_above is not None and largest > flagged_above,
             }
-            if largest and (largest >= settings.cash_listed_from_minor or row["flagged"]):
+            if largest and ((listed_from is not None and largest >= listed_from) or row["flagged"]):
                 rows.append((-largest, str(row), row))
         return {
-            "listed_from": money(settings.cash_listed_from_minor),
-            "flagged_above": money(settings.cash_flagged_above_minor),
+            "listed_from": None if listed_from is None else money(listed_from),
+            "flagged_above": None if flagged_above is None else money(flagged_above),
             "rows": [row for _, _, row in sorted(rows, key=lambda item: item[:2])],
         }

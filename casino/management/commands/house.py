@@ -4,7 +4,7 @@ from typing import Any
 from django.core.management.base import CommandError, CommandParser
 from django.db import transaction
 
-from casino.core import house
+from casino.core import chips, house
 from casino.core.commands import PitbookCommand, argument_type
 from casino.core.days import Days, parse_day
 from casino.core.errors import Malformed
@@ -28,14 +28,23 @@ def _gl_account(text: str) -> tuple[str, str]:
     return kind, code
 
 
+def _threshold(amount_minor: int | None) -> str:
+    return "(not set)" if amount_minor is None else house.currency().grouped(amount_minor)
+
+
 class Command(PitbookCommand):
     help = "Show the casino's settings, or change them."
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("--name")
         parser.add_argument("--tolerance", metavar="AMOUNT", help="the net over/short of a box that draws no warning")
-        parser.add_argument("--cash-listed-from", metavar="AMOUNT", help="of a patron's cash in or chips away in a day")
-        parser.add_argument("--cash-flagged-above", metavar="AMOUNT")
+        parser.add_argument(
+            "--cash-listed-from", metavar="AMOUNT", help="of a patron's cash in or chips away in a day; '' for none"
+        )
+        parser.add_argument("--cash-flagged-above", metavar="AMOUNT", help="'' for none")
+        parser.add_argument(
+            "--chips", metavar="AMOUNTS", help="the denominations, like '1000 100 25'; '' for the usual"
+        )
         parser.add_argument(
             "--hold-variation", type=int, metavar="POINTS", help="beyond which a month needs explaining"
         )
@@ -80,6 +89,8 @@ class Command(PitbookCommand):
             house_settings.rename(options["name"])
         if options["tolerance"]:
             house_settings.set_tolerance(house.currency().parse(options["tolerance"], allow_zero=True))
+        if options["chips"] is not None:
+            house_settings.set_chip_denominations(chips.parse_denominations(options["chips"]))
         self._set_reporting(options)
         if first_day:
             then = Days().calendar(first_day)
@@ -88,14 +99,13 @@ class Command(PitbookCommand):
         self._show()
 
     def _set_reporting(self, options: dict[str, Any]) -> None:
-        if options["cash_listed_from"] or options["cash_flagged_above"]:
-            listed, flagged = (
-                house.currency().parse(options[name], allow_zero=True)
-                if options[name]
-                else getattr(house.house(), f"{name}_minor")
-                for name in ("cash_listed_from", "cash_flagged_above")
-            )
-            house_settings.set_cash_thresholds(listed, flagged)
+        given = {name: options[name] for name in ("cash_listed_from", "cash_flagged_above")}
+        if any(text is not None for text in given.values()):
+            thresholds = {name: getattr(house.house(), f"{name}_minor") for name in given}
+            for name, text in given.items():
+                if text is not None:
+                    thresholds[name] = house.currency().parse(text, allow_zero=True) if text else None
+            house_settings.set_cash_thresholds(*thresholds.values())
         if options["hold_variation"] is not None:
             house_settings.set_hold_variation(options["hold_variation"])
         if options["mail_to"] is not None:
@@ -109,9 +119,10 @@ class Command(PitbookCommand):
         lines = {
             "Name": stored.name or "(none)",
             "Currency": stored.currency,
+            "Chips": chips.denominations_text(chips.denominations_minor()),
             "Over/short tolerance": house.currency().grouped(stored.over_short_tolerance_minor),
-            "Cash listed from": house.currency().grouped(stored.cash_listed_from_minor),
-            "Cash flagged above": house.currency().grouped(stored.cash_flagged_above_minor),
+            "Cash listed from": _threshold(stored.cash_listed_from_minor),
+            "Cash flagged above": _threshold(stored.cash_flagged_above_minor),
             "Hold variation": f"{stored.hold_variation_points} points",
             "Reports go to": ", ".join(stored.report_recipients) or "(nobody)",
             "General ledger": ", ".join(map("=".join, sorted(stored.gl_accounts.items()))) or "(Pitbook's own names)",
