@@ -1,6 +1,6 @@
 """The bytes that are hashed. docs/ledger.md specifies them, so that others can check a chain."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import date, datetime
 from hashlib import sha256
 from typing import Any, NamedTuple
@@ -43,9 +43,13 @@ class TransferRow(NamedTuple):
 _encode = msgspec.json.Encoder(order="sorted").encode
 
 
-def record_digest(sealed_values: Sequence[Any], lines: Sequence[Sequence[Any]] = ()) -> bytes:
-    """The digest of a record's sealed fields and of the lines that belong to it."""
-    return sha256(_encode((sealed_values, lines))).digest()
+def record_digest(
+    sealed_values: Sequence[Any], lines: Sequence[Sequence[Any]] = (), named: Mapping[str, Any] | None = None
+) -> bytes:
+    """The digest of a record's sealed fields, its lines, and whichever `named` values are not empty."""
+    if named and (present := {name: value for name, value in named.items() if value}):
+        sealed_values = [*sealed_values, present]
+    return sha256(_encode((sealed_values, lines))).digest() if sealed_values else b""
 
 
 def entry_hash(previous: bytes, entry: EntryRow, transfers: Sequence[TransferRow]) -> bytes:

@@ -19,7 +19,7 @@ from ledger.models import Account, Book, Entry, Record, Transfer
 HOUSE_BOOK = "house"
 
 _ACCOUNT_FIELDS = ("id", "book_id", "kind", "holder", "party", "balance_minor")
-_ENTRY_FIELDS = (*EntryRow._fields, "hash")
+_ENTRY_FIELDS = (*EntryRow._fields, "corrects_id", "hash")
 
 
 def locking(accounts: QuerySet[Account]) -> QuerySet[Account, Any]:
@@ -144,11 +144,14 @@ class Journal:
         lines: Sequence[Sequence[Any]] = (),
         memo: str = "",
         reverses: int | None = None,
+        corrects: int | None = None,
     ) -> int:
         """Append an entry and its record, and return their id. `lines` are sealed with the record."""
         entry_id, self._next_entry_id = self.next_entry_id(), None
         transfers = list(named(TransferRow, self._transfers(entry_id, moves)))
         self.book.last_sequence += 1
+        sealed, if_set = (record.sealed, record.sealed_if_set) if record else ((), ())
+        by_name = {name: getattr(record, name) for name in if_set} | {"corrects": corrects}
         entry = EntryRow(
             hash_version=HASH_VERSION,
             id=entry_id,
@@ -164,10 +167,10 @@ class Journal:
             period=stamp.period,
             reverses_id=reverses,
             memo=memo,
-            digest=record_digest([getattr(record, name) for name in record.sealed], lines) if record else b"",
+            digest=record_digest([getattr(record, name) for name in sealed], lines, by_name),
         )
         self.book.head = entry_hash(bytes(self.book.head), entry, transfers)
-        self.rows.add(Entry, _ENTRY_FIELDS, [(*entry, self.book.head)])
+        self.rows.add(Entry, _ENTRY_FIELDS, [(*entry, corrects, self.book.head)])
         self.rows.add(Transfer, TransferRow._fields, transfers)
         if record:
             record.pk = entry_id

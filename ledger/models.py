@@ -1,8 +1,9 @@
 from datetime import datetime
-from typing import ClassVar
+from typing import ClassVar, Self, TypeVar
 
 from django.conf import settings
 from django.db import models
+from django.db.models.functions import Coalesce
 
 from casino.core.guards import Guarded
 
@@ -24,7 +25,7 @@ class Account(Guarded):
     account this is, such as a patron's stay. `party` is the id of the outsider who owes or is owed.
     """
 
-    changeable = ("balance_minor",)
+    changeable = ("balance_minor", "party")
 
     book = models.ForeignKey(Book, models.PROTECT, db_index=False, related_name="accounts")
     kind = models.CharField(max_length=32)
@@ -56,6 +57,8 @@ class Entry(Guarded):
     # The counting period in which its money moved, by the id of the entry that began that period.
     period = models.BigIntegerField(null=True)
     reverses = models.ForeignKey("self", models.PROTECT, null=True, db_index=False, related_name="+")
+    # On a void, a replacement or a restatement: the entry as it was first made. The digest seals it.
+    corrects = models.ForeignKey("self", models.PROTECT, null=True, db_index=False, related_name="+")
     memo = models.TextField(blank=True)
     digest = models.BinaryField()
     hash_version = models.PositiveSmallIntegerField()
@@ -72,7 +75,24 @@ class Entry(Guarded):
         indexes = [
             models.Index(fields=["book", "gaming_day", "sequence"], name="entry_by_day"),
             models.Index(fields=["period"], name="entry_by_period"),
+            models.Index(fields=["corrects"], condition=models.Q(corrects__isnull=False), name="entry_by_original"),
         ]
+
+    @property
+    def original_id(self) -> int:
+        """The entry as it was first made, whose id is this one's place in the order of events."""
+        return self.corrects_id or self.reverses_id or self.pk
+
+
+def original_id(through: str = "") -> Coalesce:
+    """`Entry.original_id` in a query, perhaps through a relation such as `entry__`."""
+    fields = (f"{through}corrects", f"{through}reverses", f"{through}id")
+    return Coalesce(*fields, output_field=models.BigIntegerField())
+
+
+def is_void(entry: str = "pk") -> models.Exists:
+    """Whether the entry whose id is in this field of the outer query has been reversed."""
+    return models.Exists(Entry.objects.filter(reverses=models.OuterRef(entry)))
 
 
 class Transfer(Guarded):
@@ -97,6 +117,19 @@ class Transfer(Guarded):
         ]
 
 
+AnyRecord = TypeVar("AnyRecord", bound="Record")
+
+
+class Records(models.QuerySet[AnyRecord]):
+    def standing(self) -> Self:
+        """Leave out those that have been voided, or replaced by a correction."""
+        return self.filter(~is_void())
+
+    def in_order(self) -> Self:
+        """In the order of events, where a replacement has its original's `place`."""
+        return self.alias(place=original_id("entry__")).order_by("place")
+
+
 class Record(Guarded):
     """What an entry is about. It shares the entry's id, and the entry's hash covers its `sealed` fields."""
 
@@ -104,8 +137,12 @@ class Record(Guarded):
     entry_kinds: ClassVar[tuple[str, ...]]
     # Part of hash version 1: changing a list that has been released needs a new version.
     sealed: ClassVar[tuple[str, ...]]
+    # Sealed by name, and only when not empty, so that a field can join this list and old digests still hold.
+    sealed_if_set: ClassVar[tuple[str, ...]] = ()
 
     entry = models.OneToOneField(Entry, models.PROTECT, primary_key=True, related_name="+")
+
+    objects = Records.as_manager()
 
     class Meta:
         abstract = True

@@ -58,14 +58,16 @@ def _through(prefix: str, columns: Columns) -> Columns:
 
 def _record_columns(model: type[Record]) -> Columns:
     columns = _through("entry__", _OF_AN_ENTRY)
-    for field in model.sealed:
+    for field in (*model.sealed, *model.sealed_if_set):
         columns = columns | _NAMED.get(field, {field.removesuffix("_minor").removesuffix("_id"): field})
-    return columns | ({"patron": "patron__card"} if "patron_id" in model.sealed else {})
+    columns |= {"patron": "patron__card"} if "patron_id" in model.sealed else {}
+    return columns | {"corrects": "entry__corrects", "voided_by": "voided_by"}
 
 
 def _sheets(scope: Scope) -> Iterator[tuple[str, QuerySet[Any], Columns]]:
     entry = _OF_AN_ENTRY | {"kind": "kind", "shift": "shift", "dealer": "custodian__username"}
     entry |= {"recorded": "recorded_at", "reverses": "reverses", "sequence": "sequence", "hash": "hash"}
+    entry |= {"corrects": "corrects"}
     yield "entries", Entry.objects.filter(scope.entries("")), entry
 
     transfer = _through("entry__", _OF_AN_ENTRY | {"kind": "kind"}) | {"amount": "amount_minor"}
@@ -83,7 +85,8 @@ def _sheets(scope: Scope) -> Iterator[tuple[str, QuerySet[Any], Columns]]:
     for model in dict.fromkeys(record_models().values()):
         if model is not StoredReport:
             name = str(model._meta.verbose_name_plural).replace(" ", "_")
-            yield name, model._default_manager.filter(scope.entries("entry__")), _record_columns(model)
+            void = Subquery(Entry.objects.filter(reverses=OuterRef("pk")).values("pk"))
+            yield name, model.objects.filter(scope.entries("entry__")).annotate(voided_by=void), _record_columns(model)
     yield "tables", Table.objects.filter(scope.on_table("pk")), {"table": "code", "kind": "kind", "seats": "seats"}
     moved = Transfer.objects.filter(scope.entries("entry__"))
     accounts = Account.objects.filter(Q(pk__in=moved.values("debit")) | Q(pk__in=moved.values("credit")))

@@ -49,6 +49,7 @@ class Clerk:
         lines: Sequence[Sequence[Any]] = (),
         memo: str = "",
         reverses: int | None = None,
+        corrects: int | None = None,
         completes_day: bool = False,
     ) -> int:
         """Only a pit boss posts into a signed day, unless the entry is one that the day was still waiting for."""
@@ -58,7 +59,7 @@ class Clerk:
             self.require_pit_boss(to=f"post into {day.day}, which has been signed off")
         self.days.store(day)
         self.last_entry_id = self.journal.post(
-            kind, stamp, moves, record=record, lines=lines, memo=memo, reverses=reverses
+            kind, stamp, moves, record=record, lines=lines, memo=memo, reverses=reverses, corrects=corrects
         )
         return self.last_entry_id
 

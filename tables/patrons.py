@@ -45,14 +45,14 @@ def save_patron(
         patron.name = name and clean_label(name, what="name", longest=200)
         patron.name_key = lookup_key(patron.name)
         changes.append("name changed")
-    if credit_limit_minor is not None and credit_limit_minor != patron.credit_limit_minor:
-        money = currency()
-        money.check(credit_limit_minor, allow_zero=True)
-        changes.append(
-            f"credit limit from {money.grouped(patron.credit_limit_minor)} to {money.grouped(credit_limit_minor)}"
-        )
+    if credit_limit_minor is not None:
+        currency().check(credit_limit_minor, allow_zero=True)
+        was, now = currency().grouped(patron.credit_limit_minor), currency().grouped(credit_limit_minor)
+        changes.append(f"credit limit set again at {now}" if was == now else f"credit limit from {was} to {now}")
         patron.credit_limit_minor = credit_limit_minor
     if changes:
-        patron.save(update_fields=["name", "name_key", "credit_limit_minor"])
-        log_house_event("patron_changed", f"{patron}: {', '.join(changes)}.", actor_id=actor.pk if actor else None)
+        memo = f"{patron}: {', '.join(changes)}."
+        entry_id = log_house_event("patron_changed", memo, actor_id=actor.pk if actor else None)
+        patron.limit_set_by = patron.limit_set_by if credit_limit_minor is None else entry_id
+        patron.save(update_fields=Patron.changeable)
     return patron

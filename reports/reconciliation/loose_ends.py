@@ -74,7 +74,7 @@ def check_table_state(table: Table, scope: Scope) -> Iterator[Fault]:
             table.box_id,
             box.pk if box and not TrayCount.objects.filter(box=box, closes_box=True).exists() else None,
         ),
-        "shoe": (table.shoe_id, shoe.pk if shoe and not hasattr(shoe, "end") else None),
+        "shoe": (table.shoe_id, shoe.pk if shoe and not shoe.ends.standing().exists() else None),
     }
     for name, (stored, recorded) in from_records.items():
         if stored != recorded:

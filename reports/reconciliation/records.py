@@ -5,15 +5,16 @@ from collections.abc import Iterable, Iterator
 from functools import cache
 from typing import Any
 
+import msgspec
 from django.apps import apps
-from django.db.models import Exists, OuterRef, Q, Subquery
+from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
 
 from casino.core.queries import many_rows, named
 from ledger.chain import record_digest
 from ledger.models import Account, Book, Entry, Record, Transfer
 from ledger.verify import Fault, Page
 from tables.kinds import EntryKind
-from tables.models import Bet, BetRow, Hand, Table
+from tables.models import Amendment, Bet, BetRow, Hand, Table
 
 
 @cache
@@ -25,7 +26,7 @@ def record_models() -> dict[str, type[Record]]:
 
 @cache
 def _row_type(model: type[Record]) -> Any:
-    return namedtuple("Sealed", model.sealed)
+    return namedtuple("Sealed", (*model.sealed, *model.sealed_if_set))
 
 
 def bets_of(hand_ids: Iterable[int]) -> defaultdict[int, list[BetRow]]:
@@ -47,23 +48,52 @@ class Sheet:
                 ids_by_model[model].append(entry.id)
         self.records: dict[int, Any] = {}
         for model, ids in ids_by_model.items():
-            rows = many_rows(model._default_manager.filter(pk__among=ids).values_list("pk", *model.sealed))
+            rows = many_rows(model.objects.filter(pk__among=ids).values_list("pk", *_row_type(model)._fields))
             records = named(_row_type(model), [row[1:] for row in rows])
             self.records.update(zip([row[0] for row in rows], records, strict=True))
+        correcting = Entry.objects.filter(pk__among=page.ids, corrects__isnull=False)
+        self.corrects: dict[int, int] = dict(correcting.values_list("pk", "corrects"))
         self.bets = bets_of(entry.id for entry in page.entries if entry.kind == EntryKind.HAND)
         accounts = Account.objects.filter(id__among=page.account_ids).values_list("id", "kind", "holder", "book_id")
         # An account that has vanished is of no kind, and so matches nothing.
         self.accounts = defaultdict(lambda: ("", 0, 0), {row[0]: row[1:] for row in accounts})
 
 
+def _as_first_made(record: Any, amendments: list[Amendment]) -> Any:
+    """The record with its amendments undone, newest first; None if they did not lead to what it holds."""
+    for amendment in amendments:
+        was, now = amendment.was, amendment.now
+        if not isinstance(was, dict) or not was.keys() <= set(record._fields):
+            return None
+        if msgspec.to_builtins({name: getattr(record, name) for name in was}) != now:
+            return None
+        record = record._replace(**was)
+    return record
+
+
 def check_digests(sheet: Sheet) -> Iterator[Fault]:
+    amendments = defaultdict(list)
+    amending = Entry.objects.filter(corrects__among=sheet.page.ids, kind=EntryKind.AMENDED)
+    for amendment in Amendment.objects.filter(pk__in=amending.values("pk")).select_related("entry").order_by("-pk"):
+        amendments[amendment.entry.corrects_id].append(amendment)
     for entry in sheet.page.entries:
         model, record = record_models().get(entry.kind), sheet.records.get(entry.id)
+        by_name = {"corrects": sheet.corrects.get(entry.id)}
         if model is None:
+            if record_digest((), (), by_name) != entry.digest:
+                yield Fault("record_changed", f"Entry {entry.id} no longer corrects what it sealed.", entry.id)
             continue
         if record is None:
             yield Fault("record_missing", f"Entry {entry.id} has lost its {model._meta.verbose_name} record.", entry.id)
-        elif record_digest(record, sheet.bets.get(entry.id, ())) != entry.digest:
+            continue
+        if entry.id in amendments:
+            record = _as_first_made(record, amendments[entry.id])
+        split = len(model.sealed)
+        if record is None or entry.digest != record_digest(
+            record[:split],
+            sheet.bets.get(entry.id, ()),
+            by_name | dict(zip(model.sealed_if_set, record[split:], strict=True)),
+        ):
             what = f"{str(model._meta.verbose_name).capitalize()} {entry.id}"
             what += " or its bets" if entry.kind == EntryKind.HAND else ""
             yield Fault("record_changed", f"{what} no longer matches what its entry sealed.", entry.id)
@@ -72,7 +102,7 @@ def check_digests(sheet: Sheet) -> Iterator[Fault]:
 def check_strays(entries: Q) -> Iterator[Fault]:
     """Records that were attached afterwards to entries of some other kind."""
     for model in dict.fromkeys(record_models().values()):
-        strays = model._default_manager.filter(entries).exclude(entry__kind__in=model.entry_kinds)
+        strays = model.objects.filter(entries).exclude(entry__kind__in=model.entry_kinds)
         for stray in strays.values_list("pk", flat=True):
             yield Fault("record_stray", f"The {model._meta.verbose_name} record {stray} was never entered.", stray)
 
@@ -81,7 +111,8 @@ def check_orphans() -> Iterator[Fault]:
     """Rows whose entry or hand does not exist at all, which takes dropping a foreign key too."""
     parents: list[tuple[Any, str, Any]] = [(model, "entry", Entry) for model in dict.fromkeys(record_models().values())]
     for model, field, parent in [*parents, (Bet, "hand", Hand), (Entry, "book", Book)]:
-        orphans = model.objects.filter(~Exists(parent.objects.filter(pk=OuterRef(f"{field}_id"))))
+        found: QuerySet[Any] = parent._default_manager.filter(pk=OuterRef(f"{field}_id"))
+        orphans = model._default_manager.filter(~Exists(found))
         for orphan in orphans.values_list("pk", flat=True):
             yield Fault("record_stray", f"The {model._meta.verbose_name} record {orphan} belongs to no {field}.")
 

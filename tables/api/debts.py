@@ -92,11 +92,15 @@ def repay_at_table(user: User, code: str, *, patron: str, amount: int, means: st
     return Done(_account(payment.patron), payment.pk)
 
 
-@routes.post("cage/marker-payments", roles=(Role.CAGE,), takes=MarkerPayment, answers=PatronAccount)
-def repay_at_cage(user: User, *, patron: str, amount: int, number: int | None = None) -> Done:
+class MarkerPaymentAtCage(MarkerPayment):
+    means = serializers.ChoiceField(models.MarkerPayment.CageMeans.values, default="cash")
+
+
+@routes.post("cage/marker-payments", roles=(Role.CAGE,), takes=MarkerPaymentAtCage, answers=PatronAccount)
+def repay_at_cage(user: User, *, patron: str, amount: int, means: str, number: int | None = None) -> Done:
     """Take a marker payment at the cage."""
     with house_clerk(user) as clerk:
-        payment = markers.repay_at_cage(clerk, patrons.find_patron(patron), amount, number=number)
+        payment = markers.repay_at_cage(clerk, patrons.find_patron(patron), amount, means=means, number=number)
     return Done(_account(payment.patron), payment.pk)
 
 

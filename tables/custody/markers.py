@@ -79,7 +79,7 @@ def bring_in_marker(
 
 def _repay(clerk: Clerk, payment: MarkerPayment, into: OpenAccount, number: int | None) -> MarkerPayment:
     currency().check(payment.amount_minor)
-    patron = _lock_patron(clerk, payment.patron_id)
+    patron, payment.marker_number = _lock_patron(clerk, payment.patron_id), number
     accounts = _unpaid(patron.pk)
     markers = patron.markers.filter(pk__in=accounts.values("holder")).order_by("entry__occurred_at", "pk")
     if number is not None:
@@ -117,7 +117,15 @@ def repay_at_table(
     return payment
 
 
-def repay_at_cage(clerk: Clerk, patron: Patron, amount_minor: int, *, number: int | None = None) -> MarkerPayment:
+def repay_at_cage(
+    clerk: Clerk,
+    patron: Patron,
+    amount_minor: int,
+    *,
+    means: str = MarkerPayment.CageMeans.CASH,
+    number: int | None = None,
+) -> MarkerPayment:
     require_role(clerk.actor, Role.CAGE, to="take a payment at the cage")
     payment = MarkerPayment(patron=patron, means=MarkerPayment.Means.CAGE, amount_minor=amount_minor)
+    payment.cage_means = MarkerPayment.CageMeans(means).value
     return _repay(clerk, payment, clerk.account(AccountKind.CAGE), number)

@@ -1,4 +1,5 @@
 from tables.models.commission import CommissionPayment
+from tables.models.corrections import Amendment, time_of
 from tables.models.custody import Box, BoxCount, BuyIn, BuyInVoid, Signature, TrayCount
 from tables.models.debts import DebtSettlement, Marker, MarkerPayment, OpeningIou, WriteOff
 from tables.models.patrons import Departure, Occupancy, Patron, Position
@@ -7,6 +8,7 @@ from tables.models.setup import DayTotals, DealerChange, Rules, Table
 from tables.models.slips import Counter, Slip, SlipStep
 
 __all__ = [
+    "Amendment",
     "Bet",
     "BetRow",
     "Box",
@@ -38,4 +40,5 @@ __all__ = [
     "Table",
     "TrayCount",
     "WriteOff",
+    "time_of",
 ]

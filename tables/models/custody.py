@@ -3,12 +3,13 @@ from django.utils.translation import gettext_lazy as _
 
 from ledger.models import Entry, Record
 from tables.kinds import EntryKind
+from tables.models.corrections import Revised
 from tables.models.patrons import Position
 from tables.models.setup import Table
 
 
-class TrayCount(Record):
-    """A count of the tray. It covers every entry before its own in the table's book."""
+class TrayCount(Revised):
+    """A count of the tray. It covers every entry that comes before it in the order of events."""
 
     class Purpose(models.TextChoices):
         OPENER = "opener", _("opener")
@@ -31,7 +32,9 @@ class TrayCount(Record):
 
     class Meta:
         constraints = [
-            models.UniqueConstraint(fields=["box"], condition=models.Q(closes_box=True), name="box_closes_once")
+            models.UniqueConstraint(
+                fields=["box", "revision"], condition=models.Q(closes_box=True), name="box_closes_once"
+            )
         ]
         indexes = [models.Index(fields=["table", "entry"], condition=models.Q(purpose="opener"), name="table_openers")]
 
@@ -40,28 +43,29 @@ class TrayCount(Record):
         return 0 if self.expected_minor is None else self.total_minor - self.expected_minor
 
 
-class Box(Record):
+class Box(Revised):
     """A drop box's time on a table, from one count of the tray to another. It is the ledger's `period`."""
 
     entry_kinds = (EntryKind.BOX_OPENED,)
     sealed = ("table_id", "number", "day", "shift", "opener_id")
-    changeable = ("awaits_count",)
+    changeable = ("awaits_count", "day", "shift")
 
     table = models.ForeignKey(Table, models.PROTECT, db_index=False, related_name="boxes")
     number = models.BigIntegerField()
-    # The gaming day and shift to which its counts belong.
+    # The gaming day and shift to which its counts belong. Only an amendment changes them.
     day = models.DateField(db_index=True)
     shift = models.CharField(max_length=16)
+    # As first made: `counts.standing_count` gives any correction of it.
     opener = models.OneToOneField(TrayCount, models.PROTECT, related_name="opened_box")
     awaits_count = models.BooleanField(default=False)
 
     class Meta:
         verbose_name_plural = "boxes"
-        constraints = [models.UniqueConstraint(fields=["table", "number"], name="one_box_per_number")]
+        constraints = [models.UniqueConstraint(fields=["table", "number", "revision"], name="one_box_per_number")]
         indexes = [models.Index(fields=["day"], condition=models.Q(awaits_count=True), name="box_awaiting_count")]
 
 
-class BoxCount(Record):
+class BoxCount(Revised):
     """The count room's figure for a box. The highest `attempt` stands, and the earlier ones are kept."""
 
     entry_kinds = (EntryKind.BOX_COUNTED,)
@@ -72,7 +76,7 @@ class BoxCount(Record):
     counted_minor = models.BigIntegerField()
 
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["box", "attempt"], name="one_count_per_attempt")]
+        constraints = [models.UniqueConstraint(fields=["box", "attempt", "revision"], name="one_count_per_attempt")]
 
 
 class Signature(Record):

@@ -3,20 +3,24 @@ from django.utils.translation import gettext_lazy as _
 
 from ledger.models import Account, Record
 from tables.kinds import EntryKind
+from tables.models.corrections import Revised
 from tables.models.patrons import Patron, Position
 
 
-class Marker(Record):
+class Marker(Revised):
     """Credit given to a patron, in chips. What is still owed is in the `markers` account that it holds."""
 
     entry_kinds = (EntryKind.MARKER_ISSUED,)
     sealed = ("number", "patron_id", "position_id", "amount_minor")
 
-    number = models.BigIntegerField(unique=True)
+    number = models.BigIntegerField()
     patron = models.ForeignKey(Patron, models.PROTECT, related_name="markers")
     # None for a marker brought in as an opening balance.
     position = models.ForeignKey(Position, models.PROTECT, null=True, related_name="markers")
     amount_minor = models.BigIntegerField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["number", "revision"], name="one_marker_per_number")]
 
 
 class MarkerPayment(Record):
@@ -27,11 +31,22 @@ class MarkerPayment(Record):
         CASH = "cash", _("in cash at the table")
         CAGE = "cage", _("at the cage")
 
+    class CageMeans(models.TextChoices):
+        CASH = "cash", _("cash")
+        CHIPS = "chips", _("chips")
+        CHEQUE = "cheque", _("cheque")
+        WIRE = "wire", _("wire transfer")
+
     entry_kinds = (EntryKind.MARKER_REPAID,)
     sealed = ("patron_id", "means", "amount_minor")
+    sealed_if_set = ("cage_means", "marker_number")
 
     patron = models.ForeignKey(Patron, models.PROTECT, related_name="marker_payments")
     means = models.CharField(max_length=5, choices=Means)
+    # Empty at a table, and where the cage was not asked.
+    cage_means = models.CharField(max_length=6, choices=CageMeans, blank=True, default="")
+    # The marker that it was for, if it named one.
+    marker_number = models.BigIntegerField(null=True)
     amount_minor = models.BigIntegerField()
 
 
@@ -56,10 +71,18 @@ class DebtSettlement(Record):
 
 
 class WriteOff(Record):
-    """A debt given up. A negative amount takes back a write-off whose cause was voided."""
+    """A debt given up, or a change to such a write-off that follows from correcting the debt."""
 
     entry_kinds = (EntryKind.WRITTEN_OFF,)
     sealed = ("account_id", "amount_minor")
+    sealed_if_set = ("of_all", "follows_correction")
 
     account = models.ForeignKey(Account, models.PROTECT, related_name="+")
     amount_minor = models.BigIntegerField()
+    # No amount was given, so it covers whatever the debt turns out to have been.
+    of_all = models.BooleanField(default=False)
+    follows_correction = models.BooleanField(default=False)
+
+    @property
+    def is_change(self) -> bool:
+        return self.follows_correction or self.amount_minor < 0

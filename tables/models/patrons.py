@@ -1,13 +1,13 @@
 from django.db import models
 
 from casino.core.guards import Guarded
-from ledger.models import Record
 from tables.kinds import EntryKind
+from tables.models.corrections import Amended
 from tables.models.setup import Table
 
 
 class Patron(Guarded):
-    changeable = ("name", "name_key", "credit_limit_minor")
+    changeable = ("name", "name_key", "credit_limit_minor", "limit_set_by")
 
     card = models.CharField(max_length=64, unique=True)
     key = models.TextField(unique=True)
@@ -15,16 +15,19 @@ class Patron(Guarded):
     # The name in the form that searches compare, which SQLite cannot work out beyond ASCII.
     name_key = models.TextField(blank=True)
     credit_limit_minor = models.BigIntegerField(default=0)
+    # The id of the entry that last set the limit. Markers written off since then still use it.
+    limit_set_by = models.BigIntegerField(default=0)
 
     def __str__(self) -> str:
         return self.card
 
 
-class Position(Record):
+class Position(Amended):
     """One patron's stay at one seat. Its IOU is the `commission_due` account that it holds."""
 
     entry_kinds = (EntryKind.PATRON_SAT,)
     sealed = ("table_id", "seat", "behind", "patron_id", "chips_in_minor", "imported", "origin_id")
+    changeable = ("patron", "chips_in_minor", "corrected_time")
 
     table = models.ForeignKey(Table, models.PROTECT, related_name="positions")
     seat = models.CharField(max_length=16)
@@ -37,9 +40,10 @@ class Position(Record):
     origin = models.ForeignKey("self", models.PROTECT, null=True, related_name="+")
 
 
-class Departure(Record):
+class Departure(Amended):
     entry_kinds = (EntryKind.PATRON_LEFT,)
     sealed = ("position_id", "chips_out_minor")
+    changeable = ("chips_out_minor", "corrected_time")
 
     position = models.OneToOneField(Position, models.PROTECT, related_name="departure")
     chips_out_minor = models.BigIntegerField(null=True)

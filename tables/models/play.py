@@ -7,16 +7,17 @@ from casino.core.guards import Guarded
 from ledger.models import Record
 from tables import baccarat
 from tables.kinds import EntryKind
+from tables.models.corrections import Amended, Revised
 from tables.models.patrons import Position
 from tables.models.setup import Rules, Table
 
 
-class Shoe(Record):
+class Shoe(Amended):
     """A shoe keeps the rules that it started with."""
 
     entry_kinds = (EntryKind.SHOE_STARTED,)
     sealed = ("table_id", "number", "rules_id", "imported", "label", "first_day", "counts_cards")
-    changeable = ("last_hand",)
+    changeable = ("last_hand", "corrected_time")
 
     table = models.ForeignKey(Table, models.PROTECT, db_index=False, related_name="shoes")
     number = models.BigIntegerField()
@@ -41,11 +42,14 @@ class Shoe(Record):
         ]
 
 
-class ShoeEnd(Record):
+class ShoeEnd(Revised):
     entry_kinds = (EntryKind.SHOE_ENDED,)
     sealed = ("shoe_id",)
 
-    shoe = models.OneToOneField(Shoe, models.PROTECT, related_name="end")
+    shoe = models.ForeignKey(Shoe, models.PROTECT, db_index=False, related_name="ends")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["shoe", "revision"], name="shoe_ends_once")]
 
 
 class Discard(Record):

@@ -4,6 +4,7 @@ from django.utils.translation import gettext_lazy as _
 from casino.core.guards import Guarded
 from ledger.models import Record
 from tables.kinds import EntryKind
+from tables.models.corrections import Revised
 from tables.models.setup import Table
 
 
@@ -24,7 +25,7 @@ class Counter(Guarded):
         return counter.last
 
 
-class Slip(Record):
+class Slip(Revised):
     """Chips from the cage to a table (a fill), or back (a credit), as the pit requested them."""
 
     class Kind(models.TextChoices):
@@ -51,7 +52,7 @@ class Slip(Record):
     status = models.CharField(max_length=9, choices=Status, default=Status.REQUESTED, db_index=True)
 
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["kind", "number"], name="one_slip_per_number")]
+        constraints = [models.UniqueConstraint(fields=["kind", "number", "revision"], name="one_slip_per_number")]
 
     def __str__(self) -> str:
         return f"{self.kind.title()} {self.number}"

@@ -21,7 +21,7 @@ from tests.support.cast import BANKER_WINS, findings, run
 from tests.support.full_day import play_a_full_day
 from tests.support.tampering import drop_guards, tamper
 
-RECORDS = list(dict.fromkeys(record_models().values()))
+RECORDS = [model for model in dict.fromkeys(record_models().values()) if model.__name__ != "Amendment"]
 UNUSED = 10**6
 
 

@@ -1,0 +1,51 @@
+from datetime import datetime
+from typing import ClassVar
+
+from django.db import models
+from django.db.models.functions import Coalesce
+
+from ledger.models import Record
+from tables.kinds import EntryKind
+
+
+class Revised(Record):
+    """A record with a number or place of its own, which its replacement takes over under the next revision."""
+
+    sealed_if_set: ClassVar[tuple[str, ...]] = ("revision",)
+
+    revision = models.PositiveSmallIntegerField(default=0)
+
+    class Meta:
+        abstract = True
+
+
+class Amended(Record):
+    """A record that others name by its id, so that it is corrected by an `Amendment` and not by a replacement."""
+
+    sealed_if_set = ("corrected_time",)
+
+    # When it really happened, if its entry has the wrong time.
+    corrected_time = models.DateTimeField(null=True)
+
+    class Meta:
+        abstract = True
+
+    @property
+    def occurred_at(self) -> datetime:
+        return self.corrected_time or self.entry.occurred_at
+
+
+def time_of(through: str = "") -> Coalesce:
+    """`Amended.occurred_at` in a query, perhaps through a relation such as `departure__`."""
+    return Coalesce(f"{through}corrected_time", f"{through}entry__occurred_at")
+
+
+class Amendment(Record):
+    """A change to fields of the record that its entry `corrects`. That record's digest is checked against `was`."""
+
+    entry_kinds = (EntryKind.AMENDED,)
+    sealed = ("was", "now")
+
+    # Both by field.
+    was = models.JSONField()
+    now = models.JSONField()
