@@ -20,6 +20,8 @@ from casino.pit import words
 from casino.staff.models import Role
 from reports.formats.plain import shown
 from tables import baccarat
+from tables.models import Position
+from tables.state import Stay
 
 register = template.Library()
 
@@ -99,6 +101,18 @@ def name(text: object) -> SafeString:
     """Someone's own text, which may run right to left, kept from rearranging what is around it."""
     written = UNKNOWN if text in (None, "") else str(text)
     return format_html('<bdi class="short">{}</bdi>' if len(written) <= _KEPT_WHOLE else "<bdi>{}</bdi>", written)
+
+
+@register.filter
+def who(patron: Stay | Position) -> str:
+    """A patron by place and card. Several with no card may stand behind one seat, so those go by their visit."""
+    if isinstance(patron, Position):
+        card, visit = patron.patron.card if patron.patron else None, patron.origin_id or patron.pk
+    else:
+        card, visit = patron.card, patron.holder
+    place = (_("Behind seat %s") if patron.behind else _("Seat %s")) % patron.seat
+    known_as = card or (patron.behind and _("visit %s") % visit)
+    return f"{place} ({known_as})" if known_as else place
 
 
 @register.filter

@@ -173,7 +173,7 @@ def test_an_unpaid_iou_is_part_settled_and_part_written_off(pit, game, hand_id):
 
 def test_a_bet_is_corrected_and_a_hand_and_a_buy_in_are_voided(pit, game, hand_id):
     page = pit.do(f"/hands/{hand_id}/correct", reason="Misread", **{"bet-0-stake": "300"})
-    assert "Seat 1 is due 100.00" in page.text
+    assert "Seat 1 (P1001) is due 100.00" in page.text
     assert game.owed() == {1: "15.00"}
     pit.do(page.link("Void"), reason="Misdeal")
     assert not Hand.objects.filter(void=None).exists()

@@ -1,8 +1,9 @@
 """Voiding and correcting."""
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Collection, Iterator
 from contextlib import AbstractContextManager
-from typing import Any
+from typing import Any, NamedTuple
 
 from django import forms
 from django.urls import reverse
@@ -11,13 +12,13 @@ from django.utils.translation import gettext_lazy as _
 from casino.core.errors import WrongState
 from casino.pit.actions.base import Section, TableAction
 from casino.pit.fields import MoneyField, ParsedField, ReasonField
-from casino.pit.tags import money, unsigned
+from casino.pit.tags import money, unsigned, who
 from casino.pit.words import WAGERS
 from tables import baccarat
 from tables.corrections import buy_ins, hands
 from tables.custody.counts import count_since
 from tables.desk import Desk, desk_at
-from tables.models import Departure, HandVoid
+from tables.models import Departure, HandVoid, Position
 from tables.play import history
 from tables.play.hands import BetRequest
 from tables.play.settlement import SettledHand
@@ -25,11 +26,9 @@ from tables.state import Stay
 
 _SPARE_BET_ROWS = 2
 _CARDS_HELP = _("Like K 6, or Kh 6s.")
-
-
-def _who(stay: Stay) -> str:
-    place = _("Behind seat %s") if stay.behind else _("Seat %s")
-    return f"{place % stay.seat} ({stay.card})" if stay.card else str(place % stay.seat)
+_CHIPS_CHOICES = dict(HandVoid.Chips.choices) | {
+    HandVoid.Chips.PENDING: _("Nobody's have moved yet, so open a debt with every patron")
+}
 
 
 class VoidHand(TableAction):
@@ -38,12 +37,12 @@ class VoidHand(TableAction):
     reason = ReasonField()
     chips = forms.TypedChoiceField(
         label=_("What became of the chips?"),
-        choices=HandVoid.Chips.choices,
+        choices=_CHIPS_CHOICES,
         coerce=HandVoid.Chips,
         widget=forms.RadioSelect,
     )
     pending = forms.TypedMultipleChoiceField(
-        label=_("These patrons have left. Tick any whose chips have still to move."),
+        label=_("Except for these patrons, whose chips have still to move. A debt opens with each one ticked."),
         coerce=int,
         required=False,
         widget=forms.CheckboxSelectMultiple,
@@ -60,9 +59,12 @@ class VoidHand(TableAction):
             "hand": hand.number,
         }
         stays = {bet.stay.position_id: bet.stay for bet in self.settled.bets}
-        gone = Departure.objects.filter(position__in=stays).values_list("position", flat=True)
+        gone = set(Departure.objects.filter(position__in=stays).values_list("position", flat=True))
         pending: Any = self.fields["pending"]
-        pending.choices = [(position, _who(stays[position])) for position in gone]
+        pending.choices = [
+            (position, _("%s, who has left") % who(stay) if position in gone else who(stay))
+            for position, stay in stays.items()
+        ]
         if hand.shoe.imported or not pending.choices:
             del self.fields["pending"]
         if hand.shoe.imported:
@@ -72,6 +74,19 @@ class VoidHand(TableAction):
         elif not self.table.is_open:
             chips: Any = self.fields["chips"]
             chips.choices = [choice for choice in chips.choices if choice[0] != HandVoid.Chips.PUT_RIGHT]
+
+    def clean(self) -> None:
+        """A tick singles a patron out, so it must never open debts with the others too."""
+        ticked = set(self.cleaned_data.get("pending", ()))
+        others = {bet.stay.position_id for bet in self.settled.bets} - ticked
+        if ticked and others and self.cleaned_data.get("chips") == HandVoid.Chips.PENDING:
+            self.add_error(
+                "chips",
+                _(
+                    "This would open a debt with every patron, and not only with those ticked. "
+                    "Say here what became of the others' chips, or untick them all."
+                ),
+            )
 
     def require_ready(self) -> None:
         if hasattr(self.hand, "void"):
@@ -83,28 +98,37 @@ class VoidHand(TableAction):
     def perform(self, **values: Any) -> str:
         with self.desk() as desk:
             corrected = hands.void_hand(desk, self.hand.pk, **values)
-        return " ".join([_("Hand %s is void.") % self.hand.number, *_chips_in_words(corrected)])
+        return " ".join(
+            [_("Hand %s is void.") % self.hand.number, *_chips_in_words(corrected, values.get("pending", ()))]
+        )
 
 
-def _chips_in_words(corrected: hands.Corrected) -> Iterator[str]:
-    if corrected.void.chips != HandVoid.Chips.RECORD_WRONG:
-        for stay, amount_minor in corrected.chips_to_patrons.items():
-            if amount_minor:
-                wording = (
-                    _("Seat %(seat)s is due %(amount)s.")
-                    if amount_minor > 0
-                    else _("Seat %(seat)s must give back %(amount)s.")
-                )
-                yield wording % {"seat": stay.seat, "amount": unsigned(amount_minor)}
+def _chips_in_words(corrected: hands.Corrected, ticked: Collection[int]) -> Iterator[str]:
+    for stay, amount_minor in corrected.chips_to_patrons.items():
+        chips = HandVoid.Chips.PENDING if stay.position_id in ticked else corrected.void.chips
+        if not amount_minor or chips == HandVoid.Chips.RECORD_WRONG:
+            continue
+        if chips == HandVoid.Chips.PENDING:
+            due, owed = _("A debt opens: %(who)s is owed %(amount)s."), _("A debt opens: %(who)s owes %(amount)s.")
+        else:
+            due, owed = _("%(who)s is due %(amount)s."), _("%(who)s must give back %(amount)s.")
+        yield (due if amount_minor > 0 else owed) % {"who": who(stay), "amount": unsigned(amount_minor)}
 
 
 def _bets_in_words(was: SettledHand, now: SettledHand) -> Iterator[str]:
-    before, after = (
-        [{"who": _who(stay), "wager": WAGERS[wager], "stake": money(stake)} for stay, wager, stake in hand.placed]
-        for hand in (was, now)
-    )
-    yield from (_("Taken out: %(who)s, %(stake)s on %(wager)s.") % bet for bet in before if bet not in after)
-    yield from (_("Put in: %(who)s, %(stake)s on %(wager)s.") % bet for bet in after if bet not in before)
+    before, after = (Counter((who(bet.stay), bet.wager, bet.stake_minor) for bet in hand.placed) for hand in (was, now))
+    for wording, bets in (
+        (_("Taken out: %(who)s, %(stake)s on %(wager)s."), before - after),
+        (_("Put in: %(who)s, %(stake)s on %(wager)s."), after - before),
+    ):
+        for patron, wager, stake_minor in bets.elements():
+            yield wording % {"who": patron, "wager": WAGERS[wager], "stake": money(stake_minor)}
+
+
+class _Bettor(NamedTuple):
+    label: str
+    seat: str
+    position_id: int | None = None  # None for whoever sat there at the time.
 
 
 class CorrectHand(VoidHand):
@@ -118,13 +142,13 @@ class CorrectHand(VoidHand):
         super().prepare(**route)
         self.initial.update(player_cards=self.hand.player_cards, banker_cards=self.hand.banker_cards)
         wagers = [(name, WAGERS[name]) for name in self.hand.shoe.rules.terms.wagers]
-        seats = dict.fromkeys([*self.table.seats, *(bet.stay.seat for bet in self.settled.bets)])
+        self.bettors = self._bettors()
+        choices = [(value, bettor.label) for value, bettor in self.bettors.items()]
+        value_of = {bettor.position_id: value for value, bettor in self.bettors.items()}
         self.rows = [*self.settled.placed, *[None] * _SPARE_BET_ROWS]
         for row, bet in enumerate(self.rows):
             self.fields[f"bet-{row}-seat"] = forms.ChoiceField(
-                label=_("Seat"),
-                choices=[(s, _who(bet.stay) if bet and bet.stay.behind and bet.stay.seat == s else s) for s in seats],
-                initial=bet and bet.stay.seat,
+                label=_("Seat"), choices=choices, initial=bet and value_of[bet.stay.position_id]
             )
             self.fields[f"bet-{row}-wager"] = forms.ChoiceField(
                 label=_("On"), choices=wagers, initial=bet and bet.wager
@@ -132,6 +156,23 @@ class CorrectHand(VoidHand):
             self.fields[f"bet-{row}-stake"] = MoneyField(
                 label=_("Amount"), required=False, allow_zero=True, initial=bet and bet.stake_minor
             )
+
+    def _bettors(self) -> dict[str, _Bettor]:
+        """Everyone who could have bet, by the form's value for them: each seat, and each patron behind one."""
+        dealt_at = self.hand.occurred_at
+        behind = Position.objects.filter(
+            table=self.table, behind=True, imported=self.hand.shoe.imported, entry__occurred_at__lte=dealt_at
+        ).exclude(departure__entry__occurred_at__lt=dealt_at)
+        stays = {stay.position_id: stay for stay in (*(bet.stay for bet in self.settled.bets), *Stay.load(behind))}
+        found = {}
+        for seat in dict.fromkeys([*self.table.seats, *(stay.seat for stay in stays.values())]):
+            found[seat] = _Bettor(_("Seat %s") % seat, seat)
+            for stay in (stay for stay in stays.values() if stay.seat == seat):
+                takes_seat = not stay.behind and found[seat].position_id is None
+                found[seat if takes_seat else f"{seat} #{stay.position_id}"] = _Bettor(
+                    who(stay), seat, stay.position_id
+                )
+        return found
 
     def sections(self) -> Iterator[Section]:
         cards = [self["player_cards"], self["banker_cards"]]
@@ -141,12 +182,10 @@ class CorrectHand(VoidHand):
         yield Section("", [field for field in self if field not in cards + bets])
 
     def _bets(self, values: dict[str, Any]) -> Iterator[BetRequest]:
-        for row, was in enumerate(self.rows):
-            seat, wager, stake_minor = (values[f"bet-{row}-{part}"] for part in ("seat", "wager", "stake"))
+        for row in range(len(self.rows)):
+            chosen, wager, stake_minor = (values[f"bet-{row}-{part}"] for part in ("seat", "wager", "stake"))
             if stake_minor:
-                yield BetRequest(
-                    seat, wager, stake_minor, was.stay.position_id if was and was.stay.seat == seat else None
-                )
+                yield BetRequest(self.bettors[chosen].seat, wager, stake_minor, self.bettors[chosen].position_id)
 
     def perform(self, **values: Any) -> str:
         cards = values["player_cards"] or (), values["banker_cards"] or ()
@@ -167,7 +206,8 @@ class CorrectHand(VoidHand):
             "number": self.hand.number,
             "call": corrected.replacement.outcome.call,
         }
-        return " ".join([now, *_bets_in_words(corrected.original, corrected.replacement), *_chips_in_words(corrected)])
+        bets = _bets_in_words(corrected.original, corrected.replacement)
+        return " ".join([now, *bets, *_chips_in_words(corrected, values.get("pending", ()))])
 
 
 class VoidBuyIn(TableAction):
@@ -178,16 +218,12 @@ class VoidBuyIn(TableAction):
     def prepare(self, **route: Any) -> None:
         self.buy_in = buy_ins.find_buy_in(route["id"])
         self.at_table(self.buy_in.position.table)
-        self.subject = _("%(table)s, seat %(seat)s, %(amount)s") % {
-            "table": self.table,
-            "seat": self.buy_in.position.seat,
-            "amount": money(self.buy_in.amount_minor),
-        }
+        self.subject = f"{self.table}, {who(self.buy_in.position)}, {money(self.buy_in.amount_minor)}"
 
     def perform(self, **values: Any) -> str:
         with self.desk() as desk:
             buy_ins.void_buy_in(desk, self.buy_in, **values)
-        return _("Seat %(seat)s's buy-in of %(amount)s is void.") % {
-            "seat": self.buy_in.position.seat,
+        return _("%(who)s: the buy-in of %(amount)s is void.") % {
+            "who": who(self.buy_in.position),
             "amount": money(self.buy_in.amount_minor),
         }

@@ -1,0 +1,76 @@
+"""Correct and Void act on the patrons whom they name."""
+
+import pytest
+
+from tables import debts
+from tables.models import Bet, BuyIn
+from tests.pages.reader import Reader
+from tests.support.cast import BANKER_WINS, Game
+
+PLAYER_WON = {"player_cards": "A 7", "banker_cards": "Q 3", "reason": "Misread"}
+
+
+def adjustments():
+    return [(debt.patron, debt.amount_minor) for debt in debts.describe(debts.open_debts_of(kind="adjustment"))]
+
+
+@pytest.fixture
+def full_table(boss, dealer):
+    """The address of Correct for a hand on which 14 patrons lost 100 each, and each seat's position."""
+    game = Game("BAC-1", boss, dealer, kind="full").start()
+    seats = range(1, 15)
+    positions = {seat: game.sit(seat, f"P{seat}") for seat in seats}
+    hand = game.deal(BANKER_WINS, *((seat, "player", "100") for seat in seats))["id"]
+    game.leave(5)
+    return f"/hands/{hand}/correct", positions
+
+
+def test_ticking_one_patron_never_opens_debts_with_the_others(boss, full_table):
+    url, positions = full_table
+    pit = Reader(boss)
+    page = pit.send(pit.open(url), **PLAYER_WON, chips="pending", pending=positions[5])
+    assert "This would open a debt with every patron" in " ".join(page.alerts)
+    assert page.promised is None
+
+    page = pit.send(page, chips="put_right")
+    assert "Seat 5 (P5), who has left" in page.text
+    assert "Seat 4 (P4) is due 200.00. A debt opens: Seat 5 (P5) is owed 200.00." in page.text
+    pit.confirm(page)
+    assert adjustments() == [("P5", -200_00)]
+
+
+def test_the_summary_names_every_debt_that_will_open(boss, full_table):
+    url, positions = full_table
+    pit = Reader(boss)
+    page = pit.send(pit.open(url), **PLAYER_WON, chips="record_wrong", pending=positions[2])
+    assert "A debt opens: Seat 2 (P2) is owed 200.00." in page.text
+    assert page.text.count("A debt opens:") == 1
+
+    page = pit.send(pit.open(url), **PLAYER_WON, chips="pending")
+    assert page.text.count("A debt opens:") == 14
+    pit.confirm(page)
+    assert len(adjustments()) == 14
+
+
+def test_patrons_at_and_behind_one_seat_are_told_apart(boss, game):
+    seated = game.sit(5, "P1001")
+    carded, first, second = (game.sit(5, card, behind=True, buy_in="500") for card in ("P2002", None, None))
+    bets = [(5, "player", "100", position) for position in (seated, carded, first, second)]
+    pit = Reader(boss)
+    page = pit.send(pit.open(f"/hands/{game.deal(BANKER_WINS, *bets)['id']}/correct"), **PLAYER_WON)
+    assert (
+        "Seat 5 (P1001) is due 200.00. Behind seat 5 (P2002) is due 200.00. "
+        f"Behind seat 5 (visit {first}) is due 200.00. Behind seat 5 (visit {second}) is due 200.00."
+    ) in page.text
+    void = pit.open(f"/ledger/entries/{BuyIn.objects.get(position=carded).pk}/void-buy-in")
+    assert "Behind seat 5 (P2002), 500.00" in void.text
+
+
+def test_a_bet_is_moved_between_a_seat_and_a_patron_behind_it(boss, game):
+    seated, behind = game.sit(5, "P1001"), game.sit(5, "P2002", behind=True)
+    hand = game.deal(BANKER_WINS, (5, "player", "100"))["id"]
+    pit = Reader(boss)
+    page = pit.do(f"/hands/{hand}/correct", reason="Wrong patron", **{"bet-0-seat": f"5 #{behind}"})
+    assert "Taken out: Seat 5 (P1001), 100.00 on Player. Put in: Behind seat 5 (P2002), 100.00 on Player." in page.text
+    pit.do(page.link("Correct"), reason="Right the first time", **{"bet-0-seat": "5"})
+    assert list(Bet.objects.order_by("pk").values_list("position", flat=True)) == [seated, behind, seated]
