@@ -17,6 +17,10 @@ from ledger.models import Account, Book, Entry, Transfer
 PAGE_ENTRIES = 2000
 _ALL_BUT_LAST, _LAST = itemgetter(slice(-1)), itemgetter(-1)
 
+# The values, beyond its code and entry, that tell a finding from any other. If one changes it is a new finding,
+# which needs a new review; its message can be reworded freely.
+Facts = tuple[int | str | None, ...]
+
 
 class Fault(NamedTuple):
     """Records that contradict each other."""
@@ -24,6 +28,7 @@ class Fault(NamedTuple):
     code: str
     message: str
     entry_id: int | None = None
+    facts: Facts = ()
 
 
 @dataclass
@@ -84,9 +89,11 @@ def check_chain(page: Page) -> Iterator[Fault]:
     sequence, previous = page.previous_sequence, page.previous_hash
     for entry, stored in zip(page.entries, page.hashes, strict=True):
         if entry.sequence != sequence + 1:
-            yield Fault("entry_missing", f"{_name(entry)} follows number {sequence}: entries are missing.", entry.id)
+            message = f"{_name(entry)} follows number {sequence}: entries are missing."
+            yield Fault("entry_missing", message, entry.id, facts=(sequence,))
         elif entry.hash_version != HASH_VERSION:
-            yield Fault("chain_broken", f"{_name(entry)} has the unknown hash version {entry.hash_version}.", entry.id)
+            message = f"{_name(entry)} has the unknown hash version {entry.hash_version}."
+            yield Fault("chain_broken", message, entry.id, facts=(entry.hash_version,))
         elif entry_hash(previous, entry, page.transfers[entry.id]) != stored:
             yield Fault("chain_broken", f"{_name(entry)} or its transfers no longer match its hash.", entry.id)
         sequence, previous = entry.sequence, stored
@@ -100,6 +107,7 @@ def check_head(book: Book) -> Iterator[Fault]:
             "head_mismatch",
             f"The book's head is entry number {book.last_sequence}, "
             f"which does not match its last stored entry, number {sequence}.",
+            facts=(book.last_sequence, sequence),
         )
 
 
@@ -137,7 +145,7 @@ def check_running_balances(page: Page) -> Iterator[Fault]:
 
 def _not_carried_on(entry_id: int, account: int) -> Fault:
     message = f"Entry {entry_id} does not carry on the running balance of account {account}."
-    return Fault("running_balance", message, entry_id)
+    return Fault("running_balance", message, entry_id, facts=(account,))
 
 
 def check_balances(accounts: QuerySet[Account]) -> Iterator[Fault]:
@@ -147,4 +155,5 @@ def check_balances(accounts: QuerySet[Account]) -> Iterator[Fault]:
             yield Fault(
                 "balance_mismatch",
                 f"Account {account} ({kind}) shows {money(stored)}, but its transfers come to {money(running)}.",
+                facts=(account, stored, running),
             )

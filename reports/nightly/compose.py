@@ -1,21 +1,20 @@
 """Putting one day's report together. docs/reports.md describes its JSON."""
 
-import hashlib
 from collections import Counter
 from datetime import date
-from typing import Any
 
 from django.utils import timezone
 
 from casino.core.days import Days
 from casino.core.house import house
-from casino.core.text import counted, natural_order
+from casino.core.text import counted
 from ledger.models import Book
 from reports.hold.report import Hold, Report
 from reports.hold.scope import By, Scope
-from reports.models import Alert, BookDay, StoredReport
+from reports.models import Alert, StoredReport
 from reports.nightly import review
 from reports.nightly.changes import changes_since
+from reports.nightly.findings import findings_of
 from reports.reconciliation import heads
 from reports.reconciliation.findings import Result
 from reports.sheets import journal
@@ -27,7 +26,6 @@ FORMAT_VERSION = 1
 MOST_PATRONS_TO_DATE = 100
 _BREAKDOWNS = (By.KIND, By.SHIFT, By.DEALER, By.BET, By.PATRON)
 _OF_A_PERIOD = ("from", "to", "by", "summary", "provisional", "totals", "rows", "luck_test", "previous", "build_up")
-_IDENTITY = ("table", "code", "entry_id", "message")
 _WARNINGS = {
     "over_short": ("box over or short", "boxes over or short"),
     "count_missing": ("missing count", ""),
@@ -41,19 +39,6 @@ def _to_date(first: date, day: date, *, months_earlier: int) -> Report:
     report = hold.report(By.TABLE, previous=hold.scope.months_earlier(months_earlier))
     rows = {by.value: hold.rows(by, most=MOST_PATRONS_TO_DATE if by is By.PATRON else None) for by in _BREAKDOWNS}
     return {name: report[name] for name in _OF_A_PERIOD} | {"breakdowns": rows}
-
-
-def _findings(day: date, more: Result) -> list[dict[str, Any]]:
-    """An id follows from what the finding says, so that its review holds for as long as that does."""
-    checks = sorted(
-        BookDay.objects.filter(day=day).values_list("book__name", "findings"), key=lambda check: natural_order(check[0])
-    )
-    listed = [*(each for _, findings in checks for each in findings), *(each.as_json() for each in more.findings)]
-    found = {
-        "F" + hashlib.sha256(repr([each[name] for name in _IDENTITY]).encode()).hexdigest()[:12]: each
-        for each in listed
-    }
-    return sorted(({"id": key} | each for key, each in found.items()), key=lambda each: each["level"] != "fault")
 
 
 def _to_do(body: Report) -> str:
@@ -94,7 +79,7 @@ def compose(day: date) -> Report:
         "starts_at": bounds.starts_at.isoformat(),
         "ends_at": bounds.ends_at.isoformat(),
         "time_zone": bounds.time_zone,
-        "findings": _findings(day, rewritten),
+        "findings": findings_of(day, rewritten),
         "alerts": [alert.body for alert in Alert.objects.filter(day=day).order_by("pk")],
         "earlier_alerts": [alert.body for alert in review.open_alerts().filter(day__lt=day)],
         "breakdowns": {by.value: hold.rows(by) for by in _BREAKDOWNS},

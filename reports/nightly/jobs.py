@@ -63,7 +63,7 @@ def _check(job: BookDay) -> None:
                 if not result.faults:
                     raise
                 keep = {"figures_kept": False, "evidence": {}}
-    findings = [finding.as_json() for finding in result.findings]
+    findings = [finding.as_stored() for finding in result.findings]
     with transaction.atomic():
         still_due = BookDay.objects.filter(pk=job.pk, done__lt=job.wanted)
         if still_due.update(done=job.wanted, findings=findings, faults=result.faults, **keep):

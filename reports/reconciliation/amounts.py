@@ -83,4 +83,5 @@ def check_amounts(sheet: Sheet) -> Iterator[Fault]:
         due, money = expected.amount_minor(sheet.records.get(entry.id)), currency().grouped
         if strange or moved != due:
             problem = "between the wrong accounts" if strange else f"{money(moved)} where its record says {money(due)}"
-            yield Fault("transfers_wrong", f"Entry {entry.id} ({entry.kind}) moves {problem}.", entry.id)
+            facts = () if strange else (moved, due)
+            yield Fault("transfers_wrong", f"Entry {entry.id} ({entry.kind}) moves {problem}.", entry.id, facts)

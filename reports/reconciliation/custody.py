@@ -43,10 +43,16 @@ def check_tray_counts(table: Table, scope: Scope) -> Iterator[Fault | Warn]:
         if count.purpose == TrayCount.Purpose.OPENER:
             closer = table.tray_counts.filter(pk__lt=count.pk).order_by("pk").last()
             if closer and closer.total_minor != count.expected_minor:
-                yield Fault("count_wrong", f"{name} follows a change to the tray while the table was closed.", count.pk)
+                yield Fault(
+                    "count_wrong",
+                    f"{name} follows a change to the tray while the table was closed.",
+                    count.pk,
+                    facts=("while_closed",),
+                )
             if closer and closer.total_minor != count.total_minor:
                 difference = _short_or_over(count.total_minor - closer.total_minor)
-                yield Warn("opener_differs", f"{name} is {difference} against the last closer.", day, count.pk)
+                message = f"{name} is {difference} against the last closer."
+                yield Warn("opener_differs", message, day, count.pk, facts=(count.total_minor - closer.total_minor,))
         if not hasattr(count.entry, "signature"):
             yield Warn("count_unsigned", f"{name} has no second signature.", day, count.pk)
 
@@ -63,9 +69,8 @@ def check_boxes(table: Table, scope: Scope, today: date) -> Iterator[Fault | War
         if box.awaits_count != (box.pk in closed and count is None):
             yield Fault("state_wrong", f"{name} is wrongly marked as to whether it awaits its count.", box.pk)
         if box.pk not in closed and box.day < today:
-            yield Warn(
-                "count_missing", f"{name} is still on the table, so its day has no closing count.", box.day, box.pk
-            )
+            message = f"{name} is still on the table, so its day has no closing count."
+            yield Warn("count_missing", message, box.day, box.pk, facts=("on_table",))
         elif box.pk in closed and count is None:
             yield Warn("count_missing", f"{name} has not been counted.", box.day, box.pk)
         counter = count and count.entry.actor
@@ -75,7 +80,8 @@ def check_boxes(table: Table, scope: Scope, today: date) -> Iterator[Fault | War
         if abs(over[box.pk]) > tolerance:
             tray = f"the tray is {_short_or_over(over[box.pk] - in_box[box.pk])}"
             cash = f"the box is {_short_or_over(in_box[box.pk])}" if count else "the box is not counted yet"
-            yield Warn("over_short", f"{name} is {_short_or_over(over[box.pk])}: {tray}, and {cash}.", box.day, box.pk)
+            message = f"{name} is {_short_or_over(over[box.pk])}: {tray}, and {cash}."
+            yield Warn("over_short", message, box.day, box.pk, facts=(over[box.pk], in_box[box.pk] if count else None))
 
 
 def check_days_without_a_box(table: Table, scope: Scope) -> Iterator[Warn]:
@@ -84,7 +90,7 @@ def check_days_without_a_box(table: Table, scope: Scope) -> Iterator[Warn]:
     for box_id, number, first, off_at in closers.values_list("box", "box__number", "box__day", "entry__occurred_at"):
         for day in (first + timedelta(days=n) for n in range(1, (days.at(off_at).day - first).days)):
             message = f"Box {number} stayed on through {day}, so that day's drop and counted win are in {first}'s."
-            yield Warn("box_not_changed", message, day, box_id)
+            yield Warn("box_not_changed", message, day, box_id, facts=(str(day),))
 
 
 def _over_short_by_box(boxes: QuerySet[Box]) -> tuple[Counter[int | None], Counter[int | None]]:
@@ -126,4 +132,5 @@ def check_bridges(scope: Scope) -> Iterator[Fault]:
         figures = counted_figures(amounts)
         gap = figures["counted_win"] - explained[row.day] - figures["cut_off"] - figures["over_short"]
         if is_counted(amounts) and gap:
-            yield Fault("bridge_open", f"On {row.day}, {currency().grouped(gap)} of the counted win is unexplained.")
+            message = f"On {row.day}, {currency().grouped(gap)} of the counted win is unexplained."
+            yield Fault("bridge_open", message, facts=(str(row.day), gap))

@@ -44,7 +44,11 @@ def check_daily_figures(scope: Scope) -> Iterator[Fault]:
         changes = iou_changes(stretch)
         for day in batch:
             if day in wrong or (day in checks and checks[day].iou_changes != changes.get(day, [])):
-                yield Fault("daily_figures_wrong", f"The daily figures kept for {day} are not what the books give.")
+                yield Fault(
+                    "daily_figures_wrong",
+                    f"The daily figures kept for {day} are not what the books give.",
+                    facts=(str(day),),
+                )
 
 
 def check_day_totals(scope: Scope, win: Counter[date]) -> Iterator[Fault]:
@@ -60,4 +64,6 @@ def check_day_totals(scope: Scope, win: Counter[date]) -> Iterator[Fault]:
     stored = {row[0]: row[1:] for row in rows.values_list("day", "win_minor", "drop_minor")}
     for day in sorted({*win, *drop, *stored}):
         if day in scope and stored.get(day, (0, 0)) != (win[day], drop[day]):
-            yield Fault("state_wrong", f"The floor page's totals for {day} are not what the records give.")
+            yield Fault(
+                "state_wrong", f"The floor page's totals for {day} are not what the records give.", facts=(str(day),)
+            )

@@ -1,9 +1,11 @@
+import hashlib
+import json
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from datetime import date
 from typing import Any, Literal, NamedTuple
 
-from ledger.verify import Fault
+from ledger.verify import Facts, Fault
 from reports.damage import UNREADABLE
 
 
@@ -14,6 +16,7 @@ class Warn(NamedTuple):
     message: str
     day: date
     entry_id: int | None = None
+    facts: Facts = ()
 
 
 def despite_damage(found: Iterable[Fault | Warn]) -> Iterator[Fault | Warn]:
@@ -24,6 +27,11 @@ def despite_damage(found: Iterable[Fault | Warn]) -> Iterator[Fault | Warn]:
         yield Fault("record_unreadable", f"A check stopped at a record that makes no sense: {error!r}.")
 
 
+def finding_id(*identity: int | str | None) -> str:
+    """Hash a finding's table, code, entry and facts. Reviews are stored under the result."""
+    return "F" + hashlib.sha256(json.dumps(identity).encode()).hexdigest()[:12]
+
+
 class Finding(NamedTuple):
     level: Literal["fault", "warning"]
     code: str
@@ -31,9 +39,14 @@ class Finding(NamedTuple):
     message: str
     day: date | None
     entry_id: int | None
+    facts: Facts
 
     def as_json(self) -> dict[str, Any]:
-        return self._asdict() | {"day": self.day and self.day.isoformat()}
+        fields = {name: value for name, value in self._asdict().items() if name != "facts"}
+        return fields | {"day": self.day and self.day.isoformat()}
+
+    def as_stored(self) -> dict[str, Any]:
+        return {"id": finding_id(self.table, self.code, self.entry_id, *self.facts)} | self.as_json()
 
 
 @dataclass
@@ -55,6 +68,8 @@ class Result:
         """Keep every fault, and the warnings of `day`, or of all days if it is None."""
         for each in despite_damage(found):
             if isinstance(each, Fault):
-                self.findings.append(Finding("fault", each.code, table, each.message, day, each.entry_id))
+                self.findings.append(Finding("fault", each.code, table, each.message, day, each.entry_id, each.facts))
             elif day in (None, each.day):
-                self.findings.append(Finding("warning", each.code, table, each.message, each.day, each.entry_id))
+                self.findings.append(
+                    Finding("warning", each.code, table, each.message, each.day, each.entry_id, each.facts)
+                )

@@ -103,7 +103,9 @@ class HandsOnSheet:
         for hand_id in voids.exclude(
             pk__in=Entry.objects.filter(reverses=OuterRef("hand_id")).values("pk")
         ).values_list("hand_id", flat=True):
-            yield Fault("record_stray", f"Hand {hand_id} is marked void, but no entry reverses it.", hand_id)
+            yield Fault(
+                "record_stray", f"Hand {hand_id} is marked void, but no entry reverses it.", hand_id, facts=("void",)
+            )
 
     def _transfers_match(self, entry: EntryRow, hand_id: int, terms: Terms, *, reverse: bool) -> bool:
         expected, side, iou_of, timing = [], self._sides.get, self._ious.get, terms.commission_timing
@@ -119,7 +121,12 @@ def _replay(name: str, entry: EntryRow, hand: Any, bets: list[BetRow], terms: Te
     try:
         outcome = outcome_from(hand.player_cards, hand.banker_cards, hand.winner)
         if outcome.winner != hand.winner:
-            yield Fault("hand_wrong", f"{name} is stored as won by {hand.winner}, but: {outcome.call}.", entry.id)
+            yield Fault(
+                "hand_wrong",
+                f"{name} is stored as won by {hand.winner}, but: {outcome.call}.",
+                entry.id,
+                facts=(hand.winner,),
+            )
         for bet in bets:
             due = terms.wager(bet.wager).settle(bet.stake_minor, outcome.ending)
             if due != (bet.result, bet.net_minor, bet.commission_minor):
@@ -130,6 +137,7 @@ def _replay(name: str, entry: EntryRow, hand: Any, bets: list[BetRow], terms: Te
                     f"with {money(due.commission_minor)} commission, not {bet.result} {money(abs(bet.net_minor))} "
                     f"with {money(bet.commission_minor)}.",
                     entry.id,
+                    facts=(bet.stake_minor, bet.wager, bet.result, abs(bet.net_minor), bet.commission_minor),
                 )
     except DomainError as error:
         yield Fault("hand_wrong", f"{name}: {error.message}", entry.id)
@@ -157,4 +165,6 @@ def check_shoes(shoes: Collection[Shoe]) -> Iterator[Fault | Warn]:
             if number > before + 1:
                 gap = f"hand {before + 1}" if number == before + 2 else f"hands {before + 1} to {number - 1}"
                 day = Entry.objects.get(pk=numbers[shoe.pk][number]).gaming_day
-                yield Warn("hand_missing", f"Shoe {shoe.number} has no {gap}.", day, shoe.pk)
+                yield Warn(
+                    "hand_missing", f"Shoe {shoe.number} has no {gap}.", day, shoe.pk, facts=(before + 1, number - 1)
+                )

@@ -77,9 +77,16 @@ def check(witness: Witness, day: date | None, result: Result) -> list[Head]:
         found = Entry.objects.filter(book=head.book, sequence=head.sequence).values_list("pk", "hash").first()
         name = f"Entry number {head.sequence} of this book is in {witness.source}"
         if found is None:
-            fault = Fault("history_rewritten", f"{name}, but is gone: the book has been cut short.")
+            fault = Fault(
+                "history_rewritten", f"{name}, but is gone: the book has been cut short.", facts=(head.sequence,)
+            )
         elif bytes(found[1]) != head.hash:
-            fault = Fault("history_rewritten", f"{name} with another hash: it or an earlier one was changed.", found[0])
+            fault = Fault(
+                "history_rewritten",
+                f"{name} with another hash: it or an earlier one was changed.",
+                found[0],
+                facts=(head.sequence,),
+            )
         else:
             continue
         result.add(table_code(head.name), day, [fault])

@@ -40,11 +40,14 @@ def check_ious(account_ids: Collection[int]) -> Iterator[Fault]:
     on_bets, charged, money = _on_bets(holders), _charged([pk for pk, _, _ in ious]), currency().grouped
     for pk, holder, party in ious:
         if patrons.get(holder, 0) != party:
-            yield Fault("iou_wrong", f"Account {pk} is not in the name of position {holder}'s patron.", holder)
+            yield Fault(
+                "iou_wrong", f"Account {pk} is not in the name of position {holder}'s patron.", holder, facts=(pk,)
+            )
         elif charged[pk] != on_bets[holder]:
             yield Fault(
                 "iou_wrong",
                 f"Position {holder} was charged {money(charged[pk])} in commission, "
                 f"but its bets come to {money(on_bets[holder])}.",
                 holder,
+                facts=(charged[pk], on_bets[holder]),
             )

@@ -47,10 +47,12 @@ def _debt_warning(debt: debts.Debt, day: date, holder: int) -> Warn:
     amount, reference = currency().grouped(abs(debt.amount_minor)), f"(debt {debt.id}, since {debt.since})"
     if debt.kind == "adjustment":
         owes = "owes" if debt.amount_minor > 0 else "is owed"
-        return Warn("adjustment_open", f"{who} {owes} {amount} in chips after a correction {reference}.", day, holder)
-    if debt.amount_minor < 0:
-        return Warn("refund_owed", f"{who} is owed a refund of {amount} in commission {reference}.", day, holder)
-    return Warn("commission_unpaid", f"{who} owes {amount} in commission {reference}.", day, holder)
+        code, message = "adjustment_open", f"{who} {owes} {amount} in chips after a correction {reference}."
+    elif debt.amount_minor < 0:
+        code, message = "refund_owed", f"{who} is owed a refund of {amount} in commission {reference}."
+    else:
+        code, message = "commission_unpaid", f"{who} owes {amount} in commission {reference}."
+    return Warn(code, message, day, holder, facts=(debt.amount_minor, debt.id))
 
 
 def check_slips(table: Table, scope: Scope) -> Iterator[Fault | Warn]:
@@ -58,10 +60,15 @@ def check_slips(table: Table, scope: Scope) -> Iterator[Fault | Warn]:
     slips = table.slips.filter(scope.entries("entry__")).annotate(step=Subquery(last_step)).select_related("entry")
     for slip in slips.order_by("pk"):
         if slip.status != (slip.step or Slip.Status.REQUESTED):
-            yield Fault("state_wrong", f"{slip} is marked {slip.status}, which its steps do not bear out.", slip.pk)
+            yield Fault(
+                "state_wrong",
+                f"{slip} is marked {slip.status}, which its steps do not bear out.",
+                slip.pk,
+                facts=(slip.status,),
+            )
         elif slip.status in (Slip.Status.REQUESTED, Slip.Status.ISSUED):
             message = f"{slip}, for {currency().grouped(slip.total_minor)}, was {slip.status} but never received."
-            yield Warn("slip_unfinished", message, slip.entry.gaming_day, slip.pk)
+            yield Warn("slip_unfinished", message, slip.entry.gaming_day, slip.pk, facts=(slip.status,))
 
 
 def check_table_state(table: Table, scope: Scope) -> Iterator[Fault]:
@@ -78,7 +85,9 @@ def check_table_state(table: Table, scope: Scope) -> Iterator[Fault]:
     }
     for name, (stored, recorded) in from_records.items():
         if stored != recorded:
-            yield Fault("state_wrong", f"The table's current {name} is not the one that its records give.")
+            yield Fault(
+                "state_wrong", f"The table's current {name} is not the one that its records give.", facts=(name,)
+            )
     here = Occupancy.objects.filter(table=table)
     misplaced = here.exclude(
         position__departure=None, position__table=table, holder=Coalesce("position__origin", F("position"))
@@ -91,7 +100,9 @@ def check_table_state(table: Table, scope: Scope) -> Iterator[Fault]:
 def check_house() -> Iterator[Fault]:
     if missing := guards.missing():
         yield Fault(
-            "guard_missing", f"The database lacks these guards: {', '.join(missing)}. `migrate` puts them back."
+            "guard_missing",
+            f"The database lacks these guards: {', '.join(missing)}. `migrate` puts them back.",
+            facts=(", ".join(missing),),
         )
     issued = dict(Counter.objects.values_list("name", "last"))
     series: dict[str, QuerySet[Any]] = {kind: Slip.objects.filter(kind=kind) for kind in Slip.Kind.values}
@@ -104,4 +115,5 @@ def check_house() -> Iterator[Fault]:
                 "slip_gap",
                 f"{issued.get(name, 0)} {name} numbers were given out and {len(numbers)} are on file; "
                 f"the first that is not is {gap}.",
+                facts=(name, gap),
             )

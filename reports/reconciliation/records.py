@@ -104,7 +104,8 @@ def check_strays(entries: Q) -> Iterator[Fault]:
     for model in dict.fromkeys(record_models().values()):
         strays = model.objects.filter(entries).exclude(entry__kind__in=model.entry_kinds)
         for stray in strays.values_list("pk", flat=True):
-            yield Fault("record_stray", f"The {model._meta.verbose_name} record {stray} was never entered.", stray)
+            message = f"The {model._meta.verbose_name} record {stray} was never entered."
+            yield Fault("record_stray", message, stray, facts=(model._meta.model_name,))
 
 
 def check_orphans() -> Iterator[Fault]:
@@ -114,7 +115,8 @@ def check_orphans() -> Iterator[Fault]:
         found: QuerySet[Any] = parent._default_manager.filter(pk=OuterRef(f"{field}_id"))
         orphans = model._default_manager.filter(~Exists(found))
         for orphan in orphans.values_list("pk", flat=True):
-            yield Fault("record_stray", f"The {model._meta.verbose_name} record {orphan} belongs to no {field}.")
+            message = f"The {model._meta.verbose_name} record {orphan} belongs to no {field}."
+            yield Fault("record_stray", message, facts=(model._meta.model_name, orphan))
 
 
 def check_orphan_transfers() -> Iterator[tuple[str | None, Fault]]:
