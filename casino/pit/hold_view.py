@@ -12,9 +12,9 @@ from django.utils.translation import gettext_lazy as _
 from casino.pit.views.hands import NOBODY
 from reports import charts, formats, series
 from reports.formats import sections
-from reports.formats.plain import Report, bridge
+from reports.formats.plain import Report, bridge, count_columns
 from reports.formats.titles import FIGURES, GROUPINGS
-from reports.formats.values import shown
+from reports.formats.values import is_nonzero, shown
 from reports.hold.scope import By
 
 MOST_ROWS = 500
@@ -54,7 +54,7 @@ def _links(report: Report, key: str | None, *, total: bool = False) -> dict[str,
 def _linked_tables(report: Report) -> list[dict[str, Any]]:
     commission = [name for name in _COMMISSION if "brought" not in name or Decimal(report["totals"][name] or 0)]
     tables = [(_("Play"), "play", sections.PLAY), (_("Commission"), "commission", commission)]
-    tables += [(_("Counts"), "counts", sections.COUNTS)] if sections.is_counted(report) else []
+    tables += [(_("Counts"), "counts", counts)] if (counts := count_columns(report)) else []
     return [
         {
             "title": title,
@@ -75,6 +75,7 @@ def presented(report: Report) -> dict[str, Any]:
         "rows": [*rows, report["totals"] | {"total": True, "links": _links(report, None, total=True)}],
         "rows_left_out": len(report["rows"]) - len(rows),
         "linked_tables": _linked_tables(report),
+        "differs_while_closed": is_nonzero(report["totals"].get("over_short_while_closed")),
         "waterfall": charts.waterfall(bridge(report["totals"])),
         "chart": charts.band_chart(series.built_up(report)),
         "row_chart": charts.row_chart(report["rows"]),

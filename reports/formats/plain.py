@@ -39,7 +39,9 @@ _COUNTS = {
     "hold_on_drop_pct": "% of drop",
     "adjustments": "Adjustments",
     "cut_off": "Cut-off",
+    "imported_win": "Imported win",
     "over_short": "Over/short",
+    "over_short_while_closed": "While closed",
 }
 
 
@@ -47,17 +49,28 @@ def shown(figure: str | int | float | None) -> str:
     return _UNKNOWN if figure is None else values.shown(values.typed(figure))
 
 
+def count_columns(report: Report) -> list[str]:
+    """The figures for a table of counts: none if there is nothing to show, and imported play only if there was any."""
+    rows = [report["totals"], *report["rows"]]
+    if all(row["counted_win"] is None and not values.is_nonzero(row.get("over_short_while_closed")) for row in rows):
+        return []
+    imported = any(values.is_nonzero(row.get("imported_win")) for row in rows)
+    return [name for name in _COUNTS if imported or name != "imported_win"]
+
+
 def bridge(figures: Report) -> list[tuple[str, Decimal]] | None:
     """The steps from theoretical to counted win, the last being the counted win itself; None if uncounted."""
     if figures["counted_win"] is None:
         return None
     uncollected = Decimal(figures["commission_assessed"]) - Decimal(figures["commission_collected"])
+    imported = Decimal(figures.get("imported_win") or 0)
     return [
         (_("Theoretical win"), Decimal(figures["theo_win"])),
         (_("Luck"), Decimal(figures["luck"])),
         (_("Commission not collected") if uncollected >= 0 else _("Older commission collected"), 0 - uncollected),
         (_("Adjustments"), Decimal(figures["adjustments"])),
         (_("Cut-off"), Decimal(figures["cut_off"])),
+        *([(_("Imported play, not counted"), -imported)] if imported else []),
         (_("Over/short"), Decimal(figures["over_short"])),
         (_("Counted win"), Decimal(figures["counted_win"])),
     ]
@@ -66,7 +79,7 @@ def bridge(figures: Report) -> list[tuple[str, Decimal]] | None:
 def _table(title: str, headings: dict[str, str], report: Report) -> str:
     rows = [(row["key"] or "(unknown)", row) for row in report["rows"]] + [("Total", report["totals"])]
     return columns(
-        [[title, *headings.values()], *([key, *(shown(row[name]) for name in headings)] for key, row in rows)]
+        [[title, *headings.values()], *([key, *(shown(row.get(name)) for name in headings)] for key, row in rows)]
     )
 
 
@@ -126,14 +139,12 @@ def as_text(report: Report) -> str:
         f" (one is {shown(totals['std_dev'])} in all). Theo % and Actual % are of handle.",
         "Theoretical win is rounded once per figure, so rows may miss their total in the last digits.",
     ]
-    if any(row["counted_win"] is not None for row in [totals, *report["rows"]]):
-        parts.append(_table("Counts", _COUNTS, report))
+    if names := count_columns(report):
+        parts.append(_table("Counts", {name: _COUNTS[name] for name in names}, report))
     if steps := bridge(totals):
         parts.append(columns([[label, shown(str(amount))] for label, amount in steps]))
     else:
-        notes.append(
-            "Drop, counted win and over/short are unknown until trays and boxes are counted, and for imported play."
-        )
+        notes.append("Drop, counted win and over/short are unknown until trays and boxes are counted.")
     if "findings" in report:
         parts.append(_periods(report))
         parts += [_alerts(report["alerts"])] if report["alerts"] else []

@@ -9,7 +9,7 @@ from zoneinfo import ZoneInfo
 
 from django.utils.translation import gettext as _
 
-from reports.formats.plain import Report
+from reports.formats.plain import Report, count_columns
 from reports.formats.titles import EXCEPTIONS, FIGURES, GROUPINGS
 from reports.formats.values import Edge, Value, shown, typed
 from reports.hold.scope import By
@@ -17,7 +17,6 @@ from reports.models import Review
 from tables.baccarat import MAIN_BETS, SIDE_BETS
 
 PLAY = ("hands", "handle", "theo_win", "actual_win", "luck", "z", "theo_hold_pct", "actual_hold_pct")
-COUNTS = ("drop", "counted_win", "hold_on_drop_pct", "adjustments", "cut_off", "over_short")
 
 
 class Section(NamedTuple):
@@ -57,12 +56,26 @@ def _with_total(period: Report) -> list[tuple[Value, Report]]:
 
 
 def figures(title: str, period: Report, names: Sequence[str], note: str = "") -> Section:
-    rows = [[key, *(typed(row[name]) for name in names)] for key, row in _with_total(period)]
+    """A figure that is newer than a stored report is unknown in it."""
+    rows = [[key, *(typed(row.get(name)) for name in names)] for key, row in _with_total(period)]
     return Section(title, [str(GROUPINGS[period["by"]]), *(str(FIGURES[name]) for name in names)], rows, note, True)
 
 
 def is_counted(period: Report) -> bool:
     return any(row["counted_win"] is not None for row in [period["totals"], *period["rows"]])
+
+
+def counts(period: Report) -> Section:
+    """It has no rows if nothing was counted."""
+    names = count_columns(period)
+    notes = {
+        "adjustments": _("Adjustments are corrections whose chips did not move in this period."),
+        "cut_off": _("Cut-off is play between a day's end and its count, and reverses the next day."),
+        "imported_win": _("No count covers the imported win."),
+        "over_short_while_closed": _("Over/short while closed is an opener less the last closer."),
+    }
+    section = figures(_("Counts"), period, names, " ".join(note for name, note in notes.items() if name in names))
+    return section if names else section._replace(rows=[])
 
 
 def periods(report: Report) -> dict[str, Report]:

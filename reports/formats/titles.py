@@ -49,6 +49,8 @@ FIGURES = {
     "adjustments_written_off": _("Adjustments written off"),
     "cut_off": _("Cut-off"),
     "over_short": _("Over/short"),
+    "over_short_while_closed": _("Over/short while closed"),
+    "imported_win": _("Imported win"),
 }
 
 EXCEPTIONS = {

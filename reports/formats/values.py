@@ -28,5 +28,10 @@ def shown(value: Value) -> str:
     return str(value)
 
 
+def is_nonzero(amount: str | None) -> bool:
+    """Whether an amount in a report's JSON is known, and is not zero."""
+    return bool(Decimal(amount or 0))
+
+
 def typed(figure: str | int | float | None) -> Value:
     return Decimal(figure) if isinstance(figure, str) else figure

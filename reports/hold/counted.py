@@ -1,7 +1,7 @@
 """Counted figures: what the trays and boxes say that the house really has."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime
 from itertools import pairwise
@@ -19,6 +19,7 @@ COUNTED_CUTS = (Cut.TABLE, Cut.SHIFT, Cut.DEALER)
 _BOX_FLOWS = ("credits", "fills", "markers_issued", "markers_repaid_in_cash", "markers_repaid_in_chips", "over_short")
 COUNTED_AMOUNTS = ("opener", "closer", "box_count", "cut_off", *_BOX_FLOWS)
 # Each is set on a row that has its counts, lacks some, or lacks some that are still to come.
+# Imported play sets none of them: it needs no count, and is a step of its own in the bridge.
 COUNTED_MARKS = ("counted", "uncounted", "provisional")
 
 
@@ -77,8 +78,8 @@ def _boxes(scope: Scope, flows: Iterable[Flow]) -> dict[int, BoxFacts]:
 class CountsInScope:
     """A table-day's rows come out the same whatever else is in scope, so that they can be kept and added up."""
 
-    def __init__(self, scope: Scope, flows: Sequence[Flow], imported_cells: Collection[Cell]) -> None:
-        self._scope, self._imported_cells, self._days = scope, imported_cells, Days()
+    def __init__(self, scope: Scope, flows: Sequence[Flow]) -> None:
+        self._scope, self._days = scope, Days()
         self._flows = [flow for flow in flows if flow.box_id]
         self._boxes = _boxes(scope, self._flows)
         self._own = {box_id: box for box_id, box in self._boxes.items() if box.cell.day in scope}
@@ -121,7 +122,7 @@ class CountsInScope:
 
     def rows(self, cut: Cut) -> dict[Row, Counter[str]]:
         rows: defaultdict[Row, Counter[str]] = defaultdict(Counter)
-        uncounted, waiting = set(self._imported_cells), set()
+        uncounted, waiting = set[Cell](), set[Cell]()
         owners = {box_id: self._owner(box_id, cut) for box_id in self._own}
         for box_id, box in self._own.items():
             owner, played = owners[box_id], {cell for cell in self._played[box_id] if cell.day == box.cell.day}

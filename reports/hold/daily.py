@@ -34,15 +34,14 @@ class Reading:
 def read_books(scope: Scope, cuts: Collection[Cut]) -> Reading:
     """Use it inside a `snapshot`."""
     play, flows = PlayInScope(scope, cuts), flows_in(scope, by_patron=Cut.PATRON in cuts)
-    counts = CountsInScope(scope, flows, play.imported_cells)
+    counts = CountsInScope(scope, flows)
     rows = defaultdict(Tally, {row: Tally(played) for row, played in play.rows.items()})
     for cut in set(cuts) & set(COUNTED_CUTS):
         for row, amounts in counts.rows(cut).items():
             rows[row].amounts.update(amounts)
     for flow in flows:
         if flow.figure in DAY_FLOWS and flow.cell.day in scope:
-            keys: dict[Cut, object] = dict.fromkeys(COUNTED_CUTS) | {Cut.PATRON: flow.patron_id}
-            keys |= {Cut.BET: "banker"} if flow.figure.startswith("commission") else {}
-            for cut in keys.keys() & set(cuts):
-                rows[flow.cell.row(cut, keys[cut])].amounts[flow.figure] += flow.amount_minor
+            keys: dict[Cut, object] = {Cut.PATRON: flow.patron_id, Cut.BET: "banker"}
+            for cut in set(DAY_FLOWS[flow.figure]) & set(cuts):
+                rows[flow.cell.row(cut, keys.get(cut))].amounts[flow.figure] += flow.amount_minor
     return Reading(dict(rows), counts.carried(), dict(play.rules_ids))

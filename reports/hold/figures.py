@@ -11,7 +11,7 @@ from reports.hold.counted import counted_figures, is_counted
 from reports.hold.daily import Tally
 from reports.hold.flows import DAY_FLOWS
 from reports.hold.outstanding import BALANCES
-from reports.hold.scope import By
+from reports.hold.scope import By, Cut
 
 Figures = dict[str, Any]
 
@@ -28,7 +28,11 @@ def percent(part: Fraction | int, whole: int) -> float | None:
     return round(float(Fraction(part * 100, whole)), 6) if whole else None
 
 
-def figures_of(tally: Tally, balances: Counter[str] | None = None, by: By | None = None) -> Figures:
+def figures_of(
+    tally: Tally, balances: Counter[str] | None = None, by: By = By.TABLE, *, total_counted: bool = False
+) -> Figures:
+    """`total_counted` says that this is a row of a report whose total has a counted win."""
+    cut = Cut.behind(by)
     play, moved, counted = tally.play, tally.amounts, is_counted(tally.amounts)
     theo, std_dev, counts = play.theo_win, math.sqrt(play.variance), counted_figures(moved)
     theo_minor = round_half_away(theo)
@@ -40,10 +44,12 @@ def figures_of(tally: Tally, balances: Counter[str] | None = None, by: By | None
         "luck": play.actual_win - theo_minor,
         "std_dev": round(std_dev),
         "commission_assessed": play.commission_assessed,
-        **{name: None if by is By.BET and name.startswith("adjust") else moved[name] for name in DAY_FLOWS},
+        **{name: moved[name] if cut in cuts else None for name, cuts in DAY_FLOWS.items()},
         **{name: None if balances is None else balances[name] for name in BALANCES},
         **(counts if counted else dict.fromkeys(counts)),
     }
+    if not (counted or total_counted):
+        amounts["imported_win"] = None  # It is a step towards a counted win, and there is none.
     money = currency().text
     return {
         "hands": play.hands,

@@ -8,7 +8,7 @@ from django.db.models import Q, Sum
 from django.db.models.functions import Coalesce
 
 from ledger.models import Transfer
-from reports.hold.scope import Cell, Scope, cell_fields
+from reports.hold.scope import Cell, Cut, Scope, cell_fields
 from tables.kinds import AccountKind as Kind
 from tables.kinds import EntryKind
 from tables.models import Box
@@ -27,9 +27,19 @@ _FIGURES = {
     "adjustments_written_off": ({Kind.ADJUSTMENT_WRITE_OFFS}, {Kind.PATRON_ADJUSTMENTS}),
     "chips_from_play": (_COUNTED_CHIPS, _PLAY | {Kind.PATRON_ADJUSTMENTS}),
     "over_short": (set(Kind) - {Kind.OVER_SHORT}, {Kind.OVER_SHORT}),
+    "imported_win": ({Kind.LOGGED_CHIPS}, set(Kind) - {Kind.LOGGED_CHIPS}),
 }
-# What belongs to the day on which it was entered, not to a box.
-DAY_FLOWS = tuple(name for name in _FIGURES if name not in ("chips_from_play", "over_short"))
+# These belong to the day on which they were entered, and not to a box. Each goes only into the cuts that can own it:
+# nobody deals at a closed table, and a log's chips are kept by table.
+DAY_FLOWS: dict[str, tuple[Cut, ...]] = {
+    **dict.fromkeys(
+        ("commission_collected", "commission_written_off", "commission_brought_in"),
+        (Cut.TABLE, Cut.SHIFT, Cut.DEALER, Cut.PATRON, Cut.BET),
+    ),
+    **dict.fromkeys(("adjustments", "adjustments_written_off"), (Cut.TABLE, Cut.SHIFT, Cut.DEALER, Cut.PATRON)),
+    "imported_win": (Cut.TABLE, Cut.SHIFT, Cut.DEALER),
+    "over_short_while_closed": (Cut.TABLE, Cut.SHIFT),
+}
 # These are not netted against each other, so they go by the kind of entry.
 _BY_ENTRY = {
     "fills": ({EntryKind.FILL_RECEIVED, EntryKind.FILL_REVERSED}, _COUNTED_CHIPS, {Kind.CAGE}),
@@ -66,7 +76,8 @@ def _flows(condition: Q, *, by_patron: bool) -> Iterator[Flow]:
     fields = ("entry__kind", "debit__kind", "credit__kind", "entry__period", *cell_fields("entry__"))
     for row in transfers.values_list(*fields, *["patron"] * by_patron).annotate(total=Sum("amount_minor")):
         for figure, sign in _figures_of(*row[:3]):
-            yield Flow(figure, sign * row[-1], Cell._make(row[4:8]), row[3], row[8] if by_patron else None)
+            name = "over_short_while_closed" if figure == "over_short" and row[3] is None else figure
+            yield Flow(name, sign * row[-1], Cell._make(row[4:8]), row[3], row[8] if by_patron else None)
 
 
 def flows_in(scope: Scope, *, by_patron: bool = False) -> list[Flow]:

@@ -26,6 +26,8 @@ class Play:
     variance: float = 0.0
     third_cumulant: float = 0.0
     fourth_cumulant: float = 0.0
+    # The luck of imported hands, which is no part of any counted win.
+    imported_luck: float = 0.0
     # Theoretical win, as numerators by denominator: integers add up exactly, and far quicker than fractions.
     theo_parts: dict[int, int] = field(default_factory=dict)
 
@@ -38,6 +40,10 @@ class Play:
     @property
     def theo_win(self) -> Fraction:
         return Fraction(sum(Fraction(total, denominator) for denominator, total in self.theo_parts.items()))
+
+    @property
+    def luck(self) -> Fraction:
+        return self.actual_win - self.theo_win
 
 
 PLAY_SUMS = tuple(name for name in Play.__dataclass_fields__ if name != "theo_parts")
@@ -78,7 +84,7 @@ class BetSums:
         for n, number in enumerate(owner[first_draws].tolist()):
             (handle, net, commission, theo), (variance, skew, excess) = amounts[n], cumulants[n]
             sums = hands[n], bets[n], handle, commission - net, commission
-            yield number, Play(*sums, variance, skew, excess, {self._denominator: theo})
+            yield number, Play(*sums, variance, skew, excess, theo_parts={self._denominator: theo})
 
     def add_to(self, spread: Spread) -> None:
         self._draws.add_to(spread, np.zeros(len(self._amounts), np.intp), 0)

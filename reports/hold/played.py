@@ -47,7 +47,6 @@ class PlayInScope:
 
     def __init__(self, scope: Scope, cuts: Collection[Cut]) -> None:
         self.rows: defaultdict[Row, Play] = defaultdict(Play)
-        self.imported_cells: set[Cell] = set()
         self.rules_ids: defaultdict[Row, set[int]] = defaultdict(set)
         self._cuts, self._days = set(cuts), Days()
         for batch in batches_in(scope):
@@ -59,11 +58,10 @@ class PlayInScope:
         return max(0, int((min(hand[3], day.ends_at) - day.starts_at).total_seconds() - 0.001) // 3600)
 
     def _add(self, batch: Batch) -> None:
-        places, place_of_hand = numbered([(hand[4:], self._hour(hand)) for hand in batch.hands])
-        cells = [Cell._make(cell) for cell, _ in places]
+        places, place_of_hand = numbered([(hand[4:], self._hour(hand), hand[2]) for hand in batch.hands])
+        cells = [Cell._make(cell) for cell, _, _ in places]
         for cell in cells:
             self.rules_ids[cell.row(Cut.TABLE)].add(batch.rules.pk)
-        self.imported_cells.update(map(Cell._make, {hand[4:] for hand in batch.hands if hand[2]}))
 
         plays: defaultdict[int, Play] = defaultdict(Play)
         if batch.bets:
@@ -79,8 +77,10 @@ class PlayInScope:
                     self.rows[Cell._make((*table_days[table_day], "", None)).row(cut, keys[key])].add(play)
         for place, hands in Counter(place_of_hand.tolist()).items():
             plays[place].hands = hands  # Those with no bets count too.
+            _, hour, imported = places[place]
+            plays[place].imported_luck = float(plays[place].luck) if imported else 0.0
             for cut in self._cuts - {Cut.BET, Cut.PATRON}:
-                self.rows[cells[place].row(cut, places[place][1] if cut is Cut.HOUR else None)].add(plays[place])
+                self.rows[cells[place].row(cut, hour if cut is Cut.HOUR else None)].add(plays[place])
 
 
 def _patrons(positions: tuple[int, ...]) -> list[int | None]:

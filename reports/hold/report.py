@@ -13,6 +13,7 @@ from casino.core.days import Days
 from casino.core.house import currency, house
 from casino.core.text import natural_order
 from casino.staff.models import User
+from reports.hold.counted import is_counted
 from reports.hold.daily import Tally
 from reports.hold.edges import edges_of
 from reports.hold.figures import Figures, figures_of
@@ -66,11 +67,13 @@ class Hold:
         keys: Collection[Key] = {*tallies, *(balances or ())}
         if most is not None:
             keys = nlargest(most, tallies, key=lambda key: (tallies[key].play.handle, str(key)))
-        return [
-            {"key": name}
-            | figures_of(tallies.get(key) or Tally(), None if balances is None else balances.get(key, Counter()), by)
-            for key, name in names_of(by, keys, self.scope).items()
-        ]
+        total_counted = is_counted(self.sums.total().amounts)
+
+        def figures(key: Key) -> Figures:
+            owed = None if balances is None else balances.get(key, Counter())
+            return figures_of(tallies.get(key) or Tally(), owed, by, total_counted=total_counted)
+
+        return [{"key": name} | figures(key) for key, name in names_of(by, keys, self.scope).items()]
 
     def _build_up(self) -> list[Figures]:
         """Running totals after each day or, for one day, at the end of each hour."""

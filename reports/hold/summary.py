@@ -17,6 +17,10 @@ def _won(amount: str) -> str:
     return f"{'lost' if amount.startswith('-') else 'won'} {_money(amount)}"
 
 
+def _short_or_over(amount: str) -> str:
+    return f"{_money(amount)} {'short' if amount.startswith('-') else 'over'}"
+
+
 def _result(report: dict[str, Any]) -> str:
     totals, who = report["totals"], report["table"] or "The floor"
     if not totals["bets"]:
@@ -50,9 +54,29 @@ def _counts(report: dict[str, Any]) -> str:
         return "A count is still to come, so the counted win is not known." if report["provisional"] else ""
     over = totals["over_short"]
     unpaid = Decimal(totals["commission_assessed"]) - Decimal(totals["commission_collected"])
-    chips = f"{_money(over)} {'short' if over.startswith('-') else 'over'}" if Decimal(over) else "right in total"
+    if Decimal(totals["over_short_while_closed"]):
+        chips = f"were {_short_or_over(over)} during play" if Decimal(over) else "balanced during play"
+    else:
+        chips = f"were {_short_or_over(over)}" if Decimal(over) else "were right in total"
     commission = f", and {_money(unpaid)} of the commission has not been collected" if unpaid > 0 else ""
-    return f"By the counts the house {_won(totals['counted_win'])}: trays and boxes were {chips}{commission}."
+    return f"By the counts the house {_won(totals['counted_win'])}: trays and boxes {chips}{commission}."
+
+
+def _while_closed(report: dict[str, Any]) -> str:
+    amount = report["totals"]["over_short_while_closed"]
+    if not Decimal(amount or 0):
+        return ""
+    return (
+        f"Chips were {'lost' if amount.startswith('-') else 'found'} while a table was closed: openers were "
+        f"{_short_or_over(amount)} against the last closers, which is no part of the counted win."
+    )
+
+
+def _imported(report: dict[str, Any]) -> str:
+    totals = report["totals"]
+    if totals["counted_win"] is None or not Decimal(totals["imported_win"]):
+        return ""
+    return f"No count covers imported play, on which the house {_won(totals['imported_win'])}."
 
 
 def _damage(report: dict[str, Any]) -> str:
@@ -62,4 +86,5 @@ def _damage(report: dict[str, Any]) -> str:
 
 
 def summary_of(report: dict[str, Any]) -> list[str]:
-    return [sentence for sentence in (_damage(report), _result(report), _luck(report), _counts(report)) if sentence]
+    sentences = (say(report) for say in (_damage, _result, _luck, _counts, _while_closed, _imported))
+    return [sentence for sentence in sentences if sentence]

@@ -30,12 +30,15 @@ class DailyFigures(models.Model):
     variance = models.FloatField()
     third_cumulant = models.FloatField()
     fourth_cumulant = models.FloatField()
+    imported_luck = models.FloatField()
 
     commission_collected = models.BigIntegerField()
     commission_written_off = models.BigIntegerField()
     commission_brought_in = models.BigIntegerField()
     adjustments = models.BigIntegerField()
     adjustments_written_off = models.BigIntegerField()
+    imported_win = models.BigIntegerField()
+    over_short_while_closed = models.BigIntegerField()
 
     # Each is 1 or 0: whether the row has its counts, lacks some, or lacks some that are still to come.
     counted = models.SmallIntegerField()

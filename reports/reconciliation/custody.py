@@ -13,10 +13,10 @@ from ledger.models import Account, Entry, Transfer
 from ledger.verify import Fault
 from reports.hold.counted import CountsInScope, counted_figures, is_counted
 from reports.hold.flows import flows_in
-from reports.hold.scope import Cell, Cut, Scope, cell_fields
+from reports.hold.scope import Cut, Scope
 from reports.reconciliation.findings import Warn
 from tables.kinds import AccountKind, EntryKind
-from tables.models import Bet, Box, BoxCount, BuyInVoid, Hand, Table, TrayCount
+from tables.models import Bet, Box, BoxCount, BuyInVoid, Table, TrayCount
 
 
 def _tray_after(entry: Entry) -> int:
@@ -119,8 +119,7 @@ def check_bridges(scope: Scope) -> Iterator[Fault]:
     if not Box.objects.filter(scope.on_table("table")).exists():
         return
     flows = flows_in(scope)
-    imported = Hand.objects.filter(scope.entries("entry__"), shoe__imported=True).values_list(*cell_fields("entry__"))
-    counts = CountsInScope(scope, flows, set(map(Cell._make, imported.distinct())))
+    counts = CountsInScope(scope, flows)
     explained: Counter[object] = Counter()
     bets = Bet.objects.filter(scope.entries("hand__entry__"), hand__void__hand=None)
     for day, paid_out in bets.values_list("hand__entry__gaming_day").annotate(total=Sum("net_minor")):
@@ -128,6 +127,8 @@ def check_bridges(scope: Scope) -> Iterator[Fault]:
     for flow in flows:
         if flow.figure in ("commission_collected", "adjustments"):
             explained[flow.cell.day] += flow.amount_minor
+        elif flow.figure == "imported_win":
+            explained[flow.cell.day] -= flow.amount_minor
     for row, amounts in counts.rows(Cut.TABLE).items():
         figures = counted_figures(amounts)
         gap = figures["counted_win"] - explained[row.day] - figures["cut_off"] - figures["over_short"]

@@ -22,7 +22,7 @@ def _compared(month: Tally, base: Tally, settings: House) -> dict[str, Any]:
     now, then = counted_figures(month.amounts), counted_figures(base.amounts)
     hold, base_hold = percent(now["counted_win"], now["drop"]), percent(then["counted_win"], then["drop"])
     variation = None if hold is None or base_hold is None else round(hold - base_hold, 6)
-    luck_now, luck_then = (Fraction(tally.play.actual_win) - tally.play.theo_win for tally in (month, base))
+    luck_now, luck_then = (tally.play.luck - Fraction(tally.play.imported_luck) for tally in (month, base))
     of_luck = None if variation is None else percent(luck_now - luck_then * now["drop"] / then["drop"], now["drop"])
     return {
         "drop": currency().text(now["drop"]),

@@ -72,11 +72,7 @@ def _play(title: str, period: Report, by: str) -> Section:
 def _money_tables(report: Report) -> Iterator[Flowable]:
     if sections.is_counted(report):
         yield from parts.table(sections.game_sheet(report))
-        note = _(
-            "Adjustments are corrections whose chips did not move in this period. "
-            "Cut-off is play between a day's end and its count, and reverses the next day."
-        )
-        yield from parts.table(sections.figures(_("Counts"), report, sections.COUNTS, note))
+    yield from parts.table(sections.counts(report))
     yield from parts.table(sections.commission_account(report))
 
 
