@@ -18,6 +18,8 @@ from tables.api.seats import dealers_stay
 from tables.api.shapes import Whereabouts
 from tables.api.tables import ShoeSummary, shoe_summary
 from tables.baccarat import Card, Winner
+from tables.commission import ious
+from tables.dealers import require_dealer
 from tables.desk import Desk, desk_at, find_table
 from tables.models import Discard
 from tables.play import history, shoe_holder, shoes, steps
@@ -125,6 +127,10 @@ class PaidField(serializers.Field):
 
 class EndShoe(Body):
     paid = PaidField(required=False, help_text="Only those who paid less than they owe.")
+    owed = PaidField(
+        required=False,
+        help_text="Everyone whom the dealer was shown as owing. If the books differ, the shoe does not end.",
+    )
 
 
 class Collected(Whereabouts):
@@ -140,13 +146,23 @@ class EndedShoe(serializers.Serializer):
     unpaid = Unpaid(many=True)
 
 
+def _by_position(desk: Desk, name: str, rows: list[dict[str, Any]]) -> dict[int, int]:
+    amounts = {dealers_stay(desk, row["seat"], row.get("position")).position_id: row["amount"] for row in rows}
+    if len(amounts) < len(rows):
+        raise Malformed("invalid_request", f"{name}: a seat is given twice.")
+    return amounts
+
+
 @routes.post("tables/<str:code>/shoe/end", roles=DEALERS, takes=EndShoe, answers=EndedShoe)
-def end_shoe(user: User, code: str, *, paid: list[dict[str, Any]] | None = None) -> Done:
+def end_shoe(
+    user: User, code: str, *, paid: list[dict[str, Any]] | None = None, owed: list[dict[str, Any]] | None = None
+) -> Done:
     """End the shoe and collect every IOU."""
     with desk_at(code, user) as desk:
-        short = {dealers_stay(desk, p["seat"], p.get("position")).position_id: p["amount"] for p in paid or ()}
-        if len(short) < len(paid or ()):
-            raise Malformed("invalid_request", "paid: a seat is given twice.")
+        require_dealer(desk)
+        short = _by_position(desk, "paid", paid or [])
+        if owed is not None:
+            short = ious.require_owed(desk, _by_position(desk, "owed", owed)) | short
         results = shoes.end_shoe(desk, short)
         answer = {
             "collected": [result for result in results if result.paid_minor],

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from django.db.models import Exists, OuterRef, QuerySet
 
-from casino.core.errors import AgainstRules
+from casino.core.errors import AgainstRules, WrongState
 from casino.core.house import currency
 from casino.core.queries import Query
 from ledger.journal import OpenAccount, locking, pay_in_order
@@ -87,6 +87,19 @@ def _debts(desk: Desk, stays: Collection[Stay]) -> dict[int, list[OpenAccount]]:
 
 def owed_minor(desk: Desk, stay: Stay) -> int:
     return sum(account.balance_minor for account in _debts(desk, [stay])[stay.position_id])
+
+
+def require_owed(desk: Desk, shown: Mapping[int, int]) -> dict[int, int]:
+    """Return what each position owes, or refuse if it is not what the dealer was shown."""
+    stays = list(desk.stays.values())
+    owed = {position: sum(iou.balance_minor for iou in debts) for position, debts in _debts(desk, stays).items()}
+    for stay in stays:
+        if (now := owed[stay.position_id]) != (then := shown.get(stay.position_id, 0)):
+            money = currency().grouped
+            raise WrongState(
+                "commission_changed", f"Seat {stay.seat} now owes {money(now)} in commission, not {money(then)}."
+            )
+    return owed
 
 
 def collect(

@@ -2,7 +2,7 @@
 
 import { choose } from "./choice.js";
 import { ask } from "./dialogs.js";
-import { grouped, parseTyped, toApi } from "./money.js";
+import { fromApi, grouped, parseTyped, toApi } from "./money.js";
 import * as outbox from "./outbox.js";
 import { tell } from "./session.js";
 import { perform, requireConnection } from "./sync.js";
@@ -94,14 +94,15 @@ async function move(stay, { seat, behind }) {
 // The amount is always sent, so that the books get what the dealer took even if the debt has changed since.
 async function leave(stay, fields) {
   const [paid, { position }] = [commissionPaid(fields.paid, stay), stay];
-  await perform({
+  const left = await perform({
     path: seatPath(stay.seat, "leave"),
     body: { position, paid: toApi(paid), chips_out: optionalAmount(fields.chips_out) },
     label: say("leaveLabel", { who: who(stay) }),
     effect: { position, paid, leaves: true },
   });
   choose({ position });
-  if (paid < stay.owed) tell(say("leftUnpaid", { who: named(stay), amount: grouped(stay.owed - paid) }));
+  const unpaid = left?.commission_unpaid ? fromApi(left.commission_unpaid) : stay.owed - paid;
+  if (unpaid) tell(say("leftUnpaid", { who: named(stay), amount: grouped(unpaid) }));
 }
 
 export const seatActions = {

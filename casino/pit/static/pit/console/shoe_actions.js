@@ -8,6 +8,7 @@ import { fromApi, grouped, sum, toApi } from "./money.js";
 import { commissionPaid, refusedHandNote } from "./seat_actions.js";
 import { tell } from "./session.js";
 import { perform, requireConnection } from "./sync.js";
+import { currentTable } from "./table.js";
 import { Mistake, say, who } from "./words.js";
 
 function cardsOut({ cards, unseen }) {
@@ -61,33 +62,54 @@ function debtorRow(stay) {
   );
 }
 
-function endShoe({ table }) {
-  requireConnection();
+// Lists who owes, and keeps what has been typed for anyone in `before` whose debt is the same.
+function listDebtors(form, table, before = []) {
   const debtors = table.stays.filter((stay) => stay.owed);
-  const form = byId("end-shoe").querySelector("form");
-  const payments = () => debtors.map((stay) => commissionPaid(form.elements[`paid-${stay.position}`], stay));
+  const unchanged = before.filter((was) => debtors.some((is) => is.position === was.position && is.owed === was.owed));
+  const typed = unchanged.map((stay) => [stay, paidField(form, stay).value]);
   form.querySelector("table").hidden = !debtors.length;
   form.querySelector("tbody").replaceChildren(...debtors.map(debtorRow));
-  form.oninput = () => show(form.querySelector("[data-total]"), debtors.length && totals(debtors, payments));
+  for (const [stay, value] of typed) paidField(form, stay).value = value;
+  form.querySelector("[data-lead]").textContent =
+    say(debtors.length ? "changeWhoPaidLess" : "nothingToCollect") + refusedHandNote();
+  form.oninput = () => show(form.querySelector("[data-total]"), debtors.length && totals(form, debtors));
   form.oninput();
+  return debtors;
+}
 
-  const lead = say(debtors.length ? "changeWhoPaidLess" : "nothingToCollect") + refusedHandNote();
-  ask("end-shoe", { lead }, async () => {
-    const paid = payments().map((amount, index) => {
-      const { seat, position } = debtors[index];
-      return { seat, position, amount: toApi(amount) };
-    });
-    const entry = { path: "shoe/end", body: { paid }, label: say("endShoeLabel"), effect: { endsShoe: true } };
-    const ended = await perform(entry);
+const paidField = (form, stay) => form.elements[`paid-${stay.position}`];
+const payments = (form, debtors) => debtors.map((stay) => commissionPaid(paidField(form, stay), stay));
+const debtsOf = (stays) => String(stays.filter((stay) => stay.owed).map((stay) => [stay.position, stay.owed]));
+
+function endShoe({ table }) {
+  requireConnection();
+  const form = byId("end-shoe").querySelector("form");
+  let debtors = listDebtors(form, table);
+  const bySeat = (amounts) => debtors.map(({ seat, position }, i) => ({ seat, position, amount: toApi(amounts[i]) }));
+
+  // The server ends the shoe only if `owed`, the list on show, is still right.
+  async function send() {
+    const body = { paid: bySeat(payments(form, debtors)), owed: bySeat(debtors.map((stay) => stay.owed)) };
+    try {
+      return await perform({ path: "shoe/end", body, label: say("endShoeLabel"), effect: { endsShoe: true } });
+    } catch (refusal) {
+      if (!(refusal instanceof Mistake) || debtsOf(currentTable().stays) === debtsOf(debtors)) throw refusal;
+      debtors = listDebtors(form, currentTable(), debtors);
+      throw new Mistake(say("owedChanged"));
+    }
+  }
+
+  ask("end-shoe", {}, async () => {
+    const ended = await send();
     clearDraft();
     const added = (rows) => grouped(sum(rows.map((row) => fromApi(row.amount))));
     if (ended?.collected) tell(say("shoeEnded", { paid: added(ended.collected), unpaid: added(ended.unpaid) }));
   });
 }
 
-function totals(debtors, payments) {
+function totals(form, debtors) {
   try {
-    const paid = sum(payments());
+    const paid = sum(payments(form, debtors));
     return say("collecting", { paid: grouped(paid), unpaid: grouped(sum(debtors.map((stay) => stay.owed)) - paid) });
   } catch (error) {
     if (error instanceof Mistake) return error.message;
