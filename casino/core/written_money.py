@@ -61,6 +61,11 @@ def is_currency(mark: str) -> bool:
     return mark.upper() in _SIGNS or mark.upper() in _CODES
 
 
+def signs_of(money: Currency) -> list[str]:
+    """The currency's code, and the signs that are written for it."""
+    return [money.code, *(sign for sign, codes in _SIGNS.items() if money.code in codes.split())]
+
+
 def require_currency(mark: str, money: Currency) -> None:
     """Refuse a sign or code that is not the house's: Pitbook converts nothing."""
     mark = unicodedata.normalize("NFKC", mark)
@@ -86,21 +91,3 @@ def readings_of(text: str) -> tuple[dict[DecimalMark, str], tuple[str, ...]]:
             number = Decimal(f"{minus}{whole.replace('_', '') or 0}.{fraction}E{match['power'] or 0}")
             readings[name] = format(number, "f")
     return readings, signs
-
-
-def parse_typed(text: str, money: Currency, *, allow_zero: bool = False) -> int:
-    """One amount typed into a form, with no others beside it to show which mark is the decimal one."""
-    readings, signs = readings_of(text.strip())
-    for sign in signs:
-        require_currency(sign, money)
-    meanings = set(readings.values())
-    if len(meanings) > 1:
-        # 1,250 is more than a thousand, unless the currency has three decimals.
-        meanings = {plain for plain in meanings if len(plain.partition(".")[2]) <= money.digits}
-    if len(meanings) > 1:
-        either = " or ".join(sorted(meanings))
-        raise Malformed(
-            "invalid_amount",
-            f"{quoted(text)} could be {either}; leave out any thousands mark, and add a 0 to decimals.",
-        )
-    return money.parse(meanings.pop() if meanings else text, allow_zero=allow_zero)

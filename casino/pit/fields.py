@@ -10,7 +10,7 @@ from django.utils.translation import gettext_lazy as _
 from casino.core.days import EARLIEST_DAY, LATEST_DAY
 from casino.core.errors import DomainError
 from casino.core.house import currency
-from casino.core.written_money import parse_typed
+from casino.core.typed_numbers import parse_amount, parse_count
 from tables.models import Table
 
 
@@ -33,10 +33,26 @@ class ParsedField(forms.CharField):
 class MoneyField(ParsedField):
     def __init__(self, *, allow_zero: bool = False, **kwargs: Any) -> None:
         widget = forms.TextInput({"inputmode": "decimal", "autocomplete": "off", "class": "amount"})
-        super().__init__(lambda text: parse_typed(text, currency(), allow_zero=allow_zero), widget=widget, **kwargs)
+        super().__init__(lambda text: parse_amount(text, currency(), allow_zero=allow_zero), widget=widget, **kwargs)
 
     def prepare_value(self, value: Any) -> Any:
         return currency().grouped(value) if isinstance(value, int) else value
+
+
+class WholeNumberField(ParsedField):
+    """Django's IntegerField would read `1.000` as 1."""
+
+    def __init__(self, *, max_value: int, min_value: int = 0, **kwargs: Any) -> None:
+        widget = forms.TextInput({"inputmode": "numeric", "autocomplete": "off"})
+        super().__init__(parse_count, widget=widget, **kwargs)
+        self.min_value, self.max_value = min_value, max_value
+
+    def clean(self, value: Any) -> Any:
+        number = super().clean(value)
+        if number is not None and not self.min_value <= number <= self.max_value:
+            limits = {"least": self.min_value, "most": f"{self.max_value:,}"}
+            raise forms.ValidationError(_("Enter a number from %(least)s to %(most)s.") % limits)
+        return number
 
 
 class ReasonField(forms.CharField):

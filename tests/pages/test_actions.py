@@ -34,7 +34,7 @@ def test_an_action_says_what_it_will_do_and_does_nothing_until_confirmed(pit, ga
 @pytest.mark.parametrize(
     ("action", "typed", "cause"),
     [
-        ("fill", {"chips_10000": "20", "chips_2500": "a few"}, "Enter a whole number."),
+        ("fill", {"chips_10000": "20", "chips_2500": "a few"}, "Enter a whole number"),
         ("fill", {"chips_10000": "20", "other_value": "2.50"}, "Give both the value and how many."),
         ("fill", {"chips_10000": ""}, "Enter how many chips there are of each kind."),
         ("marker", {"amount": "12.345.6"}, "is not a number"),

@@ -1,6 +1,5 @@
 """Opening, counting and closing; fills and credits."""
 
-import re
 from collections.abc import Iterator
 from typing import Any, ClassVar
 
@@ -8,9 +7,9 @@ from django import forms
 from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
-from casino.core.house import currency
 from casino.pit.access import CAGE_AND_PIT
 from casino.pit.actions.base import Section, TableAction
+from casino.pit.chip_fields import ChipFields
 from casino.pit.fields import MoneyField, ReasonField
 from casino.pit.tags import money, round_money
 from casino.staff.api.access import DEALERS, EVERYONE
@@ -19,9 +18,6 @@ from tables import setup
 from tables.custody import boxes, counts, signatures, slips
 from tables.models import BoxCount, Slip, TrayCount
 
-# In hundredths of the currency's unit.
-_USUAL_CHIPS = (500_000, 100_000, 50_000, 10_000, 2_500, 500, 100, 25)
-
 
 def chips_in_words(chips: list[list[int]]) -> str:
     return ", ".join(
@@ -29,49 +25,19 @@ def chips_in_words(chips: list[list[int]]) -> str:
     )
 
 
-class HowManyField(forms.IntegerField):
-    def to_python(self, value: Any) -> int | None:
-        """Takes `1,200` and `1 200` too."""
-        return super().to_python(re.sub(r"(?<=\d)[, ](?=\d{3}\b)", "", value or ""))
-
-
-def _how_many(label: str, denomination: int | None = None) -> HowManyField:
-    attributes = {"inputmode": "numeric", "autocomplete": "off", "data-chip": denomination or ""}
-    return HowManyField(label=label, required=False, min_value=0, max_value=10**9, widget=forms.TextInput(attributes))
-
-
-class ChipsAction(TableAction):
-    """Asks how many chips of each denomination: those that the table has had, and the usual ones."""
+class ChipsAction(ChipFields, TableAction):
+    """Asks how many chips there are of each denomination."""
 
     trial = {"chips": {1: 1}}
 
     def prepare(self, **route: Any) -> None:
         super().prepare(**route)
-        unit, self.currency_digits = currency().unit_minor, currency().digits
-        had = self.table.tray_counts.order_by("pk").values_list("chips", flat=True).last() or []
-        usual = {value * max(unit, 100) // 100 for value in _USUAL_CHIPS}
-        self.denominations = sorted(usual | {value for value, _count in had}, reverse=True)
-        for value in self.denominations:
-            self.fields[f"chips_{value}"] = _how_many(_("%s chips") % round_money(value), value)
-        self.fields["other_value"] = MoneyField(label=_("Value of another chip"), required=False)
-        self.fields["other_count"] = _how_many(str(_("How many of those")))
+        self.add_chip_fields(self.table)
 
     def sections(self) -> Iterator[Section]:
-        counted = [field for field in self if field.name.startswith(("chips_", "other_"))]
+        counted = self.chip_fields()
         yield Section(str(_("Chips")), counted, "chips")
         yield Section("", [field for field in self if field not in counted])
-
-    def clean(self) -> dict[str, Any]:
-        values = self.cleaned_data
-        chips = {value: values.pop(f"chips_{value}", None) for value in self.denominations}
-        other_value, other_count = values.pop("other_value", None), values.pop("other_count", None)
-        if other_value and other_count is not None:
-            chips[other_value] = (chips.get(other_value) or 0) + other_count
-        elif (other_value or other_count) and not self.errors:
-            self.add_error("other_count" if other_value else "other_value", _("Give both the value and how many."))
-        if not self.errors and all(how_many is None for how_many in chips.values()):
-            raise forms.ValidationError(_("Enter how many chips there are of each kind."))
-        return values | {"chips": {value: how_many for value, how_many in chips.items() if how_many}}
 
 
 def _against_the_books(count: TrayCount) -> str:

@@ -10,7 +10,9 @@ from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from casino.core.house import currency
+from casino.core.chips import denominations_minor
+from casino.core.house import currency, house
+from casino.core.typed_numbers import amount_patterns
 from casino.pit.access import PageRequest, page
 from casino.pit.rule_charts import drawing_chart, terms_chart
 from casino.pit.tags import money
@@ -46,6 +48,7 @@ def console(request: PageRequest, code: str) -> HttpResponse:
         "identity": f"{table.pk}@{table.rule_versions.get(version=1).occurred_at.timestamp()}",
         "code": table.code,
         "digits": currency().digits,
+        "amount_patterns": amount_patterns(currency()),
         "drawing": drawing_chart(),
         "state": state,
     }
@@ -73,10 +76,14 @@ def _state(request: PageRequest, table: Table) -> dict[str, Any]:
 
 
 def _chips(table: Table, terms: Terms) -> list[int]:
-    """The minimum bet, and the largest chips of the tray's last count that the table's limits take."""
-    count = table.tray_counts.order_by("pk").last()
+    """The minimum bet, and the largest chips that the table's limits take.
+
+    They are the tray's and the casino's own. The currency's usual ones serve only if neither is known.
+    """
+    counted = table.tray_counts.order_by("pk").values_list("chips", flat=True).last() or []
+    known = {*dict(counted), *house().chip_denominations_minor} or denominations_minor()
     highest = max((terms.limits_for(name).max_minor or 0 for name in terms.wagers), default=0)
-    chips = [chip for chip, _how_many in (count.chips if count else ()) if not highest or chip <= highest]
+    chips = [chip for chip in sorted(known, reverse=True) if not highest or chip <= highest]
     wanted = dict.fromkeys(filter(None, [terms.min_bet_minor, *chips]))
     return sorted(list(wanted)[:_CHIP_BUTTONS])
 

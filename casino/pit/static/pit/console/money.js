@@ -24,21 +24,22 @@ export const grouped = (minor) => toApi(minor).replace(/^\d+/, (whole) => whole.
 // A bet, a chip or a limit: with no decimals, if it has none.
 export const short = (minor) => grouped(minor).replace(/\.0+$/, "");
 
-function reading(text, decimalMark, thousandsMarks) {
-  const [whole, fraction = "", ...more] = text.split(decimalMark);
-  const groups = whole.replace(thousandsMarks, "_");
-  const wellFormed = /^(\d*|[1-9]\d{0,2}(_\d{3})+)$/.test(groups) && /^\d*$/.test(fraction) && !more.length;
-  if (!wellFormed || !/\d/.test(text) || fraction.length > digits) return null;
-  return fromApi(`${groups.replaceAll("_", "")}.${fraction}`);
+const PATTERNS = setup.amount_patterns.map((pattern) => new RegExp(pattern));
+
+function readings(typed) {
+  // Normalising would turn 10² into 102.
+  if (/\p{No}/u.test(typed)) return new Set();
+  const text = typed.normalize("NFKC").trim().toUpperCase();
+  const matches = PATTERNS.map((pattern) => pattern.exec(text)).filter(Boolean);
+  return new Set(matches.map(([, whole, fraction = ""]) => fromApi(`${whole.replace(/\D/g, "")}.${fraction}`)));
 }
 
-// Takes 1,250.50 and 1 250,5 alike, and refuses what could mean two amounts. Nothing typed is null.
+// Reads an amount as the pages do, by the server's own patterns. Nothing typed is null.
 export function parseTyped(typed) {
-  const text = typed.normalize("NFKC").trim();
-  if (!text) return null;
-  const meanings = new Set([reading(text, ".", /[,'’ ]/g), reading(text, ",", /[.'’ ]/g)]);
-  meanings.delete(null);
-  const [minor] = meanings;
-  if (meanings.size === 1 && minor <= LARGEST) return minor;
-  throw new Mistake(say("notAnAmount", { text: typed, example: toApi(1250 * 10 ** digits) }));
+  if (!typed.trim()) return null;
+  const [minor, ...others] = readings(typed);
+  if (minor <= LARGEST && !others.length) return minor;
+  const [, whole, three] = /^([1-9]\d{0,2})[.,](\d{3})$/.exec(typed.trim()) ?? [];
+  const facts = { text: typed, small: Number(`${whole}.${three}`), large: whole + three };
+  throw new Mistake(say(whole ? "twoReadings" : "notAnAmount", { ...facts, example: grouped(1250 * 10 ** digits) }));
 }
