@@ -45,4 +45,5 @@ def publish() -> None:
 
 @shared_task(name="reports.watch_shoes")
 def watch_shoes() -> None:
+    alerts.watch_openers()
     alerts.watch_shoes()

@@ -13,8 +13,10 @@ from django.db.models import QuerySet
 
 from casino.core.database import snapshot
 from casino.core.days import ONE_DAY, Days
+from casino.core.house import house
+from casino.core.models import House
 from ledger.journal import lock_house_book, log_house_event
-from reports.alerts import card_runs, reading
+from reports.alerts import card_runs, closed_tables, reading
 from reports.alerts.detectors import DETECTORS, EVIDENCE_VERSION, evidence_of
 from reports.alerts.examining import LONGEST_WINDOW, Evidence, FloorDay, History, Suspicion, examine, group_of
 from reports.alerts.records import TableDay, id_of
@@ -91,14 +93,38 @@ def _store(day: date, suspicion: Suspicion, text: dict[str, Any]) -> Alert | Non
             return None  # Another worker got there first.
         if before := [other.day.isoformat() for other in others if other.day < day]:
             text = text | {"evidence": [*text["evidence"], ("Also raised, on earlier evidence", ", ".join(before))]}
-        alert = Alert(day=day, kind=suspicion.kind, subject=subject, text=json.dumps(text, separators=(",", ":")))
-        log_house_event("alert_raised", text["message"], actor_id=None, record=alert)
+        return _record(day, suspicion.kind, subject, text)
+
+
+def _record(day: date, kind: str, subject: str, text: dict[str, Any]) -> Alert:
+    alert = Alert(day=day, kind=kind, subject=subject, text=json.dumps(text, separators=(",", ":")))
+    log_house_event("alert_raised", text["message"], actor_id=None, record=alert)
     logger.info("Alert for %s: %s", day, text["message"])
     return alert
 
 
-def raise_alerts(day: date) -> list[Alert]:
-    """Test the stored evidence up to this day, and return the alerts that are new. Safe to repeat, and to race."""
+def _raise_losses(day: date, settings: House) -> list[Alert]:
+    """Raise an alert for each loss at a closed table that does not have one yet."""
+    raised, new = Alert.objects.filter(day=day, kind=closed_tables.KIND), []
+    for subject, text in closed_tables.losses(day, settings.over_short_tolerance_minor):
+        if not raised.filter(subject=subject).exists():
+            with transaction.atomic():
+                lock_house_book()
+                if not raised.filter(subject=subject).exists():
+                    new.append(_record(day, closed_tables.KIND, subject, text))
+    return new
+
+
+def watch_openers() -> list[Alert]:
+    """Look for chips that went missing before today's openers, without waiting for the night."""
+    return _raise_losses(Days().today().day, house())
+
+
+def raise_alerts(day: date, settings: House | None = None) -> list[Alert]:
+    """Test the stored evidence up to this day, and return the alerts that are new. Safe to repeat, and to race.
+
+    `settings` are those of that day, if they are not today's.
+    """
 
     @lru_cache(maxsize=4 * LONGEST_WINDOW)
     def stakes(table: str, played_on: date) -> list[Stakes]:
@@ -114,7 +140,8 @@ def raise_alerts(day: date) -> list[Alert]:
                     found.append((suspicion, text_of(suspicion, _play_of)))
             except UNREADABLE:
                 logger.exception("The %s alerts for %s could not be completed.", detector.kind, day)
-    return [alert for suspicion, text in found if (alert := _store(day, suspicion, text))]
+    losses = _raise_losses(day, settings or house())
+    return losses + [alert for suspicion, text in found if (alert := _store(day, suspicion, text))]
 
 
 def _runs_in(shoe: Shoe, today: date, shoes_a_day: int) -> list[tuple[Suspicion, dict[str, Any]]]:

@@ -123,7 +123,10 @@ def _periods(report: Report) -> str:
 
 
 def _alerts(alerts: Sequence[Report]) -> str:
-    lines = (f"{alert['message']} Chance in fair play: {one_in(alert['chance'])}." for alert in alerts)
+    lines = (
+        alert["message"] + (f" Chance in fair play: {one_in(alert['chance'])}." if alert["chance"] else "")
+        for alert in alerts
+    )
     return "\n".join(["Alerts", *(textwrap.fill(line, _WIDTH, subsequent_indent="  ") for line in lines)])
 
 

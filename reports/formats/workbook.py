@@ -39,7 +39,8 @@ def _summary(report: Report) -> Section:
 def _alerts(report: Report) -> Section:
     rows: list[list[Value]] = [
         [
-            *(date.fromisoformat(alert["day"]), alert["name"], alert["message"], round(1 / alert["chance"])),
+            *(date.fromisoformat(alert["day"]), alert["name"], alert["message"]),
+            alert["chance"] and round(1 / alert["chance"]),
             *("; ".join(map(": ".join, alert["evidence"])), sections.review_of(report, alert)),
         ]
         for alert in (*report["alerts"], *report["earlier_alerts"])

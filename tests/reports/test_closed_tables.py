@@ -1,13 +1,20 @@
 """Chips that are lost or found between a closer and the next opener."""
 
 import csv
+import gzip
 import io
+import json
 from decimal import Decimal
 from importlib import import_module
+from pathlib import Path
 
+import openpyxl
 import pytest
 from django.apps import apps
+from django.urls import reverse
 
+from reports import formats, tasks
+from reports.formats import sections
 from reports.models import DailyFigures
 from reports.nightly.jobs import run_due_work
 from tests.support.cast import PLAYER_WINS, Game, as_chips, findings, hold, run
@@ -95,3 +102,57 @@ def test_figures_kept_before_this_one_existed_are_not_used(closed, cage, night):
     assert (hold(*SECOND_DAY)["totals"][FIGURE], findings(level="fault")) == ("-5000.00", [])
     run_due_work()
     assert DailyFigures.objects.get(day="2026-03-15", grouping="table").over_short_while_closed == -5000_00
+
+
+def test_one_loss_raises_one_alert_within_the_minute(closed, auditor, night):
+    closed.start(as_chips("15000"))
+
+    tasks.watch_shoes()
+    tasks.watch_shoes()
+
+    (alert,) = auditor.get("/alerts")["alerts"]
+    assert (alert["kind"], alert["table"], alert["chance"]) == ("lost_while_closed", "BAC-1", None)
+    assert "lost 5,000.00 in chips while it was closed" in alert["message"]
+    assert [each["id"] for each in night("16 07:00")["alerts"]] == [alert["id"]]
+
+
+@pytest.mark.parametrize(("opener", "alerts"), [("19974.99", 1), ("19975", 0), ("25000", 0)])
+def test_the_night_raises_a_loss_beyond_the_tolerance(closed, night, opener, alerts):
+    run("house", "--tolerance", "25")
+    closed.start(as_chips(opener))
+    assert len(night("16 07:00")["alerts"]) == alerts
+
+
+def test_chips_found_earlier_in_the_day_do_not_hide_a_loss(closed, night):
+    closed.start(as_chips("25000")).close()
+    closed.start(as_chips("20000"))
+    report = night("16 07:00")
+    assert (report["totals"][FIGURE], len(report["alerts"])) == ("0.00", 1)
+
+
+def test_the_pages_and_files_show_the_loss_and_its_alert(closed, auditor, night, client, report_folder):
+    closed.start(as_chips("15000"))
+    (alert,) = night("16 07:00")["alerts"]
+    client.force_login(auditor.user)
+
+    def page(name, *args):
+        return client.get(reverse(name, args=args)).content.decode()
+
+    assert "Over/short while closed</dt><dd>−5,000.00" in page("night", "2026-03-15")
+    assert reverse("count", args=[closed.opener["id"]]) in page("alert", alert["id"][1:])
+    assert alert["message"] in page("alerts")
+    assert "lost 5,000.00 in chips" in (report_folder / "hold-2026-03-15-r1.txt").read_text()
+    book = openpyxl.load_workbook(report_folder / "hold-2026-03-15-r1.xlsx")
+    headings, row, _ = book["The day by table"].values
+    assert dict(zip(headings, row, strict=False))["Over/short while closed"] == -5000
+    assert (report_folder / "hold-2026-03-15-r1.pdf").exists()
+
+
+@pytest.mark.parametrize("form", list(formats.FORMATS))
+def test_a_report_stored_by_the_first_release_shows_the_figure_as_unknown(db, form):
+    stored = Path(__file__).parents[1] / "releases" / "0.1.0" / "sqlite.json.gz"
+    report = json.loads(gzip.decompress(stored.read_bytes()))["nightly"]["report"]
+
+    assert formats.as_file(report, form, stem="old").content
+    counts = sections.counts(report)
+    assert (counts.headings[-1], {row[-1] for row in counts.rows}) == ("Over/short while closed", {None})

@@ -149,8 +149,7 @@ def alert(request: PageRequest, id: int) -> HttpResponse:
         raise NotFound("unknown_alert", str(_("There is no such alert.")))
     context = {
         "alert": found.body,
-        "chance": one_in(found.body["chance"]),
-        "chance_in_a_month": one_in(found.body["chance_in_a_month"]),
+        **{name: found.body[name] and one_in(found.body[name]) for name in ("chance", "chance_in_a_month")},
         "search": reverse("hands", query=found.body["search"]),
         "reviews": found.reviews.select_related("entry__actor").order_by("pk"),
         "is_reported": sign_off.stored_reports().filter(day=found.day).exists(),

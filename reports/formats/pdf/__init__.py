@@ -40,12 +40,15 @@ def _opening(report: Report) -> Iterator[Flowable]:
 
 def _alerts(report: Report) -> Iterator[Flowable]:
     for index, alert in enumerate((*report["alerts"], *report["earlier_alerts"])):
-        facts = {"chance": one_in(alert["chance"]), "tested": shown(alert["tested"]), "day": alert["day"]}
+        raised = _("Raised on %s.") % alert["day"]
+        if alert["chance"]:
+            facts = {"chance": one_in(alert["chance"]), "tested": shown(alert["tested"])}
+            raised += " " + _("Its chance in fair play is %(chance)s, and %(tested)s were tested.") % facts
         hands = ", ".join(
             _("%(table)s shoe %(shoe)s hand %(number)s") % h for h in alert.get("hands", [])[:_MOST_HANDS_LISTED]
         )
         lines = [
-            _("Raised on %(day)s. Its chance in fair play is %(chance)s, and %(tested)s were tested.") % facts,
+            raised,
             *(f"{label}: {value}" for label, value in alert["evidence"]),
             hands and _("Start with %s.") % hands,
             sections.review_of(report, alert),
