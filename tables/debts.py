@@ -92,6 +92,7 @@ def describe(accounts: QuerySet[Account]) -> list[Debt]:
     """These debts, oldest first."""
     days, since, holders = Days(), _unsettled_since(accounts), accounts.values("holder")
     today = days.at(timezone.now()).day
+    days.load_around(since.values())
     tables = dict(Table.objects.filter(pk__in=accounts.values("book")).values_list("pk", "code"))
     cards = dict(Patron.objects.filter(pk__in=accounts.values("party")).values_list("pk", "card"))
     markers = dict(Marker.objects.filter(pk__in=holders).values_list("pk", "number"))

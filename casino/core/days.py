@@ -1,5 +1,6 @@
 """The gaming day: one for the whole casino, named by the date on which it starts, and cut into shifts."""
 
+from collections.abc import Iterable
 from datetime import UTC, date, datetime, time, timedelta
 from zoneinfo import ZoneInfo
 
@@ -71,6 +72,14 @@ class Days:
             stored = {row.day: row for row in GamingDay.objects.filter(day__range=(day - ONE_DAY, day + ONE_DAY))}
             self._known[day] = stored.get(day) or self._work_out(day, stored)
         return self._known[day]
+
+    def load_around(self, moments: Iterable[datetime]) -> None:
+        """Read in one query the days that `at` would read one by one for these moments."""
+        if wanted := {moment.date() + step * ONE_DAY for moment in moments for step in (-1, 0, 1)}:
+            around = GamingDay.objects.filter(day__range=(min(wanted) - ONE_DAY, max(wanted) + ONE_DAY))
+            stored = {row.day: row for row in around}
+            for day in wanted - self._known.keys():
+                self._known[day] = stored.get(day) or self._work_out(day, stored)
 
     def zone(self, day: date) -> ZoneInfo:
         return ZoneInfo(self.named(day).time_zone)

@@ -5,13 +5,21 @@ from typing import Any
 
 import django_filters
 import django_tables2
+from django import forms
 from django.core.paginator import EmptyPage
-from django.db.models import QuerySet
-from django.http import HttpRequest
+from django.db.models import Q, QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.utils.html import format_html, format_html_join
+from django.utils.safestring import SafeString
 from django.utils.translation import gettext_lazy as _
 
+from casino.core.text import lookup_key
 from casino.pit import tags
 from casino.pit.fields import DayField, PlainForm, TableField
+from casino.staff.api.fields import LARGEST_ID
+from ledger.models import original_id
+from tables.models import Patron
 
 PER_PAGE = 50
 _MOST_PAGES = 10**6
@@ -38,11 +46,68 @@ class TableFilter(django_filters.Filter):
         return super().filter(qs, value and value.pk)
 
 
+class NumberFilter(django_filters.Filter):
+    field_class = forms.IntegerField
+
+    def __init__(self, **kwargs: Any) -> None:
+        kwargs.setdefault("label", _("Number"))
+        super().__init__(min_value=1, max_value=LARGEST_ID, **kwargs)
+
+
+def patrons_matching(text: str) -> QuerySet[Patron]:
+    """Those who have every word in their name or card number."""
+    patrons = Patron.objects.all()
+    for word in lookup_key(text).split():
+        patrons = patrons.filter(Q(key__contains=word) | Q(name_key__contains=word))
+    return patrons
+
+
+def patrons_meant(text: str) -> QuerySet[Patron]:
+    """A whole card number means its patron alone, so that P1's records are never mixed with P10's."""
+    with_card = Patron.objects.filter(key=lookup_key(text))
+    return with_card if with_card.exists() else patrons_matching(text)
+
+
+class PatronFilter(django_filters.CharFilter):
+    def __init__(self, **kwargs: Any) -> None:
+        super().__init__(label=_("Patron's name or card"), **kwargs)
+
+    def filter(self, qs: QuerySet[Any], value: str) -> QuerySet[Any]:
+        return qs.filter(**{f"{self.field_name}__in": patrons_meant(value)}) if value else qs
+
+
+class StateFilter(django_filters.ChoiceFilter):
+    """A choice among conditions, each given as its name, its label and its query."""
+
+    def __init__(self, states: dict[str, tuple[Any, Q]], **kwargs: Any) -> None:
+        kwargs.setdefault("label", _("Only"))
+        choices = [(name, label) for name, (label, _condition) in states.items()]
+        super().__init__(choices=choices, empty_label=_("All"), **kwargs)
+        self.states = states
+
+    def filter(self, qs: QuerySet[Any], value: str) -> QuerySet[Any]:
+        return qs.filter(self.states[value][1]) if value else qs
+
+
+class RecordFilters(Filters):
+    """For records, by their entries."""
+
+    table = TableFilter(field_name="entry__book")
+    first = DayFilter(label=_("From gaming day"), field_name="entry__gaming_day", lookup_expr="gte")
+    last = DayFilter(label=_("To"), field_name="entry__gaming_day", lookup_expr="lte")
+
+
+def _row_class(record: Any) -> str | None:
+    return "void" if getattr(record, "voided", False) else None
+
+
 class Listing(django_tables2.Table):  # type: ignore[misc]
+    """The amounts of a row that is `voided` are struck out."""
+
     def __init__(self, rows: Iterable[Any], **options: Any) -> None:
         # Not in a Meta, which subclasses would not inherit.
         usual = {"orderable": False, "default": tags.UNKNOWN, "empty_text": _("Nothing matches.")}
-        super().__init__(rows, **usual | options)
+        super().__init__(rows, **usual | {"row_attrs": {"class": _row_class}} | options)
 
 
 class Shown(django_tables2.Column):  # type: ignore[misc]
@@ -61,8 +126,35 @@ def money_column(title: Any, **kwargs: Any) -> Shown:
     return Shown(title, tags.money, numeric=True, **kwargs)
 
 
-def page_wanted(request: HttpRequest) -> int:
-    wanted = request.GET.get("page", "1")
+def computed_column(title: Any, *, style: str = "") -> django_tables2.Column:
+    """A column that its listing's `render_` method fills, from the whole row."""
+    attrs = {"class": style} if style else {}
+    return django_tables2.Column(title, empty_values=(), attrs={"th": attrs, "td": attrs})
+
+
+def link(text: Any, url: str) -> SafeString:
+    return format_html('<a href="{}">{}</a>', url, text)
+
+
+def tag(text: Any, tone: str = "") -> SafeString:
+    return format_html('<span class="tag {}">{}</span>', tone, text)
+
+
+def buttons(offered: Iterable[tuple[Any, str]]) -> SafeString:
+    return format_html_join("", '<a class="button" href="{1}">{0}</a>', offered)
+
+
+def joined(parts: Iterable[Any], separator: str = " ") -> SafeString:
+    return format_html_join(separator, "{}", ((part,) for part in parts if part))
+
+
+def latest_first(records: QuerySet[Any]) -> QuerySet[Any]:
+    """A replacement stands just above the record that it corrects."""
+    return records.order_by(original_id("entry__").desc(), "-pk")
+
+
+def page_wanted(request: HttpRequest, field: str = "page") -> int:
+    wanted = request.GET.get(field, "1")
     return max(1, min(int(wanted), _MOST_PAGES)) if wanted.isascii() and wanted.isdigit() and len(wanted) < 12 else 1
 
 
@@ -74,14 +166,24 @@ def listed(
     per_page: int = PER_PAGE,
     **options: Any,
 ) -> Listing:
+    """A second list on a page needs a `prefix`, so that each turns its own pages."""
     table = listing(rows, **options)
+    table.request, wanted = request, page_wanted(request, table.prefixed_page_field)
     try:
-        return table.paginate(django_tables2.LazyPaginator, per_page=per_page, page=page_wanted(request))  # type: ignore[no-any-return]
+        return table.paginate(django_tables2.LazyPaginator, per_page=per_page, page=wanted)  # type: ignore[no-any-return]
     except EmptyPage:
         return table.paginate(django_tables2.LazyPaginator, per_page=per_page, page=1)  # type: ignore[no-any-return]
 
 
-def filtered(request: HttpRequest, filters: Filters, listing: type[Listing]) -> dict[str, Any]:
+def filtered(request: HttpRequest, filters: Filters, listing: type[Listing], **options: Any) -> dict[str, Any]:
     """A filter that cannot be read shows its error and no rows, never all of them."""
     rows = filters.qs if filters.is_valid() else []
-    return {"form": filters.form, "table": listed(request, listing, rows)}
+    return {"form": filters.form, "table": listed(request, listing, rows, **options)}
+
+
+def list_page(
+    request: HttpRequest, title: Any, filters: Filters, listing: type[Listing], *, tabs: str, **context: Any
+) -> HttpResponse:
+    """A page that is one list, under the tabs of its section."""
+    context |= filtered(request, filters, listing) | {"title": title, "tabs": f"pit/parts/{tabs}_tabs.html"}
+    return render(request, "pit/list_page.html", context)

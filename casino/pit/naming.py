@@ -1,12 +1,25 @@
-"""Accounts by name: whose they are, and at which table."""
+"""Accounts and debts by name: whose they are, and at which table."""
 
 from collections.abc import Collection
 
+from django.db.models import Q
 from django.utils.translation import gettext as _
 
 from casino.pit.tags import word
 from ledger.models import Account
-from tables.models import Box, Marker, Patron, Position
+from tables.models import Box, Marker, Occupancy, Patron, Position
+
+
+def places_of(holders: Collection[int]) -> dict[int, str]:
+    """Where the patron of each visit is, or first sat. One with no card goes by the visit's number too."""
+    seated = Occupancy.objects.filter(holder__in=holders).values("position")
+    positions = Position.objects.filter(Q(pk__in=holders) | Q(pk__in=seated))
+    places = {}
+    for position in positions.order_by("pk"):
+        visit = position.origin_id or position.pk
+        place = (_("behind seat %s") if position.behind else _("seat %s")) % position.seat
+        places[visit] = place if position.patron_id else f"{place}, {_('visit %s') % visit}"
+    return places
 
 
 def name_accounts(account_ids: Collection[int]) -> dict[int, str]:
@@ -16,12 +29,12 @@ def name_accounts(account_ids: Collection[int]) -> dict[int, str]:
     held_by = {
         holder: wording % value
         for model, field, wording in (
-            (Position, "seat", _("seat %s")),
             (Box, "number", _("box %s")),
             (Marker, "number", _("marker %s")),
         )
         for holder, value in model._default_manager.filter(pk__in=holders).values_list("pk", field)
     }
+    held_by |= places_of(holders)
     names = {}
     for account in accounts:
         table = getattr(account.book, "table", None)

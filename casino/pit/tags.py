@@ -2,16 +2,16 @@
 
 import re
 from collections.abc import Iterable, Mapping
-from datetime import datetime, timedelta
+from datetime import date, datetime, timedelta
 from fractions import Fraction
 from typing import Any
 
 from django import template
+from django.http import HttpRequest
 from django.template.context import Context
 from django.urls import reverse
 from django.utils import dateformat, timezone
 from django.utils.html import conditional_escape, format_html, format_html_join
-from django.utils.http import urlencode
 from django.utils.safestring import SafeString
 from django.utils.translation import gettext as _
 
@@ -29,6 +29,7 @@ UNKNOWN = "–"
 # A name of up to this length, such as BAC-1, never breaks across lines.
 _KEPT_WHOLE = 10
 _DAY = re.compile(r"\d{4}-\d\d-\d\d")
+_DEBT_FINDINGS = {"commission_unpaid": "commission", "refund_owed": "commission", "adjustment_open": "adjustment"}
 _SUITS = {"s": "♠", "h": "♥", "d": "♦", "c": "♣", "": ""}
 
 
@@ -73,6 +74,10 @@ def percent(rate: Fraction) -> str:
 @register.filter
 def moment(when: datetime | None) -> str:
     return dateformat.format(timezone.localtime(when), "Y-m-d H:i:s") if when else UNKNOWN
+
+
+def day(when: date) -> SafeString:
+    return format_html("<time>{}</time>", when.isoformat())
 
 
 @register.filter
@@ -138,10 +143,28 @@ def side(wager: str) -> SafeString:
     return format_html('<span class="side {}">{}</span>', wager, word(wager, "wagers"))
 
 
+@register.filter
+def debt_url(finding: Mapping[str, Any]) -> str:
+    """The page of the debt that a finding is about, if it is about one."""
+    kind = _DEBT_FINDINGS.get(finding["code"])
+    return reverse("debt-of-entry", args=[finding["entry_id"], kind]) if kind and finding["entry_id"] else ""
+
+
+def returning_url(request: HttpRequest, view: str, *route: object, **prefill: str) -> str:
+    """The address of an action, which comes back to this page when it is done."""
+    return reverse(view, args=route, query={"next": request.get_full_path(), **prefill})
+
+
 @register.simple_tag(takes_context=True)
 def action_url(context: Context, view: str, *route: object, **prefill: str) -> str:
-    """The address of an action, which comes back to this page when it is done."""
-    return f"{reverse(view, args=route)}?{urlencode({'next': context['request'].get_full_path(), **prefill})}"
+    return returning_url(context["request"], view, *route, **prefill)
+
+
+@register.simple_tag(takes_context=True)
+def page_url(context: Context, field: str, number: int) -> str:
+    query = context["request"].GET.copy()
+    query[field] = number
+    return f"?{query.urlencode()}"
 
 
 @register.inclusion_tag("pit/parts/masthead.html", takes_context=True)

@@ -100,6 +100,13 @@ WAGERS = {name: wager.title for name, wager in (MAIN_BETS | SIDE_BETS).items()} 
 
 DEBTS = {"commission": _("Commission"), "adjustment": _("Chips after a correction"), "marker": _("Marker")}
 
+MEANS_AT_CAGE = {
+    "cash": _("in cash at the cage"),
+    "chips": _("in chips at the cage"),
+    "cheque": _("by cheque at the cage"),
+    "wire": _("by wire transfer to the cage"),
+}
+
 AGES = {
     "today": _("Today"),
     "1-7 days": _("1–7 days"),

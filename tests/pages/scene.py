@@ -10,7 +10,7 @@ from casino.staff import accounts, house_settings
 from reports.models import Alert
 from reports.nightly import jobs
 from tables import debts
-from tables.models import BoxCount, BuyIn, Marker, Patron, Shoe, Slip, Table
+from tables.models import BoxCount, BuyIn, Marker, MarkerPayment, Patron, Shoe, Slip, Table
 from tests.support.cast import BANKER_WINS, PLAYER_WINS, TIE, Game, Staff
 
 CODE = "<i>百家樂 #1?%"
@@ -54,6 +54,7 @@ class Scene:
         for seat, card in ((1, CARD), (2, LONG), (7, None), (14, MARKUP)):
             game.sit(seat, card, buy_in="2000")
         boss.post(f"{game.path}/seats/1/marker", amount="500")
+        game.do("marker-payments", patron=CARD, amount="100", means="cash")
         for cards in (PLAYER_WINS, TIE, BANKER_WINS):
             self.wrong = game.deal(cards, (1, "banker", "300"), (2, "player", "50"), (7, "tie", "5"))["id"]
         boss.post(f"/hands/{self.wrong}/void", reason=f"{MARKUP} {LONG * 3}", chips="pending")
@@ -71,19 +72,21 @@ class Scene:
             "cage/slips/<id:id>/receive": issued.pk,
             "cage/slips": requested.pk,
             "cage/markers": Marker.objects.get().pk,
+            "cage/payments": MarkerPayment.objects.get().pk,
             "cage/counts": BoxCount.objects.get().pk,
             "hands/shoes": Shoe.objects.latest("pk").pk,
             "hands": self.hand,
             "patrons/debts": debt,
             "patrons": Patron.objects.get(card=CARD).pk,
             "ledger/accounts": debt,
+            "ledger/entries/<id:id>/debts": debts.find_debt(debt).holder,
             "ledger/entries": buy_in,
             "reports/alerts": Alert.objects.get().pk,
         }
         usual = {"code": CODE, "day": YESTERDAY, "key": display_key(Table.objects.get(code=CODE))}
         found = {}
         for page in urlpatterns:
-            values = usual | {"number": 1, "revision": 1}
+            values = usual | {"number": 1, "revision": 1, "kind": "commission"}
             values |= {"code": self.closed.code} if page.name in ("open-table", "count-box") else {}
             values["id"] = next((id for start, id in ids.items() if str(page.pattern).startswith(start)), None)
             found[page.name] = reverse(page.name, kwargs={name: values[name] for name in page.pattern.converters})

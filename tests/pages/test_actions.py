@@ -137,7 +137,7 @@ def test_the_dealer_is_changed(pit, game):
 def test_a_marker_is_issued_printed_and_repaid(pit, game, cage, hand_id):
     patron = f"/patrons/{Patron.objects.get().pk}"
     pit.do(f"{patron}/details", credit_limit_minor="5,000")
-    assert "P1001: 5,000.00 of credit left" in pit.open(f"{TABLE}/marker").text
+    assert "Seat 1 (P1001): 5,000.00 of credit left" in pit.open(f"{TABLE}/marker").text
     assert "Total, USD2,000.00" in pit.do(f"{TABLE}/marker", amount="2,000").text
     assert "owes 1,500.00 on markers" in pit.do(f"{patron}/repay", amount="500").text
     teller = Reader(cage)

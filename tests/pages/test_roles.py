@@ -15,11 +15,11 @@ from tests.pages.scene import CARD, CODE, LONG, MARKUP, NAME
 ROLES = ("pit_boss", "dealer", "cage", "auditor")
 _PAGES_FOR = {
     "stranger pit_boss dealer cage auditor": "sign-in first-account scoreboard scorecard",
-    "pit_boss dealer cage auditor": "home sign-out password authenticator sign-count",
-    "pit_boss cage auditor": "cage slip marker count patrons patron debts",
-    "pit_boss dealer cage": "repay-markers",
+    "pit_boss dealer cage auditor": "home sign-out password authenticator sign-count receipt",
+    "pit_boss cage auditor": "cage slips slip markers marker payments box-counts count patrons patron debts debt",
+    "pit_boss dealer cage": "repay-markers repay-marker",
     "pit_boss auditor": "floor table hands hand shoe ledger accounts account entries entry "
-    "reports table-day nights night alerts alert findings",
+    "shoes tray-counts buy-ins debt-of-entry reports table-day nights night alerts alert findings",
     "pit_boss dealer": "choose-table console receive-slip settle-debt",
     "pit_boss cage": "void-slip count-box new-patron change-patron opening-balance",
     "pit_boss": "import new-table change-rules change-dealer open-table count-tray close-table request-fill "
@@ -61,8 +61,8 @@ def crawl(reader, each_kind=2):
             assert not parts.netloc, url
             filters = frozenset(name for name, _value in parse_qsl(parts.query))
             kind = resolve(unquote(parts.path)).url_name, filters
-            # Every count is opened, since only those made by someone else offer Sign.
-            wanted = kinds[kind] < each_kind or kind[0] == "count"
+            # Only a count made by someone else offers Sign, and only a patron with a marker offers a payment.
+            wanted = kinds[kind] < each_kind or kind[0] in ("count", "patron")
             if url not in seen and wanted and "download" not in filters and "/api/" not in url:
                 seen.add(url)
                 kinds[kind] += 1

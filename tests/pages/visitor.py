@@ -5,6 +5,7 @@ from playwright.sync_api import expect
 
 from casino.staff import accounts
 
+PHONE = {"width": 390, "height": 844}
 TABLET = {"width": 820, "height": 1180}
 DESKTOP = {"width": 1440, "height": 900}
 PASSWORD = "nine-beats-eight"

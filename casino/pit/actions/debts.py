@@ -3,17 +3,21 @@
 from typing import Any
 
 from django import forms
+from django.db.models import Sum
 from django.urls import reverse
+from django.utils.text import capfirst
 from django.utils.translation import gettext_lazy as _
 
 from casino.core.errors import NotFound, WrongState
 from casino.pit.access import CAGE_AND_PIT
 from casino.pit.actions.base import Action, TableAction
 from casino.pit.fields import DayField, MoneyField, ParsedField, ReasonField, TableField
-from casino.pit.tags import money, word
+from casino.pit.naming import places_of
+from casino.pit.tags import money, who, word
+from casino.pit.words import MEANS_AT_CAGE
 from casino.staff.api.access import DEALERS
 from casino.staff.models import Role
-from tables import debts, patrons
+from tables import debt_history, debts, patrons
 from tables.clerk import house_clerk
 from tables.custody import markers
 from tables.desk import clerk_of, desk_at
@@ -26,6 +30,17 @@ def find_patron_by_id(patron_id: int) -> Patron:
     if patron is None:
         raise NotFound("unknown_patron", f"There is no patron {patron_id}.")
     return patron
+
+
+def find_marker(marker_id: int) -> Any:
+    marker = debt_history.markers_with_balances().filter(pk=marker_id).select_related("patron", "entry").first()
+    if marker is None:
+        raise NotFound("unknown_marker", str(_("There is no such marker.")))
+    return marker
+
+
+def means_in_words(payment: MarkerPayment) -> str:
+    return str(MEANS_AT_CAGE.get(payment.cage_means) or payment.get_means_display())
 
 
 class OpenTableField(TableField):
@@ -67,8 +82,8 @@ def _markers_now(patron: Patron) -> str:
     return _("%(card)s then owes %(owed)s on markers, against a limit of %(limit)s.") % facts
 
 
-def _credit_of(patron: Patron) -> dict[str, str]:
-    return {"card": patron.card, "left": money(max(0, patron.credit_limit_minor - markers.owed_minor(patron)))}
+def _credit_left(patron: Patron) -> str:
+    return money(max(0, patron.credit_limit_minor - markers.owed_minor(patron)))
 
 
 class IssueMarker(TableAction):
@@ -83,7 +98,7 @@ class IssueMarker(TableAction):
         field: Any = self.fields["position"]
         # With several to choose from, none is chosen: a hurried press must not lend to the wrong patron.
         field.choices = [("", "–")] * (len(known) != 1) + [
-            (p.pk, _("Seat %(seat)s, %(card)s: %(left)s of credit left") % {"seat": p.seat, **_credit_of(p.patron)})
+            (p.pk, _("%(who)s: %(left)s of credit left") % {"who": who(p), "left": _credit_left(p.patron)})
             for p in known
             if p.patron
         ]
@@ -99,7 +114,7 @@ class IssueMarker(TableAction):
             stay = stay_at(desk, self.seats[values["position"]], values["position"])
             marker = markers.issue_marker(desk, stay, values["amount"])
         self.back = reverse("marker", args=[marker.pk])
-        given = _("Seat %(seat)s gets %(amount)s in chips.") % {"seat": stay.seat, "amount": money(marker.amount_minor)}
+        given = _("%(who)s gets %(amount)s in chips.") % {"who": who(stay), "amount": money(marker.amount_minor)}
         return f"{given} {_markers_now(marker.patron)}"
 
 
@@ -114,6 +129,8 @@ class RepayMarkers(PatronAction):
     title = _("Take a marker payment")
     roles = (*DEALERS, Role.CAGE)
     shows_ledger = False
+    # The one marker to pay.
+    number: int | None = None
 
     amount = MoneyField(label=_("Amount"), help_text=_("The oldest marker is paid first."))
     table = OpenTableField(label=_("At table"))
@@ -127,24 +144,58 @@ class RepayMarkers(PatronAction):
 
     def prepare(self, **route: Any) -> None:
         super().prepare(**route)
-        self.initial["amount"] = markers.owed_minor(self.patron) or None
+        payable = debt_history.markers_with_balances().filter(patron=self.patron)
+        if self.number is not None:
+            payable = payable.filter(number=self.number)
+        owed, written_off = payable.aggregate(a=Sum("owed_minor"), b=Sum("written_off_minor")).values()
+        self.initial["amount"] = owed or written_off or None
         seated = self.patron.positions.filter(occupancy__isnull=False)
         self.initial["table"] = seated.values_list("table__code", flat=True).first()
         if self.user.role == Role.CAGE:
-            del self.fields["table"], self.fields["means"]
+            del self.fields["table"]
+            self.fields["means"] = forms.ChoiceField(
+                label=_("Paid"),
+                choices=[(means.value, capfirst(means.label)) for means in MarkerPayment.CageMeans],
+                widget=forms.RadioSelect,
+                initial=MarkerPayment.CageMeans.CASH,
+            )
 
     def perform(self, **values: Any) -> str:
+        amount_minor, how = values["amount"], {"means": values["means"], "number": self.number}
         if "table" in values:
             with desk_at(values["table"], self.user) as desk:
-                payment = markers.repay_at_table(desk, self.patron, values["amount"], means=values["means"])
+                payment = markers.repay_at_table(desk, self.patron, amount_minor, **how)
         else:
             with house_clerk(self.user) as clerk:
-                payment = markers.repay_at_cage(clerk, self.patron, values["amount"])
-        paid = _("%(amount)s is paid %(how)s.") % {
-            "amount": money(payment.amount_minor),
-            "how": payment.get_means_display(),
+                payment = markers.repay_at_cage(clerk, self.patron, amount_minor, **how)
+        self.back = reverse("receipt", args=[payment.pk])
+        paid = _("%(amount)s is paid %(how)s: %(shares)s.") % {
+            "amount": money(amount_minor),
+            "how": means_in_words(payment),
+            "shares": ", ".join(map(_share_in_words, debt_history.shares_of([payment])[payment.pk])),
         }
         return f"{paid} {_markers_now(self.patron)}"
+
+
+def _share_in_words(share: debt_history.Share) -> str:
+    facts = {"amount": money(share.paid_minor), "number": share.number, "recovered": money(share.recovered_minor)}
+    if share.recovered_minor:
+        return _("%(amount)s to marker %(number)s (%(recovered)s of it had been written off)") % facts
+    return _("%(amount)s to marker %(number)s") % facts
+
+
+class RepayMarker(RepayMarkers):
+    amount = MoneyField(label=_("Amount"))
+
+    def prepare(self, **route: Any) -> None:
+        marker = find_marker(route["id"])
+        if marker.voided:
+            raise WrongState("already_void", str(_("This marker is void, or has been replaced by a correction.")))
+        self.number = marker.number
+        super().prepare(id=marker.patron_id)
+        self.subject = _("Marker %(number)s, %(card)s") % {"number": marker.number, "card": self.patron}
+        if self.user.role != Role.DEALER:
+            self.back = reverse("marker", args=[marker.pk])
 
 
 class BringInBalance(PatronAction):
@@ -181,9 +232,10 @@ class DebtAction(Action):
     def prepare(self, **route: Any) -> None:
         self.account = debts.find_debt(route["id"])
         (self.debt,) = debts.describe(debts.debt_accounts().filter(pk=self.account.pk))
-        self.who = self.debt.patron or _("The unknown patron of seat %s") % self.debt.seat
-        parts = word(self.debt.kind, "debts"), self.debt.table, self.debt.patron or _("seat %s") % self.debt.seat
-        self.subject = ", ".join(filter(None, parts))
+        place = places_of([self.account.holder]).get(self.account.holder)
+        self.who = self.debt.patron or _("The unknown patron (%s)") % place
+        what = _("Marker %s") % self.debt.marker if self.debt.marker else word(self.debt.kind, "debts")
+        self.subject = ", ".join(filter(None, (what, self.debt.table, self.debt.patron or place)))
         self.back = reverse("home") if self.user.role == Role.DEALER else reverse("debts")
         self.initial["amount"] = abs(self.debt.amount_minor)
 
@@ -196,6 +248,9 @@ class SettleDebt(DebtAction):
     def prepare(self, **route: Any) -> None:
         super().prepare(**route)
         self.initial["table"] = self.debt.table
+        if not self.debt.amount_minor:
+            written_off = debts.debt_accounts().values_list(debt_history.written_off(), flat=True)
+            self.initial["amount"] = written_off.get(pk=self.account.pk)
 
     def perform(self, **values: Any) -> str:
         with desk_at(values["table"], self.user) as desk:
@@ -211,6 +266,8 @@ class WriteOffDebt(DebtAction):
     reason = ReasonField()
 
     def perform(self, **values: Any) -> str:
+        # A write-off of the whole debt follows the debt, should that be corrected.
+        part_minor = None if values["amount"] == self.debt.amount_minor else values["amount"]
         with clerk_of(self.account.book_id, self.user) as clerk:
-            debts.write_off(clerk, self.debt.id, reason=values["reason"], amount_minor=values["amount"])
+            debts.write_off(clerk, self.debt.id, reason=values["reason"], amount_minor=part_minor)
         return _("%(who)s is let off %(amount)s.") % {"who": self.who, "amount": money(values["amount"])}

@@ -14,7 +14,7 @@ from casino.core.errors import NotFound
 from casino.core.text import lookup_key
 from casino.pit import tags, words
 from casino.pit.access import PageRequest, page
-from casino.pit.lists import DayFilter, Filters, Listing, Shown, TableFilter, filtered, money_column
+from casino.pit.lists import DayFilter, Filters, Listing, Shown, TableFilter, list_page, money_column
 from casino.pit.naming import name_accounts
 from casino.staff.api.access import SUPERVISORS
 from ledger.models import Entry, Record, Transfer
@@ -24,15 +24,16 @@ from tables.models import (
     BuyIn,
     CommissionPayment,
     DealerChange,
+    DebtSettlement,
     Departure,
     Discard,
     HandVoid,
     Marker,
-    MarkerPayment,
     Position,
     ShoeEnd,
     Signature,
     SlipStep,
+    WriteOff,
 )
 
 _ABOUT = {
@@ -104,8 +105,7 @@ def entries(request: PageRequest) -> HttpResponse:
         .values("total")
     )
     rows = Entry.objects.select_related("book__table", "actor").annotate(moved=Subquery(moved)).order_by("-pk")
-    context = filtered(request, EntryFilters(request.GET, rows), EntryListing)
-    return render(request, "pit/ledger_list.html", context | {"title": _("Audit trail")})
+    return list_page(request, _("Audit trail"), EntryFilters(request.GET, rows), EntryListing, tabs="ledger")
 
 
 _PAGES: dict[str, str] = {
@@ -115,6 +115,7 @@ _PAGES: dict[str, str] = {
     Kind.BOX_COUNTED: "count",
     Kind.SLIP_REQUESTED: "slip",
     Kind.MARKER_ISSUED: "marker",
+    Kind.MARKER_REPAID: "receipt",
     "alert_raised": "alert",
 }
 # Records that are shown on the page of what they belong to.
@@ -124,7 +125,8 @@ _PAGES_OF_OTHERS: list[tuple[type[Record], str, str]] = [
     (Signature, "count", "count"),
     (ShoeEnd, "shoe", "shoe"),
     (Discard, "shoe", "shoe"),
-    (MarkerPayment, "patron", "patron"),
+    (DebtSettlement, "account", "debt"),
+    (WriteOff, "account", "debt"),
     (Review, "day", "night"),
 ]
 _AT_A_SEAT: list[type[Any]] = [BuyIn, CommissionPayment, Departure, Marker]

@@ -2,45 +2,86 @@
 
 from typing import Any
 
-from django.db.models import QuerySet
+import django_tables2
 from django.http import HttpResponse
 from django.shortcuts import render
-from django.utils.translation import gettext as _
+from django.urls import reverse
+from django.utils.html import format_html
+from django.utils.translation import gettext_lazy as _
 
-from casino.core.errors import NotFound
 from casino.core.house import currency, house
+from casino.pit import tags
 from casino.pit.access import BACK_OFFICE, PageRequest, page
+from casino.pit.lists import Listing, RecordFilters, Shown, computed_column, filtered, money_column, tag
+from casino.pit.views.custody_lists import BoxFilters, box_counts_with_state
+from casino.staff.models import Role
 from ledger.models import Entry
 from tables.custody import boxes, signatures, slips
-from tables.models import BoxCount, Marker, Slip, TrayCount
+from tables.models import Box, Slip, TrayCount
 
-_RECENT = 12
+_WAITING_PER_PAGE = 20
 
 
-def _recent(rows: QuerySet[Any], *related: str) -> QuerySet[Any]:
-    return rows.select_related("entry__actor", *related).order_by("-pk")[:_RECENT]
+def _main_button(text: Any, url: str) -> str:
+    return format_html('<a class="button primary" href="{}">{}</a>', url, text)
+
+
+class WaitingSlips(Listing):
+    slip = django_tables2.Column(_("Slip"), empty_values=(), linkify=("slip", [django_tables2.A("pk")]))
+    table__code = Shown(_("Table"), tags.name)
+    requested = computed_column(_("Requested"))
+    total_minor = money_column(_("Amount"))
+    acts = computed_column("", style="acts")
+
+    def render_slip(self, record: Slip) -> str:
+        return str(record)
+
+    def render_requested(self, record: Slip) -> str:
+        return format_html("<time>{}</time> {}", tags.moment(record.occurred_at)[5:16], tags.name(record.entry.actor))
+
+    def render_acts(self, record: Slip) -> str:
+        user = self.request.user
+        if record.status == Slip.Status.ISSUED:
+            approve = tags.returning_url(self.request, "receive-slip", record.pk)
+            return _main_button(_("Approve"), approve) if user.is_pit_boss else tag(_("On its way"))
+        issue = reverse("issue-slip", args=[record.pk])
+        return _main_button(_("Issue"), issue) if user.role == Role.CAGE else tag(_("Waiting"), "warn")
+
+
+class WaitingBoxes(Listing):
+    table__code = Shown(_("Table"), tags.name)
+    number = Shown(_("Box"), str, numeric=True)
+    day = Shown(_("Gaming day"), tags.day)
+    shift = Shown(_("Shift"), tags.name)
+    acts = computed_column("", style="acts")
+
+    def render_acts(self, record: Box) -> str:
+        count = reverse("count-box", args=[record.table.code, record.number])
+        return "" if self.request.user.role == Role.AUDITOR else _main_button(_("Count"), count)
 
 
 @page(BACK_OFFICE)
 def cage(request: PageRequest) -> HttpResponse:
-    context = {
-        "unfinished": slips.unfinished_slips().select_related("table", "entry__actor").order_by("-status", "pk"),
-        "boxes": boxes.boxes_to_count().select_related("table"),
-        "slips": _recent(Slip.objects.all(), "table"),
-        "counts": _recent(BoxCount.objects.all(), "box__table", "entry__signature", "entry__actor"),
-        "markers": _recent(Marker.objects.all(), "patron"),
-    }
+    unfinished = slips.unfinished_slips().select_related("table", "entry__actor").order_by("-status", "pk")
+    options = {"per_page": _WAITING_PER_PAGE, "empty_text": _("None is waiting.")}
+    context = filtered(request, RecordFilters(request.GET, unfinished), WaitingSlips, **options)
+    to_count = BoxFilters(request.GET, boxes.boxes_to_count().select_related("table"))
+    context["boxes"] = filtered(request, to_count, WaitingBoxes, prefix="boxes-", **options)["table"]
     return render(request, "pit/cage.html", context)
 
 
-def _paper(request: PageRequest, template: str, entry: Entry, **context: Any) -> HttpResponse:
-    table = getattr(entry.book, "table", None)
+def paper(request: PageRequest, template: str, entry: Entry, **context: Any) -> HttpResponse:
+    """A slip to print. One that has been voided says so, and names its replacement."""
+    void = Entry.objects.filter(reverses=entry).select_related("actor").first()
+    versions = Entry.objects.filter(corrects=entry.original_id, kind=entry.kind)
     shared = {
         "casino": house().name,
         "currency": currency().code,
         "entry": entry,
-        "table": table,
+        "table": getattr(entry.book, "table", None),
         "hash": bytes(entry.hash).hex()[:16],
+        "void": void,
+        "replacement": void and versions.filter(pk__gt=entry.pk).order_by("pk").last(),
     }
     return render(request, template, shared | context)
 
@@ -53,26 +94,18 @@ def _chip_lines(chips: list[list[int]]) -> list[tuple[int, int, int]]:
 def slip(request: PageRequest, id: int) -> HttpResponse:
     found = slips.find_slip(id)
     steps = found.steps.select_related("entry__actor").order_by("pk")
-    return _paper(request, "pit/slip.html", found.entry, slip=found, steps=steps, chips=_chip_lines(found.chips))
-
-
-@page(BACK_OFFICE)
-def marker(request: PageRequest, id: int) -> HttpResponse:
-    found = Marker.objects.filter(pk=id).first()
-    if found is None:
-        raise NotFound("unknown_marker", _("There is no such marker."))
-    return _paper(request, "pit/marker.html", found.entry, marker=found)
+    return paper(request, "pit/slip.html", found.entry, slip=found, steps=steps, chips=_chip_lines(found.chips))
 
 
 @page(BACK_OFFICE)
 def count(request: PageRequest, id: int) -> HttpResponse:
     entry = signatures.find_count(id)
-    tray, box = TrayCount.objects.filter(pk=id).first(), BoxCount.objects.filter(pk=id).first()
+    tray, box = TrayCount.objects.filter(pk=id).first(), box_counts_with_state().filter(pk=id).first()
     context = {
         "tray": tray,
         "chips": tray and _chip_lines(tray.chips),
         "box_count": box,
-        "superseded": box and box.box.counts.filter(attempt__gt=box.attempt).exists(),
+        "superseded": box and box.superseded,
         "signature": getattr(entry, "signature", None),
     }
-    return _paper(request, "pit/count.html", entry, **context)
+    return paper(request, "pit/count.html", entry, **context)

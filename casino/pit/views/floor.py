@@ -5,10 +5,12 @@ from operator import attrgetter
 from typing import Any
 from weakref import WeakKeyDictionary
 
+from django.db.models import QuerySet
 from django.http import HttpResponse
 from django.shortcuts import render
 from django.template.loader import render_to_string
 from django.utils import timezone
+from django.utils.http import urlencode
 from django.utils.safestring import SafeString
 from django.utils.translation import get_language
 
@@ -17,20 +19,22 @@ from casino.core.money import round_half_away
 from casino.pit import charts
 from casino.pit.access import PageRequest, page
 from casino.pit.attention import attention
+from casino.pit.lists import latest_first
 from casino.pit.views.scoreboard import display_key, pay_table
 from casino.staff.api.access import SUPERVISORS
-from ledger.models import Account
+from ledger.models import Account, Records, is_void
 from reports import series
 from reports.charts import band_chart
 from reports.floor import Glance, glances
 from tables import overview
 from tables.desk import find_table
 from tables.kinds import AccountKind
-from tables.models import BuyIn, Hand, Table
+from tables.models import BuyIn, Hand, Slip, Table, TrayCount
 from tables.play import history
 
 _LAST_HANDS = 8
 _LAST_BUY_INS = 5
+_LAST_COUNTS_AND_SLIPS = 3
 _ITEMS_UNFOLDED = 6
 # A card is the same for everyone, so each glance is drawn once in each language.
 _drawn: WeakKeyDictionary[Glance, dict[str, str]] = WeakKeyDictionary()
@@ -71,6 +75,10 @@ def _accounts(table: Table, kind: AccountKind, holders: list[int]) -> dict[int, 
     return dict(Account.objects.filter(book=table.pk, kind=kind, holder__in=holders).values_list("holder", "pk"))
 
 
+def _latest(records: Records[Any]) -> QuerySet[Any]:
+    return latest_first(records.standing().select_related("entry"))[:_LAST_COUNTS_AND_SLIPS]
+
+
 def _horseshoe(table: Table) -> dict[str, Any]:
     """The seats as they sit: down one side of the felt, along its edge, and up the other."""
     views = overview.seat_views(table)
@@ -103,9 +111,11 @@ def table(request: PageRequest, code: str) -> HttpResponse:
         "display_key": display_key(found),
         "tray_account": _accounts(found, AccountKind.TRAY, [0]).get(0),
         "buy_ins": BuyIn.objects.filter(entry__book=found.pk, entry__gaming_day=request.today.day)
-        .select_related("entry", "position__patron", "void")
-        .order_by("-pk")[:_LAST_BUY_INS],
-        "counts": found.tray_counts.select_related("entry__signature").order_by("-pk")[:3],
-        "slips": found.slips.select_related("entry").order_by("-pk")[:3],
+        .annotate(voided=is_void())
+        .select_related("entry", "position__patron")
+        .order_by("-entry__occurred_at", "-pk")[:_LAST_BUY_INS],
+        "counts": _latest(TrayCount.objects.filter(table=found)),
+        "slips": _latest(Slip.objects.filter(table=found)),
+        "here": urlencode({"table": found.code}),
     }
     return render(request, "pit/table.html", context | _folded(attention(request.today, [glance], found)))

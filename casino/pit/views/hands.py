@@ -10,7 +10,6 @@ from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery, Sum
 from django.http import HttpResponse
 from django.shortcuts import render
 from django.utils import timezone
-from django.utils.html import format_html
 from django.utils.translation import gettext_lazy as _
 
 from casino.core.days import EARLIEST_DAY, LATEST_DAY
@@ -18,10 +17,20 @@ from casino.core.errors import NotFound
 from casino.core.text import lookup_key
 from casino.pit import charts, tags
 from casino.pit.access import PageRequest, page
-from casino.pit.lists import DayFilter, Filters, Listing, Shown, TableFilter, filtered, listed, money_column
+from casino.pit.lists import (
+    DayFilter,
+    Filters,
+    Listing,
+    NumberFilter,
+    Shown,
+    TableFilter,
+    filtered,
+    listed,
+    money_column,
+    tag,
+)
 from casino.pit.words import WAGERS
 from casino.staff.api.access import SUPERVISORS
-from casino.staff.api.fields import LARGEST_ID
 from ledger.models import Account
 from tables import baccarat
 from tables.kinds import AccountKind
@@ -30,7 +39,7 @@ from tables.play import history
 
 _AROUND = timedelta(minutes=10)
 _ON_BETS = ("seat", "patron", "wager", "visit")
-_FOLDED_FILTERS = ("patron", "wager", "dealer", "first", "last", "shift", "only")
+_FOLDED_FILTERS = ("patron", "shoe", "number", "wager", "dealer", "first", "last", "shift", "only")
 # Stands for the unknown patron, dealer or shift in a link from a report.
 NOBODY = "-"
 
@@ -59,6 +68,8 @@ class HandFilters(Filters):
     around = MomentFilter(label=_("Within 10 minutes of"), method="near")
     seat = django_filters.CharFilter(label=_("Seat"), method="on_bets")
     patron = django_filters.CharFilter(label=_("Patron's card"), method="on_bets")
+    shoe = NumberFilter(label=_("Shoe"), field_name="shoe__number")
+    number = NumberFilter(label=_("Hand"))
     wager = django_filters.ChoiceFilter(
         label=_("Bet on"), choices=list(WAGERS.items()), method="on_bets", empty_label=_("Any")
     )
@@ -72,7 +83,7 @@ class HandFilters(Filters):
         choices=[("void", _("Voided")), ("late", _("Sent late")), ("override", _("Overridden"))],
         method="unusual",
     )
-    visit = django_filters.NumberFilter(method="on_bets", widget=forms.HiddenInput, min_value=1, max_value=LARGEST_ID)
+    visit = NumberFilter(method="on_bets", widget=forms.HiddenInput)
 
     def near(self, hands: QuerySet[Hand], name: str, moment: datetime) -> QuerySet[Hand]:
         at, again = (moment.replace(fold=fold).astimezone(UTC) for fold in (0, 1))
@@ -102,7 +113,7 @@ class HandFilters(Filters):
         seat, patron, wager, visit = (self.form.cleaned_data[name] for name in _ON_BETS)
         wanted = Q(position__seat=seat.upper()) if seat else Q()
         wanted &= Q(wager=wager) if wager else Q()
-        wanted &= Q(position=int(visit)) | Q(position__origin=int(visit)) if visit else Q()
+        wanted &= Q(position=visit) | Q(position__origin=visit) if visit else Q()
         if patron:
             wanted &= Q(position__patron=None) if patron == NOBODY else Q(position__patron__key=lookup_key(patron))
         hands = with_totals(super().filter_queryset(queryset), wanted)
@@ -112,7 +123,8 @@ class HandFilters(Filters):
 
 
 def with_totals(hands: QuerySet[Hand], of_bets: Q) -> QuerySet[Hand]:
-    bets = Bet.objects.filter(of_bets, hand=OuterRef("pk")).values("hand")
+    """A voided hand has none, since nothing was staked or won on it."""
+    bets = Bet.objects.filter(of_bets, hand=OuterRef("pk"), hand__void__hand=None).values("hand")
     return hands.annotate(
         staked=Subquery(bets.annotate(total=Sum("stake_minor")).values("total")),
         house_won=Subquery(bets.annotate(total=Sum("commission_minor") - Sum("net_minor")).values("total")),
@@ -131,11 +143,7 @@ class HandListing(Listing):
     house_won = money_column(_("House won"))
 
     def render_winner(self, record: Hand) -> str:
-        return (
-            format_html('<span class="tag bad">{}</span>', _("Void"))
-            if hasattr(record, "void")
-            else tags.side(record.winner)
-        )
+        return tag(_("Void"), "bad") if hasattr(record, "void") else tags.side(record.winner)
 
 
 def _hands() -> QuerySet[Hand]:
@@ -144,7 +152,9 @@ def _hands() -> QuerySet[Hand]:
 
 @page(SUPERVISORS)
 def hands(request: PageRequest) -> HttpResponse:
-    context = filtered(request, HandFilters(request.GET, _hands().order_by("-pk")), HandListing)
+    # The day comes first so that the database can use its index. A log may give many hands one time.
+    latest_first = _hands().order_by("-entry__gaming_day", "-entry__occurred_at", "-shoe_id", "-number", "-revision")
+    context = filtered(request, HandFilters(request.GET, latest_first), HandListing)
     folded = [context["form"][name] for name in _FOLDED_FILTERS]
     context |= {"folded": folded, "unfolded": any(field.value() for field in folded)}
     return render(request, "pit/hands.html", context)

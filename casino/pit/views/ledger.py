@@ -9,21 +9,32 @@ from django.db.models import Case, F, QuerySet, When
 from django.http import HttpResponse
 from django.shortcuts import render
 from django.urls import reverse
-from django.utils.html import format_html
 from django.utils.translation import gettext_lazy as _
 
 from casino.core.errors import NotFound
 from casino.pit import tags, words
 from casino.pit.access import PageRequest, page
 from casino.pit.fields import DayField, PlainForm, TableField
-from casino.pit.lists import Filters, Listing, Shown, TableFilter, filtered, listed, money_column
+from casino.pit.lists import (
+    DayFilter,
+    Filters,
+    Listing,
+    PatronFilter,
+    Shown,
+    TableFilter,
+    filtered,
+    joined,
+    link,
+    list_page,
+    money_column,
+    tag,
+)
 from casino.pit.naming import name_accounts
 from casino.staff.api.access import SUPERVISORS
 from ledger import statements
-from ledger.models import Account, Transfer
-from tables.models import (
-    Hand,
-)
+from ledger.models import Account, is_void
+from tables import debts
+from tables.models import Hand
 
 
 class BalanceForm(PlainForm):
@@ -49,6 +60,7 @@ def trial_balance(request: PageRequest) -> HttpResponse:
 
 class AccountFilters(Filters):
     table = TableFilter(field_name="book")
+    patron = PatronFilter(field_name="party")
     kind = django_filters.ChoiceFilter(label=_("Kind"), choices=list(words.ACCOUNTS.items()), empty_label=_("Any"))
     settled = django_filters.BooleanFilter(
         label=_("Include those with no balance"), widget=forms.CheckboxInput, method="with_settled"
@@ -72,8 +84,14 @@ class AccountListing(Listing):
 @page(SUPERVISORS)
 def accounts(request: PageRequest) -> HttpResponse:
     filters = AccountFilters(request.GET, Account.objects.order_by("book", "holder", "kind"))
-    return render(
-        request, "pit/ledger_list.html", filtered(request, filters, AccountListing) | {"title": _("Accounts")}
+    return list_page(request, _("Accounts"), filters, AccountListing, tabs="ledger")
+
+
+class StatementFilters(Filters):
+    first = DayFilter(label=_("From gaming day"), field_name="entry__gaming_day", lookup_expr="gte")
+    last = DayFilter(label=_("To"), field_name="entry__gaming_day", lookup_expr="lte")
+    about = django_filters.ChoiceFilter(
+        label=_("What"), field_name="entry__kind", empty_label=_("Anything"), choices=list(words.ENTRIES.items())
     )
 
 
@@ -88,11 +106,24 @@ class StatementListing(Listing):
         entries = [row.record.entry_id for row in self.paginated_rows]
         self.hands = Hand.objects.select_related("shoe").in_bulk(entries)
 
-    def render_entry__kind(self, record: Transfer) -> str:
+    def render_entry__kind(self, record: Any) -> str:
+        what = tags.word(record.entry.kind, "entries")
         if hand := self.hands.get(record.entry_id):
             name = _("Shoe %(shoe)s, hand %(hand)s") % {"shoe": hand.shoe.number, "hand": hand.number}
-            return format_html('<a href="{}">{}</a>', reverse("hand", args=[hand.pk]), name)
-        return tags.word(record.entry.kind, "entries")
+            what = link(name, reverse("hand", args=[hand.pk]))
+        return joined([what, record.is_reversed and tag(_("Void"), "bad")])
+
+
+def statement(request: PageRequest, account: Account) -> dict[str, Any]:
+    """An account's transfers, each with the balance after it, and the form that searches them."""
+    transfers = statements.transfers_of(account).annotate(
+        change=Case(When(debit=account, then=F("amount_minor")), default=-F("amount_minor")),
+        balance=Case(When(debit=account, then=F("debit_balance_minor")), default=F("credit_balance_minor")),
+        is_reversed=is_void("entry"),
+    )
+    # One patron's account is a short story, best read from its start.
+    in_order = transfers.select_related("entry").order_by("id" if account.holder else "-id")
+    return filtered(request, StatementFilters(request.GET, in_order), StatementListing)
 
 
 @page(SUPERVISORS)
@@ -100,12 +131,5 @@ def account(request: PageRequest, id: int) -> HttpResponse:
     found = Account.objects.filter(pk=id).first()
     if found is None:
         raise NotFound("unknown_account", str(_("There is no such account.")))
-    transfers = statements.transfers_of(found).annotate(
-        change=Case(When(debit=found, then=F("amount_minor")), default=-F("amount_minor")),
-        balance=Case(When(debit=found, then=F("debit_balance_minor")), default=F("credit_balance_minor")),
-    )
-    # One patron's account is a short story, best read from its start.
-    table = listed(
-        request, StatementListing, transfers.select_related("entry").order_by("id" if found.holder else "-id")
-    )
-    return render(request, "pit/account.html", {"account": found, "title": name_accounts([id])[id], "table": table})
+    context = {"account": found, "title": name_accounts([id])[id], "is_debt": found.kind in debts.KIND_NAMES}
+    return render(request, "pit/account.html", context | statement(request, found))

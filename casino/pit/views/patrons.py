@@ -1,41 +1,35 @@
-"""Patrons, and what they owe."""
+"""Patrons, their play and their credit."""
 
 from typing import Any
 
 import django_filters
 import django_tables2
-from django import forms
-from django.core.paginator import Paginator
-from django.db.models import Q, QuerySet
+from django.db.models import QuerySet
 from django.http import HttpResponse
 from django.shortcuts import render
 from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
-from casino.core.text import lookup_key
+from casino.core.days import Days
 from casino.pit import tags
 from casino.pit.access import BACK_OFFICE, PageRequest, page
 from casino.pit.actions.debts import find_patron_by_id
-from casino.pit.fields import PlainForm, TableField
-from casino.pit.lists import PER_PAGE, Filters, Listing, Shown, filtered, listed, money_column, page_wanted
-from casino.pit.words import DEBTS
-from reports.ratings import rate_patron
-from tables import debts
+from casino.pit.fields import DayField, PlainForm, TableField
+from casino.pit.lists import Filters, Listing, Shown, filtered, listed, money_column, patrons_matching
+from casino.pit.views.debts import DebtListing
+from reports.ratings import Visit, rate_patron
+from tables import debt_history, debts
 from tables.custody import markers
-from tables.kinds import AccountKind
 from tables.models import Patron
 
-_CORRECTED = "corrected"
-_LEFT_BY_CORRECTIONS = Q(kind=AccountKind.PATRON_ADJUSTMENTS) | Q(balance_minor__lt=0)
+_DEBTS_PER_PAGE = 10
 
 
 class PatronFilters(Filters):
     q = django_filters.CharFilter(label=_("Name or card number"), method="search")
 
     def search(self, patrons: QuerySet[Patron], name: str, text: str) -> QuerySet[Patron]:
-        for word in lookup_key(text).split():
-            patrons = patrons.filter(Q(key__contains=word) | Q(name_key__contains=word))
-        return patrons
+        return patrons & patrons_matching(text)
 
 
 class PatronListing(Listing):
@@ -63,45 +57,54 @@ class VisitListing(Listing):
     rating__play__actual_win = money_column(_("House won"))
 
 
+class VisitForm(PlainForm):
+    table = TableField()
+    first = DayField(label=_("From gaming day"), required=False)
+    last = DayField(label=_("To"), required=False)
+
+    def matching(self, visits: list[Visit]) -> list[Visit]:
+        if not self.is_valid():
+            return []
+        days, (table, first, last) = Days(), (self.cleaned_data[name] for name in ("table", "first", "last"))
+        start, end = first and days.named(first).starts_at, last and days.named(last).ends_at
+        return [
+            visit
+            for visit in visits
+            if (not table or visit.table == table.code)
+            and (not start or visit.arrived_at >= start)
+            and (not end or visit.arrived_at < end)
+        ]
+
+
 @page(BACK_OFFICE)
 def patron(request: PageRequest, id: int) -> HttpResponse:
     found = find_patron_by_id(id)
-    context: dict[str, Any] = {"patron": found, "debts": debts.of_patron(id), "markers_owed": markers.owed_minor(found)}
-    context["ids"] = {found.card: id}
-    if request.user.supervises:
-        rating, visits = rate_patron(found)
-        table = listed(request, VisitListing, visits, empty_text=_("None yet."))
-        context |= {"rating": rating, "visits": len(visits), "table": table}
-        context["now_at"] = [visit for visit in visits if visit.at_table]
-    return render(request, "pit/patron.html", context)
-
-
-class DebtForm(PlainForm):
-    kind = forms.ChoiceField(
-        label=_("Kind"),
-        required=False,
-        choices=[("", _("Any")), *DEBTS.items(), (_CORRECTED, _("Left by corrections"))],
+    written_off = debt_history.written_off_debts().filter(party=id)
+    lost = dict(written_off.values_list("pk", debt_history.written_off()))
+    theirs = debts.describe(
+        debts.debt_accounts().filter(pk__in=[*lost, *debts.open_debts().filter(party=id).values_list("pk", flat=True)])
     )
-    table = TableField()
-    running = forms.BooleanField(label=_("Include IOUs of patrons who are playing"), required=False)
-
-
-@page(BACK_OFFICE)
-def owed(request: PageRequest) -> HttpResponse:
-    form, found = DebtForm(request.GET), []
-    if form.is_valid():
-        wanted = form.cleaned_data
-        if wanted["kind"] == _CORRECTED:
-            accounts = debts.open_debts_of(table=wanted["table"]).filter(_LEFT_BY_CORRECTIONS)
-        else:
-            accounts = debts.open_debts_of(kind=wanted["kind"], table=wanted["table"])
-        found = [debt for debt in debts.describe(accounts) if wanted["running"] or not debt.is_running]
-    shown = Paginator(found, PER_PAGE).get_page(page_wanted(request))
-    cards = Patron.objects.filter(key__in=[lookup_key(debt.patron) for debt in shown if debt.patron])
-    context = {
-        "form": form,
-        "debts": shown,
-        "by_age": debts.by_age(found),
-        "ids": dict(cards.values_list("card", "pk")),
+    owed = markers.owed_minor(found)
+    context: dict[str, Any] = {
+        "patron": found,
+        "debts": listed(
+            request,
+            DebtListing,
+            theirs,
+            per_page=_DEBTS_PER_PAGE,
+            prefix="debts-",
+            exclude=["patron"],
+            empty_text=_("Nothing is owed."),
+        ),
+        "markers_owed": owed,
+        "credit_left": max(0, found.credit_limit_minor - owed),
+        "written_off": sum(lost.values()),
+        "can_repay": any(debt.kind == "marker" for debt in theirs),
     }
-    return render(request, "pit/debts.html", context)
+    if request.user.supervises:
+        (rating, visits), form = rate_patron(found), VisitForm(request.GET)
+        empty_text = _("Nothing matches.") if visits else _("None yet.")
+        table = listed(request, VisitListing, form.matching(visits), empty_text=empty_text)
+        context |= {"rating": rating, "visits": len(visits), "form": form, "table": table}
+        context["now_at"] = found.positions.filter(occupancy__isnull=False).select_related("table", "patron")
+    return render(request, "pit/patron.html", context)

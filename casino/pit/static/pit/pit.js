@@ -62,6 +62,12 @@ document.addEventListener("htmx:afterRequest", ({ detail }) => {
   if (detail.requestConfig.elt.id === "live") document.getElementById("stale").hidden = detail.successful === true;
 });
 
+// The address follows a search as it is typed, so that Back and Reload find the same rows.
+document.addEventListener("input", ({ target }) => {
+  if (!target.closest("[data-search-as-typed]")) return;
+  history.replaceState(null, "", `?${new URLSearchParams(new FormData(target.form))}`);
+});
+
 // A running total for a count of chips. The server adds them up again.
 function addUpChips() {
   const output = document.querySelector("[data-chip-total]");

@@ -1,0 +1,186 @@
+"""What is owed, and one debt with its history."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import django_filters
+from django import forms
+from django.db.models import Q, QuerySet
+from django.http import HttpResponse
+from django.http.response import HttpResponseBase
+from django.shortcuts import redirect, render
+from django.urls import reverse
+from django.utils.html import format_html
+from django.utils.translation import gettext_lazy as _
+from django.utils.translation import ngettext
+
+from casino.core.errors import NotFound
+from casino.pit import tags
+from casino.pit.access import BACK_OFFICE, PageRequest, page
+from casino.pit.lists import (
+    DayFilter,
+    Filters,
+    Listing,
+    NumberFilter,
+    PatronFilter,
+    Shown,
+    StateFilter,
+    TableFilter,
+    buttons,
+    computed_column,
+    joined,
+    link,
+    listed,
+    tag,
+)
+from casino.pit.naming import name_accounts, places_of
+from casino.pit.views.ledger import statement
+from casino.pit.words import DEBTS
+from casino.staff.api.access import SUPERVISORS
+from casino.staff.models import Role
+from ledger.models import Account, Entry
+from tables import debt_history, debts
+from tables.debts import Debt
+from tables.kinds import AccountKind
+from tables.models import Marker
+
+_KINDS = {name: (DEBTS[name], Q(kind=kind)) for kind, name in debts.KIND_NAMES.items()} | {
+    "corrected": (_("Left by corrections"), Q(kind=AccountKind.PATRON_ADJUSTMENTS) | Q(balance_minor__lt=0))
+}
+
+
+def _with_write_offs() -> QuerySet[Any]:
+    return debts.debt_accounts().annotate(written_off_minor=debt_history.written_off())
+
+
+def _actions(request: PageRequest, account: Any) -> Iterator[tuple[Any, str]]:
+    """What this user can do about this debt, and no other."""
+    payable = account.balance_minor or account.written_off_minor
+    if payable and account.kind == AccountKind.MARKERS and request.user.role != Role.AUDITOR:
+        yield _("Settle"), reverse("repay-marker", args=[account.holder])
+    elif payable and request.user.is_pit_boss:
+        yield _("Settle"), tags.returning_url(request, "settle-debt", account.pk)
+    if account.balance_minor > 0 and request.user.is_pit_boss:
+        yield _("Write off"), tags.returning_url(request, "write-off", account.pk)
+
+
+class DebtListing(Listing):
+    since = computed_column(_("Since"))
+    patron = computed_column(_("Patron"))
+    kind = computed_column(_("For"))
+    table = Shown(_("Table"), tags.name)
+    amount_minor = computed_column(_("Owed"), style="num")
+    acts = computed_column("", style="acts")
+
+    def before_render(self, request: PageRequest) -> None:
+        self.accounts = _with_write_offs().in_bulk([row.record.id for row in self.paginated_rows])
+        self.places = places_of([account.holder for account in self.accounts.values()])
+
+    def render_since(self, record: Debt) -> str:
+        if record.since is None:
+            return tags.UNKNOWN
+        age = ngettext("%s day", "%s days", record.age_days) % record.age_days if record.age_days else _("today")
+        return format_html("{} <small>{}</small>", tags.day(record.since), age)
+
+    def render_patron(self, record: Debt) -> str:
+        account = self.accounts[record.id]
+        if record.patron:
+            return link(tags.name(record.patron), reverse("patron", args=[account.party]))
+        return _("Unknown, %s") % self.places[account.holder]
+
+    def render_kind(self, record: Debt) -> str:
+        if record.marker:
+            return link(_("Marker %s") % record.marker, reverse("marker", args=[self.accounts[record.id].holder]))
+        return link(DEBTS[record.kind], reverse("debt", args=[record.id]))
+
+    def render_amount_minor(self, record: Debt) -> str:
+        lost = self.accounts[record.id].written_off_minor
+        notes = (
+            record.amount_minor < 0 and tag(_("To the patron")),
+            lost and tag(_("%s written off") % tags.money(lost), "warn"),
+        )
+        return joined([*notes, tags.unsigned(record.amount_minor)])
+
+    def render_acts(self, record: Debt) -> str:
+        return buttons(_actions(self.request, self.accounts[record.id]))
+
+
+class DebtFilters(Filters):
+    patron = PatronFilter(field_name="party")
+    kind = StateFilter(_KINDS, label=_("Kind"))
+    table = TableFilter(field_name="book")
+    number = NumberFilter(label=_("Marker or debt number"), method="numbered")
+    first = DayFilter(label=_("Owed since"), method="when_described")
+    last = DayFilter(label=_("To"), method="when_described")
+    written_off = django_filters.BooleanFilter(
+        label=_("Show those written off instead"), widget=forms.CheckboxInput, method="open_or_written_off"
+    )
+    running = django_filters.BooleanFilter(
+        label=_("Include IOUs of patrons who are playing"), widget=forms.CheckboxInput, method="when_described"
+    )
+
+    def numbered(self, accounts: QuerySet[Account], name: str, number: int) -> QuerySet[Account]:
+        marker = Q(kind=AccountKind.MARKERS)
+        return accounts.filter(marker & Q(holder__in=Marker.objects.filter(number=number)) | ~marker & Q(pk=number))
+
+    def open_or_written_off(self, accounts: QuerySet[Account], name: str, wanted: bool) -> QuerySet[Account]:
+        return accounts.filter(pk__in=debt_history.written_off_debts()) if wanted else accounts.exclude(balance_minor=0)
+
+    def when_described(self, accounts: QuerySet[Account], name: str, value: Any) -> QuerySet[Account]:
+        """An account does not know these, so `found` applies them."""
+        return accounts
+
+    def found(self) -> list[Debt]:
+        if not self.is_valid():
+            return []
+        first, last, running = (self.form.cleaned_data[name] for name in ("first", "last", "running"))
+        return [
+            debt
+            for debt in debts.describe(self.qs)
+            if (running or not debt.is_running)
+            and (not first or (debt.since and debt.since >= first))
+            and (not last or (debt.since and debt.since <= last))
+        ]
+
+
+@page(BACK_OFFICE)
+def owed(request: PageRequest) -> HttpResponse:
+    filters = DebtFilters(request.GET, debts.debt_accounts())
+    found = filters.found()
+    empty_text = _("Nothing matches.") if any(request.GET.values()) else _("Nothing is owed.")
+    context = {
+        "form": filters.form,
+        "table": listed(request, DebtListing, found, empty_text=empty_text),
+        "by_age": debts.by_age(found),
+    }
+    return render(request, "pit/debts.html", context)
+
+
+def _debt_page(request: PageRequest, accounts: QuerySet[Any]) -> HttpResponseBase:
+    account = accounts.first()
+    if account is None:
+        raise NotFound("unknown_debt", str(_("There is no such debt.")))
+    if account.kind == AccountKind.MARKERS:
+        return redirect("marker", account.holder)
+    (described,) = debts.describe(debts.debt_accounts().filter(pk=account.pk))
+    context = {
+        "account": account,
+        "debt": described,
+        "whose": name_accounts([account.pk])[account.pk],
+        "actions": list(_actions(request, account)),
+    }
+    # An IOU's history is the patron's play, which the cage does not see.
+    return render(request, "pit/debt.html", context | (statement(request, account) if request.user.supervises else {}))
+
+
+@page(BACK_OFFICE)
+def debt(request: PageRequest, id: int) -> HttpResponseBase:
+    return _debt_page(request, _with_write_offs().filter(pk=id))
+
+
+@page(SUPERVISORS)
+def debt_of_entry(request: PageRequest, id: int, kind: str) -> HttpResponseBase:
+    """A finding knows a debt by its kind, and by the entry that began the patron's visit."""
+    kinds = [stored for stored, name in debts.KIND_NAMES.items() if name == kind]
+    book = Entry.objects.filter(pk=id).values("book")
+    return _debt_page(request, _with_write_offs().filter(book__in=book, holder=id, kind__in=kinds))

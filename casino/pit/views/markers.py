@@ -1,0 +1,224 @@
+"""Markers with their balances, and their payments with a receipt for each.
+
+Cash paid at a table goes into its box, so the cage is not told at which table a payment was made, nor how.
+"""
+
+from typing import Any
+
+import django_filters
+import django_tables2
+from django.db.models import Q, QuerySet, Sum
+from django.http import HttpResponse
+from django.urls import reverse
+from django.utils.text import capfirst
+from django.utils.translation import gettext_lazy as _
+
+from casino.core.errors import Forbidden, NotFound
+from casino.pit import tags
+from casino.pit.access import BACK_OFFICE, PageRequest, page
+from casino.pit.actions.debts import find_marker, means_in_words
+from casino.pit.lists import (
+    Listing,
+    NumberFilter,
+    PatronFilter,
+    RecordFilters,
+    Shown,
+    StateFilter,
+    buttons,
+    computed_column,
+    joined,
+    latest_first,
+    link,
+    list_page,
+    listed,
+    money_column,
+    tag,
+)
+from casino.pit.views.cage import paper
+from casino.staff.api.access import EVERYONE
+from casino.staff.models import Role, User
+from ledger.models import is_void
+from tables import debt_history
+from tables.models import Marker, MarkerPayment
+
+_AT_CAGE = Q(means=MarkerPayment.Means.CAGE)
+
+
+def _patron_column() -> Shown:
+    return Shown(
+        _("Patron"),
+        lambda patron: joined([tags.name(patron.card), patron.name and tags.name(patron.name)]),
+        linkify=("patron", [django_tables2.A("patron_id")]),
+    )
+
+
+class MarkerFilters(RecordFilters):
+    number = NumberFilter()
+    patron = PatronFilter()
+    only = StateFilter(
+        {
+            "unpaid": (_("Unpaid"), Q(owed_minor__gt=0)),
+            "paid": (_("Paid"), Q(voided=False, owed_minor=0, written_off_minor=0)),
+            "written_off": (_("Written off"), Q(written_off_minor__gt=0)),
+            "void": (_("Void"), Q(voided=True)),
+        }
+    )
+
+
+class MarkerListing(Listing):
+    number = Shown(_("Marker"), lambda number: _("Marker %s") % number, linkify=("marker", [django_tables2.A("pk")]))
+    patron = _patron_column()
+    position__table__code = Shown(_("Table"), tags.name)
+    entry__occurred_at = Shown(_("Issued"), tags.moment)
+    state = computed_column(_("State"))
+    amount_minor = money_column(_("Amount"))
+    owed_minor = money_column(_("Balance"))
+    acts = computed_column("", style="acts")
+
+    def render_state(self, record: Any) -> str:
+        if record.voided:
+            return tag(_("Void"), "bad")
+        lost = record.written_off_minor and tag(_("%s written off") % tags.money(record.written_off_minor), "warn")
+        return joined(
+            [lost or (_("Unpaid") if record.owed_minor else _("Paid")), record.revision and tag(_("Corrected"))]
+        )
+
+    def render_acts(self, record: Any) -> str:
+        if self.request.user.role == Role.AUDITOR or not (record.owed_minor or record.written_off_minor):
+            return ""
+        return buttons([(_("Settle"), reverse("repay-marker", args=[record.pk]))])
+
+
+@page(BACK_OFFICE)
+def markers(request: PageRequest) -> HttpResponse:
+    rows = debt_history.markers_with_balances().select_related("entry", "patron", "position__table")
+    filters = MarkerFilters(request.GET, rows.order_by("-number", "-revision"))
+    tiles = {}
+    if filters.is_valid():
+        tiles[_("Balance of those found")] = filters.qs.aggregate(total=Sum("owed_minor", default=0))["total"]
+    return list_page(request, _("Markers"), filters, MarkerListing, tabs="cage", tiles=tiles)
+
+
+def _how(payment: MarkerPayment, reader: User) -> str:
+    """How and where it was paid, as far as this reader may know."""
+    if payment.means == MarkerPayment.Means.CAGE:
+        return str(capfirst(means_in_words(payment)))
+    if reader.role == Role.CAGE:
+        return str(_("At a table"))
+    return joined([f"{capfirst(means_in_words(payment))},", tags.name(payment.entry.book.table.code)])
+
+
+class PaymentFilters(RecordFilters):
+    number = NumberFilter(label=_("Receipt"), field_name="pk")
+    marker = NumberFilter(label=_("Marker"), method="of_marker")
+    patron = PatronFilter()
+    by = django_filters.CharFilter(label=_("Taken by"), field_name="entry__actor__username", lookup_expr="iexact")
+    only = StateFilter(
+        {"cage": (_("At the cage"), _AT_CAGE), "table": (_("At a table"), ~_AT_CAGE)}
+        | {means.value: (_("Cage: %s") % means.label, Q(cage_means=means)) for means in MarkerPayment.CageMeans}
+        | {"void": (_("Void"), Q(voided=True))}
+    )
+
+    def of_marker(self, payments: QuerySet[MarkerPayment], name: str, number: int) -> QuerySet[MarkerPayment]:
+        return payments.filter(pk__in=debt_history.payments_of(Marker.objects.filter(number=number)))
+
+
+class PaymentListing(Listing):
+    pk = Shown(_("Receipt"), lambda number: _("Receipt %s") % number, linkify=("receipt", [django_tables2.A("pk")]))
+    entry__occurred_at = Shown(_("When"), tags.moment)
+    patron = _patron_column()
+    how = computed_column(_("Paid"))
+    entry__actor = Shown(_("Taken by"), tags.name)
+    went_to = computed_column(_("Went to"))
+    amount_minor = money_column(_("Amount"))
+
+    def before_render(self, request: PageRequest) -> None:
+        self.shares = debt_history.shares_of([row.record for row in self.paginated_rows])
+
+    def render_how(self, record: MarkerPayment) -> str:
+        return _how(record, self.request.user)
+
+    def render_went_to(self, record: Any) -> str:
+        if record.voided:
+            return tag(_("Void"), "bad")
+        shares = self.shares[record.pk]
+        links = (link(_("Marker %s") % each.number, reverse("marker", args=[each.marker_id])) for each in shares)
+        return joined([joined(links, ", "), any(each.recovered_minor for each in shares) and tag(_("Recovery"))])
+
+
+def _payments() -> QuerySet[Any]:
+    whole = MarkerPayment.objects.select_related("patron", "entry__actor", "entry__book__table")
+    return whole.annotate(voided=is_void())
+
+
+def _takings(payments: QuerySet[Any]) -> dict[Any, int]:
+    """What the cage took by each means, to balance its drawer by, and what the tables took."""
+    sums = {capfirst(means.label): Q(cage_means=means) for means in MarkerPayment.CageMeans}
+    sums |= {_("Means not recorded"): _AT_CAGE & Q(cage_means=""), _("At the tables"): ~_AT_CAGE}
+    totals = payments.filter(voided=False).aggregate(
+        **{f"sum_{index}": Sum("amount_minor", filter=condition) for index, condition in enumerate(sums.values())}
+    )
+    return {title: total for index, title in enumerate(sums) if (total := totals[f"sum_{index}"])}
+
+
+@page(BACK_OFFICE)
+def payments(request: PageRequest) -> HttpResponse:
+    filters = PaymentFilters(request.GET, latest_first(_payments()))
+    if request.user.role == Role.CAGE:
+        del filters.filters["table"]
+    tiles = _takings(filters.qs) if filters.is_valid() else {}
+    return list_page(request, _("Marker payments"), filters, PaymentListing, tabs="cage", tiles=tiles)
+
+
+class ShareListing(PaymentListing):
+    """The payments of one marker, each with the part of it that went there."""
+
+    went_to = computed_column(_("State"))
+    amount_minor = computed_column(_("To this marker"), style="num")
+
+    def __init__(self, rows: Any, *, marker: Marker, **options: Any) -> None:
+        super().__init__(rows, exclude=["patron"], empty_text=_("None yet."), **options)
+        self.marker = marker
+
+    def _share(self, payment: MarkerPayment) -> debt_history.Share:
+        return next(share for share in self.shares[payment.pk] if share.marker_id == self.marker.pk)
+
+    def render_went_to(self, record: Any) -> str:
+        if record.voided:
+            return tag(_("Void"), "bad")
+        recovered = self._share(record).recovered_minor
+        return tag(_("Recovery of %s") % tags.money(recovered)) if recovered else ""
+
+    def render_amount_minor(self, record: MarkerPayment) -> str:
+        return tags.money(self._share(record).paid_minor)
+
+
+@page(BACK_OFFICE)
+def marker(request: PageRequest, id: int) -> HttpResponse:
+    found = find_marker(id)
+    paid_by = _payments().filter(pk__in=debt_history.payments_of(Marker.objects.filter(pk=id)))
+    context = {
+        "marker": found,
+        "paid_minor": found.amount_minor - found.owed_minor - found.written_off_minor,
+        "payments": listed(request, ShareListing, latest_first(paid_by).reverse(), marker=found),
+    }
+    return paper(request, "pit/marker.html", found.entry, **context)
+
+
+@page(EVERYONE)
+def receipt(request: PageRequest, id: int) -> HttpResponse:
+    payment = _payments().filter(pk=id).first()
+    if payment is None:
+        raise NotFound("unknown_payment", str(_("There is no such marker payment.")))
+    if request.user.role == Role.DEALER and payment.entry.actor != request.user:
+        raise Forbidden("not_your_payment", str(_("A dealer sees only the receipts of payments that they took.")))
+    unpaid = debt_history.unpaid_after(payment)
+    shares = debt_history.shares_of([payment])[id]
+    context = {
+        "payment": payment,
+        "how": _how(payment, request.user),
+        "shares": [(share, unpaid.by_marker.get(share.marker_id)) for share in shares],
+        "unpaid": unpaid,
+    }
+    hidden = {"table": None} if request.user.role == Role.CAGE else {}
+    return paper(request, "pit/receipt.html", payment.entry, **context | hidden)
