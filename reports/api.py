@@ -50,7 +50,7 @@ class HoldQuery(HasRange, Body):
 
 class LuckTest(serializers.Serializer):
     chance = serializers.FloatField(allow_null=True, help_text="Of a gap this large either way, in fair play.")
-    method = serializers.ChoiceField(["normal_curve", "real_distribution", "too_thin", "no_bets"])
+    method = serializers.ChoiceField(["normal_curve", "real_distribution", "too_thin", "no_bets", "left_out"])
 
 
 class PreviousPeriod(HasRange):
@@ -63,7 +63,7 @@ class HoldReport(HasRange):
     casino = serializers.CharField(allow_blank=True)
     table = serializers.CharField(allow_null=True, help_text="Set if the report covers only one.")
     currency = serializers.CharField()
-    provisional = serializers.BooleanField(help_text="A count is missing.")
+    provisional = serializers.BooleanField(help_text="A count is missing, or damaged records are left out.")
     left_out = serializers.ListField(child=serializers.DictField(), help_text="Table-days too damaged to add up.")
     day_open = serializers.BooleanField()
     simulated = serializers.BooleanField()

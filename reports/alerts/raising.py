@@ -22,9 +22,10 @@ from reports.alerts.examining import LONGEST_WINDOW, Evidence, FloorDay, History
 from reports.alerts.records import TableDay, id_of
 from reports.alerts.stakes import Stakes, stakes_of
 from reports.alerts.wording import text_of
-from reports.damage import UNREADABLE
+from reports.damage import UNREADABLE, any_damaged, is_damaged
+from reports.hold.scope import Scope
 from reports.models import Alert, BookDay
-from tables.models import Shoe, Table
+from tables.models import Hand, Shoe, Table
 
 # A shoe under way cannot know how many the day will bring, so each table in play is taken to deal this many.
 SHOES_A_DAY = 15
@@ -38,8 +39,25 @@ _heads_watched: dict[int, bytes] = {}
 
 def gather_evidence(table: Table, day: date) -> dict[str, Any]:
     """What the detectors need of one table's day, as JSON. It only reads."""
-    records = reading.table_day(table.pk, day)
-    return evidence_of(records, stakes_of(records))
+    try:
+        records = reading.table_day(table.pk, day)
+        return evidence_of(records, stakes_of(records))
+    except UNREADABLE as error:
+        dealt = Hand.objects.filter(entry__book=table.pk, entry__gaming_day=day)
+        numbers = set(dealt.values_list("shoe__number", flat=True))
+        if not (is_damaged(table.pk, day) or _shoes_are_damaged(table.pk, numbers)):
+            raise
+        logger.warning("Alerts pass over %s on %s, for damaged records: %r", table, day, error)
+        return {}
+
+
+def _shoes_are_damaged(table_id: int, numbers: Iterable[int]) -> bool:
+    """Whether there is damage on a day of these shoes, or of the earlier ones that their cards are compared with."""
+    compared = {number - back for number in numbers for back in range(card_runs.EARLIER_SHOES + 1)}
+    shoes = Shoe.objects.filter(table=table_id, number__in=compared)
+    days = {*shoes.values_list("entry__gaming_day", flat=True)}
+    days.update(Hand.objects.filter(shoe__in=shoes).values_list("entry__gaming_day", flat=True).distinct())
+    return any_damaged((table_id, day) for day in days)
 
 
 def _play_of(table: str, day: date) -> TableDay:
@@ -47,7 +65,9 @@ def _play_of(table: str, day: date) -> TableDay:
     try:
         return reading.play_of(id_of(table), day)
     except UNREADABLE as error:
-        logger.warning("Alerts pass over %s on %s: %r", table, day, error)
+        if not is_damaged(id_of(table), day):
+            raise
+        logger.warning("Alerts pass over %s on %s, for damaged records: %r", table, day, error)
         return TableDay(table)
 
 
@@ -139,6 +159,8 @@ def raise_alerts(day: date, settings: House | None = None) -> list[Alert]:
                 for suspicion in examine(detector, history, _last_alerts(_alerts_near(day, detector.kind), day)):
                     found.append((suspicion, text_of(suspicion, _play_of)))
             except UNREADABLE:
+                if not any_damaged(Scope(day - _WINDOW + ONE_DAY, day).table_days()[::-1]):
+                    raise
                 logger.exception("The %s alerts for %s could not be completed.", detector.kind, day)
     losses = _raise_losses(day, settings or house())
     return losses + [alert for suspicion, text in found if (alert := _store(day, suspicion, text))]
@@ -168,7 +190,9 @@ def watch_shoes() -> list[Alert]:
             try:
                 found = _runs_in(shoe, today, SHOES_A_DAY * len(heads))
             except UNREADABLE as error:
-                logger.warning("Shoe %s is not watched: %r", shoe.pk, error)
+                if not _shoes_are_damaged(shoe.table_id, [shoe.number]):
+                    raise
+                logger.warning("Shoe %s is not watched, for damaged records: %r", shoe.pk, error)
                 continue
             raised += [alert for suspicion, text in found if (alert := _store(today, suspicion, text))]
     _heads_watched.clear()

@@ -85,11 +85,12 @@ def _table(title: str, headings: dict[str, str], report: Report) -> str:
 
 def heading(report: Report) -> str:
     days = report["from"] if report["from"] == report["to"] else f"{report['from']} to {report['to']}"
+    why_provisional = "damaged records are left out" if report["left_out"] else "a count is missing"
     marks = [
         f"revision {report['revision']}" if "revision" in report else "",
         "SIMULATED PLAY" if report["simulated"] else "",
         "the day is still open" if report["day_open"] else "",
-        "PROVISIONAL: a count is missing" if report["provisional"] else "",
+        f"PROVISIONAL: {why_provisional}" if report["provisional"] else "",
     ]
     days += f" at {report['table']}" if report["table"] else ""
     return ", ".join([f"Hold report for {days}", f"in {report['currency']}", *filter(None, marks)])

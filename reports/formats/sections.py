@@ -130,7 +130,8 @@ def commission_account(report: Report) -> Section:
                 "refunds_owed",
             )
         )
-        elsewhere = None if owed is None else opening + added + assessed - collected - written_off - owed + refunds
+        known = owed is not None and assessed is not None
+        elsewhere = opening + added + assessed - collected - written_off - owed + refunds if known else None
         return [opening, added, assessed, collected, elsewhere, written_off, owed, refunds]
 
     headings = [_("Brought forward"), _("Opening balances"), _("Assessed"), _("Collected"), _("Paid elsewhere")]

@@ -19,6 +19,11 @@ class Tally:
     play: Play = field(default_factory=Play)
     amounts: Counter[str] = field(default_factory=Counter)
 
+    @property
+    def is_unknown(self) -> bool:
+        """Whether damaged records were left out of it, and no hands remain."""
+        return bool(self.amounts["left_out"] and not self.play.hands)
+
     def add(self, other: "Tally") -> None:
         self.play.add(other.play)
         self.amounts.update(other.amounts)

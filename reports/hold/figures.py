@@ -51,7 +51,7 @@ def figures_of(
     if not (counted or total_counted):
         amounts["imported_win"] = None  # It is a step towards a counted win, and there is none.
     money = currency().text
-    return {
+    figures = {
         "hands": play.hands,
         "bets": play.bets,
         **{name: None if minor is None else money(minor) for name, minor in amounts.items()},
@@ -60,3 +60,5 @@ def figures_of(
         "hold_on_drop_pct": percent(counts["counted_win"], counts["drop"]) if counted else None,
         "z": round(float(play.actual_win - theo) / std_dev, 6) if std_dev else None,
     }
+    # Debts are read from the ledger's balances, which do not depend on the day's records.
+    return dict.fromkeys(figures) | {name: figures[name] for name in BALANCES} if tally.is_unknown else figures

@@ -4,7 +4,7 @@ import math
 from typing import Any
 
 from reports.chances import Spread, normal_tail
-from reports.damage import UNREADABLE
+from reports.damage import UNREADABLE, any_damaged
 from reports.hold.play import BetSums, Play
 from reports.hold.played import batches_in
 from reports.hold.scope import Scope
@@ -31,6 +31,8 @@ def _spread(scope: Scope) -> Spread | None:
             if batch.bets:
                 BetSums(batch.rules.terms.exposure, batch.bets).add_to(spread)
     except UNREADABLE:
+        if not any_damaged(scope.table_days()):
+            raise
         return None
     return spread
 

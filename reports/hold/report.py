@@ -53,7 +53,7 @@ class Hold:
             "simulated": tables.filter(simulated=True).exists(),
             "totals": figures_of(total, balances.get(None, Counter())),
             "rows": self.rows(by),
-            "luck_test": luck_test(scope, total.play),
+            "luck_test": {"chance": None, "method": "left_out"} if total.is_unknown else luck_test(scope, total.play),
             "previous": _totals(previous or scope.previous()),
             "build_up": self._build_up(),
             "edges": edges_of(self.sums.rules_ids()),
@@ -78,7 +78,7 @@ class Hold:
     def _build_up(self) -> list[Figures]:
         """Running totals after each day or, for one day, at the end of each hour."""
         if self.scope.first < self.scope.last:
-            steps = [(str(day), tally) for day, tally in self.sums.by(By.DAY).items()]
+            steps = [(str(day), tally) for day, tally in self.sums.by(By.DAY).items() if not tally.is_unknown]
             steps.sort(key=lambda step: step[0])
         else:
             days, hours = Days(), self.sums.by_hour()
@@ -105,7 +105,10 @@ def _dates(scope: Scope) -> Report:
 
 
 def _totals(scope: Scope) -> Report:
-    return _dates(scope) | {"totals": figures_of(Sums(scope).total())}
+    """A period to compare with. Part of one would mislead, so it is unknown if any of it is damaged."""
+    sums = Sums(scope)
+    figures = figures_of(sums.total())
+    return _dates(scope) | {"totals": dict.fromkeys(figures) if sums.left_out else figures}
 
 
 def names_of(by: By, keys: Collection[Key], scope: Scope) -> dict[Key, str | None]:

@@ -107,6 +107,11 @@ class Scope:
         """Matches what is kept by `book` and `day`."""
         return Q(day__range=(self.first, self.last)) & self.on_table("book_id")
 
+    def table_days(self) -> list[tuple[int, date]]:
+        """Each table's id and day that has entries, by day."""
+        entries = Entry.objects.filter(self.entries(""), book__table__isnull=False).order_by("gaming_day", "book")
+        return list(entries.values_list("book", "gaming_day").distinct())
+
     def months_earlier(self, months: int) -> "Scope":
         """A whole month is set against a whole month."""
         last = months_before(self.last, months)

@@ -51,7 +51,8 @@ def _luck(report: dict[str, Any]) -> str:
 def _counts(report: dict[str, Any]) -> str:
     totals = report["totals"]
     if totals["counted_win"] is None:
-        return "A count is still to come, so the counted win is not known." if report["provisional"] else ""
+        waiting = report["provisional"] and not report["left_out"]
+        return "A count is still to come, so the counted win is not known." if waiting else ""
     over = totals["over_short"]
     unpaid = Decimal(totals["commission_assessed"]) - Decimal(totals["commission_collected"])
     if Decimal(totals["over_short_while_closed"]):
@@ -86,5 +87,7 @@ def _damage(report: dict[str, Any]) -> str:
 
 
 def summary_of(report: dict[str, Any]) -> list[str]:
+    if report["totals"]["hands"] is None:
+        return [_damage(report)]
     sentences = (say(report) for say in (_damage, _result, _luck, _counts, _while_closed, _imported))
     return [sentence for sentence in sentences if sentence]

@@ -1,18 +1,17 @@
 """Adding up a range: from the kept daily figures where they are current, and from the books where not."""
 
-from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable
 from datetime import date
 from typing import Any
 
 from django.utils.functional import cached_property
 
-from ledger.models import Entry
-from reports.damage import UNREADABLE
+from reports.damage import UNREADABLE, is_damaged
 from reports.hold import kept
 from reports.hold.counted import is_counted
 from reports.hold.daily import Reading, Tally, read_books
-from reports.hold.scope import By, Cut, Key, Scope
+from reports.hold.scope import By, Cut, Key, Row, Scope
 from reports.models import BookDay, DailyFigures
 from tables.models import Table
 
@@ -35,16 +34,25 @@ class Sums:
         self.left_out: list[tuple[str, date]] = []
         self._readings = [reading for stretch in stale for reading in self._read(stretch, cuts)]
 
-    def _read(self, stretch: Scope, cuts: Collection[Cut]) -> Iterator[Reading]:
+    def _read(self, stretch: Scope, cuts: Collection[Cut]) -> list[Reading]:
         try:
-            yield read_books(stretch, cuts)
+            return [read_books(stretch, cuts)]
         except UNREADABLE:
-            days = Entry.objects.filter(stretch.entries(""), book__table__isnull=False).order_by("gaming_day", "book")
-            for table_id, code, day in days.values_list("book", "book__table__code", "gaming_day").distinct():
-                try:
-                    yield read_books(Scope(day, day, (table_id,)), cuts)
-                except UNREADABLE:
-                    self.left_out.append((code, day))
+            already = len(self.left_out)
+            readings = [self._read_day(table_id, day, cuts) for table_id, day in stretch.table_days()]
+            if len(self.left_out) == already:
+                raise
+            return readings
+
+    def _read_day(self, table_id: int, day: date, cuts: Collection[Cut]) -> Reading:
+        try:
+            return read_books(Scope(day, day, (table_id,)), cuts)
+        except UNREADABLE:
+            if not is_damaged(table_id, day):
+                raise
+        self.left_out.append((Table.objects.get(pk=table_id).code, day))
+        marks = Counter(left_out=1, uncounted=1, provisional=1)
+        return Reading({Row(Cut.TABLE, table_id, day): Tally(amounts=marks)}, {}, {})
 
     @cached_property
     def kinds(self) -> dict[int, str]:

@@ -25,7 +25,19 @@ from reports.sheets.patrons import PatronsOfDay
 FORMAT_VERSION = 1
 MOST_PATRONS_TO_DATE = 100
 _BREAKDOWNS = (By.KIND, By.SHIFT, By.DEALER, By.BET, By.PATRON)
-_OF_A_PERIOD = ("from", "to", "by", "summary", "provisional", "totals", "rows", "luck_test", "previous", "build_up")
+_OF_A_PERIOD = (
+    "from",
+    "to",
+    "by",
+    "summary",
+    "provisional",
+    "left_out",
+    "totals",
+    "rows",
+    "luck_test",
+    "previous",
+    "build_up",
+)
 _WARNINGS = {
     "over_short": ("box over or short", "boxes over or short"),
     "count_missing": ("missing count", ""),

@@ -12,7 +12,7 @@ from casino.core.database import snapshot
 from ledger.journal import log_house_event
 from ledger.models import Book, Entry
 from reports import alerts
-from reports.damage import UNREADABLE
+from reports.damage import UNREADABLE, is_damaged, prove_damage
 from reports.hold import kept
 from reports.hold.daily import read_books
 from reports.hold.outstanding import iou_changes
@@ -60,7 +60,8 @@ def _check(job: BookDay) -> None:
                 figures, keep = _to_keep(table, job.day)
             except UNREADABLE:
                 # Damage that the findings name must not keep them from being reported.
-                if not result.faults:
+                faults = (finding.code for finding in result.findings if finding.level == "fault")
+                if not (prove_damage(faults) or is_damaged(table.pk, job.day)):
                     raise
                 keep = {"figures_kept": False, "evidence": {}}
     findings = [finding.as_stored() for finding in result.findings]

@@ -2,9 +2,8 @@
 
 import multiprocessing
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
-from contextlib import suppress
 from datetime import date
 from functools import partial
 from typing import TypeVar
@@ -18,10 +17,10 @@ from casino.core.text import natural_order
 from ledger import verify
 from ledger.journal import HOUSE_BOOK
 from ledger.models import Account, Book
-from reports.damage import UNREADABLE
+from reports.damage import UNREADABLE, is_damaged, prove_damage
 from reports.hold.scope import Scope
 from reports.reconciliation import amounts, custody, daily, hands, heads, ious, loose_ends, records
-from reports.reconciliation.findings import Result, Warn, despite_damage
+from reports.reconciliation.findings import Result, Warn
 from tables.models import Table
 
 _ACCOUNTS_AT_ONCE = 500
@@ -65,14 +64,40 @@ def reconcile(day: date | None = None, against: Sequence[heads.Witness] = (), *,
     return result
 
 
+def _until_error(found: Iterable[Item], errors: list[Exception]) -> Iterator[Item]:
+    """Note the error that stops a check, so that the other checks still run."""
+    try:
+        yield from found
+    except UNREADABLE as error:
+        errors.append(error)
+
+
 def reconcile_book(book: Book, day: date | None, result: Result) -> None:
-    """Add one book's findings to `result`. Use it inside a `snapshot`."""
+    """Add one book's findings to `result`. Use it inside a `snapshot`.
+
+    A check that stops with an error is a fault if the book is shown to be damaged. Otherwise the error is raised.
+    """
     table = Table.objects.filter(pk=book.pk).first()
     code = table.code if table else heads.table_code(book.name)
+    own, errors = Result(), list[Exception]()
+    _run_checks(book, table, code, day, own, errors)
+    if errors:
+        faults = (finding.code for finding in own.findings if finding.level == "fault")
+        if not (prove_damage(faults) or is_damaged(book.pk, day)):
+            raise errors[0]
+        for error in dict.fromkeys(map(repr, errors)):
+            message = f"A check stopped at a record that makes no sense: {error}."
+            own.add(code, day, [verify.Fault("record_unreadable", message)])
+    result.include(own)
+
+
+def _run_checks(
+    book: Book, table: Table | None, code: str | None, day: date | None, result: Result, errors: list[Exception]
+) -> None:
     win_by_day: Counter[date] = Counter()
-    result.add(code, day, _check_entries(book, day, result, win_by_day))
+    result.add(code, day, _until_error(_check_entries(book, day, result, win_by_day, errors), errors))
     if book.name == HOUSE_BOOK:
-        result.add(None, day, loose_ends.check_house())
+        result.add(None, day, _until_error(loose_ends.check_house(), errors))
         if witness := heads.latest_stored():
             heads.check(witness, day, result)
     elif table is None:
@@ -91,11 +116,11 @@ def reconcile_book(book: Book, day: date | None, result: Result) -> None:
         loose_ends.check_debts(table, scope),
         loose_ends.check_table_state(table, scope),
     ):
-        result.add(table.code, day, found)
+        result.add(code, day, _until_error(found, errors))
 
 
 def _check_entries(
-    book: Book, day: date | None, result: Result, win_by_day: Counter[date]
+    book: Book, day: date | None, result: Result, win_by_day: Counter[date], errors: list[Exception]
 ) -> Iterator[verify.Fault | Warn]:
     """For one day: the stretch of the chain from its first entry to its last, whatever lies between."""
     yield from verify.check_head(book)
@@ -119,11 +144,10 @@ def _check_entries(
             played.check(),
             hands.check_shoes([shoe for shoe in played.shoes.values() if shoe.pk not in shoes_seen]),
         ):
-            yield from despite_damage(found)
+            yield from _until_error(found, errors)
         shoes_seen.update(played.shoes)
-        with suppress(*UNREADABLE):
-            for played_on, won in played.house_wins():
-                win_by_day[played_on] += won
+        for played_on, won in _until_error(played.house_wins(), errors):
+            win_by_day[played_on] += won
         accounts.update(account for account, (_, _, book_id) in sheet.accounts.items() if day or book_id == book.pk)
         result.entries += len(page.entries)
         result.hands += len(played.hands)

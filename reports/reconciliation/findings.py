@@ -1,12 +1,11 @@
 import hashlib
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import date
 from typing import Any, Literal, NamedTuple
 
 from ledger.verify import Facts, Fault
-from reports.damage import UNREADABLE
 
 
 class Warn(NamedTuple):
@@ -17,14 +16,6 @@ class Warn(NamedTuple):
     day: date
     entry_id: int | None = None
     facts: Facts = ()
-
-
-def despite_damage(found: Iterable[Fault | Warn]) -> Iterator[Fault | Warn]:
-    """A record too damaged for one check must not hide what the others find."""
-    try:
-        yield from found
-    except UNREADABLE as error:
-        yield Fault("record_unreadable", f"A check stopped at a record that makes no sense: {error!r}.")
 
 
 def finding_id(*identity: int | str | None) -> str:
@@ -66,7 +57,7 @@ class Result:
 
     def add(self, table: str | None, day: date | None, found: Iterable[Fault | Warn]) -> None:
         """Keep every fault, and the warnings of `day`, or of all days if it is None."""
-        for each in despite_damage(found):
+        for each in found:
             if isinstance(each, Fault):
                 self.findings.append(Finding("fault", each.code, table, each.message, day, each.entry_id, each.facts))
             elif day in (None, each.day):

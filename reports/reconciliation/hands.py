@@ -15,7 +15,7 @@ from casino.core.queries import many_rows
 from ledger.chain import EntryRow
 from ledger.models import Entry
 from ledger.verify import Fault
-from reports.damage import UNREADABLE
+from reports.damage import terms_unless_damaged
 from reports.reconciliation.findings import Warn
 from reports.reconciliation.records import Sheet, bets_of
 from tables import baccarat
@@ -36,10 +36,7 @@ _TRAY, _WIN, _INCOME, _NO_IOU = (
 
 
 def _terms(shoe: Shoe | None) -> Terms | None:
-    try:
-        return shoe.rules.terms if shoe else None
-    except UNREADABLE:
-        return None
+    return terms_unless_damaged(shoe.rules) if shoe else None
 
 
 class HandsOnSheet:

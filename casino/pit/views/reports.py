@@ -87,11 +87,12 @@ def table_day(request: PageRequest, code: str, day: str) -> HttpResponse:
     shoes = hands.values("shoe", "shoe__number", "shoe__label").annotate(
         hands=Count("*"), began=Min("entry__occurred_at")
     )
-    context = presented(hold_report(Scope(on, on, (table.pk,)), By.SHIFT)) | {
+    report = hold_report(Scope(on, on, (table.pk,)), By.SHIFT)
+    context = presented(report) | {
         "table": table,
         "day": on,
         "shoes": [row | money.get(row["shoe"], {"handle": 0, "won": 0}) for row in shoes.order_by("began", "shoe")],
-        "chart": charts.band_chart(list(series.by_hand(table, on))),
+        "chart": None if report["left_out"] else charts.band_chart(list(series.by_hand(table, on))),
     }
     return render(request, "pit/table_day.html", context)
 
