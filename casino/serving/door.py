@@ -45,7 +45,7 @@ def _is_a_person_acting(request: HttpRequest) -> bool:
 def _note_activity(session: SessionBase) -> None:
     """Saving a session starts its time afresh. A database that takes no writes must not fail the page for that."""
     now = int(time.time())
-    if not (session.modified or session.is_empty()) and now - session.get("active_at", 0) > _NOTE_ACTIVITY_SECONDS:
+    if not (session.modified or session.is_empty()) and abs(now - session.get("active_at", 0)) > _NOTE_ACTIVITY_SECONDS:
         session["active_at"], session.modified = now, False
         with suppress(UpdateError, DatabaseError, InterfaceError):
             session.save()

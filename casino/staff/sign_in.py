@@ -1,8 +1,10 @@
 """Signing in to the pages: a password, a code from an authenticator for those who have one, and the lock-out."""
 
 from collections.abc import Mapping
+from datetime import timedelta
 from typing import Any
 
+from axes.handlers.database import AxesDatabaseHandler
 from axes.handlers.proxy import AxesProxyHandler
 from axes.models import AccessAttempt
 from axes.utils import reset
@@ -18,6 +20,9 @@ from casino.core.errors import AgainstRules
 from casino.core.text import lookup_key
 from casino.staff.models import User
 from ledger.journal import log_house_event
+
+# How far two servers' clocks may differ.
+_CLOCK_SKEW = timedelta(minutes=1)
 
 
 class StaffBackend(ModelBackend):
@@ -46,9 +51,18 @@ def is_own_password(request: HttpRequest, user: User, password: str) -> bool:
     return False
 
 
+class LockOutHandler(AxesDatabaseHandler):
+    """Forgets failures dated in the future, or a clock that was ahead would prolong a lock-out by as much."""
+
+    def get_failures(self, request: HttpRequest, credentials: dict[str, Any] | None = None) -> int:
+        if (misdated := AccessAttempt.objects.filter(attempt_time__gt=timezone.now() + _CLOCK_SKEW)).exists():
+            misdated.delete()
+        return int(super().get_failures(request, credentials))
+
+
 def is_locked(user: User) -> bool:
-    since = timezone.now() - settings.AXES_COOLOFF_TIME
-    recent = AccessAttempt.objects.filter(username=user.key, attempt_time__gt=since)
+    window = timezone.now() - settings.AXES_COOLOFF_TIME, timezone.now() + _CLOCK_SKEW
+    recent = AccessAttempt.objects.filter(username=user.key, attempt_time__range=window)
     return bool(sum(recent.values_list("failures_since_start", flat=True)) >= settings.AXES_FAILURE_LIMIT)
 
 
@@ -60,24 +74,26 @@ def has_authenticator(user: User) -> bool:
 def accepts_code(user: User, code: str) -> bool:
     """Each code works once. Someone with no authenticator needs none."""
     device = TOTPDevice.objects.select_for_update().filter(user=user, confirmed=True).first()
-    return device is None or bool(device.verify_token("".join(code.split())))
+    if device is None:
+        return True
+    # The last code was used while the clock was ahead, so every code until then would count as used.
+    if (device.last_t - device.drift - device.tolerance) * device.step > (timezone.now() + _CLOCK_SKEW).timestamp():
+        device.last_t, device.drift = -1, 0
+    return bool(device.verify_token("".join(code.split())))
 
 
-def authenticator_to_confirm(user: User, *, afresh: bool = False) -> TOTPDevice:
-    """`afresh` makes a new key, since a passer-by may have seen the last."""
-    unconfirmed = TOTPDevice.objects.filter(user=user, confirmed=False)
-    if afresh:
-        unconfirmed.delete()
-    return unconfirmed.first() or TOTPDevice.objects.create(user=user, confirmed=False, name="authenticator")
+def new_authenticator(user: User, key: str) -> TOTPDevice:
+    """An authenticator with this hexadecimal key. It is not stored until it is confirmed."""
+    return TOTPDevice(user=user, key=key, confirmed=True, name="authenticator")
 
 
 @transaction.atomic
-def confirm_authenticator(*, user: User, code: str) -> None:
-    device = authenticator_to_confirm(user)
+def confirm_authenticator(*, user: User, key: str, code: str) -> None:
+    TOTPDevice.objects.filter(user=user).delete()
+    device = new_authenticator(user, key)
+    device.save()
     if not device.verify_token("".join(code.split())):
         raise AgainstRules("wrong_code", "That is not the code that the app should show. Check the phone's clock.")
-    device.confirmed = True
-    device.save()
     log_house_event("authenticator_set", f"{user.username} now signs in with an authenticator.", actor_id=user.pk)
 
 

@@ -113,3 +113,45 @@ def test_guessing_at_an_unattended_tablet_counts_towards_the_lock_out(boss):
     assert reader.send(page, old_password=PASSWORD, **new).status == 429
     boss.user.refresh_from_db()
     assert boss.user.check_password(PASSWORD)
+
+
+def test_reloading_the_two_step_page_keeps_its_key_for_a_while_and_in_that_browser(boss, clock):
+    def key(reader):
+        return re.search(r"<code>(.*?)</code>", reader.open("/authenticator").html)[1]
+
+    reader = Reader(boss)
+    first = key(reader)
+    assert key(Reader(boss)) != first == key(reader)
+    clock("14 20:16")
+    assert key(reader) != first
+
+
+def test_an_older_form_for_turning_two_steps_on_does_not_turn_them_off(boss, clock):
+    earlier = Reader(boss)
+    page = earlier.open("/authenticator")
+    _reader, code = turn_on_two_steps(boss)
+    clock("14 20:05")
+    assert "Two-step sign-in is on." in earlier.send(page, code=code(), password=PASSWORD).text
+    assert signing_in().url == "/sign-in"
+
+
+def test_a_clock_that_was_a_month_ahead_locks_nobody_out_once_it_is_put_right(boss, clock):
+    _reader, code = turn_on_two_steps(boss)
+    clock("2026-04-14 20:00")
+    reader, request = Reader(), ("/patrons", {"patron": "P1", "name": "Mei"})
+    assert signing_in(code=code(), reader=reader).url == reader.open("/floor").url == "/floor"
+    assert signing_in(code="000000").url == "/sign-in"
+    assert [signing_in("cage", "a guess").status for _ in range(5)][-1] == 429
+    answer = boss.send(*request, key="sent twice").json()
+    while Reader().client.post("/sign-in").status_code != 429:
+        pass
+
+    clock("14 20:10")
+
+    assert signing_in("cage").url == "/cage"
+    assert signing_in(code=code()).url == "/floor"
+    assert signing_in(code=code()).url == "/sign-in"
+    assert boss.send(*request, key="sent twice").json() == answer
+    assert reader.open("/floor").url == "/floor"
+    clock("14 21:11")
+    assert reader.open("/floor").url.startswith("/sign-in")

@@ -1,5 +1,6 @@
 """Turning two-step sign-in on and off."""
 
+import time
 from base64 import b32encode
 from textwrap import wrap
 
@@ -9,12 +10,16 @@ from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.translation import gettext_lazy as _
+from django_otp.util import random_hex
 
 from casino.core.errors import DomainError
 from casino.pit.access import PageRequest, page
 from casino.pit.fields import CodeField, PlainForm
 from casino.staff import sign_in
 from casino.staff.api.access import EVERYONE
+
+_KEY = "authenticator_key"
+_KEY_KEPT_FOR_SECONDS = 15 * 60
 
 
 class AuthenticatorForm(PlainForm):
@@ -24,6 +29,16 @@ class AuthenticatorForm(PlainForm):
     password = forms.CharField(
         label=_("Your password"), strip=False, widget=forms.PasswordInput({"autocomplete": "current-password"})
     )
+    turn = forms.CharField(required=False, widget=forms.HiddenInput)
+
+
+def _key_to_show(request: PageRequest) -> str:
+    """The key survives a reload, since the app may have it already, but not for long: a passer-by may have seen it."""
+    key, made_at = request.session.get(_KEY, ("", 0))
+    if not key or (request.method != "POST" and abs(time.time() - made_at) > _KEY_KEPT_FOR_SECONDS):
+        key = random_hex()
+        request.session[_KEY] = key, time.time()
+    return str(key)
 
 
 def _switch(request: PageRequest, form: AuthenticatorForm, *, is_on: bool) -> None:
@@ -32,7 +47,7 @@ def _switch(request: PageRequest, form: AuthenticatorForm, *, is_on: bool) -> No
         form.add_error("password", _("That is not your password."))
     elif not is_on:
         try:
-            sign_in.confirm_authenticator(user=user, code=code)
+            sign_in.confirm_authenticator(user=user, key=_key_to_show(request), code=code)
         except DomainError as error:
             form.add_error("code", error.message)
     elif sign_in.accepts_code(user, code):
@@ -43,15 +58,22 @@ def _switch(request: PageRequest, form: AuthenticatorForm, *, is_on: bool) -> No
 
 @page(EVERYONE, writes=True)
 def authenticator(request: PageRequest) -> HttpResponse:
-    is_on, form = sign_in.has_authenticator(request.user), AuthenticatorForm(request.POST or None)
+    is_on = sign_in.has_authenticator(request.user)
+    turn = "off" if is_on else "on"
+    if request.POST.get("turn", turn) != turn:
+        # A form from before the switch, or a second press of its button, must not switch it back.
+        messages.success(request, _("Two-step sign-in is on.") if is_on else _("Two-step sign-in is off."))
+        return redirect("home")
+    form = AuthenticatorForm(request.POST or None, initial={"turn": turn})
     if form.is_valid():
         _switch(request, form, is_on=is_on)
         if not form.errors:
+            request.session.pop(_KEY, None)
             messages.success(request, _("Two-step sign-in is off.") if is_on else _("Two-step sign-in is on."))
             return redirect("home")
     context = {"form": form, "is_on": is_on}
     if not is_on:
-        device = sign_in.authenticator_to_confirm(request.user, afresh=not form.is_bound)
+        device = sign_in.new_authenticator(request.user, _key_to_show(request))
         context["picture"] = segno.make(device.config_url).svg_data_uri(scale=4, light="white")
         context["secret"] = " ".join(wrap(b32encode(device.bin_key).decode(), 4))
     return render(request, "pit/authenticator.html", context)
