@@ -35,6 +35,10 @@ def require_dealer(desk: Desk) -> None:
         set_dealer(desk, actor)
 
 
+def _can_deal(user: User) -> bool:
+    return user.is_active and user.role in (Role.DEALER, Role.PIT_BOSS)
+
+
 def _hold(dealer: User) -> None:
     if not try_lock(f"dealer {dealer.pk}"):
         raise WrongState("dealer_moving", f"{dealer} is taking another table at this moment; try again.")
@@ -55,7 +59,7 @@ def assign_dealer(*, code: str, dealer: User, actor: User | None) -> Table:
     require_role(actor, Role.DEALER, Role.PIT_BOSS, to="change the dealer")
     if actor != dealer:
         require_role(actor, Role.PIT_BOSS, to="put someone else at a table")
-    if dealer.role not in (Role.DEALER, Role.PIT_BOSS) or not dealer.is_active:
+    if not _can_deal(dealer):
         raise AgainstRules("not_a_dealer", f"{dealer} is not an active dealer or pit boss.")
     _hold(dealer)
     table = find_table(code)
@@ -74,6 +78,14 @@ def release_dealer(desk: Desk) -> None:
     if desk.actor is None or desk.actor.pk != desk.table.dealer_id:
         desk.require_pit_boss(to="take another dealer off a table")
     set_dealer(desk, None)
+
+
+def release_if_unfit(*, user: User, actor: User | None, **signal: object) -> None:
+    """Take someone off their table once their account is disabled, or has a role that does not deal."""
+    if not _can_deal(user):
+        for table in locked_tables().filter(dealer=user):
+            with desk_at(table, actor) as desk:
+                set_dealer(desk, None)
 
 
 def dealer_at(table: Table, moment: datetime) -> int | None:

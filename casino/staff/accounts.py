@@ -6,13 +6,17 @@ import secrets
 from django.contrib.auth.password_validation import validate_password
 from django.core.exceptions import ValidationError
 from django.db import transaction
+from django.dispatch import Signal
 from django.utils import timezone
 
 from casino.core.errors import AgainstRules, Forbidden, NotFound, WrongState, quoted
 from casino.core.queries import Query, columns, instance
 from casino.core.text import clean_label, lookup_key
 from casino.staff.models import ApiToken, Role, User
-from ledger.journal import log_house_event
+from ledger.journal import lock_house_book, log_house_event
+
+# Sent with `user` and `actor`, inside the transaction that changes an account's role or state.
+staff_changed = Signal()
 
 _TOKEN_PREFIX = "pit_"
 _HOLDER_OF = Query(
@@ -68,6 +72,8 @@ def change_staff(
     *, user: User, role: Role | None, active: bool | None, is_admin: bool | None = None, actor: User | None = None
 ) -> None:
     """None leaves a setting as it is."""
+    lock_house_book()
+    user.refresh_from_db(fields=["role", "is_active", "is_admin"])
     if role is not None and role != user.role:
         _log("role_changed", f"{user.username} changed from {Role(user.role).label} to {role.label}.", actor)
         user.role = role
@@ -80,6 +86,7 @@ def change_staff(
         _log("role_changed", f"{user.username} {'now manages' if is_admin else 'no longer manages'} staff.", actor)
         user.is_admin = is_admin
     user.save(update_fields=["role", "is_active", "is_admin"])
+    staff_changed.send(User, user=user, actor=actor)
 
 
 def named_dealer(name: str) -> User:
@@ -107,6 +114,8 @@ def _hash(token: str) -> str:
 @transaction.atomic
 def issue_token(*, user: User, actor: User | None = None) -> str:
     """A new token. It cannot be shown again."""
+    if not user.is_active:
+        raise WrongState("staff_disabled", f"{user.username}'s account is disabled; enable it before issuing a token.")
     token = _TOKEN_PREFIX + secrets.token_urlsafe(32)
     stored = ApiToken.objects.create(user=user, sha256=_hash(token), prefix=token[: len(_TOKEN_PREFIX) + 4])
     _log("token_issued", f"Token {stored.prefix}… was issued to {user.username}.", actor)
