@@ -3,7 +3,7 @@
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from casino.pit.views.uploads import LARGEST_UPLOAD
+from casino.pit.views.uploads import LARGEST_UPLOAD, UploadForm
 from tables.models import Hand, Table
 from tests.pages.reader import Reader
 
@@ -43,10 +43,38 @@ def test_a_clean_log_waits_for_import_and_is_never_added_twice(reader, tmp_path)
 
 def test_what_a_log_lacks_is_given_without_sending_it_again(reader):
     page = check(reader, "winner\nB\nP\n")
-    assert "--table" in page.alerts[0]
+    assert "give one with “Table”. The log has no dates; give its gaming day with “Gaming day”." in page.alerts[0]
     assert "New hands 2" in reader.send(page, table="BAC-7", day="2026-03-14").text
 
 
 def test_a_missing_or_oversized_file_is_refused(reader):
     assert "Choose a file." in reader.send(reader.open("/floor/import")).alerts
     assert "pitbook import_hands" in check(reader, "x" * (LARGEST_UPLOAD + 1)).alerts[0]
+
+
+def test_only_what_was_previewed_is_stored(reader):
+    page = reader.send(check(reader, "winner\nB\nP\n"), table="BAC-7", day="2026-03-14")
+
+    again = reader.send(page, store="all", table="BAC-8")
+
+    assert "nothing was imported" in again.alerts[0]
+    assert "New tables BAC-8" in again.text
+    assert not Table.objects.exists()
+    reader.send(again, store="all")
+    assert Table.objects.get().code == "BAC-8"
+
+
+@pytest.mark.parametrize(
+    ("message", "on_the_page"),
+    [
+        ("say --card-order sides.", "say “Card order: Player's, then Banker's”."),
+        ("say --column day=HEADER.", "say “Columns: day=HEADER”."),
+        ("so --table applies only to 'a --b'", "so “Table” applies only to 'a --b'"),
+        (
+            "'庄' with --encoding gb18030, or --encoding names another",
+            "'庄' with “Encoding: gb18030”, or “Encoding” names another",
+        ),
+    ],
+)
+def test_advice_names_the_forms_fields(db, message, on_the_page):
+    assert UploadForm().reworded(message) == on_the_page

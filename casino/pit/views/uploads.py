@@ -1,5 +1,6 @@
 """Importing a hand log from the browser: check it, show what is wrong, and store it only when told to."""
 
+import hashlib
 import re
 import secrets
 import time
@@ -17,16 +18,19 @@ from django.utils.translation import gettext_lazy as _
 
 from casino.core.errors import DomainError, Malformed, quoted
 from casino.pit.access import PageRequest, page
-from casino.pit.fields import DayField, ParsedField, PlainForm
+from casino.pit.fields import DayField, ParsedField, PlainForm, WholeNumberField
 from casino.staff.api.access import PIT_BOSSES
-from tables.handlog import Options, check_log, store_log
+from tables.handlog import CheckedLog, Options, check_log, store_log
 from tables.handlog.charsets import parse_encoding
 from tables.handlog.columns import parse_field
+from tables.terms import MOST_DECKS
 
 # A larger log would outlast the request; `pitbook import_hands` takes it.
 LARGEST_UPLOAD = 5 * 1024 * 1024
 _KEPT_FOR_SECONDS = 3600
 _BAD_ROWS_SHOWN = 200
+# An option of `import_hands`, and the word after it.
+_OPTION = re.compile(r"(?<!\S)--([a-z]+(?:-[a-z]+)*)( [\w=-]+)?")
 
 
 def _parse_columns(text: str) -> dict[str, str]:
@@ -37,47 +41,65 @@ def _parse_columns(text: str) -> dict[str, str]:
     return {parse_field(field.strip()): header.strip() for field, _equals, header in pairs}
 
 
-def _choice(label: Any, flag: str, *choices: tuple[Any, Any], coerce: Any = str) -> forms.TypedChoiceField:
+def _choice(label: Any, *choices: tuple[Any, Any], coerce: Any = str, hint: Any = "") -> forms.TypedChoiceField:
     return forms.TypedChoiceField(
-        label=label, help_text=flag, choices=[("", "–"), *choices], coerce=coerce, required=False, empty_value=None
+        label=label, help_text=hint, choices=[("", "–"), *choices], coerce=coerce, required=False, empty_value=None
     )
 
 
-def _text(label: Any, flag: str, parse: Any = str) -> ParsedField:
-    return ParsedField(parse, label=label, help_text=flag, required=False)
+def _text(label: Any, parse: Any = str, *, hint: Any = "") -> ParsedField:
+    return ParsedField(parse, label=label, help_text=hint, required=False)
 
 
 class UploadForm(PlainForm):
-    """Each option shows the command's flag, since the checker's messages name that."""
-
     file = forms.FileField(label=_("Hand log, CSV or XLSX"), required=False)
     kept = forms.RegexField(re.compile("^[0-9a-f]{32}$"), required=False, widget=forms.HiddenInput)
     kept_name = forms.CharField(required=False, widget=forms.HiddenInput)
 
-    table = _text(_("Table, if the log names none"), "--table")
-    day = DayField(label=_("Gaming day, if it has no dates"), help_text="--day", required=False)
+    table = _text(_("Table"), hint=_("If the log names none."))
+    day = DayField(label=_("Gaming day"), help_text=_("If the log has no dates."), required=False)
     card_order = _choice(
-        _("Order of a single cards column"),
-        "--card-order",
+        _("Card order"),
         ("deal", _("As dealt")),
         ("sides", _("Player's, then Banker's")),
+        hint=_("If one column has all the cards."),
     )
-    columns = _text(_("Columns, like shoe=shoe_id, hand=seq"), "--column", _parse_columns)
+    columns = _text(_("Columns"), _parse_columns, hint=_("Like shoe=shoe_id, hand=seq."))
     date_order = _choice(
-        _("01/02/2026 is"), "--date-order", ("dmy", _("1 February")), ("mdy", _("2 January")), ("ymd", _("Year first"))
+        _("Date order"),
+        ("dmy", _("1 February")),
+        ("mdy", _("2 January")),
+        ("ymd", _("Year first")),
+        hint=_("What 01/02/2026 is."),
     )
-    decimal = _choice(_("Decimal mark"), "--decimal", ("point", _("Point")), ("comma", _("Comma")))
-    encoding = _text(_("Encoding"), "--encoding", parse_encoding)
-    sheet = _text(_("Sheet"), "--sheet")
-    time_zone = _text(_("Time zone of the log"), "--time-zone")
+    decimal = _choice(_("Decimal mark"), ("point", _("Point")), ("comma", _("Comma")))
+    encoding = _text(_("Encoding"), parse_encoding)
+    sheet = _text(_("Sheet"))
+    time_zone = _text(_("Time zone of the log"))
     repeated_hour = _choice(
-        _("When the clocks went back"),
-        "--repeated-hour",
-        ("first", _("The first time")),
-        ("second", _("The second time")),
+        _("When the clocks went back"), ("first", _("The first time")), ("second", _("The second time"))
     )
-    decks = forms.IntegerField(label=_("Decks, for a new table"), help_text="--decks", required=False)
-    tie_pays = _choice(_("Tie pays, for a new table"), "--tie-pays", (8, "8:1"), (9, "9:1"), coerce=int)
+    decks = WholeNumberField(
+        label=_("Decks"), help_text=_("For a new table."), required=False, min_value=1, max_value=MOST_DECKS
+    )
+    tie_pays = _choice(_("Tie pays"), (8, "8:1"), (9, "9:1"), coerce=int, hint=_("For a new table."))
+
+    def reworded(self, message: str) -> str:
+        """A message of the checker's, naming this form's fields in place of the command's options."""
+
+        def field_for(match: re.Match[str]) -> str:
+            name, value = {"column": "columns"}.get(match[1], match[1].replace("-", "_")), match[2] or ""
+            if name not in self.option_names():
+                return match[0]
+            field = self.fields[name]
+            if choice := dict(getattr(field, "choices", ())).get(value.strip()):
+                return f"“{field.label}: {choice}”"
+            if "=" in value or (name == "encoding" and re.search("[0-9]", value)):
+                return f"“{field.label}: {value.strip()}”"
+            return f"“{field.label}”{value}"
+
+        message = message.replace("Run it without --skip-bad", str(_("Press Check again")))
+        return _OPTION.sub(field_for, message)
 
     def options(self, *, skip_bad: bool) -> Options:
         given = {
@@ -109,10 +131,16 @@ def _keep(request: PageRequest, upload: UploadedFile) -> str:
     path = _kept_path(request, token)
     path.parent.mkdir(exist_ok=True)
     for old in path.parent.iterdir():
-        if old.stat().st_mtime < time.time() - _KEPT_FOR_SECONDS:
+        if abs(time.time() - old.stat().st_mtime) > _KEPT_FOR_SECONDS:
             old.unlink(missing_ok=True)
     path.write_bytes(upload.read())
     return token
+
+
+def _preview(form: UploadForm, log: CheckedLog) -> str:
+    """A digest of the file, its options and what they would add. Only what was previewed is stored."""
+    shown = form.cleaned_data["kept"], form.options(skip_bad=False), log.tally, log.bad_row_count
+    return hashlib.sha256(repr(shown).encode()).hexdigest()
 
 
 @page(PIT_BOSSES, writes=True)
@@ -133,7 +161,9 @@ def import_log(request: PageRequest) -> HttpResponse:
         if form.is_valid():
             storing = request.POST.get("store", "") if not upload else ""
             with check_log(path, form.options(skip_bad=storing == "good")) as log:
-                if storing and (storing == "good" or not log.bad_row_count):
+                preview = _preview(form, log)
+                context["changed"] = storing and preview != request.POST.get("previewed")
+                if storing and not context["changed"] and (storing == "good" or not log.bad_row_count):
                     added = store_log(log, actor=request.user)
                     messages.success(
                         request,
@@ -142,7 +172,9 @@ def import_log(request: PageRequest) -> HttpResponse:
                     )
                     path.unlink(missing_ok=True)
                     return redirect("reports")
-                context |= {"log": log, "bad_rows": list(islice(log.bad_rows(), _BAD_ROWS_SHOWN))}
+                bad_rows = [(row.line, form.reworded(row.cause)) for row in islice(log.bad_rows(), _BAD_ROWS_SHOWN)]
+                notes = [form.reworded(note) for note in log.notes]
+                context |= {"log": log, "bad_rows": bad_rows, "notes": notes, "previewed": preview}
     except DomainError as error:
-        context["refusal"] = error.message
+        context["refusal"] = form.reworded(error.message)
     return render(request, "pit/import.html", context)
