@@ -1,5 +1,8 @@
 import logging
 import shlex
+import shutil
+import sys
+from pathlib import Path
 from typing import Any
 
 from django.conf import settings
@@ -33,6 +36,14 @@ def _listen(bind: Address | None) -> Listener:
         return Listener(DEFAULT_ADDRESS._replace(port=0))
 
 
+def _own_command() -> str:
+    """How to run this installation from a shell. In a clone, `pitbook` is not on the path."""
+    started, on_path = Path(sys.argv[0]).absolute(), shutil.which("pitbook")
+    if on_path and started.exists() and started.samefile(on_path):
+        return "pitbook"
+    return shlex.join([sys.executable, str(started)])
+
+
 class Command(PitbookCommand):
     help = "Simulate a floor, print last night's hold report and serve the pages. It has a data folder of its own."
     # An earlier demo's database is removed before the new one is opened.
@@ -58,7 +69,9 @@ class Command(PitbookCommand):
         accounts, home = demo.add_accounts(), f"PITBOOK_HOME={shlex.quote(str(settings.PITBOOK_HOME))}"
         if listener is None:
             self._list(accounts)
-            self.note(f"To sign in with these, and for the API docs at /api/v1/docs, run:\n  {home} pitbook serve")
+            self.note(
+                f"To sign in with these, and for the API docs at /api/v1/docs, run:\n  {home} {_own_command()} serve"
+            )
             return
         live = LiveFloor(floor)
 
@@ -68,7 +81,8 @@ class Command(PitbookCommand):
                 f"Sign in at {listener.url}/ as boss to see the floor, where simulated play goes on.\n"
                 f"{live.free_table} is open and unattended, for you to deal at.\n"
                 f"The API docs are at {listener.url}/api/v1/docs.\n"
-                f"Other commands reach this casino with {home}. Ctrl-C stops the demo."
+                f"Other commands reach this casino as {home} {_own_command()} COMMAND.\n"
+                "Ctrl-C stops the demo."
             )
 
         with live.playing():
