@@ -102,6 +102,7 @@ AUTH_USER_MODEL = "staff.User"
 AUTHENTICATION_BACKENDS = ["axes.backends.AxesStandaloneBackend", "casino.staff.sign_in.StaffBackend"]
 SESSION_COOKIE_AGE = 60 * environment.number("PITBOOK_IDLE_MINUTES", 60)
 SESSION_EXPIRE_AT_BROWSER_CLOSE = True
+AXES_HANDLER = "casino.staff.sign_in.LockOutHandler"
 AXES_FAILURE_LIMIT = 5
 AXES_COOLOFF_TIME = timedelta(minutes=15)
 AXES_RESET_ON_SUCCESS = True
@@ -117,6 +118,7 @@ SILENCED_SYSTEM_CHECKS = ["axes.W006"]
 OTP_TOTP_ISSUER = "Pitbook"
 # Wrong codes count towards the same lock-out as wrong passwords.
 OTP_TOTP_THROTTLE_FACTOR = 0
+CSRF_FAILURE_VIEW = "casino.pit.drafts.csrf_failure"
 LOGIN_URL = "sign-in"
 LOGIN_REDIRECT_URL = LOGOUT_REDIRECT_URL = "home"
 AUTH_PASSWORD_VALIDATORS = [

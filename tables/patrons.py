@@ -18,6 +18,10 @@ def clean_card(text: str) -> str:
     return clean_label(text, what="patron's card number", longest=64)
 
 
+def clean_name(text: str) -> str:
+    return clean_label(text, what="name", longest=200)
+
+
 def patron_with_card(card: str) -> Patron:
     """A card that has not been seen before makes a new patron."""
     card = clean_card(card)
@@ -32,6 +36,10 @@ def find_patron(card: str) -> Patron:
     raise NotFound("unknown_patron", f"No patron has the card {quoted(card)}.")
 
 
+def _named(name: str) -> str:
+    return f"“{name}”" if name else "none"
+
+
 @transaction.atomic
 def save_patron(
     *, card: str, actor: User | None, name: str | None = None, credit_limit_minor: int | None = None
@@ -41,10 +49,10 @@ def save_patron(
     lock_house_book()  # Books are locked before patrons.
     patron = Patron.objects.select_for_update(no_key=True).get(pk=patron_with_card(card).pk)
     changes = []
+    name = name and clean_name(name)
     if name is not None and name != patron.name:
-        patron.name = name and clean_label(name, what="name", longest=200)
-        patron.name_key = lookup_key(patron.name)
-        changes.append("name changed")
+        changes.append(f"name from {_named(patron.name)} to {_named(name)}")
+        patron.name, patron.name_key = name, lookup_key(name)
     if credit_limit_minor is not None:
         currency().check(credit_limit_minor, allow_zero=True)
         was, now = currency().grouped(patron.credit_limit_minor), currency().grouped(credit_limit_minor)

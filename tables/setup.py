@@ -84,14 +84,18 @@ def change_rules(desk: Desk, terms: Terms, *, confirm_patron_edge: bool = False)
     return rules
 
 
-def _record_rules(desk: Desk, terms: Terms, *, version: int, confirm_patron_edge: bool) -> Rules:
-    stored = terms.as_json()
-    terms = Terms.from_json(stored)
-    favours = " ".join(
+def patron_edges(terms: Terms) -> str:
+    """A sentence for each wager that favours the patron."""
+    return " ".join(
         f"{terms.wagers[name].title} favours the patron by {float(-edge.per_bet):.2%} of each bet."
         for name, edge in terms.edges.items()
         if edge.per_bet < 0
     )
+
+
+def _record_rules(desk: Desk, terms: Terms, *, version: int, confirm_patron_edge: bool) -> Rules:
+    stored = terms.as_json()
+    favours = patron_edges(Terms.from_json(stored))
     if favours and not confirm_patron_edge:
         raise AgainstRules("patron_edge", f"{favours} If that is meant, confirm it with confirm_patron_edge.")
     rules = Rules(table_id=desk.table.pk, version=version, stored_terms=stored)

@@ -1,5 +1,6 @@
 """The denominations of the casino's chips."""
 
+from casino.core.errors import AgainstRules
 from casino.core.house import currency, house
 from casino.core.money import Currency
 
@@ -30,6 +31,8 @@ def denominations_minor() -> list[int]:
 def parse_denominations(text: str) -> list[int]:
     """Read `1000 100 0.25`. A comma inside a number is refused, since `2,500` could be one chip or two."""
     values = {currency().parse(word.removesuffix(",")) for word in text.split()}
+    if len(values) > MOST_DENOMINATIONS:
+        raise AgainstRules("invalid_setting", f"Give at most {MOST_DENOMINATIONS} denominations, not {len(values)}.")
     return sorted(values, reverse=True)
 
 

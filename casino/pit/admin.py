@@ -20,11 +20,13 @@ from casino.core import house
 from casino.core.errors import DomainError
 from casino.core.models import Calendar, House
 from casino.core.text import lookup_key
+from casino.pit.editing import EditForm
 from casino.pit.fields import DayField, ParsedField
 from casino.pit.house_form import HOUSE_FIELDSETS, HouseForm
 from casino.pit.tags import money
 from casino.staff import accounts, house_settings, sign_in
 from casino.staff.models import Role, User
+from ledger.journal import lock_house_book
 from ledger.models import Account, Entry, Transfer
 from tables.models import Bet, BoxCount, BuyIn, Hand, Marker, Slip, TrayCount
 
@@ -51,13 +53,13 @@ class ManagedAdmin(admin.ModelAdmin):
         return False
 
 
-class StaffForm(forms.ModelForm):
+class StaffForm(EditForm, forms.ModelForm):
     username = ParsedField(accounts.clean_name, label=_("Name"))
     new_password = forms.CharField(
         label=_("New password"),
         required=False,
         strip=False,
-        widget=forms.PasswordInput({"autocomplete": "new-password"}),
+        widget=forms.PasswordInput({"autocomplete": "new-password"}, render_value=True),
         help_text=_("At least 10 characters. Without a password they can use only the API."),
     )
 
@@ -68,6 +70,12 @@ class StaffForm(forms.ModelForm):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.fields["username"].disabled = bool(self.instance.pk)
+        self.show_stored()
+
+    def stored(self, *, lock: bool) -> dict[str, Any]:
+        if lock:
+            lock_house_book()
+        return dict(User.objects.filter(pk=self.instance.pk).values("role", "is_active", "is_admin").first() or {})
 
     def clean_username(self) -> str:
         name: str = self.cleaned_data["username"]
@@ -135,7 +143,8 @@ class StaffAdmin(ManagedAdmin):
             user = User.objects.get(pk=obj.pk)
         else:
             user = accounts.add_staff(name=obj.username, role=role, is_admin=obj.is_admin, actor=actor)
-        accounts.change_staff(user=user, role=role, active=obj.is_active, is_admin=obj.is_admin, actor=actor)
+        new_role = role if "role" in form.fields else None
+        accounts.change_staff(user=user, role=new_role, active=obj.is_active, is_admin=obj.is_admin, actor=actor)
         if form.cleaned_data["new_password"]:
             accounts.set_password(user=user, password=form.cleaned_data["new_password"], actor=actor)
             if user == actor:
@@ -144,10 +153,14 @@ class StaffAdmin(ManagedAdmin):
 
     @admin.action(description=_("Issue a new API token"))
     def issue_token(self, request: Any, queryset: QuerySet[User]) -> Any:
+        try:
+            with transaction.atomic():
+                for user in queryset:
+                    accounts.revoke_tokens(user=user, actor=request.user)
+                tokens = [(user, accounts.issue_token(user=user, actor=request.user)) for user in queryset]
+        except DomainError as error:
+            return messages.error(request, _("%s No token was changed.") % error.message)
         # On a page of its own: a message would put the token into a cookie.
-        for user in queryset:
-            accounts.revoke_tokens(user=user, actor=request.user)
-        tokens = [(user, accounts.issue_token(user=user, actor=request.user)) for user in queryset]
         return render(request, "pit/tokens.html", {"tokens": tokens})
 
     @admin.action(description=_("Revoke all API tokens"))
@@ -187,7 +200,18 @@ def _parse_shifts(text: str) -> list[tuple[str, time]]:
     return [(name, house.parse_clock(starts)) for name, _space, starts in parts]
 
 
-class CalendarForm(forms.ModelForm):
+def _shift_starts(calendar: Calendar) -> str:
+    return ", ".join(f"{shift['name']} {shift['starts']}" for shift in calendar.shifts)
+
+
+class CalendarForm(EditForm, forms.ModelForm):
+    latest = forms.CharField(
+        label=_("Latest calendar"),
+        disabled=True,
+        required=False,
+        widget=forms.TextInput({"class": "vLargeTextField"}),
+        help_text=_("A new calendar replaces every other from its first day on."),
+    )
     first_day = DayField(label=_("From gaming day"), help_text=_("The day after tomorrow, at the earliest."))
     time_zone = ParsedField(house.parse_zone, label=_("Time zone"), help_text=_("Like Asia/Macau."))
     starts = ParsedField(
@@ -199,6 +223,18 @@ class CalendarForm(forms.ModelForm):
     class Meta:
         model = Calendar
         fields = ["first_day", "time_zone"]
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        # The page of a stored calendar is read-only, and has no fields.
+        if not self.instance.pk:
+            self.show_stored()
+
+    def stored(self, *, lock: bool) -> dict[str, Any]:
+        if lock:
+            lock_house_book()
+        latest = Calendar.objects.latest("pk")
+        return {"latest": f"{latest} ({latest.time_zone}; {_shift_starts(latest)})"}
 
     def change(self) -> dict[str, Any]:
         values = self.cleaned_data
@@ -229,10 +265,10 @@ class CalendarAdmin(ManagedAdmin):
 
     @admin.display(description=_("Shifts"))
     def shift_starts(self, calendar: Calendar) -> str:
-        return ", ".join(f"{shift['name']} {shift['starts']}" for shift in calendar.shifts)
+        return _shift_starts(calendar)
 
     def get_fields(self, request: HttpRequest, obj: Any = None) -> Any:
-        return self.list_display if obj else ["first_day", "time_zone", "starts"]
+        return self.list_display if obj else ["latest", "first_day", "time_zone", "starts", "seen"]
 
     def has_add_permission(self, request: HttpRequest) -> bool:
         return self.has_view_permission(request)

@@ -5,19 +5,24 @@ from typing import Any
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
+from casino.core.chips import denominations_text, parse_denominations, usual_denominations_minor
+from casino.core.errors import DomainError
+from casino.core.house import currency, house
 from casino.core.models import House
 from casino.core.text import clean_addresses, clean_label
-from casino.pit.fields import MoneyField, ParsedField
+from casino.pit.editing import EditForm
+from casino.pit.fields import MoneyField, ParsedField, WholeNumberField
 from casino.pit.words import ACCOUNTS
 from casino.staff import house_settings
 from casino.staff.models import User
+from ledger.journal import lock_house_book
 
-_CASH = ("cash_listed_from_minor", "cash_flagged_above_minor")
+CASH_THRESHOLDS = ("cash_listed_from_minor", "cash_flagged_above_minor")
 _CODE_FIELDS = {str(kind): f"code_for_{kind}" for kind in ACCOUNTS}
 
 HOUSE_FIELDSETS: Any = [
-    (None, {"fields": ["name", "currency", "over_short_tolerance_minor"]}),
-    (_("Nightly report"), {"fields": [*_CASH, "hold_variation_points", "recipients"]}),
+    (None, {"fields": ["name", "currency", "chips", "over_short_tolerance_minor", "seen"]}),
+    (_("Nightly report"), {"fields": [*CASH_THRESHOLDS, "hold_variation_points", "recipients"]}),
     (
         _("General-ledger codes"),
         {
@@ -43,11 +48,26 @@ _CodesForm: Any = type(
 )
 
 
-class HouseForm(_CodesForm):  # type: ignore[misc]
+def check_cash_thresholds(form: forms.BaseForm) -> None:
+    """Show a refusal of the two thresholds beside the first."""
+    try:
+        house_settings.check_cash_thresholds(*map(form.cleaned_data.get, CASH_THRESHOLDS))
+    except DomainError as error:
+        form.add_error(CASH_THRESHOLDS[0], error.message)
+
+
+class HouseForm(EditForm, _CodesForm):  # type: ignore[misc]
     name = ParsedField(
         lambda text: clean_label(text, what="casino's name", longest=100),
         label=_("Name"),
         widget=forms.TextInput({"class": "vTextField"}),
+    )
+    chips = ParsedField(
+        parse_denominations,
+        label=_("Chip denominations"),
+        required=False,
+        widget=forms.TextInput({"class": "vLargeTextField"}),
+        help_text=_("With spaces between them, like 1000 100 25 0.25. Left empty, they are the ones shown."),
     )
     over_short_tolerance_minor = MoneyField(
         label=_("Over/short tolerance"),
@@ -56,13 +76,15 @@ class HouseForm(_CodesForm):  # type: ignore[misc]
     )
     cash_listed_from_minor = MoneyField(
         label=_("Cash listed from"),
+        required=False,
         allow_zero=True,
-        help_text=_("A known patron's cash in, or chips taken away, in one gaming day."),
+        help_text=_(
+            "A known patron's cash in, or chips taken away, in one gaming day. Left empty, there is no threshold."
+        ),
     )
-    cash_flagged_above_minor = MoneyField(label=_("Cash flagged above"), allow_zero=True)
-    hold_variation_points = forms.IntegerField(
+    cash_flagged_above_minor = MoneyField(label=_("Cash flagged above"), required=False, allow_zero=True)
+    hold_variation_points = WholeNumberField(
         label=_("Hold variation"),
-        min_value=0,
         max_value=100,
         help_text=_("A month needs explaining if its hold is more percentage points than this from its base period."),
     )
@@ -76,27 +98,44 @@ class HouseForm(_CodesForm):  # type: ignore[misc]
 
     class Meta:
         model = House
-        fields = ["name", "over_short_tolerance_minor", *_CASH, "hold_variation_points"]
+        fields = ["name", "over_short_tolerance_minor", *CASH_THRESHOLDS, "hold_variation_points"]
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        self.initial["recipients"] = ", ".join(self.instance.report_recipients)
-        codes = self.instance.gl_accounts
-        self.initial |= {name: codes[kind] for kind, name in _CODE_FIELDS.items() if codes.get(kind, kind) != kind}
+        self.fields["chips"].widget.attrs["placeholder"] = denominations_text(usual_denominations_minor(currency()))
+        self.fields["name"].required = bool(self.instance.name)
+        self.show_stored()
+
+    def stored(self, *, lock: bool) -> dict[str, Any]:
+        if lock:
+            lock_house_book()
+        now = house()
+        return {
+            **{name: getattr(now, name) for name in HouseForm.Meta.fields},
+            **{
+                name: "" if (code := now.gl_accounts.get(kind)) == kind else code for kind, name in _CODE_FIELDS.items()
+            },
+            "chips": denominations_text(now.chip_denominations_minor),
+            "recipients": ", ".join(now.report_recipients),
+        }
+
+    def clean(self) -> None:
+        check_cash_thresholds(self)
 
     def apply(self, *, actor: User) -> None:
         """Each service writes to the audit trail, so only those whose setting has changed are called."""
-        stored, typed = House.objects.get(), self.cleaned_data
+        typed: dict[str, Any] = self.cleaned_data
+        typed.update(chips=typed["chips"] or [], recipients=typed["recipients"] or [])
         for names, change in (
             (["name"], house_settings.rename),
+            (["chips"], house_settings.set_chip_denominations),
             (["over_short_tolerance_minor"], house_settings.set_tolerance),
-            (_CASH, house_settings.set_cash_thresholds),
+            (CASH_THRESHOLDS, house_settings.set_cash_thresholds),
             (["hold_variation_points"], house_settings.set_hold_variation),
+            (["recipients"], house_settings.set_report_recipients),
         ):
-            if any(typed[name] != getattr(stored, name) for name in names):
+            if any(map(self.edited, names)):
                 change(*(typed[name] for name in names), actor=actor)
-        if (recipients := typed["recipients"] or []) != stored.report_recipients:
-            house_settings.set_report_recipients(recipients, actor=actor)
         for kind, name in _CODE_FIELDS.items():
-            if (code := typed[name] or kind) != stored.gl_accounts.get(kind, kind):
-                house_settings.set_gl_account(kind, code, actor=actor)
+            if self.edited(name):
+                house_settings.set_gl_account(kind, typed[name] or kind, actor=actor)

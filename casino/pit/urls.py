@@ -1,6 +1,6 @@
 from django.urls import path
 
-from casino.pit.actions import corrections, custody, debts, rules
+from casino.pit.actions import corrections, custody, debts, patron_details, rules
 from casino.pit.actions.reports import ReviewItems, SignOffDay
 from casino.pit.views import (
     audit_trail,
@@ -89,8 +89,8 @@ _ACTIONS = {
     "hands/<id:id>/void": (corrections.VoidHand, "void-hand"),
     "hands/<id:id>/correct": (corrections.CorrectHand, "correct-hand"),
     "ledger/entries/<id:id>/void-buy-in": (corrections.VoidBuyIn, "void-buy-in"),
-    "patrons/new": (debts.SavePatron, "new-patron"),
-    "patrons/<id:id>/details": (debts.SavePatron, "change-patron"),
+    "patrons/new": (patron_details.AddPatron, "new-patron"),
+    "patrons/<id:id>/details": (patron_details.ChangePatron, "change-patron"),
     "patrons/<id:id>/repay": (debts.RepayMarkers, "repay-markers"),
     "patrons/<id:id>/opening-balance": (debts.BringInBalance, "opening-balance"),
     "patrons/debts/<id:id>/settle": (debts.SettleDebt, "settle-debt"),

@@ -6,7 +6,6 @@ from datetime import date, time
 from django.db import transaction
 
 from casino.core import house
-from casino.core.chips import MOST_DENOMINATIONS
 from casino.core.errors import AgainstRules, Forbidden
 from casino.core.models import House
 from casino.core.text import clean_label
@@ -60,8 +59,6 @@ def check_cash_thresholds(listed_from_minor: int | None, flagged_above_minor: in
 def set_chip_denominations(denominations_minor: Collection[int], *, actor: User | None = None) -> None:
     """The chips that forms and the console offer. An empty list goes back to the currency's usual ones."""
     money, values = house.currency(), sorted(set(denominations_minor), reverse=True)
-    if len(values) > MOST_DENOMINATIONS:
-        raise AgainstRules("invalid_setting", f"Give at most {MOST_DENOMINATIONS} denominations, not {len(values)}.")
     for value in values:
         money.check(value)
     _log(f"The chips are {'; '.join(map(money.grouped, values)) or f'the usual ones for {money.code}'}.", actor)

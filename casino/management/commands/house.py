@@ -85,9 +85,9 @@ class Command(PitbookCommand):
             raise CommandError(
                 "A new zone, hour or shifts apply from a future day: give the change and --from together."
             )
-        if options["name"]:
+        if options["name"] is not None:
             house_settings.rename(options["name"])
-        if options["tolerance"]:
+        if options["tolerance"] is not None:
             house_settings.set_tolerance(house.currency().parse(options["tolerance"], allow_zero=True))
         if options["chips"] is not None:
             house_settings.set_chip_denominations(chips.parse_denominations(options["chips"]))

@@ -4,6 +4,7 @@ import hashlib
 import time
 from collections.abc import Iterator
 from contextlib import AbstractContextManager
+from functools import wraps
 from typing import Any, ClassVar, NamedTuple
 from uuid import uuid4
 
@@ -20,6 +21,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from casino.core.errors import DomainError
+from casino.pit import drafts
 from casino.pit.access import PageRequest, View, page
 from casino.pit.fields import PlainForm
 from casino.pit.naming import name_accounts
@@ -71,10 +73,10 @@ class Action(PlainForm):
     back = "/"
 
     def __init__(self, request: PageRequest, **route: Any) -> None:
-        super().__init__(request.POST if request.method == "POST" else None)
+        super().__init__(request.POST if request.method == "POST" else drafts.take(request))
         self.request, self.user = request, request.user
         self.prepare(**route)
-        self.initial.update({name: value for name, value in request.GET.items() if name in self.fields})
+        self.initial.update({name: request.GET[name] for name in self.fields.keys() & request.GET.keys() - {"seen"}})
 
     def prepare(self, **route: Any) -> None:
         """Find what the action is about, and add any fields that depend on it."""
@@ -93,7 +95,15 @@ class Action(PlainForm):
 
     @classmethod
     def as_view(cls) -> View:
-        return page(cls.roles, writes=True)(lambda request, **route: _respond(cls(request, **route)))
+        guarded = page(cls.roles, writes=True)(lambda request, **route: _respond(cls(request, **route)))
+
+        @wraps(guarded)
+        def view(request: PageRequest, **route: Any) -> HttpResponseBase:
+            if request.method == "POST" and not request.user.is_authenticated:
+                drafts.keep(request)
+            return guarded(request, **route)
+
+        return view
 
 
 class TableAction(Action):
@@ -178,8 +188,9 @@ def _respond(action: Action) -> HttpResponseBase:
     back = wanted if url_has_allowed_host_and_scheme(wanted, allowed_hosts=None) and wanted.startswith("/") else None
     key = action.data.get("key") or uuid4().hex
     context: dict[str, Any] = {"form": action, "back": back or action.back, "key": key}
+    context["is_draft"] = action.is_bound and request.method != "POST"
     try:
-        if action.is_bound and (not action.confirms or "promised" in action.data):
+        if request.method == "POST" and (not action.confirms or "promised" in action.data):
             try:
                 summary, onward = _commit(action, key)
             except _Changed:

@@ -11,13 +11,13 @@ from django.utils.translation import gettext_lazy as _
 from casino.core.errors import NotFound, WrongState
 from casino.pit.access import CAGE_AND_PIT
 from casino.pit.actions.base import Action, TableAction
-from casino.pit.fields import DayField, MoneyField, ParsedField, ReasonField, TableField
+from casino.pit.fields import DayField, MoneyField, ReasonField, TableField
 from casino.pit.naming import places_of
 from casino.pit.tags import money, who, word
 from casino.pit.words import MEANS_AT_CAGE
 from casino.staff.api.access import DEALERS
 from casino.staff.models import Role
-from tables import debt_history, debts, patrons
+from tables import debt_history, debts
 from tables.clerk import house_clerk
 from tables.custody import markers
 from tables.desk import clerk_of, desk_at
@@ -47,34 +47,6 @@ class OpenTableField(TableField):
     def __init__(self, **kwargs: Any) -> None:
         super().__init__(required=True, empty_label="–", **kwargs)
         self.queryset = Table.objects.exclude(box=None).order_by("key")
-
-
-class SavePatron(Action):
-    title = _("Patron's details")
-    roles = CAGE_AND_PIT
-    confirms = False
-    button = _("Save")
-
-    card = ParsedField(patrons.clean_card, label=_("Card number"))
-    name = forms.CharField(label=_("Name"), required=False, max_length=200)
-    credit_limit_minor = MoneyField(label=_("Credit limit"), required=False, allow_zero=True)
-
-    def prepare(self, **route: Any) -> None:
-        self.back, self.patron = reverse("patrons"), find_patron_by_id(route["id"]) if route else None
-        if self.patron:
-            self.subject, self.back = self.patron.card, reverse("patron", args=[self.patron.pk])
-            self.initial.update(name=self.patron.name, credit_limit_minor=self.patron.credit_limit_minor)
-            del self.fields["card"]
-
-    def perform(self, **values: Any) -> str:
-        # A card that turns out to be known keeps what the form leaves empty.
-        values = values | {"card": self.patron.card} if self.patron else values | {"name": values["name"] or None}
-        patron = patrons.save_patron(actor=self.user, **values)
-        self.back = reverse("patron", args=[patron.pk])
-        return _("%(card)s has a credit limit of %(limit)s.") % {
-            "card": patron,
-            "limit": money(patron.credit_limit_minor),
-        }
 
 
 def _markers_now(patron: Patron) -> str:

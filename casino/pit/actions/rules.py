@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from fractions import Fraction
 from typing import Any
 
 from django import forms
@@ -10,89 +9,26 @@ from django.db.models import Q
 from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
+from casino.core.errors import AgainstRules
 from casino.pit.actions.base import Action, Section, TableAction
-from casino.pit.fields import MoneyField, ParsedField
-from casino.pit.tags import percent
-from casino.pit.words import WAGERS
+from casino.pit.editing import EditForm
+from casino.pit.fields import ParsedField
+from casino.pit.rules_form import RulesForm, pending_changes, rule_changes
 from casino.staff.api.access import DEALERS
 from casino.staff.models import User
 from tables import dealers, setup
-from tables.baccarat import MAIN_BETS, SIDE_BETS, Rounding
+from tables.desk import locked_tables
 from tables.models import Table
-from tables.terms import MOST_DECKS, Burn, Limits, Terms, Timing, parse_ratio
-
-_PAYING = {"tie": MAIN_BETS["tie"]} | SIDE_BETS
+from tables.terms import Terms
 
 
-def _parse_percent(text: str) -> Fraction:
-    return parse_ratio(text if "%" in text or "/" in text else f"{text.replace(',', '.')}%")
-
-
-class RulesForm(Action):
+class RulesAction(RulesForm, Action):
     confirms = False
     button = _("Save")
 
-    min_bet_minor = MoneyField(label=_("Minimum bet"))
-    max_bet_minor = MoneyField(label=_("Maximum bet"))
-    side_bets = forms.MultipleChoiceField(
-        label=_("Side bets"),
-        choices=[(name, WAGERS[name]) for name in SIDE_BETS],
-        required=False,
-        widget=forms.CheckboxSelectMultiple,
-    )
-    banker_variant = forms.ChoiceField(
-        label=_("Banker bet"),
-        choices=[
-            ("commission", _("With commission")),
-            ("three_card_7_pushes", _("No commission; a three-card 7 pushes")),
-            ("six_pays_half", _("No commission; a 6 pays half")),
-        ],
-    )
-    commission_rate = ParsedField(_parse_percent, label=_("Commission"))
-    commission_step_minor = MoneyField(label=_("Rounded to a step of"))
-    commission_rounding = forms.TypedChoiceField(
-        label=_("Rounded"),
-        coerce=Rounding,
-        choices=[("up", _("Up")), ("nearest", _("To the nearest")), ("down", _("Down"))],
-    )
-    commission_timing = forms.TypedChoiceField(
-        label=_("Collected"),
-        coerce=Timing,
-        choices=[("iou", _("At the shoe's end")), ("payout", _("From each payout"))],
-    )
-    decks = forms.IntegerField(label=_("Decks"), min_value=1, max_value=MOST_DECKS)
-    burn = forms.TypedChoiceField(
-        label=_("Burn"),
-        coerce=Burn,
-        choices=[("turned_card", _("As many as the turned card")), ("one_card", _("One card")), ("none", _("None"))],
-    )
-    cut_card = forms.IntegerField(label=_("Cards behind the cut card"), min_value=0)
-    max_difference_minor = MoneyField(
-        label=_("Widest gap between Banker and Player stakes"), required=False, allow_zero=True
-    )
     confirm_patron_edge = forms.BooleanField(
         label=_("I mean these rules even if they favour the patron"), required=False
     )
-
-    def start_from(self, terms: Terms) -> None:
-        self.terms = terms
-        self.initial.update({name: getattr(terms, name) for name in self.fields if hasattr(terms, name)})
-        self.initial["commission_rate"] = percent(terms.commission_rate)
-        for name in (*MAIN_BETS, *SIDE_BETS):
-            own, title = terms.limits.get(name, Limits()), WAGERS[name]
-            self.fields[f"{name}-min"] = MoneyField(
-                label=_("%s minimum") % title, required=False, initial=own.min_minor
-            )
-            self.fields[f"{name}-max"] = MoneyField(
-                label=_("%s maximum") % title, required=False, initial=own.max_minor
-            )
-        for name, standard in _PAYING.items():
-            for line in terms.wagers.get(name, standard).lines:
-                hint = line.description if name != "tie" else ""
-                label = _("%s pays, to 1") % WAGERS[name]
-                self.fields[f"{name}-pays-{line.name}"] = ParsedField(
-                    parse_ratio, label=label, initial=str(line.pays), help_text=hint
-                )
 
     def sections(self) -> Iterator[Section]:
         def named(pattern: str) -> list[forms.BoundField]:
@@ -106,22 +42,15 @@ class RulesForm(Action):
         yield Section(str(_("Side bets' pay tables")), named("(?!tie).*-pays-.*"), "grid", folded=True)
         yield Section("", named("confirm_patron_edge"))
 
-    def new_terms(self, values: dict[str, Any]) -> Terms:
-        side_bets = tuple(name for name in SIDE_BETS if name in values["side_bets"])
-        offered = (*MAIN_BETS, *side_bets)
-        changes = {name: value for name, value in values.items() if hasattr(self.terms, name)} | {
-            "side_bets": side_bets,
-            "limits": {name: Limits(values[f"{name}-min"], values[f"{name}-max"]) for name in offered},
-            "pay_tables": {
-                name: {line: values[f"{name}-pays-{line}"] for line in wager.pay_table}
-                for name, wager in _PAYING.items()
-                if name in offered
-            },
-        }
-        return self.terms.amended(**changes)
+    def new_terms(self, old: Terms) -> Terms:
+        """The service refuses a patron's edge too, but names the API's field where the page has a box to tick."""
+        terms = self.amend(old)
+        if (favours := setup.patron_edges(terms)) and not self.cleaned_data["confirm_patron_edge"]:
+            raise AgainstRules("patron_edge", f"{favours} {_('If that is meant, tick the last box of this form.')}")
+        return terms
 
 
-class NewTable(RulesForm):
+class NewTable(RulesAction):
     title = _("Add a table")
     field_order = ["code", "kind", "seats"]
 
@@ -135,13 +64,14 @@ class NewTable(RulesForm):
 
     def prepare(self, **route: Any) -> None:
         self.back = reverse("floor")
-        self.start_from(Terms())
+        self.add_wager_fields()
+        self.initial.update(self.values_of(Terms()))
 
     def perform(self, **values: Any) -> str:
         table = setup.create_table(
             code=values["code"],
             actor=self.user,
-            terms=self.new_terms(values),
+            terms=self.new_terms(Terms()),
             kind=values["kind"],
             seats=values["seats"].replace(",", " ").split(),
             confirm_patron_edge=values["confirm_patron_edge"],
@@ -150,19 +80,29 @@ class NewTable(RulesForm):
         return _("%s is ready to be opened.") % table
 
 
-class ChangeRules(RulesForm, TableAction):
+class ChangeRules(EditForm, RulesAction, TableAction):
     title = _("Change the rules")
 
     def prepare(self, **route: Any) -> None:
         super().prepare(**route)
-        self.start_from(self.table.rules.terms)
+        self.add_wager_fields()
+        self.show_stored()
+        self.pending_rules = pending_changes(self.table)
+        for name in ("min_bet_minor", "max_bet_minor"):
+            # A table made by an import has no limits.
+            self.fields[name].required = self.stored_values[name] is not None
+
+    def stored(self, *, lock: bool) -> dict[str, Any]:
+        return self.values_of((locked_tables() if lock else Table.objects).get(pk=self.table.pk).rules.terms)
 
     def perform(self, **values: Any) -> str:
         with self.desk() as desk:
-            rules = setup.change_rules(desk, self.new_terms(values), confirm_patron_edge=values["confirm_patron_edge"])
-            return " ".join(
-                [_("Version %s of the rules applies from the next shoe.") % rules.version, *setup.step_warnings(desk)]
-            )
+            old = desk.table.rules.terms
+            if not (changes := rule_changes(old, self.amend(old))):
+                return str(_("The rules are as they were, so there is no new version."))
+            rules = setup.change_rules(desk, self.new_terms(old), confirm_patron_edge=values["confirm_patron_edge"])
+            applies = _("Version %s of the rules applies from the next shoe.") % rules.version
+            return " ".join([applies, *changes, *setup.step_warnings(desk)])
 
 
 class DealerField(forms.ModelChoiceField):
@@ -171,7 +111,7 @@ class DealerField(forms.ModelChoiceField):
         return _("%(dealer)s (at %(table)s)") % {"dealer": obj, "table": table} if table else str(obj)
 
 
-class ChangeDealer(TableAction):
+class ChangeDealer(EditForm, TableAction):
     title = _("Change the dealer")
     confirms = False
     button = _("Save")
@@ -187,7 +127,16 @@ class ChangeDealer(TableAction):
 
     def prepare(self, **route: Any) -> None:
         super().prepare(**route)
-        self.initial["dealer"] = self.table.dealer_id
+        self.show_stored()
+
+    def stored(self, *, lock: bool) -> dict[str, Any]:
+        tables = Table.objects.filter(pk=self.table.pk)
+        if lock:
+            # The new dealer's own table is locked too, and in the order in which the service locks them.
+            chosen = self.data.get("dealer", "")
+            own = Q(dealer=int(chosen)) if re.fullmatch("[0-9]{1,9}", chosen) else Q()
+            list(locked_tables().filter(Q(pk=self.table.pk) | own))
+        return dict(tables.values("dealer").get())
 
     def perform(self, **values: Any) -> str:
         if values["dealer"] is None:

@@ -10,6 +10,7 @@ from django.contrib.auth import authenticate, login, logout, update_session_auth
 from django.contrib.auth.forms import AuthenticationForm, PasswordChangeForm
 from django.contrib.auth.views import LoginView
 from django.db import transaction
+from django.forms.widgets import Script
 from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import redirect, render
@@ -19,8 +20,10 @@ from casino import environment
 from casino.core import house
 from casino.core.days import Days
 from casino.core.errors import DomainError, WrongState
+from casino.core.models import House
 from casino.pit.access import ANYONE, PageRequest, page
-from casino.pit.fields import CodeField, ParsedField, PlainForm
+from casino.pit.fields import CodeField, MoneyField, ParsedField, PlainForm
+from casino.pit.house_form import CASH_THRESHOLDS, check_cash_thresholds
 from casino.staff import accounts, house_settings
 from casino.staff.api.access import EVERYONE
 from casino.staff.models import Role, User
@@ -131,21 +134,42 @@ class FirstAccountForm(PlainForm):
     casino = forms.CharField(label=_("The casino's name"), required=False, max_length=100)
     time_zone = forms.ChoiceField(label=_("Time zone"))
     day_starts = ParsedField(house.parse_clock, label=_("The gaming day starts at"))
+    cash_listed_from_minor = MoneyField(
+        label=_("List a patron's cash for the day from"),
+        required=False,
+        allow_zero=True,
+        help_text=_("Cash in, or chips taken away, for the nightly report. Left empty, there is no threshold."),
+    )
+    cash_flagged_above_minor = MoneyField(
+        label=_("Flag it above"),
+        required=False,
+        allow_zero=True,
+        help_text=_("The amount above which your regulator wants a report."),
+    )
+
+    class Media:
+        js = [Script("pit/first_run.js", defer=True)]
 
     def __init__(self, *args: Any) -> None:
         super().__init__(*args)
         calendar = Days().calendar(Days().today().day)
         self.initial.update(time_zone=calendar.time_zone, day_starts=calendar.shifts[0]["starts"])
+        self.initial.update(House.objects.values(*CASH_THRESHOLDS).get())
         zones: Any = self.fields["time_zone"]
         zones.choices = [(zone, zone) for zone in sorted(available_timezones() - {"localtime"})]
         self.fields["time_zone"].disabled = bool(settings.PITBOOK_TIME_ZONE)
         self.fields["day_starts"].disabled = bool(settings.PITBOOK_DAY_STARTS)
+        if not self.is_bound and not settings.PITBOOK_TIME_ZONE:
+            zones.widget.attrs["data-browser-zone"] = True
         if not house.calendar_is_unused():
             del self.fields["time_zone"], self.fields["day_starts"]
 
     def clean_again(self) -> None:
         if self.cleaned_data["again"] != self.cleaned_data.get("password"):
             raise forms.ValidationError(_("The two passwords differ."))
+
+    def clean(self) -> None:
+        check_cash_thresholds(self)
 
     @transaction.atomic
     def save(self) -> User:
@@ -159,6 +183,9 @@ class FirstAccountForm(PlainForm):
         accounts.set_password(user=user, password=values["password"], actor=user)
         if values["casino"]:
             house_settings.rename(values["casino"], actor=user)
+        thresholds = [values[name] for name in CASH_THRESHOLDS]
+        if thresholds != [self.initial[name] for name in CASH_THRESHOLDS]:
+            house_settings.set_cash_thresholds(*thresholds, actor=user)
         return user
 
 
@@ -176,7 +203,7 @@ def first_account(request: PageRequest) -> HttpResponse:
     note = (
         _(
             "The books will be kept in %s. For another currency, stop Pitbook, and start it with PITBOOK_CURRENCY set "
-            "and a new data folder or database. Check the thresholds for large cash play under Staff and set-up."
+            "and a new data folder or database."
         )
         % house.currency().code
     )

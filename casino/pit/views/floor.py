@@ -20,6 +20,7 @@ from casino.pit import charts
 from casino.pit.access import PageRequest, page
 from casino.pit.attention import attention
 from casino.pit.lists import latest_first
+from casino.pit.rules_form import pending_changes
 from casino.pit.views.scoreboard import display_key, pay_table
 from casino.staff.api.access import SUPERVISORS
 from ledger.models import Account, Records, is_void
@@ -108,6 +109,7 @@ def table(request: PageRequest, code: str) -> HttpResponse:
         "roads": charts.draw_roads(history.roads(shoe)) if shoe else None,
         "chart": band_chart(list(series.by_hand(found, request.today.day))),
         "pay_table": pay_table(glance.terms),
+        "pending_rules": pending_changes(found),
         "display_key": display_key(found),
         "tray_account": _accounts(found, AccountKind.TRAY, [0]).get(0),
         "buy_ins": BuyIn.objects.filter(entry__book=found.pk, entry__gaming_day=request.today.day)

@@ -1,0 +1,85 @@
+"""Adding a patron, and changing their name or credit limit."""
+
+from typing import Any
+
+from django import forms
+from django.db import transaction
+from django.urls import reverse
+from django.utils.html import format_html
+from django.utils.translation import gettext_lazy as _
+
+from casino.core.text import lookup_key
+from casino.pit.access import CAGE_AND_PIT
+from casino.pit.actions.base import Action
+from casino.pit.actions.debts import find_patron_by_id
+from casino.pit.editing import EditForm
+from casino.pit.fields import MoneyField, ParsedField
+from casino.pit.tags import money, name
+from ledger.journal import lock_house_book
+from tables import patrons
+from tables.models import Patron
+
+
+class PatronForm(Action):
+    roles = CAGE_AND_PIT
+    confirms = False
+    button = _("Save")
+
+    name = ParsedField(patrons.clean_name, label=_("Name"), required=False)
+
+    def save(self, card: str, name: str | None, credit_limit_minor: int | None) -> str:
+        patron = patrons.save_patron(actor=self.user, card=card, name=name or "", credit_limit_minor=credit_limit_minor)
+        self.back = reverse("patron", args=[patron.pk])
+        facts = {"card": patron, "limit": money(patron.credit_limit_minor)}
+        return _("%(card)s has a credit limit of %(limit)s.") % facts
+
+
+class AddPatron(PatronForm):
+    title = _("Add a patron")
+    field_order = ["card"]
+
+    card = ParsedField(patrons.clean_card, label=_("Card number"))
+    credit_limit_minor = MoneyField(label=_("Credit limit"), required=False, allow_zero=True)
+
+    def prepare(self, **route: Any) -> None:
+        self.back = reverse("patrons")
+
+    @transaction.atomic
+    def clean_card(self) -> str:
+        card: str = self.cleaned_data["card"]
+        lock_house_book()  # Held until the form is saved, so that two people cannot both add one card.
+        if holder := Patron.objects.filter(key=lookup_key(card)).first():
+            link = format_html('<a href="{}">{}</a>', reverse("patron", args=[holder.pk]), name(holder.name or holder))
+            raise forms.ValidationError(format_html(str(_("That card is in use, by {patron}.")), patron=link))
+        return card
+
+    def perform(self, **values: Any) -> str:
+        return self.save(**values)
+
+
+class ChangePatron(EditForm, PatronForm):
+    title = _("Patron's details")
+
+    credit_limit_minor = MoneyField(
+        label=_("Credit limit"),
+        allow_zero=True,
+        error_messages={"required": _("Enter a limit, or 0 for no credit.")},
+    )
+    set_again = forms.BooleanField(
+        label=_("Set this limit again, so that markers already written off stop using it"), required=False
+    )
+
+    def prepare(self, **route: Any) -> None:
+        self.patron = find_patron_by_id(route["id"])
+        self.subject, self.back = self.patron.card, reverse("patron", args=[self.patron.pk])
+        self.show_stored()
+
+    def stored(self, *, lock: bool) -> dict[str, Any]:
+        if lock:
+            lock_house_book()
+        return dict(Patron.objects.values("name", "credit_limit_minor").get(pk=self.patron.pk))
+
+    def perform(self, **values: Any) -> str:
+        # Setting a limit frees the share of written-off markers, so a change of name must not set it.
+        sets_limit = values["set_again"] or self.edited("credit_limit_minor")
+        return self.save(self.patron.card, values["name"], values["credit_limit_minor"] if sets_limit else None)
