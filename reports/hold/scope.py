@@ -9,7 +9,7 @@ from django.db.models import Q
 
 from casino.core.days import ONE_DAY, Days
 from casino.core.errors import AgainstRules
-from ledger.models import Entry
+from ledger.models import Entry, is_void
 from tables.kinds import EntryKind
 
 LONGEST_RANGE_DAYS = 3654  # Ten years, both ends included.
@@ -131,8 +131,9 @@ class Scope:
 
 
 def latest_day_with_play() -> date | None:
-    hands = Entry.objects.filter(kind=EntryKind.HAND).order_by("-gaming_day")
-    return hands.values_list("gaming_day", flat=True).first()
+    """Up to today: a hand that was entered while the server's clock was ahead is on a day that has not come."""
+    hands = Entry.objects.filter(~is_void(), kind=EntryKind.HAND, gaming_day__lte=Days().today().day)
+    return hands.order_by("-gaming_day").values_list("gaming_day", flat=True).first()
 
 
 def scope_of(first: date | None, last: date | None, table_id: int | None = None) -> Scope:

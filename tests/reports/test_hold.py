@@ -156,3 +156,10 @@ def test_no_play_gives_zeros_over_as_much_as_ten_years(db):
 def test_a_bad_range_is_refused(db, first, last, cause):
     with pytest.raises(CommandError, match=cause):
         hold("--from", first, "--to", last)
+
+
+def test_a_hand_entered_while_the_clock_was_ahead_does_not_move_the_default_day(evening, clock, game):
+    clock("2026-04-14 20:00")
+    game.deal(TIE)
+    clock("15 02:00")
+    assert (hold()["to"], hold("--to-date", "month")["from"]) == ("2026-03-14", "2026-03-01")
