@@ -16,10 +16,10 @@ from reports.formats.plain import Report, bridge, count_columns
 from reports.formats.titles import FIGURES, GROUPINGS
 from reports.formats.values import is_nonzero, shown
 from reports.hold.scope import By
+from reports.hold.sources import TRACEABLE
 
 MOST_ROWS = 500
 _MOST_ROWS_UNFOLDED = 12
-_LEADS_ELSEWHERE = {"commission_assessed": "play", "adjustments": "corrections"}
 _COMMISSION = [
     f"commission_{name}"
     for name in ("brought_forward", "brought_in", "assessed", "collected", "written_off", "outstanding", "refunds_owed")
@@ -31,39 +31,38 @@ def _link(view: str, **query: object) -> str:
 
 
 def _links(report: Report, key: str | None, *, total: bool = False) -> dict[str, str]:
-    """Play leads down to its shoes or hands, and money to its entries."""
+    """Play leads down to the row's shoes or hands, and each figure of money to the entries behind it."""
     by, where = By(report["by"]), {"first": report["from"], "last": report["to"], "table": report["table"]}
-    narrowed: dict[str, object] = {}
+    row: dict[str, object] = {}
     if by is By.TABLE and not total:
         where["table"] = key
     elif by is By.DAY and not total:
         where |= {"first": key, "last": key}
-    elif by is not By.KIND and not total:
-        narrowed = {"wager" if by is By.BET else by.value: key or NOBODY}
-    if narrowed:
-        play = _link("hands", **where, **narrowed)
+    elif not total:
+        row = {"grouping": by.value, "key": key}
+    if row:
+        play = _link("hands", **where, **{"wager" if by is By.BET else by.value: key or NOBODY})
     elif where["table"] and where["first"] == where["last"]:
         play = reverse("table-day", args=[where["table"], where["first"]])
     else:
         play = _link("reports", **where, by=By.DAY if where["table"] else By.TABLE)
-    return {"play": play} | {
-        about: _link("entries", **where, about=about) for about in ("commission", "counts", "corrections")
-    }
+    entries = _link("entries", **where, **row)
+    return {"play": play} | {figure: f"{entries}&figure={figure}" for figure in TRACEABLE}
 
 
 def _linked_tables(report: Report) -> list[dict[str, Any]]:
     commission = [name for name in _COMMISSION if "brought" not in name or Decimal(report["totals"][name] or 0)]
-    tables = [(_("Play"), "play", sections.PLAY), (_("Commission"), "commission", commission)]
-    tables += [(_("Counts"), "counts", counts)] if (counts := count_columns(report)) else []
+    tables = [(_("Play"), sections.PLAY), (_("Commission"), commission)]
+    tables += [(_("Counts"), counts)] if (counts := count_columns(report)) else []
     return [
         {
             "title": title,
             "columns": [
-                {"figure": name, "title": FIGURES[name], "leads_to": _LEADS_ELSEWHERE.get(name, leads_to)}
+                {"figure": name, "title": FIGURES[name], "leads_to": name if name in TRACEABLE else "play"}
                 for name in names
             ],
         }
-        for title, leads_to, names in tables
+        for title, names in tables
     ]
 
 

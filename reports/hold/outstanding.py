@@ -71,6 +71,10 @@ class IousInScope:
             balances = dict(balances)
         return found
 
+    def at_end_of(self, day: date) -> dict[Iou, int]:
+        """Return the balance of each IOU that was open then. The day is in scope, or is the one before it."""
+        return self._at_end_of([day])[day]
+
     def rows(self, by: By | None, days: list[date], kinds: Mapping[int, str]) -> dict[Key, Counter[str]] | None:
         """None by shift or dealer: a debt outlasts both. `days` are the rows of a report by day."""
         if by in (By.SHIFT, By.DEALER):

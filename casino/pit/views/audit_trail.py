@@ -16,6 +16,7 @@ from casino.pit import tags, words
 from casino.pit.access import PageRequest, page
 from casino.pit.lists import DayFilter, Filters, Listing, Shown, TableFilter, list_page, money_column
 from casino.pit.naming import name_accounts
+from casino.pit.views.figures import figure_entries
 from casino.staff.api.access import SUPERVISORS
 from ledger.models import Entry, Record, Transfer
 from reports.models import Review, StoredReport
@@ -98,6 +99,8 @@ class EntryListing(Listing):
 
 @page(SUPERVISORS)
 def entries(request: PageRequest) -> HttpResponse:
+    if "figure" in request.GET:
+        return figure_entries(request)
     moved = (
         Transfer.objects.filter(entry=OuterRef("pk"))
         .values("entry")

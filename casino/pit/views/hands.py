@@ -34,12 +34,12 @@ from casino.staff.api.access import SUPERVISORS
 from ledger.models import Account
 from tables import baccarat
 from tables.kinds import AccountKind
-from tables.models import Bet, Hand, Shoe
+from tables.models import Bet, Hand, Shoe, Table
 from tables.play import history
 
 _AROUND = timedelta(minutes=10)
 _ON_BETS = ("seat", "patron", "wager", "visit")
-_FOLDED_FILTERS = ("patron", "shoe", "number", "wager", "dealer", "first", "last", "shift", "only")
+_FOLDED_FILTERS = ("patron", "shoe", "number", "wager", "dealer", "first", "last", "shift", "kind", "only")
 # Stands for the unknown patron, dealer or shift in a link from a report.
 NOBODY = "-"
 
@@ -77,6 +77,9 @@ class HandFilters(Filters):
     first = DayFilter(label=_("From gaming day"), field_name="entry__gaming_day", lookup_expr="gte")
     last = DayFilter(label=_("To"), field_name="entry__gaming_day", lookup_expr="lte")
     shift = django_filters.CharFilter(label=_("Shift"), method="in_shift")
+    kind = django_filters.ChoiceFilter(
+        label=_("Kind of table"), field_name="shoe__table__kind", choices=Table.Kind.choices, empty_label=_("Any")
+    )
     only = django_filters.ChoiceFilter(
         label=_("Only"),
         empty_label=_("All hands"),

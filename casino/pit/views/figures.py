@@ -1,0 +1,76 @@
+"""The entries behind one figure of a hold report."""
+
+from typing import Any
+
+import django_tables2
+from django import forms
+from django.db.models import Sum
+from django.http import HttpResponse
+from django.shortcuts import render
+from django.utils.translation import gettext_lazy as _
+
+from casino.core.errors import DomainError
+from casino.pit import tags
+from casino.pit.access import PageRequest
+from casino.pit.fields import DayField, PlainForm, TableField
+from casino.pit.lists import Listing, Shown, listed, money_column
+from reports.formats.sections import row_name
+from reports.formats.titles import FIGURES, GROUPINGS
+from reports.hold.scope import By, scope_of
+from reports.hold.sources import FROM_COUNTS, TRACEABLE, ReportRow, entries_behind
+
+# A table's or a day's row is picked out by the form's own table and days.
+_BY_KEY = (By.KIND, By.SHIFT, By.DEALER, By.BET, By.PATRON)
+
+
+def _title(figure: str) -> str:
+    """A report's commission columns are under a heading that says so, which is missing here."""
+    return _("Commission %s") % FIGURES[figure].lower() if figure.startswith("commission") else str(FIGURES[figure])
+
+
+class FigureForm(PlainForm):
+    figure = forms.ChoiceField(choices=[(name, name) for name in TRACEABLE], widget=forms.HiddenInput)
+    table = TableField()
+    first = DayField(label=_("From gaming day"), required=False)
+    last = DayField(label=_("To"), required=False)
+    grouping = forms.ChoiceField(choices=[(by, by) for by in _BY_KEY], required=False, widget=forms.HiddenInput)
+    key = forms.CharField(required=False, max_length=150, strip=False, widget=forms.HiddenInput)
+
+    def clean(self) -> dict[str, Any]:
+        values = self.cleaned_data
+        if any(map(self.has_error, ("figure", "grouping", "key"))):
+            raise forms.ValidationError(_("This address names no figure of a report."))
+        if not self.errors:
+            try:
+                scope = scope_of(values["first"], values["last"], values["table"] and values["table"].pk)
+            except DomainError as error:
+                raise forms.ValidationError(error.message) from error
+            values["row"] = ReportRow(scope, By(values["grouping"]) if values["grouping"] else None, values["key"])
+        return values
+
+
+class SourceListing(Listing):
+    occurred_at = Shown(_("When"), tags.moment, linkify=("entry", [django_tables2.A("pk")]))
+    book__table__code = Shown(_("Table"), tags.name)
+    kind = Shown(_("What"), lambda kind: tags.word(kind, "entries"))
+    actor = Shown(_("Who"), tags.name)
+    memo = Shown(_("Why"), tags.name)
+    amount = money_column(_("Part of the figure"))
+
+
+def figure_entries(request: PageRequest) -> HttpResponse:
+    """The audit trail's page when it is asked for a `figure`."""
+    form = FigureForm(request.GET)
+    context: dict[str, Any] = {"form": form, "title": _("Behind a figure"), "tabs": "pit/parts/ledger_tabs.html"}
+    if not form.is_valid():
+        return render(request, "pit/list_page.html", context | {"table": listed(request, SourceListing, [])})
+    figure, row = form.cleaned_data["figure"], form.cleaned_data["row"]
+    entries = entries_behind(figure, row).select_related("book__table", "actor").order_by("-pk")
+    whose = f", {GROUPINGS[row.by].lower()} {row_name(row.key or None, row.by)}" if row.by else ""
+    adds_up = figure not in FROM_COUNTS
+    context |= {
+        "title": _title(figure) + whose,
+        "table": listed(request, SourceListing, entries, exclude=[] if adds_up else ["amount"]),
+        "tiles": adds_up and {_("In all"): entries.aggregate(total=Sum("amount"))["total"] or 0},
+    }
+    return render(request, "pit/list_page.html", context)
