@@ -55,15 +55,6 @@ class Move(NamedTuple):
     amount_minor: int
 
 
-def pay_in_order(into: OpenAccount, debts: Iterable[OpenAccount], amount_minor: int) -> list[Move]:
-    """Spread a payment over debts, clearing each before the next."""
-    moves = []
-    for debt in debts:
-        moves.append(Move(into, debt, min(amount_minor, debt.balance_minor)))
-        amount_minor -= moves[-1].amount_minor
-    return moves
-
-
 class Stamp(NamedTuple):
     """Who and when, for an entry. The fields are those of `Entry`."""
 
@@ -110,6 +101,12 @@ class Journal:
         """Take up the rows of a `locking` query."""
         found = [OpenAccount(*row) for row in rows]
         return [self._accounts.setdefault((a.book_id, a.kind, a.holder), a) for a in found]
+
+    def reread_balances(self) -> None:
+        """After another journal in this transaction has written. Flush this one first."""
+        accounts = {account.id: account for account in self._accounts.values()}
+        for pk, balance in Account.objects.filter(pk__among=accounts).values_list("pk", "balance_minor"):
+            accounts[pk].balance_minor = balance
 
     def accounts_in_use(self) -> Iterable[OpenAccount]:
         return self._accounts.values()

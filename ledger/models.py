@@ -4,6 +4,7 @@ from typing import ClassVar, Self, TypeVar
 from django.conf import settings
 from django.db import models
 from django.db.models.functions import Coalesce
+from django.db.models.lookups import GreaterThan, LessThan
 
 from casino.core.guards import Guarded
 
@@ -126,8 +127,14 @@ class Records(models.QuerySet[AnyRecord]):
         return self.filter(~is_void())
 
     def in_order(self) -> Self:
-        """In the order of events, where a replacement has its original's `place`."""
-        return self.alias(place=original_id("entry__")).order_by("place")
+        """In the order of events, where a replacement has its original's place."""
+        return self.order_by(original_id("entry__"))
+
+    def before(self, place: int) -> Self:
+        return self.filter(LessThan(original_id("entry__"), place))
+
+    def after(self, place: int) -> Self:
+        return self.filter(GreaterThan(original_id("entry__"), place), pk__gt=place)
 
 
 class Record(Guarded):

@@ -74,7 +74,7 @@ _HEADS = Query(lambda: Table.objects.values_list("pk", "book__head"))
 
 def _tables_with_figures(ids: list[int], day: date) -> QuerySet[Table, Any]:
     table = OuterRef("pk")
-    openers = TrayCount.objects.filter(table=table, purpose=TrayCount.Purpose.OPENER).order_by("-pk")
+    openers = TrayCount.objects.standing().filter(table=table, purpose=TrayCount.Purpose.OPENER).in_order().reverse()
     seated = Occupancy.objects.filter(table=table, position__behind=False).values("table")
     today = DayTotals.objects.filter(table=table, day=day)
     return Table.objects.filter(pk__among=ids).values_list(

@@ -9,7 +9,7 @@ from django.utils import timezone
 from casino.core.money import round_half_away
 from casino.core.queries import many_rows
 from reports.hold.play import BET_FIELDS, Play, plays_by
-from tables.models import Bet, Patron
+from tables.models import Bet, Patron, time_of
 
 
 @dataclass
@@ -43,12 +43,14 @@ def rate_patron(patron: Patron) -> tuple[Rating, list[Visit]]:
     """All their play, and each visit, newest first."""
     visits: dict[int, Visit] = {}
     visit_of: dict[int, Visit] = {}
-    fields = ("pk", "origin", "table__code", "seat", "entry__occurred_at", "departure__entry__occurred_at", "occupancy")
-    for position, origin, table, seat, sat_at, left_at, here in patron.positions.order_by("pk").values_list(*fields):
+    fields = ("pk", "origin", "table__code", "seat", time_of(), time_of("departure__"), "occupancy")
+    for position, origin, table, seat, sat_at, left_at, here in (
+        patron.positions.standing().order_by("pk").values_list(*fields)
+    ):
         visit = visit_of[position] = visits.setdefault(origin or position, Visit(position, table, sat_at))
-        visit.seats.append(seat)
+        visit.seats += [] if visit.seats[-1:] == [seat] else [seat]
         visit.at_table = here is not None
-        visit.rating.time_played += (left_at or (timezone.now() if here else sat_at)) - sat_at
+        visit.rating.time_played += max(timedelta(), (left_at or (timezone.now() if here else sat_at)) - sat_at)
 
     bets = Bet.objects.filter(position__patron=patron, hand__void__hand=None)
     rows = many_rows(bets.values_list(*BET_FIELDS, "hand__shoe__rules", "position_id"))

@@ -4,6 +4,7 @@ from datetime import datetime
 
 from django.db import transaction
 from django.db.models import Q
+from django.utils import timezone
 
 from casino.core.database import try_lock
 from casino.core.errors import AgainstRules, Forbidden, WrongState
@@ -89,5 +90,7 @@ def release_if_unfit(*, user: User, actor: User | None, **signal: object) -> Non
 
 
 def dealer_at(table: Table, moment: datetime) -> int | None:
-    changes = DealerChange.objects.filter(table=table, entry__occurred_at__lte=moment).order_by("pk")
+    # A change that is dated in the future was made under a wrong clock, and has happened.
+    by_then = Q(entry__occurred_at__lte=moment) | Q(entry__occurred_at__gt=timezone.now())
+    changes = DealerChange.objects.filter(by_then, table=table).order_by("pk")
     return changes.values_list("dealer_id", flat=True).last()

@@ -1,10 +1,11 @@
 """What patrons owe and are owed: commission, chips from corrections, and markers. A debt is a ledger account."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass
 from datetime import date, datetime
+from typing import Any
 
-from django.db.models import Q, QuerySet
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from casino.core.days import Days
@@ -14,23 +15,19 @@ from casino.core.text import clean_reason
 from casino.staff.accounts import require_role
 from casino.staff.models import Role
 from ledger.journal import Move, OpenAccount, Stamp
-from ledger.models import Account, Transfer
+from ledger.models import Account, Transfer, original_id
 from tables.clerk import Clerk
 from tables.dealers import require_dealer
 from tables.desk import Desk
 from tables.kinds import AccountKind, EntryKind
 from tables.models import DebtSettlement, Marker, Occupancy, OpeningIou, Patron, Position, Table, WriteOff
+from tables.repayment import WRITTEN_OFF_TO, payment_moves, share_out, write_off_account, written_off_minor
 
-# Each kind of debt: its name outside the ledger, and where it goes if it is written off.
+# Each kind of debt, by its name outside the ledger.
 KIND_NAMES = {
     AccountKind.COMMISSION_DUE: "commission",
     AccountKind.PATRON_ADJUSTMENTS: "adjustment",
     AccountKind.MARKERS: "marker",
-}
-WRITTEN_OFF_TO = {
-    AccountKind.COMMISSION_DUE: AccountKind.COMMISSION_WRITE_OFFS,
-    AccountKind.PATRON_ADJUSTMENTS: AccountKind.ADJUSTMENT_WRITE_OFFS,
-    AccountKind.MARKERS: AccountKind.MARKER_WRITE_OFFS,
 }
 
 
@@ -46,6 +43,7 @@ class Debt:
     at_table: bool  # Run up in a stay that is still going on.
     since: date | None
     age_days: int
+    written_off_minor: int  # And not recovered.
 
     @property
     def is_running(self) -> bool:
@@ -61,8 +59,16 @@ def open_debts() -> QuerySet[Account]:
     return debt_accounts().exclude(balance_minor=0)
 
 
-def open_debts_of(*, kind: str | None = None, table: Table | None = None) -> QuerySet[Account]:
-    accounts = open_debts().filter(kind__in=[stored for stored, name in KIND_NAMES.items() if name == (kind or name)])
+def written_off_debts() -> QuerySet[Account]:
+    """Those with something left to recover."""
+    return debt_accounts().filter(pk__among=written_off_minor(set(WriteOff.objects.values_list("account", flat=True))))
+
+
+def open_debts_of(
+    *, kind: str | None = None, table: Table | None = None, written_off: bool = False
+) -> QuerySet[Account]:
+    accounts = written_off_debts() if written_off else open_debts()
+    accounts = accounts.filter(kind__in=[stored for stored, name in KIND_NAMES.items() if name == (kind or name)])
     return accounts.filter(book=table.pk) if table else accounts
 
 
@@ -73,34 +79,48 @@ def find_debt(debt_id: int) -> Account:
     return account
 
 
-def _unsettled_since(accounts: QuerySet[Account]) -> dict[int, datetime]:
-    """When each account last left zero."""
-    since: dict[int, datetime] = {}
-    ids = accounts.values("pk")
-    transfers = Transfer.objects.filter(Q(debit__in=ids) | Q(credit__in=ids)).order_by("id")
-    fields = ("entry__occurred_at", "debit", "debit_balance_minor", "credit", "credit_balance_minor")
-    for at, debit, debit_after, credit, credit_after in transfers.values_list(*fields).iterator():
-        for account, after in ((debit, debit_after), (credit, credit_after)):
-            if after:
-                since.setdefault(account, at)
-            else:
-                since.pop(account, None)
-    return since
+def _histories(accounts: QuerySet[Account]) -> tuple[dict[int, tuple[datetime, int]], Counter[int]]:
+    """For each account: when it last left zero, with that entry's place, and what is written off.
+
+    Corrections count at the place and time of what they correct, so that they leave a debt's age alone.
+    """
+    changes: Counter[tuple[int, int]] = Counter()
+    times: dict[tuple[int, int], datetime] = {}
+    written_off: Counter[int] = Counter()
+    for side, other, sign in (("debit", "credit", 1), ("credit", "debit", -1)):
+        transfers = Transfer.objects.filter(**{f"{side}__in": accounts.values("pk")}).order_by("id")
+        fields = (original_id("entry__"), side, f"{other}__kind", "amount_minor", "entry__occurred_at")
+        for place, account, against, amount, at, kind, reverses in transfers.values_list(
+            *fields, "entry__kind", "entry__reverses"
+        ).iterator():
+            changes[place, account] += sign * amount
+            written_off[account] -= sign * amount if against in WRITTEN_OFF_TO.values() else 0
+            if (place, account) not in times or not (reverses or kind == EntryKind.RESTATED):
+                times[place, account] = at
+    since: dict[int, tuple[datetime, int]] = {}
+    balances: Counter[int] = Counter()
+    for (place, account), change in sorted(changes.items()):
+        balances[account] += change
+        if balances[account]:
+            since.setdefault(account, (times[place, account], place))
+        else:
+            since.pop(account, None)
+    return since, written_off
 
 
 def describe(accounts: QuerySet[Account]) -> list[Debt]:
     """These debts, oldest first."""
-    days, since, holders = Days(), _unsettled_since(accounts), accounts.values("holder")
-    today = days.at(timezone.now()).day
-    days.load_around(since.values())
+    days, holders, (since, written_off) = Days(), accounts.values("holder"), _histories(accounts)
+    today, settled = days.at(timezone.now()).day, (timezone.now(), 0)
+    days.load_around([at for at, _ in since.values()])
     tables = dict(Table.objects.filter(pk__in=accounts.values("book")).values_list("pk", "code"))
     cards = dict(Patron.objects.filter(pk__in=accounts.values("party")).values_list("pk", "card"))
     markers = dict(Marker.objects.filter(pk__in=holders).values_list("pk", "number"))
     seats = dict(Position.objects.filter(pk__in=holders).values_list("pk", "seat"))
     seated = dict(Occupancy.objects.filter(holder__in=holders).values_list("holder", "position__seat"))
     found = []
-    for account in sorted(accounts, key=lambda account: (since.get(account.pk, timezone.now()), account.pk)):
-        day = days.at(since[account.pk]).day if account.pk in since else None
+    for account in sorted(accounts, key=lambda account: (since.get(account.pk, settled), account.pk)):
+        day = days.at(since[account.pk][0]).day if account.pk in since else None
         found.append(
             Debt(
                 id=account.pk,
@@ -112,7 +132,8 @@ def describe(accounts: QuerySet[Account]) -> list[Debt]:
                 marker=markers.get(account.holder),
                 at_table=account.holder in seated,
                 since=day,
-                age_days=(today - (day or today)).days,
+                age_days=max(0, (today - (day or today)).days),
+                written_off_minor=written_off[account.pk],
             )
         )
     return found
@@ -140,17 +161,18 @@ def by_age(debts: list[Debt]) -> dict[str, int]:
 def _lock(clerk: Clerk, debt_id: int) -> OpenAccount:
     clerk.flush()
     (debt,) = clerk.journal.lock_accounts(Account.objects.filter(pk=find_debt(debt_id).pk))
-    if not debt.balance_minor:
-        raise WrongState("nothing_owed", f"Debt {debt_id} has been settled.")
     return debt
 
 
-def _part_of(debt: OpenAccount, amount_minor: int | None) -> int:
-    whole = abs(debt.balance_minor)
-    if amount_minor is not None and not 0 < amount_minor <= whole:
+def _part_of(debt: OpenAccount, amount_minor: int | None, *, recoverable_minor: int = 0) -> int:
+    """By default all that is open or, if nothing is, all that can be recovered."""
+    most = abs(debt.balance_minor) + recoverable_minor
+    if not most:
+        raise WrongState("nothing_owed", f"Debt {debt.id} has been settled.")
+    if amount_minor is not None and not 0 < amount_minor <= most:
         money = currency().grouped
-        raise AgainstRules("amount_out_of_range", f"Debt {debt.id} is {money(whole)}, not {money(amount_minor)}.")
-    return amount_minor or whole
+        raise AgainstRules("amount_out_of_range", f"Debt {debt.id} is {money(most)}, not {money(amount_minor)}.")
+    return amount_minor or abs(debt.balance_minor) or most
 
 
 def move_chips(desk: Desk, debt: OpenAccount, into_tray_minor: int, *, stamp: Stamp | None = None) -> None:
@@ -163,11 +185,21 @@ def settle(desk: Desk, debt_id: int, amount_minor: int | None = None) -> None:
     """Move chips at this table against a debt from any table: in if the patron owes, out if the house does."""
     require_dealer(desk)
     debt = _lock(desk, debt_id)
-    if debt.kind == AccountKind.MARKERS:
+    if debt.kind == AccountKind.MARKERS and debt.balance_minor >= 0:
         raise AgainstRules("is_a_marker", f"Debt {debt_id} is a marker; record a marker payment.")
     _require_not_running_elsewhere(desk, debt)
-    into_tray = _part_of(debt, amount_minor) * (1 if debt.balance_minor > 0 else -1)
-    move_chips(desk, debt, into_tray)
+    if debt.balance_minor < 0:
+        into_tray = -_part_of(debt, amount_minor)
+        desk.require_in_tray(-into_tray, what="A refund")
+        move_chips(desk, debt, into_tray)
+        # Chips given back on an overpaid marker undo a repayment in chips.
+        desk.add_to_day(desk.stamp().gaming_day, drop_minor=-into_tray if debt.kind == AccountKind.MARKERS else 0)
+    else:
+        written_off = written_off_minor([debt.id])
+        into_tray = _part_of(debt, amount_minor, recoverable_minor=written_off[debt.id])
+        shares = share_out(into_tray, [debt.id], {debt.id: debt.balance_minor}, written_off)
+        record = DebtSettlement(account_id=debt.id, amount_minor=into_tray)
+        desk.post(EntryKind.DEBT_SETTLED, record, payment_moves(desk, desk.tray, [debt], shares))
     here = [s for s in desk.stays.values() if s.holder == debt.holder or (debt.party and s.patron_id == debt.party)]
     if here:
         here[0].gain_chips(-into_tray)
@@ -185,27 +217,13 @@ def write_off(clerk: Clerk, debt_id: int, *, reason: str, amount_minor: int | No
     debt = _lock(clerk, debt_id)
     if debt.balance_minor < 0:
         raise AgainstRules("owed_to_patron", f"Debt {debt_id} is owed to the patron, so it cannot be written off.")
-    _post_write_off(clerk, debt, _part_of(debt, amount_minor), clean_reason(reason), clerk.stamp())
+    record = WriteOff(account_id=debt.id, amount_minor=_part_of(debt, amount_minor), of_all=amount_minor is None)
+    post_write_off(clerk, debt, record, memo=clean_reason(reason))
 
 
-def _post_write_off(clerk: Clerk, debt: OpenAccount, amount_minor: int, reason: str, stamp: Stamp) -> None:
-    move = Move(clerk.account(WRITTEN_OFF_TO[AccountKind(debt.kind)]), debt, amount_minor)
-    record = WriteOff(account_id=debt.id, amount_minor=amount_minor)
-    clerk.post(EntryKind.WRITTEN_OFF, record, [move], stamp=stamp, memo=reason)
-
-
-def take_back_write_offs(desk: Desk, debt: OpenAccount, *, reason: str) -> None:
-    """After a void, so that a patron is never refunded what they did not pay. Each goes back on its own day."""
-    if debt.balance_minor >= 0:
-        return
-    desk.flush()
-    standing: dict[date, tuple[int, Stamp]] = {}
-    for earlier in WriteOff.objects.filter(account_id=debt.id).select_related("entry").order_by("pk"):
-        amount, stamp = standing.get(earlier.entry.gaming_day, (0, Stamp.of(earlier.entry)))
-        standing[earlier.entry.gaming_day] = amount + earlier.amount_minor, stamp
-    for amount, stamp in reversed(standing.values()):
-        if back := min(amount, -debt.balance_minor):
-            _post_write_off(desk, debt, -back, reason, desk.stamp_like(stamp))
+def post_write_off(clerk: Clerk, debt: OpenAccount, record: WriteOff, **posting: Any) -> int:
+    move = Move(write_off_account(clerk, debt), debt, record.amount_minor)
+    return clerk.post(EntryKind.WRITTEN_OFF, record, [move], **posting)
 
 
 def opening_stamp(clerk: Clerk, since: date | None) -> Stamp:

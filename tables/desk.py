@@ -11,7 +11,8 @@ from django.db import transaction
 from django.db.models import Exists, OuterRef, QuerySet
 from django.utils.functional import cached_property
 
-from casino.core.errors import NotFound, WrongState, quoted
+from casino.core.errors import AgainstRules, NotFound, WrongState, quoted
+from casino.core.house import currency
 from casino.core.queries import Query, columns, instance
 from casino.core.text import lookup_key
 from casino.staff.models import User
@@ -132,6 +133,17 @@ class Desk(Clerk):
             raise WrongState("table_not_open", f"{self.table} is not open.")
         return int(self.table.box_id)
 
+    def require_in_tray(self, amount_minor: int, *, what: str, held_minor: int | None = None) -> None:
+        """`held_minor` is what the tray has to give, if that is not its balance now."""
+        held_minor = self.tray.balance_minor if held_minor is None else held_minor
+        if amount_minor > held_minor:
+            money = currency().grouped
+            raise AgainstRules(
+                "tray_too_low",
+                f"{what} of {money(amount_minor)} is more than the {money(held_minor)} that the books put in the tray. "
+                "Send for a fill, or count the tray if that figure is wrong.",
+            )
+
     def require_between_hands(self) -> None:
         if self.hand_in_progress:
             raise WrongState("hand_in_progress", "A hand is being dealt; finish or cancel it first.")
@@ -184,8 +196,8 @@ def desk_at(
 
 
 @contextmanager
-def clerk_of(book_id: int, actor: User | None) -> Iterator[Clerk]:
+def clerk_of(book_id: int, actor: User | None, *, imported: bool = False) -> Iterator[Clerk]:
     """The desk of the table that keeps this book, or else the house's clerk."""
     table = Table.objects.filter(pk=book_id).first()
-    with desk_at(table, actor) if table else house_clerk(actor) as clerk:
+    with desk_at(table, actor, imported=imported) if table else house_clerk(actor) as clerk:
         yield clerk

@@ -78,3 +78,6 @@ class EntryKind(StrEnum):
     AMENDED = "amended"
     # What an entry posts, worked out afresh because another entry was corrected or came late.
     RESTATED = "restated"
+
+
+VOIDS = frozenset(kind for kind in EntryKind if kind.endswith(("_voided", "_reversed")))

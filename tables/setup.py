@@ -107,7 +107,7 @@ def step_warnings(desk: Desk) -> list[str]:
     """A warning if commission comes in amounts that the tray's chips cannot make."""
     desk.flush()
     terms = desk.table.rules.terms
-    count = TrayCount.objects.filter(table=desk.table).order_by("pk").last()
+    count = TrayCount.objects.standing().filter(table=desk.table).in_order().last()
     if not count or not count.chips or not terms.wagers["banker"].commission:
         return []
     smallest, money = count.chips[-1][0], currency().grouped

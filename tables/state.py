@@ -19,7 +19,10 @@ _LEFT_THE_SHOE = Query(
         Hand.objects.filter(shoe=shoe)
         .annotate(voided=Subquery(HandVoid.objects.filter(hand=OuterRef("pk")).values("pk")))
         .values_list("number", "player_cards", "banker_cards", Value(0), "voided")
-        .union(Discard.objects.filter(shoe=shoe).values_list(Value(0), "cards", Value(""), "unseen", "pk"), all=True)
+        .union(
+            Discard.objects.standing().filter(shoe=shoe).values_list(Value(0), "cards", Value(""), "unseen", "pk"),
+            all=True,
+        )
     ),
     int,
 )
@@ -68,6 +71,8 @@ class ShoeState:
     terms: Terms
     cards: CardTally | None
     numbers: set[int] = field(default_factory=set)
+    # Those of hands that were voided and not replaced, which can be entered again.
+    free_numbers: set[int] = field(default_factory=set)
 
     @classmethod
     def fresh(cls, shoe: Shoe) -> "ShoeState":
@@ -79,6 +84,7 @@ class ShoeState:
         state = cls.fresh(shoe)
         rows = _LEFT_THE_SHOE(shoe.pk)
         state.numbers = {row[0] for row in rows if row[0]}
+        state.free_numbers = state.numbers - {row[0] for row in rows if not row[4]}
         if state.cards:
             seen = " ".join(f"{cards} {more}" for number, cards, more, _, void in rows if not (number and void))
             state.cards = CardTally(state.terms.decks, parse_cards(seen), unseen=sum(row[3] for row in rows))

@@ -29,7 +29,7 @@ class ChipFields(forms.Form):
 
     def add_chip_fields(self, table: Table, initial: Mapping[int, int] | None = None) -> None:
         """Offer the casino's denominations, those of the table's last count and those of `initial`."""
-        counted = table.tray_counts.order_by("pk").values_list("chips", flat=True).last() or []
+        counted = table.tray_counts.standing().in_order().values_list("chips", flat=True).last() or []
         # A denomination that was offered when the form was opened keeps its count, whatever has changed since.
         sent = [int(match[1]) for name in self.data if (match := _FIELD_NAME.fullmatch(name)) and self.data[name]]
         offered = {*denominations_minor(), *dict(counted), *(initial or {}), *sent[: 3 * MOST_DENOMINATIONS]}

@@ -1,13 +1,15 @@
 """Form fields that take things as people type them."""
 
 from collections.abc import Callable
+from datetime import datetime
 from typing import Any
 
 from django import forms
 from django.core.validators import MaxValueValidator, MinValueValidator
+from django.utils.dateparse import parse_datetime
 from django.utils.translation import gettext_lazy as _
 
-from casino.core.days import EARLIEST_DAY, LATEST_DAY
+from casino.core.days import EARLIEST_DAY, LATEST_DAY, Days
 from casino.core.errors import DomainError
 from casino.core.house import currency
 from casino.core.typed_numbers import parse_amount, parse_count
@@ -65,6 +67,31 @@ class DayField(forms.DateField):
     def __init__(self, **kwargs: Any) -> None:
         super().__init__(input_formats=["%Y-%m-%d"], widget=forms.DateInput({"type": "date"}, "%Y-%m-%d"), **kwargs)
         self.validators += [MinValueValidator(EARLIEST_DAY), MaxValueValidator(LATEST_DAY)]
+
+
+class MomentField(ParsedField):
+    """A time on the casino's clock. Left as it was shown, it keeps the fraction of a second that `was` has."""
+
+    def __init__(self, *, was: datetime, **kwargs: Any) -> None:
+        kwargs.setdefault("help_text", _("On the casino's clock, like 2026-03-14 20:05."))
+        super().__init__(lambda text: was if text == self.written(was) else self._parse(text), **kwargs)
+
+    @staticmethod
+    def written(moment: datetime) -> str:
+        return f"{Days().local(moment):%Y-%m-%d %H:%M:%S}"
+
+    @staticmethod
+    def _parse(text: str) -> datetime:
+        try:
+            moment = parse_datetime(text) if ":" in text else None
+        except ValueError:
+            moment = None
+        if moment is None:
+            raise forms.ValidationError(_("Enter a date and a time, like 2026-03-14 20:05."))
+        return Days().from_clock(moment)
+
+    def prepare_value(self, value: Any) -> Any:
+        return self.written(value) if isinstance(value, datetime) else value
 
 
 class TableField(forms.ModelChoiceField):

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from casino.pit.actions import corrections, custody, debts, patron_details, rules
+from casino.pit.actions import corrections, custody, debts, entries, patron_details, rules
 from casino.pit.actions.reports import ReviewItems, SignOffDay
 from casino.pit.views import (
     audit_trail,
@@ -88,7 +88,8 @@ _ACTIONS = {
     "cage/boxes/<str:code>/<id:number>": (custody.CountBox, "count-box"),
     "hands/<id:id>/void": (corrections.VoidHand, "void-hand"),
     "hands/<id:id>/correct": (corrections.CorrectHand, "correct-hand"),
-    "ledger/entries/<id:id>/void-buy-in": (corrections.VoidBuyIn, "void-buy-in"),
+    "ledger/entries/<id:id>/void": (entries.VoidEntry, "void-entry"),
+    "ledger/entries/<id:id>/correct": (entries.CorrectEntry, "correct-entry"),
     "patrons/new": (patron_details.AddPatron, "new-patron"),
     "patrons/<id:id>/details": (patron_details.ChangePatron, "change-patron"),
     "patrons/<id:id>/repay": (debts.RepayMarkers, "repay-markers"),

@@ -8,7 +8,7 @@ from functools import lru_cache
 from django.db.models import Count, Exists, OuterRef, Q, Sum
 
 from casino.core.queries import many_rows
-from ledger.models import Account, Entry, Transfer
+from ledger.models import Account, Entry, Transfer, is_void, original_id
 from reports.alerts.card_runs import EARLIER_SHOES
 from reports.alerts.records import BetRecord, BoxRecord, HandRecord, IouRecord, ShoeRecord, TableDay, about, id_of
 from reports.hold.play import BET_FIELDS
@@ -39,7 +39,9 @@ def _shoe_records(
     rows: defaultdict[int, list[tuple]] = defaultdict(list)
     for shoe_id, *row in Hand.objects.filter(shoe__in=shoes).values_list(*fields, "entry__gaming_day"):
         rows[shoe_id].append(tuple(row))
-    for shoe_id, *row in Discard.objects.filter(shoe__in=shoes).values_list("shoe_id", "pk", "cards"):
+    for shoe_id, *row in (
+        Discard.objects.standing().filter(shoe__in=shoes).values_list("shoe_id", original_id("entry__"), "cards")
+    ):
         rows[shoe_id].append(tuple(row))
     for shoe in shoes:
         # Late and corrected hands go by their numbers, and a discard follows the hands that were recorded before it.
@@ -94,8 +96,8 @@ def play_of(table_id: int, day: date) -> TableDay:
 
 
 def _boxes(table_id: int, day: date) -> list[BoxRecord]:
-    closed = TrayCount.objects.filter(box=OuterRef("pk"), closes_box=True)
-    complete = Box.objects.filter(Exists(closed), Exists(BoxCount.objects.filter(box=OuterRef("pk"))))
+    closed = TrayCount.objects.standing().filter(box=OuterRef("pk"), closes_box=True)
+    complete = Box.objects.filter(Exists(closed), Exists(BoxCount.objects.standing().filter(box=OuterRef("pk"))))
     amounts = dict.fromkeys(complete.filter(table=table_id, day=day).order_by("number").values_list("pk", flat=True), 0)
     account = Account.objects.filter(book=table_id, holder=0, kind=AccountKind.OVER_SHORT).first()
     # Going by the ledger takes in the corrections that were made after a count.
@@ -106,7 +108,7 @@ def _boxes(table_id: int, day: date) -> list[BoxRecord]:
     )
     amounts |= {box: over - short for box, over, short in (sums if account else ())}
     hands: defaultdict[int | None, dict[str, int]] = defaultdict(dict)
-    dealt = Entry.objects.filter(period__in=list(amounts), kind=EntryKind.HAND).exclude(custodian=None)
+    dealt = Entry.objects.filter(~is_void(), period__in=list(amounts), kind=EntryKind.HAND).exclude(custodian=None)
     for box, dealer_id, how_many in dealt.values_list("period", "custodian").annotate(n=Count("*")):
         hands[box][f"dealer {dealer_id}"] = how_many
     return [BoxRecord(amount, hands[box]) for box, amount in amounts.items()]
@@ -114,13 +116,15 @@ def _boxes(table_id: int, day: date) -> list[BoxRecord]:
 
 def _ious(table_id: int, day: date) -> tuple[list[IouRecord], set[str]]:
     """A log pays every IOU by construction, so imported play is left out."""
-    asked = CommissionPayment.objects.exclude(occasion=CommissionPayment.Occasion.EARLY).filter(
-        position__imported=False
+    asked = (
+        CommissionPayment.objects.standing()
+        .exclude(occasion=CommissionPayment.Occasion.EARLY)
+        .filter(position__imported=False)
     )
-    rows = asked.filter(entry__book=table_id, entry__gaming_day=day).order_by("pk")
+    rows = asked.filter(entry__book=table_id, entry__gaming_day=day).in_order()
     ious, seen, already_short = [], set(), set()
-    for pk, dealer_id, owed, paid, *who in rows.values_list(
-        "pk", "entry__custodian_id", "owed_minor", "paid_minor", *_BETTOR
+    for place, dealer_id, owed, paid, *who in rows.values_list(
+        original_id("entry__"), "entry__custodian_id", "owed_minor", "paid_minor", *_BETTOR
     ):
         bettor = _bettor(*who)
         ious.append(IouRecord(_dealer(dealer_id), bettor, owed - paid))
@@ -128,7 +132,7 @@ def _ious(table_id: int, day: date) -> tuple[list[IouRecord], set[str]]:
             whose = Q(position__patron=id_of(bettor))
             if about(bettor) == "visit":
                 whose = Q(position=id_of(bettor)) | Q(position__origin=id_of(bettor))
-            last = asked.filter(whose, pk__lt=pk).order_by("pk").last()
+            last = asked.filter(whose).before(place).in_order().last()
             if last and 0 < last.unpaid_minor <= owed:
                 already_short.add(bettor)
         seen.add(bettor)

@@ -7,11 +7,12 @@ from datetime import date, datetime
 from itertools import pairwise
 
 from django.db.models import OuterRef, Q, Subquery
+from django.db.models.functions import Coalesce
 
 from casino.core.days import Days, shift_at
 from reports.hold.flows import Flow
 from reports.hold.scope import Cell, Cut, Row, Scope
-from tables.custody.counts import CHANGEOVER_WINDOW
+from tables.custody.box_days import CHANGEOVER_WINDOW
 from tables.models import Box, BoxCount, TrayCount
 
 COUNTED_CUTS = (Cut.TABLE, Cut.SHIFT, Cut.DEALER)
@@ -54,10 +55,12 @@ def _boxes(scope: Scope, flows: Iterable[Flow]) -> dict[int, BoxFacts]:
     elsewhere = {flow.box_id for flow in flows if flow.box_id}
     in_scope = Q(day__range=(scope.first, scope.last)) & scope.on_table("table_id")
     elsewhere -= set(Box.objects.filter(in_scope).values_list("pk", flat=True))
-    closer = TrayCount.objects.filter(box=OuterRef("pk"), closes_box=True)
-    count = BoxCount.objects.filter(box=OuterRef("pk")).order_by("-attempt")
+    closer = TrayCount.objects.standing().filter(box=OuterRef("pk"), closes_box=True)
+    count = BoxCount.objects.standing().filter(box=OuterRef("pk")).order_by("-attempt")
+    corrected_opener = TrayCount.objects.standing().filter(entry__corrects=OuterRef("opener"))
     rows = (
-        Box.objects.filter(in_scope | Q(pk__in=elsewhere))
+        Box.objects.standing()
+        .filter(in_scope | Q(pk__in=elsewhere))
         .order_by("table", "number")
         .values_list(
             "pk",
@@ -65,7 +68,7 @@ def _boxes(scope: Scope, flows: Iterable[Flow]) -> dict[int, BoxFacts]:
             "day",
             "shift",
             Subquery(closer.values("entry__custodian_id")),
-            "opener__total_minor",
+            Coalesce(Subquery(corrected_opener.values("total_minor")), "opener__total_minor"),
             Subquery(closer.values("total_minor")),
             Subquery(closer.values("entry__occurred_at")),
             Subquery(count.values("counted_minor")[:1]),
@@ -80,8 +83,8 @@ class CountsInScope:
 
     def __init__(self, scope: Scope, flows: Sequence[Flow]) -> None:
         self._scope, self._days = scope, Days()
-        self._flows = [flow for flow in flows if flow.box_id]
-        self._boxes = _boxes(scope, self._flows)
+        self._boxes = _boxes(scope, flows)
+        self._flows = [flow for flow in flows if flow.box_id in self._boxes]
         self._own = {box_id: box for box_id, box in self._boxes.items() if box.cell.day in scope}
         self._previous = {later: earlier for earlier, later in pairwise(self._own)}
         self._played: defaultdict[int, set[Cell]] = defaultdict(set)
@@ -127,7 +130,7 @@ class CountsInScope:
         for box_id, box in self._own.items():
             owner, played = owners[box_id], {cell for cell in self._played[box_id] if cell.day == box.cell.day}
             if owner is None:
-                uncounted |= played | ({box.cell} if cut is Cut.SHIFT else set())
+                uncounted |= played | ({box.cell} if cut is Cut.SHIFT or not played else set())
             elif not box.complete:
                 waiting |= {owner} | (set() if box.closed_at else played)
             else:

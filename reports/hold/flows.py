@@ -1,6 +1,6 @@
 """The ledger's transfers, added up under the names that a report uses."""
 
-from collections.abc import Iterator
+from collections import Counter
 from functools import cache
 from typing import NamedTuple
 
@@ -9,11 +9,11 @@ from django.db.models.functions import Coalesce
 
 from ledger.models import Transfer
 from reports.hold.scope import Cell, Cut, Scope, cell_fields
+from tables.kinds import VOIDS, EntryKind
 from tables.kinds import AccountKind as Kind
-from tables.kinds import EntryKind
 from tables.models import Box
 
-# Over/short stands in for the tray when a correction's chips moved before a count.
+# In 0.1.0's corrections, over/short stands in for a tray that had been counted.
 _COUNTED_CHIPS = {Kind.TRAY, Kind.OVER_SHORT}
 _CHIPS = _COUNTED_CHIPS | {Kind.LOGGED_CHIPS}
 _PLAY = {Kind.GAME_WIN, Kind.COMMISSION_DUE}
@@ -40,13 +40,14 @@ DAY_FLOWS: dict[str, tuple[Cut, ...]] = {
     "imported_win": (Cut.TABLE, Cut.SHIFT, Cut.DEALER),
     "over_short_while_closed": (Cut.TABLE, Cut.SHIFT),
 }
+_LENDING = {EntryKind.MARKER_ISSUED, EntryKind.MARKER_VOIDED}
 # These are not netted against each other, so they go by the kind of entry.
 _BY_ENTRY = {
     "fills": ({EntryKind.FILL_RECEIVED, EntryKind.FILL_REVERSED}, _COUNTED_CHIPS, {Kind.CAGE}),
     "credits": ({EntryKind.CREDIT_RECEIVED, EntryKind.CREDIT_REVERSED}, {Kind.CAGE}, _COUNTED_CHIPS),
-    "markers_issued": ({EntryKind.MARKER_ISSUED}, {Kind.MARKERS}, {Kind.TRAY}),
-    "markers_repaid_in_chips": ({EntryKind.MARKER_REPAID}, {Kind.TRAY}, {Kind.MARKERS}),
-    "markers_repaid_in_cash": ({EntryKind.MARKER_REPAID}, {Kind.DROP_BOX}, {Kind.MARKERS}),
+    "markers_issued": (_LENDING, {Kind.MARKERS}, {Kind.TRAY}),
+    "markers_repaid_in_chips": (set(EntryKind) - _LENDING, {Kind.TRAY}, {Kind.MARKERS}),
+    "markers_repaid_in_cash": (set(EntryKind), {Kind.DROP_BOX}, {Kind.MARKERS}),
 }
 
 
@@ -71,13 +72,18 @@ def _figures_of(entry_kind: str, debit: str, credit: str) -> list[tuple[str, int
     return [(name, sign) for name, sign in signs.items() if sign]
 
 
-def _flows(condition: Q, *, by_patron: bool) -> Iterator[Flow]:
+def _flows(condition: Q, *, by_patron: bool) -> list[Flow]:
+    net, corrected = Counter[tuple[str, Cell, int | None, int | None]](), set()
     transfers = Transfer.objects.filter(condition).annotate(patron=Coalesce("debit__party", "credit__party"))
     fields = ("entry__kind", "debit__kind", "credit__kind", "entry__period", *cell_fields("entry__"))
     for row in transfers.values_list(*fields, *["patron"] * by_patron).annotate(total=Sum("amount_minor")):
         for figure, sign in _figures_of(*row[:3]):
             name = "over_short_while_closed" if figure == "over_short" and row[3] is None else figure
-            yield Flow(name, sign * row[-1], Cell._make(row[4:8]), row[3], row[8] if by_patron else None)
+            key = name, Cell._make(row[4:8]), row[3], row[8] if by_patron else None
+            net[key] += sign * row[-1]
+            corrected.update([key] if row[0] in VOIDS or row[0] == EntryKind.RESTATED else [])
+    # What has been taken back in full leaves no row behind.
+    return [Flow(key[0], amount, *key[1:]) for key, amount in net.items() if amount or key not in corrected]
 
 
 def flows_in(scope: Scope, *, by_patron: bool = False) -> list[Flow]:

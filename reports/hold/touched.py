@@ -10,7 +10,7 @@ from tables.kinds import EntryKind
 from tables.models import Box
 
 _BOOKS_AT_ONCE = 100
-_COUNTS = Q(kind__in=(EntryKind.TRAY_COUNTED, EntryKind.BOX_COUNTED))
+_COUNTS = Q(kind__in=(EntryKind.TRAY_COUNTED, EntryKind.BOX_COUNTED)) | Q(corrects__isnull=False)
 
 
 def days_touched(seen: Mapping[int, int]) -> dict[tuple[int, date], int]:
@@ -33,4 +33,4 @@ def days_touched(seen: Mapping[int, int]) -> dict[tuple[int, date], int]:
 def _days_that_rely_on(box: Box) -> set[date]:
     """Those through which it stayed on the table, so that they have no box of their own."""
     days = set(Entry.objects.filter(period=box.pk).values_list("gaming_day", flat=True).distinct())
-    return days - set(Box.objects.filter(table=box.table_id, day__in=days).values_list("day", flat=True))
+    return days - set(Box.objects.standing().filter(table=box.table_id, day__in=days).values_list("day", flat=True))

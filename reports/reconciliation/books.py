@@ -108,6 +108,8 @@ def _run_checks(
     for found in (
         custody.check_tray_counts(table, scope),
         custody.check_boxes(table, scope, Days().today().day),
+        custody.check_restatements(table, scope),
+        loose_ends.check_clock(table, scope),
         custody.check_days_without_a_box(table, scope),
         custody.check_bridges(scope),
         daily.check_day_totals(scope, win_by_day),

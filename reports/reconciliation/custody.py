@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from datetime import date, timedelta
 
 from django.db.models import Exists, OuterRef, Q, QuerySet, Sum
+from django.db.models.functions import Coalesce
 
 from casino.core.days import Days
 from casino.core.house import currency, house
@@ -15,6 +16,7 @@ from reports.hold.counted import CountsInScope, counted_figures, is_counted
 from reports.hold.flows import flows_in
 from reports.hold.scope import Cut, Scope
 from reports.reconciliation.findings import Warn
+from tables.custody.restating import posted_to_tray, unposted_differences
 from tables.kinds import AccountKind, EntryKind
 from tables.models import Bet, Box, BoxCount, BuyInVoid, Table, TrayCount
 
@@ -33,22 +35,18 @@ def _short_or_over(minor: int) -> str:
 
 
 def check_tray_counts(table: Table, scope: Scope) -> Iterator[Fault | Warn]:
-    money = currency().grouped
-    counts = TrayCount.objects.filter(scope.entries("entry__")).select_related("entry__signature").order_by("pk")
-    for count in counts:
-        day, name = count.entry.gaming_day, f"The {count.get_purpose_display()} of {money(count.total_minor)}"
-        name += f" on {day} (count {count.pk})"
-        if count.total_minor != _tray_after(count.entry):
+    money, standing = currency().grouped, table.tray_counts.standing().in_order()
+    in_scope = Q(box__day__range=(scope.first, scope.last)) | (Q(box=None) & scope.entries("entry__"))
+    for count in standing.filter(in_scope).select_related("entry__signature", "box"):
+        day = count.box.day if count.box else count.entry.gaming_day
+        name = f"The {count.get_purpose_display()} of {money(count.total_minor)} on {day} (count {count.pk})"
+        if not count.entry.corrects_id and count.total_minor != _tray_after(count.entry):
             yield Fault("count_wrong", f"{name} is not what it left in the tray's account.", count.pk)
         if count.purpose == TrayCount.Purpose.OPENER:
-            closer = table.tray_counts.filter(pk__lt=count.pk).order_by("pk").last()
-            if closer and closer.total_minor != count.expected_minor:
-                yield Fault(
-                    "count_wrong",
-                    f"{name} follows a change to the tray while the table was closed.",
-                    count.pk,
-                    facts=("while_closed",),
-                )
+            closer = standing.before(count.entry.original_id).last()
+            if closer and count.total_minor - closer.total_minor != posted_to_tray([count])[count.entry.original_id]:
+                message = f"{name} follows a change to the tray while the table was closed."
+                yield Fault("count_wrong", message, count.pk, facts=("while_closed",))
             if closer and closer.total_minor != count.total_minor:
                 difference = _short_or_over(count.total_minor - closer.total_minor)
                 message = f"{name} is {difference} against the last closer."
@@ -57,11 +55,30 @@ def check_tray_counts(table: Table, scope: Scope) -> Iterator[Fault | Warn]:
             yield Warn("count_unsigned", f"{name} has no second signature.", day, count.pk)
 
 
+def check_restatements(table: Table, scope: Scope) -> Iterator[Fault]:
+    """Where a box has had a correction, each of its counts must have been worked out afresh."""
+    corrections = Entry.objects.filter(corrects__isnull=False, book=table.pk, period__isnull=False)
+    for box in _boxes_in(table, scope).filter(pk__in=corrections.values("period")):
+        for count, difference in unposted_differences(box):
+            if difference:
+                message = (
+                    f"Count {count.pk} has {currency().grouped(abs(difference))} of over/short that is not posted."
+                )
+                yield Fault("count_wrong", message, count.pk, facts=("restated", difference))
+        cash = Account.objects.filter(book=table.pk, holder=box.pk, kind=AccountKind.DROP_BOX).exclude(balance_minor=0)
+        if cash.exists() and box.counts.standing().exists():
+            yield Fault("count_wrong", f"Box {box.number} was counted, but its account is not empty.", box.pk)
+
+
+def _boxes_in(table: Table, scope: Scope) -> QuerySet[Box]:
+    return table.boxes.standing().filter(day__range=(scope.first, scope.last)).order_by("number")
+
+
 def check_boxes(table: Table, scope: Scope, today: date) -> Iterator[Fault | Warn]:
     tolerance = house().over_short_tolerance_minor
-    boxes = table.boxes.filter(day__range=(scope.first, scope.last)).order_by("number")
-    closed = set(TrayCount.objects.filter(box__in=boxes, closes_box=True).values_list("box", flat=True))
-    counts = BoxCount.objects.filter(box__in=boxes).select_related("entry__actor", "entry__signature")
+    boxes = _boxes_in(table, scope)
+    closed = set(TrayCount.objects.standing().filter(box__in=boxes, closes_box=True).values_list("box", flat=True))
+    counts = BoxCount.objects.standing().filter(box__in=boxes).select_related("entry__actor", "entry__signature")
     standing = {count.box_id: count for count in counts.order_by("attempt")}
     over, in_box = _over_short_by_box(boxes)
     for box in boxes:
@@ -86,9 +103,10 @@ def check_boxes(table: Table, scope: Scope, today: date) -> Iterator[Fault | War
 
 def check_days_without_a_box(table: Table, scope: Scope) -> Iterator[Warn]:
     days, recent = Days(), (scope.first - timedelta(days=31), scope.last)
-    closers = table.tray_counts.filter(closes_box=True, box__day__range=recent)
+    today = days.today().day
+    closers = table.tray_counts.standing().filter(closes_box=True, box__day__range=recent)
     for box_id, number, first, off_at in closers.values_list("box", "box__number", "box__day", "entry__occurred_at"):
-        for day in (first + timedelta(days=n) for n in range(1, (days.at(off_at).day - first).days)):
+        for day in (first + timedelta(days=n) for n in range(1, (min(days.at(off_at).day, today) - first).days)):
             message = f"Box {number} stayed on through {day}, so that day's drop and counted win are in {first}'s."
             yield Warn("box_not_changed", message, day, box_id, facts=(str(day),))
 
@@ -101,11 +119,12 @@ def _over_short_by_box(boxes: QuerySet[Box]) -> tuple[Counter[int | None], Count
         transfers = Transfer.objects.filter(
             entry__period__in=boxes.values("pk"), **{f"{side}__kind": AccountKind.OVER_SHORT}
         )
-        for box, entry_kind, amount in transfers.values_list("entry__period", "entry__kind", "amount_minor"):
+        of_entry = Coalesce("entry__corrects__kind", "entry__kind")
+        for box, entry_kind, amount in transfers.values_list("entry__period", of_entry, "amount_minor"):
             net[box] += sign * amount
             if entry_kind == EntryKind.BOX_COUNTED:
                 in_box[box] += sign * amount
-    # A buy-in voided after its box was counted makes no transfer, but clears the box at the tray's expense.
+    # In 0.1.0, a buy-in voided after its box was counted made no transfer, but cleared the box at the tray's expense.
     voids = BuyInVoid.objects.filter(entry__period__in=boxes.values("pk"))
     for box, amount in voids.exclude(Exists(Transfer.objects.filter(entry=OuterRef("pk")))).values_list(
         "entry__period", "buy_in__amount_minor"

@@ -14,7 +14,8 @@ from reports.hold.daily import read_books
 from reports.hold.outstanding import iou_changes
 from reports.hold.scope import Cut, Scope
 from reports.models import BookDay, DailyFigures
-from tables.models import BuyIn, DayTotals, Marker, MarkerPayment
+from tables.kinds import AccountKind
+from tables.models import BuyIn, DayTotals, DebtSettlement, Marker, MarkerPayment
 
 _DAYS_AT_ONCE = 31
 _IDENTITY = ("day", "grouping", "key", "denominator")
@@ -57,9 +58,10 @@ def check_day_totals(scope: Scope, win: Counter[date]) -> Iterator[Fault]:
     def by_day(rows: QuerySet[Any], total: str) -> dict[date, int]:
         return dict(rows.filter(scope.entries("entry__")).values_list("entry__gaming_day").annotate(total=Sum(total)))
 
-    drop = Counter(by_day(BuyIn.objects.filter(void__buy_in=None), "amount_minor"))
-    drop.update(by_day(Marker.objects.filter(position__isnull=False), "amount_minor"))
-    drop.subtract(by_day(MarkerPayment.objects.filter(means=MarkerPayment.Means.CHIPS), "amount_minor"))
+    drop = Counter(by_day(BuyIn.objects.standing(), "amount_minor"))
+    drop.update(by_day(Marker.objects.standing().filter(position__isnull=False), "amount_minor"))
+    drop.subtract(by_day(MarkerPayment.objects.standing().filter(means=MarkerPayment.Means.CHIPS), "amount_minor"))
+    drop.subtract(by_day(DebtSettlement.objects.standing().filter(account__kind=AccountKind.MARKERS), "amount_minor"))
     rows = DayTotals.objects.filter(scope.on_table("table"), day__range=(scope.first, scope.last))
     stored = {row[0]: row[1:] for row in rows.values_list("day", "win_minor", "drop_minor")}
     for day in sorted({*win, *drop, *stored}):

@@ -82,7 +82,8 @@ class HandsOnSheet:
                 yield Fault("transfers_wrong", f"{name} has transfers that do not match its bets.", entry.id)
             if self._days.at(entry.occurred_at).day != entry.gaming_day:
                 yield Fault("day_wrong", f"{name} was not dealt on its gaming day, {entry.gaming_day}.", entry.id)
-            if hand.late and entry.occurred_at < shoe.occurred_at - CLOCK_SLACK and not hand.revision:
+            early = hand.late and entry.occurred_at + CLOCK_SLACK < shoe.occurred_at <= entry.recorded_at
+            if early and not HandVoid.objects.filter(hand=entry.id).exists():
                 message = f"{name} was sent late, with a time before its shoe was started."
                 yield Warn("hand_backdated", message, entry.gaming_day, entry.id)
         for entry in self._voids:
@@ -150,7 +151,7 @@ def check_shoes(shoes: Collection[Shoe]) -> Iterator[Fault | Warn]:
     for shoe_id, number, hand_id, player, banker, void in many_rows(hands.values_list(*fields)):
         numbers[shoe_id][number] = hand_id
         cards[shoe_id] += [player, banker] if void is None else []
-    for shoe_id, discarded in Discard.objects.filter(shoe__in=counted).values_list("shoe_id", "cards"):
+    for shoe_id, discarded in Discard.objects.standing().filter(shoe__in=counted).values_list("shoe_id", "cards"):
         cards[shoe_id].append(discarded)
     for shoe in counted:
         if terms := _terms(shoe):

@@ -6,8 +6,10 @@ from typing import Any
 
 from django.db.models import Count, F, Max, OuterRef, Q, QuerySet, Subquery
 from django.db.models.functions import Coalesce
+from django.utils import timezone
 
 from casino.core import guards
+from casino.core.days import Days
 from casino.core.house import currency
 from ledger.models import Transfer
 from ledger.verify import Fault
@@ -16,21 +18,20 @@ from reports.reconciliation.findings import Warn
 from tables import debts
 from tables.custody import markers
 from tables.kinds import AccountKind
-from tables.models import CommissionPayment, Counter, Marker, Occupancy, Slip, SlipStep, Table, TrayCount
+from tables.models import Box, CommissionPayment, Counter, Marker, Occupancy, Slip, SlipStep, Table, TrayCount
+from tables.play.late import CLOCK_SLACK
 from tables.setup import book_name
 
 
 def check_debts(table: Table, scope: Scope) -> Iterator[Warn]:
     """Debts that are open now, each on the last day in scope on which it moved or went unpaid."""
-    accounts = debts.open_debts().filter(book=table.pk).exclude(kind=AccountKind.MARKERS)
+    accounts = debts.open_debts().filter(book=table.pk).exclude(kind=AccountKind.MARKERS, balance_minor__gt=0)
     found = debts.describe(accounts) if accounts.exists() else []
     holders = dict(accounts.values_list("pk", "holder")) if found else {}
     for debt in found:
         theirs = Q(position=holders[debt.id]) | Q(position__origin=holders[debt.id])
-        asked = CommissionPayment.objects.filter(theirs, scope.entries("entry__"))
-        last_asked = (
-            asked.exclude(occasion=CommissionPayment.Occasion.EARLY).select_related("entry").order_by("pk").last()
-        )
+        asked = CommissionPayment.objects.standing().filter(theirs, scope.entries("entry__"))
+        last_asked = asked.exclude(occasion=CommissionPayment.Occasion.EARLY).select_related("entry").in_order().last()
         short_on = last_asked.entry.gaming_day if last_asked and last_asked.unpaid_minor else None
         moves = Transfer.objects.filter(
             Q(debit=debt.id) | Q(credit=debt.id), entry__gaming_day__range=(scope.first, scope.last)
@@ -49,7 +50,8 @@ def _debt_warning(debt: debts.Debt, day: date, holder: int) -> Warn:
         owes = "owes" if debt.amount_minor > 0 else "is owed"
         code, message = "adjustment_open", f"{who} {owes} {amount} in chips after a correction {reference}."
     elif debt.amount_minor < 0:
-        code, message = "refund_owed", f"{who} is owed a refund of {amount} in commission {reference}."
+        paid_on = f"paid on marker {debt.marker}" if debt.marker else "in commission"
+        code, message = "refund_owed", f"{who} is owed a refund of {amount} {paid_on} {reference}."
     else:
         code, message = "commission_unpaid", f"{who} owes {amount} in commission {reference}."
     return Warn(code, message, day, holder, facts=(debt.amount_minor, debt.id))
@@ -71,15 +73,39 @@ def check_slips(table: Table, scope: Scope) -> Iterator[Fault | Warn]:
             yield Warn("slip_unfinished", message, slip.entry.gaming_day, slip.pk, facts=(slip.status,))
 
 
+def check_clock(table: Table, scope: Scope) -> Iterator[Warn]:
+    """Counts that are dated after the count which followed them, or after now, on the day of the box they were in."""
+    now, local = timezone.now(), Days().local
+    boxes = table.boxes.standing().filter(day__range=(scope.first, scope.last))
+    near = Q(box__in=boxes) | Q(opened_box__in=boxes) | Q(entry__corrects__in=boxes.values("opener"))
+    counts = list(table.tray_counts.standing().filter(near).in_order().select_related("entry", "box"))
+    for count, following in zip(counts, [*counts[1:], None], strict=False):
+        in_future = count.occurred_at > now + CLOCK_SLACK
+        if in_future or (following and count.occurred_at > following.occurred_at + CLOCK_SLACK):
+            dated = f"Count {count.pk} is dated {local(count.occurred_at):%Y-%m-%d %H:%M}"
+            problem = (
+                "which has not come yet"
+                if in_future or not following
+                else f"after count {following.pk}, which followed it"
+            )
+            day = (
+                count.box.day
+                if count.box
+                else min(count.entry.gaming_day, Box.objects.get(opener=count.entry.original_id).day)
+            )
+            message = f"{dated}, {problem}. The server's clock was wrong; correct the time of each entry made under it."
+            yield Warn("clock_wrong", message, day, count.pk)
+
+
 def check_table_state(table: Table, scope: Scope) -> Iterator[Fault]:
-    box = table.boxes.order_by("number").last()
-    shoe = table.shoes.filter(imported=False).order_by("number").last()
+    box = table.boxes.standing().order_by("number").last()
+    shoe = table.shoes.standing().filter(imported=False).order_by("number").last()
     from_records = {
         "code": (book_name(table.code), table.book.name),
         "rules": (table.rules_id, table.rule_versions.order_by("version").values_list("pk", flat=True).last()),
         "box": (
             table.box_id,
-            box.pk if box and not TrayCount.objects.filter(box=box, closes_box=True).exists() else None,
+            box.pk if box and not TrayCount.objects.standing().filter(box=box, closes_box=True).exists() else None,
         ),
         "shoe": (table.shoe_id, shoe.pk if shoe and not shoe.ends.standing().exists() else None),
     }
@@ -92,7 +118,9 @@ def check_table_state(table: Table, scope: Scope) -> Iterator[Fault]:
     misplaced = here.exclude(
         position__departure=None, position__table=table, holder=Coalesce("position__origin", F("position"))
     )
-    vanished = table.positions.filter(scope.entries("entry__"), imported=False, departure=None, occupancy=None)
+    vanished = table.positions.standing().filter(
+        scope.entries("entry__"), imported=False, departure=None, occupancy=None
+    )
     for position in [*misplaced.values_list("pk", flat=True), *vanished.values_list("pk", flat=True)]:
         yield Fault("state_wrong", f"Whether position {position} is at the table differs from its records.", position)
 
@@ -107,7 +135,7 @@ def check_house() -> Iterator[Fault]:
     issued = dict(Counter.objects.values_list("name", "last"))
     series: dict[str, QuerySet[Any]] = {kind: Slip.objects.filter(kind=kind) for kind in Slip.Kind.values}
     for name, slips in (series | {markers.COUNTER: Marker.objects.all()}).items():
-        found = slips.aggregate(how_many=Count("*"), highest=Max("number", default=0))
+        found = slips.aggregate(how_many=Count("number", distinct=True), highest=Max("number", default=0))
         if not found["how_many"] == found["highest"] == issued.get(name, 0):
             numbers = set(slips.values_list("number", flat=True))
             gap = next(number for number in range(1, len(numbers) + 2) if number not in numbers)

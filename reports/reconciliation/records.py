@@ -7,7 +7,7 @@ from typing import Any
 
 import msgspec
 from django.apps import apps
-from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
+from django.db.models import Exists, OuterRef, Q, Subquery
 
 from casino.core.queries import many_rows, named
 from ledger.chain import record_digest
@@ -26,7 +26,7 @@ def record_models() -> dict[str, type[Record]]:
 
 @cache
 def _row_type(model: type[Record]) -> Any:
-    return namedtuple("Sealed", (*model.sealed, *model.sealed_if_set))
+    return namedtuple("Sealed", (*model.sealed, *model.sealed_if_set, "pk"))
 
 
 def bets_of(hand_ids: Iterable[int]) -> defaultdict[int, list[BetRow]]:
@@ -48,9 +48,8 @@ class Sheet:
                 ids_by_model[model].append(entry.id)
         self.records: dict[int, Any] = {}
         for model, ids in ids_by_model.items():
-            rows = many_rows(model.objects.filter(pk__among=ids).values_list("pk", *_row_type(model)._fields))
-            records = named(_row_type(model), [row[1:] for row in rows])
-            self.records.update(zip([row[0] for row in rows], records, strict=True))
+            rows = many_rows(model.objects.filter(pk__among=ids).values_list(*_row_type(model)._fields))
+            self.records.update((record[-1], record) for record in named(_row_type(model), rows))
         correcting = Entry.objects.filter(pk__among=page.ids, corrects__isnull=False)
         self.corrects: dict[int, int] = dict(correcting.values_list("pk", "corrects"))
         self.bets = bets_of(entry.id for entry in page.entries if entry.kind == EntryKind.HAND)
@@ -92,7 +91,7 @@ def check_digests(sheet: Sheet) -> Iterator[Fault]:
         if record is None or entry.digest != record_digest(
             record[:split],
             sheet.bets.get(entry.id, ()),
-            by_name | dict(zip(model.sealed_if_set, record[split:], strict=True)),
+            by_name | dict(zip(model.sealed_if_set, record[split:-1], strict=True)),
         ):
             what = f"{str(model._meta.verbose_name).capitalize()} {entry.id}"
             what += " or its bets" if entry.kind == EntryKind.HAND else ""
@@ -111,9 +110,9 @@ def check_strays(entries: Q) -> Iterator[Fault]:
 def check_orphans() -> Iterator[Fault]:
     """Rows whose entry or hand does not exist at all, which takes dropping a foreign key too."""
     parents: list[tuple[Any, str, Any]] = [(model, "entry", Entry) for model in dict.fromkeys(record_models().values())]
-    for model, field, parent in [*parents, (Bet, "hand", Hand), (Entry, "book", Book)]:
-        found: QuerySet[Any] = parent._default_manager.filter(pk=OuterRef(f"{field}_id"))
-        orphans = model._default_manager.filter(~Exists(found))
+    parents += [(Bet, "hand", Hand), (Entry, "book", Book)]
+    for model, field, parent in parents:
+        orphans = model.objects.filter(~Exists(parent.objects.filter(pk=OuterRef(f"{field}_id"))))
         for orphan in orphans.values_list("pk", flat=True):
             message = f"The {model._meta.verbose_name} record {orphan} belongs to no {field}."
             yield Fault("record_stray", message, facts=(model._meta.model_name, orphan))

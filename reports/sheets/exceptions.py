@@ -1,4 +1,4 @@
-"""Voids and overrides: everything on a day that someone had to give a reason for."""
+"""Voids, corrections and overrides: everything on a day that someone had to give a reason for."""
 
 from datetime import date
 from typing import Any
@@ -6,36 +6,61 @@ from typing import Any
 from django.db.models import F, OuterRef, Q, Subquery, Sum
 
 from casino.core.house import currency
-from ledger.models import Entry
+from ledger.models import Entry, Record
+from tables.kinds import VOIDS
 from tables.kinds import EntryKind as Kind
-from tables.models import Bet, BoxCount, BuyInVoid, HandVoid, SlipStep, WriteOff
+from tables.models import (
+    Bet,
+    BoxCount,
+    BuyIn,
+    CommissionPayment,
+    DebtSettlement,
+    Hand,
+    Marker,
+    MarkerPayment,
+    OpeningIou,
+    SlipStep,
+    TrayCount,
+    WriteOff,
+)
 
 _SLIPS = (Kind.SLIP_VOIDED, Kind.FILL_REVERSED, Kind.CREDIT_REVERSED)
-_ALWAYS = (Kind.HAND_VOIDED, Kind.BUY_IN_VOIDED, Kind.WRITTEN_OFF, *_SLIPS)
+_ALWAYS = (*VOIDS - {Kind.BOX_VOIDED}, Kind.VOID_TAKEN_BACK, Kind.AMENDED, Kind.WRITTEN_OFF)
 _NAMES = {Kind.HAND: "override", Kind.BOX_COUNTED: "recount"} | dict.fromkeys(_SLIPS, "slip_voided")
+# What each record said, for the void of one.
+_STATED: dict[type[Record], Any] = {
+    Hand: Sum("bets__commission_minor", default=0) - Sum("bets__net_minor", default=0),
+    TrayCount: F("total_minor"),
+    BoxCount: F("counted_minor"),
+    CommissionPayment: F("paid_minor"),
+    **dict.fromkeys((BuyIn, Marker, MarkerPayment, OpeningIou, DebtSettlement, WriteOff), F("amount_minor")),
+}
 
 
-def _amounts(ids: list[int]) -> dict[int, int]:
-    """What the house had won on a voided hand, the stakes outside the limits, or what a recount added."""
-    before = BoxCount.objects.filter(box=OuterRef("box"), attempt=OuterRef("attempt") - 1).values("counted_minor")
-    won = Sum("hand__bets__commission_minor", default=0) - Sum("hand__bets__net_minor", default=0)
+def _amounts(ids: list[int], voids: dict[int, int]) -> dict[int, int]:
+    """What a voided entry said, or the house had won on it; the stakes outside the limits; what a recount added."""
+    before = BoxCount.objects.standing().filter(box=OuterRef("box"), attempt=OuterRef("attempt") - 1)
+    added = F("counted_minor") - Subquery(before.values("counted_minor"))
     outside = Bet.objects.filter(hand__in=ids, outside_limits=True)
-    return {
-        **dict(HandVoid.objects.filter(pk__in=ids).values_list("pk").annotate(won=won)),
+    amounts = {
         **dict(outside.values_list("hand").annotate(staked=Sum("stake_minor"))),
-        **dict(BuyInVoid.objects.filter(pk__in=ids).values_list("pk", "buy_in__amount_minor")),
         **dict(SlipStep.objects.filter(pk__in=ids).values_list("pk", "slip__total_minor")),
         **dict(WriteOff.objects.filter(pk__in=ids).values_list("pk", "amount_minor")),
-        **dict(BoxCount.objects.filter(pk__in=ids).values_list("pk", F("counted_minor") - Subquery(before))),
+        **dict(BoxCount.objects.filter(pk__in=ids).values_list("pk", added)),
     }
+    for model, stated in _STATED.items() if voids else ():
+        voided = model.objects.filter(pk__in=voids).values_list("pk").annotate(stated=stated)
+        amounts |= {voids[pk]: amount for pk, amount in voided}
+    return amounts
 
 
 def exceptions_sheet(day: date) -> list[dict[str, Any]]:
-    recounts = BoxCount.objects.filter(box__day=day, attempt__gt=1).values("pk")
-    unusual = Q(kind__in=_ALWAYS) | (Q(kind=Kind.HAND) & ~Q(memo="")) | Q(pk__in=recounts)
-    found = Entry.objects.filter(unusual, gaming_day=day).order_by("occurred_at", "pk")
-    rows = list(found.values_list("pk", "kind", "occurred_at", "book__table__code", "actor__username", "memo"))
-    amounts = _amounts([row[0] for row in rows])
+    recounts = BoxCount.objects.standing().filter(box__day=day, attempt__gt=1).values("pk")
+    unusual = Q(kind__in=_ALWAYS) | (Q(kind=Kind.HAND) & ~Q(memo=""))
+    found = Entry.objects.filter(Q(unusual, gaming_day=day) | Q(pk__in=recounts)).order_by("occurred_at", "pk")
+    fields = ("pk", "kind", "occurred_at", "book__table__code", "actor__username", "memo", "reverses")
+    rows = list(found.values_list(*fields))
+    amounts = _amounts([row[0] for row in rows], {row[-1]: row[0] for row in rows if row[-1]})
     return [
         {
             "entry_id": entry_id,
@@ -46,5 +71,5 @@ def exceptions_sheet(day: date) -> list[dict[str, Any]]:
             "amount": currency().text(amounts[entry_id]) if entry_id in amounts else None,
             "reason": reason,
         }
-        for entry_id, kind, at, table, actor, reason in rows
+        for entry_id, kind, at, table, actor, reason, _ in rows
     ]

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from django.db.models import Prefetch
+from django.db.models import OuterRef, Prefetch, QuerySet, Subquery
 from rest_framework import serializers
 
 from casino.staff.accounts import find_staff
@@ -38,11 +38,24 @@ class Entry(serializers.Serializer):
     shift = serializers.CharField()
     memo = serializers.CharField(help_text="The reason given, or what happened.")
     reverses = serializers.IntegerField(source="reverses_id", allow_null=True)
+    corrects = serializers.IntegerField(
+        source="corrects_id",
+        allow_null=True,
+        help_text="On a void, replacement or restatement: the entry as first made.",
+    )
+    voided_by = serializers.IntegerField(allow_null=True)
     transfers = Transfer(many=True)
     hash = serializers.SerializerMethodField()
 
     def get_hash(self, entry: models.Entry) -> str:
         return bytes(entry.hash).hex()
+
+
+def full_entries() -> QuerySet[models.Entry]:
+    transfers = Prefetch("transfers", models.Transfer.objects.select_related("debit", "credit").order_by("id"))
+    void = Subquery(models.Entry.objects.filter(reverses=OuterRef("pk")).values("pk"))
+    entries = models.Entry.objects.select_related("book__table", "actor", "custodian").prefetch_related(transfers)
+    return entries.annotate(voided_by=void)
 
 
 class EntryQuery(Paging):
@@ -63,6 +76,4 @@ def list_entries(user: User, *, limit: int, before: int | None = None, **where: 
         where["book"] = find_table(where.pop("table")).pk
     if "by" in where:
         where["actor"] = find_staff(where.pop("by"))
-    transfers = Prefetch("transfers", models.Transfer.objects.select_related("debit", "credit").order_by("id"))
-    entries = models.Entry.objects.filter(**where).select_related("book__table", "actor", "custodian")
-    return {"entries": newest_first(entries.prefetch_related(transfers), limit=limit, before=before)}
+    return {"entries": newest_first(full_entries().filter(**where), limit=limit, before=before)}

@@ -1,21 +1,24 @@
 """Voids and corrections."""
 
-from contextlib import AbstractContextManager
-from typing import Any
+from typing import Any, cast
 
+from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
+from casino.core.errors import NotFound
 from casino.staff.api.access import PIT_BOSSES
-from casino.staff.api.fields import IdField, MoneyField
+from casino.staff.api.fields import DayField, IdField, MomentField, MoneyField
 from casino.staff.api.operations import Done, Routes
 from casino.staff.models import User
 from tables import baccarat, debts, overview
-from tables.api.fields import CardsField, ReasonField
-from tables.api.hands import NewBet, StoredHand, stored_hands
+from tables.api.audit import Entry, full_entries
+from tables.api.fields import CardsField, ChipsField, PatronField, ReasonField, SeatField
+from tables.api.hands import HIGHEST_HAND_NUMBER, NewBet, StoredHand, stored_hands
 from tables.api.shapes import Because, Debt, Seat, Whereabouts
-from tables.corrections import buy_ins, hands
-from tables.desk import Desk, desk_at
-from tables.models import Hand, HandVoid
+from tables.corrections import entries, hands
+from tables.corrections.base import Corrected
+from tables.desk import Desk
+from tables.models import BuyIn, HandVoid, MarkerPayment
 from tables.play import history
 from tables.play.settlement import MOST_BETS_PER_HAND
 
@@ -51,7 +54,7 @@ class CorrectedHand(serializers.Serializer):
     seats = Seat(many=True)
 
 
-def _corrected(desk: Desk, corrected: hands.Corrected) -> Done:
+def _corrected(desk: Desk, corrected: hands.CorrectedHand) -> Done:
     desk.flush()
     ids = [settled.hand.pk for settled in (corrected.original, corrected.replacement) if settled]
     voided, *replacement = stored_hands(list(history.full_hands().filter(pk__in=ids).order_by("pk")))
@@ -66,21 +69,26 @@ def _corrected(desk: Desk, corrected: hands.Corrected) -> Done:
     return Done(answer, corrected.void.pk)
 
 
-def _desk_of(hand: Hand, user: User) -> AbstractContextManager[Desk]:
-    return desk_at(hand.shoe.table, user, imported=hand.shoe.imported)
-
-
 @routes.post("hands/<id:id>/void", roles=PIT_BOSSES, takes=VoidHand, answers=CorrectedHand)
 def void_hand(user: User, id: int, **details: Any) -> Done:
     """Void a hand.
 
     It leaves every figure of play on its own gaming day. Commission already collected on it becomes a refund.
     """
-    with _desk_of(history.find_hand(id), user) as desk:
+    with entries.correcting(history.find_hand(id).pk, user) as clerk:
+        desk = cast(Desk, clerk)
         return _corrected(desk, hands.void_hand(desk, id, **details))
 
 
-class CorrectHand(VoidHand):
+class WinnerField(serializers.ChoiceField):
+    def __init__(self, **kwargs: Any) -> None:
+        super().__init__([winner.value for winner in baccarat.Winner], **kwargs)
+
+    def to_internal_value(self, data: Any) -> baccarat.Winner:
+        return baccarat.Winner(super().to_internal_value(data))
+
+
+class HandChanges(Because):
     player_cards = CardsField(required=False)
     banker_cards = CardsField(required=False)
     bets = serializers.ListField(
@@ -89,34 +97,111 @@ class CorrectHand(VoidHand):
         max_length=MOST_BETS_PER_HAND,
         help_text="All of the hand's bets, if any changes.",
     )
+    winner = WinnerField(required=False, help_text="For an imported hand with no cards.")
+    dealt_at = MomentField(required=False)
     override_reason = ReasonField(required=False)
+
+
+class CorrectHand(VoidHand, HandChanges):
+    pass
 
 
 @routes.post("hands/<id:id>/correct", roles=PIT_BOSSES, takes=CorrectHand, answers=CorrectedHand)
 def correct_hand(user: User, id: int, **details: Any) -> Done:
-    """Correct a hand's cards or bets.
+    """Correct a hand's cards, bets or time.
 
-    The hand is voided and stored again, with a new id, under its own number and time.
+    The hand is voided and stored again, with a new id, under its own number.
     """
-    hand = history.find_hand(id)
-    if "player_cards" in details or "banker_cards" in details:
-        was = hand.outcome
-        details["outcome"] = baccarat.replay(
-            details.pop("player_cards", was.player_cards), details.pop("banker_cards", was.banker_cards)
-        )
-    with _desk_of(hand, user) as desk:
+    with entries.correcting(history.find_hand(id).pk, user) as clerk:
+        desk = cast(Desk, clerk)
         return _corrected(desk, hands.correct_hand(desk, id, **details))
 
 
 class VoidedBuyIn(serializers.Serializer):
-    id = serializers.IntegerField(source="buy_in_id")
-    amount = MoneyField(source="buy_in.amount_minor")
+    id = serializers.IntegerField(source="pk")
+    amount = MoneyField(source="amount_minor")
 
 
 @routes.post("buy-ins/<id:id>/void", roles=PIT_BOSSES, takes=Because, answers=VoidedBuyIn)
 def void_buy_in(user: User, id: int, *, reason: str) -> Done:
     """Void a buy-in that was keyed in error."""
-    buy_in = buy_ins.find_buy_in(id)
-    with desk_at(buy_in.position.table, user) as desk:
-        void = buy_ins.void_buy_in(desk, buy_in, reason=reason)
-        return Done(void, void.pk)
+    buy_in = BuyIn.objects.filter(pk=id).first()
+    if buy_in is None:
+        raise NotFound("unknown_buy_in", f"There is no buy-in {id}.")
+    return Done(buy_in, entries.void_entry(id, user, reason=reason).entries[0].pk)
+
+
+class CorrectedEntry(serializers.Serializer):
+    void = Entry(allow_null=True, help_text="Null where the record keeps its id and is amended.")
+    replacement = Entry(allow_null=True)
+    entries = Entry(many=True, help_text="All that was posted, with each count or payment that had to be restated.")
+
+
+def _corrected_entry(corrected: Corrected) -> Done:
+    full = full_entries().in_bulk([entry.pk for entry in corrected.entries])
+    void, replacement = (entry and full[entry.pk] for entry in (corrected.void, corrected.replacement))
+    answer = {"void": void, "replacement": replacement, "entries": [full[entry.pk] for entry in corrected.entries]}
+    return Done(answer, corrected.entries[0].pk)
+
+
+class VoidEntry(Because):
+    chips = serializers.ChoiceField(
+        HandVoid.Chips.choices, required=False, help_text="For a hand: what became of them. By default record_wrong."
+    )
+    pending = serializers.ListField(
+        child=IdField(), required=False, max_length=MOST_BETS_PER_HAND, help_text="For a hand, as on its own route."
+    )
+
+
+@routes.post("entries/<id:id>/void", roles=PIT_BOSSES, takes=VoidEntry, answers=CorrectedEntry)
+def void_entry(user: User, id: int, **details: Any) -> Done:
+    """Void any entry of play, chips, cash or credit.
+
+    It is refused, with their ids, if later entries depend on it. Voiding a void puts back what it voided.
+    """
+    return _corrected_entry(entries.void_entry(id, user, **details))
+
+
+@extend_schema_field(
+    {
+        "oneOf": [
+            {"type": "object", "additionalProperties": {"type": "integer", "minimum": 0}},
+            {"type": "string", "enum": HandVoid.Chips.values},
+        ]
+    }
+)
+class ChipsOrWhatBecameOfThem(ChipsField):
+    def to_internal_value(self, data: Any) -> Any:
+        return HandVoid.Chips(data) if data in HandVoid.Chips.values else super().to_internal_value(data)
+
+
+class CorrectEntry(HandChanges):
+    chips = ChipsOrWhatBecameOfThem(required=False, help_text="A count's or slip's chips, or what became of a hand's.")
+    pending = serializers.ListField(child=IdField(), required=False, max_length=MOST_BETS_PER_HAND)
+    occurred_at = MomentField(required=False, help_text="For any entry but a hand.")
+    amount = MoneyField(source="amount_minor", required=False, allow_zero=True)
+    patron = PatronField(required=False, allow_null=True, help_text="Null only for a seating, of an unknown patron.")
+    seat = SeatField(required=False)
+    position = IdField(required=False)
+    counted = MoneyField(source="counted_minor", required=False, allow_zero=True)
+    box = IdField(required=False)
+    means = serializers.ChoiceField(MarkerPayment.CageMeans.values, required=False)
+    marker = IdField(required=False, allow_null=True)
+    since = DayField(required=False)
+    note = ReasonField(required=False, allow_blank=True)
+    chips_in = MoneyField(source="chips_in_minor", required=False, allow_null=True, allow_zero=True)
+    chips_out = MoneyField(source="chips_out_minor", required=False, allow_null=True, allow_zero=True)
+    cards = CardsField(required=False)
+    unseen = serializers.IntegerField(required=False, min_value=0, max_value=1000)
+    hand = serializers.IntegerField(
+        required=False, min_value=1, max_value=HIGHEST_HAND_NUMBER, help_text="In which the cut card showed."
+    )
+
+
+@routes.post("entries/<id:id>/correct", roles=PIT_BOSSES, takes=CorrectEntry, answers=CorrectedEntry)
+def correct_entry(user: User, id: int, **details: Any) -> Done:
+    """Correct any entry of play, chips, cash or credit.
+
+    Send only what changes. Every figure comes out as if the entry had been right the first time.
+    """
+    return _corrected_entry(entries.correct_entry(id, user, **details))

@@ -143,5 +143,5 @@ class CountList(serializers.Serializer):
 @routes.get("tables/<str:code>/counts", roles=(*SUPERVISORS, Role.DEALER), takes=Paging, answers=CountList)
 def list_counts(user: User, code: str, **paging: Any) -> dict[str, Any]:
     """A table's counts of its tray, and who signed them."""
-    found = find_table(code).tray_counts.select_related("entry__actor", "entry__signature__entry__actor")
+    found = find_table(code).tray_counts.standing().select_related("entry__actor", "entry__signature__entry__actor")
     return {"counts": newest_first(found, **paging)}

@@ -28,11 +28,17 @@ class PatronAccount(serializers.Serializer):
     name = serializers.CharField(source="patron.name")
     credit_limit = MoneyField(source="patron.credit_limit_minor")
     markers_owed = MoneyField()
+    credit_left = MoneyField(help_text="A marker that was written off uses the limit until the limit is next set.")
     debts = Debt(many=True)
 
 
 def _account(patron: models.Patron) -> dict[str, Any]:
-    return {"patron": patron, "markers_owed": markers.owed_minor(patron), "debts": debts.of_patron(patron.pk)}
+    return {
+        "patron": patron,
+        "markers_owed": markers.owed_minor(patron),
+        "credit_left": markers.credit_left_minor(patron),
+        "debts": debts.of_patron(patron.pk),
+    }
 
 
 class PatronDetails(Body):
@@ -135,6 +141,7 @@ class DebtQuery(Body):
     kind = serializers.ChoiceField(list(debts.KIND_NAMES.values()), required=False)
     table = serializers.CharField(required=False)
     patron = PatronField(required=False)
+    written_off = serializers.BooleanField(default=False, help_text="List those that can be recovered instead.")
 
 
 class DebtList(serializers.Serializer):
@@ -144,10 +151,10 @@ class DebtList(serializers.Serializer):
 
 @routes.get("debts", roles=EVERYONE, takes=DebtQuery, answers=DebtList)
 def list_debts(
-    user: User, *, kind: str | None = None, table: str | None = None, patron: str | None = None
+    user: User, *, written_off: bool, kind: str | None = None, table: str | None = None, patron: str | None = None
 ) -> dict[str, Any]:
     """What is owed, by age."""
-    accounts = debts.open_debts_of(kind=kind, table=find_table(table) if table else None)
+    accounts = debts.open_debts_of(kind=kind, table=find_table(table) if table else None, written_off=written_off)
     if patron:
         accounts = accounts.filter(party=patrons.find_patron(patron).pk)
     found = debts.describe(accounts)
@@ -161,7 +168,10 @@ class SettleDebt(Body):
 
 @routes.post("debts/<id:id>/settle", roles=DEALERS, takes=SettleDebt, answers=Debt)
 def settle_debt(user: User, id: int, *, table: str, amount: int | None = None) -> Done:
-    """Collect a debt in chips, or pay a patron what the house owes, at any table."""
+    """Collect a debt in chips, or pay a patron what the house owes, at any table.
+
+    Chips for a debt that was written off are a recovery.
+    """
     with desk_at(table, user) as desk:
         debts.settle(desk, id, amount)
     return Done(_debt(id), desk.last_entry_id)

@@ -38,6 +38,7 @@ class Debt(serializers.Serializer):
     at_table = serializers.BooleanField(help_text="The stay in which it arose is still going on.")
     since = DayField(allow_null=True)
     age_days = serializers.IntegerField()
+    written_off = MoneyField(source="written_off_minor", help_text="And not recovered. It can still be paid.")
 
 
 class Because(Body):

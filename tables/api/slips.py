@@ -14,6 +14,7 @@ from tables import models
 from tables.api.custody import Chips
 from tables.api.fields import ChipsField
 from tables.api.shapes import Because
+from tables.corrections.slips import void_slip as void_any_slip
 from tables.custody import counts, slips
 from tables.desk import Desk, desk_at, find_table
 
@@ -88,7 +89,7 @@ def void_slip(user: User, id: int, *, reason: str) -> Done:
     Only a pit boss voids one that was received, which says that its chips never moved.
     """
     with desk_at(slips.find_slip(id).table, user) as desk:
-        return _stored(desk, slips.void_slip(desk, id, reason=reason))
+        return _stored(desk, void_any_slip(desk, id, reason=reason))
 
 
 class SlipQuery(Paging):

@@ -8,11 +8,12 @@ from django.db.models import Exists, OuterRef, QuerySet
 from casino.core.errors import AgainstRules, WrongState
 from casino.core.house import currency
 from casino.core.queries import Query
-from ledger.journal import OpenAccount, locking, pay_in_order
-from ledger.models import Account, Entry
+from ledger.journal import OpenAccount, locking
+from ledger.models import Account
 from tables.desk import Desk
 from tables.kinds import AccountKind, EntryKind
 from tables.models import CommissionPayment, Occupancy, Table
+from tables.repayment import arose, payment_moves, share_out
 from tables.state import Stay
 
 
@@ -57,12 +58,11 @@ def owed_by_position(table: Table, stays: Collection[Stay]) -> dict[int, tuple[i
 
 
 def _oldest_first(desk: Desk, ious: list[OpenAccount]) -> list[OpenAccount]:
-    """By when each visit began. Ids will not do: an opening balance is entered long after its debt arose."""
     if len(ious) < 2:
         return ious
     desk.flush()
-    began = dict(Entry.objects.filter(pk__in=[iou.holder for iou in ious]).values_list("pk", "occurred_at"))
-    return sorted(ious, key=lambda iou: (began[iou.holder], iou.holder))
+    began = arose([iou.holder for iou in ious])
+    return sorted(ious, key=lambda iou: began[iou.holder])
 
 
 def _debts(desk: Desk, stays: Collection[Stay]) -> dict[int, list[OpenAccount]]:
@@ -117,7 +117,9 @@ def collect(
                 f"Seat {stay.seat} owes {money(owed)} in commission, so it cannot pay {money(paying)}.",
             )
         if owed:
-            moves = pay_in_order(desk.tray, debts[stay.position_id], paying)
+            balances = {account.id: account.balance_minor for account in debts[stay.position_id]}
+            shares = share_out(paying, list(balances), balances, {})
+            moves = payment_moves(desk, desk.tray, debts[stay.position_id], shares)
             payment = CommissionPayment(
                 position_id=stay.position_id, occasion=occasion, owed_minor=owed, paid_minor=paying
             )

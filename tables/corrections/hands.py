@@ -1,29 +1,37 @@
-"""Voiding and correcting hands. The ledger reverses; nothing is edited."""
+"""Voiding and correcting hands, whose chips may really have moved."""
 
 from collections import Counter
 from collections.abc import Collection, Sequence
-from typing import NamedTuple
+from datetime import datetime
+from typing import Any, NamedTuple
+
+from django.db.models import Q
+from django.db.models.lookups import GreaterThanOrEqual, LessThanOrEqual
 
 from casino.core.errors import AgainstRules, WrongState
-from casino.core.text import clean_reason
-from ledger.journal import Move, OpenAccount
-from tables import debts
+from ledger.journal import OpenAccount, Stamp
+from ledger.models import Entry
+from ledger.versions import reversal
+from tables import baccarat, debts
 from tables.baccarat import Outcome
-from tables.custody.counts import count_since
+from tables.corrections.base import Correctable, Correction, Details
+from tables.corrections.payments import WriteOffEntry
+from tables.custody.restating import count_since
+from tables.dealers import dealer_at
 from tables.desk import Desk
 from tables.kinds import AccountKind, EntryKind
-from tables.models import Hand, HandVoid, Position
-from tables.play import history
+from tables.models import Hand, HandVoid, Position, TrayCount, WriteOff, time_of
+from tables.play import history, late
 from tables.play.hands import BetRequest, checked_override
-from tables.play.late import stay_of
 from tables.play.seats import seat_label
 from tables.play.settlement import PlacedBet, SettledHand, add_to_day, bet_moves, chips_gained_minor, settle_hand
+from tables.repayment import written_off_minor
 from tables.state import Stay
 
 Chips = HandVoid.Chips
 
 
-class Corrected(NamedTuple):
+class CorrectedHand(NamedTuple):
     void: HandVoid
     original: SettledHand
     replacement: SettledHand | None
@@ -31,138 +39,209 @@ class Corrected(NamedTuple):
     chips_to_patrons: dict[Stay, int]
 
 
-class _Correction:
-    """One hand being reversed, and where the chips of each patron's part in that go."""
+class HandEntry(Correctable):
+    options = ("chips", "pending", "override_reason")
 
-    def __init__(self, desk: Desk, hand_id: int, reason: str, chips: Chips | None, pending: Collection[int]) -> None:
-        desk.require_pit_boss(to="void or correct a hand")
-        desk.flush()
-        hand = history.find_hand(hand_id)
-        if HandVoid.objects.filter(hand=hand).exists():
-            raise WrongState("already_void", f"Hand {hand.number} of shoe {hand.shoe.number} is already void.")
-        self.desk, self.hand, self.reason, self.pending = desk, hand, clean_reason(reason), set(pending)
+    # What became of the chips; None to have the request say so once the tray has been counted.
+    chips: Chips | None = Chips.RECORD_WRONG
+    # Positions whose chips alone have yet to move.
+    pending: Collection[int] = ()
+    override_reason: str | None = None
+
+    def __init__(self, entry: Entry) -> None:
+        super().__init__(entry)
+        self.hand = hand = history.find_hand(entry.pk)
         (self.original,) = history.as_settled([hand])
-        self.timing = hand.shoe.rules.terms.commission_timing
-        self.count = hand.counted_by or count_since(hand.entry)
-        self.chips = self._stated(chips)
-        self.stays: dict[int, Stay] = {}
-        self.gained: Counter[int] = Counter()
+        self.count = count_since(entry, counted_by=hand.counted_by)
+        self.debt_kinds = () if hand.shoe.imported else (AccountKind.COMMISSION_DUE,)
+        self._timing = hand.shoe.rules.terms.commission_timing
+        self._stays: dict[int, Stay] = {}
+        self._gained: Counter[int] = Counter()
+        self._void: HandVoid | None = None
+        self._replacement: SettledHand | None = None
 
-    def _stated(self, chips: Chips | None) -> Chips:
+    def details(self) -> Details:
+        outcome = self.original.outcome
+        return {
+            "player_cards": outcome.player_cards,
+            "banker_cards": outcome.banker_cards,
+            "winner": outcome.winner,
+            "bets": None,
+            "dealt_at": self.entry.occurred_at,
+        }
+
+    def resolve(self, fix: Correction, changes: Details) -> Details:
+        details, desk = self.details() | changes, fix.desk
+        dealt_at = details["dealt_at"]
+        if dealt_at != self.entry.occurred_at:
+            dealt_at = late.not_in_future(desk, dealt_at)
+            late.require_within_shoe(desk, self.hand.shoe, dealt_at)
+        cards = details["player_cards"], details["banker_cards"]
+        outcome = baccarat.replay(*cards) if any(cards) else Outcome.without_cards(details["winner"])
+        if changes.get("winner", outcome.winner) != outcome.winner:
+            raise AgainstRules("winner_from_cards", f"This hand's cards say: {outcome.call}. Correct the cards.")
+        if not any(cards) and not self.hand.shoe.imported:
+            raise AgainstRules("no_cards", "A hand at a live table needs its cards.")
+        bets = self.original.placed
+        if details["bets"] is not None:
+            asked = [
+                PlacedBet(_bettor(desk, self.original, dealt_at, b), b.wager, b.stake_minor) for b in details["bets"]
+            ]
+            if [(b.stay.position_id, *b[1:]) for b in asked] != [(b.stay.position_id, *b[1:]) for b in bets]:
+                bets = asked
+        return {"outcome": outcome, "bets": bets, "dealt_at": dealt_at}
+
+    def require_standing(self) -> None:
+        if self.is_void():
+            raise WrongState(
+                "already_void", f"Hand {self.hand.number} of shoe {self.hand.shoe.number} is already void."
+            )
+
+    def _chips_of(self, stay: Stay | None = None) -> Chips:
+        if stay and stay.position_id in self.pending:
+            return Chips.PENDING
         if self.hand.shoe.imported:
             return Chips.RECORD_WRONG
-        if self.count and chips is None:
+        if self.count and self.chips is None:
             raise AgainstRules(
                 "chips_not_stated",
                 "The tray has been counted since this hand, so say what became of the chips: "
                 f"{', '.join(Chips.values)}.",
             )
-        return chips or Chips.PUT_RIGHT
+        return Chips(self.chips or Chips.PUT_RIGHT)
 
-    def chips_of(self, stay: Stay) -> Chips:
-        return Chips.PENDING if stay.position_id in self.pending else self.chips
+    def _moves_now(self, stay: Stay) -> bool:
+        """Whether its chips change hands today, in another count's tray than the hand's."""
+        return self._chips_of(stay) == Chips.PUT_RIGHT and self.count is not None
 
-    def account_for(self, stay: Stay) -> OpenAccount:
-        """What stands on the tray's side of this patron's transfers. A counted tray never changes."""
-        chips = self.chips_of(stay)
-        if self.hand.shoe.imported or (chips != Chips.PENDING and not self.count):
-            return self.desk.tray
-        if chips == Chips.RECORD_WRONG:
-            return self.desk.account(AccountKind.OVER_SHORT)
-        return self.desk.account_of(stay, AccountKind.PATRON_ADJUSTMENTS)
+    def _account_for(self, desk: Desk, stay: Stay) -> OpenAccount:
+        """What stands on the tray's side of this patron's transfers."""
+        if not self.hand.shoe.imported and (self._chips_of(stay) == Chips.PENDING or self._moves_now(stay)):
+            return desk.account_of(stay, AccountKind.PATRON_ADJUSTMENTS)
+        return desk.tray
 
-    def tally(self, settled: SettledHand, sign: int) -> None:
+    def _tally(self, settled: SettledHand, sign: int) -> None:
         for bet in settled.bets:
-            self.stays.setdefault(bet.stay.position_id, bet.stay)
-            self.gained[bet.stay.position_id] += sign * chips_gained_minor(bet.row, self.timing)
+            self._stays.setdefault(bet.stay.position_id, bet.stay)
+            self._gained[bet.stay.position_id] += sign * chips_gained_minor(bet.row, self._timing)
 
-    def reverse(self) -> HandVoid:
-        desk, void = self.desk, HandVoid(hand=self.hand, chips=self.chips)
-        made = bet_moves(desk, self.original.bets, self.timing, self.account_for)
-        moves = [Move(credit, debit, amount_minor) for debit, credit, amount_minor in made]
-        stamp = desk.stamp_like(self.original.stamp)
-        desk.post(EntryKind.HAND_VOIDED, void, moves, stamp=stamp, memo=self.reason, reverses=self.hand.pk)
-        self.tally(self.original, -1)
-        add_to_day(desk, stamp.gaming_day, self.hand.shoe.rules.terms, [bet.row for bet in self.original.bets], -1)
-        return void
+    def reverse(self, fix: Correction) -> None:
+        desk, bets, self._void = fix.desk, self.original.bets, HandVoid(hand=self.hand, chips=self._chips_of())
+        made = bet_moves(desk, bets, self._timing, lambda stay: self._account_for(desk, stay))
+        desk.post(EntryKind.HAND_VOIDED, self._void, reversal(made), **fix.naming(self.entry))
+        self._tally(self.original, -1)
+        add_to_day(desk, self.entry.gaming_day, self.hand.shoe.rules.terms, [bet.row for bet in bets], -1)
 
-    def finish(self, void: HandVoid, replacement: SettledHand | None) -> Corrected:
-        desk = self.desk
-        if strangers := self.pending - self.stays.keys():
+    def remove(self, fix: Correction) -> None:
+        self.reverse(fix)
+        self._settle_up(fix, self.original.stamp)
+
+    def replace(self, fix: Correction, **details: Any) -> None:
+        if (details["outcome"], details["bets"]) == (self.original.outcome, self.original.placed):
+            self.chips, self.pending = Chips.RECORD_WRONG, ()
+        self.reverse(fix)
+        if fix.desk.days.at(details["dealt_at"]).day != self.entry.gaming_day:
+            self._collect_as_imported(fix, self.original.stamp)
+        self.enter(fix, **details)
+
+    def enter(self, fix: Correction, *, outcome: Outcome, bets: Sequence[PlacedBet], dealt_at: datetime) -> None:
+        desk, hand = fix.desk, self.hand
+        stamp, count = self._filing_at(fix, dealt_at)
+        same_bets = bets == self.original.placed
+        self._replacement = settle_hand(
+            desk,
+            desk.reread(hand.shoe),
+            outcome,
+            bets,
+            number=hand.number,
+            stamp=stamp,
+            chips=lambda stay: self._account_for(desk, stay),
+            corrects=self.entry.original_id,
+            late=hand.late,
+            counted_by_id=count.pk if count else None,
+            override_reason=checked_override(desk, self.override_reason) or (self.entry.memo if same_bets else ""),
+        )
+        self._tally(self._replacement, +1)
+        self._settle_up(fix, stamp)
+
+    def _filing_at(self, fix: Correction, dealt_at: datetime) -> tuple[Stamp, TrayCount | None]:
+        """Another time may put it under another dealer, and before another count."""
+        stamp = fix.stamp_of(self.entry, dealt_at)
+        if dealt_at == self.entry.occurred_at or self.hand.shoe.imported:
+            return stamp, self.count
+        count = late.count_after(fix.desk, self.hand.shoe, dealt_at, entered_as=self.entry.original_id)
+        dealer_id = dealer_at(fix.desk.table, dealt_at) or stamp.custodian_id
+        return stamp._replace(custodian_id=dealer_id, period=count.box_id if count else fix.desk.table.box_id), count
+
+    def _collect_as_imported(self, fix: Correction, stamp: Stamp) -> None:
+        """An import takes all commission as collected, and so does its correction."""
+        for stay in self._stays.values() if self.hand.shoe.imported else ():
+            iou = fix.desk.account_of(stay, AccountKind.COMMISSION_DUE)
+            debts.move_chips(fix.desk, iou, iou.balance_minor, stamp=fix.desk.stamp_like(stamp))
+
+    def _settle_up(self, fix: Correction, stamp: Stamp) -> None:
+        desk = fix.desk
+        if strangers := set(self.pending) - self._stays.keys():
             raise AgainstRules("position_not_here", f"Position {min(strangers)} has no bet on this hand.")
-        for position, stay in self.stays.items():
-            gained, chips = self.gained[position], self.chips_of(stay)
-            iou = desk.account_of(stay, AccountKind.COMMISSION_DUE)
-            debts.take_back_write_offs(desk, iou, reason=self.reason)
-            if self.hand.shoe.imported:
-                # An import takes all commission as collected, and so does its correction.
-                debts.move_chips(desk, iou, iou.balance_minor, stamp=desk.stamp_like(self.original.stamp))
-            elif chips == Chips.PENDING:
-                debts.take_back_write_offs(desk, self.account_for(stay), reason=self.reason)
-            elif self.count and chips == Chips.PUT_RIGHT and gained:
+        self._collect_as_imported(fix, stamp)
+        for position, stay in () if self.hand.shoe.imported else self._stays.items():
+            gained = self._gained[position]
+            if self._chips_of(stay) == Chips.PENDING:
+                _take_back_write_offs(fix, self._account_for(desk, stay))
+                continue
+            if self._moves_now(stay) and gained:
                 desk.require_open()
-                debts.move_chips(desk, desk.account_of(stay, AccountKind.PATRON_ADJUSTMENTS), -gained)
-            if chips != Chips.PENDING and (here := desk.present(stay)):
+                debts.move_chips(desk, self._account_for(desk, stay), -gained)
+            if here := desk.present(stay):
                 here.gain_chips(gained)
         desk.reread(self.hand.shoe)
-        return Corrected(void, self.original, replacement, {s: self.gained[p] for p, s in self.stays.items()})
+
+    def summary(self) -> CorrectedHand:
+        """Once it has been voided or corrected."""
+        assert self._void is not None
+        gained = {stay: self._gained[position] for position, stay in self._stays.items()}
+        return CorrectedHand(self._void, self.original, self._replacement, gained)
+
+
+def _take_back_write_offs(fix: Correction, debt: OpenAccount) -> None:
+    """So that a patron is never owed chips that they were let off. Each goes back on its own day, newest first."""
+    fix.desk.flush()
+    left = min(-debt.balance_minor, written_off_minor([debt.id])[debt.id]) if debt.balance_minor < 0 else 0
+    for write_off in WriteOff.objects.standing().filter(account=debt.id).in_order().reverse() if left else ():
+        if not write_off.is_change and (back := min(left, WriteOffEntry(write_off.entry).details()["amount_minor"])):
+            record = WriteOff(account_id=debt.id, amount_minor=-back, follows_correction=True)
+            debts.post_write_off(fix.desk, debt, record, **fix.naming(write_off.entry) | {"reverses": None})
+            left -= back
 
 
 def void_hand(
     desk: Desk, hand_id: int, *, reason: str, chips: Chips | None = None, pending: Collection[int] = ()
-) -> Corrected:
-    """Take a hand out of every figure of play. `pending` lists positions whose chips alone have yet to move."""
-    correction = _Correction(desk, hand_id, reason, chips, pending)
-    return correction.finish(correction.reverse(), None)
+) -> CorrectedHand:
+    """Take a hand out of every figure of play."""
+    desk.flush()
+    hand = HandEntry(history.find_hand(hand_id).entry)
+    hand.void(desk, reason, chips=chips, pending=pending)
+    return hand.summary()
 
 
-def correct_hand(
-    desk: Desk,
-    hand_id: int,
-    *,
-    reason: str,
-    outcome: Outcome | None = None,
-    bets: Sequence[BetRequest] | None = None,
-    chips: Chips | None = None,
-    pending: Collection[int] = (),
-    override_reason: str | None = None,
-) -> Corrected:
-    """Void a hand, and store it again under its own number and time with other cards or bets."""
-    correction = _Correction(desk, hand_id, reason, chips, pending)
-    hand, original = correction.hand, correction.original
-    before = original.placed
-    after = before if bets is None else [PlacedBet(_bettor(desk, original, b), b.wager, b.stake_minor) for b in bets]
-    same_bets = [(b.stay.position_id, *b[1:]) for b in before] == [(b.stay.position_id, *b[1:]) for b in after]
-    if same_bets and outcome in (None, original.outcome):
-        raise AgainstRules("nothing_to_correct", "These are the cards and bets that the hand already has.")
-
-    void = correction.reverse()
-    replacement = settle_hand(
-        desk,
-        desk.reread(hand.shoe),
-        outcome or original.outcome,
-        after,
-        number=hand.number,
-        stamp=desk.stamp_like(original.stamp)._replace(occurred_at=original.stamp.occurred_at),
-        chips=correction.account_for,
-        revision=hand.revision + 1,
-        late=hand.late,
-        counted_by_id=correction.count.pk if correction.count else None,
-        override_reason=checked_override(desk, override_reason) or (hand.entry.memo if same_bets else ""),
-    )
-    correction.tally(replacement, +1)
-    return correction.finish(void, replacement)
+def correct_hand(desk: Desk, hand_id: int, *, reason: str, chips: Chips | None = None, **changes: Any) -> CorrectedHand:
+    """Void a hand, and store it again under its own number with the changes that `HandEntry` takes."""
+    desk.flush()
+    hand = HandEntry(history.find_hand(hand_id).entry)
+    hand.correct(desk, reason, chips=chips, **changes)
+    return hand.summary()
 
 
-def _bettor(desk: Desk, original: SettledHand, bet: BetRequest) -> Stay:
+def _bettor(desk: Desk, original: SettledHand, dealt_at: datetime, bet: BetRequest) -> Stay:
     """Whoever had the seat when the hand was dealt, and never its next patron."""
-    dealt_at, seat = original.stamp.occurred_at, seat_label(desk, bet.seat, AgainstRules)
+    seat = seat_label(desk, bet.seat, AgainstRules)
     if bet.position is not None:
-        return stay_of(desk, bet, dealt_at)
+        return late.stay_of(desk, bet, dealt_at)
     first = Hand.objects.get(shoe=original.hand.shoe, number=original.hand.number, revision=0)
-    positions = Position.objects.filter(table=desk.table, seat=seat, imported=desk.imported)
-    if first.late or desk.imported:
-        there = positions.filter(entry__occurred_at__lte=dealt_at).exclude(departure__entry__occurred_at__lt=dealt_at)
+    positions = Position.objects.standing().filter(table=desk.table, seat=seat, imported=desk.imported)
+    if first.late or desk.imported or dealt_at != first.occurred_at:
+        stayed = Q(departure=None) | Q(GreaterThanOrEqual(time_of("departure__"), dealt_at))
+        there = positions.filter(stayed, LessThanOrEqual(time_of(), dealt_at))
     else:
         there = positions.filter(pk__lt=first.pk).exclude(departure__pk__lt=first.pk)
     candidates = {b.stay.position_id: b.stay for b in original.bets if b.stay.seat == seat and not b.stay.behind}

@@ -7,7 +7,7 @@ from casino.core.house import currency
 from casino.core.text import clean_reason
 from casino.staff.accounts import require_role
 from casino.staff.models import Role
-from ledger.journal import Move
+from ledger.journal import Move, Stamp
 from tables.desk import Desk
 from tables.kinds import AccountKind, EntryKind
 from tables.models import Box, BoxCount
@@ -18,8 +18,8 @@ def boxes_to_count() -> QuerySet[Box]:
     return Box.objects.filter(awaits_count=True).order_by("day", "table__code", "number")
 
 
-def _choose_box(desk: Desk, number: int | None) -> Box:
-    boxes = Box.objects.filter(table=desk.table)
+def choose_box(desk: Desk, number: int | None) -> Box:
+    boxes = Box.objects.standing().filter(table=desk.table)
     if number is not None:
         box = boxes.filter(number=number).first()
         if box is None:
@@ -43,17 +43,25 @@ def count_box(desk: Desk, counted_minor: int, *, number: int | None = None, reas
     require_role(desk.actor, Role.CAGE, Role.PIT_BOSS, to="count a box")
     currency().check(counted_minor, allow_zero=True)
     desk.flush()
-    box = _choose_box(desk, number)
-    earlier = box.counts.order_by("attempt").last()
+    memo = clean_reason(reason) if reason else ""
+    return post_count(desk, choose_box(desk, number), counted_minor, desk.stamp(), memo)
+
+
+def post_count(
+    desk: Desk, box: Box, counted_minor: int, stamp: Stamp, memo: str, *, corrects: int | None = None
+) -> BoxCount:
+    """The box's next attempt, on the box's own day and shift."""
+    earlier = box.counts.standing().order_by("attempt").last()
     cage, over_short = desk.account(AccountKind.CAGE), desk.account(AccountKind.OVER_SHORT)
     if earlier:
         moves = [Move(cage, over_short, counted_minor - earlier.counted_minor)]
     else:
         cash = desk.journal.account(AccountKind.DROP_BOX, box.pk)
         moves = [Move(cage, cash, counted_minor), Move(over_short, cash, cash.balance_minor - counted_minor)]
-    count = BoxCount(box=box, attempt=earlier.attempt + 1 if earlier else 1, counted_minor=counted_minor)
-    stamp = desk.stamp(day=box.day)._replace(period=box.pk, shift=box.shift, custodian_id=None)
-    memo = clean_reason(reason) if reason else ""
-    desk.post(EntryKind.BOX_COUNTED, count, moves, stamp=stamp, memo=memo, completes_day=not earlier)
+    attempt = earlier.attempt + 1 if earlier else 1
+    revision = BoxCount.next_revision(box=box, attempt=attempt)
+    count = BoxCount(box=box, attempt=attempt, revision=revision, counted_minor=counted_minor)
+    stamp = stamp._replace(gaming_day=box.day, period=box.pk, shift=box.shift, custodian_id=None)
+    desk.post(EntryKind.BOX_COUNTED, count, moves, stamp=stamp, memo=memo, corrects=corrects, completes_day=not earlier)
     Box.objects.filter(pk=box.pk).update(awaits_count=False)
     return count

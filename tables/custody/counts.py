@@ -1,20 +1,15 @@
 """Counting the tray: opening a table, counting it during play, and closing it."""
 
 from collections.abc import Mapping
-from datetime import timedelta
 
-from casino.core.days import shift_at
 from casino.core.errors import AgainstRules, WrongState
 from casino.core.house import currency
 from ledger.journal import Move
-from ledger.models import Entry
+from tables.custody.box_days import day_and_shift, move_box_if_misdated
 from tables.dealers import set_dealer
 from tables.desk import Desk
 from tables.kinds import AccountKind, EntryKind
-from tables.models import Box, TrayCount
-
-# A box changed this shortly before a shift or day ends is the next one's box.
-CHANGEOVER_WINDOW = timedelta(minutes=45)
+from tables.models import Box, Slip, TrayCount
 
 Chips = Mapping[int, int]  # How many of each denomination, in minor units.
 
@@ -36,7 +31,7 @@ def open_table(desk: Desk, chips: Chips) -> TrayCount:
     if desk.table.is_open:
         raise WrongState("table_already_open", f"{desk.table} is already open.")
     desk.flush()
-    last_box = Box.objects.filter(table=desk.table).order_by("number").last()
+    last_box = Box.objects.standing().filter(table=desk.table).order_by("number").last()
     stored, total_minor = chips_as_stored(chips)
     count = TrayCount(
         table=desk.table,
@@ -47,34 +42,42 @@ def open_table(desk: Desk, chips: Chips) -> TrayCount:
     )
     source = desk.account(AccountKind.OVER_SHORT if last_box else AccountKind.CAGE)
     desk.post(EntryKind.TRAY_COUNTED, count, [Move(desk.tray, source, total_minor - desk.tray.balance_minor)])
-    _put_on_box(desk, count, last_box, ahead=timedelta())
+    _put_on_box(desk, count, last_box)
     return count
 
 
-def _put_on_box(desk: Desk, opener: TrayCount, last_box: Box | None, *, ahead: timedelta) -> None:
-    day = desk.days.at(desk.now + ahead)
-    if last_box and last_box.day > day.day:
-        day = desk.days.named(last_box.day)
-    box = Box(
-        table=desk.table,
-        number=last_box.number + 1 if last_box else 1,
-        day=day.day,
-        shift=shift_at(day, desk.now + ahead),
-        opener=opener,
-    )
-    desk.post(EntryKind.BOX_OPENED, box, stamp=desk.stamp(day=day.day)._replace(period=None))
+def _put_on_box(desk: Desk, opener: TrayCount, last_box: Box | None) -> None:
+    day, shift = day_and_shift(desk, desk.now, opener.purpose, last_box)
+    number = last_box.number + 1 if last_box else 1
+    revision = Box.next_revision(table=desk.table, number=number)
+    box = Box(table=desk.table, number=number, revision=revision, day=day, shift=shift, opener=opener)
+    desk.post(EntryKind.BOX_OPENED, box, stamp=desk.stamp(day=day)._replace(period=None))
     desk.change_table(box=box)
+
+
+def _require_no_slip_on_its_way(desk: Desk) -> None:
+    """Its chips may have moved already. A count would book them as over or short, and its receipt move them again."""
+    for slip in Slip.objects.filter(table=desk.table, status=Slip.Status.ISSUED).order_by("pk")[:1]:
+        raise WrongState(
+            "slip_unfinished",
+            f"{slip}, for {currency().grouped(slip.total_minor)}, has been issued. "
+            "Receive it or void it before the tray is counted.",
+        )
 
 
 def _count_open_tray(desk: Desk, chips: Chips, purpose: TrayCount.Purpose, *, closes_box: bool) -> TrayCount:
     box = desk.table.box
     assert box is not None
+    desk.flush()
+    _require_no_slip_on_its_way(desk)
+    move_box_if_misdated(desk, box)
     stored, total_minor = chips_as_stored(chips)
     count = TrayCount(
         table=desk.table,
         purpose=purpose,
         box=box,
         closes_box=closes_box,
+        revision=TrayCount.next_revision(box=box, closes_box=True) if closes_box else 0,
         chips=stored,
         total_minor=total_minor,
         expected_minor=desk.tray.balance_minor,
@@ -87,18 +90,13 @@ def _count_open_tray(desk: Desk, chips: Chips, purpose: TrayCount.Purpose, *, cl
     return count
 
 
-def count_since(entry: Entry) -> TrayCount | None:
-    """The first count that covers an entry. Its over/short has absorbed any error in that entry."""
-    return TrayCount.objects.filter(box=entry.period, pk__gt=entry.pk).order_by("pk").first() if entry.period else None
-
-
 def count_tray(desk: Desk, chips: Chips, *, change_box: bool = True) -> TrayCount:
     """Count the tray between two hands, with the shoe and the patrons staying as they are."""
     desk.require_pit_boss(to="count a tray")
     desk.require_open()
     count = _count_open_tray(desk, chips, TrayCount.Purpose.SHIFT, closes_box=change_box)
     if change_box:
-        _put_on_box(desk, count, count.box, ahead=CHANGEOVER_WINDOW)
+        _put_on_box(desk, count, count.box)
     return count
 
 

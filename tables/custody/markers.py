@@ -1,8 +1,9 @@
 """Markers: credit given to known patrons, within their limits."""
 
+from collections import Counter as Tally
 from datetime import date
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
 from casino.core.errors import AgainstRules, NotFound
 from casino.core.house import currency
@@ -10,14 +11,15 @@ from casino.core.queries import Query
 from casino.core.text import clean_reason
 from casino.staff.accounts import require_role
 from casino.staff.models import Role
-from ledger.journal import Move, OpenAccount, Stamp, pay_in_order
-from ledger.models import Account
+from ledger.journal import Move, OpenAccount, Stamp
+from ledger.models import Account, original_id
 from tables import debts
 from tables.clerk import Clerk
 from tables.dealers import require_dealer
 from tables.desk import Desk
 from tables.kinds import AccountKind, EntryKind
-from tables.models import Counter, Marker, MarkerPayment, Patron
+from tables.models import Counter, Marker, MarkerPayment, Patron, WriteOff
+from tables.repayment import arose, payment_moves, share_out, written_off_minor
 from tables.state import Stay
 
 COUNTER = "marker"
@@ -32,6 +34,26 @@ _BALANCES = Query(lambda patron: _unpaid(patron).values_list("balance_minor"), i
 
 def owed_minor(patron: Patron) -> int:
     return sum(balance for (balance,) in _BALANCES(patron.pk))
+
+
+def accounts_of(patron: Patron, number: int | None = None) -> QuerySet[Account]:
+    """Those of a patron's standing markers, paid or not."""
+    markers = patron.markers.standing().filter(**{"number": number} if number else {})
+    books = markers.values("entry__book")
+    return Account.objects.filter(book__in=books, holder__in=markers.values("pk"), kind=AccountKind.MARKERS)
+
+
+def written_off_against_limit_minor(patron: Patron) -> int:
+    """What has been written off their markers since their limit was last set, and not recovered."""
+    write_offs = WriteOff.objects.standing().filter(account__in=accounts_of(patron))
+    recent: Tally[int] = Tally()
+    for account, place, amount in write_offs.values_list("account", original_id("entry__"), "amount_minor"):
+        recent[account] += amount if place > patron.limit_set_by else 0
+    return (recent & written_off_minor(+recent)).total()
+
+
+def credit_left_minor(patron: Patron) -> int:
+    return max(0, patron.credit_limit_minor - owed_minor(patron) - written_off_against_limit_minor(patron))
 
 
 def _lock_patron(clerk: Clerk, patron_id: int) -> Patron:
@@ -54,13 +76,12 @@ def issue_marker(desk: Desk, stay: Stay, amount_minor: int) -> Marker:
     if stay.patron_id is None:
         raise AgainstRules("patron_unknown", f"Seat {stay.seat}'s patron has no card, and credit needs a name.")
     patron = _lock_patron(desk, stay.patron_id)
-    owed, money = owed_minor(patron), currency().grouped
-    if owed + amount_minor > patron.credit_limit_minor:
-        raise AgainstRules(
-            "over_credit_limit",
-            f"{patron} owes {money(owed)} against a limit of {money(patron.credit_limit_minor)}, "
-            f"so cannot have {money(amount_minor)} more.",
-        )
+    if amount_minor > credit_left_minor(patron):
+        money, lost = currency().grouped, written_off_against_limit_minor(patron)
+        owes = f"{patron} owes {money(owed_minor(patron))} against a limit of {money(patron.credit_limit_minor)}"
+        owes += f", of which {money(lost)} written off stays in use until the limit is set again" if lost else ""
+        raise AgainstRules("over_credit_limit", f"{owes}, so cannot have {money(amount_minor)} more.")
+    desk.require_in_tray(amount_minor, what="A marker")
     marker = Marker(patron=patron, position_id=stay.position_id, amount_minor=amount_minor)
     _record(desk, marker, desk.tray, desk.stamp())
     stay.buy_chips(amount_minor)
@@ -80,25 +101,23 @@ def bring_in_marker(
 def _repay(clerk: Clerk, payment: MarkerPayment, into: OpenAccount, number: int | None) -> MarkerPayment:
     currency().check(payment.amount_minor)
     patron, payment.marker_number = _lock_patron(clerk, payment.patron_id), number
-    accounts = _unpaid(patron.pk)
-    markers = patron.markers.filter(pk__in=accounts.values("holder")).order_by("entry__occurred_at", "pk")
-    if number is not None:
-        markers = markers.filter(number=number)
-    oldest_first = list(markers.values_list("pk", flat=True))
-    if number is not None and not oldest_first:
+    theirs = accounts_of(patron, number)
+    written_off = written_off_minor(list(theirs.values_list("pk", flat=True)))
+    owing = clerk.journal.lock_accounts(theirs.filter(Q(balance_minor__gt=0) | Q(pk__among=written_off)))
+    if number is not None and not owing:
         raise NotFound("unknown_marker", f"{patron} has no unpaid marker {number}.")
-    owing = sorted(
-        clerk.journal.lock_accounts(accounts.filter(holder__in=oldest_first)),
-        key=lambda debt: oldest_first.index(debt.holder),
-    )
-    owed, money = sum(debt.balance_minor for debt in owing), currency().grouped
-    if payment.amount_minor > owed:
-        what = "markers" if number is None else f"marker {number}"
+    began, written_off = arose([debt.holder for debt in owing]), written_off_minor([debt.id for debt in owing])
+    owing.sort(key=lambda debt: began[debt.holder])
+    balances = {debt.id: debt.balance_minor for debt in owing}
+    shares = share_out(payment.amount_minor, list(balances), balances, written_off)
+    if shares.paid.total() < payment.amount_minor:
+        money, what = currency().grouped, "markers" if number is None else f"marker {number}"
+        what += f", counting {money(written_off.total())} written off" if written_off else ""
         raise AgainstRules(
             "amount_out_of_range",
-            f"{patron} owes {money(owed)} on {what}, so cannot pay {money(payment.amount_minor)}.",
+            f"{patron} owes {money(shares.paid.total())} on {what}, so cannot pay {money(payment.amount_minor)}.",
         )
-    clerk.post(EntryKind.MARKER_REPAID, payment, pay_in_order(into, owing, payment.amount_minor))
+    clerk.post(EntryKind.MARKER_REPAID, payment, payment_moves(clerk, into, owing, shares))
     return payment
 
 

@@ -3,8 +3,8 @@
 from casino.core.errors import Forbidden, NotFound, WrongState
 from casino.staff.accounts import require_role
 from casino.staff.models import Role
-from ledger.journal import Stamp
 from ledger.models import Entry
+from ledger.versions import filing
 from tables.dealers import require_dealer
 from tables.desk import Desk
 from tables.kinds import EntryKind
@@ -31,10 +31,12 @@ def sign_count(desk: Desk, count_id: int) -> Signature:
         raise Forbidden(
             "not_your_table", f"A dealer signs only the counts of their own table, and {desk.table} is not."
         )
+    if Entry.objects.filter(reverses=count).exists():
+        raise WrongState("already_void", f"Count {count_id} is void. If it was corrected, sign its replacement.")
     if Signature.objects.filter(count=count).exists():
         raise WrongState("already_signed", f"Count {count_id} has been signed.")
     signature = Signature(count=count)
-    desk.post(EntryKind.COUNT_SIGNED, signature, stamp=desk.stamp_like(Stamp.of(count)), completes_day=True)
+    desk.post(EntryKind.COUNT_SIGNED, signature, stamp=desk.stamp_like(filing(count)), completes_day=True)
     return signature
 
 

@@ -18,6 +18,11 @@ class Revised(Record):
     class Meta:
         abstract = True
 
+    @classmethod
+    def next_revision(cls, **key: object) -> int:
+        """For a new record with this key, which voided ones may have had before. Flush first."""
+        return cls._default_manager.filter(**key).count()
+
 
 class Amended(Record):
     """A record that others name by its id, so that it is corrected by an `Amendment` and not by a replacement."""

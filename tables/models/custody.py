@@ -55,7 +55,7 @@ class Box(Revised):
     # The gaming day and shift to which its counts belong. Only an amendment changes them.
     day = models.DateField(db_index=True)
     shift = models.CharField(max_length=16)
-    # As first made: `counts.standing_count` gives any correction of it.
+    # As first made: `restating.opener_of` gives any correction of it.
     opener = models.OneToOneField(TrayCount, models.PROTECT, related_name="opened_box")
     awaits_count = models.BooleanField(default=False)
 

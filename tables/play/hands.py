@@ -9,6 +9,7 @@ from casino.core.text import clean_reason
 from tables.baccarat import Outcome
 from tables.dealers import require_dealer
 from tables.desk import Desk
+from tables.models import Shoe
 from tables.play import shoe_holder
 from tables.play.seats import stay_at
 from tables.play.settlement import PlacedBet, SettledHand, settle_hand
@@ -35,11 +36,20 @@ def checked_override(desk: Desk, reason: str | None) -> str:
     return clean_reason(reason)
 
 
-def shoe_for_next_hand(desk: Desk, *, overridden: bool) -> ShoeState:
+def require_before_the_end(shoe: Shoe, number: int) -> None:
+    if shoe.last_hand is not None and number > shoe.last_hand:
+        raise WrongState(
+            "shoe_finished",
+            f"Hand {shoe.last_hand} was this shoe's last; end the shoe. "
+            "A pit boss can allow one more, or take back a cut card that did not show.",
+        )
+
+
+def shoe_for_next_hand(desk: Desk, *, overridden: bool, number: int | None = None) -> ShoeState:
     shoe = desk.require_shoe()
     desk.require_between_hands()
-    if shoe.hands_left == 0 and not overridden:
-        raise WrongState("shoe_finished", f"Hand {shoe.record.last_hand} was this shoe's last; end the shoe.")
+    if not overridden:
+        require_before_the_end(shoe.record, number or shoe.next_number)
     return shoe
 
 
@@ -74,7 +84,7 @@ def deal_hand(
     """The next hand of the shoe under way. `cut_card` says that the cut card showed in it."""
     require_dealer(desk)
     reason = checked_override(desk, override_reason)
-    shoe_for_next_hand(desk, overridden=bool(reason))
+    shoe_for_next_hand(desk, overridden=bool(reason), number=number)
     if cut_card:
         show_cut_card(desk, in_hand=number)
     return finish_hand(desk, outcome, place_bets(desk, bets), reason=reason, number=number, dealt_at=dealt_at)

@@ -25,7 +25,7 @@ def find_hand(hand_id: int) -> Hand:
 
 
 def find_shoe(table: Table, number: int) -> Shoe:
-    shoe = table.shoes.filter(number=number).select_related("rules").first()
+    shoe = table.shoes.standing().filter(number=number).select_related("rules").first()
     if shoe is None:
         raise NotFound("unknown_shoe", f"{table} has no shoe {number}.")
     return shoe
@@ -33,7 +33,7 @@ def find_shoe(table: Table, number: int) -> Shoe:
 
 def latest_shoe(table: Table) -> Shoe:
     """The shoe under way, or else the last."""
-    shoe = table.shoe or table.shoes.order_by("number").last()
+    shoe = table.shoe or table.shoes.standing().order_by("number").last()
     if shoe is None:
         raise WrongState("no_shoe", f"{table} has not had a shoe yet.")
     return shoe

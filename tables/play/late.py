@@ -5,11 +5,11 @@ from datetime import datetime, timedelta
 
 from casino.core.errors import AgainstRules, WrongState
 from tables.baccarat import Outcome
+from tables.custody.restating import restate_counts
 from tables.dealers import dealer_at, require_dealer
 from tables.desk import Desk
-from tables.kinds import AccountKind
-from tables.models import Departure, Hand, Position, Shoe, ShoeEnd, TrayCount
-from tables.play.hands import BetRequest, checked_override, deal_hand
+from tables.models import Departure, Hand, Position, Shoe, TrayCount, time_of
+from tables.play.hands import BetRequest, checked_override, deal_hand, require_before_the_end
 from tables.play.history import find_shoe
 from tables.play.seats import seat_label
 from tables.play.settlement import PlacedBet, SettledHand, chips_gained_minor, settle_hand
@@ -33,14 +33,13 @@ def enter_hand(
 ) -> SettledHand:
     """Enter a whole hand: as the next one if nothing has happened since it was dealt, and otherwise as late."""
     desk.flush()
-    if dealt_at and dealt_at > desk.now + CLOCK_SLACK:
-        local = desk.days.local(dealt_at).isoformat()
-        raise AgainstRules("dealt_in_future", f"{local} is in the future; check the device's clock.")
-    dealt_at = dealt_at and min(dealt_at, desk.now)
+    dealt_at = dealt_at and not_in_future(desk, dealt_at)
     record = None if shoe is None else find_shoe(desk.table, shoe)
     shoe_id = record.pk if record else desk.table.shoe_id
-    if number is not None and Hand.objects.filter(shoe=shoe_id, number=number).exists():
+    if number is not None and Hand.objects.filter(shoe=shoe_id, number=number, void__hand=None).exists():
         raise WrongState("hand_exists", f"That shoe already has a hand {number}.")
+    if dealt_at and (dealt_from := record or (desk.shoe and desk.shoe.record)):
+        require_within_shoe(desk, dealt_from, dealt_at)
     why = _why_late(desk, bets, shoe_id, number, dealt_at)
     if why is None:
         return deal_hand(
@@ -63,7 +62,7 @@ def _why_late(
         return "its shoe has ended"
     if desk.shoe is None:
         return None
-    if number is not None and number < desk.shoe.next_number:
+    if number is not None and number < max(desk.shoe.numbers - desk.shoe.free_numbers, default=0):
         return "a later hand has been entered"
     gone = [bet.position for bet in bets if bet.position is not None and bet.position not in desk.stays]
     if gone and Position.objects.filter(table=desk.table, pk__in=gone).exists():
@@ -72,19 +71,49 @@ def _why_late(
         return None
     if dealt_at < desk.now - CLOCK_SLACK:
         return "it was dealt some time ago"
-    if _count_after(desk.shoe.record, dealt_at):
+    if count_after(desk, desk.shoe.record, dealt_at):
         return "the tray has been counted since"
     # A seat that has changed hands since must not be charged on the strength of its number alone.
     seats = {bet.seat for bet in bets if bet.position is None}
     left = Departure.objects.filter(position__table=desk.table, position__seat__in=seats, pk__gt=desk.shoe.record.pk)
-    return "a seat has changed hands since" if left.filter(entry__occurred_at__gt=dealt_at).exists() else None
+    since = left.alias(at=time_of()).filter(at__gt=dealt_at, at__lte=desk.now)
+    return "a seat has changed hands since" if since.exists() else None
 
 
-def _count_after(shoe: Shoe, dealt_at: datetime) -> TrayCount | None:
-    """The count that found this hand's chips in the tray. A shoe's own closer does, whatever the clocks say."""
-    counts = TrayCount.objects.filter(table=shoe.table_id, pk__gt=shoe.pk, box__isnull=False).order_by("pk")
+def not_in_future(desk: Desk, dealt_at: datetime) -> datetime:
+    """A device's clock may run a little fast."""
+    if dealt_at > desk.now + CLOCK_SLACK:
+        local = desk.days.local(dealt_at).isoformat()
+        raise AgainstRules("dealt_in_future", f"{local} is in the future; check the device's clock.")
+    return min(dealt_at, desk.now)
+
+
+def require_within_shoe(desk: Desk, shoe: Shoe, dealt_at: datetime) -> None:
+    """A start in the future, or an end before the start, came from a wrong clock and bounds nothing."""
+    if shoe.imported:
+        return
+    when, started = f"{desk.days.local(dealt_at):%Y-%m-%d %H:%M}", shoe.occurred_at
+    if dealt_at + CLOCK_SLACK < started <= desk.now:
+        raise AgainstRules(
+            "dealt_before_shoe",
+            f"Shoe {shoe.number} was started at {desk.days.local(started):%Y-%m-%d %H:%M}, after {when}; "
+            "check the hand's time and the device's clock.",
+        )
+    for end in shoe.ends.standing().select_related("entry") if shoe.pk != desk.table.shoe_id else ():
+        if started <= end.occurred_at < dealt_at - CLOCK_SLACK:
+            raise AgainstRules("dealt_after_shoe", f"Shoe {shoe.number} had ended before {when}.")
+
+
+def count_after(desk: Desk, shoe: Shoe, dealt_at: datetime, *, entered_as: int | None = None) -> TrayCount | None:
+    """The count that found this hand's chips in the tray.
+
+    Whatever the clocks say, a shoe's own closer did, and so did any count made after the hand was entered.
+    """
+    counts = TrayCount.objects.standing().filter(table=shoe.table_id, pk__gt=shoe.pk, box__isnull=False).in_order()
     for count in counts.select_related("entry").iterator(20):
-        if count.occurred_at >= dealt_at or count.purpose == TrayCount.Purpose.CLOSER:
+        place = count.entry.original_id
+        certain = count.purpose == TrayCount.Purpose.CLOSER or place > (entered_as or place)
+        if place > shoe.pk and (certain or dealt_at <= count.occurred_at <= desk.now):
             return count
     return None
 
@@ -92,8 +121,10 @@ def _count_after(shoe: Shoe, dealt_at: datetime) -> TrayCount | None:
 def stay_of(desk: Desk, bet: BetRequest, dealt_at: datetime) -> Stay:
     """The position that a bet names, which must have been at that seat when the hand was dealt."""
     seat = seat_label(desk, bet.seat, AgainstRules)
-    positions = Position.objects.filter(table=desk.table, pk=bet.position or 0, seat=seat, imported=desk.imported)
-    if positions.filter(departure__entry__occurred_at__lt=dealt_at - CLOCK_SLACK).exists():
+    positions = Position.objects.standing().filter(
+        table=desk.table, pk=bet.position or 0, seat=seat, imported=desk.imported
+    )
+    if positions.alias(left_at=time_of("departure__")).filter(left_at__lt=dealt_at - CLOCK_SLACK).exists():
         raise AgainstRules("position_not_here", f"Position {bet.position} had left seat {seat} before this hand.")
     for stay in Stay.load(positions):
         return desk.stays.get(stay.position_id, stay)
@@ -114,13 +145,10 @@ def _enter_late(
         require_dealer(desk)
     if shoe.imported:
         raise AgainstRules("shoe_imported", f"Shoe {shoe.number} came from a hand log; import a longer log instead.")
-    if ShoeEnd.objects.filter(shoe=shoe, entry__occurred_at__lt=dealt_at - CLOCK_SLACK).exists():
-        raise AgainstRules("dealt_after_shoe", f"Shoe {shoe.number} had ended before {dealt_at.isoformat()}.")
-
-    count = _count_after(shoe, dealt_at)
-    stamp = desk.stamp(at=dealt_at)
+    if not reason:
+        require_before_the_end(shoe, number)
+    count, stamp = count_after(desk, shoe, dealt_at), desk.stamp(at=dealt_at)
     stamp = stamp._replace(custodian_id=dealer_id or stamp.actor_id, period=count.box_id if count else stamp.period)
-    chips = desk.account(AccountKind.OVER_SHORT) if count else desk.tray
     settled = settle_hand(
         desk,
         desk.reread(shoe),
@@ -128,7 +156,7 @@ def _enter_late(
         [PlacedBet(stay_of(desk, bet, dealt_at), bet.wager, bet.stake_minor) for bet in bets],
         number=number,
         stamp=stamp,
-        chips=lambda stay: chips,
+        chips=lambda stay: desk.tray,
         late=True,
         counted_by_id=count.pk if count else None,
         override_reason=reason,
@@ -136,4 +164,6 @@ def _enter_late(
     for bet in settled.bets:
         if here := desk.present(bet.stay):
             here.gain_chips(chips_gained_minor(bet.row, shoe.rules.terms.commission_timing))
+    if count and count.box:
+        restate_counts(desk, count.box, f"Hand {number} of shoe {shoe.number} came late.")
     return settled

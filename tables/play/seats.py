@@ -1,6 +1,7 @@
 """Patrons sitting down, buying in and leaving."""
 
 from operator import attrgetter
+from typing import Any
 
 from casino.core.errors import AgainstRules, DomainError, NotFound, WrongState, quoted
 from casino.core.house import currency
@@ -50,6 +51,7 @@ def begin_stay(
     behind: bool = False,
     chips_in_minor: int | None = None,
     origin_id: int | None = None,
+    **posting: Any,
 ) -> Stay:
     """Record a position and open its IOU, with none of the checks that live play adds."""
     position = Position(
@@ -61,7 +63,7 @@ def begin_stay(
         imported=desk.imported,
         origin_id=origin_id,
     )
-    desk.post(EntryKind.PATRON_SAT, position)
+    desk.post(EntryKind.PATRON_SAT, position, **posting)
     stay = Stay(
         position.pk, seat, behind, position.patron_id, patron.card if patron else None, chips_in_minor, origin_id
     )
@@ -126,6 +128,18 @@ def change_seat(desk: Desk, stay: Stay, seat: str, *, behind: bool = False) -> S
     moved.chips_minor = stay.chips_minor
     _occupy(desk, moved)
     return moved
+
+
+def free_seat(desk: Desk, stay: Stay) -> None:
+    """For a seating that is void."""
+    _require_no_locked_bet(desk, stay)
+    _vacate(desk, stay)
+
+
+def resume_visit(desk: Desk, left: Position, **posting: Any) -> None:
+    """For a departure that is void. The patron has a new position, as after a change of seat."""
+    label, origin_id = _free_place(desk, left.seat, behind=left.behind), left.origin_id or left.pk
+    _occupy(desk, begin_stay(desk, label, left.patron, behind=left.behind, origin_id=origin_id, **posting))
 
 
 def buy_in(desk: Desk, stay: Stay, amount_minor: int) -> int:

@@ -102,7 +102,7 @@ def settle_hand(
     number: int,
     stamp: Stamp | None = None,
     chips: ChipsOf | None = None,
-    revision: int = 0,
+    corrects: int | None = None,
     late: bool = False,
     counted_by_id: int | None = None,
     override_reason: str = "",
@@ -111,7 +111,10 @@ def settle_hand(
 
     `chips` gives the account that stands in for the tray, for a hand whose chips are not moving now.
     """
-    if number in shoe.numbers and not revision:
+    revision = 0
+    if number in shoe.free_numbers:
+        revision = Hand.objects.filter(shoe=shoe.record, number=number).count()
+    elif number in shoe.numbers:
         raise WrongState("hand_exists", f"Shoe {shoe.record.number} already has a hand {number}.")
     terms, timing = shoe.terms, shoe.terms.commission_timing
     breaches = check_bets(terms, bets, overridden=bool(override_reason))
@@ -119,6 +122,7 @@ def settle_hand(
     if shoe.cards:
         shoe.cards.take(outcome.cards)
     shoe.numbers.add(number)
+    shoe.free_numbers.discard(number)
 
     hand_id, stamp = desk.journal.next_entry_id(), stamp or desk.stamp()
     chips_before = {bet.stay: bet.stay.chips_minor for bet in bets}
@@ -143,7 +147,7 @@ def settle_hand(
         counted_by_id=counted_by_id,
     )
     moves = bet_moves(desk, settled, timing, chips)
-    desk.post(EntryKind.HAND, hand, moves, stamp=stamp, lines=rows, memo=override_reason)
+    desk.post(EntryKind.HAND, hand, moves, stamp=stamp, lines=rows, memo=override_reason, corrects=corrects)
     desk.journal.rows.add(Bet, BetRow._fields, rows)
     add_to_day(desk, stamp.gaming_day, terms, rows)
     return SettledHand(hand, outcome, stamp, settled, chips_before)

@@ -1,6 +1,7 @@
 """Starting and ending shoes."""
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 from django.db.models import Max
 
@@ -74,10 +75,13 @@ def show_cut_card(desk: Desk, *, in_hand: int | None = None) -> None:
     if shoe.record.last_hand is not None:
         raise WrongState("cut_card_shown", f"The cut card has shown; hand {shoe.record.last_hand} is the last.")
     desk.flush()
-    in_hand = in_hand or shoe.next_number
-    shoe.record.last_hand = in_hand + 1
-    shoe.record.save(update_fields=["last_hand"])
-    desk.post(EntryKind.CUT_CARD_SHOWN, memo=f"Shoe {shoe.record.number}, in hand {in_hand}.")
+    post_cut_card(desk, shoe.record, in_hand or shoe.next_number)
+
+
+def post_cut_card(desk: Desk, shoe: Shoe, in_hand: int, **posting: Any) -> None:
+    shoe.last_hand = in_hand + 1
+    shoe.save(update_fields=["last_hand"])
+    desk.post(EntryKind.CUT_CARD_SHOWN, memo=f"Shoe {shoe.number}, in hand {in_hand}.", **posting)
 
 
 def end_shoe(desk: Desk, paid: Mapping[int, int] | None = None) -> list[ious.Collected]:
@@ -87,7 +91,7 @@ def end_shoe(desk: Desk, paid: Mapping[int, int] | None = None) -> list[ious.Col
     desk.require_between_hands()
     stays = sorted(desk.stays.values(), key=lambda stay: desk.table.seats.index(stay.seat))
     collected = ious.collect(desk, stays, CommissionPayment.Occasion.SHOE_END, paid or {})
-    desk.post(EntryKind.SHOE_ENDED, ShoeEnd(shoe=shoe.record))
+    desk.post(EntryKind.SHOE_ENDED, ShoeEnd(shoe=shoe.record, revision=ShoeEnd.next_revision(shoe=shoe.record)))
     desk.change_table(shoe=None)
     desk.shoe = None
     return collected

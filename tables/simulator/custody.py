@@ -110,7 +110,7 @@ class Custody:
         if self._random.random() < SPOILT_SLIPS:
             spoilt = self.request(desk, kind, total_minor + lot)
             with acting(desk, self._crew.pit_boss):
-                slips.void_slip(desk, spoilt.pk, reason="Wrong amount.")
+                slips.withdraw_slip(desk, spoilt.pk, reason="Wrong amount.")
         slip = self.request(desk, kind, total_minor)
         with acting(desk, self._crew.cage):
             slips.issue_slip(desk, slip.pk)

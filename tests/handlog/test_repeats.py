@@ -10,7 +10,7 @@ from django.db import connection
 
 from casino.core.errors import DomainError
 from reports.reconciliation.books import reconcile
-from tables.baccarat import parse_cards, replay
+from tables.baccarat import parse_cards
 from tables.corrections.hands import correct_hand, void_hand
 from tables.desk import desk_at
 from tables.handlog import Options, check_log, store_log, storing
@@ -117,7 +117,7 @@ def test_a_pit_bosss_corrections_survive_the_next_import(clerk):
     clerk.imports(CLEAN)
     first, second = Hand.objects.order_by("pk")[:2]
     with desk_at("BAC-1", None) as desk:
-        correct_hand(desk, first.pk, reason="Misread", outcome=replay(parse_cards("9 9"), parse_cards("K 6")))
+        correct_hand(desk, first.pk, reason="Misread", player_cards=parse_cards("9 9"), banker_cards=parse_cards("K 6"))
     with desk_at("BAC-1", None) as desk:
         void_hand(desk, second.pk, reason="Not dealt")
 

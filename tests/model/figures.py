@@ -71,18 +71,22 @@ def of_tables(floor, tables, days):
     def added(counters):
         return sum(counter[day] for counter in counters for day in days)
 
+    def recovered(kind):
+        debts = [debt for debt in floor.debts if debt.kind == kind]
+        return sum(debt.recovered[day, table] for debt in debts for day in days for table in tables)
+
     return {
         "hands": len(hands),
         **of_play(hands),
         "commission_collected": added(table.collected for table in tables)
         + sum(hand.kept_from_payout(bet) for hand in hands for bet in hand.bets),
-        "commission_written_off": added(iou.written_off for iou in ious),
+        "commission_written_off": added(iou.written_off for iou in ious) - recovered("commission"),
         "commission_brought_in": added(table.brought_in for table in tables),
         "commission_brought_forward": sum(iou.owed_after(days[0] - timedelta(days=1)) for iou in ious),
         "commission_outstanding": sum(owed for owed in at_the_end if owed > 0),
         "commission_refunds_owed": -sum(owed for owed in at_the_end if owed < 0),
         "adjustments": added(table.adjustments for table in tables),
-        "adjustments_written_off": added(debt.written_off for debt in adjustments),
+        "adjustments_written_off": added(debt.written_off for debt in adjustments) - recovered("adjustment"),
         **_of_counts(tables, days),
     }
 

@@ -74,6 +74,8 @@ class Debt:
     id: int | None = None
     changes: Counter = field(default_factory=Counter)  # By gaming day, as are write-offs.
     written_off: Counter = field(default_factory=Counter)
+    recovered: Counter = field(default_factory=Counter)  # By gaming day and the table that took the chips.
+    written_off_since_limit: int = 0
 
     @property
     def owed(self):
@@ -81,7 +83,12 @@ class Debt:
 
     def owed_after(self, last):
         owed = sum(amount for day, amount in self.changes.items() if day <= last)
+        owed += sum(amount for (day, _), amount in self.recovered.items() if day <= last)
         return owed - sum(amount for day, amount in self.written_off.items() if day <= last)
+
+    @property
+    def recoverable(self):
+        return self.written_off.total() - self.recovered.total()
 
     @property
     def running_at(self):
@@ -90,7 +97,68 @@ class Debt:
 
     def forgive_no_more_than_was_owed(self):
         for day in sorted(self.written_off, reverse=True):
-            self.written_off[day] -= min(self.written_off[day], max(0, -self.owed))
+            self.written_off[day] -= min(self.written_off[day], self.recoverable, max(0, -self.owed))
+
+
+@thing
+class Fixed:
+    """Commission charged, an opening balance or a refund. Like a payment or a write-off, it can be done afresh."""
+
+    debt: Debt
+    day: date
+    amount: int
+
+    def do(self):
+        self.debt.changes[self.day] += self.amount
+
+    def undo(self):
+        self.debt.changes[self.day] -= self.amount
+
+
+@thing
+class Payment:
+    debts: list
+    day: date
+    amount: int
+    table: "Table | None"
+    paid: Counter = field(default_factory=Counter)
+    recovered: Counter = field(default_factory=Counter)
+
+    def do(self):
+        """Open debts first, then those written off. Anything over stays where it was, as a refund."""
+        before, self.paid, self.recovered = self.paid, Counter(), Counter()
+        for debt in self.debts:
+            self.paid[debt] += min(self.amount - self.paid.total(), max(0, debt.owed))
+        for debt in self.debts:
+            self.recovered[debt] = min(self.amount - self.paid.total(), debt.recoverable)
+            self.paid[debt] += self.recovered[debt]
+        for debt in self.debts:
+            self.paid[debt] += min(self.amount - self.paid.total(), max(0, before[debt] - self.paid[debt]))
+        self._book(1)
+
+    def undo(self):
+        self._book(-1)
+
+    def _book(self, sign):
+        for debt in self.debts:
+            debt.changes[self.day] -= sign * self.paid[debt]
+            debt.recovered[self.day, self.table] += sign * self.recovered[debt]
+
+
+@thing
+class WriteOff:
+    debt: Debt
+    day: date
+    asked: int | None
+    amount: int = 0
+
+    def do(self):
+        owed = max(0, self.debt.owed)
+        self.amount = min(owed, self.asked or owed)
+        self.debt.written_off[self.day] += self.amount
+
+    def undo(self):
+        self.debt.written_off[self.day] -= self.amount
 
 
 @thing
@@ -154,6 +222,7 @@ class Hand:
     id: int | None = None
     revision: int = 0
     void: bool = False
+    charges: list = field(default_factory=list)  # Its commission, in the floor's history. Its corrections share it.
 
     @property
     def day(self):
@@ -285,6 +354,33 @@ class Floor:
     counts: list = field(default_factory=list)
     offline_hands: list = field(default_factory=list)
     signed_off: set = field(default_factory=set)
+    # What has happened to debts, in lists: one for each action.
+    history: list = field(default_factory=list)
+
+    def happens(self, *events, into=None):
+        into = [] if into is None else into
+        self.history.append(into)
+        into += events
+        for event in events:
+            event.do()
+
+    def rewrite(self, slot, events):
+        """As if these had happened in place of what did. Only commission is charged by hands."""
+        start = next(n for n, each in enumerate(self.history) if each is slot)
+
+        def since():
+            found = (event for each in self.history[start:] for event in each)
+            return [
+                event
+                for event in found
+                if (event.debts[0] if isinstance(event, Payment) else event.debt).kind == "commission"
+            ]
+
+        for event in reversed(since()):
+            event.undo()
+        slot[:] = events
+        for event in since():
+            event.do()
 
     def new_debt(self, *details, **more):
         self.debts.append(Debt(*details, **more))
@@ -306,13 +402,6 @@ class Floor:
         return sum(max(0, debt.owed) for debt in self.ious_at(table, position))
 
     def collect(self, table, position, amount, day):
-        pay_off(self.ious_at(table, position), amount, day)
+        self.happens(Payment(self.ious_at(table, position), day, amount, table))
         table.take_chips(amount, day)
         table.collected[day] += amount
-
-
-def pay_off(debts, amount, day):
-    for debt in debts:
-        part = min(amount, max(0, debt.owed))
-        debt.changes[day] -= part
-        amount -= part

@@ -10,8 +10,8 @@ hand_in_progress illegal_draw invalid_amount invalid_chips invalid_day invalid_r
 late_hand_incomplete no_card_dealt no_cards no_hand_in_progress no_shoe nobody_holds_shoe not_your_table
 nothing_owed nothing_to_correct outside_limits over_credit_limit owed_to_patron own_count patron_edge
 patron_seated_elsewhere patron_unknown patrons_seated rank_needed seat_empty seat_taken shoe_exhausted shoe_finished
-shoe_under_way slip_issued slip_received slip_requested slip_voided table_already_open table_not_open tray_too_low
-unknown_seat wager_not_offered wrong_role
+shoe_under_way slip_issued slip_received slip_requested slip_unfinished slip_voided table_already_open
+table_not_open tray_too_low unknown_seat wager_not_offered wrong_role
 """
 
 SITUATIONS = [
@@ -40,6 +40,7 @@ SITUATIONS = [
     "a patron paid what the house owed",
     "a patron stood behind a seat",
     "a recount",
+    "a recovery",
     "a refund owed",
     "a shoe ended with a seat short",
     "a slip voided after receipt",

@@ -62,7 +62,7 @@ def test_patrons_at_and_behind_one_seat_are_told_apart(boss, game):
         "Seat 5 (P1001) is due 200.00. Behind seat 5 (P2002) is due 200.00. "
         f"Behind seat 5 (visit {first}) is due 200.00. Behind seat 5 (visit {second}) is due 200.00."
     ) in page.text
-    void = pit.open(f"/ledger/entries/{BuyIn.objects.get(position=carded).pk}/void-buy-in")
+    void = pit.open(f"/ledger/entries/{BuyIn.objects.get(position=carded).pk}/void")
     assert "Behind seat 5 (P2002), 500.00" in void.text
 
 

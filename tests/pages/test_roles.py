@@ -23,7 +23,7 @@ _PAGES_FOR = {
     "pit_boss dealer": "choose-table console receive-slip settle-debt",
     "pit_boss cage": "void-slip count-box new-patron change-patron opening-balance",
     "pit_boss": "import new-table change-rules change-dealer open-table count-tray close-table request-fill "
-    "request-credit issue-marker void-hand correct-hand void-buy-in write-off",
+    "request-credit issue-marker void-hand correct-hand void-entry correct-entry write-off",
     "cage": "issue-slip",
     "auditor": "review sign-off",
 }

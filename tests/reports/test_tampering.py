@@ -3,7 +3,7 @@
 import json
 import re
 from contextlib import contextmanager
-from datetime import date, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta
 
 import pytest
 from django.core.management.base import CommandError
@@ -21,7 +21,7 @@ from tests.support.cast import BANKER_WINS, findings, run
 from tests.support.full_day import play_a_full_day
 from tests.support.tampering import drop_guards, tamper
 
-RECORDS = [model for model in dict.fromkeys(record_models().values()) if model.__name__ != "Amendment"]
+RECORDS = list(dict.fromkeys(record_models().values()))
 UNUSED = 10**6
 
 
@@ -39,6 +39,8 @@ def undone():
 
 def another(field, value):
     """A different value that the column can hold. A reference is left dangling, as a dropped key would allow."""
+    if value is None and field.get_internal_type() == "DateTimeField":
+        return datetime(2026, 1, 1, tzinfo=UTC)
     if field.is_relation or value is None:
         return UNUSED
     match value:
@@ -110,7 +112,7 @@ def test_every_sealed_field_of_every_kind_of_record_is_watched(floor):
         assert row, f"The day has no {model.__name__}."
         host = Entry.objects.filter(book=row.entry.book).exclude(kind__in=model.entry_kinds).order_by("pk").last()
         table = table_of(row.entry)
-        trials += changes(row, model.sealed, table, row.pk)
+        trials += changes(row, [*model.sealed, *model.sealed_if_set], table, row.pk)
         trials.append((f"{model.__name__} forged", table, host.pk, lambda row=row, host=host: forged(row, pk=host.pk)))
 
     assert [miss for trial in trials for miss in missed(*trial)] == []
@@ -126,7 +128,7 @@ def test_every_field_of_a_bet_a_transfer_an_entry_and_an_account_is_watched(floo
     trials = [
         *changes(bet, BetRow._fields, *here),
         *changes(transfer, TransferRow._fields, *here),
-        *changes(entry, [*(name for name in EntryRow._fields if name != "id"), "hash"], *here),
+        *changes(entry, [*(name for name in EntryRow._fields if name != "id"), "corrects_id", "hash"], *here),
         *changes(iou, ["book_id", "kind", "holder"], *here),
         *list(changes(iou, ["party", "balance_minor"], "BAC-1", iou.pk))[:-1],
         ("Bet forged", *here, lambda: forged(bet, pk=None)),

@@ -20,7 +20,7 @@ def play_a_full_day(clock):
     boss.post("/tables/BAC-1/opening-ious", patron="=P1002", amount="15")
 
     one.sit(1, "P1001", buy_in="2000")
-    one.sit(2)
+    boss.post(f"/entries/{one.sit(2)}/correct", chips_in="700", reason="Came with chips")
     boss.post("/tables/BAC-1/seats/1/marker", amount="1000")
     mistake = one.do("seats/2/buy-in", amount="900")
     boss.post(f"/buy-ins/{mistake['buy_in_id']}/void", reason="Keyed at the wrong table")

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Collection, Iterator
 from contextlib import AbstractContextManager
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from django import forms
 from django.urls import reverse
@@ -15,9 +15,9 @@ from casino.pit.fields import MoneyField, ParsedField, ReasonField
 from casino.pit.tags import money, unsigned, who
 from casino.pit.words import WAGERS
 from tables import baccarat
-from tables.corrections import buy_ins, hands
-from tables.custody.counts import count_since
-from tables.desk import Desk, desk_at
+from tables.corrections import entries, hands
+from tables.custody.restating import count_since
+from tables.desk import Desk
 from tables.models import Departure, HandVoid, Position
 from tables.play import history
 from tables.play.hands import BetRequest
@@ -69,7 +69,7 @@ class VoidHand(TableAction):
             del self.fields["pending"]
         if hand.shoe.imported:
             del self.fields["chips"]
-        elif not hand.counted_by_id and not count_since(hand.entry):
+        elif not count_since(hand.entry, counted_by=hand.counted_by):
             self.initial["chips"] = HandVoid.Chips.PUT_RIGHT
         elif not self.table.is_open:
             chips: Any = self.fields["chips"]
@@ -93,7 +93,7 @@ class VoidHand(TableAction):
             raise WrongState("already_void", str(_("This hand is already void.")))
 
     def desk(self) -> AbstractContextManager[Desk]:
-        return desk_at(self.table, self.user, imported=self.hand.shoe.imported)
+        return cast("AbstractContextManager[Desk]", entries.correcting(self.hand.pk, self.user))
 
     def perform(self, **values: Any) -> str:
         with self.desk() as desk:
@@ -103,7 +103,7 @@ class VoidHand(TableAction):
         )
 
 
-def _chips_in_words(corrected: hands.Corrected, ticked: Collection[int]) -> Iterator[str]:
+def _chips_in_words(corrected: hands.CorrectedHand, ticked: Collection[int]) -> Iterator[str]:
     for stay, amount_minor in corrected.chips_to_patrons.items():
         chips = HandVoid.Chips.PENDING if stay.position_id in ticked else corrected.void.chips
         if not amount_minor or chips == HandVoid.Chips.RECORD_WRONG:
@@ -188,13 +188,13 @@ class CorrectHand(VoidHand):
                 yield BetRequest(self.bettors[chosen].seat, wager, stake_minor, self.bettors[chosen].position_id)
 
     def perform(self, **values: Any) -> str:
-        cards = values["player_cards"] or (), values["banker_cards"] or ()
         with self.desk() as desk:
             corrected = hands.correct_hand(
                 desk,
                 self.hand.pk,
                 reason=values["reason"],
-                outcome=baccarat.replay(*cards) if any(cards) or self.hand.player_cards else None,
+                player_cards=values["player_cards"] or (),
+                banker_cards=values["banker_cards"] or (),
                 bets=list(self._bets(values)),
                 chips=values.get("chips"),
                 pending=values.get("pending", ()),
@@ -208,22 +208,3 @@ class CorrectHand(VoidHand):
         }
         bets = _bets_in_words(corrected.original, corrected.replacement)
         return " ".join([now, *bets, *_chips_in_words(corrected, values.get("pending", ()))])
-
-
-class VoidBuyIn(TableAction):
-    title = _("Void a buy-in")
-    reason = ReasonField()
-    trial = {"reason": "?"}
-
-    def prepare(self, **route: Any) -> None:
-        self.buy_in = buy_ins.find_buy_in(route["id"])
-        self.at_table(self.buy_in.position.table)
-        self.subject = f"{self.table}, {who(self.buy_in.position)}, {money(self.buy_in.amount_minor)}"
-
-    def perform(self, **values: Any) -> str:
-        with self.desk() as desk:
-            buy_ins.void_buy_in(desk, self.buy_in, **values)
-        return _("%(who)s: the buy-in of %(amount)s is void.") % {
-            "who": who(self.buy_in.position),
-            "amount": money(self.buy_in.amount_minor),
-        }

@@ -15,6 +15,7 @@ from casino.pit.tags import money, round_money
 from casino.staff.api.access import DEALERS, EVERYONE
 from casino.staff.models import Role
 from tables import setup
+from tables.corrections.slips import void_slip
 from tables.custody import boxes, counts, signatures, slips
 from tables.models import BoxCount, Slip, TrayCount
 
@@ -142,7 +143,7 @@ class VoidSlip(SlipAction):
 
     def perform(self, **values: Any) -> str:
         with self.desk() as desk:
-            slips.void_slip(desk, self.slip.pk, **values)
+            void_slip(desk, self.slip.pk, **values)
         return _("%(slip)s, for %(total)s, is void. It keeps its number.") % self.facts
 
 

@@ -14,6 +14,7 @@ from casino.core.errors import NotFound
 from casino.core.text import lookup_key
 from casino.pit import tags, words
 from casino.pit.access import PageRequest, page
+from casino.pit.actions.entries import ways_to_put_right
 from casino.pit.lists import DayFilter, Filters, Listing, Shown, TableFilter, list_page, money_column
 from casino.pit.naming import name_accounts
 from casino.pit.views.figures import figure_entries
@@ -169,6 +170,6 @@ def entry(request: PageRequest, id: int) -> HttpResponse:
         "position": _position_of(found),
         "dealer_change": DealerChange.objects.filter(pk=id).first(),
         "reversal": Entry.objects.filter(reverses=found).first(),
-        "voidable": BuyIn.objects.filter(pk=id, void=None).exists(),
+        "put_right": ways_to_put_right(found) if request.user.is_pit_boss else [],
     }
     return render(request, "pit/entry.html", context)

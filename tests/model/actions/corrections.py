@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import replace
 
 from tests.model import rules
-from tests.model.actions.hands import bets_body, cards_body, charge_commission, check_answer, some_bets, some_cards
+from tests.model.actions.hands import bets_body, cards_body, check_answer, commission_of, some_bets, some_cards
 from tests.model.driver import action, cents
 
 
@@ -90,10 +90,11 @@ def _put_to_the_pit(driver, hand, after, route, body, **refusals):
     due_to_patrons = {each["position"]: cents(each["amount"]) for each in answer["chips"]}
     assert due_to_patrons == {position.id: -amount for position, amount in due_to_tray.items() if amount}
     hand.void = True
-    charge_commission(hand, -1)
+    written_off = sum(debt.written_off.total() for debt in driver.floor.debts)
+    driver.floor.rewrite(hand.charges, commission_of(after) if after else [])
+    driver.note("a write-off taken back", written_off > sum(debt.written_off.total() for debt in driver.floor.debts))
     if after:
         check_answer(after, answer["replacement"])
-        charge_commission(after)
     for position, amount in changes:
         if chips[position] == "record_wrong" or (chips[position] == "put_right" and not counted):
             table.record_play(amount, hand.day, hand.stretch)
@@ -122,7 +123,6 @@ def _move_chips(driver, hand, visit, amount, chips):
 
 def _settle_up(driver, visit, chips):
     """Nobody is refunded what they never paid."""
-    for debt in [visit.iou, visit.adjustment] if chips == "pending" else [visit.iou]:
-        driver.note("a write-off taken back", debt.owed < 0 and debt.written_off.total())
-        debt.forgive_no_more_than_was_owed()
+    if chips == "pending":
+        visit.adjustment.forgive_no_more_than_was_owed()
     driver.note("a refund owed", visit.iou.owed < 0)

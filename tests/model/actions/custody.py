@@ -31,8 +31,18 @@ def open_table(driver):
     driver.floor.counts.append(Count(answer["id"], table, driver.today, "boss", of_tray=True))
 
 
+def _issued(driver, table):
+    return [slip for slip in driver.floor.slips if slip.table is table and slip.status == "issued"]
+
+
+def _is_too_much(driver, table, kind, amount):
+    promised = sum(slip.amount for slip in _issued(driver, table) if slip.kind == "credit")
+    return kind == "credit" and amount > table.tray_on_the_books - promised
+
+
 def _count(driver, table, route, body, error=0, **refusals):
     body |= {"chips": as_chips(table.chips + error)}
+    refusals["slip_unfinished"] = _issued(driver, table)
     answer = driver.post("boss", f"/tables/{table.code}/{route}", body, table_not_open=not table.is_open, **refusals)
     table.stretch.unrecorded += error
     assert cents(answer["over_short"]) == table.stretch.unrecorded
@@ -70,6 +80,8 @@ def close_table(driver, table=None):
 
 
 def _clear(driver, table):
+    for slip in _issued(driver, table):
+        driver.insist(void_slip, slip)
     if table.dealing:
         driver.insist(cancel_hand, table)
     if table.shoe:
@@ -140,6 +152,7 @@ def request_slip(driver):
         {"chips": as_chips(amount)},
         table_not_open=not table.is_open,
         invalid_chips=not amount,
+        tray_too_low=_is_too_much(driver, table, kind, amount),
     )
     assert answer["number"] == 1 + sum(slip.kind == kind for slip in driver.floor.slips)
     driver.floor.slips.append(Paper(answer["id"], kind, table, amount, driver.today))
@@ -158,7 +171,10 @@ def _into_tray(slip):
 @action(6)
 def issue_slip(driver):
     slip, refusals = _slip(driver, "requested")
-    driver.post("cage", f"/slips/{slip.id}/issue", **refusals)
+    too_much = _is_too_much(driver, slip.table, slip.kind, slip.amount)
+    driver.post(
+        "cage", f"/slips/{slip.id}/issue", table_not_open=not slip.table.is_open, tray_too_low=too_much, **refusals
+    )
     slip.status = "issued"
 
 
@@ -179,8 +195,11 @@ def receive_slip(driver):
 
 
 @action(1.5)
-def void_slip(driver):
-    slip, who = driver.pick(driver.floor.slips, lambda slip: slip.stretch), driver.pick(["boss", "boss", "cage"])
+def void_slip(driver, slip=None):
+    slip, who = (
+        slip or driver.pick(driver.floor.slips, lambda slip: slip.stretch),
+        driver.pick(["boss", "boss", "cage"]),
+    )
     situation = "a slip voided after receipt" if slip.stretch else "a slip voided before receipt"
     driver.aim(situation)
     driver.post(

@@ -4,11 +4,16 @@ from datetime import UTC, datetime, time, timedelta
 
 from tests.model.actions.seats import at_seat, someone
 from tests.model.driver import PATRONS, action, money
-from tests.model.floor import DAY_STARTS, pay_off
+from tests.model.floor import DAY_STARTS, Fixed, Payment, WriteOff
 
 
 def _markers_owed(driver, patron):
     return sum(debt.owed for debt in driver.floor.debts_of(patron, "marker"))
+
+
+def _credit_used(driver, patron):
+    markers = driver.floor.debts_of(patron, "marker")
+    return sum(debt.owed + min(debt.recoverable, debt.written_off_since_limit) for debt in markers)
 
 
 def _new_marker(driver, table, patron, amount, arose):
@@ -21,6 +26,8 @@ def set_credit_limit(driver):
     patron, limit = driver.pick(PATRONS), driver.pick([0, 5000_00, -1])
     driver.post("cage", "/patrons", {"patron": patron, "credit_limit": money(limit)}, invalid_amount=limit < 0)
     driver.floor.credit_limits[patron] = limit
+    for debt in driver.floor.debts_of(patron, "marker"):
+        debt.written_off_since_limit = 0
 
 
 @action(2.5)
@@ -32,7 +39,7 @@ def issue_marker(driver):
         *at_seat(position, "marker", amount=money(amount)),
         by_boss=True,
         patron_unknown=not patron,
-        over_credit_limit=patron and _markers_owed(driver, patron) + amount > driver.floor.credit_limits[patron],
+        over_credit_limit=patron and _credit_used(driver, patron) + amount > driver.floor.credit_limits[patron],
     )
     _new_marker(driver, table, patron, amount, driver.now)
     table.chips -= amount
@@ -42,10 +49,10 @@ def issue_marker(driver):
 @action(3)
 def repay_marker(driver):
     patron = driver.pick(PATRONS, lambda patron: _markers_owed(driver, patron))
-    markers = [debt for debt in driver.floor.debts_of(patron, "marker") if debt.owed]
+    markers = [debt for debt in driver.floor.debts_of(patron, "marker") if debt.owed or debt.recoverable]
     named = driver.pick(markers) if markers and driver.chance(0.3) else None
     markers = [named] if named else markers
-    owed = sum(debt.owed for debt in markers)
+    owed, table = sum(debt.owed + debt.recoverable for debt in markers), None
     amount, means = driver.part_of(owed) or owed or 1, driver.pick(["chips", "cash", "the cage"])
     body = {"patron": patron, "amount": money(amount), "marker": named and named.marker}
     driver.aim(f"a marker repaid by {means}")
@@ -60,7 +67,7 @@ def repay_marker(driver):
         else:
             table.box.cash += amount
             table.box.recorded_cash += amount
-    pay_off(markers, amount, driver.today)
+    driver.floor.happens(Payment(markers, driver.today, amount, table))
     driver.note(f"a marker repaid by {means}")
 
 
@@ -81,22 +88,26 @@ def opening_marker(driver):
 def opening_iou(driver):
     table = driver.pick(driver.floor.tables)
     patron, amount, arose = _opening_balance(driver, f"/tables/{table.code}/opening-ious")
-    driver.floor.new_debt("commission", table, patron, arose).changes[driver.today] += amount
+    driver.floor.happens(Fixed(driver.floor.new_debt("commission", table, patron, arose), driver.today, amount))
     table.brought_in[driver.today] += amount
 
 
-def _a_debt(driver, prefer):
+def _a_debt(driver, prefer, *, recovering=False):
     debt = driver.pick((debt for debt in driver.floor.debts if debt.id), prefer)
-    amount = driver.part_of(abs(debt.owed))
-    refusals = {"nothing_owed": not debt.owed, "amount_out_of_range": (amount or 0) > abs(debt.owed)}
+    most = abs(debt.owed) + (debt.recoverable if recovering and debt.owed >= 0 else 0)
+    amount = driver.part_of(most)
+    refusals = {"nothing_owed": not most, "amount_out_of_range": (amount or 0) > most}
     return debt, amount, refusals
 
 
 @action(4)
 def settle_debt(driver):
-    debt, amount, refusals = _a_debt(driver, lambda debt: debt.owed and debt.kind != "marker")
+    debt, amount, refusals = _a_debt(
+        driver, lambda debt: (debt.owed or debt.recoverable) and debt.kind != "marker", recovering=True
+    )
     table = driver.pick(driver.floor.tables)
     driver.aim("a debt settled at another table", table is not debt.table)
+    driver.aim("a recovery", debt.recoverable and not debt.owed)
     driver.aim("a patron paid what the house owed", debt.owed < 0)
     driver.deal(
         table,
@@ -106,8 +117,10 @@ def settle_debt(driver):
         patron_seated_elsewhere=debt.running_at not in (None, table),
         **refusals,
     )
-    into_tray = (amount or abs(debt.owed)) * (1 if debt.owed > 0 else -1)
-    debt.changes[driver.today] -= into_tray
+    into_tray = (amount or abs(debt.owed) or debt.recoverable) * (1 if debt.owed >= 0 else -1)
+    driver.note("a recovery", into_tray > debt.owed >= 0)
+    refund = Fixed(debt, driver.today, -into_tray)
+    driver.floor.happens(Payment([debt], driver.today, into_tray, table) if into_tray > 0 else refund)
     table.take_chips(into_tray, driver.today)
     (table.collected if debt.kind == "commission" else table.adjustments)[driver.today] += into_tray
     driver.note("a debt settled at another table", table is not debt.table)
@@ -120,4 +133,5 @@ def write_off(driver):
     driver.aim("a write-off taken back", debt.visit and debt.kind == "commission")
     body = {"reason": "Will not be back", "amount": amount and money(amount)}
     driver.post("boss", f"/debts/{debt.id}/write-off", body, owed_to_patron=debt.owed < 0, **refusals)
-    debt.written_off[driver.today] += amount or debt.owed
+    debt.written_off_since_limit += amount or debt.owed
+    driver.floor.happens(WriteOff(debt, driver.today, amount))

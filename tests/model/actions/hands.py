@@ -4,7 +4,7 @@ from datetime import timedelta
 
 from tests.model import rules
 from tests.model.driver import NotNow, action, cents, money
-from tests.model.floor import Bet, Hand, HandInProgress
+from tests.model.floor import Bet, Fixed, Hand, HandInProgress
 
 STAKES = (6_00, 11_00, 25_00, 33_33, 100_00, 100_01, 250_00, 700_00)
 
@@ -59,20 +59,21 @@ def check_answer(hand, answer):
     hand.shoe.hands.append(hand)
 
 
-def charge_commission(hand, sign=1):
-    for bet in hand.bets:
-        bet.position.visit.iou.changes[hand.day] += sign * (hand.settle(bet)[1] - hand.kept_from_payout(bet))
+def commission_of(hand):
+    return [
+        Fixed(bet.position.visit.iou, hand.day, hand.settle(bet)[1] - hand.kept_from_payout(bet)) for bet in hand.bets
+    ]
 
 
-def _record(hand, answer):
+def _record(driver, hand, answer):
     check_answer(hand, answer)
-    charge_commission(hand)
+    driver.floor.happens(*commission_of(hand), into=hand.charges)
     for bet in hand.bets:
         hand.table.record_play(hand.into_tray(bet), hand.day, hand.stretch)
 
 
-def _record_at_once(hand, answer):
-    _record(hand, answer)
+def _record_at_once(driver, hand, answer):
+    _record(driver, hand, answer)
     if hand.cards.ending.winner == "player":
         hand.table.hand_the_shoe_on()
 
@@ -115,7 +116,7 @@ def whole_hand(driver):
         driver, table, "hands", body, illegal_draw=illegal, cut_card_shown=cut_card and shoe and shoe.last_hand
     )
     hand = _dealt(driver, table, cards, bets, overridden, some_cards(driver) if driver.chance(0.15) else None)
-    _record_at_once(hand, answer)
+    _record_at_once(driver, hand, answer)
     if cut_card:
         shoe.last_hand = hand.number + 1
 
@@ -166,7 +167,7 @@ def deal_cards(driver):
         assert (answer["hand"] is not None) == (hand.shown == len(cards))
         if answer["hand"]:
             table.dealing = None
-            _record_at_once(_dealt(driver, table, hand.cards, hand.bets, hand.overridden), answer["hand"])
+            _record_at_once(driver, _dealt(driver, table, hand.cards, hand.bets, hand.overridden), answer["hand"])
             driver.note("a hand settled card by card")
         elif driver.chance(0.3):
             return
@@ -207,6 +208,8 @@ def offline_hand(driver):
 def late_hand(driver):
     waited = [hand for hand in driver.floor.offline_hands if driver.now - hand.dealt_at > timedelta(minutes=2)]
     hand = driver.pick(waited, lambda hand: hand.id is None and hand.stretch.counted)
+    if hand.void and not any(each.number == hand.number and not each.void for each in hand.shoe.hands):
+        raise NotNow  # Its number is free again.
     flaw = driver.pick([*[None] * 6, "no number", "in the future"])
     who = driver.pick([hand.dealer or "boss", "boss"])
     situations = {
@@ -227,10 +230,11 @@ def late_hand(driver):
             "bets": bets_body(driver, hand.bets, positions=True),
         },
         hand_exists=hand.id,
+        shoe_finished=hand.number > (hand.shoe.last_hand or hand.number),
         late_hand_incomplete=flaw == "no number",
         dealt_in_future=flaw == "in the future",
         wrong_role=driver.is_shut_out(who, hand.day),
     )
-    _record(hand, answer)
+    _record(driver, hand, answer)
     for situation in situations.items():
         driver.note(*situation)

@@ -1,0 +1,285 @@
+"""The steps that every void and correction shares. Each kind of entry adds how it is reversed and entered again."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from datetime import datetime
+from typing import Any, ClassVar, NamedTuple, NoReturn
+
+from django.db.models import Q, QuerySet
+
+from casino.core.days import shift_at
+from casino.core.errors import AgainstRules, Malformed, WrongState
+from casino.core.text import clean_reason
+from ledger.journal import Stamp
+from ledger.models import Entry, Record, Transfer, is_void, original_id
+from ledger.versions import filed_under, filing, net_moves, reversal
+from tables.clerk import Clerk
+from tables.corrections.debt_history import DebtHistory
+from tables.custody.restating import TrayHistory, restate_counts
+from tables.desk import Desk, clerk_of
+from tables.kinds import AccountKind, EntryKind
+from tables.models import Box, Position
+from tables.play.late import CLOCK_SLACK
+
+Details = dict[str, Any]
+_MOST_NAMED = 10
+
+
+class Corrected(NamedTuple):
+    """`entries` is all that was posted, with what followed from the void and the replacement."""
+
+    void: Entry | None
+    replacement: Entry | None
+    entries: list[Entry]
+
+
+class Correction:
+    """One void or correction in progress, in the book that `clerk` has locked."""
+
+    def __init__(self, clerk: Clerk, reason: str) -> None:
+        clerk.require_pit_boss(to="void or correct an entry")
+        clerk.flush()
+        self.clerk, self.reason = clerk, clean_reason(reason)
+        # Boxes and debts that it bears on, beyond those in its own entries.
+        self.box_ids: set[int] = set()
+        self.debt_ids: set[int] = set()
+        self._began = {clerk.journal.book.pk: clerk.journal.book.last_sequence}
+
+    @property
+    def desk(self) -> Desk:
+        assert isinstance(self.clerk, Desk)
+        return self.clerk
+
+    @contextmanager
+    def in_book(self, book_id: int) -> Iterator[Clerk]:
+        """Go on in another book, such as that of the table at which a debt was paid."""
+        first = self.clerk
+        if book_id == first.journal.book.pk:
+            yield first
+            return
+        first.flush()
+        with clerk_of(book_id, first.actor) as self.clerk:
+            self.clerk.now = first.now
+            self._began.setdefault(book_id, self.clerk.journal.book.last_sequence)
+            yield self.clerk
+        self.clerk = first
+        first.journal.reread_balances()
+
+    def entries(self) -> QuerySet[Entry]:
+        self.clerk.flush()
+        newer = (Q(book=book_id, sequence__gt=sequence) for book_id, sequence in self._began.items())
+        return Entry.objects.filter(Q(*newer, _connector=Q.OR)).order_by("pk")
+
+    def naming(self, entry: Entry) -> Details:
+        """What makes a posting the void of this entry."""
+        stamp = self.clerk.stamp_like(filing(entry))
+        return {"stamp": stamp, "memo": self.reason, "reverses": entry.pk, "corrects": entry.original_id}
+
+    def reverse(self, entry: Entry, kind: EntryKind, record: Record | None = None) -> None:
+        self.clerk.flush()
+        self.clerk.post(kind, record, reversal(net_moves(self.clerk.journal, entry)), **self.naming(entry))
+        self.clerk.flush()
+
+    def stamp_of(self, entry: Entry, at: datetime | None = None) -> Stamp:
+        """For a replacement: the original's own time, dealer and box, unless `at` is another time."""
+        stamp = self.clerk.stamp_like(filing(entry))._replace(occurred_at=at or entry.occurred_at)
+        if at in (None, entry.occurred_at):
+            return stamp
+        day = self.clerk.days.at(stamp.occurred_at)
+        return stamp._replace(gaming_day=day.day, shift=shift_at(day, stamp.occurred_at))
+
+    def replacing(self, entry: Entry, at: datetime | None = None) -> Details:
+        """What makes a posting the replacement of this entry."""
+        return {"stamp": self.stamp_of(entry, at), "memo": entry.memo, "corrects": entry.original_id}
+
+    def gain_chips(self, position: Position, amount_minor: int, *, bought: bool = False) -> None:
+        """Keep up the estimate for a patron who is still at the table."""
+        for stay in self.desk.stays.values():
+            if stay.holder == (position.origin_id or position.pk):
+                (stay.buy_chips if bought and amount_minor > 0 else stay.gain_chips)(amount_minor)
+
+    def require_between(self, at: datetime, earliest: Entry | None, latest: Entry | None) -> None:
+        """A bound that is in the future, or out of order, came from a wrong clock and is left out."""
+        now, local = self.clerk.now, self.clerk.days.local
+        if at > now + CLOCK_SLACK:
+            raise AgainstRules("time_in_future", f"{local(at):%Y-%m-%d %H:%M} is in the future.")
+        low = earliest.occurred_at if earliest and earliest.occurred_at <= now else None
+        high = latest.occurred_at if latest and latest.occurred_at >= (low or latest.occurred_at) else None
+        for bound, side in (
+            (earliest if low and at < low else None, "after"),
+            (latest if high and at > high else None, "before"),
+        ):
+            if bound:
+                raise AgainstRules(
+                    "time_out_of_order",
+                    f"This came {side} {named(bound)}, whose time is {local(bound.occurred_at):%Y-%m-%d %H:%M}. "
+                    "If that time is wrong too, correct it first.",
+                )
+
+    def require_in_tray(self, entry: Entry, amount_minor: int, *, what: str) -> None:
+        """As the tray was at the time. Call it once the entry has been reversed."""
+        held_minor = TrayHistory(Box.objects.get(pk=entry.period or 0)).before(entry.original_id)
+        self.desk.require_in_tray(amount_minor, what=what, held_minor=held_minor)
+
+    def finish(self, debt_kinds: Iterable[AccountKind]) -> None:
+        """Work out afresh each count, payment and write-off that came after what has been corrected."""
+        made = list(self.entries().values_list("pk", "period", original_id()))
+        self.box_ids.update(period for _, period, _ in made if period)
+        for box in Box.objects.standing().filter(pk__in=self.box_ids, table=self.clerk.journal.book.pk).order_by("pk"):
+            restate_counts(self.desk, box, self.reason)
+        self.clerk.flush()
+        for pair in Transfer.objects.filter(entry__in=[pk for pk, _, _ in made]).values_list("debit", "credit"):
+            self.debt_ids.update(pair)
+        for kind in debt_kinds:
+            history = DebtHistory(kind, self.debt_ids, since=min(place for _, _, place in made))
+            refuse_stranding(history.stranded)
+            for change in history.changes():
+                with self.in_book(change.entry.book_id) as clerk:
+                    change.post(clerk, self.reason)
+
+
+def named(entry: Entry) -> str:
+    return f"entry {entry.pk} ({entry.kind.replace('_', ' ')})"
+
+
+def refuse_stranding(entry_ids: Iterable[int]) -> None:
+    """Refuse a void that later entries depend on, and name them."""
+    if later := list(Entry.objects.filter(pk__among=list(entry_ids)).order_by("pk")):
+        names = ", ".join(map(named, later[:_MOST_NAMED]))
+        names += f" and {len(later) - _MOST_NAMED:,} more" if later[_MOST_NAMED:] else ""
+        raise WrongState(
+            "later_entries",
+            f"Voiding this would leave behind {names}. Correct it instead, or void those first.",
+            entries=[entry.pk for entry in later],
+        )
+
+
+def standing_entries() -> QuerySet[Entry]:
+    return Entry.objects.filter(~is_void(), reverses=None)
+
+
+class Correctable:
+    """One entry, seen as something that can be put right."""
+
+    void_kind: ClassVar[EntryKind]
+    # The kinds of debt whose payments and write-offs may depend on it.
+    debt_kinds: tuple[AccountKind, ...] = ()
+    # What a request may say about the correction itself.
+    options: ClassVar[tuple[str, ...]] = ()
+    # Where its void cannot be taken back: what to do instead.
+    instead_of_restoring = ""
+
+    def __init__(self, entry: Entry) -> None:
+        self.entry = entry
+
+    def details(self) -> Details:
+        """Each thing that can be corrected, as it stands."""
+        raise NotImplementedError
+
+    def resolve(self, fix: Correction, changes: Details) -> Details:
+        """The details with these changes, in the form in which `details` gives them."""
+        return self.details() | changes
+
+    def reverse(self, fix: Correction) -> None:
+        fix.reverse(self.entry, self.void_kind)
+
+    def enter(self, fix: Correction, *args: Any, **details: Any) -> None:
+        """Post the replacement."""
+        raise NotImplementedError
+
+    def remove(self, fix: Correction) -> None:
+        """A bare void."""
+        self.reverse(fix)
+
+    def replace(self, fix: Correction, *args: Any, **details: Any) -> None:
+        self.reverse(fix)
+        self.enter(fix, **details)
+
+    def neighbours(self) -> tuple[Entry | None, Entry | None]:
+        """The counts between which it happened."""
+        box = Box.objects.filter(pk=self.entry.period or 0).first()
+        if box is None:
+            return None, None
+        tray, place = TrayHistory(box), self.entry.original_id
+        counts = [count.entry for count in (tray.opener, *tray.counts)]
+        later = (count for count in counts if count.original_id > place)
+        return [count for count in counts if count.original_id < place][-1], next(later, None)
+
+    def is_void(self) -> bool:
+        return Entry.objects.filter(reverses=self.entry).exists()
+
+    def standing_version(self) -> Entry | None:
+        versions = filed_under(self.entry.original_id).filter(kind=self.entry.kind)
+        return versions.filter(~is_void()).first()
+
+    def require_standing(self) -> None:
+        if self.is_void():
+            now = self.standing_version()
+            hint = f"Entry {now.pk} replaced it." if now else "To enter it again, correct its void or take that back."
+            raise WrongState("already_void", f"Entry {self.entry.pk} is already void. {hint}")
+
+    def void(self, clerk: Clerk, reason: str, **options: Any) -> Corrected:
+        fix = self._begin(clerk, reason, options, takes=())
+        self.require_standing()
+        self.remove(fix)
+        return self._finish(fix)
+
+    def correct(self, clerk: Clerk, reason: str, **changes: Any) -> Corrected:
+        fix = self._begin(clerk, reason, changes, takes=self.details())
+        self.require_standing()
+        details = self._checked(fix, changes)
+        if details == self.resolve(fix, {}):
+            raise AgainstRules("nothing_to_correct", "That is what the entry already says.")
+        self.replace(fix, **details)
+        return self._finish(fix)
+
+    def restore(self, clerk: Clerk, void: Entry, reason: str, **changes: Any) -> Corrected:
+        """Take back its void, and enter it again with any changes."""
+        fix = self._begin(clerk, reason, changes, takes=self.details())
+        if now := self.standing_version():
+            raise WrongState("already_replaced", f"Entry {now.pk} stands in its place; void or correct that.")
+        if self.instead_of_restoring:
+            raise AgainstRules("entry_final", f"This void cannot be taken back. {self.instead_of_restoring}")
+        if last := filed_under(self.entry.original_id).filter(kind=void.kind, pk__gt=void.pk).last():
+            raise WrongState("already_replaced", f"It has been voided again since, by entry {last.pk}.")
+        if self.entry.period and not Box.objects.standing().filter(pk=self.entry.period).exists():
+            raise WrongState("box_void", "The count that began its box has been voided, so enter it afresh.")
+        details = self._checked(fix, changes)
+        clerk.post(EntryKind.VOID_TAKEN_BACK, **fix.naming(void))
+        self.enter(fix, **details)
+        return self._finish(fix)
+
+    def _begin(self, clerk: Clerk, reason: str, given: Details, *, takes: Iterable[str]) -> Correction:
+        fix, known = Correction(clerk, reason), [*takes, *self.options]
+        if unknown := [name.removesuffix("_minor") for name in given if name not in known]:
+            fields = ", ".join(name.removesuffix("_minor") for name in ("reason", *known))
+            raise Malformed(
+                "invalid_request", f"{unknown[0]} does not apply to {named(self.entry)}; it takes {fields}."
+            )
+        if (
+            "chips" in given
+            and given["chips"] is not None
+            and isinstance(given["chips"], str) != ("chips" in self.options)
+        ):
+            wanted = "what became of them" if "chips" in self.options else 'how many of each, like {"100": 200}'
+            raise Malformed("invalid_request", f"chips: for {named(self.entry)}, say {wanted}.")
+        if given.get("patron", "") is None and self.entry.kind != EntryKind.PATRON_SAT:
+            raise AgainstRules("patron_unknown", "Credit needs a patron with a card.")
+        for name in given.keys() & set(self.options):
+            setattr(self, name, given.pop(name))
+        return fix
+
+    def _checked(self, fix: Correction, changes: Details) -> Details:
+        if (at := changes.get("occurred_at")) and at != self.details()["occurred_at"]:
+            fix.require_between(at, *self.neighbours())
+        return self.resolve(fix, changes)
+
+    def _finish(self, fix: Correction) -> Corrected:
+        fix.finish(self.debt_kinds)
+        entries, now = list(fix.entries()), self.standing_version()
+        void = next((entry for entry in entries if entry.reverses_id), None)
+        return Corrected(void, now if now in entries else None, entries)
+
+
+def refuse_as_final(entry: Entry, instead: str) -> NoReturn:
+    raise AgainstRules("entry_final", f"{named(entry).capitalize()} cannot be voided or corrected. {instead}")

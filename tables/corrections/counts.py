@@ -1,0 +1,148 @@
+"""Correcting counts of trays and boxes."""
+
+from datetime import datetime
+
+from casino.core.days import shift_at
+from casino.core.errors import WrongState
+from casino.core.house import currency
+from ledger.journal import Move
+from ledger.models import Entry
+from tables.corrections.base import Correctable, Correction, Details, refuse_stranding, standing_entries
+from tables.custody import boxes
+from tables.custody.box_days import move_box
+from tables.custody.counts import Chips, chips_as_stored
+from tables.custody.restating import TrayHistory, box_after, box_before, closer_of
+from tables.dealers import set_dealer
+from tables.kinds import AccountKind, EntryKind
+from tables.models import Box, BoxCount, Slip, TrayCount
+
+# These say nothing that depends on which box was on the table.
+_WITHOUT_A_BOX = (
+    EntryKind.RULES_SET,
+    EntryKind.DEALER_CHANGED,
+    EntryKind.COUNT_SIGNED,
+    EntryKind.CARD_TAKEN_BACK,
+    EntryKind.HAND_CANCELLED,
+    EntryKind.SHOE_PASSED,
+    EntryKind.SLIP_REQUESTED,
+    EntryKind.SLIP_ISSUED,
+    EntryKind.SLIP_VOIDED,
+    EntryKind.RESTATED,
+    EntryKind.AMENDED,
+)
+
+
+def without_empty_stacks(chips: Chips) -> Chips:
+    return {denomination: how_many for denomination, how_many in chips.items() if how_many}
+
+
+class TrayCountEntry(Correctable):
+    void_kind = EntryKind.COUNT_VOIDED
+
+    def __init__(self, entry: Entry) -> None:
+        super().__init__(entry)
+        self.count = count = TrayCount.objects.get(pk=entry.pk)
+        self.opened = Box.objects.standing().filter(opener=entry.original_id).first()
+        if count.closes_box or count.box is None:
+            self.instead_of_restoring = "It changed the box, so count the tray again."
+
+    def details(self) -> Details:
+        return {"chips": dict(self.count.chips), "occurred_at": self.entry.occurred_at}
+
+    def resolve(self, fix: Correction, changes: Details) -> Details:
+        details = super().resolve(fix, changes)
+        return details | {"chips": without_empty_stacks(details["chips"])}
+
+    def neighbours(self) -> tuple[Entry | None, Entry | None]:
+        counts = TrayCount.objects.standing().filter(table=self.count.table_id).in_order().select_related("entry")
+        place = self.entry.original_id
+        before, after = counts.before(place).last(), counts.after(place).first()
+        return before.entry if before else None, after.entry if after else None
+
+    def reverse(self, fix: Correction) -> None:
+        super().reverse(fix)
+        later = self.opened or (self.count.box and box_after(self.count.box))
+        fix.box_ids.update([later.pk] if later else [])
+
+    def enter(self, fix: Correction, *, chips: Chips, occurred_at: datetime) -> None:
+        desk, was, box = fix.desk, self.count, self.count.box
+        stored, total_minor = chips_as_stored(chips)
+        posting = fix.replacing(self.entry, occurred_at)
+        earlier = None if box or self.opened is None else box_before(self.opened)
+        expected: int | None
+        if box:
+            expected = TrayHistory(box).before(self.entry.original_id)
+            shift = shift_at(desk.days.named(box.day), occurred_at)
+            posting["stamp"] = posting["stamp"]._replace(gaming_day=box.day, shift=shift)
+        else:
+            closer = earlier and closer_of(earlier)
+            expected = closer.total_minor if closer else None
+        count = TrayCount(
+            table=desk.table,
+            purpose=was.purpose,
+            box=box,
+            closes_box=was.closes_box,
+            revision=TrayCount.next_revision(box=box, closes_box=True) if was.closes_box else was.revision + 1,
+            chips=stored,
+            total_minor=total_minor,
+            expected_minor=expected,
+        )
+        source = desk.account(AccountKind.CAGE if expected is None else AccountKind.OVER_SHORT)
+        desk.post(EntryKind.TRAY_COUNTED, count, [Move(desk.tray, source, total_minor - (expected or 0))], **posting)
+        if self.opened and occurred_at != self.entry.occurred_at:
+            move_box(desk, self.opened, occurred_at, fix.reason)
+
+    def remove(self, fix: Correction) -> None:
+        """Any box that it took off goes back on the table, in place of any that it put on."""
+        desk, closed = fix.desk, self.count.box if self.count.closes_box else None
+        later: list[int] = []
+        if self.opened:
+            in_box = standing_entries().filter(period=self.opened.pk).exclude(kind__in=_WITHOUT_A_BOX)
+            later += in_box.values_list("pk", flat=True)
+            later += [] if closed else desk.table.slips.filter(status=Slip.Status.ISSUED).values_list("pk", flat=True)
+        if closed:
+            later += closed.counts.standing().values_list("pk", flat=True)
+            reopened = None if self.opened else box_after(closed)
+            later += [TrayHistory(reopened).opener.pk] if reopened else []
+        refuse_stranding(later)
+        self.reverse(fix)
+        if self.opened:
+            fix.reverse(self.opened.entry, EntryKind.BOX_VOIDED)
+        if self.opened or closed:
+            desk.change_table(box=closed)
+        if closed:
+            Box.objects.filter(pk=closed.pk).update(awaits_count=False)
+        elif self.opened:
+            set_dealer(desk, None)
+
+
+class BoxCountEntry(Correctable):
+    void_kind = EntryKind.BOX_COUNT_VOIDED
+
+    def __init__(self, entry: Entry) -> None:
+        super().__init__(entry)
+        self.count = BoxCount.objects.select_related("box").get(pk=entry.pk)
+
+    def details(self) -> Details:
+        count = self.count
+        return {"counted_minor": count.counted_minor, "box": count.box.number, "occurred_at": self.entry.occurred_at}
+
+    def neighbours(self) -> tuple[Entry | None, Entry | None]:
+        closer = closer_of(self.count.box)
+        return closer.entry if closer else None, None
+
+    def reverse(self, fix: Correction) -> None:
+        box = self.count.box
+        if latest := box.counts.standing().filter(attempt__gt=self.count.attempt).order_by("attempt").last():
+            raise WrongState(
+                "later_entries",
+                f"Box {box.number} has been recounted, and entry {latest.pk} is the count that stands.",
+                entries=[latest.pk],
+            )
+        super().reverse(fix)
+        Box.objects.filter(pk=box.pk).update(awaits_count=self.count.attempt == 1)
+
+    def enter(self, fix: Correction, *, counted_minor: int, box: int, occurred_at: datetime) -> None:
+        currency().check(counted_minor, allow_zero=True)
+        posting = fix.replacing(self.entry, occurred_at)
+        boxes.post_count(fix.desk, boxes.choose_box(fix.desk, box), counted_minor, **posting)

@@ -1,0 +1,128 @@
+"""Correcting markers and opening IOUs. Each version has an account of its own, to which payments are moved."""
+
+from datetime import date, datetime
+from typing import Any
+
+from casino.core.days import Days
+from casino.core.errors import AgainstRules
+from casino.core.house import currency
+from casino.core.text import clean_reason
+from ledger.journal import Move, OpenAccount
+from ledger.models import Entry
+from tables.corrections.base import Correctable, Correction, Details
+from tables.corrections.debt_history import DebtHistory
+from tables.corrections.payments import MarkerPaymentEntry
+from tables.kinds import AccountKind, EntryKind
+from tables.models import Marker, OpeningIou, Patron, Position
+from tables.patrons import find_patron, patron_with_card
+
+
+class _DebtEntry(Correctable):
+    record: Marker | OpeningIou
+    is_brought_in = True
+
+    def details(self) -> Details:
+        details = {"patron": self.record.patron.card, "amount_minor": self.record.amount_minor}
+        if not self.is_brought_in:
+            return details | {"occurred_at": self.entry.occurred_at}
+        days = Days()
+        # Its own time is when the debt arose, so the day on which it was entered shows only in its filing.
+        on_its_day = days.at(self.entry.occurred_at).day == self.entry.gaming_day
+        entered_at = self.entry.occurred_at if on_its_day else days.named(self.entry.gaming_day).starts_at
+        since = days.at(self.entry.occurred_at).day
+        return details | {"since": since, "note": self.entry.memo, "occurred_at": entered_at}
+
+    def resolve(self, fix: Correction, changes: Details) -> Details:
+        details = super().resolve(fix, changes)
+        currency().check(details["amount_minor"])
+        find = patron_with_card if self.is_brought_in else find_patron
+        return details | {"patron": find(details["patron"]).card}
+
+    def neighbours(self) -> tuple[Entry | None, Entry | None]:
+        return (None, None) if self.is_brought_in else super().neighbours()
+
+    def _as_brought_in(self, fix: Correction, occurred_at: datetime, since: date, note: str) -> Details:
+        was, days = self.details(), fix.clerk.days
+        posting = fix.replacing(self.entry, None if occurred_at == was["occurred_at"] else occurred_at)
+        stamp = posting["stamp"]
+        if since == was["since"] and (since == self.entry.gaming_day or since > stamp.gaming_day):
+            return posting | {"memo": note and clean_reason(note)}
+        if since > stamp.gaming_day:
+            raise AgainstRules("invalid_day", f"{since} is after {stamp.gaming_day}, when the debt was brought in.")
+        stamp = stamp._replace(occurred_at=days.named(since).starts_at)
+        return posting | {"stamp": stamp, "memo": note and clean_reason(note)}
+
+    def _new_account(self, fix: Correction, patron: Patron) -> OpenAccount:
+        journal = fix.clerk.journal
+        return journal.account(self.debt_kinds[0], journal.next_entry_id(), patron.pk)
+
+
+class OpeningIouEntry(_DebtEntry):
+    void_kind = EntryKind.OPENING_IOU_VOIDED
+    debt_kinds = (AccountKind.COMMISSION_DUE,)
+
+    def __init__(self, entry: Entry) -> None:
+        super().__init__(entry)
+        self.record = OpeningIou.objects.select_related("patron").get(pk=entry.pk)
+
+    def enter(self, fix: Correction, *, patron: str, amount_minor: int, **when: Any) -> None:
+        record, posting = (
+            OpeningIou(patron=find_patron(patron), amount_minor=amount_minor),
+            self._as_brought_in(fix, **when),
+        )
+        move = Move(
+            self._new_account(fix, record.patron), fix.clerk.account(AccountKind.OPENING_BALANCES), amount_minor
+        )
+        fix.clerk.post(EntryKind.OPENING_IOU, record, [move], **posting)
+
+
+class MarkerEntry(_DebtEntry):
+    record: Marker
+    void_kind = EntryKind.MARKER_VOIDED
+    debt_kinds = (AccountKind.MARKERS,)
+
+    def __init__(self, entry: Entry) -> None:
+        super().__init__(entry)
+        self.record = Marker.objects.select_related("patron", "position").get(pk=entry.pk)
+        self.is_brought_in = self.record.position is None
+
+    def reverse(self, fix: Correction) -> None:
+        super().reverse(fix)
+        if self.record.position:
+            fix.desk.add_to_day(self.entry.gaming_day, drop_minor=-self.record.amount_minor)
+            fix.gain_chips(self.record.position, -self.record.amount_minor)
+
+    def enter(self, fix: Correction, *, patron: str, amount_minor: int, **when: Any) -> None:
+        clerk, was = fix.clerk, self.record
+        revision = Marker.next_revision(number=was.number)
+        marker = Marker(number=was.number, revision=revision, patron=find_patron(patron), amount_minor=amount_minor)
+        if was.position is None:
+            source, posting = clerk.account(AccountKind.OPENING_BALANCES), self._as_brought_in(fix, **when)
+        else:
+            if amount_minor > was.amount_minor:
+                fix.require_in_tray(self.entry, amount_minor, what="A marker")
+            source, posting = fix.desk.tray, fix.replacing(self.entry, when["occurred_at"])
+            marker.position = self._position_of(marker.patron) or was.position
+            fix.desk.add_to_day(posting["stamp"].gaming_day, drop_minor=amount_minor)
+            fix.gain_chips(marker.position, amount_minor, bought=True)
+        debt = self._new_account(fix, marker.patron)
+        clerk.post(EntryKind.MARKER_ISSUED, marker, [Move(debt, source, amount_minor)], **posting)
+        if marker.patron_id != was.patron_id:
+            self._carry_payments_over(fix, debt.id)
+
+    def _position_of(self, patron: Patron) -> Position | None:
+        """Where this patron was at the table when the marker was issued, if they were."""
+        if self.record.position and self.record.position.patron_id == patron.pk:
+            return self.record.position
+        place = self.entry.original_id
+        theirs = patron.positions.standing().filter(table=self.entry.book_id, imported=False, pk__lt=place)
+        return theirs.exclude(departure__pk__lt=place).order_by("pk").first()
+
+    def _carry_payments_over(self, fix: Correction, account_id: int) -> None:
+        """A payment that can only have been for this marker was keyed under the wrong patron with it."""
+        fix.clerk.flush()
+        history = DebtHistory(AccountKind.MARKERS, [account_id], since=self.entry.original_id)
+        for payment, patron_id in list(history.payments_for_others()):
+            with fix.in_book(payment.entry.book_id):
+                wrong = MarkerPaymentEntry(payment.entry)
+                wrong.replace(fix, **wrong.details() | {"patron": Patron.objects.get(pk=patron_id).card})

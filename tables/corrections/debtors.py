@@ -1,0 +1,137 @@
+"""Which debts belong together, and which of them a payment could have gone to when it was made."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+from typing import NamedTuple
+
+from django.db.models import Q, QuerySet, Sum
+from django.utils.functional import cached_property
+
+from ledger.models import Account, Transfer, is_void, original_id
+from tables.kinds import AccountKind
+from tables.models import CommissionPayment, DebtSettlement, Marker, MarkerPayment, OpeningIou, Position
+from tables.repayment import arose
+
+Payment = MarkerPayment | CommissionPayment | DebtSettlement
+
+
+def amount_of(payment: Payment) -> int:
+    return payment.paid_minor if isinstance(payment, CommissionPayment) else payment.amount_minor
+
+
+def accounts_with(patron_ids: Collection[int], kinds: Iterable[str]) -> QuerySet[Account]:
+    """All these patrons' debts of some kinds, settled or not."""
+    visits = Position.objects.filter(patron__in=patron_ids, origin=None, imported=False).values_list("table", "pk")
+    held = [*visits] if set(kinds) - {AccountKind.MARKERS} else []
+    for model in (Marker, OpeningIou):
+        held += model.objects.filter(patron__in=patron_ids).values_list("entry__book", "pk")
+    books, holders = {book for book, _ in held}, [holder for _, holder in held]
+    return Account.objects.filter(book__in=books, holder__among=holders, kind__in=kinds)
+
+
+def marker_named(payment: MarkerPayment) -> int | None:
+    """The number that a payment gave. 0.1.0 did not store it, but it shows where an older marker was passed over."""
+    if payment.marker_number or not payment.pk or payment.entry.corrects_id:
+        return payment.marker_number
+    paid = set(Account.objects.filter(credits__entry=payment.pk, kind=AccountKind.MARKERS))
+    if len(paid) != 1:
+        return None
+    chosen, theirs = paid.pop(), list(accounts_with([payment.patron_id], [AccountKind.MARKERS]))
+    began = arose([account.holder for account in theirs])
+    older = [account for account in theirs if began[account.holder] < began[chosen.holder]]
+    before = Transfer.objects.filter(entry__lt=payment.pk)
+    debits, credits = (
+        before.filter(**{f"{side}__in": older}).aggregate(total=Sum("amount_minor", default=0))["total"]
+        for side in ("debit", "credit")
+    )
+    return Marker.objects.get(pk=chosen.holder).number if debits > credits else None
+
+
+class _Stay(NamedTuple):
+    position: int
+    holder: int
+    patron: int | None
+    table: int
+    sat: int  # A place in the order of events, as is `left`.
+    left: int | None
+
+
+class Debtors:
+    """Some debts of one kind, with all others that their patrons have had, and every version of each."""
+
+    def __init__(self, kind: AccountKind, account_ids: Collection[int], patron_id: int | None = None) -> None:
+        self._kind = kind
+        self.accounts = Account.objects.filter(pk__among=account_ids, kind=kind).in_bulk()
+        # By holder, for a marker or an opening IOU: the holder of its latest version, and every patron it has had.
+        self._latest: dict[int, int] = {}
+        self._patrons_of: dict[int, set[int]] = {}
+        self._void_holders: set[int] = set()
+        self._patrons: set[int] = set()
+        wanted = {patron_id, *(account.party for account in self.accounts.values())}
+        while kind != AccountKind.PATRON_ADJUSTMENTS and (new := {each for each in wanted if each} - self._patrons):
+            self._patrons |= new
+            self.accounts |= accounts_with(new, [kind]).in_bulk()
+            wanted = {*self._follow_versions(new)}
+        self._held_by: dict[int, int] = {account.holder: pk for pk, account in self.accounts.items()}
+        self.void = {self._held_by[holder] for holder in self._void_holders}
+
+    def _follow_versions(self, patrons: set[int]) -> set[int]:
+        records = (Marker if self._kind == AccountKind.MARKERS else OpeningIou).objects.all()
+        firsts = list(records.filter(patron__in=patrons).values_list(original_id("entry__"), flat=True))
+        families = defaultdict(list)
+        versions = records.filter(Q(pk__among=firsts) | Q(entry__corrects__among=firsts)).order_by("pk")
+        for first, *version in (
+            versions.values_list(original_id("entry__"), "pk", "patron", is_void()) if firsts else ()
+        ):
+            families[first].append(version)
+        for family in families.values():
+            for holder, _, void in family:
+                self._latest[holder], self._patrons_of[holder] = family[-1][0], {patron for _, patron, _ in family}
+                self._void_holders.update([holder] if void else [])
+        return {patron for family in families.values() for _, patron, _ in family}
+
+    def current(self, account_id: int) -> int:
+        """The account that has taken this one's place, or else itself."""
+        holder: int = self.accounts[account_id].holder
+        return self._held_by[self._latest.get(holder, holder)]
+
+    @cached_property
+    def _oldest_first(self) -> list[Account]:
+        began = arose(self._held_by)
+        standing = (account for pk, account in self.accounts.items() if pk not in self.void)
+        return sorted(standing, key=lambda account: began[account.holder])
+
+    @cached_property
+    def _stays(self) -> dict[int, _Stay]:
+        visits = Position.objects.standing().filter(Q(pk__among=self._held_by) | Q(origin__among=self._held_by))
+        rows = visits.values_list("pk", "origin", "patron", "table", original_id("entry__"), "departure")
+        return {pk: _Stay(pk, origin or pk, *rest) for pk, origin, *rest in rows}
+
+    def debts_for(self, payment: Payment, place: int) -> list[int]:
+        """In the order in which they are paid, as `ious` and `markers` have it."""
+        if isinstance(payment, DebtSettlement):
+            return [self.current(payment.account_id)]
+        if isinstance(payment, MarkerPayment):
+            if number := marker_named(payment):
+                holders = Marker.objects.filter(number=number).order_by("-revision").values_list("pk", flat=True)
+                return [self._held_by[holder] for holder in holders[:1] if holder in self._held_by]
+            return [account.pk for account in self._oldest_first if account.party == payment.patron_id]
+        payer = self._stays[payment.position_id]
+        there = [stay for stay in self._stays.values() if stay.sat < place < (stay.left or place + 1)]
+        seats_here = (stay.position for stay in there if (stay.table, stay.patron) == (payer.table, payer.patron))
+        running = {payer.holder, *(stay.holder for stay in there)}
+        carries = payer.patron and min(seats_here, default=payer.position) == payer.position
+        old = [each.pk for each in self._oldest_first if each.party == payer.patron and each.holder not in running]
+        return [*(old if carries else ()), self._held_by[payer.holder]]
+
+    def followed(self, payment: Payment, account_ids: Iterable[int]) -> list[int]:
+        """What has become of the debts that a payment went to, if they were ever its payer's."""
+        if isinstance(payment, DebtSettlement):
+            return []
+        payer = payment.patron_id if isinstance(payment, MarkerPayment) else self._stays[payment.position_id].patron
+        theirs = (
+            account
+            for account in map(self.accounts.__getitem__, account_ids)
+            if payer and payer in self._patrons_of.get(account.holder, {account.party})
+        )
+        return list(dict.fromkeys(self.current(account.pk) for account in theirs))

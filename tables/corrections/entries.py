@@ -1,0 +1,146 @@
+"""Voiding or correcting any entry by its id. Every kind of entry is either here as correctable, or as final."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from django.db import transaction
+from django.db.models import Q
+
+from casino.core.errors import NotFound
+from casino.core.text import lookup_key
+from casino.staff.models import User
+from ledger.journal import HOUSE_BOOK, lock_house_book, locking
+from ledger.models import Account, Book, Entry, Transfer
+from ledger.versions import filed_under
+from tables.clerk import Clerk
+from tables.corrections import counts, credit, hands, payments, positions, shoes, slips, visits
+from tables.corrections.base import Correctable, Corrected, refuse_as_final
+from tables.corrections.debtors import accounts_with
+from tables.debts import KIND_NAMES
+from tables.desk import clerk_of, locked_tables
+from tables.kinds import VOIDS
+from tables.kinds import EntryKind as Kind
+from tables.models import Hand, Occupancy, Patron, Position, SlipStep, WriteOff
+
+CORRECTABLE: dict[str, type[Correctable]] = {
+    Kind.HAND: hands.HandEntry,
+    Kind.CARDS_DISCARDED: shoes.DiscardEntry,
+    Kind.CUT_CARD_SHOWN: shoes.CutCardEntry,
+    Kind.SHOE_STARTED: shoes.ShoeStartEntry,
+    Kind.SHOE_ENDED: shoes.ShoeEndEntry,
+    Kind.PATRON_SAT: visits.SeatingEntry,
+    Kind.PATRON_LEFT: visits.DepartureEntry,
+    Kind.BUY_IN: positions.BuyInEntry,
+    Kind.COMMISSION_COLLECTED: payments.CommissionEntry,
+    Kind.MARKER_REPAID: payments.MarkerPaymentEntry,
+    Kind.DEBT_SETTLED: payments.SettlementEntry,
+    Kind.WRITTEN_OFF: payments.WriteOffEntry,
+    Kind.MARKER_ISSUED: credit.MarkerEntry,
+    Kind.OPENING_IOU: credit.OpeningIouEntry,
+    Kind.TRAY_COUNTED: counts.TrayCountEntry,
+    Kind.BOX_COUNTED: counts.BoxCountEntry,
+    Kind.SLIP_REQUESTED: slips.SlipEntry,
+    Kind.SLIP_ISSUED: slips.SlipEntry,
+    Kind.FILL_RECEIVED: slips.SlipEntry,
+    Kind.CREDIT_RECEIVED: slips.SlipEntry,
+}
+
+_A_NOTE = "It is only a note, and changes no figure."
+_FOLLOWS = "It follows from a correction; void or correct the entry that it corrects."
+# Each with what to do instead. The house's own events, such as a sign-off or a change of staff, are all final too.
+FINAL: dict[str, str] = {
+    Kind.RULES_SET: "Change the rules again.",
+    Kind.DEALER_CHANGED: "Change the dealer again.",
+    Kind.COUNT_SIGNED: "If the count was wrong, correct that.",
+    Kind.BOX_OPENED: "Void or correct the count with which the box went on.",
+    Kind.CARD_TAKEN_BACK: _A_NOTE,
+    Kind.HAND_CANCELLED: _A_NOTE,
+    Kind.SHOE_PASSED: _A_NOTE,
+    Kind.BOX_VOIDED: "Count the tray again.",
+    Kind.VOID_TAKEN_BACK: _FOLLOWS,
+    Kind.AMENDED: _FOLLOWS,
+    Kind.RESTATED: _FOLLOWS,
+}
+# At a table these need it open, so one with no box came from a log.
+_FROM_A_LOG_IF_NO_BOX = (
+    Kind.SHOE_STARTED,
+    Kind.SHOE_ENDED,
+    Kind.CARDS_DISCARDED,
+    Kind.PATRON_SAT,
+    Kind.PATRON_LEFT,
+    Kind.COMMISSION_COLLECTED,
+    Kind.DEBT_SETTLED,
+)
+
+
+def find_entry(entry_id: int) -> Entry:
+    entry = Entry.objects.filter(pk=entry_id).first()
+    if entry is None:
+        raise NotFound("unknown_entry", f"There is no entry {entry_id}.")
+    return entry
+
+
+def correctable(entry: Entry) -> Correctable:
+    """The entry, or for a void the entry that it voided. Anything final is refused."""
+    if entry.kind in VOIDS and entry.kind not in FINAL:
+        slip_id = SlipStep.objects.filter(pk=entry.pk).values_list("slip", flat=True).first()
+        return correctable(find_entry(entry.reverses_id or slip_id or 0))
+    if entry.kind not in CORRECTABLE:
+        refuse_as_final(entry, FINAL.get(entry.kind, "It records what was done in the office, which stays on record."))
+    if entry.kind in _FROM_A_LOG_IF_NO_BOX and entry.period is None:
+        refuse_as_final(entry, "It follows from the hands of an imported log; void or correct those.")
+    if entry.kind == Kind.WRITTEN_OFF and WriteOff.objects.get(pk=entry.pk).is_change:
+        refuse_as_final(entry, _FOLLOWS)
+    return CORRECTABLE[entry.kind](entry)
+
+
+def _lock_all_that_it_bears_on(entry: Entry, card: str | None) -> None:
+    """Books, patrons and accounts, each in the order in which everyone locks them, so that nothing deadlocks."""
+    moved = Transfer.objects.filter(entry__in=filed_under(entry.original_id).values("pk"))
+    touched = Account.objects.filter(Q(pk__in=moved.values("debit")) | Q(pk__in=moved.values("credit")))
+    seated = Position.objects.filter(
+        pk__in=[entry.original_id, *Hand.objects.filter(pk=entry.pk).values_list("bets__position", flat=True)]
+    )
+    patrons = {*touched.values_list("party", flat=True), *seated.values_list("patron", flat=True)}
+    patrons.update(Patron.objects.filter(key=lookup_key(card)).values_list("pk", flat=True) if card else ())
+    patron_ids = [patron for patron in patrons if patron]
+    debts = {*accounts_with(patron_ids, KIND_NAMES), *touched.filter(kind__in=KIND_NAMES)}
+    debt_ids = [debt.pk for debt in debts]
+    later = Transfer.objects.filter(Q(debit__among=debt_ids) | Q(credit__among=debt_ids), entry__gte=entry.original_id)
+    books = {entry.book_id, *later.values_list("entry__book", flat=True)}
+    books.update(Occupancy.objects.filter(position__patron__in=patron_ids).values_list("table", flat=True))
+    if Book.objects.filter(pk__in=books, name=HOUSE_BOOK).exists():
+        lock_house_book()
+    list(locked_tables().filter(pk__in=books))
+    list(Patron.objects.select_for_update(no_key=True).filter(pk__in=patron_ids).order_by("pk"))
+    list(locking(Account.objects.filter(pk__among=debt_ids)))
+
+
+@contextmanager
+def correcting(entry_id: int, actor: User | None, *, patron: str | None = None) -> Iterator[Clerk]:
+    """One transaction in an entry's book. `patron` is the card of anyone to whom it is about to be moved."""
+    with transaction.atomic():
+        entry = find_entry(entry_id)
+        _lock_all_that_it_bears_on(entry, patron)
+        imported = Hand.objects.filter(pk=entry.reverses_id or entry.pk, shoe__imported=True).exists()
+        with clerk_of(entry.book_id, actor, imported=imported) as clerk:
+            yield clerk
+
+
+def void_entry(entry_id: int, actor: User | None, *, reason: str, **options: Any) -> Corrected:
+    """Say that what an entry records never happened. Voiding a void puts back what it voided."""
+    with correcting(entry_id, actor) as clerk:
+        entry = find_entry(entry_id)
+        if entry.kind in VOIDS:
+            return correctable(entry).restore(clerk, entry, reason, **options)
+        return correctable(entry).void(clerk, reason, **options)
+
+
+def correct_entry(entry_id: int, actor: User | None, *, reason: str, **changes: Any) -> Corrected:
+    """Put an entry in the place of a wrong one. Correcting a void puts back what it voided, with these changes."""
+    with correcting(entry_id, actor, patron=changes.get("patron")) as clerk:
+        entry = find_entry(entry_id)
+        if entry.kind in VOIDS:
+            return correctable(entry).restore(clerk, entry, reason, **changes)
+        return correctable(entry).correct(clerk, reason, **changes)

@@ -1,0 +1,67 @@
+"""Entries that belong to a patron's position, and so may have been keyed at the wrong seat."""
+
+from datetime import datetime
+
+from casino.core.errors import AgainstRules
+from casino.core.house import currency
+from ledger.journal import Move
+from ledger.models import Entry
+from tables.corrections.base import Correctable, Correction, Details
+from tables.kinds import AccountKind, EntryKind
+from tables.models import BuyIn, BuyInVoid, Position
+from tables.play.seats import seat_label
+
+
+class AtASeat(Correctable):
+    position: Position
+
+    def details(self) -> Details:
+        return {"seat": self.position.seat, "position": self.position.pk, "occurred_at": self.entry.occurred_at}
+
+    def present(self) -> list[Position]:
+        """Everyone who was at the table when the entry was made."""
+        place = self.entry.original_id
+        positions = Position.objects.standing().filter(table=self.entry.book_id, imported=False).in_order()
+        there = positions.before(place).exclude(departure__pk__lt=place)
+        return list(there.select_related("patron"))
+
+    def resolve(self, fix: Correction, changes: Details) -> Details:
+        there = self.present()
+        if "seat" in changes:
+            seat = seat_label(fix.desk, changes["seat"], AgainstRules)
+            there = [position for position in there if position.seat == seat]
+        if "position" in changes or "seat" not in changes:
+            wanted = changes.get("position", self.position.pk)
+            there = [position for position in there if position.pk == wanted]
+        there = [position for position in there if not position.behind] or there
+        if not there:
+            code = "position_not_here" if "position" in changes else "seat_empty"
+            raise AgainstRules(code, "Nobody was there when this entry was made.")
+        if len(there) > 1:
+            raise AgainstRules(
+                "position_needed", f"Several patrons stood behind seat {there[0].seat}; give the position."
+            )
+        return super().resolve(fix, changes) | {"seat": there[0].seat, "position": there[0].pk}
+
+
+class BuyInEntry(AtASeat):
+    def __init__(self, entry: Entry) -> None:
+        super().__init__(entry)
+        self.buy_in = BuyIn.objects.select_related("position").get(pk=entry.pk)
+        self.position = self.buy_in.position
+
+    def details(self) -> Details:
+        return {"amount_minor": self.buy_in.amount_minor} | super().details()
+
+    def reverse(self, fix: Correction) -> None:
+        fix.reverse(self.entry, EntryKind.BUY_IN_VOIDED, BuyInVoid(buy_in=self.buy_in))
+        fix.desk.add_to_day(self.entry.gaming_day, drop_minor=-self.buy_in.amount_minor)
+        fix.gain_chips(self.position, -self.buy_in.amount_minor)
+
+    def enter(self, fix: Correction, *, amount_minor: int, position: int, occurred_at: datetime, seat: str) -> None:
+        currency().check(amount_minor)
+        desk, buyer, posting = fix.desk, Position.objects.get(pk=position), fix.replacing(self.entry, occurred_at)
+        move = Move(desk.journal.account(AccountKind.DROP_BOX, self.entry.period or 0), desk.tray, amount_minor)
+        desk.post(EntryKind.BUY_IN, BuyIn(position=buyer, amount_minor=amount_minor), [move], **posting)
+        desk.add_to_day(posting["stamp"].gaming_day, drop_minor=amount_minor)
+        fix.gain_chips(buyer, amount_minor, bought=True)

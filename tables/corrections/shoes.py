@@ -1,0 +1,135 @@
+"""Correcting a shoe's start and end, its cut card, and its burns and misdeals."""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+from casino.core.errors import AgainstRules
+from ledger.journal import Stamp
+from ledger.models import Entry
+from tables.amendments import amend
+from tables.baccarat import Card, format_cards, parse_cards
+from tables.corrections.base import Correctable, Correction, Details, refuse_stranding, standing_entries
+from tables.corrections.payments import CommissionEntry
+from tables.kinds import AccountKind, EntryKind
+from tables.models import CommissionPayment, Discard, Shoe, ShoeEnd, TrayCount
+from tables.play import shoes
+
+
+def _next_shoe(shoe: Shoe) -> Shoe | None:
+    return Shoe.objects.standing().filter(table=shoe.table_id, imported=False, pk__gt=shoe.pk).order_by("pk").first()
+
+
+class DiscardEntry(Correctable):
+    void_kind = EntryKind.DISCARD_VOIDED
+
+    def __init__(self, entry: Entry) -> None:
+        super().__init__(entry)
+        self.discard = Discard.objects.select_related("shoe__rules").get(pk=entry.pk)
+
+    def details(self) -> Details:
+        was = self.discard
+        return {"cards": parse_cards(was.cards), "unseen": was.unseen, "occurred_at": self.entry.occurred_at}
+
+    def reverse(self, fix: Correction) -> None:
+        super().reverse(fix)
+        fix.desk.reread(self.discard.shoe)
+
+    def enter(self, fix: Correction, *, cards: Sequence[Card], unseen: int, occurred_at: datetime) -> None:
+        was, shoe = self.discard, fix.desk.reread(self.discard.shoe)
+        if not cards and not unseen and was.cause != Discard.Cause.MISDEAL:
+            raise AgainstRules("no_cards", "Give the cards that were seen or how many went unseen, or else void it.")
+        if shoe.cards:
+            shoe.cards.take(cards, unseen=unseen)
+        record = Discard(shoe=was.shoe, cause=was.cause, cards=format_cards(cards), unseen=unseen)
+        fix.desk.post(EntryKind.CARDS_DISCARDED, record, **fix.replacing(self.entry, occurred_at))
+
+
+class CutCardEntry(Correctable):
+    void_kind = EntryKind.CUT_CARD_VOIDED
+    instead_of_restoring = "Record the cut card again."
+
+    def __init__(self, entry: Entry) -> None:
+        super().__init__(entry)
+        live = Shoe.objects.filter(table=entry.book_id, imported=False, pk__lt=entry.original_id)
+        self.shoe = live.select_related("rules").latest("pk")
+
+    def details(self) -> Details:
+        return {"hand": self.shoe.last_hand and self.shoe.last_hand - 1, "occurred_at": self.entry.occurred_at}
+
+    def reverse(self, fix: Correction) -> None:
+        super().reverse(fix)
+        self.shoe.last_hand = None
+        self.shoe.save(update_fields=["last_hand"])
+        fix.desk.reread(self.shoe)
+
+    def enter(self, fix: Correction, *, hand: int, occurred_at: datetime) -> None:
+        if hand > (reached := fix.desk.reread(self.shoe).next_number):
+            raise AgainstRules("unknown_hand", f"Shoe {self.shoe.number} has only reached hand {reached}.")
+        stamp = fix.stamp_of(self.entry, occurred_at)
+        shoes.post_cut_card(fix.desk, self.shoe, hand, stamp=stamp, corrects=self.entry.original_id)
+
+
+class ShoeStartEntry(Correctable):
+    instead_of_restoring = "Start a shoe again."
+
+    def __init__(self, entry: Entry) -> None:
+        super().__init__(entry)
+        self.shoe = Shoe.objects.get(pk=entry.pk)
+
+    def details(self) -> Details:
+        return {"occurred_at": self.shoe.occurred_at}
+
+    def replace(self, fix: Correction, *, occurred_at: datetime) -> None:
+        amend(fix.clerk, self.shoe, Stamp.of(self.entry), fix.reason, corrected_time=occurred_at)
+
+    def remove(self, fix: Correction) -> None:
+        """Its burns, cut card and end go with it."""
+        desk, shoe, following = fix.desk, self.shoe, _next_shoe(self.shoe)
+        refuse_stranding(shoe.hands.filter(void__hand=None).values_list("pk", flat=True))
+        if shoe.pk == desk.table.shoe_id:
+            desk.require_between_hands()
+            desk.change_table(shoe=None)
+            desk.shoe = None
+        fix.reverse(self.entry, EntryKind.SHOE_VOIDED)
+        for discard in shoe.discards.standing().order_by("pk"):
+            fix.reverse(discard.entry, EntryKind.DISCARD_VOIDED)
+        for end in shoe.ends.standing():
+            fix.reverse(end.entry, EntryKind.SHOE_END_VOIDED)
+        cuts = standing_entries().filter(
+            book=shoe.table_id, sequence__gt=self.entry.sequence, kind=EntryKind.CUT_CARD_SHOWN
+        )
+        for cut in cuts if shoe.last_hand else ():
+            if shoe.pk < cut.original_id < (following.pk if following else cut.pk + 1):
+                CutCardEntry(cut).remove(fix)
+
+
+class ShoeEndEntry(Correctable):
+    void_kind = EntryKind.SHOE_END_VOIDED
+    debt_kinds = (AccountKind.COMMISSION_DUE,)
+    instead_of_restoring = "End the shoe again."
+
+    def __init__(self, entry: Entry) -> None:
+        super().__init__(entry)
+        self.shoe = ShoeEnd.objects.select_related("shoe__rules").get(pk=entry.pk).shoe
+
+    def details(self) -> Details:
+        return {"occurred_at": self.entry.occurred_at}
+
+    def enter(self, fix: Correction, *, occurred_at: datetime) -> None:
+        end = ShoeEnd(shoe=self.shoe, revision=ShoeEnd.next_revision(shoe=self.shoe))
+        fix.desk.post(EntryKind.SHOE_ENDED, end, **fix.replacing(self.entry, occurred_at))
+
+    def remove(self, fix: Correction) -> None:
+        """The shoe goes on, and the commission that its end took as collected is owed again."""
+        desk, place, following = fix.desk, self.entry.original_id, _next_shoe(self.shoe)
+        closers = TrayCount.objects.standing().filter(table=desk.table, purpose=TrayCount.Purpose.CLOSER)
+        later = closers.after(place).in_order().values_list("pk", flat=True)
+        refuse_stranding([*later[:1], *([following.pk] if following else [])])
+        self.reverse(fix)
+        at_end = CommissionPayment.objects.standing().filter(
+            entry__book=desk.table.pk, position__imported=False, occasion=CommissionPayment.Occasion.SHOE_END
+        )
+        for payment in at_end.after(self.shoe.pk).before(place).in_order():
+            CommissionEntry(payment.entry).remove(fix)
+        desk.change_table(shoe=self.shoe)
+        desk.reread(self.shoe)

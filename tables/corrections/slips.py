@@ -1,0 +1,84 @@
+"""Correcting fills and credits. Any of a slip's entries stands for the whole slip."""
+
+from datetime import datetime
+
+from casino.core.errors import AgainstRules
+from ledger.models import Entry
+from ledger.versions import net_moves, reversal
+from tables.corrections.base import Correctable, Correction, Details
+from tables.corrections.counts import without_empty_stacks
+from tables.custody import slips
+from tables.custody.counts import Chips, chips_as_stored
+from tables.desk import Desk
+from tables.kinds import EntryKind
+from tables.models import Slip, SlipStep
+
+Status = Slip.Status
+
+
+class SlipEntry(Correctable):
+    def __init__(self, entry: Entry) -> None:
+        super().__init__(entry)
+        step = SlipStep.objects.filter(pk=entry.pk).first()
+        self.slip = slips.find_slip(step.slip_id if step else entry.pk)
+        steps = {step.status: step.entry for step in self.slip.steps.select_related("entry")}
+        self.issue, self.receipt = steps.get(Status.ISSUED), steps.get(Status.RECEIVED)
+        if self.receipt is None:
+            self.instead_of_restoring = "Request the slip again."
+
+    def details(self) -> Details:
+        return {"chips": dict(self.slip.chips), "occurred_at": self.entry.occurred_at}
+
+    def resolve(self, fix: Correction, changes: Details) -> Details:
+        details = super().resolve(fix, changes)
+        return details | {"chips": without_empty_stacks(details["chips"])}
+
+    def is_void(self) -> bool:
+        return Slip.objects.filter(pk=self.slip.pk, status=Status.VOIDED).exists()
+
+    def standing_version(self) -> Entry | None:
+        same = Slip.objects.filter(kind=self.slip.kind, number=self.slip.number).exclude(status=Status.VOIDED)
+        of_slip = Entry.objects.filter(kind=self.entry.kind)
+        return of_slip.filter(
+            pk__in=[*same.values_list("pk", flat=True), *same.values_list("steps", flat=True)]
+        ).first()
+
+    def reverse(self, fix: Correction) -> None:
+        if self.receipt is None:
+            slips.withdraw_slip(fix.desk, self.slip.pk, reason=fix.reason)
+            return
+        kind = EntryKind.FILL_REVERSED if self.slip.kind == Slip.Kind.FILL else EntryKind.CREDIT_REVERSED
+        moves = reversal(net_moves(fix.desk.journal, self.receipt))
+        slips.advance(fix.desk, self.slip, Status.VOIDED, kind, moves=moves, **fix.naming(self.receipt))
+
+    def enter(self, fix: Correction, *, chips: Chips, occurred_at: datetime) -> None:
+        desk, was = fix.desk, self.slip
+        stored, total_minor = chips_as_stored(chips)
+        if not total_minor:
+            raise AgainstRules("invalid_chips", f"A {was.kind} needs at least one chip; void it if none moved.")
+        if was.kind == Slip.Kind.CREDIT and total_minor > was.total_minor:
+            if self.receipt:
+                fix.require_in_tray(self.receipt, total_minor, what="A credit")
+            else:
+                slips.require_chips_for_credit(desk, total_minor)
+
+        def replacing(entry: Entry) -> Details:
+            return fix.replacing(entry, occurred_at if entry == self.entry else None)
+
+        key = {"kind": was.kind, "number": was.number}
+        slip = Slip(table=desk.table, revision=Slip.next_revision(**key), chips=stored, total_minor=total_minor, **key)
+        desk.post(EntryKind.SLIP_REQUESTED, slip, **replacing(was.entry))
+        if self.issue:
+            slips.advance(desk, slip, Status.ISSUED, EntryKind.SLIP_ISSUED, **replacing(self.issue))
+        if self.receipt:
+            slips.post_receipt(desk, slip, **replacing(self.receipt))
+
+
+def void_slip(desk: Desk, slip_id: int, *, reason: str) -> Slip:
+    """The cage too can void a slip until it is received. After that, a void says that its chips never moved."""
+    desk.flush()
+    slip = slips.find_slip(slip_id)
+    if slip.status != Status.RECEIVED:
+        return slips.withdraw_slip(desk, slip_id, reason=reason)
+    SlipEntry(slip.entry).void(desk, reason)
+    return slips.find_slip(slip_id)

@@ -1,0 +1,161 @@
+"""Correcting who sat down, and their leaving. Bets name a position, so these are amended and not replaced."""
+
+from datetime import datetime
+
+from django.db.models import Q
+
+from casino.core.errors import AgainstRules
+from casino.core.house import currency
+from ledger.journal import Stamp
+from ledger.models import Account, Entry, Transfer
+from tables.amendments import amend
+from tables.corrections.base import Correctable, Correction, Details, refuse_stranding
+from tables.corrections.credit import MarkerEntry
+from tables.corrections.debtors import accounts_with
+from tables.corrections.payments import CommissionEntry
+from tables.kinds import AccountKind, EntryKind
+from tables.models import Bet, BuyIn, CommissionPayment, Departure, Marker, Patron, Position, TrayCount
+from tables.patrons import patron_with_card
+from tables.play import seats
+from tables.state import Stay
+
+_VISIT_ACCOUNTS = (AccountKind.COMMISSION_DUE, AccountKind.PATRON_ADJUSTMENTS)
+
+
+class _OfAVisit(Correctable):
+    debt_kinds = (AccountKind.COMMISSION_DUE, AccountKind.MARKERS)
+
+    def _about(self, position: Position) -> None:
+        self.position, self.holder = position, position.origin_id or position.pk
+        visit = Position.objects.standing().filter(Q(pk=self.holder) | Q(origin=self.holder))
+        self.visit = list(visit.select_related("entry").order_by("pk"))
+
+    def _stay(self, fix: Correction) -> Stay | None:
+        return next((stay for stay in fix.desk.stays.values() if stay.holder == self.holder), None)
+
+    def _mark_days(self, fix: Correction, *times: datetime) -> None:
+        """Leave an entry on each day whose report shows this visit, so that it is worked out again."""
+        accounts = Account.objects.filter(book=self.entry.book_id, holder=self.holder).values("pk")
+        paid = Transfer.objects.filter(Q(debit__in=accounts) | Q(credit__in=accounts))
+        days = {(self.entry.book_id, fix.clerk.days.at(at).day) for at in times}
+        days.update(paid.values_list("entry__book", "entry__gaming_day"))
+        for model, to_entry in ((Bet, "hand__entry"), (BuyIn, "entry"), (Departure, "entry")):
+            theirs = model.objects.filter(position__in=self.visit)
+            days.update(theirs.values_list(f"{to_entry}__book", f"{to_entry}__gaming_day"))
+        for book_id, day in sorted(days - {(self.entry.book_id, self.entry.gaming_day)}):
+            with fix.in_book(book_id) as clerk:
+                stamp = clerk.stamp(day=day)._replace(period=None, custodian_id=None)
+                clerk.post(EntryKind.RESTATED, stamp=stamp, memo=fix.reason, corrects=self.entry.pk)
+
+
+class SeatingEntry(_OfAVisit):
+    instead_of_restoring = "Seat the patron again."
+
+    def __init__(self, entry: Entry) -> None:
+        super().__init__(entry)
+        self._about(Position.objects.select_related("patron").get(pk=entry.pk))
+
+    def details(self) -> Details:
+        position = self.position
+        brought = {} if position.origin_id else {"chips_in_minor": position.chips_in_minor}
+        return {"patron": position.patron and position.patron.card, **brought, "occurred_at": position.occurred_at}
+
+    def resolve(self, fix: Correction, changes: Details) -> Details:
+        details = super().resolve(fix, changes)
+        return details | {"patron": details["patron"] and patron_with_card(details["patron"]).card}
+
+    def standing_version(self) -> Entry | None:
+        return None if self.is_void() else self.entry
+
+    def replace(
+        self, fix: Correction, *, patron: str | None, occurred_at: datetime, chips_in_minor: int | None = None
+    ) -> None:
+        was, times = self.position, (self.position.occurred_at, occurred_at)
+        currency().check(chips_in_minor or 0, allow_zero=True)
+        if chips_in_minor != was.chips_in_minor:
+            fix.gain_chips(was, (chips_in_minor or 0) - (was.chips_in_minor or 0), bought=True)
+        moved = {} if occurred_at == was.occurred_at else {"corrected_time": occurred_at}
+        amend(fix.clerk, was, Stamp.of(self.entry), fix.reason, chips_in_minor=chips_in_minor, **moved)
+        if patron != self.details()["patron"]:
+            self._change_patron(fix, patron_with_card(patron) if patron else None)
+        self._mark_days(fix, *times)
+
+    def _change_patron(self, fix: Correction, patron: Patron | None) -> None:
+        """The whole visit is theirs, with its IOU and the markers issued in it."""
+        before, patron_id = self.position.patron_id, patron.pk if patron else None
+        markers = list(Marker.objects.standing().filter(position__in=self.visit, patron=before or 0).order_by("pk"))
+        if markers and patron is None:
+            raise AgainstRules(
+                "patron_unknown", f"Marker {markers[0].number} was issued in this visit, and credit needs a name."
+            )
+        for position in self.visit:
+            amend(fix.clerk, position, Stamp.of(position.entry), fix.reason, patron_id=patron_id)
+        accounts = Account.objects.filter(book=self.entry.book_id, holder=self.holder, kind__in=_VISIT_ACCOUNTS)
+        for account in fix.clerk.journal.lock_accounts(accounts):
+            account.party = patron_id
+            fix.debt_ids.add(account.id)
+        accounts.update(party=patron_id)
+        fix.debt_ids.update(accounts_with([before] if before else [], _VISIT_ACCOUNTS).values_list("pk", flat=True))
+        if stay := self._stay(fix):
+            stay.patron_id, stay.card = patron_id, patron.card if patron else None
+        for marker in markers:
+            wrong = MarkerEntry(marker.entry)
+            wrong.replace(fix, **wrong.details() | {"patron": patron and patron.card})
+
+    def remove(self, fix: Correction) -> None:
+        """Nobody sat down, so the whole visit goes, with any changes of seat."""
+        if self.position.origin_id:
+            raise AgainstRules("entry_final", "A change of seat changes no figure. To undo it, move the patron back.")
+        later = [*Bet.objects.filter(position__in=self.visit, hand__void__hand=None).values_list("hand", flat=True)]
+        for model in (BuyIn, Marker, CommissionPayment):
+            later += model.objects.standing().filter(position__in=self.visit).values_list("pk", flat=True)
+        refuse_stranding(later)
+        if stay := self._stay(fix):
+            seats.free_seat(fix.desk, stay)
+        for position in self.visit:
+            fix.reverse(position.entry, EntryKind.SEATING_VOIDED)
+        for departure in Departure.objects.standing().filter(position__in=self.visit).order_by("pk"):
+            fix.reverse(departure.entry, EntryKind.DEPARTURE_VOIDED)
+
+
+class DepartureEntry(_OfAVisit):
+    instead_of_restoring = "Have the patron leave again."
+
+    def __init__(self, entry: Entry) -> None:
+        super().__init__(entry)
+        self.departure = Departure.objects.select_related("position__patron").get(pk=entry.pk)
+        self._about(self.departure.position)
+        self.is_change_of_seat = bool(self.visit) and self.visit[-1] != self.position
+
+    def details(self) -> Details:
+        taken = {} if self.is_change_of_seat else {"chips_out_minor": self.departure.chips_out_minor}
+        return taken | {"occurred_at": self.departure.occurred_at}
+
+    def standing_version(self) -> Entry | None:
+        return None if self.is_void() else self.entry
+
+    def replace(self, fix: Correction, *, occurred_at: datetime, chips_out_minor: int | None = None) -> None:
+        was, times = self.departure, (self.departure.occurred_at, occurred_at)
+        currency().check(chips_out_minor or 0, allow_zero=True)
+        moved = {} if occurred_at == was.occurred_at else {"corrected_time": occurred_at}
+        amend(fix.clerk, was, Stamp.of(self.entry), fix.reason, chips_out_minor=chips_out_minor, **moved)
+        self._mark_days(fix, *times)
+
+    def remove(self, fix: Correction) -> None:
+        """The patron never left, and so paid nothing on leaving. Their visit goes on under a new position."""
+        desk, was = fix.desk, self.position
+        if self.is_change_of_seat:
+            raise AgainstRules("entry_final", "A change of seat changes no figure. To undo it, move the patron back.")
+        closers = TrayCount.objects.standing().filter(table=desk.table, purpose=TrayCount.Purpose.CLOSER).in_order()
+        later = list(closers.after(self.entry.pk).values_list("pk", flat=True)[:1])
+        took_seat = desk.table.positions.standing().filter(
+            seat=was.seat, behind=False, imported=False, pk__gt=self.entry.pk
+        )
+        refuse_stranding([*later, *([] if was.behind else took_seat.values_list("pk", flat=True)[:1])])
+        on_leaving = was.commission_payments.standing().filter(occasion=CommissionPayment.Occasion.LEAVING)
+        fix.reverse(self.entry, EntryKind.DEPARTURE_VOIDED)
+        amend(desk, self.departure, Stamp.of(self.entry), fix.reason, chips_out_minor=None)
+        for payment in on_leaving:
+            CommissionEntry(payment.entry).remove(fix)
+        posting = fix.replacing(self.entry, self.departure.occurred_at)
+        seats.resume_visit(desk, was, stamp=posting["stamp"], corrects=self.entry.pk)

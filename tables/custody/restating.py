@@ -1,0 +1,111 @@
+"""Working out a count's over/short afresh, when a correction or a late hand changes what it should have found."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from django.db.models import Q, QuerySet, Sum
+from django.db.models.functions import Coalesce
+
+from ledger.journal import Move
+from ledger.models import Entry, Transfer, original_id
+from ledger.versions import filed_under, filing
+from tables.desk import Desk
+from tables.kinds import AccountKind, EntryKind
+from tables.models import Box, Hand, TrayCount
+
+
+def _counts() -> QuerySet[TrayCount]:
+    return TrayCount.objects.standing().in_order().select_related("entry")
+
+
+def opener_of(box: Box) -> TrayCount:
+    """The count with which a box went on, as it now stands."""
+    return _counts().get(pk__in=filed_under(box.opener_id).values("pk"))
+
+
+def box_before(box: Box) -> Box | None:
+    return Box.objects.standing().filter(table=box.table_id, number__lt=box.number).order_by("number").last()
+
+
+def box_after(box: Box) -> Box | None:
+    return Box.objects.standing().filter(table=box.table_id, number__gt=box.number).order_by("number").first()
+
+
+def closer_of(box: Box) -> TrayCount | None:
+    return _counts().filter(box=box, closes_box=True).first()
+
+
+def count_since(entry: Entry, *, counted_by: TrayCount | None = None) -> TrayCount | None:
+    """The first count that covers an entry. For a late hand, give the count that it was entered under."""
+    place = (counted_by.entry if counted_by else entry).original_id
+    counts = _counts().filter(box=entry.period) if entry.period else ()
+    return next((count for count in counts if count.entry.original_id >= place), None)
+
+
+def _into_tray(entries: Q, by: str | Coalesce) -> Counter[int]:
+    net: Counter[int] = Counter()
+    for side, sign in (("debit", 1), ("credit", -1)):
+        transfers = Transfer.objects.filter(entries, **{f"{side}__kind": AccountKind.TRAY})
+        for key, total in transfers.values_list(by).annotate(total=Sum("amount_minor")):
+            net[key] += sign * total
+    return net
+
+
+class TrayHistory:
+    """A tray while one box was on the table, as if every entry had been right the first time."""
+
+    def __init__(self, box: Box) -> None:
+        self.opener, self.counts = opener_of(box), list(_counts().filter(box=box))
+        in_box = Entry.objects.filter(period=box.pk)
+        counts = set(TrayCount.objects.filter(box=box).values_list(original_id("entry__"), flat=True))
+        early = Hand.objects.filter(pk__in=in_box.values("pk"), counted_by__isnull=False)
+        counted_by = dict(early.values_list("pk", original_id("counted_by__entry__")))
+        moved = _into_tray(Q(entry__period=box.pk), "entry")
+        # Each change comes before the count whose place is given with it, and after any earlier count.
+        self._changes = [
+            (counted_by.get(reverses or pk, place), moved[pk])
+            for pk, reverses, place in in_box.values_list("pk", "reverses", original_id())
+            if moved[pk] and place not in counts
+        ]
+
+    def before(self, place: int) -> int:
+        """What the books put in the tray at this place in the order of events."""
+        last = [self.opener, *(count for count in self.counts if count.entry.original_id < place)][-1]
+        since = last.entry.original_id
+        return last.total_minor + sum(amount for at, amount in self._changes if since < at <= place)
+
+
+def posted_to_tray(counts: list[TrayCount]) -> Counter[int]:
+    """By place: what each count has added to the tray, with its voids, replacements and restatements."""
+    places = [count.entry.original_id for count in counts]
+    entries = Entry.objects.filter(Q(pk__in=places) | Q(corrects__in=places))
+    return _into_tray(Q(entry__in=entries.values("pk")), original_id("entry__"))
+
+
+def unposted_differences(box: Box) -> Iterator[tuple[TrayCount, int]]:
+    """Each count of this box's tray, with how far the over/short posted for it is from what the books now give."""
+    tray = TrayHistory(box)
+    expected = [(count, tray.before(count.entry.original_id)) for count in tray.counts]
+    if tray.opener.purpose == TrayCount.Purpose.OPENER and (earlier := box_before(box)):
+        expected += [(tray.opener, closer.total_minor) for closer in [closer_of(earlier)] if closer]
+    posted = posted_to_tray([count for count, _ in expected])
+    for count, expected_minor in expected:
+        yield count, count.total_minor - expected_minor - posted[count.entry.original_id]
+
+
+def restate(desk: Desk, entry: Entry, moves: list[Move], memo: str) -> None:
+    """Add to what an entry posted, on its own day."""
+    stamp = desk.stamp_like(filing(entry))
+    desk.post(EntryKind.RESTATED, moves=moves, stamp=stamp, memo=memo, corrects=entry.original_id, completes_day=True)
+
+
+def restate_counts(desk: Desk, box: Box, memo: str) -> None:
+    """Leave the tray and the box's cash as they were counted, and put any change into over/short."""
+    desk.flush()
+    for count, difference in list(unposted_differences(box)):
+        if difference:
+            restate(desk, count.entry, [Move(desk.tray, desk.account(AccountKind.OVER_SHORT), difference)], memo)
+    if first := box.counts.standing().select_related("entry").order_by("attempt").first():
+        cash = desk.journal.account(AccountKind.DROP_BOX, box.pk)
+        if cash.balance_minor:
+            restate(desk, first.entry, [Move(desk.account(AccountKind.OVER_SHORT), cash, cash.balance_minor)], memo)
