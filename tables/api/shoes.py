@@ -225,4 +225,4 @@ class ShoeList(serializers.Serializer):
 @routes.get("tables/<str:code>/shoes", roles=EVERYONE, takes=Paging, answers=ShoeList)
 def list_shoes(user: User, code: str, **paging: Any) -> dict[str, Any]:
     """A table's shoes."""
-    return {"shoes": newest_first(find_table(code).shoes.select_related("entry"), **paging)}
+    return {"shoes": newest_first(find_table(code).shoes.standing().select_related("entry"), **paging)}

@@ -52,12 +52,10 @@ def move_box(desk: Desk, box: Box, at: datetime, memo: str) -> None:
 
 def _clock_ran_ahead(desk: Desk) -> bool:
     """Given entries from the future: whether they would fit into the gap before now, or the clock is now behind."""
-    entries = Entry.objects.filter(book=desk.table.pk)
-    ahead = entries.filter(recorded_at__gt=desk.now).aggregate(
-        first=Min("recorded_at"), last=Max("recorded_at"), sequence=Min("sequence")
-    )
-    before = entries.filter(sequence__lt=ahead["sequence"] or 0).order_by("sequence").last()
-    return before is None or ahead["last"] - ahead["first"] <= desk.now - before.recorded_at + ONE_DAY
+    future = Entry.objects.filter(recorded_at__gt=desk.now)
+    ahead = future.aggregate(first=Min("recorded_at"), last=Max("recorded_at"), id=Min("pk", default=0))
+    before = Entry.objects.filter(pk__lt=ahead["id"]).order_by("pk").last()
+    return before is not None and ahead["last"] - ahead["first"] <= desk.now - before.recorded_at + ONE_DAY
 
 
 def move_box_if_misdated(desk: Desk, box: Box) -> None:

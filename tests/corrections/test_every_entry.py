@@ -1,0 +1,31 @@
+"""Every entry of a full day, voided or given another time: each is done or clearly refused, and the books reconcile."""
+
+from collections import Counter
+
+from django.db import transaction
+
+from ledger.models import Entry
+from tables.corrections.entries import CORRECTABLE
+from tests.support.cast import findings
+from tests.support.full_day import play_a_full_day
+
+
+def test_every_entry_is_put_right_or_refused_with_a_reason(clock, db):
+    floor, done = play_a_full_day(clock), Counter()
+    floor.two.do("shoe/cut-card")
+    credit = floor.boss.post("/tables/BAC-2/credits", chips={"100": 1})["id"]
+    floor.cage.post(f"/slips/{credit}/issue")
+    floor.two.dealer.post(f"/slips/{credit}/receive")
+    by_kind = {(entry.kind, entry.book_id): entry for entry in Entry.objects.order_by("-pk")}
+    for entry in by_kind.values():
+        time = {"dealt_at" if entry.kind.startswith("hand") else "occurred_at": "2026-03-14T20:00:01Z"}
+        for action, body in (("void", {}), ("correct", time)):
+            with transaction.atomic():
+                answer = floor.boss.send(f"/entries/{entry.pk}/{action}", body | {"reason": "Trying"})
+                assert answer.status_code in (200, 409, 422), (entry.kind, answer.json())
+                if answer.status_code == 200:
+                    done[entry.kind] += 1
+                    assert findings(level="fault") == [], (entry.kind, action)
+                transaction.set_rollback(True)
+
+    assert CORRECTABLE.keys() - done.keys() == set()
