@@ -159,7 +159,7 @@ class CountBox(TableAction):
         super().prepare(**route)
         self.number, self.back = route["number"], reverse("cage")
         self.subject = _("%(table)s, box %(number)s") % {"table": self.table, "number": self.number}
-        if not BoxCount.objects.filter(box__table=self.table, box__number=self.number).exists():
+        if not BoxCount.objects.standing().filter(box__table=self.table, box__number=self.number).exists():
             del self.fields["reason"]
 
     def perform(self, **values: Any) -> str:

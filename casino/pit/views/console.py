@@ -80,7 +80,7 @@ def _chips(table: Table, terms: Terms) -> list[int]:
 
     They are the tray's and the casino's own. The currency's usual ones serve only if neither is known.
     """
-    counted = table.tray_counts.order_by("pk").values_list("chips", flat=True).last() or []
+    counted = table.tray_counts.standing().in_order().values_list("chips", flat=True).last() or []
     known = {*dict(counted), *house().chip_denominations_minor} or denominations_minor()
     highest = max((terms.limits_for(name).max_minor or 0 for name in terms.wagers), default=0)
     chips = [chip for chip in sorted(known, reverse=True) if not highest or chip <= highest]
@@ -103,8 +103,8 @@ def _errands(table: Table, user: User, *, back: str) -> Iterator[dict[str, str]]
     for slip in slips.unfinished_slips().filter(table=table, status=Slip.Status.ISSUED).order_by("pk"):
         text = _("%(slip)s, for %(total)s, has been issued.") % {"slip": slip, "total": money(slip.total_minor)}
         yield errand(text, _("Check the chips"), "receive-slip", slip.pk)
-    count = table.tray_counts.select_related("entry").order_by("pk").last()
-    unsigned = table.tray_counts.filter(entry__signature__count=None)
+    count = table.tray_counts.standing().select_related("entry").in_order().last()
+    unsigned = table.tray_counts.standing().filter(entry__signature__count=None)
     if count and count.entry.actor_id != user.pk and unsigned.filter(pk=count.pk).exists():
         facts = {"count": count.get_purpose_display(), "total": money(count.total_minor)}
         text = _("The %(count)s, %(total)s, needs a second signature.") % facts

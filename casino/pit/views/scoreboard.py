@@ -48,7 +48,7 @@ def pay_table(terms: Terms) -> list[dict[str, Any]]:
 
 def _context(key: str) -> dict[str, Any]:
     table = _table_of(key)
-    shoe = table.shoe or table.shoes.order_by("number").last()
+    shoe = table.shoe or table.shoes.standing().order_by("number").last()
     roads = history.roads(shoe) if shoe else baccarat.roads_of(())
     winners = [bead.winner for bead in roads.bead_plate]
     last = shoe and shoe.hands.filter(void__hand=None).order_by("number").last()
