@@ -9,6 +9,7 @@ from tables.models import MarkerPayment
 from tables.patrons import find_patron
 from tables.play import seats, shoes
 from tables.simulator.custody import Custody, acting
+from tables.simulator.miskeys import MISKEYED_BUY_INS
 from tables.simulator.patrons import Regular, Visitor
 from tables.simulator.plans import Crew
 from tables.state import Stay
@@ -108,14 +109,18 @@ class Crowd:
         if regular and regular.has_credit and random.random() < 0.5:
             desk.flush()
             patron = find_patron(regular.card)
-            if markers.owed_minor(patron) + amount_minor <= patron.credit_limit_minor:
+            if amount_minor <= min(markers.credit_left_minor(patron), desk.tray.balance_minor):
                 with acting(desk, self._crew.pit_boss):
                     markers.issue_marker(desk, stay, amount_minor)
                 self._custody.tray_minor -= amount_minor
                 return
         self._custody.sell_chips(amount_minor)
         if random.random() >= UNRECORDED_BUY_INS:
-            seats.buy_in(desk, stay, amount_minor)
+            miskeys = self._custody.miskeys
+            if miskeys.slips_up(MISKEYED_BUY_INS):
+                miskeys.should_have_been(seats.buy_in(desk, stay, amount_minor // 10), amount_minor=amount_minor)
+            else:
+                seats.buy_in(desk, stay, amount_minor)
 
     def _hands_over(self, desk: Desk, visitor: Visitor) -> int | None:
         """What they pay if it is less than they owe. Those who pay in full clear old debts too, from their pocket."""

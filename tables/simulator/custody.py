@@ -9,6 +9,7 @@ from tables.custody import boxes, counts, signatures, slips
 from tables.desk import Desk
 from tables.kinds import AccountKind
 from tables.models import Slip, TrayCount
+from tables.simulator.miskeys import MISKEYED_COUNTS, Miskeys
 from tables.simulator.plans import Crew, unit_minor
 
 # In quarters of the unit chip, with the share of a tray's value that each holds.
@@ -41,8 +42,8 @@ def acting(desk: Desk, actor: User) -> Iterator[None]:
 class Custody:
     """`tray_minor` and `box_minor` are the truth, which the books only learn from a count."""
 
-    def __init__(self, random: Random, crew: Crew, par_minor: int) -> None:
-        self._random, self._crew = random, crew
+    def __init__(self, random: Random, crew: Crew, par_minor: int, miskeys: Miskeys) -> None:
+        self._random, self._crew, self.miskeys = random, crew, miskeys
         self.par_minor = self.tray_minor = par_minor
         self.box_minor = 0
         self._uncounted: list[tuple[int, int]] = []
@@ -65,8 +66,12 @@ class Custody:
 
     def count(self, desk: Desk, *, closing: bool) -> None:
         """Count the tray and take the box off."""
+        chips, miskeyed = as_chips(self.tray_minor), self.miskeys.slips_up(MISKEYED_COUNTS)
+        keyed = chips | {max(chips): 10 * chips[max(chips)] + 10} if miskeyed else chips
         with acting(desk, self._crew.pit_boss):
-            count = (counts.close_table if closing else counts.count_tray)(desk, as_chips(self.tray_minor))
+            count = (counts.close_table if closing else counts.count_tray)(desk, keyed)
+        if miskeyed:
+            self.miskeys.should_have_been(count.pk, chips=chips)
         signatures.sign_count(desk, count.pk)
         assert count.box is not None
         self._uncounted.append((count.box.number, self.box_minor))
@@ -81,6 +86,8 @@ class Custody:
                 else:
                     boxes.count_box(desk, cash_minor, number=number)
         self._uncounted.clear()
+        with acting(desk, self._crew.pit_boss):
+            self.miskeys.put_right(desk, signer=self._crew.cage)
 
     def keep_near_par(self, desk: Desk, *, at_least_minor: int = 0) -> None:
         """Send for a fill, or send back a credit, when the tray has drifted far."""

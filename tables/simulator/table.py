@@ -18,6 +18,7 @@ from tables.models import HandVoid, Occupancy
 from tables.simulator.crowd import Crowd
 from tables.simulator.custody import Custody, acting
 from tables.simulator.game import Game
+from tables.simulator.miskeys import Miskeys
 from tables.simulator.patrons import busyness_at, regulars_of
 from tables.simulator.plans import Crew, plan_for, unit_minor
 from tables.simulator.planting import Plot, TablePlot
@@ -25,6 +26,8 @@ from tables.simulator.planting import Plot, TablePlot
 _STEPS_PER_TRANSACTION = 500
 _LAST_CALL = timedelta(minutes=40)
 _COUNTING = timedelta(minutes=1)
+# The share of debts written off that come in after all, each day.
+_RECOVERIES = 0.2
 
 
 class SimulatedTable:
@@ -51,7 +54,7 @@ class SimulatedTable:
             for regular in regulars
             if regular.has_credit
         ]
-        self.custody = Custody(random, crew, par_minor=30 * maximum_minor)
+        self.custody = Custody(random, crew, 30 * maximum_minor, Miskeys(Random(f"{seed} {index} miskeys")))
         self._crowd = Crowd(random, crew, self.custody, regulars, terms)
         self._plot = TablePlot(plot, number, random, self._crowd, self.custody)
         self._game = Game(random, crew, self.custody, self._crowd, self._plot, hands_a_day)
@@ -71,6 +74,7 @@ class SimulatedTable:
         first_shift = min(1, len(starts) - 1) if self._closes_nightly else 0
         bounds = list(pairwise([*starts, day.ends_at]))
         self._plot.start_day(day.day)
+        self.custody.miskeys.enabled = True
         for shift, (begins, ends) in enumerate(bounds[first_shift:], first_shift):
             dealer = self.dealer_for(day, shift)
             self.now = max(self.now, begins)
@@ -90,6 +94,7 @@ class SimulatedTable:
                     self.custody.count_boxes(desk)
             # A late hand that shared the count's moment would be taken as dealt before it.
             self.now += _COUNTING
+        self.custody.miskeys.enabled = False
         self._plot.end_day()
 
     def dealer_for(self, day: GamingDay, shift: int) -> User:
@@ -141,6 +146,11 @@ class SimulatedTable:
                     chips=HandVoid.Chips.PENDING,
                 )
             self._game.disputed_hand = None
+        desk.flush()
+        for debt in debts.describe(debts.written_off_debts().filter(book=self.table.pk, balance_minor=0)):
+            if self.custody.miskeys.random.random() < _RECOVERIES:
+                debts.settle(desk, debt.id)
+                self.custody.tray_minor += debt.written_off_minor
         desk.flush()
         at_other_tables = Occupancy.objects.exclude(table=self.table).values("holder")
         old = debts.open_debts().exclude(kind=AccountKind.MARKERS).exclude(holder__in=at_other_tables)

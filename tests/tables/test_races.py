@@ -181,3 +181,38 @@ def test_two_imports_of_one_log_beside_live_play_store_each_hand_once(game, tmp_
     assert Hand.objects.filter(shoe__imported=False).count() == live_hands
     assert game.tray() == f"{30020 - 190 * live_hands}.00"
     assert findings(level="fault") == []
+
+
+def test_one_entry_corrected_twice_at_once_has_one_replacement(game, boss):
+    buy_in = game.do("seats/1/sit", buy_in="1000")["buy_in_id"]
+    bodies = ({"reason": "Miskeyed", "amount": amount} for amount in ("100", "200", "300"))
+
+    responses = at_once(*(sending(boss, f"/entries/{buy_in}/correct", body) for body in bodies))
+
+    assert statuses(responses) == [200, 409, 409]
+    assert game.tray() in ("29920.00", "29820.00", "29720.00")
+    assert findings(level="fault") == []
+
+
+def test_corrections_that_reach_into_each_others_tables_neither_deadlock_nor_lose_a_payment(
+    game, other_game, boss, cage
+):
+    boss.post("/patrons", patron="P1", credit_limit="90000")
+    for table in (game, other_game):
+        table.sit(1, "P1")
+        boss.post(f"{table.path}/seats/1/marker", amount="5000")
+    markers = [entry["id"] for entry in boss.get("/entries", kind="marker_issued")["entries"]]
+    for table in (other_game, game):
+        table.do("marker-payments", patron="P1", amount="3000", means="chips")
+    payment = {"patron": "P1", "amount": "100"}
+
+    responses = at_once(
+        *(sending(boss, f"/entries/{marker}/correct", {"reason": "Miskeyed", "amount": "4000"}) for marker in markers),
+        sending(cage, "/cage/marker-payments", payment),
+        sending(game.dealer, "/tables/BAC-1/marker-payments", payment | {"means": "cash"}),
+        sending(other_game.dealer, "/tables/BAC-2/hands", hand(BANKER_WINS, (1, "banker", "200"))),
+    )
+
+    assert statuses(responses) == [200, 200, 200, 200, 201]
+    assert [(debt["marker"], debt["amount"]) for debt in boss.get("/debts", kind="marker")["debts"]] == [(2, "1800.00")]
+    assert findings(level="fault") == []
