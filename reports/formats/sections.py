@@ -14,7 +14,9 @@ from reports.formats.titles import EXCEPTIONS, FIGURES, GROUPINGS
 from reports.formats.values import Edge, Value, shown, typed
 from reports.hold.scope import By
 from reports.models import Review
+from reports.sheets.cash import missing_thresholds
 from tables.baccarat import MAIN_BETS, SIDE_BETS
+from tables.models import MarkerPayment
 
 PLAY = ("hands", "handle", "theo_win", "actual_win", "luck", "z", "theo_hold_pct", "actual_hold_pct")
 
@@ -237,22 +239,33 @@ def ratings(report: Report) -> Section:
 
 
 def cash_watch(report: Report) -> Section:
+    def at_cage(row: Report) -> str | None:
+        paid = row.get("paid_at_cage")
+        if paid is None:
+            return None  # The report is older than the figure.
+        return "; ".join(f"{shown(typed(paid[means]))} {MarkerPayment.CageMeans(means).label}" for means in paid)
+
     watch = report["cash_watch"]
     rows: list[list[Value]] = [
         [
-            *(row["key"], row["name"], ", ".join(row["tables"]), typed(row["cash_in"]), typed(row["chips_away"])),
-            *(typed(row["chips_away_estimated"]), _("Flagged") if row["flagged"] else ""),
+            *(row["key"], row["name"], ", ".join(row["tables"]), typed(row["cash_in"]), at_cage(row)),
+            *(typed(row["chips_away"]), typed(row["chips_away_estimated"]), _("Flagged") if row["flagged"] else ""),
         ]
         for row in watch["rows"]
     ]
-    note = _(
-        "Listed from %(listed_from)s and flagged above %(flagged_above)s. Cash in is buy-ins and markers repaid in "
-        "cash at the tables. Chips away are as declared on leaving; where none were, they are estimated from "
-        "the day's buy-ins, markers and bets. "
-        "This supports a compliance officer, and files nothing."
-    ) % {name: shown(typed(watch[name])) for name in ("listed_from", "flagged_above")}
-    headings = [_("Card"), _("Name"), _("Tables"), _("Cash in"), _("Chips away"), _("Or, estimated"), _("Flag")]
-    return Section(_("Cash in and chips away"), headings, rows, note)
+    thresholds = {"listed_from": _("Listed from %s."), "flagged_above": _("Flagged above %s.")}
+    notes = [words % shown(typed(watch[name])) for name, words in thresholds.items() if watch[name] is not None]
+    notes += [
+        missing_thresholds(watch),
+        _(
+            "Cash in is buy-ins and markers paid in cash. Chips away count on the day of leaving, as declared; "
+            "where none were, they are estimated from the whole visit's chips and bets. "
+            "This supports a compliance officer, and files nothing."
+        ),
+    ]
+    headings = [_("Card"), _("Name"), _("Tables"), _("Cash in"), _("Markers paid at the cage"), _("Chips away")]
+    headings += [_("Or, estimated"), _("Flag")]
+    return Section(_("Cash in and chips away"), headings, rows, " ".join(filter(None, notes)))
 
 
 def changes(report: Report) -> Iterator[Section]:

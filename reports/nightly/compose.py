@@ -18,9 +18,11 @@ from reports.nightly.findings import findings_of
 from reports.reconciliation import heads
 from reports.reconciliation.findings import Result
 from reports.sheets import journal
+from reports.sheets.cash import cash_sheet, missing_thresholds
 from reports.sheets.exceptions import exceptions_sheet
 from reports.sheets.months import months_sheet
-from reports.sheets.patrons import PatronsOfDay
+from reports.sheets.patrons import ratings_sheet
+from reports.sheets.visits import visits_on
 
 FORMAT_VERSION = 1
 MOST_PATRONS_TO_DATE = 100
@@ -78,7 +80,7 @@ def _to_do(body: Report) -> str:
 def compose(day: date) -> Report:
     """Use it inside one `snapshot`."""
     scope, bounds, settings = Scope(day, day), Days().named(day), house()
-    hold, patrons = Hold(scope, _BREAKDOWNS), PatronsOfDay(bounds)
+    hold, visits = Hold(scope, _BREAKDOWNS), visits_on(bounds)
     previous = StoredReport.objects.filter(day=day).order_by("revision").last()
     lines, rewritten = journal.journal_lines(scope, settings), Result()
     # A head that no longer holds is passed on for ever, or this report's own heads would vouch for a forgery.
@@ -99,8 +101,8 @@ def compose(day: date) -> Report:
         "year_to_date": _to_date(day.replace(month=1, day=1), day, months_earlier=12),
         "months": months_sheet(day, settings),
         "exceptions": exceptions_sheet(day),
-        "ratings": patrons.ratings(hold.sums.by(By.PATRON)),
-        "cash_watch": patrons.cash_watch(hold.sums.by(By.PATRON), settings),
+        "ratings": ratings_sheet(bounds, visits, hold.sums.by(By.PATRON)),
+        "cash_watch": cash_sheet(bounds, visits, settings),
         "journal": lines,
         "journal_to_post": journal.difference(lines, previous.body["journal"] if previous else []),
         "heads": [
@@ -109,5 +111,5 @@ def compose(day: date) -> Report:
         ],
         "broken_heads": [head.as_json() for head in dict.fromkeys(broken_heads)],
     }
-    body["summary"].append(_to_do(body))
+    body["summary"] += filter(None, (missing_thresholds(body["cash_watch"]), _to_do(body)))
     return body | {"changes": changes_since(previous.body, body) if previous else None}

@@ -19,6 +19,7 @@ from reports.formats.titles import FIGURES, GROUPINGS
 from reports.formats.values import shown, typed
 from reports.hold.scope import By
 from reports.series import built_up
+from reports.sheets.cash import missing_thresholds
 
 _MOST_PATRONS_RATED = 40
 _MOST_HANDS_LISTED = 5
@@ -92,7 +93,8 @@ def _nightly(report: Report) -> Iterator[Flowable]:
         yield from parts.table(section)
     yield from _money_tables(report)
     yield from parts.table(sections.exceptions(report), if_empty=_("There were none."))
-    yield from parts.table(sections.cash_watch(report), if_empty=_("Nobody reached the threshold."))
+    nobody = missing_thresholds(report["cash_watch"]) or _("Nobody reached the threshold.")
+    yield from parts.table(sections.cash_watch(report), if_empty=nobody)
     rated = sections.ratings(report)
     if len(rated.rows) > _MOST_PATRONS_RATED:
         rest = _("The workbook lists all %s.") % shown(len(rated.rows))
