@@ -9,6 +9,7 @@ from casino.pit.views import (
     console,
     custody_lists,
     entrance,
+    entry,
     floor,
     hands,
     ledger,
@@ -66,7 +67,7 @@ _PAGES = {
     "ledger/accounts": (ledger.accounts, "accounts"),
     "ledger/accounts/<id:id>": (ledger.account, "account"),
     "ledger/entries": (audit_trail.entries, "entries"),
-    "ledger/entries/<id:id>": (audit_trail.entry, "entry"),
+    "ledger/entries/<id:id>": (entry.entry, "entry"),
     "ledger/entries/<id:id>/debts/<str:kind>": (debt_views.debt_of_entry, "debt-of-entry"),
 }
 

@@ -98,7 +98,7 @@ def test_the_audit_trail_says_who_did_what_and_why(boss, auditor, game):
     assert "BAC-1 Buy-in voided boss Keyed twice 500.00" in reader.open("/ledger/entries", by="BOSS").text
     entry = reader.open(f"/ledger/entries/{buy_in}").text
     assert "Seat and patron 3, P1001" in entry
-    assert "A later entry reverses this one." in entry
+    assert "Voided by boss" in entry
     assert "Total 30,020.00 30,020.00" in reader.open("/ledger").text
 
 

@@ -17,9 +17,9 @@ from casino.pit.tags import money, who, word
 from casino.pit.words import MEANS_AT_CAGE
 from casino.staff.api.access import DEALERS
 from casino.staff.models import Role
-from tables import debt_history, debts
+from tables import debts
 from tables.clerk import house_clerk
-from tables.custody import markers
+from tables.custody import marker_history, markers
 from tables.desk import clerk_of, desk_at
 from tables.models import MarkerPayment, Patron, Table
 from tables.play.seats import stay_at
@@ -33,7 +33,7 @@ def find_patron_by_id(patron_id: int) -> Patron:
 
 
 def find_marker(marker_id: int) -> Any:
-    marker = debt_history.markers_with_balances().filter(pk=marker_id).select_related("patron", "entry").first()
+    marker = marker_history.markers_with_balances().filter(pk=marker_id).select_related("patron", "entry").first()
     if marker is None:
         raise NotFound("unknown_marker", str(_("There is no such marker.")))
     return marker
@@ -55,7 +55,7 @@ def _markers_now(patron: Patron) -> str:
 
 
 def _credit_left(patron: Patron) -> str:
-    return money(max(0, patron.credit_limit_minor - markers.owed_minor(patron)))
+    return money(markers.credit_left_minor(patron))
 
 
 class IssueMarker(TableAction):
@@ -116,7 +116,7 @@ class RepayMarkers(PatronAction):
 
     def prepare(self, **route: Any) -> None:
         super().prepare(**route)
-        payable = debt_history.markers_with_balances().filter(patron=self.patron)
+        payable = marker_history.markers_with_balances().filter(patron=self.patron, owed_minor__gte=0)
         if self.number is not None:
             payable = payable.filter(number=self.number)
         owed, written_off = payable.aggregate(a=Sum("owed_minor"), b=Sum("written_off_minor")).values()
@@ -144,12 +144,12 @@ class RepayMarkers(PatronAction):
         paid = _("%(amount)s is paid %(how)s: %(shares)s.") % {
             "amount": money(amount_minor),
             "how": means_in_words(payment),
-            "shares": ", ".join(map(_share_in_words, debt_history.shares_of([payment])[payment.pk])),
+            "shares": ", ".join(map(_share_in_words, marker_history.shares_of([payment])[payment.pk])),
         }
         return f"{paid} {_markers_now(self.patron)}"
 
 
-def _share_in_words(share: debt_history.Share) -> str:
+def _share_in_words(share: marker_history.Share) -> str:
     facts = {"amount": money(share.paid_minor), "number": share.number, "recovered": money(share.recovered_minor)}
     if share.recovered_minor:
         return _("%(amount)s to marker %(number)s (%(recovered)s of it had been written off)") % facts
@@ -220,9 +220,7 @@ class SettleDebt(DebtAction):
     def prepare(self, **route: Any) -> None:
         super().prepare(**route)
         self.initial["table"] = self.debt.table
-        if not self.debt.amount_minor:
-            written_off = debts.debt_accounts().values_list(debt_history.written_off(), flat=True)
-            self.initial["amount"] = written_off.get(pk=self.account.pk)
+        self.initial["amount"] = abs(self.debt.amount_minor) or self.debt.written_off_minor
 
     def perform(self, **values: Any) -> str:
         with desk_at(values["table"], self.user) as desk:
@@ -230,7 +228,10 @@ class SettleDebt(DebtAction):
         facts = {"who": self.who, "amount": money(values["amount"]), "table": values["table"]}
         if self.debt.amount_minor < 0:
             return _("%(who)s is paid %(amount)s from the tray of %(table)s.") % facts
-        return _("%(who)s pays %(amount)s into the tray of %(table)s.") % facts
+        paid = _("%(who)s pays %(amount)s into the tray of %(table)s.") % facts
+        if (recovered_minor := values["amount"] - self.debt.amount_minor) > 0:
+            return f"{paid} {_('%s of it had been written off, and is a recovery.') % money(recovered_minor)}"
+        return paid
 
 
 class WriteOffDebt(DebtAction):

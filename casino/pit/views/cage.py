@@ -10,10 +10,11 @@ from django.utils.html import format_html
 from django.utils.translation import gettext_lazy as _
 
 from casino.core.house import currency, house
-from casino.pit import tags
+from casino.pit import tags, voids
 from casino.pit.access import BACK_OFFICE, PageRequest, page
+from casino.pit.actions.entries import ways_to_put_right
 from casino.pit.lists import Listing, RecordFilters, Shown, computed_column, filtered, money_column, tag
-from casino.pit.views.custody_lists import BoxFilters, box_counts_with_state
+from casino.pit.views.custody_lists import BoxFilters, box_counts_with_state, over_short_of
 from casino.staff.models import Role
 from ledger.models import Entry
 from tables.custody import boxes, signatures, slips
@@ -72,8 +73,7 @@ def cage(request: PageRequest) -> HttpResponse:
 
 def paper(request: PageRequest, template: str, entry: Entry, **context: Any) -> HttpResponse:
     """A slip to print. One that has been voided says so, and names its replacement."""
-    void = Entry.objects.filter(reverses=entry).select_related("actor").first()
-    versions = Entry.objects.filter(corrects=entry.original_id, kind=entry.kind)
+    void = voids.void_of(entry)
     shared = {
         "casino": house().name,
         "currency": currency().code,
@@ -81,7 +81,8 @@ def paper(request: PageRequest, template: str, entry: Entry, **context: Any) -> 
         "table": getattr(entry.book, "table", None),
         "hash": bytes(entry.hash).hex()[:16],
         "void": void,
-        "replacement": void and versions.filter(pk__gt=entry.pk).order_by("pk").last(),
+        "replacement": void and voids.replacements([entry]).get(entry.pk),
+        "put_right": ways_to_put_right(entry) if request.user.is_pit_boss else [],
     }
     return render(request, template, shared | context)
 
@@ -104,6 +105,7 @@ def count(request: PageRequest, id: int) -> HttpResponse:
     context = {
         "tray": tray,
         "chips": tray and _chip_lines(tray.chips),
+        "over_short": tray and over_short_of([tray]).get(id),
         "box_count": box,
         "superseded": box and box.superseded,
         "signature": getattr(entry, "signature", None),

@@ -31,6 +31,7 @@ from casino.pit.lists import (
 )
 from casino.staff.api.access import SUPERVISORS
 from ledger.models import is_void
+from tables.custody.restating import posted_to_tray
 from tables.models import BoxCount, BuyIn, Slip, TrayCount
 
 _VOID = (_("Void"), Q(voided=True))
@@ -71,9 +72,7 @@ class SlipListing(Listing):
 
 @page(BACK_OFFICE)
 def slips(request: PageRequest) -> HttpResponse:
-    rows = Slip.objects.annotate(voided=Q(is_void()) | Q(status=Slip.Status.VOIDED)).select_related(
-        "table", "entry__actor"
-    )
+    rows = Slip.objects.annotate(voided=Q(status=Slip.Status.VOIDED)).select_related("table", "entry__actor")
     filters = SlipFilters(request.GET, latest_first(rows))
     return list_page(request, _("Fills and credits"), filters, SlipListing, tabs="cage")
 
@@ -144,6 +143,12 @@ def box_counts(request: PageRequest) -> HttpResponse:
     return list_page(request, _("Box counts"), filters, BoxCountListing, tabs="cage")
 
 
+def over_short_of(counts: list[TrayCount]) -> dict[int, int]:
+    """By id, as restated by any correction since. A table's first opener has nothing to differ from."""
+    posted = posted_to_tray(counts)
+    return {count.pk: posted[count.entry.original_id] for count in counts if count.expected_minor is not None}
+
+
 class TrayCountFilters(RecordFilters):
     purpose = django_filters.ChoiceFilter(
         label=_("Kind"),
@@ -160,7 +165,14 @@ class TrayCountListing(CountListing):
     entry__actor = Shown(_("By"), tags.name)
     state = computed_column(_("State"))
     total_minor = money_column(_("Chips"))
+    over_short = computed_column(_("Over/short"), style="num")
     acts = computed_column("", style="acts")
+
+    def before_render(self, request: PageRequest) -> None:
+        self.differences = over_short_of([row.record for row in self.paginated_rows if not row.record.voided])
+
+    def render_over_short(self, record: TrayCount) -> str:
+        return tags.signed(self.differences[record.pk]) if record.pk in self.differences else tags.UNKNOWN
 
 
 @page(SUPERVISORS)

@@ -39,7 +39,7 @@ from casino.pit.words import DEBTS
 from casino.staff.api.access import SUPERVISORS
 from casino.staff.models import Role
 from ledger.models import Account, Entry
-from tables import debt_history, debts
+from tables import debts
 from tables.debts import Debt
 from tables.kinds import AccountKind
 from tables.models import Marker
@@ -49,19 +49,22 @@ _KINDS = {name: (DEBTS[name], Q(kind=kind)) for kind, name in debts.KIND_NAMES.i
 }
 
 
-def _with_write_offs() -> QuerySet[Any]:
-    return debts.debt_accounts().annotate(written_off_minor=debt_history.written_off())
+def debt_actions(
+    request: PageRequest, debt_id: int, owed_minor: int, written_off_minor: int, *, marker_id: int | None
+) -> Iterator[tuple[Any, str]]:
+    """What this user can do about this debt, and no other. One that was written off can still be paid."""
+    if marker_id and (owed_minor > 0 or written_off_minor):
+        if request.user.role != Role.AUDITOR:
+            yield _("Settle"), reverse("repay-marker", args=[marker_id])
+    elif (owed_minor or written_off_minor) and request.user.is_pit_boss:
+        yield _("Settle"), tags.returning_url(request, "settle-debt", debt_id)
+    if owed_minor > 0 and request.user.is_pit_boss:
+        yield _("Write off"), tags.returning_url(request, "write-off", debt_id)
 
 
-def _actions(request: PageRequest, account: Any) -> Iterator[tuple[Any, str]]:
-    """What this user can do about this debt, and no other."""
-    payable = account.balance_minor or account.written_off_minor
-    if payable and account.kind == AccountKind.MARKERS and request.user.role != Role.AUDITOR:
-        yield _("Settle"), reverse("repay-marker", args=[account.holder])
-    elif payable and request.user.is_pit_boss:
-        yield _("Settle"), tags.returning_url(request, "settle-debt", account.pk)
-    if account.balance_minor > 0 and request.user.is_pit_boss:
-        yield _("Write off"), tags.returning_url(request, "write-off", account.pk)
+def _actions(request: PageRequest, debt: Debt, account: Account) -> Iterator[tuple[Any, str]]:
+    marker_id = account.holder if debt.marker else None
+    return debt_actions(request, debt.id, debt.amount_minor, debt.written_off_minor, marker_id=marker_id)
 
 
 class DebtListing(Listing):
@@ -73,7 +76,7 @@ class DebtListing(Listing):
     acts = computed_column("", style="acts")
 
     def before_render(self, request: PageRequest) -> None:
-        self.accounts = _with_write_offs().in_bulk([row.record.id for row in self.paginated_rows])
+        self.accounts = debts.debt_accounts().in_bulk([row.record.id for row in self.paginated_rows])
         self.places = places_of([account.holder for account in self.accounts.values()])
 
     def render_since(self, record: Debt) -> str:
@@ -94,7 +97,7 @@ class DebtListing(Listing):
         return link(DEBTS[record.kind], reverse("debt", args=[record.id]))
 
     def render_amount_minor(self, record: Debt) -> str:
-        lost = self.accounts[record.id].written_off_minor
+        lost = record.written_off_minor
         notes = (
             record.amount_minor < 0 and tag(_("To the patron")),
             lost and tag(_("%s written off") % tags.money(lost), "warn"),
@@ -102,7 +105,7 @@ class DebtListing(Listing):
         return joined([*notes, tags.unsigned(record.amount_minor)])
 
     def render_acts(self, record: Debt) -> str:
-        return buttons(_actions(self.request, self.accounts[record.id]))
+        return buttons(_actions(self.request, record, self.accounts[record.id]))
 
 
 class DebtFilters(Filters):
@@ -124,7 +127,7 @@ class DebtFilters(Filters):
         return accounts.filter(marker & Q(holder__in=Marker.objects.filter(number=number)) | ~marker & Q(pk=number))
 
     def open_or_written_off(self, accounts: QuerySet[Account], name: str, wanted: bool) -> QuerySet[Account]:
-        return accounts.filter(pk__in=debt_history.written_off_debts()) if wanted else accounts.exclude(balance_minor=0)
+        return accounts.filter(pk__in=debts.written_off_debts()) if wanted else accounts.exclude(balance_minor=0)
 
     def when_described(self, accounts: QuerySet[Account], name: str, value: Any) -> QuerySet[Account]:
         """An account does not know these, so `found` applies them."""
@@ -156,7 +159,7 @@ def owed(request: PageRequest) -> HttpResponse:
     return render(request, "pit/debts.html", context)
 
 
-def _debt_page(request: PageRequest, accounts: QuerySet[Any]) -> HttpResponseBase:
+def _debt_page(request: PageRequest, accounts: QuerySet[Account]) -> HttpResponseBase:
     account = accounts.first()
     if account is None:
         raise NotFound("unknown_debt", str(_("There is no such debt.")))
@@ -167,7 +170,7 @@ def _debt_page(request: PageRequest, accounts: QuerySet[Any]) -> HttpResponseBas
         "account": account,
         "debt": described,
         "whose": name_accounts([account.pk])[account.pk],
-        "actions": list(_actions(request, account)),
+        "actions": list(_actions(request, described, account)),
     }
     # An IOU's history is the patron's play, which the cage does not see.
     return render(request, "pit/debt.html", context | (statement(request, account) if request.user.supervises else {}))
@@ -175,7 +178,7 @@ def _debt_page(request: PageRequest, accounts: QuerySet[Any]) -> HttpResponseBas
 
 @page(BACK_OFFICE)
 def debt(request: PageRequest, id: int) -> HttpResponseBase:
-    return _debt_page(request, _with_write_offs().filter(pk=id))
+    return _debt_page(request, debts.debt_accounts().filter(pk=id))
 
 
 @page(SUPERVISORS)
@@ -183,4 +186,4 @@ def debt_of_entry(request: PageRequest, id: int, kind: str) -> HttpResponseBase:
     """A finding knows a debt by its kind, and by the entry that began the patron's visit."""
     kinds = [stored for stored, name in debts.KIND_NAMES.items() if name == kind]
     book = Entry.objects.filter(pk=id).values("book")
-    return _debt_page(request, _with_write_offs().filter(book__in=book, holder=id, kind__in=kinds))
+    return _debt_page(request, debts.debt_accounts().filter(book__in=book, holder=id, kind__in=kinds))

@@ -21,6 +21,7 @@ from casino.pit.access import PageRequest, page
 from casino.pit.attention import attention
 from casino.pit.lists import latest_first
 from casino.pit.rules_form import pending_changes
+from casino.pit.views.custody_lists import over_short_of
 from casino.pit.views.scoreboard import display_key, pay_table
 from casino.staff.api.access import SUPERVISORS
 from ledger.models import Account, Records, is_void
@@ -30,7 +31,7 @@ from reports.floor import Glance, glances
 from tables import overview
 from tables.desk import find_table
 from tables.kinds import AccountKind
-from tables.models import BuyIn, Hand, Slip, Table, TrayCount
+from tables.models import BuyIn, Hand, Shoe, Slip, Table, TrayCount
 from tables.play import history
 
 _LAST_HANDS = 8
@@ -98,8 +99,9 @@ def _horseshoe(table: Table) -> dict[str, Any]:
 def table(request: PageRequest, code: str) -> HttpResponse:
     found = find_table(code)
     (glance,) = glances(request.today.day, found)
-    shoe = found.shoe or found.shoes.order_by("number").last()
+    shoe = found.shoe or Shoe.objects.standing().filter(table=found).order_by("number").last()
     hands = history.full_hands().filter(shoe=shoe).select_related("void").order_by("-number", "-revision")[:_LAST_HANDS]
+    counts = list(_latest(TrayCount.objects.filter(table=found)))
     context = {
         "table": found,
         "glance": glance,
@@ -116,7 +118,8 @@ def table(request: PageRequest, code: str) -> HttpResponse:
         .annotate(voided=is_void())
         .select_related("entry", "position__patron")
         .order_by("-entry__occurred_at", "-pk")[:_LAST_BUY_INS],
-        "counts": _latest(TrayCount.objects.filter(table=found)),
+        "counts": counts,
+        "over_short": over_short_of(counts),
         "slips": _latest(Slip.objects.filter(table=found)),
         "here": urlencode({"table": found.code}),
     }

@@ -25,13 +25,14 @@ from casino.pit.lists import (
     Shown,
     TableFilter,
     filtered,
+    latest_first,
     listed,
     money_column,
     tag,
 )
 from casino.pit.words import WAGERS
 from casino.staff.api.access import SUPERVISORS
-from ledger.models import Account
+from ledger.models import Account, Entry, is_void
 from tables import baccarat
 from tables.kinds import AccountKind
 from tables.models import Bet, Hand, Shoe, Table
@@ -171,12 +172,13 @@ def shoe(request: PageRequest, id: int) -> HttpResponse:
     rows = with_totals(_hands().filter(shoe=found), Q()).order_by("number", "revision")
     context = {
         "shoe": found,
+        "void": Entry.objects.filter(reverses=id).first(),
         "table": listed(request, HandListing, rows, per_page=120, exclude=["shoe__table__code", "shoe__number"]),
         "totals": Bet.objects.filter(hand__shoe=found, hand__void__hand=None).aggregate(
             handle=Sum("stake_minor", default=0), won=Sum("commission_minor", default=0) - Sum("net_minor", default=0)
         ),
         "roads": charts.draw_roads(history.roads(found), whole=found.counts_cards),
-        "discards": found.discards.select_related("entry").order_by("pk"),
+        "discards": latest_first(found.discards.select_related("entry").annotate(voided=is_void())).reverse(),
     }
     return render(request, "pit/shoe.html", context)
 

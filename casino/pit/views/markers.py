@@ -35,10 +35,11 @@ from casino.pit.lists import (
     tag,
 )
 from casino.pit.views.cage import paper
+from casino.pit.views.debts import debt_actions
 from casino.staff.api.access import EVERYONE
 from casino.staff.models import Role, User
 from ledger.models import is_void
-from tables import debt_history
+from tables.custody import marker_history
 from tables.models import Marker, MarkerPayment
 
 _AT_CAGE = Q(means=MarkerPayment.Means.CAGE)
@@ -52,6 +53,12 @@ def _patron_column() -> Shown:
     )
 
 
+def _actions(request: PageRequest, marker: Any) -> list[tuple[Any, str]]:
+    return list(
+        debt_actions(request, marker.account_id, marker.owed_minor, marker.written_off_minor, marker_id=marker.pk)
+    )
+
+
 class MarkerFilters(RecordFilters):
     number = NumberFilter()
     patron = PatronFilter()
@@ -59,6 +66,7 @@ class MarkerFilters(RecordFilters):
         {
             "unpaid": (_("Unpaid"), Q(owed_minor__gt=0)),
             "paid": (_("Paid"), Q(voided=False, owed_minor=0, written_off_minor=0)),
+            "overpaid": (_("Overpaid"), Q(owed_minor__lt=0)),
             "written_off": (_("Written off"), Q(written_off_minor__gt=0)),
             "void": (_("Void"), Q(voided=True)),
         }
@@ -79,19 +87,16 @@ class MarkerListing(Listing):
         if record.voided:
             return tag(_("Void"), "bad")
         lost = record.written_off_minor and tag(_("%s written off") % tags.money(record.written_off_minor), "warn")
-        return joined(
-            [lost or (_("Unpaid") if record.owed_minor else _("Paid")), record.revision and tag(_("Corrected"))]
-        )
+        state = _("Unpaid") if record.owed_minor > 0 else tag(_("Overpaid"), "warn") if record.owed_minor else _("Paid")
+        return joined([lost or state, record.revision and tag(_("Corrected"))])
 
     def render_acts(self, record: Any) -> str:
-        if self.request.user.role == Role.AUDITOR or not (record.owed_minor or record.written_off_minor):
-            return ""
-        return buttons([(_("Settle"), reverse("repay-marker", args=[record.pk]))])
+        return buttons(_actions(self.request, record))
 
 
 @page(BACK_OFFICE)
 def markers(request: PageRequest) -> HttpResponse:
-    rows = debt_history.markers_with_balances().select_related("entry", "patron", "position__table")
+    rows = marker_history.markers_with_balances().select_related("entry", "patron", "position__table")
     filters = MarkerFilters(request.GET, rows.order_by("-number", "-revision"))
     tiles = {}
     if filters.is_valid():
@@ -120,7 +125,7 @@ class PaymentFilters(RecordFilters):
     )
 
     def of_marker(self, payments: QuerySet[MarkerPayment], name: str, number: int) -> QuerySet[MarkerPayment]:
-        return payments.filter(pk__in=debt_history.payments_of(Marker.objects.filter(number=number)))
+        return payments.filter(pk__in=marker_history.payments_of(Marker.objects.filter(number=number)))
 
 
 class PaymentListing(Listing):
@@ -133,7 +138,7 @@ class PaymentListing(Listing):
     amount_minor = money_column(_("Amount"))
 
     def before_render(self, request: PageRequest) -> None:
-        self.shares = debt_history.shares_of([row.record for row in self.paginated_rows])
+        self.shares = marker_history.shares_of([row.record for row in self.paginated_rows])
 
     def render_how(self, record: MarkerPayment) -> str:
         return _how(record, self.request.user)
@@ -180,7 +185,7 @@ class ShareListing(PaymentListing):
         super().__init__(rows, exclude=["patron"], empty_text=_("None yet."), **options)
         self.marker = marker
 
-    def _share(self, payment: MarkerPayment) -> debt_history.Share:
+    def _share(self, payment: MarkerPayment) -> marker_history.Share:
         return next(share for share in self.shares[payment.pk] if share.marker_id == self.marker.pk)
 
     def render_went_to(self, record: Any) -> str:
@@ -196,9 +201,10 @@ class ShareListing(PaymentListing):
 @page(BACK_OFFICE)
 def marker(request: PageRequest, id: int) -> HttpResponse:
     found = find_marker(id)
-    paid_by = _payments().filter(pk__in=debt_history.payments_of(Marker.objects.filter(pk=id)))
+    paid_by = _payments().filter(pk__in=marker_history.payments_of(Marker.objects.filter(pk=id)))
     context = {
         "marker": found,
+        "actions": _actions(request, found),
         "paid_minor": found.amount_minor - found.owed_minor - found.written_off_minor,
         "payments": listed(request, ShareListing, latest_first(paid_by).reverse(), marker=found),
     }
@@ -212,8 +218,8 @@ def receipt(request: PageRequest, id: int) -> HttpResponse:
         raise NotFound("unknown_payment", str(_("There is no such marker payment.")))
     if request.user.role == Role.DEALER and payment.entry.actor != request.user:
         raise Forbidden("not_your_payment", str(_("A dealer sees only the receipts of payments that they took.")))
-    unpaid = debt_history.unpaid_after(payment)
-    shares = debt_history.shares_of([payment])[id]
+    unpaid = marker_history.unpaid_after(payment)
+    shares = marker_history.shares_of([payment])[id]
     context = {
         "payment": payment,
         "how": _how(payment, request.user),

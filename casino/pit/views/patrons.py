@@ -18,9 +18,9 @@ from casino.pit.fields import DayField, PlainForm, TableField
 from casino.pit.lists import Filters, Listing, Shown, filtered, listed, money_column, patrons_matching
 from casino.pit.views.debts import DebtListing
 from reports.ratings import Visit, rate_patron
-from tables import debt_history, debts
+from tables import debts
 from tables.custody import markers
-from tables.models import Patron
+from tables.models import Patron, WriteOff
 
 _DEBTS_PER_PAGE = 10
 
@@ -79,12 +79,13 @@ class VisitForm(PlainForm):
 @page(BACK_OFFICE)
 def patron(request: PageRequest, id: int) -> HttpResponse:
     found = find_patron_by_id(id)
-    written_off = debt_history.written_off_debts().filter(party=id)
-    lost = dict(written_off.values_list("pk", debt_history.written_off()))
-    theirs = debts.describe(
-        debts.debt_accounts().filter(pk__in=[*lost, *debts.open_debts().filter(party=id).values_list("pk", flat=True)])
-    )
-    owed = markers.owed_minor(found)
+    written_off = WriteOff.objects.filter(account__party=id)
+    accounts = [
+        *debts.open_debts().filter(party=id).values_list("pk", flat=True),
+        *written_off.values_list("account", flat=True),
+    ]
+    described = debts.describe(debts.debt_accounts().filter(pk__among=accounts))
+    theirs = [debt for debt in described if debt.amount_minor or debt.written_off_minor]
     context: dict[str, Any] = {
         "patron": found,
         "debts": listed(
@@ -96,10 +97,11 @@ def patron(request: PageRequest, id: int) -> HttpResponse:
             exclude=["patron"],
             empty_text=_("Nothing is owed."),
         ),
-        "markers_owed": owed,
-        "credit_left": max(0, found.credit_limit_minor - owed),
-        "written_off": sum(lost.values()),
-        "can_repay": any(debt.kind == "marker" for debt in theirs),
+        "markers_owed": markers.owed_minor(found),
+        "credit_left": markers.credit_left_minor(found),
+        "limit_used_by_write_offs": markers.written_off_against_limit_minor(found),
+        "written_off": sum(debt.written_off_minor for debt in theirs),
+        "can_repay": any(debt.marker and (debt.amount_minor > 0 or debt.written_off_minor) for debt in theirs),
     }
     if request.user.supervises:
         (rating, visits), form = rate_patron(found), VisitForm(request.GET)

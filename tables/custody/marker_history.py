@@ -1,4 +1,4 @@
-"""What became of a debt: its payments, write-offs and recoveries, read from the transfers on its account.
+"""What became of a marker: its payments, write-offs and recoveries, read from the transfers on its account.
 
 A correction may move a payment from one marker to another, so transfers are netted by the entry as first made.
 """
@@ -12,26 +12,20 @@ from django.db.models import Expression, OuterRef, Q, QuerySet, Subquery, Sum
 from django.db.models.functions import Coalesce
 
 from ledger.models import Account, Entry, Transfer, is_void, original_id
-from tables.debts import WRITTEN_OFF_TO
 from tables.kinds import AccountKind
 from tables.models import Marker, MarkerPayment
 
-_WRITE_OFFS = list(WRITTEN_OFF_TO.values())
+_WRITE_OFFS = AccountKind.MARKER_WRITE_OFFS
 
 
-def written_off(account: str = "pk") -> Expression:
-    """What was written off and not recovered, of the account whose id is in this field of the outer query."""
+def _written_off() -> Expression:
+    """What was written off the outer query's account, and not recovered."""
 
     def total(side: str, other_side: str) -> Coalesce:
-        transfers = Transfer.objects.filter(**{side: OuterRef(account), f"{other_side}__kind__in": _WRITE_OFFS})
+        transfers = Transfer.objects.filter(**{side: OuterRef("pk"), f"{other_side}__kind": _WRITE_OFFS})
         return Coalesce(Subquery(transfers.values(side).annotate(total=Sum("amount_minor")).values("total")), 0)
 
     return total("credit", "debit") - total("debit", "credit")
-
-
-def written_off_debts() -> QuerySet[Account]:
-    write_offs = Transfer.objects.filter(debit__in=Account.objects.filter(kind__in=_WRITE_OFFS))
-    return Account.objects.filter(pk__in=write_offs.values("credit")).alias(lost=written_off()).filter(lost__gt=0)
 
 
 def markers_with_balances() -> QuerySet[Any]:
@@ -40,7 +34,7 @@ def markers_with_balances() -> QuerySet[Any]:
     return Marker.objects.annotate(
         account_id=Subquery(account.values("pk")),
         owed_minor=Subquery(account.values("balance_minor")),
-        written_off_minor=Subquery(account.annotate(lost=written_off()).values("lost")),
+        written_off_minor=Subquery(account.annotate(lost=_written_off()).values("lost")),
         voided=is_void(),
     )
 
@@ -63,7 +57,7 @@ def _movements(transfers: QuerySet[Transfer], accounts: QuerySet[Account] | None
             "entry", original_id("entry__"), f"{side}__holder", "amount_minor", f"{other_side}__kind"
         )
         found += [
-            _Movement(entry, original, marker, sign * amount, other in _WRITE_OFFS)
+            _Movement(entry, original, marker, sign * amount, other == _WRITE_OFFS)
             for entry, original, marker, amount, other in rows
         ]
     return found
