@@ -17,6 +17,7 @@ from reports.hold.report import hold_report
 from reports.hold.scope import By, scope_of
 from reports.models import Alert, Review
 from reports.nightly import review, sign_off
+from reports.nightly.staleness import staleness_of
 from tables.api.fields import ReasonField
 from tables.desk import find_table
 
@@ -112,6 +113,12 @@ class NightlyReport(Revision):
     report = serializers.JSONField(source="body", help_text="A hold report by table, with findings and chain heads.")
     reviews = serializers.SerializerMethodField(help_text="What auditors have said, by the id of the item.")
     open_items = serializers.SerializerMethodField(help_text="The ids that need a review before the day is signed.")
+    out_of_date = serializers.SerializerMethodField(
+        help_text="True while the books disagree with this revision, which then cannot be signed."
+    )
+
+    def get_out_of_date(self, stored: Any) -> bool:
+        return bool(staleness_of(stored))
 
     def get_reviews(self, stored: Any) -> dict[str, Any]:
         return review.reviews_of(stored.body)
@@ -161,8 +168,20 @@ def list_alerts(user: User, *, open: bool, **paging: Any) -> dict[str, Any]:
     return {"alerts": [alert.body | {"entry_id": alert.pk} for alert in found]}
 
 
-class SignOff(Body):
+class RevisionRead(Body):
     revision = serializers.IntegerField(min_value=1, max_value=10**6, help_text="The one that was read.")
+
+
+@routes.post("reports/nightly/<str:day>/revise", roles=SUPERVISORS, takes=RevisionRead, answers=Revision, status=202)
+def request_revision(user: User, day: str, *, revision: int) -> Done:
+    """Ask for an out-of-date revision to be replaced.
+
+    It answers with that revision. A worker stores the next within a minute or two.
+    """
+    return Done(sign_off.request_revision(day=parse_day(day), revision=revision))
+
+
+class SignOff(RevisionRead):
     note = ReasonField(default="")
 
 
@@ -171,6 +190,7 @@ def sign_day_off(user: User, day: str, *, revision: int, note: str) -> Done:
     """Sign a day off, once each of its findings and alerts has been reviewed.
 
     After this only a pit boss can post into the day, and the revision that follows needs signing again.
+    An out-of-date revision is refused, and the attempt counts as asking for a new one.
     """
     signature = sign_off.sign_off(day=parse_day(day), revision=revision, actor=user, note=note)
     return Done(sign_off.find_report(parse_day(day), revision), signature.pk)

@@ -20,6 +20,8 @@ def queue_due_work() -> None:
         check_book.apply_async(kwargs={"book_id": book_id, "day": day.isoformat()}, expires=600)
     for night in list(schedule.due_nights()):
         build_report.apply_async(kwargs={"day": night.day.isoformat()}, expires=600)
+    for report_id in list(schedule.due_comparisons().values_list("pk", flat=True)):
+        compare_report.apply_async(kwargs={"report_id": report_id}, expires=55)
     if mail.due_deliveries().exists() or StoredReport.objects.filter(published=False).exists():
         publish.apply_async(expires=600)
 
@@ -35,6 +37,11 @@ def build_report(*, day: str) -> None:
     night = date.fromisoformat(day)
     if not schedule.is_too_soon(night) and jobs.build_report(night):
         publish.delay()
+
+
+@shared_task(name="reports.compare_report")
+def compare_report(*, report_id: int) -> None:
+    jobs.compare_report(report_id)
 
 
 @shared_task(name="reports.publish")

@@ -55,7 +55,8 @@ class Clerk:
         """Only a pit boss posts into a signed day, unless the entry is one that the day was still waiting for."""
         stamp = stamp or self.stamp()
         day = self.days.named(stamp.gaming_day)
-        if day.signed_off and not completes_day:
+        # A day that has not ended can only have been signed under a wrong clock.
+        if day.signed_off and not completes_day and day.ends_at <= timezone.now():
             self.require_pit_boss(to=f"post into {day.day}, which has been signed off")
         self.days.store(day)
         self.last_entry_id = self.journal.post(

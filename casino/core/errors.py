@@ -1,10 +1,14 @@
 """Refusals. Each has a stable code for programs and a sentence for people."""
 
+from collections.abc import Callable
+
 
 class DomainError(Exception):
     """An action was refused, and nothing was changed. `details` go into the API's answer."""
 
     status = 422
+    # Work that the refusal calls for, such as queueing a job. It runs once the request has been rolled back.
+    afterwards: Callable[[], None] | None = None
 
     def __init__(self, code: str, message: str, **details: object) -> None:
         super().__init__(code, message)

@@ -1,7 +1,7 @@
 from django.urls import path
 
 from casino.pit.actions import corrections, custody, debts, entries, patron_details, rules
-from casino.pit.actions.reports import ReviewItems, SignOffDay
+from casino.pit.actions.reports import RequestRevision, ReviewItems, SignOffDay
 from casino.pit.views import (
     audit_trail,
     authenticator,
@@ -98,6 +98,7 @@ _ACTIONS = {
     "patrons/debts/<id:id>/settle": (debts.SettleDebt, "settle-debt"),
     "patrons/debts/<id:id>/write-off": (debts.WriteOffDebt, "write-off"),
     "reports/nightly/<str:day>/review": (ReviewItems, "review"),
+    "reports/nightly/<str:day>/revise/<id:revision>": (RequestRevision, "revise"),
     "reports/nightly/<str:day>/sign-off/<id:revision>": (SignOffDay, "sign-off"),
 }
 

@@ -9,6 +9,7 @@ from casino.core import house
 from casino.core.errors import AgainstRules, Forbidden
 from casino.core.models import House
 from casino.core.text import clean_label
+from casino.staff import settings_history
 from casino.staff.models import User
 from ledger.journal import log_house_event
 
@@ -17,6 +18,7 @@ def _log(memo: str, actor: User | None) -> None:
     if actor is not None and not actor.is_admin:
         raise Forbidden("wrong_role", "Only those who manage staff may change the casino's settings.")
     log_house_event("settings_changed", memo, actor_id=actor.pk if actor else None)
+    settings_history.keep_current()
 
 
 @transaction.atomic

@@ -10,7 +10,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from casino.core.database import try_lock
-from casino.core.errors import AgainstRules, Malformed, WrongState
+from casino.core.errors import AgainstRules, DomainError, Malformed, WrongState
 from casino.core.queries import Query, columns, instance
 from casino.core.rows import Rows
 from casino.staff.models import IdempotencyKey, User
@@ -44,6 +44,15 @@ def once(*, user: User, key: str, request: object, act: Callable[[], Answer]) ->
     `request` is any JSON value that tells one request from another. A refusal stores nothing.
     """
     fingerprint = hashlib.sha256(json.dumps(request, sort_keys=True, default=repr).encode()).digest()
+    try:
+        return _once(user, key, fingerprint, act)
+    except DomainError as refusal:
+        if refusal.afterwards:
+            refusal.afterwards()
+        raise
+
+
+def _once(user: User, key: str, fingerprint: bytes, act: Callable[[], Answer]) -> Answer:
     with transaction.atomic():
         if not try_lock(f"idempotency {user.pk} {key}"):
             raise WrongState("request_in_flight", "A request with this key is still being handled; ask again.")

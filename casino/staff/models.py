@@ -5,6 +5,7 @@ from django.db import models
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
+from casino.core.guards import Guarded
 from casino.core.text import lookup_key
 
 
@@ -85,3 +86,14 @@ class IdempotencyKey(models.Model):
     class Meta:
         constraints = [models.UniqueConstraint(fields=["user", "key"], name="one_use_per_key")]
         indexes = [models.Index(fields=["created_at"], condition=models.Q(answer__isnull=False), name="answer_by_age")]
+
+
+class PastSettings(Guarded):
+    """The settings that shape a day's report, as they stood just before a change."""
+
+    replaced_at = models.DateTimeField()
+    # By the name of the field in `House`.
+    values = models.JSONField()
+
+    class Meta:
+        verbose_name_plural = "past settings"

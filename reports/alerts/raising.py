@@ -92,7 +92,9 @@ def _floor_days(tonight: date) -> list[FloorDay]:
 
 
 def _alerts_near(day: date, kind: str) -> QuerySet[Alert]:
-    return Alert.objects.filter(day__range=(day - _WINDOW, day + _WINDOW), kind=kind).order_by("day")
+    """One that a wrong clock dated in the future must not use up the evidence of the days before it."""
+    last = day + _WINDOW if kind == card_runs.DETECTOR.kind else min(day + _WINDOW, Days().today().day)
+    return Alert.objects.filter(day__range=(day - _WINDOW, last), kind=kind).order_by("day")
 
 
 def _last_alerts(alerts: Iterable[Alert], day: date) -> dict[str, date]:

@@ -5,7 +5,8 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from reports.formats.delimited import as_csv, csv_bytes, journal_as_csv
-from reports.formats.plain import Report, as_text
+from reports.formats.plain import Report
+from reports.formats.text import as_text
 
 __all__ = ["FORMATS", "TEXT_FORMATS", "File", "as_file", "csv_bytes", "journal_as_csv"]
 

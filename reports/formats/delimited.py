@@ -23,7 +23,8 @@ def as_csv(report: Report) -> str:
     """A line per row, then the total. An unknown figure or key is an empty cell."""
     out = io.StringIO()
     writer = csv.DictWriter(out, ["key", *report["totals"], "row_type", "from", "to", "currency", "note"])
-    note = " ".join(mark for mark in ("simulated", "provisional") if report[mark])
+    marks = {"superseded": "superseded_by", "out_of_date": "staleness"} | {m: m for m in ("simulated", "provisional")}
+    note = " ".join(mark for mark, name in marks.items() if report.get(name))
     shared = {name: report[name] for name in ("from", "to", "currency")} | {"note": note}
     writer.writeheader()
     writer.writerows(row | shared | {"key": inert(row["key"]), "row_type": report["by"]} for row in report["rows"])

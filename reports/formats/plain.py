@@ -88,6 +88,8 @@ def heading(report: Report) -> str:
     why_provisional = "damaged records are left out" if report["left_out"] else "a count is missing"
     marks = [
         f"revision {report['revision']}" if "revision" in report else "",
+        "SUPERSEDED" if report.get("superseded_by") else "",
+        "OUT OF DATE" if report.get("staleness") else "",
         "SIMULATED PLAY" if report["simulated"] else "",
         "the day is still open" if report["day_open"] else "",
         f"PROVISIONAL: {why_provisional}" if report["provisional"] else "",
@@ -98,20 +100,6 @@ def heading(report: Report) -> str:
 
 def findings_as_text(findings: Sequence[Report]) -> str:
     return "\n".join(f"{f['level']}  {f['table'] or 'house'}  {f['code']}: {f['message']}" for f in findings)
-
-
-def _changes(changes: Report) -> str:
-    lines = [f"Changed since revision {changes['since_revision']}"]
-    lines += [
-        f"{e['table'] or 'house'}: {e['kind'].replace('_', ' ')} {e['memo']}".rstrip() for e in changes["entries"]
-    ]
-    if changes["more_entries"]:
-        lines.append(f"and {changes['more_entries']:,} more entries")
-    if moved := [
-        [f"{c['key'] or 'Total'} {c['figure']}", shown(c["was"]), shown(c["now"])] for c in changes["figures"]
-    ]:
-        lines.append(columns([["", "Was", "Now"], *moved]))
-    return "\n".join(lines)
 
 
 def _periods(report: Report) -> str:
@@ -131,12 +119,14 @@ def _alerts(alerts: Sequence[Report]) -> str:
     return "\n".join(["Alerts", *(textwrap.fill(line, _WIDTH, subsequent_indent="  ") for line in lines)])
 
 
-def as_text(report: Report) -> str:
+def as_text(report: Report, *, standing: str = "", closing: Sequence[str] = ()) -> str:
+    """A nightly report's `standing` goes under the heading, and its `closing` parts before the notes."""
     totals, title = report["totals"], report["by"].title()
     commission = {
         name: label for name, label in _COMMISSION.items() if "brought" not in name or Decimal(totals[name] or 0)
     }
-    parts = [heading(report), "\n".join(textwrap.fill(sentence, _WIDTH) for sentence in report["summary"])]
+    parts = [f"{heading(report)}\n{standing}".strip()]
+    parts.append("\n".join(textwrap.fill(sentence, _WIDTH) for sentence in report["summary"]))
     parts += [_table(title, _PLAY, report), _table("Commission", commission, report)]
     notes = [
         "Luck is actual less theoretical win, and z is luck in standard deviations"
@@ -153,6 +143,4 @@ def as_text(report: Report) -> str:
         parts.append(_periods(report))
         parts += [_alerts(report["alerts"])] if report["alerts"] else []
         parts += [f"Findings\n{findings_as_text(report['findings'])}"] if report["findings"] else []
-    if report.get("changes"):
-        parts.append(_changes(report["changes"]))
-    return "\n\n".join([*parts, textwrap.fill(" ".join(notes), _WIDTH)]) + "\n"
+    return "\n\n".join([*parts, *closing, textwrap.fill(" ".join(notes), _WIDTH)]) + "\n"

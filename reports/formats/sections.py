@@ -268,38 +268,6 @@ def cash_watch(report: Report) -> Section:
     return Section(_("Cash in and chips away"), headings, rows, " ".join(filter(None, notes)))
 
 
-def changes(report: Report) -> Iterator[Section]:
-    if changed := report["changes"]:
-        entries, more = changed["entries"], changed["more_entries"]
-        yield Section(
-            _("Entered since revision %s") % changed["since_revision"],
-            [_("What"), _("Table"), _("By"), _("Reason")],
-            [
-                [each["kind"].replace("_", " ").capitalize(), each["table"], each["by"], each["memo"]]
-                for each in entries
-            ],
-            _("There are %s more.") % more if more else "",
-            entry_ids=[each["id"] for each in entries],
-        )
-        yield Section(
-            _("Findings that changed"),
-            [_("Change"), _("Table"), _("Finding")],
-            [
-                [word, each["table"] or _("House"), each["message"]]
-                for word, name in ((_("New"), "findings_added"), (_("Gone"), "findings_gone"))
-                for each in changed[name]
-            ],
-        )
-        yield Section(
-            _("Figures that changed"),
-            [_("Table"), _("Figure"), _("Was"), _("Now")],
-            [
-                [each["key"] or _("Total"), str(FIGURES[each["figure"]]), typed(each["was"]), typed(each["now"])]
-                for each in changed["figures"]
-            ],
-        )
-
-
 def journal(report: Report) -> Section:
     rows: list[list[Value]] = [
         [date.fromisoformat(e["day"]), e["table"], e["account"], e["gl_account"], typed(e["debit"]), typed(e["credit"])]

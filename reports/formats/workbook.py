@@ -13,7 +13,7 @@ from openpyxl.cell import WriteOnlyCell
 from openpyxl.styles import Alignment, Font, PatternFill
 from openpyxl.utils import get_column_letter
 
-from reports.formats import sections
+from reports.formats import revisions, sections
 from reports.formats.plain import Report, bridge, heading
 from reports.formats.sections import Section
 from reports.formats.titles import FIGURES, GROUPINGS
@@ -28,10 +28,8 @@ _HEADING_ALIGNMENT = Alignment(wrap_text=True, vertical="bottom", horizontal="ce
 
 
 def _summary(report: Report) -> Section:
-    rows: list[list[Value]] = [[sentence, None] for sentence in report["summary"]]
+    rows: list[list[Value]] = [[line, None] for line in (revisions.standing(report), *report["summary"]) if line]
     rows += [[None, None], [_("From"), date.fromisoformat(report["from"])], [_("To"), date.fromisoformat(report["to"])]]
-    if signed := report.get("signed_off"):
-        rows.append([_("Signed off by %s") % signed["by"], sections.local(report, signed["at"])])
     rows += [[None, None], *map(list[Value], bridge(report["totals"]) or ())]
     return Section(_("Summary"), [": ".join(filter(None, (report["casino"], heading(report)))), ""], rows)
 
@@ -60,7 +58,7 @@ def _sheets(report: Report) -> Iterator[Section]:
     nightly = "revision" in report
     yield _summary(report)
     if nightly:
-        yield from (_alerts(report), sections.findings(report), *sections.changes(report))
+        yield from (_alerts(report), sections.findings(report), *revisions.changes(report))
     first, *other_groupings = _groupings(report)
     yield first
     yield sections.comparison(report)

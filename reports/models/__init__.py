@@ -1,5 +1,5 @@
 from reports.models.figures import DailyFigures
-from reports.models.nightly import DUE, BookCursor, BookDay, Delivery, Job, Night, StoredReport
+from reports.models.nightly import DUE, BookCursor, BookDay, Comparison, Delivery, Job, Night, Staleness, StoredReport
 from reports.models.review import Alert, Review, SignOff
 
 __all__ = [
@@ -7,11 +7,13 @@ __all__ = [
     "Alert",
     "BookCursor",
     "BookDay",
+    "Comparison",
     "DailyFigures",
     "Delivery",
     "Job",
     "Night",
     "Review",
     "SignOff",
+    "Staleness",
     "StoredReport",
 ]

@@ -66,7 +66,7 @@ class StoredReport(Record):
     revision = models.PositiveIntegerField()
     # JSON, kept as the very text that was sealed.
     text = models.TextField()
-    # Whether its files have been written to the data folder.
+    # Whether its files in the data folder are written, and show its reviews, signature and standing.
     published = models.BooleanField(default=False)
 
     class Meta:
@@ -77,6 +77,27 @@ class StoredReport(Record):
     def body(self) -> dict[str, Any]:
         body: dict[str, Any] = json.loads(self.text)
         return body
+
+
+class Staleness(models.TextChoices):
+    """How a stored report differs from the books."""
+
+    NONE = ""
+    # Only in what it says of earlier days: the day before, the month and year to date, and the months.
+    TO_DATE = "to_date"
+    DAY = "day"
+    # It was stored before its day had ended.
+    PREMATURE = "premature"
+
+
+class Comparison(Job):
+    """Comparing a day's latest revision with the books. `wanted` rises when that day or an earlier one gets entries."""
+
+    report = models.OneToOneField(StoredReport, models.PROTECT, primary_key=True, related_name="comparison")
+    staleness = models.CharField(max_length=9, choices=Staleness, blank=True)
+    # [book, sequence] of each book's last entry when `staleness` was found. None if it must be found afresh.
+    heads = models.JSONField(null=True)
+    revision_requested = models.BooleanField(default=False)
 
 
 class Delivery(models.Model):

@@ -3,56 +3,31 @@
 from collections import Counter
 from datetime import date
 
+from django.db.models import Q
 from django.utils import timezone
 
 from casino.core.days import Days
-from casino.core.house import house
 from casino.core.text import counted
 from ledger.models import Book
-from reports.hold.report import Hold, Report
-from reports.hold.scope import By, Scope
+from reports.hold.report import Report
 from reports.models import Alert, StoredReport
-from reports.nightly import review
+from reports.nightly import review, statement
 from reports.nightly.changes import changes_since
+from reports.nightly.day_settings import settings_for
 from reports.nightly.findings import findings_of
+from reports.nightly.premature import real_revisions
 from reports.reconciliation import heads
 from reports.reconciliation.findings import Result
 from reports.sheets import journal
-from reports.sheets.cash import cash_sheet, missing_thresholds
-from reports.sheets.exceptions import exceptions_sheet
-from reports.sheets.months import months_sheet
-from reports.sheets.patrons import ratings_sheet
-from reports.sheets.visits import visits_on
+from reports.sheets.cash import missing_thresholds
 
 FORMAT_VERSION = 1
-MOST_PATRONS_TO_DATE = 100
-_BREAKDOWNS = (By.KIND, By.SHIFT, By.DEALER, By.BET, By.PATRON)
-_OF_A_PERIOD = (
-    "from",
-    "to",
-    "by",
-    "summary",
-    "provisional",
-    "left_out",
-    "totals",
-    "rows",
-    "luck_test",
-    "previous",
-    "build_up",
-)
 _WARNINGS = {
     "over_short": ("box over or short", "boxes over or short"),
     "count_missing": ("missing count", ""),
     "count_unsigned": ("unsigned count", ""),
     "commission_unpaid": ("unpaid IOU", ""),
 }
-
-
-def _to_date(first: date, day: date, *, months_earlier: int) -> Report:
-    hold = Hold(Scope(first, day), _BREAKDOWNS)
-    report = hold.report(By.TABLE, previous=hold.scope.months_earlier(months_earlier))
-    rows = {by.value: hold.rows(by, most=MOST_PATRONS_TO_DATE if by is By.PATRON else None) for by in _BREAKDOWNS}
-    return {name: report[name] for name in _OF_A_PERIOD} | {"breakdowns": rows}
 
 
 def _to_do(body: Report) -> str:
@@ -77,16 +52,25 @@ def _to_do(body: Report) -> str:
     return f"Needs attention: {'; '.join(parts)}." if parts else "The books reconcile, and nothing needs a person."
 
 
+def _changes(earlier: list[StoredReport], body: Report) -> Report | None:
+    """Whoever signs must see all that the last signature did not cover."""
+    signed = [report for report in earlier if hasattr(report, "sign_off")]
+    return changes_since((signed or earlier)[-1].body, body, signed=bool(signed)) if earlier else None
+
+
 def compose(day: date) -> Report:
     """Use it inside one `snapshot`."""
-    scope, bounds, settings = Scope(day, day), Days().named(day), house()
-    hold, visits = Hold(scope, _BREAKDOWNS), visits_on(bounds)
-    previous = StoredReport.objects.filter(day=day).order_by("revision").last()
-    lines, rewritten = journal.journal_lines(scope, settings), Result()
+    days, earlier, rewritten = Days(), real_revisions(day), Result()
+    bounds, previous = days.named(day), StoredReport.objects.filter(day=day).order_by("revision").last()
+    posted = previous.body["journal"] if previous else []
+    settings = settings_for(day, as_in=earlier[0].body if earlier else None, posted=posted)
     # A head that no longer holds is passed on for ever, or this report's own heads would vouch for a forgery.
     witness = heads.latest_stored()
     broken_heads = heads.check(witness, day, rewritten) if witness else []
-    body: Report = hold.report(By.TABLE) | {
+    # An alert that a wrong clock dated in the future must not wait for that day's report.
+    other_alerts = review.open_alerts().filter(Q(day__lt=day) | Q(day__gt=days.today().day))
+    body: Report = statement.of_the_day(day, settings) | dict(statement.to_date(day, settings))
+    body |= {
         "format_version": FORMAT_VERSION,
         "revision": previous.revision + 1 if previous else 1,
         "built_at": timezone.now().isoformat(),
@@ -95,16 +79,8 @@ def compose(day: date) -> Report:
         "time_zone": bounds.time_zone,
         "findings": findings_of(day, rewritten),
         "alerts": [alert.body for alert in Alert.objects.filter(day=day).order_by("pk")],
-        "earlier_alerts": [alert.body for alert in review.open_alerts().filter(day__lt=day)],
-        "breakdowns": {by.value: hold.rows(by) for by in _BREAKDOWNS},
-        "month_to_date": _to_date(day.replace(day=1), day, months_earlier=1),
-        "year_to_date": _to_date(day.replace(month=1, day=1), day, months_earlier=12),
-        "months": months_sheet(day, settings),
-        "exceptions": exceptions_sheet(day),
-        "ratings": ratings_sheet(bounds, visits, hold.sums.by(By.PATRON)),
-        "cash_watch": cash_sheet(bounds, visits, settings),
-        "journal": lines,
-        "journal_to_post": journal.difference(lines, previous.body["journal"] if previous else []),
+        "earlier_alerts": [alert.body for alert in other_alerts],
+        "journal_to_post": journal.difference(body["journal"], posted),
         "heads": [
             heads.Head(book.pk, book.name, book.last_sequence, bytes(book.head)).as_json()
             for book in Book.objects.order_by("pk")
@@ -112,4 +88,4 @@ def compose(day: date) -> Report:
         "broken_heads": [head.as_json() for head in dict.fromkeys(broken_heads)],
     }
     body["summary"] += filter(None, (missing_thresholds(body["cash_watch"]), _to_do(body)))
-    return body | {"changes": changes_since(previous.body, body) if previous else None}
+    return body | {"changes": _changes(earlier, body)}

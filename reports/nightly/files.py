@@ -8,37 +8,65 @@ from django.utils import timezone
 
 from casino.core.files import write_whole
 from reports import formats
+from reports.formats.sections import grouped
 from reports.models import StoredReport
 from reports.nightly.review import as_reviewed
 
 logger = logging.getLogger(__name__)
 
 JOURNAL = "journal"
-# These two are evidence, and never change. They come first, so that nothing else can hold them up.
-_FOR_THE_RECORD = ("json", JOURNAL)
 
 
 def report_folder() -> Path:
     return Path(settings.PITBOOK_HOME) / "reports"
 
 
+def _stem(report: StoredReport) -> str:
+    return f"{report.day}-r{report.revision}"
+
+
 def file_of(report: StoredReport, form: str) -> formats.File:
-    """JSON is just what was sealed. The forms for people also show the reviews and the signature so far."""
-    stem = f"{report.day}-r{report.revision}"
+    """JSON is just what was sealed. The forms for people also show the reviews, the signature and whether it stands."""
     if form == JOURNAL:
         text = formats.journal_as_csv(report.body["journal_to_post"], revision=report.revision)
-        return formats.File(f"journal-{stem}.csv", formats.csv_bytes(text), formats.FORMATS["csv"].media_type)
-    return formats.as_file(report.body if form == "json" else as_reviewed(report), form, stem=f"hold-{stem}")
+        return formats.File(f"journal-{_stem(report)}.csv", formats.csv_bytes(text), formats.FORMATS["csv"].media_type)
+    return formats.as_file(report.body if form == "json" else as_reviewed(report), form, stem=f"hold-{_stem(report)}")
 
 
-def _write(report: StoredReport, form: str) -> None:
-    file = file_of(report, form)
-    path = report_folder() / file.name
+def csv_of(report: StoredReport, period: str, by: str) -> formats.File:
+    """One period, named as in the JSON or empty for the day, by one grouping."""
+    body = as_reviewed(report)
+    stem = "-".join(filter(None, ("hold", _stem(report), period.replace("_", "-"), by != body["by"] and f"by-{by}")))
+    return formats.as_file(grouped(body | body.get(period, {}), by), "csv", stem=stem)
+
+
+def _write_for_the_record(report: StoredReport) -> None:
+    """These two are evidence, and never change."""
+    sealed, journal = file_of(report, "json"), file_of(report, JOURNAL)
+    there = report_folder() / sealed.name
     # After a restore, the same revision's number can come round again.
-    if form in _FOR_THE_RECORD and path.exists() and path.read_bytes() != file.content:
-        kept = path.rename(path.with_stem(f"{path.stem}-replaced-{timezone.now():%Y%m%dT%H%M%S}"))
-        logger.warning("%s was of other books, and is now %s.", path.name, kept.name)
-    write_whole(path, file.content)
+    of_these_books = there.exists() and there.read_bytes() == sealed.content
+    for file in (journal, sealed):
+        path = report_folder() / file.name
+        if path.exists() and not of_these_books and path.read_bytes() != file.content:
+            kept = path.rename(path.with_stem(f"{path.stem}-replaced-{timezone.now():%Y%m%dT%H%M%S}"))
+            logger.warning("%s was of other books, and is now %s.", path.name, kept.name)
+        if not path.exists():
+            write_whole(path, file.content)
+
+
+def _publish(report: StoredReport) -> None:
+    report_folder().mkdir(exist_ok=True)
+    _write_for_the_record(report)
+    shown = as_reviewed(report)
+    for form in (form for form in formats.FORMATS if form != "json"):
+        file = formats.as_file(shown, form, stem=f"hold-{_stem(report)}")
+        write_whole(report_folder() / file.name, file.content)
+    row = StoredReport.objects.filter(pk=report.pk)
+    row.update(published=True)
+    # It may have been signed, reviewed or superseded while the files were being made.
+    if as_reviewed(row.get()) != shown:
+        row.update(published=False)
 
 
 def want_missing_files() -> None:
@@ -49,17 +77,13 @@ def want_missing_files() -> None:
 
 
 def publish_reports() -> None:
-    """Write out every stored report that has no files yet. One that fails is tried again next time."""
-    for report_id in list(StoredReport.objects.filter(published=False).order_by("day").values_list("pk", flat=True)):
+    """Write out every report whose files are missing or outdated, newest first. One that fails is tried next time."""
+    for report_id in list(StoredReport.objects.filter(published=False).order_by("-pk").values_list("pk", flat=True)):
         for report in StoredReport.objects.filter(pk=report_id, published=False):
             try:
-                report_folder().mkdir(exist_ok=True)
-                for form in dict.fromkeys((*_FOR_THE_RECORD, *formats.FORMATS)):
-                    _write(report, form)
+                _publish(report)
             except OSError as error:
                 logger.error("The report for %s is stored, but its files could not be written: %s", report.day, error)
                 return
             except Exception:
                 logger.exception("A file of the report for %s could not be made.", report.day)
-                continue
-            StoredReport.objects.filter(pk=report.pk).update(published=True)

@@ -1,6 +1,7 @@
 """The findings of a day's report, each under an id that lasts for as long as its facts do."""
 
 from collections import Counter
+from collections.abc import Collection
 from datetime import date
 from typing import Any
 
@@ -10,9 +11,12 @@ from reports.nightly import first_release
 from reports.reconciliation.findings import Result, finding_id
 
 
-def findings_of(day: date, more: Result) -> list[dict[str, Any]]:
-    """List what the checks of the day's books found, and `more`, with faults first."""
-    checks = BookDay.objects.filter(day=day).values_list("book__name", "findings")
+def findings_of(day: date, more: Result, *, in_place_of: Collection[int] = ()) -> list[dict[str, Any]]:
+    """List what the checks of the day's books found, and `more`, with faults first.
+
+    `in_place_of` names the books that `more` has checked afresh.
+    """
+    checks = BookDay.objects.filter(day=day).exclude(book__in=in_place_of).values_list("book__name", "findings")
     listed = [each for _, findings in sorted(checks, key=lambda check: natural_order(check[0])) for each in findings]
     listed += [each.as_stored() for each in more.findings]
     distinct = {(each.get("id") or first_release.id_from_facts(each), each["message"]): each for each in listed}

@@ -1,4 +1,4 @@
-"""The night's work: check each book, then build, store and publish the day's report."""
+"""The night's work: check each book, then build, store and publish the day's report, and keep it true."""
 
 import json
 import logging
@@ -9,6 +9,8 @@ from django.db import transaction
 from django.db.models import Max
 
 from casino.core.database import snapshot
+from casino.core.models import GamingDay
+from casino.staff.settings_history import SettingsHistory
 from ledger.journal import log_house_event
 from ledger.models import Book, Entry
 from reports import alerts
@@ -17,10 +19,13 @@ from reports.hold import kept
 from reports.hold.daily import read_books
 from reports.hold.outstanding import iou_changes
 from reports.hold.scope import Cut, Scope
-from reports.models import DUE, BookDay, DailyFigures, Night, StoredReport
+from reports.models import DUE, Alert, BookDay, Comparison, DailyFigures, Night, Staleness, StoredReport
 from reports.nightly import mail, schedule
 from reports.nightly.compose import compose
 from reports.nightly.files import publish_reports
+from reports.nightly.findings import findings_of
+from reports.nightly.premature import real_revisions
+from reports.nightly.staleness import is_revised_unasked, staleness_of
 from reports.reconciliation.books import reconcile_book
 from reports.reconciliation.findings import Result
 from tables.models import Table
@@ -80,11 +85,27 @@ def build_report(day: date) -> StoredReport | None:
     with schedule.leased(schedule.due_nights(), night) as taken:
         if not taken:
             return None
-        alerts.raise_alerts(day)
+        alerts.raise_alerts(day, SettingsHistory().on(day))
         with snapshot():
             night.refresh_from_db()
-            body = compose(day) if _all_checked(day) else None
-        return _store(night, body) if body else None
+            if not _all_checked(day):
+                return None
+            body = compose(day) if _needs_revision(day) else None
+        if body:
+            return _store(night, body)
+        Night.objects.filter(day=day, done=night.done).update(done=night.wanted)
+        return None
+
+
+def _needs_revision(day: date) -> bool:
+    """New entries make none unless they change what the latest revision states."""
+    latest = StoredReport.objects.filter(day=day).order_by("revision").last()
+    if latest is None or Comparison.objects.filter(report=latest, revision_requested=True).exists():
+        return True
+    reported = {each["id"] for each in (*latest.body["findings"], *latest.body["alerts"])}
+    faults = {each["id"] for each in findings_of(day, Result()) if each["level"] == "fault"}
+    raised = {alert.body["id"] for alert in Alert.objects.filter(day=day)}
+    return not faults | raised <= reported or is_revised_unasked(day, staleness_of(latest))
 
 
 def _all_checked(day: date) -> bool:
@@ -104,17 +125,55 @@ def _store(night: Night, body: dict[str, Any]) -> StoredReport | None:
     report = StoredReport(day=night.day, revision=body["revision"], text=text)
     log_house_event("report_stored", f"{night.day}, revision {report.revision}.", actor_id=None, record=report)
     Night.objects.filter(pk=night.pk).update(done=night.wanted)
-    mail.address_to_the_list(report)
+    Comparison.objects.filter(report__day=night.day).delete()
+    Comparison.objects.create(report=report)
+    # The files of earlier revisions name the one that replaced them.
+    StoredReport.objects.filter(day=night.day, revision=report.revision - 1).update(published=False)
+    earlier = [each for each in real_revisions(night.day) if each != report]
+    if not earlier:
+        # Only a report stored under a wrong clock can have been signed.
+        GamingDay.objects.filter(day=night.day, signed_off=True).update(signed_off=False)
+    mail.address_to_the_list(report, earlier[-1] if earlier else None)
     logger.info("Stored the hold report for %s, revision %s.", night.day, report.revision)
     return report
+
+
+def compare_report(report_id: int) -> bool:
+    """Note how a day's latest revision stands against the books. True if it is now to be revised."""
+    job = Comparison.objects.filter(pk=report_id).select_related("report").first()
+    if job is None:
+        return False
+    with schedule.leased(schedule.due_comparisons(), job) as taken:
+        if not taken:
+            return False
+        with snapshot():
+            found, heads = staleness_of(job.report), list(Book.objects.values_list("pk", "last_sequence"))
+        revise = is_revised_unasked(job.report.day, found)
+        with transaction.atomic():
+            if revise:
+                schedule.want_night(job.report.day)
+            kept = {"staleness": found, "heads": None if found == Staleness.PREMATURE else heads}
+            Comparison.objects.filter(pk=report_id, done__lt=job.wanted).update(done=job.wanted, **kept)
+            if found != job.staleness:
+                StoredReport.objects.filter(pk=report_id).update(published=False)
+        return revise
+
+
+def _build_due_reports() -> list[StoredReport]:
+    for book_id, day in list(schedule.due_checks().values_list("book", "day")):
+        check_book(book_id, day)
+    return [report for night in list(schedule.due_nights()) if (report := build_report(night.day))]
 
 
 def run_due_work() -> list[StoredReport]:
     """Do here and now what beat and the workers would."""
     schedule.discover()
-    for book_id, day in list(schedule.due_checks().values_list("book", "day")):
-        check_book(book_id, day)
-    built = [build_report(night.day) for night in list(schedule.due_nights())]
-    publish_reports()
-    mail.send_due()
-    return [report for report in built if report]
+    built = _build_due_reports()
+    try:
+        if sum(map(compare_report, list(schedule.due_comparisons().values_list("pk", flat=True)))):
+            built += _build_due_reports()
+    finally:
+        # An old report that cannot be compared must not hold up last night's.
+        publish_reports()
+        mail.send_due()
+    return built

@@ -3,20 +3,26 @@
 import logging
 import smtplib
 from collections.abc import Iterable
-from datetime import timedelta
+from datetime import date, timedelta
 from functools import cache
 
 from django.conf import settings
 from django.core.mail import EmailMessage
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from casino.core.days import Days
 from casino.core.house import house
+from ledger.models import Entry
 from reports import formats
 from reports.formats.plain import heading
+from reports.hold.outstanding import BALANCES
+from reports.hold.scope import ends_month
 from reports.models import Delivery, StoredReport
+from reports.nightly.changes import changed_elsewhere, changed_figures
 from reports.nightly.files import file_of
+from reports.nightly.premature import is_premature, latest_honest_time
+from reports.nightly.review import as_reviewed
 
 GIVE_UP_AFTER_ATTEMPTS = 80
 _LONGEST_WAIT_MINUTES = 60
@@ -26,18 +32,34 @@ _LEASE = timedelta(minutes=10)
 logger = logging.getLogger(__name__)
 
 
-def _is_news(report: StoredReport) -> bool:
-    """Nobody wants years of imported history by mail, or a message for each box as it is counted."""
+def _is_history(day: date) -> bool:
+    """Pitbook may have been installed under a wrong clock, so an entry made on the day itself also counts."""
+    days = Days()
+    made_that_day = Entry.objects.filter(gaming_day=day, recorded_at__lt=days.named(day).ends_at)
+    return day < days.at(house().installed_at).day and not made_that_day.exists()
+
+
+def _is_news(report: StoredReport, previous: StoredReport | None) -> bool:
+    """Nobody wants years of imported history by mail, or a message for each box as it is counted.
+
+    Nor one for each later day whose commission balances a correction moved.
+    """
     body = report.body
     if any(finding["level"] == "fault" for finding in body["findings"]):
         return True
-    if report.day < Days().at(house().installed_at).day:
+    if _is_history(report.day):
         return False
-    return report.revision == 1 or bool(body["changes"]["figures"] and not body["provisional"])
+    if previous is None:
+        return True
+    moved = [each for each in changed_figures(previous.body, body) if each["figure"] not in BALANCES]
+    if ends_month(report.day):
+        moved += [each for each in changed_elsewhere(previous.body, body) if each["part"] == "month_to_date"]
+    return bool(moved) and not body["provisional"]
 
 
-def address_to_the_list(report: StoredReport) -> None:
-    if _is_news(report):
+def address_to_the_list(report: StoredReport, previous: StoredReport | None) -> None:
+    """`previous` is the revision before this one, leaving premature ones aside."""
+    if _is_news(report, previous):
         address(report, house().report_recipients)
 
 
@@ -49,7 +71,10 @@ def address(report: StoredReport, addresses: Iterable[str]) -> None:
 
 
 def due_deliveries() -> QuerySet[Delivery]:
-    return Delivery.objects.filter(due_at__lte=timezone.now()).order_by("pk")
+    """One that is put off for longer than the longest wait was put off under a wrong clock."""
+    too_far = latest_honest_time() + timedelta(minutes=_LONGEST_WAIT_MINUTES)
+    due = Q(due_at__lte=timezone.now()) | Q(due_at__gt=too_far)
+    return Delivery.objects.filter(due, report__day__lt=Days().today().day).order_by("pk")
 
 
 def send_due() -> None:
@@ -65,12 +90,14 @@ def send_due() -> None:
         return report, file_of(report, "text").content.decode(), attachments
 
     for delivery in list(due_deliveries()):
-        if due_deliveries().filter(pk=delivery.pk).update(due_at=timezone.now() + _LEASE):
+        if is_premature(delivery.report):
+            Delivery.objects.filter(pk=delivery.pk).update(due_at=None, error="It was stored before its day had ended.")
+        elif due_deliveries().filter(pk=delivery.pk).update(due_at=timezone.now() + _LEASE):
             _attempt(delivery, _message(delivery.address, *contents(delivery.report_id)))
 
 
 def _message(to: str, report: StoredReport, text: str, attachments: list[formats.File]) -> EmailMessage:
-    subject = ": ".join(filter(None, (report.body["casino"], heading(report.body))))
+    subject = ": ".join(filter(None, (report.body["casino"], heading(as_reviewed(report)))))
     return EmailMessage(subject, text, to=[to], attachments=attachments, headers={"Auto-Submitted": "auto-generated"})
 
 

@@ -1,17 +1,21 @@
 """An auditor's work on a report: explaining or clearing each item in it."""
 
 from collections.abc import Sequence
+from datetime import date
 from typing import Any
 
 from django.db import transaction
 from django.db.models import Q, QuerySet
 
-from casino.core.errors import AgainstRules, NotFound, quoted
+from casino.core.database import snapshot
+from casino.core.errors import AgainstRules, NotFound, WrongState, quoted
 from casino.core.text import clean_reason
 from casino.staff.accounts import require_role
 from casino.staff.models import Role, User
 from ledger.journal import lock_house_book, log_house_event
-from reports.models import Alert, Review, StoredReport
+from reports.models import Alert, Review, Staleness, StoredReport
+from reports.nightly.premature import is_premature
+from reports.nightly.staleness import staleness_of
 
 Body = dict[str, Any]
 
@@ -55,10 +59,26 @@ def still_open(body: Body) -> list[str]:
 
 
 def as_reviewed(report: StoredReport) -> Body:
-    """The stored report, with what auditors have added since."""
+    """The stored report, with what auditors have added since, and whether it still stands."""
     signature = getattr(report, "sign_off", None)
     signed = signature and {"by": str(signature.entry.actor), "at": signature.occurred_at.isoformat()}
-    return report.body | {"reviews": reviews_of(report.body), "signed_off": signed}
+    with snapshot():
+        revisions = StoredReport.objects.filter(day=report.day, revision__gt=report.revision)
+        later = revisions.order_by("revision").values_list("revision", flat=True).first()
+        standing = {"superseded_by": later, "staleness": Staleness.NONE if later else staleness_of(report)}
+        return report.body | standing | {"reviews": reviews_of(report.body), "signed_off": signed}
+
+
+def item_reviewed(record: Review) -> tuple[int, Body]:
+    """Return the revision that the auditor was reading, and the item as it stood there."""
+    report = StoredReport.objects.filter(day=record.day, pk__lt=record.pk).order_by("-revision")
+    return next((each.revision, _items(each.body)[record.item]) for each in report if record.item in _items(each.body))
+
+
+def _reports_showing(day: date, items: Sequence[Body]) -> QuerySet[StoredReport]:
+    """An alert or a month is in every report from its own day on."""
+    shared = [item.get("day") or f"{item['key']}-01" for item in items if not item["id"].startswith("F")]
+    return StoredReport.objects.filter(Q(day=day) | (Q(day__gte=min(shared)) if shared else Q()))
 
 
 @transaction.atomic
@@ -67,6 +87,8 @@ def review(*, report: StoredReport, items: Sequence[str], verdict: Review.Verdic
     require_role(actor, Role.AUDITOR, to="review a report")
     lock_house_book()
     known, note, entry_id = _items(report.body), clean_reason(note), 0
+    if is_premature(report):
+        raise WrongState("report_premature", f"This report was stored before {report.day} had ended.")
     if not items:
         raise AgainstRules("no_items", "Choose at least one finding, alert or month.")
     for item in dict.fromkeys(items):
@@ -79,4 +101,5 @@ def review(*, report: StoredReport, items: Sequence[str], verdict: Review.Verdic
         alert_id = int(item[1:]) if item.startswith("A") else None
         record = Review(day=report.day, item=item, verdict=verdict.value, alert_id=alert_id)
         entry_id = log_house_event("item_reviewed", note, actor_id=actor.pk, record=record)
+    _reports_showing(report.day, [known[item] for item in items]).update(published=False)
     return entry_id

@@ -16,7 +16,8 @@ from casino.core.house import house
 from ledger.journal import HOUSE_BOOK
 from ledger.models import Book
 from reports.hold.touched import days_touched
-from reports.models import DUE, BookCursor, BookDay, Job, Night, StoredReport
+from reports.models import DUE, BookCursor, BookDay, Comparison, Job, Night, Staleness, StoredReport
+from reports.nightly.premature import latest_honest_time
 
 # After this long, work that a worker took and never finished is given out again.
 LEASE = timedelta(minutes=2)
@@ -34,7 +35,18 @@ def discover() -> None:
     known = set(Night.objects.filter(day__gte=first).values_list("day", flat=True))
     for day in {first + timedelta(days=n) for n in range((today - first).days)} - known:
         with transaction.atomic():
-            _want_night(day)
+            want_night(day)
+    _note_wrong_clock(today)
+
+
+def _note_wrong_clock(today: date) -> None:
+    """Have reports looked at that may have become premature, or ceased to be, with no new entry."""
+    known, ended = Q(staleness=Staleness.PREMATURE), Q(report__day__lt=today)
+    dated_ahead = Q(report__entry__recorded_at__gt=latest_honest_time())
+    if doubtful := list(
+        Comparison.objects.filter((dated_ahead & ~known) | (known & ended)).values_list("pk", flat=True)
+    ):
+        Comparison.objects.filter(pk__in=doubtful).update(wanted=F("wanted") + 1)
 
 
 @transaction.atomic
@@ -42,13 +54,16 @@ def _note_new_entries(book_id: int) -> None:
     cursor = BookCursor.objects.select_for_update().get_or_create(book_id=book_id)[0]
     touched = days_touched({book_id: cursor.seen_sequence})
     for (_, day), last in sorted(touched.items()):
-        _want_night(day)
+        want_night(day)
         BookDay.objects.update_or_create(book_id=book_id, day=day, defaults={"wanted": last})
+    if touched:
+        later = Comparison.objects.filter(report__day__gte=min(day for _, day in touched))
+        later.exclude(staleness=Staleness.PREMATURE).update(wanted=F("wanted") + 1)
     cursor.seen_sequence = max(touched.values(), default=cursor.seen_sequence)
     cursor.save()
 
 
-def _want_night(day: date) -> None:
+def want_night(day: date) -> None:
     Night.objects.get_or_create(day=day)
     Night.objects.filter(day=day).update(wanted=F("wanted") + 1)
     # The house's book carries the checks that belong to no table, so it is checked every night.
@@ -60,12 +75,21 @@ def redo(day: date) -> None:
     """Have a day checked and reported again, though nothing has been added to it."""
     if day >= Days().today().day:
         raise WrongState("day_open", f"{day} has not ended yet.")
-    _want_night(day)
+    want_night(day)
     BookDay.objects.filter(day=day).update(done=-1)
+    Comparison.objects.filter(report__day=day).update(revision_requested=True)
+
+
+@transaction.atomic
+def request_revision(report: StoredReport) -> None:
+    """Have this revision replaced. Asking twice, or once it has been, brings no further one."""
+    want_night(report.day)
+    Comparison.objects.filter(report=report).update(revision_requested=True)
 
 
 def _unleased() -> Q:
-    return Q(leased_until=None) | Q(leased_until__lt=timezone.now())
+    """A lease that ends too far ahead was taken under a wrong clock."""
+    return Q(leased_until=None) | ~Q(leased_until__range=(timezone.now(), latest_honest_time() + LEASE))
 
 
 def due_checks() -> QuerySet[BookDay]:
@@ -78,15 +102,21 @@ def due_nights() -> QuerySet[Night]:
     return Night.objects.filter(DUE, _unleased(), ~Exists(unchecked), day__lt=Days().today().day).order_by("day")
 
 
+def due_comparisons() -> QuerySet[Comparison]:
+    return Comparison.objects.filter(DUE, _unleased()).order_by("report__day")
+
+
 def is_too_soon(day: date) -> bool:
     """A morning's counts come in one by one, and each should not make a revision of its own."""
-    recent = StoredReport.objects.filter(day=day, entry__recorded_at__gt=timezone.now() - _BETWEEN_PROVISIONAL_REPORTS)
-    latest = recent.order_by("revision").last()
+    lately = (timezone.now() - _BETWEEN_PROVISIONAL_REPORTS, latest_honest_time())
+    latest = StoredReport.objects.filter(
+        day=day, entry__recorded_at__range=lately, comparison__revision_requested=False
+    ).first()
     return bool(latest and latest.body["provisional"])
 
 
 @contextmanager
-def leased(due: QuerySet[BookDay] | QuerySet[Night], job: Job) -> Iterator[bool]:
+def leased(due: QuerySet[BookDay] | QuerySet[Night] | QuerySet[Comparison], job: Job) -> Iterator[bool]:
     """Take a job if it is still among those due, and say whether it was."""
     until, mine = timezone.now() + LEASE, type(job)._default_manager.filter(pk=job.pk)
     taken = due.filter(pk=job.pk).exists() and bool(mine.filter(DUE, _unleased()).update(leased_until=until))
@@ -102,10 +132,11 @@ def overdue_night() -> date | None:
     days = Days()
     day = days.at(timezone.now() - OVERDUE_AFTER).day - ONE_DAY
     expected = day >= days.at(house().installed_at).day
-    return day if expected and not StoredReport.objects.filter(day=day).exists() else None
+    stored = StoredReport.objects.filter(day=day, entry__recorded_at__lte=latest_honest_time())
+    return day if expected and not stored.exists() else None
 
 
 def recent_faults(today: date) -> Counter[date]:
     """How many faults the latest checks found, for each day of the past week that has any."""
-    checks = BookDay.objects.filter(day__gte=today - timedelta(days=7), faults__gt=0)
+    checks = BookDay.objects.filter(day__range=(today - timedelta(days=7), today - ONE_DAY), faults__gt=0)
     return Counter(dict(checks.values_list("day").annotate(total=Sum("faults")).order_by("-day")))

@@ -1,6 +1,7 @@
 """Stored reports, and an auditor's signature on one."""
 
 from datetime import date
+from functools import partial
 
 from django.db import transaction
 from django.db.models import QuerySet
@@ -13,9 +14,9 @@ from casino.staff.accounts import require_role
 from casino.staff.models import Role, User
 from ledger.journal import lock_house_book, log_house_event
 from ledger.models import Transfer
-from reports.models import SignOff, StoredReport
-from reports.nightly import review
-from reports.nightly.changes import changes_since
+from reports.models import SignOff, Staleness, StoredReport
+from reports.nightly import review, schedule
+from reports.nightly.staleness import is_revised_unasked, staleness_of
 
 
 def stored_reports() -> QuerySet[StoredReport]:
@@ -32,16 +33,51 @@ def find_report(day: date, revision: int | None = None) -> StoredReport:
     return report
 
 
+def _latest(day: date, revision: int) -> StoredReport:
+    report, latest = find_report(day, revision), find_report(day)
+    if report != latest:
+        raise WrongState("report_revised", f"The report for {day} is now at revision {latest.revision}.")
+    return report
+
+
+def _require_up_to_date(report: StoredReport) -> None:
+    day, staleness = report.day, staleness_of(report)
+    if staleness == Staleness.PREMATURE:
+        message = (
+            f"This report was stored before {day} had ended, while the clock was wrong. Sign the one that follows."
+        )
+        raise WrongState("report_premature", message)
+    if is_revised_unasked(day, staleness):
+        raise WrongState(
+            "report_revised", f"The books have changed since the report for {day}; a revision is on its way."
+        )
+    if staleness:
+        refusal = WrongState(
+            "report_out_of_date",
+            f"An earlier day has changed, so the figures to date in the report for {day} are out of date. "
+            "Ask for a revision, and sign that.",
+        )
+        refusal.afterwards = partial(schedule.request_revision, report)
+        raise refusal
+
+
+@transaction.atomic
+def request_revision(*, day: date, revision: int) -> StoredReport:
+    """Have an out-of-date revision replaced. One that stands is kept, with its signature."""
+    report = _latest(day, revision)
+    if not staleness_of(report):
+        raise WrongState("report_up_to_date", f"Revision {revision} of {day} still agrees with the books.")
+    schedule.request_revision(report)
+    return report
+
+
 @transaction.atomic
 def sign_off(*, day: date, revision: int, actor: User, note: str = "") -> SignOff:
     """Sign the revision that the auditor has read. From then on, only a pit boss can post into its day."""
     require_role(actor, Role.AUDITOR, to="sign a day off")
     lock_house_book()
-    report, latest = find_report(day, revision), find_report(day)
-    if report != latest:
-        raise WrongState("report_revised", f"The report for {day} is now at revision {latest.revision}.")
-    if changes_since(report.body, report.body)["entries"]:
-        raise WrongState("report_revised", f"{day} has entries newer than its report; a revision is on its way.")
+    report = _latest(day, revision)
+    _require_up_to_date(report)
     if hasattr(report, "sign_off"):
         raise WrongState("already_signed", f"Revision {revision} of {day} has been signed off.")
     if Transfer.objects.filter(entry__gaming_day=day, entry__actor=actor).exists():
@@ -53,6 +89,7 @@ def sign_off(*, day: date, revision: int, actor: User, note: str = "") -> SignOf
     signature = SignOff(report=report)
     memo = f"{day}, revision {revision}. {note and clean_reason(note)}".strip()
     log_house_event("day_signed_off", memo, actor_id=actor.pk, record=signature)
+    StoredReport.objects.filter(pk=report.pk).update(published=False)
     days = Days()
     days.store(days.named(day))
     GamingDay.objects.filter(day=day).update(signed_off=True)

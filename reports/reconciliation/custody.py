@@ -8,8 +8,9 @@ from django.db.models import Exists, OuterRef, Q, QuerySet, Sum
 from django.db.models.functions import Coalesce
 
 from casino.core.days import Days
-from casino.core.house import currency, house
+from casino.core.house import currency
 from casino.staff.models import Role
+from casino.staff.settings_history import SettingsHistory
 from ledger.models import Account, Entry, Transfer
 from ledger.verify import Fault
 from reports.hold.counted import CountsInScope, counted_figures, is_counted
@@ -75,7 +76,7 @@ def _boxes_in(table: Table, scope: Scope) -> QuerySet[Box]:
 
 
 def check_boxes(table: Table, scope: Scope, today: date) -> Iterator[Fault | Warn]:
-    tolerance = house().over_short_tolerance_minor
+    settings = SettingsHistory()
     boxes = _boxes_in(table, scope)
     closed = set(TrayCount.objects.standing().filter(box__in=boxes, closes_box=True).values_list("box", flat=True))
     counts = BoxCount.objects.standing().filter(box__in=boxes).select_related("entry__actor", "entry__signature")
@@ -94,7 +95,7 @@ def check_boxes(table: Table, scope: Scope, today: date) -> Iterator[Fault | War
         if count and counter and counter.role != Role.CAGE and not hasattr(count.entry, "signature"):
             message = f"{name} was counted by {counter}, who is not of the cage, and nobody has signed for it."
             yield Warn("box_counted_by_pit", message, box.day, count.pk)
-        if abs(over[box.pk]) > tolerance:
+        if abs(over[box.pk]) > settings.on(box.day).over_short_tolerance_minor:
             tray = f"the tray is {_short_or_over(over[box.pk] - in_box[box.pk])}"
             cash = f"the box is {_short_or_over(in_box[box.pk])}" if count else "the box is not counted yet"
             message = f"{name} is {_short_or_over(over[box.pk])}: {tray}, and {cash}."

@@ -7,13 +7,14 @@ from io import BytesIO, StringIO
 import pytest
 from openpyxl import load_workbook
 
+from casino.pit import finding_list
 from reports import alerts
 from reports.models import Review, SignOff
 from reports.nightly import jobs
 from tables.models import Hand
 from tests.pages.reader import Reader
 from tests.pages.scene import UNSHUFFLED
-from tests.support.cast import BANKER_WINS
+from tests.support.cast import BANKER_WINS, PLAYER_WINS
 
 NIGHT = "/reports/nightly/2026-03-14"
 ALERT = "Shoe 1 at BAC-1"
@@ -148,3 +149,85 @@ def test_every_period_is_shown_by_every_grouping(hand_id, auditor):
     assert [reader.open(url).status for url in (f"{NIGHT}?revision=2", f"{NIGHT}?by=x", "/reports/alerts/99")] == [
         404
     ] * 3
+
+
+def test_an_out_of_date_report_says_so_and_offers_a_revision(clock, report_folder, game, boss, auditor):
+    game.sit(1)
+    lost = game.deal(PLAYER_WINS, (1, "banker", "200"))["id"]
+    clock("15 20:00")
+    game.close()
+    clock("16 07:00")
+    jobs.run_due_work()
+    boss.post(f"/hands/{lost}/void", reason="Never dealt", chips="record_wrong")
+    reader = Reader(auditor)
+    assert "A revision is on its way." in reader.open(NIGHT).text
+    jobs.run_due_work()
+
+    night = reader.follow(reader.open("/reports/nightly", state="out_of_date"), "2026-03-15")
+    assert "Out of date: an earlier day has changed" in night.text
+    assert "Sign the day off" not in night.text
+    assert "Ask for a revision" in reader.open("/reports/nightly/2026-03-15/sign-off/1").alerts[0]
+    night = reader.do(night.link("Ask for a revision"))
+    assert "A revision is on its way." in night.text
+    jobs.run_due_work()
+
+    night = reader.open("/reports/nightly/2026-03-15")
+    assert "Out of date" not in night.text
+    assert "Month to date Total Actual win 200.00 0.00" in night.text
+    assert "Nothing matches." in reader.open("/reports/nightly", state="out_of_date").text
+
+
+def test_the_csv_is_of_the_period_and_grouping_on_screen(hand_id, auditor):
+    reader = Reader(auditor)
+    response = reader.client.get(NIGHT + reader.open(NIGHT, period="month_to_date", by="patron").link("CSV"))
+    rows = list(csv.DictReader(StringIO(response.content.decode("utf-8-sig"))))
+    assert [(row["key"], row["row_type"], row["from"]) for row in rows] == [
+        ("P1001", "patron", "2026-03-01"),
+        ("Total", "total", "2026-03-01"),
+    ]
+    assert "hold-2026-03-14-r1-month-to-date-by-patron.csv" in response["Content-Disposition"]
+
+
+def test_reports_and_alerts_can_be_searched(hand_id, auditor):
+    def finds(url, **query):
+        return "Nothing matches." not in Reader(auditor).open(url, **query).text
+
+    nights, alerts = "/reports/nightly", "/reports/alerts"
+    assert finds(nights, first="2026-03-14", last="2026-03-14", state="to_sign")
+    assert finds(alerts, words="bac-1 shoe", state="open", last="2026-03-14")
+    for url, query in [
+        *((nights, query) for query in ({"first": "2026-03-15"}, {"state": "signed"}, {"last": "soon"})),
+        *((alerts, query) for query in ({"words": "BAC-2"}, {"state": "reviewed"}, {"words": "\0"})),
+    ]:
+        assert not finds(url, **query), query
+
+
+@pytest.mark.parametrize("url", [f"{NIGHT}?revision=1", "/reports/findings?day=2026-03-14"])
+def test_findings_can_be_paged_and_searched(clock, report_folder, game, boss, auditor, url, monkeypatch):
+    monkeypatch.setattr(finding_list, "PER_PAGE", 8)
+    for chips in range(1, 11):
+        boss.post("/tables/BAC-1/fills", chips={"100": chips})
+    clock("15 07:00")
+    jobs.run_due_work()
+    reader, path = Reader(auditor), url.partition("?")[0]
+
+    first = reader.open(url)
+    second = reader.open(path + first.link("Next page"))
+    assert (first.text.count("never received"), second.text.count("never received")) == (6, 4)
+    found = reader.open(
+        path, **{name: first.values[name][0] for name in first.values.keys() & {"day", "revision"}}, q="FILL 700.00"
+    )
+    assert (found.text.count("never received"), "Fill 7" in found.text) == (1, True)
+
+
+def test_a_review_entry_says_which_day_finding_and_verdict(hand_id, auditor, boss):
+    stored = auditor.get(NIGHT)["report"]
+    finding = stored["findings"][0]
+    auditor.post(f"{NIGHT}/reviews", items=[finding["id"]], verdict="cleared", note="Signed on paper")
+    auditor.post(f"/counts/{finding['entry_id']}/sign")
+    jobs.run_due_work()
+
+    entry = Reader(boss).open(f"/ledger/entries/{Review.objects.get().pk}")
+
+    assert f"Item reviewed BAC-1: {finding['message']} Verdict Cleared Why Signed on paper" in entry.text
+    assert entry.link("2026-03-14, revision 1") == f"{NIGHT}?revision=1"

@@ -19,7 +19,7 @@ _PAGES_FOR = {
     "pit_boss cage auditor": "cage slips slip markers marker payments box-counts count patrons patron debts debt",
     "pit_boss dealer cage": "repay-markers repay-marker",
     "pit_boss auditor": "floor table hands hand shoe ledger accounts account entries entry "
-    "shoes tray-counts buy-ins debt-of-entry reports table-day nights night alerts alert findings",
+    "shoes tray-counts buy-ins debt-of-entry reports table-day nights night alerts alert findings revise",
     "pit_boss dealer": "choose-table console receive-slip settle-debt",
     "pit_boss cage": "void-slip count-box new-patron change-patron opening-balance",
     "pit_boss": "import new-table change-rules change-dealer open-table count-tray close-table request-fill "
@@ -83,6 +83,7 @@ def test_no_link_leads_to_a_refusal(scene, role):
     if role != "dealer":
         reached_otherwise = {"home", "sign-in", "sign-out", "first-account", "choose-table", "scoreboard", "scorecard"}
         reached_otherwise.add("sign-off")  # It is offered only once every item has been reviewed.
+        reached_otherwise.add("revise")  # Only on a report that is out of date.
         assert {name for name, roles in ALLOWED.items() if role in roles} - reached <= reached_otherwise
 
 

@@ -82,7 +82,7 @@ def test_a_void_during_the_nightly_job_reaches_the_last_revision(hand_id, boss, 
 @pytest.mark.parametrize(
     ("owner", "name"),
     [
-        pytest.param(schedule, "_want_night", id="noting what is due"),
+        pytest.param(schedule, "want_night", id="noting what is due"),
         pytest.param(jobs, "reconcile_book", id="checking a book"),
         pytest.param(DailyFigures.objects, "bulk_create", id="keeping its figures"),
         pytest.param(jobs, "compose", id="composing the report"),

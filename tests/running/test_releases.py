@@ -58,7 +58,7 @@ def test_a_stored_database_opens_whole(configured, tmp_path, release, engine):
     for by in GROUPINGS:
         then = expected["reports"][by] | {"day_open": False}
         assert as_far_as(read(f"hold?from={RANGE[1]}&to={RANGE[3]}&by={by}"), then) == as_far_as(then, then)
-    assert read(f"nightly/{DAY}").items() >= expected["nightly"].items()
+    assert read(f"nightly/{DAY}").items() >= (expected["nightly"] | {"out_of_date": False}).items()
     dealt = post(port, token, "/tables/BAC-2/hands", hand(BANKER_WINS, (1, "banker", "200")))
     assert dealt["seats"][0]["commission_owed"] == "22.00"
     assert ": 0 faults" in configured.output("reconcile")

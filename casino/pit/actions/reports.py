@@ -10,21 +10,34 @@ from casino.core.days import parse_day
 from casino.core.errors import WrongState
 from casino.pit.actions.base import Action, Section
 from casino.pit.fields import ReasonField
+from casino.staff.api.access import SUPERVISORS
 from casino.staff.models import Role
 from reports.formats.plain import Report
 from reports.models import Review
 from reports.nightly import review, sign_off
 
 
+def _label(item: Report) -> str:
+    if "level" in item:
+        return f"{item['table'] or _('House')}: {item['message']}"
+    return str(item.get("message") or _("Hold on drop in %s, against its base period") % item["key"])
+
+
+def review_facts(entry_id: int) -> dict[str, Any] | None:
+    """The context for `parts/review_facts.html`, if this entry is a review."""
+    record = Review.objects.filter(pk=entry_id).first()
+    if record is None:
+        return None
+    revision, item = review.item_reviewed(record)
+    return {"day": str(record.day), "revision": revision, "item": _label(item), "verdict": record.get_verdict_display()}
+
+
 def reviewable(body: Report) -> dict[str, str]:
     """What an auditor can explain or clear in a report, by id."""
-    labels = {each["id"]: each["message"] for each in (*body["alerts"], *body["earlier_alerts"])}
-    labels |= {each["id"]: f"{each['table'] or _('House')}: {each['message']}" for each in body["findings"]}
     # An explanation stands for good, so a month gets none until its figures are whole.
     whole = [row for row in body["months"]["rows"] if row["complete"]]
     months = [row for row in whole if row["beyond_limit"] or row["key"] == body["to"][:7]]
-    labels |= {row["id"]: _("Hold on drop in %s, against its base period") % row["key"] for row in months}
-    return labels
+    return {each["id"]: _label(each) for each in (*body["alerts"], *body["earlier_alerts"], *body["findings"], *months)}
 
 
 class ReviewItems(Action):
@@ -72,17 +85,29 @@ class ReviewItems(Action):
         return ngettext("%s item is left to review.", "%s items are left to review.", left) % left
 
 
-class SignOffDay(Action):
+class RevisionAction(Action):
+    def prepare(self, **route: Any) -> None:
+        self.report = sign_off.find_report(parse_day(route["day"]), route["revision"])
+        self.subject = _("%(day)s, revision %(revision)s") % {"day": self.report.day, "revision": self.report.revision}
+        self.back = reverse("night", args=[self.report.day])
+
+
+class RequestRevision(RevisionAction):
+    title = _("Ask for a revision")
+    roles = SUPERVISORS
+    button = _("Ask")
+
+    def perform(self, **values: Any) -> str:
+        sign_off.request_revision(day=self.report.day, revision=self.report.revision)
+        return _("A new revision of %s is stored within a minute or two, and needs signing.") % self.report.day
+
+
+class SignOffDay(RevisionAction):
     title = _("Sign the day off")
     roles = (Role.AUDITOR,)
     button = _("Sign")
     trial = {}
     note = ReasonField(label=_("Note"), required=False, help_text=_("Optional. It goes into the audit trail."))
-
-    def prepare(self, **route: Any) -> None:
-        self.report = sign_off.find_report(parse_day(route["day"]), route["revision"])
-        self.subject = _("%(day)s, revision %(revision)s") % {"day": self.report.day, "revision": self.report.revision}
-        self.back = reverse("night", args=[self.report.day])
 
     def perform(self, **values: Any) -> str:
         sign_off.sign_off(day=self.report.day, revision=self.report.revision, actor=self.user, **values)

@@ -12,6 +12,7 @@ from casino.core.errors import NotFound
 from casino.pit import voids
 from casino.pit.access import PageRequest, page
 from casino.pit.actions.entries import ways_to_put_right
+from casino.pit.actions.reports import review_facts
 from casino.pit.lists import listed
 from casino.pit.naming import name_accounts
 from casino.pit.views.audit_trail import VersionListing, bears_on, with_totals
@@ -94,6 +95,7 @@ def entry(request: PageRequest, id: int) -> HttpResponse:
         "names": name_accounts({account for t in transfers for account in (t.debit_id, t.credit_id)}),
         "hash": bytes(found.hash).hex(),
         "record_page": _record_page(found),
+        "review": review_facts(id),
         "position": _position_of(found),
         "dealer_change": DealerChange.objects.filter(pk=id).first(),
         "void": void,

@@ -2,8 +2,9 @@
 
 from typing import Any
 
+import django_filters
 from django import forms
-from django.db.models import Exists, Max, OuterRef
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.http import HttpResponse
 from django.shortcuts import render
 from django.urls import reverse
@@ -16,18 +17,20 @@ from casino.pit import tags
 from casino.pit.access import PageRequest, page
 from casino.pit.actions.reports import reviewable
 from casino.pit.fields import PlainForm
+from casino.pit.finding_list import finding_list
 from casino.pit.hold_view import download, laid_out, presented
-from casino.pit.lists import Listing, Shown, listed
+from casino.pit.lists import DayFilter, Filters, Listing, Shown, StateFilter, filtered, tag
 from casino.staff.api.access import SUPERVISORS
 from reports import formats
 from reports.chances import one_in
-from reports.formats import sections
+from reports.formats import revisions, sections
 from reports.formats.plain import Report
 from reports.formats.titles import GROUPINGS
 from reports.hold.scope import By
-from reports.models import Alert, Review, StoredReport
+from reports.models import Alert, Comparison, Review, Staleness, StoredReport
 from reports.nightly import files, review, sign_off
-from reports.nightly.changes import changes_since
+from reports.nightly.premature import real_revisions
+from reports.nightly.staleness import is_revised_unasked
 
 _DOWNLOADS = (*formats.FORMATS, files.JOURNAL)
 
@@ -48,19 +51,44 @@ class NightListing(Listing):
     sign_off__entry__actor = Shown(_("Signed off by"), tags.name, empty_values=())
 
     def render_sign_off__entry__actor(self, value: object, record: Any) -> str:
-        if value:
-            return tags.name(value)
         if record.superseded:
-            return format_html('<span class="quiet">{}</span>', _("Superseded"))
-        return format_html('<span class="tag warn">{}</span>', _("To sign"))
+            status = format_html('<span class="quiet">{}</span>', _("Superseded"))
+        elif record.out_of_date:
+            status = tag(_("Out of date"), "bad")
+        else:
+            return tags.name(value) if value else tag(_("To sign"), "warn")
+        return format_html("{} {}", tags.name(value), status) if value else status
+
+
+_STANDS = Q(superseded=False, out_of_date=False)
+_NIGHTS = {
+    "to_sign": (_("Unsigned"), _STANDS & Q(sign_off=None)),
+    "signed": (_("Signed off"), _STANDS & Q(sign_off__isnull=False)),
+    "out_of_date": (_("Out of date"), Q(superseded=False, out_of_date=True)),
+    "superseded": (_("Superseded"), Q(superseded=True)),
+}
+
+
+class DayFilters(Filters):
+    first = DayFilter(label=_("From gaming day"), field_name="day", lookup_expr="gte")
+    last = DayFilter(label=_("To"), field_name="day", lookup_expr="lte")
+
+
+class NightFilters(DayFilters):
+    state = StateFilter(_NIGHTS)
 
 
 @page(SUPERVISORS)
 def nights(request: PageRequest) -> HttpResponse:
+    """Out of date is as the worker last found it. Days that only a wrong clock could have reported come last."""
     later = StoredReport.objects.filter(day=OuterRef("day"), revision__gt=OuterRef("revision"))
-    stored = sign_off.stored_reports().annotate(superseded=Exists(later)).order_by("-day", "-revision")
-    table = listed(request, NightListing, stored, per_page=31, empty_text=_("No gaming day has been reported yet."))
-    return render(request, "pit/nights.html", {"table": table})
+    differs = Comparison.objects.filter(report=OuterRef("pk")).exclude(staleness=Staleness.NONE)
+    not_ended = Q(day__gte=request.today.day)
+    stored = sign_off.stored_reports().annotate(
+        superseded=Exists(later), not_ended=not_ended, out_of_date=Q(Exists(differs)) | not_ended
+    )
+    filters = NightFilters(request.GET, stored.order_by("not_ended", "-day", "-revision"))
+    return render(request, "pit/nights.html", filtered(request, filters, NightListing))
 
 
 class NightForm(PlainForm):
@@ -91,27 +119,29 @@ def night(request: PageRequest, day: str) -> HttpResponse:
         raise NotFound("unknown_report", str(_("There is no such report.")))
     wanted = form.cleaned_data
     stored = sign_off.find_report(parse_day(day), wanted["revision"])
+    by = wanted["by"] or By.TABLE
+    if wanted["download"] == "csv":
+        return download(files.csv_of(stored, wanted["period"], by))
     if wanted["download"]:
         return download(files.file_of(stored, wanted["download"]))
     body = review.as_reviewed(stored)
-    period = sections.grouped(body | body.get(wanted["period"], {}), wanted["by"] or By.TABLE)
+    period = sections.grouped(body | body.get(wanted["period"], {}), by)
     game_sheet = [sections.game_sheet(body)] if sections.is_counted(body) else []
-    revisions = StoredReport.objects.filter(day=stored.day)
-    signed = revisions.filter(sign_off__isnull=False, revision__lt=stored.revision)
+    signed = [each.revision for each in real_revisions(stored.day) if hasattr(each, "sign_off")]
+    is_requested = Comparison.objects.filter(report=stored, revision_requested=True).exists()
     context: dict[str, Any] = {
         "form": form,
         "stored": stored,
         "body": body,
-        "is_latest": not revisions.filter(revision__gt=stored.revision).exists(),
-        "is_being_revised": bool(changes_since(body, body)["entries"]),
-        "last_signed": signed.aggregate(last=Max("revision"))["last"],
+        "warning": revisions.warning(body),
+        "signature": revisions.signature(body),
+        "is_being_revised": is_requested or is_revised_unasked(stored.day, body["staleness"]),
+        "last_signed": max(signed, default=None),
         "open_items": review.still_open(body),
         "reviewable": reviewable(body).keys() - body["reviews"].keys(),
-        "alerts": _reviewed(body, body["alerts"] + body["earlier_alerts"]),
-        "findings": _reviewed(body, body["findings"]),
         "deliveries": stored.deliveries.order_by("pk"),
         "formats": _DOWNLOADS,
-        "changes": laid_out(*sections.changes(body)),
+        "changes": laid_out(*revisions.changes(body)),
         "tables": laid_out(
             *(sections.comparison(body), *game_sheet, *sections.months(body)),
             *(sections.exceptions(body), sections.cash_watch(body)),
@@ -120,6 +150,8 @@ def night(request: PageRequest, day: str) -> HttpResponse:
             sections.commission_account(body), sections.ratings(body), sections.edges(body), sections.journal(body)
         ),
     }
+    alerts = _reviewed(body, body["alerts"] + body["earlier_alerts"])
+    context |= finding_list(request, _reviewed(body, body["findings"]), alerts)
     return render(request, "pit/night.html", presented(period) | context)
 
 
@@ -135,11 +167,21 @@ class AlertListing(Listing):
     reviewed = Shown(_("Status"), _status)
 
 
+class AlertFilters(DayFilters):
+    words = django_filters.CharFilter(label=_("Table, name or words"), max_length=200, method="with_words")
+    state = StateFilter(
+        {"open": (_("Open"), Q(reviewed=False)), "reviewed": (_("Explained or cleared"), Q(reviewed=True))}
+    )
+
+    def with_words(self, found: QuerySet[Alert], name: str, text: str) -> QuerySet[Alert]:
+        """An alert's message is its entry's memo."""
+        return found.filter(*(Q(entry__memo__icontains=word) for word in text.split()))
+
+
 @page(SUPERVISORS)
 def alerts(request: PageRequest) -> HttpResponse:
     found = Alert.objects.annotate(reviewed=Exists(Review.objects.filter(alert=OuterRef("pk")))).order_by("-pk")
-    table = listed(request, AlertListing, found, empty_text=_("None so far."))
-    return render(request, "pit/alerts.html", {"table": table})
+    return render(request, "pit/alerts.html", filtered(request, AlertFilters(request.GET, found), AlertListing))
 
 
 @page(SUPERVISORS)

@@ -13,6 +13,7 @@ from casino.core.days import ONE_DAY, parse_day
 from casino.core.errors import DomainError, Malformed
 from casino.pit.access import PageRequest, page
 from casino.pit.fields import DayField, PlainForm, TableField
+from casino.pit.finding_list import finding_list
 from casino.pit.hold_view import download, laid_out, presented
 from casino.staff.api.access import SUPERVISORS
 from reports import charts, formats, series
@@ -106,5 +107,5 @@ def findings(request: PageRequest) -> HttpResponse:
     """Reconcile one day, now."""
     form = DayForm(request.GET if "day" in request.GET else None, initial={"day": request.today.day})
     result = reconcile(form.cleaned_data["day"]) if form.is_valid() else None
-    found = result and [finding.as_json() for finding in result.findings]
-    return render(request, "pit/findings.html", {"form": form, "result": result, "findings": found})
+    found = finding_list(request, [finding.as_json() for finding in result.findings] if result else [])
+    return render(request, "pit/findings.html", {"form": form, "result": result} | found)

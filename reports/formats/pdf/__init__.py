@@ -11,7 +11,7 @@ from reportlab.platypus import Flowable, HRFlowable, KeepTogether, SimpleDocTemp
 
 from reports import charts
 from reports.chances import one_in
-from reports.formats import sections
+from reports.formats import revisions, sections
 from reports.formats.pdf import parts
 from reports.formats.plain import Report, bridge, heading
 from reports.formats.sections import Section
@@ -31,6 +31,8 @@ def _opening(report: Report) -> Iterator[Flowable]:
         yield parts.text(report["casino"], 11, textColor=parts.QUIET, spaceAfter=0)
     yield parts.text(first, 19, bold=True, spaceAfter=2)
     yield parts.text(_("Amounts in %s") % marks[-1], 9, textColor=parts.QUIET, spaceAfter=10)
+    if revisions.warning(report):
+        yield parts.text(revisions.standing(report), 11, bold=True, textColor=parts.LOSS, spaceAfter=10)
     yield from (parts.text(sentence, 10.5) for sentence in report["summary"])
     names = ("handle", "theo_win", "actual_win", "drop", "counted_win")
     yield parts.tiles([(str(FIGURES[name]), shown(typed(report["totals"][name]))) for name in names])
@@ -89,7 +91,7 @@ def _on_demand(report: Report) -> Iterator[Flowable]:
 def _nightly(report: Report) -> Iterator[Flowable]:
     yield from _alerts(report)
     yield from parts.table(sections.findings(report), if_empty=_("The books reconcile, with nothing to look at."))
-    for section in (*sections.changes(report), sections.comparison(report), _play(_("The day"), report, By.TABLE)):
+    for section in (*revisions.changes(report), sections.comparison(report), _play(_("The day"), report, By.TABLE)):
         yield from parts.table(section)
     yield from _money_tables(report)
     yield from parts.table(sections.exceptions(report), if_empty=_("There were none."))
@@ -121,9 +123,8 @@ def _closing(report: Report) -> Iterator[Flowable]:
     )
     if "revision" in report:
         yield from parts.table(sections.heads(report))
-        if signed := report.get("signed_off"):
-            facts = {"by": signed["by"], "at": shown(sections.local(report, signed["at"]))}
-            yield parts.text(_("Signed off by %(by)s at %(at)s.") % facts, bold=True, spaceBefore=12)
+        if report.get("signed_off") or revisions.warning(report):
+            yield parts.text(revisions.standing(report), bold=True, spaceBefore=12)
         else:
             yield _lines_to_write_on(_("Not yet signed off. Auditor's signature and date:"), 1)
 
