@@ -113,9 +113,11 @@ def _lately_unsigned(since: date) -> QuerySet[TrayCount, Any]:
     """Counts are recorded as they are taken, so none before an earlier day's box need be looked at."""
     earlier_box = Subquery(Box.objects.filter(day__lt=since).order_by("-day").values("pk")[:1])
     signed = Exists(Signature.objects.filter(count=OuterRef("pk")))
-    return TrayCount.objects.filter(
-        ~signed, pk__gt=Coalesce(earlier_box, 0, output_field=BigIntegerField())
-    ).values_list("pk")
+    return (
+        TrayCount.objects.standing()
+        .filter(~signed, pk__gt=Coalesce(earlier_box, 0, output_field=BigIntegerField()))
+        .values_list("pk")
+    )
 
 
 _LATELY_UNSIGNED = Query(_lately_unsigned, date)

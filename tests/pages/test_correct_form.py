@@ -5,7 +5,7 @@ import pytest
 from tables import debts
 from tables.models import Bet, BuyIn
 from tests.pages.reader import Reader
-from tests.support.cast import BANKER_WINS, Game
+from tests.support.cast import BANKER_WINS, Game, hold, run
 
 PLAYER_WON = {"player_cards": "A 7", "banker_cards": "Q 3", "reason": "Misread"}
 
@@ -74,3 +74,32 @@ def test_a_bet_is_moved_between_a_seat_and_a_patron_behind_it(boss, game):
     assert "Taken out: Seat 5 (P1001), 100.00 on Player. Put in: Behind seat 5 (P2002), 100.00 on Player." in page.text
     pit.do(page.link("Correct"), reason="Right the first time", **{"bet-0-seat": "5"})
     assert list(Bet.objects.order_by("pk").values_list("position", flat=True)) == [seated, behind, seated]
+
+
+def test_a_hands_time_is_corrected(clock, boss, game):
+    game.sit(1, "P1001")
+    clock("14 20:30")
+    hand = game.deal(BANKER_WINS, (1, "player", "100"))["id"]
+    pit = Reader(boss)
+    form = pit.open(f"/hands/{hand}/correct")
+    assert "winner" not in form.values
+    early = pit.send(form, reason="Slow tablet", dealt_at="2026-02-14 20:10")
+    assert "Shoe 1 was started at 2026-03-14 20:00" in " ".join(early.alerts)
+
+    page = pit.do(form.url, reason="Slow tablet", dealt_at="2026-03-14 20:10")
+    assert "It was dealt at 2026-03-14 20:10:00, not 2026-03-14 20:30:00." in page.text
+
+
+@pytest.mark.parametrize("typed", [{"winner": "player"}, PLAYER_WON])
+def test_a_hand_with_only_a_winner_is_given_another_or_its_cards(boss, tmp_path, typed):
+    (log := tmp_path / "log.csv").write_text("shoe,hand,winner,seat,bet,amount\n1,1,banker,1,banker,200\n")
+    run("import_hands", str(log), "--table", "T1", "--day", "2026-03-13")
+    page = Reader(boss).do(f"/hands/{Bet.objects.get().hand_id}/correct", **{"reason": "Misread"} | typed)
+
+    assert "Hand 1 now reads: Player wins" in page.text
+    assert hold("--from", "2026-03-13", "--to", "2026-03-13")["totals"]["actual_win"] == "200.00"
+
+
+def test_a_corrected_count_asks_for_one_signature(boss, game):
+    boss.post(f"/entries/{game.opener['id']}/correct", reason="Miskeyed", chips={"100": 100})
+    assert Reader(boss).open("/floor").text.count("needs a second person's signature") == 1

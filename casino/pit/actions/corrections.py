@@ -11,7 +11,7 @@ from django.utils.translation import gettext_lazy as _
 
 from casino.core.errors import WrongState
 from casino.pit.actions.base import Section, TableAction
-from casino.pit.fields import MoneyField, ParsedField, ReasonField
+from casino.pit.fields import MomentField, MoneyField, ParsedField, ReasonField
 from casino.pit.tags import money, unsigned, who
 from casino.pit.words import WAGERS
 from tables import baccarat
@@ -141,6 +141,15 @@ class CorrectHand(VoidHand):
     def prepare(self, **route: Any) -> None:
         super().prepare(**route)
         self.initial.update(player_cards=self.hand.player_cards, banker_cards=self.hand.banker_cards)
+        self.fields["dealt_at"] = MomentField(label=_("Dealt at"), was=self.hand.occurred_at)
+        self.initial["dealt_at"] = self.hand.occurred_at
+        if not self.hand.player_cards:
+            self.fields["winner"] = forms.TypedChoiceField(
+                label=_("Winner, if the cards are not known"),
+                choices=[(winner.value, WAGERS[winner.value]) for winner in baccarat.Winner],
+                coerce=baccarat.Winner,
+                initial=self.settled.outcome.winner.value,
+            )
         wagers = [(name, WAGERS[name]) for name in self.hand.shoe.rules.terms.wagers]
         self.bettors = self._bettors()
         choices = [(value, bettor.label) for value, bettor in self.bettors.items()]
@@ -175,7 +184,7 @@ class CorrectHand(VoidHand):
         return found
 
     def sections(self) -> Iterator[Section]:
-        cards = [self["player_cards"], self["banker_cards"]]
+        cards = [self[name] for name in ("player_cards", "banker_cards", "winner", "dealt_at") if name in self.fields]
         bets = [field for field in self if field.name.startswith("bet-")]
         yield Section("", cards, "grid")
         yield Section(str(_("Bets. Clear an amount to take that bet out.")), bets, "bets")
@@ -188,6 +197,8 @@ class CorrectHand(VoidHand):
                 yield BetRequest(self.bettors[chosen].seat, wager, stake_minor, self.bettors[chosen].position_id)
 
     def perform(self, **values: Any) -> str:
+        has_cards = values["player_cards"] or values["banker_cards"]
+        winner = {"winner": values["winner"]} if "winner" in values and not has_cards else {}
         with self.desk() as desk:
             corrected = hands.correct_hand(
                 desk,
@@ -196,9 +207,11 @@ class CorrectHand(VoidHand):
                 player_cards=values["player_cards"] or (),
                 banker_cards=values["banker_cards"] or (),
                 bets=list(self._bets(values)),
+                dealt_at=values["dealt_at"],
                 chips=values.get("chips"),
                 pending=values.get("pending", ()),
                 override_reason=values["reason"] if values["outside_limits"] else None,
+                **winner,
             )
         assert corrected.replacement is not None
         self.back = reverse("hand", args=[corrected.replacement.hand.pk])
@@ -206,5 +219,8 @@ class CorrectHand(VoidHand):
             "number": self.hand.number,
             "call": corrected.replacement.outcome.call,
         }
+        if (dealt_at := corrected.replacement.hand.occurred_at) != self.hand.occurred_at:
+            times = {"now": MomentField.written(dealt_at), "was": MomentField.written(self.hand.occurred_at)}
+            now += " " + _("It was dealt at %(now)s, not %(was)s.") % times
         bets = _bets_in_words(corrected.original, corrected.replacement)
         return " ".join([now, *bets, *_chips_in_words(corrected, values.get("pending", ()))])
