@@ -63,3 +63,56 @@ def test_a_stored_database_opens_whole(configured, tmp_path, release, engine):
     assert dealt["seats"][0]["commission_owed"] == "22.00"
     assert ": 0 faults" in configured.output("reconcile")
     assert "pitbook_reports_unwritten 1" in get(port, "/metrics", Authorization=f"Bearer {token}")[1]
+
+
+# What each kind of entry in a stored database is corrected to. The others have no amount of their own.
+CORRECTIONS = {
+    "tray_counted": {"chips": {"100": 310}},
+    "box_counted": {"counted": "2100"},
+    "buy_in": {"amount": "1900"},
+    "marker_issued": {"amount": "350"},
+    "marker_repaid": {"amount": "250"},
+    "opening_iou": {"amount": "12"},
+    "commission_collected": {"amount": "1"},
+    "debt_settled": {"amount": "5"},
+    "written_off": {"amount": "2"},
+    "slip_requested": {"chips": {"100": 11}},
+    "cards_discarded": {"unseen": 1},
+    "patron_sat": {"chips_in": "50"},
+    "patron_left": {"chips_out": "50"},
+    "hand": {"player_cards": ["K", "5"], "banker_cards": ["4", "5"]},
+}
+
+
+@pytest.mark.parametrize("release", RELEASES, ids=lambda release: release.name)
+def test_what_a_release_stored_can_be_corrected_and_keeps_its_reviews_and_signature(configured, tmp_path, release):
+    backup, expected = (gzip.decompress((release / f"sqlite.{name}.gz").read_bytes()) for name in ("backup", "json"))
+    (tmp_path / "backup").write_bytes(backup)
+    configured.output("migrate")
+    configured.output("restore", str(tmp_path / "backup"))
+    port, token, signed = free_port(), json.loads(expected)["token"], json.loads(expected)["nightly"]
+    web = configured.start(
+        sys.executable, "-m", "gunicorn", "casino.wsgi", f"-b127.0.0.1:{port}", "--no-control-socket"
+    )
+    web.until(lambda: get(port, "/readyz"))
+
+    def read(path):
+        return json.loads(get(port, f"/api/v1/{path}", Authorization=f"Bearer {token}")[1])
+
+    corrected, entries = set(), read("entries?table=BAC-1&limit=200")["entries"][::-1]
+    # The first leaving and the seating after it are one change of seat, which has no chips.
+    moved = next(index for index, entry in enumerate(entries) if entry["kind"] == "patron_left")
+    for entry in entries[:moved] + entries[moved + 2 :]:
+        if entry["kind"] in CORRECTIONS and not entry["voided_by"]:
+            post(port, token, f"/entries/{entry['id']}/correct", CORRECTIONS[entry["kind"]] | {"reason": "Miskeyed"})
+            corrected.add(entry["kind"])
+
+    assert corrected == CORRECTIONS.keys()
+    assert ": 0 faults" in configured.output("reconcile")
+    first = read(f"reports/nightly/{DAY}?revision=1")
+    assert first["out_of_date"]
+    assert all(first[name] == signed[name] for name in ("report", "reviews", "signed_off_by"))
+    totals = read(f"reports/hold?from={DAY}&to={DAY}&table=BAC-1")["totals"]
+    assert [totals[name] for name in ("opener", "closer", "fills", "drop", "counted_win")] == [
+        *("31000.00", "31000.00", "1100.00", "2200.00", "1100.00")
+    ]
