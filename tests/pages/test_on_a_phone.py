@@ -46,10 +46,6 @@ def test_nothing_is_cut_or_run_together_on_a_phone(visit, scene):
         page = visitors[role].page
         page.goto(url)
         flaws += [f"{url}: {flaw}" for flaw in page.evaluate(_CUT_OR_RUN_TOGETHER) + visitors[role].overflow()]
-        page.screenshot(
-            path=f"/tmp/lists_shots/{role}-{next((n for n, u in addresses.items() if u == url), 'x')}.png",
-            full_page=True,
-        )  # SHOT
     assert flaws == []
 
 
@@ -77,4 +73,3 @@ def test_the_cage_takes_a_payment_and_prints_its_receipt_on_one_sheet(visit, sce
     expect(cage.page.locator(".paper .facts").last).to_contain_text("250.00")
     expect(cage.page.get_by_role("button").or_(cage.page.get_by_role("navigation"))).to_have_count(0)
     assert b"/Count 1\n" in cage.page.pdf()
-    cage.page.pdf(path="/tmp/lists_shots/receipt.pdf")  # SHOT
