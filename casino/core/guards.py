@@ -5,6 +5,7 @@ from typing import ClassVar
 
 from django.apps import apps
 from django.db import connection, models, transaction
+from django.utils.text import capfirst
 
 
 class Guarded(models.Model):
@@ -14,6 +15,9 @@ class Guarded(models.Model):
 
     class Meta:
         abstract = True
+
+    def __str__(self) -> str:
+        return f"{capfirst(self._meta.verbose_name)} {self.pk}"
 
 
 _POSTGRES_FUNCTION = """

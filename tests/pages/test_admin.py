@@ -33,6 +33,7 @@ def test_money_records_can_be_read_and_never_changed(scene):
         page = reader.open(f"{row}/change/")
         assert (page.status, set(page.values)) == (200, {"csrfmiddlewaretoken"})
         assert " minor" not in page.text
+        assert " object (" not in page.html + reader.open(listing).html
         assert reader.follow(page, "View on site").status == 200
         for url in (f"{row}/change/", f"{row}/delete/", f"{listing}add/"):
             assert reader.client.post(url, {"post": "yes"}).status_code == 403, url
