@@ -1,5 +1,6 @@
 """Staff and settings, changed through the same services as anywhere else; money records, read-only."""
 
+import re
 from datetime import date, time
 from typing import Any
 
@@ -23,6 +24,7 @@ from casino.core.text import lookup_key
 from casino.pit.editing import EditForm
 from casino.pit.fields import DayField, ParsedField
 from casino.pit.house_form import HOUSE_FIELDSETS, HouseForm
+from casino.pit.lists import LONGEST_SEARCH
 from casino.pit.tags import money
 from casino.staff import accounts, house_settings, sign_in
 from casino.staff.models import Role, User
@@ -51,6 +53,20 @@ class ManagedAdmin(admin.ModelAdmin):
 
     def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return False
+
+    def get_object(self, request: HttpRequest, object_id: str, from_field: str | None = None) -> Any:
+        """Django would pass on a number too large for SQLite, where the key is also a foreign key."""
+        return super().get_object(request, object_id, from_field) if re.fullmatch("[0-9]{1,18}", object_id) else None
+
+    def get_search_results(self, request: HttpRequest, queryset: QuerySet[Any], search_term: str) -> Any:
+        if len(search_term) > LONGEST_SEARCH:
+            messages.error(request, _("A search can have at most %s characters.") % LONGEST_SEARCH)
+            return queryset.none(), False
+        return super().get_search_results(request, queryset, search_term)
+
+    def lookup_allowed(self, lookup: str, value: str, request: HttpRequest | None = None) -> bool:
+        """Only the filters that the page offers. Django would take any field and value from the address."""
+        return lookup.removesuffix("__exact") in self.list_filter
 
 
 class StaffForm(EditForm, forms.ModelForm):

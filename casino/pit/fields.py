@@ -45,8 +45,8 @@ class WholeNumberField(ParsedField):
     """Django's IntegerField would read `1.000` as 1."""
 
     def __init__(self, *, max_value: int, min_value: int = 0, **kwargs: Any) -> None:
-        widget = forms.TextInput({"inputmode": "numeric", "autocomplete": "off"})
-        super().__init__(parse_count, widget=widget, **kwargs)
+        kwargs.setdefault("widget", forms.TextInput({"inputmode": "numeric", "autocomplete": "off"}))
+        super().__init__(parse_count, **kwargs)
         self.min_value, self.max_value = min_value, max_value
 
     def clean(self, value: Any) -> Any:

@@ -5,7 +5,6 @@ from typing import Any
 
 import django_filters
 import django_tables2
-from django import forms
 from django.core.paginator import EmptyPage
 from django.db.models import Q, QuerySet
 from django.http import HttpRequest, HttpResponse
@@ -16,18 +15,26 @@ from django.utils.translation import gettext_lazy as _
 
 from casino.core.text import lookup_key
 from casino.pit import tags
-from casino.pit.fields import DayField, PlainForm, TableField
+from casino.pit.fields import DayField, PlainForm, TableField, WholeNumberField
 from casino.staff.api.fields import LARGEST_ID
 from ledger.models import original_id
 from tables.models import Patron
 
 PER_PAGE = 50
 _MOST_PAGES = 10**6
+# Each word of a search is a condition, and SQLite takes only so many.
+LONGEST_SEARCH = 200
 
 
 class Filters(django_filters.FilterSet):
     class Meta:
         form = PlainForm
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        for each in self.filters.values():
+            if isinstance(each, django_filters.CharFilter):
+                each.extra["max_length"] = LONGEST_SEARCH
 
 
 class DayFilter(django_filters.Filter):
@@ -47,7 +54,7 @@ class TableFilter(django_filters.Filter):
 
 
 class NumberFilter(django_filters.Filter):
-    field_class = forms.IntegerField
+    field_class = WholeNumberField
 
     def __init__(self, **kwargs: Any) -> None:
         kwargs.setdefault("label", _("Number"))

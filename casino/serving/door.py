@@ -56,10 +56,17 @@ class Door:
         self._get_response = get_response
 
     def __call__(self, request: HttpRequest) -> HttpResponse:
-        response = self._refuse_body(request) or self._get_response(request)
+        response = self._refuse_address(request) or self._refuse_body(request) or self._get_response(request)
         if request.session.accessed and getattr(request, "admitted_as", None) and _is_a_person_acting(request):
             _note_activity(request.session)
         return response
+
+    def _refuse_address(self, request: HttpRequest) -> HttpResponse | None:
+        """PostgreSQL cannot even search for a NUL. Forms and the API refuse one in their own fields."""
+        if is_api(request) or not ("\0" in request.path or "%00" in request.META.get("QUERY_STRING", "")):
+            return None
+        message = _("This address holds a null character, which no name or search can. Type it again.")
+        return _refusal(request, 400, "invalid_request", message)
 
     def _refuse_body(self, request: HttpRequest) -> HttpResponse | None:
         length, largest = request.META.get("CONTENT_LENGTH") or "", settings.DATA_UPLOAD_MAX_MEMORY_SIZE

@@ -5,6 +5,7 @@ from functools import cache
 from csp.decorators import csp_update
 from django.core.exceptions import DisallowedHost
 from django.http import HttpRequest, HttpResponse
+from django.template.loader import render_to_string
 from django.utils.translation import gettext as _
 from django.views import defaults
 from django.views.decorators.http import require_safe
@@ -42,7 +43,8 @@ def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
         return problem(400, "unknown_host", "This host name is not listed in PITBOOK_ALLOWED_HOSTS.")
     if is_api(request):
         return problem(400, "invalid_request", "The request could not be read.")
-    return defaults.bad_request(request, exception)
+    message = _("Pitbook cannot read this address or form. Go back, reload the page and try again.")
+    return HttpResponse(render_to_string("500.html", {"message": message}), status=400)
 
 
 def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:

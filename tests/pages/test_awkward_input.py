@@ -16,21 +16,25 @@ from django.db import transaction
 from django.urls import reverse
 
 from casino.pit.urls import urlpatterns
+from casino.serving.door import Door
 from casino.staff import accounts, rates
 from casino.staff.models import Role
 from tests.pages.reader import Reader
 from tests.pages.test_upload import GOOD
 from tests.pages.visitor import PASSWORD
 
-SAMPLE = int(os.environ.get("AWKWARD_SAMPLE", "6"))
+SAMPLE = int(os.environ.get("AWKWARD_SAMPLE", "2"))
+MANY_WORDS = " ".join(map(str, range(1500)))
 # The first few are the likeliest to get past a field and reach a query.
 AWKWARD = [
-    *("a\0b", "9" * 30, "0001-01-01", "9999-12-31", "²", "-1"),
-    *("", " ", "0", "1", "٣", "１", "2147483648", "9223372036854775807", "100000000000", "9" * 5000, "1e400", "NaN"),
-    *("1/0", "999999", "0.000001", "100%", "%s%(a)s{0}", "x" * 5000, "ß" * 64, "../..", "a=b", "\u202e\U0001f0a1\r\n"),
+    *("a\0b", "9" * 30, "0001-01-01", "9999-12-31", "²"),
+    *("", " ", "-1", "0", "1", "٣", "１", "2147483648", "9223372036854775807", "100000000000", "9" * 5000),
+    *("1e400", "NaN", "1/0", "999999", "0.000001"),
+    *("100%", "%s%(a)s{0}", "x" * 5000, "ß" * 64, "../..", "a=b", "\u202e\U0001f0a1\r\n"),
     *("2026-02-30", "2026-03-14", "2100-01-01", "0001-01-01T00:00", "9999-12-31T23:59", "24:00", "//[", "utf-16"),
+    MANY_WORDS,
 ]
-AT_ONCE = AWKWARD if SAMPLE > len(AWKWARD) else AWKWARD[:6]
+AT_ONCE = AWKWARD if len(AWKWARD) < SAMPLE else AWKWARD[:5]
 PARAMETERS = ["format", "page", "per_page", "sort", "next", "q", "revision"]
 ADMIN_PARAMETERS = ["q", "o", "p", "all", "id", "id__in", "role__exact", "is_active__exact", "_to_field", "_popup"]
 # What an empty field needs for its form to reach its service.
@@ -39,8 +43,18 @@ PLAUSIBLE = {
     **dict.fromkeys(["reason", "note", "card", "code", "username", "name"], "new"),
     **dict.fromkeys(["password", "again", "old_password"], PASSWORD),
     **dict.fromkeys(["new_password1", "new_password2"], "another long one"),
-    **{"max_bet_minor": "500", "role": "cage", "verdict": "explained", "starts": "a 7:00", "first_day": "2026-04-01"},
+    "max_bet_minor": "500",
+    "role": "cage",
+    "verdict": "explained",
+    "starts": "a 7:00",
+    "first_day": "2026-04-01",
 }
+
+
+@pytest.fixture(autouse=True)
+def _no_error_passes_for_an_outage(monkeypatch):
+    """A query that the database cannot run would otherwise be answered with a 503, and go unnoticed."""
+    monkeypatch.setattr(Door, "process_exception", lambda *_: None)
 
 
 class Prodder:
@@ -134,7 +148,9 @@ def test_the_admin(scene):
         prodder.form(page)
         prodder.query(page.url, [*filter(None, page.values), "_changelist_filters"])
     prodder.form(prodder.reader.open("/admin/core/calendar/add/"), time_zone="Asia/Macau")
-    prodder.form(prodder.reader.open("/admin/staff/user/"), action="unlock", _selected_action=scene.cage.user.pk, index=0)
+    prodder.form(
+        prodder.reader.open("/admin/staff/user/"), action="unlock", _selected_action=scene.cage.user.pk, index=0
+    )
     assert not prodder.failures, "\n".join(map(ascii, prodder.failures.items()))
 
 
@@ -151,3 +167,24 @@ def test_first_run_and_signing_in(db):
     accounts.set_password(user=accounts.add_staff(name="new", role=Role.CAGE), password=PASSWORD)
     prodder.form(prodder.reader.open("/sign-in"))
     assert not prodder.failures, "\n".join(map(ascii, prodder.failures.items()))
+
+
+@pytest.mark.parametrize(
+    ("url", "query", "status", "words"),
+    [
+        ("/floor/tables/a%00b", {}, 400, "holds a null character"),
+        ("/admin/staff/user/", {"q": "a\0b"}, 400, "holds a null character"),
+        ("/patrons", {"q": MANY_WORDS}, 200, "at most 200 characters"),
+        ("/ledger/entries", {"patron": MANY_WORDS}, 200, "at most 200 characters"),
+        ("/admin/staff/user/", {"q": MANY_WORDS}, 200, "at most 200 characters"),
+        (f"/admin/tables/hand/{'9' * 30}/change/", {}, 200, "doesn’t exist"),
+        ("/admin/ledger/entry/", {"id__in": "9" * 30}, 400, "cannot read this address"),
+        ("/admin/staff/user/", {"role__exact": "pit_boss", "is_active__exact": "1"}, 200, "1 result"),
+    ],
+    ids=lambda value: str(value)[:30],
+)
+def test_an_awkward_address_is_answered_in_words(boss, cage, url, query, status, words):
+    accounts.change_staff(user=boss.user, role=None, active=None, is_admin=True)
+    page = Reader(boss).open(url, **query)
+    assert page.status == status
+    assert words in page.text

@@ -110,7 +110,7 @@ def test_a_whole_card_number_finds_that_patron_alone(cage):
 @pytest.mark.parametrize("url", ["/cage/slips", "/cage/counts", "/cage/markers", "/cage/payments", "/patrons/debts"])
 def test_a_number_that_cannot_be_read_says_so(cage, url):
     reader = Reader(cage)
-    for typed in ("two", "1.5", "0", "9" * 30):
+    for typed in ("two", "1.5", "1.000", "0", "9" * 30):
         page = reader.open(url, number=typed)
         assert (page.status, len(page.alerts), rows(page)) == (200, 1, []), typed
 

@@ -59,7 +59,8 @@ def test_a_time_in_the_repeated_hour_finds_the_hands_of_both(clock, boss, dealer
 
 
 @pytest.mark.parametrize(
-    "query", [{"around": "soon"}, {"around": "0001-01-01T00:00"}, {"table": "BAC-9"}, {"first": "14/3"}, {"seat": "\0"}]
+    "query",
+    [{"around": "soon"}, {"around": "0001-01-01T00:00"}, {"table": "BAC-9"}, {"first": "14/3"}, {"seat": "1" * 201}],
 )
 def test_a_filter_that_cannot_be_read_says_so_and_lists_nothing(boss, game, query):
     game.deal(BANKER_WINS)

@@ -168,7 +168,7 @@ class AlertListing(Listing):
 
 
 class AlertFilters(DayFilters):
-    words = django_filters.CharFilter(label=_("Table, name or words"), max_length=200, method="with_words")
+    words = django_filters.CharFilter(label=_("Table, name or words"), method="with_words")
     state = StateFilter(
         {"open": (_("Open"), Q(reviewed=False)), "reviewed": (_("Explained or cleared"), Q(reviewed=True))}
     )
