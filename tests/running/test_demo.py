@@ -1,6 +1,9 @@
 import json
 import re
+import shlex
+import shutil
 import signal
+from pathlib import Path
 
 from tests.running.installation import PATIENCE_SECONDS, PITBOOK, eventually, get, is_alive
 
@@ -22,6 +25,9 @@ def test_the_demo_reports_then_plays_on_far_from_the_real_installation(embedded)
     tokens = dict(re.findall(r"(\w+) +\w{4}-\w{4}-\w{4} +(pit_\S+)", demo.notes()))
     assert list(tokens) == ["boss", "dealer", "cage", "auditor"]
     assert get(port, "/api/v1/docs")[0] == 200
+    _home, program, *script = shlex.split(re.search("reach this casino as (.*) COMMAND", demo.notes())[1])
+    assert shutil.which(program)
+    assert all(Path(name).is_file() for name in script)
 
     def table(code):
         return json.loads(get(port, f"/api/v1/tables/{code}", Authorization=f"Bearer {tokens['boss']}")[1])
