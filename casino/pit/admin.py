@@ -6,6 +6,7 @@ from typing import Any
 
 from django import forms
 from django.contrib import admin, messages
+from django.contrib.admin.helpers import ACTION_CHECKBOX_NAME
 from django.contrib.auth import update_session_auth_hash
 from django.contrib.auth.models import Group
 from django.contrib.auth.password_validation import validate_password
@@ -32,6 +33,8 @@ from ledger.journal import lock_house_book
 from ledger.models import Account, Entry, Transfer
 from tables.models import Bet, BoxCount, BuyIn, Hand, Marker, Slip, TrayCount
 
+_ID = re.compile("[0-9]{1,18}")
+
 admin.site.unregister([Group, TOTPDevice])
 admin.site.disable_action("delete_selected")
 
@@ -56,7 +59,12 @@ class ManagedAdmin(admin.ModelAdmin):
 
     def get_object(self, request: HttpRequest, object_id: str, from_field: str | None = None) -> Any:
         """Django would pass on a number too large for SQLite, where the key is also a foreign key."""
-        return super().get_object(request, object_id, from_field) if re.fullmatch("[0-9]{1,18}", object_id) else None
+        return super().get_object(request, object_id, from_field) if _ID.fullmatch(object_id) else None
+
+    def response_action(self, request: HttpRequest, queryset: QuerySet[Any]) -> Any:
+        if not all(map(_ID.fullmatch, request.POST.getlist(ACTION_CHECKBOX_NAME))):
+            return messages.error(request, _("That choice of rows cannot be read. Tick them again."))
+        return super().response_action(request, queryset)
 
     def get_search_results(self, request: HttpRequest, queryset: QuerySet[Any], search_term: str) -> Any:
         if len(search_term) > LONGEST_SEARCH:

@@ -188,3 +188,11 @@ def test_an_awkward_address_is_answered_in_words(boss, cage, url, query, status,
     page = Reader(boss).open(url, **query)
     assert page.status == status
     assert words in page.text
+
+
+@pytest.mark.parametrize("row", ["1e400", "9" * 30])
+def test_an_admin_action_refuses_a_row_that_is_no_id(boss, row):
+    accounts.change_staff(user=boss.user, role=None, active=None, is_admin=True)
+    manager = Reader(boss)
+    page = manager.send(manager.open("/admin/staff/user/"), action="unlock", _selected_action=row, index=0)
+    assert "That choice of rows cannot be read." in page.text

@@ -89,7 +89,7 @@ def test_a_kind_of_table_leads_to_its_own_hands(floor, auditor):
     [
         {"figure": "luck"},
         {"figure": "drop", "grouping": "x"},
-        {"figure": "drop", "grouping": "patron", "key": "\0"},
+        {"figure": "drop", "grouping": "patron", "key": "a" * 151},
         {"figure": "drop", "first": "2026-03-15", "last": "2026-03-14"},
     ],
 )

@@ -197,7 +197,7 @@ def test_reports_and_alerts_can_be_searched(hand_id, auditor):
     assert finds(alerts, words="bac-1 shoe", state="open", last="2026-03-14")
     for url, query in [
         *((nights, query) for query in ({"first": "2026-03-15"}, {"state": "signed"}, {"last": "soon"})),
-        *((alerts, query) for query in ({"words": "BAC-2"}, {"state": "reviewed"}, {"words": "\0"})),
+        *((alerts, query) for query in ({"words": "BAC-2"}, {"state": "reviewed"}, {"words": "a" * 201})),
     ]:
         assert not finds(url, **query), query
 
