@@ -15,7 +15,7 @@ def filed_under(original_id: int) -> QuerySet[Entry]:
 
 def filing(entry: Entry) -> Stamp:
     """The entry's stamp, on the gaming day to which its postings were last moved."""
-    latest = filed_under(entry.original_id).last() or entry
+    latest = filed_under(entry.original_id).filter(period=entry.period).last() or entry
     return Stamp.of(entry)._replace(gaming_day=latest.gaming_day)
 
 

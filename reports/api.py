@@ -165,7 +165,7 @@ class AlertList(serializers.Serializer):
 def list_alerts(user: User, *, open: bool, **paging: Any) -> dict[str, Any]:
     """Alerts, each with its evidence and its chance in fair play. Page by `entry_id`."""
     found = newest_first(review.open_alerts() if open else Alert.objects.all(), **paging)
-    return {"alerts": [alert.body | {"entry_id": alert.pk} for alert in found]}
+    return {"alerts": [alert.body | {"entry_id": alert.pk, "withdrawn": alert.withdrawn} for alert in found]}
 
 
 class RevisionRead(Body):

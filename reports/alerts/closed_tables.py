@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from datetime import date
 from typing import Any
 
-from django.db.models import Max, Q, Sum
+from django.db.models import Q, Sum
 
 from casino.core.house import currency
 from ledger.models import Transfer, original_id
@@ -22,9 +22,9 @@ def losses(day: date, tolerance_minor: int) -> Iterator[tuple[str, dict[str, Any
     transfers = Transfer.objects.filter(short | over, entry__gaming_day=day, entry__period=None)
     openers = transfers.annotate(opener=original_id("entry__")).values_list("opener", "entry__book__table__code")
     lost = Sum("amount_minor", filter=short, default=0) - Sum("amount_minor", filter=over, default=0)
-    found = openers.annotate(lost=lost, latest=Max("entry")).filter(lost__gt=tolerance_minor).order_by("opener")
+    found = openers.annotate(lost=lost).filter(lost__gt=tolerance_minor).order_by("opener")
     money = currency().grouped
-    for opener_id, table, lost_minor, latest_id in found:
+    for opener_id, table, lost_minor in found:
         message = (
             f"Table {table} lost {money(lost_minor)} in chips while it was closed: "
             f"its opener on {day} is that much short of its last closer."
@@ -43,4 +43,4 @@ def losses(day: date, tolerance_minor: int) -> Iterator[tuple[str, dict[str, Any
             "search": {"table": table, "first": day.isoformat(), "last": day.isoformat()},
             "opener_id": opener_id,
         }
-        yield f"opener {latest_id}", text
+        yield f"opener {opener_id}, {lost_minor} short", text

@@ -126,8 +126,11 @@ def _record(day: date, kind: str, subject: str, text: dict[str, Any]) -> Alert:
 
 
 def _raise_losses(day: date, settings: House) -> list[Alert]:
-    """Raise an alert for each loss at a closed table that does not have one yet."""
+    """Raise an alert for each loss at a closed table that does not have one yet, and withdraw any that is no more."""
     raised, new = Alert.objects.filter(day=day, kind=closed_tables.KIND), []
+    for pk, subject, withdrawn in raised.values_list("pk", "subject", "withdrawn"):
+        if withdrawn == (subject in dict(closed_tables.losses(day, 0))):
+            raised.filter(pk=pk).update(withdrawn=not withdrawn)
     for subject, text in closed_tables.losses(day, settings.over_short_tolerance_minor):
         if not raised.filter(subject=subject).exists():
             with transaction.atomic():

@@ -216,14 +216,22 @@ def months(report: Report) -> Iterator[Section]:
 def exceptions(report: Report) -> Section:
     listed = report["exceptions"]
     rows: list[list[Value]] = [
-        [local(report, e["at"]), e["table"], str(EXCEPTIONS[e["kind"]]), typed(e["amount"]), e["by"], e["reason"]]
+        [
+            local(report, e["at"]),
+            e["table"],
+            str(EXCEPTIONS[e["kind"]]),
+            typed(e["amount"]),
+            typed(e.get("corrected_to")),
+            e["by"],
+            e["reason"],
+        ]
         for e in listed
     ]
     note = _(
         "A voided hand's amount is what the house had won on it, an override's is the stake outside the limits, "
         "and a recount's is what it added."
     )
-    headings = [_("When"), _("Table"), _("What"), _("Amount"), _("By"), _("Reason")]
+    headings = [_("When"), _("Table"), _("What"), _("Amount"), _("Corrected to"), _("By"), _("Reason")]
     return Section(_("Voids and overrides"), headings, rows, note, entry_ids=[each["entry_id"] for each in listed])
 
 

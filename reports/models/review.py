@@ -14,6 +14,7 @@ class Alert(Record):
 
     entry_kinds = ("alert_raised",)
     sealed = ("day", "kind", "subject", "text")
+    changeable = ("withdrawn",)
 
     day = models.DateField()
     kind = models.CharField(max_length=32)
@@ -21,6 +22,8 @@ class Alert(Record):
     subject = models.CharField(max_length=64)
     # JSON, kept as the very text that was sealed.
     text = models.TextField()
+    # A correction has shown that the loss which it reports never happened. Worked out afresh whenever its day is.
+    withdrawn = models.BooleanField(default=False)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["day", "kind", "subject"], name="one_alert_a_day")]

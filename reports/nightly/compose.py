@@ -78,7 +78,7 @@ def compose(day: date) -> Report:
         "ends_at": bounds.ends_at.isoformat(),
         "time_zone": bounds.time_zone,
         "findings": findings_of(day, rewritten),
-        "alerts": [alert.body for alert in Alert.objects.filter(day=day).order_by("pk")],
+        "alerts": [alert.body for alert in Alert.objects.filter(day=day, withdrawn=False).order_by("pk")],
         "earlier_alerts": [alert.body for alert in other_alerts],
         "journal_to_post": journal.difference(body["journal"], posted),
         "heads": [

@@ -104,7 +104,7 @@ def _needs_revision(day: date) -> bool:
         return True
     reported = {each["id"] for each in (*latest.body["findings"], *latest.body["alerts"])}
     faults = {each["id"] for each in findings_of(day, Result()) if each["level"] == "fault"}
-    raised = {alert.body["id"] for alert in Alert.objects.filter(day=day)}
+    raised = {alert.body["id"] for alert in Alert.objects.filter(day=day, withdrawn=False)}
     return not faults | raised <= reported or is_revised_unasked(day, staleness_of(latest))
 
 

@@ -21,7 +21,7 @@ Body = dict[str, Any]
 
 
 def open_alerts() -> QuerySet[Alert]:
-    return Alert.objects.filter(reviews=None).order_by("pk")
+    return Alert.objects.filter(reviews=None, withdrawn=False).order_by("pk")
 
 
 def months_to_explain(body: Body) -> list[Body]:

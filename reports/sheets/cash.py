@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from django.db.models import Sum
+from django.db.models import F, Sum
 
 from casino.core.house import currency
 from casino.core.models import GamingDay, House
@@ -67,7 +67,7 @@ def _chips_by_the_records(visits: Sequence[Visit]) -> dict[int, int]:
     visit_of = {position: visit.id for visit in visits for position in visit.position_ids}
     gains = (
         (BuyIn.objects.standing(), Sum("amount_minor")),
-        (Marker.objects.standing(), Sum("amount_minor")),
+        (Marker.objects.standing().filter(patron=F("position__patron")), Sum("amount_minor")),
         (Bet.objects.filter(hand__void__hand=None), Sum("net_minor") - Sum("commission_minor")),
     )
     for records, total in gains:

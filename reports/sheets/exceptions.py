@@ -19,6 +19,7 @@ from tables.models import (
     Marker,
     MarkerPayment,
     OpeningIou,
+    Slip,
     SlipStep,
     TrayCount,
     WriteOff,
@@ -32,9 +33,20 @@ _STATED: dict[type[Record], Any] = {
     Hand: Sum("bets__commission_minor", default=0) - Sum("bets__net_minor", default=0),
     TrayCount: F("total_minor"),
     BoxCount: F("counted_minor"),
+    Slip: F("total_minor"),
+    SlipStep: F("slip__total_minor"),
     CommissionPayment: F("paid_minor"),
     **dict.fromkeys((BuyIn, Marker, MarkerPayment, OpeningIou, DebtSettlement, WriteOff), F("amount_minor")),
 }
+
+
+def _stated(void_of: dict[int, int]) -> dict[int, int]:
+    """What each of these records says, under the id of the void that is given with it."""
+    amounts = {}
+    for model, stated in _STATED.items() if void_of else ():
+        found = model.objects.filter(pk__among=void_of).values_list("pk").annotate(stated=stated)
+        amounts |= {void_of[pk]: amount for pk, amount in found}
+    return amounts
 
 
 def _amounts(ids: list[int], voids: dict[int, int]) -> dict[int, int]:
@@ -48,10 +60,21 @@ def _amounts(ids: list[int], voids: dict[int, int]) -> dict[int, int]:
         **dict(WriteOff.objects.filter(pk__in=ids).values_list("pk", "amount_minor")),
         **dict(BoxCount.objects.filter(pk__in=ids).values_list("pk", added)),
     }
-    for model, stated in _STATED.items() if voids else ():
-        voided = model.objects.filter(pk__in=voids).values_list("pk").annotate(stated=stated)
-        amounts |= {voids[pk]: amount for pk, amount in voided}
-    return amounts
+    return amounts | _stated(voids)
+
+
+def _corrected_to(voids: dict[int, int]) -> dict[int, int]:
+    """By the void's id: what the next version of its entry says, if there is one."""
+    following = Entry.objects.filter(
+        book=OuterRef("book"),
+        corrects=OuterRef("corrects"),
+        kind=OuterRef("reverses__kind"),
+        pk__gt=OuterRef("pk"),
+    )
+    found = Entry.objects.filter(pk__among=voids.values()).values_list(
+        Subquery(following.order_by("pk").values("pk")[:1]), "pk"
+    )
+    return _stated({replacement: void for replacement, void in found if replacement})
 
 
 def exceptions_sheet(day: date) -> list[dict[str, Any]]:
@@ -60,7 +83,8 @@ def exceptions_sheet(day: date) -> list[dict[str, Any]]:
     found = Entry.objects.filter(Q(unusual, gaming_day=day) | Q(pk__in=recounts)).order_by("occurred_at", "pk")
     fields = ("pk", "kind", "occurred_at", "book__table__code", "actor__username", "memo", "reverses")
     rows = list(found.values_list(*fields))
-    amounts = _amounts([row[0] for row in rows], {row[-1]: row[0] for row in rows if row[-1]})
+    voids = {row[-1]: row[0] for row in rows if row[-1]}
+    amounts, corrected_to = _amounts([row[0] for row in rows], voids), _corrected_to(voids)
     return [
         {
             "entry_id": entry_id,
@@ -69,6 +93,7 @@ def exceptions_sheet(day: date) -> list[dict[str, Any]]:
             "table": table,
             "by": actor,
             "amount": currency().text(amounts[entry_id]) if entry_id in amounts else None,
+            "corrected_to": currency().text(corrected_to[entry_id]) if entry_id in corrected_to else None,
             "reason": reason,
         }
         for entry_id, kind, at, table, actor, reason, _ in rows

@@ -185,6 +185,7 @@ class CorrectEntry(HandChanges):
     position = IdField(required=False)
     counted = MoneyField(source="counted_minor", required=False, allow_zero=True)
     box = IdField(required=False)
+    received = serializers.BooleanField(required=False, help_text="An issued slip's chips moved, with no receipt.")
     means = serializers.ChoiceField(MarkerPayment.CageMeans.values, required=False)
     marker = IdField(required=False, allow_null=True)
     since = DayField(required=False)

@@ -14,7 +14,7 @@ from ledger.journal import Stamp
 from ledger.models import Entry, Record, Transfer, is_void, original_id
 from ledger.versions import filed_under, filing, net_moves, reversal
 from tables.clerk import Clerk
-from tables.corrections.debt_history import DebtHistory
+from tables.corrections.debt_history import DebtHistory, places_of_unlinked_hands
 from tables.custody.restating import TrayHistory, restate_counts
 from tables.desk import Desk, clerk_of
 from tables.kinds import AccountKind, EntryKind
@@ -110,11 +110,23 @@ class Correction:
             (latest if high and at > high else None, "before"),
         ):
             if bound:
-                raise AgainstRules(
-                    "time_out_of_order",
-                    f"This came {side} {named(bound)}, whose time is {local(bound.occurred_at):%Y-%m-%d %H:%M}. "
-                    "If that time is wrong too, correct it first.",
-                )
+                self._refuse_time(side, bound, bound.occurred_at)
+
+    def require_in_order(self, was: datetime, at: datetime, after: Iterable[Record], before: Iterable[Record]) -> None:
+        """Refuse to move an entry back past a record that it depends on, or on past one that depends on it."""
+        for record in after if at < was else before:
+            bound = record.occurred_at
+            if at < was and at + CLOCK_SLACK < bound <= self.clerk.now:
+                self._refuse_time("after", record.entry, bound)
+            if at > was and at - CLOCK_SLACK > bound:
+                self._refuse_time("before", record.entry, bound)
+
+    def _refuse_time(self, side: str, other: Entry, its_time: datetime) -> NoReturn:
+        raise AgainstRules(
+            "time_out_of_order",
+            f"This came {side} {named(other)}, whose time is {self.clerk.days.local(its_time):%Y-%m-%d %H:%M}. "
+            "If that time is wrong too, correct it first.",
+        )
 
     def require_in_tray(self, entry: Entry, amount_minor: int, *, what: str) -> None:
         """As the tray was at the time. Call it once the entry has been reversed."""
@@ -130,8 +142,10 @@ class Correction:
         self.clerk.flush()
         for pair in Transfer.objects.filter(entry__in=[pk for pk, _, _ in made]).values_list("debit", "credit"):
             self.debt_ids.update(pair)
+        places = {place for _, _, place in made}
+        since = min([*places, *places_of_unlinked_hands(places).values()])
         for kind in debt_kinds:
-            history = DebtHistory(kind, self.debt_ids, since=min(place for _, _, place in made))
+            history = DebtHistory(kind, self.debt_ids, since=since)
             refuse_stranding(history.stranded)
             for change in history.changes():
                 with self.in_book(change.entry.book_id) as clerk:
@@ -205,6 +219,14 @@ class Correctable:
         later = (count for count in counts if count.original_id > place)
         return [count for count in counts if count.original_id < place][-1], next(later, None)
 
+    def comes_after(self) -> Iterable[Record]:
+        """The records that it depends on, such as a buy-in's seating. It cannot stand while one of them is void."""
+        return ()
+
+    def comes_before(self) -> Iterable[Record]:
+        """The records that it cannot be later than, such as the patron's leaving."""
+        return ()
+
     def is_void(self) -> bool:
         return Entry.objects.filter(reverses=self.entry).exists()
 
@@ -244,6 +266,8 @@ class Correctable:
             raise WrongState("already_replaced", f"It has been voided again since, by entry {last.pk}.")
         if self.entry.period and not Box.objects.standing().filter(pk=self.entry.period).exists():
             raise WrongState("box_void", "The count that began its box has been voided, so enter it afresh.")
+        if gone := Entry.objects.filter(is_void(), pk__in=[record.pk for record in self.comes_after()]).first():
+            raise WrongState("earlier_entry_void", f"It depends on {named(gone)}, which is void, so enter it afresh.")
         details = self._checked(fix, changes)
         clerk.post(EntryKind.VOID_TAKEN_BACK, **fix.naming(void))
         self.enter(fix, **details)
@@ -272,6 +296,7 @@ class Correctable:
     def _checked(self, fix: Correction, changes: Details) -> Details:
         if (at := changes.get("occurred_at")) and at != self.details()["occurred_at"]:
             fix.require_between(at, *self.neighbours())
+            fix.require_in_order(self.details()["occurred_at"], at, self.comes_after(), self.comes_before())
         return self.resolve(fix, changes)
 
     def _finish(self, fix: Correction) -> Corrected:

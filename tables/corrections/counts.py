@@ -144,5 +144,13 @@ class BoxCountEntry(Correctable):
 
     def enter(self, fix: Correction, *, counted_minor: int, box: int, occurred_at: datetime) -> None:
         currency().check(counted_minor, allow_zero=True)
-        posting = fix.replacing(self.entry, occurred_at)
-        boxes.post_count(fix.desk, boxes.choose_box(fix.desk, box), counted_minor, **posting)
+        posting, chosen = fix.replacing(self.entry, occurred_at), boxes.choose_box(fix.desk, box)
+        others = chosen.counts.standing()
+        if other := (others.after(self.entry.original_id) if chosen == self.count.box else others).last():
+            raise WrongState(
+                "box_counted",
+                f"Entry {other.pk} is the count that stands for box {box}. Void that first; "
+                "if it is another box's count, correct its void afterwards to enter it there.",
+                entries=[other.pk],
+            )
+        boxes.post_count(fix.desk, chosen, counted_minor, **posting)

@@ -8,12 +8,22 @@ from casino.core.errors import AgainstRules
 from casino.core.house import currency
 from casino.core.text import clean_reason
 from ledger.journal import Move, OpenAccount
-from ledger.models import Entry
+from ledger.models import Account, Entry, Record, Transfer
 from tables.corrections.base import Correctable, Correction, Details
 from tables.corrections.debt_history import DebtHistory
 from tables.corrections.payments import MarkerPaymentEntry
 from tables.kinds import AccountKind, EntryKind
-from tables.models import Marker, OpeningIou, Patron, Position
+from tables.models import (
+    CommissionPayment,
+    DebtSettlement,
+    Departure,
+    Marker,
+    MarkerPayment,
+    OpeningIou,
+    Patron,
+    Position,
+    WriteOff,
+)
 from tables.patrons import find_patron, patron_with_card
 
 
@@ -40,6 +50,13 @@ class _DebtEntry(Correctable):
 
     def neighbours(self) -> tuple[Entry | None, Entry | None]:
         return (None, None) if self.is_brought_in else super().neighbours()
+
+    def comes_before(self) -> list[Record]:
+        """Its payments and write-offs."""
+        account = Account.objects.filter(book=self.entry.book_id, holder=self.entry.pk)
+        paying = Transfer.objects.filter(credit__in=account).values("entry")
+        models = (MarkerPayment, CommissionPayment, DebtSettlement, WriteOff)
+        return [record for model in models for record in model.objects.standing().filter(pk__in=paying)]
 
     def _as_brought_in(self, fix: Correction, occurred_at: datetime, since: date, note: str) -> Details:
         was, days = self.details(), fix.clerk.days
@@ -85,12 +102,22 @@ class MarkerEntry(_DebtEntry):
         super().__init__(entry)
         self.record = Marker.objects.select_related("patron", "position").get(pk=entry.pk)
         self.is_brought_in = self.record.position is None
+        # A marker that moves to a patron who had no seat under their card keeps its position, but not its chips.
+        self._was_the_patrons_seat = self.record.position and self.record.position.patron_id == self.record.patron_id
+
+    def comes_after(self) -> list[Record]:
+        return [self.record.position] if self.record.position else []
+
+    def comes_before(self) -> list[Record]:
+        left = Departure.objects.standing().filter(position=self.record.position_id or 0)
+        return [*super().comes_before(), *left]
 
     def reverse(self, fix: Correction) -> None:
         super().reverse(fix)
         if self.record.position:
             fix.desk.add_to_day(self.entry.gaming_day, drop_minor=-self.record.amount_minor)
-            fix.gain_chips(self.record.position, -self.record.amount_minor)
+            if self._was_the_patrons_seat:
+                fix.gain_chips(self.record.position, -self.record.amount_minor)
 
     def enter(self, fix: Correction, *, patron: str, amount_minor: int, **when: Any) -> None:
         clerk, was = fix.clerk, self.record
@@ -104,7 +131,8 @@ class MarkerEntry(_DebtEntry):
             source, posting = fix.desk.tray, fix.replacing(self.entry, when["occurred_at"])
             marker.position = self._position_of(marker.patron) or was.position
             fix.desk.add_to_day(posting["stamp"].gaming_day, drop_minor=amount_minor)
-            fix.gain_chips(marker.position, amount_minor, bought=True)
+            if marker.position.patron_id == marker.patron_id:
+                fix.gain_chips(marker.position, amount_minor, bought=True)
         debt = self._new_account(fix, marker.patron)
         clerk.post(EntryKind.MARKER_ISSUED, marker, [Move(debt, source, amount_minor)], **posting)
         if marker.patron_id != was.patron_id:

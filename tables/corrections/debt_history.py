@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from django.db.models import Q
+from django.db.models import OuterRef, Q, Subquery
 
 from ledger.journal import OpenAccount
 from ledger.models import Account, Entry, Transfer, original_id
@@ -14,7 +14,7 @@ from tables import debts
 from tables.clerk import Clerk
 from tables.corrections.debtors import Debtors, Payment, amount_of
 from tables.kinds import AccountKind, EntryKind
-from tables.models import CommissionPayment, DebtSettlement, MarkerPayment, WriteOff
+from tables.models import CommissionPayment, DebtSettlement, Hand, HandVoid, MarkerPayment, WriteOff
 from tables.repayment import WRITTEN_OFF_TO, Shares, payment_moves, share_out, written_off_minor
 
 
@@ -118,9 +118,9 @@ class DebtHistory:
         fields = ("entry", original_id("entry__"), "debit", "debit__kind", "credit", "credit__kind", "amount_minor")
         rows = list(moved.values_list(*fields)) if ids else []
         entry_ids = {row[0] for row in rows}
-        places = _places_of_unlinked_changes(entry_ids)
+        places, old_hands = _places_of_unlinked_changes(entry_ids), places_of_unlinked_hands({row[1] for row in rows})
         for entry_id, place, debit, debit_kind, credit, credit_kind, amount in rows:
-            place = places.get(entry_id, place)
+            place = places.get(entry_id, old_hands.get(place, place))
             for account, other_kind, change in ((debit, credit_kind, amount), (credit, debit_kind, -amount)):
                 if account in self._balances and place >= since:
                     self._posted[place].balance[account] += change
@@ -196,6 +196,16 @@ class DebtHistory:
             if difference := due.less(self._posted[place]):
                 record = self._records.get(place) or self._voided_write_offs[place]
                 yield Change(record.entry, None if isinstance(record, WriteOff) else record, difference)
+
+
+def places_of_unlinked_hands(entry_ids: Collection[int]) -> dict[int, int]:
+    """0.1.0 stored a corrected hand without naming the first, but under its number."""
+    unlinked = Hand.objects.filter(pk__among=entry_ids, revision__gt=0, entry__corrects=None)
+    first = HandVoid.objects.filter(
+        hand__shoe=OuterRef("shoe"), hand__number=OuterRef("number"), hand__revision=0, entry__corrects=None
+    )
+    found = unlinked.values_list("pk", Subquery(first.values("hand"))) if entry_ids else ()
+    return {pk: place for pk, place in found if place}
 
 
 def _places_of_unlinked_changes(entry_ids: Collection[int]) -> dict[int, int]:

@@ -10,17 +10,18 @@ from django.db.models.lookups import GreaterThanOrEqual, LessThanOrEqual
 
 from casino.core.errors import AgainstRules, WrongState
 from ledger.journal import OpenAccount, Stamp
-from ledger.models import Entry
+from ledger.models import Account, Entry, Record
 from ledger.versions import reversal
 from tables import baccarat, debts
 from tables.baccarat import Outcome
-from tables.corrections.base import Correctable, Correction, Details
+from tables.clerk import Clerk
+from tables.corrections.base import Correctable, Corrected, Correction, Details
 from tables.corrections.payments import WriteOffEntry
 from tables.custody.restating import count_since
 from tables.dealers import dealer_at
 from tables.desk import Desk
 from tables.kinds import AccountKind, EntryKind
-from tables.models import Hand, HandVoid, Position, TrayCount, WriteOff, time_of
+from tables.models import Departure, Hand, HandVoid, Position, TrayCount, WriteOff, time_of
 from tables.play import history, late
 from tables.play.hands import BetRequest, checked_override
 from tables.play.seats import seat_label
@@ -59,6 +60,8 @@ class HandEntry(Correctable):
         self._gained: Counter[int] = Counter()
         self._void: HandVoid | None = None
         self._replacement: SettledHand | None = None
+        # By holder: the visits for which a void that is being taken back used a debt in place of the tray.
+        self._adjusted: set[int] = set()
 
     def details(self) -> Details:
         outcome = self.original.outcome
@@ -89,7 +92,20 @@ class HandEntry(Correctable):
             ]
             if [(b.stay.position_id, *b[1:]) for b in asked] != [(b.stay.position_id, *b[1:]) for b in bets]:
                 bets = asked
+        if dealt_at != self.entry.occurred_at and not self.hand.shoe.imported:
+            bettors = Position.objects.filter(pk__in=[bet.stay.position_id for bet in bets])
+            left = Departure.objects.standing().filter(position__in=bettors)
+            fix.require_in_order(self.entry.occurred_at, dealt_at, bettors, left)
         return {"outcome": outcome, "bets": bets, "dealt_at": dealt_at}
+
+    def comes_after(self) -> list[Record]:
+        return [self.hand.shoe, *Position.objects.filter(pk__in=self.hand.bets.values("position"))]
+
+    def restore(self, clerk: Clerk, void: Entry, reason: str, **changes: Any) -> Corrected:
+        moved = Q(debits__entry=void) | Q(credits__entry=void)
+        accounts = Account.objects.filter(moved, book=void.book_id, kind=AccountKind.PATRON_ADJUSTMENTS)
+        self._adjusted = set(accounts.values_list("holder", flat=True))
+        return super().restore(clerk, void, reason, **changes)
 
     def require_standing(self) -> None:
         if self.is_void():
@@ -98,7 +114,7 @@ class HandEntry(Correctable):
             )
 
     def _chips_of(self, stay: Stay | None = None) -> Chips:
-        if stay and stay.position_id in self.pending:
+        if stay and (stay.position_id in self.pending or stay.holder in self._adjusted):
             return Chips.PENDING
         if self.hand.shoe.imported:
             return Chips.RECORD_WRONG

@@ -1,11 +1,14 @@
 """Correcting payments of markers and commission, settlements and write-offs."""
 
+from collections.abc import Iterable
 from datetime import date, datetime
+
+from django.db.models import Q
 
 from casino.core.errors import AgainstRules
 from casino.core.house import currency
 from ledger.journal import Move
-from ledger.models import Account, Entry
+from ledger.models import Account, Entry, Record, original_id
 from ledger.versions import filed_under
 from tables import debts
 from tables.corrections.base import Correctable, Correction, Details
@@ -13,7 +16,7 @@ from tables.corrections.debt_history import DebtHistory, lock_debts, paid_into
 from tables.corrections.debtors import Debtors, Payment, amount_of, marker_named
 from tables.corrections.positions import AtASeat
 from tables.kinds import AccountKind, EntryKind
-from tables.models import CommissionPayment, DebtSettlement, MarkerPayment, Position, WriteOff
+from tables.models import CommissionPayment, DebtSettlement, Marker, MarkerPayment, OpeningIou, Position, WriteOff
 from tables.patrons import find_patron
 from tables.repayment import payment_moves
 
@@ -38,6 +41,14 @@ def _moves_of(fix: Correction, entry: Entry, payment: Payment, history: DebtHist
         raise _too_much(amount_minor - history.excess[place], amount_minor, code=code)
     clerk = fix.clerk
     return payment_moves(clerk, paid_into(clerk, payment, entry.period), lock_debts(clerk, shares.paid), shares)
+
+
+def _origins_of_debts(account_ids: Iterable[int], kind: AccountKind) -> list[Record]:
+    """The marker, opening IOU or seating with which each of these debts began, as it now stands."""
+    holders = Account.objects.filter(pk__in=account_ids, kind=kind).values("holder")
+    first_made = Entry.objects.filter(pk__in=holders).values(place=original_id())
+    versions = Q(pk__in=first_made) | Q(entry__corrects__in=first_made)
+    return [record for model in (Marker, OpeningIou, Position) for record in model.objects.standing().filter(versions)]
 
 
 class MarkerPaymentEntry(Correctable):
@@ -72,6 +83,9 @@ class MarkerPaymentEntry(Correctable):
                 raise AgainstRules("unknown_marker", f"{patron} has no marker {number}.")
             number = number if patron == self.payment.patron else None
         return details | {"patron": patron.card, "marker": number}
+
+    def comes_after(self) -> list[Record]:
+        return _origins_of_debts(self.entry.transfers.values_list("credit", flat=True), AccountKind.MARKERS)
 
     def _tally(self, fix: Correction, payment: MarkerPayment, day: date, sign: int) -> None:
         if payment.means == Means.CHIPS:
@@ -138,6 +152,9 @@ class _AgainstOneDebt(Correctable):
 
     def details(self) -> Details:
         return {"amount_minor": abs(self.record.amount_minor), "occurred_at": self.entry.occurred_at}
+
+    def comes_after(self) -> list[Record]:
+        return _origins_of_debts([self.record.account_id], self.debt_kinds[0])
 
     def _history(self, fix: Correction, draft: DebtSettlement | WriteOff) -> DebtHistory:
         """With the draft put against the debt's latest version."""

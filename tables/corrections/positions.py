@@ -1,14 +1,15 @@
 """Entries that belong to a patron's position, and so may have been keyed at the wrong seat."""
 
+from collections.abc import Iterable
 from datetime import datetime
 
 from casino.core.errors import AgainstRules
 from casino.core.house import currency
 from ledger.journal import Move
-from ledger.models import Entry
+from ledger.models import Entry, Record
 from tables.corrections.base import Correctable, Correction, Details
 from tables.kinds import AccountKind, EntryKind
-from tables.models import BuyIn, BuyInVoid, Position
+from tables.models import BuyIn, BuyInVoid, Departure, Position
 from tables.play.seats import seat_label
 
 
@@ -17,6 +18,12 @@ class AtASeat(Correctable):
 
     def details(self) -> Details:
         return {"seat": self.position.seat, "position": self.position.pk, "occurred_at": self.entry.occurred_at}
+
+    def comes_after(self) -> Iterable[Record]:
+        return [self.position]
+
+    def comes_before(self) -> Iterable[Record]:
+        return Departure.objects.standing().filter(position=self.position)
 
     def present(self) -> list[Position]:
         """Everyone who was at the table when the entry was made."""

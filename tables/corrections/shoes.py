@@ -1,11 +1,13 @@
 """Correcting a shoe's start and end, its cut card, and its burns and misdeals."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import datetime
+
+from django.db.models import Exists, OuterRef
 
 from casino.core.errors import AgainstRules
 from ledger.journal import Stamp
-from ledger.models import Entry
+from ledger.models import Entry, Record
 from tables.amendments import amend
 from tables.baccarat import Card, format_cards, parse_cards
 from tables.corrections.base import Correctable, Correction, Details, refuse_stranding, standing_entries
@@ -19,6 +21,10 @@ def _next_shoe(shoe: Shoe) -> Shoe | None:
     return Shoe.objects.standing().filter(table=shoe.table_id, imported=False, pk__gt=shoe.pk).order_by("pk").first()
 
 
+def _dealt_from(shoe: Shoe) -> list[Record]:
+    return [*shoe.hands.standing().select_related("entry"), *shoe.discards.standing().select_related("entry")]
+
+
 class DiscardEntry(Correctable):
     void_kind = EntryKind.DISCARD_VOIDED
 
@@ -29,6 +35,12 @@ class DiscardEntry(Correctable):
     def details(self) -> Details:
         was = self.discard
         return {"cards": parse_cards(was.cards), "unseen": was.unseen, "occurred_at": self.entry.occurred_at}
+
+    def comes_after(self) -> list[Record]:
+        return [self.discard.shoe]
+
+    def comes_before(self) -> Iterable[Record]:
+        return self.discard.shoe.ends.standing()
 
     def reverse(self, fix: Correction) -> None:
         super().reverse(fix)
@@ -51,10 +63,17 @@ class CutCardEntry(Correctable):
     def __init__(self, entry: Entry) -> None:
         super().__init__(entry)
         live = Shoe.objects.filter(table=entry.book_id, imported=False, pk__lt=entry.original_id)
-        self.shoe = live.select_related("rules").latest("pk")
+        voided_before = Entry.objects.filter(reverses=OuterRef("pk"), pk__lt=entry.original_id)
+        self.shoe = live.exclude(Exists(voided_before)).select_related("rules").latest("pk")
 
     def details(self) -> Details:
         return {"hand": self.shoe.last_hand and self.shoe.last_hand - 1, "occurred_at": self.entry.occurred_at}
+
+    def comes_after(self) -> list[Record]:
+        return [self.shoe]
+
+    def comes_before(self) -> Iterable[Record]:
+        return self.shoe.ends.standing()
 
     def reverse(self, fix: Correction) -> None:
         super().reverse(fix)
@@ -78,6 +97,9 @@ class ShoeStartEntry(Correctable):
 
     def details(self) -> Details:
         return {"occurred_at": self.shoe.occurred_at}
+
+    def comes_before(self) -> list[Record]:
+        return [*_dealt_from(self.shoe), *self.shoe.ends.standing()]
 
     def replace(self, fix: Correction, *, occurred_at: datetime) -> None:
         amend(fix.clerk, self.shoe, Stamp.of(self.entry), fix.reason, corrected_time=occurred_at)
@@ -114,6 +136,9 @@ class ShoeEndEntry(Correctable):
 
     def details(self) -> Details:
         return {"occurred_at": self.entry.occurred_at}
+
+    def comes_after(self) -> list[Record]:
+        return [self.shoe, *_dealt_from(self.shoe)]
 
     def enter(self, fix: Correction, *, occurred_at: datetime) -> None:
         end = ShoeEnd(shoe=self.shoe, revision=ShoeEnd.next_revision(shoe=self.shoe))

@@ -2,13 +2,15 @@
 
 from datetime import datetime
 
-from casino.core.errors import AgainstRules
+from casino.core.errors import AgainstRules, WrongState
+from ledger.journal import Stamp
 from ledger.models import Entry
 from ledger.versions import net_moves, reversal
 from tables.corrections.base import Correctable, Correction, Details
 from tables.corrections.counts import without_empty_stacks
 from tables.custody import slips
 from tables.custody.counts import Chips, chips_as_stored
+from tables.custody.restating import count_since
 from tables.desk import Desk
 from tables.kinds import EntryKind
 from tables.models import Slip, SlipStep
@@ -23,11 +25,12 @@ class SlipEntry(Correctable):
         self.slip = slips.find_slip(step.slip_id if step else entry.pk)
         steps = {step.status: step.entry for step in self.slip.steps.select_related("entry")}
         self.issue, self.receipt = steps.get(Status.ISSUED), steps.get(Status.RECEIVED)
-        if self.receipt is None:
+        if self.issue is None:
             self.instead_of_restoring = "Request the slip again."
 
     def details(self) -> Details:
-        return {"chips": dict(self.slip.chips), "occurred_at": self.entry.occurred_at}
+        arrived = {"received": False} if self.issue and not self.receipt else {}
+        return {"chips": dict(self.slip.chips), **arrived, "occurred_at": self.entry.occurred_at}
 
     def resolve(self, fix: Correction, changes: Details) -> Details:
         details = super().resolve(fix, changes)
@@ -45,33 +48,51 @@ class SlipEntry(Correctable):
 
     def reverse(self, fix: Correction) -> None:
         if self.receipt is None:
-            slips.withdraw_slip(fix.desk, self.slip.pk, reason=fix.reason)
+            slips.advance(fix.desk, self.slip, Status.VOIDED, EntryKind.SLIP_VOIDED, **fix.naming(self.slip.entry))
             return
         kind = EntryKind.FILL_REVERSED if self.slip.kind == Slip.Kind.FILL else EntryKind.CREDIT_REVERSED
         moves = reversal(net_moves(fix.desk.journal, self.receipt))
         slips.advance(fix.desk, self.slip, Status.VOIDED, kind, moves=moves, **fix.naming(self.receipt))
 
-    def enter(self, fix: Correction, *, chips: Chips, occurred_at: datetime) -> None:
+    def enter(self, fix: Correction, *, chips: Chips, occurred_at: datetime, received: bool = False) -> None:
+        """`received` says that an issued slip's chips did move, though nobody recorded their receipt."""
         desk, was = fix.desk, self.slip
         stored, total_minor = chips_as_stored(chips)
         if not total_minor:
             raise AgainstRules("invalid_chips", f"A {was.kind} needs at least one chip; void it if none moved.")
-        if was.kind == Slip.Kind.CREDIT and total_minor > was.total_minor:
-            if self.receipt:
-                fix.require_in_tray(self.receipt, total_minor, what="A credit")
+        receipt = self.receipt or (self.issue if received else None)
+        if self.issue and not self.receipt:
+            self._require_possible(desk, self.issue, received=received)
+        if was.kind == Slip.Kind.CREDIT and (total_minor > was.total_minor or received):
+            if receipt:
+                fix.require_in_tray(receipt, total_minor, what="A credit")
             else:
                 slips.require_chips_for_credit(desk, total_minor)
 
         def replacing(entry: Entry) -> Details:
-            return fix.replacing(entry, occurred_at if entry == self.entry else None)
+            if entry == self.entry and occurred_at != entry.occurred_at:
+                return fix.replacing(entry, occurred_at)
+            # The cage's void is filed on its own day, which the slip must not take.
+            return fix.replacing(entry) | {"stamp": desk.stamp_like(Stamp.of(entry))}
 
         key = {"kind": was.kind, "number": was.number}
         slip = Slip(table=desk.table, revision=Slip.next_revision(**key), chips=stored, total_minor=total_minor, **key)
         desk.post(EntryKind.SLIP_REQUESTED, slip, **replacing(was.entry))
-        if self.issue:
+        # Other chips than the cage issued, which have yet to move, are for the cage to issue again.
+        if self.issue and (receipt or stored == was.chips):
             slips.advance(desk, slip, Status.ISSUED, EntryKind.SLIP_ISSUED, **replacing(self.issue))
-        if self.receipt:
-            slips.post_receipt(desk, slip, **replacing(self.receipt))
+        if receipt:
+            slips.post_receipt(desk, slip, **replacing(receipt))
+
+    def _require_possible(self, desk: Desk, issue: Entry, *, received: bool) -> None:
+        if received and issue.period is None:
+            raise WrongState("table_not_open", f"{desk.table} was closed when {self.slip} was issued. Void the slip.")
+        if not received and (count_since(issue) or issue.period is None):
+            raise WrongState(
+                "slip_unfinished",
+                f"The tray has been counted since {self.slip} was issued, so the slip cannot wait any longer. "
+                "If its chips moved, correct it to received.",
+            )
 
 
 def void_slip(desk: Desk, slip_id: int, *, reason: str) -> Slip:

@@ -1,20 +1,21 @@
 """Correcting who sat down, and their leaving. Bets name a position, so these are amended and not replaced."""
 
 from datetime import datetime
+from itertools import chain
 
 from django.db.models import Q
 
 from casino.core.errors import AgainstRules
 from casino.core.house import currency
 from ledger.journal import Stamp
-from ledger.models import Account, Entry, Transfer
+from ledger.models import Account, Entry, Record, Transfer
 from tables.amendments import amend
 from tables.corrections.base import Correctable, Correction, Details, refuse_stranding
 from tables.corrections.credit import MarkerEntry
 from tables.corrections.debtors import accounts_with
 from tables.corrections.payments import CommissionEntry
 from tables.kinds import AccountKind, EntryKind
-from tables.models import Bet, BuyIn, CommissionPayment, Departure, Marker, Patron, Position, TrayCount
+from tables.models import Bet, BuyIn, CommissionPayment, Departure, Hand, Marker, Patron, Position, TrayCount
 from tables.patrons import patron_with_card
 from tables.play import seats
 from tables.state import Stay
@@ -32,6 +33,14 @@ class _OfAVisit(Correctable):
 
     def _stay(self, fix: Correction) -> Stay | None:
         return next((stay for stay in fix.desk.stays.values() if stay.holder == self.holder), None)
+
+    def _play(self) -> list[Record]:
+        """What the patron did at this seat."""
+        hands = Hand.objects.standing().filter(bets__position=self.position).select_related("entry")
+        money = (
+            model.objects.standing().filter(position=self.position) for model in (BuyIn, Marker, CommissionPayment)
+        )
+        return [*hands, *chain(*money)]
 
     def _mark_days(self, fix: Correction, *times: datetime) -> None:
         """Leave an entry on each day whose report shows this visit, so that it is worked out again."""
@@ -67,6 +76,9 @@ class SeatingEntry(_OfAVisit):
     def standing_version(self) -> Entry | None:
         return None if self.is_void() else self.entry
 
+    def comes_before(self) -> list[Record]:
+        return [*self._play(), *Departure.objects.standing().filter(position=self.position)]
+
     def replace(
         self, fix: Correction, *, patron: str | None, occurred_at: datetime, chips_in_minor: int | None = None
     ) -> None:
@@ -88,6 +100,8 @@ class SeatingEntry(_OfAVisit):
             raise AgainstRules(
                 "patron_unknown", f"Marker {markers[0].number} was issued in this visit, and credit needs a name."
             )
+        # Read while they are still their seat's patron's.
+        wrong_markers = [MarkerEntry(marker.entry) for marker in markers]
         for position in self.visit:
             amend(fix.clerk, position, Stamp.of(position.entry), fix.reason, patron_id=patron_id)
         accounts = Account.objects.filter(book=self.entry.book_id, holder=self.holder, kind__in=_VISIT_ACCOUNTS)
@@ -98,8 +112,9 @@ class SeatingEntry(_OfAVisit):
         fix.debt_ids.update(accounts_with([before] if before else [], _VISIT_ACCOUNTS).values_list("pk", flat=True))
         if stay := self._stay(fix):
             stay.patron_id, stay.card = patron_id, patron.card if patron else None
-        for marker in markers:
-            wrong = MarkerEntry(marker.entry)
+        for wrong in wrong_markers:
+            assert wrong.record.position is not None
+            wrong.record.position.patron_id = patron_id
             wrong.replace(fix, **wrong.details() | {"patron": patron and patron.card})
 
     def remove(self, fix: Correction) -> None:
@@ -133,6 +148,9 @@ class DepartureEntry(_OfAVisit):
 
     def standing_version(self) -> Entry | None:
         return None if self.is_void() else self.entry
+
+    def comes_after(self) -> list[Record]:
+        return [self.position, *self._play()]
 
     def replace(self, fix: Correction, *, occurred_at: datetime, chips_out_minor: int | None = None) -> None:
         was, times = self.departure, (self.departure.occurred_at, occurred_at)

@@ -12,13 +12,13 @@ from casino.core.text import clean_reason
 from casino.staff.accounts import require_role
 from casino.staff.models import Role
 from ledger.journal import Move, OpenAccount, Stamp
-from ledger.models import Account, original_id
+from ledger.models import Account, Transfer, original_id
 from tables import debts
 from tables.clerk import Clerk
 from tables.dealers import require_dealer
 from tables.desk import Desk
 from tables.kinds import AccountKind, EntryKind
-from tables.models import Counter, Marker, MarkerPayment, Patron, WriteOff
+from tables.models import Counter, Marker, MarkerPayment, Patron
 from tables.repayment import arose, payment_moves, share_out, written_off_minor
 from tables.state import Stay
 
@@ -45,10 +45,12 @@ def accounts_of(patron: Patron, number: int | None = None) -> QuerySet[Account]:
 
 def written_off_against_limit_minor(patron: Patron) -> int:
     """What has been written off their markers since their limit was last set, and not recovered."""
-    write_offs = WriteOff.objects.standing().filter(account__in=accounts_of(patron))
     recent: Tally[int] = Tally()
-    for account, place, amount in write_offs.values_list("account", original_id("entry__"), "amount_minor"):
-        recent[account] += amount if place > patron.limit_set_by else 0
+    writing_off = Transfer.objects.filter(entry__kind__in=[EntryKind.WRITTEN_OFF, EntryKind.WRITE_OFF_VOIDED])
+    for side, sign in (("credit", 1), ("debit", -1)):
+        theirs = writing_off.filter(**{f"{side}__in": accounts_of(patron)})
+        for account, place, amount in theirs.values_list(side, original_id("entry__"), "amount_minor"):
+            recent[account] += sign * amount if place > patron.limit_set_by else 0
     return (recent & written_off_minor(+recent)).total()
 
 

@@ -4,11 +4,11 @@ from casino.core.errors import Forbidden, NotFound, WrongState
 from casino.staff.accounts import require_role
 from casino.staff.models import Role
 from ledger.models import Entry
-from ledger.versions import filing
+from ledger.versions import filed_under, filing
 from tables.dealers import require_dealer
 from tables.desk import Desk
 from tables.kinds import EntryKind
-from tables.models import Signature
+from tables.models import BoxCount, Signature, TrayCount
 
 
 def find_count(count_id: int) -> Entry:
@@ -25,7 +25,7 @@ def sign_count(desk: Desk, count_id: int) -> Signature:
     count, signer = find_count(count_id), desk.actor
     if count.kind == EntryKind.BOX_COUNTED:
         require_role(signer, Role.CAGE, Role.PIT_BOSS, Role.AUDITOR, to="sign a box's count")
-    if signer is None or signer.pk == count.actor_id:
+    if signer is None or signer.pk in _counters(count):
         raise Forbidden("own_count", "A count needs a second person's signature, not the counter's own.")
     if signer.role == Role.DEALER and not _witnessed(desk, count, signer.pk):
         raise Forbidden(
@@ -38,6 +38,14 @@ def sign_count(desk: Desk, count_id: int) -> Signature:
     signature = Signature(count=count)
     desk.post(EntryKind.COUNT_SIGNED, signature, stamp=desk.stamp_like(filing(count)), completes_day=True)
     return signature
+
+
+def _counters(count: Entry) -> set[int | None]:
+    """Who entered this count, or an earlier version of it with the same total."""
+    model, total = (BoxCount, "counted_minor") if count.kind == EntryKind.BOX_COUNTED else (TrayCount, "total_minor")
+    versions = model.objects.filter(pk__in=filed_under(count.original_id).values("pk"))
+    same = versions.filter(**{f"{total}__in": versions.filter(pk=count.pk).values(total)})
+    return set(same.values_list("entry__actor", flat=True))
 
 
 def _witnessed(desk: Desk, count: Entry, dealer_id: int) -> bool:

@@ -32,6 +32,7 @@ def all_that_shows(floor):
         body = StoredReport.objects.filter(day=day).latest("revision").body
         parts = ("totals", "rows", "breakdowns", "ratings", "cash_watch", "journal")
         shown |= {f"{part} of {day}": body[part] for part in parts}
+        shown[f"alerts of {day}"] = sorted(alert["message"] for alert in body["alerts"])
     for name, query in (("debts", {}), ("written off", {"written_off": True})):
         # A marker that never was still takes a number.
         listed = [debt | {"id": None, "marker": None} for debt in boss.get("/debts", **query)["debts"]]
@@ -77,6 +78,24 @@ class Careless:
                 self.put_everything_right()
                 assert self.floor.send(index, step) is None, step
         self.put_everything_right()
+        self._second_thoughts()
+
+    def _second_thoughts(self):
+        """Void some right entries, one of each kind, and take each void back."""
+        real = [index for index in self.floor.made if not self.steps[index].is_phantom]
+        self.rng.shuffle(real)
+        for kind, index in {self.steps[index].kind: index for index in real}.items():
+            chips = {"chips": self.rng.choice(["pending", "record_wrong"])} if kind == "hand" else {}
+            with transaction.atomic():
+                answer = self.floor.boss.send(f"/entries/{self.floor.standing(index)}/void", chips | {"reason": "No"})
+                if answer.status_code == 200:
+                    answer = self.floor.boss.send(f"/entries/{answer.json()['void']['id']}/void", {"reason": "Yes"})
+                self.log.append(f"{index} {kind} voided and put back {chips} {answer.json().get('detail', '')}")
+                if answer.status_code == 200:
+                    self.tried[f"{kind} put back"] += 1
+                else:
+                    assert answer.json()["code"] in ("later_entries", "entry_final", "box_counted")
+                    transaction.set_rollback(True)
 
     def _phantom(self, index, step):
         if step.follows is None or step.follows in self.floor.made:

@@ -33,6 +33,7 @@ _LABELS = {
     "amount_minor": _("Amount"),
     "counted_minor": _("Cash in the box"),
     "chips": _("Chips"),
+    "received": _("Its chips did move, though no receipt was recorded"),
     "box": _("Box"),
     "means": _("Paid in"),
     "marker": _("Only for marker number"),
@@ -51,6 +52,7 @@ _FIELDS: dict[str, Callable[..., forms.Field]] = {
     "box": lambda: WholeNumberField(min_value=1, max_value=_MOST),
     "marker": lambda: WholeNumberField(min_value=1, max_value=_MOST, required=False),
     "since": DayField,
+    "received": lambda: forms.BooleanField(required=False),
     "note": lambda: ReasonField(required=False),
     "chips_in_minor": lambda: MoneyField(allow_zero=True, required=False),
     "chips_out_minor": lambda: MoneyField(allow_zero=True, required=False),
@@ -64,6 +66,8 @@ def _in_words(name: str, value: Any) -> str:
     match value:
         case None | "" | ():
             return str(_("none"))
+        case bool():
+            return str(_("yes") if value else _("no"))
         case datetime():
             return MomentField.written(value)
         case date():

@@ -19,7 +19,7 @@ from casino.pit.actions.reports import reviewable
 from casino.pit.fields import PlainForm
 from casino.pit.finding_list import finding_list
 from casino.pit.hold_view import download, laid_out, presented
-from casino.pit.lists import DayFilter, Filters, Listing, Shown, StateFilter, filtered, tag
+from casino.pit.lists import DayFilter, Filters, Listing, Shown, StateFilter, computed_column, filtered, tag
 from casino.staff.api.access import SUPERVISORS
 from reports import formats
 from reports.chances import one_in
@@ -155,22 +155,26 @@ def night(request: PageRequest, day: str) -> HttpResponse:
     return render(request, "pit/night.html", presented(period) | context)
 
 
-def _status(reviewed: bool) -> str:
-    style, words = ("", _("Reviewed")) if reviewed else ("bad", _("To review"))
-    return format_html('<span class="tag {}">{}</span>', style, words)
-
-
 class AlertListing(Listing):
     day = Shown(_("Gaming day"), tags.name, linkify=lambda record: reverse("alert", args=[record.pk]))
     body__message = Shown(_("Alert"), tags.name)
     body__chance = Shown(_("Chance in fair play"), one_in)
-    reviewed = Shown(_("Status"), _status)
+    status = computed_column(_("Status"))
+
+    def render_status(self, record: Any) -> str:
+        if record.withdrawn:
+            return tag(_("Withdrawn"))
+        return tag(_("Reviewed")) if record.reviewed else tag(_("To review"), "bad")
 
 
 class AlertFilters(DayFilters):
     words = django_filters.CharFilter(label=_("Table, name or words"), method="with_words")
     state = StateFilter(
-        {"open": (_("Open"), Q(reviewed=False)), "reviewed": (_("Explained or cleared"), Q(reviewed=True))}
+        {
+            "open": (_("Open"), Q(reviewed=False, withdrawn=False)),
+            "reviewed": (_("Explained or cleared"), Q(reviewed=True)),
+            "withdrawn": (_("Withdrawn"), Q(withdrawn=True)),
+        }
     )
 
     def with_words(self, found: QuerySet[Alert], name: str, text: str) -> QuerySet[Alert]:
@@ -191,9 +195,10 @@ def alert(request: PageRequest, id: int) -> HttpResponse:
         raise NotFound("unknown_alert", str(_("There is no such alert.")))
     context = {
         "alert": found.body,
+        "withdrawn": found.withdrawn,
         **{name: found.body[name] and one_in(found.body[name]) for name in ("chance", "chance_in_a_month")},
         "search": reverse("hands", query=found.body["search"]),
         "reviews": found.reviews.select_related("entry__actor").order_by("pk"),
-        "is_reported": sign_off.stored_reports().filter(day=found.day).exists(),
+        "is_reported": not found.withdrawn and sign_off.stored_reports().filter(day=found.day).exists(),
     }
     return render(request, "pit/alert.html", context)
