@@ -15,7 +15,7 @@ from casino.core.errors import AgainstRules, NotFound, WrongState, quoted
 from casino.core.house import currency
 from casino.core.queries import Query, columns, instance
 from casino.core.text import lookup_key
-from casino.staff.models import User
+from casino.staff.models import Role, User
 from ledger.journal import OpenAccount, Stamp
 from ledger.models import Book
 from tables.clerk import Clerk, house_clerk
@@ -138,9 +138,11 @@ class Desk(Clerk):
         held_minor = self.tray.balance_minor if held_minor is None else held_minor
         if amount_minor > held_minor:
             money = currency().grouped
+            # From the tray, the cage could work out the drop that it must count blind.
+            held = "" if self.actor and self.actor.role == Role.CAGE else f" the {money(held_minor)} that"
             raise AgainstRules(
                 "tray_too_low",
-                f"{what} of {money(amount_minor)} is more than the {money(held_minor)} that the books put in the tray. "
+                f"{what} of {money(amount_minor)} is more than{held} the books put in the tray. "
                 "Send for a fill, or count the tray if that figure is wrong.",
             )
 

@@ -59,7 +59,7 @@ def shoe_summary(shoe: Shoe) -> dict[str, Any]:
 class TableState(TableSummary):
     seat_labels = serializers.ListField(source="table.seats", child=SeatField())
     rules_version = serializers.IntegerField(source="table.rules.version", help_text="For the next shoe.")
-    tray = MoneyField()
+    tray = MoneyField(allow_null=True, help_text="Null to the cage, which counts the drop blind.")
     box = serializers.IntegerField(allow_null=True)
     shoe = ShoeSummary(allow_null=True)
     shoe_holder = ShoeHolderField(source="table.shoe_holder")
@@ -73,7 +73,7 @@ def table_state(table: Table, user: User) -> dict[str, Any]:
         seats = [replace(seat, stay=replace(seat.stay, chips_minor=None)) for seat in seats]
     return {
         "table": table,
-        "tray": overview.tray_minor(table),
+        "tray": None if user.role == Role.CAGE else overview.tray_minor(table),
         "box": table.box.number if table.box else None,
         "shoe": shoe and shoe_summary(shoe),
         "seats": seats,

@@ -202,3 +202,13 @@ def test_a_late_hand_moves_over_short_on_the_day_of_the_count_that_found_it(cloc
     table.deal(BANKER_WINS, (1, "player", "100", position), shoe=1, number=1, dealt_at="2026-03-15T06:05:00Z")
 
     assert (journal("14"), journal("15")) == ({"cage": -20000, "tray": 20000}, {"game_win": -100, "tray": 100})
+
+
+def test_the_cage_is_not_told_what_the_tray_holds(game, boss, cage):
+    credit = boss.post("/tables/BAC-1/credits", chips={"100": 300})["id"]
+    game.sit(1, buy_in="1234")
+
+    assert cage.get("/tables/BAC-1")["tray"] is None
+    assert cage.refused(f"/slips/{credit}/issue")["detail"].startswith(
+        "A credit of 30,000.00 is more than the books put in the tray."
+    )
