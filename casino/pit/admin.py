@@ -61,10 +61,10 @@ class ManagedAdmin(admin.ModelAdmin):
         """Django would pass on a number too large for SQLite, where the key is also a foreign key."""
         return super().get_object(request, object_id, from_field) if _ID.fullmatch(object_id) else None
 
-    def response_action(self, request: HttpRequest, queryset: QuerySet[Any]) -> Any:
+    def response_action(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
         if not all(map(_ID.fullmatch, request.POST.getlist(ACTION_CHECKBOX_NAME))):
             return messages.error(request, _("That choice of rows cannot be read. Tick them again."))
-        return super().response_action(request, queryset)
+        return super().response_action(request, *args, **kwargs)
 
     def get_search_results(self, request: HttpRequest, queryset: QuerySet[Any], search_term: str) -> Any:
         if len(search_term) > LONGEST_SEARCH:
