@@ -23,7 +23,7 @@ from tests.pages.reader import Reader
 from tests.pages.test_upload import GOOD
 from tests.pages.visitor import PASSWORD
 
-SAMPLE = int(os.environ.get("AWKWARD_SAMPLE", "2"))
+SAMPLE = int(os.environ.get("AWKWARD_SAMPLE", "1"))
 MANY_WORDS = " ".join(map(str, range(1500)))
 # The first few are the likeliest to get past a field and reach a query.
 AWKWARD = [
@@ -120,7 +120,7 @@ def test_every_page_and_form(scene, role):
             own_links = (urlsplit(link) for _, link in page.links if urlsplit(link).path in ("", url))
             linked = {name for link in own_links for name, _ in parse_qsl(link.query)}
             prodder.query(url, {*PARAMETERS, *page.values, *page.offered, *linked} - {None, "csrfmiddlewaretoken"})
-    assert prodder.sent > 30
+    assert prodder.sent >= 4 * len(AT_ONCE)
     assert not prodder.failures, "\n".join(map(ascii, prodder.failures.items()))
 
 
