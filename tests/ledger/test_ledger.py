@@ -10,6 +10,7 @@ from casino.core import guards
 from ledger import chain
 from ledger.journal import Journal, Move, Stamp
 from ledger.models import Account, Book, Entry, Record, Transfer
+from tables.models.corrections import Amended
 from tests.support.cast import BANKER_WINS
 from tests.support.tampering import drop_guards
 
@@ -55,8 +56,11 @@ def test_every_field_of_every_record_is_sealed_or_declared_changeable():
     records = [model for model in apps.get_models() if issubclass(model, Record)]
     assert len(records) > 20
     for model in records:
-        unsealed = {f.name for f in model._meta.fields if f.attname not in model.sealed} - {"entry"}
-        assert unsealed == set(model.changeable), model
+        sealed = {*model.sealed, *model.sealed_if_set, "entry_id"}
+        unsealed = {field.name for field in model._meta.fields if field.attname not in sealed}
+        # Only an amendment, which is sealed itself, changes a sealed field.
+        assert unsealed <= set(model.changeable), model
+        assert unsealed == set(model.changeable) or issubclass(model, Amended), model
 
 
 def test_transfers_carry_running_balances_and_a_negative_move_goes_the_other_way(journal):

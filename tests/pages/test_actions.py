@@ -178,7 +178,7 @@ def test_a_bet_is_corrected_and_a_hand_and_a_buy_in_are_voided(pit, game, hand_i
     pit.do(page.link("Void"), reason="Misdeal")
     assert not Hand.objects.filter(void=None).exists()
     assert pit.open(f"/hands/{hand_id}/void").alerts == ["This hand is already void."]
-    assert "buy-in of 1,000.00 is void" in pit.do(pit.open(TABLE).link("Void"), reason="Keyed twice").text
+    assert "is void, as if it had never been made" in pit.do(pit.open(TABLE).link("Void"), reason="Keyed twice").text
     assert game.tray() == "30020.00"
 
 

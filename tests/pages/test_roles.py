@@ -10,7 +10,7 @@ from casino.pit.urls import urlpatterns
 from casino.staff import accounts
 from ledger.models import Entry
 from tests.pages.reader import Reader
-from tests.pages.scene import CARD, CODE, LONG, MARKUP, NAME
+from tests.pages.scene import CARD, LONG, MARKUP, NAME
 
 ROLES = ("pit_boss", "dealer", "cage", "auditor")
 _PAGES_FOR = {
@@ -75,10 +75,9 @@ def test_no_link_leads_to_a_refusal(scene, role):
     for name, page in crawl(Reader(scene.staff[role])):
         reached.add(name)
         assert page.status == 200, page.url
-        # Close stays on offer, and says what must be done first.
-        assert page.alerts == ([f"{CODE} has a shoe under way; end it first."] if name == "close-table" else []), (
-            page.url
-        )
+        # Close and Void stay on offer, and say what must be done first.
+        first = {"close-table": "has a shoe under way; end it first.", "void-entry": "or void those first."}
+        assert all(name in first and alert.endswith(first[name]) for alert in page.alerts), (page.url, page.alerts)
         assert MARKUP not in page.html, page.url
     if role != "dealer":
         reached_otherwise = {"home", "sign-in", "sign-out", "first-account", "choose-table", "scoreboard", "scorecard"}

@@ -194,7 +194,10 @@ def test_each_revision_of_saturdays_report_shows_what_changed(story, auditor):
     assert changes["over_short"] == ("200.00", "0.00")
     assert "counted_win" not in changes
     assert changed(third, "BAC-1") == {}
-    assert [(entry["table"], entry["kind"]) for entry in third["changes"]["entries"]] == [("BAC-2", "hand")]
+    assert [(entry["table"], entry["kind"]) for entry in third["changes"]["entries"]] == [
+        ("BAC-2", "hand"),
+        ("BAC-2", "restated"),
+    ]
     assert third["findings"] == []
 
     # Sunday's void revises a day that was signed off, and the old revisions stay.

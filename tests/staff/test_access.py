@@ -25,10 +25,12 @@ _RULES = {
     "pit_boss": """
         POST tables, POST @/rules, POST @/open, POST @/count, POST @/close, POST @/fills, POST @/credits,
         POST @/seats/{seat}/marker, POST hands/{id}/void, POST hands/{id}/correct, POST buy-ins/{id}/void,
-        POST debts/{id}/write-off""",
+        POST debts/{id}/write-off, POST entries/{id}/void, POST entries/{id}/correct""",
     "pit_boss cage": "POST @/drop, POST @/opening-ious, POST slips/{id}/void, POST patrons, POST cage/opening-markers",
     "cage": "POST slips/{id}/issue, POST cage/marker-payments",
-    "pit_boss auditor": "GET entries, GET reports/hold, GET reports/nightly, GET reports/nightly/{day}, GET alerts",
+    "pit_boss auditor": """
+        GET entries, GET reports/hold, GET reports/nightly, GET reports/nightly/{day}, GET alerts,
+        POST reports/nightly/{day}/revise""",
     "auditor": "POST reports/nightly/{day}/reviews, POST reports/nightly/{day}/sign-off",
 }
 ALLOWED = {
