@@ -75,8 +75,8 @@ def test_no_link_leads_to_a_refusal(scene, role):
     for name, page in crawl(Reader(scene.staff[role])):
         reached.add(name)
         assert page.status == 200, page.url
-        # Close and Void stay on offer, and say what must be done first.
-        first = {"close-table": "has a shoe under way; end it first.", "void-entry": "or void those first."}
+        # These stay on offer, and say what must be done first.
+        first = {"close-table": "end it first.", "void-entry": "void those first.", "count-tray": "tray is counted."}
         assert all(name in first and alert.endswith(first[name]) for alert in page.alerts), (page.url, page.alerts)
         assert MARKUP not in page.html, page.url
     if role != "dealer":
