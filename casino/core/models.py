@@ -15,8 +15,10 @@ class House(Guarded):
         "cash_flagged_above_minor",
         "hold_variation_points",
         "report_recipients",
+        "patron_data_recipients",
         "gl_accounts",
         "chip_denominations_minor",
+        "two_step_roles",
     )
 
     name = models.CharField(max_length=100, default="", blank=True)
@@ -31,10 +33,14 @@ class House(Guarded):
     # How many percentage points a month's hold on drop may stray from its base period before it needs explaining.
     hold_variation_points = models.PositiveSmallIntegerField(default=5)
     report_recipients = models.JSONField(default=list, blank=True)
+    # Those of the recipients whose mail names patrons and has the cash list.
+    patron_data_recipients = models.JSONField(default=list, blank=True)
     # The general ledger's own code for a kind of account.
     gl_accounts = models.JSONField(default=dict, blank=True)
     # Largest first. While it is empty, the currency's usual denominations are offered.
     chip_denominations_minor = models.JSONField(default=list, blank=True)
+    # The roles that must sign in with an authenticator.
+    two_step_roles = models.JSONField(default=list, blank=True)
 
     class Meta:
         constraints = [models.CheckConstraint(condition=models.Q(id=1), name="one_house")]

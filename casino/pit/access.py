@@ -9,7 +9,7 @@ from zoneinfo import ZoneInfo
 from django.contrib.auth.views import redirect_to_login
 from django.http import HttpRequest, HttpResponse, HttpResponseNotAllowed
 from django.http.response import HttpResponseBase
-from django.shortcuts import render
+from django.shortcuts import redirect, render
 from django.utils import timezone
 from django.utils.cache import add_never_cache_headers
 from django.utils.translation import gettext as _
@@ -19,6 +19,7 @@ from casino.core.days import Days
 from casino.core.errors import DomainError
 from casino.core.models import GamingDay
 from casino.staff.models import Role, User
+from casino.staff.sign_in import lacks_required_authenticator
 
 # For a page that needs no sign-in.
 ANYONE: tuple[Role, ...] = ()
@@ -40,14 +41,19 @@ def refusal_page(request: HttpRequest, message: str, status: int) -> HttpRespons
     return render(request, "pit/refused.html", {"message": message}, status=status)
 
 
-def page(roles: tuple[Role, ...], *, writes: bool = False) -> Callable[[View], View]:
-    """A page shows the casino's time. Unless it `writes`, it takes only GET, and reads one snapshot."""
+def page(roles: tuple[Role, ...], *, writes: bool = False, before_two_steps: bool = False) -> Callable[[View], View]:
+    """A page shows the casino's time. Unless it `writes`, it takes only GET, and reads one snapshot.
+
+    `before_two_steps` opens it to someone who has yet to set up the authenticator that their role requires.
+    """
 
     def decorate(view: View) -> View:
         @wraps(view)
         def guarded(request: PageRequest, **route: Any) -> HttpResponseBase:
             if roles and not request.user.is_authenticated:
-                return _to_sign_in(request)
+                return _whole_page(request, redirect_to_login(request.get_full_path()))
+            if roles and not before_two_steps and lacks_required_authenticator(request.user):
+                return _whole_page(request, redirect("authenticator"))
             if roles and request.user.role not in roles:
                 allowed = ", ".join(str(role.label) for role in roles)
                 return refusal_page(request, _("This page is for these roles: %s.") % allowed, 403)
@@ -69,9 +75,8 @@ def page(roles: tuple[Role, ...], *, writes: bool = False) -> Callable[[View], V
     return decorate
 
 
-def _to_sign_in(request: HttpRequest) -> HttpResponseBase:
-    response = redirect_to_login(request.get_full_path())
+def _whole_page(request: HttpRequest, redirection: HttpResponse) -> HttpResponseBase:
     if request.headers.get("HX-Request"):
-        # A page that refreshes itself must go to the sign-in page, not swap it in.
-        return HttpResponse(headers={"HX-Redirect": response.url})
-    return response
+        # A page that refreshes itself must go to the other page, not swap it in.
+        return HttpResponse(headers={"HX-Redirect": redirection["Location"]})
+    return redirection

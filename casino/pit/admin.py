@@ -7,7 +7,6 @@ from typing import Any
 from django import forms
 from django.contrib import admin, messages
 from django.contrib.admin.helpers import ACTION_CHECKBOX_NAME
-from django.contrib.auth import update_session_auth_hash
 from django.contrib.auth.models import Group
 from django.contrib.auth.password_validation import validate_password
 from django.db import transaction
@@ -15,6 +14,7 @@ from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.shortcuts import render
 from django.urls import reverse
+from django.utils.html import format_html
 from django.utils.translation import gettext_lazy as _
 from django_otp.plugins.otp_totp.models import TOTPDevice
 
@@ -121,6 +121,15 @@ class StaffForm(EditForm, forms.ModelForm):
         return values
 
 
+class OwnAccountForm(StaffForm):
+    """It has no password field, since a passer-by at an unattended screen could use one."""
+
+    def clean(self) -> dict[str, Any]:
+        if self.data.get("new_password"):
+            raise forms.ValidationError(_("Change your own password on its page, which asks for the old one."))
+        return super().clean()
+
+
 @admin.register(User)
 class StaffAdmin(ManagedAdmin):
     form = StaffForm
@@ -159,7 +168,20 @@ class StaffAdmin(ManagedAdmin):
 
     def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> list[str]:
         """Nobody gives themselves the role of the second person."""
-        return ["role"] if obj == request.user else []
+        return ["role", "own_password"] if obj == request.user else []
+
+    def get_form(self, request: HttpRequest, obj: Any = None, change: bool = False, **kwargs: Any) -> Any:
+        return super().get_form(
+            request, obj, change, form=OwnAccountForm if obj == request.user else StaffForm, **kwargs
+        )
+
+    def get_fields(self, request: HttpRequest, obj: Any = None) -> Any:
+        fields = super().get_fields(request, obj)
+        return [name for name in fields if name != "new_password" or obj != request.user]
+
+    @admin.display(description=_("Password"))
+    def own_password(self, user: User) -> str:
+        return format_html('<a href="{}">{}</a>', reverse("password"), _("Change your password"))
 
     def save_model(self, request: Any, obj: User, form: Any, change: bool) -> None:
         role, actor = Role(obj.role), request.user
@@ -171,8 +193,6 @@ class StaffAdmin(ManagedAdmin):
         accounts.change_staff(user=user, role=new_role, active=obj.is_active, is_admin=obj.is_admin, actor=actor)
         if form.cleaned_data["new_password"]:
             accounts.set_password(user=user, password=form.cleaned_data["new_password"], actor=actor)
-            if user == actor:
-                update_session_auth_hash(request, user)
         obj.pk = user.pk
 
     @admin.action(description=_("Issue a new API token"))
@@ -194,15 +214,23 @@ class StaffAdmin(ManagedAdmin):
 
     @admin.action(description=_("Unlock after too many wrong passwords"))
     def unlock(self, request: Any, queryset: QuerySet[User]) -> None:
+        if request.user in queryset:
+            # A passer-by could otherwise go on guessing this account's password.
+            messages.error(request, _("Nobody unlocks their own account. No account was unlocked."))
+            return
         for user in queryset:
             sign_in.unlock(user=user, actor=request.user)
         messages.success(request, _("They can try to sign in again."))
 
     @admin.action(description=_("Remove the authenticator, after a lost phone"))
     def forget_authenticator(self, request: Any, queryset: QuerySet[User]) -> None:
+        if request.user in queryset:
+            refusal = _("Change your own under Two-step sign-in, which asks for your password. None was removed.")
+            messages.error(request, refusal)
+            return
         for user in queryset:
             sign_in.forget_authenticator(user=user, actor=request.user)
-        messages.success(request, _("They now sign in with their password alone."))
+        messages.success(request, _("They sign in with their password alone, until they set up another authenticator."))
 
 
 @admin.register(House)

@@ -21,9 +21,12 @@ class SetUpSite(admin.AdminSite):
 
     def admin_view(self, view: Any, cacheable: bool = False) -> Any:
         @wraps(view)
-        def in_casino_time(request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
+        def in_casino_time(request: Any, *args: Any, **kwargs: Any) -> Any:
             from casino.core.days import Days
+            from casino.staff.sign_in import lacks_required_authenticator
 
+            if lacks_required_authenticator(request.user):
+                return redirect("authenticator")
             with timezone.override(Days().today().time_zone):
                 response = view(request, *args, **kwargs)
                 return response.render() if isinstance(response, SimpleTemplateResponse) else response

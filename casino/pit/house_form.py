@@ -3,6 +3,7 @@
 from typing import Any
 
 from django import forms
+from django.utils.text import capfirst
 from django.utils.translation import gettext_lazy as _
 
 from casino.core.chips import denominations_text, parse_denominations, usual_denominations_minor
@@ -14,7 +15,7 @@ from casino.pit.editing import EditForm
 from casino.pit.fields import MoneyField, ParsedField, WholeNumberField
 from casino.pit.words import ACCOUNTS
 from casino.staff import house_settings
-from casino.staff.models import User
+from casino.staff.models import Role, User
 from ledger.journal import lock_house_book
 
 CASH_THRESHOLDS = ("cash_listed_from_minor", "cash_flagged_above_minor")
@@ -22,7 +23,8 @@ _CODE_FIELDS = {str(kind): f"code_for_{kind}" for kind in ACCOUNTS}
 
 HOUSE_FIELDSETS: Any = [
     (None, {"fields": ["name", "currency", "chips", "over_short_tolerance_minor", "seen"]}),
-    (_("Nightly report"), {"fields": [*CASH_THRESHOLDS, "hold_variation_points", "recipients"]}),
+    (_("Nightly report"), {"fields": [*CASH_THRESHOLDS, "hold_variation_points", "recipients", "patron_recipients"]}),
+    (_("Signing in"), {"fields": ["two_steps"]}),
     (
         _("General-ledger codes"),
         {
@@ -95,6 +97,20 @@ class HouseForm(EditForm, _CodesForm):  # type: ignore[misc]
         widget=forms.TextInput({"class": "vLargeTextField", "inputmode": "email"}),
         help_text=_("Addresses, with commas between them."),
     )
+    patron_recipients = ParsedField(
+        clean_addresses,
+        label=_("Mail patrons' data to"),
+        required=False,
+        widget=forms.TextInput({"class": "vLargeTextField", "inputmode": "email"}),
+        help_text=_("Those of the addresses above whose mail may name patrons and have the cash list."),
+    )
+    two_steps = forms.MultipleChoiceField(
+        label=_("Require two-step sign-in of"),
+        required=False,
+        choices=[(role.value, capfirst(role.label)) for role in Role],
+        widget=forms.CheckboxSelectMultiple,
+        help_text=_("Anyone in these roles must set up an authenticator before they can do anything else."),
+    )
 
     class Meta:
         model = House
@@ -117,15 +133,22 @@ class HouseForm(EditForm, _CodesForm):  # type: ignore[misc]
             },
             "chips": denominations_text(now.chip_denominations_minor),
             "recipients": ", ".join(now.report_recipients),
+            "patron_recipients": ", ".join(now.patron_data_recipients),
+            "two_steps": now.two_step_roles,
         }
 
     def clean(self) -> None:
         check_cash_thresholds(self)
+        marked, recipients = (self.cleaned_data.get(name) or [] for name in ("patron_recipients", "recipients"))
+        try:
+            house_settings.check_patron_data_recipients(marked, recipients=recipients)
+        except DomainError as error:
+            self.add_error("patron_recipients", error.message)
 
     def apply(self, *, actor: User) -> None:
         """Each service writes to the audit trail, so only those whose setting has changed are called."""
         typed: dict[str, Any] = self.cleaned_data
-        typed.update(chips=typed["chips"] or [], recipients=typed["recipients"] or [])
+        typed.update({name: typed[name] or [] for name in ("chips", "recipients", "patron_recipients")})
         for names, change in (
             (["name"], house_settings.rename),
             (["chips"], house_settings.set_chip_denominations),
@@ -133,6 +156,8 @@ class HouseForm(EditForm, _CodesForm):  # type: ignore[misc]
             (CASH_THRESHOLDS, house_settings.set_cash_thresholds),
             (["hold_variation_points"], house_settings.set_hold_variation),
             (["recipients"], house_settings.set_report_recipients),
+            (["patron_recipients"], house_settings.set_patron_data_recipients),
+            (["two_steps"], house_settings.set_two_step_roles),
         ):
             if any(map(self.edited, names)):
                 change(*(typed[name] for name in names), actor=actor)

@@ -6,6 +6,7 @@ import secrets
 from django.contrib.auth.password_validation import validate_password
 from django.core.exceptions import ValidationError
 from django.db import transaction
+from django.db.models import F
 from django.dispatch import Signal
 from django.utils import timezone
 
@@ -82,11 +83,17 @@ def change_staff(
         user.is_active = active
         if not active:
             revoke_tokens(user=user, actor=actor)
+            sign_out_everywhere(user)
     if is_admin is not None and is_admin != user.is_admin:
         _log("role_changed", f"{user.username} {'now manages' if is_admin else 'no longer manages'} staff.", actor)
         user.is_admin = is_admin
     user.save(update_fields=["role", "is_active", "is_admin"])
     staff_changed.send(User, user=user, actor=actor)
+
+
+def sign_out_everywhere(user: User) -> None:
+    User.objects.filter(pk=user.pk).update(sign_in_version=F("sign_in_version") + 1)
+    user.refresh_from_db(fields=["sign_in_version"])
 
 
 def named_dealer(name: str) -> User:

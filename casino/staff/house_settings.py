@@ -10,7 +10,7 @@ from casino.core.errors import AgainstRules, Forbidden
 from casino.core.models import House
 from casino.core.text import clean_label
 from casino.staff import settings_history
-from casino.staff.models import User
+from casino.staff.models import Role, User
 from ledger.journal import log_house_event
 
 
@@ -77,8 +77,34 @@ def set_hold_variation(points: int, *, actor: User | None = None) -> None:
 
 @transaction.atomic
 def set_report_recipients(addresses: Sequence[str], *, actor: User | None = None) -> None:
+    """An address that is dropped loses its mark for patrons' data."""
     _log(f"Reports are mailed to {', '.join(addresses) or 'nobody'}.", actor)
     House.objects.update(report_recipients=list(addresses))
+    marked = house.house().patron_data_recipients
+    if (still_marked := [address for address in marked if address in addresses]) != marked:
+        set_patron_data_recipients(still_marked, actor=actor)
+
+
+@transaction.atomic
+def set_patron_data_recipients(addresses: Sequence[str], *, actor: User | None = None) -> None:
+    """Mark the recipients whose mail names patrons and has the cash list."""
+    _log(f"Patrons' names and the cash list are mailed to {', '.join(addresses) or 'nobody'}.", actor)
+    check_patron_data_recipients(addresses, recipients=house.house().report_recipients)
+    House.objects.update(patron_data_recipients=list(addresses))
+
+
+def check_patron_data_recipients(addresses: Sequence[str], *, recipients: Collection[str]) -> None:
+    for address in addresses:
+        if address not in recipients:
+            raise AgainstRules("invalid_setting", f"{address} is not among those to whom reports are mailed.")
+
+
+@transaction.atomic
+def set_two_step_roles(roles: Collection[str], *, actor: User | None = None) -> None:
+    """The roles that must sign in with an authenticator."""
+    chosen = sorted(set(map(Role, roles)), key=list(Role).index)
+    _log(f"Two-step sign-in is required of {', '.join(str(role.label) for role in chosen) or 'no role'}.", actor)
+    House.objects.update(two_step_roles=[role.value for role in chosen])
 
 
 @transaction.atomic

@@ -3,6 +3,7 @@ from typing import Any
 from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
 from django.db import models
 from django.utils import timezone
+from django.utils.crypto import salted_hmac
 from django.utils.translation import gettext_lazy as _
 
 from casino.core.guards import Guarded
@@ -31,6 +32,8 @@ class User(AbstractBaseUser):
     # Managing staff is separate from every role on the floor.
     is_admin = models.BooleanField(_("manages staff"), default=False)
     created_at = models.DateTimeField(default=timezone.now, editable=False)
+    # Raising it ends every sign-in made so far.
+    sign_in_version = models.PositiveIntegerField(default=0, editable=False)
 
     objects = UserManager()
 
@@ -45,6 +48,10 @@ class User(AbstractBaseUser):
     def save(self, *args: Any, **kwargs: Any) -> None:
         self.key = lookup_key(self.username)
         super().save(*args, **kwargs)
+
+    def get_session_auth_hash(self) -> str:
+        """Django ends a session once this differs from what it was at sign-in."""
+        return salted_hmac(__name__, f"{self.sign_in_version} {self.password}", algorithm="sha256").hexdigest()
 
     @property
     def is_staff(self) -> bool:

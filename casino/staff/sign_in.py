@@ -1,6 +1,7 @@
 """Signing in to the pages: a password, a code from an authenticator for those who have one, and the lock-out."""
 
 from collections.abc import Mapping
+from copy import copy
 from datetime import timedelta
 from typing import Any
 
@@ -12,12 +13,15 @@ from django.conf import settings
 from django.contrib.auth.backends import ModelBackend
 from django.contrib.auth.signals import user_login_failed
 from django.db import transaction
-from django.http import HttpRequest
+from django.http import HttpRequest, QueryDict
 from django.utils import timezone
+from django.utils.crypto import salted_hmac
 from django_otp.plugins.otp_totp.models import TOTPDevice
 
-from casino.core.errors import AgainstRules
+from casino.core.errors import AgainstRules, Forbidden
+from casino.core.house import house
 from casino.core.text import lookup_key
+from casino.staff.accounts import sign_out_everywhere
 from casino.staff.models import User
 from ledger.journal import log_house_event
 
@@ -36,8 +40,14 @@ class StaffBackend(ModelBackend):
 
 
 def name_tried(request: HttpRequest, credentials: Mapping[str, Any] | None) -> str:
-    """So that `Mei` and `MEI` share one count of failures."""
-    return lookup_key((credentials or request.POST).get("username") or "")[:255]
+    """The name under which failures are counted, the same for `Mei` and `MEI`.
+
+    One that nobody has may be a password in the wrong box, so it becomes a digest under the secret key.
+    """
+    key = lookup_key((credentials or request.POST).get("username") or "")
+    if "\0" not in key and User.objects.filter(key=key).exists():
+        return key
+    return salted_hmac(__name__, key, algorithm="sha256").hexdigest()
 
 
 def is_own_password(request: HttpRequest, user: User, password: str) -> bool:
@@ -52,9 +62,17 @@ def is_own_password(request: HttpRequest, user: User, password: str) -> bool:
 
 
 class LockOutHandler(AxesDatabaseHandler):
-    """Forgets failures dated in the future, or a clock that was ahead would prolong a lock-out by as much."""
+    """Counts failures, and keeps nothing of what was typed."""
+
+    def user_login_failed(self, sender: Any, credentials: dict[str, Any], request: Any = None, **kwargs: Any) -> None:
+        """django-axes would store the form and the query string, so it gets a request with neither."""
+        bare = copy(request)
+        bare.GET = bare.POST = QueryDict()
+        super().user_login_failed(sender, credentials, bare, **kwargs)
+        request.axes_locked_out, request.axes_credentials = bare.axes_locked_out, credentials
 
     def get_failures(self, request: HttpRequest, credentials: dict[str, Any] | None = None) -> int:
+        """Forget failures dated in the future, or a clock that was ahead would prolong a lock-out by as much."""
         if (misdated := AccessAttempt.objects.filter(attempt_time__gt=timezone.now() + _CLOCK_SKEW)).exists():
             misdated.delete()
         return int(super().get_failures(request, credentials))
@@ -68,6 +86,15 @@ def is_locked(user: User) -> bool:
 
 def has_authenticator(user: User) -> bool:
     return bool(TOTPDevice.objects.filter(user=user, confirmed=True).exists())
+
+
+def two_steps_are_required(user: User) -> bool:
+    return user.role in house().two_step_roles
+
+
+def lacks_required_authenticator(user: User) -> bool:
+    """While this is true, their sign-in is good only for setting one up."""
+    return two_steps_are_required(user) and not has_authenticator(user)
 
 
 @transaction.atomic
@@ -94,11 +121,16 @@ def confirm_authenticator(*, user: User, key: str, code: str) -> None:
     device.save()
     if not device.verify_token("".join(code.split())):
         raise AgainstRules("wrong_code", "That is not the code that the app should show. Check the phone's clock.")
+    if two_steps_are_required(user):
+        # Otherwise a sign-in that was made elsewhere, with the password alone, would now be let in.
+        sign_out_everywhere(user)
     log_house_event("authenticator_set", f"{user.username} now signs in with an authenticator.", actor_id=user.pk)
 
 
 @transaction.atomic
 def forget_authenticator(*, user: User, actor: User | None = None) -> None:
+    if actor == user and two_steps_are_required(user):
+        raise Forbidden("two_step_required", "Your role must use two-step sign-in, so you cannot turn it off.")
     if has_authenticator(user):
         memo = f"{user.username}'s authenticator was removed."
         log_house_event("authenticator_removed", memo, actor_id=actor.pk if actor else None)

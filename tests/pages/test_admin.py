@@ -57,10 +57,10 @@ def test_staff_are_added_with_a_password_and_an_audit_trail(manager):
     assert "Staff added boss new dealer was added as dealer." in manager.open("/ledger/entries").text
 
 
-def test_the_last_manager_stays_and_keeps_their_session(manager, boss):
+def test_the_last_manager_stays(manager, boss):
     form = manager.open(f"/admin/staff/user/{boss.user.pk}/change/")
     assert "Someone must be left to manage staff." in manager.send(form, is_admin=[]).text
-    assert manager.send(form, new_password=PASSWORD).url == "/admin/staff/user/"
+    assert manager.send(form).url == "/admin/staff/user/"
 
 
 def test_a_token_is_shown_once_and_can_be_revoked(manager, dealer):

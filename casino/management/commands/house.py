@@ -7,10 +7,11 @@ from django.db import transaction
 from casino.core import chips, house
 from casino.core.commands import PitbookCommand, argument_type
 from casino.core.days import Days, parse_day
-from casino.core.errors import Malformed
+from casino.core.errors import Malformed, quoted
 from casino.core.models import Calendar
 from casino.core.text import clean_addresses
 from casino.staff import house_settings
+from casino.staff.models import Role
 from tables.kinds import AccountKind
 
 
@@ -26,6 +27,14 @@ def _gl_account(text: str) -> tuple[str, str]:
     if not equals or kind not in tuple(AccountKind):
         raise Malformed("invalid_setting", f"Write it like game_win=4100. The accounts are {', '.join(AccountKind)}.")
     return kind, code
+
+
+def _roles(text: str) -> list[str]:
+    roles = text.replace(",", " ").split()
+    for role in roles:
+        if role not in Role.values:
+            raise Malformed("invalid_setting", f"{quoted(role)} is not a role. The roles are {', '.join(Role.values)}.")
+    return roles
 
 
 def _threshold(amount_minor: int | None) -> str:
@@ -53,6 +62,18 @@ class Command(PitbookCommand):
             type=argument_type(clean_addresses),
             metavar="ADDRESS,…",
             help="who gets reports; '' for nobody",
+        )
+        parser.add_argument(
+            "--mail-patrons-to",
+            type=argument_type(clean_addresses),
+            metavar="ADDRESS,…",
+            help="those of them who also get patrons' names and the cash list; '' for nobody",
+        )
+        parser.add_argument(
+            "--require-two-step",
+            type=argument_type(_roles),
+            metavar="ROLE,…",
+            help="who must sign in with an authenticator; '' for nobody",
         )
         parser.add_argument(
             "--gl-account",
@@ -91,6 +112,8 @@ class Command(PitbookCommand):
             house_settings.set_tolerance(house.currency().parse(options["tolerance"], allow_zero=True))
         if options["chips"] is not None:
             house_settings.set_chip_denominations(chips.parse_denominations(options["chips"]))
+        if options["require_two_step"] is not None:
+            house_settings.set_two_step_roles(options["require_two_step"])
         self._set_reporting(options)
         if first_day:
             then = Days().calendar(first_day)
@@ -110,6 +133,8 @@ class Command(PitbookCommand):
             house_settings.set_hold_variation(options["hold_variation"])
         if options["mail_to"] is not None:
             house_settings.set_report_recipients(options["mail_to"])
+        if options["mail_patrons_to"] is not None:
+            house_settings.set_patron_data_recipients(options["mail_patrons_to"])
         for kind, code in options["gl_account"]:
             house_settings.set_gl_account(kind, code)
 
@@ -125,6 +150,8 @@ class Command(PitbookCommand):
             "Cash flagged above": _threshold(stored.cash_flagged_above_minor),
             "Hold variation": f"{stored.hold_variation_points} points",
             "Reports go to": ", ".join(stored.report_recipients) or "(nobody)",
+            "Patrons' data goes to": ", ".join(stored.patron_data_recipients) or "(nobody)",
+            "Two-step required of": ", ".join(stored.two_step_roles) or "(nobody)",
             "General ledger": ", ".join(map("=".join, sorted(stored.gl_accounts.items()))) or "(Pitbook's own names)",
             "Gaming day": f"{today}",
         }

@@ -7,8 +7,10 @@ from textwrap import wrap
 import segno
 from django import forms
 from django.contrib import messages
+from django.contrib.auth import update_session_auth_hash
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
+from django.utils.crypto import salted_hmac
 from django.utils.translation import gettext_lazy as _
 from django_otp.util import random_hex
 
@@ -18,7 +20,8 @@ from casino.pit.fields import CodeField, PlainForm
 from casino.staff import sign_in
 from casino.staff.api.access import EVERYONE
 
-_KEY = "authenticator_key"
+_SEED = "authenticator_seed"
+_KEY_BYTES = 20
 _KEY_KEPT_FOR_SECONDS = 15 * 60
 
 
@@ -33,12 +36,15 @@ class AuthenticatorForm(PlainForm):
 
 
 def _key_to_show(request: PageRequest) -> str:
-    """The key survives a reload, since the app may have it already, but not for long: a passer-by may have seen it."""
-    key, made_at = request.session.get(_KEY, ("", 0))
-    if not key or (request.method != "POST" and abs(time.time() - made_at) > _KEY_KEPT_FOR_SECONDS):
-        key = random_hex()
-        request.session[_KEY] = key, time.time()
-    return str(key)
+    """The key survives a reload, since the app may have it already, but not for long: a passer-by may have seen it.
+
+    Sessions are stored in the database, so this one holds only a seed, which is of no use without the secret key.
+    """
+    seed, made_at = request.session.get(_SEED, ("", 0))
+    if not seed or (request.method != "POST" and abs(time.time() - made_at) > _KEY_KEPT_FOR_SECONDS):
+        seed = random_hex()
+        request.session[_SEED] = seed, time.time()
+    return salted_hmac(__name__, seed, algorithm="sha256").digest()[:_KEY_BYTES].hex()
 
 
 def _switch(request: PageRequest, form: AuthenticatorForm, *, is_on: bool) -> None:
@@ -48,6 +54,7 @@ def _switch(request: PageRequest, form: AuthenticatorForm, *, is_on: bool) -> No
     elif not is_on:
         try:
             sign_in.confirm_authenticator(user=user, key=_key_to_show(request), code=code)
+            update_session_auth_hash(request, user)
         except DomainError as error:
             form.add_error("code", error.message)
     elif sign_in.accepts_code(user, code):
@@ -56,7 +63,7 @@ def _switch(request: PageRequest, form: AuthenticatorForm, *, is_on: bool) -> No
         form.add_error("code", _("That code is wrong, or has been used. Wait for the next."))
 
 
-@page(EVERYONE, writes=True)
+@page(EVERYONE, writes=True, before_two_steps=True)
 def authenticator(request: PageRequest) -> HttpResponse:
     is_on = sign_in.has_authenticator(request.user)
     turn = "off" if is_on else "on"
@@ -68,10 +75,10 @@ def authenticator(request: PageRequest) -> HttpResponse:
     if form.is_valid():
         _switch(request, form, is_on=is_on)
         if not form.errors:
-            request.session.pop(_KEY, None)
+            request.session.pop(_SEED, None)
             messages.success(request, _("Two-step sign-in is off.") if is_on else _("Two-step sign-in is on."))
             return redirect("home")
-    context = {"form": form, "is_on": is_on}
+    context = {"form": form, "is_on": is_on, "is_required": sign_in.two_steps_are_required(request.user)}
     if not is_on:
         device = sign_in.new_authenticator(request.user, _key_to_show(request))
         context["picture"] = segno.make(device.config_url).svg_data_uri(scale=4, light="white")

@@ -82,7 +82,7 @@ def sign_in(request: PageRequest) -> HttpResponseBase:
     return view(request)
 
 
-@page(EVERYONE, writes=True)
+@page(EVERYONE, writes=True, before_two_steps=True)
 def sign_out(request: PageRequest) -> HttpResponseBase:
     if request.method == "POST":
         logout(request)

@@ -9,6 +9,7 @@ from rest_framework.request import Request
 
 from casino.staff.accounts import require_role, user_for_token
 from casino.staff.models import Role, User
+from casino.staff.sign_in import lacks_required_authenticator
 
 EVERYONE = tuple(Role)
 DEALERS = (Role.DEALER, Role.PIT_BOSS)
@@ -30,8 +31,19 @@ class BearerTokenAuthentication(BaseAuthentication):
         return 'Bearer realm="Pitbook"'
 
 
+class TwoStepRequired(AuthenticationFailed):
+    default_code = "two_step_required"
+    default_detail = "Your role must use two-step sign-in. Set it up at /authenticator."
+
+
 class PageSessionAuthentication(SessionAuthentication):
     """Lets the dealer console use the API as whoever is signed in to the pages."""
+
+    def authenticate(self, request: Request) -> tuple[Any, Any] | None:
+        signed_in = super().authenticate(request)
+        if signed_in and lacks_required_authenticator(signed_in[0]):
+            raise TwoStepRequired
+        return signed_in
 
 
 class HasRole(BasePermission):
