@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 from typing import Literal, NamedTuple
 
-from tables.baccarat.outcomes import Winner
+from tables.baccarat.outcomes import Ending, Winner
 
 ROWS = 6
 
@@ -40,6 +40,19 @@ class Roads(NamedTuple):
     cockroach_pig: list[Mark]
 
 
+class Pair(NamedTuple):
+    """A mark on the cell at this column and row."""
+
+    column: int
+    row: int
+    side: Winner  # Banker or Player.
+
+
+class Pairs(NamedTuple):
+    bead_plate: list[Pair]
+    big_road: list[Pair]
+
+
 def roads_of(winners: Iterable[Winner]) -> Roads:
     """The roads of a shoe whose hands had these winners."""
     results = list(map(Winner, winners))
@@ -56,6 +69,22 @@ def roads_of(winners: Iterable[Winner]) -> Roads:
         [BigRoadCell(*place, decided[index], ties[index]) for index, place in enumerate(_lay_out(decided))],
         *(_derived_road(streaks, looking_back) for looking_back in (1, 2, 3)),
     )
+
+
+def pairs_of(endings: Sequence[Ending]) -> Pairs:
+    """The pair marks of a shoe's roads. On the big road, a tie's pair goes on the cell that counts the tie."""
+    roads = roads_of(ending.winner for ending in endings)
+    beads, big_road = [], []
+    decided = 0
+    for ending, bead in zip(endings, roads.bead_plate, strict=True):
+        decided += ending.winner is not Winner.TIE
+        for side, paired in ((Winner.BANKER, ending.banker_pair), (Winner.PLAYER, ending.player_pair)):
+            if paired:
+                beads.append(Pair(bead.column, bead.row, side))
+                if roads.big_road:
+                    cell = roads.big_road[max(0, decided - 1)]
+                    big_road.append(Pair(cell.column, cell.row, side))
+    return Pairs(beads, list(dict.fromkeys(big_road)))
 
 
 def _lay_out(values: Sequence[object]) -> Iterator[tuple[int, int]]:

@@ -1,4 +1,5 @@
-from tables.baccarat import parse_winner, roads_of
+from tables.baccarat import Ending, Winner, parse_winner, roads_of
+from tables.baccarat.roads import pairs_of
 
 
 def roads(results):
@@ -47,3 +48,15 @@ def test_the_derived_roads_of_a_worked_shoe():
 
 def test_the_derived_roads_go_by_streak_lengths_and_not_by_the_bent_drawing():
     assert colours(roads("B" * 8 + "P" * 10).big_eye_boy) == "rrrrrrrbr"
+
+
+def test_a_pair_marks_its_bead_and_on_the_big_road_a_ties_pair_marks_the_cell_that_counts_it():
+    endings = [
+        Ending(Winner.TIE, player_pair=True),
+        Ending(Winner.BANKER, player_pair=True, banker_pair=False),
+        Ending(Winner.PLAYER),
+        Ending(Winner.TIE, banker_pair=True),
+    ]
+    assert pairs_of(endings).bead_plate == [(0, 0, "player"), (0, 1, "player"), (0, 3, "banker")]
+    assert pairs_of(endings).big_road == [(0, 0, "player"), (1, 0, "banker")]
+    assert pairs_of(endings[:1]) == ([(0, 0, "player")], [])

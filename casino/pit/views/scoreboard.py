@@ -8,12 +8,12 @@ from django.shortcuts import render
 from django.utils.translation import gettext as _
 
 from casino.core.errors import NotFound
-from casino.pit import charts
+from casino.pit import road_charts
 from casino.pit.access import ANYONE, PageRequest, page
 from casino.pit.tags import percent
 from tables import baccarat
 from tables.models import Table
-from tables.play import history
+from tables.state import ShoeState
 from tables.terms import Terms
 
 
@@ -46,31 +46,31 @@ def pay_table(terms: Terms) -> list[dict[str, Any]]:
     ]
 
 
-def _context(key: str) -> dict[str, Any]:
+def _context(key: str, *, whole: bool) -> dict[str, Any]:
     table = _table_of(key)
     shoe = table.shoe or table.shoes.standing().order_by("number").last()
-    roads = history.roads(shoe) if shoe else baccarat.roads_of(())
-    winners = [bead.winner for bead in roads.bead_plate]
-    last = shoe and shoe.hands.filter(void__hand=None).order_by("number").last()
+    hands = list(shoe.hands.filter(void__hand=None).order_by("number")) if shoe else []
+    endings = [hand.outcome.ending for hand in hands]
+    winners = [ending.winner for ending in endings]
     return {
         "key": key,
         "code": table.code,
         "simulated": table.simulated,
-        "under_way": table.shoe_id is not None,
         "shoe_number": shoe and shoe.number,
-        "roads": charts.draw_roads(roads),
+        "roads": road_charts.draw_roads(endings, whole=whole),
         "tally": {winner: winners.count(baccarat.Winner(winner)) for winner in ("banker", "player", "tie")},
-        "hands": len(winners),
-        "last": last and last.outcome,
+        "last_number": hands[-1].number if hands else None,
+        "next_number": table.shoe and ShoeState.load(table.shoe).next_number,
+        "last": hands[-1].outcome if hands else None,
         "pay_table": pay_table((table.shoe.rules if table.shoe else table.rules).terms),
     }
 
 
 @page(ANYONE)
 def scoreboard(request: PageRequest, key: str) -> HttpResponse:
-    return render(request, "pit/scoreboard.html", _context(key))
+    return render(request, "pit/scoreboard.html", _context(key, whole=False))
 
 
 @page(ANYONE)
 def scorecard(request: PageRequest, key: str) -> HttpResponse:
-    return render(request, "pit/scorecard.html", _context(key))
+    return render(request, "pit/scorecard.html", _context(key, whole=True))

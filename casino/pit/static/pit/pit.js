@@ -40,9 +40,22 @@ for (const kind of ["pointerdown", "keydown"]) {
 const FOCUSABLE = "#live :is(a, button, summary)";
 let kept = null;
 
+// Nobody attends a public display, so nothing holds its refresh back.
+function isInUse() {
+  if (document.body.matches(".display")) return false;
+  return performance.now() - lastTouch < 1500 || !getSelection().isCollapsed;
+}
+
+// A Wi-Fi portal answers 200 too. Swapping its page in would remove the element that asks for the next refresh.
+const isOurs = (xhr) => xhr.status === 200 && xhr.responseText.includes('<div id="live"');
+
+let lastRefresh = performance.now();
+
 document.addEventListener("htmx:beforeSwap", ({ detail }) => {
   if (detail.target.id !== "live") return;
-  if (performance.now() - lastTouch < 1500 || !getSelection().isCollapsed) detail.shouldSwap = false;
+  detail.shouldSwap = isOurs(detail.xhr) && !isInUse();
+  if (detail.shouldSwap) lastRefresh = performance.now();
+  document.getElementById("paused").hidden = !isInUse() || performance.now() - lastRefresh < 6000;
   const focused = document.activeElement.matches(FOCUSABLE) ? document.activeElement : null;
   kept = {
     open: [...document.querySelectorAll("#live details[open][id]")].map((details) => details.id),
@@ -59,7 +72,7 @@ document.addEventListener("htmx:afterSwap", () => {
 });
 
 document.addEventListener("htmx:afterRequest", ({ detail }) => {
-  if (detail.requestConfig.elt.id === "live") document.getElementById("stale").hidden = detail.successful === true;
+  if (detail.requestConfig.elt.id === "live") document.getElementById("stale").hidden = isOurs(detail.xhr);
 });
 
 // The address follows a search as it is typed, so that Back and Reload find the same rows.
