@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-HASH_VERSION = 1
+# New entries take the last. A book may hold each version in turn.
+HASH_VERSIONS = (1, 2)
 
 
 class EntryRow(NamedTuple):
@@ -28,6 +29,7 @@ class EntryRow(NamedTuple):
     reverses_id: int | None
     memo: str
     digest: bytes
+    corrects_id: int | None = None  # From version 2.
 
 
 class TransferRow(NamedTuple):
@@ -37,6 +39,12 @@ class TransferRow(NamedTuple):
     amount_minor: int
     debit_balance_minor: int
     credit_balance_minor: int
+
+
+class SealRow(NamedTuple):
+    subject: str
+    subject_id: int
+    values: dict[str, Any]
 
 
 # It refuses a subclass of str, and an object whose keys are not text.
@@ -52,6 +60,11 @@ def record_digest(
     return sha256(_encode((sealed_values, lines))).digest() if sealed_values else b""
 
 
-def entry_hash(previous: bytes, entry: EntryRow, transfers: Sequence[TransferRow]) -> bytes:
-    """The entry's times must be in UTC, as the database gives them back."""
-    return sha256(_encode((entry, transfers, previous))).digest()
+def entry_hash(
+    previous: bytes, entry: EntryRow, transfers: Sequence[TransferRow], seals: Sequence[SealRow] = ()
+) -> bytes:
+    """Hash an entry by its own version. Its times must be in UTC, as the database gives them back."""
+    # Version 1 had neither of these, so an entry that has since been given one must not match.
+    if entry.hash_version == 1 and entry.corrects_id is None and not seals:
+        return sha256(_encode((entry[:-1], transfers, previous))).digest()
+    return sha256(_encode((entry, transfers, seals, previous))).digest()

@@ -1,6 +1,7 @@
 """Writing to a book."""
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import UTC, date, datetime
 from operator import attrgetter
@@ -11,15 +12,18 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from casino.core.days import Days, shift_at
+from casino.core.models import Calendar, House
 from casino.core.queries import Query, named
 from casino.core.rows import Rows
-from ledger.chain import HASH_VERSION, EntryRow, TransferRow, entry_hash, record_digest
-from ledger.models import Account, Book, Entry, Record, Transfer
+from ledger.chain import HASH_VERSIONS, EntryRow, SealRow, TransferRow, entry_hash, record_digest
+from ledger.models import Account, Book, Entry, Record, Seal, Transfer
+from ledger.seals import NewSeal, seals_of_all
 
 HOUSE_BOOK = "house"
 
 _ACCOUNT_FIELDS = ("id", "book_id", "kind", "holder", "party", "balance_minor")
-_ENTRY_FIELDS = (*EntryRow._fields, "corrects_id", "hash")
+_ENTRY_FIELDS = (*EntryRow._fields, "hash")
+_SEAL_FIELDS = ("entry_id", *SealRow._fields, "salt")
 
 
 def locking(accounts: QuerySet[Account]) -> QuerySet[Account, Any]:
@@ -87,6 +91,7 @@ class Journal:
         self._moved: set[OpenAccount] = set()
         self._flushed_sequence = book.last_sequence
         self._next_entry_id: int | None = None
+        self._seals: list[NewSeal] = []
 
     def load_accounts(self, holders: Collection[int]) -> None:
         """Read ahead, in one query, accounts that only the holder of this book's lock may change."""
@@ -131,6 +136,21 @@ class Journal:
             self._loaded_holders.add(self._next_entry_id)
         return self._next_entry_id
 
+    def seal(self, *seals: NewSeal) -> None:
+        """Have the next entry carry these seals."""
+        self._seals += seals
+
+    @property
+    def has_seals_waiting(self) -> bool:
+        return bool(self._seals)
+
+    def log(self, kind: str, memo: str, *, actor_id: int | None, record: Record | None = None) -> int:
+        """Append an entry that happens now and moves no money."""
+        days, now = Days(), timezone.now()
+        day = days.at(now)
+        days.store(day)
+        return self.post(kind, Stamp(actor_id, now, day.day, shift_at(day, now)), record=record, memo=memo)
+
     def post(
         self,
         kind: str,
@@ -146,11 +166,15 @@ class Journal:
         """Append an entry and its record, and return their id. `lines` are sealed with the record."""
         entry_id, self._next_entry_id = self.next_entry_id(), None
         transfers = list(named(TransferRow, self._transfers(entry_id, moves)))
+        seals, self._seals = self._seals, []
+        if not self.book.last_sequence and self.book.name == HOUSE_BOOK:
+            # Not when they are seeded, since an entry fixes its day, and first run can still change the calendar.
+            seals = [*seals_of_all([House, Calendar]), *seals]
         self.book.last_sequence += 1
         sealed, if_set = (record.sealed, record.sealed_if_set) if record else ((), ())
-        by_name = {name: getattr(record, name) for name in if_set} | {"corrects": corrects}
+        by_name = {name: getattr(record, name) for name in if_set}
         entry = EntryRow(
-            hash_version=HASH_VERSION,
+            hash_version=HASH_VERSIONS[-1],
             id=entry_id,
             book_id=self.book.id,
             sequence=self.book.last_sequence,
@@ -165,9 +189,11 @@ class Journal:
             reverses_id=reverses,
             memo=memo,
             digest=record_digest([getattr(record, name) for name in sealed], lines, by_name),
+            corrects_id=corrects,
         )
-        self.book.head = entry_hash(bytes(self.book.head), entry, transfers)
-        self.rows.add(Entry, _ENTRY_FIELDS, [(*entry, corrects, self.book.head)])
+        self.book.head = entry_hash(bytes(self.book.head), entry, transfers, [seal.row for seal in seals])
+        self.rows.add(Entry, _ENTRY_FIELDS, [(*entry, self.book.head)])
+        self.rows.add(Seal, _SEAL_FIELDS, [(entry_id, *row, salt) for row, salt in seals])
         self.rows.add(Transfer, TransferRow._fields, transfers)
         if record:
             record.pk = entry_id
@@ -202,13 +228,19 @@ def lock_house_book() -> Book:
     return Book.objects.select_for_update(no_key=True).get_or_create(name=HOUSE_BOOK)[0]
 
 
-def log_house_event(kind: str, memo: str, *, actor_id: int | None, record: Record | None = None) -> int:
-    """Put an event that belongs to no table, and moves no money, into the audit trail."""
+@contextmanager
+def house_journal() -> Iterator[Journal]:
+    """One transaction in the house's book."""
     with transaction.atomic():
-        days, now = Days(), timezone.now()
-        day = days.at(now)
-        days.store(day)
         journal = Journal(lock_house_book())
-        entry_id = journal.post(kind, Stamp(actor_id, now, day.day, shift_at(day, now)), record=record, memo=memo)
+        yield journal
         journal.flush()
-        return entry_id
+
+
+def log_house_event(
+    kind: str, memo: str, *, actor_id: int | None, record: Record | None = None, seals: Iterable[NewSeal] = ()
+) -> int:
+    """Put an event that belongs to no table, and moves no money, into the audit trail."""
+    with house_journal() as journal:
+        journal.seal(*seals)
+        return journal.log(kind, memo, actor_id=actor_id, record=record)

@@ -58,7 +58,7 @@ class Entry(Guarded):
     # The counting period in which its money moved, by the id of the entry that began that period.
     period = models.BigIntegerField(null=True)
     reverses = models.ForeignKey("self", models.PROTECT, null=True, db_index=False, related_name="+")
-    # On a void, a replacement or a restatement: the entry as it was first made. The digest seals it.
+    # On a void, a replacement or a restatement: the entry as it was first made.
     corrects = models.ForeignKey("self", models.PROTECT, null=True, db_index=False, related_name="+")
     memo = models.TextField(blank=True)
     digest = models.BinaryField()
@@ -118,6 +118,22 @@ class Transfer(Guarded):
         ]
 
 
+class Seal(Guarded):
+    """The values that an entry gave to fields of a `Sealed` row. The entry's hash covers all but the salt."""
+
+    changeable = ("salt",)
+
+    entry = models.ForeignKey(Entry, models.PROTECT, related_name="seals")
+    # The row's model, such as `tables.patron`, and its id.
+    subject = models.CharField(max_length=64)
+    subject_id = models.BigIntegerField()
+    values = models.JSONField()
+    salt = models.BinaryField()
+
+    class Meta:
+        indexes = [models.Index(fields=["subject", "subject_id"], name="seal_by_subject")]
+
+
 AnyRecord = TypeVar("AnyRecord", bound="Record")
 
 
@@ -142,7 +158,7 @@ class Record(Guarded):
 
     # The kinds of entry that have this record.
     entry_kinds: ClassVar[tuple[str, ...]]
-    # Part of hash version 1: changing a list that has been released needs a new version.
+    # Part of the hash: changing a list that has been released needs a new hash version.
     sealed: ClassVar[tuple[str, ...]]
     # Sealed by name, and only when not empty, so that a field can join this list and old digests still hold.
     sealed_if_set: ClassVar[tuple[str, ...]] = ()

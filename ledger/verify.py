@@ -11,8 +11,8 @@ from django.utils.functional import cached_property
 
 from casino.core.house import currency
 from casino.core.queries import many_rows, named
-from ledger.chain import HASH_VERSION, EntryRow, TransferRow, entry_hash
-from ledger.models import Account, Book, Entry, Transfer
+from ledger.chain import HASH_VERSIONS, EntryRow, SealRow, TransferRow, entry_hash
+from ledger.models import Account, Book, Entry, Seal, Transfer
 
 PAGE_ENTRIES = 2000
 _ALL_BUT_LAST, _LAST = itemgetter(slice(-1)), itemgetter(-1)
@@ -57,6 +57,15 @@ class Page:
         return by_entry
 
     @cached_property
+    def seals(self) -> defaultdict[int, list[SealRow]]:
+        """By entry."""
+        by_entry = defaultdict(list)
+        found = Seal.objects.filter(entry__among=self.ids).order_by("id")
+        for entry_id, *seal in found.values_list("entry", *SealRow._fields):
+            by_entry[entry_id].append(SealRow(*seal))
+        return by_entry
+
+    @cached_property
     def account_ids(self) -> set[int]:
         return {*map(itemgetter(1), self.transfers_with_ids), *map(itemgetter(2), self.transfers_with_ids)}
 
@@ -91,10 +100,10 @@ def check_chain(page: Page) -> Iterator[Fault]:
         if entry.sequence != sequence + 1:
             message = f"{_name(entry)} follows number {sequence}: entries are missing."
             yield Fault("entry_missing", message, entry.id, facts=(sequence,))
-        elif entry.hash_version != HASH_VERSION:
+        elif entry.hash_version not in HASH_VERSIONS:
             message = f"{_name(entry)} has the unknown hash version {entry.hash_version}."
             yield Fault("chain_broken", message, entry.id, facts=(entry.hash_version,))
-        elif entry_hash(previous, entry, page.transfers[entry.id]) != stored:
+        elif entry_hash(previous, entry, page.transfers[entry.id], page.seals.get(entry.id, ())) != stored:
             yield Fault("chain_broken", f"{_name(entry)} or its transfers no longer match its hash.", entry.id)
         sequence, previous = entry.sequence, stored
 

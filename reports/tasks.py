@@ -7,7 +7,7 @@ from kombu.transport import redis
 
 from reports import alerts
 from reports.models import StoredReport
-from reports.nightly import files, jobs, mail, schedule
+from reports.nightly import files, history, jobs, mail, schedule
 
 # A worker that loses Redis would try to hand its waiting messages back over the closed connection, and die of it.
 redis.Channel.do_restore = False
@@ -22,6 +22,8 @@ def queue_due_work() -> None:
         build_report.apply_async(kwargs={"day": night.day.isoformat()}, expires=600)
     for report_id in list(schedule.due_comparisons().values_list("pk", flat=True)):
         compare_report.apply_async(kwargs={"report_id": report_id}, expires=55)
+    if history.due_rechecks().exists():
+        recheck_old_days.apply_async(expires=55)
     if mail.due_deliveries().exists() or StoredReport.objects.filter(published=False).exists():
         publish.apply_async(expires=600)
 
@@ -42,6 +44,12 @@ def build_report(*, day: str) -> None:
 @shared_task(name="reports.compare_report")
 def compare_report(*, report_id: int) -> None:
     jobs.compare_report(report_id)
+
+
+@shared_task(name="reports.recheck_old_days")
+def recheck_old_days() -> None:
+    """For most of a minute, so that the next minute's work waits little for a lone worker."""
+    history.recheck_old_days(seconds=40)
 
 
 @shared_task(name="reports.publish")

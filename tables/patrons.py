@@ -1,14 +1,13 @@
 """Patrons, known by their card numbers."""
 
-from django.db import transaction
-
 from casino.core.errors import NotFound, quoted
 from casino.core.house import currency
 from casino.core.queries import Query, columns, instance
 from casino.core.text import clean_label, lookup_key
 from casino.staff.accounts import require_role
 from casino.staff.models import Role, User
-from ledger.journal import lock_house_book, log_house_event
+from ledger.journal import Journal, house_journal
+from ledger.seals import seal_of
 from tables.models import Patron
 
 _WITH_KEY = Query(lambda key: Patron.objects.filter(key=key).values_list(*columns(Patron)), str)
@@ -22,12 +21,15 @@ def clean_name(text: str) -> str:
     return clean_label(text, what="name", longest=200)
 
 
-def patron_with_card(card: str) -> Patron:
-    """A card that has not been seen before makes a new patron."""
+def patron_with_card(card: str, journal: Journal) -> Patron:
+    """A card that has not been seen before makes a new patron, whom the journal's next entry seals."""
     card = clean_card(card)
     for row in _WITH_KEY(lookup_key(card)):
         return instance(Patron, row)
-    return Patron.objects.get_or_create(key=lookup_key(card), defaults={"card": card})[0]
+    patron, is_new = Patron.objects.get_or_create(key=lookup_key(card), defaults={"card": card})
+    if is_new:
+        journal.seal(seal_of(patron))
+    return patron
 
 
 def find_patron(card: str) -> Patron:
@@ -40,27 +42,29 @@ def _named(name: str) -> str:
     return f"“{name}”" if name else "none"
 
 
-@transaction.atomic
 def save_patron(
     *, card: str, actor: User | None, name: str | None = None, credit_limit_minor: int | None = None
 ) -> Patron:
     """Add a patron or change one. None leaves a detail as it is."""
     require_role(actor, Role.PIT_BOSS, Role.CAGE, to="change a patron's details")
-    lock_house_book()  # Books are locked before patrons.
-    patron = Patron.objects.select_for_update(no_key=True).get(pk=patron_with_card(card).pk)
-    changes = []
-    name = name and clean_name(name)
-    if name is not None and name != patron.name:
-        changes.append(f"name from {_named(patron.name)} to {_named(name)}")
-        patron.name, patron.name_key = name, lookup_key(name)
-    if credit_limit_minor is not None:
-        currency().check(credit_limit_minor, allow_zero=True)
-        was, now = currency().grouped(patron.credit_limit_minor), currency().grouped(credit_limit_minor)
-        changes.append(f"credit limit set again at {now}" if was == now else f"credit limit from {was} to {now}")
-        patron.credit_limit_minor = credit_limit_minor
-    if changes:
-        memo = f"{patron}: {', '.join(changes)}."
-        entry_id = log_house_event("patron_changed", memo, actor_id=actor.pk if actor else None)
-        patron.limit_set_by = patron.limit_set_by if credit_limit_minor is None else entry_id
-        patron.save(update_fields=Patron.changeable)
+    # Books are locked before patrons.
+    with house_journal() as journal:
+        patron = Patron.objects.select_for_update(no_key=True).get(pk=patron_with_card(card, journal).pk)
+        changes, fields = ["added"] if journal.has_seals_waiting else [], []
+        name = name and clean_name(name)
+        if name is not None and name != patron.name:
+            changes.append(f"name from {_named(patron.name)} to {_named(name)}")
+            patron.name, patron.name_key = name, lookup_key(name)
+            fields.append("name")
+        if credit_limit_minor is not None:
+            currency().check(credit_limit_minor, allow_zero=True)
+            was, now = currency().grouped(patron.credit_limit_minor), currency().grouped(credit_limit_minor)
+            changes.append(f"credit limit set again at {now}" if was == now else f"credit limit from {was} to {now}")
+            patron.credit_limit_minor, patron.limit_set_by = credit_limit_minor, journal.next_entry_id()
+            fields += ["credit_limit_minor", "limit_set_by"]
+        if fields:
+            patron.save(update_fields=Patron.changeable)
+            journal.seal(seal_of(patron, *fields))
+        if changes:
+            journal.log("patron_changed", f"{patron}: {', '.join(changes)}.", actor_id=actor.pk if actor else None)
     return patron

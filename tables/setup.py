@@ -12,6 +12,7 @@ from casino.core.text import clean_label, lookup_key
 from casino.staff.accounts import require_role
 from casino.staff.models import Role, User
 from ledger.models import Book
+from ledger.seals import seal_of
 from tables.desk import Desk
 from tables.kinds import EntryKind
 from tables.models import Rules, Table, TrayCount
@@ -67,6 +68,7 @@ def create_table(
     table = Table(book=book, code=code, key=lookup_key(code), kind=kind, seats=labels, simulated=simulated)
     desk = Desk(table, actor)
     desk.now = at or desk.now
+    desk.journal.seal(seal_of(table))
     table.rules = _record_rules(desk, terms, version=1, confirm_patron_edge=confirm_patron_edge)
     table.save(force_insert=True)
     desk.flush()

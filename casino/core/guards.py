@@ -20,6 +20,17 @@ class Guarded(models.Model):
         return f"{capfirst(self._meta.verbose_name)} {self.pk}"
 
 
+class Sealed(models.Model):
+    """A row that is no entry's record. Each entry that sets one of its `sealed_fields` seals the new value."""
+
+    sealed_fields: ClassVar[tuple[str, ...]]
+    # Those of them that identify a person, which are sealed as salted digests so that they can be erased.
+    private_fields: ClassVar[tuple[str, ...]] = ()
+
+    class Meta:
+        abstract = True
+
+
 _POSTGRES_FUNCTION = """
 CREATE OR REPLACE FUNCTION pitbook_refuse() RETURNS trigger LANGUAGE plpgsql AS $$
 BEGIN

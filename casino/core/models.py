@@ -2,10 +2,10 @@ from datetime import date
 
 from django.db import models
 
-from casino.core.guards import Guarded
+from casino.core.guards import Guarded, Sealed
 
 
-class House(Guarded):
+class House(Guarded, Sealed):
     """The casino's own settings: one row."""
 
     changeable = (
@@ -20,6 +20,7 @@ class House(Guarded):
         "chip_denominations_minor",
         "two_step_roles",
     )
+    sealed_fields = ("currency", "currency_digits", *changeable)
 
     name = models.CharField(max_length=100, default="", blank=True)
     currency = models.CharField(max_length=3)
@@ -50,8 +51,10 @@ class House(Guarded):
         return self.name or "The casino"
 
 
-class Calendar(Guarded):
+class Calendar(Guarded, Sealed):
     """How gaming days are cut, from `first_day` on. Of the rows that reach a day, the newest holds."""
+
+    sealed_fields = ("first_day", "time_zone", "shifts")
 
     first_day = models.DateField()
     time_zone = models.CharField(max_length=64)

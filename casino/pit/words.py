@@ -84,6 +84,7 @@ ENTRIES = {
     "books_restored": _("Restored from a backup"),
     "staff_unlocked": _("Account unlocked"),
     "tokens_revoked": _("Tokens revoked"),
+    "records_sealed": _("Records sealed"),
     "patron_changed": _("Patron changed"),
     "settings_changed": _("Settings changed"),
     "report_stored": _("Report stored"),

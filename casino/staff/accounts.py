@@ -14,7 +14,8 @@ from casino.core.errors import AgainstRules, Forbidden, NotFound, WrongState, qu
 from casino.core.queries import Query, columns, instance
 from casino.core.text import clean_label, lookup_key
 from casino.staff.models import ApiToken, Role, User
-from ledger.journal import lock_house_book, log_house_event
+from ledger.journal import Journal, lock_house_book, log_house_event
+from ledger.seals import NewSeal, seal_of
 
 # Sent with `user` and `actor`, inside the transaction that changes an account's role or state.
 staff_changed = Signal()
@@ -46,8 +47,8 @@ def require_role(actor: User | None, *roles: Role, to: str) -> None:
         raise Forbidden("wrong_role", f"It takes the {allowed} role to {to}.")
 
 
-def _log(kind: str, memo: str, actor: User | None) -> None:
-    log_house_event(kind, memo, actor_id=actor.pk if actor else None)
+def _log(kind: str, memo: str, actor: User | None, *seals: NewSeal) -> None:
+    log_house_event(kind, memo, actor_id=actor.pk if actor else None, seals=seals)
 
 
 @transaction.atomic
@@ -60,7 +61,8 @@ def add_staff(*, name: str, role: Role, is_admin: bool = False, actor: User | No
     user.role, user.is_admin, user.is_active = role, is_admin, True
     user.set_unusable_password()
     user.save()
-    _log("staff_added", f"{name} was added as {role.label}{', managing staff' if is_admin else ''}.", actor)
+    memo = f"{name} was added as {role.label}{', managing staff' if is_admin else ''}."
+    _log("staff_added", memo, actor, seal_of(user))
     return user
 
 
@@ -76,17 +78,17 @@ def change_staff(
     lock_house_book()
     user.refresh_from_db(fields=["role", "is_active", "is_admin"])
     if role is not None and role != user.role:
-        _log("role_changed", f"{user.username} changed from {Role(user.role).label} to {role.label}.", actor)
-        user.role = role
+        memo, user.role = f"{user.username} changed from {Role(user.role).label} to {role.label}.", role
+        _log("role_changed", memo, actor, seal_of(user, "role"))
     if active is not None and active != user.is_active:
-        _log("staff_enabled" if active else "staff_disabled", user.username, actor)
         user.is_active = active
+        _log("staff_enabled" if active else "staff_disabled", user.username, actor, seal_of(user, "is_active"))
         if not active:
             revoke_tokens(user=user, actor=actor)
             sign_out_everywhere(user)
     if is_admin is not None and is_admin != user.is_admin:
-        _log("role_changed", f"{user.username} {'now manages' if is_admin else 'no longer manages'} staff.", actor)
-        user.is_admin = is_admin
+        memo, user.is_admin = f"{user.username} {'now manages' if is_admin else 'no longer manages'} staff.", is_admin
+        _log("role_changed", memo, actor, seal_of(user, "is_admin"))
     user.save(update_fields=["role", "is_active", "is_admin"])
     staff_changed.send(User, user=user, actor=actor)
 
@@ -96,11 +98,17 @@ def sign_out_everywhere(user: User) -> None:
     user.refresh_from_db(fields=["sign_in_version"])
 
 
-def named_dealer(name: str) -> User:
-    """The dealer whom a hand log names. An unknown one gets an account that cannot sign in."""
+def named_staff(name: str, journal: Journal, *, role: Role = Role.DEALER) -> User:
+    """Someone whom a hand log or the simulator names.
+
+    An unknown name gets an account that cannot sign in, which the journal's next entry seals.
+    """
     name = clean_name(name)
-    defaults = {"username": name, "role": Role.DEALER, "is_active": False, "password": "!"}
-    return User.objects.get_or_create(key=lookup_key(name), defaults=defaults)[0]
+    defaults = {"username": name, "role": role, "is_active": False, "password": "!"}
+    user, is_new = User.objects.get_or_create(key=lookup_key(name), defaults=defaults)
+    if is_new:
+        journal.seal(seal_of(user))
+    return user
 
 
 @transaction.atomic

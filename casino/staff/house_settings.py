@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from datetime import date, time
+from typing import Any
 
 from django.db import transaction
 
@@ -11,29 +12,40 @@ from casino.core.models import House
 from casino.core.text import clean_label
 from casino.staff import settings_history
 from casino.staff.models import Role, User
-from ledger.journal import log_house_event
+from ledger.journal import lock_house_book, log_house_event
+from ledger.seals import NewSeal, seal_of
 
 
-def _log(memo: str, actor: User | None) -> None:
+def _require_manager(actor: User | None) -> None:
     if actor is not None and not actor.is_admin:
         raise Forbidden("wrong_role", "Only those who manage staff may change the casino's settings.")
-    log_house_event("settings_changed", memo, actor_id=actor.pk if actor else None)
-    settings_history.keep_current()
+
+
+def _log(memo: str, actor: User | None, *seals: NewSeal) -> None:
+    log_house_event("settings_changed", memo, actor_id=actor.pk if actor else None, seals=seals)
+
+
+def _change(memo: str, actor: User | None, **values: Any) -> None:
+    _require_manager(actor)
+    lock_house_book()
+    past = settings_history.keep_current()
+    House.objects.update(**values)
+    _log(memo, actor, seal_of(past), seal_of(house.house(), *values))
 
 
 @transaction.atomic
 def rename(name: str, *, actor: User | None = None) -> None:
     name = clean_label(name, what="casino's name", longest=100)
-    _log(f"The casino's name is {name}.", actor)
-    House.objects.update(name=name)
+    memo = f"The casino's name is {name}."
+    _change(memo, actor, name=name)
 
 
 @transaction.atomic
 def set_tolerance(amount_minor: int, *, actor: User | None = None) -> None:
     """How far a box's net over/short may go before it is a warning."""
     house.currency().check(amount_minor, allow_zero=True)
-    _log(f"The over/short tolerance is {house.currency().grouped(amount_minor)}.", actor)
-    House.objects.update(over_short_tolerance_minor=amount_minor)
+    memo = f"The over/short tolerance is {house.currency().grouped(amount_minor)}."
+    _change(memo, actor, over_short_tolerance_minor=amount_minor)
 
 
 @transaction.atomic
@@ -47,8 +59,8 @@ def set_cash_thresholds(
     if listed_from_minor is not None:
         listed = f"are listed from {grouped(listed_from_minor)}"
     flagged = "never flagged" if flagged_above_minor is None else f"flagged above {grouped(flagged_above_minor)}"
-    _log(f"Cash and chips {listed}, and {flagged}.", actor)
-    House.objects.update(cash_listed_from_minor=listed_from_minor, cash_flagged_above_minor=flagged_above_minor)
+    memo = f"Cash and chips {listed}, and {flagged}."
+    _change(memo, actor, cash_listed_from_minor=listed_from_minor, cash_flagged_above_minor=flagged_above_minor)
 
 
 def check_cash_thresholds(listed_from_minor: int | None, flagged_above_minor: int | None) -> None:
@@ -63,23 +75,23 @@ def set_chip_denominations(denominations_minor: Collection[int], *, actor: User 
     money, values = house.currency(), sorted(set(denominations_minor), reverse=True)
     for value in values:
         money.check(value)
-    _log(f"The chips are {'; '.join(map(money.grouped, values)) or f'the usual ones for {money.code}'}.", actor)
-    House.objects.update(chip_denominations_minor=values)
+    memo = f"The chips are {'; '.join(map(money.grouped, values)) or f'the usual ones for {money.code}'}."
+    _change(memo, actor, chip_denominations_minor=values)
 
 
 @transaction.atomic
 def set_hold_variation(points: int, *, actor: User | None = None) -> None:
     if not 0 <= points <= 100:
         raise AgainstRules("invalid_setting", f"The variation is 0 to 100 percentage points, not {points}.")
-    _log(f"A month's hold needs explaining beyond {points} points from its base period.", actor)
-    House.objects.update(hold_variation_points=points)
+    memo = f"A month's hold needs explaining beyond {points} points from its base period."
+    _change(memo, actor, hold_variation_points=points)
 
 
 @transaction.atomic
 def set_report_recipients(addresses: Sequence[str], *, actor: User | None = None) -> None:
     """An address that is dropped loses its mark for patrons' data."""
-    _log(f"Reports are mailed to {', '.join(addresses) or 'nobody'}.", actor)
-    House.objects.update(report_recipients=list(addresses))
+    memo = f"Reports are mailed to {', '.join(addresses) or 'nobody'}."
+    _change(memo, actor, report_recipients=list(addresses))
     marked = house.house().patron_data_recipients
     if (still_marked := [address for address in marked if address in addresses]) != marked:
         set_patron_data_recipients(still_marked, actor=actor)
@@ -88,9 +100,9 @@ def set_report_recipients(addresses: Sequence[str], *, actor: User | None = None
 @transaction.atomic
 def set_patron_data_recipients(addresses: Sequence[str], *, actor: User | None = None) -> None:
     """Mark the recipients whose mail names patrons and has the cash list."""
-    _log(f"Patrons' names and the cash list are mailed to {', '.join(addresses) or 'nobody'}.", actor)
     check_patron_data_recipients(addresses, recipients=house.house().report_recipients)
-    House.objects.update(patron_data_recipients=list(addresses))
+    memo = f"Patrons' names and the cash list are mailed to {', '.join(addresses) or 'nobody'}."
+    _change(memo, actor, patron_data_recipients=list(addresses))
 
 
 def check_patron_data_recipients(addresses: Sequence[str], *, recipients: Collection[str]) -> None:
@@ -103,20 +115,22 @@ def check_patron_data_recipients(addresses: Sequence[str], *, recipients: Collec
 def set_two_step_roles(roles: Collection[str], *, actor: User | None = None) -> None:
     """The roles that must sign in with an authenticator."""
     chosen = sorted(set(map(Role, roles)), key=list(Role).index)
-    _log(f"Two-step sign-in is required of {', '.join(str(role.label) for role in chosen) or 'no role'}.", actor)
-    House.objects.update(two_step_roles=[role.value for role in chosen])
+    memo = f"Two-step sign-in is required of {', '.join(str(role.label) for role in chosen) or 'no role'}."
+    _change(memo, actor, two_step_roles=[role.value for role in chosen])
 
 
 @transaction.atomic
 def set_gl_account(kind: str, code: str, *, actor: User | None = None) -> None:
     code = clean_label(code, what="general-ledger code", longest=64)
-    _log(f"The journal calls {kind} {code}.", actor)
-    House.objects.update(gl_accounts=house.house().gl_accounts | {kind: code})
+    memo = f"The journal calls {kind} {code}."
+    _change(memo, actor, gl_accounts=house.house().gl_accounts | {kind: code})
 
 
 @transaction.atomic
 def change_calendar(
     *, first_day: date, time_zone: str, shifts: Sequence[tuple[str, time]], actor: User | None = None
 ) -> None:
-    _log(f"From {first_day}: {time_zone}; {', '.join(f'{name} {at:%H:%M}' for name, at in shifts)}.", actor)
-    house.change_calendar(first_day=first_day, time_zone=time_zone, shifts=shifts)
+    _require_manager(actor)
+    calendar = house.change_calendar(first_day=first_day, time_zone=time_zone, shifts=shifts)
+    memo = f"From {first_day}: {time_zone}; {', '.join(f'{name} {at:%H:%M}' for name, at in shifts)}."
+    _log(memo, actor, seal_of(calendar))

@@ -6,7 +6,7 @@ from django.utils import timezone
 from django.utils.crypto import salted_hmac
 from django.utils.translation import gettext_lazy as _
 
-from casino.core.guards import Guarded
+from casino.core.guards import Guarded, Sealed
 from casino.core.text import lookup_key
 
 
@@ -22,8 +22,10 @@ class UserManager(BaseUserManager["User"]):
         return self.get(key=lookup_key(username or ""))
 
 
-class User(AbstractBaseUser):
+class User(AbstractBaseUser, Sealed):
     """A member of staff. Accounts are disabled, never deleted, since the ledger names them."""
+
+    sealed_fields = ("username", "key", "role", "is_active", "is_admin")
 
     username = models.CharField(_("name"), max_length=64, unique=True)
     key = models.TextField(unique=True, editable=False)
@@ -95,8 +97,10 @@ class IdempotencyKey(models.Model):
         indexes = [models.Index(fields=["created_at"], condition=models.Q(answer__isnull=False), name="answer_by_age")]
 
 
-class PastSettings(Guarded):
+class PastSettings(Guarded, Sealed):
     """The settings that shape a day's report, as they stood just before a change."""
+
+    sealed_fields = ("replaced_at", "values")
 
     replaced_at = models.DateTimeField()
     # By the name of the field in `House`.

@@ -20,9 +20,9 @@ _KEPT = (
 )
 
 
-def keep_current() -> None:
+def keep_current() -> PastSettings:
     """Call it just before a setting changes."""
-    PastSettings.objects.create(replaced_at=timezone.now(), values=House.objects.values(*_KEPT).get())
+    return PastSettings.objects.create(replaced_at=timezone.now(), values=House.objects.values(*_KEPT).get())
 
 
 class SettingsHistory:

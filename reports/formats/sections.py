@@ -9,6 +9,7 @@ from zoneinfo import ZoneInfo
 
 from django.utils.translation import gettext as _
 
+from reports.formats.old_days import progress_in_words
 from reports.formats.plain import Report, count_columns
 from reports.formats.titles import EXCEPTIONS, FIGURES, GROUPINGS
 from reports.formats.values import Edge, Value, shown, typed
@@ -287,4 +288,6 @@ def journal(report: Report) -> Section:
 def heads(report: Report) -> Section:
     rows: list[list[Value]] = [[head["name"], head["sequence"], head["hash"]] for head in report["heads"]]
     note = _("Keep a copy away from the server: it shows later whether these books have been rewritten.")
-    return Section(_("Chain heads"), [_("Book"), _("Entries"), _("Hash")], rows, note)
+    return Section(
+        _("Chain heads"), [_("Book"), _("Entries"), _("Hash")], rows, f"{note} {progress_in_words(report)}".strip()
+    )

@@ -1,5 +1,16 @@
 from reports.models.figures import DailyFigures
-from reports.models.nightly import DUE, BookCursor, BookDay, Comparison, Delivery, Job, Night, Staleness, StoredReport
+from reports.models.nightly import (
+    DUE,
+    BookCursor,
+    BookDay,
+    Comparison,
+    Delivery,
+    HistoryFault,
+    Job,
+    Night,
+    Staleness,
+    StoredReport,
+)
 from reports.models.review import Alert, Review, SignOff
 
 __all__ = [
@@ -10,6 +21,7 @@ __all__ = [
     "Comparison",
     "DailyFigures",
     "Delivery",
+    "HistoryFault",
     "Job",
     "Night",
     "Review",

@@ -43,10 +43,24 @@ class BookDay(Job):
     rules = models.JSONField(default=list)
     # Whether it has its `DailyFigures`, and the two lists above. Damaged records may leave it without.
     figures_kept = models.BooleanField(default=False)
+    # The gaming days on which it was last checked, and on which it is to be checked again though nothing is added.
+    checked_on = models.DateField(null=True)
+    recheck_on = models.DateField(null=True, db_index=True)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["day", "book"], name="one_check_per_book_and_day")]
         indexes = [models.Index(fields=["day"], condition=DUE, name="book_day_due")]
+
+
+class HistoryFault(models.Model):
+    """A fault that was found by checking an old day again, for the report of `night`."""
+
+    night = models.DateField()
+    finding_id = models.CharField(max_length=32)
+    finding = models.JSONField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["night", "finding_id"], name="one_history_fault_a_night")]
 
 
 class Night(Job):

@@ -9,9 +9,10 @@ from django.utils import timezone
 from casino.core.days import Days
 from casino.core.text import counted
 from ledger.models import Book
+from reports.formats import old_days
 from reports.hold.report import Report
 from reports.models import Alert, StoredReport
-from reports.nightly import review, statement
+from reports.nightly import history, review, statement
 from reports.nightly.changes import changes_since
 from reports.nightly.day_settings import settings_for
 from reports.nightly.findings import findings_of
@@ -80,6 +81,7 @@ def compose(day: date) -> Report:
         "findings": findings_of(day, rewritten),
         "alerts": [alert.body for alert in Alert.objects.filter(day=day, withdrawn=False).order_by("pk")],
         "earlier_alerts": [alert.body for alert in other_alerts],
+        "history": history.progress(day),
         "journal_to_post": journal.difference(body["journal"], posted),
         "heads": [
             heads.Head(book.pk, book.name, book.last_sequence, bytes(book.head)).as_json()
@@ -87,5 +89,7 @@ def compose(day: date) -> Report:
         ],
         "broken_heads": [head.as_json() for head in dict.fromkeys(broken_heads)],
     }
-    body["summary"] += filter(None, (missing_thresholds(body["cash_watch"]), _to_do(body)))
+    behind = old_days.progress_in_words(body) if old_days.is_behind(body) else ""
+    notes = (missing_thresholds(body["cash_watch"]), behind, _to_do(body))
+    body["summary"] += filter(None, notes)
     return body | {"changes": _changes(earlier, body)}

@@ -9,6 +9,7 @@ from django.db import transaction
 from django.db.models import Max
 
 from casino.core.database import snapshot
+from casino.core.days import Days
 from casino.core.models import GamingDay
 from casino.staff.settings_history import SettingsHistory
 from ledger.journal import log_house_event
@@ -20,7 +21,7 @@ from reports.hold.daily import read_books
 from reports.hold.outstanding import iou_changes
 from reports.hold.scope import Cut, Scope
 from reports.models import DUE, Alert, BookDay, Comparison, DailyFigures, Night, Staleness, StoredReport
-from reports.nightly import mail, schedule
+from reports.nightly import history, mail, schedule
 from reports.nightly.compose import compose
 from reports.nightly.files import publish_reports
 from reports.nightly.findings import findings_of
@@ -70,6 +71,8 @@ def _check(job: BookDay) -> None:
                     raise
                 keep = {"figures_kept": False, "evidence": {}}
     findings = [finding.as_stored() for finding in result.findings]
+    today = Days().today().day
+    keep |= {"checked_on": today, "recheck_on": history.next_turn(job.day, today)}
     with transaction.atomic():
         still_due = BookDay.objects.filter(pk=job.pk, done__lt=job.wanted)
         if still_due.update(done=job.wanted, findings=findings, faults=result.faults, **keep):
@@ -168,12 +171,21 @@ def _build_due_reports() -> list[StoredReport]:
 def run_due_work() -> list[StoredReport]:
     """Do here and now what beat and the workers would."""
     schedule.discover()
+    try:
+        history.recheck_old_days()
+    finally:
+        # An old day that cannot be checked must not hold up last night's report.
+        built = _report_and_publish()
+    return built
+
+
+def _report_and_publish() -> list[StoredReport]:
     built = _build_due_reports()
     try:
         if sum(map(compare_report, list(schedule.due_comparisons().values_list("pk", flat=True)))):
             built += _build_due_reports()
     finally:
-        # An old report that cannot be compared must not hold up last night's.
+        # Nor must an old report that cannot be compared.
         publish_reports()
         mail.send_due()
     return built

@@ -16,7 +16,7 @@ from casino.core.house import house
 from ledger.journal import HOUSE_BOOK
 from ledger.models import Book
 from reports.hold.touched import days_touched
-from reports.models import DUE, BookCursor, BookDay, Comparison, Job, Night, Staleness, StoredReport
+from reports.models import DUE, BookCursor, BookDay, Comparison, HistoryFault, Job, Night, Staleness, StoredReport
 from reports.nightly.premature import latest_honest_time
 
 # After this long, work that a worker took and never finished is given out again.
@@ -139,4 +139,7 @@ def overdue_night() -> date | None:
 def recent_faults(today: date) -> Counter[date]:
     """How many faults the latest checks found, for each day of the past week that has any."""
     checks = BookDay.objects.filter(day__range=(today - timedelta(days=7), today - ONE_DAY), faults__gt=0)
-    return Counter(dict(checks.values_list("day").annotate(total=Sum("faults")).order_by("-day")))
+    of_old_days = HistoryFault.objects.filter(night__gte=today - timedelta(days=7)).values_list("night", flat=True)
+    return Counter(dict(checks.values_list("day").annotate(total=Sum("faults")).order_by("-day"))) + Counter(
+        of_old_days
+    )

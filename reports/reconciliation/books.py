@@ -12,9 +12,9 @@ from django.db import connections
 from django.db.models import Max, Min, Q
 
 from casino.core.database import snapshot
-from casino.core.days import EARLIEST_DAY, LATEST_DAY, Days
+from casino.core.days import EARLIEST_DAY, LATEST_DAY, ONE_DAY, Days
 from casino.core.text import natural_order
-from ledger import verify
+from ledger import seals, verify
 from ledger.journal import HOUSE_BOOK
 from ledger.models import Account, Book
 from reports.damage import UNREADABLE, is_damaged, prove_damage
@@ -55,13 +55,18 @@ def reconcile(day: date | None = None, against: Sequence[heads.Witness] = (), *,
         result.include(part)
     with snapshot():
         if day is None:
-            result.add(None, None, records.check_orphans())
-            for code, fault in records.check_orphan_transfers():
-                result.add(code, None, [fault])
+            reconcile_loose_rows(result)
         for witness in against:
             heads.check(witness, day, result)
     result.findings.sort(key=lambda finding: finding.level != "fault")
     return result
+
+
+def reconcile_loose_rows(result: Result) -> None:
+    """Add the faults of rows that belong to no entry, and so to no day's check."""
+    result.add(None, None, records.check_orphans())
+    for code, fault in records.check_orphan_transfers():
+        result.add(code, None, [fault])
 
 
 def _until_error(found: Iterable[Item], errors: list[Exception]) -> Iterator[Item]:
@@ -98,6 +103,10 @@ def _run_checks(
     result.add(code, day, _until_error(_check_entries(book, day, result, win_by_day, errors), errors))
     if book.name == HOUSE_BOOK:
         result.add(None, day, _until_error(loose_ends.check_house(), errors))
+        # Seals are of how things stand now, so an old day's check has nothing to say of them.
+        if book.last_sequence and (day is None or day >= Days().today().day - ONE_DAY):
+            for model in seals.sealed_models():
+                result.add(None, day, _until_error(seals.check_sealed_rows(model), errors))
         if witness := heads.latest_stored():
             heads.check(witness, day, result)
     elif table is None:

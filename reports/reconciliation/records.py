@@ -11,7 +11,7 @@ from django.db.models import Exists, OuterRef, Q, Subquery
 
 from casino.core.queries import many_rows, named
 from ledger.chain import record_digest
-from ledger.models import Account, Book, Entry, Record, Transfer
+from ledger.models import Account, Book, Entry, Record, Seal, Transfer
 from ledger.verify import Fault, Page
 from tables.kinds import EntryKind
 from tables.models import Amendment, Bet, BetRow, Hand, Table
@@ -50,8 +50,7 @@ class Sheet:
         for model, ids in ids_by_model.items():
             rows = many_rows(model.objects.filter(pk__among=ids).values_list(*_row_type(model)._fields))
             self.records.update((record[-1], record) for record in named(_row_type(model), rows))
-        correcting = Entry.objects.filter(pk__among=page.ids, corrects__isnull=False)
-        self.corrects: dict[int, int] = dict(correcting.values_list("pk", "corrects"))
+        self.corrects = {entry.id: entry.corrects_id for entry in page.entries if entry.corrects_id}
         self.bets = bets_of(entry.id for entry in page.entries if entry.kind == EntryKind.HAND)
         accounts = Account.objects.filter(id__among=page.account_ids).values_list("id", "kind", "holder", "book_id")
         # An account that has vanished is of no kind, and so matches nothing.
@@ -77,10 +76,7 @@ def check_digests(sheet: Sheet) -> Iterator[Fault]:
         amendments[amendment.entry.corrects_id].append(amendment)
     for entry in sheet.page.entries:
         model, record = record_models().get(entry.kind), sheet.records.get(entry.id)
-        by_name = {"corrects": sheet.corrects.get(entry.id)}
         if model is None:
-            if record_digest((), (), by_name) != entry.digest:
-                yield Fault("record_changed", f"Entry {entry.id} no longer corrects what it sealed.", entry.id)
             continue
         if record is None:
             yield Fault("record_missing", f"Entry {entry.id} has lost its {model._meta.verbose_name} record.", entry.id)
@@ -91,7 +87,7 @@ def check_digests(sheet: Sheet) -> Iterator[Fault]:
         if record is None or entry.digest != record_digest(
             record[:split],
             sheet.bets.get(entry.id, ()),
-            by_name | dict(zip(model.sealed_if_set, record[split:-1], strict=True)),
+            dict(zip(model.sealed_if_set, record[split:-1], strict=True)),
         ):
             what = f"{str(model._meta.verbose_name).capitalize()} {entry.id}"
             what += " or its bets" if entry.kind == EntryKind.HAND else ""
@@ -110,7 +106,7 @@ def check_strays(entries: Q) -> Iterator[Fault]:
 def check_orphans() -> Iterator[Fault]:
     """Rows whose entry or hand does not exist at all, which takes dropping a foreign key too."""
     parents: list[tuple[Any, str, Any]] = [(model, "entry", Entry) for model in dict.fromkeys(record_models().values())]
-    parents += [(Bet, "hand", Hand), (Entry, "book", Book)]
+    parents += [(Bet, "hand", Hand), (Seal, "entry", Entry), (Entry, "book", Book)]
     for model, field, parent in parents:
         orphans = model.objects.filter(~Exists(parent.objects.filter(pk=OuterRef(f"{field}_id"))))
         for orphan in orphans.values_list("pk", flat=True):

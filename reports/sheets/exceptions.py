@@ -42,7 +42,7 @@ _STATED: dict[type[Record], Any] = {
 
 def _stated(void_of: dict[int, int]) -> dict[int, int]:
     """What each of these records says, under the id of the void that is given with it."""
-    amounts = {}
+    amounts: dict[int, int] = {}
     for model, stated in _STATED.items() if void_of else ():
         found = model.objects.filter(pk__among=void_of).values_list("pk").annotate(stated=stated)
         amounts |= {void_of[pk]: amount for pk, amount in found}

@@ -125,7 +125,9 @@ class OpeningBalance(Body):
 def bring_in_marker(user: User, *, patron: str, amount: int, note: str, since: date | None = None) -> Done:
     """Enter a marker from before Pitbook."""
     with house_clerk(user) as clerk:
-        debt_id = markers.bring_in_marker(clerk, patrons.patron_with_card(patron), amount, since=since, note=note)
+        debt_id = markers.bring_in_marker(
+            clerk, patrons.patron_with_card(patron, clerk.journal), amount, since=since, note=note
+        )
     return Done(_debt(debt_id), clerk.last_entry_id)
 
 
@@ -133,7 +135,9 @@ def bring_in_marker(user: User, *, patron: str, amount: int, note: str, since: d
 def bring_in_iou(user: User, code: str, *, patron: str, amount: int, note: str, since: date | None = None) -> Done:
     """Enter commission that a patron owed at this table before Pitbook."""
     with desk_at(code, user) as desk:
-        debt_id = debts.bring_in_iou(desk, patrons.patron_with_card(patron), amount, since=since, note=note)
+        debt_id = debts.bring_in_iou(
+            desk, patrons.patron_with_card(patron, desk.journal), amount, since=since, note=note
+        )
     return Done(_debt(debt_id), desk.last_entry_id)
 
 

@@ -45,8 +45,9 @@ class _DebtEntry(Correctable):
     def resolve(self, fix: Correction, changes: Details) -> Details:
         details = super().resolve(fix, changes)
         currency().check(details["amount_minor"])
-        find = patron_with_card if self.is_brought_in else find_patron
-        return details | {"patron": find(details["patron"]).card}
+        card = details["patron"]
+        patron = patron_with_card(card, fix.clerk.journal) if self.is_brought_in else find_patron(card)
+        return details | {"patron": patron.card}
 
     def neighbours(self) -> tuple[Entry | None, Entry | None]:
         return (None, None) if self.is_brought_in else super().neighbours()

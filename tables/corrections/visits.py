@@ -16,7 +16,7 @@ from tables.corrections.debtors import accounts_with
 from tables.corrections.payments import CommissionEntry
 from tables.kinds import AccountKind, EntryKind
 from tables.models import Bet, BuyIn, CommissionPayment, Departure, Hand, Marker, Patron, Position, TrayCount
-from tables.patrons import patron_with_card
+from tables.patrons import find_patron, patron_with_card
 from tables.play import seats
 from tables.state import Stay
 
@@ -71,7 +71,7 @@ class SeatingEntry(_OfAVisit):
 
     def resolve(self, fix: Correction, changes: Details) -> Details:
         details = super().resolve(fix, changes)
-        return details | {"patron": details["patron"] and patron_with_card(details["patron"]).card}
+        return details | {"patron": details["patron"] and patron_with_card(details["patron"], fix.clerk.journal).card}
 
     def standing_version(self) -> Entry | None:
         return None if self.is_void() else self.entry
@@ -89,7 +89,7 @@ class SeatingEntry(_OfAVisit):
         moved = {} if occurred_at == was.occurred_at else {"corrected_time": occurred_at}
         amend(fix.clerk, was, Stamp.of(self.entry), fix.reason, chips_in_minor=chips_in_minor, **moved)
         if patron != self.details()["patron"]:
-            self._change_patron(fix, patron_with_card(patron) if patron else None)
+            self._change_patron(fix, find_patron(patron) if patron else None)
         self._mark_days(fix, *times)
 
     def _change_patron(self, fix: Correction, patron: Patron | None) -> None:

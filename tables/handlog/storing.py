@@ -16,8 +16,9 @@ from casino.core.days import Days
 from casino.core.errors import AgainstRules, DomainError, WrongState
 from casino.core.queries import Query
 from casino.core.text import counted
-from casino.staff.accounts import named_dealer, require_role
+from casino.staff.accounts import find_staff, named_staff, require_role
 from casino.staff.models import Role, User
+from ledger.journal import Journal, house_journal
 from tables.desk import Desk, desk_at
 from tables.handlog.checking import CheckedLog, CheckedTable
 from tables.handlog.findings import Tally
@@ -27,7 +28,7 @@ from tables.handlog.play import LoggedHand, LoggedShoe, moment
 from tables.handlog.seating import Seating
 from tables.kinds import EntryKind
 from tables.models import Shoe, ShoeEnd, Table
-from tables.patrons import patron_with_card
+from tables.patrons import find_patron, patron_with_card
 from tables.play import settlement, shoes
 from tables.state import ShoeState
 
@@ -82,19 +83,22 @@ class _Writer:
         self._log = log
         self._actor = actor
         self._progress = progress
-        self._patron = lru_cache(maxsize=10_000)(patron_with_card)
-        self._dealer = lru_cache(maxsize=1000)(named_dealer)
+        self._patron = lru_cache(maxsize=10_000)(find_patron)
+        self._dealer = lru_cache(maxsize=1000)(find_staff)
         self._stopping, self._counting = threading.Event(), threading.Lock()
         self.added = Tally(already_stored=log.tally.already_stored)
 
     def enrol_people(self) -> None:
         """Before any table is locked, and in one order, so that two imports with the same patrons cannot deadlock."""
-        enrol: dict[str, Callable[[str], object]] = {"dealer": self._dealer, "patron": self._patron}
+        enrol: dict[str, Callable[[str, Journal], object]] = {"dealer": named_staff, "patron": patron_with_card}
         people = self._log.spool.people()
         for first in people:
-            with _batch(first, people) as batch:
+            with _batch(first, people) as batch, house_journal() as journal:
                 for role, name in batch:
-                    enrol[role](name)
+                    enrol[role](name, journal)
+                if journal.has_seals_waiting:
+                    actor_id = self._actor.pk if self._actor else None
+                    journal.log("records_sealed", "The new patrons and dealers of a hand log.", actor_id=actor_id)
 
     def store_side_by_side(self) -> None:
         def store(table: CheckedTable) -> None:

@@ -1,13 +1,15 @@
 from django.db import models
 
-from casino.core.guards import Guarded
+from casino.core.guards import Guarded, Sealed
 from tables.kinds import EntryKind
 from tables.models.corrections import Amended
 from tables.models.setup import Table
 
 
-class Patron(Guarded):
+class Patron(Guarded, Sealed):
     changeable = ("name", "name_key", "credit_limit_minor", "limit_set_by")
+    private_fields = ("card", "key", "name")
+    sealed_fields = (*private_fields, "credit_limit_minor", "limit_set_by")
 
     card = models.CharField(max_length=64, unique=True)
     key = models.TextField(unique=True)

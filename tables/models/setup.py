@@ -3,13 +3,13 @@ from django.db import models
 from django.utils.functional import cached_property
 from django.utils.translation import gettext_lazy as _
 
-from casino.core.guards import Guarded
+from casino.core.guards import Guarded, Sealed
 from ledger.models import Book, Record
 from tables.kinds import EntryKind
 from tables.terms import Terms
 
 
-class Table(Guarded):
+class Table(Guarded, Sealed):
     """A table, and what is going on at it now. Its history is in its book, whose id it shares."""
 
     class Kind(models.TextChoices):
@@ -18,6 +18,7 @@ class Table(Guarded):
         FULL = "full", _("full")
 
     changeable = ("rules", "box", "shoe", "dealer", "shoe_holder")
+    sealed_fields = ("code", "key", "kind", "seats", "simulated")
 
     book = models.OneToOneField(Book, models.PROTECT, primary_key=True, related_name="table")
     code = models.CharField(max_length=32, unique=True)

@@ -108,7 +108,7 @@ def sit(
 ) -> Stay:
     require_dealer(desk)
     label = _free_place(desk, seat, behind=behind)
-    patron = None if card is None else patron_with_card(card)
+    patron = None if card is None else patron_with_card(card, desk.journal)
     stay = begin_stay(desk, label, patron, behind=behind, chips_in_minor=chips_in_minor)
     _occupy(desk, stay)
     if buy_in_minor is not None:

@@ -5,8 +5,9 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from casino.core.house import currency
-from casino.core.text import lookup_key
+from casino.staff.accounts import named_staff
 from casino.staff.models import Role, User
+from ledger.journal import house_journal
 from tables.models import Table
 from tables.terms import Limits, Terms, Timing
 
@@ -74,5 +75,8 @@ class Crew:
 
 
 def _member(name: str, role: Role) -> User:
-    defaults = {"username": name, "role": role, "is_active": False, "password": "!"}
-    return User.objects.get_or_create(key=lookup_key(name), defaults=defaults)[0]
+    with house_journal() as journal:
+        member = named_staff(name, journal, role=role)
+        if journal.has_seals_waiting:
+            journal.log("staff_added", f"{name} was added for simulated play.", actor_id=None)
+    return member

@@ -60,7 +60,9 @@ class SimulatedTable:
         self._game = Game(random, crew, self.custody, self._crowd, self._plot, hands_a_day)
         with self._desk(crew.cage) as desk:
             since = starts_at.date() - timedelta(days=random.randint(3, 40))
-            debts.bring_in_iou(desk, patrons.patron_with_card(regulars[1].card), minimum_minor, since=since)
+            debts.bring_in_iou(
+                desk, patrons.patron_with_card(regulars[1].card, desk.journal), minimum_minor, since=since
+            )
 
     @contextmanager
     def _desk(self, actor: User) -> Iterator[Desk]:

@@ -131,7 +131,8 @@ class Careless:
         return answer.json()
 
 
-def test_a_floor_with_its_mistakes_corrected_is_one_that_made_none(db, time_machine):
+def test_a_floor_with_its_mistakes_corrected_is_one_that_made_none(db, time_machine, monkeypatch):
+    monkeypatch.setattr("reports.nightly.jobs.publish_reports", lambda: None)
     tried, possible = Counter(), set()
     for seed in SEEDS:
         with transaction.atomic():

@@ -7,7 +7,7 @@ import re
 from datetime import date, datetime
 from pathlib import Path
 
-from ledger.models import Entry
+from ledger.models import Entry, Seal
 from tables.models import Hand
 from tests.support.cast import BANKER_WINS
 
@@ -39,6 +39,9 @@ def test_the_documented_bytes_give_the_stored_hashes(game):
     previous = b""
     for entry in Entry.objects.filter(book=hand.entry.book).order_by("sequence"):
         transfers = [documented("transfer", transfer) for transfer in entry.transfers.order_by("id")]
-        previous = sha256(documented("entry", entry), transfers, previous)
+        seals = [documented("seal", seal) for seal in entry.seals.order_by("id")]
+        previous = sha256(documented("entry", entry), transfers, seals, previous)
         assert previous == bytes(entry.hash)
     assert previous == bytes(hand.entry.book.head)
+    seal = Seal.objects.get(subject="tables.patron")
+    assert seal.values["card"] == hashlib.sha256(bytes(seal.salt) + "陈美".encode()).hexdigest()

@@ -10,8 +10,8 @@ from django.core.management.base import CommandError
 from django.db import IntegrityError, connection, transaction
 from django.db.models import F
 
-from ledger.chain import EntryRow, TransferRow, entry_hash, record_digest
-from ledger.models import Account, Book, Entry, Transfer
+from ledger.chain import EntryRow, SealRow, TransferRow, entry_hash, record_digest
+from ledger.models import Account, Book, Entry, Seal, Transfer
 from reports.models import StoredReport
 from reports.reconciliation.books import reconcile
 from reports.reconciliation.records import record_models
@@ -128,7 +128,7 @@ def test_every_field_of_a_bet_a_transfer_an_entry_and_an_account_is_watched(floo
     trials = [
         *changes(bet, BetRow._fields, *here),
         *changes(transfer, TransferRow._fields, *here),
-        *changes(entry, [*(name for name in EntryRow._fields if name != "id"), "corrects_id", "hash"], *here),
+        *changes(entry, [*(name for name in EntryRow._fields if name != "id"), "hash"], *here),
         *changes(iou, ["book_id", "kind", "holder"], *here),
         *list(changes(iou, ["party", "balance_minor"], "BAC-1", iou.pk))[:-1],
         ("Bet forged", *here, lambda: forged(bet, pk=None)),
@@ -159,7 +159,8 @@ def rehash(book):
     previous = b""
     for row in book.entries.order_by("sequence").values_list(*EntryRow._fields):
         transfers = Transfer.objects.filter(entry=row[1]).order_by("id").values_list(*TransferRow._fields)
-        previous = entry_hash(previous, EntryRow._make(row), list(transfers))
+        seals = Seal.objects.filter(entry=row[1]).order_by("id").values_list(*SealRow._fields)
+        previous = entry_hash(previous, EntryRow._make(row), list(transfers), list(seals))
         Entry.objects.filter(pk=row[1]).update(hash=previous)
     Book.objects.filter(pk=book.pk).update(head=previous)
 

@@ -14,6 +14,10 @@ from tests.support.cast import BANKER_WINS, hand
 from tests.support.full_day import DAY
 
 RELEASES = sorted(path.parent for path in (Path(__file__).parents[1] / "releases").glob("*/sqlite.backup.gz"))
+HASH_VERSIONS_AT_BAC_2 = """
+from ledger.models import Entry
+print(sorted(set(Entry.objects.filter(book__table__code="BAC-2").values_list("hash_version", flat=True))))
+"""
 
 
 def as_far_as(now, then):
@@ -62,6 +66,8 @@ def test_a_stored_database_opens_whole(configured, tmp_path, release, engine):
     dealt = post(port, token, "/tables/BAC-2/hands", hand(BANKER_WINS, (1, "banker", "200")))
     assert dealt["seats"][0]["commission_owed"] == "22.00"
     assert ": 0 faults" in configured.output("reconcile")
+    versions = configured.output("shell", "--no-imports", "-c", HASH_VERSIONS_AT_BAC_2)
+    assert versions.strip() == "[1, 2]"
     assert "pitbook_reports_unwritten 1" in get(port, "/metrics", Authorization=f"Bearer {token}")[1]
 
 

@@ -13,7 +13,9 @@ from casino.core import house
 from casino.core.models import Calendar
 from casino.staff import accounts
 from casino.staff.models import Role
+from ledger.journal import HOUSE_BOOK, log_house_event
 from ledger.models import Entry
+from ledger.seals import seal_of
 
 # Player's cards and Banker's.
 BANKER_WINS = ("K 6", "4 5")
@@ -148,4 +150,6 @@ def findings(*arguments, level=None):
 def use_calendar(zone, day_starts):
     """As if the database had been seeded with these."""
     shifts = [{"name": name, "starts": f"{at:%H:%M}"} for name, at in house.even_shifts(house.parse_clock(day_starts))]
-    Calendar.objects.create(first_day=date.min, time_zone=zone, shifts=shifts)
+    calendar = Calendar.objects.create(first_day=date.min, time_zone=zone, shifts=shifts)
+    if Entry.objects.filter(book__name=HOUSE_BOOK).exists():
+        log_house_event("settings_changed", zone, actor_id=None, seals=[seal_of(calendar)])

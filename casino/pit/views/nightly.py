@@ -24,6 +24,7 @@ from casino.staff.api.access import SUPERVISORS
 from reports import formats
 from reports.chances import one_in
 from reports.formats import revisions, sections
+from reports.formats.old_days import progress_in_words
 from reports.formats.plain import Report
 from reports.formats.titles import GROUPINGS
 from reports.hold.scope import By
@@ -142,6 +143,7 @@ def night(request: PageRequest, day: str) -> HttpResponse:
         "deliveries": stored.deliveries.order_by("pk"),
         "formats": _DOWNLOADS,
         "changes": laid_out(*revisions.changes(body)),
+        "old_days": progress_in_words(body),
         "tables": laid_out(
             *(sections.comparison(body), *game_sheet, *sections.months(body)),
             *(sections.exceptions(body), sections.cash_watch(body)),
