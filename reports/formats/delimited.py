@@ -2,16 +2,20 @@
 
 import csv
 import io
+import re
 from collections.abc import Iterable
 from typing import Any
 
 from casino.core.house import currency
 from reports.formats.plain import Report
 
+# A spreadsheet that splits on semicolons or tabs ignores a comma file's quotes, so a cell can start inside our text.
+_START_OF_A_FORMULA = re.compile(r'(?:^|(?<=[;\t\r\n]))(?=[\s"]*[-=+@\uff0d\uff1d\uff0b\uff20])|^(?=[\t\r])')
+
 
 def inert(text: str | None) -> str:
-    """A spreadsheet runs a cell that starts with one of these as a formula."""
-    return f"'{text}" if text and text.startswith(("=", "+", "-", "@", "\t", "\r")) else text or ""
+    """Put an apostrophe wherever a spreadsheet could take the text for the start of a formula."""
+    return _START_OF_A_FORMULA.sub("'", text or "")
 
 
 def csv_bytes(text: str) -> bytes:
