@@ -67,7 +67,9 @@ def _sheets(report: Report) -> Iterator[Section]:
     yield sections.commission_account(report)
     if nightly:
         yield from sections.months(report)
-        yield from (part(report) for part in (sections.exceptions, sections.ratings, sections.cash_watch))
+        yield sections.exceptions(report)
+        if not report.get("without_patrons"):
+            yield from (sections.ratings(report), sections.cash_watch(report))
         yield from (sections.journal(report), sections.heads(report))
     yield sections.edges(report)
     yield from other_groupings

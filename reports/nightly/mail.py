@@ -1,6 +1,7 @@
 """Emailing stored reports. Each address has its own row and its own retries, so no failure loses a report."""
 
 import logging
+import re
 import smtplib
 from collections.abc import Iterable
 from datetime import date, timedelta
@@ -20,14 +21,18 @@ from reports.hold.outstanding import BALANCES
 from reports.hold.scope import ends_month
 from reports.models import Delivery, StoredReport
 from reports.nightly.changes import changed_elsewhere, changed_figures
-from reports.nightly.files import file_of
 from reports.nightly.premature import is_premature, latest_honest_time
 from reports.nightly.review import as_reviewed
+from reports.nightly.without_patrons import without_patrons
 
 GIVE_UP_AFTER_ATTEMPTS = 80
 _LONGEST_WAIT_MINUTES = 60
 # How long one worker may have a delivery before another tries it.
 _LEASE = timedelta(minutes=10)
+# RFC 3463's codes for a mailbox that does not exist, is misspelt, has moved or is disabled, or a domain with no mail.
+_BAD_MAILBOX = {"5.1.1", "5.1.3", "5.1.6", "5.1.10", "5.2.1"}
+_STATUS_CODE = re.compile(r"\b5\.\d{1,3}\.\d{1,3}\b")
+_BAD_MAILBOX_IN_WORDS = re.compile(r"(no such|unknown) (user|mailbox|recipient)|(user|mailbox|recipient) unknown")
 
 logger = logging.getLogger(__name__)
 
@@ -79,25 +84,27 @@ def due_deliveries() -> QuerySet[Delivery]:
 
 def send_due() -> None:
     @cache
-    def contents(report_id: int) -> tuple[StoredReport, str, list[formats.File]]:
+    def contents(report_id: int, *, with_patrons: bool) -> tuple[str, str, list[formats.File]]:
         report = StoredReport.objects.get(pk=report_id)
+        shown = as_reviewed(report) if with_patrons else without_patrons(as_reviewed(report))
         attachments = []
         for form in ("pdf", "xlsx"):
             try:
-                attachments.append(file_of(report, form))
+                attachments.append(formats.as_file(shown, form, stem=f"hold-{report.day}-r{report.revision}"))
             except Exception:
                 logger.exception("The report for %s is being mailed without its %s.", report.day, form.upper())
-        return report, file_of(report, "text").content.decode(), attachments
+        subject = ": ".join(filter(None, (shown["casino"], heading(shown))))
+        return subject, formats.as_file(shown, "text").content.decode(), attachments
 
     for delivery in list(due_deliveries()):
         if is_premature(delivery.report):
             Delivery.objects.filter(pk=delivery.pk).update(due_at=None, error="It was stored before its day had ended.")
         elif due_deliveries().filter(pk=delivery.pk).update(due_at=timezone.now() + _LEASE):
-            _attempt(delivery, _message(delivery.address, *contents(delivery.report_id)))
+            marked = delivery.address in house().patron_data_recipients
+            _attempt(delivery, _message(delivery.address, *contents(delivery.report_id, with_patrons=marked)))
 
 
-def _message(to: str, report: StoredReport, text: str, attachments: list[formats.File]) -> EmailMessage:
-    subject = ": ".join(filter(None, (report.body["casino"], heading(as_reviewed(report)))))
+def _message(to: str, subject: str, text: str, attachments: list[formats.File]) -> EmailMessage:
     return EmailMessage(subject, text, to=[to], attachments=attachments, headers={"Auto-Submitted": "auto-generated"})
 
 
@@ -118,10 +125,15 @@ def _attempt(delivery: Delivery, message: EmailMessage) -> None:
 
 
 def _is_refused_for_good(error: Exception) -> bool:
-    """A wrong password is refused for good too, but someone may yet put it right."""
-    return isinstance(error, smtplib.SMTPRecipientsRefused) and all(
-        code >= 500 for code, _ in error.recipients.values()
-    )
+    """Only a bad mailbox is final. Servers refuse a sender or a relay at the same step, and those can be put right."""
+    if not isinstance(error, smtplib.SMTPRecipientsRefused):
+        return False
+    ((code, reply),) = error.recipients.values()
+    said = re.sub(r"\S+@\S+", "", reply.decode("ascii", "replace").lower())
+    if code < 500 or "sender" in said:
+        return False
+    status = _STATUS_CODE.search(said)
+    return status[0] in _BAD_MAILBOX if status else bool(_BAD_MAILBOX_IN_WORDS.search(said))
 
 
 def _described(error: Exception) -> str:
@@ -130,4 +142,7 @@ def _described(error: Exception) -> str:
     if isinstance(error, smtplib.SMTPResponseException):
         said = error.smtp_error
         return f"The server said {error.smtp_code} {said if isinstance(said, str) else said.decode('ascii', 'replace')}"
+    if isinstance(error, UnicodeEncodeError):
+        # Its own message quotes the character, which may be one of the password's.
+        return "An address, or the user or password in PITBOOK_SMTP_URL, has a character that mail cannot carry"
     return str(error) or type(error).__name__

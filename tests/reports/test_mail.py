@@ -2,16 +2,23 @@
 
 import email
 import email.policy
+import io
+import json
 import socket
+from datetime import date
 
 import pytest
 from aiosmtpd.controller import Controller
 from django.core.management.base import CommandError
+from openpyxl import load_workbook
 
 from casino import environment
-from reports.models import Delivery
+from casino.core.house import house
+from ledger.journal import log_house_event
+from reports.models import Alert, Delivery
 from reports.nightly.jobs import run_due_work
-from tests.support.cast import run
+from tests.reports.test_files import text_of
+from tests.support.cast import BANKER_WINS, run
 from tests.support.tampering import tamper
 
 
@@ -89,6 +96,79 @@ def test_an_unknown_address_is_given_up_and_a_full_mailbox_is_not(post_office, n
 
     assert post_office.recipients() == ["audit@example.com"]
     assert Delivery.objects.get(address="manager@example.com").error == "The server said 550 No such user"
+
+
+def test_only_a_refusal_of_the_mailbox_itself_is_final(post_office, night):
+    final = [
+        "550 5.1.1 <sender@example.com>: Recipient address rejected: User unknown in relay recipient table",
+        "550 5.2.1 The email account that you tried to reach is disabled",
+        "550 Unknown user",
+    ]
+    retried = [
+        "554 5.7.1 <a@example.com>: Relay access denied",
+        "550 relay not permitted",
+        "504 5.5.2 <pitbook@localhost>: Sender address rejected: need fully-qualified address",
+        "550 5.1.1 <pitbook@localhost>: Sender address rejected: User unknown",
+        "553 5.1.8 Domain does not exist",
+        "530 5.7.0 Authentication required",
+        "552 5.2.2 Mailbox full",
+        "450 4.1.1 User unknown",
+    ]
+    post_office.answers = {f"{index}@example.com": said for index, said in enumerate(final + retried)}
+    run("house", "--mail-to", ",".join(post_office.answers))
+    post_office.open()
+
+    night()
+
+    assert [post_office.answers[each.address] for each in Delivery.objects.filter(due_at=None).order_by("pk")] == final
+
+
+def everything_in(message):
+    """The subject and text, the PDF and the workbook."""
+    pdf, workbook = (io.BytesIO(part.get_content()) for part in message.iter_attachments())
+    cells = [[sheet.title, *sheet.values] for sheet in load_workbook(workbook)]
+    return [message["Subject"] + message.get_body().get_content(), text_of(pdf), str(cells)]
+
+
+def test_only_a_marked_recipient_gets_patrons_and_the_cash_list(post_office, game, boss, cage, auditor, night):
+    card, name = "ZQ7731", "Wilhelmina"
+    run("house", "--mail-patrons-to", "audit@example.com")
+    cage.post("/patrons", patron=card, name=name)
+    game.sit(1, card, buy_in="12345")
+    hands = [game.deal(BANKER_WINS, (1, "banker", "200"))["id"] for _ in range(3)]
+    boss.post(f"/hands/{hands[0]}/void", reason=f"{name} had not bet")
+    game.leave(1, paid="0", chips_out="12987")
+    game.close()
+    cage.post("/tables/BAC-1/drop", counted="12345")
+    text = {"about": "patron", "name": card, "message": f"Patron {card} won.", "chance": None, "evidence": []}
+    text |= {"from": "2026-03-14", "table": "BAC-1", "hands": []}
+    alert = Alert(day=date(2026, 3, 14), kind="beyond_luck", subject="patron 1", text=json.dumps(text))
+    log_house_event("alert_raised", "", actor_id=None, record=alert)
+    post_office.open()
+    night()
+    items = auditor.get("/reports/nightly/2026-03-14")["open_items"]
+    auditor.post("/reports/nightly/2026-03-14/reviews", items=items, verdict="explained", note=f"I asked {name}.")
+    boss.post(f"/hands/{hands[1]}/void", reason=f"{name} had not bet", chips="pending")
+    assert night("15 08:00")["revision"] == 2
+
+    assert post_office.recipients() == ["manager@example.com", "audit@example.com"] * 2
+    for part in (part for message in post_office.received[::2] for part in everything_in(message)):
+        assert [
+            word for word in (card, name, "12,987", "12987", "Cash in and chips", "Nobody reached") if word in part
+        ] == []
+        assert all(words in part for words in ("This copy leaves out", "raised an alert", "has no second signature"))
+    for part in everything_in(post_office.received[3]):
+        assert all(words in part for words in (f"1 alert ({card})", f"Patron {card} owes", f"{name} had not bet"))
+    assert ["Cash in and chips" in part for part in everything_in(post_office.received[1])] == [False, True, True]
+
+
+def test_an_address_that_is_dropped_loses_its_mark(db):
+    with pytest.raises(CommandError, match="is not among"):
+        run("house", "--mail-patrons-to", "a@example.com")
+    run("house", "--mail-to", "a@example.com,b@example.com", "--mail-patrons-to", "a@example.com,b@example.com")
+    run("house", "--mail-to", "b@example.com")
+    run("house", "--mail-to", "a@example.com,b@example.com")
+    assert house().patron_data_recipients == ["b@example.com"]
 
 
 def test_a_report_can_be_sent_again_by_hand(post_office, night):

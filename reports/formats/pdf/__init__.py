@@ -88,13 +88,7 @@ def _on_demand(report: Report) -> Iterator[Flowable]:
     yield from _money_tables(report)
 
 
-def _nightly(report: Report) -> Iterator[Flowable]:
-    yield from _alerts(report)
-    yield from parts.table(sections.findings(report), if_empty=_("The books reconcile, with nothing to look at."))
-    for section in (*revisions.changes(report), sections.comparison(report), _play(_("The day"), report, By.TABLE)):
-        yield from parts.table(section)
-    yield from _money_tables(report)
-    yield from parts.table(sections.exceptions(report), if_empty=_("There were none."))
+def _patrons(report: Report) -> Iterator[Flowable]:
     nobody = missing_thresholds(report["cash_watch"]) or _("Nobody reached the threshold.")
     yield from parts.table(sections.cash_watch(report), if_empty=nobody)
     rated = sections.ratings(report)
@@ -102,6 +96,17 @@ def _nightly(report: Report) -> Iterator[Flowable]:
         rest = _("The workbook lists all %s.") % shown(len(rated.rows))
         rated = rated._replace(rows=rated.rows[:_MOST_PATRONS_RATED], note=f"{rated.note} {rest}")
     yield from parts.table(rated)
+
+
+def _nightly(report: Report) -> Iterator[Flowable]:
+    yield from _alerts(report)
+    yield from parts.table(sections.findings(report), if_empty=_("The books reconcile, with nothing to look at."))
+    for section in (*revisions.changes(report), sections.comparison(report), _play(_("The day"), report, By.TABLE)):
+        yield from parts.table(section)
+    yield from _money_tables(report)
+    yield from parts.table(sections.exceptions(report), if_empty=_("There were none."))
+    if not report.get("without_patrons"):
+        yield from _patrons(report)
     for by in (By.KIND, By.SHIFT, By.DEALER, By.BET):
         yield from parts.table(_play(_("The day"), report, by)) if report["breakdowns"][by] else ()
     for title, period in list(sections.periods(report).items())[1:]:
