@@ -1,5 +1,6 @@
 """Patrons, their markers, and all else that they owe or are owed."""
 
+from dataclasses import replace
 from datetime import date
 from typing import Any
 
@@ -9,12 +10,13 @@ from casino.staff.api.access import DEALERS, EVERYONE, PIT_BOSSES
 from casino.staff.api.fields import Body, DayField, IdField, MoneyField
 from casino.staff.api.operations import Done, Routes
 from casino.staff.models import Role, User
-from tables import debts, models, patrons
+from tables import dealer_scope, debts, models, patrons
 from tables.api.fields import PatronField, ReasonField
 from tables.api.seats import AtSeat
 from tables.api.shapes import Because, Debt
 from tables.clerk import house_clerk
 from tables.custody import markers
+from tables.dealers import require_dealer
 from tables.desk import clerk_of, desk_at, find_table
 from tables.play.seats import stay_at
 
@@ -55,7 +57,11 @@ def save_patron(user: User, **details: Any) -> Done:
 
 @routes.get("patrons/<path:card>", roles=EVERYONE, answers=PatronAccount)
 def get_patron(user: User, card: str) -> dict[str, Any]:
-    """A patron's credit limit and debts."""
+    """A patron's credit limit and debts.
+
+    A dealer can read only those of a patron at their table.
+    """
+    dealer_scope.require_seen(dealer_scope.sees_patron(user, patrons.clean_card(card)))
     return _account(patrons.find_patron(card))
 
 
@@ -88,14 +94,27 @@ class MarkerPaymentAtTable(MarkerPayment):
     means = serializers.ChoiceField(["chips", "cash"])
 
 
-@routes.post("tables/<str:code>/marker-payments", roles=DEALERS, takes=MarkerPaymentAtTable, answers=PatronAccount)
+class AccountAtTable(PatronAccount):
+    """If the patron is not at the dealer's table, it has only their card."""
+
+    name = serializers.CharField(source="patron.name", allow_null=True)
+    credit_limit = MoneyField(source="patron.credit_limit_minor", allow_null=True)
+    markers_owed = MoneyField(allow_null=True)
+    credit_left = MoneyField(allow_null=True)
+    debts = Debt(many=True, allow_null=True)
+
+
+@routes.post("tables/<str:code>/marker-payments", roles=DEALERS, takes=MarkerPaymentAtTable, answers=AccountAtTable)
 def repay_at_table(user: User, code: str, *, patron: str, amount: int, means: str, number: int | None = None) -> Done:
     """Take a marker payment at a table, in chips or cash."""
     with desk_at(code, user) as desk:
-        payment = markers.repay_at_table(
-            desk, patrons.find_patron(patron), amount, means=models.MarkerPayment.Means(means), number=number
-        )
-    return Done(_account(payment.patron), payment.pk)
+        require_dealer(desk)
+        seen = dealer_scope.sees_patron(user, patrons.clean_card(patron))
+        with dealer_scope.refusals_hidden_unless(seen):
+            payment = markers.repay_at_table(
+                desk, patrons.find_patron(patron), amount, means=models.MarkerPayment.Means(means), number=number
+            )
+    return Done(_account(payment.patron) if seen else {"patron": {"card": payment.patron.card}}, payment.pk)
 
 
 class MarkerPaymentAtCage(MarkerPayment):
@@ -157,9 +176,14 @@ class DebtList(serializers.Serializer):
 def list_debts(
     user: User, *, written_off: bool, kind: str | None = None, table: str | None = None, patron: str | None = None
 ) -> dict[str, Any]:
-    """What is owed, by age."""
+    """What is owed, by age.
+
+    A dealer gets the debts of the patrons at their table, and those left there by patrons with no card.
+    """
     accounts = debts.open_debts_of(kind=kind, table=find_table(table) if table else None, written_off=written_off)
+    accounts = dealer_scope.debts_seen(user, accounts)
     if patron:
+        dealer_scope.require_seen(dealer_scope.sees_patron(user, patrons.clean_card(patron)))
         accounts = accounts.filter(party=patrons.find_patron(patron).pk)
     found = debts.describe(accounts)
     return {"debts": found, "owed_by_age": debts.by_age(found)}
@@ -174,11 +198,16 @@ class SettleDebt(Body):
 def settle_debt(user: User, id: int, *, table: str, amount: int | None = None) -> Done:
     """Collect a debt in chips, or pay a patron what the house owes, at any table.
 
-    Chips for a debt that was written off are a recovery.
+    Chips for a debt that was written off are a recovery. A dealer is not told whose debt it is, or where it arose,
+    unless the patron is at their table.
     """
     with desk_at(table, user) as desk:
-        debts.settle(desk, id, amount)
-    return Done(_debt(id), desk.last_entry_id)
+        require_dealer(desk)
+        seen = dealer_scope.sees_debt(user, id)
+        with dealer_scope.refusals_hidden_unless(seen):
+            debts.settle(desk, id, amount)
+    debt = _debt(id) if seen else replace(_debt(id), patron=None, table=None, seat=None, marker=None)
+    return Done(debt, desk.last_entry_id)
 
 
 class WriteOff(Because):

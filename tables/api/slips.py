@@ -104,7 +104,12 @@ class SlipList(serializers.Serializer):
 
 @routes.get("slips", roles=EVERYONE, takes=SlipQuery, answers=SlipList)
 def list_slips(user: User, *, limit: int, before: int | None = None, **where: Any) -> dict[str, Any]:
-    """Fills and credits, voided ones included."""
+    """Fills and credits, voided ones included.
+
+    A dealer gets those of their own table.
+    """
     if "table" in where:
         where["table"] = find_table(where["table"])
+    if user.role == Role.DEALER:
+        where["table__dealer"] = user
     return {"slips": newest_first(_full_slips().filter(**where), limit=limit, before=before)}

@@ -15,6 +15,7 @@ from tables import dealers, overview, setup
 from tables.api.fields import SeatField, ShoeHolderField
 from tables.api.rules import ChangedRules, RulesChange, TableRules, amend, rules_view
 from tables.api.shapes import Seat
+from tables.dealer_scope import sees_table
 from tables.desk import desk_at, find_table
 from tables.models import Shoe, Table
 from tables.state import ShoeState
@@ -59,21 +60,22 @@ def shoe_summary(shoe: Shoe) -> dict[str, Any]:
 class TableState(TableSummary):
     seat_labels = serializers.ListField(source="table.seats", child=SeatField())
     rules_version = serializers.IntegerField(source="table.rules.version", help_text="For the next shoe.")
-    tray = MoneyField(allow_null=True, help_text="Null to the cage, which counts the drop blind.")
+    tray = MoneyField(allow_null=True, help_text="Null to the cage, and to a dealer who is not at this table.")
     box = serializers.IntegerField(allow_null=True)
     shoe = ShoeSummary(allow_null=True)
     shoe_holder = ShoeHolderField(source="table.shoe_holder")
-    seats = Seat(many=True, help_text="Occupied seats only.")
+    seats = Seat(many=True, help_text="Occupied seats only. Empty to a dealer who is not at this table.")
 
 
 def table_state(table: Table, user: User) -> dict[str, Any]:
-    shoe, seats = table.shoe, overview.seat_views(table)
+    shoe, seen = table.shoe, sees_table(user, table)
+    seats = overview.seat_views(table) if seen else []
     if user.role == Role.CAGE:
         # Estimated chips give away buy-ins, and the cage counts the drop blind.
         seats = [replace(seat, stay=replace(seat.stay, chips_minor=None)) for seat in seats]
     return {
         "table": table,
-        "tray": None if user.role == Role.CAGE else overview.tray_minor(table),
+        "tray": overview.tray_minor(table) if seen and user.role != Role.CAGE else None,
         "box": table.box.number if table.box else None,
         "shoe": shoe and shoe_summary(shoe),
         "seats": seats,

@@ -67,7 +67,9 @@ def test_the_api_lets_in_just_the_roles_of_each_route(db, client, role):
     client = Staff("someone", role).client if role else client
     for (method, route), roles in ALLOWED.items():
         answer = client.generic(method, f"/api/v1/{route.format_map(PARTS)}", headers={"Idempotency-Key": "k"})
-        if role in roles:
+        if (role, route) == ("dealer", "patrons/{card}"):
+            assert answer.json()["code"] == "patron_not_here"
+        elif role in roles:
             assert answer.status_code in (200, 400, 404), (method, route)
         else:
             assert answer.status_code == (403 if role else 401), (method, route)

@@ -9,6 +9,7 @@ from django.urls import reverse
 from django.utils.html import format_html
 from django.utils.translation import gettext_lazy as _
 
+from casino.core.errors import Forbidden
 from casino.core.house import currency, house
 from casino.pit import tags, voids
 from casino.pit.access import BACK_OFFICE, PageRequest, page
@@ -102,12 +103,17 @@ def slip(request: PageRequest, id: int) -> HttpResponse:
 def count(request: PageRequest, id: int) -> HttpResponse:
     entry = signatures.find_count(id)
     tray, box = TrayCount.objects.filter(pk=id).first(), box_counts_with_state().filter(pk=id).first()
+    # An opener less a closer is the drop less the win, so the cage gets neither.
+    withheld = tray and not request.user.supervises
     context = {
         "tray": tray,
-        "chips": tray and _chip_lines(tray.chips),
+        "withheld": withheld,
+        "chips": _chip_lines(tray.chips) if tray and not withheld else None,
         "over_short": tray and over_short_of([tray]).get(id),
         "box_count": box,
         "superseded": box and box.superseded,
         "signature": getattr(entry, "signature", None),
     }
+    if withheld and voids.void_of(entry):
+        raise Forbidden("wrong_role", str(_("This count of a tray is void. A pit boss can say why.")))
     return paper(request, "pit/count.html", entry, **context)

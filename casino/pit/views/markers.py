@@ -39,6 +39,7 @@ from casino.pit.views.debts import debt_actions
 from casino.staff.api.access import EVERYONE
 from casino.staff.models import Role, User
 from ledger.models import is_void
+from tables import dealer_scope
 from tables.custody import marker_history
 from tables.models import Marker, MarkerPayment
 
@@ -218,6 +219,7 @@ def receipt(request: PageRequest, id: int) -> HttpResponse:
         raise NotFound("unknown_payment", str(_("There is no such marker payment.")))
     if request.user.role == Role.DEALER and payment.entry.actor != request.user:
         raise Forbidden("not_your_payment", str(_("A dealer sees only the receipts of payments that they took.")))
+    dealer_scope.require_seen(dealer_scope.sees_patron(request.user, payment.patron.card))
     unpaid = marker_history.unpaid_after(payment)
     shares = marker_history.shares_of([payment])[id]
     context = {

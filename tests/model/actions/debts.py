@@ -60,7 +60,9 @@ def repay_marker(driver):
         driver.post("cage", "/cage/marker-payments", body, amount_out_of_range=amount > owed)
     else:
         table = driver.pick(driver.floor.tables)
-        driver.deal(table, "marker-payments", body | {"means": means}, amount_out_of_range=amount > owed)
+        # A dealer is told why a payment is refused only if the patron is at their table.
+        too_much = amount > owed
+        driver.deal(table, "marker-payments", body | {"means": means}, by_boss=too_much, amount_out_of_range=too_much)
         table.box.paper[f"markers_repaid_in_{means}"] += amount
         if means == "chips":
             table.chips += amount
@@ -109,14 +111,9 @@ def settle_debt(driver):
     driver.aim("a debt settled at another table", table is not debt.table)
     driver.aim("a recovery", debt.recoverable and not debt.owed)
     driver.aim("a patron paid what the house owed", debt.owed < 0)
-    driver.deal(
-        table,
-        f"/debts/{debt.id}/settle",
-        {"table": table.code, "amount": amount and money(amount)},
-        is_a_marker=debt.kind == "marker",
-        patron_seated_elsewhere=debt.running_at not in (None, table),
-        **refusals,
-    )
+    refusals |= {"is_a_marker": debt.kind == "marker", "patron_seated_elsewhere": debt.running_at not in (None, table)}
+    body = {"table": table.code, "amount": amount and money(amount)}
+    driver.deal(table, f"/debts/{debt.id}/settle", body, by_boss=any(refusals.values()), **refusals)
     into_tray = (amount or abs(debt.owed) or debt.recoverable) * (1 if debt.owed >= 0 else -1)
     driver.note("a recovery", into_tray > debt.owed >= 0)
     refund = Fixed(debt, driver.today, -into_tray)

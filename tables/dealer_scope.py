@@ -1,0 +1,54 @@
+"""What a dealer may know of patrons: only those at the table that they have taken. Other roles see them all."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from django.db.models import Q, QuerySet
+from django.utils.translation import gettext as _
+
+from casino.core.errors import AgainstRules, Forbidden, NotFound, WrongState
+from casino.core.text import lookup_key
+from casino.staff.models import Role, User
+from ledger.models import Account
+from tables.debts import debt_accounts
+from tables.models import Occupancy, Table
+
+
+def sees_table(user: User, table: Table) -> bool:
+    return user.role != Role.DEALER or table.dealer_id == user.pk
+
+
+def _seated_with(dealer: User) -> QuerySet[Occupancy]:
+    return Occupancy.objects.filter(table__dealer=dealer)
+
+
+def sees_patron(user: User, card: str) -> bool:
+    return user.role != Role.DEALER or _seated_with(user).filter(position__patron__key=lookup_key(card)).exists()
+
+
+def debts_seen(user: User, accounts: QuerySet[Account]) -> QuerySet[Account]:
+    """A dealer sees the debts of those at their table, and those that patrons with no card have left there."""
+    if user.role != Role.DEALER:
+        return accounts
+    of_no_card = Q(party=None, book__in=Table.objects.filter(dealer=user).values("pk"))
+    return accounts.filter(Q(party__in=_seated_with(user).values("position__patron")) | of_no_card)
+
+
+def sees_debt(user: User, debt_id: int) -> bool:
+    return user.role != Role.DEALER or debts_seen(user, debt_accounts().filter(pk=debt_id)).exists()
+
+
+def require_seen(seen: bool) -> None:
+    """The refusal is the same whether or not there is such a patron."""
+    if not seen:
+        raise Forbidden("patron_not_here", _("That patron is not at your table. Seat them, or call the pit boss."))
+
+
+@contextmanager
+def refusals_hidden_unless(seen: bool) -> Iterator[None]:
+    """Anyone may walk up to a table and pay, but why a payment is refused would tell what they owe."""
+    try:
+        yield
+    except (AgainstRules, NotFound, WrongState):
+        require_seen(seen)
+        raise
