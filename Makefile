@@ -6,8 +6,8 @@ VENV := .venv
 BIN := $(VENV)/bin
 PIP_INSTALL := -m pip install --quiet --disable-pip-version-check --only-binary :all:
 INSTALL := $(BIN)/python $(PIP_INSTALL) --constraint constraints.txt
-REQUIRE_PYTHON = $(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null || { \
-	echo "Pitbook needs Python 3.11 or newer, and $(PYTHON) is $$($(PYTHON) --version 2>/dev/null || echo missing)." \
+REQUIRE_PYTHON = $(PYTHON) -c 'import sys; sys.exit(not (3, 11) <= sys.version_info < (3, 16))' 2>/dev/null || { \
+	echo "Pitbook needs Python 3.11 to 3.15, and $(PYTHON) is $$($(PYTHON) --version 2>/dev/null || echo missing)." \
 		"Name another like this: make $(MAKECMDGOALS) PYTHON=python3.12" >&2; exit 1; }
 
 .PHONY: help demo test faults bench lint format schema install constraints
@@ -68,8 +68,9 @@ constraints:
 	@scratch=$$(mktemp -d) && trap 'rm -rf "$$scratch"' EXIT && \
 		$(PYTHON) -m venv "$$scratch" && \
 		"$$scratch/bin/python" $(PIP_INSTALL) --upgrade setuptools --editable ".[dev]" && \
-		"$$scratch/bin/python" -m pip list --format freeze --exclude pip --exclude pitbook > "$$scratch/pins" && \
-		{ echo "# Every dependency's version. \`make constraints\` writes this file."; cat "$$scratch/pins"; } > constraints.txt
+		"$$scratch/bin/python" -m pip list --format freeze \
+			--exclude pip --exclude pitbook --exclude numpy --exclude scipy > "$$scratch/pins" && \
+		{ echo "# Every version but NumPy's and SciPy's, which pyproject.toml pins for each Python. \`make constraints\` writes this file."; cat "$$scratch/pins"; } > constraints.txt
 
 # Once this Python is uninstalled the link dangles, which make takes as missing.
 $(BIN)/python:
