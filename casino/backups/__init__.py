@@ -15,12 +15,12 @@ from reports.nightly import files
 
 
 def back_up(path: Path) -> None:
-    """One moment of the books, taken without stopping play. Only the owner can read the file."""
+    """One moment of the books, taken without stopping play. It is checked, and only the owner can read it."""
     if Entry._meta.db_table not in connection.introspection.table_names():
         raise WrongState("no_books", "There are no books here to back up. Check PITBOOK_HOME and DATABASE_URL.")
     if path.exists():
         raise WrongState("file_exists", f"{path} already exists, and a backup never replaces a file.")
-    with drafted(path, 0o600) as draft:
+    with drafted(path) as draft:
         (sqlite if connection.vendor == "sqlite" else postgres).back_up(draft)
 
 

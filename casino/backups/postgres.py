@@ -35,8 +35,26 @@ def _run(program: str, *arguments: str, connected: bool = True) -> str:
     return done.stdout
 
 
+def _require_the_servers_version(program: str) -> None:
+    """A newer client writes archives and statements that an older server and its own clients cannot read."""
+    server = connection.get_database_version()[0]
+    said = _run(program, "--version", connected=False).strip()
+    if not re.search(rf"\(PostgreSQL\) {server}(?!\d)", said):
+        raise WrongState(
+            "backup_unusable",
+            f"No backup was made, since it might not restore: the server is PostgreSQL {server}, but PATH has {said}. "
+            f"Put the client programs of PostgreSQL {server} first on PATH.",
+        )
+
+
 def back_up(path: Path) -> None:
+    for program in ("pg_dump", "pg_restore"):
+        _require_the_servers_version(program)
     _run("pg_dump", "--format=custom", *_WITHOUT_ROLES, f"--file={path}")
+    try:
+        _run("pg_restore", f"--file={os.devnull}", str(path.resolve()), connected=False)
+    except WrongState as error:
+        raise WrongState("backup_unusable", f"No backup was made, since it could not be read back: {error}") from error
 
 
 def restore(path: Path) -> None:

@@ -11,7 +11,7 @@ from django.db import connection
 from django.db.migrations.loader import MigrationLoader
 
 from casino.core import database
-from casino.core.errors import Malformed
+from casino.core.errors import Malformed, WrongState
 
 SIGNATURE = b"SQLite format 3\0"
 
@@ -19,6 +19,22 @@ SIGNATURE = b"SQLite format 3\0"
 def back_up(path: Path) -> None:
     with connection.cursor() as cursor:
         cursor.execute("VACUUM INTO %s", [str(path)])
+    try:
+        with closing(sqlite3.connect(path)) as books:
+            _require_whole(books)
+    except sqlite3.Error as error:
+        raise WrongState(
+            "backup_unusable",
+            f"No backup was made, since it could not be restored: {error}. The database is damaged; "
+            "keep the earlier backups, and a copy of the data folder.",
+        ) from error
+
+
+def _require_whole(books: sqlite3.Connection) -> None:
+    (verdict,) = books.execute("PRAGMA integrity_check(1)").fetchone()
+    if verdict != "ok":
+        raise sqlite3.DatabaseError(verdict.splitlines()[-1])
+    books.execute("SELECT 1 FROM core_house, ledger_entry, django_migrations LIMIT 1")
 
 
 def applied_migrations(books: sqlite3.Connection) -> set[tuple[str, str]]:
@@ -36,10 +52,7 @@ def checked_copy(path: Path) -> Iterator[Path]:
                 closing(sqlite3.connect(copy)) as books,
             ):
                 source.backup(books)
-                (verdict,) = books.execute("PRAGMA integrity_check(1)").fetchone()
-                if verdict != "ok":
-                    raise sqlite3.DatabaseError(verdict.splitlines()[-1])
-                books.execute("SELECT 1 FROM core_house, ledger_entry LIMIT 1")
+                _require_whole(books)
                 database.require_known(applied_migrations(books), MigrationLoader(None))
         except sqlite3.Error as error:
             raise Malformed("not_a_backup", f"{path} is not a whole backup of Pitbook: {error}.") from error

@@ -6,8 +6,8 @@ from pathlib import Path
 
 
 @contextmanager
-def drafted(path: Path, mode: int = 0o666) -> Iterator[Path]:
-    """An empty file to fill, which takes `path`'s place in one step if the block succeeds."""
+def drafted(path: Path, mode: int = 0o600) -> Iterator[Path]:
+    """An empty, private file to fill, which takes `path`'s place in one step if the block succeeds."""
     draft = path.with_name(f".{secrets.token_hex(8)}.part")
     draft.touch(mode, exist_ok=False)
     try:

@@ -1,4 +1,6 @@
 import json
+import os
+import shutil
 import sqlite3
 import threading
 from contextlib import closing
@@ -73,3 +75,35 @@ def test_a_damaged_or_later_backup_is_refused_and_leaves_the_installation_empty(
     assert "from a later Pitbook" in target.refusal("restore", str(bad))
 
     assert "0 faults" in target.output("restore", str(good))
+
+
+def test_a_backup_of_a_damaged_embedded_database_is_refused(embedded):
+    embedded.output("migrate")
+    with closing(sqlite3.connect(embedded.home / "pitbook.sqlite3")) as books, books:
+        books.execute("PRAGMA ignore_check_constraints = ON")
+        books.execute("UPDATE core_house SET hold_variation_points = -1")
+
+    assert "could not be restored: CHECK constraint failed" in embedded.refusal("backup", ".")
+    assert list(embedded.folder.iterdir()) == [embedded.home]
+
+
+@pytest.mark.parametrize(
+    ("script", "says"),
+    [
+        (
+            '[ "$1" = --version ] && echo "pg_dump (PostgreSQL) 150.1" || {real} "$@"',
+            "PATH has pg_dump (PostgreSQL) 150",
+        ),
+        ('{real} "$@"; for last; do :; done; [ "$1" = --version ] || truncate -s -200 "${{last#*=}}"', "read back"),
+    ],
+    ids=["a newer client", "an archive cut short"],
+)
+def test_a_postgresql_backup_that_would_not_restore_is_refused(configured, tmp_path, script, says):
+    if "DATABASE_URL" not in configured.environment:
+        pytest.skip("This needs DATABASE_URL to be PostgreSQL.")
+    configured.output("migrate")
+    (tmp_path / "pg_dump").write_text(f"#!/bin/sh\n{script.format(real=shutil.which('pg_dump'))}\n")
+    (tmp_path / "pg_dump").chmod(0o755)
+
+    assert says in configured.refusal("backup", ".", PATH=f"{tmp_path}:{os.environ['PATH']}")
+    assert list(configured.folder.iterdir()) == [configured.home]
