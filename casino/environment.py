@@ -5,6 +5,7 @@ import errno
 import os
 import re
 import secrets
+import ssl
 import tempfile
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -12,6 +13,8 @@ from urllib.parse import unquote, urlsplit
 
 import dj_database_url
 from django.core.exceptions import ImproperlyConfigured
+
+from casino.running import postgres_tls
 
 SQLITE_WAIT_SECONDS = 20
 # The host means nothing, but Kombu warns without one.
@@ -93,6 +96,7 @@ def database() -> dict[str, Any]:
     else:
         # Only casino.core.queries prepares statements; Django's own cursors never do.
         config["OPTIONS"] = {"connect_timeout": 5, "prepare_threshold": 1} | config.get("OPTIONS", {})
+        config["OPTIONS"] |= postgres_tls.options(config.get("HOST", ""), config["OPTIONS"])
     return config | {"CONN_MAX_AGE": None, "CONN_HEALTH_CHECKS": True}
 
 
@@ -134,6 +138,12 @@ def broker() -> Broker:
         )
     prefix = os.environ.get("PITBOOK_BROKER_PREFIX")
     return Broker(url, None, {"global_keyprefix": prefix} if prefix else {})
+
+
+def broker_tls() -> dict[str, Any] | None:
+    """Kombu checks no certificate unless it is told to. Options in the URL replace these."""
+    is_tls = urlsplit(broker().url).scheme == "rediss"
+    return {"ssl_cert_reqs": ssl.CERT_REQUIRED, "ssl_check_hostname": True} if is_tls else None
 
 
 class Smtp(NamedTuple):

@@ -4,6 +4,7 @@ import os
 from datetime import timedelta
 
 from casino import environment
+from casino.running import zone_data
 
 PITBOOK_HOME = environment.home()
 # These seed a new database. After that the database decides, and a value that differs is refused.
@@ -130,6 +131,7 @@ AUTH_PASSWORD_VALIDATORS = [
 # The casino's own zone is in the database. Python and SQL work in UTC.
 TIME_ZONE = "UTC"
 USE_TZ = True
+zone_data.use_the_newer()
 LANGUAGE_CODE = "en"
 
 DJANGO_TABLES2_TEMPLATE = "pit/parts/list.html"
@@ -175,6 +177,7 @@ SPECTACULAR_SETTINGS = {
 }
 
 CELERY_BROKER_URL, CELERY_BROKER_TRANSPORT, CELERY_BROKER_TRANSPORT_OPTIONS = environment.broker()
+CELERY_BROKER_USE_SSL = environment.broker_tls()
 CELERY_BROKER_CONNECTION_RETRY_ON_STARTUP = True
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
 CELERY_TASK_IGNORE_RESULT = True
@@ -198,10 +201,13 @@ LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
     "formatters": {"own": {"()": f"casino.serving.logs.{'Json' if PITBOOK_JSON_LOGS else 'Plain'}"}},
-    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "own"}},
+    "filters": {"private": {"()": "casino.serving.logs.WithoutRequestData"}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "own", "filters": ["private"]}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {
         "reports": {"level": "INFO"},
+        # An alert's own words may name a patron.
+        "reports.alerts": {"level": "WARNING"},
         "casino.requests": {"level": "INFO" if PITBOOK_JSON_LOGS else "WARNING"},
         "django.request": {"level": "ERROR"},
     },

@@ -12,7 +12,7 @@ os.environ.setdefault("DJANGO_SETTINGS_MODULE", "casino.settings")
 with startup.failing_in_one_line():
     startup.refuse_pytables()
     django.setup()
-    startup.prepare_service()
+    startup.prepare_web_server()
 
 application = get_wsgi_application()
 startup.warm_up()

@@ -18,12 +18,19 @@ from casino.core.models import House
 from casino.core.queries import run_prepared
 
 _OWN_APPS = ("core", "ledger", "staff", "tables", "reports")
+WEB_LOCK_WAIT_MS = 4000
 
 
 def set_up_planner(connection: Any, **kwargs: object) -> None:
     """Prepared statements and foreign keys keep their plans until a table is next analysed, however it grows."""
     if connection.vendor == "postgresql":
         connection.connection.execute("SET enable_seqscan = off; SET jit = off; SET random_page_cost = 1.1")
+
+
+def limit_lock_waits(connection: Any, **kwargs: object) -> None:
+    """For the web server, whose threads one held lock would otherwise take. It limits waiting, and not long work."""
+    setting = "SET lock_timeout" if connection.vendor == "postgresql" else "PRAGMA busy_timeout"
+    connection.connection.execute(f"{setting} = {WEB_LOCK_WAIT_MS}")
 
 
 @contextmanager

@@ -79,7 +79,7 @@ class Listener:
         host = self.address.allowed_hosts()[0].lstrip(".*") or "localhost"
         with closing(http.client.HTTPConnection(*self.address.local, timeout=2)) as connection:
             try:
-                connection.request("GET", "/healthz", headers={"Host": host})
+                connection.request("GET", "/livez", headers={"Host": host})
                 return connection.getresponse().status < 500
             except (OSError, http.client.HTTPException):
                 return False

@@ -2,6 +2,7 @@
 
 import gc
 import logging
+import sqlite3
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,10 +11,16 @@ from importlib import metadata
 from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
 from django.db import Error, OperationalError, connection, connections
+from django.db.backends.signals import connection_created
 from django.urls import get_resolver
 
 from casino import environment
 from casino.core.errors import DomainError
+from casino.running import privacy
+from casino.serving import logs
+
+# The first with RETURNING.
+OLDEST_SQLITE = (3, 35)
 
 logger = logging.getLogger(__name__)
 
@@ -23,6 +30,14 @@ def refuse_pytables() -> None:
         raise ImproperlyConfigured(
             "PyTables is installed here, and its package `tables` clashes with Pitbook's. "
             "Install Pitbook into a virtual environment of its own."
+        )
+
+
+def _refuse_old_sqlite() -> None:
+    if connection.vendor == "sqlite" and sqlite3.sqlite_version_info < OLDEST_SQLITE:
+        raise ImproperlyConfigured(
+            f"Pitbook needs SQLite {OLDEST_SQLITE[0]}.{OLDEST_SQLITE[1]} or newer, and this Python has "
+            f"{sqlite3.sqlite_version}. Use another Python, or set DATABASE_URL to a PostgreSQL."
         )
 
 
@@ -43,7 +58,9 @@ def prepare() -> None:
                 read(text)
         except DomainError as error:
             raise ImproperlyConfigured(f"{variable}: {error}") from error
+    _refuse_old_sqlite()
     environment.prepare_home()
+    privacy.make_data_private()
     # On a first start the settings were read before the key existed.
     settings.SECRET_KEY = environment.secret_key()
 
@@ -60,6 +77,15 @@ def prepare_service() -> None:
     finally:
         # Processes that are forked from this one must not share its connection.
         connections.close_all()
+
+
+def prepare_web_server() -> None:
+    from casino.core import database
+
+    prepare_service()
+    # Only now, so that a migration waits as long as it must.
+    connection_created.connect(database.limit_lock_waits)
+    logging.getLogger("gunicorn.error").addFilter(logs.WithoutRequestData())
 
 
 def calm_the_collector() -> None:

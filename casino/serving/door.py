@@ -1,6 +1,5 @@
 """What every request meets before its view: limits of size and rate, and the clock on an idle sign-in."""
 
-import logging
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -10,31 +9,17 @@ from django.conf import settings
 from django.contrib.sessions.backends.base import SessionBase, UpdateError
 from django.db import DatabaseError, InterfaceError, OperationalError
 from django.http import HttpRequest, HttpResponse
-from django.template.loader import render_to_string
 from django.utils.translation import gettext as _
 
 from casino.core.errors import TooMany
 from casino.pit.views.uploads import LARGEST_UPLOAD
-from casino.serving.views import is_api
+from casino.serving.views import answer_to_outage, is_api, refusal
 from casino.staff import rates
-from casino.staff.api.problems import database_unavailable, problem
 
 _PROBES = ("/livez", "/healthz", "/readyz", "/metrics")
 # Checking a password takes as long as this many other requests.
 _COST_OF_A_SIGN_IN = 25
 _NOTE_ACTIVITY_SECONDS = 30
-
-logger = logging.getLogger(__name__)
-
-
-def _refusal(request: HttpRequest, status: int, code: str, message: str) -> HttpResponse:
-    if is_api(request):
-        response: HttpResponse = problem(status, code, message)
-    else:
-        response = HttpResponse(render_to_string("500.html", {"message": message}), status=status)
-    if status in (429, 503):
-        response["Retry-After"] = "1"
-    return response
 
 
 def _is_a_person_acting(request: HttpRequest) -> bool:
@@ -57,6 +42,8 @@ class Door:
 
     def __call__(self, request: HttpRequest) -> HttpResponse:
         response = self._refuse_address(request) or self._refuse_body(request) or self._get_response(request)
+        if response.status_code == 503:
+            return response  # Saving the session would wait for the same lock again.
         if request.session.accessed and getattr(request, "admitted_as", None) and _is_a_person_acting(request):
             _note_activity(request.session)
         return response
@@ -66,20 +53,20 @@ class Door:
         if is_api(request) or not ("\0" in request.path or "%00" in request.META.get("QUERY_STRING", "")):
             return None
         message = _("This address holds a null character, which no name or search can. Type it again.")
-        return _refusal(request, 400, "invalid_request", message)
+        return refusal(request, 400, "invalid_request", message)
 
     def _refuse_body(self, request: HttpRequest) -> HttpResponse | None:
         length, largest = request.META.get("CONTENT_LENGTH") or "", settings.DATA_UPLOAD_MAX_MEMORY_SIZE
         if "HTTP_TRANSFER_ENCODING" in request.META and not length:
             # Django would read such a body as empty, and for some routes an empty body means "all of it".
-            return _refusal(request, 411, "length_required", "Send the body with a Content-Length, and not in chunks.")
+            return refusal(request, 411, "length_required", "Send the body with a Content-Length, and not in chunks.")
         if not length.isdecimal() or (len(length) < 19 and int(length) <= largest):
             return None
         if is_api(request):
-            return _refusal(request, 413, "body_too_large", f"A request's body may be at most {largest:,} bytes.")
+            return refusal(request, 413, "body_too_large", f"A request's body may be at most {largest:,} bytes.")
         if len(length) >= 19 or int(length) > LARGEST_UPLOAD + largest:
             message = _("An upload may be at most %s MB. `pitbook import_hands` takes larger logs.")
-            return _refusal(request, 413, "body_too_large", message % (LARGEST_UPLOAD // 2**20))
+            return refusal(request, 413, "body_too_large", message % (LARGEST_UPLOAD // 2**20))
         return None
 
     def process_view(self, request: HttpRequest, view: Any, args: Any, route: Any) -> HttpResponse | None:
@@ -93,16 +80,10 @@ class Door:
                 is_sign_in = name == "sign-in" and request.method == "POST"
                 rates.admit(request, None if is_sign_in else request.user, cost=_COST_OF_A_SIGN_IN if is_sign_in else 1)
         except TooMany as error:
-            return _refusal(request, error.status, error.code, error.message)
+            return refusal(request, error.status, error.code, error.message)
         except (OperationalError, InterfaceError) as error:
             return self.process_exception(request, error)
         return None
 
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
-        if not isinstance(error, OperationalError | InterfaceError):
-            return None
-        logger.error("The database is unavailable: %s", error)
-        if is_api(request):
-            return database_unavailable()
-        message = _("The database is unavailable. Reload this page to try again: nothing will be done twice.")
-        return _refusal(request, 503, "database_unavailable", message)
+        return answer_to_outage(request, error)

@@ -1,15 +1,65 @@
-"""How log lines are written. Neither form lets an API token through."""
+"""How log lines are written. None holds an API token, or anything of a request's path, query or body."""
 
 import logging
 import re
+import traceback
 from contextvars import ContextVar
 from typing import Any
 
+from django.http import HttpRequest
 from pythonjsonlogger.json import JsonFormatter
 
 request_id: ContextVar[str | None] = ContextVar("request_id", default=None)
 
 _TOKEN = re.compile(r"pit_[A-Za-z0-9_-]{40,}")
+_AFTER_A_HOST = re.compile(r"(://[^/?#\s]*)[/?#].*", re.DOTALL)
+# Gunicorn goes on to quote the request.
+_GUNICORN_COMPLAINT = re.compile(r"Error handling request|Invalid request from ip=\S* [\w -]*")
+# Their messages name code, and not data.
+_ERRORS_OF_CODE = (AttributeError, ImportError, NameError, TypeError)
+
+
+def route_of(request: HttpRequest) -> str:
+    """The route and not the path, which may hold a patron's card or a scoreboard's key."""
+    return f"/{request.resolver_match.route}" if request.resolver_match else "unknown"
+
+
+def _traceback_without_data(error: BaseException) -> str:
+    """Each exception's place and type. Its message may quote a search, a form or a row."""
+    chain = [error]
+    while (cause := chain[0].__cause__ or chain[0].__context__) and cause not in chain:
+        chain.insert(0, cause)
+    return "\n\n".join(
+        f"Traceback (most recent call last):\n{''.join(traceback.format_tb(each.__traceback__))}"
+        f"{type(each).__qualname__}{f': {each}' if isinstance(each, _ERRORS_OF_CODE) else ''}"
+        for each in chain
+    )
+
+
+def _django_message(record: logging.LogRecord, request: HttpRequest) -> str:
+    """Django passes the path as an argument, and a refused Referer inside another."""
+    if not record.args:
+        # The message is that of a suspicious request's exception, after which the logger is named.
+        return record.getMessage() if record.name.endswith(".DisallowedHost") else f"Refused: {route_of(request)}"
+    path = request.path.encode("unicode_escape").decode()
+    return str(record.msg) % tuple(
+        route_of(request) if each == path else _AFTER_A_HOST.sub(r"\1/[hidden]", str(each)) for each in record.args
+    )
+
+
+class WithoutRequestData(logging.Filter):
+    """Takes what a caller sent out of Django's and gunicorn's lines, and out of a request's tracebacks."""
+
+    def filter(self, record: logging.LogRecord) -> bool:
+        complaint = record.name == "gunicorn.error" and _GUNICORN_COMPLAINT.match(str(record.msg))
+        request = vars(record).pop("request", None)
+        if complaint:
+            record.msg, record.args = complaint[0], ()
+        elif isinstance(request, HttpRequest):
+            record.msg, record.args = _django_message(record, request), ()
+        if (complaint or request or request_id.get()) and record.exc_info and (error := record.exc_info[1]):
+            record.exc_info, record.exc_text = None, _traceback_without_data(error)
+        return True
 
 
 class Plain(logging.Formatter):
@@ -31,8 +81,6 @@ class Json(JsonFormatter):
 
     def add_fields(self, log_data: dict[str, Any], record: logging.LogRecord, message_dict: dict[str, Any]) -> None:
         super().add_fields(log_data, record, message_dict)
-        # Django attaches the whole request to some lines, and with it the query string.
-        log_data.pop("request", None)
         log_data.update(message=record.getMessage(), request_id=request_id.get())
 
     def format(self, record: logging.LogRecord) -> str:

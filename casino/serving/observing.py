@@ -11,7 +11,7 @@ from django.dispatch import receiver
 from django.http import HttpRequest, HttpResponse
 
 from casino.serving import metrics
-from casino.serving.logs import request_id
+from casino.serving.logs import request_id, route_of
 
 _USABLE_ID = re.compile(r"[A-Za-z0-9._-]{1,64}")
 
@@ -28,8 +28,7 @@ class Observer:
         request_id.set(own_id)
         response = self._get_response(request)
         response["X-Request-ID"] = own_id
-        # The route and not the path, which may hold a patron's card or a scoreboard's key.
-        route = f"/{request.resolver_match.route}" if request.resolver_match else "unknown"
+        route = route_of(request)
         method = request.method if request.method in ("GET", "HEAD", "POST") else "other"
         seconds = time.perf_counter() - started
         metrics.note_request(method, route, response.status_code, seconds)

@@ -1,5 +1,6 @@
 """The API's own description, and errors that arise outside any view."""
 
+import sys
 from functools import cache
 
 from csp.decorators import csp_update
@@ -14,7 +15,7 @@ from drf_spectacular.renderers import OpenApiJsonRenderer
 from drf_spectacular.views import SpectacularSwaggerSplitView
 
 from casino.pit.access import refusal_page
-from casino.staff.api.problems import problem
+from casino.staff.api.problems import database_unavailable, log_outage, outage_behind, problem
 
 # Swagger UI styles itself inline.
 api_docs = csp_update({"style-src": ["'self'", "'unsafe-inline'"]})(
@@ -38,7 +39,30 @@ def is_api(request: HttpRequest) -> bool:
     return request.path.startswith("/api/")
 
 
+def refusal(request: HttpRequest, status: int, code: str, message: str) -> HttpResponse:
+    if is_api(request):
+        response: HttpResponse = problem(status, code, message)
+    else:
+        response = HttpResponse(render_to_string("500.html", {"message": message}), status=status)
+    if status in (429, 503):
+        response["Retry-After"] = "1"
+    return response
+
+
+def answer_to_outage(request: HttpRequest, error: BaseException | None) -> HttpResponse | None:
+    """Return a 503 if the error is the database's, and may pass."""
+    if not (outage := outage_behind(error)):
+        return None
+    log_outage(outage)
+    if is_api(request):
+        return database_unavailable()
+    message = _("The database is unavailable. Reload this page to try again: nothing will be done twice.")
+    return refusal(request, 503, "database_unavailable", message)
+
+
 def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
+    if unavailable := answer_to_outage(request, exception):
+        return unavailable
     if isinstance(exception, DisallowedHost):
         return problem(400, "unknown_host", "This host name is not listed in PITBOOK_ALLOWED_HOSTS.")
     if is_api(request):
@@ -55,6 +79,8 @@ def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
 
 
 def server_error(request: HttpRequest) -> HttpResponse:
+    if unavailable := answer_to_outage(request, sys.exception()):
+        return unavailable
     if is_api(request):
         return problem(500, "server_error", "Pitbook failed. The request is safe to send again, with the same key.")
     return defaults.server_error(request)

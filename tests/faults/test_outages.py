@@ -124,7 +124,7 @@ def test_with_the_database_down_the_api_says_to_retry_and_all_recovers_unaided(o
             reply = client.send("boss", "/tables/BAC-1/shoe/end", {}, key="never acknowledged")
         assert (reply.status, reply.headers["Retry-After"]) == (503, "1")
         assert "Send the request again, with the same key." in reply.body["detail"]
-        assert get(setup.port, "/healthz")[0] == 503
+        setup.web.until(lambda: get(setup.port, "/healthz")[0] == 503)
 
     with after_one_day(setup) as table:
         deal_through(down(setup.database), setup, table, answers_are_clear)
@@ -136,6 +136,12 @@ def test_with_the_disk_full_the_api_says_to_retry_and_all_recovers_once_there_is
         if not disk and (setup_name == "postgres" or not hasattr(psutil, "RLIMIT_FSIZE")):
             pytest.skip("It needs the right to mount a tmpfs.")
         setup = SETUPS[setup_name](folder, disk)
+
+        def health():
+            return get(setup.port, "/healthz")[0]
+
         with after_one_day(setup) as table:
-            deal_through(disks.filled(disk) if disk else disks.files_limited(setup.web), setup, table)
+            outage = disks.filled(disk) if disk else disks.files_limited(setup.web)
+            deal_through(outage, setup, table, lambda: setup.web.until(lambda: health() == 503))
+            setup.web.until(lambda: health() == 200)
             assert problems_after_two_days(setup, table) == []

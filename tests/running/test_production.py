@@ -5,13 +5,22 @@ import logging
 
 import pytest
 from django.db import OperationalError, connection
+from django.db.migrations.loader import MigrationLoader
 from django.db.migrations.recorder import MigrationRecorder
 from prometheus_client.parser import text_string_to_metric_families
 
-from casino.serving import logs
+from casino.serving import logs, probes, writability
 from reports.nightly.jobs import run_due_work
 from tests.running.installation import get
 from tests.support.tampering import tamper
+
+
+@pytest.fixture
+def checked_afresh(monkeypatch):
+    """Each health check is run when it is asked for, and its answer is forgotten afterwards."""
+    monkeypatch.setattr(probes, "FRESH_SECONDS", 0)
+    monkeypatch.setattr(probes, "WRITES", probes.SharedCheck(writability.check))
+    monkeypatch.setattr(probes, "SCHEMA", probes.SharedCheck(probes.check_schema))
 
 
 def samples(text):
@@ -76,15 +85,15 @@ def test_a_late_report_shows_in_the_metrics_and_on_the_floor(clock, game, boss, 
     assert overdue() == (0, False)
 
 
-def test_readiness_needs_this_releases_schema(client, db):
+def test_readiness_needs_this_releases_schema(client, db, checked_afresh):
     assert client.get("/readyz").status_code == 200
-    MigrationRecorder(connection).record_unapplied("reports", "0001_initial")
+    MigrationRecorder(connection).record_unapplied(*MigrationLoader(None).graph.leaf_nodes("reports")[0])
     assert client.get("/readyz").json()["code"] == "not_migrated"
     MigrationRecorder(connection).record_applied("ledger", "9999_later")
     assert client.get("/readyz").json()["code"] == "newer_release"
 
 
-def test_with_no_database_pages_say_so_and_the_server_still_lives(boss, settings):
+def test_with_no_database_pages_say_so_and_the_server_still_lives(boss, settings, checked_afresh):
     def fail(*arguments):
         raise OperationalError("connection refused")
 

@@ -5,8 +5,11 @@ from collections.abc import Iterator, Mapping
 from http import HTTPStatus
 from typing import Any
 
+from django.contrib.sessions.backends.base import UpdateError
+from django.contrib.sessions.exceptions import SessionInterrupted
 from django.db import InterfaceError, OperationalError
 from django.http import JsonResponse
+from psycopg.errors import ReadOnlySqlTransaction
 from rest_framework import exceptions
 
 from casino.core.errors import DomainError, TooMany
@@ -41,10 +44,27 @@ def handle_exception(error: Exception, context: Mapping[str, Any]) -> JsonRespon
         if challenge := getattr(error, "auth_header", None):
             response["WWW-Authenticate"] = challenge
         return response
-    if isinstance(error, OperationalError | InterfaceError):
-        logger.error("The database is unavailable: %s", error)
+    if outage := outage_behind(error):
+        log_outage(outage)
         return database_unavailable()
     return None
+
+
+def is_read_only(error: BaseException) -> bool:
+    return isinstance(error.__cause__, ReadOnlySqlTransaction)
+
+
+def outage_behind(error: BaseException | None) -> BaseException | None:
+    """Return the database's error if it is down, full, locked or read-only, so that a retry may succeed."""
+    # Django reports any failure to save a session as if the session had been deleted.
+    while isinstance(error, SessionInterrupted | UpdateError):
+        error = error.__context__
+    return error if error and (isinstance(error, OperationalError | InterfaceError) or is_read_only(error)) else None
+
+
+def log_outage(error: BaseException) -> None:
+    # PostgreSQL's further lines quote the statement, and with it any search.
+    logger.error("The database is unavailable: %s", str(error).partition("\n")[0])
 
 
 def database_unavailable() -> JsonResponse:
