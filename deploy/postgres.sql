@@ -9,6 +9,9 @@ CREATE ROLE :"database" LOGIN PASSWORD :'password';
 CREATE DATABASE :"database" OWNER :"owner" ENCODING 'UTF8' TEMPLATE template0;
 REVOKE ALL ON DATABASE :"database" FROM PUBLIC;
 GRANT CONNECT ON DATABASE :"database" TO :"database";
+-- The server would log a failed statement or row whole, with any search or name in it.
+ALTER DATABASE :"database" SET log_min_error_statement = panic;
+ALTER DATABASE :"database" SET log_error_verbosity = terse;
 
 \connect :database
 REVOKE CREATE ON SCHEMA public FROM PUBLIC;

@@ -18,7 +18,7 @@ from uuid import uuid4
 import psycopg
 import pytest
 
-from tests.running.installation import CHECKOUT, PITBOOK, free_port, get
+from tests.running.installation import CHECKOUT, PITBOOK, eventually, free_port, get
 from tests.running.test_serve import ONE_HAND
 
 DEPLOY = CHECKOUT / "deploy"
@@ -62,20 +62,21 @@ def moved(text, places):
 
 
 def start_proxy(installation, web_port):
-    """Returns its port, and a TLS context that trusts it."""
+    """Returns its two ports, and a TLS context that trusts it. Like Debian's, it logs all that the site lets it."""
     nginx = shutil.which("nginx", path=f"{os.environ['PATH']}:/usr/sbin")
     if not nginx:
         (pytest.fail if os.environ.get("CI") else pytest.skip)("This needs nginx.")
-    folder, port = installation.folder, free_port()
+    folder, plain_port, port = installation.folder, free_port(), free_port()
     certify = "openssl req -x509 -newkey rsa:2048 -nodes -keyout key.pem -out certificate.pem -subj /CN=pitbook"
     subprocess.run([*certify.split(), "-addext", "subjectAltName=IP:127.0.0.1"], cwd=folder, capture_output=True)
     places = {"127.0.0.1:8000": f"127.0.0.1:{web_port}", "/etc/ssl/pitbook": folder, "/var/log/nginx": folder}
-    places |= {"listen 80": f"listen 127.0.0.1:{free_port()}", "listen 443": f"listen 127.0.0.1:{port}"}
+    places |= {"listen 80": f"listen 127.0.0.1:{plain_port}", "listen 443": f"listen 127.0.0.1:{port}"}
     scratch = "".join(f"{kind}_temp_path {kind};" for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi"))
     site = moved((DEPLOY / "nginx.conf").read_text(), places)
-    (folder / "nginx.conf").write_text(f"daemon off; pid pid; events {{}} http {{ access_log off; {scratch}\n{site} }}")
+    main = "daemon off; pid pid; error_log error.log; events {}"
+    (folder / "nginx.conf").write_text(f"{main} http {{ access_log access.log; {scratch}\n{site} }}")
     installation.start(nginx, "-p", str(folder), "-c", "nginx.conf", "-e", "stderr")
-    return port, ssl.create_default_context(cafile=folder / "certificate.pem")
+    return plain_port, port, ssl.create_default_context(cafile=folder / "certificate.pem")
 
 
 def test_the_services_role_can_neither_lift_a_guard_nor_change_a_record(production):
@@ -104,7 +105,7 @@ def test_the_units_commands_serve_report_and_back_up_behind_the_proxy(production
     web_port = free_port()
     web = production.start(*command_of("web", **{"127.0.0.1:8000": f"127.0.0.1:{web_port}"}))
     worker, beat = (production.start(*command_of(unit)) for unit in ("worker", "beat"))
-    port, trust = start_proxy(production, web_port)
+    plain_port, port, trust = start_proxy(production, web_port)
     assert web.until(lambda: get(web_port, "/readyz"))[0] == 200
     worker.until((production.home / "reports" / "hold-2026-03-14-r1.json").exists)
 
@@ -126,9 +127,17 @@ def test_the_units_commands_serve_report_and_back_up_behind_the_proxy(production
     assert ask("GET", "/static/pit/pit.css")[0].status == 200
 
     assert production.start(*command_of("backup", **{"/var/backups/pitbook": tmp_path})).process.wait() == 0
-    assert production.start(*command_of("reconcile")).process.wait() == 0
+    assert ": 0 faults" in production.output("reconcile")
     assert next(tmp_path.glob("pitbook-*.dump")).stat().st_size > 10_000
     assert [each.stop() for each in (web, worker, beat)] == [0, 0, 0]
     assert "Traceback" not in web.notes() + worker.notes() + beat.notes()
     assert page.headers["X-Request-ID"] in web.notes()
     assert page.headers["X-Request-ID"] in (production.folder / "pitbook.log").read_text()
+
+    # With the web server down, and over plain HTTP, as a scoreboard that keeps asking would find it.
+    search = {"Referer": "https://127.0.0.1/patrons?q=SECRET"}
+    assert ask("GET", "/scoreboard/SECRET", **search)[0].status == 502
+    assert ask("POST", "/patrons?q=SECRET", **search, **{"Content-Length": "99999999"})[0].status == 413
+    assert get(plain_port, "/scoreboard/SECRET", **search)[0] == 301
+    eventually(lambda: " 301 " in (production.folder / "pitbook.log").read_text())
+    assert [log.name for log in production.folder.glob("*.log") if "SECRET" in log.read_text()] == []
