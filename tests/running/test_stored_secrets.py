@@ -64,7 +64,16 @@ def test_nothing_typed_at_a_form_that_takes_a_secret_reaches_a_backup(tmp_path):
     # A session's data is compressed, so a search of the bytes would miss it.
     stored += str([session.get_decoded() for session in Session.objects.all()]).encode()
     secrets = [SECRET, PASSWORD, boss.token, scoreboard, key, base64.b32decode(key).hex()]
+    secrets.append(reader.client.cookies["sessionid"].value)
     assert [secret for secret in secrets if secret.encode() in stored] == []
+
+
+def test_the_cookie_of_a_sign_in_is_dead_once_it_is_signed_out(boss):
+    reader, copied = Reader(boss), Reader()
+    copied.client.cookies["sessionid"] = reader.client.cookies["sessionid"].value
+    assert copied.open("/floor").url == "/floor"
+    reader.client.post("/sign-out")
+    assert copied.open("/floor").url.startswith("/sign-in")
 
 
 def test_a_name_that_nobody_has_locks_like_any_other(client, db):
