@@ -114,7 +114,7 @@ def _writer_for(lookup: str, days: Days) -> Callable[[Any], Any]:
             case bytes() | memoryview():
                 return value.hex()
             case list() | dict():
-                return json.dumps(value, ensure_ascii=False, sort_keys=True)
+                return inert(json.dumps(value, ensure_ascii=False, sort_keys=True))
         return inert(value) if isinstance(value, str) else value
 
     return write

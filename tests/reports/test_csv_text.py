@@ -33,7 +33,7 @@ def test_an_apostrophe_goes_wherever_a_formula_could_start(typed, written):
 
 
 def test_no_file_has_a_formula(clock, boss, dealer, tmp_path):
-    game = Game("a;=1+1", boss, dealer).start()
+    game = Game("a;=1+1", boss, dealer, seats=["1", ";=4"]).start()
     run("house", "--gl-account", "game_win=4;+1")
     boss.post("/patrons", patron="b;@A1", name='c,;"=2')
     game.sit(1, "b;@A1", buy_in="500")
