@@ -15,6 +15,7 @@ from tables import baccarat, models, overview
 from tables.api.fields import CardField, CardsField, ReasonField, SeatField, ShoeHolderField, WagerField
 from tables.api.shapes import LowChipsWarning, Seat, Whereabouts
 from tables.api.tables import TableState, table_state
+from tables.dealer_scope import sees_table
 from tables.desk import Desk, desk_at, find_table
 from tables.models import HandInProgress, Table
 from tables.play import hands, history, late, shoe_holder, steps
@@ -242,7 +243,9 @@ def get_hand_in_progress(user: User, code: str) -> dict[str, Any]:
     hand = HandInProgress.objects.filter(table=table).first()
     if hand is None:
         raise WrongState("no_hand_in_progress", "No hand is being dealt.")
+    progress = baccarat.progress(baccarat.parse_cards(hand.cards))
+    if not sees_table(user, table):
+        return _step_view(table, progress, [])
     seats = overview.seat_views(table)
     bets = steps.locked_bets(hand, {seat.stay.position_id: seat.stay for seat in seats})
-    progress = baccarat.progress(baccarat.parse_cards(hand.cards))
     return _step_view(table, progress, bets, warnings=overview.warnings_before(seats, bets))

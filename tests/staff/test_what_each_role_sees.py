@@ -2,6 +2,7 @@
 
 import pytest
 
+from tables.models import Marker
 from tests.pages.reader import Reader
 from tests.staff.test_access import ALLOWED, PARTS
 from tests.support.cast import BANKER_WINS
@@ -34,7 +35,22 @@ def test_a_dealer_reads_nothing_of_a_patron_at_another_table(debts, dealer, othe
     assert [fact for fact in quoted if fact not in theirs] == []
     assert [fact for fact in quoted if fact in others] == []
     assert dealer.get("/tables/BAC-2").items() >= {"seats": [], "tray": None}.items()
-    assert CARD not in Reader(dealer).open("/deal/BAC-2").html
+    console = Reader(dealer).open("/deal/BAC-2").html
+    assert [fact for fact in quoted if fact in console] == []
+
+
+def test_the_hand_in_progress_tells_a_dealer_nothing_of_another_tables_seats(debts, dealer, other_game):
+    other_game.do("deal/start", bets=[{"seat": 1, "on": "player", "amount": "1357"}])
+    theirs, others = (who.get("/tables/BAC-2/deal") for who in (other_game.dealer, dealer))
+    assert "owes 23.00" in theirs["warnings"][0]["message"]
+    assert (others["bets"], others["warnings"]) == ([], [])
+
+
+def test_a_dealers_forms_open_only_for_a_patron_at_their_table(debts, dealer, other_game):
+    marker = Marker.objects.get()
+    forms = [f"/patrons/{marker.patron_id}/repay", f"/cage/markers/{marker.pk}/repay"]
+    for url in (*forms, f"/patrons/debts/{debts['commission']}/settle"):
+        assert [Reader(who).open(url).status for who in (dealer, other_game.dealer)] == [403, 200]
 
 
 def test_a_refusal_tells_a_dealer_nothing_of_a_patron_who_is_not_there(debts, dealer, game):
@@ -89,7 +105,8 @@ def test_the_cage_gets_neither_the_buy_ins_nor_the_trays_from_which_they_follow(
     closer = game.close()
     assert closer["tray"] == "18489.00"
     for count in (game.opener, closer):
-        seen += [Reader(cage).open(f"/cage/counts/{count['id']}").text, str(cage.post(f"/counts/{count['id']}/sign"))]
+        seen += [Reader(cage).open(f"/cage/counts/{count['id']}{page}").text for page in ("", "/sign")]
+        seen.append(str(cage.post(f"/counts/{count['id']}/sign")))
     seen += [str(cage.post("/tables/BAC-1/drop", counted="11000", box=1, reason="Again")) for _ in range(2)]
 
     text = " ".join([*seen, everything_read_by(cage)]).replace(",", "")

@@ -185,6 +185,9 @@ class SignCount(TableAction):
             signatures.sign_count(desk, self.count.pk)
         facts: dict[str, object] = {"signer": self.user, "counter": self.count.actor}
         if tray := TrayCount.objects.filter(pk=self.count.pk).first():
+            if self.user.role == Role.CAGE:
+                # An opener less a closer is the drop less the win.
+                return _("%(signer)s signs for %(counter)s's count of the tray.") % facts
             facts |= {"total": money(tray.total_minor), "chips": chips_in_words(tray.chips)}
             return _("%(signer)s signs for %(counter)s's count of the tray, %(total)s: %(chips)s.") % facts
         facts |= {"total": money(BoxCount.objects.get(pk=self.count.pk).counted_minor)}

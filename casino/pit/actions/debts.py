@@ -17,7 +17,7 @@ from casino.pit.tags import money, who, word
 from casino.pit.words import MEANS_AT_CAGE
 from casino.staff.api.access import DEALERS
 from casino.staff.models import Role
-from tables import debts
+from tables import dealer_scope, debts
 from tables.clerk import house_clerk
 from tables.custody import marker_history, markers
 from tables.desk import clerk_of, desk_at
@@ -93,6 +93,7 @@ class IssueMarker(TableAction):
 class PatronAction(Action):
     def prepare(self, **route: Any) -> None:
         self.patron = find_patron_by_id(route["id"])
+        dealer_scope.require_seen(dealer_scope.sees_patron(self.user, self.patron.card))
         self.subject = self.patron.card
         self.back = reverse("home") if self.user.role == Role.DEALER else reverse("patron", args=[self.patron.pk])
 
@@ -202,6 +203,7 @@ class DebtAction(Action):
     amount = MoneyField(label=_("Amount"))
 
     def prepare(self, **route: Any) -> None:
+        dealer_scope.require_seen(dealer_scope.sees_debt(self.user, route["id"]))
         self.account = debts.find_debt(route["id"])
         (self.debt,) = debts.describe(debts.debt_accounts().filter(pk=self.account.pk))
         place = places_of([self.account.holder]).get(self.account.holder)

@@ -22,6 +22,7 @@ from tables import baccarat
 from tables.api.hands import Hand as HandAnswer
 from tables.api.tables import TableState, table_state
 from tables.custody import slips
+from tables.dealer_scope import sees_table
 from tables.desk import find_table
 from tables.models import Slip, Table
 from tables.play import history
@@ -70,7 +71,7 @@ def _state(request: PageRequest, table: Table) -> dict[str, Any]:
         "table": TableState(table_state(table, user)).data,
         "terms": terms_chart(terms),
         "chips": _chips(table, terms),
-        "last_hand": _last_hand(table),
+        "last_hand": _last_hand(table) if sees_table(user, table) else None,
         "errands": list(_errands(table, user, back=request.path)),
     }
 
@@ -100,7 +101,8 @@ def _errands(table: Table, user: User, *, back: str) -> Iterator[dict[str, str]]
     def errand(text: str, button: str, view: str, record_id: int) -> dict[str, str]:
         return {"text": text, "button": button, "url": reverse(view, args=[record_id], query={"next": back})}
 
-    for slip in slips.unfinished_slips().filter(table=table, status=Slip.Status.ISSUED).order_by("pk"):
+    issued = slips.unfinished_slips().filter(table=table, status=Slip.Status.ISSUED).order_by("pk")
+    for slip in issued if sees_table(user, table) else ():
         text = _("%(slip)s, for %(total)s, has been issued.") % {"slip": slip, "total": money(slip.total_minor)}
         yield errand(text, _("Check the chips"), "receive-slip", slip.pk)
     count = table.tray_counts.standing().select_related("entry").in_order().last()
