@@ -36,6 +36,13 @@ class Filters(django_filters.FilterSet):
             if isinstance(each, django_filters.CharFilter):
                 each.extra["max_length"] = LONGEST_SEARCH
 
+    def is_valid(self) -> bool:
+        if super().is_valid():
+            first, last = map(self.form.cleaned_data.get, ("first", "last"))
+            if first and last and first > last:
+                self.form.add_error("last", _("This is before the first day."))
+        return super().is_valid()
+
 
 class DayFilter(django_filters.Filter):
     field_class = DayField

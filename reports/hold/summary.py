@@ -63,6 +63,22 @@ def _counts(report: dict[str, Any]) -> str:
     return f"By the counts the house {_won(totals['counted_win'])}: trays and boxes {chips}{commission}."
 
 
+def _other_steps(report: dict[str, Any]) -> str:
+    """The rest of the way from the actual win to the counted win, so that the opening's figures add up."""
+    totals = report["totals"]
+    if totals["counted_win"] is None:
+        return ""
+    steps = {
+        "from play between a day's end and its count": Decimal(totals["cut_off"]),
+        "from corrections whose chips moved on another day, or have yet to": Decimal(totals["adjustments"]),
+        "of earlier commission": max(
+            Decimal(0), Decimal(totals["commission_collected"]) - Decimal(totals["commission_assessed"])
+        ),
+    }
+    said = [f"{amount:+,f} {cause}" for cause, amount in steps.items() if amount]
+    return f"The counted win also has {', and '.join(said)}." if said else ""
+
+
 def _while_closed(report: dict[str, Any]) -> str:
     amount = report["totals"]["over_short_while_closed"]
     if not Decimal(amount or 0):
@@ -89,5 +105,5 @@ def _damage(report: dict[str, Any]) -> str:
 def summary_of(report: dict[str, Any]) -> list[str]:
     if report["totals"]["hands"] is None:
         return [_damage(report)]
-    sentences = (say(report) for say in (_damage, _result, _luck, _counts, _while_closed, _imported))
+    sentences = (say(report) for say in (_damage, _result, _luck, _counts, _other_steps, _while_closed, _imported))
     return [sentence for sentence in sentences if sentence]

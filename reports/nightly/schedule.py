@@ -39,6 +39,12 @@ def discover() -> None:
     _note_wrong_clock(today)
 
 
+def earliest_day_unseen() -> date | None:
+    """Return the earliest day that has entries which `discover` has yet to note."""
+    behind = Book.objects.annotate(seen=Coalesce("cursor__seen_sequence", 0)).filter(last_sequence__gt=F("seen"))
+    return min((day for _, day in days_touched(dict(behind.values_list("pk", "seen")))), default=None)
+
+
 def _note_wrong_clock(today: date) -> None:
     """Have reports looked at that may have become premature, or ceased to be, with no new entry."""
     known, ended = Q(staleness=Staleness.PREMATURE), Q(report__day__lt=today)

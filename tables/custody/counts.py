@@ -61,7 +61,7 @@ def _require_no_slip_on_its_way(desk: Desk) -> None:
         raise WrongState(
             "slip_unfinished",
             f"{slip}, for {currency().grouped(slip.total_minor)}, has been issued. "
-            "Receive it or void it before the tray is counted.",
+            "Approve its receipt at the table, or void it, before the tray is counted.",
         )
 
 

@@ -160,7 +160,7 @@ def test_the_tray_is_not_counted_while_an_issued_slip_waits(table, boss, cage):
     for route in ("count", "close"):
         problem = boss.refused(f"/tables/BAC-1/{route}", chips={"100": 400})
         assert problem["code"] == "slip_unfinished"
-        assert problem["detail"].startswith("Fill 1, for 20,000.00, has been issued. Receive it or void it")
+        assert problem["detail"].startswith("Fill 1, for 20,000.00, has been issued. Approve its receipt")
     table.dealer.post(f"/slips/{fill}/receive")
     assert boss.post("/tables/BAC-1/count", chips={"100": 400})["over_short"] == "0.00"
 

@@ -162,7 +162,7 @@ def test_an_unpaid_iou_is_part_settled_and_part_written_off(pit, game, hand_id):
     game.leave(1, paid="0")
     debts = pit.follow(pit.open("/floor"), "Debts")
     pit.do(debts.link("Settle"), amount="4")
-    assert "P1001 is let off 6.00" in pit.do(debts.link("Write off"), reason="Goodwill").text
+    assert "P1001 has 6.00 written off" in pit.do(debts.link("Write off"), reason="Goodwill").text
     totals = hold()["totals"]
     assert [totals[f"commission_{part}"] for part in ("collected", "written_off", "outstanding")] == [
         "4.00",

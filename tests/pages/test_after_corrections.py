@@ -41,7 +41,7 @@ def test_a_voided_payment_is_marked_void_and_never_added_up(teller, boss, cage, 
     assert "Marker 1 900.00 Marker 2 400.00" in receipt
     assert "Still owed" not in receipt
     payments = teller.open("/cage/payments").text
-    assert "Cash 100.00 " in payments
+    assert "Cash today 100.00 " in payments
     assert "cage Void 1,300.00" in payments
     marker = teller.open(f"/cage/markers/{first_marker}").text
     assert "Paid 100.00 Balance 900.00" in marker
@@ -58,7 +58,7 @@ def test_a_corrected_payment_has_a_new_receipt(teller, boss, cage, first_marker)
     )
     assert "Paid Marker 1 650.00 200.00 Total" in teller.open(f"/cage/payments/{later}").text
     assert f"Receipt {later}" not in teller.open("/cage/payments", marker=2).text
-    assert "Cash 350.00" in teller.open("/cage/payments").text
+    assert "Cash today 350.00" in teller.open("/cage/payments").text
 
 
 def test_payments_follow_a_corrected_marker(teller, boss, cage, first_marker):
@@ -146,7 +146,7 @@ def test_a_corrected_slip_keeps_its_number(teller, boss, cage, game):
     cage.post(f"/slips/{wrong}/issue")
     right = correct(boss, wrong, chips={"100": 5})
     slips = teller.open("/cage/slips", number=1).text
-    assert "Issued Corrected 500.00" in slips
+    assert "Requested Corrected 500.00" in slips
     assert "Void 5,000.00" in slips
     was = teller.open(f"/cage/slips/{wrong}")
     assert ("VOID" in was.text, was.link("This was corrected. Open what replaced it.")) == (
@@ -189,3 +189,33 @@ def test_a_change_to_a_write_off_is_not_taken_for_its_replacement(boss, first_ma
     page = Reader(boss).open(f"/ledger/entries/{write_off}").text
     assert "Voided by boss" in page
     assert "Replaced by" not in page
+
+
+def test_a_correction_says_what_it_does_to_over_short_and_leads_to_its_replacement(clock, boss, game):
+    closer = game.close("300020")["id"]
+    clock("15 20:00")
+    game.start()
+    pit = Reader(boss)
+    form = pit.follow(pit.open(f"/cage/counts/{closer}"), "Correct")
+    chips = {name: "" for name in form.values if name and name.startswith("chips_")}
+    page = pit.send(form, reason="A zero", **chips | {"chips_10000": "300", "chips_100": "20"})
+
+    assert "Over/short on 2026-03-14 changes by -270,000.00." in page.text.replace("−", "-")
+    assert "Over/short while closed on 2026-03-15 changes by +270,000.00." in page.text
+    assert f"Corrects entry {closer}" in pit.confirm(page).text
+
+
+def test_a_write_off_is_voided_from_its_marker_and_a_new_limit_says_what_it_frees(boss, first_marker):
+    boss.post(f"/debts/{boss.get('/debts')['debts'][0]['id']}/write-off", reason="Gone away")
+    pit = Reader(boss)
+    marker = pit.follow(pit.open("/cage/markers"), "Marker 1")
+    details = pit.open(f"{marker.link('Patron')}/details")
+    assert "written off still uses the limit. Any change of the limit frees that" in details.text
+    assert "written off no longer uses it." in pit.do(details.url, credit_limit_minor="900").text
+
+    assert "Write-offs" not in pit.do(marker.link("Void this write-off"), reason="Wrong marker").text
+
+
+def test_a_range_of_days_that_ends_before_it_starts_is_named(boss):
+    page = Reader(boss).open("/cage/payments", first="2026-03-15", last="2026-03-14")
+    assert page.alerts == ["This is before the first day."]

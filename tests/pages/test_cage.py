@@ -74,7 +74,7 @@ def test_a_marker_shows_its_balance_and_its_part_of_each_payment(teller, cage, p
     assert first not in page.text
 
     payments = teller.open("/cage/payments")
-    assert "Cash 800.00 Wire transfer 700.00" in payments.text
+    assert "Cash today 800.00 Wire transfer today 700.00" in payments.text
     assert "In cash at the cage cage Marker 1, Marker 2 800.00" in payments.text
     assert first not in teller.open("/cage/payments", marker=2).text
     assert second not in teller.open("/cage/payments", only="wire").text
@@ -143,4 +143,4 @@ def test_unknown_debtors_at_one_seat_are_told_apart(boss, game):
     assert f"Unknown, seat 5, visit {seated} Commission BAC-1 5.00" in page.text
     assert f"Unknown, behind seat 5, visit {behind} Commission BAC-1 10.00" in page.text
     done = pit.do(links(page, "Write off")[1], reason="Goodwill")
-    assert f"The unknown patron (behind seat 5, visit {behind}) is let off 10.00." in done.text
+    assert f"The unknown patron (behind seat 5, visit {behind}) has 10.00 written off." in done.text

@@ -17,7 +17,7 @@ from reports import formats, tasks
 from reports.formats import sections
 from reports.models import DailyFigures
 from reports.nightly.jobs import run_due_work
-from tests.support.cast import PLAYER_WINS, Game, as_chips, findings, hold, run
+from tests.support.cast import BANKER_WINS, PLAYER_WINS, Game, as_chips, findings, hold, run
 
 FIGURE = "over_short_while_closed"
 SECOND_DAY = ("--from", "2026-03-15", "--to", "2026-03-15")
@@ -156,3 +156,17 @@ def test_a_report_stored_by_the_first_release_shows_the_figure_as_unknown(db, fo
     assert formats.as_file(report, form, stem="old").content
     counts = sections.counts(report)
     assert (counts.headings[-1], {row[-1] for row in counts.rows}) == ("Over/short while closed", {None})
+
+
+def test_the_opening_names_the_cut_off_so_that_its_figures_add_up(clock, game, cage):
+    game.sit(1)
+    game.deal(BANKER_WINS, (1, "player", "100"))
+    clock("15 06:05")
+    game.deal(BANKER_WINS, (1, "player", "605"))
+    game.close()
+    cage.post("/tables/BAC-1/drop", counted="0")
+
+    assert hold("--from", "2026-03-14", "--to", "2026-03-14")["summary"][-2:] == [
+        "By the counts the house won 705.00: trays and boxes were right in total.",
+        "The counted win also has +605.00 from play between a day's end and its count.",
+    ]

@@ -9,6 +9,7 @@ from pypdf import PdfReader
 from reports.models import StoredReport
 from reports.nightly import compose, statement
 from reports.nightly.jobs import run_due_work
+from tests.pages.reader import Reader
 from tests.support.cast import BANKER_WINS, PLAYER_WINS, explain_everything, run
 
 DAYS = ("2026-03-29", "2026-03-30", "2026-03-31")
@@ -208,3 +209,14 @@ def test_the_files_for_people_follow_a_reports_standing_and_the_evidence_never_c
     assert "out_of_date" in (report_folder / f"hold-{DAYS[1]}-r1.csv").read_text()
     assert evidence() == before
     assert not StoredReport.objects.filter(published=False).exists()
+
+
+def test_the_list_of_reports_does_not_vouch_for_one_that_awaits_comparing(clock, game, boss, auditor, night):
+    game.sit(1)
+    hand = game.deal(BANKER_WINS, (1, "player", "100"))["id"]
+    night()
+    assert "Being checked" not in Reader(auditor).open("/reports/nightly").text
+
+    boss.post(f"/hands/{hand}/void", reason="Never dealt")
+
+    assert "Being checked against new entries" in Reader(auditor).open("/reports/nightly").text

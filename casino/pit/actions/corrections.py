@@ -11,9 +11,11 @@ from django.utils.translation import gettext_lazy as _
 
 from casino.core.errors import WrongState
 from casino.pit.actions.base import Section, TableAction
+from casino.pit.actions.consequences import over_short_and_signatures
 from casino.pit.fields import MomentField, MoneyField, ParsedField, ReasonField
 from casino.pit.tags import money, unsigned, who
 from casino.pit.words import WAGERS
+from ledger.models import Entry
 from tables import baccarat
 from tables.corrections import entries, hands
 from tables.custody.restating import count_since
@@ -98,9 +100,11 @@ class VoidHand(TableAction):
     def perform(self, **values: Any) -> str:
         with self.desk() as desk:
             corrected = hands.void_hand(desk, self.hand.pk, **values)
-        return " ".join(
-            [_("Hand %s is void.") % self.hand.number, *_chips_in_words(corrected, values.get("pending", ()))]
-        )
+        return " ".join([_("Hand %s is void.") % self.hand.number, *self._what_follows(corrected, values)])
+
+    def _what_follows(self, corrected: hands.CorrectedHand, values: dict[str, Any]) -> Iterator[str]:
+        yield from _chips_in_words(corrected, values.get("pending", ()))
+        yield from over_short_and_signatures(list(Entry.objects.filter(pk__gte=corrected.void.pk, actor=self.user)))
 
 
 def _chips_in_words(corrected: hands.CorrectedHand, ticked: Collection[int]) -> Iterator[str]:
@@ -223,4 +227,4 @@ class CorrectHand(VoidHand):
             times = {"now": MomentField.written(dealt_at), "was": MomentField.written(self.hand.occurred_at)}
             now += " " + _("It was dealt at %(now)s, not %(was)s.") % times
         bets = _bets_in_words(corrected.original, corrected.replacement)
-        return " ".join([now, *bets, *_chips_in_words(corrected, values.get("pending", ()))])
+        return " ".join([now, *bets, *self._what_follows(corrected, values)])

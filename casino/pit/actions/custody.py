@@ -58,7 +58,12 @@ class OpenTable(ChipsAction):
     def perform(self, **values: Any) -> str:
         with self.desk() as desk:
             count = counts.open_table(desk, values["chips"])
-            return " ".join([_("%s opens.") % self.table, _against_the_books(count), *setup.step_warnings(desk)])
+            hint = _("That is against the last closer; if the closer was miskeyed, correct it.")
+            said = [
+                _against_the_books(count),
+                *([str(hint)] if count.expected_minor and count.difference_minor else []),
+            ]
+            return " ".join([_("%s opens.") % self.table, *said, *setup.step_warnings(desk)])
 
 
 class CountTray(ChipsAction):

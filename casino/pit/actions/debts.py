@@ -23,6 +23,7 @@ from tables.custody import marker_history, markers
 from tables.desk import clerk_of, desk_at
 from tables.models import MarkerPayment, Patron, Table
 from tables.play.seats import stay_at
+from tables.repayment import written_off_minor
 
 
 def find_patron_by_id(patron_id: int) -> Patron:
@@ -51,7 +52,10 @@ class OpenTableField(TableField):
 
 def _markers_now(patron: Patron) -> str:
     facts = {"card": patron, "owed": money(markers.owed_minor(patron)), "limit": money(patron.credit_limit_minor)}
-    return _("%(card)s then owes %(owed)s on markers, against a limit of %(limit)s.") % facts
+    owes = _("%(card)s then owes %(owed)s on markers, against a limit of %(limit)s.") % facts
+    if lost_minor := written_off_minor(list(markers.accounts_of(patron).values_list("pk", flat=True))).total():
+        return f"{owes} {_('Another %s is written off, and can still be paid.') % money(lost_minor)}"
+    return owes
 
 
 def _credit_left(patron: Patron) -> str:
@@ -245,4 +249,7 @@ class WriteOffDebt(DebtAction):
         part_minor = None if values["amount"] == self.debt.amount_minor else values["amount"]
         with clerk_of(self.account.book_id, self.user) as clerk:
             debts.write_off(clerk, self.debt.id, reason=values["reason"], amount_minor=part_minor)
-        return _("%(who)s is let off %(amount)s.") % {"who": self.who, "amount": money(values["amount"])}
+        return _("%(who)s has %(amount)s written off. It can still be recovered.") % {
+            "who": self.who,
+            "amount": money(values["amount"]),
+        }

@@ -8,9 +8,10 @@ from django import forms
 from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
-from casino.core.days import Days
 from casino.core.errors import DomainError, WrongState
+from casino.core.text import lookup_key
 from casino.pit.actions.base import Action, Section
+from casino.pit.actions.consequences import over_short_and_signatures
 from casino.pit.actions.custody import chips_in_words
 from casino.pit.chip_fields import ChipFields
 from casino.pit.fields import DayField, MomentField, MoneyField, ParsedField, ReasonField, WholeNumberField
@@ -22,8 +23,9 @@ from tables.corrections import entries
 from tables.corrections.base import Corrected
 from tables.corrections.payments import MarkerPaymentEntry
 from tables.corrections.positions import AtASeat
+from tables.custody import markers
 from tables.kinds import VOIDS, EntryKind
-from tables.models import MarkerPayment, Position, Table
+from tables.models import Marker, MarkerPayment, Patron, Position, Table
 from tables.patrons import clean_card
 
 _MOST = 10**15
@@ -77,6 +79,8 @@ def _in_words(name: str, value: Any) -> str:
             return f"{total} ({chips_in_words(sorted(map(list, value.items()), reverse=True))})" if value else total
         case tuple():
             return baccarat.format_cards(value)
+    if name == "patron" and (patron := Patron.objects.filter(key=lookup_key(value)).exclude(name="").first()):
+        return f"{patron.card} ({patron.name})"
     if name == "position":
         return who(Position.objects.get(pk=value))
     return money(value) if name.endswith("_minor") else str(value)
@@ -91,9 +95,12 @@ def _what_follows(corrected: Corrected, asked: Entry) -> Iterator[str]:
         yield _("This also changes: %s.") % ", ".join(names)
     if corrected.replacement and corrected.replacement.kind in (EntryKind.TRAY_COUNTED, EntryKind.BOX_COUNTED):
         yield str(_("The corrected count needs signing again."))
-    days = sorted({entry.gaming_day for entry in corrected.entries})
-    if signed := [day.isoformat() for day in days if Days().named(day).signed_off]:
-        yield _("Already signed off, and to be signed again: %s.") % ", ".join(signed)
+    marker = Marker.objects.filter(pk=corrected.replacement.pk).first() if corrected.replacement else None
+    if marker and marker.position and marker.position.patron_id != marker.patron_id:
+        yield _("%s had no seat at this table under that card.") % marker.patron
+    if marker and markers.owed_minor(marker.patron) > marker.patron.credit_limit_minor:
+        yield _("%s then owes more than their credit limit.") % marker.patron
+    yield from over_short_and_signatures(corrected.entries)
 
 
 class VoidEntry(Action):

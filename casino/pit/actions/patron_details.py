@@ -17,6 +17,7 @@ from casino.pit.fields import MoneyField, ParsedField
 from casino.pit.tags import money, name
 from ledger.journal import lock_house_book
 from tables import patrons
+from tables.custody import markers
 from tables.models import Patron
 
 
@@ -65,14 +66,16 @@ class ChangePatron(EditForm, PatronForm):
         allow_zero=True,
         error_messages={"required": _("Enter a limit, or 0 for no credit.")},
     )
-    set_again = forms.BooleanField(
-        label=_("Set this limit again, so that markers already written off stop using it"), required=False
-    )
+    set_again = forms.BooleanField(label=_("Set the limit again even if it is unchanged"), required=False)
 
     def prepare(self, **route: Any) -> None:
         self.patron = find_patron_by_id(route["id"])
         self.subject, self.back = self.patron.card, reverse("patron", args=[self.patron.pk])
         self.show_stored()
+        self.freed_minor = markers.written_off_against_limit_minor(self.patron)
+        if self.freed_minor:
+            warning = _("%s written off still uses the limit. Any change of the limit frees that, so allow for it.")
+            self.fields["credit_limit_minor"].help_text = warning % money(self.freed_minor)
 
     def stored(self, *, lock: bool) -> dict[str, Any]:
         if lock:
@@ -82,4 +85,7 @@ class ChangePatron(EditForm, PatronForm):
     def perform(self, **values: Any) -> str:
         # Setting a limit frees the share of written-off markers, so a change of name must not set it.
         sets_limit = values["set_again"] or self.edited("credit_limit_minor")
-        return self.save(self.patron.card, values["name"], values["credit_limit_minor"] if sets_limit else None)
+        saved = self.save(self.patron.card, values["name"], values["credit_limit_minor"] if sets_limit else None)
+        if sets_limit and self.freed_minor:
+            return f"{saved} {_('%s written off no longer uses it.') % money(self.freed_minor)}"
+        return saved

@@ -41,7 +41,7 @@ from casino.staff.models import Role, User
 from ledger.models import is_void
 from tables import dealer_scope
 from tables.custody import marker_history
-from tables.models import Marker, MarkerPayment
+from tables.models import Marker, MarkerPayment, WriteOff
 
 _AT_CAGE = Q(means=MarkerPayment.Means.CAGE)
 
@@ -172,7 +172,12 @@ def payments(request: PageRequest) -> HttpResponse:
     filters = PaymentFilters(request.GET, latest_first(_payments()))
     if request.user.role == Role.CAGE:
         del filters.filters["table"]
-    tiles = _takings(filters.qs) if filters.is_valid() else {}
+    tiles = {}
+    if filters.is_valid():
+        # A drawer is balanced by the day, so totals over all time would mislead.
+        is_searched = any(filters.form.cleaned_data.values())
+        tiles = _takings(filters.qs if is_searched else filters.qs.filter(entry__gaming_day=request.today.day))
+        tiles = tiles if is_searched else {_("%s today") % title: total for title, total in tiles.items()}
     return list_page(request, _("Marker payments"), filters, PaymentListing, tabs="cage", tiles=tiles)
 
 
@@ -203,10 +208,12 @@ class ShareListing(PaymentListing):
 def marker(request: PageRequest, id: int) -> HttpResponse:
     found = find_marker(id)
     paid_by = _payments().filter(pk__in=marker_history.payments_of(Marker.objects.filter(pk=id)))
+    write_offs = WriteOff.objects.standing().filter(account=found.account_id).select_related("entry__actor")
     context = {
         "marker": found,
         "actions": _actions(request, found),
         "paid_minor": found.amount_minor - found.owed_minor - found.written_off_minor,
+        "write_offs": [each for each in write_offs.order_by("pk") if not each.is_change],
         "payments": listed(request, ShareListing, latest_first(paid_by).reverse(), marker=found),
     }
     return paper(request, "pit/marker.html", found.entry, **context)

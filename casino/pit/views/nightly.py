@@ -1,5 +1,6 @@
 """The stored nightly reports, and the alerts."""
 
+from datetime import date
 from typing import Any
 
 import django_filters
@@ -28,8 +29,8 @@ from reports.formats.old_days import progress_in_words
 from reports.formats.plain import Report
 from reports.formats.titles import GROUPINGS
 from reports.hold.scope import By
-from reports.models import Alert, Comparison, Review, Staleness, StoredReport
-from reports.nightly import files, review, sign_off
+from reports.models import DUE, Alert, Comparison, Review, Staleness, StoredReport
+from reports.nightly import files, review, schedule, sign_off
 from reports.nightly.premature import real_revisions
 from reports.nightly.staleness import is_revised_unasked
 
@@ -56,6 +57,8 @@ class NightListing(Listing):
             status = format_html('<span class="quiet">{}</span>', _("Superseded"))
         elif record.out_of_date:
             status = tag(_("Out of date"), "bad")
+        elif record.being_compared:
+            status = tag(_("Being checked against new entries"))
         else:
             return tags.name(value) if value else tag(_("To sign"), "warn")
         return format_html("{} {}", tags.name(value), status) if value else status
@@ -84,9 +87,13 @@ def nights(request: PageRequest) -> HttpResponse:
     """Out of date is as the worker last found it. Days that only a wrong clock could have reported come last."""
     later = StoredReport.objects.filter(day=OuterRef("day"), revision__gt=OuterRef("revision"))
     differs = Comparison.objects.filter(report=OuterRef("pk")).exclude(staleness=Staleness.NONE)
+    to_compare = Comparison.objects.filter(DUE, report=OuterRef("pk"), wanted__gt=0)
     not_ended = Q(day__gte=request.today.day)
     stored = sign_off.stored_reports().annotate(
-        superseded=Exists(later), not_ended=not_ended, out_of_date=Q(Exists(differs)) | not_ended
+        being_compared=Q(Exists(to_compare)) | Q(day__gte=schedule.earliest_day_unseen() or date.max),
+        superseded=Exists(later),
+        not_ended=not_ended,
+        out_of_date=Q(Exists(differs)) | not_ended,
     )
     filters = NightFilters(request.GET, stored.order_by("not_ended", "-day", "-revision"))
     return render(request, "pit/nights.html", filtered(request, filters, NightListing))

@@ -33,6 +33,9 @@ def _opening(report: Report) -> Iterator[Flowable]:
     yield parts.text(_("Amounts in %s") % marks[-1], 9, textColor=parts.QUIET, spaceAfter=10)
     if revisions.warning(report):
         yield parts.text(revisions.standing(report), 11, bold=True, textColor=parts.LOSS, spaceAfter=10)
+    elif (report.get("changes") or {}).get("since_signed"):
+        replaces = _("This replaces revision %s, which was signed off.") % report["changes"]["since_revision"]
+        yield parts.text(f"{replaces} {revisions.signature(report)}", 11, bold=True, spaceAfter=10)
     yield from (parts.text(sentence, 10.5) for sentence in report["summary"])
     names = ("handle", "theo_win", "actual_win", "drop", "counted_win")
     yield parts.tiles([(str(FIGURES[name]), shown(typed(report["totals"][name]))) for name in names])
