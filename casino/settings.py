@@ -207,8 +207,6 @@ LOGGING = {
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {
         "reports": {"level": "INFO"},
-        # An alert's own words may name a patron.
-        "reports.alerts": {"level": "WARNING"},
         "casino.requests": {"level": "INFO" if PITBOOK_JSON_LOGS else "WARNING"},
         "django.request": {"level": "ERROR"},
     },

@@ -121,7 +121,7 @@ def _store(day: date, suspicion: Suspicion, text: dict[str, Any]) -> Alert | Non
 def _record(day: date, kind: str, subject: str, text: dict[str, Any]) -> Alert:
     alert = Alert(day=day, kind=kind, subject=subject, text=json.dumps(text, separators=(",", ":")))
     log_house_event("alert_raised", text["message"], actor_id=None, record=alert)
-    logger.info("Alert for %s: %s", day, text["message"])
+    logger.info("Raised alert %s, %s, for %s.", alert.pk, kind, day)
     return alert
 
 

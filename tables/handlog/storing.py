@@ -33,6 +33,8 @@ from tables.play import settlement, shoes
 from tables.state import ShoeState
 
 BATCH_SECONDS = 0.1
+# With no table open, other writers get a turn this often. It outlasts the longest gap between SQLite's tries at a lock.
+_TURN_SECONDS, _LONGEST_RETRY_SECONDS = 2, 0.11
 # While PostgreSQL checks one table's keys, Python settles another's hands.
 _TABLES_AT_ONCE = 2
 
@@ -76,6 +78,8 @@ def _batch(first: Item, rest: Iterator[Item]) -> Iterator[Iterator[Item]]:
     # SQLite has one writer and no queue: a dealer gets in only while nobody else is writing.
     if connection.vendor == "sqlite" and Table.objects.filter(box__isnull=False).exists():
         time.sleep(min(time.monotonic() - began, 10 * BATCH_SECONDS))
+    elif connection.vendor == "sqlite" and began // _TURN_SECONDS != time.monotonic() // _TURN_SECONDS:
+        time.sleep(_LONGEST_RETRY_SECONDS)
 
 
 class _Writer:
