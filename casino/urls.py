@@ -1,6 +1,7 @@
 from django.contrib import admin
 from django.urls import URLPattern, URLResolver, include, path
 
+from casino.pit.views.console_worker import console_worker
 from casino.serving import metrics, probes, views
 from casino.staff.api import routes as staff_api
 from reports import api as reports_api
@@ -19,6 +20,7 @@ urlpatterns = [
     path("healthz", probes.healthz),
     path("readyz", probes.readyz),
     path("metrics", metrics.metrics),
+    path("console-worker.js", console_worker, name="console-worker"),
     path("admin/", admin.site.urls),
     path("", include("casino.pit.urls")),
 ]
