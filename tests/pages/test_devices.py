@@ -37,7 +37,7 @@ BEHIND = (2, 7, 12, 14)
 # Banker wins with a pair over Player's pair, so that Banker and both side bets are paid.
 EVERY_BET_WINS = "3 4 3 4"
 
-_OUT_OF_SIGHT = """(elements) => elements.filter((element) => {
+OUT_OF_SIGHT = """(elements) => elements.filter((element) => {
     const box = element.getBoundingClientRect();
     const frames = [element.closest(".place"), element.closest("#seats")].filter(Boolean);
     const screen = new DOMRect(0, 0, innerWidth, innerHeight);
@@ -48,12 +48,17 @@ _OUT_OF_SIGHT = """(elements) => elements.filter((element) => {
 }).map((element) => element.textContent)"""
 
 
-def test_a_full_table_fits_a_small_tablet_either_way_up(visit, boss, dealer):
+def fill_a_table(boss, dealer):
+    """Eighteen patrons, each of whom has just won three bets."""
     game = Game("BAC-1", boss, dealer, kind="full", side_bets=["player_pair", "banker_pair"], max_bet="20000").start()
     places = [(seat, game.sit(seat, f"P10000{seat}", buy_in="50000")) for seat in SEATS]
     places += [(seat, game.sit(seat, f"P20000{seat}", buy_in="50000", behind=True)) for seat in BEHIND]
     stakes = {"banker": "12525", "player_pair": "100", "banker_pair": "250"}
     game.deal(("3 3", "4 4"), *((seat, on, stake, place) for seat, place in places for on, stake in stakes.items()))
+
+
+def test_a_full_table_fits_a_small_tablet_either_way_up(visit, boss, dealer):
+    fill_a_table(boss, dealer)
     visitor = visit(dealer, has_touch=True, size={"width": 1024, "height": 768})
     console = Console(visitor, touch=True).open()
     page = console.page
@@ -66,7 +71,7 @@ def test_a_full_table_fits_a_small_tablet_either_way_up(visit, boss, dealer):
             page.set_viewport_size({"width": width, "height": height})
             page.evaluate("new Promise((drawn) => requestAnimationFrame(() => requestAnimationFrame(drawn)))")
             wanted = page.locator(".holder, .payout > *, .place, #console button:visible")
-            assert wanted.evaluate_all(_OUT_OF_SIGHT) == [], (width, height)
+            assert wanted.evaluate_all(OUT_OF_SIGHT) == [], (width, height)
 
     all_in_sight(payouts=54)
     console.press("Same bets")
