@@ -45,6 +45,8 @@ _NAMED = {
     "table_id": {},
     "patron_id": {"patron": "patron__card"},
     "dealer_id": {"dealer": "dealer__username"},
+    "keyed_by_id": {"keyed_by": "keyed_by__username"},
+    "sent_by_id": {"sent_by": "sent_by__username"},
     "shoe_id": {"shoe": "shoe__number"},
     "box_id": {"box": "box__number"},
     "slip_id": {"slip": "slip_id", "slip_kind": "slip__kind", "slip_number": "slip__number"},

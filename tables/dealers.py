@@ -20,6 +20,8 @@ def require_dealer(desk: Desk) -> None:
 
     A dealer who has no table takes an unattended one by acting at it.
     """
+    if desk.backdated:
+        return  # `as_of` has checked who was dealing then.
     actor, table = desk.actor, desk.table
     require_role(actor, Role.DEALER, Role.PIT_BOSS, to="deal")
     desk.require_open()

@@ -6,6 +6,7 @@ Every action takes a desk. A request does one action at a desk; an import or the
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import date, datetime
+from typing import NamedTuple
 
 from django.db import transaction
 from django.db.models import Exists, OuterRef, QuerySet
@@ -32,6 +33,15 @@ _SHOE = Query(
 _TOTALS_FIELDS = ("table_id", "day", "win_minor", "theo_win", "drop_minor")
 
 
+class Backdated(NamedTuple):
+    """How an action that gave its own time is filed."""
+
+    stamp: Stamp
+    counted_by_id: int | None  # The first count of the tray since then.
+    # So recent that, by a clock which is a little slow, it may really have come after the latest play.
+    just_now: bool
+
+
 class Desk(Clerk):
     def __init__(self, table: Table, actor: User | None, *, imported: bool = False) -> None:
         super().__init__(table.book, actor)
@@ -42,6 +52,8 @@ class Desk(Clerk):
         # False for imported play with no times, which then belongs to no shift.
         self.knows_time = True
         self.last_shoe_number: int | None = None
+        # Set inside `backdating.as_of`.
+        self.backdated: Backdated | None = None
         self._stored_chips: dict[int, int | None] = {}
         self._day_totals: dict[date, tuple[int, float, int]] = {}
 
@@ -95,10 +107,17 @@ class Desk(Clerk):
 
     @property
     def drop_box(self) -> OpenAccount:
-        return self.journal.account(AccountKind.DROP_BOX, self.require_open())
+        box_id = self.backdated and self.backdated.stamp.period
+        return self.journal.account(AccountKind.DROP_BOX, box_id or self.require_open())
+
+    @property
+    def counted_by_id(self) -> int | None:
+        return self.backdated.counted_by_id if self.backdated else None
 
     def stamp(self, *, at: datetime | None = None, day: date | None = None) -> Stamp:
         """By default now, under the table's dealer, in the box that is on the table."""
+        if self.backdated and at is None and day is None:
+            return self.backdated.stamp
         actor_id, at, day, shift, _, _ = super().stamp(at=at, day=day)
         box_id = None if self.imported else self.table.box_id
         return Stamp(actor_id, at, day, shift if self.knows_time else "", self.dealer_id, box_id)

@@ -76,6 +76,9 @@ class EntryKind(StrEnum):
     DEPARTURE_VOIDED = "departure_voided"
     VOID_TAKEN_BACK = "void_taken_back"
     AMENDED = "amended"
+    ENTRY_HELD = "entry_held"
+    HELD_BOOKED = "held_booked"
+    HELD_DISMISSED = "held_dismissed"
     # What an entry posts, worked out afresh because another entry was corrected or came late.
     RESTATED = "restated"
 

@@ -19,6 +19,7 @@ from reports.nightly import schedule
 from reports.nightly.review import open_alerts
 from tables import debts
 from tables.custody import slips
+from tables.held.entries import undecided
 from tables.kinds import AccountKind
 from tables.models import Box, Occupancy, Signature, Slip, Table, TrayCount
 
@@ -40,6 +41,7 @@ def attention(today: GamingDay, glances: Sequence[Glance], only: Table | None = 
     items = [
         *(() if only else _books(today)),
         *_alerts(today, only),
+        *_held(only),
         *_slips(unfinished),
         *_tables(today, glances, {slip.table_id for slip in unfinished if slip.kind == Slip.Kind.FILL}),
         *_debts(only),
@@ -61,6 +63,21 @@ def _alerts(today: GamingDay, only: Table | None) -> Iterator[Item]:
     for alert in open_alerts().filter(day__gte=today.day - _SHOWN_FOR):
         if only is None or alert.body["table"] == only.code:
             yield Item(True, None, alert.body["message"], _("Evidence"), reverse("alert", args=[alert.pk]))
+
+
+_HELD_BY_TABLE = Query(lambda: undecided().values_list("table__code").annotate(Count("pk")).order_by("table__code"))
+
+
+def _held(only: Table | None) -> Iterator[Item]:
+    for code, waiting in _HELD_BY_TABLE():
+        if only is None or code == only.code:
+            text = ngettext(
+                "%s entry that a dealer recorded is held, out of the books. Book or dismiss it.",
+                "%s entries that a dealer recorded are held, out of the books. Book or dismiss each.",
+                waiting,
+            )
+            url = reverse("held-entries", query={"table": code, "only": "waiting"})
+            yield Item(True, code, text % waiting, _("Held entries"), url)
 
 
 def _slips(unfinished: Sequence[Slip]) -> Iterator[Item]:

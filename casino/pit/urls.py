@@ -1,6 +1,7 @@
 from django.urls import path
 
 from casino.pit.actions import corrections, custody, debts, entries, patron_details, rules
+from casino.pit.actions.held import BookHeld, DismissHeld
 from casino.pit.actions.reports import RequestRevision, ReviewItems, SignOffDay
 from casino.pit.views import (
     audit_trail,
@@ -12,6 +13,7 @@ from casino.pit.views import (
     entry,
     floor,
     hands,
+    held,
     ledger,
     markers,
     nightly,
@@ -50,6 +52,8 @@ _PAGES = {
     "cage/counts/<id:id>": (cage.count, "count"),
     "hands": (hands.hands, "hands"),
     "hands/<id:id>": (hands.hand, "hand"),
+    "hands/held": (held.held_entries, "held-entries"),
+    "hands/held/<id:id>": (held.held_entry, "held-entry"),
     "hands/shoes": (shoes.shoes, "shoes"),
     "hands/shoes/<id:id>": (hands.shoe, "shoe"),
     "patrons": (patrons.patrons, "patrons"),
@@ -87,6 +91,8 @@ _ACTIONS = {
     "cage/markers/<id:id>/repay": (debts.RepayMarker, "repay-marker"),
     "cage/counts/<id:id>/sign": (custody.SignCount, "sign-count"),
     "cage/boxes/<str:code>/<id:number>": (custody.CountBox, "count-box"),
+    "hands/held/<id:id>/book": (BookHeld, "book-held"),
+    "hands/held/<id:id>/dismiss": (DismissHeld, "dismiss-held"),
     "hands/<id:id>/void": (corrections.VoidHand, "void-hand"),
     "hands/<id:id>/correct": (corrections.CorrectHand, "correct-hand"),
     "ledger/entries/<id:id>/void": (entries.VoidEntry, "void-entry"),

@@ -75,5 +75,7 @@ EXCEPTIONS = {
     "void_taken_back": _("Void taken back"),
     "amended": _("Details corrected"),
     "written_off": _("Write-off"),
+    "held_booked": _("Held entry booked"),
+    "held_dismissed": _("Held entry dismissed"),
     "recount": _("Box recounted"),
 }

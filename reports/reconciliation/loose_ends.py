@@ -17,6 +17,7 @@ from reports.hold.scope import Scope
 from reports.reconciliation.findings import Warn
 from tables import debts
 from tables.custody import markers
+from tables.held.entries import undecided
 from tables.kinds import AccountKind
 from tables.models import Box, CommissionPayment, Counter, Marker, Occupancy, Slip, SlipStep, Table, TrayCount
 from tables.play.late import CLOCK_SLACK
@@ -73,6 +74,13 @@ def check_slips(table: Table, scope: Scope) -> Iterator[Fault | Warn]:
             yield Warn("slip_unfinished", message, slip.entry.gaming_day, slip.pk, facts=(slip.status,))
 
 
+def _held_entries(table: Table, scope: Scope) -> Iterator[Warn]:
+    held = undecided().filter(scope.entries("entry__"), table=table).order_by("pk")
+    for pk, day, route, name in held.values_list("pk", "entry__gaming_day", "route", "keyed_by__username"):
+        message = f"Held entry {pk} ({route}), keyed by {name}, has been neither booked nor dismissed."
+        yield Warn("entry_held", message, day, pk)
+
+
 def check_clock(table: Table, scope: Scope) -> Iterator[Warn]:
     """Counts that are dated after the count which followed them, or after now, on the day of the box they were in."""
     now, local = timezone.now(), Days().local
@@ -97,7 +105,8 @@ def check_clock(table: Table, scope: Scope) -> Iterator[Warn]:
             yield Warn("clock_wrong", message, day, count.pk)
 
 
-def check_table_state(table: Table, scope: Scope) -> Iterator[Fault]:
+def check_table_state(table: Table, scope: Scope) -> Iterator[Fault | Warn]:
+    yield from _held_entries(table, scope)
     box = table.boxes.standing().order_by("number").last()
     shoe = table.shoes.standing().filter(imported=False).order_by("number").last()
     from_records = {

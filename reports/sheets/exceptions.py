@@ -16,6 +16,7 @@ from tables.models import (
     CommissionPayment,
     DebtSettlement,
     Hand,
+    HeldDecision,
     Marker,
     MarkerPayment,
     OpeningIou,
@@ -26,7 +27,14 @@ from tables.models import (
 )
 
 _SLIPS = (Kind.SLIP_VOIDED, Kind.FILL_REVERSED, Kind.CREDIT_REVERSED)
-_ALWAYS = (*VOIDS - {Kind.BOX_VOIDED}, Kind.VOID_TAKEN_BACK, Kind.AMENDED, Kind.WRITTEN_OFF)
+_ALWAYS = (
+    *VOIDS - {Kind.BOX_VOIDED},
+    Kind.VOID_TAKEN_BACK,
+    Kind.AMENDED,
+    Kind.WRITTEN_OFF,
+    Kind.HELD_BOOKED,
+    Kind.HELD_DISMISSED,
+)
 _NAMES = {Kind.HAND: "override", Kind.BOX_COUNTED: "recount"} | dict.fromkeys(_SLIPS, "slip_voided")
 # What each record said, for the void of one.
 _STATED: dict[type[Record], Any] = {
@@ -50,7 +58,7 @@ def _stated(void_of: dict[int, int]) -> dict[int, int]:
 
 
 def _amounts(ids: list[int], voids: dict[int, int]) -> dict[int, int]:
-    """What a voided entry said, or the house had won on it; the stakes outside the limits; what a recount added."""
+    """What a voided or booked entry said, or the house won on it; stakes outside the limits; what a recount added."""
     before = BoxCount.objects.standing().filter(box=OuterRef("box"), attempt=OuterRef("attempt") - 1)
     added = F("counted_minor") - Subquery(before.values("counted_minor"))
     outside = Bet.objects.filter(hand__in=ids, outside_limits=True)
@@ -60,7 +68,8 @@ def _amounts(ids: list[int], voids: dict[int, int]) -> dict[int, int]:
         **dict(WriteOff.objects.filter(pk__in=ids).values_list("pk", "amount_minor")),
         **dict(BoxCount.objects.filter(pk__in=ids).values_list("pk", added)),
     }
-    return amounts | _stated(voids)
+    booked = HeldDecision.objects.filter(pk__in=ids, result__isnull=False).values_list("result", "pk")
+    return amounts | _stated(voids) | _stated(dict(booked))
 
 
 def _corrected_to(voids: dict[int, int]) -> dict[int, int]:

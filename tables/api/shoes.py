@@ -1,5 +1,6 @@
 """Shoes."""
 
+from datetime import datetime
 from typing import Any
 
 from drf_spectacular.utils import extend_schema_field
@@ -14,37 +15,41 @@ from casino.staff.api.paging import Paging, newest_first
 from casino.staff.models import User
 from tables import baccarat
 from tables.api.fields import CardField, CardsField, ReasonField, SeatField, ShoeHolderField
-from tables.api.seats import dealers_stay
+from tables.api.seats import Timed
 from tables.api.shapes import Whereabouts
 from tables.api.tables import ShoeSummary, shoe_summary
 from tables.baccarat import Card, Winner
 from tables.commission import ious
-from tables.dealers import require_dealer
 from tables.desk import Desk, desk_at, find_table
 from tables.models import Discard
-from tables.play import history, shoe_holder, shoes, steps
+from tables.play import history, late_actions, shoe_holder, shoes, steps
+from tables.play.backdating import as_of, shoe_then, stay_then
+from tables.state import ShoeState, Stay
 
 routes = Routes("Shoes")
 
 
-def _shoe_after(desk: Desk) -> Done:
+def _shoe_after(desk: Desk, shoe: ShoeState) -> Done:
     desk.flush()
-    return Done(shoe_summary(desk.require_shoe().record), desk.last_entry_id)
+    return Done(shoe_summary(shoe.record), desk.last_entry_id)
 
 
-class StartShoe(Body):
+class OfAShoe(Timed):
+    shoe = IdField(source="number", required=False, help_text="Its number; by default, the shoe under way at the time.")
+
+
+class StartShoe(Timed):
     turned_card = CardField(required=False, help_text="The card turned for the burn.")
 
 
 @routes.post("tables/<str:code>/shoe/start", roles=DEALERS, takes=StartShoe, answers=ShoeSummary)
-def start_shoe(user: User, code: str, *, turned_card: Card | None = None) -> Done:
+def start_shoe(user: User, code: str, *, turned_card: Card | None = None, occurred_at: datetime | None = None) -> Done:
     """Start a shoe, under the table's current rules."""
-    with desk_at(code, user) as desk:
-        shoes.start_shoe(desk, turned_card=turned_card)
-        return _shoe_after(desk)
+    with desk_at(code, user) as desk, as_of(desk, occurred_at, moves_holder=True):
+        return _shoe_after(desk, late_actions.start_shoe(desk, turned_card=turned_card))
 
 
-class CardsOut(Body):
+class CardsOut(OfAShoe):
     cards = CardsField(default=(), help_text="Those that were seen.")
     unseen = serializers.IntegerField(default=0, min_value=0, max_value=1000, help_text="How many went face down.")
 
@@ -55,12 +60,22 @@ class Burn(CardsOut):
 
 
 @routes.post("tables/<str:code>/shoe/burn", roles=DEALERS, takes=Burn, answers=ShoeSummary)
-def burn_cards(user: User, code: str, *, exposed: bool, reason: str | None = None, **cards: Any) -> Done:
+def burn_cards(
+    user: User,
+    code: str,
+    *,
+    exposed: bool,
+    reason: str | None = None,
+    number: int | None = None,
+    occurred_at: datetime | None = None,
+    **cards: Any,
+) -> Done:
     """Burn cards in mid-shoe, or discard one that was exposed."""
     cause = Discard.Cause.EXPOSED if exposed else Discard.Cause.BURN
-    with desk_at(code, user) as desk:
-        shoes.discard(desk, cause, memo=clean_reason(reason) if reason else "", **cards)
-        return _shoe_after(desk)
+    with desk_at(code, user) as desk, as_of(desk, occurred_at):
+        shoe = shoe_then(desk, number)
+        shoes.discard(desk, cause, memo=clean_reason(reason) if reason else "", shoe=shoe, **cards)
+        return _shoe_after(desk, shoe)
 
 
 class Misdeal(CardsOut):
@@ -68,35 +83,39 @@ class Misdeal(CardsOut):
 
 
 @routes.post("tables/<str:code>/shoe/misdeal", roles=DEALERS, takes=Misdeal, answers=ShoeSummary)
-def misdeal(user: User, code: str, **details: Any) -> Done:
+def misdeal(
+    user: User, code: str, *, number: int | None = None, occurred_at: datetime | None = None, **details: Any
+) -> Done:
     """Record a misdeal, or a hand that the shoe could not finish.
 
     It uses up its cards, those already entered card by card included, and returns the stakes.
     """
-    with desk_at(code, user) as desk:
-        steps.misdeal(desk, **details)
-        return _shoe_after(desk)
+    with desk_at(code, user) as desk, as_of(desk, occurred_at):
+        shoe = shoe_then(desk, number)
+        steps.misdeal(desk, shoe=shoe, **details)
+        return _shoe_after(desk, shoe)
 
 
-@routes.post("tables/<str:code>/shoe/cut-card", roles=DEALERS, answers=ShoeSummary)
-def show_cut_card(user: User, code: str) -> Done:
+@routes.post("tables/<str:code>/shoe/cut-card", roles=DEALERS, takes=OfAShoe, answers=ShoeSummary)
+def show_cut_card(user: User, code: str, *, number: int | None = None, occurred_at: datetime | None = None) -> Done:
     """Say that the cut card has shown.
 
     The hand being dealt, or about to be, is finished, and one more follows it.
     """
-    with desk_at(code, user) as desk:
-        shoes.show_cut_card(desk)
-        return _shoe_after(desk)
+    with desk_at(code, user) as desk, as_of(desk, occurred_at):
+        shoe = shoe_then(desk, number)
+        shoes.show_cut_card(desk, shoe=shoe)
+        return _shoe_after(desk, shoe)
 
 
 class ShoeHolder(serializers.Serializer):
     shoe_holder = ShoeHolderField()
 
 
-@routes.post("tables/<str:code>/shoe/pass", roles=DEALERS, answers=ShoeHolder)
-def pass_shoe(user: User, code: str) -> Done:
+@routes.post("tables/<str:code>/shoe/pass", roles=DEALERS, takes=Timed, answers=ShoeHolder)
+def pass_shoe(user: User, code: str, *, occurred_at: datetime | None = None) -> Done:
     """At a full table, pass the shoe to the next patron."""
-    with desk_at(code, user) as desk:
+    with desk_at(code, user) as desk, as_of(desk, occurred_at, moves_holder=True):
         shoe_holder.pass_shoe(desk)
         return Done(desk.table, desk.last_entry_id)
 
@@ -124,8 +143,11 @@ class PaidField(serializers.Field):
             data = [{"seat": seat, "amount": amount} for seat, amount in data.items()]
         return SeatPayment(many=True).run_validation(data)
 
+    def to_representation(self, value: Any) -> Any:
+        return SeatPayment(many=True).to_representation(value)
 
-class EndShoe(Body):
+
+class EndShoe(OfAShoe):
     paid = PaidField(required=False, help_text="Only those who paid less than they owe.")
     owed = PaidField(
         required=False,
@@ -146,8 +168,9 @@ class EndedShoe(serializers.Serializer):
     unpaid = Unpaid(many=True)
 
 
-def _by_position(desk: Desk, name: str, rows: list[dict[str, Any]]) -> dict[int, int]:
-    amounts = {dealers_stay(desk, row["seat"], row.get("position")).position_id: row["amount"] for row in rows}
+def _by_stay(desk: Desk, name: str, rows: list[dict[str, Any]]) -> dict[int, tuple[Stay, int]]:
+    stays = [(stay_then(desk, row["seat"], row.get("position")), row["amount"]) for row in rows]
+    amounts = {stay.position_id: (stay, amount) for stay, amount in stays}
     if len(amounts) < len(rows):
         raise Malformed("invalid_request", f"{name}: a seat is given twice.")
     return amounts
@@ -155,15 +178,23 @@ def _by_position(desk: Desk, name: str, rows: list[dict[str, Any]]) -> dict[int,
 
 @routes.post("tables/<str:code>/shoe/end", roles=DEALERS, takes=EndShoe, answers=EndedShoe)
 def end_shoe(
-    user: User, code: str, *, paid: list[dict[str, Any]] | None = None, owed: list[dict[str, Any]] | None = None
+    user: User,
+    code: str,
+    *,
+    paid: list[dict[str, Any]] | None = None,
+    owed: list[dict[str, Any]] | None = None,
+    number: int | None = None,
+    occurred_at: datetime | None = None,
+    overrule: bool = False,
 ) -> Done:
     """End the shoe and collect every IOU."""
-    with desk_at(code, user) as desk:
-        require_dealer(desk)
-        short = _by_position(desk, "paid", paid or [])
-        if owed is not None:
-            short = ious.require_owed(desk, _by_position(desk, "owed", owed)) | short
-        results = shoes.end_shoe(desk, short)
+    with desk_at(code, user) as desk, as_of(desk, occurred_at):
+        short, shown = _by_stay(desk, "paid", paid or []), _by_stay(desk, "owed", owed or [])
+        shoe = shoe_then(desk, number)
+        if owed is not None and not overrule:
+            ious.require_owed(desk, {position: amount for position, (_, amount) in shown.items()})
+        payments = dict((shown | short).values())
+        results = late_actions.end_shoe(desk, shoe, payments, others_pay=owed is None, overrule=overrule)
         answer = {
             "collected": [result for result in results if result.paid_minor],
             "unpaid": [result for result in results if result.unpaid_minor],

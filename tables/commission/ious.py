@@ -3,13 +3,13 @@
 from collections.abc import Collection, Iterable, Mapping
 from typing import Any, NamedTuple
 
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet, Sum
 
 from casino.core.errors import AgainstRules, WrongState
 from casino.core.house import currency
 from casino.core.queries import Query
-from ledger.journal import OpenAccount, locking
-from ledger.models import Account
+from ledger.journal import Move, OpenAccount, locking
+from ledger.models import Account, Transfer, is_void
 from tables.desk import Desk
 from tables.kinds import AccountKind, EntryKind
 from tables.models import CommissionPayment, Occupancy, Table
@@ -73,7 +73,7 @@ def _debts(desk: Desk, stays: Collection[Stay]) -> dict[int, list[OpenAccount]]:
         if patrons := [stay.patron_id for stay in stays if stay.patron_id]:
             desk.journal.adopt(_LOCK_UNPAID(patrons, desk.table.pk))
         carriers = _first_stay_by_patron([*desk.stays.values(), *stays])
-        running = {stay.holder for stay in desk.stays.values()}
+        running = {stay.holder for stay in (*desk.stays.values(), *stays)}
         for account in desk.journal.accounts_in_use():
             carrier = carriers.get(account.party)
             is_old = account.kind == AccountKind.COMMISSION_DUE and account.holder not in running
@@ -89,8 +89,8 @@ def owed_minor(desk: Desk, stay: Stay) -> int:
     return sum(account.balance_minor for account in _debts(desk, [stay])[stay.position_id])
 
 
-def require_owed(desk: Desk, shown: Mapping[int, int]) -> dict[int, int]:
-    """Return what each position owes, or refuse if it is not what the dealer was shown."""
+def require_owed(desk: Desk, shown: Mapping[int, int]) -> None:
+    """Refuse if what any position owes is not what the dealer was shown."""
     stays = list(desk.stays.values())
     owed = {position: sum(iou.balance_minor for iou in debts) for position, debts in _debts(desk, stays).items()}
     for stay in stays:
@@ -99,29 +99,54 @@ def require_owed(desk: Desk, shown: Mapping[int, int]) -> dict[int, int]:
             raise WrongState(
                 "commission_changed", f"Seat {stay.seat} now owes {money(now)} in commission, not {money(then)}."
             )
-    return owed
+
+
+def _owed_then(desk: Desk, stay: Stay, owed_minor: int) -> int:
+    """At the time of a late payment: with what has been paid since, and without what has been charged since."""
+    desk.flush()
+    since = Q(entry__occurred_at__gt=desk.stamp().occurred_at, entry__occurred_at__lte=desk.now)
+    iou = desk.account_of(stay, AccountKind.COMMISSION_DUE)
+    theirs = Q(position=stay.holder) | Q(position__origin=stay.holder)
+    paid = CommissionPayment.objects.standing().filter(since, theirs).aggregate(total=Sum("paid_minor", default=0))
+    on_hands = Transfer.objects.filter(since, ~is_void("entry"), entry__kind=EntryKind.HAND)
+    charged, withheld = (
+        on_hands.filter(**{side: iou.id}).aggregate(total=Sum("amount_minor", default=0))["total"]
+        for side in ("debit", "credit")
+    )
+    added = 0 if desk.backdated and desk.backdated.just_now else charged - withheld
+    return max(0, int(owed_minor + min(0, iou.balance_minor) + paid["total"] - added))
 
 
 def collect(
     desk: Desk, stays: Collection[Stay], occasion: CommissionPayment.Occasion, paid: Mapping[int, int]
 ) -> list[Collected]:
-    """Collect all that these patrons owe, or what `paid` says by position. A shortfall stays owed."""
+    """Collect all that these patrons owe, or what `paid` says by position. A shortfall stays owed.
+
+    A late payment of what someone else has collected since leaves a refund.
+    """
     debts, results = _debts(desk, stays), []
     for stay in stays:
-        owed = sum(account.balance_minor for account in debts[stay.position_id])
-        paying = paid.get(stay.position_id, owed)
-        if not 0 <= paying <= owed:
+        ious = debts[stay.position_id]
+        owed_now = sum(account.balance_minor for account in ious)
+        owed = _owed_then(desk, stay, owed_now) if desk.backdated else owed_now
+        paying = paid.get(stay.position_id, min(owed, owed_now))
+        if not 0 <= paying <= max(owed, owed_now):
             money = currency().grouped
             raise AgainstRules(
                 "commission_out_of_range",
                 f"Seat {stay.seat} owes {money(owed)} in commission, so it cannot pay {money(paying)}.",
             )
-        if owed:
-            balances = {account.id: account.balance_minor for account in debts[stay.position_id]}
-            shares = share_out(paying, list(balances), balances, {})
-            moves = payment_moves(desk, desk.tray, debts[stay.position_id], shares)
+        if owed := max(owed, paying):
+            balances = {account.id: account.balance_minor for account in ious}
+            moves = payment_moves(desk, desk.tray, ious, share_out(paying, list(balances), balances, {}))
+            if paying > owed_now:
+                moves.append(Move(desk.tray, desk.account_of(stay, AccountKind.COMMISSION_DUE), paying - owed_now))
             payment = CommissionPayment(
-                position_id=stay.position_id, occasion=occasion, owed_minor=owed, paid_minor=paying
+                position_id=stay.position_id,
+                occasion=occasion,
+                owed_minor=owed,
+                paid_minor=paying,
+                counted_by_id=desk.counted_by_id,
             )
             desk.post(EntryKind.COMMISSION_COLLECTED, payment, moves)
             stay.gain_chips(-paying)

@@ -214,10 +214,14 @@ class Correctable:
         box = Box.objects.filter(pk=self.entry.period or 0).first()
         if box is None:
             return None, None
-        tray, place = TrayHistory(box), self.entry.original_id
+        tray, place = TrayHistory(box), self.place_among_counts()
         counts = [count.entry for count in (tray.opener, *tray.counts)]
-        later = (count for count in counts if count.original_id > place)
+        later = (count for count in counts if count.original_id >= place)
         return [count for count in counts if count.original_id < place][-1], next(later, None)
+
+    def place_among_counts(self) -> int:
+        """It came before the count with this place, if there is one, and after any with a lower."""
+        return self.entry.original_id
 
     def comes_after(self) -> Iterable[Record]:
         """The records that it depends on, such as a buy-in's seating. It cannot stand while one of them is void."""

@@ -122,7 +122,7 @@ class CommissionEntry(AtASeat):
     def __init__(self, entry: Entry) -> None:
         super().__init__(entry)
         self.payment = CommissionPayment.objects.select_related("position").get(pk=entry.pk)
-        self.position = self.payment.position
+        self.position, self.counted_by = self.payment.position, self.payment.counted_by
 
     def details(self) -> Details:
         return {"amount_minor": self.payment.paid_minor} | super().details()
@@ -134,7 +134,9 @@ class CommissionEntry(AtASeat):
     def enter(self, fix: Correction, *, amount_minor: int, position: int, occurred_at: datetime, seat: str) -> None:
         currency().check(amount_minor, allow_zero=True)
         payer, was, place = Position.objects.get(pk=position), self.payment, self.entry.original_id
-        payment = CommissionPayment(position=payer, occasion=was.occasion, paid_minor=amount_minor)
+        payment = CommissionPayment(
+            position=payer, occasion=was.occasion, paid_minor=amount_minor, counted_by=self.counted_by
+        )
         iou = fix.clerk.journal.account(AccountKind.COMMISSION_DUE, payer.origin_id or payer.pk, payer.patron_id)
         fix.clerk.flush()
         history = DebtHistory(AccountKind.COMMISSION_DUE, [iou.id], since=place, draft=payment)

@@ -3,18 +3,25 @@
 from collections.abc import Iterable
 from datetime import datetime
 
+from django.db.models import F, Q
+
 from casino.core.errors import AgainstRules
 from casino.core.house import currency
 from ledger.journal import Move
 from ledger.models import Entry, Record
 from tables.corrections.base import Correctable, Correction, Details
 from tables.kinds import AccountKind, EntryKind
-from tables.models import BuyIn, BuyInVoid, Departure, Position
+from tables.models import BuyIn, BuyInVoid, Departure, Position, TrayCount, time_of
+from tables.play.late import CLOCK_SLACK
 from tables.play.seats import seat_label
 
 
 class AtASeat(Correctable):
     position: Position
+    counted_by: TrayCount | None
+
+    def place_among_counts(self) -> int:
+        return (self.counted_by.entry if self.counted_by else self.entry).original_id
 
     def details(self) -> Details:
         return {"seat": self.position.seat, "position": self.position.pk, "occurred_at": self.entry.occurred_at}
@@ -26,11 +33,16 @@ class AtASeat(Correctable):
         return Departure.objects.standing().filter(position=self.position)
 
     def present(self) -> list[Position]:
-        """Everyone who was at the table when the entry was made."""
-        place = self.entry.original_id
+        """Everyone who was at the table when the entry was made or, if it came late, when it happened."""
+        place, at = self.entry.original_id, self.entry.occurred_at
         positions = Position.objects.standing().filter(table=self.entry.book_id, imported=False).in_order()
-        there = positions.before(place).exclude(departure__pk__lt=place)
-        return list(there.select_related("patron"))
+        there = list(positions.before(place).exclude(departure__pk__lt=place).select_related("patron"))
+        came_late = Entry.objects.filter(pk=place, recorded_at__gt=F("occurred_at") + CLOCK_SLACK).exists()
+        if came_late or self.position not in there:
+            timed = positions.alias(sat_at=time_of(), left_at=time_of("departure__"))
+            by_time = Q(Q(departure=None) | Q(left_at__gt=at), sat_at__lte=at)
+            return list(timed.filter(by_time | Q(pk=self.position.pk)).select_related("patron"))
+        return there
 
     def resolve(self, fix: Correction, changes: Details) -> Details:
         there = self.present()
@@ -55,7 +67,7 @@ class BuyInEntry(AtASeat):
     def __init__(self, entry: Entry) -> None:
         super().__init__(entry)
         self.buy_in = BuyIn.objects.select_related("position").get(pk=entry.pk)
-        self.position = self.buy_in.position
+        self.position, self.counted_by = self.buy_in.position, self.buy_in.counted_by
 
     def details(self) -> Details:
         return {"amount_minor": self.buy_in.amount_minor} | super().details()
@@ -69,6 +81,7 @@ class BuyInEntry(AtASeat):
         currency().check(amount_minor)
         desk, buyer, posting = fix.desk, Position.objects.get(pk=position), fix.replacing(self.entry, occurred_at)
         move = Move(desk.journal.account(AccountKind.DROP_BOX, self.entry.period or 0), desk.tray, amount_minor)
-        desk.post(EntryKind.BUY_IN, BuyIn(position=buyer, amount_minor=amount_minor), [move], **posting)
+        buy_in = BuyIn(position=buyer, amount_minor=amount_minor, counted_by=self.counted_by)
+        desk.post(EntryKind.BUY_IN, buy_in, [move], **posting)
         desk.add_to_day(posting["stamp"].gaming_day, drop_minor=amount_minor)
         fix.gain_chips(buyer, amount_minor, bought=True)

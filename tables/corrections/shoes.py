@@ -3,8 +3,6 @@
 from collections.abc import Iterable, Sequence
 from datetime import datetime
 
-from django.db.models import Exists, OuterRef
-
 from casino.core.errors import AgainstRules
 from ledger.journal import Stamp
 from ledger.models import Entry, Record
@@ -62,9 +60,9 @@ class CutCardEntry(Correctable):
 
     def __init__(self, entry: Entry) -> None:
         super().__init__(entry)
-        live = Shoe.objects.filter(table=entry.book_id, imported=False, pk__lt=entry.original_id)
-        voided_before = Entry.objects.filter(reverses=OuterRef("pk"), pk__lt=entry.original_id)
-        self.shoe = live.exclude(Exists(voided_before)).select_related("rules").latest("pk")
+        # It has no record, and may have come after later shoes began. Its memo is "Shoe 3, in hand 70."
+        number = int(entry.memo.partition(",")[0].removeprefix("Shoe "))
+        self.shoe = Shoe.objects.select_related("rules").get(table=entry.book_id, number=number)
 
     def details(self) -> Details:
         return {"hand": self.shoe.last_hand and self.shoe.last_hand - 1, "occurred_at": self.entry.occurred_at}
@@ -106,7 +104,7 @@ class ShoeStartEntry(Correctable):
 
     def remove(self, fix: Correction) -> None:
         """Its burns, cut card and end go with it."""
-        desk, shoe, following = fix.desk, self.shoe, _next_shoe(self.shoe)
+        desk, shoe = fix.desk, self.shoe
         refuse_stranding(shoe.hands.filter(void__hand=None).values_list("pk", flat=True))
         if shoe.pk == desk.table.shoe_id:
             desk.require_between_hands()
@@ -120,9 +118,8 @@ class ShoeStartEntry(Correctable):
         cuts = standing_entries().filter(
             book=shoe.table_id, sequence__gt=self.entry.sequence, kind=EntryKind.CUT_CARD_SHOWN
         )
-        for cut in cuts if shoe.last_hand else ():
-            if shoe.pk < cut.original_id < (following.pk if following else cut.pk + 1):
-                CutCardEntry(cut).remove(fix)
+        for cut in cuts.filter(memo__startswith=f"Shoe {shoe.number},") if shoe.last_hand else ():
+            CutCardEntry(cut).remove(fix)
 
 
 class ShoeEndEntry(Correctable):

@@ -11,7 +11,7 @@ from ledger.models import Entry, Transfer, original_id
 from ledger.versions import filed_under, filing
 from tables.desk import Desk
 from tables.kinds import AccountKind, EntryKind
-from tables.models import Box, Hand, TrayCount
+from tables.models import Box, BuyIn, CommissionPayment, Hand, TrayCount
 
 
 def _counts() -> QuerySet[TrayCount]:
@@ -58,8 +58,10 @@ class TrayHistory:
         self.opener, self.counts = opener_of(box), list(_counts().filter(box=box))
         in_box = Entry.objects.filter(period=box.pk)
         counts = set(TrayCount.objects.filter(box=box).values_list(original_id("entry__"), flat=True))
-        early = Hand.objects.filter(pk__in=in_box.values("pk"), counted_by__isnull=False)
-        counted_by = dict(early.values_list("pk", original_id("counted_by__entry__")))
+        counted_by: dict[int, int] = {}
+        for model in (Hand, BuyIn, CommissionPayment):
+            early = model.objects.filter(pk__in=in_box.values("pk"), counted_by__isnull=False)
+            counted_by.update(early.values_list("pk", original_id("counted_by__entry__")))
         moved = _into_tray(Q(entry__period=box.pk), "entry")
         # Each change comes before the count whose place is given with it, and after any earlier count.
         self._changes = [

@@ -2,6 +2,7 @@ from tables.models.commission import CommissionPayment
 from tables.models.corrections import Amendment, time_of
 from tables.models.custody import Box, BoxCount, BuyIn, BuyInVoid, Signature, TrayCount
 from tables.models.debts import DebtSettlement, Marker, MarkerPayment, OpeningIou, WriteOff
+from tables.models.held import HeldDecision, HeldEntry
 from tables.models.patrons import Departure, Occupancy, Patron, Position
 from tables.models.play import Bet, BetRow, Discard, Hand, HandInProgress, HandVoid, Shoe, ShoeEnd
 from tables.models.setup import DayTotals, DealerChange, Rules, Table
@@ -25,6 +26,8 @@ __all__ = [
     "Hand",
     "HandInProgress",
     "HandVoid",
+    "HeldDecision",
+    "HeldEntry",
     "Marker",
     "MarkerPayment",
     "Occupancy",

@@ -1,11 +1,11 @@
 from django.db import models
 
-from ledger.models import Record
 from tables.kinds import EntryKind
+from tables.models.corrections import Countable
 from tables.models.patrons import Position
 
 
-class CommissionPayment(Record):
+class CommissionPayment(Countable):
     """What a patron owed when asked, and what they paid. The transfers say which IOUs it went to."""
 
     class Occasion(models.TextChoices):

@@ -24,6 +24,18 @@ class Revised(Record):
         return cls._default_manager.filter(**key).count()
 
 
+class Countable(Record):
+    """A movement of chips that may be recorded after the count which found them."""
+
+    sealed_if_set: ClassVar[tuple[str, ...]] = ("counted_by_id",)
+
+    # A count of the tray that was taken after it happened, but before it was recorded.
+    counted_by = models.ForeignKey("TrayCount", models.PROTECT, null=True, db_index=False, related_name="+")
+
+    class Meta:
+        abstract = True
+
+
 class Amended(Record):
     """A record that others name by its id, so that it is corrected by an `Amendment` and not by a replacement."""
 

@@ -3,7 +3,7 @@ from django.utils.translation import gettext_lazy as _
 
 from ledger.models import Entry, Record
 from tables.kinds import EntryKind
-from tables.models.corrections import Revised
+from tables.models.corrections import Countable, Revised
 from tables.models.patrons import Position
 from tables.models.setup import Table
 
@@ -88,7 +88,7 @@ class Signature(Record):
     count = models.OneToOneField(Entry, models.PROTECT, related_name="signature")
 
 
-class BuyIn(Record):
+class BuyIn(Countable):
     """Cash into the box, for chips from the tray."""
 
     entry_kinds = (EntryKind.BUY_IN,)

@@ -17,7 +17,7 @@ class Shoe(Amended):
 
     entry_kinds = (EntryKind.SHOE_STARTED,)
     sealed = ("table_id", "number", "rules_id", "imported", "label", "first_day", "counts_cards")
-    changeable = ("last_hand", "corrected_time")
+    changeable = ("last_hand", "first_holder", "corrected_time")
 
     table = models.ForeignKey(Table, models.PROTECT, db_index=False, related_name="shoes")
     number = models.BigIntegerField()
@@ -30,6 +30,8 @@ class Shoe(Amended):
     counts_cards = models.BooleanField(default=True)
     # Set when the cut card shows.
     last_hand = models.BigIntegerField(null=True)
+    # At a full table, the seat that held the shoe as it began, from which the holder can be worked out again.
+    first_holder = models.CharField(max_length=16, null=True)
 
     class Meta:
         constraints = [

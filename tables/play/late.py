@@ -9,11 +9,12 @@ from tables.custody.restating import restate_counts
 from tables.dealers import dealer_at, require_dealer
 from tables.desk import Desk
 from tables.models import Departure, Hand, Position, Shoe, TrayCount, time_of
+from tables.play import shoe_holder
 from tables.play.hands import BetRequest, checked_override, deal_hand, require_before_the_end
 from tables.play.history import find_shoe
 from tables.play.seats import seat_label
 from tables.play.settlement import PlacedBet, SettledHand, chips_gained_minor, settle_hand
-from tables.play.shoes import show_cut_card
+from tables.play.shoes import post_cut_card
 from tables.state import Stay
 
 # How far a device's clock may be from the server's.
@@ -41,18 +42,18 @@ def enter_hand(
     if dealt_at and (dealt_from := record or (desk.shoe and desk.shoe.record)):
         require_within_shoe(desk, dealt_from, dealt_at)
     why = _why_late(desk, bets, shoe_id, number, dealt_at)
-    if why is None:
-        return deal_hand(
-            desk, outcome, bets, number=number, dealt_at=dealt_at, cut_card=cut_card, override_reason=override_reason
-        )
-    if record is None or number is None or dealt_at is None or any(bet.position is None for bet in bets):
+    if record and number and dealt_at and all(bet.position is not None for bet in bets):
+        if why or dealer_at(desk.table, dealt_at) != desk.table.dealer_id:
+            reason = checked_override(desk, override_reason)
+            return _enter_late(desk, outcome, bets, record, number, dealt_at, reason, cut_card=cut_card)
+    elif why:
         raise AgainstRules(
             "late_hand_incomplete",
             f"This hand is late: {why}. It must carry shoe, number and dealt_at, and each bet its position.",
         )
-    if cut_card and record.pk == desk.table.shoe_id:
-        show_cut_card(desk, in_hand=number)
-    return _enter_late(desk, outcome, bets, record, number, dealt_at, checked_override(desk, override_reason))
+    return deal_hand(
+        desk, outcome, bets, number=number, dealt_at=dealt_at, cut_card=cut_card, override_reason=override_reason
+    )
 
 
 def _why_late(
@@ -109,11 +110,14 @@ def count_after(desk: Desk, shoe: Shoe, dealt_at: datetime, *, entered_as: int |
 
     Whatever the clocks say, a shoe's own closer did, and so did any count made after the hand was entered.
     """
-    counts = TrayCount.objects.standing().filter(table=shoe.table_id, pk__gt=shoe.pk, box__isnull=False).in_order()
-    for count in counts.select_related("entry").iterator(20):
+    start = shoe.entry
+    counts = TrayCount.objects.standing().filter(table=shoe.table_id, pk__gt=start.period or shoe.pk, box__isnull=False)
+    for count in counts.in_order().select_related("entry").iterator(20):
         place = count.entry.original_id
+        # The shoe's start may itself have come late.
+        in_shoe = place > shoe.pk or (not shoe.imported and start.occurred_at < count.occurred_at <= start.recorded_at)
         certain = count.purpose == TrayCount.Purpose.CLOSER or place > (entered_as or place)
-        if place > shoe.pk and (certain or dealt_at <= count.occurred_at <= desk.now):
+        if in_shoe and (certain or dealt_at <= count.occurred_at <= desk.now):
             return count
     return None
 
@@ -139,6 +143,8 @@ def _enter_late(
     number: int,
     dealt_at: datetime,
     reason: str,
+    *,
+    cut_card: bool,
 ) -> SettledHand:
     dealer_id, actor = dealer_at(desk.table, dealt_at), desk.actor
     if actor is not None and actor.pk != dealer_id and not actor.is_pit_boss:
@@ -149,6 +155,8 @@ def _enter_late(
         require_before_the_end(shoe, number)
     count, stamp = count_after(desk, shoe, dealt_at), desk.stamp(at=dealt_at)
     stamp = stamp._replace(custodian_id=dealer_id or stamp.actor_id, period=count.box_id if count else stamp.period)
+    if cut_card and shoe.last_hand is None:
+        post_cut_card(desk, shoe, number, stamp=stamp)
     settled = settle_hand(
         desk,
         desk.reread(shoe),
@@ -166,4 +174,7 @@ def _enter_late(
             here.gain_chips(chips_gained_minor(bet.row, shoe.rules.terms.commission_timing))
     if count and count.box:
         restate_counts(desk, count.box, f"Hand {number} of shoe {shoe.number} came late.")
+    if shoe.pk == desk.table.shoe_id:
+        shoe_holder.after_hand(desk, outcome.winner)
+    shoe_holder.replay(desk, since=dealt_at)
     return settled

@@ -146,9 +146,10 @@ def buy_in(desk: Desk, stay: Stay, amount_minor: int) -> int:
     require_dealer(desk)
     currency().check(amount_minor)
     move = Move(desk.drop_box, desk.tray, amount_minor)
-    stay.buy_chips(amount_minor)
+    (desk.present(stay) or stay).buy_chips(amount_minor)
     desk.add_to_day(desk.stamp().gaming_day, drop_minor=amount_minor)
-    return desk.post(EntryKind.BUY_IN, BuyIn(position_id=stay.position_id, amount_minor=amount_minor), [move])
+    record = BuyIn(position_id=stay.position_id, amount_minor=amount_minor, counted_by_id=desk.counted_by_id)
+    return desk.post(EntryKind.BUY_IN, record, [move])
 
 
 def end_stay(
@@ -175,6 +176,7 @@ def leave(
 def pay_commission(desk: Desk, stay: Stay, amount_minor: int | None = None) -> ious.Collected:
     """Take commission before it falls due: all of it, or a part."""
     require_dealer(desk)
+    stay = desk.present(stay) or stay
     paid = {} if amount_minor is None else {stay.position_id: amount_minor}
     (collected,) = ious.collect(desk, [stay], CommissionPayment.Occasion.EARLY, paid)
     if not collected.paid_minor and not collected.unpaid_minor:

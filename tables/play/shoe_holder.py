@@ -1,24 +1,38 @@
 """At a full table the shoe goes round the patrons. Tracking it moves no money and never blocks a hand."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
+from datetime import datetime
+from typing import NamedTuple
 
 from casino.core.errors import WrongState
+from ledger.models import Entry
 from tables.baccarat import Winner
 from tables.dealers import require_dealer
 from tables.desk import Desk
 from tables.kinds import EntryKind
-from tables.models import Table
+from tables.models import Departure, Hand, HeldEntry, Position, Shoe, Table, time_of
+
+
+class Seating(NamedTuple):
+    at: datetime
+    entry_id: int
+    seat: str
+    change: int  # +1 as a patron takes the seat, and -1 as they give it up.
+
+
+def _next_holder(table: Table, holder: str, seated: Collection[str], *, skipping: int) -> str:
+    """The first seated patron, going round from `skipping` seats after the holder."""
+    start = table.seats.index(holder) + skipping if holder else 0
+    return next((seat for seat in table.seats[start:] + table.seats[:start] if seat in seated), "")
 
 
 def _hand_on(desk: Desk, *, skipping: int) -> None:
-    """Give the shoe to the first seated patron, going round from `skipping` seats after its holder."""
     table = desk.table
     if table.kind != Table.Kind.FULL:
         return
     seated = {stay.seat for stay in desk.stays.values() if not stay.behind}
-    start = table.seats.index(table.shoe_holder) + skipping if table.shoe_holder else 0
-    holder = next((seat for seat in table.seats[start:] + table.seats[:start] if seat in seated), "")
+    holder = _next_holder(table, table.shoe_holder, seated, skipping=skipping)
     if holder != table.shoe_holder:
         desk.change_table(shoe_holder=holder)
 
@@ -37,11 +51,77 @@ def pass_shoe(desk: Desk) -> None:
     passing = desk.table.shoe_holder
     if desk.table.kind != Table.Kind.FULL:
         raise WrongState("dealer_keeps_shoe", f"At a {desk.table.kind} table the dealer keeps the shoe.")
+    if desk.backdated:
+        # The table may have moved on since, and `replay` finds who had the shoe then.
+        _hand_on(desk, skipping=1)
+        desk.post(EntryKind.SHOE_PASSED, memo="The shoe was passed to the next patron.")
+        return
     if not passing:
         raise WrongState("nobody_holds_shoe", "Nobody is seated, so nobody holds the shoe.")
     desk.require_between_hands()
     _hand_on(desk, skipping=1)
     desk.post(EntryKind.SHOE_PASSED, memo=f"Seat {passing} passed the shoe to seat {desk.table.shoe_holder}.")
+
+
+def _passes_since(shoe: Shoe) -> list[tuple[datetime, int]]:
+    """The time and entry of each Player win and pass, held ones included. A correction moves nothing back."""
+    table, fields = shoe.table_id, ("entry__occurred_at", "pk")
+    hands = Hand.objects.filter(shoe__table=table, shoe__number__gte=shoe.number, shoe__imported=False)
+    passed = Entry.objects.filter(book=table, gaming_day__gte=shoe.first_day, kind=EntryKind.SHOE_PASSED)
+    return [
+        *hands.filter(winner=Winner.PLAYER.value, entry__corrects=None).values_list(*fields),
+        *passed.values_list("occurred_at", "pk"),
+        *HeldEntry.objects.filter(table=table, passes_shoe=True, decisions__held=None).values_list(*fields),
+    ]
+
+
+def _seatings_since(shoe: Shoe) -> list[Seating]:
+    """The coming and going of each patron who has had a seat since this shoe began."""
+    left = Departure.objects.filter(pk__gt=shoe.entry.period or 0).values("position")
+    seated = Position.objects.standing().filter(table=shoe.table_id, behind=False, imported=False)
+    fields = ("seat", time_of(), "pk", time_of("departure__"), "departure")
+    changes = []
+    for stays in (seated.filter(pk__in=left), seated.filter(occupancy__table=shoe.table_id)):
+        for seat, sat_at, position, left_at, departure in stays.values_list(*fields):
+            changes.append(Seating(sat_at, position, seat, 1))
+            changes += [Seating(left_at, departure, seat, -1)] if departure else []
+    return changes
+
+
+def holders_since(table: Table, since: datetime, also: Iterable[Seating] = ()) -> dict[int | None, str]:
+    """Play the table through in order of time. Gives who held each later shoe as it began, and under None who does now.
+
+    It is empty if the table has had no shoe.
+    """
+    shoes = (
+        table.shoes.filter(first_holder__isnull=False).alias(at=time_of()).select_related("entry").order_by("number")
+    )
+    first = shoes.filter(at__lt=since).last() or shoes.first()
+    if first is None:
+        return {}
+    later = shoes.filter(number__gt=first.number).in_bulk()
+    events = [*_seatings_since(first), *also, *(Seating(at, pk, "", 0) for at, pk in _passes_since(first))]
+    events += [Seating(shoe.occurred_at, pk, "", 0) for pk, shoe in later.items()]
+    holder, seated, holders = first.first_holder or "", Counter[str](), dict[int | None, str]()
+    for at, pk, seat, change in sorted(events):
+        seated[seat] += change
+        if pk in later and not change:
+            holders[pk] = holder
+        elif (at, pk) > (first.occurred_at, first.pk):
+            holder = _next_holder(table, holder, +seated, skipping=0 if change else 1)
+    return holders | {None: _next_holder(table, holder, +seated, skipping=0)}
+
+
+def replay(desk: Desk, *, since: datetime) -> None:
+    """Work the holder out again, once something has been entered out of turn."""
+    if desk.table.kind != Table.Kind.FULL:
+        return
+    desk.flush()
+    for shoe_id, holder in holders_since(desk.table, since).items():
+        if shoe_id:
+            Shoe.objects.filter(pk=shoe_id).exclude(first_holder=holder).update(first_holder=holder)
+        else:
+            desk.change_table(shoe_holder=holder)
 
 
 def player_cards_go_to(table: Table, player_bets: Iterable[tuple[str, int, int]]) -> str | None:

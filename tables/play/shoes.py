@@ -27,7 +27,8 @@ def begin_shoe(desk: Desk, *, label: str = "", counts_cards: bool = True) -> Sho
         rules=desk.table.rules,
         imported=desk.imported,
         label=label,
-        first_day=desk.days.at(desk.now).day,
+        first_day=desk.stamp().gaming_day,
+        first_holder=None if desk.imported else desk.table.shoe_holder,
         counts_cards=counts_cards,
     )
     desk.post(EntryKind.SHOE_STARTED, shoe)
@@ -52,15 +53,21 @@ def start_shoe(desk: Desk, *, turned_card: Card | None = None) -> ShoeState:
 
 
 def discard(
-    desk: Desk, cause: Discard.Cause, cards: Sequence[Card] = (), *, unseen: int = 0, memo: str = ""
+    desk: Desk,
+    cause: Discard.Cause,
+    cards: Sequence[Card] = (),
+    *,
+    unseen: int = 0,
+    memo: str = "",
+    shoe: ShoeState | None = None,
 ) -> Discard:
-    """Take cards out of the shoe under way, settling nothing."""
+    """Take cards out of a shoe, by default the one under way, settling nothing."""
     require_dealer(desk)
-    shoe = desk.require_shoe()
+    shoe = shoe or desk.require_shoe()
     if not cards and not unseen and cause != Discard.Cause.MISDEAL:
         raise AgainstRules("no_cards", "Give the cards that were seen, or how many went unseen.")
     if shoe.cards:
-        on_the_table = parse_cards(desk.hand_in_progress.cards) if desk.hand_in_progress else ()
+        on_the_table = parse_cards(desk.hand_in_progress.cards) if desk.hand_in_progress and shoe is desk.shoe else ()
         shoe.cards.check([*on_the_table, *cards], unseen=unseen)
         shoe.cards.take(cards, unseen=unseen)
     record = Discard(shoe=shoe.record, cause=cause, cards=format_cards(cards), unseen=unseen)
@@ -68,13 +75,16 @@ def discard(
     return record
 
 
-def show_cut_card(desk: Desk, *, in_hand: int | None = None) -> None:
+def show_cut_card(desk: Desk, *, in_hand: int | None = None, shoe: ShoeState | None = None) -> None:
     """The hand being dealt, or about to be, is finished, and one more follows it."""
     require_dealer(desk)
-    shoe = desk.require_shoe()
+    shoe = shoe or desk.require_shoe()
     if shoe.record.last_hand is not None:
         raise WrongState("cut_card_shown", f"The cut card has shown; hand {shoe.record.last_hand} is the last.")
     desk.flush()
+    if desk.backdated and not in_hand:
+        dealt = shoe.record.hands.filter(entry__occurred_at__lte=desk.stamp().occurred_at)
+        in_hand = dealt.aggregate(number=Max("number", default=0))["number"] + 1
     post_cut_card(desk, shoe.record, in_hand or shoe.next_number)
 
 
@@ -91,7 +101,11 @@ def end_shoe(desk: Desk, paid: Mapping[int, int] | None = None) -> list[ious.Col
     desk.require_between_hands()
     stays = sorted(desk.stays.values(), key=lambda stay: desk.table.seats.index(stay.seat))
     collected = ious.collect(desk, stays, CommissionPayment.Occasion.SHOE_END, paid or {})
-    desk.post(EntryKind.SHOE_ENDED, ShoeEnd(shoe=shoe.record, revision=ShoeEnd.next_revision(shoe=shoe.record)))
+    post_end(desk, shoe.record)
+    return collected
+
+
+def post_end(desk: Desk, shoe: Shoe, **posting: Any) -> None:
+    desk.post(EntryKind.SHOE_ENDED, ShoeEnd(shoe=shoe, revision=ShoeEnd.next_revision(shoe=shoe)), **posting)
     desk.change_table(shoe=None)
     desk.shoe = None
-    return collected

@@ -14,7 +14,7 @@ from tables.models import Discard, HandInProgress
 from tables.play.hands import BetRequest, checked_override, finish_hand, place_bets, shoe_for_next_hand
 from tables.play.settlement import PlacedBet, SettledHand, check_bets
 from tables.play.shoes import discard
-from tables.state import Stay
+from tables.state import ShoeState, Stay
 
 
 class Step(NamedTuple):
@@ -101,11 +101,13 @@ def cancel_hand(desk: Desk, *, reason: str | None = None) -> None:
     _finish(desk, hand)
 
 
-def misdeal(desk: Desk, cards: Sequence[baccarat.Card] = (), *, unseen: int = 0, reason: str) -> Discard:
+def misdeal(
+    desk: Desk, cards: Sequence[baccarat.Card] = (), *, unseen: int = 0, reason: str, shoe: ShoeState | None = None
+) -> Discard:
     """A hand that uses up its cards and settles nothing. Cards already entered count with `cards`."""
     memo = clean_reason(reason)
-    if desk.hand_in_progress:
+    if desk.hand_in_progress and desk.hand_in_progress.locked_at <= desk.stamp().occurred_at:
         hand, entered, bets = _in_progress(desk)
         cards, memo = [*entered, *cards], f"{memo} {_returned_stakes(bets)}"
         _finish(desk, hand)
-    return discard(desk, Discard.Cause.MISDEAL, cards, unseen=unseen, memo=memo)
+    return discard(desk, Discard.Cause.MISDEAL, cards, unseen=unseen, memo=memo, shoe=shoe)

@@ -8,6 +8,7 @@ from tables.kinds import AccountKind
 from tables.models import MarkerPayment
 from tables.patrons import find_patron
 from tables.play import seats, shoes
+from tables.simulator import held
 from tables.simulator.custody import Custody, acting
 from tables.simulator.miskeys import MISKEYED_BUY_INS
 from tables.simulator.patrons import Regular, Visitor
@@ -119,6 +120,8 @@ class Crowd:
             miskeys = self._custody.miskeys
             if miskeys.slips_up(MISKEYED_BUY_INS):
                 miskeys.should_have_been(seats.buy_in(desk, stay, amount_minor // 10), amount_minor=amount_minor)
+            elif miskeys.slips_up(held.HELD_BUY_INS):
+                held.buy_in(desk, stay, amount_minor, pit_boss=self._crew.pit_boss)
             else:
                 seats.buy_in(desk, stay, amount_minor)
 

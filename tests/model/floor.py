@@ -257,6 +257,8 @@ class Table:
     dealer: str | None = None
     shoe: Shoe | None = None
     shoe_holder: int | None = None
+    # (when, whether the shoe was passed, the seats then taken or None for a hand that came late)
+    shoe_moves: list = field(default_factory=list)
     dealing: HandInProgress | None = None
     shoes: list = field(default_factory=list)
     boxes: list = field(default_factory=list)
@@ -314,10 +316,14 @@ class Table:
     def has_a_bet_locked(self, position):
         return bool(self.dealing) and any(bet.position is position for bet in self.dealing.bets)
 
-    def hand_the_shoe_on(self, *, unless_still_seated=False):
-        first = self.shoe_holder + (not unless_still_seated) if self.shoe_holder else 1
-        seated = [position.seat for position in self.positions if not position.behind and self.full]
-        self.shoe_holder = min(seated, key=lambda seat: (seat - first) % self.seats, default=None)
+    def hand_the_shoe_on(self, at, *, unless_still_seated=False, late=False):
+        """The holder is whoever it would be if everything had been recorded in order."""
+        seats = [position.seat for position in self.positions if not position.behind and self.full]
+        self.shoe_moves.append((at, not unless_still_seated, None if late else seats))
+        self.shoe_holder, seated = None, []
+        for _, passed, seats in sorted(self.shoe_moves, key=lambda move: move[0]):
+            first, seated = self.shoe_holder + passed if self.shoe_holder else 1, seated if seats is None else seats
+            self.shoe_holder = min(((seat - first) % self.seats, seat) for seat in seated)[1] if seated else None
 
 
 @thing

@@ -1,5 +1,6 @@
 """A dealer's hands on the console."""
 
+import re
 from urllib.parse import quote
 
 from playwright.sync_api import expect
@@ -10,6 +11,11 @@ from tables import baccarat
 def in_deal_order(cards):
     """From Player's cards and Banker's, as in `BANKER_WINS`."""
     return [card.rank for card in baccarat.replay(*map(baccarat.parse_cards, cards)).cards]
+
+
+def wait_for_answers(monkeypatch):
+    """For a test of what a form does with its answer, which a busy machine may be slow to give."""
+    monkeypatch.setattr("casino.pit.views.console.FORM_WAIT_MS", 60_000)
 
 
 class Console:
@@ -53,6 +59,8 @@ class Console:
         self.fill(values or {})
         self.hit(self.dialog.locator("button.primary"))
         expect(self.dialog).to_have_count(0)
+        # A form does not wait for a slow answer.
+        expect(self.link).not_to_have_text(re.compile(r"^\d+ unsent"))
 
     def all_sent(self):
         expect(self.link).to_have_text("All sent")

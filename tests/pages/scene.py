@@ -59,6 +59,8 @@ class Scene:
             self.wrong = game.deal(cards, (1, "banker", "300"), (2, "player", "50"), (7, "tie", "5"))["id"]
         boss.post(f"/hands/{self.wrong}/void", reason=f"{MARKUP} {LONG * 3}", chips="pending")
         self.hand = game.deal(BANKER_WINS, (1, "banker", "400"), (14, "player_pair", "10"))["id"]
+        unanswered = {"route": "seats/2/buy-in", "request": {"amount": "50"}, "cause": "unanswered", "detail": MARKUP}
+        self.held = game.do("held-entries", key="k", **unanswered)["id"]
         for kind in ("fills", "credits"):
             boss.post(f"{game.path}/{kind}", chips={"100": 20})
         self.cage.post(f"/slips/{Slip.objects.earliest('pk').pk}/issue")
@@ -74,6 +76,7 @@ class Scene:
             "cage/markers": Marker.objects.get().pk,
             "cage/payments": MarkerPayment.objects.get().pk,
             "cage/counts": BoxCount.objects.get().pk,
+            "hands/held": self.held,
             "hands/shoes": Shoe.objects.latest("pk").pk,
             "hands": self.hand,
             "patrons/debts": debt,

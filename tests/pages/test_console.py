@@ -12,13 +12,18 @@ from tables import baccarat
 from tables.baccarat import Rounding
 from tables.models import BuyIn, Discard, Hand
 from tables.terms import Terms, Timing
-from tests.pages.console import Console
+from tests.pages.console import Console, wait_for_answers
 from tests.pages.visitor import DESKTOP, TABLET
 from tests.support.cast import BANKER_WINS, OPENING_CHIPS, PLAYER_WINS, TIE, Game, Staff, findings
 from tests.tables.test_simulator import reseed_the_house
 
 LANDSCAPE = {"width": 1180, "height": 820}
 HOSTILE = '<img src=x onerror="alert(1)">محمد 王'
+
+
+@pytest.fixture(autouse=True)
+def _patient_forms(monkeypatch):
+    wait_for_answers(monkeypatch)
 
 
 def stored(game, shoe=1):
@@ -157,7 +162,6 @@ def test_patrons_stand_behind_move_and_leave_short(visit, game, dealer):
     console.dialog.get_by_role("combobox").select_option("1")
     console.hit(console.dialog.locator("button.primary"))
     expect(console.dialog.get_by_role("alert")).to_have_text("Seat 1 is taken.")
-    visitor.errors.clear()
     console.dialog.get_by_role("combobox").select_option("5")
     console.submit()
     console.at_seat(1, "Leave")

@@ -1,10 +1,16 @@
 """The console books only the commission that its dialog listed."""
 
+import pytest
 from playwright.sync_api import expect
 
 from tables.models import CommissionPayment
-from tests.pages.console import Console
+from tests.pages.console import Console, wait_for_answers
 from tests.support.cast import BANKER_WINS
+
+
+@pytest.fixture(autouse=True)
+def _patient_forms(monkeypatch):
+    wait_for_answers(monkeypatch)
 
 
 def paid():

@@ -6,9 +6,9 @@ import pytest
 from django.contrib.sessions.models import Session
 from playwright.sync_api import expect
 
-from tables.models import BuyIn, Hand
+from tables.models import BuyIn, CommissionPayment, Hand, HeldEntry
 from tests.pages.console import Console
-from tests.support.cast import BANKER_WINS, PLAYER_WINS, TIE, Staff, findings
+from tests.support.cast import BANKER_WINS, PLAYER_WINS, TIE, Game, Staff, findings
 
 HANDS = "**/api/v1/tables/*/hands"
 
@@ -147,17 +147,16 @@ def test_the_next_dealer_on_the_device_sends_the_last_ones_hands_once(console, v
     assert (winners(), game.owed()) == ([(1, "banker"), (2, "tie")], {1: "10.00"})
 
 
-def test_another_dealers_unanswered_buy_in_is_not_sent_again_unasked(console, visitor):
-    lose_answers(console.page, "**/buy-in")
+@pytest.mark.parametrize("arrived", [True, False])
+def test_another_dealers_unanswered_buy_in_is_held_unless_it_arrived(console, visitor, arrived):
+    lose_answers(console.page, "**/buy-in") if arrived else console.page.context.route("**/buy-in", lambda r: r.abort())
     console.buy_in(1, "500")
     console.page.on("dialog", lambda leaving: leaving.accept())
 
     change_dealer(visitor, Staff("relief", "dealer"))
-    expect(console.open().notices).to_contain_text("it may be in the books already")
-    console.press("Discard")
-    console.submit()
-    console.all_sent()
-    assert BuyIn.objects.count() == 1
+    expect(console.open().link).to_have_text("All sent" if arrived else "1 held")
+    expect(console.seat(1)).to_contain_text("Chips 1,500")
+    assert (BuyIn.objects.count(), HeldEntry.objects.count()) == ((1, 0) if arrived else (0, 1))
 
 
 def test_two_tabs_share_one_hand(console, visitor):
@@ -203,41 +202,105 @@ def test_a_late_hand_is_not_charged_to_the_seats_next_patron(console, game):
     assert [debt["amount"] for debt in game.boss.get("/patrons/P1")["debts"]] == ["10.00"]
 
 
-def test_a_hand_whose_number_was_taken_stays_on_show_until_it_is_dealt_with(console, game):
+def test_a_hand_whose_number_was_taken_is_booked_from_the_floor(console, game, visit, boss):
     console.cards("K 4")
     game.deal(TIE)
     console.cards("6 5")
     console.record(wait=False)
-    expect(console.notices).to_contain_text("already has a hand 1")
+    expect(console.notices).to_contain_text("Held for the pit boss: hand 1 of shoe 1. That shoe already has a hand 1")
     console.deal(PLAYER_WINS, wait=False)
-    expect(console.link).to_have_text("1 refused")
-    console.page.reload()
-    expect(console.notices).to_contain_text("Player K 6, Banker 4 5")
+    expect(console.link).to_have_text("1 held")
 
-    console.press("Send as the next hand")
+    pit = visit(boss)
+    pit.sees("1 entry that a dealer recorded is held")
+    pit.press("Held entries")
+    pit.sees("Hand 1 of shoe 1. Player K 6. Banker 4 5.")
+    pit.press("Book")
+    pit.sees("give it the number 3")
+    pit.fill({"Reason": "Dealt while the other tablet was keyed", "Hand": "3"})
+    pit.confirms("goes into the books")
+    console.page.reload()
+    expect(console.notices).to_contain_text("boss booked hand 1 of shoe 1: Dealt while")
     console.all_sent()
     assert winners() == [(1, "tie"), (2, "player"), (3, "banker")]
 
 
-def test_a_dealer_corrects_a_refused_hand_or_keeps_it_for_the_pit_boss(console, visitor, game, boss):
-    for _ in range(2):
-        console.bet(1, "banker", "6000")
-        console.cards("K 4 6 5")
-        console.press("Record hand")
-        console.submit()
-    expect(console.link).to_have_text("2 refused")
-    expect(console.button("Record with a reason")).to_have_count(0)
-    console.button("Correct").first.click()
-    console.bet(1, "banker", "600")
-    console.record(wait=False)
-    expect(console.link).to_have_text("1 refused")
+def test_a_hand_kept_for_the_pit_boss_keeps_its_cut_card_and_result_on_every_tablet(visit, boss, dealer):
+    game = Game("BAC-1", boss, dealer, kind="full").start()
+    game.sit(2, chips_in="9000"), game.sit(5)
+    console = Console(visit(dealer)).open()
+    console.press("Cut card")
+    console.bet(2, "player", "6000")
+    console.cards("A Q 7 3")
+    console.press("Record hand")
+    console.submit()
+    expect(console.link).to_have_text("1 held")
 
-    change_dealer(visitor, boss)
-    expect(console.open().notices).to_contain_text("above the maximum of 5,000.00")
-    console.press("Record with a reason")
-    console.submit({"Reason": "Missed until the cards were out"})
+    for each in (console, Console(visit(Staff("relief", "dealer"))).open()):
+        expect(each.outcome).to_contain_text("Last hand of the shoe")
+        expect(each.seat(2)).to_contain_text("Chips 15,000")
+        expect(each.seat(5)).to_contain_text("Shoe")
+    assert (winners(), game.state()["shoe_holder"]) == ([], 5)
+    boss.post(f"/held-entries/{HeldEntry.objects.get().pk}/book", reason="Missed until the cards were out")
+    assert (game.state()["shoe_holder"], game.state()["shoe"]["hands_left"]) == (5, 1)
+
+
+def test_a_discarded_hand_reaches_the_pit_boss_and_has_no_effect(console, boss):
+    console.page.context.set_offline(True)
+    console.bet(1, "banker", "6000")
+    console.cards("K 4 6 5")
+    console.press("Record hand")
+    console.submit()
+    console.press("Discard")
+    console.submit({"Reason": "It was 600"})
+    expect(console.seat(1)).not_to_contain_text("Owes")
+    console.deal(BANKER_WINS, (1, "banker", "600"), wait=False)
+
+    console.page.context.set_offline(False)
+    expect(console.link).to_have_text("1 held")
+    (held,) = boss.get("/held-entries")["held_entries"]
+    assert (held["cause"], held["detail"], held["keyed_by"]) == ("discarded", "It was 600", "dealer")
+    boss.post(f"/held-entries/{held['id']}/dismiss", reason="Keyed again")
+    expect(console.notices).to_contain_text("boss dismissed hand 1 of shoe 1")
+    expect(console.seat(1)).to_contain_text("Chips 1,600 Owes 30.00")
+    assert winners() == [(1, "banker")]
+
+
+def test_a_drop_during_end_shoe_neither_asks_again_nor_carries_the_cut_card_on(console, game):
+    console.deal(BANKER_WINS, (1, "banker", "200"))
+    console.press("Cut card")
+    console.press("End shoe")
+    console.page.context.set_offline(True)
+    console.submit()
+    console.press("Leave")
+    expect(console.dialog).to_contain_text("owes 0.00 in commission")
+    console.submit()
+
+    console.page.context.set_offline(False)
     console.all_sent()
-    assert (winners(), game.owed()) == ([(1, "banker"), (2, "banker")], {1: "330.00"})
+    console.start_shoe()
+    console.press("Cut card")
+    game.do("shoe/end"), game.do("shoe/start")
+    expect(console.page.locator("#shoe")).to_have_text("Shoe 3, hand 1")
+    console.deal(TIE)
+    assert game.state()["shoe"]["hands_left"] is None
+    assert list(CommissionPayment.objects.values_list("paid_minor", flat=True)) == [10_00]
+
+
+def test_dealing_goes_on_while_the_network_hangs(console):
+    hanging = []
+    console.page.route("**/buy-in", lambda route: hanging.append(route))
+    console.press("Buy in")
+    console.fill({"Cash": "500"})
+    console.page.keyboard.press("Enter")
+    expect(console.dialog).to_have_count(0)
+    console.deal(TIE, wait=False)
+    # Not "Offline": the request has not timed out yet.
+    expect(console.link).to_have_text("2 unsent")
+
+    hanging[0].continue_()
+    console.all_sent()
+    assert (BuyIn.objects.count(), winners()) == (1, [(1, "tie")])
 
 
 def test_a_browser_that_saves_nothing_says_so_and_still_deals(visitor):
@@ -249,13 +312,13 @@ def test_a_browser_that_saves_nothing_says_so_and_still_deals(visitor):
     assert winners() == [(1, "banker")]
 
 
-def test_a_dealer_relieved_while_offline_keeps_the_hand_until_it_can_go(console, game):
+def test_a_dealer_relieved_while_offline_still_delivers_what_they_recorded(console, game):
     console.page.context.set_offline(True)
     console.deal(BANKER_WINS, (1, "banker", "200"), wait=False)
+    console.buy_in(1, "300")
     Staff("relief", "dealer").post(f"{game.path}/dealer")
     console.page.context.set_offline(False)
-    expect(console.notices).to_contain_text("Not sent yet: hand 1 of shoe 1. relief is dealing at BAC-1")
 
-    console.press("Take the table")
     console.all_sent()
     assert winners() == [(1, "banker")]
+    assert [record.objects.get().entry.custodian.username for record in (Hand, BuyIn)] == ["dealer"] * 2

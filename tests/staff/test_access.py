@@ -21,16 +21,18 @@ _RULES = {
         POST @/shoe/cut-card, POST @/shoe/pass, POST @/shoe/end, POST @/seats/{seat}/sit, POST @/seats/{seat}/move,
         POST @/seats/{seat}/buy-in, POST @/seats/{seat}/commission, POST @/seats/{seat}/leave, POST @/hands,
         POST @/deal/start, POST @/deal/card, POST @/deal/undo, POST @/deal/cancel, POST @/marker-payments,
-        POST slips/{id}/receive, POST debts/{id}/settle""",
+        POST @/held-entries, POST slips/{id}/receive, POST debts/{id}/settle""",
     "pit_boss": """
         POST tables, POST @/rules, POST @/open, POST @/count, POST @/close, POST @/fills, POST @/credits,
         POST @/seats/{seat}/marker, POST hands/{id}/void, POST hands/{id}/correct, POST buy-ins/{id}/void,
+        POST held-entries/{id}/book, POST held-entries/{id}/dismiss,
         POST debts/{id}/write-off, POST entries/{id}/void, POST entries/{id}/correct""",
     "pit_boss cage": "POST @/drop, POST @/opening-ious, POST slips/{id}/void, POST patrons, POST cage/opening-markers",
     "cage": "POST slips/{id}/issue, POST cage/marker-payments",
     "pit_boss auditor": """
         GET entries, GET reports/hold, GET reports/nightly, GET reports/nightly/{day}, GET alerts,
         POST reports/nightly/{day}/revise""",
+    "auditor pit_boss": "GET held-entries",
     "auditor": "POST reports/nightly/{day}/reviews, POST reports/nightly/{day}/sign-off",
 }
 ALLOWED = {
@@ -113,8 +115,8 @@ def test_a_dealer_acts_only_at_the_table_that_they_have_taken(game, other_game, 
     entries, codes = Entry.objects.count(), {}
 
     for (_, route), roles in ALLOWED.items():
-        # The one exception is how a dealer takes a table, to relieve another.
-        if roles == ["dealer", "pit_boss"] and not route.endswith("/dealer"):
+        # The exceptions are taking a table, to relieve another, and handing an entry to the pit boss.
+        if roles == ["dealer", "pit_boss"] and not route.endswith(("/dealer", "/held-entries")):
             path = route.format_map(PARTS | {"code": "BAC-2", "id": ids.get(route.partition("/")[0])})
             codes[route] = dealer.refused(f"/{path}", **bodies.get(route.rpartition("/")[2], {}))["code"]
 

@@ -31,6 +31,11 @@ def play_a_full_day(clock):
     one.deal(PLAYER_WINS, (1, "banker", "400"), (2, "player", "50"))
     one.deal(BANKER_WINS, (2, "banker", "600"))
     one.do("seats/1/move", to="3")
+    burn = {"route": "shoe/burn", "request": {"unseen": 1}, "cause": "unanswered"}
+    for key, decision in (("first", "book"), ("second", "dismiss")):
+        boss.post(
+            f"/held-entries/{one.do('held-entries', key=key, **burn)['id']}/{decision}", reason="Asked the dealer"
+        )
     one.do("marker-payments", patron="P1001", amount="400", means="chips")
     fill = boss.post("/tables/BAC-1/fills", chips={"100": 10})["id"]
     cage.post(f"/slips/{fill}/issue")

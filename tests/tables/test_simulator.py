@@ -93,6 +93,8 @@ def test_a_modest_run_ends_yesterday_reconciles_and_uses_everything_that_a_floor
         "corrected counts": Entry.objects.filter(kind=EntryKind.COUNT_VOIDED),
         "corrected buy-ins": Entry.objects.filter(kind=EntryKind.BUY_IN).exclude(corrects=None),
         "recoveries": Entry.objects.filter(kind=EntryKind.DEBT_SETTLED, transfers__credit__kind__endswith="write_offs"),
+        "held entries booked": Entry.objects.filter(kind=EntryKind.HELD_BOOKED),
+        "held entries dismissed": Entry.objects.filter(kind=EntryKind.HELD_DISMISSED),
         "seat changes": Position.objects.exclude(origin=None),
         "side bets": Bet.objects.exclude(wager__in=["banker", "player", "tie"]),
         "shoe passes": Entry.objects.filter(kind=EntryKind.SHOE_PASSED),

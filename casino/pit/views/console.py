@@ -1,8 +1,10 @@
 """The dealer's console. The page reads the table from here, and writes through the API."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
+from django.db.models import Exists, Max, OuterRef, Q
 from django.http import HttpResponse, JsonResponse
 from django.middleware.csrf import get_token
 from django.shortcuts import render
@@ -13,6 +15,7 @@ from django.utils.translation import gettext as _
 from casino.core.chips import denominations_minor
 from casino.core.house import currency, house
 from casino.core.typed_numbers import amount_patterns
+from casino.pit import console_held
 from casino.pit.access import PageRequest, page
 from casino.pit.rule_charts import drawing_chart, terms_chart
 from casino.pit.tags import money
@@ -24,11 +27,14 @@ from tables.api.tables import TableState, table_state
 from tables.custody import slips
 from tables.dealer_scope import sees_table
 from tables.desk import find_table
-from tables.models import Slip, Table
+from tables.models import Bet, Occupancy, Position, Slip, Table
 from tables.play import history
 from tables.terms import Terms
 
 _CHIP_BUTTONS = 6
+# How long a form waits for its answer, before it closes and leaves its entry in the outbox.
+FORM_WAIT_MS = 1200
+_MOST_WATCHED = 200
 
 
 @page(DEALERS)
@@ -51,6 +57,7 @@ def console(request: PageRequest, code: str) -> HttpResponse:
         "digits": currency().digits,
         "amount_patterns": amount_patterns(currency()),
         "drawing": drawing_chart(),
+        "form_wait_ms": FORM_WAIT_MS,
         "state": state,
     }
     ranks = [(rank, "10" if rank == "T" else rank) for rank in baccarat.RANKS]
@@ -62,7 +69,9 @@ def _terms(table: Table) -> Terms:
 
 
 def _state(request: PageRequest, table: Table) -> dict[str, Any]:
-    user, terms = request.user, _terms(table)
+    user, terms, seen = request.user, _terms(table), sees_table(request.user, table)
+    visits = _visits(table) if seen else []
+    watched = [int(id) for id in re.findall(r"\b[0-9]{1,18}\b", request.GET.get("held", ""))[:_MOST_WATCHED]]
     return {
         "now": int(timezone.now().timestamp() * 1000),
         "csrf": get_token(request),
@@ -71,7 +80,14 @@ def _state(request: PageRequest, table: Table) -> dict[str, Any]:
         "table": TableState(table_state(table, user)).data,
         "terms": terms_chart(terms),
         "chips": _chips(table, terms),
-        "last_hand": _last_hand(table) if sees_table(user, table) else None,
+        "last_hand": _last_hand(table, Q()) if seen else None,
+        "last_bets": _last_hand(table, Q(Exists(Bet.objects.filter(hand=OuterRef("pk"))))) if seen else None,
+        "shoes_last_hand": table.shoe and table.shoe.last_hand,
+        "next_shoe": table.shoes.aggregate(last=Max("number", default=0))["last"] + 1,
+        "earlier_positions": {positions[-1]: positions[:-1] for positions in visits},
+        "provisional_positions": console_held.provisional_positions(table, [pk for each in visits for pk in each]),
+        **console_held.state(table, user, back=request.path),
+        "decided": console_held.decided(table, user, watched),
         "errands": list(_errands(table, user, back=request.path)),
     }
 
@@ -89,8 +105,17 @@ def _chips(table: Table, terms: Terms) -> list[int]:
     return sorted(list(wanted)[:_CHIP_BUTTONS])
 
 
-def _last_hand(table: Table) -> dict[str, Any] | None:
-    hands = history.full_hands().filter(shoe=table.shoe_id, void__hand=None)
+def _visits(table: Table) -> list[list[int]]:
+    """For each patron at the table, the positions that they have had, ending with the present one."""
+    holders = list(Occupancy.objects.filter(table=table).values_list("holder", flat=True))
+    visits = {holder: [holder] for holder in holders}
+    for origin, position in Position.objects.filter(origin__in=holders).order_by("pk").values_list("origin", "pk"):
+        visits[origin].append(position)
+    return list(visits.values())
+
+
+def _last_hand(table: Table, wanted: Q) -> dict[str, Any] | None:
+    hands = history.full_hands().filter(wanted, shoe=table.shoe_id, void__hand=None)
     hand = hands.order_by("number").last() if table.shoe_id else None
     return HandAnswer({"settled": history.as_settled([hand])[0]}).data if hand else None
 

@@ -75,7 +75,7 @@ def _record(driver, hand, answer):
 def _record_at_once(driver, hand, answer):
     _record(driver, hand, answer)
     if hand.cards.ending.winner == "player":
-        hand.table.hand_the_shoe_on()
+        hand.table.hand_the_shoe_on(driver.now)
 
 
 def _table_in_play(driver):
@@ -236,5 +236,7 @@ def late_hand(driver):
         wrong_role=driver.is_shut_out(who, hand.day),
     )
     _record(driver, hand, answer)
+    if hand.cards.ending.winner == "player":
+        hand.table.hand_the_shoe_on(hand.dealt_at, late=True)
     for situation in situations.items():
         driver.note(*situation)

@@ -16,16 +16,16 @@ def at_seat(position, what, **body):
     return f"seats/{position.seat}/{what}", body | {"position": position.id}
 
 
-def _arrive(table, position):
+def _arrive(driver, table, position):
     position.visit.position = position
     table.positions.append(position)
-    table.hand_the_shoe_on(unless_still_seated=True)
+    table.hand_the_shoe_on(driver.now, unless_still_seated=True)
 
 
-def _go(table, position):
+def _go(driver, table, position):
     position.visit.position = None
     table.positions.remove(position)
-    table.hand_the_shoe_on(unless_still_seated=True)
+    table.hand_the_shoe_on(driver.now, unless_still_seated=True)
 
 
 def _cash_for_chips(table, amount):
@@ -59,7 +59,7 @@ def sit(driver):
     )
     visit = Visit(patron)
     visit.iou = driver.floor.new_debt("commission", table, patron, driver.now, visit)
-    _arrive(table, Position(answer["position"], seat, behind, visit))
+    _arrive(driver, table, Position(answer["position"], seat, behind, visit))
     if buy_in:
         _record_buy_in(driver, table, answer["buy_in_id"], buy_in)
     driver.note("a patron stood behind a seat", behind)
@@ -76,8 +76,8 @@ def change_seat(driver):
         seat_taken=not behind and table.is_taken(seat),
         hand_in_progress=table.has_a_bet_locked(position),
     )
-    _go(table, position)
-    _arrive(table, Position(answer["position"], seat, behind, position.visit))
+    _go(driver, table, position)
+    _arrive(driver, table, Position(answer["position"], seat, behind, position.visit))
 
 
 @action(2.5)
@@ -139,7 +139,7 @@ def leave(driver, found=None):
     )
     _collect(driver, table, position, owed if paid is None else paid, answer)
     driver.note("a patron left short", driver.floor.owed_at(table, position))
-    _go(table, position)
+    _go(driver, table, position)
 
 
 def _collect(driver, table, position, paid, answer):

@@ -129,4 +129,4 @@ def pass_shoe(driver):
         nobody_holds_shoe=table.full and not table.shoe_holder,
         hand_in_progress=table.dealing,
     )
-    table.hand_the_shoe_on()
+    table.hand_the_shoe_on(driver.now)

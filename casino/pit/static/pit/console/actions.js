@@ -7,25 +7,38 @@ import { seatActions } from "./seat_actions.js";
 import { session, tell } from "./session.js";
 import { shoeActions } from "./shoe_actions.js";
 import { situation } from "./situation.js";
-import { Mistake } from "./words.js";
+import { Mistake, say } from "./words.js";
 
 const actions = { ...betActions, ...handActions, ...seatActions, ...shoeActions, ...noticeActions };
 
 export const isShown = (name, found) => !actions[name].shown || Boolean(actions[name].shown(found));
 
-export function isPossible(name, found) {
-  const { forAnyone, when = () => true } = actions[name];
-  return Boolean((forAnyone || session.mayDeal) && when(found));
+// Why an action cannot be done, as the name of a phrase. Each of its `needs` gives one, or nothing if it is met.
+function obstacle(name, found) {
+  const { forAnyone, needs = [] } = actions[name];
+  if (!forAnyone && !session.mayDeal) return session.open ? "takeTableFirst" : "tableClosed";
+  return needs.map((need) => need(found)).find(Boolean);
 }
 
-export async function act(name, value) {
+export const isPossible = (name, found) => !obstacle(name, found);
+
+function tellMistake(error) {
+  if (!(error instanceof Mistake)) throw error;
+  tell(error.message);
+}
+
+// Returns why it could not begin, if it could not. It does so at once, since the next key may depend on it.
+export function act(name, value) {
   if (actions[name].dropsTyping) abandonTyping();
-  if (!finishTyping()) return;
+  if (!finishTyping()) return session.stakeMistake;
   const found = situation();
+  const phrase = obstacle(name, found);
+  if (phrase) return say(phrase);
   try {
-    if (isPossible(name, found)) await actions[name].run(found, value);
+    Promise.resolve(actions[name].run(found, value)).catch(tellMistake);
+    return undefined;
   } catch (error) {
     if (!(error instanceof Mistake)) throw error;
-    tell(error.message);
+    return error.message;
   }
 }

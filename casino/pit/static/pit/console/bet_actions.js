@@ -1,9 +1,11 @@
-// Placing bets. An action is {when, run}: whether it can be done in a situation, and doing it.
+// Placing bets. An action is {needs, run}: what a situation must have for it, and doing it.
 
 import { choose } from "./choice.js";
 import { byId } from "./dom.js";
 import { betOf, changeDraft, setStake, stakeOf } from "./draft.js";
 import { parseTyped } from "./money.js";
+import { aPatron, aShoeOrHand, need } from "./needs.js";
+import { stayWith } from "./positions.js";
 import { updateSession } from "./session.js";
 import { Mistake } from "./words.js";
 
@@ -15,7 +17,7 @@ let typingFor = null;
 export const isTyping = () => typingFor !== null;
 
 export function beginTyping({ stay, wager }) {
-  typingFor ??= { stay, on: wager.name };
+  if (stay) typingFor ??= { stay, on: wager.name };
 }
 
 export function abandonTyping() {
@@ -37,10 +39,11 @@ export function finishTyping() {
   return true;
 }
 
-function repeatable({ stays, lastHand }) {
+// Those of the last hand that had any.
+function repeatable(table) {
   const bets = new Map();
-  for (const { position, on, amount } of lastHand?.bets ?? []) {
-    const stay = stays.find((each) => each.position === position);
+  for (const { position, on, amount } of table.lastBets?.bets ?? []) {
+    const stay = stayWith(table, position);
     // Through the API, one patron can have two bets on a wager.
     const name = `${position} ${on}`;
     if (stay) bets.set(name, betOf(stay, on, amount + (bets.get(name)?.amount ?? 0)));
@@ -53,24 +56,28 @@ export const canBet = ({ table, draft, stay }) => stay && (table.shoe || draft.p
 export const betActions = {
   chooseStay: { run: (_, position) => choose({ position: Number(position) }) },
   step: {
-    when: ({ table }) => table.stays.length,
+    needs: [need(({ table }) => table.stays.length, "nobodySeated")],
     run({ table: { stays }, stay }, by) {
       choose({ position: stays.at(stay ? (stays.indexOf(stay) + by) % stays.length : 0).position });
     },
   },
-  chooseWager: { when: canBet, run: (_, wager) => choose({ wager }) },
+  chooseWager: { needs: [aPatron, aShoeOrHand], run: (_, wager) => choose({ wager }) },
   addChip: {
-    when: canBet,
+    needs: [aPatron, aShoeOrHand],
     run: ({ stay, wager }, chip) => setStake(stay, wager.name, stakeOf(stay, wager.name) + Number(chip)),
   },
   clearSeat: {
-    when: ({ draft, stay }) => isTyping() || draft.bets.some((bet) => bet.position === stay?.position),
+    needs: [need(({ draft, stay }) => isTyping() || draft.bets.some((bet) => bet.position === stay?.position), "noBets")],
     run: ({ draft, stay }) => changeDraft({ bets: draft.bets.filter((bet) => bet.position !== stay?.position) }),
     dropsTyping: true,
   },
-  clearBets: { when: ({ draft }) => draft.bets.length, run: () => changeDraft({ bets: [] }), dropsTyping: true },
+  clearBets: {
+    needs: [need(({ draft }) => draft.bets.length, "noBets")],
+    run: () => changeDraft({ bets: [] }),
+    dropsTyping: true,
+  },
   sameBets: {
-    when: ({ table }) => repeatable(table).length,
+    needs: [need(({ table }) => repeatable(table).length, "nothingToRepeat")],
     // Whoever has a new bet up already keeps it.
     run({ table, draft: { bets } }) {
       const again = repeatable(table).filter(({ position }) => !bets.some((bet) => bet.position === position));

@@ -1,5 +1,6 @@
 // The patron and the wager that the next chip or amount goes to.
 
+import { stayWith } from "./positions.js";
 import { wagerNamed } from "./settlement.js";
 import { announceChange } from "./storage.js";
 
@@ -11,8 +12,8 @@ export function choose(changes) {
 }
 
 // Nobody is chosen in place of one who has left, so that a second press cannot fall on a neighbour.
-export function chosenStay({ stays }) {
-  return choice.position === null ? stays[0] : stays.find((stay) => stay.position === choice.position);
+export function chosenStay(table) {
+  return choice.position === null ? table.stays[0] : stayWith(table, choice.position);
 }
 
 export const chosenWager = ({ terms }) => wagerNamed(terms, choice.wager) ?? terms.wagers[0];

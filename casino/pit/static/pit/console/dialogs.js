@@ -5,6 +5,8 @@ import { Mistake } from "./words.js";
 
 export const aDialogIsOpen = () => document.querySelector("dialog[open]") !== null;
 
+export const aDialogIsBusy = () => document.querySelector("dialog[open] [aria-busy=true]") !== null;
+
 // `submit` gets the form's fields. If it throws a Mistake, the form stays as typed and names the cause.
 export function ask(id, { lead, values = {} }, submit) {
   const dialog = byId(id);
@@ -14,7 +16,7 @@ export function ask(id, { lead, values = {} }, submit) {
 
   function setBusy(value) {
     busy = value;
-    form.ariaBusy = String(value);
+    form.setAttribute("aria-busy", value);
   }
 
   form.reset();

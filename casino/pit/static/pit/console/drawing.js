@@ -28,7 +28,7 @@ export function progress(cards) {
   return { ...sides, next: nextSide(sides.player, sides.banker) };
 }
 
-const isPair = ([first, second]) => (first === "0" || second === "0" ? null : Number(first === second));
+const isPair = ([first, second]) => (first === "0" || second === "0" ? null : Number(first?.[0] === second?.[0]));
 
 // The facts that wagers depend on, named as in tables.baccarat.Ending.
 export function endingOf({ player, banker }) {

@@ -4,57 +4,60 @@ import { now } from "./clock.js";
 import { ask } from "./dialogs.js";
 import { changeDraft, clearDraft, currentDraft, setCards } from "./draft.js";
 import { toApi } from "./money.js";
+import { aShoe, aShoeOrHand, need } from "./needs.js";
 import * as outbox from "./outbox.js";
 import { session, tell } from "./session.js";
 import { sync } from "./sync.js";
 import { say } from "./words.js";
 
-export function handEntry(key, hand, { dealt_at, override_reason }) {
-  const { shoe, number } = hand;
+// `reason` is a pit boss's override. `keptFor` is the broken rule for which a dealer keeps it for the pit boss.
+function record({ table, draft, sides }, { reason, keptFor } = {}) {
+  const { key, shoe, number } = draft.place;
+  // Another tab may have recorded it while a form was open here.
+  if (currentDraft().place?.key !== key) return;
   const body = {
     shoe,
     number,
-    dealt_at,
-    override_reason,
-    player_cards: hand.player,
-    banker_cards: hand.banker,
-    cut_card: hand.cutCard,
-    bets: hand.bets.map(({ seat, position, on, amount }) => ({ seat, position, on, amount: toApi(amount) })),
+    dealt_at: now(),
+    override_reason: reason,
+    player_cards: sides.player,
+    banker_cards: sides.banker,
+    cut_card: draft.cutCard && (table.shoe?.number !== shoe || table.shoe.hands_left === null),
+    bets: draft.bets.map(({ seat, position, on, amount }) => ({ seat, position, on, amount: toApi(amount) })),
   };
-  return { key, path: "hands", body, hand, label: say("handLabel", { shoe, number }) };
-}
-
-function record({ table, draft, sides: { player, banker }, settled }, reason) {
-  const { key, shoe, number, dealtAt } = draft.place;
-  // Another tab may have recorded it while a form was open here.
-  if (currentDraft().place?.key !== key) return;
-  const cutCard = draft.cutCard && table.shoe?.hands_left === null;
-  const hand = { shoe, number, player, banker, cards: draft.cards, cutCard, bets: settled };
-  outbox.add(handEntry(key, hand, { dealt_at: dealtAt ?? now(), override_reason: reason }));
+  const refusal = keptFor && { cause: "kept", detail: keptFor };
+  outbox.add({ key, path: "hands", body, refusal, label: say("handLabel", { shoe, number }) });
   clearDraft();
   tell();
   sync();
 }
 
+const aCardOut = need(({ draft }) => draft.cards.length, "noCardOut");
+
 export const handActions = {
   addCard: {
-    when: ({ table, draft, sides }) => sides.next && (table.shoe || draft.place),
+    needs: [aShoeOrHand, need(({ sides }) => sides.next, "handIsComplete")],
     run: ({ draft }, card) => setCards([...draft.cards, card]),
   },
-  takeBack: { when: ({ draft }) => draft.cards.length, run: ({ draft }) => setCards(draft.cards.slice(0, -1)) },
+  // The 0 of a typed 10, whose 1 has dealt an ace.
+  makeTen: {
+    needs: [need(({ draft }) => draft.cards.at(-1) === "A", "noCardOut")],
+    run: ({ draft }) => setCards([...draft.cards.slice(0, -1), "T"]),
+  },
+  takeBack: { needs: [aCardOut], run: ({ draft }) => setCards(draft.cards.slice(0, -1)) },
   toggleCutCard: {
-    when: ({ table }) => table.shoe?.hands_left === null,
-    run: ({ draft }) => changeDraft({ cutCard: !draft.cutCard }),
+    needs: [aShoe, need(({ table }) => table.shoe?.hands_left === null, "cutCardShown")],
+    run: ({ table, draft }) => changeDraft({ cutCardIn: draft.cutCard ? null : table.shoe.number }),
   },
   record: {
-    when: ({ settled }) => settled,
+    needs: [need(({ sides }) => !sides.next, "cardsMissing"), need(({ settled }) => settled, "cannotSettle")],
     run(found) {
       const causes = found.breaches.map((breach) => breach.message);
       if (found.pastLastHand) causes.push(say("shoeFinished"));
       const lead = causes.join(" ");
       if (!lead) record(found);
-      else if (session.user.is_pit_boss) ask("override", { lead }, ({ reason }) => record(found, reason.value));
-      else ask("hold", { lead }, () => record(found));
+      else if (!session.user.is_pit_boss) ask("hold", { lead }, () => record(found, { keptFor: lead }));
+      else ask("override", { lead }, ({ reason }) => record(found, { reason: reason.value }));
     },
   },
 };

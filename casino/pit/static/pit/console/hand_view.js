@@ -4,7 +4,6 @@ import { byId, classes, el, show } from "./dom.js";
 import { endingOf, face, total } from "./drawing.js";
 import { grouped, short, sum } from "./money.js";
 import { session } from "./session.js";
-import { nextHandNumber } from "./table.js";
 import { say } from "./words.js";
 
 function sideBox(side, cards, { next, winner }) {
@@ -46,7 +45,8 @@ function largestPlayerBet({ labels }, bets) {
 // Each is [text, class].
 function remarks({ table, draft, settled, previous, breaches, snag, pastLastHand }) {
   const { bets } = draft;
-  const found = [session.stakeMistake, snag, ...breaches.map(({ message }) => message)].map((text) => [text, "bad"]);
+  const mistakes = [session.stakeMistake, snag, ...breaches.map(({ message }) => message)];
+  const found = mistakes.map((text) => [text, "bad"]);
   if (pastLastHand) found.push([say("shoeFinished"), "warn"]);
   else if (table.shoe?.hands_left === 1) found.push([say("lastOfShoe"), "warn"]);
   else if (draft.cutCard || table.shoe?.hands_left) found.push([say("cutCardOut"), "warn"]);
@@ -72,7 +72,7 @@ export function showHand(found) {
   show(byId("call"), el("span", { class: classes("side", winner || next) }, call(found)));
   show(byId("outcome"), remarks(found).map(([text, kind]) => el("p", { class: kind }, text)));
 
-  const place = draft.place ?? (table.shoe && { shoe: table.shoe.number, number: nextHandNumber(table) });
+  const place = draft.place ?? (table.shoe && { shoe: table.shoe.number, number: table.shoe.next_hand });
   show(byId("shoe"), place ? say("shoeAndHand", { shoe: place.shoe, hand: place.number }) : say("noShoe"));
   document.querySelector("[data-action=toggleCutCard]").ariaPressed = String(draft.cutCard);
 }

@@ -7,7 +7,7 @@ import { showHand } from "./hand_view.js";
 import { showNotices } from "./notices_view.js";
 import * as outbox from "./outbox.js";
 import { showSeats } from "./seats_view.js";
-import { adoptSession, session } from "./session.js";
+import { adoptSession, resumeSession, session } from "./session.js";
 import { setup } from "./setup.js";
 import { situation } from "./situation.js";
 import { isFailing, onChange } from "./storage.js";
@@ -28,15 +28,14 @@ function draw() {
   }
 }
 
-// The page cannot be loaded again without the server, and what the browser would not save goes with it.
+// Only a courtesy, which iOS lacks: each entry is saved as it is keyed, and a notice says so if it cannot be.
 addEventListener("beforeunload", (event) => {
-  if (outbox.entries().length && (isFailing() || (session.link === "down" && outbox.waiting().length))) {
-    event.preventDefault();
-  }
+  if (outbox.entries().length && (isFailing() || session.link === "down")) event.preventDefault();
 });
 
-adoptSession(setup.state);
-adoptTable(setup.state);
+const resumed = resumeSession(setup.state);
+if (!resumed) adoptSession(setup.state);
+if (!resumed || !edition()) adoptTable(setup.state);
 onChange(draw);
 draw();
 byId("console").hidden = false;

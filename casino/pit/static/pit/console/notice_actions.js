@@ -1,23 +1,13 @@
-// What the buttons in the notices do: taking the table, and dealing with an entry that the server refused.
+// What the buttons in the notices do.
 
 import { newKey, post, succeeded } from "./api.js";
 import { ask } from "./dialogs.js";
-import { changeDraft } from "./draft.js";
-import { handEntry } from "./hand_actions.js";
 import * as outbox from "./outbox.js";
+import { markRead } from "./outcomes.js";
 import { session, tell } from "./session.js";
 import { setup } from "./setup.js";
 import { sync } from "./sync.js";
-import { nextHandNumber } from "./table.js";
 import { Mistake, say } from "./words.js";
-
-// The key stays the same, so that if an earlier attempt was stored after all, this one cannot be.
-function resend(key, changes = {}) {
-  outbox.amend(key, { ...changes, refusal: null, sentBy: null });
-  sync();
-}
-
-const onEntry = (run) => (found, key) => outbox.find(key) && run(found, outbox.find(key));
 
 export const noticeActions = {
   takeTable: {
@@ -30,37 +20,18 @@ export const noticeActions = {
     },
   },
   dismiss: { forAnyone: true, run: () => tell() },
+  markRead: { forAnyone: true, run: (_, id) => markRead(Number(id)) },
   showKeys: { forAnyone: true, run: () => ask("keys", {}, () => {}) },
-  sendAgain: { forAnyone: true, run: (_, key) => resend(key) },
-  sendAsNext: {
-    when: ({ table, draft }) => table.shoe && !draft.cards.length,
-    run: onEntry(({ table }, { key, hand, body, refusal }) => {
-      if (refusal) resend(key, handEntry(key, { ...hand, number: nextHandNumber(table) }, body));
-    }),
-  },
-  sendWithReason: {
-    forAnyone: true,
-    run: onEntry((_, { key, body, refusal }) => {
-      ask("override", { lead: refusal.detail }, ({ reason }) => {
-        resend(key, { body: { ...body, override_reason: reason.value } });
-      });
-    }),
-  },
-  correct: {
-    when: ({ draft }) => !draft.cards.length && !draft.bets.length,
-    run: onEntry((_, { key, body, hand: { shoe, number, cards, bets, cutCard } }) => {
-      const stakes = bets.map(({ result, payout, commission, ...bet }) => bet);
-      changeDraft({ cards, bets: stakes, cutCard, place: { key, shoe, number, dealtAt: body.dealt_at } });
-      outbox.remove(key);
-    }),
-  },
   discard: {
     forAnyone: true,
-    run: onEntry((_, { key, label }) => {
-      ask("discard", { lead: say("refused", { what: label }) }, () => {
-        outbox.remove(key);
+    run(_, key) {
+      const entry = outbox.find(key);
+      if (!entry) return;
+      ask("discard", { lead: say("notSent", { what: entry.label }) }, ({ reason }) => {
+        if (!outbox.find(key)) throw new Mistake(say("alreadySent"));
+        outbox.amend(key, { refusal: { cause: "discarded", detail: reason.value }, trouble: null });
         sync();
       });
-    }),
+    },
   },
 };

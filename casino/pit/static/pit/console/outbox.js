@@ -1,8 +1,7 @@
-// Everything that the dealer has done and the server has not yet confirmed.
+// Everything that the dealer has done and the server does not have yet.
 //
-// An entry is {key, path, body, label}, with `hand` or `effect` to say what it does to the table. `trouble` is why
-// it is still waiting, and `refusal` why it will not be sent again unasked. Each entry is stored under its own
-// name, so that two tabs cannot overwrite each other's.
+// An entry is {key, path, body, label}. One with a `refusal` goes to the pit boss instead of to its route, and
+// `trouble` is why one is still here. Each has its own name in storage, so that tabs cannot overwrite each other's.
 
 import { session } from "./session.js";
 import { setup } from "./setup.js";
@@ -12,9 +11,7 @@ const FOLDER = `outbox:${setup.identity}:`;
 
 export const entries = () => storage.readAll(FOLDER).sort((a, b) => a.order - b.order);
 
-export const waiting = () => entries().filter((entry) => !entry.refusal);
-
-export const refused = () => entries().filter((entry) => entry.refusal);
+export const isDiscarded = (entry) => entry.refusal?.cause === "discarded";
 
 export const find = (key) => storage.read(FOLDER + key);
 

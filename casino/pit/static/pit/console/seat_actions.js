@@ -3,9 +3,10 @@
 import { choose } from "./choice.js";
 import { ask } from "./dialogs.js";
 import { fromApi, grouped, parseTyped, toApi } from "./money.js";
-import * as outbox from "./outbox.js";
+import { aPatron, need } from "./needs.js";
 import { tell } from "./session.js";
-import { perform, requireConnection } from "./sync.js";
+import { answerTo, enqueue, perform, requireConnection } from "./sync.js";
+import { currentTable } from "./table.js";
 import { isolated, Mistake, say, who } from "./words.js";
 
 const seatPath = (seat, action) => `seats/${encodeURIComponent(seat)}/${action}`;
@@ -33,11 +34,9 @@ export function commissionPaid(field, stay, { least = 0 } = {}) {
   return paid;
 }
 
-export const refusedHandNote = () => (outbox.refused().some((entry) => entry.hand) ? ` ${say("refusedFirst")}` : "");
-
 function whatIsOwed(stay) {
   const refund = stay.refund ? ` ${say("isOwedRefund", { amount: grouped(stay.refund) })}` : "";
-  return say("owesCommission", { who: named(stay), amount: grouped(stay.owed) }) + refund + refusedHandNote();
+  return say("owesCommission", { who: named(stay), amount: grouped(stay.owed) }) + refund;
 }
 
 function requireNoLiveBet({ draft, stay }) {
@@ -46,8 +45,15 @@ function requireNoLiveBet({ draft, stay }) {
   }
 }
 
+function requireFree(seat, behind) {
+  if (!behind.checked && currentTable().stays.some((stay) => stay.seat === seat.value && !stay.behind)) {
+    throw new Mistake(say("seatTaken", { seat: seat.value }));
+  }
+}
+
 async function sit({ seat, behind, patron, buy_in, chips_in }) {
-  const seated = await perform({
+  requireFree(seat, behind);
+  const entry = enqueue({
     path: seatPath(seat.value, "sit"),
     body: {
       patron: patron.value.trim() || undefined,
@@ -56,8 +62,10 @@ async function sit({ seat, behind, patron, buy_in, chips_in }) {
       behind: behind.checked,
     },
     label: say("sitLabel", { seat: seat.value }),
+    takesSeat: true,
   });
-  if (seated?.position) choose({ position: seated.position });
+  const seated = await answerTo(entry);
+  choose({ position: entry.provisional });
   if (seated?.debts?.some((debt) => !debt.at_table)) tell(say("oldDebts", { who: named(seated) }));
 }
 
@@ -67,7 +75,6 @@ function buyIn(stay, field) {
     path: seatPath(stay.seat, "buy-in"),
     body: { position, amount: toApi(bought) },
     label: say("buyInLabel", { who: who(stay), amount: grouped(bought) }),
-    effect: { position, bought },
   });
 }
 
@@ -77,30 +84,31 @@ function payCommission(stay, field) {
     path: seatPath(stay.seat, "commission"),
     body: { position, amount: toApi(paid) },
     label: say("commissionLabel", { who: who(stay), amount: grouped(paid) }),
-    effect: { position, paid },
   });
 }
 
-async function move(stay, { seat, behind }) {
-  const moved = await perform({
+function move(stay, { seat, behind }) {
+  requireFree(seat, behind);
+  // The choice follows the patron to the new seat.
+  choose({ position: stay.position });
+  return perform({
     path: seatPath(stay.seat, "move"),
     body: { position: stay.position, to: seat.value, behind: behind.checked },
     label: say("moveLabel", { who: who(stay) }),
-    effect: { position: stay.position, leaves: true },
+    takesSeat: true,
   });
-  if (moved?.position) choose({ position: moved.position });
 }
 
 // The amount is always sent, so that the books get what the dealer took even if the debt has changed since.
 async function leave(stay, fields) {
   const [paid, { position }] = [commissionPaid(fields.paid, stay), stay];
+  // Nobody is chosen in their place.
+  choose({ position });
   const left = await perform({
     path: seatPath(stay.seat, "leave"),
     body: { position, paid: toApi(paid), chips_out: optionalAmount(fields.chips_out) },
     label: say("leaveLabel", { who: who(stay) }),
-    effect: { position, paid, leaves: true },
   });
-  choose({ position });
   const unpaid = left?.commission_unpaid ? fromApi(left.commission_unpaid) : stay.owed - paid;
   if (unpaid) tell(say("leftUnpaid", { who: named(stay), amount: grouped(unpaid) }));
 }
@@ -114,18 +122,18 @@ export const seatActions = {
     },
   },
   buyIn: {
-    when: ({ stay }) => stay,
+    needs: [aPatron],
     run: ({ stay }) => ask("buy-in", { lead: named(stay) }, ({ amount }) => buyIn(stay, amount)),
   },
   payCommission: {
-    when: ({ stay }) => stay?.owed,
+    needs: [aPatron, need(({ stay }) => stay?.owed, "nothingOwed")],
     run({ stay }) {
       const form = { lead: whatIsOwed(stay), values: { amount: toApi(stay.owed) } };
       ask("commission", form, ({ amount }) => payCommission(stay, amount));
     },
   },
   move: {
-    when: ({ stay }) => stay,
+    needs: [aPatron],
     run(found) {
       requireNoLiveBet(found);
       requireConnection();
@@ -135,7 +143,7 @@ export const seatActions = {
     },
   },
   leave: {
-    when: ({ stay }) => stay,
+    needs: [aPatron],
     run(found) {
       requireNoLiveBet(found);
       const { stay } = found;

@@ -4,6 +4,7 @@ import { canBet, isTyping } from "./bet_actions.js";
 import { actionButton, byId, classes, el, show } from "./dom.js";
 import { stakeOf } from "./draft.js";
 import { grouped, short, sum } from "./money.js";
+import { stayWith } from "./positions.js";
 import { session } from "./session.js";
 import { titleOf } from "./settlement.js";
 import { say, who } from "./words.js";
@@ -36,7 +37,7 @@ function betLines(bet, terms) {
 }
 
 function stayTile(stay, { table, draft, settled, previous, breaches, stay: chosen }) {
-  const own = ({ position }) => position === stay.position;
+  const own = ({ position }) => stayWith(table, position) === stay;
   const atRisk = sum(draft.bets.filter(own).map((bet) => bet.amount));
   const lowChips = stay.chips !== null && stay.owed > 0 && stay.chips - atRisk < stay.owed;
   return actionButton(

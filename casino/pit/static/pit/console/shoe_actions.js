@@ -5,16 +5,18 @@ import { byId, el, show } from "./dom.js";
 import { changeDraft, clearDraft } from "./draft.js";
 import { face } from "./drawing.js";
 import { fromApi, grouped, sum, toApi } from "./money.js";
-import { commissionPaid, refusedHandNote } from "./seat_actions.js";
+import { aShoe, need, noCardsOut } from "./needs.js";
+import { real } from "./positions.js";
+import { commissionPaid } from "./seat_actions.js";
 import { tell } from "./session.js";
-import { perform, requireConnection } from "./sync.js";
+import { enqueue, perform, requireConnection, sync } from "./sync.js";
 import { currentTable } from "./table.js";
 import { Mistake, say, who } from "./words.js";
 
-function cardsOut({ cards, unseen }) {
+function cardsOut({ table, draft }, { cards, unseen }) {
   const count = unseen.value.normalize("NFKC").trim();
   if (!/^\d{0,3}$/.test(count)) throw new Mistake(say("notACount", { text: unseen.value }));
-  return { cards: cards.value, unseen: Number(count) };
+  return { shoe: draft.place?.shoe ?? table.shoe.number, cards: cards.value, unseen: Number(count) };
 }
 
 function startShoe({ table: { terms } }) {
@@ -28,9 +30,10 @@ function startShoe({ table: { terms } }) {
   });
 }
 
-function misdeal({ draft }) {
+function misdeal(found) {
+  const { draft } = found;
   ask("misdeal", { values: { cards: draft.cards.map(face).join(" ") } }, async (fields) => {
-    const body = { reason: fields.reason.value, ...cardsOut(fields) };
+    const body = { reason: fields.reason.value, ...cardsOut(found, fields) };
     const sent = perform({ path: "shoe/misdeal", body, label: say("misdealLabel") });
     // The cards leave the keypad as they enter the outbox, or a reload in between would leave them in both.
     changeDraft({ cards: [], place: null });
@@ -70,8 +73,7 @@ function listDebtors(form, table, before = []) {
   form.querySelector("table").hidden = !debtors.length;
   form.querySelector("tbody").replaceChildren(...debtors.map(debtorRow));
   for (const [stay, value] of typed) paidField(form, stay).value = value;
-  form.querySelector("[data-lead]").textContent =
-    say(debtors.length ? "changeWhoPaidLess" : "nothingToCollect") + refusedHandNote();
+  form.querySelector("[data-lead]").textContent = say(debtors.length ? "changeWhoPaidLess" : "nothingToCollect");
   form.oninput = () => show(form.querySelector("[data-total]"), debtors.length && totals(form, debtors));
   form.oninput();
   return debtors;
@@ -79,7 +81,7 @@ function listDebtors(form, table, before = []) {
 
 const paidField = (form, stay) => form.elements[`paid-${stay.position}`];
 const payments = (form, debtors) => debtors.map((stay) => commissionPaid(paidField(form, stay), stay));
-const debtsOf = (stays) => String(stays.filter((stay) => stay.owed).map((stay) => [stay.position, stay.owed]));
+const debtsOf = (stays) => String(stays.filter((stay) => stay.owed).map((stay) => [real(stay.position), stay.owed]));
 
 function endShoe({ table }) {
   requireConnection();
@@ -89,9 +91,10 @@ function endShoe({ table }) {
 
   // The server ends the shoe only if `owed`, the list on show, is still right.
   async function send() {
-    const body = { paid: bySeat(payments(form, debtors)), owed: bySeat(debtors.map((stay) => stay.owed)) };
+    const [paid, owed] = [payments(form, debtors), debtors.map((stay) => stay.owed)].map(bySeat);
+    const body = { shoe: table.shoe.number, paid, owed };
     try {
-      return await perform({ path: "shoe/end", body, label: say("endShoeLabel"), effect: { endsShoe: true } });
+      return await perform({ path: "shoe/end", body, label: say("endShoeLabel") });
     } catch (refusal) {
       if (!(refusal instanceof Mistake) || debtsOf(currentTable().stays) === debtsOf(debtors)) throw refusal;
       debtors = listDebtors(form, currentTable(), debtors);
@@ -117,24 +120,29 @@ function totals(form, debtors) {
   }
 }
 
-const betweenHands = ({ table, draft }) => table.shoe && !draft.cards.length;
-
 export const shoeActions = {
-  startShoe: { shown: ({ table }) => !table.shoe, when: ({ table }) => !table.shoe, run: startShoe },
-  endShoe: { shown: ({ table }) => table.shoe, when: betweenHands, run: endShoe },
-  misdeal: { when: ({ table }) => table.shoe, run: misdeal },
+  startShoe: {
+    shown: ({ table }) => !table.shoe,
+    needs: [need(({ table }) => !table.shoe, "shoeUnderWay")],
+    run: startShoe,
+  },
+  endShoe: { shown: ({ table }) => table.shoe, needs: [aShoe, noCardsOut], run: endShoe },
+  misdeal: { needs: [aShoe], run: misdeal },
   burn: {
-    when: ({ table }) => table.shoe,
-    run() {
+    needs: [aShoe],
+    run(found) {
       ask("burn", {}, (fields) => {
-        const body = { ...cardsOut(fields), exposed: fields.exposed.checked };
+        const body = { ...cardsOut(found, fields), exposed: fields.exposed.checked };
         return perform({ path: "shoe/burn", body, label: say("burnLabel") });
       });
     },
   },
   passShoe: {
     shown: ({ table }) => table.kind === "full",
-    when: (found) => betweenHands(found) && found.table.holder !== null,
-    run: () => perform({ path: "shoe/pass", body: {}, label: say("passLabel"), effect: { passesShoe: true } }),
+    needs: [aShoe, noCardsOut, need(({ table }) => table.holder !== null, "nobodySeated")],
+    run() {
+      enqueue({ path: "shoe/pass", body: {}, label: say("passLabel") });
+      sync();
+    },
   },
 };

@@ -14,7 +14,7 @@ export function situation() {
   const sides = progress(draft.cards);
   const found = { table, draft, sides, stay: chosenStay(table), wager: chosenWager(table) };
   found.breaches = breaches(draft.bets, table.terms);
-  found.pastLastHand = table.shoe?.hands_left === 0 && !draft.place?.dealtAt;
+  found.pastLastHand = table.shoe?.hands_left === 0;
   // The last hand stays on show until the next one begins.
   found.previous = draft.cards.length || draft.bets.length ? null : table.lastHand;
   try {

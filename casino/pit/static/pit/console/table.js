@@ -1,9 +1,11 @@
-// The table as the dealer sees it: the server's last word, with what is still unsent played on top.
+// The table as the dealer sees it: the server's last word, with what is held and what is unsent played on top.
 
 import { newKey } from "./api.js";
-import { endingOf } from "./drawing.js";
+import { play, seatTakenBy } from "./effects.js";
 import { fromApi } from "./money.js";
 import * as outbox from "./outbox.js";
+import { watch } from "./outcomes.js";
+import { learn } from "./positions.js";
 import { setup } from "./setup.js";
 import * as storage from "./storage.js";
 
@@ -12,47 +14,57 @@ const NAME = `table:${setup.identity}`;
 // Changes whenever an entry is delivered, which shows that a state asked for before then is out of date.
 export const edition = () => storage.read(NAME)?.edition;
 
+const stored = () => ({ held: [], ...structuredClone(storage.read(NAME)) });
+
 export function currentTable() {
-  const table = structuredClone(storage.read(NAME));
-  for (const entry of outbox.waiting()) play(table, entry);
+  const table = stored();
+  for (const entry of outbox.entries()) if (!outbox.isDiscarded(entry)) play(table, entry);
   return table;
 }
 
-export function nextHandNumber({ shoe }) {
-  const refused = outbox.refused().filter(({ hand }) => hand?.shoe === shoe.number);
-  return Math.max(shoe.next_hand, ...refused.map(({ hand }) => hand.number + 1));
-}
-
 // While an entry waits, the server may or may not have counted it, so its figures cannot be used.
-export function adoptTable({ table, terms, chips, last_hand }, editionWhenAsked = edition()) {
+export function adoptTable(state, editionWhenAsked = edition()) {
+  const { table, last_hand, last_bets, held } = state;
   const known = storage.read(NAME);
-  if (known && (outbox.waiting().length || known.edition !== editionWhenAsked)) return;
-  storage.write(NAME, {
+  for (const [provisional, position] of state.provisional_positions) learn(provisional, position);
+  if (known && (outbox.entries().length || known.edition !== editionWhenAsked)) return;
+  const adopted = {
     edition: editionWhenAsked ?? newKey(),
     kind: table.kind,
     labels: table.seat_labels.map(String),
-    shoe: table.shoe,
-    holder: table.shoe_holder === null ? null : String(table.shoe_holder),
-    stays: table.seats.map(readStay),
+    shoe: table.shoe && { ...table.shoe, last_hand: state.shoes_last_hand },
+    nextShoe: state.next_shoe,
+    holder: null,
+    stays: table.seats.map((seat) => readStay(seat, state.earlier_positions[seat.position] ?? [])),
     lastHand: last_hand && readHand(last_hand),
+    lastBets: last_bets && readHand(last_bets),
     warnings: last_hand && known?.lastHand?.number === last_hand.number ? known.warnings : [],
-    terms,
-    chips,
-  });
+    terms: state.terms,
+    chips: state.chips,
+    held: held.map((entry) => ({ ...entry, seat: seatTakenBy(entry) })),
+  };
+  for (const entry of held) if (entry.body) play(adopted, entry);
+  // The server has counted what is held, in order of time.
+  adopted.holder = state.holder;
+  watch(...held.map(({ id }) => id));
+  storage.write(NAME, adopted);
 }
 
-export function markDelivered(entry, answer) {
+// The server has the entry. `happened` is false if it is to have no effect, and `held` says that it waits there.
+export function markDelivered(entry, { happened = true, warnings, held } = {}) {
   if (!outbox.find(entry.key)) return;
-  const table = structuredClone(storage.read(NAME));
-  play(table, entry);
-  if (answer.warnings) table.warnings = answer.warnings;
+  const table = stored();
+  if (happened) play(table, entry);
+  if (warnings) table.warnings = warnings;
+  if (held) table.held.push({ ...held, seat: happened ? seatTakenBy(entry) : null });
   storage.write(NAME, { ...table, edition: newKey() });
   outbox.remove(entry.key);
 }
 
-const readStay = ({ seat, position, behind, patron, chips, commission_owed, refund_owed }) => ({
+const readStay = ({ seat, position, behind, patron, chips, commission_owed, refund_owed }, positions) => ({
   seat: String(seat),
   position,
+  positions,
   behind,
   patron,
   chips: fromApi(chips),
@@ -72,44 +84,3 @@ const readHand = (hand) => ({
     commission: fromApi(bet.commission),
   })),
 });
-
-function play(table, { hand, effect }) {
-  if (hand) playHand(table, hand);
-  if (effect) playEffect(table, effect);
-}
-
-function playHand(table, hand) {
-  for (const bet of hand.bets) {
-    const stay = table.stays.find(({ position }) => position === bet.position);
-    if (!stay) continue;
-    if (stay.chips !== null) stay.chips = Math.max(0, stay.chips + (bet.result === "lose" ? -bet.amount : bet.payout));
-    if (!table.terms.commission_from_payout) stay.owed += bet.commission;
-  }
-  const { shoe } = table;
-  if (shoe?.number !== hand.shoe || hand.number < shoe.next_hand) return;
-  shoe.next_hand = hand.number + 1;
-  if (hand.cutCard) shoe.hands_left = 1;
-  else if (shoe.hands_left) shoe.hands_left -= 1;
-  Object.assign(table, { lastHand: hand, warnings: [] });
-  if (endingOf(hand).winner === "player") passShoe(table);
-}
-
-function playEffect(table, { position, bought = 0, paid = 0, leaves, passesShoe, endsShoe }) {
-  if (passesShoe) passShoe(table);
-  if (endsShoe) Object.assign(table, { shoe: null, lastHand: null, warnings: [] });
-  const stay = table.stays.find((each) => each.position === position);
-  if (!stay) return;
-  table.warnings = table.warnings.filter((warning) => warning.position !== position);
-  if (bought || stay.chips !== null) stay.chips = Math.max(0, (stay.chips ?? 0) + bought - paid);
-  stay.owed = Math.max(0, stay.owed - paid);
-  if (!leaves) return;
-  table.stays = table.stays.filter((each) => each !== stay);
-  if (!stay.behind && table.holder === stay.seat) passShoe(table);
-}
-
-function passShoe(table) {
-  if (table.holder === null) return;
-  const after = table.labels.indexOf(table.holder) + 1;
-  const round = [...table.labels.slice(after), ...table.labels.slice(0, after)];
-  table.holder = round.find((seat) => table.stays.some((stay) => stay.seat === seat && !stay.behind)) ?? null;
-}

@@ -1,0 +1,82 @@
+"""What the console is told about its table's held entries."""
+
+from collections.abc import Collection, Iterable, Iterator
+from typing import Any
+
+from django.db.models import Q
+from django.urls import reverse
+
+from casino.pit import held_words
+from casino.staff.models import User
+from tables.api.held_requests import HeldRequest, result_of
+from tables.dealer_scope import sees_table
+from tables.held import entries
+from tables.models import HeldDecision, HeldEntry, Table, TrayCount
+from tables.play.shoe_holder import Seating, holders_since
+from tables.state import Stay
+
+
+def _for(table: Table, user: User) -> Q:
+    """A dealer sees other people's only while dealing there."""
+    return Q(table=table) & (Q() if sees_table(user, table) else Q(keyed_by=user) | Q(entry__actor=user))
+
+
+def _shows_on_table(request: HeldRequest) -> bool:
+    """Not if the dealer discarded it, the books have it after all, or the table has begun afresh since."""
+    held = request.held
+    later = Q(entry__occurred_at__gt=held.occurred_at)
+    closers = held.table.tray_counts.standing().filter(later, purpose=TrayCount.Purpose.CLOSER)
+    overtaken = closers.exists() or (request.action == "start" and held.table.shoes.filter(later).exists())
+    return not (held.cause == HeldEntry.Cause.DISCARDED or overtaken or result_of(held)[0])
+
+
+def _seatings(table: Table, requests: Iterable[HeldRequest]) -> Iterator[Seating]:
+    """The seats that these requests take and give up. Whoever stands behind a seat has none."""
+    seats = {stay.position_id: "" if stay.behind else stay.seat for stay in Stay.all_at(table.pk)}
+    real = dict(provisional_positions(table, seats))
+    for request in requests:
+        held, values = request.held, request.values() or {}
+        position = values.get("position")
+        given_up = seats.pop(real.get(position) or position or 0, None) if request.action in ("move", "leave") else None
+        # A move gives up its old seat first.
+        yield from [Seating(held.occurred_at, held.pk - 1, given_up, -1)] if given_up else []
+        if request.action == "sit" or (request.action == "move" and given_up is not None):
+            taken = "" if values["behind"] else values.get("to", request.seat)
+            seats[held.provisional_position or 0] = taken
+            yield from [Seating(held.occurred_at, held.pk, taken, 1)] if taken else []
+
+
+def state(table: Table, user: User, *, back: str) -> dict[str, Any]:
+    """The entries that wait, and who holds the shoe when they are taken as having happened."""
+    found = entries.undecided().filter(_for(table, user)).select_related("entry", "table").order_by("pk")
+    requests = [HeldRequest(held) for held in found]
+    bodies = {request: request.normalised() for request in requests if _shows_on_table(request)}
+    shown, holder = [request for request, body in bodies.items() if body is not None], table.shoe_holder
+    if table.kind == Table.Kind.FULL and shown and (seatings := list(_seatings(table, shown))):
+        holder = holders_since(table, min(seatings).at, seatings).get(None, holder)
+    listed = [
+        {
+            "id": request.held.pk,
+            "label": held_words.title_of(request.held),
+            "detail": request.held.entry.memo,
+            "discarded": request.held.cause == HeldEntry.Cause.DISCARDED,
+            "url": reverse("book-held", args=[request.held.pk], query={"next": back}) if user.is_pit_boss else None,
+            "path": request.held.route,
+            "body": bodies.get(request),
+            "provisional": request.held.provisional_position,
+        }
+        for request in requests
+    ]
+    return {"held": listed, "holder": holder or None}
+
+
+def decided(table: Table, user: User, ids: Collection[int]) -> list[dict[str, Any]]:
+    found = entries.whole_entries().filter(_for(table, user), pk__in=ids).order_by("pk") if ids else ()
+    decisions = filter(None, map(entries.decision_on, found))
+    return [{"id": decision.held_id, "text": held_words.outcome_of(decision)} for decision in decisions]
+
+
+def provisional_positions(table: Table, positions: Collection[int]) -> list[tuple[int | None, int | None]]:
+    """For those of these positions that came from a held entry: what the console called each, and its id."""
+    booked = HeldDecision.objects.filter(held__table=table, result__in=list(positions))
+    return list(booked.values_list("held__provisional_position", "result"))

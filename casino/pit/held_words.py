@@ -1,0 +1,72 @@
+"""A held entry in the floor's words: what was keyed, and what has become of it."""
+
+from typing import Any
+
+from django.utils.translation import gettext as _
+
+from casino.pit.tags import money, word
+from tables.api.held_requests import HeldRequest
+from tables.baccarat import format_cards
+from tables.models import HeldDecision, HeldEntry
+
+
+def title_of(held: HeldEntry) -> str:
+    request = HeldRequest(held)
+    values = request.values() or {}
+    amount_minor = values.get("amount")
+    facts = {"seat": request.seat, "shoe": values.get("shoe", "?"), "number": values.get("number", "?")}
+    titles = {
+        "hands": _("hand %(number)s of shoe %(shoe)s"),
+        "sit": _("a patron at seat %(seat)s"),
+        "move": _("change of seat (seat %(seat)s)"),
+        "buy-in": _("buy-in of %(amount)s (seat %(seat)s)"),
+        "commission": _("commission of %(amount)s (seat %(seat)s)"),
+        "leave": _("leaving (seat %(seat)s)"),
+        "start": _("start of the shoe"),
+        "burn": _("burn"),
+        "misdeal": _("misdeal"),
+        "cut-card": _("cut card"),
+        "pass": _("passing the shoe"),
+        "end": _("end of the shoe"),
+    }
+    return titles[request.action] % (facts | {"amount": money(amount_minor)})
+
+
+def _lines(values: dict[str, Any]) -> list[str]:
+    sentences = {
+        "player_cards": (_("Player %s."), format_cards),
+        "banker_cards": (_("Banker %s."), format_cards),
+        "card": (_("Card number %s."), str),
+        "to": (_("To seat %s."), str),
+        "buy_in_minor": (_("Buy-in %s."), money),
+        "chips_in_minor": (_("Chips brought %s."), money),
+        "paid_minor": (_("Commission paid %s."), money),
+        "chips_out_minor": (_("Chips taken away %s."), money),
+        "turned_card": (_("Card turned %s."), str),
+        "cards": (_("Cards seen %s."), format_cards),
+        "unseen": (_("Cards face down %s."), str),
+        "reason": (_("Reason: %s"), str),
+    }
+    lines = [text % show(values[name]) for name, (text, show) in sentences.items() if values.get(name)]
+    for bet in values.get("bets", ()):
+        facts = {"seat": bet.seat, "amount": money(bet.stake_minor), "wager": word(bet.wager, "WAGERS")}
+        lines.append(_("Seat %(seat)s: %(amount)s on %(wager)s.") % facts)
+    for row in values.get("paid", ()):
+        lines.append(_("Seat %(seat)s paid %(amount)s.") % {"seat": row["seat"], "amount": money(row["amount"])})
+    return lines + [_("The cut card showed.")] * bool(values.get("cut_card"))
+
+
+def details_of(held: HeldEntry) -> str:
+    """A request that its route cannot read is shown as it was sent."""
+    values = HeldRequest(held).values()
+    return held.request if values is None else " ".join(_lines(values))
+
+
+def outcome_of(decision: HeldDecision) -> str:
+    sentences = {
+        HeldDecision.Outcome.BOOKED.value: _("%(name)s booked %(what)s: %(reason)s"),
+        HeldDecision.Outcome.ALREADY_BOOKED.value: _("%(name)s found %(what)s already in the books: %(reason)s"),
+        HeldDecision.Outcome.DISMISSED.value: _("%(name)s dismissed %(what)s, so it is not in the books: %(reason)s"),
+    }
+    facts = {"name": decision.entry.actor, "what": title_of(decision.held), "reason": decision.entry.memo}
+    return sentences[decision.outcome] % facts

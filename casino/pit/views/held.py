@@ -1,0 +1,88 @@
+"""What dealers recorded and the books did not take."""
+
+import django_tables2
+from django.db.models import BigIntegerField, Case, Exists, OuterRef, Q, When
+from django.http import HttpResponse
+from django.shortcuts import render
+from django.urls import reverse
+from django.utils.text import capfirst
+from django.utils.translation import gettext_lazy as _
+
+from casino.pit import held_words, tags
+from casino.pit.access import PageRequest, page
+from casino.pit.lists import (
+    Listing,
+    RecordFilters,
+    Shown,
+    StateFilter,
+    buttons,
+    computed_column,
+    joined,
+    link,
+    list_page,
+    tag,
+)
+from casino.staff.api.access import SUPERVISORS
+from tables.held import entries
+from tables.models import HeldDecision, HeldEntry
+
+
+class HeldFilters(RecordFilters):
+    only = StateFilter({"waiting": (_("Waiting"), Q(decided=False)), "decided": (_("Decided"), Q(decided=True))})
+
+
+def _offered(request: PageRequest, held: HeldEntry) -> list[tuple[object, str]]:
+    decision = entries.decision_on(held)
+    actions = {"book-held": _("Book"), "dismiss-held": _("Dismiss")}
+    if decision:
+        actions = {"book-held": _("Book after all")} if decision.outcome == HeldDecision.Outcome.DISMISSED else {}
+    offered = [(label, tags.returning_url(request, view, held.pk)) for view, label in actions.items()]
+    return [*offered] if request.user.is_pit_boss else []
+
+
+class HeldListing(Listing):
+    entry__occurred_at = Shown(_("Keyed"), tags.moment, linkify=("held-entry", [django_tables2.A("pk")]))
+    table__code = Shown(_("Table"), tags.name)
+    keyed_by = Shown(_("By"), tags.name)
+    what = computed_column(_("What"))
+    why = computed_column(_("Why"))
+    state = computed_column(_("State"))
+    acts = computed_column("")
+
+    def render_what(self, record: HeldEntry) -> str:
+        return tags.name(f"{capfirst(held_words.title_of(record))}. {held_words.details_of(record)}")
+
+    def render_why(self, record: HeldEntry) -> str:
+        return tags.name(f"{capfirst(record.get_cause_display())}. {record.entry.memo}")
+
+    def render_state(self, record: HeldEntry) -> str:
+        decision = entries.decision_on(record)
+        if decision is None:
+            return tag(_("Waiting"), "warn")
+        outcome = link(capfirst(decision.get_outcome_display()), reverse("entry", args=[decision.pk]))
+        return joined([outcome, tags.name(decision.entry.memo)], ": ")
+
+    def render_acts(self, record: HeldEntry) -> str:
+        return buttons(_offered(self.request, record))
+
+
+@page(SUPERVISORS)
+def held_entries(request: PageRequest) -> HttpResponse:
+    """Those that wait come first and oldest first, which is the order in which to book them."""
+    rows = entries.whole_entries().annotate(decided=Exists(HeldDecision.objects.filter(held=OuterRef("pk"))))
+    waiting_in_order = Case(When(decided=False, then="pk"), output_field=BigIntegerField())
+    filters = HeldFilters(request.GET, rows.order_by("decided", waiting_in_order, "-pk"))
+    return list_page(request, _("Held entries"), filters, HeldListing, tabs="hand")
+
+
+@page(SUPERVISORS)
+def held_entry(request: PageRequest, id: int) -> HttpResponse:
+    held = entries.find_held(id)
+    context = {
+        "held": held,
+        "title": capfirst(held_words.title_of(held)),
+        "details": held_words.details_of(held),
+        "decisions": [(decision, held_words.outcome_of(decision)) for decision in held.decisions.all()],
+        "actions": _offered(request, held),
+    }
+    return render(request, "pit/held_entry.html", context)

@@ -1,0 +1,134 @@
+"""What a dealer recorded and the books did not take waits for a pit boss, and is entered at most once."""
+
+from datetime import date
+
+import pytest
+
+from reports.sheets.exceptions import exceptions_sheet
+from tables.models import BuyIn, Hand, HeldEntry, Position
+from tests.support.cast import BANKER_WINS, TIE, Staff, findings, hand, hold
+
+AT = "2026-03-14T20:10:00Z"
+BUY_IN = {"amount": "500", "occurred_at": AT}
+PROVISIONAL = 2**52 + 7
+
+
+@pytest.fixture
+def game(clock, game):
+    game.position = game.sit(1, "P1")
+    clock("14 21:00")
+    return game
+
+
+def deliver(game, route, request, *, key="k", by=None, **more):
+    body = {"key": key, "route": route, "request": request, "cause": "refused", "detail": "Why"} | more
+    return (by or game.dealer).post(f"{game.path}/held-entries", **body)
+
+
+def decide(game, held, decision, **more):
+    return game.boss.post(f"/held-entries/{held['id']}/{decision}", reason="Asked the dealer", **more)
+
+
+def waiting():
+    assert findings(level="fault") == []
+    return sum(each["code"] == "entry_held" for each in findings())
+
+
+def test_any_dealer_delivers_it_once_and_a_pit_boss_books_it_after_the_close(clock, game, cage, auditor):
+    game.close(tray="29520")
+    cage.post(f"{game.path}/drop", counted="500")
+    clock("15 09:00")
+    held = deliver(game, "seats/1/buy-in", BUY_IN, by=Staff("stranger", "dealer"), keyed_by="dealer")
+    assert (deliver(game, "seats/1/buy-in", BUY_IN), HeldEntry.objects.count(), waiting()) == (held, 1, 1)
+    (listed,) = auditor.get("/held-entries", waiting="true")["held_entries"]
+    facts = [listed[name] for name in ("keyed_by", "delivered_by", "gaming_day", "detail", "request")]
+    assert facts == ["dealer", "stranger", "2026-03-14", "Why", BUY_IN]
+
+    booked = decide(game, held, "book")
+    assert (booked["state"], booked["result_id"], waiting()) == ("booked", BuyIn.objects.get().pk, 0)
+    assert hold("--from", "2026-03-14", "--to", "2026-03-14")["totals"]["over_short"] == "0.00"
+    assert [(row["kind"], row["amount"]) for row in exceptions_sheet(date(2026, 3, 14))] == [("held_booked", "500.00")]
+    assert game.boss.refused(f"/held-entries/{held['id']}/book", reason="Again")["code"] == "already_decided"
+
+
+@pytest.mark.parametrize("arrives", ["before it is held", "before it is booked", "after it is booked"])
+def test_a_request_that_does_arrive_is_never_doubled(game, arrives):
+    def arrive(when):
+        if when == arrives:
+            game.dealer.send(f"{game.path}/seats/1/buy-in", BUY_IN, key="k")
+
+    arrive("before it is held")
+    held = deliver(game, "seats/1/buy-in", BUY_IN, by=Staff("relief", "dealer"), keyed_by="dealer")
+    arrive("before it is booked")
+    state = decide(game, held, "book")["state"] if held["id"] else held["state"]
+    arrive("after it is booked")
+
+    assert (BuyIn.objects.count(), state) == (1, "booked" if arrives == "after it is booked" else "already_booked")
+
+
+def test_a_hand_that_another_tablet_entered_too_is_not_held(game):
+    same = hand(BANKER_WINS, (1, "banker", "200", game.position), shoe=1, number=1, dealt_at=AT)
+    stored = game.do("hands", **same)
+
+    assert deliver(game, "hands", same) == {"id": None, "state": "already_booked", "result_id": stored["id"]}
+
+
+def test_the_reason_covers_a_broken_limit_and_a_taken_number_can_be_changed(game):
+    game.deal(TIE), game.do("shoe/end")
+    held = deliver(
+        game, "hands", hand(BANKER_WINS, (1, "banker", "6000", game.position), shoe=1, number=1, dealt_at=AT)
+    )
+    assert game.boss.refused(f"/held-entries/{held['id']}/book", reason="Seen")["code"] == "hand_exists"
+
+    decide(game, held, "book", changes={"number": 2})
+    assert (Hand.objects.get(number=2).entry.memo, game.owed(), waiting()) == ("Asked the dealer", {1: "300.00"}, 0)
+
+
+def test_a_dismissed_entry_stays_out_until_it_is_booked_after_all(game):
+    held = deliver(game, "seats/1/buy-in", BUY_IN, cause="discarded")
+    assert (decide(game, held, "dismiss")["state"], waiting()) == ("dismissed", 0)
+    assert game.dealer.send(f"{game.path}/seats/1/buy-in", BUY_IN, key="k").status_code == 422
+    assert [row["kind"] for row in exceptions_sheet(date(2026, 3, 14))] == ["held_dismissed"]
+
+    assert (decide(game, held, "book")["state"], BuyIn.objects.count()) == ("booked", 1)
+
+
+def test_a_whole_visit_and_shoe_are_booked_into_a_table_that_has_closed(clock, game, cage):
+    clock("14 21:10")
+    game.do("shoe/end")
+    clock("14 23:00")
+    game.close(tray="29330")
+    cage.post(f"{game.path}/drop", counted="500")
+    clock("15 09:00")
+    bet = (2, "banker", "200", PROVISIONAL)
+    requests = [
+        ("seats/2/sit", {"patron": "P2", "buy_in": "500", "occurred_at": "2026-03-14T21:20:00Z"}),
+        ("shoe/start", {"occurred_at": "2026-03-14T21:21:00Z"}),
+        ("hands", hand(BANKER_WINS, bet, shoe=2, number=1, dealt_at="2026-03-14T21:30:00Z")),
+        ("shoe/end", {"shoe": 2, "paid": [{"seat": 2, "position": PROVISIONAL, "amount": "4"}]}),
+        ("seats/2/leave", {"position": PROVISIONAL, "paid": "6", "occurred_at": "2026-03-14T21:50:00Z"}),
+    ]
+    requests[3][1]["occurred_at"] = "2026-03-14T21:40:00Z"
+    first = deliver(game, *requests[0], provisional_position=PROVISIONAL)
+    others = [deliver(game, *request, key=request[0]) for request in requests[1:]]
+    assert game.boss.refused(f"/held-entries/{others[-1]['id']}/book", reason="Seen")["code"] == "earlier_entry_held"
+    for held in (first, *others):
+        decide(game, held, "book")
+
+    totals = hold("--from", "2026-03-14", "--to", "2026-03-14")["totals"]
+    assert [totals[name] for name in ("over_short", "actual_win", "commission_collected")] == [
+        "0.00",
+        "-190.00",
+        "10.00",
+    ]
+    assert (f"{Position.objects.get(seat='2').departure.occurred_at:%H:%M}", waiting()) == ("21:50", 0)
+    assert (game.state()["seats"], game.state()["shoe"]) == ([], None)
+
+
+def test_a_request_that_its_route_cannot_read_is_held_all_the_same(game):
+    held = deliver(game, "shoe/burn", {"cards": "X\0", "unseen": 1.5, "occurred_at": "never"})
+    assert game.boss.refused(f"/held-entries/{held['id']}/book", reason="Seen")["status"] in (400, 422)
+
+    assert decide(game, held, "book", changes={"cards": "K", "unseen": 1})["state"] == "booked"
+    refusal = game.refused("held-entries", key="other", route="close", request={}, cause="refused")
+    assert "not an action that can be held" in refusal["detail"]

@@ -1,0 +1,136 @@
+"""An action that arrives late lands where it would have, with its own time."""
+
+import pytest
+
+from ledger.models import Entry
+from tables.models import BuyIn, CommissionPayment, Departure, Discard, Shoe
+from tests.support.cast import BANKER_WINS, PLAYER_WINS, TIE, Game, Staff, as_chips, findings, hold
+
+
+def at(time):
+    return f"2026-03-14T{time}:00Z"
+
+
+def figures(*names):
+    totals = hold("--from", "2026-03-14", "--to", "2026-03-14")["totals"]
+    return [totals[name] for name in names]
+
+
+def warnings():
+    assert findings(level="fault") == []
+    return sorted({each["code"] for each in findings()} - {"count_unsigned", "count_missing"})
+
+
+@pytest.fixture
+def game(clock, game):
+    game.position = game.sit(1, "P1")
+    clock("14 20:05")
+    game.deal(BANKER_WINS, (1, "banker", "200"))
+    return game
+
+
+def test_a_buy_in_and_commission_that_a_count_found_clear_its_difference(clock, game, boss, cage):
+    clock("14 21:00")
+    boss.post(f"{game.path}/count", chips=as_chips("29330"), change_box=False)
+    clock("14 22:00")
+    boss.post(f"{game.path}/count", chips=as_chips("29330"))
+    cage.post(f"{game.path}/drop", counted="500")
+    clock("15 09:00")
+    Staff("relief", "dealer").post(f"{game.path}/dealer")
+    buy_in = game.do("seats/1/buy-in", amount="5000", occurred_at=at("20:10"))["buy_in_id"]
+    game.do("seats/1/commission", amount="1", occurred_at=at("20:15"))
+
+    entry = Entry.objects.get(pk=buy_in)
+    assert (str(entry.gaming_day), entry.custodian.username, game.tray()) == ("2026-03-14", "dealer", "29330.00")
+    boss.post(f"/entries/{buy_in}/correct", amount="500", reason="A zero too many")
+    boss.post(f"/entries/{CommissionPayment.objects.get().pk}/correct", amount="10", reason="A zero too few")
+    late = boss.refused(f"/entries/{BuyIn.objects.latest('pk').pk}/correct", occurred_at=at("21:30"), reason="Later")
+    assert (late["code"], game.owed()) == ("time_out_of_order", {1: "0.00"})
+    assert "over_short" not in warnings()
+    assert (
+        Entry.objects.filter(kind="restated", corrects__kind="tray_counted").values("corrects").distinct().count() == 1
+    )
+
+
+def test_everything_lands_after_the_table_has_closed(clock, game, boss, cage):
+    clock("14 23:00")
+    game.do("shoe/end", paid={"1": "0"}), game.leave(1, paid="0")
+    game.close(tray="29330")
+    cage.post(f"{game.path}/drop", counted="500")
+    clock("15 09:00")
+    game.do("seats/1/buy-in", amount="500", occurred_at=at("20:10"))
+    game.do("shoe/burn", unseen=2, occurred_at=at("20:11"))
+    game.do("shoe/misdeal", cards="K 3", reason="Fell", shoe=1, occurred_at=at("20:12"))
+    game.do("shoe/cut-card", occurred_at=at("20:13"))
+    left = game.do("seats/1/leave", chips_out="690", occurred_at=at("20:20"))
+
+    assert (left["commission_collected"], Shoe.objects.get().last_hand, Discard.objects.count()) == ("10.00", 3, 2)
+    departure = Departure.objects.get()
+    assert (f"{departure.occurred_at:%H:%M}", departure.chips_out_minor) == ("20:20", 690_00)
+    assert figures("drop", "over_short", "commission_collected") == ["500.00", "0.00", "10.00"]
+    assert warnings() == []
+    for entry in Entry.objects.filter(kind__in=["buy_in", "cut_card_shown", "commission_collected"]).order_by("-pk")[
+        :3
+    ]:
+        boss.post(f"/entries/{entry.pk}/void", reason="It did not happen")
+    assert findings(level="fault") == []
+
+
+def test_commission_that_someone_else_has_collected_since_leaves_a_refund(clock, game):
+    clock("14 21:00")
+    game.do("shoe/end")
+    game.do("seats/1/commission", amount="10", occurred_at=at("20:10"))
+
+    assert game.state()["seats"][0]["refund_owed"] == "10.00"
+    assert game.refused("seats/1/commission", amount="10", occurred_at=at("20:11"))["code"] == "commission_out_of_range"
+    assert warnings() == ["refund_owed"]
+
+
+def test_a_late_action_is_not_charged_to_the_seats_next_patron(clock, game):
+    clock("14 21:00")
+    game.leave(1), game.sit(1, "P2")
+    game.do("seats/1/buy-in", amount="500", occurred_at=at("20:10"))
+
+    assert BuyIn.objects.get().position_id == game.position
+    assert game.state()["seats"][0]["chips"] is None
+
+
+@pytest.mark.parametrize(
+    ("action", "body", "time", "code"),
+    [
+        ("seats/1/buy-in", {"amount": "5"}, "21:30", "dealt_in_future"),
+        ("seats/1/buy-in", {"amount": "5"}, "19:00", "table_not_open"),
+        ("seats/2/buy-in", {"amount": "5"}, "20:30", "seat_empty"),
+        ("seats/1/leave", {}, "20:01", "played_since"),
+        ("seats/1/sit", {}, "20:30", "seat_taken"),
+        ("shoe/burn", {"unseen": 1, "shoe": 2}, "20:30", "dealt_before_shoe"),
+        ("shoe/burn", {"unseen": 1, "shoe": 1}, "20:55", "dealt_after_shoe"),
+        ("shoe/end", {}, "20:30", "played_since"),
+    ],
+)
+def test_a_time_that_cannot_be_right_is_refused(clock, game, action, body, time, code):
+    clock("14 20:50")
+    game.do("shoe/end")
+    clock("14 21:00")
+    game.do("shoe/start")
+
+    assert game.refused(action, **body, occurred_at=at(time))["code"] == code
+
+
+def test_only_a_dealer_of_the_table_then_or_now_may_send_one(clock, game):
+    clock("14 21:00")
+    late = {"amount": "5", "occurred_at": at("20:10")}
+
+    assert Staff("stranger", "dealer").refused(f"{game.path}/seats/1/buy-in", **late)["code"] == "not_your_table"
+
+
+def test_a_late_hand_or_pass_moves_the_shoe_as_it_would_have(clock, boss, dealer):
+    game = Game("BAC-2", boss, dealer, kind="full").start()
+    for seat in (2, 5, 9):
+        game.sit(seat)
+    clock("14 20:30")
+    game.leave(2), game.deal(TIE, number=2)
+    # It went from 2 to 5 on this hand, so seat 2's leaving did not move it.
+    assert game.deal(PLAYER_WINS, shoe=1, number=1, dealt_at=at("20:10"))["shoe_holder"] == 5
+    assert game.do("shoe/pass", occurred_at=at("20:15"))["shoe_holder"] == 9
+    assert game.deal(PLAYER_WINS, shoe=1, number=3, dealt_at=at("20:20"))["shoe_holder"] == 5
