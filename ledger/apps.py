@@ -9,6 +9,9 @@ class LedgerConfig(AppConfig):
     name = "ledger"
 
     def ready(self) -> None:
+        from casino.core.database import steps_after_migrating
+
+        steps_after_migrating.append(_upgrade_is_unsealed)
         post_migrate.connect(_open_house_book, sender=self)
         post_migrate.connect(_seal_what_was_upgraded, sender=self)
 
@@ -21,13 +24,19 @@ def _open_house_book(**kwargs: Any) -> None:
         Book.objects.get_or_create(name=HOUSE_BOOK)
 
 
+def _upgrade_is_unsealed() -> bool:
+    """Whether these books began with hash version 1, which had no seals, and their rows have yet to be sealed."""
+    from ledger.models import Entry, Seal
+
+    began_with = Entry.objects.order_by("pk").values_list("hash_version", flat=True).first()
+    return began_with == 1 and not Seal.objects.filter(subject="core.house", entry__kind="records_sealed").exists()
+
+
 def _seal_what_was_upgraded(**kwargs: Any) -> None:
-    """Hash version 1 had no seals, so the first entry of version 2 takes every row as it then stands."""
-    from casino.core.database import needs_migrating
+    from casino.core.database import has_migrations_to_run
     from ledger.journal import log_house_event
-    from ledger.models import Entry
     from ledger.seals import sealed_models, seals_of_all
 
-    if not needs_migrating() and Entry.objects.order_by("pk").values_list("hash_version", flat=True).last() == 1:
+    if not has_migrations_to_run() and _upgrade_is_unsealed():
         memo = "Patrons, staff, tables and settings, as they stood at the upgrade."
         log_house_event("records_sealed", memo, actor_id=None, seals=seals_of_all(sealed_models()))

@@ -20,6 +20,7 @@ from ledger.models import Seal
 from ledger.verify import Fault
 
 _ROWS_AT_ONCE = 2000
+_SALT_BYTES = 16
 
 
 class NewSeal(NamedTuple):
@@ -34,7 +35,8 @@ def sealed_models() -> list[type[Sealed]]:
 def _as_sealed(model: type[Sealed], field: str, value: Any, salt: bytes) -> Any:
     """Without its salt, a private value's digest says nothing, so erasing both leaves the chain whole."""
     if field in model.private_fields:
-        return sha256(salt + str(value).encode()).hexdigest()
+        # The salt is outside the hash, so a longer one must not be able to stand in for the start of the value.
+        return len(salt) == _SALT_BYTES and sha256(salt + str(value).encode()).hexdigest()
     # Through JSON, so that it is just what the database will give back.
     return msgspec.json.decode(msgspec.json.encode(value))
 
@@ -42,13 +44,20 @@ def _as_sealed(model: type[Sealed], field: str, value: Any, salt: bytes) -> Any:
 def seal_of(row: Sealed, *fields: str) -> NewSeal:
     """Seal these fields as the instance has them, or all of its sealed fields if none is named."""
     model, fields = type(row), fields or row.sealed_fields
-    salt = secrets.token_bytes(16) if set(fields) & set(model.private_fields) else b""
+    salt = secrets.token_bytes(_SALT_BYTES) if set(fields) & set(model.private_fields) else b""
     values = {field: _as_sealed(model, field, getattr(row, field), salt) for field in fields}
     return NewSeal(SealRow(model._meta.label_lower, row.pk, values), salt)
 
 
 def seals_of_all(models: Iterable[type[Sealed]]) -> Iterator[NewSeal]:
     return (seal_of(row) for model in models for row in model._default_manager.order_by("pk").iterator())
+
+
+def last_sealed(row: Sealed, field: str) -> Any:
+    """Return a field as it was last sealed. A change that builds on it then vouches for nothing altered since."""
+    seals = Seal.objects.filter(subject=row._meta.label_lower, subject_id=row.pk, values__has_key=field)
+    latest = seals.order_by("entry", "pk").last()
+    return latest.values[field] if latest else getattr(row, field)
 
 
 def check_sealed_rows(model: type[Sealed]) -> Iterator[Fault]:

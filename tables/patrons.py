@@ -55,7 +55,7 @@ def save_patron(
         if name is not None and name != patron.name:
             changes.append(f"name from {_named(patron.name)} to {_named(name)}")
             patron.name, patron.name_key = name, lookup_key(name)
-            fields.append("name")
+            fields += ["name", "name_key"]
         if credit_limit_minor is not None:
             currency().check(credit_limit_minor, allow_zero=True)
             was, now = currency().grouped(patron.credit_limit_minor), currency().grouped(credit_limit_minor)

@@ -1,7 +1,7 @@
 """Reading one consistent picture, and getting a database ready for use."""
 
 import hashlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -69,6 +69,10 @@ def try_lock(name: str) -> bool:
     return bool(run_prepared("SELECT pg_try_advisory_xact_lock(%s)", [number])[0][0])
 
 
+# Each says whether a `post_migrate` step of a higher app has yet to be done.
+steps_after_migrating: list[Callable[[], bool]] = []
+
+
 def require_known(applied: Iterable[tuple[str, str]], loader: MigrationLoader) -> None:
     """Older code would misread, or damage, what a later release has stored."""
     replaced = {name for migration in loader.disk_migrations.values() for name in migration.replaces}
@@ -77,10 +81,15 @@ def require_known(applied: Iterable[tuple[str, str]], loader: MigrationLoader) -
             raise WrongState("newer_release", f"These books are from a later Pitbook ({app}.{name}); upgrade this one.")
 
 
-def needs_migrating() -> bool:
+def has_migrations_to_run() -> bool:
     executor = MigrationExecutor(connection)
     require_known(executor.loader.applied_migrations, executor.loader)
-    return bool(executor.migration_plan(executor.loader.graph.leaf_nodes())) or not House.objects.exists()
+    return bool(executor.migration_plan(executor.loader.graph.leaf_nodes()))
+
+
+def needs_migrating() -> bool:
+    """Also if `migrate` was cut off in the steps that follow its last migration."""
+    return has_migrations_to_run() or not House.objects.exists() or any(is_owed() for is_owed in steps_after_migrating)
 
 
 def make_ready(*, migrate: bool = False) -> None:

@@ -26,7 +26,7 @@ def _libpq_defaults(service: str | None) -> dict[str, str]:
 
 def options(host: str, given: dict[str, Any]) -> dict[str, str]:
     """Return the connection options to add to those given. A mode that cannot fall back is left as it was chosen."""
-    chosen = _libpq_defaults(given.get("service")) | given | ({"host": host} if host else {})
+    chosen = {"sslmode": "prefer"} | _libpq_defaults(given.get("service")) | given | ({"host": host} if host else {})
     hosts = f"{chosen.get('host', '')},{chosen.get('hostaddr', '')}".split(",")
     added = {}
     if chosen["sslmode"] in _MODES_THAT_FALL_BACK and not all(map(_is_local, hosts)):

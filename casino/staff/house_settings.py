@@ -13,7 +13,7 @@ from casino.core.text import clean_label
 from casino.staff import settings_history
 from casino.staff.models import Role, User
 from ledger.journal import lock_house_book, log_house_event
-from ledger.seals import NewSeal, seal_of
+from ledger.seals import NewSeal, last_sealed, seal_of
 
 
 def _require_manager(actor: User | None) -> None:
@@ -123,7 +123,7 @@ def set_two_step_roles(roles: Collection[str], *, actor: User | None = None) -> 
 def set_gl_account(kind: str, code: str, *, actor: User | None = None) -> None:
     code = clean_label(code, what="general-ledger code", longest=64)
     memo = f"The journal calls {kind} {code}."
-    _change(memo, actor, gl_accounts=house.house().gl_accounts | {kind: code})
+    _change(memo, actor, gl_accounts=last_sealed(house.house(), "gl_accounts") | {kind: code})
 
 
 @transaction.atomic

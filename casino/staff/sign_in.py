@@ -121,9 +121,8 @@ def confirm_authenticator(*, user: User, key: str, code: str) -> None:
     device.save()
     if not device.verify_token("".join(code.split())):
         raise AgainstRules("wrong_code", "That is not the code that the app should show. Check the phone's clock.")
-    if two_steps_are_required(user):
-        # Otherwise a sign-in that was made elsewhere, with the password alone, would now be let in.
-        sign_out_everywhere(user)
+    # Otherwise a sign-in that was made elsewhere, with the password alone, would pass for one with two steps.
+    sign_out_everywhere(user)
     log_house_event("authenticator_set", f"{user.username} now signs in with an authenticator.", actor_id=user.pk)
 
 

@@ -12,8 +12,9 @@ from django.db.models import Count, Min, Q, QuerySet
 
 from casino.core.database import snapshot
 from casino.core.days import ONE_DAY, Days
+from ledger import verify
 from ledger.journal import HOUSE_BOOK
-from ledger.models import Book
+from ledger.models import Account, Book
 from reports.models import DUE, BookDay, HistoryFault
 from reports.nightly import schedule
 from reports.reconciliation.books import reconcile_book, reconcile_loose_rows
@@ -30,7 +31,7 @@ def next_turn(day: date, today: date) -> date:
 def due_rechecks() -> QuerySet[BookDay]:
     """The longest overdue first. A turn that is too far ahead was set under a wrong clock."""
     today = Days().today().day
-    is_due = Q(recheck_on__lte=today) | Q(recheck_on__gt=today + CYCLE)
+    is_due = Q(recheck_on__lte=today) | Q(recheck_on__gt=today + CYCLE) | Q(recheck_on=None)
     return BookDay.objects.filter(is_due, ~DUE, day__lt=today).order_by("recheck_on", "day", "book")
 
 
@@ -49,7 +50,7 @@ def _recheck(job: BookDay, today: date) -> None:
     with snapshot():
         reconcile_book(book, job.day, result)
         if book.name == HOUSE_BOOK and not BookDay.objects.filter(book=book, day__lt=job.day).exists():
-            reconcile_loose_rows(result)
+            _check_what_no_day_covers(result)
     reported = {finding.get("id") for finding in job.findings}
     faults = [finding.as_stored() for finding in result.findings if finding.level == "fault"]
     with transaction.atomic():
@@ -58,6 +59,17 @@ def _recheck(job: BookDay, today: date) -> None:
             if HistoryFault.objects.get_or_create(night=night, finding_id=fault["id"], defaults={"finding": fault})[1]:
                 schedule.want_night(night)
         BookDay.objects.filter(pk=job.pk).update(checked_on=today, recheck_on=next_turn(job.day, today))
+
+
+def _check_what_no_day_covers(result: Result) -> None:
+    """Once a cycle: rows with no entry, debts that no transfer made, and days for which no check is scheduled."""
+    reconcile_loose_rows(result)
+    result.add(None, None, verify.check_balances(Account.objects.exclude(balance_minor=0)))
+    for book in Book.objects.filter(cursor__isnull=False).select_related("cursor"):
+        noted = book.entries.filter(sequence__lte=book.cursor.seen_sequence).values_list("gaming_day", flat=True)
+        scheduled = BookDay.objects.filter(book=book).values_list("day", flat=True)
+        for day in sorted(set(noted.distinct()) - set(scheduled)):
+            reconcile_book(book, day, result)
 
 
 def progress(day: date) -> dict[str, Any]:

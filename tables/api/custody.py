@@ -9,7 +9,7 @@ from casino.staff.api.fields import Body, DayField, IdField, MomentField, MoneyF
 from casino.staff.api.operations import Done, Routes
 from casino.staff.api.paging import Paging, newest_first
 from casino.staff.models import Role, User
-from tables import setup
+from tables import dealer_scope, setup
 from tables.api.fields import ChipsField, ReasonField
 from tables.custody import boxes, counts, signatures
 from tables.desk import Desk, desk_at, find_table
@@ -142,6 +142,12 @@ class CountList(serializers.Serializer):
 
 @routes.get("tables/<str:code>/counts", roles=(*SUPERVISORS, Role.DEALER), takes=Paging, answers=CountList)
 def list_counts(user: User, code: str, **paging: Any) -> dict[str, Any]:
-    """A table's counts of its tray, and who signed them."""
-    found = find_table(code).tray_counts.standing().select_related("entry__actor", "entry__signature__entry__actor")
+    """A table's counts of its tray, and who signed them.
+
+    Of a table that another dealer has, a dealer gets only the counts that they witnessed.
+    """
+    table = find_table(code)
+    found = table.tray_counts.standing().select_related("entry__actor", "entry__signature__entry__actor")
+    if table.dealer_id and not dealer_scope.sees_table(user, table):
+        found = found.filter(entry__custodian=user)
     return {"counts": newest_first(found, **paging)}

@@ -108,12 +108,14 @@ class AccountAtTable(PatronAccount):
 def repay_at_table(user: User, code: str, *, patron: str, amount: int, means: str, number: int | None = None) -> Done:
     """Take a marker payment at a table, in chips or cash."""
     with desk_at(code, user) as desk:
-        require_dealer(desk)
+        # Asked before an unattended table is taken, since a refusal gives the table up again and leaves no entry.
         seen = dealer_scope.sees_patron(user, patrons.clean_card(patron))
+        require_dealer(desk)
         with dealer_scope.refusals_hidden_unless(seen):
             payment = markers.repay_at_table(
                 desk, patrons.find_patron(patron), amount, means=models.MarkerPayment.Means(means), number=number
             )
+    seen = dealer_scope.sees_patron(user, payment.patron.card)
     return Done(_account(payment.patron) if seen else {"patron": {"card": payment.patron.card}}, payment.pk)
 
 
@@ -202,8 +204,8 @@ def settle_debt(user: User, id: int, *, table: str, amount: int | None = None) -
     unless the patron is at their table.
     """
     with desk_at(table, user) as desk:
-        require_dealer(desk)
         seen = dealer_scope.sees_debt(user, id)
+        require_dealer(desk)
         with dealer_scope.refusals_hidden_unless(seen):
             debts.settle(desk, id, amount)
     debt = _debt(id) if seen else replace(_debt(id), patron=None, table=None, seat=None, marker=None)

@@ -8,7 +8,7 @@ from tables.models.setup import Table
 
 class Patron(Guarded, Sealed):
     changeable = ("name", "name_key", "credit_limit_minor", "limit_set_by")
-    private_fields = ("card", "key", "name")
+    private_fields = ("card", "key", "name", "name_key")
     sealed_fields = (*private_fields, "credit_limit_minor", "limit_set_by")
 
     card = models.CharField(max_length=64, unique=True)

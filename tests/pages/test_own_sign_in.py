@@ -118,3 +118,10 @@ def test_the_settings_page_requires_two_steps_and_marks_recipients(boss):
         run("house", "--require-two-step", "manager")
     run("house", "--require-two-step", "")
     assert house().two_step_roles == []
+
+
+def test_setting_up_an_authenticator_ends_other_sign_ins_even_if_none_is_required(boss):
+    elsewhere, key = Reader(boss), "ab" * 20
+    sign_in.confirm_authenticator(user=boss.user, key=key, code=f"{totp(bytes.fromhex(key)):06}")
+
+    assert elsewhere.open("/floor").url.startswith("/sign-in")

@@ -127,11 +127,10 @@ def test_reloading_the_two_step_page_keeps_its_key_for_a_while_and_in_that_brows
 
 
 def test_an_older_form_for_turning_two_steps_on_does_not_turn_them_off(boss, clock):
-    earlier = Reader(boss)
-    page = earlier.open("/authenticator")
-    _reader, code = turn_on_two_steps(boss)
+    page = Reader(boss).open("/authenticator")
+    reader, code = turn_on_two_steps(boss)
     clock("14 20:05")
-    assert "Two-step sign-in is on." in earlier.send(page, code=code(), password=PASSWORD).text
+    assert "Two-step sign-in is on." in reader.send(page, code=code(), password=PASSWORD).text
     assert signing_in().url == "/sign-in"
 
 

@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from casino.core.models import House
 from reports import tasks
-from reports.models import BookDay, StoredReport
+from reports.models import BookDay, HistoryFault, StoredReport
 from reports.nightly import history, jobs, schedule
 from tests.pages.reader import Reader
 from tests.support.cast import BANKER_WINS
@@ -80,3 +80,37 @@ def test_a_turn_set_under_a_wrong_clock_is_not_waited_for(reported):
     history.recheck_old_days()
 
     assert set(BookDay.objects.values_list("recheck_on", flat=True)) == {date(2026, 4, 13)}
+
+
+@pytest.mark.parametrize(
+    ("code", "statements"),
+    [
+        (
+            "record_changed",
+            ["UPDATE tables_hand SET player_cards = 'Q 6'", "UPDATE reports_bookday SET recheck_on = NULL"],
+        ),
+        (
+            "record_changed",
+            [
+                "UPDATE tables_hand SET player_cards = 'Q 6'",
+                "DELETE FROM reports_bookday WHERE book_id IN (SELECT book_id FROM tables_table)",
+            ],
+        ),
+        ("chain_broken", ["UPDATE ledger_entry SET gaming_day = '2020-01-01' WHERE kind = 'rules_set'"]),
+        (
+            "balance_mismatch",
+            [
+                "INSERT INTO ledger_account (book_id, kind, holder, balance_minor) "
+                "SELECT book_id, 'markers', 999999, -500 FROM tables_table"
+            ],
+        ),
+    ],
+    ids=["no turn", "no check", "entry moved off its day", "debt with no transfer"],
+)
+def test_tampering_that_no_days_own_check_would_see_is_found_within_a_cycle(reported, clock, code, statements):
+    tamper(*statements)
+    clock("2026-04-13 07:00")
+
+    history.recheck_old_days()
+
+    assert code in [fault.finding["code"] for fault in HistoryFault.objects.all()]

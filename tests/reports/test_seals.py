@@ -90,3 +90,20 @@ def test_a_seal_that_is_altered_to_match_breaks_the_chain(boss, how):
     tamper()
 
     assert [code for code, _ in faults()] == ["chain_broken"]
+
+
+def test_a_longer_salt_cannot_stand_in_for_the_start_of_a_name(cage):
+    cage.post("/patrons", patron="P1001", name="Wilhelmina Smith")
+    seal = Seal.objects.filter(subject="tables.patron").latest("pk")
+    rows_like(seal).update(salt=bytes(seal.salt) + b"Wilhelmina ")
+    Patron.objects.update(name="Smith")
+
+    assert "`name`" in faults()[0][1]
+
+
+def test_setting_one_ledger_code_does_not_vouch_for_another(boss):
+    run("house", "--gl-account", "tray=1")
+    House.objects.update(gl_accounts={"tray": "666"})
+    run("house", "--gl-account", "cage=2")
+
+    assert (House.objects.get().gl_accounts, faults()) == ({"tray": "1", "cage": "2"}, [])

@@ -15,6 +15,7 @@ from django.core.mail import EmailMessage
 from django.core.mail.backends.smtp import EmailBackend
 
 from casino import environment
+from casino.running import postgres_tls
 from tests.faults.services import Postgres
 from tests.faults.setups import scratch_folder
 from tests.running.installation import eventually, free_port
@@ -147,3 +148,8 @@ def test_the_mail_server_is_verified(certificates, monkeypatch, scheme, option):
     finally:
         server.stop()
     assert len(received) == 1
+
+
+def test_an_empty_mode_is_no_mode(monkeypatch):
+    monkeypatch.setenv("PGSSLMODE", "")
+    assert postgres_tls.options("localhost", {}) == {}

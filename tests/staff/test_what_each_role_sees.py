@@ -5,7 +5,7 @@ import pytest
 from tables.models import Marker
 from tests.pages.reader import Reader
 from tests.staff.test_access import ALLOWED, PARTS
-from tests.support.cast import BANKER_WINS
+from tests.support.cast import BANKER_WINS, Staff
 
 CARD, NAME = "ZQ7731", "Wilhelmina"
 
@@ -113,3 +113,21 @@ def test_the_cage_gets_neither_the_buy_ins_nor_the_trays_from_which_they_follow(
 
     assert [figure for figure in ("531.00", "4000.00", "30020.00", "18489.00") if figure in text] == []
     assert "18,489.00" in Reader(boss).open(f"/cage/counts/{closer['id']}").text
+
+
+def test_a_refused_payment_at_an_unattended_table_tells_a_dealer_nothing(game, boss):
+    boss.post("/patrons", patron="ZQ7731", credit_limit="8642")
+    game.sit(1, "ZQ7731")
+    boss.post("/tables/BAC-1/seats/1/marker", amount="1357")
+    game.do("dealer/release")
+
+    problem = Staff("idle", "dealer").refused(
+        f"{game.path}/marker-payments", patron="ZQ7731", amount="9999", means="cash"
+    )
+
+    assert problem["code"] == "patron_not_here"
+
+
+def test_a_dealer_gets_no_counts_of_a_table_that_another_has(game, other_game):
+    assert len(game.dealer.get("/tables/BAC-1/counts")["counts"]) == 1
+    assert game.dealer.get("/tables/BAC-2/counts")["counts"] == []
