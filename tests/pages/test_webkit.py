@@ -81,10 +81,12 @@ def test_a_shift_with_an_outage(tablet, server, boss, dealer):
     bet(tablet, 2, "player", "50")
     deal(tablet, BANKER_WINS, pays="200")
     tablet.sees("#link", "All sent")
+    eventually(lambda: tablet.evaluate("document.documentElement.dataset.copy") == "saved")
 
     server.stop()
     press(tablet, "sameBets")
     deal(tablet, PLAYER_WINS, pays="50")
+    tablet.reload()
     tablet.sees("#link", "Offline")
     press(tablet, "buyIn")
     submit(tablet, amount="500")

@@ -7,7 +7,7 @@ const PATH = location.pathname;
 const FILES = `${PATH}/copy`;
 const PAUSE_MS = 10_000;
 
-export const isCopy = page.dataset.copy === "unchecked";
+const isCopy = page.dataset.copy === "unchecked";
 
 // The copy lasts as long as the sign-in would. Like the sign-in's cookie, this one ends when the browser closes.
 const COOKIE = "console_copy";
@@ -46,6 +46,7 @@ async function download(path) {
 }
 
 const LINKED = / (src|href)="(\/static\/[^"]+)"/g;
+const SERVER_TIME = /"now": \d+/;
 const IMPORTED = /\b(?:from|import) ?\(?"(\.[^"]+\.js)"/g;
 
 // The copy has its files at addresses of its own, so that it never mixes with a newer release's.
@@ -63,7 +64,10 @@ async function save() {
     await Promise.all([cache.put(FILES + path, new Response(text, { headers })), ...imports.map(saveFile)]);
   }
   await Promise.all([...markup.text.matchAll(LINKED)].map(([, , path]) => saveFile(path)));
+  // With this page's time, the copy is never newer than the server's last word, from which the console then resumes.
+  const [loadedAt] = document.getElementById("setup").textContent.match(SERVER_TIME);
   const text = markup.text
+    .replace(SERVER_TIME, loadedAt)
     .replace("<html ", '<html data-copy="unchecked" ')
     .replace(LINKED, (_, attribute, path) => ` ${attribute}="${FILES}${path}"`);
   await cache.put(PATH, new Response(text, { headers: markup.headers }));
