@@ -19,9 +19,10 @@ from tables.api.seats import Timed
 from tables.api.shapes import Whereabouts
 from tables.api.tables import ShoeSummary, shoe_summary
 from tables.baccarat import Card, Winner
+from tables.baccarat.roads import pairs_of
 from tables.commission import ious
 from tables.desk import Desk, desk_at, find_table
-from tables.models import Discard
+from tables.models import Discard, Shoe
 from tables.play import history, late_actions, shoe_holder, shoes, steps
 from tables.play.backdating import as_of, shoe_then, stay_then
 from tables.state import ShoeState, Stay
@@ -219,6 +220,17 @@ class Mark(RoadCell):
     colour = serializers.ChoiceField(["red", "blue"])
 
 
+class PairMark(RoadCell):
+    side = serializers.ChoiceField(["banker", "player"])
+
+
+class Pairs(serializers.Serializer):
+    """Each mark belongs to that road's cell at the same column and row."""
+
+    big_road = PairMark(many=True)
+    bead_plate = PairMark(many=True)
+
+
 class Roads(serializers.Serializer):
     """Cells are in order of play, with columns and rows from 0. Roads predict nothing."""
 
@@ -227,18 +239,24 @@ class Roads(serializers.Serializer):
     small_road = Mark(many=True)
     cockroach_pig = Mark(many=True)
     bead_plate = Bead(many=True)
+    pairs = Pairs()
+
+
+def _roads(shoe: Shoe) -> dict[str, Any]:
+    endings = history.endings(shoe)
+    return baccarat.roads_of(ending.winner for ending in endings)._asdict() | {"pairs": pairs_of(endings)}
 
 
 @routes.get("tables/<str:code>/shoe/roads", roles=EVERYONE, answers=Roads)
-def get_roads(user: User, code: str) -> baccarat.Roads:
+def get_roads(user: User, code: str) -> dict[str, Any]:
     """The five roads of the shoe under way, or else of the last."""
-    return history.roads(history.latest_shoe(find_table(code)))
+    return _roads(history.latest_shoe(find_table(code)))
 
 
 @routes.get("tables/<str:code>/shoes/<id:number>/roads", roles=EVERYONE, answers=Roads)
-def get_roads_of_shoe(user: User, code: str, number: int) -> baccarat.Roads:
+def get_roads_of_shoe(user: User, code: str, number: int) -> dict[str, Any]:
     """The five roads of any shoe."""
-    return history.roads(history.find_shoe(find_table(code), number))
+    return _roads(history.find_shoe(find_table(code), number))
 
 
 class ListedShoe(serializers.Serializer):

@@ -39,9 +39,9 @@ def latest_shoe(table: Table) -> Shoe:
     return shoe
 
 
-def roads(shoe: Shoe) -> baccarat.Roads:
-    winners = shoe.hands.filter(void__hand=None).order_by("number").values_list("winner", flat=True)
-    return baccarat.roads_of(map(baccarat.Winner, winners))
+def endings(shoe: Shoe) -> list[baccarat.Ending]:
+    """How each of a shoe's standing hands ended, in order."""
+    return [hand.outcome.ending for hand in shoe.hands.filter(void__hand=None).order_by("number")]
 
 
 def as_settled(hands: Sequence[Hand]) -> list[SettledHand]:

@@ -114,3 +114,12 @@ def test_the_scorecard_prints_every_mark_of_a_long_shoe(visit, game, address):
     expect(page.locator("body")).to_have_css("color", "rgb(23, 32, 29)")
     sheet = PdfReader(BytesIO(page.pdf())).pages[0]
     assert "Cockroach pig" in sheet.extract_text()
+
+
+def test_the_api_gives_the_pairs_of_the_roads(game, boss):
+    for cards in (PLAYER_WINS, BANKER_PAIR_WINS):
+        game.deal(cards)
+    assert boss.get("/tables/BAC-1/shoe/roads")["pairs"] == {
+        "bead_plate": [{"column": 0, "row": 1, "side": "banker"}],
+        "big_road": [{"column": 1, "row": 0, "side": "banker"}],
+    }

@@ -16,7 +16,7 @@ from django.utils.translation import get_language
 
 from casino.core.days import shift_at
 from casino.core.money import round_half_away
-from casino.pit import charts
+from casino.pit import road_charts
 from casino.pit.access import PageRequest, page
 from casino.pit.attention import attention
 from casino.pit.lists import latest_first
@@ -108,7 +108,7 @@ def table(request: PageRequest, code: str) -> HttpResponse:
         "seats": _horseshoe(found),
         "shoe": shoe,
         "hands": history.as_settled(list(hands)),
-        "roads": charts.draw_roads(history.roads(shoe)) if shoe else None,
+        "roads": road_charts.draw_roads(history.endings(shoe)) if shoe else None,
         "chart": band_chart(list(series.by_hand(found, request.today.day))),
         "pay_table": pay_table(glance.terms),
         "pending_rules": pending_changes(found),

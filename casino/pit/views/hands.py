@@ -15,7 +15,7 @@ from django.utils.translation import gettext_lazy as _
 from casino.core.days import EARLIEST_DAY, LATEST_DAY
 from casino.core.errors import NotFound
 from casino.core.text import lookup_key
-from casino.pit import charts, tags
+from casino.pit import road_charts, tags
 from casino.pit.access import PageRequest, page
 from casino.pit.lists import (
     DayFilter,
@@ -177,7 +177,7 @@ def shoe(request: PageRequest, id: int) -> HttpResponse:
         "totals": Bet.objects.filter(hand__shoe=found, hand__void__hand=None).aggregate(
             handle=Sum("stake_minor", default=0), won=Sum("commission_minor", default=0) - Sum("net_minor", default=0)
         ),
-        "roads": charts.draw_roads(history.roads(found), whole=found.counts_cards),
+        "roads": road_charts.draw_roads(history.endings(found), whole=found.counts_cards),
         "discards": latest_first(found.discards.select_related("entry").annotate(voided=is_void())).reverse(),
     }
     return render(request, "pit/shoe.html", context)
