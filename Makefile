@@ -10,7 +10,7 @@ REQUIRE_PYTHON = $(PYTHON) -c 'import sys; sys.exit(not (3, 11) <= sys.version_i
 	echo "Pitbook needs Python 3.11 to 3.15, and $(PYTHON) is $$($(PYTHON) --version 2>/dev/null || echo missing)." \
 		"Name another like this: make $(MAKECMDGOALS) PYTHON=python3.12" >&2; exit 1; }
 
-.PHONY: help demo test faults bench lint format schema install constraints
+.PHONY: help demo test faults bench browsers lint format schema install constraints
 .NOTPARALLEL:
 
 help:
@@ -18,6 +18,7 @@ help:
 	@echo "make test         run the tests"
 	@echo "make faults       play 20,000 hands on each set-up while killing its processes"
 	@echo "make bench        measure speed and memory beside the peers"
+	@echo "make browsers     check the pages against MDN's browser data; needs Node.js 20"
 	@echo "make lint         check style, types, imports and migrations"
 	@echo "make format       fix what ruff can"
 	@echo "make schema       write docs/openapi.json afresh"
@@ -46,6 +47,9 @@ bench: $(VENV)/installed-dev .venv-peers/installed
 		> "$$(.venv-peers/bin/python -c 'import site; print(site.getsitepackages()[0])')/no_keyboard.pth"
 	@.venv-peers/bin/python -m pip install --quiet --disable-pip-version-check --requirement $< >&2
 	@touch $@
+
+browsers:
+	tests/compatibility/run
 
 schema: $(VENV)/installed
 	@home=$$(mktemp -d) && trap 'rm -rf "$$home"' EXIT && \

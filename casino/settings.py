@@ -140,6 +140,8 @@ DJANGO_TABLES2_TEMPLATE = "pit/parts/list.html"
 STATIC_URL = "/static/"
 # Served straight from the installed packages, so that no collectstatic step exists.
 WHITENOISE_USE_FINDERS = True
+# File names carry no version, so a browser must ask each time, or run old scripts after an upgrade.
+WHITENOISE_MAX_AGE = 0
 
 DATA_UPLOAD_MAX_MEMORY_SIZE = 256 * 1024
 
