@@ -41,7 +41,7 @@ def _seatings(table: Table, requests: Iterable[HeldRequest]) -> Iterator[Seating
         # A move gives up its old seat first.
         yield from [Seating(held.occurred_at, held.pk - 1, given_up, -1)] if given_up else []
         if request.action == "sit" or (request.action == "move" and given_up is not None):
-            taken = "" if values["behind"] else values.get("to", request.seat)
+            taken = "" if values["behind"] else str(values.get("to", request.seat))
             seats[held.provisional_position or 0] = taken
             yield from [Seating(held.occurred_at, held.pk, taken, 1)] if taken else []
 

@@ -1,5 +1,6 @@
 """A held entry in the floor's words: what was keyed, and what has become of it."""
 
+from collections.abc import Callable
 from typing import Any
 
 from django.utils.translation import gettext as _
@@ -33,7 +34,7 @@ def title_of(held: HeldEntry) -> str:
 
 
 def _lines(values: dict[str, Any]) -> list[str]:
-    sentences = {
+    sentences: dict[str, tuple[str, Callable[[Any], str]]] = {
         "player_cards": (_("Player %s."), format_cards),
         "banker_cards": (_("Banker %s."), format_cards),
         "card": (_("Card number %s."), str),

@@ -77,11 +77,10 @@ def deliver_held_entry(
 
     Any dealer can deliver one, and it is stored once for its `key`.
     """
-    staff = {
-        name: find_staff(given) if given else user for name, given in (("keyed_by", keyed_by), ("sent_by", sent_by))
-    }
+    fields["keyed_by"] = find_staff(keyed_by) if keyed_by else user
+    fields["sent_by"] = find_staff(sent_by) if sent_by else user
     with desk_at(code, user) as desk:
-        held = entries.draft(desk, **fields, **staff)
+        held = entries.draft(desk, **fields)
         if len(held.request) > _LONGEST_REQUEST:
             raise TooLarge("body_too_large", f"A held request may be at most {_LONGEST_REQUEST:,} characters.")
         if stored := entries.whole_entries().filter(table=desk.table, key=held.key).first():

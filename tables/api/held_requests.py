@@ -14,7 +14,6 @@ from rest_framework.exceptions import ValidationError
 from casino.core.errors import DomainError, Malformed, WrongState, quoted
 from casino.staff.api.fields import MomentField
 from casino.staff.api.operations import Done, Operation
-from casino.staff.api.problems import handle_exception
 from casino.staff.models import User
 from tables import baccarat
 from tables.api import hands, seats, shoes
@@ -49,14 +48,19 @@ class HeldRequest:
         parts = held.route.split("/")
         self.held, self.action, self.seat = held, parts[-1], unquote(parts[1]) if len(parts) == 3 else None
         self.operation, self.body = OPERATIONS[self.action], {**json.loads(held.request), **(changes or {})}
+        # A position belongs to one seat, so at another it is whoever was there.
+        if self.seat and changes and "seat" in changes and (seat := str(self.body.pop("seat"))) != self.seat:
+            self.seat = seat
+            if "position" not in changes:
+                self.body.pop("position", None)
         self.time_field = "dealt_at" if self.action == "hands" else "occurred_at"
 
     def _read(self, body: Mapping[str, Any]) -> dict[str, Any]:
         try:
             return self.operation.read(body)
         except ValidationError as error:
-            problem = handle_exception(error, {})
-            raise Malformed("invalid_request", json.loads(problem.content)["detail"] if problem else "") from error
+            fields = ", ".join(map(str, error.detail)) if isinstance(error.detail, dict) else "its body"
+            raise Malformed("invalid_request", f"The held request cannot be read; change {fields}.") from error
 
     def values(self) -> dict[str, Any] | None:
         """None if its route cannot read it."""
@@ -97,7 +101,7 @@ class HeldRequest:
         )
         for hand in stored:
             if hand.outcome == outcome and sorted(hand.bets.values_list("position", "wager", "stake_minor")) == stakes:
-                return hand.pk
+                return int(hand.pk)
         return None
 
     def _placed(self, row: Any) -> Any:

@@ -145,7 +145,7 @@ class ShoeEndEntry(Correctable):
         """The shoe goes on, and the commission that its end took as collected is owed again."""
         desk, place, following = fix.desk, self.entry.original_id, _next_shoe(self.shoe)
         closers = TrayCount.objects.standing().filter(table=desk.table, purpose=TrayCount.Purpose.CLOSER)
-        later = closers.after(place).in_order().values_list("pk", flat=True)
+        later = closers.filter(box__gte=self.entry.period).in_order().values_list("pk", flat=True)
         refuse_stranding([*later[:1], *([following.pk] if following else [])])
         self.reverse(fix)
         at_end = CommissionPayment.objects.standing().filter(

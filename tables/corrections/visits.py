@@ -165,7 +165,7 @@ class DepartureEntry(_OfAVisit):
         if self.is_change_of_seat:
             raise AgainstRules("entry_final", "A change of seat changes no figure. To undo it, move the patron back.")
         closers = TrayCount.objects.standing().filter(table=desk.table, purpose=TrayCount.Purpose.CLOSER).in_order()
-        later = list(closers.after(self.entry.pk).values_list("pk", flat=True)[:1])
+        later = list(closers.filter(box__gte=self.entry.period).values_list("pk", flat=True)[:1])
         took_seat = desk.table.positions.standing().filter(
             seat=was.seat, behind=False, imported=False, pk__gt=self.entry.pk
         )

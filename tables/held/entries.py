@@ -46,13 +46,16 @@ def decision_on(held: HeldEntry) -> HeldDecision | None:
 
 def original_request(held: HeldEntry) -> IdempotencyKey | None:
     """The request itself, if it did take effect. Deciding uses up the key, so ask only before that."""
-    return IdempotencyKey.objects.filter(user__in=[held.keyed_by_id, held.sent_by_id], key=held.key).first()
+    used = IdempotencyKey.objects.filter(user__in=[held.keyed_by_id, held.sent_by_id], key=held.key)
+    # Its delivery may have been sent under the same key.
+    return used.exclude(result_id=held.pk or 0).first()
 
 
 def draft(desk: Desk, *, key: str, route: str, request: Mapping[str, Any], **fields: Any) -> HeldEntry:
     """A held entry that is not stored yet. The request is kept as text, so that even a malformed one can be."""
     key, route = idempotency.require_key(key), clean_label(route, what="route", longest=200)
-    return HeldEntry(table=desk.table, key=key, route=route, request=json.dumps(request, default=str), **fields)
+    text = json.dumps(request, default=str, ensure_ascii=False).encode(errors="replace").decode()
+    return HeldEntry(table=desk.table, key=key, route=route, request=text, **fields)
 
 
 def hold(desk: Desk, held: HeldEntry, *, keyed_at: datetime | None, detail: str) -> None:
@@ -66,20 +69,20 @@ def hold(desk: Desk, held: HeldEntry, *, keyed_at: datetime | None, detail: str)
         shoe_holder.replay(desk, since=at)
 
 
-def record_decision(desk: Desk, held: HeldEntry, outcome: Outcome, reason: str, result_id: int | None = None) -> int:
+def record_decision(desk: Desk, held: HeldEntry, outcome: Outcome, reason: str, result_id: int | None = None) -> None:
     desk.require_pit_boss(to="book or dismiss a held entry")
     kind = EntryKind.HELD_DISMISSED if outcome == Outcome.DISMISSED else EntryKind.HELD_BOOKED
     decision = HeldDecision(held_id=held.pk, outcome=outcome, result_id=result_id)
     desk.post(kind, decision, stamp=desk.stamp_like(Stamp.of(held.entry)), memo=clean_reason(reason))
     if held.passes_shoe:
         shoe_holder.replay(desk, since=held.occurred_at)
-    return decision.pk
 
 
 def _use_up_key(held: HeldEntry, result_id: int | None) -> None:
     """So that a copy of the request which is still on its way is refused."""
     for user in {held.keyed_by, held.sent_by}:
-        idempotency.once(user=user, key=held.key, request=held.pk, act=lambda: idempotency.Answer({}, result_id))
+        if not IdempotencyKey.objects.filter(user=user, key=held.key).exists():
+            idempotency.once(user=user, key=held.key, request=held.pk, act=lambda: idempotency.Answer({}, result_id))
 
 
 @transaction.atomic

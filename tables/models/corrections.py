@@ -30,7 +30,7 @@ class Countable(Record):
     sealed_if_set: ClassVar[tuple[str, ...]] = ("counted_by_id",)
 
     # A count of the tray that was taken after it happened, but before it was recorded.
-    counted_by = models.ForeignKey("TrayCount", models.PROTECT, null=True, db_index=False, related_name="+")
+    counted_by = models.ForeignKey("tables.TrayCount", models.PROTECT, null=True, db_index=False, related_name="+")
 
     class Meta:
         abstract = True

@@ -60,11 +60,11 @@ def stay_then(desk: Desk, seat: str, position: int | None) -> Stay:
         return stay_at(desk, seat, position)
     label, at = seat_label(desk, seat), desk.backdated.stamp.occurred_at
     positions = Position.objects.standing().filter(table=desk.table, seat=label, imported=False)
-    positions = positions.alias(sat_at=time_of(), left_at=time_of("departure__"))
+    timed = positions.alias(sat_at=time_of(), left_at=time_of("departure__"))
     # Only a request that names the position can be allowed a clock that is a little out.
     slack = CLOCK_SLACK if position else timedelta()
     had_come = Q(sat_at__lte=at + slack) | Q(sat_at__gt=desk.now)
-    there = positions.filter(had_come, Q(departure=None) | Q(left_at__gt=at - slack))
+    there = timed.filter(had_come, Q(departure=None) | Q(left_at__gt=at - slack))
     stays = Stay.load(there.filter(pk=position) if position else there)
     stays = [stay for stay in stays if not stay.behind] or stays
     when = f"{desk.days.local(at):%Y-%m-%d %H:%M}"

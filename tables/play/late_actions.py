@@ -53,8 +53,9 @@ def sit(desk: Desk, seat: str, *, overrule: bool = False, **details: Any) -> Sta
     if desk.backdated is None:
         return seats.sit(desk, seat, **details)
     label, at, behind = seats.seat_label(desk, seat), _time(desk), details.get("behind", False)
-    others = desk.table.positions.standing().filter(seat=label, behind=False, imported=False).alias(at=time_of())
-    others = others.alias(left_at=time_of("departure__")).filter(Q(departure=None) | Q(left_at__gt=at + CLOCK_SLACK))
+    at_seat = desk.table.positions.standing().filter(seat=label, behind=False, imported=False)
+    timed = at_seat.alias(at=time_of(), left_at=time_of("departure__"))
+    others = timed.filter(Q(departure=None) | Q(left_at__gt=at + CLOCK_SLACK))
     first = None if behind else others.select_related("entry").order_by("at").first()
     if first and (first.occurred_at <= at or not overrule):
         raise WrongState("seat_taken", f"Seat {label} is taken.")

@@ -24,8 +24,8 @@ from tests.pages.console import Console
 from tests.pages.visitor import DESKTOP
 from tests.support.cast import Game, Staff, as_chips, findings
 
-FIRST, _, LAST = os.environ.get("CONSOLE_SEEDS", "1-2").partition("-")
-STEPS = int(os.environ.get("CONSOLE_STEPS", "45"))
+FIRST, _, LAST = os.environ.get("CONSOLE_SEEDS", "2-3").partition("-")
+STEPS = int(os.environ.get("CONSOLE_STEPS", "60"))
 TRAY = 900_000_00
 WAGER_KEYS = {"banker": "b", "player": "p", "tie": "e"}
 

@@ -303,6 +303,23 @@ def test_dealing_goes_on_while_the_network_hangs(console):
     assert (BuyIn.objects.count(), winners()) == (1, [(1, "tie")])
 
 
+def test_what_the_first_release_left_in_the_outbox_is_delivered(console, dealer):
+    keyed = {"label": "buy-in", "table": "BAC-1", "keyedBy": {"id": dealer.user.pk, "name": "dealer"}}
+    refused = {"refusal": {"code": "seat_empty", "detail": "Seat 2 is empty."}, "sentBy": dealer.user.pk}
+    entries = [
+        keyed | {"key": "a", "order": 1, "path": "seats/2/buy-in", "body": {"amount": "70.00"}} | refused,
+        keyed | {"key": "b", "order": 2, "path": "seats/1/buy-in", "body": {"amount": "50.00"}, "effect": {}},
+    ]
+    script = """(entries) => {
+        const { identity } = JSON.parse(document.getElementById("setup").textContent);
+        for (const entry of entries) localStorage[`pitbook:outbox:${identity}:${entry.key}`] = JSON.stringify(entry);
+    }"""
+    console.page.evaluate(script, entries)
+
+    expect(console.link).to_have_text("1 held")
+    assert (BuyIn.objects.get().amount_minor, HeldEntry.objects.get().entry.memo) == (50_00, "Seat 2 is empty.")
+
+
 def test_a_browser_that_saves_nothing_says_so_and_still_deals(visitor):
     visitor.page.add_init_script("Storage.prototype.setItem = () => { throw new DOMException('Full') }")
     console = Console(visitor).open()

@@ -4,6 +4,7 @@ from datetime import date
 
 import pytest
 
+from ledger.models import Entry
 from reports.sheets.exceptions import exceptions_sheet
 from tables.models import BuyIn, Hand, HeldEntry, Position
 from tests.support.cast import BANKER_WINS, TIE, Staff, findings, hand, hold
@@ -123,11 +124,24 @@ def test_a_whole_visit_and_shoe_are_booked_into_a_table_that_has_closed(clock, g
     ]
     assert (f"{Position.objects.get(seat='2').departure.occurred_at:%H:%M}", waiting()) == ("21:50", 0)
     assert (game.state()["seats"], game.state()["shoe"]) == ([], None)
+    for kind in ("patron_left", "shoe_ended"):
+        last = Entry.objects.filter(kind=kind).latest("pk")
+        assert game.boss.refused(f"/entries/{last.pk}/void", reason="Stayed on")["code"] == "later_entries"
+
+
+def test_one_for_an_empty_seat_is_booked_at_the_right_one_though_it_came_under_its_own_key(game):
+    delivery = {"key": "k", "route": "seats/4/buy-in", "request": BUY_IN | {"position": 999}, "cause": "refused"}
+    held = game.dealer.send(f"{game.path}/held-entries", delivery, key="k").json()
+    assert game.boss.refused(f"/held-entries/{held['id']}/book", reason="Seen")["code"] == "position_not_here"
+
+    assert decide(game, held, "book", changes={"seat": 1})["state"] == "booked"
+    assert BuyIn.objects.get().position_id == game.position
 
 
 def test_a_request_that_its_route_cannot_read_is_held_all_the_same(game):
-    held = deliver(game, "shoe/burn", {"cards": "X\0", "unseen": 1.5, "occurred_at": "never"})
+    held = deliver(game, "shoe/burn", {"cards": "X\0\ud800", "unseen": 1.5, "occurred_at": "never"})
     assert game.boss.refused(f"/held-entries/{held['id']}/book", reason="Seen")["status"] in (400, 422)
+    assert game.boss.get("/held-entries")["held_entries"][0]["request"]["cards"] == "X\0?"
 
     assert decide(game, held, "book", changes={"cards": "K", "unseen": 1})["state"] == "booked"
     refusal = game.refused("held-entries", key="other", route="close", request={}, cause="refused")

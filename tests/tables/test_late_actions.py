@@ -69,9 +69,10 @@ def test_everything_lands_after_the_table_has_closed(clock, game, boss, cage):
     assert (f"{departure.occurred_at:%H:%M}", departure.chips_out_minor) == ("20:20", 690_00)
     assert figures("drop", "over_short", "commission_collected") == ["500.00", "0.00", "10.00"]
     assert warnings() == []
-    for entry in Entry.objects.filter(kind__in=["buy_in", "cut_card_shown", "commission_collected"]).order_by("-pk")[
-        :3
-    ]:
+    boss.post(f"/entries/{CommissionPayment.objects.latest('pk').pk}/correct", amount="4", reason="Paid less")
+    assert figures("over_short", "commission_collected") == ["6.00", "4.00"]
+    for kind in ("buy_in", "cut_card_shown", "commission_collected"):
+        entry = Entry.objects.filter(kind=kind).latest("pk")
         boss.post(f"/entries/{entry.pk}/void", reason="It did not happen")
     assert findings(level="fault") == []
 

@@ -59,6 +59,8 @@ class BookHeld(_Decision):
         request = held_requests.HeldRequest(self.held)
         body, values = request.body, request.values() or {}
         self._add("occurred_at", MomentField(label=_("Time"), was=self.held.occurred_at), self.held.occurred_at)
+        if request.seat:
+            self._add("seat", forms.CharField(label=_("Seat"), max_length=16), request.seat)
         if "shoe" in body:
             self._add("shoe", WholeNumberField(label=_("Shoe"), min_value=1, max_value=LARGEST_ID), body["shoe"])
         if request.action == "hands":

@@ -51,6 +51,8 @@ function repeatable(table) {
   return [...bets.values()];
 }
 
+const hasABet = ({ draft, stay }) => isTyping() || draft.bets.some((bet) => bet.position === stay?.position);
+
 export const canBet = ({ table, draft, stay }) => stay && (table.shoe || draft.place);
 
 export const betActions = {
@@ -67,7 +69,7 @@ export const betActions = {
     run: ({ stay, wager }, chip) => setStake(stay, wager.name, stakeOf(stay, wager.name) + Number(chip)),
   },
   clearSeat: {
-    needs: [need(({ draft, stay }) => isTyping() || draft.bets.some((bet) => bet.position === stay?.position), "noBets")],
+    needs: [need(hasABet, "noBets")],
     run: ({ draft, stay }) => changeDraft({ bets: draft.bets.filter((bet) => bet.position !== stay?.position) }),
     dropsTyping: true,
   },
