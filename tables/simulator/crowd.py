@@ -1,5 +1,6 @@
 """The patrons at one simulated table: arriving, buying chips, paying commission and leaving."""
 
+from itertools import count
 from random import Random
 
 from tables.custody import markers
@@ -28,6 +29,7 @@ class Crowd:
         self._random, self._crew, self._custody = random, crew, custody
         self.regulars, self._terms, self._minimum_minor = regulars, terms, terms.min_bet_minor or 0
         self.visitors: dict[int, Visitor] = {}
+        self._buy_ins = count(1)
         # The share of IOUs that go unpaid, while the dealer is one who lets them go.
         self.forgiven_ious: float | None = None
 
@@ -120,7 +122,7 @@ class Crowd:
             miskeys = self._custody.miskeys
             if miskeys.slips_up(MISKEYED_BUY_INS):
                 miskeys.should_have_been(seats.buy_in(desk, stay, amount_minor // 10), amount_minor=amount_minor)
-            elif miskeys.slips_up(held.HELD_BUY_INS):
+            elif next(self._buy_ins) % held.ONE_BUY_IN_OF == 0:
                 held.buy_in(desk, stay, amount_minor, pit_boss=self._crew.pit_boss)
             else:
                 seats.buy_in(desk, stay, amount_minor)

@@ -9,7 +9,8 @@ from tables.play import seats
 from tables.simulator.custody import acting
 from tables.state import Stay
 
-HELD_BUY_INS = 0.01
+# By count and not by chance, so that a seed's play does not depend on them.
+ONE_BUY_IN_OF = 60
 
 
 def _hold(desk: Desk, stay: Stay, amount_minor: int, cause: HeldEntry.Cause, detail: str, dealer: User) -> HeldEntry:
