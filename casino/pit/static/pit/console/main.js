@@ -7,7 +7,7 @@ import { showHand } from "./hand_view.js";
 import { showNotices } from "./notices_view.js";
 import * as outbox from "./outbox.js";
 import { showSeats } from "./seats_view.js";
-import { adoptSession, resumeSession, session } from "./session.js";
+import { beginSession, session } from "./session.js";
 import { setup } from "./setup.js";
 import { situation } from "./situation.js";
 import { isFailing, onChange } from "./storage.js";
@@ -33,9 +33,7 @@ addEventListener("beforeunload", (event) => {
   if (outbox.entries().length && (isFailing() || session.link === "down")) event.preventDefault();
 });
 
-const resumed = resumeSession(setup.state);
-if (!resumed) adoptSession(setup.state);
-if (!resumed || !edition()) adoptTable(setup.state);
+if (beginSession(setup.state) || !edition()) adoptTable(setup.state);
 onChange(draw);
 draw();
 byId("console").hidden = false;

@@ -21,13 +21,22 @@ export function adoptSession({ now, csrf, user, may_deal, errands, table }) {
   updateSession({ csrf, ...facts });
 }
 
-// A page from the browser's cache is older than what this device has heard since. False if the page is not.
-export function resumeSession({ now, csrf, user }) {
-  const last = storage.read(NAME);
-  if (!last || last.now < now || last.facts.user.id !== user.id) return false;
-  setClock(last.now + Math.max(0, Date.now() - last.heardAt));
-  updateSession({ csrf, ...last.facts });
-  return true;
+// A saved copy of the page says what the time was when it was saved, and this device may have heard more since.
+// Returns whether the page's state is the latest known.
+export function beginSession(state) {
+  const last = "copy" in document.documentElement.dataset && storage.read(NAME);
+  if (!last) {
+    adoptSession(state);
+    return true;
+  }
+  const now = Math.max(state.now, last.now + Math.max(0, Date.now() - last.heardAt));
+  const isLatest = state.now > last.now || last.facts.user.id !== state.user.id;
+  if (isLatest) adoptSession({ ...state, now });
+  else {
+    setClock(now);
+    updateSession({ csrf: state.csrf, ...last.facts });
+  }
+  return isLatest;
 }
 
 // Messages stay until they are dismissed or the next hand is recorded.
