@@ -284,10 +284,11 @@ class Shift:
                 boss.post(f"{path}/dismiss", **reason)
             elif (answer := boss.send(f"{path}/book", reason).json()).get("code") == "hand_exists":
                 stored = Hand.objects.filter(shoe__number=held["request"]["shoe"]).values_list("number", flat=True)
-                same_shoe = [
-                    each["request"] for each in waiting if each["request"].get("shoe") == held["request"]["shoe"]
-                ]
-                taken = {*stored, *(each.get("number") for each in same_shoe if each is not held["request"])}
+                dealt = [each["request"] for each in waiting if each["cause"] != "discarded"]
+                taken = {
+                    *stored,
+                    *(each.get("number") for each in dealt if each.get("shoe") == held["request"]["shoe"]),
+                }
                 boss.post(f"{path}/book", **reason, changes={"number": min(set(range(1, 200)) - taken)})
             else:
                 assert answer.get("state") == "booked", (held, answer)
