@@ -124,6 +124,7 @@ def _run_checks(
         daily.check_day_totals(scope, win_by_day),
         daily.check_daily_figures(scope),
         loose_ends.check_slips(table, scope),
+        loose_ends.check_held_entries(table, scope),
         loose_ends.check_debts(table, scope),
         loose_ends.check_table_state(table, scope),
     ):

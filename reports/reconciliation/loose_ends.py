@@ -74,7 +74,7 @@ def check_slips(table: Table, scope: Scope) -> Iterator[Fault | Warn]:
             yield Warn("slip_unfinished", message, slip.entry.gaming_day, slip.pk, facts=(slip.status,))
 
 
-def _held_entries(table: Table, scope: Scope) -> Iterator[Warn]:
+def check_held_entries(table: Table, scope: Scope) -> Iterator[Warn]:
     held = undecided().filter(scope.entries("entry__"), table=table).order_by("pk")
     for pk, day, route, name in held.values_list("pk", "entry__gaming_day", "route", "keyed_by__username"):
         message = f"Held entry {pk} ({route}), keyed by {name}, has been neither booked nor dismissed."
@@ -105,8 +105,7 @@ def check_clock(table: Table, scope: Scope) -> Iterator[Warn]:
             yield Warn("clock_wrong", message, day, count.pk)
 
 
-def check_table_state(table: Table, scope: Scope) -> Iterator[Fault | Warn]:
-    yield from _held_entries(table, scope)
+def check_table_state(table: Table, scope: Scope) -> Iterator[Fault]:
     box = table.boxes.standing().order_by("number").last()
     shoe = table.shoes.standing().filter(imported=False).order_by("number").last()
     from_records = {

@@ -5,7 +5,7 @@ from typing import Any
 
 from rest_framework import serializers
 
-from casino.core.errors import WrongState
+from casino.core.errors import Forbidden, WrongState
 from casino.staff.api.access import DEALERS, SUPERVISORS
 from casino.staff.api.fields import Body, DayField, IdField, MomentField, MoneyField
 from casino.staff.api.operations import Done, Routes
@@ -140,8 +140,14 @@ def stored_hands(found: Sequence[models.Hand]) -> list[dict[str, Any]]:
 
 @routes.get("hands/<id:id>", roles=READERS, answers=StoredHand)
 def get_hand(user: User, id: int) -> dict[str, Any]:
-    """A hand, with its bets and the rule applied."""
-    return stored_hands([history.find_hand(id)])[0]
+    """A hand, with its bets and the rule applied.
+
+    A dealer reads the hands of their table, and those that they dealt.
+    """
+    hand = history.find_hand(id)
+    if not sees_table(user, hand.shoe.table) and hand.entry.custodian_id != user.pk:
+        raise Forbidden("not_your_table", "A dealer reads only the hands of their table, and those that they dealt.")
+    return stored_hands([hand])[0]
 
 
 class HandList(serializers.Serializer):
@@ -150,9 +156,14 @@ class HandList(serializers.Serializer):
 
 @routes.get("tables/<str:code>/shoes/<id:number>/hands", roles=READERS, takes=Paging, answers=HandList)
 def list_hands(user: User, code: str, number: int, **paging: Any) -> dict[str, Any]:
-    """A shoe's hands."""
-    shoe = history.find_shoe(find_table(code), number)
-    return {"hands": stored_hands(newest_first(history.full_hands().filter(shoe=shoe), **paging))}
+    """A shoe's hands.
+
+    At a table that is not theirs, a dealer gets only those that they dealt.
+    """
+    table = find_table(code)
+    found = history.full_hands().filter(shoe=history.find_shoe(table, number))
+    found = found if sees_table(user, table) else found.filter(entry__custodian=user)
+    return {"hands": stored_hands(newest_first(found, **paging))}
 
 
 class LockedBet(Whereabouts):

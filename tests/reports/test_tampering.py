@@ -13,7 +13,8 @@ from django.db.models import F
 from ledger.chain import EntryRow, SealRow, TransferRow, entry_hash, record_digest
 from ledger.models import Account, Book, Entry, Seal, Transfer
 from reports.models import StoredReport
-from reports.reconciliation.books import reconcile
+from reports.reconciliation.books import reconcile, reconcile_book, reconcile_loose_rows
+from reports.reconciliation.findings import Result
 from reports.reconciliation.records import record_models
 from tables.desk import Desk
 from tables.models import Bet, BetRow, DayTotals, Hand, Table
@@ -66,7 +67,10 @@ def missed(what, table, entry_id, damage):
     """Nothing if a fault names this table and record."""
     with undone():
         damage()
-        faults = [f for f in reconcile().findings if f.level == "fault" and f.code != "guard_missing"]
+        result = Result()
+        reconcile_book(Book.objects.get(name=f"table {table.lower()}" if table else "house"), None, result)
+        reconcile_loose_rows(result)
+        faults = [f for f in result.findings if f.level == "fault" and f.code != "guard_missing"]
     named = [f for f in faults if f.entry_id == entry_id or re.search(rf"\b{entry_id}\b", f.message)]
     return [] if table in {fault.table for fault in named} else [(what, faults)]
 

@@ -131,3 +131,12 @@ def test_a_refused_payment_at_an_unattended_table_tells_a_dealer_nothing(game, b
 def test_a_dealer_gets_no_counts_of_a_table_that_another_has(game, other_game):
     assert len(game.dealer.get("/tables/BAC-1/counts")["counts"]) == 1
     assert game.dealer.get("/tables/BAC-2/counts")["counts"] == []
+
+
+def test_a_dealer_reads_only_their_tables_hands_and_those_that_they_dealt(game, other_game, dealer):
+    own, others = (table.deal(BANKER_WINS)["id"] for table in (game, other_game))
+    game.do("dealer/release")
+
+    assert dealer.get(f"/hands/{own}")["id"] == own
+    assert dealer.client.get(f"/api/v1/hands/{others}").json()["code"] == "not_your_table"
+    assert dealer.get("/tables/BAC-2/shoes/1/hands")["hands"] == []

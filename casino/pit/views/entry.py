@@ -29,6 +29,7 @@ from tables.models import (
     Departure,
     Discard,
     HandVoid,
+    HeldDecision,
     Marker,
     Position,
     ShoeEnd,
@@ -45,6 +46,7 @@ _PAGES: dict[str, str] = {
     Kind.SLIP_REQUESTED: "slip",
     Kind.MARKER_ISSUED: "marker",
     Kind.MARKER_REPAID: "receipt",
+    Kind.ENTRY_HELD: "held-entry",
     "alert_raised": "alert",
 }
 # Records that are shown on the page of what they belong to.
@@ -56,6 +58,7 @@ _PAGES_OF_OTHERS: list[tuple[type[Record], str, str]] = [
     (Discard, "shoe", "shoe"),
     (DebtSettlement, "account", "debt"),
     (WriteOff, "account", "debt"),
+    (HeldDecision, "held", "held-entry"),
     (Review, "day", "night"),
 ]
 _AT_A_SEAT: list[type[Any]] = [BuyIn, CommissionPayment, Departure, Marker]
