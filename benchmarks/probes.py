@@ -19,7 +19,8 @@ from django.test.utils import CaptureQueriesContext  # noqa: E402
 
 from benchmarks import play  # noqa: E402
 from benchmarks.timing import Work, median_seconds, rate_of, require, seconds_for  # noqa: E402
-from casino.staff import accounts, idempotency  # noqa: E402
+from casino.api import idempotency
+from casino.staff import accounts
 from casino.staff.models import Role, User  # noqa: E402
 from reports.hold.report import hold_report  # noqa: E402
 from reports.hold.scope import latest_day_with_play, scope_of  # noqa: E402
@@ -27,10 +28,10 @@ from reports.models import Night  # noqa: E402
 from reports.nightly import jobs, schedule  # noqa: E402
 from tables import overview  # noqa: E402
 from tables.api.hands import deal_hand  # noqa: E402
-from tables.desk import desk_at, find_table  # noqa: E402
 from tables.models import Table  # noqa: E402
 from tables.play import shoes  # noqa: E402
 from tables.play.hands import BetRequest  # noqa: E402
+from tables.transaction import find_table, table_transaction  # noqa: E402
 
 
 def _client(user: User) -> Client:
@@ -73,9 +74,9 @@ def _hands(code: str, *, bets: int = play.SEATS) -> Iterator[Work]:
         idempotency.once(user=dealer, key=str(uuid.uuid4()), request=[player, banker, placed], act=act)
 
     while True:
-        with desk_at(code, dealer) as desk:
-            shoes.end_shoe(desk)
-            shoes.start_shoe(desk)
+        with table_transaction(code, dealer) as tx:
+            shoes.end_shoe(tx)
+            shoes.start_shoe(tx)
         for player, banker, _ in play.shoe_of(chance):
             wanted = play.bets_of(chance, bets)
             yield partial(enter, player, banker, [BetRequest(str(1 + s % 7), w, 100 * x) for s, w, x in wanted])

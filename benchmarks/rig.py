@@ -13,9 +13,9 @@ from typing import Any, NamedTuple
 import psycopg
 
 from benchmarks.timing import require
+from tests.casino.ops.installation import CHECKOUT, PITBOOK, get
 from tests.faults.services import Postgres, Redis, Service, lasting_port
 from tests.faults.setups import scratch_folder
-from tests.running.installation import CHECKOUT, PITBOOK, get
 
 # A child inherits its parent's peak memory, so each command gets a small parent of its own, which prints the peak.
 _LAUNCHER = """

@@ -6,13 +6,13 @@ from typing import Any
 from celery import Celery, signals
 from django.db import connection
 
-from casino.running import startup
+from casino.ops import startup
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "casino.settings")
 
 app = Celery("pitbook")
 app.config_from_object("django.conf:settings", namespace="CELERY")
-app.add_defaults(lambda: {"beat_scheduler": "casino.running.scheduler:FreshScheduler"})
+app.add_defaults(lambda: {"beat_scheduler": "casino.ops.scheduler:FreshScheduler"})
 app.autodiscover_tasks()
 
 
@@ -27,7 +27,7 @@ def _prepare_home(**kwargs: Any) -> None:
 def _prepare_database(**kwargs: Any) -> None:
     with startup.failing_in_one_line():
         startup.prepare_service()
-    startup.calm_the_collector()
+    startup.tune_gc()
     # The night's work gives way to dealers; but not on SQLite, where they would wait for its lock.
     if connection.vendor != "sqlite":
         os.nice(19)

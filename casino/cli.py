@@ -10,7 +10,7 @@ def main() -> None:
     try:
         try:
             # Imported here, so that Ctrl-C is quiet while Django loads too.
-            from casino.running import command_line, startup
+            from casino.ops import command_line, startup
 
             with startup.failing_in_one_line():
                 command_line.run(sys.argv[1:])

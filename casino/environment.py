@@ -14,7 +14,7 @@ from urllib.parse import unquote, urlsplit
 import dj_database_url
 from django.core.exceptions import ImproperlyConfigured
 
-from casino.running import postgres_tls
+from casino.ops import postgres_tls
 
 SQLITE_WAIT_SECONDS = 20
 # The host means nothing, but Kombu warns without one.
@@ -94,7 +94,7 @@ def database() -> dict[str, Any]:
             "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA recursive_triggers=ON",
         }
     else:
-        # Only casino.core.queries prepares statements; Django's own cursors never do.
+        # Only casino.core.db.queries prepares statements; Django's own cursors never do.
         config["OPTIONS"] = {"connect_timeout": 5, "prepare_threshold": 1} | config.get("OPTIONS", {})
         config["OPTIONS"] |= postgres_tls.options(config.get("HOST", ""), config["OPTIONS"])
     return config | {"CONN_MAX_AGE": None, "CONN_HEALTH_CHECKS": True}
@@ -126,7 +126,7 @@ def broker() -> Broker:
     if url.startswith("filesystem://"):
         queue = str(home() / "broker")
         options = {"data_folder_in": queue, "data_folder_out": queue, "polling_interval": 0.2}
-        return Broker(FOLDER_BROKER, "casino.running.folder_broker:Transport", options)
+        return Broker(FOLDER_BROKER, "casino.ops.folder_broker:Transport", options)
     try:
         parts = urlsplit(url)
         readable = parts.scheme in ("redis", "rediss") and parts.port != 0 and re.fullmatch(r"/?[0-9]*", parts.path)

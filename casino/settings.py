@@ -4,7 +4,7 @@ import os
 from datetime import timedelta
 
 from casino import environment
-from casino.running import zone_data
+from casino.ops import zone_data
 
 PITBOOK_HOME = environment.home()
 # These seed a new database. After that the database decides, and a value that differs is refused.
@@ -64,13 +64,13 @@ INSTALLED_APPS = [
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
-    "casino.serving.observing.Observer",
+    "casino.ops.request_log.RequestLogMiddleware",
     "csp.middleware.CSPMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     # Before the CSRF check, which reads the whole body.
-    "casino.serving.door.Door",
+    "casino.ops.request_limits.RequestLimitsMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
@@ -120,7 +120,7 @@ SILENCED_SYSTEM_CHECKS = ["axes.W006"]
 OTP_TOTP_ISSUER = "Pitbook"
 # Wrong codes count towards the same lock-out as wrong passwords.
 OTP_TOTP_THROTTLE_FACTOR = 0
-CSRF_FAILURE_VIEW = "casino.pit.drafts.csrf_failure"
+CSRF_FAILURE_VIEW = "casino.pit.forms.drafts.csrf_failure"
 LOGIN_URL = "sign-in"
 LOGIN_REDIRECT_URL = LOGOUT_REDIRECT_URL = "home"
 AUTH_PASSWORD_VALIDATORS = [
@@ -147,15 +147,15 @@ DATA_UPLOAD_MAX_MEMORY_SIZE = 256 * 1024
 
 REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": [
-        "casino.staff.api.access.BearerTokenAuthentication",
-        "casino.staff.api.access.PageSessionAuthentication",
+        "casino.api.access.BearerTokenAuthentication",
+        "casino.api.access.PageSessionAuthentication",
     ],
-    "DEFAULT_PERMISSION_CLASSES": ["casino.staff.api.access.HasRole"],
-    "DEFAULT_PARSER_CLASSES": ["casino.staff.api.parser.StrictJsonParser"],
+    "DEFAULT_PERMISSION_CLASSES": ["casino.api.access.HasRole"],
+    "DEFAULT_PARSER_CLASSES": ["casino.api.parser.StrictJsonParser"],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
-    "DEFAULT_CONTENT_NEGOTIATION_CLASS": "casino.staff.api.parser.AlwaysJson",
-    "DEFAULT_SCHEMA_CLASS": "casino.staff.api.schema.PitbookSchema",
-    "EXCEPTION_HANDLER": "casino.staff.api.problems.handle_exception",
+    "DEFAULT_CONTENT_NEGOTIATION_CLASS": "casino.api.parser.AlwaysJson",
+    "DEFAULT_SCHEMA_CLASS": "casino.api.schema.PitbookSchema",
+    "EXCEPTION_HANDLER": "casino.api.problems.handle_exception",
     "URL_FORMAT_OVERRIDE": None,
 }
 
@@ -203,8 +203,8 @@ PITBOOK_JSON_LOGS = environment.switch("PITBOOK_JSON_LOGS")
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"own": {"()": f"casino.serving.logs.{'Json' if PITBOOK_JSON_LOGS else 'Plain'}"}},
-    "filters": {"private": {"()": "casino.serving.logs.WithoutRequestData"}},
+    "formatters": {"own": {"()": f"casino.ops.logs.{'Json' if PITBOOK_JSON_LOGS else 'Plain'}"}},
+    "filters": {"private": {"()": "casino.ops.logs.WithoutRequestData"}},
     "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "own", "filters": ["private"]}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {

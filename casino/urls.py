@@ -1,9 +1,9 @@
 from django.contrib import admin
 from django.urls import URLPattern, URLResolver, include, path
 
+from casino.api import me as staff_api
+from casino.ops import health_checks, metrics, views
 from casino.pit.views.console_worker import console_worker
-from casino.serving import metrics, probes, views
-from casino.staff.api import routes as staff_api
 from reports import api as reports_api
 
 api: list[URLPattern | URLResolver] = [
@@ -16,9 +16,9 @@ api: list[URLPattern | URLResolver] = [
 
 urlpatterns = [
     path("api/v1/", include(api)),
-    path("livez", probes.livez),
-    path("healthz", probes.healthz),
-    path("readyz", probes.readyz),
+    path("livez", health_checks.livez),
+    path("healthz", health_checks.healthz),
+    path("readyz", health_checks.readyz),
     path("metrics", metrics.metrics),
     path("console-worker.js", console_worker, name="console-worker"),
     path("admin/", admin.site.urls),

@@ -5,7 +5,7 @@ import os
 import django
 from django.core.wsgi import get_wsgi_application
 
-from casino.running import startup
+from casino.ops import startup
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "casino.settings")
 

@@ -9,7 +9,7 @@ class LedgerConfig(AppConfig):
     name = "ledger"
 
     def ready(self) -> None:
-        from casino.core.database import steps_after_migrating
+        from casino.core.db.database import steps_after_migrating
 
         steps_after_migrating.append(_upgrade_is_unsealed)
         post_migrate.connect(_open_house_book, sender=self)
@@ -33,7 +33,7 @@ def _upgrade_is_unsealed() -> bool:
 
 
 def _seal_what_was_upgraded(**kwargs: Any) -> None:
-    from casino.core.database import has_migrations_to_run
+    from casino.core.db.database import has_migrations_to_run
     from ledger.journal import log_house_event
     from ledger.seals import sealed_models, seals_of_all
 

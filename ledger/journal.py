@@ -12,9 +12,9 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from casino.core.days import Days, shift_at
+from casino.core.db.queries import Query, named
+from casino.core.db.writer import Rows
 from casino.core.models import Calendar, House
-from casino.core.queries import Query, named
-from casino.core.rows import Rows
 from ledger.chain import HASH_VERSIONS, EntryRow, SealRow, TransferRow, entry_hash, record_digest
 from ledger.models import Account, Book, Entry, Record, Seal, Transfer
 from ledger.seals import NewSeal, seals_of_all

@@ -6,7 +6,7 @@ from django.db import models
 from django.db.models.functions import Coalesce
 from django.db.models.lookups import GreaterThan, LessThan
 
-from casino.core.guards import Guarded
+from casino.core.db.guards import Guarded
 
 
 class Book(Guarded):

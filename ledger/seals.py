@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 import msgspec
 from django.apps import apps
 
-from casino.core.guards import Sealed
+from casino.core.db.guards import Sealed
 from ledger.chain import SealRow
 from ledger.models import Seal
 from ledger.verify import Fault

@@ -9,8 +9,8 @@ from typing import NamedTuple
 from django.db.models import OuterRef, Q, QuerySet, Subquery
 from django.utils.functional import cached_property
 
+from casino.core.db.queries import many_rows, named
 from casino.core.house import currency
-from casino.core.queries import many_rows, named
 from ledger.chain import HASH_VERSIONS, EntryRow, SealRow, TransferRow, entry_hash
 from ledger.models import Account, Book, Entry, Seal, Transfer
 

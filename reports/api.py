@@ -6,11 +6,11 @@ from typing import Any
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
+from casino.api.access import SUPERVISORS
+from casino.api.fields import Body, DayField, MomentField
+from casino.api.operations import Done, Routes
+from casino.api.paging import Paging, newest_first
 from casino.core.days import parse_day
-from casino.staff.api.access import SUPERVISORS
-from casino.staff.api.fields import Body, DayField, MomentField
-from casino.staff.api.operations import Done, Routes
-from casino.staff.api.paging import Paging, newest_first
 from casino.staff.models import Role, User
 from reports.hold.figures import FIGURE_TYPES
 from reports.hold.report import hold_report
@@ -19,7 +19,7 @@ from reports.models import Alert, Review
 from reports.nightly import review, sign_off
 from reports.nightly.staleness import staleness_of
 from tables.api.fields import ReasonField
-from tables.desk import find_table
+from tables.transaction import find_table
 
 routes = Routes("Reports")
 

@@ -18,7 +18,7 @@ from ledger.models import Book, Entry
 from reports.models import BookDay
 from reports.reconciliation import records
 from tables.models import Bet, Box, Hand, Rules, Shoe
-from tables.terms import Terms
+from tables.rules import TableRules
 
 # What reading a damaged record can raise.
 UNREADABLE = (DomainError, ObjectDoesNotExist, LookupError, TypeError, ValueError, ArithmeticError, AttributeError)
@@ -48,10 +48,10 @@ def any_damaged(book_days: Iterable[tuple[int, date]]) -> bool:
     return any(is_damaged(book_id, day) for book_id, day in book_days)
 
 
-def terms_unless_damaged(rules: Rules) -> Terms | None:
+def rules_unless_damaged(rules: Rules) -> TableRules | None:
     """Return the terms of these rules, or None if they cannot be read and no longer match their seal."""
     try:
-        return rules.terms
+        return rules.table_rules
     except UNREADABLE:
         if record_digest([getattr(rules, name) for name in rules.sealed]) == bytes(rules.entry.digest):
             raise

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from reports.chances import Spread
+from reports.probability import Spread
 from tables.baccarat import Exposure
 
 Floats = NDArray[np.float64]

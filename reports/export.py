@@ -14,8 +14,8 @@ from typing import Any
 from django.db.models import OuterRef, Q, QuerySet, Subquery
 from django.utils import timezone
 
-from casino.core.database import snapshot
 from casino.core.days import Days
+from casino.core.db.database import snapshot
 from casino.core.house import currency, house
 from ledger.models import Account, Entry, Record, Transfer
 from reports import formats

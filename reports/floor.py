@@ -10,13 +10,13 @@ from django.db.models import Count, OuterRef, QuerySet, Subquery, Sum
 from django.db.models.functions import Coalesce
 from django.utils.functional import cached_property
 
+from casino.core.db.queries import Query, columns, instance
 from casino.core.money import round_half_away
-from casino.core.queries import Query, columns, instance
 from casino.core.text import natural_order
 from ledger.models import Account
 from tables.kinds import AccountKind
 from tables.models import DayTotals, Hand, Occupancy, Table, TrayCount
-from tables.terms import Terms
+from tables.rules import TableRules
 
 # For showing how far a shoe has gone: a hand takes just under five cards.
 _HANDS_PER_DECK = 10
@@ -30,7 +30,7 @@ class Glance:
     dealer: str | None
     shoe_number: int | None
     box_day: date | None
-    terms: Terms
+    table_rules: TableRules
     seats_taken: int
     last_hand: int
     tray_minor: int
@@ -46,7 +46,7 @@ class Glance:
 
     @property
     def usual_shoe_hands(self) -> int:
-        return self.terms.decks * _HANDS_PER_DECK
+        return self.table_rules.decks * _HANDS_PER_DECK
 
     @cached_property
     def tray_is_low(self) -> bool:
@@ -102,8 +102,8 @@ def glances(day: date, only: Table | None = None) -> list[Glance]:
     found = {pk: glance for pk, (then, glance) in _last_seen.copy().items() if now.get(pk) == then}
     for row in _TABLES_WITH_FIGURES(list(now.keys() - found.keys()), day):
         table = instance(Table, row[: len(columns(Table))])
-        dealer, shoe_number, box_day, terms, *figures = row[len(columns(Table)) :]
+        dealer, shoe_number, box_day, table_rules, *figures = row[len(columns(Table)) :]
         figures = [figure or 0 for figure in (*figures, owed.get(table.pk))]
-        found[table.pk] = Glance(table, dealer, shoe_number, box_day, Terms.from_json(terms), *figures)
+        found[table.pk] = Glance(table, dealer, shoe_number, box_day, TableRules.from_json(table_rules), *figures)
         _last_seen[table.pk] = now[table.pk], found[table.pk]
     return sorted(found.values(), key=attrgetter("order"))

@@ -6,8 +6,8 @@ from fractions import Fraction
 
 from django.utils import timezone
 
+from casino.core.db.queries import many_rows
 from casino.core.money import round_half_away
-from casino.core.queries import many_rows
 from reports.hold.play import BET_FIELDS, Play, plays_by
 from tables.models import Bet, Patron, time_of
 

@@ -6,20 +6,20 @@ import msgspec
 
 from ledger.journal import Stamp
 from ledger.models import Record
-from tables.clerk import Clerk
 from tables.kinds import EntryKind
 from tables.models import Amendment
+from tables.tx import BookTransaction
 
 
-def amend(clerk: Clerk, record: Record, stamp: Stamp, memo: str, **values: Any) -> None:
+def amend(tx: BookTransaction, record: Record, stamp: Stamp, memo: str, **values: Any) -> None:
     """Change some fields, and seal what they were in an entry of its own."""
     now = {name: value for name, value in values.items() if getattr(record, name) != value}
     if not now:
         return
     was = {name: getattr(record, name) for name in now}
     amendment = Amendment(was=msgspec.to_builtins(was), now=msgspec.to_builtins(now))
-    clerk.post(EntryKind.AMENDED, amendment, stamp=clerk.stamp_like(stamp), memo=memo, corrects=record.pk)
-    clerk.flush()
+    tx.post(EntryKind.AMENDED, amendment, stamp=tx.stamp_like(stamp), memo=memo, corrects=record.pk)
+    tx.flush()
     for name, value in now.items():
         setattr(record, name, value)
     record.save(update_fields=list(now))

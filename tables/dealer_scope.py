@@ -10,7 +10,7 @@ from casino.core.errors import AgainstRules, Forbidden, NotFound, WrongState
 from casino.core.text import lookup_key
 from casino.staff.models import Role, User
 from ledger.models import Account
-from tables.debts import debt_accounts
+from tables.credit.debts import debt_accounts
 from tables.models import Occupancy, Table
 
 

@@ -6,36 +6,36 @@ from django.db import transaction
 from django.db.models import Q
 from django.utils import timezone
 
-from casino.core.database import try_lock
+from casino.core.db.database import try_lock
 from casino.core.errors import AgainstRules, Forbidden, WrongState
 from casino.staff.accounts import require_role
 from casino.staff.models import Role, User
-from tables.desk import Desk, desk_at, find_table, locked_tables
 from tables.kinds import EntryKind
 from tables.models import DealerChange, Table
+from tables.transaction import TableTransaction, find_table, locked_tables, table_transaction
 
 
-def require_dealer(desk: Desk) -> None:
+def require_dealer(tx: TableTransaction) -> None:
     """Allow the table's own dealer or any pit boss, while the table is open.
 
     A dealer who has no table takes an unattended one by acting at it.
     """
-    if desk.backdated:
+    if tx.backdated:
         return  # `as_of` has checked who was dealing then.
-    actor, table = desk.actor, desk.table
+    actor, table = tx.actor, tx.table
     require_role(actor, Role.DEALER, Role.PIT_BOSS, to="deal")
-    desk.require_open()
+    tx.require_open()
     if actor is None or actor.pk == table.dealer_id:
         return
     if actor.role == Role.PIT_BOSS:
-        desk.dealer_id = table.dealer_id or actor.pk
+        tx.dealer_id = table.dealer_id or actor.pk
     elif table.dealer:
         raise Forbidden("not_your_table", f"{table.dealer} is dealing at {table}; take the table first.")
     else:
         _hold(actor)
         if elsewhere := Table.objects.filter(dealer=actor).first():
             raise Forbidden("not_your_table", f"You are dealing at {elsewhere}; take {table} first.")
-        set_dealer(desk, actor)
+        set_dealer(tx, actor)
 
 
 def _can_deal(user: User) -> bool:
@@ -47,13 +47,13 @@ def _hold(dealer: User) -> None:
         raise WrongState("dealer_moving", f"{dealer} is taking another table at this moment; try again.")
 
 
-def set_dealer(desk: Desk, dealer: User | None) -> None:
+def set_dealer(tx: TableTransaction, dealer: User | None) -> None:
     """Record a change at this table. The dealer must be at no other."""
     dealer_id = dealer.pk if dealer else None
-    if dealer_id != desk.table.dealer_id:
-        desk.post(EntryKind.DEALER_CHANGED, DealerChange(table=desk.table, dealer=dealer))
-        desk.change_table(dealer=dealer)
-    desk.dealer_id = dealer_id
+    if dealer_id != tx.table.dealer_id:
+        tx.post(EntryKind.DEALER_CHANGED, DealerChange(table=tx.table, dealer=dealer))
+        tx.change_table(dealer=dealer)
+    tx.dealer_id = dealer_id
 
 
 @transaction.atomic
@@ -68,27 +68,27 @@ def assign_dealer(*, code: str, dealer: User, actor: User | None) -> Table:
     table = find_table(code)
     for locked in locked_tables().filter(Q(pk=table.pk) | Q(dealer=dealer)):
         if locked != table:
-            with desk_at(locked, actor) as desk:
-                set_dealer(desk, None)
-    with desk_at(table, actor) as desk:
-        desk.require_open()
-        set_dealer(desk, dealer)
-    return desk.table
+            with table_transaction(locked, actor) as tx:
+                set_dealer(tx, None)
+    with table_transaction(table, actor) as tx:
+        tx.require_open()
+        set_dealer(tx, dealer)
+    return tx.table
 
 
-def release_dealer(desk: Desk) -> None:
+def release_dealer(tx: TableTransaction) -> None:
     """Leave the table unattended."""
-    if desk.actor is None or desk.actor.pk != desk.table.dealer_id:
-        desk.require_pit_boss(to="take another dealer off a table")
-    set_dealer(desk, None)
+    if tx.actor is None or tx.actor.pk != tx.table.dealer_id:
+        tx.require_pit_boss(to="take another dealer off a table")
+    set_dealer(tx, None)
 
 
 def release_if_unfit(*, user: User, actor: User | None, **signal: object) -> None:
     """Take someone off their table once their account is disabled, or has a role that does not deal."""
     if not _can_deal(user):
         for table in locked_tables().filter(dealer=user):
-            with desk_at(table, actor) as desk:
-                set_dealer(desk, None)
+            with table_transaction(table, actor) as tx:
+                set_dealer(tx, None)
 
 
 def dealer_at(table: Table, moment: datetime) -> int | None:

@@ -7,16 +7,16 @@ from typing import NamedTuple
 
 from casino.core.house import currency
 from ledger.models import Account
-from tables.commission.ious import owed_by_position
+from tables.credit.ious import owed_by_position
 from tables.kinds import AccountKind
 from tables.models import Table
 from tables.play.settlement import PlacedBet, SettledHand, chips_gained_minor
-from tables.state import Stay
+from tables.state import SeatedPatron
 
 
 @dataclass
 class SeatView:
-    stay: Stay
+    seated: SeatedPatron
     commission_owed_minor: int
     refund_owed_minor: int
 
@@ -33,22 +33,24 @@ def tray_minor(table: Table) -> int:
     return sum(trays.values_list("balance_minor", flat=True))
 
 
-def seat_views(table: Table, stays: Collection[Stay] | None = None) -> list[SeatView]:
+def seat_views(table: Table, seated_patrons: Collection[SeatedPatron] | None = None) -> list[SeatView]:
     """In the order of the seats, each seat's own patron first. Flush a desk before passing its stays."""
-    stays = Stay.all_at(table.pk) if stays is None else stays
-    owed = owed_by_position(table, stays) if stays else {}
-    in_order = sorted(stays, key=lambda stay: (table.seats.index(stay.seat), stay.behind, stay.position_id))
-    return [SeatView(stay, *owed[stay.position_id]) for stay in in_order]
+    seated_patrons = SeatedPatron.all_at(table.pk) if seated_patrons is None else seated_patrons
+    owed = owed_by_position(table, seated_patrons) if seated_patrons else {}
+    in_order = sorted(
+        seated_patrons, key=lambda seated: (table.seats.index(seated.seat), seated.behind, seated.position_id)
+    )
+    return [SeatView(seated, *owed[seated.position_id]) for seated in in_order]
 
 
-def _low_chips(stay: Stay, chips_minor: int | None, staked_minor: int, owed_minor: int) -> LowChips | None:
+def _low_chips(seated: SeatedPatron, chips_minor: int | None, staked_minor: int, owed_minor: int) -> LowChips | None:
     if chips_minor is None or owed_minor <= 0 or chips_minor - staked_minor >= owed_minor:
         return None
     money = currency().grouped
     left = money(max(0, chips_minor - staked_minor))
     risk = f"this bet could leave about {left} in chips" if staked_minor else f"has about {left} in chips"
     return LowChips(
-        stay.seat, stay.position_id, f"Seat {stay.seat} owes {money(owed_minor)} in commission, and {risk}."
+        seated.seat, seated.position_id, f"Seat {seated.seat} owes {money(owed_minor)} in commission, and {risk}."
     )
 
 
@@ -56,9 +58,9 @@ def warnings_before(seats: Iterable[SeatView], bets: Iterable[PlacedBet]) -> lis
     """Those whom losing these bets would leave with fewer chips than they owe."""
     staked: Counter[int] = Counter()
     for bet in bets:
-        staked[bet.stay.position_id] += bet.stake_minor
+        staked[bet.seated.position_id] += bet.stake_minor
     found = (
-        _low_chips(seat.stay, seat.stay.chips_minor, staked[seat.stay.position_id], seat.commission_owed_minor)
+        _low_chips(seat.seated, seat.seated.chips_minor, staked[seat.seated.position_id], seat.commission_owed_minor)
         for seat in seats
     )
     return [warning for warning in found if warning]
@@ -66,14 +68,14 @@ def warnings_before(seats: Iterable[SeatView], bets: Iterable[PlacedBet]) -> lis
 
 def warnings_after(seats: Iterable[SeatView], settled: SettledHand) -> list[LowChips]:
     """Those who now have fewer chips than they owe, or would have had if this hand had gone against them."""
-    timing, found = settled.hand.shoe.rules.terms.commission_timing, []
+    timing, found = settled.hand.shoe.rules.table_rules.commission_timing, []
     for seat in seats:
-        stay, owed = seat.stay, seat.commission_owed_minor
-        bets = [bet.row for bet in settled.bets if bet.stay is stay]
+        seated, owed = seat.seated, seat.commission_owed_minor
+        bets = [bet.row for bet in settled.bets if bet.seated is seated]
         added = sum(bet.commission_minor - bet.net_minor + chips_gained_minor(bet, timing) for bet in bets)
         staked = sum(bet.stake_minor for bet in bets)
         found.append(
-            _low_chips(stay, stay.chips_minor, 0, owed)
-            or _low_chips(stay, settled.chips_before.get(stay), staked, owed - added)
+            _low_chips(seated, seated.chips_minor, 0, owed)
+            or _low_chips(seated, settled.chips_before.get(seated), staked, owed - added)
         )
     return [warning for warning in found if warning]

@@ -1,8 +1,8 @@
 """Patrons, known by their card numbers."""
 
+from casino.core.db.queries import Query, columns, instance
 from casino.core.errors import NotFound, quoted
 from casino.core.house import currency
-from casino.core.queries import Query, columns, instance
 from casino.core.text import clean_label, lookup_key
 from casino.staff.accounts import require_role
 from casino.staff.models import Role, User

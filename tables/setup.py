@@ -13,10 +13,10 @@ from casino.staff.accounts import require_role
 from casino.staff.models import Role, User
 from ledger.models import Book
 from ledger.seals import seal_of
-from tables.desk import Desk
 from tables.kinds import EntryKind
 from tables.models import Rules, Table, TrayCount
-from tables.terms import Terms
+from tables.rules import TableRules
+from tables.transaction import TableTransaction
 
 DEFAULT_SEATS = {Table.Kind.MINI: 7, Table.Kind.MIDI: 9, Table.Kind.FULL: 14}
 MOST_SEATS = 40
@@ -49,7 +49,7 @@ def create_table(
     *,
     code: str,
     actor: User | None,
-    terms: Terms,
+    table_rules: TableRules,
     kind: Table.Kind = Table.Kind.MINI,
     seats: Sequence[str] = (),
     confirm_patron_edge: bool = False,
@@ -66,56 +66,56 @@ def create_table(
     except IntegrityError:
         raise WrongState("table_exists", f"There is already a table {quoted(code)}.") from None
     table = Table(book=book, code=code, key=lookup_key(code), kind=kind, seats=labels, simulated=simulated)
-    desk = Desk(table, actor)
-    desk.now = at or desk.now
-    desk.journal.seal(seal_of(table))
-    table.rules = _record_rules(desk, terms, version=1, confirm_patron_edge=confirm_patron_edge)
+    tx = TableTransaction(table, actor)
+    tx.now = at or tx.now
+    tx.journal.seal(seal_of(table))
+    table.rules = _record_rules(tx, table_rules, version=1, confirm_patron_edge=confirm_patron_edge)
     table.save(force_insert=True)
-    desk.flush()
+    tx.flush()
     return table
 
 
-def change_rules(desk: Desk, terms: Terms, *, confirm_patron_edge: bool = False) -> Rules:
+def change_rules(tx: TableTransaction, table_rules: TableRules, *, confirm_patron_edge: bool = False) -> Rules:
     """Store a new version, which applies from the next shoe."""
-    desk.require_pit_boss(to="change a table's rules")
-    current = desk.table.rules
-    if terms.as_json() == current.stored_terms:
+    tx.require_pit_boss(to="change a table's rules")
+    current = tx.table.rules
+    if table_rules.as_json() == current.stored_terms:
         return current
-    rules = _record_rules(desk, terms, version=current.version + 1, confirm_patron_edge=confirm_patron_edge)
-    desk.change_table(rules=rules)
+    rules = _record_rules(tx, table_rules, version=current.version + 1, confirm_patron_edge=confirm_patron_edge)
+    tx.change_table(rules=rules)
     return rules
 
 
-def patron_edges(terms: Terms) -> str:
+def patron_edges(table_rules: TableRules) -> str:
     """A sentence for each wager that favours the patron."""
     return " ".join(
-        f"{terms.wagers[name].title} favours the patron by {float(-edge.per_bet):.2%} of each bet."
-        for name, edge in terms.edges.items()
+        f"{table_rules.wagers[name].title} favours the patron by {float(-edge.per_bet):.2%} of each bet."
+        for name, edge in table_rules.edges.items()
         if edge.per_bet < 0
     )
 
 
-def _record_rules(desk: Desk, terms: Terms, *, version: int, confirm_patron_edge: bool) -> Rules:
-    stored = terms.as_json()
-    favours = patron_edges(Terms.from_json(stored))
+def _record_rules(tx: TableTransaction, table_rules: TableRules, *, version: int, confirm_patron_edge: bool) -> Rules:
+    stored = table_rules.as_json()
+    favours = patron_edges(TableRules.from_json(stored))
     if favours and not confirm_patron_edge:
         raise AgainstRules("patron_edge", f"{favours} If that is meant, confirm it with confirm_patron_edge.")
-    rules = Rules(table_id=desk.table.pk, version=version, stored_terms=stored)
-    desk.post(EntryKind.RULES_SET, rules, memo=f"Confirmed: {favours}" if favours else "")
+    rules = Rules(table_id=tx.table.pk, version=version, stored_terms=stored)
+    tx.post(EntryKind.RULES_SET, rules, memo=f"Confirmed: {favours}" if favours else "")
     return rules
 
 
-def step_warnings(desk: Desk) -> list[str]:
+def step_warnings(tx: TableTransaction) -> list[str]:
     """A warning if commission comes in amounts that the tray's chips cannot make."""
-    desk.flush()
-    terms = desk.table.rules.terms
-    count = TrayCount.objects.standing().filter(table=desk.table).in_order().last()
-    if not count or not count.chips or not terms.wagers["banker"].commission:
+    tx.flush()
+    table_rules = tx.table.rules.table_rules
+    count = TrayCount.objects.standing().filter(table=tx.table).in_order().last()
+    if not count or not count.chips or not table_rules.wagers["banker"].commission:
         return []
     smallest, money = count.chips[-1][0], currency().grouped
-    if terms.commission_step_minor >= smallest:
+    if table_rules.commission_step_minor >= smallest:
         return []
     return [
-        f"Commission is rounded to {money(terms.commission_step_minor)}, "
+        f"Commission is rounded to {money(table_rules.commission_step_minor)}, "
         f"which is finer than the tray's smallest chip, {money(smallest)}."
     ]

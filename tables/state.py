@@ -4,14 +4,14 @@ from dataclasses import dataclass, field
 
 from django.db.models import OuterRef, QuerySet, Subquery, Value
 
-from casino.core.queries import Query
+from casino.core.db.queries import Query
 from tables.baccarat import CardTally, parse_cards
 from tables.models import Discard, Hand, HandVoid, Position, Shoe
-from tables.terms import Terms
+from tables.rules import TableRules
 
-_STAY_FIELDS = ("pk", "seat", "behind", "patron_id", "patron__card", "occupancy__chips_minor", "origin_id")
+_SEATED_FIELDS = ("pk", "seat", "behind", "patron_id", "patron__card", "occupancy__chips_minor", "origin_id")
 _AT_TABLE = Query(
-    lambda table: Position.objects.filter(occupancy__table=table).order_by("pk").values_list(*_STAY_FIELDS), int
+    lambda table: Position.objects.filter(occupancy__table=table).order_by("pk").values_list(*_SEATED_FIELDS), int
 )
 # A voided hand gives its cards back, since it is most often one that was keyed wrongly. A discard has no number.
 _LEFT_THE_SHOE = Query(
@@ -29,7 +29,7 @@ _LEFT_THE_SHOE = Query(
 
 
 @dataclass(slots=True, eq=False)
-class Stay:
+class SeatedPatron:
     """A position, with what a hand needs to know of it."""
 
     position_id: int
@@ -46,13 +46,13 @@ class Stay:
         return self.origin_id or self.position_id
 
     @staticmethod
-    def load(positions: QuerySet[Position]) -> list["Stay"]:
-        return [Stay(*row) for row in positions.order_by("pk").values_list(*_STAY_FIELDS)]
+    def load(positions: QuerySet[Position]) -> list["SeatedPatron"]:
+        return [SeatedPatron(*row) for row in positions.order_by("pk").values_list(*_SEATED_FIELDS)]
 
     @staticmethod
-    def all_at(table_id: int) -> list["Stay"]:
+    def all_at(table_id: int) -> list["SeatedPatron"]:
         """In order of arrival."""
-        return [Stay(*row) for row in _AT_TABLE(table_id)]
+        return [SeatedPatron(*row) for row in _AT_TABLE(table_id)]
 
     def gain_chips(self, amount_minor: int) -> None:
         """Winning or losing tells nothing of a stack that was never known."""
@@ -68,7 +68,7 @@ class ShoeState:
     """A shoe, the hand numbers that it has used, and the cards that have left it."""
 
     record: Shoe
-    terms: Terms
+    table_rules: TableRules
     cards: CardTally | None
     numbers: set[int] = field(default_factory=set)
     # Those of hands that were voided and not replaced, which can be entered again.
@@ -76,8 +76,8 @@ class ShoeState:
 
     @classmethod
     def fresh(cls, shoe: Shoe) -> "ShoeState":
-        terms = shoe.rules.terms
-        return cls(shoe, terms, CardTally(terms.decks) if shoe.counts_cards else None)
+        table_rules = shoe.rules.table_rules
+        return cls(shoe, table_rules, CardTally(table_rules.decks) if shoe.counts_cards else None)
 
     @classmethod
     def load(cls, shoe: Shoe) -> "ShoeState":
@@ -87,7 +87,7 @@ class ShoeState:
         state.free_numbers = state.numbers - {row[0] for row in rows if not row[4]}
         if state.cards:
             seen = " ".join(f"{cards} {more}" for number, cards, more, _, void in rows if not (number and void))
-            state.cards = CardTally(state.terms.decks, parse_cards(seen), unseen=sum(row[3] for row in rows))
+            state.cards = CardTally(state.table_rules.decks, parse_cards(seen), unseen=sum(row[3] for row in rows))
         return state
 
     @property

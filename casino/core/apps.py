@@ -10,14 +10,15 @@ class CoreConfig(AppConfig):
     verbose_name = "Settings"
 
     def ready(self) -> None:
-        from casino.core import database
+        from casino.core.db import database
 
         connection_created.connect(database.set_up_planner)
         post_migrate.connect(_finish_migration, sender=self)
 
 
 def _finish_migration(**kwargs: Any) -> None:
-    from casino.core import guards, house
+    from casino.core import house
+    from casino.core.db import guards
 
     # SQLite drops a table's triggers whenever a migration remakes the table.
     guards.install()

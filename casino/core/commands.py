@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 from django.core.management.base import BaseCommand, CommandError
 from django.db import OperationalError
 
-from casino.core import database
+from casino.core.db import database
 from casino.core.errors import DomainError
 
 Value = TypeVar("Value")

@@ -6,9 +6,9 @@ from zoneinfo import ZoneInfo
 
 from django.utils import timezone
 
+from casino.core.db.queries import Query, columns, instance
 from casino.core.errors import AgainstRules, Malformed, quoted
 from casino.core.models import Calendar, GamingDay
-from casino.core.queries import Query, columns, instance
 
 EARLIEST_DAY = date(1970, 1, 1)
 LATEST_DAY = date(2999, 12, 31)

@@ -2,7 +2,7 @@ from datetime import date
 
 from django.db import models
 
-from casino.core.guards import Guarded, Sealed
+from casino.core.db.guards import Guarded, Sealed
 
 
 class House(Guarded, Sealed):

@@ -14,8 +14,8 @@ from django.utils import timezone
 from django.utils.cache import add_never_cache_headers
 from django.utils.translation import gettext as _
 
-from casino.core.database import snapshot
 from casino.core.days import Days
+from casino.core.db.database import snapshot
 from casino.core.errors import DomainError
 from casino.core.models import GamingDay
 from casino.staff.models import Role, User

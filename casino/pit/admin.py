@@ -22,9 +22,9 @@ from casino.core import house
 from casino.core.errors import DomainError
 from casino.core.models import Calendar, House
 from casino.core.text import lookup_key
-from casino.pit.editing import EditForm
-from casino.pit.fields import DayField, ParsedField
-from casino.pit.house_form import HOUSE_FIELDSETS, HouseForm
+from casino.pit.forms.editing import EditForm
+from casino.pit.forms.fields import DayField, ParsedField
+from casino.pit.forms.house_settings import HOUSE_FIELDSETS, HouseForm
 from casino.pit.lists import LONGEST_SEARCH
 from casino.pit.tags import money
 from casino.staff import accounts, house_settings, sign_in

@@ -11,17 +11,17 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
+from casino.core.db.queries import Query
 from casino.core.models import GamingDay
-from casino.core.queries import Query
 from casino.pit.tags import money
 from reports.floor import Glance
 from reports.nightly import schedule
 from reports.nightly.review import open_alerts
-from tables import debts
+from tables.credit import debts
 from tables.custody import slips
-from tables.held.entries import undecided
 from tables.kinds import AccountKind
 from tables.models import Box, Occupancy, Signature, Slip, Table, TrayCount
+from tables.play.held_entries import undecided
 
 _SHOWN_FOR = timedelta(days=7)
 

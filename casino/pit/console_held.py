@@ -10,10 +10,10 @@ from casino.pit import held_words
 from casino.staff.models import User
 from tables.api.held_requests import HeldRequest, result_of
 from tables.dealer_scope import sees_table
-from tables.held import entries
 from tables.models import HeldDecision, HeldEntry, Table, TrayCount
+from tables.play import held_entries
 from tables.play.shoe_holder import Seating, holders_since
-from tables.state import Stay
+from tables.state import SeatedPatron
 
 
 def _for(table: Table, user: User) -> Q:
@@ -32,7 +32,7 @@ def _shows_on_table(request: HeldRequest) -> bool:
 
 def _seatings(table: Table, requests: Iterable[HeldRequest]) -> Iterator[Seating]:
     """The seats that these requests take and give up. Whoever stands behind a seat has none."""
-    seats = {stay.position_id: "" if stay.behind else stay.seat for stay in Stay.all_at(table.pk)}
+    seats = {seated.position_id: "" if seated.behind else seated.seat for seated in SeatedPatron.all_at(table.pk)}
     real = dict(provisional_positions(table, seats))
     for request in requests:
         held, values = request.held, request.values() or {}
@@ -48,7 +48,7 @@ def _seatings(table: Table, requests: Iterable[HeldRequest]) -> Iterator[Seating
 
 def state(table: Table, user: User, *, back: str) -> dict[str, Any]:
     """The entries that wait, and who holds the shoe when they are taken as having happened."""
-    found = entries.undecided().filter(_for(table, user)).select_related("entry", "table").order_by("pk")
+    found = held_entries.undecided().filter(_for(table, user)).select_related("entry", "table").order_by("pk")
     requests = [HeldRequest(held) for held in found]
     bodies = {request: request.normalised() for request in requests if _shows_on_table(request)}
     shown, holder = [request for request, body in bodies.items() if body is not None], table.shoe_holder
@@ -71,8 +71,8 @@ def state(table: Table, user: User, *, back: str) -> dict[str, Any]:
 
 
 def decided(table: Table, user: User, ids: Collection[int]) -> list[dict[str, Any]]:
-    found = entries.whole_entries().filter(_for(table, user), pk__in=ids).order_by("pk") if ids else ()
-    decisions = filter(None, map(entries.decision_on, found))
+    found = held_entries.whole_entries().filter(_for(table, user), pk__in=ids).order_by("pk") if ids else ()
+    decisions = filter(None, map(held_entries.decision_on, found))
     return [{"id": decision.held_id, "text": held_words.outcome_of(decision)} for decision in decisions]
 
 

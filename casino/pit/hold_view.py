@@ -10,8 +10,8 @@ from django.utils.http import content_disposition_header
 from django.utils.translation import gettext_lazy as _
 
 from casino.pit.views.hands import NOBODY
-from reports import charts, formats, series
-from reports.formats import sections
+from reports import formats, series
+from reports.formats import charts, sections
 from reports.formats.plain import Report, bridge, count_columns
 from reports.formats.titles import FIGURES, GROUPINGS
 from reports.formats.values import is_nonzero, shown

@@ -13,10 +13,10 @@ from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString
 from django.utils.translation import gettext_lazy as _
 
+from casino.api.fields import LARGEST_ID
 from casino.core.text import lookup_key
 from casino.pit import tags
-from casino.pit.fields import DayField, PlainForm, TableField, WholeNumberField
-from casino.staff.api.fields import LARGEST_ID
+from casino.pit.forms.fields import DayField, PlainForm, TableField, WholeNumberField
 from ledger.models import original_id
 from tables.models import Patron
 

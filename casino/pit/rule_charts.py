@@ -6,7 +6,7 @@ from typing import Any
 from casino.pit.tags import word
 from tables import baccarat
 from tables.baccarat.cards import UNNAMED_TEN
-from tables.terms import Terms, Timing
+from tables.rules import TableRules, Timing
 
 _DIGITS = range(10)
 _FACTS: dict[str, tuple[int, ...]] = {
@@ -47,23 +47,23 @@ def _commission(commission: baccarat.Commission | None) -> dict[str, Any] | None
     return {"rate": commission.rate.as_integer_ratio(), "step": commission.step_minor, "rounding": commission.rounding}
 
 
-def terms_chart(terms: Terms) -> dict[str, Any]:
+def rules_chart(table_rules: TableRules) -> dict[str, Any]:
     """Amounts are in minor units."""
     return {
         "wagers": [
             {
                 "name": name,
                 "title": word(name, "wagers"),
-                "min": terms.limits_for(name).min_minor,
-                "max": terms.limits_for(name).max_minor,
+                "min": table_rules.limits_for(name).min_minor,
+                "max": table_rules.limits_for(name).max_minor,
                 "needs": wager.needs,
                 "pays": _pays(wager),
                 "commission": _commission(wager.commission),
             }
-            for name, wager in terms.wagers.items()
+            for name, wager in table_rules.wagers.items()
         ],
-        "max_difference": terms.max_difference_minor,
-        "commission_from_payout": terms.commission_timing is Timing.PAYOUT,
-        "burn": terms.burn,
-        "cards": baccarat.CardTally(terms.decks).cards_left,
+        "max_difference": table_rules.max_difference_minor,
+        "commission_from_payout": table_rules.commission_timing is Timing.PAYOUT,
+        "burn": table_rules.burn,
+        "cards": baccarat.CardTally(table_rules.decks).cards_left,
     }

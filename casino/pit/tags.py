@@ -21,7 +21,7 @@ from casino.staff.models import Role
 from reports.formats.plain import shown
 from tables import baccarat
 from tables.models import Position
-from tables.state import Stay
+from tables.state import SeatedPatron
 
 register = template.Library()
 
@@ -109,7 +109,7 @@ def name(text: object) -> SafeString:
 
 
 @register.filter
-def who(patron: Stay | Position) -> str:
+def who(patron: SeatedPatron | Position) -> str:
     """A patron by place and card. Several with no card may stand behind one seat, so those go by their visit."""
     if isinstance(patron, Position):
         card, visit = patron.patron.card if patron.patron else None, patron.origin_id or patron.pk

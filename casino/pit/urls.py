@@ -1,8 +1,8 @@
 from django.urls import path
 
-from casino.pit.actions import corrections, custody, debts, entries, patron_details, rules
-from casino.pit.actions.held import BookHeld, DismissHeld
-from casino.pit.actions.reports import RequestRevision, ReviewItems, SignOffDay
+from casino.pit.forms import corrections, custody, debts, entries, patron_details, rules
+from casino.pit.forms.held import BookHeld, DismissHeld
+from casino.pit.forms.reports import RequestRevision, ReviewItems, SignOffDay
 from casino.pit.views import (
     audit_trail,
     authenticator,
@@ -52,7 +52,7 @@ _PAGES = {
     "cage/counts/<id:id>": (cage.count, "count"),
     "hands": (hands.hands, "hands"),
     "hands/<id:id>": (hands.hand, "hand"),
-    "hands/held": (held.held_entries, "held-entries"),
+    "hands/held": (held.held_entry_list, "held-entries"),
     "hands/held/<id:id>": (held.held_entry, "held-entry"),
     "hands/shoes": (shoes.shoes, "shoes"),
     "hands/shoes/<id:id>": (hands.shoe, "shoe"),

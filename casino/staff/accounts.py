@@ -10,8 +10,8 @@ from django.db.models import F
 from django.dispatch import Signal
 from django.utils import timezone
 
+from casino.core.db.queries import Query, columns, instance
 from casino.core.errors import AgainstRules, Forbidden, NotFound, WrongState, quoted
-from casino.core.queries import Query, columns, instance
 from casino.core.text import clean_label, lookup_key
 from casino.staff.models import ApiToken, Role, User
 from ledger.journal import Journal, lock_house_book, log_house_event

@@ -6,7 +6,7 @@ from django.utils import timezone
 from django.utils.crypto import salted_hmac
 from django.utils.translation import gettext_lazy as _
 
-from casino.core.guards import Guarded, Sealed
+from casino.core.db.guards import Guarded, Sealed
 from casino.core.text import lookup_key
 
 

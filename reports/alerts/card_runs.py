@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from reports.alerts.examining import Case, Detector, Result
 from reports.alerts.records import ShoeRecord, TableDay
-from reports.chances import SMALLEST_CHANCE
+from reports.probability import SMALLEST_CHANCE
 from tables.baccarat import RANKS, SUITS, Card, format_cards
 from tables.baccarat.cards import UNNAMED_TEN
 
@@ -96,7 +96,7 @@ def _chances_along(cards: Sequence[Card], copied: Sequence[Card], size: int, tri
 
 
 def _strongest_run(shoe: ShoeRecord, own: list[_Source], earlier: list[_Source]) -> dict[str, Any] | None:
-    sources, size = [*_new_decks(), *own, *earlier], 52 * shoe.terms.decks
+    sources, size = [*_new_decks(), *own, *earlier], 52 * shoe.table_rules.decks
     # Every place in a whole shoe against every place in a source, so that looking after each hand costs nothing.
     tries = size * (2 * size + sum(len(source.keys) for source in (*_new_decks(), *earlier)))
     runs = [

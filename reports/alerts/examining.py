@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from reports.alerts.records import about
 from reports.alerts.stakes import Stakes
-from reports.chances import SMALLEST_CHANCE
+from reports.probability import SMALLEST_CHANCE
 
 NIGHTS_A_MONTH = 30
 LONGEST_WINDOW = 30

@@ -9,8 +9,8 @@ import numpy as np
 
 from reports.alerts.examining import Case, Detector, History, Result, totals
 from reports.alerts.stakes import Stakes
-from reports.chances import Spread, normal_tail
 from reports.draws import Floats
+from reports.probability import Spread, normal_tail
 
 
 def evidence(stakes: Iterable[Stakes]) -> dict[str, list[int]]:

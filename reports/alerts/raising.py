@@ -11,8 +11,8 @@ from typing import Any
 from django.db import transaction
 from django.db.models import QuerySet
 
-from casino.core.database import snapshot
 from casino.core.days import ONE_DAY, Days
+from casino.core.db.database import snapshot
 from casino.core.house import house
 from casino.core.models import House
 from ledger.journal import lock_house_book, log_house_event

@@ -7,7 +7,7 @@ from functools import lru_cache
 
 from django.db.models import Count, Exists, OuterRef, Q, Sum
 
-from casino.core.queries import many_rows
+from casino.core.db.queries import many_rows
 from ledger.models import Account, Entry, Transfer, is_void, original_id
 from reports.alerts.card_runs import EARLIER_SHOES
 from reports.alerts.records import BetRecord, BoxRecord, HandRecord, IouRecord, ShoeRecord, TableDay, about, id_of
@@ -63,7 +63,7 @@ def _shoe_records(
             cards += shown
         # What came on a later day is left for that day.
         seen = cards[: hands[-1].end] if hands else cards
-        yield ShoeRecord(shoe.pk, shoe.number, shoe.rules.terms, seen, hands, shoe.counts_cards)
+        yield ShoeRecord(shoe.pk, shoe.number, shoe.rules.table_rules, seen, hands, shoe.counts_cards)
 
 
 def _shoes(table_id: int, numbers: Collection[int]) -> list[Shoe]:

@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence, Set
 from typing import NamedTuple
 
 from tables.baccarat import Card
-from tables.terms import Terms
+from tables.rules import TableRules
 
 # The bettor, the wager, the stake and what the house won, commission included.
 BetRecord = tuple[str, str, int, int]
@@ -28,7 +28,7 @@ class ShoeRecord(NamedTuple):
 
     id: int
     number: int
-    terms: Terms
+    table_rules: TableRules
     cards: Sequence[Card]
     hands: Sequence[HandRecord]
     # False for a log that does not say where its shoes end.

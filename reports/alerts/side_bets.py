@@ -15,11 +15,11 @@ import numpy as np
 
 from reports.alerts.examining import Case, Detector, Result
 from reports.alerts.records import HandRecord, ShoeRecord, TableDay
-from reports.chances import normal_tail
 from reports.draws import Floats
+from reports.probability import normal_tail
 from tables.baccarat import MAIN_BETS, RANKS, SIDE_BETS, Card, QuickOdds, Wager, can_deal, shoe_states
 from tables.baccarat.quick_odds import Integers
-from tables.terms import Terms
+from tables.rules import TableRules
 
 # The bets must have been better than off a fresh shoe by this share of their stakes.
 MATERIAL_GAIN = 0.04
@@ -31,9 +31,9 @@ _SCREEN_CHANCE = 0.005
 _WAGERS = SIDE_BETS | {"tie": MAIN_BETS["tie"]}
 
 
-def _offer(terms: Terms, wager: str) -> str:
+def _offer(table_rules: TableRules, wager: str) -> str:
     """All that a side bet's odds depend on, such as `8 dragon_7 40`: decks, wager and payouts."""
-    return " ".join(map(str, (terms.decks, wager, *terms.wager(wager).pay_table.values())))
+    return " ".join(map(str, (table_rules.decks, wager, *table_rules.wager(wager).pay_table.values())))
 
 
 class _Offer(NamedTuple):
@@ -72,9 +72,9 @@ def priced_bets(day: TableDay) -> Iterator[PricedBet]:
     for shoe in day.shoes:
         bets = [(hand, bet) for hand in shoe.hands for bet in hand.bets if bet[1] in _WAGERS]
         if bets and shoe.counts_cards:
-            states = shoe_states(shoe.terms.decks, shoe.cards)
+            states = shoe_states(shoe.table_rules.decks, shoe.cards)
             possible = can_deal(states)
-            offers = {wager: _offer(shoe.terms, wager) for wager in {bet[1] for _, bet in bets}}
+            offers = {wager: _offer(shoe.table_rules, wager) for wager in {bet[1] for _, bet in bets}}
             for hand, (bettor, wager, stake, _) in bets:
                 if possible[hand.start]:
                     by_offer[offers[wager]].append((shoe, hand, bettor, stake, states[hand.start]))

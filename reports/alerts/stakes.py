@@ -6,19 +6,19 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from reports.alerts.records import HandRecord, TableDay
-from reports.chances import Spread
 from reports.draws import Draws, Floats, numbered
-from tables.terms import Terms
+from reports.probability import Spread
+from tables.rules import TableRules
 
 
 class Stakes:
     """The bets on some hands, at one table and under one set of rules. There must be at least one."""
 
-    def __init__(self, table: str, terms: Terms, hands: Sequence[HandRecord]) -> None:
+    def __init__(self, table: str, table_rules: TableRules, hands: Sequence[HandRecord]) -> None:
         bettors, wagers, stakes, house_wins = zip(*(bet for hand in hands for bet in hand.bets), strict=True)
         self._house_wins = np.array(house_wins, dtype=float)
         hand_of_bet = np.repeat(np.arange(len(hands)), [len(hand.bets) for hand in hands])
-        self._draws = Draws(terms.exposure, hand_of_bet, wagers, stakes)
+        self._draws = Draws(table_rules.exposure, hand_of_bet, wagers, stakes)
         dealers, dealer_of_hand = numbered([hand.dealer for hand in hands])
         # Three ways of sharing out the bets: the subjects, and whose each bet is.
         self._owners = [
@@ -44,8 +44,8 @@ class Stakes:
 
 
 def stakes_of(day: TableDay) -> list[Stakes]:
-    terms = {id(shoe.terms): shoe.terms for shoe in day.shoes}
+    table_rules = {id(shoe.table_rules): shoe.table_rules for shoe in day.shoes}
     hands: defaultdict[int, list[HandRecord]] = defaultdict(list)
     for shoe in day.shoes:
-        hands[id(shoe.terms)] += [hand for hand in shoe.hands if hand.bets]
-    return [Stakes(day.table, terms[key], under_terms) for key, under_terms in hands.items() if under_terms]
+        hands[id(shoe.table_rules)] += [hand for hand in shoe.hands if hand.bets]
+    return [Stakes(day.table, table_rules[key], under_rules) for key, under_rules in hands.items() if under_rules]

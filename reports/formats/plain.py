@@ -8,8 +8,8 @@ from typing import Any
 from django.utils.translation import gettext as _
 
 from casino.core.layout import columns
-from reports.chances import one_in
 from reports.formats import values
+from reports.probability import one_in
 
 Report = dict[str, Any]
 

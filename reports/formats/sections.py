@@ -15,7 +15,7 @@ from reports.formats.titles import EXCEPTIONS, FIGURES, GROUPINGS
 from reports.formats.values import Edge, Value, shown, typed
 from reports.hold.scope import By
 from reports.models import Review
-from reports.sheets.cash import missing_thresholds
+from reports.nightly.sections.cash import missing_thresholds
 from tables.baccarat import MAIN_BETS, SIDE_BETS
 from tables.models import MarkerPayment
 

@@ -6,7 +6,7 @@ from fractions import Fraction
 from typing import Any
 
 from casino.core.text import natural_order
-from reports.damage import terms_unless_damaged
+from reports.damage import rules_unless_damaged
 from tables.baccarat import MAIN_BETS, SIDE_BETS, Wager
 from tables.models import Rules
 
@@ -25,9 +25,9 @@ def edges_of(rules_ids: Collection[int]) -> list[dict[str, Any]]:
     """Each distinct wager that these versions of the rules offered, before any rounding of commission."""
     offered: defaultdict[tuple[Any, ...], set[str]] = defaultdict(set)
     for rules in Rules.objects.select_related("table").in_bulk(rules_ids).values():
-        if terms := terms_unless_damaged(rules):
-            for name, wager in terms.wagers.items():
-                offered[name, _pays(wager), terms.decks, terms.edges[name]].add(rules.table.code)
+        if table_rules := rules_unless_damaged(rules):
+            for name, wager in table_rules.wagers.items():
+                offered[name, _pays(wager), table_rules.decks, table_rules.edges[name]].add(rules.table.code)
     order = [*MAIN_BETS, *SIDE_BETS]
     return [
         {

@@ -3,11 +3,11 @@
 import math
 from typing import Any
 
-from reports.chances import Spread, normal_tail
 from reports.damage import UNREADABLE, any_damaged
 from reports.hold.play import BetSums, Play
 from reports.hold.played import batches_in
 from reports.hold.scope import Scope
+from reports.probability import Spread, normal_tail
 
 # Luck stays within this many standard deviations on 19 days in 20.
 BAND = 1.96
@@ -29,7 +29,7 @@ def _spread(scope: Scope) -> Spread | None:
     try:
         for batch in batches_in(scope):
             if batch.bets:
-                BetSums(batch.rules.terms.exposure, batch.bets).add_to(spread)
+                BetSums(batch.rules.table_rules.exposure, batch.bets).add_to(spread)
     except UNREADABLE:
         if not any_damaged(scope.table_days()):
             raise

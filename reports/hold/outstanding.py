@@ -9,7 +9,7 @@ from django.db.models import Sum
 
 from casino.core.days import LATEST_DAY, ONE_DAY
 from ledger.models import Account, Transfer
-from reports.hold import kept
+from reports.hold import rollups
 from reports.hold.scope import By, Key, Scope
 from reports.models import BookDay
 from tables.kinds import AccountKind
@@ -48,8 +48,8 @@ class IousInScope:
         self._changes: defaultdict[date, Counter[Iou]] = defaultdict(Counter)
         # A debt may have been paid at any table.
         since = Scope(scope.first, LATEST_DAY)
-        stale = kept.stale_stretches(since)
-        self._note(BookDay.objects.filter(since.days(), kept.not_in(stale)).values_list("day", "iou_changes"))
+        stale = rollups.stale_stretches(since)
+        self._note(BookDay.objects.filter(since.days(), rollups.not_in(stale)).values_list("day", "iou_changes"))
         for stretch in stale:
             self._note(iou_changes(stretch).items())
 

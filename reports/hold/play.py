@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from reports.chances import Spread
 from reports.draws import Draws, Indices, numbered, starts_of_runs
+from reports.probability import Spread
 from tables.baccarat import Exposure
 from tables.models import Rules
 
@@ -97,6 +97,6 @@ def plays_by(bets: Iterable[Sequence[Any]], owner: Callable[[Any], Hashable]) ->
         by_rules[bet[len(BET_FIELDS)]].append(bet)
     for rules in Rules.objects.filter(pk__among=by_rules).order_by("pk"):
         alike = by_rules[rules.pk]
-        for name, play in BetSums(rules.terms.exposure, alike).by(list(map(owner, alike))).items():
+        for name, play in BetSums(rules.table_rules.exposure, alike).by(list(map(owner, alike))).items():
             plays[name].add(play)
     return plays

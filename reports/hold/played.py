@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from casino.core.days import Days
-from casino.core.queries import many_rows
+from casino.core.db.queries import many_rows
 from reports.draws import numbered
 from reports.hold.play import BET_FIELDS, BetSums, Play
 from reports.hold.scope import Cell, Cut, Row, Scope, cell_fields
@@ -65,7 +65,7 @@ class PlayInScope:
 
         plays: defaultdict[int, Play] = defaultdict(Play)
         if batch.bets:
-            sums = BetSums(batch.rules.terms.exposure, batch.bets)
+            sums = BetSums(batch.rules.table_rules.exposure, batch.bets)
             place_of = dict(zip(map(itemgetter(0), batch.hands), place_of_hand.tolist(), strict=True))
             place_of_bet = np.array(list(map(place_of.__getitem__, sums.columns[0])))
             plays.update(sums.by_number(place_of_bet))

@@ -8,8 +8,8 @@ from typing import Any
 
 from django.utils.functional import cached_property
 
-from casino.core.database import snapshot
 from casino.core.days import Days
+from casino.core.db.database import snapshot
 from casino.core.house import currency, house
 from casino.core.text import natural_order
 from casino.staff.models import User

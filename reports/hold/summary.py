@@ -4,7 +4,7 @@ from decimal import Decimal
 from typing import Any
 
 from casino.core.text import counted
-from reports.chances import one_in
+from reports.probability import one_in
 
 ORDINARY_ABOVE, RARE_BELOW = 0.05, 0.001
 

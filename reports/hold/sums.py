@@ -8,7 +8,7 @@ from typing import Any
 from django.utils.functional import cached_property
 
 from reports.damage import UNREADABLE, is_damaged
-from reports.hold import kept
+from reports.hold import rollups
 from reports.hold.counted import is_counted
 from reports.hold.daily import Reading, Tally, read_books
 from reports.hold.scope import By, Cut, Key, Row, Scope
@@ -28,8 +28,8 @@ class Sums:
 
     def __init__(self, scope: Scope, groupings: Collection[By] = (), *, only_counted: bool = False) -> None:
         self.scope, self._only_counted = scope, only_counted
-        stale, cuts = kept.stale_stretches(scope), {Cut.TABLE, Cut.HOUR, *map(Cut.behind, groupings)}
-        self._current = scope.days() & kept.not_in(stale)
+        stale, cuts = rollups.stale_stretches(scope), {Cut.TABLE, Cut.HOUR, *map(Cut.behind, groupings)}
+        self._current = scope.days() & rollups.not_in(stale)
         # The tables and days whose records are too damaged to add up.
         self.left_out: list[tuple[str, date]] = []
         self._readings = [reading for stretch in stale for reading in self._read(stretch, cuts)]
@@ -95,7 +95,7 @@ class Sums:
         tallies: defaultdict[Any, Tally] = defaultdict(Tally)
         stored = DailyFigures.objects.filter(self._current)
         stored = stored.filter(counted=1, uncounted=0) if self._only_counted else stored
-        for key, tally in kept.added_up(stored, field, cut, self.scope.first):
+        for key, tally in rollups.added_up(stored, field, cut, self.scope.first):
             tallies[key].add(tally)
         for reading in self._readings:
             for row, tally in reading.rows.items():

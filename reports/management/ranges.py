@@ -9,7 +9,7 @@ from casino.core.commands import argument_type
 from casino.core.days import parse_day
 from casino.core.files import write_whole
 from reports.hold.scope import Scope, scope_of
-from tables.desk import find_table
+from tables.transaction import find_table
 
 
 def add_arguments(parser: CommandParser, *, default_output: str = "standard output") -> None:

@@ -17,10 +17,10 @@ from reports.nightly.changes import changes_since
 from reports.nightly.day_settings import settings_for
 from reports.nightly.findings import findings_of
 from reports.nightly.premature import real_revisions
+from reports.nightly.sections import journal
+from reports.nightly.sections.cash import missing_thresholds
 from reports.reconciliation import heads
 from reports.reconciliation.findings import Result
-from reports.sheets import journal
-from reports.sheets.cash import missing_thresholds
 
 FORMAT_VERSION = 1
 _WARNINGS = {

@@ -8,7 +8,7 @@ from casino.core.house import currency, house
 from casino.core.models import House
 from casino.staff.settings_history import SettingsHistory
 from reports.hold.report import Report
-from reports.sheets.journal import Line
+from reports.nightly.sections.journal import Line
 
 
 def _minor(amount: str | None) -> int | None:

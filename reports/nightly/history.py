@@ -10,8 +10,8 @@ from typing import Any
 from django.db import transaction
 from django.db.models import Count, Min, Q, QuerySet
 
-from casino.core.database import snapshot
 from casino.core.days import ONE_DAY, Days
+from casino.core.db.database import snapshot
 from ledger import verify
 from ledger.journal import HOUSE_BOOK
 from ledger.models import Account, Book

@@ -8,15 +8,15 @@ from typing import Any
 from django.db import transaction
 from django.db.models import Max
 
-from casino.core.database import snapshot
 from casino.core.days import Days
+from casino.core.db.database import snapshot
 from casino.core.models import GamingDay
 from casino.staff.settings_history import SettingsHistory
 from ledger.journal import log_house_event
 from ledger.models import Book, Entry
 from reports import alerts
 from reports.damage import UNREADABLE, is_damaged, prove_damage
-from reports.hold import kept
+from reports.hold import rollups
 from reports.hold.daily import read_books
 from reports.hold.outstanding import iou_changes
 from reports.hold.scope import Cut, Scope
@@ -48,7 +48,7 @@ def check_book(book_id: int, day: date) -> bool:
 def _to_keep(table: Table, day: date) -> tuple[list[DailyFigures], dict[str, Any]]:
     scope = Scope(day, day, (table.pk,))
     reading = read_books(scope, set(Cut))
-    return list(kept.as_stored(reading)), {
+    return list(rollups.as_stored(reading)), {
         "figures_kept": True,
         "iou_changes": iou_changes(scope).get(day, []),
         "rules": sorted(set().union(*reading.rules_ids.values())),

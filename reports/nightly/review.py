@@ -7,7 +7,7 @@ from typing import Any
 from django.db import transaction
 from django.db.models import Q, QuerySet
 
-from casino.core.database import snapshot
+from casino.core.db.database import snapshot
 from casino.core.errors import AgainstRules, NotFound, WrongState, quoted
 from casino.core.text import clean_reason
 from casino.staff.accounts import require_role

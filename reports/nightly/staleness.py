@@ -11,7 +11,7 @@ from django.db.models import Max
 from ledger.models import Book, Entry
 from reports.hold.report import Report
 from reports.hold.scope import ends_month
-from reports.hold.touched import days_touched
+from reports.hold.stale_days import days_touched
 from reports.models import BookDay, Comparison, Staleness, StoredReport
 from reports.nightly import statement
 from reports.nightly.day_settings import settings_for

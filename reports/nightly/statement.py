@@ -8,12 +8,12 @@ from casino.core.days import Days
 from casino.core.models import House
 from reports.hold.report import Hold, Report
 from reports.hold.scope import By, Scope
-from reports.sheets import journal
-from reports.sheets.cash import cash_sheet
-from reports.sheets.exceptions import exceptions_sheet
-from reports.sheets.months import months_sheet
-from reports.sheets.patrons import ratings_sheet
-from reports.sheets.visits import visits_on
+from reports.nightly.sections import journal
+from reports.nightly.sections.cash import cash_sheet
+from reports.nightly.sections.exceptions import exceptions_sheet
+from reports.nightly.sections.months import months_sheet
+from reports.nightly.sections.patrons import ratings_sheet
+from reports.nightly.sections.visits import visits_on
 
 MOST_PATRONS_TO_DATE = 100
 _BREAKDOWNS = (By.KIND, By.SHIFT, By.DEALER, By.BET, By.PATRON)

@@ -10,11 +10,11 @@ from ledger.models import Entry, Transfer
 from ledger.verify import Fault
 from ledger.versions import filed_under
 from reports.reconciliation.records import Sheet
-from tables.debts import KIND_NAMES
+from tables.credit.debts import KIND_NAMES
+from tables.credit.repayment import WRITTEN_OFF_TO
 from tables.kinds import VOIDS, EntryKind
 from tables.kinds import AccountKind as Kind
 from tables.models import BoxCount, BuyIn, Slip
-from tables.repayment import WRITTEN_OFF_TO
 
 
 class Expected(NamedTuple):

@@ -11,8 +11,8 @@ from typing import TypeVar
 from django.db import connections
 from django.db.models import Max, Min, Q
 
-from casino.core.database import snapshot
 from casino.core.days import EARLIEST_DAY, LATEST_DAY, ONE_DAY, Days
+from casino.core.db.database import snapshot
 from casino.core.text import natural_order
 from ledger import seals, verify
 from ledger.journal import HOUSE_BOOK

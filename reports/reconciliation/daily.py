@@ -9,7 +9,7 @@ from typing import Any
 from django.db.models import QuerySet, Sum
 
 from ledger.verify import Fault
-from reports.hold import kept
+from reports.hold import rollups
 from reports.hold.daily import read_books
 from reports.hold.outstanding import iou_changes
 from reports.hold.scope import Cut, Scope
@@ -27,7 +27,7 @@ def _same(kept_value: Any, fresh: Any) -> bool:
 
 def check_daily_figures(scope: Scope) -> Iterator[Fault]:
     """Only those that a report would use: the rest are about to be replaced."""
-    in_use = scope.days() & kept.not_in(kept.stale_stretches(scope))
+    in_use = scope.days() & rollups.not_in(rollups.stale_stretches(scope))
     checks = {check.day: check for check in BookDay.objects.filter(in_use).only("day", "iou_changes")}
     days = sorted({*checks, *DailyFigures.objects.filter(in_use).values_list("day", flat=True).distinct()})
     for start in range(0, len(days), _DAYS_AT_ONCE):
@@ -35,12 +35,14 @@ def check_daily_figures(scope: Scope) -> Iterator[Fault]:
         stretch = Scope(batch[0], batch[-1], scope.table_ids)
         fresh, stored = (
             {tuple(getattr(row, name) for name in _IDENTITY): row for row in rows}
-            for rows in (kept.as_stored(read_books(stretch, set(Cut))), DailyFigures.objects.filter(stretch.days()))
+            for rows in (rollups.as_stored(read_books(stretch, set(Cut))), DailyFigures.objects.filter(stretch.days()))
         )
         wrong = {identity[0] for identity in fresh.keys() ^ stored.keys()} | {
             identity[0]
             for identity in fresh.keys() & stored.keys()
-            if not all(_same(getattr(stored[identity], name), getattr(fresh[identity], name)) for name in kept.COLUMNS)
+            if not all(
+                _same(getattr(stored[identity], name), getattr(fresh[identity], name)) for name in rollups.COLUMNS
+            )
         }
         changes = iou_changes(stretch)
         for day in batch:

@@ -9,13 +9,13 @@ from typing import Any
 from django.db.models import OuterRef
 
 from casino.core.days import Days
+from casino.core.db.queries import many_rows
 from casino.core.errors import DomainError
 from casino.core.house import currency
-from casino.core.queries import many_rows
 from ledger.chain import EntryRow
 from ledger.models import Entry
 from ledger.verify import Fault
-from reports.damage import terms_unless_damaged
+from reports.damage import rules_unless_damaged
 from reports.reconciliation.findings import Warn
 from reports.reconciliation.records import Sheet, bets_of
 from tables import baccarat
@@ -24,7 +24,7 @@ from tables.models import BetRow, Discard, Hand, HandVoid, Position, Shoe
 from tables.models.play import outcome_from
 from tables.play.late import CLOCK_SLACK
 from tables.play.settlement import postings
-from tables.terms import Terms
+from tables.rules import TableRules
 
 # What may stand on the tray's side of a bet.
 _CHIPS = {AccountKind.TRAY, AccountKind.LOGGED_CHIPS, AccountKind.OVER_SHORT, AccountKind.PATRON_ADJUSTMENTS}
@@ -35,8 +35,8 @@ _TRAY, _WIN, _INCOME, _NO_IOU = (
 )
 
 
-def _terms(shoe: Shoe | None) -> Terms | None:
-    return terms_unless_damaged(shoe.rules) if shoe else None
+def _table_rules(shoe: Shoe | None) -> TableRules | None:
+    return rules_unless_damaged(shoe.rules) if shoe else None
 
 
 class HandsOnSheet:
@@ -73,12 +73,12 @@ class HandsOnSheet:
             hand = self._sheet.records[entry.id]
             shoe = self.shoes.get(hand.shoe_id)
             name = f"Hand {hand.number} of shoe {shoe.number if shoe else '?'} (entry {entry.id})"
-            terms = _terms(shoe)
-            if shoe is None or terms is None or shoe.table_id != entry.book_id:
+            table_rules = _table_rules(shoe)
+            if shoe is None or table_rules is None or shoe.table_id != entry.book_id:
                 yield Fault("hand_wrong", f"{name} has no readable shoe and rules at this table.", entry.id)
                 continue
-            yield from _replay(name, entry, hand, self._bets[entry.id], terms)
-            if not self._transfers_match(entry, entry.id, terms, reverse=False):
+            yield from _replay(name, entry, hand, self._bets[entry.id], table_rules)
+            if not self._transfers_match(entry, entry.id, table_rules, reverse=False):
                 yield Fault("transfers_wrong", f"{name} has transfers that do not match its bets.", entry.id)
             if self._days.at(entry.occurred_at).day != entry.gaming_day:
                 yield Fault("day_wrong", f"{name} was not dealt on its gaming day, {entry.gaming_day}.", entry.id)
@@ -88,11 +88,11 @@ class HandsOnSheet:
                 yield Warn("hand_backdated", message, entry.gaming_day, entry.id)
         for entry in self._voids:
             hand_id = self._sheet.records[entry.id].hand_id
-            terms = _terms(self.shoes.get(self._shoe_of.get(hand_id, 0)))
+            table_rules = _table_rules(self.shoes.get(self._shoe_of.get(hand_id, 0)))
             if (
-                not terms
+                not table_rules
                 or entry.reverses_id != hand_id
-                or not self._transfers_match(entry, hand_id, terms, reverse=True)
+                or not self._transfers_match(entry, hand_id, table_rules, reverse=True)
             ):
                 yield Fault("transfers_wrong", f"Void {entry.id} does not reverse hand {hand_id}.", entry.id)
             elif self._day_of[hand_id] != entry.gaming_day:
@@ -105,8 +105,8 @@ class HandsOnSheet:
                 "record_stray", f"Hand {hand_id} is marked void, but no entry reverses it.", hand_id, facts=("void",)
             )
 
-    def _transfers_match(self, entry: EntryRow, hand_id: int, terms: Terms, *, reverse: bool) -> bool:
-        expected, side, iou_of, timing = [], self._sides.get, self._ious.get, terms.commission_timing
+    def _transfers_match(self, entry: EntryRow, hand_id: int, table_rules: TableRules, *, reverse: bool) -> bool:
+        expected, side, iou_of, timing = [], self._sides.get, self._ious.get, table_rules.commission_timing
         for bet in self._bets[hand_id]:
             expected += postings(bet, timing, _TRAY, _WIN, iou_of(bet.position_id, _NO_IOU), _INCOME)
         if reverse:
@@ -115,7 +115,7 @@ class HandsOnSheet:
         return expected == [(side(t.debit_id), side(t.credit_id), t.amount_minor) for t in transfers]
 
 
-def _replay(name: str, entry: EntryRow, hand: Any, bets: list[BetRow], terms: Terms) -> Iterator[Fault]:
+def _replay(name: str, entry: EntryRow, hand: Any, bets: list[BetRow], table_rules: TableRules) -> Iterator[Fault]:
     try:
         outcome = outcome_from(hand.player_cards, hand.banker_cards, hand.winner)
         if outcome.winner != hand.winner:
@@ -126,7 +126,7 @@ def _replay(name: str, entry: EntryRow, hand: Any, bets: list[BetRow], terms: Te
                 facts=(hand.winner,),
             )
         for bet in bets:
-            due = terms.wager(bet.wager).settle(bet.stake_minor, outcome.ending)
+            due = table_rules.wager(bet.wager).settle(bet.stake_minor, outcome.ending)
             if due != (bet.result, bet.net_minor, bet.commission_minor):
                 money = currency().grouped
                 yield Fault(
@@ -154,9 +154,9 @@ def check_shoes(shoes: Collection[Shoe]) -> Iterator[Fault | Warn]:
     for shoe_id, discarded in Discard.objects.standing().filter(shoe__in=counted).values_list("shoe_id", "cards"):
         cards[shoe_id].append(discarded)
     for shoe in counted:
-        if terms := _terms(shoe):
+        if table_rules := _table_rules(shoe):
             try:
-                baccarat.CardTally(terms.decks).check(baccarat.parse_cards(" ".join(cards[shoe.pk])))
+                baccarat.CardTally(table_rules.decks).check(baccarat.parse_cards(" ".join(cards[shoe.pk])))
             except DomainError as error:
                 yield Fault("shoe_wrong", f"Shoe {shoe.number}: {error.message}", shoe.pk)
         for before, number in pairwise([0, *sorted(numbers[shoe.pk])] if not shoe.imported else []):

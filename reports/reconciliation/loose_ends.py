@@ -8,18 +8,17 @@ from django.db.models import Count, F, Max, OuterRef, Q, QuerySet, Subquery
 from django.db.models.functions import Coalesce
 from django.utils import timezone
 
-from casino.core import guards
 from casino.core.days import Days
+from casino.core.db import guards
 from casino.core.house import currency
 from ledger.models import Transfer
 from ledger.verify import Fault
 from reports.hold.scope import Scope
 from reports.reconciliation.findings import Warn
-from tables import debts
-from tables.custody import markers
-from tables.held.entries import undecided
+from tables.credit import debts, markers
 from tables.kinds import AccountKind
 from tables.models import Box, CommissionPayment, Counter, Marker, Occupancy, Slip, SlipStep, Table, TrayCount
+from tables.play.held_entries import undecided
 from tables.play.late import CLOCK_SLACK
 from tables.setup import book_name
 

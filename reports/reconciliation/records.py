@@ -9,7 +9,7 @@ import msgspec
 from django.apps import apps
 from django.db.models import Exists, OuterRef, Q, Subquery
 
-from casino.core.queries import many_rows, named
+from casino.core.db.queries import many_rows, named
 from ledger.chain import record_digest
 from ledger.models import Account, Book, Entry, Record, Seal, Transfer
 from ledger.verify import Fault, Page

@@ -5,14 +5,14 @@ from typing import Any
 from django.db.models import OuterRef, Prefetch, QuerySet, Subquery
 from rest_framework import serializers
 
+from casino.api.access import SUPERVISORS
+from casino.api.fields import DayField, MomentField, MoneyField
+from casino.api.operations import Routes
+from casino.api.paging import Paging, newest_first
 from casino.staff.accounts import find_staff
-from casino.staff.api.access import SUPERVISORS
-from casino.staff.api.fields import DayField, MomentField, MoneyField
-from casino.staff.api.operations import Routes
-from casino.staff.api.paging import Paging, newest_first
 from casino.staff.models import User
 from ledger import models
-from tables.desk import find_table
+from tables.transaction import find_table
 
 routes = Routes("Audit trail")
 

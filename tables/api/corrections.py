@@ -5,22 +5,23 @@ from typing import Any, cast
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
+from casino.api.access import PIT_BOSSES
+from casino.api.fields import DayField, IdField, MomentField, MoneyField
+from casino.api.operations import Done, Routes
 from casino.core.errors import NotFound
-from casino.staff.api.access import PIT_BOSSES
-from casino.staff.api.fields import DayField, IdField, MomentField, MoneyField
-from casino.staff.api.operations import Done, Routes
 from casino.staff.models import User
-from tables import baccarat, debts, overview
+from tables import baccarat, overview
 from tables.api.audit import Entry, full_entries
 from tables.api.fields import CardsField, ChipsField, PatronField, ReasonField, SeatField
 from tables.api.hands import HIGHEST_HAND_NUMBER, NewBet, StoredHand, stored_hands
 from tables.api.shapes import Because, Debt, Seat, Whereabouts
 from tables.corrections import entries, hands
 from tables.corrections.base import Corrected
-from tables.desk import Desk
+from tables.credit import debts
 from tables.models import BuyIn, HandVoid, MarkerPayment
 from tables.play import history
 from tables.play.settlement import MOST_BETS_PER_HAND
+from tables.transaction import TableTransaction
 
 routes = Routes("Corrections")
 
@@ -54,17 +55,19 @@ class CorrectedHand(serializers.Serializer):
     seats = Seat(many=True)
 
 
-def _corrected(desk: Desk, corrected: hands.CorrectedHand) -> Done:
-    desk.flush()
+def _corrected(tx: TableTransaction, corrected: hands.CorrectedHand) -> Done:
+    tx.flush()
     ids = [settled.hand.pk for settled in (corrected.original, corrected.replacement) if settled]
     voided, *replacement = stored_hands(list(history.full_hands().filter(pk__in=ids).order_by("pk")))
-    holders = [stay.holder for stay in corrected.chips_to_patrons]
+    holders = [seated.holder for seated in corrected.chips_to_patrons]
     answer = {
         "voided": voided,
         "replacement": replacement[0] if replacement else None,
-        "chips": [{"stay": stay, "amount": amount} for stay, amount in corrected.chips_to_patrons.items() if amount],
-        "debts": debts.describe(debts.open_debts().filter(book=desk.table.pk, holder__in=holders)),
-        "seats": overview.seat_views(desk.table, desk.stays.values()),
+        "chips": [
+            {"seated": seated, "amount": amount} for seated, amount in corrected.chips_to_patrons.items() if amount
+        ],
+        "debts": debts.describe(debts.open_debts().filter(book=tx.table.pk, holder__in=holders)),
+        "seats": overview.seat_views(tx.table, tx.seated_patrons.values()),
     }
     return Done(answer, corrected.void.pk)
 
@@ -75,9 +78,9 @@ def void_hand(user: User, id: int, **details: Any) -> Done:
 
     It leaves every figure of play on its own gaming day. Commission already collected on it becomes a refund.
     """
-    with entries.correcting(history.find_hand(id).pk, user) as clerk:
-        desk = cast(Desk, clerk)
-        return _corrected(desk, hands.void_hand(desk, id, **details))
+    with entries.correcting(history.find_hand(id).pk, user) as book_tx:
+        tx = cast(TableTransaction, book_tx)
+        return _corrected(tx, hands.void_hand(tx, id, **details))
 
 
 class WinnerField(serializers.ChoiceField):
@@ -112,9 +115,9 @@ def correct_hand(user: User, id: int, **details: Any) -> Done:
 
     The hand is voided and stored again, with a new id, under its own number.
     """
-    with entries.correcting(history.find_hand(id).pk, user) as clerk:
-        desk = cast(Desk, clerk)
-        return _corrected(desk, hands.correct_hand(desk, id, **details))
+    with entries.correcting(history.find_hand(id).pk, user) as book_tx:
+        tx = cast(TableTransaction, book_tx)
+        return _corrected(tx, hands.correct_hand(tx, id, **details))
 
 
 class VoidedBuyIn(serializers.Serializer):

@@ -4,16 +4,16 @@ from typing import Any
 
 from rest_framework import serializers
 
-from casino.staff.api.access import EVERYONE, PIT_BOSSES, SUPERVISORS
-from casino.staff.api.fields import Body, DayField, IdField, MomentField, MoneyField
-from casino.staff.api.operations import Done, Routes
-from casino.staff.api.paging import Paging, newest_first
+from casino.api.access import EVERYONE, PIT_BOSSES, SUPERVISORS
+from casino.api.fields import Body, DayField, IdField, MomentField, MoneyField
+from casino.api.operations import Done, Routes
+from casino.api.paging import Paging, newest_first
 from casino.staff.models import Role, User
 from tables import dealer_scope, setup
 from tables.api.fields import ChipsField, ReasonField
 from tables.custody import boxes, counts, signatures
-from tables.desk import Desk, desk_at, find_table
 from tables.models import TrayCount
+from tables.transaction import TableTransaction, find_table, table_transaction
 
 routes = Routes("Counts")
 
@@ -34,11 +34,11 @@ class CountedTray(serializers.Serializer):
     warnings = serializers.ListField(child=serializers.CharField())
 
 
-def _counted(desk: Desk, count: TrayCount, warnings: list[str] | None = None) -> Done:
+def _counted(tx: TableTransaction, count: TrayCount, warnings: list[str] | None = None) -> Done:
     answer = {
         "count": count,
         "closed_box": count.box.number if count.box and count.closes_box else None,
-        "box": desk.table.box.number if desk.table.box else None,
+        "box": tx.table.box.number if tx.table.box else None,
         "warnings": warnings or [],
     }
     return Done(answer, count.pk)
@@ -47,8 +47,8 @@ def _counted(desk: Desk, count: TrayCount, warnings: list[str] | None = None) ->
 @routes.post("tables/<str:code>/open", roles=PIT_BOSSES, takes=Chips, answers=CountedTray)
 def open_table(user: User, code: str, *, chips: counts.Chips) -> Done:
     """Open a table, with a count of its chips."""
-    with desk_at(code, user) as desk:
-        return _counted(desk, counts.open_table(desk, chips), setup.step_warnings(desk))
+    with table_transaction(code, user) as tx:
+        return _counted(tx, counts.open_table(tx, chips), setup.step_warnings(tx))
 
 
 class ShiftCount(Chips):
@@ -58,15 +58,15 @@ class ShiftCount(Chips):
 @routes.post("tables/<str:code>/count", roles=PIT_BOSSES, takes=ShiftCount, answers=CountedTray)
 def count_tray(user: User, code: str, *, chips: counts.Chips, change_box: bool) -> Done:
     """Count the tray, and change the box, without stopping play."""
-    with desk_at(code, user) as desk:
-        return _counted(desk, counts.count_tray(desk, chips, change_box=change_box))
+    with table_transaction(code, user) as tx:
+        return _counted(tx, counts.count_tray(tx, chips, change_box=change_box))
 
 
 @routes.post("tables/<str:code>/close", roles=PIT_BOSSES, takes=Chips, answers=CountedTray)
 def close_table(user: User, code: str, *, chips: counts.Chips) -> Done:
     """Close a table, once its shoe has ended and its patrons have left."""
-    with desk_at(code, user) as desk:
-        return _counted(desk, counts.close_table(desk, chips))
+    with table_transaction(code, user) as tx:
+        return _counted(tx, counts.close_table(tx, chips))
 
 
 class Drop(Body):
@@ -89,8 +89,8 @@ def count_box(user: User, code: str, *, counted: int, **details: Any) -> Done:
 
     The answer never shows what the books expected.
     """
-    with desk_at(code, user) as desk:
-        count = boxes.count_box(desk, counted, **details)
+    with table_transaction(code, user) as tx:
+        count = boxes.count_box(tx, counted, **details)
         return Done(count, count.pk)
 
 
@@ -120,8 +120,8 @@ class SignedCount(serializers.Serializer):
 @routes.post("counts/<id:id>/sign", roles=EVERYONE, answers=SignedCount)
 def sign_count(user: User, id: int) -> Done:
     """Sign a count of a tray or a box, as the second person."""
-    with desk_at(signatures.find_count(id).book.table, user) as desk:
-        signature = signatures.sign_count(desk, id)
+    with table_transaction(signatures.find_count(id).book.table, user) as tx:
+        signature = signatures.sign_count(tx, id)
     return Done(signature, signature.pk)
 
 

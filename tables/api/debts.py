@@ -6,19 +6,19 @@ from typing import Any
 
 from rest_framework import serializers
 
-from casino.staff.api.access import DEALERS, EVERYONE, PIT_BOSSES
-from casino.staff.api.fields import Body, DayField, IdField, MoneyField
-from casino.staff.api.operations import Done, Routes
+from casino.api.access import DEALERS, EVERYONE, PIT_BOSSES
+from casino.api.fields import Body, DayField, IdField, MoneyField
+from casino.api.operations import Done, Routes
 from casino.staff.models import Role, User
-from tables import dealer_scope, debts, models, patrons
+from tables import dealer_scope, models, patrons
 from tables.api.fields import PatronField, ReasonField
 from tables.api.seats import AtSeat
 from tables.api.shapes import Because, Debt
-from tables.clerk import house_clerk
-from tables.custody import markers
+from tables.credit import debts, markers
 from tables.dealers import require_dealer
-from tables.desk import clerk_of, desk_at, find_table
-from tables.play.seats import stay_at
+from tables.play.seats import patron_at_seat
+from tables.transaction import book_transaction, find_table, table_transaction
+from tables.tx import house_transaction
 
 routes = Routes("Patrons and debts")
 
@@ -78,9 +78,9 @@ class IssuedMarker(PatronAccount):
 )
 def issue_marker(user: User, code: str, seat: str, *, amount: int, position: int | None = None) -> Done:
     """Give a known patron chips on credit, within their limit."""
-    with desk_at(code, user) as desk:
-        desk.require_open()
-        marker = markers.issue_marker(desk, stay_at(desk, seat, position), amount)
+    with table_transaction(code, user) as tx:
+        tx.require_open()
+        marker = markers.issue_marker(tx, patron_at_seat(tx, seat, position), amount)
     return Done(_account(marker.patron) | {"number": marker.number}, marker.pk)
 
 
@@ -107,13 +107,13 @@ class AccountAtTable(PatronAccount):
 @routes.post("tables/<str:code>/marker-payments", roles=DEALERS, takes=MarkerPaymentAtTable, answers=AccountAtTable)
 def repay_at_table(user: User, code: str, *, patron: str, amount: int, means: str, number: int | None = None) -> Done:
     """Take a marker payment at a table, in chips or cash."""
-    with desk_at(code, user) as desk:
+    with table_transaction(code, user) as tx:
         # Asked before an unattended table is taken, since a refusal gives the table up again and leaves no entry.
         seen = dealer_scope.sees_patron(user, patrons.clean_card(patron))
-        require_dealer(desk)
+        require_dealer(tx)
         with dealer_scope.refusals_hidden_unless(seen):
             payment = markers.repay_at_table(
-                desk, patrons.find_patron(patron), amount, means=models.MarkerPayment.Means(means), number=number
+                tx, patrons.find_patron(patron), amount, means=models.MarkerPayment.Means(means), number=number
             )
     seen = dealer_scope.sees_patron(user, payment.patron.card)
     return Done(_account(payment.patron) if seen else {"patron": {"card": payment.patron.card}}, payment.pk)
@@ -126,8 +126,8 @@ class MarkerPaymentAtCage(MarkerPayment):
 @routes.post("cage/marker-payments", roles=(Role.CAGE,), takes=MarkerPaymentAtCage, answers=PatronAccount)
 def repay_at_cage(user: User, *, patron: str, amount: int, means: str, number: int | None = None) -> Done:
     """Take a marker payment at the cage."""
-    with house_clerk(user) as clerk:
-        payment = markers.repay_at_cage(clerk, patrons.find_patron(patron), amount, means=means, number=number)
+    with house_transaction(user) as tx:
+        payment = markers.repay_at_cage(tx, patrons.find_patron(patron), amount, means=means, number=number)
     return Done(_account(payment.patron), payment.pk)
 
 
@@ -145,21 +145,19 @@ class OpeningBalance(Body):
 @routes.post("cage/opening-markers", roles=CREDIT_STAFF, takes=OpeningBalance, answers=Debt, status=201)
 def bring_in_marker(user: User, *, patron: str, amount: int, note: str, since: date | None = None) -> Done:
     """Enter a marker from before Pitbook."""
-    with house_clerk(user) as clerk:
+    with house_transaction(user) as tx:
         debt_id = markers.bring_in_marker(
-            clerk, patrons.patron_with_card(patron, clerk.journal), amount, since=since, note=note
+            tx, patrons.patron_with_card(patron, tx.journal), amount, since=since, note=note
         )
-    return Done(_debt(debt_id), clerk.last_entry_id)
+    return Done(_debt(debt_id), tx.last_entry_id)
 
 
 @routes.post("tables/<str:code>/opening-ious", roles=CREDIT_STAFF, takes=OpeningBalance, answers=Debt, status=201)
 def bring_in_iou(user: User, code: str, *, patron: str, amount: int, note: str, since: date | None = None) -> Done:
     """Enter commission that a patron owed at this table before Pitbook."""
-    with desk_at(code, user) as desk:
-        debt_id = debts.bring_in_iou(
-            desk, patrons.patron_with_card(patron, desk.journal), amount, since=since, note=note
-        )
-    return Done(_debt(debt_id), desk.last_entry_id)
+    with table_transaction(code, user) as tx:
+        debt_id = debts.bring_in_iou(tx, patrons.patron_with_card(patron, tx.journal), amount, since=since, note=note)
+    return Done(_debt(debt_id), tx.last_entry_id)
 
 
 class DebtQuery(Body):
@@ -203,13 +201,13 @@ def settle_debt(user: User, id: int, *, table: str, amount: int | None = None) -
     Chips for a debt that was written off are a recovery. A dealer is not told whose debt it is, or where it arose,
     unless the patron is at their table.
     """
-    with desk_at(table, user) as desk:
+    with table_transaction(table, user) as tx:
         seen = dealer_scope.sees_debt(user, id)
-        require_dealer(desk)
+        require_dealer(tx)
         with dealer_scope.refusals_hidden_unless(seen):
-            debts.settle(desk, id, amount)
+            debts.settle(tx, id, amount)
     debt = _debt(id) if seen else replace(_debt(id), patron=None, table=None, seat=None, marker=None)
-    return Done(debt, desk.last_entry_id)
+    return Done(debt, tx.last_entry_id)
 
 
 class WriteOff(Because):
@@ -219,6 +217,6 @@ class WriteOff(Because):
 @routes.post("debts/<id:id>/write-off", roles=PIT_BOSSES, takes=WriteOff, answers=Debt)
 def write_off_debt(user: User, id: int, *, reason: str, amount: int | None = None) -> Done:
     """Write off commission, a marker, or chips that cannot be taken back."""
-    with clerk_of(debts.find_debt(id).book_id, user) as clerk:
-        debts.write_off(clerk, id, reason=reason, amount_minor=amount)
-    return Done(_debt(id), clerk.last_entry_id)
+    with book_transaction(debts.find_debt(id).book_id, user) as tx:
+        debts.write_off(tx, id, reason=reason, amount_minor=amount)
+    return Done(_debt(id), tx.last_entry_id)

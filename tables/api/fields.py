@@ -6,13 +6,13 @@ from typing import Any
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
+from casino.api.fields import ParsedField
 from casino.core.errors import Malformed, quoted
 from casino.core.house import currency
-from casino.staff.api.fields import ParsedField
 from tables import baccarat
 from tables.patrons import clean_card
+from tables.rules import parse_ratio
 from tables.setup import clean_seat
-from tables.terms import parse_ratio
 
 MOST_DENOMINATIONS = 50
 

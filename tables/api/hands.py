@@ -5,21 +5,21 @@ from typing import Any
 
 from rest_framework import serializers
 
+from casino.api.access import DEALERS, SUPERVISORS
+from casino.api.fields import Body, DayField, IdField, MomentField, MoneyField
+from casino.api.operations import Done, Routes
+from casino.api.paging import Paging, newest_first
 from casino.core.errors import Forbidden, WrongState
-from casino.staff.api.access import DEALERS, SUPERVISORS
-from casino.staff.api.fields import Body, DayField, IdField, MomentField, MoneyField
-from casino.staff.api.operations import Done, Routes
-from casino.staff.api.paging import Paging, newest_first
 from casino.staff.models import Role, User
 from tables import baccarat, models, overview
 from tables.api.fields import CardField, CardsField, ReasonField, SeatField, ShoeHolderField, WagerField
 from tables.api.shapes import LowChipsWarning, Seat, Whereabouts
 from tables.api.tables import TableState, table_state
 from tables.dealer_scope import sees_table
-from tables.desk import Desk, desk_at, find_table
 from tables.models import HandInProgress, Table
 from tables.play import hands, history, late, shoe_holder, steps
 from tables.play.settlement import MOST_BETS_PER_HAND, PlacedBet, SettledHand
+from tables.transaction import TableTransaction, find_table, table_transaction
 
 routes = Routes("Hands")
 
@@ -83,19 +83,19 @@ class DealtHand(Hand):
 
 
 def _at_full_table(table: Table, bets: Iterable[PlacedBet]) -> dict[str, Any]:
-    on_player = [(bet.stay.seat, bet.stay.position_id, bet.stake_minor) for bet in bets if bet.wager == "player"]
+    on_player = [(bet.seated.seat, bet.seated.position_id, bet.stake_minor) for bet in bets if bet.wager == "player"]
     return {"shoe_holder": table.shoe_holder, "player_cards_to": shoe_holder.player_cards_go_to(table, on_player)}
 
 
-def dealt_hand(desk: Desk, settled: SettledHand) -> dict[str, Any]:
-    desk.flush()
-    seats = overview.seat_views(desk.table, desk.stays.values())
+def dealt_hand(tx: TableTransaction, settled: SettledHand) -> dict[str, Any]:
+    tx.flush()
+    seats = overview.seat_views(tx.table, tx.seated_patrons.values())
     return {
         "settled": settled,
         "seats": seats,
         "warnings": overview.warnings_after(seats, settled),
-        "hands_left": desk.shoe.hands_left if desk.shoe else None,
-    } | _at_full_table(desk.table, settled.placed)
+        "hands_left": tx.shoe.hands_left if tx.shoe else None,
+    } | _at_full_table(tx.table, settled.placed)
 
 
 @routes.post("tables/<str:code>/hands", roles=DEALERS, takes=WholeHand, answers=DealtHand, status=201)
@@ -108,9 +108,9 @@ def deal_hand(
     **details: Any,
 ) -> Done:
     """Enter a whole hand, and settle its bets."""
-    with desk_at(code, user, savepoint=False) as desk:
-        settled = late.enter_hand(desk, baccarat.replay(player_cards, banker_cards), **details)
-        return Done(dealt_hand(desk, settled), settled.hand.pk)
+    with table_transaction(code, user, savepoint=False) as tx:
+        settled = late.enter_hand(tx, baccarat.replay(player_cards, banker_cards), **details)
+        return Done(dealt_hand(tx, settled), settled.hand.pk)
 
 
 class VoidOfHand(serializers.Serializer):
@@ -204,10 +204,10 @@ def _step_view(table: Table, progress: baccarat.Progress, bets: list[PlacedBet],
 @routes.post("tables/<str:code>/deal/start", roles=DEALERS, takes=Bets, answers=Step)
 def lock_bets(user: User, code: str, **details: Any) -> Done:
     """Lock the bets, to enter a hand card by card."""
-    with desk_at(code, user) as desk:
-        step = steps.lock_bets(desk, **details)
-        warnings = overview.warnings_before(overview.seat_views(desk.table, desk.stays.values()), step.bets)
-        return Done(_step_view(desk.table, step.progress, step.bets, warnings=warnings))
+    with table_transaction(code, user) as tx:
+        step = steps.lock_bets(tx, **details)
+        warnings = overview.warnings_before(overview.seat_views(tx.table, tx.seated_patrons.values()), step.bets)
+        return Done(_step_view(tx.table, step.progress, step.bets, warnings=warnings))
 
 
 class NextCard(Body):
@@ -221,18 +221,18 @@ def deal_card(user: User, code: str, *, card: baccarat.Card, place: int | None =
 
     The last card settles the hand.
     """
-    with desk_at(code, user) as desk:
-        step = steps.deal_card(desk, card, place=place)
-        hand = step.settled and dealt_hand(desk, step.settled)
-        return Done(_step_view(desk.table, step.progress, step.bets, hand=hand), desk.last_entry_id)
+    with table_transaction(code, user) as tx:
+        step = steps.deal_card(tx, card, place=place)
+        hand = step.settled and dealt_hand(tx, step.settled)
+        return Done(_step_view(tx.table, step.progress, step.bets, hand=hand), tx.last_entry_id)
 
 
 @routes.post("tables/<str:code>/deal/undo", roles=DEALERS, answers=Step)
 def take_back_card(user: User, code: str) -> Done:
     """Take back the last card of a hand that has not settled."""
-    with desk_at(code, user) as desk:
-        step = steps.take_back_card(desk)
-        return Done(_step_view(desk.table, step.progress, step.bets), desk.last_entry_id)
+    with table_transaction(code, user) as tx:
+        step = steps.take_back_card(tx)
+        return Done(_step_view(tx.table, step.progress, step.bets), tx.last_entry_id)
 
 
 class CancelHand(Body):
@@ -242,9 +242,9 @@ class CancelHand(Body):
 @routes.post("tables/<str:code>/deal/cancel", roles=DEALERS, takes=CancelHand, answers=TableState)
 def cancel_hand(user: User, code: str, *, reason: str | None = None) -> Done:
     """Unlock the bets and forget the cards entered."""
-    with desk_at(code, user) as desk:
-        steps.cancel_hand(desk, reason=reason)
-    return Done(table_state(desk.table, user), desk.last_entry_id)
+    with table_transaction(code, user) as tx:
+        steps.cancel_hand(tx, reason=reason)
+    return Done(table_state(tx.table, user), tx.last_entry_id)
 
 
 @routes.get("tables/<str:code>/deal", roles=READERS, answers=Step)
@@ -258,5 +258,5 @@ def get_hand_in_progress(user: User, code: str) -> dict[str, Any]:
     if not sees_table(user, table):
         return _step_view(table, progress, [])
     seats = overview.seat_views(table)
-    bets = steps.locked_bets(hand, {seat.stay.position_id: seat.stay for seat in seats})
+    bets = steps.locked_bets(hand, {seat.seated.position_id: seat.seated for seat in seats})
     return _step_view(table, progress, bets, warnings=overview.warnings_before(seats, bets))

@@ -5,19 +5,19 @@ from typing import Any
 
 from rest_framework import serializers
 
+from casino.api.access import DEALERS, PIT_BOSSES, SUPERVISORS
+from casino.api.fields import Body, DayField, IdField, MomentField
+from casino.api.operations import Done, Routes
+from casino.api.paging import Paging, newest_first
 from casino.core.errors import TooLarge
 from casino.staff.accounts import find_staff
-from casino.staff.api.access import DEALERS, PIT_BOSSES, SUPERVISORS
-from casino.staff.api.fields import Body, DayField, IdField, MomentField
-from casino.staff.api.operations import Done, Routes
-from casino.staff.api.paging import Paging, newest_first
 from casino.staff.models import User
 from tables.api import held_requests
 from tables.api.fields import ReasonField
 from tables.api.shapes import Because
-from tables.desk import desk_at, find_table
-from tables.held import entries
 from tables.models import HeldDecision, HeldEntry
+from tables.play import held_entries
+from tables.transaction import find_table, table_transaction
 
 routes = Routes("Held entries")
 
@@ -64,7 +64,7 @@ class Held(Delivered):
 
 
 def _view(held: HeldEntry) -> dict[str, Any]:
-    decision = entries.decision_on(held)
+    decision = held_entries.decision_on(held)
     state = {"state": decision.outcome if decision else WAITING, "result_id": decision and decision.result_id}
     return {"id": held.pk, "held": held, "request": json.loads(held.request), "decision": decision} | state
 
@@ -79,16 +79,16 @@ def deliver_held_entry(
     """
     fields["keyed_by"] = find_staff(keyed_by) if keyed_by else user
     fields["sent_by"] = find_staff(sent_by) if sent_by else user
-    with desk_at(code, user) as desk:
-        held = entries.draft(desk, **fields)
+    with table_transaction(code, user) as tx:
+        held = held_entries.draft(tx, **fields)
         if len(held.request) > _LONGEST_REQUEST:
             raise TooLarge("body_too_large", f"A held request may be at most {_LONGEST_REQUEST:,} characters.")
-        if stored := entries.whole_entries().filter(table=desk.table, key=held.key).first():
+        if stored := held_entries.whole_entries().filter(table=tx.table, key=held.key).first():
             return Done(_view(stored), stored.pk)
         took_effect, result_id = held_requests.result_of(held)
         if took_effect:
             return Done({"id": None, "state": HeldDecision.Outcome.ALREADY_BOOKED, "result_id": result_id})
-        held_requests.hold(desk, held, detail=detail)
+        held_requests.hold(tx, held, detail=detail)
         return Done({"id": held.pk, "state": WAITING, "result_id": None}, held.pk)
 
 
@@ -104,8 +104,8 @@ class HeldList(serializers.Serializer):
 @routes.get("held-entries", roles=SUPERVISORS, takes=HeldQuery, answers=HeldList)
 def list_held_entries(user: User, *, waiting: bool, table: str | None = None, **paging: Any) -> dict[str, Any]:
     """What dealers recorded and the books did not take."""
-    found = entries.whole_entries().filter(**{"table": find_table(table)} if table else {})
-    found = found.filter(pk__in=entries.undecided().values("pk")) if waiting else found
+    found = held_entries.whole_entries().filter(**{"table": find_table(table)} if table else {})
+    found = found.filter(pk__in=held_entries.undecided().values("pk")) if waiting else found
     return {"held_entries": [_view(held) for held in newest_first(found, **paging)]}
 
 

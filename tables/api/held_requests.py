@@ -11,15 +11,15 @@ from urllib.parse import unquote
 from django.db import transaction
 from rest_framework.exceptions import ValidationError
 
+from casino.api.fields import MomentField
+from casino.api.operations import Done, Operation
 from casino.core.errors import DomainError, Malformed, WrongState, quoted
-from casino.staff.api.fields import MomentField
-from casino.staff.api.operations import Done, Operation
 from casino.staff.models import User
 from tables import baccarat
 from tables.api import hands, seats, shoes
-from tables.desk import Desk
-from tables.held import entries
 from tables.models import Hand, HeldEntry, Position
+from tables.play import held_entries
+from tables.transaction import TableTransaction
 
 # By the last part of the route.
 OPERATIONS: dict[str, Operation] = {
@@ -109,10 +109,10 @@ class HeldRequest:
         number = row.get("position") if isinstance(row, dict) else None
         if type(number) is not int or not 0 < number < 2**63:
             return row
-        origin = entries.whole_entries().filter(table=self.held.table_id, provisional_position=number).first()
+        origin = held_entries.whole_entries().filter(table=self.held.table_id, provisional_position=number).first()
         if origin is None or origin.pk >= self.held.pk:
             return row
-        decision, earlier = entries.decision_on(origin), HeldRequest(origin)
+        decision, earlier = held_entries.decision_on(origin), HeldRequest(origin)
         if position := Position.objects.filter(pk=(decision and decision.result_id) or 0).first():
             return row | {"position": position.pk, "seat": position.seat}
         if decision and earlier.action == "move":
@@ -138,16 +138,16 @@ class HeldRequest:
 
 def result_of(held: HeldEntry) -> tuple[bool, int | None]:
     """For an undecided entry: whether the books have it after all, and as which entry."""
-    if original := entries.original_request(held):
+    if original := held_entries.original_request(held):
         return True, original.result_id
     hand_id = HeldRequest(held).same_hand()
     return hand_id is not None, hand_id
 
 
-def hold(desk: Desk, held: HeldEntry, *, detail: str) -> None:
+def hold(tx: TableTransaction, held: HeldEntry, *, detail: str) -> None:
     request = HeldRequest(held)
     held.passes_shoe = held.cause != HeldEntry.Cause.DISCARDED and request.passes_shoe()
-    entries.hold(desk, held, keyed_at=request.keyed_at(), detail=detail)
+    held_entries.hold(tx, held, keyed_at=request.keyed_at(), detail=detail)
 
 
 def _same_hand(held: HeldEntry) -> int | None:
@@ -167,8 +167,8 @@ def book(
     def enter(held: HeldEntry) -> int | None:
         return HeldRequest(held, changes).enter(actor, reason, at=occurred_at or held.occurred_at)
 
-    return entries.decide(held_id, actor, reason=reason, find_copy=_same_hand, enter=enter)
+    return held_entries.decide(held_id, actor, reason=reason, find_copy=_same_hand, enter=enter)
 
 
 def dismiss(held_id: int, actor: User | None, *, reason: str) -> HeldEntry:
-    return entries.decide(held_id, actor, reason=reason, find_copy=_same_hand, enter=None)
+    return held_entries.decide(held_id, actor, reason=reason, find_copy=_same_hand, enter=None)

@@ -5,12 +5,12 @@ from typing import Any
 
 from rest_framework import serializers
 
+from casino.api.fields import Body, MomentField, MoneyField
 from casino.core.errors import Malformed
-from casino.staff.api.fields import Body, MomentField, MoneyField
 from tables.api.fields import RatioField
 from tables.baccarat import BANKER_VARIANTS, SIDE_BETS, Rounding
 from tables.models import Rules
-from tables.terms import Burn, Limits, Terms, Timing
+from tables.rules import Burn, Limits, TableRules, Timing
 
 
 class OwnLimits(Body):
@@ -39,7 +39,7 @@ class RulesChange(Body):
     confirm_patron_edge = serializers.BooleanField(default=False)
 
 
-def amend(terms: Terms, *, tie_pays: int | None = None, **changes: Any) -> Terms:
+def amend(table_rules: TableRules, *, tie_pays: int | None = None, **changes: Any) -> TableRules:
     if tie_pays:
         if "tie" in changes.setdefault("pay_tables", {}):
             raise Malformed("invalid_request", "Give tie_pays or a pay table for tie, not both.")
@@ -51,7 +51,9 @@ def amend(terms: Terms, *, tie_pays: int | None = None, **changes: Any) -> Terms
         "side_bets": lambda names: tuple(name for name in SIDE_BETS if name in names),
         "limits": lambda limits: {name: Limits(**own) for name, own in limits.items()},
     }
-    return terms.amended(**changes | {name: read(changes[name]) for name, read in readers.items() if name in changes})
+    return table_rules.amended(
+        **changes | {name: read(changes[name]) for name, read in readers.items() if name in changes}
+    )
 
 
 class PayLine(serializers.Serializer):
@@ -72,18 +74,18 @@ class OfferedWager(serializers.Serializer):
 class TableRules(serializers.Serializer):
     version = serializers.IntegerField(source="rules.version")
     set_at = MomentField(source="rules.occurred_at")
-    decks = serializers.IntegerField(source="terms.decks")
-    min_bet = MoneyField(source="terms.min_bet_minor", allow_null=True)
-    max_bet = MoneyField(source="terms.max_bet_minor", allow_null=True)
-    max_difference = MoneyField(source="terms.max_difference_minor", allow_null=True)
-    banker_variant = serializers.CharField(source="terms.banker_variant")
-    commission_rate = serializers.CharField(source="terms.commission_rate")
-    commission_step = MoneyField(source="terms.commission_step_minor")
-    commission_rounding = serializers.CharField(source="terms.commission_rounding")
-    commission_timing = serializers.CharField(source="terms.commission_timing")
-    side_bets = serializers.ListField(source="terms.side_bets", child=serializers.CharField())
-    burn = serializers.CharField(source="terms.burn")
-    cut_card = serializers.IntegerField(source="terms.cut_card")
+    decks = serializers.IntegerField(source="table_rules.decks")
+    min_bet = MoneyField(source="table_rules.min_bet_minor", allow_null=True)
+    max_bet = MoneyField(source="table_rules.max_bet_minor", allow_null=True)
+    max_difference = MoneyField(source="table_rules.max_difference_minor", allow_null=True)
+    banker_variant = serializers.CharField(source="table_rules.banker_variant")
+    commission_rate = serializers.CharField(source="table_rules.commission_rate")
+    commission_step = MoneyField(source="table_rules.commission_step_minor")
+    commission_rounding = serializers.CharField(source="table_rules.commission_rounding")
+    commission_timing = serializers.CharField(source="table_rules.commission_timing")
+    side_bets = serializers.ListField(source="table_rules.side_bets", child=serializers.CharField())
+    burn = serializers.CharField(source="table_rules.burn")
+    cut_card = serializers.IntegerField(source="table_rules.cut_card")
     wagers = OfferedWager(many=True)
 
 
@@ -92,9 +94,9 @@ class ChangedRules(TableRules):
 
 
 def rules_view(rules: Rules) -> dict[str, Any]:
-    terms = rules.terms
+    table_rules = rules.table_rules
     wagers = [
-        {"wager": wager, "limits": terms.limits_for(name), "edge": terms.edges[name]}
-        for name, wager in terms.wagers.items()
+        {"wager": wager, "limits": table_rules.limits_for(name), "edge": table_rules.edges[name]}
+        for name, wager in table_rules.wagers.items()
     ]
-    return {"rules": rules, "terms": terms, "wagers": wagers}
+    return {"rules": rules, "table_rules": table_rules, "wagers": wagers}

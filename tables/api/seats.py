@@ -5,17 +5,18 @@ from typing import Any
 
 from rest_framework import serializers
 
-from casino.staff.api.access import DEALERS
-from casino.staff.api.fields import Body, IdField, MomentField, MoneyField
-from casino.staff.api.operations import Done, Routes
+from casino.api.access import DEALERS
+from casino.api.fields import Body, IdField, MomentField, MoneyField
+from casino.api.operations import Done, Routes
 from casino.staff.models import User
-from tables import debts, overview
+from tables import overview
 from tables.api.fields import PatronField, SeatField
 from tables.api.shapes import Debt, Seat, Whereabouts
-from tables.desk import Desk, desk_at
+from tables.credit import debts
 from tables.play import late_actions, seats
-from tables.play.backdating import as_of, stay_then
-from tables.state import Stay
+from tables.play.backdating import as_of, patron_at_seat_then
+from tables.state import SeatedPatron
+from tables.transaction import TableTransaction, table_transaction
 
 routes = Routes("Seats")
 
@@ -28,11 +29,11 @@ class AtSeat(Body):
     position = IdField(required=False, help_text="Picks out a patron who stands behind the seat.")
 
 
-def seat_after(desk: Desk, stay: Stay) -> dict[str, Any]:
-    desk.flush()
-    stay = desk.present(stay) or stay
-    views = overview.seat_views(desk.table, (desk.stays | {stay.position_id: stay}).values())
-    return vars(next(view for view in views if view.stay is stay))
+def seat_after(tx: TableTransaction, seated: SeatedPatron) -> dict[str, Any]:
+    tx.flush()
+    seated = tx.present(seated) or seated
+    views = overview.seat_views(tx.table, (tx.seated_patrons | {seated.position_id: seated}).values())
+    return vars(next(view for view in views if view.seated is seated))
 
 
 class Sit(Timed):
@@ -53,14 +54,14 @@ class Seated(BoughtIn):
 @routes.post("tables/<str:code>/seats/<str:seat>/sit", roles=DEALERS, takes=Sit, answers=Seated)
 def sit(user: User, code: str, seat: str, *, occurred_at: datetime | None = None, **details: Any) -> Done:
     """Seat a patron."""
-    with desk_at(code, user) as desk:
-        with as_of(desk, occurred_at, moves_holder=True):
-            stay = late_actions.sit(desk, seat, **details)
-        answer = seat_after(desk, stay) | {
-            "buy_in_id": desk.last_entry_id if "buy_in_minor" in details else None,
-            "debts": debts.of_patron(stay.patron_id) if stay.patron_id else [],
+    with table_transaction(code, user) as tx:
+        with as_of(tx, occurred_at, moves_holder=True):
+            seated = late_actions.sit(tx, seat, **details)
+        answer = seat_after(tx, seated) | {
+            "buy_in_id": tx.last_entry_id if "buy_in_minor" in details else None,
+            "debts": debts.of_patron(seated.patron_id) if seated.patron_id else [],
         }
-        return Done(answer, stay.position_id)
+        return Done(answer, seated.position_id)
 
 
 class ChangeSeat(AtSeat, Timed):
@@ -80,10 +81,10 @@ def change_seat(
     occurred_at: datetime | None = None,
 ) -> Done:
     """Move a patron to another seat, with their IOU."""
-    with desk_at(code, user) as desk:
-        with as_of(desk, occurred_at, moves_holder=True):
-            moved = late_actions.change_seat(desk, stay_then(desk, seat, position), to, behind=behind)
-        return Done(seat_after(desk, moved), moved.position_id)
+    with table_transaction(code, user) as tx:
+        with as_of(tx, occurred_at, moves_holder=True):
+            moved = late_actions.change_seat(tx, patron_at_seat_then(tx, seat, position), to, behind=behind)
+        return Done(seat_after(tx, moved), moved.position_id)
 
 
 class BuyIn(AtSeat, Timed):
@@ -95,11 +96,11 @@ def buy_in(
     user: User, code: str, seat: str, *, amount: int, position: int | None = None, occurred_at: datetime | None = None
 ) -> Done:
     """Sell chips for cash."""
-    with desk_at(code, user) as desk:
-        with as_of(desk, occurred_at):
-            stay = stay_then(desk, seat, position)
-            buy_in_id = seats.buy_in(desk, stay, amount)
-        return Done(seat_after(desk, stay) | {"buy_in_id": buy_in_id}, buy_in_id)
+    with table_transaction(code, user) as tx:
+        with as_of(tx, occurred_at):
+            seated = patron_at_seat_then(tx, seat, position)
+            buy_in_id = seats.buy_in(tx, seated, amount)
+        return Done(seat_after(tx, seated) | {"buy_in_id": buy_in_id}, buy_in_id)
 
 
 class CommissionCollected(Whereabouts):
@@ -124,8 +125,8 @@ def pay_commission(
     occurred_at: datetime | None = None,
 ) -> Done:
     """Collect commission early, in full or in part."""
-    with desk_at(code, user) as desk, as_of(desk, occurred_at):
-        return Done(seats.pay_commission(desk, stay_then(desk, seat, position), amount), desk.last_entry_id)
+    with table_transaction(code, user) as tx, as_of(tx, occurred_at):
+        return Done(seats.pay_commission(tx, patron_at_seat_then(tx, seat, position), amount), tx.last_entry_id)
 
 
 class Leave(AtSeat, Timed):
@@ -147,5 +148,5 @@ def leave(
 
     A shortfall stays owed, and follows a known patron to their next seat.
     """
-    with desk_at(code, user) as desk, as_of(desk, occurred_at, moves_holder=True):
-        return Done(late_actions.leave(desk, stay_then(desk, seat, position), **details), desk.last_entry_id)
+    with table_transaction(code, user) as tx, as_of(tx, occurred_at, moves_holder=True):
+        return Done(late_actions.leave(tx, patron_at_seat_then(tx, seat, position), **details), tx.last_entry_id)

@@ -2,22 +2,22 @@
 
 from rest_framework import serializers
 
-from casino.staff.api.fields import Body, DayField, MoneyField
+from casino.api.fields import Body, DayField, MoneyField
 from tables.api.fields import ReasonField, SeatField
-from tables.debts import KIND_NAMES
+from tables.credit.debts import KIND_NAMES
 
 
 class Whereabouts(serializers.Serializer):
-    seat = SeatField(source="stay.seat")
-    position = serializers.IntegerField(source="stay.position_id")
+    seat = SeatField(source="seated.seat")
+    position = serializers.IntegerField(source="seated.position_id")
 
 
 class Seat(Whereabouts):
-    behind = serializers.BooleanField(source="stay.behind")
-    patron = serializers.CharField(source="stay.card", allow_null=True)
+    behind = serializers.BooleanField(source="seated.behind")
+    patron = serializers.CharField(source="seated.card", allow_null=True)
     commission_owed = MoneyField(source="commission_owed_minor", help_text="Debts from earlier seats included.")
     refund_owed = MoneyField(source="refund_owed_minor", help_text="Commission paid on a hand since voided.")
-    chips = MoneyField(source="stay.chips_minor", allow_null=True, help_text="An estimate; null if unknown.")
+    chips = MoneyField(source="seated.chips_minor", allow_null=True, help_text="An estimate; null if unknown.")
 
 
 class LowChipsWarning(serializers.Serializer):

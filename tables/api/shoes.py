@@ -6,12 +6,12 @@ from typing import Any
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
+from casino.api.access import DEALERS, EVERYONE
+from casino.api.fields import Body, DayField, IdField, MomentField, MoneyField
+from casino.api.operations import Done, Routes
+from casino.api.paging import Paging, newest_first
 from casino.core.errors import Malformed
 from casino.core.text import clean_reason
-from casino.staff.api.access import DEALERS, EVERYONE
-from casino.staff.api.fields import Body, DayField, IdField, MomentField, MoneyField
-from casino.staff.api.operations import Done, Routes
-from casino.staff.api.paging import Paging, newest_first
 from casino.staff.models import User
 from tables import baccarat
 from tables.api.fields import CardField, CardsField, ReasonField, SeatField, ShoeHolderField
@@ -20,19 +20,19 @@ from tables.api.shapes import Whereabouts
 from tables.api.tables import ShoeSummary, shoe_summary
 from tables.baccarat import Card, Winner
 from tables.baccarat.roads import pairs_of
-from tables.commission import ious
-from tables.desk import Desk, desk_at, find_table
+from tables.credit import ious
 from tables.models import Discard, Shoe
 from tables.play import history, late_actions, shoe_holder, shoes, steps
-from tables.play.backdating import as_of, shoe_then, stay_then
-from tables.state import ShoeState, Stay
+from tables.play.backdating import as_of, patron_at_seat_then, shoe_then
+from tables.state import SeatedPatron, ShoeState
+from tables.transaction import TableTransaction, find_table, table_transaction
 
 routes = Routes("Shoes")
 
 
-def _shoe_after(desk: Desk, shoe: ShoeState) -> Done:
-    desk.flush()
-    return Done(shoe_summary(shoe.record), desk.last_entry_id)
+def _shoe_after(tx: TableTransaction, shoe: ShoeState) -> Done:
+    tx.flush()
+    return Done(shoe_summary(shoe.record), tx.last_entry_id)
 
 
 class OfAShoe(Timed):
@@ -46,8 +46,8 @@ class StartShoe(Timed):
 @routes.post("tables/<str:code>/shoe/start", roles=DEALERS, takes=StartShoe, answers=ShoeSummary)
 def start_shoe(user: User, code: str, *, turned_card: Card | None = None, occurred_at: datetime | None = None) -> Done:
     """Start a shoe, under the table's current rules."""
-    with desk_at(code, user) as desk, as_of(desk, occurred_at, moves_holder=True):
-        return _shoe_after(desk, late_actions.start_shoe(desk, turned_card=turned_card))
+    with table_transaction(code, user) as tx, as_of(tx, occurred_at, moves_holder=True):
+        return _shoe_after(tx, late_actions.start_shoe(tx, turned_card=turned_card))
 
 
 class CardsOut(OfAShoe):
@@ -73,10 +73,10 @@ def burn_cards(
 ) -> Done:
     """Burn cards in mid-shoe, or discard one that was exposed."""
     cause = Discard.Cause.EXPOSED if exposed else Discard.Cause.BURN
-    with desk_at(code, user) as desk, as_of(desk, occurred_at):
-        shoe = shoe_then(desk, number)
-        shoes.discard(desk, cause, memo=clean_reason(reason) if reason else "", shoe=shoe, **cards)
-        return _shoe_after(desk, shoe)
+    with table_transaction(code, user) as tx, as_of(tx, occurred_at):
+        shoe = shoe_then(tx, number)
+        shoes.discard(tx, cause, memo=clean_reason(reason) if reason else "", shoe=shoe, **cards)
+        return _shoe_after(tx, shoe)
 
 
 class Misdeal(CardsOut):
@@ -91,10 +91,10 @@ def misdeal(
 
     It uses up its cards, those already entered card by card included, and returns the stakes.
     """
-    with desk_at(code, user) as desk, as_of(desk, occurred_at):
-        shoe = shoe_then(desk, number)
-        steps.misdeal(desk, shoe=shoe, **details)
-        return _shoe_after(desk, shoe)
+    with table_transaction(code, user) as tx, as_of(tx, occurred_at):
+        shoe = shoe_then(tx, number)
+        steps.misdeal(tx, shoe=shoe, **details)
+        return _shoe_after(tx, shoe)
 
 
 @routes.post("tables/<str:code>/shoe/cut-card", roles=DEALERS, takes=OfAShoe, answers=ShoeSummary)
@@ -103,10 +103,10 @@ def show_cut_card(user: User, code: str, *, number: int | None = None, occurred_
 
     The hand being dealt, or about to be, is finished, and one more follows it.
     """
-    with desk_at(code, user) as desk, as_of(desk, occurred_at):
-        shoe = shoe_then(desk, number)
-        shoes.show_cut_card(desk, shoe=shoe)
-        return _shoe_after(desk, shoe)
+    with table_transaction(code, user) as tx, as_of(tx, occurred_at):
+        shoe = shoe_then(tx, number)
+        shoes.show_cut_card(tx, shoe=shoe)
+        return _shoe_after(tx, shoe)
 
 
 class ShoeHolder(serializers.Serializer):
@@ -116,9 +116,9 @@ class ShoeHolder(serializers.Serializer):
 @routes.post("tables/<str:code>/shoe/pass", roles=DEALERS, takes=Timed, answers=ShoeHolder)
 def pass_shoe(user: User, code: str, *, occurred_at: datetime | None = None) -> Done:
     """At a full table, pass the shoe to the next patron."""
-    with desk_at(code, user) as desk, as_of(desk, occurred_at, moves_holder=True):
-        shoe_holder.pass_shoe(desk)
-        return Done(desk.table, desk.last_entry_id)
+    with table_transaction(code, user) as tx, as_of(tx, occurred_at, moves_holder=True):
+        shoe_holder.pass_shoe(tx)
+        return Done(tx.table, tx.last_entry_id)
 
 
 class SeatPayment(Body):
@@ -169,9 +169,9 @@ class EndedShoe(serializers.Serializer):
     unpaid = Unpaid(many=True)
 
 
-def _by_stay(desk: Desk, name: str, rows: list[dict[str, Any]]) -> dict[int, tuple[Stay, int]]:
-    stays = [(stay_then(desk, row["seat"], row.get("position")), row["amount"]) for row in rows]
-    amounts = {stay.position_id: (stay, amount) for stay, amount in stays}
+def _by_patron(tx: TableTransaction, name: str, rows: list[dict[str, Any]]) -> dict[int, tuple[SeatedPatron, int]]:
+    seated_patrons = [(patron_at_seat_then(tx, row["seat"], row.get("position")), row["amount"]) for row in rows]
+    amounts = {seated.position_id: (seated, amount) for seated, amount in seated_patrons}
     if len(amounts) < len(rows):
         raise Malformed("invalid_request", f"{name}: a seat is given twice.")
     return amounts
@@ -189,18 +189,18 @@ def end_shoe(
     overrule: bool = False,
 ) -> Done:
     """End the shoe and collect every IOU."""
-    with desk_at(code, user) as desk, as_of(desk, occurred_at):
-        short, shown = _by_stay(desk, "paid", paid or []), _by_stay(desk, "owed", owed or [])
-        shoe = shoe_then(desk, number)
+    with table_transaction(code, user) as tx, as_of(tx, occurred_at):
+        short, shown = _by_patron(tx, "paid", paid or []), _by_patron(tx, "owed", owed or [])
+        shoe = shoe_then(tx, number)
         if owed is not None and not overrule:
-            ious.require_owed(desk, {position: amount for position, (_, amount) in shown.items()})
+            ious.require_owed(tx, {position: amount for position, (_, amount) in shown.items()})
         payments = dict((shown | short).values())
-        results = late_actions.end_shoe(desk, shoe, payments, others_pay=owed is None, overrule=overrule)
+        results = late_actions.end_shoe(tx, shoe, payments, others_pay=owed is None, overrule=overrule)
         answer = {
             "collected": [result for result in results if result.paid_minor],
             "unpaid": [result for result in results if result.unpaid_minor],
         }
-        return Done(answer, desk.last_entry_id)
+        return Done(answer, tx.last_entry_id)
 
 
 class RoadCell(serializers.Serializer):

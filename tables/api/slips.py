@@ -5,10 +5,10 @@ from typing import Any
 from django.db.models import Prefetch, QuerySet
 from rest_framework import serializers
 
-from casino.staff.api.access import DEALERS, EVERYONE, PIT_BOSSES
-from casino.staff.api.fields import MomentField, MoneyField
-from casino.staff.api.operations import Done, Routes
-from casino.staff.api.paging import Paging, newest_first
+from casino.api.access import DEALERS, EVERYONE, PIT_BOSSES
+from casino.api.fields import MomentField, MoneyField
+from casino.api.operations import Done, Routes
+from casino.api.paging import Paging, newest_first
 from casino.staff.models import Role, User
 from tables import models
 from tables.api.custody import Chips
@@ -16,7 +16,7 @@ from tables.api.fields import ChipsField
 from tables.api.shapes import Because
 from tables.corrections.slips import void_slip as void_any_slip
 from tables.custody import counts, slips
-from tables.desk import Desk, desk_at, find_table
+from tables.transaction import TableTransaction, find_table, table_transaction
 
 routes = Routes("Fills and credits")
 
@@ -46,30 +46,30 @@ def _full_slips() -> QuerySet[models.Slip]:
     return models.Slip.objects.select_related("table", "entry__actor").prefetch_related(steps)
 
 
-def _stored(desk: Desk, slip: models.Slip) -> Done:
-    desk.flush()
-    return Done(_full_slips().get(pk=slip.pk), desk.last_entry_id)
+def _stored(tx: TableTransaction, slip: models.Slip) -> Done:
+    tx.flush()
+    return Done(_full_slips().get(pk=slip.pk), tx.last_entry_id)
 
 
 @routes.post("tables/<str:code>/fills", roles=PIT_BOSSES, takes=Chips, answers=Slip, status=201)
 def request_fill(user: User, code: str, *, chips: counts.Chips) -> Done:
     """Request chips from the cage."""
-    with desk_at(code, user) as desk:
-        return _stored(desk, slips.request_slip(desk, models.Slip.Kind.FILL, chips))
+    with table_transaction(code, user) as tx:
+        return _stored(tx, slips.request_slip(tx, models.Slip.Kind.FILL, chips))
 
 
 @routes.post("tables/<str:code>/credits", roles=PIT_BOSSES, takes=Chips, answers=Slip, status=201)
 def request_credit(user: User, code: str, *, chips: counts.Chips) -> Done:
     """Ask to send chips back to the cage."""
-    with desk_at(code, user) as desk:
-        return _stored(desk, slips.request_slip(desk, models.Slip.Kind.CREDIT, chips))
+    with table_transaction(code, user) as tx:
+        return _stored(tx, slips.request_slip(tx, models.Slip.Kind.CREDIT, chips))
 
 
 @routes.post("slips/<id:id>/issue", roles=(Role.CAGE,), answers=Slip)
 def issue_slip(user: User, id: int) -> Done:
     """Issue a fill or credit."""
-    with desk_at(slips.find_slip(id).table, user) as desk:
-        return _stored(desk, slips.issue_slip(desk, id))
+    with table_transaction(slips.find_slip(id).table, user) as tx:
+        return _stored(tx, slips.issue_slip(tx, id))
 
 
 @routes.post("slips/<id:id>/receive", roles=DEALERS, answers=Slip)
@@ -78,8 +78,8 @@ def receive_slip(user: User, id: int) -> Done:
 
     This is when its chips enter or leave the tray.
     """
-    with desk_at(slips.find_slip(id).table, user) as desk:
-        return _stored(desk, slips.receive_slip(desk, id))
+    with table_transaction(slips.find_slip(id).table, user) as tx:
+        return _stored(tx, slips.receive_slip(tx, id))
 
 
 @routes.post("slips/<id:id>/void", roles=(Role.PIT_BOSS, Role.CAGE), takes=Because, answers=Slip)
@@ -88,8 +88,8 @@ def void_slip(user: User, id: int, *, reason: str) -> Done:
 
     Only a pit boss voids one that was received, which says that its chips never moved.
     """
-    with desk_at(slips.find_slip(id).table, user) as desk:
-        return _stored(desk, void_any_slip(desk, id, reason=reason))
+    with table_transaction(slips.find_slip(id).table, user) as tx:
+        return _stored(tx, void_any_slip(tx, id, reason=reason))
 
 
 class SlipQuery(Paging):

@@ -5,21 +5,21 @@ from typing import Any
 
 from rest_framework import serializers
 
+from casino.api.access import DEALERS, EVERYONE, PIT_BOSSES
+from casino.api.fields import Body, MomentField, MoneyField
+from casino.api.operations import Done, Routes
+from casino.api.paging import Paging, newest_first
 from casino.staff.accounts import find_staff
-from casino.staff.api.access import DEALERS, EVERYONE, PIT_BOSSES
-from casino.staff.api.fields import Body, MomentField, MoneyField
-from casino.staff.api.operations import Done, Routes
-from casino.staff.api.paging import Paging, newest_first
 from casino.staff.models import Role, User
 from tables import dealers, overview, setup
 from tables.api.fields import SeatField, ShoeHolderField
 from tables.api.rules import ChangedRules, RulesChange, TableRules, amend, rules_view
 from tables.api.shapes import Seat
 from tables.dealer_scope import sees_table
-from tables.desk import desk_at, find_table
 from tables.models import Shoe, Table
+from tables.rules import TableRules
 from tables.state import ShoeState
-from tables.terms import Terms
+from tables.transaction import find_table, table_transaction
 
 routes = Routes("Tables")
 
@@ -72,7 +72,7 @@ def table_state(table: Table, user: User) -> dict[str, Any]:
     seats = overview.seat_views(table) if seen else []
     if user.role == Role.CAGE:
         # Estimated chips give away buy-ins, and the cage counts the drop blind.
-        seats = [replace(seat, stay=replace(seat.stay, chips_minor=None)) for seat in seats]
+        seats = [replace(seat, seated=replace(seat.seated, chips_minor=None)) for seat in seats]
     return {
         "table": table,
         "tray": overview.tray_minor(table) if seen and user.role != Role.CAGE else None,
@@ -107,7 +107,7 @@ def create_table(
     table = setup.create_table(
         code=code,
         actor=user,
-        terms=amend(Terms(), **rules),
+        table_rules=amend(TableRules(), **rules),
         kind=Table.Kind(kind),
         seats=seats or (),
         confirm_patron_edge=confirm_patron_edge,
@@ -138,10 +138,10 @@ def change_rules(user: User, code: str, *, confirm_patron_edge: bool, **changes:
 
     Send only what changes. The new version applies from the next shoe.
     """
-    with desk_at(code, user) as desk:
-        terms = amend(desk.table.rules.terms, **changes)
-        rules = setup.change_rules(desk, terms, confirm_patron_edge=confirm_patron_edge)
-        return Done(rules_view(rules) | {"warnings": setup.step_warnings(desk)}, rules.pk)
+    with table_transaction(code, user) as tx:
+        table_rules = amend(tx.table.rules.table_rules, **changes)
+        rules = setup.change_rules(tx, table_rules, confirm_patron_edge=confirm_patron_edge)
+        return Done(rules_view(rules) | {"warnings": setup.step_warnings(tx)}, rules.pk)
 
 
 class TakeTable(Body):
@@ -158,9 +158,9 @@ def take_table(user: User, code: str, *, dealer: str | None = None) -> Done:
 @routes.post("tables/<str:code>/dealer/release", roles=DEALERS, answers=TableState)
 def release_table(user: User, code: str) -> Done:
     """Leave a table unattended."""
-    with desk_at(code, user) as desk:
-        dealers.release_dealer(desk)
-    return Done(table_state(desk.table, user), desk.last_entry_id)
+    with table_transaction(code, user) as tx:
+        dealers.release_dealer(tx)
+    return Done(table_state(tx.table, user), tx.last_entry_id)
 
 
 class DealerTurn(serializers.Serializer):

@@ -13,13 +13,13 @@ from casino.core.text import clean_reason
 from ledger.journal import Stamp
 from ledger.models import Entry, Record, Transfer, is_void, original_id
 from ledger.versions import filed_under, filing, net_moves, reversal
-from tables.clerk import Clerk
 from tables.corrections.debt_history import DebtHistory, places_of_unlinked_hands
 from tables.custody.restating import TrayHistory, restate_counts
-from tables.desk import Desk, clerk_of
 from tables.kinds import AccountKind, EntryKind
 from tables.models import Box, Position
 from tables.play.late import CLOCK_SLACK
+from tables.transaction import TableTransaction, book_transaction
+from tables.tx import BookTransaction
 
 Details = dict[str, Any]
 _MOST_NAMED = 10
@@ -36,56 +36,56 @@ class Corrected(NamedTuple):
 class Correction:
     """One void or correction in progress, in the book that `clerk` has locked."""
 
-    def __init__(self, clerk: Clerk, reason: str) -> None:
-        clerk.require_pit_boss(to="void or correct an entry")
-        clerk.flush()
-        self.clerk, self.reason = clerk, clean_reason(reason)
+    def __init__(self, tx: BookTransaction, reason: str) -> None:
+        tx.require_pit_boss(to="void or correct an entry")
+        tx.flush()
+        self.tx, self.reason = tx, clean_reason(reason)
         # Boxes and debts that it bears on, beyond those in its own entries.
         self.box_ids: set[int] = set()
         self.debt_ids: set[int] = set()
-        self._began = {clerk.journal.book.pk: clerk.journal.book.last_sequence}
+        self._began = {tx.journal.book.pk: tx.journal.book.last_sequence}
 
     @property
-    def desk(self) -> Desk:
-        assert isinstance(self.clerk, Desk)
-        return self.clerk
+    def table_tx(self) -> TableTransaction:
+        assert isinstance(self.tx, TableTransaction)
+        return self.tx
 
     @contextmanager
-    def in_book(self, book_id: int) -> Iterator[Clerk]:
+    def in_book(self, book_id: int) -> Iterator[BookTransaction]:
         """Go on in another book, such as that of the table at which a debt was paid."""
-        first = self.clerk
+        first = self.tx
         if book_id == first.journal.book.pk:
             yield first
             return
         first.flush()
-        with clerk_of(book_id, first.actor) as self.clerk:
-            self.clerk.now = first.now
-            self._began.setdefault(book_id, self.clerk.journal.book.last_sequence)
-            yield self.clerk
-        self.clerk = first
+        with book_transaction(book_id, first.actor) as self.tx:
+            self.tx.now = first.now
+            self._began.setdefault(book_id, self.tx.journal.book.last_sequence)
+            yield self.tx
+        self.tx = first
         first.journal.reread_balances()
 
     def entries(self) -> QuerySet[Entry]:
-        self.clerk.flush()
+        self.tx.flush()
         newer = (Q(book=book_id, sequence__gt=sequence) for book_id, sequence in self._began.items())
         return Entry.objects.filter(Q(*newer, _connector=Q.OR)).order_by("pk")
 
     def naming(self, entry: Entry) -> Details:
         """What makes a posting the void of this entry."""
-        stamp = self.clerk.stamp_like(filing(entry))
+        stamp = self.tx.stamp_like(filing(entry))
         return {"stamp": stamp, "memo": self.reason, "reverses": entry.pk, "corrects": entry.original_id}
 
     def reverse(self, entry: Entry, kind: EntryKind, record: Record | None = None) -> None:
-        self.clerk.flush()
-        self.clerk.post(kind, record, reversal(net_moves(self.clerk.journal, entry)), **self.naming(entry))
-        self.clerk.flush()
+        self.tx.flush()
+        self.tx.post(kind, record, reversal(net_moves(self.tx.journal, entry)), **self.naming(entry))
+        self.tx.flush()
 
     def stamp_of(self, entry: Entry, at: datetime | None = None) -> Stamp:
         """For a replacement: the original's own time, dealer and box, unless `at` is another time."""
-        stamp = self.clerk.stamp_like(filing(entry))._replace(occurred_at=at or entry.occurred_at)
+        stamp = self.tx.stamp_like(filing(entry))._replace(occurred_at=at or entry.occurred_at)
         if at in (None, entry.occurred_at):
             return stamp
-        day = self.clerk.days.at(stamp.occurred_at)
+        day = self.tx.days.at(stamp.occurred_at)
         return stamp._replace(gaming_day=day.day, shift=shift_at(day, stamp.occurred_at))
 
     def replacing(self, entry: Entry, at: datetime | None = None) -> Details:
@@ -94,13 +94,13 @@ class Correction:
 
     def gain_chips(self, position: Position, amount_minor: int, *, bought: bool = False) -> None:
         """Keep up the estimate for a patron who is still at the table."""
-        for stay in self.desk.stays.values():
-            if stay.holder == (position.origin_id or position.pk):
-                (stay.buy_chips if bought and amount_minor > 0 else stay.gain_chips)(amount_minor)
+        for seated in self.table_tx.seated_patrons.values():
+            if seated.holder == (position.origin_id or position.pk):
+                (seated.buy_chips if bought and amount_minor > 0 else seated.gain_chips)(amount_minor)
 
     def require_between(self, at: datetime, earliest: Entry | None, latest: Entry | None) -> None:
         """A bound that is in the future, or out of order, came from a wrong clock and is left out."""
-        now, local = self.clerk.now, self.clerk.days.local
+        now, local = self.tx.now, self.tx.days.local
         if at > now + CLOCK_SLACK:
             raise AgainstRules("time_in_future", f"{local(at):%Y-%m-%d %H:%M} is in the future.")
         low = earliest.occurred_at if earliest and earliest.occurred_at <= now else None
@@ -116,7 +116,7 @@ class Correction:
         """Refuse to move an entry back past a record that it depends on, or on past one that depends on it."""
         for record in after if at < was else before:
             bound = record.occurred_at
-            if at < was and at + CLOCK_SLACK < bound <= self.clerk.now:
+            if at < was and at + CLOCK_SLACK < bound <= self.tx.now:
                 self._refuse_time("after", record.entry, bound)
             if at > was and at - CLOCK_SLACK > bound:
                 self._refuse_time("before", record.entry, bound)
@@ -124,22 +124,22 @@ class Correction:
     def _refuse_time(self, side: str, other: Entry, its_time: datetime) -> NoReturn:
         raise AgainstRules(
             "time_out_of_order",
-            f"This came {side} {named(other)}, whose time is {self.clerk.days.local(its_time):%Y-%m-%d %H:%M}. "
+            f"This came {side} {named(other)}, whose time is {self.tx.days.local(its_time):%Y-%m-%d %H:%M}. "
             "If that time is wrong too, correct it first.",
         )
 
     def require_in_tray(self, entry: Entry, amount_minor: int, *, what: str) -> None:
         """As the tray was at the time. Call it once the entry has been reversed."""
         held_minor = TrayHistory(Box.objects.get(pk=entry.period or 0)).before(entry.original_id)
-        self.desk.require_in_tray(amount_minor, what=what, held_minor=held_minor)
+        self.table_tx.require_in_tray(amount_minor, what=what, held_minor=held_minor)
 
     def finish(self, debt_kinds: Iterable[AccountKind]) -> None:
         """Work out afresh each count, payment and write-off that came after what has been corrected."""
         made = list(self.entries().values_list("pk", "period", original_id()))
         self.box_ids.update(period for _, period, _ in made if period)
-        for box in Box.objects.standing().filter(pk__in=self.box_ids, table=self.clerk.journal.book.pk).order_by("pk"):
-            restate_counts(self.desk, box, self.reason)
-        self.clerk.flush()
+        for box in Box.objects.standing().filter(pk__in=self.box_ids, table=self.tx.journal.book.pk).order_by("pk"):
+            restate_counts(self.table_tx, box, self.reason)
+        self.tx.flush()
         for pair in Transfer.objects.filter(entry__in=[pk for pk, _, _ in made]).values_list("debit", "credit"):
             self.debt_ids.update(pair)
         places = {place for _, _, place in made}
@@ -148,8 +148,8 @@ class Correction:
             history = DebtHistory(kind, self.debt_ids, since=since)
             refuse_stranding(history.stranded)
             for change in history.changes():
-                with self.in_book(change.entry.book_id) as clerk:
-                    change.post(clerk, self.reason)
+                with self.in_book(change.entry.book_id) as tx:
+                    change.post(tx, self.reason)
 
 
 def named(entry: Entry) -> str:
@@ -244,14 +244,14 @@ class Correctable:
             hint = f"Entry {now.pk} replaced it." if now else "To enter it again, correct its void or take that back."
             raise WrongState("already_void", f"Entry {self.entry.pk} is already void. {hint}")
 
-    def void(self, clerk: Clerk, reason: str, **options: Any) -> Corrected:
-        fix = self._begin(clerk, reason, options, takes=())
+    def void(self, tx: BookTransaction, reason: str, **options: Any) -> Corrected:
+        fix = self._begin(tx, reason, options, takes=())
         self.require_standing()
         self.remove(fix)
         return self._finish(fix)
 
-    def correct(self, clerk: Clerk, reason: str, **changes: Any) -> Corrected:
-        fix = self._begin(clerk, reason, changes, takes=self.details())
+    def correct(self, tx: BookTransaction, reason: str, **changes: Any) -> Corrected:
+        fix = self._begin(tx, reason, changes, takes=self.details())
         self.require_standing()
         details = self._checked(fix, changes)
         if details == self.resolve(fix, {}):
@@ -259,9 +259,9 @@ class Correctable:
         self.replace(fix, **details)
         return self._finish(fix)
 
-    def restore(self, clerk: Clerk, void: Entry, reason: str, **changes: Any) -> Corrected:
+    def restore(self, tx: BookTransaction, void: Entry, reason: str, **changes: Any) -> Corrected:
         """Take back its void, and enter it again with any changes."""
-        fix = self._begin(clerk, reason, changes, takes=self.details())
+        fix = self._begin(tx, reason, changes, takes=self.details())
         if now := self.standing_version():
             raise WrongState("already_replaced", f"Entry {now.pk} stands in its place; void or correct that.")
         if self.instead_of_restoring:
@@ -273,12 +273,12 @@ class Correctable:
         if gone := Entry.objects.filter(is_void(), pk__in=[record.pk for record in self.comes_after()]).first():
             raise WrongState("earlier_entry_void", f"It depends on {named(gone)}, which is void, so enter it afresh.")
         details = self._checked(fix, changes)
-        clerk.post(EntryKind.VOID_TAKEN_BACK, **fix.naming(void))
+        tx.post(EntryKind.VOID_TAKEN_BACK, **fix.naming(void))
         self.enter(fix, **details)
         return self._finish(fix)
 
-    def _begin(self, clerk: Clerk, reason: str, given: Details, *, takes: Iterable[str]) -> Correction:
-        fix, known = Correction(clerk, reason), [*takes, *self.options]
+    def _begin(self, tx: BookTransaction, reason: str, given: Details, *, takes: Iterable[str]) -> Correction:
+        fix, known = Correction(tx, reason), [*takes, *self.options]
         if unknown := [name.removesuffix("_minor") for name in given if name not in known]:
             fields = ", ".join(name.removesuffix("_minor") for name in ("reason", *known))
             raise Malformed(

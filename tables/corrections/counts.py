@@ -65,20 +65,20 @@ class TrayCountEntry(Correctable):
         fix.box_ids.update([later.pk] if later else [])
 
     def enter(self, fix: Correction, *, chips: Chips, occurred_at: datetime) -> None:
-        desk, was, box = fix.desk, self.count, self.count.box
+        tx, was, box = fix.table_tx, self.count, self.count.box
         stored, total_minor = chips_as_stored(chips)
         posting = fix.replacing(self.entry, occurred_at)
         earlier = None if box or self.opened is None else box_before(self.opened)
         expected: int | None
         if box:
             expected = TrayHistory(box).before(self.entry.original_id)
-            shift = shift_at(desk.days.named(box.day), occurred_at)
+            shift = shift_at(tx.days.named(box.day), occurred_at)
             posting["stamp"] = posting["stamp"]._replace(gaming_day=box.day, shift=shift)
         else:
             closer = earlier and closer_of(earlier)
             expected = closer.total_minor if closer else None
         count = TrayCount(
-            table=desk.table,
+            table=tx.table,
             purpose=was.purpose,
             box=box,
             closes_box=was.closes_box,
@@ -87,19 +87,19 @@ class TrayCountEntry(Correctable):
             total_minor=total_minor,
             expected_minor=expected,
         )
-        source = desk.account(AccountKind.CAGE if expected is None else AccountKind.OVER_SHORT)
-        desk.post(EntryKind.TRAY_COUNTED, count, [Move(desk.tray, source, total_minor - (expected or 0))], **posting)
+        source = tx.account(AccountKind.CAGE if expected is None else AccountKind.OVER_SHORT)
+        tx.post(EntryKind.TRAY_COUNTED, count, [Move(tx.tray, source, total_minor - (expected or 0))], **posting)
         if self.opened and occurred_at != self.entry.occurred_at:
-            move_box(desk, self.opened, occurred_at, fix.reason)
+            move_box(tx, self.opened, occurred_at, fix.reason)
 
     def remove(self, fix: Correction) -> None:
         """Any box that it took off goes back on the table, in place of any that it put on."""
-        desk, closed = fix.desk, self.count.box if self.count.closes_box else None
+        tx, closed = fix.table_tx, self.count.box if self.count.closes_box else None
         later: list[int] = []
         if self.opened:
             in_box = standing_entries().filter(period=self.opened.pk).exclude(kind__in=_WITHOUT_A_BOX)
             later += in_box.values_list("pk", flat=True)
-            later += [] if closed else desk.table.slips.filter(status=Slip.Status.ISSUED).values_list("pk", flat=True)
+            later += [] if closed else tx.table.slips.filter(status=Slip.Status.ISSUED).values_list("pk", flat=True)
         if closed:
             later += closed.counts.standing().values_list("pk", flat=True)
             reopened = None if self.opened else box_after(closed)
@@ -109,11 +109,11 @@ class TrayCountEntry(Correctable):
         if self.opened:
             fix.reverse(self.opened.entry, EntryKind.BOX_VOIDED)
         if self.opened or closed:
-            desk.change_table(box=closed)
+            tx.change_table(box=closed)
         if closed:
             Box.objects.filter(pk=closed.pk).update(awaits_count=False)
         elif self.opened:
-            set_dealer(desk, None)
+            set_dealer(tx, None)
 
 
 class BoxCountEntry(Correctable):
@@ -144,7 +144,7 @@ class BoxCountEntry(Correctable):
 
     def enter(self, fix: Correction, *, counted_minor: int, box: int, occurred_at: datetime) -> None:
         currency().check(counted_minor, allow_zero=True)
-        posting, chosen = fix.replacing(self.entry, occurred_at), boxes.choose_box(fix.desk, box)
+        posting, chosen = fix.replacing(self.entry, occurred_at), boxes.choose_box(fix.table_tx, box)
         others = chosen.counts.standing()
         if other := (others.after(self.entry.original_id) if chosen == self.count.box else others).last():
             raise WrongState(
@@ -153,4 +153,4 @@ class BoxCountEntry(Correctable):
                 "if it is another box's count, correct its void afterwards to enter it there.",
                 entries=[other.pk],
             )
-        boxes.post_count(fix.desk, chosen, counted_minor, **posting)
+        boxes.post_count(fix.table_tx, chosen, counted_minor, **posting)

@@ -46,7 +46,7 @@ class _DebtEntry(Correctable):
         details = super().resolve(fix, changes)
         currency().check(details["amount_minor"])
         card = details["patron"]
-        patron = patron_with_card(card, fix.clerk.journal) if self.is_brought_in else find_patron(card)
+        patron = patron_with_card(card, fix.tx.journal) if self.is_brought_in else find_patron(card)
         return details | {"patron": patron.card}
 
     def neighbours(self) -> tuple[Entry | None, Entry | None]:
@@ -60,7 +60,7 @@ class _DebtEntry(Correctable):
         return [record for model in models for record in model.objects.standing().filter(pk__in=paying)]
 
     def _as_brought_in(self, fix: Correction, occurred_at: datetime, since: date, note: str) -> Details:
-        was, days = self.details(), fix.clerk.days
+        was, days = self.details(), fix.tx.days
         posting = fix.replacing(self.entry, None if occurred_at == was["occurred_at"] else occurred_at)
         stamp = posting["stamp"]
         if since == was["since"] and (since == self.entry.gaming_day or since > stamp.gaming_day):
@@ -71,7 +71,7 @@ class _DebtEntry(Correctable):
         return posting | {"stamp": stamp, "memo": note and clean_reason(note)}
 
     def _new_account(self, fix: Correction, patron: Patron) -> OpenAccount:
-        journal = fix.clerk.journal
+        journal = fix.tx.journal
         return journal.account(self.debt_kinds[0], journal.next_entry_id(), patron.pk)
 
 
@@ -88,10 +88,8 @@ class OpeningIouEntry(_DebtEntry):
             OpeningIou(patron=find_patron(patron), amount_minor=amount_minor),
             self._as_brought_in(fix, **when),
         )
-        move = Move(
-            self._new_account(fix, record.patron), fix.clerk.account(AccountKind.OPENING_BALANCES), amount_minor
-        )
-        fix.clerk.post(EntryKind.OPENING_IOU, record, [move], **posting)
+        move = Move(self._new_account(fix, record.patron), fix.tx.account(AccountKind.OPENING_BALANCES), amount_minor)
+        fix.tx.post(EntryKind.OPENING_IOU, record, [move], **posting)
 
 
 class MarkerEntry(_DebtEntry):
@@ -116,26 +114,26 @@ class MarkerEntry(_DebtEntry):
     def reverse(self, fix: Correction) -> None:
         super().reverse(fix)
         if self.record.position:
-            fix.desk.add_to_day(self.entry.gaming_day, drop_minor=-self.record.amount_minor)
+            fix.table_tx.add_to_day(self.entry.gaming_day, drop_minor=-self.record.amount_minor)
             if self._was_the_patrons_seat:
                 fix.gain_chips(self.record.position, -self.record.amount_minor)
 
     def enter(self, fix: Correction, *, patron: str, amount_minor: int, **when: Any) -> None:
-        clerk, was = fix.clerk, self.record
+        tx, was = fix.tx, self.record
         revision = Marker.next_revision(number=was.number)
         marker = Marker(number=was.number, revision=revision, patron=find_patron(patron), amount_minor=amount_minor)
         if was.position is None:
-            source, posting = clerk.account(AccountKind.OPENING_BALANCES), self._as_brought_in(fix, **when)
+            source, posting = tx.account(AccountKind.OPENING_BALANCES), self._as_brought_in(fix, **when)
         else:
             if amount_minor > was.amount_minor:
                 fix.require_in_tray(self.entry, amount_minor, what="A marker")
-            source, posting = fix.desk.tray, fix.replacing(self.entry, when["occurred_at"])
+            source, posting = fix.table_tx.tray, fix.replacing(self.entry, when["occurred_at"])
             marker.position = self._position_of(marker.patron) or was.position
-            fix.desk.add_to_day(posting["stamp"].gaming_day, drop_minor=amount_minor)
+            fix.table_tx.add_to_day(posting["stamp"].gaming_day, drop_minor=amount_minor)
             if marker.position.patron_id == marker.patron_id:
                 fix.gain_chips(marker.position, amount_minor, bought=True)
         debt = self._new_account(fix, marker.patron)
-        clerk.post(EntryKind.MARKER_ISSUED, marker, [Move(debt, source, amount_minor)], **posting)
+        tx.post(EntryKind.MARKER_ISSUED, marker, [Move(debt, source, amount_minor)], **posting)
         if marker.patron_id != was.patron_id:
             self._carry_payments_over(fix, debt.id)
 
@@ -149,7 +147,7 @@ class MarkerEntry(_DebtEntry):
 
     def _carry_payments_over(self, fix: Correction, account_id: int) -> None:
         """A payment that can only have been for this marker was keyed under the wrong patron with it."""
-        fix.clerk.flush()
+        fix.tx.flush()
         history = DebtHistory(AccountKind.MARKERS, [account_id], since=self.entry.original_id)
         for payment, patron_id in list(history.payments_for_others()):
             with fix.in_book(payment.entry.book_id):

@@ -10,12 +10,12 @@ from django.db.models import OuterRef, Q, Subquery
 from ledger.journal import OpenAccount
 from ledger.models import Account, Entry, Transfer, original_id
 from ledger.versions import filing
-from tables import debts
-from tables.clerk import Clerk
 from tables.corrections.debtors import Debtors, Payment, amount_of
+from tables.credit import debts
+from tables.credit.repayment import WRITTEN_OFF_TO, Shares, payment_moves, share_out, written_off_minor
 from tables.kinds import AccountKind, EntryKind
 from tables.models import CommissionPayment, DebtSettlement, Hand, HandVoid, MarkerPayment, WriteOff
-from tables.repayment import WRITTEN_OFF_TO, Shares, payment_moves, share_out, written_off_minor
+from tables.tx import BookTransaction
 
 
 @dataclass
@@ -44,15 +44,15 @@ class _Effect:
         return any(self.balance.values()) or any(self.written_off.values())
 
 
-def paid_into(clerk: Clerk, payment: Payment, period: int | None) -> OpenAccount:
+def paid_into(tx: BookTransaction, payment: Payment, period: int | None) -> OpenAccount:
     means = payment.means if isinstance(payment, MarkerPayment) else MarkerPayment.Means.CHIPS
     if means == MarkerPayment.Means.CASH:
-        return clerk.journal.account(AccountKind.DROP_BOX, period or 0)
-    return clerk.account(AccountKind.CAGE if means == MarkerPayment.Means.CAGE else AccountKind.TRAY)
+        return tx.journal.account(AccountKind.DROP_BOX, period or 0)
+    return tx.account(AccountKind.CAGE if means == MarkerPayment.Means.CAGE else AccountKind.TRAY)
 
 
-def lock_debts(clerk: Clerk, account_ids: Collection[int]) -> list[OpenAccount]:
-    return clerk.journal.lock_accounts(Account.objects.filter(pk__among=account_ids))
+def lock_debts(tx: BookTransaction, account_ids: Collection[int]) -> list[OpenAccount]:
+    return tx.journal.lock_accounts(Account.objects.filter(pk__among=account_ids))
 
 
 class Change(NamedTuple):
@@ -62,18 +62,18 @@ class Change(NamedTuple):
     payment: Payment | None
     effect: _Effect
 
-    def post(self, clerk: Clerk, memo: str) -> None:
-        accounts = lock_debts(clerk, self.effect.balance)
-        stamp, corrects = clerk.stamp_like(filing(self.entry)), self.entry.original_id
+    def post(self, tx: BookTransaction, memo: str) -> None:
+        accounts = lock_debts(tx, self.effect.balance)
+        stamp, corrects = tx.stamp_like(filing(self.entry)), self.entry.original_id
         if self.payment:
-            into = paid_into(clerk, self.payment, self.entry.period)
-            moves = payment_moves(clerk, into, accounts, self.effect.as_shares())
-            clerk.post(EntryKind.RESTATED, moves=moves, stamp=stamp, memo=memo, corrects=corrects)
+            into = paid_into(tx, self.payment, self.entry.period)
+            moves = payment_moves(tx, into, accounts, self.effect.as_shares())
+            tx.post(EntryKind.RESTATED, moves=moves, stamp=stamp, memo=memo, corrects=corrects)
             return
         for debt in accounts:
             if amount := self.effect.written_off[debt.id]:
                 record = WriteOff(account_id=debt.id, amount_minor=amount, follows_correction=True)
-                debts.post_write_off(clerk, debt, record, stamp=stamp, memo=memo, corrects=corrects)
+                debts.post_write_off(tx, debt, record, stamp=stamp, memo=memo, corrects=corrects)
 
 
 class DebtHistory:

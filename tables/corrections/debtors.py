@@ -8,9 +8,9 @@ from django.db.models import Q, QuerySet, Sum
 from django.utils.functional import cached_property
 
 from ledger.models import Account, Transfer, is_void, original_id
+from tables.credit.repayment import arose
 from tables.kinds import AccountKind
 from tables.models import CommissionPayment, DebtSettlement, Marker, MarkerPayment, OpeningIou, Position
-from tables.repayment import arose
 
 Payment = MarkerPayment | CommissionPayment | DebtSettlement
 
@@ -47,7 +47,7 @@ def marker_named(payment: MarkerPayment) -> int | None:
     return Marker.objects.get(pk=chosen.holder).number if debits > credits else None
 
 
-class _Stay(NamedTuple):
+class _Visit(NamedTuple):
     position: int
     holder: int
     patron: int | None
@@ -102,10 +102,10 @@ class Debtors:
         return sorted(standing, key=lambda account: began[account.holder])
 
     @cached_property
-    def _stays(self) -> dict[int, _Stay]:
+    def _seated_patrons(self) -> dict[int, _Visit]:
         visits = Position.objects.standing().filter(Q(pk__among=self._held_by) | Q(origin__among=self._held_by))
         rows = visits.values_list("pk", "origin", "patron", "table", original_id("entry__"), "departure")
-        return {pk: _Stay(pk, origin or pk, *rest) for pk, origin, *rest in rows}
+        return {pk: _Visit(pk, origin or pk, *rest) for pk, origin, *rest in rows}
 
     def debts_for(self, payment: Payment, place: int) -> list[int]:
         """In the order in which they are paid, as `ious` and `markers` have it."""
@@ -116,10 +116,12 @@ class Debtors:
                 holders = Marker.objects.filter(number=number).order_by("-revision").values_list("pk", flat=True)
                 return [self._held_by[holder] for holder in holders[:1] if holder in self._held_by]
             return [account.pk for account in self._oldest_first if account.party == payment.patron_id]
-        payer = self._stays[payment.position_id]
-        there = [stay for stay in self._stays.values() if stay.sat < place < (stay.left or place + 1)]
-        seats_here = (stay.position for stay in there if (stay.table, stay.patron) == (payer.table, payer.patron))
-        running = {payer.holder, *(stay.holder for stay in there)}
+        payer = self._seated_patrons[payment.position_id]
+        there = [seated for seated in self._seated_patrons.values() if seated.sat < place < (seated.left or place + 1)]
+        seats_here = (
+            seated.position for seated in there if (seated.table, seated.patron) == (payer.table, payer.patron)
+        )
+        running = {payer.holder, *(seated.holder for seated in there)}
         carries = payer.patron and min(seats_here, default=payer.position) == payer.position
         old = [each.pk for each in self._oldest_first if each.party == payer.patron and each.holder not in running]
         return [*(old if carries else ()), self._held_by[payer.holder]]
@@ -128,7 +130,11 @@ class Debtors:
         """What has become of the debts that a payment went to, if they were ever its payer's."""
         if isinstance(payment, DebtSettlement):
             return []
-        payer = payment.patron_id if isinstance(payment, MarkerPayment) else self._stays[payment.position_id].patron
+        payer = (
+            payment.patron_id
+            if isinstance(payment, MarkerPayment)
+            else self._seated_patrons[payment.position_id].patron
+        )
         theirs = (
             account
             for account in map(self.accounts.__getitem__, account_ids)

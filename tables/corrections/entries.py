@@ -13,15 +13,15 @@ from casino.staff.models import User
 from ledger.journal import HOUSE_BOOK, lock_house_book, locking
 from ledger.models import Account, Book, Entry, Transfer
 from ledger.versions import filed_under
-from tables.clerk import Clerk
 from tables.corrections import counts, credit, hands, payments, positions, shoes, slips, visits
 from tables.corrections.base import Correctable, Corrected, refuse_as_final
 from tables.corrections.debtors import accounts_with
-from tables.debts import KIND_NAMES
-from tables.desk import clerk_of, locked_tables
+from tables.credit.debts import KIND_NAMES
 from tables.kinds import VOIDS
 from tables.kinds import EntryKind as Kind
 from tables.models import Hand, Occupancy, Patron, Position, SlipStep, WriteOff
+from tables.transaction import book_transaction, locked_tables
+from tables.tx import BookTransaction
 
 CORRECTABLE: dict[str, type[Correctable]] = {
     Kind.HAND: hands.HandEntry,
@@ -121,29 +121,29 @@ def _lock_all_that_it_bears_on(entry: Entry, card: str | None) -> None:
 
 
 @contextmanager
-def correcting(entry_id: int, actor: User | None, *, patron: str | None = None) -> Iterator[Clerk]:
+def correcting(entry_id: int, actor: User | None, *, patron: str | None = None) -> Iterator[BookTransaction]:
     """One transaction in an entry's book. `patron` is the card of anyone to whom it is about to be moved."""
     with transaction.atomic():
         entry = find_entry(entry_id)
         _lock_all_that_it_bears_on(entry, patron)
         imported = Hand.objects.filter(pk=entry.reverses_id or entry.pk, shoe__imported=True).exists()
-        with clerk_of(entry.book_id, actor, imported=imported) as clerk:
-            yield clerk
+        with book_transaction(entry.book_id, actor, imported=imported) as tx:
+            yield tx
 
 
 def void_entry(entry_id: int, actor: User | None, *, reason: str, **options: Any) -> Corrected:
     """Say that what an entry records never happened. Voiding a void puts back what it voided."""
-    with correcting(entry_id, actor) as clerk:
+    with correcting(entry_id, actor) as tx:
         entry = find_entry(entry_id)
         if entry.kind in VOIDS:
-            return correctable(entry).restore(clerk, entry, reason, **options)
-        return correctable(entry).void(clerk, reason, **options)
+            return correctable(entry).restore(tx, entry, reason, **options)
+        return correctable(entry).void(tx, reason, **options)
 
 
 def correct_entry(entry_id: int, actor: User | None, *, reason: str, **changes: Any) -> Corrected:
     """Put an entry in the place of a wrong one. Correcting a void puts back what it voided, with these changes."""
-    with correcting(entry_id, actor, patron=changes.get("patron")) as clerk:
+    with correcting(entry_id, actor, patron=changes.get("patron")) as tx:
         entry = find_entry(entry_id)
         if entry.kind in VOIDS:
-            return correctable(entry).restore(clerk, entry, reason, **changes)
-        return correctable(entry).correct(clerk, reason, **changes)
+            return correctable(entry).restore(tx, entry, reason, **changes)
+        return correctable(entry).correct(tx, reason, **changes)

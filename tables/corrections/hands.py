@@ -12,22 +12,23 @@ from casino.core.errors import AgainstRules, WrongState
 from ledger.journal import OpenAccount, Stamp
 from ledger.models import Account, Entry, Record
 from ledger.versions import reversal
-from tables import baccarat, debts
+from tables import baccarat
 from tables.baccarat import Outcome
-from tables.clerk import Clerk
 from tables.corrections.base import Correctable, Corrected, Correction, Details
 from tables.corrections.payments import WriteOffEntry
+from tables.credit import debts
+from tables.credit.repayment import written_off_minor
 from tables.custody.restating import count_since
 from tables.dealers import dealer_at
-from tables.desk import Desk
 from tables.kinds import AccountKind, EntryKind
 from tables.models import Departure, Hand, HandVoid, Position, TrayCount, WriteOff, time_of
 from tables.play import history, late
 from tables.play.hands import BetRequest, checked_override
 from tables.play.seats import seat_label
 from tables.play.settlement import PlacedBet, SettledHand, add_to_day, bet_moves, chips_gained_minor, settle_hand
-from tables.repayment import written_off_minor
-from tables.state import Stay
+from tables.state import SeatedPatron
+from tables.transaction import TableTransaction
+from tables.tx import BookTransaction
 
 Chips = HandVoid.Chips
 
@@ -37,7 +38,7 @@ class CorrectedHand(NamedTuple):
     original: SettledHand
     replacement: SettledHand | None
     # For each patron, the chips that the correction gives them; negative if they must hand some back.
-    chips_to_patrons: dict[Stay, int]
+    chips_to_patrons: dict[SeatedPatron, int]
 
 
 class HandEntry(Correctable):
@@ -55,8 +56,8 @@ class HandEntry(Correctable):
         (self.original,) = history.as_settled([hand])
         self.count = count_since(entry, counted_by=hand.counted_by)
         self.debt_kinds = () if hand.shoe.imported else (AccountKind.COMMISSION_DUE,)
-        self._timing = hand.shoe.rules.terms.commission_timing
-        self._stays: dict[int, Stay] = {}
+        self._timing = hand.shoe.rules.table_rules.commission_timing
+        self._seated_patrons: dict[int, SeatedPatron] = {}
         self._gained: Counter[int] = Counter()
         self._void: HandVoid | None = None
         self._replacement: SettledHand | None = None
@@ -74,11 +75,11 @@ class HandEntry(Correctable):
         }
 
     def resolve(self, fix: Correction, changes: Details) -> Details:
-        details, desk = self.details() | changes, fix.desk
+        details, tx = self.details() | changes, fix.table_tx
         dealt_at = details["dealt_at"]
         if dealt_at != self.entry.occurred_at:
-            dealt_at = late.not_in_future(desk, dealt_at)
-            late.require_within_shoe(desk, self.hand.shoe, dealt_at)
+            dealt_at = late.not_in_future(tx, dealt_at)
+            late.require_within_shoe(tx, self.hand.shoe, dealt_at)
         cards = details["player_cards"], details["banker_cards"]
         outcome = baccarat.replay(*cards) if any(cards) else Outcome.without_cards(details["winner"])
         if changes.get("winner", outcome.winner) != outcome.winner:
@@ -88,12 +89,12 @@ class HandEntry(Correctable):
         bets = self.original.placed
         if details["bets"] is not None:
             asked = [
-                PlacedBet(_bettor(desk, self.original, dealt_at, b), b.wager, b.stake_minor) for b in details["bets"]
+                PlacedBet(_bettor(tx, self.original, dealt_at, b), b.wager, b.stake_minor) for b in details["bets"]
             ]
-            if [(b.stay.position_id, *b[1:]) for b in asked] != [(b.stay.position_id, *b[1:]) for b in bets]:
+            if [(b.seated.position_id, *b[1:]) for b in asked] != [(b.seated.position_id, *b[1:]) for b in bets]:
                 bets = asked
         if dealt_at != self.entry.occurred_at and not self.hand.shoe.imported:
-            bettors = Position.objects.filter(pk__in=[bet.stay.position_id for bet in bets])
+            bettors = Position.objects.filter(pk__in=[bet.seated.position_id for bet in bets])
             left = Departure.objects.standing().filter(position__in=bettors)
             fix.require_in_order(self.entry.occurred_at, dealt_at, bettors, left)
         return {"outcome": outcome, "bets": bets, "dealt_at": dealt_at}
@@ -101,11 +102,11 @@ class HandEntry(Correctable):
     def comes_after(self) -> list[Record]:
         return [self.hand.shoe, *Position.objects.filter(pk__in=self.hand.bets.values("position"))]
 
-    def restore(self, clerk: Clerk, void: Entry, reason: str, **changes: Any) -> Corrected:
+    def restore(self, tx: BookTransaction, void: Entry, reason: str, **changes: Any) -> Corrected:
         moved = Q(debits__entry=void) | Q(credits__entry=void)
         accounts = Account.objects.filter(moved, book=void.book_id, kind=AccountKind.PATRON_ADJUSTMENTS)
         self._adjusted = set(accounts.values_list("holder", flat=True))
-        return super().restore(clerk, void, reason, **changes)
+        return super().restore(tx, void, reason, **changes)
 
     def require_standing(self) -> None:
         if self.is_void():
@@ -113,8 +114,8 @@ class HandEntry(Correctable):
                 "already_void", f"Hand {self.hand.number} of shoe {self.hand.shoe.number} is already void."
             )
 
-    def _chips_of(self, stay: Stay | None = None) -> Chips:
-        if stay and (stay.position_id in self.pending or stay.holder in self._adjusted):
+    def _chips_of(self, seated: SeatedPatron | None = None) -> Chips:
+        if seated and (seated.position_id in self.pending or seated.holder in self._adjusted):
             return Chips.PENDING
         if self.hand.shoe.imported:
             return Chips.RECORD_WRONG
@@ -126,27 +127,27 @@ class HandEntry(Correctable):
             )
         return Chips(self.chips or Chips.PUT_RIGHT)
 
-    def _moves_now(self, stay: Stay) -> bool:
+    def _moves_now(self, seated: SeatedPatron) -> bool:
         """Whether its chips change hands today, in another count's tray than the hand's."""
-        return self._chips_of(stay) == Chips.PUT_RIGHT and self.count is not None
+        return self._chips_of(seated) == Chips.PUT_RIGHT and self.count is not None
 
-    def _account_for(self, desk: Desk, stay: Stay) -> OpenAccount:
+    def _account_for(self, tx: TableTransaction, seated: SeatedPatron) -> OpenAccount:
         """What stands on the tray's side of this patron's transfers."""
-        if not self.hand.shoe.imported and (self._chips_of(stay) == Chips.PENDING or self._moves_now(stay)):
-            return desk.account_of(stay, AccountKind.PATRON_ADJUSTMENTS)
-        return desk.tray
+        if not self.hand.shoe.imported and (self._chips_of(seated) == Chips.PENDING or self._moves_now(seated)):
+            return tx.account_of(seated, AccountKind.PATRON_ADJUSTMENTS)
+        return tx.tray
 
     def _tally(self, settled: SettledHand, sign: int) -> None:
         for bet in settled.bets:
-            self._stays.setdefault(bet.stay.position_id, bet.stay)
-            self._gained[bet.stay.position_id] += sign * chips_gained_minor(bet.row, self._timing)
+            self._seated_patrons.setdefault(bet.seated.position_id, bet.seated)
+            self._gained[bet.seated.position_id] += sign * chips_gained_minor(bet.row, self._timing)
 
     def reverse(self, fix: Correction) -> None:
-        desk, bets, self._void = fix.desk, self.original.bets, HandVoid(hand=self.hand, chips=self._chips_of())
-        made = bet_moves(desk, bets, self._timing, lambda stay: self._account_for(desk, stay))
-        desk.post(EntryKind.HAND_VOIDED, self._void, reversal(made), **fix.naming(self.entry))
+        tx, bets, self._void = fix.table_tx, self.original.bets, HandVoid(hand=self.hand, chips=self._chips_of())
+        made = bet_moves(tx, bets, self._timing, lambda seated: self._account_for(tx, seated))
+        tx.post(EntryKind.HAND_VOIDED, self._void, reversal(made), **fix.naming(self.entry))
         self._tally(self.original, -1)
-        add_to_day(desk, self.entry.gaming_day, self.hand.shoe.rules.terms, [bet.row for bet in bets], -1)
+        add_to_day(tx, self.entry.gaming_day, self.hand.shoe.rules.table_rules, [bet.row for bet in bets], -1)
 
     def remove(self, fix: Correction) -> None:
         self.reverse(fix)
@@ -156,26 +157,26 @@ class HandEntry(Correctable):
         if (details["outcome"], details["bets"]) == (self.original.outcome, self.original.placed):
             self.chips, self.pending = Chips.RECORD_WRONG, ()
         self.reverse(fix)
-        if fix.desk.days.at(details["dealt_at"]).day != self.entry.gaming_day:
+        if fix.table_tx.days.at(details["dealt_at"]).day != self.entry.gaming_day:
             self._collect_as_imported(fix, self.original.stamp)
         self.enter(fix, **details)
 
     def enter(self, fix: Correction, *, outcome: Outcome, bets: Sequence[PlacedBet], dealt_at: datetime) -> None:
-        desk, hand = fix.desk, self.hand
+        tx, hand = fix.table_tx, self.hand
         stamp, count = self._filing_at(fix, dealt_at)
         same_bets = bets == self.original.placed
         self._replacement = settle_hand(
-            desk,
-            desk.reread(hand.shoe),
+            tx,
+            tx.reread(hand.shoe),
             outcome,
             bets,
             number=hand.number,
             stamp=stamp,
-            chips=lambda stay: self._account_for(desk, stay),
+            chips=lambda seated: self._account_for(tx, seated),
             corrects=self.entry.original_id,
             late=hand.late,
             counted_by_id=count.pk if count else None,
-            override_reason=checked_override(desk, self.override_reason) or (self.entry.memo if same_bets else ""),
+            override_reason=checked_override(tx, self.override_reason) or (self.entry.memo if same_bets else ""),
         )
         self._tally(self._replacement, +1)
         self._settle_up(fix, stamp)
@@ -185,83 +186,89 @@ class HandEntry(Correctable):
         stamp = fix.stamp_of(self.entry, dealt_at)
         if dealt_at == self.entry.occurred_at or self.hand.shoe.imported:
             return stamp, self.count
-        count = late.count_after(fix.desk, self.hand.shoe, dealt_at, entered_as=self.entry.original_id)
-        dealer_id = dealer_at(fix.desk.table, dealt_at) or stamp.custodian_id
-        return stamp._replace(custodian_id=dealer_id, period=count.box_id if count else fix.desk.table.box_id), count
+        count = late.count_after(fix.table_tx, self.hand.shoe, dealt_at, entered_as=self.entry.original_id)
+        dealer_id = dealer_at(fix.table_tx.table, dealt_at) or stamp.custodian_id
+        return stamp._replace(
+            custodian_id=dealer_id, period=count.box_id if count else fix.table_tx.table.box_id
+        ), count
 
     def _collect_as_imported(self, fix: Correction, stamp: Stamp) -> None:
         """An import takes all commission as collected, and so does its correction."""
-        for stay in self._stays.values() if self.hand.shoe.imported else ():
-            iou = fix.desk.account_of(stay, AccountKind.COMMISSION_DUE)
-            debts.move_chips(fix.desk, iou, iou.balance_minor, stamp=fix.desk.stamp_like(stamp))
+        for seated in self._seated_patrons.values() if self.hand.shoe.imported else ():
+            iou = fix.table_tx.account_of(seated, AccountKind.COMMISSION_DUE)
+            debts.move_chips(fix.table_tx, iou, iou.balance_minor, stamp=fix.table_tx.stamp_like(stamp))
 
     def _settle_up(self, fix: Correction, stamp: Stamp) -> None:
-        desk = fix.desk
-        if strangers := set(self.pending) - self._stays.keys():
+        tx = fix.table_tx
+        if strangers := set(self.pending) - self._seated_patrons.keys():
             raise AgainstRules("position_not_here", f"Position {min(strangers)} has no bet on this hand.")
         self._collect_as_imported(fix, stamp)
-        for position, stay in () if self.hand.shoe.imported else self._stays.items():
+        for position, seated in () if self.hand.shoe.imported else self._seated_patrons.items():
             gained = self._gained[position]
-            if self._chips_of(stay) == Chips.PENDING:
-                _take_back_write_offs(fix, self._account_for(desk, stay))
+            if self._chips_of(seated) == Chips.PENDING:
+                _take_back_write_offs(fix, self._account_for(tx, seated))
                 continue
-            if self._moves_now(stay) and gained:
-                desk.require_open()
-                debts.move_chips(desk, self._account_for(desk, stay), -gained)
-            if here := desk.present(stay):
+            if self._moves_now(seated) and gained:
+                tx.require_open()
+                debts.move_chips(tx, self._account_for(tx, seated), -gained)
+            if here := tx.present(seated):
                 here.gain_chips(gained)
-        desk.reread(self.hand.shoe)
+        tx.reread(self.hand.shoe)
 
     def summary(self) -> CorrectedHand:
         """Once it has been voided or corrected."""
         assert self._void is not None
-        gained = {stay: self._gained[position] for position, stay in self._stays.items()}
+        gained = {seated: self._gained[position] for position, seated in self._seated_patrons.items()}
         return CorrectedHand(self._void, self.original, self._replacement, gained)
 
 
 def _take_back_write_offs(fix: Correction, debt: OpenAccount) -> None:
     """So that a patron is never owed chips that they were let off. Each goes back on its own day, newest first."""
-    fix.desk.flush()
+    fix.table_tx.flush()
     left = min(-debt.balance_minor, written_off_minor([debt.id])[debt.id]) if debt.balance_minor < 0 else 0
     for write_off in WriteOff.objects.standing().filter(account=debt.id).in_order().reverse() if left else ():
         if not write_off.is_change and (back := min(left, WriteOffEntry(write_off.entry).details()["amount_minor"])):
             record = WriteOff(account_id=debt.id, amount_minor=-back, follows_correction=True)
-            debts.post_write_off(fix.desk, debt, record, **fix.naming(write_off.entry) | {"reverses": None})
+            debts.post_write_off(fix.table_tx, debt, record, **fix.naming(write_off.entry) | {"reverses": None})
             left -= back
 
 
 def void_hand(
-    desk: Desk, hand_id: int, *, reason: str, chips: Chips | None = None, pending: Collection[int] = ()
+    tx: TableTransaction, hand_id: int, *, reason: str, chips: Chips | None = None, pending: Collection[int] = ()
 ) -> CorrectedHand:
     """Take a hand out of every figure of play."""
-    desk.flush()
+    tx.flush()
     hand = HandEntry(history.find_hand(hand_id).entry)
-    hand.void(desk, reason, chips=chips, pending=pending)
+    hand.void(tx, reason, chips=chips, pending=pending)
     return hand.summary()
 
 
-def correct_hand(desk: Desk, hand_id: int, *, reason: str, chips: Chips | None = None, **changes: Any) -> CorrectedHand:
+def correct_hand(
+    tx: TableTransaction, hand_id: int, *, reason: str, chips: Chips | None = None, **changes: Any
+) -> CorrectedHand:
     """Void a hand, and store it again under its own number with the changes that `HandEntry` takes."""
-    desk.flush()
+    tx.flush()
     hand = HandEntry(history.find_hand(hand_id).entry)
-    hand.correct(desk, reason, chips=chips, **changes)
+    hand.correct(tx, reason, chips=chips, **changes)
     return hand.summary()
 
 
-def _bettor(desk: Desk, original: SettledHand, dealt_at: datetime, bet: BetRequest) -> Stay:
+def _bettor(tx: TableTransaction, original: SettledHand, dealt_at: datetime, bet: BetRequest) -> SeatedPatron:
     """Whoever had the seat when the hand was dealt, and never its next patron."""
-    seat = seat_label(desk, bet.seat, AgainstRules)
+    seat = seat_label(tx, bet.seat, AgainstRules)
     if bet.position is not None:
-        return late.stay_of(desk, bet, dealt_at)
+        return late.patron_of_bet(tx, bet, dealt_at)
     first = Hand.objects.get(shoe=original.hand.shoe, number=original.hand.number, revision=0)
-    positions = Position.objects.standing().filter(table=desk.table, seat=seat, imported=desk.imported)
-    if first.late or desk.imported or dealt_at != first.occurred_at:
+    positions = Position.objects.standing().filter(table=tx.table, seat=seat, imported=tx.imported)
+    if first.late or tx.imported or dealt_at != first.occurred_at:
         stayed = Q(departure=None) | Q(GreaterThanOrEqual(time_of("departure__"), dealt_at))
         there = positions.filter(stayed, LessThanOrEqual(time_of(), dealt_at))
     else:
         there = positions.filter(pk__lt=first.pk).exclude(departure__pk__lt=first.pk)
-    candidates = {b.stay.position_id: b.stay for b in original.bets if b.stay.seat == seat and not b.stay.behind}
-    found = list(candidates.values()) or Stay.load(there.filter(behind=False)) or Stay.load(there)
+    candidates = {
+        b.seated.position_id: b.seated for b in original.bets if b.seated.seat == seat and not b.seated.behind
+    }
+    found = list(candidates.values()) or SeatedPatron.load(there.filter(behind=False)) or SeatedPatron.load(there)
     if not found:
         raise AgainstRules("seat_empty", f"Seat {seat} was empty when this hand was dealt.")
     if len(found) > 1:

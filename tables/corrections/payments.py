@@ -10,15 +10,15 @@ from casino.core.house import currency
 from ledger.journal import Move
 from ledger.models import Account, Entry, Record, original_id
 from ledger.versions import filed_under
-from tables import debts
 from tables.corrections.base import Correctable, Correction, Details
 from tables.corrections.debt_history import DebtHistory, lock_debts, paid_into
 from tables.corrections.debtors import Debtors, Payment, amount_of, marker_named
 from tables.corrections.positions import AtASeat
+from tables.credit import debts
+from tables.credit.repayment import payment_moves
 from tables.kinds import AccountKind, EntryKind
 from tables.models import CommissionPayment, DebtSettlement, Marker, MarkerPayment, OpeningIou, Position, WriteOff
 from tables.patrons import find_patron
-from tables.repayment import payment_moves
 
 Means = MarkerPayment.Means
 
@@ -39,8 +39,8 @@ def _moves_of(fix: Correction, entry: Entry, payment: Payment, history: DebtHist
     if (history.excess[place] and amount_minor > had_minor) or shares.paid.total() != amount_minor:
         code = "commission_out_of_range" if isinstance(payment, CommissionPayment) else "amount_out_of_range"
         raise _too_much(amount_minor - history.excess[place], amount_minor, code=code)
-    clerk = fix.clerk
-    return payment_moves(clerk, paid_into(clerk, payment, entry.period), lock_debts(clerk, shares.paid), shares)
+    tx = fix.tx
+    return payment_moves(tx, paid_into(tx, payment, entry.period), lock_debts(tx, shares.paid), shares)
 
 
 def _origins_of_debts(account_ids: Iterable[int], kind: AccountKind) -> list[Record]:
@@ -89,9 +89,11 @@ class MarkerPaymentEntry(Correctable):
 
     def _tally(self, fix: Correction, payment: MarkerPayment, day: date, sign: int) -> None:
         if payment.means == Means.CHIPS:
-            fix.desk.add_to_day(day, drop_minor=-sign * payment.amount_minor)
-            for stay in [stay for stay in fix.desk.stays.values() if stay.patron_id == payment.patron_id][:1]:
-                stay.gain_chips(-sign * payment.amount_minor if stay.holder < self.entry.original_id else 0)
+            fix.table_tx.add_to_day(day, drop_minor=-sign * payment.amount_minor)
+            for seated in [
+                seated for seated in fix.table_tx.seated_patrons.values() if seated.patron_id == payment.patron_id
+            ][:1]:
+                seated.gain_chips(-sign * payment.amount_minor if seated.holder < self.entry.original_id else 0)
 
     def reverse(self, fix: Correction) -> None:
         super().reverse(fix)
@@ -102,7 +104,7 @@ class MarkerPaymentEntry(Correctable):
     ) -> None:
         payment = MarkerPayment(patron=find_patron(patron), amount_minor=amount_minor, marker_number=marker)
         payment.means, payment.cage_means = (Means.CAGE.value, means) if self.at_cage else (means, "")
-        fix.clerk.flush()
+        fix.tx.flush()
         history = DebtHistory(
             AccountKind.MARKERS, [], since=self.entry.original_id, patron_id=payment.patron_id, draft=payment
         )
@@ -111,7 +113,7 @@ class MarkerPaymentEntry(Correctable):
             _moves_of(fix, self.entry, payment, history, had_minor=had_minor),
             fix.replacing(self.entry, occurred_at),
         )
-        fix.clerk.post(EntryKind.MARKER_REPAID, payment, moves, **posting)
+        fix.tx.post(EntryKind.MARKER_REPAID, payment, moves, **posting)
         self._tally(fix, payment, posting["stamp"].gaming_day, +1)
 
 
@@ -137,12 +139,12 @@ class CommissionEntry(AtASeat):
         payment = CommissionPayment(
             position=payer, occasion=was.occasion, paid_minor=amount_minor, counted_by=self.counted_by
         )
-        iou = fix.clerk.journal.account(AccountKind.COMMISSION_DUE, payer.origin_id or payer.pk, payer.patron_id)
-        fix.clerk.flush()
+        iou = fix.tx.journal.account(AccountKind.COMMISSION_DUE, payer.origin_id or payer.pk, payer.patron_id)
+        fix.tx.flush()
         history = DebtHistory(AccountKind.COMMISSION_DUE, [iou.id], since=place, draft=payment)
         moves = _moves_of(fix, self.entry, payment, history, had_minor=was.paid_minor if payer == self.position else 0)
         payment.owed_minor = max(amount_minor, history.owed_at[place])
-        fix.clerk.post(EntryKind.COMMISSION_COLLECTED, payment, moves, **fix.replacing(self.entry, occurred_at))
+        fix.tx.post(EntryKind.COMMISSION_COLLECTED, payment, moves, **fix.replacing(self.entry, occurred_at))
         fix.gain_chips(payer, -amount_minor)
 
 
@@ -161,7 +163,7 @@ class _AgainstOneDebt(Correctable):
     def _history(self, fix: Correction, draft: DebtSettlement | WriteOff) -> DebtHistory:
         """With the draft put against the debt's latest version."""
         currency().check(abs(draft.amount_minor))
-        fix.clerk.flush()
+        fix.tx.flush()
         kind, debtors = self.debt_kinds[0], Debtors(self.debt_kinds[0], [self.record.account_id])
         draft.account_id = debtors.current(self.record.account_id)
         if draft.account_id in debtors.void:
@@ -179,12 +181,14 @@ class SettlementEntry(_AgainstOneDebt):
     def _into_tray(self, fix: Correction, day: date, amount_minor: int) -> None:
         debt: Account = self.record.account
         if debt.kind == AccountKind.MARKERS:
-            fix.desk.add_to_day(day, drop_minor=-amount_minor)
+            fix.table_tx.add_to_day(day, drop_minor=-amount_minor)
         theirs = (
-            s for s in fix.desk.stays.values() if s.holder == debt.holder or (debt.party and s.patron_id == debt.party)
+            s
+            for s in fix.table_tx.seated_patrons.values()
+            if s.holder == debt.holder or (debt.party and s.patron_id == debt.party)
         )
-        for stay in [stay for stay in theirs if stay.holder < self.entry.original_id][:1]:
-            stay.gain_chips(-amount_minor)
+        for seated in [seated for seated in theirs if seated.holder < self.entry.original_id][:1]:
+            seated.gain_chips(-amount_minor)
 
     def reverse(self, fix: Correction) -> None:
         super().reverse(fix)
@@ -198,7 +202,7 @@ class SettlementEntry(_AgainstOneDebt):
         if had_minor < 0 and amount_minor > max(-had_minor, refundable_minor):
             raise _too_much(max(0, refundable_minor), amount_minor)
         moves = _moves_of(fix, self.entry, settlement, history, had_minor=had_minor)
-        fix.clerk.post(EntryKind.DEBT_SETTLED, settlement, moves, **fix.replacing(self.entry, occurred_at))
+        fix.tx.post(EntryKind.DEBT_SETTLED, settlement, moves, **fix.replacing(self.entry, occurred_at))
         self._into_tray(fix, fix.stamp_of(self.entry, occurred_at).gaming_day, settlement.amount_minor)
 
 
@@ -233,5 +237,5 @@ class WriteOffEntry(_AgainstOneDebt):
         if owed_minor < amount_minor:
             raise _too_much(owed_minor, amount_minor)
         write_off.of_all = self.record.of_all and amount_minor == self.details()["amount_minor"]
-        (debt,) = lock_debts(fix.clerk, [write_off.account_id])
-        debts.post_write_off(fix.clerk, debt, write_off, **fix.replacing(self.entry, occurred_at))
+        (debt,) = lock_debts(fix.tx, [write_off.account_id])
+        debts.post_write_off(fix.tx, debt, write_off, **fix.replacing(self.entry, occurred_at))

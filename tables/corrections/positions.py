@@ -47,7 +47,7 @@ class AtASeat(Correctable):
     def resolve(self, fix: Correction, changes: Details) -> Details:
         there = self.present()
         if "seat" in changes:
-            seat = seat_label(fix.desk, changes["seat"], AgainstRules)
+            seat = seat_label(fix.table_tx, changes["seat"], AgainstRules)
             there = [position for position in there if position.seat == seat]
         if "position" in changes or "seat" not in changes:
             wanted = changes.get("position", self.position.pk)
@@ -74,14 +74,14 @@ class BuyInEntry(AtASeat):
 
     def reverse(self, fix: Correction) -> None:
         fix.reverse(self.entry, EntryKind.BUY_IN_VOIDED, BuyInVoid(buy_in=self.buy_in))
-        fix.desk.add_to_day(self.entry.gaming_day, drop_minor=-self.buy_in.amount_minor)
+        fix.table_tx.add_to_day(self.entry.gaming_day, drop_minor=-self.buy_in.amount_minor)
         fix.gain_chips(self.position, -self.buy_in.amount_minor)
 
     def enter(self, fix: Correction, *, amount_minor: int, position: int, occurred_at: datetime, seat: str) -> None:
         currency().check(amount_minor)
-        desk, buyer, posting = fix.desk, Position.objects.get(pk=position), fix.replacing(self.entry, occurred_at)
-        move = Move(desk.journal.account(AccountKind.DROP_BOX, self.entry.period or 0), desk.tray, amount_minor)
+        tx, buyer, posting = fix.table_tx, Position.objects.get(pk=position), fix.replacing(self.entry, occurred_at)
+        move = Move(tx.journal.account(AccountKind.DROP_BOX, self.entry.period or 0), tx.tray, amount_minor)
         buy_in = BuyIn(position=buyer, amount_minor=amount_minor, counted_by=self.counted_by)
-        desk.post(EntryKind.BUY_IN, buy_in, [move], **posting)
-        desk.add_to_day(posting["stamp"].gaming_day, drop_minor=amount_minor)
+        tx.post(EntryKind.BUY_IN, buy_in, [move], **posting)
+        tx.add_to_day(posting["stamp"].gaming_day, drop_minor=amount_minor)
         fix.gain_chips(buyer, amount_minor, bought=True)

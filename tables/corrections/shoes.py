@@ -42,16 +42,16 @@ class DiscardEntry(Correctable):
 
     def reverse(self, fix: Correction) -> None:
         super().reverse(fix)
-        fix.desk.reread(self.discard.shoe)
+        fix.table_tx.reread(self.discard.shoe)
 
     def enter(self, fix: Correction, *, cards: Sequence[Card], unseen: int, occurred_at: datetime) -> None:
-        was, shoe = self.discard, fix.desk.reread(self.discard.shoe)
+        was, shoe = self.discard, fix.table_tx.reread(self.discard.shoe)
         if not cards and not unseen and was.cause != Discard.Cause.MISDEAL:
             raise AgainstRules("no_cards", "Give the cards that were seen or how many went unseen, or else void it.")
         if shoe.cards:
             shoe.cards.take(cards, unseen=unseen)
         record = Discard(shoe=was.shoe, cause=was.cause, cards=format_cards(cards), unseen=unseen)
-        fix.desk.post(EntryKind.CARDS_DISCARDED, record, **fix.replacing(self.entry, occurred_at))
+        fix.table_tx.post(EntryKind.CARDS_DISCARDED, record, **fix.replacing(self.entry, occurred_at))
 
 
 class CutCardEntry(Correctable):
@@ -77,13 +77,13 @@ class CutCardEntry(Correctable):
         super().reverse(fix)
         self.shoe.last_hand = None
         self.shoe.save(update_fields=["last_hand"])
-        fix.desk.reread(self.shoe)
+        fix.table_tx.reread(self.shoe)
 
     def enter(self, fix: Correction, *, hand: int, occurred_at: datetime) -> None:
-        if hand > (reached := fix.desk.reread(self.shoe).next_number):
+        if hand > (reached := fix.table_tx.reread(self.shoe).next_number):
             raise AgainstRules("unknown_hand", f"Shoe {self.shoe.number} has only reached hand {reached}.")
         stamp = fix.stamp_of(self.entry, occurred_at)
-        shoes.post_cut_card(fix.desk, self.shoe, hand, stamp=stamp, corrects=self.entry.original_id)
+        shoes.post_cut_card(fix.table_tx, self.shoe, hand, stamp=stamp, corrects=self.entry.original_id)
 
 
 class ShoeStartEntry(Correctable):
@@ -100,16 +100,16 @@ class ShoeStartEntry(Correctable):
         return [*_dealt_from(self.shoe), *self.shoe.ends.standing()]
 
     def replace(self, fix: Correction, *, occurred_at: datetime) -> None:
-        amend(fix.clerk, self.shoe, Stamp.of(self.entry), fix.reason, corrected_time=occurred_at)
+        amend(fix.tx, self.shoe, Stamp.of(self.entry), fix.reason, corrected_time=occurred_at)
 
     def remove(self, fix: Correction) -> None:
         """Its burns, cut card and end go with it."""
-        desk, shoe = fix.desk, self.shoe
+        tx, shoe = fix.table_tx, self.shoe
         refuse_stranding(shoe.hands.filter(void__hand=None).values_list("pk", flat=True))
-        if shoe.pk == desk.table.shoe_id:
-            desk.require_between_hands()
-            desk.change_table(shoe=None)
-            desk.shoe = None
+        if shoe.pk == tx.table.shoe_id:
+            tx.require_between_hands()
+            tx.change_table(shoe=None)
+            tx.shoe = None
         fix.reverse(self.entry, EntryKind.SHOE_VOIDED)
         for discard in shoe.discards.standing().order_by("pk"):
             fix.reverse(discard.entry, EntryKind.DISCARD_VOIDED)
@@ -139,19 +139,19 @@ class ShoeEndEntry(Correctable):
 
     def enter(self, fix: Correction, *, occurred_at: datetime) -> None:
         end = ShoeEnd(shoe=self.shoe, revision=ShoeEnd.next_revision(shoe=self.shoe))
-        fix.desk.post(EntryKind.SHOE_ENDED, end, **fix.replacing(self.entry, occurred_at))
+        fix.table_tx.post(EntryKind.SHOE_ENDED, end, **fix.replacing(self.entry, occurred_at))
 
     def remove(self, fix: Correction) -> None:
         """The shoe goes on, and the commission that its end took as collected is owed again."""
-        desk, place, following = fix.desk, self.entry.original_id, _next_shoe(self.shoe)
-        closers = TrayCount.objects.standing().filter(table=desk.table, purpose=TrayCount.Purpose.CLOSER)
+        tx, place, following = fix.table_tx, self.entry.original_id, _next_shoe(self.shoe)
+        closers = TrayCount.objects.standing().filter(table=tx.table, purpose=TrayCount.Purpose.CLOSER)
         later = closers.filter(box__gte=self.entry.period).in_order().values_list("pk", flat=True)
         refuse_stranding([*later[:1], *([following.pk] if following else [])])
         self.reverse(fix)
         at_end = CommissionPayment.objects.standing().filter(
-            entry__book=desk.table.pk, position__imported=False, occasion=CommissionPayment.Occasion.SHOE_END
+            entry__book=tx.table.pk, position__imported=False, occasion=CommissionPayment.Occasion.SHOE_END
         )
         for payment in at_end.after(self.shoe.pk).before(place).in_order():
             CommissionEntry(payment.entry).remove(fix)
-        desk.change_table(shoe=self.shoe)
-        desk.reread(self.shoe)
+        tx.change_table(shoe=self.shoe)
+        tx.reread(self.shoe)

@@ -11,9 +11,9 @@ from tables.corrections.counts import without_empty_stacks
 from tables.custody import slips
 from tables.custody.counts import Chips, chips_as_stored
 from tables.custody.restating import count_since
-from tables.desk import Desk
 from tables.kinds import EntryKind
 from tables.models import Slip, SlipStep
+from tables.transaction import TableTransaction
 
 Status = Slip.Status
 
@@ -48,45 +48,45 @@ class SlipEntry(Correctable):
 
     def reverse(self, fix: Correction) -> None:
         if self.receipt is None:
-            slips.advance(fix.desk, self.slip, Status.VOIDED, EntryKind.SLIP_VOIDED, **fix.naming(self.slip.entry))
+            slips.advance(fix.table_tx, self.slip, Status.VOIDED, EntryKind.SLIP_VOIDED, **fix.naming(self.slip.entry))
             return
         kind = EntryKind.FILL_REVERSED if self.slip.kind == Slip.Kind.FILL else EntryKind.CREDIT_REVERSED
-        moves = reversal(net_moves(fix.desk.journal, self.receipt))
-        slips.advance(fix.desk, self.slip, Status.VOIDED, kind, moves=moves, **fix.naming(self.receipt))
+        moves = reversal(net_moves(fix.table_tx.journal, self.receipt))
+        slips.advance(fix.table_tx, self.slip, Status.VOIDED, kind, moves=moves, **fix.naming(self.receipt))
 
     def enter(self, fix: Correction, *, chips: Chips, occurred_at: datetime, received: bool = False) -> None:
         """`received` says that an issued slip's chips did move, though nobody recorded their receipt."""
-        desk, was = fix.desk, self.slip
+        tx, was = fix.table_tx, self.slip
         stored, total_minor = chips_as_stored(chips)
         if not total_minor:
             raise AgainstRules("invalid_chips", f"A {was.kind} needs at least one chip; void it if none moved.")
         receipt = self.receipt or (self.issue if received else None)
         if self.issue and not self.receipt:
-            self._require_possible(desk, self.issue, received=received)
+            self._require_possible(tx, self.issue, received=received)
         if was.kind == Slip.Kind.CREDIT and (total_minor > was.total_minor or received):
             if receipt:
                 fix.require_in_tray(receipt, total_minor, what="A credit")
             else:
-                slips.require_chips_for_credit(desk, total_minor)
+                slips.require_chips_for_credit(tx, total_minor)
 
         def replacing(entry: Entry) -> Details:
             if entry == self.entry and occurred_at != entry.occurred_at:
                 return fix.replacing(entry, occurred_at)
             # The cage's void is filed on its own day, which the slip must not take.
-            return fix.replacing(entry) | {"stamp": desk.stamp_like(Stamp.of(entry))}
+            return fix.replacing(entry) | {"stamp": tx.stamp_like(Stamp.of(entry))}
 
         key = {"kind": was.kind, "number": was.number}
-        slip = Slip(table=desk.table, revision=Slip.next_revision(**key), chips=stored, total_minor=total_minor, **key)
-        desk.post(EntryKind.SLIP_REQUESTED, slip, **replacing(was.entry))
+        slip = Slip(table=tx.table, revision=Slip.next_revision(**key), chips=stored, total_minor=total_minor, **key)
+        tx.post(EntryKind.SLIP_REQUESTED, slip, **replacing(was.entry))
         # Other chips than the cage issued, which have yet to move, are for the cage to issue again.
         if self.issue and (receipt or stored == was.chips):
-            slips.advance(desk, slip, Status.ISSUED, EntryKind.SLIP_ISSUED, **replacing(self.issue))
+            slips.advance(tx, slip, Status.ISSUED, EntryKind.SLIP_ISSUED, **replacing(self.issue))
         if receipt:
-            slips.post_receipt(desk, slip, **replacing(receipt))
+            slips.post_receipt(tx, slip, **replacing(receipt))
 
-    def _require_possible(self, desk: Desk, issue: Entry, *, received: bool) -> None:
+    def _require_possible(self, tx: TableTransaction, issue: Entry, *, received: bool) -> None:
         if received and issue.period is None:
-            raise WrongState("table_not_open", f"{desk.table} was closed when {self.slip} was issued. Void the slip.")
+            raise WrongState("table_not_open", f"{tx.table} was closed when {self.slip} was issued. Void the slip.")
         if not received and (count_since(issue) or issue.period is None):
             raise WrongState(
                 "slip_unfinished",
@@ -95,11 +95,11 @@ class SlipEntry(Correctable):
             )
 
 
-def void_slip(desk: Desk, slip_id: int, *, reason: str) -> Slip:
+def void_slip(tx: TableTransaction, slip_id: int, *, reason: str) -> Slip:
     """The cage too can void a slip until it is received. After that, a void says that its chips never moved."""
-    desk.flush()
+    tx.flush()
     slip = slips.find_slip(slip_id)
     if slip.status != Status.RECEIVED:
-        return slips.withdraw_slip(desk, slip_id, reason=reason)
-    SlipEntry(slip.entry).void(desk, reason)
+        return slips.withdraw_slip(tx, slip_id, reason=reason)
+    SlipEntry(slip.entry).void(tx, reason)
     return slips.find_slip(slip_id)

@@ -18,7 +18,7 @@ from tables.kinds import AccountKind, EntryKind
 from tables.models import Bet, BuyIn, CommissionPayment, Departure, Hand, Marker, Patron, Position, TrayCount
 from tables.patrons import find_patron, patron_with_card
 from tables.play import seats
-from tables.state import Stay
+from tables.state import SeatedPatron
 
 _VISIT_ACCOUNTS = (AccountKind.COMMISSION_DUE, AccountKind.PATRON_ADJUSTMENTS)
 
@@ -31,8 +31,8 @@ class _OfAVisit(Correctable):
         visit = Position.objects.standing().filter(Q(pk=self.holder) | Q(origin=self.holder))
         self.visit = list(visit.select_related("entry").order_by("pk"))
 
-    def _stay(self, fix: Correction) -> Stay | None:
-        return next((stay for stay in fix.desk.stays.values() if stay.holder == self.holder), None)
+    def _seated(self, fix: Correction) -> SeatedPatron | None:
+        return next((seated for seated in fix.table_tx.seated_patrons.values() if seated.holder == self.holder), None)
 
     def _play(self) -> list[Record]:
         """What the patron did at this seat."""
@@ -46,15 +46,15 @@ class _OfAVisit(Correctable):
         """Leave an entry on each day whose report shows this visit, so that it is worked out again."""
         accounts = Account.objects.filter(book=self.entry.book_id, holder=self.holder).values("pk")
         paid = Transfer.objects.filter(Q(debit__in=accounts) | Q(credit__in=accounts))
-        days = {(self.entry.book_id, fix.clerk.days.at(at).day) for at in times}
+        days = {(self.entry.book_id, fix.tx.days.at(at).day) for at in times}
         days.update(paid.values_list("entry__book", "entry__gaming_day"))
         for model, to_entry in ((Bet, "hand__entry"), (BuyIn, "entry"), (Departure, "entry")):
             theirs = model.objects.filter(position__in=self.visit)
             days.update(theirs.values_list(f"{to_entry}__book", f"{to_entry}__gaming_day"))
         for book_id, day in sorted(days - {(self.entry.book_id, self.entry.gaming_day)}):
-            with fix.in_book(book_id) as clerk:
-                stamp = clerk.stamp(day=day)._replace(period=None, custodian_id=None)
-                clerk.post(EntryKind.RESTATED, stamp=stamp, memo=fix.reason, corrects=self.entry.pk)
+            with fix.in_book(book_id) as tx:
+                stamp = tx.stamp(day=day)._replace(period=None, custodian_id=None)
+                tx.post(EntryKind.RESTATED, stamp=stamp, memo=fix.reason, corrects=self.entry.pk)
 
 
 class SeatingEntry(_OfAVisit):
@@ -71,7 +71,7 @@ class SeatingEntry(_OfAVisit):
 
     def resolve(self, fix: Correction, changes: Details) -> Details:
         details = super().resolve(fix, changes)
-        return details | {"patron": details["patron"] and patron_with_card(details["patron"], fix.clerk.journal).card}
+        return details | {"patron": details["patron"] and patron_with_card(details["patron"], fix.tx.journal).card}
 
     def standing_version(self) -> Entry | None:
         return None if self.is_void() else self.entry
@@ -87,7 +87,7 @@ class SeatingEntry(_OfAVisit):
         if chips_in_minor != was.chips_in_minor:
             fix.gain_chips(was, (chips_in_minor or 0) - (was.chips_in_minor or 0), bought=True)
         moved = {} if occurred_at == was.occurred_at else {"corrected_time": occurred_at}
-        amend(fix.clerk, was, Stamp.of(self.entry), fix.reason, chips_in_minor=chips_in_minor, **moved)
+        amend(fix.tx, was, Stamp.of(self.entry), fix.reason, chips_in_minor=chips_in_minor, **moved)
         if patron != self.details()["patron"]:
             self._change_patron(fix, find_patron(patron) if patron else None)
         self._mark_days(fix, *times)
@@ -103,15 +103,15 @@ class SeatingEntry(_OfAVisit):
         # Read while they are still their seat's patron's.
         wrong_markers = [MarkerEntry(marker.entry) for marker in markers]
         for position in self.visit:
-            amend(fix.clerk, position, Stamp.of(position.entry), fix.reason, patron_id=patron_id)
+            amend(fix.tx, position, Stamp.of(position.entry), fix.reason, patron_id=patron_id)
         accounts = Account.objects.filter(book=self.entry.book_id, holder=self.holder, kind__in=_VISIT_ACCOUNTS)
-        for account in fix.clerk.journal.lock_accounts(accounts):
+        for account in fix.tx.journal.lock_accounts(accounts):
             account.party = patron_id
             fix.debt_ids.add(account.id)
         accounts.update(party=patron_id)
         fix.debt_ids.update(accounts_with([before] if before else [], _VISIT_ACCOUNTS).values_list("pk", flat=True))
-        if stay := self._stay(fix):
-            stay.patron_id, stay.card = patron_id, patron.card if patron else None
+        if seated := self._seated(fix):
+            seated.patron_id, seated.card = patron_id, patron.card if patron else None
         for wrong in wrong_markers:
             assert wrong.record.position is not None
             wrong.record.position.patron_id = patron_id
@@ -125,8 +125,8 @@ class SeatingEntry(_OfAVisit):
         for model in (BuyIn, Marker, CommissionPayment):
             later += model.objects.standing().filter(position__in=self.visit).values_list("pk", flat=True)
         refuse_stranding(later)
-        if stay := self._stay(fix):
-            seats.free_seat(fix.desk, stay)
+        if seated := self._seated(fix):
+            seats.free_seat(fix.table_tx, seated)
         for position in self.visit:
             fix.reverse(position.entry, EntryKind.SEATING_VOIDED)
         for departure in Departure.objects.standing().filter(position__in=self.visit).order_by("pk"):
@@ -156,24 +156,24 @@ class DepartureEntry(_OfAVisit):
         was, times = self.departure, (self.departure.occurred_at, occurred_at)
         currency().check(chips_out_minor or 0, allow_zero=True)
         moved = {} if occurred_at == was.occurred_at else {"corrected_time": occurred_at}
-        amend(fix.clerk, was, Stamp.of(self.entry), fix.reason, chips_out_minor=chips_out_minor, **moved)
+        amend(fix.tx, was, Stamp.of(self.entry), fix.reason, chips_out_minor=chips_out_minor, **moved)
         self._mark_days(fix, *times)
 
     def remove(self, fix: Correction) -> None:
         """The patron never left, and so paid nothing on leaving. Their visit goes on under a new position."""
-        desk, was = fix.desk, self.position
+        tx, was = fix.table_tx, self.position
         if self.is_change_of_seat:
             raise AgainstRules("entry_final", "A change of seat changes no figure. To undo it, move the patron back.")
-        closers = TrayCount.objects.standing().filter(table=desk.table, purpose=TrayCount.Purpose.CLOSER).in_order()
+        closers = TrayCount.objects.standing().filter(table=tx.table, purpose=TrayCount.Purpose.CLOSER).in_order()
         later = list(closers.filter(box__gte=self.entry.period).values_list("pk", flat=True)[:1])
-        took_seat = desk.table.positions.standing().filter(
+        took_seat = tx.table.positions.standing().filter(
             seat=was.seat, behind=False, imported=False, pk__gt=self.entry.pk
         )
         refuse_stranding([*later, *([] if was.behind else took_seat.values_list("pk", flat=True)[:1])])
         on_leaving = was.commission_payments.standing().filter(occasion=CommissionPayment.Occasion.LEAVING)
         fix.reverse(self.entry, EntryKind.DEPARTURE_VOIDED)
-        amend(desk, self.departure, Stamp.of(self.entry), fix.reason, chips_out_minor=None)
+        amend(tx, self.departure, Stamp.of(self.entry), fix.reason, chips_out_minor=None)
         for payment in on_leaving:
             CommissionEntry(payment.entry).remove(fix)
         posting = fix.replacing(self.entry, self.departure.occurred_at)
-        seats.resume_visit(desk, was, stamp=posting["stamp"], corrects=self.entry.pk)
+        seats.resume_visit(tx, was, stamp=posting["stamp"], corrects=self.entry.pk)

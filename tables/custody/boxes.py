@@ -8,9 +8,9 @@ from casino.core.text import clean_reason
 from casino.staff.accounts import require_role
 from casino.staff.models import Role
 from ledger.journal import Move, Stamp
-from tables.desk import Desk
 from tables.kinds import AccountKind, EntryKind
 from tables.models import Box, BoxCount
+from tables.transaction import TableTransaction
 
 
 def boxes_to_count() -> QuerySet[Box]:
@@ -18,50 +18,50 @@ def boxes_to_count() -> QuerySet[Box]:
     return Box.objects.filter(awaits_count=True).order_by("day", "table__code", "number")
 
 
-def choose_box(desk: Desk, number: int | None) -> Box:
-    boxes = Box.objects.standing().filter(table=desk.table)
+def choose_box(tx: TableTransaction, number: int | None) -> Box:
+    boxes = Box.objects.standing().filter(table=tx.table)
     if number is not None:
         box = boxes.filter(number=number).first()
         if box is None:
-            raise NotFound("unknown_box", f"{desk.table} has no box {number}.")
-        if box.pk == desk.table.box_id:
-            raise WrongState("box_on_table", f"Box {number} is still on {desk.table}.")
+            raise NotFound("unknown_box", f"{tx.table} has no box {number}.")
+        if box.pk == tx.table.box_id:
+            raise WrongState("box_on_table", f"Box {number} is still on {tx.table}.")
         return box
-    waiting = list(boxes_to_count().filter(table=desk.table))
+    waiting = list(boxes_to_count().filter(table=tx.table))
     if not waiting:
-        raise WrongState(
-            "no_box_to_count", f"{desk.table} has no box waiting for a count. For a recount, say which box."
-        )
+        raise WrongState("no_box_to_count", f"{tx.table} has no box waiting for a count. For a recount, say which box.")
     if len(waiting) > 1:
         numbers = ", ".join(f"{box.number} ({box.day})" for box in waiting)
-        raise AgainstRules("box_needed", f"{desk.table} has several uncounted boxes: {numbers}. Say which this is.")
+        raise AgainstRules("box_needed", f"{tx.table} has several uncounted boxes: {numbers}. Say which this is.")
     return waiting[0]
 
 
-def count_box(desk: Desk, counted_minor: int, *, number: int | None = None, reason: str | None = None) -> BoxCount:
+def count_box(
+    tx: TableTransaction, counted_minor: int, *, number: int | None = None, reason: str | None = None
+) -> BoxCount:
     """Record a box's cash. Counting a box again supersedes its earlier count, which is kept."""
-    require_role(desk.actor, Role.CAGE, Role.PIT_BOSS, to="count a box")
+    require_role(tx.actor, Role.CAGE, Role.PIT_BOSS, to="count a box")
     currency().check(counted_minor, allow_zero=True)
-    desk.flush()
+    tx.flush()
     memo = clean_reason(reason) if reason else ""
-    return post_count(desk, choose_box(desk, number), counted_minor, desk.stamp(), memo)
+    return post_count(tx, choose_box(tx, number), counted_minor, tx.stamp(), memo)
 
 
 def post_count(
-    desk: Desk, box: Box, counted_minor: int, stamp: Stamp, memo: str, *, corrects: int | None = None
+    tx: TableTransaction, box: Box, counted_minor: int, stamp: Stamp, memo: str, *, corrects: int | None = None
 ) -> BoxCount:
     """The box's next attempt, on the box's own day and shift."""
     earlier = box.counts.standing().order_by("attempt").last()
-    cage, over_short = desk.account(AccountKind.CAGE), desk.account(AccountKind.OVER_SHORT)
+    cage, over_short = tx.account(AccountKind.CAGE), tx.account(AccountKind.OVER_SHORT)
     if earlier:
         moves = [Move(cage, over_short, counted_minor - earlier.counted_minor)]
     else:
-        cash = desk.journal.account(AccountKind.DROP_BOX, box.pk)
+        cash = tx.journal.account(AccountKind.DROP_BOX, box.pk)
         moves = [Move(cage, cash, counted_minor), Move(over_short, cash, cash.balance_minor - counted_minor)]
     attempt = earlier.attempt + 1 if earlier else 1
     revision = BoxCount.next_revision(box=box, attempt=attempt)
     count = BoxCount(box=box, attempt=attempt, revision=revision, counted_minor=counted_minor)
     stamp = stamp._replace(gaming_day=box.day, period=box.pk, shift=box.shift, custodian_id=None)
-    desk.post(EntryKind.BOX_COUNTED, count, moves, stamp=stamp, memo=memo, corrects=corrects, completes_day=not earlier)
+    tx.post(EntryKind.BOX_COUNTED, count, moves, stamp=stamp, memo=memo, corrects=corrects, completes_day=not earlier)
     Box.objects.filter(pk=box.pk).update(awaits_count=False)
     return count

@@ -7,9 +7,9 @@ from casino.core.house import currency
 from ledger.journal import Move
 from tables.custody.box_days import day_and_shift, move_box_if_misdated
 from tables.dealers import set_dealer
-from tables.desk import Desk
 from tables.kinds import AccountKind, EntryKind
 from tables.models import Box, Slip, TrayCount
+from tables.transaction import TableTransaction
 
 Chips = Mapping[int, int]  # How many of each denomination, in minor units.
 
@@ -25,39 +25,39 @@ def chips_as_stored(chips: Chips) -> tuple[list[list[int]], int]:
     return [[d, chips[d]] for d in sorted(chips, reverse=True) if chips[d]], total_minor
 
 
-def open_table(desk: Desk, chips: Chips) -> TrayCount:
+def open_table(tx: TableTransaction, chips: Chips) -> TrayCount:
     """A table's first chips come from the cage. After that, an opener should equal the last closer."""
-    desk.require_pit_boss(to="open a table")
-    if desk.table.is_open:
-        raise WrongState("table_already_open", f"{desk.table} is already open.")
-    desk.flush()
-    last_box = Box.objects.standing().filter(table=desk.table).order_by("number").last()
+    tx.require_pit_boss(to="open a table")
+    if tx.table.is_open:
+        raise WrongState("table_already_open", f"{tx.table} is already open.")
+    tx.flush()
+    last_box = Box.objects.standing().filter(table=tx.table).order_by("number").last()
     stored, total_minor = chips_as_stored(chips)
     count = TrayCount(
-        table=desk.table,
+        table=tx.table,
         purpose=TrayCount.Purpose.OPENER,
         chips=stored,
         total_minor=total_minor,
-        expected_minor=desk.tray.balance_minor if last_box else None,
+        expected_minor=tx.tray.balance_minor if last_box else None,
     )
-    source = desk.account(AccountKind.OVER_SHORT if last_box else AccountKind.CAGE)
-    desk.post(EntryKind.TRAY_COUNTED, count, [Move(desk.tray, source, total_minor - desk.tray.balance_minor)])
-    _put_on_box(desk, count, last_box)
+    source = tx.account(AccountKind.OVER_SHORT if last_box else AccountKind.CAGE)
+    tx.post(EntryKind.TRAY_COUNTED, count, [Move(tx.tray, source, total_minor - tx.tray.balance_minor)])
+    _put_on_box(tx, count, last_box)
     return count
 
 
-def _put_on_box(desk: Desk, opener: TrayCount, last_box: Box | None) -> None:
-    day, shift = day_and_shift(desk, desk.now, opener.purpose, last_box)
+def _put_on_box(tx: TableTransaction, opener: TrayCount, last_box: Box | None) -> None:
+    day, shift = day_and_shift(tx, tx.now, opener.purpose, last_box)
     number = last_box.number + 1 if last_box else 1
-    revision = Box.next_revision(table=desk.table, number=number)
-    box = Box(table=desk.table, number=number, revision=revision, day=day, shift=shift, opener=opener)
-    desk.post(EntryKind.BOX_OPENED, box, stamp=desk.stamp(day=day)._replace(period=None))
-    desk.change_table(box=box)
+    revision = Box.next_revision(table=tx.table, number=number)
+    box = Box(table=tx.table, number=number, revision=revision, day=day, shift=shift, opener=opener)
+    tx.post(EntryKind.BOX_OPENED, box, stamp=tx.stamp(day=day)._replace(period=None))
+    tx.change_table(box=box)
 
 
-def _require_no_slip_on_its_way(desk: Desk) -> None:
+def _require_no_slip_on_its_way(tx: TableTransaction) -> None:
     """Its chips may have moved already. A count would book them as over or short, and its receipt move them again."""
-    for slip in Slip.objects.filter(table=desk.table, status=Slip.Status.ISSUED).order_by("pk")[:1]:
+    for slip in Slip.objects.filter(table=tx.table, status=Slip.Status.ISSUED).order_by("pk")[:1]:
         raise WrongState(
             "slip_unfinished",
             f"{slip}, for {currency().grouped(slip.total_minor)}, has been issued. "
@@ -65,51 +65,51 @@ def _require_no_slip_on_its_way(desk: Desk) -> None:
         )
 
 
-def _count_open_tray(desk: Desk, chips: Chips, purpose: TrayCount.Purpose, *, closes_box: bool) -> TrayCount:
-    box = desk.table.box
+def _count_open_tray(tx: TableTransaction, chips: Chips, purpose: TrayCount.Purpose, *, closes_box: bool) -> TrayCount:
+    box = tx.table.box
     assert box is not None
-    desk.flush()
-    _require_no_slip_on_its_way(desk)
-    move_box_if_misdated(desk, box)
+    tx.flush()
+    _require_no_slip_on_its_way(tx)
+    move_box_if_misdated(tx, box)
     stored, total_minor = chips_as_stored(chips)
     count = TrayCount(
-        table=desk.table,
+        table=tx.table,
         purpose=purpose,
         box=box,
         closes_box=closes_box,
         revision=TrayCount.next_revision(box=box, closes_box=True) if closes_box else 0,
         chips=stored,
         total_minor=total_minor,
-        expected_minor=desk.tray.balance_minor,
+        expected_minor=tx.tray.balance_minor,
     )
-    difference = Move(desk.tray, desk.account(AccountKind.OVER_SHORT), count.difference_minor)
-    desk.post(EntryKind.TRAY_COUNTED, count, [difference], stamp=desk.stamp(day=box.day))
+    difference = Move(tx.tray, tx.account(AccountKind.OVER_SHORT), count.difference_minor)
+    tx.post(EntryKind.TRAY_COUNTED, count, [difference], stamp=tx.stamp(day=box.day))
     if closes_box:
-        desk.flush()
+        tx.flush()
         Box.objects.filter(pk=box.pk).update(awaits_count=True)
     return count
 
 
-def count_tray(desk: Desk, chips: Chips, *, change_box: bool = True) -> TrayCount:
+def count_tray(tx: TableTransaction, chips: Chips, *, change_box: bool = True) -> TrayCount:
     """Count the tray between two hands, with the shoe and the patrons staying as they are."""
-    desk.require_pit_boss(to="count a tray")
-    desk.require_open()
-    count = _count_open_tray(desk, chips, TrayCount.Purpose.SHIFT, closes_box=change_box)
+    tx.require_pit_boss(to="count a tray")
+    tx.require_open()
+    count = _count_open_tray(tx, chips, TrayCount.Purpose.SHIFT, closes_box=change_box)
     if change_box:
-        _put_on_box(desk, count, count.box)
+        _put_on_box(tx, count, count.box)
     return count
 
 
-def close_table(desk: Desk, chips: Chips) -> TrayCount:
+def close_table(tx: TableTransaction, chips: Chips) -> TrayCount:
     """Commission that patrons left unpaid stays owed, and does not keep the table open."""
-    desk.require_pit_boss(to="close a table")
-    desk.require_open()
-    if desk.table.shoe_id:
-        raise WrongState("shoe_under_way", f"{desk.table} has a shoe under way; end it first.")
-    if desk.stays:
-        seats = ", ".join(sorted({stay.seat for stay in desk.stays.values()}, key=desk.table.seats.index))
-        raise WrongState("patrons_seated", f"{desk.table} still has patrons, at seats {seats}.")
-    count = _count_open_tray(desk, chips, TrayCount.Purpose.CLOSER, closes_box=True)
-    desk.change_table(box=None)
-    set_dealer(desk, None)
+    tx.require_pit_boss(to="close a table")
+    tx.require_open()
+    if tx.table.shoe_id:
+        raise WrongState("shoe_under_way", f"{tx.table} has a shoe under way; end it first.")
+    if tx.seated_patrons:
+        seats = ", ".join(sorted({seated.seat for seated in tx.seated_patrons.values()}, key=tx.table.seats.index))
+        raise WrongState("patrons_seated", f"{tx.table} still has patrons, at seats {seats}.")
+    count = _count_open_tray(tx, chips, TrayCount.Purpose.CLOSER, closes_box=True)
+    tx.change_table(box=None)
+    set_dealer(tx, None)
     return count

@@ -9,9 +9,9 @@ from django.db.models.functions import Coalesce
 from ledger.journal import Move
 from ledger.models import Entry, Transfer, original_id
 from ledger.versions import filed_under, filing
-from tables.desk import Desk
 from tables.kinds import AccountKind, EntryKind
 from tables.models import Box, BuyIn, CommissionPayment, Hand, TrayCount
+from tables.transaction import TableTransaction
 
 
 def _counts() -> QuerySet[TrayCount]:
@@ -95,19 +95,19 @@ def unposted_differences(box: Box) -> Iterator[tuple[TrayCount, int]]:
         yield count, count.total_minor - expected_minor - posted[count.entry.original_id]
 
 
-def restate(desk: Desk, entry: Entry, moves: list[Move], memo: str) -> None:
+def restate(tx: TableTransaction, entry: Entry, moves: list[Move], memo: str) -> None:
     """Add to what an entry posted, on its own day."""
-    stamp = desk.stamp_like(filing(entry))
-    desk.post(EntryKind.RESTATED, moves=moves, stamp=stamp, memo=memo, corrects=entry.original_id, completes_day=True)
+    stamp = tx.stamp_like(filing(entry))
+    tx.post(EntryKind.RESTATED, moves=moves, stamp=stamp, memo=memo, corrects=entry.original_id, completes_day=True)
 
 
-def restate_counts(desk: Desk, box: Box, memo: str) -> None:
+def restate_counts(tx: TableTransaction, box: Box, memo: str) -> None:
     """Leave the tray and the box's cash as they were counted, and put any change into over/short."""
-    desk.flush()
+    tx.flush()
     for count, difference in list(unposted_differences(box)):
         if difference:
-            restate(desk, count.entry, [Move(desk.tray, desk.account(AccountKind.OVER_SHORT), difference)], memo)
+            restate(tx, count.entry, [Move(tx.tray, tx.account(AccountKind.OVER_SHORT), difference)], memo)
     if first := box.counts.standing().select_related("entry").order_by("attempt").first():
-        cash = desk.journal.account(AccountKind.DROP_BOX, box.pk)
+        cash = tx.journal.account(AccountKind.DROP_BOX, box.pk)
         if cash.balance_minor:
-            restate(desk, first.entry, [Move(desk.account(AccountKind.OVER_SHORT), cash, cash.balance_minor)], memo)
+            restate(tx, first.entry, [Move(tx.account(AccountKind.OVER_SHORT), cash, cash.balance_minor)], memo)

@@ -6,9 +6,9 @@ from casino.staff.models import Role
 from ledger.models import Entry
 from ledger.versions import filed_under, filing
 from tables.dealers import require_dealer
-from tables.desk import Desk
 from tables.kinds import EntryKind
 from tables.models import BoxCount, Signature, TrayCount
+from tables.transaction import TableTransaction
 
 
 def find_count(count_id: int) -> Entry:
@@ -20,23 +20,21 @@ def find_count(count_id: int) -> Entry:
     return count
 
 
-def sign_count(desk: Desk, count_id: int) -> Signature:
-    desk.flush()
-    count, signer = find_count(count_id), desk.actor
+def sign_count(tx: TableTransaction, count_id: int) -> Signature:
+    tx.flush()
+    count, signer = find_count(count_id), tx.actor
     if count.kind == EntryKind.BOX_COUNTED:
         require_role(signer, Role.CAGE, Role.PIT_BOSS, Role.AUDITOR, to="sign a box's count")
     if signer is None or signer.pk in _counters(count):
         raise Forbidden("own_count", "A count needs a second person's signature, not the counter's own.")
-    if signer.role == Role.DEALER and not _witnessed(desk, count, signer.pk):
-        raise Forbidden(
-            "not_your_table", f"A dealer signs only the counts of their own table, and {desk.table} is not."
-        )
+    if signer.role == Role.DEALER and not _witnessed(tx, count, signer.pk):
+        raise Forbidden("not_your_table", f"A dealer signs only the counts of their own table, and {tx.table} is not.")
     if Entry.objects.filter(reverses=count).exists():
         raise WrongState("already_void", f"Count {count_id} is void. If it was corrected, sign its replacement.")
     if Signature.objects.filter(count=count).exists():
         raise WrongState("already_signed", f"Count {count_id} has been signed.")
     signature = Signature(count=count)
-    desk.post(EntryKind.COUNT_SIGNED, signature, stamp=desk.stamp_like(filing(count)), completes_day=True)
+    tx.post(EntryKind.COUNT_SIGNED, signature, stamp=tx.stamp_like(filing(count)), completes_day=True)
     return signature
 
 
@@ -48,11 +46,11 @@ def _counters(count: Entry) -> set[int | None]:
     return set(same.values_list("entry__actor", flat=True))
 
 
-def _witnessed(desk: Desk, count: Entry, dealer_id: int) -> bool:
+def _witnessed(tx: TableTransaction, count: Entry, dealer_id: int) -> bool:
     """The dealer who was there, the one who is, or the one about to take an unattended table."""
-    if dealer_id in (count.custodian_id, desk.table.dealer_id):
+    if dealer_id in (count.custodian_id, tx.table.dealer_id):
         return True
-    if desk.table.is_open and desk.table.dealer_id is None:
-        require_dealer(desk)
+    if tx.table.is_open and tx.table.dealer_id is None:
+        require_dealer(tx)
         return True
     return False

@@ -1,6 +1,6 @@
 from django.db import models
 
-from casino.core.guards import Guarded, Sealed
+from casino.core.db.guards import Guarded, Sealed
 from tables.kinds import EntryKind
 from tables.models.corrections import Amended
 from tables.models.setup import Table

@@ -3,7 +3,7 @@ from typing import NamedTuple
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 
-from casino.core.guards import Guarded
+from casino.core.db.guards import Guarded
 from ledger.models import Record
 from tables import baccarat
 from tables.kinds import EntryKind

@@ -3,10 +3,10 @@ from django.db import models
 from django.utils.functional import cached_property
 from django.utils.translation import gettext_lazy as _
 
-from casino.core.guards import Guarded, Sealed
+from casino.core.db.guards import Guarded, Sealed
 from ledger.models import Book, Record
 from tables.kinds import EntryKind
-from tables.terms import Terms
+from tables.rules import TableRules
 
 
 class Table(Guarded, Sealed):
@@ -76,8 +76,8 @@ class Rules(Record):
         constraints = [models.UniqueConstraint(fields=["table", "version"], name="one_rules_per_version")]
 
     @cached_property
-    def terms(self) -> Terms:
-        return Terms.from_json(self.stored_terms)
+    def table_rules(self) -> TableRules:
+        return TableRules.from_json(self.stored_terms)
 
 
 class DealerChange(Record):

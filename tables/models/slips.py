@@ -1,7 +1,7 @@
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 
-from casino.core.guards import Guarded
+from casino.core.db.guards import Guarded
 from ledger.models import Record
 from tables.kinds import EntryKind
 from tables.models.corrections import Revised

@@ -8,13 +8,13 @@ from casino.core.errors import WrongState
 from casino.core.text import clean_reason
 from tables.baccarat import Outcome
 from tables.dealers import require_dealer
-from tables.desk import Desk
 from tables.models import Shoe
 from tables.play import shoe_holder
-from tables.play.seats import stay_at
+from tables.play.seats import patron_at_seat
 from tables.play.settlement import PlacedBet, SettledHand, settle_hand
 from tables.play.shoes import show_cut_card
 from tables.state import ShoeState
+from tables.transaction import TableTransaction
 
 
 class BetRequest(NamedTuple):
@@ -24,15 +24,15 @@ class BetRequest(NamedTuple):
     position: int | None = None
 
 
-def place_bets(desk: Desk, bets: Sequence[BetRequest]) -> list[PlacedBet]:
-    return [PlacedBet(stay_at(desk, b.seat, b.position, betting=True), b.wager, b.stake_minor) for b in bets]
+def place_bets(tx: TableTransaction, bets: Sequence[BetRequest]) -> list[PlacedBet]:
+    return [PlacedBet(patron_at_seat(tx, b.seat, b.position, betting=True), b.wager, b.stake_minor) for b in bets]
 
 
-def checked_override(desk: Desk, reason: str | None) -> str:
+def checked_override(tx: TableTransaction, reason: str | None) -> str:
     """A pit boss's reason for bets outside the limits, or a hand after the last; empty if there is none."""
     if reason is None:
         return ""
-    desk.require_pit_boss(to="override the table's rules")
+    tx.require_pit_boss(to="override the table's rules")
     return clean_reason(reason)
 
 
@@ -45,16 +45,16 @@ def require_before_the_end(shoe: Shoe, number: int) -> None:
         )
 
 
-def shoe_for_next_hand(desk: Desk, *, overridden: bool, number: int | None = None) -> ShoeState:
-    shoe = desk.require_shoe()
-    desk.require_between_hands()
+def shoe_for_next_hand(tx: TableTransaction, *, overridden: bool, number: int | None = None) -> ShoeState:
+    shoe = tx.require_shoe()
+    tx.require_between_hands()
     if not overridden:
         require_before_the_end(shoe.record, number or shoe.next_number)
     return shoe
 
 
 def finish_hand(
-    desk: Desk,
+    tx: TableTransaction,
     outcome: Outcome,
     bets: Sequence[PlacedBet],
     *,
@@ -63,16 +63,16 @@ def finish_hand(
     dealt_at: datetime | None = None,
 ) -> SettledHand:
     """Settle the hand that has just been dealt from the shoe under way."""
-    shoe, stamp = desk.require_shoe(), desk.stamp(at=dealt_at)
+    shoe, stamp = tx.require_shoe(), tx.stamp(at=dealt_at)
     settled = settle_hand(
-        desk, shoe, outcome, bets, number=number or shoe.next_number, stamp=stamp, override_reason=reason
+        tx, shoe, outcome, bets, number=number or shoe.next_number, stamp=stamp, override_reason=reason
     )
-    shoe_holder.after_hand(desk, outcome.winner)
+    shoe_holder.after_hand(tx, outcome.winner)
     return settled
 
 
 def deal_hand(
-    desk: Desk,
+    tx: TableTransaction,
     outcome: Outcome,
     bets: Sequence[BetRequest] = (),
     *,
@@ -82,9 +82,9 @@ def deal_hand(
     override_reason: str | None = None,
 ) -> SettledHand:
     """The next hand of the shoe under way. `cut_card` says that the cut card showed in it."""
-    require_dealer(desk)
-    reason = checked_override(desk, override_reason)
-    shoe_for_next_hand(desk, overridden=bool(reason), number=number)
+    require_dealer(tx)
+    reason = checked_override(tx, override_reason)
+    shoe_for_next_hand(tx, overridden=bool(reason), number=number)
     if cut_card:
-        show_cut_card(desk, in_hand=number)
-    return finish_hand(desk, outcome, place_bets(desk, bets), reason=reason, number=number, dealt_at=dealt_at)
+        show_cut_card(tx, in_hand=number)
+    return finish_hand(tx, outcome, place_bets(tx, bets), reason=reason, number=number, dealt_at=dealt_at)

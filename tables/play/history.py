@@ -10,7 +10,7 @@ from ledger.journal import Stamp
 from tables import baccarat
 from tables.models import Bet, BetRow, Hand, Position, Shoe, Table
 from tables.play.settlement import SettledBet, SettledHand, chips_gained_minor
-from tables.state import Stay
+from tables.state import SeatedPatron
 
 
 def full_hands() -> QuerySet[Hand]:
@@ -47,13 +47,18 @@ def endings(shoe: Shoe) -> list[baccarat.Ending]:
 def as_settled(hands: Sequence[Hand]) -> list[SettledHand]:
     """Stored hands, from `full_hands`, in the shape in which they were settled."""
     bets = Bet.objects.filter(hand__in=hands)
-    stays = {stay.position_id: stay for stay in Stay.load(Position.objects.filter(pk__in=bets.values("position")))}
+    seated_patrons = {
+        seated.position_id: seated
+        for seated in SeatedPatron.load(Position.objects.filter(pk__in=bets.values("position")))
+    }
     rows = defaultdict(list)
     for row in map(BetRow._make, bets.order_by("id").values_list(*BetRow._fields)):
         rows[row.hand_id].append(row)
     found = []
     for hand in hands:
-        timing = hand.shoe.rules.terms.commission_timing
-        settled = [SettledBet(stays[b.position_id], b, max(0, chips_gained_minor(b, timing))) for b in rows[hand.pk]]
+        timing = hand.shoe.rules.table_rules.commission_timing
+        settled = [
+            SettledBet(seated_patrons[b.position_id], b, max(0, chips_gained_minor(b, timing))) for b in rows[hand.pk]
+        ]
         found.append(SettledHand(hand, hand.outcome, Stamp.of(hand.entry), settled, {}))
     return found

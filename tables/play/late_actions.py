@@ -13,140 +13,146 @@ from casino.core.errors import WrongState
 from ledger.journal import Stamp
 from tables.amendments import amend
 from tables.baccarat import Card
-from tables.commission import ious
-from tables.desk import Desk
+from tables.credit import ious
 from tables.kinds import EntryKind
 from tables.models import BuyIn, CommissionPayment, Departure, Hand, Marker, Position, ShoeEnd, TrayCount, time_of
 from tables.patrons import patron_with_card
 from tables.play import seats, shoes
 from tables.play.backdating import counts_since
 from tables.play.late import CLOCK_SLACK
-from tables.state import ShoeState, Stay
+from tables.state import SeatedPatron, ShoeState
+from tables.transaction import TableTransaction
 
 Occasion = CommissionPayment.Occasion
 
 
-def _time(desk: Desk) -> datetime:
-    return desk.stamp().occurred_at
+def _time(tx: TableTransaction) -> datetime:
+    return tx.stamp().occurred_at
 
 
-def _since(desk: Desk) -> Q:
-    return Q(entry__occurred_at__gt=_time(desk), entry__occurred_at__lte=desk.now)
+def _since(tx: TableTransaction) -> Q:
+    return Q(entry__occurred_at__gt=_time(tx), entry__occurred_at__lte=tx.now)
 
 
-def _is_old(desk: Desk) -> bool:
-    return desk.backdated is not None and not desk.backdated.just_now
+def _is_old(tx: TableTransaction) -> bool:
+    return tx.backdated is not None and not tx.backdated.just_now
 
 
-def _closer_since(desk: Desk) -> TrayCount | None:
-    return counts_since(desk, _time(desk)).filter(purpose=TrayCount.Purpose.CLOSER).first() if desk.backdated else None
+def _closer_since(tx: TableTransaction) -> TrayCount | None:
+    return counts_since(tx, _time(tx)).filter(purpose=TrayCount.Purpose.CLOSER).first() if tx.backdated else None
 
 
-def _like(desk: Desk, record: Position | TrayCount) -> Stamp:
+def _like(tx: TableTransaction, record: Position | TrayCount) -> Stamp:
     """For an entry that must have come just before this record."""
-    stamp = desk.stamp(at=record.occurred_at)
+    stamp = tx.stamp(at=record.occurred_at)
     return stamp._replace(custodian_id=record.entry.custodian_id, period=record.entry.period)
 
 
-def sit(desk: Desk, seat: str, *, overrule: bool = False, **details: Any) -> Stay:
+def sit(tx: TableTransaction, seat: str, *, overrule: bool = False, **details: Any) -> SeatedPatron:
     """If the table has closed since, or the seat has had another patron, the visit ends there."""
-    if desk.backdated is None:
-        return seats.sit(desk, seat, **details)
-    label, at, behind = seats.seat_label(desk, seat), _time(desk), details.get("behind", False)
-    at_seat = desk.table.positions.standing().filter(seat=label, behind=False, imported=False)
+    if tx.backdated is None:
+        return seats.sit(tx, seat, **details)
+    label, at, behind = seats.seat_label(tx, seat), _time(tx), details.get("behind", False)
+    at_seat = tx.table.positions.standing().filter(seat=label, behind=False, imported=False)
     timed = at_seat.alias(at=time_of(), left_at=time_of("departure__"))
     others = timed.filter(Q(departure=None) | Q(left_at__gt=at + CLOCK_SLACK))
     first = None if behind else others.select_related("entry").order_by("at").first()
     if first and (first.occurred_at <= at or not overrule):
         raise WrongState("seat_taken", f"Seat {label} is taken.")
-    bounds = [record for record in (first, _closer_since(desk)) if record]
+    bounds = [record for record in (first, _closer_since(tx)) if record]
     if not bounds:
-        return seats.sit(desk, seat, **details)
-    patron = patron_with_card(details["card"], desk.journal) if details.get("card") else None
-    stay = seats.begin_stay(desk, label, patron, behind=behind, chips_in_minor=details.get("chips_in_minor"))
-    stamp = _like(desk, min(bounds, key=lambda record: record.occurred_at))
+        return seats.sit(tx, seat, **details)
+    patron = patron_with_card(details["card"], tx.journal) if details.get("card") else None
+    seated = seats.record_arrival(tx, label, patron, behind=behind, chips_in_minor=details.get("chips_in_minor"))
+    stamp = _like(tx, min(bounds, key=lambda record: record.occurred_at))
     memo = "The seating came late, and the visit had ended by this time."
-    desk.post(EntryKind.PATRON_LEFT, Departure(position_id=stay.position_id), stamp=stamp, memo=memo)
+    tx.post(EntryKind.PATRON_LEFT, Departure(position_id=seated.position_id), stamp=stamp, memo=memo)
     if details.get("buy_in_minor"):
-        seats.buy_in(desk, stay, details["buy_in_minor"])
-    return stay
+        seats.buy_in(tx, seated, details["buy_in_minor"])
+    return seated
 
 
-def _played_since(desk: Desk, stay: Stay) -> bool:
+def _played_since(tx: TableTransaction, seated: SeatedPatron) -> bool:
     """Whether the books have this patron doing anything but paying and leaving after the action's time."""
-    since, position = _since(desk), stay.position_id
-    if position not in desk.stays and Position.objects.standing().filter(origin=stay.holder, pk__gt=position).exists():
+    since, position = _since(tx), seated.position_id
+    if (
+        position not in tx.seated_patrons
+        and Position.objects.standing().filter(origin=seated.holder, pk__gt=position).exists()
+    ):
         return True
-    return _is_old(desk) and (
+    return _is_old(tx) and (
         Hand.objects.standing().filter(since, bets__position=position).exists()
         or any(model.objects.standing().filter(since, position=position).exists() for model in (BuyIn, Marker))
     )
 
 
-def change_seat(desk: Desk, stay: Stay, seat: str, *, behind: bool) -> Stay:
-    if stay.position_id not in desk.stays or _played_since(desk, stay):
-        raise WrongState("played_since", f"The patron of seat {stay.seat} has played there or left since.")
-    return seats.change_seat(desk, stay, seat, behind=behind)
+def change_seat(tx: TableTransaction, seated: SeatedPatron, seat: str, *, behind: bool) -> SeatedPatron:
+    if seated.position_id not in tx.seated_patrons or _played_since(tx, seated):
+        raise WrongState("played_since", f"The patron of seat {seated.seat} has played there or left since.")
+    return seats.change_seat(tx, seated, seat, behind=behind)
 
 
 def leave(
-    desk: Desk, stay: Stay, *, paid_minor: int | None = None, chips_out_minor: int | None = None, overrule: bool = False
+    tx: TableTransaction,
+    seated: SeatedPatron,
+    *,
+    paid_minor: int | None = None,
+    chips_out_minor: int | None = None,
+    overrule: bool = False,
 ) -> ious.Collected:
     """If someone else has since recorded the leaving, it takes this earlier time."""
-    played = _played_since(desk, stay)
-    if stay.position_id in desk.stays and not played:
-        return seats.leave(desk, stay, paid_minor=paid_minor, chips_out_minor=chips_out_minor)
+    played = _played_since(tx, seated)
+    if seated.position_id in tx.seated_patrons and not played:
+        return seats.leave(tx, seated, paid_minor=paid_minor, chips_out_minor=chips_out_minor)
     if played and not overrule:
-        raise WrongState("played_since", f"The patron of seat {stay.seat} has played or moved since.")
-    departure = None if played else Departure.objects.select_related("entry").get(position=stay.position_id)
-    if departure and departure.occurred_at <= _time(desk):
-        raise WrongState("position_not_here", f"The patron of seat {stay.seat} had already left.")
-    payer = desk.present(stay) or stay
+        raise WrongState("played_since", f"The patron of seat {seated.seat} has played or moved since.")
+    departure = None if played else Departure.objects.select_related("entry").get(position=seated.position_id)
+    if departure and departure.occurred_at <= _time(tx):
+        raise WrongState("position_not_here", f"The patron of seat {seated.seat} had already left.")
+    payer = tx.present(seated) or seated
     paid = {} if paid_minor is None else {payer.position_id: paid_minor}
-    (collected,) = ious.collect(desk, [payer], Occasion.EARLY if played else Occasion.LEAVING, paid)
+    (collected,) = ious.collect(tx, [payer], Occasion.EARLY if played else Occasion.LEAVING, paid)
     if departure:
         memo, was = "The leaving came late, with an earlier time.", Stamp.of(departure.entry)
         chips = {} if chips_out_minor is None else {"chips_out_minor": chips_out_minor}
-        if desk.stamp().gaming_day != was.gaming_day:
+        if tx.stamp().gaming_day != was.gaming_day:
             # So that the report of the day to which it moves is worked out again.
-            desk.post(EntryKind.RESTATED, memo=memo, corrects=departure.pk)
-        amend(desk, departure, was, memo, corrected_time=_time(desk), **chips)
+            tx.post(EntryKind.RESTATED, memo=memo, corrects=departure.pk)
+        amend(tx, departure, was, memo, corrected_time=_time(tx), **chips)
     return collected
 
 
-def start_shoe(desk: Desk, *, turned_card: Card | None = None) -> ShoeState:
+def start_shoe(tx: TableTransaction, *, turned_card: Card | None = None) -> ShoeState:
     """If the table has closed since, the shoe ends there."""
-    ended = ShoeEnd.objects.standing().filter(_since(desk), shoe__table=desk.table, shoe__imported=False)
-    if desk.backdated and ended.filter(entry__occurred_at__gt=_time(desk) + CLOCK_SLACK).exists():
+    ended = ShoeEnd.objects.standing().filter(_since(tx), shoe__table=tx.table, shoe__imported=False)
+    if tx.backdated and ended.filter(entry__occurred_at__gt=_time(tx) + CLOCK_SLACK).exists():
         raise WrongState("shoe_under_way", "Another shoe has been dealt since that time.")
-    shoe = shoes.start_shoe(desk, turned_card=turned_card)
-    if closer := _closer_since(desk):
+    shoe = shoes.start_shoe(tx, turned_card=turned_card)
+    if closer := _closer_since(tx):
         memo = "The shoe's start came late, and the table had closed by this time."
-        shoes.post_end(desk, shoe.record, stamp=_like(desk, closer), memo=memo)
+        shoes.post_end(tx, shoe.record, stamp=_like(tx, closer), memo=memo)
     return shoe
 
 
 def end_shoe(
-    desk: Desk, shoe: ShoeState, paid: Mapping[Stay, int], *, others_pay: bool, overrule: bool = False
+    tx: TableTransaction, shoe: ShoeState, paid: Mapping[SeatedPatron, int], *, others_pay: bool, overrule: bool = False
 ) -> list[ious.Collected]:
     """`paid` may name patrons who have left since. With `others_pay`, anyone else pays all that they owed."""
-    if desk.backdated is None:
-        return shoes.end_shoe(desk, {stay.position_id: amount for stay, amount in paid.items()})
+    if tx.backdated is None:
+        return shoes.end_shoe(tx, {seated.position_id: amount for seated, amount in paid.items()})
     record = shoe.record
-    gone_on = record.pk != desk.table.shoe_id or (
-        _is_old(desk) and record.hands.standing().filter(_since(desk)).exists()
-    )
+    gone_on = record.pk != tx.table.shoe_id or (_is_old(tx) and record.hands.standing().filter(_since(tx)).exists())
     if gone_on and not overrule:
         raise WrongState("played_since", f"Shoe {record.number} has been dealt from or ended since.")
-    newcomers = Position.objects.filter(_since(desk), pk__in=desk.stays, origin=None).values_list("pk", flat=True)
-    there = {desk.stays[position] for position in desk.stays.keys() - set(newcomers)}
-    amounts = {desk.present(stay) or stay: amount for stay, amount in paid.items()}
+    newcomers = Position.objects.filter(_since(tx), pk__in=tx.seated_patrons, origin=None).values_list("pk", flat=True)
+    there = {tx.seated_patrons[position] for position in tx.seated_patrons.keys() - set(newcomers)}
+    amounts = {tx.present(seated) or seated: amount for seated, amount in paid.items()}
     amounts = amounts if others_pay or gone_on else dict.fromkeys(there, 0) | amounts
     payers = {*amounts, *(there if others_pay else ())}
-    stays = sorted(payers, key=lambda stay: (desk.table.seats.index(stay.seat), stay.position_id))
-    by_position = {stay.position_id: amount for stay, amount in amounts.items()}
-    collected = ious.collect(desk, stays, Occasion.EARLY if gone_on else Occasion.SHOE_END, by_position)
+    seated_patrons = sorted(payers, key=lambda seated: (tx.table.seats.index(seated.seat), seated.position_id))
+    by_position = {seated.position_id: amount for seated, amount in amounts.items()}
+    collected = ious.collect(tx, seated_patrons, Occasion.EARLY if gone_on else Occasion.SHOE_END, by_position)
     if not gone_on:
-        desk.require_between_hands()
-        shoes.post_end(desk, record)
+        tx.require_between_hands()
+        shoes.post_end(tx, record)
     return collected

@@ -9,9 +9,9 @@ from casino.core.errors import WrongState
 from ledger.models import Entry
 from tables.baccarat import Winner
 from tables.dealers import require_dealer
-from tables.desk import Desk
 from tables.kinds import EntryKind
 from tables.models import Departure, Hand, HeldEntry, Position, Shoe, Table, time_of
+from tables.transaction import TableTransaction
 
 
 class Seating(NamedTuple):
@@ -27,40 +27,40 @@ def _next_holder(table: Table, holder: str, seated: Collection[str], *, skipping
     return next((seat for seat in table.seats[start:] + table.seats[:start] if seat in seated), "")
 
 
-def _hand_on(desk: Desk, *, skipping: int) -> None:
-    table = desk.table
+def _hand_on(tx: TableTransaction, *, skipping: int) -> None:
+    table = tx.table
     if table.kind != Table.Kind.FULL:
         return
-    seated = {stay.seat for stay in desk.stays.values() if not stay.behind}
-    holder = _next_holder(table, table.shoe_holder, seated, skipping=skipping)
+    occupied = {seated.seat for seated in tx.seated_patrons.values() if not seated.behind}
+    holder = _next_holder(table, table.shoe_holder, occupied, skipping=skipping)
     if holder != table.shoe_holder:
-        desk.change_table(shoe_holder=holder)
+        tx.change_table(shoe_holder=holder)
 
 
-def keep_with_a_patron(desk: Desk) -> None:
-    _hand_on(desk, skipping=0)
+def keep_with_a_patron(tx: TableTransaction) -> None:
+    _hand_on(tx, skipping=0)
 
 
-def after_hand(desk: Desk, winner: Winner) -> None:
+def after_hand(tx: TableTransaction, winner: Winner) -> None:
     if winner is Winner.PLAYER:
-        _hand_on(desk, skipping=1)
+        _hand_on(tx, skipping=1)
 
 
-def pass_shoe(desk: Desk) -> None:
-    require_dealer(desk)
-    passing = desk.table.shoe_holder
-    if desk.table.kind != Table.Kind.FULL:
-        raise WrongState("dealer_keeps_shoe", f"At a {desk.table.kind} table the dealer keeps the shoe.")
-    if desk.backdated:
+def pass_shoe(tx: TableTransaction) -> None:
+    require_dealer(tx)
+    passing = tx.table.shoe_holder
+    if tx.table.kind != Table.Kind.FULL:
+        raise WrongState("dealer_keeps_shoe", f"At a {tx.table.kind} table the dealer keeps the shoe.")
+    if tx.backdated:
         # The table may have moved on since, and `replay` finds who had the shoe then.
-        _hand_on(desk, skipping=1)
-        desk.post(EntryKind.SHOE_PASSED, memo="The shoe was passed to the next patron.")
+        _hand_on(tx, skipping=1)
+        tx.post(EntryKind.SHOE_PASSED, memo="The shoe was passed to the next patron.")
         return
     if not passing:
         raise WrongState("nobody_holds_shoe", "Nobody is seated, so nobody holds the shoe.")
-    desk.require_between_hands()
-    _hand_on(desk, skipping=1)
-    desk.post(EntryKind.SHOE_PASSED, memo=f"Seat {passing} passed the shoe to seat {desk.table.shoe_holder}.")
+    tx.require_between_hands()
+    _hand_on(tx, skipping=1)
+    tx.post(EntryKind.SHOE_PASSED, memo=f"Seat {passing} passed the shoe to seat {tx.table.shoe_holder}.")
 
 
 def _passes_since(shoe: Shoe) -> list[tuple[datetime, int]]:
@@ -81,8 +81,8 @@ def _seatings_since(shoe: Shoe) -> list[Seating]:
     seated = Position.objects.standing().filter(table=shoe.table_id, behind=False, imported=False)
     fields = ("seat", time_of(), "pk", time_of("departure__"), "departure")
     changes = []
-    for stays in (seated.filter(pk__in=left), seated.filter(occupancy__table=shoe.table_id)):
-        for seat, sat_at, position, left_at, departure in stays.values_list(*fields):
+    for seated_patrons in (seated.filter(pk__in=left), seated.filter(occupancy__table=shoe.table_id)):
+        for seat, sat_at, position, left_at, departure in seated_patrons.values_list(*fields):
             changes.append(Seating(sat_at, position, seat, 1))
             changes += [Seating(left_at, departure, seat, -1)] if departure else []
     return changes
@@ -112,16 +112,16 @@ def holders_since(table: Table, since: datetime, also: Iterable[Seating] = ()) -
     return holders | {None: _next_holder(table, holder, +seated, skipping=0)}
 
 
-def replay(desk: Desk, *, since: datetime) -> None:
+def replay(tx: TableTransaction, *, since: datetime) -> None:
     """Work the holder out again, once something has been entered out of turn."""
-    if desk.table.kind != Table.Kind.FULL:
+    if tx.table.kind != Table.Kind.FULL:
         return
-    desk.flush()
-    for shoe_id, holder in holders_since(desk.table, since).items():
+    tx.flush()
+    for shoe_id, holder in holders_since(tx.table, since).items():
         if shoe_id:
             Shoe.objects.filter(pk=shoe_id).exclude(first_holder=holder).update(first_holder=holder)
         else:
-            desk.change_table(shoe_holder=holder)
+            tx.change_table(shoe_holder=holder)
 
 
 def player_cards_go_to(table: Table, player_bets: Iterable[tuple[str, int, int]]) -> str | None:

@@ -7,7 +7,7 @@ import time
 from collections import Counter
 from typing import NamedTuple
 
-from tests.running.installation import PATIENCE_SECONDS
+from tests.casino.ops.installation import PATIENCE_SECONDS
 
 _PAUSE_SECONDS = 0.2
 

@@ -2,7 +2,7 @@
 
 import sys
 
-from casino.running import command_line, startup
+from casino.ops import command_line, startup
 
 if __name__ == "__main__":
     with startup.failing_in_one_line():

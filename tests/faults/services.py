@@ -14,7 +14,7 @@ import psutil
 import psycopg
 import redis
 
-from tests.running.installation import PATIENCE_SECONDS, eventually, is_alive
+from tests.casino.ops.installation import PATIENCE_SECONDS, eventually, is_alive
 
 
 def lasting_port():

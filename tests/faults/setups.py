@@ -12,9 +12,9 @@ from pathlib import Path
 import psutil
 import psycopg
 
+from tests.casino.ops.installation import CHECKOUT, get
 from tests.faults import clock
 from tests.faults.services import Postgres, Redis, Service, children_of, lasting_port
-from tests.running.installation import CHECKOUT, get
 
 PITBOOK = (sys.executable, "-m", "tests.faults.pitbook")
 

@@ -10,12 +10,12 @@ import psycopg
 import pytest
 import redis
 
+from tests.casino.ops.installation import get
 from tests.faults import checks, disks
 from tests.faults.client import Client
 from tests.faults.clock import day_after
 from tests.faults.setups import SETUPS, OnPostgres, scratch_folder
 from tests.faults.table import Table, staff_for
-from tests.running.installation import get
 
 UNAVAILABLE = "retry", "503 database_unavailable"
 NIGHT_WORK_FAILED = "raised unexpected|Message Error|could not be written"

@@ -5,13 +5,13 @@ import hashlib
 import json
 import re
 from datetime import date, datetime
-from pathlib import Path
 
 from ledger.models import Entry, Seal
 from tables.models import Hand
 from tests.support.cast import BANKER_WINS
+from tests.support.paths import DOCS
 
-MANUAL = (Path(__file__).parents[2] / "docs" / "ledger.md").read_text()
+MANUAL = (DOCS / "ledger.md").read_text()
 
 
 def documented(name, row):

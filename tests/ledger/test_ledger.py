@@ -6,7 +6,7 @@ import pytest
 from django.apps import apps
 from django.db import DatabaseError, IntegrityError, connection, transaction
 
-from casino.core import guards
+from casino.core.db import guards
 from ledger import chain
 from ledger.journal import Journal, Move, Stamp
 from ledger.models import Account, Book, Entry, Record, Transfer

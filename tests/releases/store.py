@@ -22,9 +22,9 @@ def store(traveller):
     from django.db import connection
     from django.test.utils import setup_test_environment
 
-    from casino import backups
-    from casino.core.database import make_ready
-    from casino.running.command_line import version
+    from casino.core.db.database import make_ready
+    from casino.ops import backups
+    from casino.ops.command_line import version
     from tests.support.cast import findings, hold
     from tests.support.full_day import DAY, play_a_full_day
 

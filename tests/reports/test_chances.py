@@ -1,7 +1,7 @@
 import pytest
 from scipy import stats
 
-from reports.chances import SMALLEST_CHANCE, Spread, normal_tail, one_in
+from reports.probability import SMALLEST_CHANCE, Spread, normal_tail, one_in
 
 
 @pytest.mark.parametrize(

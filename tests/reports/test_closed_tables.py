@@ -6,7 +6,6 @@ import io
 import json
 from decimal import Decimal
 from importlib import import_module
-from pathlib import Path
 
 import openpyxl
 import pytest
@@ -18,6 +17,7 @@ from reports.formats import sections
 from reports.models import DailyFigures
 from reports.nightly.jobs import run_due_work
 from tests.support.cast import BANKER_WINS, PLAYER_WINS, Game, as_chips, findings, hold, run
+from tests.support.paths import STORED_RELEASES
 
 FIGURE = "over_short_while_closed"
 SECOND_DAY = ("--from", "2026-03-15", "--to", "2026-03-15")
@@ -150,7 +150,7 @@ def test_the_pages_and_files_show_the_loss_and_its_alert(closed, auditor, night,
 
 @pytest.mark.parametrize("form", list(formats.FORMATS))
 def test_a_report_stored_by_the_first_release_shows_the_figure_as_unknown(db, form):
-    stored = Path(__file__).parents[1] / "releases" / "0.1.0" / "sqlite.json.gz"
+    stored = STORED_RELEASES / "0.1.0" / "sqlite.json.gz"
     report = json.loads(gzip.decompress(stored.read_bytes()))["nightly"]["report"]
 
     assert formats.as_file(report, form, stem="old").content

@@ -49,7 +49,7 @@ def test_a_bug_stops_the_nightly_report_until_it_is_mended(counted_evening, nigh
     [
         ("reports.hold.played.BetSums", bug, hold),
         ("reports.reconciliation.loose_ends.check_debts", bug_in_a_check, reconcile),
-        ("tables.models.Rules.terms", property(bug), reconcile),
+        ("tables.models.Rules.table_rules", property(bug), reconcile),
         ("reports.alerts.card_runs.evidence", bug, watch_shoes),
     ],
 )

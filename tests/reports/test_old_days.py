@@ -9,7 +9,7 @@ from casino.core.models import House
 from reports import tasks
 from reports.models import BookDay, HistoryFault, StoredReport
 from reports.nightly import history, jobs, schedule
-from tests.pages.reader import Reader
+from tests.casino.pit.reader import Reader
 from tests.support.cast import BANKER_WINS
 from tests.support.tampering import drop_guards, tamper
 

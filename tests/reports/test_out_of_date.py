@@ -9,7 +9,7 @@ from pypdf import PdfReader
 from reports.models import StoredReport
 from reports.nightly import compose, statement
 from reports.nightly.jobs import run_due_work
-from tests.pages.reader import Reader
+from tests.casino.pit.reader import Reader
 from tests.support.cast import BANKER_WINS, PLAYER_WINS, explain_everything, run
 
 DAYS = ("2026-03-29", "2026-03-30", "2026-03-31")

@@ -16,8 +16,8 @@ from reports.models import StoredReport
 from reports.reconciliation.books import reconcile, reconcile_book, reconcile_loose_rows
 from reports.reconciliation.findings import Result
 from reports.reconciliation.records import record_models
-from tables.desk import Desk
 from tables.models import Bet, BetRow, DayTotals, Hand, Table
+from tables.transaction import TableTransaction
 from tests.support.cast import BANKER_WINS, findings, run
 from tests.support.full_day import play_a_full_day
 from tests.support.tampering import drop_guards, tamper
@@ -250,7 +250,7 @@ def test_a_void_that_is_filed_on_another_day_than_its_hand_is_a_fault(clock, gam
     game.sit(1, buy_in="500")
     hand = game.deal(BANKER_WINS, (1, "player", "200"))
     clock("15 20:00")
-    monkeypatch.setattr(Desk, "stamp_like", lambda desk, original: desk.stamp())
+    monkeypatch.setattr(TableTransaction, "stamp_like", lambda tx, original: tx.stamp())
     game.boss.post(f"/hands/{hand['id']}/void", reason="The wrong hand.")
     assert "day_wrong" in {finding.code for finding in reconcile().findings}
 

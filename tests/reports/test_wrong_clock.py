@@ -10,7 +10,7 @@ from reports import alerts
 from reports.models import Alert, BookDay, Delivery
 from reports.nightly import files, schedule
 from reports.nightly.jobs import run_due_work
-from tests.pages.scene import UNSHUFFLED
+from tests.casino.pit.scene import UNSHUFFLED
 from tests.support.cast import PLAYER_WINS, explain_everything, run
 from tests.support.tampering import tamper
 

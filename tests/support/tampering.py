@@ -1,6 +1,6 @@
 from django.db import connection
 
-from casino.core import guards
+from casino.core.db import guards
 
 
 def drop_guards():

@@ -5,7 +5,7 @@ from datetime import date
 import pytest
 
 from ledger.models import Entry
-from reports.sheets.exceptions import exceptions_sheet
+from reports.nightly.sections.exceptions import exceptions_sheet
 from tables.models import BuyIn, Hand, HeldEntry, Position
 from tests.support.cast import BANKER_WINS, TIE, Staff, findings, hand, hold
 

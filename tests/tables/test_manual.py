@@ -1,14 +1,13 @@
 """The manual's tables of actions against the routes themselves."""
 
 import re
-from pathlib import Path
 
 from casino.staff.models import Role
 from reports import api as reports_api
 from tables.api import urls
 from tables.kinds import EntryKind
+from tests.support.paths import DOCS
 
-DOCS = Path(__file__).parents[2] / "docs"
 PAGES = ("games.md", "commission.md", "custody.md", "corrections.md")
 HOUSE_EVENTS = {"patron_changed", "day_signed_off"}
 

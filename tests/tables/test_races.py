@@ -5,11 +5,11 @@ import pytest
 from django.db import connection
 from django.test import Client
 
-from tables.handlog import storing
+from tables.files import storing
 from tables.models import Hand
-from tests.handlog.logs import Clerk, dealt
-from tests.running.installation import PATIENCE_SECONDS
+from tests.casino.ops.installation import PATIENCE_SECONDS
 from tests.support.cast import BANKER_WINS, OPENING_CHIPS, PLAYER_WINS, TIE, findings, hand, hold
+from tests.tables.files.logs import BookTransaction, dealt
 
 pytestmark = pytest.mark.django_db(transaction=True)
 
@@ -159,7 +159,7 @@ def test_two_imports_of_one_log_beside_live_play_store_each_hand_once(game, tmp_
 
     def importing():
         try:
-            Clerk(tmp_path_factory.mktemp("log")).imports(log)
+            BookTransaction(tmp_path_factory.mktemp("log")).imports(log)
         finally:
             finished.append(True)
 

@@ -5,8 +5,8 @@ from django.core.management.base import CommandError, CommandParser
 from django.db import connection
 from django.utils import timezone
 
-from casino import backups
 from casino.core.commands import PitbookCommand
+from casino.ops import backups
 
 
 class Command(PitbookCommand):

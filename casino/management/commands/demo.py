@@ -9,18 +9,19 @@ from django.conf import settings
 from django.core.management.base import CommandError, CommandParser
 from tqdm import tqdm
 
-from casino.core import database
 from casino.core.commands import PitbookCommand, argument_type
+from casino.core.db import database
 from casino.core.errors import WrongState
-from casino.running import demo, demo_home
-from casino.running.address import DEFAULT_ADDRESS, Address, Listener
-from casino.running.server import serve
+from casino.ops import demo_home
+from casino.ops.address import DEFAULT_ADDRESS, Address, Listener
+from casino.ops.server import serve
+from casino.simulation import demo
+from casino.simulation.faults import SIZES, Fault
+from casino.simulation.floor import SimulatedFloor
+from casino.simulation.live import LiveFloor
 from reports import formats
 from reports.models import StoredReport
 from reports.nightly import jobs
-from tables.simulator.faults import SIZES, Fault
-from tables.simulator.floor import SimulatedFloor
-from tables.simulator.live import LiveFloor
 
 TABLES, DAYS, SEED = 5, 2, 1
 # One that shows within a day, so that the report has an alert.

@@ -4,8 +4,8 @@ from typing import Any
 from django.core.management import call_command
 from django.core.management.base import CommandError, CommandParser
 
-from casino import backups
 from casino.core.commands import PitbookCommand
+from casino.ops import backups
 
 
 class Command(PitbookCommand):

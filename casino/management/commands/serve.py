@@ -2,10 +2,10 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from casino.core import database
 from casino.core.commands import PitbookCommand, argument_type
-from casino.running.address import DEFAULT_ADDRESS, Address, Listener
-from casino.running.server import serve
+from casino.core.db import database
+from casino.ops.address import DEFAULT_ADDRESS, Address, Listener
+from casino.ops.server import serve
 
 
 class Command(PitbookCommand):

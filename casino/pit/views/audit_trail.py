@@ -9,6 +9,7 @@ from django.http import HttpResponse
 from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
+from casino.api.access import SUPERVISORS
 from casino.core.text import lookup_key
 from casino.pit import tags, voids, words
 from casino.pit.access import PageRequest, page
@@ -28,7 +29,6 @@ from casino.pit.lists import (
     tag,
 )
 from casino.pit.views.figures import figure_entries
-from casino.staff.api.access import SUPERVISORS
 from ledger.models import Entry, Record, Transfer
 from ledger.versions import filed_under
 from tables.kinds import VOIDS

@@ -14,11 +14,11 @@ from django.utils.crypto import salted_hmac
 from django.utils.translation import gettext_lazy as _
 from django_otp.util import random_hex
 
+from casino.api.access import EVERYONE
 from casino.core.errors import DomainError
 from casino.pit.access import PageRequest, page
-from casino.pit.fields import CodeField, PlainForm
+from casino.pit.forms.fields import CodeField, PlainForm
 from casino.staff import sign_in
-from casino.staff.api.access import EVERYONE
 
 _SEED = "authenticator_seed"
 _KEY_BYTES = 20

@@ -13,7 +13,7 @@ from casino.core.errors import Forbidden
 from casino.core.house import currency, house
 from casino.pit import tags, voids
 from casino.pit.access import BACK_OFFICE, PageRequest, page
-from casino.pit.actions.entries import ways_to_put_right
+from casino.pit.forms.entries import ways_to_put_right
 from casino.pit.lists import Listing, RecordFilters, Shown, computed_column, filtered, money_column, tag
 from casino.pit.views.custody_lists import BoxFilters, box_counts_with_state, over_short_of
 from casino.staff.models import Role

@@ -12,24 +12,24 @@ from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
+from casino.api.access import DEALERS
 from casino.core.chips import denominations_minor
 from casino.core.house import currency, house
 from casino.core.typed_numbers import amount_patterns
 from casino.pit import console_held
 from casino.pit.access import PageRequest, page
-from casino.pit.rule_charts import drawing_chart, terms_chart
+from casino.pit.rule_charts import drawing_chart, rules_chart
 from casino.pit.tags import money
-from casino.staff.api.access import DEALERS
 from casino.staff.models import User
 from tables import baccarat
 from tables.api.hands import Hand as HandAnswer
 from tables.api.tables import TableState, table_state
 from tables.custody import slips
 from tables.dealer_scope import sees_table
-from tables.desk import find_table
 from tables.models import Bet, Occupancy, Position, Slip, Table
 from tables.play import history
-from tables.terms import Terms
+from tables.rules import TableRules
+from tables.transaction import find_table
 
 _CHIP_BUTTONS = 6
 # How long a form waits for its answer, before it closes and leaves its entry in the outbox.
@@ -40,7 +40,7 @@ _MOST_WATCHED = 200
 @page(DEALERS)
 def choose_table(request: PageRequest) -> HttpResponse:
     tables = Table.objects.exclude(box=None).select_related("dealer", "rules", "shoe__rules").order_by("key")
-    return render(request, "pit/choose_table.html", {"tables": [(table, _terms(table)) for table in tables]})
+    return render(request, "pit/choose_table.html", {"tables": [(table, _table_rules(table)) for table in tables]})
 
 
 @page(DEALERS)
@@ -64,12 +64,12 @@ def console(request: PageRequest, code: str) -> HttpResponse:
     return render(request, "pit/console.html", {"table": table, "setup": setup, "ranks": ranks})
 
 
-def _terms(table: Table) -> Terms:
-    return (table.shoe or table).rules.terms
+def _table_rules(table: Table) -> TableRules:
+    return (table.shoe or table).rules.table_rules
 
 
 def _state(request: PageRequest, table: Table) -> dict[str, Any]:
-    user, terms, seen = request.user, _terms(table), sees_table(request.user, table)
+    user, table_rules, seen = request.user, _table_rules(table), sees_table(request.user, table)
     visits = _visits(table) if seen else []
     watched = [int(id) for id in re.findall(r"\b[0-9]{1,18}\b", request.GET.get("held", ""))[:_MOST_WATCHED]]
     return {
@@ -78,8 +78,8 @@ def _state(request: PageRequest, table: Table) -> dict[str, Any]:
         "user": {"id": user.pk, "name": str(user), "is_pit_boss": user.is_pit_boss},
         "may_deal": table.is_open and (user.is_pit_boss or table.dealer_id == user.pk),
         "table": TableState(table_state(table, user)).data,
-        "terms": terms_chart(terms),
-        "chips": _chips(table, terms),
+        "terms": rules_chart(table_rules),
+        "chips": _chips(table, table_rules),
         "last_hand": _last_hand(table, Q()) if seen else None,
         "last_bets": _last_hand(table, Q(Exists(Bet.objects.filter(hand=OuterRef("pk"))))) if seen else None,
         "shoes_last_hand": table.shoe and table.shoe.last_hand,
@@ -92,16 +92,16 @@ def _state(request: PageRequest, table: Table) -> dict[str, Any]:
     }
 
 
-def _chips(table: Table, terms: Terms) -> list[int]:
+def _chips(table: Table, table_rules: TableRules) -> list[int]:
     """The minimum bet, and the largest chips that the table's limits take.
 
     They are the tray's and the casino's own. The currency's usual ones serve only if neither is known.
     """
     counted = table.tray_counts.standing().in_order().values_list("chips", flat=True).last() or []
     known = {*dict(counted), *house().chip_denominations_minor} or denominations_minor()
-    highest = max((terms.limits_for(name).max_minor or 0 for name in terms.wagers), default=0)
+    highest = max((table_rules.limits_for(name).max_minor or 0 for name in table_rules.wagers), default=0)
     chips = [chip for chip in sorted(known, reverse=True) if not highest or chip <= highest]
-    wanted = dict.fromkeys(filter(None, [terms.min_bet_minor, *chips]))
+    wanted = dict.fromkeys(filter(None, [table_rules.min_bet_minor, *chips]))
     return sorted(list(wanted)[:_CHIP_BUTTONS])
 
 

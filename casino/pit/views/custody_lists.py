@@ -9,6 +9,7 @@ from django.http import HttpResponse
 from django.utils.text import capfirst
 from django.utils.translation import gettext_lazy as _
 
+from casino.api.access import SUPERVISORS
 from casino.pit import tags
 from casino.pit.access import BACK_OFFICE, PageRequest, page
 from casino.pit.lists import (
@@ -29,7 +30,6 @@ from casino.pit.lists import (
     money_column,
     tag,
 )
-from casino.staff.api.access import SUPERVISORS
 from ledger.models import is_void
 from tables.custody.restating import posted_to_tray
 from tables.models import BoxCount, BuyIn, Slip, TrayCount

@@ -14,6 +14,7 @@ from django.utils.html import format_html
 from django.utils.translation import gettext_lazy as _
 from django.utils.translation import ngettext
 
+from casino.api.access import SUPERVISORS
 from casino.core.errors import NotFound
 from casino.pit import tags
 from casino.pit.access import BACK_OFFICE, PageRequest, page
@@ -36,11 +37,10 @@ from casino.pit.lists import (
 from casino.pit.naming import name_accounts, places_of
 from casino.pit.views.ledger import statement
 from casino.pit.words import DEBTS
-from casino.staff.api.access import SUPERVISORS
 from casino.staff.models import Role
 from ledger.models import Account, Entry
-from tables import debts
-from tables.debts import Debt
+from tables.credit import debts
+from tables.credit.debts import Debt
 from tables.kinds import AccountKind
 from tables.models import Marker
 

@@ -17,15 +17,15 @@ from django.shortcuts import redirect, render
 from django.utils.translation import gettext_lazy as _
 
 from casino import environment
+from casino.api.access import EVERYONE
 from casino.core import house
 from casino.core.days import Days
 from casino.core.errors import DomainError, WrongState
 from casino.core.models import House
 from casino.pit.access import ANYONE, PageRequest, page
-from casino.pit.fields import CodeField, MoneyField, ParsedField, PlainForm
-from casino.pit.house_form import CASH_THRESHOLDS, check_cash_thresholds
+from casino.pit.forms.fields import CodeField, MoneyField, ParsedField, PlainForm
+from casino.pit.forms.house_settings import CASH_THRESHOLDS, check_cash_thresholds
 from casino.staff import accounts, house_settings
-from casino.staff.api.access import EVERYONE
 from casino.staff.models import Role, User
 from casino.staff.sign_in import is_own_password
 from ledger.journal import lock_house_book

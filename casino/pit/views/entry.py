@@ -8,15 +8,15 @@ from django.shortcuts import render
 from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
+from casino.api.access import SUPERVISORS
 from casino.core.errors import NotFound
 from casino.pit import voids
 from casino.pit.access import PageRequest, page
-from casino.pit.actions.entries import ways_to_put_right
-from casino.pit.actions.reports import review_facts
+from casino.pit.forms.entries import ways_to_put_right
+from casino.pit.forms.reports import review_facts
 from casino.pit.lists import listed
 from casino.pit.naming import name_accounts
 from casino.pit.views.audit_trail import VersionListing, bears_on, with_totals
-from casino.staff.api.access import SUPERVISORS
 from ledger.models import Entry, Record
 from ledger.versions import filed_under
 from reports.models import Review, StoredReport

@@ -12,7 +12,7 @@ from django.utils.translation import gettext_lazy as _
 from casino.core.errors import DomainError
 from casino.pit import tags
 from casino.pit.access import PageRequest
-from casino.pit.fields import DayField, PlainForm, TableField
+from casino.pit.forms.fields import DayField, PlainForm, TableField
 from casino.pit.lists import Listing, Shown, listed, money_column
 from reports.formats.sections import row_name
 from reports.formats.titles import FIGURES, GROUPINGS

@@ -14,25 +14,25 @@ from django.utils.http import urlencode
 from django.utils.safestring import SafeString
 from django.utils.translation import get_language
 
+from casino.api.access import SUPERVISORS
 from casino.core.days import shift_at
 from casino.core.money import round_half_away
 from casino.pit import road_charts
 from casino.pit.access import PageRequest, page
 from casino.pit.attention import attention
+from casino.pit.forms.rules_fields import pending_changes
 from casino.pit.lists import latest_first
-from casino.pit.rules_form import pending_changes
 from casino.pit.views.custody_lists import over_short_of
 from casino.pit.views.scoreboard import display_key, pay_table
-from casino.staff.api.access import SUPERVISORS
 from ledger.models import Account, Records, is_void
 from reports import series
-from reports.charts import band_chart
 from reports.floor import Glance, glances
+from reports.formats.charts import band_chart
 from tables import overview
-from tables.desk import find_table
 from tables.kinds import AccountKind
 from tables.models import BuyIn, Hand, Shoe, Slip, Table, TrayCount
 from tables.play import history
+from tables.transaction import find_table
 
 _LAST_HANDS = 8
 _LAST_BUY_INS = 5
@@ -84,11 +84,13 @@ def _latest(records: Records[Any]) -> QuerySet[Any]:
 def _horseshoe(table: Table) -> dict[str, Any]:
     """The seats as they sit: down one side of the felt, along its edge, and up the other."""
     views = overview.seat_views(table)
-    seats = [{"label": label, "patrons": [view for view in views if view.stay.seat == label]} for label in table.seats]
+    seats = [
+        {"label": label, "patrons": [view for view in views if view.seated.seat == label]} for label in table.seats
+    ]
     along_edge = min(len(seats), 4 - len(seats) % 2)
     each_side = (len(seats) - along_edge) // 2
     return {
-        "ious": _accounts(table, AccountKind.COMMISSION_DUE, [view.stay.holder for view in views]),
+        "ious": _accounts(table, AccountKind.COMMISSION_DUE, [view.seated.holder for view in views]),
         "left": seats[:each_side],
         "edge": seats[each_side : each_side + along_edge],
         "right": seats[each_side + along_edge :],
@@ -110,7 +112,7 @@ def table(request: PageRequest, code: str) -> HttpResponse:
         "hands": history.as_settled(list(hands)),
         "roads": road_charts.draw_roads(history.endings(shoe)) if shoe else None,
         "chart": band_chart(list(series.by_hand(found, request.today.day))),
-        "pay_table": pay_table(glance.terms),
+        "pay_table": pay_table(glance.table_rules),
         "pending_rules": pending_changes(found),
         "display_key": display_key(found),
         "tray_account": _accounts(found, AccountKind.TRAY, [0]).get(0),

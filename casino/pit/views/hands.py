@@ -12,6 +12,7 @@ from django.shortcuts import render
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
+from casino.api.access import SUPERVISORS
 from casino.core.days import EARLIEST_DAY, LATEST_DAY
 from casino.core.errors import NotFound
 from casino.core.text import lookup_key
@@ -31,7 +32,6 @@ from casino.pit.lists import (
     tag,
 )
 from casino.pit.words import WAGERS
-from casino.staff.api.access import SUPERVISORS
 from ledger.models import Account, Entry, is_void
 from tables import baccarat
 from tables.kinds import AccountKind
@@ -187,9 +187,9 @@ def shoe(request: PageRequest, id: int) -> HttpResponse:
 def hand(request: PageRequest, id: int) -> HttpResponse:
     found = history.find_hand(id)
     (settled,) = history.as_settled([found])
-    holders = [bet.stay.holder for bet in settled.bets]
+    holders = [bet.seated.holder for bet in settled.bets]
     ious = Account.objects.filter(book=found.entry.book_id, holder__in=holders, kind=AccountKind.COMMISSION_DUE)
-    iou_of, wagers = dict(ious.values_list("holder", "pk")), found.shoe.rules.terms.wagers
+    iou_of, wagers = dict(ious.values_list("holder", "pk")), found.shoe.rules.table_rules.wagers
     same_shoe = found.shoe.hands.order_by("number", "revision")
     context = {
         "hand": found,
@@ -200,11 +200,11 @@ def hand(request: PageRequest, id: int) -> HttpResponse:
             {
                 "bet": bet,
                 "line": wagers[bet.row.wager].line_for(settled.outcome.ending),
-                "iou": iou_of.get(bet.stay.holder),
+                "iou": iou_of.get(bet.seated.holder),
             }
             for bet in settled.bets
         ],
-        "terms": found.shoe.rules.terms,
+        "table_rules": found.shoe.rules.table_rules,
         "versions": same_shoe.filter(number=found.number).exclude(pk=found.pk),
         "before": same_shoe.filter(number__lt=found.number).last(),
         "after": same_shoe.filter(number__gt=found.number).order_by("number", "-revision").first(),

@@ -8,6 +8,7 @@ from django.urls import reverse
 from django.utils.text import capfirst
 from django.utils.translation import gettext_lazy as _
 
+from casino.api.access import SUPERVISORS
 from casino.pit import held_words, tags
 from casino.pit.access import PageRequest, page
 from casino.pit.lists import (
@@ -22,9 +23,8 @@ from casino.pit.lists import (
     list_page,
     tag,
 )
-from casino.staff.api.access import SUPERVISORS
-from tables.held import entries
 from tables.models import HeldDecision, HeldEntry
+from tables.play import held_entries
 
 
 class HeldFilters(RecordFilters):
@@ -32,7 +32,7 @@ class HeldFilters(RecordFilters):
 
 
 def _offered(request: PageRequest, held: HeldEntry) -> list[tuple[object, str]]:
-    decision = entries.decision_on(held)
+    decision = held_entries.decision_on(held)
     actions = {"book-held": _("Book"), "dismiss-held": _("Dismiss")}
     if decision:
         actions = {"book-held": _("Book after all")} if decision.outcome == HeldDecision.Outcome.DISMISSED else {}
@@ -56,7 +56,7 @@ class HeldListing(Listing):
         return tags.name(f"{capfirst(record.get_cause_display())}. {record.entry.memo}")
 
     def render_state(self, record: HeldEntry) -> str:
-        decision = entries.decision_on(record)
+        decision = held_entries.decision_on(record)
         if decision is None:
             return tag(_("Waiting"), "warn")
         outcome = link(capfirst(decision.get_outcome_display()), reverse("entry", args=[decision.pk]))
@@ -67,9 +67,9 @@ class HeldListing(Listing):
 
 
 @page(SUPERVISORS)
-def held_entries(request: PageRequest) -> HttpResponse:
+def held_entry_list(request: PageRequest) -> HttpResponse:
     """Those that wait come first and oldest first, which is the order in which to book them."""
-    rows = entries.whole_entries().annotate(decided=Exists(HeldDecision.objects.filter(held=OuterRef("pk"))))
+    rows = held_entries.whole_entries().annotate(decided=Exists(HeldDecision.objects.filter(held=OuterRef("pk"))))
     waiting_in_order = Case(When(decided=False, then="pk"), output_field=BigIntegerField())
     filters = HeldFilters(request.GET, rows.order_by("decided", waiting_in_order, "-pk"))
     return list_page(request, _("Held entries"), filters, HeldListing, tabs="hand")
@@ -77,7 +77,7 @@ def held_entries(request: PageRequest) -> HttpResponse:
 
 @page(SUPERVISORS)
 def held_entry(request: PageRequest, id: int) -> HttpResponse:
-    held = entries.find_held(id)
+    held = held_entries.find_held(id)
     context = {
         "held": held,
         "title": capfirst(held_words.title_of(held)),

@@ -11,10 +11,11 @@ from django.shortcuts import render
 from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
+from casino.api.access import SUPERVISORS
 from casino.core.errors import NotFound
 from casino.pit import tags, words
 from casino.pit.access import PageRequest, page
-from casino.pit.fields import DayField, PlainForm, TableField
+from casino.pit.forms.fields import DayField, PlainForm, TableField
 from casino.pit.lists import (
     DayFilter,
     Filters,
@@ -30,10 +31,9 @@ from casino.pit.lists import (
     tag,
 )
 from casino.pit.naming import name_accounts
-from casino.staff.api.access import SUPERVISORS
 from ledger import statements
 from ledger.models import Account, is_void
-from tables import debts
+from tables.credit import debts
 from tables.models import Hand
 
 

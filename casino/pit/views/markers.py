@@ -13,10 +13,11 @@ from django.urls import reverse
 from django.utils.text import capfirst
 from django.utils.translation import gettext_lazy as _
 
+from casino.api.access import EVERYONE
 from casino.core.errors import Forbidden, NotFound
 from casino.pit import tags
 from casino.pit.access import BACK_OFFICE, PageRequest, page
-from casino.pit.actions.debts import find_marker, means_in_words
+from casino.pit.forms.debts import find_marker, means_in_words
 from casino.pit.lists import (
     Listing,
     NumberFilter,
@@ -36,11 +37,10 @@ from casino.pit.lists import (
 )
 from casino.pit.views.cage import paper
 from casino.pit.views.debts import debt_actions
-from casino.staff.api.access import EVERYONE
 from casino.staff.models import Role, User
 from ledger.models import is_void
 from tables import dealer_scope
-from tables.custody import marker_history
+from tables.credit import marker_history
 from tables.models import Marker, MarkerPayment, WriteOff
 
 _AT_CAGE = Q(means=MarkerPayment.Means.CAGE)

@@ -12,18 +12,17 @@ from django.urls import reverse
 from django.utils.html import format_html
 from django.utils.translation import gettext_lazy as _
 
+from casino.api.access import SUPERVISORS
 from casino.core.days import parse_day
 from casino.core.errors import NotFound
 from casino.pit import tags
 from casino.pit.access import PageRequest, page
-from casino.pit.actions.reports import reviewable
-from casino.pit.fields import PlainForm
 from casino.pit.finding_list import finding_list
+from casino.pit.forms.fields import PlainForm
+from casino.pit.forms.reports import reviewable
 from casino.pit.hold_view import download, laid_out, presented
 from casino.pit.lists import DayFilter, Filters, Listing, Shown, StateFilter, computed_column, filtered, tag
-from casino.staff.api.access import SUPERVISORS
 from reports import formats
-from reports.chances import one_in
 from reports.formats import revisions, sections
 from reports.formats.old_days import progress_in_words
 from reports.formats.plain import Report
@@ -33,6 +32,7 @@ from reports.models import DUE, Alert, Comparison, Review, Staleness, StoredRepo
 from reports.nightly import files, review, schedule, sign_off
 from reports.nightly.premature import real_revisions
 from reports.nightly.staleness import is_revised_unasked
+from reports.probability import one_in
 
 _DOWNLOADS = (*formats.FORMATS, files.JOURNAL)
 

@@ -13,13 +13,12 @@ from django.utils.translation import gettext_lazy as _
 from casino.core.days import Days
 from casino.pit import tags
 from casino.pit.access import BACK_OFFICE, PageRequest, page
-from casino.pit.actions.debts import find_patron_by_id
-from casino.pit.fields import DayField, PlainForm, TableField
+from casino.pit.forms.debts import find_patron_by_id
+from casino.pit.forms.fields import DayField, PlainForm, TableField
 from casino.pit.lists import Filters, Listing, Shown, filtered, listed, money_column, patrons_matching
 from casino.pit.views.debts import DebtListing
 from reports.ratings import Visit, rate_patron
-from tables import debts
-from tables.custody import markers
+from tables.credit import debts, markers
 from tables.models import Patron, WriteOff
 
 _DEBTS_PER_PAGE = 10

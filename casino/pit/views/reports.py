@@ -9,21 +9,21 @@ from django.http import HttpResponse
 from django.shortcuts import render
 from django.utils.translation import gettext_lazy as _
 
+from casino.api.access import SUPERVISORS
 from casino.core.days import ONE_DAY, parse_day
 from casino.core.errors import DomainError, Malformed
 from casino.pit.access import PageRequest, page
-from casino.pit.fields import DayField, PlainForm, TableField
 from casino.pit.finding_list import finding_list
+from casino.pit.forms.fields import DayField, PlainForm, TableField
 from casino.pit.hold_view import download, laid_out, presented
-from casino.staff.api.access import SUPERVISORS
-from reports import charts, formats, series
-from reports.formats import sections
+from reports import formats, series
+from reports.formats import charts, sections
 from reports.formats.titles import GROUPINGS
 from reports.hold.report import hold_report
 from reports.hold.scope import By, Scope, scope_of
 from reports.reconciliation.books import reconcile
-from tables.desk import find_table
 from tables.models import Bet, Hand
+from tables.transaction import find_table
 
 
 class RangeForm(PlainForm):

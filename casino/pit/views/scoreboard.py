@@ -13,8 +13,8 @@ from casino.pit.access import ANYONE, PageRequest, page
 from casino.pit.tags import percent
 from tables import baccarat
 from tables.models import Table
+from tables.rules import TableRules
 from tables.state import ShoeState
-from tables.terms import Terms
 
 
 def _signer() -> signing.Signer:
@@ -34,15 +34,15 @@ def _table_of(key: str) -> Table:
         ) from None
 
 
-def pay_table(terms: Terms) -> list[dict[str, Any]]:
+def pay_table(table_rules: TableRules) -> list[dict[str, Any]]:
     return [
         {
             "wager": wager,
-            "limits": terms.limits_for(name),
+            "limits": table_rules.limits_for(name),
             "commission": wager.commission and percent(wager.commission.rate),
-            "edge": float(terms.edges[name].per_bet * 100),
+            "edge": float(table_rules.edges[name].per_bet * 100),
         }
-        for name, wager in terms.wagers.items()
+        for name, wager in table_rules.wagers.items()
     ]
 
 
@@ -62,7 +62,7 @@ def _context(key: str, *, whole: bool) -> dict[str, Any]:
         "last_number": hands[-1].number if hands else None,
         "next_number": table.shoe and ShoeState.load(table.shoe).next_number,
         "last": hands[-1].outcome if hands else None,
-        "pay_table": pay_table((table.shoe.rules if table.shoe else table.rules).terms),
+        "pay_table": pay_table((table.shoe.rules if table.shoe else table.rules).table_rules),
     }
 
 

@@ -9,10 +9,10 @@ from django.db.models.functions import Coalesce
 from django.http import HttpResponse
 from django.utils.translation import gettext_lazy as _
 
+from casino.api.access import SUPERVISORS
 from casino.pit import tags
 from casino.pit.access import PageRequest, page
 from casino.pit.lists import DayFilter, Filters, Listing, Shown, TableFilter, computed_column, joined, list_page, tag
-from casino.staff.api.access import SUPERVISORS
 from ledger.models import is_void
 from tables.models import Hand, Shoe
 

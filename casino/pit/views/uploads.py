@@ -16,14 +16,14 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.translation import gettext_lazy as _
 
+from casino.api.access import PIT_BOSSES
 from casino.core.errors import DomainError, Malformed, quoted
 from casino.pit.access import PageRequest, page
-from casino.pit.fields import DayField, ParsedField, PlainForm, WholeNumberField
-from casino.staff.api.access import PIT_BOSSES
-from tables.handlog import CheckedLog, Options, check_log, store_log
-from tables.handlog.charsets import parse_encoding
-from tables.handlog.columns import parse_field
-from tables.terms import MOST_DECKS
+from casino.pit.forms.fields import DayField, ParsedField, PlainForm, WholeNumberField
+from tables.files import CheckedLog, Options, check_log, store_log
+from tables.files.charsets import parse_encoding
+from tables.files.columns import parse_field
+from tables.rules import MOST_DECKS
 
 # A larger log would outlast the request; `pitbook import_hands` takes it.
 LARGEST_UPLOAD = 5 * 1024 * 1024

@@ -9,17 +9,16 @@ from reportlab.lib.pagesizes import A4
 from reportlab.pdfgen.canvas import Canvas
 from reportlab.platypus import Flowable, HRFlowable, KeepTogether, SimpleDocTemplate
 
-from reports import charts
-from reports.chances import one_in
-from reports.formats import revisions, sections
+from reports.formats import charts, revisions, sections
 from reports.formats.pdf import parts
 from reports.formats.plain import Report, bridge, heading
 from reports.formats.sections import Section
 from reports.formats.titles import FIGURES, GROUPINGS
 from reports.formats.values import shown, typed
 from reports.hold.scope import By
+from reports.nightly.sections.cash import missing_thresholds
+from reports.probability import one_in
 from reports.series import built_up
-from reports.sheets.cash import missing_thresholds
 
 _MOST_PATRONS_RATED = 40
 _MOST_HANDS_LISTED = 5

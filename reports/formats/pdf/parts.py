@@ -10,7 +10,7 @@ from reportlab.lib.styles import ParagraphStyle
 from reportlab.pdfgen.canvas import Canvas
 from reportlab.platypus import CondPageBreak, Flowable, KeepTogether, Paragraph, Spacer, Table
 
-from reports import charts
+from reports.formats import charts
 from reports.formats.pdf import fonts
 from reports.formats.sections import Section
 from reports.formats.values import shown

@@ -3,11 +3,11 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from casino.core.commands import PitbookCommand
-from casino.core.database import snapshot
+from casino.core.db.database import snapshot
 from casino.core.house import house
 from reports import formats
 from reports.management import ranges
-from reports.sheets.journal import journal_lines
+from reports.nightly.sections.journal import journal_lines
 
 
 class Command(PitbookCommand):

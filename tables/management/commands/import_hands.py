@@ -13,10 +13,10 @@ from casino.core.days import parse_day
 from casino.core.errors import Malformed, quoted
 from casino.core.text import counted
 from casino.core.written_money import DecimalMark
-from tables.handlog import Options, Tally, check_log, store_log
-from tables.handlog.charsets import parse_encoding
-from tables.handlog.columns import FIELDS, parse_field
-from tables.handlog.options import DateOrder
+from tables.files import Options, Tally, check_log, store_log
+from tables.files.charsets import parse_encoding
+from tables.files.columns import FIELDS, parse_field
+from tables.files.options import DateOrder
 
 _INTERRUPTED = 130
 

@@ -1,0 +1,152 @@
+"""Declaring a route: its roles, its body and its answer, from which checks and OpenAPI both follow."""
+
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, NamedTuple, cast
+
+from django.urls import URLPattern, path, register_converter
+from django.urls.converters import IntConverter
+from django.utils.functional import cached_property
+from drf_spectacular.utils import extend_schema
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.serializers import Serializer
+from rest_framework.views import APIView
+
+from casino.api import idempotency
+from casino.api.fields import Body
+from casino.core.db.database import snapshot
+from casino.staff import rates
+from casino.staff.models import Role, User
+
+Shape = type[Serializer]
+
+
+class _IdConverter(IntConverter):
+    # Anything longer cannot be a 64-bit id, and would overflow the database's integers.
+    regex = "[0-9]{1,18}"
+
+
+register_converter(_IdConverter, "id")
+
+
+class Done(NamedTuple):
+    """What a POST handler returns: the thing to answer with, and the id of the entry that it made."""
+
+    result: Any
+    entry_id: int | None = None
+
+
+@dataclass(frozen=True)
+class Operation:
+    handler: Callable[..., Any]
+    roles: tuple[Role, ...]
+    takes: Shape
+    answers: Shape
+    status: int
+
+    @cached_property
+    def _serializers(self) -> tuple[Serializer, Serializer]:
+        """They keep nothing between uses, and making one copies all its fields."""
+        return self.takes(), self.answers()
+
+    def read(self, data: Any) -> dict[str, Any]:
+        return dict(self._serializers[0].run_validation(data))
+
+    def write(self, result: Any) -> dict[str, Any]:
+        return self._serializers[1].to_representation(result)
+
+
+class EmptyBody(Body):
+    pass
+
+
+class OperationView(APIView):
+    operations: dict[str, Operation] = {}
+
+    def perform_authentication(self, request: Request) -> None:
+        user = None
+        try:
+            user = request.user
+        finally:
+            rates.admit(request._request, user)
+
+    def run_get(self, request: Request, **route: Any) -> Response:
+        operation = self.operations["GET"]
+        # An empty parameter, as in `?from=&to=`, is one that was not given.
+        query = {name: value for name, value in request.query_params.items() if value}
+        with snapshot():
+            result = operation.handler(request.user, **route, **operation.read(query))
+            return Response(operation.write(result))
+
+    def run_post(self, request: Request, **route: Any) -> Response:
+        operation, user = self.operations["POST"], cast(User, request.user)
+        key = idempotency.require_key(request.headers.get("Idempotency-Key"))
+        body = dict(request.data)
+
+        def act() -> idempotency.Answer:
+            done: Done = operation.handler(user, **route, **operation.read(body))
+            return idempotency.Answer(operation.write(done.result), done.entry_id, operation.status)
+
+        answer = idempotency.once(user=user, key=key, request=[request.path, body], act=act)
+        headers = {"Idempotent-Replayed": "true"} if answer.replayed else None
+        return Response(answer.body, status=answer.status, headers=headers)
+
+
+class Routes:
+    """One group of the API's routes.
+
+    A handler gets the member of staff, then the route's parts and the checked fields as keywords.
+    Its docstring is its documentation: a summary line, then any description.
+    """
+
+    def __init__(self, tag: str) -> None:
+        self._tag = tag
+        self._operations: dict[str, dict[str, Operation]] = {}
+
+    def get(
+        self, route: str, *, roles: tuple[Role, ...], answers: Shape, takes: Shape = EmptyBody
+    ) -> Callable[[Callable[..., Any]], Operation]:
+        return lambda handler: self._add(route, "GET", Operation(handler, roles, takes, answers, 200))
+
+    def post(
+        self,
+        route: str,
+        *,
+        roles: tuple[Role, ...],
+        answers: Shape,
+        takes: Shape = EmptyBody,
+        status: int = 200,
+    ) -> Callable[[Callable[..., Done]], Operation]:
+        return lambda handler: self._add(route, "POST", Operation(handler, roles, takes, answers, status))
+
+    def _add(self, route: str, method: str, operation: Operation) -> Operation:
+        self._operations.setdefault(route, {})[method] = operation
+        return operation
+
+    @property
+    def urls(self) -> list[URLPattern]:
+        patterns = []
+        for route, operations in self._operations.items():
+            methods = {method.lower(): self._method(method, each) for method, each in operations.items()}
+            attributes = {**methods, "operations": operations, "http_method_names": list(methods)}
+            view = cast(type[OperationView], type("View", (OperationView,), attributes))
+            patterns.append(path(route, view.as_view()))
+        return patterns
+
+    def _method(self, method: str, operation: Operation) -> Callable[..., Response]:
+        def handle(view: OperationView, request: Request, **route: Any) -> Response:
+            return view.run_post(request, **route) if method == "POST" else view.run_get(request, **route)
+
+        summary, _, description = (inspect.getdoc(operation.handler) or "").partition("\n\n")
+        roles = ", ".join(str(role.label) for role in operation.roles)
+        return extend_schema(
+            operation_id=operation.handler.__name__,
+            tags=[self._tag],
+            summary=summary.rstrip("."),
+            description=f"{description}\n\nRoles: {roles}.".strip(),
+            request=operation.takes if method == "POST" else None,
+            parameters=[operation.takes] if method == "GET" and operation.takes is not EmptyBody else [],
+            responses={operation.status: operation.answers},
+        )(handle)

@@ -1,0 +1,104 @@
+"""Reading one consistent picture, and getting a database ready for use."""
+
+import hashlib
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from django.conf import settings
+from django.core.management import call_command
+from django.db import connection, transaction
+from django.db.migrations.executor import MigrationExecutor
+from django.db.migrations.loader import MigrationLoader
+from filelock import FileLock
+
+from casino.core import house
+from casino.core.db.queries import run_prepared
+from casino.core.errors import WrongState
+from casino.core.models import House
+
+_OWN_APPS = ("core", "ledger", "staff", "tables", "reports")
+WEB_LOCK_WAIT_MS = 4000
+
+
+def set_up_planner(connection: Any, **kwargs: object) -> None:
+    """Prepared statements and foreign keys keep their plans until a table is next analysed, however it grows."""
+    if connection.vendor == "postgresql":
+        connection.connection.execute("SET enable_seqscan = off; SET jit = off; SET random_page_cost = 1.1")
+
+
+def limit_lock_waits(connection: Any, **kwargs: object) -> None:
+    """For the web server, whose threads one held lock would otherwise take. It limits waiting, and not long work."""
+    setting = "SET lock_timeout" if connection.vendor == "postgresql" else "PRAGMA busy_timeout"
+    connection.connection.execute(f"{setting} = {WEB_LOCK_WAIT_MS}")
+
+
+@contextmanager
+def snapshot() -> Iterator[None]:
+    """A read-only transaction that sees one moment and blocks no dealer. Inside another, it joins that."""
+    if connection.in_atomic_block:
+        yield
+    elif connection.vendor == "postgresql":
+        with transaction.atomic(), connection.cursor() as cursor:
+            cursor.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY; SET LOCAL enable_seqscan = on")
+            yield
+    else:
+        with _sqlite_reader(), transaction.atomic():
+            yield
+
+
+@contextmanager
+def _sqlite_reader() -> Iterator[None]:
+    sqlite: Any = connection
+    with connection.cursor() as cursor:
+        cursor.execute("PRAGMA query_only=ON")
+        # An immediate transaction would hold the write lock for the whole of a long report.
+        mode, sqlite.transaction_mode = sqlite.transaction_mode, "DEFERRED"
+        try:
+            yield
+        finally:
+            sqlite.transaction_mode = mode
+            cursor.execute("PRAGMA query_only=OFF")
+
+
+def try_lock(name: str) -> bool:
+    """Hold a name until this transaction ends; False if another holds it. SQLite's writers take turns anyway."""
+    if connection.vendor != "postgresql":
+        return True
+    number = int.from_bytes(hashlib.sha256(name.encode()).digest()[:8], signed=True)
+    return bool(run_prepared("SELECT pg_try_advisory_xact_lock(%s)", [number])[0][0])
+
+
+# Each says whether a `post_migrate` step of a higher app has yet to be done.
+steps_after_migrating: list[Callable[[], bool]] = []
+
+
+def require_known(applied: Iterable[tuple[str, str]], loader: MigrationLoader) -> None:
+    """Older code would misread, or damage, what a later release has stored."""
+    replaced = {name for migration in loader.disk_migrations.values() for name in migration.replaces}
+    for app, name in sorted(set(applied) - loader.disk_migrations.keys() - replaced):
+        if app in _OWN_APPS:
+            raise WrongState("newer_release", f"These books are from a later Pitbook ({app}.{name}); upgrade this one.")
+
+
+def has_migrations_to_run() -> bool:
+    executor = MigrationExecutor(connection)
+    require_known(executor.loader.applied_migrations, executor.loader)
+    return bool(executor.migration_plan(executor.loader.graph.leaf_nodes()))
+
+
+def needs_migrating() -> bool:
+    """Also if `migrate` was cut off in the steps that follow its last migration."""
+    return has_migrations_to_run() or not House.objects.exists() or any(is_owed() for is_owed in steps_after_migrating)
+
+
+def make_ready(*, migrate: bool = False) -> None:
+    """Migrate the embedded database if it needs it; PostgreSQL only when asked to."""
+    if connection.in_atomic_block:
+        return
+    with FileLock(settings.PITBOOK_HOME / "migrate.lock"):
+        if needs_migrating():
+            if not migrate and connection.vendor != "sqlite":
+                raise WrongState("not_migrated", "The database is not up to date; run `pitbook migrate` first.")
+            call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
+    house.require_environment_to_agree()

@@ -1,0 +1,51 @@
+from typing import Any
+
+from django.core.management.base import CommandParser
+from tqdm import tqdm
+
+from casino.core.commands import PitbookCommand, argument_type
+from casino.simulation.faults import SIZES, Fault, parse_fault
+from casino.simulation.floor import SimulatedFloor
+from tables.models import Hand
+
+
+class Command(PitbookCommand):
+    help = "Fill the database with simulated play that ends yesterday. It refuses one that holds real play."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("--tables", type=int, default=6, metavar="N", help="default: 6")
+        parser.add_argument("--days", type=int, default=3, metavar="N", help="default: 3")
+        parser.add_argument("--seed", type=int, default=1, metavar="N", help="default: 1")
+        parser.add_argument(
+            "--hands-a-day", type=int, metavar="N", help="keep every table open all day, dealing about this many"
+        )
+        faults = ", ".join(f"{fault} ({size.wording.format(size.usual)})" for fault, size in SIZES.items())
+        parser.add_argument(
+            "--fault",
+            dest="faults",
+            action="append",
+            type=argument_type(parse_fault),
+            metavar="NAME[=SIZE]",
+            help=f"plant a fault for the alerts to find; may be repeated: {faults}".replace("%", "%%"),
+        )
+
+    def handle(
+        self,
+        *,
+        tables: int,
+        days: int,
+        seed: int,
+        hands_a_day: int | None,
+        faults: list[tuple[Fault, int]] | None,
+        **options: Any,
+    ) -> None:
+        floor = SimulatedFloor(tables=tables, days=days, seed=seed, hands_a_day=hands_a_day, faults=dict(faults or ()))
+        with tqdm(total=tables * days, unit="table-day", desc="Simulating", disable=None, leave=False) as bar:
+            floor.play(bar.update)
+        hands = Hand.objects.filter(shoe__table__in=[each.table for each in floor.tables], void__hand=None).count()
+        self.stdout.write(
+            f"Simulated {hands:,} hands on {tables} table{'s' * (tables > 1)}, "
+            f"from {floor.first_day} to {floor.last_day}."
+        )
+        for line in floor.plot.summary():
+            self.stdout.write(line)

@@ -1,0 +1,211 @@
+"""An action is a form that calls one service. One that moves money is first rehearsed, to say what it will do."""
+
+import hashlib
+import time
+from collections.abc import Iterator
+from contextlib import AbstractContextManager
+from functools import wraps
+from typing import Any, ClassVar, NamedTuple
+from uuid import uuid4
+
+from django import forms
+from django.contrib import messages
+from django.db import transaction
+from django.db.models import Max
+from django.http.response import HttpResponseBase
+from django.shortcuts import redirect, render
+from django.urls import reverse
+from django.utils.functional import Promise
+from django.utils.http import url_has_allowed_host_and_scheme
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
+
+from casino.api import idempotency
+from casino.api.access import PIT_BOSSES
+from casino.core.errors import DomainError
+from casino.pit.access import PageRequest, View, page
+from casino.pit.forms import drafts
+from casino.pit.forms.fields import PlainForm
+from casino.pit.naming import name_accounts
+from casino.staff.models import Role
+from ledger.models import Account, Entry, Transfer
+from tables.kinds import AccountKind
+from tables.models import Table
+from tables.transaction import TableTransaction, find_table, table_transaction
+
+# The ledger holds these as credits, but people read a gain in them as a plus.
+_INCOME = (AccountKind.GAME_WIN, AccountKind.COMMISSION_INCOME, AccountKind.OVER_SHORT)
+_NOT_TYPED = ("csrfmiddlewaretoken", "promised")
+_TRIES, _SECONDS_BETWEEN_TRIES = 50, 0.1
+
+
+class Section(NamedTuple):
+    title: str
+    fields: list[forms.BoundField]
+    style: str = ""
+    folded: bool = False
+
+
+class Change(NamedTuple):
+    account: str
+    change_minor: int
+    after_minor: int
+
+
+class Rehearsal(NamedTuple):
+    summary: str
+    changes: list[Change]
+
+
+class Action(PlainForm):
+    title: ClassVar[str | Promise]
+    roles: ClassVar[tuple[Role, ...]] = PIT_BOSSES
+    # Whether to say what it will do, and wait for a second press.
+    confirms: ClassVar[bool] = True
+    # False where the ledger's figures would give away what a blind count should find.
+    shows_ledger: ClassVar[bool] = True
+    button: ClassVar[str | Promise] = gettext_lazy("Confirm")
+    # Values to rehearse with before any are typed, so that nobody counts a tray only to learn of an obstacle.
+    trial: ClassVar[dict[str, Any] | None] = None
+
+    # What the action is about, for its heading, and where to go when it is done.
+    subject = ""
+    back = "/"
+
+    def __init__(self, request: PageRequest, **route: Any) -> None:
+        super().__init__(request.POST if request.method == "POST" else drafts.take(request))
+        self.request, self.user = request, request.user
+        self.prepare(**route)
+        self.initial.update({name: request.GET[name] for name in self.fields.keys() & request.GET.keys() - {"seen"}})
+
+    def prepare(self, **route: Any) -> None:
+        """Find what the action is about, and add any fields that depend on it."""
+
+    def perform(self, **values: Any) -> str:
+        """Call the service, and say in the present tense what happens."""
+        raise NotImplementedError
+
+    def require_ready(self) -> None:
+        """Refuse now what would be refused whatever is typed."""
+        if self.trial is not None:
+            _rehearse(self, self.trial)
+
+    def sections(self) -> Iterator[Section]:
+        yield Section("", self.visible_fields())
+
+    @classmethod
+    def as_view(cls) -> View:
+        guarded = page(cls.roles, writes=True)(lambda request, **route: _respond(cls(request, **route)))
+
+        @wraps(guarded)
+        def view(request: PageRequest, **route: Any) -> HttpResponseBase:
+            if request.method == "POST" and not request.user.is_authenticated:
+                drafts.keep(request)
+            return guarded(request, **route)
+
+        return view
+
+
+class TableAction(Action):
+    table: Table
+
+    def prepare(self, **route: Any) -> None:
+        self.at_table(find_table(route["code"]))
+
+    def at_table(self, table: Table) -> None:
+        self.table, self.subject = table, table.code
+        self.back = reverse("table", args=[table.code]) if self.user.supervises else reverse("home")
+
+    def tx(self) -> AbstractContextManager[TableTransaction]:
+        return table_transaction(self.table, self.user)
+
+
+def _perform(action: Action, values: dict[str, Any]) -> Rehearsal:
+    before = Entry.objects.aggregate(last=Max("pk", default=0))["last"]
+    summary = action.perform(**values)
+    moved: dict[int, tuple[int, int]] = {}
+    transfers = Transfer.objects.filter(entry__gt=before, entry__actor=action.user).order_by("id")
+    for transfer in transfers if action.shows_ledger else ():
+        for account, change, after in (
+            (transfer.debit_id, transfer.amount_minor, transfer.debit_balance_minor),
+            (transfer.credit_id, -transfer.amount_minor, transfer.credit_balance_minor),
+        ):
+            moved[account] = moved.get(account, (0, 0))[0] + change, after
+    names = name_accounts(moved)
+    for account in Account.objects.filter(pk__in=moved, kind__in=_INCOME).values_list("pk", flat=True):
+        moved[account] = -moved[account][0], -moved[account][1]
+    return Rehearsal(summary, [Change(names[account], *figures) for account, figures in moved.items() if figures[0]])
+
+
+def _rehearse(action: Action, values: dict[str, Any]) -> Rehearsal:
+    """Do it and undo it, so that what is promised is what the service really does."""
+    with transaction.atomic():
+        rehearsal = _perform(action, values)
+        transaction.set_rollback(True)
+    return rehearsal
+
+
+def _seal(action: Action, rehearsal: Rehearsal) -> str:
+    """Balances are left out: a hand dealt meanwhile moves the tray, but not what this action does to it."""
+    typed = [field.data for field in action]
+    return hashlib.sha256(repr([typed, rehearsal.summary, [c[:2] for c in rehearsal.changes]]).encode()).hexdigest()
+
+
+class _Changed(Exception):
+    """The form is wrong, or the action would no longer do what the person was told."""
+
+
+def _commit(action: Action, key: str) -> list[str]:
+    """What happened and where to go next. A second press of the button gets the same, and does nothing."""
+
+    def act() -> idempotency.Answer:
+        # Checked only now: what the first press did may have changed what the form asks for.
+        if not action.is_valid():
+            raise _Changed
+        done = _perform(action, action.cleaned_data)
+        if action.confirms and _seal(action, done) != action.data["promised"]:
+            raise _Changed
+        return idempotency.Answer([done.summary, action.back])
+
+    def once() -> list[str]:
+        request = [action.request.path, sorted(pair for pair in sent if pair[0] not in _NOT_TYPED and any(pair[1]))]
+        return list(idempotency.once(user=action.user, key=idempotency.require_key(key), request=request, act=act).body)
+
+    sent = list(action.request.POST.lists())
+    # The browser shows the answer to the second press, so that one waits for the first.
+    for _try in range(_TRIES):
+        try:
+            return once()
+        except DomainError as error:
+            if error.code != "request_in_flight":
+                raise
+            time.sleep(_SECONDS_BETWEEN_TRIES)
+    return once()
+
+
+def _respond(action: Action) -> HttpResponseBase:
+    request, wanted = action.request, action.request.GET.get("next", "")
+    back = wanted if url_has_allowed_host_and_scheme(wanted, allowed_hosts=None) and wanted.startswith("/") else None
+    key = action.data.get("key") or uuid4().hex
+    context: dict[str, Any] = {"form": action, "back": back or action.back, "key": key}
+    context["is_draft"] = action.is_bound and request.method != "POST"
+    try:
+        if request.method == "POST" and (not action.confirms or "promised" in action.data):
+            try:
+                summary, onward = _commit(action, key)
+            except _Changed:
+                context["changed"] = True
+            else:
+                messages.success(request, _("Done. %s") % summary)
+                return redirect(back or onward)
+        if action.confirms and (action.is_valid() or not action.fields):
+            rehearsal = _rehearse(action, action.cleaned_data if action.is_bound else {})
+            context.update(rehearsal=rehearsal, promised=_seal(action, rehearsal))
+        elif not action.is_bound:
+            action.require_ready()
+    except DomainError as error:
+        context["refusal"] = error.message
+        if error.code == "idempotency_key_reused":
+            again = _("This form has been carried out already, with other values. Go on only if you mean a second one.")
+            context.update(refusal=again, key=uuid4().hex)
+    return render(request, "pit/action.html", context)

@@ -1,0 +1,199 @@
+"""Opening, counting and closing; fills and credits."""
+
+from collections.abc import Iterator
+from typing import Any, ClassVar
+
+from django import forms
+from django.urls import reverse
+from django.utils.translation import gettext_lazy as _
+
+from casino.api.access import DEALERS, EVERYONE
+from casino.pit.access import CAGE_AND_PIT
+from casino.pit.forms.base import Section, TableAction
+from casino.pit.forms.chip_fields import ChipFields
+from casino.pit.forms.fields import MoneyField, ReasonField
+from casino.pit.tags import money, round_money
+from casino.staff.models import Role
+from tables import setup
+from tables.corrections.slips import void_slip
+from tables.custody import boxes, counts, signatures, slips
+from tables.models import BoxCount, Slip, TrayCount
+
+
+def chips_in_words(chips: list[list[int]]) -> str:
+    return ", ".join(
+        f"{how_many:,}\N{NO-BREAK SPACE}×\N{NO-BREAK SPACE}{round_money(value)}" for value, how_many in chips
+    )
+
+
+class ChipsAction(ChipFields, TableAction):
+    """Asks how many chips there are of each denomination."""
+
+    trial = {"chips": {1: 1}}
+
+    def prepare(self, **route: Any) -> None:
+        super().prepare(**route)
+        self.add_chip_fields(self.table)
+
+    def sections(self) -> Iterator[Section]:
+        counted = self.chip_fields()
+        yield Section(str(_("Chips")), counted, "chips")
+        yield Section("", [field for field in self if field not in counted])
+
+
+def _against_the_books(count: TrayCount) -> str:
+    figures = {"total": money(count.total_minor), "gap": money(abs(count.difference_minor))}
+    if count.expected_minor is None:
+        return _("The tray holds %(total)s, from the cage.") % figures
+    if not count.difference_minor:
+        return _("The tray holds %(total)s, as the books say.") % figures
+    if count.difference_minor < 0:
+        return _("The tray holds %(total)s, which is %(gap)s short.") % figures
+    return _("The tray holds %(total)s, which is %(gap)s over.") % figures
+
+
+class OpenTable(ChipsAction):
+    title = _("Open the table")
+
+    def perform(self, **values: Any) -> str:
+        with self.tx() as tx:
+            count = counts.open_table(tx, values["chips"])
+            hint = _("That is against the last closer; if the closer was miskeyed, correct it.")
+            said = [
+                _against_the_books(count),
+                *([str(hint)] if count.expected_minor and count.difference_minor else []),
+            ]
+            return " ".join([_("%s opens.") % self.table, *said, *setup.step_warnings(tx)])
+
+
+class CountTray(ChipsAction):
+    title = _("Count the tray")
+    change_box = forms.BooleanField(label=_("Change the drop box too"), required=False, initial=True)
+
+    def perform(self, **values: Any) -> str:
+        with self.tx() as tx:
+            count = counts.count_tray(tx, **values)
+        changed = (
+            _("Box %s goes to the cage, and play goes on.") % count.box.number if count.box and count.closes_box else ""
+        )
+        return f"{_against_the_books(count)} {changed}".strip()
+
+
+class CloseTable(ChipsAction):
+    title = _("Close the table")
+
+    def perform(self, **values: Any) -> str:
+        with self.tx() as tx:
+            count = counts.close_table(tx, values["chips"])
+        return f"{_('%s closes, and its box goes to the cage.') % self.table} {_against_the_books(count)}"
+
+
+class RequestFill(ChipsAction):
+    title = _("Request a fill")
+    kind: ClassVar[Slip.Kind] = Slip.Kind.FILL
+    wording: ClassVar[Any] = _("The cage is asked for %(total)s: %(chips)s. The tray changes when the chips arrive.")
+
+    def perform(self, **values: Any) -> str:
+        with self.tx() as tx:
+            slip = slips.request_slip(tx, self.kind, values["chips"])
+        return str(self.wording % {"total": money(slip.total_minor), "chips": chips_in_words(slip.chips)})
+
+
+class RequestCredit(RequestFill):
+    title = _("Request a credit")
+    kind = Slip.Kind.CREDIT
+    wording = _("The cage is asked to take back %(total)s: %(chips)s. The tray changes when the chips leave.")
+
+
+class SlipAction(TableAction):
+    def prepare(self, **route: Any) -> None:
+        self.slip = slips.find_slip(route["id"])
+        self.at_table(self.slip.table)
+        self.subject = f"{self.slip}, {self.table}"
+        self.facts = {
+            "slip": self.slip,
+            "total": money(self.slip.total_minor),
+            "chips": chips_in_words(self.slip.chips),
+        }
+
+
+class IssueSlip(SlipAction):
+    title = _("Issue a slip")
+    roles = (Role.CAGE,)
+
+    def perform(self, **values: Any) -> str:
+        with self.tx() as tx:
+            slips.issue_slip(tx, self.slip.pk)
+        self.back = reverse("slip", args=[self.slip.pk])
+        return _("%(slip)s is issued, for %(total)s: %(chips)s.") % self.facts
+
+
+class ReceiveSlip(SlipAction):
+    title = _("Approve a slip at the table")
+    roles = DEALERS
+
+    def perform(self, **values: Any) -> str:
+        with self.tx() as tx:
+            slips.receive_slip(tx, self.slip.pk)
+        if self.slip.kind == Slip.Kind.FILL:
+            return _("%(slip)s puts %(total)s into the tray: %(chips)s.") % self.facts
+        return _("%(slip)s takes %(total)s from the tray: %(chips)s.") % self.facts
+
+
+class VoidSlip(SlipAction):
+    title = _("Void a slip")
+    roles = CAGE_AND_PIT
+    reason = ReasonField()
+    trial = {"reason": "?"}
+
+    def perform(self, **values: Any) -> str:
+        with self.tx() as tx:
+            void_slip(tx, self.slip.pk, **values)
+        return _("%(slip)s, for %(total)s, is void. It keeps its number.") % self.facts
+
+
+class CountBox(TableAction):
+    title = _("Count a drop box")
+    roles = CAGE_AND_PIT
+    shows_ledger = False
+    counted = MoneyField(label=_("Cash in the box"), allow_zero=True)
+    reason = ReasonField(label=_("Reason for the recount"), help_text=_("This box has been counted already."))
+    trial = {"counted": 0}
+
+    def prepare(self, **route: Any) -> None:
+        super().prepare(**route)
+        self.number, self.back = route["number"], reverse("cage")
+        self.subject = _("%(table)s, box %(number)s") % {"table": self.table, "number": self.number}
+        if not BoxCount.objects.standing().filter(box__table=self.table, box__number=self.number).exists():
+            del self.fields["reason"]
+
+    def perform(self, **values: Any) -> str:
+        with self.tx() as tx:
+            count = boxes.count_box(tx, values["counted"], number=self.number, reason=values.get("reason"))
+        facts = {"number": self.number, "day": count.box.day, "total": money(count.counted_minor)}
+        if count.attempt > 1:
+            return _("Box %(number)s of %(day)s is recounted at %(total)s. Its earlier count is kept.") % facts
+        return _("Box %(number)s of %(day)s is counted at %(total)s.") % facts
+
+
+class SignCount(TableAction):
+    title = _("Sign a count")
+    roles = EVERYONE
+    button = _("Sign")
+
+    def prepare(self, **route: Any) -> None:
+        self.count = signatures.find_count(route["id"])
+        self.at_table(self.count.book.table)
+
+    def perform(self, **values: Any) -> str:
+        with self.tx() as tx:
+            signatures.sign_count(tx, self.count.pk)
+        facts: dict[str, object] = {"signer": self.user, "counter": self.count.actor}
+        if tray := TrayCount.objects.filter(pk=self.count.pk).first():
+            if self.user.role == Role.CAGE:
+                # An opener less a closer is the drop less the win.
+                return _("%(signer)s signs for %(counter)s's count of the tray.") % facts
+            facts |= {"total": money(tray.total_minor), "chips": chips_in_words(tray.chips)}
+            return _("%(signer)s signs for %(counter)s's count of the tray, %(total)s: %(chips)s.") % facts
+        facts |= {"total": money(BoxCount.objects.get(pk=self.count.pk).counted_minor)}
+        return _("%(signer)s signs for %(counter)s's count of the box, %(total)s.") % facts

@@ -1,0 +1,255 @@
+"""Patrons' details, markers and other debts."""
+
+from typing import Any
+
+from django import forms
+from django.db.models import Sum
+from django.urls import reverse
+from django.utils.text import capfirst
+from django.utils.translation import gettext_lazy as _
+from tables.tx import house_transaction
+
+from casino.api.access import DEALERS
+from casino.core.errors import NotFound, WrongState
+from casino.pit.access import CAGE_AND_PIT
+from casino.pit.forms.base import Action, TableAction
+from casino.pit.forms.fields import DayField, MoneyField, ReasonField, TableField
+from casino.pit.naming import places_of
+from casino.pit.tags import money, who, word
+from casino.pit.words import MEANS_AT_CAGE
+from casino.staff.models import Role
+from tables import dealer_scope
+from tables.credit import debts, marker_history, markers
+from tables.credit.repayment import written_off_minor
+from tables.models import MarkerPayment, Patron, Table
+from tables.play.seats import patron_at_seat
+from tables.transaction import book_transaction, table_transaction
+
+
+def find_patron_by_id(patron_id: int) -> Patron:
+    patron = Patron.objects.filter(pk=patron_id).first()
+    if patron is None:
+        raise NotFound("unknown_patron", f"There is no patron {patron_id}.")
+    return patron
+
+
+def find_marker(marker_id: int) -> Any:
+    marker = marker_history.markers_with_balances().filter(pk=marker_id).select_related("patron", "entry").first()
+    if marker is None:
+        raise NotFound("unknown_marker", str(_("There is no such marker.")))
+    return marker
+
+
+def means_in_words(payment: MarkerPayment) -> str:
+    return str(MEANS_AT_CAGE.get(payment.cage_means) or payment.get_means_display())
+
+
+class OpenTableField(TableField):
+    def __init__(self, **kwargs: Any) -> None:
+        super().__init__(required=True, empty_label="–", **kwargs)
+        self.queryset = Table.objects.exclude(box=None).order_by("key")
+
+
+def _markers_now(patron: Patron) -> str:
+    facts = {"card": patron, "owed": money(markers.owed_minor(patron)), "limit": money(patron.credit_limit_minor)}
+    owes = _("%(card)s then owes %(owed)s on markers, against a limit of %(limit)s.") % facts
+    if lost_minor := written_off_minor(list(markers.accounts_of(patron).values_list("pk", flat=True))).total():
+        return f"{owes} {_('Another %s is written off, and can still be paid.') % money(lost_minor)}"
+    return owes
+
+
+def _credit_left(patron: Patron) -> str:
+    return money(markers.credit_left_minor(patron))
+
+
+class IssueMarker(TableAction):
+    title = _("Issue a marker")
+    position = forms.TypedChoiceField(label=_("Patron"), coerce=int)
+    amount = MoneyField(label=_("Amount"))
+
+    def prepare(self, **route: Any) -> None:
+        super().prepare(**route)
+        known = self.table.positions.filter(occupancy__isnull=False, patron__isnull=False).select_related("patron")
+        self.seats = {position.pk: position.seat for position in known}
+        field: Any = self.fields["position"]
+        # With several to choose from, none is chosen: a hurried press must not lend to the wrong patron.
+        field.choices = [("", "–")] * (len(known) != 1) + [
+            (p.pk, _("%(who)s: %(left)s of credit left") % {"who": who(p), "left": _credit_left(p.patron)})
+            for p in known
+            if p.patron
+        ]
+
+    def require_ready(self) -> None:
+        if not self.seats:
+            raise WrongState(
+                "patron_unknown", str(_("Nobody at this table has shown a card, and credit needs a name."))
+            )
+
+    def perform(self, **values: Any) -> str:
+        with self.tx() as tx:
+            seated = patron_at_seat(tx, self.seats[values["position"]], values["position"])
+            marker = markers.issue_marker(tx, seated, values["amount"])
+        self.back = reverse("marker", args=[marker.pk])
+        given = _("%(who)s gets %(amount)s in chips.") % {"who": who(seated), "amount": money(marker.amount_minor)}
+        return f"{given} {_markers_now(marker.patron)}"
+
+
+class PatronAction(Action):
+    def prepare(self, **route: Any) -> None:
+        self.patron = find_patron_by_id(route["id"])
+        dealer_scope.require_seen(dealer_scope.sees_patron(self.user, self.patron.card))
+        self.subject = self.patron.card
+        self.back = reverse("home") if self.user.role == Role.DEALER else reverse("patron", args=[self.patron.pk])
+
+
+class RepayMarkers(PatronAction):
+    title = _("Take a marker payment")
+    roles = (*DEALERS, Role.CAGE)
+    shows_ledger = False
+    # The one marker to pay.
+    number: int | None = None
+
+    amount = MoneyField(label=_("Amount"), help_text=_("The oldest marker is paid first."))
+    table = OpenTableField(label=_("At table"))
+    means = forms.TypedChoiceField(
+        label=_("Paid"),
+        coerce=MarkerPayment.Means,
+        choices=MarkerPayment.Means.choices[:2],
+        widget=forms.RadioSelect,
+        initial="chips",
+    )
+
+    def prepare(self, **route: Any) -> None:
+        super().prepare(**route)
+        payable = marker_history.markers_with_balances().filter(patron=self.patron, owed_minor__gte=0)
+        if self.number is not None:
+            payable = payable.filter(number=self.number)
+        owed, written_off = payable.aggregate(a=Sum("owed_minor"), b=Sum("written_off_minor")).values()
+        self.initial["amount"] = owed or written_off or None
+        seated = self.patron.positions.filter(occupancy__isnull=False)
+        self.initial["table"] = seated.values_list("table__code", flat=True).first()
+        if self.user.role == Role.CAGE:
+            del self.fields["table"]
+            self.fields["means"] = forms.ChoiceField(
+                label=_("Paid"),
+                choices=[(means.value, capfirst(means.label)) for means in MarkerPayment.CageMeans],
+                widget=forms.RadioSelect,
+                initial=MarkerPayment.CageMeans.CASH,
+            )
+
+    def perform(self, **values: Any) -> str:
+        amount_minor, how = values["amount"], {"means": values["means"], "number": self.number}
+        if "table" in values:
+            with table_transaction(values["table"], self.user) as tx:
+                payment = markers.repay_at_table(tx, self.patron, amount_minor, **how)
+        else:
+            with house_transaction(self.user) as tx:
+                payment = markers.repay_at_cage(tx, self.patron, amount_minor, **how)
+        self.back = reverse("receipt", args=[payment.pk])
+        paid = _("%(amount)s is paid %(how)s: %(shares)s.") % {
+            "amount": money(amount_minor),
+            "how": means_in_words(payment),
+            "shares": ", ".join(map(_share_in_words, marker_history.shares_of([payment])[payment.pk])),
+        }
+        return f"{paid} {_markers_now(self.patron)}"
+
+
+def _share_in_words(share: marker_history.Share) -> str:
+    facts = {"amount": money(share.paid_minor), "number": share.number, "recovered": money(share.recovered_minor)}
+    if share.recovered_minor:
+        return _("%(amount)s to marker %(number)s (%(recovered)s of it had been written off)") % facts
+    return _("%(amount)s to marker %(number)s") % facts
+
+
+class RepayMarker(RepayMarkers):
+    amount = MoneyField(label=_("Amount"))
+
+    def prepare(self, **route: Any) -> None:
+        marker = find_marker(route["id"])
+        if marker.voided:
+            raise WrongState("already_void", str(_("This marker is void, or has been replaced by a correction.")))
+        self.number = marker.number
+        super().prepare(id=marker.patron_id)
+        self.subject = _("Marker %(number)s, %(card)s") % {"number": marker.number, "card": self.patron}
+        if self.user.role != Role.DEALER:
+            self.back = reverse("marker", args=[marker.pk])
+
+
+class BringInBalance(PatronAction):
+    title = _("Enter a debt from before Pitbook")
+    roles = CAGE_AND_PIT
+
+    amount = MoneyField(label=_("Amount"))
+    table = TableField(label=_("Owed as"), empty_label=_("A marker"))
+    since = DayField(label=_("Owed since"), required=False)
+    note = ReasonField(label=_("Note"), required=False)
+
+    def prepare(self, **route: Any) -> None:
+        super().prepare(**route)
+        field: Any = self.fields["table"]
+        field.label_from_instance = lambda table: _("Commission at %s") % table
+
+    def perform(self, **values: Any) -> str:
+        details = {"since": values["since"], "note": values["note"]}
+        if values["table"] is None:
+            with house_transaction(self.user) as tx:
+                markers.bring_in_marker(tx, self.patron, values["amount"], **details)
+            return _markers_now(self.patron)
+        with table_transaction(values["table"], self.user) as tx:
+            debts.bring_in_iou(tx, self.patron, values["amount"], **details)
+        return _("%(card)s owes %(amount)s more in commission.") % {
+            "card": self.patron,
+            "amount": money(values["amount"]),
+        }
+
+
+class DebtAction(Action):
+    amount = MoneyField(label=_("Amount"))
+
+    def prepare(self, **route: Any) -> None:
+        dealer_scope.require_seen(dealer_scope.sees_debt(self.user, route["id"]))
+        self.account = debts.find_debt(route["id"])
+        (self.debt,) = debts.describe(debts.debt_accounts().filter(pk=self.account.pk))
+        place = places_of([self.account.holder]).get(self.account.holder)
+        self.who = self.debt.patron or _("The unknown patron (%s)") % place
+        what = _("Marker %s") % self.debt.marker if self.debt.marker else word(self.debt.kind, "debts")
+        self.subject = ", ".join(filter(None, (what, self.debt.table, self.debt.patron or place)))
+        self.back = reverse("home") if self.user.role == Role.DEALER else reverse("debts")
+        self.initial["amount"] = abs(self.debt.amount_minor)
+
+
+class SettleDebt(DebtAction):
+    title = _("Settle in chips")
+    roles = DEALERS
+    table = OpenTableField(label=_("At table"))
+
+    def prepare(self, **route: Any) -> None:
+        super().prepare(**route)
+        self.initial["table"] = self.debt.table
+        self.initial["amount"] = abs(self.debt.amount_minor) or self.debt.written_off_minor
+
+    def perform(self, **values: Any) -> str:
+        with table_transaction(values["table"], self.user) as tx:
+            debts.settle(tx, self.debt.id, values["amount"])
+        facts = {"who": self.who, "amount": money(values["amount"]), "table": values["table"]}
+        if self.debt.amount_minor < 0:
+            return _("%(who)s is paid %(amount)s from the tray of %(table)s.") % facts
+        paid = _("%(who)s pays %(amount)s into the tray of %(table)s.") % facts
+        if (recovered_minor := values["amount"] - self.debt.amount_minor) > 0:
+            return f"{paid} {_('%s of it had been written off, and is a recovery.') % money(recovered_minor)}"
+        return paid
+
+
+class WriteOffDebt(DebtAction):
+    title = _("Write off a debt")
+    reason = ReasonField()
+
+    def perform(self, **values: Any) -> str:
+        # A write-off of the whole debt follows the debt, should that be corrected.
+        part_minor = None if values["amount"] == self.debt.amount_minor else values["amount"]
+        with book_transaction(self.account.book_id, self.user) as tx:
+            debts.write_off(tx, self.debt.id, reason=values["reason"], amount_minor=part_minor)
+        return _("%(who)s has %(amount)s written off. It can still be recovered.") % {
+            "who": self.who,
+            "amount": money(values["amount"]),
+        }

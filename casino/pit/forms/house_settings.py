@@ -1,0 +1,166 @@
+"""The casino's settings, as the admin edits them."""
+
+from typing import Any
+
+from django import forms
+from django.utils.text import capfirst
+from django.utils.translation import gettext_lazy as _
+
+from casino.core.chips import denominations_text, parse_denominations, usual_denominations_minor
+from casino.core.errors import DomainError
+from casino.core.house import currency, house
+from casino.core.models import House
+from casino.core.text import clean_addresses, clean_label
+from casino.pit.forms.editing import EditForm
+from casino.pit.forms.fields import MoneyField, ParsedField, WholeNumberField
+from casino.pit.words import ACCOUNTS
+from casino.staff import house_settings
+from casino.staff.models import Role, User
+from ledger.journal import lock_house_book
+
+CASH_THRESHOLDS = ("cash_listed_from_minor", "cash_flagged_above_minor")
+_CODE_FIELDS = {str(kind): f"code_for_{kind}" for kind in ACCOUNTS}
+
+HOUSE_FIELDSETS: Any = [
+    (None, {"fields": ["name", "currency", "chips", "over_short_tolerance_minor", "seen"]}),
+    (_("Nightly report"), {"fields": [*CASH_THRESHOLDS, "hold_variation_points", "recipients", "patron_recipients"]}),
+    (_("Signing in"), {"fields": ["two_steps"]}),
+    (
+        _("General-ledger codes"),
+        {
+            "fields": list(_CODE_FIELDS.values()),
+            "description": _("What the daily journal calls each account. One left empty keeps the name shown."),
+        },
+    ),
+]
+
+
+def _code_field(kind: str, title: Any) -> ParsedField:
+    return ParsedField(
+        lambda text: clean_label(text, what="general-ledger code", longest=64),
+        label=title,
+        required=False,
+        widget=forms.TextInput({"autocomplete": "off", "placeholder": kind}),
+    )
+
+
+# The admin lays out only fields that are declared on a class, so these cannot be added in `__init__`.
+_CodesForm: Any = type(
+    "CodesForm", (forms.ModelForm,), {_CODE_FIELDS[kind]: _code_field(kind, title) for kind, title in ACCOUNTS.items()}
+)
+
+
+def check_cash_thresholds(form: forms.BaseForm) -> None:
+    """Show a refusal of the two thresholds beside the first."""
+    try:
+        house_settings.check_cash_thresholds(*map(form.cleaned_data.get, CASH_THRESHOLDS))
+    except DomainError as error:
+        form.add_error(CASH_THRESHOLDS[0], error.message)
+
+
+class HouseForm(EditForm, _CodesForm):  # type: ignore[misc]
+    name = ParsedField(
+        lambda text: clean_label(text, what="casino's name", longest=100),
+        label=_("Name"),
+        widget=forms.TextInput({"class": "vTextField"}),
+    )
+    chips = ParsedField(
+        parse_denominations,
+        label=_("Chip denominations"),
+        required=False,
+        widget=forms.TextInput({"class": "vLargeTextField"}),
+        help_text=_("With spaces between them, like 1000 100 25 0.25. Left empty, they are the ones shown."),
+    )
+    over_short_tolerance_minor = MoneyField(
+        label=_("Over/short tolerance"),
+        allow_zero=True,
+        help_text=_("A box that is out by more than this is a warning."),
+    )
+    cash_listed_from_minor = MoneyField(
+        label=_("Cash listed from"),
+        required=False,
+        allow_zero=True,
+        help_text=_(
+            "A known patron's cash in, or chips taken away, in one gaming day. Left empty, there is no threshold."
+        ),
+    )
+    cash_flagged_above_minor = MoneyField(label=_("Cash flagged above"), required=False, allow_zero=True)
+    hold_variation_points = WholeNumberField(
+        label=_("Hold variation"),
+        max_value=100,
+        help_text=_("A month needs explaining if its hold is more percentage points than this from its base period."),
+    )
+    recipients = ParsedField(
+        clean_addresses,
+        label=_("Mail reports to"),
+        required=False,
+        widget=forms.TextInput({"class": "vLargeTextField", "inputmode": "email"}),
+        help_text=_("Addresses, with commas between them."),
+    )
+    patron_recipients = ParsedField(
+        clean_addresses,
+        label=_("Mail patrons' data to"),
+        required=False,
+        widget=forms.TextInput({"class": "vLargeTextField", "inputmode": "email"}),
+        help_text=_("Those of the addresses above whose mail may name patrons and have the cash list."),
+    )
+    two_steps = forms.MultipleChoiceField(
+        label=_("Require two-step sign-in of"),
+        required=False,
+        choices=[(role.value, capfirst(role.label)) for role in Role],
+        widget=forms.CheckboxSelectMultiple,
+        help_text=_("Anyone in these roles must set up an authenticator before they can do anything else."),
+    )
+
+    class Meta:
+        model = House
+        fields = ["name", "over_short_tolerance_minor", *CASH_THRESHOLDS, "hold_variation_points"]
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.fields["chips"].widget.attrs["placeholder"] = denominations_text(usual_denominations_minor(currency()))
+        self.fields["name"].required = bool(self.instance.name)
+        self.show_stored()
+
+    def stored(self, *, lock: bool) -> dict[str, Any]:
+        if lock:
+            lock_house_book()
+        now = house()
+        return {
+            **{name: getattr(now, name) for name in HouseForm.Meta.fields},
+            **{
+                name: "" if (code := now.gl_accounts.get(kind)) == kind else code for kind, name in _CODE_FIELDS.items()
+            },
+            "chips": denominations_text(now.chip_denominations_minor),
+            "recipients": ", ".join(now.report_recipients),
+            "patron_recipients": ", ".join(now.patron_data_recipients),
+            "two_steps": now.two_step_roles,
+        }
+
+    def clean(self) -> None:
+        check_cash_thresholds(self)
+        marked, recipients = (self.cleaned_data.get(name) or [] for name in ("patron_recipients", "recipients"))
+        try:
+            house_settings.check_patron_data_recipients(marked, recipients=recipients)
+        except DomainError as error:
+            self.add_error("patron_recipients", error.message)
+
+    def apply(self, *, actor: User) -> None:
+        """Each service writes to the audit trail, so only those whose setting has changed are called."""
+        typed: dict[str, Any] = self.cleaned_data
+        typed.update({name: typed[name] or [] for name in ("chips", "recipients", "patron_recipients")})
+        for names, change in (
+            (["name"], house_settings.rename),
+            (["chips"], house_settings.set_chip_denominations),
+            (["over_short_tolerance_minor"], house_settings.set_tolerance),
+            (CASH_THRESHOLDS, house_settings.set_cash_thresholds),
+            (["hold_variation_points"], house_settings.set_hold_variation),
+            (["recipients"], house_settings.set_report_recipients),
+            (["patron_recipients"], house_settings.set_patron_data_recipients),
+            (["two_steps"], house_settings.set_two_step_roles),
+        ):
+            if any(map(self.edited, names)):
+                change(*(typed[name] for name in names), actor=actor)
+        for kind, name in _CODE_FIELDS.items():
+            if self.edited(name):
+                house_settings.set_gl_account(kind, typed[name] or kind, actor=actor)

@@ -1,0 +1,91 @@
+"""Adding a patron, and changing their name or credit limit."""
+
+from typing import Any
+
+from django import forms
+from django.db import transaction
+from django.urls import reverse
+from django.utils.html import format_html
+from django.utils.translation import gettext_lazy as _
+
+from casino.core.text import lookup_key
+from casino.pit.access import CAGE_AND_PIT
+from casino.pit.forms.base import Action
+from casino.pit.forms.debts import find_patron_by_id
+from casino.pit.forms.editing import EditForm
+from casino.pit.forms.fields import MoneyField, ParsedField
+from casino.pit.tags import money, name
+from ledger.journal import lock_house_book
+from tables import patrons
+from tables.credit import markers
+from tables.models import Patron
+
+
+class PatronForm(Action):
+    roles = CAGE_AND_PIT
+    confirms = False
+    button = _("Save")
+
+    name = ParsedField(patrons.clean_name, label=_("Name"), required=False)
+
+    def save(self, card: str, name: str | None, credit_limit_minor: int | None) -> str:
+        patron = patrons.save_patron(actor=self.user, card=card, name=name or "", credit_limit_minor=credit_limit_minor)
+        self.back = reverse("patron", args=[patron.pk])
+        facts = {"card": patron, "limit": money(patron.credit_limit_minor)}
+        return _("%(card)s has a credit limit of %(limit)s.") % facts
+
+
+class AddPatron(PatronForm):
+    title = _("Add a patron")
+    field_order = ["card"]
+
+    card = ParsedField(patrons.clean_card, label=_("Card number"))
+    credit_limit_minor = MoneyField(label=_("Credit limit"), required=False, allow_zero=True)
+
+    def prepare(self, **route: Any) -> None:
+        self.back = reverse("patrons")
+
+    @transaction.atomic
+    def clean_card(self) -> str:
+        card: str = self.cleaned_data["card"]
+        lock_house_book()  # Held until the form is saved, so that two people cannot both add one card.
+        if holder := Patron.objects.filter(key=lookup_key(card)).first():
+            link = format_html('<a href="{}">{}</a>', reverse("patron", args=[holder.pk]), name(holder.name or holder))
+            raise forms.ValidationError(format_html(str(_("That card is in use, by {patron}.")), patron=link))
+        return card
+
+    def perform(self, **values: Any) -> str:
+        return self.save(**values)
+
+
+class ChangePatron(EditForm, PatronForm):
+    title = _("Patron's details")
+
+    credit_limit_minor = MoneyField(
+        label=_("Credit limit"),
+        allow_zero=True,
+        error_messages={"required": _("Enter a limit, or 0 for no credit.")},
+    )
+    set_again = forms.BooleanField(label=_("Set the limit again even if it is unchanged"), required=False)
+
+    def prepare(self, **route: Any) -> None:
+        self.patron = find_patron_by_id(route["id"])
+        self.subject, self.back = self.patron.card, reverse("patron", args=[self.patron.pk])
+        self.show_stored()
+        self.freed_minor = markers.written_off_against_limit_minor(self.patron)
+        if self.freed_minor:
+            warning = _("%s written off still uses the limit. Any change of the limit frees that, so allow for it.")
+            self.fields["credit_limit_minor"].help_text = warning % money(self.freed_minor)
+
+    def stored(self, *, lock: bool) -> dict[str, Any]:
+        if lock:
+            lock_house_book()
+        return dict(Patron.objects.values("name", "credit_limit_minor").get(pk=self.patron.pk))
+
+    def perform(self, **values: Any) -> str:
+        # Setting a limit frees the share of written-off markers, so a change of name must not set it.
+        sets_limit = values["set_again"] or self.edited("credit_limit_minor")
+        saved = self.save(self.patron.card, values["name"], values["credit_limit_minor"] if sets_limit else None)
+        if sets_limit and self.freed_minor:
+            return f"{saved} {_('%s written off no longer uses it.') % money(self.freed_minor)}"
+        return saved

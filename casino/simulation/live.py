@@ -1,0 +1,157 @@
+"""Simulated play that goes on in real time, at tables where people may act too."""
+
+import logging
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from datetime import timedelta
+from itertools import cycle
+from random import Random
+
+from django.db import OperationalError, connection
+from django.utils import timezone
+
+from casino.core.days import Days, shift_at
+from casino.core.errors import DomainError
+from casino.simulation.custody import acting, as_chips
+from casino.simulation.floor import SimulatedFloor, next_table_number
+from casino.simulation.plans import Crew, plan_for, unit_minor
+from casino.simulation.table import SimulatedTable
+from casino.staff.models import User
+from tables import setup
+from tables.custody import counts, signatures, slips
+from tables.dealers import set_dealer
+from tables.models import Slip, Table
+from tables.transaction import TableTransaction, table_transaction
+
+SECONDS_BETWEEN_HANDS = 2.0
+# The floor opens with this much play behind it, so that seats are taken and roads have begun.
+HEAD_START = timedelta(minutes=50)
+# The chance, per hand, that a fill is requested while none is waiting.
+FILL_REQUESTS = 0.02
+MOST_FAILURES_IN_A_ROW = 5
+
+logger = logging.getLogger(__name__)
+
+
+class LiveTable:
+    """It waits while a person deals at it or has closed it, and afterwards goes on from the books."""
+
+    def __init__(self, simulated: SimulatedTable, crew: Crew) -> None:
+        self._simulated = simulated
+        self._crew_ids = {dealer.pk for team in crew.dealers for dealer in team}
+        self._failures = 0
+        self._sequence_seen: int | None = None
+        now = timezone.now()
+        simulated.now = min(now, max(now - HEAD_START, Days().at(now).starts_at))
+        with table_transaction(simulated.table, None) as tx:
+            tx.now = simulated.now
+            tx.actor = self._dealer = self._dealer_on_duty(tx)
+            simulated.start_shift(tx, self._dealer)
+        while simulated.now < now:
+            simulated.play(self._dealer, until=now, steps=100)
+
+    @property
+    def is_retired(self) -> bool:
+        return self._failures >= MOST_FAILURES_IN_A_ROW
+
+    def _dealer_on_duty(self, tx: TableTransaction) -> User:
+        day = tx.days.at(tx.now)
+        names = [shift["name"] for shift in day.shifts]
+        return self._simulated.dealer_for(day, names.index(shift_at(day, tx.now)))
+
+    def step(self, *, request_fill: bool = False) -> None:
+        """Play one hand, if the table is free to. Nothing that goes wrong gets out."""
+        if self.is_retired:
+            return
+        try:
+            with table_transaction(self._simulated.table, self._dealer) as tx:
+                if not self._is_free(tx):
+                    return
+                self._play(tx, request_fill=request_fill)
+            self._failures, self._sequence_seen = 0, tx.journal.book.last_sequence
+        except OperationalError as error:
+            self._sequence_seen = None
+            logger.warning("Simulated play at %s waits for the database: %s", self._simulated.table, error)
+        except Exception as error:
+            # The transaction is undone but the simulated chips and cards have moved, so the books must decide.
+            self._failures, self._sequence_seen = self._failures + 1, None
+            if self.is_retired or not isinstance(error, DomainError):
+                what = "has ended" if self.is_retired else "starts a new shoe"
+                logger.warning("Simulated play at %s %s: %r", self._simulated.table, what, error)
+
+    def _is_free(self, tx: TableTransaction) -> bool:
+        dealer_id = tx.table.dealer_id
+        return tx.table.is_open and (dealer_id is None or dealer_id in self._crew_ids) and not tx.hand_in_progress
+
+    def _play(self, tx: TableTransaction, *, request_fill: bool) -> None:
+        simulated, custody = self._simulated, self._simulated.custody
+        set_dealer(tx, self._dealer)
+        if tx.journal.book.last_sequence != self._sequence_seen:
+            simulated.follow_the_books(tx, keep_shoe=not self._failures)
+        if (dealer := self._dealer_on_duty(tx)) != self._dealer:
+            simulated.end_shift(tx, closing=False)
+            tx.actor = self._dealer = dealer
+            simulated.start_shift(tx, dealer)
+            custody.count_boxes(tx)
+            return
+        for slip in slips.unfinished_slips().filter(table=tx.table, status=Slip.Status.ISSUED):
+            # A credit for more than the tray holds is left for the pit boss to void.
+            with suppress(DomainError):
+                custody.receive(tx, slip)
+        if request_fill:
+            custody.request(tx, Slip.Kind.FILL, custody.par_minor // 6)
+        simulated.step(tx)
+
+
+def _open_free_table(crew: Crew) -> Table:
+    plan = plan_for(0, unit_minor())
+    table = setup.create_table(
+        code=f"SIM-{next_table_number()}",
+        actor=crew.pit_boss,
+        table_rules=plan.table_rules,
+        kind=plan.kind,
+        simulated=True,
+    )
+    witness = crew.relief_dealer()
+    with table_transaction(table, crew.pit_boss) as tx:
+        opener = counts.open_table(tx, as_chips(60_000 * unit_minor()))
+        set_dealer(tx, witness)
+        with acting(tx, witness):
+            signatures.sign_count(tx, opener.pk)
+        set_dealer(tx, None)
+    return table
+
+
+class LiveFloor:
+    """Reopens a floor whose past days have been played, with one more table at which nobody deals."""
+
+    def __init__(self, floor: SimulatedFloor) -> None:
+        self.tables = [LiveTable(table, floor.crew) for table in floor.tables]
+        self.free_table = _open_free_table(floor.crew)
+        self._turns, self._random = cycle(self.tables), Random()
+        next(self._turns).step(request_fill=True)
+
+    def step(self) -> None:
+        """A hand at the next table round."""
+        wants_fill = self._random.random() < FILL_REQUESTS
+        next(self._turns).step(request_fill=wants_fill and not slips.unfinished_slips().exists())
+
+    @contextmanager
+    def playing(self) -> Iterator[None]:
+        """Play in the background until the block ends."""
+        stop = threading.Event()
+
+        def play() -> None:
+            while not stop.wait(SECONDS_BETWEEN_HANDS):
+                with suppress(OperationalError):
+                    self.step()
+            connection.close()
+
+        thread = threading.Thread(target=play, name="simulated play", daemon=True)
+        thread.start()
+        try:
+            yield
+        finally:
+            stop.set()
+            thread.join()

@@ -1,0 +1,250 @@
+"""What patrons owe and are owed: commission, chips from corrections, and markers. A debt is a ledger account."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+from datetime import date, datetime
+from typing import Any
+
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from casino.core.days import Days
+from casino.core.errors import AgainstRules, NotFound, WrongState
+from casino.core.house import currency
+from casino.core.text import clean_reason
+from casino.staff.accounts import require_role
+from casino.staff.models import Role
+from ledger.journal import Move, OpenAccount, Stamp
+from ledger.models import Account, Transfer, original_id
+from tables.credit.repayment import WRITTEN_OFF_TO, payment_moves, share_out, write_off_account, written_off_minor
+from tables.dealers import require_dealer
+from tables.kinds import AccountKind, EntryKind
+from tables.models import DebtSettlement, Marker, Occupancy, OpeningIou, Patron, Position, Table, WriteOff
+from tables.transaction import TableTransaction
+from tables.tx import BookTransaction
+
+# Each kind of debt, by its name outside the ledger.
+KIND_NAMES = {
+    AccountKind.COMMISSION_DUE: "commission",
+    AccountKind.PATRON_ADJUSTMENTS: "adjustment",
+    AccountKind.MARKERS: "marker",
+}
+
+
+@dataclass
+class Debt:
+    id: int
+    kind: str
+    amount_minor: int  # Negative when the house owes it.
+    table: str | None
+    seat: str | None
+    patron: str | None
+    marker: int | None
+    at_table: bool  # Run up in a stay that is still going on.
+    since: date | None
+    age_days: int
+    written_off_minor: int  # And not recovered.
+
+    @property
+    def is_running(self) -> bool:
+        """Commission that a patron who is still playing has run up, which is nothing unusual."""
+        return self.at_table and self.kind == "commission" and self.amount_minor > 0
+
+
+def debt_accounts() -> QuerySet[Account]:
+    return Account.objects.filter(kind__in=KIND_NAMES)
+
+
+def open_debts() -> QuerySet[Account]:
+    return debt_accounts().exclude(balance_minor=0)
+
+
+def written_off_debts() -> QuerySet[Account]:
+    """Those with something left to recover."""
+    return debt_accounts().filter(pk__among=written_off_minor(set(WriteOff.objects.values_list("account", flat=True))))
+
+
+def open_debts_of(
+    *, kind: str | None = None, table: Table | None = None, written_off: bool = False
+) -> QuerySet[Account]:
+    accounts = written_off_debts() if written_off else open_debts()
+    accounts = accounts.filter(kind__in=[stored for stored, name in KIND_NAMES.items() if name == (kind or name)])
+    return accounts.filter(book=table.pk) if table else accounts
+
+
+def find_debt(debt_id: int) -> Account:
+    account = debt_accounts().filter(pk=debt_id).first()
+    if account is None:
+        raise NotFound("unknown_debt", f"There is no debt {debt_id}.")
+    return account
+
+
+def _histories(accounts: QuerySet[Account]) -> tuple[dict[int, tuple[datetime, int]], Counter[int]]:
+    """For each account: when it last left zero, with that entry's place, and what is written off.
+
+    Corrections count at the place and time of what they correct, so that they leave a debt's age alone.
+    """
+    changes: Counter[tuple[int, int]] = Counter()
+    times: dict[tuple[int, int], datetime] = {}
+    written_off: Counter[int] = Counter()
+    for side, other, sign in (("debit", "credit", 1), ("credit", "debit", -1)):
+        transfers = Transfer.objects.filter(**{f"{side}__in": accounts.values("pk")}).order_by("id")
+        fields = (original_id("entry__"), side, f"{other}__kind", "amount_minor", "entry__occurred_at")
+        for place, account, against, amount, at, kind, reverses in transfers.values_list(
+            *fields, "entry__kind", "entry__reverses"
+        ).iterator():
+            changes[place, account] += sign * amount
+            written_off[account] -= sign * amount if against in WRITTEN_OFF_TO.values() else 0
+            if (place, account) not in times or not (reverses or kind == EntryKind.RESTATED):
+                times[place, account] = at
+    since: dict[int, tuple[datetime, int]] = {}
+    balances: Counter[int] = Counter()
+    for (place, account), change in sorted(changes.items()):
+        balances[account] += change
+        if balances[account]:
+            since.setdefault(account, (times[place, account], place))
+        else:
+            since.pop(account, None)
+    return since, written_off
+
+
+def describe(accounts: QuerySet[Account]) -> list[Debt]:
+    """These debts, oldest first."""
+    days, holders, (since, written_off) = Days(), accounts.values("holder"), _histories(accounts)
+    today, settled = days.at(timezone.now()).day, (timezone.now(), 0)
+    days.load_around([at for at, _ in since.values()])
+    tables = dict(Table.objects.filter(pk__in=accounts.values("book")).values_list("pk", "code"))
+    cards = dict(Patron.objects.filter(pk__in=accounts.values("party")).values_list("pk", "card"))
+    markers = dict(Marker.objects.filter(pk__in=holders).values_list("pk", "number"))
+    seats = dict(Position.objects.filter(pk__in=holders).values_list("pk", "seat"))
+    seated = dict(Occupancy.objects.filter(holder__in=holders).values_list("holder", "position__seat"))
+    found = []
+    for account in sorted(accounts, key=lambda account: (since.get(account.pk, settled), account.pk)):
+        day = days.at(since[account.pk][0]).day if account.pk in since else None
+        found.append(
+            Debt(
+                id=account.pk,
+                kind=KIND_NAMES[AccountKind(account.kind)],
+                amount_minor=account.balance_minor,
+                table=tables.get(account.book_id),
+                seat=seated.get(account.holder) or seats.get(account.holder),
+                patron=cards.get(account.party or 0),
+                marker=markers.get(account.holder),
+                at_table=account.holder in seated,
+                since=day,
+                age_days=max(0, (today - (day or today)).days),
+                written_off_minor=written_off[account.pk],
+            )
+        )
+    return found
+
+
+def of_patron(patron_id: int) -> list[Debt]:
+    theirs = open_debts().filter(party=patron_id)
+    return describe(theirs) if theirs.exists() else []
+
+
+# The oldest age, in days, of each band but the last.
+_AGE_BANDS = {"today": 0, "1-7 days": 7, "8-30 days": 30, "31-90 days": 90}
+_OLDEST_BAND = "over 90 days"
+
+
+def by_age(debts: list[Debt]) -> dict[str, int]:
+    """What patrons owe, added up by age. What the house owes them is left out."""
+    totals: dict[str, int] = defaultdict(int, dict.fromkeys([*_AGE_BANDS, _OLDEST_BAND], 0))
+    for debt in debts:
+        band = next((name for name, oldest in _AGE_BANDS.items() if debt.age_days <= oldest), _OLDEST_BAND)
+        totals[band] += max(0, debt.amount_minor)
+    return dict(totals)
+
+
+def _lock(tx: BookTransaction, debt_id: int) -> OpenAccount:
+    tx.flush()
+    (debt,) = tx.journal.lock_accounts(Account.objects.filter(pk=find_debt(debt_id).pk))
+    return debt
+
+
+def _part_of(debt: OpenAccount, amount_minor: int | None, *, recoverable_minor: int = 0) -> int:
+    """By default all that is open or, if nothing is, all that can be recovered."""
+    most = abs(debt.balance_minor) + recoverable_minor
+    if not most:
+        raise WrongState("nothing_owed", f"Debt {debt.id} has been settled.")
+    if amount_minor is not None and not 0 < amount_minor <= most:
+        money = currency().grouped
+        raise AgainstRules("amount_out_of_range", f"Debt {debt.id} is {money(most)}, not {money(amount_minor)}.")
+    return amount_minor or abs(debt.balance_minor) or most
+
+
+def move_chips(tx: TableTransaction, debt: OpenAccount, into_tray_minor: int, *, stamp: Stamp | None = None) -> None:
+    if into_tray_minor:
+        record = DebtSettlement(account_id=debt.id, amount_minor=into_tray_minor)
+        tx.post(EntryKind.DEBT_SETTLED, record, [Move(tx.tray, debt, into_tray_minor)], stamp=stamp)
+
+
+def settle(tx: TableTransaction, debt_id: int, amount_minor: int | None = None) -> None:
+    """Move chips at this table against a debt from any table: in if the patron owes, out if the house does."""
+    require_dealer(tx)
+    debt = _lock(tx, debt_id)
+    if debt.kind == AccountKind.MARKERS and debt.balance_minor >= 0:
+        raise AgainstRules("is_a_marker", f"Debt {debt_id} is a marker; record a marker payment.")
+    _require_not_running_elsewhere(tx, debt)
+    if debt.balance_minor < 0:
+        into_tray = -_part_of(debt, amount_minor)
+        tx.require_in_tray(-into_tray, what="A refund")
+        move_chips(tx, debt, into_tray)
+        # Chips given back on an overpaid marker undo a repayment in chips.
+        tx.add_to_day(tx.stamp().gaming_day, drop_minor=-into_tray if debt.kind == AccountKind.MARKERS else 0)
+    else:
+        written_off = written_off_minor([debt.id])
+        into_tray = _part_of(debt, amount_minor, recoverable_minor=written_off[debt.id])
+        shares = share_out(into_tray, [debt.id], {debt.id: debt.balance_minor}, written_off)
+        record = DebtSettlement(account_id=debt.id, amount_minor=into_tray)
+        tx.post(EntryKind.DEBT_SETTLED, record, payment_moves(tx, tx.tray, [debt], shares))
+    here = [
+        s for s in tx.seated_patrons.values() if s.holder == debt.holder or (debt.party and s.patron_id == debt.party)
+    ]
+    if here:
+        here[0].gain_chips(-into_tray)
+
+
+def _require_not_running_elsewhere(tx: TableTransaction, debt: OpenAccount) -> None:
+    # Its own table changes a seated patron's accounts under that table's lock alone.
+    for running in Occupancy.objects.filter(holder=debt.holder).exclude(table=tx.table):
+        raise WrongState("patron_seated_elsewhere", f"That patron is still at {running.table}; settle it there.")
+
+
+def write_off(tx: BookTransaction, debt_id: int, *, reason: str, amount_minor: int | None = None) -> None:
+    """Give up a debt, in the book in which it arose."""
+    tx.require_pit_boss(to="write off a debt")
+    debt = _lock(tx, debt_id)
+    if debt.balance_minor < 0:
+        raise AgainstRules("owed_to_patron", f"Debt {debt_id} is owed to the patron, so it cannot be written off.")
+    record = WriteOff(account_id=debt.id, amount_minor=_part_of(debt, amount_minor), of_all=amount_minor is None)
+    post_write_off(tx, debt, record, memo=clean_reason(reason))
+
+
+def post_write_off(tx: BookTransaction, debt: OpenAccount, record: WriteOff, **posting: Any) -> int:
+    move = Move(write_off_account(tx, debt), debt, record.amount_minor)
+    return tx.post(EntryKind.WRITTEN_OFF, record, [move], **posting)
+
+
+def opening_stamp(tx: BookTransaction, since: date | None) -> Stamp:
+    """An opening balance is entered today, and is as old as its debt."""
+    require_role(tx.actor, Role.PIT_BOSS, Role.CAGE, to="enter an opening balance")
+    stamp = tx.stamp()
+    if since and since > stamp.gaming_day:
+        raise AgainstRules("invalid_day", f"{since} is in the future.")
+    return stamp._replace(occurred_at=tx.days.named(since).starts_at) if since else stamp
+
+
+def bring_in_iou(
+    tx: TableTransaction, patron: Patron, amount_minor: int, *, since: date | None = None, note: str = ""
+) -> int:
+    """Commission owed from before Pitbook. It is outstanding at this table, and was never assessed here."""
+    stamp = opening_stamp(tx, since)
+    currency().check(amount_minor)
+    iou = tx.journal.account(AccountKind.COMMISSION_DUE, tx.journal.next_entry_id(), patron.pk)
+    move = Move(iou, tx.account(AccountKind.OPENING_BALANCES), amount_minor)
+    record = OpeningIou(patron=patron, amount_minor=amount_minor)
+    tx.post(EntryKind.OPENING_IOU, record, [move], stamp=stamp, memo=note and clean_reason(note))
+    return iou.id

@@ -1,0 +1,157 @@
+"""Commission IOUs: what a patron owes, and collecting it."""
+
+from collections.abc import Collection, Iterable, Mapping
+from typing import Any, NamedTuple
+
+from django.db.models import Exists, OuterRef, Q, QuerySet, Sum
+
+from casino.core.db.queries import Query
+from casino.core.errors import AgainstRules, WrongState
+from casino.core.house import currency
+from ledger.journal import Move, OpenAccount, locking
+from ledger.models import Account, Transfer, is_void
+from tables.credit.repayment import arose, payment_moves, share_out
+from tables.kinds import AccountKind, EntryKind
+from tables.models import CommissionPayment, Occupancy, Table
+from tables.state import SeatedPatron
+from tables.transaction import TableTransaction
+
+
+class Collected(NamedTuple):
+    seated: SeatedPatron
+    paid_minor: int
+    unpaid_minor: int
+
+
+def _left_unpaid(patrons: list[int], table_id: int) -> QuerySet[Account]:
+    """These patrons' IOUs with a balance, but for those that they are running at other tables."""
+    elsewhere = Occupancy.objects.filter(holder=OuterRef("holder")).exclude(table=table_id)
+    accounts = Account.objects.filter(~Exists(elsewhere), kind=AccountKind.COMMISSION_DUE, party__among=patrons)
+    return accounts.exclude(balance_minor=0)
+
+
+def _ious_at(table_id: int, holders: list[int], patrons: list[int]) -> QuerySet[Account, Any]:
+    own = Account.objects.filter(book=table_id, holder__among=holders, kind=AccountKind.COMMISSION_DUE)
+    fields = ("holder", "party", "balance_minor")
+    return own.values_list(*fields).union(_left_unpaid(patrons, table_id).values_list(*fields))
+
+
+_IOUS_AT = Query(_ious_at, int, list, list)
+_LOCK_UNPAID = Query(lambda patrons, table: locking(_left_unpaid(patrons, table)), list, int)
+
+
+def _first_seat_by_patron(seated_patrons: Iterable[SeatedPatron]) -> dict[int | None, SeatedPatron]:
+    """A patron who plays two seats carries old debts at the first."""
+    return {seated.patron_id: seated for seated in reversed(list(seated_patrons)) if seated.patron_id is not None}
+
+
+def owed_by_position(table: Table, seated_patrons: Collection[SeatedPatron]) -> dict[int, tuple[int, int]]:
+    """For everyone at a table: the commission they owe, old debts included, and any refund owed to them."""
+    balances: dict[int, list[int]] = {seated.holder: [] for seated in seated_patrons}
+    carriers = _first_seat_by_patron(seated_patrons)
+    for holder, party, balance in _IOUS_AT(table.pk, list(balances), list(carriers)):
+        balances[holder if holder in balances else carriers[party].holder].append(balance)
+    return {
+        seated.position_id: (sum(b for b in found if b > 0), -sum(b for b in found if b < 0))
+        for seated, found in zip(seated_patrons, balances.values(), strict=True)
+    }
+
+
+def _oldest_first(tx: TableTransaction, ious: list[OpenAccount]) -> list[OpenAccount]:
+    if len(ious) < 2:
+        return ious
+    tx.flush()
+    began = arose([iou.holder for iou in ious])
+    return sorted(ious, key=lambda iou: began[iou.holder])
+
+
+def _debts(tx: TableTransaction, seated_patrons: Collection[SeatedPatron]) -> dict[int, list[OpenAccount]]:
+    """The IOUs that each of these patrons can pay here, oldest first, locked."""
+    debts: dict[int, list[OpenAccount]] = {seated.position_id: [] for seated in seated_patrons}
+    # A log is a closed story: it neither pays live debts nor leaves any.
+    if not tx.imported:
+        if patrons := [seated.patron_id for seated in seated_patrons if seated.patron_id]:
+            tx.journal.adopt(_LOCK_UNPAID(patrons, tx.table.pk))
+        carriers = _first_seat_by_patron([*tx.seated_patrons.values(), *seated_patrons])
+        running = {seated.holder for seated in (*tx.seated_patrons.values(), *seated_patrons)}
+        for account in tx.journal.accounts_in_use():
+            carrier = carriers.get(account.party)
+            is_old = account.kind == AccountKind.COMMISSION_DUE and account.holder not in running
+            if is_old and account.balance_minor > 0 and carrier and carrier.position_id in debts:
+                debts[carrier.position_id].append(account)
+        debts = {position: _oldest_first(tx, old) for position, old in debts.items()}
+    for seated in seated_patrons:
+        debts[seated.position_id].append(tx.account_of(seated, AccountKind.COMMISSION_DUE))
+    return {position: [a for a in accounts if a.balance_minor > 0] for position, accounts in debts.items()}
+
+
+def owed_minor(tx: TableTransaction, seated: SeatedPatron) -> int:
+    return sum(account.balance_minor for account in _debts(tx, [seated])[seated.position_id])
+
+
+def require_owed(tx: TableTransaction, shown: Mapping[int, int]) -> None:
+    """Refuse if what any position owes is not what the dealer was shown."""
+    seated_patrons = list(tx.seated_patrons.values())
+    owed = {position: sum(iou.balance_minor for iou in debts) for position, debts in _debts(tx, seated_patrons).items()}
+    for seated in seated_patrons:
+        if (now := owed[seated.position_id]) != (then := shown.get(seated.position_id, 0)):
+            money = currency().grouped
+            raise WrongState(
+                "commission_changed", f"Seat {seated.seat} now owes {money(now)} in commission, not {money(then)}."
+            )
+
+
+def _owed_then(tx: TableTransaction, seated: SeatedPatron, owed_minor: int) -> int:
+    """At the time of a late payment: with what has been paid since, and without what has been charged since."""
+    tx.flush()
+    since = Q(entry__occurred_at__gt=tx.stamp().occurred_at, entry__occurred_at__lte=tx.now)
+    iou = tx.account_of(seated, AccountKind.COMMISSION_DUE)
+    theirs = Q(position=seated.holder) | Q(position__origin=seated.holder)
+    paid = CommissionPayment.objects.standing().filter(since, theirs).aggregate(total=Sum("paid_minor", default=0))
+    on_hands = Transfer.objects.filter(since, ~is_void("entry"), entry__kind=EntryKind.HAND)
+    charged, withheld = (
+        on_hands.filter(**{side: iou.id}).aggregate(total=Sum("amount_minor", default=0))["total"]
+        for side in ("debit", "credit")
+    )
+    added = 0 if tx.backdated and tx.backdated.just_now else charged - withheld
+    return max(0, int(owed_minor + min(0, iou.balance_minor) + paid["total"] - added))
+
+
+def collect(
+    tx: TableTransaction,
+    seated_patrons: Collection[SeatedPatron],
+    occasion: CommissionPayment.Occasion,
+    paid: Mapping[int, int],
+) -> list[Collected]:
+    """Collect all that these patrons owe, or what `paid` says by position. A shortfall stays owed.
+
+    A late payment of what someone else has collected since leaves a refund.
+    """
+    debts, results = _debts(tx, seated_patrons), []
+    for seated in seated_patrons:
+        ious = debts[seated.position_id]
+        owed_now = sum(account.balance_minor for account in ious)
+        owed = _owed_then(tx, seated, owed_now) if tx.backdated else owed_now
+        paying = paid.get(seated.position_id, min(owed, owed_now))
+        if not 0 <= paying <= max(owed, owed_now):
+            money = currency().grouped
+            raise AgainstRules(
+                "commission_out_of_range",
+                f"Seat {seated.seat} owes {money(owed)} in commission, so it cannot pay {money(paying)}.",
+            )
+        if owed := max(owed, paying):
+            balances = {account.id: account.balance_minor for account in ious}
+            moves = payment_moves(tx, tx.tray, ious, share_out(paying, list(balances), balances, {}))
+            if paying > owed_now:
+                moves.append(Move(tx.tray, tx.account_of(seated, AccountKind.COMMISSION_DUE), paying - owed_now))
+            payment = CommissionPayment(
+                position_id=seated.position_id,
+                occasion=occasion,
+                owed_minor=owed,
+                paid_minor=paying,
+                counted_by_id=tx.counted_by_id,
+            )
+            tx.post(EntryKind.COMMISSION_COLLECTED, payment, moves)
+            seated.gain_chips(-paying)
+        results.append(Collected(seated, paying, owed - paying))
+    return results

@@ -1,0 +1,152 @@
+"""Markers: credit given to known patrons, within their limits."""
+
+from collections import Counter as Tally
+from datetime import date
+
+from django.db.models import Q, QuerySet
+
+from casino.core.db.queries import Query
+from casino.core.errors import AgainstRules, NotFound
+from casino.core.house import currency
+from casino.core.text import clean_reason
+from casino.staff.accounts import require_role
+from casino.staff.models import Role
+from ledger.journal import Move, OpenAccount, Stamp
+from ledger.models import Account, Transfer, original_id
+from tables.credit import debts
+from tables.credit.repayment import arose, payment_moves, share_out, written_off_minor
+from tables.dealers import require_dealer
+from tables.kinds import AccountKind, EntryKind
+from tables.models import Counter, Marker, MarkerPayment, Patron
+from tables.state import SeatedPatron
+from tables.transaction import TableTransaction
+from tables.tx import BookTransaction
+
+COUNTER = "marker"
+
+
+def _unpaid(patron_id: int) -> QuerySet[Account]:
+    return debts.open_debts().filter(kind=AccountKind.MARKERS, party=patron_id)
+
+
+_BALANCES = Query(lambda patron: _unpaid(patron).values_list("balance_minor"), int)
+
+
+def owed_minor(patron: Patron) -> int:
+    return sum(balance for (balance,) in _BALANCES(patron.pk))
+
+
+def accounts_of(patron: Patron, number: int | None = None) -> QuerySet[Account]:
+    """Those of a patron's standing markers, paid or not."""
+    markers = patron.markers.standing().filter(**{"number": number} if number else {})
+    books = markers.values("entry__book")
+    return Account.objects.filter(book__in=books, holder__in=markers.values("pk"), kind=AccountKind.MARKERS)
+
+
+def written_off_against_limit_minor(patron: Patron) -> int:
+    """What has been written off their markers since their limit was last set, and not recovered."""
+    recent: Tally[int] = Tally()
+    writing_off = Transfer.objects.filter(entry__kind__in=[EntryKind.WRITTEN_OFF, EntryKind.WRITE_OFF_VOIDED])
+    for side, sign in (("credit", 1), ("debit", -1)):
+        theirs = writing_off.filter(**{f"{side}__in": accounts_of(patron)})
+        for account, place, amount in theirs.values_list(side, original_id("entry__"), "amount_minor"):
+            recent[account] += sign * amount if place > patron.limit_set_by else 0
+    return (recent & written_off_minor(+recent)).total()
+
+
+def credit_left_minor(patron: Patron) -> int:
+    return max(0, patron.credit_limit_minor - owed_minor(patron) - written_off_against_limit_minor(patron))
+
+
+def _lock_patron(tx: BookTransaction, patron_id: int) -> Patron:
+    """So that two tables cannot each lend the last of one limit."""
+    tx.flush()
+    return Patron.objects.select_for_update(no_key=True).get(pk=patron_id)
+
+
+def _record(tx: BookTransaction, marker: Marker, source: OpenAccount, stamp: Stamp, memo: str = "") -> OpenAccount:
+    currency().check(marker.amount_minor)
+    marker.number = Counter.next_number(COUNTER)
+    debt = tx.journal.account(AccountKind.MARKERS, tx.journal.next_entry_id(), marker.patron_id)
+    tx.post(EntryKind.MARKER_ISSUED, marker, [Move(debt, source, marker.amount_minor)], stamp=stamp, memo=memo)
+    return debt
+
+
+def issue_marker(tx: TableTransaction, seated: SeatedPatron, amount_minor: int) -> Marker:
+    tx.require_pit_boss(to="issue a marker")
+    tx.require_open()
+    if seated.patron_id is None:
+        raise AgainstRules("patron_unknown", f"Seat {seated.seat}'s patron has no card, and credit needs a name.")
+    patron = _lock_patron(tx, seated.patron_id)
+    if amount_minor > credit_left_minor(patron):
+        money, lost = currency().grouped, written_off_against_limit_minor(patron)
+        owes = f"{patron} owes {money(owed_minor(patron))} against a limit of {money(patron.credit_limit_minor)}"
+        owes += f", of which {money(lost)} written off stays in use until the limit is set again" if lost else ""
+        raise AgainstRules("over_credit_limit", f"{owes}, so cannot have {money(amount_minor)} more.")
+    tx.require_in_tray(amount_minor, what="A marker")
+    marker = Marker(patron=patron, position_id=seated.position_id, amount_minor=amount_minor)
+    _record(tx, marker, tx.tray, tx.stamp())
+    seated.buy_chips(amount_minor)
+    tx.add_to_day(tx.stamp().gaming_day, drop_minor=amount_minor)
+    return marker
+
+
+def bring_in_marker(
+    tx: BookTransaction, patron: Patron, amount_minor: int, *, since: date | None = None, note: str = ""
+) -> int:
+    """A marker from before Pitbook. It counts against the limit, but no limit refuses it."""
+    stamp, marker = debts.opening_stamp(tx, since), Marker(patron=patron, amount_minor=amount_minor)
+    _lock_patron(tx, patron.pk)
+    return _record(tx, marker, tx.account(AccountKind.OPENING_BALANCES), stamp, note and clean_reason(note)).id
+
+
+def _repay(tx: BookTransaction, payment: MarkerPayment, into: OpenAccount, number: int | None) -> MarkerPayment:
+    currency().check(payment.amount_minor)
+    patron, payment.marker_number = _lock_patron(tx, payment.patron_id), number
+    theirs = accounts_of(patron, number)
+    written_off = written_off_minor(list(theirs.values_list("pk", flat=True)))
+    owing = tx.journal.lock_accounts(theirs.filter(Q(balance_minor__gt=0) | Q(pk__among=written_off)))
+    if number is not None and not owing:
+        raise NotFound("unknown_marker", f"{patron} has no unpaid marker {number}.")
+    began, written_off = arose([debt.holder for debt in owing]), written_off_minor([debt.id for debt in owing])
+    owing.sort(key=lambda debt: began[debt.holder])
+    balances = {debt.id: debt.balance_minor for debt in owing}
+    shares = share_out(payment.amount_minor, list(balances), balances, written_off)
+    if shares.paid.total() < payment.amount_minor:
+        money, what = currency().grouped, "markers" if number is None else f"marker {number}"
+        what += f", counting {money(written_off.total())} written off" if written_off else ""
+        raise AgainstRules(
+            "amount_out_of_range",
+            f"{patron} owes {money(shares.paid.total())} on {what}, so cannot pay {money(payment.amount_minor)}.",
+        )
+    tx.post(EntryKind.MARKER_REPAID, payment, payment_moves(tx, into, owing, shares))
+    return payment
+
+
+def repay_at_table(
+    tx: TableTransaction, patron: Patron, amount_minor: int, *, means: MarkerPayment.Means, number: int | None = None
+) -> MarkerPayment:
+    """Chips go into the tray and cash into the box. The oldest marker is paid first, unless `number` names one."""
+    require_dealer(tx)
+    in_chips = means == MarkerPayment.Means.CHIPS
+    payment = MarkerPayment(patron=patron, means=means, amount_minor=amount_minor)
+    _repay(tx, payment, tx.tray if in_chips else tx.drop_box, number)
+    tx.add_to_day(tx.stamp().gaming_day, drop_minor=-amount_minor if in_chips else 0)
+    here = [seated for seated in tx.seated_patrons.values() if seated.patron_id == patron.pk]
+    if in_chips and here:
+        here[0].gain_chips(-amount_minor)
+    return payment
+
+
+def repay_at_cage(
+    tx: BookTransaction,
+    patron: Patron,
+    amount_minor: int,
+    *,
+    means: str = MarkerPayment.CageMeans.CASH,
+    number: int | None = None,
+) -> MarkerPayment:
+    require_role(tx.actor, Role.CAGE, to="take a payment at the cage")
+    payment = MarkerPayment(patron=patron, means=MarkerPayment.Means.CAGE, amount_minor=amount_minor)
+    payment.cage_means = MarkerPayment.CageMeans(means).value
+    return _repay(tx, payment, tx.account(AccountKind.CAGE), number)

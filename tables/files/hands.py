@@ -1,0 +1,118 @@
+"""One hand from its rows, some of which may be there twice."""
+
+import math
+from collections import Counter
+from collections.abc import Iterable
+from operator import attrgetter
+
+from casino.core.db.queries import named
+from casino.core.text import lookup_key
+from tables.files.findings import Notes
+from tables.files.play import LONGEST_HAND_SECONDS, LoggedBet, LoggedHand, LoggedTable, Row
+from tables.files.spool import Spool
+
+WRITTEN_TWICE = "Hands written out twice were taken once"
+
+_Bet = tuple[str, str, str, int]
+_as_bet = attrgetter(*LoggedBet._fields)
+
+
+def build_hand(rows: list[Row], number: int, table: LoggedTable, spool: Spool, notes: Notes) -> LoggedHand | None:
+    """None for a hand with a bad row."""
+    rows = sorted(rows)
+    fullest = max(rows, key=lambda row: (len(row.player_cards), bool(row.winner)))
+    earliest = min(rows, key=attrgetter("at"))
+    copies = [rows] if table.shuffled else _stretches(rows)
+    causes = _disagreements(rows, fullest) or _changed_stakes(copies)
+    for line, cause in causes.items():
+        spool.refuse(line, cause)
+    if causes or any(row.spoilt for row in rows):
+        return None
+    kept = _without_repeats(copies, notes)
+    if len(kept) < len(rows):
+        notes.add(WRITTEN_TWICE, min({row.line for row in rows} - {row.line for row in kept}))
+    return LoggedHand(
+        line=rows[0].line,
+        number=number,
+        at=earliest.at,
+        day=earliest.day,
+        dealer=next((row.dealer for row in rows if row.dealer), ""),
+        deal=fullest.deal,
+        bets=tuple(named(LoggedBet, [_as_bet(row) for row in kept if row.wager])),
+        lines=tuple(row.line for row in rows),
+    )
+
+
+def _disagreements(rows: list[Row], fullest: Row) -> dict[int, str]:
+    if not fullest.winner:
+        return (
+            {}
+            if any(row.spoilt for row in rows)
+            else {row.line: "The hand has no cards and no winner." for row in rows}
+        )
+    # Later rows answer to the first that shows the most.
+    model = next(row for row in rows if row.winner and bool(row.player_cards) == bool(fullest.player_cards))
+    deal, causes = model.deal, {}
+    for row in rows:
+        if row.winner and not deal.agrees_with(row.deal):
+            causes[row.line] = f"Hand {row.number} is {row.deal} here, but {deal} on line {model.line}."
+        elif abs(row.at - model.at) > LONGEST_HAND_SECONDS:
+            causes[row.line] = f"Hand {row.number} of this shoe is on line {model.line} too, at another time."
+    return causes
+
+
+def _stretches(rows: list[Row]) -> list[list[Row]]:
+    """Split where other hands of the table come between."""
+    stretches = [[rows[0]]]
+    for row in rows[1:]:
+        if row.place == stretches[-1][-1].place + 1:
+            stretches[-1].append(row)
+        else:
+            stretches.append([row])
+    return stretches
+
+
+def _bet(row: Row) -> _Bet:
+    return row.seat, lookup_key(row.patron), row.wager, row.stake_minor
+
+
+def _bets(rows: Iterable[Row]) -> Counter[_Bet]:
+    return Counter(map(_bet, rows))
+
+
+def _changed_stakes(copies: list[list[Row]]) -> dict[int, str]:
+    """A second copy of a hand, in which someone's bet has another amount."""
+    causes: dict[int, str] = {}
+    earlier: dict[tuple[str, ...], dict[int, int]] = {}
+    for copy in copies if len(copies) > 1 else ():
+        named = [row for row in copy if (row.seat or row.patron) and not row.spoilt]
+        for row in named:
+            stakes = earlier.get(_bet(row)[:3])
+            if stakes and row.stake_minor not in stakes:
+                causes[row.line] = f"Line {min(stakes.values())} has the same bet on this hand, with another amount."
+        for row in named:
+            earlier.setdefault(_bet(row)[:3], {}).setdefault(row.stake_minor, row.line)
+    return causes
+
+
+def _without_repeats(copies: list[list[Row]], notes: Notes) -> list[Row]:
+    if len(copies) == 1 and len({(row.seat, row.wager, row.stake_minor) for row in copies[0]}) == len(copies[0]):
+        return copies[0]
+    rows: list[Row] = []
+    for copy in sorted(copies, key=len, reverse=True):
+        if not _bets(copy) <= _bets(rows):
+            rows += copy
+    rows.sort()
+    counts = _bets(rows)
+    # Two strangers may well bet alike, so rows side by side are repeats only if they say whose they are.
+    named = [count for (seat, patron, wager, _), count in counts.items() if seat or patron or not wager]
+    times_written = math.gcd(*counts.values()) if named else 1
+    allowed = Counter({bet: count // times_written for bet, count in counts.items()})
+    kept = []
+    for row in rows:
+        allowed[_bet(row)] -= 1
+        if allowed[_bet(row)] >= 0:
+            kept.append(row)
+    if max(named, default=1) > times_written:
+        notes.add("A bet that is repeated, where the rest of its hand is not, was taken as two bets", rows[0].line)
+    return kept

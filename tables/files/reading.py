@@ -1,0 +1,186 @@
+"""The second pass: turn each row's text into values, or name what is wrong with it."""
+
+from collections.abc import Callable, Iterator
+from typing import NamedTuple, TypeVar
+
+from casino.core.db.queries import named
+from casino.core.errors import DomainError, TooLarge, quoted
+from casino.core.house import currency
+from casino.core.text import lookup_key
+from casino.core.written_money import require_currency
+from tables.files import limits, values
+from tables.files.charsets import require_decoded
+from tables.files.clock_changes import RepeatedHours
+from tables.files.columns import HAND_FIELDS, Cells
+from tables.files.findings import Notes, unreadable
+from tables.files.identity import label_key
+from tables.files.options import Options, Progress
+from tables.files.play import Deal, LoggedTable, Row
+from tables.files.scanning import RawRow, Scan
+from tables.files.spool import Spool
+from tables.files.times import When
+from tables.setup import clean_code
+
+Value = TypeVar("Value")
+
+_MOST_OF_A_DAY_SECONDS = 20 * 3600
+_SAME_DATE_PAST_MIDNIGHT = (
+    "The time has passed midnight, but the date has not changed. "
+    "If that column is the gaming day, say --column day=HEADER."
+)
+
+
+class _HandCells(NamedTuple):
+    """The hand's part of a row. None is a cell that could not be read."""
+
+    table: LoggedTable | None
+    label: str | None
+    number: int | None
+    when: When | None
+    dealer: str | None
+    deal: Deal | None
+    causes: list[str]
+
+
+def read_rows(scan: Scan, options: Options, spool: Spool, notes: Notes, progress: Progress) -> list[LoggedTable]:
+    """Spool a `Row` for each raw row that can be placed, and return the log's tables."""
+    _require_table_and_day(scan, options, notes)
+    reader = _Reader(scan, options, spool)
+    done = 0
+    for chunk in spool.chunks():
+        spool.put_rows(list(reader.rows(chunk)))
+        done += len(chunk)
+        progress("Checking rows", done, scan.rows)
+    tables = list(reader.tables.values())
+    reader.repeated_hours.settle(spool, tables, scan.shape, scan.times, options)
+    for line, known in reader.strays:
+        spool.spoil_nearest(line, dict(known))
+    return tables
+
+
+def _require_table_and_day(scan: Scan, options: Options, notes: Notes) -> None:
+    missing = []
+    if "table" not in scan.filled and options.table is None:
+        missing.append("The log names no table; give one with --table.")
+    if not scan.times.dated and options.day is None and (scan.times.timed or not scan.filled & {"time", "date", "day"}):
+        missing.append("The log has no dates; give its gaming day with --day.")
+    if missing:
+        raise unreadable(" ".join(missing))
+    if "table" in scan.filled and options.table is not None:
+        notes.add("The log names its own tables, so --table applies only to rows that name none")
+    if scan.times.dated and options.day is not None:
+        notes.add("The log has its own dates, so --day was not used")
+
+
+class _Reader:
+    def __init__(self, scan: Scan, options: Options, spool: Spool) -> None:
+        self._scan = scan
+        self._shape = scan.shape
+        self._options = options
+        self._spool = spool
+        self._default_table = clean_code(options.table) if options.table is not None else ""
+        self._latest: tuple[tuple[str, ...], _HandCells] | None = None
+        self._latest_dates: dict[int, str] = {}
+        self.tables: dict[str, LoggedTable] = {}
+        self.repeated_hours = RepeatedHours()
+        # Bets whose hand cannot be told, with what is known of it. That hand must not be stored without them.
+        self.strays: list[tuple[int, tuple[tuple[str, object], ...]]] = []
+
+    def rows(self, chunk: list[RawRow]) -> Iterator[Row]:
+        for (line, _, width, overflows), cells in zip(chunk, named(Cells, [row[1] for row in chunk]), strict=True):
+            if self._latest is None or self._latest[0] != cells[:HAND_FIELDS]:
+                self._latest = cells[:HAND_FIELDS], self._hand(cells)
+            table, label, number, when, dealer, deal, hand_causes = self._latest[1]
+            causes = list(hand_causes)
+            bet = self._bet(cells, causes)
+            if overflows or width > self._scan.widest_row:
+                causes = ["The row has more cells than the header; put quotes round a value that holds the separator."]
+            if causes:
+                self._spool.refuse(line, " ".join(dict.fromkeys(causes)))
+            if table is None or label is None or number is None or when is None:
+                self._keep_stray(line, cells, self._latest[1])
+                continue
+            table.rows += 1
+            place = (line, table.rows, table.id, label, label_key(label), number, when.at, when.day)
+            row = Row._make((*place, dealer or "", *(deal or values.NO_DEAL), *bet, 1 if causes else 0))
+            if cells.date and cells.time and self._passes_midnight_on_one_date(table, row, cells.date):
+                self._spool.refuse(line, _SAME_DATE_PAST_MIDNIGHT)
+                row = row._replace(spoilt=1)
+            table.follow(row)
+            self.repeated_hours.add(row, when)
+            yield row
+
+    def _passes_midnight_on_one_date(self, table: LoggedTable, row: Row, date: str) -> bool:
+        before, date_before = table.latest, self._latest_dates.get(table.id)
+        self._latest_dates[table.id] = date
+        if before is None or date != date_before or row.label_key != before.label_key:
+            return False
+        return row.number == before.number + 1 and before.at - row.at > _MOST_OF_A_DAY_SECONDS
+
+    def _keep_stray(self, line: int, cells: Cells, hand: _HandCells) -> None:
+        if self._shape.numbered and (cells.bet or cells.amount):
+            known = {
+                "table": hand.table and hand.table.id,
+                "label_key": hand.label and label_key(hand.label),
+                "number": hand.number,
+                "day": hand.when and hand.when.day,
+                # With no number to go by, only the time tells a hand from its neighbours.
+                "at": hand.when.at if hand.when and hand.number is None else None,
+            } | (hand.deal._asdict() if hand.deal and hand.deal.winner else {})
+            if len(self.strays) < limits.MOST_STRAY_BETS:
+                self.strays.append((line, tuple((name, value) for name, value in known.items() if value is not None)))
+            elif self._options.skip_bad:
+                raise unreadable(
+                    f"line {line}: Over {limits.MOST_STRAY_BETS:,} bets have no clear table, shoe, hand or time, "
+                    "which is too many to skip. Run it without --skip-bad to see why."
+                )
+
+    def _hand(self, cells: Cells) -> _HandCells:
+        causes: list[str] = []
+        code = _attempt(causes, values.table_code, cells.table or self._default_table)
+        winner = cells.winner if "winner" in self._scan.filled else ""
+        return _HandCells(
+            table=None if code is None else self._table(code),
+            label=_attempt(causes, values.shoe_label, cells.shoe) if self._shape.labelled else "",
+            number=_attempt(causes, values.whole_number, cells.hand, "hand number") if self._shape.numbered else 0,
+            when=_attempt(causes, self._scan.times.read, cells),
+            dealer=_attempt(causes, values.dealer, cells.dealer),
+            deal=_attempt(causes, values.deal, cells._replace(winner=winner), self._options.card_order),
+            causes=causes,
+        )
+
+    def _table(self, code: str) -> LoggedTable:
+        key = lookup_key(code)
+        if key not in self.tables:
+            if len(self.tables) == limits.MOST_TABLES:
+                raise TooLarge("log_too_large", f"The log names more than {limits.MOST_TABLES:,} tables.")
+            self.tables[key] = LoggedTable(len(self.tables), code)
+        return self.tables[key]
+
+    def _bet(self, cells: Cells, causes: list[str]) -> tuple[str, str, str, int]:
+        """The seat, patron, wager and stake."""
+        if not cells.bet:
+            if cells.amount.strip("0.,$ "):
+                causes.append(f"The amount {quoted(cells.amount)} has no bet beside it.")
+            return "", "", "", 0
+        seat = _attempt(causes, values.seat, cells.seat)
+        patron = _attempt(causes, values.patron, cells.patron)
+        wager = _attempt(causes, values.wager, cells.bet)
+        stake_minor = _attempt(causes, self._stake, cells)
+        return seat or "", patron or "", wager or "", stake_minor or 0
+
+    def _stake(self, cells: Cells) -> int:
+        if not cells.amount:
+            raise unreadable("The bet has no amount.")
+        require_decoded(cells.amount)
+        if cells.currency:
+            require_currency(cells.currency, currency())
+        return self._scan.amounts.read(cells.amount)
+
+
+def _attempt(causes: list[str], read: Callable[..., Value], *arguments: object) -> Value | None:
+    try:
+        return read(*arguments)
+    except DomainError as refusal:
+        causes.append(refusal.message)
+        return None

@@ -1,0 +1,214 @@
+"""The first pass: find the header, set aside what is not play, and see how the file spells things."""
+
+import os
+import re
+from collections import Counter
+from collections.abc import Callable, Generator, Iterator
+from contextlib import closing, suppress
+from dataclasses import dataclass, field
+from itertools import chain, islice
+from operator import itemgetter
+from typing import IO
+
+from casino.core.errors import TooLarge, quoted
+from casino.core.house import currency
+from casino.core.written_money import require_currency
+from tables.baccarat import BaccaratError, parse_cards, parse_winner
+from tables.files import limits
+from tables.files.amounts import Amounts
+from tables.files.columns import FIELDS, HAND_FIELDS, Cells, Layout, best_header
+from tables.files.dates import zone_named
+from tables.files.delimited import delimited_rows
+from tables.files.findings import Notes, unreadable
+from tables.files.options import Options, Progress
+from tables.files.play import Shape
+from tables.files.spool import Spool
+from tables.files.times import Times
+from tables.files.workbooks import Typed, workbook_rows
+
+_OTHER_FORMATS = {
+    b"\xd0\xcf\x11\xe0": "an old XLS workbook, or one with a password",
+    b"%PDF": "a PDF",
+    b"\x1f\x8b": "compressed",
+    b"SQLite format": "a database",
+}
+_NOTHING = frozenset(("-", "–", "—", "n/a", "N/A", "NULL", "null", "\\N"))
+_TOTALS = re.compile(r"\W*(?:(?:grand |sub-? ?)?totals?\b|sum(?:me)?\W*$|gesamt\b|[合总總小][计計])", re.IGNORECASE)
+_CHUNK_ROWS = 2000
+
+
+# Its line, its text, how many cells it has, and whether one with text lies beyond the header. A plain tuple is quicker.
+RawRow = tuple[int, Cells, int, bool]
+
+
+@dataclass
+class Scan:
+    """What the first pass learnt."""
+
+    times: Times
+    amounts: Amounts
+    rows: int = 0
+    # The fields that some row fills. An empty column is no column.
+    filled: set[str] = field(default_factory=set)
+    widest_row: int = 0
+
+    @property
+    def shape(self) -> Shape:
+        has = self.filled.__contains__
+        return Shape(self.times.timed, has("shoe"), has("hand"), has("bet"), has("patron"))
+
+
+def scan_file(file: IO[bytes], options: Options, times: Times, spool: Spool, notes: Notes, progress: Progress) -> Scan:
+    """Spool the rows of play as `RawRow`s."""
+    scan = Scan(times, Amounts(currency(), options.decimal))
+    size = file.seek(0, os.SEEK_END)
+    is_workbook = _is_workbook(file, size)
+    source: Generator[tuple[int, list[str]]] = (workbook_rows if is_workbook else delimited_rows)(file, options, notes)
+    widths: Counter[int] = Counter()
+    names_winners = False
+    with closing(source):
+        layout, rows = _split_at_header(source, options, notes)
+        _heed_units(layout, times)
+        play = _rows_of_play(rows, layout, options, notes, ragged=is_workbook)
+        while chunk := list(islice(play, _CHUNK_ROWS)):
+            for line, cells, width, _ in chunk:
+                times.observe(cells, line)
+                scan.amounts.observe(cells.amount, line)
+                widths[width] += 1
+            columns = Cells._make(zip(*map(itemgetter(1), chunk), strict=True))
+            scan.filled.update(name for name, column in zip(FIELDS, columns, strict=True) if any(column))
+            names_winners = names_winners or any(map(_is_winner, set(columns.winner)))
+            scan.rows += len(chunk)
+            spool.add_chunk([(line, tuple(cells), width, overflows) for line, cells, width, overflows in chunk])
+            progress("Reading", min(file.tell(), size), size)
+    if not scan.rows:
+        raise unreadable("The log has a header, but no hands.")
+    # Some programs end every row but the header with a separator.
+    scan.widest_row = max(len(layout.headers), widths.most_common(1)[0][0])
+    ignored = layout.ignored
+    if "winner" in scan.filled and scan.filled & {"cards", "player_cards"} and not names_winners:
+        header = layout.headers[layout.columns["winner"]].strip()
+        # Beside cards, a `result` that never names a side is the result of the bet.
+        if "winner" not in options.columns and header.casefold() in ("result", "outcome"):
+            scan.filled.remove("winner")
+            ignored.append(header)
+    if ignored:
+        notes.add(f"Columns ignored: {', '.join(map(quoted, ignored))}")
+    return scan
+
+
+def _is_workbook(file: IO[bytes], size: int) -> bool:
+    """By its contents, since people rename files."""
+    if size > limits.LARGEST_FILE:
+        raise TooLarge("log_too_large", f"The file is over {limits.LARGEST_FILE // limits.MEGABYTE:,} MB; split it.")
+    file.seek(0)
+    start = file.read(16)
+    for mark, kind in _OTHER_FORMATS.items():
+        if start.startswith(mark):
+            raise unreadable(f"The file is {kind}; save it as CSV or as a plain XLSX workbook.")
+    return start.startswith(b"PK\x03\x04")
+
+
+def _split_at_header(
+    source: Iterator[tuple[int, list[str]]], options: Options, notes: Notes
+) -> tuple[Layout, Iterator[tuple[int, list[str]]]]:
+    rows = map(_require_few_columns, source)
+    top = list(islice(rows, limits.ROWS_SEARCHED_FOR_HEADER))
+    header = best_header(top, options.columns)
+    if header is None:
+        raise unreadable("The file is empty.")
+    header_line, layout = header
+    layout.require_usable(options.columns, line=header_line)
+    for line, cells in top:
+        if line < header_line and any(cell.strip() for cell in cells):
+            above = Layout.read(cells, options.columns)
+            if above.holds_hands and 2 * len(above.columns) > len(layout.columns):
+                raise unreadable(f"line {header_line}: These columns are not those of line {line}; split the file.")
+            notes.add("Text above the header was passed over", line)
+    return layout, chain((row for row in top if row[0] > header_line), rows)
+
+
+def _require_few_columns(row: tuple[int, list[str]]) -> tuple[int, list[str]]:
+    line, cells = row
+    if len(cells) <= limits.MOST_COLUMNS:
+        return row
+    if any(cells[limits.MOST_COLUMNS :]):
+        raise TooLarge("log_too_large", f"line {line}: The row has more than {limits.MOST_COLUMNS} columns.")
+    return line, cells[: limits.MOST_COLUMNS]
+
+
+def _heed_units(layout: Layout, times: Times) -> None:
+    """`Amount (EUR)` and `Time (UTC)` say something of every row."""
+    if unit := layout.unit("amount"):
+        require_currency(unit, currency())
+    times.zone = times.zone or zone_named(layout.unit("time")) or zone_named(layout.unit("date"))
+
+
+def _rows_of_play(
+    rows: Iterator[tuple[int, list[str]]], layout: Layout, options: Options, notes: Notes, *, ragged: bool
+) -> Iterator[RawRow]:
+    """`ragged` is for a sheet, where a cell beyond the header is a remark and not a sign of a stray separator."""
+    header_words = {header.strip().casefold() for header in layout.headers if header.strip()}
+    pick = _picker(layout)
+    above = Cells()
+    for line, raw in rows:
+        texts = [cell if type(cell) is Typed else "" if (text := cell.strip()) in _NOTHING else text for cell in raw]
+        first = next(filter(None, texts), None)
+        if first is None:
+            above = Cells()
+            continue
+        if first.casefold() in header_words:
+            repeated = Layout.read(raw, options.columns)
+            if repeated.columns.keys() == layout.columns.keys():
+                layout, pick = repeated, _picker(repeated)
+                continue
+        width = len(layout.headers)
+        cells = Cells._make(pick([*texts, *[""] * (width - len(texts)), ""]))
+        if _is_remark(cells, texts, first, layout):
+            notes.add("Totals and remarks were passed over", line)
+            above = Cells()
+            continue
+        above = cells = _filled_down(cells, above)
+        yield line, cells, width if ragged else len(texts), not ragged and any(texts[width:])
+
+
+def _picker(layout: Layout) -> Callable[[list[str]], tuple[str, ...]]:
+    """A field with no column takes the row's last cell, which is kept empty."""
+    return itemgetter(*(layout.columns.get(name, -1) for name in FIELDS))
+
+
+def _is_winner(text: str) -> bool:
+    with suppress(BaccaratError):
+        return bool(parse_winner(text))
+    return False
+
+
+def _shows_a_hand(cells: Cells) -> bool:
+    with suppress(BaccaratError):
+        return _is_winner(cells.winner) or len(parse_cards(f"{cells.cards} {cells.player_cards}")) > 1
+    return False
+
+
+def _is_remark(cells: Cells, texts: list[str], first: str, layout: Layout) -> bool:
+    """Totals, units and footers. Whatever might be a damaged row of play is kept, to be named as bad."""
+    if _TOTALS.match(first) or first.startswith("```"):
+        return not _shows_a_hand(cells)
+    if cells.cards or cells.player_cards or cells.banker_cards or cells.winner or cells.bet:
+        is_sentence = len(layout.columns) > 1 and first == texts[0] and len(first) > 12 and not any(texts[1:])
+        return is_sentence and not first[0].isdigit() and not _shows_a_hand(cells)
+    placed = (cells.time, cells.date, cells.day, cells.shoe, cells.hand, cells.seat)
+    is_placed = any(text[:1].isdigit() for text in placed) and not first.endswith(":")
+    return not is_placed and not (cells.patron and cells.amount[:1].isdigit())
+
+
+def _filled_down(cells: Cells, above: Cells) -> Cells:
+    """A hand's later bets may leave the hand's own cells empty, as merged cells do."""
+    ours, theirs = cells[:HAND_FIELDS], above[:HAND_FIELDS]
+    if ours == theirs or not above.hand or not cells.bet or cells.hand not in ("", above.hand):
+        return cells
+    if any(one and one != other for one, other in zip(ours, theirs, strict=True)):
+        return cells
+    # With no number, a row that shows a result may be another hand, and one with no seat may be a sum by bet.
+    if not cells.hand and (_shows_a_hand(cells) or (above.seat and not cells.seat)):
+        return cells
+    return Cells._make((*theirs, *cells[HAND_FIELDS:]))

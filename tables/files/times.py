@@ -1,0 +1,125 @@
+"""Placing a row in time: its moment and its gaming day."""
+
+from datetime import UTC, date, datetime, time, tzinfo
+from typing import NamedTuple
+from zoneinfo import ZoneInfo
+
+from casino.core.days import EARLIEST_DAY, LATEST_DAY, ONE_DAY, Days
+from casino.core.errors import quoted
+from tables.files.charsets import require_decoded
+from tables.files.columns import Cells
+from tables.files.dates import Written, likely_readings, parse_written, zone_named
+from tables.files.findings import unreadable
+from tables.files.options import DateOrder, Options
+from tables.files.play import moment
+from tables.files.readings import Convention
+from tables.files.workbooks import Typed
+
+
+class When(NamedTuple):
+    at: int
+    day: int
+    # For a time in the hour that the clocks repeat: `at` is its first coming, and this its second.
+    or_at: int | None = None
+
+
+class Times:
+    """Show it every row with `observe`, and only then `read` them."""
+
+    def __init__(self, options: Options, days: Days) -> None:
+        self._options = options
+        self._days = days
+        self._today = days.today().day
+        self._order = Convention[DateOrder]("--date-order", options.date_order)
+        self.zone = zone_named(options.time_zone) if options.time_zone else None
+        if options.time_zone and not self.zone:
+            raise unreadable(f"{quoted(options.time_zone)} is not a time zone; write it like Asia/Macau or +08:00.")
+        self.timed = False
+        self.dated = False
+
+    def observe(self, cells: Cells, line: int) -> None:
+        for text, is_time in ((cells.time, True), (cells.date, False), (cells.day, False)):
+            if text and (written := parse_written(text)):
+                self.dated = self.dated or written.has_date
+                # Programs often write a bare date as its midnight.
+                self.timed = self.timed or (written.clock is not None and (is_time or written.clock != time.min))
+                if written.readings:
+                    self._order.observe(self._readings(written.readings), line)
+
+    def read(self, cells: Cells) -> When:
+        in_time, in_date, in_day = (self._written(text) for text in (cells.time, cells.date, cells.day))
+        calendar_date = self._date(cells.time, in_time) or self._date(cells.date, in_date)
+        gaming_day = self._date(cells.day, in_day) or (None if self.dated else self._options.day)
+        some_date = calendar_date or gaming_day
+        if some_date is None:
+            raise unreadable("The row has no date.")
+        if not self.timed:
+            day = gaming_day or some_date
+            return When(self.day_starts(day.toordinal()), day.toordinal())
+
+        clock = next((written for written in (in_time, in_date) if written.clock is not None), in_day)
+        if clock.clock is not None:
+            time_of_day = clock.clock
+        elif in_time.serial or in_date.serial or isinstance(cells.time or cells.date, Typed):
+            time_of_day = time.min
+        else:
+            raise unreadable("The row has no time of day, though others have.")
+        if in_day.clock and clock is in_day:
+            calendar_date = calendar_date or gaming_day
+        if calendar_date:
+            return self._place(datetime.combine(calendar_date, time_of_day), clock.zone)
+        return self._place_within(some_date, time_of_day, clock.zone)
+
+    def day_at(self, at: int) -> int:
+        return self._days.at(moment(at)).day.toordinal()
+
+    def day_starts(self, day: int) -> int:
+        return int(self._days.named(date.fromordinal(day)).starts_at.timestamp())
+
+    def on_the_clock(self, at: int) -> str:
+        local = moment(at).astimezone(self.zone) if self.zone else self._days.local(moment(at))
+        return f"{local:%Y-%m-%d %H:%M:%S}"
+
+    def _written(self, text: str) -> Written:
+        written = parse_written(text) if text else Written()
+        if written is None:
+            require_decoded(text)
+            raise unreadable(f"{quoted(text)} is not a date or time; write it like 2026-03-14 20:01:10.")
+        return written
+
+    def _readings(self, readings: dict[DateOrder, date]) -> dict[DateOrder, date]:
+        return readings if self._options.date_order else likely_readings(readings, today=self._today)
+
+    def _date(self, text: str, written: Written) -> date | None:
+        day = self._order.choose(text, self._readings(written.readings)) if written.readings else written.day
+        if day and not EARLIEST_DAY < day < LATEST_DAY:
+            raise unreadable(f"{quoted(text)} is not between {EARLIEST_DAY} and {LATEST_DAY}.")
+        return day
+
+    def _place_within(self, gaming_day: date, clock: time, zone_name: str) -> When:
+        """A gaming day's small hours are on the next date."""
+        starts_at = self._days.named(gaming_day).starts_at
+        starts = starts_at.astimezone(self._zone(datetime.combine(gaming_day, clock), zone_name))
+        return self._place(datetime.combine(starts.date() + ONE_DAY * (clock < starts.time()), clock), zone_name)
+
+    def _place(self, local: datetime, zone_name: str) -> When:
+        zone = self._zone(local, zone_name)
+        first, second = (int(local.replace(tzinfo=zone, fold=fold).timestamp()) for fold in (0, 1))
+        if first > second:
+            raise unreadable(
+                f"The clocks in {zone} skipped {local}. Add the time's offset from UTC, "
+                "or name the zone that the log's clock keeps with --time-zone."
+            )
+        return When(first, self.day_at(first), second if second != first else None)
+
+    def _zone(self, local: datetime, name: str) -> tzinfo:
+        home = self.zone or ZoneInfo(self._days.calendar(local.date()).time_zone)
+        if not name:
+            return home
+        for fold in (0, 1):
+            at_home = local.replace(tzinfo=home, fold=fold)
+            if name == (at_home.tzname() or "").casefold():
+                return zone_named(at_home.strftime("%z")) or UTC
+        if zone := zone_named(name):
+            return zone
+        raise unreadable(f"{quoted(name.upper())} is not a clear time zone; write its offset from UTC, like +08:00.")

@@ -1,0 +1,126 @@
+"""The table at which a log's hands will be stored, and the rules that they must keep."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from datetime import datetime
+from fractions import Fraction
+
+from casino.core.errors import AgainstRules, DomainError, NotFound, WrongState, quoted
+from casino.staff.models import User
+from tables import setup
+from tables.baccarat import SIDE_BETS
+from tables.files.findings import Notes
+from tables.files.options import Options
+from tables.files.play import LoggedHand, LoggedShoe
+from tables.files.stored import StoredShoe
+from tables.models import Box, Shoe, Table
+from tables.rules import TableRules
+from tables.transaction import TableTransaction, find_table
+
+
+class ImportTarget:
+    """A table that is known only from logs takes whatever seats and side bets they show."""
+
+    def __init__(self, code: str, options: Options, notes: Notes) -> None:
+        try:
+            self.table: Table | None = find_table(code)
+        except NotFound:
+            self.table = None
+        self.code = self.table.code if self.table else code
+        self._adaptable = self.table is None or _is_known_only_from_logs(self.table)
+        self._seats: set[str] = set()
+        self._side_bets: set[str] = set()
+        self._table_rules = self.table.rules.table_rules if self.table else _default_rules(options)
+        self.table_rules = (
+            replace(self._table_rules, side_bets=tuple(SIDE_BETS)) if self._adaptable else self._table_rules
+        )
+        tie_pays = self._table_rules.wagers["tie"].pay_table["win"]
+        if options.decks not in (None, self._table_rules.decks) or options.tie_pays not in (None, tie_pays):
+            notes.add(f"{self.code} keeps its own rules; --decks and --tie-pays apply to new tables")
+
+    def require_real(self) -> None:
+        if self.table and self.table.simulated:
+            raise WrongState("simulated_table", f"{self.code} holds simulated play, so it takes no real hands.")
+
+    def require_seat(self, seat: str) -> None:
+        if self.table and not self._adaptable:
+            if seat not in self.table.seats:
+                seats = ", ".join(self.table.seats)
+                raise AgainstRules("unknown_seat", f"{self.code} has no seat {quoted(seat)}; its seats are {seats}.")
+        elif seat not in self._seats and len(self._seats) >= setup.MOST_SEATS:
+            raise AgainstRules("invalid_seats", f"A table has up to {setup.MOST_SEATS} seats, and this is one more.")
+        self._seats.add(seat)
+
+    def admit(self, hands: Iterable[LoggedHand]) -> None:
+        self._side_bets.update(bet.wager for hand in hands for bet in hand.bets if bet.wager in SIDE_BETS)
+
+    def shoe_to_extend(self, shoe: LoggedShoe, parts: list[StoredShoe]) -> Shoe | None:
+        """None if the new hands need a stored shoe of their own."""
+        if not parts or (parts[-1].record.counts_cards and not shoe.counts_cards):
+            return None
+        record = parts[-1].record
+        wagers = {bet.wager for hand in shoe.hands for bet in hand.bets}
+        # A shoe keeps its rules, so a side bet that first shows in a longer copy cannot go into it.
+        return None if self._adaptable and not wagers <= record.rules.table_rules.wagers.keys() else record
+
+    def create(self, actor: User | None, at: datetime) -> bool:
+        """False if the table is there already, perhaps since the log was checked."""
+        if self.table:
+            return False
+        kind, seats = _layout(self._seats)
+        table_rules = self._with_side_bets(self._table_rules)
+        try:
+            self.table = setup.create_table(
+                code=self.code, actor=actor, table_rules=table_rules, kind=kind, seats=seats, at=at
+            )
+        except DomainError as refusal:
+            if refusal.code != "table_exists":
+                raise
+            self.table = find_table(self.code)
+            self.require_real()
+            return False
+        return True
+
+    def offer_side_bets(self, tx: TableTransaction) -> None:
+        table_rules = tx.table.rules.table_rules
+        if self._adaptable and not self._side_bets <= set(table_rules.side_bets):
+            setup.change_rules(tx, self._with_side_bets(table_rules))
+
+    def _with_side_bets(self, table_rules: TableRules) -> TableRules:
+        return replace(
+            table_rules,
+            side_bets=tuple(name for name in SIDE_BETS if name in {*self._side_bets, *table_rules.side_bets}),
+        )
+
+
+def _default_rules(options: Options) -> TableRules:
+    table_rules = TableRules() if options.decks is None else TableRules(decks=options.decks)
+    if options.tie_pays is not None:
+        table_rules = replace(table_rules, pay_tables={"tie": {"win": Fraction(options.tie_pays)}})
+        if table_rules.edges["tie"].per_bet < 0:
+            raise AgainstRules("patron_edge", f"A Tie that pays {options.tie_pays} to 1 favours the patron.")
+    return table_rules
+
+
+def _is_known_only_from_logs(table: Table) -> bool:
+    """An import dates the table from its first hand. Once it has limits or has opened, it is the pit's."""
+    table_rules = table.rules.table_rules
+    if (
+        table_rules.min_bet_minor
+        or table_rules.max_bet_minor
+        or table_rules.limits
+        or Box.objects.filter(table=table).exists()
+    ):
+        return False
+    created_at = table.rule_versions.get(version=1).occurred_at
+    return table.shoes.filter(number=1, imported=True, entry__occurred_at=created_at).exists()
+
+
+def _layout(used: set[str]) -> tuple[Table.Kind, list[str]]:
+    """The smallest kind of table that has these seats."""
+    for kind, count in setup.DEFAULT_SEATS.items():
+        usual = [str(number + 1) for number in range(count)]
+        if used <= set(usual):
+            return kind, usual
+    kind = next((kind for kind, count in setup.DEFAULT_SEATS.items() if len(used) <= count), Table.Kind.FULL)
+    return kind, sorted(used, key=lambda seat: (len(seat), seat))

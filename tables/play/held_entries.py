@@ -1,0 +1,119 @@
+"""Storing a held entry, and deciding it."""
+
+import json
+from collections.abc import Callable, Mapping
+from datetime import datetime
+from typing import Any
+
+from django.db import transaction
+from django.db.models import Prefetch, QuerySet
+
+from casino.api import idempotency
+from casino.core.errors import NotFound, WrongState
+from casino.core.text import clean_label, clean_reason
+from casino.staff.accounts import require_role
+from casino.staff.models import IdempotencyKey, Role, User
+from ledger.journal import Stamp
+from tables.kinds import EntryKind
+from tables.models import HeldDecision, HeldEntry
+from tables.play import shoe_holder
+from tables.transaction import TableTransaction, table_transaction
+
+Outcome = HeldDecision.Outcome
+
+
+def whole_entries() -> QuerySet[HeldEntry]:
+    decisions = HeldDecision.objects.select_related("entry__actor").order_by("pk")
+    entries = HeldEntry.objects.select_related("entry__actor", "table", "keyed_by", "sent_by")
+    return entries.prefetch_related(Prefetch("decisions", decisions))
+
+
+def undecided() -> QuerySet[HeldEntry]:
+    return HeldEntry.objects.filter(decisions__held=None)
+
+
+def find_held(held_id: int) -> HeldEntry:
+    held = whole_entries().filter(pk=held_id).first()
+    if held is None:
+        raise NotFound("unknown_held_entry", f"There is no held entry {held_id}.")
+    return held
+
+
+def decision_on(held: HeldEntry) -> HeldDecision | None:
+    """The latest, since a dismissed entry can still be booked."""
+    return max(held.decisions.all(), key=lambda decision: decision.pk, default=None)
+
+
+def original_request(held: HeldEntry) -> IdempotencyKey | None:
+    """The request itself, if it did take effect. Deciding uses up the key, so ask only before that."""
+    used = IdempotencyKey.objects.filter(user__in=[held.keyed_by_id, held.sent_by_id], key=held.key)
+    # Its delivery may have been sent under the same key.
+    return used.exclude(result_id=held.pk or 0).first()
+
+
+def draft(tx: TableTransaction, *, key: str, route: str, request: Mapping[str, Any], **fields: Any) -> HeldEntry:
+    """A held entry that is not stored yet. The request is kept as text, so that even a malformed one can be."""
+    key, route = idempotency.require_key(key), clean_label(route, what="route", longest=200)
+    text = json.dumps(request, default=str, ensure_ascii=False).encode(errors="replace").decode()
+    return HeldEntry(table=tx.table, key=key, route=route, request=text, **fields)
+
+
+def hold(tx: TableTransaction, held: HeldEntry, *, keyed_at: datetime | None, detail: str) -> None:
+    """Any dealer may deliver one, at any table, open or closed. It goes to the day on which it was keyed."""
+    require_role(tx.actor, Role.DEALER, Role.PIT_BOSS, to="deliver a held entry")
+    created_at = tx.table.rule_versions.get(version=1).occurred_at
+    at = keyed_at if keyed_at and created_at <= keyed_at <= tx.now else tx.now
+    stamp = tx.stamp(at=at)._replace(custodian_id=None, period=None)
+    tx.post(EntryKind.ENTRY_HELD, held, stamp=stamp, memo=detail and clean_reason(detail), completes_day=True)
+    if held.passes_shoe:
+        shoe_holder.replay(tx, since=at)
+
+
+def record_decision(
+    tx: TableTransaction, held: HeldEntry, outcome: Outcome, reason: str, result_id: int | None = None
+) -> None:
+    tx.require_pit_boss(to="book or dismiss a held entry")
+    kind = EntryKind.HELD_DISMISSED if outcome == Outcome.DISMISSED else EntryKind.HELD_BOOKED
+    decision = HeldDecision(held_id=held.pk, outcome=outcome, result_id=result_id)
+    tx.post(kind, decision, stamp=tx.stamp_like(Stamp.of(held.entry)), memo=clean_reason(reason))
+    if held.passes_shoe:
+        shoe_holder.replay(tx, since=held.occurred_at)
+
+
+def _use_up_key(held: HeldEntry, result_id: int | None) -> None:
+    """So that a copy of the request which is still on its way is refused."""
+    for user in {held.keyed_by, held.sent_by}:
+        if not IdempotencyKey.objects.filter(user=user, key=held.key).exists():
+            idempotency.once(user=user, key=held.key, request=held.pk, act=lambda: idempotency.Answer({}, result_id))
+
+
+@transaction.atomic
+def decide(
+    held_id: int,
+    actor: User | None,
+    *,
+    reason: str,
+    find_copy: Callable[[HeldEntry], int | None],
+    enter: Callable[[HeldEntry], int | None] | None,
+) -> HeldEntry:
+    """Book a held entry through `enter`, or with none dismiss it. If the books have it already, only say so.
+
+    `find_copy` gives the entry in which someone else has recorded the same thing, and `enter` the one that it makes.
+    """
+    with table_transaction(find_held(held_id).table, actor) as tx:
+        tx.require_pit_boss(to="book or dismiss a held entry")
+    held = find_held(held_id)
+    earlier = decision_on(held)
+    if earlier and (earlier.outcome != Outcome.DISMISSED or enter is None):
+        raise WrongState("already_decided", f"Held entry {held_id} is {earlier.get_outcome_display()}.")
+    original = None if earlier else original_request(held)
+    result_id = original.result_id if original else find_copy(held)
+    if original or result_id:
+        outcome = Outcome.ALREADY_BOOKED
+    else:
+        outcome, result_id = (Outcome.BOOKED, enter(held)) if enter else (Outcome.DISMISSED, None)
+    if not earlier and not original:
+        _use_up_key(held, result_id)
+    with table_transaction(held.table, actor) as tx:
+        record_decision(tx, held, outcome, reason, result_id)
+    return find_held(held_id)

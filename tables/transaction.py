@@ -1,0 +1,288 @@
+"""The desk: one table, locked, on which actions are recorded and then stored together.
+
+Every action takes a desk. A request does one action at a desk; an import or the simulator does hundreds.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import date, datetime
+from typing import NamedTuple
+
+from django.db import transaction
+from django.db.models import Exists, OuterRef, QuerySet
+from django.utils.functional import cached_property
+
+from casino.core.db.queries import Query, columns, instance
+from casino.core.errors import AgainstRules, NotFound, WrongState, quoted
+from casino.core.house import currency
+from casino.core.text import lookup_key
+from casino.staff.models import Role, User
+from ledger.journal import OpenAccount, Stamp
+from ledger.models import Book
+from tables.kinds import AccountKind
+from tables.models import DayTotals, HandInProgress, Occupancy, Rules, Shoe, Table
+from tables.state import SeatedPatron, ShoeState
+from tables.tx import BookTransaction, house_transaction
+
+_SHOE = Query(
+    lambda pk: Shoe.objects.filter(pk=pk).values_list(
+        *columns(Shoe), *columns(Rules, "rules__"), Exists(HandInProgress.objects.filter(table=OuterRef("table")))
+    ),
+    int,
+)
+_TOTALS_FIELDS = ("table_id", "day", "win_minor", "theo_win", "drop_minor")
+
+
+class BookTransaction:
+    """`actor` is None for a command run on the server. `now` is when the next action happens."""
+
+    def __init__(self, book: Book, actor: User | None) -> None:
+        self.actor = actor
+        self.now = timezone.now()
+        self.days = Days()
+        self.journal = Journal(book)
+        self.last_entry_id: int | None = None
+
+    def account(self, kind: AccountKind) -> OpenAccount:
+        return self.journal.account(kind)
+
+    def stamp(self, *, at: datetime | None = None, day: date | None = None) -> Stamp:
+        """Who and when for an entry: by default now, on the gaming day of that moment."""
+        at = at or self.now
+        gaming_day = self.days.named(day) if day else self.days.at(at)
+        return Stamp(self.actor.pk if self.actor else None, at, gaming_day.day, shift_at(gaming_day, at))
+
+    def stamp_like(self, original: Stamp) -> Stamp:
+        """For a correction: made now, but filed with what it corrects."""
+        return original._replace(actor_id=self.actor.pk if self.actor else None, occurred_at=self.now)
+
+    def post(
+        self,
+        kind: EntryKind,
+        record: Record | None = None,
+        moves: Iterable[Move] = (),
+        *,
+        stamp: Stamp | None = None,
+        lines: Sequence[Sequence[Any]] = (),
+        memo: str = "",
+        reverses: int | None = None,
+        corrects: int | None = None,
+        completes_day: bool = False,
+    ) -> int:
+        """Only a pit boss posts into a signed day, unless the entry is one that the day was still waiting for."""
+        stamp = stamp or self.stamp()
+        day = self.days.named(stamp.gaming_day)
+        # A day that has not ended can only have been signed under a wrong clock.
+        if day.signed_off and not completes_day and day.ends_at <= timezone.now():
+            self.require_pit_boss(to=f"post into {day.day}, which has been signed off")
+        self.days.store(day)
+        self.last_entry_id = self.journal.post(
+            kind, stamp, moves, record=record, lines=lines, memo=memo, reverses=reverses, corrects=corrects
+        )
+        return self.last_entry_id
+
+    def flush(self) -> None:
+        self.journal.flush()
+
+    def require_pit_boss(self, *, to: str) -> None:
+        require_role(self.actor, Role.PIT_BOSS, to=to)
+
+
+class Backdated(NamedTuple):
+    """How an action that gave its own time is filed."""
+
+    stamp: Stamp
+    counted_by_id: int | None  # The first count of the tray since then.
+    # So recent that, by a clock which is a little slow, it may really have come after the latest play.
+    just_now: bool
+
+
+class TableTransaction(BookTransaction):
+    def __init__(self, table: Table, actor: User | None, *, imported: bool = False) -> None:
+        super().__init__(table.book, actor)
+        self.table = table
+        self.imported = imported
+        # Who is dealing. For imported play it is whoever the log names.
+        self.dealer_id = None if imported else table.dealer_id
+        # False for imported play with no times, which then belongs to no shift.
+        self.knows_time = True
+        self.last_shoe_number: int | None = None
+        # Set inside `backdating.as_of`.
+        self.backdated: Backdated | None = None
+        self._stored_chips: dict[int, int | None] = {}
+        self._day_totals: dict[date, tuple[int, float, int]] = {}
+
+    @cached_property
+    def seated_patrons(self) -> dict[int, SeatedPatron]:
+        """Everyone at the table, by position, in order of arrival."""
+        seated_patrons = SeatedPatron.all_at(self.table.pk)
+        self._stored_chips = {seated.position_id: seated.chips_minor for seated in seated_patrons}
+        self.journal.load_accounts([0, *(seated.holder for seated in seated_patrons)])
+        return {seated.position_id: seated for seated in seated_patrons}
+
+    def vacate(self, seated: SeatedPatron) -> None:
+        del self.seated_patrons[seated.position_id]
+        if seated.position_id in self._stored_chips:
+            del self._stored_chips[seated.position_id]
+            self.journal.rows.delete(Occupancy, seated.position_id)
+
+    def present(self, seated: SeatedPatron) -> SeatedPatron | None:
+        """The same patron as they are at the table now, perhaps in another seat; None if they have left."""
+        return next((here for here in self.seated_patrons.values() if here.holder == seated.holder), None)
+
+    @cached_property
+    def shoe(self) -> ShoeState | None:
+        if self.table.shoe_id is None:
+            return None
+        ((*values, is_mid_hand),) = _SHOE(self.table.shoe_id)
+        shoe = instance(Shoe, values[: len(columns(Shoe))])
+        shoe.rules = instance(Rules, values[len(columns(Shoe)) :])
+        if not is_mid_hand:
+            self.__dict__.setdefault("hand_in_progress", None)  # Which saves a query on every hand.
+        return ShoeState.load(shoe)
+
+    def reread(self, shoe: Shoe) -> ShoeState:
+        """Any of the table's shoes, as it stands after what this desk has recorded."""
+        self.flush()
+        state = ShoeState.load(shoe)
+        if shoe.pk == self.table.shoe_id:
+            self.shoe = state
+        return state
+
+    @cached_property
+    def hand_in_progress(self) -> HandInProgress | None:
+        return HandInProgress.objects.filter(table=self.table).first()
+
+    def account_of(self, seated: SeatedPatron, kind: AccountKind) -> OpenAccount:
+        return self.journal.account(kind, seated.holder, seated.patron_id)
+
+    @property
+    def tray(self) -> OpenAccount:
+        return self.account(AccountKind.LOGGED_CHIPS if self.imported else AccountKind.TRAY)
+
+    @property
+    def drop_box(self) -> OpenAccount:
+        box_id = self.backdated and self.backdated.stamp.period
+        return self.journal.account(AccountKind.DROP_BOX, box_id or self.require_open())
+
+    @property
+    def counted_by_id(self) -> int | None:
+        return self.backdated.counted_by_id if self.backdated else None
+
+    def stamp(self, *, at: datetime | None = None, day: date | None = None) -> Stamp:
+        """By default now, under the table's dealer, in the box that is on the table."""
+        if self.backdated and at is None and day is None:
+            return self.backdated.stamp
+        actor_id, at, day, shift, _, _ = super().stamp(at=at, day=day)
+        box_id = None if self.imported else self.table.box_id
+        return Stamp(actor_id, at, day, shift if self.knows_time else "", self.dealer_id, box_id)
+
+    def change_table(self, **state: object) -> None:
+        for name, value in state.items():
+            setattr(self.table, name, value)
+        Table.objects.filter(pk=self.table.pk).update(**state)
+
+    def add_to_day(self, day: date, *, win_minor: int = 0, theo_win: float = 0, drop_minor: int = 0) -> None:
+        win, theo, drop = self._day_totals.get(day, (0, 0, 0))
+        self._day_totals[day] = win + win_minor, theo + theo_win, drop + drop_minor
+
+    def flush(self) -> None:
+        """Store what has been recorded. An action that queries the table's history calls this first."""
+        rows = self.journal.rows
+        if "seated_patrons" in self.__dict__:
+            chips = {position: seated.chips_minor for position, seated in self.seated_patrons.items()}
+            changed = dict(chips.items() - self._stored_chips.items())
+            newcomers = [self.seated_patrons[position] for position in chips if position not in self._stored_chips]
+            occupied = [(new.position_id, self.table.pk, new.holder, changed.pop(new.position_id)) for new in newcomers]
+            rows.add(Occupancy, ("position_id", "table_id", "holder", "chips_minor"), occupied)
+            rows.update(Occupancy, ("position_id", "chips_minor"), list(changed.items()))
+            self._stored_chips = chips
+        totals, self._day_totals = [(self.table.pk, day, *sums) for day, sums in self._day_totals.items()], {}
+        rows.increase(DayTotals, _TOTALS_FIELDS, totals, key=2)
+        super().flush()
+
+    def require_open(self) -> int:
+        """The id of the box that is on the table."""
+        if self.table.box_id is None:
+            raise WrongState("table_not_open", f"{self.table} is not open.")
+        return int(self.table.box_id)
+
+    def require_in_tray(self, amount_minor: int, *, what: str, held_minor: int | None = None) -> None:
+        """`held_minor` is what the tray has to give, if that is not its balance now."""
+        held_minor = self.tray.balance_minor if held_minor is None else held_minor
+        if amount_minor > held_minor:
+            money = currency().grouped
+            # From the tray, the cage could work out the drop that it must count blind.
+            held = "" if self.actor and self.actor.role == Role.CAGE else f" the {money(held_minor)} that"
+            raise AgainstRules(
+                "tray_too_low",
+                f"{what} of {money(amount_minor)} is more than{held} the books put in the tray. "
+                "Send for a fill, or count the tray if that figure is wrong.",
+            )
+
+    def require_between_hands(self) -> None:
+        if self.hand_in_progress:
+            raise WrongState("hand_in_progress", "A hand is being dealt; finish or cancel it first.")
+
+    def require_shoe(self) -> ShoeState:
+        if self.shoe is None:
+            raise WrongState("no_shoe", f"{self.table} has no shoe under way; start one first.")
+        return self.shoe
+
+
+def _unknown(code: str) -> NotFound:
+    return NotFound("unknown_table", f"There is no table {quoted(code)}.")
+
+
+def find_table(code: str) -> Table:
+    """By its code, in any letter case."""
+    for table in Table.objects.filter(key=lookup_key(code)) if code.isprintable() else ():
+        return table
+    raise _unknown(code)
+
+
+def locked_tables() -> QuerySet[Table]:
+    # A plain FOR UPDATE would also block inserts that merely refer to the table.
+    return Table.objects.select_related("book").select_for_update(no_key=True).order_by("pk")
+
+
+_LOCK = Query(lambda key: locked_tables().filter(key=key).values_list(*columns(Table), *columns(Book, "book__")), str)
+
+
+def _lock(code: str) -> Table:
+    for row in _LOCK(lookup_key(code)) if code.isprintable() else ():
+        table = instance(Table, row[: len(columns(Table))])
+        table.book = instance(Book, row[len(columns(Table)) :])
+        return table
+    raise _unknown(code)
+
+
+@contextmanager
+def table_transaction(
+    table: Table | str, actor: User | None, *, imported: bool = False, savepoint: bool = True
+) -> Iterator[TableTransaction]:
+    """One transaction at a table, given as a row or by its code. Any exception leaves nothing behind.
+
+    A caller whose own transaction ends on any exception needs no `savepoint`.
+    """
+    with transaction.atomic(savepoint=savepoint):
+        tx = TableTransaction(_lock(table if isinstance(table, str) else table.code), actor, imported=imported)
+        yield tx
+        tx.flush()
+
+
+@contextmanager
+def house_transaction(actor: User | None) -> Iterator[BookTransaction]:
+    """One transaction in the house's book, for what happens at the cage."""
+    with transaction.atomic():
+        tx = BookTransaction(lock_house_book(), actor)
+        yield tx
+        tx.flush()
+
+
+@contextmanager
+def book_transaction(book_id: int, actor: User | None, *, imported: bool = False) -> Iterator[BookTransaction]:
+    """The desk of the table that keeps this book, or else the house's clerk."""
+    table = Table.objects.filter(pk=book_id).first()
+    with table_transaction(table, actor, imported=imported) if table else house_transaction(actor) as tx:
+        yield tx

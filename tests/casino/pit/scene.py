@@ -1,0 +1,96 @@
+"""A small casino in which every page has something to show, under names that are hard to show."""
+
+from urllib.parse import quote
+
+from django.urls import reverse
+
+from casino.pit.urls import urlpatterns
+from casino.pit.views.scoreboard import display_key
+from casino.staff import accounts, house_settings
+from reports.models import Alert
+from reports.nightly import jobs
+from tables.credit import debts
+from tables.models import BoxCount, BuyIn, Marker, MarkerPayment, Patron, Shoe, Slip, Table
+from tests.support.cast import BANKER_WINS, PLAYER_WINS, TIE, Game, Staff
+
+CODE = "<i>百家樂 #1?%"
+MARKUP = '<img src=x onerror="alert(1)">'
+CARD, NAME = "شركة/'1001\"&", f"龍寶 {MARKUP}"
+LONG = "W" * 64
+YESTERDAY = "2026-03-14"
+# Two hands that take the ace to the ten of spades in order, which raises an alert.
+UNSHUFFLED = (("As 3s 5s", "2s 4s"), ("6s 8s Ts", "7s 9s"))
+
+
+class Scene:
+    """Yesterday is closed and reported, with an alert. Today, play is under way."""
+
+    def __init__(self, clock):
+        self.staff = {role: Staff(f"{role} <b>莊", role) for role in ("pit_boss", "dealer", "cage", "auditor")}
+        self.boss, self.dealer, self.cage, self.auditor = self.staff.values()
+        accounts.change_staff(user=self.boss.user, role=None, active=None, is_admin=True)
+        house_settings.rename(f"Ζεύς {MARKUP}")
+        self.boss.post("/patrons", patron=CARD, name=NAME, credit_limit="9000")
+        self.game = Game(CODE, self.boss, self.dealer, kind="full", side_bets=["player_pair"])
+        self.game.path = f"/tables/{quote(CODE)}"
+        self.closed = Game(LONG[:32], self.boss, self.boss)
+        self._play_yesterday()
+        clock("15 06:30")
+        jobs.run_due_work()
+        self._play_today()
+
+    def _play_yesterday(self):
+        for game in (self.closed, self.game):
+            game.start().sit(1, LONG, buy_in="1000")
+            game.deal(BANKER_WINS, (1, "banker", "200"))
+            for cards in UNSHUFFLED if game is self.game else ():
+                game.deal(cards)
+            game.leave(1, paid="4")
+            game.close()
+        Staff("count room", "cage").post(f"{self.game.path}/drop", counted="990")
+
+    def _play_today(self):
+        game, boss = self.game.start(), self.boss
+        for seat, card in ((1, CARD), (2, LONG), (7, None), (14, MARKUP)):
+            game.sit(seat, card, buy_in="2000")
+        boss.post(f"{game.path}/seats/1/marker", amount="500")
+        game.do("marker-payments", patron=CARD, amount="100", means="cash")
+        for cards in (PLAYER_WINS, TIE, BANKER_WINS):
+            self.wrong = game.deal(cards, (1, "banker", "300"), (2, "player", "50"), (7, "tie", "5"))["id"]
+        boss.post(f"/hands/{self.wrong}/void", reason=f"{MARKUP} {LONG * 3}", chips="pending")
+        self.hand = game.deal(BANKER_WINS, (1, "banker", "400"), (14, "player_pair", "10"))["id"]
+        unanswered = {"route": "seats/2/buy-in", "request": {"amount": "50"}, "cause": "unanswered", "detail": MARKUP}
+        self.held = game.do("held-entries", key="k", **unanswered)["id"]
+        for kind in ("fills", "credits"):
+            boss.post(f"{game.path}/{kind}", chips={"100": 20})
+        self.cage.post(f"/slips/{Slip.objects.earliest('pk').pk}/issue")
+
+    def addresses(self):
+        """An address for each page of the pit, by its name."""
+        issued, requested = Slip.objects.order_by("pk")
+        debt = debts.open_debts_of(kind="commission", table=Table.objects.get(code=CODE)).earliest("pk").pk
+        buy_in = BuyIn.objects.latest("pk").pk
+        ids = {
+            "cage/slips/<id:id>/receive": issued.pk,
+            "cage/slips": requested.pk,
+            "cage/markers": Marker.objects.get().pk,
+            "cage/payments": MarkerPayment.objects.get().pk,
+            "cage/counts": BoxCount.objects.get().pk,
+            "hands/held": self.held,
+            "hands/shoes": Shoe.objects.latest("pk").pk,
+            "hands": self.hand,
+            "patrons/debts": debt,
+            "patrons": Patron.objects.get(card=CARD).pk,
+            "ledger/accounts": debt,
+            "ledger/entries/<id:id>/debts": debts.find_debt(debt).holder,
+            "ledger/entries": buy_in,
+            "reports/alerts": Alert.objects.get().pk,
+        }
+        usual = {"code": CODE, "day": YESTERDAY, "key": display_key(Table.objects.get(code=CODE))}
+        found = {}
+        for page in urlpatterns:
+            values = usual | {"number": 1, "revision": 1, "kind": "commission"}
+            values |= {"code": self.closed.code} if page.name in ("open-table", "count-box") else {}
+            values["id"] = next((id for start, id in ids.items() if str(page.pattern).startswith(start)), None)
+            found[page.name] = reverse(page.name, kwargs={name: values[name] for name in page.pattern.converters})
+        return found

@@ -1,0 +1,43 @@
+import json
+import re
+import shlex
+import shutil
+import signal
+from pathlib import Path
+
+from tests.casino.ops.installation import PATIENCE_SECONDS, PITBOOK, eventually, get, is_alive
+
+
+def test_the_demo_reports_then_plays_on_far_from_the_real_installation(embedded):
+    real = {"DATABASE_URL": f"sqlite:///{embedded.folder}/real.sqlite3", "CELERY_BROKER_URL": "not even a URL"}
+    demo = embedded.start(*PITBOOK, "demo", "--bind", "127.0.0.1:0", **real)
+    port = demo.port()
+
+    (*_, last_night) = sorted((embedded.folder / ".pitbook-demo" / "reports").glob("*-r1.txt"))
+    assert demo.output().strip() == last_night.read_text().strip()
+    assert "SIMULATED PLAY" in demo.output()
+    assert "PROVISIONAL" not in demo.output()
+    (alert,) = json.loads(last_night.with_suffix(".json").read_text())["alerts"]
+    assert alert["kind"] == "first_card"
+    assert f"Planted first-card: patron {alert['name']} " in demo.notes()
+    assert [path.name for path in embedded.folder.iterdir()] == [".pitbook-demo"]
+
+    tokens = dict(re.findall(r"(\w+) +\w{4}-\w{4}-\w{4} +(pit_\S+)", demo.notes()))
+    assert list(tokens) == ["boss", "dealer", "cage", "auditor"]
+    assert get(port, "/api/v1/docs")[0] == 200
+    _home, program, *script = shlex.split(re.search("reach this casino as (.*) COMMAND", demo.notes())[1])
+    assert shutil.which(program)
+    assert all(Path(name).is_file() for name in script)
+
+    def table(code):
+        return json.loads(get(port, f"/api/v1/tables/{code}", Authorization=f"Bearer {tokens['boss']}")[1])
+
+    shoe = table("SIM-2")["shoe"]
+    demo.until(lambda: table("SIM-2")["shoe"] != shoe)
+    assert table(demo.until_it_says(r"(\S+) is open and unattended")[1])["seats"] == []
+
+    family = demo.descendants()
+    demo.process.send_signal(signal.SIGINT)
+    assert demo.process.wait(PATIENCE_SECONDS) == 0
+    eventually(lambda: not any(map(is_alive, family)))
+    assert "Traceback" not in demo.notes()

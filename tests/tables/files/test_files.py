@@ -1,0 +1,162 @@
+"""A file as people save it gives the clean file's books, or a message that says what to do."""
+
+import csv
+import io
+import zipfile
+from datetime import datetime
+
+import pytest
+
+from tables.files import limits
+from tables.models import Patron
+from tests.tables.files.logs import (
+    CLEAN,
+    CLEAN_PLAY,
+    HEADER,
+    STAND_INS,
+    as_csv,
+    respelt,
+    rows_of,
+    some_rows,
+    stored_play,
+    without,
+    workbook,
+)
+
+NAMES, *ROWS = rows_of(CLEAN)
+WORDY = "Dealt At,TABLE,Shoe No.,Hand #,Player,Banker,Seat,Member ID,Side,Stake (USD)"
+MERGED = [NAMES, ROWS[0], [""] * 6 + ROWS[1][6:], ROWS[2], [""] * 6 + ROWS[3][6:], *ROWS[4:]]
+
+SAVED = {
+    "clean": CLEAN,
+    "semicolons": as_csv(rows_of(CLEAN), delimiter=";"),
+    "tabs": as_csv(rows_of(CLEAN), delimiter="\t"),
+    "pipes": as_csv(rows_of(CLEAN), delimiter="|"),
+    "a sep line": "sep=^\n" + as_csv(rows_of(CLEAN), delimiter="^"),
+    "all quoted": as_csv(rows_of(CLEAN), quoting=csv.QUOTE_ALL),
+    "Windows line ends": CLEAN.replace("\n", "\r\n"),
+    "old Mac line ends": CLEAN.replace("\n", "\r"),
+    "no last newline": CLEAN.rstrip(),
+    "spaces": CLEAN.replace(",", " , "),
+    "a separator after each row": HEADER + "\n" + "".join(f"{','.join(row)},\n" for row in ROWS),
+    "a title": f"Baccarat, pit 2\nTable,BAC-1\n\n{CLEAN}",
+    "blank rows": CLEAN.replace("\n", "\n\n,,,\n"),
+    "totals and a footer": f"{CLEAN}Total,,18,12,,,9,,,14060.75\n,,,,,,,,,14060.75\nPrinted 2026-03-15 by Ana\n",
+    "two files joined": some_rows(CLEAN, 0, 4) + "\ufeff" + as_csv(row[::-1] for row in [NAMES, *ROWS[4:]]),
+    "other headers": CLEAN.replace(HEADER, WORDY),
+    "merged cells": as_csv(MERGED),
+    "newest first": as_csv([NAMES, *ROWS[::-1]]),
+    "shuffled": as_csv([NAMES, *(ROWS[i] for i in (6, 2, 0, 4, 5, 3, 1))]),
+    "whole numbers with a point": respelt(respelt(CLEAN, "hand", "{}.0".format), "seat", "{}.0".format),
+    "any letter case": respelt(respelt(CLEAN, "bet", str.upper), "player_cards", str.lower),
+    "cards split by commas": respelt(CLEAN, "banker_cards", lambda cards: cards.replace(" ", ",")),
+    **{name: CLEAN.encode(name) for name in ("utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")},
+    "a workbook of text": workbook(Notes=[["Read me"]], Log=[["Pit 2"], [], *MERGED]),
+}
+
+
+@pytest.mark.parametrize("way", SAVED)
+def test_a_log_gives_the_same_books_however_it_was_saved(clerk, way):
+    clerk.imports(SAVED[way])
+    assert stored_play() == CLEAN_PLAY
+
+
+@pytest.mark.parametrize(("encoding", "sides"), [("gbk", "庄闲和"), ("big5", "莊閒和"), ("gbk", "庄庄庄")])
+def test_chinese_sides_show_the_encoding(clerk, encoding, sides):
+    clerk.imports("\n".join(["winner", *sides]).encode(encoding), *STAND_INS)
+    expected = {"庄": "banker", "莊": "banker", "闲": "player", "閒": "player", "和": "tie"}
+    assert [hand[4] for hand in stored_play()] == [expected[side] for side in sides]
+
+
+@pytest.mark.parametrize(("name", "encoding"), [("Иван", "cp1251"), ("张三", "gb18030"), ("陳大文", "cp950")])
+def test_a_name_in_an_unclear_encoding_is_never_guessed(clerk, name, encoding):
+    log = CLEAN.replace("José", name).encode(encoding)
+    assert f"'{name}' with --encoding {encoding}" in clerk.is_refused(log).bad_rows[5]
+
+    clerk.imports(log, "--encoding", encoding)
+    assert Patron.objects.filter(card=name).exists()
+
+
+def test_an_unclear_encoding_does_not_matter_in_a_title(clerk):
+    clerk.imports("Журнал\n".encode("cp1251") + CLEAN.replace("José", "Jo").encode())
+    assert len(stored_play()) == 5
+
+
+def test_a_workbooks_own_dates_and_numbers_are_read_exactly(clerk):
+    rows = [
+        [datetime.fromisoformat(at), table, int(shoe), float(hand), *middle, amount and float(amount)]
+        for at, table, shoe, hand, *middle, amount in ROWS
+    ]
+    rows[0][-1] = 200.00000000000003
+    clerk.imports(workbook(Log=[NAMES, *rows]), "--decimal", "comma")
+    assert stored_play() == CLEAN_PLAY
+
+
+def test_a_workbook_may_split_date_from_time(clerk):
+    moments = [datetime.fromisoformat(row[0]) for row in ROWS]
+    rows = [[at.date(), at.time(), *row[1:]] for at, row in zip(moments, ROWS, strict=True)]
+    clerk.imports(workbook(Log=[["Date", *NAMES], *rows]))
+    assert stored_play() == CLEAN_PLAY
+
+
+def test_a_workbook_with_two_logs_asks_which(clerk):
+    book = workbook(Monday=[NAMES, *ROWS[:5]], Tuesday=[NAMES, *ROWS[5:]])
+    assert "'Monday', 'Tuesday' all hold hands; choose one at a time with --sheet" in clerk.is_refused(book).err
+
+    clerk.imports(book, "--sheet", "tuesday")
+    assert stored_play() == CLEAN_PLAY[3:]
+
+
+def test_any_header_can_be_mapped_and_the_rest_are_named(clerk):
+    log = as_csv([[*NAMES[:-1], "Einsatz", "Mood"], *([*row, "calm"] for row in ROWS)])
+    assert "--column amount=HEADER" in clerk.is_refused(log).err
+
+    assert "Columns ignored: 'Mood'" in clerk.imports(log, "--column", "amount=einsatz").err
+    assert stored_play() == CLEAN_PLAY
+
+
+def test_a_result_column_about_the_bets_is_not_taken_for_the_winner(clerk):
+    run = clerk.imports(as_csv([[*NAMES, "Result"], *([*row, "lose"] for row in ROWS)]))
+    assert "Columns ignored: 'Result'" in run.err
+
+
+def test_a_sum_by_bet_is_not_taken_for_one_more_bet_on_the_last_hand(clerk):
+    assert list(clerk.is_refused(f"{CLEAN},,,,,,,,banker,1525.75\n").bad_rows) == [9]
+
+
+def test_lines_are_counted_as_an_editor_counts_them(clerk):
+    log = 'Pit 2\n\nwinner,note\nB,"two\nlines"\n\nX,\n'
+    assert clerk.is_refused(log, *STAND_INS).bad_rows == {7: "'X' is not Banker, Player or Tie."}
+
+
+@pytest.mark.parametrize(
+    ("log", "message"),
+    [
+        ("", "The file is empty."),
+        (HEADER, "a header, but no hands"),
+        ("name,age\nAna,30\n", "No header names the hands"),
+        (without(CLEAN, "table"), "give one with --table"),
+        (without(CLEAN, "time"), "give its gaming day with --day"),
+        (CLEAN.replace("patron", "amount"), "Two columns are called 'amount'"),
+        (CLEAN.replace("amount", "amount (cents)"), "in 'cents', but the books are kept in USD"),
+        (CLEAN.replace("José", '"José'), "line 5: A quote is left open"),
+        (CLEAN + "x" * limits.LONGEST_ROW + ",", "line 9: The row is longer than 65,536 characters"),
+        (CLEAN + "x," * 300, "line 9: The row has more than 256 columns"),
+        (CLEAN.encode("utf-16")[:-1], "cut short"),
+        (b"\xd0\xcf\x11\xe0" + bytes(100), "an old XLS workbook"),
+        (workbook(Log=rows_of(CLEAN))[:2000], "damaged"),
+    ],
+    ids=lambda value: value[:30] if isinstance(value, str) else "bytes",
+)
+def test_a_file_that_cannot_be_read_says_why(clerk, log, message):
+    assert message in clerk.is_refused(log).err
+
+
+@pytest.mark.parametrize(
+    ("part", "message"), [("xl/extra.xml", "expands to more than 8 MB"), ("xl/worksheets/extra.xml", "holds too much")]
+)
+def test_a_workbook_that_expands_too_far_is_refused_unread(clerk, part, message):
+    book = io.BytesIO(workbook(Log=rows_of(CLEAN)))
+    with zipfile.ZipFile(book, "a", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr(part, bytes(limits.LARGEST_WORKBOOK_PART + 1))
+    assert message in clerk.is_refused(book.getvalue()).err
