@@ -19,9 +19,12 @@ from django.test.utils import CaptureQueriesContext  # noqa: E402
 
 from benchmarks import play  # noqa: E402
 from benchmarks.timing import Work, median_seconds, rate_of, require, seconds_for  # noqa: E402
-from casino.api import idempotency
-from casino.staff import accounts
-from casino.staff.models import Role, User  # noqa: E402
+from casino.staff import (  # noqa: E402
+    accounts,
+    idempotency,
+)
+from casino.staff.models import User  # noqa: E402
+from casino.staff.roles import Role  # noqa: E402
 from reports.hold.report import hold_report  # noqa: E402
 from reports.hold.scope import latest_day_with_play, scope_of  # noqa: E402
 from reports.models import Night  # noqa: E402

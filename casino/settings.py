@@ -3,8 +3,7 @@
 import os
 from datetime import timedelta
 
-from casino import environment
-from casino.ops import zone_data
+from casino.ops import environment, zone_data
 
 PITBOOK_HOME = environment.home()
 # These seed a new database. After that the database decides, and a value that differs is refused.

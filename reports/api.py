@@ -6,12 +6,12 @@ from typing import Any
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
-from casino.api.access import SUPERVISORS
 from casino.api.fields import Body, DayField, MomentField
 from casino.api.operations import Done, Routes
 from casino.api.paging import Paging, newest_first
 from casino.core.days import parse_day
-from casino.staff.models import Role, User
+from casino.staff.models import User
+from casino.staff.roles import May
 from reports.hold.figures import FIGURE_TYPES
 from reports.hold.report import hold_report
 from reports.hold.scope import By, scope_of
@@ -76,7 +76,7 @@ class HoldReport(HasRange):
     edges = serializers.ListField(child=serializers.DictField(), help_text="Of the wagers offered, as fractions.")
 
 
-@routes.get("reports/hold", roles=SUPERVISORS, takes=HoldQuery, answers=HoldReport)
+@routes.get("reports/hold", may=May.SEE_BOOKS, takes=HoldQuery, answers=HoldReport)
 def get_hold_report(user: User, *, by: str, table: str | None = None, **days: date) -> dict[str, Any]:
     """Theoretical, actual and counted win, from the books as they stand.
 
@@ -97,7 +97,7 @@ class RevisionList(serializers.Serializer):
     reports = Revision(many=True, help_text="Newest first.")
 
 
-@routes.get("reports/nightly", roles=SUPERVISORS, takes=Paging, answers=RevisionList)
+@routes.get("reports/nightly", may=May.SEE_BOOKS, takes=Paging, answers=RevisionList)
 def list_nightly_reports(user: User, **paging: Any) -> dict[str, Any]:
     """Every stored revision of every nightly report."""
     return {"reports": newest_first(sign_off.stored_reports().defer("text"), **paging)}
@@ -127,7 +127,7 @@ class NightlyReport(Revision):
         return review.still_open(stored.body)
 
 
-@routes.get("reports/nightly/<str:day>", roles=SUPERVISORS, takes=WhichRevision, answers=NightlyReport)
+@routes.get("reports/nightly/<str:day>", may=May.SEE_BOOKS, takes=WhichRevision, answers=NightlyReport)
 def get_nightly_report(user: User, day: str, *, revision: int | None = None) -> object:
     """A day's stored report."""
     return sign_off.find_report(parse_day(day), revision)
@@ -145,7 +145,7 @@ class OpenItems(serializers.Serializer):
     open_items = serializers.ListField(child=serializers.CharField())
 
 
-@routes.post("reports/nightly/<str:day>/reviews", roles=(Role.AUDITOR,), takes=NewReview, answers=OpenItems)
+@routes.post("reports/nightly/<str:day>/reviews", may=May.SIGN_OFF, takes=NewReview, answers=OpenItems)
 def review_items(user: User, day: str, *, items: list[str], verdict: str, note: str) -> Done:
     """Explain or clear items of a day's latest report."""
     report = sign_off.find_report(parse_day(day))
@@ -161,7 +161,7 @@ class AlertList(serializers.Serializer):
     alerts = serializers.ListField(child=serializers.DictField(), help_text="Newest first.")
 
 
-@routes.get("alerts", roles=SUPERVISORS, takes=AlertQuery, answers=AlertList)
+@routes.get("alerts", may=May.SEE_BOOKS, takes=AlertQuery, answers=AlertList)
 def list_alerts(user: User, *, open: bool, **paging: Any) -> dict[str, Any]:
     """Alerts, each with its evidence and its chance in fair play. Page by `entry_id`."""
     found = newest_first(review.open_alerts() if open else Alert.objects.all(), **paging)
@@ -172,7 +172,9 @@ class RevisionRead(Body):
     revision = serializers.IntegerField(min_value=1, max_value=10**6, help_text="The one that was read.")
 
 
-@routes.post("reports/nightly/<str:day>/revise", roles=SUPERVISORS, takes=RevisionRead, answers=Revision, status=202)
+@routes.post(
+    "reports/nightly/<str:day>/revise", may=May.REVISE_REPORT, takes=RevisionRead, answers=Revision, status=202
+)
 def request_revision(user: User, day: str, *, revision: int) -> Done:
     """Ask for an out-of-date revision to be replaced.
 
@@ -185,7 +187,7 @@ class SignOff(RevisionRead):
     note = ReasonField(default="")
 
 
-@routes.post("reports/nightly/<str:day>/sign-off", roles=(Role.AUDITOR,), takes=SignOff, answers=Revision)
+@routes.post("reports/nightly/<str:day>/sign-off", may=May.SIGN_OFF, takes=SignOff, answers=Revision)
 def sign_day_off(user: User, day: str, *, revision: int, note: str) -> Done:
     """Sign a day off, once each of its findings and alerts has been reviewed.
 

@@ -8,7 +8,7 @@ from ledger.journal import Stamp
 from ledger.models import Record
 from tables.kinds import EntryKind
 from tables.models import Amendment
-from tables.tx import BookTransaction
+from tables.transaction import BookTransaction
 
 
 def amend(tx: BookTransaction, record: Record, stamp: Stamp, memo: str, **values: Any) -> None:

@@ -4,18 +4,18 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from django.db.models import Q, QuerySet
-from django.utils.translation import gettext as _
 
 from casino.core.errors import AgainstRules, Forbidden, NotFound, WrongState
 from casino.core.text import lookup_key
-from casino.staff.models import Role, User
+from casino.staff.models import User
+from casino.staff.roles import May
 from ledger.models import Account
 from tables.credit.debts import debt_accounts
 from tables.models import Occupancy, Table
 
 
 def sees_table(user: User, table: Table) -> bool:
-    return user.role != Role.DEALER or table.dealer_id == user.pk
+    return May.SEE_ALL_PATRONS.allows(user) or table.dealer_id == user.pk
 
 
 def _seated_with(dealer: User) -> QuerySet[Occupancy]:
@@ -23,25 +23,27 @@ def _seated_with(dealer: User) -> QuerySet[Occupancy]:
 
 
 def sees_patron(user: User, card: str) -> bool:
-    return user.role != Role.DEALER or _seated_with(user).filter(position__patron__key=lookup_key(card)).exists()
+    return (
+        May.SEE_ALL_PATRONS.allows(user) or _seated_with(user).filter(position__patron__key=lookup_key(card)).exists()
+    )
 
 
 def debts_seen(user: User, accounts: QuerySet[Account]) -> QuerySet[Account]:
     """A dealer sees the debts of those at their table, and those that patrons with no card have left there."""
-    if user.role != Role.DEALER:
+    if May.SEE_ALL_PATRONS.allows(user):
         return accounts
     of_no_card = Q(party=None, book__in=Table.objects.filter(dealer=user).values("pk"))
     return accounts.filter(Q(party__in=_seated_with(user).values("position__patron")) | of_no_card)
 
 
 def sees_debt(user: User, debt_id: int) -> bool:
-    return user.role != Role.DEALER or debts_seen(user, debt_accounts().filter(pk=debt_id)).exists()
+    return May.SEE_ALL_PATRONS.allows(user) or debts_seen(user, debt_accounts().filter(pk=debt_id)).exists()
 
 
 def require_seen(seen: bool) -> None:
     """The refusal is the same whether or not there is such a patron."""
     if not seen:
-        raise Forbidden("patron_not_here", _("That patron is not at your table. Seat them, or call the pit boss."))
+        raise Forbidden("patron_not_here", "That patron is not at your table. Seat them, or call the pit boss.")
 
 
 @contextmanager

@@ -8,8 +8,8 @@ from django.utils import timezone
 
 from casino.core.db.database import try_lock
 from casino.core.errors import AgainstRules, Forbidden, WrongState
-from casino.staff.accounts import require_role
-from casino.staff.models import Role, User
+from casino.staff.models import User
+from casino.staff.roles import May
 from tables.kinds import EntryKind
 from tables.models import DealerChange, Table
 from tables.transaction import TableTransaction, find_table, locked_tables, table_transaction
@@ -23,28 +23,35 @@ def require_dealer(tx: TableTransaction) -> None:
     if tx.backdated:
         return  # `as_of` has checked who was dealing then.
     actor, table = tx.actor, tx.table
-    require_role(actor, Role.DEALER, Role.PIT_BOSS, to="deal")
+    May.DEAL.require(actor)
     tx.require_open()
     if actor is None or actor.pk == table.dealer_id:
         return
-    if actor.role == Role.PIT_BOSS:
+    if May.SUPERVISE_DEALERS.allows(actor):
         tx.dealer_id = table.dealer_id or actor.pk
     elif table.dealer:
-        raise Forbidden("not_your_table", f"{table.dealer} is dealing at {table}; take the table first.")
+        raise Forbidden(
+            "not_your_table", "{dealer} is dealing at {table}; take the table first.", dealer=table.dealer, table=table
+        )
     else:
         _hold(actor)
         if elsewhere := Table.objects.filter(dealer=actor).first():
-            raise Forbidden("not_your_table", f"You are dealing at {elsewhere}; take {table} first.")
+            raise Forbidden(
+                "not_your_table",
+                "You are dealing at {elsewhere}; take {table} first.",
+                elsewhere=elsewhere,
+                table=table,
+            )
         set_dealer(tx, actor)
 
 
 def _can_deal(user: User) -> bool:
-    return user.is_active and user.role in (Role.DEALER, Role.PIT_BOSS)
+    return user.is_active and May.DEAL.allows(user)
 
 
 def _hold(dealer: User) -> None:
     if not try_lock(f"dealer {dealer.pk}"):
-        raise WrongState("dealer_moving", f"{dealer} is taking another table at this moment; try again.")
+        raise WrongState("dealer_moving", "{dealer} is taking another table at this moment; try again.", dealer=dealer)
 
 
 def set_dealer(tx: TableTransaction, dealer: User | None) -> None:
@@ -59,11 +66,11 @@ def set_dealer(tx: TableTransaction, dealer: User | None) -> None:
 @transaction.atomic
 def assign_dealer(*, code: str, dealer: User, actor: User | None) -> Table:
     """Put a dealer at a table, relieving whoever is there and leaving their own table unattended."""
-    require_role(actor, Role.DEALER, Role.PIT_BOSS, to="change the dealer")
+    May.DEAL.require(actor)
     if actor != dealer:
-        require_role(actor, Role.PIT_BOSS, to="put someone else at a table")
+        May.SUPERVISE_DEALERS.require(actor)
     if not _can_deal(dealer):
-        raise AgainstRules("not_a_dealer", f"{dealer} is not an active dealer or pit boss.")
+        raise AgainstRules("not_a_dealer", "{dealer} is not an active dealer or pit boss.", dealer=dealer)
     _hold(dealer)
     table = find_table(code)
     for locked in locked_tables().filter(Q(pk=table.pk) | Q(dealer=dealer)):
@@ -79,7 +86,7 @@ def assign_dealer(*, code: str, dealer: User, actor: User | None) -> Table:
 def release_dealer(tx: TableTransaction) -> None:
     """Leave the table unattended."""
     if tx.actor is None or tx.actor.pk != tx.table.dealer_id:
-        tx.require_pit_boss(to="take another dealer off a table")
+        May.SUPERVISE_DEALERS.require(tx.actor)
     set_dealer(tx, None)
 
 

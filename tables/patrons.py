@@ -4,8 +4,8 @@ from casino.core.db.queries import Query, columns, instance
 from casino.core.errors import NotFound, quoted
 from casino.core.house import currency
 from casino.core.text import clean_label, lookup_key
-from casino.staff.accounts import require_role
-from casino.staff.models import Role, User
+from casino.staff.models import User
+from casino.staff.roles import May
 from ledger.journal import Journal, house_journal
 from ledger.seals import seal_of
 from tables.models import Patron
@@ -35,7 +35,7 @@ def patron_with_card(card: str, journal: Journal) -> Patron:
 def find_patron(card: str) -> Patron:
     for row in _WITH_KEY(lookup_key(clean_card(card))):
         return instance(Patron, row)
-    raise NotFound("unknown_patron", f"No patron has the card {quoted(card)}.")
+    raise NotFound("unknown_patron", "No patron has the card {card}.", card=quoted(card))
 
 
 def _named(name: str) -> str:
@@ -46,7 +46,7 @@ def save_patron(
     *, card: str, actor: User | None, name: str | None = None, credit_limit_minor: int | None = None
 ) -> Patron:
     """Add a patron or change one. None leaves a detail as it is."""
-    require_role(actor, Role.PIT_BOSS, Role.CAGE, to="change a patron's details")
+    May.EDIT_PATRONS.require(actor)
     # Books are locked before patrons.
     with house_journal() as journal:
         patron = Patron.objects.select_for_update(no_key=True).get(pk=patron_with_card(card, journal).pk)

@@ -128,7 +128,12 @@ class TableRules:
     def wager(self, name: str) -> Wager:
         if name not in self.wagers:
             offered = ", ".join(self.wagers)
-            raise AgainstRules("wager_not_offered", f"This shoe takes no bets on {name}; it takes {offered}.")
+            raise AgainstRules(
+                "wager_not_offered",
+                "This shoe takes no bets on {name}; it takes {offered}.",
+                name=name,
+                offered=offered,
+            )
         return self.wagers[name]
 
     def limits_for(self, wager: str) -> Limits:

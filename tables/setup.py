@@ -9,8 +9,8 @@ from django.db import IntegrityError, transaction
 from casino.core.errors import AgainstRules, Malformed, WrongState, quoted
 from casino.core.house import currency
 from casino.core.text import clean_label, lookup_key
-from casino.staff.accounts import require_role
-from casino.staff.models import Role, User
+from casino.staff.models import User
+from casino.staff.roles import May
 from ledger.models import Book
 from ledger.seals import seal_of
 from tables.kinds import EntryKind
@@ -25,7 +25,9 @@ MOST_SEATS = 40
 def _clean_route_part(text: str, *, what: str, longest: int) -> str:
     label = clean_label(text, what=what, longest=longest)
     if "/" in label or not label.strip(".") or not label.isprintable():
-        raise Malformed("invalid_text", f"The {what} {quoted(label)} cannot be part of a web address.")
+        raise Malformed(
+            "invalid_text", "The {what} {label} cannot be part of a web address.", what=what, label=quoted(label)
+        )
     return label
 
 
@@ -56,15 +58,19 @@ def create_table(
     simulated: bool = False,
     at: datetime | None = None,
 ) -> Table:
-    require_role(actor, Role.PIT_BOSS, to="create a table")
+    May.SET_UP_TABLES.require(actor)
     code = clean_code(code)
     labels = [clean_seat(seat) for seat in seats] or [str(n + 1) for n in range(DEFAULT_SEATS[kind])]
     if len(set(labels)) < len(labels) or len(labels) > MOST_SEATS:
-        raise AgainstRules("invalid_seats", f"A table has up to {MOST_SEATS} seats, each with a label of its own.")
+        raise AgainstRules(
+            "invalid_seats",
+            "A table has up to {most_seats} seats, each with a label of its own.",
+            most_seats=MOST_SEATS,
+        )
     try:
         book = Book.objects.create(name=book_name(code))
     except IntegrityError:
-        raise WrongState("table_exists", f"There is already a table {quoted(code)}.") from None
+        raise WrongState("table_exists", "There is already a table {code}.", code=quoted(code)) from None
     table = Table(book=book, code=code, key=lookup_key(code), kind=kind, seats=labels, simulated=simulated)
     tx = TableTransaction(table, actor)
     tx.now = at or tx.now
@@ -77,7 +83,7 @@ def create_table(
 
 def change_rules(tx: TableTransaction, table_rules: TableRules, *, confirm_patron_edge: bool = False) -> Rules:
     """Store a new version, which applies from the next shoe."""
-    tx.require_pit_boss(to="change a table's rules")
+    May.SET_UP_TABLES.require(tx.actor)
     current = tx.table.rules
     if table_rules.as_json() == current.stored_terms:
         return current
@@ -99,7 +105,9 @@ def _record_rules(tx: TableTransaction, table_rules: TableRules, *, version: int
     stored = table_rules.as_json()
     favours = patron_edges(TableRules.from_json(stored))
     if favours and not confirm_patron_edge:
-        raise AgainstRules("patron_edge", f"{favours} If that is meant, confirm it with confirm_patron_edge.")
+        raise AgainstRules(
+            "patron_edge", "{favours} If that is meant, confirm it with confirm_patron_edge.", favours=favours
+        )
     rules = Rules(table_id=tx.table.pk, version=version, stored_terms=stored)
     tx.post(EntryKind.RULES_SET, rules, memo=f"Confirmed: {favours}" if favours else "")
     return rules

@@ -3,26 +3,28 @@
 Every action takes a desk. A request does one action at a desk; an import or the simulator does hundreds.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import date, datetime
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from django.db import transaction
 from django.db.models import Exists, OuterRef, QuerySet
+from django.utils import timezone
 from django.utils.functional import cached_property
 
+from casino.core.days import Days, shift_at
 from casino.core.db.queries import Query, columns, instance
 from casino.core.errors import AgainstRules, NotFound, WrongState, quoted
 from casino.core.house import currency
 from casino.core.text import lookup_key
-from casino.staff.models import Role, User
-from ledger.journal import OpenAccount, Stamp
-from ledger.models import Book
-from tables.kinds import AccountKind
+from casino.staff.models import User
+from casino.staff.roles import May
+from ledger.journal import Journal, Move, OpenAccount, Stamp, lock_house_book
+from ledger.models import Book, Record
+from tables.kinds import AccountKind, EntryKind
 from tables.models import DayTotals, HandInProgress, Occupancy, Rules, Shoe, Table
 from tables.state import SeatedPatron, ShoeState
-from tables.tx import BookTransaction, house_transaction
 
 _SHOE = Query(
     lambda pk: Shoe.objects.filter(pk=pk).values_list(
@@ -74,7 +76,7 @@ class BookTransaction:
         day = self.days.named(stamp.gaming_day)
         # A day that has not ended can only have been signed under a wrong clock.
         if day.signed_off and not completes_day and day.ends_at <= timezone.now():
-            self.require_pit_boss(to=f"post into {day.day}, which has been signed off")
+            May.CHANGE_SIGNED_DAY.require(self.actor)
         self.days.store(day)
         self.last_entry_id = self.journal.post(
             kind, stamp, moves, record=record, lines=lines, memo=memo, reverses=reverses, corrects=corrects
@@ -83,9 +85,6 @@ class BookTransaction:
 
     def flush(self) -> None:
         self.journal.flush()
-
-    def require_pit_boss(self, *, to: str) -> None:
-        require_role(self.actor, Role.PIT_BOSS, to=to)
 
 
 class Backdated(NamedTuple):
@@ -204,7 +203,7 @@ class TableTransaction(BookTransaction):
     def require_open(self) -> int:
         """The id of the box that is on the table."""
         if self.table.box_id is None:
-            raise WrongState("table_not_open", f"{self.table} is not open.")
+            raise WrongState("table_not_open", "{table} is not open.", table=self.table)
         return int(self.table.box_id)
 
     def require_in_tray(self, amount_minor: int, *, what: str, held_minor: int | None = None) -> None:
@@ -213,11 +212,14 @@ class TableTransaction(BookTransaction):
         if amount_minor > held_minor:
             money = currency().grouped
             # From the tray, the cage could work out the drop that it must count blind.
-            held = "" if self.actor and self.actor.role == Role.CAGE else f" the {money(held_minor)} that"
+            held = f" the {money(held_minor)} that" if May.SEE_PLAY.allows(self.actor) else ""
             raise AgainstRules(
                 "tray_too_low",
-                f"{what} of {money(amount_minor)} is more than{held} the books put in the tray. "
-                "Send for a fill, or count the tray if that figure is wrong.",
+                "{what} of {amount} is more than{held} the books put in the tray. Send for a fill, or count the tray"
+                " if that figure is wrong.",
+                what=what,
+                amount=money(amount_minor),
+                held=held,
             )
 
     def require_between_hands(self) -> None:
@@ -226,12 +228,12 @@ class TableTransaction(BookTransaction):
 
     def require_shoe(self) -> ShoeState:
         if self.shoe is None:
-            raise WrongState("no_shoe", f"{self.table} has no shoe under way; start one first.")
+            raise WrongState("no_shoe", "{table} has no shoe under way; start one first.", table=self.table)
         return self.shoe
 
 
 def _unknown(code: str) -> NotFound:
-    return NotFound("unknown_table", f"There is no table {quoted(code)}.")
+    return NotFound("unknown_table", "There is no table {code}.", code=quoted(code))
 
 
 def find_table(code: str) -> Table:

@@ -5,7 +5,7 @@ import os
 import shutil
 import tempfile
 
-from casino import environment
+from casino.ops import environment
 
 os.environ["PITBOOK_HOME"] = _home = tempfile.mkdtemp(prefix="pitbook-tests-")
 atexit.register(shutil.rmtree, _home, ignore_errors=True)

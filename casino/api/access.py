@@ -7,14 +7,9 @@ from rest_framework.exceptions import AuthenticationFailed
 from rest_framework.permissions import BasePermission
 from rest_framework.request import Request
 
-from casino.staff.accounts import require_role, user_for_token
-from casino.staff.models import Role, User
+from casino.staff.accounts import user_for_token
+from casino.staff.models import User
 from casino.staff.sign_in import lacks_required_authenticator
-
-EVERYONE = tuple(Role)
-DEALERS = (Role.DEALER, Role.PIT_BOSS)
-PIT_BOSSES = (Role.PIT_BOSS,)
-SUPERVISORS = (Role.PIT_BOSS, Role.AUDITOR)
 
 
 class BearerTokenAuthentication(BaseAuthentication):
@@ -47,11 +42,11 @@ class PageSessionAuthentication(SessionAuthentication):
 
 
 class HasRole(BasePermission):
-    """Every operation lists its roles; see `casino.api.operations`."""
+    """Every operation names the permission that it needs; see `casino.api.operations`."""
 
     def has_permission(self, request: Request, view: Any) -> bool:
         if not isinstance(request.user, User):
             return False
         if operation := view.operations.get(request.method):
-            require_role(request.user, *operation.roles, to="do this")
+            operation.may.require(request.user)
         return True

@@ -41,7 +41,7 @@ class ParsedField(serializers.Field):
             return self.parse(data)
         except DomainError as error:
             if name := self.field_name or self.parent.field_name:
-                raise type(error)(error.code, f"{name}: {error.message}") from error
+                raise type(error)(error.code, "{field}: {cause}", field=name, cause=error.sentence) from error
             raise
 
     def to_representation(self, value: Any) -> Any:

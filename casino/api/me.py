@@ -2,12 +2,12 @@ from typing import Any
 
 from rest_framework import serializers
 
-from casino.api.access import EVERYONE
 from casino.api.fields import DayField
 from casino.api.operations import Routes
 from casino.core.days import Days
 from casino.core.house import currency
 from casino.staff.models import User
+from casino.staff.roles import May
 
 routes = Routes("Staff")
 
@@ -20,7 +20,7 @@ class Me(serializers.Serializer):
     gaming_day = DayField()
 
 
-@routes.get("me", roles=EVERYONE, answers=Me)
+@routes.get("me", may=May.USE_OWN_ACCOUNT, answers=Me)
 def get_me(user: User) -> dict[str, Any]:
     """Whose token this is, and the casino's currency, zone and current gaming day."""
     today = Days().today()

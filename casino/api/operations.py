@@ -1,4 +1,4 @@
-"""Declaring a route: its roles, its body and its answer, from which checks and OpenAPI both follow."""
+"""Declaring a route: its permission, its body and its answer, from which checks and OpenAPI both follow."""
 
 import inspect
 from collections.abc import Callable
@@ -14,11 +14,11 @@ from rest_framework.response import Response
 from rest_framework.serializers import Serializer
 from rest_framework.views import APIView
 
-from casino.api import idempotency
 from casino.api.fields import Body
 from casino.core.db.database import snapshot
-from casino.staff import rates
-from casino.staff.models import Role, User
+from casino.staff import idempotency, rates
+from casino.staff.models import User
+from casino.staff.roles import May
 
 Shape = type[Serializer]
 
@@ -41,7 +41,7 @@ class Done(NamedTuple):
 @dataclass(frozen=True)
 class Operation:
     handler: Callable[..., Any]
-    roles: tuple[Role, ...]
+    may: May
     takes: Shape
     answers: Shape
     status: int
@@ -106,20 +106,20 @@ class Routes:
         self._operations: dict[str, dict[str, Operation]] = {}
 
     def get(
-        self, route: str, *, roles: tuple[Role, ...], answers: Shape, takes: Shape = EmptyBody
+        self, route: str, *, may: May, answers: Shape, takes: Shape = EmptyBody
     ) -> Callable[[Callable[..., Any]], Operation]:
-        return lambda handler: self._add(route, "GET", Operation(handler, roles, takes, answers, 200))
+        return lambda handler: self._add(route, "GET", Operation(handler, may, takes, answers, 200))
 
     def post(
         self,
         route: str,
         *,
-        roles: tuple[Role, ...],
+        may: May,
         answers: Shape,
         takes: Shape = EmptyBody,
         status: int = 200,
     ) -> Callable[[Callable[..., Done]], Operation]:
-        return lambda handler: self._add(route, "POST", Operation(handler, roles, takes, answers, status))
+        return lambda handler: self._add(route, "POST", Operation(handler, may, takes, answers, status))
 
     def _add(self, route: str, method: str, operation: Operation) -> Operation:
         self._operations.setdefault(route, {})[method] = operation
@@ -140,7 +140,7 @@ class Routes:
             return view.run_post(request, **route) if method == "POST" else view.run_get(request, **route)
 
         summary, _, description = (inspect.getdoc(operation.handler) or "").partition("\n\n")
-        roles = ", ".join(str(role.label) for role in operation.roles)
+        roles = ", ".join(str(role.label) for role in operation.may.roles)
         return extend_schema(
             operation_id=operation.handler.__name__,
             tags=[self._tag],

@@ -26,13 +26,13 @@ class StrictJsonParser(BaseParser):
         limit = settings.DATA_UPLOAD_MAX_MEMORY_SIZE
         raw = stream.read(limit + 1)
         if len(raw) > limit:
-            raise TooLarge("body_too_large", f"A request's body may be at most {limit:,} bytes.")
+            raise TooLarge("body_too_large", "A request's body may be at most {limit:,} bytes.", limit=limit)
         try:
             body = json.loads(raw, parse_float=Decimal, parse_constant=Decimal, object_pairs_hook=_object)
         except RecursionError:
             raise _too_deep() from None
         except (ValueError, ArithmeticError) as error:
-            raise Malformed("invalid_json", f"The body is not JSON: {error}.") from error
+            raise Malformed("invalid_json", "The body is not JSON: {error}.", error=error) from error
         if not isinstance(body, dict):
             raise Malformed("invalid_json", "The body must be a JSON object.")
         _check_depth(body)
@@ -43,12 +43,14 @@ def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     parsed = dict(pairs)
     if len(parsed) < len(pairs):
         ((name, _),) = Counter(name for name, _ in pairs).most_common(1)
-        raise Malformed("invalid_json", f"{quoted(name)} is given twice.")
+        raise Malformed("invalid_json", "{name} is given twice.", name=quoted(name))
     return parsed
 
 
 def _too_deep() -> Malformed:
-    return Malformed("invalid_json", f"The body is nested more than {DEEPEST_NESTING} deep.")
+    return Malformed(
+        "invalid_json", "The body is nested more than {deepest_nesting} deep.", deepest_nesting=DEEPEST_NESTING
+    )
 
 
 def _check_depth(body: object) -> None:

@@ -3,6 +3,9 @@ from typing import Any
 from django.apps import AppConfig
 from django.db.backends.signals import connection_created
 from django.db.models.signals import post_migrate
+from django.utils.translation import gettext
+
+from casino.core import sentences
 
 
 class CoreConfig(AppConfig):
@@ -12,6 +15,7 @@ class CoreConfig(AppConfig):
     def ready(self) -> None:
         from casino.core.db import database
 
+        sentences.translate = gettext
         connection_created.connect(database.set_up_planner)
         post_migrate.connect(_finish_migration, sender=self)
 

@@ -32,7 +32,12 @@ def parse_denominations(text: str) -> list[int]:
     """Read `1000 100 0.25`. A comma inside a number is refused, since `2,500` could be one chip or two."""
     values = {currency().parse(word.removesuffix(",")) for word in text.split()}
     if len(values) > MOST_DENOMINATIONS:
-        raise AgainstRules("invalid_setting", f"Give at most {MOST_DENOMINATIONS} denominations, not {len(values)}.")
+        raise AgainstRules(
+            "invalid_setting",
+            "Give at most {most_denominations} denominations, not {count}.",
+            most_denominations=MOST_DENOMINATIONS,
+            count=len(values),
+        )
     return sorted(values, reverse=True)
 
 

@@ -24,14 +24,20 @@ def parse_day(text: str) -> date:
     try:
         day = date.fromisoformat(text.strip())
     except ValueError:
-        raise Malformed("invalid_day", f"{quoted(text)} is not a date; write it like 2026-03-14.") from None
+        raise Malformed("invalid_day", "{text} is not a date; write it like 2026-03-14.", text=quoted(text)) from None
     _require_in_range(day)
     return day
 
 
 def _require_in_range(day: date) -> None:
     if not EARLIEST_DAY <= day <= LATEST_DAY:
-        raise AgainstRules("invalid_day", f"{day} is not between {EARLIEST_DAY} and {LATEST_DAY}.")
+        raise AgainstRules(
+            "invalid_day",
+            "{day} is not between {earliest_day} and {latest_day}.",
+            day=day,
+            earliest_day=EARLIEST_DAY,
+            latest_day=LATEST_DAY,
+        )
 
 
 def shift_at(day: GamingDay, moment: datetime) -> str:
@@ -98,8 +104,11 @@ class Days:
         if earlier.utcoffset() != later.utcoffset():
             raise AgainstRules(
                 "ambiguous_time",
-                f"The clocks in {zone.key} changed around {moment}, so add its offset from UTC: "
-                f"{earlier.isoformat()} or {later.isoformat()}.",
+                "The clocks in {key} changed around {moment}, so add its offset from UTC: {earlier} or {later}.",
+                key=zone.key,
+                moment=moment,
+                earlier=earlier.isoformat(),
+                later=later.isoformat(),
             )
         return earlier.astimezone(UTC)
 

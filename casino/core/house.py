@@ -35,13 +35,13 @@ def parse_zone(text: str) -> str:
     for name in available_timezones() - {"localtime"}:
         if name.lower() == text.strip().lower():
             return name
-    raise AgainstRules("invalid_time_zone", f"{quoted(text)} is not a time zone; write it like Asia/Macau.")
+    raise AgainstRules("invalid_time_zone", "{text} is not a time zone; write it like Asia/Macau.", text=quoted(text))
 
 
 def parse_clock(text: str) -> time:
     match = re.fullmatch(r"([01]?[0-9]|2[0-3]):([0-5][0-9])(?::00)?", text.strip())
     if not match:
-        raise AgainstRules("invalid_time", f"{quoted(text)} is not a time of day; write it like 06:00.")
+        raise AgainstRules("invalid_time", "{text} is not a time of day; write it like 06:00.", text=quoted(text))
     return time(int(match[1]), int(match[2]))
 
 
@@ -104,9 +104,12 @@ def require_environment_to_agree() -> None:
         if (text := getattr(settings, variable)) and read(text) not in stored:
             raise WrongState(
                 "setting_contradicts_database",
-                f"{variable} is {text}, but this database uses {stored[0]}. Unset the variable; "
-                "`pitbook house` shows the settings and changes those that can change. "
-                "Another currency needs a new data folder or database.",
+                "{variable} is {text}, but this database uses {stored}. Unset the variable; `pitbook house` shows "
+                "the settings and changes those that can change. Another currency needs a new data folder or "
+                "database.",
+                variable=variable,
+                text=text,
+                stored=stored[0],
             )
 
 
@@ -129,8 +132,9 @@ def change_calendar(*, first_day: date, time_zone: str, shifts: Sequence[tuple[s
     if first_day <= last_fixed + ONE_DAY:
         raise WrongState(
             "day_already_fixed",
-            f"The end of {last_fixed} is already fixed, so the earliest day for a change is "
-            f"{last_fixed + 2 * ONE_DAY}.",
+            "The end of {last_fixed} is already fixed, so the earliest day for a change is {other_last_fixed}.",
+            last_fixed=last_fixed,
+            other_last_fixed=last_fixed + 2 * ONE_DAY,
         )
     with transaction.atomic():
         calendar = Calendar.objects.create(
@@ -138,5 +142,5 @@ def change_calendar(*, first_day: date, time_zone: str, shifts: Sequence[tuple[s
         )
         before = Days().named(first_day - ONE_DAY)
         if before.ends_at <= before.starts_at:
-            raise AgainstRules("invalid_shifts", f"That change would leave {before.day} with no hours.")
+            raise AgainstRules("invalid_shifts", "That change would leave {day} with no hours.", day=before.day)
     return calendar

@@ -27,7 +27,7 @@ class Currency:
         except ValueError:
             digits = None
         if digits is None:
-            raise AgainstRules("unknown_currency", f"{quoted(code)} is not an ISO 4217 currency code.")
+            raise AgainstRules("unknown_currency", "{code} is not an ISO 4217 currency code.", code=quoted(code))
         return cls(code, digits)
 
     @property
@@ -40,12 +40,17 @@ class Currency:
         match = _DECIMAL.fullmatch(text.strip())
         if not match:
             example = self.text(1250 * self.unit_minor)
-            raise Malformed("invalid_amount", f"{quoted(text)} is not a number; write it like {example}.")
+            raise Malformed(
+                "invalid_amount", "{text} is not a number; write it like {example}.", text=quoted(text), example=example
+            )
         sign, whole, fraction = match[1], match[2], (match[3] or "").rstrip("0")
         if len(fraction) > self.digits:
             raise AgainstRules(
                 "invalid_amount",
-                f"{quoted(text)} is finer than {self.code} allows; its smallest unit is {self.text(1)}.",
+                "{text} is finer than {code} allows; its smallest unit is {what}.",
+                text=quoted(text),
+                code=self.code,
+                what=self.text(1),
             )
         minor = int(sign + whole + fraction.ljust(self.digits, "0"))
         self.check(minor, allow_zero=allow_zero)
@@ -54,13 +59,15 @@ class Currency:
     def check(self, minor: int, *, allow_zero: bool = False) -> None:
         """Refuse an amount that no action accepts."""
         if minor < 0:
-            raise AgainstRules("invalid_amount", f"An amount cannot be negative: {self.grouped(minor)}.")
+            raise AgainstRules("invalid_amount", "An amount cannot be negative: {minor}.", minor=self.grouped(minor))
         if minor == 0 and not allow_zero:
             raise AgainstRules("invalid_amount", "The amount must be more than zero.")
         if minor > MAX_AMOUNT_MINOR:
             raise AgainstRules(
                 "invalid_amount",
-                f"{self.grouped(minor)} is above the largest amount, {self.grouped(MAX_AMOUNT_MINOR)}.",
+                "{minor} is above the largest amount, {max_amount}.",
+                minor=self.grouped(minor),
+                max_amount=self.grouped(MAX_AMOUNT_MINOR),
             )
 
     def text(self, minor: int) -> str:

@@ -16,11 +16,19 @@ def clean_label(text: str, *, what: str, longest: int) -> str:
     """One trimmed line of text, or a refusal that says what is wrong with it."""
     label = unicodedata.normalize("NFC", text.strip())
     if not label:
-        raise Malformed("invalid_text", f"The {what} is empty.")
+        raise Malformed("invalid_text", "The {what} is empty.", what=what)
     if len(label) > longest:
-        raise Malformed("invalid_text", f"The {what} {quoted(label)} is longer than {longest} characters.")
+        raise Malformed(
+            "invalid_text",
+            "The {what} {label} is longer than {longest} characters.",
+            what=what,
+            label=quoted(label),
+            longest=longest,
+        )
     if any(unicodedata.category(character) in _UNSTORABLE for character in label):
-        raise Malformed("invalid_text", f"The {what} {quoted(label)} contains a control character.")
+        raise Malformed(
+            "invalid_text", "The {what} {label} contains a control character.", what=what, label=quoted(label)
+        )
     return label
 
 
@@ -35,7 +43,7 @@ def clean_addresses(text: str) -> list[str]:
         try:
             validate_email(clean_label(address, what="address", longest=254))
         except ValidationError:
-            raise Malformed("invalid_address", f"{quoted(address)} is not an email address.") from None
+            raise Malformed("invalid_address", "{address} is not an email address.", address=quoted(address)) from None
     return addresses
 
 

@@ -67,11 +67,11 @@ def _not_an_amount(text: str, money: Currency) -> Malformed:
         cause = f"is finer than {money.code} allows; its smallest unit is {money.text(1)}"
     else:
         cause = f"is not a number; write it like {money.grouped(1250 * money.unit_minor)}"
-    return Malformed("invalid_amount", f"{quoted(text)} {cause}.")
+    return Malformed("invalid_amount", "{text} {cause}.", text=quoted(text), cause=cause)
 
 
 def parse_count(text: str) -> int:
     """Read `1200`, `1,200` or `1 200`."""
     for count in _readings(text, _numbers(0)[:1], 0):
         return count
-    raise Malformed("invalid_number", f"Enter a whole number, like 20 or 1,200, and not {quoted(text)}.")
+    raise Malformed("invalid_number", "Enter a whole number, like 20 or 1,200, and not {text}.", text=quoted(text))

@@ -70,7 +70,12 @@ def require_currency(mark: str, money: Currency) -> None:
     """Refuse a sign or code that is not the house's: Pitbook converts nothing."""
     mark = unicodedata.normalize("NFKC", mark)
     if money.code not in _SIGNS.get(mark.upper(), mark.upper()).split():
-        raise Malformed("invalid_amount", f"The amount is in {quoted(mark)}, but the books are kept in {money.code}.")
+        raise Malformed(
+            "invalid_amount",
+            "The amount is in {mark}, but the books are kept in {code}.",
+            mark=quoted(mark),
+            code=money.code,
+        )
 
 
 @lru_cache(maxsize=4096)

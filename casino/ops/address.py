@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import psutil
 
-from casino import environment
 from casino.core.errors import Malformed, WrongState, quoted
+from casino.ops import environment
 
 _BIND = re.compile(r"(?:\[(?P<v6>[0-9A-Fa-f:.]+)\]|(?P<name>[A-Za-z0-9.-]{1,253})):(?P<port>[0-9]{1,5})")
 _EVERYWHERE = {"0.0.0.0": "127.0.0.1", "::": "::1"}
@@ -33,7 +33,9 @@ class Address(NamedTuple):
         match = _BIND.fullmatch(text.strip())
         if not match or int(match["port"]) > 65535:
             raise Malformed(
-                "invalid_bind", f"{quoted(text)} is not HOST:PORT; write it like 127.0.0.1:8000 or [::1]:8000."
+                "invalid_bind",
+                "{text} is not HOST:PORT; write it like 127.0.0.1:8000 or [::1]:8000.",
+                text=quoted(text),
             )
         return cls((match["v6"] or match["name"]).lower(), int(match["port"]))
 
@@ -90,8 +92,12 @@ def _listen(address: Address, family: socket.AddressFamily) -> socket.socket:
         return socket.create_server(address, family=family, backlog=_BACKLOG)
     except OSError as error:
         if error.errno == errno.EADDRINUSE:
-            raise WrongState("port_taken", f"{address} is already in use; choose another with --bind.") from error
+            raise WrongState(
+                "port_taken", "{address} is already in use; choose another with --bind.", address=address
+            ) from error
         why = (
             "the port needs more privileges" if error.errno == errno.EACCES else "it is not an address of this machine"
         )
-        raise WrongState("cannot_listen", f"Pitbook cannot listen on {address}: {why}.") from error
+        raise WrongState(
+            "cannot_listen", "Pitbook cannot listen on {address}: {why}.", address=address, why=why
+        ) from error

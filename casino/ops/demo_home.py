@@ -10,7 +10,7 @@ from itertools import count
 from pathlib import Path
 from typing import IO
 
-from casino import environment
+from casino.ops import environment
 
 # It marks a folder as a demo's, and is locked while that folder is being served.
 MARKER = "this-is-a-demo"

@@ -19,6 +19,7 @@ from prometheus_client.registry import Collector
 from casino.api.problems import database_unavailable, problem
 from casino.core.days import Days
 from casino.staff.accounts import user_for_token
+from casino.staff.roles import May
 from ledger.models import Book
 from reports.models import Delivery, StoredReport
 from reports.nightly import review, schedule
@@ -79,7 +80,7 @@ def _may_read(request: HttpRequest) -> bool:
     if own and secrets.compare_digest(token.encode(), own.encode()):
         return True
     user = user_for_token(token) if token else None
-    return bool(user and user.supervises)
+    return bool(user and May.SEE_BOOKS.allows(user))
 
 
 @require_safe

@@ -13,9 +13,10 @@ from django.utils.translation import gettext as _
 
 from casino.core.errors import TooMany
 from casino.ops.views import answer_to_outage, is_api, refusal
-from casino.pit.views.uploads import LARGEST_UPLOAD
 from casino.staff import rates
 
+# A larger log would outlast the request; `pitbook import_hands` takes it.
+LARGEST_UPLOAD = 5 * 1024 * 1024
 _PROBES = ("/livez", "/healthz", "/readyz", "/metrics")
 # Checking a password takes as long as this many other requests.
 _COST_OF_A_SIGN_IN = 25

@@ -11,8 +11,7 @@ from django.conf import settings
 from django.db import connection
 
 import casino
-from casino import environment
-from casino.ops import demo_home, parent_watchdog
+from casino.ops import demo_home, environment, parent_watchdog
 from casino.ops.address import Listener
 from casino.ops.supervisor import Note, Program, supervise
 

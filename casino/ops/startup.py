@@ -14,9 +14,8 @@ from django.db import Error, OperationalError, connection, connections
 from django.db.backends.signals import connection_created
 from django.urls import get_resolver
 
-from casino import environment
 from casino.core.errors import DomainError
-from casino.ops import logs, privacy
+from casino.ops import environment, logs, privacy
 
 # The first with RETURNING.
 OLDEST_SQLITE = (3, 35)

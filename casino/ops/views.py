@@ -6,6 +6,7 @@ from functools import cache
 from csp.decorators import csp_update
 from django.core.exceptions import DisallowedHost
 from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
 from django.template.loader import render_to_string
 from django.utils.translation import gettext as _
 from django.views import defaults
@@ -15,7 +16,6 @@ from drf_spectacular.renderers import OpenApiJsonRenderer
 from drf_spectacular.views import SpectacularSwaggerSplitView
 
 from casino.api.problems import database_unavailable, log_outage, outage_behind, problem
-from casino.pit.access import refusal_page
 
 # Swagger UI styles itself inline.
 api_docs = csp_update({"style-src": ["'self'", "'unsafe-inline'"]})(
@@ -37,6 +37,10 @@ def schema(request: HttpRequest) -> HttpResponse:
 
 def is_api(request: HttpRequest) -> bool:
     return request.path.startswith("/api/")
+
+
+def refusal_page(request: HttpRequest, message: str, status: int) -> HttpResponse:
+    return render(request, "pit/refused.html", {"message": message}, status=status)
 
 
 def refusal(request: HttpRequest, status: int, code: str, message: str) -> HttpResponse:

@@ -9,7 +9,7 @@ from zoneinfo import ZoneInfo
 from django.contrib.auth.views import redirect_to_login
 from django.http import HttpRequest, HttpResponse, HttpResponseNotAllowed
 from django.http.response import HttpResponseBase
-from django.shortcuts import redirect, render
+from django.shortcuts import redirect
 from django.utils import timezone
 from django.utils.cache import add_never_cache_headers
 from django.utils.translation import gettext as _
@@ -18,13 +18,10 @@ from casino.core.days import Days
 from casino.core.db.database import snapshot
 from casino.core.errors import DomainError
 from casino.core.models import GamingDay
-from casino.staff.models import Role, User
+from casino.ops.views import refusal_page
+from casino.staff.models import User
+from casino.staff.roles import May
 from casino.staff.sign_in import lacks_required_authenticator
-
-# For a page that needs no sign-in.
-ANYONE: tuple[Role, ...] = ()
-CAGE_AND_PIT = (Role.CAGE, Role.PIT_BOSS)
-BACK_OFFICE = (Role.CAGE, Role.PIT_BOSS, Role.AUDITOR)
 
 
 class PageRequest(HttpRequest):
@@ -37,15 +34,13 @@ class PageRequest(HttpRequest):
 View = Callable[..., HttpResponseBase]
 
 
-def refusal_page(request: HttpRequest, message: str, status: int) -> HttpResponse:
-    return render(request, "pit/refused.html", {"message": message}, status=status)
+def page(*needs: May, writes: bool = False, before_two_steps: bool = False) -> Callable[[View], View]:
+    """Open a page to whoever has one of the permissions in `needs`; with none, it needs no sign-in.
 
-
-def page(roles: tuple[Role, ...], *, writes: bool = False, before_two_steps: bool = False) -> Callable[[View], View]:
-    """A page shows the casino's time. Unless it `writes`, it takes only GET, and reads one snapshot.
-
+    It shows the casino's time. Unless it `writes`, it takes only GET, and reads one snapshot.
     `before_two_steps` opens it to someone who has yet to set up the authenticator that their role requires.
     """
+    roles = tuple(dict.fromkeys(role for may in needs for role in may.roles))
 
     def decorate(view: View) -> View:
         @wraps(view)

@@ -28,7 +28,8 @@ from casino.pit.forms.house_settings import HOUSE_FIELDSETS, HouseForm
 from casino.pit.lists import LONGEST_SEARCH
 from casino.pit.tags import money
 from casino.staff import accounts, house_settings, sign_in
-from casino.staff.models import Role, User
+from casino.staff.models import User
+from casino.staff.roles import May, Role
 from ledger.journal import lock_house_book
 from ledger.models import Account, Entry, Transfer
 from tables.models import Bet, BoxCount, BuyIn, Hand, Marker, Slip, TrayCount
@@ -336,7 +337,7 @@ class RecordAdmin(ManagedAdmin):
 
     def has_view_permission(self, request: Any, obj: Any = None) -> bool:
         # Managing staff must not show the cage what its boxes should hold.
-        return super().has_view_permission(request) and bool(request.user.supervises)
+        return super().has_view_permission(request) and bool(May.SEE_BOOKS.allows(request.user))
 
     def get_fields(self, request: HttpRequest, obj: Any = None) -> Any:
         return [_column(field.name) for field in self.model._meta.fields if field.editable]

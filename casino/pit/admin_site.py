@@ -41,7 +41,7 @@ class SetUpSite(admin.AdminSite):
         return bool(request.user.is_active and getattr(request.user, "is_admin", False))
 
     def login(self, request: HttpRequest, extra_context: dict[str, Any] | None = None) -> HttpResponse:
-        from casino.pit.access import refusal_page
+        from casino.ops.views import refusal_page
 
         if request.user.is_authenticated:
             return refusal_page(request, str(_("This page is for those who manage staff.")), 403)

@@ -8,6 +8,7 @@ from django.urls import reverse
 
 from casino.pit import held_words
 from casino.staff.models import User
+from casino.staff.roles import May
 from tables.api.held_requests import HeldRequest, result_of
 from tables.dealer_scope import sees_table
 from tables.models import HeldDecision, HeldEntry, Table, TrayCount
@@ -60,7 +61,9 @@ def state(table: Table, user: User, *, back: str) -> dict[str, Any]:
             "label": held_words.title_of(request.held),
             "detail": request.held.entry.memo,
             "discarded": request.held.cause == HeldEntry.Cause.DISCARDED,
-            "url": reverse("book-held", args=[request.held.pk], query={"next": back}) if user.is_pit_boss else None,
+            "url": reverse("book-held", args=[request.held.pk], query={"next": back})
+            if May.DECIDE_HELD.allows(user)
+            else None,
             "path": request.held.route,
             "body": bodies.get(request),
             "provisional": request.held.provisional_position,

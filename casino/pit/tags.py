@@ -17,7 +17,6 @@ from django.utils.translation import gettext as _
 
 from casino.core.house import currency, house
 from casino.pit import words
-from casino.staff.models import Role
 from reports.formats.plain import shown
 from tables import baccarat
 from tables.models import Position
@@ -170,18 +169,18 @@ def page_url(context: Context, field: str, number: int) -> str:
 @register.inclusion_tag("pit/parts/masthead.html", takes_context=True)
 def masthead(context: Context) -> dict[str, Any]:
     request = context["request"]
-    boss, auditor, cage, dealer = Role.PIT_BOSS, Role.AUDITOR, Role.CAGE, Role.DEALER
+    may = getattr(request.user, "may", {})
     sections = [
-        ("floor", _("Floor"), (boss, auditor)),
-        ("choose-table", _("Deal"), (dealer,)),
-        ("cage", _("Cage"), (cage, boss, auditor)),
-        ("hands", _("Hands"), (boss, auditor)),
-        ("patrons", _("Patrons"), (cage, boss, auditor)),
-        ("reports", _("Reports"), (boss, auditor)),
-        ("ledger", _("Ledger"), (boss, auditor)),
+        ("floor", _("Floor"), may.get("see_books")),
+        # Whoever sees the floor opens a console from there.
+        ("choose-table", _("Deal"), may.get("deal") and not may.get("see_books")),
+        ("cage", _("Cage"), may.get("see_all_patrons")),
+        ("hands", _("Hands"), may.get("see_books")),
+        ("patrons", _("Patrons"), may.get("see_all_patrons")),
+        ("reports", _("Reports"), may.get("see_books")),
+        ("ledger", _("Ledger"), may.get("see_books")),
     ]
-    role = getattr(request.user, "role", None)
-    links = [(reverse(view), title) for view, title, roles in sections if role in roles]
+    links = [(reverse(view), title) for view, title, is_shown in sections if is_shown]
     return {
         "request": request,
         "csrf_token": context.get("csrf_token"),

@@ -7,7 +7,7 @@ from django.db import transaction
 
 from casino.simulation.plans import unit_minor
 from casino.staff import accounts, house_settings
-from casino.staff.models import Role
+from casino.staff.roles import Role
 
 NAME = "Demo Casino (simulated)"
 # In the simulated "1" chips. Honest mispays seldom come to more in a shift.

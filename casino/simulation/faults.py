@@ -38,13 +38,18 @@ def parse_fault(text: str) -> tuple[Fault, int]:
     """Read `skimmed-drop` or `skimmed-drop=75`."""
     name, has_size, size = text.strip().lower().partition("=")
     if name not in SIZES:
-        raise AgainstRules("unknown_fault", f"{quoted(name)} is not a fault; they are {', '.join(Fault)}.")
+        raise AgainstRules(
+            "unknown_fault", "{name} is not a fault; they are {fault}.", name=quoted(name), fault=", ".join(Fault)
+        )
     fault = Fault(name)
     usual, largest, wording = SIZES[fault]
     if not has_size:
         return fault, usual
     if not (size.isdecimal() and len(size) < 9 and 1 <= int(size) <= largest):
         raise AgainstRules(
-            "invalid_fault", f"The size of {fault} is a whole number, from 1 to {wording.format(largest)}."
+            "invalid_fault",
+            "The size of {fault} is a whole number, from 1 to {largest}.",
+            fault=fault,
+            largest=wording.format(largest),
         )
     return fault, int(size)

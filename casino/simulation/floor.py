@@ -4,8 +4,6 @@ from collections.abc import Callable, Mapping
 from datetime import date, timedelta
 from random import Random
 
-from tables.tx import house_transaction
-
 from casino.core.days import Days
 from casino.core.errors import AgainstRules, WrongState
 from casino.core.models import GamingDay
@@ -15,6 +13,7 @@ from casino.simulation.planting import Plot, require_room
 from casino.simulation.table import SimulatedTable
 from tables.credit import markers
 from tables.models import Hand, Table, TrayCount
+from tables.transaction import house_transaction
 
 MOST_TABLES = 1000
 MOST_DAYS = 3653
@@ -52,10 +51,18 @@ class SimulatedFloor:
     ) -> None:
         """With `hands_a_day`, every table stays open and deals about that many. `faults` gives the size of each."""
         if not (1 <= tables <= MOST_TABLES and 1 <= days <= MOST_DAYS):
-            raise AgainstRules("invalid_floor", f"Simulate 1 to {MOST_TABLES} tables for 1 to {MOST_DAYS} days.")
+            raise AgainstRules(
+                "invalid_floor",
+                "Simulate 1 to {most_tables} tables for 1 to {most_days} days.",
+                most_tables=MOST_TABLES,
+                most_days=MOST_DAYS,
+            )
         if hands_a_day is not None and not FEWEST_HANDS_A_DAY <= hands_a_day <= MOST_HANDS_A_DAY:
             raise AgainstRules(
-                "invalid_floor", f"A table deals {FEWEST_HANDS_A_DAY} to {MOST_HANDS_A_DAY} hands a day."
+                "invalid_floor",
+                "A table deals {fewest_hands_a_day} to {most_hands_a_day} hands a day.",
+                fewest_hands_a_day=FEWEST_HANDS_A_DAY,
+                most_hands_a_day=MOST_HANDS_A_DAY,
             )
         require_room(faults or {}, tables)
         _require_no_real_play()

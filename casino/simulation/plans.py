@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from casino.core.house import currency
 from casino.staff.accounts import named_staff
-from casino.staff.models import Role, User
+from casino.staff.models import User
+from casino.staff.roles import Role
 from ledger.journal import house_journal
 from tables.models import Table
 from tables.rules import Limits, TableRules, Timing

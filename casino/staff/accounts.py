@@ -11,9 +11,10 @@ from django.dispatch import Signal
 from django.utils import timezone
 
 from casino.core.db.queries import Query, columns, instance
-from casino.core.errors import AgainstRules, Forbidden, NotFound, WrongState, quoted
+from casino.core.errors import AgainstRules, NotFound, WrongState, quoted
 from casino.core.text import clean_label, lookup_key
-from casino.staff.models import ApiToken, Role, User
+from casino.staff.models import ApiToken, User
+from casino.staff.roles import Role
 from ledger.journal import Journal, lock_house_book, log_house_event
 from ledger.seals import NewSeal, seal_of
 
@@ -36,15 +37,8 @@ def clean_name(name: str) -> str:
 def find_staff(name: str) -> User:
     user = User.objects.filter(key=lookup_key(clean_name(name))).first()
     if user is None:
-        raise NotFound("unknown_staff", f"No member of staff is called {quoted(name)}.")
+        raise NotFound("unknown_staff", "No member of staff is called {name}.", name=quoted(name))
     return user
-
-
-def require_role(actor: User | None, *roles: Role, to: str) -> None:
-    """`actor` is None for a command run on the server, which may do anything."""
-    if actor is not None and actor.role not in roles:
-        allowed = " or ".join(str(role.label) for role in roles)
-        raise Forbidden("wrong_role", f"It takes the {allowed} role to {to}.")
 
 
 def _log(kind: str, memo: str, actor: User | None, *seals: NewSeal) -> None:
@@ -57,7 +51,7 @@ def add_staff(*, name: str, role: Role, is_admin: bool = False, actor: User | No
     name = clean_name(name)
     user = User.objects.filter(key=lookup_key(name)).first() or User(username=name)
     if user.pk and not _is_only_a_name(user):
-        raise WrongState("staff_exists", f"{user.username} is already a member of staff.")
+        raise WrongState("staff_exists", "{username} is already a member of staff.", username=user.username)
     user.role, user.is_admin, user.is_active = role, is_admin, True
     user.set_unusable_password()
     user.save()
@@ -130,7 +124,11 @@ def _hash(token: str) -> str:
 def issue_token(*, user: User, actor: User | None = None) -> str:
     """A new token. It cannot be shown again."""
     if not user.is_active:
-        raise WrongState("staff_disabled", f"{user.username}'s account is disabled; enable it before issuing a token.")
+        raise WrongState(
+            "staff_disabled",
+            "{username}'s account is disabled; enable it before issuing a token.",
+            username=user.username,
+        )
     token = _TOKEN_PREFIX + secrets.token_urlsafe(32)
     stored = ApiToken.objects.create(user=user, sha256=_hash(token), prefix=token[: len(_TOKEN_PREFIX) + 4])
     _log("token_issued", f"Token {stored.prefix}… was issued to {user.username}.", actor)

@@ -11,7 +11,8 @@ from casino.core.errors import AgainstRules, Forbidden
 from casino.core.models import House
 from casino.core.text import clean_label
 from casino.staff import settings_history
-from casino.staff.models import Role, User
+from casino.staff.models import User
+from casino.staff.roles import Role
 from ledger.journal import lock_house_book, log_house_event
 from ledger.seals import NewSeal, last_sealed, seal_of
 
@@ -66,7 +67,12 @@ def set_cash_thresholds(
 def check_cash_thresholds(listed_from_minor: int | None, flagged_above_minor: int | None) -> None:
     if listed_from_minor is not None and flagged_above_minor is not None and listed_from_minor > flagged_above_minor:
         listed, flagged = map(house.currency().grouped, (listed_from_minor, flagged_above_minor))
-        raise AgainstRules("invalid_setting", f"What is flagged above {flagged} cannot be listed only from {listed}.")
+        raise AgainstRules(
+            "invalid_setting",
+            "What is flagged above {flagged} cannot be listed only from {listed}.",
+            flagged=flagged,
+            listed=listed,
+        )
 
 
 @transaction.atomic
@@ -82,7 +88,9 @@ def set_chip_denominations(denominations_minor: Collection[int], *, actor: User 
 @transaction.atomic
 def set_hold_variation(points: int, *, actor: User | None = None) -> None:
     if not 0 <= points <= 100:
-        raise AgainstRules("invalid_setting", f"The variation is 0 to 100 percentage points, not {points}.")
+        raise AgainstRules(
+            "invalid_setting", "The variation is 0 to 100 percentage points, not {points}.", points=points
+        )
     memo = f"A month's hold needs explaining beyond {points} points from its base period."
     _change(memo, actor, hold_variation_points=points)
 
@@ -108,7 +116,9 @@ def set_patron_data_recipients(addresses: Sequence[str], *, actor: User | None =
 def check_patron_data_recipients(addresses: Sequence[str], *, recipients: Collection[str]) -> None:
     for address in addresses:
         if address not in recipients:
-            raise AgainstRules("invalid_setting", f"{address} is not among those to whom reports are mailed.")
+            raise AgainstRules(
+                "invalid_setting", "{address} is not among those to whom reports are mailed.", address=address
+            )
 
 
 @transaction.atomic

@@ -8,13 +8,7 @@ from django.utils.translation import gettext_lazy as _
 
 from casino.core.db.guards import Guarded, Sealed
 from casino.core.text import lookup_key
-
-
-class Role(models.TextChoices):
-    DEALER = "dealer", _("dealer")
-    PIT_BOSS = "pit_boss", _("pit boss")
-    CAGE = "cage", _("cage")
-    AUDITOR = "auditor", _("auditor")
+from casino.staff.roles import May, Role
 
 
 class UserManager(BaseUserManager["User"]):
@@ -61,13 +55,9 @@ class User(AbstractBaseUser, Sealed):
         return self.is_admin
 
     @property
-    def is_pit_boss(self) -> bool:
-        return self.role == Role.PIT_BOSS
-
-    @property
-    def supervises(self) -> bool:
-        """Whether they may see win, drop and the ledger."""
-        return self.role in (Role.PIT_BOSS, Role.AUDITOR)
+    def may(self) -> dict[str, bool]:
+        """This user's permissions by name, for templates: `{% if request.user.may.correct %}`."""
+        return {permission.name.lower(): permission.allows(self) for permission in May}
 
 
 class ApiToken(models.Model):

@@ -1,7 +1,7 @@
 from celery import shared_task
 from django.contrib.sessions.backends.db import SessionStore
 
-from casino.api import idempotency
+from casino.staff import idempotency
 
 
 @shared_task(name="staff.forget_old_answers")

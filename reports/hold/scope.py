@@ -143,7 +143,11 @@ def scope_of(first: date | None, last: date | None, table_id: int | None = None)
         last = max(last, first or last)
     first = first or last
     if first > last:
-        raise AgainstRules("invalid_range", f"The range starts on {first}, after its end on {last}.")
+        raise AgainstRules(
+            "invalid_range", "The range starts on {first}, after its end on {last}.", first=first, last=last
+        )
     if (last - first).days >= LONGEST_RANGE_DAYS:
-        raise AgainstRules("invalid_range", f"A report covers up to ten years, and {first} to {last} is longer.")
+        raise AgainstRules(
+            "invalid_range", "A report covers up to ten years, and {first} to {last} is longer.", first=first, last=last
+        )
     return Scope(first, last, None if table_id is None else (table_id,))

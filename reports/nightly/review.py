@@ -10,8 +10,8 @@ from django.db.models import Q, QuerySet
 from casino.core.db.database import snapshot
 from casino.core.errors import AgainstRules, NotFound, WrongState, quoted
 from casino.core.text import clean_reason
-from casino.staff.accounts import require_role
-from casino.staff.models import Role, User
+from casino.staff.models import User
+from casino.staff.roles import May
 from ledger.journal import lock_house_book, log_house_event
 from reports.models import Alert, Review, Staleness, StoredReport
 from reports.nightly.premature import is_premature
@@ -84,20 +84,22 @@ def _reports_showing(day: date, items: Sequence[Body]) -> QuerySet[StoredReport]
 @transaction.atomic
 def review(*, report: StoredReport, items: Sequence[str], verdict: Review.Verdict, note: str, actor: User) -> int:
     """Give one verdict and note on some items. Returns the last entry's id."""
-    require_role(actor, Role.AUDITOR, to="review a report")
+    May.SIGN_OFF.require(actor)
     lock_house_book()
     known, note, entry_id = _items(report.body), clean_reason(note), 0
     if is_premature(report):
-        raise WrongState("report_premature", f"This report was stored before {report.day} had ended.")
+        raise WrongState("report_premature", "This report was stored before {day} had ended.", day=report.day)
     if not items:
         raise AgainstRules("no_items", "Choose at least one finding, alert or month.")
     for item in dict.fromkeys(items):
         if item not in known:
-            raise NotFound("unknown_item", f"The report for {report.day} has no item {quoted(item)}.")
+            raise NotFound(
+                "unknown_item", "The report for {day} has no item {item}.", day=report.day, item=quoted(item)
+            )
         if verdict is Review.Verdict.CLEARED and known[item].get("level") == "fault":
             raise AgainstRules("fault_not_cleared", "A fault stays in the books, so it is explained and never cleared.")
         if known[item].get("complete") is False:
-            raise AgainstRules("month_not_over", f"{known[item]['key']} can be explained once it has ended.")
+            raise AgainstRules("month_not_over", "{key} can be explained once it has ended.", key=known[item]["key"])
         alert_id = int(item[1:]) if item.startswith("A") else None
         record = Review(day=report.day, item=item, verdict=verdict.value, alert_id=alert_id)
         entry_id = log_house_event("item_reviewed", note, actor_id=actor.pk, record=record)

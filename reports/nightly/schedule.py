@@ -80,7 +80,7 @@ def want_night(day: date) -> None:
 def redo(day: date) -> None:
     """Have a day checked and reported again, though nothing has been added to it."""
     if day >= Days().today().day:
-        raise WrongState("day_open", f"{day} has not ended yet.")
+        raise WrongState("day_open", "{day} has not ended yet.", day=day)
     want_night(day)
     BookDay.objects.filter(day=day).update(done=-1)
     Comparison.objects.filter(report__day=day).update(revision_requested=True)

@@ -10,8 +10,8 @@ from casino.core.days import Days
 from casino.core.errors import Forbidden, NotFound, WrongState
 from casino.core.models import GamingDay
 from casino.core.text import clean_reason, counted
-from casino.staff.accounts import require_role
-from casino.staff.models import Role, User
+from casino.staff.models import User
+from casino.staff.roles import May
 from ledger.journal import lock_house_book, log_house_event
 from ledger.models import Transfer
 from reports.models import SignOff, Staleness, StoredReport
@@ -29,14 +29,16 @@ def find_report(day: date, revision: int | None = None) -> StoredReport:
     report = (revisions if revision is None else revisions.filter(revision=revision)).last()
     if report is None:
         what = "No report" if revision is None else f"No revision {revision} of the report"
-        raise NotFound("unknown_report", f"{what} for {day} has been stored.")
+        raise NotFound("unknown_report", "{what} for {day} has been stored.", what=what, day=day)
     return report
 
 
 def _latest(day: date, revision: int) -> StoredReport:
     report, latest = find_report(day, revision), find_report(day)
     if report != latest:
-        raise WrongState("report_revised", f"The report for {day} is now at revision {latest.revision}.")
+        raise WrongState(
+            "report_revised", "The report for {day} is now at revision {revision}.", day=day, revision=latest.revision
+        )
     return report
 
 
@@ -49,13 +51,14 @@ def _require_up_to_date(report: StoredReport) -> None:
         raise WrongState("report_premature", message)
     if is_revised_unasked(day, staleness):
         raise WrongState(
-            "report_revised", f"The books have changed since the report for {day}; a revision is on its way."
+            "report_revised", "The books have changed since the report for {day}; a revision is on its way.", day=day
         )
     if staleness:
         refusal = WrongState(
             "report_out_of_date",
-            f"An earlier day has changed, so the figures to date in the report for {day} are out of date. "
-            "Ask for a revision, and sign that.",
+            "An earlier day has changed, so the figures to date in the report for {day} are out of date. Ask for a "
+            "revision, and sign that.",
+            day=day,
         )
         refusal.afterwards = partial(schedule.request_revision, report)
         raise refusal
@@ -66,7 +69,9 @@ def request_revision(*, day: date, revision: int) -> StoredReport:
     """Have an out-of-date revision replaced. One that stands is kept, with its signature."""
     report = _latest(day, revision)
     if not staleness_of(report):
-        raise WrongState("report_up_to_date", f"Revision {revision} of {day} still agrees with the books.")
+        raise WrongState(
+            "report_up_to_date", "Revision {revision} of {day} still agrees with the books.", revision=revision, day=day
+        )
     schedule.request_revision(report)
     return report
 
@@ -74,18 +79,25 @@ def request_revision(*, day: date, revision: int) -> StoredReport:
 @transaction.atomic
 def sign_off(*, day: date, revision: int, actor: User, note: str = "") -> SignOff:
     """Sign the revision that the auditor has read. From then on, only a pit boss can post into its day."""
-    require_role(actor, Role.AUDITOR, to="sign a day off")
+    May.SIGN_OFF.require(actor)
     lock_house_book()
     report = _latest(day, revision)
     _require_up_to_date(report)
     if hasattr(report, "sign_off"):
-        raise WrongState("already_signed", f"Revision {revision} of {day} has been signed off.")
+        raise WrongState(
+            "already_signed", "Revision {revision} of {day} has been signed off.", revision=revision, day=day
+        )
     if Transfer.objects.filter(entry__gaming_day=day, entry__actor=actor).exists():
-        raise Forbidden("own_day", f"You moved money on {day} in another role, so another auditor must sign it off.")
+        raise Forbidden(
+            "own_day", "You moved money on {day} in another role, so another auditor must sign it off.", day=day
+        )
     if items := review.still_open(report.body):
         raise WrongState(
-            "items_open", f"Explain or clear {counted(len(items), 'more item')} of {day} first.", items=items
-        )
+            "items_open",
+            "Explain or clear {counted} of {day} first.",
+            counted=counted(len(items), "more item"),
+            day=day,
+        ).with_details(items=items)
     signature = SignOff(report=report)
     memo = f"{day}, revision {revision}. {note and clean_reason(note)}".strip()
     log_house_event("day_signed_off", memo, actor_id=actor.pk, record=signature)

@@ -9,7 +9,7 @@ from django.db.models.functions import Coalesce
 
 from casino.core.days import Days
 from casino.core.house import currency
-from casino.staff.models import Role
+from casino.staff.roles import Role
 from casino.staff.settings_history import SettingsHistory
 from ledger.models import Account, Entry, Transfer
 from ledger.verify import Fault

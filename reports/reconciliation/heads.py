@@ -50,10 +50,14 @@ def read(path: Path) -> Witness:
         if path.stat().st_size <= LARGEST_REPORT and (heads := _heads(json.loads(path.read_bytes()))):
             return Witness(path.name, heads)
     except OSError as error:
-        raise Malformed("unreadable_file", f"{path} cannot be read: {error.strerror}.") from error
+        raise Malformed(
+            "unreadable_file", "{path} cannot be read: {strerror}.", path=path, strerror=error.strerror
+        ) from error
     except (ValueError, LookupError, TypeError, RecursionError):
         pass
-    raise Malformed("not_a_report", f"{path} is not a nightly report's JSON file, such as hold-2026-03-14-r1.json.")
+    raise Malformed(
+        "not_a_report", "{path} is not a nightly report's JSON file, such as hold-2026-03-14-r1.json.", path=path
+    )
 
 
 def latest_stored() -> Witness | None:

@@ -5,12 +5,12 @@ from typing import Any
 from django.db.models import OuterRef, Prefetch, QuerySet, Subquery
 from rest_framework import serializers
 
-from casino.api.access import SUPERVISORS
 from casino.api.fields import DayField, MomentField, MoneyField
 from casino.api.operations import Routes
 from casino.api.paging import Paging, newest_first
 from casino.staff.accounts import find_staff
 from casino.staff.models import User
+from casino.staff.roles import May
 from ledger import models
 from tables.transaction import find_table
 
@@ -69,7 +69,7 @@ class EntryList(serializers.Serializer):
     entries = Entry(many=True, help_text="Newest first.")
 
 
-@routes.get("entries", roles=SUPERVISORS, takes=EntryQuery, answers=EntryList)
+@routes.get("entries", may=May.SEE_BOOKS, takes=EntryQuery, answers=EntryList)
 def list_entries(user: User, *, limit: int, before: int | None = None, **where: Any) -> dict[str, Any]:
     """Who did what, when and why, with the money that it moved."""
     if "table" in where:

@@ -5,11 +5,11 @@ from typing import Any, cast
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
-from casino.api.access import PIT_BOSSES
 from casino.api.fields import DayField, IdField, MomentField, MoneyField
 from casino.api.operations import Done, Routes
 from casino.core.errors import NotFound
 from casino.staff.models import User
+from casino.staff.roles import May
 from tables import baccarat, overview
 from tables.api.audit import Entry, full_entries
 from tables.api.fields import CardsField, ChipsField, PatronField, ReasonField, SeatField
@@ -72,7 +72,7 @@ def _corrected(tx: TableTransaction, corrected: hands.CorrectedHand) -> Done:
     return Done(answer, corrected.void.pk)
 
 
-@routes.post("hands/<id:id>/void", roles=PIT_BOSSES, takes=VoidHand, answers=CorrectedHand)
+@routes.post("hands/<id:id>/void", may=May.CORRECT, takes=VoidHand, answers=CorrectedHand)
 def void_hand(user: User, id: int, **details: Any) -> Done:
     """Void a hand.
 
@@ -109,7 +109,7 @@ class CorrectHand(VoidHand, HandChanges):
     pass
 
 
-@routes.post("hands/<id:id>/correct", roles=PIT_BOSSES, takes=CorrectHand, answers=CorrectedHand)
+@routes.post("hands/<id:id>/correct", may=May.CORRECT, takes=CorrectHand, answers=CorrectedHand)
 def correct_hand(user: User, id: int, **details: Any) -> Done:
     """Correct a hand's cards, bets or time.
 
@@ -125,12 +125,12 @@ class VoidedBuyIn(serializers.Serializer):
     amount = MoneyField(source="amount_minor")
 
 
-@routes.post("buy-ins/<id:id>/void", roles=PIT_BOSSES, takes=Because, answers=VoidedBuyIn)
+@routes.post("buy-ins/<id:id>/void", may=May.CORRECT, takes=Because, answers=VoidedBuyIn)
 def void_buy_in(user: User, id: int, *, reason: str) -> Done:
     """Void a buy-in that was keyed in error."""
     buy_in = BuyIn.objects.filter(pk=id).first()
     if buy_in is None:
-        raise NotFound("unknown_buy_in", f"There is no buy-in {id}.")
+        raise NotFound("unknown_buy_in", "There is no buy-in {id}.", id=id)
     return Done(buy_in, entries.void_entry(id, user, reason=reason).entries[0].pk)
 
 
@@ -156,7 +156,7 @@ class VoidEntry(Because):
     )
 
 
-@routes.post("entries/<id:id>/void", roles=PIT_BOSSES, takes=VoidEntry, answers=CorrectedEntry)
+@routes.post("entries/<id:id>/void", may=May.CORRECT, takes=VoidEntry, answers=CorrectedEntry)
 def void_entry(user: User, id: int, **details: Any) -> Done:
     """Void any entry of play, chips, cash or credit.
 
@@ -202,7 +202,7 @@ class CorrectEntry(HandChanges):
     )
 
 
-@routes.post("entries/<id:id>/correct", roles=PIT_BOSSES, takes=CorrectEntry, answers=CorrectedEntry)
+@routes.post("entries/<id:id>/correct", may=May.CORRECT, takes=CorrectEntry, answers=CorrectedEntry)
 def correct_entry(user: User, id: int, **details: Any) -> Done:
     """Correct any entry of play, chips, cash or credit.
 

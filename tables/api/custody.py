@@ -4,11 +4,11 @@ from typing import Any
 
 from rest_framework import serializers
 
-from casino.api.access import EVERYONE, PIT_BOSSES, SUPERVISORS
 from casino.api.fields import Body, DayField, IdField, MomentField, MoneyField
 from casino.api.operations import Done, Routes
 from casino.api.paging import Paging, newest_first
-from casino.staff.models import Role, User
+from casino.staff.models import User
+from casino.staff.roles import May
 from tables import dealer_scope, setup
 from tables.api.fields import ChipsField, ReasonField
 from tables.custody import boxes, counts, signatures
@@ -44,7 +44,7 @@ def _counted(tx: TableTransaction, count: TrayCount, warnings: list[str] | None 
     return Done(answer, count.pk)
 
 
-@routes.post("tables/<str:code>/open", roles=PIT_BOSSES, takes=Chips, answers=CountedTray)
+@routes.post("tables/<str:code>/open", may=May.COUNT_TRAY, takes=Chips, answers=CountedTray)
 def open_table(user: User, code: str, *, chips: counts.Chips) -> Done:
     """Open a table, with a count of its chips."""
     with table_transaction(code, user) as tx:
@@ -55,14 +55,14 @@ class ShiftCount(Chips):
     change_box = serializers.BooleanField(default=True)
 
 
-@routes.post("tables/<str:code>/count", roles=PIT_BOSSES, takes=ShiftCount, answers=CountedTray)
+@routes.post("tables/<str:code>/count", may=May.COUNT_TRAY, takes=ShiftCount, answers=CountedTray)
 def count_tray(user: User, code: str, *, chips: counts.Chips, change_box: bool) -> Done:
     """Count the tray, and change the box, without stopping play."""
     with table_transaction(code, user) as tx:
         return _counted(tx, counts.count_tray(tx, chips, change_box=change_box))
 
 
-@routes.post("tables/<str:code>/close", roles=PIT_BOSSES, takes=Chips, answers=CountedTray)
+@routes.post("tables/<str:code>/close", may=May.COUNT_TRAY, takes=Chips, answers=CountedTray)
 def close_table(user: User, code: str, *, chips: counts.Chips) -> Done:
     """Close a table, once its shoe has ended and its patrons have left."""
     with table_transaction(code, user) as tx:
@@ -83,7 +83,7 @@ class CountedBox(serializers.Serializer):
     attempt = serializers.IntegerField(help_text="1 for the first count; a higher one supersedes it.")
 
 
-@routes.post("tables/<str:code>/drop", roles=(Role.CAGE, Role.PIT_BOSS), takes=Drop, answers=CountedBox)
+@routes.post("tables/<str:code>/drop", may=May.COUNT_BOX, takes=Drop, answers=CountedBox)
 def count_box(user: User, code: str, *, counted: int, **details: Any) -> Done:
     """Record a drop box's count.
 
@@ -105,7 +105,7 @@ class WaitingBoxes(serializers.Serializer):
     boxes = WaitingBox(many=True)
 
 
-@routes.get("boxes", roles=EVERYONE, answers=WaitingBoxes)
+@routes.get("boxes", may=May.LOOK_UP, answers=WaitingBoxes)
 def list_boxes_to_count(user: User) -> dict[str, Any]:
     """The boxes that await their count."""
     return {"boxes": boxes.boxes_to_count().select_related("table")}
@@ -117,7 +117,7 @@ class SignedCount(serializers.Serializer):
     signed_at = MomentField(source="occurred_at")
 
 
-@routes.post("counts/<id:id>/sign", roles=EVERYONE, answers=SignedCount)
+@routes.post("counts/<id:id>/sign", may=May.SIGN_COUNT, answers=SignedCount)
 def sign_count(user: User, id: int) -> Done:
     """Sign a count of a tray or a box, as the second person."""
     with table_transaction(signatures.find_count(id).book.table, user) as tx:
@@ -140,7 +140,7 @@ class CountList(serializers.Serializer):
     counts = ListedCount(many=True, help_text="Newest first.")
 
 
-@routes.get("tables/<str:code>/counts", roles=(*SUPERVISORS, Role.DEALER), takes=Paging, answers=CountList)
+@routes.get("tables/<str:code>/counts", may=May.SEE_PLAY, takes=Paging, answers=CountList)
 def list_counts(user: User, code: str, **paging: Any) -> dict[str, Any]:
     """A table's counts of its tray, and who signed them.
 

@@ -6,10 +6,10 @@ from typing import Any
 
 from rest_framework import serializers
 
-from casino.api.access import DEALERS, EVERYONE, PIT_BOSSES
 from casino.api.fields import Body, DayField, IdField, MoneyField
 from casino.api.operations import Done, Routes
-from casino.staff.models import Role, User
+from casino.staff.models import User
+from casino.staff.roles import May
 from tables import dealer_scope, models, patrons
 from tables.api.fields import PatronField, ReasonField
 from tables.api.seats import AtSeat
@@ -17,12 +17,9 @@ from tables.api.shapes import Because, Debt
 from tables.credit import debts, markers
 from tables.dealers import require_dealer
 from tables.play.seats import patron_at_seat
-from tables.transaction import book_transaction, find_table, table_transaction
-from tables.tx import house_transaction
+from tables.transaction import book_transaction, find_table, house_transaction, table_transaction
 
 routes = Routes("Patrons and debts")
-
-CREDIT_STAFF = (Role.PIT_BOSS, Role.CAGE)
 
 
 class PatronAccount(serializers.Serializer):
@@ -49,13 +46,13 @@ class PatronDetails(Body):
     credit_limit = MoneyField(source="credit_limit_minor", required=False, allow_zero=True)
 
 
-@routes.post("patrons", roles=CREDIT_STAFF, takes=PatronDetails, answers=PatronAccount)
+@routes.post("patrons", may=May.EDIT_PATRONS, takes=PatronDetails, answers=PatronAccount)
 def save_patron(user: User, **details: Any) -> Done:
     """Add a patron, or change their name or credit limit."""
     return Done(_account(patrons.save_patron(actor=user, **details)))
 
 
-@routes.get("patrons/<path:card>", roles=EVERYONE, answers=PatronAccount)
+@routes.get("patrons/<path:card>", may=May.LOOK_UP, answers=PatronAccount)
 def get_patron(user: User, card: str) -> dict[str, Any]:
     """A patron's credit limit and debts.
 
@@ -74,7 +71,7 @@ class IssuedMarker(PatronAccount):
 
 
 @routes.post(
-    "tables/<str:code>/seats/<str:seat>/marker", roles=PIT_BOSSES, takes=NewMarker, answers=IssuedMarker, status=201
+    "tables/<str:code>/seats/<str:seat>/marker", may=May.ISSUE_MARKER, takes=NewMarker, answers=IssuedMarker, status=201
 )
 def issue_marker(user: User, code: str, seat: str, *, amount: int, position: int | None = None) -> Done:
     """Give a known patron chips on credit, within their limit."""
@@ -104,7 +101,9 @@ class AccountAtTable(PatronAccount):
     debts = Debt(many=True, allow_null=True)
 
 
-@routes.post("tables/<str:code>/marker-payments", roles=DEALERS, takes=MarkerPaymentAtTable, answers=AccountAtTable)
+@routes.post(
+    "tables/<str:code>/marker-payments", may=May.TAKE_TABLE_PAYMENT, takes=MarkerPaymentAtTable, answers=AccountAtTable
+)
 def repay_at_table(user: User, code: str, *, patron: str, amount: int, means: str, number: int | None = None) -> Done:
     """Take a marker payment at a table, in chips or cash."""
     with table_transaction(code, user) as tx:
@@ -123,7 +122,7 @@ class MarkerPaymentAtCage(MarkerPayment):
     means = serializers.ChoiceField(models.MarkerPayment.CageMeans.values, default="cash")
 
 
-@routes.post("cage/marker-payments", roles=(Role.CAGE,), takes=MarkerPaymentAtCage, answers=PatronAccount)
+@routes.post("cage/marker-payments", may=May.TAKE_CAGE_PAYMENT, takes=MarkerPaymentAtCage, answers=PatronAccount)
 def repay_at_cage(user: User, *, patron: str, amount: int, means: str, number: int | None = None) -> Done:
     """Take a marker payment at the cage."""
     with house_transaction(user) as tx:
@@ -142,7 +141,7 @@ class OpeningBalance(Body):
     note = ReasonField(default="", help_text="Such as its number in the old system.")
 
 
-@routes.post("cage/opening-markers", roles=CREDIT_STAFF, takes=OpeningBalance, answers=Debt, status=201)
+@routes.post("cage/opening-markers", may=May.BRING_IN_BALANCE, takes=OpeningBalance, answers=Debt, status=201)
 def bring_in_marker(user: User, *, patron: str, amount: int, note: str, since: date | None = None) -> Done:
     """Enter a marker from before Pitbook."""
     with house_transaction(user) as tx:
@@ -152,7 +151,7 @@ def bring_in_marker(user: User, *, patron: str, amount: int, note: str, since: d
     return Done(_debt(debt_id), tx.last_entry_id)
 
 
-@routes.post("tables/<str:code>/opening-ious", roles=CREDIT_STAFF, takes=OpeningBalance, answers=Debt, status=201)
+@routes.post("tables/<str:code>/opening-ious", may=May.BRING_IN_BALANCE, takes=OpeningBalance, answers=Debt, status=201)
 def bring_in_iou(user: User, code: str, *, patron: str, amount: int, note: str, since: date | None = None) -> Done:
     """Enter commission that a patron owed at this table before Pitbook."""
     with table_transaction(code, user) as tx:
@@ -172,7 +171,7 @@ class DebtList(serializers.Serializer):
     owed_by_age = serializers.DictField(child=MoneyField())
 
 
-@routes.get("debts", roles=EVERYONE, takes=DebtQuery, answers=DebtList)
+@routes.get("debts", may=May.LOOK_UP, takes=DebtQuery, answers=DebtList)
 def list_debts(
     user: User, *, written_off: bool, kind: str | None = None, table: str | None = None, patron: str | None = None
 ) -> dict[str, Any]:
@@ -194,7 +193,7 @@ class SettleDebt(Body):
     amount = MoneyField(required=False, help_text="By default, all of it.")
 
 
-@routes.post("debts/<id:id>/settle", roles=DEALERS, takes=SettleDebt, answers=Debt)
+@routes.post("debts/<id:id>/settle", may=May.TAKE_TABLE_PAYMENT, takes=SettleDebt, answers=Debt)
 def settle_debt(user: User, id: int, *, table: str, amount: int | None = None) -> Done:
     """Collect a debt in chips, or pay a patron what the house owes, at any table.
 
@@ -214,7 +213,7 @@ class WriteOff(Because):
     amount = MoneyField(required=False, help_text="By default, all of it.")
 
 
-@routes.post("debts/<id:id>/write-off", roles=PIT_BOSSES, takes=WriteOff, answers=Debt)
+@routes.post("debts/<id:id>/write-off", may=May.WRITE_OFF, takes=WriteOff, answers=Debt)
 def write_off_debt(user: User, id: int, *, reason: str, amount: int | None = None) -> Done:
     """Write off commission, a marker, or chips that cannot be taken back."""
     with book_transaction(debts.find_debt(id).book_id, user) as tx:

@@ -120,9 +120,11 @@ class ChipsField(serializers.Field):
         for text, how_many in data.items():
             denomination = currency().parse(text)
             if type(how_many) is not int or not 0 <= how_many < 10**13:
-                raise Malformed("invalid_chips", f"The count of {quoted(text)} chips must be a whole number from 0.")
+                raise Malformed(
+                    "invalid_chips", "The count of {text} chips must be a whole number from 0.", text=quoted(text)
+                )
             if denomination in chips:
-                raise Malformed("invalid_chips", f"The denomination {quoted(text)} is given twice.")
+                raise Malformed("invalid_chips", "The denomination {text} is given twice.", text=quoted(text))
             chips[denomination] = how_many
         return chips
 

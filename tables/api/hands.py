@@ -5,12 +5,12 @@ from typing import Any
 
 from rest_framework import serializers
 
-from casino.api.access import DEALERS, SUPERVISORS
 from casino.api.fields import Body, DayField, IdField, MomentField, MoneyField
 from casino.api.operations import Done, Routes
 from casino.api.paging import Paging, newest_first
 from casino.core.errors import Forbidden, WrongState
-from casino.staff.models import Role, User
+from casino.staff.models import User
+from casino.staff.roles import May
 from tables import baccarat, models, overview
 from tables.api.fields import CardField, CardsField, ReasonField, SeatField, ShoeHolderField, WagerField
 from tables.api.shapes import LowChipsWarning, Seat, Whereabouts
@@ -24,7 +24,6 @@ from tables.transaction import TableTransaction, find_table, table_transaction
 routes = Routes("Hands")
 
 HIGHEST_HAND_NUMBER = 1000
-READERS = (*SUPERVISORS, Role.DEALER)
 
 
 class NewBet(Body):
@@ -98,7 +97,7 @@ def dealt_hand(tx: TableTransaction, settled: SettledHand) -> dict[str, Any]:
     } | _at_full_table(tx.table, settled.placed)
 
 
-@routes.post("tables/<str:code>/hands", roles=DEALERS, takes=WholeHand, answers=DealtHand, status=201)
+@routes.post("tables/<str:code>/hands", may=May.DEAL, takes=WholeHand, answers=DealtHand, status=201)
 def deal_hand(
     user: User,
     code: str,
@@ -138,7 +137,7 @@ def stored_hands(found: Sequence[models.Hand]) -> list[dict[str, Any]]:
     ]
 
 
-@routes.get("hands/<id:id>", roles=READERS, answers=StoredHand)
+@routes.get("hands/<id:id>", may=May.SEE_PLAY, answers=StoredHand)
 def get_hand(user: User, id: int) -> dict[str, Any]:
     """A hand, with its bets and the rule applied.
 
@@ -154,7 +153,7 @@ class HandList(serializers.Serializer):
     hands = StoredHand(many=True, help_text="Newest first, voided ones included.")
 
 
-@routes.get("tables/<str:code>/shoes/<id:number>/hands", roles=READERS, takes=Paging, answers=HandList)
+@routes.get("tables/<str:code>/shoes/<id:number>/hands", may=May.SEE_PLAY, takes=Paging, answers=HandList)
 def list_hands(user: User, code: str, number: int, **paging: Any) -> dict[str, Any]:
     """A shoe's hands.
 
@@ -201,7 +200,7 @@ def _step_view(table: Table, progress: baccarat.Progress, bets: list[PlacedBet],
     )
 
 
-@routes.post("tables/<str:code>/deal/start", roles=DEALERS, takes=Bets, answers=Step)
+@routes.post("tables/<str:code>/deal/start", may=May.DEAL, takes=Bets, answers=Step)
 def lock_bets(user: User, code: str, **details: Any) -> Done:
     """Lock the bets, to enter a hand card by card."""
     with table_transaction(code, user) as tx:
@@ -215,7 +214,7 @@ class NextCard(Body):
     place = serializers.IntegerField(required=False, help_text="Which card of the hand this should be, from 1.")
 
 
-@routes.post("tables/<str:code>/deal/card", roles=DEALERS, takes=NextCard, answers=Step)
+@routes.post("tables/<str:code>/deal/card", may=May.DEAL, takes=NextCard, answers=Step)
 def deal_card(user: User, code: str, *, card: baccarat.Card, place: int | None = None) -> Done:
     """Enter the next card, and hear what comes next.
 
@@ -227,7 +226,7 @@ def deal_card(user: User, code: str, *, card: baccarat.Card, place: int | None =
         return Done(_step_view(tx.table, step.progress, step.bets, hand=hand), tx.last_entry_id)
 
 
-@routes.post("tables/<str:code>/deal/undo", roles=DEALERS, answers=Step)
+@routes.post("tables/<str:code>/deal/undo", may=May.DEAL, answers=Step)
 def take_back_card(user: User, code: str) -> Done:
     """Take back the last card of a hand that has not settled."""
     with table_transaction(code, user) as tx:
@@ -239,7 +238,7 @@ class CancelHand(Body):
     reason = ReasonField(required=False)
 
 
-@routes.post("tables/<str:code>/deal/cancel", roles=DEALERS, takes=CancelHand, answers=TableState)
+@routes.post("tables/<str:code>/deal/cancel", may=May.DEAL, takes=CancelHand, answers=TableState)
 def cancel_hand(user: User, code: str, *, reason: str | None = None) -> Done:
     """Unlock the bets and forget the cards entered."""
     with table_transaction(code, user) as tx:
@@ -247,7 +246,7 @@ def cancel_hand(user: User, code: str, *, reason: str | None = None) -> Done:
     return Done(table_state(tx.table, user), tx.last_entry_id)
 
 
-@routes.get("tables/<str:code>/deal", roles=READERS, answers=Step)
+@routes.get("tables/<str:code>/deal", may=May.SEE_PLAY, answers=Step)
 def get_hand_in_progress(user: User, code: str) -> dict[str, Any]:
     """The hand being dealt, for a device that has lost its place."""
     table = find_table(code)

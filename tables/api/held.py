@@ -5,13 +5,13 @@ from typing import Any
 
 from rest_framework import serializers
 
-from casino.api.access import DEALERS, PIT_BOSSES, SUPERVISORS
 from casino.api.fields import Body, DayField, IdField, MomentField
 from casino.api.operations import Done, Routes
 from casino.api.paging import Paging, newest_first
 from casino.core.errors import TooLarge
 from casino.staff.accounts import find_staff
 from casino.staff.models import User
+from casino.staff.roles import May
 from tables.api import held_requests
 from tables.api.fields import ReasonField
 from tables.api.shapes import Because
@@ -69,7 +69,7 @@ def _view(held: HeldEntry) -> dict[str, Any]:
     return {"id": held.pk, "held": held, "request": json.loads(held.request), "decision": decision} | state
 
 
-@routes.post("tables/<str:code>/held-entries", roles=DEALERS, takes=Delivery, answers=Delivered)
+@routes.post("tables/<str:code>/held-entries", may=May.DEAL, takes=Delivery, answers=Delivered)
 def deliver_held_entry(
     user: User, code: str, *, detail: str, keyed_by: str | None = None, sent_by: str | None = None, **fields: Any
 ) -> Done:
@@ -82,7 +82,11 @@ def deliver_held_entry(
     with table_transaction(code, user) as tx:
         held = held_entries.draft(tx, **fields)
         if len(held.request) > _LONGEST_REQUEST:
-            raise TooLarge("body_too_large", f"A held request may be at most {_LONGEST_REQUEST:,} characters.")
+            raise TooLarge(
+                "body_too_large",
+                "A held request may be at most {longest_request:,} characters.",
+                longest_request=_LONGEST_REQUEST,
+            )
         if stored := held_entries.whole_entries().filter(table=tx.table, key=held.key).first():
             return Done(_view(stored), stored.pk)
         took_effect, result_id = held_requests.result_of(held)
@@ -101,7 +105,7 @@ class HeldList(serializers.Serializer):
     held_entries = Held(many=True, help_text="Newest first.")
 
 
-@routes.get("held-entries", roles=SUPERVISORS, takes=HeldQuery, answers=HeldList)
+@routes.get("held-entries", may=May.SEE_BOOKS, takes=HeldQuery, answers=HeldList)
 def list_held_entries(user: User, *, waiting: bool, table: str | None = None, **paging: Any) -> dict[str, Any]:
     """What dealers recorded and the books did not take."""
     found = held_entries.whole_entries().filter(**{"table": find_table(table)} if table else {})
@@ -119,7 +123,7 @@ def _decided(held: HeldEntry) -> Done:
     return Done(view, view["decision"].pk)
 
 
-@routes.post("held-entries/<id:id>/book", roles=PIT_BOSSES, takes=Booking, answers=Held)
+@routes.post("held-entries/<id:id>/book", may=May.DECIDE_HELD, takes=Booking, answers=Held)
 def book_held_entry(user: User, id: int, **details: Any) -> Done:
     """Enter a held entry at its own time.
 
@@ -128,7 +132,7 @@ def book_held_entry(user: User, id: int, **details: Any) -> Done:
     return _decided(held_requests.book(id, user, **details))
 
 
-@routes.post("held-entries/<id:id>/dismiss", roles=PIT_BOSSES, takes=Because, answers=Held)
+@routes.post("held-entries/<id:id>/dismiss", may=May.DECIDE_HELD, takes=Because, answers=Held)
 def dismiss_held_entry(user: User, id: int, *, reason: str) -> Done:
     """Leave a held entry out of the books."""
     return _decided(held_requests.dismiss(id, user, reason=reason))

@@ -44,7 +44,9 @@ _OVERRIDDEN = ("outside_limits", "shoe_finished")
 class HeldRequest:
     def __init__(self, held: HeldEntry, changes: Mapping[str, Any] | None = None) -> None:
         if not _ROUTE.fullmatch(held.route):
-            raise Malformed("invalid_request", f"route: {quoted(held.route)} is not an action that can be held.")
+            raise Malformed(
+                "invalid_request", "route: {route} is not an action that can be held.", route=quoted(held.route)
+            )
         parts = held.route.split("/")
         self.held, self.action, self.seat = held, parts[-1], unquote(parts[1]) if len(parts) == 3 else None
         self.operation, self.body = OPERATIONS[self.action], {**json.loads(held.request), **(changes or {})}
@@ -60,7 +62,9 @@ class HeldRequest:
             return self.operation.read(body)
         except ValidationError as error:
             fields = ", ".join(map(str, error.detail)) if isinstance(error.detail, dict) else "its body"
-            raise Malformed("invalid_request", f"The held request cannot be read; change {fields}.") from error
+            raise Malformed(
+                "invalid_request", "The held request cannot be read; change {fields}.", fields=fields
+            ) from error
 
     def values(self) -> dict[str, Any] | None:
         """None if its route cannot read it."""
@@ -117,7 +121,9 @@ class HeldRequest:
             return row | {"position": position.pk, "seat": position.seat}
         if decision and earlier.action == "move":
             return earlier._placed(row | {"position": earlier.body.get("position"), "seat": earlier.seat})
-        raise WrongState("earlier_entry_held", f"Its patron comes from held entry {origin.pk}; book that first.")
+        raise WrongState(
+            "earlier_entry_held", "Its patron comes from held entry {origin}; book that first.", origin=origin.pk
+        )
 
     def enter(self, actor: User | None, reason: str, *, at: datetime) -> int | None:
         """Carry it out as the pit boss, whose reason also covers a broken limit or a hand after the last."""

@@ -71,7 +71,7 @@ class OfferedWager(serializers.Serializer):
     edge_per_resolved_bet = serializers.CharField(source="edge.per_resolved_bet")
 
 
-class TableRules(serializers.Serializer):
+class TableRulesSerializer(serializers.Serializer):
     version = serializers.IntegerField(source="rules.version")
     set_at = MomentField(source="rules.occurred_at")
     decks = serializers.IntegerField(source="table_rules.decks")
@@ -89,7 +89,7 @@ class TableRules(serializers.Serializer):
     wagers = OfferedWager(many=True)
 
 
-class ChangedRules(TableRules):
+class ChangedRules(TableRulesSerializer):
     warnings = serializers.ListField(child=serializers.CharField())
 
 

@@ -5,10 +5,10 @@ from typing import Any
 
 from rest_framework import serializers
 
-from casino.api.access import DEALERS
 from casino.api.fields import Body, IdField, MomentField, MoneyField
 from casino.api.operations import Done, Routes
 from casino.staff.models import User
+from casino.staff.roles import May
 from tables import overview
 from tables.api.fields import PatronField, SeatField
 from tables.api.shapes import Debt, Seat, Whereabouts
@@ -51,7 +51,7 @@ class Seated(BoughtIn):
     debts = Debt(many=True, help_text="All that a known patron owes or is owed.")
 
 
-@routes.post("tables/<str:code>/seats/<str:seat>/sit", roles=DEALERS, takes=Sit, answers=Seated)
+@routes.post("tables/<str:code>/seats/<str:seat>/sit", may=May.DEAL, takes=Sit, answers=Seated)
 def sit(user: User, code: str, seat: str, *, occurred_at: datetime | None = None, **details: Any) -> Done:
     """Seat a patron."""
     with table_transaction(code, user) as tx:
@@ -69,7 +69,7 @@ class ChangeSeat(AtSeat, Timed):
     behind = serializers.BooleanField(default=False)
 
 
-@routes.post("tables/<str:code>/seats/<str:seat>/move", roles=DEALERS, takes=ChangeSeat, answers=Seat)
+@routes.post("tables/<str:code>/seats/<str:seat>/move", may=May.DEAL, takes=ChangeSeat, answers=Seat)
 def change_seat(
     user: User,
     code: str,
@@ -91,7 +91,7 @@ class BuyIn(AtSeat, Timed):
     amount = MoneyField()
 
 
-@routes.post("tables/<str:code>/seats/<str:seat>/buy-in", roles=DEALERS, takes=BuyIn, answers=BoughtIn)
+@routes.post("tables/<str:code>/seats/<str:seat>/buy-in", may=May.DEAL, takes=BuyIn, answers=BoughtIn)
 def buy_in(
     user: User, code: str, seat: str, *, amount: int, position: int | None = None, occurred_at: datetime | None = None
 ) -> Done:
@@ -113,7 +113,7 @@ class PayCommission(AtSeat, Timed):
 
 
 @routes.post(
-    "tables/<str:code>/seats/<str:seat>/commission", roles=DEALERS, takes=PayCommission, answers=CommissionCollected
+    "tables/<str:code>/seats/<str:seat>/commission", may=May.DEAL, takes=PayCommission, answers=CommissionCollected
 )
 def pay_commission(
     user: User,
@@ -134,7 +134,7 @@ class Leave(AtSeat, Timed):
     chips_out = MoneyField(source="chips_out_minor", required=False, allow_zero=True, help_text="Chips taken away.")
 
 
-@routes.post("tables/<str:code>/seats/<str:seat>/leave", roles=DEALERS, takes=Leave, answers=CommissionCollected)
+@routes.post("tables/<str:code>/seats/<str:seat>/leave", may=May.DEAL, takes=Leave, answers=CommissionCollected)
 def leave(
     user: User,
     code: str,

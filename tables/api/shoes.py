@@ -6,13 +6,13 @@ from typing import Any
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
-from casino.api.access import DEALERS, EVERYONE
 from casino.api.fields import Body, DayField, IdField, MomentField, MoneyField
 from casino.api.operations import Done, Routes
 from casino.api.paging import Paging, newest_first
 from casino.core.errors import Malformed
 from casino.core.text import clean_reason
 from casino.staff.models import User
+from casino.staff.roles import May
 from tables import baccarat
 from tables.api.fields import CardField, CardsField, ReasonField, SeatField, ShoeHolderField
 from tables.api.seats import Timed
@@ -43,7 +43,7 @@ class StartShoe(Timed):
     turned_card = CardField(required=False, help_text="The card turned for the burn.")
 
 
-@routes.post("tables/<str:code>/shoe/start", roles=DEALERS, takes=StartShoe, answers=ShoeSummary)
+@routes.post("tables/<str:code>/shoe/start", may=May.DEAL, takes=StartShoe, answers=ShoeSummary)
 def start_shoe(user: User, code: str, *, turned_card: Card | None = None, occurred_at: datetime | None = None) -> Done:
     """Start a shoe, under the table's current rules."""
     with table_transaction(code, user) as tx, as_of(tx, occurred_at, moves_holder=True):
@@ -60,7 +60,7 @@ class Burn(CardsOut):
     reason = ReasonField(required=False)
 
 
-@routes.post("tables/<str:code>/shoe/burn", roles=DEALERS, takes=Burn, answers=ShoeSummary)
+@routes.post("tables/<str:code>/shoe/burn", may=May.DEAL, takes=Burn, answers=ShoeSummary)
 def burn_cards(
     user: User,
     code: str,
@@ -83,7 +83,7 @@ class Misdeal(CardsOut):
     reason = ReasonField()
 
 
-@routes.post("tables/<str:code>/shoe/misdeal", roles=DEALERS, takes=Misdeal, answers=ShoeSummary)
+@routes.post("tables/<str:code>/shoe/misdeal", may=May.DEAL, takes=Misdeal, answers=ShoeSummary)
 def misdeal(
     user: User, code: str, *, number: int | None = None, occurred_at: datetime | None = None, **details: Any
 ) -> Done:
@@ -97,7 +97,7 @@ def misdeal(
         return _shoe_after(tx, shoe)
 
 
-@routes.post("tables/<str:code>/shoe/cut-card", roles=DEALERS, takes=OfAShoe, answers=ShoeSummary)
+@routes.post("tables/<str:code>/shoe/cut-card", may=May.DEAL, takes=OfAShoe, answers=ShoeSummary)
 def show_cut_card(user: User, code: str, *, number: int | None = None, occurred_at: datetime | None = None) -> Done:
     """Say that the cut card has shown.
 
@@ -113,7 +113,7 @@ class ShoeHolder(serializers.Serializer):
     shoe_holder = ShoeHolderField()
 
 
-@routes.post("tables/<str:code>/shoe/pass", roles=DEALERS, takes=Timed, answers=ShoeHolder)
+@routes.post("tables/<str:code>/shoe/pass", may=May.DEAL, takes=Timed, answers=ShoeHolder)
 def pass_shoe(user: User, code: str, *, occurred_at: datetime | None = None) -> Done:
     """At a full table, pass the shoe to the next patron."""
     with table_transaction(code, user) as tx, as_of(tx, occurred_at, moves_holder=True):
@@ -173,11 +173,11 @@ def _by_patron(tx: TableTransaction, name: str, rows: list[dict[str, Any]]) -> d
     seated_patrons = [(patron_at_seat_then(tx, row["seat"], row.get("position")), row["amount"]) for row in rows]
     amounts = {seated.position_id: (seated, amount) for seated, amount in seated_patrons}
     if len(amounts) < len(rows):
-        raise Malformed("invalid_request", f"{name}: a seat is given twice.")
+        raise Malformed("invalid_request", "{name}: a seat is given twice.", name=name)
     return amounts
 
 
-@routes.post("tables/<str:code>/shoe/end", roles=DEALERS, takes=EndShoe, answers=EndedShoe)
+@routes.post("tables/<str:code>/shoe/end", may=May.DEAL, takes=EndShoe, answers=EndedShoe)
 def end_shoe(
     user: User,
     code: str,
@@ -247,13 +247,13 @@ def _roads(shoe: Shoe) -> dict[str, Any]:
     return baccarat.roads_of(ending.winner for ending in endings)._asdict() | {"pairs": pairs_of(endings)}
 
 
-@routes.get("tables/<str:code>/shoe/roads", roles=EVERYONE, answers=Roads)
+@routes.get("tables/<str:code>/shoe/roads", may=May.LOOK_UP, answers=Roads)
 def get_roads(user: User, code: str) -> dict[str, Any]:
     """The five roads of the shoe under way, or else of the last."""
     return _roads(history.latest_shoe(find_table(code)))
 
 
-@routes.get("tables/<str:code>/shoes/<id:number>/roads", roles=EVERYONE, answers=Roads)
+@routes.get("tables/<str:code>/shoes/<id:number>/roads", may=May.LOOK_UP, answers=Roads)
 def get_roads_of_shoe(user: User, code: str, number: int) -> dict[str, Any]:
     """The five roads of any shoe."""
     return _roads(history.find_shoe(find_table(code), number))
@@ -271,7 +271,7 @@ class ShoeList(serializers.Serializer):
     shoes = ListedShoe(many=True, help_text="Newest first.")
 
 
-@routes.get("tables/<str:code>/shoes", roles=EVERYONE, takes=Paging, answers=ShoeList)
+@routes.get("tables/<str:code>/shoes", may=May.LOOK_UP, takes=Paging, answers=ShoeList)
 def list_shoes(user: User, code: str, **paging: Any) -> dict[str, Any]:
     """A table's shoes."""
     return {"shoes": newest_first(find_table(code).shoes.standing().select_related("entry"), **paging)}

@@ -5,11 +5,11 @@ from typing import Any
 from django.db.models import Prefetch, QuerySet
 from rest_framework import serializers
 
-from casino.api.access import DEALERS, EVERYONE, PIT_BOSSES
 from casino.api.fields import MomentField, MoneyField
 from casino.api.operations import Done, Routes
 from casino.api.paging import Paging, newest_first
-from casino.staff.models import Role, User
+from casino.staff.models import User
+from casino.staff.roles import May
 from tables import models
 from tables.api.custody import Chips
 from tables.api.fields import ChipsField
@@ -51,28 +51,28 @@ def _stored(tx: TableTransaction, slip: models.Slip) -> Done:
     return Done(_full_slips().get(pk=slip.pk), tx.last_entry_id)
 
 
-@routes.post("tables/<str:code>/fills", roles=PIT_BOSSES, takes=Chips, answers=Slip, status=201)
+@routes.post("tables/<str:code>/fills", may=May.REQUEST_SLIP, takes=Chips, answers=Slip, status=201)
 def request_fill(user: User, code: str, *, chips: counts.Chips) -> Done:
     """Request chips from the cage."""
     with table_transaction(code, user) as tx:
         return _stored(tx, slips.request_slip(tx, models.Slip.Kind.FILL, chips))
 
 
-@routes.post("tables/<str:code>/credits", roles=PIT_BOSSES, takes=Chips, answers=Slip, status=201)
+@routes.post("tables/<str:code>/credits", may=May.REQUEST_SLIP, takes=Chips, answers=Slip, status=201)
 def request_credit(user: User, code: str, *, chips: counts.Chips) -> Done:
     """Ask to send chips back to the cage."""
     with table_transaction(code, user) as tx:
         return _stored(tx, slips.request_slip(tx, models.Slip.Kind.CREDIT, chips))
 
 
-@routes.post("slips/<id:id>/issue", roles=(Role.CAGE,), answers=Slip)
+@routes.post("slips/<id:id>/issue", may=May.ISSUE_SLIP, answers=Slip)
 def issue_slip(user: User, id: int) -> Done:
     """Issue a fill or credit."""
     with table_transaction(slips.find_slip(id).table, user) as tx:
         return _stored(tx, slips.issue_slip(tx, id))
 
 
-@routes.post("slips/<id:id>/receive", roles=DEALERS, answers=Slip)
+@routes.post("slips/<id:id>/receive", may=May.RECEIVE_SLIP, answers=Slip)
 def receive_slip(user: User, id: int) -> Done:
     """Receive an issued slip at its table.
 
@@ -82,7 +82,7 @@ def receive_slip(user: User, id: int) -> Done:
         return _stored(tx, slips.receive_slip(tx, id))
 
 
-@routes.post("slips/<id:id>/void", roles=(Role.PIT_BOSS, Role.CAGE), takes=Because, answers=Slip)
+@routes.post("slips/<id:id>/void", may=May.VOID_SLIP, takes=Because, answers=Slip)
 def void_slip(user: User, id: int, *, reason: str) -> Done:
     """Void a slip, which is kept.
 
@@ -102,7 +102,7 @@ class SlipList(serializers.Serializer):
     slips = Slip(many=True, help_text="Newest first.")
 
 
-@routes.get("slips", roles=EVERYONE, takes=SlipQuery, answers=SlipList)
+@routes.get("slips", may=May.LOOK_UP, takes=SlipQuery, answers=SlipList)
 def list_slips(user: User, *, limit: int, before: int | None = None, **where: Any) -> dict[str, Any]:
     """Fills and credits, voided ones included.
 
@@ -110,6 +110,6 @@ def list_slips(user: User, *, limit: int, before: int | None = None, **where: An
     """
     if "table" in where:
         where["table"] = find_table(where["table"])
-    if user.role == Role.DEALER:
+    if not May.SEE_ALL_PATRONS.allows(user):
         where["table__dealer"] = user
     return {"slips": newest_first(_full_slips().filter(**where), limit=limit, before=before)}

@@ -5,15 +5,15 @@ from typing import Any
 
 from rest_framework import serializers
 
-from casino.api.access import DEALERS, EVERYONE, PIT_BOSSES
 from casino.api.fields import Body, MomentField, MoneyField
 from casino.api.operations import Done, Routes
 from casino.api.paging import Paging, newest_first
 from casino.staff.accounts import find_staff
-from casino.staff.models import Role, User
+from casino.staff.models import User
+from casino.staff.roles import May
 from tables import dealers, overview, setup
 from tables.api.fields import SeatField, ShoeHolderField
-from tables.api.rules import ChangedRules, RulesChange, TableRules, amend, rules_view
+from tables.api.rules import ChangedRules, RulesChange, TableRulesSerializer, amend, rules_view
 from tables.api.shapes import Seat
 from tables.dealer_scope import sees_table
 from tables.models import Shoe, Table
@@ -70,19 +70,19 @@ class TableState(TableSummary):
 def table_state(table: Table, user: User) -> dict[str, Any]:
     shoe, seen = table.shoe, sees_table(user, table)
     seats = overview.seat_views(table) if seen else []
-    if user.role == Role.CAGE:
+    if not May.SEE_PLAY.allows(user):
         # Estimated chips give away buy-ins, and the cage counts the drop blind.
         seats = [replace(seat, seated=replace(seat.seated, chips_minor=None)) for seat in seats]
     return {
         "table": table,
-        "tray": overview.tray_minor(table) if seen and user.role != Role.CAGE else None,
+        "tray": overview.tray_minor(table) if seen and May.SEE_PLAY.allows(user) else None,
         "box": table.box.number if table.box else None,
         "shoe": shoe and shoe_summary(shoe),
         "seats": seats,
     }
 
 
-@routes.get("tables", roles=EVERYONE, answers=TableList)
+@routes.get("tables", may=May.LOOK_UP, answers=TableList)
 def list_tables(user: User) -> dict[str, Any]:
     """List the tables."""
     return {"tables": [{"table": table} for table in Table.objects.select_related("dealer").order_by("key")]}
@@ -96,7 +96,7 @@ class NewTable(RulesChange):
     seats = serializers.ListField(child=SeatField(), required=False, min_length=1, help_text="Labels, in order.")
 
 
-@routes.post("tables", roles=PIT_BOSSES, takes=NewTable, answers=TableState, status=201)
+@routes.post("tables", may=May.SET_UP_TABLES, takes=NewTable, answers=TableState, status=201)
 def create_table(
     user: User, *, code: str, kind: str, confirm_patron_edge: bool, seats: list[str] | None = None, **rules: Any
 ) -> Done:
@@ -115,24 +115,24 @@ def create_table(
     return Done(table_state(table, user), table.rules_id)
 
 
-@routes.get("tables/<str:code>", roles=EVERYONE, answers=TableState)
+@routes.get("tables/<str:code>", may=May.LOOK_UP, answers=TableState)
 def get_table(user: User, code: str) -> dict[str, Any]:
     """A table's tray, shoe and seats."""
     return table_state(find_table(code), user)
 
 
 class RulesHistory(serializers.Serializer):
-    versions = TableRules(many=True, help_text="Newest first.")
+    versions = TableRulesSerializer(many=True, help_text="Newest first.")
 
 
-@routes.get("tables/<str:code>/rules", roles=EVERYONE, answers=RulesHistory)
+@routes.get("tables/<str:code>/rules", may=May.LOOK_UP, answers=RulesHistory)
 def list_rules(user: User, code: str) -> dict[str, Any]:
     """Every version of a table's rules, with pay tables and edges."""
     versions = find_table(code).rule_versions.select_related("entry").order_by("-version")
     return {"versions": [rules_view(rules) for rules in versions]}
 
 
-@routes.post("tables/<str:code>/rules", roles=PIT_BOSSES, takes=RulesChange, answers=ChangedRules)
+@routes.post("tables/<str:code>/rules", may=May.SET_UP_TABLES, takes=RulesChange, answers=ChangedRules)
 def change_rules(user: User, code: str, *, confirm_patron_edge: bool, **changes: Any) -> Done:
     """Change a table's rules.
 
@@ -148,14 +148,14 @@ class TakeTable(Body):
     dealer = serializers.CharField(required=False, max_length=64, help_text="A pit boss may name anyone.")
 
 
-@routes.post("tables/<str:code>/dealer", roles=DEALERS, takes=TakeTable, answers=TableState)
+@routes.post("tables/<str:code>/dealer", may=May.DEAL, takes=TakeTable, answers=TableState)
 def take_table(user: User, code: str, *, dealer: str | None = None) -> Done:
     """Take a table, relieving its dealer."""
     table = dealers.assign_dealer(code=code, dealer=find_staff(dealer) if dealer else user, actor=user)
     return Done(table_state(table, user))
 
 
-@routes.post("tables/<str:code>/dealer/release", roles=DEALERS, answers=TableState)
+@routes.post("tables/<str:code>/dealer/release", may=May.DEAL, answers=TableState)
 def release_table(user: User, code: str) -> Done:
     """Leave a table unattended."""
     with table_transaction(code, user) as tx:
@@ -174,7 +174,7 @@ class DealerHistory(serializers.Serializer):
     changes = DealerTurn(many=True, help_text="Newest first.")
 
 
-@routes.get("tables/<str:code>/dealer", roles=EVERYONE, takes=Paging, answers=DealerHistory)
+@routes.get("tables/<str:code>/dealer", may=May.LOOK_UP, takes=Paging, answers=DealerHistory)
 def list_dealer_changes(user: User, code: str, **paging: Any) -> dict[str, Any]:
     """Who has dealt at a table."""
     return {"changes": newest_first(find_table(code).dealer_changes.select_related("dealer", "entry__actor"), **paging)}

@@ -55,7 +55,8 @@ def parse_card(text: str) -> Card:
     if card is None:
         raise BaccaratError(
             "invalid_card",
-            f"{quoted(text)} is not a card; write A, 2 to 10, J, Q or K, with a suit (s, h, d, c) or none.",
+            "{text} is not a card; write A, 2 to 10, J, Q or K, with a suit (s, h, d, c) or none.",
+            text=quoted(text),
         )
     return card
 

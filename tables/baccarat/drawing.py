@@ -74,7 +74,9 @@ def replay(player_cards: Sequence[Card], banker_cards: Sequence[Card]) -> Outcom
     """Check each side's cards against the drawing rules, and refuse with the rule that they break."""
     for name, cards in (("Player", player_cards), ("Banker", banker_cards)):
         if not 2 <= len(cards) <= 3:
-            raise BaccaratError("illegal_draw", f"{name} takes two or three cards, not {len(cards)}.")
+            raise BaccaratError(
+                "illegal_draw", "{name} takes two or three cards, not {count}.", name=name, count=len(cards)
+            )
     player_should, banker_should = _who_draws(player_cards, banker_cards)
     if len(player_cards) != 2 + player_should:
         raise BaccaratError("illegal_draw", _rule("player", player_cards, banker_cards))
@@ -101,7 +103,7 @@ def replay_sides(cards: Sequence[Card]) -> Outcome:
 
 def _require_whole_hand(cards: Sequence[Card]) -> None:
     if not 4 <= len(cards) <= 6:
-        raise BaccaratError("illegal_draw", f"A hand takes four to six cards, not {len(cards)}.")
+        raise BaccaratError("illegal_draw", "A hand takes four to six cards, not {count}.", count=len(cards))
 
 
 class Progress(NamedTuple):
@@ -138,5 +140,5 @@ def progress(cards: Sequence[Card]) -> Progress:
 
     outcome = outcome_of(player, banker)
     if thirds:
-        raise BaccaratError("illegal_draw", f"The hand is over. {explain(outcome)}")
+        raise BaccaratError("illegal_draw", "The hand is over. {outcome}", outcome=explain(outcome))
     return Progress(player, banker, None, (*calls, outcome.call), outcome)

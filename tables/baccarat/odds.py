@@ -61,7 +61,7 @@ def odds_of(shoe: Composition) -> Odds:
     size = sum(counts)
     deals = draws(size, LONGEST_HAND)
     if not deals:
-        raise BaccaratError("invalid_shoe", f"A hand may take six cards, and this shoe has {size}.")
+        raise BaccaratError("invalid_shoe", "A hand may take six cards, and this shoe has {size}.", size=size)
 
     ways: Counter[Shape] = Counter()
     for values, shapes in shapes_by_values().items():

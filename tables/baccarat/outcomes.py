@@ -36,7 +36,7 @@ def parse_winner(text: str) -> Winner:
     """Read `banker`, `B`, `banco`, `庄` and their like, in any letter case."""
     winner = _WINNER_WORDS.get(text.strip().casefold())
     if winner is None:
-        raise BaccaratError("invalid_side", f"{quoted(text)} is not Banker, Player or Tie.")
+        raise BaccaratError("invalid_side", "{text} is not Banker, Player or Tie.", text=quoted(text))
     return winner
 
 

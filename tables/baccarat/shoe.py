@@ -33,7 +33,7 @@ class Composition:
     @classmethod
     def of_decks(cls, decks: int) -> "Composition":
         if decks < 1:
-            raise BaccaratError("invalid_shoe", f"A shoe holds at least one deck, not {decks}.")
+            raise BaccaratError("invalid_shoe", "A shoe holds at least one deck, not {decks}.", decks=decks)
         return cls((4 * decks,) * len(RANKS))
 
     @classmethod
@@ -80,13 +80,20 @@ class CardTally:
                     rank, suit = _GROUPS[group]
                     raise BaccaratError(
                         "card_not_in_shoe",
-                        f"The shoe cannot still hold {card}: of {_RANK_NAMES[rank]}{_SUIT_NAMES[suit]}, "
-                        f"a {self.decks}-deck shoe has {_PER_DECK[group] * self.decks}, and this would be one more.",
+                        "The shoe cannot still hold {card}: of {rank_names}{suit_names}, a {decks}-deck shoe has "
+                        "{per_deck}, and this would be one more.",
+                        card=card,
+                        rank_names=_RANK_NAMES[rank],
+                        suit_names=_SUIT_NAMES[suit],
+                        decks=self.decks,
+                        per_deck=_PER_DECK[group] * self.decks,
                     )
         if len(cards) + unseen > self.cards_left:
             raise BaccaratError(
                 "shoe_exhausted",
-                f"That takes {len(cards) + unseen} cards, and the shoe has {self.cards_left}.",
+                "That takes {count} cards, and the shoe has {cards_left}.",
+                count=len(cards) + unseen,
+                cards_left=self.cards_left,
             )
         return left
 

@@ -103,7 +103,9 @@ class Wager:
             if getattr(ending, fact) is None:
                 if ending.player_total is not None:
                     raise self._rank_needed()
-                raise BaccaratError("cards_needed", f"A {self.title} bet cannot be settled without the cards.")
+                raise BaccaratError(
+                    "cards_needed", "A {title} bet cannot be settled without the cards.", title=self.title
+                )
         for line in self.lines:
             if line.applies(ending):
                 return line
@@ -118,8 +120,8 @@ class Wager:
     def _rank_needed(self) -> BaccaratError:
         return BaccaratError(
             "rank_needed",
-            f"A {self.title} bet needs the ranks of that side's first two cards, and 0 names no rank; "
-            "enter 10, J, Q or K.",
+            "A {title} bet needs the ranks of that side's first two cards, and 0 names no rank; enter 10, J, Q or K.",
+            title=self.title,
         )
 
     def settle(self, stake_minor: int, ending: Ending) -> Settlement:
@@ -151,11 +153,17 @@ class Wager:
             if name not in self.pay_table:
                 raise BaccaratError(
                     "invalid_rules",
-                    f"{self.title} has no pay line {quoted(name)}; it has {', '.join(self.pay_table)}.",
+                    "{title} has no pay line {name}; it has {pay_table}.",
+                    title=self.title,
+                    name=quoted(name),
+                    pay_table=", ".join(self.pay_table),
                 )
             if not 0 < pays <= HIGHEST_PAYOUT:
                 raise BaccaratError(
-                    "invalid_rules", f"{self.title} must pay more than 0 and at most {HIGHEST_PAYOUT} to 1."
+                    "invalid_rules",
+                    "{title} must pay more than 0 and at most {highest_payout} to 1.",
+                    title=self.title,
+                    highest_payout=HIGHEST_PAYOUT,
                 )
         lines = (replace(line, pays=Fraction(pay_table.get(line.name, line.pays))) for line in self.lines)
         return replace(self, lines=tuple(lines))
@@ -269,4 +277,4 @@ def parse_wager(text: str) -> str:
         if name := _SIDE_BET_WORDS.get(_squeezed(text)):
             return name
     known = ", ".join([*MAIN_BETS, *SIDE_BETS])
-    raise BaccaratError("unknown_wager", f"{quoted(text)} is not a bet; the bets are {known}.")
+    raise BaccaratError("unknown_wager", "{text} is not a bet; the bets are {known}.", text=quoted(text), known=known)

@@ -10,6 +10,7 @@ from django.db.models import Q, QuerySet
 from casino.core.days import shift_at
 from casino.core.errors import AgainstRules, Malformed, WrongState
 from casino.core.text import clean_reason
+from casino.staff.roles import May
 from ledger.journal import Stamp
 from ledger.models import Entry, Record, Transfer, is_void, original_id
 from ledger.versions import filed_under, filing, net_moves, reversal
@@ -18,8 +19,7 @@ from tables.custody.restating import TrayHistory, restate_counts
 from tables.kinds import AccountKind, EntryKind
 from tables.models import Box, Position
 from tables.play.late import CLOCK_SLACK
-from tables.transaction import TableTransaction, book_transaction
-from tables.tx import BookTransaction
+from tables.transaction import BookTransaction, TableTransaction, book_transaction
 
 Details = dict[str, Any]
 _MOST_NAMED = 10
@@ -37,7 +37,7 @@ class Correction:
     """One void or correction in progress, in the book that `clerk` has locked."""
 
     def __init__(self, tx: BookTransaction, reason: str) -> None:
-        tx.require_pit_boss(to="void or correct an entry")
+        May.CORRECT.require(tx.actor)
         tx.flush()
         self.tx, self.reason = tx, clean_reason(reason)
         # Boxes and debts that it bears on, beyond those in its own entries.
@@ -102,7 +102,7 @@ class Correction:
         """A bound that is in the future, or out of order, came from a wrong clock and is left out."""
         now, local = self.tx.now, self.tx.days.local
         if at > now + CLOCK_SLACK:
-            raise AgainstRules("time_in_future", f"{local(at):%Y-%m-%d %H:%M} is in the future.")
+            raise AgainstRules("time_in_future", "{time:%Y-%m-%d %H:%M} is in the future.", time=local(at))
         low = earliest.occurred_at if earliest and earliest.occurred_at <= now else None
         high = latest.occurred_at if latest and latest.occurred_at >= (low or latest.occurred_at) else None
         for bound, side in (
@@ -124,8 +124,11 @@ class Correction:
     def _refuse_time(self, side: str, other: Entry, its_time: datetime) -> NoReturn:
         raise AgainstRules(
             "time_out_of_order",
-            f"This came {side} {named(other)}, whose time is {self.tx.days.local(its_time):%Y-%m-%d %H:%M}. "
-            "If that time is wrong too, correct it first.",
+            "This came {side} {other}, whose time is {time:%Y-%m-%d %H:%M}. If that time is wrong too, correct it "
+            "first.",
+            side=side,
+            other=named(other),
+            time=self.tx.days.local(its_time),
         )
 
     def require_in_tray(self, entry: Entry, amount_minor: int, *, what: str) -> None:
@@ -163,9 +166,9 @@ def refuse_stranding(entry_ids: Iterable[int]) -> None:
         names += f" and {len(later) - _MOST_NAMED:,} more" if later[_MOST_NAMED:] else ""
         raise WrongState(
             "later_entries",
-            f"Voiding this would leave behind {names}. Correct it instead, or void those first.",
-            entries=[entry.pk for entry in later],
-        )
+            "Voiding this would leave behind {names}. Correct it instead, or void those first.",
+            names=names,
+        ).with_details(entries=[entry.pk for entry in later])
 
 
 def standing_entries() -> QuerySet[Entry]:
@@ -242,7 +245,7 @@ class Correctable:
         if self.is_void():
             now = self.standing_version()
             hint = f"Entry {now.pk} replaced it." if now else "To enter it again, correct its void or take that back."
-            raise WrongState("already_void", f"Entry {self.entry.pk} is already void. {hint}")
+            raise WrongState("already_void", "Entry {entry} is already void. {hint}", entry=self.entry.pk, hint=hint)
 
     def void(self, tx: BookTransaction, reason: str, **options: Any) -> Corrected:
         fix = self._begin(tx, reason, options, takes=())
@@ -263,15 +266,21 @@ class Correctable:
         """Take back its void, and enter it again with any changes."""
         fix = self._begin(tx, reason, changes, takes=self.details())
         if now := self.standing_version():
-            raise WrongState("already_replaced", f"Entry {now.pk} stands in its place; void or correct that.")
+            raise WrongState("already_replaced", "Entry {now} stands in its place; void or correct that.", now=now.pk)
         if self.instead_of_restoring:
-            raise AgainstRules("entry_final", f"This void cannot be taken back. {self.instead_of_restoring}")
+            raise AgainstRules(
+                "entry_final",
+                "This void cannot be taken back. {instead_of_restoring}",
+                instead_of_restoring=self.instead_of_restoring,
+            )
         if last := filed_under(self.entry.original_id).filter(kind=void.kind, pk__gt=void.pk).last():
-            raise WrongState("already_replaced", f"It has been voided again since, by entry {last.pk}.")
+            raise WrongState("already_replaced", "It has been voided again since, by entry {last}.", last=last.pk)
         if self.entry.period and not Box.objects.standing().filter(pk=self.entry.period).exists():
             raise WrongState("box_void", "The count that began its box has been voided, so enter it afresh.")
         if gone := Entry.objects.filter(is_void(), pk__in=[record.pk for record in self.comes_after()]).first():
-            raise WrongState("earlier_entry_void", f"It depends on {named(gone)}, which is void, so enter it afresh.")
+            raise WrongState(
+                "earlier_entry_void", "It depends on {gone}, which is void, so enter it afresh.", gone=named(gone)
+            )
         details = self._checked(fix, changes)
         tx.post(EntryKind.VOID_TAKEN_BACK, **fix.naming(void))
         self.enter(fix, **details)
@@ -282,7 +291,11 @@ class Correctable:
         if unknown := [name.removesuffix("_minor") for name in given if name not in known]:
             fields = ", ".join(name.removesuffix("_minor") for name in ("reason", *known))
             raise Malformed(
-                "invalid_request", f"{unknown[0]} does not apply to {named(self.entry)}; it takes {fields}."
+                "invalid_request",
+                "{unknown} does not apply to {entry}; it takes {fields}.",
+                unknown=unknown[0],
+                entry=named(self.entry),
+                fields=fields,
             )
         if (
             "chips" in given
@@ -290,7 +303,9 @@ class Correctable:
             and isinstance(given["chips"], str) != ("chips" in self.options)
         ):
             wanted = "what became of them" if "chips" in self.options else 'how many of each, like {"100": 200}'
-            raise Malformed("invalid_request", f"chips: for {named(self.entry)}, say {wanted}.")
+            raise Malformed(
+                "invalid_request", "chips: for {entry}, say {wanted}.", entry=named(self.entry), wanted=wanted
+            )
         if given.get("patron", "") is None and self.entry.kind != EntryKind.PATRON_SAT:
             raise AgainstRules("patron_unknown", "Credit needs a patron with a card.")
         for name in given.keys() & set(self.options):
@@ -311,4 +326,9 @@ class Correctable:
 
 
 def refuse_as_final(entry: Entry, instead: str) -> NoReturn:
-    raise AgainstRules("entry_final", f"{named(entry).capitalize()} cannot be voided or corrected. {instead}")
+    raise AgainstRules(
+        "entry_final",
+        "{entry} cannot be voided or corrected. {instead}",
+        entry=named(entry).capitalize(),
+        instead=instead,
+    )

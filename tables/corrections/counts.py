@@ -136,9 +136,10 @@ class BoxCountEntry(Correctable):
         if latest := box.counts.standing().filter(attempt__gt=self.count.attempt).order_by("attempt").last():
             raise WrongState(
                 "later_entries",
-                f"Box {box.number} has been recounted, and entry {latest.pk} is the count that stands.",
-                entries=[latest.pk],
-            )
+                "Box {number} has been recounted, and entry {latest} is the count that stands.",
+                number=box.number,
+                latest=latest.pk,
+            ).with_details(entries=[latest.pk])
         super().reverse(fix)
         Box.objects.filter(pk=box.pk).update(awaits_count=self.count.attempt == 1)
 
@@ -149,8 +150,9 @@ class BoxCountEntry(Correctable):
         if other := (others.after(self.entry.original_id) if chosen == self.count.box else others).last():
             raise WrongState(
                 "box_counted",
-                f"Entry {other.pk} is the count that stands for box {box}. Void that first; "
-                "if it is another box's count, correct its void afterwards to enter it there.",
-                entries=[other.pk],
-            )
+                "Entry {other} is the count that stands for box {box}. Void that first; if it is another box's "
+                "count, correct its void afterwards to enter it there.",
+                other=other.pk,
+                box=box,
+            ).with_details(entries=[other.pk])
         boxes.post_count(fix.table_tx, chosen, counted_minor, **posting)

@@ -66,7 +66,12 @@ class _DebtEntry(Correctable):
         if since == was["since"] and (since == self.entry.gaming_day or since > stamp.gaming_day):
             return posting | {"memo": note and clean_reason(note)}
         if since > stamp.gaming_day:
-            raise AgainstRules("invalid_day", f"{since} is after {stamp.gaming_day}, when the debt was brought in.")
+            raise AgainstRules(
+                "invalid_day",
+                "{since} is after {gaming_day}, when the debt was brought in.",
+                since=since,
+                gaming_day=stamp.gaming_day,
+            )
         stamp = stamp._replace(occurred_at=days.named(since).starts_at)
         return posting | {"stamp": stamp, "memo": note and clean_reason(note)}
 

@@ -15,7 +15,7 @@ from tables.credit import debts
 from tables.credit.repayment import WRITTEN_OFF_TO, Shares, payment_moves, share_out, written_off_minor
 from tables.kinds import AccountKind, EntryKind
 from tables.models import CommissionPayment, DebtSettlement, Hand, HandVoid, MarkerPayment, WriteOff
-from tables.tx import BookTransaction
+from tables.transaction import BookTransaction
 
 
 @dataclass

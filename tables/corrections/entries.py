@@ -20,8 +20,7 @@ from tables.credit.debts import KIND_NAMES
 from tables.kinds import VOIDS
 from tables.kinds import EntryKind as Kind
 from tables.models import Hand, Occupancy, Patron, Position, SlipStep, WriteOff
-from tables.transaction import book_transaction, locked_tables
-from tables.tx import BookTransaction
+from tables.transaction import BookTransaction, book_transaction, locked_tables
 
 CORRECTABLE: dict[str, type[Correctable]] = {
     Kind.HAND: hands.HandEntry,
@@ -80,7 +79,7 @@ _FROM_A_LOG_IF_NO_BOX = (
 def find_entry(entry_id: int) -> Entry:
     entry = Entry.objects.filter(pk=entry_id).first()
     if entry is None:
-        raise NotFound("unknown_entry", f"There is no entry {entry_id}.")
+        raise NotFound("unknown_entry", "There is no entry {entry_id}.", entry_id=entry_id)
     return entry
 
 

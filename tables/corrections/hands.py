@@ -27,8 +27,7 @@ from tables.play.hands import BetRequest, checked_override
 from tables.play.seats import seat_label
 from tables.play.settlement import PlacedBet, SettledHand, add_to_day, bet_moves, chips_gained_minor, settle_hand
 from tables.state import SeatedPatron
-from tables.transaction import TableTransaction
-from tables.tx import BookTransaction
+from tables.transaction import BookTransaction, TableTransaction
 
 Chips = HandVoid.Chips
 
@@ -83,7 +82,9 @@ class HandEntry(Correctable):
         cards = details["player_cards"], details["banker_cards"]
         outcome = baccarat.replay(*cards) if any(cards) else Outcome.without_cards(details["winner"])
         if changes.get("winner", outcome.winner) != outcome.winner:
-            raise AgainstRules("winner_from_cards", f"This hand's cards say: {outcome.call}. Correct the cards.")
+            raise AgainstRules(
+                "winner_from_cards", "This hand's cards say: {call}. Correct the cards.", call=outcome.call
+            )
         if not any(cards) and not self.hand.shoe.imported:
             raise AgainstRules("no_cards", "A hand at a live table needs its cards.")
         bets = self.original.placed
@@ -111,7 +112,10 @@ class HandEntry(Correctable):
     def require_standing(self) -> None:
         if self.is_void():
             raise WrongState(
-                "already_void", f"Hand {self.hand.number} of shoe {self.hand.shoe.number} is already void."
+                "already_void",
+                "Hand {number} of shoe {shoe_number} is already void.",
+                number=self.hand.number,
+                shoe_number=self.hand.shoe.number,
             )
 
     def _chips_of(self, seated: SeatedPatron | None = None) -> Chips:
@@ -122,8 +126,8 @@ class HandEntry(Correctable):
         if self.count and self.chips is None:
             raise AgainstRules(
                 "chips_not_stated",
-                "The tray has been counted since this hand, so say what became of the chips: "
-                f"{', '.join(Chips.values)}.",
+                "The tray has been counted since this hand, so say what became of the chips: {values}.",
+                values=", ".join(Chips.values),
             )
         return Chips(self.chips or Chips.PUT_RIGHT)
 
@@ -201,7 +205,9 @@ class HandEntry(Correctable):
     def _settle_up(self, fix: Correction, stamp: Stamp) -> None:
         tx = fix.table_tx
         if strangers := set(self.pending) - self._seated_patrons.keys():
-            raise AgainstRules("position_not_here", f"Position {min(strangers)} has no bet on this hand.")
+            raise AgainstRules(
+                "position_not_here", "Position {strangers} has no bet on this hand.", strangers=min(strangers)
+            )
         self._collect_as_imported(fix, stamp)
         for position, seated in () if self.hand.shoe.imported else self._seated_patrons.items():
             gained = self._gained[position]
@@ -270,7 +276,7 @@ def _bettor(tx: TableTransaction, original: SettledHand, dealt_at: datetime, bet
     }
     found = list(candidates.values()) or SeatedPatron.load(there.filter(behind=False)) or SeatedPatron.load(there)
     if not found:
-        raise AgainstRules("seat_empty", f"Seat {seat} was empty when this hand was dealt.")
+        raise AgainstRules("seat_empty", "Seat {seat} was empty when this hand was dealt.", seat=seat)
     if len(found) > 1:
-        raise AgainstRules("position_needed", f"Several patrons were at seat {seat}; give the position.")
+        raise AgainstRules("position_needed", "Several patrons were at seat {seat}; give the position.", seat=seat)
     return found[0]

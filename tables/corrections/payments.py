@@ -27,8 +27,9 @@ def _too_much(owed_minor: int, amount_minor: int, *, code: str = "amount_out_of_
     money = currency().grouped
     return AgainstRules(
         code,
-        f"Only {money(owed_minor)} was owed at the time, not {money(amount_minor)}. "
-        "If the debt was keyed wrongly too, correct that first.",
+        "Only {owed} was owed at the time, not {amount}. If the debt was keyed wrongly too, correct that first.",
+        owed=money(owed_minor),
+        amount=money(amount_minor),
     )
 
 
@@ -75,12 +76,16 @@ class MarkerPaymentEntry(Correctable):
         details = super().resolve(fix, changes)
         currency().check(details["amount_minor"])
         if "means" in changes and changes["means"] not in self.possible_means:
-            raise AgainstRules("invalid_means", f"This payment's means can be {', '.join(self.possible_means)}.")
+            raise AgainstRules(
+                "invalid_means",
+                "This payment's means can be {possible_means}.",
+                possible_means=", ".join(self.possible_means),
+            )
         patron = find_patron(details["patron"])
         number = details["marker"]
         if number and not patron.markers.standing().filter(number=number).exists():
             if "marker" in changes:
-                raise AgainstRules("unknown_marker", f"{patron} has no marker {number}.")
+                raise AgainstRules("unknown_marker", "{patron} has no marker {number}.", patron=patron, number=number)
             number = number if patron == self.payment.patron else None
         return details | {"patron": patron.card, "marker": number}
 

@@ -58,7 +58,7 @@ class AtASeat(Correctable):
             raise AgainstRules(code, "Nobody was there when this entry was made.")
         if len(there) > 1:
             raise AgainstRules(
-                "position_needed", f"Several patrons stood behind seat {there[0].seat}; give the position."
+                "position_needed", "Several patrons stood behind seat {seat}; give the position.", seat=there[0].seat
             )
         return super().resolve(fix, changes) | {"seat": there[0].seat, "position": there[0].pk}
 

@@ -81,7 +81,12 @@ class CutCardEntry(Correctable):
 
     def enter(self, fix: Correction, *, hand: int, occurred_at: datetime) -> None:
         if hand > (reached := fix.table_tx.reread(self.shoe).next_number):
-            raise AgainstRules("unknown_hand", f"Shoe {self.shoe.number} has only reached hand {reached}.")
+            raise AgainstRules(
+                "unknown_hand",
+                "Shoe {number} has only reached hand {reached}.",
+                number=self.shoe.number,
+                reached=reached,
+            )
         stamp = fix.stamp_of(self.entry, occurred_at)
         shoes.post_cut_card(fix.table_tx, self.shoe, hand, stamp=stamp, corrects=self.entry.original_id)
 

@@ -59,7 +59,9 @@ class SlipEntry(Correctable):
         tx, was = fix.table_tx, self.slip
         stored, total_minor = chips_as_stored(chips)
         if not total_minor:
-            raise AgainstRules("invalid_chips", f"A {was.kind} needs at least one chip; void it if none moved.")
+            raise AgainstRules(
+                "invalid_chips", "A {kind} needs at least one chip; void it if none moved.", kind=was.kind
+            )
         receipt = self.receipt or (self.issue if received else None)
         if self.issue and not self.receipt:
             self._require_possible(tx, self.issue, received=received)
@@ -86,12 +88,18 @@ class SlipEntry(Correctable):
 
     def _require_possible(self, tx: TableTransaction, issue: Entry, *, received: bool) -> None:
         if received and issue.period is None:
-            raise WrongState("table_not_open", f"{tx.table} was closed when {self.slip} was issued. Void the slip.")
+            raise WrongState(
+                "table_not_open",
+                "{table} was closed when {slip} was issued. Void the slip.",
+                table=tx.table,
+                slip=self.slip,
+            )
         if not received and (count_since(issue) or issue.period is None):
             raise WrongState(
                 "slip_unfinished",
-                f"The tray has been counted since {self.slip} was issued, so the slip cannot wait any longer. "
-                "If its chips moved, correct it to received.",
+                "The tray has been counted since {slip} was issued, so the slip cannot wait any longer. If its chips"
+                " moved, correct it to received.",
+                slip=self.slip,
             )
 
 

@@ -98,7 +98,9 @@ class SeatingEntry(_OfAVisit):
         markers = list(Marker.objects.standing().filter(position__in=self.visit, patron=before or 0).order_by("pk"))
         if markers and patron is None:
             raise AgainstRules(
-                "patron_unknown", f"Marker {markers[0].number} was issued in this visit, and credit needs a name."
+                "patron_unknown",
+                "Marker {number} was issued in this visit, and credit needs a name.",
+                number=markers[0].number,
             )
         # Read while they are still their seat's patron's.
         wrong_markers = [MarkerEntry(marker.entry) for marker in markers]

@@ -12,16 +12,14 @@ from casino.core.days import Days
 from casino.core.errors import AgainstRules, NotFound, WrongState
 from casino.core.house import currency
 from casino.core.text import clean_reason
-from casino.staff.accounts import require_role
-from casino.staff.models import Role
+from casino.staff.roles import May
 from ledger.journal import Move, OpenAccount, Stamp
 from ledger.models import Account, Transfer, original_id
 from tables.credit.repayment import WRITTEN_OFF_TO, payment_moves, share_out, write_off_account, written_off_minor
 from tables.dealers import require_dealer
 from tables.kinds import AccountKind, EntryKind
 from tables.models import DebtSettlement, Marker, Occupancy, OpeningIou, Patron, Position, Table, WriteOff
-from tables.transaction import TableTransaction
-from tables.tx import BookTransaction
+from tables.transaction import BookTransaction, TableTransaction
 
 # Each kind of debt, by its name outside the ledger.
 KIND_NAMES = {
@@ -75,7 +73,7 @@ def open_debts_of(
 def find_debt(debt_id: int) -> Account:
     account = debt_accounts().filter(pk=debt_id).first()
     if account is None:
-        raise NotFound("unknown_debt", f"There is no debt {debt_id}.")
+        raise NotFound("unknown_debt", "There is no debt {debt_id}.", debt_id=debt_id)
     return account
 
 
@@ -168,10 +166,16 @@ def _part_of(debt: OpenAccount, amount_minor: int | None, *, recoverable_minor: 
     """By default all that is open or, if nothing is, all that can be recovered."""
     most = abs(debt.balance_minor) + recoverable_minor
     if not most:
-        raise WrongState("nothing_owed", f"Debt {debt.id} has been settled.")
+        raise WrongState("nothing_owed", "Debt {debt} has been settled.", debt=debt.id)
     if amount_minor is not None and not 0 < amount_minor <= most:
         money = currency().grouped
-        raise AgainstRules("amount_out_of_range", f"Debt {debt.id} is {money(most)}, not {money(amount_minor)}.")
+        raise AgainstRules(
+            "amount_out_of_range",
+            "Debt {debt} is {most}, not {amount}.",
+            debt=debt.id,
+            most=money(most),
+            amount=money(amount_minor),
+        )
     return amount_minor or abs(debt.balance_minor) or most
 
 
@@ -186,7 +190,7 @@ def settle(tx: TableTransaction, debt_id: int, amount_minor: int | None = None) 
     require_dealer(tx)
     debt = _lock(tx, debt_id)
     if debt.kind == AccountKind.MARKERS and debt.balance_minor >= 0:
-        raise AgainstRules("is_a_marker", f"Debt {debt_id} is a marker; record a marker payment.")
+        raise AgainstRules("is_a_marker", "Debt {debt_id} is a marker; record a marker payment.", debt_id=debt_id)
     _require_not_running_elsewhere(tx, debt)
     if debt.balance_minor < 0:
         into_tray = -_part_of(debt, amount_minor)
@@ -210,15 +214,19 @@ def settle(tx: TableTransaction, debt_id: int, amount_minor: int | None = None) 
 def _require_not_running_elsewhere(tx: TableTransaction, debt: OpenAccount) -> None:
     # Its own table changes a seated patron's accounts under that table's lock alone.
     for running in Occupancy.objects.filter(holder=debt.holder).exclude(table=tx.table):
-        raise WrongState("patron_seated_elsewhere", f"That patron is still at {running.table}; settle it there.")
+        raise WrongState(
+            "patron_seated_elsewhere", "That patron is still at {table}; settle it there.", table=running.table
+        )
 
 
 def write_off(tx: BookTransaction, debt_id: int, *, reason: str, amount_minor: int | None = None) -> None:
     """Give up a debt, in the book in which it arose."""
-    tx.require_pit_boss(to="write off a debt")
+    May.WRITE_OFF.require(tx.actor)
     debt = _lock(tx, debt_id)
     if debt.balance_minor < 0:
-        raise AgainstRules("owed_to_patron", f"Debt {debt_id} is owed to the patron, so it cannot be written off.")
+        raise AgainstRules(
+            "owed_to_patron", "Debt {debt_id} is owed to the patron, so it cannot be written off.", debt_id=debt_id
+        )
     record = WriteOff(account_id=debt.id, amount_minor=_part_of(debt, amount_minor), of_all=amount_minor is None)
     post_write_off(tx, debt, record, memo=clean_reason(reason))
 
@@ -230,10 +238,10 @@ def post_write_off(tx: BookTransaction, debt: OpenAccount, record: WriteOff, **p
 
 def opening_stamp(tx: BookTransaction, since: date | None) -> Stamp:
     """An opening balance is entered today, and is as old as its debt."""
-    require_role(tx.actor, Role.PIT_BOSS, Role.CAGE, to="enter an opening balance")
+    May.BRING_IN_BALANCE.require(tx.actor)
     stamp = tx.stamp()
     if since and since > stamp.gaming_day:
-        raise AgainstRules("invalid_day", f"{since} is in the future.")
+        raise AgainstRules("invalid_day", "{since} is in the future.", since=since)
     return stamp._replace(occurred_at=tx.days.named(since).starts_at) if since else stamp
 
 

@@ -97,7 +97,11 @@ def require_owed(tx: TableTransaction, shown: Mapping[int, int]) -> None:
         if (now := owed[seated.position_id]) != (then := shown.get(seated.position_id, 0)):
             money = currency().grouped
             raise WrongState(
-                "commission_changed", f"Seat {seated.seat} now owes {money(now)} in commission, not {money(then)}."
+                "commission_changed",
+                "Seat {seat} now owes {now} in commission, not {then}.",
+                seat=seated.seat,
+                now=money(now),
+                then=money(then),
             )
 
 
@@ -137,7 +141,10 @@ def collect(
             money = currency().grouped
             raise AgainstRules(
                 "commission_out_of_range",
-                f"Seat {seated.seat} owes {money(owed)} in commission, so it cannot pay {money(paying)}.",
+                "Seat {seat} owes {owed} in commission, so it cannot pay {paying}.",
+                seat=seated.seat,
+                owed=money(owed),
+                paying=money(paying),
             )
         if owed := max(owed, paying):
             balances = {account.id: account.balance_minor for account in ious}

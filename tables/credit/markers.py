@@ -9,8 +9,7 @@ from casino.core.db.queries import Query
 from casino.core.errors import AgainstRules, NotFound
 from casino.core.house import currency
 from casino.core.text import clean_reason
-from casino.staff.accounts import require_role
-from casino.staff.models import Role
+from casino.staff.roles import May
 from ledger.journal import Move, OpenAccount, Stamp
 from ledger.models import Account, Transfer, original_id
 from tables.credit import debts
@@ -19,8 +18,7 @@ from tables.dealers import require_dealer
 from tables.kinds import AccountKind, EntryKind
 from tables.models import Counter, Marker, MarkerPayment, Patron
 from tables.state import SeatedPatron
-from tables.transaction import TableTransaction
-from tables.tx import BookTransaction
+from tables.transaction import BookTransaction, TableTransaction
 
 COUNTER = "marker"
 
@@ -73,16 +71,20 @@ def _record(tx: BookTransaction, marker: Marker, source: OpenAccount, stamp: Sta
 
 
 def issue_marker(tx: TableTransaction, seated: SeatedPatron, amount_minor: int) -> Marker:
-    tx.require_pit_boss(to="issue a marker")
+    May.ISSUE_MARKER.require(tx.actor)
     tx.require_open()
     if seated.patron_id is None:
-        raise AgainstRules("patron_unknown", f"Seat {seated.seat}'s patron has no card, and credit needs a name.")
+        raise AgainstRules(
+            "patron_unknown", "Seat {seat}'s patron has no card, and credit needs a name.", seat=seated.seat
+        )
     patron = _lock_patron(tx, seated.patron_id)
     if amount_minor > credit_left_minor(patron):
         money, lost = currency().grouped, written_off_against_limit_minor(patron)
         owes = f"{patron} owes {money(owed_minor(patron))} against a limit of {money(patron.credit_limit_minor)}"
         owes += f", of which {money(lost)} written off stays in use until the limit is set again" if lost else ""
-        raise AgainstRules("over_credit_limit", f"{owes}, so cannot have {money(amount_minor)} more.")
+        raise AgainstRules(
+            "over_credit_limit", "{owes}, so cannot have {amount} more.", owes=owes, amount=money(amount_minor)
+        )
     tx.require_in_tray(amount_minor, what="A marker")
     marker = Marker(patron=patron, position_id=seated.position_id, amount_minor=amount_minor)
     _record(tx, marker, tx.tray, tx.stamp())
@@ -107,7 +109,7 @@ def _repay(tx: BookTransaction, payment: MarkerPayment, into: OpenAccount, numbe
     written_off = written_off_minor(list(theirs.values_list("pk", flat=True)))
     owing = tx.journal.lock_accounts(theirs.filter(Q(balance_minor__gt=0) | Q(pk__among=written_off)))
     if number is not None and not owing:
-        raise NotFound("unknown_marker", f"{patron} has no unpaid marker {number}.")
+        raise NotFound("unknown_marker", "{patron} has no unpaid marker {number}.", patron=patron, number=number)
     began, written_off = arose([debt.holder for debt in owing]), written_off_minor([debt.id for debt in owing])
     owing.sort(key=lambda debt: began[debt.holder])
     balances = {debt.id: debt.balance_minor for debt in owing}
@@ -117,7 +119,11 @@ def _repay(tx: BookTransaction, payment: MarkerPayment, into: OpenAccount, numbe
         what += f", counting {money(written_off.total())} written off" if written_off else ""
         raise AgainstRules(
             "amount_out_of_range",
-            f"{patron} owes {money(shares.paid.total())} on {what}, so cannot pay {money(payment.amount_minor)}.",
+            "{patron} owes {total} on {what}, so cannot pay {amount}.",
+            patron=patron,
+            total=money(shares.paid.total()),
+            what=what,
+            amount=money(payment.amount_minor),
         )
     tx.post(EntryKind.MARKER_REPAID, payment, payment_moves(tx, into, owing, shares))
     return payment
@@ -146,7 +152,7 @@ def repay_at_cage(
     means: str = MarkerPayment.CageMeans.CASH,
     number: int | None = None,
 ) -> MarkerPayment:
-    require_role(tx.actor, Role.CAGE, to="take a payment at the cage")
+    May.TAKE_CAGE_PAYMENT.require(tx.actor)
     payment = MarkerPayment(patron=patron, means=MarkerPayment.Means.CAGE, amount_minor=amount_minor)
     payment.cage_means = MarkerPayment.CageMeans(means).value
     return _repay(tx, payment, tx.account(AccountKind.CAGE), number)

@@ -11,7 +11,7 @@ from ledger.journal import Move, OpenAccount
 from ledger.models import Entry, Transfer, original_id
 from tables.kinds import AccountKind
 from tables.models import Position
-from tables.tx import BookTransaction
+from tables.transaction import BookTransaction
 
 WRITTEN_OFF_TO = {
     AccountKind.COMMISSION_DUE: AccountKind.COMMISSION_WRITE_OFFS,

@@ -5,8 +5,7 @@ from django.db.models import QuerySet
 from casino.core.errors import AgainstRules, NotFound, WrongState
 from casino.core.house import currency
 from casino.core.text import clean_reason
-from casino.staff.accounts import require_role
-from casino.staff.models import Role
+from casino.staff.roles import May
 from ledger.journal import Move, Stamp
 from tables.kinds import AccountKind, EntryKind
 from tables.models import Box, BoxCount
@@ -23,16 +22,23 @@ def choose_box(tx: TableTransaction, number: int | None) -> Box:
     if number is not None:
         box = boxes.filter(number=number).first()
         if box is None:
-            raise NotFound("unknown_box", f"{tx.table} has no box {number}.")
+            raise NotFound("unknown_box", "{table} has no box {number}.", table=tx.table, number=number)
         if box.pk == tx.table.box_id:
-            raise WrongState("box_on_table", f"Box {number} is still on {tx.table}.")
+            raise WrongState("box_on_table", "Box {number} is still on {table}.", number=number, table=tx.table)
         return box
     waiting = list(boxes_to_count().filter(table=tx.table))
     if not waiting:
-        raise WrongState("no_box_to_count", f"{tx.table} has no box waiting for a count. For a recount, say which box.")
+        raise WrongState(
+            "no_box_to_count", "{table} has no box waiting for a count. For a recount, say which box.", table=tx.table
+        )
     if len(waiting) > 1:
         numbers = ", ".join(f"{box.number} ({box.day})" for box in waiting)
-        raise AgainstRules("box_needed", f"{tx.table} has several uncounted boxes: {numbers}. Say which this is.")
+        raise AgainstRules(
+            "box_needed",
+            "{table} has several uncounted boxes: {numbers}. Say which this is.",
+            table=tx.table,
+            numbers=numbers,
+        )
     return waiting[0]
 
 
@@ -40,7 +46,7 @@ def count_box(
     tx: TableTransaction, counted_minor: int, *, number: int | None = None, reason: str | None = None
 ) -> BoxCount:
     """Record a box's cash. Counting a box again supersedes its earlier count, which is kept."""
-    require_role(tx.actor, Role.CAGE, Role.PIT_BOSS, to="count a box")
+    May.COUNT_BOX.require(tx.actor)
     currency().check(counted_minor, allow_zero=True)
     tx.flush()
     memo = clean_reason(reason) if reason else ""

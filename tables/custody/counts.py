@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 from casino.core.errors import AgainstRules, WrongState
 from casino.core.house import currency
+from casino.staff.roles import May
 from ledger.journal import Move
 from tables.custody.box_days import day_and_shift, move_box_if_misdated
 from tables.dealers import set_dealer
@@ -19,7 +20,9 @@ def chips_as_stored(chips: Chips) -> tuple[list[list[int]], int]:
     for denomination, how_many in chips.items():
         currency().check(denomination)
         if how_many < 0:
-            raise AgainstRules("invalid_chips", f"There cannot be {how_many} chips of a denomination.")
+            raise AgainstRules(
+                "invalid_chips", "There cannot be {how_many} chips of a denomination.", how_many=how_many
+            )
     total_minor = sum(denomination * how_many for denomination, how_many in chips.items())
     currency().check(total_minor, allow_zero=True)
     return [[d, chips[d]] for d in sorted(chips, reverse=True) if chips[d]], total_minor
@@ -27,9 +30,9 @@ def chips_as_stored(chips: Chips) -> tuple[list[list[int]], int]:
 
 def open_table(tx: TableTransaction, chips: Chips) -> TrayCount:
     """A table's first chips come from the cage. After that, an opener should equal the last closer."""
-    tx.require_pit_boss(to="open a table")
+    May.COUNT_TRAY.require(tx.actor)
     if tx.table.is_open:
-        raise WrongState("table_already_open", f"{tx.table} is already open.")
+        raise WrongState("table_already_open", "{table} is already open.", table=tx.table)
     tx.flush()
     last_box = Box.objects.standing().filter(table=tx.table).order_by("number").last()
     stored, total_minor = chips_as_stored(chips)
@@ -60,8 +63,10 @@ def _require_no_slip_on_its_way(tx: TableTransaction) -> None:
     for slip in Slip.objects.filter(table=tx.table, status=Slip.Status.ISSUED).order_by("pk")[:1]:
         raise WrongState(
             "slip_unfinished",
-            f"{slip}, for {currency().grouped(slip.total_minor)}, has been issued. "
-            "Approve its receipt at the table, or void it, before the tray is counted.",
+            "{slip}, for {total}, has been issued. Approve its receipt at the table, or void it, before the tray is "
+            "counted.",
+            slip=slip,
+            total=currency().grouped(slip.total_minor),
         )
 
 
@@ -92,7 +97,7 @@ def _count_open_tray(tx: TableTransaction, chips: Chips, purpose: TrayCount.Purp
 
 def count_tray(tx: TableTransaction, chips: Chips, *, change_box: bool = True) -> TrayCount:
     """Count the tray between two hands, with the shoe and the patrons staying as they are."""
-    tx.require_pit_boss(to="count a tray")
+    May.COUNT_TRAY.require(tx.actor)
     tx.require_open()
     count = _count_open_tray(tx, chips, TrayCount.Purpose.SHIFT, closes_box=change_box)
     if change_box:
@@ -102,13 +107,13 @@ def count_tray(tx: TableTransaction, chips: Chips, *, change_box: bool = True) -
 
 def close_table(tx: TableTransaction, chips: Chips) -> TrayCount:
     """Commission that patrons left unpaid stays owed, and does not keep the table open."""
-    tx.require_pit_boss(to="close a table")
+    May.COUNT_TRAY.require(tx.actor)
     tx.require_open()
     if tx.table.shoe_id:
-        raise WrongState("shoe_under_way", f"{tx.table} has a shoe under way; end it first.")
+        raise WrongState("shoe_under_way", "{table} has a shoe under way; end it first.", table=tx.table)
     if tx.seated_patrons:
         seats = ", ".join(sorted({seated.seat for seated in tx.seated_patrons.values()}, key=tx.table.seats.index))
-        raise WrongState("patrons_seated", f"{tx.table} still has patrons, at seats {seats}.")
+        raise WrongState("patrons_seated", "{table} still has patrons, at seats {seats}.", table=tx.table, seats=seats)
     count = _count_open_tray(tx, chips, TrayCount.Purpose.CLOSER, closes_box=True)
     tx.change_table(box=None)
     set_dealer(tx, None)

@@ -1,8 +1,7 @@
 """A second person's signature on a count."""
 
 from casino.core.errors import Forbidden, NotFound, WrongState
-from casino.staff.accounts import require_role
-from casino.staff.models import Role
+from casino.staff.roles import May
 from ledger.models import Entry
 from ledger.versions import filed_under, filing
 from tables.dealers import require_dealer
@@ -16,7 +15,7 @@ def find_count(count_id: int) -> Entry:
     counts = Entry.objects.filter(pk=count_id, kind__in=[EntryKind.TRAY_COUNTED, EntryKind.BOX_COUNTED])
     count = counts.select_related("book__table").first()
     if count is None:
-        raise NotFound("unknown_count", f"There is no count {count_id}.")
+        raise NotFound("unknown_count", "There is no count {count_id}.", count_id=count_id)
     return count
 
 
@@ -24,15 +23,19 @@ def sign_count(tx: TableTransaction, count_id: int) -> Signature:
     tx.flush()
     count, signer = find_count(count_id), tx.actor
     if count.kind == EntryKind.BOX_COUNTED:
-        require_role(signer, Role.CAGE, Role.PIT_BOSS, Role.AUDITOR, to="sign a box's count")
+        May.SIGN_ANY_COUNT.require(signer)
     if signer is None or signer.pk in _counters(count):
         raise Forbidden("own_count", "A count needs a second person's signature, not the counter's own.")
-    if signer.role == Role.DEALER and not _witnessed(tx, count, signer.pk):
-        raise Forbidden("not_your_table", f"A dealer signs only the counts of their own table, and {tx.table} is not.")
+    if not May.SIGN_ANY_COUNT.allows(signer) and not _witnessed(tx, count, signer.pk):
+        raise Forbidden(
+            "not_your_table", "A dealer signs only the counts of their own table, and {table} is not.", table=tx.table
+        )
     if Entry.objects.filter(reverses=count).exists():
-        raise WrongState("already_void", f"Count {count_id} is void. If it was corrected, sign its replacement.")
+        raise WrongState(
+            "already_void", "Count {count_id} is void. If it was corrected, sign its replacement.", count_id=count_id
+        )
     if Signature.objects.filter(count=count).exists():
-        raise WrongState("already_signed", f"Count {count_id} has been signed.")
+        raise WrongState("already_signed", "Count {count_id} has been signed.", count_id=count_id)
     signature = Signature(count=count)
     tx.post(EntryKind.COUNT_SIGNED, signature, stamp=tx.stamp_like(filing(count)), completes_day=True)
     return signature

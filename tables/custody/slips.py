@@ -7,8 +7,7 @@ from django.db.models import QuerySet
 from casino.core.errors import AgainstRules, Forbidden, NotFound, WrongState
 from casino.core.house import currency
 from casino.core.text import clean_reason
-from casino.staff.accounts import require_role
-from casino.staff.models import Role
+from casino.staff.roles import May
 from ledger.journal import Move
 from tables.custody.counts import Chips, chips_as_stored
 from tables.dealers import require_dealer
@@ -26,7 +25,7 @@ def unfinished_slips() -> QuerySet[Slip]:
 def find_slip(slip_id: int) -> Slip:
     slip = Slip.objects.filter(pk=slip_id).select_related("table", "entry").first()
     if slip is None:
-        raise NotFound("unknown_slip", f"There is no slip {slip_id}.")
+        raise NotFound("unknown_slip", "There is no slip {slip_id}.", slip_id=slip_id)
     return slip
 
 
@@ -40,11 +39,11 @@ def require_chips_for_credit(tx: TableTransaction, total_minor: int) -> None:
 
 
 def request_slip(tx: TableTransaction, kind: Slip.Kind, chips: Chips) -> Slip:
-    tx.require_pit_boss(to=f"request a {kind}")
+    May.REQUEST_SLIP.require(tx.actor)
     tx.require_open()
     stored, total_minor = chips_as_stored(chips)
     if not total_minor:
-        raise AgainstRules("invalid_chips", f"A {kind} needs at least one chip.")
+        raise AgainstRules("invalid_chips", "A {kind} needs at least one chip.", kind=kind)
     if kind == Slip.Kind.CREDIT:
         require_chips_for_credit(tx, total_minor)
     slip = Slip(table=tx.table, kind=kind, number=Counter.next_number(kind), chips=stored, total_minor=total_minor)
@@ -57,7 +56,7 @@ def _at_step(tx: TableTransaction, slip_id: int, *allowed: Status) -> Slip:
     slip = find_slip(slip_id)
     if slip.status not in allowed:
         state = "has not been issued by the cage" if slip.status == Status.REQUESTED else f"has been {slip.status}"
-        raise WrongState(f"slip_{slip.status}", f"{slip} {state}.")
+        raise WrongState(f"slip_{slip.status}", "{slip} {state}.", slip=slip, state=state)
     return slip
 
 
@@ -70,12 +69,17 @@ def advance(tx: TableTransaction, slip: Slip, status: Status, kind: EntryKind, *
 
 
 def issue_slip(tx: TableTransaction, slip_id: int) -> Slip:
-    require_role(tx.actor, Role.CAGE, to="issue a slip")
+    May.ISSUE_SLIP.require(tx.actor)
     slip = _at_step(tx, slip_id, Status.REQUESTED)
     if tx.actor and tx.actor.pk == slip.entry.actor_id:
         raise Forbidden("own_slip", "Nobody issues a slip that they requested.")
     if not tx.table.is_open:
-        raise WrongState("table_not_open", f"{tx.table} has closed, so it cannot receive {slip}. Void the slip.")
+        raise WrongState(
+            "table_not_open",
+            "{table} has closed, so it cannot receive {slip}. Void the slip.",
+            table=tx.table,
+            slip=slip,
+        )
     if slip.kind == Slip.Kind.CREDIT:
         require_chips_for_credit(tx, slip.total_minor)
     return advance(tx, slip, Status.ISSUED, EntryKind.SLIP_ISSUED)
@@ -100,7 +104,7 @@ def post_receipt(tx: TableTransaction, slip: Slip, **posting: Any) -> Slip:
 
 def withdraw_slip(tx: TableTransaction, slip_id: int, *, reason: str) -> Slip:
     """Void a slip whose chips have not moved. It keeps its number."""
-    require_role(tx.actor, Role.PIT_BOSS, Role.CAGE, to="void a slip")
+    May.VOID_SLIP.require(tx.actor)
     slip = _at_step(tx, slip_id, Status.REQUESTED, Status.ISSUED)
     names = {"reverses": slip.pk, "corrects": slip.entry.original_id}
     return advance(tx, slip, Status.VOIDED, EntryKind.SLIP_VOIDED, memo=clean_reason(reason), **names)

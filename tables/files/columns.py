@@ -151,4 +151,6 @@ def parse_field(text: str) -> str:
     for field in FIELDS:
         if _squeezed(field) == _squeezed(text):
             return field
-    raise DomainError("unknown_field", f"{quoted(text)} is not a field; the fields are {', '.join(FIELDS)}.")
+    raise DomainError(
+        "unknown_field", "{text} is not a field; the fields are {fields}.", text=quoted(text), fields=", ".join(FIELDS)
+    )

@@ -63,7 +63,9 @@ def _records(text: IO[str], delimiter: str) -> Iterator[tuple[int, list[str]]]:
             if length > LONGEST_ROW:
                 raise TooLarge(
                     "log_too_large",
-                    f"line {starts_at}: The row is longer than {LONGEST_ROW:,} characters; is a quote left open?",
+                    "line {starts_at}: The row is longer than {longest_row:,} characters; is a quote left open?",
+                    starts_at=starts_at,
+                    longest_row=LONGEST_ROW,
                 )
             # Byte-order marks turn up mid-file where files were joined; NUL and Ctrl-Z are padding.
             yield line.lstrip("\ufeff").replace("\0", "").rstrip("\x1a")

@@ -153,7 +153,9 @@ class _Reader:
         key = lookup_key(code)
         if key not in self.tables:
             if len(self.tables) == limits.MOST_TABLES:
-                raise TooLarge("log_too_large", f"The log names more than {limits.MOST_TABLES:,} tables.")
+                raise TooLarge(
+                    "log_too_large", "The log names more than {most_tables:,} tables.", most_tables=limits.MOST_TABLES
+                )
             self.tables[key] = LoggedTable(len(self.tables), code)
         return self.tables[key]
 

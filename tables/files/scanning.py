@@ -100,7 +100,11 @@ def scan_file(file: IO[bytes], options: Options, times: Times, spool: Spool, not
 def _is_workbook(file: IO[bytes], size: int) -> bool:
     """By its contents, since people rename files."""
     if size > limits.LARGEST_FILE:
-        raise TooLarge("log_too_large", f"The file is over {limits.LARGEST_FILE // limits.MEGABYTE:,} MB; split it.")
+        raise TooLarge(
+            "log_too_large",
+            "The file is over {largest_file:,} MB; split it.",
+            largest_file=limits.LARGEST_FILE // limits.MEGABYTE,
+        )
     file.seek(0)
     start = file.read(16)
     for mark, kind in _OTHER_FORMATS.items():
@@ -133,7 +137,12 @@ def _require_few_columns(row: tuple[int, list[str]]) -> tuple[int, list[str]]:
     if len(cells) <= limits.MOST_COLUMNS:
         return row
     if any(cells[limits.MOST_COLUMNS :]):
-        raise TooLarge("log_too_large", f"line {line}: The row has more than {limits.MOST_COLUMNS} columns.")
+        raise TooLarge(
+            "log_too_large",
+            "line {line}: The row has more than {most_columns} columns.",
+            line=line,
+            most_columns=limits.MOST_COLUMNS,
+        )
     return line, cells[: limits.MOST_COLUMNS]
 
 

@@ -16,8 +16,9 @@ from casino.core.days import Days
 from casino.core.db.queries import Query
 from casino.core.errors import AgainstRules, DomainError, WrongState
 from casino.core.text import counted
-from casino.staff.accounts import find_staff, named_staff, require_role
-from casino.staff.models import Role, User
+from casino.staff.accounts import find_staff, named_staff
+from casino.staff.models import User
+from casino.staff.roles import May
 from ledger.journal import Journal, house_journal
 from tables.files.checking import CheckedLog, CheckedTable
 from tables.files.findings import Tally
@@ -47,9 +48,11 @@ _LABELS = Query(
 
 def store_log(log: CheckedLog, *, actor: User | None = None, progress: Progress = no_progress) -> Tally:
     """Store the log's new hands, and say what was added. If this is interrupted, the same log finishes the job."""
-    require_role(actor, Role.PIT_BOSS, to="import a hand log")
+    May.IMPORT_FILES.require(actor)
     if log.bad_row_count and not log.options.skip_bad:
-        raise AgainstRules("bad_rows", f"The log has {counted(log.bad_row_count, 'bad row')}, so nothing was imported.")
+        raise AgainstRules(
+            "bad_rows", "The log has {counted}, so nothing was imported.", counted=counted(log.bad_row_count, "bad row")
+        )
     writer = _Writer(log, actor, progress)
     writer.enrol_people()
     if connection.vendor == "postgresql" and not connection.in_atomic_block and len(log.tables) > 1:
@@ -204,6 +207,8 @@ def _begin_shoe(tx: TableTransaction, shoe: LoggedShoe) -> ShoeState:
 def _overtaken(hand: LoggedHand, cause: str) -> WrongState:
     return WrongState(
         "changed_during_import",
-        f"line {hand.line}: {cause} The table changed after the log was checked, so the import stopped part-way. "
-        "Run it again: nothing will be added twice.",
+        "line {line}: {cause} The table changed after the log was checked, so the import stopped part-way. Run it "
+        "again: nothing will be added twice.",
+        line=hand.line,
+        cause=cause,
     )

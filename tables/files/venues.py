@@ -40,15 +40,27 @@ class ImportTarget:
 
     def require_real(self) -> None:
         if self.table and self.table.simulated:
-            raise WrongState("simulated_table", f"{self.code} holds simulated play, so it takes no real hands.")
+            raise WrongState(
+                "simulated_table", "{code} holds simulated play, so it takes no real hands.", code=self.code
+            )
 
     def require_seat(self, seat: str) -> None:
         if self.table and not self._adaptable:
             if seat not in self.table.seats:
                 seats = ", ".join(self.table.seats)
-                raise AgainstRules("unknown_seat", f"{self.code} has no seat {quoted(seat)}; its seats are {seats}.")
+                raise AgainstRules(
+                    "unknown_seat",
+                    "{code} has no seat {seat}; its seats are {seats}.",
+                    code=self.code,
+                    seat=quoted(seat),
+                    seats=seats,
+                )
         elif seat not in self._seats and len(self._seats) >= setup.MOST_SEATS:
-            raise AgainstRules("invalid_seats", f"A table has up to {setup.MOST_SEATS} seats, and this is one more.")
+            raise AgainstRules(
+                "invalid_seats",
+                "A table has up to {most_seats} seats, and this is one more.",
+                most_seats=setup.MOST_SEATS,
+            )
         self._seats.add(seat)
 
     def admit(self, hands: Iterable[LoggedHand]) -> None:
@@ -98,7 +110,9 @@ def _default_rules(options: Options) -> TableRules:
     if options.tie_pays is not None:
         table_rules = replace(table_rules, pay_tables={"tie": {"win": Fraction(options.tie_pays)}})
         if table_rules.edges["tie"].per_bet < 0:
-            raise AgainstRules("patron_edge", f"A Tie that pays {options.tie_pays} to 1 favours the patron.")
+            raise AgainstRules(
+                "patron_edge", "A Tie that pays {tie_pays} to 1 favours the patron.", tie_pays=options.tie_pays
+            )
     return table_rules
 
 

@@ -66,7 +66,10 @@ def _require_modest_size(archive: zipfile.ZipFile) -> None:
     for what, size, largest in sizes:
         if size > largest:
             raise TooLarge(
-                "log_too_large", f"{what} expands to more than {largest // limits.MEGABYTE:,} MB; save it as CSV."
+                "log_too_large",
+                "{what} expands to more than {largest:,} MB; save it as CSV.",
+                what=what,
+                largest=largest // limits.MEGABYTE,
             )
     for part in parts:
         if "worksheets/" in part.filename.lower() and part.file_size > limits.LARGEST_WORKBOOK_PART:
@@ -108,12 +111,21 @@ def _rows(sheet: Any) -> Iterator[tuple[int, list[str]]]:
     sheet.reset_dimensions()
     for number, values in enumerate(sheet.iter_rows(values_only=True), 1):
         if number > limits.MOST_SHEET_ROWS:
-            raise TooLarge("log_too_large", f"The sheet has more than {limits.MOST_SHEET_ROWS:,} rows.")
+            raise TooLarge(
+                "log_too_large",
+                "The sheet has more than {most_sheet_rows:,} rows.",
+                most_sheet_rows=limits.MOST_SHEET_ROWS,
+            )
         cells = [_text(value) for value in values]
         while cells and not cells[-1]:
             cells.pop()
         if sum(map(len, cells)) > limits.LONGEST_ROW:
-            raise TooLarge("log_too_large", f"line {number}: The row is longer than {limits.LONGEST_ROW:,} characters.")
+            raise TooLarge(
+                "log_too_large",
+                "line {number}: The row is longer than {longest_row:,} characters.",
+                number=number,
+                longest_row=limits.LONGEST_ROW,
+            )
         yield number, cells
 
 

@@ -7,8 +7,7 @@ from datetime import datetime, timedelta
 from django.db.models import Q, QuerySet
 
 from casino.core.errors import WrongState
-from casino.staff.accounts import require_role
-from casino.staff.models import Role
+from casino.staff.roles import May
 from tables.custody.restating import restate_counts
 from tables.dealers import dealer_at, require_dealer
 from tables.models import Position, TrayCount, time_of
@@ -33,14 +32,16 @@ def as_of(tx: TableTransaction, at: datetime | None, *, moves_holder: bool = Fal
         require_dealer(tx)
         yield
         return
-    require_role(tx.actor, Role.DEALER, Role.PIT_BOSS, to="deal")
+    May.DEAL.require(tx.actor)
     tx.flush()
     at, actor = not_in_future(tx, at), tx.actor
     count, dealer_id = counts_since(tx, at).first(), dealer_at(tx.table, at)
     box_id = count.box_id if count else tx.table.box_id
     if box_id is None:
-        raise WrongState("table_not_open", f"{tx.table} was not open at {tx.days.local(at):%Y-%m-%d %H:%M}.")
-    if actor is not None and actor.pk != dealer_id and not actor.is_pit_boss:
+        raise WrongState(
+            "table_not_open", "{table} was not open at {time:%Y-%m-%d %H:%M}.", table=tx.table, time=tx.days.local(at)
+        )
+    if actor is not None and actor.pk != dealer_id and not May.SUPERVISE_DEALERS.allows(actor):
         require_dealer(tx)
     stamp = tx.stamp(at=at)
     stamp = stamp._replace(custodian_id=dealer_id or stamp.actor_id, period=box_id)
@@ -69,11 +70,17 @@ def patron_at_seat_then(tx: TableTransaction, seat: str, position: int | None) -
     seated_patrons = [seated for seated in seated_patrons if not seated.behind] or seated_patrons
     when = f"{tx.days.local(at):%Y-%m-%d %H:%M}"
     if not seated_patrons and position:
-        raise WrongState("position_not_here", f"Position {position} was not at seat {label} at {when}.")
+        raise WrongState(
+            "position_not_here",
+            "Position {position} was not at seat {label} at {when}.",
+            position=position,
+            label=label,
+            when=when,
+        )
     if not seated_patrons:
-        raise WrongState("seat_empty", f"Seat {label} was empty at {when}.")
+        raise WrongState("seat_empty", "Seat {label} was empty at {when}.", label=label, when=when)
     if len(seated_patrons) > 1:
-        raise WrongState("position_needed", f"Several patrons were at seat {label}; give the position.")
+        raise WrongState("position_needed", "Several patrons were at seat {label}; give the position.", label=label)
     return tx.seated_patrons.get(seated_patrons[0].position_id, seated_patrons[0])
 
 
@@ -82,12 +89,12 @@ def shoe_then(tx: TableTransaction, number: int | None) -> ShoeState:
     shoe = None if number is None else find_shoe(tx.table, number)
     if tx.backdated is None:
         if shoe and shoe.pk != tx.table.shoe_id:
-            raise WrongState("shoe_ended", f"Shoe {number} has ended; give the time, as occurred_at.")
+            raise WrongState("shoe_ended", "Shoe {number} has ended; give the time, as occurred_at.", number=number)
         return tx.require_shoe()
     at = tx.backdated.stamp.occurred_at
     begun = tx.table.shoes.standing().filter(imported=False).alias(at=time_of()).filter(at__lte=at)
     shoe = shoe or begun.select_related("rules").order_by("number").last() or tx.require_shoe().record
     if shoe.imported:
-        raise WrongState("shoe_imported", f"Shoe {shoe.number} came from a hand log.")
+        raise WrongState("shoe_imported", "Shoe {number} came from a hand log.", number=shoe.number)
     require_within_shoe(tx, shoe, at)
     return tx.reread(shoe)

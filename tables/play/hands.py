@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from casino.core.errors import WrongState
 from casino.core.text import clean_reason
+from casino.staff.roles import May
 from tables.baccarat import Outcome
 from tables.dealers import require_dealer
 from tables.models import Shoe
@@ -32,7 +33,7 @@ def checked_override(tx: TableTransaction, reason: str | None) -> str:
     """A pit boss's reason for bets outside the limits, or a hand after the last; empty if there is none."""
     if reason is None:
         return ""
-    tx.require_pit_boss(to="override the table's rules")
+    May.OVERRIDE_RULES.require(tx.actor)
     return clean_reason(reason)
 
 
@@ -40,8 +41,9 @@ def require_before_the_end(shoe: Shoe, number: int) -> None:
     if shoe.last_hand is not None and number > shoe.last_hand:
         raise WrongState(
             "shoe_finished",
-            f"Hand {shoe.last_hand} was this shoe's last; end the shoe. "
-            "A pit boss can allow one more, or take back a cut card that did not show.",
+            "Hand {last_hand} was this shoe's last; end the shoe. A pit boss can allow one more, or take back a cut "
+            "card that did not show.",
+            last_hand=shoe.last_hand,
         )
 
 

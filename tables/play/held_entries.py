@@ -8,11 +8,11 @@ from typing import Any
 from django.db import transaction
 from django.db.models import Prefetch, QuerySet
 
-from casino.api import idempotency
 from casino.core.errors import NotFound, WrongState
 from casino.core.text import clean_label, clean_reason
-from casino.staff.accounts import require_role
-from casino.staff.models import IdempotencyKey, Role, User
+from casino.staff import idempotency
+from casino.staff.models import IdempotencyKey, User
+from casino.staff.roles import May
 from ledger.journal import Stamp
 from tables.kinds import EntryKind
 from tables.models import HeldDecision, HeldEntry
@@ -35,7 +35,7 @@ def undecided() -> QuerySet[HeldEntry]:
 def find_held(held_id: int) -> HeldEntry:
     held = whole_entries().filter(pk=held_id).first()
     if held is None:
-        raise NotFound("unknown_held_entry", f"There is no held entry {held_id}.")
+        raise NotFound("unknown_held_entry", "There is no held entry {held_id}.", held_id=held_id)
     return held
 
 
@@ -60,7 +60,7 @@ def draft(tx: TableTransaction, *, key: str, route: str, request: Mapping[str, A
 
 def hold(tx: TableTransaction, held: HeldEntry, *, keyed_at: datetime | None, detail: str) -> None:
     """Any dealer may deliver one, at any table, open or closed. It goes to the day on which it was keyed."""
-    require_role(tx.actor, Role.DEALER, Role.PIT_BOSS, to="deliver a held entry")
+    May.DEAL.require(tx.actor)
     created_at = tx.table.rule_versions.get(version=1).occurred_at
     at = keyed_at if keyed_at and created_at <= keyed_at <= tx.now else tx.now
     stamp = tx.stamp(at=at)._replace(custodian_id=None, period=None)
@@ -72,7 +72,7 @@ def hold(tx: TableTransaction, held: HeldEntry, *, keyed_at: datetime | None, de
 def record_decision(
     tx: TableTransaction, held: HeldEntry, outcome: Outcome, reason: str, result_id: int | None = None
 ) -> None:
-    tx.require_pit_boss(to="book or dismiss a held entry")
+    May.DECIDE_HELD.require(tx.actor)
     kind = EntryKind.HELD_DISMISSED if outcome == Outcome.DISMISSED else EntryKind.HELD_BOOKED
     decision = HeldDecision(held_id=held.pk, outcome=outcome, result_id=result_id)
     tx.post(kind, decision, stamp=tx.stamp_like(Stamp.of(held.entry)), memo=clean_reason(reason))
@@ -101,11 +101,16 @@ def decide(
     `find_copy` gives the entry in which someone else has recorded the same thing, and `enter` the one that it makes.
     """
     with table_transaction(find_held(held_id).table, actor) as tx:
-        tx.require_pit_boss(to="book or dismiss a held entry")
+        May.DECIDE_HELD.require(tx.actor)
     held = find_held(held_id)
     earlier = decision_on(held)
     if earlier and (earlier.outcome != Outcome.DISMISSED or enter is None):
-        raise WrongState("already_decided", f"Held entry {held_id} is {earlier.get_outcome_display()}.")
+        raise WrongState(
+            "already_decided",
+            "Held entry {held_id} is {outcome}.",
+            held_id=held_id,
+            outcome=earlier.get_outcome_display(),
+        )
     original = None if earlier else original_request(held)
     result_id = original.result_id if original else find_copy(held)
     if original or result_id:

@@ -20,14 +20,14 @@ def full_hands() -> QuerySet[Hand]:
 def find_hand(hand_id: int) -> Hand:
     hand = full_hands().filter(pk=hand_id).first()
     if hand is None:
-        raise NotFound("unknown_hand", f"There is no hand {hand_id}.")
+        raise NotFound("unknown_hand", "There is no hand {hand_id}.", hand_id=hand_id)
     return hand
 
 
 def find_shoe(table: Table, number: int) -> Shoe:
     shoe = table.shoes.standing().filter(number=number).select_related("rules").first()
     if shoe is None:
-        raise NotFound("unknown_shoe", f"{table} has no shoe {number}.")
+        raise NotFound("unknown_shoe", "{table} has no shoe {number}.", table=table, number=number)
     return shoe
 
 
@@ -35,7 +35,7 @@ def latest_shoe(table: Table) -> Shoe:
     """The shoe under way, or else the last."""
     shoe = table.shoe or table.shoes.standing().order_by("number").last()
     if shoe is None:
-        raise WrongState("no_shoe", f"{table} has not had a shoe yet.")
+        raise WrongState("no_shoe", "{table} has not had a shoe yet.", table=table)
     return shoe
 
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from datetime import datetime, timedelta
 
 from casino.core.errors import AgainstRules, WrongState
+from casino.staff.roles import May
 from tables.baccarat import Outcome
 from tables.custody.restating import restate_counts
 from tables.dealers import dealer_at, require_dealer
@@ -38,7 +39,7 @@ def enter_hand(
     record = None if shoe is None else find_shoe(tx.table, shoe)
     shoe_id = record.pk if record else tx.table.shoe_id
     if number is not None and Hand.objects.filter(shoe=shoe_id, number=number, void__hand=None).exists():
-        raise WrongState("hand_exists", f"That shoe already has a hand {number}.")
+        raise WrongState("hand_exists", "That shoe already has a hand {number}.", number=number)
     if dealt_at and (dealt_from := record or (tx.shoe and tx.shoe.record)):
         require_within_shoe(tx, dealt_from, dealt_at)
     why = _why_late(tx, bets, shoe_id, number, dealt_at)
@@ -49,7 +50,8 @@ def enter_hand(
     elif why:
         raise AgainstRules(
             "late_hand_incomplete",
-            f"This hand is late: {why}. It must carry shoe, number and dealt_at, and each bet its position.",
+            "This hand is late: {why}. It must carry shoe, number and dealt_at, and each bet its position.",
+            why=why,
         )
     return deal_hand(
         tx, outcome, bets, number=number, dealt_at=dealt_at, cut_card=cut_card, override_reason=override_reason
@@ -85,7 +87,7 @@ def not_in_future(tx: TableTransaction, dealt_at: datetime) -> datetime:
     """A device's clock may run a little fast."""
     if dealt_at > tx.now + CLOCK_SLACK:
         local = tx.days.local(dealt_at).isoformat()
-        raise AgainstRules("dealt_in_future", f"{local} is in the future; check the device's clock.")
+        raise AgainstRules("dealt_in_future", "{local} is in the future; check the device's clock.", local=local)
     return min(dealt_at, tx.now)
 
 
@@ -97,12 +99,17 @@ def require_within_shoe(tx: TableTransaction, shoe: Shoe, dealt_at: datetime) ->
     if dealt_at + CLOCK_SLACK < started <= tx.now:
         raise AgainstRules(
             "dealt_before_shoe",
-            f"Shoe {shoe.number} was started at {tx.days.local(started):%Y-%m-%d %H:%M}, after {when}; "
-            "check the hand's time and the device's clock.",
+            "Shoe {number} was started at {time:%Y-%m-%d %H:%M}, after {when}; check the hand's time and the "
+            "device's clock.",
+            number=shoe.number,
+            time=tx.days.local(started),
+            when=when,
         )
     for end in shoe.ends.standing().select_related("entry") if shoe.pk != tx.table.shoe_id else ():
         if started <= end.occurred_at < dealt_at - CLOCK_SLACK:
-            raise AgainstRules("dealt_after_shoe", f"Shoe {shoe.number} had ended before {when}.")
+            raise AgainstRules(
+                "dealt_after_shoe", "Shoe {number} had ended before {when}.", number=shoe.number, when=when
+            )
 
 
 def count_after(
@@ -131,10 +138,21 @@ def patron_of_bet(tx: TableTransaction, bet: BetRequest, dealt_at: datetime) -> 
         table=tx.table, pk=bet.position or 0, seat=seat, imported=tx.imported
     )
     if positions.alias(left_at=time_of("departure__")).filter(left_at__lt=dealt_at - CLOCK_SLACK).exists():
-        raise AgainstRules("position_not_here", f"Position {bet.position} had left seat {seat} before this hand.")
+        raise AgainstRules(
+            "position_not_here",
+            "Position {position} had left seat {seat} before this hand.",
+            position=bet.position,
+            seat=seat,
+        )
     for seated in SeatedPatron.load(positions):
         return tx.seated_patrons.get(seated.position_id, seated)
-    raise AgainstRules("position_not_here", f"Position {bet.position} was never at seat {seat} of {tx.table}.")
+    raise AgainstRules(
+        "position_not_here",
+        "Position {position} was never at seat {seat} of {table}.",
+        position=bet.position,
+        seat=seat,
+        table=tx.table,
+    )
 
 
 def _enter_late(
@@ -149,10 +167,12 @@ def _enter_late(
     cut_card: bool,
 ) -> SettledHand:
     dealer_id, actor = dealer_at(tx.table, dealt_at), tx.actor
-    if actor is not None and actor.pk != dealer_id and not actor.is_pit_boss:
+    if actor is not None and actor.pk != dealer_id and not May.SUPERVISE_DEALERS.allows(actor):
         require_dealer(tx)
     if shoe.imported:
-        raise AgainstRules("shoe_imported", f"Shoe {shoe.number} came from a hand log; import a longer log instead.")
+        raise AgainstRules(
+            "shoe_imported", "Shoe {number} came from a hand log; import a longer log instead.", number=shoe.number
+        )
     if not reason:
         require_before_the_end(shoe, number)
     count, stamp = count_after(tx, shoe, dealt_at), tx.stamp(at=dealt_at)

@@ -58,7 +58,7 @@ def sit(tx: TableTransaction, seat: str, *, overrule: bool = False, **details: A
     others = timed.filter(Q(departure=None) | Q(left_at__gt=at + CLOCK_SLACK))
     first = None if behind else others.select_related("entry").order_by("at").first()
     if first and (first.occurred_at <= at or not overrule):
-        raise WrongState("seat_taken", f"Seat {label} is taken.")
+        raise WrongState("seat_taken", "Seat {label} is taken.", label=label)
     bounds = [record for record in (first, _closer_since(tx)) if record]
     if not bounds:
         return seats.sit(tx, seat, **details)
@@ -88,7 +88,7 @@ def _played_since(tx: TableTransaction, seated: SeatedPatron) -> bool:
 
 def change_seat(tx: TableTransaction, seated: SeatedPatron, seat: str, *, behind: bool) -> SeatedPatron:
     if seated.position_id not in tx.seated_patrons or _played_since(tx, seated):
-        raise WrongState("played_since", f"The patron of seat {seated.seat} has played there or left since.")
+        raise WrongState("played_since", "The patron of seat {seat} has played there or left since.", seat=seated.seat)
     return seats.change_seat(tx, seated, seat, behind=behind)
 
 
@@ -105,10 +105,10 @@ def leave(
     if seated.position_id in tx.seated_patrons and not played:
         return seats.leave(tx, seated, paid_minor=paid_minor, chips_out_minor=chips_out_minor)
     if played and not overrule:
-        raise WrongState("played_since", f"The patron of seat {seated.seat} has played or moved since.")
+        raise WrongState("played_since", "The patron of seat {seat} has played or moved since.", seat=seated.seat)
     departure = None if played else Departure.objects.select_related("entry").get(position=seated.position_id)
     if departure and departure.occurred_at <= _time(tx):
-        raise WrongState("position_not_here", f"The patron of seat {seated.seat} had already left.")
+        raise WrongState("position_not_here", "The patron of seat {seat} had already left.", seat=seated.seat)
     payer = tx.present(seated) or seated
     paid = {} if paid_minor is None else {payer.position_id: paid_minor}
     (collected,) = ious.collect(tx, [payer], Occasion.EARLY if played else Occasion.LEAVING, paid)
@@ -143,7 +143,7 @@ def end_shoe(
     record = shoe.record
     gone_on = record.pk != tx.table.shoe_id or (_is_old(tx) and record.hands.standing().filter(_since(tx)).exists())
     if gone_on and not overrule:
-        raise WrongState("played_since", f"Shoe {record.number} has been dealt from or ended since.")
+        raise WrongState("played_since", "Shoe {number} has been dealt from or ended since.", number=record.number)
     newcomers = Position.objects.filter(_since(tx), pk__in=tx.seated_patrons, origin=None).values_list("pk", flat=True)
     there = {tx.seated_patrons[position] for position in tx.seated_patrons.keys() - set(newcomers)}
     amounts = {tx.present(seated) or seated: amount for seated, amount in paid.items()}

@@ -23,7 +23,13 @@ def seat_label(tx: TableTransaction, seat: str, refusal: type[DomainError] = Not
     label = clean_seat(seat)
     if label not in tx.table.seats:
         seats = ", ".join(tx.table.seats)
-        raise refusal("unknown_seat", f"{tx.table} has no seat {quoted(label)}; its seats are {seats}.")
+        raise refusal(
+            "unknown_seat",
+            "{table} has no seat {label}; its seats are {seats}.",
+            table=tx.table,
+            label=quoted(label),
+            seats=seats,
+        )
     return label
 
 
@@ -37,11 +43,13 @@ def patron_at_seat(
     if position is not None:
         there = [seated for seated in there if seated.position_id == position]
         if not there:
-            raise refusal("position_not_here", f"Position {position} is not at seat {label} now.")
+            raise refusal(
+                "position_not_here", "Position {position} is not at seat {label} now.", position=position, label=label
+            )
     elif not there:
-        raise refusal("seat_empty", f"Seat {label} is empty.")
+        raise refusal("seat_empty", "Seat {label} is empty.", label=label)
     elif len(there) > 1 and all(seated.behind for seated in there):
-        raise refusal("position_needed", f"Several patrons stand behind seat {label}; give the position.")
+        raise refusal("position_needed", "Several patrons stand behind seat {label}; give the position.", label=label)
     return min(there, key=attrgetter("behind"))
 
 
@@ -77,9 +85,14 @@ def _free_place(tx: TableTransaction, seat: str, *, behind: bool) -> str:
     label = seat_label(tx, seat)
     there = [seated for seated in tx.seated_patrons.values() if seated.seat == label and seated.behind == behind]
     if there and not behind:
-        raise WrongState("seat_taken", f"Seat {label} is taken.")
+        raise WrongState("seat_taken", "Seat {label} is taken.", label=label)
     if len(there) >= MOST_BEHIND_A_SEAT:
-        raise WrongState("seat_taken", f"{MOST_BEHIND_A_SEAT} patrons already stand behind seat {label}.")
+        raise WrongState(
+            "seat_taken",
+            "{most_behind_a_seat} patrons already stand behind seat {label}.",
+            most_behind_a_seat=MOST_BEHIND_A_SEAT,
+            label=label,
+        )
     return label
 
 
@@ -96,7 +109,7 @@ def _vacate(tx: TableTransaction, seated: SeatedPatron) -> None:
 def _require_no_locked_bet(tx: TableTransaction, seated: SeatedPatron) -> None:
     in_progress = tx.hand_in_progress
     if in_progress and any(position == seated.position_id for position, _, _ in in_progress.bets):
-        raise WrongState("hand_in_progress", f"Seat {seated.seat} has a bet on the hand being dealt.")
+        raise WrongState("hand_in_progress", "Seat {seat} has a bet on the hand being dealt.", seat=seated.seat)
 
 
 def sit(
@@ -182,5 +195,5 @@ def pay_commission(tx: TableTransaction, seated: SeatedPatron, amount_minor: int
     paid = {} if amount_minor is None else {seated.position_id: amount_minor}
     (collected,) = ious.collect(tx, [seated], CommissionPayment.Occasion.EARLY, paid)
     if not collected.paid_minor and not collected.unpaid_minor:
-        raise WrongState("nothing_owed", f"Seat {seated.seat} owes no commission.")
+        raise WrongState("nothing_owed", "Seat {seat} owes no commission.", seat=seated.seat)
     return collected

@@ -48,7 +48,12 @@ class SettledHand(NamedTuple):
 def check_bets(table_rules: TableRules, bets: Sequence[PlacedBet], *, overridden: bool = False) -> dict[int, str]:
     """Refuse bets that the table does not take. With `overridden`, return those outside its limits instead."""
     if len(bets) > MOST_BETS_PER_HAND:
-        raise AgainstRules("too_many_bets", f"A hand takes at most {MOST_BETS_PER_HAND} bets, not {len(bets)}.")
+        raise AgainstRules(
+            "too_many_bets",
+            "A hand takes at most {most_bets_per_hand} bets, not {count}.",
+            most_bets_per_hand=MOST_BETS_PER_HAND,
+            count=len(bets),
+        )
     money = currency()
     for bet in bets:
         money.check(bet.stake_minor)
@@ -117,7 +122,12 @@ def settle_hand(
     if number in shoe.free_numbers:
         revision = Hand.objects.filter(shoe=shoe.record, number=number).count()
     elif number in shoe.numbers:
-        raise WrongState("hand_exists", f"Shoe {shoe.record.number} already has a hand {number}.")
+        raise WrongState(
+            "hand_exists",
+            "Shoe {number} already has a hand {other_number}.",
+            number=shoe.record.number,
+            other_number=number,
+        )
     table_rules, timing = shoe.table_rules, shoe.table_rules.commission_timing
     breaches = check_bets(table_rules, bets, overridden=bool(override_reason))
     settlements = [table_rules.wager(wager).settle(stake_minor, outcome.ending) for _, wager, stake_minor in bets]

@@ -50,7 +50,7 @@ def pass_shoe(tx: TableTransaction) -> None:
     require_dealer(tx)
     passing = tx.table.shoe_holder
     if tx.table.kind != Table.Kind.FULL:
-        raise WrongState("dealer_keeps_shoe", f"At a {tx.table.kind} table the dealer keeps the shoe.")
+        raise WrongState("dealer_keeps_shoe", "At a {kind} table the dealer keeps the shoe.", kind=tx.table.kind)
     if tx.backdated:
         # The table may have moved on since, and `replay` finds who had the shoe then.
         _hand_on(tx, skipping=1)

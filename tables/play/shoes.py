@@ -39,11 +39,11 @@ def start_shoe(tx: TableTransaction, *, turned_card: Card | None = None) -> Shoe
     """Start a shoe and burn as the rules say. Where a turned card decides the burn, it counts only if given."""
     require_dealer(tx)
     if tx.shoe:
-        raise WrongState("shoe_under_way", f"Shoe {tx.shoe.record.number} is under way; end it first.")
+        raise WrongState("shoe_under_way", "Shoe {number} is under way; end it first.", number=tx.shoe.record.number)
     tx.shoe = shoe = begin_shoe(tx)
     tx.change_table(shoe=shoe.record)
     if turned_card and shoe.table_rules.burn is Burn.NONE:
-        raise AgainstRules("no_burn", f"{tx.table}'s rules burn no card at the start of a shoe.")
+        raise AgainstRules("no_burn", "{table}'s rules burn no card at the start of a shoe.", table=tx.table)
     if turned_card:
         unseen = burn_count(turned_card) if shoe.table_rules.burn is Burn.TURNED_CARD else 0
         discard(tx, Discard.Cause.BURN, [turned_card], unseen=unseen)
@@ -80,7 +80,9 @@ def show_cut_card(tx: TableTransaction, *, in_hand: int | None = None, shoe: Sho
     require_dealer(tx)
     shoe = shoe or tx.require_shoe()
     if shoe.record.last_hand is not None:
-        raise WrongState("cut_card_shown", f"The cut card has shown; hand {shoe.record.last_hand} is the last.")
+        raise WrongState(
+            "cut_card_shown", "The cut card has shown; hand {last_hand} is the last.", last_hand=shoe.record.last_hand
+        )
     tx.flush()
     if tx.backdated and not in_hand:
         dealt = shoe.record.hands.filter(entry__occurred_at__lte=tx.stamp().occurred_at)

@@ -63,7 +63,12 @@ def deal_card(tx: TableTransaction, card: baccarat.Card, *, place: int | None = 
     """Add the next card; the last one settles the hand. `place`, from 1, guards against a lost or repeated card."""
     hand, cards, bets = _in_progress(tx)
     if place not in (None, len(cards) + 1):
-        raise WrongState("card_out_of_turn", f"The next card is number {len(cards) + 1} of the hand, not {place}.")
+        raise WrongState(
+            "card_out_of_turn",
+            "The next card is number {count} of the hand, not {place}.",
+            count=len(cards) + 1,
+            place=place,
+        )
     shoe, cards = tx.require_shoe(), (*cards, card)
     if shoe.cards:
         shoe.cards.check(cards)

@@ -12,8 +12,8 @@ from aiosmtpd.controller import Controller
 from django.core.management.base import CommandError
 from openpyxl import load_workbook
 
-from casino import environment
 from casino.core.house import house
+from casino.ops import environment
 from ledger.journal import log_house_event
 from reports.models import Alert, Delivery
 from reports.nightly.jobs import run_due_work

@@ -12,7 +12,7 @@ from django.test import Client
 from casino.core import house
 from casino.core.models import Calendar
 from casino.staff import accounts
-from casino.staff.models import Role
+from casino.staff.roles import Role
 from ledger.journal import HOUSE_BOOK, log_house_event
 from ledger.models import Entry
 from ledger.seals import seal_of

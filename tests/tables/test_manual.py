@@ -2,7 +2,7 @@
 
 import re
 
-from casino.staff.models import Role
+from casino.staff.roles import Role
 from reports import api as reports_api
 from tables.api import urls
 from tables.kinds import EntryKind

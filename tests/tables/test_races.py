@@ -9,7 +9,7 @@ from tables.files import storing
 from tables.models import Hand
 from tests.casino.ops.installation import PATIENCE_SECONDS
 from tests.support.cast import BANKER_WINS, OPENING_CHIPS, PLAYER_WINS, TIE, findings, hand, hold
-from tests.tables.files.logs import BookTransaction, dealt
+from tests.tables.files.logs import Clerk, dealt
 
 pytestmark = pytest.mark.django_db(transaction=True)
 
@@ -159,7 +159,7 @@ def test_two_imports_of_one_log_beside_live_play_store_each_hand_once(game, tmp_
 
     def importing():
         try:
-            BookTransaction(tmp_path_factory.mktemp("log")).imports(log)
+            Clerk(tmp_path_factory.mktemp("log")).imports(log)
         finally:
             finished.append(True)
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from casino.staff.models import Role
+from casino.staff.roles import Role
 from tests.support.cast import BANKER_WINS, Game, hand
 
 TABLE = {"code": "BAC-9", "kind": "mini", "min_bet": "5", "max_bet": "50"}

@@ -78,7 +78,12 @@ def require_known(applied: Iterable[tuple[str, str]], loader: MigrationLoader) -
     replaced = {name for migration in loader.disk_migrations.values() for name in migration.replaces}
     for app, name in sorted(set(applied) - loader.disk_migrations.keys() - replaced):
         if app in _OWN_APPS:
-            raise WrongState("newer_release", f"These books are from a later Pitbook ({app}.{name}); upgrade this one.")
+            raise WrongState(
+                "newer_release",
+                "These books are from a later Pitbook ({app}.{name}); upgrade this one.",
+                app=app,
+                name=name,
+            )
 
 
 def has_migrations_to_run() -> bool:

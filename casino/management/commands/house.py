@@ -11,7 +11,7 @@ from casino.core.errors import Malformed, quoted
 from casino.core.models import Calendar
 from casino.core.text import clean_addresses
 from casino.staff import house_settings
-from casino.staff.models import Role
+from casino.staff.roles import Role
 from tables.kinds import AccountKind
 
 
@@ -25,7 +25,11 @@ def _shifts(text: str) -> list[tuple[str, time]]:
 def _gl_account(text: str) -> tuple[str, str]:
     kind, equals, code = text.partition("=")
     if not equals or kind not in tuple(AccountKind):
-        raise Malformed("invalid_setting", f"Write it like game_win=4100. The accounts are {', '.join(AccountKind)}.")
+        raise Malformed(
+            "invalid_setting",
+            "Write it like game_win=4100. The accounts are {accountkind}.",
+            accountkind=", ".join(AccountKind),
+        )
     return kind, code
 
 
@@ -33,7 +37,12 @@ def _roles(text: str) -> list[str]:
     roles = text.replace(",", " ").split()
     for role in roles:
         if role not in Role.values:
-            raise Malformed("invalid_setting", f"{quoted(role)} is not a role. The roles are {', '.join(Role.values)}.")
+            raise Malformed(
+                "invalid_setting",
+                "{role} is not a role. The roles are {values}.",
+                role=quoted(role),
+                values=", ".join(Role.values),
+            )
     return roles
 
 

@@ -20,7 +20,7 @@ def back_up(path: Path) -> None:
     if Entry._meta.db_table not in connection.introspection.table_names():
         raise WrongState("no_books", "There are no books here to back up. Check PITBOOK_HOME and DATABASE_URL.")
     if path.exists():
-        raise WrongState("file_exists", f"{path} already exists, and a backup never replaces a file.")
+        raise WrongState("file_exists", "{path} already exists, and a backup never replaces a file.", path=path)
     with drafted(path) as draft:
         (sqlite if connection.vendor == "sqlite" else postgres).back_up(draft)
 
@@ -30,11 +30,15 @@ def restore(path: Path) -> None:
     with path.open("rb") as file:
         start = file.read(len(sqlite.SIGNATURE))
     if not start.startswith((sqlite.SIGNATURE, postgres.SIGNATURE)):
-        raise Malformed("not_a_backup", f"{path} was not made by `pitbook backup`. If it is compressed, unpack it.")
+        raise Malformed(
+            "not_a_backup", "{path} was not made by `pitbook backup`. If it is compressed, unpack it.", path=path
+        )
     _require_empty()
     if start.startswith(postgres.SIGNATURE):
         if connection.vendor == "sqlite":
-            raise WrongState("wrong_database", f"{path} is a backup of PostgreSQL, so DATABASE_URL must name one.")
+            raise WrongState(
+                "wrong_database", "{path} is a backup of PostgreSQL, so DATABASE_URL must name one.", path=path
+            )
         postgres.restore(path)
     else:
         with sqlite.checked_copy(path) as copy:

@@ -21,7 +21,9 @@ _WITHOUT_ROLES = ("--no-owner", "--no-privileges")
 
 def _run(program: str, *arguments: str, connected: bool = True) -> str:
     if not shutil.which(program):
-        raise WrongState("program_missing", f"{program} is not on PATH. It comes with PostgreSQL's client programs.")
+        raise WrongState(
+            "program_missing", "{program} is not on PATH. It comes with PostgreSQL's client programs.", program=program
+        )
     known = {option.keyword.decode() for option in pq.Conninfo.get_defaults()}
     given = {name: value for name, value in connection.get_connection_params().items() if name in known}
     # Other users can read a command line, but not its environment.
@@ -42,8 +44,10 @@ def _require_the_servers_version(program: str) -> None:
     if not re.search(rf"\(PostgreSQL\) {server}(?!\d)", said):
         raise WrongState(
             "backup_unusable",
-            f"No backup was made, since it might not restore: the server is PostgreSQL {server}, but PATH has {said}. "
-            f"Put the client programs of PostgreSQL {server} first on PATH.",
+            "No backup was made, since it might not restore: the server is PostgreSQL {server}, but PATH has {said}."
+            " Put the client programs of PostgreSQL {server} first on PATH.",
+            server=server,
+            said=said,
         )
 
 
@@ -54,13 +58,15 @@ def back_up(path: Path) -> None:
     try:
         _run("pg_restore", f"--file={os.devnull}", str(path.resolve()), connected=False)
     except WrongState as error:
-        raise WrongState("backup_unusable", f"No backup was made, since it could not be read back: {error}") from error
+        raise WrongState(
+            "backup_unusable", "No backup was made, since it could not be read back: {error}", error=error
+        ) from error
 
 
 def restore(path: Path) -> None:
     archive = str(path.resolve())
     if " ledger_entry " not in _run("pg_restore", "--list", archive, connected=False):
-        raise Malformed("not_a_backup", f"{path} is a backup of some other program's database.")
+        raise Malformed("not_a_backup", "{path} is a backup of some other program's database.", path=path)
     applied = _run("pg_restore", "--data-only", "--table=django_migrations", "--file=-", archive, connected=False)
     database.require_known(re.findall(r"^\d+\t(\w+)\t(\w+)\t", applied, re.MULTILINE), MigrationLoader(None))
     # An installation that has been migrated, but never used, has tables that would be in the way.

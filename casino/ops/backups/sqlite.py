@@ -25,8 +25,9 @@ def back_up(path: Path) -> None:
     except sqlite3.Error as error:
         raise WrongState(
             "backup_unusable",
-            f"No backup was made, since it could not be restored: {error}. The database is damaged; "
-            "keep the earlier backups, and a copy of the data folder.",
+            "No backup was made, since it could not be restored: {error}. The database is damaged; keep the earlier "
+            "backups, and a copy of the data folder.",
+            error=error,
         ) from error
 
 
@@ -55,7 +56,9 @@ def checked_copy(path: Path) -> Iterator[Path]:
                 _require_whole(books)
                 database.require_known(applied_migrations(books), MigrationLoader(None))
         except sqlite3.Error as error:
-            raise Malformed("not_a_backup", f"{path} is not a whole backup of Pitbook: {error}.") from error
+            raise Malformed(
+                "not_a_backup", "{path} is not a whole backup of Pitbook: {error}.", path=path, error=error
+            ) from error
         yield copy
 
 

@@ -32,7 +32,9 @@ def _bring_up_to_date(copy: Path) -> None:
         text=True,
     )
     if done.returncode:
-        raise WrongState("not_migrated", f"The backup could not be brought up to date: {done.stderr.strip()[-500:]}")
+        raise WrongState(
+            "not_migrated", "The backup could not be brought up to date: {strip}", strip=done.stderr.strip()[-500:]
+        )
 
 
 def into_postgres(copy: Path) -> None:

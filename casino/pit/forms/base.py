@@ -20,14 +20,13 @@ from django.utils.http import url_has_allowed_host_and_scheme
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
-from casino.api import idempotency
-from casino.api.access import PIT_BOSSES
 from casino.core.errors import DomainError
 from casino.pit.access import PageRequest, View, page
 from casino.pit.forms import drafts
 from casino.pit.forms.fields import PlainForm
 from casino.pit.naming import name_accounts
-from casino.staff.models import Role
+from casino.staff import idempotency
+from casino.staff.roles import May
 from ledger.models import Account, Entry, Transfer
 from tables.kinds import AccountKind
 from tables.models import Table
@@ -59,7 +58,8 @@ class Rehearsal(NamedTuple):
 
 class Action(PlainForm):
     title: ClassVar[str | Promise]
-    roles: ClassVar[tuple[Role, ...]] = PIT_BOSSES
+    # Any one of these opens the form.
+    needs: ClassVar[tuple[May, ...]]
     # Whether to say what it will do, and wait for a second press.
     confirms: ClassVar[bool] = True
     # False where the ledger's figures would give away what a blind count should find.
@@ -95,7 +95,7 @@ class Action(PlainForm):
 
     @classmethod
     def as_view(cls) -> View:
-        guarded = page(cls.roles, writes=True)(lambda request, **route: _respond(cls(request, **route)))
+        guarded = page(*cls.needs, writes=True)(lambda request, **route: _respond(cls(request, **route)))
 
         @wraps(guarded)
         def view(request: PageRequest, **route: Any) -> HttpResponseBase:
@@ -114,7 +114,7 @@ class TableAction(Action):
 
     def at_table(self, table: Table) -> None:
         self.table, self.subject = table, table.code
-        self.back = reverse("table", args=[table.code]) if self.user.supervises else reverse("home")
+        self.back = reverse("table", args=[table.code]) if May.SEE_BOOKS.allows(self.user) else reverse("home")
 
     def tx(self) -> AbstractContextManager[TableTransaction]:
         return table_transaction(self.table, self.user)

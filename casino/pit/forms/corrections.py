@@ -15,6 +15,7 @@ from casino.pit.forms.consequences import over_short_and_signatures
 from casino.pit.forms.fields import MomentField, MoneyField, ParsedField, ReasonField
 from casino.pit.tags import money, unsigned, who
 from casino.pit.words import WAGERS
+from casino.staff.roles import May
 from ledger.models import Entry
 from tables import baccarat
 from tables.corrections import entries, hands
@@ -34,6 +35,7 @@ _CHIPS_CHOICES = dict(HandVoid.Chips.choices) | {
 
 
 class VoidHand(TableAction):
+    needs = (May.CORRECT,)
     title = _("Void a hand")
 
     reason = ReasonField()
@@ -92,10 +94,10 @@ class VoidHand(TableAction):
 
     def require_ready(self) -> None:
         if hasattr(self.hand, "void"):
-            raise WrongState("already_void", str(_("This hand is already void.")))
+            raise WrongState("already_void", "This hand is already void.")
 
     def tx(self) -> AbstractContextManager[TableTransaction]:
-        return cast("AbstractContextManager[Desk]", entries.correcting(self.hand.pk, self.user))
+        return cast("AbstractContextManager[TableTransaction]", entries.correcting(self.hand.pk, self.user))
 
     def perform(self, **values: Any) -> str:
         with self.tx() as tx:

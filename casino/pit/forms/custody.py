@@ -7,13 +7,11 @@ from django import forms
 from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
-from casino.api.access import DEALERS, EVERYONE
-from casino.pit.access import CAGE_AND_PIT
 from casino.pit.forms.base import Section, TableAction
 from casino.pit.forms.chip_fields import ChipFields
 from casino.pit.forms.fields import MoneyField, ReasonField
 from casino.pit.tags import money, round_money
-from casino.staff.models import Role
+from casino.staff.roles import May
 from tables import setup
 from tables.corrections.slips import void_slip
 from tables.custody import boxes, counts, signatures, slips
@@ -53,6 +51,7 @@ def _against_the_books(count: TrayCount) -> str:
 
 
 class OpenTable(ChipsAction):
+    needs = (May.COUNT_TRAY,)
     title = _("Open the table")
 
     def perform(self, **values: Any) -> str:
@@ -67,6 +66,7 @@ class OpenTable(ChipsAction):
 
 
 class CountTray(ChipsAction):
+    needs = (May.COUNT_TRAY,)
     title = _("Count the tray")
     change_box = forms.BooleanField(label=_("Change the drop box too"), required=False, initial=True)
 
@@ -80,6 +80,7 @@ class CountTray(ChipsAction):
 
 
 class CloseTable(ChipsAction):
+    needs = (May.COUNT_TRAY,)
     title = _("Close the table")
 
     def perform(self, **values: Any) -> str:
@@ -89,6 +90,7 @@ class CloseTable(ChipsAction):
 
 
 class RequestFill(ChipsAction):
+    needs = (May.REQUEST_SLIP,)
     title = _("Request a fill")
     kind: ClassVar[Slip.Kind] = Slip.Kind.FILL
     wording: ClassVar[Any] = _("The cage is asked for %(total)s: %(chips)s. The tray changes when the chips arrive.")
@@ -118,8 +120,8 @@ class SlipAction(TableAction):
 
 
 class IssueSlip(SlipAction):
+    needs = (May.ISSUE_SLIP,)
     title = _("Issue a slip")
-    roles = (Role.CAGE,)
 
     def perform(self, **values: Any) -> str:
         with self.tx() as tx:
@@ -129,8 +131,8 @@ class IssueSlip(SlipAction):
 
 
 class ReceiveSlip(SlipAction):
+    needs = (May.RECEIVE_SLIP,)
     title = _("Approve a slip at the table")
-    roles = DEALERS
 
     def perform(self, **values: Any) -> str:
         with self.tx() as tx:
@@ -141,8 +143,8 @@ class ReceiveSlip(SlipAction):
 
 
 class VoidSlip(SlipAction):
+    needs = (May.VOID_SLIP,)
     title = _("Void a slip")
-    roles = CAGE_AND_PIT
     reason = ReasonField()
     trial = {"reason": "?"}
 
@@ -153,8 +155,8 @@ class VoidSlip(SlipAction):
 
 
 class CountBox(TableAction):
+    needs = (May.COUNT_BOX,)
     title = _("Count a drop box")
-    roles = CAGE_AND_PIT
     shows_ledger = False
     counted = MoneyField(label=_("Cash in the box"), allow_zero=True)
     reason = ReasonField(label=_("Reason for the recount"), help_text=_("This box has been counted already."))
@@ -177,8 +179,8 @@ class CountBox(TableAction):
 
 
 class SignCount(TableAction):
+    needs = (May.SIGN_COUNT,)
     title = _("Sign a count")
-    roles = EVERYONE
     button = _("Sign")
 
     def prepare(self, **route: Any) -> None:
@@ -190,7 +192,7 @@ class SignCount(TableAction):
             signatures.sign_count(tx, self.count.pk)
         facts: dict[str, object] = {"signer": self.user, "counter": self.count.actor}
         if tray := TrayCount.objects.filter(pk=self.count.pk).first():
-            if self.user.role == Role.CAGE:
+            if not May.SEE_PLAY.allows(self.user):
                 # An opener less a closer is the drop less the win.
                 return _("%(signer)s signs for %(counter)s's count of the tray.") % facts
             facts |= {"total": money(tray.total_minor), "chips": chips_in_words(tray.chips)}

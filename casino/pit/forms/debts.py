@@ -7,36 +7,33 @@ from django.db.models import Sum
 from django.urls import reverse
 from django.utils.text import capfirst
 from django.utils.translation import gettext_lazy as _
-from tables.tx import house_transaction
 
-from casino.api.access import DEALERS
 from casino.core.errors import NotFound, WrongState
-from casino.pit.access import CAGE_AND_PIT
 from casino.pit.forms.base import Action, TableAction
 from casino.pit.forms.fields import DayField, MoneyField, ReasonField, TableField
 from casino.pit.naming import places_of
 from casino.pit.tags import money, who, word
 from casino.pit.words import MEANS_AT_CAGE
-from casino.staff.models import Role
+from casino.staff.roles import May
 from tables import dealer_scope
 from tables.credit import debts, marker_history, markers
 from tables.credit.repayment import written_off_minor
 from tables.models import MarkerPayment, Patron, Table
 from tables.play.seats import patron_at_seat
-from tables.transaction import book_transaction, table_transaction
+from tables.transaction import book_transaction, house_transaction, table_transaction
 
 
 def find_patron_by_id(patron_id: int) -> Patron:
     patron = Patron.objects.filter(pk=patron_id).first()
     if patron is None:
-        raise NotFound("unknown_patron", f"There is no patron {patron_id}.")
+        raise NotFound("unknown_patron", "There is no patron {patron_id}.", patron_id=patron_id)
     return patron
 
 
 def find_marker(marker_id: int) -> Any:
     marker = marker_history.markers_with_balances().filter(pk=marker_id).select_related("patron", "entry").first()
     if marker is None:
-        raise NotFound("unknown_marker", str(_("There is no such marker.")))
+        raise NotFound("unknown_marker", "There is no such marker.")
     return marker
 
 
@@ -63,6 +60,7 @@ def _credit_left(patron: Patron) -> str:
 
 
 class IssueMarker(TableAction):
+    needs = (May.ISSUE_MARKER,)
     title = _("Issue a marker")
     position = forms.TypedChoiceField(label=_("Patron"), coerce=int)
     amount = MoneyField(label=_("Amount"))
@@ -81,9 +79,7 @@ class IssueMarker(TableAction):
 
     def require_ready(self) -> None:
         if not self.seats:
-            raise WrongState(
-                "patron_unknown", str(_("Nobody at this table has shown a card, and credit needs a name."))
-            )
+            raise WrongState("patron_unknown", "Nobody at this table has shown a card, and credit needs a name.")
 
     def perform(self, **values: Any) -> str:
         with self.tx() as tx:
@@ -99,12 +95,14 @@ class PatronAction(Action):
         self.patron = find_patron_by_id(route["id"])
         dealer_scope.require_seen(dealer_scope.sees_patron(self.user, self.patron.card))
         self.subject = self.patron.card
-        self.back = reverse("home") if self.user.role == Role.DEALER else reverse("patron", args=[self.patron.pk])
+        self.back = (
+            reverse("home") if not May.SEE_ALL_PATRONS.allows(self.user) else reverse("patron", args=[self.patron.pk])
+        )
 
 
 class RepayMarkers(PatronAction):
+    needs = (May.TAKE_TABLE_PAYMENT, May.TAKE_CAGE_PAYMENT)
     title = _("Take a marker payment")
-    roles = (*DEALERS, Role.CAGE)
     shows_ledger = False
     # The one marker to pay.
     number: int | None = None
@@ -128,7 +126,7 @@ class RepayMarkers(PatronAction):
         self.initial["amount"] = owed or written_off or None
         seated = self.patron.positions.filter(occupancy__isnull=False)
         self.initial["table"] = seated.values_list("table__code", flat=True).first()
-        if self.user.role == Role.CAGE:
+        if not May.TAKE_TABLE_PAYMENT.allows(self.user):
             del self.fields["table"]
             self.fields["means"] = forms.ChoiceField(
                 label=_("Paid"),
@@ -167,17 +165,17 @@ class RepayMarker(RepayMarkers):
     def prepare(self, **route: Any) -> None:
         marker = find_marker(route["id"])
         if marker.voided:
-            raise WrongState("already_void", str(_("This marker is void, or has been replaced by a correction.")))
+            raise WrongState("already_void", "This marker is void, or has been replaced by a correction.")
         self.number = marker.number
         super().prepare(id=marker.patron_id)
         self.subject = _("Marker %(number)s, %(card)s") % {"number": marker.number, "card": self.patron}
-        if self.user.role != Role.DEALER:
+        if May.SEE_ALL_PATRONS.allows(self.user):
             self.back = reverse("marker", args=[marker.pk])
 
 
 class BringInBalance(PatronAction):
+    needs = (May.BRING_IN_BALANCE,)
     title = _("Enter a debt from before Pitbook")
-    roles = CAGE_AND_PIT
 
     amount = MoneyField(label=_("Amount"))
     table = TableField(label=_("Owed as"), empty_label=_("A marker"))
@@ -214,13 +212,13 @@ class DebtAction(Action):
         self.who = self.debt.patron or _("The unknown patron (%s)") % place
         what = _("Marker %s") % self.debt.marker if self.debt.marker else word(self.debt.kind, "debts")
         self.subject = ", ".join(filter(None, (what, self.debt.table, self.debt.patron or place)))
-        self.back = reverse("home") if self.user.role == Role.DEALER else reverse("debts")
+        self.back = reverse("home") if not May.SEE_ALL_PATRONS.allows(self.user) else reverse("debts")
         self.initial["amount"] = abs(self.debt.amount_minor)
 
 
 class SettleDebt(DebtAction):
+    needs = (May.TAKE_TABLE_PAYMENT,)
     title = _("Settle in chips")
-    roles = DEALERS
     table = OpenTableField(label=_("At table"))
 
     def prepare(self, **route: Any) -> None:
@@ -241,6 +239,7 @@ class SettleDebt(DebtAction):
 
 
 class WriteOffDebt(DebtAction):
+    needs = (May.WRITE_OFF,)
     title = _("Write off a debt")
     reason = ReasonField()
 

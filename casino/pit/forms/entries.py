@@ -17,6 +17,7 @@ from casino.pit.forms.custody import chips_in_words
 from casino.pit.forms.fields import DayField, MomentField, MoneyField, ParsedField, ReasonField, WholeNumberField
 from casino.pit.tags import money, who
 from casino.pit.words import ENTRIES
+from casino.staff.roles import May
 from ledger.models import Entry
 from tables import baccarat
 from tables.corrections import entries
@@ -104,6 +105,7 @@ def _what_follows(corrected: Corrected, asked: Entry) -> Iterator[str]:
 
 
 class VoidEntry(Action):
+    needs = (May.CORRECT,)
     title = _("Void an entry")
 
     reason = ReasonField()
@@ -139,7 +141,7 @@ class CorrectEntry(ChipFields, VoidEntry):
     def prepare(self, **route: Any) -> None:
         super().prepare(**route)
         if self.target.entry.kind == EntryKind.HAND:
-            raise WrongState("is_a_hand", str(_("Correct a hand from its own page.")))
+            raise WrongState("is_a_hand", "Correct a hand from its own page.")
         reason = self.fields.pop("reason")
         for name in (name for name in _LABELS if name in self.details):
             value = self.details[name]

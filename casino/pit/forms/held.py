@@ -14,6 +14,7 @@ from casino.core.house import currency
 from casino.pit import held_words
 from casino.pit.forms.base import Action
 from casino.pit.forms.fields import MomentField, MoneyField, ReasonField, WholeNumberField
+from casino.staff.roles import May
 from tables.api import held_requests
 from tables.api.hands import HIGHEST_HAND_NUMBER
 from tables.models import Hand, HeldDecision, HeldEntry
@@ -23,6 +24,7 @@ _CARDS = {"player_cards": _("Player's cards"), "banker_cards": _("Banker's cards
 
 
 class _Decision(Action):
+    needs = (May.DECIDE_HELD,)
     reason = ReasonField()
 
     def prepare(self, **route: Any) -> None:

@@ -15,7 +15,8 @@ from casino.pit.forms.editing import EditForm
 from casino.pit.forms.fields import MoneyField, ParsedField, WholeNumberField
 from casino.pit.words import ACCOUNTS
 from casino.staff import house_settings
-from casino.staff.models import Role, User
+from casino.staff.models import User
+from casino.staff.roles import Role
 from ledger.journal import lock_house_book
 
 CASH_THRESHOLDS = ("cash_listed_from_minor", "cash_flagged_above_minor")

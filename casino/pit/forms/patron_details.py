@@ -9,12 +9,12 @@ from django.utils.html import format_html
 from django.utils.translation import gettext_lazy as _
 
 from casino.core.text import lookup_key
-from casino.pit.access import CAGE_AND_PIT
 from casino.pit.forms.base import Action
 from casino.pit.forms.debts import find_patron_by_id
 from casino.pit.forms.editing import EditForm
 from casino.pit.forms.fields import MoneyField, ParsedField
 from casino.pit.tags import money, name
+from casino.staff.roles import May
 from ledger.journal import lock_house_book
 from tables import patrons
 from tables.credit import markers
@@ -22,7 +22,7 @@ from tables.models import Patron
 
 
 class PatronForm(Action):
-    roles = CAGE_AND_PIT
+    needs = (May.EDIT_PATRONS,)
     confirms = False
     button = _("Save")
 

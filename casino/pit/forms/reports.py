@@ -6,12 +6,11 @@ from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 from django.utils.translation import ngettext
 
-from casino.api.access import SUPERVISORS
 from casino.core.days import parse_day
 from casino.core.errors import WrongState
 from casino.pit.forms.base import Action, Section
 from casino.pit.forms.fields import ReasonField
-from casino.staff.models import Role
+from casino.staff.roles import May
 from reports.formats.plain import Report
 from reports.models import Review
 from reports.nightly import review, sign_off
@@ -41,8 +40,8 @@ def reviewable(body: Report) -> dict[str, str]:
 
 
 class ReviewItems(Action):
+    needs = (May.SIGN_OFF,)
     title = _("Explain or clear")
-    roles = (Role.AUDITOR,)
     confirms = False
     button = _("Save")
     items = forms.MultipleChoiceField(
@@ -71,7 +70,7 @@ class ReviewItems(Action):
 
     def require_ready(self) -> None:
         if not self.fields:
-            raise WrongState("nothing_to_review", str(_("Nothing is left to review.")))
+            raise WrongState("nothing_to_review", "Nothing is left to review.")
 
     def sections(self) -> Iterator[Section]:
         yield Section("", [self["items"]], "many-findings" if self.findings_left > 1 else "")
@@ -93,8 +92,8 @@ class RevisionAction(Action):
 
 
 class RequestRevision(RevisionAction):
+    needs = (May.REVISE_REPORT,)
     title = _("Ask for a revision")
-    roles = SUPERVISORS
     button = _("Ask")
 
     def perform(self, **values: Any) -> str:
@@ -103,8 +102,8 @@ class RequestRevision(RevisionAction):
 
 
 class SignOffDay(RevisionAction):
+    needs = (May.SIGN_OFF,)
     title = _("Sign the day off")
-    roles = (Role.AUDITOR,)
     button = _("Sign")
     trial = {}
     note = ReasonField(label=_("Note"), required=False, help_text=_("Optional. It goes into the audit trail."))

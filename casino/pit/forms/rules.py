@@ -9,13 +9,13 @@ from django.db.models import Q
 from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
-from casino.api.access import DEALERS
 from casino.core.errors import AgainstRules
 from casino.pit.forms.base import Action, Section, TableAction
 from casino.pit.forms.editing import EditForm
 from casino.pit.forms.fields import ParsedField
 from casino.pit.forms.rules_fields import RulesForm, pending_changes, rule_changes
 from casino.staff.models import User
+from casino.staff.roles import May
 from tables import dealers, setup
 from tables.models import Table
 from tables.rules import TableRules
@@ -23,6 +23,7 @@ from tables.transaction import locked_tables
 
 
 class RulesAction(RulesForm, Action):
+    needs = (May.SET_UP_TABLES,)
     confirms = False
     button = _("Save")
 
@@ -46,7 +47,12 @@ class RulesAction(RulesForm, Action):
         """The service refuses a patron's edge too, but names the API's field where the page has a box to tick."""
         table_rules = self.amend(old)
         if (favours := setup.patron_edges(table_rules)) and not self.cleaned_data["confirm_patron_edge"]:
-            raise AgainstRules("patron_edge", f"{favours} {_('If that is meant, tick the last box of this form.')}")
+            raise AgainstRules(
+                "patron_edge",
+                "{favours} {what}",
+                favours=favours,
+                what=_("If that is meant, tick the last box of this form."),
+            )
         return table_rules
 
 
@@ -112,12 +118,13 @@ class DealerField(forms.ModelChoiceField):
 
 
 class ChangeDealer(EditForm, TableAction):
+    needs = (May.SUPERVISE_DEALERS,)
     title = _("Change the dealer")
     confirms = False
     button = _("Save")
 
     dealer = DealerField(
-        User.objects.filter(Q(role__in=DEALERS, is_active=True) | Q(table__isnull=False))
+        User.objects.filter(Q(role__in=May.DEAL.roles, is_active=True) | Q(table__isnull=False))
         .select_related("table")
         .order_by("role", "key"),
         label=_("Dealer"),

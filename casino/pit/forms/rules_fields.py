@@ -25,16 +25,21 @@ def _parse_rate(text: str) -> Fraction:
     try:
         rate = parse_ratio(text.replace(",", ".") + "%" * is_bare)
     except DomainError:
-        raise Malformed("invalid_rules", f"{quoted(text)} is not a rate; write it like 5%.") from None
+        raise Malformed("invalid_rules", "{text} is not a rate; write it like 5%.", text=quoted(text)) from None
     if is_bare and 0 < rate < Fraction(1, 100):
         either = f"{percent(rate * 100)} or {percent(rate)}"
-        raise Malformed("invalid_rules", f"{quoted(text)} could be {either}; write the one that you mean, with its %.")
+        raise Malformed(
+            "invalid_rules",
+            "{text} could be {either}; write the one that you mean, with its %.",
+            text=quoted(text),
+            either=either,
+        )
     return rate
 
 
 def _parse_payout(text: str) -> Fraction:
     """`1.000` could be one or a thousand, and a percentage is no payout."""
-    refusal = Malformed("invalid_rules", f"{quoted(text)} is not a payout; write it like 8, 1.5 or 3:2.")
+    refusal = Malformed("invalid_rules", "{text} is not a payout; write it like 8, 1.5 or 3:2.", text=quoted(text))
     if re.search(r"%|\.[0-9]{3}", text):
         raise refusal
     try:

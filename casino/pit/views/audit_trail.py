@@ -9,7 +9,6 @@ from django.http import HttpResponse
 from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
-from casino.api.access import SUPERVISORS
 from casino.core.text import lookup_key
 from casino.pit import tags, voids, words
 from casino.pit.access import PageRequest, page
@@ -29,6 +28,7 @@ from casino.pit.lists import (
     tag,
 )
 from casino.pit.views.figures import figure_entries
+from casino.staff.roles import May
 from ledger.models import Entry, Record, Transfer
 from ledger.versions import filed_under
 from tables.kinds import VOIDS
@@ -166,7 +166,7 @@ def with_totals(entries: QuerySet[Entry]) -> QuerySet[Any]:
     return whole.annotate(moved=Subquery(moved.values("total")), voided=voids.voided())
 
 
-@page(SUPERVISORS)
+@page(May.SEE_BOOKS)
 def entries(request: PageRequest) -> HttpResponse:
     if "figure" in request.GET:
         return figure_entries(request)

@@ -14,11 +14,11 @@ from django.utils.crypto import salted_hmac
 from django.utils.translation import gettext_lazy as _
 from django_otp.util import random_hex
 
-from casino.api.access import EVERYONE
 from casino.core.errors import DomainError
 from casino.pit.access import PageRequest, page
 from casino.pit.forms.fields import CodeField, PlainForm
 from casino.staff import sign_in
+from casino.staff.roles import May
 
 _SEED = "authenticator_seed"
 _KEY_BYTES = 20
@@ -63,7 +63,7 @@ def _switch(request: PageRequest, form: AuthenticatorForm, *, is_on: bool) -> No
         form.add_error("code", _("That code is wrong, or has been used. Wait for the next."))
 
 
-@page(EVERYONE, writes=True, before_two_steps=True)
+@page(May.USE_OWN_ACCOUNT, writes=True, before_two_steps=True)
 def authenticator(request: PageRequest) -> HttpResponse:
     is_on = sign_in.has_authenticator(request.user)
     turn = "off" if is_on else "on"

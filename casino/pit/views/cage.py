@@ -12,11 +12,11 @@ from django.utils.translation import gettext_lazy as _
 from casino.core.errors import Forbidden
 from casino.core.house import currency, house
 from casino.pit import tags, voids
-from casino.pit.access import BACK_OFFICE, PageRequest, page
+from casino.pit.access import PageRequest, page
 from casino.pit.forms.entries import ways_to_put_right
 from casino.pit.lists import Listing, RecordFilters, Shown, computed_column, filtered, money_column, tag
 from casino.pit.views.custody_lists import BoxFilters, box_counts_with_state, over_short_of
-from casino.staff.models import Role
+from casino.staff.roles import May
 from ledger.models import Entry
 from tables.custody import boxes, signatures, slips
 from tables.models import Box, Slip, TrayCount
@@ -45,9 +45,9 @@ class WaitingSlips(Listing):
         user = self.request.user
         if record.status == Slip.Status.ISSUED:
             approve = tags.returning_url(self.request, "receive-slip", record.pk)
-            return _main_button(_("Approve"), approve) if user.is_pit_boss else tag(_("On its way"))
+            return _main_button(_("Approve"), approve) if May.RECEIVE_SLIP.allows(user) else tag(_("On its way"))
         issue = reverse("issue-slip", args=[record.pk])
-        return _main_button(_("Issue"), issue) if user.role == Role.CAGE else tag(_("Waiting"), "warn")
+        return _main_button(_("Issue"), issue) if May.ISSUE_SLIP.allows(user) else tag(_("Waiting"), "warn")
 
 
 class WaitingBoxes(Listing):
@@ -59,10 +59,10 @@ class WaitingBoxes(Listing):
 
     def render_acts(self, record: Box) -> str:
         count = reverse("count-box", args=[record.table.code, record.number])
-        return "" if self.request.user.role == Role.AUDITOR else _main_button(_("Count"), count)
+        return _main_button(_("Count"), count) if May.COUNT_BOX.allows(self.request.user) else ""
 
 
-@page(BACK_OFFICE)
+@page(May.SEE_ALL_PATRONS)
 def cage(request: PageRequest) -> HttpResponse:
     unfinished = slips.unfinished_slips().select_related("table", "entry__actor").order_by("-status", "pk")
     options = {"per_page": _WAITING_PER_PAGE, "empty_text": _("None is waiting.")}
@@ -83,7 +83,7 @@ def paper(request: PageRequest, template: str, entry: Entry, **context: Any) -> 
         "hash": bytes(entry.hash).hex()[:16],
         "void": void,
         "replacement": void and voids.replacements([entry]).get(entry.pk),
-        "put_right": ways_to_put_right(entry) if request.user.is_pit_boss else [],
+        "put_right": ways_to_put_right(entry) if May.CORRECT.allows(request.user) else [],
     }
     return render(request, template, shared | context)
 
@@ -92,19 +92,19 @@ def _chip_lines(chips: list[list[int]]) -> list[tuple[int, int, int]]:
     return [(value, how_many, value * how_many) for value, how_many in chips]
 
 
-@page(BACK_OFFICE)
+@page(May.SEE_ALL_PATRONS)
 def slip(request: PageRequest, id: int) -> HttpResponse:
     found = slips.find_slip(id)
     steps = found.steps.select_related("entry__actor").order_by("pk")
     return paper(request, "pit/slip.html", found.entry, slip=found, steps=steps, chips=_chip_lines(found.chips))
 
 
-@page(BACK_OFFICE)
+@page(May.SEE_ALL_PATRONS)
 def count(request: PageRequest, id: int) -> HttpResponse:
     entry = signatures.find_count(id)
     tray, box = TrayCount.objects.filter(pk=id).first(), box_counts_with_state().filter(pk=id).first()
     # An opener less a closer is the drop less the win, so the cage gets neither.
-    withheld = tray and not request.user.supervises
+    withheld = tray and not May.SEE_BOOKS.allows(request.user)
     context = {
         "tray": tray,
         "withheld": withheld,
@@ -115,5 +115,5 @@ def count(request: PageRequest, id: int) -> HttpResponse:
         "signature": getattr(entry, "signature", None),
     }
     if withheld and voids.void_of(entry):
-        raise Forbidden("wrong_role", str(_("This count of a tray is void. A pit boss can say why.")))
+        raise Forbidden("wrong_role", "This count of a tray is void. A pit boss can say why.")
     return paper(request, "pit/count.html", entry, **context)

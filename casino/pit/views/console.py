@@ -12,7 +12,6 @@ from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from casino.api.access import DEALERS
 from casino.core.chips import denominations_minor
 from casino.core.house import currency, house
 from casino.core.typed_numbers import amount_patterns
@@ -21,6 +20,7 @@ from casino.pit.access import PageRequest, page
 from casino.pit.rule_charts import drawing_chart, rules_chart
 from casino.pit.tags import money
 from casino.staff.models import User
+from casino.staff.roles import May
 from tables import baccarat
 from tables.api.hands import Hand as HandAnswer
 from tables.api.tables import TableState, table_state
@@ -37,13 +37,13 @@ FORM_WAIT_MS = 1200
 _MOST_WATCHED = 200
 
 
-@page(DEALERS)
+@page(May.DEAL)
 def choose_table(request: PageRequest) -> HttpResponse:
     tables = Table.objects.exclude(box=None).select_related("dealer", "rules", "shoe__rules").order_by("key")
     return render(request, "pit/choose_table.html", {"tables": [(table, _table_rules(table)) for table in tables]})
 
 
-@page(DEALERS)
+@page(May.DEAL)
 def console(request: PageRequest, code: str) -> HttpResponse:
     """With `?format=json`, only what changes: the page asks for that every few seconds."""
     table = find_table(code)
@@ -75,8 +75,8 @@ def _state(request: PageRequest, table: Table) -> dict[str, Any]:
     return {
         "now": int(timezone.now().timestamp() * 1000),
         "csrf": get_token(request),
-        "user": {"id": user.pk, "name": str(user), "is_pit_boss": user.is_pit_boss},
-        "may_deal": table.is_open and (user.is_pit_boss or table.dealer_id == user.pk),
+        "user": {"id": user.pk, "name": str(user), "may_override": May.OVERRIDE_RULES.allows(user)},
+        "may_deal": table.is_open and (May.SUPERVISE_DEALERS.allows(user) or table.dealer_id == user.pk),
         "table": TableState(table_state(table, user)).data,
         "terms": rules_chart(table_rules),
         "chips": _chips(table, table_rules),

@@ -9,9 +9,8 @@ from django.http import HttpResponse
 from django.utils.text import capfirst
 from django.utils.translation import gettext_lazy as _
 
-from casino.api.access import SUPERVISORS
 from casino.pit import tags
-from casino.pit.access import BACK_OFFICE, PageRequest, page
+from casino.pit.access import PageRequest, page
 from casino.pit.lists import (
     DayFilter,
     Filters,
@@ -30,6 +29,7 @@ from casino.pit.lists import (
     money_column,
     tag,
 )
+from casino.staff.roles import May
 from ledger.models import is_void
 from tables.custody.restating import posted_to_tray
 from tables.models import BoxCount, BuyIn, Slip, TrayCount
@@ -70,7 +70,7 @@ class SlipListing(Listing):
         return joined([capfirst(record.get_status_display()), record.revision and tag(_("Corrected"))])
 
 
-@page(BACK_OFFICE)
+@page(May.SEE_ALL_PATRONS)
 def slips(request: PageRequest) -> HttpResponse:
     rows = Slip.objects.annotate(voided=Q(status=Slip.Status.VOIDED)).select_related("table", "entry__actor")
     filters = SlipFilters(request.GET, latest_first(rows))
@@ -137,7 +137,7 @@ def box_counts_with_state() -> QuerySet[Any]:
     return BoxCount.objects.annotate(voided=is_void(), superseded=Exists(recounts))
 
 
-@page(BACK_OFFICE)
+@page(May.SEE_ALL_PATRONS)
 def box_counts(request: PageRequest) -> HttpResponse:
     filters = BoxCountFilters(request.GET, _latest_counts(box_counts_with_state(), "box__table"))
     return list_page(request, _("Box counts"), filters, BoxCountListing, tabs="cage")
@@ -175,7 +175,7 @@ class TrayCountListing(CountListing):
         return tags.signed(self.differences[record.pk]) if record.pk in self.differences else tags.UNKNOWN
 
 
-@page(SUPERVISORS)
+@page(May.SEE_BOOKS)
 def tray_counts(request: PageRequest) -> HttpResponse:
     filters = TrayCountFilters(request.GET, _latest_counts(TrayCount.objects.annotate(voided=is_void()), "table"))
     return list_page(request, _("Tray counts"), filters, TrayCountListing, tabs="cage")
@@ -198,7 +198,7 @@ class BuyInListing(Listing):
         return tag(_("Void"), "bad") if record.voided else tag(_("Corrected")) if record.entry.corrects_id else ""
 
 
-@page(SUPERVISORS)
+@page(May.SEE_BOOKS)
 def buy_ins(request: PageRequest) -> HttpResponse:
     rows = BuyIn.objects.annotate(voided=is_void()).select_related("entry", "position__table", "position__patron")
     filters = BuyInFilters(request.GET, rows.order_by("-entry__gaming_day", "-entry__occurred_at", "-pk"))

@@ -14,10 +14,9 @@ from django.utils.html import format_html
 from django.utils.translation import gettext_lazy as _
 from django.utils.translation import ngettext
 
-from casino.api.access import SUPERVISORS
 from casino.core.errors import NotFound
 from casino.pit import tags
-from casino.pit.access import BACK_OFFICE, PageRequest, page
+from casino.pit.access import PageRequest, page
 from casino.pit.lists import (
     DayFilter,
     Filters,
@@ -37,7 +36,7 @@ from casino.pit.lists import (
 from casino.pit.naming import name_accounts, places_of
 from casino.pit.views.ledger import statement
 from casino.pit.words import DEBTS
-from casino.staff.models import Role
+from casino.staff.roles import May
 from ledger.models import Account, Entry
 from tables.credit import debts
 from tables.credit.debts import Debt
@@ -54,11 +53,11 @@ def debt_actions(
 ) -> Iterator[tuple[Any, str]]:
     """What this user can do about this debt, and no other. One that was written off can still be paid."""
     if marker_id and (owed_minor > 0 or written_off_minor):
-        if request.user.role != Role.AUDITOR:
+        if May.TAKE_TABLE_PAYMENT.allows(request.user) or May.TAKE_CAGE_PAYMENT.allows(request.user):
             yield _("Settle"), reverse("repay-marker", args=[marker_id])
-    elif (owed_minor or written_off_minor) and request.user.is_pit_boss:
+    elif (owed_minor or written_off_minor) and May.TAKE_TABLE_PAYMENT.allows(request.user):
         yield _("Settle"), tags.returning_url(request, "settle-debt", debt_id)
-    if owed_minor > 0 and request.user.is_pit_boss:
+    if owed_minor > 0 and May.WRITE_OFF.allows(request.user):
         yield _("Write off"), tags.returning_url(request, "write-off", debt_id)
 
 
@@ -146,7 +145,7 @@ class DebtFilters(Filters):
         ]
 
 
-@page(BACK_OFFICE)
+@page(May.SEE_ALL_PATRONS)
 def owed(request: PageRequest) -> HttpResponse:
     filters = DebtFilters(request.GET, debts.debt_accounts())
     found = filters.found()
@@ -162,7 +161,7 @@ def owed(request: PageRequest) -> HttpResponse:
 def _debt_page(request: PageRequest, accounts: QuerySet[Account]) -> HttpResponseBase:
     account = accounts.first()
     if account is None:
-        raise NotFound("unknown_debt", str(_("There is no such debt.")))
+        raise NotFound("unknown_debt", "There is no such debt.")
     if account.kind == AccountKind.MARKERS:
         return redirect("marker", account.holder)
     (described,) = debts.describe(debts.debt_accounts().filter(pk=account.pk))
@@ -173,15 +172,17 @@ def _debt_page(request: PageRequest, accounts: QuerySet[Account]) -> HttpRespons
         "actions": list(_actions(request, described, account)),
     }
     # An IOU's history is the patron's play, which the cage does not see.
-    return render(request, "pit/debt.html", context | (statement(request, account) if request.user.supervises else {}))
+    return render(
+        request, "pit/debt.html", context | (statement(request, account) if May.SEE_BOOKS.allows(request.user) else {})
+    )
 
 
-@page(BACK_OFFICE)
+@page(May.SEE_ALL_PATRONS)
 def debt(request: PageRequest, id: int) -> HttpResponseBase:
     return _debt_page(request, debts.debt_accounts().filter(pk=id))
 
 
-@page(SUPERVISORS)
+@page(May.SEE_BOOKS)
 def debt_of_entry(request: PageRequest, id: int, kind: str) -> HttpResponseBase:
     """A finding knows a debt by its kind, and by the entry that began the patron's visit."""
     kinds = [stored for stored, name in debts.KIND_NAMES.items() if name == kind]

@@ -16,24 +16,24 @@ from django.http.response import HttpResponseBase
 from django.shortcuts import redirect, render
 from django.utils.translation import gettext_lazy as _
 
-from casino import environment
-from casino.api.access import EVERYONE
 from casino.core import house
 from casino.core.days import Days
 from casino.core.errors import DomainError, WrongState
 from casino.core.models import House
-from casino.pit.access import ANYONE, PageRequest, page
+from casino.ops import environment
+from casino.pit.access import PageRequest, page
 from casino.pit.forms.fields import CodeField, MoneyField, ParsedField, PlainForm
 from casino.pit.forms.house_settings import CASH_THRESHOLDS, check_cash_thresholds
 from casino.staff import accounts, house_settings
-from casino.staff.models import Role, User
+from casino.staff.models import User
+from casino.staff.roles import May, Role
 from casino.staff.sign_in import is_own_password
 from ledger.journal import lock_house_book
 
 _HOMES = {Role.PIT_BOSS: "floor", Role.AUDITOR: "nights", Role.CAGE: "cage", Role.DEALER: "choose-table"}
 
 
-@page(EVERYONE)
+@page(May.USE_OWN_ACCOUNT)
 def home(request: PageRequest) -> HttpResponseBase:
     return redirect(_HOMES[Role(request.user.role)])
 
@@ -74,7 +74,7 @@ def _is_at_the_server(request: PageRequest) -> bool:
     )
 
 
-@page(ANYONE, writes=True)
+@page(writes=True)
 def sign_in(request: PageRequest) -> HttpResponseBase:
     can_sign_in = User.objects.filter(is_active=True).exclude(password__startswith="!").exists()
     extra = {"first_run": _nobody_works_here() and _is_at_the_server(request), "can_sign_in": can_sign_in}
@@ -82,7 +82,7 @@ def sign_in(request: PageRequest) -> HttpResponseBase:
     return view(request)
 
 
-@page(EVERYONE, writes=True, before_two_steps=True)
+@page(May.USE_OWN_ACCOUNT, writes=True, before_two_steps=True)
 def sign_out(request: PageRequest) -> HttpResponseBase:
     if request.method == "POST":
         logout(request)
@@ -100,7 +100,7 @@ class NewPasswordForm(PasswordChangeForm):
         return ""
 
 
-@page(EVERYONE, writes=True)
+@page(May.USE_OWN_ACCOUNT, writes=True)
 def password(request: PageRequest) -> HttpResponse:
     form = NewPasswordForm(request)
     form.fields["new_password1"].help_text = _("At least 10 characters.")
@@ -176,7 +176,7 @@ class FirstAccountForm(PlainForm):
         values = self.cleaned_data
         lock_house_book()
         if not _nobody_works_here():
-            raise WrongState("already_set_up", str(_("Someone else has just set Pitbook up.")))
+            raise WrongState("already_set_up", "Someone else has just set Pitbook up.")
         if "time_zone" in values:
             house.replace_calendar(time_zone=values["time_zone"], day_starts=values["day_starts"])
         user = accounts.add_staff(name=values["name"], role=Role.PIT_BOSS, is_admin=True)
@@ -189,7 +189,7 @@ class FirstAccountForm(PlainForm):
         return user
 
 
-@page(ANYONE, writes=True)
+@page(writes=True)
 def first_account(request: PageRequest) -> HttpResponse:
     if not (_nobody_works_here() and _is_at_the_server(request)):
         return redirect("sign-in")

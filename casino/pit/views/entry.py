@@ -6,9 +6,7 @@ from django.db.models import Q
 from django.http import HttpResponse
 from django.shortcuts import render
 from django.urls import reverse
-from django.utils.translation import gettext_lazy as _
 
-from casino.api.access import SUPERVISORS
 from casino.core.errors import NotFound
 from casino.pit import voids
 from casino.pit.access import PageRequest, page
@@ -17,6 +15,7 @@ from casino.pit.forms.reports import review_facts
 from casino.pit.lists import listed
 from casino.pit.naming import name_accounts
 from casino.pit.views.audit_trail import VersionListing, bears_on, with_totals
+from casino.staff.roles import May
 from ledger.models import Entry, Record
 from ledger.versions import filed_under
 from reports.models import Review, StoredReport
@@ -85,11 +84,11 @@ def _position_of(found: Entry) -> Position | None:
     return Position.objects.filter(pk__in=positions).select_related("patron").first()
 
 
-@page(SUPERVISORS)
+@page(May.SEE_BOOKS)
 def entry(request: PageRequest, id: int) -> HttpResponse:
     found = Entry.objects.filter(pk=id).select_related("book__table", "actor", "custodian").first()
     if found is None:
-        raise NotFound("unknown_entry", str(_("There is no such entry.")))
+        raise NotFound("unknown_entry", "There is no such entry.")
     transfers = list(found.transfers.order_by("id"))
     void, versions = voids.void_of(found), filed_under(found.original_id)
     context = {
@@ -107,6 +106,6 @@ def entry(request: PageRequest, id: int) -> HttpResponse:
         "versions": listed(request, VersionListing, with_totals(versions), current=id)
         if versions[1:].exists()
         else None,
-        "put_right": ways_to_put_right(found) if request.user.is_pit_boss else [],
+        "put_right": ways_to_put_right(found) if May.CORRECT.allows(request.user) else [],
     }
     return render(request, "pit/entry.html", context)

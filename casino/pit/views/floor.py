@@ -14,7 +14,6 @@ from django.utils.http import urlencode
 from django.utils.safestring import SafeString
 from django.utils.translation import get_language
 
-from casino.api.access import SUPERVISORS
 from casino.core.days import shift_at
 from casino.core.money import round_half_away
 from casino.pit import road_charts
@@ -24,6 +23,7 @@ from casino.pit.forms.rules_fields import pending_changes
 from casino.pit.lists import latest_first
 from casino.pit.views.custody_lists import over_short_of
 from casino.pit.views.scoreboard import display_key, pay_table
+from casino.staff.roles import May
 from ledger.models import Account, Records, is_void
 from reports import series
 from reports.floor import Glance, glances
@@ -56,7 +56,7 @@ def _cards(tables: list[Glance]) -> SafeString:
     return SafeString("".join(cards))
 
 
-@page(SUPERVISORS)
+@page(May.SEE_BOOKS)
 def floor(request: PageRequest) -> HttpResponse:
     tables = glances(request.today.day)
     context = {
@@ -97,7 +97,7 @@ def _horseshoe(table: Table) -> dict[str, Any]:
     }
 
 
-@page(SUPERVISORS)
+@page(May.SEE_BOOKS)
 def table(request: PageRequest, code: str) -> HttpResponse:
     found = find_table(code)
     (glance,) = glances(request.today.day, found)

@@ -12,7 +12,6 @@ from django.shortcuts import render
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
-from casino.api.access import SUPERVISORS
 from casino.core.days import EARLIEST_DAY, LATEST_DAY
 from casino.core.errors import NotFound
 from casino.core.text import lookup_key
@@ -32,6 +31,7 @@ from casino.pit.lists import (
     tag,
 )
 from casino.pit.words import WAGERS
+from casino.staff.roles import May
 from ledger.models import Account, Entry, is_void
 from tables import baccarat
 from tables.kinds import AccountKind
@@ -154,7 +154,7 @@ def _hands() -> QuerySet[Hand]:
     return Hand.objects.select_related("entry", "shoe__table", "void")
 
 
-@page(SUPERVISORS)
+@page(May.SEE_BOOKS)
 def hands(request: PageRequest) -> HttpResponse:
     # The day comes first so that the database can use its index. A log may give many hands one time.
     latest_first = _hands().order_by("-entry__gaming_day", "-entry__occurred_at", "-shoe_id", "-number", "-revision")
@@ -164,11 +164,11 @@ def hands(request: PageRequest) -> HttpResponse:
     return render(request, "pit/hands.html", context)
 
 
-@page(SUPERVISORS)
+@page(May.SEE_BOOKS)
 def shoe(request: PageRequest, id: int) -> HttpResponse:
     found = Shoe.objects.filter(pk=id).select_related("table", "rules", "entry").first()
     if found is None:
-        raise NotFound("unknown_shoe", str(_("There is no such shoe.")))
+        raise NotFound("unknown_shoe", "There is no such shoe.")
     rows = with_totals(_hands().filter(shoe=found), Q()).order_by("number", "revision")
     context = {
         "shoe": found,
@@ -183,7 +183,7 @@ def shoe(request: PageRequest, id: int) -> HttpResponse:
     return render(request, "pit/shoe.html", context)
 
 
-@page(SUPERVISORS)
+@page(May.SEE_BOOKS)
 def hand(request: PageRequest, id: int) -> HttpResponse:
     found = history.find_hand(id)
     (settled,) = history.as_settled([found])

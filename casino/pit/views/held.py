@@ -8,7 +8,6 @@ from django.urls import reverse
 from django.utils.text import capfirst
 from django.utils.translation import gettext_lazy as _
 
-from casino.api.access import SUPERVISORS
 from casino.pit import held_words, tags
 from casino.pit.access import PageRequest, page
 from casino.pit.lists import (
@@ -23,6 +22,7 @@ from casino.pit.lists import (
     list_page,
     tag,
 )
+from casino.staff.roles import May
 from tables.models import HeldDecision, HeldEntry
 from tables.play import held_entries
 
@@ -37,7 +37,7 @@ def _offered(request: PageRequest, held: HeldEntry) -> list[tuple[object, str]]:
     if decision:
         actions = {"book-held": _("Book after all")} if decision.outcome == HeldDecision.Outcome.DISMISSED else {}
     offered = [(label, tags.returning_url(request, view, held.pk)) for view, label in actions.items()]
-    return [*offered] if request.user.is_pit_boss else []
+    return [*offered] if May.DECIDE_HELD.allows(request.user) else []
 
 
 class HeldListing(Listing):
@@ -66,7 +66,7 @@ class HeldListing(Listing):
         return buttons(_offered(self.request, record))
 
 
-@page(SUPERVISORS)
+@page(May.SEE_BOOKS)
 def held_entry_list(request: PageRequest) -> HttpResponse:
     """Those that wait come first and oldest first, which is the order in which to book them."""
     rows = held_entries.whole_entries().annotate(decided=Exists(HeldDecision.objects.filter(held=OuterRef("pk"))))
@@ -75,7 +75,7 @@ def held_entry_list(request: PageRequest) -> HttpResponse:
     return list_page(request, _("Held entries"), filters, HeldListing, tabs="hand")
 
 
-@page(SUPERVISORS)
+@page(May.SEE_BOOKS)
 def held_entry(request: PageRequest, id: int) -> HttpResponse:
     held = held_entries.find_held(id)
     context = {

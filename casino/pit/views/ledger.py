@@ -11,7 +11,6 @@ from django.shortcuts import render
 from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
-from casino.api.access import SUPERVISORS
 from casino.core.errors import NotFound
 from casino.pit import tags, words
 from casino.pit.access import PageRequest, page
@@ -31,6 +30,7 @@ from casino.pit.lists import (
     tag,
 )
 from casino.pit.naming import name_accounts
+from casino.staff.roles import May
 from ledger import statements
 from ledger.models import Account, is_void
 from tables.credit import debts
@@ -42,7 +42,7 @@ class BalanceForm(PlainForm):
     as_of = DayField(label=_("At the end of day"), required=False)
 
 
-@page(SUPERVISORS)
+@page(May.SEE_BOOKS)
 def trial_balance(request: PageRequest) -> HttpResponse:
     form = BalanceForm(request.GET)
     context: dict[str, Any] = {"form": form}
@@ -81,7 +81,7 @@ class AccountListing(Listing):
         return tags.name(self.names[value])
 
 
-@page(SUPERVISORS)
+@page(May.SEE_BOOKS)
 def accounts(request: PageRequest) -> HttpResponse:
     filters = AccountFilters(request.GET, Account.objects.order_by("book", "holder", "kind"))
     return list_page(request, _("Accounts"), filters, AccountListing, tabs="ledger")
@@ -126,10 +126,10 @@ def statement(request: PageRequest, account: Account) -> dict[str, Any]:
     return filtered(request, StatementFilters(request.GET, in_order), StatementListing)
 
 
-@page(SUPERVISORS)
+@page(May.SEE_BOOKS)
 def account(request: PageRequest, id: int) -> HttpResponse:
     found = Account.objects.filter(pk=id).first()
     if found is None:
-        raise NotFound("unknown_account", str(_("There is no such account.")))
+        raise NotFound("unknown_account", "There is no such account.")
     context = {"account": found, "title": name_accounts([id])[id], "is_debt": found.kind in debts.KIND_NAMES}
     return render(request, "pit/account.html", context | statement(request, found))

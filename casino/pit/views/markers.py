@@ -13,10 +13,9 @@ from django.urls import reverse
 from django.utils.text import capfirst
 from django.utils.translation import gettext_lazy as _
 
-from casino.api.access import EVERYONE
 from casino.core.errors import Forbidden, NotFound
 from casino.pit import tags
-from casino.pit.access import BACK_OFFICE, PageRequest, page
+from casino.pit.access import PageRequest, page
 from casino.pit.forms.debts import find_marker, means_in_words
 from casino.pit.lists import (
     Listing,
@@ -37,7 +36,8 @@ from casino.pit.lists import (
 )
 from casino.pit.views.cage import paper
 from casino.pit.views.debts import debt_actions
-from casino.staff.models import Role, User
+from casino.staff.models import User
+from casino.staff.roles import May
 from ledger.models import is_void
 from tables import dealer_scope
 from tables.credit import marker_history
@@ -95,7 +95,7 @@ class MarkerListing(Listing):
         return buttons(_actions(self.request, record))
 
 
-@page(BACK_OFFICE)
+@page(May.SEE_ALL_PATRONS)
 def markers(request: PageRequest) -> HttpResponse:
     rows = marker_history.markers_with_balances().select_related("entry", "patron", "position__table")
     filters = MarkerFilters(request.GET, rows.order_by("-number", "-revision"))
@@ -109,7 +109,7 @@ def _how(payment: MarkerPayment, reader: User) -> str:
     """How and where it was paid, as far as this reader may know."""
     if payment.means == MarkerPayment.Means.CAGE:
         return str(capfirst(means_in_words(payment)))
-    if reader.role == Role.CAGE:
+    if not May.SEE_PLAY.allows(reader):
         return str(_("At a table"))
     return joined([f"{capfirst(means_in_words(payment))},", tags.name(payment.entry.book.table.code)])
 
@@ -167,10 +167,10 @@ def _takings(payments: QuerySet[Any]) -> dict[Any, int]:
     return {title: total for index, title in enumerate(sums) if (total := totals[f"sum_{index}"])}
 
 
-@page(BACK_OFFICE)
+@page(May.SEE_ALL_PATRONS)
 def payments(request: PageRequest) -> HttpResponse:
     filters = PaymentFilters(request.GET, latest_first(_payments()))
-    if request.user.role == Role.CAGE:
+    if not May.SEE_PLAY.allows(request.user):
         del filters.filters["table"]
     tiles = {}
     if filters.is_valid():
@@ -204,7 +204,7 @@ class ShareListing(PaymentListing):
         return tags.money(self._share(record).paid_minor)
 
 
-@page(BACK_OFFICE)
+@page(May.SEE_ALL_PATRONS)
 def marker(request: PageRequest, id: int) -> HttpResponse:
     found = find_marker(id)
     paid_by = _payments().filter(pk__in=marker_history.payments_of(Marker.objects.filter(pk=id)))
@@ -219,13 +219,13 @@ def marker(request: PageRequest, id: int) -> HttpResponse:
     return paper(request, "pit/marker.html", found.entry, **context)
 
 
-@page(EVERYONE)
+@page(May.LOOK_UP)
 def receipt(request: PageRequest, id: int) -> HttpResponse:
     payment = _payments().filter(pk=id).first()
     if payment is None:
-        raise NotFound("unknown_payment", str(_("There is no such marker payment.")))
-    if request.user.role == Role.DEALER and payment.entry.actor != request.user:
-        raise Forbidden("not_your_payment", str(_("A dealer sees only the receipts of payments that they took.")))
+        raise NotFound("unknown_payment", "There is no such marker payment.")
+    if not May.SEE_ALL_PATRONS.allows(request.user) and payment.entry.actor != request.user:
+        raise Forbidden("not_your_payment", "A dealer sees only the receipts of payments that they took.")
     dealer_scope.require_seen(dealer_scope.sees_patron(request.user, payment.patron.card))
     unpaid = marker_history.unpaid_after(payment)
     shares = marker_history.shares_of([payment])[id]
@@ -235,5 +235,5 @@ def receipt(request: PageRequest, id: int) -> HttpResponse:
         "shares": [(share, unpaid.by_marker.get(share.marker_id)) for share in shares],
         "unpaid": unpaid,
     }
-    hidden = {"table": None} if request.user.role == Role.CAGE else {}
+    hidden = {} if May.SEE_PLAY.allows(request.user) else {"table": None}
     return paper(request, "pit/receipt.html", payment.entry, **context | hidden)

@@ -12,7 +12,6 @@ from django.urls import reverse
 from django.utils.html import format_html
 from django.utils.translation import gettext_lazy as _
 
-from casino.api.access import SUPERVISORS
 from casino.core.days import parse_day
 from casino.core.errors import NotFound
 from casino.pit import tags
@@ -22,6 +21,7 @@ from casino.pit.forms.fields import PlainForm
 from casino.pit.forms.reports import reviewable
 from casino.pit.hold_view import download, laid_out, presented
 from casino.pit.lists import DayFilter, Filters, Listing, Shown, StateFilter, computed_column, filtered, tag
+from casino.staff.roles import May
 from reports import formats
 from reports.formats import revisions, sections
 from reports.formats.old_days import progress_in_words
@@ -82,7 +82,7 @@ class NightFilters(DayFilters):
     state = StateFilter(_NIGHTS)
 
 
-@page(SUPERVISORS)
+@page(May.SEE_BOOKS)
 def nights(request: PageRequest) -> HttpResponse:
     """Out of date is as the worker last found it. Days that only a wrong clock could have reported come last."""
     later = StoredReport.objects.filter(day=OuterRef("day"), revision__gt=OuterRef("revision"))
@@ -120,11 +120,11 @@ def _reviewed(body: Report, items: list[Report]) -> list[Report]:
     return [item | {"review": sections.review_of(body, item)} for item in items]
 
 
-@page(SUPERVISORS)
+@page(May.SEE_BOOKS)
 def night(request: PageRequest, day: str) -> HttpResponse:
     form = NightForm(request.GET)
     if not form.is_valid():
-        raise NotFound("unknown_report", str(_("There is no such report.")))
+        raise NotFound("unknown_report", "There is no such report.")
     wanted = form.cleaned_data
     stored = sign_off.find_report(parse_day(day), wanted["revision"])
     by = wanted["by"] or By.TABLE
@@ -191,17 +191,17 @@ class AlertFilters(DayFilters):
         return found.filter(*(Q(entry__memo__icontains=word) for word in text.split()))
 
 
-@page(SUPERVISORS)
+@page(May.SEE_BOOKS)
 def alerts(request: PageRequest) -> HttpResponse:
     found = Alert.objects.annotate(reviewed=Exists(Review.objects.filter(alert=OuterRef("pk")))).order_by("-pk")
     return render(request, "pit/alerts.html", filtered(request, AlertFilters(request.GET, found), AlertListing))
 
 
-@page(SUPERVISORS)
+@page(May.SEE_BOOKS)
 def alert(request: PageRequest, id: int) -> HttpResponse:
     found = Alert.objects.filter(pk=id).first()
     if found is None:
-        raise NotFound("unknown_alert", str(_("There is no such alert.")))
+        raise NotFound("unknown_alert", "There is no such alert.")
     context = {
         "alert": found.body,
         "withdrawn": found.withdrawn,

@@ -12,11 +12,12 @@ from django.utils.translation import gettext_lazy as _
 
 from casino.core.days import Days
 from casino.pit import tags
-from casino.pit.access import BACK_OFFICE, PageRequest, page
+from casino.pit.access import PageRequest, page
 from casino.pit.forms.debts import find_patron_by_id
 from casino.pit.forms.fields import DayField, PlainForm, TableField
 from casino.pit.lists import Filters, Listing, Shown, filtered, listed, money_column, patrons_matching
 from casino.pit.views.debts import DebtListing
+from casino.staff.roles import May
 from reports.ratings import Visit, rate_patron
 from tables.credit import debts, markers
 from tables.models import Patron, WriteOff
@@ -37,7 +38,7 @@ class PatronListing(Listing):
     credit_limit_minor = money_column(_("Credit limit"))
 
 
-@page(BACK_OFFICE)
+@page(May.SEE_ALL_PATRONS)
 def patrons(request: PageRequest) -> HttpResponse:
     filters = PatronFilters(request.GET, Patron.objects.order_by("key"))
     return render(request, "pit/patrons.html", filtered(request, filters, PatronListing))
@@ -75,7 +76,7 @@ class VisitForm(PlainForm):
         ]
 
 
-@page(BACK_OFFICE)
+@page(May.SEE_ALL_PATRONS)
 def patron(request: PageRequest, id: int) -> HttpResponse:
     found = find_patron_by_id(id)
     written_off = WriteOff.objects.filter(account__party=id)
@@ -102,7 +103,7 @@ def patron(request: PageRequest, id: int) -> HttpResponse:
         "written_off": sum(debt.written_off_minor for debt in theirs),
         "can_repay": any(debt.marker and (debt.amount_minor > 0 or debt.written_off_minor) for debt in theirs),
     }
-    if request.user.supervises:
+    if May.SEE_BOOKS.allows(request.user):
         (rating, visits), form = rate_patron(found), VisitForm(request.GET)
         empty_text = _("Nothing matches.") if visits else _("None yet.")
         table = listed(request, VisitListing, form.matching(visits), empty_text=empty_text)

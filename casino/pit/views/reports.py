@@ -9,13 +9,13 @@ from django.http import HttpResponse
 from django.shortcuts import render
 from django.utils.translation import gettext_lazy as _
 
-from casino.api.access import SUPERVISORS
 from casino.core.days import ONE_DAY, parse_day
 from casino.core.errors import DomainError, Malformed
 from casino.pit.access import PageRequest, page
 from casino.pit.finding_list import finding_list
 from casino.pit.forms.fields import DayField, PlainForm, TableField
 from casino.pit.hold_view import download, laid_out, presented
+from casino.staff.roles import May
 from reports import formats, series
 from reports.formats import charts, sections
 from reports.formats.titles import GROUPINGS
@@ -55,7 +55,7 @@ def _usual_ranges(today: date) -> dict[Any, tuple[date, date]]:
     }
 
 
-@page(SUPERVISORS)
+@page(May.SEE_BOOKS)
 def reports(request: PageRequest) -> HttpResponse:
     form = RangeForm(request.GET)
     context: dict[str, Any] = {"form": form, "ranges": _usual_ranges(request.today.day)}
@@ -64,7 +64,7 @@ def reports(request: PageRequest) -> HttpResponse:
         report = hold_report(scope, by)
         if wanted := request.GET.get("download"):
             if wanted not in formats.FORMATS:
-                raise Malformed("unknown_format", str(_("There is no such format.")))
+                raise Malformed("unknown_format", "There is no such format.")
             return download(formats.as_file(report, wanted, stem=f"hold-{scope.first}-to-{scope.last}-by-{by}"))
         game_sheet = [sections.game_sheet(report)] if sections.is_counted(report) else []
         context |= presented(report) | {
@@ -77,7 +77,7 @@ def reports(request: PageRequest) -> HttpResponse:
     return render(request, "pit/reports.html", context)
 
 
-@page(SUPERVISORS)
+@page(May.SEE_BOOKS)
 def table_day(request: PageRequest, code: str, day: str) -> HttpResponse:
     """One table's day, shoe by shoe."""
     table, on = find_table(code), parse_day(day)
@@ -102,7 +102,7 @@ class DayForm(PlainForm):
     day = DayField(label=_("Gaming day"))
 
 
-@page(SUPERVISORS)
+@page(May.SEE_BOOKS)
 def findings(request: PageRequest) -> HttpResponse:
     """Reconcile one day, now."""
     form = DayForm(request.GET if "day" in request.GET else None, initial={"day": request.today.day})

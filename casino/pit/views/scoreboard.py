@@ -5,11 +5,10 @@ from typing import Any
 from django.core import signing
 from django.http import HttpResponse
 from django.shortcuts import render
-from django.utils.translation import gettext as _
 
 from casino.core.errors import NotFound
 from casino.pit import road_charts
-from casino.pit.access import ANYONE, PageRequest, page
+from casino.pit.access import PageRequest, page
 from casino.pit.tags import percent
 from tables import baccarat
 from tables.models import Table
@@ -30,7 +29,7 @@ def _table_of(key: str) -> Table:
         return Table.objects.get(pk=int(_signer().unsign(key)))
     except (signing.BadSignature, Table.DoesNotExist):
         raise NotFound(
-            "unknown_display", _("This address is no table's. Open the scoreboard from its table's page.")
+            "unknown_display", "This address is no table's. Open the scoreboard from its table's page."
         ) from None
 
 
@@ -66,11 +65,11 @@ def _context(key: str, *, whole: bool) -> dict[str, Any]:
     }
 
 
-@page(ANYONE)
+@page()
 def scoreboard(request: PageRequest, key: str) -> HttpResponse:
     return render(request, "pit/scoreboard.html", _context(key, whole=False))
 
 
-@page(ANYONE)
+@page()
 def scorecard(request: PageRequest, key: str) -> HttpResponse:
     return render(request, "pit/scorecard.html", _context(key, whole=True))

@@ -9,10 +9,10 @@ from django.db.models.functions import Coalesce
 from django.http import HttpResponse
 from django.utils.translation import gettext_lazy as _
 
-from casino.api.access import SUPERVISORS
 from casino.pit import tags
 from casino.pit.access import PageRequest, page
 from casino.pit.lists import DayFilter, Filters, Listing, Shown, TableFilter, computed_column, joined, list_page, tag
+from casino.staff.roles import May
 from ledger.models import is_void
 from tables.models import Hand, Shoe
 
@@ -44,7 +44,7 @@ class ShoeListing(Listing):
         return tag(_("Under way"), "good") if record.table.shoe_id == record.pk else str(_("Ended"))
 
 
-@page(SUPERVISORS)
+@page(May.SEE_BOOKS)
 def shoes(request: PageRequest) -> HttpResponse:
     hands = Hand.objects.filter(shoe=OuterRef("pk"), void__hand=None).values("shoe").annotate(dealt=Count("*"))
     rows = Shoe.objects.annotate(voided=is_void(), dealt=Coalesce(Subquery(hands.values("dealt")), 0))

@@ -16,17 +16,16 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.translation import gettext_lazy as _
 
-from casino.api.access import PIT_BOSSES
 from casino.core.errors import DomainError, Malformed, quoted
+from casino.ops.request_limits import LARGEST_UPLOAD
 from casino.pit.access import PageRequest, page
 from casino.pit.forms.fields import DayField, ParsedField, PlainForm, WholeNumberField
+from casino.staff.roles import May
 from tables.files import CheckedLog, Options, check_log, store_log
 from tables.files.charsets import parse_encoding
 from tables.files.columns import parse_field
 from tables.rules import MOST_DECKS
 
-# A larger log would outlast the request; `pitbook import_hands` takes it.
-LARGEST_UPLOAD = 5 * 1024 * 1024
 _KEPT_FOR_SECONDS = 3600
 _BAD_ROWS_SHOWN = 200
 # An option of `import_hands`, and the word after it.
@@ -37,7 +36,7 @@ def _parse_columns(text: str) -> dict[str, str]:
     pairs = [part.partition("=") for part in text.split(",")]
     for part, equals, _header in pairs:
         if not equals:
-            raise Malformed("invalid_column", f"{quoted(part)} is not FIELD=HEADER, like shoe=shoe_id.")
+            raise Malformed("invalid_column", "{part} is not FIELD=HEADER, like shoe=shoe_id.", part=quoted(part))
     return {parse_field(field.strip()): header.strip() for field, _equals, header in pairs}
 
 
@@ -124,8 +123,7 @@ def _keep(request: PageRequest, upload: UploadedFile) -> str:
     """Hold the file between its check and its import, so that it is sent only once."""
     if (upload.size or 0) > LARGEST_UPLOAD:
         raise Malformed(
-            "upload_too_large",
-            str(_("This page takes logs of up to 5 MB. Import a larger one with `pitbook import_hands`.")),
+            "upload_too_large", "This page takes logs of up to 5 MB. Import a larger one with `pitbook import_hands`."
         )
     token = secrets.token_hex(16)
     path = _kept_path(request, token)
@@ -143,7 +141,7 @@ def _preview(form: UploadForm, log: CheckedLog) -> str:
     return hashlib.sha256(repr(shown).encode()).hexdigest()
 
 
-@page(PIT_BOSSES, writes=True)
+@page(May.IMPORT_FILES, writes=True)
 def import_log(request: PageRequest) -> HttpResponse:
     form = UploadForm(request.POST, request.FILES) if request.method == "POST" else UploadForm()
     context: dict[str, Any] = {"form": form}

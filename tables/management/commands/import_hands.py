@@ -24,7 +24,7 @@ _INTERRUPTED = 130
 def _parse_column(text: str) -> tuple[str, str]:
     field, equals, header = text.partition("=")
     if not equals:
-        raise Malformed("invalid_column", f"{quoted(text)} is not FIELD=HEADER, like shoe=shoe_id.")
+        raise Malformed("invalid_column", "{text} is not FIELD=HEADER, like shoe=shoe_id.", text=quoted(text))
     return parse_field(field), header
 
 

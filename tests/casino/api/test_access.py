@@ -1,4 +1,4 @@
-"""Every route, against every role and against nobody. tests/casino/pit/test_roles.py does the same for the pit's pages."""
+"""Every route, against every role and against nobody. pit/test_roles.py does the same for the pages."""
 
 import re
 

@@ -8,7 +8,7 @@ from django.db import OperationalError, connection
 from django.test import Client
 from django.utils import timezone
 
-from casino.api import idempotency
+from casino.staff import idempotency
 from casino.staff.models import ApiToken, IdempotencyKey
 from tests.support.cast import BANKER_WINS, PLAYER_WINS, hand, run
 
@@ -114,7 +114,7 @@ def test_after_30_days_a_repeat_gets_the_id_and_still_changes_nothing(game, deal
         (b"\xff\xfe\xfd", 400, "not JSON"),
         ("[]", 400, "must be a JSON object"),
         ('{"paid": "1", "paid": "2"}', 400, "'paid' is given twice"),
-        ('{"payed": "1"}', 400, "'payed' is not a field here; the fields are: position, paid, chips_out"),
+        ('{"payed": "1"}', 400, "'payed' is not a field here; the fields are: position, occurred_at, paid, chips_out"),
         ('{"paid": null}', 400, "paid: This field may not be null"),
         ('{"position": 1e999999999}', 400, "position"),
         ('{"position": Infinity}', 400, "position"),

@@ -14,8 +14,7 @@ from aiosmtpd.controller import Controller
 from django.core.mail import EmailMessage
 from django.core.mail.backends.smtp import EmailBackend
 
-from casino import environment
-from casino.ops import postgres_tls
+from casino.ops import environment, postgres_tls
 from tests.casino.ops.installation import eventually, free_port
 from tests.faults.services import Postgres
 from tests.faults.setups import scratch_folder

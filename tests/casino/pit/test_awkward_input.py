@@ -18,7 +18,7 @@ from django.urls import reverse
 from casino.ops.request_limits import RequestLimitsMiddleware
 from casino.pit.urls import urlpatterns
 from casino.staff import accounts, rates
-from casino.staff.models import Role
+from casino.staff.roles import Role
 from tests.casino.pit.reader import Reader
 from tests.casino.pit.test_upload import GOOD
 from tests.casino.pit.visitor import PASSWORD

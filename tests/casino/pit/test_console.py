@@ -7,7 +7,7 @@ from itertools import product
 import pytest
 from playwright.sync_api import expect
 
-from casino.pit.rule_charts import terms_chart
+from casino.pit.rule_charts import rules_chart
 from tables import baccarat
 from tables.baccarat import Rounding
 from tables.models import BuyIn, Discard, Hand
@@ -285,7 +285,7 @@ def test_the_payouts_shown_offline_are_the_servers(visit, game, dealer):
         {"banker_variant": "three_card_7_pushes"},
     ):
         terms = TableRules(side_bets=tuple(baccarat.SIDE_BETS), **rules)
-        found = page.evaluate(SETTLE_IN_THE_PAGE, [json.dumps(hands), bets, json.dumps(terms_chart(terms))])
+        found = page.evaluate(SETTLE_IN_THE_PAGE, [json.dumps(hands), bets, json.dumps(rules_chart(terms))])
         assert found == [",".join(settled_by_the_server(cards, bets, terms)) for cards in hands], rules
 
 

@@ -55,7 +55,7 @@ class Run:
 
 
 @dataclass
-class BookTransaction:
+class Clerk:
     folder: Path
 
     def tries(self, log, *options):

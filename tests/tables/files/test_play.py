@@ -8,7 +8,8 @@ from django.db import connection
 
 from casino.core.errors import DomainError
 from casino.staff.accounts import add_staff
-from casino.staff.models import Role, User
+from casino.staff.models import User
+from casino.staff.roles import Role
 from tables.custody.counts import open_table
 from tables.files import Options, check_log, store_log
 from tables.kinds import AccountKind

@@ -6,7 +6,7 @@ from django.db import transaction
 from casino.core.commands import PitbookCommand
 from casino.staff import accounts
 from casino.staff.management.prompts import ask_password
-from casino.staff.models import Role
+from casino.staff.roles import Role
 
 
 class Command(PitbookCommand):

@@ -7,7 +7,7 @@ from django.db import transaction
 from casino.core.commands import PitbookCommand
 from casino.staff import accounts, sign_in
 from casino.staff.management.prompts import ask_password
-from casino.staff.models import Role
+from casino.staff.roles import Role
 
 
 class Command(PitbookCommand):

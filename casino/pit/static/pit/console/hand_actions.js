@@ -56,7 +56,7 @@ export const handActions = {
       if (found.pastLastHand) causes.push(say("shoeFinished"));
       const lead = causes.join(" ");
       if (!lead) record(found);
-      else if (!session.user.is_pit_boss) ask("hold", { lead }, () => record(found, { keptFor: lead }));
+      else if (!session.user.may_override) ask("hold", { lead }, () => record(found, { keptFor: lead }));
       else ask("override", { lead }, ({ reason }) => record(found, { reason: reason.value }));
     },
   },

@@ -72,9 +72,9 @@ def _replay(earlier: IdempotencyKey, fingerprint: bytes) -> Answer:
     if earlier.answer is None or earlier.created_at < timezone.now() - ANSWERS_KEPT_FOR:
         raise WrongState(
             "answer_expired",
-            f"This request took effect on {earlier.created_at:%Y-%m-%d}, and its answer is no longer kept.",
-            result_id=earlier.result_id,
-        )
+            "This request took effect on {created_at:%Y-%m-%d}, and its answer is no longer kept.",
+            created_at=earlier.created_at,
+        ).with_details(result_id=earlier.result_id)
     return Answer(json.loads(earlier.answer), earlier.result_id, earlier.status, replayed=True)
 
 
