@@ -1,5 +1,6 @@
 from django.contrib import admin
 from django.urls import URLPattern, URLResolver, include, path
+from django.views.i18n import JavaScriptCatalog
 
 from casino.api import me as staff_api
 from casino.ops import health_checks, metrics, views
@@ -21,6 +22,7 @@ urlpatterns = [
     path("readyz", health_checks.readyz),
     path("metrics", metrics.metrics),
     path("console-worker.js", console_worker, name="console-worker"),
+    path("console-words.js", JavaScriptCatalog.as_view(packages=["casino.pit"]), name="console-words"),
     path("admin/", admin.site.urls),
     path("", include("casino.pit.urls")),
 ]
