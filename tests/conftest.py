@@ -2,20 +2,32 @@ from datetime import UTC, datetime
 
 import pytest
 from django.db import connection
+from django.test.utils import setup_databases, teardown_databases
 
 from casino.core import house
 from casino.staff import rates
+from tests.support import databases
 from tests.support.cast import Game, Staff
 from tests.support.tampering import drop_guards
 
 
 @pytest.fixture(scope="session")
-def django_db_setup(django_db_setup, django_db_blocker):
-    """Autovacuum cannot see a test's uncommitted rows. It would call the tables empty, and plans would take hours."""
-    if connection.vendor == "postgresql":
-        with django_db_blocker.unblock(), connection.cursor() as cursor:
-            for table in connection.introspection.table_names():
-                cursor.execute(f"ALTER TABLE {table} SET (autovacuum_enabled = false)")
+def django_db_setup(django_test_environment, django_db_blocker):
+    with django_db_blocker.unblock():
+        if connection.vendor == "sqlite":
+            connection.close()
+            connection.settings_dict["NAME"] = connection.settings_dict["TEST"]["NAME"]
+            databases.copy_migrated_sqlite(connection.settings_dict["NAME"])
+        else:
+            created = setup_databases(verbosity=0, interactive=False, serialized_aliases=())
+            # Autovacuum cannot see uncommitted rows. It would call the tables empty, and plans would take hours.
+            with connection.cursor() as cursor:
+                for table in connection.introspection.table_names():
+                    cursor.execute(f"ALTER TABLE {table} SET (autovacuum_enabled = false)")
+    yield
+    if connection.vendor != "sqlite":
+        with django_db_blocker.unblock():
+            teardown_databases(created, verbosity=0)
 
 
 @pytest.fixture(autouse=True)

@@ -2,7 +2,6 @@
 
 import http.client
 import json
-import os
 import re
 import signal
 import socket
@@ -14,6 +13,7 @@ from uuid import uuid4
 
 import psutil
 
+from tests.support import databases
 from tests.support.paths import CHECKOUT
 
 PITBOOK = [sys.executable, str(CHECKOUT / "manage.py")]
@@ -116,10 +116,17 @@ class Installation:
     def __init__(self, folder):
         self.folder, self.home, self._logs = folder / "work", folder / "work" / "home", folder
         self.folder.mkdir(parents=True)
-        ours = ("PITBOOK_", "CELERY_", "DATABASE_URL", "DJANGO_")
-        self.environment = {name: value for name, value in os.environ.items() if not name.startswith(ours)}
-        self.environment |= {"PITBOOK_HOME": "home", "PYTHONPATH": str(CHECKOUT)}
+        self.environment = databases.clean_environment() | {"PITBOOK_HOME": "home"}
         self._started = []
+
+    def migrated(self):
+        """Give it a database as `migrate` would, but by copying one. For tests that are not about a first start."""
+        if "DATABASE_URL" in self.environment:
+            self.output("migrate")
+        else:
+            self.home.mkdir(mode=0o700, exist_ok=True)
+            databases.copy_migrated_sqlite(self.home / "pitbook.sqlite3")
+        return self
 
     def run(self, *arguments, stdout=subprocess.PIPE, **variables):
         return subprocess.run(
