@@ -5,10 +5,15 @@ from django.db import connection
 from django.test.utils import setup_databases, teardown_databases
 
 from casino.core import house
+from casino.ops import startup
 from casino.staff import rates
 from tests.support import databases
 from tests.support.cast import Game, Staff
 from tests.support.tampering import drop_guards
+
+
+def pytest_collection_finish():
+    startup.tune_gc()
 
 
 @pytest.fixture(scope="session")

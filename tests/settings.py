@@ -3,9 +3,14 @@
 import atexit
 import os
 import shutil
+import sys
 import tempfile
 
-from casino.ops import environment
+# Without cached bytecode, each of the many processes that the tests start would compile Pitbook again.
+sys.dont_write_bytecode = False
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+
+from casino.ops import environment  # noqa: E402
 
 os.environ["PITBOOK_HOME"] = _home = tempfile.mkdtemp(prefix="pitbook-tests-")
 atexit.register(shutil.rmtree, _home, ignore_errors=True)
@@ -20,4 +25,6 @@ from casino.settings import DATABASES  # noqa: E402
 _sqlite = DATABASES["default"]["ENGINE"].endswith("sqlite3")
 DATABASES["default"]["TEST"] = {"NAME": f"{_home}/test.sqlite3" if _sqlite else f"test_pitbook_{os.getpid()}"}
 
+# Otherwise every test client reads the headers of every static file as it starts.
+WHITENOISE_AUTOREFRESH = True
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
