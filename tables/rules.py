@@ -1,15 +1,20 @@
-"""The terms on which a table plays: wagers, pay tables, limits and commission."""
+"""A table's rules: its wagers, pay tables, limits, commission and shoe.
+
+Each rule is defined once, as a field of `TableRules` annotated with a `Rule`. The stored JSON, the API's fields and
+the pit's form all derive from that definition.
+"""
 
 import json
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, field, replace
-from enum import StrEnum
+from enum import IntEnum, StrEnum, auto
 from fractions import Fraction
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
-from django.utils.functional import cached_property
+from django.utils.functional import Promise, cached_property
+from django.utils.translation import gettext_lazy as _
 
 from casino.core.errors import AgainstRules, quoted
 from casino.core.house import currency
@@ -22,11 +27,15 @@ _RATIO = re.compile(r"([0-9]{1,6}(?:\.[0-9]{1,6})?) *(?:(%)|(?:[/:]|to) *([0-9]{
 
 
 class Timing(StrEnum):
+    """When commission is collected: later, on an IOU, or out of each payout."""
+
     IOU = "iou"
     PAYOUT = "payout"
 
 
 class Burn(StrEnum):
+    """Which cards are burnt at the start of a shoe."""
+
     TURNED_CARD = "turned_card"  # One card is turned, and that many more follow it.
     ONE_CARD = "one_card"
     NONE = "none"
@@ -37,62 +46,185 @@ class Limits(NamedTuple):
     max_minor: int | None = None
 
 
-def _invalid(message: str) -> AgainstRules:
-    return AgainstRules("invalid_rules", message)
+class Topic(IntEnum):
+    """The sections of the rules form, in order."""
+
+    BETS = auto()
+    SIDE_BETS = auto()
+    COMMISSION = auto()
+    SHOE = auto()
+    LIMITS = auto()
+    PAY_TABLES = auto()
+
+
+@dataclass(frozen=True)
+class Rule:
+    """How one field of `TableRules` is presented and read. Each subclass is one kind of value."""
+
+    topic: Topic
+    label: str | Promise = ""
+
+    def load(self, value: Any) -> Any:
+        """Return the value that `TableRules` holds, given the rule's JSON."""
+        return value
+
+
+@dataclass(frozen=True, kw_only=True)
+class AmountRule(Rule):
+    """An amount of money. The rule's name ends in `_minor`, which the API leaves off."""
+
+    allow_zero: bool = False
+    # Whether a user can clear the amount once it is set.
+    optional: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class NumberRule(Rule):
+    """A whole number. `least` and `most` bound the form's field; `TableRules.__post_init__` checks the value."""
+
+    least: int = 0
+    most: int
+    api_help: str | None = None
+
+
+class RateRule(Rule):
+    """An exact fraction, which the form shows as a percentage."""
+
+    def load(self, value: Any) -> Fraction:
+        return Fraction(value)
+
+
+@dataclass(frozen=True)
+class ChoiceRule(Rule):
+    """One of the keys of `choices`, which gives each a label."""
+
+    choices: Mapping[str, str | Promise] = field(default_factory=dict)
+
+    def load(self, value: Any) -> Any:
+        return {str(choice): choice for choice in self.choices}[value]
+
+
+class SideBetsRule(Rule):
+    """The names of the side bets that a table offers."""
+
+    def load(self, value: Any) -> tuple[str, ...]:
+        return tuple(value)
+
+
+class PayTablesRule(Rule):
+    """Payouts, by wager and then by pay line."""
+
+    def load(self, value: Any) -> dict[str, dict[str, Fraction]]:
+        return {name: {line: Fraction(pays) for line, pays in table.items()} for name, table in value.items()}
+
+
+class LimitsRule(Rule):
+    """Each wager's own minimum and maximum."""
+
+    def load(self, value: Any) -> dict[str, Limits]:
+        return {name: Limits(*pair) for name, pair in value.items()}
+
+
+def _invalid(template: str, **params: object) -> AgainstRules:
+    return AgainstRules("invalid_rules", template, **params)
 
 
 def parse_ratio(text: str) -> Fraction:
-    """An exact number, written as `12`, `0.05`, `5%`, `19/20` or `3:2`."""
+    """Read an exact number, written as `12`, `0.05`, `5%`, `19/20` or `3:2`."""
     match = _RATIO.fullmatch(text.strip())
     if match:
         divisor = Fraction(100 if match[2] else match[3] or 1)
         if divisor:
             return Fraction(match[1]) / divisor
-    raise _invalid(f"{quoted(text)} is not a ratio; write it like 12, 3:2, 0.05 or 5%.")
+    raise _invalid("{text} is not a ratio; write it like 12, 3:2, 0.05 or 5%.", text=quoted(text))
 
 
 @dataclass(frozen=True)
 class TableRules:
-    """`min_bet_minor` and `max_bet_minor` cover every wager that has no `limits` of its own."""
+    """The rules by which a table plays a shoe.
 
-    decks: int = 8
-    min_bet_minor: int | None = None
-    max_bet_minor: int | None = None
-    # The widest gap allowed between all Banker and all Player stakes on a hand.
-    max_difference_minor: int | None = None
-    banker_variant: str = "commission"
-    commission_rate: Fraction = Fraction(1, 20)
-    commission_step_minor: int = 1
-    commission_rounding: Rounding = Rounding.UP
-    commission_timing: Timing = Timing.IOU
-    side_bets: tuple[str, ...] = ()
-    pay_tables: Mapping[str, Mapping[str, Fraction]] = field(default_factory=dict)
-    limits: Mapping[str, Limits] = field(default_factory=dict)
-    burn: Burn = Burn.TURNED_CARD
-    # How many cards lie behind the cut card.
-    cut_card: int = 14
+    To add a rule, add a field here. Its default also applies to rules that were stored before it existed.
+    """
+
+    decks: Annotated[int, NumberRule(Topic.SHOE, _("Decks"), least=1, most=MOST_DECKS)] = 8
+    # These two cover every wager that has no `limits` of its own. A table made by an import has neither.
+    min_bet_minor: Annotated[int | None, AmountRule(Topic.BETS, _("Minimum bet"))] = None
+    max_bet_minor: Annotated[int | None, AmountRule(Topic.BETS, _("Maximum bet"))] = None
+    max_difference_minor: Annotated[
+        int | None,
+        AmountRule(Topic.LIMITS, _("Widest gap between Banker and Player stakes"), allow_zero=True, optional=True),
+    ] = None
+    banker_variant: Annotated[
+        str,
+        ChoiceRule(
+            Topic.COMMISSION,
+            _("Banker bet"),
+            {
+                "commission": _("With commission"),
+                "three_card_7_pushes": _("No commission; a three-card 7 pushes"),
+                "six_pays_half": _("No commission; a 6 pays half"),
+            },
+        ),
+    ] = "commission"
+    commission_rate: Annotated[Fraction, RateRule(Topic.COMMISSION, _("Commission"))] = Fraction(1, 20)
+    commission_step_minor: Annotated[int, AmountRule(Topic.COMMISSION, _("Rounded to a step of"))] = 1
+    commission_rounding: Annotated[
+        Rounding,
+        ChoiceRule(
+            Topic.COMMISSION,
+            _("Rounded"),
+            {Rounding.UP: _("Up"), Rounding.DOWN: _("Down"), Rounding.NEAREST: _("To the nearest")},
+        ),
+    ] = Rounding.UP
+    commission_timing: Annotated[
+        Timing,
+        ChoiceRule(
+            Topic.COMMISSION, _("Collected"), {Timing.IOU: _("At the shoe's end"), Timing.PAYOUT: _("From each payout")}
+        ),
+    ] = Timing.IOU
+    side_bets: Annotated[tuple[str, ...], SideBetsRule(Topic.SIDE_BETS, _("Side bets"))] = ()
+    pay_tables: Annotated[Mapping[str, Mapping[str, Fraction]], PayTablesRule(Topic.PAY_TABLES)] = field(
+        default_factory=dict
+    )
+    limits: Annotated[Mapping[str, Limits], LimitsRule(Topic.LIMITS)] = field(default_factory=dict)
+    burn: Annotated[
+        Burn,
+        ChoiceRule(
+            Topic.SHOE,
+            _("Burn"),
+            {Burn.TURNED_CARD: _("As many as the turned card"), Burn.ONE_CARD: _("One card"), Burn.NONE: _("None")},
+        ),
+    ] = Burn.TURNED_CARD
+    cut_card: Annotated[
+        int,
+        NumberRule(
+            Topic.SHOE, _("Cards behind the cut card"), most=52 * MOST_DECKS, api_help="How many cards lie behind it."
+        ),
+    ] = 14
 
     def __post_init__(self) -> None:
         if not 1 <= self.decks <= MOST_DECKS:
-            raise _invalid(f"A shoe holds 1 to {MOST_DECKS} decks, not {self.decks}.")
-        if not 0 <= self.cut_card < 52 * self.decks:
-            raise _invalid(f"The cut card cannot sit {self.cut_card} from the back of {52 * self.decks} cards.")
+            raise _invalid("A shoe holds 1 to {most} decks, not {decks}.", most=MOST_DECKS, decks=self.decks)
+        if not 0 <= self.cut_card < (cards := 52 * self.decks):
+            raise _invalid("The cut card cannot sit {n} from the back of {cards} cards.", n=self.cut_card, cards=cards)
         if self.banker_variant not in BANKER_VARIANTS:
-            raise _invalid(f"The Banker variants are {', '.join(BANKER_VARIANTS)}.")
+            raise _invalid("The Banker variants are {known}.", known=", ".join(BANKER_VARIANTS))
         for name in self.side_bets:
             if name not in SIDE_BETS:
-                raise _invalid(f"{quoted(name)} is not a side bet; they are {', '.join(SIDE_BETS)}.")
+                known = ", ".join(SIDE_BETS)
+                raise _invalid("{name} is not a side bet; they are {known}.", name=quoted(name), known=known)
         for name in (*self.pay_tables, *self.limits):
             if name not in MAIN_BETS and name not in self.side_bets:
-                raise _invalid(f"{quoted(name)} has limits or a pay table, but the table does not offer it.")
+                raise _invalid("{name} has limits or a pay table, but the table does not offer it.", name=quoted(name))
         for name, wager in self.wagers.items():
             low, high = self.limits_for(name)
             if low is not None and high is not None and low > high:
-                money = currency().grouped
-                raise _invalid(f"The minimum on {wager.title}, {money(low)}, is above its maximum, {money(high)}.")
+                facts = {"wager": wager.title, "low": currency().grouped(low), "high": currency().grouped(high)}
+                raise _invalid("The minimum on {wager}, {low}, is above its maximum, {high}.", **facts)
 
     @cached_property
     def wagers(self) -> dict[str, Wager]:
+        """The wagers on offer by name, with this table's commission and payouts."""
         banker = BANKER_VARIANTS[self.banker_variant]
         commission = Commission(self.commission_rate, self.commission_step_minor, self.commission_rounding)
         if banker.commission:
@@ -113,14 +245,14 @@ class TableRules:
         return baccarat.Exposure(self.wagers.values(), self.fresh_shoe_odds)
 
     def amended(self, **changes: Any) -> "TableRules":
-        """These terms with some changed. `pay_tables` and `limits` change only the wagers that they name."""
-        kept = {*MAIN_BETS, *changes.get("side_bets", self.side_bets)}
-        pay_tables = {name: dict(table) for name, table in self.pay_tables.items() if name in kept}
+        """Return these rules with some changed. `pay_tables` and `limits` change only the wagers that they name."""
+        offered = {*MAIN_BETS, *changes.get("side_bets", self.side_bets)}
+        pay_tables = {name: dict(table) for name, table in self.pay_tables.items() if name in offered}
         if changes.get("banker_variant", self.banker_variant) != self.banker_variant:
             pay_tables.pop("banker", None)
         for name, table in changes.get("pay_tables", {}).items():
             pay_tables.setdefault(name, {}).update(table)
-        limits = {name: own for name, own in self.limits.items() if name in kept} | changes.get("limits", {})
+        limits = {name: own for name, own in self.limits.items() if name in offered} | changes.get("limits", {})
         limits = {name: own for name, own in limits.items() if any(own)}
         changes.update(pay_tables=pay_tables, limits=limits)
         return replace(self, **changes)
@@ -145,7 +277,7 @@ class TableRules:
         return {name: (wager.title, *self.limits_for(name)) for name, wager in self.wagers.items()}
 
     def breaches(self, bets: Iterable[tuple[object, str, str, int]]) -> dict[int, str]:
-        """Why each bet is outside the limits, by its place in the list.
+        """Return a sentence for each bet that is outside the limits, keyed by the bet's index.
 
         A bet is (bettor, seat, wager, stake). One bettor's bets on a wager count together against its maximum.
         """
@@ -174,7 +306,7 @@ class TableRules:
         return found
 
     def as_json(self) -> dict[str, Any]:
-        """Every payout is spelt out, so that a later change of default cannot rewrite history."""
+        """Return the rules as stored. Every payout is spelt out, so that a new default cannot rewrite history."""
         spelt_out = {"pay_tables": {name: wager.pay_table for name, wager in self.wagers.items()}}
         stored: dict[str, Any] = json.loads(json.dumps(asdict(self) | spelt_out, default=str))
         return stored
@@ -184,18 +316,11 @@ class TableRules:
         return _parse_rules(json.dumps(stored, sort_keys=True))
 
 
+# Every rule by name, in the order of the fields.
+RULES: dict[str, Rule] = {name: hint.__metadata__[0] for name, hint in TableRules.__annotations__.items()}
+
+
 @lru_cache(maxsize=512)
 def _parse_rules(text: str) -> TableRules:
-    stored = json.loads(text)
-    typed = {
-        "commission_rate": Fraction(stored["commission_rate"]),
-        "commission_rounding": Rounding(stored["commission_rounding"]),
-        "commission_timing": Timing(stored["commission_timing"]),
-        "burn": Burn(stored["burn"]),
-        "side_bets": tuple(stored["side_bets"]),
-        "limits": {name: Limits(*pair) for name, pair in stored["limits"].items()},
-        "pay_tables": {
-            name: {line: Fraction(pays) for line, pays in table.items()} for name, table in stored["pay_tables"].items()
-        },
-    }
-    return TableRules(**stored | typed)
+    """Equal rules share one object, so that their edges and exposure are worked out once."""
+    return TableRules(**{name: RULES[name].load(value) for name, value in json.loads(text).items()})

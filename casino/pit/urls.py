@@ -1,6 +1,6 @@
 from django.urls import path
 
-from casino.pit.forms import corrections, custody, debts, entries, patron_details, rules
+from casino.pit.forms import corrections, custody, debts, entries, patron_details, tables
 from casino.pit.forms.held import BookHeld, DismissHeld
 from casino.pit.forms.reports import RequestRevision, ReviewItems, SignOffDay
 from casino.pit.views import (
@@ -76,9 +76,9 @@ _PAGES = {
 }
 
 _ACTIONS = {
-    "floor/new-table": (rules.NewTable, "new-table"),
-    "floor/tables/<str:code>/rules": (rules.ChangeRules, "change-rules"),
-    "floor/tables/<str:code>/dealer": (rules.ChangeDealer, "change-dealer"),
+    "floor/new-table": (tables.NewTable, "new-table"),
+    "floor/tables/<str:code>/rules": (tables.ChangeRules, "change-rules"),
+    "floor/tables/<str:code>/dealer": (tables.ChangeDealer, "change-dealer"),
     "floor/tables/<str:code>/open": (custody.OpenTable, "open-table"),
     "floor/tables/<str:code>/count": (custody.CountTray, "count-tray"),
     "floor/tables/<str:code>/close": (custody.CloseTable, "close-table"),

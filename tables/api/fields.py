@@ -1,4 +1,4 @@
-"""The floor's own kinds of value in requests and answers."""
+"""Serializer fields for seats, patrons, cards, wagers, ratios and chips."""
 
 from fractions import Fraction
 from typing import Any
@@ -7,6 +7,7 @@ from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
 from casino.api.fields import ParsedField
+from casino.core.chips import MOST_DENOMINATIONS
 from casino.core.errors import Malformed, quoted
 from casino.core.house import currency
 from tables import baccarat
@@ -14,21 +15,17 @@ from tables.patrons import clean_card
 from tables.rules import parse_ratio
 from tables.setup import clean_seat
 
-MOST_DENOMINATIONS = 50
-
-
-def _as_text(data: Any) -> Any:
-    return str(data) if type(data) is int and abs(data) < 10**18 else data
-
 
 class NumberOrTextField(ParsedField):
+    """A field that reads a JSON integer as its digits."""
+
     def to_internal_value(self, data: Any) -> Any:
-        return super().to_internal_value(_as_text(data))
+        return super().to_internal_value(str(data) if type(data) is int and abs(data) < 10**18 else data)
 
 
 @extend_schema_field({"oneOf": [{"type": "integer"}, {"type": "string"}], "example": 1})
 class SeatField(NumberOrTextField):
-    """A label. One that is all digits is a number in JSON."""
+    """A seat's label. One that is all digits is written as a JSON number."""
 
     expects = "a seat's number or label"
 

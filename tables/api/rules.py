@@ -1,6 +1,5 @@
-"""A table's rules, as they are sent and shown."""
+"""A table's rules in the API's requests and answers. The fields derive from `tables.rules.RULES`."""
 
-from fractions import Fraction
 from typing import Any
 
 from rest_framework import serializers
@@ -8,52 +7,88 @@ from rest_framework import serializers
 from casino.api.fields import Body, MomentField, MoneyField
 from casino.core.errors import Malformed
 from tables.api.fields import RatioField
-from tables.baccarat import BANKER_VARIANTS, SIDE_BETS, Rounding
+from tables.baccarat import SIDE_BETS
 from tables.models import Rules
-from tables.rules import Burn, Limits, TableRules, Timing
+from tables.rules import (
+    RULES,
+    AmountRule,
+    ChoiceRule,
+    Limits,
+    LimitsRule,
+    NumberRule,
+    PayTablesRule,
+    RateRule,
+    Rule,
+    SideBetsRule,
+    TableRules,
+)
+
+# The schema lists these fields of a request first.
+_LEADING_FIELDS = ("min_bet", "max_bet", "max_difference", "decks", "tie_pays")
 
 
 class OwnLimits(Body):
     min_bet = MoneyField(source="min_minor", required=False, allow_null=True)
     max_bet = MoneyField(source="max_minor", required=False, allow_null=True)
 
+    def validate(self, attrs: dict[str, int | None]) -> Limits:
+        return Limits(**attrs)
+
+
+def _request_field(name: str, rule: Rule) -> serializers.Field:
+    match rule:
+        case AmountRule():
+            return MoneyField(source=name, required=False, allow_null=rule.optional, allow_zero=rule.allow_zero)
+        case NumberRule():
+            return serializers.IntegerField(required=False, help_text=rule.api_help)
+        case RateRule():
+            return RatioField(required=False)
+        case ChoiceRule():
+            return serializers.ChoiceField(list(map(str, rule.choices)), required=False)
+        case SideBetsRule():
+            return serializers.ListField(child=serializers.ChoiceField(list(SIDE_BETS)), required=False)
+        case PayTablesRule():
+            pay_table = serializers.DictField(child=RatioField())
+            return serializers.DictField(child=pay_table, required=False, help_text="By wager, then by pay line.")
+        case LimitsRule():
+            return serializers.DictField(child=OwnLimits(), required=False, help_text="By wager.")
+    raise NotImplementedError(rule)
+
+
+def _answer_field(name: str, rule: Rule) -> serializers.Field | None:
+    """Return None for the pay tables and limits, which an answer gives with each wager."""
+    source = f"table_rules.{name}"
+    match rule:
+        case AmountRule():
+            return MoneyField(source=source, allow_null=rule.optional or getattr(TableRules, name) is None)
+        case NumberRule():
+            return serializers.IntegerField(source=source)
+        case SideBetsRule():
+            return serializers.ListField(source=source, child=serializers.CharField())
+        case PayTablesRule() | LimitsRule():
+            return None
+    return serializers.CharField(source=source)
+
 
 class RulesChange(Body):
-    min_bet = MoneyField(source="min_bet_minor", required=False)
-    max_bet = MoneyField(source="max_bet_minor", required=False)
-    max_difference = MoneyField(source="max_difference_minor", required=False, allow_null=True, allow_zero=True)
-    decks = serializers.IntegerField(required=False)
     tie_pays = serializers.ChoiceField([8, 9], required=False)
-    banker_variant = serializers.ChoiceField(list(BANKER_VARIANTS), required=False)
-    commission_rate = RatioField(required=False)
-    commission_step = MoneyField(source="commission_step_minor", required=False)
-    commission_rounding = serializers.ChoiceField([each.value for each in Rounding], required=False)
-    commission_timing = serializers.ChoiceField([each.value for each in Timing], required=False)
-    side_bets = serializers.ListField(child=serializers.ChoiceField(list(SIDE_BETS)), required=False)
-    pay_tables = serializers.DictField(
-        child=serializers.DictField(child=RatioField()), required=False, help_text="By wager, then by pay line."
-    )
-    limits = serializers.DictField(child=OwnLimits(), required=False, help_text="By wager.")
-    burn = serializers.ChoiceField([each.value for each in Burn], required=False)
-    cut_card = serializers.IntegerField(required=False, help_text="How many cards lie behind it.")
     confirm_patron_edge = serializers.BooleanField(default=False)
+
+    def get_fields(self) -> dict[str, serializers.Field]:
+        fields = {name.removesuffix("_minor"): _request_field(name, rule) for name, rule in RULES.items()}
+        fields |= super().get_fields()
+        return {name: fields[name] for name in _LEADING_FIELDS} | fields
 
 
 def amend(table_rules: TableRules, *, tie_pays: int | None = None, **changes: Any) -> TableRules:
+    """Return these rules with the changes of a valid `RulesChange`."""
     if tie_pays:
         if "tie" in changes.setdefault("pay_tables", {}):
             raise Malformed("invalid_request", "Give tie_pays or a pay table for tie, not both.")
-        changes["pay_tables"]["tie"] = {"win": Fraction(tie_pays)}
-    readers: dict[str, Any] = {
-        "commission_rounding": Rounding,
-        "commission_timing": Timing,
-        "burn": Burn,
-        "side_bets": lambda names: tuple(name for name in SIDE_BETS if name in names),
-        "limits": lambda limits: {name: Limits(**own) for name, own in limits.items()},
-    }
-    return table_rules.amended(
-        **changes | {name: read(changes[name]) for name, read in readers.items() if name in changes}
-    )
+        changes["pay_tables"]["tie"] = {"win": tie_pays}
+    if "side_bets" in changes:
+        changes["side_bets"] = [name for name in SIDE_BETS if name in changes["side_bets"]]
+    return table_rules.amended(**{name: RULES[name].load(value) for name, value in changes.items()})
 
 
 class PayLine(serializers.Serializer):
@@ -74,19 +109,13 @@ class OfferedWager(serializers.Serializer):
 class TableRulesSerializer(serializers.Serializer):
     version = serializers.IntegerField(source="rules.version")
     set_at = MomentField(source="rules.occurred_at")
-    decks = serializers.IntegerField(source="table_rules.decks")
-    min_bet = MoneyField(source="table_rules.min_bet_minor", allow_null=True)
-    max_bet = MoneyField(source="table_rules.max_bet_minor", allow_null=True)
-    max_difference = MoneyField(source="table_rules.max_difference_minor", allow_null=True)
-    banker_variant = serializers.CharField(source="table_rules.banker_variant")
-    commission_rate = serializers.CharField(source="table_rules.commission_rate")
-    commission_step = MoneyField(source="table_rules.commission_step_minor")
-    commission_rounding = serializers.CharField(source="table_rules.commission_rounding")
-    commission_timing = serializers.CharField(source="table_rules.commission_timing")
-    side_bets = serializers.ListField(source="table_rules.side_bets", child=serializers.CharField())
-    burn = serializers.CharField(source="table_rules.burn")
-    cut_card = serializers.IntegerField(source="table_rules.cut_card")
     wagers = OfferedWager(many=True)
+
+    def get_fields(self) -> dict[str, serializers.Field]:
+        declared = super().get_fields()
+        rules = {name.removesuffix("_minor"): _answer_field(name, rule) for name, rule in RULES.items()}
+        shown = {name: field for name, field in rules.items() if field is not None}
+        return {name: declared[name] for name in ("version", "set_at")} | shown | declared
 
 
 class ChangedRules(TableRulesSerializer):
@@ -94,6 +123,7 @@ class ChangedRules(TableRulesSerializer):
 
 
 def rules_view(rules: Rules) -> dict[str, Any]:
+    """Return what `TableRulesSerializer` reads for one version of a table's rules."""
     table_rules = rules.table_rules
     wagers = [
         {"wager": wager, "limits": table_rules.limits_for(name), "edge": table_rules.edges[name]}

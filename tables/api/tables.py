@@ -1,4 +1,4 @@
-"""Tables, their rules and their dealers."""
+"""The API's routes for tables, their rules and their dealers."""
 
 from dataclasses import replace
 from typing import Any

@@ -1,5 +1,7 @@
 import pytest
 
+from tables.baccarat import BANKER_VARIANTS, Rounding
+from tables.rules import RULES, Burn, TableRules, Timing
 from tests.support.cast import BANKER_WINS, TIE, Game, findings, hand, hold
 
 ALL_SIDE_BETS = ["player_pair", "banker_pair", "dragon_7", "panda_8", "lucky_6"]
@@ -94,3 +96,23 @@ def test_a_side_bet_has_its_own_limits_and_a_pair_needs_ranks(boss, dealer):
     assert "maximum of 50.00" in game.refused("hands", **hand(TIE, (1, "banker_pair", "55")))["detail"]
     assert "needs the ranks" in game.refused("hands", **hand(("9 9", "0 0"), (1, "banker_pair", "50")))["detail"]
     assert game.deal(("0 9", "K K"), (1, "banker_pair", "50"))["bets"][0]["payout"] == "550.00"
+
+
+@pytest.mark.parametrize(
+    ("name", "values"),
+    [
+        ("banker_variant", BANKER_VARIANTS),
+        ("commission_rounding", Rounding),
+        ("commission_timing", Timing),
+        ("burn", Burn),
+    ],
+)
+def test_a_rule_offers_every_value_that_it_can_take(name, values):
+    assert list(RULES[name].choices) == list(values)
+
+
+def test_rules_stored_before_a_rule_existed_take_its_default():
+    stored = TableRules(decks=6, burn=Burn.NONE).as_json()
+    del stored["burn"]
+    read = TableRules.from_json(stored)
+    assert (read.decks, read.burn) == (6, Burn.TURNED_CARD)

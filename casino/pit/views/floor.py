@@ -19,7 +19,7 @@ from casino.core.money import round_half_away
 from casino.pit import road_charts
 from casino.pit.access import PageRequest, page
 from casino.pit.attention import attention
-from casino.pit.forms.rules_fields import pending_changes
+from casino.pit.forms.tables import pending_changes
 from casino.pit.lists import latest_first
 from casino.pit.views.custody_lists import over_short_of
 from casino.pit.views.scoreboard import display_key, pay_table

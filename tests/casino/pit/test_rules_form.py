@@ -4,6 +4,8 @@ from fractions import Fraction
 
 import pytest
 
+from tables import rules
+from tables.api.rules import RulesChange
 from tables.models import Table
 from tests.casino.pit.reader import Reader
 from tests.support.cast import Game
@@ -63,3 +65,13 @@ def test_rules_that_wait_for_the_next_shoe_can_be_seen(pit, game):
     assert waiting in pit.open(RULES).text
     game.do("shoe/end"), game.do("shoe/start")
     assert "New rules" not in pit.open(TABLE).text
+
+
+def test_the_form_and_the_api_offer_every_rule(pit, game, boss):
+    by_wager = {"limits": "tie-min", "pay_tables": "tie-pays-win"}
+    page = pit.open(RULES)
+    (answer,) = boss.get("/tables/BAC-1/rules")["versions"]
+
+    assert {by_wager.get(name, name) for name in rules.RULES} <= {*page.values, *page.offered}
+    assert {name.removesuffix("_minor") for name in rules.RULES} <= RulesChange().fields.keys()
+    assert {name.removesuffix("_minor") for name in rules.RULES.keys() - by_wager} <= answer.keys()
