@@ -8,12 +8,16 @@ from django.utils.translation import gettext as _
 from casino.pit.tags import money, word
 from tables.api.held_requests import HeldRequest
 from tables.baccarat import format_cards
-from tables.models import HeldDecision, HeldEntry
+from tables.models import Hand, HeldDecision, HeldEntry
 
 
-def title_of(held: HeldEntry) -> str:
+def title_of(held: HeldEntry, decision: HeldDecision | None = None) -> str:
+    """Name a held entry. With its `decision`, a hand has the shoe and number under which it was booked."""
     request = HeldRequest(held)
     values = request.values() or {}
+    if decision and decision.result_id and request.action == "hands":
+        for shoe, number in Hand.objects.filter(pk=decision.result_id).values_list("shoe__number", "number"):
+            values |= {"shoe": shoe, "number": number}
     amount_minor = values.get("amount")
     facts = {"seat": request.seat, "shoe": values.get("shoe", "?"), "number": values.get("number", "?")}
     titles = {
@@ -69,5 +73,5 @@ def outcome_of(decision: HeldDecision) -> str:
         HeldDecision.Outcome.ALREADY_BOOKED.value: _("%(name)s found %(what)s already in the books: %(reason)s"),
         HeldDecision.Outcome.DISMISSED.value: _("%(name)s dismissed %(what)s, so it is not in the books: %(reason)s"),
     }
-    facts = {"name": decision.entry.actor, "what": title_of(decision.held), "reason": decision.entry.memo}
+    facts = {"name": decision.entry.actor, "what": title_of(decision.held, decision), "reason": decision.entry.memo}
     return sentences[decision.outcome] % facts

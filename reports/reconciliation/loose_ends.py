@@ -1,23 +1,25 @@
 """What is unfinished or owed, and whether the floor's present state follows from its records."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from datetime import date
 from typing import Any
 
-from django.db.models import Count, F, Max, OuterRef, Q, QuerySet, Subquery
+from django.db.models import Count, Exists, F, Max, OuterRef, Q, QuerySet, Subquery
 from django.db.models.functions import Coalesce
 from django.utils import timezone
 
 from casino.core.days import Days
 from casino.core.db import guards
 from casino.core.house import currency
-from ledger.models import Transfer
+from ledger.models import Transfer, original_id
 from ledger.verify import Fault
 from reports.hold.scope import Scope
 from reports.reconciliation.findings import Warn
 from tables.credit import debts, markers
+from tables.custody.restating import entered_after_their_count
 from tables.kinds import AccountKind
-from tables.models import Box, CommissionPayment, Counter, Marker, Occupancy, Slip, SlipStep, Table, TrayCount
+from tables.models import Box, CommissionPayment, Counter, Marker, Occupancy, ShoeEnd, Slip, SlipStep, Table, TrayCount
 from tables.play.held_entries import undecided
 from tables.play.late import CLOCK_SLACK
 from tables.setup import book_name
@@ -75,9 +77,29 @@ def check_slips(table: Table, scope: Scope) -> Iterator[Fault | Warn]:
 
 def check_held_entries(table: Table, scope: Scope) -> Iterator[Warn]:
     held = undecided().filter(scope.entries("entry__"), table=table).order_by("pk")
-    for pk, day, route, name in held.values_list("pk", "entry__gaming_day", "route", "keyed_by__username"):
-        message = f"Held entry {pk} ({route}), keyed by {name}, has been neither booked nor dismissed."
+    fields = ("pk", "entry__gaming_day", "route", "keyed_by__username", "entry__actor__username")
+    for pk, day, route, keyed_by, delivered_by in held.values_list(*fields):
+        who = keyed_by if delivered_by in (None, keyed_by) else f"{keyed_by} and delivered by {delivered_by}"
+        action = route.rpartition("/")[2]
+        message = f"Held entry {pk} ({action}), keyed by {who}, has been neither booked nor dismissed."
         yield Warn("entry_held", message, day, pk)
+    yield from _check_late_entries(table, scope)
+
+
+def _check_late_entries(table: Table, scope: Scope) -> Iterator[Warn]:
+    """Warn of each count whose over/short was changed by late entries, since they could hide a shortage."""
+    by_count: defaultdict[tuple[int, date], list[tuple[int, str]]] = defaultdict(list)
+    fields = (original_id("counted_by__entry__"), "entry__gaming_day", "pk", "entry__actor__username")
+    for records in entered_after_their_count():
+        for count, day, pk, name in records.filter(scope.entries("entry__"), entry__book=table.pk).values_list(*fields):
+            by_count[count, day].append((pk, name or "the server"))
+    for (count, day), entries in sorted(by_count.items()):
+        first, names = min(entries)[0], ", ".join(sorted({name for _, name in entries}))
+        message = (
+            f"Count {count} was restated for what {names} entered after it was taken: "
+            f"{len(entries)} in all, from entry {first} on."
+        )
+        yield Warn("entered_after_count", message, day, count, facts=(first, len(entries)))
 
 
 def check_clock(table: Table, scope: Scope) -> Iterator[Warn]:
@@ -106,7 +128,8 @@ def check_clock(table: Table, scope: Scope) -> Iterator[Warn]:
 
 def check_table_state(table: Table, scope: Scope) -> Iterator[Fault]:
     box = table.boxes.standing().order_by("number").last()
-    shoe = table.shoes.standing().filter(imported=False).order_by("number").last()
+    ended = ShoeEnd.objects.standing().filter(shoe=OuterRef("pk"))
+    shoe = table.shoes.standing().filter(~Exists(ended), imported=False).order_by("number").first()
     from_records = {
         "code": (book_name(table.code), table.book.name),
         "rules": (table.rules_id, table.rule_versions.order_by("version").values_list("pk", flat=True).last()),
@@ -114,7 +137,7 @@ def check_table_state(table: Table, scope: Scope) -> Iterator[Fault]:
             table.box_id,
             box.pk if box and not TrayCount.objects.standing().filter(box=box, closes_box=True).exists() else None,
         ),
-        "shoe": (table.shoe_id, shoe.pk if shoe and not shoe.ends.standing().exists() else None),
+        "shoe": (table.shoe_id, shoe and shoe.pk),
     }
     for name, (stored, recorded) in from_records.items():
         if stored != recorded:

@@ -1,6 +1,5 @@
 """Held entries."""
 
-import json
 from typing import Any
 
 from rest_framework import serializers
@@ -66,7 +65,7 @@ class Held(Delivered):
 def _view(held: HeldEntry) -> dict[str, Any]:
     decision = held_entries.decision_on(held)
     state = {"state": decision.outcome if decision else WAITING, "result_id": decision and decision.result_id}
-    return {"id": held.pk, "held": held, "request": json.loads(held.request), "decision": decision} | state
+    return {"id": held.pk, "held": held, "request": held.body, "decision": decision} | state
 
 
 @routes.post("tables/<str:code>/held-entries", may=May.DEAL, takes=Delivery, answers=Delivered)

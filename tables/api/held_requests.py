@@ -1,6 +1,5 @@
 """The request inside a held entry: reading it as its route would, and carrying it out."""
 
-import json
 import re
 from collections.abc import Mapping
 from contextlib import suppress
@@ -9,16 +8,21 @@ from typing import Any
 from urllib.parse import unquote
 
 from django.db import transaction
+from django.db.models import Q
+from django.utils import timezone
 from rest_framework.exceptions import ValidationError
 
 from casino.api.fields import MomentField
 from casino.api.operations import Done, Operation
 from casino.core.errors import DomainError, Malformed, WrongState, quoted
+from casino.core.text import lookup_key
 from casino.staff.models import User
 from tables import baccarat
 from tables.api import hands, seats, shoes
-from tables.models import Hand, HeldEntry, Position
+from tables.models import Hand, HeldDecision, HeldEntry, Position
 from tables.play import held_entries
+from tables.play.backdating import positions_at, shoes_at
+from tables.rules import Timing
 from tables.transaction import TableTransaction
 
 # By the last part of the route.
@@ -37,7 +41,7 @@ OPERATIONS: dict[str, Operation] = {
     "end": shoes.end_shoe,
 }
 _ROUTE = re.compile(r"hands|shoe/(start|burn|misdeal|cut-card|pass|end)|seats/[^/]+/(sit|move|buy-in|commission|leave)")
-_OVERRULED = ("sit", "leave", "end")
+_OVERRULED = ("sit", "leave", "start", "end")
 _OVERRIDDEN = ("outside_limits", "shoe_finished")
 
 
@@ -49,7 +53,7 @@ class HeldRequest:
             )
         parts = held.route.split("/")
         self.held, self.action, self.seat = held, parts[-1], unquote(parts[1]) if len(parts) == 3 else None
-        self.operation, self.body = OPERATIONS[self.action], {**json.loads(held.request), **(changes or {})}
+        self.operation, self.body = OPERATIONS[self.action], {**held.body, **(changes or {})}
         # A position belongs to one seat, so at another it is whoever was there.
         if self.seat and changes and "seat" in changes and (seat := str(self.body.pop("seat"))) != self.seat:
             self.seat = seat
@@ -94,42 +98,79 @@ class HeldRequest:
         outcome = self.outcome()
         return self.action == "pass" or (outcome is not None and outcome.winner is baccarat.Winner.PLAYER)
 
-    def same_hand(self) -> int | None:
-        """The stored hand that has this one's number, cards and bets."""
+    def commission(self) -> list[list[int]]:
+        """For a hand: the position and amount of each commission that it would put on an IOU."""
         outcome, values = self.outcome(), self.values() or {}
-        if outcome is None or not values.keys() >= {"shoe", "number"}:
+        if outcome is None:
+            return []
+        shoe = self.held.table.shoes.standing().filter(number=values.get("shoe", 0)).first()
+        rules, due = (shoe or self.held.table).rules.table_rules, []
+        for bet in values["bets"] if rules.commission_timing is not Timing.PAYOUT else ():
+            with suppress(DomainError):
+                due.append([bet.position, rules.wager(bet.wager).settle(bet.stake_minor, outcome.ending)[2]])
+        return [row for row in due if all(row)]
+
+    def stored_copy(self) -> int | None:
+        """The entry in which someone else has recorded the same hand or seating."""
+        values = self.values() or {}
+        if self.action == "sit" and values.get("card") and not values.get("buy_in_minor"):
+            there = positions_at(self.held.table, self.seat or "", self.keyed_at() or timezone.now(), exact=False)
+            same = there.filter(patron__key=lookup_key(values["card"]), behind=values["behind"])
+            return same.values_list("pk", flat=True).first()
+        if (outcome := self.outcome()) is None or not values.keys() >= {"shoe", "number"}:
             return None
+        hands = Hand.objects.standing().filter(shoe__table=self.held.table_id, shoe__number=values["shoe"])
+        # A copy may have been booked under another number.
+        booked = HeldDecision.objects.filter(result__in=hands.values("pk")).select_related("held")
+        renumbered = [each.result_id for each in booked if each.held.body.get("number") == values["number"]]
         stakes = sorted((bet.position or 0, bet.wager, bet.stake_minor) for bet in values["bets"])
-        stored = Hand.objects.standing().filter(
-            shoe__table=self.held.table_id, shoe__number=values["shoe"], number=values["number"]
-        )
-        for hand in stored:
+        for hand in hands.filter(Q(number=values["number"]) | Q(pk__in=renumbered)):
             if hand.outcome == outcome and sorted(hand.bets.values_list("position", "wager", "stake_minor")) == stakes:
                 return int(hand.pk)
         return None
 
-    def _placed(self, row: Any) -> Any:
-        """A bet, payment or body, with a provisional position replaced by the real one."""
-        number = row.get("position") if isinstance(row, dict) else None
-        if type(number) is not int or not 0 < number < 2**63:
+    def _with_real_position(self, row: Any, at: datetime) -> Any:
+        """Return a bet, payment or body with its provisional position replaced by the real one."""
+        number, table = row.get("position") if isinstance(row, dict) else None, self.held.table
+        if type(number) is not int or not 0 < number < 2**63 or table.positions.filter(pk=number).exists():
             return row
-        origin = held_entries.whole_entries().filter(table=self.held.table_id, provisional_position=number).first()
+        origin = held_entries.whole_entries().filter(table=table, provisional_position=number).first()
         if origin is None or origin.pk >= self.held.pk:
             return row
         decision, earlier = held_entries.decision_on(origin), HeldRequest(origin)
-        if position := Position.objects.filter(pk=(decision and decision.result_id) or 0).first():
-            return row | {"position": position.pk, "seat": position.seat}
-        if decision and earlier.action == "move":
-            return earlier._placed(row | {"position": earlier.body.get("position"), "seat": earlier.seat})
-        raise WrongState(
-            "earlier_entry_held", "Its patron comes from held entry {origin}; book that first.", origin=origin.pk
-        )
+        position = Position.objects.filter(pk=(decision and decision.result_id) or 0).first()
+        if decision and not position and earlier.action == "move":
+            return earlier._with_real_position(
+                row | {"position": earlier.body.get("position"), "seat": earlier.seat}, at
+            )
+        if decision and not position:
+            # A seating is mostly dismissed because someone else keyed it too.
+            there = positions_at(table, earlier.seat or "", at, exact=False)
+            position = there.filter(behind=earlier.body.get("behind") is True).first()
+        if position is None:
+            raise WrongState(
+                "earlier_entry_held", "Its patron comes from held entry {origin}; book that first.", origin=origin.pk
+            )
+        return row | {"position": position.pk, "seat": position.seat}
+
+    def _with_real_shoe(self, body: dict[str, Any], at: datetime) -> dict[str, Any]:
+        """A shoe whose start was held may have been booked under a later number than the device gave it."""
+        if "shoe" in body and body["shoe"] == self.held.body.get("shoe"):
+            booked = HeldDecision.objects.filter(held__table=self.held.table_id, outcome=HeldDecision.Outcome.BOOKED)
+            if shoe := shoes_at(self.held.table, at).filter(pk__in=booked.values("result")).first():
+                return body | {"shoe": shoe.number}
+        return body
 
     def enter(self, actor: User | None, reason: str, *, at: datetime) -> int | None:
         """Carry it out as the pit boss, whose reason also covers a broken limit or a hand after the last."""
-        body = self._placed(self.body | ({"seat": self.seat} if self.seat else {}))
+        body = self._with_real_shoe(self.body | ({"seat": self.seat} if self.seat else {}), at)
+        body = self._with_real_position(body, at)
         route = {"code": self.held.table.code} | ({"seat": body.pop("seat")} if self.seat else {})
-        lists = {name: [*map(self._placed, rows)] for name, rows in body.items() if isinstance(rows, list)}
+        lists = {
+            name: [self._with_real_position(row, at) for row in rows]
+            for name, rows in body.items()
+            if isinstance(rows, list)
+        }
         values = self._read(body | lists | {self.time_field: at.isoformat()})
         values |= {"overrule": True} if self.action in _OVERRULED else {}
         try:
@@ -146,18 +187,19 @@ def result_of(held: HeldEntry) -> tuple[bool, int | None]:
     """For an undecided entry: whether the books have it after all, and as which entry."""
     if original := held_entries.original_request(held):
         return True, original.result_id
-    hand_id = HeldRequest(held).same_hand()
-    return hand_id is not None, hand_id
+    copy_id = _stored_copy(held)
+    return copy_id is not None, copy_id
 
 
 def hold(tx: TableTransaction, held: HeldEntry, *, detail: str) -> None:
     request = HeldRequest(held)
-    held.passes_shoe = held.cause != HeldEntry.Cause.DISCARDED and request.passes_shoe()
+    if held.cause != HeldEntry.Cause.DISCARDED:
+        held.passes_shoe, held.commission = request.passes_shoe(), request.commission()
     held_entries.hold(tx, held, keyed_at=request.keyed_at(), detail=detail)
 
 
-def _same_hand(held: HeldEntry) -> int | None:
-    return HeldRequest(held).same_hand()
+def _stored_copy(held: HeldEntry) -> int | None:
+    return HeldRequest(held).stored_copy()
 
 
 def book(
@@ -173,8 +215,8 @@ def book(
     def enter(held: HeldEntry) -> int | None:
         return HeldRequest(held, changes).enter(actor, reason, at=occurred_at or held.occurred_at)
 
-    return held_entries.decide(held_id, actor, reason=reason, find_copy=_same_hand, enter=enter)
+    return held_entries.decide(held_id, actor, reason=reason, find_copy=_stored_copy, enter=enter)
 
 
 def dismiss(held_id: int, actor: User | None, *, reason: str) -> HeldEntry:
-    return held_entries.decide(held_id, actor, reason=reason, find_copy=_same_hand, enter=None)
+    return held_entries.decide(held_id, actor, reason=reason, find_copy=_stored_copy, enter=None)

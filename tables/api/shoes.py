@@ -18,7 +18,7 @@ from tables.api.fields import CardField, CardsField, ReasonField, SeatField, Sho
 from tables.api.seats import Timed
 from tables.api.shapes import Whereabouts
 from tables.api.tables import ShoeSummary, shoe_summary
-from tables.baccarat import Card, Winner
+from tables.baccarat import Winner
 from tables.baccarat.roads import pairs_of
 from tables.credit import ious
 from tables.models import Discard, Shoe
@@ -44,10 +44,11 @@ class StartShoe(Timed):
 
 
 @routes.post("tables/<str:code>/shoe/start", may=May.DEAL, takes=StartShoe, answers=ShoeSummary)
-def start_shoe(user: User, code: str, *, turned_card: Card | None = None, occurred_at: datetime | None = None) -> Done:
+def start_shoe(user: User, code: str, *, occurred_at: datetime | None = None, **details: Any) -> Done:
     """Start a shoe, under the table's current rules."""
     with table_transaction(code, user) as tx, as_of(tx, occurred_at, moves_holder=True):
-        return _shoe_after(tx, late_actions.start_shoe(tx, turned_card=turned_card))
+        shoe = late_actions.start_shoe(tx, **details)
+        return _shoe_after(tx, shoe)._replace(entry_id=shoe.record.pk)
 
 
 class CardsOut(OfAShoe):

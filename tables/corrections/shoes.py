@@ -3,6 +3,9 @@
 from collections.abc import Iterable, Sequence
 from datetime import datetime
 
+from django.db.models import Q
+from django.utils import timezone
+
 from casino.core.errors import AgainstRules
 from ledger.journal import Stamp
 from ledger.models import Entry, Record
@@ -13,10 +16,13 @@ from tables.corrections.payments import CommissionEntry
 from tables.kinds import AccountKind, EntryKind
 from tables.models import CommissionPayment, Discard, Shoe, ShoeEnd, TrayCount
 from tables.play import shoes
+from tables.play.backdating import live_shoes
 
 
 def _next_shoe(shoe: Shoe) -> Shoe | None:
-    return Shoe.objects.standing().filter(table=shoe.table_id, imported=False, pk__gt=shoe.pk).order_by("pk").first()
+    # A shoe that was booked late has a higher id than those that followed it.
+    later = Q(pk__gt=shoe.pk) | Q(started_at__gt=shoe.occurred_at, started_at__lte=timezone.now())
+    return live_shoes(shoe.table).filter(later).order_by("pk").first()
 
 
 def _dealt_from(shoe: Shoe) -> list[Record]:

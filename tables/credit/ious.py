@@ -12,7 +12,7 @@ from ledger.journal import Move, OpenAccount, locking
 from ledger.models import Account, Transfer, is_void
 from tables.credit.repayment import arose, payment_moves, share_out
 from tables.kinds import AccountKind, EntryKind
-from tables.models import CommissionPayment, Occupancy, Table
+from tables.models import CommissionPayment, HeldEntry, Occupancy, Position, Table
 from tables.state import SeatedPatron
 from tables.transaction import TableTransaction
 
@@ -89,12 +89,29 @@ def owed_minor(tx: TableTransaction, seated: SeatedPatron) -> int:
     return sum(account.balance_minor for account in _debts(tx, [seated])[seated.position_id])
 
 
+def _on_held_hands(tx: TableTransaction, seated: SeatedPatron) -> int:
+    """Return the commission that a patron has run up on hands which still wait for a pit boss."""
+    waiting = HeldEntry.objects.filter(
+        table=tx.table, decisions__held=None, entry__occurred_at__lte=tx.stamp().occurred_at
+    )
+    due = [row for rows in waiting.values_list("commission", flat=True) for row in rows]
+    if not due:
+        return 0
+    theirs = set(Position.objects.filter(Q(pk=seated.holder) | Q(origin=seated.holder)).values_list("pk", flat=True))
+    return sum(amount_minor for position, amount_minor in due if position in theirs)
+
+
+def _refund_minor(tx: TableTransaction, seated: SeatedPatron) -> int:
+    return max(0, -tx.account_of(seated, AccountKind.COMMISSION_DUE).balance_minor)
+
+
 def require_owed(tx: TableTransaction, shown: Mapping[int, int]) -> None:
-    """Refuse if what any position owes is not what the dealer was shown."""
+    """Refuse if what any position owes is not what the dealer was shown, which may include held hands."""
     seated_patrons = list(tx.seated_patrons.values())
     owed = {position: sum(iou.balance_minor for iou in debts) for position, debts in _debts(tx, seated_patrons).items()}
     for seated in seated_patrons:
-        if (now := owed[seated.position_id]) != (then := shown.get(seated.position_id, 0)):
+        now, then = owed[seated.position_id], shown.get(seated.position_id, 0)
+        if then != now and then != now + max(0, _on_held_hands(tx, seated) - _refund_minor(tx, seated)):
             money = currency().grouped
             raise WrongState(
                 "commission_changed",
@@ -105,20 +122,23 @@ def require_owed(tx: TableTransaction, shown: Mapping[int, int]) -> None:
             )
 
 
-def _owed_then(tx: TableTransaction, seated: SeatedPatron, owed_minor: int) -> int:
-    """At the time of a late payment: with what has been paid since, and without what has been charged since."""
+def _paid_less_charged_since(tx: TableTransaction, seated: SeatedPatron) -> int:
+    """Return what to add to a patron's debt now to get their debt at the time of a late payment."""
     tx.flush()
     since = Q(entry__occurred_at__gt=tx.stamp().occurred_at, entry__occurred_at__lte=tx.now)
     iou = tx.account_of(seated, AccountKind.COMMISSION_DUE)
     theirs = Q(position=seated.holder) | Q(position__origin=seated.holder)
-    paid = CommissionPayment.objects.standing().filter(since, theirs).aggregate(total=Sum("paid_minor", default=0))
+    payments = dict(CommissionPayment.objects.standing().filter(since, theirs).values_list("pk", "paid_minor"))
+    # What a payment left as a refund paid nothing off, and counting it would let one debt be paid again and again.
+    beyond = Transfer.objects.filter(entry__among=payments, credit=iou.id, credit_balance_minor__lt=0)
+    overpaid = sum(min(amount, -left) for amount, left in beyond.values_list("amount_minor", "credit_balance_minor"))
     on_hands = Transfer.objects.filter(since, ~is_void("entry"), entry__kind=EntryKind.HAND)
     charged, withheld = (
         on_hands.filter(**{side: iou.id}).aggregate(total=Sum("amount_minor", default=0))["total"]
         for side in ("debit", "credit")
     )
     added = 0 if tx.backdated and tx.backdated.just_now else charged - withheld
-    return max(0, int(owed_minor + min(0, iou.balance_minor) + paid["total"] - added))
+    return int(sum(payments.values()) - overpaid - added)
 
 
 def collect(
@@ -129,13 +149,16 @@ def collect(
 ) -> list[Collected]:
     """Collect all that these patrons owe, or what `paid` says by position. A shortfall stays owed.
 
-    A late payment of what someone else has collected since leaves a refund.
+    A payment leaves a refund if someone else has collected it since, or until the held hand that it is for is booked.
     """
     debts, results = _debts(tx, seated_patrons), []
     for seated in seated_patrons:
         ious = debts[seated.position_id]
         owed_now = sum(account.balance_minor for account in ious)
-        owed = _owed_then(tx, seated, owed_now) if tx.backdated else owed_now
+        then = _paid_less_charged_since(tx, seated) if tx.backdated else 0
+        # Only a dealer who states the amount can have counted held hands.
+        held = _on_held_hands(tx, seated) if seated.position_id in paid and not tx.imported else 0
+        owed = max(0, owed_now + then + held - _refund_minor(tx, seated)) if tx.backdated or held else owed_now
         paying = paid.get(seated.position_id, min(owed, owed_now))
         if not 0 <= paying <= max(owed, owed_now):
             money = currency().grouped

@@ -2,15 +2,16 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from typing import Any
 
-from django.db.models import Q, QuerySet, Sum
+from django.db.models import Exists, OuterRef, Q, QuerySet, Sum
 from django.db.models.functions import Coalesce
 
 from ledger.journal import Move
 from ledger.models import Entry, Transfer, original_id
 from ledger.versions import filed_under, filing
 from tables.kinds import AccountKind, EntryKind
-from tables.models import Box, BuyIn, CommissionPayment, Hand, TrayCount
+from tables.models import Bet, Box, BuyIn, CommissionPayment, Hand, HeldDecision, TrayCount
 from tables.transaction import TableTransaction
 
 
@@ -40,6 +41,14 @@ def count_since(entry: Entry, *, counted_by: TrayCount | None = None) -> TrayCou
     place = (counted_by.entry if counted_by else entry).original_id
     counts = _counts().filter(box=entry.period) if entry.period else ()
     return next((count for count in counts if count.entry.original_id >= place), None)
+
+
+def entered_after_their_count() -> list[QuerySet[Any]]:
+    """Return the hands with bets, buy-ins and commission that came after their count with no pit boss's reason."""
+    decided = Exists(HeldDecision.objects.filter(result=OuterRef("pk"), outcome=HeldDecision.Outcome.BOOKED))
+    with_bets = Hand.objects.filter(Exists(Bet.objects.filter(hand=OuterRef("pk"))))
+    kinds = (with_bets, BuyIn.objects.all(), CommissionPayment.objects.filter(paid_minor__gt=0))
+    return [records.filter(~decided, counted_by__isnull=False, entry__corrects=None) for records in kinds]
 
 
 def _into_tray(entries: Q, by: str | Coalesce) -> Counter[int]:
@@ -98,7 +107,7 @@ def unposted_differences(box: Box) -> Iterator[tuple[TrayCount, int]]:
 def restate(tx: TableTransaction, entry: Entry, moves: list[Move], memo: str) -> None:
     """Add to what an entry posted, on its own day."""
     stamp = tx.stamp_like(filing(entry))
-    tx.post(EntryKind.RESTATED, moves=moves, stamp=stamp, memo=memo, corrects=entry.original_id, completes_day=True)
+    tx.post(EntryKind.RESTATED, moves=moves, stamp=stamp, memo=memo, corrects=entry.original_id)
 
 
 def restate_counts(tx: TableTransaction, box: Box, memo: str) -> None:

@@ -70,6 +70,17 @@ class Migration(migrations.Migration):
                 ),
                 ("provisional_position", models.BigIntegerField(null=True)),
                 ("passes_shoe", models.BooleanField(default=False)),
+                ("commission", models.JSONField(default=list)),
+                (
+                    "patron",
+                    models.ForeignKey(
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="tables.patron",
+                    ),
+                ),
                 (
                     "keyed_by",
                     models.ForeignKey(

@@ -1,3 +1,6 @@
+import json
+from typing import Any
+
 from django.conf import settings
 from django.db import models
 from django.utils.translation import gettext_lazy as _
@@ -19,7 +22,7 @@ class HeldEntry(Record):
     entry_kinds = (EntryKind.ENTRY_HELD,)
     sealed = (
         *("table_id", "key", "route", "request", "cause", "keyed_by_id", "sent_by_id"),
-        *("provisional_position", "passes_shoe"),
+        *("patron_id", "provisional_position", "passes_shoe", "commission"),
     )
 
     table = models.ForeignKey(Table, models.PROTECT, db_index=False, related_name="held_entries")
@@ -27,6 +30,8 @@ class HeldEntry(Record):
     key = models.CharField(max_length=255)
     route = models.CharField(max_length=200)
     request = models.TextField()
+    # A seating's card is kept out of `request`, whose seal would stop it from ever being erased.
+    patron = models.ForeignKey("tables.Patron", models.PROTECT, null=True, db_index=False, related_name="+")
     cause = models.CharField(max_length=10, choices=Cause)
     keyed_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, db_index=False, related_name="+")
     sent_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, db_index=False, related_name="+")
@@ -34,10 +39,18 @@ class HeldEntry(Record):
     provisional_position = models.BigIntegerField(null=True)
     # The shoe went on to the next patron, whatever is decided about the money.
     passes_shoe = models.BooleanField(default=False)
+    # For a hand: [position, minor units] of the commission that it will add to each IOU once it is booked.
+    commission = models.JSONField(default=list)
 
     class Meta:
         verbose_name_plural = "held entries"
         constraints = [models.UniqueConstraint(fields=["table", "key"], name="held_once")]
+
+    @property
+    def body(self) -> dict[str, Any]:
+        """The request's body, as it was sent."""
+        body: dict[str, Any] = json.loads(self.request)
+        return body | {"patron": self.patron.card} if self.patron else body
 
 
 class HeldDecision(Record):

@@ -2,20 +2,23 @@
 
 import json
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from datetime import datetime
 from typing import Any
 
 from django.db import transaction
 from django.db.models import Prefetch, QuerySet
 
-from casino.core.errors import NotFound, WrongState
+from casino.core.errors import DomainError, NotFound, WrongState
 from casino.core.text import clean_label, clean_reason
 from casino.staff import idempotency
 from casino.staff.models import IdempotencyKey, User
 from casino.staff.roles import May
 from ledger.journal import Stamp
+from tables.dealers import dealer_at
 from tables.kinds import EntryKind
 from tables.models import HeldDecision, HeldEntry
+from tables.patrons import patron_with_card
 from tables.play import shoe_holder
 from tables.transaction import TableTransaction, table_transaction
 
@@ -24,7 +27,7 @@ Outcome = HeldDecision.Outcome
 
 def whole_entries() -> QuerySet[HeldEntry]:
     decisions = HeldDecision.objects.select_related("entry__actor").order_by("pk")
-    entries = HeldEntry.objects.select_related("entry__actor", "table", "keyed_by", "sent_by")
+    entries = HeldEntry.objects.select_related("entry__actor", "table", "keyed_by", "sent_by", "patron")
     return entries.prefetch_related(Prefetch("decisions", decisions))
 
 
@@ -52,21 +55,44 @@ def original_request(held: HeldEntry) -> IdempotencyKey | None:
 
 
 def draft(tx: TableTransaction, *, key: str, route: str, request: Mapping[str, Any], **fields: Any) -> HeldEntry:
-    """A held entry that is not stored yet. The request is kept as text, so that even a malformed one can be."""
+    """Make a held entry without storing it. The request is kept as text, so that even a malformed one can be held."""
     key, route = idempotency.require_key(key), clean_label(route, what="route", longest=200)
     text = json.dumps(request, default=str, ensure_ascii=False).encode(errors="replace").decode()
     return HeldEntry(table=tx.table, key=key, route=route, request=text, **fields)
 
 
 def hold(tx: TableTransaction, held: HeldEntry, *, keyed_at: datetime | None, detail: str) -> None:
-    """Any dealer may deliver one, at any table, open or closed. It goes to the day on which it was keyed."""
+    """Store a held entry on the day when it was keyed, or on today if that day has been signed off.
+
+    Any dealer may deliver one, at any table, open or closed. A stranger's changes nothing there until it is booked.
+    """
     May.DEAL.require(tx.actor)
     created_at = tx.table.rule_versions.get(version=1).occurred_at
     at = keyed_at if keyed_at and created_at <= keyed_at <= tx.now else tx.now
-    stamp = tx.stamp(at=at)._replace(custodian_id=None, period=None)
-    tx.post(EntryKind.ENTRY_HELD, held, stamp=stamp, memo=detail and clean_reason(detail), completes_day=True)
+    day = tx.days.at(tx.now if tx.days.at(at).signed_off else at).day
+    if not (May.SUPERVISE_DEALERS.allows(tx.actor) or _has_dealt(tx, at)):
+        held.passes_shoe, held.commission = False, []
+    _take_card_out(tx, held)
+    stamp = tx.stamp(at=at, day=day)._replace(custodian_id=None, period=None)
+    tx.post(EntryKind.ENTRY_HELD, held, stamp=stamp, memo=detail and clean_reason(detail))
     if held.passes_shoe:
         shoe_holder.replay(tx, since=at)
+
+
+def _has_dealt(tx: TableTransaction, at: datetime) -> bool:
+    """Whether the actor is the table's dealer now or was at that time, or the table had none."""
+    dealer_then = dealer_at(tx.table, at)
+    return dealer_then is None or (tx.actor and tx.actor.pk) in (tx.table.dealer_id, dealer_then)
+
+
+def _take_card_out(tx: TableTransaction, held: HeldEntry) -> None:
+    body = held.body
+    card = body.pop("patron", None)
+    if type(card) in (str, int):
+        # What cannot be a card number stays in the request, for the pit boss to see.
+        with suppress(DomainError):
+            held.patron = patron_with_card(str(card), tx.journal)
+            held.request = json.dumps(body, ensure_ascii=False)
 
 
 def record_decision(

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 
-from casino.core.errors import AgainstRules, WrongState
+from casino.core.errors import AgainstRules, Forbidden, WrongState
 from casino.staff.roles import May
 from tables.baccarat import Outcome
 from tables.custody.restating import restate_counts
@@ -81,6 +81,18 @@ def _why_late(
     left = Departure.objects.filter(position__table=tx.table, position__seat__in=seats, pk__gt=tx.shoe.record.pk)
     since = left.alias(at=time_of()).filter(at__gt=dealt_at, at__lte=tx.now)
     return "a seat has changed hands since" if since.exists() else None
+
+
+def require_dealer_then(tx: TableTransaction, at: datetime, dealer_id: int | None) -> None:
+    """Allow a pit boss, the dealer of that time, or the present dealer if the table has stayed open since."""
+    if tx.actor is None or tx.actor.pk == dealer_id or May.SUPERVISE_DEALERS.allows(tx.actor):
+        return
+    closers = tx.table.tray_counts.standing().filter(purpose=TrayCount.Purpose.CLOSER)
+    if closers.filter(entry__occurred_at__gt=at, entry__occurred_at__lte=tx.now).exists():
+        raise Forbidden(
+            "not_your_table", "You were not dealing at {table} then, and it has closed since.", table=tx.table
+        )
+    require_dealer(tx)
 
 
 def not_in_future(tx: TableTransaction, dealt_at: datetime) -> datetime:
@@ -166,9 +178,8 @@ def _enter_late(
     *,
     cut_card: bool,
 ) -> SettledHand:
-    dealer_id, actor = dealer_at(tx.table, dealt_at), tx.actor
-    if actor is not None and actor.pk != dealer_id and not May.SUPERVISE_DEALERS.allows(actor):
-        require_dealer(tx)
+    dealer_id = dealer_at(tx.table, dealt_at)
+    require_dealer_then(tx, dealt_at, dealer_id)
     if shoe.imported:
         raise AgainstRules(
             "shoe_imported", "Shoe {number} came from a hand log; import a longer log instead.", number=shoe.number

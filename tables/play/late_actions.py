@@ -5,12 +5,14 @@
 
 from collections.abc import Mapping
 from datetime import datetime
+from operator import attrgetter
 from typing import Any
 
 from django.db.models import Q
 
 from casino.core.errors import WrongState
 from ledger.journal import Stamp
+from ledger.models import Record
 from tables.amendments import amend
 from tables.baccarat import Card
 from tables.credit import ious
@@ -18,7 +20,7 @@ from tables.kinds import EntryKind
 from tables.models import BuyIn, CommissionPayment, Departure, Hand, Marker, Position, ShoeEnd, TrayCount, time_of
 from tables.patrons import patron_with_card
 from tables.play import seats, shoes
-from tables.play.backdating import counts_since
+from tables.play.backdating import counts_since, live_shoes, shoes_at
 from tables.play.late import CLOCK_SLACK
 from tables.state import SeatedPatron, ShoeState
 from tables.transaction import TableTransaction
@@ -42,10 +44,18 @@ def _closer_since(tx: TableTransaction) -> TrayCount | None:
     return counts_since(tx, _time(tx)).filter(purpose=TrayCount.Purpose.CLOSER).first() if tx.backdated else None
 
 
-def _like(tx: TableTransaction, record: Position | TrayCount) -> Stamp:
+def _like(tx: TableTransaction, record: Record) -> Stamp:
     """For an entry that must have come just before this record."""
     stamp = tx.stamp(at=record.occurred_at)
     return stamp._replace(custodian_id=record.entry.custodian_id, period=record.entry.period)
+
+
+def _next_to_sit(tx: TableTransaction, seat: str) -> Position | None:
+    """Return the first patron who had this seat at the action's time or has had it since."""
+    at_seat = tx.table.positions.standing().filter(seat=seat, behind=False, imported=False)
+    timed = at_seat.alias(at=time_of(), left_at=time_of("departure__"))
+    others = timed.filter(Q(departure=None) | Q(left_at__gt=_time(tx) + CLOCK_SLACK))
+    return others.select_related("entry").order_by("at").first()
 
 
 def sit(tx: TableTransaction, seat: str, *, overrule: bool = False, **details: Any) -> SeatedPatron:
@@ -53,10 +63,7 @@ def sit(tx: TableTransaction, seat: str, *, overrule: bool = False, **details: A
     if tx.backdated is None:
         return seats.sit(tx, seat, **details)
     label, at, behind = seats.seat_label(tx, seat), _time(tx), details.get("behind", False)
-    at_seat = tx.table.positions.standing().filter(seat=label, behind=False, imported=False)
-    timed = at_seat.alias(at=time_of(), left_at=time_of("departure__"))
-    others = timed.filter(Q(departure=None) | Q(left_at__gt=at + CLOCK_SLACK))
-    first = None if behind else others.select_related("entry").order_by("at").first()
+    first = None if behind else _next_to_sit(tx, label)
     if first and (first.occurred_at <= at or not overrule):
         raise WrongState("seat_taken", "Seat {label} is taken.", label=label)
     bounds = [record for record in (first, _closer_since(tx)) if record]
@@ -89,6 +96,8 @@ def _played_since(tx: TableTransaction, seated: SeatedPatron) -> bool:
 def change_seat(tx: TableTransaction, seated: SeatedPatron, seat: str, *, behind: bool) -> SeatedPatron:
     if seated.position_id not in tx.seated_patrons or _played_since(tx, seated):
         raise WrongState("played_since", "The patron of seat {seat} has played there or left since.", seat=seated.seat)
+    if tx.backdated and not behind and _next_to_sit(tx, label := seats.seat_label(tx, seat)):
+        raise WrongState("seat_taken", "Seat {seat} was taken then, or has been since.", seat=label)
     return seats.change_seat(tx, seated, seat, behind=behind)
 
 
@@ -114,23 +123,38 @@ def leave(
     (collected,) = ious.collect(tx, [payer], Occasion.EARLY if played else Occasion.LEAVING, paid)
     if departure:
         memo, was = "The leaving came late, with an earlier time.", Stamp.of(departure.entry)
-        chips = {} if chips_out_minor is None else {"chips_out_minor": chips_out_minor}
+        # Only a pit boss replaces a figure that someone else has recorded.
+        is_news = chips_out_minor is not None and (overrule or departure.chips_out_minor is None)
+        chips, payment_id = {"chips_out_minor": chips_out_minor} if is_news else {}, tx.last_entry_id
         if tx.stamp().gaming_day != was.gaming_day:
             # So that the report of the day to which it moves is worked out again.
             tx.post(EntryKind.RESTATED, memo=memo, corrects=departure.pk)
         amend(tx, departure, was, memo, corrected_time=_time(tx), **chips)
+        # An amendment cannot be voided, so it is not what this action is known by.
+        tx.last_entry_id = payment_id or departure.pk
     return collected
 
 
-def start_shoe(tx: TableTransaction, *, turned_card: Card | None = None) -> ShoeState:
-    """If the table has closed since, the shoe ends there."""
-    ended = ShoeEnd.objects.standing().filter(_since(tx), shoe__table=tx.table, shoe__imported=False)
-    if tx.backdated and ended.filter(entry__occurred_at__gt=_time(tx) + CLOCK_SLACK).exists():
+def start_shoe(tx: TableTransaction, *, turned_card: Card | None = None, overrule: bool = False) -> ShoeState:
+    """Start a shoe at the action's time. It ends where the table closed or, with `overrule`, another shoe began."""
+    if tx.backdated is None:
+        return shoes.start_shoe(tx, turned_card=turned_card)
+    at = _time(tx)
+    ends = ShoeEnd.objects.standing().filter(_since(tx), shoe__table=tx.table, shoe__imported=False)
+    later = live_shoes(tx.table).filter(started_at__gt=at + CLOCK_SLACK).first() if overrule else None
+    if later and not shoes_at(tx.table, at + CLOCK_SLACK).exists():
+        under_way, tx.shoe = tx.shoe, None
+    elif ends.filter(entry__occurred_at__gt=at + CLOCK_SLACK).exists():
         raise WrongState("shoe_under_way", "Another shoe has been dealt since that time.")
+    else:
+        under_way = later = None
     shoe = shoes.start_shoe(tx, turned_card=turned_card)
-    if closer := _closer_since(tx):
-        memo = "The shoe's start came late, and the table had closed by this time."
-        shoes.post_end(tx, shoe.record, stamp=_like(tx, closer), memo=memo)
+    if bounds := [record for record in (later, _closer_since(tx)) if record]:
+        memo = "The shoe's start came late, and the shoe had ended by this time."
+        shoes.post_end(tx, shoe.record, stamp=_like(tx, min(bounds, key=attrgetter("occurred_at"))), memo=memo)
+    if under_way:
+        tx.shoe = under_way
+        tx.change_table(shoe=under_way.record)
     return shoe
 
 

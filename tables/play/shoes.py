@@ -87,6 +87,13 @@ def show_cut_card(tx: TableTransaction, *, in_hand: int | None = None, shoe: Sho
     if tx.backdated and not in_hand:
         dealt = shoe.record.hands.filter(entry__occurred_at__lte=tx.stamp().occurred_at)
         in_hand = dealt.aggregate(number=Max("number", default=0))["number"] + 1
+        if (latest := max(shoe.numbers - shoe.free_numbers, default=0)) > in_hand + 1:
+            raise WrongState(
+                "played_since",
+                "That would make hand {last} the shoe's last, but hand {latest} has been dealt.",
+                last=in_hand + 1,
+                latest=latest,
+            )
     post_cut_card(tx, shoe.record, in_hand or shoe.next_number)
 
 

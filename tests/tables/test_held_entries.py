@@ -4,10 +4,11 @@ from datetime import date
 
 import pytest
 
+from casino.core.models import GamingDay
 from ledger.models import Entry
 from reports.nightly.sections.exceptions import exceptions_sheet
 from tables.models import BuyIn, Hand, HeldEntry, Position
-from tests.support.cast import BANKER_WINS, TIE, Staff, findings, hand, hold
+from tests.support.cast import BANKER_WINS, TIE, Game, Staff, findings, hand, hold
 
 AT = "2026-03-14T20:10:00Z"
 BUY_IN = {"amount": "500", "occurred_at": AT}
@@ -146,3 +147,87 @@ def test_a_request_that_its_route_cannot_read_is_held_all_the_same(game):
     assert decide(game, held, "book", changes={"cards": "K", "unseen": 1})["state"] == "booked"
     refusal = game.refused("held-entries", key="other", route="close", request={}, cause="refused")
     assert "not an action that can be held" in refusal["detail"]
+
+
+def test_a_held_seatings_card_is_not_under_its_seal(game):
+    held = deliver(game, "seats/2/sit", {"patron": "CARD-7781", "occurred_at": AT})
+
+    assert "CARD-7781" not in str(HeldEntry.objects.values_list(*HeldEntry.sealed).get())
+    assert decide(game, held, "book")["request"]["patron"] == Position.objects.get(seat="2").patron.card == "CARD-7781"
+
+
+def test_a_strangers_entry_names_them_and_moves_no_shoe(clock, boss, dealer):
+    game = Game("BAC-2", boss, dealer, kind="full").start()
+    game.sit(2), game.sit(5)
+    clock("14 20:30")
+    deliver(game, "shoe/pass", {}, by=Staff("stranger", "dealer"), keyed_by="boss")
+
+    assert game.state()["shoe_holder"] == 2
+    assert ["keyed by boss and delivered by stranger" in each["message"] for each in findings()].count(True) == 1
+
+
+def test_one_keyed_on_a_signed_day_is_filed_under_today(clock, game):
+    clock("16 12:00")
+    GamingDay.objects.filter(day="2026-03-14").update(signed_off=True)
+    held = deliver(game, "seats/1/buy-in", BUY_IN)
+    assert (str(Entry.objects.get(pk=held["id"]).gaming_day), waiting()) == ("2026-03-16", 1)
+
+    decide(game, held, "book")
+    assert str(BuyIn.objects.get().entry.gaming_day) == "2026-03-14"
+
+
+def test_a_shoe_is_booked_after_the_next_one_has_begun(clock, game, boss):
+    game.do("shoe/end")
+    clock("14 22:00")
+    game.do("shoe/start")
+    start = deliver(game, "shoe/start", {"occurred_at": "2026-03-14T21:10:00Z"})
+    dealt = hand(BANKER_WINS, (1, "banker", "200", game.position), shoe=2, number=1, dealt_at="2026-03-14T21:20:00Z")
+    decide(game, start, "book"), decide(game, deliver(game, "hands", dealt, key="hand"), "book")
+    game.deal(TIE)
+
+    assert sorted(Hand.objects.values_list("shoe__number", "winner")) == [(2, "tie"), (3, "banker")]
+    assert (game.state()["shoe"]["number"], game.owed(), waiting()) == (2, {1: "10.00"}, 0)
+    end = Entry.objects.filter(kind="shoe_ended").latest("pk")
+    assert boss.refused(f"/entries/{end.pk}/void", reason="Went on")["code"] == "later_entries"
+
+
+def test_what_follows_a_dismissed_seating_goes_to_whoever_had_the_seat(game):
+    seating = deliver(game, "seats/1/sit", {"occurred_at": AT}, provisional_position=PROVISIONAL)
+    buy_in = deliver(game, "seats/1/buy-in", BUY_IN | {"position": PROVISIONAL}, key="buy-in")
+    decide(game, seating, "dismiss"), decide(game, buy_in, "book")
+
+    assert BuyIn.objects.get().position_id == game.position
+    again = deliver(game, "seats/1/sit", {"patron": "p1", "occurred_at": AT}, key="again")
+    assert again == {"id": None, "state": "already_booked", "result_id": game.position}
+
+
+def test_a_hand_that_was_booked_under_another_number_is_not_booked_twice(game):
+    game.deal(TIE)
+    dealt = hand(BANKER_WINS, (1, "banker", "200", game.position), shoe=1, number=1, dealt_at=AT)
+    first, copy = deliver(game, "hands", dealt), deliver(game, "hands", dealt, key="copy")
+    decide(game, first, "book", changes={"number": 2})
+
+    assert decide(game, copy, "book", changes={"number": 3})["state"] == "already_booked"
+
+
+def test_a_booked_leavings_payment_can_be_voided(game):
+    game.deal(BANKER_WINS, (1, "banker", "200", game.position), shoe=1, number=1, dealt_at=AT)
+    game.leave(1, paid="0")
+    held = deliver(game, "seats/1/leave", {"paid": "10", "occurred_at": "2026-03-14T20:20:00Z"})
+    payment = decide(game, held, "book")["result_id"]
+
+    game.boss.post(f"/entries/{payment}/void", reason="Not paid")
+    assert [debt["amount"] for debt in game.boss.get("/debts")["debts"]] == ["10.00"]
+
+
+@pytest.mark.parametrize(("decision", "refund"), [("book", "0.00"), ("dismiss", "300.00")])
+def test_commission_on_a_kept_hand_does_not_hold_up_the_shoes_end(game, decision, refund):
+    game.deal(BANKER_WINS, (1, "banker", "100"))
+    over_the_limit = hand(BANKER_WINS, (1, "banker", "6000", game.position), shoe=1, number=2, dealt_at=AT)
+    held = deliver(game, "hands", over_the_limit, cause="kept")
+    assert game.refused("shoe/end", owed={"1": "306"})["code"] == "commission_changed"
+
+    assert game.do("shoe/end", owed={"1": "305"})["collected"][0]["amount"] == "305.00"
+    assert game.refused("seats/1/commission", amount="300")["code"] == "commission_out_of_range"
+    decide(game, held, decision)
+    assert (game.owed(), game.state()["seats"][0]["refund_owed"], waiting()) == ({1: "0.00"}, refund, 0)

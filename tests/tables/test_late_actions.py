@@ -2,9 +2,10 @@
 
 import pytest
 
+from casino.core.models import GamingDay
 from ledger.models import Entry
 from tables.models import BuyIn, CommissionPayment, Departure, Discard, Shoe
-from tests.support.cast import BANKER_WINS, PLAYER_WINS, TIE, Game, Staff, as_chips, findings, hold
+from tests.support.cast import BANKER_WINS, PLAYER_WINS, TIE, Game, Staff, as_chips, findings, hand, hold
 
 
 def at(time):
@@ -68,7 +69,7 @@ def test_everything_lands_after_the_table_has_closed(clock, game, boss, cage):
     departure = Departure.objects.get()
     assert (f"{departure.occurred_at:%H:%M}", departure.chips_out_minor) == ("20:20", 690_00)
     assert figures("drop", "over_short", "commission_collected") == ["500.00", "0.00", "10.00"]
-    assert warnings() == []
+    assert warnings() == ["entered_after_count"]
     boss.post(f"/entries/{CommissionPayment.objects.latest('pk').pk}/correct", amount="4", reason="Paid less")
     assert figures("over_short", "commission_collected") == ["6.00", "4.00"]
     for kind in ("buy_in", "cut_card_shown", "commission_collected"):
@@ -135,3 +136,69 @@ def test_a_late_hand_or_pass_moves_the_shoe_as_it_would_have(clock, boss, dealer
     assert game.deal(PLAYER_WINS, shoe=1, number=1, dealt_at=at("20:10"))["shoe_holder"] == 5
     assert game.do("shoe/pass", occurred_at=at("20:15"))["shoe_holder"] == 9
     assert game.deal(PLAYER_WINS, shoe=1, number=3, dealt_at=at("20:20"))["shoe_holder"] == 5
+
+
+def test_commission_that_was_collected_since_can_be_paid_late_only_once(clock, game):
+    clock("14 21:00")
+    game.do("shoe/end")
+    game.do("seats/1/commission", amount="6", occurred_at=at("20:30"))
+    game.do("seats/1/commission", amount="4", occurred_at=at("20:20"))
+
+    assert game.refused("seats/1/commission", amount="1", occurred_at=at("20:10"))["code"] == "commission_out_of_range"
+    assert game.state()["seats"][0]["refund_owed"] == "10.00"
+
+
+def test_a_late_hand_that_explains_a_shortage_away_is_an_exception_and_needs_a_review(clock, game, cage):
+    clock("14 22:00")
+    game.close(tray="28830")
+    cage.post(f"{game.path}/drop", counted="0")
+    clock("15 03:00")
+    game.deal(PLAYER_WINS, (1, "player", "1000", game.position), shoe=1, number=2, dealt_at=at("20:10"))
+
+    assert (figures("over_short"), warnings()) == (["0.00"], ["entered_after_count"])
+
+
+def test_only_a_pit_boss_restates_the_box_of_a_signed_day(clock, game, boss, cage):
+    clock("15 09:00")
+    game.close(tray="29330")
+    cage.post(f"{game.path}/drop", counted="500")
+    GamingDay.objects.filter(day="2026-03-14").update(signed_off=True)
+    late = {"amount": "500", "occurred_at": "2026-03-15T08:00:00Z"}
+
+    assert game.refused("seats/1/buy-in", **late)["code"] == "wrong_role"
+    assert boss.post(f"{game.path}/seats/1/buy-in", **late)["buy_in_id"]
+
+
+def test_the_present_dealer_cannot_reach_back_past_a_close(clock, game, boss):
+    clock("14 22:00")
+    game.close()
+    clock("20 20:00")
+    boss.post(f"{game.path}/open", chips=as_chips(game.tray()))
+    (relief := Staff("relief", "dealer")).post(f"{game.path}/dealer")
+    late = hand(PLAYER_WINS, (1, "player", "500", game.position), shoe=1, number=2, dealt_at=at("20:10"))
+
+    assert relief.refused(f"{game.path}/hands", **late)["code"] == "not_your_table"
+    assert (
+        relief.refused(f"{game.path}/seats/1/buy-in", amount="5", occurred_at=at("20:10"))["code"] == "not_your_table"
+    )
+
+
+def test_a_relieved_dealers_late_entries_neither_show_nor_replace_what_came_after(clock, game, boss):
+    clock("14 20:30")
+    (relief := Staff("relief", "dealer")).post(f"{game.path}/dealer")
+    relief.post(f"{game.path}/seats/2/sit", patron="P2")
+    relief.post(f"{game.path}/seats/1/leave", chips_out="200")
+
+    assert game.deal(TIE, shoe=1, number=2, dealt_at=at("20:08"))["seats"] == []
+    game.do("seats/1/leave", chips_out="99999", occurred_at=at("20:10"))
+    assert Departure.objects.get().chips_out_minor == 200_00
+
+
+def test_a_late_cut_card_or_move_must_fit_what_happened_since(clock, game):
+    game.sit(2, "P2")
+    clock("14 20:30")
+    game.deal(TIE), game.deal(TIE), game.leave(2)
+    clock("14 21:00")
+
+    assert game.refused("shoe/cut-card", occurred_at=at("20:01"))["code"] == "played_since"
+    assert game.refused("seats/1/move", to=2, occurred_at=at("20:10"))["code"] == "seat_taken"

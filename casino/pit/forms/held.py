@@ -41,7 +41,7 @@ class _Decision(Action):
         }
         decision = held_entries.decision_on(decided)
         assert decision is not None
-        return sentences[decision.outcome] % capfirst(held_words.title_of(decided))
+        return sentences[decision.outcome] % capfirst(held_words.title_of(decided, decision))
 
 
 class DismissHeld(_Decision):

@@ -43,11 +43,17 @@ def _offered(request: PageRequest, held: HeldEntry) -> list[tuple[object, str]]:
 class HeldListing(Listing):
     entry__occurred_at = Shown(_("Keyed"), tags.moment, linkify=("held-entry", [django_tables2.A("pk")]))
     table__code = Shown(_("Table"), tags.name)
-    keyed_by = Shown(_("By"), tags.name)
+    keyed_by = django_tables2.Column(_("By"))
     what = computed_column(_("What"))
     why = computed_column(_("Why"))
     state = computed_column(_("State"))
     acts = computed_column("")
+
+    def render_keyed_by(self, record: HeldEntry) -> str:
+        """Whoever delivers an entry says who keyed it, so both are shown."""
+        names = {"keyed": record.keyed_by, "sent": record.entry.actor}
+        is_own = record.entry.actor in (None, record.keyed_by)
+        return tags.name(record.keyed_by if is_own else _("%(keyed)s, delivered by %(sent)s") % names)
 
     def render_what(self, record: HeldEntry) -> str:
         return tags.name(f"{capfirst(held_words.title_of(record))}. {held_words.details_of(record)}")

@@ -1,4 +1,4 @@
-"""Voids, corrections and overrides: everything on a day that someone had to give a reason for."""
+"""A day's exceptions: the voids, corrections and overrides for which someone had to give a reason."""
 
 from datetime import date
 from typing import Any
