@@ -2,14 +2,13 @@ from datetime import UTC, datetime
 
 import pytest
 from django.db import connection
-from django.test.utils import setup_databases, teardown_databases
+from django.test import TransactionTestCase
 
 from casino.core import house
 from casino.ops import startup
 from casino.staff import rates
 from tests.support import databases
 from tests.support.cast import Game, Staff
-from tests.support.tampering import drop_guards
 
 
 def pytest_collection_finish():
@@ -18,38 +17,22 @@ def pytest_collection_finish():
 
 @pytest.fixture(scope="session")
 def django_db_setup(django_test_environment, django_db_blocker):
+    name = connection.settings_dict["NAME"] = connection.settings_dict["TEST"]["NAME"]
     with django_db_blocker.unblock():
-        if connection.vendor == "sqlite":
-            connection.close()
-            connection.settings_dict["NAME"] = connection.settings_dict["TEST"]["NAME"]
-            databases.copy_migrated_sqlite(connection.settings_dict["NAME"])
-        else:
-            created = setup_databases(verbosity=0, interactive=False, serialized_aliases=())
-            # Autovacuum cannot see uncommitted rows. It would call the tables empty, and plans would take hours.
-            with connection.cursor() as cursor:
-                for table in connection.introspection.table_names():
-                    cursor.execute(f"ALTER TABLE {table} SET (autovacuum_enabled = false)")
-    yield
-    if connection.vendor != "sqlite":
-        with django_db_blocker.unblock():
-            teardown_databases(created, verbosity=0)
+        databases.reset()
+    with pytest.MonkeyPatch.context() as patch:
+        # After a test that commits, Django would empty every table, which the guards refuse.
+        patch.setattr(TransactionTestCase, "_fixture_teardown", lambda test: databases.reset())
+        yield
+    if connection.vendor == "postgresql":
+        databases.on_postgres_server(f"DROP DATABASE {name} WITH (FORCE)")
 
 
 @pytest.fixture(autouse=True)
-def _clean_slate(request):
-    """Tests that commit are cleaned up by emptying every table, which the guards would refuse."""
-    marker = request.node.get_closest_marker("django_db")
-    commits = (marker and marker.kwargs.get("transaction")) or {"transactional_db", "live_server"} & {
-        *request.fixturenames
-    }
-    if commits:
-        request.getfixturevalue("transactional_db")
+def _forget_the_last_test():
     yield
     house.currency.cache_clear()
     rates.forget_all()
-    if commits:
-        connection.close()
-        drop_guards()
 
 
 @pytest.fixture

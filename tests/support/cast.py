@@ -8,6 +8,7 @@ from uuid import uuid4
 from django.core.management import call_command
 from django.core.management.base import CommandError
 from django.test import Client
+from django.utils.functional import cached_property
 
 from casino.core import house
 from casino.core.models import Calendar
@@ -31,7 +32,14 @@ class Staff:
     def __init__(self, name, role):
         self.user = accounts.add_staff(name=name, role=Role(role))
         self.token = accounts.issue_token(user=self.user)
-        self.client = Client(headers={"Authorization": f"Bearer {self.token}"})
+
+    @cached_property
+    def client(self):
+        return Client(headers={"Authorization": f"Bearer {self.token}"})
+
+    def __getstate__(self):
+        """A copy makes a client of its own."""
+        return {"user": self.user, "token": self.token}
 
     def send(self, path, body=None, *, key=None, client=None):
         return (client or self.client).post(

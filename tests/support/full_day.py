@@ -4,10 +4,12 @@ from types import SimpleNamespace
 
 from reports.nightly.jobs import run_due_work
 from tests.support.cast import BANKER_WINS, PLAYER_WINS, TIE, Game, Staff, explain_everything
+from tests.support.recordings import recorded
 
 DAY = "2026-03-14"
 
 
+@recorded
 def play_a_full_day(clock):
     """BAC-1 is closed and counted, and the day is signed off. BAC-2 is still in play."""
     clock("14 20:00")

@@ -1,13 +1,12 @@
 import os
 from contextlib import ExitStack, contextmanager
-from urllib.parse import urlsplit
 from uuid import uuid4
 
-import psycopg
 import pytest
 import redis
 
 from tests.casino.ops.installation import Installation
+from tests.support import databases
 
 
 @pytest.fixture
@@ -19,14 +18,13 @@ def embedded(tmp_path):
 
 
 @contextmanager
-def _scratch_database(url):
+def _scratch_database():
     name = f"test_pitbook_{uuid4().hex}"
-    with psycopg.connect(url, autocommit=True) as server:
-        server.execute(f"CREATE DATABASE {name}")
-        try:
-            yield urlsplit(url)._replace(path=f"/{name}").geturl()
-        finally:
-            server.execute(f"DROP DATABASE {name} WITH (FORCE)")
+    databases.on_postgres_server(f"CREATE DATABASE {name}")
+    try:
+        yield databases.postgres_url(name)
+    finally:
+        databases.on_postgres_server(f"DROP DATABASE {name} WITH (FORCE)")
 
 
 @contextmanager
@@ -45,7 +43,7 @@ def _as_configured(embedded):
     database, broker = os.environ.get("DATABASE_URL", ""), os.environ.get("CELERY_BROKER_URL", "")
     with ExitStack() as stack:
         if database.startswith("postgres"):
-            embedded.environment["DATABASE_URL"] = stack.enter_context(_scratch_database(database))
+            embedded.environment["DATABASE_URL"] = stack.enter_context(_scratch_database())
         if broker.startswith("redis"):
             prefix = stack.enter_context(_scratch_prefix(broker))
             embedded.environment |= {"CELERY_BROKER_URL": broker, "PITBOOK_BROKER_PREFIX": prefix}

@@ -9,6 +9,8 @@ import subprocess
 import sys
 import time
 from contextlib import closing, suppress
+from datetime import UTC, datetime
+from urllib.parse import urlsplit
 from uuid import uuid4
 
 import psutil
@@ -121,11 +123,12 @@ class Installation:
 
     def migrated(self):
         """Give it a database as `migrate` would, but by copying one. For tests that are not about a first start."""
-        if "DATABASE_URL" in self.environment:
-            self.output("migrate")
+        self.home.mkdir(mode=0o700, exist_ok=True)
+        if url := self.environment.get("DATABASE_URL"):
+            databases.copy_migrated_postgres(urlsplit(url).path[1:], datetime.now(UTC))
         else:
-            self.home.mkdir(mode=0o700, exist_ok=True)
-            databases.copy_migrated_sqlite(self.home / "pitbook.sqlite3")
+            (self.home / "pitbook.sqlite3").touch(mode=0o600)
+            databases.copy_migrated_sqlite(self.home / "pitbook.sqlite3", datetime.now(UTC))
         return self
 
     def run(self, *arguments, stdout=subprocess.PIPE, **variables):

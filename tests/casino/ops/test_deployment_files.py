@@ -16,7 +16,7 @@ DEPLOY = CHECKOUT / "deploy"
 
 @pytest.mark.parametrize("service", ["migrate", "pitbook", "backup"])
 def test_compose_passes_on_every_setting_and_no_password_of_anothers(service):
-    source = "".join((CHECKOUT / "casino" / name).read_text() for name in ("settings.py", "environment.py"))
+    source = "".join((CHECKOUT / "casino" / name).read_text() for name in ("settings.py", "ops/environment.py"))
     read = set(re.findall(r'\("((?:PITBOOK|CELERY|DATABASE)_\w+)"', source)) | {"SSL_CERT_FILE", "WEB_CONCURRENCY"}
     passed = yaml.safe_load((DEPLOY / "compose.yaml").read_text())["services"][service]["environment"]
     assert set(passed) == read

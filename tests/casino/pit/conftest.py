@@ -10,11 +10,13 @@ from playwright.sync_api import expect, sync_playwright
 from tests.casino.ops.installation import eventually
 from tests.casino.pit.scene import Scene
 from tests.casino.pit.visitor import TABLET, Visitor
+from tests.support.recordings import recorded
 
 _QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+_recorded_scene = recorded(Scene)
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="package")
 def browser():
     names = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable")
     found = next(filter(None, map(shutil.which, names)), None)
@@ -34,7 +36,7 @@ def report_folder(settings, tmp_path):
 
 @pytest.fixture
 def scene(db, clock, report_folder):
-    return Scene(clock)
+    return _recorded_scene(clock)
 
 
 @pytest.fixture

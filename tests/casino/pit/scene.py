@@ -26,6 +26,7 @@ class Scene:
     """Yesterday is closed and reported, with an alert. Today, play is under way."""
 
     def __init__(self, clock):
+        clock("14 20:00")
         self.staff = {role: Staff(f"{role} <b>莊", role) for role in ("pit_boss", "dealer", "cage", "auditor")}
         self.boss, self.dealer, self.cage, self.auditor = self.staff.values()
         accounts.change_staff(user=self.boss.user, role=None, active=None, is_admin=True)
