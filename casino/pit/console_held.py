@@ -9,9 +9,10 @@ from django.urls import reverse
 from casino.pit import held_words
 from casino.staff.models import User
 from casino.staff.roles import May
+from tables import baccarat
 from tables.api.held_requests import HeldRequest, result_of
 from tables.dealer_scope import sees_table
-from tables.models import HeldDecision, HeldEntry, Table, TrayCount
+from tables.models import HeldDecision, HeldEntry, Shoe, Table, TrayCount
 from tables.play import held_entries
 from tables.play.shoe_holder import Seating, holders_since
 from tables.state import SeatedPatron
@@ -83,3 +84,14 @@ def provisional_positions(table: Table, positions: Collection[int]) -> list[tupl
     """For those of these positions that came from a held entry: what the console called each, and its id."""
     booked = HeldDecision.objects.filter(held__table=table, result__in=list(positions))
     return list(booked.values_list("held__provisional_position", "result"))
+
+
+def waiting_hands(shoe: Shoe) -> Iterator[tuple[int | None, baccarat.Outcome]]:
+    """Yield the number and cards of each hand that was dealt from this shoe and waits for a pit boss."""
+    waiting = held_entries.undecided().filter(table=shoe.table_id, route="hands")
+    for held in waiting.exclude(cause=HeldEntry.Cause.DISCARDED).select_related("entry").order_by("pk"):
+        request = HeldRequest(held)
+        values, outcome = request.values() or {}, request.outcome()
+        is_of_shoe = values["shoe"] == shoe.number if "shoe" in values else held.occurred_at >= shoe.occurred_at
+        if outcome and is_of_shoe and not result_of(held)[0]:
+            yield values.get("number"), outcome

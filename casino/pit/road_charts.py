@@ -22,6 +22,7 @@ class Cell(NamedTuple):
 class Road(NamedTuple):
     cells: list[Cell]
     width: int
+    used_width: int  # Up to the last column that has a mark.
     height: int
     gaps: list[int]  # The top of each blank row between two strips.
 
@@ -49,4 +50,5 @@ def _draw(cells: Sequence[Bead | BigRoadCell | Mark], pairs: Sequence[Pair], *, 
         ties = cell.ties if isinstance(cell, BigRoadCell) else 0
         placed.append(Cell(_SQUARE * column, strip_height * strip + _SQUARE * cell.row, cell[2], ties, sides))
     gaps = [strip_height * strip - _SQUARE for strip in range(1, strips)]
-    return Road(placed, _SQUARE * columns, strip_height * strips - _SQUARE, gaps)
+    used_width = max((cell.x for cell in placed), default=0) + _SQUARE
+    return Road(placed, _SQUARE * columns, used_width, strip_height * strips - _SQUARE, gaps)

@@ -13,7 +13,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from casino.core.chips import denominations_minor
-from casino.core.house import currency, house
+from casino.core.house import currency
 from casino.core.typed_numbers import amount_patterns
 from casino.pit import console_held
 from casino.pit.access import PageRequest, page
@@ -78,6 +78,7 @@ def _state(request: PageRequest, table: Table) -> dict[str, Any]:
         "user": {"id": user.pk, "name": str(user), "may_override": May.OVERRIDE_RULES.allows(user)},
         "may_deal": table.is_open and (May.SUPERVISE_DEALERS.allows(user) or table.dealer_id == user.pk),
         "table": TableState(table_state(table, user)).data,
+        "seats_hidden": table.is_open and not seen,
         "terms": rules_chart(table_rules),
         "chips": _chips(table, table_rules),
         "last_hand": _last_hand(table, Q()) if seen else None,
@@ -93,12 +94,9 @@ def _state(request: PageRequest, table: Table) -> dict[str, Any]:
 
 
 def _chips(table: Table, table_rules: TableRules) -> list[int]:
-    """The minimum bet, and the largest chips that the table's limits take.
-
-    They are the tray's and the casino's own. The currency's usual ones serve only if neither is known.
-    """
+    """Return the minimum bet, and the largest of the casino's and the tray's chips that the table's limits take."""
     counted = table.tray_counts.standing().in_order().values_list("chips", flat=True).last() or []
-    known = {*dict(counted), *house().chip_denominations_minor} or denominations_minor()
+    known = {*dict(counted), *denominations_minor()}
     highest = max((table_rules.limits_for(name).max_minor or 0 for name in table_rules.wagers), default=0)
     chips = [chip for chip in sorted(known, reverse=True) if not highest or chip <= highest]
     wanted = dict.fromkeys(filter(None, [table_rules.min_bet_minor, *chips]))

@@ -7,11 +7,11 @@ from django.http import HttpResponse
 from django.shortcuts import render
 
 from casino.core.errors import NotFound
-from casino.pit import road_charts
+from casino.pit import console_held, road_charts
 from casino.pit.access import PageRequest, page
 from casino.pit.tags import percent
 from tables import baccarat
-from tables.models import Table
+from tables.models import Shoe, Table
 from tables.rules import TableRules
 from tables.state import ShoeState
 
@@ -45,11 +45,22 @@ def pay_table(table_rules: TableRules) -> list[dict[str, Any]]:
     ]
 
 
+def _dealt_hands(shoe: Shoe) -> list[tuple[int, baccarat.Outcome]]:
+    """Return each hand's number and cards, in order. A held hand counts, since the patrons saw it dealt."""
+    hands = [(hand.number, hand.outcome) for hand in shoe.hands.filter(void__hand=None)]
+    for number, outcome in console_held.waiting_hands(shoe):
+        # A second tablet may have keyed the same hand with other bets.
+        if (number, outcome) not in hands:
+            hands.append((number or max(dict(hands), default=0) + 1, outcome))
+    return sorted(hands, key=lambda hand: hand[0])
+
+
 def _context(key: str, *, whole: bool) -> dict[str, Any]:
     table = _table_of(key)
     shoe = table.shoe or table.shoes.standing().order_by("number").last()
-    hands = list(shoe.hands.filter(void__hand=None).order_by("number")) if shoe else []
-    endings = [hand.outcome.ending for hand in hands]
+    hands = _dealt_hands(shoe) if shoe else []
+    last_number, last = hands[-1] if hands else (0, None)
+    endings = [outcome.ending for _, outcome in hands]
     winners = [ending.winner for ending in endings]
     return {
         "key": key,
@@ -58,9 +69,9 @@ def _context(key: str, *, whole: bool) -> dict[str, Any]:
         "shoe_number": shoe and shoe.number,
         "roads": road_charts.draw_roads(endings, whole=whole),
         "tally": {winner: winners.count(baccarat.Winner(winner)) for winner in ("banker", "player", "tie")},
-        "last_number": hands[-1].number if hands else None,
-        "next_number": table.shoe and ShoeState.load(table.shoe).next_number,
-        "last": hands[-1].outcome if hands else None,
+        "last_number": last_number,
+        "next_number": table.shoe and max(ShoeState.load(table.shoe).next_number, last_number + 1),
+        "last": last,
         "pay_table": pay_table((table.shoe.rules if table.shoe else table.rules).table_rules),
     }
 

@@ -62,6 +62,10 @@ class Console:
         # A form does not wait for a slow answer.
         expect(self.link).not_to_have_text(re.compile(r"^\d+ unsent"))
 
+    def sync(self):
+        """Make the console try the server now, and not at its next turn in three seconds."""
+        self.page.evaluate("dispatchEvent(new Event('online'))")
+
     def all_sent(self):
         expect(self.link).to_have_text("All sent")
 
@@ -93,6 +97,9 @@ class Console:
         self.choose(seat, on, behind=behind)
         self.page.locator("#stake").fill(amount)
         self.page.locator("#stake").press("Enter")
+
+    def chip(self, name):
+        self.hit(self.page.locator("#chips").get_by_role("button", name=name, exact=True))
 
     def cards(self, ranks):
         """Tap cards in the order dealt, as in "K 4 6"."""

@@ -54,7 +54,7 @@ def test_a_dealer_takes_a_table_and_deals_a_shoe_by_touch(visit, boss, dealer):
 
     console.choose(1, "banker")
     for chip in ("100", "100", "25"):
-        console.hit(console.page.locator("#chips").get_by_role("button", name=chip, exact=True))
+        console.chip(chip)
     console.bet(3, "player", "12,5")
     console.cards("2 3 3 K")
     expect(console.call).to_have_text("Player draws")
@@ -225,6 +225,25 @@ def test_the_console_leads_to_a_waiting_fill_and_count_and_back(visit, game, bos
 
     expect(console.notices).to_be_empty()
     assert game.tray() == "31020.00"
+
+
+def test_a_relieved_dealer_is_told_that_the_seats_are_hidden(visit, game, dealer):
+    game.sit(1, "P1")
+    console = Console(visit(dealer)).open()
+    Staff("relief", "dealer").post(f"{game.path}/dealer")
+    console.sync()
+    expect(console.notices).to_contain_text("is dealing here. The seats are hidden until you take the table.")
+    expect(console.page.locator(".place").first).to_have_text("Seat 1 Hidden")
+
+    console.press("Take the table")
+    expect(console.seat(1)).to_contain_text("P1")
+    expect(console.page.locator(".place.empty").first).to_have_text("Seat 2 Empty")
+
+
+def test_the_chips_on_offer_do_not_depend_on_how_the_tray_was_opened(boss, dealer, client):
+    Game("BAC-1", boss, dealer, min_bet="25").start({"1000": 30})
+    client.force_login(dealer.user)
+    assert client.get("/deal/BAC-1?format=json").json()["chips"] == [5_00, 25_00, 100_00, 500_00, 1000_00, 5000_00]
 
 
 def every_way_to_deal():

@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from ledger.models import Entry
-from tables.models import Hand
+from tables.models import Bet, Hand
 from tests.casino.pit.console import Console
 from tests.support.cast import BANKER_WINS, TIE, Game
 
@@ -62,6 +62,67 @@ def test_an_amount_whose_patron_is_taken_away_does_not_go_on_as_cards(visitor, g
 
     expect(console.notices).to_contain_text("The amount was interrupted")
     expect(cards_on_the_table(console)).to_have_count(0)
+
+
+def test_digits_are_the_amount_once_a_seat_or_a_wager_is_chosen(visitor, game):
+    game.sit(1), game.sit(2)
+    console = Console(visitor).open()
+    keyboard, typing = console.page.keyboard, console.page.locator("#typing")
+    for choose, keys in (
+        (lambda: console.choose(1, "player"), "1800\n"),
+        (lambda: console.hit(console.seat(2)), "1,900\n"),
+        (lambda: console.page.locator("#wagers [data-value=banker]").press("Enter"), "2500\n"),
+        (lambda: keyboard.press("ArrowLeft"), "50\n"),
+    ):
+        expect(typing).to_have_text("Typed digits are cards")
+        choose()
+        expect(typing).to_have_text("Typed digits are the amount")
+        # The focus would bring up a tablet's own keyboard.
+        expect(console.page.locator("#stake")).not_to_be_focused()
+        keyboard.type(keys)
+        expect(cards_on_the_table(console)).to_have_count(0)
+    console.hit(console.seat(2))
+    keyboard.type("k465\n")
+    console.choose(1, "banker")
+    console.chip("100")
+    keyboard.type("9293\n")
+    console.all_sent()
+
+    assert list(Bet.objects.order_by("pk").values_list("hand__player_cards", "wager", "stake_minor")) == [
+        ("K 6", "player", 1800_00),
+        ("K 6", "player", 1900_00),
+        ("K 6", "banker", 2500_00),
+        ("K 6", "banker", 50_00),
+        ("9 9", "banker", 100_00),
+    ]
+
+
+def test_digits_that_could_be_an_amount_are_cards_only_if_the_dealer_says_so(visitor, game):
+    game.sit(1)
+    console = Console(visitor).open()
+    keyboard = console.page.keyboard
+    console.deal(TIE, (1, "banker", "200"))
+    for before, keys in (
+        (lambda: None, "1800\n\n"),
+        (lambda: console.chip("100"), "1888\n"),
+        (lambda: console.press("Same bets"), "500\n500\n"),
+        (lambda: console.buy_in(1, "500"), "1,800\n"),
+        (lambda: console.bet(1, "banker", "180"), "25000\n"),
+        (lambda: console.press("Clear all"), "18000\n\n"),
+        (lambda: None, "200p50\nk465\n"),
+    ):
+        before()
+        keyboard.type(keys)
+        expect(console.dialog).to_contain_text("could be an amount")
+        keyboard.press("Escape")
+        expect(cards_on_the_table(console)).to_have_count(0)
+        keyboard.type("75\n")
+        expect(console.seat(1)).to_contain_text("Banker 75")
+
+    keyboard.type("1800\n+" + "1900+" + "2900\n")
+    console.submit()
+    console.all_sent()
+    assert list(Hand.objects.order_by("number").values_list("banker_cards", flat=True))[1:] == ["8 0", "9 0", "9 0"]
 
 
 def test_10_is_one_card_even_when_an_ace_would_have_ended_the_hand(visitor, game):

@@ -122,6 +122,30 @@ class Shift:
         if not HeldEntry.objects.filter(decisions=None).exists():
             self.unsettled, self.shoe_unsettled = set(), False
 
+    def place_bet(self, seat, wager, stake):
+        """Enter a bet by some mix of taps and keys."""
+        tablet = self.tablet
+        tablet.seat(seat).click()
+        button = tablet.page.locator(f'#wagers [data-value="{wager}"]')
+        ways = [button.click, lambda: button.press("Enter"), lambda: tablet.type(WAGER_KEYS[wager])]
+        if button.get_attribute("aria-pressed") == "true":
+            ways.append(lambda: None)
+        self.rng.choice(ways)()
+        if stake == 100_00 and self.chance(0.5):
+            tablet.chip("100")
+        else:
+            tablet.type(f"{money(stake).removesuffix('.00')}\n")
+
+    def stray_amount(self):
+        """Type an amount while digits are cards, and take it back when the console asks."""
+        if not self.felt.seats:
+            return
+        self.seen["stray amount"] += 1
+        self.tablet.type(self.rng.choice(["1800\n\n", "500\n", "1,900\n", "25000\n", "200\n200\n"]))
+        expect(self.tablet.dialog).to_contain_text("could be an amount")
+        for _ in range(2):
+            self.tablet.page.keyboard.press("Escape")
+
     # Each step gives False if it cannot be done now.
 
     def deal(self, *, among=None):
@@ -136,12 +160,13 @@ class Shift:
             stakes = (25_00, 33_33, 100_00, 100_00, 700_00, 1500_00)
             bets = [(each, self.rng.choice([*WAGER_KEYS, "banker"]), self.rng.choice(stakes)) for each in bettors]
             for patron, wager, stake in bets:
-                tablet.seat(felt.seat_of(patron)).click()
-                tablet.type(f"{WAGER_KEYS[wager]}{money(stake)}\n")
+                self.place_bet(felt.seat_of(patron), wager, stake)
         cut_card = among is None and felt.last_hand is None and self.chance(0.12)
         if cut_card:
             self.tap("Cut card")
         cards = rules.deal(self.rng)
+        if self.chance(0.2):
+            self.stray_amount()
         if self.chance(0.2):
             tablet.cards(" ".join(cards.in_deal_order))
         else:
@@ -150,6 +175,9 @@ class Shift:
         if among is None and self.chance(0.1):
             self.reload()
         tablet.type("\n") if self.chance(0.6) else self.tap("Record hand")
+        if tablet.page.locator("#digits[open]").count():
+            self.seen["asked about digits"] += 1
+            tablet.type("+")
         if rules.outside_limits(RULES, bets):
             self.submit()
             self.seen["kept"] += 1

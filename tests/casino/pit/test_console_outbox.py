@@ -245,6 +245,18 @@ def test_a_hand_kept_for_the_pit_boss_keeps_its_cut_card_and_result_on_every_tab
     assert (game.state()["shoe_holder"], game.state()["shoe"]["hands_left"]) == (5, 1)
 
 
+def test_what_still_waits_is_listed_before_what_was_decided(console, boss):
+    for _ in range(2):
+        console.bet(1, "player", "6000")
+        console.page.keyboard.type("k465\n")
+        console.submit()
+    expect(console.link).to_have_text("2 held")
+    boss.post(f"/held-entries/{HeldEntry.objects.earliest('pk').pk}/book", reason="Agreed")
+    console.sync()
+
+    expect(console.notices.locator(".notice")).to_contain_text(["Held for the pit boss: hand 2", "boss booked hand 1"])
+
+
 def test_a_discarded_hand_reaches_the_pit_boss_and_has_no_effect(console, boss):
     console.page.context.set_offline(True)
     console.bet(1, "banker", "6000")

@@ -72,6 +72,8 @@ def test_a_full_table_fits_a_small_tablet_either_way_up(visit, boss, dealer):
             page.evaluate("new Promise((drawn) => requestAnimationFrame(() => requestAnimationFrame(drawn)))")
             wanted = page.locator(".holder, .payout > *, .place, #console button:visible")
             assert wanted.evaluate_all(OUT_OF_SIGHT) == [], (width, height)
+            card = page.locator(".place:has(.holder) bdi")
+            assert card.evaluate("(card) => card.scrollWidth <= card.clientWidth"), (width, height)
 
     all_in_sight(payouts=54)
     console.press("Same bets")

@@ -82,6 +82,39 @@ def test_the_scoreboard_and_the_console_number_hands_alike_after_a_void(visit, g
     viewer.sees("Shoe 1, hand 3 · Hand 4 is next")
 
 
+def test_a_hand_that_waits_for_the_pit_boss_is_on_the_scoreboard(client, game, boss, address):
+    def hold(key, number, cards, cause="kept"):
+        request = {"shoe": 1, "number": number, "player_cards": cards[0], "banker_cards": cards[1], "bets": []}
+        return game.do("held-entries", key=key, route="hands", request=request, cause=cause, detail="Limit")["id"]
+
+    def shown():
+        board = client.get(address).context
+        return "".join(cell.kind[0] for cell in board["roads"]["bead_plate"].cells), board["next_number"]
+
+    game.deal(PLAYER_WINS)
+    second = hold("a", 2, BANKER_WINS)
+    game.deal(PLAYER_WINS, number=3)
+    fourth = hold("b", 4, BANKER_WINS)
+    hold("c", 5, PLAYER_WINS, cause="discarded")
+    assert shown() == ("pbpb", 5)
+    assert client.get(address).context["tally"] == {"banker": 2, "player": 2, "tie": 0}
+
+    boss.post(f"/held-entries/{second}/book", reason="Agreed")
+    boss.post(f"/held-entries/{fourth}/dismiss", reason="Never dealt")
+    assert shown() == ("pbp", 4)
+
+
+def test_the_roads_fill_a_small_display_and_show_their_newest_marks(visit, game, address):
+    for number in range(26):
+        low, natural = f"{'TJQK'[number % 4]} {'2345'[number % 4]}", ("K 8", "Q 9", "A 7")[number % 3]
+        game.deal((low, natural) if number % 2 else (natural, low))
+    page = watch(visit(size={"width": 1024, "height": 768}), address)
+
+    assert page.locator(".road.big svg").bounding_box()["height"] >= 6 * 25
+    for road in page.locator(".road").all():
+        expect(road.locator("g").last).to_be_in_viewport(ratio=1)
+
+
 def test_pairs_are_marked_on_the_bead_plate_and_the_big_road(visit, game, address):
     for cards in (PLAYER_WINS, BANKER_PAIR_WINS, PLAYER_PAIR_TIES):
         game.deal(cards)

@@ -1,6 +1,8 @@
 // Every action by name, and the one way to run it, whether by touch or by key.
 
 import { abandonTyping, betActions, finishTyping } from "./bet_actions.js";
+import { choose } from "./choice.js";
+import { askAboutDigits } from "./digits.js";
 import { handActions } from "./hand_actions.js";
 import { noticeActions } from "./notice_actions.js";
 import { seatActions } from "./seat_actions.js";
@@ -31,9 +33,11 @@ function tellMistake(error) {
 export function act(name, value) {
   if (actions[name].dropsTyping) abandonTyping();
   if (!finishTyping()) return session.stakeMistake;
+  if (actions[name].mayEndAmount && askAboutDigits(() => act(name, value))) return undefined;
   const found = situation();
   const phrase = obstacle(name, found);
   if (phrase) return say(phrase);
+  if (!actions[name].forAnyone) choose({ awaitsAmount: false });
   try {
     Promise.resolve(actions[name].run(found, value)).catch(tellMistake);
     return undefined;

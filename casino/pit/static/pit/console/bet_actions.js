@@ -56,15 +56,22 @@ const hasABet = ({ draft, stay }) => isTyping() || draft.bets.some((bet) => bet.
 export const canBet = ({ table, draft, stay }) => stay && (table.shoe || draft.place);
 
 export const betActions = {
-  chooseStay: { run: (_, position) => choose({ position: Number(position) }) },
+  chooseStay: { mayEndAmount: true, run: (_, position) => choose({ position: Number(position), awaitsAmount: true }) },
   step: {
+    mayEndAmount: true,
     needs: [need(({ table }) => table.stays.length, "nobodySeated")],
     run({ table: { stays }, stay }, by) {
-      choose({ position: stays.at(stay ? (stays.indexOf(stay) + by) % stays.length : 0).position });
+      const { position } = stays.at(stay ? (stays.indexOf(stay) + by) % stays.length : 0);
+      choose({ position, awaitsAmount: true });
     },
   },
-  chooseWager: { needs: [aPatron, aShoeOrHand], run: (_, wager) => choose({ wager }) },
+  chooseWager: {
+    mayEndAmount: true,
+    needs: [aPatron, aShoeOrHand],
+    run: (_, wager) => choose({ wager, awaitsAmount: true }),
+  },
   addChip: {
+    mayEndAmount: true,
     needs: [aPatron, aShoeOrHand],
     run: ({ stay, wager }, chip) => setStake(stay, wager.name, stakeOf(stay, wager.name) + Number(chip)),
   },
@@ -79,6 +86,7 @@ export const betActions = {
     dropsTyping: true,
   },
   sameBets: {
+    mayEndAmount: true,
     needs: [need(({ table }) => repeatable(table).length, "nothingToRepeat")],
     // Whoever has a new bet up already keeps it.
     run({ table, draft: { bets } }) {

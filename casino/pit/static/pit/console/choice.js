@@ -4,7 +4,10 @@ import { stayWith } from "./positions.js";
 import { wagerNamed } from "./settlement.js";
 import { announceChange } from "./storage.js";
 
-const choice = { position: null, wager: "banker" };
+const choice = { position: null, wager: "banker", awaitsAmount: false };
+
+// Whether typed digits are the amount of the chosen bet. Otherwise they are cards.
+export const awaitsAmount = () => choice.awaitsAmount;
 
 export function choose(changes) {
   Object.assign(choice, changes);

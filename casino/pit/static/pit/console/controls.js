@@ -1,6 +1,7 @@
 // Turning taps and keys into actions.
 
 import { beginTyping, finishTyping } from "./bet_actions.js";
+import { choose } from "./choice.js";
 import { byId } from "./dom.js";
 import { listenForKeys } from "./keys.js";
 import { situation } from "./situation.js";
@@ -13,6 +14,7 @@ export function listen() {
   listenForTaps(root, rest);
   listenForKeys(root, rest);
   stake.addEventListener("input", () => beginTyping(situation()));
+  stake.addEventListener("focus", () => choose({ awaitsAmount: true }));
   stake.addEventListener("blur", finishTyping);
   document.addEventListener("focusin", ({ target }) => target.matches("input.amount") && target.select());
   rest();

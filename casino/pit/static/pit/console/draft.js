@@ -27,12 +27,11 @@ export const changeDraft = (changes) => storage.write(NAME, { ...currentDraft(),
 export const clearDraft = () => storage.remove(NAME);
 
 // The number is fixed at the first card: if another device enters this hand meanwhile, the server refuses the copy.
-export function setCards(cards) {
-  const { place } = currentDraft();
-  if (place && cards.length) return changeDraft({ cards });
+export function setCards(cards, { onlyDigits } = currentDraft()) {
   if (!cards.length) return changeDraft({ cards, place: null });
-  const table = currentTable();
-  changeDraft({ cards, place: { key: newKey(), shoe: table.shoe.number, number: table.shoe.next_hand } });
+  const { shoe } = currentTable();
+  const place = currentDraft().place ?? { key: newKey(), shoe: shoe.number, number: shoe.next_hand };
+  changeDraft({ cards, place, onlyDigits });
 }
 
 export const betOf = ({ seat, position, behind }, on, amount) => ({ seat, position, behind, on, amount });

@@ -34,10 +34,20 @@ function record({ table, draft, sides }, { reason, keptFor } = {}) {
 
 const aCardOut = need(({ draft }) => draft.cards.length, "noCardOut");
 
+const roomForACard = [aShoeOrHand, need(({ sides }) => sides.next, "handIsComplete")];
+
 export const handActions = {
   addCard: {
-    needs: [aShoeOrHand, need(({ sides }) => sides.next, "handIsComplete")],
-    run: ({ draft }, card) => setCards([...draft.cards, card]),
+    needs: roomForACard,
+    mayEndAmount: true,
+    run: ({ draft }, card) => setCards([...draft.cards, card], { onlyDigits: false }),
+  },
+  typeCard: {
+    needs: roomForACard,
+    run({ draft }, key) {
+      const onlyDigits = /\d/.test(key) && (draft.onlyDigits || !draft.cards.length);
+      setCards([...draft.cards, key === "1" ? "A" : key], { onlyDigits });
+    },
   },
   // The 0 of a typed 10, whose 1 has dealt an ace.
   makeTen: {
@@ -61,3 +71,6 @@ export const handActions = {
     },
   },
 };
+
+// Enter also ends an amount, so it is a less certain way to record a hand than the button.
+handActions.enter = { ...handActions.record, mayEndAmount: true };

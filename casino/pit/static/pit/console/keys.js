@@ -2,13 +2,16 @@
 
 import { act } from "./actions.js";
 import { abandonTyping, finishTyping } from "./bet_actions.js";
+import { awaitsAmount, choose } from "./choice.js";
 import { aDialogIsBusy, aDialogIsOpen } from "./dialogs.js";
+import { askAboutDigits } from "./digits.js";
 import { byId } from "./dom.js";
 import { session, updateSession } from "./session.js";
 import { say } from "./words.js";
 
 const STEPS = { ArrowLeft: -1, ArrowUp: -1, ArrowRight: 1, ArrowDown: 1 };
 const CARD = /^[0-9atjqk]$/i;
+const PART_OF_AMOUNT = /^([\d.,]|Backspace|Delete)$/;
 
 const stake = byId("stake");
 
@@ -30,7 +33,7 @@ function pressButtonFor(root, key) {
   if (!button) return say("noSuchKey");
   const { action, value } = button.dataset;
   const obstacle = act(action, value);
-  if (obstacle || action !== "chooseWager") return obstacle;
+  if (obstacle || action !== "chooseWager" || aDialogIsOpen()) return obstacle;
   inAmount = true;
   // Once the field shows that wager's stake.
   queueMicrotask(() => stake.focus());
@@ -39,14 +42,15 @@ function pressButtonFor(root, key) {
 
 function type(root, key, followsOne) {
   if (key === "0" && followsOne) return act("makeTen");
+  if (key === "+") return act("record");
   if (!CARD.test(key)) return pressButtonFor(root, key.toLowerCase());
-  const obstacle = act("addCard", key === "1" ? "A" : key.toUpperCase());
+  const obstacle = act("typeCard", key.toUpperCase());
   afterOne = key === "1" && !obstacle;
   return obstacle;
 }
 
 function command(key) {
-  if (key === "Enter") return act("record");
+  if (key === "Enter") return act("enter");
   return key === "Backspace" ? act("takeBack") : act("step", STEPS[key]);
 }
 
@@ -55,12 +59,25 @@ function onStakeKey(event, rest) {
   if (event.key === "Escape") abandonTyping();
   else if (event.key !== "Enter" || !finishTyping()) return;
   inAmount = false;
+  choose({ awaitsAmount: false });
   event.preventDefault();
   rest();
 }
 
+// A tap on a seat or a wager leaves the field unfocused, or a tablet's own keyboard would cover the chips.
+function beginAmount(event) {
+  if (stake.disabled) {
+    event.preventDefault();
+    choose({ awaitsAmount: false });
+    return ignoreKeys(say("noBetToType"));
+  }
+  inAmount = true;
+  stake.focus();
+}
+
 function whileIgnoring(event, key) {
   if (key === "Enter" || key === "Escape") report(null);
+  choose({ awaitsAmount: false });
   // Tab is ignored too: in a form that never opened, it would move to a button for Enter to press.
   if (key.length === 1 || ["Enter", "Backspace", "Tab"].includes(key)) event.preventDefault();
 }
@@ -79,7 +96,12 @@ function onKey(event, root, rest) {
   if (session.keyMistake?.ignoring) return whileIgnoring(event, key);
   if (aDialogIsOpen()) return;
   if (event.target === stake) return onStakeKey(event, rest);
-  if (key === "Escape") return report(null);
+  if (awaitsAmount() && PART_OF_AMOUNT.test(key)) return beginAmount(event);
+  if (key === "Escape") {
+    abandonTyping();
+    choose({ awaitsAmount: false });
+    return report(null);
+  }
   const isTyped = key.length === 1 && key !== " ";
   const pressesControl = key === "Enter" && event.target.closest("a, button, summary");
   if (pressesControl || !(isTyped || key === "Enter" || key === "Backspace" || Object.hasOwn(STEPS, key))) return;
@@ -87,6 +109,8 @@ function onKey(event, root, rest) {
   rest();
   if (event.repeat) return;
   const obstacle = isTyped ? type(root, key, followsOne) : command(key);
+  // The comma of 1,800 is such a key, and so is the digit for which the hand has no room.
+  if (obstacle && PART_OF_AMOUNT.test(key) && isTyped && askAboutDigits()) return;
   if (obstacle && isTyped) ignoreKeys(say("keyDidNothing", { key: key.toUpperCase(), why: obstacle }));
   else if (obstacle || session.keyMistake) report(obstacle, false);
 }

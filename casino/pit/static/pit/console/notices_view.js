@@ -30,11 +30,12 @@ function heldNotice({ label, detail, discarded, url }) {
   return notice("warn", text, url && link(url, say("book")));
 }
 
-function dealerNotice() {
+function dealerNotice({ seatsHidden }) {
   if (!session.open) return notice("warn", say("tableClosed"));
   if (session.mayDeal) return null;
   const text = session.dealer ? say("dealtBy", { dealer: isolated(session.dealer) }) : say("unattended");
-  return notice("warn", text, actionButton("takeTable", null, { class: "primary" }, say("takeTable")));
+  const take = actionButton("takeTable", null, { class: "primary" }, say("takeTable"));
+  return notice("warn", seatsHidden ? `${text} ${say("seatsHidden")}` : text, take);
 }
 
 function showLink(unsent, held) {
@@ -57,13 +58,14 @@ export function showNotices({ table }) {
     session.keyMistake && notice("bad", session.keyMistake.text),
     isFailing() && notice("bad", say("cannotStore")),
     session.link === "signedOut" && notice("warn", say("signInAgain"), link(location.pathname, say("signIn"))),
-    dealerNotice(),
+    dealerNotice(table),
     session.messages.map((message) => notice(null, message, button("dismiss", "dismiss"))),
-    unread().map(({ id, text }) => notice(null, text, button("markRead", "dismiss", id))),
     problems.map(problemNotice),
     table.held.map(heldNotice),
     heldUp && notice("warn", say("stillUnsent", { list: unsent.map((entry) => entry.label).join("; ") })),
     table.warnings.map((warning) => notice("warn", warning.message)),
     session.mayDeal && session.errands.map(({ text, url, button }) => notice(null, text, link(url, button))),
+    // What is settled comes last, so that it cannot push what still waits out of sight.
+    [...unread()].reverse().map(({ id, text }) => notice(null, text, button("markRead", "dismiss", id))),
   );
 }

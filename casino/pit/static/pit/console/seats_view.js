@@ -73,7 +73,7 @@ function seatTiles(seat, found) {
   const stays = found.table.stays.filter((stay) => stay.seat === seat);
   const tiles = stays.map((stay) => stayTile(stay, found));
   if (stays.some((stay) => !stay.behind)) return tiles;
-  const label = [el("strong", {}, who({ seat })), " ", span("quiet", say("empty"))];
+  const label = [el("strong", {}, who({ seat })), " ", span("quiet", say(found.table.seatsHidden ? "hidden" : "empty"))];
   return [actionButton("sit", seat, { class: "place empty" }, span("line", label)), ...tiles];
 }
 
@@ -88,6 +88,9 @@ function showStake(found) {
   const field = byId("stake");
   show(byId("stake-label"), stay ? say("stakeLabel", { who: who(stay), wager: wager.title }) : say("noSeatChosen"));
   field.disabled = !session.mayDeal || !canBet(found);
+  const forAmount = found.awaitsAmount && !field.disabled;
+  byId("console").dataset.digits = forAmount ? "amount" : "cards";
+  show(byId("typing"), forAmount ? say("digitsAreAmount") : say("digitsAreCards"));
   field.ariaInvalid = String(Boolean(session.stakeMistake));
   const amount = stay && stakeOf(stay, wager.name);
   const text = amount ? short(amount) : "";

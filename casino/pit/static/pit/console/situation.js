@@ -1,6 +1,6 @@
 // Everything that the views show and the actions decide on, worked out afresh from what is stored.
 
-import { chosenStay, chosenWager } from "./choice.js";
+import { awaitsAmount, chosenStay, chosenWager } from "./choice.js";
 import { currentDraft } from "./draft.js";
 import { progress } from "./drawing.js";
 import { breaches } from "./limits.js";
@@ -13,6 +13,7 @@ export function situation() {
   const [table, draft] = [currentTable(), currentDraft()];
   const sides = progress(draft.cards);
   const found = { table, draft, sides, stay: chosenStay(table), wager: chosenWager(table) };
+  found.awaitsAmount = awaitsAmount();
   found.breaches = breaches(draft.bets, table.terms);
   found.pastLastHand = table.shoe?.hands_left === 0;
   // The last hand stays on show until the next one begins.

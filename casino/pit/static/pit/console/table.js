@@ -36,6 +36,7 @@ export function adoptTable(state, editionWhenAsked = edition()) {
     nextShoe: state.next_shoe,
     holder: null,
     stays: table.seats.map((seat) => readStay(seat, state.earlier_positions[seat.position] ?? [])),
+    seatsHidden: state.seats_hidden,
     lastHand: last_hand && readHand(last_hand),
     lastBets: last_bets && readHand(last_bets),
     warnings: last_hand && known?.lastHand?.number === last_hand.number ? known.warnings : [],
