@@ -12,13 +12,12 @@ os.environ.setdefault("DJANGO_SETTINGS_MODULE", "casino.settings")
 
 app = Celery("pitbook")
 app.config_from_object("django.conf:settings", namespace="CELERY")
-app.add_defaults(lambda: {"beat_scheduler": "casino.ops.scheduler:FreshScheduler"})
 app.autodiscover_tasks()
 
 
 @signals.import_modules.connect(sender=app)
 def _prepare_home(**kwargs: Any) -> None:
-    """Beat opens its schedule file before it sends a signal of its own."""
+    """Make the data folder this early because beat opens its schedule file before it sends a signal of its own."""
     with startup.failing_in_one_line():
         startup.prepare()
 

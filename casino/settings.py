@@ -3,7 +3,7 @@
 import os
 from datetime import timedelta
 
-from casino.ops import environment, zone_data
+from casino.ops import environment
 
 PITBOOK_HOME = environment.home()
 # These seed a new database. After that the database decides, and a value that differs is refused.
@@ -13,10 +13,12 @@ PITBOOK_CURRENCY = os.environ.get("PITBOOK_CURRENCY", "")
 
 SECRET_KEY = environment.secret_key()
 DEBUG = False
-ALLOWED_HOSTS = environment.listed("PITBOOK_ALLOWED_HOSTS") or list(environment.LOOPBACK_HOSTS)
+ALLOWED_HOSTS = environment.read_list("PITBOOK_ALLOWED_HOSTS") or list(environment.LOOPBACK_HOSTS)
 
 # Behind a proxy that ends TLS, and sets X-Forwarded-Proto and X-Forwarded-For.
-PITBOOK_HTTPS = SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = environment.switch("PITBOOK_HTTPS")
+PITBOOK_HTTPS = SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = environment.read_boolean(
+    "PITBOOK_HTTPS"
+)
 SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https") if PITBOOK_HTTPS else None
 SECURE_REDIRECT_EXEMPT = [r"^(livez|healthz|readyz|metrics)$"]
 SECURE_HSTS_SECONDS = 365 * 24 * 3600 if PITBOOK_HTTPS else 0
@@ -31,7 +33,7 @@ CONTENT_SECURITY_POLICY = {
         "frame-ancestors": ["'none'"],
     }
 }
-PITBOOK_RATE_LIMIT = environment.number("PITBOOK_RATE_LIMIT", 5000)
+PITBOOK_RATE_LIMIT = environment.read_number("PITBOOK_RATE_LIMIT", 5000)
 PITBOOK_METRICS_TOKEN = os.environ.get("PITBOOK_METRICS_TOKEN", "")
 
 INSTALLED_APPS = [
@@ -63,13 +65,13 @@ INSTALLED_APPS = [
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
-    "casino.ops.request_log.RequestLogMiddleware",
+    "casino.ops.middleware.RequestLogMiddleware",
     "csp.middleware.CSPMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     # Before the CSRF check, which reads the whole body.
-    "casino.ops.request_limits.RequestLimitsMiddleware",
+    "casino.ops.middleware.RequestLimitsMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
@@ -101,7 +103,7 @@ DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 AUTH_USER_MODEL = "staff.User"
 AUTHENTICATION_BACKENDS = ["axes.backends.AxesStandaloneBackend", "casino.staff.sign_in.StaffBackend"]
 SESSION_ENGINE = "casino.staff.sessions"
-SESSION_COOKIE_AGE = 60 * environment.number("PITBOOK_IDLE_MINUTES", 60)
+SESSION_COOKIE_AGE = 60 * environment.read_number("PITBOOK_IDLE_MINUTES", 60)
 SESSION_EXPIRE_AT_BROWSER_CLOSE = True
 AXES_HANDLER = "casino.staff.sign_in.LockOutHandler"
 AXES_FAILURE_LIMIT = 5
@@ -131,7 +133,7 @@ AUTH_PASSWORD_VALIDATORS = [
 # The casino's own zone is in the database. Python and SQL work in UTC.
 TIME_ZONE = "UTC"
 USE_TZ = True
-zone_data.use_the_newer()
+environment.use_newest_zone_data()
 LANGUAGE_CODE = "en"
 
 DJANGO_TABLES2_TEMPLATE = "pit/parts/list.html"
@@ -146,14 +148,14 @@ DATA_UPLOAD_MAX_MEMORY_SIZE = 256 * 1024
 
 REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": [
-        "casino.api.access.BearerTokenAuthentication",
-        "casino.api.access.PageSessionAuthentication",
+        "casino.api.policies.BearerTokenAuthentication",
+        "casino.api.policies.PageSessionAuthentication",
     ],
-    "DEFAULT_PERMISSION_CLASSES": ["casino.api.access.HasRole"],
-    "DEFAULT_PARSER_CLASSES": ["casino.api.parser.StrictJsonParser"],
+    "DEFAULT_PERMISSION_CLASSES": ["casino.api.policies.HasRole"],
+    "DEFAULT_PARSER_CLASSES": ["casino.api.policies.StrictJsonParser"],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
-    "DEFAULT_CONTENT_NEGOTIATION_CLASS": "casino.api.parser.AlwaysJson",
-    "DEFAULT_SCHEMA_CLASS": "casino.api.schema.PitbookSchema",
+    "DEFAULT_CONTENT_NEGOTIATION_CLASS": "casino.api.policies.AlwaysJson",
+    "DEFAULT_SCHEMA_CLASS": "casino.api.operations.PitbookSchema",
     "EXCEPTION_HANDLER": "casino.api.problems.handle_exception",
     "URL_FORMAT_OVERRIDE": None,
 }
@@ -185,6 +187,7 @@ CELERY_BROKER_CONNECTION_MAX_RETRIES = None
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
 CELERY_WORKER_HIJACK_ROOT_LOGGER = False
+CELERY_BEAT_SCHEDULER = "casino.ops.celery_backends:FreshScheduler"
 CELERY_BEAT_SCHEDULE_FILENAME = str(PITBOOK_HOME / "beat-schedule")
 CELERY_BEAT_SCHEDULE = {
     "queue-due-work": {"task": "reports.queue_due_work", "schedule": 60, "options": {"expires": 55}},
@@ -196,13 +199,13 @@ CELERY_BEAT_SCHEDULE = {
 EMAIL_HOST, EMAIL_PORT, EMAIL_HOST_USER, EMAIL_HOST_PASSWORD, EMAIL_USE_TLS, EMAIL_USE_SSL = environment.smtp()
 EMAIL_TIMEOUT = 30
 DEFAULT_FROM_EMAIL = os.environ.get("PITBOOK_MAIL_FROM") or "pitbook@localhost"
-PITBOOK_PDF_FONTS = environment.listed("PITBOOK_PDF_FONTS")
+PITBOOK_PDF_FONTS = environment.read_list("PITBOOK_PDF_FONTS")
 
-PITBOOK_JSON_LOGS = environment.switch("PITBOOK_JSON_LOGS")
+PITBOOK_JSON_LOGS = environment.read_boolean("PITBOOK_JSON_LOGS")
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"own": {"()": f"casino.ops.logs.{'Json' if PITBOOK_JSON_LOGS else 'Plain'}"}},
+    "formatters": {"own": {"()": f"casino.ops.logs.{'Json' if PITBOOK_JSON_LOGS else 'Plain'}Formatter"}},
     "filters": {"private": {"()": "casino.ops.logs.WithoutRequestData"}},
     "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "own", "filters": ["private"]}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},

@@ -2,15 +2,15 @@ from django.contrib import admin
 from django.urls import URLPattern, URLResolver, include, path
 from django.views.i18n import JavaScriptCatalog
 
-from casino.api import me as staff_api
+from casino.api import views as api_views
 from casino.ops import health_checks, metrics, views
 from casino.pit.views.console_worker import console_worker
 from reports import api as reports_api
 
 api: list[URLPattern | URLResolver] = [
-    path("schema", views.schema, name="schema"),
-    path("docs", views.api_docs, name="api-docs"),
-    *staff_api.routes.urls,
+    path("schema", api_views.schema, name="schema"),
+    path("docs", api_views.api_docs, name="api-docs"),
+    *api_views.routes.urls,
     path("", include("tables.api.urls")),
     *reports_api.routes.urls,
 ]

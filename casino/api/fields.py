@@ -1,9 +1,10 @@
-"""The pieces from which request and answer bodies are declared."""
+"""The serializers and fields from which the API's requests and answers are declared."""
 
 from collections.abc import Mapping
 from datetime import date, datetime
-from typing import Any
+from typing import Any, TypeVar
 
+from django.db.models import Model, QuerySet
 from django.utils.dateparse import parse_datetime
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
@@ -13,6 +14,8 @@ from casino.core.errors import DomainError, quoted
 from casino.core.house import currency
 
 LARGEST_ID = 2**63 - 1
+
+Row = TypeVar("Row", bound=Model)
 
 
 class Body(serializers.Serializer):
@@ -27,7 +30,7 @@ class Body(serializers.Serializer):
 
 
 class ParsedField(serializers.Field):
-    """A string that one of Pitbook's own parsers reads. A refusal keeps its code, and gains the field's name."""
+    """A string field that one of Pitbook's parsers reads. A refusal keeps its code, and gains the field's name."""
 
     expects: str
 
@@ -50,7 +53,7 @@ class ParsedField(serializers.Field):
 
 @extend_schema_field({"type": "string", "pattern": r"^-?[0-9]+(\.[0-9]+)?$", "example": "200.00"})
 class MoneyField(ParsedField):
-    """A decimal string outside, minor units inside."""
+    """An amount, which is a decimal string in JSON and whole minor units in Python."""
 
     expects = 'a decimal string, such as "200.00"'
 
@@ -75,7 +78,7 @@ class DayField(ParsedField):
 
 @extend_schema_field({"type": "string", "format": "date-time"})
 class MomentField(ParsedField):
-    """A time with no zone is the casino's."""
+    """A date and time. One that names no zone is read in the casino's zone."""
 
     expects = 'a date and time, such as "2026-03-14T20:01:10Z"'
 
@@ -95,3 +98,13 @@ class MomentField(ParsedField):
 class IdField(serializers.IntegerField):
     def __init__(self, **kwargs: Any) -> None:
         super().__init__(min_value=1, max_value=LARGEST_ID, **kwargs)
+
+
+class Paging(Body):
+    before = IdField(required=False, help_text="The last id of the previous page.")
+    limit = serializers.IntegerField(default=100, min_value=1, max_value=1000)
+
+
+def newest_first(rows: QuerySet[Row], *, limit: int, before: int | None = None) -> list[Row]:
+    """Return the page of rows that the `Paging` parameters ask for, newest first."""
+    return list((rows if before is None else rows.filter(pk__lt=before)).order_by("-pk")[:limit])

@@ -1,4 +1,4 @@
-"""Declaring a route: its permission, its body and its answer, from which checks and OpenAPI both follow."""
+"""Declaring the API's routes. A route's checks and its OpenAPI description both follow from one declaration."""
 
 import inspect
 from collections.abc import Callable
@@ -8,6 +8,8 @@ from typing import Any, NamedTuple, cast
 from django.urls import URLPattern, path, register_converter
 from django.urls.converters import IntConverter
 from django.utils.functional import cached_property
+from drf_spectacular.extensions import OpenApiAuthenticationExtension
+from drf_spectacular.openapi import AutoSchema
 from drf_spectacular.utils import extend_schema
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -15,12 +17,22 @@ from rest_framework.serializers import Serializer
 from rest_framework.views import APIView
 
 from casino.api.fields import Body
+from casino.api.policies import BearerTokenAuthentication
+from casino.api.problems import MEDIA_TYPE, Problem
 from casino.core.db.database import snapshot
 from casino.staff import idempotency, rates
 from casino.staff.models import User
 from casino.staff.roles import May
 
-Shape = type[Serializer]
+SerializerClass = type[Serializer]
+
+_KEY_PARAMETER = {
+    "in": "header",
+    "name": "Idempotency-Key",
+    "required": True,
+    "description": "Your own name for this request, such as a UUID. A repeat changes nothing.",
+    "schema": {"type": "string", "minLength": 1, "maxLength": 255},
+}
 
 
 class _IdConverter(IntConverter):
@@ -40,15 +52,17 @@ class Done(NamedTuple):
 
 @dataclass(frozen=True)
 class Operation:
+    """One method of one route: its handler, the permission that it needs, and its two serializers."""
+
     handler: Callable[..., Any]
     may: May
-    takes: Shape
-    answers: Shape
+    takes: SerializerClass
+    answers: SerializerClass
     status: int
 
     @cached_property
     def _serializers(self) -> tuple[Serializer, Serializer]:
-        """They keep nothing between uses, and making one copies all its fields."""
+        """The serializers are made once, because they keep no state and making one copies all its fields."""
         return self.takes(), self.answers()
 
     def read(self, data: Any) -> dict[str, Any]:
@@ -63,10 +77,13 @@ class EmptyBody(Body):
 
 
 class OperationView(APIView):
+    """Runs a route's operations: a GET on one snapshot of the database, and a POST once for each key."""
+
     operations: dict[str, Operation] = {}
 
     def perform_authentication(self, request: Request) -> None:
         user = None
+        # A request with a wrong token counts too, against its address.
         try:
             user = request.user
         finally:
@@ -106,18 +123,12 @@ class Routes:
         self._operations: dict[str, dict[str, Operation]] = {}
 
     def get(
-        self, route: str, *, may: May, answers: Shape, takes: Shape = EmptyBody
+        self, route: str, *, may: May, answers: SerializerClass, takes: SerializerClass = EmptyBody
     ) -> Callable[[Callable[..., Any]], Operation]:
         return lambda handler: self._add(route, "GET", Operation(handler, may, takes, answers, 200))
 
     def post(
-        self,
-        route: str,
-        *,
-        may: May,
-        answers: Shape,
-        takes: Shape = EmptyBody,
-        status: int = 200,
+        self, route: str, *, may: May, answers: SerializerClass, takes: SerializerClass = EmptyBody, status: int = 200
     ) -> Callable[[Callable[..., Done]], Operation]:
         return lambda handler: self._add(route, "POST", Operation(handler, may, takes, answers, status))
 
@@ -129,13 +140,13 @@ class Routes:
     def urls(self) -> list[URLPattern]:
         patterns = []
         for route, operations in self._operations.items():
-            methods = {method.lower(): self._method(method, each) for method, each in operations.items()}
+            methods = {method.lower(): self._view_method(method, each) for method, each in operations.items()}
             attributes = {**methods, "operations": operations, "http_method_names": list(methods)}
             view = cast(type[OperationView], type("View", (OperationView,), attributes))
             patterns.append(path(route, view.as_view()))
         return patterns
 
-    def _method(self, method: str, operation: Operation) -> Callable[..., Response]:
+    def _view_method(self, method: str, operation: Operation) -> Callable[..., Response]:
         def handle(view: OperationView, request: Request, **route: Any) -> Response:
             return view.run_post(request, **route) if method == "POST" else view.run_get(request, **route)
 
@@ -150,3 +161,31 @@ class Routes:
             parameters=[operation.takes] if method == "GET" and operation.takes is not EmptyBody else [],
             responses={operation.status: operation.answers},
         )(handle)
+
+
+class BearerTokenScheme(OpenApiAuthenticationExtension):
+    target_class = BearerTokenAuthentication
+    name = "token"
+
+    def get_security_definition(self, auto_schema: AutoSchema) -> dict[str, str]:
+        return {"type": "http", "scheme": "bearer"}
+
+
+class PitbookSchema(AutoSchema):
+    """Adds what every operation shares to its OpenAPI description: the token, the key and the problems."""
+
+    def get_auth(self) -> list[dict[str, list[Any]]]:
+        # The pages' cookie is no part of the API that other programs use.
+        self.view.authentication_classes = [BearerTokenAuthentication]
+        return super().get_auth()
+
+    def get_operation(self, *args: Any, **kwargs: Any) -> dict[str, Any] | None:
+        operation = super().get_operation(*args, **kwargs)
+        if operation is None:
+            return None
+        if self.method == "POST":
+            operation.setdefault("parameters", []).append(_KEY_PARAMETER)
+        content = {MEDIA_TYPE: {"schema": self.resolve_serializer(Problem, "response").ref}}
+        operation["responses"]["4XX"] = {"description": "Refused; nothing changed.", "content": content}
+        operation["responses"]["503"] = {"description": "Safe to send again.", "content": content}
+        return operation

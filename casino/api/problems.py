@@ -1,4 +1,4 @@
-"""Every error as an RFC 9457 problem."""
+"""Turning errors into the API's answers, which are RFC 9457 problems."""
 
 import logging
 from collections.abc import Iterator, Mapping
@@ -10,7 +10,7 @@ from django.contrib.sessions.exceptions import SessionInterrupted
 from django.db import InterfaceError, OperationalError
 from django.http import JsonResponse
 from psycopg.errors import ReadOnlySqlTransaction
-from rest_framework import exceptions
+from rest_framework import exceptions, serializers
 
 from casino.core.errors import DomainError, TooMany
 
@@ -20,12 +20,30 @@ _MOST_FIELD_ERRORS = 20
 logger = logging.getLogger(__name__)
 
 
+class FieldError(serializers.Serializer):
+    field = serializers.CharField()
+    message = serializers.CharField()
+
+
+class Problem(serializers.Serializer):
+    """An RFC 9457 problem. A refused request has changed nothing."""
+
+    type = serializers.CharField()
+    title = serializers.CharField()
+    status = serializers.IntegerField()
+    code = serializers.CharField(help_text="Stable, for programs.")
+    detail = serializers.CharField(help_text="The cause, for people.")
+    errors = FieldError(many=True, required=False)  # type: ignore[assignment]
+    result_id = serializers.IntegerField(required=False, allow_null=True)
+
+
 def problem(status: int, code: str, detail: str, **extra: object) -> JsonResponse:
     body = {"type": "about:blank", "title": HTTPStatus(status).phrase, "status": status}
     return JsonResponse(body | {"code": code, "detail": detail} | extra, status=status, content_type=MEDIA_TYPE)
 
 
 def handle_exception(error: Exception, context: Mapping[str, Any]) -> JsonResponse | None:
+    """Answer an error that a route raised. Returning None leaves it to Django, as a 500."""
     if isinstance(error, DomainError):
         response = problem(error.status, error.code, error.message, **error.details)
         if isinstance(error, TooMany):
@@ -76,6 +94,7 @@ def database_unavailable() -> JsonResponse:
 
 
 def _field_errors(detail: Any, path: str) -> Iterator[tuple[str, str]]:
+    """Flatten DRF's nested errors into pairs of a path, such as `bets[0].amount`, and a message."""
     if isinstance(detail, dict):
         for name, inner in detail.items():
             step = f"[{name}]" if isinstance(name, int) else "" if name == "non_field_errors" else f".{name}"

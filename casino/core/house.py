@@ -12,7 +12,7 @@ from django.db.models import Max
 from django.utils import timezone
 
 from casino.core.days import ONE_DAY, Days
-from casino.core.errors import AgainstRules, WrongState, quoted
+from casino.core.errors import AgainstRules, DomainError, WrongState, quoted
 from casino.core.models import Calendar, GamingDay, House
 from casino.core.money import Currency
 from casino.core.text import clean_label
@@ -58,6 +58,23 @@ def _stored_shifts(shifts: Sequence[tuple[str, time]]) -> list[dict[str, str]]:
     return [{"name": name, "starts": f"{starts:%H:%M}"} for name, (_, starts) in zip(names, shifts, strict=True)]
 
 
+def read_seeds() -> dict[str, str]:
+    """Return those of the variables for a new database that are set, each checked and spelt as it is stored."""
+    readers: dict[str, Callable[[str], str]] = {
+        "PITBOOK_CURRENCY": lambda text: Currency.named(text).code,
+        "PITBOOK_TIME_ZONE": parse_zone,
+        "PITBOOK_DAY_STARTS": lambda text: f"{parse_clock(text):%H:%M}",
+    }
+    seeds = {}
+    for variable, read in readers.items():
+        try:
+            if text := getattr(settings, variable):
+                seeds[variable] = read(text)
+        except DomainError as error:
+            raise AgainstRules(error.code, "{variable}: {cause}", variable=variable, cause=error.sentence) from error
+    return seeds
+
+
 def seed() -> None:
     """Give a new database its settings, from the environment."""
     if House._meta.db_table not in connection.introspection.table_names():
@@ -92,16 +109,13 @@ def require_environment_to_agree() -> None:
         days.calendar(date.min),
         *Calendar.objects.exclude(first_day=date.min),
     ]
-    readers: dict[str, tuple[Callable[[str], str], list[str]]] = {
-        "PITBOOK_CURRENCY": (lambda text: Currency.named(text).code, [currency().code]),
-        "PITBOOK_TIME_ZONE": (parse_zone, [calendar.time_zone for calendar in calendars]),
-        "PITBOOK_DAY_STARTS": (
-            lambda text: f"{parse_clock(text):%H:%M}",
-            [calendar.shifts[0]["starts"] for calendar in calendars],
-        ),
+    stored = {
+        "PITBOOK_CURRENCY": [currency().code],
+        "PITBOOK_TIME_ZONE": [calendar.time_zone for calendar in calendars],
+        "PITBOOK_DAY_STARTS": [calendar.shifts[0]["starts"] for calendar in calendars],
     }
-    for variable, (read, stored) in readers.items():
-        if (text := getattr(settings, variable)) and read(text) not in stored:
+    for variable, text in read_seeds().items():
+        if text not in stored[variable]:
             raise WrongState(
                 "setting_contradicts_database",
                 "{variable} is {text}, but this database uses {stored}. Unset the variable; `pitbook house` shows "
@@ -109,7 +123,7 @@ def require_environment_to_agree() -> None:
                 "database.",
                 variable=variable,
                 text=text,
-                stored=stored[0],
+                stored=stored[variable][0],
             )
 
 
@@ -132,9 +146,9 @@ def change_calendar(*, first_day: date, time_zone: str, shifts: Sequence[tuple[s
     if first_day <= last_fixed + ONE_DAY:
         raise WrongState(
             "day_already_fixed",
-            "The end of {last_fixed} is already fixed, so the earliest day for a change is {other_last_fixed}.",
+            "The end of {last_fixed} is already fixed, so the earliest day for a change is {earliest}.",
             last_fixed=last_fixed,
-            other_last_fixed=last_fixed + 2 * ONE_DAY,
+            earliest=last_fixed + 2 * ONE_DAY,
         )
     with transaction.atomic():
         calendar = Calendar.objects.create(

@@ -1,1 +1,1 @@
-"""Running Pitbook: starting up, the processes of `serve`, and the demo."""
+"""Running an installation: its environment, start-up, processes, logs, health checks and backups."""

@@ -3,7 +3,6 @@
 import tomllib
 from difflib import get_close_matches
 from importlib import metadata
-from pathlib import Path
 
 import django
 from django.conf import settings
@@ -12,14 +11,13 @@ from django.core.management import BaseCommand, ManagementUtility, get_commands,
 from django.db import connection
 from filelock import FileLock
 
-import casino
-from casino.ops import demo_home, startup
+from casino.ops import demo_home, environment, startup
 
 _OWN_PACKAGES = ("casino", "ledger", "reports", "tables")
 # In the order in which a newcomer needs them. Any other command of Pitbook's follows.
-_FIRST = ("demo", "serve", "add_staff", "change_staff", "house", "import_hands", "hold_report", "reconcile")
-# These would go round the roles and the audit trail.
-_REPLACED = {
+_LISTED_FIRST = ("demo", "serve", "add_staff", "change_staff", "house", "import_hands", "hold_report", "reconcile")
+# These commands of Django's would bypass the roles and the audit trail.
+_REFUSED_COMMANDS = {
     "createsuperuser": "Pitbook has no superuser; use `pitbook add_staff NAME --role pit_boss --admin --password`.",
     "changepassword": "Use `pitbook change_staff NAME --password`.",
 }
@@ -29,19 +27,19 @@ def version() -> str:
     try:
         return metadata.version("pitbook")
     except metadata.PackageNotFoundError:
-        project = tomllib.loads((Path(casino.__file__).parent.parent / "pyproject.toml").read_text())
+        project = tomllib.loads((environment.CODE_FOLDER / "pyproject.toml").read_text())
         return str(project["project"]["version"])
 
 
 class _Utility(ManagementUtility):
     def main_help_text(self, commands_only: bool = False) -> str:
-        commands = {name: app for name, app in sorted(get_commands().items()) if name not in _REPLACED}
+        commands = {name: app for name, app in sorted(get_commands().items()) if name not in _REFUSED_COMMANDS}
         if commands_only:
             return "\n".join(commands)
         own = [name for name, app in commands.items() if app.partition(".")[0] in _OWN_PACKAGES]
         summaries = {
             name: load_command_class(commands[name], name).help.partition(". ")[0].rstrip(".")
-            for name in dict.fromkeys([*_FIRST, *own])
+            for name in dict.fromkeys([*_LISTED_FIRST, *own])
         } | {"migrate": "Bring the database up to date"}
         lines = [
             f"Pitbook {version()}, a casino's back office for baccarat.",
@@ -79,25 +77,26 @@ def run(arguments: list[str]) -> None:
 
 
 def _require_command(name: str) -> None:
-    if name in _REPLACED:
-        raise ImproperlyConfigured(_REPLACED[name])
+    if name in _REFUSED_COMMANDS:
+        raise ImproperlyConfigured(_REFUSED_COMMANDS[name])
     if name not in get_commands() and name not in ("-h", "--help", "--commands"):
-        close = get_close_matches(name, get_commands().keys() - _REPLACED.keys(), n=1)
+        close = get_close_matches(name, get_commands().keys() - _REFUSED_COMMANDS.keys(), n=1)
         hint = f"Did you mean `{close[0]}`?" if close else "`pitbook help` lists them."
         raise ImproperlyConfigured(f"There is no command {name!r}. {hint}")
 
 
 def _prepare_for(command: BaseCommand) -> None:
-    """`needs_database` is None for Django's own commands, which connect only if they must."""
+    """Prepare what a command needs. Django's own commands have no `needs_database`, and connect only if they must."""
     needs_database = getattr(command, "needs_database", None)
-    starts_its_own = getattr(command, "needs_home", False)
-    if needs_database is not False or starts_its_own:
+    needs_home = getattr(command, "needs_home", False)
+    if needs_database is not False or needs_home:
         startup.prepare()
-    if (needs_database or starts_its_own) and connection.vendor != "sqlite":
+    if (needs_database or needs_home) and connection.vendor != "sqlite":
         connection.ensure_connection()
 
 
 def _migrate(utility: ManagementUtility) -> None:
+    """Run `migrate`, in one process at a time."""
     from casino.core import house
     from casino.core.models import House
 

@@ -12,12 +12,12 @@ from typing import IO
 
 from casino.ops import environment
 
-# It marks a folder as a demo's, and is locked while that folder is being served.
+# This file marks a folder as a demo's, and is locked while that folder is being served.
 MARKER = "this-is-a-demo"
 _DEMO_FILES = ("pitbook.sqlite3", "pitbook.sqlite3-wal", "pitbook.sqlite3-shm", "beat-schedule*", "reports/*-*-*-*-r*")
 _REAL_SETTINGS = ("DATABASE_URL", "PITBOOK_SECRET_KEY", "CELERY_", "PITBOOK_HTTPS", "PITBOOK_SMTP_URL")
 
-# Held until the process ends.
+# The markers stay open, and so locked, until the process ends.
 _claims: dict[Path, IO[str]] = {}
 
 
@@ -25,16 +25,17 @@ def claim() -> None:
     """Point the environment at a folder that only this demo uses, and away from any real installation."""
     try:
         names = (".pitbook-demo" if number == 1 else f".pitbook-demo-{number}" for number in count(1))
-        folder = next(folder for name in names if _take(folder := Path.cwd() / name))
+        folder = next(folder for name in names if _try_to_claim(folder := Path.cwd() / name))
     except OSError:
         folder = Path(tempfile.mkdtemp(prefix="pitbook-demo-")).resolve() / "data"
-        _take(folder)
+        _try_to_claim(folder)
     for variable in [name for name in os.environ if name.startswith(_REAL_SETTINGS)]:
         del os.environ[variable]
     os.environ["PITBOOK_HOME"] = str(folder)
 
 
-def _take(folder: Path) -> bool:
+def _try_to_claim(folder: Path) -> bool:
+    """Claim a folder and return True, unless it is in use or holds anything but an earlier demo."""
     if folder.is_symlink() or folder == environment.home():
         return False
     try:
@@ -67,7 +68,7 @@ def clear(folder: Path) -> None:
 
 @contextmanager
 def kept_from_demos(folder: Path) -> Iterator[None]:
-    """While an earlier demo's folder is being served, a new demo goes elsewhere."""
+    """Keep a new demo from claiming an earlier demo's folder while `serve` is using it."""
     if not (folder / MARKER).is_file():
         yield
         return

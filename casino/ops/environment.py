@@ -1,43 +1,49 @@
-"""Where an installation keeps its data, and which database and broker it uses."""
+"""Reading the settings that come from the machine: the data folder, database, broker, mail server and time zones."""
 
 import contextlib
 import errno
+import ipaddress
 import os
 import re
 import secrets
 import ssl
 import tempfile
+import zoneinfo
 from pathlib import Path
 from typing import Any, NamedTuple
-from urllib.parse import unquote, urlsplit
+from urllib.parse import quote, unquote, urlsplit
 
 import dj_database_url
+import tzdata
 from django.core.exceptions import ImproperlyConfigured
-
-from casino.ops import postgres_tls
+from psycopg import pq
 
 SQLITE_WAIT_SECONDS = 20
 # The host means nothing, but Kombu warns without one.
 FOLDER_BROKER = "filesystem://localhost"
 LOOPBACK_HOSTS = ("localhost", "127.0.0.1", "[::1]")
+# Child processes run here, because they import from their working folder first and another `tables` must not be there.
+CODE_FOLDER = Path(__file__).parents[2]
 
 
 def home() -> Path:
+    """Return the data folder, which may not exist yet."""
     return Path(os.environ.get("PITBOOK_HOME") or ".pitbook").expanduser().resolve()
 
 
-def listed(variable: str) -> list[str]:
+def read_list(variable: str) -> list[str]:
     return [item.strip() for item in os.environ.get(variable, "").split(",") if item.strip()]
 
 
-def switch(variable: str) -> bool:
+def read_boolean(variable: str) -> bool:
+    """Read a variable that is true or false. A typo is refused, or it could quietly turn HTTPS off."""
     text = os.environ.get(variable, "").strip().lower()
     if text not in ("", "0", "false", "no", "1", "true", "yes"):
         raise ImproperlyConfigured(f"{variable} must be true or false.")
     return text in ("1", "true", "yes")
 
 
-def number(variable: str, default: int) -> int:
+def read_number(variable: str, default: int) -> int:
     text = os.environ.get(variable, "").strip() or str(default)
     if not re.fullmatch(r"[1-9][0-9]{0,6}", text):
         raise ImproperlyConfigured(f"{variable} must be a whole number above zero.")
@@ -71,7 +77,7 @@ def _generate_secret_key(path: Path) -> None:
 
 
 def secret_key() -> str:
-    """Empty until `prepare_home` has run; Django refuses to sign anything with that."""
+    """Return the secret key. Until `prepare_home` has run it is empty, and Django refuses to sign with it."""
     if key := os.environ.get("PITBOOK_SECRET_KEY"):
         return key
     try:
@@ -96,8 +102,13 @@ def database() -> dict[str, Any]:
     else:
         # Only casino.core.db.queries prepares statements; Django's own cursors never do.
         config["OPTIONS"] = {"connect_timeout": 5, "prepare_threshold": 1} | config.get("OPTIONS", {})
-        config["OPTIONS"] |= postgres_tls.options(config.get("HOST", ""), config["OPTIONS"])
+        config["OPTIONS"] |= postgres_tls_options(config.get("HOST", ""), config["OPTIONS"])
     return config | {"CONN_MAX_AGE": None, "CONN_HEALTH_CHECKS": True}
+
+
+def sqlite_url(path: Path) -> str:
+    """Return the DATABASE_URL by which a child process, in any folder, opens this file."""
+    return f"sqlite:///{quote(str(path.resolve()))}"
 
 
 def _parse_database_url(url: str) -> dict[str, Any]:
@@ -115,6 +126,39 @@ def _parse_database_url(url: str) -> dict[str, Any]:
     return config
 
 
+def _is_local(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host.lower() in ("", "localhost") or host.startswith(("/", "@"))
+
+
+def _libpq_defaults(service: str | None) -> dict[str, str]:
+    """Return what libpq takes from its variables and its service file."""
+    if service:
+        os.environ["PGSERVICE"] = service  # The only way to ask it about a service without connecting.
+    return {each.keyword.decode(): os.fsdecode(each.val) for each in pq.Conninfo.get_defaults() if each.val}
+
+
+def postgres_tls_options(host: str, given: dict[str, Any]) -> dict[str, str]:
+    """Return the options that make libpq verify a PostgreSQL on another machine.
+
+    By default libpq checks no certificate, and falls back to plain text. Any other `sslmode` is left as chosen.
+    """
+    chosen = {"sslmode": "prefer"} | _libpq_defaults(given.get("service")) | given | ({"host": host} if host else {})
+    hosts = f"{chosen.get('host', '')},{chosen.get('hostaddr', '')}".split(",")
+    added = {}
+    if chosen["sslmode"] in ("allow", "prefer") and not all(map(_is_local, hosts)):
+        added["sslmode"] = "verify-full"
+    # Unlike Path's, these two never raise, whatever the user's home is.
+    has_roots = "sslrootcert" in chosen or os.path.exists(os.path.expanduser("~/.postgresql/root.crt"))  # noqa: PTH110, PTH111
+    if (chosen | added)["sslmode"] == "verify-full" and not has_roots:
+        # Not libpq's `system`: pg_dump 15 lacks it, and the OpenSSL in psycopg's wheel has other folders.
+        paths = ssl.get_default_verify_paths()
+        added["sslrootcert"] = os.environ.get(paths.openssl_cafile_env) or paths.openssl_cafile
+    return added
+
+
 class Broker(NamedTuple):
     url: str
     transport: str | None  # None leaves the choice to the URL.
@@ -126,7 +170,7 @@ def broker() -> Broker:
     if url.startswith("filesystem://"):
         queue = str(home() / "broker")
         options = {"data_folder_in": queue, "data_folder_out": queue, "polling_interval": 0.2}
-        return Broker(FOLDER_BROKER, "casino.ops.folder_broker:Transport", options)
+        return Broker(FOLDER_BROKER, "casino.ops.celery_backends:FolderTransport", options)
     try:
         parts = urlsplit(url)
         readable = parts.scheme in ("redis", "rediss") and parts.port != 0 and re.fullmatch(r"/?[0-9]*", parts.path)
@@ -141,7 +185,7 @@ def broker() -> Broker:
 
 
 def broker_tls() -> dict[str, Any] | None:
-    """Kombu checks no certificate unless it is told to. Options in the URL replace these."""
+    """Return the options that make Kombu verify a Redis's certificate. Options in the URL replace them."""
     is_tls = urlsplit(broker().url).scheme == "rediss"
     return {"ssl_cert_reqs": ssl.CERT_REQUIRED, "ssl_check_hostname": True} if is_tls else None
 
@@ -170,4 +214,20 @@ def smtp() -> Smtp:
     raise ImproperlyConfigured(
         "PITBOOK_SMTP_URL must be written like smtp+starttls://user:password@host:587, smtps://… or smtp://…, "
         "with the password percent-encoded."
+    )
+
+
+def _zone_data_edition(folder: Path) -> str:
+    """Return the edition of a folder of zone rules, such as 2026a, or an empty string if it names none."""
+    # Linux names the edition on the first line of one file, and macOS in the other.
+    for path in (folder / "tzdata.zi", folder / "+VERSION"):
+        if path.is_file() and (found := re.search(rb"\d{4}[a-z]+", path.read_bytes()[:40])):
+            return found[0].decode()
+    return ""
+
+
+def use_newest_zone_data() -> None:
+    """Use the system's zone rules only if they are newer than the `tzdata` package's. Call it before loading a zone."""
+    zoneinfo.reset_tzpath(
+        [folder for folder in zoneinfo.TZPATH if _zone_data_edition(Path(folder)) > tzdata.IANA_VERSION]
     )

@@ -1,20 +1,29 @@
-"""Health checks. None needs a token, or the broker, without which dealers keep dealing."""
+"""The health checks. They need no token, and ignore the broker, because dealers can keep dealing without it."""
 
+import secrets
+import tempfile
 import threading
 import time
 from collections.abc import Callable
+from pathlib import Path
 from typing import NamedTuple
 
-from django.db import DatabaseError, InterfaceError
+from django.apps import apps
+from django.contrib.sessions.models import Session
+from django.db import DatabaseError, InterfaceError, connection, transaction
 from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.utils import timezone
 
 from casino.api.problems import is_read_only, log_outage, problem
 from casino.core.db import database
 from casino.core.errors import DomainError
-from casino.ops import writability
+from tables.transaction import locked_tables
 
 FRESH_SECONDS = 1
 _LONGEST_WAIT_SECONDS = 2
+# This is several times what a hand takes. A small write can still fit into a file's spare room on a full disk.
+_ROOM_BYTES = 2**20
+_APPS_THAT_A_HAND_WRITES = ("core", "ledger", "staff", "tables")
 
 
 class Failure(NamedTuple):
@@ -64,7 +73,41 @@ def check_schema() -> Failure | None:
     return None
 
 
-WRITES, SCHEMA = SharedCheck(writability.check), SharedCheck(check_schema)
+def check_writes() -> None:
+    """Raise the error that storing a hand would meet now, without storing one. It waits for locks as a hand would."""
+    if connection.vendor == "sqlite":
+        with tempfile.TemporaryFile(dir=Path(connection.settings_dict["NAME"]).parent) as file:
+            file.write(bytes(_ROOM_BYTES))
+    else:
+        with transaction.atomic():
+            _check_room_on_postgres()
+            _check_locks_on_postgres()
+            transaction.set_rollback(True)
+    # Only a commit reaches the disk and any standby. This one leaves no row, and touches none that is in use.
+    with transaction.atomic():
+        Session.objects.create(session_key=secrets.token_hex(16), expire_date=timezone.now()).delete()
+
+
+def _check_room_on_postgres() -> None:
+    """Make the server write a temporary file, which takes no privilege: these rows do not fit in `work_mem`."""
+    with connection.cursor() as cursor:
+        cursor.execute("SET LOCAL work_mem = '64kB'")
+        cursor.execute("SELECT count(*) FROM unnest(array_fill(repeat('x', 1024), ARRAY[%s]))", [_ROOM_BYTES // 1024])
+
+
+def _check_locks_on_postgres() -> None:
+    models = (model for app in _APPS_THAT_A_HAND_WRITES for model in apps.get_app_config(app).get_models())
+    names = sorted({model._meta.db_table for model in models})
+    with connection.cursor() as cursor:
+        # Writers all take this mode, so it waits only for what would stop them, and stops none.
+        cursor.execute(f"LOCK TABLE {', '.join(names)} IN ROW EXCLUSIVE MODE")
+    # One stuck table must not take the whole casino out of service, so any free one will do.
+    open_tables = locked_tables().exclude(box=None)
+    if not open_tables.select_for_update(no_key=True, skip_locked=True).first():
+        open_tables.first()
+
+
+WRITES, SCHEMA = SharedCheck(check_writes), SharedCheck(check_schema)
 
 
 def _answer(failure: Failure | None) -> HttpResponse:
@@ -76,15 +119,15 @@ def _answer(failure: Failure | None) -> HttpResponse:
 
 
 def livez(request: HttpRequest) -> HttpResponse:
-    """200 while the web server answers at all. Restarting it would not bring a database back."""
+    """Answer 200 while the web server runs at all, since restarting it would not bring a database back."""
     return _answer(None)
 
 
 def healthz(request: HttpRequest) -> HttpResponse:
-    """200 only while a hand can be written."""
+    """Answer 200 only while a hand can be written."""
     return _answer(WRITES.failure())
 
 
 def readyz(request: HttpRequest) -> HttpResponse:
-    """200 if this server should be sent traffic: it is healthy, and the database has this release's schema."""
+    """Answer 200 if this server should get traffic: it is healthy, and the database has this release's schema."""
     return _answer(SCHEMA.failure() or WRITES.failure())

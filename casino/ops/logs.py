@@ -7,25 +7,25 @@ from contextvars import ContextVar
 from typing import Any
 
 from django.http import HttpRequest
-from pythonjsonlogger.json import JsonFormatter
+from pythonjsonlogger import json
 
 request_id: ContextVar[str | None] = ContextVar("request_id", default=None)
 
 _TOKEN = re.compile(r"pit_[A-Za-z0-9_-]{40,}")
 _AFTER_A_HOST = re.compile(r"(://[^/?#\s]*)[/?#].*", re.DOTALL)
-# Gunicorn goes on to quote the request.
+# Only this much of gunicorn's message is kept, because the rest quotes the request.
 _GUNICORN_COMPLAINT = re.compile(r"Error handling request|Invalid request from ip=\S* [\w -]*")
-# Their messages name code, and not data.
+# These errors keep their messages, which name code and not data.
 _ERRORS_OF_CODE = (AttributeError, ImportError, NameError, TypeError)
 
 
 def route_of(request: HttpRequest) -> str:
-    """The route and not the path, which may hold a patron's card or a scoreboard's key."""
+    """Return the request's route, which is logged because its path may hold a patron's card or a scoreboard's key."""
     return f"/{request.resolver_match.route}" if request.resolver_match else "unknown"
 
 
 def _traceback_without_data(error: BaseException) -> str:
-    """Each exception's place and type. Its message may quote a search, a form or a row."""
+    """Format a traceback without the exceptions' messages, which may quote a search, a form or a row."""
     chain = [error]
     while (cause := chain[0].__cause__ or chain[0].__context__) and cause not in chain:
         chain.insert(0, cause)
@@ -37,7 +37,7 @@ def _traceback_without_data(error: BaseException) -> str:
 
 
 def _django_message(record: logging.LogRecord, request: HttpRequest) -> str:
-    """Django passes the path as an argument, and a refused Referer inside another."""
+    """Return Django's message about a request, with the route in place of the path and only the host of a Referer."""
     if not record.args:
         # The message is that of a suspicious request's exception, after which the logger is named.
         return record.getMessage() if record.name.endswith(".DisallowedHost") else f"Refused: {route_of(request)}"
@@ -62,7 +62,7 @@ class WithoutRequestData(logging.Filter):
         return True
 
 
-class Plain(logging.Formatter):
+class PlainFormatter(logging.Formatter):
     def __init__(self) -> None:
         super().__init__("{asctime} {levelname} {name}: {message}", style="{")
 
@@ -73,7 +73,7 @@ class Plain(logging.Formatter):
         return _TOKEN.sub("pit_[hidden]", super().format(record))
 
 
-class Json(JsonFormatter):
+class JsonFormatter(json.JsonFormatter):
     def __init__(self) -> None:
         super().__init__(
             ["levelname", "name"], rename_fields={"levelname": "level", "name": "logger"}, timestamp="time"

@@ -25,18 +25,18 @@ from reports.models import Delivery, StoredReport
 from reports.nightly import review, schedule
 from tables.models import Table
 
-_OWN = CollectorRegistry()
-_REQUESTS = Counter("pitbook_requests", "Requests answered.", ["method", "route", "status"], registry=_OWN)
+_THIS_PROCESS = CollectorRegistry()
+_REQUESTS = Counter("pitbook_requests", "Requests answered.", ["method", "route", "status"], registry=_THIS_PROCESS)
 _SECONDS = Histogram(
     "pitbook_request_seconds",
     "Time taken to answer.",
     ["method", "route"],
     buckets=(0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1, 5),
-    registry=_OWN,
+    registry=_THIS_PROCESS,
 )
 
 
-def note_request(method: str, route: str, status: int, seconds: float) -> None:
+def count_request(method: str, route: str, status: int, seconds: float) -> None:
     # With several processes these are files, and a full disk must not fail a hand that has been stored.
     with suppress(OSError):
         _REQUESTS.labels(method, route, status).inc()
@@ -44,9 +44,10 @@ def note_request(method: str, route: str, status: int, seconds: float) -> None:
 
 
 def _gauges() -> list[tuple[str, str, float]]:
+    """Return the name, meaning and value of each gauge that is read from the database."""
     latest = StoredReport.objects.order_by("pk").values_list("entry__recorded_at", flat=True).last()
-    week = Days().today().day - timedelta(days=7)
-    unsent = Delivery.objects.filter(sent_at=None, report__day__gte=week).exclude(error="")
+    today = Days().today().day
+    unsent = Delivery.objects.filter(sent_at=None, report__day__gte=today - timedelta(days=7)).exclude(error="")
     stored = StoredReport.objects.filter(published=False)
     return [
         ("report_overdue", "1 while last night's report is late.", schedule.overdue_night() is not None),
@@ -54,11 +55,7 @@ def _gauges() -> list[tuple[str, str, float]]:
         ("checks_due", "Table-days that wait for a worker.", schedule.due_checks().count()),
         ("reports_due", "Reports and revisions that wait for a worker.", schedule.due_nights().count()),
         ("reports_unwritten", "Stored reports whose files are still to be written.", stored.count()),
-        (
-            "faults",
-            "Faults that the nightly job found in the past week.",
-            schedule.recent_faults(Days().today().day).total(),
-        ),
+        ("faults", "Faults that the nightly job found in the past week.", schedule.recent_faults(today).total()),
         ("alerts_open", "Alerts that no auditor has reviewed.", review.open_alerts().count()),
         ("mails_failing", "Mails of the past week that have failed to go.", unsent.count()),
         ("tables_open", "Tables that are open.", Table.objects.exclude(box=None).count()),
@@ -66,7 +63,7 @@ def _gauges() -> list[tuple[str, str, float]]:
     ]
 
 
-class _Books(Collector):
+class _DatabaseGauges(Collector):
     def collect(self) -> Iterator[GaugeMetricFamily]:
         gauges = []
         with suppress(DatabaseError, InterfaceError):
@@ -76,8 +73,11 @@ class _Books(Collector):
 
 
 def _may_read(request: HttpRequest) -> bool:
-    token, own = request.headers.get("Authorization", "").partition(" ")[2].strip(), settings.PITBOOK_METRICS_TOKEN
-    if own and secrets.compare_digest(token.encode(), own.encode()):
+    token, scraper_token = (
+        request.headers.get("Authorization", "").partition(" ")[2].strip(),
+        settings.PITBOOK_METRICS_TOKEN,
+    )
+    if scraper_token and secrets.compare_digest(token.encode(), scraper_token.encode()):
         return True
     user = user_for_token(token) if token else None
     return bool(user and May.SEE_BOOKS.allows(user))
@@ -95,9 +95,9 @@ def metrics(request: HttpRequest) -> HttpResponse:
     except (DatabaseError, InterfaceError):
         return database_unavailable()
     registry = CollectorRegistry()
-    registry.register(_Books())
+    registry.register(_DatabaseGauges())
     if "PROMETHEUS_MULTIPROC_DIR" in os.environ:
         MultiProcessCollector(registry)  # type: ignore[no-untyped-call]
     else:
-        registry.register(_OWN)
+        registry.register(_THIS_PROCESS)
     return HttpResponse(generate_latest(registry), content_type=CONTENT_TYPE_PLAIN_0_0_4)

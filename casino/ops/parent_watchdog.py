@@ -1,5 +1,6 @@
-"""`python tether.py PROGRAM ARGUMENT…` becomes that program, which is ended once standard input closes.
+"""Ends a program when its supervisor dies.
 
+`python parent_watchdog.py PROGRAM ARGUMENT…` becomes that program, and stops it once standard input closes.
 The supervisor holds the pipe's other end, and the system closes it however the supervisor dies.
 Start this as the leader of a process group: whatever is left in the group is killed too.
 """

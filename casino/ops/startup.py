@@ -1,12 +1,15 @@
-"""What is checked before any of Pitbook's processes touches its data, and how a failure is worded."""
+"""What each of Pitbook's processes checks and prepares before it touches the data, and how it reports a failure."""
 
 import gc
 import logging
+import os
 import sqlite3
+import stat
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from importlib import metadata
+from pathlib import Path
 
 from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
@@ -15,10 +18,13 @@ from django.db.backends.signals import connection_created
 from django.urls import get_resolver
 
 from casino.core.errors import DomainError
-from casino.ops import environment, logs, privacy
+from casino.ops import environment, logs
 
-# The first with RETURNING.
+# The first version that has RETURNING.
 OLDEST_SQLITE = (3, 35)
+_GROUP_AND_OTHERS = stat.S_IRWXG | stat.S_IRWXO
+# The data folder may be one that holds other things too, so only these are touched.
+_DATA_FILES = ("pitbook.sqlite3*", "secret_key", "reports", "uploads", "broker", "beat-schedule*", "migrate.lock")
 
 logger = logging.getLogger(__name__)
 
@@ -40,31 +46,51 @@ def _refuse_old_sqlite() -> None:
 
 
 def prepare() -> None:
-    """Refuse bad seed values before a database is begun with them, then make the data folder."""
+    """Check the environment, and only then make the data folder, so that a mistake leaves nothing behind."""
     # Models cannot be imported until Django has been set up.
     from casino.core import house
-    from casino.core.money import Currency
 
-    readers = {
-        "PITBOOK_TIME_ZONE": house.parse_zone,
-        "PITBOOK_DAY_STARTS": house.parse_clock,
-        "PITBOOK_CURRENCY": Currency.named,
-    }
-    for variable, read in readers.items():
-        try:
-            if text := getattr(settings, variable):
-                read(text)
-        except DomainError as error:
-            raise ImproperlyConfigured(f"{variable}: {error}") from error
+    house.read_seeds()
     _refuse_old_sqlite()
     environment.prepare_home()
-    privacy.make_data_private()
+    _make_data_private()
     # On a first start the settings were read before the key existed.
     settings.SECRET_KEY = environment.secret_key()
 
 
+def _make_data_private() -> None:
+    """Make private every file that this process will write, and the data files that exist."""
+    os.umask(_GROUP_AND_OTHERS)
+    paths = [path for name in _DATA_FILES for path in settings.PITBOOK_HOME.glob(name)]
+    if connection.vendor == "sqlite":
+        database = Path(connection.settings_dict["NAME"]).resolve()
+        paths += [Path(f"{database}{suffix}") for suffix in ("", "-wal", "-shm")]
+    for path in paths:
+        try:
+            was_open = _make_private(path)
+        except OSError as error:
+            raise ImproperlyConfigured(
+                f"{path} cannot be made private ({error.strerror}); give it to the user who runs Pitbook."
+            ) from error
+        for inner in path.glob("*") if was_open else ():
+            # Another user's file is covered by the folder.
+            with suppress(PermissionError):
+                if not inner.is_symlink():
+                    _make_private(inner)
+
+
+def _make_private(path: Path) -> bool:
+    """Take away others' access to a file, which may have just been removed, and return whether they had any."""
+    with suppress(FileNotFoundError):
+        mode = stat.S_IMODE(path.stat().st_mode)
+        if mode & _GROUP_AND_OTHERS:
+            path.chmod(mode & ~_GROUP_AND_OTHERS)
+            return True
+    return False
+
+
 def prepare_service() -> None:
-    """For a web server or a worker, which must outlast a database that is down for now."""
+    """Prepare a web server or a worker, which must start even while the database is down."""
     from casino.core.db import database
 
     prepare()
@@ -87,13 +113,13 @@ def prepare_web_server() -> None:
 
 
 def tune_gc() -> None:
-    """By default it keeps walking all that was imported, and the rows of each batch, for a tenth of the time."""
+    """Run the garbage collector less often. By default it takes a tenth of the time, mostly on what was imported."""
     gc.freeze()
     gc.set_threshold(50_000)
 
 
 def warm_up() -> None:
-    """Do now, once for all of a web server's processes, what would keep the first dealers waiting."""
+    """Do the slow first-time work before the web server forks, so that the first dealers do not wait for it."""
     from tables.rules import TableRules
 
     get_resolver().reverse_dict  # noqa: B018
@@ -111,7 +137,7 @@ def _database_failure(error: Exception) -> str:
 
 @contextmanager
 def failing_in_one_line() -> Iterator[None]:
-    """Exit with a sentence where the installation is at fault."""
+    """Exit with one sentence, and no traceback, if the installation is at fault."""
     try:
         yield
     except (ImproperlyConfigured, DomainError) as error:

@@ -29,7 +29,7 @@ class Program:
     environment: Mapping[str, str]
     folder: Path
     inherited_files: Sequence[int] = ()
-    gives_way: bool = False
+    low_priority: bool = False
 
 
 class Child:
@@ -67,7 +67,7 @@ class Child:
             )
         except OSError as error:
             self._back_off(now, f"could not be started ({error.strerror})")
-        if self._process and program.gives_way:
+        if self._process and program.low_priority:
             # Linux may share the cores out by session, and then a process's own niceness counts only within its own.
             with suppress(OSError):
                 Path(f"/proc/{self._process.pid}/autogroup").write_text("19")
@@ -94,7 +94,7 @@ class Child:
 
 @contextmanager
 def _stop_requests() -> Iterator[list[int]]:
-    """The signals received so far that ask for a stop."""
+    """Yield a list that collects the signals which ask for a stop."""
     received: list[int] = []
     wanted = [signal.SIGTERM, signal.SIGINT]
     if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # As it is under nohup.

@@ -1,38 +1,15 @@
-"""The API's own description, and errors that arise outside any view."""
+"""Answers to errors that arise outside any view: a problem for the API, and a page for a browser."""
 
 import sys
-from functools import cache
 
-from csp.decorators import csp_update
 from django.core.exceptions import DisallowedHost
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.template.loader import render_to_string
 from django.utils.translation import gettext as _
 from django.views import defaults
-from django.views.decorators.http import require_safe
-from drf_spectacular.generators import SchemaGenerator
-from drf_spectacular.renderers import OpenApiJsonRenderer
-from drf_spectacular.views import SpectacularSwaggerSplitView
 
 from casino.api.problems import database_unavailable, log_outage, outage_behind, problem
-
-# Swagger UI styles itself inline.
-api_docs = csp_update({"style-src": ["'self'", "'unsafe-inline'"]})(
-    SpectacularSwaggerSplitView.as_view(title="Pitbook API")
-)
-
-
-@cache
-def openapi() -> bytes:
-    """Made once, since it takes a while and anyone may ask for it."""
-    described = SchemaGenerator().get_schema(request=None, public=True)
-    return bytes(OpenApiJsonRenderer().render(described, renderer_context={"indent": 1}))
-
-
-@require_safe
-def schema(request: HttpRequest) -> HttpResponse:
-    return HttpResponse(openapi(), content_type="application/json")
 
 
 def is_api(request: HttpRequest) -> bool:
@@ -44,6 +21,7 @@ def refusal_page(request: HttpRequest, message: str, status: int) -> HttpRespons
 
 
 def refusal(request: HttpRequest, status: int, code: str, message: str) -> HttpResponse:
+    """Answer without touching the database, which may be what has failed."""
     if is_api(request):
         response: HttpResponse = problem(status, code, message)
     else:
@@ -54,7 +32,7 @@ def refusal(request: HttpRequest, status: int, code: str, message: str) -> HttpR
 
 
 def answer_to_outage(request: HttpRequest, error: BaseException | None) -> HttpResponse | None:
-    """Return a 503 if the error is the database's, and may pass."""
+    """Return a 503 if the error means that the database is unavailable, and otherwise None."""
     if not (outage := outage_behind(error)):
         return None
     log_outage(outage)
@@ -72,7 +50,7 @@ def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
     if is_api(request):
         return problem(400, "invalid_request", "The request could not be read.")
     message = _("Pitbook cannot read this address or form. Go back, reload the page and try again.")
-    return HttpResponse(render_to_string("500.html", {"message": message}), status=400)
+    return refusal(request, 400, "invalid_request", message)
 
 
 def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:

@@ -33,7 +33,7 @@ def admit(request: HttpRequest, user: Any, *, cost: int = 1) -> None:
     """Count a request against a member of staff or, if `user` is none, against its address."""
     is_staff = bool(user and user.is_authenticated)
     caller, rate = (user.pk, settings.PITBOOK_RATE_LIMIT) if is_staff else (address_of(request), STRANGERS_A_SECOND)
-    request.admitted_as = user.username if is_staff else None  # type: ignore[attr-defined]
+    request.staff_name = user.username if is_staff else None  # type: ignore[attr-defined]
     with _lock:
         now = time.time()
         spent = _spent_until.get(caller, now)

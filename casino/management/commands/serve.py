@@ -4,8 +4,7 @@ from django.core.management.base import CommandParser
 
 from casino.core.commands import PitbookCommand, argument_type
 from casino.core.db import database
-from casino.ops.address import DEFAULT_ADDRESS, Address, Listener
-from casino.ops.server import serve
+from casino.ops.server import DEFAULT_ADDRESS, Address, Listener, serve
 
 
 class Command(PitbookCommand):

@@ -18,7 +18,7 @@ from tests.casino.ops.installation import free_port, get
 NAME = "Chan"
 
 
-@pytest.fixture(params=[logs.Plain, logs.Json])
+@pytest.fixture(params=[logs.PlainFormatter, logs.JsonFormatter])
 def log(request, monkeypatch):
     """What the handler in the settings writes."""
     handler, written = next(each for each in logging.root.handlers if each.name == "stderr"), io.StringIO()

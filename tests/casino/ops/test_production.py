@@ -9,7 +9,7 @@ from django.db.migrations.loader import MigrationLoader
 from django.db.migrations.recorder import MigrationRecorder
 from prometheus_client.parser import text_string_to_metric_families
 
-from casino.ops import health_checks, logs, writability
+from casino.ops import health_checks, logs
 from reports.nightly.jobs import run_due_work
 from tests.casino.ops.installation import get
 from tests.support.tampering import tamper
@@ -19,7 +19,7 @@ from tests.support.tampering import tamper
 def checked_afresh(monkeypatch):
     """Each health check is run when it is asked for, and its answer is forgotten afterwards."""
     monkeypatch.setattr(health_checks, "FRESH_SECONDS", 0)
-    monkeypatch.setattr(health_checks, "WRITES", health_checks.SharedCheck(writability.check))
+    monkeypatch.setattr(health_checks, "WRITES", health_checks.SharedCheck(health_checks.check_writes))
     monkeypatch.setattr(health_checks, "SCHEMA", health_checks.SharedCheck(health_checks.check_schema))
 
 
@@ -55,7 +55,7 @@ def test_a_production_server_logs_json_counts_requests_over_its_processes_and_in
     assert token not in server.notes()
 
 
-@pytest.mark.parametrize("formatter", [logs.Plain, logs.Json])
+@pytest.mark.parametrize("formatter", [logs.PlainFormatter, logs.JsonFormatter])
 def test_a_token_in_a_traceback_is_hidden(dealer, formatter):
     error = ValueError(dealer.token)
     record = logging.LogRecord("any", logging.ERROR, "", 0, "With %s", (dealer.token,), (ValueError, error, None))

@@ -14,7 +14,7 @@ from aiosmtpd.controller import Controller
 from django.core.mail import EmailMessage
 from django.core.mail.backends.smtp import EmailBackend
 
-from casino.ops import environment, postgres_tls
+from casino.ops import environment
 from tests.casino.ops.installation import eventually, free_port
 from tests.faults.services import Postgres
 from tests.faults.setups import scratch_folder
@@ -151,4 +151,4 @@ def test_the_mail_server_is_verified(certificates, monkeypatch, scheme, option):
 
 def test_an_empty_mode_is_no_mode(monkeypatch):
     monkeypatch.setenv("PGSSLMODE", "")
-    assert postgres_tls.options("localhost", {}) == {}
+    assert environment.postgres_tls_options("localhost", {}) == {}
