@@ -102,7 +102,7 @@ DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 AUTH_USER_MODEL = "staff.User"
 AUTHENTICATION_BACKENDS = ["axes.backends.AxesStandaloneBackend", "casino.staff.sign_in.StaffBackend"]
-SESSION_ENGINE = "casino.staff.sessions"
+SESSION_ENGINE = "casino.staff.sign_in"
 SESSION_COOKIE_AGE = 60 * environment.read_number("PITBOOK_IDLE_MINUTES", 60)
 SESSION_EXPIRE_AT_BROWSER_CLOSE = True
 AXES_HANDLER = "casino.staff.sign_in.LockOutHandler"

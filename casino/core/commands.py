@@ -1,7 +1,9 @@
 """What all of Pitbook's commands share."""
 
+import sys
 from argparse import ArgumentTypeError
 from collections.abc import Callable
+from getpass import getpass
 from typing import Any, TypeVar
 
 from django.core.management.base import BaseCommand, CommandError
@@ -17,7 +19,7 @@ class PitbookCommand(BaseCommand):
     """Gets the database ready first, and turns a refusal into a message and exit status 1."""
 
     needs_database = True
-    # For a command that gets the database ready in its own way.
+    # A command that prepares the database itself sets this, to have only the data folder made.
     needs_home = False
     requires_system_checks = []
     suppressed_base_arguments = {
@@ -41,7 +43,7 @@ class PitbookCommand(BaseCommand):
             raise CommandError(f"The database cannot be used: {error}") from error
 
     def note(self, message: str) -> None:
-        """Tell the person, on standard error and not in an error's colour."""
+        """Write a message to standard error, without an error's colour."""
         self.stderr.write(message, style_func=str)
 
 
@@ -55,3 +57,13 @@ def argument_type(parse: Callable[[str], Value]) -> Callable[[str], Value]:
             raise ArgumentTypeError(error.message) from error
 
     return parse_argument
+
+
+def ask_password() -> str:
+    """Read a password from the terminal or standard input. Other users could see one given as an argument."""
+    if not sys.stdin.isatty():
+        return sys.stdin.readline().rstrip("\r\n")
+    password = getpass("Password: ")
+    if password != getpass("Again: "):
+        raise CommandError("The two passwords differ.")
+    return password

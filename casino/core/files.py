@@ -1,3 +1,5 @@
+"""Writing a file so that a crash never leaves half of it."""
+
 import os
 import secrets
 from collections.abc import Iterator
@@ -7,7 +9,7 @@ from pathlib import Path
 
 @contextmanager
 def drafted(path: Path, mode: int = 0o600) -> Iterator[Path]:
-    """An empty, private file to fill, which takes `path`'s place in one step if the block succeeds."""
+    """Yield an empty, private file to fill, which replaces `path` in one step if the block succeeds."""
     draft = path.with_name(f".{secrets.token_hex(8)}.part")
     draft.touch(mode, exist_ok=False)
     try:

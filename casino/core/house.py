@@ -1,4 +1,4 @@
-"""The casino's settings. They live in the database, so that its processes cannot disagree."""
+"""The casino's settings: its currency, chips and calendar. They are in the database, so its processes agree."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -18,6 +18,16 @@ from casino.core.money import Currency
 from casino.core.text import clean_label
 
 DEFAULT_SHIFTS = ("day", "swing", "grave")
+MOST_DENOMINATIONS = 50
+
+_USUAL_CHIPS = {
+    "EUR GBP CHF": "10000 5000 1000 500 100 50 25 20 10 5 1 0.25",
+    "HKD MOP CNY PHP TWD MXN ZAR": "100000 10000 5000 1000 500 100 50 25 10 5 1",
+    "JPY": "1000000 500000 100000 50000 10000 5000 1000 500 100 25",
+    "KRW": "10000000 1000000 100000 10000 5000 1000 500 100",
+    "VND IDR": "100000000 10000000 1000000 500000 100000 50000 10000",
+}
+_DOLLAR_CHIPS = "5000 1000 500 100 25 5 1 0.25"
 
 
 def house() -> House:
@@ -26,7 +36,7 @@ def house() -> House:
 
 @cache
 def currency() -> Currency:
-    """Fixed for the life of a database: amounts in two currencies could not be added up."""
+    """Return the casino's currency. It is cached because it is fixed for the life of a database."""
     stored = house()
     return Currency(stored.currency, stored.currency_digits)
 
@@ -158,3 +168,34 @@ def change_calendar(*, first_day: date, time_zone: str, shifts: Sequence[tuple[s
         if before.ends_at <= before.starts_at:
             raise AgainstRules("invalid_shifts", "That change would leave {day} with no hours.", day=before.day)
     return calendar
+
+
+def usual_denominations_minor(money: Currency) -> list[int]:
+    """Return the chips that are offered in a currency until the casino sets its own, largest first."""
+    otherwise = _DOLLAR_CHIPS if money.digits else _USUAL_CHIPS["JPY"]
+    values = next((values for codes, values in _USUAL_CHIPS.items() if money.code in codes.split()), otherwise)
+    return [money.parse(value) for value in values.split()]
+
+
+def denominations_minor() -> list[int]:
+    """Return the casino's chip denominations, largest first."""
+    return list(house().chip_denominations_minor) or usual_denominations_minor(currency())
+
+
+def parse_denominations(text: str) -> list[int]:
+    """Read `1000 100 0.25`. A comma inside a number is refused, since `2,500` could be one chip or two."""
+    values = {currency().parse(word.removesuffix(",")) for word in text.split()}
+    if len(values) > MOST_DENOMINATIONS:
+        raise AgainstRules(
+            "invalid_setting",
+            "Give at most {most} denominations, not {count}.",
+            most=MOST_DENOMINATIONS,
+            count=len(values),
+        )
+    return sorted(values, reverse=True)
+
+
+def denominations_text(values_minor: list[int]) -> str:
+    """Write denominations in the form that `parse_denominations` reads."""
+    money = currency()
+    return " ".join(money.text(v) if v % money.unit_minor else str(v // money.unit_minor) for v in values_minor)

@@ -6,7 +6,7 @@ from casino.core.db.guards import Guarded, Sealed
 
 
 class House(Guarded, Sealed):
-    """The casino's own settings: one row."""
+    """The casino's own settings. This table has exactly one row."""
 
     changeable = (
         "name",
@@ -52,7 +52,7 @@ class House(Guarded, Sealed):
 
 
 class Calendar(Guarded, Sealed):
-    """How gaming days are cut, from `first_day` on. Of the rows that reach a day, the newest holds."""
+    """The zone and shifts of gaming days from `first_day` on. Where several rows cover a day, the newest applies."""
 
     sealed_fields = ("first_day", "time_zone", "shifts")
 

@@ -20,7 +20,7 @@ class Currency:
 
     @classmethod
     def named(cls, code: str) -> "Currency":
-        """The ISO 4217 currency with this code."""
+        """Return the ISO 4217 currency with this code."""
         code = code.strip().upper()
         try:
             digits = iso4217.Currency(code).exponent
@@ -47,10 +47,10 @@ class Currency:
         if len(fraction) > self.digits:
             raise AgainstRules(
                 "invalid_amount",
-                "{text} is finer than {code} allows; its smallest unit is {what}.",
+                "{text} is finer than {code} allows; its smallest unit is {unit}.",
                 text=quoted(text),
                 code=self.code,
-                what=self.text(1),
+                unit=self.text(1),
             )
         minor = int(sign + whole + fraction.ljust(self.digits, "0"))
         self.check(minor, allow_zero=allow_zero)
@@ -59,30 +59,30 @@ class Currency:
     def check(self, minor: int, *, allow_zero: bool = False) -> None:
         """Refuse an amount that no action accepts."""
         if minor < 0:
-            raise AgainstRules("invalid_amount", "An amount cannot be negative: {minor}.", minor=self.grouped(minor))
+            raise AgainstRules("invalid_amount", "An amount cannot be negative: {amount}.", amount=self.grouped(minor))
         if minor == 0 and not allow_zero:
             raise AgainstRules("invalid_amount", "The amount must be more than zero.")
         if minor > MAX_AMOUNT_MINOR:
             raise AgainstRules(
                 "invalid_amount",
-                "{minor} is above the largest amount, {max_amount}.",
-                minor=self.grouped(minor),
+                "{amount} is above the largest amount, {max_amount}.",
+                amount=self.grouped(minor),
                 max_amount=self.grouped(MAX_AMOUNT_MINOR),
             )
 
     def text(self, minor: int) -> str:
-        """For programs: `-1250.00`."""
+        """Write an amount for programs, such as `-1250.00`."""
         digits = str(abs(minor)).zfill(self.digits + 1)
         return "-" * (minor < 0) + (f"{digits[: -self.digits]}.{digits[-self.digits :]}" if self.digits else digits)
 
     def grouped(self, minor: int) -> str:
-        """For people: `-1,250.00`."""
+        """Write an amount for people, such as `-1,250.00`."""
         whole, fraction = divmod(abs(minor), self.unit_minor)
         decimals = f".{fraction:0{self.digits}d}" if self.digits else ""
         return f"{'-' if minor < 0 else ''}{whole:,}{decimals}"
 
 
 def round_half_away(value: Fraction) -> int:
-    """The nearest whole number; halves go away from zero, so that a sign change mirrors."""
+    """Round to a whole number. Halves go away from zero, so that a win and an equal loss round alike."""
     magnitude = int(abs(value) + Fraction(1, 2))
     return -magnitude if value < 0 else magnitude

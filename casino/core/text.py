@@ -1,7 +1,8 @@
-"""Names and labels that people type."""
+"""Checking the names and labels that people type, and wording text for them to read."""
 
 import re
 import unicodedata
+from collections.abc import Sequence
 
 from django.core.exceptions import ValidationError
 from django.core.validators import validate_email
@@ -13,7 +14,7 @@ _UNSTORABLE = {"Cc", "Cs", "Zl", "Zp"}
 
 
 def clean_label(text: str, *, what: str, longest: int) -> str:
-    """One trimmed line of text, or a refusal that says what is wrong with it."""
+    """Return one trimmed line of text, or refuse it. `what` names it in the refusal."""
     label = unicodedata.normalize("NFC", text.strip())
     if not label:
         raise Malformed("invalid_text", "The {what} is empty.", what=what)
@@ -37,7 +38,7 @@ def clean_reason(text: str) -> str:
 
 
 def clean_addresses(text: str) -> list[str]:
-    """Email addresses, split by commas, semicolons or spaces."""
+    """Read email addresses that are separated by commas, semicolons or spaces."""
     addresses = list(dict.fromkeys(filter(None, re.split(r"[\s,;]+", text))))
     for address in addresses:
         try:
@@ -48,15 +49,30 @@ def clean_addresses(text: str) -> list[str]:
 
 
 def lookup_key(label: str) -> str:
-    """The form under which `BAC-1` and `bac-1` are the same, on every database."""
+    """Return the form in which labels are compared, so that `BAC-1` and `bac-1` are the same on every database."""
     return unicodedata.normalize("NFC", label.strip()).casefold()
 
 
 def natural_order(label: str) -> list[tuple[int, str]]:
-    """A sort key that puts BAC-2 before BAC-10."""
+    """Return a sort key that puts BAC-2 before BAC-10."""
     return [(int(part), part) if part.isdecimal() else (-1, part) for part in re.split(r"(\d+)", lookup_key(label))]
 
 
 def counted(how_many: int, noun: str, plural: str = "") -> str:
-    """`1 hand`, `1,200 hands`."""
+    """Write a number with its noun, such as `1 hand` or `1,200 hands`."""
     return f"{how_many:,} {noun if how_many == 1 else plural or noun + 's'}"
+
+
+def columns(rows: Sequence[Sequence[str]]) -> str:
+    """Lay rows out as a table for a terminal, with the first column aligned left and the rest right."""
+    # Importing tabulate is slow, and most processes never print a table.
+    from tabulate import tabulate
+
+    return tabulate(
+        rows,
+        tablefmt="plain",
+        colglobalalign="right",
+        colalign=["left"],
+        disable_numparse=True,
+        preserve_whitespace=True,
+    )

@@ -92,7 +92,7 @@ class RequestLimitsMiddleware:
         return response
 
     def _refuse_null_in_url(self, request: HttpRequest) -> HttpResponse | None:
-        """Refuse a NUL in a page's URL, which PostgreSQL cannot search for. Forms and the API check their own fields."""
+        """Refuse a NUL in a page's URL, as PostgreSQL cannot search for one. Forms and the API check their own."""
         if is_api(request) or not ("\0" in request.path or "%00" in request.META.get("QUERY_STRING", "")):
             return None
         message = _("This address holds a null character, which no name or search can. Type it again.")

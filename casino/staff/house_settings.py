@@ -1,20 +1,32 @@
-"""Changing the casino's settings, with each change in the audit trail."""
+"""Changing the casino's settings, with each change in the audit trail, and looking up what they were on a past day."""
 
 from collections.abc import Collection, Sequence
+from copy import copy
 from datetime import date, time
 from typing import Any
 
 from django.db import transaction
+from django.utils import timezone
 
 from casino.core import house
+from casino.core.days import Days
 from casino.core.errors import AgainstRules, Forbidden
 from casino.core.models import House
 from casino.core.text import clean_label
-from casino.staff import settings_history
-from casino.staff.models import User
+from casino.staff.models import PastSettings, User
 from casino.staff.roles import Role
 from ledger.journal import lock_house_book, log_house_event
+from ledger.models import Entry
 from ledger.seals import NewSeal, last_sealed, seal_of
+
+# The past values of these settings are kept, because they shape a day's report.
+_WITH_HISTORY = (
+    "over_short_tolerance_minor",
+    "cash_listed_from_minor",
+    "cash_flagged_above_minor",
+    "hold_variation_points",
+    "gl_accounts",
+)
 
 
 def _require_manager(actor: User | None) -> None:
@@ -26,34 +38,32 @@ def _log(memo: str, actor: User | None, *seals: NewSeal) -> None:
     log_house_event("settings_changed", memo, actor_id=actor.pk if actor else None, seals=seals)
 
 
+@transaction.atomic
 def _change(memo: str, actor: User | None, **values: Any) -> None:
     _require_manager(actor)
     lock_house_book()
-    past = settings_history.keep_current()
+    past = PastSettings.objects.create(replaced_at=timezone.now(), values=House.objects.values(*_WITH_HISTORY).get())
     House.objects.update(**values)
     _log(memo, actor, seal_of(past), seal_of(house.house(), *values))
 
 
-@transaction.atomic
 def rename(name: str, *, actor: User | None = None) -> None:
     name = clean_label(name, what="casino's name", longest=100)
     memo = f"The casino's name is {name}."
     _change(memo, actor, name=name)
 
 
-@transaction.atomic
 def set_tolerance(amount_minor: int, *, actor: User | None = None) -> None:
-    """How far a box's net over/short may go before it is a warning."""
+    """Set how far a box's net over/short may go before it draws a warning."""
     house.currency().check(amount_minor, allow_zero=True)
     memo = f"The over/short tolerance is {house.currency().grouped(amount_minor)}."
     _change(memo, actor, over_short_tolerance_minor=amount_minor)
 
 
-@transaction.atomic
 def set_cash_thresholds(
     listed_from_minor: int | None, flagged_above_minor: int | None, *, actor: User | None = None
 ) -> None:
-    """When a patron's cash for the day is listed, and flagged. None is no threshold."""
+    """Set the amounts at which a patron's cash for the day is listed and flagged. None means no threshold."""
     check_cash_thresholds(listed_from_minor, flagged_above_minor)
     grouped = house.currency().grouped
     listed = "have no threshold for listing"
@@ -75,9 +85,8 @@ def check_cash_thresholds(listed_from_minor: int | None, flagged_above_minor: in
         )
 
 
-@transaction.atomic
 def set_chip_denominations(denominations_minor: Collection[int], *, actor: User | None = None) -> None:
-    """The chips that forms and the console offer. An empty list goes back to the currency's usual ones."""
+    """Set the chips that forms and the console offer. An empty list brings back the currency's usual ones."""
     money, values = house.currency(), sorted(set(denominations_minor), reverse=True)
     for value in values:
         money.check(value)
@@ -85,7 +94,6 @@ def set_chip_denominations(denominations_minor: Collection[int], *, actor: User 
     _change(memo, actor, chip_denominations_minor=values)
 
 
-@transaction.atomic
 def set_hold_variation(points: int, *, actor: User | None = None) -> None:
     if not 0 <= points <= 100:
         raise AgainstRules(
@@ -97,7 +105,7 @@ def set_hold_variation(points: int, *, actor: User | None = None) -> None:
 
 @transaction.atomic
 def set_report_recipients(addresses: Sequence[str], *, actor: User | None = None) -> None:
-    """An address that is dropped loses its mark for patrons' data."""
+    """Set who gets the nightly report. An address that is dropped stops getting patrons' data too."""
     memo = f"Reports are mailed to {', '.join(addresses) or 'nobody'}."
     _change(memo, actor, report_recipients=list(addresses))
     marked = house.house().patron_data_recipients
@@ -121,9 +129,8 @@ def check_patron_data_recipients(addresses: Sequence[str], *, recipients: Collec
             )
 
 
-@transaction.atomic
 def set_two_step_roles(roles: Collection[str], *, actor: User | None = None) -> None:
-    """The roles that must sign in with an authenticator."""
+    """Set the roles that must sign in with an authenticator."""
     chosen = sorted(set(map(Role, roles)), key=list(Role).index)
     memo = f"Two-step sign-in is required of {', '.join(str(role.label) for role in chosen) or 'no role'}."
     _change(memo, actor, two_step_roles=[role.value for role in chosen])
@@ -144,3 +151,23 @@ def change_calendar(
     calendar = house.change_calendar(first_day=first_day, time_zone=time_zone, shifts=shifts)
     memo = f"From {first_day}: {time_zone}; {', '.join(f'{name} {at:%H:%M}' for name, at in shifts)}."
     _log(memo, actor, seal_of(calendar))
+
+
+class SettingsHistory:
+    """The casino's settings on past gaming days. The history is read once, for any number of days."""
+
+    def __init__(self) -> None:
+        self._current, self._days = house.house(), Days()
+        # A change dated in the future was made under a wrong clock, and is in force already.
+        self._past = list(PastSettings.objects.filter(replaced_at__lte=timezone.now()).order_by("-pk"))
+        self._first_used_at = Entry.objects.order_by("pk").values_list("recorded_at", flat=True).first()
+
+    def on(self, day: date) -> House:
+        """Return an unsaved copy as of the day's end. A day from before Pitbook was in use gets today's settings."""
+        settings, ends_at = copy(self._current), self._days.named(day).ends_at
+        if self._first_used_at and self._first_used_at < ends_at:
+            for past in self._past:
+                if past.replaced_at >= ends_at:
+                    for name, value in past.values.items():
+                        setattr(settings, name, value)
+        return settings

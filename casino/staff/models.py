@@ -61,7 +61,7 @@ class User(AbstractBaseUser, Sealed):
 
 
 class ApiToken(models.Model):
-    """Only a hash of the token is kept. Tokens are long and random, so a quick hash is enough."""
+    """An API token, of which only a hash is kept. Tokens are long and random, so a quick hash is enough."""
 
     user = models.ForeignKey(User, models.PROTECT, related_name="tokens")
     sha256 = models.CharField(max_length=64, unique=True, editable=False)

@@ -1,4 +1,7 @@
-"""Request rates. Each process counts for itself, which is approximate but keeps Redis off the dealer's path."""
+"""Limiting the rate of requests. Each process counts for itself, so that no request waits for Redis.
+
+DRF's throttles store the time of every recent request, which at these rates would cost up to milliseconds each.
+"""
 
 import ipaddress
 import threading
@@ -15,13 +18,13 @@ STRANGERS_A_SECOND = 50
 BURST_SECONDS = 20
 _MOST_REMEMBERED = 10_000
 
-# For each caller: the moment until which their allowance has been spent.
+# Each request moves its caller's time on by 1 / rate. A caller who is over BURST_SECONDS ahead is refused.
 _spent_until: dict[int | str, float] = {}
 _lock = threading.Lock()
 
 
 def address_of(request: HttpRequest) -> str:
-    """Only the proxy's own addition to X-Forwarded-For can be trusted."""
+    """Return the caller's IP address. Of X-Forwarded-For, only the part that the proxy added can be trusted."""
     forwarded = request.META.get("HTTP_X_FORWARDED_FOR", "") if settings.PITBOOK_HTTPS else ""
     try:
         return str(ipaddress.ip_address(forwarded.rpartition(",")[2].strip()))
@@ -30,7 +33,7 @@ def address_of(request: HttpRequest) -> str:
 
 
 def admit(request: HttpRequest, user: Any, *, cost: int = 1) -> None:
-    """Count a request against a member of staff or, if `user` is none, against its address."""
+    """Count a request against a member of staff, or else against its address, and refuse it if that is too many."""
     is_staff = bool(user and user.is_authenticated)
     caller, rate = (user.pk, settings.PITBOOK_RATE_LIMIT) if is_staff else (address_of(request), STRANGERS_A_SECOND)
     request.staff_name = user.username if is_staff else None  # type: ignore[attr-defined]

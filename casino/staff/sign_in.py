@@ -1,5 +1,6 @@
-"""Signing in to the pages: a password, a code from an authenticator for those who have one, and the lock-out."""
+"""Signing in to the pages: the password, the authenticator's code, the lock-out and the session."""
 
+import hashlib
 from collections.abc import Mapping
 from copy import copy
 from datetime import timedelta
@@ -12,6 +13,7 @@ from axes.utils import reset
 from django.conf import settings
 from django.contrib.auth.backends import ModelBackend
 from django.contrib.auth.signals import user_login_failed
+from django.contrib.sessions.backends import db
 from django.db import transaction
 from django.http import HttpRequest, QueryDict
 from django.utils import timezone
@@ -30,7 +32,7 @@ _CLOCK_SKEW = timedelta(minutes=1)
 
 
 class StaffBackend(ModelBackend):
-    """A wrong code fails just as a wrong password does, so it tells a guesser nothing and counts against them."""
+    """Checks the password and the code. Both fail alike, so a guesser cannot tell which was wrong."""
 
     def authenticate(
         self, request: HttpRequest | None, username: str | None = None, password: str | None = None, **kwargs: Any
@@ -40,9 +42,9 @@ class StaffBackend(ModelBackend):
 
 
 def name_tried(request: HttpRequest, credentials: Mapping[str, Any] | None) -> str:
-    """The name under which failures are counted, the same for `Mei` and `MEI`.
+    """Return the name under which failed sign-ins are counted, which is the same for `Mei` and `MEI`.
 
-    One that nobody has may be a password in the wrong box, so it becomes a digest under the secret key.
+    A name that nobody has may be a password in the wrong box, so it becomes a digest under the secret key.
     """
     key = lookup_key((credentials or request.POST).get("username") or "")
     if "\0" not in key and User.objects.filter(key=key).exists():
@@ -51,7 +53,7 @@ def name_tried(request: HttpRequest, credentials: Mapping[str, Any] | None) -> s
 
 
 def is_own_password(request: HttpRequest, user: User, password: str) -> bool:
-    """For someone who is signed in. A wrong one counts towards the lock-out, during which even the right one fails."""
+    """Check a signed-in user's password. A wrong one counts towards a lock-out, during which every check fails."""
     credentials = {"username": user.username}
     if not AxesProxyHandler.is_allowed(request, credentials):
         request.axes_locked_out = True  # type: ignore[attr-defined]
@@ -65,7 +67,7 @@ class LockOutHandler(AxesDatabaseHandler):
     """Counts failures, and keeps nothing of what was typed."""
 
     def user_login_failed(self, sender: Any, credentials: dict[str, Any], request: Any = None, **kwargs: Any) -> None:
-        """django-axes would store the form and the query string, so it gets a request with neither."""
+        """Count a failure. django-axes would store the form and the query string, so it is given neither."""
         bare = copy(request)
         bare.GET = bare.POST = QueryDict()
         super().user_login_failed(sender, credentials, bare, **kwargs)
@@ -93,13 +95,13 @@ def two_steps_are_required(user: User) -> bool:
 
 
 def lacks_required_authenticator(user: User) -> bool:
-    """While this is true, their sign-in is good only for setting one up."""
+    """Return whether the user's role needs an authenticator that they lack. If so, they can only set one up."""
     return two_steps_are_required(user) and not has_authenticator(user)
 
 
 @transaction.atomic
 def accepts_code(user: User, code: str) -> bool:
-    """Each code works once. Someone with no authenticator needs none."""
+    """Check and use up a code from the user's authenticator. Someone with no authenticator needs no code."""
     device = TOTPDevice.objects.select_for_update().filter(user=user, confirmed=True).first()
     if device is None:
         return True
@@ -110,7 +112,7 @@ def accepts_code(user: User, code: str) -> bool:
 
 
 def new_authenticator(user: User, key: str) -> TOTPDevice:
-    """An authenticator with this hexadecimal key. It is not stored until it is confirmed."""
+    """Return an authenticator with this hexadecimal key. It is not stored until it is confirmed."""
     return TOTPDevice(user=user, key=key, confirmed=True, name="authenticator")
 
 
@@ -140,3 +142,29 @@ def forget_authenticator(*, user: User, actor: User | None = None) -> None:
 def unlock(*, user: User, actor: User | None = None) -> None:
     if reset(username=user.key):
         log_house_event("staff_unlocked", user.username, actor_id=actor.pk if actor else None)
+
+
+def _hash(session_key: str) -> str:
+    return hashlib.sha256(session_key.encode()).hexdigest()[:40]  # The width of Django's column.
+
+
+class SessionStore(db.SessionStore):
+    """Django's database sessions, stored under a hash of their key, so that a backup holds no sign-in cookie."""
+
+    def _get_session_from_db(self) -> Any:
+        rows = self.model.objects.filter(session_key=_hash(self.session_key or ""), expire_date__gt=timezone.now())
+        if (row := rows.first()) is None:
+            self._session_key = None
+        return row
+
+    def exists(self, session_key: str) -> bool:
+        return super().exists(_hash(session_key))
+
+    def create_model_instance(self, data: dict[str, Any]) -> Any:
+        row = super().create_model_instance(data)
+        row.session_key = _hash(row.session_key)
+        return row
+
+    def delete(self, session_key: str | None = None) -> None:
+        if key := session_key or self.session_key:
+            super().delete(_hash(key))

@@ -1,8 +1,11 @@
-"""Hand logs, from the file that someone saved to entries in a table's book.
+"""Importing hand logs, from the file that someone saved to entries in a table's book.
 
-with check_log(file, Options(table="BAC-1")) as log:  # Stores nothing.
-    if not log.bad_row_count:
-        added = store_log(log, actor=pit_boss)
+`check_log` runs `scanning`, `reading`, `shoes` and `matching` in that order, and stores nothing. Then `store_log`
+stores what was approved:
+
+    with check_log(file, Options(table="BAC-1")) as log:
+        if not log.bad_row_count:
+            added = store_log(log, actor=pit_boss)
 """
 
 from tables.files.checking import CheckedLog, check_log

@@ -4,14 +4,14 @@ from functools import lru_cache
 
 from casino.core.errors import quoted
 from casino.core.money import Currency
-from casino.core.written_money import DecimalMark, readings_of, require_currency
+from casino.core.typed_numbers import DecimalMark, readings_of, require_currency
+from tables.files.conventions import Convention
 from tables.files.findings import unreadable
-from tables.files.readings import Convention
-from tables.files.workbooks import Typed
+from tables.files.workbooks import NativeCell
 
 
 class Amounts:
-    """Show it every amount with `observe`, and only then `read` them."""
+    """Reads a log's amounts. Pass every amount to `observe` first, which settles the decimal mark for `read`."""
 
     def __init__(self, money: Currency, decimal: DecimalMark | None) -> None:
         self._money = money
@@ -19,11 +19,11 @@ class Amounts:
         self._read_text = lru_cache(maxsize=4096)(self._settle)
 
     def observe(self, text: str, line: int) -> None:
-        if not isinstance(text, Typed):
+        if not isinstance(text, NativeCell):
             self._convention.observe(self._readings(text), line)
 
     def read(self, text: str) -> int:
-        return self._money.parse(text) if isinstance(text, Typed) else self._read_text(text)
+        return self._money.parse(text) if isinstance(text, NativeCell) else self._read_text(text)
 
     def _readings(self, text: str) -> dict[DecimalMark, str]:
         readings = readings_of(text)[0]
@@ -35,7 +35,7 @@ class Amounts:
     def _settle(self, text: str) -> int:
         readings = self._readings(text)
         if not readings:
-            raise unreadable(f"The amount {quoted(text)} is not a number.")
+            raise unreadable("The amount {text} is not a number.", text=quoted(text))
         for sign in readings_of(text)[1]:
             require_currency(sign, self._money)
         return self._money.parse(self._convention.choose(text, readings))

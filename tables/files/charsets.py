@@ -1,4 +1,4 @@
-"""Telling a text file's encoding. Statistics are no guide on a few names, so this goes by words that it knows."""
+"""Finding a text file's encoding, from the words of baccarat in it. A few names are too little for statistics."""
 
 import codecs
 import io
@@ -36,7 +36,7 @@ _UNDECODED = re.compile("[\udc80-\udcff]")
 
 
 def choose_encoding(file: IO[bytes], chosen: str | None, notes: Notes) -> str:
-    """A file that nothing settles is read as UTF-8, and `require_decoded` refuses the cells that matter."""
+    """Return the file's encoding, or UTF-8 if nothing shows it. `require_decoded` refuses what that misreads."""
     file.seek(0)
     start = file.read(4096)
     for mark, encoding in _MARKS:
@@ -56,7 +56,11 @@ def choose_encoding(file: IO[bytes], chosen: str | None, notes: Notes) -> str:
     else:
         encoding = "utf-8"
     if encoding in _LEGACY:
-        notes.add(f"The file was read as {encoding} ({_LEGACY[encoding]}); --encoding names another")
+        notes.add(
+            "The file was read as {encoding} ({script}); --encoding names another",
+            encoding=encoding,
+            script=_LEGACY[encoding],
+        )
     return encoding
 
 
@@ -64,7 +68,9 @@ def parse_encoding(name: str) -> str:
     try:
         io.TextIOWrapper(io.BytesIO(), name)
     except (LookupError, ValueError):
-        raise unreadable(f"{quoted(name)} is not an encoding; write it like utf-8, cp1252, gbk or big5.") from None
+        raise unreadable(
+            "{name} is not an encoding; write it like utf-8, cp1252, gbk or big5.", name=quoted(name)
+        ) from None
     return name
 
 
@@ -74,11 +80,13 @@ def require_decoded(text: str) -> None:
         raw = text.encode(errors="surrogateescape")
         guesses = [f"{quoted(cells[0])} with --encoding {name}" for name in _LEGACY if (cells := _decoded({raw}, name))]
         advice = f"It reads as {', '.join(guesses)}." if guesses else "Name the file's encoding with --encoding."
-        raise unreadable(f"The encoding of {quoted(raw.decode(errors='replace'))} is not clear. {advice}")
+        raise unreadable(
+            "The encoding of {text} is not clear. {advice}", text=quoted(raw.decode(errors="replace")), advice=advice
+        )
 
 
 def _wide_encoding(start: bytes) -> str | None:
-    """Digits and separators in UTF-16 and UTF-32 leave zero bytes at regular places."""
+    """Recognise UTF-16 and UTF-32 by the zero bytes that digits and separators leave at regular places."""
     zeros = tuple(start[place::4].count(0) > len(start) / 12 for place in range(4))
     return {
         (False, True, False, True): "utf-16-le",

@@ -14,9 +14,11 @@ from django.utils import timezone
 from casino.core.days import Days
 from casino.core.db.database import snapshot
 from casino.core.errors import DomainError
+from casino.core.sentences import Sentence
 from tables.baccarat import CardTally
 from tables.files import limits
 from tables.files.findings import BadRow, Notes, Tally, unreadable
+from tables.files.import_target import ImportTarget
 from tables.files.matching import Match, Matcher
 from tables.files.options import Options, Progress, no_progress
 from tables.files.play import LoggedHand, LoggedShoe, LoggedTable
@@ -26,7 +28,6 @@ from tables.files.seating import bettors
 from tables.files.shoes import ShoeSorter
 from tables.files.spool import Spool
 from tables.files.times import Times
-from tables.files.venues import ImportTarget
 from tables.play.settlement import MOST_BETS_PER_HAND
 from tables.rules import TableRules
 
@@ -39,7 +40,7 @@ class CheckedTable(NamedTuple):
 
 @dataclass
 class CheckedLog:
-    """It lasts until `check_log`'s block ends. `tally` is what storing it would add."""
+    """The result of a check, usable until `check_log`'s block ends. `tally` is what storing the log would add."""
 
     options: Options
     spool: Spool
@@ -51,20 +52,24 @@ class CheckedLog:
     bad_row_count: int = 0
 
     def bad_rows(self) -> Iterator[BadRow]:
-        """In order of line."""
+        """Yield the bad rows in order of line."""
         return self.spool.bad_rows()
 
 
 @contextmanager
 def check_log(source: Path | IO[bytes], options: Options, progress: Progress = no_progress) -> Iterator[CheckedLog]:
-    """Raises `DomainError` for a file that cannot be read at all. Rows that are wrong are in the result."""
+    """Check a log. Bad rows are in the result, and a file that cannot be read at all raises `DomainError`."""
     with closing(Spool()) as spool:
         try:
             log = _check(source, options, spool, progress)
         except OSError as error:
-            raise unreadable(f"{error.filename or 'The file'} cannot be read: {error.strerror or error}.") from error
+            raise unreadable(
+                "{file} cannot be read: {cause}.", file=error.filename or "The file", cause=error.strerror or error
+            ) from error
         except sqlite3.OperationalError as error:
-            raise unreadable(f"The log cannot be sorted ({error}); set TMPDIR to a folder with room.") from error
+            raise unreadable(
+                "The log cannot be sorted ({error}); set TMPDIR to a folder with room.", error=error
+            ) from error
         yield log
 
 
@@ -89,7 +94,7 @@ def _check(source: Path | IO[bytes], options: Options, spool: Spool, progress: P
     log = CheckedLog(options, spool, scan.shape.timed)
     checker = _Checker(log, scan, notes, progress)
     for table in tables:
-        # One picture of the table, though another import may be writing to it.
+        # Another import may be writing to this table meanwhile.
         with snapshot():
             checker.check_table(table)
     log.notes, log.bad_row_count = notes.sentences(), spool.count_bad_rows()
@@ -108,31 +113,33 @@ class _Checker:
 
     def check_table(self, table: LoggedTable) -> None:
         scan, tally = self._scan, self._log.tally
-        venue = ImportTarget(table.code, self._log.options, self._notes)
+        target = ImportTarget(table.code, self._log.options, self._notes)
         matcher = Matcher(scan.shape, scan.times.day_starts)
-        if venue.table:
-            matcher.look_afresh(venue.table.pk)
+        if target.table:
+            matcher.look_afresh(target.table.pk)
         sorter = ShoeSorter(table, scan.shape, scan.times, self._spool, self._notes)
-        for rows in sorter.spool_shoes(decks=venue.table_rules.decks):
+        for rows in sorter.spool_shoes(decks=target.table_rules.decks):
             self._advance(rows)
         hands_before = tally.hands
         for shoe_id, shoe in self._spool.shoes_of(table.id):
-            hands = list(self._new_hands(shoe, venue, matcher, matcher.match(shoe_id, shoe)))
+            hands = list(self._new_hands(shoe, target, matcher, matcher.match(shoe_id, shoe)))
             if hands:
-                self._approve(shoe_id, hands, venue)
+                self._approve(shoe_id, hands, target)
             self._advance(sum(len(hand.lines) for hand in shoe.hands))
         matcher.forget()
         if tally.hands > hands_before:
-            self._log.tables.append(CheckedTable(table.id, venue, matcher))
-            if venue.table is None:
-                tally.new_tables.append(venue.code)
+            self._log.tables.append(CheckedTable(table.id, target, matcher))
+            if target.table is None:
+                tally.new_tables.append(target.code)
 
     def _advance(self, rows: int) -> None:
-        """Each row is gone over twice: to sort it, and to check it."""
+        """Report progress. Each row is counted twice: once when it is sorted, and once when it is checked."""
         self._work_done += rows
         self._progress("Checking hands", self._work_done // 2, self._scan.rows)
 
-    def _new_hands(self, shoe: LoggedShoe, venue: ImportTarget, matcher: Matcher, match: Match) -> Iterator[LoggedHand]:
+    def _new_hands(
+        self, shoe: LoggedShoe, target: ImportTarget, matcher: Matcher, match: Match
+    ) -> Iterator[LoggedHand]:
         for hand in shoe.hands:
             if twin := match.twins.get(hand.line):
                 if cause := matcher.contradiction(hand, twin):
@@ -141,59 +148,62 @@ class _Checker:
                     self._log.tally.already_stored += 1
         if len(match.twins) == len(shoe.hands):
             return
-        extended = venue.shoe_to_extend(shoe, match.shoes)
-        table_rules = extended.rules.table_rules if extended else venue.table_rules
+        extended = target.shoe_to_extend(shoe, match.shoes)
+        table_rules = extended.rules.table_rules if extended else target.table_rules
         gone = (card for stored in match.shoes for hand in stored.hands for card in hand.deal.outcome.cards)
         cards = CardTally(table_rules.decks, gone) if shoe.counts_cards else None
         for hand in shoe.hands:
             if hand.line not in match.twins:
-                causes = self._too_early(hand) or _breaches(hand, venue, table_rules, cards)
+                causes = self._dated_in_future(hand) or _breaches(hand, target, table_rules, cards)
                 self._refuse(causes)
                 if not causes:
                     yield hand
 
-    def _too_early(self, hand: LoggedHand) -> dict[int, str]:
-        """A day's grace is for a log that was kept in another zone."""
-        cause = f"This hand is dated {date.fromordinal(hand.day)}, which is in the future."
+    def _dated_in_future(self, hand: LoggedHand) -> dict[int, Sentence | str]:
+        """Refuse a hand that is over a day ahead. One day is allowed because the log may be kept in another zone."""
+        cause = Sentence("This hand is dated {day}, which is in the future.", day=date.fromordinal(hand.day))
         return dict.fromkeys(hand.lines, cause) if hand.at > self._now + 24 * 3600 else {}
 
-    def _refuse(self, causes: dict[int, str]) -> None:
+    def _refuse(self, causes: dict[int, Sentence | str]) -> None:
         for line, cause in causes.items():
             self._spool.refuse(line, cause)
 
-    def _approve(self, shoe_id: int, hands: list[LoggedHand], venue: ImportTarget) -> None:
+    def _approve(self, shoe_id: int, hands: list[LoggedHand], target: ImportTarget) -> None:
         self._spool.approve(shoe_id, {hand.line for hand in hands})
         self._spool.add_people("dealer", (hand.dealer for hand in hands))
         self._spool.add_people("patron", (bet.patron for hand in hands for bet in hand.bets))
         self._log.tally.add_shoe(hands)
         self._log.days.update(hand.day for hand in hands)
-        venue.admit(hands)
+        target.admit(hands)
         for hand in hands:
             if hand.at > self._now:
                 self._notes.add("Some hands are dated in the future", hand.line)
 
 
 def _breaches(
-    hand: LoggedHand, venue: ImportTarget, table_rules: TableRules, cards: CardTally | None
-) -> dict[int, str]:
-    """Why the table would refuse a hand, by line. If it would not, the hand's cards leave the shoe."""
-    outcome, causes = hand.deal.outcome, {}
+    hand: LoggedHand, target: ImportTarget, table_rules: TableRules, cards: CardTally | None
+) -> dict[int, Sentence | str]:
+    """Return why the table would refuse a hand, by line. If there is no cause, take its cards out of `cards`."""
+    outcome = hand.deal.outcome
+    causes: dict[int, Sentence | str] = {}
     for bet in hand.bets:
         try:
             table_rules.wager(bet.wager).line_for(outcome.ending)
             if bet.seat:
-                venue.require_seat(bet.seat)
+                target.require_seat(bet.seat)
         except DomainError as refusal:
-            causes[bet.line] = refusal.message
+            causes[bet.line] = refusal.sentence
     bets = [bet for bet in hand.bets if bet.line not in causes]
     placed = ((who, bet.seat or "?", bet.wager, bet.stake_minor) for who, bet in zip(bettors(bets), bets, strict=True))
     causes |= {bets[index].line: cause for index, cause in table_rules.breaches(placed).items()}
     for bet in hand.bets[MOST_BETS_PER_HAND:]:
-        causes[bet.line] = f"A hand takes at most {MOST_BETS_PER_HAND} bets, not {len(hand.bets)}."
+        causes[bet.line] = Sentence(
+            "A hand takes at most {most} bets, not {count}.", most=MOST_BETS_PER_HAND, count=len(hand.bets)
+        )
     try:
-        venue.require_real()
+        target.require_real()
         if cards and not causes:
             cards.take(outcome.cards)
     except DomainError as refusal:
-        return dict.fromkeys(hand.lines, refusal.message)
+        return dict.fromkeys(hand.lines, refusal.sentence)
     return causes

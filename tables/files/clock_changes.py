@@ -1,50 +1,53 @@
-"""The hour that comes twice when the clocks go back."""
+"""Placing rows in the hour that happens twice when the clocks go back."""
 
 from collections import defaultdict
 from collections.abc import Sequence
 from itertools import pairwise
 
+from casino.core.sentences import Sentence
 from tables.files.options import Options
-from tables.files.play import LoggedTable, Row, Shape
+from tables.files.play import LoggedTable, LogShape, Row
 from tables.files.spool import Spool
 from tables.files.times import Times, When
 
 # A smaller step back in time is rows slightly out of order.
 _SHORTEST_JUMP_SECONDS = 5 * 60
+_UNCLEAR_TIME = (
+    "The clocks went back, so {time} came twice, and the order of the rows does not show which is meant; "
+    "say --repeated-hour first or --repeated-hour second."
+)
 
 
 class RepeatedHours:
-    """Rows are spooled at their time's first coming. `settle` moves those that belong to its second."""
+    """Collects rows in a repeated hour. They start in its first pass, and `settle` moves those of its second."""
 
     def __init__(self) -> None:
-        self._second_comings: defaultdict[tuple[int, int], dict[int, int]] = defaultdict(dict)
+        self._second_times: defaultdict[tuple[int, int], dict[int, int]] = defaultdict(dict)
 
     def add(self, row: Row, when: When) -> None:
-        if when.or_at is not None:
+        if when.second_at is not None:
             week = row.day // 7
-            self._second_comings[row.table, week][row.line] = when.or_at
+            self._second_times[row.table, week][row.line] = when.second_at
 
-    def settle(self, spool: Spool, tables: Sequence[LoggedTable], shape: Shape, times: Times, options: Options) -> None:
-        for (table, _), second_comings in self._second_comings.items():
-            rows = spool.rows_at(second_comings)
+    def settle(
+        self, spool: Spool, tables: Sequence[LoggedTable], shape: LogShape, times: Times, options: Options
+    ) -> None:
+        for (table, _), second_times in self._second_times.items():
+            rows = spool.rows_at(second_times)
             later = _after_the_change(rows, tables[table], shape)
             if later is None and options.repeated_hour:
                 later = rows if options.repeated_hour == "second" else []
             if later is None:
-                spool.drop_rows(second_comings)
+                spool.drop_rows(second_times)
                 for row in rows:
-                    spool.refuse(
-                        row.line,
-                        f"The clocks went back, so {times.on_the_clock(row.at)} came twice, and the order of the rows "
-                        "does not show which is meant; say --repeated-hour first or --repeated-hour second.",
-                    )
+                    spool.refuse(row.line, Sentence(_UNCLEAR_TIME, time=times.on_the_clock(row.at)))
             for row in later or ():
-                at = second_comings[row.line]
+                at = second_times[row.line]
                 spool.put_rows([row._replace(at=at, day=times.day_at(at))])
 
 
-def _after_the_change(rows: list[Row], table: LoggedTable, shape: Shape) -> list[Row] | None:
-    """The rows that follow the one place where time jumps back. None unless there is exactly one."""
+def _after_the_change(rows: list[Row], table: LoggedTable, shape: LogShape) -> list[Row] | None:
+    """Return the rows after the place where time jumps back, or None unless there is exactly one such place."""
     in_file_order = rows[::-1] if table.newest_first else rows
     orders = [] if table.shuffled else [in_file_order]
     if shape.labelled and shape.numbered:

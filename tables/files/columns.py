@@ -70,7 +70,7 @@ def _squeezed(header: str) -> str:
 
 
 def _name_and_unit(header: str) -> tuple[str, str]:
-    """`Amount (USD)` is the amount, in USD."""
+    """Split a header such as `Amount (USD)` into its name and its unit."""
     match = _QUALIFIED.fullmatch(unicodedata.normalize("NFKC", header).strip())
     if not match or (match[4] and _squeezed(header) in HEADER_WORDS):
         return _squeezed(header), ""
@@ -79,6 +79,8 @@ def _name_and_unit(header: str) -> tuple[str, str]:
 
 @dataclass(frozen=True)
 class Layout:
+    """A log's header row, and the column in which each field is found."""
+
     headers: Sequence[str]
     # Column numbers, by field.
     columns: Mapping[str, int]
@@ -109,7 +111,7 @@ class Layout:
 
     @property
     def rank(self) -> tuple[bool, int]:
-        """How much this looks like a log's header."""
+        """A score of how much this row looks like a log's header."""
         return self.holds_hands, len(self.columns)
 
     @property
@@ -123,26 +125,41 @@ class Layout:
         found = ", ".join(quoted(header) for header in self.headers[:20] if header)
         for field, wanted in chosen.items():
             if wanted and field not in self.columns:
-                raise unreadable(f"line {line}: There is no column {quoted(wanted)} for {field}; there are {found}.")
+                raise unreadable(
+                    "line {line}: There is no column {header} for {field}; there are {found}.",
+                    line=line,
+                    header=quoted(wanted),
+                    field=field,
+                    found=found,
+                )
         if not self.holds_hands:
             raise unreadable(
-                "No header names the hands: a log needs player_cards and banker_cards, or cards, or winner. "
-                f"Line {line} has {found}. Name a column with --column FIELD=HEADER."
+                "No header names the hands: a log needs player_cards and banker_cards, or cards, or winner. Line "
+                "{line} has {found}. Name a column with --column FIELD=HEADER.",
+                line=line,
+                found=found,
             )
         names = [_squeezed(header) for header in self.headers]
         for field, column in self.columns.items():
             if field not in chosen and names.count(names[column]) > 1:
-                raise unreadable(f"line {line}: Two columns are called {quoted(self.headers[column])}; rename one.")
+                raise unreadable(
+                    "line {line}: Two columns are called {header}; rename one.",
+                    line=line,
+                    header=quoted(self.headers[column]),
+                )
         for field, other in (("bet", "amount"), ("amount", "bet")):
             if field in self.columns and other not in self.columns:
                 raise unreadable(
-                    f"line {line}: There is a column for {field} but none for {other}. Name it with "
-                    f"--column {other}=HEADER, or leave the bets out with --column {field}=."
+                    "line {line}: There is a column for {field} but none for {other}. Name it with --column "
+                    "{other}=HEADER, or leave the bets out with --column {field}=.",
+                    line=line,
+                    field=field,
+                    other=other,
                 )
 
 
 def best_header(rows: Iterable[tuple[int, Sequence[str]]], chosen: Mapping[str, str]) -> tuple[int, Layout] | None:
-    """The row that names the most fields, with its line. None if every row is blank."""
+    """Return the line and layout of the row that names the most fields, or None if every row is blank."""
     layouts = ((line, Layout.read(cells, chosen)) for line, cells in rows if any(cell.strip() for cell in cells))
     return max(layouts, key=lambda found: found[1].rank, default=None)
 

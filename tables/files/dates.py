@@ -56,8 +56,8 @@ _DAY_SECONDS = 86_400
 _LONGEST = 80
 
 
-class Written(NamedTuple):
-    """What a cell says of a moment. It has a `day`, or `readings` if that depends on the order, or neither."""
+class WrittenTime(NamedTuple):
+    """The date and time in one cell. A date is in `day`, or in `readings` if it depends on the date order."""
 
     day: date | None = None
     readings: dict[DateOrder, date] | None = None
@@ -72,35 +72,35 @@ class Written(NamedTuple):
 
 
 @lru_cache(maxsize=1024)
-def parse_written(text: str) -> Written | None:
-    """None for text that is no date and no time."""
+def parse_written_time(text: str) -> WrittenTime | None:
+    """Read a date, a time or both, or return None if the text is neither."""
     try:
         if _ISO.fullmatch(text):
             moment = datetime.fromisoformat(text)
-            return Written(moment.date(), clock=moment.time())
+            return WrittenTime(moment.date(), clock=moment.time())
         return _parse(unicodedata.normalize("NFKC", text).casefold().lstrip("'")) if len(text) <= _LONGEST else None
     except (ValueError, OverflowError):
         return None
 
 
-def _parse(text: str) -> Written | None:
+def _parse(text: str) -> WrittenTime | None:
     if match := _COMPACT.fullmatch(text):
         clock = time(int(match[2]), int(match[3]), int(match[4])) if match[2] else None
-        return Written(date.fromisoformat(match[1]), clock=clock, zone=match[5] or "")
+        return WrittenTime(date.fromisoformat(match[1]), clock=clock, zone=match[5] or "")
     if match := _UNIX.fullmatch(text):
         moment = datetime.fromtimestamp(int(match[1]), UTC)
-        return Written(moment.date(), clock=moment.time(), zone="utc")
+        return WrittenTime(moment.date(), clock=moment.time(), zone="utc")
     if match := _SERIAL.fullmatch(text):
         seconds = round(Fraction(f"0.{match[2] or 0}") * _DAY_SECONDS)
         moment = datetime.combine(_SERIAL_ZERO, time.min) + timedelta(days=int(match[1]), seconds=seconds)
         if match[1] == "0":
-            return Written(clock=moment.time())
-        return Written(moment.date(), clock=moment.time() if seconds else None, serial=True)
+            return WrittenTime(clock=moment.time())
+        return WrittenTime(moment.date(), clock=moment.time() if seconds else None, serial=True)
     match = _CLOCK.fullmatch(text)
     # On its own, 14.03.26 is a date.
     if not match or (match["mark"] == "." and match["second"] and not match["date"] and _parse_date(text)):
         return _parse_date(text)
-    written = _parse_date(match["date"]) if match["date"] else Written()
+    written = _parse_date(match["date"]) if match["date"] else WrittenTime()
     return written and written._replace(clock=_clock(match), zone=(match["zone"] or "").strip())
 
 
@@ -115,9 +115,9 @@ def _clock(match: re.Match[str]) -> time:
 
 
 @lru_cache(maxsize=1024)
-def _parse_date(text: str) -> Written | None:
+def _parse_date(text: str) -> WrittenTime | None:
     if re.fullmatch("[0-9]{8}", text):
-        return Written(date.fromisoformat(text))
+        return WrittenTime(date.fromisoformat(text))
     parts = [part for part in _DATE_BREAKS.split(_FILLER.sub(" ", text)) if part]
     if len(parts) != 3 or not all(part in _MONTHS or part.isdecimal() for part in parts):
         return None
@@ -133,12 +133,12 @@ def _parse_date(text: str) -> Written | None:
     if is_named and len(readings) > 1:
         readings.pop("ymd", None)
     if len(readings) == 1 and (is_named or len(parts[0]) == 4):
-        return Written(readings.popitem()[1])
-    return Written(readings=readings) if readings else None
+        return WrittenTime(readings.popitem()[1])
+    return WrittenTime(readings=readings) if readings else None
 
 
 def likely_readings(readings: dict[DateOrder, date], *, today: date) -> dict[DateOrder, date]:
-    """`14/03/26` is not taken for 2014. A short year may come first only if that makes the date more recent."""
+    """Drop a year-first reading of a short year unless it is the most recent, so that `14/03/26` is not in 2014."""
     year_first = readings.get("ymd")
     others: dict[DateOrder, date] = {order: day for order, day in readings.items() if order != "ymd"}
     past = [day for day in others.values() if day.year <= today.year]
@@ -149,7 +149,7 @@ def likely_readings(readings: dict[DateOrder, date], *, today: date) -> dict[Dat
 
 @lru_cache(maxsize=256)
 def zone_named(text: str) -> tzinfo | None:
-    """`+08:00`, `UTC`, `HKT` or `Asia/Macau`."""
+    """Return the zone for a name such as `+08:00`, `UTC`, `HKT` or `Asia/Macau`, or None."""
     text = text.casefold()
     if text in _ZONE_NAMES:
         return timezone(timedelta(hours=_ZONE_NAMES[text]))

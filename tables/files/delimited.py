@@ -1,4 +1,4 @@
-"""Rows from a CSV file, whatever separates its cells."""
+"""Reading the rows of a CSV file, whatever separates its cells."""
 
 import csv
 import io
@@ -21,20 +21,22 @@ _LINE_ENDS = re.compile(r"[\r\n]+")
 
 
 def delimited_rows(file: IO[bytes], options: Options, notes: Notes) -> Generator[tuple[int, list[str]]]:
-    """Each row with the line on which it starts."""
+    """Yield each row's cells, with the line on which the row starts."""
     encoding = choose_encoding(file, options.encoding, notes)
     text = io.TextIOWrapper(file, encoding, errors="surrogateescape", newline="")
     try:
         yield from _records(text, _choose_delimiter(text, options))
     except UnicodeError:
-        raise unreadable(f"The file is cut short, or is not {encoding}; name its encoding with --encoding.") from None
+        raise unreadable(
+            "The file is cut short, or is not {encoding}; name its encoding with --encoding.", encoding=encoding
+        ) from None
     finally:
         # The file is the caller's to close.
         text.detach()
 
 
 def _choose_delimiter(text: IO[str], options: Options) -> str:
-    """The one under which a header appears."""
+    """Return the delimiter that makes the best header appear."""
     text.seek(0)
     if declared := _SEP_LINE.fullmatch(text.readline(LONGEST_ROW)):
         return declared[1]
@@ -63,9 +65,9 @@ def _records(text: IO[str], delimiter: str) -> Iterator[tuple[int, list[str]]]:
             if length > LONGEST_ROW:
                 raise TooLarge(
                     "log_too_large",
-                    "line {starts_at}: The row is longer than {longest_row:,} characters; is a quote left open?",
+                    "line {starts_at}: The row is longer than {longest:,} characters; is a quote left open?",
                     starts_at=starts_at,
-                    longest_row=LONGEST_ROW,
+                    longest=LONGEST_ROW,
                 )
             # Byte-order marks turn up mid-file where files were joined; NUL and Ctrl-Z are padding.
             yield line.lstrip("\ufeff").replace("\0", "").rstrip("\x1a")
@@ -74,14 +76,14 @@ def _records(text: IO[str], delimiter: str) -> Iterator[tuple[int, list[str]]]:
     try:
         for cells in reader:
             if reader.line_num > starts_at and _swallows_rows(cells, delimiter):
-                raise unreadable(f"line {starts_at}: A quote is left open, and takes in the rows after it.")
+                raise unreadable("line {line}: A quote is left open, and takes in the rows after it.", line=starts_at)
             yield starts_at, cells
             starts_at, length = reader.line_num + 1, 0
     except csv.Error as error:
-        raise unreadable(f"line {starts_at}: This is not CSV ({error}).") from None
+        raise unreadable("line {line}: This is not CSV ({error}).", line=starts_at, error=error) from None
 
 
 def _swallows_rows(cells: list[str], delimiter: str) -> bool:
-    """Whether a cell's later lines have as many cells as the row itself."""
+    """Detect a quote left open: one of a cell's later lines has as many cells as the row itself."""
     later_lines = (line for cell in cells for line in _LINE_ENDS.split(cell)[1:])
     return any(line and line.count(delimiter) >= len(cells) - 1 for line in later_lines)

@@ -1,10 +1,11 @@
-"""What checking a log has to say."""
+"""What checking a log produces: bad rows, notes, and a tally of the hands."""
 
 from collections import Counter
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from casino.core.errors import Malformed
+from casino.core.sentences import Sentence
 from tables.files.play import LoggedHand
 
 _LINES_NAMED = 5
@@ -18,14 +19,14 @@ class BadRow(NamedTuple):
         return f"line {self.line}: {self.cause}"
 
 
-def unreadable(message: str) -> Malformed:
-    """A refusal of a cell, a row or the whole file, depending on who catches it."""
-    return Malformed("invalid_log", message)
+def unreadable(template: str, /, **params: object) -> Malformed:
+    """Return a refusal, which is of a cell, a row or the whole file depending on who catches it."""
+    return Malformed("invalid_log", template, **params)
 
 
 @dataclass
 class Tally:
-    """Hands that are to be stored, or have been."""
+    """Counts of the hands that are to be stored, or have been."""
 
     winners: Counter[str] = field(default_factory=Counter)
     bets: int = 0
@@ -47,13 +48,14 @@ class Tally:
 
 
 class Notes:
-    """Things worth knowing that stop nothing. One that applies to many lines is said once."""
+    """Remarks about a log that do not stop its import. One that applies to many lines is made once."""
 
     def __init__(self) -> None:
         self._lines: dict[str, list[int]] = {}
         self._counts: Counter[str] = Counter()
 
-    def add(self, note: str, line: int | None = None) -> None:
+    def add(self, template: str, line: int | None = None, /, **params: object) -> None:
+        note = str(Sentence(template, **params))
         lines = self._lines.setdefault(note, [])
         if line is not None:
             self._counts[note] += 1

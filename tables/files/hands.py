@@ -1,4 +1,4 @@
-"""One hand from its rows, some of which may be there twice."""
+"""Building one hand from its rows, some of which may have been written twice."""
 
 import math
 from collections import Counter
@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from operator import attrgetter
 
 from casino.core.db.queries import named
+from casino.core.sentences import Sentence
 from casino.core.text import lookup_key
 from tables.files.findings import Notes
 from tables.files.play import LONGEST_HAND_SECONDS, LoggedBet, LoggedHand, LoggedTable, Row
@@ -18,11 +19,11 @@ _as_bet = attrgetter(*LoggedBet._fields)
 
 
 def build_hand(rows: list[Row], number: int, table: LoggedTable, spool: Spool, notes: Notes) -> LoggedHand | None:
-    """None for a hand with a bad row."""
+    """Return the hand that these rows describe, or None if any of them is bad."""
     rows = sorted(rows)
     fullest = max(rows, key=lambda row: (len(row.player_cards), bool(row.winner)))
     earliest = min(rows, key=attrgetter("at"))
-    copies = [rows] if table.shuffled else _stretches(rows)
+    copies = [rows] if table.shuffled else _copies(rows)
     causes = _disagreements(rows, fullest) or _changed_stakes(copies)
     for line, cause in causes.items():
         spool.refuse(line, cause)
@@ -43,26 +44,31 @@ def build_hand(rows: list[Row], number: int, table: LoggedTable, spool: Spool, n
     )
 
 
-def _disagreements(rows: list[Row], fullest: Row) -> dict[int, str]:
+def _disagreements(rows: list[Row], fullest: Row) -> dict[int, Sentence]:
     if not fullest.winner:
-        return (
-            {}
-            if any(row.spoilt for row in rows)
-            else {row.line: "The hand has no cards and no winner." for row in rows}
-        )
-    # Later rows answer to the first that shows the most.
+        cause = Sentence("The hand has no cards and no winner.")
+        return {} if any(row.spoilt for row in rows) else {row.line: cause for row in rows}
+    # Every row is compared with the first of those that give the most detail.
     model = next(row for row in rows if row.winner and bool(row.player_cards) == bool(fullest.player_cards))
     deal, causes = model.deal, {}
     for row in rows:
         if row.winner and not deal.agrees_with(row.deal):
-            causes[row.line] = f"Hand {row.number} is {row.deal} here, but {deal} on line {model.line}."
+            causes[row.line] = Sentence(
+                "Hand {number} is {here} here, but {deal} on line {line}.",
+                number=row.number,
+                here=row.deal,
+                deal=deal,
+                line=model.line,
+            )
         elif abs(row.at - model.at) > LONGEST_HAND_SECONDS:
-            causes[row.line] = f"Hand {row.number} of this shoe is on line {model.line} too, at another time."
+            causes[row.line] = Sentence(
+                "Hand {number} of this shoe is on line {line} too, at another time.", number=row.number, line=model.line
+            )
     return causes
 
 
-def _stretches(rows: list[Row]) -> list[list[Row]]:
-    """Split where other hands of the table come between."""
+def _copies(rows: list[Row]) -> list[list[Row]]:
+    """Split a hand's rows into copies of it, wherever other hands of the table come between them."""
     stretches = [[rows[0]]]
     for row in rows[1:]:
         if row.place == stretches[-1][-1].place + 1:
@@ -80,16 +86,18 @@ def _bets(rows: Iterable[Row]) -> Counter[_Bet]:
     return Counter(map(_bet, rows))
 
 
-def _changed_stakes(copies: list[list[Row]]) -> dict[int, str]:
-    """A second copy of a hand, in which someone's bet has another amount."""
-    causes: dict[int, str] = {}
+def _changed_stakes(copies: list[list[Row]]) -> dict[int, Sentence]:
+    """Find the lines on which a second copy of a hand gives someone's bet another amount."""
+    causes: dict[int, Sentence] = {}
     earlier: dict[tuple[str, ...], dict[int, int]] = {}
     for copy in copies if len(copies) > 1 else ():
         named = [row for row in copy if (row.seat or row.patron) and not row.spoilt]
         for row in named:
             stakes = earlier.get(_bet(row)[:3])
             if stakes and row.stake_minor not in stakes:
-                causes[row.line] = f"Line {min(stakes.values())} has the same bet on this hand, with another amount."
+                causes[row.line] = Sentence(
+                    "Line {line} has the same bet on this hand, with another amount.", line=min(stakes.values())
+                )
         for row in named:
             earlier.setdefault(_bet(row)[:3], {}).setdefault(row.stake_minor, row.line)
     return causes

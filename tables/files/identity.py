@@ -1,4 +1,4 @@
-"""What makes two stretches of play one shoe. Rows within a file, and a file against the books, follow one rule."""
+"""Deciding whether two stretches of play are one shoe, both within a file and against what is stored."""
 
 import re
 import unicodedata
@@ -6,7 +6,7 @@ from collections.abc import Callable
 from functools import lru_cache
 
 from casino.core.text import lookup_key
-from tables.files.play import LONGEST_HAND_SECONDS, LoggedHand, Row, Shape
+from tables.files.play import LONGEST_HAND_SECONDS, LoggedHand, LogShape, Row
 
 _UNNAMED = "unnamed "
 _REPEAT = re.compile(r" · [0-9]+$")
@@ -15,12 +15,12 @@ LONGEST_PAUSE_SECONDS = 6 * _HOUR
 # A shoe first seen this soon after the day began may have started the day before.
 _CARRY_OVER_SECONDS = 2 * _HOUR
 
-Placed = Row | LoggedHand
+RowOrHand = Row | LoggedHand
 
 
 @lru_cache(maxsize=4096)
 def label_key(label: str) -> str:
-    """The form under which `07`, `7`, a full-width 7 and `7 · 2` are one label."""
+    """Return the form in which shoe labels are compared, so that `07`, `7` and `7 · 2` are the same."""
     key = lookup_key(unicodedata.normalize("NFKC", _REPEAT.sub("", label)))
     return (key.lstrip("0") or "0") if key.isdecimal() else key
 
@@ -34,13 +34,15 @@ def is_unnamed(label: str) -> bool:
 
 
 def free_label(label: str, taken: set[str]) -> str:
-    """A label that no other shoe of the day has."""
+    """Return the label, with a suffix such as ` · 2` if another shoe of the day has it."""
     repeats = (f"{label} · {repeat}" for repeat in range(2, len(taken) + 2))
     return label if label not in taken else next(repeat for repeat in repeats if repeat not in taken)
 
 
-def runs_on(first: Placed, last: Placed, hand: Placed, shape: Shape, day_starts: Callable[[int], int]) -> bool:
-    """Whether `hand` is in the shoe that has run from `first` to `last`, given that it has the same label."""
+def continues_shoe(
+    first: RowOrHand, last: RowOrHand, hand: RowOrHand, shape: LogShape, day_starts: Callable[[int], int]
+) -> bool:
+    """Return whether `hand` belongs to the shoe with the same label that has run from `first` to `last`."""
     pause = hand.at - last.at
     if hand.day == first.day:
         # A day's export may open with the end of yesterday's shoe 20, and close with today's.

@@ -5,10 +5,11 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
 
+from casino.core.sentences import Sentence
 from casino.core.text import lookup_key
-from tables.files.identity import is_unnamed, label_key, runs_on
-from tables.files.play import LONGEST_HAND_SECONDS, Deal, LoggedHand, LoggedShoe, Shape
-from tables.files.stored import StoredShoe, StoredShoes
+from tables.files.identity import continues_shoe, is_unnamed, label_key
+from tables.files.play import LONGEST_HAND_SECONDS, Deal, LoggedHand, LoggedShoe, LogShape
+from tables.files.stored_shoes import StoredShoe, StoredShoes
 
 # Unrelated logs share this many winners in a row less than once in 10¹¹ tries. A hand's cards are worth ten winners.
 _WINNERS_BEYOND_CHANCE = 30
@@ -21,12 +22,14 @@ Pairs = list[tuple[LoggedHand, LoggedHand]]
 
 
 def is_beyond_chance(deals: Iterable[Deal]) -> bool:
-    """Whether two logs that share these hands in a row must tell of the same play."""
+    """Return whether two logs that share these hands in a row must describe the same play."""
     return sum(_WINNERS_PER_HAND_WITH_CARDS if deal.has_cards else 1 for deal in deals) >= _WINNERS_BEYOND_CHANCE
 
 
 @dataclass
 class Match:
+    """What is already stored of one logged shoe. A logged hand's twin is the stored record of the same hand."""
+
     # Stored hands, by the first line of the log's hand.
     twins: dict[int, LoggedHand] = field(default_factory=dict)
     # The stored shoes that are parts of the log's. New hands go into the last.
@@ -38,7 +41,7 @@ class Match:
 class Matcher:
     """Matches one table's logged shoes, which must come in order of time."""
 
-    def __init__(self, shape: Shape, day_starts: Callable[[int], int]) -> None:
+    def __init__(self, shape: LogShape, day_starts: Callable[[int], int]) -> None:
         self._shape = shape
         self._day_starts = day_starts
         self._stored: StoredShoes | None = None
@@ -72,15 +75,16 @@ class Matcher:
         return match
 
     def contradiction(self, hand: LoggedHand, twin: LoggedHand) -> str | None:
-        """How a hand differs from its stored twin. A log that says less does not differ."""
+        """Return how a hand differs from its stored twin, or None. A log that only says less does not differ."""
         if not hand.deal.agrees_with(twin.deal):
-            return f"This hand is {hand.deal}, but it is already stored as {twin.deal}."
+            template = "This hand is {logged}, but it is already stored as {stored}."
+            return str(Sentence(template, logged=hand.deal, stored=twin.deal))
         if self._shape.has_bets and not self._same_bets(hand, twin):
-            return "This hand is already stored with other bets; a pit boss can correct it there."
+            return str(Sentence("This hand is already stored with other bets; a pit boss can correct it there."))
         # A hand that was stored with no time sits at the very start of its day.
         both_timed = self._shape.timed and twin.at != self._day_starts(twin.day)
         if abs(hand.at - twin.at) > LONGEST_HAND_SECONDS if both_timed else hand.day != twin.day:
-            return "This hand is already stored with another time."
+            return str(Sentence("This hand is already stored with another time."))
         return None
 
     def _same_bets(self, hand: LoggedHand, twin: LoggedHand) -> bool:
@@ -103,7 +107,7 @@ class Matcher:
                 yield self._stored.open(record)
 
     def _pairs(self, shoe: LoggedShoe, stored: StoredShoe) -> Pairs | None:
-        """None for another shoe. No pairs at all is another part of the same shoe."""
+        """Pair logged hands with stored ones. None means another shoe, and no pairs another part of the same shoe."""
         shape = self._shape._replace(timed=self._shape.timed and stored.timed)
         same_label = label_key(stored.record.label) == label_key(shoe.label)
         if shape.timed and not shape.numbered:
@@ -114,21 +118,21 @@ class Matcher:
             pairs = _by_sequence(shoe.hands, stored.hands)
 
         if shape.labelled and same_label:
-            is_same = _share_a_hand(pairs, shape) or self._one_runs_on(shoe.hands, stored.hands, shape)
+            is_same = _share_a_hand(pairs, shape) or self._one_continues_the_other(shoe.hands, stored.hands, shape)
         elif shape.timed:
             is_same = _share_a_hand(pairs, shape) or (shape.numbered and _meet_in_time(shoe.hands, stored.hands))
         else:
-            is_same = _tell_the_same_story(pairs, trust_a_few=same_label)
+            is_same = _results_agree(pairs, trust_a_few=same_label)
         return pairs if is_same else None
 
-    def _one_runs_on(self, ours: list[LoggedHand], theirs: list[LoggedHand], shape: Shape) -> bool:
+    def _one_continues_the_other(self, ours: list[LoggedHand], theirs: list[LoggedHand], shape: LogShape) -> bool:
         def order(hand: LoggedHand) -> tuple[int, int]:
             return hand.at if shape.timed else hand.day, hand.number
 
         earlier, later = sorted((ours, theirs), key=lambda hands: min(map(order, hands)))
         hand = min(later, key=order)
         last = max((before for before in earlier if order(before) <= order(hand)), key=order)
-        return runs_on(min(earlier, key=order), last, hand, shape, self._day_starts)
+        return continues_shoe(min(earlier, key=order), last, hand, shape, self._day_starts)
 
     def _by_time(self, hands: list[LoggedHand], stored: StoredShoe) -> Pairs:
         free: defaultdict[int, list[LoggedHand]] = defaultdict(list)
@@ -159,7 +163,7 @@ def _by_number(hands: Sequence[LoggedHand], stored: Sequence[LoggedHand], offset
 
 
 def _by_sequence(hands: list[LoggedHand], stored: list[LoggedHand]) -> Pairs:
-    """With no numbers or times, hands pair off from the start, unless the log begins somewhere else."""
+    """Pair hands that have no numbers or times, from the start unless the log begins somewhere else."""
     from_the_start = _by_number(hands, stored)
     if from_the_start and all(_agree(*pair) for pair in from_the_start):
         return from_the_start
@@ -172,7 +176,7 @@ def _by_sequence(hands: list[LoggedHand], stored: list[LoggedHand]) -> Pairs:
 
 
 def _places_of_start(hands: list[LoggedHand], within: list[LoggedHand]) -> Iterator[int]:
-    """The offsets at which one log's opening hands turn up in another."""
+    """Yield the offsets at which one log's opening hands appear in another."""
     first = hands[0]
     if first.deal.has_cards:
         yield from (other.number - first.number for other in within if other.deal == first.deal)
@@ -200,14 +204,14 @@ def _agree_on_cards(hand: LoggedHand, twin: LoggedHand) -> bool:
     return hand.deal.has_cards and twin.deal.has_cards and _agree(hand, twin)
 
 
-def _share_a_hand(pairs: Pairs, shape: Shape) -> bool:
+def _share_a_hand(pairs: Pairs, shape: LogShape) -> bool:
     if shape.timed:
         return any(abs(hand.at - twin.at) < _MINUTE for hand, twin in pairs)
     return any(_agree_on_cards(*pair) for pair in pairs)
 
 
 def _meet_in_time(ours: list[LoggedHand], theirs: list[LoggedHand]) -> bool:
-    """A table deals one shoe at a time: so it is one shoe if they overlap, or one picks up where the other stops."""
+    """Return whether two runs of hands overlap or follow on, and so are one shoe: a table deals one at a time."""
     earlier, later = sorted((ours, theirs), key=lambda hands: hands[0].at)
     pause = later[0].at - earlier[-1].at
     return pause <= -_MINUTE or (later[0].number == earlier[-1].number + 1 and pause <= LONGEST_HAND_SECONDS)
@@ -218,8 +222,8 @@ def _share_a_long_run(pairs: Pairs) -> bool:
     return any(is_beyond_chance(twin.deal if hand.deal.has_cards else hand.deal for hand, twin in run) for run in runs)
 
 
-def _tell_the_same_story(pairs: Pairs, *, trust_a_few: bool) -> bool:
-    """With only results to go by. An edited copy counts, so that its changes are named and not added."""
+def _results_agree(pairs: Pairs, *, trust_a_few: bool) -> bool:
+    """Return whether the results alone show one shoe. An edited copy counts, so that its changes are refused."""
     agreeing = sum(_agree(*pair) for pair in pairs)
     if not agreeing:
         return False

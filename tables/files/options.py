@@ -1,11 +1,11 @@
-"""What a person may say about a log that the file does not."""
+"""The options of an import, which supply what a log leaves out or leaves unclear."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from datetime import date
 from typing import Literal
 
-from casino.core.written_money import DecimalMark
+from casino.core.typed_numbers import DecimalMark
 
 DateOrder = Literal["dmy", "mdy", "ymd"]
 
@@ -14,12 +14,12 @@ Progress = Callable[[str, int, int | None], None]
 
 
 def no_progress(stage: str, done: int, total: int | None) -> None:
-    """For a caller with nobody watching."""
+    """Report progress to nobody."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Options:
-    """The options of `import_hands`. None leaves a matter to the file."""
+    """The options of `import_hands`. One that is None is worked out from the file."""
 
     table: str | None = None
     day: date | None = None

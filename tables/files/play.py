@@ -1,4 +1,4 @@
-"""Play as a log tells it. Times are seconds since 1970 in UTC, and days are ordinals, so that both sort and spool."""
+"""The rows, hands and shoes read from a log. Times are Unix seconds and days are ordinals, which SQLite can sort."""
 
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -17,7 +17,7 @@ def moment(seconds: int) -> datetime:
 
 
 class Deal(NamedTuple):
-    """An outcome, spelt as a `Hand` stores it."""
+    """A hand's cards and winner, as text in the form that a `Hand` stores."""
 
     player_cards: str
     banker_cards: str
@@ -36,7 +36,7 @@ class Deal(NamedTuple):
         return _replayed(self)
 
     def agrees_with(self, other: "Deal") -> bool:
-        """Whether both could be records of one hand. Either may leave out cards, suits or the ranks of tens."""
+        """Return whether both could record one hand. Either may leave out cards, suits or the ranks of tens."""
         if self == other:
             return True
         if self.winner != other.winner or not (self.has_cards and other.has_cards):
@@ -108,7 +108,7 @@ class LoggedHand(NamedTuple):
 
 
 class LoggedShoe(NamedTuple):
-    """`hands` are in order of number. A shoe that the log does not name is labelled by its place in the day."""
+    """A shoe, with its hands in order of number. One that the log does not name is labelled by its place in the day."""
 
     table: int
     label: str
@@ -116,8 +116,8 @@ class LoggedShoe(NamedTuple):
     hands: list[LoggedHand]
 
 
-class Shape(NamedTuple):
-    """What a log's columns tell."""
+class LogShape(NamedTuple):
+    """Which facts a log gives: times, shoe labels, hand numbers, bets and patrons."""
 
     timed: bool
     labelled: bool

@@ -6,8 +6,9 @@ from typing import NamedTuple, TypeVar
 from casino.core.db.queries import named
 from casino.core.errors import DomainError, TooLarge, quoted
 from casino.core.house import currency
+from casino.core.sentences import Sentence
 from casino.core.text import lookup_key
-from casino.core.written_money import require_currency
+from casino.core.typed_numbers import require_currency
 from tables.files import limits, values
 from tables.files.charsets import require_decoded
 from tables.files.clock_changes import RepeatedHours
@@ -31,7 +32,7 @@ _SAME_DATE_PAST_MIDNIGHT = (
 
 
 class _HandCells(NamedTuple):
-    """The hand's part of a row. None is a cell that could not be read."""
+    """The values in a row that describe its hand. A cell that could not be read is None."""
 
     table: LoggedTable | None
     label: str | None
@@ -53,7 +54,7 @@ def read_rows(scan: Scan, options: Options, spool: Spool, notes: Notes, progress
         progress("Checking rows", done, scan.rows)
     tables = list(reader.tables.values())
     reader.repeated_hours.settle(spool, tables, scan.shape, scan.times, options)
-    for line, known in reader.strays:
+    for line, known in reader.stray_bets:
         spool.spoil_nearest(line, dict(known))
     return tables
 
@@ -84,7 +85,7 @@ class _Reader:
         self.tables: dict[str, LoggedTable] = {}
         self.repeated_hours = RepeatedHours()
         # Bets whose hand cannot be told, with what is known of it. That hand must not be stored without them.
-        self.strays: list[tuple[int, tuple[tuple[str, object], ...]]] = []
+        self.stray_bets: list[tuple[int, tuple[tuple[str, object], ...]]] = []
 
     def rows(self, chunk: list[RawRow]) -> Iterator[Row]:
         for (line, _, width, overflows), cells in zip(chunk, named(Cells, [row[1] for row in chunk]), strict=True):
@@ -98,7 +99,7 @@ class _Reader:
             if causes:
                 self._spool.refuse(line, " ".join(dict.fromkeys(causes)))
             if table is None or label is None or number is None or when is None:
-                self._keep_stray(line, cells, self._latest[1])
+                self._keep_stray_bet(line, cells, self._latest[1])
                 continue
             table.rows += 1
             place = (line, table.rows, table.id, label, label_key(label), number, when.at, when.day)
@@ -117,7 +118,7 @@ class _Reader:
             return False
         return row.number == before.number + 1 and before.at - row.at > _MOST_OF_A_DAY_SECONDS
 
-    def _keep_stray(self, line: int, cells: Cells, hand: _HandCells) -> None:
+    def _keep_stray_bet(self, line: int, cells: Cells, hand: _HandCells) -> None:
         if self._shape.numbered and (cells.bet or cells.amount):
             known = {
                 "table": hand.table and hand.table.id,
@@ -127,25 +128,28 @@ class _Reader:
                 # With no number to go by, only the time tells a hand from its neighbours.
                 "at": hand.when.at if hand.when and hand.number is None else None,
             } | (hand.deal._asdict() if hand.deal and hand.deal.winner else {})
-            if len(self.strays) < limits.MOST_STRAY_BETS:
-                self.strays.append((line, tuple((name, value) for name, value in known.items() if value is not None)))
+            if len(self.stray_bets) < limits.MOST_STRAY_BETS:
+                facts = tuple((name, value) for name, value in known.items() if value is not None)
+                self.stray_bets.append((line, facts))
             elif self._options.skip_bad:
                 raise unreadable(
-                    f"line {line}: Over {limits.MOST_STRAY_BETS:,} bets have no clear table, shoe, hand or time, "
-                    "which is too many to skip. Run it without --skip-bad to see why."
+                    "line {line}: Over {most:,} bets have no clear table, shoe, hand or time, which is too many to "
+                    "skip. Run it without --skip-bad to see why.",
+                    line=line,
+                    most=limits.MOST_STRAY_BETS,
                 )
 
     def _hand(self, cells: Cells) -> _HandCells:
         causes: list[str] = []
-        code = _attempt(causes, values.table_code, cells.table or self._default_table)
+        code = _try_read(causes, values.table_code, cells.table or self._default_table)
         winner = cells.winner if "winner" in self._scan.filled else ""
         return _HandCells(
             table=None if code is None else self._table(code),
-            label=_attempt(causes, values.shoe_label, cells.shoe) if self._shape.labelled else "",
-            number=_attempt(causes, values.whole_number, cells.hand, "hand number") if self._shape.numbered else 0,
-            when=_attempt(causes, self._scan.times.read, cells),
-            dealer=_attempt(causes, values.dealer, cells.dealer),
-            deal=_attempt(causes, values.deal, cells._replace(winner=winner), self._options.card_order),
+            label=_try_read(causes, values.shoe_label, cells.shoe) if self._shape.labelled else "",
+            number=_try_read(causes, values.whole_number, cells.hand, "hand number") if self._shape.numbered else 0,
+            when=_try_read(causes, self._scan.times.read, cells),
+            dealer=_try_read(causes, values.dealer, cells.dealer),
+            deal=_try_read(causes, values.deal, cells._replace(winner=winner), self._options.card_order),
             causes=causes,
         )
 
@@ -153,22 +157,20 @@ class _Reader:
         key = lookup_key(code)
         if key not in self.tables:
             if len(self.tables) == limits.MOST_TABLES:
-                raise TooLarge(
-                    "log_too_large", "The log names more than {most_tables:,} tables.", most_tables=limits.MOST_TABLES
-                )
+                raise TooLarge("log_too_large", "The log names more than {most:,} tables.", most=limits.MOST_TABLES)
             self.tables[key] = LoggedTable(len(self.tables), code)
         return self.tables[key]
 
     def _bet(self, cells: Cells, causes: list[str]) -> tuple[str, str, str, int]:
-        """The seat, patron, wager and stake."""
+        """Return the row's seat, patron, wager and stake, and add anything wrong with them to `causes`."""
         if not cells.bet:
             if cells.amount.strip("0.,$ "):
-                causes.append(f"The amount {quoted(cells.amount)} has no bet beside it.")
+                causes.append(str(Sentence("The amount {amount} has no bet beside it.", amount=quoted(cells.amount))))
             return "", "", "", 0
-        seat = _attempt(causes, values.seat, cells.seat)
-        patron = _attempt(causes, values.patron, cells.patron)
-        wager = _attempt(causes, values.wager, cells.bet)
-        stake_minor = _attempt(causes, self._stake, cells)
+        seat = _try_read(causes, values.seat, cells.seat)
+        patron = _try_read(causes, values.patron, cells.patron)
+        wager = _try_read(causes, values.wager, cells.bet)
+        stake_minor = _try_read(causes, self._stake, cells)
         return seat or "", patron or "", wager or "", stake_minor or 0
 
     def _stake(self, cells: Cells) -> int:
@@ -180,7 +182,7 @@ class _Reader:
         return self._scan.amounts.read(cells.amount)
 
 
-def _attempt(causes: list[str], read: Callable[..., Value], *arguments: object) -> Value | None:
+def _try_read(causes: list[str], read: Callable[..., Value], *arguments: object) -> Value | None:
     try:
         return read(*arguments)
     except DomainError as refusal:

@@ -12,7 +12,7 @@ from typing import IO
 
 from casino.core.errors import TooLarge, quoted
 from casino.core.house import currency
-from casino.core.written_money import require_currency
+from casino.core.typed_numbers import require_currency
 from tables.baccarat import BaccaratError, parse_cards, parse_winner
 from tables.files import limits
 from tables.files.amounts import Amounts
@@ -21,10 +21,10 @@ from tables.files.dates import zone_named
 from tables.files.delimited import delimited_rows
 from tables.files.findings import Notes, unreadable
 from tables.files.options import Options, Progress
-from tables.files.play import Shape
+from tables.files.play import LogShape
 from tables.files.spool import Spool
 from tables.files.times import Times
-from tables.files.workbooks import Typed, workbook_rows
+from tables.files.workbooks import NativeCell, workbook_rows
 
 _OTHER_FORMATS = {
     b"\xd0\xcf\x11\xe0": "an old XLS workbook, or one with a password",
@@ -37,13 +37,13 @@ _TOTALS = re.compile(r"\W*(?:(?:grand |sub-? ?)?totals?\b|sum(?:me)?\W*$|gesamt\
 _CHUNK_ROWS = 2000
 
 
-# Its line, its text, how many cells it has, and whether one with text lies beyond the header. A plain tuple is quicker.
+# A row's line, its cells, their number, and whether any text lies beyond the header. A plain tuple is for speed.
 RawRow = tuple[int, Cells, int, bool]
 
 
 @dataclass
 class Scan:
-    """What the first pass learnt."""
+    """What the first pass found out about a log."""
 
     times: Times
     amounts: Amounts
@@ -53,9 +53,9 @@ class Scan:
     widest_row: int = 0
 
     @property
-    def shape(self) -> Shape:
+    def shape(self) -> LogShape:
         has = self.filled.__contains__
-        return Shape(self.times.timed, has("shoe"), has("hand"), has("bet"), has("patron"))
+        return LogShape(self.times.timed, has("shoe"), has("hand"), has("bet"), has("patron"))
 
 
 def scan_file(file: IO[bytes], options: Options, times: Times, spool: Spool, notes: Notes, progress: Progress) -> Scan:
@@ -68,7 +68,7 @@ def scan_file(file: IO[bytes], options: Options, times: Times, spool: Spool, not
     names_winners = False
     with closing(source):
         layout, rows = _split_at_header(source, options, notes)
-        _heed_units(layout, times)
+        _apply_header_units(layout, times)
         play = _rows_of_play(rows, layout, options, notes, ragged=is_workbook)
         while chunk := list(islice(play, _CHUNK_ROWS)):
             for line, cells, width, _ in chunk:
@@ -93,23 +93,23 @@ def scan_file(file: IO[bytes], options: Options, times: Times, spool: Spool, not
             scan.filled.remove("winner")
             ignored.append(header)
     if ignored:
-        notes.add(f"Columns ignored: {', '.join(map(quoted, ignored))}")
+        notes.add("Columns ignored: {headers}", headers=", ".join(map(quoted, ignored)))
     return scan
 
 
 def _is_workbook(file: IO[bytes], size: int) -> bool:
-    """By its contents, since people rename files."""
+    """Tell a workbook from text by its contents, since people rename files. Other formats are refused."""
     if size > limits.LARGEST_FILE:
         raise TooLarge(
             "log_too_large",
-            "The file is over {largest_file:,} MB; split it.",
-            largest_file=limits.LARGEST_FILE // limits.MEGABYTE,
+            "The file is over {largest:,} MB; split it.",
+            largest=limits.LARGEST_FILE // limits.MEGABYTE,
         )
     file.seek(0)
     start = file.read(16)
     for mark, kind in _OTHER_FORMATS.items():
         if start.startswith(mark):
-            raise unreadable(f"The file is {kind}; save it as CSV or as a plain XLSX workbook.")
+            raise unreadable("The file is {kind}; save it as CSV or as a plain XLSX workbook.", kind=kind)
     return start.startswith(b"PK\x03\x04")
 
 
@@ -127,7 +127,11 @@ def _split_at_header(
         if line < header_line and any(cell.strip() for cell in cells):
             above = Layout.read(cells, options.columns)
             if above.holds_hands and 2 * len(above.columns) > len(layout.columns):
-                raise unreadable(f"line {header_line}: These columns are not those of line {line}; split the file.")
+                raise unreadable(
+                    "line {header_line}: These columns are not those of line {line}; split the file.",
+                    header_line=header_line,
+                    line=line,
+                )
             notes.add("Text above the header was passed over", line)
     return layout, chain((row for row in top if row[0] > header_line), rows)
 
@@ -138,16 +142,13 @@ def _require_few_columns(row: tuple[int, list[str]]) -> tuple[int, list[str]]:
         return row
     if any(cells[limits.MOST_COLUMNS :]):
         raise TooLarge(
-            "log_too_large",
-            "line {line}: The row has more than {most_columns} columns.",
-            line=line,
-            most_columns=limits.MOST_COLUMNS,
+            "log_too_large", "line {line}: The row has more than {most} columns.", line=line, most=limits.MOST_COLUMNS
         )
     return line, cells[: limits.MOST_COLUMNS]
 
 
-def _heed_units(layout: Layout, times: Times) -> None:
-    """`Amount (EUR)` and `Time (UTC)` say something of every row."""
+def _apply_header_units(layout: Layout, times: Times) -> None:
+    """Check the currency in a header such as `Amount (EUR)`, and take the zone from one such as `Time (UTC)`."""
     if unit := layout.unit("amount"):
         require_currency(unit, currency())
     times.zone = times.zone or zone_named(layout.unit("time")) or zone_named(layout.unit("date"))
@@ -156,12 +157,14 @@ def _heed_units(layout: Layout, times: Times) -> None:
 def _rows_of_play(
     rows: Iterator[tuple[int, list[str]]], layout: Layout, options: Options, notes: Notes, *, ragged: bool
 ) -> Iterator[RawRow]:
-    """`ragged` is for a sheet, where a cell beyond the header is a remark and not a sign of a stray separator."""
+    """Yield the rows that record play. With `ragged`, for a sheet, a cell beyond the header is only a remark."""
     header_words = {header.strip().casefold() for header in layout.headers if header.strip()}
     pick = _picker(layout)
     above = Cells()
     for line, raw in rows:
-        texts = [cell if type(cell) is Typed else "" if (text := cell.strip()) in _NOTHING else text for cell in raw]
+        texts = [
+            cell if type(cell) is NativeCell else "" if (text := cell.strip()) in _NOTHING else text for cell in raw
+        ]
         first = next(filter(None, texts), None)
         if first is None:
             above = Cells()
@@ -182,7 +185,7 @@ def _rows_of_play(
 
 
 def _picker(layout: Layout) -> Callable[[list[str]], tuple[str, ...]]:
-    """A field with no column takes the row's last cell, which is kept empty."""
+    """Return a function that picks a row's cells by field. A missing field gets the last cell, which must be empty."""
     return itemgetter(*(layout.columns.get(name, -1) for name in FIELDS))
 
 
@@ -199,7 +202,7 @@ def _shows_a_hand(cells: Cells) -> bool:
 
 
 def _is_remark(cells: Cells, texts: list[str], first: str, layout: Layout) -> bool:
-    """Totals, units and footers. Whatever might be a damaged row of play is kept, to be named as bad."""
+    """Recognise totals, units and footers. What might be a damaged row of play is kept, to be reported as bad."""
     if _TOTALS.match(first) or first.startswith("```"):
         return not _shows_a_hand(cells)
     if cells.cards or cells.player_cards or cells.banker_cards or cells.winner or cells.bet:
@@ -211,7 +214,7 @@ def _is_remark(cells: Cells, texts: list[str], first: str, layout: Layout) -> bo
 
 
 def _filled_down(cells: Cells, above: Cells) -> Cells:
-    """A hand's later bets may leave the hand's own cells empty, as merged cells do."""
+    """Copy the hand's cells from the row above if this row leaves them empty, as merged cells do."""
     ours, theirs = cells[:HAND_FIELDS], above[:HAND_FIELDS]
     if ours == theirs or not above.hand or not cells.bet or cells.hand not in ("", above.hand):
         return cells

@@ -1,4 +1,4 @@
-"""Who sits where during one imported shoe."""
+"""Seating patrons during one imported shoe, from the bets that the log shows."""
 
 from collections.abc import Callable, Sequence
 from functools import lru_cache
@@ -38,7 +38,7 @@ class Seating:
         self._spare_seats = [seat for seat in tx.table.seats if seat not in named_seats]
 
     def place(self, bets: Sequence[LoggedBet]) -> list[PlacedBet]:
-        """Seat a hand's newcomers. One who takes a seat ends the stay of anyone there who is not betting."""
+        """Seat a hand's newcomers and return its bets. A newcomer displaces anyone on the seat who is not betting."""
         betting = bettors(bets)
         for bettor, bet in zip(betting, bets, strict=True):
             if bettor not in self._seated_patrons:
@@ -53,7 +53,7 @@ class Seating:
         ]
 
     def clear(self) -> None:
-        """Collect every IOU as the shoe ends, and end every stay."""
+        """Collect every IOU as the shoe ends, and record that every patron has left."""
         seated_patrons = list(self._seated_patrons.values())
         ious.collect(self._tx, seated_patrons, CommissionPayment.Occasion.SHOE_END, {})
         for seated in seated_patrons:

@@ -6,12 +6,13 @@ from dataclasses import dataclass, field
 from itertools import chain, groupby, islice
 from operator import attrgetter
 
+from casino.core.sentences import Sentence
 from tables.files.findings import Notes
 from tables.files.hands import WRITTEN_TWICE, build_hand
-from tables.files.identity import runs_on, unnamed_label
+from tables.files.identity import continues_shoe, unnamed_label
 from tables.files.limits import MOST_HANDS_PER_SHOE, MOST_ROWS_PER_HAND
 from tables.files.matching import is_beyond_chance
-from tables.files.play import LoggedShoe, LoggedTable, Row, Shape
+from tables.files.play import LoggedShoe, LoggedTable, LogShape, Row
 from tables.files.spool import Spool
 from tables.files.times import Times
 
@@ -21,7 +22,7 @@ _SHOES_REMEMBERED = 50
 
 
 @dataclass
-class _Draft:
+class _DraftShoe:
     """A shoe's rows so far, by hand number."""
 
     first: Row
@@ -32,7 +33,7 @@ class _Draft:
 
 
 class ShoeSorter:
-    def __init__(self, table: LoggedTable, shape: Shape, times: Times, spool: Spool, notes: Notes) -> None:
+    def __init__(self, table: LoggedTable, shape: LogShape, times: Times, spool: Spool, notes: Notes) -> None:
         self._table = table
         self._shape = shape
         self._times = times
@@ -58,7 +59,7 @@ class ShoeSorter:
                 self._spool.add_shoe(shoe, place=-draft.first.line if self._table.newest_first else draft.first.line)
             yield sum(map(len, draft.hands.values()))
 
-    def _counts_cards(self, draft: _Draft, decks: int) -> bool:
+    def _counts_cards(self, draft: _DraftShoe, decks: int) -> bool:
         if self._shape.labelled:
             return True
         if not self._shape.numbered:
@@ -78,22 +79,22 @@ class ShoeSorter:
         rows = self._spool.rows_of(self._table.id, order=f"at, {in_file}")
         return _ties_by_number(rows) if shape.timed and shape.numbered else rows
 
-    def _drafts(self, rows: Iterable[Row]) -> Iterator[_Draft]:
-        draft: _Draft | None = None
+    def _drafts(self, rows: Iterable[Row]) -> Iterator[_DraftShoe]:
+        draft: _DraftShoe | None = None
         for row in rows:
             if draft is None or not self._is_in_shoe(draft, row):
                 if draft:
                     yield draft
-                draft = _Draft(row, row)
+                draft = _DraftShoe(row, row)
             elif not self._shape.labelled and self._is_full(draft, row):
                 draft.endless = True
                 yield draft
-                draft = _Draft(row, row, endless=True)
+                draft = _DraftShoe(row, row, endless=True)
             self._add(draft, row)
         if draft:
             yield draft
 
-    def _is_in_shoe(self, draft: _Draft, row: Row) -> bool:
+    def _is_in_shoe(self, draft: _DraftShoe, row: Row) -> bool:
         if row.label_key != draft.first.label_key:
             return False
         if row.at == draft.last.at and row.number == draft.last.number:
@@ -105,14 +106,14 @@ class ShoeSorter:
                 return False
             if row.day == draft.last.day:
                 return True
-        return runs_on(draft.first, draft.last, row, self._shape, self._times.day_starts)
+        return continues_shoe(draft.first, draft.last, row, self._shape, self._times.day_starts)
 
-    def _is_full(self, draft: _Draft, row: Row) -> bool:
+    def _is_full(self, draft: _DraftShoe, row: Row) -> bool:
         return len(draft.hands) >= MOST_HANDS_PER_SHOE and not (self._shape.numbered and row.number in draft.hands)
 
-    def _add(self, draft: _Draft, row: Row) -> None:
+    def _add(self, draft: _DraftShoe, row: Row) -> None:
         if self._is_full(draft, row):
-            self._spool.refuse(row.line, f"The shoe has more than {MOST_HANDS_PER_SHOE:,} hands.")
+            self._spool.refuse(row.line, Sentence("The shoe has more than {most:,} hands.", most=MOST_HANDS_PER_SHOE))
             return
         if not self._shape.numbered and self._repeats_a_hand(draft, row):
             self._notes.add(WRITTEN_TWICE, row.line)
@@ -122,11 +123,11 @@ class ShoeSorter:
             rows.append(row)
         else:
             rows[0] = rows[0]._replace(spoilt=1)
-            self._spool.refuse(row.line, f"The hand has more than {MOST_ROWS_PER_HAND:,} rows.")
+            self._spool.refuse(row.line, Sentence("The hand has more than {most:,} rows.", most=MOST_ROWS_PER_HAND))
         draft.last = row
 
-    def _repeats_a_hand(self, draft: _Draft, row: Row) -> bool:
-        """With no numbers, only the time shows a repeat; and Banker may well win twice in a minute."""
+    def _repeats_a_hand(self, draft: _DraftShoe, row: Row) -> bool:
+        """Spot a repeat in a log with no hand numbers. It takes cards or seconds: Banker may win twice a minute."""
         if not self._shape.timed or not (row.player_cards or self._table.to_the_second):
             return False
         alike = False
@@ -141,9 +142,9 @@ class ShoeSorter:
             self._notes.add("With no hand column, rows that share a time and result are separate hands", row.line)
         return False
 
-    def _rejoined(self, drafts: Iterable[_Draft]) -> Iterator[_Draft]:
-        """Numbers also go back where hands are written out again, and that is no new shoe."""
-        recent: deque[_Draft] = deque()
+    def _rejoined(self, drafts: Iterable[_DraftShoe]) -> Iterator[_DraftShoe]:
+        """Merge a copy of a shoe into its original. Hand numbers go back at a copy, just as at a new shoe."""
+        recent: deque[_DraftShoe] = deque()
         for draft in drafts:
             original = next((earlier for earlier in reversed(recent) if _is_copy(draft, earlier)), None)
             if original:
@@ -156,7 +157,7 @@ class ShoeSorter:
         yield from recent
 
 
-def _is_copy(draft: _Draft, earlier: _Draft) -> bool:
+def _is_copy(draft: _DraftShoe, earlier: _DraftShoe) -> bool:
     deals = []
     for number, (row, *_) in draft.hands.items():
         if number in earlier.hands:

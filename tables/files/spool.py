@@ -9,6 +9,7 @@ from typing import Any
 import msgspec
 
 from casino.core.db.queries import named
+from casino.core.sentences import Sentence
 from casino.core.text import lookup_key
 from tables.files.findings import BadRow
 from tables.files.play import LoggedShoe, Row
@@ -29,7 +30,7 @@ _shoe_from = msgspec.msgpack.Decoder(LoggedShoe).decode
 
 
 class Spool:
-    """Only what this process has pickled is ever unpickled: the file has no name, and goes when it is closed."""
+    """A log's rows, shoes and bad rows. Unpickling them is safe because the file has no name for others to open."""
 
     def __init__(self) -> None:
         self._db = sqlite3.connect("", check_same_thread=False)
@@ -67,9 +68,9 @@ class Spool:
             known | {"line": line, "reach": _NEARBY_LINES},
         )
 
-    def refuse(self, line: int, cause: str) -> None:
-        """A line keeps the first cause found."""
-        self._db.execute("INSERT OR IGNORE INTO bad_rows VALUES (?, ?)", [line, cause])
+    def refuse(self, line: int, cause: Sentence | str) -> None:
+        """Record a line as bad. It keeps the first cause that is found."""
+        self._db.execute("INSERT OR IGNORE INTO bad_rows VALUES (?, ?)", [line, str(cause)])
 
     def bad_rows(self) -> Iterator[BadRow]:
         return map(BadRow._make, self._db.execute("SELECT * FROM bad_rows ORDER BY line"))
@@ -92,7 +93,7 @@ class Spool:
         self._db.execute("INSERT INTO approvals VALUES (?, ?)", [shoe_id, pickle.dumps(lines)])
 
     def approved_shoes_of(self, table: int) -> Iterator[tuple[int, LoggedShoe, set[int]]]:
-        """Several threads may call this, and only this."""
+        """Yield a table's approved shoes in order. This is the only method that several threads may call."""
         in_order = 'SELECT id FROM shoes JOIN approvals ON shoe = id WHERE "table" = ? ORDER BY starts_at, place'
         one = "SELECT content, lines FROM shoes JOIN approvals ON shoe = id WHERE id = ?"
         with self._reading:

@@ -8,23 +8,23 @@ from casino.core.days import EARLIEST_DAY, LATEST_DAY, ONE_DAY, Days
 from casino.core.errors import quoted
 from tables.files.charsets import require_decoded
 from tables.files.columns import Cells
-from tables.files.dates import Written, likely_readings, parse_written, zone_named
+from tables.files.conventions import Convention
+from tables.files.dates import WrittenTime, likely_readings, parse_written_time, zone_named
 from tables.files.findings import unreadable
 from tables.files.options import DateOrder, Options
 from tables.files.play import moment
-from tables.files.readings import Convention
-from tables.files.workbooks import Typed
+from tables.files.workbooks import NativeCell
 
 
 class When(NamedTuple):
     at: int
     day: int
-    # For a time in the hour that the clocks repeat: `at` is its first coming, and this its second.
-    or_at: int | None = None
+    # A time in the hour that the clocks repeat happens twice: first at `at`, and then at this.
+    second_at: int | None = None
 
 
 class Times:
-    """Show it every row with `observe`, and only then `read` them."""
+    """Reads a log's times. Pass every row to `observe` first, which settles the date order for `read`."""
 
     def __init__(self, options: Options, days: Days) -> None:
         self._options = options
@@ -33,13 +33,15 @@ class Times:
         self._order = Convention[DateOrder]("--date-order", options.date_order)
         self.zone = zone_named(options.time_zone) if options.time_zone else None
         if options.time_zone and not self.zone:
-            raise unreadable(f"{quoted(options.time_zone)} is not a time zone; write it like Asia/Macau or +08:00.")
+            raise unreadable(
+                "{zone} is not a time zone; write it like Asia/Macau or +08:00.", zone=quoted(options.time_zone)
+            )
         self.timed = False
         self.dated = False
 
     def observe(self, cells: Cells, line: int) -> None:
         for text, is_time in ((cells.time, True), (cells.date, False), (cells.day, False)):
-            if text and (written := parse_written(text)):
+            if text and (written := parse_written_time(text)):
                 self.dated = self.dated or written.has_date
                 # Programs often write a bare date as its midnight.
                 self.timed = self.timed or (written.clock is not None and (is_time or written.clock != time.min))
@@ -60,7 +62,7 @@ class Times:
         clock = next((written for written in (in_time, in_date) if written.clock is not None), in_day)
         if clock.clock is not None:
             time_of_day = clock.clock
-        elif in_time.serial or in_date.serial or isinstance(cells.time or cells.date, Typed):
+        elif in_time.serial or in_date.serial or isinstance(cells.time or cells.date, NativeCell):
             time_of_day = time.min
         else:
             raise unreadable("The row has no time of day, though others have.")
@@ -80,24 +82,29 @@ class Times:
         local = moment(at).astimezone(self.zone) if self.zone else self._days.local(moment(at))
         return f"{local:%Y-%m-%d %H:%M:%S}"
 
-    def _written(self, text: str) -> Written:
-        written = parse_written(text) if text else Written()
+    def _written(self, text: str) -> WrittenTime:
+        written = parse_written_time(text) if text else WrittenTime()
         if written is None:
             require_decoded(text)
-            raise unreadable(f"{quoted(text)} is not a date or time; write it like 2026-03-14 20:01:10.")
+            raise unreadable("{text} is not a date or time; write it like 2026-03-14 20:01:10.", text=quoted(text))
         return written
 
     def _readings(self, readings: dict[DateOrder, date]) -> dict[DateOrder, date]:
         return readings if self._options.date_order else likely_readings(readings, today=self._today)
 
-    def _date(self, text: str, written: Written) -> date | None:
+    def _date(self, text: str, written: WrittenTime) -> date | None:
         day = self._order.choose(text, self._readings(written.readings)) if written.readings else written.day
         if day and not EARLIEST_DAY < day < LATEST_DAY:
-            raise unreadable(f"{quoted(text)} is not between {EARLIEST_DAY} and {LATEST_DAY}.")
+            raise unreadable(
+                "{text} is not between {earliest} and {latest}.",
+                text=quoted(text),
+                earliest=EARLIEST_DAY,
+                latest=LATEST_DAY,
+            )
         return day
 
     def _place_within(self, gaming_day: date, clock: time, zone_name: str) -> When:
-        """A gaming day's small hours are on the next date."""
+        """Place a time of day within a gaming day, whose small hours fall on the next date."""
         starts_at = self._days.named(gaming_day).starts_at
         starts = starts_at.astimezone(self._zone(datetime.combine(gaming_day, clock), zone_name))
         return self._place(datetime.combine(starts.date() + ONE_DAY * (clock < starts.time()), clock), zone_name)
@@ -107,8 +114,10 @@ class Times:
         first, second = (int(local.replace(tzinfo=zone, fold=fold).timestamp()) for fold in (0, 1))
         if first > second:
             raise unreadable(
-                f"The clocks in {zone} skipped {local}. Add the time's offset from UTC, "
-                "or name the zone that the log's clock keeps with --time-zone."
+                "The clocks in {zone} skipped {local}. Add the time's offset from UTC, or name the zone that the "
+                "log's clock keeps with --time-zone.",
+                zone=zone,
+                local=local,
             )
         return When(first, self.day_at(first), second if second != first else None)
 
@@ -122,4 +131,6 @@ class Times:
                 return zone_named(at_home.strftime("%z")) or UTC
         if zone := zone_named(name):
             return zone
-        raise unreadable(f"{quoted(name.upper())} is not a clear time zone; write its offset from UTC, like +08:00.")
+        raise unreadable(
+            "{name} is not a clear time zone; write its offset from UTC, like +08:00.", name=quoted(name.upper())
+        )

@@ -23,10 +23,12 @@ NO_DEAL = Deal("", "", "")
 
 
 def _name(text: str) -> str:
-    """A label, less what spreadsheets add to those that look like numbers."""
+    """Return a label without what spreadsheets add to those that look like numbers."""
     require_decoded(text)
     if _ROUNDED_BY_A_SPREADSHEET.fullmatch(text):
-        raise unreadable(f"{quoted(text)} is a long number that a spreadsheet has rounded; export it as text.")
+        raise unreadable(
+            "{text} is a long number that a spreadsheet has rounded; export it as text.", text=quoted(text)
+        )
     plain = _POINT_ZERO.fullmatch(text) or _AS_FORMULA.fullmatch(text)
     return plain[1] if plain else text.replace("\xa0", " ")
 
@@ -68,15 +70,15 @@ def wager(text: str) -> str:
 
 def whole_number(text: str, what: str) -> int:
     if not text:
-        raise unreadable(f"The {what} is empty.")
+        raise unreadable("The {what} is empty.", what=what)
     match = _WHOLE.fullmatch(_keyword(text))
     if not match:
-        raise unreadable(f"The {what} {quoted(text)} is not a whole number.")
+        raise unreadable("The {what} {text} is not a whole number.", what=what, text=quoted(text))
     return int(match[1] or re.sub("[, ]", "", match[2]))
 
 
 def deal(cells: Cells, card_order: str) -> Deal:
-    """Empty for a row that leaves the cards and winner to another row of its hand."""
+    """Read a row's cards and winner. They are empty if the row leaves them to another row of its hand."""
     winner = baccarat.parse_winner(_keyword(cells.winner)) if cells.winner else None
     if cells.player_cards or cells.banker_cards:
         outcome = baccarat.replay(_cards(cells.player_cards), _cards(cells.banker_cards))
@@ -89,14 +91,25 @@ def deal(cells: Cells, card_order: str) -> Deal:
     is_one_column = not cells.player_cards and card_order == "deal"
     hint = " If Player's cards all come first, say --card-order sides." if is_one_column else ""
     if winner and winner is not outcome.winner:
-        raise unreadable(f"The winner is given as {winner.title()}, but the cards say: {outcome.call}.{hint}")
+        raise unreadable(
+            "The winner is given as {winner}, but the cards say: {call}.{hint}",
+            winner=winner.title(),
+            call=outcome.call,
+            hint=hint,
+        )
     ending = outcome.ending
     for side, text, total in (
         ("Player", cells.player_total, ending.player_total),
         ("Banker", cells.banker_total, ending.banker_total),
     ):
         if text and whole_number(text, f"{side} total") != total:
-            raise unreadable(f"{side}'s total is given as {text}, but the cards make {total}.{hint}")
+            raise unreadable(
+                "{side}'s total is given as {text}, but the cards make {total}.{hint}",
+                side=side,
+                text=text,
+                total=total,
+                hint=hint,
+            )
     return Deal.of(outcome)
 
 
@@ -115,4 +128,6 @@ def _replay_in_order(cards: tuple[baccarat.Card, ...], card_order: str) -> bacca
             replay(cards)
         except baccarat.BaccaratError:
             raise refusal from None
-        raise unreadable(f"{refusal.message} The cards would fit --card-order {other_order}.") from None
+        raise unreadable(
+            "{cause} The cards would fit --card-order {other_order}.", cause=refusal.sentence, other_order=other_order
+        ) from None

@@ -1,4 +1,4 @@
-"""Rows from an XLSX workbook, as text."""
+"""Reading the rows of an XLSX workbook, as text."""
 
 import warnings
 import zipfile
@@ -24,22 +24,22 @@ _HALF_A_SECOND = timedelta(milliseconds=500)
 warnings.filterwarnings("ignore", module="openpyxl")
 
 
-class Typed(str):
+class NativeCell(str):
     """A number or date that the workbook held as such, so that no local spelling applies to it."""
 
     __slots__ = ()
 
 
 def workbook_rows(file: IO[bytes], options: Options, notes: Notes) -> Generator[tuple[int, list[str]]]:
-    """Each row of the sheet that holds the log, with its number."""
+    """Yield each row of the sheet that holds the log, with its number."""
     with _refusing_damage():
         with zipfile.ZipFile(file) as archive:
-            _require_modest_size(archive)
+            _require_size_limits(archive)
         workbook = openpyxl.load_workbook(file, read_only=True, data_only=True, keep_links=False)
         with closing(workbook):
             sheet = _choose_sheet(workbook.worksheets, options)
             if len(workbook.worksheets) > 1:
-                notes.add(f"Only the sheet {quoted(sheet.title)} was read")
+                notes.add("Only the sheet {sheet} was read", sheet=quoted(sheet.title))
             yield from _rows(sheet)
 
 
@@ -53,8 +53,8 @@ def _refusing_damage() -> Iterator[None]:
         raise unreadable("The file is damaged, or is not an XLSX workbook; save it again as XLSX or CSV.") from error
 
 
-def _require_modest_size(archive: zipfile.ZipFile) -> None:
-    """The stated sizes can be trusted, since `zipfile` never expands a part beyond its own."""
+def _require_size_limits(archive: zipfile.ZipFile) -> None:
+    """Refuse a workbook that expands too far. `zipfile` never expands a part beyond its stated size."""
     parts = archive.infolist()
     sizes = [("The workbook", sum(part.file_size for part in parts), limits.LARGEST_EXPANDED_WORKBOOK)]
     for part in parts:
@@ -77,7 +77,7 @@ def _require_modest_size(archive: zipfile.ZipFile) -> None:
 
 
 def _require_short_rows(archive: zipfile.ZipFile, sheet: zipfile.ZipInfo) -> None:
-    """A row is whole in memory before its length can be known, so look for the ends of rows first."""
+    """Refuse a sheet with a huge row before openpyxl loads the whole of that row into memory."""
     with archive.open(sheet) as content:
         while len(block := content.read(limits.LARGEST_WORKBOOK_PART)) == limits.LARGEST_WORKBOOK_PART:
             if b"row>" not in block and b"<row " not in block:
@@ -89,11 +89,13 @@ def _choose_sheet(sheets: list[Any], options: Options) -> Any:
         for sheet in sheets:
             if lookup_key(sheet.title) == lookup_key(options.sheet):
                 return sheet
-        raise unreadable(f"There is no sheet {quoted(options.sheet)}; there are {_titles(sheets)}.")
+        raise unreadable(
+            "There is no sheet {sheet}; there are {sheets}.", sheet=quoted(options.sheet), sheets=_titles(sheets)
+        )
     logs = [sheet for sheet in sheets if _holds_hands(sheet, options)]
     logs = [sheet for sheet in logs if sheet.sheet_state == "visible"] or logs
     if len(logs) > 1:
-        raise unreadable(f"The sheets {_titles(logs)} all hold hands; choose one at a time with --sheet.")
+        raise unreadable("The sheets {sheets} all hold hands; choose one at a time with --sheet.", sheets=_titles(logs))
     return (logs or sheets)[0]
 
 
@@ -111,20 +113,16 @@ def _rows(sheet: Any) -> Iterator[tuple[int, list[str]]]:
     sheet.reset_dimensions()
     for number, values in enumerate(sheet.iter_rows(values_only=True), 1):
         if number > limits.MOST_SHEET_ROWS:
-            raise TooLarge(
-                "log_too_large",
-                "The sheet has more than {most_sheet_rows:,} rows.",
-                most_sheet_rows=limits.MOST_SHEET_ROWS,
-            )
+            raise TooLarge("log_too_large", "The sheet has more than {most:,} rows.", most=limits.MOST_SHEET_ROWS)
         cells = [_text(value) for value in values]
         while cells and not cells[-1]:
             cells.pop()
         if sum(map(len, cells)) > limits.LONGEST_ROW:
             raise TooLarge(
                 "log_too_large",
-                "line {number}: The row is longer than {longest_row:,} characters.",
+                "line {number}: The row is longer than {longest:,} characters.",
                 number=number,
-                longest_row=limits.LONGEST_ROW,
+                longest=limits.LONGEST_ROW,
             )
         yield number, cells
 
@@ -137,12 +135,12 @@ def _text(value: object) -> str:
             return str(value)
         case float():
             # A spreadsheet keeps fifteen digits; any beyond are the noise of its binary arithmetic.
-            return Typed(format(Decimal(f"{value:.15g}"), "f"))
+            return NativeCell(format(Decimal(f"{value:.15g}"), "f"))
         case datetime():
             rounded = (value + _HALF_A_SECOND).replace(microsecond=0)
-            return Typed(rounded.date() if rounded.time() == time.min else rounded)
+            return NativeCell(rounded.date() if rounded.time() == time.min else rounded)
         case time():
-            return Typed((datetime.combine(datetime.min, value) + _HALF_A_SECOND).strftime("%H:%M:%S"))  # noqa: DTZ901
+            return NativeCell((datetime.combine(datetime.min, value) + _HALF_A_SECOND).strftime("%H:%M:%S"))  # noqa: DTZ901
         case timedelta():
             return _text((datetime.min + value).time()) if value.days in (0, 1) else str(value)  # noqa: DTZ901
-    return Typed(value)
+    return NativeCell(value)

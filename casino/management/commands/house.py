@@ -4,7 +4,7 @@ from typing import Any
 from django.core.management.base import CommandError, CommandParser
 from django.db import transaction
 
-from casino.core import chips, house
+from casino.core import house
 from casino.core.commands import PitbookCommand, argument_type
 from casino.core.days import Days, parse_day
 from casino.core.errors import Malformed, quoted
@@ -15,25 +15,25 @@ from casino.staff.roles import Role
 from tables.kinds import AccountKind
 
 
-def _shifts(text: str) -> list[tuple[str, time]]:
+def _parse_shifts(text: str) -> list[tuple[str, time]]:
     pairs = [part.partition("=") for part in text.split(",")]
     if not all(equals for _, equals, _ in pairs):
         raise Malformed("invalid_shifts", "Write the shifts like day=06:00,swing=14:00,grave=22:00.")
     return [(name, house.parse_clock(starts)) for name, _, starts in pairs]
 
 
-def _gl_account(text: str) -> tuple[str, str]:
+def _parse_gl_account(text: str) -> tuple[str, str]:
     kind, equals, code = text.partition("=")
     if not equals or kind not in tuple(AccountKind):
         raise Malformed(
             "invalid_setting",
-            "Write it like game_win=4100. The accounts are {accountkind}.",
-            accountkind=", ".join(AccountKind),
+            "Write it like game_win=4100. The accounts are {accounts}.",
+            accounts=", ".join(AccountKind),
         )
     return kind, code
 
 
-def _roles(text: str) -> list[str]:
+def _parse_roles(text: str) -> list[str]:
     roles = text.replace(",", " ").split()
     for role in roles:
         if role not in Role.values:
@@ -46,7 +46,7 @@ def _roles(text: str) -> list[str]:
     return roles
 
 
-def _threshold(amount_minor: int | None) -> str:
+def _threshold_text(amount_minor: int | None) -> str:
     return "(not set)" if amount_minor is None else house.currency().grouped(amount_minor)
 
 
@@ -54,53 +54,48 @@ class Command(PitbookCommand):
     help = "Show the casino's settings, or change them."
 
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("--name")
-        parser.add_argument("--tolerance", metavar="AMOUNT", help="the net over/short of a box that draws no warning")
-        parser.add_argument(
-            "--cash-listed-from", metavar="AMOUNT", help="of a patron's cash in or chips away in a day; '' for none"
-        )
-        parser.add_argument("--cash-flagged-above", metavar="AMOUNT", help="'' for none")
-        parser.add_argument(
-            "--chips", metavar="AMOUNTS", help="the denominations, like '1000 100 25'; '' for the usual"
-        )
-        parser.add_argument(
-            "--hold-variation", type=int, metavar="POINTS", help="beyond which a month needs explaining"
-        )
-        parser.add_argument(
+        add = parser.add_argument
+        add("--name")
+        add("--tolerance", metavar="AMOUNT", help="the net over/short of a box that draws no warning")
+        add("--cash-listed-from", metavar="AMOUNT", help="of a patron's cash in or chips away in a day; '' for none")
+        add("--cash-flagged-above", metavar="AMOUNT", help="'' for none")
+        add("--chips", metavar="AMOUNTS", help="the denominations, like '1000 100 25'; '' for the usual")
+        add("--hold-variation", type=int, metavar="POINTS", help="beyond which a month needs explaining")
+        add(
             "--mail-to",
             type=argument_type(clean_addresses),
             metavar="ADDRESS,…",
             help="who gets reports; '' for nobody",
         )
-        parser.add_argument(
+        add(
             "--mail-patrons-to",
             type=argument_type(clean_addresses),
             metavar="ADDRESS,…",
             help="those of them who also get patrons' names and the cash list; '' for nobody",
         )
-        parser.add_argument(
+        add(
             "--require-two-step",
-            type=argument_type(_roles),
+            type=argument_type(_parse_roles),
             metavar="ROLE,…",
             help="who must sign in with an authenticator; '' for nobody",
         )
-        parser.add_argument(
+        add(
             "--gl-account",
-            type=argument_type(_gl_account),
+            type=argument_type(_parse_gl_account),
             action="append",
             default=[],
             metavar="ACCOUNT=CODE",
             help="what the journal calls an account",
         )
-        parser.add_argument("--time-zone", type=argument_type(house.parse_zone), metavar="ZONE")
+        add("--time-zone", type=argument_type(house.parse_zone), metavar="ZONE")
         day = parser.add_mutually_exclusive_group()
         day.add_argument(
             "--day-starts", type=argument_type(house.parse_clock), metavar="HH:MM", help="with three even shifts"
         )
         day.add_argument(
-            "--shifts", type=argument_type(_shifts), metavar="NAME=HH:MM,…", help="the first starts the day"
+            "--shifts", type=argument_type(_parse_shifts), metavar="NAME=HH:MM,…", help="the first starts the day"
         )
-        parser.add_argument(
+        add(
             "--from",
             dest="first_day",
             type=argument_type(parse_day),
@@ -120,7 +115,7 @@ class Command(PitbookCommand):
         if options["tolerance"] is not None:
             house_settings.set_tolerance(house.currency().parse(options["tolerance"], allow_zero=True))
         if options["chips"] is not None:
-            house_settings.set_chip_denominations(chips.parse_denominations(options["chips"]))
+            house_settings.set_chip_denominations(house.parse_denominations(options["chips"]))
         if options["require_two_step"] is not None:
             house_settings.set_two_step_roles(options["require_two_step"])
         self._set_reporting(options)
@@ -153,10 +148,10 @@ class Command(PitbookCommand):
         lines = {
             "Name": stored.name or "(none)",
             "Currency": stored.currency,
-            "Chips": chips.denominations_text(chips.denominations_minor()),
+            "Chips": house.denominations_text(house.denominations_minor()),
             "Over/short tolerance": house.currency().grouped(stored.over_short_tolerance_minor),
-            "Cash listed from": _threshold(stored.cash_listed_from_minor),
-            "Cash flagged above": _threshold(stored.cash_flagged_above_minor),
+            "Cash listed from": _threshold_text(stored.cash_listed_from_minor),
+            "Cash flagged above": _threshold_text(stored.cash_flagged_above_minor),
             "Hold variation": f"{stored.hold_variation_points} points",
             "Reports go to": ", ".join(stored.report_recipients) or "(nobody)",
             "Patrons' data goes to": ", ".join(stored.patron_data_recipients) or "(nobody)",

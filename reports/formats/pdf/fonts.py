@@ -1,9 +1,11 @@
-"""Printing any name. ReportLab silently drops a character that its font lacks, so each gets a font that has it."""
+"""Choosing a font for each character of a PDF, because ReportLab silently drops one that its font lacks."""
 
 import logging
+import os
+import re
+import subprocess
 from functools import cache, lru_cache
 from itertools import groupby
-from pathlib import Path
 from typing import NamedTuple
 from xml.sax.saxutils import escape
 
@@ -12,18 +14,8 @@ from reportlab.pdfbase import pdfmetrics
 from reportlab.pdfbase.ttfonts import TTFError, TTFont
 
 REGULAR, BOLD = "Helvetica", "Helvetica-Bold"
-_FOLDERS = (
-    "/usr/share/fonts",
-    "/usr/local/share/fonts",
-    "/System/Library/Fonts",
-    "/Library/Fonts",
-    "/mnt/c/Windows/Fonts",
-)
-# TrueType outlines only: ReportLab cannot embed Noto CJK's PostScript ones.
-_USUAL_FILES = (
-    *("DejaVuSans.ttf", "wqy-microhei.ttc", "wqy-zenhei.ttc", "DroidSansFallbackFull.ttf", "uming.ttc"),
-    *("Arial Unicode.ttf", "STHeiti Light.ttc", "arial.ttf", "msyh.ttc", "malgun.ttf"),
-)
+# ReportLab embeds only TrueType outlines, so Noto CJK and colour fonts are of no use.
+_FONT_PATTERN = "sans-serif:fontformat=TrueType:color=false"
 
 logger = logging.getLogger(__name__)
 
@@ -35,13 +27,19 @@ class Run(NamedTuple):
 
 @cache
 def _installed() -> list[str]:
-    found = {path.name: str(path) for folder in _FOLDERS for path in Path(folder).rglob("*.tt[fc]")}
-    return [found[name] for name in _USUAL_FILES if name in found]
+    """Return the machine's TrueType files, in fontconfig's order of preference."""
+    command = ["fc-match", "--sort", "--format=%{fontformat} %{file}\n", _FONT_PATTERN]
+    try:
+        listing = os.fsdecode(subprocess.check_output(command))
+    except (OSError, subprocess.CalledProcessError) as error:
+        logger.warning("Fonts cannot be listed (%s). Install fontconfig, or set PITBOOK_PDF_FONTS.", error)
+        return []
+    return re.findall(r"^TrueType (.+)", listing, re.MULTILINE)
 
 
 @cache
 def _load(path: str) -> tuple[str, frozenset[int]]:
-    """The name under which a font is registered, and the characters that it has."""
+    """Register a font, and return its name and the characters that it has."""
     name = f"fallback-{len(pdfmetrics.getRegisteredFontNames())}"
     try:
         font = TTFont(name, path)
@@ -64,7 +62,7 @@ def _is_built_in(text: str) -> bool:
 
 
 def runs(text: str, base: str = REGULAR) -> list[Run]:
-    """Text in as few fonts as can show it. A character that none has is spelt `[U+XXXX]`."""
+    """Split text into runs of one font each. A character that no font has is spelt `[U+XXXX]`."""
     if _is_built_in(text):
         return [Run(base, text)]
     paths = (*settings.PITBOOK_PDF_FONTS, *_installed())
@@ -78,5 +76,5 @@ def width(text: str, size: float, base: str = REGULAR) -> float:
 
 
 def markup(text: str, base: str = REGULAR) -> str:
-    """For a `Paragraph`, to which it stays text."""
+    """Return the escaped markup with which a `Paragraph` shows this text."""
     return "".join(f'<font name="{run.font}">{escape(run.text)}</font>' for run in runs(text, base))

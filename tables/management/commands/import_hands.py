@@ -12,7 +12,7 @@ from casino.core.commands import PitbookCommand, argument_type
 from casino.core.days import parse_day
 from casino.core.errors import Malformed, quoted
 from casino.core.text import counted
-from casino.core.written_money import DecimalMark
+from casino.core.typed_numbers import DecimalMark
 from tables.files import Options, Tally, check_log, store_log
 from tables.files.charsets import parse_encoding
 from tables.files.columns import FIELDS, parse_field
@@ -28,7 +28,7 @@ def _parse_column(text: str) -> tuple[str, str]:
     return parse_field(field), header
 
 
-class _Bar:
+class _ProgressBar:
     """One progress bar, which starts again at each stage. It shows only on a terminal."""
 
     def __init__(self, stream: TextIO) -> None:
@@ -100,7 +100,7 @@ class Command(PitbookCommand):
 
     def _import(self, path: Path, options: Options, *, dry_run: bool) -> None:
         source = sys.stdin.buffer if str(path) == "-" else path
-        with closing(_Bar(sys.stderr)) as checking, check_log(source, options, checking) as log:
+        with closing(_ProgressBar(sys.stderr)) as checking, check_log(source, options, checking) as log:
             checking.close()
             for note in log.notes:
                 self.note(f"Note: {note}")
@@ -112,7 +112,7 @@ class Command(PitbookCommand):
                     f"The log has {bad_rows}, so nothing was imported. Check first whether one option, "
                     "such as --card-order, would mend most of them; --skip-bad takes the other hands as they were read."
                 )
-            with closing(_Bar(sys.stderr)) as storing:
+            with closing(_ProgressBar(sys.stderr)) as storing:
                 tally = log.tally if dry_run else store_log(log, progress=storing)
         self._report(tally, dry_run=dry_run)
         if log.bad_row_count:

@@ -6,7 +6,7 @@ from typing import Any
 from django.core.management.base import CommandError, CommandParser
 
 from casino.core.commands import PitbookCommand, argument_type
-from casino.core.layout import columns
+from casino.core.text import columns
 from tables import baccarat
 from tables.baccarat import Composition, Winner
 

@@ -58,6 +58,7 @@ def test_a_refused_referer_is_logged_by_its_host(db, log):
 
 def test_gunicorn_does_not_quote_a_request_that_it_cannot_read(embedded):
     port = free_port()
+    embedded.migrated()
     web = embedded.start(sys.executable, "-m", "gunicorn", "casino.wsgi", f"-b127.0.0.1:{port}", "--no-control-socket")
     web.until(lambda: get(port, "/livez"))
     for request in (f"GET /patrons?q=Mei {NAME} HTTP/1.1", f"GET /patrons?q={NAME}", f"GET / HTTP/1.1\r\n{NAME}"):

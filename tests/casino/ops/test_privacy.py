@@ -48,7 +48,8 @@ def test_all_that_is_written_in_a_folder_made_beforehand_is_private(embedded):
 
 def test_what_was_left_readable_is_made_private_and_nothing_else_is_touched(embedded):
     elsewhere = {"DATABASE_URL": f"sqlite:///{embedded.home}/books.db"}
-    embedded.output("migrate", **elsewhere)
+    (embedded.migrated().home / "pitbook.sqlite3").rename(embedded.home / "books.db")
+    (embedded.home / "secret_key").write_text("An earlier key")
     for name in ("pitbook.sqlite3", "pitbook.sqlite3-wal", "reports/hold.pdf", "uploads/1-abc", "broker/1", "notes"):
         (embedded.home / name).parent.mkdir(exist_ok=True)
         (embedded.home / name).touch()

@@ -36,7 +36,7 @@ def test_the_deployment_check_is_clean_with_https(embedded):
 
 
 def test_a_production_server_logs_json_counts_requests_over_its_processes_and_insists_on_https(embedded):
-    token = embedded.output("add_staff", "mei", "--role", "dealer").split()[-1]
+    token = embedded.migrated().output("add_staff", "mei", "--role", "dealer").split()[-1]
     server = embedded.serve(PITBOOK_HTTPS="true", PITBOOK_JSON_LOGS="true", PITBOOK_METRICS_TOKEN="scrape-me")
     port, as_mei = server.port(), {"Authorization": f"Bearer {token}", "X-Forwarded-Proto": "https"}
     assert get(port, "/sign-in")[0] == 301

@@ -1,6 +1,8 @@
 """The versions of what Pitbook takes from the machine."""
 
 import sqlite3
+import subprocess
+import sys
 from importlib import resources
 
 import pytest
@@ -26,9 +28,12 @@ def test_the_systems_zone_data_is_used_only_if_it_is_newer_than_the_packages(emb
     (system / "Asia").mkdir(parents=True)
     (system / "Asia/Macau").write_bytes(resources.files("tzdata").joinpath("zoneinfo/Asia/Tokyo").read_bytes())
     (system / name).write_text(text)
-    ask = "import datetime, zoneinfo; print(f'{datetime.datetime(2026, 3, 14, tzinfo=zoneinfo.ZoneInfo(zone)):%z}')"
+    ask = "from datetime import datetime; print(f'{datetime(2026, 3, 14, tzinfo=zoneinfo.ZoneInfo(zone)):%z}')"
+    script = f"import casino.settings, zoneinfo; zone = 'Asia/Macau'; {ask}"
 
-    said = embedded.output("shell", "--no-imports", "-c", f"zone = 'Asia/Macau'; {ask}", PYTHONTZPATH=str(system))
+    said = subprocess.check_output(
+        [sys.executable, "-c", script], env=embedded.environment | {"PYTHONTZPATH": str(system)}, text=True
+    )
 
     assert said.strip() == offset
 

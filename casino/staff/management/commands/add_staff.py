@@ -3,9 +3,8 @@ from typing import Any
 from django.core.management.base import CommandParser
 from django.db import transaction
 
-from casino.core.commands import PitbookCommand
+from casino.core.commands import PitbookCommand, ask_password
 from casino.staff import accounts
-from casino.staff.management.prompts import ask_password
 from casino.staff.roles import Role
 
 

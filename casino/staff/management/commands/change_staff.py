@@ -4,9 +4,8 @@ from typing import Any
 from django.core.management.base import CommandError, CommandParser
 from django.db import transaction
 
-from casino.core.commands import PitbookCommand
+from casino.core.commands import PitbookCommand, ask_password
 from casino.staff import accounts, sign_in
-from casino.staff.management.prompts import ask_password
 from casino.staff.roles import Role
 
 

@@ -1,4 +1,4 @@
-"""Settling, from a whole file, a spelling that one value alone leaves open."""
+"""Deciding, from a whole file, how to read a value such as `1,250` or `01/02/26` that has two readings."""
 
 from collections import Counter
 from collections.abc import Collection, Mapping
@@ -10,12 +10,12 @@ from tables.files.findings import unreadable
 Way = TypeVar("Way", bound=str)
 Value = TypeVar("Value")
 
-# Up to one value in this many may be a slip of the pen, without casting doubt on the rest.
-_SLIPS = 10
+# Up to one value in this many may be a typo, without casting doubt on the others.
+_TYPO_RATIO = 10
 
 
 class Convention(Generic[Way]):
-    """Which of several ways of writing a file follows. `option` is how a person says so."""
+    """Finds which of several ways of writing a file follows. `option` is the flag with which a person can say."""
 
     def __init__(self, option: str, chosen: Way | None) -> None:
         self._option = option
@@ -24,17 +24,19 @@ class Convention(Generic[Way]):
         self._first_lines: dict[Way, int] = {}
 
     def observe(self, ways: Collection[Way], line: int) -> None:
-        """A value that can be read in only one way is evidence for it."""
+        """Count a value that can be read in only one way as evidence for that way."""
         if len(ways) == 1:
             (way,) = ways
             self._votes[way] += 1
             self._first_lines.setdefault(way, line)
 
     def choose(self, text: str, readings: Mapping[Way, Value]) -> Value:
-        """The reading that fits the file, or a refusal that names the option."""
+        """Return the reading that fits the file, or raise a refusal that names the option."""
         if self._chosen:
             if self._chosen not in readings:
-                raise unreadable(f"{quoted(text)} does not fit {self._option} {self._chosen}.")
+                raise unreadable(
+                    "{text} does not fit {option} {way}.", text=quoted(text), option=self._option, way=self._chosen
+                )
             return readings[self._chosen]
         values = set(readings.values())
         ranked = self._votes.most_common()
@@ -43,12 +45,16 @@ class Convention(Generic[Way]):
             rival, votes = next(entry for entry in ranked if entry[0] != way)
             if votes >= self._votes[way]:
                 raise unreadable(
-                    f"{quoted(text)} needs {self._option} {way}, but line {self._first_lines[rival]} needs "
-                    f"{self._option} {rival}; write them alike."
+                    "{text} needs {option} {way}, but line {line} needs {option} {rival}; write them alike.",
+                    text=quoted(text),
+                    option=self._option,
+                    way=way,
+                    line=self._first_lines[rival],
+                    rival=rival,
                 )
         if len(values) == 1:
             return values.pop()
-        if ranked and ranked[0][0] in readings and (self._votes.total() - ranked[0][1]) * _SLIPS <= ranked[0][1]:
+        if ranked and ranked[0][0] in readings and (self._votes.total() - ranked[0][1]) * _TYPO_RATIO <= ranked[0][1]:
             return readings[ranked[0][0]]
         choices = " or ".join(f"{value} ({self._option} {way})" for way, value in readings.items())
-        raise unreadable(f"{quoted(text)} could be {choices}; say which.")
+        raise unreadable("{text} could be {choices}; say which.", text=quoted(text), choices=choices)

@@ -1,4 +1,4 @@
-"""What earlier imports stored at one table, in the shape of a log."""
+"""The shoes that earlier imports stored at one table, in the same form as a log's."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -14,7 +14,7 @@ _SHOES_REMEMBERED = 200
 
 
 class StoredShoe:
-    """Its hands are as first imported: a pit boss's corrections are no concern of a log."""
+    """A stored shoe, with its hands as they were imported. A log is not compared with later corrections."""
 
     def __init__(self, record: Shoe) -> None:
         self.record = record
@@ -30,7 +30,7 @@ class StoredShoe:
 
     @cached_property
     def hands(self) -> list[LoggedHand]:
-        """In order of number, without their bets. A stored hand's `line` is its id."""
+        """The shoe's hands in order of number, without their bets. A stored hand's `line` is its id."""
         return [hand for hand, _ in self._rows]
 
     @cached_property
@@ -38,7 +38,7 @@ class StoredShoe:
         return all(has_shift for _, has_shift in self._rows)
 
     def hands_with_bets(self) -> dict[int, LoggedHand]:
-        """By number."""
+        """Return the shoe's hands with their bets, by hand number."""
         bets: defaultdict[int, list[LoggedBet]] = defaultdict(list)
         fields = ("hand_id", "position__seat", "position__patron__card", "wager", "stake_minor")
         for hand_id, seat, card, wager, stake in Bet.objects.filter(hand__shoe=self.record).values_list(*fields):
@@ -47,7 +47,7 @@ class StoredShoe:
 
 
 class StoredShoes:
-    """Remembers the last few days, since a log's shoes are looked up in order of time."""
+    """Looks up a table's imported shoes. It caches a few days, since a log's shoes come in order of time."""
 
     def __init__(self, table_id: int) -> None:
         self._table_id = table_id
@@ -55,7 +55,7 @@ class StoredShoes:
         self._opened: dict[int, StoredShoe] = {}
 
     def played_around(self, days: set[int]) -> Iterator[Shoe]:
-        """The imported shoes with a hand on these gaming days or next to them, oldest first."""
+        """Yield the imported shoes that have a hand on these gaming days or next to them, oldest first."""
         near = sorted({day + step for day in days for step in (-1, 0, 1)})
         shoes = {shoe.pk: shoe for day in near for shoe in self._played_on(day)}
         return (shoes[pk] for pk in sorted(shoes))

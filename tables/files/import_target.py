@@ -12,14 +12,14 @@ from tables.baccarat import SIDE_BETS
 from tables.files.findings import Notes
 from tables.files.options import Options
 from tables.files.play import LoggedHand, LoggedShoe
-from tables.files.stored import StoredShoe
+from tables.files.stored_shoes import StoredShoe
 from tables.models import Box, Shoe, Table
 from tables.rules import TableRules
 from tables.transaction import TableTransaction, find_table
 
 
 class ImportTarget:
-    """A table that is known only from logs takes whatever seats and side bets they show."""
+    """The table into which a log's hands go. One that only logs have used takes any seats and side bets they show."""
 
     def __init__(self, code: str, options: Options, notes: Notes) -> None:
         try:
@@ -27,16 +27,16 @@ class ImportTarget:
         except NotFound:
             self.table = None
         self.code = self.table.code if self.table else code
-        self._adaptable = self.table is None or _is_known_only_from_logs(self.table)
+        self._only_from_logs = self.table is None or _is_known_only_from_logs(self.table)
         self._seats: set[str] = set()
         self._side_bets: set[str] = set()
         self._table_rules = self.table.rules.table_rules if self.table else _default_rules(options)
         self.table_rules = (
-            replace(self._table_rules, side_bets=tuple(SIDE_BETS)) if self._adaptable else self._table_rules
+            replace(self._table_rules, side_bets=tuple(SIDE_BETS)) if self._only_from_logs else self._table_rules
         )
         tie_pays = self._table_rules.wagers["tie"].pay_table["win"]
         if options.decks not in (None, self._table_rules.decks) or options.tie_pays not in (None, tie_pays):
-            notes.add(f"{self.code} keeps its own rules; --decks and --tie-pays apply to new tables")
+            notes.add("{code} keeps its own rules; --decks and --tie-pays apply to new tables", code=self.code)
 
     def require_real(self) -> None:
         if self.table and self.table.simulated:
@@ -45,7 +45,7 @@ class ImportTarget:
             )
 
     def require_seat(self, seat: str) -> None:
-        if self.table and not self._adaptable:
+        if self.table and not self._only_from_logs:
             if seat not in self.table.seats:
                 seats = ", ".join(self.table.seats)
                 raise AgainstRules(
@@ -57,9 +57,7 @@ class ImportTarget:
                 )
         elif seat not in self._seats and len(self._seats) >= setup.MOST_SEATS:
             raise AgainstRules(
-                "invalid_seats",
-                "A table has up to {most_seats} seats, and this is one more.",
-                most_seats=setup.MOST_SEATS,
+                "invalid_seats", "A table has up to {most} seats, and this is one more.", most=setup.MOST_SEATS
             )
         self._seats.add(seat)
 
@@ -67,19 +65,19 @@ class ImportTarget:
         self._side_bets.update(bet.wager for hand in hands for bet in hand.bets if bet.wager in SIDE_BETS)
 
     def shoe_to_extend(self, shoe: LoggedShoe, parts: list[StoredShoe]) -> Shoe | None:
-        """None if the new hands need a stored shoe of their own."""
+        """Return the stored shoe to which the new hands are added, or None if they need a new one."""
         if not parts or (parts[-1].record.counts_cards and not shoe.counts_cards):
             return None
         record = parts[-1].record
         wagers = {bet.wager for hand in shoe.hands for bet in hand.bets}
         # A shoe keeps its rules, so a side bet that first shows in a longer copy cannot go into it.
-        return None if self._adaptable and not wagers <= record.rules.table_rules.wagers.keys() else record
+        return None if self._only_from_logs and not wagers <= record.rules.table_rules.wagers.keys() else record
 
     def create(self, actor: User | None, at: datetime) -> bool:
-        """False if the table is there already, perhaps since the log was checked."""
+        """Create the table and return True, or return False if it exists, perhaps only since the log was checked."""
         if self.table:
             return False
-        kind, seats = _layout(self._seats)
+        kind, seats = _kind_and_seats(self._seats)
         table_rules = self._with_side_bets(self._table_rules)
         try:
             self.table = setup.create_table(
@@ -95,7 +93,7 @@ class ImportTarget:
 
     def offer_side_bets(self, tx: TableTransaction) -> None:
         table_rules = tx.table.rules.table_rules
-        if self._adaptable and not self._side_bets <= set(table_rules.side_bets):
+        if self._only_from_logs and not self._side_bets <= set(table_rules.side_bets):
             setup.change_rules(tx, self._with_side_bets(table_rules))
 
     def _with_side_bets(self, table_rules: TableRules) -> TableRules:
@@ -117,7 +115,7 @@ def _default_rules(options: Options) -> TableRules:
 
 
 def _is_known_only_from_logs(table: Table) -> bool:
-    """An import dates the table from its first hand. Once it has limits or has opened, it is the pit's."""
+    """Return whether an import created this table, and it has never been opened or given limits."""
     table_rules = table.rules.table_rules
     if (
         table_rules.min_bet_minor
@@ -130,8 +128,8 @@ def _is_known_only_from_logs(table: Table) -> bool:
     return table.shoes.filter(number=1, imported=True, entry__occurred_at=created_at).exists()
 
 
-def _layout(used: set[str]) -> tuple[Table.Kind, list[str]]:
-    """The smallest kind of table that has these seats."""
+def _kind_and_seats(used: set[str]) -> tuple[Table.Kind, list[str]]:
+    """Return the smallest kind of table that has these seats, and all its seats."""
     for kind, count in setup.DEFAULT_SEATS.items():
         usual = [str(number + 1) for number in range(count)]
         if used <= set(usual):
