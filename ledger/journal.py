@@ -1,19 +1,19 @@
-"""Writing to a book."""
+"""Appending entries and their transfers to one book of the ledger."""
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import UTC, date, datetime
 from operator import attrgetter
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 from django.db import connection, transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
 from casino.core.days import Days, shift_at
-from casino.core.db.queries import Query, named
-from casino.core.db.writer import Rows
+from casino.core.db.queries import among_sql, id_list, lock_sql, named, run_prepared
+from casino.core.db.writer import BatchWriter
 from casino.core.models import Calendar, House
 from ledger.chain import HASH_VERSIONS, EntryRow, SealRow, TransferRow, entry_hash, record_digest
 from ledger.models import Account, Book, Entry, Record, Seal, Transfer
@@ -24,24 +24,12 @@ HOUSE_BOOK = "house"
 _ACCOUNT_FIELDS = ("id", "book_id", "kind", "holder", "party", "balance_minor")
 _ENTRY_FIELDS = (*EntryRow._fields, "hash")
 _SEAL_FIELDS = ("entry_id", *SealRow._fields, "salt")
-
-
-def locking(accounts: QuerySet[Account]) -> QuerySet[Account, Any]:
-    # In id order, so that two tables which want the same accounts cannot deadlock.
-    return accounts.select_for_update(no_key=True, of=["self"]).order_by("id").values_list(*_ACCOUNT_FIELDS)
-
-
-_LOCK_HELD_BY = Query(lambda book, holder: locking(Account.objects.filter(book=book, holder=holder)), int, int)
-_ACCOUNTS_HELD_BY = Query(
-    lambda book, holders: Account.objects.filter(book=book, holder__among=holders).values_list(*_ACCOUNT_FIELDS),
-    int,
-    list,
-)
+ACCOUNT_COLUMNS = ", ".join(_ACCOUNT_FIELDS)
 
 
 @dataclass(slots=True, eq=False)
 class OpenAccount:
-    """An account that a journal is working with. Its balance includes what is not yet flushed."""
+    """An account that a journal is working with. Its balance includes transfers that are not yet stored."""
 
     id: int
     book_id: int
@@ -60,7 +48,7 @@ class Move(NamedTuple):
 
 
 class Stamp(NamedTuple):
-    """Who and when, for an entry. The fields are those of `Entry`."""
+    """Who made an entry, and the time, day, shift, dealer and box under which it is filed."""
 
     actor_id: int | None
     occurred_at: datetime
@@ -77,14 +65,15 @@ class Stamp(NamedTuple):
 class Journal:
     """Appends entries to one book, whose row the caller's transaction has locked.
 
-    Nothing reaches the database before `flush`, so one hand and a thousand cost the same few statements.
+    Use it in a `with` block. Its rows are stored in batches, so one hand and a thousand cost the same few statements.
     """
 
     def __init__(self, book: Book) -> None:
         if not connection.in_atomic_block:
             raise RuntimeError("A journal needs a transaction.")
         self.book = book
-        self.rows = Rows()
+        self.rows = BatchWriter()
+        self.rows.collect_with(self._collect_balances, Account, Book)
         self._accounts: dict[tuple[int, str, int], OpenAccount] = {}
         self._loaded_holders: set[int] = set()
         self._opened: list[OpenAccount] = []
@@ -93,22 +82,32 @@ class Journal:
         self._next_entry_id: int | None = None
         self._seals: list[NewSeal] = []
 
+    def __enter__(self) -> Self:
+        self.rows.__enter__()
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.rows.__exit__(*error)
+
     def load_accounts(self, holders: Collection[int]) -> None:
         """Read ahead, in one query, accounts that only the holder of this book's lock may change."""
-        self.adopt(_ACCOUNTS_HELD_BY(self.book.pk, list(holders)))
+        sql = f"SELECT {ACCOUNT_COLUMNS} FROM ledger_account WHERE book_id = %s AND holder {among_sql()}"
+        self.adopt(run_prepared(sql, [self.book.pk, id_list(holders)]))
         self._loaded_holders.update(holders)
 
     def lock_accounts(self, accounts: QuerySet[Account]) -> list[OpenAccount]:
-        """Take up accounts that other books' writers may change too."""
-        return self.adopt(locking(accounts))
+        """Lock and load accounts that other books' writers may change too."""
+        # In id order, so that two tables which want the same accounts cannot deadlock.
+        locked = accounts.select_for_update(no_key=True, of=["self"]).order_by("id")
+        return self.adopt(locked.values_list(*_ACCOUNT_FIELDS))
 
     def adopt(self, rows: Iterable[Sequence[Any]]) -> list[OpenAccount]:
-        """Take up the rows of a `locking` query."""
+        """Start working with these rows of `ACCOUNT_COLUMNS`. An account that is already in use keeps its balance."""
         found = [OpenAccount(*row) for row in rows]
         return [self._accounts.setdefault((a.book_id, a.kind, a.holder), a) for a in found]
 
     def reread_balances(self) -> None:
-        """After another journal in this transaction has written. Flush this one first."""
+        """Read the balances again, after another journal in this transaction has written."""
         accounts = {account.id: account for account in self._accounts.values()}
         for pk, balance in Account.objects.filter(pk__among=accounts).values_list("pk", "balance_minor"):
             accounts[pk].balance_minor = balance
@@ -117,12 +116,13 @@ class Journal:
         return self._accounts.values()
 
     def account(self, kind: str, holder: int = 0, party: int | None = None) -> OpenAccount:
-        """One of this book's accounts, opened if it is new."""
+        """Return one of this book's accounts, and open it if it is new."""
         key = (self.book.id, kind, holder)
         if key in self._accounts:
             return self._accounts[key]
         if holder not in self._loaded_holders:
-            self.adopt(_LOCK_HELD_BY(self.book.id, holder))
+            sql = f"SELECT {ACCOUNT_COLUMNS} FROM ledger_account WHERE book_id = %s AND holder = %s ORDER BY id"
+            self.adopt(run_prepared(f"{sql} {lock_sql()}", [self.book.id, holder]))
             self._loaded_holders.add(holder)
         if key not in self._accounts:
             self._accounts[key] = OpenAccount(self.rows.new_id(Account), *key, party, 0)
@@ -130,7 +130,7 @@ class Journal:
         return self._accounts[key]
 
     def next_entry_id(self) -> int:
-        """The id that the next entry, and so its record, will have."""
+        """Return the id that the next entry, and so its record, will have."""
         if self._next_entry_id is None:
             self._next_entry_id = self.rows.new_id(Entry)
             self._loaded_holders.add(self._next_entry_id)
@@ -213,28 +213,25 @@ class Journal:
                 self._moved.add(credit)
                 yield entry_id, debit.id, credit.id, amount, debit.balance_minor, credit.balance_minor
 
-    def flush(self) -> None:
+    def _collect_balances(self) -> None:
         book, moved = self.book, self._moved.difference(self._opened)
         self.rows.add(Account, _ACCOUNT_FIELDS, list(map(attrgetter(*_ACCOUNT_FIELDS), self._opened)))
         self.rows.update(Account, ("id", "balance_minor"), [(account.id, account.balance_minor) for account in moved])
         if book.last_sequence != self._flushed_sequence:
             self.rows.update(Book, ("id", "last_sequence", "head"), [(book.pk, book.last_sequence, book.head)])
-        self.rows.flush()
         self._opened, self._moved, self._flushed_sequence = [], set(), book.last_sequence
 
 
 def lock_house_book() -> Book:
-    """The book of everything that belongs to no table."""
+    """Lock the book of everything that belongs to no table."""
     return Book.objects.select_for_update(no_key=True).get_or_create(name=HOUSE_BOOK)[0]
 
 
 @contextmanager
 def house_journal() -> Iterator[Journal]:
-    """One transaction in the house's book."""
-    with transaction.atomic():
-        journal = Journal(lock_house_book())
+    """Open a transaction in the house's book."""
+    with transaction.atomic(), Journal(lock_house_book()) as journal:
         yield journal
-        journal.flush()
 
 
 def log_house_event(

@@ -10,7 +10,7 @@ from django.db.models import Count, OuterRef, QuerySet, Subquery, Sum
 from django.db.models.functions import Coalesce
 from django.utils.functional import cached_property
 
-from casino.core.db.queries import Query, columns, instance
+from casino.core.db.queries import columns, instance
 from casino.core.money import round_half_away
 from casino.core.text import natural_order
 from ledger.models import Account
@@ -61,15 +61,10 @@ class Glance:
 _last_seen: dict[int, tuple[object, Glance]] = {}
 
 
-_OWED = Query(
-    lambda: (
-        Account.objects.filter(kind=AccountKind.COMMISSION_DUE, balance_minor__gt=0)
-        .exclude(balance_minor=0)  # In the words of the partial index.
-        .values_list("book")
-        .annotate(total=Sum("balance_minor"))
-    )
-)
-_HEADS = Query(lambda: Table.objects.values_list("pk", "book__head"))
+def _commission_owed_by_table() -> dict[int, int]:
+    ious = Account.objects.filter(kind=AccountKind.COMMISSION_DUE, balance_minor__gt=0)
+    # The second test repeats the first in the words of the partial index, so that the index is used.
+    return dict(ious.exclude(balance_minor=0).values_list("book").annotate(total=Sum("balance_minor")))
 
 
 def _tables_with_figures(ids: list[int], day: date) -> QuerySet[Table, Any]:
@@ -91,16 +86,13 @@ def _tables_with_figures(ids: list[int], day: date) -> QuerySet[Table, Any]:
     )
 
 
-_TABLES_WITH_FIGURES = Query(_tables_with_figures, list, date)
-
-
 def glances(day: date, only: Table | None = None) -> list[Glance]:
     """Use it inside a `snapshot`. A table that has not changed gives the very same glance again."""
     # An IOU can be paid at another table, which leaves this one's head as it was.
-    owed = dict(_OWED())
-    now = {pk: (day, head, owed.get(pk, 0)) for pk, head in _HEADS() if only is None or pk == only.pk}
+    owed, heads = _commission_owed_by_table(), Table.objects.values_list("pk", "book__head")
+    now = {pk: (day, head, owed.get(pk, 0)) for pk, head in heads if only is None or pk == only.pk}
     found = {pk: glance for pk, (then, glance) in _last_seen.copy().items() if now.get(pk) == then}
-    for row in _TABLES_WITH_FIGURES(list(now.keys() - found.keys()), day):
+    for row in _tables_with_figures(list(now.keys() - found.keys()), day):
         table = instance(Table, row[: len(columns(Table))])
         dealer, shoe_number, box_day, table_rules, *figures = row[len(columns(Table)) :]
         figures = [figure or 0 for figure in (*figures, owed.get(table.pk))]

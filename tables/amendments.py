@@ -19,7 +19,6 @@ def amend(tx: BookTransaction, record: Record, stamp: Stamp, memo: str, **values
     was = {name: getattr(record, name) for name in now}
     amendment = Amendment(was=msgspec.to_builtins(was), now=msgspec.to_builtins(now))
     tx.post(EntryKind.AMENDED, amendment, stamp=tx.stamp_like(stamp), memo=memo, corrects=record.pk)
-    tx.flush()
     for name, value in now.items():
         setattr(record, name, value)
     record.save(update_fields=list(now))

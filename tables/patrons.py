@@ -1,6 +1,6 @@
 """Patrons, known by their card numbers."""
 
-from casino.core.db.queries import Query, columns, instance
+from casino.core.db.queries import fetch_one
 from casino.core.errors import NotFound, quoted
 from casino.core.house import currency
 from casino.core.text import clean_label, lookup_key
@@ -9,8 +9,6 @@ from casino.staff.roles import May
 from ledger.journal import Journal, house_journal
 from ledger.seals import seal_of
 from tables.models import Patron
-
-_WITH_KEY = Query(lambda key: Patron.objects.filter(key=key).values_list(*columns(Patron)), str)
 
 
 def clean_card(text: str) -> str:
@@ -24,8 +22,8 @@ def clean_name(text: str) -> str:
 def patron_with_card(card: str, journal: Journal) -> Patron:
     """A card that has not been seen before makes a new patron, whom the journal's next entry seals."""
     card = clean_card(card)
-    for row in _WITH_KEY(lookup_key(card)):
-        return instance(Patron, row)
+    if known := fetch_one(Patron, "WHERE key = %s", lookup_key(card)):
+        return known
     patron, is_new = Patron.objects.get_or_create(key=lookup_key(card), defaults={"card": card})
     if is_new:
         journal.seal(seal_of(patron))
@@ -33,8 +31,8 @@ def patron_with_card(card: str, journal: Journal) -> Patron:
 
 
 def find_patron(card: str) -> Patron:
-    for row in _WITH_KEY(lookup_key(clean_card(card))):
-        return instance(Patron, row)
+    if known := fetch_one(Patron, "WHERE key = %s", lookup_key(clean_card(card))):
+        return known
     raise NotFound("unknown_patron", "No patron has the card {card}.", card=quoted(card))
 
 

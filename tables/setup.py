@@ -11,6 +11,7 @@ from casino.core.house import currency
 from casino.core.text import clean_label, lookup_key
 from casino.staff.models import User
 from casino.staff.roles import May
+from ledger.journal import Journal
 from ledger.models import Book
 from ledger.seals import seal_of
 from tables.kinds import EntryKind
@@ -72,12 +73,12 @@ def create_table(
     except IntegrityError:
         raise WrongState("table_exists", "There is already a table {code}.", code=quoted(code)) from None
     table = Table(book=book, code=code, key=lookup_key(code), kind=kind, seats=labels, simulated=simulated)
-    tx = TableTransaction(table, actor)
-    tx.now = at or tx.now
-    tx.journal.seal(seal_of(table))
-    table.rules = _record_rules(tx, table_rules, version=1, confirm_patron_edge=confirm_patron_edge)
+    with Journal(book) as journal:
+        tx = TableTransaction(journal, table, actor)
+        tx.now = at or tx.now
+        journal.seal(seal_of(table))
+        table.rules = _record_rules(tx, table_rules, version=1, confirm_patron_edge=confirm_patron_edge)
     table.save(force_insert=True)
-    tx.flush()
     return table
 
 
@@ -115,7 +116,6 @@ def _record_rules(tx: TableTransaction, table_rules: TableRules, *, version: int
 
 def step_warnings(tx: TableTransaction) -> list[str]:
     """A warning if commission comes in amounts that the tray's chips cannot make."""
-    tx.flush()
     table_rules = tx.table.rules.table_rules
     count = TrayCount.objects.standing().filter(table=tx.table).in_order().last()
     if not count or not count.chips or not table_rules.wagers["banker"].commission:

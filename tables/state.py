@@ -1,36 +1,37 @@
-"""A shoe and a patron's stay, as a desk holds them while it works."""
+"""A seated patron and a shoe, as a table's transaction holds them in memory."""
 
 from dataclasses import dataclass, field
 
-from django.db.models import OuterRef, QuerySet, Subquery, Value
+from django.db.models import QuerySet
 
-from casino.core.db.queries import Query
+from casino.core.db.queries import run_prepared
 from tables.baccarat import CardTally, parse_cards
-from tables.models import Discard, Hand, HandVoid, Position, Shoe
+from tables.models import Position, Shoe
 from tables.rules import TableRules
 
 _SEATED_FIELDS = ("pk", "seat", "behind", "patron_id", "patron__card", "occupancy__chips_minor", "origin_id")
-_AT_TABLE = Query(
-    lambda table: Position.objects.filter(occupancy__table=table).order_by("pk").values_list(*_SEATED_FIELDS), int
-)
-# A voided hand gives its cards back, since it is most often one that was keyed wrongly. A discard has no number.
-_LEFT_THE_SHOE = Query(
-    lambda shoe: (
-        Hand.objects.filter(shoe=shoe)
-        .annotate(voided=Subquery(HandVoid.objects.filter(hand=OuterRef("pk")).values("pk")))
-        .values_list("number", "player_cards", "banker_cards", Value(0), "voided")
-        .union(
-            Discard.objects.standing().filter(shoe=shoe).values_list(Value(0), "cards", Value(""), "unseen", "pk"),
-            all=True,
-        )
-    ),
-    int,
-)
+_SEATED_AT_TABLE = """
+    SELECT p.entry_id, p.seat, p.behind, p.patron_id, patron.card, o.chips_minor, p.origin_id
+    FROM tables_occupancy o
+    JOIN tables_position p ON p.entry_id = o.position_id
+    LEFT JOIN tables_patron patron ON patron.id = p.patron_id
+    WHERE o.table_id = %s
+    ORDER BY p.entry_id
+"""
+# Each row is a hand's number (0 for a discard), two lots of cards, the cards that went unseen, and whether it is void.
+_CARDS_OUT_OF_SHOE = """
+    SELECT number, player_cards, banker_cards, 0,
+        (SELECT v.entry_id FROM tables_handvoid v WHERE v.hand_id = h.entry_id) IS NOT NULL
+    FROM tables_hand h WHERE shoe_id = %s
+    UNION ALL
+    SELECT 0, cards, '', unseen, FALSE
+    FROM tables_discard d WHERE shoe_id = %s AND NOT EXISTS (SELECT 1 FROM ledger_entry WHERE reverses_id = d.entry_id)
+"""
 
 
 @dataclass(slots=True, eq=False)
 class SeatedPatron:
-    """A position, with what a hand needs to know of it."""
+    """A patron in or behind one seat, which the books call a position."""
 
     position_id: int
     seat: str
@@ -51,8 +52,9 @@ class SeatedPatron:
 
     @staticmethod
     def all_at(table_id: int) -> list["SeatedPatron"]:
-        """In order of arrival."""
-        return [SeatedPatron(*row) for row in _AT_TABLE(table_id)]
+        """Return everyone who is at a table now, in order of arrival."""
+        rows = run_prepared(_SEATED_AT_TABLE, [table_id])
+        return [SeatedPatron(position, seat, bool(behind), *rest) for position, seat, behind, *rest in rows]
 
     def gain_chips(self, amount_minor: int) -> None:
         """Winning or losing tells nothing of a stack that was never known."""
@@ -82,11 +84,12 @@ class ShoeState:
     @classmethod
     def load(cls, shoe: Shoe) -> "ShoeState":
         state = cls.fresh(shoe)
-        rows = _LEFT_THE_SHOE(shoe.pk)
+        rows = run_prepared(_CARDS_OUT_OF_SHOE, [shoe.pk, shoe.pk])
         state.numbers = {row[0] for row in rows if row[0]}
         state.free_numbers = state.numbers - {row[0] for row in rows if not row[4]}
         if state.cards:
-            seen = " ".join(f"{cards} {more}" for number, cards, more, _, void in rows if not (number and void))
+            # A voided hand gives its cards back, since it is most often one that was keyed wrongly.
+            seen = " ".join(f"{cards} {more}" for _, cards, more, _, is_void in rows if not is_void)
             state.cards = CardTally(state.table_rules.decks, parse_cards(seen), unseen=sum(row[3] for row in rows))
         return state
 

@@ -1,6 +1,6 @@
-"""The desk: one table, locked, on which actions are recorded and then stored together.
+"""The transactions in which every action is recorded: one in a table's book, or one in the house's.
 
-Every action takes a desk. A request does one action at a desk; an import or the simulator does hundreds.
+An action is a function that takes one of them, as `tx`. A request does one action in it, and an import does hundreds.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
@@ -9,40 +9,35 @@ from datetime import date, datetime
 from typing import Any, NamedTuple
 
 from django.db import transaction
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.functional import cached_property
 
 from casino.core.days import Days, shift_at
-from casino.core.db.queries import Query, columns, instance
+from casino.core.db.queries import fetch_one, lock_sql
 from casino.core.errors import AgainstRules, NotFound, WrongState, quoted
 from casino.core.house import currency
 from casino.core.text import lookup_key
 from casino.staff.models import User
 from casino.staff.roles import May
-from ledger.journal import Journal, Move, OpenAccount, Stamp, lock_house_book
-from ledger.models import Book, Record
+from ledger.journal import Journal, Move, OpenAccount, Stamp, house_journal
+from ledger.models import Record
 from tables.kinds import AccountKind, EntryKind
-from tables.models import DayTotals, HandInProgress, Occupancy, Rules, Shoe, Table
+from tables.models import DayTotals, HandInProgress, Occupancy, Shoe, Table
 from tables.state import SeatedPatron, ShoeState
 
-_SHOE = Query(
-    lambda pk: Shoe.objects.filter(pk=pk).values_list(
-        *columns(Shoe), *columns(Rules, "rules__"), Exists(HandInProgress.objects.filter(table=OuterRef("table")))
-    ),
-    int,
-)
 _TOTALS_FIELDS = ("table_id", "day", "win_minor", "theo_win", "drop_minor")
 
 
 class BookTransaction:
-    """`actor` is None for a command run on the server. `now` is when the next action happens."""
+    """One locked book, and who is writing in it. `actor` is None for a command run on the server."""
 
-    def __init__(self, book: Book, actor: User | None) -> None:
+    def __init__(self, journal: Journal, actor: User | None) -> None:
         self.actor = actor
+        # When the next action happens. The importer and the simulator move it.
         self.now = timezone.now()
         self.days = Days()
-        self.journal = Journal(book)
+        self.journal = journal
         self.last_entry_id: int | None = None
 
     def account(self, kind: AccountKind) -> OpenAccount:
@@ -84,7 +79,7 @@ class BookTransaction:
         return self.last_entry_id
 
     def flush(self) -> None:
-        self.journal.flush()
+        self.journal.rows.flush()
 
 
 class Backdated(NamedTuple):
@@ -97,8 +92,11 @@ class Backdated(NamedTuple):
 
 
 class TableTransaction(BookTransaction):
-    def __init__(self, table: Table, actor: User | None, *, imported: bool = False) -> None:
-        super().__init__(table.book, actor)
+    """One locked table, with its seated patrons and its shoe."""
+
+    def __init__(self, journal: Journal, table: Table, actor: User | None, *, imported: bool = False) -> None:
+        super().__init__(journal, actor)
+        journal.rows.collect_with(self._collect_state, Occupancy, DayTotals)
         self.table = table
         self.imported = imported
         # Who is dealing. For imported play it is whoever the log names.
@@ -131,18 +129,13 @@ class TableTransaction(BookTransaction):
 
     @cached_property
     def shoe(self) -> ShoeState | None:
-        if self.table.shoe_id is None:
-            return None
-        ((*values, is_mid_hand),) = _SHOE(self.table.shoe_id)
-        shoe = instance(Shoe, values[: len(columns(Shoe))])
-        shoe.rules = instance(Rules, values[len(columns(Shoe)) :])
-        if not is_mid_hand:
-            self.__dict__.setdefault("hand_in_progress", None)  # Which saves a query on every hand.
-        return ShoeState.load(shoe)
+        shoe = self.table.shoe_id and fetch_one(
+            Shoe, "WHERE tables_shoe.entry_id = %s", self.table.shoe_id, related="rules"
+        )
+        return ShoeState.load(shoe) if shoe else None
 
     def reread(self, shoe: Shoe) -> ShoeState:
-        """Any of the table's shoes, as it stands after what this desk has recorded."""
-        self.flush()
+        """Load any of the table's shoes afresh."""
         state = ShoeState.load(shoe)
         if shoe.pk == self.table.shoe_id:
             self.shoe = state
@@ -150,7 +143,7 @@ class TableTransaction(BookTransaction):
 
     @cached_property
     def hand_in_progress(self) -> HandInProgress | None:
-        return HandInProgress.objects.filter(table=self.table).first()
+        return fetch_one(HandInProgress, "WHERE table_id = %s", self.table.pk)
 
     def account_of(self, seated: SeatedPatron, kind: AccountKind) -> OpenAccount:
         return self.journal.account(kind, seated.holder, seated.patron_id)
@@ -185,8 +178,7 @@ class TableTransaction(BookTransaction):
         win, theo, drop = self._day_totals.get(day, (0, 0, 0))
         self._day_totals[day] = win + win_minor, theo + theo_win, drop + drop_minor
 
-    def flush(self) -> None:
-        """Store what has been recorded. An action that queries the table's history calls this first."""
+    def _collect_state(self) -> None:
         rows = self.journal.rows
         if "seated_patrons" in self.__dict__:
             chips = {position: seated.chips_minor for position, seated in self.seated_patrons.items()}
@@ -198,7 +190,6 @@ class TableTransaction(BookTransaction):
             self._stored_chips = chips
         totals, self._day_totals = [(self.table.pk, day, *sums) for day, sums in self._day_totals.items()], {}
         rows.increase(DayTotals, _TOTALS_FIELDS, totals, key=2)
-        super().flush()
 
     def require_open(self) -> int:
         """The id of the box that is on the table."""
@@ -248,13 +239,9 @@ def locked_tables() -> QuerySet[Table]:
     return Table.objects.select_related("book").select_for_update(no_key=True).order_by("pk")
 
 
-_LOCK = Query(lambda key: locked_tables().filter(key=key).values_list(*columns(Table), *columns(Book, "book__")), str)
-
-
 def _lock(code: str) -> Table:
-    for row in _LOCK(lookup_key(code)) if code.isprintable() else ():
-        table = instance(Table, row[: len(columns(Table))])
-        table.book = instance(Book, row[len(columns(Table)) :])
+    clauses = f"WHERE tables_table.key = %s {lock_sql()}"
+    if code.isprintable() and (table := fetch_one(Table, clauses, lookup_key(code), related="book")):
         return table
     raise _unknown(code)
 
@@ -268,23 +255,21 @@ def table_transaction(
     A caller whose own transaction ends on any exception needs no `savepoint`.
     """
     with transaction.atomic(savepoint=savepoint):
-        tx = TableTransaction(_lock(table if isinstance(table, str) else table.code), actor, imported=imported)
-        yield tx
-        tx.flush()
+        locked = _lock(table if isinstance(table, str) else table.code)
+        with Journal(locked.book) as journal:
+            yield TableTransaction(journal, locked, actor, imported=imported)
 
 
 @contextmanager
 def house_transaction(actor: User | None) -> Iterator[BookTransaction]:
     """One transaction in the house's book, for what happens at the cage."""
-    with transaction.atomic():
-        tx = BookTransaction(lock_house_book(), actor)
-        yield tx
-        tx.flush()
+    with house_journal() as journal:
+        yield BookTransaction(journal, actor)
 
 
 @contextmanager
 def book_transaction(book_id: int, actor: User | None, *, imported: bool = False) -> Iterator[BookTransaction]:
-    """The desk of the table that keeps this book, or else the house's clerk."""
+    """Open the transaction of the table that keeps this book, or else the house's."""
     table = Table.objects.filter(pk=book_id).first()
     with table_transaction(table, actor, imported=imported) if table else house_transaction(actor) as tx:
         yield tx

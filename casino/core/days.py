@@ -4,20 +4,16 @@ from collections.abc import Iterable
 from datetime import UTC, date, datetime, time, timedelta
 from zoneinfo import ZoneInfo
 
+from django.db import connection
 from django.utils import timezone
 
-from casino.core.db.queries import Query, columns, instance
+from casino.core.db.queries import fetch_one
 from casino.core.errors import AgainstRules, Malformed, quoted
 from casino.core.models import Calendar, GamingDay
 
 EARLIEST_DAY = date(1970, 1, 1)
 LATEST_DAY = date(2999, 12, 31)
 ONE_DAY = timedelta(days=1)
-
-_LAST_TO_START = Query(
-    lambda by: GamingDay.objects.filter(starts_at__lte=by).order_by("-starts_at").values_list(*columns(GamingDay))[:1],
-    datetime,
-)
 
 
 def parse_day(text: str) -> date:
@@ -63,7 +59,8 @@ class Days:
         moment = moment.astimezone(UTC)
         day = self._recent
         if day is None:
-            day = next((instance(GamingDay, row) for row in _LAST_TO_START(moment)), None)
+            by = connection.ops.adapt_datetimefield_value(moment)
+            day = fetch_one(GamingDay, "WHERE starts_at <= %s ORDER BY starts_at DESC LIMIT 1", by)
         if day is None or not day.starts_at <= moment < day.ends_at:
             day = self.named(moment.date())
             while moment < day.starts_at:

@@ -11,7 +11,6 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
-from casino.core.db.queries import Query
 from casino.core.models import GamingDay
 from casino.pit.tags import money
 from reports.floor import Glance
@@ -65,11 +64,8 @@ def _alerts(today: GamingDay, only: Table | None) -> Iterator[Item]:
             yield Item(True, None, alert.body["message"], _("Evidence"), reverse("alert", args=[alert.pk]))
 
 
-_HELD_BY_TABLE = Query(lambda: undecided().values_list("table__code").annotate(Count("pk")).order_by("table__code"))
-
-
 def _held(only: Table | None) -> Iterator[Item]:
-    for code, waiting in _HELD_BY_TABLE():
+    for code, waiting in undecided().values_list("table__code").annotate(Count("pk")).order_by("table__code"):
         if only is None or code == only.code:
             text = ngettext(
                 "%s entry that a dealer recorded is held, out of the books. Book or dismiss it.",
@@ -137,11 +133,8 @@ def _lately_unsigned(since: date) -> QuerySet[TrayCount, Any]:
     )
 
 
-_LATELY_UNSIGNED = Query(_lately_unsigned, date)
-
-
 def _unsigned(since: date, here: Q) -> Iterator[Item]:
-    if not (ids := [pk for (pk,) in _LATELY_UNSIGNED(since)]):
+    if not (ids := [pk for (pk,) in _lately_unsigned(since)]):
         return
     counts = TrayCount.objects.filter(here, pk__among=ids, entry__gaming_day__gte=since)
     for count in counts.select_related("table", "entry").order_by("pk"):

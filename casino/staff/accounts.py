@@ -10,7 +10,7 @@ from django.db.models import F
 from django.dispatch import Signal
 from django.utils import timezone
 
-from casino.core.db.queries import Query, columns, instance
+from casino.core.db.queries import fetch_one
 from casino.core.errors import AgainstRules, NotFound, WrongState, quoted
 from casino.core.text import clean_label, lookup_key
 from casino.staff.models import ApiToken, User
@@ -22,12 +22,6 @@ from ledger.seals import NewSeal, seal_of
 staff_changed = Signal()
 
 _TOKEN_PREFIX = "pit_"
-_HOLDER_OF = Query(
-    lambda sha256: User.objects.filter(tokens__sha256=sha256, tokens__revoked_at=None, is_active=True).values_list(
-        *columns(User)
-    ),
-    str,
-)
 
 
 def clean_name(name: str) -> str:
@@ -144,4 +138,5 @@ def revoke_tokens(*, user: User, actor: User | None = None) -> int:
 
 
 def user_for_token(token: str) -> User | None:
-    return next((instance(User, row) for row in _HOLDER_OF(_hash(token))), None)
+    holder = "SELECT user_id FROM staff_apitoken WHERE sha256 = %s AND revoked_at IS NULL"
+    return fetch_one(User, f"WHERE is_active AND id = ({holder})", _hash(token))

@@ -10,17 +10,14 @@ from django.db import transaction
 from django.utils import timezone
 
 from casino.core.db.database import try_lock
-from casino.core.db.queries import Query, columns, instance
-from casino.core.db.writer import Rows
+from casino.core.db.queries import fetch_one
+from casino.core.db.writer import BatchWriter
 from casino.core.errors import AgainstRules, DomainError, Malformed, WrongState
 from casino.staff.models import IdempotencyKey, User
 
 ANSWERS_KEPT_FOR = timedelta(days=30)
 _FORGET_AT_ONCE = 2000
 _FIELDS = ("user_id", "key", "fingerprint", "result_id", "status", "answer", "created_at")
-_EARLIER = Query(
-    lambda user, key: IdempotencyKey.objects.filter(user=user, key=key).values_list(*columns(IdempotencyKey)), int, str
-)
 
 
 class Answer(NamedTuple):
@@ -56,13 +53,13 @@ def _once(user: User, key: str, fingerprint: bytes, act: Callable[[], Answer]) -
     with transaction.atomic():
         if not try_lock(f"idempotency {user.pk} {key}"):
             raise WrongState("request_in_flight", "A request with this key is still being handled; ask again.")
-        for earlier in _EARLIER(user.pk, key):
-            return _replay(instance(IdempotencyKey, earlier), fingerprint)
-        answer, rows = act(), Rows()
+        if earlier := fetch_one(IdempotencyKey, "WHERE user_id = %s AND key = %s", user.pk, key):
+            return _replay(earlier, fingerprint)
+        answer = act()
         text = json.dumps(answer.body, separators=(",", ":"))
         row = (user.pk, key, fingerprint, answer.result_id, answer.status, text, timezone.now())
-        rows.add(IdempotencyKey, _FIELDS, [row])
-        rows.flush()
+        with BatchWriter() as writer:
+            writer.add(IdempotencyKey, _FIELDS, [row])
         return answer
 
 

@@ -56,7 +56,6 @@ class CorrectedHand(serializers.Serializer):
 
 
 def _corrected(tx: TableTransaction, corrected: hands.CorrectedHand) -> Done:
-    tx.flush()
     ids = [settled.hand.pk for settled in (corrected.original, corrected.replacement) if settled]
     voided, *replacement = stored_hands(list(history.full_hands().filter(pk__in=ids).order_by("pk")))
     holders = [seated.holder for seated in corrected.chips_to_patrons]

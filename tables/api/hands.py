@@ -87,7 +87,6 @@ def _at_full_table(table: Table, bets: Iterable[PlacedBet]) -> dict[str, Any]:
 
 
 def dealt_hand(tx: TableTransaction, settled: SettledHand) -> dict[str, Any]:
-    tx.flush()
     # A dealer who has been relieved can still send a late hand.
     is_seen = tx.actor is None or sees_table(tx.actor, tx.table)
     seats = overview.seat_views(tx.table, tx.seated_patrons.values()) if is_seen else []

@@ -30,7 +30,6 @@ class AtSeat(Body):
 
 
 def seat_after(tx: TableTransaction, seated: SeatedPatron) -> dict[str, Any]:
-    tx.flush()
     seated = tx.present(seated) or seated
     views = overview.seat_views(tx.table, (tx.seated_patrons | {seated.position_id: seated}).values())
     return vars(next(view for view in views if view.seated is seated))

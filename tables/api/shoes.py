@@ -31,7 +31,6 @@ routes = Routes("Shoes")
 
 
 def _shoe_after(tx: TableTransaction, shoe: ShoeState) -> Done:
-    tx.flush()
     return Done(shoe_summary(shoe.record), tx.last_entry_id)
 
 

@@ -47,7 +47,6 @@ def _full_slips() -> QuerySet[models.Slip]:
 
 
 def _stored(tx: TableTransaction, slip: models.Slip) -> Done:
-    tx.flush()
     return Done(_full_slips().get(pk=slip.pk), tx.last_entry_id)
 
 

@@ -38,7 +38,6 @@ class Correction:
 
     def __init__(self, tx: BookTransaction, reason: str) -> None:
         May.CORRECT.require(tx.actor)
-        tx.flush()
         self.tx, self.reason = tx, clean_reason(reason)
         # Boxes and debts that it bears on, beyond those in its own entries.
         self.box_ids: set[int] = set()
@@ -57,7 +56,6 @@ class Correction:
         if book_id == first.journal.book.pk:
             yield first
             return
-        first.flush()
         with book_transaction(book_id, first.actor) as self.tx:
             self.tx.now = first.now
             self._began.setdefault(book_id, self.tx.journal.book.last_sequence)
@@ -66,7 +64,6 @@ class Correction:
         first.journal.reread_balances()
 
     def entries(self) -> QuerySet[Entry]:
-        self.tx.flush()
         newer = (Q(book=book_id, sequence__gt=sequence) for book_id, sequence in self._began.items())
         return Entry.objects.filter(Q(*newer, _connector=Q.OR)).order_by("pk")
 
@@ -76,9 +73,7 @@ class Correction:
         return {"stamp": stamp, "memo": self.reason, "reverses": entry.pk, "corrects": entry.original_id}
 
     def reverse(self, entry: Entry, kind: EntryKind, record: Record | None = None) -> None:
-        self.tx.flush()
         self.tx.post(kind, record, reversal(net_moves(self.tx.journal, entry)), **self.naming(entry))
-        self.tx.flush()
 
     def stamp_of(self, entry: Entry, at: datetime | None = None) -> Stamp:
         """For a replacement: the original's own time, dealer and box, unless `at` is another time."""
@@ -142,7 +137,6 @@ class Correction:
         self.box_ids.update(period for _, period, _ in made if period)
         for box in Box.objects.standing().filter(pk__in=self.box_ids, table=self.tx.journal.book.pk).order_by("pk"):
             restate_counts(self.table_tx, box, self.reason)
-        self.tx.flush()
         for pair in Transfer.objects.filter(entry__in=[pk for pk, _, _ in made]).values_list("debit", "credit"):
             self.debt_ids.update(pair)
         places = {place for _, _, place in made}

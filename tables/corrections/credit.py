@@ -152,7 +152,6 @@ class MarkerEntry(_DebtEntry):
 
     def _carry_payments_over(self, fix: Correction, account_id: int) -> None:
         """A payment that can only have been for this marker was keyed under the wrong patron with it."""
-        fix.tx.flush()
         history = DebtHistory(AccountKind.MARKERS, [account_id], since=self.entry.original_id)
         for payment, patron_id in list(history.payments_for_others()):
             with fix.in_book(payment.entry.book_id):

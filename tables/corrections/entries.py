@@ -10,7 +10,7 @@ from django.db.models import Q
 from casino.core.errors import NotFound
 from casino.core.text import lookup_key
 from casino.staff.models import User
-from ledger.journal import HOUSE_BOOK, lock_house_book, locking
+from ledger.journal import HOUSE_BOOK, lock_house_book
 from ledger.models import Account, Book, Entry, Transfer
 from ledger.versions import filed_under
 from tables.corrections import counts, credit, hands, payments, positions, shoes, slips, visits
@@ -116,7 +116,7 @@ def _lock_all_that_it_bears_on(entry: Entry, card: str | None) -> None:
         lock_house_book()
     list(locked_tables().filter(pk__in=books))
     list(Patron.objects.select_for_update(no_key=True).filter(pk__in=patron_ids).order_by("pk"))
-    list(locking(Account.objects.filter(pk__among=debt_ids)))
+    list(Account.objects.select_for_update(no_key=True).filter(pk__among=debt_ids).order_by("pk"))
 
 
 @contextmanager

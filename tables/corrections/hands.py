@@ -230,7 +230,6 @@ class HandEntry(Correctable):
 
 def _take_back_write_offs(fix: Correction, debt: OpenAccount) -> None:
     """So that a patron is never owed chips that they were let off. Each goes back on its own day, newest first."""
-    fix.table_tx.flush()
     left = min(-debt.balance_minor, written_off_minor([debt.id])[debt.id]) if debt.balance_minor < 0 else 0
     for write_off in WriteOff.objects.standing().filter(account=debt.id).in_order().reverse() if left else ():
         if not write_off.is_change and (back := min(left, WriteOffEntry(write_off.entry).details()["amount_minor"])):
@@ -243,7 +242,6 @@ def void_hand(
     tx: TableTransaction, hand_id: int, *, reason: str, chips: Chips | None = None, pending: Collection[int] = ()
 ) -> CorrectedHand:
     """Take a hand out of every figure of play."""
-    tx.flush()
     hand = HandEntry(history.find_hand(hand_id).entry)
     hand.void(tx, reason, chips=chips, pending=pending)
     return hand.summary()
@@ -253,7 +251,6 @@ def correct_hand(
     tx: TableTransaction, hand_id: int, *, reason: str, chips: Chips | None = None, **changes: Any
 ) -> CorrectedHand:
     """Void a hand, and store it again under its own number with the changes that `HandEntry` takes."""
-    tx.flush()
     hand = HandEntry(history.find_hand(hand_id).entry)
     hand.correct(tx, reason, chips=chips, **changes)
     return hand.summary()

@@ -109,7 +109,6 @@ class MarkerPaymentEntry(Correctable):
     ) -> None:
         payment = MarkerPayment(patron=find_patron(patron), amount_minor=amount_minor, marker_number=marker)
         payment.means, payment.cage_means = (Means.CAGE.value, means) if self.at_cage else (means, "")
-        fix.tx.flush()
         history = DebtHistory(
             AccountKind.MARKERS, [], since=self.entry.original_id, patron_id=payment.patron_id, draft=payment
         )
@@ -145,7 +144,6 @@ class CommissionEntry(AtASeat):
             position=payer, occasion=was.occasion, paid_minor=amount_minor, counted_by=self.counted_by
         )
         iou = fix.tx.journal.account(AccountKind.COMMISSION_DUE, payer.origin_id or payer.pk, payer.patron_id)
-        fix.tx.flush()
         history = DebtHistory(AccountKind.COMMISSION_DUE, [iou.id], since=place, draft=payment)
         moves = _moves_of(fix, self.entry, payment, history, had_minor=was.paid_minor if payer == self.position else 0)
         payment.owed_minor = max(amount_minor, history.owed_at[place])
@@ -168,7 +166,6 @@ class _AgainstOneDebt(Correctable):
     def _history(self, fix: Correction, draft: DebtSettlement | WriteOff) -> DebtHistory:
         """With the draft put against the debt's latest version."""
         currency().check(abs(draft.amount_minor))
-        fix.tx.flush()
         kind, debtors = self.debt_kinds[0], Debtors(self.debt_kinds[0], [self.record.account_id])
         draft.account_id = debtors.current(self.record.account_id)
         if draft.account_id in debtors.void:

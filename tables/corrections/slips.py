@@ -105,7 +105,6 @@ class SlipEntry(Correctable):
 
 def void_slip(tx: TableTransaction, slip_id: int, *, reason: str) -> Slip:
     """The cage too can void a slip until it is received. After that, a void says that its chips never moved."""
-    tx.flush()
     slip = slips.find_slip(slip_id)
     if slip.status != Status.RECEIVED:
         return slips.withdraw_slip(tx, slip_id, reason=reason)

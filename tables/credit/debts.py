@@ -157,7 +157,6 @@ def by_age(debts: list[Debt]) -> dict[str, int]:
 
 
 def _lock(tx: BookTransaction, debt_id: int) -> OpenAccount:
-    tx.flush()
     (debt,) = tx.journal.lock_accounts(Account.objects.filter(pk=find_debt(debt_id).pk))
     return debt
 

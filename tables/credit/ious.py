@@ -3,16 +3,16 @@
 from collections.abc import Collection, Iterable, Mapping
 from typing import Any, NamedTuple
 
-from django.db.models import Exists, OuterRef, Q, QuerySet, Sum
+from django.db.models import Q, Sum
 
-from casino.core.db.queries import Query
+from casino.core.db.queries import among_sql, id_list, lock_sql, run_prepared
 from casino.core.errors import AgainstRules, WrongState
 from casino.core.house import currency
-from ledger.journal import Move, OpenAccount, locking
-from ledger.models import Account, Transfer, is_void
+from ledger.journal import ACCOUNT_COLUMNS, Move, OpenAccount
+from ledger.models import Transfer, is_void
 from tables.credit.repayment import arose, payment_moves, share_out
 from tables.kinds import AccountKind, EntryKind
-from tables.models import CommissionPayment, HeldEntry, Occupancy, Position, Table
+from tables.models import CommissionPayment, HeldEntry, Position, Table
 from tables.state import SeatedPatron
 from tables.transaction import TableTransaction
 
@@ -23,24 +23,16 @@ class Collected(NamedTuple):
     unpaid_minor: int
 
 
-def _left_unpaid(patrons: list[int], table_id: int) -> QuerySet[Account]:
-    """These patrons' IOUs with a balance, but for those that they are running at other tables."""
-    elsewhere = Occupancy.objects.filter(holder=OuterRef("holder")).exclude(table=table_id)
-    accounts = Account.objects.filter(~Exists(elsewhere), kind=AccountKind.COMMISSION_DUE, party__among=patrons)
-    return accounts.exclude(balance_minor=0)
+def _left_unpaid_sql() -> str:
+    """Return FROM and WHERE for some patrons' unsettled IOUs, less those that they are running at other tables."""
+    return f"""
+        FROM ledger_account a
+        WHERE kind = '{AccountKind.COMMISSION_DUE}' AND party {among_sql()} AND NOT (balance_minor = 0)
+        AND NOT EXISTS (SELECT 1 FROM tables_occupancy o WHERE o.holder = a.holder AND o.table_id <> %s)
+    """
 
 
-def _ious_at(table_id: int, holders: list[int], patrons: list[int]) -> QuerySet[Account, Any]:
-    own = Account.objects.filter(book=table_id, holder__among=holders, kind=AccountKind.COMMISSION_DUE)
-    fields = ("holder", "party", "balance_minor")
-    return own.values_list(*fields).union(_left_unpaid(patrons, table_id).values_list(*fields))
-
-
-_IOUS_AT = Query(_ious_at, int, list, list)
-_LOCK_UNPAID = Query(lambda patrons, table: locking(_left_unpaid(patrons, table)), list, int)
-
-
-def _first_seat_by_patron(seated_patrons: Iterable[SeatedPatron]) -> dict[int | None, SeatedPatron]:
+def _first_seat_by_patron(seated_patrons: Iterable[SeatedPatron]) -> dict[Any, SeatedPatron]:
     """A patron who plays two seats carries old debts at the first."""
     return {seated.patron_id: seated for seated in reversed(list(seated_patrons)) if seated.patron_id is not None}
 
@@ -49,7 +41,12 @@ def owed_by_position(table: Table, seated_patrons: Collection[SeatedPatron]) -> 
     """For everyone at a table: the commission they owe, old debts included, and any refund owed to them."""
     balances: dict[int, list[int]] = {seated.holder: [] for seated in seated_patrons}
     carriers = _first_seat_by_patron(seated_patrons)
-    for holder, party, balance in _IOUS_AT(table.pk, list(balances), list(carriers)):
+    sql = f"""
+        SELECT holder, party, balance_minor FROM ledger_account
+        WHERE kind = '{AccountKind.COMMISSION_DUE}' AND book_id = %s AND holder {among_sql()}
+        UNION SELECT holder, party, balance_minor {_left_unpaid_sql()}
+    """
+    for holder, party, balance in run_prepared(sql, [table.pk, id_list(balances), id_list(carriers), table.pk]):
         balances[holder if holder in balances else carriers[party].holder].append(balance)
     return {
         seated.position_id: (sum(b for b in found if b > 0), -sum(b for b in found if b < 0))
@@ -60,7 +57,6 @@ def owed_by_position(table: Table, seated_patrons: Collection[SeatedPatron]) -> 
 def _oldest_first(tx: TableTransaction, ious: list[OpenAccount]) -> list[OpenAccount]:
     if len(ious) < 2:
         return ious
-    tx.flush()
     began = arose([iou.holder for iou in ious])
     return sorted(ious, key=lambda iou: began[iou.holder])
 
@@ -71,7 +67,8 @@ def _debts(tx: TableTransaction, seated_patrons: Collection[SeatedPatron]) -> di
     # A log is a closed story: it neither pays live debts nor leaves any.
     if not tx.imported:
         if patrons := [seated.patron_id for seated in seated_patrons if seated.patron_id]:
-            tx.journal.adopt(_LOCK_UNPAID(patrons, tx.table.pk))
+            sql = f"SELECT {ACCOUNT_COLUMNS} {_left_unpaid_sql()} ORDER BY id {lock_sql()}"
+            tx.journal.adopt(run_prepared(sql, [id_list(patrons), tx.table.pk]))
         carriers = _first_seat_by_patron([*tx.seated_patrons.values(), *seated_patrons])
         running = {seated.holder for seated in (*tx.seated_patrons.values(), *seated_patrons)}
         for account in tx.journal.accounts_in_use():
@@ -124,7 +121,6 @@ def require_owed(tx: TableTransaction, shown: Mapping[int, int]) -> None:
 
 def _paid_less_charged_since(tx: TableTransaction, seated: SeatedPatron) -> int:
     """Return what to add to a patron's debt now to get their debt at the time of a late payment."""
-    tx.flush()
     since = Q(entry__occurred_at__gt=tx.stamp().occurred_at, entry__occurred_at__lte=tx.now)
     iou = tx.account_of(seated, AccountKind.COMMISSION_DUE)
     theirs = Q(position=seated.holder) | Q(position__origin=seated.holder)

@@ -5,7 +5,6 @@ from datetime import date
 
 from django.db.models import Q, QuerySet
 
-from casino.core.db.queries import Query
 from casino.core.errors import AgainstRules, NotFound
 from casino.core.house import currency
 from casino.core.text import clean_reason
@@ -27,11 +26,8 @@ def _unpaid(patron_id: int) -> QuerySet[Account]:
     return debts.open_debts().filter(kind=AccountKind.MARKERS, party=patron_id)
 
 
-_BALANCES = Query(lambda patron: _unpaid(patron).values_list("balance_minor"), int)
-
-
 def owed_minor(patron: Patron) -> int:
-    return sum(balance for (balance,) in _BALANCES(patron.pk))
+    return sum(_unpaid(patron.pk).values_list("balance_minor", flat=True))
 
 
 def accounts_of(patron: Patron, number: int | None = None) -> QuerySet[Account]:
@@ -58,7 +54,6 @@ def credit_left_minor(patron: Patron) -> int:
 
 def _lock_patron(tx: BookTransaction, patron_id: int) -> Patron:
     """So that two tables cannot each lend the last of one limit."""
-    tx.flush()
     return Patron.objects.select_for_update(no_key=True).get(pk=patron_id)
 
 

@@ -29,7 +29,6 @@ def day_and_shift(tx: TableTransaction, at: datetime, purpose: str, earlier: Box
 
 def move_box(tx: TableTransaction, box: Box, at: datetime, memo: str) -> None:
     """File a box, and the postings of its counts, as if it had gone on at this time."""
-    tx.flush()
     opener, was = opener_of(box), box.day
     day, shift = day_and_shift(tx, at, opener.purpose, box_before(box))
     amend(tx, box, Stamp.of(box.entry)._replace(gaming_day=was, period=box.pk), memo, day=day, shift=shift)

@@ -48,7 +48,6 @@ def count_box(
     """Record a box's cash. Counting a box again supersedes its earlier count, which is kept."""
     May.COUNT_BOX.require(tx.actor)
     currency().check(counted_minor, allow_zero=True)
-    tx.flush()
     memo = clean_reason(reason) if reason else ""
     return post_count(tx, choose_box(tx, number), counted_minor, tx.stamp(), memo)
 

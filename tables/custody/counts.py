@@ -33,7 +33,6 @@ def open_table(tx: TableTransaction, chips: Chips) -> TrayCount:
     May.COUNT_TRAY.require(tx.actor)
     if tx.table.is_open:
         raise WrongState("table_already_open", "{table} is already open.", table=tx.table)
-    tx.flush()
     last_box = Box.objects.standing().filter(table=tx.table).order_by("number").last()
     stored, total_minor = chips_as_stored(chips)
     count = TrayCount(
@@ -73,7 +72,6 @@ def _require_no_slip_on_its_way(tx: TableTransaction) -> None:
 def _count_open_tray(tx: TableTransaction, chips: Chips, purpose: TrayCount.Purpose, *, closes_box: bool) -> TrayCount:
     box = tx.table.box
     assert box is not None
-    tx.flush()
     _require_no_slip_on_its_way(tx)
     move_box_if_misdated(tx, box)
     stored, total_minor = chips_as_stored(chips)
@@ -90,7 +88,6 @@ def _count_open_tray(tx: TableTransaction, chips: Chips, purpose: TrayCount.Purp
     difference = Move(tx.tray, tx.account(AccountKind.OVER_SHORT), count.difference_minor)
     tx.post(EntryKind.TRAY_COUNTED, count, [difference], stamp=tx.stamp(day=box.day))
     if closes_box:
-        tx.flush()
         Box.objects.filter(pk=box.pk).update(awaits_count=True)
     return count
 

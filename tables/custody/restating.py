@@ -112,7 +112,6 @@ def restate(tx: TableTransaction, entry: Entry, moves: list[Move], memo: str) ->
 
 def restate_counts(tx: TableTransaction, box: Box, memo: str) -> None:
     """Leave the tray and the box's cash as they were counted, and put any change into over/short."""
-    tx.flush()
     for count, difference in list(unposted_differences(box)):
         if difference:
             restate(tx, count.entry, [Move(tx.tray, tx.account(AccountKind.OVER_SHORT), difference)], memo)

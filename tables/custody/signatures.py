@@ -20,7 +20,6 @@ def find_count(count_id: int) -> Entry:
 
 
 def sign_count(tx: TableTransaction, count_id: int) -> Signature:
-    tx.flush()
     count, signer = find_count(count_id), tx.actor
     if count.kind == EntryKind.BOX_COUNTED:
         May.SIGN_ANY_COUNT.require(signer)

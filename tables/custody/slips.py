@@ -31,7 +31,6 @@ def find_slip(slip_id: int) -> Slip:
 
 def require_chips_for_credit(tx: TableTransaction, total_minor: int) -> None:
     """Chips on a credit that has been issued are spoken for."""
-    tx.flush()
     issued = Slip.objects.filter(table=tx.table, kind=Slip.Kind.CREDIT, status=Status.ISSUED)
     promised = sum(issued.values_list("total_minor", flat=True))
     what = f"With {currency().grouped(promised)} already issued, a credit" if promised else "A credit"
@@ -52,7 +51,6 @@ def request_slip(tx: TableTransaction, kind: Slip.Kind, chips: Chips) -> Slip:
 
 
 def _at_step(tx: TableTransaction, slip_id: int, *allowed: Status) -> Slip:
-    tx.flush()
     slip = find_slip(slip_id)
     if slip.status not in allowed:
         state = "has not been issued by the cage" if slip.status == Status.REQUESTED else f"has been {slip.status}"
@@ -62,7 +60,6 @@ def _at_step(tx: TableTransaction, slip_id: int, *allowed: Status) -> Slip:
 
 def advance(tx: TableTransaction, slip: Slip, status: Status, kind: EntryKind, **posting: Any) -> Slip:
     tx.post(kind, SlipStep(slip=slip, status=status), **posting)
-    tx.flush()
     slip.status = status
     slip.save(update_fields=["status"])
     return slip

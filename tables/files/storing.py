@@ -13,7 +13,6 @@ from typing import TypeVar
 from django.db import connection, transaction
 
 from casino.core.days import Days
-from casino.core.db.queries import Query
 from casino.core.errors import AgainstRules, DomainError, WrongState
 from casino.core.text import counted
 from casino.staff.accounts import find_staff, named_staff
@@ -27,7 +26,7 @@ from tables.files.options import Progress, no_progress
 from tables.files.play import LoggedHand, LoggedShoe, moment
 from tables.files.seating import Seating
 from tables.kinds import EntryKind
-from tables.models import Shoe, ShoeEnd, Table
+from tables.models import ShoeEnd, Table
 from tables.patrons import find_patron, patron_with_card
 from tables.play import settlement, shoes
 from tables.state import ShoeState
@@ -40,10 +39,6 @@ _TURN_SECONDS, _LONGEST_RETRY_SECONDS = 2, 0.11
 _TABLES_AT_ONCE = 2
 
 Item = TypeVar("Item")
-
-_LABELS = Query(
-    lambda table, day: Shoe.objects.filter(table=table, imported=True, first_day=day).values_list("label"), int, date
-)
 
 
 def store_log(log: CheckedLog, *, actor: User | None = None, progress: Progress = no_progress) -> Tally:
@@ -188,7 +183,6 @@ class _Writer:
         if not extended:
             tx.post(EntryKind.SHOE_ENDED, ShoeEnd(shoe=state.record))
             table.matcher.claim(state.record.pk, shoe_id)
-        tx.flush()
         if extended:
             table.matcher.look_afresh(tx.table.pk)
         with self._counting:
@@ -200,7 +194,8 @@ class _Writer:
 
 
 def _begin_shoe(tx: TableTransaction, shoe: LoggedShoe) -> ShoeState:
-    taken = {label for (label,) in _LABELS(tx.table.pk, tx.days.at(tx.now).day)}
+    that_day = tx.table.shoes.filter(imported=True, first_day=tx.days.at(tx.now).day)
+    taken = set(that_day.values_list("label", flat=True))
     return shoes.begin_shoe(tx, label=free_label(shoe.label, taken), counts_cards=shoe.counts_cards)
 
 

@@ -35,7 +35,6 @@ def as_of(tx: TableTransaction, at: datetime | None, *, moves_holder: bool = Fal
         yield
         return
     May.DEAL.require(tx.actor)
-    tx.flush()
     at = not_in_future(tx, at)
     count, dealer_id = counts_since(tx, at).first(), dealer_at(tx.table, at)
     box_id = count.box_id if count else tx.table.box_id

@@ -34,7 +34,6 @@ def enter_hand(
     override_reason: str | None = None,
 ) -> SettledHand:
     """Enter a whole hand: as the next one if nothing has happened since it was dealt, and otherwise as late."""
-    tx.flush()
     dealt_at = dealt_at and not_in_future(tx, dealt_at)
     record = None if shoe is None else find_shoe(tx.table, shoe)
     shoe_id = record.pk if record else tx.table.shoe_id

@@ -116,7 +116,6 @@ def replay(tx: TableTransaction, *, since: datetime) -> None:
     """Work the holder out again, once something has been entered out of turn."""
     if tx.table.kind != Table.Kind.FULL:
         return
-    tx.flush()
     for shoe_id, holder in holders_since(tx.table, since).items():
         if shoe_id:
             Shoe.objects.filter(pk=shoe_id).exclude(first_holder=holder).update(first_holder=holder)

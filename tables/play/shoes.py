@@ -83,7 +83,6 @@ def show_cut_card(tx: TableTransaction, *, in_hand: int | None = None, shoe: Sho
         raise WrongState(
             "cut_card_shown", "The cut card has shown; hand {last_hand} is the last.", last_hand=shoe.record.last_hand
         )
-    tx.flush()
     if tx.backdated and not in_hand:
         dealt = shoe.record.hands.filter(entry__occurred_at__lte=tx.stamp().occurred_at)
         in_hand = dealt.aggregate(number=Max("number", default=0))["number"] + 1

@@ -7,6 +7,7 @@ from django.apps import apps
 from django.db import DatabaseError, IntegrityError, connection, transaction
 
 from casino.core.db import guards
+from casino.core.models import Calendar
 from ledger import chain
 from ledger.journal import Journal, Move, Stamp
 from ledger.models import Account, Book, Entry, Record, Transfer
@@ -21,7 +22,8 @@ STAMP = Stamp(None, MOMENT, date(2026, 3, 14), "swing")
 
 @pytest.fixture
 def journal(db):
-    return Journal(Book.objects.create(name="test"))
+    with Journal(Book.objects.create(name="test")) as journal:
+        yield journal
 
 
 def test_the_hashed_bytes_of_version_1_are_as_documented():
@@ -67,7 +69,6 @@ def test_every_field_of_every_record_is_sealed_or_declared_changeable():
 def test_transfers_carry_running_balances_and_a_negative_move_goes_the_other_way(journal):
     till, bank = journal.account("till"), journal.account("bank")
     journal.post("test", STAMP, [Move(till, bank, 500), Move(till, bank, 0), Move(till, bank, -200)])
-    journal.flush()
 
     stored = Transfer.objects.order_by("id").values_list(
         "debit__kind", "amount_minor", "debit_balance_minor", "credit_balance_minor"
@@ -81,13 +82,29 @@ def test_no_float_reaches_the_ledger(journal):
         journal.post("test", STAMP, [Move(journal.account("till"), journal.account("bank"), 5.0)])
 
 
-def test_the_database_lets_an_entry_be_reversed_once(journal):
-    original = journal.post("test", STAMP)
-    journal.post("test", STAMP, reverses=original)
-    journal.flush()
-    journal.post("test", STAMP, reverses=original)
-    with pytest.raises(IntegrityError), transaction.atomic():
-        journal.flush()
+def test_the_database_lets_an_entry_be_reversed_once(db):
+    with Journal(book := Book.objects.create(name="test")) as journal:
+        original = journal.post("test", STAMP)
+        journal.post("test", STAMP, reverses=original)
+    with pytest.raises(IntegrityError), transaction.atomic(), Journal(book) as journal:
+        journal.post("test", STAMP, reverses=original)
+
+
+def test_entries_wait_until_a_query_could_see_them(journal, django_assert_num_queries):
+    journal.post("test", STAMP)
+    with django_assert_num_queries(1):
+        Calendar.objects.count()
+
+    assert journal.book.entries.count() == Book.objects.get(name="test").last_sequence == 1
+
+
+def test_a_savepoint_that_is_rolled_back_takes_no_earlier_entry_with_it(journal):
+    journal.post("test", STAMP)
+    with transaction.atomic():
+        assert journal.book.entries.count() == 1
+        transaction.set_rollback(True)
+
+    assert journal.book.entries.count() == 1
 
 
 def test_ids_go_past_32_bits(game):

@@ -1,35 +1,38 @@
-"""Reading where the ORM would spend longer on writing SQL, or on decoding rows, than the database on finding them."""
+"""Plain SQL for the reads that every hand makes, and fast decoding for reports.
+
+The ORM takes longer to write one of these small queries than the database takes to run it. Use the ORM elsewhere.
+"""
 
 import json
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from datetime import UTC, date, datetime
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cache, partial
 from typing import Any, TypeVar
 
 import psycopg
 from django.db import DEFAULT_DB_ALIAS, InterfaceError, OperationalError, connection, connections, models
-from django.utils.functional import cached_property
 
 Model = TypeVar("Model", bound=models.Model)
 Named = TypeVar("Named", bound=tuple[Any, ...])
 
 _MOST_CURSORS = 200
-# Values that no query has of its own, one of each kind for each place in a list of arguments.
-_STAND_INS: dict[type, Callable[[int], Any]] = {
-    int: lambda place: 1_987_654_320 + place,
-    str: lambda place: f"argument {place}",
-    list: lambda place: [1_987_654_320 + place],
-    date: lambda place: date(9999, 1, 1 + place),
-    datetime: lambda place: datetime(9999, 1, 1 + place, tzinfo=UTC),
-}
 
 
-def listed(ids: Collection[int], database: Any) -> str:
-    """Ids as one parameter."""
-    if database.vendor == "postgresql":
+def id_list(ids: Collection[int]) -> str:
+    """Encode ids as the one parameter that `among_sql` takes."""
+    if connection.vendor == "postgresql":
         return f"{{{','.join(map(str, ids))}}}"
     # A damaged SQLite row may hold anything where an id should be.
     return json.dumps(list(ids), default=str)
+
+
+def among_sql() -> str:
+    """Return the SQL that follows a column to test it against an `id_list`."""
+    return "= ANY(%s::bigint[])" if connection.vendor == "postgresql" else "IN (SELECT value FROM json_each(%s))"
+
+
+def lock_sql() -> str:
+    """Return the clause that locks the rows read. A plain FOR UPDATE would also block inserts that refer to them."""
+    return "FOR NO KEY UPDATE" if connection.vendor == "postgresql" else ""
 
 
 @models.Field.register_lookup
@@ -42,8 +45,7 @@ class Among(models.Lookup):
 
     def as_sql(self, compiler: Any, connection: Any) -> Any:
         column, parameters = self.process_lhs(compiler, connection)
-        test = "= ANY(%s::bigint[])" if connection.vendor == "postgresql" else "IN (SELECT value FROM json_each(%s))"
-        return f"{column} {test}", (*parameters, listed(self.rhs, connection))
+        return f"{column} {among_sql()}", (*parameters, id_list(self.rhs))
 
 
 def _run(database: Any, sql: str, parameters: Sequence[Any]) -> list[Any]:
@@ -64,7 +66,7 @@ def _run(database: Any, sql: str, parameters: Sequence[Any]) -> list[Any]:
 
 
 def run_prepared(sql: str, parameters: Sequence[Any] = ()) -> list[Any]:
-    """The rows of a statement that PostgreSQL plans once per connection. Only reads may be outside `atomic`."""
+    """Run a statement that PostgreSQL plans once per connection. Only reads may be outside `atomic`."""
     database: Any = connections[DEFAULT_DB_ALIAS]
     if database.connection and not database.health_check_done and not database.in_atomic_block:
         # A request's first read is as good a test of its connection as Django's own, and saves a round trip.
@@ -76,63 +78,53 @@ def run_prepared(sql: str, parameters: Sequence[Any] = ()) -> list[Any]:
     return _run(database, sql, parameters)
 
 
-def _converter(compiler: Any) -> Callable[[list[Any]], list[Any]] | None:
-    converters = compiler.get_converters([column for column, _, _ in compiler.select])
-    return (lambda rows: list(compiler.apply_converters(rows, converters))) if converters else None
+@cache
+def _select(model: type[models.Model], related: str | None) -> tuple[str, Any, Any]:
+    """Return the SELECT and FROM of a model's whole rows, with the compiler and converters that decode them."""
+    names = columns(model) + (columns(_related_model(model, related), f"{related}__") if related else ())
+    compiler = model._base_manager.order_by().values_list(*names).query.get_compiler(DEFAULT_DB_ALIAS)
+    return compiler.as_sql()[0], compiler, _converters(compiler)
 
 
-def _adapted(value: Any) -> Any:
-    if isinstance(value, datetime):
-        return connection.ops.adapt_datetimefield_value(value)
-    if isinstance(value, date):
-        return connection.ops.adapt_datefield_value(value)
-    return listed(value, connection) if isinstance(value, list) else value
+def _related_model(model: type[models.Model], name: str) -> Any:
+    return model._meta.get_field(name).related_model
 
 
-class Query:
-    """A `values_list` query that is compiled once, and then called with arguments of the kinds given.
+def _converters(compiler: Any) -> Any:
+    return compiler.get_converters([column for column, _, _ in compiler.select])
 
-    `build` may only pass its arguments to lookups, and a list only to `among`.
-    """
 
-    def __init__(self, build: Callable[..., models.QuerySet[Any, Any]], *kinds: type) -> None:
-        self._build, self._stand_ins = build, [_STAND_INS[kind](place) for place, kind in enumerate(kinds)]
-
-    @cached_property
-    def _compiled(self) -> tuple[str, list[int], Callable[[list[Any]], list[Any]] | None]:
-        compiler = self._build(*self._stand_ins).query.get_compiler(DEFAULT_DB_ALIAS)
-        sql, parameters = compiler.as_sql()
-        stand_ins, literal = [_adapted(each) for each in self._stand_ins], connection.schema_editor().quote_value
-        # The rest are written out, since a plan made for any value cannot use a partial index.
-        sql %= tuple("%s" if each in stand_ins else literal(each) for each in parameters)
-        return sql, [stand_ins.index(each) for each in parameters if each in stand_ins], _converter(compiler)
-
-    def __call__(self, *arguments: Any) -> list[Any]:
-        sql, places, convert = self._compiled
-        rows = run_prepared(sql, [_adapted(arguments[place]) for place in places])
-        return convert(rows) if convert else rows
+def fetch_one(model: type[Model], clauses: str, *parameters: Any, related: str | None = None) -> Model | None:
+    """Return the first row that the SQL after FROM finds, with the foreign key `related` loaded too."""
+    select, compiler, converters = _select(model, related)
+    for row in compiler.apply_converters(run_prepared(f"{select} {clauses}", parameters), converters):
+        found = instance(model, row[: len(columns(model))])
+        if related:
+            setattr(found, related, instance(_related_model(model, related), row[len(columns(model)) :]))
+        return found
+    return None
 
 
 def many_rows(query: models.QuerySet[Any, Any]) -> list[Any]:
-    """The rows of a `values_list` query. PostgreSQL sends them in binary, unless Django has to convert some."""
+    """Return the rows of a `values_list` query. PostgreSQL sends them in binary, unless Django has to convert some."""
     database: Any = connections[DEFAULT_DB_ALIAS]
     if database.vendor == "postgresql":
         compiler = query.query.get_compiler(DEFAULT_DB_ALIAS)
         sql = database.ops.compose_sql(*compiler.as_sql())
-        if not _converter(compiler):
+        if not _converters(compiler):
             with psycopg.Cursor(database.connection) as cursor, database.wrap_database_errors:
                 return cursor.execute(sql, binary=True, prepare=False).fetchall()
     return list(query)
 
 
 def named(kind: type[Named], rows: Iterable[Sequence[Any]]) -> Iterator[Named]:
-    """Rows as named tuples, without a call into Python for each."""
+    """Turn rows into named tuples, without a call into Python for each."""
     return map(partial(tuple.__new__, kind), rows)
 
 
 @cache
 def columns(model: type[models.Model], through: str = "") -> tuple[str, ...]:
-    """For `values_list`: all that `instance` needs, perhaps through a relation such as `book__`."""
+    """Return the fields that `instance` needs from `values_list`, perhaps through a relation such as `book__`."""
     return tuple(through + field.attname for field in model._meta.fields)
 
 

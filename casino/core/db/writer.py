@@ -1,16 +1,17 @@
-"""The one writer. It uses SQL because the ORM is three times slower: on PostgreSQL, one statement and COPY for bulk."""
+"""Storing many rows together: on PostgreSQL in one statement, or with COPY for bulk. The ORM is three times slower."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from enum import StrEnum, auto
 from functools import cache, lru_cache
 from operator import itemgetter
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import msgspec
 from django.db import DEFAULT_DB_ALIAS, connection, connections, models
 
-from casino.core.db.queries import columns, listed, run_prepared
+from casino.core.db.queries import columns, id_list, run_prepared
 
 # Below this many rows, an INSERT is quicker than starting a COPY.
 _COPY_FROM_ROWS = 30
@@ -35,21 +36,58 @@ class _Change(NamedTuple):
     key: int = 0
 
 
-class Rows:
-    """Rows that wait to be stored together, in the caller's transaction. One flush may touch a row only once."""
+class BatchWriter:
+    """Rows that wait to be stored together, in the caller's transaction. One batch may change a row only once.
+
+    Inside a `with` block, they are stored before any query that could see them, and at the end.
+    """
 
     def __init__(self) -> None:
         self._waiting: defaultdict[_Change, list[Row]] = defaultdict(list)
         self._free_ids: defaultdict[Model, list[int]] = defaultdict(list)
         self._block_sizes: dict[Model, int] = {}
+        self._collectors: list[Callable[[], None]] = []
+        self._collected_tables: set[str] = set()
+        self._is_busy = False
+
+    def __enter__(self) -> Self:
+        connection.execute_wrappers.append(self._store_before_reading)
+        return self
+
+    def __exit__(self, error: object, *details: object) -> None:
+        connection.execute_wrappers.remove(self._store_before_reading)
+        if error is None:
+            self.flush()
+
+    def _store_before_reading(self, execute: Callable[..., Any], sql: str, *arguments: Any) -> Any:
+        if not self._is_busy:
+            tables = self._collected_tables.union(change.model._meta.db_table for change in self._waiting)
+            # Rows that were first stored inside a savepoint would be lost if it were rolled back.
+            if sql.startswith("SAVEPOINT") or any(table in sql for table in tables):
+                self.flush()
+        return execute(sql, *arguments)
+
+    def collect_with(self, collect: Callable[[], None], *changed: Model) -> None:
+        """Call `collect` before each batch, to add the rows of these models that have changed in memory."""
+        self._collectors.append(collect)
+        self._collected_tables.update(model._meta.db_table for model in changed)
+
+    @contextmanager
+    def _busy(self) -> Iterator[None]:
+        was_busy, self._is_busy = self._is_busy, True
+        try:
+            yield
+        finally:
+            self._is_busy = was_busy
 
     def new_id(self, model: Model) -> int:
-        """An id for a row that is not stored yet. Ids rise, and may leave gaps."""
+        """Reserve an id for a row that is not stored yet. Ids rise, and may leave gaps."""
         free = self._free_ids[model]
         if not free:
             size = self._block_sizes.get(model, 1)
             self._block_sizes[model] = min(8 * size, _LARGEST_ID_BLOCK)
-            free.extend(sorted(_reserve_ids(model._meta.db_table, size), reverse=True))
+            with self._busy():
+                free.extend(sorted(_reserve_ids(model._meta.db_table, size), reverse=True))
         return free.pop()
 
     def _wait(self, change: _Change, rows: Sequence[Row]) -> None:
@@ -65,7 +103,7 @@ class Rows:
         instance._state.adding = False
 
     def update(self, model: Model, fields: tuple[str, ...], rows: Sequence[Row]) -> None:
-        """The first field is the primary key."""
+        """Change rows, each of which starts with its primary key."""
         self._wait(_Change(_Verb.UPDATE, model, fields, key=1), rows)
 
     def increase(self, model: Model, fields: tuple[str, ...], rows: Sequence[Row], *, key: int) -> None:
@@ -73,13 +111,16 @@ class Rows:
         self._wait(_Change(_Verb.INCREASE, model, fields, key), rows)
 
     def delete(self, model: Model, pk: int) -> None:
-        """At once, so that a waiting row may take its unique values."""
+        """Delete a row at once, so that a waiting row may take its unique values."""
         run_prepared(f"DELETE FROM {model._meta.db_table} WHERE {model._meta.pk.column} = %s RETURNING 1", [pk])
 
     def flush(self) -> None:
-        if self._waiting:
-            (_store_in_postgres if connection.vendor == "postgresql" else _store_in_sqlite)(self._waiting)
-            self._waiting.clear()
+        with self._busy():
+            for collect in self._collectors:
+                collect()
+            if self._waiting:
+                (_store_in_postgres if connection.vendor == "postgresql" else _store_in_sqlite)(self._waiting)
+                self._waiting.clear()
 
 
 @cache
@@ -105,7 +146,7 @@ def _on_conflict(change: _Change) -> str:
 
 
 def _adapted(change: _Change, rows: list[Row], *kinds: type) -> list[Row]:
-    """With the values of these kinds of field as the driver takes them."""
+    """Return the rows with the values of these kinds of field in the form that the driver takes."""
     adapters: list[tuple[int, Callable[..., Any]]] = [
         (index, field.get_db_prep_save) for index, field in enumerate(_fields(change)) if isinstance(field, kinds)
     ]
@@ -186,7 +227,7 @@ def _store_in_postgres(waiting: dict[_Change, list[Row]]) -> None:
         together.append(change)
         if change.verb is _Verb.UPDATE:
             by_id = {row[0]: row for row in rows}
-            parameters += [_as_json(by_id), listed(by_id, connection)]
+            parameters += [_as_json(by_id), id_list(by_id)]
         else:
             parameters.append(_as_json(rows))
     if together:
