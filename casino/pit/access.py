@@ -1,12 +1,13 @@
-"""Who may open a page. Every page says so through `page`."""
+"""The `page` decorator, through which every page states who may open it."""
 
 from collections.abc import Callable
 from contextlib import nullcontext
 from functools import wraps
-from typing import Any
+from typing import Any, TypeVar
 from zoneinfo import ZoneInfo
 
 from django.contrib.auth.views import redirect_to_login
+from django.db.models import Model, QuerySet
 from django.http import HttpRequest, HttpResponse, HttpResponseNotAllowed
 from django.http.response import HttpResponseBase
 from django.shortcuts import redirect
@@ -16,7 +17,7 @@ from django.utils.translation import gettext as _
 
 from casino.core.days import Days
 from casino.core.db.database import snapshot
-from casino.core.errors import DomainError
+from casino.core.errors import DomainError, NotFound
 from casino.core.models import GamingDay
 from casino.ops.views import refusal_page
 from casino.staff.models import User
@@ -25,19 +26,20 @@ from casino.staff.sign_in import lacks_required_authenticator
 
 
 class PageRequest(HttpRequest):
-    """A request as a page gets it."""
+    """The request that a page receives, with its user and the current gaming day."""
 
     user: User
     today: GamingDay
 
 
 View = Callable[..., HttpResponseBase]
+_Row = TypeVar("_Row", bound=Model)
 
 
 def page(*needs: May, writes: bool = False, before_two_steps: bool = False) -> Callable[[View], View]:
     """Open a page to whoever has one of the permissions in `needs`; with none, it needs no sign-in.
 
-    It shows the casino's time. Unless it `writes`, it takes only GET, and reads one snapshot.
+    Times are shown in the casino's zone. Unless the page `writes`, it takes only GET and reads one database snapshot.
     `before_two_steps` opens it to someone who has yet to set up the authenticator that their role requires.
     """
     roles = tuple(dict.fromkeys(role for may in needs for role in may.roles))
@@ -46,9 +48,9 @@ def page(*needs: May, writes: bool = False, before_two_steps: bool = False) -> C
         @wraps(view)
         def guarded(request: PageRequest, **route: Any) -> HttpResponseBase:
             if roles and not request.user.is_authenticated:
-                return _whole_page(request, redirect_to_login(request.get_full_path()))
+                return _redirect_whole_page(request, redirect_to_login(request.get_full_path()))
             if roles and not before_two_steps and lacks_required_authenticator(request.user):
-                return _whole_page(request, redirect("authenticator"))
+                return _redirect_whole_page(request, redirect("authenticator"))
             if roles and request.user.role not in roles:
                 allowed = ", ".join(str(role.label) for role in roles)
                 return refusal_page(request, _("This page is for these roles: %s.") % allowed, 403)
@@ -70,7 +72,14 @@ def page(*needs: May, writes: bool = False, before_two_steps: bool = False) -> C
     return decorate
 
 
-def _whole_page(request: HttpRequest, redirection: HttpResponse) -> HttpResponseBase:
+def first_or_404(rows: QuerySet[_Row], code: str, sentence: str) -> _Row:
+    """Return the record that a page is about, or refuse with this sentence."""
+    if (row := rows.first()) is None:
+        raise NotFound(code, sentence)
+    return row
+
+
+def _redirect_whole_page(request: HttpRequest, redirection: HttpResponse) -> HttpResponseBase:
     if request.headers.get("HX-Request"):
         # A page that refreshes itself must go to the other page, not swap it in.
         return HttpResponse(headers={"HX-Redirect": redirection["Location"]})

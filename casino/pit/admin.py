@@ -1,4 +1,4 @@
-"""Staff and settings, changed through the same services as anywhere else; money records, read-only."""
+"""The admin site. It changes staff and settings through the usual services, and shows money records read-only."""
 
 import re
 from datetime import date, time
@@ -41,7 +41,7 @@ admin.site.disable_action("delete_selected")
 
 
 class ManagedAdmin(admin.ModelAdmin):
-    """The site has already let in only those who manage staff. Nothing is ever deleted."""
+    """A read-only admin for anyone whom the site lets in. Subclasses may allow adding or changing, never deleting."""
 
     def has_module_permission(self, request: HttpRequest) -> bool:
         return self.has_view_permission(request)
@@ -59,7 +59,7 @@ class ManagedAdmin(admin.ModelAdmin):
         return False
 
     def get_object(self, request: HttpRequest, object_id: str, from_field: str | None = None) -> Any:
-        """Django would pass on a number too large for SQLite, where the key is also a foreign key."""
+        """Check the id first: where the key is a foreign key, Django would pass on a number too large for SQLite."""
         return super().get_object(request, object_id, from_field) if _ID.fullmatch(object_id) else None
 
     def response_action(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
@@ -74,7 +74,7 @@ class ManagedAdmin(admin.ModelAdmin):
         return super().get_search_results(request, queryset, search_term)
 
     def lookup_allowed(self, lookup: str, value: str, request: HttpRequest | None = None) -> bool:
-        """Only the filters that the page offers. Django would take any field and value from the address."""
+        """Allow only the filters that the page offers. Django would take any field and value from the address."""
         return lookup.removesuffix("__exact") in self.list_filter
 
 
@@ -123,7 +123,7 @@ class StaffForm(EditForm, forms.ModelForm):
 
 
 class OwnAccountForm(StaffForm):
-    """It has no password field, since a passer-by at an unattended screen could use one."""
+    """An admin's own account. It has no password field, which a passer-by at an unattended screen could use."""
 
     def clean(self) -> dict[str, Any]:
         if self.data.get("new_password"):
@@ -168,7 +168,7 @@ class StaffAdmin(ManagedAdmin):
         return str(_("Locked")) if sign_in.is_locked(user) else ""
 
     def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> list[str]:
-        """Nobody gives themselves the role of the second person."""
+        """Keep admins from changing their own role, which would let one person do work that needs two."""
         return ["role", "own_password"] if obj == request.user else []
 
     def get_form(self, request: HttpRequest, obj: Any = None, change: bool = False, **kwargs: Any) -> Any:
@@ -343,7 +343,7 @@ class RecordAdmin(ManagedAdmin):
         return [_column(field.name) for field in self.model._meta.fields if field.editable]
 
     def view_on_site(self, obj: Any) -> str:
-        """Its page in the ledger, which says more."""
+        """Return the address of the record's page in the ledger, which says more."""
         if isinstance(obj, Account):
             return reverse("account", args=[obj.pk])
         return reverse("entry", args=[obj.hand_id if isinstance(obj, Bet) else getattr(obj, "entry_id", obj.pk)])

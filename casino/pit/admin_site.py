@@ -1,3 +1,5 @@
+"""The admin site's class. It is apart from `admin.py`, because Django loads it before the models are registered."""
+
 from functools import wraps
 from typing import Any
 
@@ -34,7 +36,7 @@ class SetUpSite(admin.AdminSite):
         return super().admin_view(in_casino_time, cacheable)
 
     def get_app_list(self, request: HttpRequest, app_label: str | None = None) -> list[Any]:
-        """What can be changed comes first."""
+        """List staff and settings before the read-only records."""
         return sorted(super().get_app_list(request, app_label), key=lambda app: app["app_label"] not in _SET_UP_APPS)
 
     def has_permission(self, request: HttpRequest) -> bool:

@@ -1,4 +1,4 @@
-"""Long lists: a query, a filter set and a table, a page at a time and without counting them."""
+"""The filters, columns and paging that every list shares. A list is paged without counting its rows."""
 
 from collections.abc import Callable, Iterable
 from typing import Any
@@ -27,6 +27,8 @@ LONGEST_SEARCH = 200
 
 
 class Filters(django_filters.FilterSet):
+    """A list's search form. It limits the length of a search, and refuses a last day that is before the first."""
+
     class Meta:
         form = PlainForm
 
@@ -48,8 +50,16 @@ class DayFilter(django_filters.Filter):
     field_class = DayField
 
 
+def day_range(field_name: str) -> tuple[DayFilter, DayFilter]:
+    """Return a list's `first` and `last` filters, on this field of its rows."""
+    return (
+        DayFilter(label=_("From gaming day"), field_name=field_name, lookup_expr="gte"),
+        DayFilter(label=_("To"), field_name=field_name, lookup_expr="lte"),
+    )
+
+
 class TableFilter(django_filters.Filter):
-    """Filters on a book, whose id is its table's."""
+    """A choice of table. It can filter on a ledger book too, since a table and its book share an id."""
 
     field_class = TableField
 
@@ -69,15 +79,15 @@ class NumberFilter(django_filters.Filter):
 
 
 def patrons_matching(text: str) -> QuerySet[Patron]:
-    """Those who have every word in their name or card number."""
+    """Return the patrons who have every word of `text` in their name or card number."""
     patrons = Patron.objects.all()
     for word in lookup_key(text).split():
         patrons = patrons.filter(Q(key__contains=word) | Q(name_key__contains=word))
     return patrons
 
 
-def patrons_meant(text: str) -> QuerySet[Patron]:
-    """A whole card number means its patron alone, so that P1's records are never mixed with P10's."""
+def patrons_by_card_or_name(text: str) -> QuerySet[Patron]:
+    """Return the patron with exactly this card, so that P1 is never mixed with P10, or else all who match."""
     with_card = Patron.objects.filter(key=lookup_key(text))
     return with_card if with_card.exists() else patrons_matching(text)
 
@@ -87,11 +97,11 @@ class PatronFilter(django_filters.CharFilter):
         super().__init__(label=_("Patron's name or card"), **kwargs)
 
     def filter(self, qs: QuerySet[Any], value: str) -> QuerySet[Any]:
-        return qs.filter(**{f"{self.field_name}__in": patrons_meant(value)}) if value else qs
+        return qs.filter(**{f"{self.field_name}__in": patrons_by_card_or_name(value)}) if value else qs
 
 
 class StateFilter(django_filters.ChoiceFilter):
-    """A choice among conditions, each given as its name, its label and its query."""
+    """A choice among conditions. `states` maps the name of each to its label and its query."""
 
     def __init__(self, states: dict[str, tuple[Any, Q]], **kwargs: Any) -> None:
         kwargs.setdefault("label", _("Only"))
@@ -104,11 +114,14 @@ class StateFilter(django_filters.ChoiceFilter):
 
 
 class RecordFilters(Filters):
-    """For records, by their entries."""
+    """Filters for any kind of record, by the table and gaming day of its ledger entry."""
 
     table = TableFilter(field_name="entry__book")
-    first = DayFilter(label=_("From gaming day"), field_name="entry__gaming_day", lookup_expr="gte")
-    last = DayFilter(label=_("To"), field_name="entry__gaming_day", lookup_expr="lte")
+    first, last = day_range("entry__gaming_day")
+
+
+# The choice of a `StateFilter` that finds the rows annotated as `voided`.
+VOID_STATE = (_("Void"), Q(voided=True))
 
 
 def _row_class(record: Any) -> str | None:
@@ -116,7 +129,7 @@ def _row_class(record: Any) -> str | None:
 
 
 class Listing(django_tables2.Table):  # type: ignore[misc]
-    """The amounts of a row that is `voided` are struck out."""
+    """A list's table. The amounts of a row that is annotated as `voided` are struck out."""
 
     def __init__(self, rows: Iterable[Any], **options: Any) -> None:
         # Not in a Meta, which subclasses would not inherit.
@@ -125,9 +138,13 @@ class Listing(django_tables2.Table):  # type: ignore[misc]
 
 
 class Shown(django_tables2.Column):  # type: ignore[misc]
-    """A column that one of the templates' filters formats."""
+    """A column whose values `show` formats. With `opens`, each links to that page of the row's record."""
 
-    def __init__(self, title: Any, show: Callable[[Any], Any], *, numeric: bool = False, **kwargs: Any) -> None:
+    def __init__(
+        self, title: Any, show: Callable[[Any], Any], *, numeric: bool = False, opens: str = "", **kwargs: Any
+    ) -> None:
+        if opens:
+            kwargs["linkify"] = (opens, [django_tables2.A("pk")])
         style = {"class": "num"} if numeric else {}
         super().__init__(verbose_name=title, attrs={"th": style, "td": style}, **kwargs)
         self._show = show
@@ -141,9 +158,14 @@ def money_column(title: Any, **kwargs: Any) -> Shown:
 
 
 def computed_column(title: Any, *, style: str = "") -> django_tables2.Column:
-    """A column that its listing's `render_` method fills, from the whole row."""
+    """Return a column that its listing's `render_` method fills from the whole row."""
     attrs = {"class": style} if style else {}
     return django_tables2.Column(title, empty_values=(), attrs={"th": attrs, "td": attrs})
+
+
+def actions_column() -> django_tables2.Column:
+    """Return an untitled column for a row's buttons."""
+    return computed_column("", style="acts")
 
 
 def link(text: Any, url: str) -> SafeString:
@@ -152,6 +174,10 @@ def link(text: Any, url: str) -> SafeString:
 
 def tag(text: Any, tone: str = "") -> SafeString:
     return format_html('<span class="tag {}">{}</span>', tone, text)
+
+
+def void_tag() -> SafeString:
+    return tag(_("Void"), "bad")
 
 
 def buttons(offered: Iterable[tuple[Any, str]]) -> SafeString:
@@ -163,7 +189,7 @@ def joined(parts: Iterable[Any], separator: str = " ") -> SafeString:
 
 
 def latest_first(records: QuerySet[Any]) -> QuerySet[Any]:
-    """A replacement stands just above the record that it corrects."""
+    """Order records newest first, with a replacement just above the record that it corrects."""
     return records.order_by(original_id("entry__").desc(), "-pk")
 
 
@@ -180,7 +206,7 @@ def listed(
     per_page: int = PER_PAGE,
     **options: Any,
 ) -> Listing:
-    """A second list on a page needs a `prefix`, so that each turns its own pages."""
+    """Return the requested page of these rows. A second list on a page needs a `prefix`, to be paged separately."""
     table = listing(rows, **options)
     table.request, wanted = request, page_wanted(request, table.prefixed_page_field)
     try:
@@ -190,7 +216,7 @@ def listed(
 
 
 def filtered(request: HttpRequest, filters: Filters, listing: type[Listing], **options: Any) -> dict[str, Any]:
-    """A filter that cannot be read shows its error and no rows, never all of them."""
+    """Return a list's `form` and `table` for a template. An invalid filter shows its error and no rows."""
     rows = filters.qs if filters.is_valid() else []
     return {"form": filters.form, "table": listed(request, listing, rows, **options)}
 
@@ -198,6 +224,6 @@ def filtered(request: HttpRequest, filters: Filters, listing: type[Listing], **o
 def list_page(
     request: HttpRequest, title: Any, filters: Filters, listing: type[Listing], *, tabs: str, **context: Any
 ) -> HttpResponse:
-    """A page that is one list, under the tabs of its section."""
+    """Render a page that is one list, under the tabs of its section."""
     context |= filtered(request, filters, listing) | {"title": title, "tabs": f"pit/parts/{tabs}_tabs.html"}
     return render(request, "pit/list_page.html", context)

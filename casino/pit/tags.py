@@ -1,4 +1,4 @@
-"""Filters and tags that every template has."""
+"""The filters and tags that every template has. The lists' columns use them too."""
 
 import re
 from collections.abc import Iterable, Mapping
@@ -16,7 +16,7 @@ from django.utils.safestring import SafeString
 from django.utils.translation import gettext as _
 
 from casino.core.house import currency, house
-from casino.pit import words
+from casino.pit import labels
 from reports.formats.plain import shown
 from tables import baccarat
 from tables.models import Position
@@ -26,7 +26,7 @@ register = template.Library()
 
 UNKNOWN = "–"
 # A name of up to this length, such as BAC-1, never breaks across lines.
-_KEPT_WHOLE = 10
+_LONGEST_UNBROKEN = 10
 _DAY = re.compile(r"\d{4}-\d\d-\d\d")
 _DEBT_FINDINGS = {"commission_unpaid": "commission", "refund_owed": "commission", "adjustment_open": "adjustment"}
 _SUITS = {"s": "♠", "h": "♥", "d": "♦", "c": "♣", "": ""}
@@ -49,14 +49,14 @@ def unsigned(minor: int) -> str:
 
 @register.filter
 def round_money(minor: int | None) -> str:
-    """A limit or a chip: with no decimals, if it has none."""
+    """Format a limit or a chip's value, leaving off decimals that are zero."""
     whole = isinstance(minor, int) and minor % currency().unit_minor == 0
     return money(minor).partition(".")[0] if whole else money(minor)
 
 
 @register.filter
 def figure(value: object) -> str:
-    """A figure from a report's JSON."""
+    """Format a count, or a figure from a report's JSON."""
     return (
         UNKNOWN
         if value in (None, "")
@@ -66,7 +66,7 @@ def figure(value: object) -> str:
 
 @register.filter
 def percent(rate: Fraction) -> str:
-    """Exactly, so a third stays 1/3."""
+    """Format a rate as a percentage if that is exact, and otherwise as a fraction, such as 1/3."""
     return f"{float(rate * 100):g}%" if (rate * 10**6).denominator == 1 else str(rate)
 
 
@@ -92,7 +92,8 @@ def duration(length: timedelta) -> str:
 
 @register.filter
 def word(code: str, vocabulary: str) -> str:
-    return str(getattr(words, vocabulary.upper()).get(code, code))
+    """Return the label of a stored code. `vocabulary` names one of the dictionaries in `casino.pit.labels`."""
+    return str(getattr(labels, vocabulary.upper()).get(code, code))
 
 
 @register.filter
@@ -102,14 +103,14 @@ def lookup(mapping: Mapping[Any, Any], key: Any) -> Any:
 
 @register.filter
 def name(text: object) -> SafeString:
-    """Someone's own text, which may run right to left, kept from rearranging what is around it."""
+    """Isolate text that a user typed, so that right-to-left script cannot rearrange what is around it."""
     written = UNKNOWN if text in (None, "") else str(text)
-    return format_html('<bdi class="short">{}</bdi>' if len(written) <= _KEPT_WHOLE else "<bdi>{}</bdi>", written)
+    return format_html('<bdi class="short">{}</bdi>' if len(written) <= _LONGEST_UNBROKEN else "<bdi>{}</bdi>", written)
 
 
 @register.filter
 def who(patron: SeatedPatron | Position) -> str:
-    """A patron by place and card. Several with no card may stand behind one seat, so those go by their visit."""
+    """Name a patron by seat and card. Several with no card may stand behind one seat, so those get a visit's id."""
     if isinstance(patron, Position):
         card, visit = patron.patron.card if patron.patron else None, patron.origin_id or patron.pk
     else:
@@ -121,7 +122,7 @@ def who(patron: SeatedPatron | Position) -> str:
 
 @register.filter
 def whole_days(text: str) -> SafeString:
-    """Browsers would break a date at its hyphens."""
+    """Mark up the dates in a text, which browsers would otherwise break at their hyphens."""
     return SafeString(_DAY.sub(r"<time>\g<0></time>", conditional_escape(text)))
 
 
@@ -138,19 +139,19 @@ def cards(dealt: str | Iterable[baccarat.Card]) -> SafeString:
 
 @register.filter
 def side(wager: str) -> SafeString:
-    """A side or wager by name. Banker, Player and Tie each have a shape as well as a colour."""
+    """Mark up the name of a side or wager. Banker, Player and Tie each have a shape as well as a colour."""
     return format_html('<span class="side {}">{}</span>', wager, word(wager, "wagers"))
 
 
 @register.filter
 def debt_url(finding: Mapping[str, Any]) -> str:
-    """The page of the debt that a finding is about, if it is about one."""
+    """Return the address of the debt that a finding is about, or an empty string."""
     kind = _DEBT_FINDINGS.get(finding["code"])
     return reverse("debt-of-entry", args=[finding["entry_id"], kind]) if kind and finding["entry_id"] else ""
 
 
 def returning_url(request: HttpRequest, view: str, *route: object, **prefill: str) -> str:
-    """The address of an action, which comes back to this page when it is done."""
+    """Return the address of an action that comes back to this page when it is done."""
     return reverse(view, args=route, query={"next": request.get_full_path(), **prefill})
 
 
@@ -164,6 +165,15 @@ def page_url(context: Context, field: str, number: int) -> str:
     query = context["request"].GET.copy()
     query[field] = number
     return f"?{query.urlencode()}"
+
+
+@register.simple_tag(takes_context=True)
+def tab(context: Context, view: str, title: str, *subpages: str) -> SafeString:
+    """Return a tab's link, marked as current on its own page and on its `subpages`."""
+    is_current = context["request"].resolver_match.url_name in (view, *subpages)
+    return format_html(
+        '<a href="{}" aria-current="page">{}</a>' if is_current else '<a href="{}">{}</a>', reverse(view), title
+    )
 
 
 @register.inclusion_tag("pit/parts/masthead.html", takes_context=True)

@@ -1,4 +1,8 @@
-"""An action is a form that calls one service. One that moves money is first rehearsed, to say what it will do."""
+"""`Action`, the base of every form that calls a service.
+
+An action that moves money is first rehearsed: run in a transaction that is rolled back, to show what it will do. The
+user's confirmation carries a digest of what was shown, and the action is committed only if it still does just that.
+"""
 
 import hashlib
 import time
@@ -24,7 +28,7 @@ from casino.core.errors import DomainError
 from casino.pit.access import PageRequest, View, page
 from casino.pit.forms import drafts
 from casino.pit.forms.fields import PlainForm
-from casino.pit.naming import name_accounts
+from casino.pit.labels import account_names
 from casino.staff import idempotency
 from casino.staff.roles import May
 from ledger.models import Account, Entry, Transfer
@@ -34,7 +38,7 @@ from tables.transaction import TableTransaction, find_table, table_transaction
 
 # The ledger holds these as credits, but people read a gain in them as a plus.
 _INCOME = (AccountKind.GAME_WIN, AccountKind.COMMISSION_INCOME, AccountKind.OVER_SHORT)
-_NOT_TYPED = ("csrfmiddlewaretoken", "promised")
+_PROTOCOL_FIELDS = ("csrfmiddlewaretoken", "promised")
 _TRIES, _SECONDS_BETWEEN_TRIES = 50, 0.1
 
 
@@ -45,7 +49,7 @@ class Section(NamedTuple):
     folded: bool = False
 
 
-class Change(NamedTuple):
+class AccountChange(NamedTuple):
     account: str
     change_minor: int
     after_minor: int
@@ -53,12 +57,14 @@ class Change(NamedTuple):
 
 class Rehearsal(NamedTuple):
     summary: str
-    changes: list[Change]
+    changes: list[AccountChange]
 
 
 class Action(PlainForm):
+    """A form that calls one service. A subclass sets `title` and `needs`, and overrides `prepare` and `perform`."""
+
     title: ClassVar[str | Promise]
-    # Any one of these opens the form.
+    # A user with any one of these permissions may open the form.
     needs: ClassVar[tuple[May, ...]]
     # Whether to say what it will do, and wait for a second press.
     confirms: ClassVar[bool] = True
@@ -70,11 +76,11 @@ class Action(PlainForm):
 
     # What the action is about, for its heading, and where to go when it is done.
     subject = ""
-    back = "/"
+    back: str
 
     def __init__(self, request: PageRequest, **route: Any) -> None:
-        super().__init__(request.POST if request.method == "POST" else drafts.take(request))
-        self.request, self.user = request, request.user
+        super().__init__(request.POST if request.method == "POST" else drafts.pop(request))
+        self.request, self.user, self.back = request, request.user, reverse("home")
         self.prepare(**route)
         self.initial.update({name: request.GET[name] for name in self.fields.keys() & request.GET.keys() - {"seen"}})
 
@@ -82,11 +88,11 @@ class Action(PlainForm):
         """Find what the action is about, and add any fields that depend on it."""
 
     def perform(self, **values: Any) -> str:
-        """Call the service, and say in the present tense what happens."""
+        """Call the service, and return a sentence in the present tense that says what happens."""
         raise NotImplementedError
 
     def require_ready(self) -> None:
-        """Refuse now what would be refused whatever is typed."""
+        """Refuse, as the form opens, an action that would be refused whatever was typed."""
         if self.trial is not None:
             _rehearse(self, self.trial)
 
@@ -100,13 +106,15 @@ class Action(PlainForm):
         @wraps(guarded)
         def view(request: PageRequest, **route: Any) -> HttpResponseBase:
             if request.method == "POST" and not request.user.is_authenticated:
-                drafts.keep(request)
+                drafts.save(request)
             return guarded(request, **route)
 
         return view
 
 
 class TableAction(Action):
+    """An action at one table, which the address names by its code."""
+
     table: Table
 
     def prepare(self, **route: Any) -> None:
@@ -114,13 +122,15 @@ class TableAction(Action):
 
     def at_table(self, table: Table) -> None:
         self.table, self.subject = table, table.code
-        self.back = reverse("table", args=[table.code]) if May.SEE_BOOKS.allows(self.user) else reverse("home")
+        if May.SEE_BOOKS.allows(self.user):
+            self.back = reverse("table", args=[table.code])
 
     def tx(self) -> AbstractContextManager[TableTransaction]:
         return table_transaction(self.table, self.user)
 
 
 def _perform(action: Action, values: dict[str, Any]) -> Rehearsal:
+    """Perform the action, and return its summary with the change in each account that it moved."""
     before = Entry.objects.aggregate(last=Max("pk", default=0))["last"]
     summary = action.perform(**values)
     moved: dict[int, tuple[int, int]] = {}
@@ -131,44 +141,49 @@ def _perform(action: Action, values: dict[str, Any]) -> Rehearsal:
             (transfer.credit_id, -transfer.amount_minor, transfer.credit_balance_minor),
         ):
             moved[account] = moved.get(account, (0, 0))[0] + change, after
-    names = name_accounts(moved)
+    names = account_names(moved)
     for account in Account.objects.filter(pk__in=moved, kind__in=_INCOME).values_list("pk", flat=True):
         moved[account] = -moved[account][0], -moved[account][1]
-    return Rehearsal(summary, [Change(names[account], *figures) for account, figures in moved.items() if figures[0]])
+    return Rehearsal(
+        summary, [AccountChange(names[account], *figures) for account, figures in moved.items() if figures[0]]
+    )
 
 
 def _rehearse(action: Action, values: dict[str, Any]) -> Rehearsal:
-    """Do it and undo it, so that what is promised is what the service really does."""
+    """Perform the action and roll it back, so that what is promised is what the service really does."""
     with transaction.atomic():
         rehearsal = _perform(action, values)
         transaction.set_rollback(True)
     return rehearsal
 
 
-def _seal(action: Action, rehearsal: Rehearsal) -> str:
-    """Balances are left out: a hand dealt meanwhile moves the tray, but not what this action does to it."""
+def _digest(action: Action, rehearsal: Rehearsal) -> str:
+    """Hash what the user typed and was shown. Balances are left out, because any hand dealt meanwhile moves them."""
     typed = [field.data for field in action]
     return hashlib.sha256(repr([typed, rehearsal.summary, [c[:2] for c in rehearsal.changes]]).encode()).hexdigest()
 
 
-class _Changed(Exception):
+class _NeedsAnotherLook(Exception):
     """The form is wrong, or the action would no longer do what the person was told."""
 
 
 def _commit(action: Action, key: str) -> list[str]:
-    """What happened and where to go next. A second press of the button gets the same, and does nothing."""
+    """Perform the action once, and return its summary and the next address. A second press gets the same answer."""
 
     def act() -> idempotency.Answer:
         # Checked only now: what the first press did may have changed what the form asks for.
         if not action.is_valid():
-            raise _Changed
+            raise _NeedsAnotherLook
         done = _perform(action, action.cleaned_data)
-        if action.confirms and _seal(action, done) != action.data["promised"]:
-            raise _Changed
+        if action.confirms and _digest(action, done) != action.data["promised"]:
+            raise _NeedsAnotherLook
         return idempotency.Answer([done.summary, action.back])
 
     def once() -> list[str]:
-        request = [action.request.path, sorted(pair for pair in sent if pair[0] not in _NOT_TYPED and any(pair[1]))]
+        request = [
+            action.request.path,
+            sorted(pair for pair in sent if pair[0] not in _PROTOCOL_FIELDS and any(pair[1])),
+        ]
         return list(idempotency.once(user=action.user, key=idempotency.require_key(key), request=request, act=act).body)
 
     sent = list(action.request.POST.lists())
@@ -184,6 +199,7 @@ def _commit(action: Action, key: str) -> list[str]:
 
 
 def _respond(action: Action) -> HttpResponseBase:
+    """Commit the action if it is confirmed. Otherwise show its form, with a rehearsal if the form is valid."""
     request, wanted = action.request, action.request.GET.get("next", "")
     back = wanted if url_has_allowed_host_and_scheme(wanted, allowed_hosts=None) and wanted.startswith("/") else None
     key = action.data.get("key") or uuid4().hex
@@ -193,14 +209,14 @@ def _respond(action: Action) -> HttpResponseBase:
         if request.method == "POST" and (not action.confirms or "promised" in action.data):
             try:
                 summary, onward = _commit(action, key)
-            except _Changed:
+            except _NeedsAnotherLook:
                 context["changed"] = True
             else:
                 messages.success(request, _("Done. %s") % summary)
                 return redirect(back or onward)
         if action.confirms and (action.is_valid() or not action.fields):
             rehearsal = _rehearse(action, action.cleaned_data if action.is_bound else {})
-            context.update(rehearsal=rehearsal, promised=_seal(action, rehearsal))
+            context.update(rehearsal=rehearsal, promised=_digest(action, rehearsal))
         elif not action.is_bound:
             action.require_ready()
     except DomainError as error:

@@ -1,26 +1,35 @@
-"""Voiding and correcting."""
+"""The forms that void or correct a hand, and those that void or correct any other entry."""
 
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import AbstractContextManager
-from typing import Any, NamedTuple, cast
+from datetime import date, datetime
+from typing import Any, ClassVar, NamedTuple, cast
 
 from django import forms
 from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
+from casino.core.days import Days
 from casino.core.errors import WrongState
-from casino.pit.forms.base import Section, TableAction
-from casino.pit.forms.consequences import over_short_and_signatures
-from casino.pit.forms.fields import MomentField, MoneyField, ParsedField, ReasonField
-from casino.pit.tags import money, unsigned, who
-from casino.pit.words import WAGERS
+from casino.core.text import lookup_key
+from casino.pit.forms.base import Action, Section, TableAction
+from casino.pit.forms.custody import ChipCountAction, chips_in_words
+from casino.pit.forms.fields import DayField, MomentField, MoneyField, ParsedField, ReasonField, WholeNumberField
+from casino.pit.labels import ENTRIES, WAGERS
+from casino.pit.tags import money, signed, unsigned, who
 from casino.staff.roles import May
-from ledger.models import Entry
+from ledger.models import Entry, Transfer
 from tables import baccarat
 from tables.corrections import entries, hands
+from tables.corrections.base import Corrected
+from tables.corrections.payments import MarkerPaymentEntry
+from tables.corrections.positions import AtASeat
+from tables.credit import markers
 from tables.custody.restating import count_since
-from tables.models import Departure, HandVoid, Position
+from tables.kinds import VOIDS, AccountKind, EntryKind
+from tables.models import Departure, HandVoid, Marker, MarkerPayment, Patron, Position, Table
+from tables.patrons import clean_card
 from tables.play import history
 from tables.play.hands import BetRequest
 from tables.play.settlement import SettledHand
@@ -32,6 +41,59 @@ _CARDS_HELP = _("Like K 6, or Kh 6s.")
 _CHIPS_CHOICES = dict(HandVoid.Chips.choices) | {
     HandVoid.Chips.PENDING: _("Nobody's have moved yet, so open a debt with every patron")
 }
+_HIGHEST_NUMBER = 10**15
+# The details of an entry that can be corrected, in the form's order.
+_DETAIL_LABELS = {
+    "patron": _("Patron's card"),
+    "position": _("Patron"),
+    "amount_minor": _("Amount"),
+    "counted_minor": _("Cash in the box"),
+    "chips": _("Chips"),
+    "received": _("Its chips did move, though no receipt was recorded"),
+    "box": _("Box"),
+    "means": _("Paid in"),
+    "marker": _("Only for marker number"),
+    "since": _("Owed since"),
+    "note": _("Note"),
+    "chips_in_minor": _("Chips brought"),
+    "chips_out_minor": _("Chips taken away"),
+    "cards": _("Cards seen"),
+    "unseen": _("Cards unseen"),
+    "hand": _("Showed in hand"),
+    "occurred_at": _("Time"),
+}
+_DETAIL_FIELDS: dict[str, Callable[..., forms.Field]] = {
+    "amount_minor": lambda: MoneyField(allow_zero=True),
+    "counted_minor": lambda: MoneyField(allow_zero=True),
+    "box": lambda: WholeNumberField(min_value=1, max_value=_HIGHEST_NUMBER),
+    "marker": lambda: WholeNumberField(min_value=1, max_value=_HIGHEST_NUMBER, required=False),
+    "since": DayField,
+    "received": lambda: forms.BooleanField(required=False),
+    "note": lambda: ReasonField(required=False),
+    "chips_in_minor": lambda: MoneyField(allow_zero=True, required=False),
+    "chips_out_minor": lambda: MoneyField(allow_zero=True, required=False),
+    "cards": lambda: ParsedField(baccarat.parse_cards, required=False),
+    "unseen": lambda: WholeNumberField(max_value=1000),
+    "hand": lambda: WholeNumberField(min_value=1, max_value=1000),
+}
+
+
+def _effects_on_days(entries: Sequence[Entry]) -> Iterator[str]:
+    """Say what over/short a correction's entries move, and which signed days they reopen."""
+    change: Counter[tuple[date, bool]] = Counter()
+    for side, sign in (("credit", 1), ("debit", -1)):
+        moved = Transfer.objects.filter(entry__in=entries, **{f"{side}__kind": AccountKind.OVER_SHORT})
+        for day, box, amount_minor in moved.values_list("entry__gaming_day", "entry__period", "amount_minor"):
+            change[day, box is None] += sign * amount_minor
+    for (day, while_closed), amount_minor in sorted(change.items()):
+        if amount_minor and while_closed:
+            yield _("Over/short while closed on %(day)s changes by %(by)s.") % {"day": day, "by": signed(amount_minor)}
+        elif amount_minor:
+            yield _("Over/short on %(day)s changes by %(by)s.") % {"day": day, "by": signed(amount_minor)}
+    days, calendar = sorted({entry.gaming_day for entry in entries}), Days()
+    if signed_off := [day.isoformat() for day in days if calendar.named(day).signed_off]:
+        yield _("Already signed off, and to be signed again: %s.") % ", ".join(signed_off)
+        yield str(_("Later reports whose figures to date change go out of date too."))
 
 
 class VoidHand(TableAction):
@@ -80,7 +142,7 @@ class VoidHand(TableAction):
             chips.choices = [choice for choice in chips.choices if choice[0] != HandVoid.Chips.PUT_RIGHT]
 
     def clean(self) -> None:
-        """A tick singles a patron out, so it must never open debts with the others too."""
+        """Refuse to open debts with every patron when only some of them are ticked."""
         ticked = set(self.cleaned_data.get("pending", ()))
         others = {bet.seated.position_id for bet in self.settled.bets} - ticked
         if ticked and others and self.cleaned_data.get("chips") == HandVoid.Chips.PENDING:
@@ -102,14 +164,14 @@ class VoidHand(TableAction):
     def perform(self, **values: Any) -> str:
         with self.tx() as tx:
             corrected = hands.void_hand(tx, self.hand.pk, **values)
-        return " ".join([_("Hand %s is void.") % self.hand.number, *self._what_follows(corrected, values)])
+        return " ".join([_("Hand %s is void.") % self.hand.number, *self._knock_on_effects(corrected, values)])
 
-    def _what_follows(self, corrected: hands.CorrectedHand, values: dict[str, Any]) -> Iterator[str]:
-        yield from _chips_in_words(corrected, values.get("pending", ()))
-        yield from over_short_and_signatures(list(Entry.objects.filter(pk__gte=corrected.void.pk, actor=self.user)))
+    def _knock_on_effects(self, corrected: hands.CorrectedHand, values: dict[str, Any]) -> Iterator[str]:
+        yield from _chips_due_in_words(corrected, values.get("pending", ()))
+        yield from _effects_on_days(list(Entry.objects.filter(pk__gte=corrected.void.pk, actor=self.user)))
 
 
-def _chips_in_words(corrected: hands.CorrectedHand, ticked: Collection[int]) -> Iterator[str]:
+def _chips_due_in_words(corrected: hands.CorrectedHand, ticked: Collection[int]) -> Iterator[str]:
     for seated, amount_minor in corrected.chips_to_patrons.items():
         chips = HandVoid.Chips.PENDING if seated.position_id in ticked else corrected.void.chips
         if not amount_minor or chips == HandVoid.Chips.RECORD_WRONG:
@@ -175,7 +237,7 @@ class CorrectHand(VoidHand):
             )
 
     def _bettors(self) -> dict[str, _Bettor]:
-        """Everyone who could have bet, by the form's value for them: each seat, and each patron behind one."""
+        """Return everyone who could have bet, by the form's value for them: each seat, and each patron behind one."""
         dealt_at = self.hand.occurred_at
         behind = Position.objects.filter(
             table=self.table, behind=True, imported=self.hand.shoe.imported, entry__occurred_at__lte=dealt_at
@@ -234,4 +296,131 @@ class CorrectHand(VoidHand):
             times = {"now": MomentField.written(dealt_at), "was": MomentField.written(self.hand.occurred_at)}
             now += " " + _("It was dealt at %(now)s, not %(was)s.") % times
         bets = _bets_in_words(corrected.original, corrected.replacement)
-        return " ".join([now, *bets, *self._what_follows(corrected, values)])
+        return " ".join([now, *bets, *self._knock_on_effects(corrected, values)])
+
+
+def _detail_in_words(name: str, value: Any) -> str:
+    match value:
+        case None | "" | ():
+            return str(_("none"))
+        case bool():
+            return str(_("yes") if value else _("no"))
+        case datetime():
+            return MomentField.written(value)
+        case date():
+            return value.isoformat()
+        case dict():
+            total = money(sum(denomination * how_many for denomination, how_many in value.items()))
+            return f"{total} ({chips_in_words(sorted(map(list, value.items()), reverse=True))})" if value else total
+        case tuple():
+            return baccarat.format_cards(value)
+    if name == "patron" and (patron := Patron.objects.filter(key=lookup_key(value)).exclude(name="").first()):
+        return f"{patron.card} ({patron.name})"
+    if name == "position":
+        return who(Position.objects.get(pk=value))
+    return money(value) if name.endswith("_minor") else str(value)
+
+
+def _knock_on_effects(corrected: Corrected, asked: Entry) -> Iterator[str]:
+    """Say what else a correction changes, which the user may not have thought of."""
+    own = {asked.original_id, *(entry.original_id for entry in (corrected.void, corrected.replacement) if entry)}
+    others = Entry.objects.filter(pk__in={entry.original_id for entry in corrected.entries} - own).order_by("pk")
+    names = [_("%(kind)s (entry %(id)s)") % {"kind": str(ENTRIES[e.kind]).lower(), "id": e.pk} for e in others]
+    if names:
+        yield _("This also changes: %s.") % ", ".join(names)
+    if corrected.replacement and corrected.replacement.kind in (EntryKind.TRAY_COUNTED, EntryKind.BOX_COUNTED):
+        yield str(_("The corrected count needs signing again."))
+    marker = Marker.objects.filter(pk=corrected.replacement.pk).first() if corrected.replacement else None
+    if marker and marker.position and marker.position.patron_id != marker.patron_id:
+        yield _("%s had no seat at this table under that card.") % marker.patron
+    if marker and markers.owed_minor(marker.patron) > marker.patron.credit_limit_minor:
+        yield _("%s then owes more than their credit limit.") % marker.patron
+    yield from _effects_on_days(corrected.entries)
+
+
+class VoidEntry(Action):
+    needs = (May.CORRECT,)
+    title = _("Void an entry")
+
+    reason = ReasonField()
+    trial: ClassVar[dict[str, Any] | None] = {"reason": "?"}
+
+    def prepare(self, **route: Any) -> None:
+        self.entry = entry = entries.find_entry(route["id"])
+        self.target = entries.correctable(entry)
+        self.details = {name: value for name, value in self.target.details().items() if name in _DETAIL_LABELS}
+        self.table = Table.objects.filter(pk=entry.book_id).first()
+        self.back = reverse("entry", args=[entry.pk])
+        what = _("%(kind)s, entry %(id)s") % {"kind": ENTRIES[entry.kind], "id": entry.pk}
+        told = [
+            _detail_in_words(name, self.details[name])
+            for name in ("patron", "position", "amount_minor")
+            if self.details.get(name)
+        ]
+        self.subject = ", ".join([*([self.table.code] if self.table else []), what, *told])
+
+    def perform(self, **values: Any) -> str:
+        corrected = entries.void_entry(self.entry.pk, self.user, reason=values["reason"])
+        if self.entry.kind in VOIDS:
+            done = _("The void is taken back, and entry %s is entered again.") % self.target.entry.pk
+        else:
+            done = _("Entry %s is void, as if it had never been made.") % self.entry.pk
+        return " ".join([done, *_knock_on_effects(corrected, self.entry)])
+
+
+class CorrectEntry(ChipCountAction, VoidEntry):
+    title = _("Correct an entry")
+    trial = None
+
+    def prepare(self, **route: Any) -> None:
+        super().prepare(**route)
+        if self.target.entry.kind == EntryKind.HAND:
+            raise WrongState("is_a_hand", "Correct a hand from its own page.")
+        reason = self.fields.pop("reason")
+        for name in (name for name in _DETAIL_LABELS if name in self.details):
+            value = self.details[name]
+            if name == "chips" and self.table:
+                self.add_chip_fields(self.table, value)
+                continue
+            self.fields[name] = field = self._field(name)
+            field.label, field.initial = (
+                _DETAIL_LABELS[name],
+                baccarat.format_cards(value) if name == "cards" else value,
+            )
+        self.fields["reason"] = reason
+
+    def _field(self, name: str) -> forms.Field:
+        if name == "occurred_at":
+            return MomentField(was=self.details[name])
+        if name == "patron":
+            return ParsedField(clean_card, required=self.target.entry.kind != EntryKind.PATRON_SAT)
+        if name == "position" and isinstance(self.target, AtASeat):
+            return forms.TypedChoiceField(choices=[(each.pk, who(each)) for each in self.target.present()], coerce=int)
+        if name == "means" and isinstance(self.target, MarkerPaymentEntry):
+            means = [(value, MarkerPayment.CageMeans(value).label) for value in self.target.possible_means]
+            return forms.ChoiceField(
+                choices=means if self.details[name] else [("", _("unknown")), *means], required=False
+            )
+        return _DETAIL_FIELDS[name]()
+
+    def require_ready(self) -> None:
+        if self.entry.kind not in VOIDS:
+            self.target.require_standing()
+
+    def perform(self, **values: Any) -> str:
+        reason = values.pop("reason")
+        values |= {"cards": values["cards"] or ()} if "cards" in values else {}
+        changes = {name: value for name, value in values.items() if value != self.details[name]}
+        corrected = entries.correct_entry(self.entry.pk, self.user, reason=reason, **changes)
+        self.back = reverse("entry", args=[(corrected.replacement or self.entry).pk])
+        told = [
+            _("%(what)s: %(now)s, not %(was)s.")
+            % {
+                "what": _DETAIL_LABELS[name],
+                "now": _detail_in_words(name, value),
+                "was": _detail_in_words(name, self.details[name]),
+            }
+            for name, value in changes.items()
+        ]
+        again = [_("Entry %s is entered again.") % self.target.entry.pk] if self.entry.kind in VOIDS else []
+        return " ".join([*again, *told, *_knock_on_effects(corrected, self.entry)])

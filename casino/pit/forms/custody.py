@@ -1,21 +1,69 @@
-"""Opening, counting and closing; fills and credits."""
+"""The forms for opening, counting and closing a table, for fills and credits, and for drop boxes."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Mapping
 from typing import Any, ClassVar
 
 from django import forms
 from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
-from casino.pit.forms.base import Section, TableAction
-from casino.pit.forms.chip_fields import ChipFields
-from casino.pit.forms.fields import MoneyField, ReasonField
+from casino.core.chips import MOST_DENOMINATIONS, denominations_minor
+from casino.core.house import currency
+from casino.pit.forms.base import Action, Section, TableAction
+from casino.pit.forms.fields import MoneyField, ReasonField, WholeNumberField
 from casino.pit.tags import money, round_money
 from casino.staff.roles import May
 from tables import setup
 from tables.corrections.slips import void_slip
 from tables.custody import boxes, counts, signatures, slips
-from tables.models import BoxCount, Slip, TrayCount
+from tables.models import BoxCount, Slip, Table, TrayCount
+
+_CHIP_FIELD = re.compile(r"chips_([1-9][0-9]{0,13})")
+
+
+def _chip_count_field(label: str, denomination: int | None = None) -> WholeNumberField:
+    field = WholeNumberField(label=label, required=False, max_value=10**9)
+    field.widget.attrs["data-chip"] = denomination or ""
+    return field
+
+
+class ChipCountAction(Action):
+    """A form that counts chips. After `add_chip_fields`, its cleaned `chips` maps each denomination to a count."""
+
+    denominations: list[int] | None = None
+
+    def add_chip_fields(self, table: Table, initial: Mapping[int, int] | None = None) -> None:
+        """Offer the casino's denominations, those of the table's last count and those of `initial`."""
+        counted = table.tray_counts.standing().in_order().values_list("chips", flat=True).last() or []
+        # A denomination that was offered when the form was opened keeps its count, whatever has changed since.
+        sent = [int(match[1]) for name in self.data if (match := _CHIP_FIELD.fullmatch(name)) and self.data[name]]
+        offered = {*denominations_minor(), *dict(counted), *(initial or {}), *sent[: 3 * MOST_DENOMINATIONS]}
+        self.denominations, self.currency_digits = sorted(offered, reverse=True), currency().digits
+        for value in self.denominations:
+            self.fields[f"chips_{value}"] = _chip_count_field(_("%s chips") % round_money(value), value)
+        self.fields["other_value"] = MoneyField(label=_("Value of another chip"), required=False)
+        self.fields["other_count"] = _chip_count_field(str(_("How many of those")))
+        self.initial.update({f"chips_{value}": how_many for value, how_many in (initial or {}).items()})
+
+    def sections(self) -> Iterator[Section]:
+        counted = [field for field in self if field.name.startswith(("chips_", "other_"))]
+        yield Section(str(_("Chips")), counted, "chips")
+        yield Section("", [field for field in self if field not in counted])
+
+    def clean(self) -> dict[str, Any]:
+        values = super().clean() or self.cleaned_data
+        if self.denominations is None:
+            return values
+        chips = {value: values.pop(f"chips_{value}", None) for value in self.denominations}
+        other_value, other_count = values.pop("other_value", None), values.pop("other_count", None)
+        if other_value and other_count is not None:
+            chips[other_value] = (chips.get(other_value) or 0) + other_count
+        elif (other_value or other_count) and not self.errors:
+            self.add_error("other_count" if other_value else "other_value", _("Give both the value and how many."))
+        if not self.errors and all(how_many is None for how_many in chips.values()):
+            raise forms.ValidationError(_("Enter how many chips there are of each kind."))
+        return values | {"chips": {value: how_many for value, how_many in chips.items() if how_many}}
 
 
 def chips_in_words(chips: list[list[int]]) -> str:
@@ -24,8 +72,8 @@ def chips_in_words(chips: list[list[int]]) -> str:
     )
 
 
-class ChipsAction(ChipFields, TableAction):
-    """Asks how many chips there are of each denomination."""
+class TrayAction(ChipCountAction, TableAction):
+    """An action on a table's tray, which asks how many chips there are of each denomination."""
 
     trial = {"chips": {1: 1}}
 
@@ -33,13 +81,8 @@ class ChipsAction(ChipFields, TableAction):
         super().prepare(**route)
         self.add_chip_fields(self.table)
 
-    def sections(self) -> Iterator[Section]:
-        counted = self.chip_fields()
-        yield Section(str(_("Chips")), counted, "chips")
-        yield Section("", [field for field in self if field not in counted])
 
-
-def _against_the_books(count: TrayCount) -> str:
+def _tray_count_in_words(count: TrayCount) -> str:
     figures = {"total": money(count.total_minor), "gap": money(abs(count.difference_minor))}
     if count.expected_minor is None:
         return _("The tray holds %(total)s, from the cage.") % figures
@@ -50,22 +93,20 @@ def _against_the_books(count: TrayCount) -> str:
     return _("The tray holds %(total)s, which is %(gap)s over.") % figures
 
 
-class OpenTable(ChipsAction):
+class OpenTable(TrayAction):
     needs = (May.COUNT_TRAY,)
     title = _("Open the table")
 
     def perform(self, **values: Any) -> str:
         with self.tx() as tx:
             count = counts.open_table(tx, values["chips"])
-            hint = _("That is against the last closer; if the closer was miskeyed, correct it.")
-            said = [
-                _against_the_books(count),
-                *([str(hint)] if count.expected_minor and count.difference_minor else []),
-            ]
-            return " ".join([_("%s opens.") % self.table, *said, *setup.step_warnings(tx)])
+            sentences = [_("%s opens.") % self.table, _tray_count_in_words(count)]
+            if count.expected_minor and count.difference_minor:
+                sentences.append(str(_("That is against the last closer; if the closer was miskeyed, correct it.")))
+            return " ".join([*sentences, *setup.step_warnings(tx)])
 
 
-class CountTray(ChipsAction):
+class CountTray(TrayAction):
     needs = (May.COUNT_TRAY,)
     title = _("Count the tray")
     change_box = forms.BooleanField(label=_("Change the drop box too"), required=False, initial=True)
@@ -76,20 +117,20 @@ class CountTray(ChipsAction):
         changed = (
             _("Box %s goes to the cage, and play goes on.") % count.box.number if count.box and count.closes_box else ""
         )
-        return f"{_against_the_books(count)} {changed}".strip()
+        return f"{_tray_count_in_words(count)} {changed}".strip()
 
 
-class CloseTable(ChipsAction):
+class CloseTable(TrayAction):
     needs = (May.COUNT_TRAY,)
     title = _("Close the table")
 
     def perform(self, **values: Any) -> str:
         with self.tx() as tx:
             count = counts.close_table(tx, values["chips"])
-        return f"{_('%s closes, and its box goes to the cage.') % self.table} {_against_the_books(count)}"
+        return f"{_('%s closes, and its box goes to the cage.') % self.table} {_tray_count_in_words(count)}"
 
 
-class RequestFill(ChipsAction):
+class RequestFill(TrayAction):
     needs = (May.REQUEST_SLIP,)
     title = _("Request a fill")
     kind: ClassVar[Slip.Kind] = Slip.Kind.FILL

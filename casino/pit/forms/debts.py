@@ -1,4 +1,4 @@
-"""Patrons' details, markers and other debts."""
+"""The forms that issue and repay markers, and that enter, settle and write off debts."""
 
 from typing import Any
 
@@ -9,11 +9,11 @@ from django.utils.text import capfirst
 from django.utils.translation import gettext_lazy as _
 
 from casino.core.errors import NotFound, WrongState
+from casino.pit.access import first_or_404
 from casino.pit.forms.base import Action, TableAction
 from casino.pit.forms.fields import DayField, MoneyField, ReasonField, TableField
-from casino.pit.naming import places_of
+from casino.pit.labels import MEANS_AT_CAGE, seats_of_visits
 from casino.pit.tags import money, who, word
-from casino.pit.words import MEANS_AT_CAGE
 from casino.staff.roles import May
 from tables import dealer_scope
 from tables.credit import debts, marker_history, markers
@@ -31,10 +31,8 @@ def find_patron_by_id(patron_id: int) -> Patron:
 
 
 def find_marker(marker_id: int) -> Any:
-    marker = marker_history.markers_with_balances().filter(pk=marker_id).select_related("patron", "entry").first()
-    if marker is None:
-        raise NotFound("unknown_marker", "There is no such marker.")
-    return marker
+    markers_found = marker_history.markers_with_balances().filter(pk=marker_id).select_related("patron", "entry")
+    return first_or_404(markers_found, "unknown_marker", "There is no such marker.")
 
 
 def means_in_words(payment: MarkerPayment) -> str:
@@ -47,7 +45,7 @@ class OpenTableField(TableField):
         self.queryset = Table.objects.exclude(box=None).order_by("key")
 
 
-def _markers_now(patron: Patron) -> str:
+def _marker_balance_in_words(patron: Patron) -> str:
     facts = {"card": patron, "owed": money(markers.owed_minor(patron)), "limit": money(patron.credit_limit_minor)}
     owes = _("%(card)s then owes %(owed)s on markers, against a limit of %(limit)s.") % facts
     if lost_minor := written_off_minor(list(markers.accounts_of(patron).values_list("pk", flat=True))).total():
@@ -87,7 +85,7 @@ class IssueMarker(TableAction):
             marker = markers.issue_marker(tx, seated, values["amount"])
         self.back = reverse("marker", args=[marker.pk])
         given = _("%(who)s gets %(amount)s in chips.") % {"who": who(seated), "amount": money(marker.amount_minor)}
-        return f"{given} {_markers_now(marker.patron)}"
+        return f"{given} {_marker_balance_in_words(marker.patron)}"
 
 
 class PatronAction(Action):
@@ -95,9 +93,8 @@ class PatronAction(Action):
         self.patron = find_patron_by_id(route["id"])
         dealer_scope.require_seen(dealer_scope.sees_patron(self.user, self.patron.card))
         self.subject = self.patron.card
-        self.back = (
-            reverse("home") if not May.SEE_ALL_PATRONS.allows(self.user) else reverse("patron", args=[self.patron.pk])
-        )
+        if May.SEE_ALL_PATRONS.allows(self.user):
+            self.back = reverse("patron", args=[self.patron.pk])
 
 
 class RepayMarkers(PatronAction):
@@ -149,7 +146,7 @@ class RepayMarkers(PatronAction):
             "how": means_in_words(payment),
             "shares": ", ".join(map(_share_in_words, marker_history.shares_of([payment])[payment.pk])),
         }
-        return f"{paid} {_markers_now(self.patron)}"
+        return f"{paid} {_marker_balance_in_words(self.patron)}"
 
 
 def _share_in_words(share: marker_history.Share) -> str:
@@ -192,7 +189,7 @@ class BringInBalance(PatronAction):
         if values["table"] is None:
             with house_transaction(self.user) as tx:
                 markers.bring_in_marker(tx, self.patron, values["amount"], **details)
-            return _markers_now(self.patron)
+            return _marker_balance_in_words(self.patron)
         with table_transaction(values["table"], self.user) as tx:
             debts.bring_in_iou(tx, self.patron, values["amount"], **details)
         return _("%(card)s owes %(amount)s more in commission.") % {
@@ -208,11 +205,12 @@ class DebtAction(Action):
         dealer_scope.require_seen(dealer_scope.sees_debt(self.user, route["id"]))
         self.account = debts.find_debt(route["id"])
         (self.debt,) = debts.describe(debts.debt_accounts().filter(pk=self.account.pk))
-        place = places_of([self.account.holder]).get(self.account.holder)
+        place = seats_of_visits([self.account.holder]).get(self.account.holder)
         self.who = self.debt.patron or _("The unknown patron (%s)") % place
         what = _("Marker %s") % self.debt.marker if self.debt.marker else word(self.debt.kind, "debts")
         self.subject = ", ".join(filter(None, (what, self.debt.table, self.debt.patron or place)))
-        self.back = reverse("home") if not May.SEE_ALL_PATRONS.allows(self.user) else reverse("debts")
+        if May.SEE_ALL_PATRONS.allows(self.user):
+            self.back = reverse("debts")
         self.initial["amount"] = abs(self.debt.amount_minor)
 
 

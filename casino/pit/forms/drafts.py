@@ -1,4 +1,4 @@
-"""What was typed into an action's form, kept in the session while its user signs in again."""
+"""Drafts: what was typed into an action's form, saved in the session while its user signs in again."""
 
 from typing import Any
 
@@ -8,8 +8,8 @@ from django.shortcuts import render
 _LONGEST = 20_000
 
 
-def keep(request: HttpRequest) -> bool:
-    """Keep a posted action, and say whether there was one. It will be shown again, and not carried out."""
+def save(request: HttpRequest) -> bool:
+    """Save a posted action, and return whether there was one. It will be shown again, and not carried out."""
     typed = request.POST.copy()
     for name in ("csrfmiddlewaretoken", "promised"):
         typed.pop(name, None)
@@ -19,8 +19,8 @@ def keep(request: HttpRequest) -> bool:
     return True
 
 
-def take(request: HttpRequest) -> QueryDict | None:
-    """The draft of this page, once, and only for the person who typed it."""
+def pop(request: HttpRequest) -> QueryDict | None:
+    """Remove this page's draft from the session, and return it if this user typed it."""
     path, text = request.session.get("draft", ("", ""))
     if path != request.path:
         return None
@@ -30,6 +30,6 @@ def take(request: HttpRequest) -> QueryDict | None:
 
 
 def csrf_failure(request: HttpRequest, reason: Any = "") -> HttpResponse:
-    """Signing in again in another tab puts an open form's CSRF token out of date."""
-    kept = request.user.is_authenticated and keep(request)
+    """Save the form as a draft, since signing in again in another tab puts its CSRF token out of date."""
+    kept = request.user.is_authenticated and save(request)
     return render(request, "403_csrf.html", {"kept": kept}, status=403)

@@ -13,7 +13,7 @@ _SALT = "casino.pit.forms.editing"
 
 
 def as_posted(field: forms.Field, value: Any) -> list[str]:
-    """What a browser sends for a field that holds this value."""
+    """Return what a browser sends for a field that holds this value."""
     value = field.prepare_value(value)
     if isinstance(value, bool):
         return ["on"] * value
@@ -21,7 +21,7 @@ def as_posted(field: forms.Field, value: Any) -> list[str]:
 
 
 def in_words(field: forms.Field, posted: list[str]) -> str:
-    """A field's value, as its form shows it."""
+    """Return a field's posted value as its form shows it."""
     if isinstance(field, forms.BooleanField):
         return _("yes") if posted else _("no")
     labels = {str(value): str(label) for value, label in getattr(field, "choices", ())}
@@ -33,8 +33,8 @@ def describe_change(field: forms.Field, before: list[str], after: list[str]) -> 
     return _("%(label)s: from %(before)s to %(after)s.") % facts
 
 
-def _meaning(field: forms.Field, posted: list[str]) -> Any:
-    """The value that was meant, so that `5000` equals `5,000.00`."""
+def _cleaned(field: forms.Field, posted: list[str]) -> Any:
+    """Return the cleaned value, or the posted text if it is invalid, so that `5000` equals `5,000.00`."""
     with suppress(forms.ValidationError):
         value = field.clean(field.widget.value_from_datadict(MultiValueDict({"_": posted}), MultiValueDict(), "_"))
         return sorted(value) if isinstance(value, list) else value
@@ -49,9 +49,9 @@ class _SeenField(forms.CharField):
 
 
 class EditForm(forms.Form):
-    """Carries the values that it showed. If the record has changed since, it is refused once, and shown again.
+    """A form that carries the values that it showed. If the record has changed since, it is refused once.
 
-    It then says what changed, and holds the new values in every field that its user had left alone.
+    It is then shown again, says what changed, and holds the new values in every field that its user left alone.
     Validate it in the transaction that saves it, so that the record stays locked in between.
     """
 
@@ -71,9 +71,9 @@ class EditForm(forms.Form):
         return {name: as_posted(self.fields[name], value) for name, value in values if name in self.fields}
 
     def edited(self, name: str) -> bool:
-        """Whether a valid form's field differs from what is stored."""
+        """Return whether a valid form's field differs from what is stored."""
         field = self.fields[name]
-        return bool(_meaning(field, self._sent(name)) != _meaning(field, as_posted(field, self.stored_values[name])))
+        return bool(_cleaned(field, self._sent(name)) != _cleaned(field, as_posted(field, self.stored_values[name])))
 
     def _sent(self, name: str) -> list[str]:
         data: Any = self.data
@@ -90,7 +90,7 @@ class EditForm(forms.Form):
         getattr(self, "cleaned_data", {}).pop("seen", None)
 
     def _merge(self) -> tuple[list[str], dict[str, str]]:
-        """Take in others' changes. Return them in words, and what is now in each field that both changed."""
+        """Take in other users' changes. Return them in words, and the stored value of each field that both changed."""
         with transaction.atomic():
             self.stored_values = self.stored(lock=True)
         shown, changes, clashes = self._shown(), [], {}
@@ -103,7 +103,7 @@ class EditForm(forms.Form):
             if then == now or not (field.disabled or self.edited(name)):
                 continue
             changes.append(describe_change(field, ["?"] if then is None else then, now))
-            if field.disabled or (then is not None and _meaning(field, self._sent(name)) == _meaning(field, then)):
+            if field.disabled or (then is not None and _cleaned(field, self._sent(name)) == _cleaned(field, then)):
                 data.setlist(name, now)
             else:
                 clashes[name] = in_words(field, now)
@@ -115,7 +115,7 @@ def _sign(shown: dict[str, list[str]]) -> str:
 
 
 def _unsign(token: str) -> dict[str, list[str]]:
-    """A token that cannot be read, as after a change of secret key, vouches for no value."""
+    """Return the values that a form showed, or none if the token is unreadable, as after a change of secret key."""
     try:
         return dict(signing.Signer(salt=_SALT).unsign_object(token))
     except signing.BadSignature:

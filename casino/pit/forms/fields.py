@@ -1,4 +1,4 @@
-"""Form fields that take things as people type them."""
+"""The form fields that the pit's pages share, for amounts, counts, days, times and tables."""
 
 from collections.abc import Callable
 from datetime import datetime
@@ -42,7 +42,7 @@ class MoneyField(ParsedField):
 
 
 class WholeNumberField(ParsedField):
-    """Django's IntegerField would read `1.000` as 1."""
+    """A whole number in the casino's number format. Django's IntegerField would read `1.000` as 1."""
 
     def __init__(self, *, max_value: int, min_value: int = 0, **kwargs: Any) -> None:
         kwargs.setdefault("widget", forms.TextInput({"inputmode": "numeric", "autocomplete": "off"}))
@@ -70,7 +70,7 @@ class DayField(forms.DateField):
 
 
 class MomentField(ParsedField):
-    """A time on the casino's clock. Left as it was shown, it keeps the fraction of a second that `was` has."""
+    """A time on the casino's clock. If it is left unchanged, it gives `was`, with its fraction of a second."""
 
     def __init__(self, *, was: datetime, **kwargs: Any) -> None:
         kwargs.setdefault("help_text", _("On the casino's clock, like 2026-03-14 20:05."))
@@ -101,6 +101,8 @@ class TableField(forms.ModelChoiceField):
 
 
 class PlainForm(forms.Form):
+    """A form whose labels have no colon after them."""
+
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         kwargs["label_suffix"] = ""
         super().__init__(*args, **kwargs)

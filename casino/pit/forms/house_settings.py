@@ -1,4 +1,4 @@
-"""The casino's settings, as the admin edits them."""
+"""The admin's form for the casino's settings."""
 
 from typing import Any
 
@@ -13,7 +13,7 @@ from casino.core.models import House
 from casino.core.text import clean_addresses, clean_label
 from casino.pit.forms.editing import EditForm
 from casino.pit.forms.fields import MoneyField, ParsedField, WholeNumberField
-from casino.pit.words import ACCOUNTS
+from casino.pit.labels import ACCOUNTS
 from casino.staff import house_settings
 from casino.staff.models import User
 from casino.staff.roles import Role
@@ -147,7 +147,7 @@ class HouseForm(EditForm, _CodesForm):  # type: ignore[misc]
             self.add_error("patron_recipients", error.message)
 
     def apply(self, *, actor: User) -> None:
-        """Each service writes to the audit trail, so only those whose setting has changed are called."""
+        """Call the service of each setting that has changed, and no other, since each writes to the audit trail."""
         typed: dict[str, Any] = self.cleaned_data
         typed.update({name: typed[name] or [] for name in ("chips", "recipients", "patron_recipients")})
         for names, change in (

@@ -14,8 +14,8 @@ from casino.core.errors import AgainstRules, DomainError, Malformed, quoted
 from casino.pit.forms.base import Action, Section, TableAction
 from casino.pit.forms.editing import EditForm, as_posted, describe_change
 from casino.pit.forms.fields import MoneyField, ParsedField, WholeNumberField
+from casino.pit.labels import WAGERS
 from casino.pit.tags import percent
-from casino.pit.words import WAGERS
 from casino.staff.models import User
 from casino.staff.roles import May
 from tables import dealers, rules, setup

@@ -1,52 +1,132 @@
-"""Every entry: who did what, and when."""
+"""The audit trail: the list of every entry, and each entry's page with its transfers and corrections."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import django_filters
-import django_tables2
-from django.db.models import OuterRef, Q, QuerySet, Subquery, Sum
+from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery, Sum
 from django.http import HttpResponse
+from django.shortcuts import render
 from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
+from casino.core.errors import DomainError
 from casino.core.text import lookup_key
-from casino.pit import tags, voids, words
-from casino.pit.access import PageRequest, page
-from casino.pit.lists import (
-    DayFilter,
-    Filters,
-    Listing,
-    NumberFilter,
-    Shown,
-    TableFilter,
-    computed_column,
-    joined,
-    link,
-    list_page,
-    money_column,
-    patrons_meant,
-    tag,
-)
+from casino.pit import labels, lists, tags
+from casino.pit.access import PageRequest, first_or_404, page
+from casino.pit.forms.reports import review_facts
+from casino.pit.labels import account_names
+from casino.pit.lists import Listing, Shown, joined, link, tag, void_tag
 from casino.pit.views.figures import figure_entries
 from casino.staff.roles import May
-from ledger.models import Entry, Record, Transfer
+from ledger.models import Entry, Record, Transfer, is_void
 from ledger.versions import filed_under
+from reports.models import Review, StoredReport
+from tables.corrections.entries import correctable
 from tables.kinds import VOIDS
 from tables.kinds import EntryKind as Kind
 from tables.models import (
     BuyIn,
     CommissionPayment,
+    DealerChange,
     DebtSettlement,
     Departure,
+    Discard,
+    Hand,
+    HandVoid,
+    HeldDecision,
     Marker,
     MarkerPayment,
     OpeningIou,
     Position,
+    ShoeEnd,
+    Signature,
+    Slip,
+    SlipStep,
     WriteOff,
 )
 
+_VOIDED = Slip.Status.VOIDED
 _DROP = [Kind.BUY_IN, Kind.BUY_IN_VOIDED, Kind.MARKER_ISSUED, Kind.MARKER_REPAID]
 _SLIPS = [Kind.FILL_RECEIVED, Kind.FILL_REVERSED, Kind.CREDIT_RECEIVED, Kind.CREDIT_REVERSED]
+# The page of each kind of record that has one.
+_RECORD_PAGES: dict[str, str] = {
+    Kind.HAND: "hand",
+    Kind.SHOE_STARTED: "shoe",
+    Kind.TRAY_COUNTED: "count",
+    Kind.BOX_COUNTED: "count",
+    Kind.SLIP_REQUESTED: "slip",
+    Kind.MARKER_ISSUED: "marker",
+    Kind.MARKER_REPAID: "receipt",
+    Kind.ENTRY_HELD: "held-entry",
+    "alert_raised": "alert",
+}
+# Records that are shown on their parent's page: the model, the field that names the parent, and the page.
+_PARENT_PAGES: list[tuple[type[Record], str, str]] = [
+    (SlipStep, "slip", "slip"),
+    (HandVoid, "hand", "hand"),
+    (Signature, "count", "count"),
+    (ShoeEnd, "shoe", "shoe"),
+    (Discard, "shoe", "shoe"),
+    (DebtSettlement, "account", "debt"),
+    (WriteOff, "account", "debt"),
+    (HeldDecision, "held", "held-entry"),
+    (Review, "day", "night"),
+]
+_AT_A_SEAT: list[type[Any]] = [BuyIn, CommissionPayment, Departure, Marker]
+
+
+def _is_voided() -> Q:
+    """Match void entries. A slip's void reverses only its receipt, if it had one, but voids every step."""
+    request = Slip.objects.filter(pk=OuterRef("pk"), status=_VOIDED)
+    step = SlipStep.objects.filter(pk=OuterRef("pk"), slip__status=_VOIDED).exclude(status=_VOIDED)
+    return Q(is_void()) | Q(Exists(request)) | Q(Exists(step))
+
+
+def void_of(entry: Entry) -> Entry | None:
+    """Return the entry that voided this one, if any."""
+    slip = Q(slip=entry.pk) | Q(slip__in=SlipStep.objects.filter(pk=entry.pk).exclude(status=_VOIDED).values("slip"))
+    of_slip = SlipStep.objects.filter(slip, status=_VOIDED).values("pk")
+    return Entry.objects.filter(Q(reverses=entry) | Q(pk__in=of_slip)).select_related("actor").first()
+
+
+def _replacements(void: Sequence[Entry]) -> dict[int, int]:
+    """Map the id of each of these void entries that was replaced to the id of its latest version."""
+    later = Entry.objects.filter(corrects__in={entry.original_id for entry in void}, reverses=None)
+    versions = later.exclude(Exists(WriteOff.objects.filter(pk=OuterRef("pk"), follows_correction=True)))
+    latest = {(first, kind): pk for first, kind, pk in versions.order_by("pk").values_list("corrects", "kind", "pk")}
+    found = {entry.pk: latest.get((entry.original_id, entry.kind), 0) for entry in void}
+    # 0.1.0 tied a corrected hand to its replacement by their number alone.
+    revisions = Hand.objects.filter(shoe=OuterRef("shoe"), number=OuterRef("number")).order_by("-revision")
+    hands = Hand.objects.filter(pk__in=[entry.pk for entry in void if entry.kind == Kind.HAND])
+    found.update(hands.annotate(latest=revisions.values("pk")[:1]).values_list("pk", "latest"))
+    return {entry: replacement for entry, replacement in found.items() if replacement > entry}
+
+
+def _correction_buttons(entry: Entry) -> list[tuple[str, str]]:
+    """Return the URL name and button label of each form that can void or correct this entry now."""
+    try:
+        target = correctable(entry)
+    except DomainError:
+        return []
+    is_hand = target.entry.kind == Kind.HAND
+    if entry.kind in VOIDS:
+        if target.standing_version() or target.instead_of_restoring or Entry.objects.filter(reverses=entry).exists():
+            return []
+        changed = [] if is_hand else [("correct-entry", str(_("Enter again with changes")))]
+        return [*changed, ("void-entry", str(_("Take back")))]
+    pages = ("correct-hand", "void-hand") if is_hand else ("correct-entry", "void-entry")
+    return [] if target.is_void() else [(pages[0], str(_("Correct"))), (pages[1], str(_("Void")))]
+
+
+def correction_context(request: PageRequest, entry: Entry) -> dict[str, Any]:
+    """Return what a page says of an entry's void and replacement, and the buttons that void or correct it."""
+    void = void_of(entry)
+    return {
+        "void": void,
+        "replacement": void and _replacements([entry]).get(entry.pk),
+        "correction_buttons": _correction_buttons(entry) if May.CORRECT.allows(request.user) else [],
+    }
 
 
 def _with_corrections(*kinds: Kind) -> Q:
@@ -79,18 +159,17 @@ _PATRON_OF: dict[type[Record], str] = {
 }
 
 
-class EntryFilters(Filters):
-    table = TableFilter(field_name="book")
-    first = DayFilter(label=_("From gaming day"), field_name="gaming_day", lookup_expr="gte")
-    last = DayFilter(label=_("To"), field_name="gaming_day", lookup_expr="lte")
-    number = NumberFilter(label=_("Entry"), method="numbered")
+class EntryFilters(lists.Filters):
+    table = lists.TableFilter(field_name="book")
+    first, last = lists.day_range("gaming_day")
+    number = lists.NumberFilter(label=_("Entry"), method="numbered")
     patron = django_filters.CharFilter(label=_("Patron's name or card"), method="of_patron")
     why = django_filters.CharFilter(label=_("Reason contains"), field_name="memo", lookup_expr="icontains")
     by = django_filters.CharFilter(label=_("Done by"), method="done_by")
     about = django_filters.ChoiceFilter(
         label=_("What"),
         empty_label=_("Anything"),
-        choices=[*((name, title) for name, (title, _kinds) in _ABOUT.items()), *words.ENTRIES.items()],
+        choices=[*((name, title) for name, (title, _kinds) in _ABOUT.items()), *labels.ENTRIES.items()],
         method="of_kind",
     )
 
@@ -101,12 +180,12 @@ class EntryFilters(Filters):
         return entries.filter(_ABOUT[about][1] if about in _ABOUT else Q(kind=about))
 
     def numbered(self, entries: QuerySet[Entry], name: str, number: int) -> QuerySet[Entry]:
-        """That entry, and all that corrects it or that it corrects."""
+        """Keep the entry with this id, and every entry that corrects it or that it corrects."""
         found = Entry.objects.filter(pk=number).first()
         return entries.filter(pk__in=filed_under(found.original_id if found else number).values("pk"))
 
     def of_patron(self, entries: QuerySet[Entry], name: str, text: str) -> QuerySet[Entry]:
-        patrons = patrons_meant(text)
+        patrons = lists.patrons_by_card_or_name(text)
         first, *others = (
             model._default_manager.filter(**{f"{field}__in": patrons}).values("pk")
             for model, field in _PATRON_OF.items()
@@ -115,8 +194,8 @@ class EntryFilters(Filters):
         return entries.filter(Q(pk__in=theirs) | Q(corrects__in=theirs) | Q(reverses__in=theirs))
 
 
-def bears_on(entry: Entry) -> str:
-    """A link to the earlier entry that this one voids or corrects, if there is one."""
+def _earlier_entry_link(entry: Entry) -> str:
+    """Return a link to the earlier entry that this one voids or corrects, if there is one."""
     if entry.reverses_id:
         return link(_("Voids entry %s") % entry.reverses_id, reverse("entry", args=[entry.reverses_id]))
     if entry.corrects_id:
@@ -126,25 +205,25 @@ def bears_on(entry: Entry) -> str:
 
 class EntryListing(Listing):
     pk = Shown(_("Entry"), str)
-    occurred_at = Shown(_("When"), tags.moment, linkify=("entry", [django_tables2.A("pk")]))
+    occurred_at = Shown(_("When"), tags.moment, opens="entry")
     book__table__code = Shown(_("Table"), tags.name)
     kind = Shown(_("What"), lambda kind: tags.word(kind, "entries"))
     actor = Shown(_("Who"), tags.name)
     memo = Shown(_("Why"), tags.name)
-    moved = money_column(_("Moved"))
-    state = computed_column(_("Corrections"))
+    moved = lists.money_column(_("Moved"))
+    state = lists.computed_column(_("Corrections"))
 
     def before_render(self, request: PageRequest) -> None:
-        self.replacements = voids.replacements([row.record for row in self.paginated_rows if row.record.voided])
+        self.replacements = _replacements([row.record for row in self.paginated_rows if row.record.voided])
 
     def render_state(self, record: Any) -> str:
         by = self.replacements.get(record.pk)
         replaced = by and link(_("Replaced by entry %s") % by, reverse("entry", args=[by]))
-        return joined([record.voided and tag(_("Void"), "bad"), joined([replaced, bears_on(record)], " · ")])
+        return joined([record.voided and void_tag(), joined([replaced, _earlier_entry_link(record)], " · ")])
 
 
 class VersionListing(EntryListing):
-    """An entry as first made and all that corrects it, on the page of the `current` one."""
+    """The list of an entry's original and all its corrections, on the page of the `current` one."""
 
     occurred_at = Shown(_("Recorded"), tags.moment, accessor="recorded_at")
 
@@ -160,15 +239,59 @@ class VersionListing(EntryListing):
         )
 
 
-def with_totals(entries: QuerySet[Entry]) -> QuerySet[Any]:
+def _with_totals(entries: QuerySet[Entry]) -> QuerySet[Any]:
     moved = Transfer.objects.filter(entry=OuterRef("pk")).values("entry").annotate(total=Sum("amount_minor"))
     whole = entries.select_related("book__table", "actor")
-    return whole.annotate(moved=Subquery(moved.values("total")), voided=voids.voided())
+    return whole.annotate(moved=Subquery(moved.values("total")), voided=_is_voided())
 
 
 @page(May.SEE_BOOKS)
 def entries(request: PageRequest) -> HttpResponse:
     if "figure" in request.GET:
         return figure_entries(request)
-    filters = EntryFilters(request.GET, with_totals(Entry.objects.order_by("-pk")))
-    return list_page(request, _("Audit trail"), filters, EntryListing, tabs="ledger")
+    filters = EntryFilters(request.GET, _with_totals(Entry.objects.order_by("-pk")))
+    return lists.list_page(request, _("Audit trail"), filters, EntryListing, tabs="ledger")
+
+
+def _record_page(found: Entry) -> str | None:
+    if found.kind in _RECORD_PAGES:
+        return reverse(_RECORD_PAGES[found.kind], args=[found.pk])
+    for model, field, view in _PARENT_PAGES:
+        if about := model._default_manager.filter(pk=found.pk).values_list(field, flat=True).first():
+            return reverse(view, args=[about])
+    if found.kind == Kind.OPENING_IOU:
+        return reverse("debt-of-entry", args=[found.pk, "commission"])
+    stored = StoredReport.objects.filter(Q(pk=found.pk) | Q(sign_off=found.pk)).values_list("day", "revision")
+    for day, revision in stored:
+        return reverse("night", args=[day], query={"revision": revision})
+    return None
+
+
+def _position_of(found: Entry) -> Position | None:
+    """Return the seat and patron that an entry is about, if any."""
+    seated = [model._default_manager.filter(pk=found.pk).values_list("position", flat=True) for model in _AT_A_SEAT]
+    positions = [found.pk, *(position for rows in seated for position in rows)]
+    return Position.objects.filter(pk__in=positions).select_related("patron").first()
+
+
+@page(May.SEE_BOOKS)
+def entry(request: PageRequest, id: int) -> HttpResponse:
+    with_related = Entry.objects.select_related("book__table", "actor", "custodian")
+    found = first_or_404(with_related.filter(pk=id), "unknown_entry", "There is no such entry.")
+    transfers = list(found.transfers.order_by("id"))
+    versions = filed_under(found.original_id)
+    context = {
+        "entry": found,
+        "transfers": transfers,
+        "names": account_names({account for t in transfers for account in (t.debit_id, t.credit_id)}),
+        "hash": bytes(found.hash).hex(),
+        "record_page": _record_page(found),
+        "review": review_facts(id),
+        "position": _position_of(found),
+        "dealer_change": DealerChange.objects.filter(pk=id).first(),
+        "earlier_entry_link": _earlier_entry_link(found),
+        "versions": lists.listed(request, VersionListing, _with_totals(versions), current=id)
+        if versions[1:].exists()
+        else None,
+    }
+    return render(request, "pit/entry.html", context | correction_context(request, found))

@@ -1,47 +1,57 @@
-"""The cage's work, and the slips that it prints. Nothing here shows what a box should hold."""
+"""The cage's pages: what waits for it, the lists of slips, counts and buy-ins, and the slips that it prints.
+
+The cage counts each box blind, so it sees no tray counts or buy-ins, which would tell what a box should hold.
+"""
 
 from typing import Any
 
+import django_filters
 import django_tables2
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.http import HttpResponse
 from django.shortcuts import render
 from django.urls import reverse
 from django.utils.html import format_html
+from django.utils.text import capfirst
 from django.utils.translation import gettext_lazy as _
 
 from casino.core.errors import Forbidden
 from casino.core.house import currency, house
-from casino.pit import tags, voids
+from casino.pit import lists, tags
 from casino.pit.access import PageRequest, page
-from casino.pit.forms.entries import ways_to_put_right
-from casino.pit.lists import Listing, RecordFilters, Shown, computed_column, filtered, money_column, tag
-from casino.pit.views.custody_lists import BoxFilters, box_counts_with_state, over_short_of
+from casino.pit.lists import Listing, Shown, buttons, joined, tag, void_tag
+from casino.pit.views.audit_trail import correction_context, void_of
 from casino.staff.roles import May
-from ledger.models import Entry
+from ledger.models import Entry, is_void
 from tables.custody import boxes, signatures, slips
-from tables.models import Box, Slip, TrayCount
+from tables.custody.restating import posted_to_tray
+from tables.models import Box, BoxCount, BuyIn, Slip, TrayCount
 
 _WAITING_PER_PAGE = 20
+_UNSIGNED = Q(voided=False, entry__signature=None)
 
 
 def _main_button(text: Any, url: str) -> str:
     return format_html('<a class="button primary" href="{}">{}</a>', url, text)
 
 
-class WaitingSlips(Listing):
+class SlipColumns(Listing):
     slip = django_tables2.Column(_("Slip"), empty_values=(), linkify=("slip", [django_tables2.A("pk")]))
     table__code = Shown(_("Table"), tags.name)
-    requested = computed_column(_("Requested"))
-    total_minor = money_column(_("Amount"))
-    acts = computed_column("", style="acts")
 
     def render_slip(self, record: Slip) -> str:
         return str(record)
 
+
+class WaitingSlips(SlipColumns):
+    requested = lists.computed_column(_("Requested"))
+    total_minor = lists.money_column(_("Amount"))
+    actions = lists.actions_column()
+
     def render_requested(self, record: Slip) -> str:
         return format_html("<time>{}</time> {}", tags.moment(record.occurred_at)[5:16], tags.name(record.entry.actor))
 
-    def render_acts(self, record: Slip) -> str:
+    def render_actions(self, record: Slip) -> str:
         user = self.request.user
         if record.status == Slip.Status.ISSUED:
             approve = tags.returning_url(self.request, "receive-slip", record.pk)
@@ -50,14 +60,19 @@ class WaitingSlips(Listing):
         return _main_button(_("Issue"), issue) if May.ISSUE_SLIP.allows(user) else tag(_("Waiting"), "warn")
 
 
+class BoxFilters(lists.Filters):
+    table = lists.TableFilter()
+    first, last = lists.day_range("day")
+
+
 class WaitingBoxes(Listing):
     table__code = Shown(_("Table"), tags.name)
     number = Shown(_("Box"), str, numeric=True)
     day = Shown(_("Gaming day"), tags.day)
     shift = Shown(_("Shift"), tags.name)
-    acts = computed_column("", style="acts")
+    actions = lists.actions_column()
 
-    def render_acts(self, record: Box) -> str:
+    def render_actions(self, record: Box) -> str:
         count = reverse("count-box", args=[record.table.code, record.number])
         return _main_button(_("Count"), count) if May.COUNT_BOX.allows(self.request.user) else ""
 
@@ -66,26 +81,173 @@ class WaitingBoxes(Listing):
 def cage(request: PageRequest) -> HttpResponse:
     unfinished = slips.unfinished_slips().select_related("table", "entry__actor").order_by("-status", "pk")
     options = {"per_page": _WAITING_PER_PAGE, "empty_text": _("None is waiting.")}
-    context = filtered(request, RecordFilters(request.GET, unfinished), WaitingSlips, **options)
+    context = lists.filtered(request, lists.RecordFilters(request.GET, unfinished), WaitingSlips, **options)
     to_count = BoxFilters(request.GET, boxes.boxes_to_count().select_related("table"))
-    context["boxes"] = filtered(request, to_count, WaitingBoxes, prefix="boxes-", **options)["table"]
+    context["boxes"] = lists.filtered(request, to_count, WaitingBoxes, prefix="boxes-", **options)["table"]
     return render(request, "pit/cage.html", context)
 
 
-def paper(request: PageRequest, template: str, entry: Entry, **context: Any) -> HttpResponse:
-    """A slip to print. One that has been voided says so, and names its replacement."""
-    void = voids.void_of(entry)
+class SlipFilters(lists.RecordFilters):
+    kind = django_filters.ChoiceFilter(
+        label=_("Kind"), choices=[(kind.value, capfirst(kind.label)) for kind in Slip.Kind], empty_label=_("Any")
+    )
+    number = lists.NumberFilter()
+    only = lists.StateFilter(
+        {status.value: (capfirst(status.label), Q(status=status, voided=False)) for status in Slip.Status}
+        | {Slip.Status.VOIDED.value: lists.VOID_STATE}
+    )
+
+
+class SlipListing(SlipColumns):
+    entry__occurred_at = Shown(_("Requested"), tags.moment)
+    entry__actor = Shown(_("By"), tags.name)
+    state = lists.computed_column(_("State"))
+    total_minor = lists.money_column(_("Amount"))
+
+    def render_state(self, record: Any) -> str:
+        if record.voided:
+            return void_tag()
+        return joined([capfirst(record.get_status_display()), record.revision and tag(_("Corrected"))])
+
+
+@page(May.SEE_ALL_PATRONS)
+def slip_list(request: PageRequest) -> HttpResponse:
+    rows = Slip.objects.annotate(voided=Q(status=Slip.Status.VOIDED)).select_related("table", "entry__actor")
+    filters = SlipFilters(request.GET, lists.latest_first(rows))
+    return lists.list_page(request, _("Fills and credits"), filters, SlipListing, tabs="cage")
+
+
+class CountListing(Listing):
+    def render_state(self, record: Any) -> str:
+        if record.voided:
+            return void_tag()
+        if getattr(record, "superseded", False):
+            return tag(_("Superseded"), "bad")
+        signature = getattr(record.entry, "signature", None)
+        signed = joined([_("Signed by"), tags.name(signature.entry.actor)]) if signature else tag(_("Unsigned"), "warn")
+        recount = getattr(record, "attempt", 1) > 1
+        return joined([signed, recount and tag(_("Recount")), record.revision and tag(_("Corrected"))])
+
+    def render_actions(self, record: Any) -> str:
+        closed = record.voided or getattr(record, "superseded", False) or hasattr(record.entry, "signature")
+        if closed or record.entry.actor_id == self.request.user.pk:
+            return ""
+        return buttons([(_("Sign"), tags.returning_url(self.request, "sign-count", record.pk))])
+
+
+def _latest_counts(counts: Any, *related: str) -> Any:
+    whole = counts.select_related("entry__actor", "entry__signature__entry__actor", *related)
+    return lists.latest_first(whole)
+
+
+class BoxCountFilters(lists.Filters):
+    table = lists.TableFilter(field_name="box__table")
+    first, last = lists.day_range("box__day")
+    number = lists.NumberFilter(label=_("Box"), field_name="box__number")
+    only = lists.StateFilter(
+        {
+            "standing": (_("Those that stand"), Q(voided=False, superseded=False)),
+            "unsigned": (_("Unsigned"), _UNSIGNED & Q(superseded=False)),
+            "superseded": (_("Superseded"), Q(voided=False, superseded=True)),
+            "void": lists.VOID_STATE,
+        }
+    )
+
+
+class BoxCountListing(CountListing):
+    entry__occurred_at = Shown(_("Counted"), tags.moment, opens="count")
+    box__table__code = Shown(_("Table"), tags.name)
+    box__number = Shown(_("Box"), str, numeric=True)
+    box__day = Shown(_("Gaming day"), tags.day)
+    entry__actor = Shown(_("By"), tags.name)
+    state = lists.computed_column(_("State"))
+    counted_minor = lists.money_column(_("Cash"))
+    actions = lists.actions_column()
+
+
+def _box_counts() -> QuerySet[Any]:
+    recounts = BoxCount.objects.standing().filter(box=OuterRef("box"), attempt__gt=OuterRef("attempt"))
+    return BoxCount.objects.annotate(voided=is_void(), superseded=Exists(recounts))
+
+
+@page(May.SEE_ALL_PATRONS)
+def box_counts(request: PageRequest) -> HttpResponse:
+    filters = BoxCountFilters(request.GET, _latest_counts(_box_counts(), "box__table"))
+    return lists.list_page(request, _("Box counts"), filters, BoxCountListing, tabs="cage")
+
+
+def over_short_of(counts: list[TrayCount]) -> dict[int, int]:
+    """Return each count's over/short by id, as restated by any correction. A table's first opener has none."""
+    posted = posted_to_tray(counts)
+    return {count.pk: posted[count.entry.original_id] for count in counts if count.expected_minor is not None}
+
+
+class TrayCountFilters(lists.RecordFilters):
+    purpose = django_filters.ChoiceFilter(
+        label=_("Kind"),
+        choices=[(purpose.value, capfirst(purpose.label)) for purpose in TrayCount.Purpose],
+        empty_label=_("Any"),
+    )
+    only = lists.StateFilter({"unsigned": (_("Unsigned"), _UNSIGNED), "void": lists.VOID_STATE})
+
+
+class TrayCountListing(CountListing):
+    entry__occurred_at = Shown(_("Counted"), tags.moment, opens="count")
+    table__code = Shown(_("Table"), tags.name)
+    purpose = Shown(_("Kind"), capfirst)
+    entry__actor = Shown(_("By"), tags.name)
+    state = lists.computed_column(_("State"))
+    total_minor = lists.money_column(_("Chips"))
+    over_short = lists.computed_column(_("Over/short"), style="num")
+    actions = lists.actions_column()
+
+    def before_render(self, request: PageRequest) -> None:
+        self.differences = over_short_of([row.record for row in self.paginated_rows if not row.record.voided])
+
+    def render_over_short(self, record: TrayCount) -> str:
+        return tags.signed(self.differences[record.pk]) if record.pk in self.differences else tags.UNKNOWN
+
+
+@page(May.SEE_BOOKS)
+def tray_counts(request: PageRequest) -> HttpResponse:
+    filters = TrayCountFilters(request.GET, _latest_counts(TrayCount.objects.annotate(voided=is_void()), "table"))
+    return lists.list_page(request, _("Tray counts"), filters, TrayCountListing, tabs="cage")
+
+
+class BuyInFilters(lists.RecordFilters):
+    patron = lists.PatronFilter(field_name="position__patron")
+    seat = django_filters.CharFilter(label=_("Seat"), field_name="position__seat", lookup_expr="iexact")
+    only = lists.StateFilter({"standing": (_("Those that stand"), Q(voided=False)), "void": lists.VOID_STATE})
+
+
+class BuyInListing(Listing):
+    entry__occurred_at = Shown(_("When"), tags.moment, opens="entry")
+    position__table__code = Shown(_("Table"), tags.name)
+    position = Shown(_("Patron"), lambda position: tags.name(tags.who(position)))
+    state = lists.computed_column(_("State"))
+    amount_minor = lists.money_column(_("Amount"))
+
+    def render_state(self, record: Any) -> str:
+        return void_tag() if record.voided else tag(_("Corrected")) if record.entry.corrects_id else ""
+
+
+@page(May.SEE_BOOKS)
+def buy_ins(request: PageRequest) -> HttpResponse:
+    rows = BuyIn.objects.annotate(voided=is_void()).select_related("entry", "position__table", "position__patron")
+    filters = BuyInFilters(request.GET, rows.order_by("-entry__gaming_day", "-entry__occurred_at", "-pk"))
+    return lists.list_page(request, _("Buy-ins"), filters, BuyInListing, tabs="cage")
+
+
+def printable_page(request: PageRequest, template: str, entry: Entry, **context: Any) -> HttpResponse:
+    """Render a slip to print. One that has been voided says so, and names its replacement."""
     shared = {
         "casino": house().name,
         "currency": currency().code,
         "entry": entry,
         "table": getattr(entry.book, "table", None),
         "hash": bytes(entry.hash).hex()[:16],
-        "void": void,
-        "replacement": void and voids.replacements([entry]).get(entry.pk),
-        "put_right": ways_to_put_right(entry) if May.CORRECT.allows(request.user) else [],
     }
-    return render(request, template, shared | context)
+    return render(request, template, shared | correction_context(request, entry) | context)
 
 
 def _chip_lines(chips: list[list[int]]) -> list[tuple[int, int, int]]:
@@ -96,13 +258,15 @@ def _chip_lines(chips: list[list[int]]) -> list[tuple[int, int, int]]:
 def slip(request: PageRequest, id: int) -> HttpResponse:
     found = slips.find_slip(id)
     steps = found.steps.select_related("entry__actor").order_by("pk")
-    return paper(request, "pit/slip.html", found.entry, slip=found, steps=steps, chips=_chip_lines(found.chips))
+    return printable_page(
+        request, "pit/slip.html", found.entry, slip=found, steps=steps, chips=_chip_lines(found.chips)
+    )
 
 
 @page(May.SEE_ALL_PATRONS)
 def count(request: PageRequest, id: int) -> HttpResponse:
     entry = signatures.find_count(id)
-    tray, box = TrayCount.objects.filter(pk=id).first(), box_counts_with_state().filter(pk=id).first()
+    tray, box = TrayCount.objects.filter(pk=id).first(), _box_counts().filter(pk=id).first()
     # An opener less a closer is the drop less the win, so the cage gets neither.
     withheld = tray and not May.SEE_BOOKS.allows(request.user)
     context = {
@@ -114,6 +278,6 @@ def count(request: PageRequest, id: int) -> HttpResponse:
         "superseded": box and box.superseded,
         "signature": getattr(entry, "signature", None),
     }
-    if withheld and voids.void_of(entry):
+    if withheld and void_of(entry):
         raise Forbidden("wrong_role", "This count of a tray is void. A pit boss can say why.")
-    return paper(request, "pit/count.html", entry, **context)
+    return printable_page(request, "pit/count.html", entry, **context)

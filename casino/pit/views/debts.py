@@ -1,4 +1,4 @@
-"""What is owed, and one debt with its history."""
+"""The list of debts, and each debt's page with its history."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -14,28 +14,11 @@ from django.utils.html import format_html
 from django.utils.translation import gettext_lazy as _
 from django.utils.translation import ngettext
 
-from casino.core.errors import NotFound
-from casino.pit import tags
-from casino.pit.access import PageRequest, page
-from casino.pit.lists import (
-    DayFilter,
-    Filters,
-    Listing,
-    NumberFilter,
-    PatronFilter,
-    Shown,
-    StateFilter,
-    TableFilter,
-    buttons,
-    computed_column,
-    joined,
-    link,
-    listed,
-    tag,
-)
-from casino.pit.naming import name_accounts, places_of
+from casino.pit import lists, tags
+from casino.pit.access import PageRequest, first_or_404, page
+from casino.pit.labels import DEBTS, account_names, seats_of_visits
+from casino.pit.lists import Listing, Shown, buttons, joined, link, tag
 from casino.pit.views.ledger import statement
-from casino.pit.words import DEBTS
 from casino.staff.roles import May
 from ledger.models import Account, Entry
 from tables.credit import debts
@@ -51,7 +34,7 @@ _KINDS = {name: (DEBTS[name], Q(kind=kind)) for kind, name in debts.KIND_NAMES.i
 def debt_actions(
     request: PageRequest, debt_id: int, owed_minor: int, written_off_minor: int, *, marker_id: int | None
 ) -> Iterator[tuple[Any, str]]:
-    """What this user can do about this debt, and no other. One that was written off can still be paid."""
+    """Yield the label and address of each action that this user can take. A debt written off can still be paid."""
     if marker_id and (owed_minor > 0 or written_off_minor):
         if May.TAKE_TABLE_PAYMENT.allows(request.user) or May.TAKE_CAGE_PAYMENT.allows(request.user):
             yield _("Settle"), reverse("repay-marker", args=[marker_id])
@@ -67,16 +50,16 @@ def _actions(request: PageRequest, debt: Debt, account: Account) -> Iterator[tup
 
 
 class DebtListing(Listing):
-    since = computed_column(_("Since"))
-    patron = computed_column(_("Patron"))
-    kind = computed_column(_("For"))
+    since = lists.computed_column(_("Since"))
+    patron = lists.computed_column(_("Patron"))
+    kind = lists.computed_column(_("For"))
     table = Shown(_("Table"), tags.name)
-    amount_minor = computed_column(_("Owed"), style="num")
-    acts = computed_column("", style="acts")
+    amount_minor = lists.computed_column(_("Owed"), style="num")
+    actions = lists.actions_column()
 
     def before_render(self, request: PageRequest) -> None:
         self.accounts = debts.debt_accounts().in_bulk([row.record.id for row in self.paginated_rows])
-        self.places = places_of([account.holder for account in self.accounts.values()])
+        self.places = seats_of_visits([account.holder for account in self.accounts.values()])
 
     def render_since(self, record: Debt) -> str:
         if record.since is None:
@@ -103,22 +86,22 @@ class DebtListing(Listing):
         )
         return joined([*notes, tags.unsigned(record.amount_minor)])
 
-    def render_acts(self, record: Debt) -> str:
+    def render_actions(self, record: Debt) -> str:
         return buttons(_actions(self.request, record, self.accounts[record.id]))
 
 
-class DebtFilters(Filters):
-    patron = PatronFilter(field_name="party")
-    kind = StateFilter(_KINDS, label=_("Kind"))
-    table = TableFilter(field_name="book")
-    number = NumberFilter(label=_("Marker or debt number"), method="numbered")
-    first = DayFilter(label=_("Owed since"), method="when_described")
-    last = DayFilter(label=_("To"), method="when_described")
+class DebtFilters(lists.Filters):
+    patron = lists.PatronFilter(field_name="party")
+    kind = lists.StateFilter(_KINDS, label=_("Kind"))
+    table = lists.TableFilter(field_name="book")
+    number = lists.NumberFilter(label=_("Marker or debt number"), method="numbered")
+    first = lists.DayFilter(label=_("Owed since"), method="applied_later")
+    last = lists.DayFilter(label=_("To"), method="applied_later")
     written_off = django_filters.BooleanFilter(
         label=_("Show those written off instead"), widget=forms.CheckboxInput, method="open_or_written_off"
     )
     running = django_filters.BooleanFilter(
-        label=_("Include IOUs of patrons who are playing"), widget=forms.CheckboxInput, method="when_described"
+        label=_("Include IOUs of patrons who are playing"), widget=forms.CheckboxInput, method="applied_later"
     )
 
     def numbered(self, accounts: QuerySet[Account], name: str, number: int) -> QuerySet[Account]:
@@ -128,8 +111,8 @@ class DebtFilters(Filters):
     def open_or_written_off(self, accounts: QuerySet[Account], name: str, wanted: bool) -> QuerySet[Account]:
         return accounts.filter(pk__in=debts.written_off_debts()) if wanted else accounts.exclude(balance_minor=0)
 
-    def when_described(self, accounts: QuerySet[Account], name: str, value: Any) -> QuerySet[Account]:
-        """An account does not know these, so `found` applies them."""
+    def applied_later(self, accounts: QuerySet[Account], name: str, value: Any) -> QuerySet[Account]:
+        """Do nothing here: an account does not hold these facts, so `found` applies them."""
         return accounts
 
     def found(self) -> list[Debt]:
@@ -151,24 +134,24 @@ def owed(request: PageRequest) -> HttpResponse:
     found = filters.found()
     empty_text = _("Nothing matches.") if any(request.GET.values()) else _("Nothing is owed.")
     context = {
+        "title": _("What is owed"),
+        "tabs": "pit/parts/patron_tabs.html",
         "form": filters.form,
-        "table": listed(request, DebtListing, found, empty_text=empty_text),
-        "by_age": debts.by_age(found),
+        "table": lists.listed(request, DebtListing, found, empty_text=empty_text),
+        "tiles": {tags.word(age, "ages"): total for age, total in debts.by_age(found).items()},
     }
-    return render(request, "pit/debts.html", context)
+    return render(request, "pit/list_page.html", context)
 
 
 def _debt_page(request: PageRequest, accounts: QuerySet[Account]) -> HttpResponseBase:
-    account = accounts.first()
-    if account is None:
-        raise NotFound("unknown_debt", "There is no such debt.")
+    account = first_or_404(accounts, "unknown_debt", "There is no such debt.")
     if account.kind == AccountKind.MARKERS:
         return redirect("marker", account.holder)
     (described,) = debts.describe(debts.debt_accounts().filter(pk=account.pk))
     context = {
         "account": account,
         "debt": described,
-        "whose": name_accounts([account.pk])[account.pk],
+        "whose": account_names([account.pk])[account.pk],
         "actions": list(_actions(request, described, account)),
     }
     # An IOU's history is the patron's play, which the cage does not see.
@@ -184,7 +167,7 @@ def debt(request: PageRequest, id: int) -> HttpResponseBase:
 
 @page(May.SEE_BOOKS)
 def debt_of_entry(request: PageRequest, id: int, kind: str) -> HttpResponseBase:
-    """A finding knows a debt by its kind, and by the entry that began the patron's visit."""
+    """Show a debt as a finding names it: by its kind, and by the entry that began the patron's visit."""
     kinds = [stored for stored, name in debts.KIND_NAMES.items() if name == kind]
     book = Entry.objects.filter(pk=id).values("book")
     return _debt_page(request, debts.debt_accounts().filter(book__in=book, holder=id, kind__in=kinds))

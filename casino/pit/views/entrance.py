@@ -1,8 +1,12 @@
-"""Signing in, and an empty installation's first account."""
+"""Signing in and out, a user's own password and authenticator, and a new installation's first account."""
 
+import time
+from base64 import b32encode
+from textwrap import wrap
 from typing import Any
 from zoneinfo import available_timezones
 
+import segno
 from django import forms
 from django.conf import settings
 from django.contrib import messages
@@ -14,7 +18,9 @@ from django.forms.widgets import Script
 from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import redirect, render
+from django.utils.crypto import salted_hmac
 from django.utils.translation import gettext_lazy as _
+from django_otp.util import random_hex
 
 from casino.core import house
 from casino.core.days import Days
@@ -24,13 +30,15 @@ from casino.ops import environment
 from casino.pit.access import PageRequest, page
 from casino.pit.forms.fields import CodeField, MoneyField, ParsedField, PlainForm
 from casino.pit.forms.house_settings import CASH_THRESHOLDS, check_cash_thresholds
-from casino.staff import accounts, house_settings
+from casino.staff import accounts, house_settings, sign_in
 from casino.staff.models import User
 from casino.staff.roles import May, Role
-from casino.staff.sign_in import is_own_password
 from ledger.journal import lock_house_book
 
 _HOMES = {Role.PIT_BOSS: "floor", Role.AUDITOR: "nights", Role.CAGE: "cage", Role.DEALER: "choose-table"}
+_SEED = "authenticator_seed"
+_KEY_BYTES = 20
+_KEY_KEPT_FOR_SECONDS = 15 * 60
 
 
 @page(May.USE_OWN_ACCOUNT)
@@ -59,12 +67,12 @@ def locked_out(request: HttpRequest, *details: Any) -> HttpResponse:
     return render(request, "pit/refused.html", context, status=429)
 
 
-def _nobody_works_here() -> bool:
+def _has_no_staff() -> bool:
     return not User.objects.filter(is_active=True).exists()
 
 
 def _is_at_the_server(request: PageRequest) -> bool:
-    """Otherwise whoever found a new installation first could make it theirs."""
+    """Return whether the browser is on the server itself, so that no stranger can claim a new installation."""
     proxied = any(header in request.headers for header in ("X-Forwarded-For", "Forwarded", "X-Real-IP"))
     local_name = request.get_host().rpartition(":")[0] or request.get_host()
     return (
@@ -75,9 +83,9 @@ def _is_at_the_server(request: PageRequest) -> bool:
 
 
 @page(writes=True)
-def sign_in(request: PageRequest) -> HttpResponseBase:
+def sign_in_page(request: PageRequest) -> HttpResponseBase:
     can_sign_in = User.objects.filter(is_active=True).exclude(password__startswith="!").exists()
-    extra = {"first_run": _nobody_works_here() and _is_at_the_server(request), "can_sign_in": can_sign_in}
+    extra = {"first_run": _has_no_staff() and _is_at_the_server(request), "can_sign_in": can_sign_in}
     view = LoginView.as_view(template_name="pit/sign_in.html", authentication_form=SignInForm, extra_context=extra)
     return view(request)
 
@@ -95,7 +103,7 @@ class NewPasswordForm(PasswordChangeForm):
         self._request = request
 
     def clean_old_password(self) -> str:
-        if not is_own_password(self._request, self._request.user, self.cleaned_data["old_password"]):
+        if not sign_in.is_own_password(self._request, self._request.user, self.cleaned_data["old_password"]):
             raise forms.ValidationError(_("That is not your password."))
         return ""
 
@@ -175,7 +183,7 @@ class FirstAccountForm(PlainForm):
     def save(self) -> User:
         values = self.cleaned_data
         lock_house_book()
-        if not _nobody_works_here():
+        if not _has_no_staff():
             raise WrongState("already_set_up", "Someone else has just set Pitbook up.")
         if "time_zone" in values:
             house.replace_calendar(time_zone=values["time_zone"], day_starts=values["day_starts"])
@@ -191,7 +199,7 @@ class FirstAccountForm(PlainForm):
 
 @page(writes=True)
 def first_account(request: PageRequest) -> HttpResponse:
-    if not (_nobody_works_here() and _is_at_the_server(request)):
+    if not (_has_no_staff() and _is_at_the_server(request)):
         return redirect("sign-in")
     form = FirstAccountForm(request.POST or None)
     if form.is_valid():
@@ -200,15 +208,71 @@ def first_account(request: PageRequest) -> HttpResponse:
             return redirect("home")
         except DomainError as error:
             form.add_error("password" if error.code == "weak_password" else None, error.message)
-    note = (
-        _(
-            "The books will be kept in %s. For another currency, stop Pitbook, and start it with PITBOOK_CURRENCY set "
-            "and a new data folder or database."
-        )
-        % house.currency().code
+    note = _(
+        "The books will be kept in %s. For another currency, stop Pitbook, and start it with PITBOOK_CURRENCY set "
+        "and a new data folder or database."
     )
-    return render(
-        request,
-        "pit/form_page.html",
-        {"form": form, "title": _("Welcome to Pitbook"), "button": _("Start"), "note": note},
+    context = {"form": form, "title": _("Welcome to Pitbook"), "button": _("Start")}
+    return render(request, "pit/form_page.html", context | {"note": note % house.currency().code})
+
+
+class AuthenticatorForm(PlainForm):
+    """Turns two-step sign-in on or off. It asks for the password, to stop a passer-by at an unattended tablet."""
+
+    code = CodeField(help_text=_("The six digits that the app shows now."))
+    password = forms.CharField(
+        label=_("Your password"), strip=False, widget=forms.PasswordInput({"autocomplete": "current-password"})
     )
+    turn = forms.CharField(required=False, widget=forms.HiddenInput)
+
+
+def _key_to_show(request: PageRequest) -> str:
+    """Return the key for a new authenticator app.
+
+    It survives a reload, since the app may have it already, but not for long, since a passer-by may have seen it.
+    Sessions are stored in the database, so this one holds only a seed, which is of no use without the secret key.
+    """
+    seed, made_at = request.session.get(_SEED, ("", 0))
+    if not seed or (request.method != "POST" and abs(time.time() - made_at) > _KEY_KEPT_FOR_SECONDS):
+        seed = random_hex()
+        request.session[_SEED] = seed, time.time()
+    return salted_hmac(_SEED, seed, algorithm="sha256").digest()[:_KEY_BYTES].hex()
+
+
+def _switch_two_steps(request: PageRequest, form: AuthenticatorForm, *, is_on: bool) -> None:
+    user, code = request.user, form.cleaned_data["code"]
+    if not sign_in.is_own_password(request, user, form.cleaned_data["password"]):
+        form.add_error("password", _("That is not your password."))
+    elif not is_on:
+        try:
+            sign_in.confirm_authenticator(user=user, key=_key_to_show(request), code=code)
+            update_session_auth_hash(request, user)
+        except DomainError as error:
+            form.add_error("code", error.message)
+    elif sign_in.accepts_code(user, code):
+        sign_in.forget_authenticator(user=user, actor=user)
+    else:
+        form.add_error("code", _("That code is wrong, or has been used. Wait for the next."))
+
+
+@page(May.USE_OWN_ACCOUNT, writes=True, before_two_steps=True)
+def authenticator(request: PageRequest) -> HttpResponse:
+    is_on = sign_in.has_authenticator(request.user)
+    turn = "off" if is_on else "on"
+    if request.POST.get("turn", turn) != turn:
+        # A form from before the switch, or a second press of its button, must not switch it back.
+        messages.success(request, _("Two-step sign-in is on.") if is_on else _("Two-step sign-in is off."))
+        return redirect("home")
+    form = AuthenticatorForm(request.POST or None, initial={"turn": turn})
+    if form.is_valid():
+        _switch_two_steps(request, form, is_on=is_on)
+        if not form.errors:
+            request.session.pop(_SEED, None)
+            messages.success(request, _("Two-step sign-in is off.") if is_on else _("Two-step sign-in is on."))
+            return redirect("home")
+    context = {"form": form, "is_on": is_on, "is_required": sign_in.two_steps_are_required(request.user)}
+    if not is_on:
+        device = sign_in.new_authenticator(request.user, _key_to_show(request))
+        context["picture"] = segno.make(device.config_url).svg_data_uri(scale=4, light="white")
+        context["secret"] = " ".join(wrap(b32encode(device.bin_key).decode(), 4))
+    return render(request, "pit/authenticator.html", context)

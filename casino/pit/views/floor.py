@@ -1,4 +1,4 @@
-"""The floor, and one table on it."""
+"""The page of the whole floor, and the page of one table."""
 
 from fractions import Fraction
 from operator import attrgetter
@@ -16,12 +16,11 @@ from django.utils.translation import get_language
 
 from casino.core.days import shift_at
 from casino.core.money import round_half_away
-from casino.pit import road_charts
+from casino.pit import lists, road_charts
 from casino.pit.access import PageRequest, page
 from casino.pit.attention import attention
 from casino.pit.forms.tables import pending_changes
-from casino.pit.lists import latest_first
-from casino.pit.views.custody_lists import over_short_of
+from casino.pit.views.cage import over_short_of
 from casino.pit.views.scoreboard import display_key, pay_table
 from casino.staff.roles import May
 from ledger.models import Account, Records, is_void
@@ -38,21 +37,21 @@ _LAST_HANDS = 8
 _LAST_BUY_INS = 5
 _LAST_COUNTS_AND_SLIPS = 3
 _ITEMS_UNFOLDED = 6
-# A card is the same for everyone, so each glance is drawn once in each language.
-_drawn: WeakKeyDictionary[Glance, dict[str, str]] = WeakKeyDictionary()
+# A table's card is the same for every user, so it is rendered once in each language until its figures change.
+_rendered_cards: WeakKeyDictionary[Glance, dict[str, str]] = WeakKeyDictionary()
 
 
-def _folded(items: list[Any]) -> dict[str, Any]:
+def _attention_context(items: list[Any]) -> dict[str, Any]:
     return {"first_items": items[:_ITEMS_UNFOLDED], "more_items": items[_ITEMS_UNFOLDED:]}
 
 
 def _cards(tables: list[Glance]) -> SafeString:
     language, cards = get_language() or "", []
     for glance in tables:
-        drawn = _drawn.setdefault(glance, {})
-        if language not in drawn:
-            drawn[language] = render_to_string("pit/parts/glance.html", {"glance": glance})
-        cards.append(drawn[language])
+        by_language = _rendered_cards.setdefault(glance, {})
+        if language not in by_language:
+            by_language[language] = render_to_string("pit/parts/table_card.html", {"glance": glance})
+        cards.append(by_language[language])
     return SafeString("".join(cards))
 
 
@@ -70,7 +69,7 @@ def floor(request: PageRequest) -> HttpResponse:
         "first_table": tables[0].table if tables else None,
         "first_run": not Hand.objects.exists(),
     }
-    return render(request, "pit/floor.html", context | _folded(attention(request.today, tables)))
+    return render(request, "pit/floor.html", context | _attention_context(attention(request.today, tables)))
 
 
 def _accounts(table: Table, kind: AccountKind, holders: list[int]) -> dict[int, int]:
@@ -78,11 +77,11 @@ def _accounts(table: Table, kind: AccountKind, holders: list[int]) -> dict[int, 
 
 
 def _latest(records: Records[Any]) -> QuerySet[Any]:
-    return latest_first(records.standing().select_related("entry"))[:_LAST_COUNTS_AND_SLIPS]
+    return lists.latest_first(records.standing().select_related("entry"))[:_LAST_COUNTS_AND_SLIPS]
 
 
-def _horseshoe(table: Table) -> dict[str, Any]:
-    """The seats as they sit: down one side of the felt, along its edge, and up the other."""
+def _seat_layout(table: Table) -> dict[str, Any]:
+    """Arrange the seats as they are at the table: down one side, along its edge, and up the other."""
     views = overview.seat_views(table)
     seats = [
         {"label": label, "patrons": [view for view in views if view.seated.seat == label]} for label in table.seats
@@ -107,7 +106,7 @@ def table(request: PageRequest, code: str) -> HttpResponse:
     context = {
         "table": found,
         "glance": glance,
-        "seats": _horseshoe(found),
+        "seats": _seat_layout(found),
         "shoe": shoe,
         "hands": history.as_settled(list(hands)),
         "roads": road_charts.draw_roads(history.endings(shoe)) if shoe else None,
@@ -125,4 +124,4 @@ def table(request: PageRequest, code: str) -> HttpResponse:
         "slips": _latest(Slip.objects.filter(table=found)),
         "here": urlencode({"table": found.code}),
     }
-    return render(request, "pit/table.html", context | _folded(attention(request.today, [glance], found)))
+    return render(request, "pit/table.html", context | _attention_context(attention(request.today, [glance], found)))

@@ -1,4 +1,4 @@
-"""Finding a hand, and all that a dispute about it needs."""
+"""The pages that find a hand or a shoe, and show all that a dispute about one needs."""
 
 from datetime import UTC, datetime, timedelta
 from typing import Any
@@ -6,31 +6,19 @@ from typing import Any
 import django_filters
 import django_tables2
 from django import forms
-from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery, Sum
+from django.db.models import Count, Exists, OuterRef, Q, QuerySet, Subquery, Sum
+from django.db.models.functions import Coalesce
 from django.http import HttpResponse
 from django.shortcuts import render
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from casino.core.days import EARLIEST_DAY, LATEST_DAY
-from casino.core.errors import NotFound
 from casino.core.text import lookup_key
-from casino.pit import road_charts, tags
-from casino.pit.access import PageRequest, page
-from casino.pit.lists import (
-    DayFilter,
-    Filters,
-    Listing,
-    NumberFilter,
-    Shown,
-    TableFilter,
-    filtered,
-    latest_first,
-    listed,
-    money_column,
-    tag,
-)
-from casino.pit.words import WAGERS
+from casino.pit import lists, road_charts, tags
+from casino.pit.access import PageRequest, first_or_404, page
+from casino.pit.labels import WAGERS
+from casino.pit.lists import Listing, Shown, joined, tag, void_tag
 from casino.staff.roles import May
 from ledger.models import Account, Entry, is_void
 from tables import baccarat
@@ -45,12 +33,12 @@ _FOLDED_FILTERS = ("patron", "shoe", "number", "wager", "dealer", "first", "last
 NOBODY = "-"
 
 
-class MomentField(forms.DateTimeField):
+class LocalDateTimeField(forms.DateTimeField):
     def __init__(self, **kwargs: Any) -> None:
         super().__init__(widget=forms.DateTimeInput({"type": "datetime-local"}), **kwargs)
 
     def to_python(self, value: Any) -> datetime | None:
-        """Django would refuse a time in the hour that the clocks repeat."""
+        """Read the time as UTC and then set its zone, since Django refuses the hour that the clocks repeat."""
         with timezone.override(UTC):
             typed: datetime | None = super().to_python(value)
         return typed and typed.replace(tzinfo=timezone.get_current_timezone())
@@ -60,23 +48,22 @@ class MomentField(forms.DateTimeField):
             raise forms.ValidationError(_("That year is out of range."))
 
 
-class MomentFilter(django_filters.Filter):
-    field_class = MomentField
+class LocalDateTimeFilter(django_filters.Filter):
+    field_class = LocalDateTimeField
 
 
-class HandFilters(Filters):
-    table = TableFilter(field_name="entry__book")
-    around = MomentFilter(label=_("Within 10 minutes of"), method="near")
+class HandFilters(lists.Filters):
+    table = lists.TableFilter(field_name="entry__book")
+    around = LocalDateTimeFilter(label=_("Within 10 minutes of"), method="near")
     seat = django_filters.CharFilter(label=_("Seat"), method="on_bets")
     patron = django_filters.CharFilter(label=_("Patron's card"), method="on_bets")
-    shoe = NumberFilter(label=_("Shoe"), field_name="shoe__number")
-    number = NumberFilter(label=_("Hand"))
+    shoe = lists.NumberFilter(label=_("Shoe"), field_name="shoe__number")
+    number = lists.NumberFilter(label=_("Hand"))
     wager = django_filters.ChoiceFilter(
         label=_("Bet on"), choices=list(WAGERS.items()), method="on_bets", empty_label=_("Any")
     )
     dealer = django_filters.CharFilter(label=_("Dealer"), method="dealt_by")
-    first = DayFilter(label=_("From gaming day"), field_name="entry__gaming_day", lookup_expr="gte")
-    last = DayFilter(label=_("To"), field_name="entry__gaming_day", lookup_expr="lte")
+    first, last = lists.day_range("entry__gaming_day")
     shift = django_filters.CharFilter(label=_("Shift"), method="in_shift")
     kind = django_filters.ChoiceFilter(
         label=_("Kind of table"), field_name="shoe__table__kind", choices=Table.Kind.choices, empty_label=_("Any")
@@ -87,7 +74,7 @@ class HandFilters(Filters):
         choices=[("void", _("Voided")), ("late", _("Sent late")), ("override", _("Overridden"))],
         method="unusual",
     )
-    visit = NumberFilter(method="on_bets", widget=forms.HiddenInput)
+    visit = lists.NumberFilter(method="on_bets", widget=forms.HiddenInput)
 
     def near(self, hands: QuerySet[Hand], name: str, moment: datetime) -> QuerySet[Hand]:
         at, again = (moment.replace(fold=fold).astimezone(UTC) for fold in (0, 1))
@@ -97,7 +84,7 @@ class HandFilters(Filters):
         return hands.filter(first | second, entry__gaming_day__range=days)
 
     def on_bets(self, hands: QuerySet[Hand], name: str, value: Any) -> QuerySet[Hand]:
-        """These filters must all hold of one bet, so `filter_queryset` applies them together."""
+        """Do nothing here: these filters must all hold of one bet, so `filter_queryset` applies them together."""
         return hands
 
     def dealt_by(self, hands: QuerySet[Hand], name: str, dealer: str) -> QuerySet[Hand]:
@@ -120,14 +107,14 @@ class HandFilters(Filters):
         wanted &= Q(position=visit) | Q(position__origin=visit) if visit else Q()
         if patron:
             wanted &= Q(position__patron=None) if patron == NOBODY else Q(position__patron__key=lookup_key(patron))
-        hands = with_totals(super().filter_queryset(queryset), wanted)
+        hands = _with_totals(super().filter_queryset(queryset), wanted)
         if patron not in ("", NOBODY) or visit:
             return hands.filter(pk__in=Bet.objects.filter(wanted).values("hand"))
         return hands.filter(Exists(Bet.objects.filter(wanted, hand=OuterRef("pk")))) if wanted else hands
 
 
-def with_totals(hands: QuerySet[Hand], of_bets: Q) -> QuerySet[Hand]:
-    """A voided hand has none, since nothing was staked or won on it."""
+def _with_totals(hands: QuerySet[Hand], of_bets: Q) -> QuerySet[Hand]:
+    """Annotate each hand with what was `staked` and what the `house_won` on these bets. A void hand has neither."""
     bets = Bet.objects.filter(of_bets, hand=OuterRef("pk"), hand__void__hand=None).values("hand")
     return hands.annotate(
         staked=Subquery(bets.annotate(total=Sum("stake_minor")).values("total")),
@@ -136,18 +123,18 @@ def with_totals(hands: QuerySet[Hand], of_bets: Q) -> QuerySet[Hand]:
 
 
 class HandListing(Listing):
-    entry__occurred_at = Shown(_("Dealt"), tags.moment, linkify=("hand", [django_tables2.A("pk")]))
+    entry__occurred_at = Shown(_("Dealt"), tags.moment, opens="hand")
     shoe__table__code = Shown(_("Table"), tags.name)
     shoe__number = Shown(_("Shoe"), str, numeric=True, linkify=("shoe", [django_tables2.A("shoe_id")]))
     number = Shown(_("Hand"), str, numeric=True)
     player_cards = Shown(_("Player"), tags.cards)
     banker_cards = Shown(_("Banker"), tags.cards)
     winner = django_tables2.Column(_("Winner"))
-    staked = money_column(_("Staked"))
-    house_won = money_column(_("House won"))
+    staked = lists.money_column(_("Staked"))
+    house_won = lists.money_column(_("House won"))
 
     def render_winner(self, record: Hand) -> str:
-        return tag(_("Void"), "bad") if hasattr(record, "void") else tags.side(record.winner)
+        return void_tag() if hasattr(record, "void") else tags.side(record.winner)
 
 
 def _hands() -> QuerySet[Hand]:
@@ -157,8 +144,8 @@ def _hands() -> QuerySet[Hand]:
 @page(May.SEE_BOOKS)
 def hands(request: PageRequest) -> HttpResponse:
     # The day comes first so that the database can use its index. A log may give many hands one time.
-    latest_first = _hands().order_by("-entry__gaming_day", "-entry__occurred_at", "-shoe_id", "-number", "-revision")
-    context = filtered(request, HandFilters(request.GET, latest_first), HandListing)
+    rows = _hands().order_by("-entry__gaming_day", "-entry__occurred_at", "-shoe_id", "-number", "-revision")
+    context = lists.filtered(request, HandFilters(request.GET, rows), HandListing)
     folded = [context["form"][name] for name in _FOLDED_FILTERS]
     context |= {"folded": folded, "unfolded": any(field.value() for field in folded)}
     return render(request, "pit/hands.html", context)
@@ -166,19 +153,18 @@ def hands(request: PageRequest) -> HttpResponse:
 
 @page(May.SEE_BOOKS)
 def shoe(request: PageRequest, id: int) -> HttpResponse:
-    found = Shoe.objects.filter(pk=id).select_related("table", "rules", "entry").first()
-    if found is None:
-        raise NotFound("unknown_shoe", "There is no such shoe.")
-    rows = with_totals(_hands().filter(shoe=found), Q()).order_by("number", "revision")
+    with_related = Shoe.objects.select_related("table", "rules", "entry")
+    found = first_or_404(with_related.filter(pk=id), "unknown_shoe", "There is no such shoe.")
+    rows = _with_totals(_hands().filter(shoe=found), Q()).order_by("number", "revision")
     context = {
         "shoe": found,
         "void": Entry.objects.filter(reverses=id).first(),
-        "table": listed(request, HandListing, rows, per_page=120, exclude=["shoe__table__code", "shoe__number"]),
+        "table": lists.listed(request, HandListing, rows, per_page=120, exclude=["shoe__table__code", "shoe__number"]),
         "totals": Bet.objects.filter(hand__shoe=found, hand__void__hand=None).aggregate(
             handle=Sum("stake_minor", default=0), won=Sum("commission_minor", default=0) - Sum("net_minor", default=0)
         ),
         "roads": road_charts.draw_roads(history.endings(found), whole=found.counts_cards),
-        "discards": latest_first(found.discards.select_related("entry").annotate(voided=is_void())).reverse(),
+        "discards": lists.latest_first(found.discards.select_related("entry").annotate(voided=is_void())).reverse(),
     }
     return render(request, "pit/shoe.html", context)
 
@@ -210,3 +196,37 @@ def hand(request: PageRequest, id: int) -> HttpResponse:
         "after": same_shoe.filter(number__gt=found.number).order_by("number", "-revision").first(),
     }
     return render(request, "pit/hand.html", context)
+
+
+class ShoeFilters(lists.Filters):
+    table = lists.TableFilter()
+    number = django_filters.CharFilter(label=_("Number, or name in a log"), method="called")
+    first, last = lists.day_range("first_day")
+
+    def called(self, shoes: QuerySet[Shoe], name: str, text: str) -> QuerySet[Shoe]:
+        is_number = text.isdecimal() and len(text) < 19
+        return shoes.filter(Q(label__iexact=text) | (Q(number=int(text)) if is_number else Q()))
+
+
+class ShoeListing(Listing):
+    number = Shown(_("Shoe"), lambda number: _("Shoe %s") % number, opens="shoe")
+    table__code = Shown(_("Table"), tags.name)
+    first_day = Shown(_("Gaming day"), tags.day)
+    occurred_at = Shown(_("Started"), tags.moment)
+    state = lists.computed_column(_("State"))
+    dealt = Shown(_("Hands"), tags.figure, numeric=True)
+
+    def render_state(self, record: Any) -> str:
+        if record.voided:
+            return void_tag()
+        if record.imported:
+            return joined([_("Imported as"), tags.name(record.label)])
+        return tag(_("Under way"), "good") if record.table.shoe_id == record.pk else str(_("Ended"))
+
+
+@page(May.SEE_BOOKS)
+def shoes(request: PageRequest) -> HttpResponse:
+    hands = Hand.objects.filter(shoe=OuterRef("pk"), void__hand=None).values("shoe").annotate(dealt=Count("*"))
+    rows = Shoe.objects.annotate(voided=is_void(), dealt=Coalesce(Subquery(hands.values("dealt")), 0))
+    filters = ShoeFilters(request.GET, rows.select_related("entry", "table").order_by("-first_day", "-pk"))
+    return lists.list_page(request, _("Shoes"), filters, ShoeListing, tabs="hand")

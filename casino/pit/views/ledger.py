@@ -1,4 +1,4 @@
-"""The trial balance and the accounts."""
+"""The ledger's pages: the trial balance, the list of accounts and each account's statement."""
 
 from typing import Any
 
@@ -11,25 +11,11 @@ from django.shortcuts import render
 from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
-from casino.core.errors import NotFound
-from casino.pit import tags, words
-from casino.pit.access import PageRequest, page
+from casino.pit import labels, lists, tags
+from casino.pit.access import PageRequest, first_or_404, page
 from casino.pit.forms.fields import DayField, PlainForm, TableField
-from casino.pit.lists import (
-    DayFilter,
-    Filters,
-    Listing,
-    PatronFilter,
-    Shown,
-    TableFilter,
-    filtered,
-    joined,
-    link,
-    list_page,
-    money_column,
-    tag,
-)
-from casino.pit.naming import name_accounts
+from casino.pit.labels import account_names
+from casino.pit.lists import Listing, Shown, joined, link, void_tag
 from casino.staff.roles import May
 from ledger import statements
 from ledger.models import Account, is_void
@@ -50,7 +36,7 @@ def trial_balance(request: PageRequest) -> HttpResponse:
         table, as_of = form.cleaned_data["table"], form.cleaned_data["as_of"]
         balances = statements.trial_balance(book_id=table and table.pk, as_of=as_of)
         context |= {
-            "balances": {kind: balances[kind] for kind in words.ACCOUNTS if kind in balances},
+            "balances": {kind: balances[kind] for kind in labels.ACCOUNTS if kind in balances},
             "debits": sum(balance for balance in balances.values() if balance > 0),
             "credits": -sum(balance for balance in balances.values() if balance < 0),
             "code": table.code if table else "",
@@ -58,10 +44,10 @@ def trial_balance(request: PageRequest) -> HttpResponse:
     return render(request, "pit/trial_balance.html", context)
 
 
-class AccountFilters(Filters):
-    table = TableFilter(field_name="book")
-    patron = PatronFilter(field_name="party")
-    kind = django_filters.ChoiceFilter(label=_("Kind"), choices=list(words.ACCOUNTS.items()), empty_label=_("Any"))
+class AccountFilters(lists.Filters):
+    table = lists.TableFilter(field_name="book")
+    patron = lists.PatronFilter(field_name="party")
+    kind = django_filters.ChoiceFilter(label=_("Kind"), choices=list(labels.ACCOUNTS.items()), empty_label=_("Any"))
     settled = django_filters.BooleanFilter(
         label=_("Include those with no balance"), widget=forms.CheckboxInput, method="with_settled"
     )
@@ -72,10 +58,10 @@ class AccountFilters(Filters):
 
 class AccountListing(Listing):
     id = django_tables2.Column(_("Account"), linkify=("account", [django_tables2.A("pk")]))
-    balance_minor = money_column(_("Balance (debits positive)"))
+    balance_minor = lists.money_column(_("Balance (debits positive)"))
 
     def before_render(self, request: PageRequest) -> None:
-        self.names = name_accounts([row.record.pk for row in self.paginated_rows])
+        self.names = account_names([row.record.pk for row in self.paginated_rows])
 
     def render_id(self, value: int) -> str:
         return tags.name(self.names[value])
@@ -84,14 +70,13 @@ class AccountListing(Listing):
 @page(May.SEE_BOOKS)
 def accounts(request: PageRequest) -> HttpResponse:
     filters = AccountFilters(request.GET, Account.objects.order_by("book", "holder", "kind"))
-    return list_page(request, _("Accounts"), filters, AccountListing, tabs="ledger")
+    return lists.list_page(request, _("Accounts"), filters, AccountListing, tabs="ledger")
 
 
-class StatementFilters(Filters):
-    first = DayFilter(label=_("From gaming day"), field_name="entry__gaming_day", lookup_expr="gte")
-    last = DayFilter(label=_("To"), field_name="entry__gaming_day", lookup_expr="lte")
+class StatementFilters(lists.Filters):
+    first, last = lists.day_range("entry__gaming_day")
     about = django_filters.ChoiceFilter(
-        label=_("What"), field_name="entry__kind", empty_label=_("Anything"), choices=list(words.ENTRIES.items())
+        label=_("What"), field_name="entry__kind", empty_label=_("Anything"), choices=list(labels.ENTRIES.items())
     )
 
 
@@ -100,7 +85,7 @@ class StatementListing(Listing):
     entry__kind = django_tables2.Column(_("What"))
     entry__memo = Shown(_("Why"), tags.name)
     change = Shown(_("Change"), tags.signed, numeric=True)
-    balance = money_column(_("Balance"))
+    balance = lists.money_column(_("Balance"))
 
     def before_render(self, request: PageRequest) -> None:
         entries = [row.record.entry_id for row in self.paginated_rows]
@@ -111,25 +96,23 @@ class StatementListing(Listing):
         if hand := self.hands.get(record.entry_id):
             name = _("Shoe %(shoe)s, hand %(hand)s") % {"shoe": hand.shoe.number, "hand": hand.number}
             what = link(name, reverse("hand", args=[hand.pk]))
-        return joined([what, record.is_reversed and tag(_("Void"), "bad")])
+        return joined([what, record.is_reversed and void_tag()])
 
 
 def statement(request: PageRequest, account: Account) -> dict[str, Any]:
-    """An account's transfers, each with the balance after it, and the form that searches them."""
+    """Return the list of an account's transfers, each with the balance after it, and the form that searches them."""
     transfers = statements.transfers_of(account).annotate(
         change=Case(When(debit=account, then=F("amount_minor")), default=-F("amount_minor")),
         balance=Case(When(debit=account, then=F("debit_balance_minor")), default=F("credit_balance_minor")),
         is_reversed=is_void("entry"),
     )
-    # One patron's account is a short story, best read from its start.
+    # An account that belongs to one visit, box or marker is short, so it is listed oldest first.
     in_order = transfers.select_related("entry").order_by("id" if account.holder else "-id")
-    return filtered(request, StatementFilters(request.GET, in_order), StatementListing)
+    return lists.filtered(request, StatementFilters(request.GET, in_order), StatementListing)
 
 
 @page(May.SEE_BOOKS)
 def account(request: PageRequest, id: int) -> HttpResponse:
-    found = Account.objects.filter(pk=id).first()
-    if found is None:
-        raise NotFound("unknown_account", "There is no such account.")
-    context = {"account": found, "title": name_accounts([id])[id], "is_debt": found.kind in debts.KIND_NAMES}
+    found = first_or_404(Account.objects.filter(pk=id), "unknown_account", "There is no such account.")
+    context = {"account": found, "title": account_names([id])[id], "is_debt": found.kind in debts.KIND_NAMES}
     return render(request, "pit/account.html", context | statement(request, found))

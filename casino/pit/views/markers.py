@@ -1,4 +1,4 @@
-"""Markers with their balances, and their payments with a receipt for each.
+"""The pages of markers and their payments, with a receipt for each payment.
 
 Cash paid at a table goes into its box, so the cage is not told at which table a payment was made, nor how.
 """
@@ -13,28 +13,12 @@ from django.urls import reverse
 from django.utils.text import capfirst
 from django.utils.translation import gettext_lazy as _
 
-from casino.core.errors import Forbidden, NotFound
-from casino.pit import tags
-from casino.pit.access import PageRequest, page
+from casino.core.errors import Forbidden
+from casino.pit import lists, tags
+from casino.pit.access import PageRequest, first_or_404, page
 from casino.pit.forms.debts import find_marker, means_in_words
-from casino.pit.lists import (
-    Listing,
-    NumberFilter,
-    PatronFilter,
-    RecordFilters,
-    Shown,
-    StateFilter,
-    buttons,
-    computed_column,
-    joined,
-    latest_first,
-    link,
-    list_page,
-    listed,
-    money_column,
-    tag,
-)
-from casino.pit.views.cage import paper
+from casino.pit.lists import Listing, Shown, buttons, joined, link, tag, void_tag
+from casino.pit.views.cage import printable_page
 from casino.pit.views.debts import debt_actions
 from casino.staff.models import User
 from casino.staff.roles import May
@@ -60,38 +44,38 @@ def _actions(request: PageRequest, marker: Any) -> list[tuple[Any, str]]:
     )
 
 
-class MarkerFilters(RecordFilters):
-    number = NumberFilter()
-    patron = PatronFilter()
-    only = StateFilter(
+class MarkerFilters(lists.RecordFilters):
+    number = lists.NumberFilter()
+    patron = lists.PatronFilter()
+    only = lists.StateFilter(
         {
             "unpaid": (_("Unpaid"), Q(owed_minor__gt=0)),
             "paid": (_("Paid"), Q(voided=False, owed_minor=0, written_off_minor=0)),
             "overpaid": (_("Overpaid"), Q(owed_minor__lt=0)),
             "written_off": (_("Written off"), Q(written_off_minor__gt=0)),
-            "void": (_("Void"), Q(voided=True)),
+            "void": lists.VOID_STATE,
         }
     )
 
 
 class MarkerListing(Listing):
-    number = Shown(_("Marker"), lambda number: _("Marker %s") % number, linkify=("marker", [django_tables2.A("pk")]))
+    number = Shown(_("Marker"), lambda number: _("Marker %s") % number, opens="marker")
     patron = _patron_column()
     position__table__code = Shown(_("Table"), tags.name)
     entry__occurred_at = Shown(_("Issued"), tags.moment)
-    state = computed_column(_("State"))
-    amount_minor = money_column(_("Amount"))
-    owed_minor = money_column(_("Balance"))
-    acts = computed_column("", style="acts")
+    state = lists.computed_column(_("State"))
+    amount_minor = lists.money_column(_("Amount"))
+    owed_minor = lists.money_column(_("Balance"))
+    actions = lists.actions_column()
 
     def render_state(self, record: Any) -> str:
         if record.voided:
-            return tag(_("Void"), "bad")
+            return void_tag()
         lost = record.written_off_minor and tag(_("%s written off") % tags.money(record.written_off_minor), "warn")
         state = _("Unpaid") if record.owed_minor > 0 else tag(_("Overpaid"), "warn") if record.owed_minor else _("Paid")
         return joined([lost or state, record.revision and tag(_("Corrected"))])
 
-    def render_acts(self, record: Any) -> str:
+    def render_actions(self, record: Any) -> str:
         return buttons(_actions(self.request, record))
 
 
@@ -102,11 +86,11 @@ def markers(request: PageRequest) -> HttpResponse:
     tiles = {}
     if filters.is_valid():
         tiles[_("Balance of those found")] = filters.qs.aggregate(total=Sum("owed_minor", default=0))["total"]
-    return list_page(request, _("Markers"), filters, MarkerListing, tabs="cage", tiles=tiles)
+    return lists.list_page(request, _("Markers"), filters, MarkerListing, tabs="cage", tiles=tiles)
 
 
 def _how(payment: MarkerPayment, reader: User) -> str:
-    """How and where it was paid, as far as this reader may know."""
+    """Say how and where a payment was made, as far as this reader may know."""
     if payment.means == MarkerPayment.Means.CAGE:
         return str(capfirst(means_in_words(payment)))
     if not May.SEE_PLAY.allows(reader):
@@ -114,15 +98,15 @@ def _how(payment: MarkerPayment, reader: User) -> str:
     return joined([f"{capfirst(means_in_words(payment))},", tags.name(payment.entry.book.table.code)])
 
 
-class PaymentFilters(RecordFilters):
-    number = NumberFilter(label=_("Receipt"), field_name="pk")
-    marker = NumberFilter(label=_("Marker"), method="of_marker")
-    patron = PatronFilter()
+class PaymentFilters(lists.RecordFilters):
+    number = lists.NumberFilter(label=_("Receipt"), field_name="pk")
+    marker = lists.NumberFilter(label=_("Marker"), method="of_marker")
+    patron = lists.PatronFilter()
     by = django_filters.CharFilter(label=_("Taken by"), field_name="entry__actor__username", lookup_expr="iexact")
-    only = StateFilter(
+    only = lists.StateFilter(
         {"cage": (_("At the cage"), _AT_CAGE), "table": (_("At a table"), ~_AT_CAGE)}
         | {means.value: (_("Cage: %s") % means.label, Q(cage_means=means)) for means in MarkerPayment.CageMeans}
-        | {"void": (_("Void"), Q(voided=True))}
+        | {"void": lists.VOID_STATE}
     )
 
     def of_marker(self, payments: QuerySet[MarkerPayment], name: str, number: int) -> QuerySet[MarkerPayment]:
@@ -130,13 +114,13 @@ class PaymentFilters(RecordFilters):
 
 
 class PaymentListing(Listing):
-    pk = Shown(_("Receipt"), lambda number: _("Receipt %s") % number, linkify=("receipt", [django_tables2.A("pk")]))
+    pk = Shown(_("Receipt"), lambda number: _("Receipt %s") % number, opens="receipt")
     entry__occurred_at = Shown(_("When"), tags.moment)
     patron = _patron_column()
-    how = computed_column(_("Paid"))
+    how = lists.computed_column(_("Paid"))
     entry__actor = Shown(_("Taken by"), tags.name)
-    went_to = computed_column(_("Went to"))
-    amount_minor = money_column(_("Amount"))
+    went_to = lists.computed_column(_("Went to"))
+    amount_minor = lists.money_column(_("Amount"))
 
     def before_render(self, request: PageRequest) -> None:
         self.shares = marker_history.shares_of([row.record for row in self.paginated_rows])
@@ -146,7 +130,7 @@ class PaymentListing(Listing):
 
     def render_went_to(self, record: Any) -> str:
         if record.voided:
-            return tag(_("Void"), "bad")
+            return void_tag()
         shares = self.shares[record.pk]
         links = (link(_("Marker %s") % each.number, reverse("marker", args=[each.marker_id])) for each in shares)
         return joined([joined(links, ", "), any(each.recovered_minor for each in shares) and tag(_("Recovery"))])
@@ -158,7 +142,7 @@ def _payments() -> QuerySet[Any]:
 
 
 def _takings(payments: QuerySet[Any]) -> dict[Any, int]:
-    """What the cage took by each means, to balance its drawer by, and what the tables took."""
+    """Total what the cage took by each means, so that it can balance its drawer, and what the tables took."""
     sums = {capfirst(means.label): Q(cage_means=means) for means in MarkerPayment.CageMeans}
     sums |= {_("Means not recorded"): _AT_CAGE & Q(cage_means=""), _("At the tables"): ~_AT_CAGE}
     totals = payments.filter(voided=False).aggregate(
@@ -169,7 +153,7 @@ def _takings(payments: QuerySet[Any]) -> dict[Any, int]:
 
 @page(May.SEE_ALL_PATRONS)
 def payments(request: PageRequest) -> HttpResponse:
-    filters = PaymentFilters(request.GET, latest_first(_payments()))
+    filters = PaymentFilters(request.GET, lists.latest_first(_payments()))
     if not May.SEE_PLAY.allows(request.user):
         del filters.filters["table"]
     tiles = {}
@@ -178,14 +162,14 @@ def payments(request: PageRequest) -> HttpResponse:
         is_searched = any(filters.form.cleaned_data.values())
         tiles = _takings(filters.qs if is_searched else filters.qs.filter(entry__gaming_day=request.today.day))
         tiles = tiles if is_searched else {_("%s today") % title: total for title, total in tiles.items()}
-    return list_page(request, _("Marker payments"), filters, PaymentListing, tabs="cage", tiles=tiles)
+    return lists.list_page(request, _("Marker payments"), filters, PaymentListing, tabs="cage", tiles=tiles)
 
 
 class ShareListing(PaymentListing):
     """The payments of one marker, each with the part of it that went there."""
 
-    went_to = computed_column(_("State"))
-    amount_minor = computed_column(_("To this marker"), style="num")
+    went_to = lists.computed_column(_("State"))
+    amount_minor = lists.computed_column(_("To this marker"), style="num")
 
     def __init__(self, rows: Any, *, marker: Marker, **options: Any) -> None:
         super().__init__(rows, exclude=["patron"], empty_text=_("None yet."), **options)
@@ -196,7 +180,7 @@ class ShareListing(PaymentListing):
 
     def render_went_to(self, record: Any) -> str:
         if record.voided:
-            return tag(_("Void"), "bad")
+            return void_tag()
         recovered = self._share(record).recovered_minor
         return tag(_("Recovery of %s") % tags.money(recovered)) if recovered else ""
 
@@ -214,16 +198,14 @@ def marker(request: PageRequest, id: int) -> HttpResponse:
         "actions": _actions(request, found),
         "paid_minor": found.amount_minor - found.owed_minor - found.written_off_minor,
         "write_offs": [each for each in write_offs.order_by("pk") if not each.is_change],
-        "payments": listed(request, ShareListing, latest_first(paid_by).reverse(), marker=found),
+        "payments": lists.listed(request, ShareListing, lists.latest_first(paid_by).reverse(), marker=found),
     }
-    return paper(request, "pit/marker.html", found.entry, **context)
+    return printable_page(request, "pit/marker.html", found.entry, **context)
 
 
 @page(May.LOOK_UP)
 def receipt(request: PageRequest, id: int) -> HttpResponse:
-    payment = _payments().filter(pk=id).first()
-    if payment is None:
-        raise NotFound("unknown_payment", "There is no such marker payment.")
+    payment = first_or_404(_payments().filter(pk=id), "unknown_payment", "There is no such marker payment.")
     if not May.SEE_ALL_PATRONS.allows(request.user) and payment.entry.actor != request.user:
         raise Forbidden("not_your_payment", "A dealer sees only the receipts of payments that they took.")
     dealer_scope.require_seen(dealer_scope.sees_patron(request.user, payment.patron.card))
@@ -236,4 +218,4 @@ def receipt(request: PageRequest, id: int) -> HttpResponse:
         "unpaid": unpaid,
     }
     hidden = {} if May.SEE_PLAY.allows(request.user) else {"table": None}
-    return paper(request, "pit/receipt.html", payment.entry, **context | hidden)
+    return printable_page(request, "pit/receipt.html", payment.entry, **context | hidden)

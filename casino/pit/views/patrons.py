@@ -1,9 +1,8 @@
-"""Patrons, their play and their credit."""
+"""The list of patrons, and each patron's page with their play and their credit."""
 
 from typing import Any
 
 import django_filters
-import django_tables2
 from django.db.models import QuerySet
 from django.http import HttpResponse
 from django.shortcuts import render
@@ -11,11 +10,11 @@ from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
 from casino.core.days import Days
-from casino.pit import tags
+from casino.pit import lists, tags
 from casino.pit.access import PageRequest, page
 from casino.pit.forms.debts import find_patron_by_id
 from casino.pit.forms.fields import DayField, PlainForm, TableField
-from casino.pit.lists import Filters, Listing, Shown, filtered, listed, money_column, patrons_matching
+from casino.pit.lists import Listing, Shown
 from casino.pit.views.debts import DebtListing
 from casino.staff.roles import May
 from reports.ratings import Visit, rate_patron
@@ -25,23 +24,23 @@ from tables.models import Patron, WriteOff
 _DEBTS_PER_PAGE = 10
 
 
-class PatronFilters(Filters):
+class PatronFilters(lists.Filters):
     q = django_filters.CharFilter(label=_("Name or card number"), method="search")
 
     def search(self, patrons: QuerySet[Patron], name: str, text: str) -> QuerySet[Patron]:
-        return patrons & patrons_matching(text)
+        return patrons & lists.patrons_matching(text)
 
 
 class PatronListing(Listing):
-    card = Shown(_("Card"), tags.name, linkify=("patron", [django_tables2.A("pk")]))
+    card = Shown(_("Card"), tags.name, opens="patron")
     name = Shown(_("Name"), tags.name)
-    credit_limit_minor = money_column(_("Credit limit"))
+    credit_limit_minor = lists.money_column(_("Credit limit"))
 
 
 @page(May.SEE_ALL_PATRONS)
 def patrons(request: PageRequest) -> HttpResponse:
     filters = PatronFilters(request.GET, Patron.objects.order_by("key"))
-    return render(request, "pit/patrons.html", filtered(request, filters, PatronListing))
+    return render(request, "pit/patrons.html", lists.filtered(request, filters, PatronListing))
 
 
 class VisitListing(Listing):
@@ -52,9 +51,9 @@ class VisitListing(Listing):
     seats = Shown(_("Seat"), ", ".join)
     rating__time_played = Shown(_("Time played"), tags.duration, numeric=True)
     rating__play__hands = Shown(_("Hands"), tags.figure, numeric=True)
-    rating__average_bet_minor = money_column(_("Average bet"))
-    rating__theo_win_minor = money_column(_("Theoretical"))
-    rating__play__actual_win = money_column(_("House won"))
+    rating__average_bet_minor = lists.money_column(_("Average bet"))
+    rating__theo_win_minor = lists.money_column(_("Theoretical"))
+    rating__play__actual_win = lists.money_column(_("House won"))
 
 
 class VisitForm(PlainForm):
@@ -88,7 +87,7 @@ def patron(request: PageRequest, id: int) -> HttpResponse:
     theirs = [debt for debt in described if debt.amount_minor or debt.written_off_minor]
     context: dict[str, Any] = {
         "patron": found,
-        "debts": listed(
+        "debts": lists.listed(
             request,
             DebtListing,
             theirs,
@@ -106,7 +105,7 @@ def patron(request: PageRequest, id: int) -> HttpResponse:
     if May.SEE_BOOKS.allows(request.user):
         (rating, visits), form = rate_patron(found), VisitForm(request.GET)
         empty_text = _("Nothing matches.") if visits else _("None yet.")
-        table = listed(request, VisitListing, form.matching(visits), empty_text=empty_text)
+        table = lists.listed(request, VisitListing, form.matching(visits), empty_text=empty_text)
         context |= {"rating": rating, "visits": len(visits), "form": form, "table": table}
         context["now_at"] = found.positions.filter(occupancy__isnull=False).select_related("table", "patron")
     return render(request, "pit/patron.html", context)

@@ -1,4 +1,4 @@
-"""Importing a hand log from the browser: check it, show what is wrong, and store it only when told to."""
+"""The page that imports a hand log. It checks the file, shows what is wrong, and stores it only when told to."""
 
 import hashlib
 import re
@@ -84,7 +84,7 @@ class UploadForm(PlainForm):
     tie_pays = _choice(_("Tie pays"), (8, "8:1"), (9, "9:1"), coerce=int, hint=_("For a new table."))
 
     def reworded(self, message: str) -> str:
-        """A message of the checker's, naming this form's fields in place of the command's options."""
+        """Reword a message about the log so that it names this form's fields, and not the command's options."""
 
         def field_for(match: re.Match[str]) -> str:
             name, value = {"column": "columns"}.get(match[1], match[1].replace("-", "_")), match[2] or ""
@@ -120,7 +120,7 @@ def _kept_path(request: PageRequest, token: str) -> Path:
 
 
 def _keep(request: PageRequest, upload: UploadedFile) -> str:
-    """Hold the file between its check and its import, so that it is sent only once."""
+    """Save the file between its check and its import, so that it is sent only once, and return its token."""
     if (upload.size or 0) > LARGEST_UPLOAD:
         raise Malformed(
             "upload_too_large", "This page takes logs of up to 5 MB. Import a larger one with `pitbook import_hands`."
@@ -136,7 +136,7 @@ def _keep(request: PageRequest, upload: UploadedFile) -> str:
 
 
 def _preview(form: UploadForm, log: CheckedLog) -> str:
-    """A digest of the file, its options and what they would add. Only what was previewed is stored."""
+    """Hash the file's token, its options and what they would add, so that only what was previewed is stored."""
     shown = form.cleaned_data["kept"], form.options(skip_bad=False), log.tally, log.bad_row_count
     return hashlib.sha256(repr(shown).encode()).hexdigest()
 

@@ -1,4 +1,4 @@
-"""Adding a patron, and changing their name or credit limit."""
+"""The forms that add a patron, and change their name or credit limit."""
 
 from typing import Any
 

@@ -1,11 +1,17 @@
-"""What the pages call the things that the books store as codes."""
+"""What the pages call stored codes, such as the kinds of account and entry, and individual accounts."""
 
+from collections.abc import Collection
+from typing import Any
+
+from django.db.models import Q
 from django.utils.translation import gettext_lazy as _
 
+from ledger.models import Account
 from tables.baccarat import MAIN_BETS, SIDE_BETS
 from tables.kinds import AccountKind, EntryKind
+from tables.models import Box, Marker, Occupancy, Patron, Position
 
-ACCOUNTS = {
+ACCOUNTS: dict[str, Any] = {
     AccountKind.TRAY: _("Tray"),
     AccountKind.DROP_BOX: _("Drop box"),
     AccountKind.CAGE: _("Cage"),
@@ -122,3 +128,39 @@ AGES = {
 ROUNDINGS = {"up": _("rounded up to a"), "nearest": _("rounded to the nearest"), "down": _("rounded down to a")}
 
 RESULTS = {"win": _("Won"), "lose": _("Lost"), "push": _("Push")}
+
+
+def seats_of_visits(holders: Collection[int]) -> dict[int, str]:
+    """Name the seat of each visit: where its patron is now, or else first sat. With no card, add the visit's id."""
+    seated = Occupancy.objects.filter(holder__in=holders).values("position")
+    positions = Position.objects.filter(Q(pk__in=holders) | Q(pk__in=seated))
+    places = {}
+    for position in positions.order_by("pk"):
+        visit = position.origin_id or position.pk
+        place = (_("behind seat %s") if position.behind else _("seat %s")) % position.seat
+        places[visit] = place if position.patron_id else f"{place}, {_('visit %s') % visit}"
+    return places
+
+
+def account_names(account_ids: Collection[int]) -> dict[int, str]:
+    """Name each account by its kind, its table and whose it is: `Commission due, BAC-1, seat 3, P1001`."""
+    accounts = list(Account.objects.filter(pk__in=account_ids).select_related("book__table"))
+    holders = [account.holder for account in accounts if account.holder]
+    cards = dict(Patron.objects.filter(pk__in=[a.party for a in accounts if a.party]).values_list("pk", "card"))
+    held_by = {
+        holder: wording % number
+        for model, wording in ((Box, _("box %s")), (Marker, _("marker %s")))
+        for holder, number in model._default_manager.filter(pk__in=holders).values_list("pk", "number")
+    }
+    held_by |= seats_of_visits(holders)
+    names = {}
+    for account in accounts:
+        table = getattr(account.book, "table", None)
+        parts = (
+            str(ACCOUNTS.get(account.kind, account.kind)),
+            table and table.code,
+            held_by.get(account.holder),
+            cards.get(account.party or 0),
+        )
+        names[account.pk] = ", ".join(filter(None, parts))
+    return names
