@@ -16,7 +16,7 @@ _VALUES = {rank: min(number, 10) % 10 for number, rank in enumerate(RANKS, 1)} |
 
 
 class Card(NamedTuple):
-    """`rank` is one of `RANKS`, or `"0"` for a ten-value card of unknown rank. `suit` may be empty."""
+    """A card. `rank` is one of `RANKS`, or `"0"` for a ten-value card of unknown rank. `suit` may be empty."""
 
     rank: str
     suit: str = ""
@@ -74,7 +74,7 @@ def format_cards(cards: Iterable[Card]) -> str:
 
 
 def total(cards: Iterable[Card]) -> int:
-    """A side's total: the last digit of the sum."""
+    """Return a side's total, which is the last digit of the sum of its cards."""
     points = 0
     for card in cards:
         points += _VALUES[card[0]]

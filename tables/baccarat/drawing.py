@@ -23,12 +23,12 @@ _BANKER_DRAWS_AGAINST = {
 
 
 def player_draws(player_total: int, banker_total: int) -> bool:
-    """From the two-card totals."""
+    """Return whether Player takes a third card, given both sides' two-card totals."""
     return player_total <= 5 and banker_total < 8
 
 
 def banker_draws(player_total: int, banker_total: int, player_third: int | None) -> bool:
-    """From the two-card totals and the value of Player's third card, None if Player stood."""
+    """Return whether Banker draws, given the two-card totals and Player's third card's value (None if it stood)."""
     if player_total >= 8 or banker_total >= 8:
         return False
     if player_third is None:
@@ -63,7 +63,7 @@ def _rule(side: Side, player: Sequence[Card], banker: Sequence[Card]) -> str:
 
 
 def explain(outcome: Outcome) -> str:
-    """The rules that a finished hand followed, in words."""
+    """Say in words which drawing rules a finished hand followed."""
     player, banker = outcome.player_cards, outcome.banker_cards
     if not player:
         return "No cards were recorded."
@@ -117,7 +117,7 @@ class Progress(NamedTuple):
 
 
 def progress(cards: Sequence[Card]) -> Progress:
-    """What the dealer calls after these cards, given in the order dealt, and who gets the next one."""
+    """Return what the dealer calls after these cards, given in the order dealt, and who gets the next one."""
     player, banker, thirds = tuple(cards[0:4:2]), tuple(cards[1:4:2]), list(cards[4:])
     if len(cards) < 4:
         side: Side = "banker" if len(cards) % 2 else "player"

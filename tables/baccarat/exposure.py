@@ -13,7 +13,7 @@ from tables.baccarat.wagers import PayLine, Wager
 
 
 class Exposure:
-    """Exact mean and variance of the house's net win on a hand, rounding included.
+    """The exact mean and variance of the house's net win on a hand, rounding included.
 
     All bets on a hand share one ending, so the variance is that of their sum, not the sum of theirs.
     """
@@ -42,15 +42,15 @@ class Exposure:
         return self.scaled_mean(self._house_wins(wager, stake_minor)) / self.denominator
 
     def house_wins(self, bets: Iterable[tuple[str, int]]) -> list[int]:
-        """The house's net win in each case, for bets given as (wager name, stake)."""
+        """Return the house's net win in each case, for bets given as (wager name, stake)."""
         return list(map(sum, zip(*(self._house_wins(*bet) for bet in bets), strict=True)))
 
     def scaled_mean(self, house_wins: Iterable[int]) -> int:
-        """The mean of `house_wins`, times `denominator`."""
+        """Return the mean of `house_wins`, times `denominator`."""
         return sum(map(mul, self._weights, house_wins))
 
     def moments(self, bets: Iterable[tuple[str, int]]) -> tuple[Fraction, Fraction]:
-        """Mean and variance, in minor units, for bets given as (wager name, stake)."""
+        """Return the mean and variance, in minor units, for bets given as (wager name, stake)."""
         wins = self.house_wins(bets)
         mean = Fraction(self.scaled_mean(wins), self.denominator)
         return mean, Fraction(self.scaled_mean(win * win for win in wins), self.denominator) - mean * mean

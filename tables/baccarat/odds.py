@@ -1,4 +1,4 @@
-"""Exact odds, by enumerating every deal."""
+"""Exact odds and edges, found by enumerating every deal."""
 
 import math
 from collections import Counter, defaultdict
@@ -25,7 +25,7 @@ _Draws = Callable[[int, int], int]
 
 @dataclass(frozen=True)
 class Edge:
-    """The house's share of a stake, in both conventions, and the variance of a stake of 1."""
+    """The house's expected share of a stake, with and without pushes, and the variance of a stake of 1."""
 
     per_bet: Fraction
     per_resolved_bet: Fraction | None  # Pushes left out; None if the bet can only push.
@@ -40,7 +40,7 @@ class Odds:
     chances: Mapping[Ending, Fraction]
 
     def ways(self, winner: Winner) -> int:
-        """How many of the deals end this way."""
+        """Count the deals that have this winner."""
         return int(self.deals * sum(chance for end, chance in self.chances.items() if end.winner is winner))
 
     def edge(self, wager: Wager) -> Edge:
@@ -55,7 +55,7 @@ class Odds:
 
 @lru_cache(maxsize=128)
 def odds_of(shoe: Composition) -> Odds:
-    """The exact odds of the next hand from these cards."""
+    """Return the exact odds of the next hand from these cards."""
     draws: _Draws = pow if shoe.infinite else math.perm
     counts = shoe.by_value
     size = sum(counts)
@@ -74,7 +74,7 @@ def odds_of(shoe: Composition) -> Odds:
     chances: defaultdict[Ending, Fraction] = defaultdict(Fraction)
     for shape, count in ways.items():
         winner = Winner.between(shape[0], shape[1])
-        for pairs, share in _pair_chances(shape[4], shape[5], shoe.by_rank[9:], draws):
+        for pairs, share in _pair_probabilities(shape[4], shape[5], shoe.by_rank[9:], draws):
             if share:
                 chances[Ending(winner, *shape[:4], *pairs)] += Fraction(count, deals) * share
     return Odds(deals, MappingProxyType(dict(chances)))
@@ -82,7 +82,7 @@ def odds_of(shoe: Composition) -> Odds:
 
 @cache
 def shapes_by_values() -> dict[_Values, Counter[Shape]]:
-    """Every deal, grouped by the values that it uses, on which alone its probability depends."""
+    """Count the orderings of every deal, grouped by its cards' values, which alone decide its probability."""
     grouped: defaultdict[_Values, Counter[Shape]] = defaultdict(Counter)
     starts = [
         (values, sum(values) % 10, 1 if values[0] == values[1] else 2, _values_pair(values))
@@ -118,10 +118,10 @@ def _third_cards(player_total: int, banker_total: int) -> Iterator[tuple[_Values
 
 
 @lru_cache(maxsize=32)
-def _pair_chances(
+def _pair_probabilities(
     player_pair: bool | None, banker_pair: bool | None, tens_by_rank: tuple[int, ...], draws: _Draws
 ) -> tuple[tuple[tuple[bool, bool], Fraction], ...]:
-    """Settle which sides pair, by enumerating the ranks of any side that holds two ten-value cards."""
+    """Return the probability of each way in which the sides pair, by enumerating the ranks of ten-value cards."""
     unknown_cards = 2 * [player_pair, banker_pair].count(None)
     ways: Counter[tuple[bool, bool]] = Counter()
     for ranks in product(range(len(tens_by_rank)), repeat=unknown_cards):

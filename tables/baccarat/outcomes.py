@@ -1,4 +1,4 @@
-"""How a hand ended."""
+"""How a hand ended: its winner, its cards, and the facts by which wagers are settled."""
 
 from enum import StrEnum
 from functools import cache
@@ -41,7 +41,7 @@ def parse_winner(text: str) -> Winner:
 
 
 class Ending(NamedTuple):
-    """All that any wager can depend on. A fact is None where the record does not show it."""
+    """The facts of a finished hand on which a wager can depend. A fact is None where the record does not show it."""
 
     winner: Winner
     player_total: int | None = None
@@ -73,7 +73,7 @@ class Outcome(NamedTuple):
 
     @property
     def cards(self) -> tuple[Card, ...]:
-        """In the order dealt."""
+        """Both sides' cards, in the order dealt."""
         return in_deal_order(self.player_cards, self.banker_cards)
 
     @property
@@ -92,6 +92,7 @@ def _ending(player_total: int, banker_total: int, *facts: Any) -> Ending:
 
 
 def outcome_of(player_cards: tuple[Card, ...], banker_cards: tuple[Card, ...]) -> Outcome:
+    """Return the outcome of these cards, without checking them against the drawing rules."""
     ending = _ending(
         total(player_cards),
         total(banker_cards),

@@ -29,7 +29,7 @@ _STATES_AT_ONCE = 64
 
 
 def shoe_states(decks: int, cards: Sequence[Card]) -> Integers:
-    """The shoe before each of these cards, and after the last.
+    """Return the state of the shoe before each of these cards, and after the last.
 
     A row is a `Composition`: the 13 counts of `by_rank`, then `unnamed_tens_gone`.
     """
@@ -41,14 +41,14 @@ def shoe_states(decks: int, cards: Sequence[Card]) -> Integers:
 
 
 def can_deal(states: Integers) -> NDArray[np.bool_]:
-    """Which states are possible, and hold enough for any hand."""
+    """Return, for each state, whether it is possible and holds enough cards for any hand."""
     tens = states[:, 9:-1].sum(axis=1) - states[:, -1]
     enough = tens + states[:, :9].sum(axis=1) >= LONGEST_HAND
     return np.asarray((states.min(axis=1) >= 0) & (tens >= 0) & enough, dtype=np.bool_)
 
 
 class QuickOdds:
-    """It agrees with `odds_of` to within 1e-12."""
+    """A fast calculator of these wagers' expectations. It agrees with `odds_of` to within 1e-12."""
 
     def __init__(self, wagers: Iterable[Wager]) -> None:
         polynomials = np.array([_polynomials(wager) for wager in wagers])
@@ -59,7 +59,7 @@ class QuickOdds:
         self._blocks = [used[:, terms].reshape(-1, terms.shape[1]) for terms in _deals().terms_by_low_cards]
 
     def expectations(self, states: ArrayLike) -> Floats:
-        """What a stake of 1 expects to win: a row for each of `shoe_states`, and a column for each wager."""
+        """Return what a stake of 1 expects to win, with a row for each of `shoe_states` and a column per wager."""
         rows = np.asarray(states, dtype=np.int64).reshape(-1, len(_COLUMNS))
         if not can_deal(rows).all():
             raise BaccaratError("invalid_shoe", "A shoe needs six cards or more, and no count below zero.")
@@ -69,7 +69,7 @@ class QuickOdds:
         for start in range(0, len(rows), _STATES_AT_ONCE):
             batch = slice(start, start + _STATES_AT_ONCE)
             sums[self._used, batch] = self._evaluate(by_value[:, batch])
-        ways = (sums * _ten_pair_chances(tens)).sum(axis=1)
+        ways = (sums * _ten_pair_probabilities(tens)).sum(axis=1)
         return np.asarray(ways / _falling(by_value.sum(axis=0), LONGEST_HAND)[-1], dtype=np.float64).T
 
     def _evaluate(self, by_value: Floats) -> Floats:
@@ -82,7 +82,7 @@ class QuickOdds:
 
 
 def _falling(counts: Floats, most: int) -> Floats:
-    """The ordered ways of drawing 0, 1, … `most` cards from each count."""
+    """Return the falling factorials: the ordered ways of drawing 0, 1, … `most` cards from each count."""
     return np.cumprod([np.ones_like(counts), *(counts - taken for taken in range(most))], axis=0)
 
 
@@ -93,7 +93,7 @@ def _half_multisets() -> list[list[tuple[int, ...]]]:
 
 @cache
 def _half_layout() -> tuple[Integers, Integers]:
-    """How many of each value every multiset of a half holds, and where each size of multiset ends."""
+    """Return how many of each value every multiset of a half holds, and where each size of multiset ends."""
     by_size = _half_multisets()
     copies = [[values.count(value) for multisets in by_size for values in multisets] for value in range(_HALF)]
     return np.array(copies), np.cumsum([len(multisets) for multisets in by_size])[:-1]
@@ -107,8 +107,8 @@ def _ways_by_size(falling: Floats) -> list[Floats]:
     return np.split(ways, ends)
 
 
-def _ten_pair_chances(tens: Floats) -> Floats:
-    """1; the chance that two ten-value cards pair; and that both of two such couples do."""
+def _ten_pair_probabilities(tens: Floats) -> Floats:
+    """Return three rows: ones, the probability that two ten-value cards pair, and that both sides' do."""
     by_rank, of_any = _falling(tens, 4), _falling(tens.sum(axis=1), 4)
     pairs = by_rank[2].sum(axis=1)
     both = by_rank[4].sum(axis=1) + pairs**2 - (by_rank[2] ** 2).sum(axis=1)
@@ -151,7 +151,7 @@ def _deals() -> _Deals:
 
 
 def _returns(wager: Wager, shape: Shape) -> tuple[float, float, float]:
-    """A shape's return, as multiples of the three `_ten_pair_chances`."""
+    """Return what a stake of 1 wins on this shape, as multiples of the three `_ten_pair_probabilities`."""
     winner = Winner.between(shape[0], shape[1])
     player, banker = ((False, True) if pair is None else (pair, pair) for pair in shape[4:])
     neither, banker_only, player_only, both = (

@@ -41,7 +41,7 @@ class Roads(NamedTuple):
 
 
 class Pair(NamedTuple):
-    """A mark on the cell at this column and row."""
+    """The mark for one side's pair, on the road's cell at this column and row."""
 
     column: int
     row: int
@@ -54,7 +54,7 @@ class Pairs(NamedTuple):
 
 
 def roads_of(winners: Iterable[Winner]) -> Roads:
-    """The roads of a shoe whose hands had these winners."""
+    """Return the roads of a shoe whose hands had these winners."""
     results = list(map(Winner, winners))
     decided: list[Winner] = []
     ties = [0] * len(results)
@@ -72,7 +72,7 @@ def roads_of(winners: Iterable[Winner]) -> Roads:
 
 
 def pairs_of(endings: Sequence[Ending]) -> Pairs:
-    """The pair marks of a shoe's roads. On the big road, a tie's pair goes on the cell that counts the tie."""
+    """Return the pair marks of a shoe's roads. On the big road, a tie's pair goes on the cell that counts the tie."""
     roads = roads_of(ending.winner for ending in endings)
     beads, big_road = [], []
     decided = 0
@@ -88,7 +88,7 @@ def pairs_of(endings: Sequence[Ending]) -> Pairs:
 
 
 def _lay_out(values: Sequence[object]) -> Iterator[tuple[int, int]]:
-    """Each streak opens the next free column and runs down, moving right where it cannot."""
+    """Yield each value's column and row. A streak opens the next free column and runs down, or else to the right."""
     taken: set[tuple[int, int]] = set()
     start = 0
     for _, streak in groupby(values):
@@ -105,7 +105,7 @@ def _lay_out(values: Sequence[object]) -> Iterator[tuple[int, int]]:
 
 
 def _derived_road(streaks: Sequence[int], looking_back: int) -> list[Mark]:
-    """From the streaks' lengths, never from the drawing, in which a long streak bends."""
+    """Work a derived road out from the streaks' lengths, and not from the big road, where a long streak bends."""
     colours: list[Colour] = []
     for index, length in enumerate(streaks):
         if index > looking_back:

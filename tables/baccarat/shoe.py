@@ -42,7 +42,7 @@ class Composition:
 
     @property
     def by_value(self) -> tuple[int, ...]:
-        """Counts of the cards worth 0 to 9."""
+        """The number of cards of each value, from 0 to 9."""
         return (sum(self.by_rank[9:]) - self.unnamed_tens_gone, *self.by_rank[:9])
 
 
@@ -98,6 +98,7 @@ class CardTally:
         return left
 
     def check(self, cards: Sequence[Card], *, unseen: int = 0) -> None:
+        """Refuse cards that the shoe cannot still hold, without removing them."""
         self._left_after(cards, unseen)
 
     def take(self, cards: Sequence[Card], *, unseen: int = 0) -> None:
@@ -106,11 +107,11 @@ class CardTally:
         self.cards_left -= len(cards) + unseen
 
     def remaining(self) -> Composition:
-        """The cards not yet seen. Those burnt face down count among them, since they change no odds."""
+        """Return the cards not yet seen. Those burnt face down count among them, since they change no odds."""
         *by_rank, tens = (self._left[_GROUPS.index(Card(rank))] for rank in RANKS + UNNAMED_TEN)
         return Composition(tuple(by_rank), unnamed_tens_gone=sum(by_rank[9:]) - tens)
 
 
 def burn_count(turned: Card) -> int:
-    """How many cards follow the one turned at the start of a shoe."""
+    """Return how many more cards are burnt after the one that is turned at the start of a shoe."""
     return turned.value or 10

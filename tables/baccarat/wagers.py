@@ -27,7 +27,7 @@ class Rounding(StrEnum):
 
 
 # What to add before a division that rounds down.
-_LIFTS: dict[Rounding, Callable[[int], int]] = {
+_ROUNDING_OFFSETS: dict[Rounding, Callable[[int], int]] = {
     Rounding.UP: lambda divisor: divisor - 1,
     Rounding.DOWN: lambda divisor: 0,
     Rounding.NEAREST: lambda divisor: divisor // 2,
@@ -49,11 +49,11 @@ class Commission:
             raise BaccaratError("invalid_rules", "The commission step must be more than zero.")
 
     def on(self, winnings_minor: int) -> int:
-        """Never more than the winnings themselves. With `NEAREST`, a half goes up."""
+        """Return the commission on these winnings, which never exceeds them. With `NEAREST`, a half goes up."""
         numerator, denominator = self.rate.as_integer_ratio()
         denominator *= self.step_minor
-        lift = _LIFTS[self.rounding](denominator)
-        return min((winnings_minor * numerator + lift) // denominator * self.step_minor, winnings_minor)
+        offset = _ROUNDING_OFFSETS[self.rounding](denominator)
+        return min((winnings_minor * numerator + offset) // denominator * self.step_minor, winnings_minor)
 
 
 class Settlement(NamedTuple):
@@ -78,7 +78,7 @@ class PayLine:
 
 @dataclass(frozen=True)
 class Wager:
-    """The first line that applies decides a bet, and it loses if none does.
+    """A kind of bet. The first of its pay lines that applies decides a bet, which loses if none does.
 
     `needs` names the facts of an `Ending`, beyond the winner, that the lines read.
     """
@@ -88,15 +88,14 @@ class Wager:
     lines: tuple[PayLine, ...]
     needs: tuple[str, ...] = ()
     commission: Commission | None = None
-    # There are only a few thousand endings.
+    # A cache for `line_for`. It stays small, since there are only a few thousand endings.
     _decided: dict[Ending, PayLine | None] = field(default_factory=dict, init=False, repr=False, compare=False)
 
     def line_for(self, ending: Ending) -> PayLine | None:
         try:
             return self._decided[ending]
         except KeyError:
-            pass
-        return self._decided.setdefault(ending, self._first_line(ending))
+            return self._decided.setdefault(ending, self._first_line(ending))
 
     def _first_line(self, ending: Ending) -> PayLine | None:
         for fact in self.needs:
@@ -106,10 +105,7 @@ class Wager:
                 raise BaccaratError(
                     "cards_needed", "A {title} bet cannot be settled without the cards.", title=self.title
                 )
-        for line in self.lines:
-            if line.applies(ending):
-                return line
-        return None
+        return next((line for line in self.lines if line.applies(ending)), None)
 
     def require_ranks(self, player_cards: Sequence[Card], banker_cards: Sequence[Card]) -> None:
         """Refuse, part-way through a hand, a card with no rank where this wager will need one."""
@@ -125,7 +121,7 @@ class Wager:
         )
 
     def settle(self, stake_minor: int, ending: Ending) -> Settlement:
-        """Winnings that are not a whole minor unit round down."""
+        """Settle a bet of this stake. Winnings that are not a whole minor unit round down."""
         line = self.line_for(ending)
         if line is None:
             return Settlement(Result.LOSE, -stake_minor)
@@ -136,7 +132,7 @@ class Wager:
         return Settlement(Result.WIN, winnings_minor, self.commission.on(winnings_minor) if self.commission else 0)
 
     def unit_return(self, ending: Ending) -> Fraction:
-        """What a stake of 1 wins or loses, after commission and before any rounding."""
+        """Return what a stake of 1 wins or loses, after commission and before any rounding."""
         line = self.line_for(ending)
         if line is None:
             return Fraction(-1)
@@ -148,7 +144,7 @@ class Wager:
         return {line.name: line.pays for line in self.lines if line.pays}
 
     def paying(self, pay_table: Mapping[str, Fraction | int]) -> "Wager":
-        """This wager with other payouts on some of its winning lines."""
+        """Return this wager with other payouts on some of its winning lines."""
         for name, pays in pay_table.items():
             if name not in self.pay_table:
                 raise BaccaratError(
@@ -221,14 +217,7 @@ SIDE_BETS = {
         Wager(
             "panda_8",
             "Panda 8",
-            (
-                PayLine(
-                    "win",
-                    "Player wins with a three-card 8",
-                    Fraction(25),
-                    _wins(Winner.PLAYER, total=8, cards=3),
-                ),
-            ),
+            (PayLine("win", "Player wins with a three-card 8", Fraction(25), _wins(Winner.PLAYER, total=8, cards=3)),),
             ("player_total", "player_card_count"),
         ),
         Wager(
@@ -236,10 +225,7 @@ SIDE_BETS = {
             "Lucky 6",
             (
                 PayLine(
-                    "two_cards",
-                    "Banker wins with a two-card 6",
-                    Fraction(12),
-                    _wins(Winner.BANKER, total=6, cards=2),
+                    "two_cards", "Banker wins with a two-card 6", Fraction(12), _wins(Winner.BANKER, total=6, cards=2)
                 ),
                 PayLine(
                     "three_cards",
@@ -254,11 +240,11 @@ SIDE_BETS = {
 }
 
 
-def _squeezed(text: str) -> str:
+def _letters_and_digits(text: str) -> str:
     return "".join(character for character in text.casefold() if character.isalnum())
 
 
-_SIDE_BET_WORDS = {_squeezed(name): name for name in SIDE_BETS} | {
+_SIDE_BET_WORDS = {_letters_and_digits(name): name for name in SIDE_BETS} | {
     word: name
     for name, words in {
         "player_pair": "pp ppair 闲对 閒對 閑對",
@@ -270,11 +256,11 @@ _SIDE_BET_WORDS = {_squeezed(name): name for name in SIDE_BETS} | {
 
 
 def parse_wager(text: str) -> str:
-    """The name of the wager that `Banker`, `庄` or `Dragon 7` stands for."""
+    """Return the name of the wager that `Banker`, `庄` or `Dragon 7` stands for."""
     try:
         return parse_winner(text).value
     except BaccaratError:
-        if name := _SIDE_BET_WORDS.get(_squeezed(text)):
+        if name := _SIDE_BET_WORDS.get(_letters_and_digits(text)):
             return name
     known = ", ".join([*MAIN_BETS, *SIDE_BETS])
     raise BaccaratError("unknown_wager", "{text} is not a bet; the bets are {known}.", text=quoted(text), known=known)

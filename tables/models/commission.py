@@ -1,3 +1,5 @@
+"""The record of a payment of commission."""
+
 from django.db import models
 
 from tables.kinds import EntryKind
@@ -6,7 +8,7 @@ from tables.models.patrons import Position
 
 
 class CommissionPayment(Countable):
-    """What a patron owed when asked, and what they paid. The transfers say which IOUs it went to."""
+    """The commission that a patron owed when asked, and what they paid. Its transfers say which IOUs it went to."""
 
     class Occasion(models.TextChoices):
         EARLY = "early"

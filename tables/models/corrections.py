@@ -1,3 +1,5 @@
+"""The abstract models that let a record be corrected or entered late, and the record of an amendment."""
+
 from datetime import datetime
 from typing import ClassVar
 
@@ -20,7 +22,7 @@ class Revised(Record):
 
     @classmethod
     def next_revision(cls, **key: object) -> int:
-        """For a new record with this key, which voided ones may have had before. Flush first."""
+        """Return the revision for a new record with this key, which void ones may have had. Flush first."""
         return cls._default_manager.filter(**key).count()
 
 
@@ -53,7 +55,7 @@ class Amended(Record):
 
 
 def time_of(through: str = "") -> Coalesce:
-    """`Amended.occurred_at` in a query, perhaps through a relation such as `departure__`."""
+    """Return `Amended.occurred_at` as a query expression, perhaps `through` a relation such as `departure__`."""
     return Coalesce(f"{through}corrected_time", f"{through}entry__occurred_at")
 
 
@@ -63,6 +65,6 @@ class Amendment(Record):
     entry_kinds = (EntryKind.AMENDED,)
     sealed = ("was", "now")
 
-    # Both by field.
+    # Each maps the names of the changed fields to their values.
     was = models.JSONField()
     now = models.JSONField()

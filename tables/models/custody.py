@@ -1,3 +1,5 @@
+"""The records of a table's chips and cash: counts of the tray, drop boxes, signatures and buy-ins."""
+
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 
@@ -21,13 +23,13 @@ class TrayCount(Revised):
 
     table = models.ForeignKey(Table, models.PROTECT, related_name="tray_counts")
     purpose = models.CharField(max_length=8, choices=Purpose)
-    # The box that was on the table; none at an opener.
+    # The box that was on the table. An opener has none.
     box = models.ForeignKey("Box", models.PROTECT, null=True, related_name="tray_counts")
     closes_box = models.BooleanField(default=False)
     # [[denomination in minor units, how many], …], largest first.
     chips = models.JSONField()
     total_minor = models.BigIntegerField()
-    # What the books said; none at a table's first opener.
+    # What the books said that the tray held. A table's first opener has none.
     expected_minor = models.BigIntegerField(null=True)
 
     class Meta:
@@ -55,7 +57,7 @@ class Box(Revised):
     # The gaming day and shift to which its counts belong. Only an amendment changes them.
     day = models.DateField(db_index=True)
     shift = models.CharField(max_length=16)
-    # As first made: `restating.opener_of` gives any correction of it.
+    # The count at which the box went on, as first entered. A correction of that count does not change this.
     opener = models.OneToOneField(TrayCount, models.PROTECT, related_name="opened_box")
     awaits_count = models.BooleanField(default=False)
 
@@ -80,7 +82,7 @@ class BoxCount(Revised):
 
 
 class Signature(Record):
-    """A second person's word for a count of a tray or a box. The signer is the entry's actor."""
+    """A second person's signature on a count of a tray or a box. The signer is the entry's actor."""
 
     entry_kinds = (EntryKind.COUNT_SIGNED,)
     sealed = ("count_id",)
@@ -89,7 +91,7 @@ class Signature(Record):
 
 
 class BuyIn(Countable):
-    """Cash into the box, for chips from the tray."""
+    """A patron's purchase of chips from the tray, with cash that goes into the box."""
 
     entry_kinds = (EntryKind.BUY_IN,)
     sealed = ("position_id", "amount_minor")
@@ -99,6 +101,8 @@ class BuyIn(Countable):
 
 
 class BuyInVoid(Record):
+    """The reversal of a buy-in."""
+
     entry_kinds = (EntryKind.BUY_IN_VOIDED,)
     sealed = ("buy_in_id",)
 

@@ -1,3 +1,5 @@
+"""The records of what patrons owe and pay: markers, opening IOUs, settlements and write-offs."""
+
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 
@@ -24,7 +26,7 @@ class Marker(Revised):
 
 
 class MarkerPayment(Record):
-    """The transfers say which markers it went to."""
+    """A patron's payment towards their markers. Its transfers say which markers it went to."""
 
     class Means(models.TextChoices):
         CHIPS = "chips", _("in chips at the table")
@@ -79,7 +81,7 @@ class WriteOff(Record):
 
     account = models.ForeignKey(Account, models.PROTECT, related_name="+")
     amount_minor = models.BigIntegerField()
-    # No amount was given, so it covers whatever the debt turns out to have been.
+    # True if no amount was given, so that it covers whatever the debt turns out to have been.
     of_all = models.BooleanField(default=False)
     follows_correction = models.BooleanField(default=False)
 

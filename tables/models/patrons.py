@@ -1,3 +1,5 @@
+"""Patrons, and the records of where they sit."""
+
 from django.db import models
 
 from casino.core.db.guards import Guarded, Sealed
@@ -7,6 +9,8 @@ from tables.models.setup import Table
 
 
 class Patron(Guarded, Sealed):
+    """A patron who has shown a card."""
+
     changeable = ("name", "name_key", "credit_limit_minor", "limit_set_by")
     private_fields = ("card", "key", "name", "name_key")
     sealed_fields = (*private_fields, "credit_limit_minor", "limit_set_by")
@@ -25,7 +29,7 @@ class Patron(Guarded, Sealed):
 
 
 class Position(Amended):
-    """One patron's stay at one seat. Its IOU is the `commission_due` account that it holds."""
+    """One patron's time at one seat. Its IOU is the `commission_due` account that it holds."""
 
     entry_kinds = (EntryKind.PATRON_SAT,)
     sealed = ("table_id", "seat", "behind", "patron_id", "chips_in_minor", "imported", "origin_id")
@@ -43,6 +47,8 @@ class Position(Amended):
 
 
 class Departure(Amended):
+    """A patron's leaving a seat, which ends their position."""
+
     entry_kinds = (EntryKind.PATRON_LEFT,)
     sealed = ("position_id", "chips_out_minor")
     changeable = ("chips_out_minor", "corrected_time")

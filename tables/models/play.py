@@ -1,3 +1,5 @@
+"""The records of play: shoes, hands and bets."""
+
 from typing import NamedTuple
 
 from django.db import models
@@ -13,7 +15,7 @@ from tables.models.setup import Rules, Table
 
 
 class Shoe(Amended):
-    """A shoe keeps the rules that it started with."""
+    """One shoe at a table. It keeps the rules that it started with."""
 
     entry_kinds = (EntryKind.SHOE_STARTED,)
     sealed = ("table_id", "number", "rules_id", "imported", "label", "first_day", "counts_cards")
@@ -28,7 +30,7 @@ class Shoe(Amended):
     first_day = models.DateField()
     # False for the hands of a log that does not say where its shoes end.
     counts_cards = models.BooleanField(default=True)
-    # Set when the cut card shows.
+    # The number of its last hand, which is set when the cut card shows.
     last_hand = models.BigIntegerField(null=True)
     # At a full table, the seat that held the shoe as it began, from which the holder can be worked out again.
     first_holder = models.CharField(max_length=16, null=True)
@@ -45,6 +47,8 @@ class Shoe(Amended):
 
 
 class ShoeEnd(Revised):
+    """The end of a shoe."""
+
     entry_kinds = (EntryKind.SHOE_ENDED,)
     sealed = ("shoe_id",)
 
@@ -99,7 +103,7 @@ class Hand(Record):
 
 
 def outcome_from(player_cards: str, banker_cards: str, winner: str) -> baccarat.Outcome:
-    """A stored hand, replayed. The winner is read only when there are no cards."""
+    """Replay a stored hand. The winner is read only when there are no cards."""
     if not player_cards and not banker_cards:
         return baccarat.Outcome.without_cards(baccarat.parse_winner(winner))
     return baccarat.replay(baccarat.parse_cards(player_cards), baccarat.parse_cards(banker_cards))
@@ -122,7 +126,7 @@ class HandVoid(Record):
 
 
 class BetRow(NamedTuple):
-    """A bet as it is written and sealed. Part of hash version 1."""
+    """A bet as it is written and sealed. Its fields and their order are part of hash version 1."""
 
     hand_id: int
     position_id: int
@@ -135,7 +139,7 @@ class BetRow(NamedTuple):
 
 
 class Bet(Guarded):
-    """A hand's bets, in id order, are in the order sent."""
+    """One settled bet. A hand's bets, in id order, are in the order in which they were sent."""
 
     hand = models.ForeignKey(Hand, models.PROTECT, related_name="bets")
     position = models.ForeignKey(Position, models.PROTECT, related_name="bets")

@@ -1,3 +1,5 @@
+"""A table, with its running totals and the records of its rules and dealers."""
+
 from django.conf import settings
 from django.db import models
 from django.utils.functional import cached_property
@@ -51,7 +53,7 @@ class DayTotals(models.Model):
     table = models.ForeignKey(Table, models.PROTECT, db_index=False, related_name="day_totals")
     day = models.DateField()
     win_minor = models.BigIntegerField()
-    # In minor units, for a glance. Reports work it out exactly.
+    # In minor units, and approximate. Reports work it out exactly.
     theo_win = models.FloatField()
     # Buy-ins and markers, less markers repaid in chips: what the count should show.
     drop_minor = models.BigIntegerField()
@@ -81,6 +83,8 @@ class Rules(Record):
 
 
 class DealerChange(Record):
+    """A change of a table's dealer. With no `dealer`, the table was left unattended."""
+
     entry_kinds = (EntryKind.DEALER_CHANGED,)
     sealed = ("table_id", "dealer_id")
 

@@ -1,3 +1,5 @@
+"""Fill and credit slips, and the counter that numbers them."""
+
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 
@@ -9,7 +11,7 @@ from tables.models.setup import Table
 
 
 class Counter(Guarded):
-    """Numbers slips. A database sequence would leave a gap whenever a transaction fails."""
+    """The last number used in a series. A database sequence would leave a gap whenever a transaction fails."""
 
     changeable = ("last",)
 
@@ -18,7 +20,7 @@ class Counter(Guarded):
 
     @classmethod
     def next_number(cls, name: str) -> int:
-        """Holds the counter until the caller's transaction ends."""
+        """Take the next number. The counter stays locked until the caller's transaction ends."""
         counter = cls.objects.select_for_update().get_or_create(name=name)[0]
         counter.last += 1
         counter.save(update_fields=["last"])
@@ -48,7 +50,7 @@ class Slip(Revised):
     # [[denomination in minor units, how many], …], largest first.
     chips = models.JSONField()
     total_minor = models.BigIntegerField()
-    # That of its latest step.
+    # The status of its latest step.
     status = models.CharField(max_length=9, choices=Status, default=Status.REQUESTED, db_index=True)
 
     class Meta:
@@ -63,6 +65,8 @@ class Slip(Revised):
 
 
 class SlipStep(Record):
+    """A step in a slip's life after its request: its issue, its receipt or its void."""
+
     entry_kinds = (
         EntryKind.SLIP_ISSUED,
         EntryKind.SLIP_VOIDED,
