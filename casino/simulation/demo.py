@@ -1,13 +1,31 @@
-"""The demo casino's name, settings and staff."""
+"""The demo casino: its name and accounts, and simulated play that goes on in real time while people act too."""
 
+import logging
 import secrets
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from datetime import timedelta
+from itertools import cycle
+from random import Random
 from typing import NamedTuple
 
-from django.db import transaction
+from django.db import OperationalError, connection, transaction
+from django.utils import timezone
 
-from casino.simulation.plans import unit_minor
+from casino.core.days import Days, shift_at
+from casino.core.errors import DomainError
+from casino.simulation.custody import as_chips
+from casino.simulation.floor import SimulatedFloor, SimulatedTable, next_table_number
+from casino.simulation.plans import SimulatedStaff, acting, hire, plan_for, unit_minor
 from casino.staff import accounts, house_settings
+from casino.staff.models import User
 from casino.staff.roles import Role
+from tables import setup
+from tables.custody import counts, signatures, slips
+from tables.dealers import set_dealer
+from tables.models import Slip, Table
+from tables.transaction import TableTransaction, table_transaction
 
 NAME = "Demo Casino (simulated)"
 # In the simulated "1" chips. Honest mispays seldom come to more in a shift.
@@ -15,6 +33,15 @@ TOLERANCE = 75
 _USERNAMES = {Role.PIT_BOSS: "boss", Role.DEALER: "dealer", Role.CAGE: "cage", Role.AUDITOR: "auditor"}
 # Passwords are typed on a tablet, so they have no capitals and no two characters that look alike.
 _PASSWORD_CHARACTERS = "abcdefghjkmnpqrstuvwxyz23456789"
+
+SECONDS_BETWEEN_HANDS = 2.0
+# The floor opens with this much play behind it, so that seats are taken and the scoreboards have begun.
+HEAD_START = timedelta(minutes=50)
+# The chance, per hand, that a fill is requested while none is waiting.
+CHANCE_OF_A_FILL = 0.02
+MOST_FAILURES_IN_A_ROW = 5
+
+logger = logging.getLogger(__name__)
 
 
 class Account(NamedTuple):
@@ -35,10 +62,134 @@ def _password() -> str:
 
 @transaction.atomic
 def add_accounts() -> list[Account]:
-    """One for each role."""
+    """Add one account for each role, with a new password and API token."""
     added = []
     for role, name in _USERNAMES.items():
         user, password = accounts.add_staff(name=name, role=role, is_admin=role is Role.PIT_BOSS), _password()
         accounts.set_password(user=user, password=password)
         added.append(Account(role, name, password, accounts.issue_token(user=user)))
     return added
+
+
+class LiveTable:
+    """A simulated table in real time. It waits while a person deals at it or has closed it."""
+
+    def __init__(self, simulated: SimulatedTable, staff: SimulatedStaff) -> None:
+        self._simulated = simulated
+        self._dealer_ids = {dealer.pk for dealer in staff.dealers}
+        self._failures = 0
+        self._sequence_seen: int | None = None
+        now = timezone.now()
+        simulated.now = min(now, max(now - HEAD_START, Days().at(now).starts_at))
+        with table_transaction(simulated.table, None) as tx:
+            tx.now = simulated.now
+            tx.actor = self._dealer = self._dealer_on_duty(tx)
+            simulated.start_shift(tx, self._dealer)
+        while simulated.now < now:
+            simulated.play(self._dealer, until=now, steps=100)
+
+    @property
+    def is_retired(self) -> bool:
+        return self._failures >= MOST_FAILURES_IN_A_ROW
+
+    def _dealer_on_duty(self, tx: TableTransaction) -> User:
+        day = tx.days.at(tx.now)
+        names = [shift["name"] for shift in day.shifts]
+        return self._simulated.dealer_for(day, names.index(shift_at(day, tx.now)))
+
+    def step(self, *, request_fill: bool = False) -> None:
+        """Play one hand, if the table is free. Errors are not raised, so that the other tables play on."""
+        if self.is_retired:
+            return
+        try:
+            with table_transaction(self._simulated.table, self._dealer) as tx:
+                if not self._is_free(tx):
+                    return
+                self._play(tx, request_fill=request_fill)
+            self._failures, self._sequence_seen = 0, tx.journal.book.last_sequence
+        except OperationalError as error:
+            self._sequence_seen = None
+            logger.warning("Simulated play at %s waits for the database: %s", self._simulated.table, error)
+        except Exception as error:
+            # The transaction is undone but the simulated chips and cards have moved, so the books must decide.
+            self._failures, self._sequence_seen = self._failures + 1, None
+            if self.is_retired or not isinstance(error, DomainError):
+                what = "has ended" if self.is_retired else "starts a new shoe"
+                logger.warning("Simulated play at %s %s: %r", self._simulated.table, what, error)
+
+    def _is_free(self, tx: TableTransaction) -> bool:
+        dealer_id = tx.table.dealer_id
+        return tx.table.is_open and (dealer_id is None or dealer_id in self._dealer_ids) and not tx.hand_in_progress
+
+    def _play(self, tx: TableTransaction, *, request_fill: bool) -> None:
+        simulated, custody = self._simulated, self._simulated.custody
+        set_dealer(tx, self._dealer)
+        if tx.journal.book.last_sequence != self._sequence_seen:
+            simulated.resume_from_books(tx, keep_shoe=not self._failures)
+        if (dealer := self._dealer_on_duty(tx)) != self._dealer:
+            simulated.end_shift(tx, closing=False)
+            tx.actor = self._dealer = dealer
+            simulated.start_shift(tx, dealer)
+            custody.count_boxes(tx)
+            return
+        for slip in slips.unfinished_slips().filter(table=tx.table, status=Slip.Status.ISSUED):
+            # A credit for more than the tray holds is left for the pit boss to void.
+            with suppress(DomainError):
+                custody.receive(tx, slip)
+        if request_fill:
+            custody.request(tx, Slip.Kind.FILL, custody.par_minor // 6)
+        simulated.dealing.step(tx)
+
+
+def _open_free_table(staff: SimulatedStaff) -> Table:
+    """Open a table with no dealer, for a person to deal at."""
+    plan = plan_for(0, unit_minor())
+    table = setup.create_table(
+        code=f"SIM-{next_table_number()}",
+        actor=staff.pit_boss,
+        table_rules=plan.table_rules,
+        kind=plan.kind,
+        simulated=True,
+    )
+    witness = hire("sim-dealer-relief", Role.DEALER)
+    with table_transaction(table, staff.pit_boss) as tx:
+        opener = counts.open_table(tx, as_chips(60_000 * unit_minor()))
+        set_dealer(tx, witness)
+        with acting(tx, witness):
+            signatures.sign_count(tx, opener.pk)
+        set_dealer(tx, None)
+    return table
+
+
+class LiveFloor:
+    """Reopens a floor whose past days have been played, with one more table at which nobody deals."""
+
+    def __init__(self, floor: SimulatedFloor) -> None:
+        self.tables = [LiveTable(table, floor.staff) for table in floor.tables]
+        self.free_table = _open_free_table(floor.staff)
+        self._turns, self._random = cycle(self.tables), Random()
+        next(self._turns).step(request_fill=True)
+
+    def step(self) -> None:
+        """Play one hand at the table whose turn it is."""
+        wants_fill = self._random.random() < CHANCE_OF_A_FILL
+        next(self._turns).step(request_fill=wants_fill and not slips.unfinished_slips().exists())
+
+    @contextmanager
+    def playing(self) -> Iterator[None]:
+        """Play in the background until the block ends."""
+        stop = threading.Event()
+
+        def play() -> None:
+            while not stop.wait(SECONDS_BETWEEN_HANDS):
+                with suppress(OperationalError):
+                    self.step()
+            connection.close()
+
+        thread = threading.Thread(target=play, name="simulated play", daemon=True)
+        thread.start()
+        try:
+            yield
+        finally:
+            stop.set()
+            thread.join()

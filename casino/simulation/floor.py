@@ -1,27 +1,41 @@
-"""A whole simulated floor."""
+"""A simulated floor, played into the database day by day: opening, shifts, counts, old debts and closing."""
 
-from collections.abc import Callable, Mapping
-from datetime import date, timedelta
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from datetime import date, datetime, timedelta
+from itertools import pairwise
 from random import Random
 
 from casino.core.days import Days
 from casino.core.errors import AgainstRules, WrongState
 from casino.core.models import GamingDay
-from casino.simulation.faults import Fault
-from casino.simulation.plans import Crew
-from casino.simulation.planting import Plot, require_room
-from casino.simulation.table import SimulatedTable
-from tables.credit import markers
-from tables.models import Hand, Table, TrayCount
-from tables.transaction import house_transaction
+from casino.simulation.custody import Custody, Miskeys
+from casino.simulation.dealing import Dealing
+from casino.simulation.faults import Fault, FloorFaults, TableFaults, require_room
+from casino.simulation.patrons import regulars_of
+from casino.simulation.plans import SimulatedStaff, acting, plan_for, unit_minor
+from casino.simulation.seating import Seating
+from casino.staff.models import User
+from tables import patrons, setup
+from tables.corrections import hands as corrections
+from tables.credit import debts, markers
+from tables.custody import signatures
+from tables.dealers import set_dealer
+from tables.kinds import AccountKind
+from tables.models import Hand, HandVoid, Occupancy, Table, TrayCount
+from tables.transaction import TableTransaction, house_transaction, table_transaction
 
 MOST_TABLES = 1000
 MOST_DAYS = 3653
 FEWEST_HANDS_A_DAY, MOST_HANDS_A_DAY = 100, 3000
+_STEPS_PER_TRANSACTION = 500
+_LAST_CALL = timedelta(minutes=40)
+_COUNTING = timedelta(minutes=1)
+_CHANCE_OF_RECOVERY = 0.2  # Each day, for each debt that was written off.
 
 
 def _require_no_real_play() -> None:
-    """An opened table counts, since its chips are real money."""
+    """Refuse a database with real play. A real table that was only opened counts too, since its chips are money."""
     real = Table.objects.filter(simulated=False)
     if Hand.objects.filter(shoe__table__in=real).exists() or TrayCount.objects.filter(table__in=real).exists():
         raise WrongState(
@@ -38,7 +52,7 @@ def next_table_number() -> int:
 
 
 class SimulatedFloor:
-    """New tables named SIM-1, SIM-2 and so on. The same seed and dates give the same play."""
+    """Adds tables named SIM-1, SIM-2 and so on, and plays them. The same seed and dates give the same play."""
 
     def __init__(
         self,
@@ -72,10 +86,10 @@ class SimulatedFloor:
         first_number = next_table_number()
         numbers = range(first_number, first_number + tables)
         self._random = Random(seed)
-        self.crew = Crew.hire(numbers, shifts=len(self.days[0].shifts))
-        self.plot = Plot(faults or {}, self.crew, numbers, [day.day for day in self.days])
+        self.staff = SimulatedStaff(numbers, shifts=len(self.days[0].shifts))
+        self.faults = FloorFaults(faults or {}, self.staff, numbers, [day.day for day in self.days])
         self.tables = [
-            SimulatedTable(index, number, seed, self.crew, self.days[0].starts_at, self.plot, hands_a_day)
+            SimulatedTable(index, number, seed, self.staff, self.days[0].starts_at, self.faults, hands_a_day)
             for index, number in enumerate(numbers)
         ]
 
@@ -95,7 +109,8 @@ class SimulatedFloor:
                 after_each_table_day()
 
     def _open_the_cage(self, day: GamingDay) -> None:
-        with house_transaction(self.crew.cage) as tx:
+        """Bring in some old markers on the first day, and take repayments of markers on the others."""
+        with house_transaction(self.staff.cage) as tx:
             tx.now = day.starts_at
             for table in self.tables:
                 if day is self.days[0]:
@@ -106,3 +121,148 @@ class SimulatedFloor:
                 for patron in table.credit_patrons:
                     if (owed_minor := markers.owed_minor(patron)) and self._random.random() < 0.4:
                         markers.repay_at_cage(tx, patron, owed_minor)
+
+
+class SimulatedTable:
+    """One table of a simulated floor. It has its own clock, `now`, and its own random numbers."""
+
+    def __init__(
+        self,
+        index: int,
+        number: int,
+        seed: int,
+        staff: SimulatedStaff,
+        starts_at: datetime,
+        faults: FloorFaults,
+        hands_a_day: int | None,
+    ) -> None:
+        self._index, self._staff, self._plan = index, staff, plan_for(index, unit_minor())
+        self._closes_nightly = self._plan.closes_nightly and hands_a_day is None
+        self._random = random = Random(f"{seed} {index}")
+        self.now = starts_at
+        table_rules = self._plan.table_rules
+        minimum_minor, maximum_minor = table_rules.min_bet_minor or 0, table_rules.max_bet_minor or 0
+        self.table = setup.create_table(
+            code=f"SIM-{number}",
+            actor=staff.pit_boss,
+            table_rules=table_rules,
+            kind=self._plan.kind,
+            simulated=True,
+            at=starts_at,
+        )
+        regulars = regulars_of(random, number, table_rules)
+        self.credit_patrons = [
+            patrons.save_patron(
+                card=regular.card,
+                actor=staff.cage,
+                name=f"Simulated patron {regular.card[3:]}",
+                credit_limit_minor=regular.usual_minimums * minimum_minor * 60,
+            )
+            for regular in regulars
+            if regular.has_credit
+        ]
+        self.custody = Custody(random, staff, 30 * maximum_minor, Miskeys(Random(f"{seed} {index} miskeys")))
+        self._seating = Seating(random, staff, self.custody, regulars, table_rules)
+        self._faults = TableFaults(faults, number, random, self._seating, self.custody)
+        self.dealing = Dealing(random, staff, self.custody, self._seating, self._faults, hands_a_day)
+        with self._tx(staff.cage) as tx:
+            since = starts_at.date() - timedelta(days=random.randint(3, 40))
+            debts.bring_in_iou(tx, patrons.patron_with_card(regulars[1].card, tx.journal), minimum_minor, since=since)
+
+    @contextmanager
+    def _tx(self, actor: User) -> Iterator[TableTransaction]:
+        with table_transaction(self.table, actor) as tx:
+            tx.now = self.now
+            yield tx
+
+    def play_day(self, day: GamingDay, *, is_last: bool) -> None:
+        """Play each shift. The last day ends with the table closed and counted, so that its report is complete."""
+        starts = [day.starts_at + timedelta(seconds=shift["after_seconds"]) for shift in day.shifts]
+        first_shift = min(1, len(starts) - 1) if self._closes_nightly else 0
+        bounds = list(pairwise([*starts, day.ends_at]))
+        self._faults.start_day(day.day)
+        self.custody.miskeys.enabled = True
+        for shift, (begins, ends) in enumerate(bounds[first_shift:], first_shift):
+            dealer = self.dealer_for(day, shift)
+            self.now = max(self.now, begins)
+            with self._tx(dealer) as tx:
+                self.start_shift(tx, dealer)
+                if shift == first_shift:
+                    self.custody.count_boxes(tx)
+                    self._settle_old_business(tx, day.day)
+            closing = ends == day.ends_at and (is_last or self._closes_nightly)
+            # A count is rarely on the dot, which is what puts a cut-off into the report.
+            until = ends - _LAST_CALL if closing else ends + timedelta(minutes=self._random.randint(0, 8))
+            while self.now < until:
+                self.play(dealer, until=until, steps=_STEPS_PER_TRANSACTION)
+            with self._tx(dealer) as tx:
+                self.end_shift(tx, closing=closing)
+                if closing and is_last:
+                    self.custody.count_boxes(tx)
+            # A late hand that shared the count's moment would be taken as dealt before it.
+            self.now += _COUNTING
+        self.custody.miskeys.enabled = False
+        self._faults.end_day()
+
+    def dealer_for(self, day: GamingDay, shift: int) -> User:
+        return self._staff.dealer(self._index, day.day, shift)
+
+    def start_shift(self, tx: TableTransaction, dealer: User) -> None:
+        opener = None if tx.table.is_open else self.custody.open(tx)
+        set_dealer(tx, dealer)
+        self._faults.start_shift(dealer)
+        if opener:
+            signatures.sign_count(tx, opener.pk)
+
+    def play(self, dealer: User, *, until: datetime, steps: int) -> None:
+        with self._tx(dealer) as tx:
+            while steps and self.now < until:
+                self.now += self.dealing.step(tx)
+                tx.now, steps = self.now, steps - 1
+
+    def resume_from_books(self, tx: TableTransaction, *, keep_shoe: bool) -> None:
+        """Take the chips, patrons and shoe from the books, in place of what was simulated before."""
+        self.custody.resume_from_books(tx)
+        self._seating.resume_from_books(tx)
+        self.dealing.resume_from_books(tx, keep_shoe=keep_shoe)
+
+    def end_shift(self, tx: TableTransaction, *, closing: bool) -> None:
+        if closing:
+            self.dealing.end_shoe(tx)
+            for visitor in list(self._seating.visitors.values()):
+                self._seating.leave(tx, visitor)
+            self.custody.trim_for_the_night(tx)
+        self._faults.before_count(tx.actor)
+        self.custody.count(tx, closing=closing)
+        # Tables are played one after another, so a dealer must be free for their next.
+        set_dealer(tx, None)
+
+    def _settle_old_business(self, tx: TableTransaction, today: date) -> None:
+        """Void yesterday's disputed hand, and collect or write off some old debts from any table."""
+        random = self._random
+        if self.dealing.disputed_hand:
+            with acting(tx, self._staff.pit_boss):
+                corrections.void_hand(
+                    tx,
+                    self.dealing.disputed_hand,
+                    reason="Surveillance saw a card drawn out of turn.",
+                    chips=HandVoid.Chips.PENDING,
+                )
+            self.dealing.disputed_hand = None
+        tx.flush()
+        for debt in debts.describe(debts.written_off_debts().filter(book=self.table.pk, balance_minor=0)):
+            if self.custody.miskeys.random.random() < _CHANCE_OF_RECOVERY:
+                debts.settle(tx, debt.id)
+                self.custody.tray_minor += debt.written_off_minor
+        tx.flush()
+        at_other_tables = Occupancy.objects.exclude(table=self.table).values("holder")
+        old = debts.open_debts().exclude(kind=AccountKind.MARKERS).exclude(holder__in=at_other_tables)
+        for debt in debts.describe(old.filter(book__table__simulated=True)):
+            if debt.since is None or debt.since >= today or (debt.at_table and debt.kind == "commission"):
+                continue
+            if random.random() < 0.15:
+                debts.settle(tx, debt.id)
+                self.custody.tray_minor += debt.amount_minor
+            elif debt.table == self.table.code and debt.amount_minor > 0 and random.random() < 0.5:
+                with acting(tx, self._staff.pit_boss):
+                    debts.write_off(tx, debt.id, reason="The patron could not be reached.")

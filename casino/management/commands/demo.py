@@ -18,13 +18,12 @@ from casino.ops.server import serve
 from casino.simulation import demo
 from casino.simulation.faults import SIZES, Fault
 from casino.simulation.floor import SimulatedFloor
-from casino.simulation.live import LiveFloor
 from reports import formats
 from reports.models import StoredReport
 from reports.nightly import jobs
 
 TABLES, DAYS, SEED = 5, 2, 1
-# One that shows within a day, so that the report has an alert.
+# This fault shows within a day, so that the report has an alert.
 FAULTS = {Fault.FIRST_CARD: SIZES[Fault.FIRST_CARD].usual}
 
 
@@ -38,7 +37,7 @@ def _listen(bind: Address | None) -> Listener:
 
 
 def _own_command() -> str:
-    """How to run this installation from a shell. In a clone, `pitbook` is not on the path."""
+    """Return the shell command that runs this installation. In a clone, `pitbook` is not on the path."""
     started, on_path = Path(sys.argv[0]).absolute(), shutil.which("pitbook")
     if on_path and started.exists() and started.samefile(on_path):
         return "pitbook"
@@ -74,7 +73,7 @@ class Command(PitbookCommand):
                 f"To sign in with these, and for the API docs at /api/v1/docs, run:\n  {home} {_own_command()} serve"
             )
             return
-        live = LiveFloor(floor)
+        live = demo.LiveFloor(floor)
 
         def welcome() -> None:
             self._list(accounts)
@@ -97,7 +96,7 @@ class Command(PitbookCommand):
         floor = SimulatedFloor(tables=TABLES, days=DAYS, seed=SEED, faults=FAULTS)
         with tqdm(total=TABLES * DAYS, unit="table-day", desc="Dealing", disable=None, leave=False) as bar:
             floor.play(bar.update)
-        for line in floor.plot.summary():
+        for line in floor.faults.summary():
             self.note(line)
         return floor
 

@@ -47,5 +47,5 @@ class Command(PitbookCommand):
             f"Simulated {hands:,} hands on {tables} table{'s' * (tables > 1)}, "
             f"from {floor.first_day} to {floor.last_day}."
         )
-        for line in floor.plot.summary():
+        for line in floor.faults.summary():
             self.stdout.write(line)

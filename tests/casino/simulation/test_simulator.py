@@ -12,8 +12,8 @@ from casino.core import house
 from casino.core.db import guards
 from casino.core.errors import WrongState
 from casino.core.models import GamingDay
+from casino.simulation.demo import LiveFloor
 from casino.simulation.floor import SimulatedFloor
-from casino.simulation.live import LiveFloor
 from ledger.models import Entry
 from tables import dealers
 from tables.kinds import EntryKind
@@ -137,7 +137,7 @@ class TestLivePlay:
     @pytest.fixture
     def live(self, monkeypatch):
         """SIM-1 in play, and SIM-2 free. Its past is left out, for speed."""
-        monkeypatch.setattr("casino.simulation.live.FILL_REQUESTS", 0)
+        monkeypatch.setattr("casino.simulation.demo.CHANCE_OF_A_FILL", 0)
         return LiveFloor(SimulatedFloor(tables=1, days=1, seed=1))
 
     @pytest.fixture
@@ -211,7 +211,7 @@ class TestLivePlay:
     def test_a_refusal_costs_a_shoe_and_endless_refusals_retire_the_table(self, live, play, monkeypatch):
         def refused(steps):
             with monkeypatch.context() as patch:
-                patch.setattr("casino.simulation.table.SimulatedTable.step", Mock(side_effect=WrongState("no", "No.")))
+                patch.setattr("casino.simulation.dealing.Dealing.step", Mock(side_effect=WrongState("no", "No.")))
                 play(steps)
 
         shoe = Table.objects.get(code="SIM-1").shoe

@@ -5,13 +5,10 @@ import numpy as np
 import pytest
 from django.core.management.base import CommandError
 
+from casino.management.commands.alert_trials import as_text
 from casino.simulation.faults import Fault
-from casino.simulation.trials import likeness, printing
-from casino.simulation.trials.coverage import Coverage
-from casino.simulation.trials.dealing import ENDINGS, DealtShoe
-from casino.simulation.trials.floor import HonestFloor
-from casino.simulation.trials.measuring import FIRST_DAY, Measurements, measure
-from casino.simulation.trials.watching import Watch
+from casino.simulation.memory_floor import FIRST_DAY, DealtShoe, MemoryFloor, compare_with_database
+from casino.simulation.trials import BandCoverage, HonestNights, Measurements, measure
 from reports.alerts import luck
 from reports.alerts.detectors import DETECTORS
 from reports.alerts.stakes import stakes_of
@@ -25,17 +22,18 @@ def test_the_budgets_come_to_at_most_one_false_alarm_a_month():
     assert sum(share for detector in DETECTORS for share in detector.budget.values()) <= 1 + 1e-9
 
 
-def test_shoes_dealt_as_arrays_follow_the_drawing_rules():
+def test_shoes_dealt_in_memory_follow_the_drawing_rules():
     random = np.random.default_rng(1)
     for _ in range(30):
         shoe = DealtShoe.shuffled(TableRules(), random)
-        replayed = [replay_deal_order(shoe.cards[hand.start : hand.end]).ending for hand in shoe.record(1).hands]
-        assert replayed == [ENDINGS[ending] for ending in shoe.endings]
-        assert (shoe.cards_to_cut < 0).tolist()[-2:] == [False, True]
+        record = shoe.record(1)
+        replayed = [replay_deal_order(record.cards[hand.start : hand.end]).ending for hand in record.hands]
+        assert replayed == [hand.ending for hand in shoe.hands]
+        assert [hand.before.cards_to_cut < 0 for hand in shoe.hands[-2:]] == [False, True]
 
 
 def test_the_luck_that_the_trials_measure_is_the_reports():
-    for day in HonestFloor(seed=1, tables=2).play(FIRST_DAY):
+    for day in MemoryFloor(seed=1, tables=2).play(FIRST_DAY):
         hands = enumerate(hand for shoe in day.shoes for hand in shoe.hands)
         bets = [(number, wager, stake, -won, 0) for number, hand in hands for _, wager, stake, won in hand.bets]
         play = BetSums(day.shoes[0].table_rules.exposure, bets).total()
@@ -48,21 +46,21 @@ def test_a_table_that_loses_every_hand_is_beyond_luck_and_counted_as_an_alarm():
         paid = [hand._replace(bets=[("patron 1", "player", 100_00, -100_00)]) for hand in shoe.hands]
         return shoe._replace(hands=paid)
 
-    floor, watch = HonestFloor(seed=1, tables=1), Watch()
-    watch.add_night(FIRST_DAY, floor.play(FIRST_DAY))
-    assert watch.false_alarms.total() == 0
+    floor, nights = MemoryFloor(seed=1, tables=1), HonestNights()
+    nights.add(FIRST_DAY, floor.play(FIRST_DAY))
+    assert nights.false_alarms.total() == 0
     (day,) = floor.play(FIRST_DAY + timedelta(days=1))
-    watch.add_night(FIRST_DAY + timedelta(days=1), [day._replace(shoes=[always_paying(day.shoes[0])])])
+    nights.add(FIRST_DAY + timedelta(days=1), [day._replace(shoes=[always_paying(day.shoes[0])])])
     # The table, its dealer and the patron.
-    assert watch.false_alarms["beyond_luck"] == 3
+    assert nights.false_alarms["beyond_luck"] == 3
 
 
 def test_a_month_of_trials_catches_large_faults_and_misses_tiny_ones(monkeypatch):
     large = [(Fault.OVERPAYING_DEALER, 200), (Fault.SKIMMED_DROP, 300), (Fault.FORGIVEN_COMMISSION, 20)]
     large += [(Fault.FIRST_CARD, 100), (Fault.DRAGON_COUNTER, 40), (Fault.UNSHUFFLED_CARDS, 52)]
     tiny = [(fault, 1) for fault in Fault]
-    monkeypatch.setattr("casino.simulation.trials.measuring.FAULTS", large + tiny)
-    monkeypatch.setattr("casino.simulation.trials.measuring.DOMINATED_DAYS_A_MONTH", 20)
+    monkeypatch.setattr("casino.simulation.trials.FAULTS", large + tiny)
+    monkeypatch.setattr("casino.simulation.trials.BOLD_DAYS_A_MONTH", 20)
     measured = measure(seed=1, months=1, tables=2)
 
     assert {fault: [after is not None for after in trials] for fault, trials in measured.catches.items()} == {
@@ -74,8 +72,10 @@ def test_a_month_of_trials_catches_large_faults_and_misses_tiny_ones(monkeypatch
 
 def test_misses_are_printed_beside_catches():
     catches = {(Fault.SKIMMED_DROP, 75): [9, None, 30, 12], (Fault.UNSHUFFLED_CARDS, 7): [None]}
-    measured = Measurements(1, 4, 20, catches, Counter(first_card=1, card_run=2), {"whales": Coverage(200, 190, 196)})
-    lines = [" ".join(line.split()) for line in printing.as_text(measured).splitlines()]
+    measured = Measurements(
+        1, 4, 20, catches, Counter(first_card=1, card_run=2), {"whales": BandCoverage(200, 190, 196)}
+    )
+    lines = [" ".join(line.split()) for line in as_text(measured).splitlines()]
 
     assert "| skimmed-drop | 75 a day | 75% | 1 of 4 | night 12 | night 30 |" in lines
     assert "| unshuffled-cards | 7 cards | 0% | 1 of 1 | - | - |" in lines
@@ -87,7 +87,7 @@ def test_the_floor_in_memory_is_like_the_simulators(db, clock):
     with pytest.raises(CommandError, match="nothing to compare"):
         run("alert_trials", "--compare")
     run("simulate", "--tables", "1", "--days", "2", "--hands-a-day", "1000")
-    traits = likeness.compare(seed=1)
+    traits = compare_with_database(seed=1)
     for trait in ("hands a table-day", "bettors a table-day", "bets a hand", "IOUs a table-day"):
         in_the_database, in_memory = traits[trait]
         assert in_memory == pytest.approx(in_the_database, rel=0.25), trait
