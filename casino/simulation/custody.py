@@ -47,7 +47,6 @@ class Miskeys:
 
     def correct_all(self, tx: TableTransaction, staff: SimulatedStaff) -> None:
         for entry_id, right in self._to_correct:
-            tx.flush()
             wrong = entries.correctable(entries.find_entry(entry_id))
             with acting(tx, staff.pit_boss):
                 replacement = wrong.correct(tx, "It was keyed a zero out.", **right).replacement

@@ -249,12 +249,10 @@ class SimulatedTable:
                     chips=HandVoid.Chips.PENDING,
                 )
             self.dealing.disputed_hand = None
-        tx.flush()
         for debt in debts.describe(debts.written_off_debts().filter(book=self.table.pk, balance_minor=0)):
             if self.custody.miskeys.random.random() < _CHANCE_OF_RECOVERY:
                 debts.settle(tx, debt.id)
                 self.custody.tray_minor += debt.written_off_minor
-        tx.flush()
         at_other_tables = Occupancy.objects.exclude(table=self.table).values("holder")
         old = debts.open_debts().exclude(kind=AccountKind.MARKERS).exclude(holder__in=at_other_tables)
         for debt in debts.describe(old.filter(book__table__simulated=True)):

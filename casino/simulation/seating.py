@@ -105,7 +105,6 @@ class Seating:
         amount_minor = visitor.buy_chips(random, amount_minor)
         self._custody.keep_near_par(tx, at_least_minor=amount_minor)
         if regular and regular.has_credit and random.random() < 0.5:
-            tx.flush()
             patron = find_patron(regular.card)
             if amount_minor <= min(markers.credit_left_minor(patron), tx.tray.balance_minor):
                 with acting(tx, self._staff.pit_boss):
@@ -158,7 +157,6 @@ class Seating:
         del self.visitors[visitor.position_id]
 
     def _repay_markers(self, tx: TableTransaction, visitor: Visitor, regular: Regular) -> None:
-        tx.flush()
         patron = find_patron(regular.card)
         owed_minor = markers.owed_minor(patron)
         if in_chips := min(owed_minor, visitor.chips_minor):
@@ -196,7 +194,6 @@ def _held_buy_in(tx: TableTransaction, seated: SeatedPatron, amount_minor: int, 
             tx, key=key, route=route, request=request, cause=cause, keyed_by=dealer, sent_by=dealer
         )
         held_entries.hold(tx, held, keyed_at=tx.now, detail=detail)
-        tx.flush()
         return held_entries.find_held(held.pk)
 
     first, copy = hold(HeldEntry.Cause.UNANSWERED, ""), hold(HeldEntry.Cause.DISCARDED, "Keyed twice.")
