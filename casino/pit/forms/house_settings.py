@@ -45,6 +45,11 @@ def _code_field(kind: str, title: Any) -> ParsedField:
     )
 
 
+def _addresses_field(label: Any, help_text: Any) -> ParsedField:
+    widget = forms.TextInput({"class": "vLargeTextField", "inputmode": "email"})
+    return ParsedField(clean_addresses, label=label, help_text=help_text, required=False, widget=widget)
+
+
 # The admin lays out only fields that are declared on a class, so these cannot be added in `__init__`.
 _CodesForm: Any = type(
     "CodesForm", (forms.ModelForm,), {_CODE_FIELDS[kind]: _code_field(kind, title) for kind, title in ACCOUNTS.items()}
@@ -91,19 +96,10 @@ class HouseForm(EditForm, _CodesForm):  # type: ignore[misc]
         max_value=100,
         help_text=_("A month needs explaining if its hold is more percentage points than this from its base period."),
     )
-    recipients = ParsedField(
-        clean_addresses,
-        label=_("Mail reports to"),
-        required=False,
-        widget=forms.TextInput({"class": "vLargeTextField", "inputmode": "email"}),
-        help_text=_("Addresses, with commas between them."),
-    )
-    patron_recipients = ParsedField(
-        clean_addresses,
-        label=_("Mail patrons' data to"),
-        required=False,
-        widget=forms.TextInput({"class": "vLargeTextField", "inputmode": "email"}),
-        help_text=_("Those of the addresses above whose mail may name patrons and have the cash list."),
+    recipients = _addresses_field(_("Mail reports to"), _("Addresses, with commas between them."))
+    patron_recipients = _addresses_field(
+        _("Mail patrons' data to"),
+        _("Those of the addresses above whose mail may name patrons and have the cash list."),
     )
     two_steps = forms.MultipleChoiceField(
         label=_("Require two-step sign-in of"),

@@ -18,8 +18,8 @@ from casino.core.days import shift_at
 from casino.core.money import round_half_away
 from casino.pit import lists, road_charts
 from casino.pit.access import PageRequest, page
-from casino.pit.attention import attention
 from casino.pit.forms.tables import pending_changes
+from casino.pit.needs_attention import attention_items
 from casino.pit.views.cage import over_short_of
 from casino.pit.views.scoreboard import display_key, pay_table
 from casino.staff.roles import May
@@ -69,7 +69,7 @@ def floor(request: PageRequest) -> HttpResponse:
         "first_table": tables[0].table if tables else None,
         "first_run": not Hand.objects.exists(),
     }
-    return render(request, "pit/floor.html", context | _attention_context(attention(request.today, tables)))
+    return render(request, "pit/floor.html", context | _attention_context(attention_items(request.today, tables)))
 
 
 def _accounts(table: Table, kind: AccountKind, holders: list[int]) -> dict[int, int]:
@@ -124,4 +124,6 @@ def table(request: PageRequest, code: str) -> HttpResponse:
         "slips": _latest(Slip.objects.filter(table=found)),
         "here": urlencode({"table": found.code}),
     }
-    return render(request, "pit/table.html", context | _attention_context(attention(request.today, [glance], found)))
+    return render(
+        request, "pit/table.html", context | _attention_context(attention_items(request.today, [glance], found))
+    )

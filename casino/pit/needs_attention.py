@@ -1,4 +1,4 @@
-"""What needs a pit boss now, most pressing first."""
+"""The "Needs attention" list, which the floor page and each table's page show to a pit boss."""
 
 from collections.abc import Iterator, Sequence
 from datetime import date, timedelta
@@ -26,30 +26,33 @@ _SHOWN_FOR = timedelta(days=7)
 
 
 class Item(NamedTuple):
+    """One line of the list, with the label and address of its button."""
+
     urgent: bool
     table: str | None
     text: str
     button: str
     url: str
-    acts: bool = False  # The link is an action, which only a pit boss is offered.
+    is_action: bool = False  # Only a pit boss is offered the button of an action.
 
 
-def attention(today: GamingDay, glances: Sequence[Glance], only: Table | None = None) -> list[Item]:
+def attention_items(today: GamingDay, glances: Sequence[Glance], only: Table | None = None) -> list[Item]:
+    """Return what needs attention on the whole floor, or at `only` one table, with urgent items first."""
     here = Q(table=only) if only else Q()
     unfinished = list(slips.unfinished_slips().filter(here).select_related("table").order_by("pk"))
     items = [
-        *(() if only else _books(today)),
-        *_alerts(today, only),
-        *_held(only),
-        *_slips(unfinished),
-        *_tables(today, glances, {slip.table_id for slip in unfinished if slip.kind == Slip.Kind.FILL}),
-        *_debts(only),
-        *_unsigned(today.day - _SHOWN_FOR, here),
+        *(() if only else _nightly_report_items(today)),
+        *_alert_items(today, only),
+        *_held_entry_items(only),
+        *_slip_items(unfinished),
+        *_tray_and_box_items(today, glances, {slip.table_id for slip in unfinished if slip.kind == Slip.Kind.FILL}),
+        *_debt_items(only),
+        *_unsigned_count_items(today.day - _SHOWN_FOR, here),
     ]
     return sorted(items, key=lambda item: not item.urgent)
 
 
-def _books(today: GamingDay) -> Iterator[Item]:
+def _nightly_report_items(today: GamingDay) -> Iterator[Item]:
     for day, faults in schedule.recent_faults(today.day).items():
         text = ngettext("The books of %(day)s have %(n)s fault.", "The books of %(day)s have %(n)s faults.", faults)
         yield Item(True, None, text % {"day": day, "n": faults}, _("Read"), reverse("night", args=[day]))
@@ -58,13 +61,13 @@ def _books(today: GamingDay) -> Iterator[Item]:
         yield Item(True, None, text, _("Reports"), reverse("nights"))
 
 
-def _alerts(today: GamingDay, only: Table | None) -> Iterator[Item]:
+def _alert_items(today: GamingDay, only: Table | None) -> Iterator[Item]:
     for alert in open_alerts().filter(day__gte=today.day - _SHOWN_FOR):
         if only is None or alert.body["table"] == only.code:
             yield Item(True, None, alert.body["message"], _("Evidence"), reverse("alert", args=[alert.pk]))
 
 
-def _held(only: Table | None) -> Iterator[Item]:
+def _held_entry_items(only: Table | None) -> Iterator[Item]:
     for code, waiting in undecided().values_list("table__code").annotate(Count("pk")).order_by("table__code"):
         if only is None or code == only.code:
             text = ngettext(
@@ -76,30 +79,32 @@ def _held(only: Table | None) -> Iterator[Item]:
             yield Item(True, code, text % waiting, _("Held entries"), url)
 
 
-def _slips(unfinished: Sequence[Slip]) -> Iterator[Item]:
+def _slip_items(unfinished: Sequence[Slip]) -> Iterator[Item]:
     for slip in unfinished:
         facts = {"slip": slip, "total": money(slip.total_minor)}
         if slip.status == Slip.Status.ISSUED:
             text = _("%(slip)s, for %(total)s, has been issued. Check the chips and approve it.") % facts
-            yield Item(True, slip.table.code, text, _("Approve"), reverse("receive-slip", args=[slip.pk]), acts=True)
+            yield Item(
+                True, slip.table.code, text, _("Approve"), reverse("receive-slip", args=[slip.pk]), is_action=True
+            )
         else:
             text = _("%(slip)s, for %(total)s, is waiting for the cage.") % facts
             yield Item(False, slip.table.code, text, _("Slip"), reverse("slip", args=[slip.pk]))
 
 
-def _tables(today: GamingDay, glances: Sequence[Glance], being_filled: set[int]) -> Iterator[Item]:
+def _tray_and_box_items(today: GamingDay, glances: Sequence[Glance], being_filled: set[int]) -> Iterator[Item]:
     for glance in glances:
         table = glance.table
         if glance.tray_is_low and table.pk not in being_filled:
             facts = {"tray": money(glance.tray_minor), "opener": money(glance.opener_minor)}
             text = _("The tray is low: %(tray)s, of %(opener)s at opening.") % facts
-            yield Item(True, table.code, text, _("Fill"), reverse("request-fill", args=[table.code]), acts=True)
+            yield Item(True, table.code, text, _("Fill"), reverse("request-fill", args=[table.code]), is_action=True)
         if glance.box_day and glance.box_day < today.day:
             text = _("The box of %s is still on the table. Count the tray to end that day.") % glance.box_day
-            yield Item(True, table.code, text, _("Count"), reverse("count-tray", args=[table.code]), acts=True)
+            yield Item(True, table.code, text, _("Count"), reverse("count-tray", args=[table.code]), is_action=True)
 
 
-def _debts(only: Table | None) -> Iterator[Item]:
+def _debt_items(only: Table | None) -> Iterator[Item]:
     accounts = debts.open_debts().filter(Q(book=only.pk) if only else Q()).exclude(kind=AccountKind.MARKERS)
     running = Q(kind=AccountKind.COMMISSION_DUE, balance_minor__gt=0, holder__in=Occupancy.objects.values("holder"))
     unpaid = Q(kind=AccountKind.COMMISSION_DUE, balance_minor__gt=0)
@@ -117,13 +122,12 @@ def _debts(only: Table | None) -> Iterator[Item]:
         text = ngettext(
             "Corrected hands left %s debt to settle.", "Corrected hands left %s debts to settle.", found["others"]
         )
-        yield Item(
-            False, None, text % found["others"], _("Debts"), reverse("debts", query=here | {"kind": "corrected"})
-        )
+        url = reverse("debts", query=here | {"kind": "corrected"})
+        yield Item(False, None, text % found["others"], _("Debts"), url)
 
 
 def _lately_unsigned(since: date) -> QuerySet[TrayCount, Any]:
-    """Counts are recorded as they are taken, so none before an earlier day's box need be looked at."""
+    """Return the ids of recent unsigned counts. Ids rise with time, so the search starts at an earlier day's box."""
     earlier_box = Subquery(Box.objects.filter(day__lt=since).order_by("-day").values("pk")[:1])
     signed = Exists(Signature.objects.filter(count=OuterRef("pk")))
     return (
@@ -133,7 +137,7 @@ def _lately_unsigned(since: date) -> QuerySet[TrayCount, Any]:
     )
 
 
-def _unsigned(since: date, here: Q) -> Iterator[Item]:
+def _unsigned_count_items(since: date, here: Q) -> Iterator[Item]:
     if not (ids := [pk for (pk,) in _lately_unsigned(since)]):
         return
     counts = TrayCount.objects.filter(here, pk__among=ids, entry__gaming_day__gte=since)
