@@ -18,7 +18,8 @@ _recorded_scene = recorded(Scene)
 
 @pytest.fixture(scope="package")
 def browser():
-    names = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable")
+    # The headless shell opens a page in a quarter of the time.
+    names = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome", "google-chrome-stable")
     found = next(filter(None, map(shutil.which, names)), None)
     if found is None:
         (pytest.fail if os.environ.get("CI") else pytest.skip)("No browser: this test needs Chromium on PATH.")
@@ -26,7 +27,7 @@ def browser():
     with pytest.MonkeyPatch.context() as patch, sync_playwright() as playwright:
         # Playwright keeps an event loop on this thread, which Django would take for async code.
         patch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "1")
-        yield playwright.chromium.launch(executable_path=found, args=_QUIET)
+        yield playwright.chromium.launch(executable_path=found, args=[*_QUIET, "--disable-gpu"])
 
 
 @pytest.fixture
@@ -68,7 +69,7 @@ def visit(browser, live_server, _quiet_server):
     def arrive(staff=None, *, size=TABLET, **options):
         visitors.append(Visitor(browser.new_context(base_url=live_server.url, viewport=size, **options)))
         if staff:
-            visitors[-1].sign_in_as(staff)
+            visitors[-1].arrive_signed_in(staff, live_server.url)
         return visitors[-1]
 
     yield arrive

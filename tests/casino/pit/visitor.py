@@ -1,6 +1,7 @@
 """Someone at a browser."""
 
 from axe_playwright_python.sync_playwright import Axe
+from django.test import Client
 from playwright.sync_api import expect
 
 from casino.staff import accounts
@@ -13,6 +14,11 @@ PASSWORD = "nine-beats-eight"
 _AXE = {"resultTypes": ["violations"], "preload": False}
 
 
+def _give_a_password(staff):
+    if not staff.user.has_usable_password():
+        accounts.set_password(user=staff.user, password=PASSWORD)
+
+
 class Visitor:
     """`errors` gathers what the browser's console reports. A test that causes some on purpose clears it."""
 
@@ -23,9 +29,17 @@ class Visitor:
             "console", lambda line: line.type == "error" and self.errors.append(f"{self.page.url}: {line.text}")
         )
 
+    def arrive_signed_in(self, staff, site):
+        """Open the start page with a sign-in's cookie, which is quicker than filling in the form."""
+        _give_a_password(staff)
+        client = Client()
+        client.force_login(staff.user)
+        cookie = {"name": "sessionid", "value": client.cookies["sessionid"].value, "httpOnly": True, "sameSite": "Lax"}
+        self.page.context.add_cookies([cookie | {"url": site}])
+        self.page.goto("/")
+
     def sign_in_as(self, staff):
-        if not staff.user.has_usable_password():
-            accounts.set_password(user=staff.user, password=PASSWORD)
+        _give_a_password(staff)
         self.sign_in(staff.user.username)
 
     def sign_in(self, name, password=PASSWORD):
