@@ -6,16 +6,19 @@ VENV := .venv
 BIN := $(VENV)/bin
 PIP_INSTALL := -m pip install --quiet --disable-pip-version-check --only-binary :all:
 INSTALL := $(BIN)/python $(PIP_INSTALL) --constraint constraints.txt
+# Workers take one test at a time, in the order of tests/selection.py. ARGS="-n 0" runs without workers.
+PYTEST := PYTHONDONTWRITEBYTECODE= $(BIN)/python -m pytest --numprocesses logical --maxprocesses 8 --maxschedchunk 1
 REQUIRE_PYTHON = $(PYTHON) -c 'import sys; sys.exit(not (3, 11) <= sys.version_info < (3, 16))' 2>/dev/null || { \
 	echo "Pitbook needs Python 3.11 to 3.15, and $(PYTHON) is $$($(PYTHON) --version 2>/dev/null || echo missing)." \
 		"Name another like this: make $(MAKECMDGOALS) PYTHON=python3.12" >&2; exit 1; }
 
-.PHONY: help demo test faults bench browsers lint format schema install constraints
+.PHONY: help demo test test-all faults bench browsers lint format schema install constraints
 .NOTPARALLEL:
 
 help:
 	@echo "make demo         simulate a floor, print last night's hold report and serve the pages"
-	@echo "make test         run the tests"
+	@echo "make test         run the tests, on every core"
+	@echo "make test-all     run those, and also the drill, outages, deployment and fuzzing"
 	@echo "make faults       play 20,000 hands on each set-up while killing its processes"
 	@echo "make bench        measure speed and memory beside the peers"
 	@echo "make browsers     check the pages against MDN's browser data; needs Node.js 20"
@@ -31,7 +34,10 @@ demo: $(VENV)/installed
 	@$(BIN)/python manage.py demo $(ARGS)
 
 test: $(VENV)/installed-dev
-	$(BIN)/python -m pytest $(ARGS)
+	$(PYTEST) -m "not exhaustive" $(ARGS)
+
+test-all: $(VENV)/installed-dev
+	$(PYTEST) $(ARGS)
 
 faults: $(VENV)/installed-dev
 	$(BIN)/python -m tests.faults --setup postgres $(ARGS)

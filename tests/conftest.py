@@ -1,4 +1,7 @@
+import re
 from datetime import UTC, datetime
+from functools import cache
+from unittest import mock
 
 import pytest
 from django.db import connection
@@ -7,8 +10,24 @@ from django.test import TransactionTestCase
 from casino.core import house
 from casino.ops import startup
 from casino.staff import rates
+from reports.formats import FORMATS
+from tests import selection
 from tests.support import databases
 from tests.support.cast import Game, Staff
+
+
+def pytest_configure(config):
+    for name, meaning in selection.MARKERS.items():
+        config.addinivalue_line("markers", f"{name}: {meaning}")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_collection_modifyitems(items):
+    """Mark the tests before `-m` chooses among them, and sort them after pytest-django has."""
+    for item in items:
+        selection.mark(item)
+    yield
+    items.sort(key=selection.longest_first)
 
 
 def pytest_collection_finish():
@@ -33,6 +52,20 @@ def _forget_the_last_test():
     yield
     house.currency.cache_clear()
     rates.forget_all()
+
+
+@cache
+def _may_look_at_documents(path):
+    return re.search("pdf|xlsx|workbook|formats|download|published|caplog", path.read_text().lower())
+
+
+@pytest.fixture(autouse=True)
+def _blank_documents(request):
+    """A night's PDF and workbook take long to write, so they are empty for a test file that never mentions them."""
+    are_needed = _may_look_at_documents(request.path) or request.node.get_closest_marker("exhaustive")
+    blank = {form: FORMATS[form]._replace(write=lambda report: b"") for form in ("pdf", "xlsx")}
+    with mock.patch.dict(FORMATS, {} if are_needed else blank):
+        yield
 
 
 @pytest.fixture

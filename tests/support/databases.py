@@ -40,7 +40,8 @@ def _fingerprint():
 
 def _migrate(home, **variables):
     environment = clean_environment() | {"PITBOOK_HOME": home} | variables
-    command = [sys.executable, CHECKOUT / "manage.py", "migrate", "--skip-checks", "--verbosity", "0"]
+    without_gc = "import gc; gc.disable(); from casino.cli import main; main()"
+    command = [sys.executable, "-c", without_gc, "migrate", "--skip-checks", "--verbosity", "0"]
     subprocess.run(command, env=environment, check=True)
 
 

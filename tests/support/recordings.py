@@ -4,6 +4,7 @@ import tempfile
 from copy import deepcopy
 from functools import wraps
 from pathlib import Path
+from unittest import mock
 
 from django.apps import apps
 from django.conf import settings
@@ -14,6 +15,9 @@ from django.utils import timezone
 
 from casino.core.models import Calendar
 from ledger.models import Entry
+from reports.formats import FORMATS
+
+_REAL_FORMATS = dict(FORMATS)
 
 
 def _all_rows():
@@ -47,7 +51,9 @@ class _Recording:
     def __init__(self, story, clock):
         before = _all_rows()
         with tempfile.TemporaryDirectory() as home, override_settings(PITBOOK_HOME=Path(home)):
-            self.result = story(clock)
+            # The tests that replay this may need the documents that the first one does without.
+            with mock.patch.dict(FORMATS, _REAL_FORMATS):
+                self.result = story(clock)
             self.files = {path.relative_to(home): path.read_bytes() for path in Path(home).rglob("*") if path.is_file()}
         self.statements = [
             sql for model, rows in _all_rows().items() for sql in _statements(model, before[model], rows)

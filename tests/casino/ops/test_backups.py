@@ -15,7 +15,7 @@ from tests.support.cast import BANKER_WINS, OPENING_CHIPS, hand
 @pytest.fixture
 def in_play(configured):
     """A server at which hands are dealt without a pause, and the ids of those that it has acknowledged."""
-    server = configured.serve()
+    server = configured.migrated().serve()
     port = server.port()
     token = configured.output("add_staff", "boss", "--role", "pit_boss").split()[-1]
     post(port, token, "/tables", {"code": "BAC-1", "kind": "mini", "min_bet": "5", "max_bet": "500"})
@@ -59,7 +59,7 @@ def test_a_backup_taken_during_play_restores_to_one_moment_of_the_books(in_play,
 
 def test_a_damaged_or_later_backup_is_refused_and_leaves_the_installation_empty(embedded, tmp_path):
     assert "no books here" in embedded.refusal("backup", str(tmp_path))
-    embedded.output("add_staff", "boss", "--role", "pit_boss")
+    embedded.migrated().output("add_staff", "boss", "--role", "pit_boss")
     good, bad = tmp_path / "good", tmp_path / "bad"
     embedded.output("backup", str(good))
     target = Installation(tmp_path / "target")
@@ -78,7 +78,7 @@ def test_a_damaged_or_later_backup_is_refused_and_leaves_the_installation_empty(
 
 
 def test_a_backup_of_a_damaged_embedded_database_is_refused(embedded):
-    embedded.output("migrate")
+    embedded.migrated()
     with closing(sqlite3.connect(embedded.home / "pitbook.sqlite3")) as books, books:
         books.execute("PRAGMA ignore_check_constraints = ON")
         books.execute("UPDATE core_house SET hold_variation_points = -1")
@@ -101,7 +101,7 @@ def test_a_backup_of_a_damaged_embedded_database_is_refused(embedded):
 def test_a_postgresql_backup_that_would_not_restore_is_refused(configured, tmp_path, script, says):
     if "DATABASE_URL" not in configured.environment:
         pytest.skip("This needs DATABASE_URL to be PostgreSQL.")
-    configured.output("migrate")
+    configured.migrated()
     (tmp_path / "pg_dump").write_text(f"#!/bin/sh\n{script.format(real=shutil.which('pg_dump'))}\n")
     (tmp_path / "pg_dump").chmod(0o755)
 

@@ -33,7 +33,7 @@ class Floor:
 
     def __init__(self, installation):
         self.installation, self.url, self.port = installation, installation.environment.get("DATABASE_URL"), free_port()
-        installation.output("migrate")
+        installation.migrated()
         self.token, self.session = installation.output("shell", "--no-imports", "-c", _ADD_BOSS).split()
         options = (f"-b127.0.0.1:{self.port}", "--threads=8", "--no-control-socket")
         self.web = installation.start(sys.executable, "-m", "gunicorn", "casino.wsgi", *options)

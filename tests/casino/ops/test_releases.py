@@ -43,7 +43,7 @@ def test_a_stored_database_opens_whole(configured, tmp_path, release, engine):
     if engine == "postgresql" and "DATABASE_URL" not in configured.environment:
         assert "DATABASE_URL must name one" in configured.refusal("restore", str(tmp_path / "backup"))
         return
-    configured.output("migrate")
+    configured.migrated()
 
     assert ": 0 faults" in configured.output("restore", str(tmp_path / "backup"))
 
@@ -94,7 +94,7 @@ CORRECTIONS = {
 def test_what_a_release_stored_can_be_corrected_and_keeps_its_reviews_and_signature(configured, tmp_path, release):
     backup, expected = (gzip.decompress((release / f"sqlite.{name}.gz").read_bytes()) for name in ("backup", "json"))
     (tmp_path / "backup").write_bytes(backup)
-    configured.output("migrate")
+    configured.migrated()
     configured.output("restore", str(tmp_path / "backup"))
     port, token, signed = free_port(), json.loads(expected)["token"], json.loads(expected)["nightly"]
     web = configured.start(

@@ -14,13 +14,12 @@ ONE_HAND = "time,table,player_cards,banker_cards,seat,bet,amount\n2026-03-14 20:
 
 def import_one_hand(installation):
     (installation.folder / "hands.csv").write_text(ONE_HAND)
-    installation.output("migrate")
     installation.output("import_hands", "hands.csv")
     return installation.home / "reports" / "hold-2026-03-14-r1.json"
 
 
 def test_beat_and_a_worker_make_the_report_with_nobody_asking_and_sigterm_leaves_nothing(configured):
-    report = import_one_hand(configured)
+    report = import_one_hand(configured.migrated())
     assert not report.exists()
 
     server = configured.serve()
@@ -39,6 +38,7 @@ def test_beat_and_a_worker_make_the_report_with_nobody_asking_and_sigterm_leaves
 
 
 def test_killed_children_are_restarted_and_none_outlives_a_killed_supervisor(configured):
+    # This is also the test of a first start, at which `serve` migrates either kind of database.
     server = configured.serve()
     port = server.port()
     assert get(port, "/healthz")[0] == 200
@@ -62,7 +62,7 @@ def test_the_web_server_serves_while_the_broker_is_down(embedded):
     # Bound but not listening, so that nothing else can take the port.
     with socket.socket() as broker:
         broker.bind(("127.0.0.1", 0))
-        server = embedded.serve(CELERY_BROKER_URL=f"redis://127.0.0.1:{broker.getsockname()[1]}/0")
+        server = embedded.migrated().serve(CELERY_BROKER_URL=f"redis://127.0.0.1:{broker.getsockname()[1]}/0")
         server.until_it_says("Cannot connect to redis")
         assert get(server.port(), "/healthz")[0] == 200
         assert get(server.port(), "/healthz", Host="elsewhere.example")[0] == 400
@@ -108,8 +108,7 @@ def test_two_servers_with_a_worker_each_share_one_database_and_agree_with_one(co
 
     def play(installation, homes):
         """Each table's requests go to the servers in turn, and every one is sent to them all."""
-        installation.output("migrate")
-        token = installation.output("add_staff", "boss", "--role", "pit_boss").split()[-1]
+        token = installation.migrated().output("add_staff", "boss", "--role", "pit_boss").split()[-1]
         log = "".join(f"2026-03-{day} 20:00,LOG-{n},K 6,4 5,1,banker,{n}0\n" for day in (13, 14) for n in range(1, 7))
         (installation.folder / "hands.csv").write_text(ONE_HAND.splitlines(keepends=True)[0] + log)
         installation.output("import_hands", "hands.csv")

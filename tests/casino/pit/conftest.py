@@ -5,6 +5,7 @@ import time
 
 import pytest
 from django.core.signals import request_finished, request_started
+from django.db import connection
 from playwright.sync_api import expect, sync_playwright
 
 from tests.casino.ops.installation import eventually
@@ -13,6 +14,14 @@ from tests.casino.pit.visitor import TABLET, Visitor
 from tests.support.recordings import recorded
 
 _QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+# A full Chromium builds its address bar as two web pages for every visitor. The last `--disable-features` replaces
+# Playwright's own, so this repeats those of its list that keep the browser quiet and its navigation predictable.
+_LIGHT = [
+    "--disable-gpu",
+    "--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup,SpareRendererForSitePerProcess,"
+    "AimEnabled,AvoidUnnecessaryBeforeUnloadCheckSync,AvoidCorsURLLoaderRestartOnRedirect,DestroyProfileOnBrowserClose,"
+    "HttpsUpgrades,LensOverlay,MediaRouter,NetworkTimeServiceQuerying,OptimizationHints,PaintHolding,Translate",
+]
 _recorded_scene = recorded(Scene)
 
 
@@ -23,11 +32,13 @@ def browser():
     found = next(filter(None, map(shutil.which, names)), None)
     if found is None:
         (pytest.fail if os.environ.get("CI") else pytest.skip)("No browser: this test needs Chromium on PATH.")
+    # Under Playwright's event loop Django opens another connection, and this one would go stale.
+    connection.close()
     expect.set_options(timeout=20_000)
     with pytest.MonkeyPatch.context() as patch, sync_playwright() as playwright:
         # Playwright keeps an event loop on this thread, which Django would take for async code.
         patch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "1")
-        yield playwright.chromium.launch(executable_path=found, args=[*_QUIET, "--disable-gpu"])
+        yield playwright.chromium.launch(executable_path=found, args=[*_QUIET, *_LIGHT])
 
 
 @pytest.fixture
@@ -42,7 +53,7 @@ def scene(db, clock, report_folder):
 
 @pytest.fixture
 def _quiet_server():
-    """A request that outlives its browser would deadlock with the emptying of the database."""
+    """A request that outlives its browser could write to the next test's database."""
     under_way = set()
 
     def began(**kwargs):
@@ -55,7 +66,7 @@ def _quiet_server():
     request_finished.connect(ended)
     yield
     # One that has just arrived needs a moment to begin.
-    time.sleep(0.2)
+    time.sleep(0.05)
     eventually(lambda: not under_way & {thread.ident for thread in threading.enumerate()})
     request_started.disconnect(began)
     request_finished.disconnect(ended)
