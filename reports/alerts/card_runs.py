@@ -1,4 +1,4 @@
-"""A run of cards in the order of a new deck, or repeated from this shoe or one of the table's last few."""
+"""Detects a run of cards in the order of a new deck, or repeated from this shoe or one of the table's last few."""
 
 from collections.abc import Iterator, Sequence
 from functools import cache
@@ -8,13 +8,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from reports.alerts.examining import Case, Detector, Result
-from reports.alerts.records import ShoeRecord, TableDay
+from reports.alerts.detection import Case, Detector, TestResult
+from reports.alerts.table_day import EARLIER_SHOES as EARLIER_SHOES
+from reports.alerts.table_day import ShoeRecord, TableDay
 from reports.probability import SMALLEST_CHANCE
 from tables.baccarat import RANKS, SUITS, Card, format_cards
 from tables.baccarat.cards import UNNAMED_TEN
 
-EARLIER_SHOES = 4
 # Longer than any hand, so that a hand keyed twice is not enough.
 SHORTEST_RUN = 7
 # No floor's threshold is above this, so a likelier run is not kept.
@@ -44,7 +44,7 @@ def _both_ways(shoe_number: int | None, cards: Sequence[Card]) -> list[_Source]:
 
 @cache
 def _new_decks() -> list[_Source]:
-    """Makers differ in the order of suits, in which way each runs, and in whether the ace is high."""
+    """Return every order that a new deck may have. Makers differ in the order of suits and ranks, and on the ace."""
     up, ace_high = RANKS, RANKS[1:] + RANKS[0]
     joins = [(up, up), (up, up[::-1]), (up[::-1], up), (ace_high, ace_high)]
     cards = [
@@ -58,7 +58,7 @@ def _new_decks() -> list[_Source]:
 
 
 def _chance_of_match(card: Card, other: Card) -> float:
-    """That a shuffled card agrees with another in all that is known of both; 0 if these two do not."""
+    """Return the chance that two shuffled cards agree in all that is known of these two, or 0 if these do not."""
     if UNNAMED_TEN in (card.rank, other.rank):
         chance = 4 / 13 if card.value == other.value else 0
     else:
@@ -69,7 +69,7 @@ def _chance_of_match(card: Card, other: Card) -> float:
 
 
 def _starts(own: _Source, sources: Sequence[_Source]) -> Iterator[tuple[int, _Source, int]]:
-    """Each place in the shoe where enough values agree with a source, and the place there, earliest first."""
+    """Yield each place in the shoe where enough values agree with a source, that source, and the place in it."""
     keys = np.concatenate([source.keys for source in sources])
     offsets = np.cumsum([0, *(len(source.keys) for source in sources)])
     ordered = np.sort(keys)
@@ -85,7 +85,7 @@ def _starts(own: _Source, sources: Sequence[_Source]) -> Iterator[tuple[int, _So
 
 
 def _chances_along(cards: Sequence[Card], copied: Sequence[Card], size: int, tries: int) -> list[float]:
-    """The chance of the run so far, after each card that agrees."""
+    """Return the chance of the run so far, after each card that agrees with the copied cards."""
     chance, chances = float(tries), list[float]()
     for card, other in zip(cards[:_MOST_CARDS_WEIGHED], copied, strict=False):
         if not (match := _chance_of_match(card, other)):
@@ -97,7 +97,7 @@ def _chances_along(cards: Sequence[Card], copied: Sequence[Card], size: int, tri
 
 def _strongest_run(shoe: ShoeRecord, own: list[_Source], earlier: list[_Source]) -> dict[str, Any] | None:
     sources, size = [*_new_decks(), *own, *earlier], 52 * shoe.table_rules.decks
-    # Every place in a whole shoe against every place in a source, so that looking after each hand costs nothing.
+    # Counting every place in a whole shoe as tried means that a look after each hand adds no false alarms.
     tries = size * (2 * size + sum(len(source.keys) for source in (*_new_decks(), *earlier)))
     runs = [
         (start, source, chances)
@@ -128,7 +128,7 @@ def _strongest_run(shoe: ShoeRecord, own: list[_Source], earlier: list[_Source])
 
 
 def evidence(day: TableDay) -> dict[str, dict[str, Any]]:
-    """Each shoe's least likely run. It is empty for almost all, which are listed because they were tested."""
+    """Return each shoe's least likely run. A shoe with none is listed too, so that it is counted as tested."""
     shoes = sorted((s for s in (*day.earlier_shoes, *day.shoes) if s.counts_cards), key=lambda shoe: shoe.number)
     sources = [_both_ways(shoe.number, shoe.cards) for shoe in shoes]
     found = {}
@@ -139,10 +139,10 @@ def evidence(day: TableDay) -> dict[str, dict[str, Any]]:
     return found
 
 
-def _test(case: Case) -> Result | None:
+def _test(case: Case) -> TestResult | None:
     run = case.window[-1].figures
     showing = [number for _, number, chance in run.get("hands", ()) if chance <= case.threshold]
-    return Result(run["hands"][-1][2], run | {"showed_at": showing[0]}) if showing else None
+    return TestResult(run["hands"][-1][2], run | {"showed_at": showing[0]}) if showing else None
 
 
 DETECTOR = Detector(kind="card_run", windows=(1,), budget={"shoe": 0.05}, prepare=lambda _: _test)

@@ -1,4 +1,4 @@
-"""Chips that go missing while a table is closed. Nobody should touch them, so one loss is enough and needs no test."""
+"""Detects chips that go missing while a table is closed. Nobody should touch them then, so one loss is enough."""
 
 from collections.abc import Iterator
 from datetime import date

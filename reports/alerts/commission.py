@@ -1,17 +1,17 @@
-"""A dealer or table whose commission goes uncollected more often than the rest of the floor's."""
+"""Detects a dealer or table whose commission goes uncollected more often than the rest of the floor's."""
 
 from collections import defaultdict
 from functools import partial
 
-from reports.alerts.examining import Case, Detector, History, Result, Test, totals
-from reports.alerts.records import TableDay
+from reports.alerts.detection import Case, Detector, History, Test, TestResult, totals
+from reports.alerts.table_day import TableDay
 
 # With enough IOUs any difference is significant, so the rate must also be this many times the others'.
 MATERIAL_RATIO = 2
 
 
 def evidence(day: TableDay) -> dict[str, list[int]]:
-    """IOUs asked for, those left short, and by how much. A debt counts once, however often it is asked for."""
+    """Count the IOUs asked for, those left short, and by how much. A debt counts once, however often it is asked."""
     sums: defaultdict[str, list[int]] = defaultdict(lambda: [0, 0, 0])
     in_arrears = set(day.already_short)
     for iou in day.ious:
@@ -25,7 +25,7 @@ def evidence(day: TableDay) -> dict[str, list[int]]:
     return dict(sums)
 
 
-def _test(floor: list[int], case: Case) -> Result | None:
+def _test(floor: list[int], case: Case) -> TestResult | None:
     asked, short, unpaid = totals(case.window)
     others_asked, others_short, _ = (whole - own for whole, own in zip(floor, totals(case.month), strict=True))
     if short < 3 or not others_asked or short * others_asked < MATERIAL_RATIO * others_short * asked:
@@ -34,7 +34,7 @@ def _test(floor: list[int], case: Case) -> Result | None:
 
     chance = float(hypergeom.sf(short - 1, asked + others_asked, short + others_short, asked))
     facts = {"asked": asked, "short": short, "unpaid": unpaid}
-    return Result(chance, facts | {"others_asked": others_asked, "others_short": others_short})
+    return TestResult(chance, facts | {"others_asked": others_asked, "others_short": others_short})
 
 
 def _prepare(history: History) -> Test:

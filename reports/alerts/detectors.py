@@ -1,11 +1,11 @@
-"""All the detectors, and the evidence that they need of a table's day. None of it touches the database."""
+"""The list of detectors, and the evidence that they keep of a table's day. None of them touches the database."""
 
 from collections.abc import Sequence
 from typing import Any
 
 from reports.alerts import card_runs, commission, first_card, luck, shortages, side_bets
-from reports.alerts.records import TableDay
 from reports.alerts.stakes import Stakes
+from reports.alerts.table_day import TableDay
 
 # Their budgets add up to one false alarm a month.
 DETECTORS = tuple(each.DETECTOR for each in (luck, shortages, commission, first_card, side_bets, card_runs))

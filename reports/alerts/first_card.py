@@ -1,12 +1,12 @@
-"""A patron whose choice of side follows the first card dealt, which goes to Player."""
+"""Detects a patron whose choice of side follows the first card dealt, which goes to Player."""
 
 from collections import defaultdict
 from collections.abc import Iterator
 
 import numpy as np
 
-from reports.alerts.examining import Case, Detector, Result, totals
-from reports.alerts.records import HandRecord, TableDay
+from reports.alerts.detection import Case, Detector, TestResult, totals
+from reports.alerts.table_day import HandRecord, TableDay
 
 # With one of these as the first card, Player is the better bet. With any other, Banker is.
 FAVOURS_PLAYER = frozenset({6, 7, 8, 9})
@@ -14,7 +14,7 @@ _SCREEN_Z = 3
 
 
 def sides_chosen(hand: HandRecord) -> Iterator[tuple[str, bool]]:
-    """Each bettor who staked more on one side than on the other, and whether that side was Player."""
+    """Yield each bettor who staked more on one side than on the other, and whether that side was Player."""
     leaning: dict[str, int] = {}
     for bettor, wager, stake, _ in hand.bets:
         if wager == "player":
@@ -25,9 +25,9 @@ def sides_chosen(hand: HandRecord) -> Iterator[tuple[str, bool]]:
 
 
 def evidence(day: TableDay) -> dict[str, list[float]]:
-    """For Player and then Banker: the bets, how many of them the first card favoured, and how many it should have.
+    """Count each bettor's bets on Player, how many the first card favoured and how many it should have; then Banker.
 
-    The last goes by the table's own day, so a habit of keying the higher card first accuses nobody.
+    The expected number comes from the table's own day, so a habit of keying the higher card first accuses nobody.
     """
     counts: defaultdict[str, list[int]] = defaultdict(lambda: [0, 0, 0, 0])
     hands = for_player = 0
@@ -47,7 +47,7 @@ def evidence(day: TableDay) -> dict[str, list[float]]:
     return found
 
 
-def _test(case: Case) -> Result | None:
+def _test(case: Case) -> TestResult | None:
     player, player_right, player_expected, banker, banker_right, banker_expected = totals(case.window)
     sides = [
         (bets, min(1, mean / bets)) for bets, mean in ((player, player_expected), (banker, banker_expected)) if bets
@@ -61,7 +61,7 @@ def _test(case: Case) -> Result | None:
     for bets, share in sides:
         chances = np.convolve(chances, binom.pmf(np.arange(bets + 1), bets, share)).astype(float)
     facts = {"player": player, "player_right": player_right, "banker": banker, "banker_right": banker_right}
-    return Result(float(chances[right:].sum()), facts | {"expected": expected})
+    return TestResult(float(chances[right:].sum()), facts | {"expected": expected})
 
 
 DETECTOR = Detector(kind="first_card", windows=(1, 7, 30), budget={"patron": 0.1}, prepare=lambda _: _test)

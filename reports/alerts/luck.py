@@ -1,4 +1,4 @@
-"""A table, dealer or patron beyond luck, either way."""
+"""Detects a table, dealer or patron that has won or lost more than luck can explain."""
 
 import math
 from collections import defaultdict
@@ -7,14 +7,14 @@ from functools import partial
 
 import numpy as np
 
-from reports.alerts.examining import Case, Detector, History, Result, totals
+from reports.alerts.detection import Case, Detector, History, TestResult, totals
 from reports.alerts.stakes import Stakes
 from reports.draws import Floats
 from reports.probability import Spread, normal_tail
 
 
 def evidence(stakes: Iterable[Stakes]) -> dict[str, list[int]]:
-    """Hands, and the house's actual win, theoretical win and variance."""
+    """Return each subject's hands, and the house's actual win, theoretical win and variance."""
     sums: defaultdict[str, Floats] = defaultdict(lambda: np.zeros(4))
     for each in stakes:
         for subject, figures in each.luck():
@@ -23,19 +23,20 @@ def evidence(stakes: Iterable[Stakes]) -> dict[str, list[int]]:
 
 
 def real_chance(stakes: Iterable[Stakes], subject: str, actual_minor: int, theo_minor: int) -> float:
+    """Return the chance of so extreme a win from the bets' own distribution, which the normal curve understates."""
     spread = Spread()
     for each in stakes:
         each.add_to(spread, subject)
     return spread.chance_of_so_far_out(actual_minor, above=actual_minor > theo_minor)
 
 
-def _test(history: History, case: Case) -> Result | None:
+def _test(history: History, case: Case) -> TestResult | None:
     hands, actual, theo, variance = totals(case.window)
     if variance <= 0 or normal_tail(abs(actual - theo) / math.sqrt(variance)) > case.threshold:
         return None
-    stakes = (each for sighting in case.window for each in history.stakes(sighting.table, sighting.day))
+    stakes = (each for day, table, _ in case.window for each in history.stakes(table, day))
     chance = real_chance(stakes, case.subject, actual, theo)
-    return Result(chance, {"hands": hands, "actual": actual, "theo": theo, "std_dev": math.sqrt(variance)})
+    return TestResult(chance, {"hands": hands, "actual": actual, "theo": theo, "std_dev": math.sqrt(variance)})
 
 
 DETECTOR = Detector(

@@ -1,4 +1,4 @@
-"""A dealer or table that runs short, tray and box together. The floor's own boxes say what is usual."""
+"""Detects a dealer or table that runs short, tray and box together. The floor's own boxes say what is usual."""
 
 import math
 from collections import defaultdict
@@ -7,8 +7,8 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from reports.alerts.examining import Case, Detector, History, Result, Sighting
-from reports.alerts.records import TableDay
+from reports.alerts.detection import Case, Detector, History, SubjectDay, TestResult
+from reports.alerts.table_day import TableDay
 from reports.draws import Floats
 
 # A box counts for each dealer who dealt this share of its hands.
@@ -18,14 +18,15 @@ FEWEST_BOXES = 5
 ENOUGH_TABLES = 5
 # No box weighs more than twice this quantile of the boxes that were out, so one huge short is just one short.
 _CLIP_QUANTILE = 0.9
-_STEPS = 32  # From an exact box to the clip.
+# Amounts are measured in steps, of which there are this many between an exact box and that limit.
+_STEPS = 32
 _SCREEN_Z = 2.0
 
 Steps = NDArray[np.int64]
 
 
 def evidence(day: TableDay) -> dict[str, list[int]]:
-    """Each box's net over/short."""
+    """List the net over/short of each box, for its table and for each dealer who dealt a fair share of it."""
     found = defaultdict(list)
     for box in day.boxes:
         enough = FAIR_SHARE * sum(box.hands_by_dealer.values())
@@ -35,7 +36,7 @@ def evidence(day: TableDay) -> dict[str, list[int]]:
 
 
 def _noise(amounts: Floats) -> float:
-    """Judged by the overs alone, which theft does not add to. The largest tenth are cut down, as freaks."""
+    """Estimate the size of honest errors from the overs, which theft does not add to. The top tenth are capped."""
     overs = np.sort(amounts[amounts > 0])
     if len(overs) < 2:
         return 0.0
@@ -44,7 +45,7 @@ def _noise(amounts: Floats) -> float:
 
 
 def _chance_of_at_most(total: int, draws: int, counts: Steps) -> float:
-    """For a sum of draws from boxes, of which `counts` says how many lie on each step."""
+    """Return the chance that `draws` boxes add up to `total` steps or less. `counts` has the boxes on each step."""
     size = 1 << (2 * _STEPS * draws).bit_length()
     chances = np.fft.irfft(np.fft.rfft(counts / counts.sum(), size) ** draws, size)
     return float(chances[: total + _STEPS * draws + 1].sum())
@@ -55,8 +56,8 @@ class _Floor:
 
     def __init__(self, history: History) -> None:
         by_table: defaultdict[str, list[int]] = defaultdict(list)
-        for sighting in history.of_tables(DETECTOR.kind):
-            by_table[sighting.table] += sighting.figures
+        for each in history.of_tables(DETECTOR.kind):
+            by_table[each.table] += each.figures
         amounts = {table: np.array(boxes, dtype=float) for table, boxes in by_table.items()}
         noises = {table: _noise(boxes) for table, boxes in amounts.items()}
         pooled = np.concatenate(list(amounts.values()))
@@ -70,18 +71,18 @@ class _Floor:
         self._std_dev = math.sqrt(np.mean(self._steps(scaled) ** 2))
         self._mean_minor = float(pooled.mean())
 
-    def _scaled(self, sightings: Sequence[Sighting]) -> Floats:
-        return np.array([box / self._scales[each.table] for each in sightings for box in each.figures])
+    def _scaled(self, days: Sequence[SubjectDay]) -> Floats:
+        return np.array([box / self._scales[each.table] for each in days for box in each.figures])
 
     def _steps(self, amounts: Floats) -> Steps:
-        """Rounded away from zero, so that a small short is never taken for an exact box."""
+        """Turn amounts into steps, rounding away from zero so that a small short is never taken for an exact box."""
         steps = np.sign(amounts) * np.minimum(np.ceil(np.abs(amounts) * _STEPS / self._clip), _STEPS)
         return np.asarray(steps, dtype=np.int64)
 
     def _counted(self, amounts: Floats) -> Steps:
         return np.bincount(self._steps(amounts) + _STEPS, minlength=2 * _STEPS + 1)
 
-    def test(self, case: Case) -> Result | None:
+    def test(self, case: Case) -> TestResult | None:
         boxes = self._scaled(case.window)
         if len(boxes) < FEWEST_BOXES or self._steps(boxes).sum() >= -_SCREEN_Z * self._std_dev * math.sqrt(len(boxes)):
             return None
@@ -92,11 +93,11 @@ class _Floor:
         references = [self._counts + self._counts[::-1]]
         if len(self._scales) >= ENOUGH_TABLES and (others := self._counts - self._counted(month)).any():
             references.append(others)
-        amounts = [box for sighting in case.window for box in sighting.figures]
+        amounts = [box for each in case.window for box in each.figures]
         if sum(amounts) >= 0:
             return None
         chance = max(_chance_of_at_most(total, len(boxes), counts) for counts in references)
-        return Result(chance, {"boxes": amounts, "floor_boxes": int(self._counts.sum()), "usual": self._mean_minor})
+        return TestResult(chance, {"boxes": amounts, "floor_boxes": int(self._counts.sum()), "usual": self._mean_minor})
 
 
 DETECTOR: Detector = Detector(

@@ -1,4 +1,4 @@
-"""A patron whose side bets, Tie included, come just when the cards left in the shoe favour them.
+"""Detects a patron whose side bets, Tie included, come just when the cards left in the shoe favour them.
 
 A shoe that turns good stays good for a while, so its bets are not independent. Each shoe is one observation.
 """
@@ -13,8 +13,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from reports.alerts.examining import Case, Detector, Result
-from reports.alerts.records import HandRecord, ShoeRecord, TableDay
+from reports.alerts.detection import Case, Detector, TestResult
+from reports.alerts.table_day import HandRecord, ShoeRecord, TableDay
 from reports.draws import Floats
 from reports.probability import normal_tail
 from tables.baccarat import MAIN_BETS, RANKS, SIDE_BETS, Card, QuickOdds, Wager, can_deal, shoe_states
@@ -32,7 +32,7 @@ _WAGERS = SIDE_BETS | {"tie": MAIN_BETS["tie"]}
 
 
 def _offer(table_rules: TableRules, wager: str) -> str:
-    """All that a side bet's odds depend on, such as `8 dragon_7 40`: decks, wager and payouts."""
+    """Write the decks, wager and payouts on which a side bet's odds depend as one key, such as `8 dragon_7 40`."""
     return " ".join(map(str, (table_rules.decks, wager, *table_rules.wager(wager).pay_table.values())))
 
 
@@ -52,7 +52,7 @@ def _parsed(offer: str) -> _Offer:
 
 
 class PricedBet(NamedTuple):
-    """`expectation` and `fresh` are for a stake of 1: from the cards then unseen, and off a fresh shoe."""
+    """A side bet with its expected return on a stake of 1: from the cards then unseen, and off a `fresh` shoe."""
 
     shoe: ShoeRecord
     hand: HandRecord
@@ -86,7 +86,7 @@ def priced_bets(day: TableDay) -> Iterator[PricedBet]:
 
 
 def evidence(day: TableDay) -> dict[str, list[list[Any]]]:
-    """For each shoe and offer: those two, the stakes, their expectation, and each bet's depth and stake."""
+    """List each bettor's side bets as rows of shoe, offer, total stake, expectation, and each bet's depth and stake."""
     grouped = defaultdict(list)
     for bet in priced_bets(day):
         grouped[bet.bettor, bet.shoe.id, bet.offer].append(bet)
@@ -100,7 +100,7 @@ def evidence(day: TableDay) -> dict[str, list[list[Any]]]:
 
 @lru_cache(maxsize=4)
 def _shuffled_states(decks: int) -> Integers:
-    """Seeded, so that the same evidence always gets the same chance."""
+    """Return the cards left at each depth of many shuffled shoes. The seed is fixed, so that results repeat."""
     pack, random = [Card(rank) for rank in RANKS] * 4 * decks, np.random.default_rng(decks)
     orders = (random.permutation(len(pack)).tolist() for _ in range(SHUFFLES))
     return np.array([shoe_states(decks, [pack[n] for n in order]) for order in orders], dtype=np.int16)
@@ -113,9 +113,9 @@ def _reference(offer: str, depth: int, shuffles: int) -> Floats:
 
 
 def _combined_chance(shoes: Sequence[Sequence[Sequence[Any]]], shuffles: int) -> float:
-    """Ranks each shoe among shuffles with the same bets at the same depths, and adds the ranks' normal scores.
+    """Rank each shoe among shuffles with the same bets at the same depths, and add the ranks' normal scores.
 
-    A counter is a little ahead in every shoe, which a sum shows sooner than a method that looks for a few extremes.
+    A card counter is a little ahead in every shoe, which a sum shows sooner than a search for a few extremes.
     """
     score = 0.0
     for rows in shoes:
@@ -129,11 +129,11 @@ def _combined_chance(shoes: Sequence[Sequence[Sequence[Any]]], shuffles: int) ->
     return normal_tail(score / math.sqrt(len(shoes)))
 
 
-def _test(case: Case) -> Result | None:
+def _test(case: Case) -> TestResult | None:
     by_shoe = defaultdict(list)
     staked, expected, fresh = 0, 0.0, 0.0
-    for sighting in case.window:
-        for row in sighting.figures:
+    for each in case.window:
+        for row in each.figures:
             by_shoe[row[0]].append(row)
             staked, expected, fresh = staked + row[2], expected + row[3], fresh + row[2] * _parsed(row[1]).fresh
     shoes = list(by_shoe.values())
@@ -145,7 +145,7 @@ def _test(case: Case) -> Result | None:
     for _, offer, stakes, expectation, placed in (row for rows in shoes for row in rows):
         by_wager[_parsed(offer).wager.name] += (len(placed), stakes, expectation, stakes * _parsed(offer).fresh)
     facts = {"shoes": len(shoes), "by_wager": {name: sums.tolist() for name, sums in by_wager.items()}}
-    return Result(_combined_chance(shoes, SHUFFLES), facts)
+    return TestResult(_combined_chance(shoes, SHUFFLES), facts)
 
 
 DETECTOR = Detector(kind="side_bets", windows=(3, 10, 30), budget={"patron": 0.15}, prepare=lambda _: _test)

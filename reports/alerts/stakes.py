@@ -1,18 +1,18 @@
-"""A day's bets as arrays, from which anyone's luck and its real distribution follow."""
+"""A day's bets as arrays, from which any subject's luck and its exact distribution are worked out."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from reports.alerts.records import HandRecord, TableDay
+from reports.alerts.table_day import HandRecord, TableDay
 from reports.draws import Draws, Floats, numbered
 from reports.probability import Spread
 from tables.rules import TableRules
 
 
 class Stakes:
-    """The bets on some hands, at one table and under one set of rules. There must be at least one."""
+    """The bets on some hands, at one table and under one set of rules. There must be at least one bet."""
 
     def __init__(self, table: str, table_rules: TableRules, hands: Sequence[HandRecord]) -> None:
         bettors, wagers, stakes, house_wins = zip(*(bet for hand in hands for bet in hand.bets), strict=True)
@@ -20,7 +20,7 @@ class Stakes:
         hand_of_bet = np.repeat(np.arange(len(hands)), [len(hand.bets) for hand in hands])
         self._draws = Draws(table_rules.exposure, hand_of_bet, wagers, stakes)
         dealers, dealer_of_hand = numbered([hand.dealer for hand in hands])
-        # Three ways of sharing out the bets: the subjects, and whose each bet is.
+        # The bets by table, by dealer and by bettor. Each pair is the subjects, and the index of each bet's subject.
         self._owners = [
             ([table], np.zeros_like(hand_of_bet)),
             (dealers, dealer_of_hand[hand_of_bet]),
@@ -28,7 +28,7 @@ class Stakes:
         ]
 
     def luck(self) -> Iterator[tuple[str, Floats]]:
-        """Each subject's hands, and the house's actual win, theoretical win and variance on them."""
+        """Yield each subject's hands, and the house's actual win, theoretical win and variance on them."""
         for subjects, owners in self._owners:
             owner, draws = self._draws.of(owners)
             means = draws @ self._draws.chances

@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 
 from casino.core.house import currency
 from casino.staff.models import User
-from reports.alerts import card_runs, commission, first_card, luck, shortages, side_bets
-from reports.alerts.examining import Suspicion
-from reports.alerts.records import HandRecord, ShoeRecord, TableDay, about, id_of
+from reports.alerts import first_card, side_bets
+from reports.alerts.detection import Suspicion
+from reports.alerts.table_day import HandRecord, ShoeRecord, TableDay, id_of, type_of
 from tables.baccarat import MAIN_BETS, SIDE_BETS
 from tables.models import Patron, Position, Table
 
@@ -34,11 +34,13 @@ def _won(minor: float) -> str:
     return f"{'lost' if minor < 0 else 'won'} {_money(abs(minor))}"
 
 
-class _Telling:
+class _Writer:
+    """Puts one suspicion into words. Each public method is named for the kind of alert that it writes."""
+
     def __init__(self, suspicion: Suspicion, play_of: PlayOf) -> None:
         self._window, self._play_of, self._facts = suspicion.case.window, play_of, suspicion.result.facts
-        self._subject, self.about = suspicion.case.subject, about(suspicion.case.subject)
-        tables = Table.objects.filter(pk__in={id_of(sighting.table) for sighting in self._window})
+        self._subject, self.about = suspicion.case.subject, type_of(suspicion.case.subject)
+        tables = Table.objects.filter(pk__in={id_of(each.table) for each in self._window})
         self._codes = {f"table {pk}": code for pk, code in tables.values_list("pk", "code")}
         self.table = self._codes[self._window[0].table] if len(self._codes) == 1 else None
         self.name, self._title, self.search = self._identify(id_of(self._subject))
@@ -47,7 +49,7 @@ class _Telling:
         self.search |= {"first": first.isoformat(), "last": last.isoformat()}
 
     def _identify(self, pk: int) -> tuple[str, str, dict[str, str]]:
-        """The subject's name, what a sentence calls it, and the search that finds its hands."""
+        """Return the subject's name, what a sentence calls it, and the search that finds its hands."""
         table = self.table or ""
         match self.about:
             case "table":
@@ -66,8 +68,8 @@ class _Telling:
         return f"{table} shoe {number}", f"Shoe {number} at {table}", {"table": table}
 
     def _days(self) -> Iterator[TableDay]:
-        """The latest first."""
-        return (self._play_of(sighting.table, sighting.day) for sighting in reversed(self._window))
+        """Read the play of each table and day in the window, latest first."""
+        return (self._play_of(each.table, each.day) for each in reversed(self._window))
 
     def _hands(self) -> Iterator[tuple[str, ShoeRecord, HandRecord]]:
         return ((day.table, shoe, hand) for day in self._days() for shoe in day.shoes for hand in shoe.hands)
@@ -122,7 +124,7 @@ class _Telling:
             ("Worst box", _money(min(boxes))),
             (f"Average of the floor's {self._facts['floor_boxes']:,} boxes", _money(self._facts["usual"])),
         ]
-        worst = sorted(self._window, key=lambda sighting: sum(sighting.figures))[:10]
+        worst = sorted(self._window, key=lambda each: sum(each.figures))[:10]
         evidence += [
             (f"Over/short at {self._codes[each.table]} on {each.day}", _money(sum(each.figures)))
             for each in sorted(worst)
@@ -219,24 +221,14 @@ class _Telling:
         return _Words(message, evidence, hands, {})
 
 
-_WORDS = {
-    luck.DETECTOR.kind: _Telling.beyond_luck,
-    shortages.DETECTOR.kind: _Telling.running_short,
-    commission.DETECTOR.kind: _Telling.uncollected_commission,
-    first_card.DETECTOR.kind: _Telling.first_card,
-    side_bets.DETECTOR.kind: _Telling.side_bets,
-    card_runs.DETECTOR.kind: _Telling.card_run,
-}
-
-
 def text_of(suspicion: Suspicion, play_of: PlayOf) -> dict[str, Any]:
-    """An alert's `text`. Only the table-days that it lists hands from are read."""
-    telling = _Telling(suspicion, play_of)
-    words = _WORDS[suspicion.kind](telling)
+    """Write the `text` of an alert. Only the table-days that it lists hands from are read."""
+    writer = _Writer(suspicion, play_of)
+    words: _Words = getattr(writer, suspicion.kind)()
     return {
-        "about": telling.about,
-        "name": telling.name,
-        "table": telling.table,
+        "about": writer.about,
+        "name": writer.name,
+        "table": writer.table,
         "from": suspicion.first_day.isoformat(),
         "message": words.message,
         "chance": suspicion.result.chance,
@@ -244,5 +236,5 @@ def text_of(suspicion: Suspicion, play_of: PlayOf) -> dict[str, Any]:
         "chance_in_a_month": suspicion.chance_in_a_month,
         "evidence": words.evidence,
         "hands": words.hands,
-        "search": telling.search | words.search,
+        "search": writer.search | words.search,
     }
