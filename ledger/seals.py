@@ -16,8 +16,8 @@ from django.apps import apps
 
 from casino.core.db.guards import Sealed
 from ledger.chain import SealRow
+from ledger.findings import Finding, fault
 from ledger.models import Seal
-from ledger.verify import Fault
 
 _ROWS_AT_ONCE = 2000
 _SALT_BYTES = 16
@@ -33,11 +33,11 @@ def sealed_models() -> list[type[Sealed]]:
 
 
 def _as_sealed(model: type[Sealed], field: str, value: Any, salt: bytes) -> Any:
-    """Without its salt, a private value's digest says nothing, so erasing both leaves the chain whole."""
+    """Return what a seal holds of a value. A private one is a salted digest, so it can be erased with its salt."""
     if field in model.private_fields:
         # The salt is outside the hash, so a longer one must not be able to stand in for the start of the value.
         return len(salt) == _SALT_BYTES and sha256(salt + str(value).encode()).hexdigest()
-    # Through JSON, so that it is just what the database will give back.
+    # A trip through JSON makes the value equal to what the database will give back.
     return msgspec.json.decode(msgspec.json.encode(value))
 
 
@@ -60,7 +60,7 @@ def last_sealed(row: Sealed, field: str) -> Any:
     return latest.values[field] if latest else getattr(row, field)
 
 
-def check_sealed_rows(model: type[Sealed]) -> Iterator[Fault]:
+def check_sealed_rows(model: type[Sealed]) -> Iterator[Finding]:
     """Compare each field of each row with the latest seal that has it."""
     seals = Seal.objects.filter(subject=model._meta.label_lower)
     rows = model._default_manager.order_by("pk").values("pk", *model.sealed_fields).iterator(_ROWS_AT_ONCE)
@@ -72,25 +72,20 @@ def check_sealed_rows(model: type[Sealed]) -> Iterator[Fault]:
             yield from _check_row(model, row, latest[row["pk"]])
     gone = seals.exclude(subject_id__in=model._default_manager.values("pk"))
     for pk, entry_id in dict(gone.order_by("-entry").values_list("subject_id", "entry")).items():
-        message = f"{_name(model, pk)}, which entry {entry_id} sealed, is gone."
-        yield Fault("record_missing", message, entry_id, facts=(model._meta.model_name, pk))
+        text, facts = "The {kind} record {id}, which entry {entry_id} sealed, is gone.", (model._meta.model_name, pk)
+        yield fault("record_missing", text, entry_id, facts=facts, kind=model._meta.verbose_name, id=pk)
 
 
-def _name(model: type[Sealed], pk: int) -> str:
-    return f"The {model._meta.verbose_name} record {pk}"
-
-
-def _check_row(model: type[Sealed], row: dict[str, Any], latest: dict[str, Seal]) -> Iterator[Fault]:
-    name, facts = _name(model, row["pk"]), (model._meta.model_name, row["pk"])
+def _check_row(model: type[Sealed], row: dict[str, Any], latest: dict[str, Seal]) -> Iterator[Finding]:
+    params, facts = {"kind": model._meta.verbose_name, "id": row["pk"]}, (model._meta.model_name, row["pk"])
     if not latest:
-        yield Fault("record_stray", f"{name} was never entered.", facts=facts)
+        yield fault("record_stray", "The {kind} record {id} was never entered.", facts=facts, **params)
         return
     for field in model.sealed_fields:
-        what = field.removesuffix("_minor").replace("_", " ")
+        params["field"] = field.removesuffix("_minor").replace("_", " ")
         if (seal := latest.get(field)) is None:
-            yield Fault(
-                "record_stray", f"{name} has a value for `{what}` that was never entered.", facts=(*facts, field)
-            )
+            text = "The {kind} record {id} has a value for `{field}` that was never entered."
+            yield fault("record_stray", text, facts=(*facts, field), **params)
         elif seal.values[field] != _as_sealed(model, field, row[field], bytes(seal.salt)):
-            message = f"{name} no longer has the value for `{what}` that entry {seal.entry_id} sealed."
-            yield Fault("record_changed", message, seal.entry_id, facts=(*facts, field))
+            text = "The {kind} record {id} no longer has the value for `{field}` that entry {entry_id} sealed."
+            yield fault("record_changed", text, seal.entry_id, facts=(*facts, field), **params)

@@ -1,34 +1,21 @@
-"""Checks that a stretch of one book still says what was written."""
+"""Checks of a book's hash chain and balances, which show whether it still says what was written."""
 
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from operator import itemgetter
-from typing import NamedTuple
 
 from django.db.models import OuterRef, Q, QuerySet, Subquery
 from django.utils.functional import cached_property
 
 from casino.core.db.queries import many_rows, named
-from casino.core.house import currency
+from casino.core.sentences import Sentence
 from ledger.chain import HASH_VERSIONS, EntryRow, SealRow, TransferRow, entry_hash
+from ledger.findings import Finding, fault, money
 from ledger.models import Account, Book, Entry, Seal, Transfer
 
 PAGE_ENTRIES = 2000
 _ALL_BUT_LAST, _LAST = itemgetter(slice(-1)), itemgetter(-1)
-
-# The values, beyond its code and entry, that tell a finding from any other. If one changes it is a new finding,
-# which needs a new review; its message can be reworded freely.
-Facts = tuple[int | str | None, ...]
-
-
-class Fault(NamedTuple):
-    """Records that contradict each other."""
-
-    code: str
-    message: str
-    entry_id: int | None = None
-    facts: Facts = ()
 
 
 @dataclass
@@ -50,7 +37,7 @@ class Page:
 
     @cached_property
     def transfers(self) -> defaultdict[int, list[TransferRow]]:
-        """By entry."""
+        """The page's transfers, by the id of their entry."""
         by_entry = defaultdict(list)
         for transfer in named(TransferRow, map(_ALL_BUT_LAST, self.transfers_with_ids)):
             by_entry[transfer[0]].append(transfer)
@@ -58,7 +45,7 @@ class Page:
 
     @cached_property
     def seals(self) -> defaultdict[int, list[SealRow]]:
-        """By entry."""
+        """The page's seals, by the id of their entry."""
         by_entry = defaultdict(list)
         found = Seal.objects.filter(entry__among=self.ids).order_by("id")
         for entry_id, *seal in found.values_list("entry", *SealRow._fields):
@@ -71,12 +58,12 @@ class Page:
 
 
 def _with_ids(transfers: QuerySet[Transfer]) -> list[tuple[int, ...]]:
-    """Each is a `TransferRow` and then its id, in that order."""
+    """Return each transfer as the fields of a `TransferRow` and then its id, sorted by id."""
     return sorted(many_rows(transfers.values_list(*TransferRow._fields, "id")), key=_LAST)
 
 
 def pages(book: Book, *, first_sequence: int = 1, last_sequence: int | None = None) -> Iterator[Page]:
-    """A book's entries in pages, so that memory stays flat however long the book is."""
+    """Yield a book's entries a page at a time, so that memory does not grow with the book."""
     entries = Entry.objects.filter(book=book).order_by("sequence")
     if last_sequence is not None:
         entries = entries.filter(sequence__lte=last_sequence)
@@ -90,38 +77,37 @@ def pages(book: Book, *, first_sequence: int = 1, last_sequence: int | None = No
         rest = entries.filter(sequence__gt=sequence)
 
 
-def _name(entry: EntryRow) -> str:
-    return f"Entry {entry.id} ({entry.kind}, number {entry.sequence} in its book)"
-
-
-def check_chain(page: Page) -> Iterator[Fault]:
+def check_chain(page: Page) -> Iterator[Finding]:
+    """Check that no entry is missing, and that each one matches its hash."""
     sequence, previous = page.previous_sequence, page.previous_hash
     for entry, stored in zip(page.entries, page.hashes, strict=True):
         if entry.sequence != sequence + 1:
-            message = f"{_name(entry)} follows number {sequence}: entries are missing."
-            yield Fault("entry_missing", message, entry.id, facts=(sequence,))
-        elif entry.hash_version not in HASH_VERSIONS:
-            message = f"{_name(entry)} has the unknown hash version {entry.hash_version}."
-            yield Fault("chain_broken", message, entry.id, facts=(entry.hash_version,))
+            text = "{entry} follows number {previous}: entries are missing."
+            yield fault("entry_missing", text, entry.id, facts=(sequence,), entry=_name(entry), previous=sequence)
+        elif (version := entry.hash_version) not in HASH_VERSIONS:
+            text = "{entry} has the unknown hash version {version}."
+            yield fault("chain_broken", text, entry.id, facts=(version,), entry=_name(entry), version=version)
         elif entry_hash(previous, entry, page.transfers[entry.id], page.seals.get(entry.id, ())) != stored:
-            yield Fault("chain_broken", f"{_name(entry)} or its transfers no longer match its hash.", entry.id)
+            text = "{entry} or its transfers no longer match its hash."
+            yield fault("chain_broken", text, entry.id, entry=_name(entry))
         sequence, previous = entry.sequence, stored
 
 
-def check_head(book: Book) -> Iterator[Fault]:
+def _name(entry: EntryRow) -> Sentence:
+    return Sentence("Entry {id} ({kind}, number {n} in its book)", id=entry.id, kind=entry.kind, n=entry.sequence)
+
+
+def check_head(book: Book) -> Iterator[Finding]:
+    """Check that the sequence and hash which the book keeps are those of its last entry."""
     last = Entry.objects.filter(book=book).order_by("sequence").values_list("sequence", "hash").last()
     sequence, head = last or (0, b"")
     if (sequence, bytes(head)) != (book.last_sequence, bytes(book.head)):
-        yield Fault(
-            "head_mismatch",
-            f"The book's head is entry number {book.last_sequence}, "
-            f"which does not match its last stored entry, number {sequence}.",
-            facts=(book.last_sequence, sequence),
-        )
+        text = "The book's head is entry number {head}, which does not match its last stored entry, number {last}."
+        yield fault("head_mismatch", text, facts=(book.last_sequence, sequence), head=book.last_sequence, last=sequence)
 
 
 def _last_running_balances(accounts: QuerySet[Account], among: Q) -> Iterator[tuple[int, str, int, int]]:
-    """Each account's id, kind and stored balance, and its running balance after the last of these transfers."""
+    """Yield each account's id, kind and stored balance, and its running balance after the last of these transfers."""
     last = {}
     for side in ("debit", "credit"):
         transfers = Transfer.objects.filter(among, **{side: OuterRef("pk")}).order_by("-id")
@@ -132,8 +118,8 @@ def _last_running_balances(accounts: QuerySet[Account], among: Q) -> Iterator[tu
         yield row[0], row[1], row[2], running
 
 
-def check_running_balances(page: Page) -> Iterator[Fault]:
-    """Each transfer must move both its accounts on from where their previous transfers left them."""
+def check_running_balances(page: Page) -> Iterator[Finding]:
+    """Check that each transfer moves both its accounts on from where their previous transfers left them."""
     if not (own := page.transfers_with_ids):
         return
     first, last, ids = own[0][-1], own[-1][-1], page.account_ids
@@ -152,17 +138,15 @@ def check_running_balances(page: Page) -> Iterator[Fault]:
         balances[debit], balances[credit] = debit_after, credit_after
 
 
-def _not_carried_on(entry_id: int, account: int) -> Fault:
-    message = f"Entry {entry_id} does not carry on the running balance of account {account}."
-    return Fault("running_balance", message, entry_id, facts=(account,))
+def _not_carried_on(entry_id: int, account: int) -> Finding:
+    text = "Entry {entry_id} does not carry on the running balance of account {account}."
+    return fault("running_balance", text, entry_id, facts=(account,), account=account)
 
 
-def check_balances(accounts: QuerySet[Account]) -> Iterator[Fault]:
+def check_balances(accounts: QuerySet[Account]) -> Iterator[Finding]:
+    """Check each account's stored balance against its last transfer."""
     for account, kind, stored, running in _last_running_balances(accounts, Q()):
         if stored != running:
-            money = currency().grouped
-            yield Fault(
-                "balance_mismatch",
-                f"Account {account} ({kind}) shows {money(stored)}, but its transfers come to {money(running)}.",
-                facts=(account, stored, running),
-            )
+            text = "Account {account} ({kind}) shows {stored}, but its transfers come to {running}."
+            params = {"account": account, "kind": kind, "stored": money(stored), "running": money(running)}
+            yield fault("balance_mismatch", text, facts=(account, stored, running), **params)

@@ -1,4 +1,4 @@
-"""Telling damaged records from a bug in Pitbook.
+"""Checks that tell damaged records from a bug in Pitbook, for use when reading the records has raised an error.
 
 A row that was changed behind Pitbook's back may hold anything, so reading it can raise the very errors that a bug
 does. Such an error is put down to damage only if the records are shown to be damaged. Otherwise it is raised again.
@@ -14,6 +14,7 @@ from django.db.models import Q, QuerySet
 from casino.core.errors import DomainError
 from ledger import verify
 from ledger.chain import record_digest
+from ledger.findings import Finding
 from ledger.models import Book, Entry
 from reports.models import BookDay
 from reports.reconciliation import records
@@ -26,19 +27,16 @@ UNREADABLE = (DomainError, ObjectDoesNotExist, LookupError, TypeError, ValueErro
 _NO_PROOF = {"bridge_open", "daily_figures_wrong", "guard_missing", "record_unreadable"}
 
 
-def prove_damage(fault_codes: Iterable[str]) -> bool:
-    return bool(set(fault_codes) - _NO_PROOF)
+def is_damaged(book_id: int, day: date | None, fault_codes: Iterable[str] = ()) -> bool:
+    """Say whether the records behind a book's day are damaged, or with no day, any of the book's records.
 
-
-def is_damaged(book_id: int, day: date | None) -> bool:
-    """Whether the records that a book's day rests on fail their seals, or failed its last reconciliation.
-
-    With no day, the whole book is checked. It reads every such record, so call it only after an error.
+    The proof is among the faults just found, those of the last reconciliation, or the records' own hashes and
+    digests. It may read every such record, so call it only after an error.
     """
     checks = BookDay.objects.filter(Q(day=day) if day else Q(), book=book_id, faults__gt=0)
-    for findings in checks.values_list("findings", flat=True):
-        if prove_damage(finding["code"] for finding in findings if finding["level"] == "fault"):
-            return True
+    stored = {each["code"] for check in checks.only("findings") for each in check.findings if each["level"] == "fault"}
+    if {*fault_codes, *stored} - _NO_PROOF:
+        return True
     book = Book.objects.get(pk=book_id)
     stretches = _stretches(book, day) if day else [(1, book.last_sequence)]
     return any(verify.check_head(book)) or any(_fails_its_seals(book, *stretch) for stretch in stretches)
@@ -49,7 +47,7 @@ def any_damaged(book_days: Iterable[tuple[int, date]]) -> bool:
 
 
 def rules_unless_damaged(rules: Rules) -> TableRules | None:
-    """Return the terms of these rules, or None if they cannot be read and no longer match their seal."""
+    """Read a stored version of a table's rules. Return None if it is unreadable and no longer matches its digest."""
     try:
         return rules.table_rules
     except UNREADABLE:
@@ -59,7 +57,7 @@ def rules_unless_damaged(rules: Rules) -> TableRules | None:
 
 
 def _stretches(book: Book, day: date) -> list[tuple[int, int]]:
-    """The runs of sequence numbers that hold a day's entries, its boxes' and those that its hands refer to."""
+    """Return the ranges of sequence numbers of a day's entries, its boxes' entries and those that its hands cite."""
     of_the_day = book.entries.filter(gaming_day=day)
     boxes = Box.objects.filter(Q(table=book.pk, day=day) | Q(pk__in=of_the_day.values("period"))).values("pk")
     hands = Hand.objects.filter(pk__in=of_the_day.values("pk"))
@@ -87,7 +85,7 @@ def _fails_its_seals(book: Book, first: int, last: int) -> bool:
 
 
 def _is_undecodable(entries: QuerySet[Entry]) -> bool:
-    """SQLite stores whatever it is given, such as a 13th month, and then the driver cannot read the row."""
+    """Say whether the driver fails on any of these rows. SQLite stores whatever it is given, such as a 13th month."""
     models = dict.fromkeys(records.record_models().values())
     for rows in (entries, *(model.objects.filter(pk__in=entries.values("pk")) for model in models)):
         values = rows.values_list().iterator()
@@ -98,8 +96,8 @@ def _is_undecodable(entries: QuerySet[Entry]) -> bool:
     return False
 
 
-def _seal_faults(book: Book, first: int, last: int) -> Iterator[verify.Fault]:
+def _seal_faults(book: Book, first: int, last: int) -> Iterator[Finding]:
     for page in verify.pages(book, first_sequence=first, last_sequence=last):
         yield from verify.check_chain(page)
-        yield from records.check_digests(records.Sheet(page))
+        yield from records.check_digests(records.RecordPage(page))
     yield from records.check_strays(Q(entry__book=book, entry__sequence__range=(first, last)))

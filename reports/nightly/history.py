@@ -1,4 +1,4 @@
-"""Checking old days again, a slice each night, so that no day goes more than 30 days unchecked.
+"""Old days are checked again, a few each night, so that no day goes more than 30 days unchecked.
 
 A fault that turns up is listed in the latest report. The old day's own report stays as it was signed.
 """
@@ -13,12 +13,12 @@ from django.db.models import Count, Min, Q, QuerySet
 from casino.core.days import ONE_DAY, Days
 from casino.core.db.database import snapshot
 from ledger import verify
+from ledger.findings import Result
 from ledger.journal import HOUSE_BOOK
 from ledger.models import Account, Book
 from reports.models import DUE, BookDay, HistoryFault
 from reports.nightly import schedule
-from reports.reconciliation.books import reconcile_book, reconcile_loose_rows
-from reports.reconciliation.findings import Result
+from reports.reconciliation.books import reconcile_book, reconcile_orphans
 
 CYCLE = timedelta(days=30)
 
@@ -29,7 +29,7 @@ def next_turn(day: date, today: date) -> date:
 
 
 def due_rechecks() -> QuerySet[BookDay]:
-    """The longest overdue first. A turn that is too far ahead was set under a wrong clock."""
+    """Return the days whose turn has come, longest overdue first. A turn too far ahead was set under a wrong clock."""
     today = Days().today().day
     is_due = Q(recheck_on__lte=today) | Q(recheck_on__gt=today + CYCLE) | Q(recheck_on=None)
     return BookDay.objects.filter(is_due, ~DUE, day__lt=today).order_by("recheck_on", "day", "book")
@@ -50,6 +50,7 @@ def _recheck(job: BookDay, today: date) -> None:
     with snapshot():
         reconcile_book(book, job.day, result)
         if book.name == HOUSE_BOOK and not BookDay.objects.filter(book=book, day__lt=job.day).exists():
+            # This is the house's first day, whose turn comes once in each cycle.
             _check_what_no_day_covers(result)
     reported = {finding.get("id") for finding in job.findings}
     faults = [finding.as_stored() for finding in result.findings if finding.level == "fault"]
@@ -62,8 +63,8 @@ def _recheck(job: BookDay, today: date) -> None:
 
 
 def _check_what_no_day_covers(result: Result) -> None:
-    """Once a cycle: rows with no entry, debts that no transfer made, and days for which no check is scheduled."""
-    reconcile_loose_rows(result)
+    """Check rows that have no entry, debts that no transfer made, and days that have no check scheduled."""
+    reconcile_orphans(result)
     result.add(None, None, verify.check_balances(Account.objects.exclude(balance_minor=0)))
     for book in Book.objects.filter(cursor__isnull=False).select_related("cursor"):
         noted = book.entries.filter(sequence__lte=book.cursor.seen_sequence).values_list("gaming_day", flat=True)

@@ -1,21 +1,28 @@
-"""The night's work: check each book, then build, store and publish the day's report, and keep it true."""
+"""The night's work: check each book, then build, store and publish the day's report, and revise it when it changes.
+
+`STEPS`, at the end, lists the work in order. Celery's workers and `pitbook nightly` both run it from that list.
+"""
 
 import json
 import logging
+from collections import deque
+from collections.abc import Callable, Iterable, Mapping
 from datetime import date
-from typing import Any
+from functools import partial
+from typing import Any, NamedTuple
 
 from django.db import transaction
-from django.db.models import Max
+from django.db.models import F, Max, QuerySet
 
 from casino.core.days import Days
 from casino.core.db.database import snapshot
 from casino.core.models import GamingDay
 from casino.staff.settings_history import SettingsHistory
+from ledger.findings import Result
 from ledger.journal import log_house_event
 from ledger.models import Book, Entry
 from reports import alerts
-from reports.damage import UNREADABLE, is_damaged, prove_damage
+from reports.damage import UNREADABLE, is_damaged
 from reports.hold import rollups
 from reports.hold.daily import read_books
 from reports.hold.outstanding import iou_changes
@@ -28,24 +35,23 @@ from reports.nightly.findings import findings_of
 from reports.nightly.premature import real_revisions
 from reports.nightly.staleness import is_revised_unasked, staleness_of
 from reports.reconciliation.books import reconcile_book
-from reports.reconciliation.findings import Result
 from tables.models import Table
 
 logger = logging.getLogger(__name__)
 
+Arguments = Mapping[str, Any]
+
 
 def check_book(book_id: int, day: date) -> bool:
-    """Reconcile one book for one day, and keep its figures. False if that was not due, or another worker has it."""
-    job = BookDay.objects.filter(book=book_id, day=day).first()
-    if job is None:
-        return False
-    with schedule.leased(schedule.due_checks(), job) as taken:
-        if taken:
+    """Reconcile one book for one day and keep its figures. Return False if that is not due or another worker has it."""
+    with schedule.leased(schedule.due_checks().filter(book=book_id, day=day)) as job:
+        if job:
             _check(job)
-        return taken
+        return job is not None
 
 
 def _to_keep(table: Table, day: date) -> tuple[list[DailyFigures], dict[str, Any]]:
+    """Return the table's sums for the day, and the fields of its `BookDay` that reports and alerts will read."""
     scope = Scope(day, day, (table.pk,))
     reading = read_books(scope, set(Cut))
     return list(rollups.as_stored(reading)), {
@@ -65,9 +71,8 @@ def _check(job: BookDay) -> None:
             try:
                 figures, keep = _to_keep(table, job.day)
             except UNREADABLE:
-                # Damage that the findings name must not keep them from being reported.
-                faults = (finding.code for finding in result.findings if finding.level == "fault")
-                if not (prove_damage(faults) or is_damaged(table.pk, job.day)):
+                # Damaged records must not keep the faults that describe them from being reported.
+                if not is_damaged(table.pk, job.day, result.fault_codes):
                     raise
                 keep = {"figures_kept": False, "evidence": {}}
     findings = [finding.as_stored() for finding in result.findings]
@@ -81,12 +86,9 @@ def _check(job: BookDay) -> None:
 
 
 def build_report(day: date) -> StoredReport | None:
-    """Store the day's next revision. None if none is due, or another worker has it."""
-    night = Night.objects.filter(day=day).first()
-    if night is None:
-        return None
-    with schedule.leased(schedule.due_nights(), night) as taken:
-        if not taken:
+    """Store the day's next revision. Return None if none is due, or if another worker has the job."""
+    with schedule.leased(schedule.due_nights().filter(day=day)) as night:
+        if night is None:
             return None
         alerts.raise_alerts(day, SettingsHistory().on(day))
         with snapshot():
@@ -101,7 +103,7 @@ def build_report(day: date) -> StoredReport | None:
 
 
 def _needs_revision(day: date) -> bool:
-    """New entries make none unless they change what the latest revision states."""
+    """Say whether the day has no report, was asked for a new one, or has changed in a way that its report shows."""
     latest = StoredReport.objects.filter(day=day).order_by("revision").last()
     if latest is None or Comparison.objects.filter(report=latest, revision_requested=True).exists():
         return True
@@ -112,7 +114,7 @@ def _needs_revision(day: date) -> bool:
 
 
 def _all_checked(day: date) -> bool:
-    """So that a report's findings are about the very entries that its figures come from."""
+    """Say whether every entry of the day has been checked, so that findings and figures cover the same entries."""
     checks = BookDay.objects.filter(day=day)
     checked = dict(checks.values_list("book", "done"))
     latest = Entry.objects.filter(gaming_day=day).values_list("book").annotate(last=Max("sequence"))
@@ -141,51 +143,101 @@ def _store(night: Night, body: dict[str, Any]) -> StoredReport | None:
     return report
 
 
-def compare_report(report_id: int) -> bool:
-    """Note how a day's latest revision stands against the books. True if it is now to be revised."""
-    job = Comparison.objects.filter(pk=report_id).select_related("report").first()
-    if job is None:
-        return False
-    with schedule.leased(schedule.due_comparisons(), job) as taken:
-        if not taken:
+def compare_report(day: date) -> bool:
+    """Record whether a day's latest revision still agrees with the books. Return True if it is now to be revised."""
+    with schedule.leased(schedule.due_comparisons().filter(report__day=day).select_related("report")) as job:
+        if job is None:
             return False
         with snapshot():
             found, heads = staleness_of(job.report), list(Book.objects.values_list("pk", "last_sequence"))
-        revise = is_revised_unasked(job.report.day, found)
+        revise = is_revised_unasked(day, found)
         with transaction.atomic():
             if revise:
-                schedule.want_night(job.report.day)
+                schedule.want_night(day)
             kept = {"staleness": found, "heads": None if found == Staleness.PREMATURE else heads}
-            Comparison.objects.filter(pk=report_id, done__lt=job.wanted).update(done=job.wanted, **kept)
+            Comparison.objects.filter(pk=job.pk, done__lt=job.wanted).update(done=job.wanted, **kept)
             if found != job.staleness:
-                StoredReport.objects.filter(pk=report_id).update(published=False)
+                StoredReport.objects.filter(pk=job.pk).update(published=False)
         return revise
 
 
-def _build_due_reports() -> list[StoredReport]:
-    for book_id, day in list(schedule.due_checks().values_list("book", "day")):
-        check_book(book_id, day)
-    return [report for night in list(schedule.due_nights()) if (report := build_report(night.day))]
+def _publish() -> None:
+    publish_reports()
+    mail.send_due()
+
+
+def _one_job_if_any(*due: QuerySet[Any]) -> list[Arguments]:
+    return [{}] if any(rows.exists() for rows in due) else []
+
+
+class Step(NamedTuple):
+    """One kind of job in the night's work."""
+
+    task_name: str
+    # Reads the schedule, and returns the keyword arguments of each job that is due.
+    due: Callable[[], Iterable[Arguments]]
+    run: Callable[..., object]
+    # The step for which a job has made work if it returns something true.
+    leads_to: "Step | None" = None
+    # What a worker calls in place of `run`, where it must pace itself because it is called again every minute.
+    run_paced: Callable[..., object] | None = None
+    # How long a job's message may wait for a worker. A job that is still due is queued again.
+    expires_seconds: int = 600
+
+
+PUBLISH = Step(
+    "reports.publish",
+    due=lambda: _one_job_if_any(mail.due_deliveries(), StoredReport.objects.filter(published=False)),
+    run=_publish,
+)
+BUILD = Step(
+    "reports.build_report",
+    due=lambda: schedule.due_nights().values("day"),
+    run=build_report,
+    leads_to=PUBLISH,
+    run_paced=lambda day: not schedule.is_too_soon(day) and build_report(day),
+)
+CHECK = Step(
+    "reports.check_book", due=lambda: schedule.due_checks().values("book_id", "day"), run=check_book, leads_to=BUILD
+)
+RECHECK = Step(
+    "reports.recheck_old_days",
+    due=lambda: _one_job_if_any(history.due_rechecks()),
+    run=history.recheck_old_days,
+    run_paced=partial(history.recheck_old_days, seconds=40),
+    expires_seconds=55,
+)
+COMPARE = Step(
+    "reports.compare_report",
+    due=lambda: schedule.due_comparisons().values(day=F("report__day")),
+    run=compare_report,
+    leads_to=BUILD,
+    expires_seconds=55,
+)
+STEPS = (CHECK, RECHECK, BUILD, COMPARE, PUBLISH)
 
 
 def run_due_work() -> list[StoredReport]:
-    """Do here and now what beat and the workers would."""
+    """Run every job that is due in this process, and return the reports that were stored.
+
+    As among workers, a job that fails does not hold up the others. The first error is raised once they are done.
+    """
     schedule.discover()
-    try:
-        history.recheck_old_days()
-    finally:
-        # An old day that cannot be checked must not hold up last night's report.
-        built = _report_and_publish()
-    return built
-
-
-def _report_and_publish() -> list[StoredReport]:
-    built = _build_due_reports()
-    try:
-        if sum(map(compare_report, list(schedule.due_comparisons().values_list("pk", flat=True)))):
-            built += _build_due_reports()
-    finally:
-        # Nor must an old report that cannot be compared.
-        publish_reports()
-        mail.send_due()
-    return built
+    steps, stored, failure = deque(STEPS), [], None
+    while steps:
+        step = steps.popleft()
+        for arguments in list(step.due()):
+            try:
+                result = step.run(**arguments)
+            except Exception as error:
+                if failure:
+                    logger.exception("%s failed too, with %s.", step.task_name, arguments)
+                failure = failure or error
+                continue
+            if isinstance(result, StoredReport):
+                stored.append(result)
+            if result and step.leads_to and step.leads_to not in steps:
+                steps.appendleft(step.leads_to)
+    if failure:
+        raise failure
+    return stored

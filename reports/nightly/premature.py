@@ -8,7 +8,7 @@ from casino.core.days import Days
 from ledger.models import Entry
 from reports.models import StoredReport
 
-# How far the clocks of two servers may honestly differ.
+# How far the clocks of two servers may differ without either being wrong.
 _CLOCK_SLACK = timedelta(minutes=5)
 
 
@@ -18,7 +18,10 @@ def latest_honest_time() -> datetime:
 
 
 def is_premature(report: StoredReport) -> bool:
-    """Work it out afresh each time: a clock that is behind makes good reports look premature until it is put right."""
+    """Say whether the report was stored before its day had ended.
+
+    The answer is not stored, because a clock that is behind makes good reports look premature until it is put right.
+    """
     ends_at, limit = Days().named(report.day).ends_at, latest_honest_time()
     if ends_at > limit:
         return True
@@ -32,6 +35,6 @@ def is_premature(report: StoredReport) -> bool:
 
 
 def real_revisions(day: date) -> list[StoredReport]:
-    """List the day's revisions that are not premature, oldest first. Each loads its text when asked."""
+    """List the day's revisions that are not premature, oldest first. Their text is loaded only on use."""
     stored = StoredReport.objects.filter(day=day).select_related("entry", "sign_off").defer("text")
     return [report for report in stored.order_by("revision") if not is_premature(report)]

@@ -1,9 +1,10 @@
-"""Which work is due. The database is the truth, and a message only a hint: any of this is safe to repeat."""
+"""The schedule of the night's work, which is kept in the database. Every function here is safe to repeat."""
 
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import date, timedelta
+from typing import Any, TypeVar
 
 from django.db import transaction
 from django.db.models import Exists, F, OuterRef, Q, QuerySet, Sum
@@ -24,11 +25,12 @@ LEASE = timedelta(minutes=2)
 OVERDUE_AFTER = timedelta(minutes=30)
 _BETWEEN_PROVISIONAL_REPORTS = timedelta(minutes=10)
 
+AnyJob = TypeVar("AnyJob", bound=Job)
+
 
 def discover() -> None:
-    """Note every day that has new entries, and every day since installation that has no report."""
-    behind = Book.objects.alias(seen=Coalesce("cursor__seen_sequence", 0)).filter(last_sequence__gt=F("seen"))
-    for book_id in list(behind.order_by("pk").values_list("pk", flat=True)):
+    """Schedule work for every day that has new entries, and for every day since installation that has no report."""
+    for book_id in list(_books_with_new_entries().order_by("pk").values_list("pk", flat=True)):
         _note_new_entries(book_id)
     days = Days()
     first, today = days.at(house().installed_at).day, days.today().day
@@ -41,12 +43,16 @@ def discover() -> None:
 
 def earliest_day_unseen() -> date | None:
     """Return the earliest day that has entries which `discover` has yet to note."""
-    behind = Book.objects.annotate(seen=Coalesce("cursor__seen_sequence", 0)).filter(last_sequence__gt=F("seen"))
-    return min((day for _, day in days_touched(dict(behind.values_list("pk", "seen")))), default=None)
+    seen = dict(_books_with_new_entries().values_list("pk", "seen"))
+    return min((day for _, day in days_touched(seen)), default=None)
+
+
+def _books_with_new_entries() -> QuerySet[Any]:
+    return Book.objects.annotate(seen=Coalesce("cursor__seen_sequence", 0)).filter(last_sequence__gt=F("seen"))
 
 
 def _note_wrong_clock(today: date) -> None:
-    """Have reports looked at that may have become premature, or ceased to be, with no new entry."""
+    """Schedule a comparison for each report that a change of the clock may have made premature, or no longer so."""
     known, ended = Q(staleness=Staleness.PREMATURE), Q(report__day__lt=today)
     dated_ahead = Q(report__entry__recorded_at__gt=latest_honest_time())
     if doubtful := list(
@@ -70,6 +76,7 @@ def _note_new_entries(book_id: int) -> None:
 
 
 def want_night(day: date) -> None:
+    """Schedule a day's report. A day that has one is revised only if its figures or findings have changed."""
     Night.objects.get_or_create(day=day)
     Night.objects.filter(day=day).update(wanted=F("wanted") + 1)
     # The house's book carries the checks that belong to no table, so it is checked every night.
@@ -78,7 +85,7 @@ def want_night(day: date) -> None:
 
 @transaction.atomic
 def redo(day: date) -> None:
-    """Have a day checked and reported again, though nothing has been added to it."""
+    """Schedule a new check and a new revision of a day, even if nothing has been added to it."""
     if day >= Days().today().day:
         raise WrongState("day_open", "{day} has not ended yet.", day=day)
     want_night(day)
@@ -88,13 +95,13 @@ def redo(day: date) -> None:
 
 @transaction.atomic
 def request_revision(report: StoredReport) -> None:
-    """Have this revision replaced. Asking twice, or once it has been, brings no further one."""
+    """Schedule a revision to replace this one. A second request for the same report makes no further revision."""
     want_night(report.day)
     Comparison.objects.filter(report=report).update(revision_requested=True)
 
 
 def _unleased() -> Q:
-    """A lease that ends too far ahead was taken under a wrong clock."""
+    """Match the jobs that no worker holds. A lease that ends too far ahead was taken under a wrong clock."""
     return Q(leased_until=None) | ~Q(leased_until__range=(timezone.now(), latest_honest_time() + LEASE))
 
 
@@ -103,7 +110,7 @@ def due_checks() -> QuerySet[BookDay]:
 
 
 def due_nights() -> QuerySet[Night]:
-    """Days that have ended, and whose every book has been checked."""
+    """Return the days that await a report, have ended, and have had every book checked."""
     unchecked = BookDay.objects.filter(DUE, day=OuterRef("day"))
     return Night.objects.filter(DUE, _unleased(), ~Exists(unchecked), day__lt=Days().today().day).order_by("day")
 
@@ -113,7 +120,7 @@ def due_comparisons() -> QuerySet[Comparison]:
 
 
 def is_too_soon(day: date) -> bool:
-    """A morning's counts come in one by one, and each should not make a revision of its own."""
+    """Say whether a provisional report was stored so lately that more of the morning's counts should gather first."""
     lately = (timezone.now() - _BETWEEN_PROVISIONAL_REPORTS, latest_honest_time())
     latest = StoredReport.objects.filter(
         day=day, entry__recorded_at__range=lately, comparison__revision_requested=False
@@ -122,19 +129,20 @@ def is_too_soon(day: date) -> bool:
 
 
 @contextmanager
-def leased(due: QuerySet[BookDay] | QuerySet[Night] | QuerySet[Comparison], job: Job) -> Iterator[bool]:
-    """Take a job if it is still among those due, and say whether it was."""
-    until, mine = timezone.now() + LEASE, type(job)._default_manager.filter(pk=job.pk)
-    taken = due.filter(pk=job.pk).exists() and bool(mine.filter(DUE, _unleased()).update(leased_until=until))
+def leased(due: QuerySet[AnyJob]) -> Iterator[AnyJob | None]:
+    """Lease the first of these due jobs. Yield None if there is none, or if another worker has just taken it."""
+    job, until, jobs = due.first(), timezone.now() + LEASE, due.model._default_manager
+    if job is None or not jobs.filter(DUE, _unleased(), pk=job.pk).update(leased_until=until):
+        yield None
+        return
     try:
-        yield taken
+        yield job
     finally:
-        if taken:
-            mine.filter(leased_until=until).update(leased_until=None)
+        jobs.filter(pk=job.pk, leased_until=until).update(leased_until=None)
 
 
 def overdue_night() -> date | None:
-    """The latest day that ended some time ago and still has no report."""
+    """Return the last gaming day if it ended more than `OVERDUE_AFTER` ago and still has no report."""
     days = Days()
     day = days.at(timezone.now() - OVERDUE_AFTER).day - ONE_DAY
     expected = day >= days.at(house().installed_at).day
@@ -143,7 +151,7 @@ def overdue_night() -> date | None:
 
 
 def recent_faults(today: date) -> Counter[date]:
-    """How many faults the latest checks found, for each day of the past week that has any."""
+    """Count the faults that the latest checks found, for each day of the past week that has any."""
     checks = BookDay.objects.filter(day__range=(today - timedelta(days=7), today - ONE_DAY), faults__gt=0)
     of_old_days = HistoryFault.objects.filter(night__gte=today - timedelta(days=7)).values_list("night", flat=True)
     return Counter(dict(checks.values_list("day").annotate(total=Sum("faults")).order_by("-day"))) + Counter(

@@ -1,4 +1,4 @@
-"""Whether the books still say what a stored report says.
+"""A stored report is stale when the books no longer say what it says.
 
 Figures are read again only if an entry made since the last comparison bears on the report's day or an earlier one.
 """
@@ -8,6 +8,7 @@ from datetime import date
 
 from django.db.models import Max
 
+from ledger.findings import Result
 from ledger.models import Book, Entry
 from reports.hold.report import Report
 from reports.hold.scope import ends_month
@@ -18,7 +19,6 @@ from reports.nightly.day_settings import settings_for
 from reports.nightly.findings import findings_of
 from reports.nightly.premature import is_premature
 from reports.reconciliation.books import reconcile_book
-from reports.reconciliation.findings import Result
 from tables.models import Table
 
 # The last sequence number in each book, by the book's id.
@@ -47,7 +47,7 @@ def books_touched(since: Heads, first: date, last: date) -> dict[int, int]:
 
 
 def staleness_of(report: StoredReport) -> Staleness:
-    """Use it inside a `snapshot`."""
+    """Say how a stored report differs from the books. Call it inside a `snapshot`."""
     if is_premature(report):
         return Staleness.PREMATURE
     kept = Comparison.objects.filter(report=report).exclude(heads=None).first()
@@ -56,6 +56,7 @@ def staleness_of(report: StoredReport) -> Staleness:
 
 
 def is_revised_unasked(day: date, staleness: Staleness) -> bool:
+    """Say whether the nightly job revises such a report itself. Old figures to date matter only at a month's end."""
     return bool(staleness) and (staleness != Staleness.TO_DATE or ends_month(day))
 
 
@@ -76,7 +77,7 @@ def _compare(report: StoredReport) -> Staleness:
 
 
 def _warnings_differ(body: Report, day: date, books: Mapping[int, int]) -> bool:
-    """A signature on a count, say, changes a finding and no figure."""
+    """Compare the report's warnings with the present ones. A signature on a count changes these and no figure."""
     checked, fresh = dict(BookDay.objects.filter(day=day).values_list("book", "done")), Result()
     unchecked = [book for book, newest in books.items() if checked.get(book, -1) < newest]
     for book in Book.objects.filter(pk__in=unchecked):

@@ -1,4 +1,4 @@
-"""Reconciliation: recompute the books from their sources, and report every finding rather than the first."""
+"""Reconciliation works the books out again from their records, and reports every finding, not just the first."""
 
 import multiprocessing
 from collections import Counter
@@ -15,12 +15,12 @@ from casino.core.days import EARLIEST_DAY, LATEST_DAY, ONE_DAY, Days
 from casino.core.db.database import snapshot
 from casino.core.text import natural_order
 from ledger import seals, verify
+from ledger.findings import Finding, Result, fault
 from ledger.journal import HOUSE_BOOK
 from ledger.models import Account, Book
-from reports.damage import UNREADABLE, is_damaged, prove_damage
+from reports.damage import UNREADABLE, is_damaged
 from reports.hold.scope import Scope
-from reports.reconciliation import amounts, custody, daily, hands, heads, ious, loose_ends, records
-from reports.reconciliation.findings import Result, Warn
+from reports.reconciliation import custody, debts, hands, heads, records, state
 from tables.models import Table
 
 _ACCOUNTS_AT_ONCE = 500
@@ -28,49 +28,45 @@ _ACCOUNTS_AT_ONCE = 500
 Item = TypeVar("Item")
 
 
-def _batches(items: Sequence[Item]) -> Iterator[Sequence[Item]]:
-    return (items[start : start + _ACCOUNTS_AT_ONCE] for start in range(0, len(items), _ACCOUNTS_AT_ONCE))
-
-
-def _reconciled(day: date | None, book_id: int) -> Result:
+def _reconcile_alone(day: date | None, book_id: int) -> Result:
     result = Result()
     with snapshot():
         reconcile_book(Book.objects.get(pk=book_id), day, result)
     return result
 
 
-def _each(check: Callable[[int], Result], book_ids: list[int], workers: int) -> list[Result]:
+def _in_parallel(check: Callable[[int], Result], book_ids: list[int], workers: int) -> list[Result]:
     if workers == 1:
         return list(map(check, book_ids))
-    connections.close_all()  # The forked processes must not share one.
+    connections.close_all()  # The forked processes must not share a connection.
     with ProcessPoolExecutor(workers, multiprocessing.get_context("fork")) as pool:
         return list(pool.map(check, book_ids))
 
 
-def reconcile(day: date | None = None, against: Sequence[heads.Witness] = (), *, workers: int = 1) -> Result:
+def reconcile(day: date | None = None, against: Sequence[heads.ReportHeads] = (), *, workers: int = 1) -> Result:
     """Check every book, for one gaming day or for all time, and against the chain heads of earlier reports."""
     result = Result()
     books = sorted(Book.objects.values_list("pk", "name"), key=lambda book: natural_order(book[1]))
-    for part in _each(partial(_reconciled, day), [pk for pk, _ in books], workers):
+    for part in _in_parallel(partial(_reconcile_alone, day), [pk for pk, _ in books], workers):
         result.include(part)
     with snapshot():
         if day is None:
-            reconcile_loose_rows(result)
-        for witness in against:
-            heads.check(witness, day, result)
+            reconcile_orphans(result)
+        for earlier in against:
+            heads.check(earlier, day, result)
     result.findings.sort(key=lambda finding: finding.level != "fault")
     return result
 
 
-def reconcile_loose_rows(result: Result) -> None:
+def reconcile_orphans(result: Result) -> None:
     """Add the faults of rows that belong to no entry, and so to no day's check."""
     result.add(None, None, records.check_orphans())
-    for code, fault in records.check_orphan_transfers():
-        result.add(code, None, [fault])
+    for code, finding in records.check_orphan_transfers():
+        result.add(code, None, [finding])
 
 
 def _until_error(found: Iterable[Item], errors: list[Exception]) -> Iterator[Item]:
-    """Note the error that stops a check, so that the other checks still run."""
+    """Yield what a check finds. If an error stops it, add the error to `errors`, so that other checks still run."""
     try:
         yield from found
     except UNREADABLE as error:
@@ -87,12 +83,11 @@ def reconcile_book(book: Book, day: date | None, result: Result) -> None:
     own, errors = Result(), list[Exception]()
     _run_checks(book, table, code, day, own, errors)
     if errors:
-        faults = (finding.code for finding in own.findings if finding.level == "fault")
-        if not (prove_damage(faults) or is_damaged(book.pk, day)):
+        if not is_damaged(book.pk, day, own.fault_codes):
             raise errors[0]
         for error in dict.fromkeys(map(repr, errors)):
-            message = f"A check stopped at a record that makes no sense: {error}."
-            own.add(code, day, [verify.Fault("record_unreadable", message)])
+            text = "A check stopped at a record that makes no sense: {error}."
+            own.add(code, day, [fault("record_unreadable", text, error=error)])
     result.include(own)
 
 
@@ -102,39 +97,40 @@ def _run_checks(
     win_by_day: Counter[date] = Counter()
     result.add(code, day, _until_error(_check_entries(book, day, result, win_by_day, errors), errors))
     if book.name == HOUSE_BOOK:
-        result.add(None, day, _until_error(loose_ends.check_house(), errors))
-        # Seals are of how things stand now, so an old day's check has nothing to say of them.
+        result.add(None, day, _until_error(state.check_house(), errors))
+        # Sealed rows hold only their present values, so they are left out of an old day's check.
         if book.last_sequence and (day is None or day >= Days().today().day - ONE_DAY):
             for model in seals.sealed_models():
                 result.add(None, day, _until_error(seals.check_sealed_rows(model), errors))
-        if witness := heads.latest_stored():
-            heads.check(witness, day, result)
+        if earlier := heads.latest_stored():
+            heads.check(earlier, day, result)
     elif table is None:
-        result.add(code, day, [verify.Fault("record_missing", f"Book {book.pk} has lost its table.")])
+        result.add(code, day, [fault("record_missing", "Book {book} has lost its table.", book=book.pk)])
     if table is None:
         return
     scope = Scope(day or EARLIEST_DAY, day or LATEST_DAY, (table.pk,))
     for found in (
         custody.check_tray_counts(table, scope),
-        custody.check_boxes(table, scope, Days().today().day),
+        custody.check_boxes(table, scope),
         custody.check_restatements(table, scope),
-        loose_ends.check_clock(table, scope),
+        custody.check_clock(table, scope),
         custody.check_days_without_a_box(table, scope),
-        custody.check_bridges(scope),
-        daily.check_day_totals(scope, win_by_day),
-        daily.check_daily_figures(scope),
-        loose_ends.check_slips(table, scope),
-        loose_ends.check_held_entries(table, scope),
-        loose_ends.check_debts(table, scope),
-        loose_ends.check_table_state(table, scope),
+        custody.check_counted_win(scope),
+        state.check_day_totals(scope, win_by_day),
+        state.check_daily_figures(scope),
+        custody.check_slips(table, scope),
+        hands.check_held_entries(table, scope),
+        custody.check_late_entries(table, scope),
+        debts.check_debts(table, scope),
+        state.check_table_state(table, scope),
     ):
         result.add(code, day, _until_error(found, errors))
 
 
 def _check_entries(
     book: Book, day: date | None, result: Result, win_by_day: Counter[date], errors: list[Exception]
-) -> Iterator[verify.Fault | Warn]:
-    """For one day: the stretch of the chain from its first entry to its last, whatever lies between."""
+) -> Iterator[Finding]:
+    """Check a book's entries. For one day, check the chain from its first entry to its last, whatever lies between."""
     yield from verify.check_head(book)
     first, last, in_stretch = 1, None, Q(entry__book=book)
     if day:
@@ -146,13 +142,13 @@ def _check_entries(
     accounts = set((book.accounts.filter(holder=0) if day else book.accounts).values_list("pk", flat=True))
     days, shoes_seen = Days(), set[int]()
     for page in verify.pages(book, first_sequence=first, last_sequence=last):
-        sheet = records.Sheet(page)
-        played = hands.HandsOnSheet(sheet, days)
+        with_records = records.RecordPage(page)
+        played = hands.HandsOnPage(with_records, days)
         for found in (
             verify.check_chain(page),
             verify.check_running_balances(page),
-            records.check_digests(sheet),
-            amounts.check_amounts(sheet),
+            records.check_digests(with_records),
+            records.check_amounts(with_records),
             played.check(),
             hands.check_shoes([shoe for shoe in played.shoes.values() if shoe.pk not in shoes_seen]),
         ):
@@ -160,10 +156,14 @@ def _check_entries(
         shoes_seen.update(played.shoes)
         for played_on, won in _until_error(played.house_wins(), errors):
             win_by_day[played_on] += won
-        accounts.update(account for account, (_, _, book_id) in sheet.accounts.items() if day or book_id == book.pk)
+        accounts.update(
+            account for account, (_, _, book_id) in with_records.accounts.items() if day or book_id == book.pk
+        )
         result.entries += len(page.entries)
         result.hands += len(played.hands)
     yield from records.check_strays(in_stretch)
-    for batch in _batches(sorted(accounts)):
+    in_order = sorted(accounts)
+    for start in range(0, len(in_order), _ACCOUNTS_AT_ONCE):
+        batch = in_order[start : start + _ACCOUNTS_AT_ONCE]
         yield from verify.check_balances(Account.objects.filter(pk__among=batch))
-        yield from ious.check_ious(batch)
+        yield from debts.check_ious(batch)

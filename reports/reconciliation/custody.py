@@ -1,28 +1,30 @@
-"""Counts against the books, and the bridge that must close between them."""
+"""Checks of the chips and cash at a table: tray counts, drop boxes, fills and credits, and the counted win."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from datetime import date, timedelta
 
-from django.db.models import Exists, OuterRef, Q, QuerySet, Sum
+from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery, Sum
 from django.db.models.functions import Coalesce
+from django.utils import timezone
 
 from casino.core.days import Days
-from casino.core.house import currency
+from casino.core.sentences import Sentence
 from casino.staff.roles import Role
 from casino.staff.settings_history import SettingsHistory
-from ledger.models import Account, Entry, Transfer
-from ledger.verify import Fault
+from ledger.findings import Finding, fault, money, warning
+from ledger.models import Account, Entry, Transfer, original_id
 from reports.hold.counted import CountsInScope, counted_figures, is_counted
 from reports.hold.flows import flows_in
 from reports.hold.scope import Cut, Scope
-from reports.reconciliation.findings import Warn
-from tables.custody.restating import posted_to_tray, unposted_differences
+from tables.custody.restating import entered_after_their_count, posted_to_tray, unposted_differences
 from tables.kinds import AccountKind, EntryKind
-from tables.models import Bet, Box, BoxCount, BuyInVoid, Table, TrayCount
+from tables.models import Bet, Box, BoxCount, BuyInVoid, Slip, SlipStep, Table, TrayCount
+from tables.play.late import CLOCK_SLACK
 
 
 def _tray_after(entry: Entry) -> int:
+    """Return the balance of the tray's account just after this entry."""
     tray = Account.objects.filter(book=entry.book_id, holder=0, kind=AccountKind.TRAY).first()
     transfers = Transfer.objects.filter(entry__book=entry.book_id, entry__sequence__lte=entry.sequence)
     last = tray and transfers.filter(Q(debit=tray) | Q(credit=tray)).order_by("-entry__sequence", "-id").first()
@@ -31,89 +33,100 @@ def _tray_after(entry: Entry) -> int:
     return last.debit_balance_minor if last.debit_id == tray.pk else last.credit_balance_minor
 
 
-def _short_or_over(minor: int) -> str:
-    return f"{currency().grouped(abs(minor))} {'short' if minor < 0 else 'over'}" if minor else "right"
+def _short_or_over(minor: int) -> Sentence:
+    if not minor:
+        return Sentence("right")
+    return Sentence("{amount} short" if minor < 0 else "{amount} over", amount=money(abs(minor)))
 
 
-def check_tray_counts(table: Table, scope: Scope) -> Iterator[Fault | Warn]:
-    money, standing = currency().grouped, table.tray_counts.standing().in_order()
+def check_tray_counts(table: Table, scope: Scope) -> Iterator[Finding]:
+    """Check each count of the tray against the tray's account, and each opener against the closer before it."""
+    standing = table.tray_counts.standing().in_order()
     in_scope = Q(box__day__range=(scope.first, scope.last)) | (Q(box=None) & scope.entries("entry__"))
     for count in standing.filter(in_scope).select_related("entry__signature", "box"):
         day = count.box.day if count.box else count.entry.gaming_day
-        name = f"The {count.get_purpose_display()} of {money(count.total_minor)} on {day} (count {count.pk})"
+        text = "The {purpose} of {total} on {day} (count {id})"
+        name = Sentence(text, purpose=count.get_purpose_display(), total=money(count.total_minor), day=day, id=count.pk)
         if not count.entry.corrects_id and count.total_minor != _tray_after(count.entry):
-            yield Fault("count_wrong", f"{name} is not what it left in the tray's account.", count.pk)
-        if count.purpose == TrayCount.Purpose.OPENER:
-            closer = standing.before(count.entry.original_id).last()
-            if closer and count.total_minor - closer.total_minor != posted_to_tray([count])[count.entry.original_id]:
-                message = f"{name} follows a change to the tray while the table was closed."
-                yield Fault("count_wrong", message, count.pk, facts=("while_closed",))
-            if closer and closer.total_minor != count.total_minor:
-                difference = _short_or_over(count.total_minor - closer.total_minor)
-                message = f"{name} is {difference} against the last closer."
-                yield Warn("opener_differs", message, day, count.pk, facts=(count.total_minor - closer.total_minor,))
+            yield fault("count_wrong", "{count} is not what it left in the tray's account.", count.pk, count=name)
+        if count.purpose == TrayCount.Purpose.OPENER and (closer := standing.before(count.entry.original_id).last()):
+            change = count.total_minor - closer.total_minor
+            if change != posted_to_tray([count])[count.entry.original_id]:
+                text = "{count} follows a change to the tray while the table was closed."
+                yield fault("count_wrong", text, count.pk, facts=("while_closed",), count=name)
+            if change:
+                text, by = "{count} is {difference} against the last closer.", _short_or_over(change)
+                yield warning("opener_differs", text, day, count.pk, facts=(change,), count=name, difference=by)
         if not hasattr(count.entry, "signature"):
-            yield Warn("count_unsigned", f"{name} has no second signature.", day, count.pk)
+            yield warning("count_unsigned", "{count} has no second signature.", day, count.pk, count=name)
 
 
-def check_restatements(table: Table, scope: Scope) -> Iterator[Fault]:
-    """Where a box has had a correction, each of its counts must have been worked out afresh."""
+def check_restatements(table: Table, scope: Scope) -> Iterator[Finding]:
+    """Check that, in each box that has had a correction, every count's over/short was worked out and posted again."""
     corrections = Entry.objects.filter(corrects__isnull=False, book=table.pk, period__isnull=False)
     for box in _boxes_in(table, scope).filter(pk__in=corrections.values("period")):
-        for count, difference in unposted_differences(box):
-            if difference:
-                message = (
-                    f"Count {count.pk} has {currency().grouped(abs(difference))} of over/short that is not posted."
-                )
-                yield Fault("count_wrong", message, count.pk, facts=("restated", difference))
+        for count, unposted in unposted_differences(box):
+            if unposted:
+                text = "Count {entry_id} has {amount} of over/short that is not posted."
+                yield fault("count_wrong", text, count.pk, facts=("restated", unposted), amount=money(abs(unposted)))
         cash = Account.objects.filter(book=table.pk, holder=box.pk, kind=AccountKind.DROP_BOX).exclude(balance_minor=0)
         if cash.exists() and box.counts.standing().exists():
-            yield Fault("count_wrong", f"Box {box.number} was counted, but its account is not empty.", box.pk)
+            yield fault("count_wrong", "Box {box} was counted, but its account is not empty.", box.pk, box=box.number)
 
 
 def _boxes_in(table: Table, scope: Scope) -> QuerySet[Box]:
     return table.boxes.standing().filter(day__range=(scope.first, scope.last)).order_by("number")
 
 
-def check_boxes(table: Table, scope: Scope, today: date) -> Iterator[Fault | Warn]:
-    settings = SettingsHistory()
+def check_boxes(table: Table, scope: Scope) -> Iterator[Finding]:
+    """Check that each drop box was taken off, was counted by the cage, and came out within the tolerance."""
+    settings, today = SettingsHistory(), Days().today().day
     boxes = _boxes_in(table, scope)
     closed = set(TrayCount.objects.standing().filter(box__in=boxes, closes_box=True).values_list("box", flat=True))
     counts = BoxCount.objects.standing().filter(box__in=boxes).select_related("entry__actor", "entry__signature")
     standing = {count.box_id: count for count in counts.order_by("attempt")}
     over, in_box = _over_short_by_box(boxes)
     for box in boxes:
-        name, count = f"Box {box.number} of {box.day}", standing.get(box.pk)
+        number, count = box.number, standing.get(box.pk)
         if box.awaits_count != (box.pk in closed and count is None):
-            yield Fault("state_wrong", f"{name} is wrongly marked as to whether it awaits its count.", box.pk)
+            text = "Box {box} of {day} is wrongly marked as to whether it awaits its count."
+            yield fault("state_wrong", text, box.pk, box=number, day=box.day)
         if box.pk not in closed and box.day < today:
-            message = f"{name} is still on the table, so its day has no closing count."
-            yield Warn("count_missing", message, box.day, box.pk, facts=("on_table",))
+            text = "Box {box} of {day} is still on the table, so its day has no closing count."
+            yield warning("count_missing", text, box.day, box.pk, facts=("on_table",), box=number)
         elif box.pk in closed and count is None:
-            yield Warn("count_missing", f"{name} has not been counted.", box.day, box.pk)
+            yield warning("count_missing", "Box {box} of {day} has not been counted.", box.day, box.pk, box=number)
         counter = count and count.entry.actor
         if count and counter and counter.role != Role.CAGE and not hasattr(count.entry, "signature"):
-            message = f"{name} was counted by {counter}, who is not of the cage, and nobody has signed for it."
-            yield Warn("box_counted_by_pit", message, box.day, count.pk)
+            text = "Box {box} of {day} was counted by {counter}, who is not of the cage, and nobody has signed for it."
+            yield warning("box_counted_by_pit", text, box.day, count.pk, box=number, counter=counter)
         if abs(over[box.pk]) > settings.on(box.day).over_short_tolerance_minor:
-            tray = f"the tray is {_short_or_over(over[box.pk] - in_box[box.pk])}"
-            cash = f"the box is {_short_or_over(in_box[box.pk])}" if count else "the box is not counted yet"
-            message = f"{name} is {_short_or_over(over[box.pk])}: {tray}, and {cash}."
-            yield Warn("over_short", message, box.day, box.pk, facts=(over[box.pk], in_box[box.pk] if count else None))
+            yield warning(
+                "over_short",
+                "Box {box} of {day} is {total}: the tray is {tray}, and the box is {cash}.",
+                box.day,
+                box.pk,
+                facts=(over[box.pk], in_box[box.pk] if count else None),
+                box=number,
+                total=_short_or_over(over[box.pk]),
+                tray=_short_or_over(over[box.pk] - in_box[box.pk]),
+                cash=_short_or_over(in_box[box.pk]) if count else Sentence("not counted yet"),
+            )
 
 
-def check_days_without_a_box(table: Table, scope: Scope) -> Iterator[Warn]:
+def check_days_without_a_box(table: Table, scope: Scope) -> Iterator[Finding]:
+    """Warn of each gaming day through which an earlier day's box stayed on the table."""
     days, recent = Days(), (scope.first - timedelta(days=31), scope.last)
     today = days.today().day
     closers = table.tray_counts.standing().filter(closes_box=True, box__day__range=recent)
     for box_id, number, first, off_at in closers.values_list("box", "box__number", "box__day", "entry__occurred_at"):
         for day in (first + timedelta(days=n) for n in range(1, (min(days.at(off_at).day, today) - first).days)):
-            message = f"Box {number} stayed on through {day}, so that day's drop and counted win are in {first}'s."
-            yield Warn("box_not_changed", message, day, box_id, facts=(str(day),))
+            text = "Box {box} stayed on through {day}, so that day's drop and counted win are in {first}'s."
+            yield warning("box_not_changed", text, day, box_id, facts=(str(day),), box=number, first=first)
 
 
 def _over_short_by_box(boxes: QuerySet[Box]) -> tuple[Counter[int | None], Counter[int | None]]:
-    """Each box's net over/short, and the part of it that is the box's own rather than the tray's."""
+    """Return each box's net over/short, and the part of it that is the box's own rather than the tray's."""
     net: Counter[int | None] = Counter()
     in_box: Counter[int | None] = Counter()
     for side, sign in (("credit", 1), ("debit", -1)):
@@ -134,8 +147,8 @@ def _over_short_by_box(boxes: QuerySet[Box]) -> tuple[Counter[int | None], Count
     return net, in_box
 
 
-def check_bridges(scope: Scope) -> Iterator[Fault]:
-    """Counted win comes from the counts, game win from the bets, and the steps between from the ledger."""
+def check_counted_win(scope: Scope) -> Iterator[Finding]:
+    """Check that the ledger explains every difference between the win by the counts and the win by the bets."""
     if not Box.objects.filter(scope.on_table("table")).exists():
         return
     flows = flows_in(scope)
@@ -153,5 +166,57 @@ def check_bridges(scope: Scope) -> Iterator[Fault]:
         figures = counted_figures(amounts)
         gap = figures["counted_win"] - explained[row.day] - figures["cut_off"] - figures["over_short"]
         if is_counted(amounts) and gap:
-            message = f"On {row.day}, {currency().grouped(gap)} of the counted win is unexplained."
-            yield Fault("bridge_open", message, facts=(str(row.day), gap))
+            text = "On {day}, {amount} of the counted win is unexplained."
+            yield fault("bridge_open", text, facts=(str(row.day), gap), day=row.day, amount=money(gap))
+
+
+def check_late_entries(table: Table, scope: Scope) -> Iterator[Finding]:
+    """Warn of each count whose over/short was changed by late entries, since they could hide a shortage."""
+    by_count: defaultdict[tuple[int, date], list[tuple[int, str]]] = defaultdict(list)
+    fields = (original_id("counted_by__entry__"), "entry__gaming_day", "pk", "entry__actor__username")
+    for records in entered_after_their_count():
+        for count, day, pk, name in records.filter(scope.entries("entry__"), entry__book=table.pk).values_list(*fields):
+            by_count[count, day].append((pk, name or "the server"))
+    for (count, day), entries in sorted(by_count.items()):
+        first, n, names = min(entries)[0], len(entries), ", ".join(sorted({name for _, name in entries}))
+        text = (
+            "Count {entry_id} was restated for what {names} entered after it was taken: "
+            "{n} in all, from entry {first} on."
+        )
+        yield warning("entered_after_count", text, day, count, facts=(first, n), names=names, n=n, first=first)
+
+
+def check_clock(table: Table, scope: Scope) -> Iterator[Finding]:
+    """Warn of each count that is dated in the future, or after the count which followed it, on its box's day."""
+    now, local, boxes = timezone.now(), Days().local, _boxes_in(table, scope)
+    near = Q(box__in=boxes) | Q(opened_box__in=boxes) | Q(entry__corrects__in=boxes.values("opener"))
+    counts = list(table.tray_counts.standing().filter(near).in_order().select_related("entry", "box"))
+    for count, following in zip(counts, [*counts[1:], None], strict=False):
+        if count.occurred_at > now + CLOCK_SLACK:
+            problem = Sentence("which has not come yet")
+        elif following and count.occurred_at > following.occurred_at + CLOCK_SLACK:
+            problem = Sentence("after count {count}, which followed it", count=following.pk)
+        else:
+            continue
+        entry, dated = count.entry, f"{local(count.occurred_at):%Y-%m-%d %H:%M}"
+        day = count.box.day if count.box else min(entry.gaming_day, Box.objects.get(opener=entry.original_id).day)
+        text = (
+            "Count {entry_id} is dated {time}, {problem}. "
+            "The server's clock was wrong; correct the time of each entry made under it."
+        )
+        yield warning("clock_wrong", text, day, count.pk, time=dated, problem=problem)
+
+
+def check_slips(table: Table, scope: Scope) -> Iterator[Finding]:
+    """Check the status of each fill and credit against its steps, and warn of any that was never received."""
+    last_step = SlipStep.objects.filter(slip=OuterRef("pk")).order_by("-pk").values("status")[:1]
+    slips = table.slips.filter(scope.entries("entry__")).annotate(step=Subquery(last_step)).select_related("entry")
+    for slip in slips.order_by("pk"):
+        params = {"slip": slip, "status": slip.status}
+        if slip.status != (slip.step or Slip.Status.REQUESTED):
+            text = "{slip} is marked {status}, which its steps do not bear out."
+            yield fault("state_wrong", text, slip.pk, facts=(slip.status,), **params)
+        elif slip.status in (Slip.Status.REQUESTED, Slip.Status.ISSUED):
+            text = "{slip}, for {amount}, was {status} but never received."
+            params["amount"] = money(slip.total_minor)
+            yield warning("slip_unfinished", text, slip.entry.gaming_day, slip.pk, facts=(slip.status,), **params)

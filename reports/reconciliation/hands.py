@@ -1,7 +1,7 @@
-"""Each hand replayed from its cards, each bet against its payout, and both against their transfers."""
+"""Checks of play: each hand is replayed from its cards, and its bets are compared with the rules and the ledger."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from datetime import date
 from itertools import pairwise
 from typing import Any
@@ -11,22 +11,23 @@ from django.db.models import OuterRef
 from casino.core.days import Days
 from casino.core.db.queries import many_rows
 from casino.core.errors import DomainError
-from casino.core.house import currency
+from casino.core.sentences import Sentence
 from ledger.chain import EntryRow
+from ledger.findings import Finding, fault, money, warning
 from ledger.models import Entry
-from ledger.verify import Fault
 from reports.damage import rules_unless_damaged
-from reports.reconciliation.findings import Warn
-from reports.reconciliation.records import Sheet, bets_of
+from reports.hold.scope import Scope
+from reports.reconciliation.records import RecordPage, bets_of
 from tables import baccarat
 from tables.kinds import AccountKind, EntryKind
-from tables.models import BetRow, Discard, Hand, HandVoid, Position, Shoe
+from tables.models import BetRow, Discard, Hand, HandVoid, Position, Shoe, Table
 from tables.models.play import outcome_from
+from tables.play.held_entries import undecided
 from tables.play.late import CLOCK_SLACK
 from tables.play.settlement import postings
 from tables.rules import TableRules
 
-# What may stand on the tray's side of a bet.
+# The kinds of account that may pay or take a bet in place of the tray.
 _CHIPS = {AccountKind.TRAY, AccountKind.LOGGED_CHIPS, AccountKind.OVER_SHORT, AccountKind.PATRON_ADJUSTMENTS}
 # A side of a transfer is known by its account's kind and holder.
 _TRAY, _WIN, _INCOME, _NO_IOU = (
@@ -39,22 +40,24 @@ def _table_rules(shoe: Shoe | None) -> TableRules | None:
     return rules_unless_damaged(shoe.rules) if shoe else None
 
 
-class HandsOnSheet:
-    def __init__(self, sheet: Sheet, days: Days) -> None:
-        self._sheet, self._days = sheet, days
-        entries = [entry for entry in sheet.page.entries if entry.id in sheet.records]
+class HandsOnPage:
+    """The hands and voided hands on a page of entries, with their shoes and bets."""
+
+    def __init__(self, page: RecordPage, days: Days) -> None:
+        self._page, self._days = page, days
+        entries = [entry for entry in page.entries if entry.id in page.records]
         self.hands = [entry for entry in entries if entry.kind == EntryKind.HAND]
         self._voids = [entry for entry in entries if entry.kind == EntryKind.HAND_VOIDED]
-        voided = [sheet.records[entry.id].hand_id for entry in self._voids]
+        voided = [page.records[entry.id].hand_id for entry in self._voids]
         self._shoe_of = dict(Hand.objects.filter(pk__in=voided).values_list("pk", "shoe_id"))
         self._day_of = dict(Entry.objects.filter(pk__in=voided).values_list("pk", "gaming_day"))
-        self._shoe_of |= {entry.id: sheet.records[entry.id].shoe_id for entry in self.hands}
+        self._shoe_of |= {entry.id: page.records[entry.id].shoe_id for entry in self.hands}
         self._sides = {
             account: _TRAY if kind in _CHIPS else (kind, holder)
-            for account, (kind, holder, book_id) in sheet.accounts.items()
-            if book_id == sheet.page.entries[0].book_id
+            for account, (kind, holder, book_id) in page.accounts.items()
+            if book_id == page.entries[0].book_id
         }
-        self._bets = bets_of(voided) | sheet.bets
+        self._bets = bets_of(voided) | page.bets
         self.shoes = Shoe.objects.select_related("rules").in_bulk(set(self._shoe_of.values()))
         positions = Position.objects.filter(pk__among={bet.position_id for bets in self._bets.values() for bet in bets})
         self._ious = {
@@ -63,47 +66,52 @@ class HandsOnSheet:
         }
 
     def house_wins(self) -> Iterator[tuple[date, int]]:
-        """What each hand and void added to a day's win."""
+        """Yield the gaming day of each hand and void, and what it added to that day's win."""
         for entry in (*self.hands, *self._voids):
             won = sum([bet.commission_minor - bet.net_minor for bet in self._bets[entry.reverses_id or entry.id]])
             yield entry.gaming_day, -won if entry.reverses_id else won
 
-    def check(self) -> Iterator[Fault | Warn]:
+    def check(self) -> Iterator[Finding]:
         for entry in self.hands:
-            hand = self._sheet.records[entry.id]
-            shoe = self.shoes.get(hand.shoe_id)
-            name = f"Hand {hand.number} of shoe {shoe.number if shoe else '?'} (entry {entry.id})"
-            table_rules = _table_rules(shoe)
-            if shoe is None or table_rules is None or shoe.table_id != entry.book_id:
-                yield Fault("hand_wrong", f"{name} has no readable shoe and rules at this table.", entry.id)
-                continue
-            yield from _replay(name, entry, hand, self._bets[entry.id], table_rules)
-            if not self._transfers_match(entry, entry.id, table_rules, reverse=False):
-                yield Fault("transfers_wrong", f"{name} has transfers that do not match its bets.", entry.id)
-            if self._days.at(entry.occurred_at).day != entry.gaming_day:
-                yield Fault("day_wrong", f"{name} was not dealt on its gaming day, {entry.gaming_day}.", entry.id)
-            early = hand.late and entry.occurred_at + CLOCK_SLACK < shoe.occurred_at <= entry.recorded_at
-            if early and not HandVoid.objects.filter(hand=entry.id).exists():
-                message = f"{name} was sent late, with a time before its shoe was started."
-                yield Warn("hand_backdated", message, entry.gaming_day, entry.id)
+            yield from self._check_hand(entry)
         for entry in self._voids:
-            hand_id = self._sheet.records[entry.id].hand_id
-            table_rules = _table_rules(self.shoes.get(self._shoe_of.get(hand_id, 0)))
-            if (
-                not table_rules
-                or entry.reverses_id != hand_id
-                or not self._transfers_match(entry, hand_id, table_rules, reverse=True)
-            ):
-                yield Fault("transfers_wrong", f"Void {entry.id} does not reverse hand {hand_id}.", entry.id)
-            elif self._day_of[hand_id] != entry.gaming_day:
-                yield Fault("day_wrong", f"Void {entry.id} is not on the gaming day of hand {hand_id}.", entry.id)
+            yield from self._check_void(entry)
         voids = HandVoid.objects.filter(hand__among=[entry.id for entry in self.hands])
-        for hand_id in voids.exclude(
-            pk__in=Entry.objects.filter(reverses=OuterRef("hand_id")).values("pk")
-        ).values_list("hand_id", flat=True):
-            yield Fault(
-                "record_stray", f"Hand {hand_id} is marked void, but no entry reverses it.", hand_id, facts=("void",)
-            )
+        reversals = Entry.objects.filter(reverses=OuterRef("hand_id")).values("pk")
+        for hand_id in voids.exclude(pk__in=reversals).values_list("hand_id", flat=True):
+            text = "Hand {entry_id} is marked void, but no entry reverses it."
+            yield fault("record_stray", text, hand_id, facts=("void",))
+
+    def _check_hand(self, entry: EntryRow) -> Iterator[Finding]:
+        hand, day = self._page.records[entry.id], entry.gaming_day
+        shoe = self.shoes.get(hand.shoe_id)
+
+        # It is made only for a finding, because this runs for every hand in the books.
+        def name() -> Sentence:
+            text = "Hand {number} of shoe {shoe} (entry {id})"
+            return Sentence(text, number=hand.number, shoe=shoe.number if shoe else "?", id=entry.id)
+
+        table_rules = _table_rules(shoe)
+        if shoe is None or table_rules is None or shoe.table_id != entry.book_id:
+            yield fault("hand_wrong", "{hand} has no readable shoe and rules at this table.", entry.id, hand=name())
+            return
+        yield from _replay(name, entry, hand, self._bets[entry.id], table_rules)
+        if not self._transfers_match(entry, entry.id, table_rules, reverse=False):
+            yield fault("transfers_wrong", "{hand} has transfers that do not match its bets.", entry.id, hand=name())
+        if self._days.at(entry.occurred_at).day != day:
+            yield fault("day_wrong", "{hand} was not dealt on its gaming day, {day}.", entry.id, hand=name(), day=day)
+        early = hand.late and entry.occurred_at + CLOCK_SLACK < shoe.occurred_at <= entry.recorded_at
+        if early and not HandVoid.objects.filter(hand=entry.id).exists():
+            text = "{hand} was sent late, with a time before its shoe was started."
+            yield warning("hand_backdated", text, day, entry.id, hand=name())
+
+    def _check_void(self, void: EntryRow) -> Iterator[Finding]:
+        hand_id = self._page.records[void.id].hand_id
+        rules = _table_rules(self.shoes.get(self._shoe_of.get(hand_id, 0)))
+        if not rules or void.reverses_id != hand_id or not self._transfers_match(void, hand_id, rules, reverse=True):
+            yield fault("transfers_wrong", "Void {entry_id} does not reverse hand {hand}.", void.id, hand=hand_id)
+        elif self._day_of[hand_id] != void.gaming_day:
+            yield fault("day_wrong", "Void {entry_id} is not on the gaming day of hand {hand}.", void.id, hand=hand_id)
 
     def _transfers_match(self, entry: EntryRow, hand_id: int, table_rules: TableRules, *, reverse: bool) -> bool:
         expected, side, iou_of, timing = [], self._sides.get, self._ious.get, table_rules.commission_timing
@@ -111,38 +119,44 @@ class HandsOnSheet:
             expected += postings(bet, timing, _TRAY, _WIN, iou_of(bet.position_id, _NO_IOU), _INCOME)
         if reverse:
             expected = [(credit, debit, amount) for debit, credit, amount in expected]
-        transfers = self._sheet.page.transfers[entry.id]
+        transfers = self._page.transfers[entry.id]
         return expected == [(side(t.debit_id), side(t.credit_id), t.amount_minor) for t in transfers]
 
 
-def _replay(name: str, entry: EntryRow, hand: Any, bets: list[BetRow], table_rules: TableRules) -> Iterator[Fault]:
+def _replay(
+    name: Callable[[], Sentence], entry: EntryRow, hand: Any, bets: list[BetRow], table_rules: TableRules
+) -> Iterator[Finding]:
+    """Work out a hand's winner from its cards and each bet's payout from the rules, and compare what is stored."""
     try:
         outcome = outcome_from(hand.player_cards, hand.banker_cards, hand.winner)
         if outcome.winner != hand.winner:
-            yield Fault(
-                "hand_wrong",
-                f"{name} is stored as won by {hand.winner}, but: {outcome.call}.",
-                entry.id,
-                facts=(hand.winner,),
-            )
+            text, facts = "{hand} is stored as won by {winner}, but: {call}.", (hand.winner,)
+            yield fault("hand_wrong", text, entry.id, facts=facts, hand=name(), winner=hand.winner, call=outcome.call)
         for bet in bets:
             due = table_rules.wager(bet.wager).settle(bet.stake_minor, outcome.ending)
             if due != (bet.result, bet.net_minor, bet.commission_minor):
-                money = currency().grouped
-                yield Fault(
+                yield fault(
                     "payout_wrong",
-                    f"{name}: {money(bet.stake_minor)} on {bet.wager} should {due.result} {money(abs(due.net_minor))} "
-                    f"with {money(due.commission_minor)} commission, not {bet.result} {money(abs(bet.net_minor))} "
-                    f"with {money(bet.commission_minor)}.",
+                    "{hand}: {stake} on {wager} should {due_result} {due_net} with {due_commission} commission, "
+                    "not {result} {net} with {commission}.",
                     entry.id,
                     facts=(bet.stake_minor, bet.wager, bet.result, abs(bet.net_minor), bet.commission_minor),
+                    hand=name(),
+                    stake=money(bet.stake_minor),
+                    wager=bet.wager,
+                    due_result=due.result,
+                    due_net=money(abs(due.net_minor)),
+                    due_commission=money(due.commission_minor),
+                    result=bet.result,
+                    net=money(abs(bet.net_minor)),
+                    commission=money(bet.commission_minor),
                 )
     except DomainError as error:
-        yield Fault("hand_wrong", f"{name}: {error.message}", entry.id)
+        yield fault("hand_wrong", "{hand}: {reason}", entry.id, hand=name(), reason=error.sentence)
 
 
-def check_shoes(shoes: Collection[Shoe]) -> Iterator[Fault | Warn]:
-    """No shoe yields more cards than it holds, and a live one skips no hand."""
+def check_shoes(shoes: Collection[Shoe]) -> Iterator[Finding]:
+    """Check that no shoe dealt more of a card than it holds, and that a live shoe skips no hand number."""
     cards: defaultdict[int, list[str]] = defaultdict(list)
     numbers: defaultdict[int, dict[int, int]] = defaultdict(dict)
     counted = [shoe for shoe in shoes if shoe.counts_cards]
@@ -158,11 +172,24 @@ def check_shoes(shoes: Collection[Shoe]) -> Iterator[Fault | Warn]:
             try:
                 baccarat.CardTally(table_rules.decks).check(baccarat.parse_cards(" ".join(cards[shoe.pk])))
             except DomainError as error:
-                yield Fault("shoe_wrong", f"Shoe {shoe.number}: {error.message}", shoe.pk)
-        for before, number in pairwise([0, *sorted(numbers[shoe.pk])] if not shoe.imported else []):
-            if number > before + 1:
-                gap = f"hand {before + 1}" if number == before + 2 else f"hands {before + 1} to {number - 1}"
-                day = Entry.objects.get(pk=numbers[shoe.pk][number]).gaming_day
-                yield Warn(
-                    "hand_missing", f"Shoe {shoe.number} has no {gap}.", day, shoe.pk, facts=(before + 1, number - 1)
-                )
+                yield fault("shoe_wrong", "Shoe {shoe}: {reason}", shoe.pk, shoe=shoe.number, reason=error.sentence)
+        for before, after in pairwise([0, *sorted(numbers[shoe.pk])] if not shoe.imported else []):
+            first, last = gap = before + 1, after - 1
+            if first <= last:
+                text = "Shoe {shoe} has no hands {first} to {last}."
+                if first == last:
+                    text = "Shoe {shoe} has no hand {first}."
+                day = Entry.objects.get(pk=numbers[shoe.pk][after]).gaming_day
+                yield warning("hand_missing", text, day, shoe.pk, facts=gap, shoe=shoe.number, first=first, last=last)
+
+
+def check_held_entries(table: Table, scope: Scope) -> Iterator[Finding]:
+    """Warn of each entry from a dealer's console that is still held for a pit boss to decide on."""
+    held = undecided().filter(scope.entries("entry__"), table=table).order_by("pk")
+    fields = ("pk", "entry__gaming_day", "route", "keyed_by__username", "entry__actor__username")
+    for pk, day, route, keyed_by, delivered_by in held.values_list(*fields):
+        who = keyed_by
+        if delivered_by not in (None, keyed_by):
+            who = Sentence("{keyed_by} and delivered by {delivered_by}", keyed_by=keyed_by, delivered_by=delivered_by)
+        text = "Held entry {entry_id} ({action}), keyed by {who}, has been neither booked nor dismissed."
+        yield warning("entry_held", text, day, pk, action=route.rpartition("/")[2], who=who)

@@ -1,4 +1,4 @@
-"""The books against the chain heads in an earlier report. Nothing else shows a chain that was rewritten whole."""
+"""Checks of the books against the chain heads in an earlier report, which alone can show a wholly rewritten chain."""
 
 import json
 from datetime import date
@@ -6,11 +6,11 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from casino.core.errors import Malformed
+from casino.core.sentences import Sentence
+from ledger.findings import Result, fault
 from ledger.journal import HOUSE_BOOK
 from ledger.models import Entry
-from ledger.verify import Fault
 from reports.models import StoredReport
-from reports.reconciliation.findings import Result
 from tables.models import Table
 from tables.setup import book_name
 
@@ -18,6 +18,8 @@ LARGEST_REPORT = 256 * 2**20
 
 
 class Head(NamedTuple):
+    """The last entry of a book's hash chain at some moment."""
+
     book: int
     name: str
     sequence: int
@@ -27,8 +29,10 @@ class Head(NamedTuple):
         return self._asdict() | {"hash": self.hash.hex()}
 
 
-class Witness(NamedTuple):
-    source: str
+class ReportHeads(NamedTuple):
+    """The heads that one nightly report lists, and what a finding calls that report."""
+
+    name: str | Sentence
     heads: list[Head]
 
 
@@ -45,10 +49,11 @@ def _id(value: Any) -> int:
     return value
 
 
-def read(path: Path) -> Witness:
+def read(path: Path) -> ReportHeads:
+    """Read the heads from a nightly report's JSON file."""
     try:
         if path.stat().st_size <= LARGEST_REPORT and (heads := _heads(json.loads(path.read_bytes()))):
-            return Witness(path.name, heads)
+            return ReportHeads(path.name, heads)
     except OSError as error:
         raise Malformed(
             "unreadable_file", "{path} cannot be read: {strerror}.", path=path, strerror=error.strerror
@@ -60,39 +65,34 @@ def read(path: Path) -> Witness:
     )
 
 
-def latest_stored() -> Witness | None:
+def latest_stored() -> ReportHeads | None:
+    """Return the heads of the report that was stored last, if there is one."""
     report = StoredReport.objects.order_by("pk").last()
     try:
-        return Witness("an earlier report", _heads(report.body)) if report else None
+        return ReportHeads(Sentence("an earlier report"), _heads(report.body)) if report else None
     except (ValueError, LookupError, TypeError):
-        return None  # Its own entry's digest shows that it was changed.
+        return None  # The report was tampered with, which the check of its digest reports.
 
 
 def table_code(name: str) -> str | None:
-    """The table that keeps, or kept, the book of this name."""
+    """Return the code of the table that keeps, or kept, the book of this name."""
     key = name.removeprefix(book_name(""))
     return None if name == HOUSE_BOOK else Table.objects.filter(key=key).values_list("code", flat=True).first() or key
 
 
-def check(witness: Witness, day: date | None, result: Result) -> list[Head]:
-    """Returns the heads that the books no longer hold."""
+def check(earlier: ReportHeads, day: date | None, result: Result) -> list[Head]:
+    """Add a fault to `result` for each head that the books no longer hold, and return those heads."""
     broken = []
-    for head in (head for head in witness.heads if head.sequence):
-        found = Entry.objects.filter(book=head.book, sequence=head.sequence).values_list("pk", "hash").first()
-        name = f"Entry number {head.sequence} of this book is in {witness.source}"
-        if found is None:
-            fault = Fault(
-                "history_rewritten", f"{name}, but is gone: the book has been cut short.", facts=(head.sequence,)
-            )
-        elif bytes(found[1]) != head.hash:
-            fault = Fault(
-                "history_rewritten",
-                f"{name} with another hash: it or an earlier one was changed.",
-                found[0],
-                facts=(head.sequence,),
-            )
+    for head in (head for head in earlier.heads if head.sequence):
+        entries = Entry.objects.filter(book=head.book, sequence=head.sequence)
+        entry_id, stored_hash = entries.values_list("pk", "hash").first() or (None, b"")
+        if entry_id is None:
+            text = "Entry number {n} of this book is in {report}, but is gone: the book has been cut short."
+        elif bytes(stored_hash) != head.hash:
+            text = "Entry number {n} of this book is in {report} with another hash: it or an earlier one was changed."
         else:
             continue
-        result.add(table_code(head.name), day, [fault])
+        found = fault("history_rewritten", text, entry_id, facts=(head.sequence,), n=head.sequence, report=earlier.name)
+        result.add(table_code(head.name), day, [found])
         broken.append(head)
     return broken

@@ -1,25 +1,30 @@
-"""Each record against the digest that its entry sealed."""
+"""Checks of each entry against its record: the digest that sealed it, and the amount that its transfers moved."""
 
-from collections import defaultdict, namedtuple
-from collections.abc import Iterable, Iterator
+from collections import Counter, defaultdict, namedtuple
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 from django.apps import apps
 from django.db.models import Exists, OuterRef, Q, Subquery
 
 from casino.core.db.queries import many_rows, named
-from ledger.chain import record_digest
+from ledger.chain import EntryRow, record_digest
+from ledger.findings import Finding, fault, money
 from ledger.models import Account, Book, Entry, Record, Seal, Transfer
-from ledger.verify import Fault, Page
-from tables.kinds import EntryKind
-from tables.models import Amendment, Bet, BetRow, Hand, Table
+from ledger.verify import Page
+from ledger.versions import filed_under
+from tables.credit.debts import KIND_NAMES
+from tables.credit.repayment import WRITTEN_OFF_TO
+from tables.kinds import VOIDS, EntryKind
+from tables.kinds import AccountKind as Kind
+from tables.models import Amendment, Bet, BetRow, BoxCount, BuyIn, Hand, Slip, Table
 
 
 @cache
 def record_models() -> dict[str, type[Record]]:
-    """By kind of entry."""
+    """Map each kind of entry to the model of the record that it seals."""
     models = [model for model in apps.get_models() if issubclass(model, Record)]
     return {kind: model for model in models for kind in model.entry_kinds}
 
@@ -37,11 +42,11 @@ def bets_of(hand_ids: Iterable[int]) -> defaultdict[int, list[BetRow]]:
     return bets
 
 
-class Sheet:
-    """A page of entries with their records' sealed fields, their bets and their accounts."""
+class RecordPage:
+    """A page of a book's entries, with the sealed fields of their records, their bets and their accounts."""
 
     def __init__(self, page: Page) -> None:
-        self.page = page
+        self.entries, self.ids, self.transfers = page.entries, page.ids, page.transfers
         ids_by_model = defaultdict(list)
         for entry in page.entries:
             if model := record_models().get(entry.kind):
@@ -50,7 +55,6 @@ class Sheet:
         for model, ids in ids_by_model.items():
             rows = many_rows(model.objects.filter(pk__among=ids).values_list(*_row_type(model)._fields))
             self.records.update((record[-1], record) for record in named(_row_type(model), rows))
-        self.corrects = {entry.id: entry.corrects_id for entry in page.entries if entry.corrects_id}
         self.bets = bets_of(entry.id for entry in page.entries if entry.kind == EntryKind.HAND)
         accounts = Account.objects.filter(id__among=page.account_ids).values_list("id", "kind", "holder", "book_id")
         # An account that has vanished is of no kind, and so matches nothing.
@@ -58,7 +62,7 @@ class Sheet:
 
 
 def _as_first_made(record: Any, amendments: list[Amendment]) -> Any:
-    """The record with its amendments undone, newest first; None if they did not lead to what it holds."""
+    """Undo a record's amendments, newest first. Return None if they do not lead to what the record now holds."""
     for amendment in amendments:
         was, now = amendment.was, amendment.now
         if not isinstance(was, dict) or not was.keys() <= set(record._fields):
@@ -69,54 +73,181 @@ def _as_first_made(record: Any, amendments: list[Amendment]) -> Any:
     return record
 
 
-def check_digests(sheet: Sheet) -> Iterator[Fault]:
+def check_digests(page: RecordPage) -> Iterator[Finding]:
+    """Check that each entry still has its record, and that the record matches the entry's digest."""
     amendments = defaultdict(list)
-    amending = Entry.objects.filter(corrects__among=sheet.page.ids, kind=EntryKind.AMENDED)
+    amending = Entry.objects.filter(corrects__among=page.ids, kind=EntryKind.AMENDED)
     for amendment in Amendment.objects.filter(pk__in=amending.values("pk")).select_related("entry").order_by("-pk"):
         amendments[amendment.entry.corrects_id].append(amendment)
-    for entry in sheet.page.entries:
-        model, record = record_models().get(entry.kind), sheet.records.get(entry.id)
+    for entry in page.entries:
+        model, record = record_models().get(entry.kind), page.records.get(entry.id)
         if model is None:
             continue
         if record is None:
-            yield Fault("record_missing", f"Entry {entry.id} has lost its {model._meta.verbose_name} record.", entry.id)
+            text = "Entry {entry_id} has lost its {kind} record."
+            yield fault("record_missing", text, entry.id, kind=model._meta.verbose_name)
             continue
         if entry.id in amendments:
             record = _as_first_made(record, amendments[entry.id])
         split = len(model.sealed)
         if record is None or entry.digest != record_digest(
             record[:split],
-            sheet.bets.get(entry.id, ()),
+            page.bets.get(entry.id, ()),
             dict(zip(model.sealed_if_set, record[split:-1], strict=True)),
         ):
-            what = f"{str(model._meta.verbose_name).capitalize()} {entry.id}"
-            what += " or its bets" if entry.kind == EntryKind.HAND else ""
-            yield Fault("record_changed", f"{what} no longer matches what its entry sealed.", entry.id)
+            text = "{kind} {entry_id} no longer matches what its entry sealed."
+            if entry.kind == EntryKind.HAND:
+                text = "{kind} {entry_id} or its bets no longer matches what its entry sealed."
+            yield fault("record_changed", text, entry.id, kind=str(model._meta.verbose_name).capitalize())
 
 
-def check_strays(entries: Q) -> Iterator[Fault]:
-    """Records that were attached afterwards to entries of some other kind."""
+def check_strays(entries: Q) -> Iterator[Finding]:
+    """Find records that were attached afterwards to entries of some other kind."""
     for model in dict.fromkeys(record_models().values()):
         strays = model.objects.filter(entries).exclude(entry__kind__in=model.entry_kinds)
         for stray in strays.values_list("pk", flat=True):
-            message = f"The {model._meta.verbose_name} record {stray} was never entered."
-            yield Fault("record_stray", message, stray, facts=(model._meta.model_name,))
+            text = "The {kind} record {entry_id} was never entered."
+            yield fault("record_stray", text, stray, facts=(model._meta.model_name,), kind=model._meta.verbose_name)
 
 
-def check_orphans() -> Iterator[Fault]:
-    """Rows whose entry or hand does not exist at all, which takes dropping a foreign key too."""
+def check_orphans() -> Iterator[Finding]:
+    """Find rows whose entry, hand or book does not exist, as can happen once a foreign key has been dropped."""
     parents: list[tuple[Any, str, Any]] = [(model, "entry", Entry) for model in dict.fromkeys(record_models().values())]
     parents += [(Bet, "hand", Hand), (Seal, "entry", Entry), (Entry, "book", Book)]
     for model, field, parent in parents:
         orphans = model.objects.filter(~Exists(parent.objects.filter(pk=OuterRef(f"{field}_id"))))
         for orphan in orphans.values_list("pk", flat=True):
-            message = f"The {model._meta.verbose_name} record {orphan} belongs to no {field}."
-            yield Fault("record_stray", message, facts=(model._meta.model_name, orphan))
+            text, facts = "The {kind} record {id} belongs to no {parent}.", (model._meta.model_name, orphan)
+            yield fault("record_stray", text, facts=facts, kind=model._meta.verbose_name, id=orphan, parent=field)
 
 
-def check_orphan_transfers() -> Iterator[tuple[str | None, Fault]]:
-    """Each with the table whose account it debits."""
+def check_orphan_transfers() -> Iterator[tuple[str | None, Finding]]:
+    """Find transfers whose entry is in no book. Yield each with the code of the table whose account it debits."""
     in_a_book = Entry.objects.filter(Exists(Book.objects.filter(pk=OuterRef("book"))), pk=OuterRef("entry"))
     table = Table.objects.filter(book__accounts=OuterRef("debit")).values("code")
     for code, entry_id in Transfer.objects.filter(~Exists(in_a_book)).values_list(Subquery(table), "entry").distinct():
-        yield code, Fault("entry_missing", f"Entry {entry_id} moved money, but is in no book.", entry_id)
+        yield code, fault("entry_missing", "Entry {entry_id} moved money, but is in no book.", entry_id)
+
+
+class Expected(NamedTuple):
+    """The net amount that an entry debits to the first kinds of account and credits to the second."""
+
+    debits: set[Kind]
+    credits: set[Kind]
+    amount_minor: Callable[[Any], int]
+
+
+def _amount(record: Any) -> int:
+    return int(record.amount_minor)
+
+
+def _slip_total(step: Any) -> int:
+    return sum(Slip.objects.filter(pk=step.slip_id).values_list("total_minor", flat=True))
+
+
+def _buy_in_amount(void: Any) -> int:
+    return sum(BuyIn.objects.filter(pk=void.buy_in_id).values_list("amount_minor", flat=True))
+
+
+def _added_by_count(count: Any) -> int:
+    earlier = BoxCount.objects.filter(box=count.box_id, attempt=count.attempt - 1, pk__lt=count.pk)
+    return int(count.counted_minor) - sum(earlier.order_by("-pk").values_list("counted_minor", flat=True)[:1])
+
+
+_DEBTS = set(KIND_NAMES)
+_CHIPS = {Kind.TRAY, Kind.LOGGED_CHIPS}
+_TRAY_OR_ITS_COUNT = {Kind.TRAY, Kind.OVER_SHORT}
+_BOX_OR_ITS_COUNT = {Kind.DROP_BOX, Kind.OVER_SHORT}
+
+_EXPECTED: dict[str, Expected] = {
+    EntryKind.BUY_IN: Expected({Kind.DROP_BOX}, {Kind.TRAY}, _amount),
+    EntryKind.BUY_IN_VOIDED: Expected(_TRAY_OR_ITS_COUNT, _BOX_OR_ITS_COUNT, _buy_in_amount),
+    EntryKind.COMMISSION_COLLECTED: Expected(_CHIPS, {Kind.COMMISSION_DUE}, lambda paid: paid.paid_minor),
+    EntryKind.TRAY_COUNTED: Expected(
+        {Kind.TRAY}, {Kind.OVER_SHORT, Kind.CAGE}, lambda count: count.total_minor - (count.expected_minor or 0)
+    ),
+    EntryKind.BOX_COUNTED: Expected({Kind.CAGE}, _BOX_OR_ITS_COUNT, _added_by_count),
+    EntryKind.FILL_RECEIVED: Expected({Kind.TRAY}, {Kind.CAGE}, _slip_total),
+    EntryKind.FILL_REVERSED: Expected({Kind.CAGE}, _TRAY_OR_ITS_COUNT, _slip_total),
+    EntryKind.CREDIT_RECEIVED: Expected({Kind.CAGE}, {Kind.TRAY}, _slip_total),
+    EntryKind.CREDIT_REVERSED: Expected(_TRAY_OR_ITS_COUNT, {Kind.CAGE}, _slip_total),
+    EntryKind.MARKER_ISSUED: Expected({Kind.MARKERS}, {Kind.TRAY, Kind.OPENING_BALANCES}, _amount),
+    EntryKind.MARKER_REPAID: Expected({Kind.TRAY, Kind.DROP_BOX, Kind.CAGE}, {Kind.MARKERS}, _amount),
+    EntryKind.OPENING_IOU: Expected({Kind.COMMISSION_DUE}, {Kind.OPENING_BALANCES}, _amount),
+    EntryKind.DEBT_SETTLED: Expected(_CHIPS, _DEBTS, _amount),
+    EntryKind.WRITTEN_OFF: Expected(set(WRITTEN_OFF_TO.values()), _DEBTS, _amount),
+}
+_NOTHING = Expected(set(), set(), lambda record: 0)
+_RECOVERY = [{debt, write_offs} for debt, write_offs in WRITTEN_OFF_TO.items()]
+# The pairs of accounts between which an entry may also move an amount that its record does not give.
+_ALSO_ALLOWED: dict[str, list[set[Kind]]] = {
+    EntryKind.BOX_COUNTED: [_BOX_OR_ITS_COUNT],
+    EntryKind.MARKER_REPAID: _RECOVERY,
+    EntryKind.COMMISSION_COLLECTED: _RECOVERY,
+    EntryKind.DEBT_SETTLED: _RECOVERY,
+}
+
+
+def _undoes_its_entry(void: EntryRow) -> bool:
+    """Say whether the void, the entry that it reverses and that entry's restatements net to zero in every account."""
+    reversed_entry = Entry.objects.filter(pk=void.reverses_id or 0).first()
+    if reversed_entry is None:
+        return False
+    entries = filed_under(reversed_entry.original_id).filter(pk__range=(reversed_entry.pk, void.id))
+    net: Counter[int] = Counter()
+    for debit, credit, amount in Transfer.objects.filter(entry__in=entries.values("pk")).values_list(
+        "debit", "credit", "amount_minor"
+    ):
+        net[debit] += amount
+        net[credit] -= amount
+    return not any(net.values())
+
+
+def _restates_soundly(page: RecordPage, entry: EntryRow) -> bool:
+    """Say whether a restatement only moves a count's postings, or moves a payment from one debt to another."""
+    kind = Entry.objects.filter(pk=entry.corrects_id or 0).values_list("kind", flat=True).first()
+    net: Counter[str] = Counter()
+    for transfer in page.transfers[entry.id]:
+        net[page.accounts[transfer.debit_id][0]] += transfer.amount_minor
+        net[page.accounts[transfer.credit_id][0]] -= transfer.amount_minor
+    if kind in (EntryKind.TRAY_COUNTED, EntryKind.BOX_COUNTED):
+        return net.keys() <= {Kind.TRAY, Kind.DROP_BOX, Kind.CAGE, Kind.OVER_SHORT}
+    return kind is not None and {name for name, amount in net.items() if amount} <= {*_DEBTS, *WRITTEN_OFF_TO.values()}
+
+
+def check_amounts(page: RecordPage) -> Iterator[Finding]:
+    """Check that each entry other than a hand moves its record's amount between the right kinds of account."""
+    for entry in page.entries:
+        expected, transfers = _EXPECTED.get(entry.kind, _NOTHING), page.transfers[entry.id]
+        if entry.kind in (EntryKind.HAND, EntryKind.HAND_VOIDED):
+            continue
+        if entry.kind == EntryKind.RESTATED:
+            if not _restates_soundly(page, entry):
+                yield fault("transfers_wrong", "Entry {entry_id} restates more than it may.", entry.id)
+            continue
+        if entry.kind in VOIDS and expected is _NOTHING and entry.kind != EntryKind.SLIP_VOIDED:
+            if not _undoes_its_entry(entry):
+                text = "Void {entry_id} does not reverse entry {original}."
+                yield fault("transfers_wrong", text, entry.id, original=entry.reverses_id)
+            continue
+        if expected is not _NOTHING and entry.id not in page.records:
+            continue  # Reported as a missing record.
+        if entry.kind == EntryKind.BUY_IN_VOIDED and not transfers:
+            continue  # In 0.1.0, where tray and box were both counted, its two sides cancelled in over/short.
+        moved, wrong_accounts = 0, False
+        for transfer in transfers:
+            debit, credit = page.accounts[transfer.debit_id][0], page.accounts[transfer.credit_id][0]
+            if debit in expected.debits and credit in expected.credits:
+                moved += transfer.amount_minor
+            elif credit in expected.debits and debit in expected.credits:
+                moved -= transfer.amount_minor
+            elif {debit, credit} not in _ALSO_ALLOWED.get(entry.kind, ()):
+                wrong_accounts = True
+        due = expected.amount_minor(page.records.get(entry.id))
+        if wrong_accounts:
+            text = "Entry {entry_id} ({kind}) moves between the wrong accounts."
+            yield fault("transfers_wrong", text, entry.id, kind=entry.kind)
+        elif moved != due:
+            text = "Entry {entry_id} ({kind}) moves {moved} where its record says {due}."
+            params = {"kind": entry.kind, "moved": money(moved), "due": money(due)}
+            yield fault("transfers_wrong", text, entry.id, facts=(moved, due), **params)

@@ -1,5 +1,6 @@
 import pytest
 
+from reports import formats
 from reports.nightly.jobs import run_due_work
 from tests.support.cast import BANKER_WINS, PLAYER_WINS
 
@@ -8,6 +9,19 @@ from tests.support.cast import BANKER_WINS, PLAYER_WINS
 def report_folder(settings, tmp_path):
     settings.PITBOOK_HOME = tmp_path
     return tmp_path / "reports"
+
+
+@pytest.fixture
+def blank_documents(monkeypatch, request):
+    """In a module that reads PDFs or workbooks, leaves them empty for each test that does not use `real_documents`."""
+    if "real_documents" not in request.fixturenames:
+        for form in ("pdf", "xlsx"):
+            monkeypatch.setitem(formats.FORMATS, form, formats.FORMATS[form]._replace(write=lambda report: b""))
+
+
+@pytest.fixture
+def real_documents():
+    """Exempts one test from the `blank_documents` of its module."""
 
 
 @pytest.fixture

@@ -19,6 +19,8 @@ from reports.nightly.jobs import run_due_work
 from tests.support.cast import BANKER_WINS, PLAYER_WINS, Game, as_chips, findings, hold, run
 from tests.support.paths import STORED_RELEASES
 
+pytestmark = pytest.mark.usefixtures("blank_documents")
+
 FIGURE = "over_short_while_closed"
 SECOND_DAY = ("--from", "2026-03-15", "--to", "2026-03-15")
 
@@ -130,6 +132,7 @@ def test_chips_found_earlier_in_the_day_do_not_hide_a_loss(closed, night):
     assert (report["totals"][FIGURE], len(report["alerts"])) == ("0.00", 1)
 
 
+@pytest.mark.usefixtures("real_documents")
 def test_the_pages_and_files_show_the_loss_and_its_alert(closed, auditor, night, client, report_folder):
     closed.start(as_chips("15000"))
     (alert,) = night("16 07:00")["alerts"]
@@ -149,6 +152,7 @@ def test_the_pages_and_files_show_the_loss_and_its_alert(closed, auditor, night,
 
 
 @pytest.mark.parametrize("form", list(formats.FORMATS))
+@pytest.mark.usefixtures("real_documents")
 def test_a_report_stored_by_the_first_release_shows_the_figure_as_unknown(db, form):
     stored = STORED_RELEASES / "0.1.0" / "sqlite.json.gz"
     report = json.loads(gzip.decompress(stored.read_bytes()))["nightly"]["report"]

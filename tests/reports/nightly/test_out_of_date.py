@@ -1,6 +1,7 @@
 """A stored report that the books no longer match says so, cannot be signed, and is revised."""
 
 import io
+from types import SimpleNamespace
 
 import pytest
 from openpyxl import load_workbook
@@ -10,7 +11,10 @@ from reports.models import StoredReport
 from reports.nightly import compose, statement
 from reports.nightly.jobs import run_due_work
 from tests.casino.pit.reader import Reader
-from tests.support.cast import BANKER_WINS, PLAYER_WINS, explain_everything, run
+from tests.support.cast import BANKER_WINS, PLAYER_WINS, Game, Staff, explain_everything, run
+from tests.support.recordings import recorded
+
+pytestmark = pytest.mark.usefixtures("blank_documents")
 
 DAYS = ("2026-03-29", "2026-03-30", "2026-03-31")
 
@@ -40,11 +44,12 @@ def words_in(folder, stem):
     return [" ".join(text.split()) for text in (pdf, cells, (folder / f"{stem}.txt").read_text())]
 
 
-@pytest.fixture
-def month_end(clock, db, request):
+@recorded
+def play_to_the_months_end(clock):
     """Three counted days, all reported. The house wins 9,000.00 and pays 95.00 on the 29th, and wins 100.00 after."""
     clock("29 20:00")
-    game, cage, hands = request.getfixturevalue("game"), request.getfixturevalue("cage"), []
+    game = Game("BAC-1", Staff("night boss", "pit_boss"), Staff("dealer", "dealer")).start()
+    cage, hands = Staff("cage", "cage"), []
     for day in (29, 30, 31):
         if day > 29:
             clock(f"{day} 20:00")
@@ -59,7 +64,12 @@ def month_end(clock, db, request):
         cage.post("/tables/BAC-1/drop", counted="0")
     clock("2026-04-01 07:00")
     assert built() == [(29, 1), (30, 1), (31, 1)]
-    return hands
+    return SimpleNamespace(game=game, hands=hands)
+
+
+@pytest.fixture
+def month_end(clock, db):
+    return play_to_the_months_end(clock)
 
 
 def void(boss, hand_id, reason="Never dealt"):
@@ -70,7 +80,7 @@ def test_a_void_on_the_29th_outdates_the_month_end_which_is_revised_unasked(mont
     explain_everything(auditor, DAYS[2])
     assert out_of_date(auditor) == [False, False, False]
 
-    void(boss, month_end[0])
+    void(boss, month_end.hands[0])
 
     assert out_of_date(auditor) == [True, True, True]
     refusal = auditor.refused(f"/reports/nightly/{DAYS[2]}/sign-off", revision=1)
@@ -88,7 +98,7 @@ def test_a_void_on_the_29th_outdates_the_month_end_which_is_revised_unasked(mont
 
 @pytest.mark.parametrize("how", ["revise", "sign-off"])
 def test_a_report_with_only_old_figures_to_date_is_revised_when_asked(month_end, boss, auditor, how):
-    void(boss, month_end[0])
+    void(boss, month_end.hands[0])
     built()
 
     for _ in range(2):
@@ -102,7 +112,7 @@ def test_a_report_with_only_old_figures_to_date_is_revised_when_asked(month_end,
 
 
 def test_later_days_whose_commission_balances_moved_are_revised_unasked(month_end, boss, auditor):
-    void(boss, month_end[2])
+    void(boss, month_end.hands[2])
 
     assert sorted(built()) == [(29, 2), (30, 2), (31, 2)]
     assert built() == []
@@ -110,12 +120,12 @@ def test_later_days_whose_commission_balances_moved_are_revised_unasked(month_en
     assert out_of_date(auditor) == [False, False, False]
 
 
-def test_later_play_reviews_signatures_and_settings_change_nothing(month_end, game, auditor, monkeypatch):
+def test_later_play_reviews_signatures_and_settings_change_nothing(month_end, auditor, monkeypatch):
     monkeypatch.setattr(statement, "of_the_day", lambda *_: pytest.fail("Nothing called for a comparison."))
     sign(auditor, DAYS[0])
     run("house", "--cash-flagged-above", "99000", "--name", "Renamed")
-    game.start().sit(1, "P1001")
-    game.deal(BANKER_WINS, (1, "banker", "200"))
+    month_end.game.start().sit(1, "P1001")
+    month_end.game.deal(BANKER_WINS, (1, "banker", "200"))
 
     assert out_of_date(auditor) == [False, False, False]
     assert built() == []
@@ -132,9 +142,7 @@ def test_play_in_yesterdays_box_makes_no_revision_until_the_box_comes_off(clock,
     assert (read(auditor, "2026-03-14")["out_of_date"], built()) == (True, [(14, 2)])
 
 
-def test_an_entry_that_moves_no_figure_is_compared_once_and_outdates_only_its_own_day(
-    month_end, game, auditor, monkeypatch
-):
+def test_an_entry_that_moves_no_figure_is_compared_once_and_outdates_only_its_own_day(month_end, auditor, monkeypatch):
     first_count = next(each["entry_id"] for each in read(auditor, DAYS[0])["report"]["findings"])
     auditor.post(f"/counts/{first_count}/sign")
 
@@ -161,9 +169,10 @@ def test_new_figures_and_new_wording_do_not_outdate_a_report(month_end, auditor,
     assert read(auditor, DAYS[2])["report"]["changes"]["figures"] == []
 
 
+@pytest.mark.usefixtures("real_documents")
 def test_a_revision_shows_all_that_changed_since_the_signature(month_end, boss, auditor, report_folder):
     sign(auditor, DAYS[0])
-    for hand_id, reason in zip(month_end, ("First mistake", "Second mistake"), strict=False):
+    for hand_id, reason in zip(month_end.hands, ("First mistake", "Second mistake"), strict=False):
         void(boss, hand_id, reason)
         built()
 
@@ -181,6 +190,7 @@ def test_a_revision_shows_all_that_changed_since_the_signature(month_end, boss, 
         assert "Second mistake" in text
 
 
+@pytest.mark.usefixtures("real_documents")
 def test_the_files_for_people_follow_a_reports_standing_and_the_evidence_never_changes(
     month_end, boss, auditor, report_folder
 ):
@@ -200,7 +210,7 @@ def test_the_files_for_people_follow_a_reports_standing_and_the_evidence_never_c
     built()
     assert (says(DAYS[0], "Signed off by auditor"), says(DAYS[0], "Not yet")) == ([True] * 3, [False] * 3)
 
-    void(boss, month_end[0])
+    void(boss, month_end.hands[0])
     built()
 
     assert says(DAYS[0], "Superseded: revision 2 has replaced this one.") == [True] * 3

@@ -1,13 +1,16 @@
 """A review holds for as long as a finding's facts do, whatever its wording."""
 
 import hashlib
+from datetime import date
 
 import pytest
 
+from casino.core import sentences
+from ledger.findings import Result, finding_id, in_readers_language, warning
 from reports.models import BookDay
-from reports.nightly import compose, first_release
+from reports.nightly import compose
+from reports.nightly.findings import id_from_facts
 from reports.reconciliation import custody
-from reports.reconciliation.findings import Warn, finding_id
 from tests.support.cast import explain_everything, run
 
 DAY = "/reports/nightly/2026-03-14"
@@ -19,9 +22,26 @@ def open_codes(auditor):
 
 
 def reword(monkeypatch):
-    monkeypatch.setattr(
-        custody, "Warn", lambda code, message, *more, **facts: Warn(code, message.upper(), *more, **facts)
+    monkeypatch.setattr(sentences, "translate", lambda template: f"«{template}»")
+
+
+def test_a_stored_finding_is_worded_again_when_it_is_read(counted_evening, night, monkeypatch):
+    stored = night()["findings"]
+    assert [in_readers_language(each) for each in stored] == stored
+    reword(monkeypatch)
+
+    [short] = [each for each in stored if each["code"] == "over_short"]
+
+    assert in_readers_language(short)["message"] == (
+        "«Box 1 of 2026-03-14 is «25.00 short»: the tray is «25.00 short», and the box is «right».»"
     )
+    without_template = {name: short[name] for name in short.keys() - {"template", "params"}}
+    assert in_readers_language(without_template)["message"] == short["message"]
+
+
+def test_braces_in_a_patrons_card_are_not_taken_for_a_parameter():
+    stored = warning("commission_unpaid", "Patron {card} owes.", date(2026, 3, 14), card="{x}").as_stored()
+    assert in_readers_language(stored)["message"] == "Patron {x} owes."
 
 
 def test_a_reworded_finding_keeps_its_review(counted_evening, night, auditor, monkeypatch):
@@ -47,7 +67,7 @@ def test_a_shortage_that_grows_needs_a_new_review(counted_evening, night, audito
 
 def test_findings_with_the_same_facts_are_still_reviewed_apart(counted_evening, night, monkeypatch):
     def two_warnings(table, scope):
-        return [Warn("box_not_changed", message, scope.first) for message in ("One.", "Another.", "One.")]
+        return [warning("box_not_changed", message, scope.first) for message in ("One.", "Another.", "One.")]
 
     monkeypatch.setattr(custody, "check_days_without_a_box", two_warnings)
     ids = [each["id"] for each in night()["findings"] if each["code"] == "box_not_changed"]
@@ -79,7 +99,7 @@ def test_a_review_under_an_id_of_the_first_release_holds_in_later_revisions(
     check = BookDay.objects.get(book__table__code="BAC-1")
     check.findings = [{name: value for name, value in old.items() if name != "id"}]
     check.save()
-    assert [each["id"] for each in findings_of(check.day, compose.Result())] == [old["id"]]
+    assert [each["id"] for each in findings_of(check.day, Result())] == [old["id"]]
 
     boss.post("/tables/BAC-1/drop", box=1, counted="7000", reason="A bundle was counted twice.")
     night("15 09:00")
@@ -121,4 +141,4 @@ def test_a_review_under_an_id_of_the_first_release_holds_in_later_revisions(
 )
 def test_facts_are_read_from_the_wording_of_the_first_release(code, message, facts):
     finding = {"table": "BAC-1", "code": code, "entry_id": 7, "message": message}
-    assert first_release.id_from_facts(finding) == finding_id("BAC-1", code, 7, *facts)
+    assert id_from_facts(finding) == finding_id("BAC-1", code, 7, *facts)

@@ -8,7 +8,7 @@ from casino.staff.models import User
 from ledger.models import Entry, Seal
 from ledger.seals import check_sealed_rows, sealed_models
 from tables.models import Patron
-from tests.reports.test_tampering import UNUSED, another, delete, rows_like
+from tests.reports.reconciliation.test_tampering import UNUSED, another, delete, rows_like
 from tests.support.cast import findings, run
 from tests.support.tampering import drop_guards, tamper
 

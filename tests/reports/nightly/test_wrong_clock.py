@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from reports import alerts
 from reports.models import Alert, BookDay, Delivery
-from reports.nightly import files, schedule
+from reports.nightly import schedule
 from reports.nightly.jobs import run_due_work
 from tests.casino.pit.scene import UNSHUFFLED
 from tests.support.cast import PLAYER_WINS, explain_everything, run
@@ -27,9 +27,8 @@ def mailed():
 
 
 @pytest.fixture(autouse=True)
-def _floor(clock, settings, game, monkeypatch):
+def _floor(clock, settings, game):
     settings.EMAIL_HOST = "unused"  # Tests' mail goes to memory.
-    monkeypatch.setattr(files, "_publish", lambda report: None)
     tamper("UPDATE core_house SET installed_at = '2026-03-14 12:00:00'")
     run("house", "--mail-to", "manager@example.com")
     game.sit(1)

@@ -1,11 +1,16 @@
 import pytest
 
-from tests.support.cast import BANKER_WINS, PLAYER_WINS, findings, run
+from tests.support.cast import BANKER_WINS, PLAYER_WINS, Game, Staff, findings, run
+from tests.support.recordings import recorded
 from tests.support.tampering import drop_guards, tamper
 
 
-@pytest.fixture
-def books(clock, game, other_game, boss, cage, dealer):
+@recorded
+def play_an_evening(clock):
+    clock("14 20:00")
+    boss, dealer, cage = (Staff(role, role) for role in ("pit_boss", "dealer", "cage"))
+    game = Game("BAC-1", boss, dealer).start()
+    Game("BAC-2", boss, Staff("other dealer", "dealer")).start()
     game.sit(1, "P1001", buy_in="1000")
     game.deal(BANKER_WINS, (1, "banker", "200"))
     game.deal(PLAYER_WINS, (1, "player", "50"), (1, "tie", "5"))
@@ -15,6 +20,11 @@ def books(clock, game, other_game, boss, cage, dealer):
     dealer.post(f"/slips/{fill}/receive")
     game.close()
     cage.post("/tables/BAC-1/drop", counted="1000")
+
+
+@pytest.fixture
+def books(clock, db):
+    play_an_evening(clock)
 
 
 def test_honest_books_have_no_fault(books):

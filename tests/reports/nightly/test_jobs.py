@@ -3,6 +3,7 @@ from datetime import date
 
 import pytest
 from django.utils import timezone
+from kombu.utils import json as wire
 
 from casino.core.models import House
 from reports import tasks
@@ -11,6 +12,8 @@ from reports.nightly import jobs, schedule
 from tests.support.cast import BANKER_WINS, PLAYER_WINS, Game, Staff, explain_everything, hand, hold, use_calendar
 from tests.support.tampering import drop_guards
 
+pytestmark = pytest.mark.usefixtures("blank_documents")
+
 NIGHT = date(2026, 3, 14)
 
 
@@ -18,6 +21,30 @@ NIGHT = date(2026, 3, 14)
 def hand_id(clock, game, other_game):
     game.sit(1, "P1001")
     return game.deal(BANKER_WINS, (1, "banker", "200"))["id"]
+
+
+@pytest.fixture
+def queue(monkeypatch):
+    """Stands in for the broker. It holds each task that has been queued, with its arguments as they would arrive."""
+    waiting = []
+    for task in tasks.TASKS.values():
+        monkeypatch.setattr(
+            task,
+            "apply_async",
+            lambda kwargs, expires, task=task: waiting.append((task, wire.loads(wire.dumps(kwargs)))),
+        )
+    return waiting
+
+
+def a_minute_of_work(queue):
+    """Runs beat's task and all that follows from it, and returns the names of the tasks that ran."""
+    tasks.queue_due_work()
+    ran = []
+    while queue:
+        task, arguments = queue.pop(0)
+        task(**arguments)
+        ran.append(task.name.removeprefix("reports."))
+    return ran
 
 
 def built():
@@ -124,9 +151,8 @@ def test_a_folder_that_cannot_be_written_loses_no_report(hand_id, clock, report_
 
 
 def test_a_worker_lets_ten_minutes_of_counts_gather_before_revising_a_provisional_report(
-    hand_id, clock, game, auditor, monkeypatch
+    hand_id, clock, game, auditor, queue
 ):
-    monkeypatch.setattr(tasks.publish, "delay", lambda: None)
     clock("15 06:01")
     built()
     auditor.post(f"/counts/{game.opener['id']}/sign")
@@ -136,5 +162,27 @@ def test_a_worker_lets_ten_minutes_of_counts_gather_before_revising_a_provisiona
 
     for moment, revisions in (("15 06:10", 1), ("15 06:12", 2)):
         clock(moment)
-        tasks.build_report(day="2026-03-14")
+        tasks.TASKS[jobs.BUILD](day=NIGHT)
         assert StoredReport.objects.count() == revisions
+
+
+def test_workers_check_build_and_publish_within_one_minute_and_leave_nothing_due(hand_id, clock, queue, report_folder):
+    clock("15 06:01")
+
+    assert a_minute_of_work(queue) == [*["check_book"] * 3, "build_report", "publish"]
+
+    assert (report_folder / "hold-2026-03-14-r1.json").exists()
+    assert (a_minute_of_work(queue), a_minute_of_work(queue), built()) == (["compare_report"], [], [])
+
+
+def test_a_job_that_fails_holds_up_no_other_days_report_and_is_then_raised(hand_id, clock, monkeypatch, report_folder):
+    compose = jobs.compose
+    monkeypatch.setattr(jobs, "compose", lambda day: 1 / 0 if day == NIGHT else compose(day))
+    clock("15 20:00")
+    Staff("newcomer", "cage")
+    clock("16 07:00")
+
+    with pytest.raises(ZeroDivisionError):
+        built()
+
+    assert [path.name for path in report_folder.glob("*.json")] == ["hold-2026-03-15-r1.json"]

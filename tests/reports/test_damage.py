@@ -11,6 +11,8 @@ from reports.reconciliation.books import reconcile
 from tests.support.cast import BANKER_WINS, TIE, findings, hold, run
 from tests.support.tampering import tamper
 
+pytestmark = pytest.mark.usefixtures("blank_documents")
+
 NONSENSE_BET = "UPDATE tables_bet SET wager = 'x'"
 
 
@@ -28,8 +30,8 @@ def bug_in_a_check(*args, **kwargs):
         "reports.hold.daily.flows_in",
         "reports.hold.played.BetSums",
         "reports.hold.luck.BetSums",
-        "reports.alerts.raising.evidence_of",
-        "reports.alerts.raising.examine",
+        "reports.alerts.services.evidence_of",
+        "reports.alerts.services.examine",
         "reports.reconciliation.hands.postings",
         "reports.reconciliation.custody.counted_figures",
     ],
@@ -48,7 +50,7 @@ def test_a_bug_stops_the_nightly_report_until_it_is_mended(counted_evening, nigh
     ("where", "broken", "action"),
     [
         ("reports.hold.played.BetSums", bug, hold),
-        ("reports.reconciliation.loose_ends.check_debts", bug_in_a_check, reconcile),
+        ("reports.reconciliation.debts.check_debts", bug_in_a_check, reconcile),
         ("tables.models.Rules.table_rules", property(bug), reconcile),
         ("reports.alerts.card_runs.evidence", bug, watch_shoes),
     ],
@@ -75,6 +77,7 @@ def test_damage_on_one_day_does_not_excuse_a_bug_on_another(clock, game, monkeyp
         hold("--from", "2026-03-14", "--to", "2026-03-15")
 
 
+@pytest.mark.usefixtures("real_documents")
 def test_a_damaged_day_is_unknown_and_its_report_provisional(counted_evening, night, client, auditor):
     tamper(NONSENSE_BET)
 

@@ -11,10 +11,10 @@ from django.db import IntegrityError, connection, transaction
 from django.db.models import F
 
 from ledger.chain import EntryRow, SealRow, TransferRow, entry_hash, record_digest
+from ledger.findings import Result
 from ledger.models import Account, Book, Entry, Seal, Transfer
 from reports.models import StoredReport
-from reports.reconciliation.books import reconcile, reconcile_book, reconcile_loose_rows
-from reports.reconciliation.findings import Result
+from reports.reconciliation.books import reconcile, reconcile_book, reconcile_orphans
 from reports.reconciliation.records import record_models
 from tables.models import Bet, BetRow, DayTotals, Hand, Table
 from tables.transaction import TableTransaction
@@ -69,7 +69,7 @@ def missed(what, table, entry_id, damage):
         damage()
         result = Result()
         reconcile_book(Book.objects.get(name=f"table {table.lower()}" if table else "house"), None, result)
-        reconcile_loose_rows(result)
+        reconcile_orphans(result)
         faults = [f for f in result.findings if f.level == "fault" and f.code != "guard_missing"]
     named = [f for f in faults if f.entry_id == entry_id or re.search(rf"\b{entry_id}\b", f.message)]
     return [] if table in {fault.table for fault in named} else [(what, faults)]
@@ -231,7 +231,7 @@ def test_a_file_that_is_no_nightly_report_is_refused(db, tmp_path, content):
         run("reconcile", "--against", str(tmp_path / "hold.json"))
 
 
-def test_a_later_report_does_not_vouch_for_a_rewritten_chain(floor, night):
+def test_a_later_report_does_not_vouch_for_a_rewritten_chain(floor, night, blank_documents):
     drop_guards()
     hand = Hand.objects.order_by("pk").first()
     rows_like(hand).update(player_cards="Q 6")
@@ -266,6 +266,7 @@ def test_text_in_place_of_an_id_is_a_fault(game, column):
         assert {"record_changed", "chain_broken"} & {finding.code for finding in reconcile().findings}
 
 
+@pytest.mark.usefixtures("blank_documents")
 def test_a_bet_that_makes_no_sense_stops_neither_its_own_report_nor_later_ones(clock, game, other_game, night):
     for table in (game, other_game):
         table.sit(1)

@@ -66,7 +66,7 @@ def test_a_report_says_when_the_checks_are_behind_and_is_revised_for_what_they_t
         "Of 31 earlier days, 30 have been checked in the past 30 days. The earliest that has not is 2026-03-14."
     ) in first["summary"]
 
-    tasks.recheck_old_days()
+    tasks.TASKS[jobs.RECHECK]()
 
     second = jobs.build_report(date(2026, 4, 14)).body
     assert (second["revision"], second["history"]["days_checked"], len(faults_of(second))) == (2, 31, 1)

@@ -1,0 +1,131 @@
+"""Checks of what is stored outside the hash chain: daily sums, each table's present state, counters and guards."""
+
+import math
+from collections import Counter
+from collections.abc import Iterator
+from datetime import date
+from typing import Any
+
+from django.db.models import Count, Exists, F, Max, OuterRef, QuerySet, Sum
+from django.db.models.functions import Coalesce
+
+from casino.core.db import guards
+from ledger.findings import Finding, fault
+from reports.hold import rollups
+from reports.hold.daily import read_books
+from reports.hold.outstanding import iou_changes
+from reports.hold.scope import Cut, Scope
+from reports.models import BookDay, DailyFigures
+from tables.credit import markers
+from tables.kinds import AccountKind
+from tables.models import (
+    BuyIn,
+    DayTotals,
+    DebtSettlement,
+    Marker,
+    MarkerPayment,
+    Occupancy,
+    ShoeEnd,
+    Slip,
+    Table,
+    TrayCount,
+)
+from tables.models import Counter as NumberCounter
+from tables.setup import book_name
+
+_DAYS_AT_ONCE = 31
+_IDENTITY = ("day", "grouping", "key", "denominator")
+
+
+def _same(kept_value: Any, fresh: Any) -> bool:
+    return math.isclose(kept_value, fresh, rel_tol=1e-6, abs_tol=1) if isinstance(fresh, float) else kept_value == fresh
+
+
+def check_daily_figures(scope: Scope) -> Iterator[Finding]:
+    """Check the stored daily sums against the books. Those of days with newer entries are unused, and are skipped."""
+    in_use = scope.days() & rollups.not_in(rollups.stale_stretches(scope))
+    checks = {check.day: check for check in BookDay.objects.filter(in_use).only("day", "iou_changes")}
+    days = sorted({*checks, *DailyFigures.objects.filter(in_use).values_list("day", flat=True).distinct()})
+    for start in range(0, len(days), _DAYS_AT_ONCE):
+        batch = days[start : start + _DAYS_AT_ONCE]
+        stretch = Scope(batch[0], batch[-1], scope.table_ids)
+        fresh, stored = (
+            {tuple(getattr(row, name) for name in _IDENTITY): row for row in rows}
+            for rows in (rollups.as_stored(read_books(stretch, set(Cut))), DailyFigures.objects.filter(stretch.days()))
+        )
+        wrong = {identity[0] for identity in fresh.keys() ^ stored.keys()} | {
+            identity[0]
+            for identity in fresh.keys() & stored.keys()
+            if not all(
+                _same(getattr(stored[identity], name), getattr(fresh[identity], name)) for name in rollups.COLUMNS
+            )
+        }
+        changes = iou_changes(stretch)
+        for day in batch:
+            if day in wrong or (day in checks and checks[day].iou_changes != changes.get(day, [])):
+                text = "The daily figures kept for {day} are not what the books give."
+                yield fault("daily_figures_wrong", text, facts=(str(day),), day=day)
+
+
+def check_day_totals(scope: Scope, win: Counter[date]) -> Iterator[Finding]:
+    """Check the floor page's running win and drop. `win` is each day's win, added up from the bets."""
+
+    def by_day(rows: QuerySet[Any], total: str) -> dict[date, int]:
+        return dict(rows.filter(scope.entries("entry__")).values_list("entry__gaming_day").annotate(total=Sum(total)))
+
+    drop = Counter(by_day(BuyIn.objects.standing(), "amount_minor"))
+    drop.update(by_day(Marker.objects.standing().filter(position__isnull=False), "amount_minor"))
+    drop.subtract(by_day(MarkerPayment.objects.standing().filter(means=MarkerPayment.Means.CHIPS), "amount_minor"))
+    drop.subtract(by_day(DebtSettlement.objects.standing().filter(account__kind=AccountKind.MARKERS), "amount_minor"))
+    rows = DayTotals.objects.filter(scope.on_table("table"), day__range=(scope.first, scope.last))
+    stored = {row[0]: row[1:] for row in rows.values_list("day", "win_minor", "drop_minor")}
+    for day in sorted({*win, *drop, *stored}):
+        if day in scope and stored.get(day, (0, 0)) != (win[day], drop[day]):
+            text = "The floor page's totals for {day} are not what the records give."
+            yield fault("state_wrong", text, facts=(str(day),), day=day)
+
+
+def check_table_state(table: Table, scope: Scope) -> Iterator[Finding]:
+    """Check that the table's code, present rules, box and shoe, and who is seated, are what its records give."""
+    box = table.boxes.standing().order_by("number").last()
+    ended = ShoeEnd.objects.standing().filter(shoe=OuterRef("pk"))
+    shoe = table.shoes.standing().filter(~Exists(ended), imported=False).order_by("number").first()
+    from_records = {
+        "code": (book_name(table.code), table.book.name),
+        "rules": (table.rules_id, table.rule_versions.order_by("version").values_list("pk", flat=True).last()),
+        "box": (
+            table.box_id,
+            box.pk if box and not TrayCount.objects.standing().filter(box=box, closes_box=True).exists() else None,
+        ),
+        "shoe": (table.shoe_id, shoe and shoe.pk),
+    }
+    for name, (stored, recorded) in from_records.items():
+        if stored != recorded:
+            text = "The table's current {field} is not the one that its records give."
+            yield fault("state_wrong", text, facts=(name,), field=name)
+    here = Occupancy.objects.filter(table=table)
+    misplaced = here.exclude(
+        position__departure=None, position__table=table, holder=Coalesce("position__origin", F("position"))
+    )
+    vanished = table.positions.standing().filter(
+        scope.entries("entry__"), imported=False, departure=None, occupancy=None
+    )
+    for position in [*misplaced.values_list("pk", flat=True), *vanished.values_list("pk", flat=True)]:
+        yield fault("state_wrong", "Whether position {entry_id} is at the table differs from its records.", position)
+
+
+def check_house() -> Iterator[Finding]:
+    """Check that the database has its guards, and that no fill, credit or marker is missing from the numbering."""
+    if missing := ", ".join(guards.missing()):
+        text = "The database lacks these guards: {guards}. `migrate` puts them back."
+        yield fault("guard_missing", text, facts=(missing,), guards=missing)
+    issued = dict(NumberCounter.objects.values_list("name", "last"))
+    series: dict[str, QuerySet[Any]] = {kind: Slip.objects.filter(kind=kind) for kind in Slip.Kind.values}
+    for name, slips in (series | {markers.COUNTER: Marker.objects.all()}).items():
+        found = slips.aggregate(how_many=Count("number", distinct=True), highest=Max("number", default=0))
+        if not found["how_many"] == found["highest"] == issued.get(name, 0):
+            numbers = set(slips.values_list("number", flat=True))
+            gap = next(number for number in range(1, len(numbers) + 2) if number not in numbers)
+            text = "{issued} {kind} numbers were given out and {on_file} are on file; the first that is not is {gap}."
+            params = {"issued": issued.get(name, 0), "kind": name, "on_file": len(numbers), "gap": gap}
+            yield fault("slip_gap", text, facts=(name, gap), **params)
