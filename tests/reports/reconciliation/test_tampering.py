@@ -107,6 +107,7 @@ def forged(row, **values):
     raise AssertionError(f"{row._meta.label} could not be forged.")
 
 
+@pytest.mark.exhaustive
 def test_every_sealed_field_of_every_kind_of_record_is_watched(floor):
     assert findings(level="fault") == []
     drop_guards()
@@ -123,6 +124,7 @@ def test_every_sealed_field_of_every_kind_of_record_is_watched(floor):
     print(f"{len(trials)} trials on {len(RECORDS)} kinds of record")
 
 
+@pytest.mark.exhaustive
 def test_every_field_of_a_bet_a_transfer_an_entry_and_an_account_is_watched(floor):
     drop_guards()
     bet = Bet.objects.order_by("pk").first()
