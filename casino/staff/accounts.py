@@ -44,7 +44,7 @@ def add_staff(*, name: str, role: Role, is_admin: bool = False, actor: User | No
     """Add an account that has no password and no token yet."""
     name = clean_name(name)
     user = User.objects.filter(key=lookup_key(name)).first() or User(username=name)
-    if user.pk and not _is_only_a_name(user):
+    if user.pk and not _is_placeholder(user):
         raise WrongState("staff_exists", "{username} is already a member of staff.", username=user.username)
     user.role, user.is_admin, user.is_active = role, is_admin, True
     user.set_unusable_password()
@@ -54,7 +54,8 @@ def add_staff(*, name: str, role: Role, is_admin: bool = False, actor: User | No
     return user
 
 
-def _is_only_a_name(user: User) -> bool:
+def _is_placeholder(user: User) -> bool:
+    """Return whether nobody has ever been able to use this account, as with one that `named_staff` made."""
     return not user.is_active and not user.has_usable_password() and not user.tokens.exists()
 
 
@@ -62,7 +63,7 @@ def _is_only_a_name(user: User) -> bool:
 def change_staff(
     *, user: User, role: Role | None, active: bool | None, is_admin: bool | None = None, actor: User | None = None
 ) -> None:
-    """None leaves a setting as it is."""
+    """Change an account's role, state or right to manage staff. An argument of None leaves that as it is."""
     lock_house_book()
     user.refresh_from_db(fields=["role", "is_active", "is_admin"])
     if role is not None and role != user.role:
@@ -87,7 +88,7 @@ def sign_out_everywhere(user: User) -> None:
 
 
 def named_staff(name: str, journal: Journal, *, role: Role = Role.DEALER) -> User:
-    """Someone whom a hand log or the simulator names.
+    """Return the member of staff whom a hand log or the simulator names.
 
     An unknown name gets an account that cannot sign in, which the journal's next entry seals.
     """
@@ -116,7 +117,7 @@ def _hash(token: str) -> str:
 
 @transaction.atomic
 def issue_token(*, user: User, actor: User | None = None) -> str:
-    """A new token. It cannot be shown again."""
+    """Create and return an API token. Only its hash is stored, so it cannot be shown again."""
     if not user.is_active:
         raise WrongState(
             "staff_disabled",

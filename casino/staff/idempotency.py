@@ -1,4 +1,4 @@
-"""Doing a request once, however often it arrives."""
+"""Idempotency keys, by which a request takes effect once however often it is sent."""
 
 import hashlib
 import json
@@ -76,7 +76,7 @@ def _replay(earlier: IdempotencyKey, fingerprint: bytes) -> Answer:
 
 
 def forget_old_answers() -> None:
-    """Drop answers past their time, in short transactions. The keys stay for ever."""
+    """Delete stored answers that have expired, in short transactions. Their keys are kept for ever."""
     old = IdempotencyKey.objects.filter(answer__isnull=False, created_at__lt=timezone.now() - ANSWERS_KEPT_FOR)
     while ids := list(old.values_list("id", flat=True)[:_FORGET_AT_ONCE]):
         IdempotencyKey.objects.filter(id__in=ids).update(answer=None)
