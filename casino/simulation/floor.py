@@ -29,6 +29,7 @@ MOST_TABLES = 1000
 MOST_DAYS = 3653
 FEWEST_HANDS_A_DAY, MOST_HANDS_A_DAY = 100, 3000
 _STEPS_PER_TRANSACTION = 500
+_TRAY_IN_MAXIMUM_BETS = 30
 _LAST_CALL = timedelta(minutes=40)
 _COUNTING = timedelta(minutes=1)
 _CHANCE_OF_RECOVERY = 0.2  # Each day, for each debt that was written off.
@@ -161,7 +162,7 @@ class SimulatedTable:
             for regular in regulars
             if regular.has_credit
         ]
-        self.custody = Custody(random, staff, 30 * maximum_minor, Miskeys(Random(f"{seed} {index} miskeys")))
+        self.custody = Custody(random, staff, _TRAY_IN_MAXIMUM_BETS * maximum_minor, Miskeys(Random(f"{seed} {index} miskeys")))
         self._seating = Seating(random, staff, self.custody, regulars, table_rules)
         self._faults = TableFaults(faults, number, random, self._seating, self.custody)
         self.dealing = Dealing(random, staff, self.custody, self._seating, self._faults, hands_a_day)

@@ -17,7 +17,9 @@ def test_the_demo_reports_then_plays_on_far_from_the_real_installation(embedded)
     assert demo.output().strip() == last_night.read_text().strip()
     assert "SIMULATED PLAY" in demo.output()
     assert "PROVISIONAL" not in demo.output()
-    (alert,) = json.loads(last_night.with_suffix(".json").read_text())["alerts"]
+    report = json.loads(last_night.with_suffix(".json").read_text())
+    assert [finding for finding in report["findings"] if finding["level"] == "fault"] == []
+    (alert,) = report["alerts"]
     assert alert["kind"] == "first_card"
     assert f"Planted first-card: patron {alert['name']} " in demo.notes()
     assert [path.name for path in embedded.folder.iterdir()] == [".pitbook-demo"]

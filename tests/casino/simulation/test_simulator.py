@@ -14,6 +14,7 @@ from casino.core.errors import WrongState
 from casino.core.models import GamingDay
 from casino.simulation.demo import LiveFloor
 from casino.simulation.floor import SimulatedFloor
+from casino.simulation.plans import ChanceOf
 from ledger.models import Entry
 from tables import dealers
 from tables.kinds import EntryKind
@@ -40,6 +41,24 @@ def simulate(tables=1, days=1, seed=1):
     return run("simulate", "--tables", str(tables), "--days", str(days), "--seed", str(seed))
 
 
+@pytest.fixture
+def slow_dealers(monkeypatch):
+    """A table deals about a hundred hands a day, and still closes at night if its plan says so."""
+    monkeypatch.setattr("casino.simulation.dealing.Dealing._pace", lambda *_: timedelta(minutes=14))
+
+
+@pytest.fixture
+def eventful_days(monkeypatch, slow_dealers):
+    """Rare events are made common, so that a few hands bring all of them."""
+    chances = {"EACH_MISHAP": 0.01, "DISPUTED_HAND": 0.02, "MISKEYED_BUY_IN": 0.1, "SPOILT_SLIP": 0.5}
+    for name, chance in chances.items():
+        monkeypatch.setattr(ChanceOf, name, chance)
+    monkeypatch.setattr("casino.simulation.floor._TRAY_IN_MAXIMUM_BETS", 5)
+    monkeypatch.setattr("casino.simulation.floor._CHANCE_OF_RECOVERY", 1)
+    monkeypatch.setattr("casino.simulation.seating._HOLD_EVERY", 10)
+    monkeypatch.setattr("casino.simulation.faults.SHARE_OF_IOUS_UNPAID", 0.1)
+
+
 def reseed_the_house(settings, **seeds):
     drop_guards()
     with connection.cursor() as cursor:
@@ -51,7 +70,7 @@ def reseed_the_house(settings, **seeds):
     guards.install()
 
 
-def test_the_same_seed_gives_the_same_figures_and_another_seed_others():
+def test_the_same_seed_gives_the_same_figures_and_another_seed_others(slow_dealers):
     def figures(seed):
         with transaction.atomic():
             simulate(seed=seed)
@@ -64,7 +83,7 @@ def test_the_same_seed_gives_the_same_figures_and_another_seed_others():
     assert figures(8)[0]["handle"] != first[0]["handle"]
 
 
-def test_a_modest_run_ends_yesterday_reconciles_and_uses_everything_that_a_floor_does():
+def test_a_modest_run_ends_yesterday_reconciles_and_uses_everything_that_a_floor_does(eventful_days):
     assert "from 2026-03-11 to 2026-03-13" in simulate(tables=4, days=3)
 
     played = Entry.objects.filter(kind=EntryKind.HAND).aggregate(first=Min("gaming_day"), last=Max("gaming_day"))

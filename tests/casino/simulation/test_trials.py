@@ -91,3 +91,4 @@ def test_the_floor_in_memory_is_like_the_simulators(db, clock):
     for trait in ("hands a table-day", "bettors a table-day", "bets a hand", "IOUs a table-day"):
         in_the_database, in_memory = traits[trait]
         assert in_memory == pytest.approx(in_the_database, rel=0.25), trait
+    assert run("alert_trials", "--compare").splitlines()[2].startswith("| hands a table-day ")
