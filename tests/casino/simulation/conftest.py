@@ -1,0 +1,3 @@
+from tests.casino.ops.conftest import embedded
+
+__all__ = ["embedded"]
