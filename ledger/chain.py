@@ -54,7 +54,7 @@ _encode = msgspec.json.Encoder(order="sorted").encode
 def record_digest(
     sealed_values: Sequence[Any], lines: Sequence[Sequence[Any]] = (), named: Mapping[str, Any] | None = None
 ) -> bytes:
-    """The digest of a record's sealed fields, its lines, and whichever `named` values are not empty."""
+    """Hash a record's sealed fields, its lines, and whichever `named` values are not empty."""
     if named and (present := {name: value for name, value in named.items() if value}):
         sealed_values = [*sealed_values, present]
     return sha256(_encode((sealed_values, lines))).digest() if sealed_values else b""

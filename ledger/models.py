@@ -1,3 +1,5 @@
+"""The ledger's tables: books, accounts, entries, transfers and seals."""
+
 from datetime import datetime
 from typing import ClassVar, Self, TypeVar
 
@@ -20,10 +22,10 @@ class Book(Guarded):
 
 
 class Account(Guarded):
-    """Debits raise its balance and credits lower it.
+    """One balance in a book. Debits raise it and credits lower it.
 
     `holder` is 0 for a book's one account of a kind; otherwise it is the id of the record whose
-    account this is, such as a patron's stay. `party` is the id of the outsider who owes or is owed.
+    account this is, such as a patron's position. `party` is the id of the outsider who owes or is owed.
     """
 
     changeable = ("balance_minor", "party")
@@ -81,12 +83,12 @@ class Entry(Guarded):
 
     @property
     def original_id(self) -> int:
-        """The entry as it was first made, whose id is this one's place in the order of events."""
+        """Return the id of the entry as it was first made. That id is this entry's place in the order of events."""
         return self.corrects_id or self.reverses_id or self.pk
 
 
 def original_id(through: str = "") -> Coalesce:
-    """`Entry.original_id` in a query, perhaps through a relation such as `entry__`."""
+    """Express `Entry.original_id` in a query, perhaps through a relation such as `entry__`."""
     fields = (f"{through}corrects", f"{through}reverses", f"{through}id")
     return Coalesce(*fields, output_field=models.BigIntegerField())
 
@@ -143,7 +145,7 @@ class Records(models.QuerySet[AnyRecord]):
         return self.filter(~is_void())
 
     def in_order(self) -> Self:
-        """In the order of events, where a replacement has its original's place."""
+        """Sort records in the order of events, in which a replacement has its original's place."""
         return self.order_by(original_id("entry__"))
 
     def before(self, place: int) -> Self:
@@ -154,7 +156,7 @@ class Records(models.QuerySet[AnyRecord]):
 
 
 class Record(Guarded):
-    """What an entry is about. It shares the entry's id, and the entry's hash covers its `sealed` fields."""
+    """The details of one entry, such as a hand. It shares the entry's id, and the entry's hash covers `sealed`."""
 
     # The kinds of entry that have this record.
     entry_kinds: ClassVar[tuple[str, ...]]

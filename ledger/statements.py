@@ -1,4 +1,4 @@
-"""Reading the books as an accountant does."""
+"""The trial balance."""
 
 from collections import Counter
 from datetime import date
@@ -9,7 +9,7 @@ from ledger.models import Account, Transfer
 
 
 def trial_balance(*, book_id: int | None = None, as_of: date | None = None) -> dict[str, int]:
-    """The balance of each kind of account, debits positive: now, or at the end of a gaming day."""
+    """Return the balance of each kind of account, debits positive: now, or at the end of a gaming day."""
     accounts = Account.objects.exclude(balance_minor=0)
     accounts = accounts if book_id is None else accounts.filter(book=book_id)
     balances = Counter(dict(accounts.values_list("kind").annotate(total=Sum("balance_minor"))))

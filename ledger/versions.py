@@ -9,18 +9,18 @@ from ledger.models import Account, Entry, Transfer
 
 
 def filed_under(original_id: int) -> QuerySet[Entry]:
-    """The entry as it was first made and all that corrects it, oldest first."""
+    """Return an entry as it was first made and all that corrects it, oldest first."""
     return Entry.objects.filter(Q(pk=original_id) | Q(corrects=original_id) | Q(reverses=original_id)).order_by("pk")
 
 
 def filing(entry: Entry) -> Stamp:
-    """The entry's stamp, on the gaming day to which its postings were last moved."""
+    """Return an entry's stamp, on the gaming day to which its postings were last moved."""
     latest = filed_under(entry.original_id).filter(period=entry.period).last() or entry
     return Stamp.of(entry)._replace(gaming_day=latest.gaming_day)
 
 
 def net_moves(journal: Journal, entry: Entry) -> list[Move]:
-    """What a standing entry has posted, its restatements included. Flush the journal first."""
+    """Return what a standing entry has posted, its restatements included."""
     entries = filed_under(entry.original_id).filter(pk__gte=entry.pk).values("pk")
     transfers = Transfer.objects.filter(entry__in=entries).order_by("id")
     net: Counter[tuple[int, int]] = Counter()

@@ -1,0 +1,1 @@
+"""The floor's business: tables, play, chip custody, credit and corrections, with their API."""

@@ -29,7 +29,7 @@ def sees_patron(user: User, card: str) -> bool:
 
 
 def debts_seen(user: User, accounts: QuerySet[Account]) -> QuerySet[Account]:
-    """A dealer sees the debts of those at their table, and those that patrons with no card have left there."""
+    """Narrow debts to those that a user may see: for a dealer, their patrons' and those left there with no card."""
     if May.SEE_ALL_PATRONS.allows(user):
         return accounts
     of_no_card = Q(party=None, book__in=Table.objects.filter(dealer=user).values("pk"))
@@ -41,14 +41,14 @@ def sees_debt(user: User, debt_id: int) -> bool:
 
 
 def require_seen(seen: bool) -> None:
-    """The refusal is the same whether or not there is such a patron."""
+    """Refuse a patron whom the user may not see, in the same words whether or not there is such a patron."""
     if not seen:
         raise Forbidden("patron_not_here", "That patron is not at your table. Seat them, or call the pit boss.")
 
 
 @contextmanager
 def refusals_hidden_unless(seen: bool) -> Iterator[None]:
-    """Anyone may walk up to a table and pay, but why a payment is refused would tell what they owe."""
+    """Hide why a payment is refused unless its patron is `seen`, since that would tell what they owe."""
     try:
         yield
     except (AgainstRules, NotFound, WrongState):

@@ -34,7 +34,7 @@ def tray_minor(table: Table) -> int:
 
 
 def seat_views(table: Table, seated_patrons: Collection[SeatedPatron] | None = None) -> list[SeatView]:
-    """In the order of the seats, each seat's own patron first. Flush a desk before passing its stays."""
+    """Describe each patron at a table, in the order of the seats and with each seat's own patron first."""
     seated_patrons = SeatedPatron.all_at(table.pk) if seated_patrons is None else seated_patrons
     owed = owed_by_position(table, seated_patrons) if seated_patrons else {}
     in_order = sorted(
@@ -55,7 +55,7 @@ def _low_chips(seated: SeatedPatron, chips_minor: int | None, staked_minor: int,
 
 
 def warnings_before(seats: Iterable[SeatView], bets: Iterable[PlacedBet]) -> list[LowChips]:
-    """Those whom losing these bets would leave with fewer chips than they owe."""
+    """Warn of each patron whom losing these bets would leave with fewer chips than they owe."""
     staked: Counter[int] = Counter()
     for bet in bets:
         staked[bet.seated.position_id] += bet.stake_minor
@@ -67,7 +67,7 @@ def warnings_before(seats: Iterable[SeatView], bets: Iterable[PlacedBet]) -> lis
 
 
 def warnings_after(seats: Iterable[SeatView], settled: SettledHand) -> list[LowChips]:
-    """Those who now have fewer chips than they owe, or would have had if this hand had gone against them."""
+    """Warn of each patron who has fewer chips than they owe, or would have if this hand had gone against them."""
     timing, found = settled.hand.shoe.rules.table_rules.commission_timing, []
     for seat in seats:
         seated, owed = seat.seated, seat.commission_owed_minor

@@ -20,7 +20,7 @@ def clean_name(text: str) -> str:
 
 
 def patron_with_card(card: str, journal: Journal) -> Patron:
-    """A card that has not been seen before makes a new patron, whom the journal's next entry seals."""
+    """Return a card's patron. A new card makes a new patron, whom the journal's next entry seals."""
     card = clean_card(card)
     if known := fetch_one(Patron, "WHERE key = %s", lookup_key(card)):
         return known

@@ -38,7 +38,7 @@ def clean_code(text: str) -> str:
 
 @lru_cache(maxsize=1024)
 def clean_seat(text: str) -> str:
-    """`01` is seat 1, and `3a` is seat 3A."""
+    """Normalise a seat's label: `01` is seat 1, and `3a` is seat 3A."""
     label = _clean_route_part(text.upper(), what="seat", longest=16)
     return str(int(label)) if label.isdecimal() else label
 
@@ -94,7 +94,7 @@ def change_rules(tx: TableTransaction, table_rules: TableRules, *, confirm_patro
 
 
 def patron_edges(table_rules: TableRules) -> str:
-    """A sentence for each wager that favours the patron."""
+    """Return a sentence for each wager that favours the patron."""
     return " ".join(
         f"{table_rules.wagers[name].title} favours the patron by {float(-edge.per_bet):.2%} of each bet."
         for name, edge in table_rules.edges.items()
@@ -115,7 +115,7 @@ def _record_rules(tx: TableTransaction, table_rules: TableRules, *, version: int
 
 
 def step_warnings(tx: TableTransaction) -> list[str]:
-    """A warning if commission comes in amounts that the tray's chips cannot make."""
+    """Warn if commission comes in amounts that the tray's chips cannot make."""
     table_rules = tx.table.rules.table_rules
     count = TrayCount.objects.standing().filter(table=tx.table).in_order().last()
     if not count or not count.chips or not table_rules.wagers["banker"].commission:

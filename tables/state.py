@@ -57,7 +57,7 @@ class SeatedPatron:
         return [SeatedPatron(position, seat, bool(behind), *rest) for position, seat, behind, *rest in rows]
 
     def gain_chips(self, amount_minor: int) -> None:
-        """Winning or losing tells nothing of a stack that was never known."""
+        """Add to the estimate of a patron's chips, unless their stack was never known."""
         if self.chips_minor is not None:
             self.chips_minor = max(0, self.chips_minor + amount_minor)
 
@@ -99,6 +99,6 @@ class ShoeState:
 
     @property
     def hands_left(self) -> int | None:
-        """Unknown until the cut card shows."""
+        """How many hands the shoe has left, which is None until the cut card shows."""
         last = self.record.last_hand
         return None if last is None else max(0, last + 1 - self.next_number)

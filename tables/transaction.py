@@ -40,17 +40,22 @@ class BookTransaction:
         self.journal = journal
         self.last_entry_id: int | None = None
 
+    @property
+    def action_time(self) -> datetime:
+        """When the action happened, which for a late one is before `now`."""
+        return self.stamp().occurred_at
+
     def account(self, kind: AccountKind) -> OpenAccount:
         return self.journal.account(kind)
 
     def stamp(self, *, at: datetime | None = None, day: date | None = None) -> Stamp:
-        """Who and when for an entry: by default now, on the gaming day of that moment."""
+        """Say who makes an entry and when: by default now, on the gaming day of that moment."""
         at = at or self.now
         gaming_day = self.days.named(day) if day else self.days.at(at)
         return Stamp(self.actor.pk if self.actor else None, at, gaming_day.day, shift_at(gaming_day, at))
 
     def stamp_like(self, original: Stamp) -> Stamp:
-        """For a correction: made now, but filed with what it corrects."""
+        """Stamp a correction, which is made now but filed with what it corrects."""
         return original._replace(actor_id=self.actor.pk if self.actor else None, occurred_at=self.now)
 
     def post(
@@ -66,7 +71,10 @@ class BookTransaction:
         corrects: int | None = None,
         completes_day: bool = False,
     ) -> int:
-        """Only a pit boss posts into a signed day, unless the entry is one that the day was still waiting for."""
+        """Append an entry and return its id.
+
+        Only a pit boss posts into a signed day, unless the entry `completes_day`.
+        """
         stamp = stamp or self.stamp()
         day = self.days.named(stamp.gaming_day)
         # A day that has not ended can only have been signed under a wrong clock.
@@ -77,9 +85,6 @@ class BookTransaction:
             kind, stamp, moves, record=record, lines=lines, memo=memo, reverses=reverses, corrects=corrects
         )
         return self.last_entry_id
-
-    def flush(self) -> None:
-        self.journal.rows.flush()
 
 
 class Backdated(NamedTuple):
@@ -104,7 +109,7 @@ class TableTransaction(BookTransaction):
         # False for imported play with no times, which then belongs to no shift.
         self.knows_time = True
         self.last_shoe_number: int | None = None
-        # Set inside `backdating.as_of`.
+        # Set inside `late.as_of`.
         self.backdated: Backdated | None = None
         self._stored_chips: dict[int, int | None] = {}
         self._day_totals: dict[date, tuple[int, float, int]] = {}
@@ -124,7 +129,7 @@ class TableTransaction(BookTransaction):
             self.journal.rows.delete(Occupancy, seated.position_id)
 
     def present(self, seated: SeatedPatron) -> SeatedPatron | None:
-        """The same patron as they are at the table now, perhaps in another seat; None if they have left."""
+        """Return the same patron as they are at the table now, perhaps in another seat, or None if they have left."""
         return next((here for here in self.seated_patrons.values() if here.holder == seated.holder), None)
 
     @cached_property
@@ -162,7 +167,7 @@ class TableTransaction(BookTransaction):
         return self.backdated.counted_by_id if self.backdated else None
 
     def stamp(self, *, at: datetime | None = None, day: date | None = None) -> Stamp:
-        """By default now, under the table's dealer, in the box that is on the table."""
+        """Stamp an entry with the table's dealer and box too. Inside `late.as_of`, those of that time."""
         if self.backdated and at is None and day is None:
             return self.backdated.stamp
         actor_id, at, day, shift, _, _ = super().stamp(at=at, day=day)
@@ -192,13 +197,13 @@ class TableTransaction(BookTransaction):
         rows.increase(DayTotals, _TOTALS_FIELDS, totals, key=2)
 
     def require_open(self) -> int:
-        """The id of the box that is on the table."""
+        """Refuse a closed table, and return the id of the box that is on it."""
         if self.table.box_id is None:
             raise WrongState("table_not_open", "{table} is not open.", table=self.table)
         return int(self.table.box_id)
 
     def require_in_tray(self, amount_minor: int, *, what: str, held_minor: int | None = None) -> None:
-        """`held_minor` is what the tray has to give, if that is not its balance now."""
+        """Refuse an amount above what the tray holds, which is its balance unless `held_minor` is given."""
         held_minor = self.tray.balance_minor if held_minor is None else held_minor
         if amount_minor > held_minor:
             money = currency().grouped
@@ -228,7 +233,7 @@ def _unknown(code: str) -> NotFound:
 
 
 def find_table(code: str) -> Table:
-    """By its code, in any letter case."""
+    """Find a table by its code, in any letter case."""
     for table in Table.objects.filter(key=lookup_key(code)) if code.isprintable() else ():
         return table
     raise _unknown(code)
@@ -250,7 +255,7 @@ def _lock(code: str) -> Table:
 def table_transaction(
     table: Table | str, actor: User | None, *, imported: bool = False, savepoint: bool = True
 ) -> Iterator[TableTransaction]:
-    """One transaction at a table, given as a row or by its code. Any exception leaves nothing behind.
+    """Lock a table, given as a row or by its code, for one transaction. Any exception leaves nothing behind.
 
     A caller whose own transaction ends on any exception needs no `savepoint`.
     """
@@ -262,7 +267,7 @@ def table_transaction(
 
 @contextmanager
 def house_transaction(actor: User | None) -> Iterator[BookTransaction]:
-    """One transaction in the house's book, for what happens at the cage."""
+    """Open a transaction in the house's book, for what happens at the cage."""
     with house_journal() as journal:
         yield BookTransaction(journal, actor)
 

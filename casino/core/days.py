@@ -54,7 +54,7 @@ class Days:
         return self.at(timezone.now())
 
     def at(self, moment: datetime) -> GamingDay:
-        """The one day to which a moment belongs."""
+        """Return the gaming day to which a moment belongs."""
         _require_in_range(moment.date())
         moment = moment.astimezone(UTC)
         day = self._recent
@@ -88,11 +88,14 @@ class Days:
         return ZoneInfo(self.named(day).time_zone)
 
     def local(self, moment: datetime) -> datetime:
-        """A moment on the casino's clock."""
+        """Return a moment in the casino's time zone."""
         return moment.astimezone(ZoneInfo(self.at(moment).time_zone))
 
     def from_clock(self, moment: datetime) -> datetime:
-        """A time in UTC. One with no zone is the casino's, and is refused if a clock change leaves it unclear."""
+        """Convert a time to UTC.
+
+        One with no zone is the casino's, and is refused if a clock change leaves it unclear.
+        """
         _require_in_range(moment.date())
         if moment.tzinfo is not None:
             return moment.astimezone(UTC)

@@ -62,7 +62,7 @@ def _lines(values: dict[str, Any]) -> list[str]:
 
 
 def details_of(held: HeldEntry) -> str:
-    """A request that its route cannot read is shown as it was sent."""
+    """Describe what was keyed. A request that its route cannot read is shown as it was sent."""
     values = HeldRequest(held).values()
     return held.request if values is None else " ".join(_lines(values))
 

@@ -17,7 +17,7 @@ from tables.api.shapes import LowChipsWarning, Seat, Whereabouts
 from tables.api.tables import TableState, table_state
 from tables.dealer_scope import sees_table
 from tables.models import HandInProgress, Table
-from tables.play import hands, history, late, shoe_holder, steps
+from tables.play import hands, history, shoe_holder, steps
 from tables.play.settlement import MOST_BETS_PER_HAND, PlacedBet, SettledHand
 from tables.transaction import TableTransaction, find_table, table_transaction
 
@@ -109,7 +109,7 @@ def deal_hand(
 ) -> Done:
     """Enter a whole hand, and settle its bets."""
     with table_transaction(code, user, savepoint=False) as tx:
-        settled = late.enter_hand(tx, baccarat.replay(player_cards, banker_cards), **details)
+        settled = hands.deal_hand(tx, baccarat.replay(player_cards, banker_cards), **details)
         return Done(dealt_hand(tx, settled), settled.hand.pk)
 
 

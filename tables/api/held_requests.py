@@ -21,7 +21,8 @@ from tables import baccarat
 from tables.api import hands, seats, shoes
 from tables.models import Hand, HeldDecision, HeldEntry, Position
 from tables.play import held_entries
-from tables.play.backdating import positions_at, shoes_at
+from tables.play.seats import positions_at
+from tables.play.shoes import shoes_at
 from tables.rules import Timing
 from tables.transaction import TableTransaction
 
@@ -71,13 +72,13 @@ class HeldRequest:
             ) from error
 
     def values(self) -> dict[str, Any] | None:
-        """None if its route cannot read it."""
+        """Return the request's checked fields, or None if its route cannot read it."""
         with suppress(DomainError):
             return self._read(self.body)
         return None
 
     def normalised(self) -> dict[str, Any] | None:
-        """The body, with each value in the one form that answers use."""
+        """Return the body with each value in the one form that answers use."""
         values = self.values()
         return None if values is None else self.operation.takes().to_representation(values)
 
@@ -88,7 +89,7 @@ class HeldRequest:
         return None
 
     def outcome(self) -> baccarat.Outcome | None:
-        """Of a hand whose cards can be replayed."""
+        """Return a held hand's outcome, if its cards can be replayed."""
         if self.action == "hands" and (values := self.values()):
             with suppress(DomainError):
                 return baccarat.replay(values["player_cards"], values["banker_cards"])
@@ -184,7 +185,7 @@ class HeldRequest:
 
 
 def result_of(held: HeldEntry) -> tuple[bool, int | None]:
-    """For an undecided entry: whether the books have it after all, and as which entry."""
+    """Say whether the books have an undecided entry's request after all, and as which entry."""
     if original := held_entries.original_request(held):
         return True, original.result_id
     copy_id = _stored_copy(held)
@@ -210,7 +211,7 @@ def book(
     changes: Mapping[str, Any] | None = None,
     occurred_at: datetime | None = None,
 ) -> HeldEntry:
-    """`changes` replaces fields of the request, such as the `number` of a hand whose own has been taken."""
+    """Book a held entry. `changes` replaces fields of its request, such as a hand's `number` that has been taken."""
 
     def enter(held: HeldEntry) -> int | None:
         return HeldRequest(held, changes).enter(actor, reason, at=occurred_at or held.occurred_at)

@@ -13,8 +13,9 @@ from tables import overview
 from tables.api.fields import PatronField, SeatField
 from tables.api.shapes import Debt, Seat, Whereabouts
 from tables.credit import debts
-from tables.play import late_actions, seats
-from tables.play.backdating import as_of, patron_at_seat_then
+from tables.play import seats
+from tables.play.late import as_of
+from tables.play.seats import patron_at_seat_then
 from tables.state import SeatedPatron
 from tables.transaction import TableTransaction, table_transaction
 
@@ -55,7 +56,7 @@ def sit(user: User, code: str, seat: str, *, occurred_at: datetime | None = None
     """Seat a patron."""
     with table_transaction(code, user) as tx:
         with as_of(tx, occurred_at, moves_holder=True):
-            seated = late_actions.sit(tx, seat, **details)
+            seated = seats.sit(tx, seat, **details)
         answer = seat_after(tx, seated) | {
             "buy_in_id": tx.last_entry_id if "buy_in_minor" in details else None,
             "debts": debts.of_patron(seated.patron_id) if seated.patron_id else [],
@@ -82,7 +83,7 @@ def change_seat(
     """Move a patron to another seat, with their IOU."""
     with table_transaction(code, user) as tx:
         with as_of(tx, occurred_at, moves_holder=True):
-            moved = late_actions.change_seat(tx, patron_at_seat_then(tx, seat, position), to, behind=behind)
+            moved = seats.change_seat(tx, patron_at_seat_then(tx, seat, position), to, behind=behind)
         return Done(seat_after(tx, moved), moved.position_id)
 
 
@@ -148,4 +149,4 @@ def leave(
     A shortfall stays owed, and follows a known patron to their next seat.
     """
     with table_transaction(code, user) as tx, as_of(tx, occurred_at, moves_holder=True):
-        return Done(late_actions.leave(tx, patron_at_seat_then(tx, seat, position), **details), tx.last_entry_id)
+        return Done(seats.leave(tx, patron_at_seat_then(tx, seat, position), **details), tx.last_entry_id)

@@ -22,8 +22,10 @@ from tables.baccarat import Winner
 from tables.baccarat.roads import pairs_of
 from tables.credit import ious
 from tables.models import Discard, Shoe
-from tables.play import history, late_actions, shoe_holder, shoes, steps
-from tables.play.backdating import as_of, patron_at_seat_then, shoe_then
+from tables.play import history, shoe_holder, shoes, steps
+from tables.play.late import as_of
+from tables.play.seats import patron_at_seat_then
+from tables.play.shoes import shoe_then
 from tables.state import SeatedPatron, ShoeState
 from tables.transaction import TableTransaction, find_table, table_transaction
 
@@ -46,7 +48,7 @@ class StartShoe(Timed):
 def start_shoe(user: User, code: str, *, occurred_at: datetime | None = None, **details: Any) -> Done:
     """Start a shoe, under the table's current rules."""
     with table_transaction(code, user) as tx, as_of(tx, occurred_at, moves_holder=True):
-        shoe = late_actions.start_shoe(tx, **details)
+        shoe = shoes.start_shoe(tx, **details)
         return _shoe_after(tx, shoe)._replace(entry_id=shoe.record.pk)
 
 
@@ -195,7 +197,7 @@ def end_shoe(
         if owed is not None and not overrule:
             ious.require_owed(tx, {position: amount for position, (_, amount) in shown.items()})
         payments = dict((shown | short).values())
-        results = late_actions.end_shoe(tx, shoe, payments, others_pay=owed is None, overrule=overrule)
+        results = shoes.end_shoe_then(tx, shoe, payments, others_pay=owed is None, overrule=overrule)
         answer = {
             "collected": [result for result in results if result.paid_minor],
             "unpaid": [result for result in results if result.unpaid_minor],

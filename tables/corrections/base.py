@@ -26,7 +26,7 @@ _MOST_NAMED = 10
 
 
 class Corrected(NamedTuple):
-    """`entries` is all that was posted, with what followed from the void and the replacement."""
+    """The result of a void or correction. `entries` is all that was posted, with whatever followed from it."""
 
     void: Entry | None
     replacement: Entry | None
@@ -34,7 +34,7 @@ class Corrected(NamedTuple):
 
 
 class Correction:
-    """One void or correction in progress, in the book that `clerk` has locked."""
+    """One void or correction in progress, in the book that `tx` has locked."""
 
     def __init__(self, tx: BookTransaction, reason: str) -> None:
         May.CORRECT.require(tx.actor)
@@ -68,7 +68,7 @@ class Correction:
         return Entry.objects.filter(Q(*newer, _connector=Q.OR)).order_by("pk")
 
     def naming(self, entry: Entry) -> Details:
-        """What makes a posting the void of this entry."""
+        """Return the arguments of `post` that make a new entry the void of this one."""
         stamp = self.tx.stamp_like(filing(entry))
         return {"stamp": stamp, "memo": self.reason, "reverses": entry.pk, "corrects": entry.original_id}
 
@@ -76,7 +76,7 @@ class Correction:
         self.tx.post(kind, record, reversal(net_moves(self.tx.journal, entry)), **self.naming(entry))
 
     def stamp_of(self, entry: Entry, at: datetime | None = None) -> Stamp:
-        """For a replacement: the original's own time, dealer and box, unless `at` is another time."""
+        """Stamp a replacement with the original's time, dealer and box, unless `at` gives another time."""
         stamp = self.tx.stamp_like(filing(entry))._replace(occurred_at=at or entry.occurred_at)
         if at in (None, entry.occurred_at):
             return stamp
@@ -84,7 +84,7 @@ class Correction:
         return stamp._replace(gaming_day=day.day, shift=shift_at(day, stamp.occurred_at))
 
     def replacing(self, entry: Entry, at: datetime | None = None) -> Details:
-        """What makes a posting the replacement of this entry."""
+        """Return the arguments of `post` that make a new entry the replacement of this one."""
         return {"stamp": self.stamp_of(entry, at), "memo": entry.memo, "corrects": entry.original_id}
 
     def gain_chips(self, position: Position, amount_minor: int, *, bought: bool = False) -> None:
@@ -94,7 +94,7 @@ class Correction:
                 (seated.buy_chips if bought and amount_minor > 0 else seated.gain_chips)(amount_minor)
 
     def require_between(self, at: datetime, earliest: Entry | None, latest: Entry | None) -> None:
-        """A bound that is in the future, or out of order, came from a wrong clock and is left out."""
+        """Refuse a time outside two entries. One in the future or out of order had a wrong clock, and is ignored."""
         now, local = self.tx.now, self.tx.days.local
         if at > now + CLOCK_SLACK:
             raise AgainstRules("time_in_future", "{time:%Y-%m-%d %H:%M} is in the future.", time=local(at))
@@ -127,7 +127,7 @@ class Correction:
         )
 
     def require_in_tray(self, entry: Entry, amount_minor: int, *, what: str) -> None:
-        """As the tray was at the time. Call it once the entry has been reversed."""
+        """Refuse an amount that the tray did not hold at the entry's time. Reverse the entry first."""
         held_minor = TrayHistory(Box.objects.get(pk=entry.period or 0)).before(entry.original_id)
         self.table_tx.require_in_tray(amount_minor, what=what, held_minor=held_minor)
 
@@ -170,7 +170,7 @@ def standing_entries() -> QuerySet[Entry]:
 
 
 class Correctable:
-    """One entry, seen as something that can be put right."""
+    """How one kind of entry is voided and entered again. Each kind subclasses this."""
 
     void_kind: ClassVar[EntryKind]
     # The kinds of debt whose payments and write-offs may depend on it.
@@ -184,11 +184,11 @@ class Correctable:
         self.entry = entry
 
     def details(self) -> Details:
-        """Each thing that can be corrected, as it stands."""
+        """Return each value that can be corrected, as it stands."""
         raise NotImplementedError
 
     def resolve(self, fix: Correction, changes: Details) -> Details:
-        """The details with these changes, in the form in which `details` gives them."""
+        """Return the details with these changes made, in the form in which `details` gives them."""
         return self.details() | changes
 
     def reverse(self, fix: Correction) -> None:
@@ -199,7 +199,7 @@ class Correctable:
         raise NotImplementedError
 
     def remove(self, fix: Correction) -> None:
-        """A bare void."""
+        """Void the entry with no replacement."""
         self.reverse(fix)
 
     def replace(self, fix: Correction, *args: Any, **details: Any) -> None:
@@ -207,7 +207,7 @@ class Correctable:
         self.enter(fix, **details)
 
     def neighbours(self) -> tuple[Entry | None, Entry | None]:
-        """The counts between which it happened."""
+        """Return the tray counts just before and just after the entry."""
         box = Box.objects.filter(pk=self.entry.period or 0).first()
         if box is None:
             return None, None
@@ -217,15 +217,15 @@ class Correctable:
         return [count for count in counts if count.original_id < place][-1], next(later, None)
 
     def place_among_counts(self) -> int:
-        """It came before the count with this place, if there is one, and after any with a lower."""
+        """Return the id by which the entry is ordered among counts: after lower ids, and before the rest."""
         return self.entry.original_id
 
     def comes_after(self) -> Iterable[Record]:
-        """The records that it depends on, such as a buy-in's seating. It cannot stand while one of them is void."""
+        """Return the records that the entry depends on, such as a buy-in's seating. None of them may be void."""
         return ()
 
     def comes_before(self) -> Iterable[Record]:
-        """The records that it cannot be later than, such as the patron's leaving."""
+        """Return the records that the entry cannot be later than, such as the patron's leaving."""
         return ()
 
     def is_void(self) -> bool:

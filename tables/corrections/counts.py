@@ -93,7 +93,7 @@ class TrayCountEntry(Correctable):
             move_box(tx, self.opened, occurred_at, fix.reason)
 
     def remove(self, fix: Correction) -> None:
-        """Any box that it took off goes back on the table, in place of any that it put on."""
+        """Void the count. Any box that it took off goes back on the table, in place of any that it put on."""
         tx, closed = fix.table_tx, self.count.box if self.count.closes_box else None
         later: list[int] = []
         if self.opened:

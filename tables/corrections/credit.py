@@ -53,7 +53,7 @@ class _DebtEntry(Correctable):
         return (None, None) if self.is_brought_in else super().neighbours()
 
     def comes_before(self) -> list[Record]:
-        """Its payments and write-offs."""
+        """Return the debt's payments and write-offs."""
         account = Account.objects.filter(book=self.entry.book_id, holder=self.entry.pk)
         paying = Transfer.objects.filter(credit__in=account).values("entry")
         models = (MarkerPayment, CommissionPayment, DebtSettlement, WriteOff)
@@ -143,7 +143,7 @@ class MarkerEntry(_DebtEntry):
             self._carry_payments_over(fix, debt.id)
 
     def _position_of(self, patron: Patron) -> Position | None:
-        """Where this patron was at the table when the marker was issued, if they were."""
+        """Return where this patron was at the table when the marker was issued, if they were there."""
         if self.record.position and self.record.position.patron_id == patron.pk:
             return self.record.position
         place = self.entry.original_id
@@ -151,7 +151,7 @@ class MarkerEntry(_DebtEntry):
         return theirs.exclude(departure__pk__lt=place).order_by("pk").first()
 
     def _carry_payments_over(self, fix: Correction, account_id: int) -> None:
-        """A payment that can only have been for this marker was keyed under the wrong patron with it."""
+        """Move to the right patron each payment that can only have been for this marker."""
         history = DebtHistory(AccountKind.MARKERS, [account_id], since=self.entry.original_id)
         for payment, patron_id in list(history.payments_for_others()):
             with fix.in_book(payment.entry.book_id):

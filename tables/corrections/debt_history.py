@@ -20,7 +20,7 @@ from tables.transaction import BookTransaction
 
 @dataclass
 class _Effect:
-    """What one entry, with its corrections, does to each debt. A recovery is written off negatively."""
+    """What one entry, with its corrections, does to each debt. A recovery counts as a negative write-off."""
 
     balance: Counter[int] = field(default_factory=Counter)
     written_off: Counter[int] = field(default_factory=Counter)
@@ -56,7 +56,7 @@ def lock_debts(tx: BookTransaction, account_ids: Collection[int]) -> list[OpenAc
 
 
 class Change(NamedTuple):
-    """What has still to be posted for a payment or, with none, a write-off."""
+    """The transfers still to be posted for one payment or write-off, now that an earlier entry has been corrected."""
 
     entry: Entry
     payment: Payment | None
@@ -77,7 +77,7 @@ class Change(NamedTuple):
 
 
 class DebtHistory:
-    """All debts of one kind that are with the patrons of some accounts, from a place in the order of events.
+    """Some patrons' debts of one kind, replayed from the entry `since` onwards.
 
     A `draft` is a replacement for the entry at that place, which is not posted yet.
     """
@@ -185,7 +185,7 @@ class DebtHistory:
         return self._due[place].written_off.total()
 
     def payments_for_others(self) -> Iterator[tuple[MarkerPayment, int]]:
-        """Each marker payment that is wholly for one other patron's markers, and that patron."""
+        """Yield each marker payment that is wholly for one other patron's markers, and that patron."""
         for place, payment in self._records.items():
             patrons = {self._debtors.accounts[debt].party for debt in self._due[place].balance}
             if isinstance(payment, MarkerPayment) and len(patrons) == 1 and not self.excess[place]:
@@ -199,7 +199,7 @@ class DebtHistory:
 
 
 def places_of_unlinked_hands(entry_ids: Collection[int]) -> dict[int, int]:
-    """0.1.0 stored a corrected hand without naming the first, but under its number."""
+    """Find the originals of hands corrected by release 0.1.0, which linked them only by number."""
     unlinked = Hand.objects.filter(pk__among=entry_ids, revision__gt=0, entry__corrects=None)
     first = HandVoid.objects.filter(
         hand__shoe=OuterRef("shoe"), hand__number=OuterRef("number"), hand__revision=0, entry__corrects=None
@@ -209,7 +209,7 @@ def places_of_unlinked_hands(entry_ids: Collection[int]) -> dict[int, int]:
 
 
 def _places_of_unlinked_changes(entry_ids: Collection[int]) -> dict[int, int]:
-    """0.1.0 took a write-off back without naming it, but on its day."""
+    """Find the write-offs that release 0.1.0 took back, which it linked only by their day."""
     unlinked = WriteOff.objects.filter(pk__among=entry_ids, amount_minor__lt=0, entry__corrects=None)
     places = {}
     for pk, account, day in unlinked.values_list("pk", "account", "entry__gaming_day") if entry_ids else ():

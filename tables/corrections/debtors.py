@@ -20,7 +20,7 @@ def amount_of(payment: Payment) -> int:
 
 
 def accounts_with(patron_ids: Collection[int], kinds: Iterable[str]) -> QuerySet[Account]:
-    """All these patrons' debts of some kinds, settled or not."""
+    """Return all these patrons' debts of some kinds, settled or not."""
     visits = Position.objects.filter(patron__in=patron_ids, origin=None, imported=False).values_list("table", "pk")
     held = [*visits] if set(kinds) - {AccountKind.MARKERS} else []
     for model in (Marker, OpeningIou):
@@ -30,7 +30,7 @@ def accounts_with(patron_ids: Collection[int], kinds: Iterable[str]) -> QuerySet
 
 
 def marker_named(payment: MarkerPayment) -> int | None:
-    """The number that a payment gave. 0.1.0 did not store it, but it shows where an older marker was passed over."""
+    """Return the marker number that a payment gave. For release 0.1.0, infer it from an older marker left unpaid."""
     if payment.marker_number or not payment.pk or payment.entry.corrects_id:
         return payment.marker_number
     paid = set(Account.objects.filter(credits__entry=payment.pk, kind=AccountKind.MARKERS))
@@ -91,7 +91,7 @@ class Debtors:
         return {patron for family in families.values() for _, patron, _ in family}
 
     def current(self, account_id: int) -> int:
-        """The account that has taken this one's place, or else itself."""
+        """Return the account that has replaced this one in a correction, or else the same one."""
         holder: int = self.accounts[account_id].holder
         return self._held_by[self._latest.get(holder, holder)]
 
@@ -108,7 +108,7 @@ class Debtors:
         return {pk: _Visit(pk, origin or pk, *rest) for pk, origin, *rest in rows}
 
     def debts_for(self, payment: Payment, place: int) -> list[int]:
-        """In the order in which they are paid, as `ious` and `markers` have it."""
+        """Return the debts that a payment could have gone to, in the order in which `ious` and `markers` pay them."""
         if isinstance(payment, DebtSettlement):
             return [self.current(payment.account_id)]
         if isinstance(payment, MarkerPayment):
@@ -127,7 +127,7 @@ class Debtors:
         return [*(old if carries else ()), self._held_by[payer.holder]]
 
     def followed(self, payment: Payment, account_ids: Iterable[int]) -> list[int]:
-        """What has become of the debts that a payment went to, if they were ever its payer's."""
+        """Return the present versions of the debts that a payment went to, if they were ever its payer's."""
         if isinstance(payment, DebtSettlement):
             return []
         payer = (

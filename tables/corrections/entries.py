@@ -84,7 +84,7 @@ def find_entry(entry_id: int) -> Entry:
 
 
 def correctable(entry: Entry) -> Correctable:
-    """The entry, or for a void the entry that it voided. Anything final is refused."""
+    """Return the `Correctable` for an entry or, given a void, for the entry that it voided. Refuse a final one."""
     if entry.kind in VOIDS and entry.kind not in FINAL:
         slip_id = SlipStep.objects.filter(pk=entry.pk).values_list("slip", flat=True).first()
         return correctable(find_entry(entry.reverses_id or slip_id or 0))
@@ -98,7 +98,7 @@ def correctable(entry: Entry) -> Correctable:
 
 
 def _lock_all_that_it_bears_on(entry: Entry, card: str | None) -> None:
-    """Books, patrons and accounts, each in the order in which everyone locks them, so that nothing deadlocks."""
+    """Lock the books, patrons and accounts that a correction may change, in the order everyone uses."""
     moved = Transfer.objects.filter(entry__in=filed_under(entry.original_id).values("pk"))
     touched = Account.objects.filter(Q(pk__in=moved.values("debit")) | Q(pk__in=moved.values("credit")))
     seated = Position.objects.filter(
@@ -121,7 +121,7 @@ def _lock_all_that_it_bears_on(entry: Entry, card: str | None) -> None:
 
 @contextmanager
 def correcting(entry_id: int, actor: User | None, *, patron: str | None = None) -> Iterator[BookTransaction]:
-    """One transaction in an entry's book. `patron` is the card of anyone to whom it is about to be moved."""
+    """Open a transaction in an entry's book. `patron` is the card of anyone to whom it is about to be moved."""
     with transaction.atomic():
         entry = find_entry(entry_id)
         _lock_all_that_it_bears_on(entry, patron)

@@ -23,7 +23,7 @@ from tables.dealers import dealer_at
 from tables.kinds import AccountKind, EntryKind
 from tables.models import Departure, Hand, HandVoid, Position, TrayCount, WriteOff, time_of
 from tables.play import history, late
-from tables.play.hands import BetRequest, checked_override
+from tables.play.hands import BetRequest, checked_override, patron_of_bet
 from tables.play.seats import seat_label
 from tables.play.settlement import PlacedBet, SettledHand, add_to_day, bet_moves, chips_gained_minor, settle_hand
 from tables.state import SeatedPatron
@@ -136,7 +136,7 @@ class HandEntry(Correctable):
         return self._chips_of(seated) == Chips.PUT_RIGHT and self.count is not None
 
     def _account_for(self, tx: TableTransaction, seated: SeatedPatron) -> OpenAccount:
-        """What stands on the tray's side of this patron's transfers."""
+        """Return the account that takes the tray's side in this patron's transfers."""
         if not self.hand.shoe.imported and (self._chips_of(seated) == Chips.PENDING or self._moves_now(seated)):
             return tx.account_of(seated, AccountKind.PATRON_ADJUSTMENTS)
         return tx.tray
@@ -186,7 +186,7 @@ class HandEntry(Correctable):
         self._settle_up(fix, stamp)
 
     def _filing_at(self, fix: Correction, dealt_at: datetime) -> tuple[Stamp, TrayCount | None]:
-        """Another time may put it under another dealer, and before another count."""
+        """Work out the dealer, box and following count of a hand at its corrected time."""
         stamp = fix.stamp_of(self.entry, dealt_at)
         if dealt_at == self.entry.occurred_at or self.hand.shoe.imported:
             return stamp, self.count
@@ -197,7 +197,7 @@ class HandEntry(Correctable):
         ), count
 
     def _collect_as_imported(self, fix: Correction, stamp: Stamp) -> None:
-        """An import takes all commission as collected, and so does its correction."""
+        """Collect a corrected hand's commission at once, since an import takes all commission as collected."""
         for seated in self._seated_patrons.values() if self.hand.shoe.imported else ():
             iou = fix.table_tx.account_of(seated, AccountKind.COMMISSION_DUE)
             debts.move_chips(fix.table_tx, iou, iou.balance_minor, stamp=fix.table_tx.stamp_like(stamp))
@@ -222,14 +222,14 @@ class HandEntry(Correctable):
         tx.reread(self.hand.shoe)
 
     def summary(self) -> CorrectedHand:
-        """Once it has been voided or corrected."""
+        """Describe the hand's void and replacement, once they have been posted."""
         assert self._void is not None
         gained = {seated: self._gained[position] for position, seated in self._seated_patrons.items()}
         return CorrectedHand(self._void, self.original, self._replacement, gained)
 
 
 def _take_back_write_offs(fix: Correction, debt: OpenAccount) -> None:
-    """So that a patron is never owed chips that they were let off. Each goes back on its own day, newest first."""
+    """Reverse write-offs, newest first, so that a patron is never owed chips that they were let off."""
     left = min(-debt.balance_minor, written_off_minor([debt.id])[debt.id]) if debt.balance_minor < 0 else 0
     for write_off in WriteOff.objects.standing().filter(account=debt.id).in_order().reverse() if left else ():
         if not write_off.is_change and (back := min(left, WriteOffEntry(write_off.entry).details()["amount_minor"])):
@@ -257,10 +257,10 @@ def correct_hand(
 
 
 def _bettor(tx: TableTransaction, original: SettledHand, dealt_at: datetime, bet: BetRequest) -> SeatedPatron:
-    """Whoever had the seat when the hand was dealt, and never its next patron."""
+    """Return whoever had the seat when the hand was dealt, and never its next patron."""
     seat = seat_label(tx, bet.seat, AgainstRules)
     if bet.position is not None:
-        return late.patron_of_bet(tx, bet, dealt_at)
+        return patron_of_bet(tx, bet, dealt_at)
     first = Hand.objects.get(shoe=original.hand.shoe, number=original.hand.number, revision=0)
     positions = Position.objects.standing().filter(table=tx.table, seat=seat, imported=tx.imported)
     if first.late or tx.imported or dealt_at != first.occurred_at:

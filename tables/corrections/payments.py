@@ -34,7 +34,7 @@ def _too_much(owed_minor: int, amount_minor: int, *, code: str = "amount_out_of_
 
 
 def _moves_of(fix: Correction, entry: Entry, payment: Payment, history: DebtHistory, *, had_minor: int) -> list[Move]:
-    """A payment's postings at its original's place. `had_minor` is an amount that is known to have changed hands."""
+    """Work out a payment's transfers at its original's place. `had_minor` is an amount known to have changed hands."""
     place, amount_minor = entry.original_id, amount_of(payment)
     shares = history.shares_at(place)
     if (history.excess[place] and amount_minor > had_minor) or shares.paid.total() != amount_minor:
@@ -45,7 +45,7 @@ def _moves_of(fix: Correction, entry: Entry, payment: Payment, history: DebtHist
 
 
 def _origins_of_debts(account_ids: Iterable[int], kind: AccountKind) -> list[Record]:
-    """The marker, opening IOU or seating with which each of these debts began, as it now stands."""
+    """Return the marker, opening IOU or seating with which each of these debts began, as it now stands."""
     holders = Account.objects.filter(pk__in=account_ids, kind=kind).values("holder")
     first_made = Entry.objects.filter(pk__in=holders).values(place=original_id())
     versions = Q(pk__in=first_made) | Q(entry__corrects__in=first_made)
@@ -164,7 +164,7 @@ class _AgainstOneDebt(Correctable):
         return _origins_of_debts([self.record.account_id], self.debt_kinds[0])
 
     def _history(self, fix: Correction, draft: DebtSettlement | WriteOff) -> DebtHistory:
-        """With the draft put against the debt's latest version."""
+        """Replay the debt, with the draft put against its latest version."""
         currency().check(abs(draft.amount_minor))
         kind, debtors = self.debt_kinds[0], Debtors(self.debt_kinds[0], [self.record.account_id])
         draft.account_id = debtors.current(self.record.account_id)
@@ -217,7 +217,7 @@ class WriteOffEntry(_AgainstOneDebt):
         self._about(WriteOff.objects.select_related("account").get(pk=entry.pk))
 
     def details(self) -> Details:
-        """Its amount is what is left of it after any corrections of the debt."""
+        """Give the write-off's amount as what is left of it after any corrections of the debt."""
         changes = WriteOff.objects.filter(entry__corrects=self.entry.original_id, pk__gt=self.entry.pk)
         changed_by = sum(changes.filter(follows_correction=True).values_list("amount_minor", flat=True))
         return super().details() | {"amount_minor": self.record.amount_minor + changed_by}

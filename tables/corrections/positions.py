@@ -33,7 +33,7 @@ class AtASeat(Correctable):
         return Departure.objects.standing().filter(position=self.position)
 
     def present(self) -> list[Position]:
-        """Everyone who was at the table when the entry was made or, if it came late, when it happened."""
+        """Return everyone who was at the table when the entry was made or, if it came late, when it happened."""
         place, at = self.entry.original_id, self.entry.occurred_at
         positions = Position.objects.standing().filter(table=self.entry.book_id, imported=False).in_order()
         there = list(positions.before(place).exclude(departure__pk__lt=place).select_related("patron"))

@@ -16,7 +16,7 @@ from tables.corrections.payments import CommissionEntry
 from tables.kinds import AccountKind, EntryKind
 from tables.models import CommissionPayment, Discard, Shoe, ShoeEnd, TrayCount
 from tables.play import shoes
-from tables.play.backdating import live_shoes
+from tables.play.shoes import live_shoes
 
 
 def _next_shoe(shoe: Shoe) -> Shoe | None:
@@ -114,7 +114,7 @@ class ShoeStartEntry(Correctable):
         amend(fix.tx, self.shoe, Stamp.of(self.entry), fix.reason, corrected_time=occurred_at)
 
     def remove(self, fix: Correction) -> None:
-        """Its burns, cut card and end go with it."""
+        """Void the shoe, with its burns, cut card and end."""
         tx, shoe = fix.table_tx, self.shoe
         refuse_stranding(shoe.hands.filter(void__hand=None).values_list("pk", flat=True))
         if shoe.pk == tx.table.shoe_id:
@@ -153,7 +153,7 @@ class ShoeEndEntry(Correctable):
         fix.table_tx.post(EntryKind.SHOE_ENDED, end, **fix.replacing(self.entry, occurred_at))
 
     def remove(self, fix: Correction) -> None:
-        """The shoe goes on, and the commission that its end took as collected is owed again."""
+        """Void the shoe's end. The shoe goes on, and the commission that its end took as collected is owed again."""
         tx, place, following = fix.table_tx, self.entry.original_id, _next_shoe(self.shoe)
         closers = TrayCount.objects.standing().filter(table=tx.table, purpose=TrayCount.Purpose.CLOSER)
         later = closers.filter(box__gte=self.entry.period).in_order().values_list("pk", flat=True)

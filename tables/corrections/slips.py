@@ -55,7 +55,7 @@ class SlipEntry(Correctable):
         slips.advance(fix.table_tx, self.slip, Status.VOIDED, kind, moves=moves, **fix.naming(self.receipt))
 
     def enter(self, fix: Correction, *, chips: Chips, occurred_at: datetime, received: bool = False) -> None:
-        """`received` says that an issued slip's chips did move, though nobody recorded their receipt."""
+        """Enter the slip again. `received` says that an issued slip's chips did move, though nobody recorded it."""
         tx, was = fix.table_tx, self.slip
         stored, total_minor = chips_as_stored(chips)
         if not total_minor:
@@ -104,7 +104,7 @@ class SlipEntry(Correctable):
 
 
 def void_slip(tx: TableTransaction, slip_id: int, *, reason: str) -> Slip:
-    """The cage too can void a slip until it is received. After that, a void says that its chips never moved."""
+    """Void a slip. The cage can until it is received; after that, a void says that its chips never moved."""
     slip = slips.find_slip(slip_id)
     if slip.status != Status.RECEIVED:
         return slips.withdraw_slip(tx, slip_id, reason=reason)

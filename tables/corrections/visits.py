@@ -35,7 +35,7 @@ class _OfAVisit(Correctable):
         return next((seated for seated in fix.table_tx.seated_patrons.values() if seated.holder == self.holder), None)
 
     def _play(self) -> list[Record]:
-        """What the patron did at this seat."""
+        """Return the records of what the patron did at this seat."""
         hands = Hand.objects.standing().filter(bets__position=self.position).select_related("entry")
         money = (
             model.objects.standing().filter(position=self.position) for model in (BuyIn, Marker, CommissionPayment)
@@ -93,7 +93,7 @@ class SeatingEntry(_OfAVisit):
         self._mark_days(fix, *times)
 
     def _change_patron(self, fix: Correction, patron: Patron | None) -> None:
-        """The whole visit is theirs, with its IOU and the markers issued in it."""
+        """Give the whole visit to another patron, with its IOU and the markers issued in it."""
         before, patron_id = self.position.patron_id, patron.pk if patron else None
         markers = list(Marker.objects.standing().filter(position__in=self.visit, patron=before or 0).order_by("pk"))
         if markers and patron is None:
@@ -120,7 +120,7 @@ class SeatingEntry(_OfAVisit):
             wrong.replace(fix, **wrong.details() | {"patron": patron and patron.card})
 
     def remove(self, fix: Correction) -> None:
-        """Nobody sat down, so the whole visit goes, with any changes of seat."""
+        """Void the whole visit, with any changes of seat, since nobody sat down."""
         if self.position.origin_id:
             raise AgainstRules("entry_final", "A change of seat changes no figure. To undo it, move the patron back.")
         later = [*Bet.objects.filter(position__in=self.visit, hand__void__hand=None).values_list("hand", flat=True)]
@@ -162,7 +162,7 @@ class DepartureEntry(_OfAVisit):
         self._mark_days(fix, *times)
 
     def remove(self, fix: Correction) -> None:
-        """The patron never left, and so paid nothing on leaving. Their visit goes on under a new position."""
+        """Void a leaving and what was paid on it. The patron's visit goes on under a new position."""
         tx, was = fix.table_tx, self.position
         if self.is_change_of_seat:
             raise AgainstRules("entry_final", "A change of seat changes no figure. To undo it, move the patron back.")

@@ -1,0 +1,1 @@
+"""What patrons owe: commission IOUs, markers, and their payment or write-off."""

@@ -38,14 +38,14 @@ class Debt:
     seat: str | None
     patron: str | None
     marker: int | None
-    at_table: bool  # Run up in a stay that is still going on.
+    at_table: bool  # Run up in a visit that is still going on.
     since: date | None
     age_days: int
     written_off_minor: int  # And not recovered.
 
     @property
     def is_running(self) -> bool:
-        """Commission that a patron who is still playing has run up, which is nothing unusual."""
+        """Whether this is commission that a patron who is still playing has run up, which is nothing unusual."""
         return self.at_table and self.kind == "commission" and self.amount_minor > 0
 
 
@@ -58,7 +58,7 @@ def open_debts() -> QuerySet[Account]:
 
 
 def written_off_debts() -> QuerySet[Account]:
-    """Those with something left to recover."""
+    """Return the debts that were written off and have something left to recover."""
     return debt_accounts().filter(pk__among=written_off_minor(set(WriteOff.objects.values_list("account", flat=True))))
 
 
@@ -78,7 +78,7 @@ def find_debt(debt_id: int) -> Account:
 
 
 def _histories(accounts: QuerySet[Account]) -> tuple[dict[int, tuple[datetime, int]], Counter[int]]:
-    """For each account: when it last left zero, with that entry's place, and what is written off.
+    """Return, for each account, when it last left zero, that entry's place, and what is written off.
 
     Corrections count at the place and time of what they correct, so that they leave a debt's age alone.
     """
@@ -107,7 +107,7 @@ def _histories(accounts: QuerySet[Account]) -> tuple[dict[int, tuple[datetime, i
 
 
 def describe(accounts: QuerySet[Account]) -> list[Debt]:
-    """These debts, oldest first."""
+    """Return these accounts as debts, oldest first."""
     days, holders, (since, written_off) = Days(), accounts.values("holder"), _histories(accounts)
     today, settled = days.at(timezone.now()).day, (timezone.now(), 0)
     days.load_around([at for at, _ in since.values()])
@@ -148,7 +148,7 @@ _OLDEST_BAND = "over 90 days"
 
 
 def by_age(debts: list[Debt]) -> dict[str, int]:
-    """What patrons owe, added up by age. What the house owes them is left out."""
+    """Add up by age what patrons owe. What the house owes them is left out."""
     totals: dict[str, int] = defaultdict(int, dict.fromkeys([*_AGE_BANDS, _OLDEST_BAND], 0))
     for debt in debts:
         band = next((name for name, oldest in _AGE_BANDS.items() if debt.age_days <= oldest), _OLDEST_BAND)
@@ -162,7 +162,7 @@ def _lock(tx: BookTransaction, debt_id: int) -> OpenAccount:
 
 
 def _part_of(debt: OpenAccount, amount_minor: int | None, *, recoverable_minor: int = 0) -> int:
-    """By default all that is open or, if nothing is, all that can be recovered."""
+    """Check the amount to settle. By default it is all that is open or, if nothing is, all that can be recovered."""
     most = abs(debt.balance_minor) + recoverable_minor
     if not most:
         raise WrongState("nothing_owed", "Debt {debt} has been settled.", debt=debt.id)
@@ -236,7 +236,7 @@ def post_write_off(tx: BookTransaction, debt: OpenAccount, record: WriteOff, **p
 
 
 def opening_stamp(tx: BookTransaction, since: date | None) -> Stamp:
-    """An opening balance is entered today, and is as old as its debt."""
+    """Stamp an opening balance, which is filed under today and dated when its debt arose."""
     May.BRING_IN_BALANCE.require(tx.actor)
     stamp = tx.stamp()
     if since and since > stamp.gaming_day:
@@ -247,7 +247,7 @@ def opening_stamp(tx: BookTransaction, since: date | None) -> Stamp:
 def bring_in_iou(
     tx: TableTransaction, patron: Patron, amount_minor: int, *, since: date | None = None, note: str = ""
 ) -> int:
-    """Commission owed from before Pitbook. It is outstanding at this table, and was never assessed here."""
+    """Enter commission owed from before Pitbook. It is outstanding at this table, but was never assessed here."""
     stamp = opening_stamp(tx, since)
     currency().check(amount_minor)
     iou = tx.journal.account(AccountKind.COMMISSION_DUE, tx.journal.next_entry_id(), patron.pk)

@@ -33,12 +33,12 @@ def _left_unpaid_sql() -> str:
 
 
 def _first_seat_by_patron(seated_patrons: Iterable[SeatedPatron]) -> dict[Any, SeatedPatron]:
-    """A patron who plays two seats carries old debts at the first."""
+    """Return each known patron's first seat, which is where their old debts are shown and collected."""
     return {seated.patron_id: seated for seated in reversed(list(seated_patrons)) if seated.patron_id is not None}
 
 
 def owed_by_position(table: Table, seated_patrons: Collection[SeatedPatron]) -> dict[int, tuple[int, int]]:
-    """For everyone at a table: the commission they owe, old debts included, and any refund owed to them."""
+    """Return the commission that each position owes, old debts included, and any refund owed to it."""
     balances: dict[int, list[int]] = {seated.holder: [] for seated in seated_patrons}
     carriers = _first_seat_by_patron(seated_patrons)
     sql = f"""
@@ -62,7 +62,7 @@ def _oldest_first(tx: TableTransaction, ious: list[OpenAccount]) -> list[OpenAcc
 
 
 def _debts(tx: TableTransaction, seated_patrons: Collection[SeatedPatron]) -> dict[int, list[OpenAccount]]:
-    """The IOUs that each of these patrons can pay here, oldest first, locked."""
+    """Lock and return the IOUs that each of these patrons can pay here, oldest first."""
     debts: dict[int, list[OpenAccount]] = {seated.position_id: [] for seated in seated_patrons}
     # A log is a closed story: it neither pays live debts nor leaves any.
     if not tx.imported:
@@ -88,9 +88,7 @@ def owed_minor(tx: TableTransaction, seated: SeatedPatron) -> int:
 
 def _on_held_hands(tx: TableTransaction, seated: SeatedPatron) -> int:
     """Return the commission that a patron has run up on hands which still wait for a pit boss."""
-    waiting = HeldEntry.objects.filter(
-        table=tx.table, decisions__held=None, entry__occurred_at__lte=tx.stamp().occurred_at
-    )
+    waiting = HeldEntry.objects.filter(table=tx.table, decisions__held=None, entry__occurred_at__lte=tx.action_time)
     due = [row for rows in waiting.values_list("commission", flat=True) for row in rows]
     if not due:
         return 0
@@ -121,7 +119,7 @@ def require_owed(tx: TableTransaction, shown: Mapping[int, int]) -> None:
 
 def _paid_less_charged_since(tx: TableTransaction, seated: SeatedPatron) -> int:
     """Return what to add to a patron's debt now to get their debt at the time of a late payment."""
-    since = Q(entry__occurred_at__gt=tx.stamp().occurred_at, entry__occurred_at__lte=tx.now)
+    since = Q(entry__occurred_at__gt=tx.action_time, entry__occurred_at__lte=tx.now)
     iou = tx.account_of(seated, AccountKind.COMMISSION_DUE)
     theirs = Q(position=seated.holder) | Q(position__origin=seated.holder)
     payments = dict(CommissionPayment.objects.standing().filter(since, theirs).values_list("pk", "paid_minor"))

@@ -19,7 +19,7 @@ _WRITE_OFFS = AccountKind.MARKER_WRITE_OFFS
 
 
 def _written_off() -> Expression:
-    """What was written off the outer query's account, and not recovered."""
+    """Express what was written off the outer query's account and not recovered."""
 
     def total(side: str, other_side: str) -> Coalesce:
         transfers = Transfer.objects.filter(**{side: OuterRef("pk"), f"{other_side}__kind": _WRITE_OFFS})
@@ -29,7 +29,7 @@ def _written_off() -> Expression:
 
 
 def markers_with_balances() -> QuerySet[Any]:
-    """Markers, each with its `account_id`, `owed_minor`, `written_off_minor` and whether it is `voided`."""
+    """Return markers with their `account_id`, `owed_minor`, `written_off_minor` and `voided`."""
     account = Account.objects.filter(book=OuterRef("entry__book"), holder=OuterRef("pk"), kind=AccountKind.MARKERS)
     return Marker.objects.annotate(
         account_id=Subquery(account.values("pk")),
@@ -85,7 +85,7 @@ class Share:
 
 
 def shares_of(payments: Sequence[MarkerPayment]) -> dict[int, list[Share]]:
-    """Where each payment went, by its id. A voided payment has the shares that it had until then."""
+    """Return the markers to which each payment went, by its id. A voided payment keeps the shares that it had."""
     entries = _with_corrections({payment.entry.original_id for payment in payments})
     voided_by = dict(entries.exclude(reverses=None).values_list("reverses", "pk"))
     by_original = defaultdict(list)
@@ -108,7 +108,7 @@ def shares_of(payments: Sequence[MarkerPayment]) -> dict[int, list[Share]]:
 
 
 def payments_of(markers: QuerySet[Marker]) -> list[int]:
-    """The ids of the payments, voided ones too, that have a share in these markers."""
+    """Return the ids of the payments, voided ones too, that have a share in these markers."""
     movements = _movements_on(markers)
     ids = {movement.marker_id for movement in movements}
     entries = _with_corrections({movement.original_id for movement in movements})
@@ -126,7 +126,7 @@ class Unpaid(NamedTuple):
 
 
 def unpaid_after(payment: MarkerPayment) -> Unpaid:
-    """What the patron had yet to pay on markers once this payment was made, so that a reprint says the same."""
+    """Return what the patron still owed on markers after this payment, so that a reprint says the same."""
     by_marker: dict[int, int] = defaultdict(int)
     written_off_minor = 0
     for movement in _movements_on(Marker.objects.filter(patron=payment.patron_id)):

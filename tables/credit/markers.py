@@ -31,14 +31,14 @@ def owed_minor(patron: Patron) -> int:
 
 
 def accounts_of(patron: Patron, number: int | None = None) -> QuerySet[Account]:
-    """Those of a patron's standing markers, paid or not."""
+    """Return the accounts of a patron's standing markers, paid or not."""
     markers = patron.markers.standing().filter(**{"number": number} if number else {})
     books = markers.values("entry__book")
     return Account.objects.filter(book__in=books, holder__in=markers.values("pk"), kind=AccountKind.MARKERS)
 
 
 def written_off_against_limit_minor(patron: Patron) -> int:
-    """What has been written off their markers since their limit was last set, and not recovered."""
+    """Return what has been written off a patron's markers since their limit was set, less recoveries."""
     recent: Tally[int] = Tally()
     writing_off = Transfer.objects.filter(entry__kind__in=[EntryKind.WRITTEN_OFF, EntryKind.WRITE_OFF_VOIDED])
     for side, sign in (("credit", 1), ("debit", -1)):
@@ -53,7 +53,7 @@ def credit_left_minor(patron: Patron) -> int:
 
 
 def _lock_patron(tx: BookTransaction, patron_id: int) -> Patron:
-    """So that two tables cannot each lend the last of one limit."""
+    """Lock a patron, so that two tables cannot each lend the last of one limit."""
     return Patron.objects.select_for_update(no_key=True).get(pk=patron_id)
 
 
@@ -91,7 +91,7 @@ def issue_marker(tx: TableTransaction, seated: SeatedPatron, amount_minor: int) 
 def bring_in_marker(
     tx: BookTransaction, patron: Patron, amount_minor: int, *, since: date | None = None, note: str = ""
 ) -> int:
-    """A marker from before Pitbook. It counts against the limit, but no limit refuses it."""
+    """Enter a marker from before Pitbook. It counts against the limit, but no limit refuses it."""
     stamp, marker = debts.opening_stamp(tx, since), Marker(patron=patron, amount_minor=amount_minor)
     _lock_patron(tx, patron.pk)
     return _record(tx, marker, tx.account(AccountKind.OPENING_BALANCES), stamp, note and clean_reason(note)).id
@@ -127,7 +127,10 @@ def _repay(tx: BookTransaction, payment: MarkerPayment, into: OpenAccount, numbe
 def repay_at_table(
     tx: TableTransaction, patron: Patron, amount_minor: int, *, means: MarkerPayment.Means, number: int | None = None
 ) -> MarkerPayment:
-    """Chips go into the tray and cash into the box. The oldest marker is paid first, unless `number` names one."""
+    """Take a marker payment, in chips into the tray or cash into the box.
+
+    The oldest is paid unless `number` names one.
+    """
     require_dealer(tx)
     in_chips = means == MarkerPayment.Means.CHIPS
     payment = MarkerPayment(patron=patron, means=means, amount_minor=amount_minor)

@@ -21,14 +21,14 @@ WRITTEN_OFF_TO = {
 
 
 class Shares(NamedTuple):
-    """By account: what a payment put against it, and how much of that had been written off."""
+    """What a payment put against each account, and how much of that had been written off."""
 
     paid: Counter[int]
     recovered: Counter[int]
 
 
 def written_off_minor(account_ids: Collection[int]) -> Counter[int]:
-    """What has been written off each debt and not recovered."""
+    """Return what has been written off each debt and not recovered."""
     totals: Counter[int] = Counter()
     for side, other, sign in (("credit", "debit", 1), ("debit", "credit", -1)) if account_ids else ():
         where = {f"{side}__among": account_ids, f"{other}__kind__in": WRITTEN_OFF_TO.values()}
@@ -38,7 +38,7 @@ def written_off_minor(account_ids: Collection[int]) -> Counter[int]:
 
 
 def arose(holders: Collection[int]) -> dict[int, tuple[datetime, int]]:
-    """A sort key for the debts that these records hold. An opening balance is entered long after its debt arose."""
+    """Return a key that sorts these records' debts by age. An opening balance is entered long after its debt arose."""
     entries = Entry.objects.filter(pk__among=holders).values_list("pk", "occurred_at", original_id())
     corrected = Position.objects.filter(pk__among=holders, corrected_time__isnull=False)
     times = dict(corrected.values_list("pk", "corrected_time"))
@@ -60,7 +60,7 @@ def share_out(
 
 
 def payment_moves(tx: BookTransaction, into: OpenAccount, debts: Collection[OpenAccount], shares: Shares) -> list[Move]:
-    """A recovery first puts the debt back, so that it is paid like any other."""
+    """Return a payment's transfers. A recovery first puts the debt back, so that it is paid like any other."""
     recovered = [debt for debt in debts if shares.recovered[debt.id]]
     return [
         *(Move(debt, write_off_account(tx, debt), shares.recovered[debt.id]) for debt in recovered),

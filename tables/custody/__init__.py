@@ -1,0 +1,1 @@
+"""Custody of chips and cash: tray counts, drop boxes, fills and credits."""

@@ -19,7 +19,7 @@ CHANGEOVER_WINDOW = timedelta(minutes=45)
 
 
 def day_and_shift(tx: TableTransaction, at: datetime, purpose: str, earlier: Box | None) -> tuple[date, str]:
-    """For a box that goes on at this time. One opened just after an early change stays with the coming day."""
+    """Return the day and shift of a box that goes on now. One opened after an early change is the coming day's."""
     coming = tx.days.at(at + CHANGEOVER_WINDOW)
     if purpose != TrayCount.Purpose.OPENER:
         return coming.day, shift_at(coming, at + CHANGEOVER_WINDOW)
@@ -50,7 +50,7 @@ def move_box(tx: TableTransaction, box: Box, at: datetime, memo: str) -> None:
 
 
 def _clock_ran_ahead(tx: TableTransaction) -> bool:
-    """Given entries from the future: whether they would fit into the gap before now, or the clock is now behind."""
+    """Whether entries dated in the future came from a fast clock, and not from one that is now slow."""
     future = Entry.objects.filter(recorded_at__gt=tx.now)
     ahead = future.aggregate(first=Min("recorded_at"), last=Max("recorded_at"), id=Min("pk", default=0))
     before = Entry.objects.filter(pk__lt=ahead["id"]).order_by("pk").last()
@@ -58,7 +58,7 @@ def _clock_ran_ahead(tx: TableTransaction) -> bool:
 
 
 def move_box_if_misdated(tx: TableTransaction, box: Box) -> None:
-    """A box that went on under a wrong clock belongs to the day on which play went on under the right one."""
+    """Move a box that went on under a wrong clock to the day on which play went on under the right one."""
     latest_day, earlier = tx.days.at(tx.now + CHANGEOVER_WINDOW).day, box_before(box)
     ahead = box.day > latest_day and _clock_ran_ahead(tx)
     behind = earlier is not None and box.day + ONE_DAY < earlier.day <= latest_day

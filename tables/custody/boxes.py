@@ -13,7 +13,7 @@ from tables.transaction import TableTransaction
 
 
 def boxes_to_count() -> QuerySet[Box]:
-    """Those that have left their tables and have no count yet."""
+    """Return the boxes that have left their tables and have no count yet."""
     return Box.objects.filter(awaits_count=True).order_by("day", "table__code", "number")
 
 
@@ -55,7 +55,7 @@ def count_box(
 def post_count(
     tx: TableTransaction, box: Box, counted_minor: int, stamp: Stamp, memo: str, *, corrects: int | None = None
 ) -> BoxCount:
-    """The box's next attempt, on the box's own day and shift."""
+    """Record a box's count or recount, on the box's own day and shift."""
     earlier = box.counts.standing().order_by("attempt").last()
     cage, over_short = tx.account(AccountKind.CAGE), tx.account(AccountKind.OVER_SHORT)
     if earlier:

@@ -16,7 +16,7 @@ Chips = Mapping[int, int]  # How many of each denomination, in minor units.
 
 
 def chips_as_stored(chips: Chips) -> tuple[list[list[int]], int]:
-    """The denominations that are present, largest first, and their total."""
+    """Return the denominations that are present, largest first, and their total."""
     for denomination, how_many in chips.items():
         currency().check(denomination)
         if how_many < 0:
@@ -29,7 +29,7 @@ def chips_as_stored(chips: Chips) -> tuple[list[list[int]], int]:
 
 
 def open_table(tx: TableTransaction, chips: Chips) -> TrayCount:
-    """A table's first chips come from the cage. After that, an opener should equal the last closer."""
+    """Open a table. Its first chips come from the cage; after that, an opener should equal the last closer."""
     May.COUNT_TRAY.require(tx.actor)
     if tx.table.is_open:
         raise WrongState("table_already_open", "{table} is already open.", table=tx.table)
@@ -58,7 +58,10 @@ def _put_on_box(tx: TableTransaction, opener: TrayCount, last_box: Box | None) -
 
 
 def _require_no_slip_on_its_way(tx: TableTransaction) -> None:
-    """Its chips may have moved already. A count would book them as over or short, and its receipt move them again."""
+    """Refuse a count while a slip is issued.
+
+    A count would book its chips as over or short, and its receipt move them again.
+    """
     for slip in Slip.objects.filter(table=tx.table, status=Slip.Status.ISSUED).order_by("pk")[:1]:
         raise WrongState(
             "slip_unfinished",
@@ -103,7 +106,7 @@ def count_tray(tx: TableTransaction, chips: Chips, *, change_box: bool = True) -
 
 
 def close_table(tx: TableTransaction, chips: Chips) -> TrayCount:
-    """Commission that patrons left unpaid stays owed, and does not keep the table open."""
+    """Close a table. Commission that patrons left unpaid stays owed, and does not keep it open."""
     May.COUNT_TRAY.require(tx.actor)
     tx.require_open()
     if tx.table.shoe_id:

@@ -20,7 +20,7 @@ def _counts() -> QuerySet[TrayCount]:
 
 
 def opener_of(box: Box) -> TrayCount:
-    """The count with which a box went on, as it now stands."""
+    """Return the count with which a box went on, as it now stands."""
     return _counts().get(pk__in=filed_under(box.opener_id).values("pk"))
 
 
@@ -37,7 +37,7 @@ def closer_of(box: Box) -> TrayCount | None:
 
 
 def count_since(entry: Entry, *, counted_by: TrayCount | None = None) -> TrayCount | None:
-    """The first count that covers an entry. For a late hand, give the count that it was entered under."""
+    """Return the first count that covers an entry. For a late hand, give the count that it was entered under."""
     place = (counted_by.entry if counted_by else entry).original_id
     counts = _counts().filter(box=entry.period) if entry.period else ()
     return next((count for count in counts if count.entry.original_id >= place), None)
@@ -80,21 +80,21 @@ class TrayHistory:
         ]
 
     def before(self, place: int) -> int:
-        """What the books put in the tray at this place in the order of events."""
+        """Return what the books put in the tray at this place in the order of events."""
         last = [self.opener, *(count for count in self.counts if count.entry.original_id < place)][-1]
         since = last.entry.original_id
         return last.total_minor + sum(amount for at, amount in self._changes if since < at <= place)
 
 
 def posted_to_tray(counts: list[TrayCount]) -> Counter[int]:
-    """By place: what each count has added to the tray, with its voids, replacements and restatements."""
+    """Return what each count has added to the tray, with its voids and restatements, by its original id."""
     places = [count.entry.original_id for count in counts]
     entries = Entry.objects.filter(Q(pk__in=places) | Q(corrects__in=places))
     return _into_tray(Q(entry__in=entries.values("pk")), original_id("entry__"))
 
 
 def unposted_differences(box: Box) -> Iterator[tuple[TrayCount, int]]:
-    """Each count of this box's tray, with how far the over/short posted for it is from what the books now give."""
+    """Yield each count of this box's tray, with how far its posted over/short is from what the books now give."""
     tray = TrayHistory(box)
     expected = [(count, tray.before(count.entry.original_id)) for count in tray.counts]
     if tray.opener.purpose == TrayCount.Purpose.OPENER and (earlier := box_before(box)):

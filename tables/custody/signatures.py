@@ -11,7 +11,7 @@ from tables.transaction import TableTransaction
 
 
 def find_count(count_id: int) -> Entry:
-    """The entry of a count of a tray or a box."""
+    """Return the entry of a count of a tray or a box."""
     counts = Entry.objects.filter(pk=count_id, kind__in=[EntryKind.TRAY_COUNTED, EntryKind.BOX_COUNTED])
     count = counts.select_related("book__table").first()
     if count is None:
@@ -41,7 +41,7 @@ def sign_count(tx: TableTransaction, count_id: int) -> Signature:
 
 
 def _counters(count: Entry) -> set[int | None]:
-    """Who entered this count, or an earlier version of it with the same total."""
+    """Return who entered this count, or an earlier version of it with the same total."""
     model, total = (BoxCount, "counted_minor") if count.kind == EntryKind.BOX_COUNTED else (TrayCount, "total_minor")
     versions = model.objects.filter(pk__in=filed_under(count.original_id).values("pk"))
     same = versions.filter(**{f"{total}__in": versions.filter(pk=count.pk).values(total)})
@@ -49,7 +49,7 @@ def _counters(count: Entry) -> set[int | None]:
 
 
 def _witnessed(tx: TableTransaction, count: Entry, dealer_id: int) -> bool:
-    """The dealer who was there, the one who is, or the one about to take an unattended table."""
+    """Whether this dealer was at the table for the count, is there now, or is about to take it unattended."""
     if dealer_id in (count.custodian_id, tx.table.dealer_id):
         return True
     if tx.table.is_open and tx.table.dealer_id is None:

@@ -30,7 +30,7 @@ def find_slip(slip_id: int) -> Slip:
 
 
 def require_chips_for_credit(tx: TableTransaction, total_minor: int) -> None:
-    """Chips on a credit that has been issued are spoken for."""
+    """Refuse a credit above what the tray holds, less the chips on credits that have been issued."""
     issued = Slip.objects.filter(table=tx.table, kind=Slip.Kind.CREDIT, status=Status.ISSUED)
     promised = sum(issued.values_list("total_minor", flat=True))
     what = f"With {currency().grouped(promised)} already issued, a credit" if promised else "A credit"
@@ -83,7 +83,7 @@ def issue_slip(tx: TableTransaction, slip_id: int) -> Slip:
 
 
 def receive_slip(tx: TableTransaction, slip_id: int) -> Slip:
-    """The issued slip reaches the table, and its chips go into the tray or leave it."""
+    """Record that an issued slip has reached the table, and its chips have entered or left the tray."""
     require_dealer(tx)
     slip = _at_step(tx, slip_id, Status.ISSUED)
     if tx.actor and slip.steps.filter(entry__actor=tx.actor).exists():

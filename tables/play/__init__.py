@@ -1,0 +1,1 @@
+"""Play at a live table: seats, shoes and hands."""

@@ -1,4 +1,4 @@
-"""Storing a held entry, and deciding it."""
+"""Held entries: requests that a dealer recorded and the books did not take, until a pit boss decides them."""
 
 import json
 from collections.abc import Callable, Mapping
@@ -43,12 +43,12 @@ def find_held(held_id: int) -> HeldEntry:
 
 
 def decision_on(held: HeldEntry) -> HeldDecision | None:
-    """The latest, since a dismissed entry can still be booked."""
+    """Return the latest decision on a held entry. There can be two, since a dismissed one can still be booked."""
     return max(held.decisions.all(), key=lambda decision: decision.pk, default=None)
 
 
 def original_request(held: HeldEntry) -> IdempotencyKey | None:
-    """The request itself, if it did take effect. Deciding uses up the key, so ask only before that."""
+    """Return the held request's own key if it did take effect. Deciding uses the key up, so ask before."""
     used = IdempotencyKey.objects.filter(user__in=[held.keyed_by_id, held.sent_by_id], key=held.key)
     # Its delivery may have been sent under the same key.
     return used.exclude(result_id=held.pk or 0).first()
@@ -107,7 +107,7 @@ def record_decision(
 
 
 def _use_up_key(held: HeldEntry, result_id: int | None) -> None:
-    """So that a copy of the request which is still on its way is refused."""
+    """Use up a held request's key, so that a copy which is still on its way is refused."""
     for user in {held.keyed_by, held.sent_by}:
         if not IdempotencyKey.objects.filter(user=user, key=held.key).exists():
             idempotency.once(user=user, key=held.key, request=held.pk, act=lambda: idempotency.Answer({}, result_id))

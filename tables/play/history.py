@@ -32,7 +32,7 @@ def find_shoe(table: Table, number: int) -> Shoe:
 
 
 def latest_shoe(table: Table) -> Shoe:
-    """The shoe under way, or else the last."""
+    """Return the shoe under way, or else the last."""
     shoe = table.shoe or table.shoes.standing().order_by("number").last()
     if shoe is None:
         raise WrongState("no_shoe", "{table} has not had a shoe yet.", table=table)
@@ -40,12 +40,12 @@ def latest_shoe(table: Table) -> Shoe:
 
 
 def endings(shoe: Shoe) -> list[baccarat.Ending]:
-    """How each of a shoe's standing hands ended, in order."""
+    """Return how each of a shoe's standing hands ended, in order."""
     return [hand.outcome.ending for hand in shoe.hands.filter(void__hand=None).order_by("number")]
 
 
 def as_settled(hands: Sequence[Hand]) -> list[SettledHand]:
-    """Stored hands, from `full_hands`, in the shape in which they were settled."""
+    """Turn stored hands, from `full_hands`, back into the shape in which they were settled."""
     bets = Bet.objects.filter(hand__in=hands)
     seated_patrons = {
         seated.position_id: seated

@@ -68,7 +68,7 @@ def check_bets(table_rules: TableRules, bets: Sequence[PlacedBet], *, overridden
 def postings(
     bet: BetRow, timing: Timing, chips: Side, win: Side, iou: Side, income: Side
 ) -> list[tuple[Side, Side, int]]:
-    """The debit, credit and amount of each transfer that a settled bet makes among these four accounts."""
+    """Return the debit, credit and amount of each transfer that a settled bet makes among these four accounts."""
     net, commission = bet.net_minor, bet.commission_minor
     made = [(chips, win, -net)] if net < 0 else [(win, chips, net)] if net else []
     if commission:
@@ -79,12 +79,12 @@ def postings(
 
 
 def chips_gained_minor(bet: BetRow, timing: Timing) -> int:
-    """What a bet put into the patron's hands, or took from them."""
+    """Return what a bet put into the patron's hands, or took from them."""
     return bet.net_minor - (bet.commission_minor if timing is Timing.PAYOUT else 0)
 
 
 def bet_moves(tx: TableTransaction, bets: Iterable[SettledBet], timing: Timing, chips: ChipsOf | None) -> list[Move]:
-    """These bets' transfers, in order."""
+    """Return these bets' transfers, in order."""
     tray, win, income = tx.tray, tx.account(AccountKind.GAME_WIN), tx.account(AccountKind.COMMISSION_INCOME)
     moves = []
     for seated, row, _ in bets:

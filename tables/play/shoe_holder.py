@@ -22,7 +22,7 @@ class Seating(NamedTuple):
 
 
 def _next_holder(table: Table, holder: str, seated: Collection[str], *, skipping: int) -> str:
-    """The first seated patron, going round from `skipping` seats after the holder."""
+    """Return the first occupied seat, going round from `skipping` seats after the holder."""
     start = table.seats.index(holder) + skipping if holder else 0
     return next((seat for seat in table.seats[start:] + table.seats[:start] if seat in seated), "")
 
@@ -64,7 +64,7 @@ def pass_shoe(tx: TableTransaction) -> None:
 
 
 def _passes_since(shoe: Shoe) -> list[tuple[datetime, int]]:
-    """The time and entry of each Player win and pass, held ones included. A correction moves nothing back."""
+    """Return the time and id of each Player win and pass, held ones included. A correction moves nothing back."""
     table, fields = shoe.table_id, ("entry__occurred_at", "pk")
     hands = Hand.objects.filter(shoe__table=table, shoe__number__gte=shoe.number, shoe__imported=False)
     passed = Entry.objects.filter(book=table, gaming_day__gte=shoe.first_day, kind=EntryKind.SHOE_PASSED)
@@ -76,7 +76,7 @@ def _passes_since(shoe: Shoe) -> list[tuple[datetime, int]]:
 
 
 def _seatings_since(shoe: Shoe) -> list[Seating]:
-    """The coming and going of each patron who has had a seat since this shoe began."""
+    """Return each arrival and departure of those who have had a seat since this shoe began."""
     left = Departure.objects.filter(pk__gt=shoe.entry.period or 0).values("position")
     seated = Position.objects.standing().filter(table=shoe.table_id, behind=False, imported=False)
     fields = ("seat", time_of(), "pk", time_of("departure__"), "departure")
@@ -124,7 +124,7 @@ def replay(tx: TableTransaction, *, since: datetime) -> None:
 
 
 def player_cards_go_to(table: Table, player_bets: Iterable[tuple[str, int, int]]) -> str | None:
-    """The seat of the largest Player bettor, the first round the table if equal. A bet is (seat, position, stake)."""
+    """Return the seat of the largest Player bettor, or the first if equal. A bet is (seat, position, stake)."""
     staked: Counter[tuple[str, int]] = Counter()
     for seat, position, stake_minor in player_bets:
         staked[seat, position] += stake_minor

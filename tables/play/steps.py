@@ -114,9 +114,9 @@ def misdeal(
     reason: str,
     shoe: ShoeState | None = None,
 ) -> Discard:
-    """A hand that uses up its cards and settles nothing. Cards already entered count with `cards`."""
+    """Record a hand that uses up its cards and settles nothing. Cards already entered count with `cards`."""
     memo = clean_reason(reason)
-    if tx.hand_in_progress and tx.hand_in_progress.locked_at <= tx.stamp().occurred_at:
+    if tx.hand_in_progress and tx.hand_in_progress.locked_at <= tx.action_time:
         hand, entered, bets = _in_progress(tx)
         cards, memo = [*entered, *cards], f"{memo} {_returned_stakes(bets)}"
         _finish(tx, hand)

@@ -1,0 +1,1 @@
+"""Database plumbing: snapshots, prepared reads, batched writes, and the triggers that protect records."""

@@ -1,4 +1,4 @@
-"""Reading one consistent picture, and getting a database ready for use."""
+"""Read-only snapshots, advisory locks, and migrating a database at start."""
 
 import hashlib
 from collections.abc import Callable, Iterable, Iterator
@@ -22,20 +22,20 @@ WEB_LOCK_WAIT_MS = 4000
 
 
 def set_up_planner(connection: Any, **kwargs: object) -> None:
-    """Prepared statements and foreign keys keep their plans until a table is next analysed, however it grows."""
+    """Make PostgreSQL prefer indexes, since a prepared plan made for an empty table is kept as it grows."""
     if connection.vendor == "postgresql":
         connection.connection.execute("SET enable_seqscan = off; SET jit = off; SET random_page_cost = 1.1")
 
 
 def limit_lock_waits(connection: Any, **kwargs: object) -> None:
-    """For the web server, whose threads one held lock would otherwise take. It limits waiting, and not long work."""
+    """Limit how long a web request waits for a lock, so that one held lock cannot take every thread."""
     setting = "SET lock_timeout" if connection.vendor == "postgresql" else "PRAGMA busy_timeout"
     connection.connection.execute(f"{setting} = {WEB_LOCK_WAIT_MS}")
 
 
 @contextmanager
 def snapshot() -> Iterator[None]:
-    """A read-only transaction that sees one moment and blocks no dealer. Inside another, it joins that."""
+    """Open a read-only transaction that sees one moment and blocks no dealer. Inside another, it joins that."""
     if connection.in_atomic_block:
         yield
     elif connection.vendor == "postgresql":
@@ -74,7 +74,7 @@ steps_after_migrating: list[Callable[[], bool]] = []
 
 
 def require_known(applied: Iterable[tuple[str, str]], loader: MigrationLoader) -> None:
-    """Older code would misread, or damage, what a later release has stored."""
+    """Refuse a database with migrations from a later release, which this code would misread or damage."""
     replaced = {name for migration in loader.disk_migrations.values() for name in migration.replaces}
     for app, name in sorted(set(applied) - loader.disk_migrations.keys() - replaced):
         if app in _OWN_APPS:
@@ -93,7 +93,7 @@ def has_migrations_to_run() -> bool:
 
 
 def needs_migrating() -> bool:
-    """Also if `migrate` was cut off in the steps that follow its last migration."""
+    """Whether migrations are waiting, or `migrate` was cut off in the steps that follow them."""
     return has_migrations_to_run() or not House.objects.exists() or any(is_owed() for is_owed in steps_after_migrating)
 
 

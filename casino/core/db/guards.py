@@ -21,7 +21,7 @@ class Guarded(models.Model):
 
 
 class Sealed(models.Model):
-    """A row that is no entry's record. Each entry that sets one of its `sealed_fields` seals the new value."""
+    """A row that changes in place, such as a patron's. Each entry that sets a `sealed_fields` value hashes it."""
 
     sealed_fields: ClassVar[tuple[str, ...]]
     # Those of them that identify a person, which are sealed as salted digests so that they can be erased.
@@ -40,7 +40,7 @@ END $$
 
 
 def _triggers() -> Iterator[tuple[str, str, str]]:
-    """The name, table and event of every guard that this database should have."""
+    """Return the name, table and event of every trigger that this database should have."""
     existing = set(connection.introspection.table_names())
     for model in apps.get_models():
         table = model._meta.db_table
@@ -78,7 +78,7 @@ def install() -> None:
 
 
 def missing() -> list[str]:
-    """The names of the guards that are absent or switched off."""
+    """Return the names of the triggers that are absent or switched off."""
     with connection.cursor() as cursor:
         if connection.vendor == "postgresql":
             cursor.execute(

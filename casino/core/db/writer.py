@@ -28,7 +28,7 @@ class _Verb(StrEnum):
 
 
 class _Change(NamedTuple):
-    """The first `key` fields find a row, and the rest are its values."""
+    """One kind of change to one model. The first `key` fields find a row, and the rest are its values."""
 
     verb: _Verb
     model: Model
@@ -206,7 +206,7 @@ def _part(change: _Change) -> str:
 
 @lru_cache(maxsize=256)
 def _statement(changes: tuple[_Change, ...]) -> str:
-    """The rows go as JSON, so that one plan serves a hand with any number of bets."""
+    """Write one statement for all these changes. Rows go as JSON, so that one plan serves any number of them."""
     return f"WITH {', '.join(f'part_{n} AS ({_part(change)})' for n, change in enumerate(changes))} SELECT 1"
 
 

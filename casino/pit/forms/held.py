@@ -52,7 +52,7 @@ class DismissHeld(_Decision):
 
 
 class BookHeld(_Decision):
-    """Whatever may have made the books refuse it can be changed. A hand's bets are corrected once it is booked."""
+    """The form that books a held entry, with whatever made the books refuse it open to change."""
 
     title = _("Book a held entry")
 

@@ -1,4 +1,4 @@
-"""What dealers recorded and the books did not take."""
+"""The pages of held entries, which dealers recorded and the books did not take."""
 
 import django_tables2
 from django.db.models import BigIntegerField, Case, Exists, OuterRef, Q, When
@@ -50,7 +50,7 @@ class HeldListing(Listing):
     acts = computed_column("")
 
     def render_keyed_by(self, record: HeldEntry) -> str:
-        """Whoever delivers an entry says who keyed it, so both are shown."""
+        """Name the deliverer too, since it is only their word for who keyed the entry."""
         names = {"keyed": record.keyed_by, "sent": record.entry.actor}
         is_own = record.entry.actor in (None, record.keyed_by)
         return tags.name(record.keyed_by if is_own else _("%(keyed)s, delivered by %(sent)s") % names)
@@ -74,7 +74,7 @@ class HeldListing(Listing):
 
 @page(May.SEE_BOOKS)
 def held_entry_list(request: PageRequest) -> HttpResponse:
-    """Those that wait come first and oldest first, which is the order in which to book them."""
+    """List held entries, with those that wait first and oldest first, which is the order to book them in."""
     rows = held_entries.whole_entries().annotate(decided=Exists(HeldDecision.objects.filter(held=OuterRef("pk"))))
     waiting_in_order = Case(When(decided=False, then="pk"), output_field=BigIntegerField())
     filters = HeldFilters(request.GET, rows.order_by("decided", waiting_in_order, "-pk"))
