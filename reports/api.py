@@ -1,7 +1,8 @@
-"""Reports over HTTP."""
+"""The API's routes for hold reports, nightly reports and alerts."""
 
 from datetime import date
-from typing import Any
+from decimal import Decimal
+from typing import Any, get_args
 
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
@@ -12,10 +13,10 @@ from casino.api.paging import Paging, newest_first
 from casino.core.days import parse_day
 from casino.staff.models import User
 from casino.staff.roles import May
-from reports.hold.figures import FIGURE_TYPES
+from reports import schema
 from reports.hold.report import hold_report
 from reports.hold.scope import By, scope_of
-from reports.models import Alert, Review
+from reports.models import Alert, Review, StoredReport
 from reports.nightly import review, sign_off
 from reports.nightly.staleness import staleness_of
 from tables.api.fields import ReasonField
@@ -23,7 +24,11 @@ from tables.transaction import find_table
 
 routes = Routes("Reports")
 
-_FIGURES = {name: {"type": kind, "nullable": True} for name, kind in FIGURE_TYPES.items()}
+_JSON_TYPES = {int: "integer", Decimal: "string", float: "number"}
+_FIGURES = {
+    name: {"type": _JSON_TYPES[get_args(annotation)[0]], "nullable": True}
+    for name, annotation in schema.Figures.__annotations__.items()
+}
 _ROW = {"type": "object", "properties": {"key": {"type": "string", "nullable": True}} | _FIGURES}
 
 
@@ -51,7 +56,7 @@ class HoldQuery(HasRange, Body):
 
 class LuckTest(serializers.Serializer):
     chance = serializers.FloatField(allow_null=True, help_text="Of a gap this large either way, in fair play.")
-    method = serializers.ChoiceField(["normal_curve", "real_distribution", "too_thin", "no_bets", "left_out"])
+    method = serializers.ChoiceField(get_args(schema.LuckTest.__annotations__["method"]))
 
 
 class PreviousPeriod(HasRange):
@@ -117,14 +122,14 @@ class NightlyReport(Revision):
         help_text="True while the books disagree with this revision, which then cannot be signed."
     )
 
-    def get_out_of_date(self, stored: Any) -> bool:
+    def get_out_of_date(self, stored: StoredReport) -> bool:
         return bool(staleness_of(stored))
 
-    def get_reviews(self, stored: Any) -> dict[str, Any]:
-        return review.reviews_of(stored.body)
+    def get_reviews(self, stored: StoredReport) -> dict[str, Any]:
+        return dict(schema.as_json(review.reviews_of(schema.NightlyReport.from_json(stored.body))))
 
-    def get_open_items(self, stored: Any) -> list[str]:
-        return review.still_open(stored.body)
+    def get_open_items(self, stored: StoredReport) -> list[str]:
+        return review.still_open(stored)
 
 
 @routes.get("reports/nightly/<str:day>", may=May.SEE_BOOKS, takes=WhichRevision, answers=NightlyReport)
@@ -150,7 +155,7 @@ def review_items(user: User, day: str, *, items: list[str], verdict: str, note: 
     """Explain or clear items of a day's latest report."""
     report = sign_off.find_report(parse_day(day))
     entry_id = review.review(report=report, items=items, verdict=Review.Verdict(verdict), note=note, actor=user)
-    return Done({"open_items": review.still_open(report.body)}, entry_id)
+    return Done({"open_items": review.still_open(report)}, entry_id)
 
 
 class AlertQuery(Paging):

@@ -20,7 +20,7 @@ from casino.core.house import currency, house
 from ledger.models import Account, Entry, Record, Transfer
 from reports import formats
 from reports.formats.delimited import inert
-from reports.hold.report import hold_report
+from reports.hold.report import read_hold_report
 from reports.hold.scope import By, Scope
 from reports.models import StoredReport
 from reports.nightly import files
@@ -40,7 +40,7 @@ _OF_AN_ENTRY = {
     "by": "actor__username",
     "note": "memo",
 }
-# What a person knows a record by. Any other reference stays an id, which is that record's `entry`.
+# These references are written as a card, name or number. Any other stays an id, which is that record's `entry`.
 _NAMED = {
     "table_id": {},
     "patron_id": {"patron": "patron__card"},
@@ -67,6 +67,7 @@ def _record_columns(model: type[Record]) -> Columns:
 
 
 def _sheets(scope: Scope) -> Iterator[tuple[str, QuerySet[Any], Columns]]:
+    """Yield each CSV file's name, rows and columns."""
     entry = _OF_AN_ENTRY | {"kind": "kind", "shift": "shift", "dealer": "custodian__username"}
     entry |= {"recorded": "recorded_at", "reverses": "reverses", "sequence": "sequence", "hash": "hash"}
     entry |= {"corrects": "corrects"}
@@ -101,6 +102,7 @@ def _sheets(scope: Scope) -> Iterator[tuple[str, QuerySet[Any], Columns]]:
 
 
 def _writer_for(lookup: str, days: Days) -> Callable[[Any], Any]:
+    """Return the function that writes the cells of one column."""
     money = currency().text
 
     def write(value: Any) -> Any:
@@ -141,10 +143,10 @@ def _checksums(archive: zipfile.ZipFile) -> Iterator[str]:
 
 
 def export(scope: Scope, path: Path) -> dict[str, int]:
-    """Returns how many rows each sheet has."""
+    """Write the ZIP, and return how many rows each of its CSV files has."""
     with snapshot(), zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
         counts = {name: _add_sheet(archive, name, rows, columns) for name, rows, columns in _sheets(scope)}
-        hold = hold_report(scope, By.DAY)
+        hold = read_hold_report(scope, By.DAY)
         archive.writestr("hold_by_day.csv", formats.as_file(hold, "csv").content)
         nights = StoredReport.objects.filter(day__range=(scope.first, scope.last)).order_by("day", "revision")
         for report in nights.iterator(10) if scope.table_ids is None else ():
@@ -153,11 +155,11 @@ def export(scope: Scope, path: Path) -> dict[str, int]:
                 archive.writestr(f"nightly/{file.name}", file.content)
         about = {
             "Casino": house().name,
-            "Gaming days": f"{scope.first} to {scope.last}" + (f", at {hold['table']}" if hold["table"] else ""),
+            "Gaming days": f"{scope.first} to {scope.last}" + (f", at {hold.table}" if hold.table else ""),
             "Currency": currency().code,
             "Exported": f"{timezone.now():%Y-%m-%d %H:%M} UTC",
             "Format version": FORMAT_VERSION,
-            "Play": "SIMULATED, in part or whole" if hold["simulated"] else "",
+            "Play": "SIMULATED, in part or whole" if hold.simulated else "",
         }
         guide = resources.files("reports").joinpath("templates/reports/export.txt").read_text("utf-8")
         facts = "".join(f"{label}: {value}\n" for label, value in about.items() if value)

@@ -6,6 +6,8 @@ from collections.abc import Iterable
 
 import numpy as np
 
+# Luck stays within this many standard deviations on 19 days in 20.
+BAND = 1.96
 # Below this, rounding in the sums is as large as the answer.
 SMALLEST_CHANCE = 1e-12
 _BLUR = 1 / 100  # In standard deviations. It lets the sum over frequencies end.
@@ -23,24 +25,25 @@ class Spread:
         self._draws: Counter[Draw] = Counter()
 
     def add(self, amounts: Iterable[float], chances: Iterable[float], *, times: int = 1) -> None:
+        """Add a draw that comes to each of these amounts with its chance."""
         merged: dict[float, float] = {}
         for amount, chance in zip(amounts, chances, strict=True):
             merged[amount] = merged.get(amount, 0) + chance
         self._draws[tuple(sorted(merged.items()))] += times
 
     def chance_of_at_least(self, total: float) -> float:
-        """Never below `SMALLEST_CHANCE`, and erring a little on the high side."""
+        """Return the upper tail. It errs a little on the high side, and is never below `SMALLEST_CHANCE`."""
         return self._upper_tail(total, 1)
 
     def chance_of_so_far_out(self, total: float, *, above: bool) -> float:
-        """Twice the tail, since either side would have counted."""
+        """Return twice the tail, since a result on either side would have drawn attention."""
         return min(1.0, 2 * (self.chance_of_at_least if above else self.chance_of_at_most)(total))
 
     def chance_of_at_most(self, total: float) -> float:
         return self._upper_tail(-total, -1)
 
     def _upper_tail(self, total: float, sign: int) -> float:
-        """Inverts the characteristic function, after Gil-Pelaez."""
+        """Find the tail by inverting the sum's characteristic function, with the Gil-Pelaez formula."""
         table = np.zeros((len(self._draws), max(map(len, self._draws), default=1), 2))
         for row, draw in zip(table, self._draws, strict=True):
             row[: len(draw)] = draw
@@ -68,17 +71,17 @@ class Spread:
             alive = np.abs(transform) > 1e-17
             halves, transform = halves[alive], transform[alive]
             at_once = min(2 * at_once, max(1, _MOST_TERMS_AT_ONCE // (swings.shape[1] * len(halves) + 1)))
-        table_rules = (transform * np.exp(-1j * math.pi / reach * halves * z)).imag / (math.pi * halves)
-        return float(min(1.0, max(SMALLEST_CHANCE, 0.5 + table_rules.sum())))
+        terms = (transform * np.exp(-1j * math.pi / reach * halves * z)).imag / (math.pi * halves)
+        return float(min(1.0, max(SMALLEST_CHANCE, 0.5 + terms.sum())))
 
 
 def normal_tail(z: float) -> float:
-    """The chance that a normal result is at least `z` standard deviations above its mean."""
+    """Return the chance that a normal result is at least `z` standard deviations above its mean."""
     return max(SMALLEST_CHANCE, math.erfc(z / math.sqrt(2)) / 2)
 
 
 def one_in(chance: float) -> str:
-    """For people: `1 in 7`, `1 in 4,300`, `less than 1 in a trillion`."""
+    """Write a chance for people: `1 in 7`, `1 in 4,300` or `less than 1 in a trillion`."""
     if chance <= SMALLEST_CHANCE:
         return "less than 1 in a trillion"
     odds = 1 / chance

@@ -1,38 +1,38 @@
-"""A hold report as a page shows it, with each figure leading down to what it is made of."""
+"""Reports as the pages show them: figures that link to what they are made of, sections, findings and downloads."""
 
+from collections.abc import Sequence
 from datetime import date
-from decimal import Decimal
 from typing import Any
 
-from django.http import HttpResponse
+from django.core.paginator import Paginator
+from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
 from django.utils.http import content_disposition_header
-from django.utils.translation import gettext_lazy as _
 
+from casino.core.text import lookup_key
+from casino.pit.lists import PER_PAGE, page_wanted
 from casino.pit.views.hands import NOBODY
-from reports import formats, series
+from reports import formats
 from reports.formats import charts, sections
-from reports.formats.plain import Report, bridge, count_columns
-from reports.formats.titles import FIGURES, GROUPINGS
-from reports.formats.values import is_nonzero, shown
+from reports.formats.wording import shown
 from reports.hold.scope import By
 from reports.hold.sources import TRACEABLE
+from reports.schema import AlertText, Finding, HoldReport
 
 MOST_ROWS = 500
 _MOST_ROWS_UNFOLDED = 12
-_COMMISSION = [
-    f"commission_{name}"
-    for name in ("brought_forward", "brought_in", "assessed", "collected", "written_off", "outstanding", "refunds_owed")
-]
+_SEARCHED = ("table", "code", "level", "message", "review")
+# A shorter list of findings is read at a glance, and gets no search box.
+_SEARCH_FROM = 10
 
 
 def _link(view: str, **query: object) -> str:
     return reverse(view, query={name: str(value) for name, value in query.items() if value})
 
 
-def _links(report: Report, key: str | None, *, total: bool = False) -> dict[str, str]:
-    """Play leads down to the row's shoes or hands, and each figure of money to the entries behind it."""
-    by, where = By(report["by"]), {"first": report["from"], "last": report["to"], "table": report["table"]}
+def _links(report: HoldReport, key: str | None, *, total: bool = False) -> dict[str, str]:
+    """Link a row's play to its shoes or hands, and each of its amounts to the entries behind it."""
+    by, where = report.by, {"first": str(report.first), "last": str(report.last), "table": report.table}
     row: dict[str, object] = {}
     if by is By.TABLE and not total:
         where["table"] = key
@@ -50,40 +50,34 @@ def _links(report: Report, key: str | None, *, total: bool = False) -> dict[str,
     return {"play": play} | {figure: f"{entries}&figure={figure}" for figure in TRACEABLE}
 
 
-def _linked_tables(report: Report) -> list[dict[str, Any]]:
-    commission = [name for name in _COMMISSION if "brought" not in name or Decimal(report["totals"][name] or 0)]
-    tables = [(_("Play"), sections.PLAY), (_("Commission"), commission)]
-    tables += [(_("Counts"), counts)] if (counts := count_columns(report)) else []
-    return [
-        {
-            "title": title,
-            "columns": [
-                {"figure": name, "title": FIGURES[name], "leads_to": name if name in TRACEABLE else "play"}
-                for name in names
-            ],
-        }
-        for title, names in tables
-    ]
-
-
-def presented(report: Report) -> dict[str, Any]:
-    rows = [row | {"links": _links(report, row["key"])} for row in report["rows"][:MOST_ROWS]]
+def hold_context(report: HoldReport) -> dict[str, Any]:
+    """Return the context for `parts/hold.html`."""
+    rows = [{"key": row.key, "links": _links(report, row.key)} for row in report.rows[:MOST_ROWS]]
+    total = {"total": True, "links": _links(report, None, total=True)}
+    tables = (sections.play(report), sections.commission(report), sections.counts(report))
     return {
         "report": report,
-        "grouping": GROUPINGS[By(report["by"])],
-        "rows": [*rows, report["totals"] | {"total": True, "links": _links(report, None, total=True)}],
-        "rows_left_out": len(report["rows"]) - len(rows),
-        "linked_tables": _linked_tables(report),
-        "differs_while_closed": is_nonzero(report["totals"].get("over_short_while_closed")),
-        "waterfall": charts.waterfall(bridge(report["totals"])),
-        "chart": charts.band_chart(series.built_up(report)),
-        "row_chart": charts.row_chart(report["rows"]),
+        "rows_left_out": len(report.rows) - len(rows),
+        "linked_tables": [_linked(table, rows, total) for table in tables if table.rows],
+        "waterfall": charts.waterfall(sections.bridge(report.totals)),
+        "chart": charts.band_chart(report.build_up),
+        "row_chart": charts.row_chart(report.rows),
         "formats": list(formats.FORMATS),
     }
 
 
+def _linked(section: sections.Section, rows: list[dict[str, Any]], total: dict[str, Any]) -> dict[str, Any]:
+    """Give each cell of a table of figures its heading and its link, for `parts/figures.html`."""
+
+    def with_cells(row: dict[str, Any], values: list[Any]) -> dict[str, Any]:
+        links = [row["links"].get(name, row["links"]["play"]) for name in section.figures]
+        return row | {"cells": list(zip(section.headings[1:], values[1:], links, strict=True))}
+
+    return {"section": section, "rows": [*map(with_cells, rows, section.rows), with_cells(total, section.rows[-1])]}
+
+
 def laid_out(*tables: sections.Section) -> list[dict[str, Any]]:
-    """For `parts/section.html`. One with no rows is left out."""
+    """Prepare sections for `parts/section.html`, leaving out any that has no rows."""
     laid = []
     for section in (table for table in tables if table.rows):
         numeric = [
@@ -106,3 +100,21 @@ def laid_out(*tables: sections.Section) -> list[dict[str, Any]]:
 def download(file: formats.File) -> HttpResponse:
     disposition = content_disposition_header(True, file.name) or ""
     return HttpResponse(file.content, content_type=file.media_type, headers={"Content-Disposition": disposition})
+
+
+def finding_list(request: HttpRequest, findings: Sequence[Finding], alerts: Sequence[AlertText] = ()) -> dict[str, Any]:
+    """Return the context for `parts/findings.html`. An item matches a search if it has every word."""
+    typed, items = request.GET.get("q", "").strip(), [*alerts, *findings]
+    words = lookup_key(typed).split()
+
+    def matches(item: Finding | AlertText) -> bool:
+        text = lookup_key(" ".join(item.get(name) or "" for name in _SEARCHED))
+        return all(word in text for word in words)
+
+    return {
+        "found": Paginator(list(filter(matches, items)), PER_PAGE).get_page(page_wanted(request)),
+        "searched_for": typed,
+        "searchable": bool(typed) or len(items) >= _SEARCH_FROM,
+        "kept_in_search": [(name, value) for name, value in request.GET.items() if name not in ("q", "page")],
+        "has_findings": bool(findings),
+    }

@@ -1,12 +1,12 @@
-"""The forms in which a hold report leaves Pitbook. Each is made from the report's JSON."""
+"""The formats in which a report leaves Pitbook: PDF, XLSX, CSV, JSON and text."""
 
 import json
 from collections.abc import Callable
 from typing import NamedTuple
 
 from reports.formats.delimited import as_csv, csv_bytes, journal_as_csv
-from reports.formats.plain import Report
-from reports.formats.text import as_text
+from reports.formats.plain import as_text
+from reports.schema import HoldReport, Json, NightlyReport, as_json
 
 __all__ = ["FORMATS", "TEXT_FORMATS", "File", "as_file", "csv_bytes", "journal_as_csv"]
 
@@ -20,27 +20,37 @@ class File(NamedTuple):
 class Format(NamedTuple):
     ending: str
     media_type: str
-    write: Callable[[Report], bytes]
+    write: Callable[[HoldReport], bytes]
 
 
-def _as_json(report: Report) -> str:
-    return json.dumps(report, indent=2, ensure_ascii=False) + "\n"
+def _as_json(report: HoldReport | Json) -> str:
+    return json.dumps(as_json(report), indent=2, ensure_ascii=False) + "\n"
 
 
-def _as_pdf(report: Report) -> bytes:
-    # These two are imported late, since most processes never need their libraries.
+def _as_pdf(report: HoldReport) -> bytes:
+    # This and the workbook are imported late, since most processes never need their libraries.
     from reports.formats.pdf import as_pdf
 
     return as_pdf(report)
 
 
-def _as_xlsx(report: Report) -> bytes:
+def _as_xlsx(report: HoldReport) -> bytes:
     from reports.formats.workbook import as_xlsx
 
     return as_xlsx(report)
 
 
-TEXT_FORMATS: dict[str, Callable[[Report], str]] = {"text": as_text, "json": _as_json, "csv": as_csv}
+def _typed(report: HoldReport | Json) -> HoldReport:
+    if isinstance(report, HoldReport):
+        return report
+    return (NightlyReport if "revision" in report else HoldReport).from_json(report)
+
+
+TEXT_FORMATS: dict[str, Callable[[HoldReport | Json], str]] = {
+    "text": lambda report: as_text(_typed(report)),
+    "json": _as_json,
+    "csv": lambda report: as_csv(_typed(report)),
+}
 FORMATS = {
     "pdf": Format("pdf", "application/pdf", _as_pdf),
     "xlsx": Format("xlsx", "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet", _as_xlsx),
@@ -50,6 +60,8 @@ FORMATS = {
 }
 
 
-def as_file(report: Report, form: str, *, stem: str = "hold") -> File:
+def as_file(report: HoldReport | Json, form: str, *, stem: str = "hold") -> File:
+    """Render a report, or a stored report's JSON. Given JSON and asked for JSON, it changes nothing."""
     chosen = FORMATS[form]
-    return File(f"{stem}.{chosen.ending}", chosen.write(report), chosen.media_type)
+    content = _as_json(report).encode() if form == "json" else chosen.write(_typed(report))
+    return File(f"{stem}.{chosen.ending}", content, chosen.media_type)

@@ -4,12 +4,12 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from django.utils.translation import gettext as _
 
-from reports.hold.luck import BAND
-from reports.series import Point
+from reports.probability import BAND
+from reports.schema import Row, RunningTotal
 
 WIDTH = 720
 _MOST_POINTS = 300
@@ -49,7 +49,7 @@ class Chart:
 
 
 class Scale:
-    """From values to a stretch of the drawing, widened to round numbers and to include zero."""
+    """Maps values to positions along one axis, whose range is widened to round numbers and to include zero."""
 
     def __init__(self, values: Sequence[float], start: float, end: float) -> None:
         low, high = min([0, *values]), max([0, *values])
@@ -65,12 +65,13 @@ class Scale:
         return round(self._start + share * (self._end - self._start), 1)
 
     def ticks(self) -> list[tuple[float, str, str]]:
-        """Where each is, its label, and the style of its line."""
+        """Return each tick's position, its label, and the style of its line."""
         steps = range(self._low, self._high + 1)
         return [(self(step * self._step), _brief(step * self._step), "grid" if step else "zero") for step in steps]
 
 
 def _brief(value: float) -> str:
+    """Write a number briefly, such as `2.5k`."""
     size, suffix = next(((size, s) for size, s in ((1e9, "B"), (1e6, "M"), (1e3, "k")) if abs(value) >= size), (1, ""))
     return f"{value / size:g}{suffix}"
 
@@ -83,44 +84,47 @@ def _luck_key(actual: str) -> list[tuple[str, str]]:
     ]
 
 
-def _rule_across(chart: Chart, y: Scale) -> None:
+def _draw_grid(chart: Chart, y: Scale) -> None:
     for at, label, style in y.ticks():
         chart.draw("line", style, (56, at), (690, at))
         chart.draw("end", "label", (48, at + 4), text=label)
 
 
-def band_chart(points: Sequence[Point]) -> Chart | None:
-    """Running win against theoretical, inside the band that luck alone allows."""
-    if len(points) < 2 or not points[-1].std_dev:
+def band_chart(totals: Sequence[RunningTotal]) -> Chart | None:
+    """Draw the win as it built up against theoretical, inside the band that luck alone allows."""
+    if len(totals) < 2 or not totals[-1].std_dev:
         return None
-    kept = [Point("", 0, 0, 0), *points[:: -math.ceil(len(points) / _MOST_POINTS)][::-1]]
-    upper, lower = ([p.theo + sign * BAND * p.std_dev for p in kept] for sign in (1, -1))
-    y = Scale([*upper, *lower, *(p.actual for p in kept)], 210, 12)
+    start = RunningTotal("", Decimal(), Decimal(), Decimal())
+    kept = [start, *totals[:: -math.ceil(len(totals) / _MOST_POINTS)][::-1]]
+    actual, theo = [float(each.actual_win) for each in kept], [float(each.theo_win) for each in kept]
+    upper, lower = ([float(t.theo_win) + sign * BAND * float(t.std_dev) for t in kept] for sign in (1, -1))
+    y = Scale([*upper, *lower, *actual], 210, 12)
     xs = [56 + 634 * index / (len(kept) - 1) for index in range(len(kept))]
 
     def line(values: Sequence[float]) -> list[Spot]:
         return list(zip(xs, map(y, values), strict=True))
 
-    inside = lower[-1] <= kept[-1].actual <= upper[-1]
+    inside = lower[-1] <= actual[-1] <= upper[-1]
     ends = _("It ends inside the band of ordinary luck.") if inside else _("It ends outside the band of ordinary luck.")
     chart = Chart(_("Win as it built up"), f"{_('Win against theoretical.')} {ends}", 240, _luck_key("actual"))
-    _rule_across(chart, y)
+    _draw_grid(chart, y)
     for index in range(len(kept) - 1, 0, -math.ceil(len(kept) / 8)):
-        chart.draw("middle", "label", (xs[index], 232), text=kept[index].label)
+        # A day loses its year, which the report's heading gives.
+        chart.draw("middle", "label", (xs[index], 232), text=kept[index].key[-5:])
     chart.draw("area", "band", *line(upper), *line(lower)[::-1])
-    chart.draw("line", "theo", *line([p.theo for p in kept]))
-    chart.draw("line", "actual", *line([p.actual for p in kept]))
+    chart.draw("line", "theo", *line(theo))
+    chart.draw("line", "actual", *line(actual))
     return chart
 
 
-def row_chart(rows: Sequence[dict[str, Any]]) -> Chart | None:
-    """Each row's actual win against the range that its own bets allow."""
-    played = [row for row in rows if row["z"] is not None]
-    furthest = {id(row) for row in sorted(played, key=lambda row: -abs(row["z"]))[:_MOST_BARS]}
+def row_chart(rows: Sequence[Row]) -> Chart | None:
+    """Draw each row's actual win against the range that luck allows its own bets."""
+    played = [row for row in rows if row.z is not None]
+    furthest = {row.key for row in sorted(played, key=lambda row: -abs(row.z or 0))[:_MOST_BARS]}
     bars = [
-        (row["key"] or _("Unknown"), float(row["theo_win"]), BAND * float(row["std_dev"]), float(row["actual_win"]))
+        (row.key or _("Unknown"), float(row.theo_win or 0), BAND * float(row.std_dev or 0), float(row.actual_win or 0))
         for row in played
-        if id(row) in furthest
+        if row.key in furthest
     ]
     if not bars:
         return None
@@ -142,9 +146,9 @@ def row_chart(rows: Sequence[dict[str, Any]]) -> Chart | None:
     return chart
 
 
-def waterfall(steps: Sequence[tuple[str, Decimal]] | None) -> Chart | None:
-    """The first and last steps are totals, and those between lead from one to the other."""
-    if not steps or not any(amount for _label, amount in steps):
+def waterfall(steps: Sequence[tuple[str, Decimal]]) -> Chart | None:
+    """Draw the steps that lead from one total, which is first, to another, which is last."""
+    if not any(amount for _label, amount in steps):
         return None
     spans, level = [], 0.0
     for _label, amount in steps[:-1]:

@@ -1,13 +1,12 @@
-"""CSV."""
+"""The report and the journal as CSV, in which nothing that a user typed can run as a formula."""
 
 import csv
 import io
 import re
 from collections.abc import Iterable
-from typing import Any
 
 from casino.core.house import currency
-from reports.formats.plain import Report
+from reports.schema import HoldReport, JournalLine, NightlyReport, as_json
 
 # A spreadsheet that splits on semicolons or tabs ignores a comma file's quotes, so a cell can start inside our text.
 _START_OF_A_FORMULA = re.compile(r'(?:^|(?<=[;\t\r\n]))(?=[\s"]*[-=+@\uff0d\uff1d\uff0b\uff20])|^(?=[\t\r])')
@@ -23,25 +22,27 @@ def csv_bytes(text: str) -> bytes:
     return text.encode("utf-8" if text.isascii() else "utf-8-sig")
 
 
-def as_csv(report: Report) -> str:
-    """A line per row, then the total. An unknown figure or key is an empty cell."""
-    out = io.StringIO()
-    writer = csv.DictWriter(out, ["key", *report["totals"], "row_type", "from", "to", "currency", "note"])
-    marks = {"superseded": "superseded_by", "out_of_date": "staleness"} | {m: m for m in ("simulated", "provisional")}
-    note = " ".join(mark for mark, name in marks.items() if report.get(name))
-    shared = {name: report[name] for name in ("from", "to", "currency")} | {"note": note}
+def as_csv(report: HoldReport) -> str:
+    """Write a line for each row, and then the total. An unknown figure or key is an empty cell."""
+    marks = {"simulated": report.simulated, "provisional": report.provisional}
+    if isinstance(report, NightlyReport):
+        marks = {"superseded": bool(report.superseded_by), "out_of_date": bool(report.staleness)} | marks
+    note = " ".join(mark for mark, applies in marks.items() if applies)
+    shared = {"from": report.first, "to": report.last, "currency": report.currency, "note": note}
+    out, totals = io.StringIO(), as_json(report.totals)
+    writer = csv.DictWriter(out, ["key", *totals, "row_type", *shared])
     writer.writeheader()
-    writer.writerows(row | shared | {"key": inert(row["key"]), "row_type": report["by"]} for row in report["rows"])
-    writer.writerow(report["totals"] | shared | {"key": "Total", "row_type": "total"})
+    writer.writerows(as_json(row) | shared | {"key": inert(row.key), "row_type": report.by} for row in report.rows)
+    writer.writerow(totals | shared | {"key": "Total", "row_type": "total"})
     return out.getvalue()
 
 
-def journal_as_csv(lines: Iterable[dict[str, Any]], *, revision: int | None = None) -> str:
+def journal_as_csv(lines: Iterable[JournalLine], *, revision: int | None = None) -> str:
     out = io.StringIO()
     writer = csv.DictWriter(out, ["reference", "day", "table", "account", "gl_account", "debit", "credit", "currency"])
     writer.writeheader()
     for line in lines:
-        texts = {name: inert(line[name]) for name in ("table", "gl_account")}
-        reference = f"pitbook-{line['day']}" + (f"-r{revision}" if revision else "")
-        writer.writerow(line | texts | {"reference": reference, "currency": currency().code})
+        texts = {"table": inert(line.table), "gl_account": inert(line.gl_account)}
+        reference = f"pitbook-{line.day}" + (f"-r{revision}" if revision else "")
+        writer.writerow(as_json(line) | texts | {"reference": reference, "currency": currency().code})
     return out.getvalue()

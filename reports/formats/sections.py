@@ -1,163 +1,178 @@
-"""A report's tables, in a form that the page, the PDF and the workbook can each lay out."""
+"""A report's tables. The page, the PDF, the workbook and the text each choose among these and lay them out."""
 
-from collections.abc import Iterator, Sequence
-from datetime import date, datetime
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import date
 from decimal import Decimal
 from fractions import Fraction
 from typing import NamedTuple
-from zoneinfo import ZoneInfo
 
 from django.utils.translation import gettext as _
+from msgspec import Struct
 
-from reports.formats.old_days import progress_in_words
-from reports.formats.plain import Report, count_columns
-from reports.formats.titles import EXCEPTIONS, FIGURES, GROUPINGS
-from reports.formats.values import Edge, Value, shown, typed
+from reports.formats import wording
+from reports.formats.wording import FIGURES, GROUPINGS, FinePercent, Value, review_of, row_name, shown
 from reports.hold.scope import By
-from reports.models import Review
-from reports.nightly.sections.cash import missing_thresholds
-from tables.baccarat import MAIN_BETS, SIDE_BETS
+from reports.schema import CashRow, Figures, HoldReport, Month, NightlyReport, figure
 from tables.models import MarkerPayment
 
-PLAY = ("hands", "handle", "theo_win", "actual_win", "luck", "z", "theo_hold_pct", "actual_hold_pct")
+_COMMISSION = [
+    f"commission_{name}"
+    for name in ("brought_forward", "brought_in", "assessed", "collected", "written_off", "outstanding", "refunds_owed")
+]
 
 
 class Section(NamedTuple):
+    """A table with a title and a note under it. Most formats leave out one that has no rows."""
+
     title: str
     headings: Sequence[str]
     rows: list[list[Value]]
     note: str = ""
     has_total: bool = False
-    # For each row, the ledger entry behind it.
+    # The ledger entry behind each row.
     entry_ids: Sequence[int | None] = ()
+    # The name of the figure in each column after the first.
+    figures: Sequence[str] = ()
 
 
-def row_name(key: str | None, by: str) -> Value:
-    if key is None:
-        return _("Unknown")
-    if by == By.DAY:
-        return date.fromisoformat(key)
-    return _wager_title(key) if by == By.BET else key
+def _cells(row: Struct, names: Iterable[str]) -> list[Value]:
+    return [figure(row, name) for name in names]
 
 
-def _wager_title(name: str) -> str:
-    wager = (MAIN_BETS | SIDE_BETS).get(name)
-    return wager.title if wager else name
+def _figure_table(title: str, heading: str, rows: Iterable[tuple[Value, Figures]], names: Sequence[str]) -> Section:
+    headings = [heading, *(str(FIGURES[name]) for name in names)]
+    return Section(title, headings, [[label, *_cells(row, names)] for label, row in rows], figures=names)
 
 
-def local(report: Report, moment: str) -> datetime:
-    return datetime.fromisoformat(moment).astimezone(ZoneInfo(report["time_zone"])).replace(tzinfo=None, microsecond=0)
+def _rows_and_total(report: HoldReport) -> list[tuple[Value, Figures]]:
+    return [*((row_name(row.key, report.by), row) for row in report.rows), (_("Total"), report.totals)]
 
 
-def grouped(period: Report, by: str) -> Report:
-    """A stored period as if it had been asked for by something else."""
-    return period if by == period["by"] else period | {"by": by, "rows": period["breakdowns"][by]}
+def figures(title: str, report: HoldReport, names: Sequence[str], note: str = "") -> Section:
+    """Tabulate these figures for each of a report's rows, and for its total."""
+    table = _figure_table(title, str(GROUPINGS[report.by]), _rows_and_total(report), names)
+    return table._replace(note=note, has_total=True)
 
 
-def _with_total(period: Report) -> list[tuple[Value, Report]]:
-    return [*((row_name(row["key"], period["by"]), row) for row in period["rows"]), (_("Total"), period["totals"])]
+def play(report: HoldReport) -> Section:
+    names = ("hands", "handle", "theo_win", "actual_win", "luck", "z", "theo_hold_pct", "actual_hold_pct")
+    return figures(_("Play"), report, names)
 
 
-def figures(title: str, period: Report, names: Sequence[str], note: str = "") -> Section:
-    """A figure that is newer than a stored report is unknown in it."""
-    rows = [[key, *(typed(row.get(name)) for name in names)] for key, row in _with_total(period)]
-    return Section(title, [str(GROUPINGS[period["by"]]), *(str(FIGURES[name]) for name in names)], rows, note, True)
+def commission(report: HoldReport) -> Section:
+    """Tabulate the commission. What was brought forward or brought in has a column only if there was any."""
+    names = [name for name in _COMMISSION if "brought" not in name or figure(report.totals, name)]
+    return figures(_("Commission"), report, names)
 
 
-def is_counted(period: Report) -> bool:
-    return any(row["counted_win"] is not None for row in [period["totals"], *period["rows"]])
-
-
-def counts(period: Report) -> Section:
-    """It has no rows if nothing was counted."""
-    names = count_columns(period)
+def counts(report: HoldReport) -> Section:
+    """Tabulate the counted figures, if there are any. Imported play has a column only if there was some."""
+    report = HoldReport.from_json(report) if isinstance(report, dict) else report
+    rows = [report.totals, *report.rows]
     notes = {
         "adjustments": _("Adjustments are corrections whose chips did not move in this period."),
         "cut_off": _("Cut-off is play between a day's end and its count, and reverses the next day."),
         "imported_win": _("No count covers the imported win."),
+        "over_short": "",
         "over_short_while_closed": _("Over/short while closed is an opener less the last closer."),
     }
-    section = figures(_("Counts"), period, names, " ".join(note for name, note in notes.items() if name in names))
-    return section if names else section._replace(rows=[])
+    if not any(row.imported_win for row in rows):
+        del notes["imported_win"]
+    names = ["drop", "counted_win", "hold_on_drop_pct", *notes]
+    section = figures(_("Counts"), report, names, " ".join(filter(None, notes.values())))
+    has_any = _is_counted(report) or any(row.over_short_while_closed for row in rows)
+    return section if has_any else section._replace(rows=[])
 
 
-def periods(report: Report) -> dict[str, Report]:
-    """Those of a nightly report."""
-    return {
-        _("The day"): report,
-        _("Month to date"): report["month_to_date"],
-        _("Year to date"): report["year_to_date"],
-    }
+def _is_counted(report: HoldReport) -> bool:
+    return any(row.counted_win is not None for row in [report.totals, *report.rows])
 
 
-def comparison(report: Report) -> Section:
+def bridge(totals: Figures) -> list[tuple[str, Decimal]]:
+    """List the steps from theoretical win to counted win, which is the last. There are none until it is known."""
+    if totals.counted_win is None:
+        return []
+    unpaid = totals.commission_uncollected
+    steps = [
+        (_("Theoretical win"), totals.theo_win),
+        (_("Luck"), totals.luck),
+        (_("Commission not collected") if unpaid >= 0 else _("Older commission collected"), -unpaid),
+        (_("Adjustments"), totals.adjustments),
+        (_("Cut-off"), totals.cut_off),
+        (_("Imported play, not counted"), -totals.imported_win if totals.imported_win else None),
+        (_("Over/short"), totals.over_short),
+        (_("Counted win"), totals.counted_win),
+    ]
+    return [(label, amount) for label, amount in steps if amount is not None]
+
+
+def periods(report: NightlyReport) -> dict[str, NightlyReport]:
+    """Return the day, the month to date and the year to date, by their titles."""
+    to_date = {str(wording.PARTS[name]): report.view(name) for name in ("month_to_date", "year_to_date")}
+    return {_("The day"): report} | to_date
+
+
+def comparison(report: HoldReport) -> Section:
+    rows: list[tuple[Value, Figures]] = []
+    for title, period in (periods(report) if isinstance(report, NightlyReport) else {_("This period"): report}).items():
+        before = period.previous
+        days = before.first if before.first == before.last else f"{before.first} – {before.last}"
+        rows += [(title, period.totals), (_("vs %s") % days, before.totals)]
     names = ("handle", "theo_win", "actual_win", "actual_hold_pct", "drop", "counted_win", "hold_on_drop_pct")
-    rows: list[list[Value]] = []
-    for title, period in (periods(report) if "revision" in report else {_("This period"): report}).items():
-        before = period["previous"]
-        days = before["from"] if before["from"] == before["to"] else f"{before['from']} – {before['to']}"
-        for label, totals in ((title, period["totals"]), (_("vs %s") % days, before["totals"])):
-            rows.append([label, *(typed(totals[name]) for name in names)])
     note = _(
         "Hold on handle is what the cards gave, per amount bet. Hold on drop is what was counted, per chips bought."
     )
-    return Section(_("Against the previous period"), [_("Period"), *(str(FIGURES[n]) for n in names)], rows, note)
+    return _figure_table(_("Against the previous period"), _("Period"), rows, names)._replace(note=note)
 
 
-def game_sheet(report: Report) -> Section:
-    def line(row: Report) -> list[Value]:
-        names = ("opener", "fills", "credits", "drop_cash", "drop_credit", "closer", "counted_win", "hold_on_drop_pct")
-        return [typed(row[name]) for name in names]
+def other_periods(report: NightlyReport) -> Section:
+    """Give a few figures for the day before, and for the month and year to date."""
+    parts = ("previous", "month_to_date", "year_to_date")
+    rows = [(str(wording.PARTS[part]), getattr(report, part).totals) for part in parts]
+    return _figure_table("", "", rows, ("handle", "theo_win", "actual_win", "z", "counted_win"))
 
+
+def game_sheet(report: HoldReport) -> Section:
+    """Lay the counts out as a master game sheet does. It has no rows if nothing was counted."""
+    names = ("opener", "fills", "credits", "drop_cash", "drop_credit", "closer", "counted_win", "hold_on_drop_pct")
     headings = [_("Opener"), _("Fills"), _("Credits"), _("Cash drop"), _("Markers, net"), _("Closer"), _("Win")]
     return Section(
         _("Master game sheet"),
-        [str(GROUPINGS[report["by"]]), *headings, _("% of drop")],
-        [[key, *line(row)] for key, row in _with_total(report)],
+        [str(GROUPINGS[report.by]), *headings, _("% of drop")],
+        [[label, *_cells(row, names)] for label, row in _rows_and_total(report)] if _is_counted(report) else [],
         _("Win is closer + credits + cash drop + markers - opener - fills. Markers are net of repayments in chips."),
-        True,
+        has_total=True,
     )
 
 
-def commission_account(report: Report) -> Section:
-    def line(row: Report) -> list[Value]:
-        opening, added, assessed, collected, written_off, owed, refunds = (
-            row[f"commission_{name}"] and Decimal(row[f"commission_{name}"])
-            for name in (
-                "brought_forward",
-                "brought_in",
-                "assessed",
-                "collected",
-                "written_off",
-                "outstanding",
-                "refunds_owed",
-            )
-        )
-        known = owed is not None and assessed is not None
+def commission_account(report: HoldReport) -> Section:
+    """Show how the commission that was owed at the start became what is owed at the end."""
+
+    def line(row: Figures) -> list[Value]:
+        amounts = [getattr(row, name) for name in _COMMISSION]
+        opening, added, assessed, collected, written_off, owed, refunds = amounts
+        known = None not in amounts
         elsewhere = opening + added + assessed - collected - written_off - owed + refunds if known else None
         return [opening, added, assessed, collected, elsewhere, written_off, owed, refunds]
 
     headings = [_("Brought forward"), _("Opening balances"), _("Assessed"), _("Collected"), _("Paid elsewhere")]
     return Section(
         _("Commission account"),
-        [str(GROUPINGS[report["by"]]), *headings, _("Written off"), _("Outstanding"), _("Refunds owed")],
-        [[key, *line(row)] for key, row in _with_total(report)],
+        [str(GROUPINGS[report.by]), *headings, _("Written off"), _("Outstanding"), _("Refunds owed")],
+        [[label, *line(row)] for label, row in _rows_and_total(report)],
         _("Paid elsewhere is what other tables collected of a table's IOUs, less what it collected of theirs."),
-        True,
+        has_total=True,
     )
 
 
-def edges(report: Report) -> Section:
-    def tables(codes: list[str]) -> str:
-        return ", ".join(codes) if len(codes) <= 6 else _("%s tables") % len(codes)
-
+def edges(report: HoldReport) -> Section:
     rows: list[list[Value]] = [
         [
-            *(_wager_title(edge["bet"]), edge["pays"], edge["decks"]),
-            *(Edge(100 * Fraction(edge[name])) for name in ("per_bet", "per_resolved_bet")),
-            tables(edge["tables"]),
+            *(row_name(edge.bet, By.BET), edge.pays, edge.decks),
+            *(FinePercent(100 * Fraction(each)) for each in (edge.per_bet, edge.per_resolved_bet)),
+            ", ".join(edge.tables) if len(edge.tables) <= 6 else _("%s tables") % len(edge.tables),
         ]
-        for edge in report["edges"]
+        for edge in report.edges
     ]
     headings = [_("Bet"), _("Pays"), _("Decks"), _("% per bet placed"), _("% per resolved bet"), _("Offered at")]
     note = _(
@@ -167,105 +182,108 @@ def edges(report: Report) -> Section:
     return Section(_("Edges"), headings, rows, note)
 
 
-def review_of(report: Report, item: Report) -> str:
-    said = report.get("reviews", {}).get(item.get("id"))
-    return f"{Review.Verdict(said['verdict']).label}, {said['by']}: {said['note']}" if said else ""
+def alerts(report: NightlyReport) -> Section:
+    rows: list[list[Value]] = [
+        [
+            *(date.fromisoformat(alert["day"]), alert["name"], alert["message"]),
+            alert["chance"] and round(1 / alert["chance"]),
+            *("; ".join(map(": ".join, alert["evidence"])), review_of(report, alert["id"])),
+        ]
+        for alert in (*report.alerts, *report.earlier_alerts)
+    ]
+    headings = [_("Raised"), _("About"), _("Alert"), _("Chance in fair play: 1 in"), _("Evidence"), _("Review")]
+    return Section(_("Alerts"), headings, rows)
 
 
-def findings(report: Report) -> Section:
+def findings(report: NightlyReport) -> Section:
     levels = {"fault": _("Fault"), "warning": _("Warning")}
     rows: list[list[Value]] = [
-        [levels[each["level"]], each["table"] or _("House"), each["message"], review_of(report, each)]
-        for each in report["findings"]
+        [levels[each["level"]], each["table"] or _("House"), each["message"], review_of(report, each["id"])]
+        for each in report.findings
     ]
     note = _("A fault means that the records contradict each other. A warning means that someone should look.")
     return Section(_("Findings"), [_("Level"), _("Table"), _("Finding"), _("Review")], rows, note)
 
 
-def months(report: Report) -> Iterator[Section]:
+def reviews(report: NightlyReport) -> Section:
+    rows: list[list[Value]] = [
+        [item.key if isinstance(item, Month) else item["message"], said]
+        for item_id, item in report.items().items()
+        if (said := review_of(report, item_id))
+    ]
+    return Section(_("Reviews"), ["", ""], rows)
+
+
+def months(report: NightlyReport) -> Iterator[Section]:
+    """Yield each month against its base period, and then this month by table and by shift."""
     names = ("drop", "counted_win", "hold_on_drop_pct", "base_hold_on_drop_pct", "variation_points", "luck_points")
     headings = [_("Drop"), _("Counted win"), _("% of drop"), _("Base period %"), _("Variation"), _("Of that, luck")]
-    sheet = report["months"]
-
-    def explanation(row: Report) -> str:
-        return review_of(report, row) or (_("Needs explaining") if row["beyond_limit"] and row["complete"] else "")
-
     rows: list[list[Value]] = [
         [
-            row["key"] if row["complete"] else _("%s so far") % row["key"],
-            *(typed(row[n]) for n in names),
-            explanation(row),
+            month.key if month.complete else _("%s so far") % month.key,
+            *_cells(month, names),
+            review_of(report, month.id) or (_("Needs explaining") if month.beyond_limit and month.complete else ""),
         ]
-        for row in sheet["rows"]
+        for month in report.months.rows
     ]
     note = _(
         "A month's base period is the twelve months before it, and only table-days with all their counts are used. "
         "Variation is in percentage points; beyond %s, a whole month needs a written explanation."
     )
-    yield Section(
-        _("Months against base period"),
-        [_("Month"), *headings, _("Explanation")],
-        rows,
-        note % sheet["limit_points"],
-    )
-    for by, listed in sheet["this_month"].items():
-        if any(row["variation_points"] is not None for row in listed):
-            rows = [[row_name(row["key"], by), *(typed(row[name]) for name in names)] for row in listed]
+    title = _("Months against base period")
+    yield Section(title, [_("Month"), *headings, _("Explanation")], rows, note % report.months.limit_points)
+    for by, listed in report.months.this_month.items():
+        if any(row.variation_points is not None for row in listed):
+            rows = [[row_name(row.key, by), *_cells(row, names)] for row in listed]
             yield Section(_("Month against base, by %s") % GROUPINGS[by].lower(), [str(GROUPINGS[by]), *headings], rows)
 
 
-def exceptions(report: Report) -> Section:
-    listed = report["exceptions"]
+def exceptions(report: NightlyReport) -> Section:
     rows: list[list[Value]] = [
         [
-            local(report, e["at"]),
-            e["table"],
-            str(EXCEPTIONS[e["kind"]]),
-            typed(e["amount"]),
-            typed(e.get("corrected_to")),
-            e["by"],
-            e["reason"],
+            *(wording.local_time(report, each.at), each.table, str(wording.EXCEPTIONS[each.kind])),
+            *(each.amount, each.corrected_to, each.by, each.reason),
         ]
-        for e in listed
+        for each in report.exceptions
     ]
     note = _(
         "A voided hand's amount is what the house had won on it, an override's is the stake outside the limits, "
         "and a recount's is what it added."
     )
     headings = [_("When"), _("Table"), _("What"), _("Amount"), _("Corrected to"), _("By"), _("Reason")]
-    return Section(_("Voids and overrides"), headings, rows, note, entry_ids=[each["entry_id"] for each in listed])
+    return Section(_("Voids and overrides"), headings, rows, note, entry_ids=[e.entry_id for e in report.exceptions])
 
 
-def ratings(report: Report) -> Section:
+def ratings(report: NightlyReport) -> Section:
     names = ("visits", "minutes", "hands", "average_bet", "handle", "theo_win", "actual_win")
     headings = [_("Card"), _("Name"), _("Visits"), _("Minutes"), _("Hands"), _("Average bet")]
     return Section(
         _("Patron ratings"),
         [*headings, *(str(FIGURES[name]) for name in names[-3:])],
-        [[row["key"], row["name"], *(typed(row[name]) for name in names)] for row in report["ratings"]],
+        [[row.key, row.name, *_cells(row, names)] for row in report.ratings],
         _("From the real bets, the highest theoretical win first. Wins are the house's."),
     )
 
 
-def cash_watch(report: Report) -> Section:
-    def at_cage(row: Report) -> str | None:
-        paid = row.get("paid_at_cage")
-        if paid is None:
+def cash_list(report: NightlyReport) -> Section:
+    def at_cage(row: CashRow) -> str | None:
+        if row.paid_at_cage is None:
             return None  # The report is older than the figure.
-        return "; ".join(f"{shown(typed(paid[means]))} {MarkerPayment.CageMeans(means).label}" for means in paid)
+        paid = row.paid_at_cage.items()
+        return "; ".join(f"{shown(amount)} {MarkerPayment.CageMeans(means).label}" for means, amount in paid)
 
-    watch = report["cash_watch"]
+    cash = report.cash_watch
     rows: list[list[Value]] = [
         [
-            *(row["key"], row["name"], ", ".join(row["tables"]), typed(row["cash_in"]), at_cage(row)),
-            *(typed(row["chips_away"]), typed(row["chips_away_estimated"]), _("Flagged") if row["flagged"] else ""),
+            *(row.key, row.name, ", ".join(row.tables), row.cash_in, at_cage(row)),
+            *(row.chips_away, row.chips_away_estimated, _("Flagged") if row.flagged else ""),
         ]
-        for row in watch["rows"]
+        for row in cash.rows
     ]
-    thresholds = {"listed_from": _("Listed from %s."), "flagged_above": _("Flagged above %s.")}
-    notes = [words % shown(typed(watch[name])) for name, words in thresholds.items() if watch[name] is not None]
+    thresholds = {_("Listed from %s."): cash.listed_from, _("Flagged above %s."): cash.flagged_above}
+    notes = [words % shown(amount) for words, amount in thresholds.items() if amount is not None]
     notes += [
-        missing_thresholds(watch),
+        wording.missing_thresholds(cash),
         _(
             "Cash in is buy-ins and markers paid in cash. Chips away count on the day of leaving, as declared; "
             "where none were, they are estimated from the whole visit's chips and bets. "
@@ -277,17 +295,55 @@ def cash_watch(report: Report) -> Section:
     return Section(_("Cash in and chips away"), headings, rows, " ".join(filter(None, notes)))
 
 
-def journal(report: Report) -> Section:
+def journal(report: NightlyReport) -> Section:
     rows: list[list[Value]] = [
-        [date.fromisoformat(e["day"]), e["table"], e["account"], e["gl_account"], typed(e["debit"]), typed(e["credit"])]
-        for e in report["journal"]
+        [line.day, line.table, line.account, line.gl_account, line.debit, line.credit] for line in report.journal
     ]
     return Section(_("Journal"), [_("Day"), _("Table"), _("Account"), _("Code"), _("Debit"), _("Credit")], rows)
 
 
-def heads(report: Report) -> Section:
-    rows: list[list[Value]] = [[head["name"], head["sequence"], head["hash"]] for head in report["heads"]]
-    note = _("Keep a copy away from the server: it shows later whether these books have been rewritten.")
-    return Section(
-        _("Chain heads"), [_("Book"), _("Entries"), _("Hash")], rows, f"{note} {progress_in_words(report)}".strip()
+def heads(report: NightlyReport) -> Section:
+    rows: list[list[Value]] = [[head.name, head.sequence, head.hash] for head in report.heads]
+    advice = _("Keep a copy away from the server: it shows later whether these books have been rewritten.")
+    note = f"{advice} {wording.history_checked(report.history)}".strip()
+    return Section(_("Chain heads"), [_("Book"), _("Entries"), _("Hash")], rows, note)
+
+
+def changes(report: NightlyReport) -> Iterator[Section]:
+    """Yield the entries, findings and figures by which this revision differs from an earlier one."""
+    if not (changed := report.changes):
+        return
+    title = _("Entered since signed revision %s") if changed.since_signed else _("Entered since revision %s")
+    yield Section(
+        title % changed.since_revision,
+        [_("What"), _("Table"), _("By"), _("Reason"), _("Gaming day")],
+        [
+            [each.kind.replace("_", " ").capitalize(), each.table, each.by, each.memo, each.day and str(each.day)]
+            for each in changed.entries
+        ],
+        _("There are %s more.") % changed.more_entries if changed.more_entries else "",
+        entry_ids=[each.id for each in changed.entries],
+    )
+    yield Section(
+        _("Findings that changed"),
+        [_("Change"), _("Table"), _("Finding")],
+        [
+            [word, each["table"] or _("House"), each["message"]]
+            for word, listed in ((_("New"), changed.findings_added), (_("Gone"), changed.findings_gone))
+            for each in listed
+        ],
+    )
+    yield Section(
+        _("Figures that changed"),
+        [_("Table"), _("Figure"), _("Was"), _("Now")],
+        [[each.key or _("Total"), str(FIGURES[each.figure]), each.was, each.now] for each in changed.figures],
+    )
+    parts, titles = wording.PARTS, wording.CHANGED_FIGURES
+    yield Section(
+        _("Other figures that changed"),
+        [_("Part"), _("Row"), _("Figure"), _("Was"), _("Now")],
+        [
+            [str(parts[each.part]), each.key or _("Total"), str(titles[each.figure]), each.was, each.now]
+            for each in changed.other_figures
+        ],
     )

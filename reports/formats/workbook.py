@@ -1,4 +1,4 @@
-"""XLSX, with real numbers and dates: a sheet for each of the report's tables."""
+"""The report as an XLSX workbook, with a sheet for each section and real numbers and dates in its cells."""
 
 import io
 import re
@@ -13,11 +13,10 @@ from openpyxl.cell import WriteOnlyCell
 from openpyxl.styles import Alignment, Font, PatternFill
 from openpyxl.utils import get_column_letter
 
-from reports.formats import revisions, sections
-from reports.formats.plain import Report, bridge, heading
+from reports.formats import sections, wording
 from reports.formats.sections import Section
-from reports.formats.titles import FIGURES, GROUPINGS
-from reports.formats.values import Edge, Value, shown
+from reports.formats.wording import FIGURES, FinePercent, Value, shown
+from reports.schema import HoldReport, NightlyReport
 
 _LONGEST_SHEET_NAME = 31
 _WIDEST_COLUMN = 90
@@ -27,52 +26,38 @@ _HEADING_FILL = PatternFill("solid", fgColor="E9ECE9")
 _HEADING_ALIGNMENT = Alignment(wrap_text=True, vertical="bottom", horizontal="center")
 
 
-def _summary(report: Report) -> Section:
-    rows: list[list[Value]] = [[line, None] for line in (revisions.standing(report), *report["summary"]) if line]
-    rows += [[None, None], [_("From"), date.fromisoformat(report["from"])], [_("To"), date.fromisoformat(report["to"])]]
-    rows += [[None, None], *map(list[Value], bridge(report["totals"]) or ())]
-    return Section(_("Summary"), [": ".join(filter(None, (report["casino"], heading(report)))), ""], rows)
+def _summary(report: HoldReport) -> Section:
+    rows: list[list[Value]] = [[line, None] for line in (wording.standing(report), *report.summary) if line]
+    rows += [[None, None], [_("From"), report.first], [_("To"), report.last], [None, None]]
+    rows += map(list[Value], sections.bridge(report.totals))
+    return Section(_("Summary"), [": ".join(filter(None, (report.casino, wording.heading(report)))), ""], rows)
 
 
-def _alerts(report: Report) -> Section:
-    rows: list[list[Value]] = [
-        [
-            *(date.fromisoformat(alert["day"]), alert["name"], alert["message"]),
-            alert["chance"] and round(1 / alert["chance"]),
-            *("; ".join(map(": ".join, alert["evidence"])), sections.review_of(report, alert)),
-        ]
-        for alert in (*report["alerts"], *report["earlier_alerts"])
-    ]
-    headings = [_("Raised"), _("About"), _("Alert"), _("Chance in fair play: 1 in"), _("Evidence"), _("Review")]
-    return Section(_("Alerts"), headings, rows)
+def _every_figure(period: str, report: HoldReport) -> Section:
+    return sections.figures(wording.period_by(period, report.by), report, list(FIGURES))
 
 
-def _groupings(report: Report) -> Iterator[Section]:
-    for title, period in (sections.periods(report) if "revision" in report else {_("Hold"): report}).items():
-        for by in (period["by"], *period.get("breakdowns", ())):
-            name = _("%(period)s by %(grouping)s") % {"period": title, "grouping": GROUPINGS[by].lower()}
-            yield sections.figures(name, sections.grouped(period, by), list(FIGURES))
-
-
-def _sheets(report: Report) -> Iterator[Section]:
-    nightly = "revision" in report
-    yield _summary(report)
-    if nightly:
-        yield from (_alerts(report), sections.findings(report), *revisions.changes(report))
-    first, *other_groupings = _groupings(report)
-    yield first
-    yield sections.comparison(report)
-    if sections.is_counted(report):
-        yield sections.game_sheet(report)
+def _hold_sheets(period: str, report: HoldReport) -> Iterator[Section]:
+    yield from (_every_figure(period, report), sections.comparison(report))
+    if (game_sheet := sections.game_sheet(report)).rows:
+        yield game_sheet
     yield sections.commission_account(report)
-    if nightly:
-        yield from sections.months(report)
-        yield sections.exceptions(report)
-        if not report.get("without_patrons"):
-            yield from (sections.ratings(report), sections.cash_watch(report))
-        yield from (sections.journal(report), sections.heads(report))
-    yield sections.edges(report)
-    yield from other_groupings
+
+
+def _sheets(report: HoldReport) -> Iterator[Section]:
+    yield _summary(report)
+    if not isinstance(report, NightlyReport):
+        yield from (*_hold_sheets(_("Hold"), report), sections.edges(report))
+        return
+    yield from (sections.alerts(report), sections.findings(report), *sections.changes(report))
+    yield from (*_hold_sheets(_("The day"), report), *sections.months(report), sections.exceptions(report))
+    if not report.without_patrons:
+        yield from (sections.ratings(report), sections.cash_list(report))
+    yield from (sections.journal(report), sections.heads(report), sections.edges(report))
+    for title, period in sections.periods(report).items():
+        if period is not report:
+            yield _every_figure(title, period)
+        yield from (_every_figure(title, period.view(by=by)) for by in period.breakdowns)
 
 
 def _number_format(value: Value) -> str:
@@ -81,7 +66,7 @@ def _number_format(value: Value) -> str:
             decimals = -int(value.as_tuple().exponent)
             return "#,##0" + ("." + "0" * decimals if decimals > 0 else "")
         case float():
-            return "0.0000" if isinstance(value, Edge) else "0.00"
+            return "0.0000" if isinstance(value, FinePercent) else "0.00"
         case int():
             return "#,##0"
         case datetime():
@@ -130,7 +115,7 @@ def _add_sheet(book: Workbook, section: Section) -> None:
         sheet.append([_cell(sheet, section.note)])
 
 
-def as_xlsx(report: Report) -> bytes:
+def as_xlsx(report: HoldReport) -> bytes:
     book, out = Workbook(write_only=True), io.BytesIO()
     book.properties.creator = "Pitbook"
     for section in _sheets(report):

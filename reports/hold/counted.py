@@ -1,27 +1,112 @@
-"""Counted figures: what the trays and boxes say that the house really has."""
+"""The figures that come from the ledger's transfers and from the counts of trays and drop boxes."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime
+from functools import cache
 from itertools import pairwise
+from typing import NamedTuple
 
-from django.db.models import OuterRef, Q, Subquery
+from django.db.models import OuterRef, Q, Subquery, Sum
 from django.db.models.functions import Coalesce
 
 from casino.core.days import Days, shift_at
-from reports.hold.flows import Flow
-from reports.hold.scope import Cell, Cut, Row, Scope
+from ledger.models import Transfer
+from reports.hold.scope import Cell, Cut, RowKey, Scope, cell_fields
 from tables.custody.box_days import CHANGEOVER_WINDOW
+from tables.kinds import VOIDS, EntryKind
+from tables.kinds import AccountKind as Kind
 from tables.models import Box, BoxCount, TrayCount
 
+# In 0.1.0's corrections, over/short stands in for a tray that had been counted.
+_COUNTED_CHIPS = {Kind.TRAY, Kind.OVER_SHORT}
+_CHIPS = _COUNTED_CHIPS | {Kind.LOGGED_CHIPS}
+_PLAY = {Kind.GAME_WIN, Kind.COMMISSION_DUE}
+
+# Each figure is the net amount debited to the first kinds of account and credited to the second.
+FLOW_ACCOUNTS = {
+    "commission_collected": (_CHIPS | {Kind.PATRON_ADJUSTMENTS}, {Kind.COMMISSION_DUE}),
+    "commission_written_off": ({Kind.COMMISSION_WRITE_OFFS}, {Kind.COMMISSION_DUE}),
+    "commission_brought_in": ({Kind.COMMISSION_DUE}, {Kind.OPENING_BALANCES}),
+    "adjustments": (_CHIPS | _PLAY, {Kind.PATRON_ADJUSTMENTS}),
+    "adjustments_written_off": ({Kind.ADJUSTMENT_WRITE_OFFS}, {Kind.PATRON_ADJUSTMENTS}),
+    "chips_from_play": (_COUNTED_CHIPS, _PLAY | {Kind.PATRON_ADJUSTMENTS}),
+    "over_short": (set(Kind) - {Kind.OVER_SHORT}, {Kind.OVER_SHORT}),
+    "imported_win": ({Kind.LOGGED_CHIPS}, set(Kind) - {Kind.LOGGED_CHIPS}),
+}
+# These belong to the day on which they were entered, and not to a box. Each goes only into the cuts that can own it:
+# nobody deals at a closed table, and a log's chips are kept by table.
+DAY_FLOWS: dict[str, tuple[Cut, ...]] = {
+    **dict.fromkeys(
+        ("commission_collected", "commission_written_off", "commission_brought_in"),
+        (Cut.TABLE, Cut.SHIFT, Cut.DEALER, Cut.PATRON, Cut.BET),
+    ),
+    **dict.fromkeys(("adjustments", "adjustments_written_off"), (Cut.TABLE, Cut.SHIFT, Cut.DEALER, Cut.PATRON)),
+    "imported_win": (Cut.TABLE, Cut.SHIFT, Cut.DEALER),
+    "over_short_while_closed": (Cut.TABLE, Cut.SHIFT),
+}
+_LENDING = {EntryKind.MARKER_ISSUED, EntryKind.MARKER_VOIDED}
+# These share their accounts but must not be netted against each other, so the kind of entry tells them apart.
+_BY_ENTRY = {
+    "fills": ({EntryKind.FILL_RECEIVED, EntryKind.FILL_REVERSED}, _COUNTED_CHIPS, {Kind.CAGE}),
+    "credits": ({EntryKind.CREDIT_RECEIVED, EntryKind.CREDIT_REVERSED}, {Kind.CAGE}, _COUNTED_CHIPS),
+    "markers_issued": (_LENDING, {Kind.MARKERS}, {Kind.TRAY}),
+    "markers_repaid_in_chips": (set(EntryKind) - _LENDING, {Kind.TRAY}, {Kind.MARKERS}),
+    "markers_repaid_in_cash": (set(EntryKind), {Kind.DROP_BOX}, {Kind.MARKERS}),
+}
+
 COUNTED_CUTS = (Cut.TABLE, Cut.SHIFT, Cut.DEALER)
-# What moves with a box, whatever day it was entered on.
+# These belong to the box that was on the table, on whatever day they were entered.
 _BOX_FLOWS = ("credits", "fills", "markers_issued", "markers_repaid_in_cash", "markers_repaid_in_chips", "over_short")
 COUNTED_AMOUNTS = ("opener", "closer", "box_count", "cut_off", *_BOX_FLOWS)
-# Each is set on a row that has its counts, lacks some, or lacks some that are still to come.
+# Flags on a row: it has its counts, it lacks some, and those that it lacks are still to come.
 # Imported play sets none of them: it needs no count, and is a step of its own in the bridge.
 COUNTED_MARKS = ("counted", "uncounted", "provisional")
+
+
+class Flow(NamedTuple):
+    """The net of the transfers that belong to one figure, in one cell and box."""
+
+    figure: str
+    amount_minor: int
+    cell: Cell
+    box_id: int | None
+    patron_id: int | None
+
+
+@cache
+def _figures_of(entry_kind: str, debit: str, credit: str) -> list[tuple[str, int]]:
+    """Return the figures to which a transfer belongs, each with its sign."""
+    sides = FLOW_ACCOUNTS | {
+        name: (debits, credits) for name, (kinds, debits, credits) in _BY_ENTRY.items() if entry_kind in kinds
+    }
+    signs = {
+        name: (debit in debits and credit in credits) - (credit in debits and debit in credits)
+        for name, (debits, credits) in sides.items()
+    }
+    return [(name, sign) for name, sign in signs.items() if sign]
+
+
+def _flows(condition: Q, *, by_patron: bool) -> list[Flow]:
+    net, corrected = Counter[tuple[str, Cell, int | None, int | None]](), set()
+    transfers = Transfer.objects.filter(condition).annotate(patron=Coalesce("debit__party", "credit__party"))
+    fields = ("entry__kind", "debit__kind", "credit__kind", "entry__period", *cell_fields("entry__"))
+    for row in transfers.values_list(*fields, *["patron"] * by_patron).annotate(total=Sum("amount_minor")):
+        for figure, sign in _figures_of(*row[:3]):
+            name = "over_short_while_closed" if figure == "over_short" and row[3] is None else figure
+            key = name, Cell._make(row[4:8]), row[3], row[8] if by_patron else None
+            net[key] += sign * row[-1]
+            corrected.update([key] if row[0] in VOIDS or row[0] == EntryKind.RESTATED else [])
+    # What has been taken back in full leaves no row behind.
+    return [Flow(key[0], amount, *key[1:]) for key, amount in net.items() if amount or key not in corrected]
+
+
+def flows_in(scope: Scope, *, by_patron: bool = False) -> list[Flow]:
+    """Return what moved on these days, and what moved on other days while these days' boxes were on their tables."""
+    boxes = Box.objects.filter(scope.on_table("table_id"), day__range=(scope.first, scope.last))
+    other_days = Q(entry__period__in=boxes.values("pk")) & ~Q(entry__gaming_day__range=(scope.first, scope.last))
+    return [*_flows(scope.entries("entry__"), by_patron=by_patron), *_flows(other_days, by_patron=False)]
 
 
 def is_counted(amounts: Counter[str]) -> bool:
@@ -29,6 +114,7 @@ def is_counted(amounts: Counter[str]) -> bool:
 
 
 def counted_figures(amounts: Mapping[str, int]) -> dict[str, int]:
+    """Return a row's counts and movements, with the drop and the counted win that follow from them."""
     cash = amounts["box_count"] - amounts["markers_repaid_in_cash"]
     credit = amounts["markers_issued"] - amounts["markers_repaid_in_chips"]
     win = amounts["closer"] + amounts["credits"] + cash + credit - amounts["opener"] - amounts["fills"]
@@ -38,12 +124,14 @@ def counted_figures(amounts: Mapping[str, int]) -> dict[str, int]:
 
 @dataclass
 class BoxFacts:
+    """A drop box, with its count and the tray's counts as it went on and came off."""
+
     cell: Cell
     opener_minor: int
     closer_minor: int | None
     closed_at: datetime | None
     counted_minor: int | None
-    # If it went on as another came off, with the table open throughout: that box's day.
+    # The day of the box before it, if the two were exchanged while the table stayed open.
     follows_day: date | None
 
     @property
@@ -52,6 +140,7 @@ class BoxFacts:
 
 
 def _boxes(scope: Scope, flows: Iterable[Flow]) -> dict[int, BoxFacts]:
+    """Return the boxes of the days in scope and any others that the flows went into, by id."""
     elsewhere = {flow.box_id for flow in flows if flow.box_id}
     in_scope = Q(day__range=(scope.first, scope.last)) & scope.on_table("table_id")
     elsewhere -= set(Box.objects.filter(in_scope).values_list("pk", flat=True))
@@ -79,7 +168,10 @@ def _boxes(scope: Scope, flows: Iterable[Flow]) -> dict[int, BoxFacts]:
 
 
 class CountsInScope:
-    """A table-day's rows come out the same whatever else is in scope, so that they can be kept and added up."""
+    """Assigns the counts of trays and boxes to rows.
+
+    The rows of a table's day do not depend on what else is in scope, so they can be stored and added up later.
+    """
 
     def __init__(self, scope: Scope, flows: Sequence[Flow]) -> None:
         self._scope, self._days = scope, Days()
@@ -92,8 +184,8 @@ class CountsInScope:
             if flow.figure == "chips_from_play":
                 self._played[flow.box_id or 0].add(flow.cell)
 
-    def carried(self) -> dict[Row, tuple[int, date]]:
-        """Each day's opener that was also an earlier day's closer, and that day."""
+    def carried(self) -> dict[RowKey, tuple[int, date]]:
+        """Return each day's opener that was also an earlier day's closer, with that earlier day."""
         return {
             box.cell.row(Cut.TABLE): (box.opener_minor, box.follows_day)
             for box in self._own.values()
@@ -101,7 +193,7 @@ class CountsInScope:
         }
 
     def _play_with_no_box_of_its_own(self) -> list[tuple[Cell, BoxFacts]]:
-        """As when a table runs through a whole day with no count."""
+        """Return the play of days on which no box went on, as when a table runs through a day with no count."""
         with_a_box = {box.cell[:2] for box in self._own.values()}
         return [
             (cell, self._boxes[box_id])
@@ -111,7 +203,7 @@ class CountsInScope:
         ]
 
     def _owner(self, box_id: int, cut: Cut) -> Cell | None:
-        """The cell whose row gets a box's counts; None if the box straddles several rows."""
+        """Return the cell whose row gets a box's counts, or None if the box spans several rows."""
         box = self._boxes[box_id]
         if cut is Cut.DEALER:
             dealers = {cell.dealer_id for cell in self._played[box_id]} or {box.cell.dealer_id}
@@ -123,8 +215,8 @@ class CountsInScope:
                 return None
         return box.cell
 
-    def rows(self, cut: Cut) -> dict[Row, Counter[str]]:
-        rows: defaultdict[Row, Counter[str]] = defaultdict(Counter)
+    def rows(self, cut: Cut) -> dict[RowKey, Counter[str]]:
+        rows: defaultdict[RowKey, Counter[str]] = defaultdict(Counter)
         uncounted, waiting = set[Cell](), set[Cell]()
         owners = {box_id: self._owner(box_id, cut) for box_id in self._own}
         for box_id, box in self._own.items():
@@ -156,7 +248,7 @@ class CountsInScope:
         return dict(rows)
 
     def _continues(self, box_id: int, owners: dict[int, Cell | None], cut: Cut) -> bool:
-        """Whether the count that opened this box closed the one before it, in the same row."""
+        """Say whether the count that opened this box also closed the one before it, in the same row."""
         before, owner = owners.get(self._previous.get(box_id, 0)), owners[box_id]
         return bool(self._boxes[box_id].follows_day and before and owner and before.row(cut) == owner.row(cut))
 

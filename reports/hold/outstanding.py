@@ -24,7 +24,7 @@ class Iou(NamedTuple):
 
 
 def iou_changes(scope: Scope) -> dict[date, list[list[int | None]]]:
-    """What the entries in scope did to IOUs on each day, as `BookDay.iou_changes` keeps it."""
+    """Return each day's net change to each IOU, in the form that `BookDay.iou_changes` stores."""
     changes: Counter[tuple[date, Iou]] = Counter()
     for side, sign in (("debit", 1), ("credit", -1)):
         moves = Transfer.objects.filter(scope.entries("entry__"), **{f"{side}__kind": AccountKind.COMMISSION_DUE})
@@ -38,7 +38,10 @@ def iou_changes(scope: Scope) -> dict[date, list[list[int | None]]]:
 
 
 class IousInScope:
-    """Worked back from today's balances, so that last night costs the same however long the history."""
+    """The balances of IOUs on past days.
+
+    They are worked back from today's, so that last night's report costs the same however long the history is.
+    """
 
     def __init__(self, scope: Scope) -> None:
         self._scope = scope
@@ -72,11 +75,14 @@ class IousInScope:
         return found
 
     def at_end_of(self, day: date) -> dict[Iou, int]:
-        """Return the balance of each IOU that was open then. The day is in scope, or is the one before it."""
+        """Return the balance of each IOU that was open at the end of a day in scope, or of the day before it."""
         return self._at_end_of([day])[day]
 
     def rows(self, by: By | None, days: list[date], kinds: Mapping[int, str]) -> dict[Key, Counter[str]] | None:
-        """None by shift or dealer: a debt outlasts both. `days` are the rows of a report by day."""
+        """Return the `BALANCES` of each row, or of the total if `by` is None. `days` are the rows of a report by day.
+
+        There are none by shift or by dealer, because a debt outlasts both.
+        """
         if by in (By.SHIFT, By.DEALER):
             return None
 

@@ -1,67 +1,102 @@
-"""The hold report: theoretical against actual against counted win, as the JSON that every format is made from."""
+"""Building the hold report, which sets theoretical win against actual and counted win."""
 
-from collections import Counter
-from collections.abc import Collection
+import math
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Iterator
 from datetime import UTC, date, timedelta
+from decimal import Decimal
+from fractions import Fraction
 from heapq import nlargest
+from operator import itemgetter
 from typing import Any
 
-from django.utils.functional import cached_property
+from msgspec import structs
 
 from casino.core.days import Days
 from casino.core.db.database import snapshot
 from casino.core.house import currency, house
-from casino.core.text import natural_order
+from casino.core.money import round_half_away
+from casino.core.text import counted, natural_order
 from casino.staff.models import User
-from reports.hold.counted import is_counted
-from reports.hold.daily import Tally
-from reports.hold.edges import edges_of
-from reports.hold.figures import Figures, figures_of
-from reports.hold.luck import luck_test
-from reports.hold.outstanding import IousInScope
-from reports.hold.scope import By, Key, Scope
-from reports.hold.summary import summary_of
-from reports.hold.sums import Sums
-from tables.baccarat import MAIN_BETS, SIDE_BETS
-from tables.models import Patron, Table
+from reports.damage import UNREADABLE, any_damaged, rules_unless_damaged
+from reports.hold.counted import DAY_FLOWS, counted_figures, is_counted
+from reports.hold.outstanding import BALANCES, IousInScope
+from reports.hold.play import BET_FIELDS, BetSums, Play, batches_in, plays_by
+from reports.hold.rollups import Sums, Tally
+from reports.hold.scope import By, Cut, Key, Scope
+from reports.probability import BAND, Spread, normal_tail, one_in
+from reports.schema import (
+    FIGURE_NAMES,
+    Edge,
+    Figures,
+    HoldReport,
+    Json,
+    LuckTest,
+    PreviousPeriod,
+    Row,
+    RunningTotal,
+    TableDay,
+    as_amount,
+    as_json,
+)
+from tables.baccarat import MAIN_BETS, SIDE_BETS, Wager
+from tables.models import Bet, Patron, Rules, Table
 
-Report = dict[str, Any]
+Report = Json
+
+# Bounds on the log of the factor by which the normal curve may be out.
+_CLOSE, _TOLERABLE = 0.15, 0.7
+# A range with more bets than this is not read a second time for its real distribution.
+_MOST_BETS_REREAD = 100_000
+_ORDINARY_ABOVE, _RARE_BELOW = 0.05, 0.001
 
 
-class Hold:
-    """Reads the books once, for any of the groupings given. Use it inside one `snapshot`."""
+def read_hold_report(scope: Scope, by: By = By.TABLE) -> HoldReport:
+    """Build the report from the books as they stand."""
+    with snapshot():
+        return HoldReader(scope, [by]).report(by)
+
+
+def hold_report(scope: Scope, by: By = By.TABLE) -> Json:
+    """Return the report as JSON."""
+    body: Json = as_json(read_hold_report(scope, by))
+    return body
+
+
+class HoldReader:
+    """Reads a scope once, and reports on it in any of the groupings given. Use it inside one `snapshot`."""
 
     def __init__(self, scope: Scope, groupings: Collection[By]) -> None:
         self.scope, self.sums = scope, Sums(scope, groupings)
+        self._ious = IousInScope(scope)
 
-    @cached_property
-    def _ious(self) -> IousInScope:
-        return IousInScope(self.scope)
-
-    def report(self, by: By, *, previous: Scope | None = None) -> Report:
+    def report(self, by: By, *, previous: Scope | None = None) -> HoldReport:
         scope, total = self.scope, self.sums.total()
         tables = Table.objects.filter(scope.on_table("pk"))
         balances = self._ious.rows(None, [], {}) or {}
-        report = _dates(scope) | {
-            "by": by.value,
-            "casino": house().name,
-            "table": tables.get().code if scope.table_ids else None,
-            "currency": currency().code,
-            "provisional": bool(total.amounts["provisional"]),
-            "left_out": [{"table": code, "day": day.isoformat()} for code, day in self.sums.left_out],
-            "day_open": scope.last >= Days().today().day,
-            "simulated": tables.filter(simulated=True).exists(),
-            "totals": figures_of(total, balances.get(None, Counter())),
-            "rows": self.rows(by),
-            "luck_test": {"chance": None, "method": "left_out"} if total.is_unknown else luck_test(scope, total.play),
-            "previous": _totals(previous or scope.previous()),
-            "build_up": self._build_up(),
-            "edges": edges_of(self.sums.rules_ids()),
-        }
-        return {"summary": summary_of(report)} | report
+        report = HoldReport(
+            summary=[],
+            first=scope.first,
+            last=scope.last,
+            by=by,
+            casino=house().name,
+            table=tables.get().code if scope.table_ids else None,
+            currency=currency().code,
+            provisional=bool(total.amounts["provisional"]),
+            left_out=[TableDay(code, day) for code, day in self.sums.left_out],
+            day_open=scope.last >= Days().today().day,
+            simulated=tables.filter(simulated=True).exists(),
+            totals=Figures(**_figures(total, balances.get(None, Counter()))),
+            rows=self.rows(by),
+            luck_test=LuckTest(None, "left_out") if total.is_unknown else _luck_test(scope, total.play),
+            previous=_previous_period(previous or scope.previous()),
+            build_up=self._build_up(),
+            edges=_edges(self.sums.rules_ids()),
+        )
+        return structs.replace(report, summary=list(_summary(report)))
 
-    def rows(self, by: By, *, most: int | None = None) -> list[Figures]:
-        """With `most`, only so many of those with the most handle."""
+    def rows(self, by: By, *, most: int | None = None) -> list[Row]:
+        """Return the rows of one grouping. With `most`, keep only that many, choosing those with the most handle."""
         tallies = self.sums.by(by)
         balances = self._ious.rows(by, [key for key in tallies if isinstance(key, date)], self.sums.kinds)
         keys: Collection[Key] = {*tallies, *(balances or ())}
@@ -69,50 +104,51 @@ class Hold:
             keys = nlargest(most, tallies, key=lambda key: (tallies[key].play.handle, str(key)))
         total_counted = is_counted(self.sums.total().amounts)
 
-        def figures(key: Key) -> Figures:
+        def row(key: Key, name: str | None) -> Row:
             owed = None if balances is None else balances.get(key, Counter())
-            return figures_of(tallies.get(key) or Tally(), owed, by, total_counted=total_counted)
+            return Row(key=name, **_figures(tallies.get(key) or Tally(), owed, by, total_counted=total_counted))
 
-        return [{"key": name} | figures(key) for key, name in names_of(by, keys, self.scope).items()]
+        return [row(key, name) for key, name in names_of(by, keys, self.scope).items()]
 
-    def _build_up(self) -> list[Figures]:
-        """Running totals after each day or, for one day, at the end of each hour."""
+    def _build_up(self) -> list[RunningTotal]:
+        """Return the running totals after each day or, for a single day, at the end of each hour."""
         if self.scope.first < self.scope.last:
-            steps = [(str(day), tally) for day, tally in self.sums.by(By.DAY).items() if not tally.is_unknown]
-            steps.sort(key=lambda step: step[0])
-        else:
-            days, hours = Days(), self.sums.by_hour()
-            start, zone = days.named(self.scope.first).starts_at.astimezone(UTC), days.zone(self.scope.first)
-            steps = [
-                (f"{(start + timedelta(hours=hour + 1)).astimezone(zone):%H:%M}", hours.get(hour) or Tally())
-                for hour in range(min(hours, default=0), max(hours, default=-1) + 1)
-            ]
-        running, points = Tally(), []
-        for label, tally in steps:
-            running.play.add(tally.play)
-            figures = figures_of(running)
-            points.append({"key": label} | {name: figures[name] for name in ("theo_win", "actual_win", "std_dev")})
-        return points
+            steps = [(str(day), tally.play) for day, tally in self.sums.by(By.DAY).items() if not tally.is_unknown]
+            return _running_totals(sorted(steps, key=itemgetter(0)))
+        days, hours = Days(), self.sums.by_hour()
+        start, zone = days.named(self.scope.first).starts_at.astimezone(UTC), days.zone(self.scope.first)
+        return _running_totals(
+            (f"{(start + timedelta(hours=hour + 1)).astimezone(zone):%H:%M}", hours.get(hour, Tally()).play)
+            for hour in range(min(hours, default=0), max(hours, default=-1) + 1)
+        )
 
 
-def hold_report(scope: Scope, by: By = By.TABLE) -> Report:
-    with snapshot():
-        return Hold(scope, [by]).report(by)
+def build_up_by_hand(table: Table, day: date) -> list[RunningTotal]:
+    """Return the running totals after each hand of one table's day."""
+    bets = Bet.objects.filter(hand__entry__book=table.pk, hand__entry__gaming_day=day, hand__void__hand=None)
+    rows = bets.values_list(*BET_FIELDS, "hand__shoe__rules", "hand__entry__occurred_at")
+    zone, hands = Days().zone(day), sorted(plays_by(rows, itemgetter(-1, 0)).items())
+    return _running_totals((f"{dealt_at.astimezone(zone):%H:%M}", play) for (dealt_at, _), play in hands)
 
 
-def _dates(scope: Scope) -> Report:
-    return {"from": scope.first.isoformat(), "to": scope.last.isoformat()}
+def _running_totals(steps: Iterable[tuple[str, Play]]) -> list[RunningTotal]:
+    so_far, totals = Play(), []
+    for label, play in steps:
+        so_far.add(play)
+        amounts = round_half_away(so_far.theo_win), so_far.actual_win, round(math.sqrt(so_far.variance))
+        totals.append(RunningTotal(label, *map(as_amount, amounts)))
+    return totals
 
 
-def _totals(scope: Scope) -> Report:
-    """A period to compare with. Part of one would mislead, so it is unknown if any of it is damaged."""
+def _previous_period(scope: Scope) -> PreviousPeriod:
+    """Total the period to compare with. Part of one would mislead, so it is unknown if any of it is damaged."""
     sums = Sums(scope)
-    figures = figures_of(sums.total())
-    return _dates(scope) | {"totals": dict.fromkeys(figures) if sums.left_out else figures}
+    figures = dict.fromkeys(FIGURE_NAMES) if sums.left_out else _figures(sums.total())
+    return PreviousPeriod(scope.first, scope.last, Figures(**figures))
 
 
 def names_of(by: By, keys: Collection[Key], scope: Scope) -> dict[Key, str | None]:
-    """What each row is called, in the report's order. The unknown dealer, shift or patron comes last."""
+    """Name each row, in the report's order. The unknown dealer, shift or patron comes last."""
     known: list[Any] = [key for key in keys if key is not None]
     names: dict[Key, str | None]
     if by is By.DAY:
@@ -126,3 +162,179 @@ def names_of(by: By, keys: Collection[Key], scope: Scope) -> dict[Key, str | Non
         found = {key: getattr(row, field) for key, row in model._default_manager.only(field).in_bulk(known).items()}
         names = dict(sorted(found.items(), key=lambda item: natural_order(item[1])))
     return names | ({None: None} if None in keys else {})
+
+
+def percent(part: Fraction | int, whole: int) -> float | None:
+    return round(float(Fraction(part * 100, whole)), 6) if whole else None
+
+
+def _figures(
+    tally: Tally, balances: Counter[str] | None = None, by: By = By.TABLE, *, total_counted: bool = False
+) -> dict[str, Any]:
+    """Work out the fields of `Figures`. `total_counted` says that the report's total has a counted win."""
+    cut = Cut.behind(by)
+    play, moved, counted = tally.play, tally.amounts, is_counted(tally.amounts)
+    theo, std_dev, counts = play.theo_win, math.sqrt(play.variance), counted_figures(moved)
+    theo_minor = round_half_away(theo)
+    amounts: dict[str, int | None] = {
+        "handle": play.handle,
+        "theo_win": theo_minor,
+        "actual_win": play.actual_win,
+        # From the rounded figure, so that the bridge closes to the cent.
+        "luck": play.actual_win - theo_minor,
+        "std_dev": round(std_dev),
+        "commission_assessed": play.commission_assessed,
+        **{name: moved[name] if cut in cuts else None for name, cuts in DAY_FLOWS.items()},
+        **{name: None if balances is None else balances[name] for name in BALANCES},
+        **(counts if counted else dict.fromkeys(counts)),
+    }
+    if not (counted or total_counted):
+        amounts["imported_win"] = None  # It is a step towards a counted win, and there is none.
+    figures = {
+        "hands": play.hands,
+        "bets": play.bets,
+        **{name: None if minor is None else as_amount(minor) for name, minor in amounts.items()},
+        "theo_hold_pct": percent(theo, play.handle),
+        "actual_hold_pct": percent(play.actual_win, play.handle),
+        "hold_on_drop_pct": percent(counts["counted_win"], counts["drop"]) if counted else None,
+        "z": round(float(play.actual_win - theo) / std_dev, 6) if std_dev else None,
+    }
+    # Debts are read from the ledger's balances, which do not depend on the day's records.
+    return dict.fromkeys(figures) | {name: figures[name] for name in BALANCES} if tally.is_unknown else figures
+
+
+def _normal_error(play: Play, z: float) -> float:
+    """Estimate the log of the factor by which the normal curve is out, from the start of the Edgeworth series."""
+    z = max(abs(z), BAND)
+    skew, kurtosis = play.third_cumulant / play.variance**1.5, play.fourth_cumulant / play.variance**2
+    return float(abs(skew) * z**3 / 6 + abs(kurtosis) * z**4 / 24)
+
+
+def _spread(scope: Scope) -> Spread | None:
+    """Read the bets again for the real distribution of their win. Return None if their records are damaged."""
+    spread = Spread()
+    try:
+        for batch in batches_in(scope):
+            if batch.bets:
+                BetSums(batch.rules.table_rules.exposure, batch.bets).add_to(spread)
+    except UNREADABLE:
+        if not any_damaged(scope.table_days()):
+            raise
+        return None
+    return spread
+
+
+def _luck_test(scope: Scope, play: Play) -> LuckTest:
+    """Give twice the chance of a gap this large in this direction, which is under 0.05 on 1 fair day in 20."""
+    if not play.variance:
+        return LuckTest(None, "no_bets")
+    z = float(play.actual_win - play.theo_win) / math.sqrt(play.variance)
+    error = _normal_error(play, z)
+    if error > _CLOSE and play.bets <= _MOST_BETS_REREAD and (spread := _spread(scope)):
+        chance = spread.chance_of_so_far_out(play.actual_win, above=z > 0)
+        return LuckTest(float(f"{chance:.3g}"), "real_distribution")
+    if error > _TOLERABLE:
+        return LuckTest(None, "too_thin")
+    return LuckTest(float(f"{2 * normal_tail(abs(z)):.3g}"), "normal_curve")
+
+
+def _pays(wager: Wager) -> str:
+    """Describe what a wager pays, such as `1:1 less 5%`."""
+
+    def odds(pays: Fraction) -> str:
+        return f"{pays.numerator}:{pays.denominator}" if pays else "push"
+
+    lines = [line for line in wager.lines if line.name != "tie"]
+    parts = [odds(line.pays) + ("" if line.name == "win" else f" if {line.description}") for line in lines]
+    commission = f" less {float(wager.commission.rate * 100):g}%" if wager.commission else ""
+    return "; ".join(reversed(parts)) + commission
+
+
+def _edges(rules_ids: Collection[int]) -> list[Edge]:
+    """List each distinct wager that these versions of the rules offered, before any rounding of commission."""
+    offered: defaultdict[tuple[Any, ...], set[str]] = defaultdict(set)
+    for rules in Rules.objects.select_related("table").in_bulk(rules_ids).values():
+        if table_rules := rules_unless_damaged(rules):
+            for name, wager in table_rules.wagers.items():
+                offered[name, _pays(wager), table_rules.decks, table_rules.edges[name]].add(rules.table.code)
+    order = [*MAIN_BETS, *SIDE_BETS]
+    in_order = sorted(offered.items(), key=lambda item: (order.index(item[0][0]), *item[0][1:3]))
+    return [
+        Edge(name, pays, decks, str(edge.per_bet), str(edge.per_resolved_bet), sorted(codes, key=natural_order))
+        for (name, pays, decks, edge), codes in in_order
+    ]
+
+
+def _summary(report: HoldReport) -> Iterator[str]:
+    """Yield the few plain sentences with which a report opens."""
+    totals = report.totals
+    if report.left_out:
+        where = ", ".join(f"{each.table} on {each.day}" for each in report.left_out[:5])
+        more = " and more" if report.left_out[5:] else ""
+        yield f"These figures leave out {where}{more}, whose records are damaged; run `pitbook reconcile`."
+    if totals.hands is None:
+        return
+    if totals.bets:
+        yield (
+            f"{report.table or 'The floor'} {_won(totals.actual_win)} on {_unsigned(totals.handle)} wagered in "
+            f"{counted(totals.hands, 'hand')}. On average those bets would have {_won(totals.theo_win)}."
+        )
+    else:
+        yield f"{counted(totals.hands, 'hand')} had no bets." if totals.hands else "No hands were dealt."
+    if report.luck_test.method != "no_bets":
+        yield _luck_in_words(totals.luck or Decimal(), report.luck_test.chance)
+    if totals.counted_win is not None:
+        yield from _counts_in_words(totals)
+    elif report.provisional and not report.left_out:
+        yield "A count is still to come, so the counted win is not known."
+    if closed := totals.over_short_while_closed:
+        yield (
+            f"Chips were {'lost' if closed < 0 else 'found'} while a table was closed: openers were "
+            f"{_short_or_over(closed)} against the last closers, which is no part of the counted win."
+        )
+    if totals.counted_win is not None and totals.imported_win:
+        yield f"No count covers imported play, on which the house {_won(totals.imported_win)}."
+
+
+def _luck_in_words(luck: Decimal, chance: float | None) -> str:
+    gap = f"Falling {_unsigned(luck)} behind" if luck < 0 else f"Being {_unsigned(luck)} ahead"
+    if chance is None:
+        return f"{gap} cannot be judged here: a few large or long-odds bets dominate, so look at shorter ranges."
+    if chance > 0.5:
+        return f"{gap} is ordinary luck: fair play leaves a larger gap more often than not."
+    how_often = f"the chance of so large a gap in fair play is {one_in(chance)}"
+    if chance >= _ORDINARY_ABOVE:
+        return f"{gap} is ordinary luck: {how_often}."
+    if chance >= _RARE_BELOW:
+        return f"{gap} is unusual, but by itself no sign of wrongdoing: {how_often}."
+    return f"{gap} is hard to put down to luck: {how_often}."
+
+
+def _counts_in_words(totals: Figures) -> Iterator[str]:
+    """Name every step from the actual win to the counted win, so that the summary's figures add up."""
+    over, unpaid = totals.over_short, totals.commission_uncollected
+    if totals.over_short_while_closed:
+        chips = f"were {_short_or_over(over)} during play" if over else "balanced during play"
+    else:
+        chips = f"were {_short_or_over(over)}" if over else "were right in total"
+    commission = f", and {_unsigned(unpaid)} of the commission has not been collected" if unpaid > 0 else ""
+    yield f"By the counts the house {_won(totals.counted_win)}: trays and boxes {chips}{commission}."
+    steps = {
+        "from play between a day's end and its count": totals.cut_off,
+        "from corrections whose chips moved on another day, or have yet to": totals.adjustments,
+        "of earlier commission": max(Decimal(), -unpaid),
+    }
+    if said := [f"{amount:+,f} {cause}" for cause, amount in steps.items() if amount]:
+        yield f"The counted win also has {', and '.join(said)}."
+
+
+def _unsigned(amount: Decimal | None) -> str:
+    return f"{amount:,f}".removeprefix("-")
+
+
+def _won(amount: Decimal | None) -> str:
+    return f"{'lost' if amount and amount < 0 else 'won'} {_unsigned(amount)}"
+
+
+def _short_or_over(amount: Decimal) -> str:
+    return f"{_unsigned(amount)} {'short' if amount < 0 else 'over'}"

@@ -1,34 +1,121 @@
-"""Daily figures, kept by the nightly job: writing them, adding them up, and knowing when they are out of date."""
+"""Adding up a range of days.
+
+Every report is a sum of rows that each cover one table on one day. The nightly job stores these rows as
+`DailyFigures`. A day that has none stored, or has had entries since, is read from the books instead.
+"""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
-from dataclasses import replace
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from datetime import date
 from typing import Any
 
-from django.db.models import Q, QuerySet, Sum
+from django.db.models import Count, Max, Q, QuerySet, Sum
+from django.utils.functional import cached_property
 
 from casino.core.days import ONE_DAY
-from ledger.models import Book
-from reports.hold.counted import COUNTED_AMOUNTS, COUNTED_MARKS
-from reports.hold.daily import Reading, Tally
-from reports.hold.flows import DAY_FLOWS
-from reports.hold.play import PLAY_SUMS, Play
-from reports.hold.scope import Cut, Scope
-from reports.hold.stale_days import days_touched
+from ledger.models import Book, Entry
+from reports.damage import UNREADABLE, is_damaged
+from reports.hold.counted import (
+    COUNTED_AMOUNTS,
+    COUNTED_CUTS,
+    COUNTED_MARKS,
+    DAY_FLOWS,
+    CountsInScope,
+    flows_in,
+    is_counted,
+)
+from reports.hold.play import PLAY_SUMS, Play, PlayInScope
+from reports.hold.scope import By, Cut, Key, RowKey, Scope
 from reports.models import DUE, BookDay, DailyFigures
+from tables.kinds import EntryKind
+from tables.models import Box, Table
 
+_BOOKS_AT_ONCE = 100
+_COUNTS = Q(kind__in=(EntryKind.TRAY_COUNTED, EntryKind.BOX_COUNTED)) | Q(corrects__isnull=False)
 _AMOUNTS = (*DAY_FLOWS, *COUNTED_AMOUNTS, *COUNTED_MARKS)
 _THEO = ("theo_whole", "theo_high", "theo_low")
+# `DailyFigures` keeps theoretical win exactly, in parts that are small enough for SQL to add.
 _SPLIT = 10**9
 # Beyond this, one pass over everything in between is quicker than a pass for each.
 _MOST_STRETCHES = 40
 COLUMNS = (*PLAY_SUMS, *_AMOUNTS, *_THEO, "carried", "carried_from")
 
 
-def as_stored(reading: Reading) -> Iterator[DailyFigures]:
-    for row, tally in reading.rows.items():
-        carried, carried_from = reading.carried.get(row, (0, None))
+@dataclass(slots=True)
+class Tally:
+    """The sums behind one row: its play, and its amounts from the ledger and the counts, by name."""
+
+    play: Play = field(default_factory=Play)
+    amounts: Counter[str] = field(default_factory=Counter)
+
+    @property
+    def is_unknown(self) -> bool:
+        """Whether damaged records were left out of this row, and no hands remain."""
+        return bool(self.amounts["left_out"] and not self.play.hands)
+
+    def add(self, other: "Tally") -> None:
+        self.play.add(other.play)
+        self.amounts.update(other.amounts)
+
+
+@dataclass
+class DailyRows:
+    """The rows of some tables and days, as read from the books."""
+
+    rows: dict[RowKey, Tally]
+    # Each opener that was also an earlier day's closer, with that day.
+    carried: dict[RowKey, tuple[int, date]]
+    # The versions of the rules under which hands were dealt.
+    rules_ids: dict[RowKey, set[int]]
+
+
+def read_books(scope: Scope, cuts: Collection[Cut]) -> DailyRows:
+    """Work out the rows of these cuts from the bets, transfers and counts. Call it inside a `snapshot`."""
+    play, flows = PlayInScope(scope, cuts), flows_in(scope, by_patron=Cut.PATRON in cuts)
+    counts = CountsInScope(scope, flows)
+    rows = defaultdict(Tally, {row: Tally(played) for row, played in play.rows.items()})
+    for cut in set(cuts) & set(COUNTED_CUTS):
+        for row, amounts in counts.rows(cut).items():
+            rows[row].amounts.update(amounts)
+    for flow in flows:
+        if flow.figure in DAY_FLOWS and flow.cell.day in scope:
+            keys: dict[Cut, object] = {Cut.PATRON: flow.patron_id, Cut.BET: "banker"}
+            for cut in set(DAY_FLOWS[flow.figure]) & set(cuts):
+                rows[flow.cell.row(cut, keys.get(cut))].amounts[flow.figure] += flow.amount_minor
+    return DailyRows(dict(rows), counts.carried(), dict(play.rules_ids))
+
+
+def days_touched(seen: Mapping[int, int]) -> dict[tuple[int, date], int]:
+    """Return each book and day that newer entries may have changed, with the last such sequence number.
+
+    `seen` gives the last sequence number already seen in each book.
+    """
+    touched: dict[tuple[int, date], int] = {}
+    newer = [Q(book=book_id, sequence__gt=sequence) for book_id, sequence in seen.items()]
+    for start in range(0, len(newer), _BOOKS_AT_ONCE):
+        entries = Entry.objects.filter(Q(*newer[start : start + _BOOKS_AT_ONCE], _connector=Q.OR))
+        groups = entries.values_list("book", "gaming_day", "period")
+        found = list(groups.annotate(last=Max("sequence"), counts=Count("pk", filter=_COUNTS)).order_by("last"))
+        boxes = Box.objects.in_bulk({period for _, _, period, _, _ in found if period})
+        for book_id, day, period, last, counts in found:
+            # An entry bears on its own day, and on the day of the box that was on the table.
+            box = boxes.get(period)
+            days = {day, box.day, *(_days_with_no_other_box(box) if counts else ())} if box else {day}
+            touched |= {(book_id, each): last for each in days}
+    return touched
+
+
+def _days_with_no_other_box(box: Box) -> set[date]:
+    """Return the gaming days that this box stayed on the table through, so that they have no box of their own."""
+    days = set(Entry.objects.filter(period=box.pk).values_list("gaming_day", flat=True).distinct())
+    return days - set(Box.objects.standing().filter(table=box.table_id, day__in=days).values_list("day", flat=True))
+
+
+def as_stored(daily: DailyRows) -> Iterator[DailyFigures]:
+    """Turn rows into unsaved `DailyFigures`, with one for each denominator of their theoretical win."""
+    for row, tally in daily.rows.items():
+        carried, carried_from = daily.carried.get(row, (0, None))
         values = {name: getattr(tally.play, name) for name in PLAY_SUMS} | {n: tally.amounts[n] for n in _AMOUNTS}
         values |= {"carried": carried, "carried_from": carried_from}
         for denominator, numerator in sorted(tally.play.theo_parts.items()) or [(1, 0)]:
@@ -41,11 +128,12 @@ def as_stored(reading: Reading) -> Iterator[DailyFigures]:
 
 
 def not_in(stretches: Iterable[Scope]) -> Q:
+    """Match the stored rows that are outside all of these stretches."""
     return Q(*(~stretch.days() for stretch in stretches))
 
 
-def added_up(rows: QuerySet[DailyFigures], field: str, cut: Cut, since: date) -> Iterator[tuple[Any, Tally]]:
-    """Sums by one field. `amounts["carried"]` is what was carried over from `since` or later."""
+def _stored_sums(rows: QuerySet[DailyFigures], field: str, cut: Cut, since: date) -> Iterator[tuple[Any, Tally]]:
+    """Add stored rows up by one field. `amounts["carried"]` is the openers carried over from `since` or later."""
     sums = {f"total_{name}": Sum(name) for name in (*PLAY_SUMS, *_THEO, *_AMOUNTS)}
     sums["total_carried"] = Sum("carried", filter=Q(carried_from__gte=since), default=0)
     for key, denominator, *totals in rows.filter(grouping=cut).values_list(field, "denominator").annotate(**sums):
@@ -55,7 +143,7 @@ def added_up(rows: QuerySet[DailyFigures], field: str, cut: Cut, since: date) ->
 
 
 def stale_stretches(scope: Scope) -> list[Scope]:
-    """The parts of a scope that have to be read from the books. No two overlap."""
+    """Return the parts of a scope whose stored rows are missing or out of date. No two parts overlap."""
     stale: defaultdict[int, set[date]] = defaultdict(set)
     for book_id, day in BookDay.objects.filter(scope.days(), DUE | Q(figures_kept=False)).values_list("book", "day"):
         stale[book_id].add(day)
@@ -76,6 +164,7 @@ def stale_stretches(scope: Scope) -> list[Scope]:
 
 
 def _runs(days: Iterable[date]) -> list[tuple[date, date]]:
+    """Return the first and last day of each run of consecutive days."""
     runs: list[tuple[date, date]] = []
     for day in sorted(days):
         if runs and runs[-1][1] + ONE_DAY == day:
@@ -83,3 +172,98 @@ def _runs(days: Iterable[date]) -> list[tuple[date, date]]:
         else:
             runs.append((day, day))
     return runs
+
+
+def total_of(tallies: Iterable[Tally]) -> Tally:
+    total = Tally()
+    for tally in tallies:
+        total.add(tally)
+    return total
+
+
+class Sums:
+    """The tallies of a scope in several groupings. Use it inside one `snapshot`.
+
+    With `only_counted`, a table's day that lacks a count is left out.
+    """
+
+    def __init__(self, scope: Scope, groupings: Collection[By] = (), *, only_counted: bool = False) -> None:
+        self.scope, self._only_counted = scope, only_counted
+        stale, cuts = stale_stretches(scope), {Cut.TABLE, Cut.HOUR, *map(Cut.behind, groupings)}
+        self._current = scope.days() & not_in(stale)
+        # The tables and days whose records are too damaged to add up.
+        self.left_out: list[tuple[str, date]] = []
+        self._from_books = [daily for stretch in stale for daily in self._read(stretch, cuts)]
+
+    def _read(self, stretch: Scope, cuts: Collection[Cut]) -> list[DailyRows]:
+        """Read a stretch whole. If that fails, read each table's day by itself, to leave out only the damaged ones."""
+        try:
+            return [read_books(stretch, cuts)]
+        except UNREADABLE:
+            already = len(self.left_out)
+            by_day = [self._read_day(table_id, day, cuts) for table_id, day in stretch.table_days()]
+            if len(self.left_out) == already:
+                raise
+            return by_day
+
+    def _read_day(self, table_id: int, day: date, cuts: Collection[Cut]) -> DailyRows:
+        try:
+            return read_books(Scope(day, day, (table_id,)), cuts)
+        except UNREADABLE:
+            if not is_damaged(table_id, day):
+                raise
+        self.left_out.append((Table.objects.get(pk=table_id).code, day))
+        marks = Counter(left_out=1, uncounted=1, provisional=1)
+        return DailyRows({RowKey(Cut.TABLE, table_id, day): Tally(amounts=marks)}, {}, {})
+
+    @cached_property
+    def kinds(self) -> dict[int, str]:
+        return dict(Table.objects.values_list("pk", "kind"))
+
+    @cached_property
+    def _by_table(self) -> dict[Key, Tally]:
+        tallies = self._added(Cut.TABLE, "book")
+        # A count in the middle of the range is neither its opener nor its closer.
+        for tally in tallies.values():
+            tally.amounts.subtract(dict.fromkeys(("opener", "closer"), tally.amounts["carried"]))
+        return tallies
+
+    def total(self) -> Tally:
+        return total_of(self._by_table.values())
+
+    def by(self, by: By) -> dict[Key, Tally]:
+        if by is By.TABLE:
+            return self._by_table
+        if by is By.DAY:
+            return self._added(Cut.TABLE, "day")
+        if by is By.KIND:
+            kinds: defaultdict[Key, Tally] = defaultdict(Tally)
+            for table_id, kind in self.kinds.items():
+                if table_id in self._by_table:
+                    kinds[kind].add(self._by_table[table_id])
+            return dict(kinds)
+        read = int if by in (By.DEALER, By.PATRON) else str
+        return {read(key) if key else None: tally for key, tally in self._added(Cut(by), "key").items()}
+
+    def by_hour(self) -> dict[int, Tally]:
+        """Return the tallies by the hour of the gaming day, from 0."""
+        return {int(key): tally for key, tally in self._added(Cut.HOUR, "key").items()}
+
+    def rules_ids(self) -> set[int]:
+        lists = list(BookDay.objects.filter(self._current).values_list("rules", flat=True).distinct())
+        return set().union(*lists, *(ids for daily in self._from_books for ids in daily.rules_ids.values()))
+
+    def _added(self, cut: Cut, field: str) -> dict[Any, Tally]:
+        tallies: defaultdict[Any, Tally] = defaultdict(Tally)
+        stored = DailyFigures.objects.filter(self._current)
+        stored = stored.filter(counted=1, uncounted=0) if self._only_counted else stored
+        for key, tally in _stored_sums(stored, field, cut, self.scope.first):
+            tallies[key].add(tally)
+        for daily in self._from_books:
+            for row, tally in daily.rows.items():
+                if row.cut is cut and (is_counted(tally.amounts) or not self._only_counted):
+                    into = tallies[getattr(row, "table_id" if field == "book" else field)]
+                    into.add(tally)
+                    carried, carried_from = daily.carried.get(row, (0, row.day))
+                    into.amounts["carried"] += carried if carried_from in self.scope else 0
+        return dict(tallies)

@@ -1,4 +1,4 @@
-"""What a report covers, and how its rows are cut."""
+"""The days and tables that a report covers, and the ways in which its rows are grouped."""
 
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
@@ -16,6 +16,8 @@ LONGEST_RANGE_DAYS = 3654  # Ten years, both ends included.
 
 
 class By(StrEnum):
+    """The groupings in which a report can be asked for."""
+
     TABLE = "table"
     KIND = "kind"
     DAY = "day"
@@ -26,7 +28,7 @@ class By(StrEnum):
 
 
 class Cut(StrEnum):
-    """The ways in which one table's day is cut into rows. Every report adds up such rows."""
+    """The ways in which one table's day is cut into rows. Every report is a sum of such rows."""
 
     TABLE = "table"
     HOUR = "hour"
@@ -37,11 +39,15 @@ class Cut(StrEnum):
 
     @classmethod
     def behind(cls, by: By) -> "Cut":
+        """Return the cut whose rows add up to the rows of this grouping."""
         return cls.TABLE if by in (By.KIND, By.DAY) else cls(by)
 
 
-class Row(NamedTuple):
-    """`key` is the hour, shift or wager, or the dealer's or patron's id; empty if unknown, and for the whole day."""
+class RowKey(NamedTuple):
+    """Identifies one row of one table's day.
+
+    `key` is the hour, shift or wager, or the id of the dealer or patron. It is empty if unknown, and for the whole day.
+    """
 
     cut: Cut
     table_id: int
@@ -50,32 +56,30 @@ class Row(NamedTuple):
 
 
 class Cell(NamedTuple):
-    """The finest cut that tables, days, shifts and dealers all add up from."""
+    """One dealer's part of one shift at one table. Rows by table, day, shift and dealer are all sums of cells."""
 
     table_id: int
     day: date
     shift: str
     dealer_id: int | None
 
-    def row(self, cut: Cut, key: object = None) -> Row:
-        """This cell's row. By hour, bet or patron, the caller gives the key."""
+    def row(self, cut: Cut, key: object = None) -> RowKey:
+        """Return the row that this cell adds to. By hour, bet or patron, the caller gives the key."""
         key = self.shift if cut is Cut.SHIFT else self.dealer_id if cut is Cut.DEALER else key
-        return Row(cut, self.table_id, self.day, "" if key is None else str(key))
+        return RowKey(cut, self.table_id, self.day, "" if key is None else str(key))
 
 
-# What a report's row is known by, before it is given its name.
+# The id, day or text by which a report's row is grouped, before it is given a name for people.
 Key = int | str | date | None
-
-# The fields of an entry that make its cell.
-CELL_FIELDS = ("book_id", "gaming_day", "shift", "custodian_id")
 
 
 def cell_fields(prefix: str) -> list[str]:
-    return [prefix + field for field in CELL_FIELDS]
+    """Return the lookups that give an entry's `Cell`."""
+    return [prefix + field for field in ("book_id", "gaming_day", "shift", "custodian_id")]
 
 
 def months_before(day: date, months: int) -> date:
-    """The same day of an earlier month, or that month's last."""
+    """Return the same day of an earlier month, or its last day if that month is shorter."""
     year, month = divmod(day.year * 12 + day.month - months, 12)
     last = date(year, month + 1, 1) - ONE_DAY
     return last.replace(day=min(day.day, last.day))
@@ -100,27 +104,30 @@ class Scope:
         return Q() if self.table_ids is None else Q(**{f"{field}__in": self.table_ids})
 
     def entries(self, prefix: str) -> Q:
-        """Matches the entries in scope, reached through `prefix`, such as `hand__entry__`."""
+        """Match the ledger entries in scope, reached through `prefix`, such as `hand__entry__`."""
         return Q(**{f"{prefix}gaming_day__range": (self.first, self.last)}) & self.on_table(f"{prefix}book_id")
 
     def days(self) -> Q:
-        """Matches what is kept by `book` and `day`."""
+        """Match the rows in scope of a model that has a `book` and a `day`."""
         return Q(day__range=(self.first, self.last)) & self.on_table("book_id")
 
     def table_days(self) -> list[tuple[int, date]]:
-        """Each table's id and day that has entries, by day."""
+        """Return each table's id and day in scope that has entries, in order of day."""
         entries = Entry.objects.filter(self.entries(""), book__table__isnull=False).order_by("gaming_day", "book")
         return list(entries.values_list("book", "gaming_day").distinct())
 
     def months_earlier(self, months: int) -> "Scope":
-        """A whole month is set against a whole month."""
+        """Move the range back by whole months. One that ends on a month's last day still does."""
         last = months_before(self.last, months)
         if ends_month(self.last):
             last = months_before(self.last + ONE_DAY, months) - ONE_DAY
         return replace(self, first=months_before(self.first, months), last=last)
 
     def previous(self) -> "Scope":
-        """The same part of the month or year before, for a range from the start of one; else as many days before."""
+        """Return the range to compare this one with.
+
+        From the start of a month or year, it is the same part of the one before. Otherwise it is as many days before.
+        """
         if self.first.day == 1 and self.first < self.last and self.first.year == self.last.year:
             if self.first.month == self.last.month:
                 return self.months_earlier(1)
@@ -131,13 +138,13 @@ class Scope:
 
 
 def latest_day_with_play() -> date | None:
-    """Up to today: a hand that was entered while the server's clock was ahead is on a day that has not come."""
+    """Return the last day with a hand, passing over any that a wrong clock has dated after today."""
     hands = Entry.objects.filter(~is_void(), kind=EntryKind.HAND, gaming_day__lte=Days().today().day)
     return hands.order_by("-gaming_day").values_list("gaming_day", flat=True).first()
 
 
 def scope_of(first: date | None, last: date | None, table_id: int | None = None) -> Scope:
-    """With no last day, up to the latest day with play. With no first day, just the last."""
+    """Check a range that a user asked for. By default it ends on the latest day with play, and is one day long."""
     if last is None:
         last = latest_day_with_play() or Days().today().day
         last = max(last, first or last)

@@ -1,4 +1,4 @@
-"""The ledger entries behind one of a hold report's figures of money."""
+"""Finding the ledger entries behind one amount in a hold report."""
 
 from collections.abc import Collection
 from dataclasses import dataclass, replace
@@ -9,7 +9,7 @@ from django.db.models.functions import Coalesce
 from casino.core.days import ONE_DAY
 from casino.staff.models import User
 from ledger.models import Account, Entry, Transfer, original_id
-from reports.hold.flows import _FIGURES, DAY_FLOWS
+from reports.hold.counted import DAY_FLOWS, FLOW_ACCOUNTS
 from reports.hold.outstanding import BALANCES, IousInScope
 from reports.hold.scope import By, Scope
 from tables.kinds import AccountKind as Kind
@@ -22,7 +22,7 @@ _NOTHING = Q(pk__in=[])
 
 
 @dataclass(frozen=True)
-class ReportRow:
+class TracedRow:
     """A row of a report, by the name that it shows; `key` is empty for the unknown shift, dealer or patron.
 
     With no `by` it is the total, and so is a table's or a day's row once the scope is narrowed to it.
@@ -41,7 +41,7 @@ def _either_way(some: Collection[str], others: Collection[str] = tuple(Kind)) ->
     return _between(some, others) | _between(others, some)
 
 
-def _entered_in(row: ReportRow) -> Q:
+def _entered_in(row: TracedRow) -> Q:
     """Match the transfers that were entered on the row's days, in its shift or under its dealer."""
     entered = row.scope.entries("entry__")
     if row.by is By.SHIFT:
@@ -51,7 +51,7 @@ def _entered_in(row: ReportRow) -> Q:
     return entered
 
 
-def _of_debtor(row: ReportRow, party: str) -> Q:
+def _of_debtor(row: TracedRow, party: str) -> Q:
     """Match what belongs to the row's patron or bet. Only a Banker bet pays commission."""
     if row.by is By.PATRON:
         patron = Patron.objects.filter(card=row.key).values("pk")
@@ -59,8 +59,8 @@ def _of_debtor(row: ReportRow, party: str) -> Q:
     return _NOTHING if row.by is By.BET and row.key != "banker" else Q()
 
 
-def _boxes(row: ReportRow) -> QuerySet[Box]:
-    """The boxes whose counts are in the row."""
+def _boxes(row: TracedRow) -> QuerySet[Box]:
+    """Return the boxes whose counts are in the row."""
     boxes = Box.objects.standing().filter(row.scope.on_table("table"), day__range=(row.scope.first, row.scope.last))
     if row.by is By.SHIFT:
         return boxes.filter(shift=row.key)
@@ -68,21 +68,21 @@ def _boxes(row: ReportRow) -> QuerySet[Box]:
         # A box is a dealer's if all its play was, or if it had none and was taken off under them.
         dealer = User.objects.filter(username=row.key).values("pk")
         theirs = Q(entry__custodian__in=dealer) if row.key else Q(entry__custodian=None)
-        play = Transfer.objects.filter(_either_way(*_FIGURES["chips_from_play"]), entry__period=OuterRef("pk"))
+        play = Transfer.objects.filter(_either_way(*FLOW_ACCOUNTS["chips_from_play"]), entry__period=OuterRef("pk"))
         closed = TrayCount.objects.standing().filter(theirs, box=OuterRef("pk"), closes_box=True)
         return boxes.filter(~Exists(play.exclude(theirs)), Exists(play) | Exists(closed))
     return boxes.none() if row.by in (By.BET, By.PATRON) else boxes
 
 
 def _with_amounts(transfers: QuerySet[Transfer], adds: Q) -> QuerySet[Entry]:
-    """The entries of these transfers. One that matches `adds` adds to its entry's `amount`, and any other subtracts."""
+    """Return the entries of these transfers, each with an `amount`: those that match `adds`, less the others."""
     signed = Case(When(adds, then=F("amount_minor")), default=-F("amount_minor"))
     own = transfers.filter(entry=OuterRef("pk")).values("entry").annotate(total=Sum(signed)).values("total")
     return Entry.objects.filter(pk__in=transfers.values("entry")).annotate(amount=Subquery(own))
 
 
-def _behind_a_balance(figure: str, row: ReportRow) -> QuerySet[Entry]:
-    """All that had moved the IOUs that were open then, at any table."""
+def _behind_a_balance(figure: str, row: TracedRow) -> QuerySet[Entry]:
+    """Return every entry, at any table, that had moved the IOUs which make up the balance."""
     day = row.scope.first - ONE_DAY if figure == "commission_brought_forward" else row.scope.last
     signs = {"commission_outstanding": (True,), "commission_refunds_owed": (False,)}.get(figure, (True, False))
     ids = [iou.account_id for iou, owed in IousInScope(row.scope).at_end_of(day).items() if (owed > 0) in signs]
@@ -92,7 +92,8 @@ def _behind_a_balance(figure: str, row: ReportRow) -> QuerySet[Entry]:
     return _with_amounts(transfers, credited if figure == "commission_refunds_owed" else debited)
 
 
-def _behind_counts(figure: str, row: ReportRow) -> QuerySet[Entry]:
+def _behind_counts(figure: str, row: TracedRow) -> QuerySet[Entry]:
+    """Return the counts of the row's boxes, and the other entries that go into their drop or counted win."""
     boxes = _boxes(row).values("pk")
     moved = _either_way([Kind.DROP_BOX]) | _either_way([Kind.MARKERS], [Kind.TRAY])
     counts = Q(original__in=BoxCount.objects.filter(box__in=boxes).values("pk"))
@@ -108,11 +109,11 @@ def _behind_counts(figure: str, row: ReportRow) -> QuerySet[Entry]:
     return Entry.objects.filter(Q(pk__in=in_boxes.values("pk")) | openers)
 
 
-def entries_behind(figure: str, row: ReportRow) -> QuerySet[Entry]:
+def entries_behind(figure: str, row: TracedRow) -> QuerySet[Entry]:
     """Return the entries behind one of `TRACEABLE`. Unless it is one of `FROM_COUNTS`, their `amount`s add up to it."""
     if row.by is By.KIND:
         tables = Table.objects.filter(row.scope.on_table("pk"), kind=row.key)
-        row = ReportRow(replace(row.scope, table_ids=tuple(tables.values_list("pk", flat=True))))
+        row = TracedRow(replace(row.scope, table_ids=tuple(tables.values_list("pk", flat=True))))
     if figure in BALANCES:
         return _behind_a_balance(figure, row)
     if figure in FROM_COUNTS:
@@ -120,19 +121,19 @@ def entries_behind(figure: str, row: ReportRow) -> QuerySet[Entry]:
     in_boxes, entered = Q(entry__period__in=_boxes(row).values("pk")), _entered_in(row)
     if figure == "cut_off":
         # The play that is in the row's boxes but not its own, less its own that is in other boxes.
-        chips, play = _FIGURES["chips_from_play"]
+        chips, play = FLOW_ACCOUNTS["chips_from_play"]
         dealt = Transfer.objects.filter(_either_way(chips, play), entry__period__isnull=False)
         gained = _between(chips, play)
         return _with_amounts(
             dealt.filter((in_boxes & ~entered) | (entered & ~in_boxes)), (in_boxes & gained) | (~in_boxes & ~gained)
         )
     if figure == "over_short":
-        sides, wanted = _FIGURES[figure], in_boxes
+        sides, wanted = FLOW_ACCOUNTS[figure], in_boxes
     elif figure == "over_short_while_closed":
-        sides, wanted = _FIGURES["over_short"], entered & Q(entry__period=None)
+        sides, wanted = FLOW_ACCOUNTS["over_short"], entered & Q(entry__period=None)
     elif figure == "commission_assessed":
         sides, wanted = ({Kind.COMMISSION_DUE}, {Kind.COMMISSION_INCOME}), entered
     else:
-        sides, wanted = _FIGURES[figure], entered
+        sides, wanted = FLOW_ACCOUNTS[figure], entered
     transfers = Transfer.objects.alias(patron=Coalesce("debit__party", "credit__party"))
     return _with_amounts(transfers.filter(_either_way(*sides), wanted, _of_debtor(row, "patron")), _between(*sides))

@@ -31,7 +31,7 @@ def scope_from(options: dict[str, Any]) -> Scope:
 
 
 def write(path: Path, content: bytes) -> str:
-    """Returns what to tell the person."""
+    """Write a file, and return the sentence that tells the user so."""
     try:
         write_whole(path, content)
     except OSError as error:

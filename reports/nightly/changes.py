@@ -2,90 +2,96 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from datetime import date
-from decimal import Decimal
-from typing import Any
 
 from django.db.models import Q
+from msgspec import UNSET, Struct, structs
 
 from ledger.models import Entry
-from reports.nightly.staleness import books_touched, heads_of
+from reports.nightly.staleness import books_touched
+from reports.schema import (
+    FIGURE_NAMES,
+    ChangedElsewhere,
+    ChangedFigure,
+    Changes,
+    Finding,
+    NewEntry,
+    NightlyReport,
+    figure,
+)
 from tables.models import Box
 
 # Entries with a reason are listed first, so that late play never crowds out a correction.
 _MOST_WITH_A_REASON, _MOST_OTHERS = 450, 50
 _HEADLINE = ("handle", "theo_win", "actual_win", "commission_outstanding", "drop", "counted_win", "over_short")
 
-Body = dict[str, Any]
-Rows = Mapping[Any, Body]
+# The rows of one part of a report, by name. A total's name is None.
+Rows = Mapping[str | None, Struct]
 
 
-def changes_since(earlier: Body, current: Body, *, signed: bool) -> Body:
-    """The figures and findings that differ, and the entries made in between that bear on them."""
+def changes_since(earlier: NightlyReport, current: NightlyReport, *, signed: bool) -> Changes:
+    """List the figures and findings that differ, and the entries made in between that bear on them."""
     entries, more = _entries_since(earlier)
-    return {
-        "since_revision": earlier["revision"],
-        "since_signed": signed,
-        "figures": changed_figures(earlier, current),
-        "other_figures": changed_elsewhere(earlier, current),
-        "findings_added": _only_in(current, earlier),
-        "findings_gone": _only_in(earlier, current),
-        "entries": [_described(entry) for entry in entries],
-        "more_entries": more,
-    }
+    return Changes(
+        since_revision=earlier.revision,
+        since_signed=signed,
+        figures=changed_figures(earlier, current),
+        other_figures=changed_elsewhere(earlier, current),
+        findings_added=_findings_only_in(current, earlier),
+        findings_gone=_findings_only_in(earlier, current),
+        entries=[_described(entry) for entry in entries],
+        more_entries=more,
+    )
 
 
-def changed_figures(earlier: Body, current: Body) -> list[Body]:
-    """Those of the day, by table. One that the earlier release did not report is a change only if it is not zero."""
-    was, now = ({None: body["totals"]} | _by_key(body["rows"]) for body in (earlier, current))
-    found = _differences(was, now, current["totals"])
-    return [each for each in found if each["figure"] in earlier["totals"] or Decimal(each["now"] or 0)]
+def changed_figures(earlier: NightlyReport, current: NightlyReport) -> list[ChangedFigure]:
+    """Compare the day's own figures. One that an earlier release did not report has changed only if it is not zero."""
+    was, now = ({None: report.totals} | {row.key: row for row in report.rows} for report in (earlier, current))
+    found = _differences(was, now, FIGURE_NAMES)
+    return [each for each in found if each.now or getattr(earlier.totals, each.figure) is not UNSET]
 
 
-def changed_elsewhere(earlier: Body, current: Body) -> list[Body]:
-    """The main figures of the report's other parts."""
+def changed_elsewhere(earlier: NightlyReport, current: NightlyReport) -> list[ChangedElsewhere]:
+    """Compare the main figures of the report's other parts."""
     return [
-        {"part": part} | each
+        ChangedElsewhere(part, **structs.asdict(each))
         for (part, was, names), (_, now, _) in zip(_other_parts(earlier), _other_parts(current), strict=True)
         for each in _differences(was, now, names)
     ]
 
 
-def _other_parts(body: Body) -> Iterator[tuple[str, Rows, tuple[str, ...]]]:
+def _other_parts(report: NightlyReport) -> Iterator[tuple[str, Rows, tuple[str, ...]]]:
+    """Yield each part's name, its rows, and the names of the figures to compare."""
     for part in ("previous", "month_to_date", "year_to_date"):
-        yield part, {None: body[part]["totals"]}, _HEADLINE
-    yield "months", _by_key(body["months"]["rows"]), ("drop", "counted_win", "variation_points")
-    cash: dict[str, Body] = {}
-    for row in body["cash_watch"]["rows"]:
-        key = row["key"] or f"{row['name']}, {', '.join(row['tables'])}"
+        yield part, {None: getattr(report, part).totals}, _HEADLINE
+    yield "months", {month.key: month for month in report.months.rows}, ("drop", "counted_win", "variation_points")
+    cash: dict[str | None, Struct] = {}
+    for row in report.cash_watch.rows:
+        key = row.key or f"{row.name}, {', '.join(row.tables)}"
         # Two patrons with no card may have had the same seat.
         cash[f"{key} ({len(cash) + 1})" if key in cash else key] = row
     yield "cash_watch", cash, ("cash_in", "chips_away", "chips_away_estimated")
-    yield "ratings", _by_key(body["ratings"]), ("handle", "theo_win", "actual_win")
-    lines = {" ".join(filter(None, (line["table"], line["account"]))): line for line in body["journal"]}
+    yield "ratings", {rating.key: rating for rating in report.ratings}, ("handle", "theo_win", "actual_win")
+    lines: Rows = {" ".join(filter(None, (line.table, line.account))): line for line in report.journal}
     yield "journal", lines, ("debit", "credit")
 
 
-def _by_key(rows: Iterable[Body]) -> dict[str | None, Body]:
-    return {row["key"]: row for row in rows}
-
-
-def _differences(was: Rows, now: Rows, names: Iterable[str]) -> list[Body]:
-    return [
-        {"key": key, "figure": name, "was": was.get(key, {}).get(name), "now": now.get(key, {}).get(name)}
+def _differences(was: Rows, now: Rows, names: Iterable[str]) -> list[ChangedFigure]:
+    pairs = (
+        ChangedFigure(key=key, figure=name, was=figure(was.get(key), name), now=figure(now.get(key), name))
         for key in {**now, **was}
         for name in names
-        if was.get(key, {}).get(name) != now.get(key, {}).get(name)
-    ]
+    )
+    return [pair for pair in pairs if pair.was != pair.now]
 
 
-def _only_in(body: Body, other: Body) -> list[Body]:
-    shared = {finding["id"] for finding in other["findings"]}
-    return [finding for finding in body["findings"] if finding["id"] not in shared]
+def _findings_only_in(report: NightlyReport, other: NightlyReport) -> list[Finding]:
+    shared = {finding["id"] for finding in other.findings}
+    return [finding for finding in report.findings if finding["id"] not in shared]
 
 
-def _entries_since(earlier: Body) -> tuple[list[Entry], int]:
-    """List those filed on the day, on an earlier one or in the day's boxes, and count any that are left off."""
-    day, seen = date.fromisoformat(earlier["to"]), heads_of(earlier)
+def _entries_since(earlier: NightlyReport) -> tuple[list[Entry], int]:
+    """List the new entries of the day, of earlier days and of the day's boxes, and count any that are left off."""
+    day, seen = earlier.last, {head.book: head.sequence for head in earlier.heads}
     bearing = Entry.objects.filter(Q(gaming_day__lte=day) | Q(period__in=Box.objects.filter(day=day).values("pk")))
     with_reason: list[Entry] = []
     others: list[Entry] = []
@@ -100,13 +106,13 @@ def _entries_since(earlier: Body) -> tuple[list[Entry], int]:
     return listed, how_many - len(listed)
 
 
-def _described(entry: Entry) -> Body:
+def _described(entry: Entry) -> NewEntry:
     table = getattr(entry.book, "table", None)
-    return {
-        "id": entry.pk,
-        "day": entry.gaming_day.isoformat(),
-        "table": table and table.code,
-        "kind": entry.kind,
-        "by": entry.actor and entry.actor.username,
-        "memo": entry.memo,
-    }
+    return NewEntry(
+        id=entry.pk,
+        day=entry.gaming_day,
+        table=table.code if table else None,
+        kind=entry.kind,
+        by=entry.actor.username if entry.actor else None,
+        memo=entry.memo,
+    )

@@ -1,4 +1,4 @@
-"""A stored report's files, in the data folder."""
+"""Rendering a stored report's files, and keeping them up to date in the data folder."""
 
 import logging
 from pathlib import Path
@@ -8,9 +8,10 @@ from django.utils import timezone
 
 from casino.core.files import write_whole
 from reports import formats
-from reports.formats.sections import grouped
+from reports.hold.scope import By
 from reports.models import StoredReport
 from reports.nightly.review import as_reviewed
+from reports.schema import NightlyReport
 
 logger = logging.getLogger(__name__)
 
@@ -26,22 +27,21 @@ def _stem(report: StoredReport) -> str:
 
 
 def file_of(report: StoredReport, form: str) -> formats.File:
-    """JSON is just what was sealed. The forms for people also show the reviews, the signature and whether it stands."""
+    """Render one file. The JSON is just what was sealed; the others also show its reviews, signature and standing."""
     if form == JOURNAL:
-        text = formats.journal_as_csv(report.body["journal_to_post"], revision=report.revision)
+        text = formats.journal_as_csv(NightlyReport.from_json(report.body).journal_to_post, revision=report.revision)
         return formats.File(f"journal-{_stem(report)}.csv", formats.csv_bytes(text), formats.FORMATS["csv"].media_type)
     return formats.as_file(report.body if form == "json" else as_reviewed(report), form, stem=f"hold-{_stem(report)}")
 
 
-def csv_of(report: StoredReport, period: str, by: str) -> formats.File:
-    """One period, named as in the JSON or empty for the day, by one grouping."""
-    body = as_reviewed(report)
-    stem = "-".join(filter(None, ("hold", _stem(report), period.replace("_", "-"), by != body["by"] and f"by-{by}")))
-    return formats.as_file(grouped(body | body.get(period, {}), by), "csv", stem=stem)
+def csv_of(report: StoredReport, period: str, by: By) -> formats.File:
+    """Render the CSV of one period in one grouping. `period` is a field of the report, or empty for the day."""
+    words = ["hold", _stem(report), period.replace("_", "-"), "" if by is By.TABLE else f"by-{by}"]
+    return formats.as_file(as_reviewed(report).view(period, by), "csv", stem="-".join(filter(None, words)))
 
 
-def _write_for_the_record(report: StoredReport) -> None:
-    """These two are evidence, and never change."""
+def _write_evidence(report: StoredReport) -> None:
+    """Write the JSON and the journal, which never change. A different file of the same name is kept aside."""
     sealed, journal = file_of(report, "json"), file_of(report, JOURNAL)
     there = report_folder() / sealed.name
     # After a restore, the same revision's number can come round again.
@@ -57,7 +57,7 @@ def _write_for_the_record(report: StoredReport) -> None:
 
 def _publish(report: StoredReport) -> None:
     report_folder().mkdir(exist_ok=True)
-    _write_for_the_record(report)
+    _write_evidence(report)
     shown = as_reviewed(report)
     for form in (form for form in formats.FORMATS if form != "json"):
         file = formats.as_file(shown, form, stem=f"hold-{_stem(report)}")

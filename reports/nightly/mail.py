@@ -16,7 +16,7 @@ from casino.core.days import Days
 from casino.core.house import house
 from ledger.models import Entry
 from reports import formats
-from reports.formats.plain import heading
+from reports.formats.wording import heading
 from reports.hold.outstanding import BALANCES
 from reports.hold.scope import ends_month
 from reports.models import Delivery, StoredReport
@@ -24,6 +24,7 @@ from reports.nightly.changes import changed_elsewhere, changed_figures
 from reports.nightly.premature import is_premature, latest_honest_time
 from reports.nightly.review import as_reviewed
 from reports.nightly.without_patrons import without_patrons
+from reports.schema import NightlyReport
 
 GIVE_UP_AFTER_ATTEMPTS = 80
 _LONGEST_WAIT_MINUTES = 60
@@ -37,34 +38,39 @@ _BAD_MAILBOX_IN_WORDS = re.compile(r"(no such|unknown) (user|mailbox|recipient)|
 logger = logging.getLogger(__name__)
 
 
-def _is_history(day: date) -> bool:
-    """Pitbook may have been installed under a wrong clock, so an entry made on the day itself also counts."""
+def _is_before_installation(day: date) -> bool:
+    """Say whether a day is imported history. It is not if it has an entry made on the day itself.
+
+    That second test covers an installation whose clock was wrong.
+    """
     days = Days()
     made_that_day = Entry.objects.filter(gaming_day=day, recorded_at__lt=days.named(day).ends_at)
     return day < days.at(house().installed_at).day and not made_that_day.exists()
 
 
-def _is_news(report: StoredReport, previous: StoredReport | None) -> bool:
-    """Nobody wants years of imported history by mail, or a message for each box as it is counted.
+def _is_worth_mailing(report: StoredReport, previous: StoredReport | None) -> bool:
+    """Say whether to mail a revision. One with a fault always goes.
 
-    Nor one for each later day whose commission balances a correction moved.
+    Nobody wants years of imported history by mail, or a message for each box as it is counted, or one for each later
+    day whose commission balances a correction moved.
     """
-    body = report.body
-    if any(finding["level"] == "fault" for finding in body["findings"]):
+    now = NightlyReport.from_json(report.body)
+    if any(finding["level"] == "fault" for finding in now.findings):
         return True
-    if _is_history(report.day):
+    if _is_before_installation(report.day):
         return False
     if previous is None:
         return True
-    moved = [each for each in changed_figures(previous.body, body) if each["figure"] not in BALANCES]
+    was = NightlyReport.from_json(previous.body)
+    moved = [each for each in changed_figures(was, now) if each.figure not in BALANCES]
     if ends_month(report.day):
-        moved += [each for each in changed_elsewhere(previous.body, body) if each["part"] == "month_to_date"]
-    return bool(moved) and not body["provisional"]
+        moved += [each for each in changed_elsewhere(was, now) if each.part == "month_to_date"]
+    return bool(moved) and not now.provisional
 
 
 def address_to_the_list(report: StoredReport, previous: StoredReport | None) -> None:
-    """`previous` is the revision before this one, leaving premature ones aside."""
-    if _is_news(report, previous):
+    """Queue a new revision for the casino's recipients. `previous` is the last before it that was not premature."""
+    if _is_worth_mailing(report, previous):
         address(report, house().report_recipients)
 
 
@@ -76,13 +82,15 @@ def address(report: StoredReport, addresses: Iterable[str]) -> None:
 
 
 def due_deliveries() -> QuerySet[Delivery]:
-    """One that is put off for longer than the longest wait was put off under a wrong clock."""
+    """Return the deliveries to try now, including any that a wrong clock put off beyond the longest wait."""
     too_far = latest_honest_time() + timedelta(minutes=_LONGEST_WAIT_MINUTES)
     due = Q(due_at__lte=timezone.now()) | Q(due_at__gt=too_far)
     return Delivery.objects.filter(due, report__day__lt=Days().today().day).order_by("pk")
 
 
 def send_due() -> None:
+    """Try each delivery that is due, rendering each report at most once with patrons and once without."""
+
     @cache
     def contents(report_id: int, *, with_patrons: bool) -> tuple[str, str, list[formats.File]]:
         report = StoredReport.objects.get(pk=report_id)
@@ -93,7 +101,7 @@ def send_due() -> None:
                 attachments.append(formats.as_file(shown, form, stem=f"hold-{report.day}-r{report.revision}"))
             except Exception:
                 logger.exception("The report for %s is being mailed without its %s.", report.day, form.upper())
-        subject = ": ".join(filter(None, (shown["casino"], heading(shown))))
+        subject = ": ".join(filter(None, (shown.casino, heading(shown))))
         return subject, formats.as_file(shown, "text").content.decode(), attachments
 
     for delivery in list(due_deliveries()):

@@ -1,4 +1,4 @@
-"""Stored reports, and an auditor's signature on one."""
+"""Finding a stored report, signing it off, and asking for it to be revised."""
 
 from datetime import date
 from functools import partial
@@ -24,16 +24,23 @@ def stored_reports() -> QuerySet[StoredReport]:
 
 
 def find_report(day: date, revision: int | None = None) -> StoredReport:
-    """By default, the latest revision."""
+    """Return one revision of a day's report, by default the latest."""
     revisions = stored_reports().filter(day=day).order_by("revision")
     report = (revisions if revision is None else revisions.filter(revision=revision)).last()
     if report is None:
-        what = "No report" if revision is None else f"No revision {revision} of the report"
-        raise NotFound("unknown_report", "{what} for {day} has been stored.", what=what, day=day)
+        if revision is None:
+            raise NotFound("unknown_report", "No report for {day} has been stored.", day=day)
+        raise NotFound(
+            "unknown_report",
+            "No revision {revision} of the report for {day} has been stored.",
+            revision=revision,
+            day=day,
+        )
     return report
 
 
 def _latest(day: date, revision: int) -> StoredReport:
+    """Return this revision, and refuse it if a later one has replaced it."""
     report, latest = find_report(day, revision), find_report(day)
     if report != latest:
         raise WrongState(
@@ -45,10 +52,11 @@ def _latest(day: date, revision: int) -> StoredReport:
 def _require_up_to_date(report: StoredReport) -> None:
     day, staleness = report.day, staleness_of(report)
     if staleness == Staleness.PREMATURE:
-        message = (
-            f"This report was stored before {day} had ended, while the clock was wrong. Sign the one that follows."
+        raise WrongState(
+            "report_premature",
+            "This report was stored before {day} had ended, while the clock was wrong. Sign the one that follows.",
+            day=day,
         )
-        raise WrongState("report_premature", message)
     if is_revised_unasked(day, staleness):
         raise WrongState(
             "report_revised", "The books have changed since the report for {day}; a revision is on its way.", day=day
@@ -91,13 +99,10 @@ def sign_off(*, day: date, revision: int, actor: User, note: str = "") -> SignOf
         raise Forbidden(
             "own_day", "You moved money on {day} in another role, so another auditor must sign it off.", day=day
         )
-    if items := review.still_open(report.body):
-        raise WrongState(
-            "items_open",
-            "Explain or clear {counted} of {day} first.",
-            counted=counted(len(items), "more item"),
-            day=day,
-        ).with_details(items=items)
+    if items := review.still_open(report):
+        left = counted(len(items), "more item")
+        refusal = WrongState("items_open", "Explain or clear {left} of {day} first.", left=left, day=day)
+        raise refusal.with_details(items=items)
     signature = SignOff(report=report)
     memo = f"{day}, revision {revision}. {note and clean_reason(note)}".strip()
     log_house_event("day_signed_off", memo, actor_id=actor.pk, record=signature)

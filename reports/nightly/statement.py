@@ -1,26 +1,29 @@
-"""The parts of a day's report that are read from the books, and whether two readings of them agree."""
+"""The parts of a day's report that come from the books.
 
-from collections.abc import Iterator
+`compose` puts them into a new revision, and `staleness` reads them again to see whether a stored one still stands.
+"""
+
+from collections.abc import Iterable, Iterator
 from datetime import date
 from typing import Any
 
+from msgspec import structs
+
 from casino.core.days import Days
+from casino.core.house import house
 from casino.core.models import House
-from reports.hold.report import Hold, Report
+from casino.staff.settings_history import SettingsHistory
+from reports.hold.ratings import ratings_on, visits_on
+from reports.hold.report import HoldReader
 from reports.hold.scope import By, Scope
-from reports.nightly.sections import journal
-from reports.nightly.sections.cash import cash_sheet
-from reports.nightly.sections.exceptions import exceptions_sheet
-from reports.nightly.sections.months import months_sheet
-from reports.nightly.sections.patrons import ratings_sheet
-from reports.nightly.sections.visits import visits_on
+from reports.nightly.sections.cash import cash_list
+from reports.nightly.sections.exceptions import exceptions_on
+from reports.nightly.sections.journal import journal_lines
+from reports.nightly.sections.months import months_up_to
+from reports.schema import JournalLine, Json, Months, NightlyReport, ToDate, as_json, as_minor
 
 MOST_PATRONS_TO_DATE = 100
 _BREAKDOWNS = (By.KIND, By.SHIFT, By.DEALER, By.BET, By.PATRON)
-_OF_A_PERIOD = (
-    *("from", "to", "by", "summary", "provisional", "left_out"),
-    *("totals", "rows", "luck_test", "previous", "build_up"),
-)
 _NOT_COMPARED = {
     # Wording and labels.
     *("summary", "casino", "name", "gl_account", "simulated", "day_open", "edges"),
@@ -29,36 +32,62 @@ _NOT_COMPARED = {
 }
 
 
-def of_the_day(day: date, settings: House) -> Report:
+def settings_for(day: date, *, as_in: Json | None, posted: Iterable[JournalLine] = ()) -> House:
+    """Return the settings that a day had, however much later it is revised.
+
+    The thresholds that the stored revision `as_in` states are kept, and so are the codes of the lines already `posted`.
+    """
+    settings = SettingsHistory().on(day)
+    if as_in:
+        earlier = NightlyReport.from_json(as_in)
+        settings.cash_listed_from_minor, settings.cash_flagged_above_minor = (
+            None if amount is None else as_minor(amount)
+            for amount in (earlier.cash_watch.listed_from, earlier.cash_watch.flagged_above)
+        )
+        settings.hold_variation_points = earlier.months.limit_points
+    # Another code for an account that has been posted would move the whole day between ledger accounts.
+    in_use = {line.account: line.gl_account for line in posted}
+    settings.gl_accounts = house().gl_accounts | settings.gl_accounts | in_use
+    return settings
+
+
+def of_the_day(day: date, settings: House) -> dict[str, Any]:
+    """Read the fields of `NightlyReport` that are about the day itself, by name."""
     scope, bounds = Scope(day, day), Days().named(day)
-    hold, visits = Hold(scope, _BREAKDOWNS), visits_on(bounds)
-    return hold.report(By.TABLE) | {
-        "breakdowns": {by.value: hold.rows(by) for by in _BREAKDOWNS},
-        "exceptions": exceptions_sheet(day),
-        "ratings": ratings_sheet(bounds, visits, hold.sums.by(By.PATRON)),
-        "cash_watch": cash_sheet(bounds, visits, settings),
-        "journal": journal.journal_lines(scope, settings),
+    hold, visits = HoldReader(scope, _BREAKDOWNS), visits_on(bounds)
+    return structs.asdict(hold.report(By.TABLE)) | {
+        "breakdowns": {by: hold.rows(by) for by in _BREAKDOWNS},
+        "exceptions": exceptions_on(day),
+        "ratings": ratings_on(bounds, visits, hold.sums.by(By.PATRON)),
+        "cash_watch": cash_list(bounds, visits, settings),
+        "journal": journal_lines(scope, settings),
     }
 
 
-def to_date(day: date, settings: House) -> Iterator[tuple[str, Report]]:
-    """Yield each part by name, so that a comparison can stop at the first that differs."""
+def to_date(day: date, settings: House) -> Iterator[tuple[str, ToDate | Months]]:
+    """Yield the fields that also cover earlier days, one at a time, so that a comparison can stop early."""
     yield "month_to_date", _period(day.replace(day=1), day, months_earlier=1)
     yield "year_to_date", _period(day.replace(month=1, day=1), day, months_earlier=12)
-    yield "months", months_sheet(day, settings)
+    yield "months", months_up_to(day, settings)
 
 
-def _period(first: date, day: date, *, months_earlier: int) -> Report:
-    hold = Hold(Scope(first, day), _BREAKDOWNS)
+def _period(first: date, day: date, *, months_earlier: int) -> ToDate:
+    hold = HoldReader(Scope(first, day), _BREAKDOWNS)
     report = hold.report(By.TABLE, previous=hold.scope.months_earlier(months_earlier))
-    rows = {by.value: hold.rows(by, most=MOST_PATRONS_TO_DATE if by is By.PATRON else None) for by in _BREAKDOWNS}
-    return {name: report[name] for name in _OF_A_PERIOD} | {"breakdowns": rows}
+    shared = {name: value for name, value in structs.asdict(report).items() if name in ToDate.__struct_fields__}
+    rows = {by: hold.rows(by, most=MOST_PATRONS_TO_DATE if by is By.PATRON else None) for by in _BREAKDOWNS}
+    return ToDate(**shared, breakdowns=rows)
 
 
-def agree(stored: Any, fresh: Any) -> bool:
-    """Compare only the fields that both have, since a later release may report more."""
+def agree(stored: Json, fresh: object) -> bool:
+    """Say whether part of a stored report's JSON has the same figures as a fresh reading of that part."""
+    return _same(stored, as_json(fresh))
+
+
+def _same(stored: Any, fresh: Any) -> bool:
+    # Only the fields that both have are compared, since a later release may report more.
     if isinstance(stored, dict) and isinstance(fresh, dict):
-        return all(agree(stored[name], fresh[name]) for name in (stored.keys() & fresh.keys()) - _NOT_COMPARED)
+        return all(_same(stored[name], fresh[name]) for name in (stored.keys() & fresh.keys()) - _NOT_COMPARED)
     if isinstance(stored, list) and isinstance(fresh, list):
-        return len(stored) == len(fresh) and all(map(agree, stored, fresh))
+        return len(stored) == len(fresh) and all(map(_same, stored, fresh))
     return bool(stored == fresh)

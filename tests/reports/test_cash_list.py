@@ -4,6 +4,7 @@ import pytest
 
 from casino.core.models import House
 from reports.formats import sections
+from reports.schema import NightlyReport
 from tests.support.cast import BANKER_WINS, PLAYER_WINS
 from tests.support.tampering import tamper
 
@@ -92,7 +93,7 @@ def test_cash_at_the_cage_adds_to_cash_at_the_tables_and_other_means_do_not(debt
 
     assert listed(report) == [("P1001", "10500.00", "0.00", None, True)]
     assert report["cash_watch"]["rows"][0]["paid_at_cage"] == {"cash": "7500.00", "wire": "6000.00"}
-    assert "7,500.00 cash; 6,000.00 wire transfer" in sections.cash_watch(report).rows[0]
+    assert "7,500.00 cash; 6,000.00 wire transfer" in sections.cash_list(NightlyReport.from_json(report)).rows[0]
 
 
 @pytest.mark.parametrize(("means", "flagged"), [("cash", 1), ("", 1), ("chips", 0), ("cheque", 0), ("wire", 0)])
@@ -119,4 +120,4 @@ def test_without_a_threshold_nobody_is_flagged_and_the_report_says_why(clock, ga
 
     assert (listed(report), report["cash_watch"]["flagged_above"]) == (rows, None)
     assert words in " ".join(report["summary"])
-    assert words in sections.cash_watch(report).note
+    assert words in sections.cash_list(NightlyReport.from_json(report)).note

@@ -3,11 +3,13 @@
 from decimal import Decimal
 from importlib import import_module
 
+import msgspec
 import pytest
 from django.apps import apps
 
-from reports.formats.plain import bridge
+from reports.formats import sections
 from reports.models import DailyFigures
+from reports.schema import Figures
 from tests.support.cast import PLAYER_WINS, as_chips, findings, hold, run
 
 COUNTED = ("drop", "counted_win", "hold_on_drop_pct", "cut_off", "over_short")
@@ -31,6 +33,10 @@ def import_hand(tmp_path):
 
 def counted(row):
     return {name: row[name] for name in COUNTED}
+
+
+def bridge(row):
+    return sections.bridge(msgspec.convert(row, Figures))
 
 
 def closes(row):

@@ -1,3 +1,5 @@
+"""The forms with which an auditor reviews a nightly report, signs it, or asks for a revision."""
+
 from collections.abc import Iterator
 from typing import Any
 
@@ -7,23 +9,32 @@ from django.utils.translation import gettext_lazy as _
 from django.utils.translation import ngettext
 
 from casino.core.days import parse_day
-from casino.core.errors import WrongState
+from casino.core.errors import DomainError, WrongState
 from casino.pit.forms.base import Action, Section
 from casino.pit.forms.fields import ReasonField
 from casino.staff.roles import May
-from reports.formats.plain import Report
+from reports.hold.scope import Scope, scope_of
 from reports.models import Review
 from reports.nightly import review, sign_off
+from reports.schema import AlertText, Finding, Month, NightlyReport
 
 
-def _label(item: Report) -> str:
-    if "level" in item:
-        return f"{item['table'] or _('House')}: {item['message']}"
-    return str(item.get("message") or _("Hold on drop in %s, against its base period") % item["key"])
+def cleaned_scope(values: dict[str, Any]) -> Scope:
+    """Check the `first`, `last` and `table` fields of a form together."""
+    try:
+        return scope_of(values["first"], values["last"], values["table"] and values["table"].pk)
+    except DomainError as error:
+        raise forms.ValidationError(error.message) from error
+
+
+def _label(item: Finding | AlertText | Month) -> str:
+    if isinstance(item, Month):
+        return _("Hold on drop in %s, against its base period") % item.key
+    return f"{item['table'] or _('House')}: {item['message']}" if "level" in item else str(item["message"])
 
 
 def review_facts(entry_id: int) -> dict[str, Any] | None:
-    """The context for `parts/review_facts.html`, if this entry is a review."""
+    """Return the context for `parts/review_facts.html`, if this entry is a review."""
     record = Review.objects.filter(pk=entry_id).first()
     if record is None:
         return None
@@ -31,12 +42,15 @@ def review_facts(entry_id: int) -> dict[str, Any] | None:
     return {"day": str(record.day), "revision": revision, "item": _label(item), "verdict": record.get_verdict_display()}
 
 
-def reviewable(body: Report) -> dict[str, str]:
-    """What an auditor can explain or clear in a report, by id."""
-    # An explanation stands for good, so a month gets none until its figures are whole.
-    whole = [row for row in body["months"]["rows"] if row["complete"]]
-    months = [row for row in whole if row["beyond_limit"] or row["key"] == body["to"][:7]]
-    return {each["id"]: _label(each) for each in (*body["alerts"], *body["earlier_alerts"], *body["findings"], *months)}
+def reviewable(report: NightlyReport) -> dict[str, str]:
+    """Return the label of each item that an auditor is offered to explain or clear, by its id."""
+
+    def is_offered(month: Month) -> bool:
+        # An explanation stands for good, so a month gets none until it is over.
+        return month.complete and (month.beyond_limit or month.key == f"{report.last:%Y-%m}")
+
+    items = report.items().items()
+    return {item_id: _label(item) for item_id, item in items if not isinstance(item, Month) or is_offered(item)}
 
 
 class ReviewItems(Action):
@@ -60,11 +74,12 @@ class ReviewItems(Action):
     def prepare(self, **route: Any) -> None:
         self.report = sign_off.find_report(parse_day(route["day"]))
         self.subject, self.back = str(self.report.day), reverse("night", args=[self.report.day])
-        body, chosen = self.report.body, {*self.request.GET.getlist("items"), *self.request.POST.getlist("items")}
-        done = review.reviews_of(body).keys() - chosen
+        report = NightlyReport.from_json(self.report.body)
+        chosen = {*self.request.GET.getlist("items"), *self.request.POST.getlist("items")}
+        done = review.reviews_of(report).keys() - chosen
         items: Any = self.fields["items"]
-        items.choices = [(item, label) for item, label in reviewable(body).items() if item not in done]
-        self.findings_left = sum(each["id"] not in done for each in body["findings"])
+        items.choices = [(item, label) for item, label in reviewable(report).items() if item not in done]
+        self.findings_left = sum(each["id"] not in done for each in report.findings)
         if not items.choices and not self.is_bound:
             self.fields.clear()
 
@@ -78,7 +93,7 @@ class ReviewItems(Action):
 
     def perform(self, **values: Any) -> str:
         review.review(report=self.report, actor=self.user, **values | {"verdict": Review.Verdict(values["verdict"])})
-        left = len(review.still_open(self.report.body))
+        left = len(review.still_open(self.report))
         if not left:
             return str(_("Nothing is left to review."))
         return ngettext("%s item is left to review.", "%s items are left to review.", left) % left

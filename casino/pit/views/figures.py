@@ -9,22 +9,21 @@ from django.http import HttpResponse
 from django.shortcuts import render
 from django.utils.translation import gettext_lazy as _
 
-from casino.core.errors import DomainError
 from casino.pit import tags
 from casino.pit.access import PageRequest
 from casino.pit.forms.fields import DayField, PlainForm, TableField
+from casino.pit.forms.reports import cleaned_scope
 from casino.pit.lists import Listing, Shown, listed, money_column
-from reports.formats.sections import row_name
-from reports.formats.titles import FIGURES, GROUPINGS
-from reports.hold.scope import By, scope_of
-from reports.hold.sources import FROM_COUNTS, TRACEABLE, ReportRow, entries_behind
+from reports.formats.wording import FIGURES, GROUPINGS, row_name
+from reports.hold.scope import By
+from reports.hold.sources import FROM_COUNTS, TRACEABLE, TracedRow, entries_behind
 
 # A table's or a day's row is picked out by the form's own table and days.
 _BY_KEY = (By.KIND, By.SHIFT, By.DEALER, By.BET, By.PATRON)
 
 
 def _title(figure: str) -> str:
-    """A report's commission columns are under a heading that says so, which is missing here."""
+    """Name a figure in full. In a report, the commission columns rely on their table's title."""
     return _("Commission %s") % FIGURES[figure].lower() if figure.startswith("commission") else str(FIGURES[figure])
 
 
@@ -41,11 +40,8 @@ class FigureForm(PlainForm):
         if any(map(self.has_error, ("figure", "grouping", "key"))):
             raise forms.ValidationError(_("This address names no figure of a report."))
         if not self.errors:
-            try:
-                scope = scope_of(values["first"], values["last"], values["table"] and values["table"].pk)
-            except DomainError as error:
-                raise forms.ValidationError(error.message) from error
-            values["row"] = ReportRow(scope, By(values["grouping"]) if values["grouping"] else None, values["key"])
+            by = By(values["grouping"]) if values["grouping"] else None
+            values["row"] = TracedRow(cleaned_scope(values), by, values["key"])
         return values
 
 
@@ -59,7 +55,7 @@ class SourceListing(Listing):
 
 
 def figure_entries(request: PageRequest) -> HttpResponse:
-    """The audit trail's page when it is asked for a `figure`."""
+    """List the entries behind a figure. The audit trail's view calls this when its address has a `figure`."""
     form = FigureForm(request.GET)
     context: dict[str, Any] = {"form": form, "title": _("Behind a figure"), "tabs": "pit/parts/ledger_tabs.html"}
     if not form.is_valid():

@@ -1,4 +1,4 @@
-"""The stored nightly reports, and the alerts."""
+"""The pages for stored nightly reports, and for alerts."""
 
 from datetime import date
 from typing import Any
@@ -16,23 +16,20 @@ from casino.core.days import parse_day
 from casino.core.errors import NotFound
 from casino.pit import tags
 from casino.pit.access import PageRequest, page
-from casino.pit.finding_list import finding_list
 from casino.pit.forms.fields import PlainForm
 from casino.pit.forms.reports import reviewable
-from casino.pit.hold_view import download, laid_out, presented
+from casino.pit.hold_view import download, finding_list, hold_context, laid_out
 from casino.pit.lists import DayFilter, Filters, Listing, Shown, StateFilter, computed_column, filtered, tag
 from casino.staff.roles import May
 from reports import formats
-from reports.formats import revisions, sections
-from reports.formats.old_days import progress_in_words
-from reports.formats.plain import Report
-from reports.formats.titles import GROUPINGS
+from reports.formats import sections, wording
 from reports.hold.scope import By
 from reports.models import DUE, Alert, Comparison, Review, Staleness, StoredReport
 from reports.nightly import files, review, schedule, sign_off
 from reports.nightly.premature import real_revisions
 from reports.nightly.staleness import is_revised_unasked
 from reports.probability import one_in
+from reports.schema import Json, NightlyReport
 
 _DOWNLOADS = (*formats.FORMATS, files.JOURNAL)
 
@@ -84,7 +81,7 @@ class NightFilters(DayFilters):
 
 @page(May.SEE_BOOKS)
 def nights(request: PageRequest) -> HttpResponse:
-    """Out of date is as the worker last found it. Days that only a wrong clock could have reported come last."""
+    """List the revisions, as the worker last found them. Days that only a wrong clock could have reported come last."""
     later = StoredReport.objects.filter(day=OuterRef("day"), revision__gt=OuterRef("revision"))
     differs = Comparison.objects.filter(report=OuterRef("pk")).exclude(staleness=Staleness.NONE)
     to_compare = Comparison.objects.filter(DUE, report=OuterRef("pk"), wanted__gt=0)
@@ -108,7 +105,7 @@ class NightForm(PlainForm):
     by = forms.ChoiceField(
         label=_("By"),
         required=False,
-        choices=[(by.value, title) for by, title in GROUPINGS.items() if by is not By.DAY],
+        choices=[(by.value, title) for by, title in wording.GROUPINGS.items() if by is not By.DAY],
     )
     revision = forms.IntegerField(required=False, min_value=1, max_value=10**6, widget=forms.HiddenInput)
     download = forms.ChoiceField(
@@ -116,8 +113,8 @@ class NightForm(PlainForm):
     )
 
 
-def _reviewed(body: Report, items: list[Report]) -> list[Report]:
-    return [item | {"review": sections.review_of(body, item)} for item in items]
+def _with_reviews(report: NightlyReport, items: list[Json]) -> list[Json]:
+    return [item | {"review": wording.review_of(report, item["id"])} for item in items]
 
 
 @page(May.SEE_BOOKS)
@@ -127,41 +124,42 @@ def night(request: PageRequest, day: str) -> HttpResponse:
         raise NotFound("unknown_report", "There is no such report.")
     wanted = form.cleaned_data
     stored = sign_off.find_report(parse_day(day), wanted["revision"])
-    by = wanted["by"] or By.TABLE
+    by = By(wanted["by"] or By.TABLE)
     if wanted["download"] == "csv":
         return download(files.csv_of(stored, wanted["period"], by))
     if wanted["download"]:
         return download(files.file_of(stored, wanted["download"]))
-    body = review.as_reviewed(stored)
-    period = sections.grouped(body | body.get(wanted["period"], {}), by)
-    game_sheet = [sections.game_sheet(body)] if sections.is_counted(body) else []
+    report = review.as_reviewed(stored)
     signed = [each.revision for each in real_revisions(stored.day) if hasattr(each, "sign_off")]
     is_requested = Comparison.objects.filter(report=stored, revision_requested=True).exists()
     context: dict[str, Any] = {
         "form": form,
         "stored": stored,
-        "body": body,
-        "warning": revisions.warning(body),
-        "signature": revisions.signature(body),
-        "is_being_revised": is_requested or is_revised_unasked(stored.day, body["staleness"]),
+        "nightly": report,
+        "warning": wording.warning(report),
+        "signature": wording.signature(report),
+        "is_being_revised": is_requested or is_revised_unasked(stored.day, Staleness(report.staleness)),
         "last_signed": max(signed, default=None),
-        "open_items": review.still_open(body),
-        "reviewable": reviewable(body).keys() - body["reviews"].keys(),
+        "open_items": review.still_open(stored),
+        "reviewable": reviewable(report).keys() - report.reviews.keys(),
         "deliveries": stored.deliveries.order_by("pk"),
         "formats": _DOWNLOADS,
-        "changes": laid_out(*revisions.changes(body)),
-        "old_days": progress_in_words(body),
+        "changes": laid_out(*sections.changes(report)),
+        "old_days": wording.history_checked(report.history),
         "tables": laid_out(
-            *(sections.comparison(body), *game_sheet, *sections.months(body)),
-            *(sections.exceptions(body), sections.cash_watch(body)),
+            *(sections.comparison(report), sections.game_sheet(report), *sections.months(report)),
+            *(sections.exceptions(report), sections.cash_list(report)),
         ),
         "folded_tables": laid_out(
-            sections.commission_account(body), sections.ratings(body), sections.edges(body), sections.journal(body)
+            sections.commission_account(report),
+            sections.ratings(report),
+            sections.edges(report),
+            sections.journal(report),
         ),
     }
-    alerts = _reviewed(body, body["alerts"] + body["earlier_alerts"])
-    context |= finding_list(request, _reviewed(body, body["findings"]), alerts)
-    return render(request, "pit/night.html", presented(period) | context)
+    alerts = _with_reviews(report, report.alerts + report.earlier_alerts)
+    context |= finding_list(request, _with_reviews(report, report.findings), alerts)
+    return render(request, "pit/night.html", hold_context(report.view(wanted["period"], by)) | context)
 
 
 class AlertListing(Listing):
@@ -187,7 +185,7 @@ class AlertFilters(DayFilters):
     )
 
     def with_words(self, found: QuerySet[Alert], name: str, text: str) -> QuerySet[Alert]:
-        """An alert's message is its entry's memo."""
+        """Search the memos of the alerts' entries, which hold their messages."""
         return found.filter(*(Q(entry__memo__icontains=word) for word in text.split()))
 
 

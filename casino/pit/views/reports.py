@@ -1,4 +1,4 @@
-"""The hold report for any range, one table's day, and reconciling now."""
+"""The pages for the hold report of any range, for one table's day, and for reconciling a day on demand."""
 
 from datetime import date
 from typing import Any
@@ -10,17 +10,17 @@ from django.shortcuts import render
 from django.utils.translation import gettext_lazy as _
 
 from casino.core.days import ONE_DAY, parse_day
-from casino.core.errors import DomainError, Malformed
+from casino.core.errors import Malformed
 from casino.pit.access import PageRequest, page
-from casino.pit.finding_list import finding_list
 from casino.pit.forms.fields import DayField, PlainForm, TableField
-from casino.pit.hold_view import download, laid_out, presented
+from casino.pit.forms.reports import cleaned_scope
+from casino.pit.hold_view import download, finding_list, hold_context, laid_out
 from casino.staff.roles import May
-from reports import formats, series
+from reports import formats
 from reports.formats import charts, sections
-from reports.formats.titles import GROUPINGS
-from reports.hold.report import hold_report
-from reports.hold.scope import By, Scope, scope_of
+from reports.formats.wording import GROUPINGS
+from reports.hold.report import build_up_by_hand, read_hold_report
+from reports.hold.scope import By, Scope
 from reports.reconciliation.books import reconcile
 from tables.models import Bet, Hand
 from tables.transaction import find_table
@@ -37,11 +37,7 @@ class RangeForm(PlainForm):
     def clean(self) -> dict[str, Any]:
         values = self.cleaned_data
         if not self.errors:
-            try:
-                scope = scope_of(values["first"], values["last"], values["table"] and values["table"].pk)
-            except DomainError as error:
-                raise forms.ValidationError(error.message) from error
-            values |= {"scope": scope, "by": By(values["by"] or By.TABLE)}
+            values |= {"scope": cleaned_scope(values), "by": By(values["by"] or By.TABLE)}
         return values
 
 
@@ -61,15 +57,15 @@ def reports(request: PageRequest) -> HttpResponse:
     context: dict[str, Any] = {"form": form, "ranges": _usual_ranges(request.today.day)}
     if form.is_valid():
         scope, by, table = (form.cleaned_data[name] for name in ("scope", "by", "table"))
-        report = hold_report(scope, by)
+        report = read_hold_report(scope, by)
         if wanted := request.GET.get("download"):
             if wanted not in formats.FORMATS:
                 raise Malformed("unknown_format", "There is no such format.")
             return download(formats.as_file(report, wanted, stem=f"hold-{scope.first}-to-{scope.last}-by-{by}"))
-        game_sheet = [sections.game_sheet(report)] if sections.is_counted(report) else []
-        context |= presented(report) | {
+        folded = sections.game_sheet(report), sections.commission_account(report), sections.edges(report)
+        context |= hold_context(report) | {
             "tables": laid_out(sections.comparison(report)),
-            "folded_tables": laid_out(*game_sheet, sections.commission_account(report), sections.edges(report)),
+            "folded_tables": laid_out(*folded),
             "form": RangeForm(
                 initial={"first": scope.first, "last": scope.last, "by": by.value, "table": table and table.code}
             ),
@@ -79,7 +75,7 @@ def reports(request: PageRequest) -> HttpResponse:
 
 @page(May.SEE_BOOKS)
 def table_day(request: PageRequest, code: str, day: str) -> HttpResponse:
-    """One table's day, shoe by shoe."""
+    """Show one table's day, shoe by shoe."""
     table, on = find_table(code), parse_day(day)
     hands = Hand.objects.filter(entry__book=table.pk, entry__gaming_day=on, void__hand=None)
     bets = Bet.objects.filter(hand__in=hands).values_list("hand__shoe")
@@ -88,12 +84,12 @@ def table_day(request: PageRequest, code: str, day: str) -> HttpResponse:
     shoes = hands.values("shoe", "shoe__number", "shoe__label").annotate(
         hands=Count("*"), began=Min("entry__occurred_at")
     )
-    report = hold_report(Scope(on, on, (table.pk,)), By.SHIFT)
-    context = presented(report) | {
+    report = read_hold_report(Scope(on, on, (table.pk,)), By.SHIFT)
+    context = hold_context(report) | {
         "table": table,
         "day": on,
         "shoes": [row | money.get(row["shoe"], {"handle": 0, "won": 0}) for row in shoes.order_by("began", "shoe")],
-        "chart": None if report["left_out"] else charts.band_chart(list(series.by_hand(table, on))),
+        "chart": None if report.left_out else charts.band_chart(build_up_by_hand(table, on)),
     }
     return render(request, "pit/table_day.html", context)
 
@@ -104,7 +100,7 @@ class DayForm(PlainForm):
 
 @page(May.SEE_BOOKS)
 def findings(request: PageRequest) -> HttpResponse:
-    """Reconcile one day, now."""
+    """Reconcile one day now, and list what is found."""
     form = DayForm(request.GET if "day" in request.GET else None, initial={"day": request.today.day})
     result = reconcile(form.cleaned_data["day"]) if form.is_valid() else None
     found = finding_list(request, [finding.as_json() for finding in result.findings] if result else [])

@@ -9,42 +9,40 @@ from reportlab.lib.pagesizes import A4
 from reportlab.pdfgen.canvas import Canvas
 from reportlab.platypus import Flowable, HRFlowable, KeepTogether, SimpleDocTemplate
 
-from reports.formats import charts, revisions, sections
+from reports.formats import charts, sections, wording
 from reports.formats.pdf import parts
-from reports.formats.plain import Report, bridge, heading
 from reports.formats.sections import Section
-from reports.formats.titles import FIGURES, GROUPINGS
-from reports.formats.values import shown, typed
+from reports.formats.wording import FIGURES, heading, shown
 from reports.hold.scope import By
-from reports.nightly.sections.cash import missing_thresholds
 from reports.probability import one_in
-from reports.series import built_up
+from reports.schema import HoldReport, NightlyReport, figure
 
 _MOST_PATRONS_RATED = 40
 _MOST_HANDS_LISTED = 5
 
 
-def _opening(report: Report) -> Iterator[Flowable]:
+def _opening(report: HoldReport) -> Iterator[Flowable]:
     first, *marks = heading(report).split(", in ")
-    if report["casino"]:
-        yield parts.text(report["casino"], 11, textColor=parts.QUIET, spaceAfter=0)
+    if report.casino:
+        yield parts.text(report.casino, 11, textColor=parts.QUIET, spaceAfter=0)
     yield parts.text(first, 19, bold=True, spaceAfter=2)
     yield parts.text(_("Amounts in %s") % marks[-1], 9, textColor=parts.QUIET, spaceAfter=10)
-    if revisions.warning(report):
-        yield parts.text(revisions.standing(report), 11, bold=True, textColor=parts.LOSS, spaceAfter=10)
-    elif (report.get("changes") or {}).get("since_signed"):
-        replaces = _("This replaces revision %s, which was signed off.") % report["changes"]["since_revision"]
-        yield parts.text(f"{replaces} {revisions.signature(report)}", 11, bold=True, spaceAfter=10)
-    yield from (parts.text(sentence, 10.5) for sentence in report["summary"])
+    if isinstance(report, NightlyReport):
+        if wording.warning(report):
+            yield parts.text(wording.standing(report), 11, bold=True, textColor=parts.LOSS, spaceAfter=10)
+        elif report.changes and report.changes.since_signed:
+            replaces = _("This replaces revision %s, which was signed off.") % report.changes.since_revision
+            yield parts.text(f"{replaces} {wording.signature(report)}", 11, bold=True, spaceAfter=10)
+    yield from (parts.text(sentence, 10.5) for sentence in report.summary)
     names = ("handle", "theo_win", "actual_win", "drop", "counted_win")
-    yield parts.tiles([(str(FIGURES[name]), shown(typed(report["totals"][name]))) for name in names])
-    yield from parts.chart(charts.waterfall(bridge(report["totals"])))
-    yield from parts.chart(charts.band_chart(built_up(report)))
-    yield from parts.chart(charts.row_chart(report["rows"]))
+    yield parts.tiles([(str(FIGURES[name]), shown(figure(report.totals, name))) for name in names])
+    yield from parts.chart(charts.waterfall(sections.bridge(report.totals)))
+    yield from parts.chart(charts.band_chart(report.build_up))
+    yield from parts.chart(charts.row_chart(report.rows))
 
 
-def _alerts(report: Report) -> Iterator[Flowable]:
-    for index, alert in enumerate((*report["alerts"], *report["earlier_alerts"])):
+def _alerts(report: NightlyReport) -> Iterator[Flowable]:
+    for index, alert in enumerate((*report.alerts, *report.earlier_alerts)):
         raised = _("Raised on %s.") % alert["day"]
         if alert["chance"]:
             facts = {"chance": one_in(alert["chance"]), "tested": shown(alert["tested"])}
@@ -56,7 +54,7 @@ def _alerts(report: Report) -> Iterator[Flowable]:
             raised,
             *(f"{label}: {value}" for label, value in alert["evidence"]),
             hands and _("Start with %s.") % hands,
-            sections.review_of(report, alert),
+            wording.review_of(report, alert["id"]),
         ]
         yield KeepTogether(
             [
@@ -72,27 +70,19 @@ def _lines_to_write_on(heading: str, how_many: int) -> Flowable:
     return KeepTogether([parts.text(heading, 8.5, textColor=parts.QUIET, spaceBefore=8), *lines])
 
 
-def _play(title: str, period: Report, by: str) -> Section:
-    name = _("%(period)s by %(grouping)s") % {"period": title, "grouping": GROUPINGS[By(by)].lower()}
-    return sections.figures(name, sections.grouped(period, by), sections.PLAY)
+def _play(period: str, report: HoldReport) -> Section:
+    return sections.play(report)._replace(title=wording.period_by(period, report.by))
 
 
-def _money_tables(report: Report) -> Iterator[Flowable]:
-    if sections.is_counted(report):
-        yield from parts.table(sections.game_sheet(report))
-    yield from parts.table(sections.counts(report))
-    yield from parts.table(sections.commission_account(report))
+def _hold_tables(period: str, report: HoldReport) -> Iterator[Flowable]:
+    money = (sections.game_sheet(report), sections.counts(report), sections.commission_account(report))
+    for section in (sections.comparison(report), _play(period, report), *money):
+        yield from parts.table(section)
 
 
-def _on_demand(report: Report) -> Iterator[Flowable]:
-    yield from parts.table(sections.comparison(report))
-    yield from parts.table(_play(_("Play"), report, report["by"]))
-    yield from _money_tables(report)
-
-
-def _patrons(report: Report) -> Iterator[Flowable]:
-    nobody = missing_thresholds(report["cash_watch"]) or _("Nobody reached the threshold.")
-    yield from parts.table(sections.cash_watch(report), if_empty=nobody)
+def _patrons(report: NightlyReport) -> Iterator[Flowable]:
+    nobody = wording.missing_thresholds(report.cash_watch) or _("Nobody reached the threshold.")
+    yield from parts.table(sections.cash_list(report), if_empty=nobody)
     rated = sections.ratings(report)
     if len(rated.rows) > _MOST_PATRONS_RATED:
         rest = _("The workbook lists all %s.") % shown(len(rated.rows))
@@ -100,27 +90,27 @@ def _patrons(report: Report) -> Iterator[Flowable]:
     yield from parts.table(rated)
 
 
-def _nightly(report: Report) -> Iterator[Flowable]:
+def _nightly(report: NightlyReport) -> Iterator[Flowable]:
     yield from _alerts(report)
     yield from parts.table(sections.findings(report), if_empty=_("The books reconcile, with nothing to look at."))
-    for section in (*revisions.changes(report), sections.comparison(report), _play(_("The day"), report, By.TABLE)):
+    for section in sections.changes(report):
         yield from parts.table(section)
-    yield from _money_tables(report)
+    yield from _hold_tables(_("The day"), report)
     yield from parts.table(sections.exceptions(report), if_empty=_("There were none."))
-    if not report.get("without_patrons"):
+    if not report.without_patrons:
         yield from _patrons(report)
     for by in (By.KIND, By.SHIFT, By.DEALER, By.BET):
-        yield from parts.table(_play(_("The day"), report, by)) if report["breakdowns"][by] else ()
+        yield from parts.table(_play(_("The day"), report.view(by=by))) if report.breakdowns[by] else ()
     for title, period in list(sections.periods(report).items())[1:]:
-        yield from parts.chart(charts.band_chart(built_up(period)), title)
-        yield from parts.table(_play(title, period, By.TABLE)._replace(note=" ".join(period["summary"])))
+        yield from parts.chart(charts.band_chart(period.build_up), title)
+        yield from parts.table(_play(title, period)._replace(note=" ".join(period.summary)))
     for section in sections.months(report):
         yield from parts.table(section)
-    if any(row["variation_points"] is not None for row in report["months"]["rows"][-1:]):
+    if any(month.variation_points is not None for month in report.months.rows[-1:]):
         yield _lines_to_write_on(_("Explanation of this month's variation"), 3)
 
 
-def _closing(report: Report) -> Iterator[Flowable]:
+def _closing(report: HoldReport) -> Iterator[Flowable]:
     yield from parts.table(sections.edges(report))
     yield parts.note(
         _(
@@ -128,15 +118,15 @@ def _closing(report: Report) -> Iterator[Flowable]:
             "once per figure, so rows may miss their total in the last digits. A dash is a figure that is not known."
         )
     )
-    if "revision" in report:
+    if isinstance(report, NightlyReport):
         yield from parts.table(sections.heads(report))
-        if report.get("signed_off") or revisions.warning(report):
-            yield parts.text(revisions.standing(report), bold=True, spaceBefore=12)
+        if report.signed_off or wording.warning(report):
+            yield parts.text(wording.standing(report), bold=True, spaceBefore=12)
         else:
             yield _lines_to_write_on(_("Not yet signed off. Auditor's signature and date:"), 1)
 
 
-def as_pdf(report: Report) -> bytes:
+def as_pdf(report: HoldReport) -> bytes:
     def footer(canvas: Canvas, document: Any) -> None:
         canvas.setFillColor(parts.QUIET)
         parts.write(canvas, parts.MARGIN + 6, 26, heading(report), 7)
@@ -145,6 +135,6 @@ def as_pdf(report: Report) -> bytes:
     out = io.BytesIO()
     margins: dict[str, Any] = dict.fromkeys(("leftMargin", "rightMargin", "topMargin", "bottomMargin"), parts.MARGIN)
     document = SimpleDocTemplate(out, pagesize=A4, title=heading(report), author="Pitbook", **margins)
-    detail = _nightly(report) if "revision" in report else _on_demand(report)
+    detail = _nightly(report) if isinstance(report, NightlyReport) else _hold_tables(_("Play"), report)
     document.build([*_opening(report), *detail, *_closing(report)], onFirstPage=footer, onLaterPages=footer)
     return out.getvalue()

@@ -1,4 +1,4 @@
-"""Text, tables and charts as things that flow down a page."""
+"""Text, tables and charts as ReportLab flowables."""
 
 from collections.abc import Iterator, Sequence
 from datetime import date
@@ -13,10 +13,10 @@ from reportlab.platypus import CondPageBreak, Flowable, KeepTogether, Paragraph,
 from reports.formats import charts
 from reports.formats.pdf import fonts
 from reports.formats.sections import Section
-from reports.formats.values import shown
+from reports.formats.wording import shown
 
 MARGIN = 44
-# Less the padding of ReportLab's frame.
+# ReportLab's frame takes 6 points of padding on each side.
 WIDTH = A4[0] - 2 * MARGIN - 12
 INK, QUIET, LINE, ACCENT, LOSS = map(colors.HexColor, ("#17201d", "#515d58", "#d5dad6", "#14634a", "#b3261e"))
 _BAND, _GAIN = colors.HexColor("#cfe6dc"), colors.HexColor("#4da283")
@@ -42,6 +42,7 @@ def note(words: str) -> Paragraph:
 def write(
     canvas: Canvas, x: float, y: float, words: str, size: float, *, align: str = "start", bold: bool = False
 ) -> None:
+    """Draw text straight on the canvas, in whichever fonts have its characters."""
     base = fonts.BOLD if bold else fonts.REGULAR
     x -= fonts.width(words, size, base) * {"start": 0, "middle": 0.5, "end": 1}[align]
     for run in fonts.runs(words, base):
@@ -51,7 +52,7 @@ def write(
 
 
 def _fit(headings: Sequence[str], cells: list[list[str]], wraps: list[bool]) -> tuple[float, list[float]]:
-    """A type size and column widths. Text may wrap; figures never do, so the type shrinks if they need it to."""
+    """Choose a type size and column widths. Text may wrap, but figures never do, so the type shrinks to fit them."""
 
     def widest(words: Sequence[str]) -> float:
         return 2 * _PADDING + 1 + max(fonts.width(each, _TABLE_SIZE, fonts.BOLD) for each in [*words, ""])
@@ -70,6 +71,7 @@ def _fit(headings: Sequence[str], cells: list[list[str]], wraps: list[bool]) -> 
 
 
 def table(section: Section, *, if_empty: str = "") -> Iterator[Flowable]:
+    """Lay a section out. If it has no rows, show `if_empty` under its title, or else nothing."""
     if not section.rows:
         yield from [KeepTogether([title(section.title), text(if_empty)])] if if_empty else []
         return
@@ -154,6 +156,7 @@ def chart(drawn: charts.Chart | None, heading: str = "") -> Iterator[Flowable]:
 
 
 def tiles(figures: Sequence[tuple[str, str]]) -> Table:
+    """Show labelled figures side by side, in large type."""
     width = WIDTH / len(figures)
     size = min(13, *(13 * (width - 16) / fonts.width(value, 13, fonts.BOLD) for _, value in figures))
     cells = [[text(label, 8, textColor=QUIET, spaceAfter=1), text(value, size, bold=True)] for label, value in figures]

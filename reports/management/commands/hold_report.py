@@ -5,7 +5,7 @@ from django.core.management.base import CommandError, CommandParser
 
 from casino.core.commands import PitbookCommand
 from reports import formats
-from reports.hold.report import hold_report
+from reports.hold.report import read_hold_report
 from reports.hold.scope import By
 from reports.management import ranges
 
@@ -27,7 +27,7 @@ class Command(PitbookCommand):
             and (self.stdout.isatty() or not hasattr(self.stdout, "buffer"))
         ):
             raise CommandError(f"{form.upper()} cannot be shown in a terminal; add --output FILE.")
-        report = hold_report(ranges.scope_from(options), By(options["by"]))
+        report = read_hold_report(ranges.scope_from(options), By(options["by"]))
         if output:
             self.note(ranges.write(output, formats.as_file(report, form).content))
         elif form in formats.TEXT_FORMATS:

@@ -1,1 +1,1 @@
-"""What the nightly report holds beyond the hold figures. Each module gives one part of its JSON."""
+"""What the nightly report holds beyond the hold figures. Each module reads one of its fields from the books."""

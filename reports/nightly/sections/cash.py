@@ -3,14 +3,13 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
 
 from django.db.models import F, Sum
 
-from casino.core.house import currency
 from casino.core.models import GamingDay, House
 from ledger.models import original_id
-from reports.nightly.sections.visits import Visit
+from reports.hold.ratings import Visit
+from reports.schema import CashList, CashRow, as_amount
 from tables.models import Bet, BuyIn, Marker, MarkerPayment, Patron
 
 # A known patron's id, or else None and a visit's id: an unknown patron can be followed only through one visit.
@@ -23,7 +22,7 @@ class _PatronDay:
     tables: set[str] = field(default_factory=set)
     seat: str = ""
     cash_in_minor: int = 0
-    # Markers, by the means of payment.
+    # Payments of markers, by their means.
     paid_at_cage_minor: Counter[str] = field(default_factory=Counter)
 
 
@@ -32,12 +31,13 @@ def _who(patron_id: int | None, visit_id: int) -> Who:
 
 
 def _patron_days(day: GamingDay, visits: Iterable[Visit]) -> dict[Who, _PatronDay]:
+    """Gather each patron's visits, buy-ins and payments of markers on one day."""
     people = defaultdict[Who, _PatronDay](_PatronDay)
     for visit in visits:
-        person = people[_who(visit.patron_id, visit.id)]
+        person = people[_who(visit.patron_id, visit.holder)]
         person.visits.append(visit)
         person.tables.add(visit.table)
-        person.seat = visit.seat
+        person.seat = visit.seats[-1]
     buy_ins = BuyIn.objects.standing().filter(entry__gaming_day=day.day)
     for patron_id, origin, position, table, seat, amount in buy_ins.values_list(
         "position__patron", "position__origin", "position", "position__table__code", "position__seat", "amount_minor"
@@ -62,9 +62,9 @@ def _patron_days(day: GamingDay, visits: Iterable[Visit]) -> dict[Who, _PatronDa
 
 
 def _chips_by_the_records(visits: Sequence[Visit]) -> dict[int, int]:
-    """What each of these finished visits should have ended with, by its id, whichever days its play fell on."""
-    chips = {visit.id: visit.chips_in_minor for visit in visits}
-    visit_of = {position: visit.id for visit in visits for position in visit.position_ids}
+    """Work out the chips with which each of these finished visits should have ended, over all the days of its play."""
+    chips = {visit.holder: visit.chips_in_minor for visit in visits}
+    visit_of = {position: visit.holder for visit in visits for position in visit.position_ids}
     gains = (
         (BuyIn.objects.standing(), Sum("amount_minor")),
         (Marker.objects.standing().filter(patron=F("position__patron")), Sum("amount_minor")),
@@ -82,8 +82,8 @@ def _chips_by_the_records(visits: Sequence[Visit]) -> dict[int, int]:
         "patron", "entry__book__table__code", original_id("entry__"), "amount_minor"
     ):
         there = (v for v in visits if (v.patron_id, v.table) == (patron_id, table) and not v.imported)
-        if during := next((visit for visit in there if visit.id < place < (visit.departure_id or 0)), None):
-            chips[during.id] -= amount
+        if during := next((visit for visit in there if visit.holder < place < (visit.departure_id or 0)), None):
+            chips[during.holder] -= amount
     return chips
 
 
@@ -93,57 +93,47 @@ def _chips_away(day: GamingDay, visits: Sequence[Visit], undeclared: Mapping[int
     `undeclared` has the chips to assume for a visit that ended with none declared.
     """
     live = [visit for visit in visits if not visit.imported]
-    steps = [(visit.sat_at, visit.id, visit) for visit in live if visit.began_on(day)]
-    steps += [(visit.left_at or visit.sat_at, visit.departure_id or 0, visit) for visit in live if visit.ended_on(day)]
+    steps = [(visit.arrived_at, visit.holder, visit) for visit in live if visit.began_on(day)]
+    steps += [
+        (visit.left_at or visit.arrived_at, visit.departure_id or 0, visit) for visit in live if visit.ended_on(day)
+    ]
     away = 0
     for _, entry_id, visit in sorted(steps, key=lambda step: step[:2]):
-        if entry_id == visit.id:
+        if entry_id == visit.holder:
             away = max(0, away - visit.chips_in_minor)
         else:
-            away += undeclared.get(visit.id, 0) if visit.chips_out_minor is None else visit.chips_out_minor
+            away += undeclared.get(visit.holder, 0) if visit.chips_out_minor is None else visit.chips_out_minor
     # A log declares no chips and starts a visit with every shoe, so only its net result says anything.
-    return max(0, away) + max(0, sum(undeclared.get(visit.id, 0) for visit in visits if visit.imported))
+    return max(0, away) + max(0, sum(undeclared.get(visit.holder, 0) for visit in visits if visit.imported))
 
 
-def cash_sheet(day: GamingDay, visits: Sequence[Visit], settings: House) -> dict[str, Any]:
+def cash_list(day: GamingDay, visits: Sequence[Visit], settings: House) -> CashList:
     """List the patrons who reach a threshold, the largest amount first. Chips count on the day that a patron leaves."""
     listed_from, flagged_above = settings.cash_listed_from_minor, settings.cash_flagged_above_minor
-    people, money, rows = _patron_days(day, visits), currency().text, []
+    people, rows = _patron_days(day, visits), []
     patrons = Patron.objects.in_bulk([patron_id for patron_id, _ in people if patron_id])
     undeclared = _chips_by_the_records(
         [visit for visit in visits if visit.patron_id and visit.ended_on(day) and visit.chips_out_minor is None]
     )
     for (patron_id, _), person in people.items():
         declared = _chips_away(day, person.visits, {})
-        must_estimate = any(visit.id in undeclared for visit in person.visits)
+        must_estimate = any(visit.holder in undeclared for visit in person.visits)
         estimate = _chips_away(day, person.visits, undeclared) if must_estimate else None
         largest, patron = max(person.cash_in_minor, declared, estimate or 0), patrons.get(patron_id or 0)
-        row = {
-            "key": patron and patron.card,
-            "name": patron.name if patron else f"Unknown, seat {person.seat}",
-            "tables": sorted(person.tables),
-            "cash_in": money(person.cash_in_minor),
-            "paid_at_cage": {means: money(amount) for means, amount in sorted(person.paid_at_cage_minor.items())},
-            "chips_away": money(declared),
-            "chips_away_estimated": None if estimate is None else money(estimate),
-            "flagged": flagged_above is not None and largest > flagged_above,
-        }
-        if largest and (row["flagged"] or (listed_from is not None and largest >= listed_from)):
+        row = CashRow(
+            key=patron.card if patron else None,
+            name=patron.name if patron else f"Unknown, seat {person.seat}",
+            tables=sorted(person.tables),
+            cash_in=as_amount(person.cash_in_minor),
+            paid_at_cage={means: as_amount(amount) for means, amount in sorted(person.paid_at_cage_minor.items())},
+            chips_away=as_amount(declared),
+            chips_away_estimated=None if estimate is None else as_amount(estimate),
+            flagged=flagged_above is not None and largest > flagged_above,
+        )
+        if largest and (row.flagged or (listed_from is not None and largest >= listed_from)):
             rows.append((-largest, str(row), row))
-    return {
-        "listed_from": None if listed_from is None else money(listed_from),
-        "flagged_above": None if flagged_above is None else money(flagged_above),
-        "rows": [row for _, _, row in sorted(rows, key=lambda item: item[:2])],
-    }
-
-
-def missing_thresholds(sheet: Mapping[str, Any]) -> str:
-    """Say which of a cash list's thresholds are not set, and what follows. Empty if both are set."""
-    match sheet["listed_from"], sheet["flagged_above"]:
-        case None, None:
-            return "The cash thresholds are not set, so no patron is listed or flagged for cash or chips."
-        case _, None:
-            return "The cash threshold for flagging is not set, so no patron is flagged."
-        case None, _:
-            return "The cash threshold for listing is not set, so only flagged patrons are listed."
-    return ""
+    return CashList(
+        listed_from=None if listed_from is None else as_amount(listed_from),
+        flagged_above=None if flagged_above is None else as_amount(flagged_above),
+        rows=[row for _, _, row in sorted(rows, key=lambda item: item[:2])],
+    )

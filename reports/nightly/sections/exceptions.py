@@ -5,8 +5,8 @@ from typing import Any
 
 from django.db.models import F, OuterRef, Q, Subquery, Sum
 
-from casino.core.house import currency
 from ledger.models import Entry, Record
+from reports.schema import ExceptionRow, as_amount, as_json
 from tables.kinds import VOIDS
 from tables.kinds import EntryKind as Kind
 from tables.models import (
@@ -36,7 +36,7 @@ _ALWAYS = (
     Kind.HELD_DISMISSED,
 )
 _NAMES = {Kind.HAND: "override", Kind.BOX_COUNTED: "recount"} | dict.fromkeys(_SLIPS, "slip_voided")
-# What each record said, for the void of one.
+# The amount that each kind of record states, which is listed beside its void.
 _STATED: dict[type[Record], Any] = {
     Hand: Sum("bets__commission_minor", default=0) - Sum("bets__net_minor", default=0),
     TrayCount: F("total_minor"),
@@ -49,7 +49,7 @@ _STATED: dict[type[Record], Any] = {
 
 
 def _stated(void_of: dict[int, int]) -> dict[int, int]:
-    """What each of these records says, under the id of the void that is given with it."""
+    """Return the amounts that some records state. `void_of` maps each record to the id under which to return it."""
     amounts: dict[int, int] = {}
     for model, stated in _STATED.items() if void_of else ():
         found = model.objects.filter(pk__among=void_of).values_list("pk").annotate(stated=stated)
@@ -58,7 +58,10 @@ def _stated(void_of: dict[int, int]) -> dict[int, int]:
 
 
 def _amounts(ids: list[int], voids: dict[int, int]) -> dict[int, int]:
-    """What a voided or booked entry said, or the house won on it; stakes outside the limits; what a recount added."""
+    """Return the amount to list with each exception, by its entry's id.
+
+    It is what a voided or booked entry stated, the stakes outside the limits, or what a recount added.
+    """
     before = BoxCount.objects.standing().filter(box=OuterRef("box"), attempt=OuterRef("attempt") - 1)
     added = F("counted_minor") - Subquery(before.values("counted_minor"))
     outside = Bet.objects.filter(hand__in=ids, outside_limits=True)
@@ -73,7 +76,7 @@ def _amounts(ids: list[int], voids: dict[int, int]) -> dict[int, int]:
 
 
 def _corrected_to(voids: dict[int, int]) -> dict[int, int]:
-    """By the void's id: what the next version of its entry says, if there is one."""
+    """Return the amount that each voided entry's replacement states, if it has one, by the id of the void."""
     following = Entry.objects.filter(
         book=OuterRef("book"),
         corrects=OuterRef("corrects"),
@@ -86,7 +89,7 @@ def _corrected_to(voids: dict[int, int]) -> dict[int, int]:
     return _stated({replacement: void for replacement, void in found if replacement})
 
 
-def exceptions_sheet(day: date) -> list[dict[str, Any]]:
+def exceptions_on(day: date) -> list[ExceptionRow]:
     recounts = BoxCount.objects.standing().filter(box__day=day, attempt__gt=1).values("pk")
     unusual = Q(kind__in=_ALWAYS) | (Q(kind=Kind.HAND) & ~Q(memo=""))
     found = Entry.objects.filter(Q(unusual, gaming_day=day) | Q(pk__in=recounts)).order_by("occurred_at", "pk")
@@ -95,15 +98,20 @@ def exceptions_sheet(day: date) -> list[dict[str, Any]]:
     voids = {row[-1]: row[0] for row in rows if row[-1]}
     amounts, corrected_to = _amounts([row[0] for row in rows], voids), _corrected_to(voids)
     return [
-        {
-            "entry_id": entry_id,
-            "kind": _NAMES.get(Kind(kind), kind),
-            "at": at.isoformat(),
-            "table": table,
-            "by": actor,
-            "amount": currency().text(amounts[entry_id]) if entry_id in amounts else None,
-            "corrected_to": currency().text(corrected_to[entry_id]) if entry_id in corrected_to else None,
-            "reason": reason,
-        }
+        ExceptionRow(
+            entry_id=entry_id,
+            kind=_NAMES.get(Kind(kind), kind),
+            at=at.isoformat(),
+            table=table,
+            by=actor,
+            amount=as_amount(amounts[entry_id]) if entry_id in amounts else None,
+            corrected_to=as_amount(corrected_to[entry_id]) if entry_id in corrected_to else None,
+            reason=reason,
+        )
         for entry_id, kind, at, table, actor, reason, _ in rows
     ]
+
+
+def exceptions_sheet(day: date) -> Any:
+    """Moved to `exceptions_on`."""
+    return as_json(exceptions_on(day))

@@ -7,7 +7,7 @@ from io import BytesIO, StringIO
 import pytest
 from openpyxl import load_workbook
 
-from casino.pit import finding_list
+from casino.pit import hold_view
 from reports import alerts
 from reports.models import Review, SignOff
 from reports.nightly import jobs
@@ -204,7 +204,7 @@ def test_reports_and_alerts_can_be_searched(hand_id, auditor):
 
 @pytest.mark.parametrize("url", [f"{NIGHT}?revision=1", "/reports/findings?day=2026-03-14"])
 def test_findings_can_be_paged_and_searched(clock, report_folder, game, boss, auditor, url, monkeypatch):
-    monkeypatch.setattr(finding_list, "PER_PAGE", 8)
+    monkeypatch.setattr(hold_view, "PER_PAGE", 8)
     for chips in range(1, 11):
         boss.post("/tables/BAC-1/fills", chips={"100": chips})
     clock("15 07:00")

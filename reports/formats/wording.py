@@ -1,0 +1,232 @@
+"""The words that every format shares: titles, how a value is written, and what a report says about itself."""
+
+from datetime import date, datetime
+from decimal import Decimal
+from zoneinfo import ZoneInfo
+
+from django.utils.translation import gettext
+from django.utils.translation import gettext_lazy as _
+
+from reports.hold.scope import By
+from reports.models import Review, Staleness
+from reports.schema import CashList, HistoryProgress, HoldReport, Moment, NightlyReport
+from tables.baccarat import MAIN_BETS, SIDE_BETS
+
+GROUPINGS = {
+    By.TABLE: _("Table"),
+    By.KIND: _("Kind of table"),
+    By.DAY: _("Day"),
+    By.SHIFT: _("Shift"),
+    By.DEALER: _("Dealer"),
+    By.BET: _("Bet"),
+    By.PATRON: _("Patron"),
+}
+
+FIGURES = {
+    "hands": _("Hands"),
+    "bets": _("Bets"),
+    "handle": _("Handle"),
+    "theo_win": _("Theoretical win"),
+    "actual_win": _("Actual win"),
+    "luck": _("Luck"),
+    "std_dev": _("Standard deviation"),
+    "z": _("z"),
+    "theo_hold_pct": _("Theoretical % of handle"),
+    "actual_hold_pct": _("Actual % of handle"),
+    "commission_brought_forward": _("Brought forward"),
+    "commission_brought_in": _("Opening balances"),
+    "commission_assessed": _("Assessed"),
+    "commission_collected": _("Collected"),
+    "commission_written_off": _("Written off"),
+    "commission_outstanding": _("Outstanding"),
+    "commission_refunds_owed": _("Refunds owed"),
+    "opener": _("Opener"),
+    "fills": _("Fills"),
+    "credits": _("Credits"),
+    "closer": _("Closer"),
+    "box_count": _("Box count"),
+    "markers_issued": _("Markers issued"),
+    "markers_repaid_in_chips": _("Markers repaid in chips"),
+    "markers_repaid_in_cash": _("Markers repaid in cash"),
+    "drop": _("Drop"),
+    "drop_cash": _("Cash drop"),
+    "drop_credit": _("Credit drop"),
+    "counted_win": _("Counted win"),
+    "hold_on_drop_pct": _("Counted % of drop"),
+    "adjustments": _("Adjustments"),
+    "adjustments_written_off": _("Adjustments written off"),
+    "cut_off": _("Cut-off"),
+    "over_short": _("Over/short"),
+    "over_short_while_closed": _("Over/short while closed"),
+    "imported_win": _("Imported win"),
+}
+
+EXCEPTIONS = {
+    "hand_voided": _("Hand voided"),
+    "override": _("Override"),
+    "buy_in_voided": _("Buy-in voided"),
+    "slip_voided": _("Slip voided"),
+    "count_voided": _("Tray count voided"),
+    "box_count_voided": _("Box count voided"),
+    "marker_voided": _("Marker voided"),
+    "marker_payment_voided": _("Marker payment voided"),
+    "commission_voided": _("Commission payment voided"),
+    "opening_iou_voided": _("Opening IOU voided"),
+    "settlement_voided": _("Settlement voided"),
+    "write_off_voided": _("Write-off voided"),
+    "discard_voided": _("Burn or misdeal voided"),
+    "cut_card_voided": _("Cut card taken back"),
+    "shoe_voided": _("Shoe voided"),
+    "shoe_end_voided": _("End of shoe voided"),
+    "seating_voided": _("Seating voided"),
+    "departure_voided": _("Leaving voided"),
+    "void_taken_back": _("Void taken back"),
+    "amended": _("Details corrected"),
+    "written_off": _("Write-off"),
+    "held_booked": _("Held entry booked"),
+    "held_dismissed": _("Held entry dismissed"),
+    "recount": _("Box recounted"),
+}
+
+# The parts of a nightly report, by the names of their fields.
+PARTS = {
+    "previous": _("The day before"),
+    "month_to_date": _("Month to date"),
+    "year_to_date": _("Year to date"),
+    "months": _("Months"),
+    "cash_watch": _("Cash list"),
+    "ratings": _("Patron ratings"),
+    "journal": _("Journal"),
+}
+
+# A list of changes also has figures from other parts, and no heading to say that a column is commission.
+CHANGED_FIGURES = FIGURES | {
+    "commission_outstanding": _("Commission outstanding"),
+    "variation_points": _("Variation"),
+    "cash_in": _("Cash in"),
+    "chips_away": _("Chips away"),
+    "chips_away_estimated": _("Chips away, estimated"),
+    "debit": _("Debit"),
+    "credit": _("Credit"),
+}
+
+_WHY_OUT_OF_DATE: dict[str, object] = {
+    Staleness.DAY: _("Out of date: this day's figures or findings have changed since it was stored."),
+    Staleness.TO_DATE: _(
+        "Out of date: an earlier day has changed since it was stored, and so have its figures to date."
+    ),
+    Staleness.PREMATURE: _("Out of date: it was stored before its day had ended, while the server's clock was wrong."),
+}
+
+
+class FinePercent(float):
+    """A percentage that is written with four decimal places, as a house edge is."""
+
+
+# What a cell of a table holds. An amount is always a Decimal, so a str is always text.
+Value = str | int | float | Decimal | date | datetime | None
+
+
+def shown(value: Value) -> str:
+    """Write a value as people read it."""
+    match value:
+        case None:
+            return "–"
+        case float():
+            digits = 4 if isinstance(value, FinePercent) else 2
+            return f"{round(value, digits) + 0:,.{digits}f}"
+        case Decimal():
+            return f"{value:,f}"
+        case int():
+            return f"{value:,}"
+        case datetime():
+            return f"{value:%Y-%m-%d %H:%M}"
+    return str(value)
+
+
+def local_time(report: NightlyReport, moment: Moment) -> datetime:
+    """Return a moment as the casino's clock showed it on the report's day."""
+    return datetime.fromisoformat(moment).astimezone(ZoneInfo(report.time_zone)).replace(tzinfo=None, microsecond=0)
+
+
+def row_name(key: str | None, by: By) -> Value:
+    if key is None:
+        return gettext("Unknown")
+    if by is By.DAY:
+        return date.fromisoformat(key)
+    wager = (MAIN_BETS | SIDE_BETS).get(key) if by is By.BET else None
+    return wager.title if wager else key
+
+
+def period_by(period: str, by: By) -> str:
+    """Return a title such as `Month to date by dealer`."""
+    return gettext("%(period)s by %(grouping)s") % {"period": period, "grouping": GROUPINGS[by].lower()}
+
+
+def heading(report: HoldReport) -> str:
+    """Say in one line what a report covers, with anything that a reader must know before relying on it."""
+    days = report.first if report.first == report.last else f"{report.first} to {report.last}"
+    parts = [f"Hold report for {days}" + (f" at {report.table}" if report.table else ""), f"in {report.currency}"]
+    if isinstance(report, NightlyReport):
+        parts.append(f"revision {report.revision}")
+        parts += ["SUPERSEDED" if report.superseded_by else "", "OUT OF DATE" if report.staleness else ""]
+    why_provisional = "damaged records are left out" if report.left_out else "a count is missing"
+    parts += [
+        "SIMULATED PLAY" if report.simulated else "",
+        "the day is still open" if report.day_open else "",
+        f"PROVISIONAL: {why_provisional}" if report.provisional else "",
+    ]
+    return ", ".join(filter(None, parts))
+
+
+def warning(report: NightlyReport) -> str:
+    """Say why this revision must not be relied on, or nothing if it still stands."""
+    if report.superseded_by:
+        return gettext("Superseded: revision %s has replaced this one.") % report.superseded_by
+    return str(_WHY_OUT_OF_DATE.get(report.staleness, ""))
+
+
+def signature(report: NightlyReport) -> str:
+    if not report.signed_off:
+        return gettext("This revision cannot be signed.") if warning(report) else gettext("Not yet signed off.")
+    facts = {"by": report.signed_off.by, "at": shown(local_time(report, report.signed_off.at))}
+    if warning(report):
+        return gettext("The signature that %(by)s gave at %(at)s no longer stands.") % facts
+    return gettext("Signed off by %(by)s at %(at)s.") % facts
+
+
+def standing(report: HoldReport) -> str:
+    """Give a nightly report's warning and signature in one line. Any other report has neither."""
+    return f"{warning(report)} {signature(report)}".strip() if isinstance(report, NightlyReport) else ""
+
+
+def review_of(report: NightlyReport, item_id: str) -> str:
+    """Say what an auditor said of a finding, an alert or a month, or nothing if it has not been reviewed."""
+    review = report.reviews.get(item_id)
+    return f"{Review.Verdict(review.verdict).label}, {review.by}: {review.note}" if review else ""
+
+
+def history_checked(history: HistoryProgress | None) -> str:
+    """Say how many earlier days have been reconciled lately, or nothing if the report knows of none."""
+    if not history or not history.days:
+        return ""
+    facts = {"days": history.days, "days_checked": history.days_checked, "earliest": history.earliest_unchecked}
+    if not history.earliest_unchecked:
+        return gettext("Every earlier day, %(days)s in all, has been checked in the past 30 days.") % facts
+    sentence = gettext(
+        "Of %(days)s earlier days, %(days_checked)s have been checked in the past 30 days. "
+        "The earliest that has not is %(earliest)s."
+    )
+    return sentence % facts
+
+
+def missing_thresholds(cash: CashList) -> str:
+    """Say which of a cash list's thresholds are not set, and what follows from that."""
+    match cash.listed_from, cash.flagged_above:
+        case None, None:
+            return "The cash thresholds are not set, so no patron is listed or flagged for cash or chips."
+        case _, None:
+            return "The cash threshold for flagging is not set, so no patron is flagged."
+        case None, _:
+            return "The cash threshold for listing is not set, so only flagged patrons are listed."
+    return ""
