@@ -1,4 +1,4 @@
-"""What the console is told about its table's held entries."""
+"""What the console and the scoreboard are told about a table's held entries."""
 
 from collections.abc import Collection, Iterable, Iterator
 from typing import Any
@@ -18,13 +18,16 @@ from tables.play.shoe_holder import Seating, holders_since
 from tables.state import SeatedPatron
 
 
-def _for(table: Table, user: User) -> Q:
-    """A dealer sees other people's only while dealing there."""
+def _visible_to(table: Table, user: User) -> Q:
+    """Select the held entries that this user may see. A dealer sees other people's only while dealing there."""
     return Q(table=table) & (Q() if sees_table(user, table) else Q(keyed_by=user) | Q(entry__actor=user))
 
 
 def _shows_on_table(request: HeldRequest) -> bool:
-    """Not if the dealer discarded it, the books have it after all, or the table has begun afresh since."""
+    """Return whether the console should count this request as having happened.
+
+    It should not if the dealer discarded it, the books have it after all, or the table or shoe has begun afresh since.
+    """
     held = request.held
     later = Q(entry__occurred_at__gt=held.occurred_at)
     closers = held.table.tray_counts.standing().filter(later, purpose=TrayCount.Purpose.CLOSER)
@@ -33,7 +36,7 @@ def _shows_on_table(request: HeldRequest) -> bool:
 
 
 def _seatings(table: Table, requests: Iterable[HeldRequest]) -> Iterator[Seating]:
-    """The seats that these requests take and give up. Whoever stands behind a seat has none."""
+    """Yield the seats that these requests take and give up. A patron who stands behind a seat has none."""
     seats = {seated.position_id: "" if seated.behind else seated.seat for seated in SeatedPatron.all_at(table.pk)}
     real = dict(provisional_positions(table, seats))
     for request in requests:
@@ -41,16 +44,18 @@ def _seatings(table: Table, requests: Iterable[HeldRequest]) -> Iterator[Seating
         position = values.get("position")
         given_up = seats.pop(real.get(position) or position or 0, None) if request.action in ("move", "leave") else None
         # A move gives up its old seat first.
-        yield from [Seating(held.occurred_at, held.pk - 1, given_up, -1)] if given_up else []
+        if given_up:
+            yield Seating(held.occurred_at, held.pk - 1, given_up, -1)
         if request.action == "sit" or (request.action == "move" and given_up is not None):
             taken = "" if values["behind"] else str(values.get("to", request.seat))
             seats[held.provisional_position or 0] = taken
-            yield from [Seating(held.occurred_at, held.pk, taken, 1)] if taken else []
+            if taken:
+                yield Seating(held.occurred_at, held.pk, taken, 1)
 
 
 def state(table: Table, user: User, *, back: str) -> dict[str, Any]:
-    """The entries that wait, and who holds the shoe when they are taken as having happened."""
-    found = held_entries.undecided().filter(_for(table, user)).select_related("entry", "table").order_by("pk")
+    """Return the entries that wait, and who holds the shoe when they are taken as having happened."""
+    found = held_entries.undecided().filter(_visible_to(table, user)).select_related("entry", "table").order_by("pk")
     requests = [HeldRequest(held) for held in found]
     bodies = {request: request.normalised() for request in requests if _shows_on_table(request)}
     shown, holder = [request for request, body in bodies.items() if body is not None], table.shoe_holder
@@ -75,13 +80,14 @@ def state(table: Table, user: User, *, back: str) -> dict[str, Any]:
 
 
 def decided(table: Table, user: User, ids: Collection[int]) -> list[dict[str, Any]]:
-    found = held_entries.whole_entries().filter(_for(table, user), pk__in=ids).order_by("pk") if ids else ()
+    """Return, in words, what the pit boss decided about each of these held entries."""
+    found = held_entries.whole_entries().filter(_visible_to(table, user), pk__in=ids).order_by("pk") if ids else ()
     decisions = filter(None, map(held_entries.decision_on, found))
     return [{"id": decision.held_id, "text": held_words.outcome_of(decision)} for decision in decisions]
 
 
 def provisional_positions(table: Table, positions: Collection[int]) -> list[tuple[int | None, int | None]]:
-    """For those of these positions that came from a held entry: what the console called each, and its id."""
+    """Return the console's provisional number and the real id of each of these positions that a held entry made."""
     booked = HeldDecision.objects.filter(held__table=table, result__in=list(positions))
     return list(booked.values_list("held__provisional_position", "result"))
 

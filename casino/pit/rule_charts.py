@@ -20,7 +20,7 @@ _FACTS: dict[str, tuple[int, ...]] = {
 
 
 def drawing_chart() -> dict[str, Any]:
-    """1 where a side draws: by Player's two-card total, then Banker's, then the value of Player's third card."""
+    """Return tables with 1 where a side draws, indexed by Player's total, Banker's total and Player's third card."""
     return {
         "values": {rank: baccarat.Card(rank).value for rank in baccarat.RANKS + UNNAMED_TEN},
         "player": [[int(baccarat.player_draws(p, b)) for b in _DIGITS] for p in _DIGITS],
@@ -32,7 +32,7 @@ def drawing_chart() -> dict[str, Any]:
 
 
 def _pays(wager: baccarat.Wager) -> dict[str, tuple[int, int]]:
-    """Keyed by the winner and the facts that the wager needs, as in `banker 6 2`. An ending left out loses."""
+    """Return a wager's odds by the winner and the facts that it needs, as in `banker 6 2`. Any other ending loses."""
     found = {}
     for winner, *values in product(baccarat.Winner, *(_FACTS[fact] for fact in wager.needs)):
         facts: dict[str, Any] = dict(zip(wager.needs, values, strict=True))
@@ -48,7 +48,7 @@ def _commission(commission: baccarat.Commission | None) -> dict[str, Any] | None
 
 
 def rules_chart(table_rules: TableRules) -> dict[str, Any]:
-    """Amounts are in minor units."""
+    """Return a table's wagers, limits and burn rule, with amounts in minor units."""
     return {
         "wagers": [
             {

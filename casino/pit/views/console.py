@@ -45,7 +45,7 @@ def choose_table(request: PageRequest) -> HttpResponse:
 
 @page(May.DEAL)
 def console(request: PageRequest, code: str) -> HttpResponse:
-    """With `?format=json`, only what changes: the page asks for that every few seconds."""
+    """Show a table's console or, with `?format=json`, return the state that the page fetches every few seconds."""
     table = find_table(code)
     state = _state(request, table)
     if request.GET.get("format") == "json":
@@ -69,6 +69,7 @@ def _table_rules(table: Table) -> TableRules:
 
 
 def _state(request: PageRequest, table: Table) -> dict[str, Any]:
+    """Return what the console shows. A console stays open through an upgrade, so these keys must not be renamed."""
     user, table_rules, seen = request.user, _table_rules(table), sees_table(request.user, table)
     visits = _visits(table) if seen else []
     watched = [int(id) for id in re.findall(r"\b[0-9]{1,18}\b", request.GET.get("held", ""))[:_MOST_WATCHED]]
@@ -104,7 +105,7 @@ def _chips(table: Table, table_rules: TableRules) -> list[int]:
 
 
 def _visits(table: Table) -> list[list[int]]:
-    """For each patron at the table, the positions that they have had, ending with the present one."""
+    """Return the positions that each patron at the table has had, ending with the present one."""
     holders = list(Occupancy.objects.filter(table=table).values_list("holder", flat=True))
     visits = {holder: [holder] for holder in holders}
     for origin, position in Position.objects.filter(origin__in=holders).order_by("pk").values_list("origin", "pk"):
@@ -119,7 +120,7 @@ def _last_hand(table: Table, wanted: Q) -> dict[str, Any] | None:
 
 
 def _errands(table: Table, user: User, *, back: str) -> Iterator[dict[str, str]]:
-    """What waits at this table for the person at the console."""
+    """Yield a notice for each slip to check and each count to sign at this table."""
 
     def errand(text: str, button: str, view: str, record_id: int) -> dict[str, str]:
         return {"text": text, "button": button, "url": reverse(view, args=[record_id], query={"next": back})}

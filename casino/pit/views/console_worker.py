@@ -12,5 +12,5 @@ _SCRIPT = Path(__file__).parents[1] / "static/pit/console_worker.js"
 @require_safe
 @never_cache
 def console_worker(request: HttpRequest) -> HttpResponse:
-    """Served from the root, because a worker under /static/ could control only the pages there."""
+    """Serve the script from the root, because a worker under /static/ could control only the pages there."""
     return HttpResponse(_SCRIPT.read_bytes(), content_type="text/javascript; charset=utf-8")

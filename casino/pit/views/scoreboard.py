@@ -1,4 +1,4 @@
-"""A table's public display. It shows no patron and no money, and needs no sign-in: its address is its key."""
+"""A table's public display. It shows no patron and no money, and its secret address replaces a sign-in."""
 
 from typing import Any
 

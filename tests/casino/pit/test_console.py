@@ -5,6 +5,7 @@ from fractions import Fraction
 from itertools import product
 
 import pytest
+from django.views.i18n import JavaScriptCatalog
 from playwright.sync_api import expect
 
 from casino.pit.rule_charts import rules_chart
@@ -258,11 +259,10 @@ def every_way_to_deal():
     yield from (list(pairs) for pairs in ("4949", "9494", "4444"))
 
 
-def test_the_keypad_draws_as_the_server_does_in_every_cell_of_the_chart(visit, game, dealer):
+def check_every_cell_of_the_drawing_chart(page):
     beginnings = sorted({tuple(cards[:n]) for cards in every_way_to_deal() for n in range(len(cards) + 1)})
-    page = Console(visit(dealer)).open().page
     script = """async (hands) => {
-        const { progress } = await import("/static/pit/console/drawing.js");
+        const { progress } = await import("/static/pit/console/rules.js");
         return JSON.stringify(JSON.parse(hands).map(progress));
     }"""
     found = json.loads(page.evaluate(script, json.dumps(beginnings)))
@@ -275,24 +275,24 @@ def test_the_keypad_draws_as_the_server_does_in_every_cell_of_the_chart(visit, g
     assert sum(len(cards) == 5 for cards in beginnings) >= 6 * 8 * 10
 
 
-SETTLE_IN_THE_PAGE = """async ([hands, bets, terms]) => {
-    const { progress } = await import("/static/pit/console/drawing.js");
-    const { settle } = await import("/static/pit/console/settlement.js");
+SETTLE_IN_THE_PAGE = """async ([hands, bets, table_rules]) => {
+    const { progress, settle } = await import("/static/pit/console/rules.js");
     const figures = (bet) => `${bet.result} ${bet.payout} ${bet.commission}`;
-    return JSON.parse(hands).map((cards) => settle(progress(cards), bets, JSON.parse(terms)).map(figures).join());
+    return JSON.parse(hands).map((cards) => settle(progress(cards), bets, JSON.parse(table_rules)).map(figures).join());
 }"""
 
 
-def settled_by_the_server(cards, bets, terms):
+def settled_by_the_server(cards, bets, table_rules):
     ending = baccarat.replay_deal_order(baccarat.parse_cards(" ".join(cards))).ending
     for bet in bets:
-        result, net, commission = terms.wager(bet["on"]).settle(bet["amount"], ending)
-        withheld = commission if terms.commission_timing is Timing.PAYOUT else 0
+        result, net, commission = table_rules.wager(bet["on"]).settle(bet["amount"], ending)
+        withheld = commission if table_rules.commission_timing is Timing.PAYOUT else 0
         yield f"{result} {max(0, net - withheld)} {commission}"
 
 
-def test_the_payouts_shown_offline_are_the_servers(visit, game, dealer):
+def test_the_console_draws_and_pays_as_the_server_does(visit, game, dealer):
     page = Console(visit(dealer)).open().page
+    check_every_cell_of_the_drawing_chart(page)
     hands = list(every_way_to_deal())
     bets = [{"on": name, "amount": 1111} for name in baccarat.MAIN_BETS | baccarat.SIDE_BETS]
     bets += [{"on": "banker", "amount": amount} for amount in (1, 250, 10**13 - 1)]
@@ -303,9 +303,9 @@ def test_the_payouts_shown_offline_are_the_servers(visit, game, dealer):
         {"banker_variant": "six_pays_half", "pay_tables": {"tie": {"win": Fraction(17, 2)}}},
         {"banker_variant": "three_card_7_pushes"},
     ):
-        terms = TableRules(side_bets=tuple(baccarat.SIDE_BETS), **rules)
-        found = page.evaluate(SETTLE_IN_THE_PAGE, [json.dumps(hands), bets, json.dumps(rules_chart(terms))])
-        assert found == [",".join(settled_by_the_server(cards, bets, terms)) for cards in hands], rules
+        table_rules = TableRules(side_bets=tuple(baccarat.SIDE_BETS), **rules)
+        found = page.evaluate(SETTLE_IN_THE_PAGE, [json.dumps(hands), bets, json.dumps(rules_chart(table_rules))])
+        assert found == [",".join(settled_by_the_server(cards, bets, table_rules)) for cards in hands], rules
 
 
 @pytest.mark.parametrize(
@@ -320,6 +320,12 @@ def test_amounts_follow_the_currencys_digits(visit, settings, code, typed, amoun
 
     expect(console.seat(1)).to_contain_text(f"Owes {owed}")
     assert stakes(stored(game)[0]) == [(1, "banker", amount)]
+
+
+def test_the_scripts_sentences_come_from_the_catalog(visit, game, dealer, monkeypatch):
+    monkeypatch.setattr(JavaScriptCatalog, "get_catalog", lambda view: {"Seat %(seat)s": "%(seat)s號座"})
+    console = Console(visit(dealer)).open()
+    expect(console.page.locator(".place").first).to_have_text("1號座 Empty")
 
 
 def test_hostile_names_stay_text(visit, boss):

@@ -31,9 +31,9 @@ def test_end_shoe_lists_a_debt_that_arose_while_it_was_open(visit, game, dealer)
     expect(console.dialog.get_by_role("alert")).to_contain_text("What is owed has changed")
     expect(console.dialog).to_contain_text("54.00")
     assert (paid(), game.state()["shoe"]["number"]) == ([], 1)
-    # Any sooner would be a double tap, which must not accept a list that nobody has read.
-    console.page.wait_for_timeout(600)
-    console.submit()
+    # A second click this soon could be taken for a double tap, which must not accept a list that nobody has read.
+    console.dialog.locator("button.primary").press("Enter")
+    expect(console.dialog).to_have_count(0)
     assert paid() == [("1", 10_00, 4_00), ("2", 50_00, 50_00)]
     visitor.errors.clear()
 

@@ -28,7 +28,7 @@ def visitor(visit, dealer):
 def test_what_follows_a_key_that_cannot_act_never_becomes_cards(visitor, game):
     console = Console(visitor).open()
     console.page.context.set_offline(True)
-    console.page.evaluate("dispatchEvent(new Event('online'))")
+    console.sync()
     expect(console.link).to_have_text("Offline")
     for keys, why in (
         ("b1800", "B did nothing. Choose a patron first."),
@@ -56,6 +56,7 @@ def test_an_amount_whose_patron_is_taken_away_does_not_go_on_as_cards(visitor, g
     console = Console(visitor).open()
     console.page.keyboard.type("b1")
     game.leave(1)
+    console.sync()
     expect(console.page.locator("#stake")).to_be_disabled()
     expect(console.page.locator("#stake")).not_to_be_focused()
     console.page.keyboard.type("8000")

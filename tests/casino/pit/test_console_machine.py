@@ -37,7 +37,7 @@ SCREEN = """() => [
     }),
 ].join("; ")"""
 CLOCK_PASSES = """async (moment) => {
-    const { now } = await import("/static/pit/console/clock.js");
+    const { now } = await import("/static/pit/console/session.js");
     while (Date.parse(now()) <= Date.parse(moment)) await new Promise((resolve) => setTimeout(resolve, 20));
 }"""
 
@@ -63,7 +63,7 @@ class Tablet(Console):
 
     def set_network(self, network):
         self.network = network
-        self.page.evaluate("dispatchEvent(new Event('online'))")
+        self.sync()
         if network == "down":
             expect(self.link).to_contain_text("Offline")
         elif network == "up":

@@ -236,10 +236,14 @@ def test_a_hand_kept_for_the_pit_boss_keeps_its_cut_card_and_result_on_every_tab
     console.submit()
     expect(console.link).to_have_text("1 held")
 
-    for each in (console, Console(visit(Staff("relief", "dealer"))).open()):
-        expect(each.outcome).to_contain_text("Last hand of the shoe")
-        expect(each.seat(2)).to_contain_text("Chips 15,000")
-        expect(each.seat(5)).to_contain_text("Shoe")
+    def check(tablet):
+        expect(tablet.outcome).to_contain_text("Last hand of the shoe")
+        expect(tablet.seat(2)).to_contain_text("Chips 15,000")
+        expect(tablet.seat(5)).to_contain_text("Shoe")
+
+    # The first tablet's seats are hidden once the relief takes the table.
+    check(console)
+    check(Console(visit(Staff("relief", "dealer"))).open())
     assert (winners(), game.state()["shoe_holder"]) == ([], 5)
     boss.post(f"/held-entries/{HeldEntry.objects.get().pk}/book", reason="Missed until the cards were out")
     assert (game.state()["shoe_holder"], game.state()["shoe"]["hands_left"]) == (5, 1)
@@ -273,6 +277,7 @@ def test_a_discarded_hand_reaches_the_pit_boss_and_has_no_effect(console, boss):
     (held,) = boss.get("/held-entries")["held_entries"]
     assert (held["cause"], held["detail"], held["keyed_by"]) == ("discarded", "It was 600", "dealer")
     boss.post(f"/held-entries/{held['id']}/dismiss", reason="Keyed again")
+    console.sync()
     expect(console.notices).to_contain_text("boss dismissed hand 1 of shoe 1")
     expect(console.seat(1)).to_contain_text("Chips 1,600 Owes 30.00")
     assert winners() == [(1, "banker")]
@@ -293,6 +298,7 @@ def test_a_drop_during_end_shoe_neither_asks_again_nor_carries_the_cut_card_on(c
     console.start_shoe()
     console.press("Cut card")
     game.do("shoe/end"), game.do("shoe/start")
+    console.sync()
     expect(console.page.locator("#shoe")).to_have_text("Shoe 3, hand 1")
     console.deal(TIE)
     assert game.state()["shoe"]["hands_left"] is None
@@ -325,8 +331,12 @@ def test_what_the_first_release_left_in_the_outbox_is_delivered(console, dealer)
     script = """(entries) => {
         const { identity } = JSON.parse(document.getElementById("setup").textContent);
         for (const entry of entries) localStorage[`pitbook:outbox:${identity}:${entry.key}`] = JSON.stringify(entry);
+        const name = `pitbook:table:${identity}`;
+        const { seatedPatrons: stays, tableRules: terms, ...table } = JSON.parse(localStorage[name]);
+        localStorage[name] = JSON.stringify({ ...table, stays, terms });
     }"""
     console.page.evaluate(script, entries)
+    console.sync()
 
     expect(console.link).to_have_text("1 held")
     assert (BuyIn.objects.get().amount_minor, HeldEntry.objects.get().entry.memo) == (50_00, "Seat 2 is empty.")

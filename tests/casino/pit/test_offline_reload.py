@@ -62,6 +62,7 @@ def test_dealing_goes_on_after_a_reload_with_no_server(tablet, server, boss, dea
     expect(console.link).to_contain_text("Offline")
 
     server.start()
+    console.sync()
     console.all_sent()
     assert list(Hand.objects.order_by("number").values_list("number", "winner")) == [(1, "banker"), (2, "player")]
 
@@ -75,6 +76,7 @@ def test_a_hand_dealt_in_the_copy_carries_the_time_at_which_it_was_dealt(tablet,
     tablet.page.reload()
     console.deal(BANKER_WINS, wait=False)
     server.start()
+    console.sync()
     console.all_sent()
     assert abs(Hand.objects.get().occurred_at - later) < timedelta(minutes=2)
 
@@ -103,6 +105,7 @@ def test_the_next_dealer_does_not_get_the_last_ones_copy(tablet, server, game):
 def test_a_sign_in_that_the_server_has_ended_takes_the_copy_with_it(tablet, server, game):
     console = open_console(tablet)
     Session.objects.all().delete()
+    console.sync()
     expect(console.link).to_contain_text("Signed out")
     eventually(lambda: tablet.page.evaluate("caches.keys()") == [])
     assert_does_not_load(tablet, server)
@@ -138,8 +141,7 @@ def test_an_upgrade_replaces_the_code_and_its_copy(tablet, server, game, setting
     settings.STATICFILES_DIRS = [tmp_path]
     server.start()
 
-    if not during_outage:
-        tablet.page.reload()
+    console.sync() if during_outage else tablet.page.reload()
     expect(tablet.page.locator("body")).to_have_attribute("data-release", "new")
     expect(tablet.page.locator("html")).to_have_attribute("data-copy", "saved")
     server.stop()

@@ -31,6 +31,7 @@ def test_a_selected_word_does_not_stop_the_scoreboard(visit, game, address):
     watch(viewer, address).get_by_text("Big road").dblclick()
     assert viewer.page.evaluate("getSelection().toString()")
     game.deal(BANKER_WINS)
+    viewer.page.clock.fast_forward(2000)
     viewer.sees("Banker wins 9 to 6")
 
 
@@ -68,6 +69,7 @@ def test_the_scoreboard_says_when_it_is_out_of_date_and_catches_up(visit, game, 
     failing = False
     for route in held:
         route.abort()
+    page.clock.fast_forward(2000)
     viewer.sees("Banker wins 9 to 6")
     expect(page.get_by_text("The connection is down")).to_be_hidden()
     viewer.errors[:] = [error for error in viewer.errors if not any(word in error for word in ("htmx:", "502", "ERR_"))]

@@ -1,7 +1,8 @@
 // The console's service worker. It asks the server first, and falls back on the copy that saved_copy.js made.
 "use strict";
 
-const PATIENCE_MS = 3000;
+const TIMEOUT_MS = 3000;
+const COPIED_FILE = /\/copy\/(static\/|console-words\.js$)/;
 
 self.addEventListener("install", () => self.skipWaiting());
 
@@ -11,7 +12,7 @@ self.addEventListener("fetch", (event) => {
   if (request.method !== "GET") return;
   if (request.mode === "navigate") event.respondWith(pageOrCopy(request, pathname));
   else if (pathname.startsWith("/static/")) event.respondWith(currentFile(request));
-  else if (pathname.includes("/copy/static/")) event.respondWith(caches.match(pathname));
+  else if (COPIED_FILE.test(pathname)) event.respondWith(caches.match(pathname));
 });
 
 async function pageOrCopy(request, pathname) {
@@ -27,7 +28,7 @@ async function pageOrCopy(request, pathname) {
     },
     () => copy,
   );
-  return Promise.race([answered, new Promise((resolve) => setTimeout(resolve, PATIENCE_MS, copy))]);
+  return Promise.race([answered, new Promise((resolve) => setTimeout(resolve, TIMEOUT_MS, copy))]);
 }
 
 // The browser would keep a script for a minute, and so could run old code in an upgraded page.

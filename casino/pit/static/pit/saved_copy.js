@@ -45,7 +45,7 @@ async function download(path) {
   return { text: await answer.text(), headers };
 }
 
-const LINKED = / (src|href)="(\/static\/[^"]+)"/g;
+const LINKED = / (src|href)="(\/static\/[^"]+|\/console-words\.js)"/g;
 const SERVER_TIME = /"now": \d+/;
 const IMPORTED = /\b(?:from|import) ?\(?"(\.[^"]+\.js)"/g;
 
@@ -64,7 +64,7 @@ async function save() {
     await Promise.all([cache.put(FILES + path, new Response(text, { headers })), ...imports.map(saveFile)]);
   }
   await Promise.all([...markup.text.matchAll(LINKED)].map(([, , path]) => saveFile(path)));
-  // With this page's time, the copy is never newer than the server's last word, from which the console then resumes.
+  // The copy takes this page's time, so that the console resumes from any later answer that it has stored.
   const [loadedAt] = document.getElementById("setup").textContent.match(SERVER_TIME);
   const text = markup.text
     .replace(SERVER_TIME, loadedAt)

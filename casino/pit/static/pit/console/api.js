@@ -1,6 +1,6 @@
-// Requests. Each resolves to {status, body}, where a status of 0 means that no whole answer came.
+// Requests to the server. Each resolves to {status, body}, where a status of 0 means that no whole answer came.
 
-const PATIENCE_MS = 10_000;
+const TIMEOUT_MS = 10_000;
 
 // crypto.randomUUID is missing on plain HTTP.
 export function newKey() {
@@ -9,7 +9,7 @@ export function newKey() {
 
 export async function request(url, options = {}) {
   try {
-    const response = await fetch(url, { redirect: "manual", signal: AbortSignal.timeout(PATIENCE_MS), ...options });
+    const response = await fetch(url, { redirect: "manual", signal: AbortSignal.timeout(TIMEOUT_MS), ...options });
     // A page answers a lapsed sign-in with a redirect.
     if (response.type === "opaqueredirect") return { status: 401, body: {} };
     // Anything but JSON is an error page, or comes from something between here and the server.
@@ -24,7 +24,7 @@ export async function request(url, options = {}) {
 
 export const succeeded = ({ status }) => status === 200 || status === 201;
 
-export const tableUrl = (code, path) => `/api/v1/tables/${encodeURIComponent(code)}/${path}`;
+const tableUrl = (code, path) => `/api/v1/tables/${encodeURIComponent(code)}/${path}`;
 
 export function post(code, path, body, { key, csrf }) {
   const headers = { "Content-Type": "application/json", "Idempotency-Key": key, "X-CSRFToken": csrf };

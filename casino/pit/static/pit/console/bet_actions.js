@@ -1,23 +1,22 @@
-// Placing bets. An action is {needs, run}: what a situation must have for it, and doing it.
+// The actions that place bets.
 
-import { choose } from "./choice.js";
 import { byId } from "./dom.js";
 import { betOf, changeDraft, setStake, stakeOf } from "./draft.js";
 import { parseTyped } from "./money.js";
-import { aPatron, aShoeOrHand, need } from "./needs.js";
-import { stayWith } from "./positions.js";
+import { seatedAt } from "./positions.js";
 import { updateSession } from "./session.js";
-import { Mistake } from "./words.js";
+import { aPatron, aShoeOrHand, choose, need } from "./state.js";
+import { _, Mistake } from "./words.js";
 
 const field = byId("stake");
 
-// Whose amount is being typed, and on what; the choice may have moved on by the time it is finished.
+// The patron and wager whose amount is being typed. The choice may have moved on by the time it is finished.
 let typingFor = null;
 
 export const isTyping = () => typingFor !== null;
 
-export function beginTyping({ stay, wager }) {
-  if (stay) typingFor ??= { stay, on: wager.name };
+export function beginTyping({ seated, wager }) {
+  if (seated) typingFor ??= { seated, on: wager.name };
 }
 
 export function abandonTyping() {
@@ -25,11 +24,11 @@ export function abandonTyping() {
   updateSession({ stakeMistake: null });
 }
 
-// False if what was typed is not an amount; it then stays in the field, with the cause on show.
+// Places the typed bet. If the text is not an amount, it stays in the field with the cause on show, and this is false.
 export function finishTyping() {
   if (!typingFor) return true;
   try {
-    setStake(typingFor.stay, typingFor.on, parseTyped(field.value));
+    setStake(typingFor.seated, typingFor.on, parseTyped(field.value));
   } catch (error) {
     if (!(error instanceof Mistake)) throw error;
     updateSession({ stakeMistake: error.message });
@@ -39,55 +38,58 @@ export function finishTyping() {
   return true;
 }
 
-// Those of the last hand that had any.
+// Returns the bets of the last hand that had any, for the patrons who are still here.
 function repeatable(table) {
   const bets = new Map();
   for (const { position, on, amount } of table.lastBets?.bets ?? []) {
-    const stay = stayWith(table, position);
+    const seated = seatedAt(table, position);
     // Through the API, one patron can have two bets on a wager.
     const name = `${position} ${on}`;
-    if (stay) bets.set(name, betOf(stay, on, amount + (bets.get(name)?.amount ?? 0)));
+    if (seated) bets.set(name, betOf(seated, on, amount + (bets.get(name)?.amount ?? 0)));
   }
   return [...bets.values()];
 }
 
-const hasABet = ({ draft, stay }) => isTyping() || draft.bets.some((bet) => bet.position === stay?.position);
+const hasABet = ({ draft, seated }) => isTyping() || draft.bets.some((bet) => bet.position === seated?.position);
 
-export const canBet = ({ table, draft, stay }) => stay && (table.shoe || draft.place);
+export const canBet = ({ table, draft, seated }) => seated && (table.shoe || draft.place);
 
 export const betActions = {
-  chooseStay: { mayEndAmount: true, run: (_, position) => choose({ position: Number(position), awaitsAmount: true }) },
+  choosePatron: {
+    asksAboutDigits: true,
+    run: (_state, position) => choose({ position: Number(position), awaitsAmount: true }),
+  },
   step: {
-    mayEndAmount: true,
-    needs: [need(({ table }) => table.stays.length, "nobodySeated")],
-    run({ table: { stays }, stay }, by) {
-      const { position } = stays.at(stay ? (stays.indexOf(stay) + by) % stays.length : 0);
+    asksAboutDigits: true,
+    needs: [need(({ table }) => table.seatedPatrons.length, _("Nobody is seated."))],
+    run({ table: { seatedPatrons }, seated }, by) {
+      const { position } = seatedPatrons.at(seated ? (seatedPatrons.indexOf(seated) + by) % seatedPatrons.length : 0);
       choose({ position, awaitsAmount: true });
     },
   },
   chooseWager: {
-    mayEndAmount: true,
+    asksAboutDigits: true,
     needs: [aPatron, aShoeOrHand],
-    run: (_, wager) => choose({ wager, awaitsAmount: true }),
+    run: (_state, wager) => choose({ wager, awaitsAmount: true }),
   },
   addChip: {
-    mayEndAmount: true,
+    asksAboutDigits: true,
     needs: [aPatron, aShoeOrHand],
-    run: ({ stay, wager }, chip) => setStake(stay, wager.name, stakeOf(stay, wager.name) + Number(chip)),
+    run: ({ seated, wager }, chip) => setStake(seated, wager.name, stakeOf(seated, wager.name) + Number(chip)),
   },
   clearSeat: {
-    needs: [need(hasABet, "noBets")],
-    run: ({ draft, stay }) => changeDraft({ bets: draft.bets.filter((bet) => bet.position !== stay?.position) }),
+    needs: [need(hasABet, _("No bets are entered."))],
+    run: ({ draft, seated }) => changeDraft({ bets: draft.bets.filter((bet) => bet.position !== seated?.position) }),
     dropsTyping: true,
   },
   clearBets: {
-    needs: [need(({ draft }) => draft.bets.length, "noBets")],
+    needs: [need(({ draft }) => draft.bets.length, _("No bets are entered."))],
     run: () => changeDraft({ bets: [] }),
     dropsTyping: true,
   },
   sameBets: {
-    mayEndAmount: true,
-    needs: [need(({ table }) => repeatable(table).length, "nothingToRepeat")],
+    asksAboutDigits: true,
+    needs: [need(({ table }) => repeatable(table).length, _("Nobody here has a bet to repeat."))],
     // Whoever has a new bet up already keeps it.
     run({ table, draft: { bets } }) {
       const again = repeatable(table).filter(({ position }) => !bets.some((bet) => bet.position === position));

@@ -1,8 +1,8 @@
 // The hand being keyed: its bets, its cards and, from the first card on, its key and its place in the shoe.
 
 import { newKey } from "./api.js";
-import { real, stayWith } from "./positions.js";
-import { setup } from "./setup.js";
+import { setup } from "./dom.js";
+import { realPosition, seatedAt } from "./positions.js";
 import * as storage from "./storage.js";
 import { currentTable } from "./table.js";
 
@@ -13,8 +13,8 @@ export function currentDraft() {
   const [draft, table] = [storage.read(NAME) ?? EMPTY, currentTable()];
   // A bet moves with its patron, and leaves with them unless cards have been dealt to it.
   const bets = draft.bets.flatMap((bet) => {
-    const stay = stayWith(table, bet.position);
-    if (stay) return [betOf(stay, bet.on, bet.amount)];
+    const seated = seatedAt(table, bet.position);
+    if (seated) return [betOf(seated, bet.on, bet.amount)];
     return draft.place ? [bet] : [];
   });
   // The mark names its shoe, so that it cannot carry into the next.
@@ -36,11 +36,16 @@ export function setCards(cards, { onlyDigits } = currentDraft()) {
 
 export const betOf = ({ seat, position, behind }, on, amount) => ({ seat, position, behind, on, amount });
 
-export function stakeOf(stay, on) {
-  return currentDraft().bets.find((bet) => real(bet.position) === real(stay.position) && bet.on === on)?.amount ?? 0;
+export function stakeOf(seated, on) {
+  return (
+    currentDraft().bets.find((bet) => realPosition(bet.position) === realPosition(seated.position) && bet.on === on)
+      ?.amount ?? 0
+  );
 }
 
-export function setStake(stay, on, amount) {
-  const others = currentDraft().bets.filter((bet) => real(bet.position) !== real(stay.position) || bet.on !== on);
-  changeDraft({ bets: amount ? [...others, betOf(stay, on, amount)] : others });
+export function setStake(seated, on, amount) {
+  const others = currentDraft().bets.filter(
+    (bet) => realPosition(bet.position) !== realPosition(seated.position) || bet.on !== on,
+  );
+  changeDraft({ bets: amount ? [...others, betOf(seated, on, amount)] : others });
 }

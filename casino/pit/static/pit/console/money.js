@@ -1,7 +1,7 @@
 // Money is an integer of minor units. It becomes text, and comes from text, without passing through a fraction.
 
-import { setup } from "./setup.js";
-import { Mistake, say } from "./words.js";
+import { setup } from "./dom.js";
+import { _, Mistake } from "./words.js";
 
 const { digits } = setup;
 const LARGEST = 10 ** 13;
@@ -21,7 +21,7 @@ export function toApi(minor) {
 
 export const grouped = (minor) => toApi(minor).replace(/^\d+/, (whole) => whole.replace(/\B(?=(\d{3})+$)/g, ","));
 
-// A bet, a chip or a limit: with no decimals, if it has none.
+// Formats a bet, a chip or a limit, leaving out decimals that are all zero.
 export const short = (minor) => grouped(minor).replace(/\.0+$/, "");
 
 const PATTERNS = setup.amount_patterns.map((pattern) => new RegExp(pattern));
@@ -34,6 +34,9 @@ function readings(typed) {
   return new Set(matches.map(([, whole, fraction = ""]) => fromApi(`${whole.replace(/\D/g, "")}.${fraction}`)));
 }
 
+export const notAnAmount = (text, example) =>
+  new Mistake(_("“%(text)s” is not an amount. Write it like %(example)s.", { text, example }));
+
 // Reads an amount as the pages do, by the server's own patterns. Nothing typed is null.
 export function parseTyped(typed) {
   if (!typed.trim()) return null;
@@ -41,5 +44,7 @@ export function parseTyped(typed) {
   if (minor <= LARGEST && !others.length) return minor;
   const [, whole, three] = /^([1-9]\d{0,2})[.,](\d{3})$/.exec(typed.trim()) ?? [];
   const facts = { text: typed, small: Number(`${whole}.${three}`), large: whole + three };
-  throw new Mistake(say(whole ? "twoReadings" : "notAnAmount", { ...facts, example: grouped(1250 * 10 ** digits) }));
+  throw whole
+    ? new Mistake(_("“%(text)s” could be %(small)s or %(large)s. Write the one that you mean.", facts))
+    : notAnAmount(typed, grouped(1250 * 10 ** digits));
 }

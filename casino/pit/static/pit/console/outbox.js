@@ -3,8 +3,8 @@
 // An entry is {key, path, body, label}. One with a `refusal` goes to the pit boss instead of to its route, and
 // `trouble` is why one is still here. Each has its own name in storage, so that tabs cannot overwrite each other's.
 
+import { setup } from "./dom.js";
 import { session } from "./session.js";
-import { setup } from "./setup.js";
 import * as storage from "./storage.js";
 
 const FOLDER = `outbox:${setup.identity}:`;

@@ -1,20 +1,19 @@
-// Patrons sitting down, buying in, paying commission, moving and leaving.
+// The actions by which patrons sit down, buy in, pay commission, move and leave.
 
-import { choose } from "./choice.js";
-import { ask } from "./dialogs.js";
-import { fromApi, grouped, parseTyped, toApi } from "./money.js";
-import { aPatron, need } from "./needs.js";
-import { tell } from "./session.js";
+import { openForm } from "./dom.js";
+import { fromApi, grouped, notAnAmount, parseTyped, toApi } from "./money.js";
+import { showMessages } from "./session.js";
+import { aPatron, choose, need } from "./state.js";
 import { answerTo, enqueue, perform, requireConnection } from "./sync.js";
 import { currentTable } from "./table.js";
-import { isolated, Mistake, say, who } from "./words.js";
+import { _, isolated, Mistake, who } from "./words.js";
 
 const seatPath = (seat, action) => `seats/${encodeURIComponent(seat)}/${action}`;
 
-const named = (stay) => (stay.patron ? `${who(stay)} (${isolated(stay.patron)})` : who(stay));
+const named = (seated) => (seated.patron ? `${who(seated)} (${isolated(seated.patron)})` : who(seated));
 
-function freeSeat({ labels, stays }) {
-  return labels.find((seat) => !stays.some((stay) => stay.seat === seat && !stay.behind));
+function freeSeat({ labels, seatedPatrons }) {
+  return labels.find((seat) => !seatedPatrons.some((seated) => seated.seat === seat && !seated.behind));
 }
 
 function optionalAmount(field) {
@@ -25,29 +24,35 @@ function optionalAmount(field) {
 function requiredAmount(field, { least }) {
   const minor = parseTyped(field.value);
   if (minor !== null && minor >= least) return minor;
-  throw new Mistake(say("notAnAmount", { text: field.value, example: "100" }));
+  throw notAnAmount(field.value, "100");
 }
 
-export function commissionPaid(field, stay, { least = 0 } = {}) {
+export function commissionPaid(field, seated, { least = 0 } = {}) {
   const paid = requiredAmount(field, { least });
-  if (paid > stay.owed) throw new Mistake(say("paysTooMuch", { who: who(stay), amount: grouped(stay.owed) }));
+  if (paid > seated.owed) {
+    throw new Mistake(_("%(who)s owes only %(amount)s.", { who: who(seated), amount: grouped(seated.owed) }));
+  }
   return paid;
 }
 
-function whatIsOwed(stay) {
-  const refund = stay.refund ? ` ${say("isOwedRefund", { amount: grouped(stay.refund) })}` : "";
-  return say("owesCommission", { who: named(stay), amount: grouped(stay.owed) }) + refund;
+function whatIsOwed(seated) {
+  const owes = _("%(who)s owes %(amount)s in commission.", { who: named(seated), amount: grouped(seated.owed) });
+  const amount = grouped(seated.refund);
+  const refund = _("The house owes them %(amount)s from a voided hand: call the pit boss.", { amount });
+  return seated.refund ? `${owes} ${refund}` : owes;
 }
 
-function requireNoLiveBet({ draft, stay }) {
-  if (draft.cards.length && draft.bets.some((bet) => bet.position === stay.position)) {
-    throw new Mistake(say("betOnHand", { who: who(stay) }));
+function requireNoLiveBet({ draft, seated }) {
+  if (draft.cards.length && draft.bets.some((bet) => bet.position === seated.position)) {
+    throw new Mistake(
+      _("%(who)s has a bet on this hand. Finish the hand or clear the bet first.", { who: who(seated) }),
+    );
   }
 }
 
 function requireFree(seat, behind) {
-  if (!behind.checked && currentTable().stays.some((stay) => stay.seat === seat.value && !stay.behind)) {
-    throw new Mistake(say("seatTaken", { seat: seat.value }));
+  if (!behind.checked && currentTable().seatedPatrons.some((seated) => seated.seat === seat.value && !seated.behind)) {
+    throw new Mistake(_("Seat %(seat)s is taken.", { seat: seat.value }));
   }
 }
 
@@ -61,56 +66,58 @@ async function sit({ seat, behind, patron, buy_in, chips_in }) {
       chips_in: optionalAmount(chips_in),
       behind: behind.checked,
     },
-    label: say("sitLabel", { seat: seat.value }),
+    label: _("a patron at seat %(seat)s", { seat: seat.value }),
     takesSeat: true,
   });
-  const seated = await answerTo(entry);
+  const answer = await answerTo(entry);
   choose({ position: entry.provisional });
-  if (seated?.debts?.some((debt) => !debt.at_table)) tell(say("oldDebts", { who: named(seated) }));
+  if (answer?.debts?.some((debt) => !debt.at_table)) {
+    showMessages(_("%(who)s has an earlier debt or refund open: tell the pit boss.", { who: named(answer) }));
+  }
 }
 
-function buyIn(stay, field) {
-  const [bought, { position }] = [requiredAmount(field, { least: 1 }), stay];
+function buyIn(seated, field) {
+  const [bought, { position }] = [requiredAmount(field, { least: 1 }), seated];
   return perform({
-    path: seatPath(stay.seat, "buy-in"),
+    path: seatPath(seated.seat, "buy-in"),
     body: { position, amount: toApi(bought) },
-    label: say("buyInLabel", { who: who(stay), amount: grouped(bought) }),
+    label: _("buy-in of %(amount)s (%(who)s)", { who: who(seated), amount: grouped(bought) }),
   });
 }
 
-function payCommission(stay, field) {
-  const [paid, { position }] = [commissionPaid(field, stay, { least: 1 }), stay];
+function payCommission(seated, field) {
+  const [paid, { position }] = [commissionPaid(field, seated, { least: 1 }), seated];
   return perform({
-    path: seatPath(stay.seat, "commission"),
+    path: seatPath(seated.seat, "commission"),
     body: { position, amount: toApi(paid) },
-    label: say("commissionLabel", { who: who(stay), amount: grouped(paid) }),
+    label: _("commission of %(amount)s (%(who)s)", { who: who(seated), amount: grouped(paid) }),
   });
 }
 
-function move(stay, { seat, behind }) {
+function move(seated, { seat, behind }) {
   requireFree(seat, behind);
   // The choice follows the patron to the new seat.
-  choose({ position: stay.position });
+  choose({ position: seated.position });
   return perform({
-    path: seatPath(stay.seat, "move"),
-    body: { position: stay.position, to: seat.value, behind: behind.checked },
-    label: say("moveLabel", { who: who(stay) }),
+    path: seatPath(seated.seat, "move"),
+    body: { position: seated.position, to: seat.value, behind: behind.checked },
+    label: _("change of seat (%(who)s)", { who: who(seated) }),
     takesSeat: true,
   });
 }
 
 // The amount is always sent, so that the books get what the dealer took even if the debt has changed since.
-async function leave(stay, fields) {
-  const [paid, { position }] = [commissionPaid(fields.paid, stay), stay];
+async function leave(seated, fields) {
+  const [paid, { position }] = [commissionPaid(fields.paid, seated), seated];
   // Nobody is chosen in their place.
   choose({ position });
   const left = await perform({
-    path: seatPath(stay.seat, "leave"),
+    path: seatPath(seated.seat, "leave"),
     body: { position, paid: toApi(paid), chips_out: optionalAmount(fields.chips_out) },
-    label: say("leaveLabel", { who: who(stay) }),
+    label: _("leaving (%(who)s)", { who: who(seated) }),
   });
-  const unpaid = left?.commission_unpaid ? fromApi(left.commission_unpaid) : stay.owed - paid;
-  if (unpaid) tell(say("leftUnpaid", { who: named(stay), amount: grouped(unpaid) }));
+  const unpaid = left?.commission_unpaid ? fromApi(left.commission_unpaid) : seated.owed - paid;
+  if (unpaid) showMessages(_("%(who)s left %(amount)s unpaid.", { who: named(seated), amount: grouped(unpaid) }));
 }
 
 export const seatActions = {
@@ -118,36 +125,38 @@ export const seatActions = {
     run({ table }, label) {
       requireConnection();
       const seat = label ?? freeSeat(table);
-      ask("sit", { values: { seat: seat ?? table.labels[0], behind: !seat } }, sit);
+      openForm("sit", { values: { seat: seat ?? table.labels[0], behind: !seat } }, sit);
     },
   },
   buyIn: {
     needs: [aPatron],
-    run: ({ stay }) => ask("buy-in", { lead: named(stay) }, ({ amount }) => buyIn(stay, amount)),
+    run: ({ seated }) => openForm("buy-in", { lead: named(seated) }, ({ amount }) => buyIn(seated, amount)),
   },
   payCommission: {
-    needs: [aPatron, need(({ stay }) => stay?.owed, "nothingOwed")],
-    run({ stay }) {
-      const form = { lead: whatIsOwed(stay), values: { amount: toApi(stay.owed) } };
-      ask("commission", form, ({ amount }) => payCommission(stay, amount));
+    needs: [aPatron, need(({ seated }) => seated?.owed, _("This patron owes no commission."))],
+    run({ seated }) {
+      const form = { lead: whatIsOwed(seated), values: { amount: toApi(seated.owed) } };
+      openForm("commission", form, ({ amount }) => payCommission(seated, amount));
     },
   },
   move: {
     needs: [aPatron],
-    run(found) {
-      requireNoLiveBet(found);
+    run(state) {
+      requireNoLiveBet(state);
       requireConnection();
-      const { table, stay } = found;
-      const form = { lead: named(stay), values: { seat: freeSeat(table) ?? stay.seat } };
-      ask("move", form, (fields) => move(stay, fields));
+      const { table, seated } = state;
+      const form = { lead: named(seated), values: { seat: freeSeat(table) ?? seated.seat } };
+      openForm("move", form, (fields) => move(seated, fields));
     },
   },
   leave: {
     needs: [aPatron],
-    run(found) {
-      requireNoLiveBet(found);
-      const { stay } = found;
-      ask("leave", { lead: whatIsOwed(stay), values: { paid: toApi(stay.owed) } }, (fields) => leave(stay, fields));
+    run(state) {
+      requireNoLiveBet(state);
+      const { seated } = state;
+      openForm("leave", { lead: whatIsOwed(seated), values: { paid: toApi(seated.owed) } }, (fields) =>
+        leave(seated, fields),
+      );
     },
   },
 };

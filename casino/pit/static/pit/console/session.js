@@ -1,12 +1,30 @@
-// Who is at the console, and how the server was when last asked. Each tab has its own.
+// Who is at the console, whether the server can be reached, and what the server's time is.
 
-import { setClock } from "./clock.js";
-import { setup } from "./setup.js";
+import { setup } from "./dom.js";
 import * as storage from "./storage.js";
+
+// The console keeps the server's time. The device's own clock only measures how long ago the server last answered.
+// A slow answer sets the clock back a little, which must not put an action before the last.
+const JITTER_MS = 30_000;
+
+let anchor;
+let latest = 0;
+
+function setClock(serverMs) {
+  anchor = { server: serverMs, wall: Date.now(), steady: performance.now() };
+}
+
+// The steady clock may stop while the device sleeps, and the wall clock may be put back: trust whichever ran on.
+export function now() {
+  const elapsed = Math.max(Date.now() - anchor.wall, performance.now() - anchor.steady);
+  const time = anchor.server + elapsed;
+  latest = time <= latest && latest - time < JITTER_MS ? latest + 1 : time;
+  return new Date(latest).toISOString();
+}
 
 const NAME = `session:${setup.identity}`;
 
-// `link` is "up", "down" or "signedOut".
+// Each tab has its own session. `link` is "up", "down" or "signedOut".
 export const session = { link: "up", messages: [] };
 
 export function updateSession(changes) {
@@ -40,4 +58,4 @@ export function beginSession(state) {
 }
 
 // Messages stay until they are dismissed or the next hand is recorded.
-export const tell = (...messages) => updateSession({ messages });
+export const showMessages = (...messages) => updateSession({ messages });

@@ -1,40 +1,44 @@
-// Starting, burning from, passing and ending the shoe.
+// The actions that start, burn from, pass and end the shoe.
 
-import { ask } from "./dialogs.js";
-import { byId, el, show } from "./dom.js";
+import { byId, el, openForm, show } from "./dom.js";
 import { changeDraft, clearDraft } from "./draft.js";
-import { face } from "./drawing.js";
 import { fromApi, grouped, sum, toApi } from "./money.js";
-import { aShoe, need, noCardsOut } from "./needs.js";
-import { real } from "./positions.js";
+import { realPosition } from "./positions.js";
+import { face } from "./rules.js";
 import { commissionPaid } from "./seat_actions.js";
-import { tell } from "./session.js";
+import { showMessages } from "./session.js";
+import { aShoe, need, noCardsOut } from "./state.js";
 import { enqueue, perform, requireConnection, sync } from "./sync.js";
 import { currentTable } from "./table.js";
-import { Mistake, say, who } from "./words.js";
+import { _, Mistake, who } from "./words.js";
 
 function cardsOut({ table, draft }, { cards, unseen }) {
   const count = unseen.value.normalize("NFKC").trim();
-  if (!/^\d{0,3}$/.test(count)) throw new Mistake(say("notACount", { text: unseen.value }));
+  if (!/^\d{0,3}$/.test(count)) throw new Mistake(_("“%(text)s” is not a number of cards.", { text: unseen.value }));
   return { shoe: draft.place?.shoe ?? table.shoe.number, cards: cards.value, unseen: Number(count) };
 }
 
-function startShoe({ table: { terms } }) {
+function startShoe({ table: { tableRules } }) {
   requireConnection();
-  byId("start-shoe").querySelector("label").hidden = terms.burn === "none";
-  ask("start-shoe", { lead: say(`burn_${terms.burn}`) }, async ({ turned_card }) => {
+  byId("start-shoe").querySelector("label").hidden = tableRules.burn === "none";
+  const leads = {
+    turned_card: _("Leave it empty if you did not see the card."),
+    one_card: _("One card is burnt. Give it only if it was seen."),
+    none: _("This table burns no cards."),
+  };
+  openForm("start-shoe", { lead: leads[tableRules.burn] }, async ({ turned_card }) => {
     const body = { turned_card: turned_card.value.trim() || undefined };
-    const shoe = await perform({ path: "shoe/start", body, label: say("startShoeLabel") });
-    const faceDown = terms.cards - shoe?.cards_left - 1;
-    tell(...(faceDown > 0 ? [say("burnt", { count: faceDown })] : []));
+    const shoe = await perform({ path: "shoe/start", body, label: _("start of the shoe") });
+    const faceDown = tableRules.cards - shoe?.cards_left - 1;
+    showMessages(...(faceDown > 0 ? [_("Burn %(count)s more, face down.", { count: faceDown })] : []));
   });
 }
 
-function misdeal(found) {
-  const { draft } = found;
-  ask("misdeal", { values: { cards: draft.cards.map(face).join(" ") } }, async (fields) => {
-    const body = { reason: fields.reason.value, ...cardsOut(found, fields) };
-    const sent = perform({ path: "shoe/misdeal", body, label: say("misdealLabel") });
+function misdeal(state) {
+  const { draft } = state;
+  openForm("misdeal", { values: { cards: draft.cards.map(face).join(" ") } }, async (fields) => {
+    const body = { reason: fields.reason.value, ...cardsOut(state, fields) };
+    const sent = perform({ path: "shoe/misdeal", body, label: _("misdeal") });
     // The cards leave the keypad as they enter the outbox, or a reload in between would leave them in both.
     changeDraft({ cards: [], place: null });
     try {
@@ -46,42 +50,46 @@ function misdeal(found) {
   });
 }
 
-function debtorRow(stay) {
+function debtorRow(seated) {
   const paid = el("input", {
-    name: `paid-${stay.position}`,
-    value: toApi(stay.owed),
+    name: `paid-${seated.position}`,
+    value: toApi(seated.owed),
     class: "amount",
     inputmode: "decimal",
     autocomplete: "off",
-    "aria-label": say("paidBy", { who: who(stay) }),
+    "aria-label": _("Paid by %(who)s", { who: who(seated) }),
   });
   return el(
     "tr",
     {},
-    el("th", { scope: "row" }, who(stay)),
-    el("td", {}, el("bdi", {}, stay.patron ?? say("unknownPatron"))),
-    el("td", { class: "num" }, grouped(stay.owed)),
+    el("th", { scope: "row" }, who(seated)),
+    el("td", {}, el("bdi", {}, seated.patron ?? _("No card"))),
+    el("td", { class: "num" }, grouped(seated.owed)),
     el("td", { class: "num" }, paid),
   );
 }
 
 // Lists who owes, and keeps what has been typed for anyone in `before` whose debt is the same.
 function listDebtors(form, table, before = []) {
-  const debtors = table.stays.filter((stay) => stay.owed);
+  const debtors = table.seatedPatrons.filter((seated) => seated.owed);
   const unchanged = before.filter((was) => debtors.some((is) => is.position === was.position && is.owed === was.owed));
-  const typed = unchanged.map((stay) => [stay, paidField(form, stay).value]);
+  const typed = unchanged.map((seated) => [seated, paidField(form, seated).value]);
   form.querySelector("table").hidden = !debtors.length;
   form.querySelector("tbody").replaceChildren(...debtors.map(debtorRow));
-  for (const [stay, value] of typed) paidField(form, stay).value = value;
-  form.querySelector("[data-lead]").textContent = say(debtors.length ? "changeWhoPaidLess" : "nothingToCollect");
+  for (const [seated, value] of typed) paidField(form, seated).value = value;
+  show(
+    form.querySelector("[data-lead]"),
+    debtors.length ? _("Change the amount of anyone who pays less.") : _("Nobody owes commission."),
+  );
   form.oninput = () => show(form.querySelector("[data-total]"), debtors.length && totals(form, debtors));
   form.oninput();
   return debtors;
 }
 
-const paidField = (form, stay) => form.elements[`paid-${stay.position}`];
-const payments = (form, debtors) => debtors.map((stay) => commissionPaid(paidField(form, stay), stay));
-const debtsOf = (stays) => String(stays.filter((stay) => stay.owed).map((stay) => [real(stay.position), stay.owed]));
+const paidField = (form, seated) => form.elements[`paid-${seated.position}`];
+const payments = (form, debtors) => debtors.map((seated) => commissionPaid(paidField(form, seated), seated));
+const debtsOf = (seatedPatrons) =>
+  String(seatedPatrons.filter((seated) => seated.owed).map((seated) => [realPosition(seated.position), seated.owed]));
 
 function endShoe({ table }) {
   requireConnection();
@@ -91,29 +99,38 @@ function endShoe({ table }) {
 
   // The server ends the shoe only if `owed`, the list on show, is still right.
   async function send() {
-    const [paid, owed] = [payments(form, debtors), debtors.map((stay) => stay.owed)].map(bySeat);
+    const [paid, owed] = [payments(form, debtors), debtors.map((seated) => seated.owed)].map(bySeat);
     const body = { shoe: table.shoe.number, paid, owed };
     try {
-      return await perform({ path: "shoe/end", body, label: say("endShoeLabel") });
+      return await perform({ path: "shoe/end", body, label: _("end of the shoe") });
     } catch (refusal) {
-      if (!(refusal instanceof Mistake) || debtsOf(currentTable().stays) === debtsOf(debtors)) throw refusal;
+      if (!(refusal instanceof Mistake) || debtsOf(currentTable().seatedPatrons) === debtsOf(debtors)) throw refusal;
       debtors = listDebtors(form, currentTable(), debtors);
-      throw new Mistake(say("owedChanged"));
+      throw new Mistake(_("What is owed has changed, so the shoe has not ended. Check this list again."));
     }
   }
 
-  ask("end-shoe", {}, async () => {
+  openForm("end-shoe", {}, async () => {
     const ended = await send();
     clearDraft();
     const added = (rows) => grouped(sum(rows.map((row) => fromApi(row.amount))));
-    if (ended?.collected) tell(say("shoeEnded", { paid: added(ended.collected), unpaid: added(ended.unpaid) }));
+    if (ended?.collected)
+      showMessages(
+        _("The shoe has ended. Collected %(paid)s; left owing %(unpaid)s.", {
+          paid: added(ended.collected),
+          unpaid: added(ended.unpaid),
+        }),
+      );
   });
 }
 
 function totals(form, debtors) {
   try {
     const paid = sum(payments(form, debtors));
-    return say("collecting", { paid: grouped(paid), unpaid: grouped(sum(debtors.map((stay) => stay.owed)) - paid) });
+    return _("Collect %(paid)s. Left owing: %(unpaid)s.", {
+      paid: grouped(paid),
+      unpaid: grouped(sum(debtors.map((seated) => seated.owed)) - paid),
+    });
   } catch (error) {
     if (error instanceof Mistake) return error.message;
     throw error;
@@ -123,25 +140,25 @@ function totals(form, debtors) {
 export const shoeActions = {
   startShoe: {
     shown: ({ table }) => !table.shoe,
-    needs: [need(({ table }) => !table.shoe, "shoeUnderWay")],
+    needs: [need(({ table }) => !table.shoe, _("A shoe is under way."))],
     run: startShoe,
   },
   endShoe: { shown: ({ table }) => table.shoe, needs: [aShoe, noCardsOut], run: endShoe },
   misdeal: { needs: [aShoe], run: misdeal },
   burn: {
     needs: [aShoe],
-    run(found) {
-      ask("burn", {}, (fields) => {
-        const body = { ...cardsOut(found, fields), exposed: fields.exposed.checked };
-        return perform({ path: "shoe/burn", body, label: say("burnLabel") });
+    run(state) {
+      openForm("burn", {}, (fields) => {
+        const body = { ...cardsOut(state, fields), exposed: fields.exposed.checked };
+        return perform({ path: "shoe/burn", body, label: _("burn") });
       });
     },
   },
   passShoe: {
     shown: ({ table }) => table.kind === "full",
-    needs: [aShoe, noCardsOut, need(({ table }) => table.holder !== null, "nobodySeated")],
+    needs: [aShoe, noCardsOut, need(({ table }) => table.holder !== null, _("Nobody is seated."))],
     run() {
-      enqueue({ path: "shoe/pass", body: {}, label: say("passLabel") });
+      enqueue({ path: "shoe/pass", body: {}, label: _("passing the shoe") });
       sync();
     },
   },

@@ -1,11 +1,11 @@
-// What outlives a reload. Nothing is cached, so every tab on this device sees the same hand and the same outbox.
+// The browser's storage, which outlives a reload. Nothing is cached, so every tab sees the same hand and outbox.
 
 const PREFIX = "pitbook:";
 
 // What the browser would not save, kept for as long as the page lives.
 const unsaved = new Map();
 
-function browsers(use, otherwise) {
+function withLocalStorage(use, otherwise) {
   try {
     return use(localStorage);
   } catch {
@@ -14,12 +14,14 @@ function browsers(use, otherwise) {
 }
 
 export function read(name) {
-  return unsaved.has(name) ? unsaved.get(name) : browsers((store) => JSON.parse(store.getItem(PREFIX + name)), null);
+  return unsaved.has(name)
+    ? unsaved.get(name)
+    : withLocalStorage((store) => JSON.parse(store.getItem(PREFIX + name)), null);
 }
 
 export function write(name, value) {
   unsaved.set(name, value);
-  browsers((store) => {
+  withLocalStorage((store) => {
     store.setItem(PREFIX + name, JSON.stringify(value));
     unsaved.delete(name);
   });
@@ -28,14 +30,17 @@ export function write(name, value) {
 
 export function remove(name) {
   unsaved.delete(name);
-  browsers((store) => store.removeItem(PREFIX + name));
+  withLocalStorage((store) => store.removeItem(PREFIX + name));
   announceChange();
 }
 
 export function readAll(beginning) {
-  const saved = browsers(Object.keys, []).filter((key) => key.startsWith(PREFIX));
+  const saved = withLocalStorage(Object.keys, []).filter((key) => key.startsWith(PREFIX));
   const names = new Set([...saved.map((key) => key.slice(PREFIX.length)), ...unsaved.keys()]);
-  return [...names].filter((name) => name.startsWith(beginning)).map(read).filter(Boolean);
+  return [...names]
+    .filter((name) => name.startsWith(beginning))
+    .map(read)
+    .filter(Boolean);
 }
 
 export const isFailing = () => unsaved.size > 0;
