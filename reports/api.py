@@ -7,9 +7,8 @@ from typing import Any, get_args
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
-from casino.api.fields import Body, DayField, MomentField
+from casino.api.fields import Body, DayField, MomentField, Paging, newest_first
 from casino.api.operations import Done, Routes
-from casino.api.paging import Paging, newest_first
 from casino.core.days import parse_day
 from casino.staff.models import User
 from casino.staff.roles import May

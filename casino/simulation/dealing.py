@@ -12,7 +12,7 @@ from casino.simulation.shoe import ShuffledShoe
 from tables.baccarat import Outcome
 from tables.corrections import hands as corrections
 from tables.models import Discard, HandVoid
-from tables.play import hands, late, shoe_holder, shoes, steps
+from tables.play import hands, shoe_holder, shoes, steps
 from tables.play.hands import BetRequest
 from tables.rules import Burn, Timing
 from tables.transaction import TableTransaction
@@ -147,7 +147,7 @@ class Dealing:
         number, missed = state.next_number, self._deal_and_pay(tx, shoe, missed_bets)
         bets = self._bets(tx, shoe)
         hands.deal_hand(tx, self._deal_and_pay(tx, shoe, bets), bets, number=number + 1)
-        late.enter_hand(tx, missed, missed_bets, shoe=state.record.number, number=number, dealt_at=dealt_at)
+        hands.deal_hand(tx, missed, missed_bets, shoe=state.record.number, number=number, dealt_at=dealt_at)
 
     def _take_big_bet(self, tx: TableTransaction, shoe: ShuffledShoe) -> None:
         """The boldest patron buys the chips for one bet above the maximum, and the pit boss allows it."""

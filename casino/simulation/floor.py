@@ -162,7 +162,9 @@ class SimulatedTable:
             for regular in regulars
             if regular.has_credit
         ]
-        self.custody = Custody(random, staff, _TRAY_IN_MAXIMUM_BETS * maximum_minor, Miskeys(Random(f"{seed} {index} miskeys")))
+        self.custody = Custody(
+            random, staff, _TRAY_IN_MAXIMUM_BETS * maximum_minor, Miskeys(Random(f"{seed} {index} miskeys"))
+        )
         self._seating = Seating(random, staff, self.custody, regulars, table_rules)
         self._faults = TableFaults(faults, number, random, self._seating, self.custody)
         self.dealing = Dealing(random, staff, self.custody, self._seating, self._faults, hands_a_day)

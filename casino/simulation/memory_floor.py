@@ -22,10 +22,19 @@ from casino.simulation.patrons import Decision, Dice, SideBetting, TableTrend, V
 from casino.simulation.plans import MISPAID_UNITS, ChanceOf, dealer_on_rota, plan_for, unit_minor
 from casino.simulation.shoe import ShoeView, ShuffledShoe
 from ledger.models import Entry
-from reports.alerts import luck, reading
+from reports.alerts import luck
 from reports.alerts.card_runs import EARLIER_SHOES
-from reports.alerts.records import BetRecord, BoxRecord, HandRecord, IouRecord, ShoeRecord, TableDay, about
 from reports.alerts.stakes import stakes_of
+from reports.alerts.table_day import (
+    BetRecord,
+    BoxRecord,
+    HandRecord,
+    IouRecord,
+    ShoeRecord,
+    TableDay,
+    read_table_day,
+    type_of,
+)
 from tables.baccarat import Ending
 from tables.kinds import EntryKind
 from tables.rules import TableRules, Timing
@@ -224,7 +233,7 @@ def _traits(days: Iterable[TableDay], unit_minor: int) -> dict[str, float]:
             side_bets=sum(wager not in ("player", "banker") for _, wager, _, _ in bets),
             staked=sum(stake for _, _, stake, _ in bets),
             bettors=len(bettors),
-            strangers=sum(about(bettor) == "visit" for bettor in bettors),
+            strangers=sum(type_of(bettor) == "visit" for bettor in bettors),
             variance=luck.evidence(stakes_of(day)).get(day.table, [0])[-1],
             boxes=len(day.boxes),
             squared=sum(box.over_short_minor**2 for box in day.boxes),
@@ -261,5 +270,5 @@ def compare_with_database(seed: int) -> dict[str, tuple[float, float]]:
         for number in range(len({day for _, day in played})):
             yield from floor.play(FIRST_DAY + timedelta(days=number))
 
-    real = _traits((reading.table_day(*each) for each in sorted(played)), unit_minor())
+    real = _traits((read_table_day(*each) for each in sorted(played)), unit_minor())
     return {trait: (real[trait], figure) for trait, figure in _traits(in_memory(), UNIT_MINOR).items()}

@@ -27,13 +27,13 @@ from casino.simulation.patrons import Cheat, Dice, DragonCounter, FirstCardCheat
 from casino.simulation.plans import DRAGON_TABLE, plan_for
 from casino.simulation.shoe import ShuffledShoe
 from reports.alerts import card_runs, commission, first_card, luck, shortages, side_bets
+from reports.alerts.detection import LONGEST_WINDOW, NIGHTS_A_MONTH, Detector, FloorDay, History, examine, group_of
 from reports.alerts.detectors import DETECTORS, evidence_of
-from reports.alerts.examining import LONGEST_WINDOW, NIGHTS_A_MONTH, Detector, FloorDay, History, examine, group_of
-from reports.alerts.raising import SHOES_A_DAY
-from reports.alerts.records import BoxRecord, HandRecord, ShoeRecord, TableDay
+from reports.alerts.services import SHOES_A_DAY
 from reports.alerts.stakes import Stakes, stakes_of
-from reports.hold.luck import BAND
+from reports.alerts.table_day import BoxRecord, HandRecord, ShoeRecord, TableDay
 from reports.hold.play import BetSums
+from reports.probability import BAND
 from tables.baccarat import burn_count
 
 TRIALS_A_MONTH = 6

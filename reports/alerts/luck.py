@@ -9,7 +9,7 @@ import numpy as np
 
 from reports.alerts.detection import Case, Detector, History, TestResult, totals
 from reports.alerts.stakes import Stakes
-from reports.draws import Floats
+from reports.hold.play import Floats
 from reports.probability import Spread, normal_tail
 
 

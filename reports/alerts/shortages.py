@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from reports.alerts.detection import Case, Detector, History, SubjectDay, TestResult
 from reports.alerts.table_day import TableDay
-from reports.draws import Floats
+from reports.hold.play import Floats
 
 # A box counts for each dealer who dealt this share of its hands.
 FAIR_SHARE = 0.2

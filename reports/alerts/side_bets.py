@@ -15,7 +15,7 @@ import numpy as np
 
 from reports.alerts.detection import Case, Detector, TestResult
 from reports.alerts.table_day import HandRecord, ShoeRecord, TableDay
-from reports.draws import Floats
+from reports.hold.play import Floats
 from reports.probability import normal_tail
 from tables.baccarat import MAIN_BETS, RANKS, SIDE_BETS, Card, QuickOdds, Wager, can_deal, shoe_states
 from tables.baccarat.quick_odds import Integers

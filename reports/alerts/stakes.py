@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from reports.alerts.table_day import HandRecord, TableDay
-from reports.draws import Draws, Floats, numbered
+from reports.hold.play import Draws, Floats, numbered
 from reports.probability import Spread
 from tables.rules import TableRules
 

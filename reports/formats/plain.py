@@ -4,7 +4,7 @@ import textwrap
 from collections.abc import Sequence
 from decimal import Decimal
 
-from casino.core.layout import columns
+from casino.core.text import columns
 from reports.formats import sections, wording
 from reports.formats.sections import Section
 from reports.formats.wording import Value

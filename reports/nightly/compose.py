@@ -11,6 +11,7 @@ from msgspec import structs
 
 from casino.core.days import Days
 from casino.core.text import counted
+from ledger.findings import Result
 from ledger.models import Book
 from reports.formats import wording
 from reports.models import Alert, StoredReport
@@ -20,7 +21,6 @@ from reports.nightly.findings import findings_of
 from reports.nightly.premature import real_revisions
 from reports.nightly.sections import journal
 from reports.reconciliation import heads
-from reports.reconciliation.findings import Result
 from reports.schema import ChainHead, Changes, HistoryProgress, Json, NightlyReport, as_json
 
 FORMAT_VERSION = 1

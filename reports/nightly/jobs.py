@@ -17,15 +17,15 @@ from django.db.models import F, Max, QuerySet
 from casino.core.days import Days
 from casino.core.db.database import snapshot
 from casino.core.models import GamingDay
-from casino.staff.settings_history import SettingsHistory
+from casino.staff.house_settings import SettingsHistory
 from ledger.findings import Result
 from ledger.journal import log_house_event
 from ledger.models import Book, Entry
 from reports import alerts
 from reports.damage import UNREADABLE, is_damaged
 from reports.hold import rollups
-from reports.hold.daily import read_books
 from reports.hold.outstanding import iou_changes
+from reports.hold.rollups import read_books
 from reports.hold.scope import Cut, Scope
 from reports.models import DUE, Alert, BookDay, Comparison, DailyFigures, Night, Staleness, StoredReport
 from reports.nightly import history, mail, schedule

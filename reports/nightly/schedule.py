@@ -16,7 +16,7 @@ from casino.core.errors import WrongState
 from casino.core.house import house
 from ledger.journal import HOUSE_BOOK
 from ledger.models import Book
-from reports.hold.stale_days import days_touched
+from reports.hold.rollups import days_touched
 from reports.models import DUE, BookCursor, BookDay, Comparison, HistoryFault, Job, Night, Staleness, StoredReport
 from reports.nightly.premature import latest_honest_time
 

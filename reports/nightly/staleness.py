@@ -11,13 +11,13 @@ from django.db.models import Max
 from ledger.findings import Result
 from ledger.models import Book, Entry
 from reports.hold.report import Report
+from reports.hold.rollups import days_touched
 from reports.hold.scope import ends_month
-from reports.hold.stale_days import days_touched
 from reports.models import BookDay, Comparison, Staleness, StoredReport
 from reports.nightly import statement
-from reports.nightly.day_settings import settings_for
 from reports.nightly.findings import findings_of
 from reports.nightly.premature import is_premature
+from reports.nightly.statement import settings_for
 from reports.reconciliation.books import reconcile_book
 from tables.models import Table
 

@@ -12,7 +12,7 @@ from msgspec import structs
 from casino.core.days import Days
 from casino.core.house import house
 from casino.core.models import House
-from casino.staff.settings_history import SettingsHistory
+from casino.staff.house_settings import SettingsHistory
 from reports.hold.ratings import ratings_on, visits_on
 from reports.hold.report import HoldReader
 from reports.hold.scope import By, Scope

@@ -10,12 +10,11 @@ from django.utils import timezone
 
 from casino.core.days import Days
 from casino.core.sentences import Sentence
+from casino.staff.house_settings import SettingsHistory
 from casino.staff.roles import Role
-from casino.staff.settings_history import SettingsHistory
 from ledger.findings import Finding, fault, money, warning
 from ledger.models import Account, Entry, Transfer, original_id
-from reports.hold.counted import CountsInScope, counted_figures, is_counted
-from reports.hold.flows import flows_in
+from reports.hold.counted import CountsInScope, counted_figures, flows_in, is_counted
 from reports.hold.scope import Cut, Scope
 from tables.custody.restating import entered_after_their_count, posted_to_tray, unposted_differences
 from tables.kinds import AccountKind, EntryKind

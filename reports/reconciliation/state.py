@@ -12,8 +12,8 @@ from django.db.models.functions import Coalesce
 from casino.core.db import guards
 from ledger.findings import Finding, fault
 from reports.hold import rollups
-from reports.hold.daily import read_books
 from reports.hold.outstanding import iou_changes
+from reports.hold.rollups import read_books
 from reports.hold.scope import Cut, Scope
 from reports.models import BookDay, DailyFigures
 from tables.credit import markers

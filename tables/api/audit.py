@@ -5,9 +5,8 @@ from typing import Any
 from django.db.models import OuterRef, Prefetch, QuerySet, Subquery
 from rest_framework import serializers
 
-from casino.api.fields import DayField, MomentField, MoneyField
+from casino.api.fields import DayField, MomentField, MoneyField, Paging, newest_first
 from casino.api.operations import Routes
-from casino.api.paging import Paging, newest_first
 from casino.staff.accounts import find_staff
 from casino.staff.models import User
 from casino.staff.roles import May

@@ -7,9 +7,8 @@ from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
 from casino.api.fields import ParsedField
-from casino.core.chips import MOST_DENOMINATIONS
 from casino.core.errors import Malformed, quoted
-from casino.core.house import currency
+from casino.core.house import MOST_DENOMINATIONS, currency
 from tables import baccarat
 from tables.patrons import clean_card
 from tables.rules import parse_ratio

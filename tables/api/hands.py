@@ -5,9 +5,8 @@ from typing import Any
 
 from rest_framework import serializers
 
-from casino.api.fields import Body, DayField, IdField, MomentField, MoneyField
+from casino.api.fields import Body, DayField, IdField, MomentField, MoneyField, Paging, newest_first
 from casino.api.operations import Done, Routes
-from casino.api.paging import Paging, newest_first
 from casino.core.errors import Forbidden, WrongState
 from casino.staff.models import User
 from casino.staff.roles import May

@@ -4,9 +4,8 @@ from typing import Any
 
 from rest_framework import serializers
 
-from casino.api.fields import Body, DayField, IdField, MomentField
+from casino.api.fields import Body, DayField, IdField, MomentField, Paging, newest_first
 from casino.api.operations import Done, Routes
-from casino.api.paging import Paging, newest_first
 from casino.core.errors import TooLarge
 from casino.staff.accounts import find_staff
 from casino.staff.models import User

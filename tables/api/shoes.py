@@ -6,9 +6,8 @@ from typing import Any
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
-from casino.api.fields import Body, DayField, IdField, MomentField, MoneyField
+from casino.api.fields import Body, DayField, IdField, MomentField, MoneyField, Paging, newest_first
 from casino.api.operations import Done, Routes
-from casino.api.paging import Paging, newest_first
 from casino.core.errors import Malformed
 from casino.core.text import clean_reason
 from casino.staff.models import User

@@ -5,9 +5,8 @@ from typing import Any
 from django.db.models import Prefetch, QuerySet
 from rest_framework import serializers
 
-from casino.api.fields import MomentField, MoneyField
+from casino.api.fields import MomentField, MoneyField, Paging, newest_first
 from casino.api.operations import Done, Routes
-from casino.api.paging import Paging, newest_first
 from casino.staff.models import User
 from casino.staff.roles import May
 from tables import models

@@ -27,9 +27,9 @@ def bug_in_a_check(*args, **kwargs):
 @pytest.mark.parametrize(
     "where",
     [
-        "reports.hold.daily.flows_in",
-        "reports.hold.played.BetSums",
-        "reports.hold.luck.BetSums",
+        "reports.hold.rollups.flows_in",
+        "reports.hold.play.BetSums",
+        "reports.hold.report.BetSums",
         "reports.alerts.services.evidence_of",
         "reports.alerts.services.examine",
         "reports.reconciliation.hands.postings",
@@ -49,7 +49,7 @@ def test_a_bug_stops_the_nightly_report_until_it_is_mended(counted_evening, nigh
 @pytest.mark.parametrize(
     ("where", "broken", "action"),
     [
-        ("reports.hold.played.BetSums", bug, hold),
+        ("reports.hold.play.BetSums", bug, hold),
         ("reports.reconciliation.debts.check_debts", bug_in_a_check, reconcile),
         ("tables.models.Rules.table_rules", property(bug), reconcile),
         ("reports.alerts.card_runs.evidence", bug, watch_shoes),
@@ -71,7 +71,7 @@ def test_damage_on_one_day_does_not_excuse_a_bug_on_another(clock, game, monkeyp
     clock("15 20:00")
     game.start().sit(1)
     game.deal(BANKER_WINS, (1, "player", "50"))
-    monkeypatch.setattr("reports.hold.played.BetSums", bug)
+    monkeypatch.setattr("reports.hold.play.BetSums", bug)
 
     with pytest.raises(AttributeError, match="Our own mistake"):
         hold("--from", "2026-03-14", "--to", "2026-03-15")

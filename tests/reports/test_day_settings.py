@@ -5,8 +5,8 @@ from importlib import import_module
 
 from django.apps import apps
 
+from casino.staff.house_settings import SettingsHistory
 from casino.staff.models import PastSettings
-from casino.staff.settings_history import SettingsHistory
 from ledger.journal import log_house_event
 from tests.support.cast import run
 from tests.support.tampering import tamper

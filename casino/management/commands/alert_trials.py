@@ -11,8 +11,8 @@ from casino.core.db import database
 from casino.simulation.faults import SIZES, Fault
 from casino.simulation.memory_floor import HANDS_A_DAY, compare_with_database
 from casino.simulation.trials import Measurements, measure
+from reports.alerts.detection import NIGHTS_A_MONTH
 from reports.alerts.detectors import DETECTORS
-from reports.alerts.examining import NIGHTS_A_MONTH
 
 MONTHS = 17  # The fewest months that make 10,000 table-days.
 

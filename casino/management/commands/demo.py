@@ -13,8 +13,7 @@ from casino.core.commands import PitbookCommand, argument_type
 from casino.core.db import database
 from casino.core.errors import WrongState
 from casino.ops import demo_home
-from casino.ops.address import DEFAULT_ADDRESS, Address, Listener
-from casino.ops.server import serve
+from casino.ops.server import DEFAULT_ADDRESS, Address, Listener, serve
 from casino.simulation import demo
 from casino.simulation.faults import SIZES, Fault
 from casino.simulation.floor import SimulatedFloor

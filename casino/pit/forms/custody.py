@@ -8,8 +8,7 @@ from django import forms
 from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
-from casino.core.chips import MOST_DENOMINATIONS, denominations_minor
-from casino.core.house import currency
+from casino.core.house import MOST_DENOMINATIONS, currency, denominations_minor
 from casino.pit.forms.base import Action, Section, TableAction
 from casino.pit.forms.fields import MoneyField, ReasonField, WholeNumberField
 from casino.pit.tags import money, round_money

@@ -6,9 +6,8 @@ from django import forms
 from django.utils.text import capfirst
 from django.utils.translation import gettext_lazy as _
 
-from casino.core.chips import denominations_text, parse_denominations, usual_denominations_minor
 from casino.core.errors import DomainError
-from casino.core.house import currency, house
+from casino.core.house import currency, denominations_text, house, parse_denominations, usual_denominations_minor
 from casino.core.models import House
 from casino.core.text import clean_addresses, clean_label
 from casino.pit.forms.editing import EditForm

@@ -12,8 +12,7 @@ from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from casino.core.chips import denominations_minor
-from casino.core.house import currency
+from casino.core.house import currency, denominations_minor
 from casino.core.typed_numbers import amount_patterns
 from casino.pit import console_held
 from casino.pit.access import PageRequest, page

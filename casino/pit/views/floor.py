@@ -24,9 +24,9 @@ from casino.pit.views.cage import over_short_of
 from casino.pit.views.scoreboard import display_key, pay_table
 from casino.staff.roles import May
 from ledger.models import Account, Records, is_void
-from reports import series
 from reports.floor import Glance, glances
 from reports.formats.charts import band_chart
+from reports.hold.report import build_up_by_hand
 from tables import overview
 from tables.kinds import AccountKind
 from tables.models import BuyIn, Hand, Shoe, Slip, Table, TrayCount
@@ -110,7 +110,7 @@ def table(request: PageRequest, code: str) -> HttpResponse:
         "shoe": shoe,
         "hands": history.as_settled(list(hands)),
         "roads": road_charts.draw_roads(history.endings(shoe)) if shoe else None,
-        "chart": band_chart(list(series.by_hand(found, request.today.day))),
+        "chart": band_chart(list(build_up_by_hand(found, request.today.day))),
         "pay_table": pay_table(glance.table_rules),
         "pending_rules": pending_changes(found),
         "display_key": display_key(found),

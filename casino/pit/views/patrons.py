@@ -17,7 +17,7 @@ from casino.pit.forms.fields import DayField, PlainForm, TableField
 from casino.pit.lists import Listing, Shown
 from casino.pit.views.debts import DebtListing
 from casino.staff.roles import May
-from reports.ratings import Visit, rate_patron
+from reports.hold.ratings import Visit, rate_patron
 from tables.credit import debts, markers
 from tables.models import Patron, WriteOff
 

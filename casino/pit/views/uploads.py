@@ -17,7 +17,7 @@ from django.shortcuts import redirect, render
 from django.utils.translation import gettext_lazy as _
 
 from casino.core.errors import DomainError, Malformed, quoted
-from casino.ops.request_limits import LARGEST_UPLOAD
+from casino.ops.middleware import LARGEST_UPLOAD
 from casino.pit.access import PageRequest, page
 from casino.pit.forms.fields import DayField, ParsedField, PlainForm, WholeNumberField
 from casino.staff.roles import May

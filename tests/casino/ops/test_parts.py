@@ -8,7 +8,7 @@ import pytest
 
 from casino.core.errors import Malformed
 from casino.ops import demo_home
-from casino.ops.address import Address
+from casino.ops.server import Address
 from casino.ops.supervisor import Child, Program
 from tests.casino.ops.installation import eventually
 

@@ -1,6 +1,6 @@
 from celery import Celery
 
-from casino.ops.scheduler import FreshScheduler
+from casino.ops.celery_backends import FreshScheduler
 
 
 def test_tasks_go_on_after_a_clock_that_was_ahead_is_put_right(clock, tmp_path):

@@ -15,7 +15,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import transaction
 from django.urls import reverse
 
-from casino.ops.request_limits import RequestLimitsMiddleware
+from casino.ops.middleware import RequestLimitsMiddleware
 from casino.pit.urls import urlpatterns
 from casino.staff import accounts, rates
 from casino.staff.roles import Role
