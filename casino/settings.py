@@ -16,9 +16,8 @@ DEBUG = False
 ALLOWED_HOSTS = environment.read_list("PITBOOK_ALLOWED_HOSTS") or list(environment.LOOPBACK_HOSTS)
 
 # Behind a proxy that ends TLS, and sets X-Forwarded-Proto and X-Forwarded-For.
-PITBOOK_HTTPS = SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = environment.read_boolean(
-    "PITBOOK_HTTPS"
-)
+PITBOOK_HTTPS = environment.read_boolean("PITBOOK_HTTPS")
+SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = PITBOOK_HTTPS
 SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https") if PITBOOK_HTTPS else None
 SECURE_REDIRECT_EXEMPT = [r"^(livez|healthz|readyz|metrics)$"]
 SECURE_HSTS_SECONDS = 365 * 24 * 3600 if PITBOOK_HTTPS else 0

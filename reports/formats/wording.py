@@ -86,6 +86,7 @@ EXCEPTIONS = {
     "held_booked": _("Held entry booked"),
     "held_dismissed": _("Held entry dismissed"),
     "recount": _("Box recounted"),
+    "entered_after_count": _("Entered after the count"),
 }
 
 # The parts of a nightly report, by the names of their fields.

@@ -51,7 +51,7 @@ def entered_after_their_count() -> list[QuerySet[Any]]:
     return [records.filter(~decided, counted_by__isnull=False, entry__corrects=None) for records in kinds]
 
 
-def _into_tray(entries: Q, by: str | Coalesce) -> Counter[int]:
+def net_into_tray(entries: Q, by: str | Coalesce) -> Counter[int]:
     net: Counter[int] = Counter()
     for side, sign in (("debit", 1), ("credit", -1)):
         transfers = Transfer.objects.filter(entries, **{f"{side}__kind": AccountKind.TRAY})
@@ -71,7 +71,7 @@ class TrayHistory:
         for model in (Hand, BuyIn, CommissionPayment):
             early = model.objects.filter(pk__in=in_box.values("pk"), counted_by__isnull=False)
             counted_by.update(early.values_list("pk", original_id("counted_by__entry__")))
-        moved = _into_tray(Q(entry__period=box.pk), "entry")
+        moved = net_into_tray(Q(entry__period=box.pk), "entry")
         # Each change comes before the count whose place is given with it, and after any earlier count.
         self._changes = [
             (counted_by.get(reverses or pk, place), moved[pk])
@@ -90,7 +90,7 @@ def posted_to_tray(counts: list[TrayCount]) -> Counter[int]:
     """Return what each count has added to the tray, with its voids and restatements, by its original id."""
     places = [count.entry.original_id for count in counts]
     entries = Entry.objects.filter(Q(pk__in=places) | Q(corrects__in=places))
-    return _into_tray(Q(entry__in=entries.values("pk")), original_id("entry__"))
+    return net_into_tray(Q(entry__in=entries.values("pk")), original_id("entry__"))
 
 
 def unposted_differences(box: Box) -> Iterator[tuple[TrayCount, int]]:

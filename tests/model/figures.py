@@ -105,6 +105,7 @@ def warnings(floor, today):
         for shoe in table.shoes:
             numbers = {0} | {hand.number for hand in shoe.hands}
             found["hand_missing", table.code] += sum(number - 1 not in numbers for number in numbers - {0})
+    found.update(("entered_after_count", code) for code, _, _ in floor.entered_after_count)
     for count in floor.counts:
         found["count_unsigned", count.table.code] += count.of_tray and not count.signed
     for slip in floor.slips:

@@ -358,6 +358,8 @@ class Floor:
     slips: list = field(default_factory=list)
     buy_ins: list = field(default_factory=list)
     counts: list = field(default_factory=list)
+    # The table's code, the stretch and the day of each hand with bets that came after its count.
+    entered_after_count: set = field(default_factory=set)
     offline_hands: list = field(default_factory=list)
     signed_off: set = field(default_factory=set)
     # What has happened to debts, in lists: one for each action.

@@ -161,7 +161,7 @@ def test_the_bridge_closes_for_each_table_and_day(story, boss):
     assert (totals["commission_assessed"], totals["commission_collected"]) == ("55.00", "55.00")
     assert not report["provisional"]
     assert boss.get("/debts")["debts"] == []
-    assert findings() == []
+    assert warned(findings()) == [("warning", "entered_after_count", "BAC-2")]
 
 
 def test_each_revision_of_saturdays_report_shows_what_changed(story, auditor):
@@ -198,7 +198,7 @@ def test_each_revision_of_saturdays_report_shows_what_changed(story, auditor):
         ("BAC-2", "hand"),
         ("BAC-2", "restated"),
     ]
-    assert third["findings"] == []
+    assert warned(third["findings"]) == [("warning", "entered_after_count", "BAC-2")]
 
     # Sunday's void revises a day that was signed off, and the old revisions stay.
     fourth = story[SATURDAY, 4]

@@ -6,7 +6,7 @@ import pytest
 
 from casino.core.models import GamingDay
 from ledger.models import Entry
-from reports.nightly.sections.exceptions import exceptions_sheet
+from reports.nightly.sections.exceptions import exceptions_on
 from tables.models import BuyIn, Hand, HeldEntry, Position
 from tests.support.cast import BANKER_WINS, TIE, Game, Staff, findings, hand, hold
 
@@ -49,7 +49,7 @@ def test_any_dealer_delivers_it_once_and_a_pit_boss_books_it_after_the_close(clo
     booked = decide(game, held, "book")
     assert (booked["state"], booked["result_id"], waiting()) == ("booked", BuyIn.objects.get().pk, 0)
     assert hold("--from", "2026-03-14", "--to", "2026-03-14")["totals"]["over_short"] == "0.00"
-    assert [(row["kind"], row["amount"]) for row in exceptions_sheet(date(2026, 3, 14))] == [("held_booked", "500.00")]
+    assert [(row.kind, str(row.amount)) for row in exceptions_on(date(2026, 3, 14))] == [("held_booked", "500.00")]
     assert game.boss.refused(f"/held-entries/{held['id']}/book", reason="Again")["code"] == "already_decided"
 
 
@@ -90,7 +90,7 @@ def test_a_dismissed_entry_stays_out_until_it_is_booked_after_all(game):
     held = deliver(game, "seats/1/buy-in", BUY_IN, cause="discarded")
     assert (decide(game, held, "dismiss")["state"], waiting()) == ("dismissed", 0)
     assert game.dealer.send(f"{game.path}/seats/1/buy-in", BUY_IN, key="k").status_code == 422
-    assert [row["kind"] for row in exceptions_sheet(date(2026, 3, 14))] == ["held_dismissed"]
+    assert [row.kind for row in exceptions_on(date(2026, 3, 14))] == ["held_dismissed"]
 
     assert (decide(game, held, "book")["state"], BuyIn.objects.count()) == ("booked", 1)
 

@@ -1,9 +1,12 @@
 """An action that arrives late lands where it would have, with its own time."""
 
+from datetime import date
+
 import pytest
 
 from casino.core.models import GamingDay
 from ledger.models import Entry
+from reports.nightly.sections.exceptions import exceptions_on
 from tables.models import BuyIn, CommissionPayment, Departure, Discard, Shoe
 from tests.support.cast import BANKER_WINS, PLAYER_WINS, TIE, Game, Staff, as_chips, findings, hand, hold
 
@@ -156,6 +159,8 @@ def test_a_late_hand_that_explains_a_shortage_away_is_an_exception_and_needs_a_r
     game.deal(PLAYER_WINS, (1, "player", "1000", game.position), shoe=1, number=2, dealt_at=at("20:10"))
 
     assert (figures("over_short"), warnings()) == (["0.00"], ["entered_after_count"])
+    listed = [(row.kind, row.by, str(row.amount)) for row in exceptions_on(date(2026, 3, 14))]
+    assert listed == [("entered_after_count", "dealer", "-1000.00")]
 
 
 def test_only_a_pit_boss_restates_the_box_of_a_signed_day(clock, game, boss, cage):

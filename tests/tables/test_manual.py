@@ -22,7 +22,7 @@ def documented():
 
 def roles_by_route(patterns):
     return {
-        (method, re.sub(r"<\w+:(\w+)>", r"{\1}", str(url.pattern))): set(operation.roles)
+        (method, re.sub(r"<\w+:(\w+)>", r"{\1}", str(url.pattern))): set(operation.may.roles)
         for url in patterns
         for method, operation in url.callback.view_class.operations.items()
     }

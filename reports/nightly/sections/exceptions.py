@@ -1,12 +1,15 @@
 """A day's exceptions: the voids, corrections and overrides for which someone had to give a reason."""
 
+from collections import defaultdict
+from collections.abc import Iterator
 from datetime import date
 from typing import Any
 
 from django.db.models import F, OuterRef, Q, Subquery, Sum
 
 from ledger.models import Entry, Record
-from reports.schema import ExceptionRow, as_amount, as_json
+from reports.schema import ExceptionRow, as_amount
+from tables.custody.restating import entered_after_their_count, net_into_tray
 from tables.kinds import VOIDS
 from tables.kinds import EntryKind as Kind
 from tables.models import (
@@ -89,6 +92,27 @@ def _corrected_to(voids: dict[int, int]) -> dict[int, int]:
     return _stated({replacement: void for replacement, void in found if replacement})
 
 
+def _entered_after_counts(day: date) -> Iterator[ExceptionRow]:
+    """Yield a row for each person and table with entries that came after their count, and what they put in the tray."""
+    fields = ("entry__book__table__code", "entry__actor__username", "pk", "entry__occurred_at")
+    grouped = defaultdict(list)
+    for records in entered_after_their_count():
+        for table, actor, pk, at in records.filter(entry__gaming_day=day).values_list(*fields):
+            grouped[table, actor].append((at, pk))
+    for (table, actor), entries in grouped.items():
+        at, first = min(entries)
+        into_tray = net_into_tray(Q(entry__in=[pk for _, pk in entries]), "entry")
+        yield ExceptionRow(
+            entry_id=first,
+            kind="entered_after_count",
+            at=at.isoformat(),
+            table=table,
+            by=actor,
+            amount=as_amount(into_tray.total()),
+            reason="",
+        )
+
+
 def exceptions_on(day: date) -> list[ExceptionRow]:
     recounts = BoxCount.objects.standing().filter(box__day=day, attempt__gt=1).values("pk")
     unusual = Q(kind__in=_ALWAYS) | (Q(kind=Kind.HAND) & ~Q(memo=""))
@@ -97,7 +121,7 @@ def exceptions_on(day: date) -> list[ExceptionRow]:
     rows = list(found.values_list(*fields))
     voids = {row[-1]: row[0] for row in rows if row[-1]}
     amounts, corrected_to = _amounts([row[0] for row in rows], voids), _corrected_to(voids)
-    return [
+    listed = [
         ExceptionRow(
             entry_id=entry_id,
             kind=_NAMES.get(Kind(kind), kind),
@@ -110,8 +134,4 @@ def exceptions_on(day: date) -> list[ExceptionRow]:
         )
         for entry_id, kind, at, table, actor, reason, _ in rows
     ]
-
-
-def exceptions_sheet(day: date) -> Any:
-    """Moved to `exceptions_on`."""
-    return as_json(exceptions_on(day))
+    return sorted([*listed, *_entered_after_counts(day)], key=lambda row: (row.at, row.entry_id))

@@ -40,7 +40,7 @@ ALLOWED = {
     for roles, routes in _RULES.items()
     for route in routes.split(",")
 }
-OPEN_TO_ALL = {"api/v1/schema", "api/v1/docs", "livez", "healthz", "readyz", "console-worker.js"}
+OPEN_TO_ALL = {"api/v1/schema", "api/v1/docs", "livez", "healthz", "readyz", "console-worker.js", "console-words.js"}
 PARTS = {"code": "BAC-1", "seat": "1", "number": "1", "id": "1", "card": "P1001", "day": "2026-03-14"}
 
 

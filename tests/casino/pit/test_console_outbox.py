@@ -220,7 +220,7 @@ def test_a_hand_whose_number_was_taken_is_booked_from_the_floor(console, game, v
     pit.fill({"Reason": "Dealt while the other tablet was keyed", "Hand": "3"})
     pit.confirms("goes into the books")
     console.page.reload()
-    expect(console.notices).to_contain_text("boss booked hand 1 of shoe 1: Dealt while")
+    expect(console.notices).to_contain_text("boss booked hand 3 of shoe 1: Dealt while")
     console.all_sent()
     assert winners() == [(1, "tie"), (2, "player"), (3, "banker")]
 

@@ -21,7 +21,7 @@ def add_tables(boss, numbers):
             game.deal(BANKER_WINS, (1, "banker", str(10 + number)))
             game.leave(1, paid="0")
             continue
-        table = setup.create_table(code=f"BAC-{number}", actor=boss.user, terms=TableRules())
+        table = setup.create_table(code=f"BAC-{number}", actor=boss.user, table_rules=TableRules())
         with table_transaction(table, boss.user) as tx:
             counts.open_table(tx, {10_000: 100})
             slips.request_slip(tx, Slip.Kind.FILL, {10_000: 10})

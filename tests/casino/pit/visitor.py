@@ -56,6 +56,7 @@ class Visitor:
         """The first link or button of that name."""
         link, button = (self.page.get_by_role(role, name=name, exact=True) for role in ("link", "button"))
         link.or_(button).first.click()
+        self.page.wait_for_load_state()
 
     def sees(self, text):
         expect(self.page.locator("main")).to_contain_text(text)

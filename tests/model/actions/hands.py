@@ -236,6 +236,8 @@ def late_hand(driver):
         wrong_role=driver.is_shut_out(who, hand.day),
     )
     _record(driver, hand, answer)
+    if hand.stretch.counted and hand.bets:
+        driver.floor.entered_after_count.add((hand.table.code, hand.stretch, hand.day))
     if hand.cards.ending.winner == "player":
         hand.table.hand_the_shoe_on(hand.dealt_at, late=True)
     for situation in situations.items():

@@ -61,7 +61,7 @@ def test_honest_books_have_no_fault(books):
         ("UPDATE tables_daytotals SET drop_minor = 0", {"state_wrong"}),
         ("UPDATE tables_slip SET status = 'voided'", {"state_wrong"}),
         (
-            "UPDATE tables_rules SET stored_terms = '{}' WHERE table_id IN (SELECT table_id FROM tables_slip)",
+            "UPDATE tables_rules SET stored_terms = '[]' WHERE table_id IN (SELECT table_id FROM tables_slip)",
             {"record_changed", "hand_wrong"},
         ),
         ("UPDATE ledger_book SET last_sequence = last_sequence + 1 WHERE name = 'table bac-1'", {"head_mismatch"}),

@@ -129,7 +129,7 @@ def test_a_longer_copy_may_bring_a_seat_and_a_side_bet_that_the_first_lacked(cle
 
 
 def test_a_known_table_keeps_its_rules_and_limits(clerk):
-    create_table(code="bac-1", actor=None, terms=TableRules(min_bet_minor=25_00, max_bet_minor=500_00))
+    create_table(code="bac-1", actor=None, table_rules=TableRules(min_bet_minor=25_00, max_bet_minor=500_00))
     bets = ["1,,banker,5", "2,,banker,300", "2,,banker,250", "8,,tie,25", "3,,dragon 7,25"]
     run = clerk.is_refused(BETS + "".join(f"1,K 6,4 5,{bet}\n" for bet in bets), *STAND_INS, "--decks", "6")
     assert run.bad_rows == {
@@ -142,7 +142,7 @@ def test_a_known_table_keeps_its_rules_and_limits(clerk):
 
 
 def test_a_simulated_table_takes_no_log(clerk):
-    create_table(code="BAC-2", actor=None, terms=TableRules(), simulated=True)
+    create_table(code="BAC-2", actor=None, table_rules=TableRules(), simulated=True)
     assert "BAC-2 holds simulated play" in clerk.is_refused(CLEAN).bad_rows[7]
 
 
