@@ -1,4 +1,4 @@
-"""Every table at a glance, in the same few queries however many tables there are."""
+"""An overview of every table, read in the same few queries however many tables there are."""
 
 from dataclasses import dataclass
 from datetime import date
@@ -23,7 +23,7 @@ _HANDS_PER_DECK = 10
 
 
 @dataclass(frozen=True, eq=False)
-class Glance:
+class TableOverview:
     """A table now, and its figures so far on one gaming day."""
 
     table: Table
@@ -57,8 +57,8 @@ class Glance:
         return natural_order(self.table.code)
 
 
-# Each table's last glance, and what it was of. Between two looks at a large floor, few tables have moved.
-_last_seen: dict[int, tuple[object, Glance]] = {}
+# Each table's last overview, and the state that it was read from. Between two requests, few tables have changed.
+_last_seen: dict[int, tuple[object, TableOverview]] = {}
 
 
 def _commission_owed_by_table() -> dict[int, int]:
@@ -86,16 +86,18 @@ def _tables_with_figures(ids: list[int], day: date) -> QuerySet[Table, Any]:
     )
 
 
-def glances(day: date, only: Table | None = None) -> list[Glance]:
+def table_overviews(day: date, only: Table | None = None) -> list[TableOverview]:
     """Summarise each table, inside a `snapshot`. One that has not changed gives the same object as last time."""
     # An IOU can be paid at another table, which leaves this one's head as it was.
     owed, heads = _commission_owed_by_table(), Table.objects.values_list("pk", "book__head")
     now = {pk: (day, head, owed.get(pk, 0)) for pk, head in heads if only is None or pk == only.pk}
-    found = {pk: glance for pk, (then, glance) in _last_seen.copy().items() if now.get(pk) == then}
+    found = {pk: overview for pk, (then, overview) in _last_seen.copy().items() if now.get(pk) == then}
     for row in _tables_with_figures(list(now.keys() - found.keys()), day):
         table = instance(Table, row[: len(columns(Table))])
         dealer, shoe_number, box_day, table_rules, *figures = row[len(columns(Table)) :]
         figures = [figure or 0 for figure in (*figures, owed.get(table.pk))]
-        found[table.pk] = Glance(table, dealer, shoe_number, box_day, TableRules.from_json(table_rules), *figures)
+        found[table.pk] = TableOverview(
+            table, dealer, shoe_number, box_day, TableRules.from_json(table_rules), *figures
+        )
         _last_seen[table.pk] = now[table.pk], found[table.pk]
     return sorted(found.values(), key=attrgetter("order"))

@@ -137,7 +137,7 @@ class Listing(django_tables2.Table):  # type: ignore[misc]
         super().__init__(rows, **usual | {"row_attrs": {"class": _row_class}} | options)
 
 
-class Shown(django_tables2.Column):  # type: ignore[misc]
+class Column(django_tables2.Column):  # type: ignore[misc]
     """A column whose values `show` formats. With `opens`, each links to that page of the row's record."""
 
     def __init__(
@@ -153,8 +153,8 @@ class Shown(django_tables2.Column):  # type: ignore[misc]
         return self._show(value)
 
 
-def money_column(title: Any, **kwargs: Any) -> Shown:
-    return Shown(title, tags.money, numeric=True, **kwargs)
+def money_column(title: Any, **kwargs: Any) -> Column:
+    return Column(title, tags.money, numeric=True, **kwargs)
 
 
 def computed_column(title: Any, *, style: str = "") -> django_tables2.Column:
@@ -198,7 +198,7 @@ def page_wanted(request: HttpRequest, field: str = "page") -> int:
     return max(1, min(int(wanted), _MOST_PAGES)) if wanted.isascii() and wanted.isdigit() and len(wanted) < 12 else 1
 
 
-def listed(
+def paginated(
     request: HttpRequest,
     listing: type[Listing],
     rows: Iterable[Any],
@@ -218,7 +218,7 @@ def listed(
 def filtered(request: HttpRequest, filters: Filters, listing: type[Listing], **options: Any) -> dict[str, Any]:
     """Return a list's `form` and `table` for a template. An invalid filter shows its error and no rows."""
     rows = filters.qs if filters.is_valid() else []
-    return {"form": filters.form, "table": listed(request, listing, rows, **options)}
+    return {"form": filters.form, "table": paginated(request, listing, rows, **options)}
 
 
 def list_page(

@@ -13,7 +13,7 @@ from django.utils.translation import ngettext
 
 from casino.core.models import GamingDay
 from casino.pit.tags import money
-from reports.floor import Glance
+from reports.floor import TableOverview
 from reports.nightly import schedule
 from reports.nightly.review import open_alerts
 from tables.credit import debts
@@ -36,7 +36,7 @@ class Item(NamedTuple):
     is_action: bool = False  # Only a pit boss is offered the button of an action.
 
 
-def attention_items(today: GamingDay, glances: Sequence[Glance], only: Table | None = None) -> list[Item]:
+def attention_items(today: GamingDay, overviews: Sequence[TableOverview], only: Table | None = None) -> list[Item]:
     """Return what needs attention on the whole floor, or at `only` one table, with urgent items first."""
     here = Q(table=only) if only else Q()
     unfinished = list(slips.unfinished_slips().filter(here).select_related("table").order_by("pk"))
@@ -45,7 +45,7 @@ def attention_items(today: GamingDay, glances: Sequence[Glance], only: Table | N
         *_alert_items(today, only),
         *_held_entry_items(only),
         *_slip_items(unfinished),
-        *_tray_and_box_items(today, glances, {slip.table_id for slip in unfinished if slip.kind == Slip.Kind.FILL}),
+        *_tray_and_box_items(today, overviews, {slip.table_id for slip in unfinished if slip.kind == Slip.Kind.FILL}),
         *_debt_items(only),
         *_unsigned_count_items(today.day - _SHOWN_FOR, here),
     ]
@@ -92,15 +92,15 @@ def _slip_items(unfinished: Sequence[Slip]) -> Iterator[Item]:
             yield Item(False, slip.table.code, text, _("Slip"), reverse("slip", args=[slip.pk]))
 
 
-def _tray_and_box_items(today: GamingDay, glances: Sequence[Glance], being_filled: set[int]) -> Iterator[Item]:
-    for glance in glances:
-        table = glance.table
-        if glance.tray_is_low and table.pk not in being_filled:
-            facts = {"tray": money(glance.tray_minor), "opener": money(glance.opener_minor)}
+def _tray_and_box_items(today: GamingDay, overviews: Sequence[TableOverview], being_filled: set[int]) -> Iterator[Item]:
+    for overview in overviews:
+        table = overview.table
+        if overview.tray_is_low and table.pk not in being_filled:
+            facts = {"tray": money(overview.tray_minor), "opener": money(overview.opener_minor)}
             text = _("The tray is low: %(tray)s, of %(opener)s at opening.") % facts
             yield Item(True, table.code, text, _("Fill"), reverse("request-fill", args=[table.code]), is_action=True)
-        if glance.box_day and glance.box_day < today.day:
-            text = _("The box of %s is still on the table. Count the tray to end that day.") % glance.box_day
+        if overview.box_day and overview.box_day < today.day:
+            text = _("The box of %s is still on the table. Count the tray to end that day.") % overview.box_day
             yield Item(True, table.code, text, _("Count"), reverse("count-tray", args=[table.code]), is_action=True)
 
 

@@ -16,7 +16,7 @@ from casino.pit import labels, lists, tags
 from casino.pit.access import PageRequest, first_or_404, page
 from casino.pit.forms.reports import review_facts
 from casino.pit.labels import account_names
-from casino.pit.lists import Listing, Shown, joined, link, tag, void_tag
+from casino.pit.lists import Column, Listing, joined, link, tag, void_tag
 from casino.pit.views.figures import figure_entries
 from casino.staff.roles import May
 from ledger.models import Entry, Record, Transfer, is_void
@@ -204,12 +204,12 @@ def _earlier_entry_link(entry: Entry) -> str:
 
 
 class EntryListing(Listing):
-    pk = Shown(_("Entry"), str)
-    occurred_at = Shown(_("When"), tags.moment, opens="entry")
-    book__table__code = Shown(_("Table"), tags.name)
-    kind = Shown(_("What"), lambda kind: tags.word(kind, "entries"))
-    actor = Shown(_("Who"), tags.name)
-    memo = Shown(_("Why"), tags.name)
+    pk = Column(_("Entry"), str)
+    occurred_at = Column(_("When"), tags.moment, opens="entry")
+    book__table__code = Column(_("Table"), tags.name)
+    kind = Column(_("What"), lambda kind: tags.word(kind, "entries"))
+    actor = Column(_("Who"), tags.name)
+    memo = Column(_("Why"), tags.name)
     moved = lists.money_column(_("Moved"))
     state = lists.computed_column(_("Corrections"))
 
@@ -225,7 +225,7 @@ class EntryListing(Listing):
 class VersionListing(EntryListing):
     """The list of an entry's original and all its corrections, on the page of the `current` one."""
 
-    occurred_at = Shown(_("Recorded"), tags.moment, accessor="recorded_at")
+    occurred_at = Column(_("Recorded"), tags.moment, accessor="recorded_at")
 
     def __init__(self, rows: Any, *, current: int, **options: Any) -> None:
         super().__init__(rows, exclude=["book__table__code"], **options)
@@ -290,7 +290,7 @@ def entry(request: PageRequest, id: int) -> HttpResponse:
         "position": _position_of(found),
         "dealer_change": DealerChange.objects.filter(pk=id).first(),
         "earlier_entry_link": _earlier_entry_link(found),
-        "versions": lists.listed(request, VersionListing, _with_totals(versions), current=id)
+        "versions": lists.paginated(request, VersionListing, _with_totals(versions), current=id)
         if versions[1:].exists()
         else None,
     }

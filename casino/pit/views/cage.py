@@ -19,7 +19,7 @@ from casino.core.errors import Forbidden
 from casino.core.house import currency, house
 from casino.pit import lists, tags
 from casino.pit.access import PageRequest, page
-from casino.pit.lists import Listing, Shown, buttons, joined, tag, void_tag
+from casino.pit.lists import Column, Listing, buttons, joined, tag, void_tag
 from casino.pit.views.audit_trail import correction_context, void_of
 from casino.staff.roles import May
 from ledger.models import Entry, is_void
@@ -37,7 +37,7 @@ def _main_button(text: Any, url: str) -> str:
 
 class SlipColumns(Listing):
     slip = django_tables2.Column(_("Slip"), empty_values=(), linkify=("slip", [django_tables2.A("pk")]))
-    table__code = Shown(_("Table"), tags.name)
+    table__code = Column(_("Table"), tags.name)
 
     def render_slip(self, record: Slip) -> str:
         return str(record)
@@ -66,10 +66,10 @@ class BoxFilters(lists.Filters):
 
 
 class WaitingBoxes(Listing):
-    table__code = Shown(_("Table"), tags.name)
-    number = Shown(_("Box"), str, numeric=True)
-    day = Shown(_("Gaming day"), tags.day)
-    shift = Shown(_("Shift"), tags.name)
+    table__code = Column(_("Table"), tags.name)
+    number = Column(_("Box"), str, numeric=True)
+    day = Column(_("Gaming day"), tags.day)
+    shift = Column(_("Shift"), tags.name)
     actions = lists.actions_column()
 
     def render_actions(self, record: Box) -> str:
@@ -99,8 +99,8 @@ class SlipFilters(lists.RecordFilters):
 
 
 class SlipListing(SlipColumns):
-    entry__occurred_at = Shown(_("Requested"), tags.moment)
-    entry__actor = Shown(_("By"), tags.name)
+    entry__occurred_at = Column(_("Requested"), tags.moment)
+    entry__actor = Column(_("By"), tags.name)
     state = lists.computed_column(_("State"))
     total_minor = lists.money_column(_("Amount"))
 
@@ -155,11 +155,11 @@ class BoxCountFilters(lists.Filters):
 
 
 class BoxCountListing(CountListing):
-    entry__occurred_at = Shown(_("Counted"), tags.moment, opens="count")
-    box__table__code = Shown(_("Table"), tags.name)
-    box__number = Shown(_("Box"), str, numeric=True)
-    box__day = Shown(_("Gaming day"), tags.day)
-    entry__actor = Shown(_("By"), tags.name)
+    entry__occurred_at = Column(_("Counted"), tags.moment, opens="count")
+    box__table__code = Column(_("Table"), tags.name)
+    box__number = Column(_("Box"), str, numeric=True)
+    box__day = Column(_("Gaming day"), tags.day)
+    entry__actor = Column(_("By"), tags.name)
     state = lists.computed_column(_("State"))
     counted_minor = lists.money_column(_("Cash"))
     actions = lists.actions_column()
@@ -192,10 +192,10 @@ class TrayCountFilters(lists.RecordFilters):
 
 
 class TrayCountListing(CountListing):
-    entry__occurred_at = Shown(_("Counted"), tags.moment, opens="count")
-    table__code = Shown(_("Table"), tags.name)
-    purpose = Shown(_("Kind"), capfirst)
-    entry__actor = Shown(_("By"), tags.name)
+    entry__occurred_at = Column(_("Counted"), tags.moment, opens="count")
+    table__code = Column(_("Table"), tags.name)
+    purpose = Column(_("Kind"), capfirst)
+    entry__actor = Column(_("By"), tags.name)
     state = lists.computed_column(_("State"))
     total_minor = lists.money_column(_("Chips"))
     over_short = lists.computed_column(_("Over/short"), style="num")
@@ -221,9 +221,9 @@ class BuyInFilters(lists.RecordFilters):
 
 
 class BuyInListing(Listing):
-    entry__occurred_at = Shown(_("When"), tags.moment, opens="entry")
-    position__table__code = Shown(_("Table"), tags.name)
-    position = Shown(_("Patron"), lambda position: tags.name(tags.who(position)))
+    entry__occurred_at = Column(_("When"), tags.moment, opens="entry")
+    position__table__code = Column(_("Table"), tags.name)
+    position = Column(_("Patron"), lambda position: tags.name(tags.who(position)))
     state = lists.computed_column(_("State"))
     amount_minor = lists.money_column(_("Amount"))
 

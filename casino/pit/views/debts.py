@@ -17,7 +17,7 @@ from django.utils.translation import ngettext
 from casino.pit import lists, tags
 from casino.pit.access import PageRequest, first_or_404, page
 from casino.pit.labels import DEBTS, account_names, seats_of_visits
-from casino.pit.lists import Listing, Shown, buttons, joined, link, tag
+from casino.pit.lists import Column, Listing, buttons, joined, link, tag
 from casino.pit.views.ledger import statement
 from casino.staff.roles import May
 from ledger.models import Account, Entry
@@ -53,7 +53,7 @@ class DebtListing(Listing):
     since = lists.computed_column(_("Since"))
     patron = lists.computed_column(_("Patron"))
     kind = lists.computed_column(_("For"))
-    table = Shown(_("Table"), tags.name)
+    table = Column(_("Table"), tags.name)
     amount_minor = lists.computed_column(_("Owed"), style="num")
     actions = lists.actions_column()
 
@@ -137,7 +137,7 @@ def owed(request: PageRequest) -> HttpResponse:
         "title": _("What is owed"),
         "tabs": "pit/parts/patron_tabs.html",
         "form": filters.form,
-        "table": lists.listed(request, DebtListing, found, empty_text=empty_text),
+        "table": lists.paginated(request, DebtListing, found, empty_text=empty_text),
         "tiles": {tags.word(age, "ages"): total for age, total in debts.by_age(found).items()},
     }
     return render(request, "pit/list_page.html", context)

@@ -13,7 +13,7 @@ from casino.pit import tags
 from casino.pit.access import PageRequest
 from casino.pit.forms.fields import DayField, PlainForm, TableField
 from casino.pit.forms.reports import cleaned_scope
-from casino.pit.lists import Listing, Shown, listed, money_column
+from casino.pit.lists import Column, Listing, money_column, paginated
 from reports.formats.wording import FIGURES, GROUPINGS, row_name
 from reports.hold.scope import By
 from reports.hold.sources import FROM_COUNTS, TRACEABLE, TracedRow, entries_behind
@@ -46,11 +46,11 @@ class FigureForm(PlainForm):
 
 
 class SourceListing(Listing):
-    occurred_at = Shown(_("When"), tags.moment, linkify=("entry", [django_tables2.A("pk")]))
-    book__table__code = Shown(_("Table"), tags.name)
-    kind = Shown(_("What"), lambda kind: tags.word(kind, "entries"))
-    actor = Shown(_("Who"), tags.name)
-    memo = Shown(_("Why"), tags.name)
+    occurred_at = Column(_("When"), tags.moment, linkify=("entry", [django_tables2.A("pk")]))
+    book__table__code = Column(_("Table"), tags.name)
+    kind = Column(_("What"), lambda kind: tags.word(kind, "entries"))
+    actor = Column(_("Who"), tags.name)
+    memo = Column(_("Why"), tags.name)
     amount = money_column(_("Part of the figure"))
 
 
@@ -59,14 +59,14 @@ def figure_entries(request: PageRequest) -> HttpResponse:
     form = FigureForm(request.GET)
     context: dict[str, Any] = {"form": form, "title": _("Behind a figure"), "tabs": "pit/parts/ledger_tabs.html"}
     if not form.is_valid():
-        return render(request, "pit/list_page.html", context | {"table": listed(request, SourceListing, [])})
+        return render(request, "pit/list_page.html", context | {"table": paginated(request, SourceListing, [])})
     figure, row = form.cleaned_data["figure"], form.cleaned_data["row"]
     entries = entries_behind(figure, row).select_related("book__table", "actor").order_by("-pk")
     whose = f", {GROUPINGS[row.by].lower()} {row_name(row.key or None, row.by)}" if row.by else ""
     adds_up = figure not in FROM_COUNTS
     context |= {
         "title": _title(figure) + whose,
-        "table": listed(request, SourceListing, entries, exclude=[] if adds_up else ["amount"]),
+        "table": paginated(request, SourceListing, entries, exclude=[] if adds_up else ["amount"]),
         "tiles": adds_up and {_("In all"): entries.aggregate(total=Sum("amount"))["total"] or 0},
     }
     return render(request, "pit/list_page.html", context)

@@ -24,12 +24,12 @@ from casino.pit.views.cage import over_short_of
 from casino.pit.views.scoreboard import display_key, pay_table
 from casino.staff.roles import May
 from ledger.models import Account, Records, is_void
-from reports.floor import Glance, glances
+from reports.floor import TableOverview, table_overviews
 from reports.formats.charts import band_chart
 from reports.hold.report import build_up_by_hand
-from tables import overview
 from tables.kinds import AccountKind
 from tables.models import BuyIn, Hand, Shoe, Slip, Table, TrayCount
+from tables.overview import seat_views
 from tables.play import history
 from tables.transaction import find_table
 
@@ -38,34 +38,34 @@ _LAST_BUY_INS = 5
 _LAST_COUNTS_AND_SLIPS = 3
 _ITEMS_UNFOLDED = 6
 # A table's card is the same for every user, so it is rendered once in each language until its figures change.
-_rendered_cards: WeakKeyDictionary[Glance, dict[str, str]] = WeakKeyDictionary()
+_rendered_cards: WeakKeyDictionary[TableOverview, dict[str, str]] = WeakKeyDictionary()
 
 
 def _attention_context(items: list[Any]) -> dict[str, Any]:
     return {"first_items": items[:_ITEMS_UNFOLDED], "more_items": items[_ITEMS_UNFOLDED:]}
 
 
-def _cards(tables: list[Glance]) -> SafeString:
+def _cards(tables: list[TableOverview]) -> SafeString:
     language, cards = get_language() or "", []
-    for glance in tables:
-        by_language = _rendered_cards.setdefault(glance, {})
+    for overview in tables:
+        by_language = _rendered_cards.setdefault(overview, {})
         if language not in by_language:
-            by_language[language] = render_to_string("pit/parts/table_card.html", {"glance": glance})
+            by_language[language] = render_to_string("pit/parts/table_card.html", {"overview": overview})
         cards.append(by_language[language])
     return SafeString("".join(cards))
 
 
 @page(May.SEE_BOOKS)
 def floor(request: PageRequest) -> HttpResponse:
-    tables = glances(request.today.day)
+    tables = table_overviews(request.today.day)
     context = {
-        "open": [glance for glance in tables if glance.table.is_open],
-        "cards": _cards(sorted(tables, key=lambda glance: not glance.table.is_open)),
+        "open": [overview for overview in tables if overview.table.is_open],
+        "cards": _cards(sorted(tables, key=lambda overview: not overview.table.is_open)),
         "shift": shift_at(request.today, timezone.now()),
         "totals": {name: sum(map(attrgetter(f"{name}_minor"), tables)) for name in ("drop", "win", "commission_owed")},
         # Rounded once, as in the hold report.
-        "theo": round_half_away(Fraction(sum(glance.theo for glance in tables))),
-        "simulated": any(glance.table.simulated for glance in tables),
+        "theo": round_half_away(Fraction(sum(overview.theo for overview in tables))),
+        "simulated": any(overview.table.simulated for overview in tables),
         "first_table": tables[0].table if tables else None,
         "first_run": not Hand.objects.exists(),
     }
@@ -82,7 +82,7 @@ def _latest(records: Records[Any]) -> QuerySet[Any]:
 
 def _seat_layout(table: Table) -> dict[str, Any]:
     """Arrange the seats as they are at the table: down one side, along its edge, and up the other."""
-    views = overview.seat_views(table)
+    views = seat_views(table)
     seats = [
         {"label": label, "patrons": [view for view in views if view.seated.seat == label]} for label in table.seats
     ]
@@ -99,19 +99,19 @@ def _seat_layout(table: Table) -> dict[str, Any]:
 @page(May.SEE_BOOKS)
 def table(request: PageRequest, code: str) -> HttpResponse:
     found = find_table(code)
-    (glance,) = glances(request.today.day, found)
+    (overview,) = table_overviews(request.today.day, found)
     shoe = found.shoe or Shoe.objects.standing().filter(table=found).order_by("number").last()
     hands = history.full_hands().filter(shoe=shoe).select_related("void").order_by("-number", "-revision")[:_LAST_HANDS]
     counts = list(_latest(TrayCount.objects.filter(table=found)))
     context = {
         "table": found,
-        "glance": glance,
+        "overview": overview,
         "seats": _seat_layout(found),
         "shoe": shoe,
         "hands": history.as_settled(list(hands)),
         "roads": road_charts.draw_roads(history.endings(shoe)) if shoe else None,
         "chart": band_chart(list(build_up_by_hand(found, request.today.day))),
-        "pay_table": pay_table(glance.table_rules),
+        "pay_table": pay_table(overview.table_rules),
         "pending_rules": pending_changes(found),
         "display_key": display_key(found),
         "tray_account": _accounts(found, AccountKind.TRAY, [0]).get(0),
@@ -125,5 +125,5 @@ def table(request: PageRequest, code: str) -> HttpResponse:
         "here": urlencode({"table": found.code}),
     }
     return render(
-        request, "pit/table.html", context | _attention_context(attention_items(request.today, [glance], found))
+        request, "pit/table.html", context | _attention_context(attention_items(request.today, [overview], found))
     )

@@ -18,7 +18,7 @@ from casino.core.text import lookup_key
 from casino.pit import lists, road_charts, tags
 from casino.pit.access import PageRequest, first_or_404, page
 from casino.pit.labels import WAGERS
-from casino.pit.lists import Listing, Shown, joined, tag, void_tag
+from casino.pit.lists import Column, Listing, joined, tag, void_tag
 from casino.staff.roles import May
 from ledger.models import Account, Entry, is_void
 from tables import baccarat
@@ -123,12 +123,12 @@ def _with_totals(hands: QuerySet[Hand], of_bets: Q) -> QuerySet[Hand]:
 
 
 class HandListing(Listing):
-    entry__occurred_at = Shown(_("Dealt"), tags.moment, opens="hand")
-    shoe__table__code = Shown(_("Table"), tags.name)
-    shoe__number = Shown(_("Shoe"), str, numeric=True, linkify=("shoe", [django_tables2.A("shoe_id")]))
-    number = Shown(_("Hand"), str, numeric=True)
-    player_cards = Shown(_("Player"), tags.cards)
-    banker_cards = Shown(_("Banker"), tags.cards)
+    entry__occurred_at = Column(_("Dealt"), tags.moment, opens="hand")
+    shoe__table__code = Column(_("Table"), tags.name)
+    shoe__number = Column(_("Shoe"), str, numeric=True, linkify=("shoe", [django_tables2.A("shoe_id")]))
+    number = Column(_("Hand"), str, numeric=True)
+    player_cards = Column(_("Player"), tags.cards)
+    banker_cards = Column(_("Banker"), tags.cards)
     winner = django_tables2.Column(_("Winner"))
     staked = lists.money_column(_("Staked"))
     house_won = lists.money_column(_("House won"))
@@ -159,7 +159,9 @@ def shoe(request: PageRequest, id: int) -> HttpResponse:
     context = {
         "shoe": found,
         "void": Entry.objects.filter(reverses=id).first(),
-        "table": lists.listed(request, HandListing, rows, per_page=120, exclude=["shoe__table__code", "shoe__number"]),
+        "table": lists.paginated(
+            request, HandListing, rows, per_page=120, exclude=["shoe__table__code", "shoe__number"]
+        ),
         "totals": Bet.objects.filter(hand__shoe=found, hand__void__hand=None).aggregate(
             handle=Sum("stake_minor", default=0), won=Sum("commission_minor", default=0) - Sum("net_minor", default=0)
         ),
@@ -209,12 +211,12 @@ class ShoeFilters(lists.Filters):
 
 
 class ShoeListing(Listing):
-    number = Shown(_("Shoe"), lambda number: _("Shoe %s") % number, opens="shoe")
-    table__code = Shown(_("Table"), tags.name)
-    first_day = Shown(_("Gaming day"), tags.day)
-    occurred_at = Shown(_("Started"), tags.moment)
+    number = Column(_("Shoe"), lambda number: _("Shoe %s") % number, opens="shoe")
+    table__code = Column(_("Table"), tags.name)
+    first_day = Column(_("Gaming day"), tags.day)
+    occurred_at = Column(_("Started"), tags.moment)
     state = lists.computed_column(_("State"))
-    dealt = Shown(_("Hands"), tags.figure, numeric=True)
+    dealt = Column(_("Hands"), tags.figure, numeric=True)
 
     def render_state(self, record: Any) -> str:
         if record.voided:

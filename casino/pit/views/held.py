@@ -11,9 +11,9 @@ from django.utils.translation import gettext_lazy as _
 from casino.pit import held_words, tags
 from casino.pit.access import PageRequest, page
 from casino.pit.lists import (
+    Column,
     Listing,
     RecordFilters,
-    Shown,
     StateFilter,
     buttons,
     computed_column,
@@ -41,8 +41,8 @@ def _offered(request: PageRequest, held: HeldEntry) -> list[tuple[object, str]]:
 
 
 class HeldListing(Listing):
-    entry__occurred_at = Shown(_("Keyed"), tags.moment, linkify=("held-entry", [django_tables2.A("pk")]))
-    table__code = Shown(_("Table"), tags.name)
+    entry__occurred_at = Column(_("Keyed"), tags.moment, linkify=("held-entry", [django_tables2.A("pk")]))
+    table__code = Column(_("Table"), tags.name)
     keyed_by = django_tables2.Column(_("By"))
     what = computed_column(_("What"))
     why = computed_column(_("Why"))

@@ -15,7 +15,7 @@ from casino.pit import labels, lists, tags
 from casino.pit.access import PageRequest, first_or_404, page
 from casino.pit.forms.fields import DayField, PlainForm, TableField
 from casino.pit.labels import account_names
-from casino.pit.lists import Listing, Shown, joined, link, void_tag
+from casino.pit.lists import Column, Listing, joined, link, void_tag
 from casino.staff.roles import May
 from ledger import statements
 from ledger.models import Account, is_void
@@ -81,10 +81,10 @@ class StatementFilters(lists.Filters):
 
 
 class StatementListing(Listing):
-    entry__occurred_at = Shown(_("When"), tags.moment, linkify=("entry", [django_tables2.A("entry_id")]))
+    entry__occurred_at = Column(_("When"), tags.moment, linkify=("entry", [django_tables2.A("entry_id")]))
     entry__kind = django_tables2.Column(_("What"))
-    entry__memo = Shown(_("Why"), tags.name)
-    change = Shown(_("Change"), tags.signed, numeric=True)
+    entry__memo = Column(_("Why"), tags.name)
+    change = Column(_("Change"), tags.signed, numeric=True)
     balance = lists.money_column(_("Balance"))
 
     def before_render(self, request: PageRequest) -> None:

@@ -17,7 +17,7 @@ from casino.core.errors import Forbidden
 from casino.pit import lists, tags
 from casino.pit.access import PageRequest, first_or_404, page
 from casino.pit.forms.debts import find_marker, means_in_words
-from casino.pit.lists import Listing, Shown, buttons, joined, link, tag, void_tag
+from casino.pit.lists import Column, Listing, buttons, joined, link, tag, void_tag
 from casino.pit.views.cage import printable_page
 from casino.pit.views.debts import debt_actions
 from casino.staff.models import User
@@ -30,8 +30,8 @@ from tables.models import Marker, MarkerPayment, WriteOff
 _AT_CAGE = Q(means=MarkerPayment.Means.CAGE)
 
 
-def _patron_column() -> Shown:
-    return Shown(
+def _patron_column() -> Column:
+    return Column(
         _("Patron"),
         lambda patron: joined([tags.name(patron.card), patron.name and tags.name(patron.name)]),
         linkify=("patron", [django_tables2.A("patron_id")]),
@@ -59,10 +59,10 @@ class MarkerFilters(lists.RecordFilters):
 
 
 class MarkerListing(Listing):
-    number = Shown(_("Marker"), lambda number: _("Marker %s") % number, opens="marker")
+    number = Column(_("Marker"), lambda number: _("Marker %s") % number, opens="marker")
     patron = _patron_column()
-    position__table__code = Shown(_("Table"), tags.name)
-    entry__occurred_at = Shown(_("Issued"), tags.moment)
+    position__table__code = Column(_("Table"), tags.name)
+    entry__occurred_at = Column(_("Issued"), tags.moment)
     state = lists.computed_column(_("State"))
     amount_minor = lists.money_column(_("Amount"))
     owed_minor = lists.money_column(_("Balance"))
@@ -114,11 +114,11 @@ class PaymentFilters(lists.RecordFilters):
 
 
 class PaymentListing(Listing):
-    pk = Shown(_("Receipt"), lambda number: _("Receipt %s") % number, opens="receipt")
-    entry__occurred_at = Shown(_("When"), tags.moment)
+    pk = Column(_("Receipt"), lambda number: _("Receipt %s") % number, opens="receipt")
+    entry__occurred_at = Column(_("When"), tags.moment)
     patron = _patron_column()
     how = lists.computed_column(_("Paid"))
-    entry__actor = Shown(_("Taken by"), tags.name)
+    entry__actor = Column(_("Taken by"), tags.name)
     went_to = lists.computed_column(_("Went to"))
     amount_minor = lists.money_column(_("Amount"))
 
@@ -198,7 +198,7 @@ def marker(request: PageRequest, id: int) -> HttpResponse:
         "actions": _actions(request, found),
         "paid_minor": found.amount_minor - found.owed_minor - found.written_off_minor,
         "write_offs": [each for each in write_offs.order_by("pk") if not each.is_change],
-        "payments": lists.listed(request, ShareListing, lists.latest_first(paid_by).reverse(), marker=found),
+        "payments": lists.paginated(request, ShareListing, lists.latest_first(paid_by).reverse(), marker=found),
     }
     return printable_page(request, "pit/marker.html", found.entry, **context)
 

@@ -19,7 +19,7 @@ from casino.pit.access import PageRequest, page
 from casino.pit.forms.fields import PlainForm
 from casino.pit.forms.reports import reviewable
 from casino.pit.hold_view import download, finding_list, hold_context, laid_out
-from casino.pit.lists import DayFilter, Filters, Listing, Shown, StateFilter, computed_column, filtered, tag
+from casino.pit.lists import Column, DayFilter, Filters, Listing, StateFilter, computed_column, filtered, tag
 from casino.staff.roles import May
 from reports import formats
 from reports.formats import sections, wording
@@ -35,19 +35,19 @@ _DOWNLOADS = (*formats.FORMATS, files.JOURNAL)
 
 
 class NightListing(Listing):
-    day = Shown(
+    day = Column(
         _("Gaming day"),
         tags.name,
         linkify=lambda record: reverse("night", args=[record.day], query={"revision": record.revision}),
     )
-    revision = Shown(_("Revision"), str, numeric=True)
-    body__totals__handle = Shown(_("Handle"), tags.figure, numeric=True)
-    body__totals__theo_win = Shown(_("Theoretical"), tags.figure, numeric=True)
-    body__totals__actual_win = Shown(_("Actual"), tags.figure, numeric=True)
-    body__totals__counted_win = Shown(_("Counted"), tags.figure, numeric=True)
-    body__findings = Shown(_("Findings"), len, numeric=True, empty_values=())
-    body__alerts = Shown(_("Alerts"), len, numeric=True, empty_values=())
-    sign_off__entry__actor = Shown(_("Signed off by"), tags.name, empty_values=())
+    revision = Column(_("Revision"), str, numeric=True)
+    body__totals__handle = Column(_("Handle"), tags.figure, numeric=True)
+    body__totals__theo_win = Column(_("Theoretical"), tags.figure, numeric=True)
+    body__totals__actual_win = Column(_("Actual"), tags.figure, numeric=True)
+    body__totals__counted_win = Column(_("Counted"), tags.figure, numeric=True)
+    body__findings = Column(_("Findings"), len, numeric=True, empty_values=())
+    body__alerts = Column(_("Alerts"), len, numeric=True, empty_values=())
+    sign_off__entry__actor = Column(_("Signed off by"), tags.name, empty_values=())
 
     def render_sign_off__entry__actor(self, value: object, record: Any) -> str:
         if record.superseded:
@@ -163,9 +163,9 @@ def night(request: PageRequest, day: str) -> HttpResponse:
 
 
 class AlertListing(Listing):
-    day = Shown(_("Gaming day"), tags.name, linkify=lambda record: reverse("alert", args=[record.pk]))
-    body__message = Shown(_("Alert"), tags.name)
-    body__chance = Shown(_("Chance in fair play"), one_in)
+    day = Column(_("Gaming day"), tags.name, linkify=lambda record: reverse("alert", args=[record.pk]))
+    body__message = Column(_("Alert"), tags.name)
+    body__chance = Column(_("Chance in fair play"), one_in)
     status = computed_column(_("Status"))
 
     def render_status(self, record: Any) -> str:

@@ -14,7 +14,7 @@ from casino.pit import lists, tags
 from casino.pit.access import PageRequest, page
 from casino.pit.forms.debts import find_patron_by_id
 from casino.pit.forms.fields import DayField, PlainForm, TableField
-from casino.pit.lists import Listing, Shown
+from casino.pit.lists import Column, Listing
 from casino.pit.views.debts import DebtListing
 from casino.staff.roles import May
 from reports.hold.ratings import Visit, rate_patron
@@ -32,8 +32,8 @@ class PatronFilters(lists.Filters):
 
 
 class PatronListing(Listing):
-    card = Shown(_("Card"), tags.name, opens="patron")
-    name = Shown(_("Name"), tags.name)
+    card = Column(_("Card"), tags.name, opens="patron")
+    name = Column(_("Name"), tags.name)
     credit_limit_minor = lists.money_column(_("Credit limit"))
 
 
@@ -44,13 +44,13 @@ def patrons(request: PageRequest) -> HttpResponse:
 
 
 class VisitListing(Listing):
-    arrived_at = Shown(
+    arrived_at = Column(
         _("Arrived"), tags.moment, linkify=lambda record: reverse("hands", query={"visit": record.holder})
     )
-    table = Shown(_("Table"), tags.name)
-    seats = Shown(_("Seat"), ", ".join)
-    rating__time_played = Shown(_("Time played"), tags.duration, numeric=True)
-    rating__play__hands = Shown(_("Hands"), tags.figure, numeric=True)
+    table = Column(_("Table"), tags.name)
+    seats = Column(_("Seat"), ", ".join)
+    rating__time_played = Column(_("Time played"), tags.duration, numeric=True)
+    rating__play__hands = Column(_("Hands"), tags.figure, numeric=True)
     rating__average_bet_minor = lists.money_column(_("Average bet"))
     rating__theo_win_minor = lists.money_column(_("Theoretical"))
     rating__play__actual_win = lists.money_column(_("House won"))
@@ -87,7 +87,7 @@ def patron(request: PageRequest, id: int) -> HttpResponse:
     theirs = [debt for debt in described if debt.amount_minor or debt.written_off_minor]
     context: dict[str, Any] = {
         "patron": found,
-        "debts": lists.listed(
+        "debts": lists.paginated(
             request,
             DebtListing,
             theirs,
@@ -105,7 +105,7 @@ def patron(request: PageRequest, id: int) -> HttpResponse:
     if May.SEE_BOOKS.allows(request.user):
         (rating, visits), form = rate_patron(found), VisitForm(request.GET)
         empty_text = _("Nothing matches.") if visits else _("None yet.")
-        table = lists.listed(request, VisitListing, form.matching(visits), empty_text=empty_text)
+        table = lists.paginated(request, VisitListing, form.matching(visits), empty_text=empty_text)
         context |= {"rating": rating, "visits": len(visits), "form": form, "table": table}
         context["now_at"] = found.positions.filter(occupancy__isnull=False).select_related("table", "patron")
     return render(request, "pit/patron.html", context)

@@ -40,7 +40,7 @@ def rows(page, table=-1):
 
 @pytest.fixture
 def short_pages(monkeypatch):
-    monkeypatch.setitem(lists.listed.__kwdefaults__, "per_page", 4)
+    monkeypatch.setitem(lists.paginated.__kwdefaults__, "per_page", 4)
 
 
 def test_every_list_is_paged_and_searched_in_a_fixed_number_of_queries(clock, boss, cage, short_pages):
