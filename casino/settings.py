@@ -111,7 +111,7 @@ AXES_RESET_ON_SUCCESS = True
 AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = False
 AXES_USERNAME_CALLABLE = "casino.staff.sign_in.name_tried"
 AXES_LOCKOUT_CALLABLE = "casino.pit.views.sign_in.locked_out"
-AXES_CLIENT_IP_CALLABLE = "casino.staff.rates.address_of"
+AXES_CLIENT_IP_CALLABLE = "casino.staff.rate_limits.address_of"
 AXES_SENSITIVE_PARAMETERS = ["username", "code", "csrfmiddlewaretoken"]
 AXES_ENABLE_ADMIN = False
 # A floor's tablets often share one address, so locking by address would let three typos stop the casino.

@@ -9,7 +9,7 @@ from django.test import TransactionTestCase
 
 from casino.core import house
 from casino.ops import startup
-from casino.staff import rates
+from casino.staff import rate_limits
 from reports.formats import FORMATS
 from tests import selection
 from tests.support import databases
@@ -51,7 +51,7 @@ def django_db_setup(django_test_environment, django_db_blocker):
 def _forget_the_last_test():
     yield
     house.currency.cache_clear()
-    rates.forget_all()
+    rate_limits.forget_all()
 
 
 @cache

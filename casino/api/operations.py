@@ -20,7 +20,7 @@ from casino.api.fields import Body
 from casino.api.policies import BearerTokenAuthentication
 from casino.api.problems import MEDIA_TYPE, Problem
 from casino.core.db.database import snapshot
-from casino.staff import idempotency, rates
+from casino.staff import idempotency, rate_limits
 from casino.staff.models import User
 from casino.staff.roles import May
 
@@ -87,7 +87,7 @@ class OperationView(APIView):
         try:
             user = request.user
         finally:
-            rates.admit(request._request, user)
+            rate_limits.admit(request._request, user)
 
     def run_get(self, request: Request, **route: Any) -> Response:
         operation = self.operations["GET"]

@@ -20,7 +20,7 @@ from casino.core.errors import TooMany
 from casino.ops import metrics
 from casino.ops.logs import request_id, route_of
 from casino.ops.views import answer_to_outage, is_api, refusal
-from casino.staff import rates
+from casino.staff import rate_limits
 
 # A larger log would outlast the request; `pitbook import_hands` takes it.
 LARGEST_UPLOAD = 5 * 1024 * 1024
@@ -123,7 +123,9 @@ class RequestLimitsMiddleware:
             # A floor's scoreboards may all share one address.
             if name not in ("scoreboard", "scorecard"):
                 is_sign_in = name == "sign-in" and request.method == "POST"
-                rates.admit(request, None if is_sign_in else request.user, cost=_COST_OF_A_SIGN_IN if is_sign_in else 1)
+                rate_limits.admit(
+                    request, None if is_sign_in else request.user, cost=_COST_OF_A_SIGN_IN if is_sign_in else 1
+                )
         except TooMany as error:
             return refusal(request, error.status, error.code, error.message)
         except (OperationalError, InterfaceError) as error:

@@ -138,7 +138,7 @@ def _store(night: Night, body: dict[str, Any]) -> StoredReport | None:
     if not earlier:
         # Only a report stored under a wrong clock can have been signed.
         GamingDay.objects.filter(day=night.day, signed_off=True).update(signed_off=False)
-    mail.address_to_the_list(report, earlier[-1] if earlier else None)
+    mail.queue_for_recipients(report, earlier[-1] if earlier else None)
     logger.info("Stored the hold report for %s, revision %s.", night.day, report.revision)
     return report
 

@@ -68,13 +68,13 @@ def _is_worth_mailing(report: StoredReport, previous: StoredReport | None) -> bo
     return bool(moved) and not now.provisional
 
 
-def address_to_the_list(report: StoredReport, previous: StoredReport | None) -> None:
+def queue_for_recipients(report: StoredReport, previous: StoredReport | None) -> None:
     """Queue a new revision for the casino's recipients. `previous` is the last before it that was not premature."""
     if _is_worth_mailing(report, previous):
-        address(report, house().report_recipients)
+        queue_for(report, house().report_recipients)
 
 
-def address(report: StoredReport, addresses: Iterable[str]) -> None:
+def queue_for(report: StoredReport, addresses: Iterable[str]) -> None:
     """Queue a report for these addresses, afresh if it has been sent before."""
     for each in addresses:
         afresh = {"due_at": timezone.now(), "attempts": 0, "sent_at": None, "error": ""}

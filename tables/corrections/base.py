@@ -67,13 +67,13 @@ class Correction:
         newer = (Q(book=book_id, sequence__gt=sequence) for book_id, sequence in self._began.items())
         return Entry.objects.filter(Q(*newer, _connector=Q.OR)).order_by("pk")
 
-    def naming(self, entry: Entry) -> Details:
+    def voiding(self, entry: Entry) -> Details:
         """Return the arguments of `post` that make a new entry the void of this one."""
         stamp = self.tx.stamp_like(filing(entry))
         return {"stamp": stamp, "memo": self.reason, "reverses": entry.pk, "corrects": entry.original_id}
 
     def reverse(self, entry: Entry, kind: EntryKind, record: Record | None = None) -> None:
-        self.tx.post(kind, record, reversal(net_moves(self.tx.journal, entry)), **self.naming(entry))
+        self.tx.post(kind, record, reversal(net_moves(self.tx.journal, entry)), **self.voiding(entry))
 
     def stamp_of(self, entry: Entry, at: datetime | None = None) -> Stamp:
         """Stamp a replacement with the original's time, dealer and box, unless `at` gives another time."""
@@ -276,7 +276,7 @@ class Correctable:
                 "earlier_entry_void", "It depends on {gone}, which is void, so enter it afresh.", gone=named(gone)
             )
         details = self._checked(fix, changes)
-        tx.post(EntryKind.VOID_TAKEN_BACK, **fix.naming(void))
+        tx.post(EntryKind.VOID_TAKEN_BACK, **fix.voiding(void))
         self.enter(fix, **details)
         return self._finish(fix)
 

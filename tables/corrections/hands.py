@@ -149,7 +149,7 @@ class HandEntry(Correctable):
     def reverse(self, fix: Correction) -> None:
         tx, bets, self._void = fix.table_tx, self.original.bets, HandVoid(hand=self.hand, chips=self._chips_of())
         made = bet_moves(tx, bets, self._timing, lambda seated: self._account_for(tx, seated))
-        tx.post(EntryKind.HAND_VOIDED, self._void, reversal(made), **fix.naming(self.entry))
+        tx.post(EntryKind.HAND_VOIDED, self._void, reversal(made), **fix.voiding(self.entry))
         self._tally(self.original, -1)
         add_to_day(tx, self.entry.gaming_day, self.hand.shoe.rules.table_rules, [bet.row for bet in bets], -1)
 
@@ -234,7 +234,7 @@ def _take_back_write_offs(fix: Correction, debt: OpenAccount) -> None:
     for write_off in WriteOff.objects.standing().filter(account=debt.id).in_order().reverse() if left else ():
         if not write_off.is_change and (back := min(left, WriteOffEntry(write_off.entry).details()["amount_minor"])):
             record = WriteOff(account_id=debt.id, amount_minor=-back, follows_correction=True)
-            debts.post_write_off(fix.table_tx, debt, record, **fix.naming(write_off.entry) | {"reverses": None})
+            debts.post_write_off(fix.table_tx, debt, record, **fix.voiding(write_off.entry) | {"reverses": None})
             left -= back
 
 

@@ -48,11 +48,11 @@ class SlipEntry(Correctable):
 
     def reverse(self, fix: Correction) -> None:
         if self.receipt is None:
-            slips.advance(fix.table_tx, self.slip, Status.VOIDED, EntryKind.SLIP_VOIDED, **fix.naming(self.slip.entry))
+            slips.advance(fix.table_tx, self.slip, Status.VOIDED, EntryKind.SLIP_VOIDED, **fix.voiding(self.slip.entry))
             return
         kind = EntryKind.FILL_REVERSED if self.slip.kind == Slip.Kind.FILL else EntryKind.CREDIT_REVERSED
         moves = reversal(net_moves(fix.table_tx.journal, self.receipt))
-        slips.advance(fix.table_tx, self.slip, Status.VOIDED, kind, moves=moves, **fix.naming(self.receipt))
+        slips.advance(fix.table_tx, self.slip, Status.VOIDED, kind, moves=moves, **fix.voiding(self.receipt))
 
     def enter(self, fix: Correction, *, chips: Chips, occurred_at: datetime, received: bool = False) -> None:
         """Enter the slip again. `received` says that an issued slip's chips did move, though nobody recorded it."""

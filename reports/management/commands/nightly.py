@@ -37,7 +37,7 @@ class Command(PitbookCommand):
         if not addresses:
             raise CommandError("The list is empty. Give --to, or set it with `pitbook house --mail-to`.")
         report = sign_off.find_report(day)
-        mail.address(report, addresses)
+        mail.queue_for(report, addresses)
         mail.send_due()
         deliveries = report.deliveries.filter(address__in=addresses).order_by("pk")
         for delivery in deliveries.exclude(sent_at=None):

@@ -24,7 +24,7 @@ def test_one_account_over_its_rate_waits_and_others_do_not(clock, settings, boss
 
 
 def test_strangers_are_limited_by_address_and_staff_at_that_address_are_not(clock, client, dealer, monkeypatch):
-    monkeypatch.setattr("casino.staff.rates.STRANGERS_A_SECOND", 1)
+    monkeypatch.setattr("casino.staff.rate_limits.STRANGERS_A_SECOND", 1)
     guesses = [client.get("/api/v1/me", headers={"Authorization": f"Bearer {n}"}).status_code for n in range(21)]
 
     assert guesses == [401] * 20 + [429]

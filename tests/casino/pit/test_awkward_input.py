@@ -17,7 +17,7 @@ from django.urls import reverse
 
 from casino.ops.middleware import RequestLimitsMiddleware
 from casino.pit.urls import urlpatterns
-from casino.staff import accounts, rates
+from casino.staff import accounts, rate_limits
 from casino.staff.roles import Role
 from tests.casino.pit.reader import Reader
 from tests.casino.pit.test_upload import GOOD
@@ -64,7 +64,7 @@ class Prodder:
         self.reader, self.random, self.failures, self.sent = reader, random.Random(1), {}, 0
 
     def attempt(self, url, changes, request):
-        rates.forget_all()
+        rate_limits.forget_all()
         self.sent += 1
         cookies = self.reader.client.cookies.copy()
         with transaction.atomic():

@@ -86,7 +86,7 @@ def test_a_void_during_the_nightly_job_reaches_the_last_revision(hand_id, boss, 
         pytest.param(jobs, "reconcile_book", id="checking a book"),
         pytest.param(DailyFigures.objects, "bulk_create", id="keeping its figures"),
         pytest.param(jobs, "compose", id="composing the report"),
-        pytest.param(mail, "address_to_the_list", id="storing it"),
+        pytest.param(mail, "queue_for_recipients", id="storing it"),
         pytest.param(os, "fsync", id="writing a file"),
     ],
 )
