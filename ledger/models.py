@@ -141,7 +141,7 @@ AnyRecord = TypeVar("AnyRecord", bound="Record")
 
 class Records(models.QuerySet[AnyRecord]):
     def standing(self) -> Self:
-        """Leave out those that have been voided, or replaced by a correction."""
+        """Leave out the records that have been voided, or replaced by a correction."""
         return self.filter(~is_void())
 
     def in_order(self) -> Self:

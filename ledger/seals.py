@@ -54,7 +54,7 @@ def seals_of_all(models: Iterable[type[Sealed]]) -> Iterator[NewSeal]:
 
 
 def last_sealed(row: Sealed, field: str) -> Any:
-    """Return a field as it was last sealed. A change that builds on it then vouches for nothing altered since."""
+    """Return a field's last sealed value, so that a change built on it does not seal later tampering."""
     seals = Seal.objects.filter(subject=row._meta.label_lower, subject_id=row.pk, values__has_key=field)
     latest = seals.order_by("entry", "pk").last()
     return latest.values[field] if latest else getattr(row, field)

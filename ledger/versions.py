@@ -14,13 +14,13 @@ def filed_under(original_id: int) -> QuerySet[Entry]:
 
 
 def filing(entry: Entry) -> Stamp:
-    """Return an entry's stamp, on the gaming day to which its postings were last moved."""
+    """Return an entry's stamp, with the gaming day of its latest correction in the same period."""
     latest = filed_under(entry.original_id).filter(period=entry.period).last() or entry
     return Stamp.of(entry)._replace(gaming_day=latest.gaming_day)
 
 
 def net_moves(journal: Journal, entry: Entry) -> list[Move]:
-    """Return what a standing entry has posted, its restatements included."""
+    """Return the net transfers of an entry that is not void, its restatements included."""
     entries = filed_under(entry.original_id).filter(pk__gte=entry.pk).values("pk")
     transfers = Transfer.objects.filter(entry__in=entries).order_by("id")
     net: Counter[tuple[int, int]] = Counter()

@@ -87,7 +87,7 @@ def _tables_with_figures(ids: list[int], day: date) -> QuerySet[Table, Any]:
 
 
 def table_overviews(day: date, only: Table | None = None) -> list[TableOverview]:
-    """Summarise each table, inside a `snapshot`. One that has not changed gives the same object as last time."""
+    """Summarise each table, inside a `snapshot`. An unchanged table gives the same object as last time."""
     # An IOU can be paid at another table, which leaves this one's head as it was.
     owed, heads = _commission_owed_by_table(), Table.objects.values_list("pk", "book__head")
     now = {pk: (day, head, owed.get(pk, 0)) for pk, head in heads if only is None or pk == only.pk}

@@ -1,4 +1,4 @@
-"""Correcting a record that keeps its id, because other records name it."""
+"""Correcting a record in place, because other records refer to it by its id."""
 
 from typing import Any
 
@@ -12,7 +12,7 @@ from tables.transaction import BookTransaction
 
 
 def amend(tx: BookTransaction, record: Record, stamp: Stamp, memo: str, **values: Any) -> None:
-    """Change some fields, and seal what they were in an entry of its own."""
+    """Change some of a record's fields, and post an `Amendment` that seals their old values."""
     now = {name: value for name, value in values.items() if getattr(record, name) != value}
     if not now:
         return

@@ -29,7 +29,10 @@ def sees_patron(user: User, card: str) -> bool:
 
 
 def debts_seen(user: User, accounts: QuerySet[Account]) -> QuerySet[Account]:
-    """Narrow debts to those that a user may see: for a dealer, their patrons' and those left there with no card."""
+    """Narrow debts to those that a user may see.
+
+    A dealer sees the debts of the patrons at their table, and those left there by patrons with no card.
+    """
     if May.SEE_ALL_PATRONS.allows(user):
         return accounts
     of_no_card = Q(party=None, book__in=Table.objects.filter(dealer=user).values("pk"))

@@ -115,7 +115,7 @@ def _record_rules(tx: TableTransaction, table_rules: TableRules, *, version: int
 
 
 def step_warnings(tx: TableTransaction) -> list[str]:
-    """Warn if commission comes in amounts that the tray's chips cannot make."""
+    """Warn if commission is rounded to a step that is finer than the tray's smallest chip."""
     table_rules = tx.table.rules.table_rules
     count = TrayCount.objects.standing().filter(table=tx.table).in_order().last()
     if not count or not count.chips or not table_rules.wagers["banker"].commission:

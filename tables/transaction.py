@@ -88,7 +88,7 @@ class BookTransaction:
 
 
 class Backdated(NamedTuple):
-    """How an action that gave its own time is filed."""
+    """The stamp of a late action, and the tray count made since, if any."""
 
     stamp: Stamp
     counted_by_id: int | None  # The first count of the tray since then.
@@ -140,7 +140,7 @@ class TableTransaction(BookTransaction):
         return ShoeState.load(shoe) if shoe else None
 
     def reread(self, shoe: Shoe) -> ShoeState:
-        """Load any of the table's shoes afresh."""
+        """Load a shoe's state afresh, and keep it if it is the shoe under way."""
         state = ShoeState.load(shoe)
         if shoe.pk == self.table.shoe_id:
             self.shoe = state

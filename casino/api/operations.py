@@ -44,7 +44,7 @@ register_converter(_IdConverter, "id")
 
 
 class Done(NamedTuple):
-    """What a POST handler returns: the thing to answer with, and the id of the entry that it made."""
+    """What a POST handler returns: the result to serialize, and the id of the ledger entry that it made."""
 
     result: Any
     entry_id: int | None = None
@@ -77,7 +77,7 @@ class EmptyBody(Body):
 
 
 class OperationView(APIView):
-    """Runs a route's operations: a GET on one snapshot of the database, and a POST once for each key."""
+    """Runs a route's operations: a GET on one database snapshot, and a POST once per idempotency key."""
 
     operations: dict[str, Operation] = {}
 
@@ -172,7 +172,7 @@ class BearerTokenScheme(OpenApiAuthenticationExtension):
 
 
 class PitbookSchema(AutoSchema):
-    """Adds what every operation shares to its OpenAPI description: the token, the key and the problems."""
+    """Adds to each operation's OpenAPI description the API token, idempotency key and error responses."""
 
     def get_auth(self) -> list[dict[str, list[Any]]]:
         # The pages' cookie is no part of the API that other programs use.

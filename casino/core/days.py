@@ -43,7 +43,7 @@ def shift_at(day: GamingDay, moment: datetime) -> str:
 
 
 class Days:
-    """Finds gaming days, and remembers what it has read. Make one per action or report."""
+    """Finds gaming days, and caches those that it has read. Make one per action or report."""
 
     def __init__(self) -> None:
         self._known: dict[date, GamingDay] = {}

@@ -69,7 +69,7 @@ def _stored_shifts(shifts: Sequence[tuple[str, time]]) -> list[dict[str, str]]:
 
 
 def read_seeds() -> dict[str, str]:
-    """Return those of the variables for a new database that are set, each checked and spelt as it is stored."""
+    """Return the currency, zone and day start that the environment sets for a new database, in stored form."""
     readers: dict[str, Callable[[str], str]] = {
         "PITBOOK_CURRENCY": lambda text: Currency.named(text).code,
         "PITBOOK_TIME_ZONE": parse_zone,
@@ -112,7 +112,10 @@ def seed() -> None:
 
 
 def require_environment_to_agree() -> None:
-    """Refuse a seed variable that the database has never had. A change of calendar must not stop a restart."""
+    """Refuse a currency, zone or day start in the environment that the database has never had.
+
+    Past calendars count, so that a change of calendar does not stop a restart.
+    """
     days = Days()
     calendars = [
         days.calendar(days.today().day),

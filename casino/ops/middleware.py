@@ -57,7 +57,7 @@ class RequestLogMiddleware:
 
 @receiver(request_finished)
 def _forget_id(**kwargs: object) -> None:
-    """Forget the id only now, because Django logs an error after the middleware has returned."""
+    """Clear the request id once the request has finished, since Django logs errors after the middleware returns."""
     request_id.set(None)
 
 

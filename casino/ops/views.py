@@ -21,7 +21,7 @@ def refusal_page(request: HttpRequest, message: str, status: int) -> HttpRespons
 
 
 def refusal(request: HttpRequest, status: int, code: str, message: str) -> HttpResponse:
-    """Answer without touching the database, which may be what has failed."""
+    """Return an error response without touching the database, which may be what has failed."""
     if is_api(request):
         response: HttpResponse = problem(status, code, message)
     else:

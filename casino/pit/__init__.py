@@ -1,1 +1,1 @@
-"""Every page. They call the same services as the API."""
+"""The web pages. They call the same services as the API."""

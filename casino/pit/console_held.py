@@ -24,9 +24,10 @@ def _visible_to(table: Table, user: User) -> Q:
 
 
 def _shows_on_table(request: HeldRequest) -> bool:
-    """Return whether the console should count this request as having happened.
+    """Return whether the console should show this held request as having happened.
 
-    It should not if the dealer discarded it, the books have it after all, or the table or shoe has begun afresh since.
+    It should not if the dealer discarded it, it is already booked, or the table has closed since. Nor should it show a
+    shoe's start once a later shoe has started.
     """
     held = request.held
     later = Q(entry__occurred_at__gt=held.occurred_at)
@@ -54,7 +55,7 @@ def _seatings(table: Table, requests: Iterable[HeldRequest]) -> Iterator[Seating
 
 
 def state(table: Table, user: User, *, back: str) -> dict[str, Any]:
-    """Return the entries that wait, and who holds the shoe when they are taken as having happened."""
+    """Return the undecided held entries, and the seat that would hold the shoe if they were booked."""
     found = held_entries.undecided().filter(_visible_to(table, user)).select_related("entry", "table").order_by("pk")
     requests = [HeldRequest(held) for held in found]
     bodies = {request: request.normalised() for request in requests if _shows_on_table(request)}

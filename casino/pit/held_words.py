@@ -1,4 +1,4 @@
-"""A held entry in the floor's words: what was keyed, and what has become of it."""
+"""Describing a held entry for the pages: what the dealer keyed, and what the pit boss decided."""
 
 from collections.abc import Callable
 from typing import Any

@@ -127,7 +127,7 @@ def _debt_items(only: Table | None) -> Iterator[Item]:
 
 
 def _lately_unsigned(since: date) -> QuerySet[TrayCount, Any]:
-    """Return the ids of recent unsigned counts. Ids rise with time, so the search starts at an earlier day's box."""
+    """Return the ids of recent unsigned tray counts: those since a box of the last day before `since` went on."""
     earlier_box = Subquery(Box.objects.filter(day__lt=since).order_by("-day").values("pk")[:1])
     signed = Exists(Signature.objects.filter(count=OuterRef("pk")))
     return (

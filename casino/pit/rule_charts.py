@@ -32,7 +32,7 @@ def drawing_chart() -> dict[str, Any]:
 
 
 def _pays(wager: baccarat.Wager) -> dict[str, tuple[int, int]]:
-    """Return a wager's odds by the winner and the facts that it needs, as in `banker 6 2`. Any other ending loses."""
+    """Map each ending on which a wager does not lose, keyed like `banker 6 2`, to its payout as a ratio."""
     found = {}
     for winner, *values in product(baccarat.Winner, *(_FACTS[fact] for fact in wager.needs)):
         facts: dict[str, Any] = dict(zip(wager.needs, values, strict=True))

@@ -142,7 +142,7 @@ class Dealing:
         shoes.discard(tx, Discard.Cause.MISDEAL, outcome.cards)
 
     def _send_late(self, tx: TableTransaction, shoe: ShuffledShoe) -> None:
-        """The tablet drops one hand, and sends it after the next."""
+        """Simulate a tablet that fails to send one hand, and sends it after the next."""
         state, dealt_at, missed_bets = tx.require_shoe(), tx.now, self._bets(tx, shoe)
         number, missed = state.next_number, self._deal_and_pay(tx, shoe, missed_bets)
         bets = self._bets(tx, shoe)

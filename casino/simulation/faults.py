@@ -87,7 +87,10 @@ class Planted:
 
 
 class FloorFaults:
-    """The faults planted on one floor. The two that show at once come on the last day, and the rest run throughout."""
+    """The faults planted on one floor.
+
+    The first-card cheat and the unshuffled cards come on the last day. The other faults run throughout.
+    """
 
     def __init__(self, sizes: Mapping[Fault, int], staff: SimulatedStaff, numbers: range, days: Sequence[date]) -> None:
         self.sizes, self.days = sizes, days

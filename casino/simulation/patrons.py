@@ -140,7 +140,7 @@ class Visitor:
         )
 
     def buy_chips(self, random: Random, amount_minor: int | None = None) -> int:
-        """Add a buy-in to their chips and return its amount, which they choose unless it is given."""
+        """Add a buy-in to the patron's chips and return its amount, which is random unless it is given."""
         amount_minor = amount_minor or self.usual_minor * random.choice((8, 12, 16, 20))
         self.chips_minor += amount_minor
         self.buy_ins += 1
@@ -183,7 +183,7 @@ class Visitor:
         return wanted
 
     def choose_side_bet(self, dice: Dice, table_rules: TableRules, shoe: ShoeView) -> str | None:
-        """Return the side bet that they want on this hand, if any. A run of side bets moves on by one hand."""
+        """Return the patron's side bet for this hand, if any, and advance any run of side bets by one hand."""
         if self.side_betting is SideBetting.NEVER:
             return None
         if chance := CHANCE_OF_ANY_SIDE_BET.get(self.side_betting):

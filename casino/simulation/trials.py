@@ -104,7 +104,7 @@ class HonestNights:
 
 
 def _accuses(detector: Detector, days: Sequence[FloorDay], subject: str, tested: int = 0) -> bool:
-    """Say whether the last of these days raises an alert about the subject, if at least `tested` are tested."""
+    """Say whether the last day raises an alert about the subject, counting at least `tested` subjects as tested."""
     history = History(days[-LONGEST_WINDOW:], lambda *_: ())
     return bool(examine(detector, history, {}, only={subject}, tested_at_least=tested))
 

@@ -46,12 +46,12 @@ class User(AbstractBaseUser, Sealed):
         super().save(*args, **kwargs)
 
     def get_session_auth_hash(self) -> str:
-        """Django ends a session once this differs from what it was at sign-in."""
+        """Return the hash that Django stores in a session at sign-in. The session ends once the hash changes."""
         return salted_hmac(__name__, f"{self.sign_in_version} {self.password}", algorithm="sha256").hexdigest()
 
     @property
     def is_staff(self) -> bool:
-        """Django's admin asks this of whoever opens it."""
+        """Whether this user may open Django's admin site."""
         return self.is_admin
 
     @property
@@ -72,7 +72,7 @@ class ApiToken(models.Model):
 
 
 class IdempotencyKey(models.Model):
-    """A request that took effect. It is stored in the same transaction as that effect."""
+    """The key of a request that took effect. It is stored in the same transaction as that effect."""
 
     user = models.ForeignKey(User, models.PROTECT, db_index=False, related_name="+")
     key = models.CharField(max_length=255)

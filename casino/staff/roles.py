@@ -66,7 +66,7 @@ class May(Enum):
         return tuple(self.value[1:])
 
     def allows(self, user: HasRole | None) -> bool:
-        """`user` is None for a command run on the server, which may do anything."""
+        """Return whether the user has this permission. None is a command on the server, which may do anything."""
         return user is None or user.role in self.roles
 
     def require(self, user: HasRole | None) -> None:

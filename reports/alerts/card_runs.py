@@ -58,7 +58,7 @@ def _new_decks() -> list[_Source]:
 
 
 def _chance_of_match(card: Card, other: Card) -> float:
-    """Return the chance that two shuffled cards agree in all that is known of these two, or 0 if these do not."""
+    """Return the chance that two random cards match as closely as these two do, or 0 if these differ."""
     if UNNAMED_TEN in (card.rank, other.rank):
         chance = 4 / 13 if card.value == other.value else 0
     else:
@@ -69,7 +69,7 @@ def _chance_of_match(card: Card, other: Card) -> float:
 
 
 def _starts(own: _Source, sources: Sequence[_Source]) -> Iterator[tuple[int, _Source, int]]:
-    """Yield each place in the shoe where enough values agree with a source, that source, and the place in it."""
+    """Yield where each possible copied run starts: its index in the shoe, its source, and its index there."""
     keys = np.concatenate([source.keys for source in sources])
     offsets = np.cumsum([0, *(len(source.keys) for source in sources)])
     ordered = np.sort(keys)

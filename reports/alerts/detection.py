@@ -117,7 +117,7 @@ class Suspicion(NamedTuple):
 
 
 def group_of(subject: str) -> str:
-    """Return the key of a detector's budget under which this subject falls."""
+    """Return the subject's type, which keys a detector's false-alarm budget. A visit counts as a patron."""
     return "patron" if type_of(subject) == "visit" else type_of(subject)
 
 

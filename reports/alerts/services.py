@@ -65,7 +65,7 @@ def gather_evidence(table: Table, day: date) -> dict[str, Any]:
 
 
 def _shoes_are_damaged(table_id: int, numbers: Iterable[int]) -> bool:
-    """Say whether a day of these shoes is damaged, or of the earlier ones that their cards are compared with."""
+    """Say whether any day of these shoes, or of the earlier shoes that they are compared with, is damaged."""
     compared = {number - back for number in numbers for back in range(EARLIER_SHOES + 1)}
     shoes = Shoe.objects.filter(table=table_id, number__in=compared)
     days = {*shoes.values_list("entry__gaming_day", flat=True)}
@@ -81,7 +81,7 @@ def _play_of(table: str, day: date) -> TableDay:
 
 
 def _floor_days(tonight: date) -> list[FloorDay]:
-    """Read the stored evidence of the longest window. That of subjects who did not play tonight is dropped."""
+    """Read the stored evidence of the longest window, for the tables and for subjects who played tonight."""
 
     def stored(first: date, last: date) -> Iterable[tuple[date, Evidence]]:
         rows = BookDay.objects.filter(day__range=(first, last)).order_by("day", "book").values_list("day", "evidence")

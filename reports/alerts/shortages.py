@@ -45,7 +45,7 @@ def _noise(amounts: Floats) -> float:
 
 
 def _chance_of_at_most(total: int, draws: int, counts: Steps) -> float:
-    """Return the chance that `draws` boxes add up to `total` steps or less. `counts` has the boxes on each step."""
+    """Return the chance that the over/short of `draws` boxes is at most `total` steps. `counts` is a histogram."""
     size = 1 << (2 * _STEPS * draws).bit_length()
     chances = np.fft.irfft(np.fft.rfft(counts / counts.sum(), size) ** draws, size)
     return float(chances[: total + _STEPS * draws + 1].sum())

@@ -178,7 +178,7 @@ def _boxes(table_id: int, day: date) -> list[BoxRecord]:
 
 
 def _ious(table_id: int, day: date) -> tuple[list[IouRecord], set[str]]:
-    """Read the IOUs that were asked for, and who was already short. An imported log pays them all, so is left out."""
+    """Return the day's requests for commission, and the bettors who were already short. Imports are left out."""
     asked = (
         CommissionPayment.objects.standing()
         .exclude(occasion=CommissionPayment.Occasion.EARLY)

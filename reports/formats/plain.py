@@ -25,7 +25,7 @@ _LEFT_OUT = "commission_refunds_owed"
 
 
 def shown(figure: Value) -> str:
-    """Write a figure in ASCII. One that is given as text is an amount from a report's JSON."""
+    """Write a figure in ASCII. A string is read as a decimal amount, as in a report's JSON."""
     return "-" if figure is None else wording.shown(Decimal(figure) if isinstance(figure, str) else figure)
 
 
@@ -42,7 +42,7 @@ def _figure_table(section: Section, labels: Sequence[str], **headings: str) -> s
 
 
 def _list(section: Section) -> str:
-    """Write each row as a line, since sentences would not fit in columns. Only what a figure was and is lines up."""
+    """Write a section with one line per row. If it holds figures, align its last two columns."""
     if all(isinstance(value, str | None) for row in section.rows for value in row):
         lines = ["  ".join(str(value) for value in row if value) for row in section.rows]
     else:

@@ -181,7 +181,7 @@ def heading(report: HoldReport) -> str:
 
 
 def warning(report: NightlyReport) -> str:
-    """Say why this revision must not be relied on, or nothing if it still stands."""
+    """Return the warning for a revision that is superseded or out of date, or else an empty string."""
     if report.superseded_by:
         return gettext("Superseded: revision %s has replaced this one.") % report.superseded_by
     return str(_WHY_OUT_OF_DATE.get(report.staleness, ""))

@@ -225,7 +225,7 @@ def _spread(scope: Scope) -> Spread | None:
 
 
 def _luck_test(scope: Scope, play: Play) -> LuckTest:
-    """Give twice the chance of a gap this large in this direction, which is under 0.05 on 1 fair day in 20."""
+    """Work out the two-sided p-value of the gap between actual and theoretical win."""
     if not play.variance:
         return LuckTest(None, "no_bets")
     z = float(play.actual_win - play.theo_win) / math.sqrt(play.variance)

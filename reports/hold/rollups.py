@@ -128,7 +128,7 @@ def as_stored(daily: DailyRows) -> Iterator[DailyFigures]:
 
 
 def not_in(stretches: Iterable[Scope]) -> Q:
-    """Match the stored rows that are outside all of these stretches."""
+    """Match the `DailyFigures` that are outside all of these scopes."""
     return Q(*(~stretch.days() for stretch in stretches))
 
 

@@ -52,7 +52,7 @@ def _entered_in(row: TracedRow) -> Q:
 
 
 def _of_debtor(row: TracedRow, party: str) -> Q:
-    """Match what belongs to the row's patron or bet. Only a Banker bet pays commission."""
+    """Match the records whose `party` is the row's patron. By bet, only Banker matches: it alone pays commission."""
     if row.by is By.PATRON:
         patron = Patron.objects.filter(card=row.key).values("pk")
         return Q(**{f"{party}__in": patron}) if row.key else Q(**{f"{party}__isnull": True})
@@ -75,7 +75,7 @@ def _boxes(row: TracedRow) -> QuerySet[Box]:
 
 
 def _with_amounts(transfers: QuerySet[Transfer], adds: Q) -> QuerySet[Entry]:
-    """Return the entries of these transfers, each with an `amount`: those that match `adds`, less the others."""
+    """Return these transfers' entries, each with an `amount`: its transfers that match `adds`, less the rest."""
     signed = Case(When(adds, then=F("amount_minor")), default=-F("amount_minor"))
     own = transfers.filter(entry=OuterRef("pk")).values("entry").annotate(total=Sum(signed)).values("total")
     return Entry.objects.filter(pk__in=transfers.values("entry")).annotate(amount=Subquery(own))

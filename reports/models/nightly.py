@@ -15,7 +15,7 @@ class BookCursor(models.Model):
 
 
 class Job(models.Model):
-    """Work that is due while `wanted` is ahead of `done`. A lease keeps two workers from doing it at once."""
+    """Background work that is due while `wanted` exceeds `done`. A lease keeps two workers from doing it at once."""
 
     wanted = models.BigIntegerField(default=0)
     done = models.BigIntegerField(default=-1)
@@ -29,7 +29,7 @@ DUE = models.Q(wanted__gt=models.F("done"))
 
 
 class BookDay(Job):
-    """Reconciling one book for one gaming day. `wanted` and `done` are sequence numbers in that book."""
+    """The job of reconciling one book for one gaming day. `wanted` and `done` are sequence numbers in that book."""
 
     book = models.ForeignKey(Book, models.PROTECT, related_name="+")
     day = models.DateField()
@@ -64,7 +64,7 @@ class HistoryFault(models.Model):
 
 
 class Night(Job):
-    """Reporting on one gaming day. `wanted` rises whenever the day gets new entries."""
+    """The job of building one gaming day's report. `wanted` rises whenever the day gets new entries."""
 
     day = models.DateField(primary_key=True)
 
@@ -105,7 +105,10 @@ class Staleness(models.TextChoices):
 
 
 class Comparison(Job):
-    """Comparing a day's latest revision with the books. `wanted` rises when that day or an earlier one gets entries."""
+    """The job of comparing a day's latest revision with the books.
+
+    `wanted` rises when that day or an earlier one gets entries.
+    """
 
     report = models.OneToOneField(StoredReport, models.PROTECT, primary_key=True, related_name="comparison")
     staleness = models.CharField(max_length=9, choices=Staleness, blank=True)
@@ -115,7 +118,7 @@ class Comparison(Job):
 
 
 class Delivery(models.Model):
-    """One stored report on its way to one address."""
+    """The emailing of one stored report to one address."""
 
     report = models.ForeignKey(StoredReport, models.PROTECT, db_index=False, related_name="deliveries")
     address = models.CharField(max_length=254)

@@ -34,7 +34,7 @@ class Alert(Record):
 
 
 class Review(Record):
-    """An auditor's word on one item of a day's report. The note is the entry's memo, and the latest stands."""
+    """An auditor's verdict on one item of a day's report. The note is the entry's memo. The latest review counts."""
 
     class Verdict(models.TextChoices):
         EXPLAINED = "explained", _("Explained")

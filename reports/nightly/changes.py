@@ -60,7 +60,7 @@ def changed_elsewhere(earlier: NightlyReport, current: NightlyReport) -> list[Ch
 
 
 def _other_parts(report: NightlyReport) -> Iterator[tuple[str, Rows, tuple[str, ...]]]:
-    """Yield each part's name, its rows, and the names of the figures to compare."""
+    """Yield the name, rows and figures to compare of each part of the report other than the day's own figures."""
     for part in ("previous", "month_to_date", "year_to_date"):
         yield part, {None: getattr(report, part).totals}, _HEADLINE
     yield "months", {month.key: month for month in report.months.rows}, ("drop", "counted_win", "variation_points")

@@ -17,7 +17,7 @@ from reports.models import BookDay, HistoryFault, StoredReport
 
 
 def findings_of(day: date, more: Result, *, in_place_of: Collection[int] = ()) -> list[dict[str, Any]]:
-    """List what the checks of the day's books and of old days found, and `more`, with faults first.
+    """List a day's findings, faults first: those of its books' checks, of rechecked old days, and of `more`.
 
     `in_place_of` names the books that `more` has checked afresh.
     """

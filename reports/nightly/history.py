@@ -24,7 +24,7 @@ CYCLE = timedelta(days=30)
 
 
 def next_turn(day: date, today: date) -> date:
-    """Return when a day is next checked. Days take turns by their dates, so an import's are spread over the cycle."""
+    """Return when a day is next rechecked. The date sets the turn, so imported days are spread over the cycle."""
     return today + CYCLE - (today - day) % CYCLE
 
 

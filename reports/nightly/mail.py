@@ -133,7 +133,7 @@ def _attempt(delivery: Delivery, message: EmailMessage) -> None:
 
 
 def _is_refused_for_good(error: Exception) -> bool:
-    """Only a bad mailbox is final. Servers refuse a sender or a relay at the same step, and those can be put right."""
+    """Say whether a mail error is permanent. Only a bad mailbox is: a refused sender or relay can be put right."""
     if not isinstance(error, smtplib.SMTPRecipientsRefused):
         return False
     ((code, reply),) = error.recipients.values()

@@ -24,13 +24,13 @@ def open_alerts() -> QuerySet[Alert]:
 
 
 def months_to_explain(report: NightlyReport) -> list[Month]:
-    """Return the report's own month if it is over and beyond the limit: a month is explained on its last day."""
+    """Return the report's own month, if that month is over and its hold variation is beyond the limit."""
     own = f"{report.last:%Y-%m}"
     return [month for month in report.months.rows if month.key == own and month.complete and month.beyond_limit]
 
 
 def reviews_of(report: NightlyReport) -> dict[str, ItemReview]:
-    """Return the latest review of each item, by its id. That of an alert or a month holds in every report."""
+    """Return each item's latest review, by item id. A review of an alert or a month applies in every report."""
     items = report.items()
     shared = [item_id for item_id in items if not item_id.startswith("F")]
     reviews = Review.objects.filter(Q(day=report.last) | Q(item__in=shared)).select_related("entry__actor")
@@ -69,7 +69,10 @@ def item_reviewed(record: Review) -> tuple[int, Finding | AlertText | Month]:
 
 
 def _reports_showing(day: date, items: Sequence[Finding | AlertText | Month]) -> QuerySet[StoredReport]:
-    """A finding is only in its own day's report, but an alert or a month is in every report from its day on."""
+    """Select the reports that can show an item.
+
+    A finding is only in its own day's report, but an alert or a month is in every report from its day on.
+    """
     first_days = [f"{item.key}-01" for item in items if isinstance(item, Month)]
     first_days += [item["day"] for item in items if isinstance(item, dict) and item["id"].startswith("A")]
     return StoredReport.objects.filter(Q(day=day) | (Q(day__gte=min(first_days)) if first_days else Q()))

@@ -120,7 +120,7 @@ def due_comparisons() -> QuerySet[Comparison]:
 
 
 def is_too_soon(day: date) -> bool:
-    """Say whether a provisional report was stored so lately that more of the morning's counts should gather first."""
+    """Say whether the day's last provisional report is so recent that the next should wait for more counts."""
     lately = (timezone.now() - _BETWEEN_PROVISIONAL_REPORTS, latest_honest_time())
     latest = StoredReport.objects.filter(
         day=day, entry__recorded_at__range=lately, comparison__revision_requested=False

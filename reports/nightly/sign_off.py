@@ -74,7 +74,7 @@ def _require_up_to_date(report: StoredReport) -> None:
 
 @transaction.atomic
 def request_revision(*, day: date, revision: int) -> StoredReport:
-    """Have an out-of-date revision replaced. One that stands is kept, with its signature."""
+    """Ask for an out-of-date revision to be replaced. An up-to-date revision is kept, with its signature."""
     report = _latest(day, revision)
     if not staleness_of(report):
         raise WrongState(

@@ -56,7 +56,10 @@ def staleness_of(report: StoredReport) -> Staleness:
 
 
 def is_revised_unasked(day: date, staleness: Staleness) -> bool:
-    """Say whether the nightly job revises such a report itself. Old figures to date matter only at a month's end."""
+    """Say whether the nightly job revises a report that is stale in this way, without being asked.
+
+    If only its month-to-date or year-to-date figures are stale, it does so only for a month's last day.
+    """
     return bool(staleness) and (staleness != Staleness.TO_DATE or ends_month(day))
 
 

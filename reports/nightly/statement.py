@@ -33,9 +33,9 @@ _NOT_COMPARED = {
 
 
 def settings_for(day: date, *, as_in: Json | None, posted: Iterable[JournalLine] = ()) -> House:
-    """Return the settings that a day had, however much later it is revised.
+    """Return the casino's settings as they were on a day, however much later its report is revised.
 
-    The thresholds that the stored revision `as_in` states are kept, and so are the codes of the lines already `posted`.
+    Keep the thresholds of the stored revision `as_in`, and the general ledger codes of the lines already `posted`.
     """
     settings = SettingsHistory().on(day)
     if as_in:

@@ -53,7 +53,7 @@ def check_ious(account_ids: Collection[int]) -> Iterator[Finding]:
 
 
 def check_debts(table: Table, scope: Scope) -> Iterator[Finding]:
-    """Warn of each debt that is open now, on the last day in scope on which it moved or went unpaid."""
+    """Warn of each open debt, dated on the last day in scope on which its balance moved or a payment fell short."""
     accounts = debts.open_debts().filter(book=table.pk).exclude(kind=AccountKind.MARKERS, balance_minor__gt=0)
     found = debts.describe(accounts) if accounts.exists() else []
     holders = dict(accounts.values_list("pk", "holder")) if found else {}

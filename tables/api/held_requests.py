@@ -163,7 +163,7 @@ class HeldRequest:
         return body
 
     def enter(self, actor: User | None, reason: str, *, at: datetime) -> int | None:
-        """Carry it out as the pit boss, whose reason also covers a broken limit or a hand after the last."""
+        """Carry the request out as the pit boss, whose reason also overrides a limit or allows an extra hand."""
         body = self._with_real_shoe(self.body | ({"seat": self.seat} if self.seat else {}), at)
         body = self._with_real_position(body, at)
         route = {"code": self.held.table.code} | ({"seat": body.pop("seat")} if self.seat else {})
@@ -185,7 +185,7 @@ class HeldRequest:
 
 
 def result_of(held: HeldEntry) -> tuple[bool, int | None]:
-    """Say whether the books have an undecided entry's request after all, and as which entry."""
+    """Return whether an undecided held entry's request is already in the books, and the id of its entry."""
     if original := held_entries.original_request(held):
         return True, original.result_id
     copy_id = _stored_copy(held)

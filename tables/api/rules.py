@@ -56,7 +56,7 @@ def _request_field(name: str, rule: Rule) -> serializers.Field:
 
 
 def _answer_field(name: str, rule: Rule) -> serializers.Field | None:
-    """Return None for the pay tables and limits, which an answer gives with each wager."""
+    """Return a rule's response field, or None for pay tables and limits, which are given with each wager."""
     source = f"table_rules.{name}"
     match rule:
         case AmountRule():

@@ -51,7 +51,7 @@ class Correction:
 
     @contextmanager
     def in_book(self, book_id: int) -> Iterator[BookTransaction]:
-        """Go on in another book, such as that of the table at which a debt was paid."""
+        """Continue the correction in another book, such as that of the table at which a debt was paid."""
         first = self.tx
         if book_id == first.journal.book.pk:
             yield first
@@ -88,13 +88,16 @@ class Correction:
         return {"stamp": self.stamp_of(entry, at), "memo": entry.memo, "corrects": entry.original_id}
 
     def gain_chips(self, position: Position, amount_minor: int, *, bought: bool = False) -> None:
-        """Keep up the estimate for a patron who is still at the table."""
+        """Adjust the estimate of a patron's chips, if the patron is still at the table."""
         for seated in self.table_tx.seated_patrons.values():
             if seated.holder == (position.origin_id or position.pk):
                 (seated.buy_chips if bought and amount_minor > 0 else seated.gain_chips)(amount_minor)
 
     def require_between(self, at: datetime, earliest: Entry | None, latest: Entry | None) -> None:
-        """Refuse a time outside two entries. One in the future or out of order had a wrong clock, and is ignored."""
+        """Refuse a time that is in the future, or is not between two entries.
+
+        An entry that is dated in the future or out of order had a wrong clock, and sets no bound.
+        """
         now, local = self.tx.now, self.tx.days.local
         if at > now + CLOCK_SLACK:
             raise AgainstRules("time_in_future", "{time:%Y-%m-%d %H:%M} is in the future.", time=local(at))
@@ -257,7 +260,7 @@ class Correctable:
         return self._finish(fix)
 
     def restore(self, tx: BookTransaction, void: Entry, reason: str, **changes: Any) -> Corrected:
-        """Take back its void, and enter it again with any changes."""
+        """Take back the entry's void, and enter the entry again with any changes."""
         fix = self._begin(tx, reason, changes, takes=self.details())
         if now := self.standing_version():
             raise WrongState("already_replaced", "Entry {now} stands in its place; void or correct that.", now=now.pk)

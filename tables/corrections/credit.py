@@ -143,7 +143,7 @@ class MarkerEntry(_DebtEntry):
             self._carry_payments_over(fix, debt.id)
 
     def _position_of(self, patron: Patron) -> Position | None:
-        """Return where this patron was at the table when the marker was issued, if they were there."""
+        """Return the patron's position at the table when the marker was issued, or None if they were not there."""
         if self.record.position and self.record.position.patron_id == patron.pk:
             return self.record.position
         place = self.entry.original_id

@@ -1,4 +1,4 @@
-"""Voiding or correcting any entry by its id. Every kind of entry is either here as correctable, or as final."""
+"""Voiding or correcting any entry by its id. This module lists every kind of entry as correctable or final."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -131,7 +131,7 @@ def correcting(entry_id: int, actor: User | None, *, patron: str | None = None) 
 
 
 def void_entry(entry_id: int, actor: User | None, *, reason: str, **options: Any) -> Corrected:
-    """Say that what an entry records never happened. Voiding a void puts back what it voided."""
+    """Void an entry, as something that never happened. Voiding a void puts back what it voided."""
     with correcting(entry_id, actor) as tx:
         entry = find_entry(entry_id)
         if entry.kind in VOIDS:
@@ -140,7 +140,7 @@ def void_entry(entry_id: int, actor: User | None, *, reason: str, **options: Any
 
 
 def correct_entry(entry_id: int, actor: User | None, *, reason: str, **changes: Any) -> Corrected:
-    """Put an entry in the place of a wrong one. Correcting a void puts back what it voided, with these changes."""
+    """Replace a wrong entry. Correcting a void puts back what it voided, with these changes."""
     with correcting(entry_id, actor, patron=changes.get("patron")) as tx:
         entry = find_entry(entry_id)
         if entry.kind in VOIDS:

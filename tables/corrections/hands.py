@@ -132,11 +132,11 @@ class HandEntry(Correctable):
         return Chips(self.chips or Chips.PUT_RIGHT)
 
     def _moves_now(self, seated: SeatedPatron) -> bool:
-        """Whether its chips change hands today, in another count's tray than the hand's."""
+        """Whether this patron's chips are being put right after the tray count that covered the hand."""
         return self._chips_of(seated) == Chips.PUT_RIGHT and self.count is not None
 
     def _account_for(self, tx: TableTransaction, seated: SeatedPatron) -> OpenAccount:
-        """Return the account that takes the tray's side in this patron's transfers."""
+        """Return the account for this patron's chips: the tray, or their adjustments if the chips move later."""
         if not self.hand.shoe.imported and (self._chips_of(seated) == Chips.PENDING or self._moves_now(seated)):
             return tx.account_of(seated, AccountKind.PATRON_ADJUSTMENTS)
         return tx.tray

@@ -34,7 +34,10 @@ def _too_much(owed_minor: int, amount_minor: int, *, code: str = "amount_out_of_
 
 
 def _moves_of(fix: Correction, entry: Entry, payment: Payment, history: DebtHistory, *, had_minor: int) -> list[Move]:
-    """Work out a payment's transfers at its original's place. `had_minor` is an amount known to have changed hands."""
+    """Work out a corrected payment's transfers, from the debts as they stood when the original was made.
+
+    `had_minor` is an amount known to have changed hands.
+    """
     place, amount_minor = entry.original_id, amount_of(payment)
     shares = history.shares_at(place)
     if (history.excess[place] and amount_minor > had_minor) or shares.paid.total() != amount_minor:
@@ -164,7 +167,7 @@ class _AgainstOneDebt(Correctable):
         return _origins_of_debts([self.record.account_id], self.debt_kinds[0])
 
     def _history(self, fix: Correction, draft: DebtSettlement | WriteOff) -> DebtHistory:
-        """Replay the debt, with the draft put against its latest version."""
+        """Replay the debt's history, with the unposted `draft` applied to the debt's latest version."""
         currency().check(abs(draft.amount_minor))
         kind, debtors = self.debt_kinds[0], Debtors(self.debt_kinds[0], [self.record.account_id])
         draft.account_id = debtors.current(self.record.account_id)

@@ -43,7 +43,7 @@ class _OfAVisit(Correctable):
         return [*hands, *chain(*money)]
 
     def _mark_days(self, fix: Correction, *times: datetime) -> None:
-        """Leave an entry on each day whose report shows this visit, so that it is worked out again."""
+        """Post an entry on each other day that this visit touches, so that the day's report is worked out again."""
         accounts = Account.objects.filter(book=self.entry.book_id, holder=self.holder).values("pk")
         paid = Transfer.objects.filter(Q(debit__in=accounts) | Q(credit__in=accounts))
         days = {(self.entry.book_id, fix.tx.days.at(at).day) for at in times}

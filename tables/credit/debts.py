@@ -78,7 +78,7 @@ def find_debt(debt_id: int) -> Account:
 
 
 def _histories(accounts: QuerySet[Account]) -> tuple[dict[int, tuple[datetime, int]], Counter[int]]:
-    """Return, for each account, when it last left zero, that entry's place, and what is written off.
+    """Return when each debt last opened, as a time and an original entry id, and how much of each is written off.
 
     Corrections count at the place and time of what they correct, so that they leave a debt's age alone.
     """
@@ -162,7 +162,7 @@ def _lock(tx: BookTransaction, debt_id: int) -> OpenAccount:
 
 
 def _part_of(debt: OpenAccount, amount_minor: int | None, *, recoverable_minor: int = 0) -> int:
-    """Check the amount to settle. By default it is all that is open or, if nothing is, all that can be recovered."""
+    """Return the amount of a debt to settle: by default its balance or, with none, all that can be recovered."""
     most = abs(debt.balance_minor) + recoverable_minor
     if not most:
         raise WrongState("nothing_owed", "Debt {debt} has been settled.", debt=debt.id)

@@ -141,9 +141,10 @@ def collect(
     occasion: CommissionPayment.Occasion,
     paid: Mapping[int, int],
 ) -> list[Collected]:
-    """Collect all that these patrons owe, or what `paid` says by position. A shortfall stays owed.
+    """Collect all the commission that these patrons owe, or what `paid` gives by position. A shortfall stays owed.
 
-    A payment leaves a refund if someone else has collected it since, or until the held hand that it is for is booked.
+    A payment leaves the patron owed a refund if someone else has collected the same commission since. So does a payment
+    for a held hand, until that hand is booked.
     """
     debts, results = _debts(tx, seated_patrons), []
     for seated in seated_patrons:

@@ -38,7 +38,7 @@ def written_off_minor(account_ids: Collection[int]) -> Counter[int]:
 
 
 def arose(holders: Collection[int]) -> dict[int, tuple[datetime, int]]:
-    """Return a key that sorts these records' debts by age. An opening balance is entered long after its debt arose."""
+    """Map each debt's holder to a key that sorts by when the debt arose, which may be long before it was entered."""
     entries = Entry.objects.filter(pk__among=holders).values_list("pk", "occurred_at", original_id())
     corrected = Position.objects.filter(pk__among=holders, corrected_time__isnull=False)
     times = dict(corrected.values_list("pk", "corrected_time"))
@@ -48,7 +48,7 @@ def arose(holders: Collection[int]) -> dict[int, tuple[datetime, int]]:
 def share_out(
     amount_minor: int, debts: Sequence[int], balances: Mapping[int, int], written_off: Mapping[int, int]
 ) -> Shares:
-    """Clear each debt before the next, and then recover them in the same order. Some may be left over."""
+    """Share a payment among debts in order: open balances first, then amounts written off. Some may be left over."""
     shares = Shares(Counter(), Counter())
     for owing, tallies in ((balances, [shares.paid]), (written_off, shares)):
         for debt in debts:

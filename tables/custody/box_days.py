@@ -1,4 +1,4 @@
-"""The gaming day and shift to which a box belongs, and moving it to others when a count had the wrong time."""
+"""The gaming day and shift of a drop box, and refiling the box when its count had the wrong time."""
 
 from datetime import date, datetime, timedelta
 
@@ -19,7 +19,11 @@ CHANGEOVER_WINDOW = timedelta(minutes=45)
 
 
 def day_and_shift(tx: TableTransaction, at: datetime, purpose: str, earlier: Box | None) -> tuple[date, str]:
-    """Return the day and shift of a box that goes on now. One opened after an early change is the coming day's."""
+    """Return the gaming day and shift of a box that goes on the table at this time.
+
+    A box changed just before a day or shift begins belongs to the coming one. An opener's box belongs to the coming day
+    only if the box before it already does.
+    """
     coming = tx.days.at(at + CHANGEOVER_WINDOW)
     if purpose != TrayCount.Purpose.OPENER:
         return coming.day, shift_at(coming, at + CHANGEOVER_WINDOW)

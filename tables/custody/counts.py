@@ -58,9 +58,9 @@ def _put_on_box(tx: TableTransaction, opener: TrayCount, last_box: Box | None) -
 
 
 def _require_no_slip_on_its_way(tx: TableTransaction) -> None:
-    """Refuse a count while a slip is issued.
+    """Refuse a tray count while a fill or credit has been issued but not received.
 
-    A count would book its chips as over or short, and its receipt move them again.
+    The count would book the slip's chips as over or short, and the slip's receipt would then move them again.
     """
     for slip in Slip.objects.filter(table=tx.table, status=Slip.Status.ISSUED).order_by("pk")[:1]:
         raise WrongState(

@@ -183,7 +183,7 @@ class _Checker:
 def _breaches(
     hand: LoggedHand, target: ImportTarget, table_rules: TableRules, cards: CardTally | None
 ) -> dict[int, Sentence | str]:
-    """Return why the table would refuse a hand, by line. If there is no cause, take its cards out of `cards`."""
+    """Return the rules that a hand breaks, by line. If it breaks none, take its cards out of `cards`."""
     outcome = hand.deal.outcome
     causes: dict[int, Sentence | str] = {}
     for bet in hand.bets:

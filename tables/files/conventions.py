@@ -15,7 +15,7 @@ _TYPO_RATIO = 10
 
 
 class Convention(Generic[Way]):
-    """Finds which of several ways of writing a file follows. `option` is the flag with which a person can say."""
+    """Works out which convention a file follows, such as its date order. `option` is the flag that overrides it."""
 
     def __init__(self, option: str, chosen: Way | None) -> None:
         self._option = option

@@ -20,7 +20,7 @@ class BadRow(NamedTuple):
 
 
 def unreadable(template: str, /, **params: object) -> Malformed:
-    """Return a refusal, which is of a cell, a row or the whole file depending on who catches it."""
+    """Return the error for unreadable input. Whoever catches it decides if a cell, a row or the file is refused."""
     return Malformed("invalid_log", template, **params)
 
 

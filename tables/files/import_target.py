@@ -19,7 +19,7 @@ from tables.transaction import TableTransaction, find_table
 
 
 class ImportTarget:
-    """The table into which a log's hands go. One that only logs have used takes any seats and side bets they show."""
+    """The table into which a log's hands go. A table known only from logs accepts any seats and side bets."""
 
     def __init__(self, code: str, options: Options, notes: Notes) -> None:
         try:

@@ -107,7 +107,10 @@ class Matcher:
                 yield self._stored.open(record)
 
     def _pairs(self, shoe: LoggedShoe, stored: StoredShoe) -> Pairs | None:
-        """Pair logged hands with stored ones. None means another shoe, and no pairs another part of the same shoe."""
+        """Pair logged hands with stored ones.
+
+        Return None if they are different shoes, and an empty result if they are different parts of the same shoe.
+        """
         shape = self._shape._replace(timed=self._shape.timed and stored.timed)
         same_label = label_key(stored.record.label) == label_key(shoe.label)
         if shape.timed and not shape.numbered:

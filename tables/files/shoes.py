@@ -127,7 +127,10 @@ class ShoeSorter:
         draft.last = row
 
     def _repeats_a_hand(self, draft: _DraftShoe, row: Row) -> bool:
-        """Spot a repeat in a log with no hand numbers. It takes cards or seconds: Banker may win twice a minute."""
+        """Say whether a row repeats an earlier hand, in a log with no hand numbers.
+
+        Only cards or times to the second can show a repeat, since Banker may win twice in a minute.
+        """
         if not self._shape.timed or not (row.player_cards or self._table.to_the_second):
             return False
         alike = False

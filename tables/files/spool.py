@@ -60,7 +60,7 @@ class Spool:
         return named(Row, self._db.execute(f'SELECT * FROM rows WHERE "table" = ? ORDER BY {order}', [table]))
 
     def spoil_nearest(self, line: int, known: dict[str, object]) -> None:
-        """Mark the row nearest to `line` that has these values, if there is one."""
+        """Mark as spoilt the row nearest to `line` that has the `known` values, if there is one."""
         alike = "".join(f' AND "{name}" = :{name}' for name in known)
         self._db.execute(
             "UPDATE rows SET spoilt = 1 WHERE line = (SELECT line FROM rows "

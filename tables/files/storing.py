@@ -61,7 +61,7 @@ def store_log(log: CheckedLog, *, actor: User | None = None, progress: Progress 
 
 @contextmanager
 def _batch(first: Item, rest: Iterator[Item]) -> Iterator[Iterator[Item]]:
-    """One transaction, and as many items as fit into it."""
+    """Open a transaction, and yield an iterator over as many items as can be stored in `BATCH_SECONDS`."""
     began = time.monotonic()
 
     def items() -> Iterator[Item]:
@@ -91,7 +91,7 @@ class _Writer:
         self.added = Tally(already_stored=log.tally.already_stored)
 
     def enrol_people(self) -> None:
-        """Before any table is locked, and in one order, so that two imports with the same patrons cannot deadlock."""
+        """Add the log's new patrons and dealers, in one order and before any table is locked, to avoid deadlock."""
         enrol: dict[str, Callable[[str, Journal], object]] = {"dealer": named_staff, "patron": patron_with_card}
         people = self._log.spool.people()
         for first in people:

@@ -23,7 +23,7 @@ NO_DEAL = Deal("", "", "")
 
 
 def _name(text: str) -> str:
-    """Return a label without what spreadsheets add to those that look like numbers."""
+    """Return a label without the `.0` or formula quoting that spreadsheets add to text that looks like a number."""
     require_decoded(text)
     if _ROUNDED_BY_A_SPREADSHEET.fullmatch(text):
         raise unreadable(

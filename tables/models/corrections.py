@@ -11,7 +11,7 @@ from tables.kinds import EntryKind
 
 
 class Revised(Record):
-    """A record with a number or place of its own, which its replacement takes over under the next revision."""
+    """A record with a unique key, such as a hand's number. Its replacement has that key and the next `revision`."""
 
     sealed_if_set: ClassVar[tuple[str, ...]] = ("revision",)
 
@@ -27,7 +27,7 @@ class Revised(Record):
 
 
 class Countable(Record):
-    """A movement of chips that may be recorded after the count which found them."""
+    """A movement of chips that may be recorded late. `counted_by` is the tray count that already included them."""
 
     sealed_if_set: ClassVar[tuple[str, ...]] = ("counted_by_id",)
 

@@ -11,7 +11,7 @@ from tables.models.setup import Table
 
 
 class HeldEntry(Record):
-    """A request that a dealer recorded and the books did not take. Its entry has the time of keying, and why."""
+    """A dealer's request that was not booked, held for a pit boss. Its entry has the time of keying, and why."""
 
     class Cause(models.TextChoices):
         REFUSED = "refused", _("refused")

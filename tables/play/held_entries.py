@@ -48,7 +48,10 @@ def decision_on(held: HeldEntry) -> HeldDecision | None:
 
 
 def original_request(held: HeldEntry) -> IdempotencyKey | None:
-    """Return the held request's own key if it did take effect. Deciding uses the key up, so ask before."""
+    """Return the idempotency key of a held request that took effect after all, or None.
+
+    Call this before deciding the held entry, since deciding uses the key up.
+    """
     used = IdempotencyKey.objects.filter(user__in=[held.keyed_by_id, held.sent_by_id], key=held.key)
     # Its delivery may have been sent under the same key.
     return used.exclude(result_id=held.pk or 0).first()
@@ -64,7 +67,8 @@ def draft(tx: TableTransaction, *, key: str, route: str, request: Mapping[str, A
 def hold(tx: TableTransaction, held: HeldEntry, *, keyed_at: datetime | None, detail: str) -> None:
     """Store a held entry on the day when it was keyed, or on today if that day has been signed off.
 
-    Any dealer may deliver one, at any table, open or closed. A stranger's changes nothing there until it is booked.
+    Any dealer may deliver one, at any table, open or closed. If they were not that table's dealer, it changes nothing
+    there until it is booked.
     """
     May.DEAL.require(tx.actor)
     created_at = tx.table.rule_versions.get(version=1).occurred_at
@@ -122,9 +126,9 @@ def decide(
     find_copy: Callable[[HeldEntry], int | None],
     enter: Callable[[HeldEntry], int | None] | None,
 ) -> HeldEntry:
-    """Book a held entry through `enter`, or with none dismiss it. If the books have it already, only say so.
+    """Book a held entry by calling `enter`, or dismiss it if `enter` is None, unless it is already in the books.
 
-    `find_copy` gives the entry in which someone else has recorded the same thing, and `enter` the one that it makes.
+    `find_copy` returns the id of any entry that already records the same thing, and `enter` that of the new entry.
     """
     with table_transaction(find_held(held_id).table, actor) as tx:
         May.DECIDE_HELD.require(tx.actor)

@@ -1,4 +1,4 @@
-"""Actions that carry their own time, as from a device that was offline: which times can be right, and where they go."""
+"""Late actions, as from a device that was offline: checking the times that they give, and filing them at those."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -23,7 +23,7 @@ CLOCK_SLACK = timedelta(minutes=2)
 
 @contextmanager
 def as_of(tx: TableTransaction, at: datetime | None, *, moves_holder: bool = False) -> Iterator[None]:
-    """File what is posted inside under the time `at`, or else now. The dealer of that time may act, too."""
+    """File the block's entries under the time `at`, or now if it is None. That time's dealer may act, too."""
     if at is None:
         require_dealer(tx)
         yield
@@ -93,9 +93,9 @@ def require_within_shoe(tx: TableTransaction, shoe: Shoe, dealt_at: datetime) ->
 def count_after(
     tx: TableTransaction, shoe: Shoe, dealt_at: datetime, *, entered_as: int | None = None
 ) -> TrayCount | None:
-    """Return the count that found this hand's chips in the tray.
+    """Return the first tray count that included a late hand's chips, or None.
 
-    Whatever the clocks say, a shoe's own closer did, and so did any count made after the hand was entered.
+    Whatever the clocks say, the closer after its shoe began included them, as did any count after the hand was entered.
     """
     start = shoe.entry
     counts = TrayCount.objects.standing().filter(table=shoe.table_id, pk__gt=start.period or shoe.pk, box__isnull=False)

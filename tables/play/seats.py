@@ -48,7 +48,10 @@ def sit(
     behind: bool = False,
     overrule: bool = False,
 ) -> SeatedPatron:
-    """Seat a patron. A late visit ends where the table closed or, with `overrule`, the seat's next patron sat."""
+    """Seat a patron.
+
+    A seating that is entered late ends when the table closed or, with `overrule`, when the seat's next patron sat.
+    """
     require_dealer(tx)
     label = seat_label(tx, seat)
     successor = _next_to_sit(tx, label) if tx.backdated and not behind else None

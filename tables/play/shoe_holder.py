@@ -89,9 +89,10 @@ def _seatings_since(shoe: Shoe) -> list[Seating]:
 
 
 def holders_since(table: Table, since: datetime, also: Iterable[Seating] = ()) -> dict[int | None, str]:
-    """Play the table through in order of time. Gives who held each later shoe as it began, and under None who does now.
+    """Replay seatings and passes of the shoe, to find which seat held it.
 
-    It is empty if the table has had no shoe.
+    Return the first holder of each later shoe by its id, and the present holder under None. The result is empty if the
+    table has had no shoe.
     """
     shoes = (
         table.shoes.filter(first_holder__isnull=False).alias(at=time_of()).select_related("entry").order_by("number")
@@ -113,7 +114,7 @@ def holders_since(table: Table, since: datetime, also: Iterable[Seating] = ()) -
 
 
 def replay(tx: TableTransaction, *, since: datetime) -> None:
-    """Work the holder out again, once something has been entered out of turn."""
+    """Work out again which seat holds the shoe, after something has been entered out of order."""
     if tx.table.kind != Table.Kind.FULL:
         return
     for shoe_id, holder in holders_since(tx.table, since).items():

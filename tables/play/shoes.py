@@ -57,7 +57,7 @@ def start_shoe(tx: TableTransaction, *, turned_card: Card | None = None, overrul
 
 
 def _successor(tx: TableTransaction, *, overrule: bool) -> Shoe | None:
-    """Return the shoe that a late start is to go before, if there is one and there is room."""
+    """With `overrule`, return the shoe that follows a late start. Otherwise refuse it if a shoe has ended since."""
     after = tx.action_time + late.CLOCK_SLACK
     if overrule and not shoes_at(tx.table, after).exists():
         successor: Shoe | None = live_shoes(tx.table).filter(started_at__gt=after).first()

@@ -35,7 +35,7 @@ def limit_lock_waits(connection: Any, **kwargs: object) -> None:
 
 @contextmanager
 def snapshot() -> Iterator[None]:
-    """Open a read-only transaction that sees one moment and blocks no dealer. Inside another, it joins that."""
+    """Open a read-only transaction that sees one moment and blocks no dealer, or join the one already open."""
     if connection.in_atomic_block:
         yield
     elif connection.vendor == "postgresql":
@@ -62,7 +62,7 @@ def _sqlite_reader() -> Iterator[None]:
 
 
 def try_lock(name: str) -> bool:
-    """Hold a name until this transaction ends; False if another holds it. SQLite's writers take turns anyway."""
+    """Take an advisory lock until the transaction ends, or return False if it is taken. SQLite needs none."""
     if connection.vendor != "postgresql":
         return True
     number = int.from_bytes(hashlib.sha256(name.encode()).digest()[:8], signed=True)

@@ -21,7 +21,7 @@ class Guarded(models.Model):
 
 
 class Sealed(models.Model):
-    """A row that changes in place, such as a patron's. Each entry that sets a `sealed_fields` value hashes it."""
+    """A row that changes in place, such as a patron's. An entry that sets its `sealed_fields` hashes the values."""
 
     sealed_fields: ClassVar[tuple[str, ...]]
     # Those of them that identify a person, which are sealed as salted digests so that they can be erased.

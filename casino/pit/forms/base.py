@@ -164,7 +164,7 @@ def _digest(action: Action, rehearsal: Rehearsal) -> str:
 
 
 class _NeedsAnotherLook(Exception):
-    """The form is wrong, or the action would no longer do what the person was told."""
+    """The form is invalid, or the action would no longer do what its rehearsal showed the user."""
 
 
 def _commit(action: Action, key: str) -> list[str]:

@@ -142,7 +142,7 @@ class VoidHand(TableAction):
             chips.choices = [choice for choice in chips.choices if choice[0] != HandVoid.Chips.PUT_RIGHT]
 
     def clean(self) -> None:
-        """Refuse to open debts with every patron when only some of them are ticked."""
+        """Refuse to leave every patron's chips pending, as debts, when only some patrons are ticked."""
         ticked = set(self.cleaned_data.get("pending", ()))
         others = {bet.seated.position_id for bet in self.settled.bets} - ticked
         if ticked and others and self.cleaned_data.get("chips") == HandVoid.Chips.PENDING:

@@ -52,7 +52,7 @@ class DismissHeld(_Decision):
 
 
 class BookHeld(_Decision):
-    """The form that books a held entry, with whatever made the books refuse it open to change."""
+    """The form that books a held entry. The pit boss can first change its time, seat, cards and other details."""
 
     title = _("Book a held entry")
 

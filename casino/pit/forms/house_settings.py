@@ -56,7 +56,7 @@ _CodesForm: Any = type(
 
 
 def check_cash_thresholds(form: forms.BaseForm) -> None:
-    """Show a refusal of the two thresholds beside the first."""
+    """Check the two cash thresholds together, and put any error on the first one's field."""
     try:
         house_settings.check_cash_thresholds(*map(form.cleaned_data.get, CASH_THRESHOLDS))
     except DomainError as error:

@@ -94,7 +94,7 @@ def _state(request: PageRequest, table: Table) -> dict[str, Any]:
 
 
 def _chips(table: Table, table_rules: TableRules) -> list[int]:
-    """Return the minimum bet, and the largest of the casino's and the tray's chips that the table's limits take."""
+    """Return the values of the console's chip buttons: the minimum bet, and the largest chips within the limits."""
     counted = table.tray_counts.standing().in_order().values_list("chips", flat=True).last() or []
     known = {*dict(counted), *denominations_minor()}
     highest = max((table_rules.limits_for(name).max_minor or 0 for name in table_rules.wagers), default=0)

@@ -112,7 +112,7 @@ class DebtFilters(lists.Filters):
         return accounts.filter(pk__in=debts.written_off_debts()) if wanted else accounts.exclude(balance_minor=0)
 
     def applied_later(self, accounts: QuerySet[Account], name: str, value: Any) -> QuerySet[Account]:
-        """Do nothing here: an account does not hold these facts, so `found` applies them."""
+        """Leave the queryset as it is. These filters are not on an account's fields, so `found` applies them."""
         return accounts
 
     def found(self) -> list[Debt]:

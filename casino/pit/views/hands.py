@@ -84,7 +84,7 @@ class HandFilters(lists.Filters):
         return hands.filter(first | second, entry__gaming_day__range=days)
 
     def on_bets(self, hands: QuerySet[Hand], name: str, value: Any) -> QuerySet[Hand]:
-        """Do nothing here: these filters must all hold of one bet, so `filter_queryset` applies them together."""
+        """Leave the queryset as it is. One bet must match all these filters, so `filter_queryset` applies them."""
         return hands
 
     def dealt_by(self, hands: QuerySet[Hand], name: str, dealer: str) -> QuerySet[Hand]:

@@ -50,7 +50,7 @@ class HeldListing(Listing):
     acts = computed_column("")
 
     def render_keyed_by(self, record: HeldEntry) -> str:
-        """Name the deliverer too, since it is only their word for who keyed the entry."""
+        """Name who keyed the entry and, if someone else delivered it, that person, on whose word it rests."""
         names = {"keyed": record.keyed_by, "sent": record.entry.actor}
         is_own = record.entry.actor in (None, record.keyed_by)
         return tags.name(record.keyed_by if is_own else _("%(keyed)s, delivered by %(sent)s") % names)

@@ -166,7 +166,7 @@ def payments(request: PageRequest) -> HttpResponse:
 
 
 class ShareListing(PaymentListing):
-    """The payments of one marker, each with the part of it that went there."""
+    """The list of one marker's payments, each with the amount that went to this marker."""
 
     went_to = lists.computed_column(_("State"))
     amount_minor = lists.computed_column(_("To this marker"), style="num")

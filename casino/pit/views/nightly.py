@@ -81,7 +81,7 @@ class NightFilters(DayFilters):
 
 @page(May.SEE_BOOKS)
 def nights(request: PageRequest) -> HttpResponse:
-    """List the revisions, as the worker last found them. Days that only a wrong clock could have reported come last."""
+    """List the stored nightly reports, newest first. Any for a day that has not ended (a wrong clock) come last."""
     later = StoredReport.objects.filter(day=OuterRef("day"), revision__gt=OuterRef("revision"))
     differs = Comparison.objects.filter(report=OuterRef("pk")).exclude(staleness=Staleness.NONE)
     to_compare = Comparison.objects.filter(DUE, report=OuterRef("pk"), wanted__gt=0)
