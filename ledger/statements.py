@@ -1,4 +1,4 @@
-"""The trial balance."""
+"""The trial balance, and the transfers on an account's statement."""
 
 from collections import Counter
 from datetime import date

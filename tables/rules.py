@@ -27,7 +27,7 @@ _RATIO = re.compile(r"([0-9]{1,6}(?:\.[0-9]{1,6})?) *(?:(%)|(?:[/:]|to) *([0-9]{
 
 
 class Timing(StrEnum):
-    """When commission is collected: later, on an IOU, or out of each payout."""
+    """When commission is collected: either later (on an IOU) or out of each payout."""
 
     IOU = "iou"
     PAYOUT = "payout"

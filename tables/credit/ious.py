@@ -24,7 +24,7 @@ class Collected(NamedTuple):
 
 
 def _left_unpaid_sql() -> str:
-    """Return FROM and WHERE for some patrons' unsettled IOUs, less those that they are running at other tables."""
+    """Return FROM and WHERE for some patrons' unsettled IOUs, except those of visits under way at other tables."""
     return f"""
         FROM ledger_account a
         WHERE kind = '{AccountKind.COMMISSION_DUE}' AND party {among_sql()} AND NOT (balance_minor = 0)

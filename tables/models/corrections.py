@@ -22,7 +22,7 @@ class Revised(Record):
 
     @classmethod
     def next_revision(cls, **key: object) -> int:
-        """Return the revision for a new record with this key, which void ones may have had. Flush first."""
+        """Return the next unused revision for this key. It counts stored rows, so flush the journal first."""
         return cls._default_manager.filter(**key).count()
 
 

@@ -1,4 +1,4 @@
-"""Late actions, as from a device that was offline: checking the times that they give, and filing them at those."""
+"""Actions that arrive late, as from a device that was offline: checking each one's time, and filing it under that."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
