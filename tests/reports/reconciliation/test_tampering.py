@@ -55,7 +55,7 @@ def another(field, value):
             return value[:-1] + "x"
         case bytes() | memoryview():
             return bytes(32)
-    return [*value, value[0]] if isinstance(value, list) else value | {"decks": 6}
+    return [*value, value[0] if value else 1] if isinstance(value, list) else value | {"decks": 6}
 
 
 def delete(row):
