@@ -84,6 +84,8 @@ def _check_row(model: type[Sealed], row: dict[str, Any], latest: dict[str, Seal]
     for field in model.sealed_fields:
         params["field"] = field.removesuffix("_minor").replace("_", " ")
         if (seal := latest.get(field)) is None:
+            if row[field] == getattr(model(), field):
+                continue  # A later release added the field, and nobody has set it.
             text = "The {kind} record {id} has a value for `{field}` that was never entered."
             yield fault("record_stray", text, facts=(*facts, field), **params)
         elif seal.values[field] != _as_sealed(model, field, row[field], bytes(seal.salt)):

@@ -23,9 +23,9 @@ from tables.transaction import find_table
 
 routes = Routes("Reports")
 
-_JSON_TYPES = {int: "integer", Decimal: "string", float: "number"}
+_JSON_TYPES: dict[object, str] = {int: "integer", Decimal: "string", float: "number"}
 _FIGURES = {
-    name: {"type": _JSON_TYPES[get_args(annotation)[0]], "nullable": True}
+    name: {"type": _JSON_TYPES.get(get_args(annotation)[0], "string"), "nullable": True}
     for name, annotation in schema.Figures.__annotations__.items()
 }
 _ROW = {"type": "object", "properties": {"key": {"type": "string", "nullable": True}} | _FIGURES}

@@ -43,6 +43,8 @@ def as_json(part: object) -> Any:
 class Figures(Struct, frozen=True, kw_only=True):
     """Every figure of one row of a hold report, or of its total."""
 
+    # `exact` if every bet was keyed, `rated` if theoretical win and luck are estimates, and `mixed` for some of each.
+    basis: Literal["exact", "rated", "mixed"] | None = "exact"
     hands: int | None
     bets: int | None
     handle: Decimal | None
@@ -59,6 +61,10 @@ class Figures(Struct, frozen=True, kw_only=True):
     # These two are unset in a report that release 0.1.0 stored.
     imported_win: Decimal | UnsetType | None = UNSET
     over_short_while_closed: Decimal | UnsetType | None = UNSET
+    # The part of `theo_win` that is estimated, and the part of `actual_win` that has no theoretical win beside it.
+    theo_win_estimated: Decimal | UnsetType | None = UNSET
+    win_without_theo: Decimal | UnsetType | None = UNSET
+    unrated_drop: Decimal | UnsetType | None = UNSET
     commission_brought_forward: Decimal | None
     commission_outstanding: Decimal | None
     commission_refunds_owed: Decimal | None
@@ -87,7 +93,7 @@ class Figures(Struct, frozen=True, kw_only=True):
         return (self.commission_assessed or Decimal()) - (self.commission_collected or Decimal())
 
 
-FIGURE_NAMES = Figures.__struct_fields__
+FIGURE_NAMES = tuple(name for name in Figures.__struct_fields__ if name != "basis")
 
 
 def figure(row: Struct | None, name: str) -> Figure:
@@ -115,7 +121,7 @@ class LuckTest(Struct, frozen=True):
     """How often fair play leaves so large a gap between actual and theoretical win, and how that was worked out."""
 
     chance: float | None
-    method: Literal["normal_curve", "real_distribution", "too_thin", "no_bets", "left_out"]
+    method: Literal["normal_curve", "real_distribution", "too_thin", "no_bets", "left_out", "estimated"]
 
 
 class PreviousPeriod(Struct, frozen=True, rename=_RANGE):

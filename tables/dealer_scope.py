@@ -11,21 +11,23 @@ from casino.staff.models import User
 from casino.staff.roles import May
 from ledger.models import Account
 from tables.credit.debts import debt_accounts
-from tables.models import Occupancy, Table
+from tables.models import Occupancy, Patron, Table
+from tables.ratings.play import open_ratings
 
 
 def sees_table(user: User, table: Table) -> bool:
     return May.SEE_ALL_PATRONS.allows(user) or table.dealer_id == user.pk
 
 
-def _seated_with(dealer: User) -> QuerySet[Occupancy]:
-    return Occupancy.objects.filter(table__dealer=dealer)
+def _patrons_with(dealer: User) -> QuerySet[Patron]:
+    """Return the patrons who have a seat or an open rating at a dealer's table."""
+    seated = Occupancy.objects.filter(table__dealer=dealer).values("position__patron")
+    rated = open_ratings().filter(table__dealer=dealer).values("patron")
+    return Patron.objects.filter(Q(pk__in=seated) | Q(pk__in=rated))
 
 
 def sees_patron(user: User, card: str) -> bool:
-    return (
-        May.SEE_ALL_PATRONS.allows(user) or _seated_with(user).filter(position__patron__key=lookup_key(card)).exists()
-    )
+    return May.SEE_ALL_PATRONS.allows(user) or _patrons_with(user).filter(key=lookup_key(card)).exists()
 
 
 def debts_seen(user: User, accounts: QuerySet[Account]) -> QuerySet[Account]:
@@ -36,7 +38,7 @@ def debts_seen(user: User, accounts: QuerySet[Account]) -> QuerySet[Account]:
     if May.SEE_ALL_PATRONS.allows(user):
         return accounts
     of_no_card = Q(party=None, book__in=Table.objects.filter(dealer=user).values("pk"))
-    return accounts.filter(Q(party__in=_seated_with(user).values("position__patron")) | of_no_card)
+    return accounts.filter(Q(party__in=_patrons_with(user).values("pk")) | of_no_card)
 
 
 def sees_debt(user: User, debt_id: int) -> bool:

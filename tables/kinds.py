@@ -8,6 +8,8 @@ class AccountKind(StrEnum):
     # Stands in for the tray in imported play, which no count covers.
     LOGGED_CHIPS = "logged_chips"
     GAME_WIN = "game_win"
+    # The game win of rated boxes, which only their counts give.
+    RATED_WIN = "rated_win"
     COMMISSION_INCOME = "commission_income"
     COMMISSION_WRITE_OFFS = "commission_write_offs"
     CAGE = "cage"
@@ -79,6 +81,12 @@ class EntryKind(StrEnum):
     ENTRY_HELD = "entry_held"
     HELD_BOOKED = "held_booked"
     HELD_DISMISSED = "held_dismissed"
+    RATING_OPENED = "rating_opened"
+    RATING_CHANGED = "rating_changed"
+    RATING_VOIDED = "rating_voided"
+    UNPAID_COMMISSION = "unpaid_commission"
+    UNPAID_COMMISSION_VOIDED = "unpaid_commission_voided"
+    PIT_CHANGED = "pit_changed"
     # What an entry posts, worked out afresh because another entry was corrected or came late.
     RESTATED = "restated"
 

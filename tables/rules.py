@@ -22,6 +22,7 @@ from tables import baccarat
 from tables.baccarat import BANKER_VARIANTS, MAIN_BETS, SIDE_BETS, Commission, Rounding, Wager
 
 MOST_DECKS = 16
+FASTEST_PACE = 1000
 
 _RATIO = re.compile(r"([0-9]{1,6}(?:\.[0-9]{1,6})?) *(?:(%)|(?:[/:]|to) *([0-9]{1,6}))?")
 
@@ -41,6 +42,13 @@ class Burn(StrEnum):
     NONE = "none"
 
 
+class Tracking(StrEnum):
+    """How a table's play is known: from every bet, or from supervisors' ratings and the counts."""
+
+    BETS = "bets"
+    RATINGS = "ratings"
+
+
 class Limits(NamedTuple):
     min_minor: int | None = None
     max_minor: int | None = None
@@ -50,6 +58,8 @@ class Topic(IntEnum):
     """The sections of the rules form, in order."""
 
     BETS = auto()
+    RATING = auto()
+    OTHER_GAME = auto()
     SIDE_BETS = auto()
     COMMISSION = auto()
     SHOE = auto()
@@ -90,8 +100,12 @@ class NumberRule(Rule):
 class RateRule(Rule):
     """An exact fraction, which the form shows as a percentage."""
 
-    def load(self, value: Any) -> Fraction:
-        return Fraction(value)
+    def load(self, value: Any) -> Fraction | None:
+        return None if value is None else Fraction(value)
+
+
+class FactorRule(RateRule):
+    """An exact fraction, which the form shows as a plain number."""
 
 
 @dataclass(frozen=True)
@@ -201,8 +215,31 @@ class TableRules:
             Topic.SHOE, _("Cards behind the cut card"), most=52 * MOST_DECKS, api_help="How many cards lie behind it."
         ),
     ] = 14
+    tracking: Annotated[
+        Tracking,
+        ChoiceRule(
+            Topic.RATING,
+            _("Play is known from"),
+            {Tracking.BETS: _("Every bet, keyed by the dealer"), Tracking.RATINGS: _("Ratings and the counts")},
+        ),
+    ] = Tracking.BETS
+    hands_per_hour: Annotated[
+        int,
+        NumberRule(
+            Topic.RATING, _("Hands an hour"), least=1, most=FASTEST_PACE, api_help="For ratings where none is recorded."
+        ),
+    ] = 60
+    # A game other than baccarat has these two in place of rules of play.
+    house_edge: Annotated[Fraction | None, RateRule(Topic.OTHER_GAME, _("House edge"))] = None
+    std_dev: Annotated[Fraction | None, FactorRule(Topic.OTHER_GAME, _("Standard deviation of a bet of 1"))] = None
 
     def __post_init__(self) -> None:
+        if not 1 <= self.hands_per_hour <= FASTEST_PACE:
+            raise _invalid("A table deals 1 to {most} hands an hour.", most=FASTEST_PACE)
+        if self.house_edge is not None and not 0 <= self.house_edge <= Fraction(1, 2):
+            raise _invalid("A house edge is from 0 to 50%; write it like 1.5%.")
+        if self.std_dev is not None and not Fraction(1, 10) <= self.std_dev <= 100:
+            raise _invalid("The standard deviation of a bet of 1 is from 0.1 to 100; blackjack's is about 1.15.")
         if not 1 <= self.decks <= MOST_DECKS:
             raise _invalid("A shoe holds 1 to {most} decks, not {decks}.", most=MOST_DECKS, decks=self.decks)
         if not 0 <= self.cut_card < (cards := 52 * self.decks):
@@ -318,6 +355,12 @@ class TableRules:
 
 # Every rule by name, in the order of the fields.
 RULES: dict[str, Rule] = {name: hint.__metadata__[0] for name, hint in TableRules.__annotations__.items()}
+_OF_ANY_GAME = ("min_bet_minor", "max_bet_minor", "tracking", "hands_per_hour")
+
+
+def rules_of_game(*, is_baccarat: bool) -> list[str]:
+    """Return the names of the rules that a baccarat table has, or that a table of any other game has."""
+    return [n for n, rule in RULES.items() if n in _OF_ANY_GAME or (rule.topic is Topic.OTHER_GAME) != is_baccarat]
 
 
 @lru_cache(maxsize=512)

@@ -8,15 +8,15 @@ from django.db import IntegrityError, transaction
 
 from casino.core.errors import AgainstRules, Malformed, WrongState, quoted
 from casino.core.house import currency
-from casino.core.text import clean_label, lookup_key
+from casino.core.text import clean_label, lookup_key, natural_order
 from casino.staff.models import User
 from casino.staff.roles import May
 from ledger.journal import Journal
 from ledger.models import Book
 from ledger.seals import seal_of
 from tables.kinds import EntryKind
-from tables.models import Rules, Table, TrayCount
-from tables.rules import TableRules
+from tables.models import BACCARAT, Rules, Table, TrayCount
+from tables.rules import RULES, TableRules, Tracking, rules_of_game
 from tables.transaction import TableTransaction
 
 DEFAULT_SEATS = {Table.Kind.MINI: 7, Table.Kind.MIDI: 9, Table.Kind.FULL: 14}
@@ -43,6 +43,20 @@ def clean_seat(text: str) -> str:
     return str(int(label)) if label.isdecimal() else label
 
 
+def clean_game(text: str) -> str:
+    return clean_label(text.lower(), what="game", longest=24)
+
+
+def clean_pit(text: str) -> str:
+    """Normalise a pit's name, spelling it as the tables already in it do. An empty name is no pit."""
+    name = text.strip() and clean_label(text, what="pit", longest=32)
+    return next((pit for pit in pits() if lookup_key(pit) == lookup_key(name)), name)
+
+
+def pits() -> list[str]:
+    return sorted(Table.objects.exclude(pit="").values_list("pit", flat=True).distinct(), key=natural_order)
+
+
 def book_name(code: str) -> str:
     return f"table {lookup_key(code)}"
 
@@ -54,13 +68,16 @@ def create_table(
     actor: User | None,
     table_rules: TableRules,
     kind: Table.Kind = Table.Kind.MINI,
+    game: str = BACCARAT,
+    pit: str = "",
     seats: Sequence[str] = (),
     confirm_patron_edge: bool = False,
     simulated: bool = False,
     at: datetime | None = None,
 ) -> Table:
+    """Create a table. One of another game than baccarat is always rated, and `kind` gives only its seats."""
     May.SET_UP_TABLES.require(actor)
-    code = clean_code(code)
+    code, game = clean_code(code), clean_game(game)
     labels = [clean_seat(seat) for seat in seats] or [str(n + 1) for n in range(DEFAULT_SEATS[kind])]
     if len(set(labels)) < len(labels) or len(labels) > MOST_SEATS:
         raise AgainstRules(
@@ -72,7 +89,10 @@ def create_table(
         book = Book.objects.create(name=book_name(code))
     except IntegrityError:
         raise WrongState("table_exists", "There is already a table {code}.", code=quoted(code)) from None
-    table = Table(book=book, code=code, key=lookup_key(code), kind=kind, seats=labels, simulated=simulated)
+    table = Table(
+        book=book, code=code, key=lookup_key(code), game=game, pit=clean_pit(pit), seats=labels, simulated=simulated
+    )
+    table.kind = kind if table.is_baccarat else ""
     with Journal(book) as journal:
         tx = TableTransaction(journal, table, actor)
         tx.now = at or tx.now
@@ -83,14 +103,38 @@ def create_table(
 
 
 def change_rules(tx: TableTransaction, table_rules: TableRules, *, confirm_patron_edge: bool = False) -> Rules:
-    """Store a new version, which applies from the next shoe."""
+    """Store a new version, which applies from the next shoe. Its tracking applies from the next box."""
     May.SET_UP_TABLES.require(tx.actor)
     current = tx.table.rules
-    if table_rules.as_json() == current.stored_terms:
+    if table_rules.as_json() == current.table_rules.as_json():
         return current
     rules = _record_rules(tx, table_rules, version=current.version + 1, confirm_patron_edge=confirm_patron_edge)
     tx.change_table(rules=rules)
     return rules
+
+
+def move_to_pit(tx: TableTransaction, pit: str) -> None:
+    May.SET_UP_TABLES.require(tx.actor)
+    was, pit = tx.table.pit, clean_pit(pit)
+    if pit != was:
+        tx.change_table(pit=pit)
+        tx.journal.seal(seal_of(tx.table, "pit"))
+        tx.post(EntryKind.PIT_CHANGED, memo=f"From {was or 'no pit'} to {pit or 'no pit'}.")
+
+
+def _require_rules_of_its_game(table: Table, table_rules: TableRules) -> None:
+    own, usual = rules_of_game(is_baccarat=table.is_baccarat), TableRules()
+    for name in (name for name in RULES if name not in own):
+        if table_rules.as_json()[name] != usual.as_json()[name]:
+            raise AgainstRules(
+                "invalid_rules", "{rule} is not a rule of {game}.", rule=name.removesuffix("_minor"), game=table.game
+            )
+    if table.is_baccarat:
+        return
+    if table_rules.tracking is not Tracking.RATINGS:
+        raise AgainstRules("invalid_rules", "Only baccarat's bets can be keyed, so {game} is rated.", game=table.game)
+    if table_rules.house_edge is None or table_rules.std_dev is None:
+        raise AgainstRules("invalid_rules", "A table of {game} needs its house_edge and std_dev.", game=table.game)
 
 
 def patron_edges(table_rules: TableRules) -> str:
@@ -103,6 +147,7 @@ def patron_edges(table_rules: TableRules) -> str:
 
 
 def _record_rules(tx: TableTransaction, table_rules: TableRules, *, version: int, confirm_patron_edge: bool) -> Rules:
+    _require_rules_of_its_game(tx.table, table_rules)
     stored = table_rules.as_json()
     favours = patron_edges(TableRules.from_json(stored))
     if favours and not confirm_patron_edge:
@@ -118,7 +163,7 @@ def step_warnings(tx: TableTransaction) -> list[str]:
     """Warn if commission is rounded to a step that is finer than the tray's smallest chip."""
     table_rules = tx.table.rules.table_rules
     count = TrayCount.objects.standing().filter(table=tx.table).in_order().last()
-    if not count or not count.chips or not table_rules.wagers["banker"].commission:
+    if not count or not count.chips or not tx.table.is_baccarat or not table_rules.wagers["banker"].commission:
         return []
     smallest, money = count.chips[-1][0], currency().grouped
     if table_rules.commission_step_minor >= smallest:

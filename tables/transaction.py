@@ -23,7 +23,7 @@ from casino.staff.roles import May
 from ledger.journal import Journal, Move, OpenAccount, Stamp, house_journal
 from ledger.models import Record
 from tables.kinds import AccountKind, EntryKind
-from tables.models import DayTotals, HandInProgress, Occupancy, Shoe, Table
+from tables.models import Box, DayTotals, HandInProgress, Occupancy, Shoe, Table
 from tables.state import SeatedPatron, ShoeState
 
 _TOTALS_FIELDS = ("table_id", "day", "win_minor", "theo_win", "drop_minor")
@@ -174,6 +174,9 @@ class TableTransaction(BookTransaction):
         box_id = None if self.imported else self.table.box_id
         return Stamp(actor_id, at, day, shift if self.knows_time else "", self.dealer_id, box_id)
 
+    def set_box(self, box: Box | None) -> None:
+        self.change_table(box=box, rated=bool(box and box.is_rated))
+
     def change_table(self, **state: object) -> None:
         for name, value in state.items():
             setattr(self.table, name, value)
@@ -202,10 +205,25 @@ class TableTransaction(BookTransaction):
             raise WrongState("table_not_open", "{table} is not open.", table=self.table)
         return int(self.table.box_id)
 
-    def require_in_tray(self, amount_minor: int, *, what: str, held_minor: int | None = None) -> None:
-        """Refuse an amount above what the tray holds, which is its balance unless `held_minor` is given."""
+    def is_rated(self, box_id: int | None) -> bool:
+        if box_id == self.table.box_id:
+            return self.table.rated
+        return box_id is not None and Box.objects.get(pk=box_id).is_rated
+
+    def require_rated(self, instead: str) -> None:
+        """Refuse what only a rated table takes. `instead` says how a table that keys its bets does it."""
+        if not self.is_rated(self.stamp().period or self.require_open()):
+            raise WrongState("table_not_rated", "{table} keys every bet. {instead}", table=self.table, instead=instead)
+
+    def require_in_tray(
+        self, amount_minor: int, *, what: str, held_minor: int | None = None, box_id: int | None = None
+    ) -> None:
+        """Refuse an amount above what the tray holds: by default its balance, under the box that is on the table.
+
+        Nobody knows what a rated table's tray holds between counts.
+        """
         held_minor = self.tray.balance_minor if held_minor is None else held_minor
-        if amount_minor > held_minor:
+        if amount_minor > held_minor and not self.is_rated(box_id or self.table.box_id):
             money = currency().grouped
             # From the tray, the cage could work out the drop that it must count blind.
             held = f" the {money(held_minor)} that" if May.SEE_PLAY.allows(self.actor) else ""

@@ -39,6 +39,8 @@ class May(Enum):
     SET_UP_TABLES = "create a table or change its rules", PIT_BOSS
     IMPORT_FILES = "import a file", PIT_BOSS
 
+    RATE_PATRONS = "rate a patron", PIT_BOSS
+
     COUNT_TRAY = "open, count or close a table", PIT_BOSS
     COUNT_BOX = "count a box", CAGE, PIT_BOSS
     SIGN_COUNT = "sign a count", DEALER, PIT_BOSS, CAGE, AUDITOR

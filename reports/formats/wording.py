@@ -14,6 +14,8 @@ from tables.baccarat import MAIN_BETS, SIDE_BETS
 
 GROUPINGS = {
     By.TABLE: _("Table"),
+    By.PIT: _("Pit"),
+    By.GAME: _("Game"),
     By.KIND: _("Kind of table"),
     By.DAY: _("Day"),
     By.SHIFT: _("Shift"),
@@ -72,6 +74,8 @@ EXCEPTIONS = {
     "marker_payment_voided": _("Marker payment voided"),
     "commission_voided": _("Commission payment voided"),
     "opening_iou_voided": _("Opening IOU voided"),
+    "unpaid_commission_voided": _("Unpaid commission voided"),
+    "rating_voided": _("Rating voided"),
     "settlement_voided": _("Settlement voided"),
     "write_off_voided": _("Write-off voided"),
     "discard_voided": _("Burn or misdeal voided"),

@@ -10,14 +10,15 @@ from typing import NamedTuple
 
 from django.db.models import OuterRef, Q, Subquery, Sum
 from django.db.models.functions import Coalesce
+from django.utils.functional import cached_property
 
 from casino.core.days import Days, shift_at
-from ledger.models import Transfer
+from ledger.models import Entry, Transfer
 from reports.hold.scope import Cell, Cut, RowKey, Scope, cell_fields
 from tables.custody.box_days import CHANGEOVER_WINDOW
 from tables.kinds import VOIDS, EntryKind
 from tables.kinds import AccountKind as Kind
-from tables.models import Box, BoxCount, TrayCount
+from tables.models import RATED_TRACKING, Box, BoxCount, TrayCount
 
 # In 0.1.0's corrections, over/short stands in for a tray that had been counted.
 _COUNTED_CHIPS = {Kind.TRAY, Kind.OVER_SHORT}
@@ -33,6 +34,7 @@ FLOW_ACCOUNTS = {
     "adjustments_written_off": ({Kind.ADJUSTMENT_WRITE_OFFS}, {Kind.PATRON_ADJUSTMENTS}),
     "chips_from_play": (_COUNTED_CHIPS, _PLAY | {Kind.PATRON_ADJUSTMENTS}),
     "over_short": (set(Kind) - {Kind.OVER_SHORT}, {Kind.OVER_SHORT}),
+    "rated_win": (set(Kind) - {Kind.RATED_WIN}, {Kind.RATED_WIN}),
     "imported_win": ({Kind.LOGGED_CHIPS}, set(Kind) - {Kind.LOGGED_CHIPS}),
 }
 # These belong to the day on which they were entered, and not to a box. Each goes only into the cuts that can own it:
@@ -47,10 +49,12 @@ DAY_FLOWS: dict[str, tuple[Cut, ...]] = {
     "over_short_while_closed": (Cut.TABLE, Cut.SHIFT),
 }
 _LENDING = {EntryKind.MARKER_ISSUED, EntryKind.MARKER_VOIDED}
+_LEFT_UNPAID = {EntryKind.UNPAID_COMMISSION, EntryKind.UNPAID_COMMISSION_VOIDED}
 # These share their accounts but must not be netted against each other, so the kind of entry tells them apart.
 _BY_ENTRY = {
     "fills": ({EntryKind.FILL_RECEIVED, EntryKind.FILL_REVERSED}, _COUNTED_CHIPS, {Kind.CAGE}),
     "credits": ({EntryKind.CREDIT_RECEIVED, EntryKind.CREDIT_REVERSED}, {Kind.CAGE}, _COUNTED_CHIPS),
+    "commission_left_unpaid": (_LEFT_UNPAID, {Kind.COMMISSION_DUE}, {Kind.COMMISSION_INCOME}),
     "markers_issued": (_LENDING, {Kind.MARKERS}, {Kind.TRAY}),
     "markers_repaid_in_chips": (set(EntryKind) - _LENDING, {Kind.TRAY}, {Kind.MARKERS}),
     "markers_repaid_in_cash": (set(EntryKind), {Kind.DROP_BOX}, {Kind.MARKERS}),
@@ -133,6 +137,11 @@ class BoxFacts:
     counted_minor: int | None
     # The day of the box before it, if the two were exchanged while the table stayed open.
     follows_day: date | None
+    tracking: str
+
+    @property
+    def is_rated(self) -> bool:
+        return self.tracking in RATED_TRACKING
 
     @property
     def complete(self) -> bool:
@@ -162,6 +171,7 @@ def _boxes(scope: Scope, flows: Iterable[Flow]) -> dict[int, BoxFacts]:
             Subquery(closer.values("entry__occurred_at")),
             Subquery(count.values("counted_minor")[:1]),
             "opener__box__day",
+            "tracking",
         )
     )
     return {row[0]: BoxFacts(Cell._make(row[1:5]), *row[5:]) for row in rows}
@@ -184,6 +194,36 @@ class CountsInScope:
             if flow.figure == "chips_from_play":
                 self._played[flow.box_id or 0].add(flow.cell)
 
+    @property
+    def has_rated_boxes(self) -> bool:
+        return any(box.is_rated for box in self._own.values())
+
+    def box(self, box_id: int) -> BoxFacts:
+        return self._boxes[box_id]
+
+    @cached_property
+    def _dealers_of_rated(self) -> dict[int | None, set[int]]:
+        dealers = defaultdict(set)
+        entries = Entry.objects.filter(period__among=[pk for pk, box in self._own.items() if box.is_rated])
+        for box_id, dealer_id in entries.exclude(custodian=None).values_list("period", "custodian").distinct():
+            dealers[box_id].add(dealer_id)
+        return dealers
+
+    def cell_of_rated(self, box_id: int, cut: Cut) -> Cell:
+        """Return the cell that gets a rated box. Its win cannot be divided, so if it spans several it is nobody's."""
+        cell = self._boxes[box_id].cell
+        if cut is Cut.DEALER:
+            dealers = self._dealers_of_rated.get(box_id, set())
+            return cell._replace(dealer_id=next(iter(dealers)) if len(dealers) == 1 else None)
+        return cell._replace(shift="") if cut is Cut.SHIFT and self._spans_shifts(self._boxes[box_id]) else cell
+
+    def _spans_shifts(self, box: BoxFacts) -> bool:
+        if box.closed_at is None:
+            return False
+        day, nearly = self._days.named(box.cell.day), box.closed_at - CHANGEOVER_WINDOW
+        order = [shift["name"] for shift in day.shifts]
+        return nearly >= day.ends_at or order.index(shift_at(day, nearly)) > order.index(box.cell.shift)
+
     def carried(self) -> dict[RowKey, tuple[int, date]]:
         """Return each day's opener that was also an earlier day's closer, with that earlier day."""
         return {
@@ -205,15 +245,12 @@ class CountsInScope:
     def _owner(self, box_id: int, cut: Cut) -> Cell | None:
         """Return the cell whose row gets a box's counts, or None if the box spans several rows."""
         box = self._boxes[box_id]
+        if box.is_rated:
+            return self.cell_of_rated(box_id, cut)
         if cut is Cut.DEALER:
             dealers = {cell.dealer_id for cell in self._played[box_id]} or {box.cell.dealer_id}
             return box.cell._replace(dealer_id=dealers.pop()) if len(dealers) == 1 else None
-        if cut is Cut.SHIFT and box.closed_at:
-            day, nearly = self._days.named(box.cell.day), box.closed_at - CHANGEOVER_WINDOW
-            order = [shift["name"] for shift in day.shifts]
-            if nearly >= day.ends_at or order.index(shift_at(day, nearly)) > order.index(box.cell.shift):
-                return None
-        return box.cell
+        return None if cut is Cut.SHIFT and self._spans_shifts(box) else box.cell
 
     def rows(self, cut: Cut) -> dict[RowKey, Counter[str]]:
         rows: defaultdict[RowKey, Counter[str]] = defaultdict(Counter)

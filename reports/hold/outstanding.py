@@ -78,7 +78,7 @@ class IousInScope:
         """Return the balance of each IOU that was open at the end of a day in scope, or of the day before it."""
         return self._at_end_of([day])[day]
 
-    def rows(self, by: By | None, days: list[date], kinds: Mapping[int, str]) -> dict[Key, Counter[str]] | None:
+    def rows(self, by: By | None, days: list[date], groups: Mapping[int, str | None]) -> dict[Key, Counter[str]] | None:
         """Return the `BALANCES` of each row, or of the total if `by` is None. `days` are the rows of a report by day.
 
         There are none by shift or by dealer, because a debt outlasts both.
@@ -89,12 +89,11 @@ class IousInScope:
         def key(iou: Iou, day: date) -> Key:
             keys: dict[By | None, Key] = {
                 By.TABLE: iou.table_id,
-                By.KIND: kinds.get(iou.table_id),
                 By.PATRON: iou.patron_id,
                 By.DAY: day,
                 By.BET: "banker",
             }
-            return keys.get(by)
+            return keys.get(by, groups.get(iou.table_id))
 
         spans = [(day, day) for day in days] if by is By.DAY else [(self._scope.first, self._scope.last)]
         balances = self._at_end_of([day for first, last in spans for day in {first - ONE_DAY, last}])

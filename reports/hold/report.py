@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from datetime import UTC, date, timedelta
 from decimal import Decimal
 from fractions import Fraction
@@ -88,7 +88,7 @@ class HoldReader:
             simulated=tables.filter(simulated=True).exists(),
             totals=Figures(**_figures(total, balances.get(None, Counter()))),
             rows=self.rows(by),
-            luck_test=LuckTest(None, "left_out") if total.is_unknown else _luck_test(scope, total.play),
+            luck_test=LuckTest(None, "left_out") if total.is_unknown else _luck_test(scope, total),
             previous=_previous_period(previous or scope.previous()),
             build_up=self._build_up(),
             edges=_edges(self.sums.rules_ids()),
@@ -98,10 +98,12 @@ class HoldReader:
     def rows(self, by: By, *, most: int | None = None) -> list[Row]:
         """Return the rows of one grouping. With `most`, keep only that many, choosing those with the most handle."""
         tallies = self.sums.by(by)
-        balances = self._ious.rows(by, [key for key in tallies if isinstance(key, date)], self.sums.kinds)
+        balances = self._ious.rows(by, [key for key in tallies if isinstance(key, date)], self.sums.groups(by))
         keys: Collection[Key] = {*tallies, *(balances or ())}
         if most is not None:
-            keys = nlargest(most, tallies, key=lambda key: (tallies[key].play.handle, str(key)))
+            keys = nlargest(
+                most, tallies, key=lambda key: (tallies[key].play.handle + tallies[key].estimate.handle, str(key))
+            )
         total_counted = is_counted(self.sums.total().amounts)
 
         def row(key: Key, name: str | None) -> Row:
@@ -153,6 +155,8 @@ def names_of(by: By, keys: Collection[Key], scope: Scope) -> dict[Key, str | Non
     names: dict[Key, str | None]
     if by is By.DAY:
         names = {day: day.isoformat() for day in sorted(known)}
+    elif by in (By.PIT, By.GAME):
+        names = {name: name for name in sorted(known, key=natural_order)}
     elif by in (By.BET, By.KIND, By.SHIFT):
         shifts = [shift["name"] for shift in Days().named(scope.last).shifts] if by is By.SHIFT else []
         usual = {By.BET: [*MAIN_BETS, *SIDE_BETS], By.KIND: Table.Kind.values, By.SHIFT: shifts}[by]
@@ -168,36 +172,64 @@ def percent(part: Fraction | int, whole: int) -> float | None:
     return round(float(Fraction(part * 100, whole)), 6) if whole else None
 
 
+def _as_amounts(amounts: Mapping[str, int | None]) -> dict[str, Decimal | None]:
+    return {name: None if minor is None else as_amount(minor) for name, minor in amounts.items()}
+
+
+def _basis(tally: Tally) -> str:
+    return "exact" if not tally.estimate.table_days else "mixed" if tally.play.bets else "rated"
+
+
+def _figures_of_play(tally: Tally, by: By) -> dict[str, Any]:
+    """Work out the figures of a row's keyed and rated play together. Luck covers only what has both wins."""
+    play, rated, only_rated = tally.play, tally.estimate, _basis(tally) == "rated"
+    handle, theo = round_half_away(play.handle + rated.handle), play.theo_win + rated.theo_win
+    compared_theo, compared_win = play.theo_win + rated.compared_theo_win, play.actual_win + rated.compared_win
+    std_dev = math.sqrt(play.variance + rated.variance)
+    has_theo, has_luck = not only_rated or rated.with_theo, not only_rated or rated.compared
+    hands = play.hands + (round_half_away(rated.hands) if by is By.PATRON else 0)
+    amounts = {
+        "handle": handle if has_theo else None,
+        "theo_win": round_half_away(theo) if has_theo else None,
+        "theo_win_estimated": round_half_away(theo) - round_half_away(play.theo_win) if has_theo else None,
+        "actual_win": None if rated.unknown_wins else play.actual_win + rated.actual_win,
+        "win_without_theo": None if rated.unknown_wins else rated.actual_win - rated.compared_win,
+        # From the rounded figure, so that the bridge closes to the cent.
+        "luck": compared_win - round_half_away(compared_theo) if has_luck else None,
+        "std_dev": round(std_dev) if has_luck else None,
+        "commission_assessed": play.commission_assessed + rated.commission_assessed,
+    }
+    return {
+        "basis": _basis(tally),
+        "hands": hands or None if only_rated else hands,
+        "bets": None if only_rated else play.bets,
+        **_as_amounts(amounts),
+        "theo_hold_pct": percent(theo, handle),
+        "actual_hold_pct": percent(compared_win, round_half_away(play.handle + rated.compared_handle)),
+        "z": round(float(compared_win - compared_theo) / std_dev, 6) if std_dev else None,
+    }
+
+
 def _figures(
     tally: Tally, balances: Counter[str] | None = None, by: By = By.TABLE, *, total_counted: bool = False
 ) -> dict[str, Any]:
     """Work out the fields of `Figures`. `total_counted` says that the report's total has a counted win."""
     cut = Cut.behind(by)
-    play, moved, counted = tally.play, tally.amounts, is_counted(tally.amounts)
-    theo, std_dev, counts = play.theo_win, math.sqrt(play.variance), counted_figures(moved)
-    theo_minor = round_half_away(theo)
+    moved, counted, counts = tally.amounts, is_counted(tally.amounts), counted_figures(tally.amounts)
     amounts: dict[str, int | None] = {
-        "handle": play.handle,
-        "theo_win": theo_minor,
-        "actual_win": play.actual_win,
-        # From the rounded figure, so that the bridge closes to the cent.
-        "luck": play.actual_win - theo_minor,
-        "std_dev": round(std_dev),
-        "commission_assessed": play.commission_assessed,
         **{name: moved[name] if cut in cuts else None for name, cuts in DAY_FLOWS.items()},
         **{name: None if balances is None else balances[name] for name in BALANCES},
         **(counts if counted else dict.fromkeys(counts)),
     }
     if not (counted or total_counted):
         amounts["imported_win"] = None  # It is a step towards a counted win, and there is none.
+    if _basis(tally) == "rated" and not tally.estimate.short_boxes and not counts["over_short"]:
+        amounts["over_short"] = None  # Only a box that is short of its recorded cash shows any.
+    amounts["unrated_drop"] = tally.estimate.unrated_drop if counted else None
     figures = {
-        "hands": play.hands,
-        "bets": play.bets,
-        **{name: None if minor is None else as_amount(minor) for name, minor in amounts.items()},
-        "theo_hold_pct": percent(theo, play.handle),
-        "actual_hold_pct": percent(play.actual_win, play.handle),
+        **_figures_of_play(tally, by),
+        **_as_amounts(amounts),
         "hold_on_drop_pct": percent(counts["counted_win"], counts["drop"]) if counted else None,
-        "z": round(float(play.actual_win - theo) / std_dev, 6) if std_dev else None,
     }
     # Debts are read from the ledger's balances, which do not depend on the day's records.
     return dict.fromkeys(figures) | {name: figures[name] for name in BALANCES} if tally.is_unknown else figures
@@ -224,8 +256,12 @@ def _spread(scope: Scope) -> Spread | None:
     return spread
 
 
-def _luck_test(scope: Scope, play: Play) -> LuckTest:
+def _luck_test(scope: Scope, total: Tally) -> LuckTest:
     """Work out the two-sided p-value of the gap between actual and theoretical win."""
+    play, rated = total.play, total.estimate
+    if rated.variance:
+        z = float(play.luck + rated.luck) / math.sqrt(play.variance + rated.variance)
+        return LuckTest(float(f"{2 * normal_tail(abs(z)):.3g}"), "estimated")
     if not play.variance:
         return LuckTest(None, "no_bets")
     z = float(play.actual_win - play.theo_win) / math.sqrt(play.variance)

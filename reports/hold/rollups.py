@@ -10,6 +10,7 @@ from dataclasses import dataclass, field, replace
 from datetime import date
 from typing import Any
 
+import msgspec
 from django.db.models import Count, Max, Q, QuerySet, Sum
 from django.utils.functional import cached_property
 
@@ -25,11 +26,13 @@ from reports.hold.counted import (
     flows_in,
     is_counted,
 )
+from reports.hold.estimates import Calibration, Estimate, RatedSums, estimate, is_a_basis
 from reports.hold.play import PLAY_SUMS, Play, PlayInScope
-from reports.hold.scope import By, Cut, Key, RowKey, Scope
+from reports.hold.rated import rated_rows
+from reports.hold.scope import OF_TABLES, By, Cut, Key, RowKey, Scope
 from reports.models import DUE, BookDay, DailyFigures
 from tables.kinds import EntryKind
-from tables.models import Box, Table
+from tables.models import RATED_TRACKING, Box, Table
 
 _BOOKS_AT_ONCE = 100
 _COUNTS = Q(kind__in=(EntryKind.TRAY_COUNTED, EntryKind.BOX_COUNTED)) | Q(corrects__isnull=False)
@@ -39,7 +42,8 @@ _THEO = ("theo_whole", "theo_high", "theo_low")
 _SPLIT = 10**9
 # Beyond this, one pass over everything in between is quicker than a pass for each.
 _MOST_STRETCHES = 40
-COLUMNS = (*PLAY_SUMS, *_AMOUNTS, *_THEO, "carried", "carried_from")
+_BASIS_DAYS = 30
+COLUMNS = (*PLAY_SUMS, *_AMOUNTS, *_THEO, "carried", "carried_from", "rated")
 
 
 @dataclass(slots=True)
@@ -48,6 +52,7 @@ class Tally:
 
     play: Play = field(default_factory=Play)
     amounts: Counter[str] = field(default_factory=Counter)
+    estimate: Estimate = field(default_factory=Estimate)
 
     @property
     def is_unknown(self) -> bool:
@@ -57,6 +62,8 @@ class Tally:
     def add(self, other: "Tally") -> None:
         self.play.add(other.play)
         self.amounts.update(other.amounts)
+        if other.estimate.table_days:
+            self.estimate.add(other.estimate)
 
 
 @dataclass
@@ -68,6 +75,7 @@ class DailyRows:
     carried: dict[RowKey, tuple[int, date]]
     # The versions of the rules under which hands were dealt.
     rules_ids: dict[RowKey, set[int]]
+    rated: dict[RowKey, RatedSums] = field(default_factory=dict)
 
 
 def read_books(scope: Scope, cuts: Collection[Cut]) -> DailyRows:
@@ -83,7 +91,8 @@ def read_books(scope: Scope, cuts: Collection[Cut]) -> DailyRows:
             keys: dict[Cut, object] = {Cut.PATRON: flow.patron_id, Cut.BET: "banker"}
             for cut in set(DAY_FLOWS[flow.figure]) & set(cuts):
                 rows[flow.cell.row(cut, keys.get(cut))].amounts[flow.figure] += flow.amount_minor
-    return DailyRows(dict(rows), counts.carried(), dict(play.rules_ids))
+    rated = rated_rows(scope, cuts, flows, counts)
+    return DailyRows({row: rows[row] for row in (*rows, *rated)}, counts.carried(), dict(play.rules_ids), rated)
 
 
 def days_touched(seen: Mapping[int, int]) -> dict[tuple[int, date], int]:
@@ -117,14 +126,14 @@ def as_stored(daily: DailyRows) -> Iterator[DailyFigures]:
     for row, tally in daily.rows.items():
         carried, carried_from = daily.carried.get(row, (0, None))
         values = {name: getattr(tally.play, name) for name in PLAY_SUMS} | {n: tally.amounts[n] for n in _AMOUNTS}
-        values |= {"carried": carried, "carried_from": carried_from}
+        values |= {"carried": carried, "carried_from": carried_from, "rated": msgspec.to_builtins(daily.rated.get(row))}
         for denominator, numerator in sorted(tally.play.theo_parts.items()) or [(1, 0)]:
             whole, rest = divmod(numerator, denominator)
             values |= dict(zip(_THEO, (whole, *divmod(rest, _SPLIT)), strict=True))
             yield DailyFigures(
                 book_id=row.table_id, day=row.day, grouping=row.cut, key=row.key, denominator=denominator, **values
             )
-            values = dict.fromkeys(values, 0) | {"carried_from": None}
+            values = dict.fromkeys(values, 0) | {"carried_from": None, "rated": None}
 
 
 def not_in(stretches: Iterable[Scope]) -> Q:
@@ -216,9 +225,9 @@ class Sums:
         marks = Counter(left_out=1, uncounted=1, provisional=1)
         return DailyRows({RowKey(Cut.TABLE, table_id, day): Tally(amounts=marks)}, {}, {})
 
-    @cached_property
-    def kinds(self) -> dict[int, str]:
-        return dict(Table.objects.values_list("pk", "kind"))
+    def groups(self, by: By) -> dict[int, str | None]:
+        """Return the pit, game or kind of each table, or nothing for another grouping."""
+        return {pk: name or None for pk, name in Table.objects.values_list("pk", by)} if by in OF_TABLES else {}
 
     @cached_property
     def _by_table(self) -> dict[Key, Tally]:
@@ -236,12 +245,12 @@ class Sums:
             return self._by_table
         if by is By.DAY:
             return self._added(Cut.TABLE, "day")
-        if by is By.KIND:
-            kinds: defaultdict[Key, Tally] = defaultdict(Tally)
-            for table_id, kind in self.kinds.items():
+        if by in OF_TABLES:
+            grouped: defaultdict[Key, Tally] = defaultdict(Tally)
+            for table_id, name in self.groups(by).items():
                 if table_id in self._by_table:
-                    kinds[kind].add(self._by_table[table_id])
-            return dict(kinds)
+                    grouped[name].add(self._by_table[table_id])
+            return dict(grouped)
         read = int if by in (By.DEALER, By.PATRON) else str
         return {read(key) if key else None: tally for key, tally in self._added(Cut(by), "key").items()}
 
@@ -266,4 +275,68 @@ class Sums:
                     into.add(tally)
                     carried, carried_from = daily.carried.get(row, (0, row.day))
                     into.amounts["carried"] += carried if carried_from in self.scope else 0
+        for row, sums in self.rated_rows(cut):
+            found = self._estimator.estimate(row, sums)
+            tallies[getattr(row, "table_id" if field == "book" else field)].estimate.add(found)
         return dict(tallies)
+
+    def rated_rows(self, cut: Cut) -> Iterator[tuple[RowKey, RatedSums]]:
+        """Yield the rated play of each table's day, before any estimate is made from it."""
+        stored = DailyFigures.objects.filter(self._current, grouping=cut, rated__isnull=False)
+        stored = stored.filter(counted=1, uncounted=0) if self._only_counted else stored
+        for table_id, day, key, sums in stored.values_list("book", "day", "key", "rated").iterator():
+            yield RowKey(cut, table_id, day, key), msgspec.convert(sums, RatedSums)
+        for daily in self._from_books:
+            for row, sums in daily.rated.items():
+                if row.cut is cut and (is_counted(daily.rows[row].amounts) or not self._only_counted):
+                    yield row, sums
+
+    @cached_property
+    def _estimator(self) -> "Estimator":
+        return Estimator(self)
+
+
+class Estimator:
+    """Estimates rows of rated play. A row's estimate is the same in every report, whatever else is in scope.
+
+    Unrated drop is taken to play like that game's ratings on the same day, on the whole floor. If the day has none
+    with any drop, those of the 30 days before it are used.
+    """
+
+    def __init__(self, sums: Sums) -> None:
+        self._sums, self._games = sums, sums.groups(By.GAME)
+
+    def estimate(self, row: RowKey, sums: RatedSums) -> Estimate:
+        basis = self._basis(self._games[row.table_id], row.day) if sums.unrated_drop else None
+        return estimate(sums, basis, Calibration())
+
+    def _basis(self, game: str | None, day: date) -> RatedSums | None:
+        basis = self._in_scope.get((game, day), RatedSums())
+        if not is_a_basis(basis):
+            basis = RatedSums()
+            for earlier in (day - n * ONE_DAY for n in range(1, _BASIS_DAYS + 1)):
+                by_day = self._in_scope if earlier in self._sums.scope else self._before_scope
+                basis.add(by_day.get((game, earlier), RatedSums()))
+        return basis if is_a_basis(basis) else None
+
+    @cached_property
+    def _in_scope(self) -> dict[tuple[str | None, date], RatedSums]:
+        scope = self._sums.scope
+        return self._by_game(self._sums if scope.table_ids is None else _rated_floor(scope.first, scope.last))
+
+    @cached_property
+    def _before_scope(self) -> dict[tuple[str | None, date], RatedSums]:
+        first = self._sums.scope.first
+        return self._by_game(_rated_floor(first - _BASIS_DAYS * ONE_DAY, first - ONE_DAY))
+
+    def _by_game(self, floor: Sums) -> dict[tuple[str | None, date], RatedSums]:
+        found = defaultdict[tuple[str | None, date], RatedSums](RatedSums)
+        for row, sums in floor.rated_rows(Cut.TABLE):
+            if not sums.unknown_wins:
+                found[self._games[row.table_id], row.day].add(sums)
+        return dict(found)
+
+
+def _rated_floor(first: date, last: date) -> Sums:
+    boxes = Box.objects.filter(day__range=(first, last), tracking__in=RATED_TRACKING)
+    return Sums(Scope(first, last, tuple(boxes.values_list("table", flat=True).distinct())))

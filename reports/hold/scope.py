@@ -11,6 +11,7 @@ from casino.core.days import ONE_DAY, Days
 from casino.core.errors import AgainstRules
 from ledger.models import Entry, is_void
 from tables.kinds import EntryKind
+from tables.models import RATED_TRACKING, Box
 
 LONGEST_RANGE_DAYS = 3654  # Ten years, both ends included.
 
@@ -19,12 +20,20 @@ class By(StrEnum):
     """The groupings in which a report can be asked for."""
 
     TABLE = "table"
+    PIT = "pit"
+    GAME = "game"
     KIND = "kind"
     DAY = "day"
     SHIFT = "shift"
     DEALER = "dealer"
     BET = "bet"
     PATRON = "patron"
+
+
+# The groupings that are sums of whole tables. Each is named after the table's field.
+OF_TABLES = (By.PIT, By.GAME, By.KIND)
+# The row of a report by bet that holds the rated boxes, whose win belongs to no one wager.
+RATED_PLAY = "rated"
 
 
 class Cut(StrEnum):
@@ -40,7 +49,7 @@ class Cut(StrEnum):
     @classmethod
     def behind(cls, by: By) -> "Cut":
         """Return the cut whose rows add up to the rows of this grouping."""
-        return cls.TABLE if by in (By.KIND, By.DAY) else cls(by)
+        return cls.TABLE if by in (*OF_TABLES, By.DAY) else cls(by)
 
 
 class RowKey(NamedTuple):
@@ -138,9 +147,12 @@ class Scope:
 
 
 def latest_day_with_play() -> date | None:
-    """Return the last day with a hand, passing over any that a wrong clock has dated after today."""
-    hands = Entry.objects.filter(~is_void(), kind=EntryKind.HAND, gaming_day__lte=Days().today().day)
-    return hands.order_by("-gaming_day").values_list("gaming_day", flat=True).first()
+    """Return the last day with a hand or a rated box, passing over any that a wrong clock has dated after today."""
+    today = Days().today().day
+    hands = Entry.objects.filter(~is_void(), kind=EntryKind.HAND, gaming_day__lte=today).order_by("-gaming_day")
+    rated = Box.objects.standing().filter(tracking__in=RATED_TRACKING, day__lte=today).order_by("-day")
+    days = (*hands.values_list("gaming_day", flat=True)[:1], *rated.values_list("day", flat=True)[:1])
+    return max(days, default=None)
 
 
 def scope_of(first: date | None, last: date | None, table_id: int | None = None) -> Scope:

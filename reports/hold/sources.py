@@ -11,7 +11,7 @@ from casino.staff.models import User
 from ledger.models import Account, Entry, Transfer, original_id
 from reports.hold.counted import DAY_FLOWS, FLOW_ACCOUNTS
 from reports.hold.outstanding import BALANCES, IousInScope
-from reports.hold.scope import By, Scope
+from reports.hold.scope import OF_TABLES, By, Scope
 from tables.kinds import AccountKind as Kind
 from tables.models import Box, BoxCount, Patron, Table, TrayCount
 
@@ -111,8 +111,8 @@ def _behind_counts(figure: str, row: TracedRow) -> QuerySet[Entry]:
 
 def entries_behind(figure: str, row: TracedRow) -> QuerySet[Entry]:
     """Return the entries behind one of `TRACEABLE`. Unless it is one of `FROM_COUNTS`, their `amount`s add up to it."""
-    if row.by is By.KIND:
-        tables = Table.objects.filter(row.scope.on_table("pk"), kind=row.key)
+    if row.by and row.by in OF_TABLES:
+        tables = Table.objects.filter(row.scope.on_table("pk"), **{str(row.by): row.key})
         row = TracedRow(replace(row.scope, table_ids=tuple(tables.values_list("pk", flat=True))))
     if figure in BALANCES:
         return _behind_a_balance(figure, row)

@@ -57,6 +57,8 @@ class DailyFigures(models.Model):
     # The part of `opener` that was also the closer of an earlier day, and that day.
     carried = models.BigIntegerField()
     carried_from = models.DateField(null=True)
+    # The `RatedSums` of the row's rated boxes, if it has any.
+    rated = models.JSONField(null=True)
 
     class Meta:
         verbose_name_plural = "daily figures"

@@ -23,10 +23,12 @@ from reports.nightly.sections.months import months_up_to
 from reports.schema import JournalLine, Json, Months, NightlyReport, ToDate, as_json, as_minor
 
 MOST_PATRONS_TO_DATE = 100
-_BREAKDOWNS = (By.KIND, By.SHIFT, By.DEALER, By.BET, By.PATRON)
+_BREAKDOWNS = (By.PIT, By.GAME, By.KIND, By.SHIFT, By.DEALER, By.BET, By.PATRON)
 _NOT_COMPARED = {
     # Wording and labels.
     *("summary", "casino", "name", "gl_account", "simulated", "day_open", "edges"),
+    # A table takes its history along to another pit, and its own row is compared.
+    "pit",
     # These follow from the bets, but their last digit depends on the order in which floats were added.
     *("std_dev", "z", "luck_test", "luck_points"),
 }

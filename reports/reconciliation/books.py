@@ -20,7 +20,7 @@ from ledger.journal import HOUSE_BOOK
 from ledger.models import Account, Book
 from reports.damage import UNREADABLE, is_damaged
 from reports.hold.scope import Scope
-from reports.reconciliation import custody, debts, hands, heads, records, state
+from reports.reconciliation import custody, debts, hands, heads, rated, records, state
 from tables.models import Table
 
 _ACCOUNTS_AT_ONCE = 500
@@ -113,6 +113,8 @@ def _run_checks(
         custody.check_tray_counts(table, scope),
         custody.check_boxes(table, scope),
         custody.check_restatements(table, scope),
+        rated.check_rated_boxes(table, scope),
+        rated.check_ratings(table, scope),
         custody.check_clock(table, scope),
         custody.check_days_without_a_box(table, scope),
         custody.check_counted_win(scope),

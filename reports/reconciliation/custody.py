@@ -99,7 +99,12 @@ def check_boxes(table: Table, scope: Scope) -> Iterator[Finding]:
         if count and counter and counter.role != Role.CAGE and not hasattr(count.entry, "signature"):
             text = "Box {box} of {day} was counted by {counter}, who is not of the cage, and nobody has signed for it."
             yield warning("box_counted_by_pit", text, box.day, count.pk, box=number, counter=counter)
-        if abs(over[box.pk]) > settings.on(box.day).over_short_tolerance_minor:
+        is_out = abs(over[box.pk]) > settings.on(box.day).over_short_tolerance_minor
+        if is_out and box.is_rated:
+            text = "Box {box} of {day} is {total} of the cash that its buy-ins, ratings and marker payments record."
+            facts = (over[box.pk], over[box.pk])
+            yield warning("over_short", text, box.day, box.pk, facts=facts, box=number, total=_short_or_over(facts[0]))
+        elif is_out:
             yield warning(
                 "over_short",
                 "Box {box} of {day} is {total}: the tray is {tray}, and the box is {cash}.",
@@ -159,6 +164,8 @@ def check_counted_win(scope: Scope) -> Iterator[Finding]:
     for flow in flows:
         if flow.figure in ("commission_collected", "adjustments"):
             explained[flow.cell.day] += flow.amount_minor
+        elif flow.figure == "rated_win" and flow.box_id:
+            explained[counts.box(flow.box_id).cell.day] += flow.amount_minor
         elif flow.figure == "imported_win":
             explained[flow.cell.day] -= flow.amount_minor
     for row, amounts in counts.rows(Cut.TABLE).items():

@@ -11,7 +11,7 @@ from ledger.findings import Finding, fault, money, warning
 from ledger.models import Account, Transfer
 from reports.hold.scope import Scope
 from tables.credit import debts
-from tables.kinds import AccountKind
+from tables.kinds import AccountKind, EntryKind
 from tables.models import Bet, CommissionPayment, HandVoid, OpeningIou, Position, Table
 
 
@@ -42,6 +42,8 @@ def check_ious(account_ids: Collection[int]) -> Iterator[Finding]:
     patrons = dict(Position.objects.filter(pk__among=holders).values_list("pk", "patron_id"))
     patrons |= OpeningIou.objects.filter(pk__among=holders).values_list("pk", "patron_id")
     on_bets, charged = _commission_on_bets(holders), _commission_charged([pk for pk, _, _ in ious])
+    left_unpaid = OpeningIou.objects.standing().filter(pk__among=holders, entry__kind=EntryKind.UNPAID_COMMISSION)
+    on_bets.update(dict(left_unpaid.values_list("pk", "amount_minor")))
     for pk, holder, party in ious:
         if patrons.get(holder, 0) != party:
             text = "Account {account} is not in the name of position {entry_id}'s patron."

@@ -76,7 +76,7 @@ def _as_first_made(record: Any, amendments: list[Amendment]) -> Any:
 def check_digests(page: RecordPage) -> Iterator[Finding]:
     """Check that each entry still has its record, and that the record matches the entry's digest."""
     amendments = defaultdict(list)
-    amending = Entry.objects.filter(corrects__among=page.ids, kind=EntryKind.AMENDED)
+    amending = Entry.objects.filter(corrects__among=page.ids, kind__in=Amendment.entry_kinds)
     for amendment in Amendment.objects.filter(pk__in=amending.values("pk")).select_related("entry").order_by("-pk"):
         amendments[amendment.entry.corrects_id].append(amendment)
     for entry in page.entries:
@@ -164,9 +164,11 @@ _EXPECTED: dict[str, Expected] = {
     EntryKind.BUY_IN_VOIDED: Expected(_TRAY_OR_ITS_COUNT, _BOX_OR_ITS_COUNT, _buy_in_amount),
     EntryKind.COMMISSION_COLLECTED: Expected(_CHIPS, {Kind.COMMISSION_DUE}, lambda paid: paid.paid_minor),
     EntryKind.TRAY_COUNTED: Expected(
-        {Kind.TRAY}, {Kind.OVER_SHORT, Kind.CAGE}, lambda count: count.total_minor - (count.expected_minor or 0)
+        {Kind.TRAY},
+        {Kind.OVER_SHORT, Kind.RATED_WIN, Kind.CAGE},
+        lambda count: count.total_minor - (count.expected_minor or 0),
     ),
-    EntryKind.BOX_COUNTED: Expected({Kind.CAGE}, _BOX_OR_ITS_COUNT, _added_by_count),
+    EntryKind.BOX_COUNTED: Expected({Kind.CAGE}, {*_BOX_OR_ITS_COUNT, Kind.RATED_WIN}, _added_by_count),
     EntryKind.FILL_RECEIVED: Expected({Kind.TRAY}, {Kind.CAGE}, _slip_total),
     EntryKind.FILL_REVERSED: Expected({Kind.CAGE}, _TRAY_OR_ITS_COUNT, _slip_total),
     EntryKind.CREDIT_RECEIVED: Expected({Kind.CAGE}, {Kind.TRAY}, _slip_total),
@@ -174,6 +176,7 @@ _EXPECTED: dict[str, Expected] = {
     EntryKind.MARKER_ISSUED: Expected({Kind.MARKERS}, {Kind.TRAY, Kind.OPENING_BALANCES}, _amount),
     EntryKind.MARKER_REPAID: Expected({Kind.TRAY, Kind.DROP_BOX, Kind.CAGE}, {Kind.MARKERS}, _amount),
     EntryKind.OPENING_IOU: Expected({Kind.COMMISSION_DUE}, {Kind.OPENING_BALANCES}, _amount),
+    EntryKind.UNPAID_COMMISSION: Expected({Kind.COMMISSION_DUE}, {Kind.COMMISSION_INCOME}, _amount),
     EntryKind.DEBT_SETTLED: Expected(_CHIPS, _DEBTS, _amount),
     EntryKind.WRITTEN_OFF: Expected(set(WRITTEN_OFF_TO.values()), _DEBTS, _amount),
 }
@@ -181,7 +184,7 @@ _NOTHING = Expected(set(), set(), lambda record: 0)
 _RECOVERY = [{debt, write_offs} for debt, write_offs in WRITTEN_OFF_TO.items()]
 # The pairs of accounts between which an entry may also move an amount that its record does not give.
 _ALSO_ALLOWED: dict[str, list[set[Kind]]] = {
-    EntryKind.BOX_COUNTED: [_BOX_OR_ITS_COUNT],
+    EntryKind.BOX_COUNTED: [_BOX_OR_ITS_COUNT, {Kind.DROP_BOX, Kind.RATED_WIN}],
     EntryKind.MARKER_REPAID: _RECOVERY,
     EntryKind.COMMISSION_COLLECTED: _RECOVERY,
     EntryKind.DEBT_SETTLED: _RECOVERY,
@@ -211,7 +214,7 @@ def _restates_soundly(page: RecordPage, entry: EntryRow) -> bool:
         net[page.accounts[transfer.debit_id][0]] += transfer.amount_minor
         net[page.accounts[transfer.credit_id][0]] -= transfer.amount_minor
     if kind in (EntryKind.TRAY_COUNTED, EntryKind.BOX_COUNTED):
-        return net.keys() <= {Kind.TRAY, Kind.DROP_BOX, Kind.CAGE, Kind.OVER_SHORT}
+        return net.keys() <= {Kind.TRAY, Kind.DROP_BOX, Kind.CAGE, Kind.OVER_SHORT, Kind.RATED_WIN}
     return kind is not None and {name for name, amount in net.items() if amount} <= {*_DEBTS, *WRITTEN_OFF_TO.values()}
 
 

@@ -74,7 +74,7 @@ def check_day_totals(scope: Scope, win: Counter[date]) -> Iterator[Finding]:
         return dict(rows.filter(scope.entries("entry__")).values_list("entry__gaming_day").annotate(total=Sum(total)))
 
     drop = Counter(by_day(BuyIn.objects.standing(), "amount_minor"))
-    drop.update(by_day(Marker.objects.standing().filter(position__isnull=False), "amount_minor"))
+    drop.update(by_day(Marker.objects.standing().filter(entry__period__isnull=False), "amount_minor"))
     drop.subtract(by_day(MarkerPayment.objects.standing().filter(means=MarkerPayment.Means.CHIPS), "amount_minor"))
     drop.subtract(by_day(DebtSettlement.objects.standing().filter(account__kind=AccountKind.MARKERS), "amount_minor"))
     rows = DayTotals.objects.filter(scope.on_table("table"), day__range=(scope.first, scope.last))
@@ -97,6 +97,7 @@ def check_table_state(table: Table, scope: Scope) -> Iterator[Finding]:
             table.box_id,
             box.pk if box and not TrayCount.objects.standing().filter(box=box, closes_box=True).exists() else None,
         ),
+        "tracking": (table.rated, bool(box and table.box_id and box.is_rated)),
         "shoe": (table.shoe_id, shoe and shoe.pk),
     }
     for name, (stored, recorded) in from_records.items():

@@ -10,15 +10,15 @@ from casino.api.operations import Done, Routes
 from casino.core.errors import NotFound
 from casino.staff.models import User
 from casino.staff.roles import May
-from tables import baccarat, overview
+from tables import overview
 from tables.api.audit import Entry, full_entries
-from tables.api.fields import CardsField, ChipsField, PatronField, ReasonField, SeatField
+from tables.api.fields import CardsField, ChipsField, PatronField, ReasonField, SeatField, WagerField, WinnerField
 from tables.api.hands import HIGHEST_HAND_NUMBER, NewBet, StoredHand, stored_hands
 from tables.api.shapes import Because, Debt, Seat, Whereabouts
 from tables.corrections import entries, hands
 from tables.corrections.base import Corrected
 from tables.credit import debts
-from tables.models import BuyIn, HandVoid, MarkerPayment
+from tables.models import BuyIn, HandVoid, MarkerPayment, Rating
 from tables.play import history
 from tables.play.settlement import MOST_BETS_PER_HAND
 from tables.transaction import TableTransaction
@@ -82,14 +82,6 @@ def void_hand(user: User, id: int, **details: Any) -> Done:
         return _corrected(tx, hands.void_hand(tx, id, **details))
 
 
-class WinnerField(serializers.ChoiceField):
-    def __init__(self, **kwargs: Any) -> None:
-        super().__init__([winner.value for winner in baccarat.Winner], **kwargs)
-
-    def to_internal_value(self, data: Any) -> baccarat.Winner:
-        return baccarat.Winner(super().to_internal_value(data))
-
-
 class HandChanges(Because):
     player_cards = CardsField(required=False)
     banker_cards = CardsField(required=False)
@@ -99,7 +91,7 @@ class HandChanges(Because):
         max_length=MOST_BETS_PER_HAND,
         help_text="All of the hand's bets, if any changes.",
     )
-    winner = WinnerField(required=False, help_text="For an imported hand with no cards.")
+    winner = WinnerField(required=False, help_text="For a hand with no cards.")
     dealt_at = MomentField(required=False)
     override_reason = ReasonField(required=False)
 
@@ -182,7 +174,7 @@ class CorrectEntry(HandChanges):
     pending = serializers.ListField(child=IdField(), required=False, max_length=MOST_BETS_PER_HAND)
     occurred_at = MomentField(required=False, help_text="For any entry but a hand.")
     amount = MoneyField(source="amount_minor", required=False, allow_zero=True)
-    patron = PatronField(required=False, allow_null=True, help_text="Null only for a seating, of an unknown patron.")
+    patron = PatronField(required=False, allow_null=True, help_text="Null for an unknown patron, except on a debt.")
     seat = SeatField(required=False)
     position = IdField(required=False)
     counted = MoneyField(source="counted_minor", required=False, allow_zero=True)
@@ -194,6 +186,13 @@ class CorrectEntry(HandChanges):
     note = ReasonField(required=False, allow_blank=True)
     chips_in = MoneyField(source="chips_in_minor", required=False, allow_null=True, allow_zero=True)
     chips_out = MoneyField(source="chips_out_minor", required=False, allow_null=True, allow_zero=True)
+    started_at = MomentField(required=False)
+    ended_at = MomentField(required=False, allow_null=True)
+    average_bet = MoneyField(source="average_bet_minor", required=False, help_text="Of the rating's whole visit.")
+    on = serializers.ChoiceField(Rating.Side.values, source="side", required=False)
+    side_bet = MoneyField(source="side_bet_minor", required=False, allow_zero=True)
+    side_on = WagerField(source="side_wager", required=False)
+    cash_in = MoneyField(source="cash_in_minor", required=False, allow_null=True, allow_zero=True)
     cards = CardsField(required=False)
     unseen = serializers.IntegerField(required=False, min_value=0, max_value=1000)
     hand = serializers.IntegerField(

@@ -11,7 +11,9 @@ from casino.staff.roles import May
 from tables import dealer_scope, setup
 from tables.api.fields import ChipsField, ReasonField
 from tables.custody import boxes, counts, signatures
-from tables.models import TrayCount
+from tables.custody.tracking import set_tracking
+from tables.models import Box, TrayCount
+from tables.rules import Tracking
 from tables.transaction import TableTransaction, find_table, table_transaction
 
 routes = Routes("Counts")
@@ -26,19 +28,27 @@ class CountedTray(serializers.Serializer):
     purpose = serializers.CharField(source="count.purpose")
     chips = ChipsField(source="count.chips")
     tray = MoneyField(source="count.total_minor")
-    expected = MoneyField(source="count.expected_minor", allow_null=True)
-    over_short = MoneyField(source="count.difference_minor", help_text="Negative when short.")
+    expected = MoneyField(allow_null=True)
+    over_short = MoneyField(allow_null=True, help_text="Negative when short. Null under a rated box.")
     closed_box = serializers.IntegerField(allow_null=True, help_text="The box that now awaits its count.")
     box = serializers.IntegerField(allow_null=True, help_text="The box that is now on the table.")
     warnings = serializers.ListField(child=serializers.CharField())
 
 
 def _counted(tx: TableTransaction, count: TrayCount, warnings: list[str] | None = None) -> Done:
+    is_rated, warnings = bool(count.box and count.box.is_rated), warnings or []
+    if count.box and count.box.tracking == Box.Tracking.UNKEYED:
+        warnings.append(
+            f"Box {count.box.number} took cash and has no keyed bet. Was its play rated, or was there none? "
+            "Until a pit boss says, the tray's change is taken as game win."
+        )
     answer = {
         "count": count,
+        "expected": None if is_rated else count.expected_minor,
+        "over_short": None if is_rated else count.difference_minor,
         "closed_box": count.box.number if count.box and count.closes_box else None,
         "box": tx.table.box.number if tx.table.box else None,
-        "warnings": warnings or [],
+        "warnings": warnings,
     }
     return Done(answer, count.pk)
 
@@ -50,22 +60,58 @@ def open_table(user: User, code: str, *, chips: counts.Chips) -> Done:
         return _counted(tx, counts.open_table(tx, chips), setup.step_warnings(tx))
 
 
-class ShiftCount(Chips):
+class TrackingField(serializers.ChoiceField):
+    def __init__(self, **kwargs: Any) -> None:
+        help_text = "For a box with no keyed bet: `ratings` if there was play, or `bets` if there was none."
+        super().__init__(list(map(str, Tracking)), help_text=help_text, **kwargs)
+
+    def to_internal_value(self, data: Any) -> Tracking:
+        return Tracking(super().to_internal_value(data))
+
+
+class Closer(Chips):
+    tracking = TrackingField(required=False)
+
+
+class ShiftCount(Closer):
     change_box = serializers.BooleanField(default=True)
 
 
 @routes.post("tables/<str:code>/count", may=May.COUNT_TRAY, takes=ShiftCount, answers=CountedTray)
-def count_tray(user: User, code: str, *, chips: counts.Chips, change_box: bool) -> Done:
+def count_tray(user: User, code: str, *, chips: counts.Chips, **details: Any) -> Done:
     """Count the tray, and change the box, without stopping play."""
     with table_transaction(code, user) as tx:
-        return _counted(tx, counts.count_tray(tx, chips, change_box=change_box))
+        return _counted(tx, counts.count_tray(tx, chips, **details))
 
 
-@routes.post("tables/<str:code>/close", may=May.COUNT_TRAY, takes=Chips, answers=CountedTray)
-def close_table(user: User, code: str, *, chips: counts.Chips) -> Done:
+@routes.post("tables/<str:code>/close", may=May.COUNT_TRAY, takes=Closer, answers=CountedTray)
+def close_table(user: User, code: str, *, chips: counts.Chips, **details: Any) -> Done:
     """Close a table, once its shoe has ended and its patrons have left."""
     with table_transaction(code, user) as tx:
-        return _counted(tx, counts.close_table(tx, chips))
+        return _counted(tx, counts.close_table(tx, chips, **details))
+
+
+class BoxTracking(Body):
+    tracking = TrackingField()
+    reason = ReasonField(required=False)
+
+
+class TrackedBox(serializers.Serializer):
+    box = serializers.IntegerField(source="number")
+    gaming_day = DayField(source="day")
+    rated = serializers.BooleanField(source="is_rated")
+
+
+@routes.post("tables/<str:code>/boxes/<id:number>/tracking", may=May.COUNT_TRAY, takes=BoxTracking, answers=TrackedBox)
+def set_box_tracking(user: User, code: str, number: int, **details: Any) -> Done:
+    """Say whether a box with no keyed bet had rated play, or none.
+
+    Its counts' differences move between game win and over/short to match.
+    """
+    with table_transaction(code, user) as tx:
+        box = boxes.find_box(tx.table, number)
+        set_tracking(tx, box, **details)
+    return Done(box, tx.last_entry_id)
 
 
 class Drop(Body):

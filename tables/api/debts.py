@@ -81,6 +81,27 @@ def issue_marker(user: User, code: str, seat: str, *, amount: int, position: int
     return Done(_account(marker.patron) | {"number": marker.number}, marker.pk)
 
 
+class AmountOfPatron(Body):
+    patron = PatronField()
+    amount = MoneyField()
+
+
+@routes.post("tables/<str:code>/markers", may=May.ISSUE_MARKER, takes=AmountOfPatron, answers=IssuedMarker, status=201)
+def issue_marker_with_no_seat(user: User, code: str, *, patron: str, amount: int) -> Done:
+    """Give a patron chips on credit at a rated table, with no seat."""
+    with table_transaction(code, user) as tx:
+        marker = markers.issue_marker_with_no_seat(tx, patrons.find_patron(patron), amount)
+    return Done(_account(marker.patron) | {"number": marker.number}, marker.pk)
+
+
+@routes.post("tables/<str:code>/unpaid-commission", may=May.DEAL, takes=AmountOfPatron, answers=Debt, status=201)
+def enter_unpaid_commission(user: User, code: str, *, patron: str, amount: int) -> Done:
+    """Enter commission that a patron left a rated table without paying, as a debt."""
+    with table_transaction(code, user) as tx:
+        debt_id = debts.enter_unpaid_commission(tx, patrons.patron_with_card(patron, tx.journal), amount)
+    return Done(_debt(debt_id), tx.last_entry_id)
+
+
 class MarkerPayment(Body):
     patron = PatronField()
     amount = MoneyField()

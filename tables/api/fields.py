@@ -128,6 +128,24 @@ class ChipsField(serializers.Field):
         return {currency().text(denomination): how_many for denomination, how_many in value}
 
 
+class TextOrNullField(serializers.CharField):
+    """Text in an answer, which is null where it is stored as empty."""
+
+    def __init__(self, **kwargs: Any) -> None:
+        super().__init__(allow_null=True, **kwargs)
+
+    def get_attribute(self, instance: Any) -> Any:
+        return super().get_attribute(instance) or None
+
+
+class WinnerField(serializers.ChoiceField):
+    def __init__(self, **kwargs: Any) -> None:
+        super().__init__([winner.value for winner in baccarat.Winner], **kwargs)
+
+    def to_internal_value(self, data: Any) -> baccarat.Winner:
+        return baccarat.Winner(super().to_internal_value(data))
+
+
 class ReasonField(serializers.CharField):
     def __init__(self, **kwargs: Any) -> None:
         super().__init__(max_length=500, **kwargs)

@@ -11,7 +11,7 @@ from casino.core.errors import Forbidden, WrongState
 from casino.staff.models import User
 from casino.staff.roles import May
 from tables import baccarat, models, overview
-from tables.api.fields import CardField, CardsField, ReasonField, SeatField, ShoeHolderField, WagerField
+from tables.api.fields import CardField, CardsField, ReasonField, SeatField, ShoeHolderField, WagerField, WinnerField
 from tables.api.shapes import LowChipsWarning, Seat, Whereabouts
 from tables.api.tables import TableState, table_state
 from tables.dealer_scope import sees_table
@@ -41,12 +41,19 @@ class Bets(Body):
 
 
 class WholeHand(Bets):
-    player_cards = CardsField()
-    banker_cards = CardsField()
+    player_cards = CardsField(required=False)
+    banker_cards = CardsField(required=False)
+    winner = WinnerField(required=False, help_text="In place of the cards. With them, it must agree.")
     cut_card = serializers.BooleanField(default=False, help_text="The cut card showed in this hand.")
     shoe = IdField(required=False, help_text="A late hand must carry shoe, number, dealt_at and each bet's position.")
     number = serializers.IntegerField(required=False, min_value=1, max_value=HIGHEST_HAND_NUMBER)
     dealt_at = MomentField(required=False)
+
+    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        missing = [name for name in ("player_cards", "banker_cards") if name not in attrs]
+        if missing and (len(missing) == 1 or "winner" not in attrs):
+            raise serializers.ValidationError(dict.fromkeys(missing, "This field is required."))
+        return attrs
 
 
 class SettledBet(Whereabouts):
@@ -102,13 +109,14 @@ def deal_hand(
     user: User,
     code: str,
     *,
-    player_cards: tuple[baccarat.Card, ...],
-    banker_cards: tuple[baccarat.Card, ...],
+    player_cards: tuple[baccarat.Card, ...] = (),
+    banker_cards: tuple[baccarat.Card, ...] = (),
+    winner: baccarat.Winner | None = None,
     **details: Any,
 ) -> Done:
     """Enter a whole hand, and settle its bets."""
     with table_transaction(code, user, savepoint=False) as tx:
-        settled = hands.deal_hand(tx, baccarat.replay(player_cards, banker_cards), **details)
+        settled = hands.deal_hand(tx, hands.outcome_of(player_cards, banker_cards, winner), **details)
         return Done(dealt_hand(tx, settled), settled.hand.pk)
 
 

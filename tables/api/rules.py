@@ -63,6 +63,8 @@ def _answer_field(name: str, rule: Rule) -> serializers.Field | None:
             return MoneyField(source=source, allow_null=rule.optional or getattr(TableRules, name) is None)
         case NumberRule():
             return serializers.IntegerField(source=source)
+        case RateRule() if getattr(TableRules, name) is None:
+            return serializers.CharField(source=source, allow_null=True, help_text="Null at baccarat.")
         case SideBetsRule():
             return serializers.ListField(source=source, child=serializers.CharField())
         case PayTablesRule() | LimitsRule():
@@ -73,6 +75,7 @@ def _answer_field(name: str, rule: Rule) -> serializers.Field | None:
 class RulesChange(Body):
     tie_pays = serializers.ChoiceField([8, 9], required=False)
     confirm_patron_edge = serializers.BooleanField(default=False)
+    pit = serializers.CharField(required=False, allow_blank=True, max_length=32, help_text="It applies at once.")
 
     def get_fields(self) -> dict[str, serializers.Field]:
         fields = {name.removesuffix("_minor"): _request_field(name, rule) for name, rule in RULES.items()}
@@ -128,5 +131,6 @@ def rules_view(rules: Rules) -> dict[str, Any]:
     wagers = [
         {"wager": wager, "limits": table_rules.limits_for(name), "edge": table_rules.edges[name]}
         for name, wager in table_rules.wagers.items()
+        if table_rules.house_edge is None
     ]
     return {"rules": rules, "table_rules": table_rules, "wagers": wagers}

@@ -11,12 +11,12 @@ from casino.staff.accounts import find_staff
 from casino.staff.models import User
 from casino.staff.roles import May
 from tables import dealers, overview, setup
-from tables.api.fields import SeatField, ShoeHolderField
+from tables.api.fields import SeatField, ShoeHolderField, TextOrNullField
 from tables.api.rules import ChangedRules, RulesChange, TableRulesSerializer, amend, rules_view
 from tables.api.shapes import Seat
 from tables.dealer_scope import sees_table
-from tables.models import Shoe, Table
-from tables.rules import TableRules
+from tables.models import BACCARAT, Shoe, Table
+from tables.rules import TableRules, Tracking
 from tables.state import ShoeState
 from tables.transaction import find_table, table_transaction
 
@@ -25,7 +25,12 @@ routes = Routes("Tables")
 
 class TableSummary(serializers.Serializer):
     code = serializers.CharField(source="table.code")
-    kind = serializers.CharField(source="table.kind")
+    game = serializers.CharField(source="table.game")
+    pit = TextOrNullField(source="table.pit")
+    kind = TextOrNullField(source="table.kind", help_text="Null unless the game is baccarat.")
+    tracking = serializers.ChoiceField(
+        list(map(str, Tracking)), source="table.tracking", help_text="Of the box on the table, or else of the next."
+    )
     open = serializers.BooleanField(source="table.is_open")
     dealer = serializers.CharField(source="table.dealer", allow_null=True)
     simulated = serializers.BooleanField(source="table.simulated")
@@ -46,12 +51,13 @@ class ShoeSummary(serializers.Serializer):
 
 def shoe_summary(shoe: Shoe) -> dict[str, Any]:
     state = ShoeState.load(shoe)
+    has_all_cards = state.cards and not shoe.hands.filter(void__hand=None, player_cards="").exists()
     return {
         "number": shoe.number,
         "hands": shoe.hands.filter(void__hand=None).count(),
         "rules_version": shoe.rules.version,
         "next_hand": state.next_number,
-        "cards_left": state.cards.cards_left if state.cards else None,
+        "cards_left": state.cards.cards_left if state.cards and has_all_cards else None,
         "hands_left": state.hands_left,
     }
 
@@ -59,7 +65,9 @@ def shoe_summary(shoe: Shoe) -> dict[str, Any]:
 class TableState(TableSummary):
     seat_labels = serializers.ListField(source="table.seats", child=SeatField())
     rules_version = serializers.IntegerField(source="table.rules.version", help_text="For the next shoe.")
-    tray = MoneyField(allow_null=True, help_text="Null to the cage, and to a dealer who is not at this table.")
+    tray = MoneyField(
+        allow_null=True, help_text="Null at a rated table, to the cage, and to a dealer who is not at this table."
+    )
     box = serializers.IntegerField(allow_null=True)
     shoe = ShoeSummary(allow_null=True)
     shoe_holder = ShoeHolderField(source="table.shoe_holder")
@@ -74,7 +82,7 @@ def table_state(table: Table, user: User) -> dict[str, Any]:
         seats = [replace(seat, seated=replace(seat.seated, chips_minor=None)) for seat in seats]
     return {
         "table": table,
-        "tray": overview.tray_minor(table) if seen and May.SEE_PLAY.allows(user) else None,
+        "tray": overview.tray_minor(table) if seen and May.SEE_PLAY.allows(user) and not table.rated else None,
         "box": table.box.number if table.box else None,
         "shoe": shoe and shoe_summary(shoe),
         "seats": seats,
@@ -84,30 +92,50 @@ def table_state(table: Table, user: User) -> dict[str, Any]:
 @routes.get("tables", may=May.LOOK_UP, answers=TableList)
 def list_tables(user: User) -> dict[str, Any]:
     """List the tables."""
-    return {"tables": [{"table": table} for table in Table.objects.select_related("dealer").order_by("key")]}
+    return {"tables": [{"table": table} for table in Table.objects.select_related("dealer", "rules").order_by("key")]}
 
 
 class NewTable(RulesChange):
     code = serializers.CharField(max_length=32)
-    kind = serializers.ChoiceField(Table.Kind.values)
-    min_bet = MoneyField(source="min_bet_minor")
-    max_bet = MoneyField(source="max_bet_minor")
+    game = serializers.CharField(default=BACCARAT, max_length=24)
+    kind = serializers.ChoiceField(Table.Kind.values, required=False)
     seats = serializers.ListField(child=SeatField(), required=False, min_length=1, help_text="Labels, in order.")
+
+    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        is_baccarat = setup.clean_game(attrs["game"]) == BACCARAT
+        needed = ("kind", "min_bet", "max_bet") if is_baccarat else ("house_edge", "hands_per_hour", "std_dev")
+        wrong = {name: "This field is required." for name in needed if self.fields[name].source not in attrs}
+        if "kind" in attrs and not is_baccarat:
+            wrong["kind"] = "Only a baccarat table has a kind."
+        if wrong:
+            raise serializers.ValidationError(wrong)
+        return attrs if is_baccarat else {"tracking": Tracking.RATINGS} | attrs
 
 
 @routes.post("tables", may=May.SET_UP_TABLES, takes=NewTable, answers=TableState, status=201)
 def create_table(
-    user: User, *, code: str, kind: str, confirm_patron_edge: bool, seats: list[str] | None = None, **rules: Any
+    user: User,
+    *,
+    code: str,
+    game: str,
+    confirm_patron_edge: bool,
+    kind: str = Table.Kind.MINI,
+    pit: str = "",
+    seats: list[str] | None = None,
+    **rules: Any,
 ) -> Done:
     """Create a table.
 
-    The limits cover every wager that has none of its own.
+    Baccarat needs kind, min_bet and max_bet, and the limits cover every wager that has none of its own. Any other
+    game is rated, and needs house_edge, hands_per_hour and std_dev.
     """
     table = setup.create_table(
         code=code,
         actor=user,
         table_rules=amend(TableRules(), **rules),
         kind=Table.Kind(kind),
+        game=game,
+        pit=pit,
         seats=seats or (),
         confirm_patron_edge=confirm_patron_edge,
     )
@@ -132,12 +160,14 @@ def list_rules(user: User, code: str) -> dict[str, Any]:
 
 
 @routes.post("tables/<str:code>/rules", may=May.SET_UP_TABLES, takes=RulesChange, answers=ChangedRules)
-def change_rules(user: User, code: str, *, confirm_patron_edge: bool, **changes: Any) -> Done:
+def change_rules(user: User, code: str, *, confirm_patron_edge: bool, pit: str | None = None, **changes: Any) -> Done:
     """Change a table's rules.
 
-    Send only what changes. The new version applies from the next shoe.
+    Send only what changes. The new version applies from the next shoe, and its tracking from the next box.
     """
     with table_transaction(code, user) as tx:
+        if pit is not None:
+            setup.move_to_pit(tx, pit)
         table_rules = amend(tx.table.rules.table_rules, **changes)
         rules = setup.change_rules(tx, table_rules, confirm_patron_edge=confirm_patron_edge)
         return Done(rules_view(rules) | {"warnings": setup.step_warnings(tx)}, rules.pk)

@@ -15,7 +15,8 @@ from ledger.journal import Stamp
 from ledger.models import Entry, Record, Transfer, is_void, original_id
 from ledger.versions import filed_under, filing, net_moves, reversal
 from tables.corrections.debt_history import DebtHistory, places_of_unlinked_hands
-from tables.custody.restating import TrayHistory, restate_counts
+from tables.custody.restating import TrayHistory
+from tables.custody.tracking import review_box
 from tables.kinds import AccountKind, EntryKind
 from tables.models import Box, Position
 from tables.play.late import CLOCK_SLACK
@@ -132,14 +133,18 @@ class Correction:
     def require_in_tray(self, entry: Entry, amount_minor: int, *, what: str) -> None:
         """Refuse an amount that the tray did not hold at the entry's time. Reverse the entry first."""
         held_minor = TrayHistory(Box.objects.get(pk=entry.period or 0)).before(entry.original_id)
-        self.table_tx.require_in_tray(amount_minor, what=what, held_minor=held_minor)
+        self.table_tx.require_in_tray(amount_minor, what=what, held_minor=held_minor, box_id=entry.period)
 
     def finish(self, debt_kinds: Iterable[AccountKind]) -> None:
         """Work out afresh each count, payment and write-off that came after what has been corrected."""
         made = list(self.entries().values_list("pk", "period", original_id()))
         self.box_ids.update(period for _, period, _ in made if period)
         for box in Box.objects.standing().filter(pk__in=self.box_ids, table=self.tx.journal.book.pk).order_by("pk"):
-            restate_counts(self.table_tx, box, self.reason)
+            review_box(self.table_tx, box, self.reason)
+            if box.is_rated and not self.entries().filter(period=box.pk).exists():
+                # A count's time divides ratings between two boxes, so the later one's day must be worked out again.
+                stamp = self.tx.stamp(day=box.day)._replace(period=box.pk, custodian_id=None)
+                self.tx.post(EntryKind.RESTATED, stamp=stamp, memo=self.reason, corrects=box.pk)
         for pair in Transfer.objects.filter(entry__in=[pk for pk, _, _ in made]).values_list("debit", "credit"):
             self.debt_ids.update(pair)
         places = {place for _, _, place in made}
@@ -182,6 +187,8 @@ class Correctable:
     options: ClassVar[tuple[str, ...]] = ()
     # Where its void cannot be taken back: what to do instead.
     instead_of_restoring = ""
+    # Whether its patron can be one with no card.
+    allows_unknown_patron = False
 
     def __init__(self, entry: Entry) -> None:
         self.entry = entry
@@ -303,7 +310,7 @@ class Correctable:
             raise Malformed(
                 "invalid_request", "chips: for {entry}, say {wanted}.", entry=named(self.entry), wanted=wanted
             )
-        if given.get("patron", "") is None and self.entry.kind != EntryKind.PATRON_SAT:
+        if given.get("patron", "") is None and not self.allows_unknown_patron:
             raise AgainstRules("patron_unknown", "Credit needs a patron with a card.")
         for name in given.keys() & set(self.options):
             setattr(self, name, given.pop(name))

@@ -11,7 +11,7 @@ from tables.corrections.base import Correctable, Correction, Details, refuse_str
 from tables.custody import boxes
 from tables.custody.box_days import move_box
 from tables.custody.counts import Chips, chips_as_stored
-from tables.custody.restating import TrayHistory, box_after, box_before, closer_of
+from tables.custody.restating import TrayHistory, box_after, box_before, closer_of, tray_difference_goes_to
 from tables.dealers import set_dealer
 from tables.kinds import AccountKind, EntryKind
 from tables.models import Box, BoxCount, Slip, TrayCount
@@ -29,6 +29,8 @@ _WITHOUT_A_BOX = (
     EntryKind.SLIP_VOIDED,
     EntryKind.RESTATED,
     EntryKind.AMENDED,
+    EntryKind.RATING_CHANGED,
+    EntryKind.PIT_CHANGED,
 )
 
 
@@ -87,7 +89,7 @@ class TrayCountEntry(Correctable):
             total_minor=total_minor,
             expected_minor=expected,
         )
-        source = tx.account(AccountKind.CAGE if expected is None else AccountKind.OVER_SHORT)
+        source = tx.account(AccountKind.CAGE if expected is None else tray_difference_goes_to(box))
         tx.post(EntryKind.TRAY_COUNTED, count, [Move(tx.tray, source, total_minor - (expected or 0))], **posting)
         if self.opened and occurred_at != self.entry.occurred_at:
             move_box(tx, self.opened, occurred_at, fix.reason)
@@ -109,7 +111,7 @@ class TrayCountEntry(Correctable):
         if self.opened:
             fix.reverse(self.opened.entry, EntryKind.BOX_VOIDED)
         if self.opened or closed:
-            tx.change_table(box=closed)
+            tx.set_box(closed)
         if closed:
             Box.objects.filter(pk=closed.pk).update(awaits_count=False)
         elif self.opened:

@@ -1,4 +1,4 @@
-"""Correcting markers and opening IOUs. Each version has an account of its own, to which payments are moved."""
+"""Correcting markers, and IOUs entered by hand. Each version has an account of its own, to which payments are moved."""
 
 from datetime import date, datetime
 from typing import Any
@@ -12,6 +12,7 @@ from ledger.models import Account, Entry, Record, Transfer
 from tables.corrections.base import Correctable, Correction, Details
 from tables.corrections.debt_history import DebtHistory
 from tables.corrections.payments import MarkerPaymentEntry
+from tables.credit.debts import post_unpaid_commission
 from tables.kinds import AccountKind, EntryKind
 from tables.models import (
     CommissionPayment,
@@ -97,6 +98,16 @@ class OpeningIouEntry(_DebtEntry):
         fix.tx.post(EntryKind.OPENING_IOU, record, [move], **posting)
 
 
+class UnpaidCommissionEntry(OpeningIouEntry):
+    void_kind = EntryKind.UNPAID_COMMISSION_VOIDED
+    is_brought_in = False
+
+    def enter(self, fix: Correction, *, patron: str, amount_minor: int, **when: Any) -> None:
+        posting = fix.replacing(self.entry)
+        posting["stamp"] = posting["stamp"]._replace(occurred_at=when["occurred_at"])
+        post_unpaid_commission(fix.tx, find_patron(patron), amount_minor, **posting)
+
+
 class MarkerEntry(_DebtEntry):
     record: Marker
     void_kind = EntryKind.MARKER_VOIDED
@@ -105,7 +116,7 @@ class MarkerEntry(_DebtEntry):
     def __init__(self, entry: Entry) -> None:
         super().__init__(entry)
         self.record = Marker.objects.select_related("patron", "position").get(pk=entry.pk)
-        self.is_brought_in = self.record.position is None
+        self.is_brought_in = self.record.is_brought_in
         # A marker that moves to a patron who had no seat under their card keeps its position, but not its chips.
         self._was_the_patrons_seat = self.record.position and self.record.position.patron_id == self.record.patron_id
 
@@ -118,16 +129,16 @@ class MarkerEntry(_DebtEntry):
 
     def reverse(self, fix: Correction) -> None:
         super().reverse(fix)
-        if self.record.position:
+        if not self.is_brought_in:
             fix.table_tx.add_to_day(self.entry.gaming_day, drop_minor=-self.record.amount_minor)
-            if self._was_the_patrons_seat:
+            if self.record.position and self._was_the_patrons_seat:
                 fix.gain_chips(self.record.position, -self.record.amount_minor)
 
     def enter(self, fix: Correction, *, patron: str, amount_minor: int, **when: Any) -> None:
         tx, was = fix.tx, self.record
         revision = Marker.next_revision(number=was.number)
         marker = Marker(number=was.number, revision=revision, patron=find_patron(patron), amount_minor=amount_minor)
-        if was.position is None:
+        if self.is_brought_in:
             source, posting = tx.account(AccountKind.OPENING_BALANCES), self._as_brought_in(fix, **when)
         else:
             if amount_minor > was.amount_minor:
@@ -135,7 +146,7 @@ class MarkerEntry(_DebtEntry):
             source, posting = fix.table_tx.tray, fix.replacing(self.entry, when["occurred_at"])
             marker.position = self._position_of(marker.patron) or was.position
             fix.table_tx.add_to_day(posting["stamp"].gaming_day, drop_minor=amount_minor)
-            if marker.position.patron_id == marker.patron_id:
+            if marker.position and marker.position.patron_id == marker.patron_id:
                 fix.gain_chips(marker.position, amount_minor, bought=True)
         debt = self._new_account(fix, marker.patron)
         tx.post(EntryKind.MARKER_ISSUED, marker, [Move(debt, source, amount_minor)], **posting)

@@ -13,13 +13,13 @@ from casino.staff.models import User
 from ledger.journal import HOUSE_BOOK, lock_house_book
 from ledger.models import Account, Book, Entry, Transfer
 from ledger.versions import filed_under
-from tables.corrections import counts, credit, hands, payments, positions, shoes, slips, visits
+from tables.corrections import counts, credit, hands, payments, positions, rated, shoes, slips, visits
 from tables.corrections.base import Correctable, Corrected, refuse_as_final
 from tables.corrections.debtors import accounts_with
 from tables.credit.debts import KIND_NAMES
 from tables.kinds import VOIDS
 from tables.kinds import EntryKind as Kind
-from tables.models import Hand, Occupancy, Patron, Position, SlipStep, WriteOff
+from tables.models import BuyIn, Hand, Occupancy, Patron, Position, SlipStep, WriteOff
 from tables.transaction import BookTransaction, book_transaction, locked_tables
 
 CORRECTABLE: dict[str, type[Correctable]] = {
@@ -37,6 +37,8 @@ CORRECTABLE: dict[str, type[Correctable]] = {
     Kind.WRITTEN_OFF: payments.WriteOffEntry,
     Kind.MARKER_ISSUED: credit.MarkerEntry,
     Kind.OPENING_IOU: credit.OpeningIouEntry,
+    Kind.UNPAID_COMMISSION: credit.UnpaidCommissionEntry,
+    Kind.RATING_OPENED: rated.RatingEntry,
     Kind.TRAY_COUNTED: counts.TrayCountEntry,
     Kind.BOX_COUNTED: counts.BoxCountEntry,
     Kind.SLIP_REQUESTED: slips.SlipEntry,
@@ -51,6 +53,8 @@ _FOLLOWS = "It follows from a correction; void or correct the entry that it corr
 FINAL: dict[str, str] = {
     Kind.RULES_SET: "Change the rules again.",
     Kind.DEALER_CHANGED: "Change the dealer again.",
+    Kind.PIT_CHANGED: "Change the pit again.",
+    Kind.RATING_CHANGED: "Correct the rating itself.",
     Kind.COUNT_SIGNED: "If the count was wrong, correct that.",
     Kind.BOX_OPENED: "Void or correct the count with which the box went on.",
     Kind.CARD_TAKEN_BACK: _A_NOTE,
@@ -94,6 +98,10 @@ def correctable(entry: Entry) -> Correctable:
         refuse_as_final(entry, "It follows from the hands of an imported log; void or correct those.")
     if entry.kind == Kind.WRITTEN_OFF and WriteOff.objects.get(pk=entry.pk).is_change:
         refuse_as_final(entry, _FOLLOWS)
+    if entry.kind == Kind.BUY_IN and (buy_in := BuyIn.objects.get(pk=entry.pk)).position_id is None:
+        if buy_in.rating_id:
+            refuse_as_final(entry, f"It is the cash in of rating {buy_in.rating_id}; correct that.")
+        return rated.SeatlessBuyInEntry(entry)
     return CORRECTABLE[entry.kind](entry)
 
 

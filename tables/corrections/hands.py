@@ -85,7 +85,7 @@ class HandEntry(Correctable):
             raise AgainstRules(
                 "winner_from_cards", "This hand's cards say: {call}. Correct the cards.", call=outcome.call
             )
-        if not any(cards) and not self.hand.shoe.imported:
+        if not any(cards) and self.hand.player_cards and not self.hand.shoe.imported:
             raise AgainstRules("no_cards", "A hand at a live table needs its cards.")
         bets = self.original.placed
         if details["bets"] is not None:

@@ -6,14 +6,13 @@ from datetime import datetime
 from django.db.models import F, Q
 
 from casino.core.errors import AgainstRules
-from casino.core.house import currency
-from ledger.journal import Move
 from ledger.models import Entry, Record
 from tables.corrections.base import Correctable, Correction, Details
-from tables.kinds import AccountKind, EntryKind
+from tables.kinds import EntryKind
 from tables.models import BuyIn, BuyInVoid, Departure, Position, TrayCount, time_of
 from tables.play.late import CLOCK_SLACK
 from tables.play.seats import seat_label
+from tables.ratings.cash import post_buy_in
 
 
 class AtASeat(Correctable):
@@ -67,6 +66,7 @@ class BuyInEntry(AtASeat):
     def __init__(self, entry: Entry) -> None:
         super().__init__(entry)
         self.buy_in = BuyIn.objects.select_related("position").get(pk=entry.pk)
+        assert self.buy_in.position is not None
         self.position, self.counted_by = self.buy_in.position, self.buy_in.counted_by
 
     def details(self) -> Details:
@@ -78,10 +78,7 @@ class BuyInEntry(AtASeat):
         fix.gain_chips(self.position, -self.buy_in.amount_minor)
 
     def enter(self, fix: Correction, *, amount_minor: int, position: int, occurred_at: datetime, seat: str) -> None:
-        currency().check(amount_minor)
-        tx, buyer, posting = fix.table_tx, Position.objects.get(pk=position), fix.replacing(self.entry, occurred_at)
-        move = Move(tx.journal.account(AccountKind.DROP_BOX, self.entry.period or 0), tx.tray, amount_minor)
+        buyer = Position.objects.get(pk=position)
         buy_in = BuyIn(position=buyer, amount_minor=amount_minor, counted_by=self.counted_by)
-        tx.post(EntryKind.BUY_IN, buy_in, [move], **posting)
-        tx.add_to_day(posting["stamp"].gaming_day, drop_minor=amount_minor)
+        post_buy_in(fix.table_tx, buy_in, **fix.replacing(self.entry, occurred_at))
         fix.gain_chips(buyer, amount_minor, bought=True)

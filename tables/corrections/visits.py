@@ -59,6 +59,7 @@ class _OfAVisit(Correctable):
 
 class SeatingEntry(_OfAVisit):
     instead_of_restoring = "Seat the patron again."
+    allows_unknown_patron = True
 
     def __init__(self, entry: Entry) -> None:
         super().__init__(entry)

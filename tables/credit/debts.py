@@ -255,3 +255,22 @@ def bring_in_iou(
     record = OpeningIou(patron=patron, amount_minor=amount_minor)
     tx.post(EntryKind.OPENING_IOU, record, [move], stamp=stamp, memo=note and clean_reason(note))
     return iou.id
+
+
+def enter_unpaid_commission(tx: TableTransaction, patron: Patron, amount_minor: int) -> int:
+    """Enter commission that a patron left a rated table without paying, and return the debt's id."""
+    require_dealer(tx)
+    tx.require_rated("Its commission follows from the bets.")
+    if not tx.table.is_baccarat:
+        raise AgainstRules("not_baccarat", "There is no commission at {game}.", game=tx.table.game)
+    assert tx.table.box is not None
+    # It is part of the box's win, so it takes the box's day.
+    return post_unpaid_commission(tx, patron, amount_minor, stamp=tx.stamp(day=tx.table.box.day))
+
+
+def post_unpaid_commission(tx: BookTransaction, patron: Patron, amount_minor: int, **posting: Any) -> int:
+    currency().check(amount_minor)
+    iou = tx.journal.account(AccountKind.COMMISSION_DUE, tx.journal.next_entry_id(), patron.pk)
+    move = Move(iou, tx.account(AccountKind.COMMISSION_INCOME), amount_minor)
+    tx.post(EntryKind.UNPAID_COMMISSION, OpeningIou(patron=patron, amount_minor=amount_minor), [move], **posting)
+    return iou.id

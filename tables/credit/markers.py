@@ -72,7 +72,19 @@ def issue_marker(tx: TableTransaction, seated: SeatedPatron, amount_minor: int) 
         raise AgainstRules(
             "patron_unknown", "Seat {seat}'s patron has no card, and credit needs a name.", seat=seated.seat
         )
-    patron = _lock_patron(tx, seated.patron_id)
+    marker = _lend(tx, seated.patron_id, amount_minor, seated.position_id)
+    seated.buy_chips(amount_minor)
+    return marker
+
+
+def issue_marker_with_no_seat(tx: TableTransaction, patron: Patron, amount_minor: int) -> Marker:
+    May.ISSUE_MARKER.require(tx.actor)
+    tx.require_rated("Issue the marker at the patron's seat.")
+    return _lend(tx, patron.pk, amount_minor, None)
+
+
+def _lend(tx: TableTransaction, patron_id: int, amount_minor: int, position_id: int | None) -> Marker:
+    patron = _lock_patron(tx, patron_id)
     if amount_minor > credit_left_minor(patron):
         money, lost = currency().grouped, written_off_against_limit_minor(patron)
         owes = f"{patron} owes {money(owed_minor(patron))} against a limit of {money(patron.credit_limit_minor)}"
@@ -81,9 +93,8 @@ def issue_marker(tx: TableTransaction, seated: SeatedPatron, amount_minor: int) 
             "over_credit_limit", "{owes}, so cannot have {amount} more.", owes=owes, amount=money(amount_minor)
         )
     tx.require_in_tray(amount_minor, what="A marker")
-    marker = Marker(patron=patron, position_id=seated.position_id, amount_minor=amount_minor)
+    marker = Marker(patron=patron, position_id=position_id, amount_minor=amount_minor)
     _record(tx, marker, tx.tray, tx.stamp())
-    seated.buy_chips(amount_minor)
     tx.add_to_day(tx.stamp().gaming_day, drop_minor=amount_minor)
     return marker
 

@@ -7,8 +7,10 @@ from casino.core.house import currency
 from casino.core.text import clean_reason
 from casino.staff.roles import May
 from ledger.journal import Move, Stamp
+from tables.custody.restating import unrecorded_cash_minor
+from tables.custody.tracking import has_bets, review_box
 from tables.kinds import AccountKind, EntryKind
-from tables.models import Box, BoxCount
+from tables.models import Box, BoxCount, Table
 from tables.transaction import TableTransaction
 
 
@@ -17,12 +19,16 @@ def boxes_to_count() -> QuerySet[Box]:
     return Box.objects.filter(awaits_count=True).order_by("day", "table__code", "number")
 
 
+def find_box(table: Table, number: int) -> Box:
+    box = Box.objects.standing().filter(table=table, number=number).first()
+    if box is None:
+        raise NotFound("unknown_box", "{table} has no box {number}.", table=table, number=number)
+    return box
+
+
 def choose_box(tx: TableTransaction, number: int | None) -> Box:
-    boxes = Box.objects.standing().filter(table=tx.table)
     if number is not None:
-        box = boxes.filter(number=number).first()
-        if box is None:
-            raise NotFound("unknown_box", "{table} has no box {number}.", table=tx.table, number=number)
+        box = find_box(tx.table, number)
         if box.pk == tx.table.box_id:
             raise WrongState("box_on_table", "Box {number} is still on {table}.", number=number, table=tx.table)
         return box
@@ -49,7 +55,11 @@ def count_box(
     May.COUNT_BOX.require(tx.actor)
     currency().check(counted_minor, allow_zero=True)
     memo = clean_reason(reason) if reason else ""
-    return post_count(tx, choose_box(tx, number), counted_minor, tx.stamp(), memo)
+    box = choose_box(tx, number)
+    count = post_count(tx, box, counted_minor, tx.stamp(), memo)
+    if box.tracking in (Box.Tracking.KEYED, Box.Tracking.UNKEYED) and not has_bets(box):
+        review_box(tx, box, f"Box {box.number} was counted.")
+    return count
 
 
 def post_count(
@@ -58,11 +68,15 @@ def post_count(
     """Record a box's count or recount, on the box's own day and shift."""
     earlier = box.counts.standing().order_by("attempt").last()
     cage, over_short = tx.account(AccountKind.CAGE), tx.account(AccountKind.OVER_SHORT)
-    if earlier:
-        moves = [Move(cage, over_short, counted_minor - earlier.counted_minor)]
-    else:
-        cash = tx.journal.account(AccountKind.DROP_BOX, box.pk)
-        moves = [Move(cage, cash, counted_minor), Move(over_short, cash, cash.balance_minor - counted_minor)]
+    cash = tx.journal.account(AccountKind.DROP_BOX, box.pk)
+    was_over = unrecorded_cash_minor(box) if earlier and box.is_rated else 0
+    added = counted_minor - (earlier.counted_minor if earlier else cash.balance_minor)
+    # A rated box's cash beyond the records is unrated drop, and so game win.
+    won = max(0, was_over + added) - max(0, was_over) if box.is_rated else 0
+    moves = [] if earlier else [Move(cage, cash, counted_minor)]
+    moves.append(Move(cage if earlier else cash, over_short, added - won))
+    if won:
+        moves.append(Move(cage if earlier else cash, tx.account(AccountKind.RATED_WIN), won))
     attempt = earlier.attempt + 1 if earlier else 1
     revision = BoxCount.next_revision(box=box, attempt=attempt)
     count = BoxCount(box=box, attempt=attempt, revision=revision, counted_minor=counted_minor)

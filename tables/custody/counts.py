@@ -7,9 +7,13 @@ from casino.core.house import currency
 from casino.staff.roles import May
 from ledger.journal import Move
 from tables.custody.box_days import day_and_shift, move_box_if_misdated
+from tables.custody.restating import tray_difference_goes_to
+from tables.custody.tracking import has_bets, review_box, set_tracking
 from tables.dealers import set_dealer
 from tables.kinds import AccountKind, EntryKind
 from tables.models import Box, Slip, TrayCount
+from tables.ratings.actions import close_with_table
+from tables.rules import Tracking
 from tables.transaction import TableTransaction
 
 Chips = Mapping[int, int]  # How many of each denomination, in minor units.
@@ -53,8 +57,10 @@ def _put_on_box(tx: TableTransaction, opener: TrayCount, last_box: Box | None) -
     number = last_box.number + 1 if last_box else 1
     revision = Box.next_revision(table=tx.table, number=number)
     box = Box(table=tx.table, number=number, revision=revision, day=day, shift=shift, opener=opener)
+    if tx.table.rules.table_rules.tracking is Tracking.RATINGS:
+        box.tracking = Box.Tracking.RATED.value
     tx.post(EntryKind.BOX_OPENED, box, stamp=tx.stamp(day=day)._replace(period=None))
-    tx.change_table(box=box)
+    tx.set_box(box)
 
 
 def _require_no_slip_on_its_way(tx: TableTransaction) -> None:
@@ -72,11 +78,15 @@ def _require_no_slip_on_its_way(tx: TableTransaction) -> None:
         )
 
 
-def _count_open_tray(tx: TableTransaction, chips: Chips, purpose: TrayCount.Purpose, *, closes_box: bool) -> TrayCount:
+def _count_open_tray(
+    tx: TableTransaction, chips: Chips, purpose: TrayCount.Purpose, tracking: Tracking | None, *, closes_box: bool
+) -> TrayCount:
     box = tx.table.box
     assert box is not None
     _require_no_slip_on_its_way(tx)
     move_box_if_misdated(tx, box)
+    if tracking:
+        set_tracking(tx, box, tracking)
     stored, total_minor = chips_as_stored(chips)
     count = TrayCount(
         table=tx.table,
@@ -88,25 +98,32 @@ def _count_open_tray(tx: TableTransaction, chips: Chips, purpose: TrayCount.Purp
         total_minor=total_minor,
         expected_minor=tx.tray.balance_minor,
     )
-    difference = Move(tx.tray, tx.account(AccountKind.OVER_SHORT), count.difference_minor)
+    difference = Move(tx.tray, tx.account(tray_difference_goes_to(box)), count.difference_minor)
     tx.post(EntryKind.TRAY_COUNTED, count, [difference], stamp=tx.stamp(day=box.day))
     if closes_box:
         Box.objects.filter(pk=box.pk).update(awaits_count=True)
+        if not box.tracking and not has_bets(box):
+            review_box(tx, box, f"Box {box.number} came off.")
     return count
 
 
-def count_tray(tx: TableTransaction, chips: Chips, *, change_box: bool = True) -> TrayCount:
-    """Count the tray between two hands, with the shoe and the patrons staying as they are."""
+def count_tray(
+    tx: TableTransaction, chips: Chips, *, change_box: bool = True, tracking: Tracking | None = None
+) -> TrayCount:
+    """Count the tray between two hands, with the shoe and the patrons staying as they are.
+
+    `tracking` says of a box with no keyed bet whether it had rated play, or none.
+    """
     May.COUNT_TRAY.require(tx.actor)
     tx.require_open()
-    count = _count_open_tray(tx, chips, TrayCount.Purpose.SHIFT, closes_box=change_box)
+    count = _count_open_tray(tx, chips, TrayCount.Purpose.SHIFT, tracking, closes_box=change_box)
     if change_box:
         _put_on_box(tx, count, count.box)
     return count
 
 
-def close_table(tx: TableTransaction, chips: Chips) -> TrayCount:
-    """Close a table. Commission that patrons left unpaid stays owed, and does not keep it open."""
+def close_table(tx: TableTransaction, chips: Chips, *, tracking: Tracking | None = None) -> TrayCount:
+    """Close a table, and any rating left open at it. Commission that patrons left unpaid stays owed."""
     May.COUNT_TRAY.require(tx.actor)
     tx.require_open()
     if tx.table.shoe_id:
@@ -114,7 +131,8 @@ def close_table(tx: TableTransaction, chips: Chips) -> TrayCount:
     if tx.seated_patrons:
         seats = ", ".join(sorted({seated.seat for seated in tx.seated_patrons.values()}, key=tx.table.seats.index))
         raise WrongState("patrons_seated", "{table} still has patrons, at seats {seats}.", table=tx.table, seats=seats)
-    count = _count_open_tray(tx, chips, TrayCount.Purpose.CLOSER, closes_box=True)
-    tx.change_table(box=None)
+    close_with_table(tx)
+    count = _count_open_tray(tx, chips, TrayCount.Purpose.CLOSER, tracking, closes_box=True)
+    tx.set_box(None)
     set_dealer(tx, None)
     return count

@@ -1,7 +1,7 @@
-"""Working out a count's over/short afresh, when a correction or a late hand changes what it should have found."""
+"""Working out a count's difference afresh, when a correction or a late hand changes what it should have found."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from django.db.models import Exists, OuterRef, Q, QuerySet, Sum
@@ -11,7 +11,7 @@ from ledger.journal import Move
 from ledger.models import Entry, Transfer, original_id
 from ledger.versions import filed_under, filing
 from tables.kinds import AccountKind, EntryKind
-from tables.models import Bet, Box, BuyIn, CommissionPayment, Hand, HeldDecision, TrayCount
+from tables.models import RATED_TRACKING, Bet, Box, BoxCount, BuyIn, CommissionPayment, Hand, HeldDecision, TrayCount
 from tables.transaction import TableTransaction
 
 
@@ -48,13 +48,16 @@ def entered_after_their_count() -> list[QuerySet[Any]]:
     decided = Exists(HeldDecision.objects.filter(result=OuterRef("pk"), outcome=HeldDecision.Outcome.BOOKED))
     with_bets = Hand.objects.filter(Exists(Bet.objects.filter(hand=OuterRef("pk"))))
     kinds = (with_bets, BuyIn.objects.all(), CommissionPayment.objects.filter(paid_minor__gt=0))
-    return [records.filter(~decided, counted_by__isnull=False, entry__corrects=None) for records in kinds]
+    # A rated tray has no over/short for a late entry to explain away.
+    keyed = ~Q(counted_by__box__tracking__in=RATED_TRACKING)
+    return [records.filter(~decided, keyed, counted_by__isnull=False, entry__corrects=None) for records in kinds]
 
 
-def net_into_tray(entries: Q, by: str | Coalesce) -> Counter[int]:
+def net_into(kind: AccountKind, entries: Q, by: str | Coalesce) -> Counter[int]:
+    """Return what some entries have debited to a kind of account, less what they have credited."""
     net: Counter[int] = Counter()
     for side, sign in (("debit", 1), ("credit", -1)):
-        transfers = Transfer.objects.filter(entries, **{f"{side}__kind": AccountKind.TRAY})
+        transfers = Transfer.objects.filter(entries, **{f"{side}__kind": kind})
         for key, total in transfers.values_list(by).annotate(total=Sum("amount_minor")):
             net[key] += sign * total
     return net
@@ -71,7 +74,7 @@ class TrayHistory:
         for model in (Hand, BuyIn, CommissionPayment):
             early = model.objects.filter(pk__in=in_box.values("pk"), counted_by__isnull=False)
             counted_by.update(early.values_list("pk", original_id("counted_by__entry__")))
-        moved = net_into_tray(Q(entry__period=box.pk), "entry")
+        moved = net_into(AccountKind.TRAY, Q(entry__period=box.pk), "entry")
         # Each change comes before the count whose place is given with it, and after any earlier count.
         self._changes = [
             (counted_by.get(reverses or pk, place), moved[pk])
@@ -88,9 +91,13 @@ class TrayHistory:
 
 def posted_to_tray(counts: list[TrayCount]) -> Counter[int]:
     """Return what each count has added to the tray, with its voids and restatements, by its original id."""
-    places = [count.entry.original_id for count in counts]
-    entries = Entry.objects.filter(Q(pk__in=places) | Q(corrects__in=places))
-    return net_into_tray(Q(entry__in=entries.values("pk")), original_id("entry__"))
+    entries = _with_corrections(count.entry.original_id for count in counts)
+    return net_into(AccountKind.TRAY, Q(entry__in=entries), original_id("entry__"))
+
+
+def _with_corrections(original_ids: Iterable[int]) -> QuerySet[Any]:
+    places = list(original_ids)
+    return Entry.objects.filter(Q(pk__in=places) | Q(corrects__in=places)).values("pk")
 
 
 def unposted_differences(box: Box) -> Iterator[tuple[TrayCount, int]]:
@@ -110,12 +117,48 @@ def restate(tx: TableTransaction, entry: Entry, moves: list[Move], memo: str) ->
     tx.post(EntryKind.RESTATED, moves=moves, stamp=stamp, memo=memo, corrects=entry.original_id)
 
 
+def tray_difference_goes_to(box: Box | None) -> AccountKind:
+    """Return the account for what a count of the tray finds beyond the books. An opener has no box."""
+    return AccountKind.RATED_WIN if box and box.is_rated else AccountKind.OVER_SHORT
+
+
+def unrecorded_cash_minor(box: Box) -> int:
+    """Return a counted box's cash beyond its buy-ins and marker payments. It is negative if the box is short."""
+    latest = box.counts.standing().order_by("attempt").last()
+    of_counts = Q(entry__in=_with_corrections(box.counts.values_list(original_id("entry__"), flat=True)))
+    recorded = net_into(AccountKind.DROP_BOX, Q(entry__period=box.pk) & ~of_counts, "entry__period")
+    return latest.counted_minor - recorded.total() if latest else 0
+
+
+def misposted_win(box: Box) -> Iterator[tuple[Entry, int]]:
+    """Yield each count of a box or its tray that has too much in over/short, and how much of that is game win.
+
+    A rated tray's whole change is game win, and so is a rated box's cash beyond the records.
+    """
+    counts = list(_counts().filter(box=box))
+    due = posted_to_tray(counts) if box.is_rated else Counter[int]()
+    in_box = Q(entry__period=box.pk)
+    posted = net_into(AccountKind.RATED_WIN, in_box, original_id("entry__"))
+    found = [(count.entry, due[count.entry.original_id] + posted.pop(count.entry.original_id, 0)) for count in counts]
+    if first := _first_count(box):
+        found.append((first.entry, posted.total() + (max(0, unrecorded_cash_minor(box)) if box.is_rated else 0)))
+    return ((entry, amount_minor) for entry, amount_minor in found if amount_minor)
+
+
+def _first_count(box: Box) -> BoxCount | None:
+    return box.counts.standing().select_related("entry").order_by("attempt").first()
+
+
 def restate_counts(tx: TableTransaction, box: Box, memo: str) -> None:
-    """Leave the tray and the box's cash as they were counted, and put any change into over/short."""
+    """Leave the tray and the box's cash as they were counted, and put any change into over/short or game win."""
     for count, difference in list(unposted_differences(box)):
         if difference:
-            restate(tx, count.entry, [Move(tx.tray, tx.account(AccountKind.OVER_SHORT), difference)], memo)
-    if first := box.counts.standing().select_related("entry").order_by("attempt").first():
+            other = tx.account(tray_difference_goes_to(box if count.box_id else None))
+            restate(tx, count.entry, [Move(tx.tray, other, difference)], memo)
+    if first := _first_count(box):
         cash = tx.journal.account(AccountKind.DROP_BOX, box.pk)
         if cash.balance_minor:
             restate(tx, first.entry, [Move(tx.account(AccountKind.OVER_SHORT), cash, cash.balance_minor)], memo)
+    for entry, amount_minor in list(misposted_win(box)):
+        move = Move(tx.account(AccountKind.OVER_SHORT), tx.account(AccountKind.RATED_WIN), amount_minor)
+        restate(tx, entry, [move], memo)

@@ -1,14 +1,18 @@
 from tables.models.commission import CommissionPayment
 from tables.models.corrections import Amendment, time_of
-from tables.models.custody import Box, BoxCount, BuyIn, BuyInVoid, Signature, TrayCount
+from tables.models.custody import RATED_TRACKING, Box, BoxCount, BuyIn, BuyInVoid, Signature, TrayCount, buyer
 from tables.models.debts import DebtSettlement, Marker, MarkerPayment, OpeningIou, WriteOff
 from tables.models.held import HeldDecision, HeldEntry
 from tables.models.patrons import Departure, Occupancy, Patron, Position
 from tables.models.play import Bet, BetRow, Discard, Hand, HandInProgress, HandVoid, Shoe, ShoeEnd
-from tables.models.setup import DayTotals, DealerChange, Rules, Table
+from tables.models.ratings import LONGEST_RATING, Rating
+from tables.models.setup import BACCARAT, DayTotals, DealerChange, Rules, Table
 from tables.models.slips import Counter, Slip, SlipStep
 
 __all__ = [
+    "BACCARAT",
+    "LONGEST_RATING",
+    "RATED_TRACKING",
     "Amendment",
     "Bet",
     "BetRow",
@@ -34,6 +38,7 @@ __all__ = [
     "OpeningIou",
     "Patron",
     "Position",
+    "Rating",
     "Rules",
     "Shoe",
     "ShoeEnd",
@@ -43,5 +48,6 @@ __all__ = [
     "Table",
     "TrayCount",
     "WriteOff",
+    "buyer",
     "time_of",
 ]

@@ -1,12 +1,13 @@
 """The records of a table's chips and cash: counts of the tray, drop boxes, signatures and buy-ins."""
 
 from django.db import models
+from django.db.models.functions import Coalesce
 from django.utils.translation import gettext_lazy as _
 
 from ledger.models import Entry, Record
 from tables.kinds import EntryKind
 from tables.models.corrections import Countable, Revised
-from tables.models.patrons import Position
+from tables.models.patrons import Patron, Position
 from tables.models.setup import Table
 
 
@@ -48,9 +49,17 @@ class TrayCount(Revised):
 class Box(Revised):
     """A drop box's time on a table, from one count of the tray to another. It is the ledger's `period`."""
 
+    class Tracking(models.TextChoices):
+        KEYED = "", _("every bet is keyed")
+        RATED = "ratings", _("rated")
+        # These two are for a box that should have had its bets keyed, and has none.
+        UNKEYED = "unkeyed", _("taken as rated, until a pit boss says")
+        NO_PLAY = "no_play", _("nobody played")
+
     entry_kinds = (EntryKind.BOX_OPENED,)
     sealed = ("table_id", "number", "day", "shift", "opener_id")
-    changeable = ("awaits_count", "day", "shift")
+    sealed_if_set = ("revision", "tracking")
+    changeable = ("awaits_count", "day", "shift", "tracking")
 
     table = models.ForeignKey(Table, models.PROTECT, db_index=False, related_name="boxes")
     number = models.BigIntegerField()
@@ -60,11 +69,20 @@ class Box(Revised):
     # The count at which the box went on, as first entered. A correction of that count does not change this.
     opener = models.OneToOneField(TrayCount, models.PROTECT, related_name="opened_box")
     awaits_count = models.BooleanField(default=False)
+    tracking = models.CharField(max_length=8, choices=Tracking, blank=True, default="")
 
     class Meta:
         verbose_name_plural = "boxes"
         constraints = [models.UniqueConstraint(fields=["table", "number", "revision"], name="one_box_per_number")]
         indexes = [models.Index(fields=["day"], condition=models.Q(awaits_count=True), name="box_awaiting_count")]
+
+    @property
+    def is_rated(self) -> bool:
+        """Whether its win is known only from its counts."""
+        return self.tracking in RATED_TRACKING
+
+
+RATED_TRACKING = (Box.Tracking.RATED, Box.Tracking.UNKEYED)
 
 
 class BoxCount(Revised):
@@ -95,9 +113,19 @@ class BuyIn(Countable):
 
     entry_kinds = (EntryKind.BUY_IN,)
     sealed = ("position_id", "amount_minor")
+    sealed_if_set = ("counted_by_id", "patron_id", "rating_id")
 
-    position = models.ForeignKey(Position, models.PROTECT, related_name="buy_ins")
+    # A rated table needs no seats. A buy-in there has no position, and names its own patron if they are known.
+    position = models.ForeignKey(Position, models.PROTECT, null=True, related_name="buy_ins")
+    patron = models.ForeignKey(Patron, models.PROTECT, null=True, related_name="buy_ins")
+    # The rating whose cash in this books.
+    rating = models.ForeignKey("Rating", models.PROTECT, null=True, related_name="buy_ins")
     amount_minor = models.BigIntegerField()
+
+
+def buyer() -> Coalesce:
+    """Return the id of a buy-in's patron as a query expression, with or without a seat."""
+    return Coalesce("position__patron", "patron")
 
 
 class BuyInVoid(Record):

@@ -17,12 +17,16 @@ class Marker(Revised):
 
     number = models.BigIntegerField()
     patron = models.ForeignKey(Patron, models.PROTECT, related_name="markers")
-    # None for a marker brought in as an opening balance.
+    # None at a rated table, which needs no seats, and for a marker brought in as an opening balance.
     position = models.ForeignKey(Position, models.PROTECT, null=True, related_name="markers")
     amount_minor = models.BigIntegerField()
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["number", "revision"], name="one_marker_per_number")]
+
+    @property
+    def is_brought_in(self) -> bool:
+        return self.entry.period is None
 
 
 class MarkerPayment(Record):
@@ -53,9 +57,9 @@ class MarkerPayment(Record):
 
 
 class OpeningIou(Record):
-    """Commission that a patron owed before the casino moved to Pitbook."""
+    """Commission that no keyed bet accounts for: owed from before Pitbook, or left unpaid at a rated table."""
 
-    entry_kinds = (EntryKind.OPENING_IOU,)
+    entry_kinds = (EntryKind.OPENING_IOU, EntryKind.UNPAID_COMMISSION)
     sealed = ("patron_id", "amount_minor")
 
     patron = models.ForeignKey(Patron, models.PROTECT, related_name="+")

@@ -8,7 +8,9 @@ from django.utils.translation import gettext_lazy as _
 from casino.core.db.guards import Guarded, Sealed
 from ledger.models import Book, Record
 from tables.kinds import EntryKind
-from tables.rules import TableRules
+from tables.rules import TableRules, Tracking
+
+BACCARAT = "baccarat"
 
 
 class Table(Guarded, Sealed):
@@ -19,13 +21,16 @@ class Table(Guarded, Sealed):
         MIDI = "midi", _("midi")
         FULL = "full", _("full")
 
-    changeable = ("rules", "box", "shoe", "dealer", "shoe_holder")
-    sealed_fields = ("code", "key", "kind", "seats", "simulated")
+    changeable = ("rules", "box", "shoe", "dealer", "shoe_holder", "pit", "rated")
+    sealed_fields = ("code", "key", "kind", "seats", "simulated", "game", "pit")
 
     book = models.OneToOneField(Book, models.PROTECT, primary_key=True, related_name="table")
     code = models.CharField(max_length=32, unique=True)
     key = models.TextField(unique=True)
-    kind = models.CharField(max_length=8, choices=Kind)
+    game = models.CharField(max_length=24, default=BACCARAT)
+    pit = models.CharField(max_length=32, blank=True, default="")
+    # Only a baccarat table has a kind.
+    kind = models.CharField(max_length=8, choices=Kind, blank=True)
     # The seats' labels, in the order in which they sit round the table.
     seats = models.JSONField()
     simulated = models.BooleanField(default=False)
@@ -34,6 +39,8 @@ class Table(Guarded, Sealed):
     rules = models.ForeignKey("Rules", models.PROTECT, db_index=False, related_name="+")
     # A table is open exactly while it has a drop box.
     box = models.ForeignKey("Box", models.PROTECT, null=True, db_index=False, related_name="+")
+    # Whether that box is rated, so that a hand need not read it.
+    rated = models.BooleanField(default=False)
     shoe = models.ForeignKey("Shoe", models.PROTECT, null=True, db_index=False, related_name="+")
     dealer = models.OneToOneField(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="table")
     # At a full table, the seat that holds the shoe.
@@ -45,6 +52,17 @@ class Table(Guarded, Sealed):
     @property
     def is_open(self) -> bool:
         return self.box_id is not None
+
+    @property
+    def is_baccarat(self) -> bool:
+        return self.game == BACCARAT
+
+    @property
+    def tracking(self) -> Tracking:
+        """How play is known under the box that is on the table or, if it is closed, under the next."""
+        if self.is_open:
+            return Tracking.RATINGS if self.rated else Tracking.BETS
+        return self.rules.table_rules.tracking
 
 
 class DayTotals(models.Model):

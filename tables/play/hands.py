@@ -7,8 +7,8 @@ from typing import NamedTuple
 from casino.core.errors import AgainstRules, WrongState
 from casino.core.text import clean_reason
 from casino.staff.roles import May
-from tables.baccarat import Outcome
-from tables.custody.restating import restate_counts
+from tables.baccarat import Card, Outcome, Winner, replay
+from tables.custody.tracking import review_box
 from tables.dealers import dealer_at, require_dealer
 from tables.models import Departure, Hand, Position, Shoe, time_of
 from tables.play import late, shoe_holder
@@ -25,6 +25,16 @@ class BetRequest(NamedTuple):
     wager: str
     stake_minor: int
     position: int | None = None
+
+
+def outcome_of(player_cards: Sequence[Card], banker_cards: Sequence[Card], winner: Winner | None) -> Outcome:
+    """Return a hand as its cards give it or, if it has none, as its winner does."""
+    if winner and not player_cards and not banker_cards:
+        return Outcome.without_cards(winner)
+    outcome = replay(player_cards, banker_cards)
+    if winner not in (None, outcome.winner):
+        raise AgainstRules("wrong_winner", "By these cards, the winner is {real}.", real=outcome.winner.value)
+    return outcome
 
 
 def deal_hand(
@@ -181,7 +191,7 @@ def _enter_late(
         if here := tx.present(bet.seated):
             here.gain_chips(chips_gained_minor(bet.row, shoe.rules.table_rules.commission_timing))
     if count and count.box:
-        restate_counts(tx, count.box, f"Hand {number} of shoe {shoe.number} came late.")
+        review_box(tx, count.box, f"Hand {number} of shoe {shoe.number} came late.")
     if shoe.pk == tx.table.shoe_id:
         shoe_holder.after_hand(tx, outcome.winner)
     shoe_holder.replay(tx, since=dealt_at)

@@ -11,7 +11,7 @@ from casino.core.errors import AgainstRules, Forbidden, WrongState
 from casino.staff.roles import May
 from ledger.journal import Stamp
 from ledger.models import Record
-from tables.custody.restating import restate_counts
+from tables.custody.tracking import review_box
 from tables.dealers import dealer_at, require_dealer
 from tables.models import Shoe, TrayCount
 from tables.play import shoe_holder
@@ -43,7 +43,7 @@ def as_of(tx: TableTransaction, at: datetime | None, *, moves_holder: bool = Fal
     yield
     tx.backdated, made = None, tx.last_entry_id
     if count and count.box:
-        restate_counts(tx, count.box, f"Entry {made} came late.")
+        review_box(tx, count.box, f"Entry {made} came late.")
     if moves_holder:
         shoe_holder.replay(tx, since=at)
     tx.last_entry_id = made

@@ -11,8 +11,7 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from casino.core.errors import AgainstRules, DomainError, NotFound, WrongState, quoted
-from casino.core.house import currency
-from ledger.journal import Move, Stamp
+from ledger.journal import Stamp
 from tables.amendments import amend
 from tables.credit import ious
 from tables.dealers import require_dealer
@@ -30,6 +29,8 @@ from tables.models import (
 )
 from tables.patrons import patron_with_card
 from tables.play import late, shoe_holder
+from tables.ratings.actions import follow_buy_in
+from tables.ratings.cash import post_buy_in
 from tables.setup import clean_seat
 from tables.state import SeatedPatron
 from tables.transaction import TableTransaction
@@ -95,12 +96,11 @@ def change_seat(tx: TableTransaction, seated: SeatedPatron, seat: str, *, behind
 
 def buy_in(tx: TableTransaction, seated: SeatedPatron, amount_minor: int) -> int:
     require_dealer(tx)
-    currency().check(amount_minor)
-    move = Move(tx.drop_box, tx.tray, amount_minor)
     (tx.present(seated) or seated).buy_chips(amount_minor)
-    tx.add_to_day(tx.stamp().gaming_day, drop_minor=amount_minor)
     record = BuyIn(position_id=seated.position_id, amount_minor=amount_minor, counted_by_id=tx.counted_by_id)
-    return tx.post(EntryKind.BUY_IN, record, [move])
+    buy_in_id = post_buy_in(tx, record, tx.stamp())
+    follow_buy_in(tx)
+    return buy_in_id
 
 
 def pay_commission(tx: TableTransaction, seated: SeatedPatron, amount_minor: int | None = None) -> ious.Collected:

@@ -10,7 +10,7 @@ from casino.core.house import currency
 from ledger.journal import Move, OpenAccount, Stamp
 from tables.baccarat import Outcome, format_cards
 from tables.kinds import AccountKind, EntryKind
-from tables.models import Bet, BetRow, Hand
+from tables.models import Bet, BetRow, Box, Hand
 from tables.rules import TableRules, Timing
 from tables.state import SeatedPatron, ShoeState
 from tables.transaction import TableTransaction
@@ -63,6 +63,16 @@ def check_bets(table_rules: TableRules, bets: Sequence[PlacedBet], *, overridden
     if breaches and not overridden:
         raise AgainstRules("outside_limits", " ".join(breaches.values()))
     return breaches
+
+
+def require_keyed(tx: TableTransaction, box_id: int | None) -> None:
+    """Refuse bets under a rated box. One that was only taken as rated, for want of bets, takes them."""
+    if tx.is_rated(box_id) and Box.objects.get(pk=box_id or 0).tracking == Box.Tracking.RATED:
+        raise WrongState(
+            "table_rated",
+            "{table} is rated under this box, so its hands carry no bets. Send the hand without them.",
+            table=tx.table,
+        )
 
 
 def postings(
@@ -128,7 +138,9 @@ def settle_hand(
             number=shoe.record.number,
             other_number=number,
         )
-    table_rules, timing = shoe.table_rules, shoe.table_rules.commission_timing
+    table_rules, timing, stamp = shoe.table_rules, shoe.table_rules.commission_timing, stamp or tx.stamp()
+    if bets:
+        require_keyed(tx, stamp.period)
     breaches = check_bets(table_rules, bets, overridden=bool(override_reason))
     settlements = [table_rules.wager(wager).settle(stake_minor, outcome.ending) for _, wager, stake_minor in bets]
     if shoe.cards:
@@ -136,7 +148,7 @@ def settle_hand(
     shoe.numbers.add(number)
     shoe.free_numbers.discard(number)
 
-    hand_id, stamp = tx.journal.next_entry_id(), stamp or tx.stamp()
+    hand_id = tx.journal.next_entry_id()
     chips_before = {bet.seated: bet.seated.chips_minor for bet in bets}
     rows, settled = [], []
     for index, (seated, wager, stake_minor) in enumerate(bets):

@@ -70,6 +70,10 @@ def _successor(tx: TableTransaction, *, overrule: bool) -> Shoe | None:
 
 def begin_shoe(tx: TableTransaction, *, label: str = "", counts_cards: bool = True) -> ShoeState:
     """Record a shoe under the table's current rules, with none of the checks that live play adds."""
+    if not tx.table.is_baccarat:
+        raise WrongState(
+            "not_baccarat", "{table} is a table of {game}, and records no shoes.", table=tx.table, game=tx.table.game
+        )
     if tx.last_shoe_number is None:
         tx.last_shoe_number = Shoe.objects.filter(table=tx.table).aggregate(n=Max("number"))["n"] or 0
     tx.last_shoe_number += 1

@@ -11,7 +11,7 @@ from tables.dealers import require_dealer
 from tables.kinds import EntryKind
 from tables.models import Discard, HandInProgress
 from tables.play.hands import BetRequest, checked_override, finish_hand, place_bets, shoe_for_next_hand
-from tables.play.settlement import PlacedBet, SettledHand, check_bets
+from tables.play.settlement import PlacedBet, SettledHand, check_bets, require_keyed
 from tables.play.shoes import discard
 from tables.state import SeatedPatron, ShoeState
 from tables.transaction import TableTransaction
@@ -27,6 +27,8 @@ def lock_bets(tx: TableTransaction, bets: Sequence[BetRequest], *, override_reas
     require_dealer(tx)
     reason = checked_override(tx, override_reason)
     shoe, placed = shoe_for_next_hand(tx, overridden=bool(reason)), place_bets(tx, bets)
+    if placed:
+        require_keyed(tx, tx.table.box_id)
     check_bets(shoe.table_rules, placed, overridden=bool(reason))
     tx.hand_in_progress = HandInProgress.objects.create(
         table=tx.table,

@@ -1,6 +1,7 @@
 """A small, familiar cast who work through the real API."""
 
 import json
+from collections import Counter
 from datetime import date
 from io import StringIO
 from uuid import uuid4
@@ -17,6 +18,8 @@ from casino.staff.roles import Role
 from ledger.journal import HOUSE_BOOK, log_house_event
 from ledger.models import Entry
 from ledger.seals import seal_of
+from reports.hold.scope import Scope
+from reports.nightly.sections.journal import journal_lines
 
 # Player's cards and Banker's.
 BANKER_WINS = ("K 6", "4 5")
@@ -125,6 +128,39 @@ class Game:
         for seat in self.state()["seats"]:
             self.leave(seat["seat"], position=seat["position"])
         return self.boss.post(f"{self.path}/close", chips=as_chips(tray or self.tray()))
+
+
+class RatedTable(Game):
+    """An open rated table with 30,000.00 in its tray. Another game has an edge of 1.5%, at 70 hands an hour."""
+
+    def __init__(self, code, boss, dealer, cage, **rules):
+        self.code, self.boss, self.dealer, self.cage, self.path = code, boss, dealer, cage, f"/tables/{code}"
+        other_game = {"house_edge": "1.5%", "hands_per_hour": 70, "std_dev": "1.15"}
+        usual = other_game if "game" in rules else {"kind": "mini", "tracking": "ratings"}
+        boss.post("/tables", code=code, min_bet="5", max_bet="5000", **usual | rules)
+        self.opener = boss.post(f"{self.path}/open", chips={"100": 300})
+
+    def rate(self, start, end, average_bet, **details):
+        """Enter a rating between two times of 14 March."""
+        times = {"started_at": at(start), "ended_at": end and at(end)}
+        return self.boss.post(f"{self.path}/ratings", average_bet=average_bet, **times, **details)
+
+    def close_with(self, tray, *, box):
+        closer = self.close(tray)
+        self.cage.post(f"{self.path}/drop", counted=box)
+        return closer
+
+
+def at(time):
+    return f"2026-03-14T{time}:00Z"
+
+
+def journal(day):
+    """The day's net debit to each account of the general ledger."""
+    net = Counter()
+    for line in journal_lines(Scope(*[date.fromisoformat(day)] * 2), house.house()):
+        net[line.account] += line.debit - line.credit
+    return {account: str(amount) for account, amount in net.items() if amount}
 
 
 def as_chips(amount):

@@ -9,8 +9,8 @@ from django.db.models import F, OuterRef, Q, Subquery, Sum
 
 from ledger.models import Entry, Record
 from reports.schema import ExceptionRow, as_amount
-from tables.custody.restating import entered_after_their_count, net_into_tray
-from tables.kinds import VOIDS
+from tables.custody.restating import entered_after_their_count, net_into
+from tables.kinds import VOIDS, AccountKind
 from tables.kinds import EntryKind as Kind
 from tables.models import (
     Bet,
@@ -101,7 +101,7 @@ def _entered_after_counts(day: date) -> Iterator[ExceptionRow]:
             grouped[table, actor].append((at, pk))
     for (table, actor), entries in grouped.items():
         at, first = min(entries)
-        into_tray = net_into_tray(Q(entry__in=[pk for _, pk in entries]), "entry")
+        into_tray = net_into(AccountKind.TRAY, Q(entry__in=[pk for _, pk in entries]), "entry")
         yield ExceptionRow(
             entry_id=first,
             kind="entered_after_count",
@@ -117,6 +117,8 @@ def exceptions_on(day: date) -> list[ExceptionRow]:
     recounts = BoxCount.objects.standing().filter(box__day=day, attempt__gt=1).values("pk")
     unusual = Q(kind__in=_ALWAYS) | (Q(kind=Kind.HAND) & ~Q(memo=""))
     found = Entry.objects.filter(Q(unusual, gaming_day=day) | Q(pk__in=recounts)).order_by("occurred_at", "pk")
+    # A rating's own buy-ins are voided whenever its cash in changes, and nobody gives a reason for that.
+    found = found.exclude(reverses__in=BuyIn.objects.filter(entry__gaming_day=day, rating__isnull=False).values("pk"))
     fields = ("pk", "kind", "occurred_at", "book__table__code", "actor__username", "memo", "reverses")
     rows = list(found.values_list(*fields))
     voids = {row[-1]: row[0] for row in rows if row[-1]}

@@ -11,6 +11,7 @@ from casino.core.text import natural_order
 from ledger.models import Transfer
 from reports.hold.scope import Scope
 from reports.schema import JournalLine, as_amount, as_minor
+from tables.kinds import AccountKind
 
 # Net debits in minor units, by day, table, kind of account and general-ledger code.
 Net = Counter[tuple[date, str, str, str]]
@@ -31,8 +32,10 @@ def journal_lines(scope: Scope, settings: House) -> list[JournalLine]:
     fields = ("entry__gaming_day", "entry__book__table__code", "debit__kind", "credit__kind")
     groups = Transfer.objects.filter(scope.entries("entry__")).values_list(*fields)
     for day, table, debit, credit, amount in groups.annotate(total=Sum("amount_minor")):
-        net[day, table or "", debit, codes.get(debit, debit)] += amount
-        net[day, table or "", credit, codes.get(credit, credit)] -= amount
+        for kind, change in ((debit, amount), (credit, -amount)):
+            # A general ledger has one game win, however it was known.
+            account = AccountKind.GAME_WIN.value if kind == AccountKind.RATED_WIN else kind
+            net[day, table or "", account, codes.get(account, account)] += change
     return _lines(net)
 
 

@@ -1,0 +1,71 @@
+"""Checks of rated play: what the counts put into game win, the cash that ratings booked, and the ratings themselves."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+
+from django.db.models import Q
+
+from casino.core.days import Days
+from ledger.findings import Finding, fault, money, warning
+from ledger.models import Transfer
+from reports.hold.scope import Scope
+from tables.custody.box_spans import spans_of
+from tables.custody.restating import misposted_win
+from tables.custody.tracking import has_bets
+from tables.kinds import AccountKind
+from tables.models import RATED_TRACKING, Box, Rating, Table
+from tables.ratings import cash
+
+
+def check_rated_boxes(table: Table, scope: Scope) -> Iterator[Finding]:
+    """Check each box that is rated or has posted a rated win, and ask about any that was only taken as rated."""
+    to_win = Q(debit__kind=AccountKind.RATED_WIN) | Q(credit__kind=AccountKind.RATED_WIN)
+    posted = Transfer.objects.filter(to_win, scope.entries("entry__")).values("entry__period")
+    boxes = table.boxes.standing().filter(day__range=(scope.first, scope.last))
+    for span in spans_of(boxes.filter(Q(tracking__in=RATED_TRACKING) | Q(pk__in=posted))):
+        box = span.box
+        for entry, amount_minor in misposted_win(box):
+            text = "Count {entry_id} has {amount} wrongly divided between game win and over/short."
+            yield fault("count_wrong", text, entry.pk, facts=("win", amount_minor), amount=money(abs(amount_minor)))
+        if box.is_rated and has_bets(box):
+            yield fault(
+                "state_wrong", "Box {box} is rated, but has keyed bets.", box.pk, facts=("bets",), box=box.number
+            )
+        due = {rating_id: buy_in.amount_minor for rating_id, buy_in in cash.cash_due(span).items()}
+        booked = {pk: sum(each.amount_minor for each in some) for pk, some in cash.cash_booked(box).items()}
+        for rating_id in sorted({rating_id for rating_id, _ in due.items() ^ booked.items()}):
+            text = "Rating {entry_id} booked {booked} into box {box}, where its cash in calls for {due}."
+            amounts = {"booked": money(booked.get(rating_id, 0)), "due": money(due.get(rating_id, 0))}
+            yield fault("rating_cash_wrong", text, rating_id, facts=(box.pk,), box=box.number, **amounts)
+        if box.tracking == Box.Tracking.UNKEYED:
+            text = (
+                "Box {box} of {day} took cash and has no keyed bet, so its win is taken from its counts. "
+                "A pit boss should say whether its play was rated, or there was none."
+            )
+            yield warning("bets_not_keyed", text, box.day, box.pk, box=box.number)
+
+
+def check_ratings(table: Table, scope: Scope) -> Iterator[Finding]:
+    """Warn of each rating that nobody closed, and of two that cover one patron at one table at the same time."""
+    ratings = list(table.ratings.standing().filter(scope.entries("entry__")).select_related("entry", "patron"))
+    today = Days().today().day if ratings else None
+    for rating in ratings:
+        day = rating.entry.gaming_day
+        if rating.closed_with_table:
+            text = (
+                "Rating {entry_id} was left open, and closed with its table. Correct its end if the patron left sooner."
+            )
+            yield warning("rating_left_open", text, day, rating.pk)
+        elif rating.ended_at is None and today and (today - day).days > 1:
+            text = (
+                "Rating {entry_id} is still open, and has stopped counting after 24 hours. Close it with its real end."
+            )
+            yield warning("rating_left_open", text, day, rating.pk, facts=("open",))
+    known: list[Rating] = sorted(
+        (rating for rating in ratings if rating.patron_id), key=lambda rating: (rating.patron_id, rating.started_at)
+    )
+    for earlier, later in pairwise(known):
+        if earlier.patron_id == later.patron_id and later.started_at + cash.LEEWAY < earlier.latest_end:
+            text = "Ratings {other} and {entry_id} cover patron {card} at the same time, so that play may count twice."
+            params = {"other": earlier.pk, "card": str(later.patron)}
+            yield warning("ratings_overlap", text, later.entry.gaming_day, later.pk, facts=(earlier.pk,), **params)

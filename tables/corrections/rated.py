@@ -1,0 +1,72 @@
+"""Correcting ratings, and the buy-ins that a rated table takes with no seat."""
+
+from datetime import datetime
+from typing import Any
+
+from ledger.models import Entry
+from tables.corrections.base import Correctable, Correction, Details
+from tables.kinds import EntryKind
+from tables.models import BuyIn, BuyInVoid, Rating
+from tables.patrons import find_patron, patron_with_card
+from tables.ratings import actions
+from tables.ratings.cash import post_buy_in
+
+_RATING_DETAILS = (
+    *("started_at", "ended_at", "average_bet_minor", "side", "side_bet_minor", "side_wager"),
+    *("cash_in_minor", "chips_in_minor", "chips_out_minor"),
+)
+
+
+class _OfAnyPatron(Correctable):
+    allows_unknown_patron = True
+
+    def resolve(self, fix: Correction, changes: Details) -> Details:
+        details = super().resolve(fix, changes)
+        return details | {"patron": details["patron"] and patron_with_card(details["patron"], fix.tx.journal).card}
+
+
+class RatingEntry(_OfAnyPatron):
+    instead_of_restoring = "Enter the rating again."
+
+    def __init__(self, entry: Entry) -> None:
+        super().__init__(entry)
+        self.rating = Rating.objects.select_related("patron").get(pk=entry.pk)
+
+    def details(self) -> Details:
+        patron = self.rating.patron
+        return {"patron": patron and patron.card} | {name: getattr(self.rating, name) for name in _RATING_DETAILS}
+
+    def standing_version(self) -> Entry | None:
+        return None if self.is_void() else self.entry
+
+    def replace(self, fix: Correction, *, patron: str | None, **details: Any) -> None:
+        changes = {name: value for name, value in details.items() if value != getattr(self.rating, name)}
+        changes |= {"closed_with_table": False} if "ended_at" in changes else {}
+        actions.revise(fix.table_tx, self.rating, fix.reason, EntryKind.AMENDED, card=patron, **changes)
+
+    def remove(self, fix: Correction) -> None:
+        fix.reverse(self.entry, EntryKind.RATING_VOIDED)
+        spans, filed_in = actions.spans_under(self.rating, fix.tx.now), self.entry.period or 0
+        actions.follow_change(fix.table_tx, self.rating, spans, fix.reason, cash_changed=True, filed_in=filed_in)
+
+
+class SeatlessBuyInEntry(_OfAnyPatron):
+    def __init__(self, entry: Entry) -> None:
+        super().__init__(entry)
+        self.buy_in = BuyIn.objects.select_related("patron").get(pk=entry.pk)
+
+    def place_among_counts(self) -> int:
+        return (self.buy_in.counted_by.entry if self.buy_in.counted_by else self.entry).original_id
+
+    def details(self) -> Details:
+        patron, amount_minor = self.buy_in.patron, self.buy_in.amount_minor
+        return {"patron": patron and patron.card, "amount_minor": amount_minor, "occurred_at": self.entry.occurred_at}
+
+    def reverse(self, fix: Correction) -> None:
+        fix.reverse(self.entry, EntryKind.BUY_IN_VOIDED, BuyInVoid(buy_in=self.buy_in))
+        fix.table_tx.add_to_day(self.entry.gaming_day, drop_minor=-self.buy_in.amount_minor)
+
+    def enter(self, fix: Correction, *, patron: str | None, amount_minor: int, occurred_at: datetime) -> None:
+        buyer = find_patron(patron) if patron else None
+        buy_in = BuyIn(patron=buyer, amount_minor=amount_minor, counted_by=self.buy_in.counted_by)
+        post_buy_in(fix.table_tx, buy_in, **fix.replacing(self.entry, occurred_at))

@@ -1,0 +1,256 @@
+"""Opening, changing, pausing, moving and closing a rating, and what else a rated table takes with no seats."""
+
+from datetime import UTC, datetime
+from typing import Any
+
+from django.db import transaction
+
+from casino.core.errors import AgainstRules, NotFound, WrongState
+from casino.core.house import currency
+from casino.staff.models import User
+from casino.staff.roles import May
+from ledger.journal import Stamp
+from tables.amendments import amend
+from tables.custody.box_spans import BoxSpan, spans_between
+from tables.custody.restating import restate_counts
+from tables.custody.tracking import review_box
+from tables.dealers import require_dealer
+from tables.kinds import EntryKind
+from tables.models import LONGEST_RATING, Box, BuyIn, Rating, TrayCount
+from tables.patrons import patron_with_card
+from tables.play.late import CLOCK_SLACK
+from tables.ratings import cash
+from tables.ratings.play import open_ratings
+from tables.transaction import TableTransaction, find_table, locked_tables, table_transaction
+
+_MOST_BET_CHANGES = 200
+_AMOUNTS = ("side_bet_minor", "cash_in_minor", "chips_in_minor", "chips_out_minor")
+# A change to any of these can change the cash that ratings book.
+_BEARS_ON_CASH = {"patron_id", "started_at", "ended_at", "cash_in_minor"}
+
+
+def find_rating(rating_id: int) -> Rating:
+    rating = Rating.objects.select_related("table", "patron", "entry").filter(pk=rating_id).first()
+    if rating is None:
+        raise NotFound("unknown_rating", "There is no rating {rating_id}.", rating_id=rating_id)
+    return rating
+
+
+def open_rating(tx: TableTransaction, *, average_bet_minor: int, **details: Any) -> Rating:
+    """Enter a rating, which starts now and stays open unless its times are given.
+
+    `details` are the fields of `Rating`, with the patron given by `card`.
+    """
+    May.RATE_PATRONS.require(tx.actor)
+    values = _as_fields(tx, {"started_at": tx.now, "average_bet_minor": average_bet_minor} | details)
+    rating = Rating(table=tx.table, **values)
+    for name, value in _with_usual_bets(tx, rating, values).items():
+        setattr(rating, name, value)
+    spans = _checked_spans(tx, rating)
+    tx.post(EntryKind.RATING_OPENED, rating, stamp=_stamp(tx, spans[0].box))
+    follow_change(tx, rating, spans, f"Rating {rating.pk} was entered.", cash_changed=bool(rating.cash_in_minor))
+    return rating
+
+
+def change_rating(tx: TableTransaction, rating_id: int, *, whole_visit: bool = False, **details: Any) -> Rating:
+    """Change an open rating. A new average bet applies from now on or, with `whole_visit`, from its start."""
+    rating = _still_open(tx, rating_id)
+    if "average_bet_minor" in details and not whole_visit and tx.now > rating.started_at:
+        currency().check(bet_minor := details.pop("average_bet_minor"))
+        details |= {} if bet_minor == rating.bets[-1][1] else _betting_from_now(tx, rating, bet_minor)
+    return revise(tx, rating, "", EntryKind.RATING_CHANGED, **details)
+
+
+def pause_rating(tx: TableTransaction, rating_id: int) -> Rating:
+    rating = _still_open(tx, rating_id)
+    if rating.is_paused:
+        raise WrongState("rating_paused", "Rating {rating_id} is already paused.", rating_id=rating_id)
+    return revise(tx, rating, "Paused.", EntryKind.RATING_CHANGED, **_betting_from_now(tx, rating, 0))
+
+
+def resume_rating(tx: TableTransaction, rating_id: int) -> Rating:
+    rating = _still_open(tx, rating_id)
+    if not rating.is_paused:
+        raise WrongState("rating_not_paused", "Rating {rating_id} is not paused.", rating_id=rating_id)
+    changes = _betting_from_now(tx, rating, rating.latest_bet_minor)
+    return revise(tx, rating, "Resumed.", EntryKind.RATING_CHANGED, **changes)
+
+
+def close_rating(tx: TableTransaction, rating_id: int, *, memo: str = "Closed.", **details: Any) -> Rating:
+    """Close a rating, by default now. An average bet given here is that of the whole visit."""
+    return revise(tx, _still_open(tx, rating_id), memo, EntryKind.RATING_CHANGED, **{"ended_at": tx.now} | details)
+
+
+@transaction.atomic
+def move_rating(rating_id: int, *, code: str, actor: User | None, chips_minor: int | None = None) -> Rating:
+    """Close a rating, and open one like it at another table. `chips_minor` is what the patron carries over."""
+    source, target = find_rating(rating_id).table, find_table(code)
+    if source == target:
+        raise AgainstRules("same_table", "Rating {rating_id} is already at {table}.", rating_id=rating_id, table=target)
+    list(locked_tables().filter(pk__in=[source.pk, target.pk]))
+    with table_transaction(source, actor) as tx:
+        was = close_rating(tx, rating_id, memo=f"Moved to {target}.", chips_out_minor=chips_minor)
+    with table_transaction(target, actor) as tx:
+        keeps_side_bet = target.is_baccarat and was.side_wager in tx.table.rules.table_rules.wagers
+        return open_rating(
+            tx,
+            average_bet_minor=was.latest_bet_minor,
+            patron_id=was.patron_id,
+            moved_from_id=was.pk,
+            chips_in_minor=chips_minor,
+            side=was.side if target.is_baccarat else "",
+            side_bet_minor=was.side_bet_minor if keeps_side_bet else 0,
+            side_wager=was.side_wager if keeps_side_bet else "",
+        )
+
+
+def close_with_table(tx: TableTransaction) -> None:
+    """Close and mark every rating that is still open at a table which is closing."""
+    for rating in open_ratings().filter(table=tx.table).select_related("entry").order_by("pk"):
+        stamp, ended_at = tx.stamp()._replace(custodian_id=None), max(rating.started_at, min(tx.now, rating.latest_end))
+        changes = {"ended_at": ended_at.astimezone(UTC), "closed_with_table": True}
+        amend(tx, rating, stamp, "Closed with its table.", EntryKind.RATING_CHANGED, **changes)
+
+
+def revise(tx: TableTransaction, rating: Rating, memo: str, kind: EntryKind, **details: Any) -> Rating:
+    """Change any of a rating's details, and whatever follows from them. A new average bet is the whole visit's."""
+    values = _as_fields(tx, details)
+    if values.get("average_bet_minor", rating.average_bet_minor) != rating.average_bet_minor or (
+        "average_bet_minor" in values and kind == EntryKind.RATING_CHANGED
+    ):
+        values["bet_changes"] = [[at, was and values["average_bet_minor"]] for at, was in rating.bet_changes]
+    draft = Rating(**{field.attname: getattr(rating, field.attname) for field in Rating._meta.fields} | values)
+    values |= _with_usual_bets(tx, draft, values)
+    changed = {name for name, value in values.items() if getattr(rating, name) != value}
+    if changed:
+        spans = {span.box.number: span for span in (*spans_under(rating, tx.now), *_checked_spans(tx, draft))}
+        in_order, had_cash = [spans[number] for number in sorted(spans)], bool(rating.cash_in_minor)
+        amend(tx, rating, _stamp(tx, in_order[0].box), memo, kind, **values)
+        cash_changed = bool(changed & _BEARS_ON_CASH and (had_cash or rating.cash_in_minor))
+        follow_change(tx, rating, in_order, memo or f"Rating {rating.pk} was changed.", cash_changed=cash_changed)
+    return rating
+
+
+def spans_under(rating: Rating, now: datetime) -> list[BoxSpan]:
+    """Return the boxes that were on the table during a rating, from the one at its start."""
+    until = max(min(rating.latest_end, now), rating.started_at + cash.LEEWAY)
+    near = spans_between(rating.table_id, rating.started_at, until)
+    first = cash.span_at_start(near, rating)
+    later = [span for span in near if first and span.box.number > first.box.number and span.on_at <= rating.latest_end]
+    return [first, *later] if first else []
+
+
+def follow_change(
+    tx: TableTransaction, rating: Rating, spans: list[BoxSpan], memo: str, *, cash_changed: bool, filed_in: int = 0
+) -> None:
+    """Book a changed rating's cash, and have each day that it bears on worked out again.
+
+    Its own entry is filed in the first of `spans`, unless `filed_in` gives another box's id.
+    """
+    made, days = tx.last_entry_id, {span.box.day for span in spans if span.box.pk == (filed_in or spans[0].box.pk)}
+    for box, _, _ in spans:
+        if box.day not in days:
+            days.add(box.day)
+            tx.post(EntryKind.RESTATED, stamp=_stamp(tx, box), memo=memo, corrects=rating.pk)
+        if cash_changed and box.is_rated:
+            review_box(tx, box, memo)
+    tx.last_entry_id = made
+
+
+def buy_in(tx: TableTransaction, amount_minor: int, *, card: str | None = None) -> BuyIn:
+    """Sell chips at a rated table, to a patron who needs no seat."""
+    require_dealer(tx)
+    tx.require_rated("Record the buy-in at the patron's seat.")
+    patron = patron_with_card(card, tx.journal) if card else None
+    record = BuyIn(patron=patron, amount_minor=amount_minor, counted_by_id=tx.counted_by_id)
+    cash.post_buy_in(tx, record, tx.stamp())
+    follow_buy_in(tx)
+    return record
+
+
+def follow_buy_in(tx: TableTransaction) -> None:
+    """Take the buy-in just entered off what its patron's rating has booked."""
+    made, at = tx.last_entry_id, tx.action_time
+    for box in cash.book(tx, at, at) if tx.is_rated(tx.stamp().period) else ():
+        restate_counts(tx, box, f"Buy-in {made} was entered.")
+    tx.last_entry_id = made
+
+
+def _stamp(tx: TableTransaction, box: Box) -> Stamp:
+    return tx.stamp(day=box.day)._replace(period=box.pk, custodian_id=None)
+
+
+def _still_open(tx: TableTransaction, rating_id: int) -> Rating:
+    May.RATE_PATRONS.require(tx.actor)
+    rating = find_rating(rating_id)
+    if not open_ratings().filter(pk=rating_id).exists():
+        text = "Rating {rating_id} has been closed or voided. To change it, correct its entry."
+        raise WrongState("rating_closed", text, rating_id=rating_id)
+    return rating
+
+
+def _betting_from_now(tx: TableTransaction, rating: Rating, bet_minor: int) -> dict[str, Any]:
+    if len(rating.bet_changes) >= _MOST_BET_CHANGES:
+        text = "A rating takes {most} changes of bet and pauses. Close this one, and open another."
+        raise AgainstRules("too_many_changes", text, most=_MOST_BET_CHANGES)
+    at = max(tx.now, rating.bets[-1][0]).astimezone(UTC)
+    return {"bet_changes": [*rating.bet_changes, [at.isoformat(), bet_minor]]}
+
+
+def _as_fields(tx: TableTransaction, details: dict[str, Any]) -> dict[str, Any]:
+    """Check each detail by itself, and return them as a rating stores them."""
+    values = dict(details)
+    if "card" in values:
+        card = values.pop("card")
+        values["patron_id"] = patron_with_card(card, tx.journal).pk if card else None
+    if "average_bet_minor" in values:
+        currency().check(values["average_bet_minor"])
+    for name in _AMOUNTS:
+        currency().check(values.get(name) or 0, allow_zero=True)
+    for name in ("started_at", "ended_at"):
+        if at := values.get(name):
+            if at > tx.now + CLOCK_SLACK:
+                raise AgainstRules("time_in_future", "{time:%Y-%m-%d %H:%M} is in the future.", time=tx.days.local(at))
+            values[name] = at.astimezone(UTC)
+    return values
+
+
+def _with_usual_bets(tx: TableTransaction, rating: Rating, given: dict[str, Any]) -> dict[str, str]:
+    """Return a rating's side and side bet, checked against the table and with their defaults."""
+    if not tx.table.is_baccarat:
+        if rating.side not in ("", Rating.Side.MIXED) or rating.side_bet_minor or rating.side_wager:
+            text = "A rating at {game} has no side or side bet; give the whole stake as the average bet."
+            raise AgainstRules("not_baccarat", text, game=tx.table.game)
+        return {"side": ""}
+    table_rules = tx.table.rules.table_rules
+    wager = rating.side_wager or (table_rules.side_bets or ("tie",))[0]
+    if wager in Rating.Side.values:
+        raise AgainstRules("not_a_side_bet", "{wager} is a main bet, and not a side bet.", wager=wager)
+    if given.get("side_wager"):
+        table_rules.wager(wager)
+    return {"side": str(rating.side or Rating.Side.MIXED.value), "side_wager": wager if rating.side_bet_minor else ""}
+
+
+def _checked_spans(tx: TableTransaction, rating: Rating) -> list[BoxSpan]:
+    """Refuse times that cannot be right, and return the boxes that the rating is under."""
+    local, started_at, ended_at = tx.days.local, rating.started_at, rating.ended_at
+    if ended_at and ended_at < started_at:
+        text = "The rating ends at {end:%Y-%m-%d %H:%M}, before it starts at {start:%Y-%m-%d %H:%M}."
+        raise AgainstRules("time_out_of_order", text, start=local(started_at), end=local(ended_at))
+    if (ended_at or tx.now) - started_at > LONGEST_RATING:
+        text = "A rating lasts up to 24 hours, and this one starts at {start:%Y-%m-%d %H:%M}. Give the time it ended."
+        raise AgainstRules("rating_too_long", text, start=local(started_at))
+    spans = spans_under(rating, tx.now)
+    if not spans:
+        text = "{table} was not open at {time:%Y-%m-%d %H:%M}."
+        raise WrongState("table_not_open", text, table=tx.table, time=local(started_at))
+    closers = TrayCount.objects.standing().filter(box__in=[span.box for span in spans], purpose="closer")
+    for closer in closers.select_related("entry"):
+        if ended_at is None or closer.occurred_at + cash.LEEWAY < ended_at:
+            text = "{table} closed at {time:%Y-%m-%d %H:%M}, so the rating must end by then."
+            raise WrongState("table_not_open", text, table=tx.table, time=local(closer.occurred_at))
+    others = open_ratings().filter(table=tx.table, patron=rating.patron_id or 0).exclude(pk=rating.pk or 0)
+    if ended_at is None and (other := others.first()):
+        text = "{patron} already has rating {other} open at {table}."
+        raise WrongState("rating_open", text, patron=other.patron, other=other.pk, table=tx.table)
+    return spans

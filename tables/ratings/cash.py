@@ -1,0 +1,137 @@
+"""Cash at a rated table: buy-ins with no seat, and those that ratings book.
+
+A rating's cash in is the visit's total, so it books only what the patron's recorded buy-ins lack.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from datetime import datetime, timedelta
+from typing import NamedTuple
+
+from django.db.models import Q
+
+from casino.core.house import currency
+from ledger.journal import Move, Stamp
+from ledger.versions import net_moves, reversal
+from tables.custody.box_spans import BoxSpan, spans_between
+from tables.dealers import dealer_at
+from tables.kinds import AccountKind, EntryKind
+from tables.models import Box, BuyIn, BuyInVoid, Rating, TrayCount, buyer
+from tables.ratings.play import overlapping
+from tables.transaction import TableTransaction
+
+# A patron buys in before the supervisor comes over, and times written on a card are rounded.
+LEEWAY = timedelta(minutes=15)
+
+
+class Purchase(NamedTuple):
+    """Chips that a patron bought or borrowed. The patron is None if they are not known."""
+
+    patron_id: int | None
+    at: datetime
+    amount_minor: int
+
+
+def post_buy_in(tx: TableTransaction, record: BuyIn, stamp: Stamp, memo: str = "", corrects: int | None = None) -> int:
+    """Record a buy-in under the box of its stamp."""
+    currency().check(record.amount_minor)
+    move = Move(tx.journal.account(AccountKind.DROP_BOX, stamp.period or 0), tx.tray, record.amount_minor)
+    tx.add_to_day(stamp.gaming_day, drop_minor=record.amount_minor)
+    return tx.post(EntryKind.BUY_IN, record, [move], stamp=stamp, memo=memo, corrects=corrects)
+
+
+def in_visit(rating: Rating, purchase: Purchase) -> bool:
+    return purchase.patron_id == rating.patron_id and rating.started_at - LEEWAY <= purchase.at <= rating.latest_end
+
+
+def cash_lacking(ratings: Iterable[Rating], buy_ins: Sequence[Purchase]) -> Counter[int]:
+    """Return, by rating, the cash in that these buy-ins do not account for. No buy-in is used twice.
+
+    An unknown patron's rating is matched with unknown patrons' buy-ins. Booking too little only makes unrated drop,
+    while booking too much would make a shortage.
+    """
+    unused, lacking = [buy_in.amount_minor for buy_in in buy_ins], Counter[int]()
+    for rating in sorted(ratings, key=lambda rating: (rating.latest_end, rating.pk)):
+        lacking[rating.pk] = rating.cash_in_minor or 0
+        for index, buy_in in enumerate(buy_ins):
+            if in_visit(rating, buy_in):
+                used = min(unused[index], lacking[rating.pk])
+                unused[index] -= used
+                lacking[rating.pk] -= used
+    return +lacking
+
+
+def span_at_start(spans: Iterable[BoxSpan], rating: Rating) -> BoxSpan | None:
+    """Return the box that was on the table when a rating began, or that went on just after."""
+    near = [span for span in spans if span.overlaps(rating.started_at, rating.started_at + LEEWAY)]
+    running = [span for span in near if span.off_at is None or rating.started_at < span.off_at]
+    return running[0] if running else near[-1] if near else None
+
+
+def cash_due(span: BoxSpan) -> dict[int, Purchase]:
+    """Return, by rating, the buy-in that it should have booked into this box."""
+    table_id = span.box.table_id
+    began = Q(started_at__gte=span.on_at - LEEWAY) & (Q(started_at__lte=span.off_at) if span.off_at else Q())
+    ratings = list(Rating.objects.standing().filter(began, table=table_id, cash_in_minor__gt=0))
+    if not ratings or not span.box.is_rated:
+        return {}
+    since, until = span.on_at - 2 * LEEWAY, max(rating.latest_end for rating in ratings)
+    near = spans_between(table_id, since, until)
+    own = {each.pk: each for each in ratings if (first := span_at_start(near, each)) and first.box == span.box}
+    keyed = BuyIn.objects.standing().filter(entry__period__in=[each.box.pk for each in near], rating=None).in_order()
+    buy_ins = list(map(Purchase._make, keyed.values_list(buyer(), "entry__occurred_at", "amount_minor")))
+    return {
+        pk: Purchase(own[pk].patron_id, max(own[pk].started_at, span.on_at), amount_minor)
+        for pk, amount_minor in cash_lacking(own.values(), buy_ins).items()
+    }
+
+
+def cash_booked(box: Box) -> dict[int, list[BuyIn]]:
+    """Return the buy-ins that each rating has booked into a box."""
+    booked = defaultdict(list)
+    of_ratings = BuyIn.objects.standing().filter(entry__period=box.pk).exclude(rating=None)
+    for buy_in in of_ratings.select_related("entry").order_by("pk"):
+        booked[buy_in.rating_id or 0].append(buy_in)
+    return booked
+
+
+def _book_in(tx: TableTransaction, span: BoxSpan) -> bool:
+    """Make the ratings' buy-ins in one box what they should be, and say whether any changed."""
+    due, booked, before = cash_due(span), cash_booked(span.box), tx.journal.book.last_sequence
+    for rating_id in sorted({*due, *booked}):
+        wanted, had, memo = due.get(rating_id), booked.get(rating_id, []), f"Cash in on rating {rating_id}."
+        left_minor = wanted.amount_minor if wanted else 0
+        for buy_in in had:
+            if wanted and (buy_in.patron_id, buy_in.occurred_at) == wanted[:2] and buy_in.amount_minor <= left_minor:
+                left_minor -= buy_in.amount_minor
+            else:
+                _take_back(tx, buy_in, memo)
+        if wanted and left_minor:
+            record = BuyIn(patron_id=wanted.patron_id, rating_id=rating_id, amount_minor=left_minor)
+            record.counted_by = _count_after(span, wanted.at)
+            stamp = tx.stamp(at=wanted.at)._replace(period=span.box.pk, custodian_id=dealer_at(tx.table, wanted.at))
+            post_buy_in(tx, record, stamp, memo)
+    return tx.journal.book.last_sequence > before
+
+
+def _count_after(span: BoxSpan, at: datetime) -> TrayCount | None:
+    counts = span.box.tray_counts.standing().in_order()
+    return counts.filter(Q(entry__occurred_at__gt=at) | Q(closes_box=True)).first()
+
+
+def _take_back(tx: TableTransaction, buy_in: BuyIn, memo: str) -> None:
+    moves, stamp = reversal(net_moves(tx.journal, buy_in.entry)), tx.stamp_like(Stamp.of(buy_in.entry))
+    void = BuyInVoid(buy_in=buy_in)
+    tx.post(EntryKind.BUY_IN_VOIDED, void, moves, stamp=stamp, memo=memo, reverses=buy_in.pk, corrects=buy_in.pk)
+    tx.add_to_day(stamp.gaming_day, drop_minor=-buy_in.amount_minor)
+
+
+def book(tx: TableTransaction, since: datetime, until: datetime, *, also: BoxSpan | None = None) -> list[Box]:
+    """Book afresh the cash of the ratings that buy-ins between two times may belong to, and of those under `also`.
+
+    Return the boxes that changed, whose counts must be restated.
+    """
+    ratings = list(overlapping(since, until + LEEWAY).filter(table=tx.table, cash_in_minor__gt=0))
+    near = spans_between(tx.table.pk, min(each.started_at for each in ratings), until + 2 * LEEWAY) if ratings else []
+    spans = {span.box.number: span for span in (*(span_at_start(near, each) for each in ratings), also) if span}
+    return [spans[number].box for number in sorted(spans) if _book_in(tx, spans[number])]
