@@ -219,7 +219,7 @@ class TableRules:
         Tracking,
         ChoiceRule(
             Topic.RATING,
-            _("Play is known from"),
+            _("Tracking"),
             {Tracking.BETS: _("Every bet, keyed by the dealer"), Tracking.RATINGS: _("Ratings and the counts")},
         ),
     ] = Tracking.BETS

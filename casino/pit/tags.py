@@ -71,6 +71,12 @@ def percent(rate: Fraction) -> str:
 
 
 @register.filter
+def factor(number: Fraction) -> str:
+    """Format a number in decimals if that is exact, and otherwise as a fraction."""
+    return f"{float(number):.6f}".rstrip("0").rstrip(".") if (number * 10**6).denominator == 1 else str(number)
+
+
+@register.filter
 def moment(when: datetime | None) -> str:
     return dateformat.format(timezone.localtime(when), "Y-m-d H:i:s") if when else UNKNOWN
 

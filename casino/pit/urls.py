@@ -77,6 +77,7 @@ _PAGES = {
 
 _ACTIONS = {
     "floor/new-table": (tables.NewTable, "new-table"),
+    "floor/new-table/another-game": (tables.NewOtherTable, "new-other-table"),
     "floor/tables/<str:code>/rules": (tables.ChangeRules, "change-rules"),
     "floor/tables/<str:code>/dealer": (tables.ChangeDealer, "change-dealer"),
     "floor/tables/<str:code>/open": (custody.OpenTable, "open-table"),

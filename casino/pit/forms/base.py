@@ -73,6 +73,8 @@ class Action(PlainForm):
     button: ClassVar[str | Promise] = gettext_lazy("Confirm")
     # Values to rehearse with before any are typed, so that nobody counts a tray only to learn of an obstacle.
     trial: ClassVar[dict[str, Any] | None] = None
+    # The names and titles of the forms that are alternatives to each other, this one among them.
+    tabs: ClassVar[tuple[tuple[str, str | Promise], ...]] = ()
 
     # What the action is about, for its heading, and where to go when it is done.
     subject = ""

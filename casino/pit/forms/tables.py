@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from fractions import Fraction
 from typing import Any, NamedTuple
 
@@ -15,17 +16,26 @@ from casino.pit.forms.base import Action, Section, TableAction
 from casino.pit.forms.editing import EditForm, as_posted, describe_change
 from casino.pit.forms.fields import MoneyField, ParsedField, WholeNumberField
 from casino.pit.labels import WAGERS
-from casino.pit.tags import percent
+from casino.pit.tags import factor, percent
 from casino.staff.models import User
 from casino.staff.roles import May
 from tables import dealers, rules, setup
 from tables.baccarat import MAIN_BETS, SIDE_BETS
-from tables.models import Table
-from tables.rules import RULES, Limits, TableRules, Topic, parse_ratio
-from tables.transaction import locked_tables
+from tables.models import BACCARAT, Table
+from tables.rules import RULES, Limits, TableRules, Topic, Tracking, parse_ratio, rules_of_game
+from tables.transaction import TableTransaction, locked_tables
 
 # The wagers whose payouts the form offers. Only the API changes what Banker and Player pay.
 _PAYOUTS_OFFERED = {"tie": MAIN_BETS["tie"]} | SIDE_BETS
+_HINTS = {
+    "tracking": _("At a rated table nobody keys bets."),
+    "hands_per_hour": _("For ratings, when the table records no hands."),
+}
+_HINTS_OF_OTHER_GAMES = {
+    "hands_per_hour": _("Or spins, or rolls. Blackjack deals about 70, and roulette spins about 35."),
+    "house_edge": _("Blackjack is about 1.5% as most people play. Roulette is 2.7%, or 5.26% with two zeros."),
+    "std_dev": _("Blackjack is about 1.15. Roulette is 1 on red, 5.8 on one number, and about 2.5 on a spread."),
+}
 
 
 def _parse_rate(text: str) -> Fraction:
@@ -55,6 +65,24 @@ def _parse_payout(text: str) -> Fraction:
         return parse_ratio(text)
     except DomainError:
         raise refusal from None
+
+
+def _parse_factor(text: str) -> Fraction:
+    if not re.fullmatch(r"[0-9]{1,6}([.,][0-9]{1,6}|/0*[1-9][0-9]{0,5})?", text):
+        raise Malformed("invalid_rules", "{text} is not a plain number; write it like 1.15.", text=quoted(text))
+    return parse_ratio(text.replace(",", "."))
+
+
+def _parse_other_game(text: str) -> str:
+    if (game := setup.clean_game(text)) == BACCARAT:
+        raise Malformed("invalid_rules", "Baccarat has rules of its own. Choose Baccarat at the top of this page.")
+    return game
+
+
+class _PitField(ParsedField):
+    def __init__(self) -> None:
+        hint = _("Optional, like Main or Salon. A supervisor rates the tables of one pit.")
+        super().__init__(setup.clean_pit, label=_("Pit"), required=False, help_text=hint)
 
 
 class _RuleField(NamedTuple):
@@ -87,8 +115,10 @@ def _fields_of(name: str, rule: rules.Rule, table_rules: TableRules) -> Iterator
             field = MoneyField(label=label, required=not rule.optional, allow_zero=rule.allow_zero)
         case rules.NumberRule():
             field = WholeNumberField(label=label, min_value=rule.least, max_value=rule.most)
+        case rules.FactorRule():
+            field, value = ParsedField(_parse_factor, label=label), None if value is None else factor(value)
         case rules.RateRule():
-            field, value = ParsedField(_parse_rate, label=label), percent(value)
+            field, value = ParsedField(_parse_rate, label=label), None if value is None else percent(value)
         case rules.ChoiceRule():
             field = forms.TypedChoiceField(label=label, choices=list(rule.choices.items()), coerce=rule.load)
         case rules.SideBetsRule():
@@ -99,21 +129,25 @@ def _fields_of(name: str, rule: rules.Rule, table_rules: TableRules) -> Iterator
     yield _RuleField(name, rule.topic, field, value)
 
 
-def _rule_fields(table_rules: TableRules) -> list[_RuleField]:
-    by_topic = sorted(RULES, key=lambda name: RULES[name].topic)
+def _rule_fields(table_rules: TableRules, *, is_baccarat: bool) -> list[_RuleField]:
+    # Another game is always rated.
+    names = [name for name in rules_of_game(is_baccarat=is_baccarat) if is_baccarat or name != "tracking"]
+    by_topic = sorted(names, key=lambda name: RULES[name].topic)
     return [each for name in by_topic for each in _fields_of(name, RULES[name], table_rules)]
 
 
-def rule_changes(old: TableRules, new: TableRules) -> list[str]:
+def rule_changes(old: TableRules, new: TableRules, *, is_baccarat: bool) -> list[str]:
     """Return a sentence for each rule that differs."""
     changes = []
-    for before, after in zip(_rule_fields(old), _rule_fields(new), strict=True):
+    for before, after in zip(*(_rule_fields(each, is_baccarat=is_baccarat) for each in (old, new)), strict=True):
         field = before.field
         if field.help_text:
             field.label = f"{field.label} ({field.help_text})"
         was, now = sorted(as_posted(field, before.value)), sorted(as_posted(field, after.value))
         if was != now:
             changes.append(describe_change(field, was, now))
+            if before.name == "tracking":
+                changes[-1] += " " + str(_("That applies from the next box."))
     for name in ("banker", "player"):
         was, now = (list(map(str, each.wagers[name].pay_table.values())) for each in (old, new))
         if old.banker_variant == new.banker_variant and was != now:
@@ -121,11 +155,19 @@ def rule_changes(old: TableRules, new: TableRules) -> list[str]:
     return changes
 
 
-def pending_changes(table: Table) -> list[str]:
-    """Say how the next shoe's rules differ from those of the shoe under way."""
-    if table.shoe is None or table.shoe.rules_id == table.rules_id:
-        return []
-    return rule_changes(table.shoe.rules.table_rules, table.rules.table_rules)
+def pending_changes(table: Table) -> dict[str, list[str]]:
+    """Say how the rules of the next shoe and the next box differ from those in force, each under its heading."""
+    new, pending = table.rules.table_rules, {}
+    if table.shoe and table.shoe.rules_id != table.rules_id:
+        # Neither of these waits for a shoe.
+        old = replace(table.shoe.rules.table_rules, tracking=new.tracking, hands_per_hour=new.hands_per_hour)
+        if changes := rule_changes(old, new, is_baccarat=True):
+            pending[str(_("New rules apply from the next shoe."))] = changes
+    if table.tracking is not new.tracking:
+        field = next(_fields_of("tracking", RULES["tracking"], new)).field
+        change = describe_change(field, [table.tracking], [new.tracking])
+        pending[str(_("The tracking changes from the next box."))] = [change]
+    return pending
 
 
 class RulesAction(Action):
@@ -139,17 +181,24 @@ class RulesAction(Action):
         label=_("I mean these rules even if they favour the patron"), required=False
     )
 
-    def add_rule_fields(self) -> None:
-        """Add the fields, holding the default rules."""
-        self.topics = dict.fromkeys(("code", "kind", "seats"), Topic.BETS)
-        for name, topic, field, value in _rule_fields(TableRules()):
+    pit = _PitField()
+
+    def add_rule_fields(self, *, is_baccarat: bool) -> None:
+        """Add the fields of one game's rules, holding the defaults."""
+        self.is_baccarat, hints = is_baccarat, _HINTS if is_baccarat else _HINTS_OF_OTHER_GAMES
+        self.topics = dict.fromkeys(("code", "game", "kind", "pit", "seats"), Topic.BETS)
+        for name, topic, field, value in _rule_fields(TableRules(), is_baccarat=is_baccarat):
+            field.help_text = hints.get(name, field.help_text)
             self.topics[name], self.fields[name], self.initial[name] = topic, field, value
+        if not is_baccarat:
+            del self.fields["confirm_patron_edge"]
 
     def sections(self) -> Iterator[Section]:
-        def about(topic: Topic | None) -> list[forms.BoundField]:
-            return [field for field in self.visible_fields() if self.topics.get(field.name) is topic]
+        def about(*topics: Topic | None) -> list[forms.BoundField]:
+            return [field for field in self.visible_fields() if self.topics.get(field.name) in topics]
 
         yield Section("", about(Topic.BETS), "grid")
+        yield Section(str(_("Rating")), about(Topic.RATING, Topic.OTHER_GAME), "pairs")
         yield Section("", about(Topic.SIDE_BETS))
         yield Section(str(_("Banker and commission")), about(Topic.COMMISSION), "grid")
         yield Section(str(_("The shoe")), about(Topic.SHOE), "grid", folded=True)
@@ -160,9 +209,12 @@ class RulesAction(Action):
     def amend(self, old: TableRules) -> TableRules:
         """Return the rules `old`, changed to what this valid form holds."""
         values = self.cleaned_data
+        changes = {name: values[name] for name in RULES if name in values}
+        if not self.is_baccarat:
+            return old.amended(**changes, tracking=Tracking.RATINGS)
         side_bets = tuple(name for name in SIDE_BETS if name in values["side_bets"])
         offered = (*MAIN_BETS, *side_bets)
-        changes = {name: values[name] for name in RULES if name in values} | {
+        changes |= {
             # The same bets in another order are no change.
             "side_bets": old.side_bets if set(side_bets) == set(old.side_bets) else side_bets,
             "limits": {name: Limits(values[f"{name}-min"], values[f"{name}-max"]) for name in offered},
@@ -182,10 +234,19 @@ class RulesAction(Action):
             )
 
 
-class NewTable(RulesAction):
+class NewTableAction(RulesAction):
     title = _("Add a table")
-    field_order = ["code", "kind", "seats"]
+    tabs = (("new-table", _("Baccarat")), ("new-other-table", _("Another game")))
+    field_order = ["code", "game", "kind", "pit", "seats"]
 
+    def create(self, **details: Any) -> str:
+        values = self.cleaned_data
+        table = setup.create_table(code=values["code"], pit=values["pit"] or "", actor=self.user, **details)
+        self.back = reverse("table", args=[table.code])
+        return _("%s is ready to be opened.") % table
+
+
+class NewTable(NewTableAction):
     code = ParsedField(setup.clean_code, label=_("Code"), help_text=_("Such as BAC-1. It cannot be changed later."))
     kind = forms.TypedChoiceField(
         label=_("Kind"),
@@ -196,21 +257,31 @@ class NewTable(RulesAction):
 
     def prepare(self, **route: Any) -> None:
         self.back = reverse("floor")
-        self.add_rule_fields()
+        self.add_rule_fields(is_baccarat=True)
 
     def perform(self, **values: Any) -> str:
         table_rules = self.amend(TableRules())
         self.require_edge_confirmed(table_rules)
-        table = setup.create_table(
-            code=values["code"],
-            actor=self.user,
+        return self.create(
             table_rules=table_rules,
             kind=values["kind"],
             seats=values["seats"].replace(",", " ").split(),
             confirm_patron_edge=values["confirm_patron_edge"],
         )
-        self.back = reverse("table", args=[table.code])
-        return _("%s is ready to be opened.") % table
+
+
+class NewOtherTable(NewTableAction):
+    code = ParsedField(setup.clean_code, label=_("Code"), help_text=_("Such as BJ-1. It cannot be changed later."))
+    game = ParsedField(_parse_other_game, label=_("Game"), help_text=_("Such as blackjack, roulette or sic bo."))
+
+    def prepare(self, **route: Any) -> None:
+        self.back = reverse("floor")
+        self.add_rule_fields(is_baccarat=False)
+        # Baccarat's pace is no default for another game.
+        del self.initial["hands_per_hour"]
+
+    def perform(self, **values: Any) -> str:
+        return self.create(game=values["game"], table_rules=self.amend(TableRules()))
 
 
 class ChangeRules(EditForm, RulesAction, TableAction):
@@ -218,7 +289,7 @@ class ChangeRules(EditForm, RulesAction, TableAction):
 
     def prepare(self, **route: Any) -> None:
         super().prepare(**route)
-        self.add_rule_fields()
+        self.add_rule_fields(is_baccarat=self.table.is_baccarat)
         self.show_stored()
         self.pending_rules = pending_changes(self.table)
         for name in ("min_bet_minor", "max_bet_minor"):
@@ -227,17 +298,27 @@ class ChangeRules(EditForm, RulesAction, TableAction):
 
     def stored(self, *, lock: bool) -> dict[str, Any]:
         table = (locked_tables() if lock else Table.objects).get(pk=self.table.pk)
-        return {each.name: each.value for each in _rule_fields(table.rules.table_rules)}
+        fields = _rule_fields(table.rules.table_rules, is_baccarat=table.is_baccarat)
+        return {"pit": table.pit} | {each.name: each.value for each in fields}
 
     def perform(self, **values: Any) -> str:
         with self.tx() as tx:
-            old = tx.table.rules.table_rules
-            if not (changes := rule_changes(old, new := self.amend(old))):
-                return str(_("The rules are as they were, so there is no new version."))
+            old, moved = tx.table.rules.table_rules, self._move(tx, values["pit"] or "")
+            if not (changes := rule_changes(old, new := self.amend(old), is_baccarat=self.is_baccarat)):
+                return " ".join([*moved, str(_("The rules are as they were, so there is no new version."))])
             self.require_edge_confirmed(new)
-            saved = setup.change_rules(tx, new, confirm_patron_edge=values["confirm_patron_edge"])
-            applies = _("Version %s of the rules applies from the next shoe.") % saved.version
-            return " ".join([applies, *changes, *setup.step_warnings(tx)])
+            saved = setup.change_rules(tx, new, confirm_patron_edge=values.get("confirm_patron_edge", False))
+            applies = _("Version %s of the rules is saved. Ratings that start from now on use it.")
+            if self.is_baccarat and not tx.table.rated:
+                applies = _("Version %s of the rules applies from the next shoe.")
+            return " ".join([*moved, applies % saved.version, *changes, *setup.step_warnings(tx)])
+
+    def _move(self, tx: TableTransaction, pit: str) -> list[str]:
+        if pit == tx.table.pit:
+            return []
+        setup.move_to_pit(tx, pit)
+        moved = _("%(table)s is now in pit %(pit)s.") if pit else _("%(table)s is now in no pit.")
+        return [moved % {"table": self.table, "pit": pit}]
 
 
 class DealerField(forms.ModelChoiceField):

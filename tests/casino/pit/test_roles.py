@@ -22,7 +22,7 @@ _PAGES_FOR = {
     "shoes tray-counts buy-ins debt-of-entry reports table-day nights night alerts alert findings revise",
     "pit_boss dealer": "choose-table console receive-slip settle-debt",
     "pit_boss cage": "void-slip count-box new-patron change-patron opening-balance",
-    "pit_boss": "book-held dismiss-held "
+    "pit_boss": "book-held dismiss-held new-other-table "
     "import new-table change-rules change-dealer open-table count-tray close-table request-fill "
     "request-credit issue-marker void-hand correct-hand void-entry correct-entry write-off",
     "auditor pit_boss": "held-entries held-entry",

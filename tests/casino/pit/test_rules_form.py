@@ -12,6 +12,9 @@ from tests.support.cast import Game
 
 TABLE = "/floor/tables/BAC-1"
 RULES = f"{TABLE}/rules"
+ANOTHER_GAME = "/floor/new-table/another-game"
+BLACKJACK = {"code": "BJ-1", "game": "Blackjack", "pit": "Main", "min_bet_minor": "10", "max_bet_minor": "500"}
+BLACKJACK |= {"hands_per_hour": "70", "house_edge": "1.5", "std_dev": "1,15"}
 
 
 @pytest.fixture
@@ -72,6 +75,44 @@ def test_the_form_and_the_api_offer_every_rule(pit, game, boss):
     page = pit.open(RULES)
     (answer,) = boss.get("/tables/BAC-1/rules")["versions"]
 
-    assert {by_wager.get(name, name) for name in rules.RULES} <= {*page.values, *page.offered}
+    offered = {*page.values, *page.offered, *pit.open(ANOTHER_GAME).values}
+    assert {by_wager.get(name, name) for name in rules.RULES} <= offered
     assert {name.removesuffix("_minor") for name in rules.RULES} <= RulesChange().fields.keys()
     assert {name.removesuffix("_minor") for name in rules.RULES.keys() - by_wager} <= answer.keys()
+
+
+def test_another_game_is_asked_only_for_its_own_rules(pit, boss):
+    page = pit.follow(pit.open("/floor/new-table"), "Another game")
+    assert page.values.keys() - {"csrfmiddlewaretoken", "key", "typed_by"} == BLACKJACK.keys()
+    pit.do(ANOTHER_GAME, **BLACKJACK)
+    table = boss.get("/tables/BJ-1")
+    assert (table["game"], table["pit"], table["tracking"]) == ("blackjack", "Main", "ratings")
+
+    assert "there is no new version" in pit.do("/floor/tables/BJ-1/rules").text
+    done = pit.do("/floor/tables/BJ-1/rules", std_dev="1.2", pit="Salon")
+    assert "BJ-1 is now in pit Salon. Version 2 of the rules is saved." in done.text
+    assert "Standard deviation of a bet of 1: from 1.15 to 1.2." in done.text
+    saved = Table.objects.get().rules.table_rules
+    assert (saved.house_edge, saved.std_dev, saved.hands_per_hour) == (Fraction(3, 200), Fraction(6, 5), 70)
+
+
+@pytest.mark.parametrize(
+    ("name", "typed", "cause"),
+    [
+        ("game", "Baccarat", "Baccarat has rules of its own. Choose Baccarat at the top of this page."),
+        ("std_dev", "115%", "'115%' is not a plain number; write it like 1.15."),
+        ("house_edge", "60", "A house edge is from 0 to 50%; write it like 1.5%."),
+    ],
+)
+def test_another_game_with_a_wrong_rule_is_not_added(pit, name, typed, cause):
+    assert pit.send(pit.open(ANOTHER_GAME), **BLACKJACK | {name: typed}).alerts[-1] == cause
+    assert not Table.objects.exists()
+
+
+def test_a_change_of_tracking_waits_for_the_next_box(pit, game, boss):
+    assert "That applies from the next box." in pit.do(RULES, tracking="ratings").text
+    page = pit.open(TABLE)
+    assert "The tracking changes from the next box. Tracking: from Every bet" in page.text
+    assert "next shoe" not in page.text
+    boss.post("/tables/BAC-1/count", chips={"0.01": 3_002_000})
+    assert "next box" not in pit.open(TABLE).text
