@@ -22,6 +22,8 @@ AlertText = Json
 # In ISO 8601. It stays text because msgspec would write the offset `+00:00` as `Z`.
 Moment = str
 Figure = Decimal | int | float | None
+# `exact` if every bet was keyed, `rated` if theoretical win and luck are estimates, and `mixed` for some of each.
+Basis = Literal["exact", "rated", "mixed"]
 
 _RANGE = {"first": "from", "last": "to"}
 
@@ -43,8 +45,7 @@ def as_json(part: object) -> Any:
 class Figures(Struct, frozen=True, kw_only=True):
     """Every figure of one row of a hold report, or of its total."""
 
-    # `exact` if every bet was keyed, `rated` if theoretical win and luck are estimates, and `mixed` for some of each.
-    basis: Literal["exact", "rated", "mixed"] | None = "exact"
+    basis: Basis | None = "exact"
     hands: int | None
     bets: int | None
     handle: Decimal | None

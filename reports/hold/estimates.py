@@ -43,6 +43,8 @@ class RatedSums(Struct, omit_defaults=True):
     # How many boxes have no actual win yet, and how many were short.
     unknown_wins: int = 0
     short_boxes: int = 0
+    # What those boxes lacked of their recorded cash.
+    shortage: int = 0
 
     def add(self, other: "RatedSums") -> None:
         for name, amount in structs.asdict(other).items():
@@ -73,6 +75,7 @@ class Estimate:
     commission_assessed: int = 0
     unrated_drop: int = 0
     short_boxes: int = 0
+    shortage: int = 0
     # The part that has both a theoretical and an actual win, which alone has luck.
     compared_handle: Fraction = Fraction()
     compared_theo_win: Fraction = Fraction()
@@ -158,6 +161,7 @@ def estimate(sums: RatedSums, basis: RatedSums | None, calibration: Calibration)
         commission_assessed=sums.commission_assessed,
         unrated_drop=sums.unrated_drop,
         short_boxes=sums.short_boxes,
+        shortage=sums.shortage,
         with_theo=int(bool(sums.ratings or share or is_idle)),
         unknown_wins=int(bool(sums.unknown_wins)),
         drop_not_estimated=0 if basis else sums.unrated_drop,

@@ -74,7 +74,7 @@ def rated_rows(
             sums.rated_drop = rated_drop[box.pk]
             sums.unrated_drop = max(0, cash + amounts["markers_issued"] - sums.rated_drop)
             sums.actual_win = amounts["rated_win"] + sums.commission_assessed
-            sums.short_boxes = int(bool(amounts["over_short"]))
+            sums.short_boxes, sums.shortage = int(bool(amounts["over_short"])), -amounts["over_short"]
         for cut in set(cuts) - {Cut.HOUR, Cut.PATRON}:
             rows[counts.cell_of_rated(box.pk, cut).row(cut, RATED_PLAY if cut is Cut.BET else None)].add(sums)
         for patron_id, theirs in _by_patron(parts[box.pk], sums).items() if Cut.PATRON in cuts else ():

@@ -145,7 +145,7 @@ def _running_totals(steps: Iterable[tuple[str, Play]]) -> list[RunningTotal]:
 def _previous_period(scope: Scope) -> PreviousPeriod:
     """Total the period to compare with. Part of one would mislead, so it is unknown if any of it is damaged."""
     sums = Sums(scope)
-    figures = dict.fromkeys(FIGURE_NAMES) if sums.left_out else _figures(sums.total())
+    figures = dict.fromkeys(("basis", *FIGURE_NAMES)) if sums.left_out else _figures(sums.total())
     return PreviousPeriod(scope.first, scope.last, Figures(**figures))
 
 
@@ -176,17 +176,13 @@ def _as_amounts(amounts: Mapping[str, int | None]) -> dict[str, Decimal | None]:
     return {name: None if minor is None else as_amount(minor) for name, minor in amounts.items()}
 
 
-def _basis(tally: Tally) -> str:
-    return "exact" if not tally.estimate.table_days else "mixed" if tally.play.bets else "rated"
-
-
 def _figures_of_play(tally: Tally, by: By) -> dict[str, Any]:
     """Work out the figures of a row's keyed and rated play together. Luck covers only what has both wins."""
-    play, rated, only_rated = tally.play, tally.estimate, _basis(tally) == "rated"
+    play, rated, only_rated = tally.play, tally.estimate, tally.basis == "rated"
     handle, theo = round_half_away(play.handle + rated.handle), play.theo_win + rated.theo_win
     compared_theo, compared_win = play.theo_win + rated.compared_theo_win, play.actual_win + rated.compared_win
     std_dev = math.sqrt(play.variance + rated.variance)
-    has_theo, has_luck = not only_rated or rated.with_theo, not only_rated or rated.compared
+    has_theo, has_luck = not only_rated or rated.with_theo, tally.has_luck
     hands = play.hands + (round_half_away(rated.hands) if by is By.PATRON else 0)
     amounts = {
         "handle": handle if has_theo else None,
@@ -200,7 +196,7 @@ def _figures_of_play(tally: Tally, by: By) -> dict[str, Any]:
         "commission_assessed": play.commission_assessed + rated.commission_assessed,
     }
     return {
-        "basis": _basis(tally),
+        "basis": tally.basis,
         "hands": hands or None if only_rated else hands,
         "bets": None if only_rated else play.bets,
         **_as_amounts(amounts),
@@ -223,7 +219,7 @@ def _figures(
     }
     if not (counted or total_counted):
         amounts["imported_win"] = None  # It is a step towards a counted win, and there is none.
-    if _basis(tally) == "rated" and not tally.estimate.short_boxes and not counts["over_short"]:
+    if tally.basis == "rated" and not tally.estimate.short_boxes and not counts["over_short"]:
         amounts["over_short"] = None  # Only a box that is short of its recorded cash shows any.
     amounts["unrated_drop"] = tally.estimate.unrated_drop if counted else None
     figures = {

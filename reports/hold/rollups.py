@@ -31,6 +31,7 @@ from reports.hold.play import PLAY_SUMS, Play, PlayInScope
 from reports.hold.rated import rated_rows
 from reports.hold.scope import OF_TABLES, By, Cut, Key, RowKey, Scope
 from reports.models import DUE, BookDay, DailyFigures
+from reports.schema import Basis
 from tables.kinds import EntryKind
 from tables.models import RATED_TRACKING, Box, Table
 
@@ -56,8 +57,17 @@ class Tally:
 
     @property
     def is_unknown(self) -> bool:
-        """Whether damaged records were left out of this row, and no hands remain."""
-        return bool(self.amounts["left_out"] and not self.play.hands)
+        """Whether damaged records were left out of this row, and no play remains."""
+        return bool(self.amounts["left_out"] and not self.play.hands and not self.estimate.table_days)
+
+    @property
+    def basis(self) -> Basis:
+        return "exact" if not self.estimate.table_days else "mixed" if self.play.bets else "rated"
+
+    @property
+    def has_luck(self) -> bool:
+        """Whether any of its play has both a theoretical and an actual win."""
+        return self.basis != "rated" or bool(self.estimate.compared)
 
     def add(self, other: "Tally") -> None:
         self.play.add(other.play)
