@@ -16,18 +16,20 @@ from tables.transaction import TableTransaction, find_table, locked_tables, tabl
 
 
 def require_dealer(tx: TableTransaction) -> None:
-    """Allow the table's own dealer or any pit boss, while the table is open.
+    """Allow the table's own dealer or device, or any pit boss, while the table is open.
 
     A dealer who has no table takes an unattended one by acting at it.
     """
     if tx.backdated:
         return  # `as_of` has checked who was dealing then.
     actor, table = tx.actor, tx.table
-    May.DEAL.require(actor)
+    May.SEND_PLAY.require(actor)
     tx.require_open()
     if actor is None or actor.pk == table.dealer_id:
         return
-    if May.SUPERVISE_DEALERS.allows(actor):
+    if actor.is_device:
+        actor.require_own_table(table.code)
+    elif May.SUPERVISE_DEALERS.allows(actor):
         tx.dealer_id = table.dealer_id or actor.pk
     elif table.dealer:
         raise Forbidden(

@@ -122,6 +122,14 @@ class TableTransaction(BookTransaction):
         self.journal.load_accounts([0, *(seated.holder for seated in seated_patrons)])
         return {seated.position_id: seated for seated in seated_patrons}
 
+    @property
+    def by_device(self) -> bool:
+        return self.actor is not None and self.actor.is_device
+
+    def custodian(self, dealer_id: int | None) -> int | None:
+        """Return who answers for an action: this dealer or, with none, the person who acts. A device never does."""
+        return dealer_id or (self.actor.pk if self.actor and not self.by_device else None)
+
     def vacate(self, seated: SeatedPatron) -> None:
         del self.seated_patrons[seated.position_id]
         if seated.position_id in self._stored_chips:

@@ -52,13 +52,15 @@ class PageSessionAuthentication(SessionAuthentication):
 
 
 class HasRole(BasePermission):
-    """Requires the permission that the route's `Operation` names."""
+    """Requires the permission that the route's `Operation` names, and keeps a device to its own table."""
 
     def has_permission(self, request: Request, view: Any) -> bool:
         if not isinstance(request.user, User):
             return False
         if operation := view.operations.get(request.method):
             operation.may.require(request.user)
+        if "code" in view.kwargs:
+            request.user.require_own_table(view.kwargs["code"])
         return True
 
 

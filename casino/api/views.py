@@ -24,12 +24,13 @@ routes = Routes("Staff")
 class Me(serializers.Serializer):
     name = serializers.CharField()
     role = serializers.CharField()
+    table = serializers.CharField(required=False, help_text="Only for a device: the table whose play it sends.")
     currency = serializers.CharField()
     time_zone = serializers.CharField()
     gaming_day = DayField()
 
 
-@routes.get("me", may=May.USE_OWN_ACCOUNT, answers=Me)
+@routes.get("me", may=May.SEE_STATE, answers=Me)
 def get_me(user: User) -> dict[str, Any]:
     """Whose token this is, and the casino's currency, zone and current gaming day."""
     today = Days().today()
@@ -39,7 +40,7 @@ def get_me(user: User) -> dict[str, Any]:
         "currency": currency().code,
         "time_zone": today.time_zone,
         "gaming_day": today.day,
-    }
+    } | ({"table": user.device_table} if user.is_device else {})
 
 
 # Swagger UI styles itself inline.

@@ -32,6 +32,7 @@ from casino.staff.models import User
 from casino.staff.roles import May, Role
 from ledger.journal import lock_house_book
 from ledger.models import Account, Entry, Transfer
+from tables.devices import table_for_device
 from tables.models import Bet, BoxCount, BuyIn, Hand, Marker, Slip, TrayCount
 
 _ID = re.compile("[0-9]{1,18}")
@@ -80,6 +81,12 @@ class ManagedAdmin(admin.ModelAdmin):
 
 class StaffForm(EditForm, forms.ModelForm):
     username = ParsedField(accounts.clean_name, label=_("Name"))
+    device_table = ParsedField(
+        table_for_device,
+        label=_("Device's table"),
+        required=False,
+        help_text=_("Only for the device role: the code of its table. Then issue it a token from the list of staff."),
+    )
     new_password = forms.CharField(
         label=_("New password"),
         required=False,
@@ -90,11 +97,13 @@ class StaffForm(EditForm, forms.ModelForm):
 
     class Meta:
         model = User
-        fields = ["username", "role", "is_active", "is_admin"]
+        fields = ["username", "role", "device_table", "is_active", "is_admin"]
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        self.fields["username"].disabled = bool(self.instance.pk)
+        self.fields["username"].disabled = self.fields["device_table"].disabled = bool(self.instance.pk)
+        if self.instance.pk and not self.instance.is_device:
+            self.fields["device_table"].widget = forms.HiddenInput()
         self.show_stored()
 
     def stored(self, *, lock: bool) -> dict[str, Any]:
@@ -116,6 +125,17 @@ class StaffForm(EditForm, forms.ModelForm):
 
     def clean(self) -> dict[str, Any]:
         values = self.cleaned_data
+        values["device_table"] = values.get("device_table") or ""
+        if "role" in values and "device_table" not in self.errors:
+            try:
+                accounts.check_account(
+                    role=values["role"],
+                    device_table=values["device_table"],
+                    is_admin=values["is_admin"],
+                    has_password=bool(values.get("new_password")),
+                )
+            except DomainError as error:
+                raise forms.ValidationError(error.message) from error
         others = User.objects.filter(is_admin=True, is_active=True).exclude(pk=self.instance.pk)
         if not (values.get("is_admin") and values.get("is_active")) and not others.exists():
             raise forms.ValidationError(_("Someone must be left to manage staff."))
@@ -137,6 +157,7 @@ class StaffAdmin(ManagedAdmin):
     list_display = [
         "username",
         "role",
+        "device_table",
         "is_active",
         "is_admin",
         "last_login",
@@ -189,7 +210,9 @@ class StaffAdmin(ManagedAdmin):
         if change:
             user = User.objects.get(pk=obj.pk)
         else:
-            user = accounts.add_staff(name=obj.username, role=role, is_admin=obj.is_admin, actor=actor)
+            user = accounts.add_staff(
+                name=obj.username, role=role, is_admin=obj.is_admin, device_table=obj.device_table, actor=actor
+            )
         new_role = role if "role" in form.fields else None
         accounts.change_staff(user=user, role=new_role, active=obj.is_active, is_admin=obj.is_admin, actor=actor)
         if form.cleaned_data["new_password"]:

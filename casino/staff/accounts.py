@@ -39,24 +39,39 @@ def _log(kind: str, memo: str, actor: User | None, *seals: NewSeal) -> None:
     log_house_event(kind, memo, actor_id=actor.pk if actor else None, seals=seals)
 
 
+def check_account(*, role: str, device_table: str, is_admin: bool = False, has_password: bool = False) -> None:
+    """Refuse an account that is partly a device's and partly a person's."""
+    if role != Role.DEVICE:
+        if device_table:
+            raise AgainstRules("invalid_account", "Only a device belongs to a table, and it keeps its role.")
+    elif not device_table:
+        raise AgainstRules("invalid_account", "A device needs a table, and so a new account of its own.")
+    elif is_admin or has_password:
+        raise AgainstRules("invalid_account", "A device has only a token: it has no password and manages no staff.")
+
+
 @transaction.atomic
-def add_staff(*, name: str, role: Role, is_admin: bool = False, actor: User | None = None) -> User:
-    """Add an account that has no password and no token yet."""
+def add_staff(
+    *, name: str, role: Role, is_admin: bool = False, device_table: str = "", actor: User | None = None
+) -> User:
+    """Add an account that has no password and no token yet. `device_table` is the exact code of a device's table."""
     name = clean_name(name)
+    check_account(role=role, device_table=device_table, is_admin=is_admin)
     user = User.objects.filter(key=lookup_key(name)).first() or User(username=name)
-    if user.pk and not _is_placeholder(user):
+    if user.pk and (device_table or not _is_placeholder(user)):
         raise WrongState("staff_exists", "{username} is already a member of staff.", username=user.username)
-    user.role, user.is_admin, user.is_active = role, is_admin, True
+    user.role, user.is_admin, user.is_active, user.device_table = role, is_admin, True, device_table
     user.set_unusable_password()
     user.save()
-    memo = f"{name} was added as {role.label}{', managing staff' if is_admin else ''}."
+    more = f" of {device_table}" if device_table else ", managing staff" if is_admin else ""
+    memo = f"{name} was added as {role.label}{more}."
     _log("staff_added", memo, actor, seal_of(user))
     return user
 
 
 def _is_placeholder(user: User) -> bool:
     """Return whether nobody has ever been able to use this account, as with one that `named_staff` made."""
-    return not user.is_active and not user.has_usable_password() and not user.tokens.exists()
+    return not (user.is_active or user.is_device or user.has_usable_password() or user.tokens.exists())
 
 
 @transaction.atomic
@@ -66,6 +81,7 @@ def change_staff(
     """Change an account's role, state or right to manage staff. An argument of None leaves that as it is."""
     lock_house_book()
     user.refresh_from_db(fields=["role", "is_active", "is_admin"])
+    check_account(role=role or user.role, device_table=user.device_table, is_admin=bool(is_admin))
     if role is not None and role != user.role:
         memo, user.role = f"{user.username} changed from {Role(user.role).label} to {role.label}.", role
         _log("role_changed", memo, actor, seal_of(user, "role"))
@@ -102,6 +118,7 @@ def named_staff(name: str, journal: Journal, *, role: Role = Role.DEALER) -> Use
 
 @transaction.atomic
 def set_password(*, user: User, password: str, actor: User | None = None) -> None:
+    check_account(role=user.role, device_table=user.device_table, has_password=True)
     try:
         validate_password(password, user)
     except ValidationError as error:

@@ -7,6 +7,7 @@ from django.utils.crypto import salted_hmac
 from django.utils.translation import gettext_lazy as _
 
 from casino.core.db.guards import Guarded, Sealed
+from casino.core.errors import Forbidden
 from casino.core.text import lookup_key
 from casino.staff.roles import May, Role
 
@@ -19,7 +20,7 @@ class UserManager(BaseUserManager["User"]):
 class User(AbstractBaseUser, Sealed):
     """A member of staff. Accounts are disabled, never deleted, since the ledger names them."""
 
-    sealed_fields = ("username", "key", "role", "is_active", "is_admin")
+    sealed_fields = ("username", "key", "role", "is_active", "is_admin", "device_table")
 
     username = models.CharField(_("name"), max_length=64, unique=True)
     key = models.TextField(unique=True, editable=False)
@@ -27,6 +28,8 @@ class User(AbstractBaseUser, Sealed):
     is_active = models.BooleanField(_("active"), default=True)
     # Managing staff is separate from every role on the floor.
     is_admin = models.BooleanField(_("manages staff"), default=False)
+    # For a device, the code of the one table whose play it sends.
+    device_table = models.CharField(_("device's table"), max_length=64, default="", blank=True)
     created_at = models.DateTimeField(default=timezone.now, editable=False)
     # Raising it ends every sign-in made so far.
     sign_in_version = models.PositiveIntegerField(default=0, editable=False)
@@ -48,6 +51,15 @@ class User(AbstractBaseUser, Sealed):
     def get_session_auth_hash(self) -> str:
         """Return the hash that Django stores in a session at sign-in. The session ends once the hash changes."""
         return salted_hmac(__name__, f"{self.sign_in_version} {self.password}", algorithm="sha256").hexdigest()
+
+    @property
+    def is_device(self) -> bool:
+        return self.role == Role.DEVICE
+
+    def require_own_table(self, code: str) -> None:
+        """Refuse a device any table but its own, in the same words whether or not there is such a table."""
+        if self.is_device and lookup_key(code) != lookup_key(self.device_table):
+            raise Forbidden("not_your_table", "This device belongs to {table}.", table=self.device_table)
 
     @property
     def is_staff(self) -> bool:

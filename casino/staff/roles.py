@@ -14,9 +14,12 @@ class Role(models.TextChoices):
     PIT_BOSS = "pit_boss", _("pit boss")
     CAGE = "cage", _("cage")
     AUDITOR = "auditor", _("auditor")
+    DEVICE = "device", _("device")
 
 
-DEALER, PIT_BOSS, CAGE, AUDITOR = Role
+DEALER, PIT_BOSS, CAGE, AUDITOR, DEVICE = Role
+# The roles that sign in to the pages.
+PEOPLE = (DEALER, PIT_BOSS, CAGE, AUDITOR)
 
 
 class HasRole(Protocol):
@@ -29,11 +32,14 @@ class May(Enum):
 
     USE_OWN_ACCOUNT = "use an account", DEALER, PIT_BOSS, CAGE, AUDITOR
     LOOK_UP = "look up a table, slip or patron", DEALER, PIT_BOSS, CAGE, AUDITOR
+    SEE_STATE = "see whose token this is, or a table's state", DEALER, PIT_BOSS, CAGE, AUDITOR, DEVICE
+    SEE_HAND_IN_PROGRESS = "see the hand being dealt", PIT_BOSS, AUDITOR, DEALER, DEVICE
     SEE_PLAY = "see hands and trays", PIT_BOSS, AUDITOR, DEALER
     SEE_ALL_PATRONS = "see every patron, marker and slip", CAGE, PIT_BOSS, AUDITOR
     SEE_BOOKS = "see the floor, the reports and the ledger", PIT_BOSS, AUDITOR
 
     DEAL = "deal", DEALER, PIT_BOSS
+    SEND_PLAY = "send cards, results and shoe events", DEALER, PIT_BOSS, DEVICE
     SUPERVISE_DEALERS = "move another dealer, or act at their table", PIT_BOSS
     OVERRIDE_RULES = "override the table's rules", PIT_BOSS
     SET_UP_TABLES = "create a table or change its rules", PIT_BOSS

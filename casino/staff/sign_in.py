@@ -38,7 +38,7 @@ class StaffBackend(ModelBackend):
         self, request: HttpRequest | None, username: str | None = None, password: str | None = None, **kwargs: Any
     ) -> User | None:
         user = super().authenticate(request, username, password)
-        return user if user and accepts_code(user, kwargs.get("code", "")) else None
+        return user if user and not user.is_device and accepts_code(user, kwargs.get("code", "")) else None
 
 
 def name_tried(request: HttpRequest, credentials: Mapping[str, Any] | None) -> str:

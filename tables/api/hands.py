@@ -93,6 +93,8 @@ def _at_full_table(table: Table, bets: Iterable[PlacedBet]) -> dict[str, Any]:
 
 
 def dealt_hand(tx: TableTransaction, settled: SettledHand) -> dict[str, Any]:
+    if tx.by_device:
+        settled = settled._replace(bets=[], chips_before={})
     # A dealer who has been relieved can still send a late hand.
     is_seen = tx.actor is None or sees_table(tx.actor, tx.table)
     seats = overview.seat_views(tx.table, tx.seated_patrons.values()) if is_seen else []
@@ -104,7 +106,7 @@ def dealt_hand(tx: TableTransaction, settled: SettledHand) -> dict[str, Any]:
     } | _at_full_table(tx.table, settled.placed)
 
 
-@routes.post("tables/<str:code>/hands", may=May.DEAL, takes=WholeHand, answers=DealtHand, status=201)
+@routes.post("tables/<str:code>/hands", may=May.SEND_PLAY, takes=WholeHand, answers=DealtHand, status=201)
 def deal_hand(
     user: User,
     code: str,
@@ -114,9 +116,12 @@ def deal_hand(
     winner: baccarat.Winner | None = None,
     **details: Any,
 ) -> Done:
-    """Enter a whole hand, and settle its bets."""
+    """Enter a whole hand, and settle its bets.
+
+    A device sends no bets. Its hand settles any that the dealer has locked, which its answer does not show.
+    """
     with table_transaction(code, user, savepoint=False) as tx:
-        settled = hands.deal_hand(tx, hands.outcome_of(player_cards, banker_cards, winner), **details)
+        settled = steps.deal_whole_hand(tx, hands.outcome_of(player_cards, banker_cards, winner), **details)
         return Done(dealt_hand(tx, settled), settled.hand.pk)
 
 
@@ -208,9 +213,19 @@ def _step_view(table: Table, progress: baccarat.Progress, bets: list[PlacedBet],
     )
 
 
-@routes.post("tables/<str:code>/deal/start", may=May.DEAL, takes=Bets, answers=Step)
+class LockBets(Bets):
+    shoe = IdField(source="shoe_number", required=False)
+    number = serializers.IntegerField(
+        required=False,
+        min_value=1,
+        max_value=HIGHEST_HAND_NUMBER,
+        help_text="With `shoe`, the hand that the bets are for. They are refused unless it is the next.",
+    )
+
+
+@routes.post("tables/<str:code>/deal/start", may=May.DEAL, takes=LockBets, answers=Step)
 def lock_bets(user: User, code: str, **details: Any) -> Done:
-    """Lock the bets, to enter a hand card by card."""
+    """Lock the bets, to enter a hand card by card or to let a device settle them."""
     with table_transaction(code, user) as tx:
         step = steps.lock_bets(tx, **details)
         warnings = overview.warnings_before(overview.seat_views(tx.table, tx.seated_patrons.values()), step.bets)
@@ -222,24 +237,24 @@ class NextCard(Body):
     place = serializers.IntegerField(required=False, help_text="Which card of the hand this should be, from 1.")
 
 
-@routes.post("tables/<str:code>/deal/card", may=May.DEAL, takes=NextCard, answers=Step)
+@routes.post("tables/<str:code>/deal/card", may=May.SEND_PLAY, takes=NextCard, answers=Step)
 def deal_card(user: User, code: str, *, card: baccarat.Card, place: int | None = None) -> Done:
     """Enter the next card, and hear what comes next.
 
-    The last card settles the hand.
+    The last card settles the hand. If no bets are locked, a device's first card begins a hand that has none.
     """
     with table_transaction(code, user) as tx:
         step = steps.deal_card(tx, card, place=place)
         hand = step.settled and dealt_hand(tx, step.settled)
-        return Done(_step_view(tx.table, step.progress, step.bets, hand=hand), tx.last_entry_id)
+        return Done(_step_view(tx.table, step.progress, [] if tx.by_device else step.bets, hand=hand), tx.last_entry_id)
 
 
-@routes.post("tables/<str:code>/deal/undo", may=May.DEAL, answers=Step)
+@routes.post("tables/<str:code>/deal/undo", may=May.SEND_PLAY, answers=Step)
 def take_back_card(user: User, code: str) -> Done:
     """Take back the last card of a hand that has not settled."""
     with table_transaction(code, user) as tx:
         step = steps.take_back_card(tx)
-        return Done(_step_view(tx.table, step.progress, step.bets), tx.last_entry_id)
+        return Done(_step_view(tx.table, step.progress, [] if tx.by_device else step.bets), tx.last_entry_id)
 
 
 class CancelHand(Body):
@@ -254,7 +269,7 @@ def cancel_hand(user: User, code: str, *, reason: str | None = None) -> Done:
     return Done(table_state(tx.table, user), tx.last_entry_id)
 
 
-@routes.get("tables/<str:code>/deal", may=May.SEE_PLAY, answers=Step)
+@routes.get("tables/<str:code>/deal", may=May.SEE_HAND_IN_PROGRESS, answers=Step)
 def get_hand_in_progress(user: User, code: str) -> dict[str, Any]:
     """The hand being dealt, for a device that has lost its place."""
     table = find_table(code)

@@ -43,7 +43,7 @@ class StartShoe(Timed):
     turned_card = CardField(required=False, help_text="The card turned for the burn.")
 
 
-@routes.post("tables/<str:code>/shoe/start", may=May.DEAL, takes=StartShoe, answers=ShoeSummary)
+@routes.post("tables/<str:code>/shoe/start", may=May.SEND_PLAY, takes=StartShoe, answers=ShoeSummary)
 def start_shoe(user: User, code: str, *, occurred_at: datetime | None = None, **details: Any) -> Done:
     """Start a shoe, under the table's current rules."""
     with table_transaction(code, user) as tx, as_of(tx, occurred_at, moves_holder=True):
@@ -61,7 +61,7 @@ class Burn(CardsOut):
     reason = ReasonField(required=False)
 
 
-@routes.post("tables/<str:code>/shoe/burn", may=May.DEAL, takes=Burn, answers=ShoeSummary)
+@routes.post("tables/<str:code>/shoe/burn", may=May.SEND_PLAY, takes=Burn, answers=ShoeSummary)
 def burn_cards(
     user: User,
     code: str,
@@ -84,7 +84,7 @@ class Misdeal(CardsOut):
     reason = ReasonField()
 
 
-@routes.post("tables/<str:code>/shoe/misdeal", may=May.DEAL, takes=Misdeal, answers=ShoeSummary)
+@routes.post("tables/<str:code>/shoe/misdeal", may=May.SEND_PLAY, takes=Misdeal, answers=ShoeSummary)
 def misdeal(
     user: User, code: str, *, number: int | None = None, occurred_at: datetime | None = None, **details: Any
 ) -> Done:
@@ -98,7 +98,7 @@ def misdeal(
         return _shoe_after(tx, shoe)
 
 
-@routes.post("tables/<str:code>/shoe/cut-card", may=May.DEAL, takes=OfAShoe, answers=ShoeSummary)
+@routes.post("tables/<str:code>/shoe/cut-card", may=May.SEND_PLAY, takes=OfAShoe, answers=ShoeSummary)
 def show_cut_card(user: User, code: str, *, number: int | None = None, occurred_at: datetime | None = None) -> Done:
     """Say that the cut card has shown.
 
@@ -178,7 +178,7 @@ def _by_patron(tx: TableTransaction, name: str, rows: list[dict[str, Any]]) -> d
     return amounts
 
 
-@routes.post("tables/<str:code>/shoe/end", may=May.DEAL, takes=EndShoe, answers=EndedShoe)
+@routes.post("tables/<str:code>/shoe/end", may=May.SEND_PLAY, takes=EndShoe, answers=EndedShoe)
 def end_shoe(
     user: User,
     code: str,
@@ -189,8 +189,16 @@ def end_shoe(
     occurred_at: datetime | None = None,
     overrule: bool = False,
 ) -> Done:
-    """End the shoe and collect every IOU."""
+    """End the shoe and collect every IOU.
+
+    A device collects nothing, so its lists are empty and the IOUs stay owed.
+    """
+    if paid is not None or owed is not None:
+        May.TAKE_TABLE_PAYMENT.require(user)
     with table_transaction(code, user) as tx, as_of(tx, occurred_at):
+        if tx.by_device:
+            shoes.end_shoe_uncollected(tx, shoe_then(tx, number))
+            return Done({"collected": [], "unpaid": []}, tx.last_entry_id)
         short, shown = _by_patron(tx, "paid", paid or []), _by_patron(tx, "owed", owed or [])
         shoe = shoe_then(tx, number)
         if owed is not None and not overrule:

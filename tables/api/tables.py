@@ -66,12 +66,12 @@ class TableState(TableSummary):
     seat_labels = serializers.ListField(source="table.seats", child=SeatField())
     rules_version = serializers.IntegerField(source="table.rules.version", help_text="For the next shoe.")
     tray = MoneyField(
-        allow_null=True, help_text="Null at a rated table, to the cage, and to a dealer who is not at this table."
+        allow_null=True, help_text="Null at a rated table, to the cage or a device, and to a dealer at another table."
     )
     box = serializers.IntegerField(allow_null=True)
     shoe = ShoeSummary(allow_null=True)
     shoe_holder = ShoeHolderField(source="table.shoe_holder")
-    seats = Seat(many=True, help_text="Occupied seats only. Empty to a dealer who is not at this table.")
+    seats = Seat(many=True, help_text="Occupied seats only. Empty to a device, and to a dealer at another table.")
 
 
 def table_state(table: Table, user: User) -> dict[str, Any]:
@@ -142,7 +142,7 @@ def create_table(
     return Done(table_state(table, user), table.rules_id)
 
 
-@routes.get("tables/<str:code>", may=May.LOOK_UP, answers=TableState)
+@routes.get("tables/<str:code>", may=May.SEE_STATE, answers=TableState)
 def get_table(user: User, code: str) -> dict[str, Any]:
     """A table's tray, shoe and seats."""
     return table_state(find_table(code), user)

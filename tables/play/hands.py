@@ -47,10 +47,11 @@ def deal_hand(
     dealt_at: datetime | None = None,
     cut_card: bool = False,
     override_reason: str | None = None,
+    overridden_for: str = "",
 ) -> SettledHand:
     """Enter a whole hand: as the next one if nothing has happened since it was dealt, and otherwise as late.
 
-    `cut_card` says that the cut card showed in it.
+    `cut_card` says that the cut card showed in it. `overridden_for` is a reason that a pit boss gave earlier.
     """
     dealt_at = dealt_at and late.not_in_future(tx, dealt_at)
     record = None if shoe is None else find_shoe(tx.table, shoe)
@@ -62,7 +63,7 @@ def deal_hand(
     why = _why_late(tx, bets, shoe_id, number, dealt_at)
     if record and number and dealt_at and all(bet.position is not None for bet in bets):
         if why or dealer_at(tx.table, dealt_at) != tx.table.dealer_id:
-            reason = checked_override(tx, override_reason)
+            reason = checked_override(tx, override_reason) or overridden_for
             return _enter_late(tx, outcome, bets, record, number, dealt_at, reason, cut_card=cut_card)
     elif why:
         raise AgainstRules(
@@ -71,7 +72,7 @@ def deal_hand(
             why=why,
         )
     require_dealer(tx)
-    reason = checked_override(tx, override_reason)
+    reason = checked_override(tx, override_reason) or overridden_for
     shoe_for_next_hand(tx, overridden=bool(reason), number=number)
     if cut_card:
         show_cut_card(tx, in_hand=number)
@@ -172,7 +173,7 @@ def _enter_late(
     if not reason:
         require_before_the_end(shoe, number)
     count, stamp = late.count_after(tx, shoe, dealt_at), tx.stamp(at=dealt_at)
-    stamp = stamp._replace(custodian_id=dealer_id or stamp.actor_id, period=count.box_id if count else stamp.period)
+    stamp = stamp._replace(custodian_id=tx.custodian(dealer_id), period=count.box_id if count else stamp.period)
     if cut_card and shoe.last_hand is None:
         post_cut_card(tx, shoe, number, stamp=stamp)
     settled = settle_hand(

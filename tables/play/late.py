@@ -28,7 +28,7 @@ def as_of(tx: TableTransaction, at: datetime | None, *, moves_holder: bool = Fal
         require_dealer(tx)
         yield
         return
-    May.DEAL.require(tx.actor)
+    May.SEND_PLAY.require(tx.actor)
     at = not_in_future(tx, at)
     count, dealer_id = _counts_since(tx, at).first(), dealer_at(tx.table, at)
     box_id = count.box_id if count else tx.table.box_id
@@ -38,7 +38,7 @@ def as_of(tx: TableTransaction, at: datetime | None, *, moves_holder: bool = Fal
         )
     require_dealer_then(tx, at, dealer_id)
     stamp = tx.stamp(at=at)
-    stamp = stamp._replace(custodian_id=dealer_id or stamp.actor_id, period=box_id)
+    stamp = stamp._replace(custodian_id=tx.custodian(dealer_id), period=box_id)
     tx.backdated = Backdated(stamp, count.pk if count else None, just_now=at >= tx.now - CLOCK_SLACK)
     yield
     tx.backdated, made = None, tx.last_entry_id
@@ -50,7 +50,7 @@ def as_of(tx: TableTransaction, at: datetime | None, *, moves_holder: bool = Fal
 
 
 def require_dealer_then(tx: TableTransaction, at: datetime, dealer_id: int | None) -> None:
-    """Allow a pit boss, the dealer of that time, or the present dealer if the table has stayed open since."""
+    """Allow a pit boss or the dealer of that time, and the present dealer or device if the table has stayed open."""
     if tx.actor is None or tx.actor.pk == dealer_id or May.SUPERVISE_DEALERS.allows(tx.actor):
         return
     closers = tx.table.tray_counts.standing().filter(purpose=TrayCount.Purpose.CLOSER)

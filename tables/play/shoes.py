@@ -152,6 +152,23 @@ def end_shoe(tx: TableTransaction, paid: Mapping[int, int] | None = None) -> lis
     return collected
 
 
+def end_shoe_uncollected(tx: TableTransaction, shoe: ShoeState) -> None:
+    """End a shoe at the action's time and leave every IOU as it is, since a device cannot know what was paid."""
+    _require_still_under_way(shoe, gone_on=_has_gone_on(tx, shoe.record))
+    tx.require_between_hands()
+    post_end(tx, shoe.record)
+
+
+def _has_gone_on(tx: TableTransaction, shoe: Shoe) -> bool:
+    dealt_since = late.is_long_ago(tx) and shoe.hands.standing().filter(late.since(tx)).exists()
+    return shoe.pk != tx.table.shoe_id or dealt_since
+
+
+def _require_still_under_way(shoe: ShoeState, *, gone_on: bool) -> None:
+    if gone_on:
+        raise WrongState("played_since", "Shoe {number} has been dealt from or ended since.", number=shoe.record.number)
+
+
 def end_shoe_then(
     tx: TableTransaction, shoe: ShoeState, paid: Mapping[SeatedPatron, int], *, others_pay: bool, overrule: bool = False
 ) -> list[ious.Collected]:
@@ -162,11 +179,8 @@ def end_shoe_then(
     if tx.backdated is None:
         return end_shoe(tx, {seated.position_id: amount for seated, amount in paid.items()})
     record = shoe.record
-    gone_on = record.pk != tx.table.shoe_id or (
-        late.is_long_ago(tx) and record.hands.standing().filter(late.since(tx)).exists()
-    )
-    if gone_on and not overrule:
-        raise WrongState("played_since", "Shoe {number} has been dealt from or ended since.", number=record.number)
+    gone_on = _has_gone_on(tx, record)
+    _require_still_under_way(shoe, gone_on=gone_on and not overrule)
     newcomers = Position.objects.filter(late.since(tx), pk__in=tx.seated_patrons, origin=None).values_list(
         "pk", flat=True
     )

@@ -32,8 +32,8 @@ OPENING_CHIPS = {"100": 200, "25": 400, "0.25": 80}  # 30,020.00
 class Staff:
     """`post` and `get` insist on success and return the answer; `refused` insists on a refusal."""
 
-    def __init__(self, name, role):
-        self.user = accounts.add_staff(name=name, role=Role(role))
+    def __init__(self, name, role, table="BAC-1"):
+        self.user = accounts.add_staff(name=name, role=Role(role), device_table=table if role == "device" else "")
         self.token = accounts.issue_token(user=self.user)
 
     @cached_property

@@ -11,7 +11,7 @@ from casino.core.errors import Malformed, quoted
 from casino.core.models import Calendar
 from casino.core.text import clean_addresses
 from casino.staff import house_settings
-from casino.staff.roles import Role
+from casino.staff.roles import PEOPLE
 from tables.kinds import AccountKind
 
 
@@ -36,12 +36,12 @@ def _parse_gl_account(text: str) -> tuple[str, str]:
 def _parse_roles(text: str) -> list[str]:
     roles = text.replace(",", " ").split()
     for role in roles:
-        if role not in Role.values:
+        if role not in PEOPLE:
             raise Malformed(
                 "invalid_setting",
                 "{role} is not a role. The roles are {values}.",
                 role=quoted(role),
-                values=", ".join(Role.values),
+                values=", ".join(PEOPLE),
             )
     return roles
 

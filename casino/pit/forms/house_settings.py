@@ -15,7 +15,7 @@ from casino.pit.forms.fields import MoneyField, ParsedField, WholeNumberField
 from casino.pit.labels import ACCOUNTS
 from casino.staff import house_settings
 from casino.staff.models import User
-from casino.staff.roles import Role
+from casino.staff.roles import PEOPLE
 from ledger.journal import lock_house_book
 
 CASH_THRESHOLDS = ("cash_listed_from_minor", "cash_flagged_above_minor")
@@ -103,7 +103,7 @@ class HouseForm(EditForm, _CodesForm):  # type: ignore[misc]
     two_steps = forms.MultipleChoiceField(
         label=_("Require two-step sign-in of"),
         required=False,
-        choices=[(role.value, capfirst(role.label)) for role in Role],
+        choices=[(role.value, capfirst(role.label)) for role in PEOPLE],
         widget=forms.CheckboxSelectMultiple,
         help_text=_("Anyone in these roles must set up an authenticator before they can do anything else."),
     )

@@ -9,18 +9,22 @@ from casino.pit import urls as pit
 from ledger.models import Entry
 from tests.support.cast import BANKER_WINS, Staff, hand
 
-ROLES = ("dealer", "pit_boss", "cage", "auditor")
+ROLES = ("dealer", "pit_boss", "cage", "auditor", "device")
 # `@` stands for `tables/{code}`.
 _RULES = {
     "dealer pit_boss cage auditor": """
-        GET me, GET tables, GET @, GET @/rules, GET @/dealer, GET @/shoe/roads, GET @/shoes/{number}/roads,
+        GET tables, GET @/rules, GET @/dealer, GET @/shoe/roads, GET @/shoes/{number}/roads,
         GET @/shoes, GET boxes, GET slips, GET patrons/{card}, GET debts, POST counts/{id}/sign""",
-    "dealer pit_boss auditor": "GET hands/{id}, GET @/shoes/{number}/hands, GET @/deal, GET @/counts",
+    "dealer pit_boss cage auditor device": "GET me, GET @",
+    "dealer pit_boss auditor": "GET hands/{id}, GET @/shoes/{number}/hands, GET @/counts",
+    "dealer pit_boss auditor device": "GET @/deal",
+    "dealer pit_boss device": """
+        POST @/shoe/start, POST @/shoe/burn, POST @/shoe/misdeal, POST @/shoe/cut-card, POST @/shoe/end,
+        POST @/hands, POST @/deal/card, POST @/deal/undo""",
     "dealer pit_boss": """
-        POST @/dealer, POST @/dealer/release, POST @/shoe/start, POST @/shoe/burn, POST @/shoe/misdeal,
-        POST @/shoe/cut-card, POST @/shoe/pass, POST @/shoe/end, POST @/seats/{seat}/sit, POST @/seats/{seat}/move,
-        POST @/seats/{seat}/buy-in, POST @/seats/{seat}/commission, POST @/seats/{seat}/leave, POST @/hands,
-        POST @/deal/start, POST @/deal/card, POST @/deal/undo, POST @/deal/cancel, POST @/marker-payments,
+        POST @/dealer, POST @/dealer/release, POST @/shoe/pass, POST @/seats/{seat}/sit, POST @/seats/{seat}/move,
+        POST @/seats/{seat}/buy-in, POST @/seats/{seat}/commission, POST @/seats/{seat}/leave,
+        POST @/deal/start, POST @/deal/cancel, POST @/marker-payments,
         POST @/held-entries, POST slips/{id}/receive, POST debts/{id}/settle""",
     "pit_boss": """
         POST tables, POST @/rules, POST @/open, POST @/count, POST @/close, POST @/fills, POST @/credits,
@@ -116,7 +120,7 @@ def test_a_dealer_acts_only_at_the_table_that_they_have_taken(game, other_game, 
 
     for (_, route), roles in ALLOWED.items():
         # The exceptions are taking a table, to relieve another, and handing an entry to the pit boss.
-        if roles == ["dealer", "pit_boss"] and not route.endswith(("/dealer", "/held-entries")):
+        if {*roles} - {"device"} == {"dealer", "pit_boss"} and not route.endswith(("/dealer", "/held-entries")):
             path = route.format_map(PARTS | {"code": "BAC-2", "id": ids.get(route.partition("/")[0])})
             codes[route] = dealer.refused(f"/{path}", **bodies.get(route.rpartition("/")[2], {}))["code"]
 

@@ -6,7 +6,7 @@ from django.db import transaction
 
 from casino.core.commands import PitbookCommand, ask_password
 from casino.staff import accounts, sign_in
-from casino.staff.roles import Role
+from casino.staff.roles import PEOPLE, Role
 
 
 class Command(PitbookCommand):
@@ -14,7 +14,7 @@ class Command(PitbookCommand):
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("name")
-        parser.add_argument("--role", choices=Role.values)
+        parser.add_argument("--role", choices=[role.value for role in PEOPLE])
         parser.add_argument("--password", action="store_true", help="set a password, typed or piped in")
         parser.add_argument("--admin", action=BooleanOptionalAction, help="whether they manage staff and set-up")
         parser.add_argument("--unlock", action="store_true", help="after too many wrong passwords")
