@@ -25,17 +25,20 @@ _RULES = {
         POST @/dealer, POST @/dealer/release, POST @/shoe/pass, POST @/seats/{seat}/sit, POST @/seats/{seat}/move,
         POST @/seats/{seat}/buy-in, POST @/seats/{seat}/commission, POST @/seats/{seat}/leave,
         POST @/deal/start, POST @/deal/cancel, POST @/marker-payments,
-        POST @/held-entries, POST slips/{id}/receive, POST debts/{id}/settle""",
+        POST @/held-entries, POST slips/{id}/receive, POST debts/{id}/settle, POST @/buy-ins,
+        POST @/unpaid-commission""",
     "pit_boss": """
         POST tables, POST @/rules, POST @/open, POST @/count, POST @/close, POST @/fills, POST @/credits,
         POST @/seats/{seat}/marker, POST hands/{id}/void, POST hands/{id}/correct, POST buy-ins/{id}/void,
         POST held-entries/{id}/book, POST held-entries/{id}/dismiss,
-        POST debts/{id}/write-off, POST entries/{id}/void, POST entries/{id}/correct""",
+        POST debts/{id}/write-off, POST entries/{id}/void, POST entries/{id}/correct,
+        POST @/boxes/{number}/tracking, POST @/markers, POST @/ratings, POST ratings/{id}/change,
+        POST ratings/{id}/pause, POST ratings/{id}/resume, POST ratings/{id}/close, POST ratings/{id}/move""",
     "pit_boss cage": "POST @/drop, POST @/opening-ious, POST slips/{id}/void, POST patrons, POST cage/opening-markers",
     "cage": "POST slips/{id}/issue, POST cage/marker-payments",
     "pit_boss auditor": """
         GET entries, GET reports/hold, GET reports/nightly, GET reports/nightly/{day}, GET alerts,
-        POST reports/nightly/{day}/revise""",
+        POST reports/nightly/{day}/revise, GET ratings, GET ratings/{id}""",
     "auditor pit_boss": "GET held-entries",
     "auditor": "POST reports/nightly/{day}/reviews, POST reports/nightly/{day}/sign-off",
 }
@@ -110,6 +113,8 @@ def test_a_dealer_acts_only_at_the_table_that_they_have_taken(game, other_game, 
         "hands": hand(BANKER_WINS),
         "move": {"to": "2"},
         "buy-in": {"amount": "5"},
+        "buy-ins": {"amount": "5"},
+        "unpaid-commission": {"patron": "P1001", "amount": "5"},
         "card": {"card": "K"},
         "burn": {"unseen": 1},
         "misdeal": {"unseen": 1, "reason": "Dropped"},
@@ -127,4 +132,4 @@ def test_a_dealer_acts_only_at_the_table_that_they_have_taken(game, other_game, 
     assert {route: code for route, code in codes.items() if code != "not_your_table"} == {
         "tables/{code}/dealer/release": "wrong_role"
     }
-    assert (len(codes), Entry.objects.count()) == (20, entries)
+    assert (len(codes), Entry.objects.count()) == (22, entries)
