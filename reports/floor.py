@@ -1,25 +1,46 @@
 """An overview of every table, read in the same few queries however many tables there are."""
 
+from collections import Counter, defaultdict
 from dataclasses import dataclass
-from datetime import date
+from datetime import date, datetime
 from fractions import Fraction
 from operator import attrgetter
 from typing import Any
 
-from django.db.models import Count, OuterRef, QuerySet, Subquery, Sum
+from django.db.models import Count, OuterRef, Q, QuerySet, Subquery, Sum
 from django.db.models.functions import Coalesce
+from django.utils import timezone
 from django.utils.functional import cached_property
 
 from casino.core.db.queries import columns, instance
 from casino.core.money import round_half_away
 from casino.core.text import natural_order
 from ledger.models import Account
-from tables.kinds import AccountKind
-from tables.models import DayTotals, Hand, Occupancy, Table, TrayCount
-from tables.rules import TableRules
+from tables.custody.box_spans import spans_of
+from tables.custody.restating import net_into
+from tables.kinds import AccountKind, EntryKind
+from tables.models import RATED_TRACKING, Box, DayTotals, Hand, Occupancy, Rating, Table, TrayCount
+from tables.ratings.play import open_ratings, overlapping, parts_of
+from tables.rules import TableRules, Tracking
 
 # For showing how far a shoe has gone: a hand takes just under five cards.
 _HANDS_PER_DECK = 10
+
+
+@dataclass
+class RatedDay:
+    """What is known so far of a table's rated boxes on one gaming day."""
+
+    counted_boxes: int = 0
+    uncounted_boxes: int = 0
+    # Of the counted boxes only.
+    win_minor: int = 0
+    # From the ratings alone, in minor units. It is None while there are none.
+    theo: Fraction | None = None
+
+    @property
+    def theo_minor(self) -> int | None:
+        return None if self.theo is None else round_half_away(self.theo)
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,9 +57,31 @@ class TableOverview:
     tray_minor: int
     opener_minor: int
     drop_minor: int
-    win_minor: int
-    theo: float  # In minor units, not yet rounded.
+    keyed_win_minor: int
+    theo: float  # Of keyed bets, in minor units and not yet rounded.
     commission_owed_minor: int
+    rated: RatedDay | None
+    open_ratings: list[Rating]
+
+    @property
+    def awaits_count(self) -> bool:
+        """Whether some of the day's win is unknown, because a rated box has yet to be counted."""
+        return self.table.rated or bool(self.rated and self.rated.uncounted_boxes)
+
+    @property
+    def has_keyed_play(self) -> bool:
+        """Whether it has keyed bets today, or would key any."""
+        is_rated = (
+            self.rated or self.table.rated or (not self.table.is_open and self.table_rules.tracking is Tracking.RATINGS)
+        )
+        return bool(self.theo or self.keyed_win_minor or not is_rated)
+
+    @property
+    def win_minor(self) -> int | None:
+        """The part of the day's win that is known, if any: that of keyed bets and of counted rated boxes."""
+        if self.awaits_count and not self.has_keyed_play and not (self.rated and self.rated.counted_boxes):
+            return None
+        return self.keyed_win_minor + (self.rated.win_minor if self.rated else 0)
 
     @property
     def theo_minor(self) -> int:
@@ -50,7 +93,7 @@ class TableOverview:
 
     @cached_property
     def tray_is_low(self) -> bool:
-        return self.table.is_open and self.tray_minor < self.opener_minor // 2
+        return self.table.is_open and not self.table.rated and self.tray_minor < self.opener_minor // 2
 
     @cached_property
     def order(self) -> object:
@@ -86,16 +129,58 @@ def _tables_with_figures(ids: list[int], day: date) -> QuerySet[Table, Any]:
     )
 
 
+def _wins_of_rated(box_ids: list[int]) -> Counter[int]:
+    """Return, by box, what its counts have posted as game win, with the commission left unpaid under it."""
+    in_boxes = Q(entry__period__among=box_ids)
+    unpaid = Q(entry__kind__in=[EntryKind.UNPAID_COMMISSION, EntryKind.UNPAID_COMMISSION_VOIDED])
+    wins = Counter[int]()
+    wins.subtract(net_into(AccountKind.RATED_WIN, in_boxes, "entry__period"))
+    wins.subtract(net_into(AccountKind.COMMISSION_INCOME, in_boxes & unpaid, "entry__period"))
+    return wins
+
+
+def _rated_days(ids: list[int], day: date, now: datetime) -> dict[int, RatedDay]:
+    """Return the day so far of each of these tables that has had a rated box in it."""
+    spans = spans_of(Box.objects.standing().filter(table__among=ids, day=day, tracking__in=RATED_TRACKING))
+    if not spans:
+        return {}
+    days = defaultdict[int, RatedDay](RatedDay)
+    counted = [span.box.pk for span in spans if span.off_at and not span.box.awaits_count]
+    wins = _wins_of_rated(counted)
+    for box, _, _ in spans:
+        days[box.table_id].counted_boxes += box.pk in counted
+        days[box.table_id].uncounted_boxes += box.pk not in counted
+        days[box.table_id].win_minor += wins[box.pk]
+    ratings = overlapping(min(span.on_at for span in spans), now).filter(table__among=list(days))
+    for part in parts_of(ratings, spans, now=now):
+        days[part.box.table_id].theo = (days[part.box.table_id].theo or 0) + part.theo_win
+    return dict(days)
+
+
+def _open_ratings(ids: list[int]) -> defaultdict[int, list[Rating]]:
+    by_table = defaultdict(list)
+    for rating in open_ratings().filter(table__among=ids).select_related("patron").order_by("started_at", "pk"):
+        by_table[rating.table_id].append(rating)
+    return by_table
+
+
 def table_overviews(day: date, only: Table | None = None) -> list[TableOverview]:
     """Summarise each table, inside a `snapshot`. An unchanged table gives the same object as last time."""
     # An IOU can be paid at another table, which leaves this one's head as it was.
-    owed, heads = _commission_owed_by_table(), Table.objects.values_list("pk", "book__head")
-    now = {pk: (day, head, owed.get(pk, 0)) for pk, head in heads if only is None or pk == only.pk}
+    owed, heads = _commission_owed_by_table(), Table.objects.values_list("pk", "book__head", "rated")
+    # An open rating's theoretical win grows with no new entry, so a rated table is read again each minute.
+    minute = (moment := timezone.now()).replace(second=0, microsecond=0)
+    now = {
+        pk: (day, head, owed.get(pk, 0), rated and minute) for pk, head, rated in heads if only is None or pk == only.pk
+    }
     found = {pk: overview for pk, (then, overview) in _last_seen.copy().items() if now.get(pk) == then}
-    for row in _tables_with_figures(list(now.keys() - found.keys()), day):
+    changed = list(now.keys() - found.keys())
+    rated_days, ratings = _rated_days(changed, day, moment), _open_ratings(changed)
+    for row in _tables_with_figures(changed, day):
         table = instance(Table, row[: len(columns(Table))])
         dealer, shoe_number, box_day, table_rules, *figures = row[len(columns(Table)) :]
         figures = [figure or 0 for figure in (*figures, owed.get(table.pk))]
+        figures += [rated_days.get(table.pk), ratings[table.pk]]
         found[table.pk] = TableOverview(
             table, dealer, shoe_number, box_day, TableRules.from_json(table_rules), *figures
         )

@@ -33,7 +33,7 @@ from casino.staff.roles import May, Role
 from ledger.journal import lock_house_book
 from ledger.models import Account, Entry, Transfer
 from tables.devices import table_for_device
-from tables.models import Bet, BoxCount, BuyIn, Hand, Marker, Slip, TrayCount
+from tables.models import Bet, BoxCount, BuyIn, Hand, Marker, Rating, Slip, TrayCount
 
 _ID = re.compile("[0-9]{1,18}")
 
@@ -386,7 +386,8 @@ for _model, _columns in {
     Account: "id book_id kind holder balance_minor",
     Hand: "entry_id shoe_id number player_cards banker_cards winner",
     Bet: "id hand_id wager stake_minor result net_minor commission_minor",
-    BuyIn: "entry_id position_id amount_minor",
+    BuyIn: "entry_id position_id patron rating_id amount_minor",
+    Rating: "entry_id table patron started_at ended_at average_bet_minor",
     TrayCount: "entry_id table purpose total_minor expected_minor",
     BoxCount: "entry_id box_id attempt counted_minor",
     Slip: "entry_id kind number table total_minor status",

@@ -115,6 +115,36 @@ WAGERS = {name: wager.title for name, wager in (MAIN_BETS | SIDE_BETS).items()} 
     "tie": _("Tie"),
 }
 
+SIDE_WAGERS = {name: title for name, title in WAGERS.items() if name not in ("banker", "player")}
+
+# The details of an entry that can be corrected, in the form's order.
+DETAILS = {
+    "patron": _("Patron's card"),
+    "position": _("Patron"),
+    "amount_minor": _("Amount"),
+    "counted_minor": _("Cash in the box"),
+    "chips": _("Chips"),
+    "received": _("Its chips did move, though no receipt was recorded"),
+    "box": _("Box"),
+    "means": _("Paid in"),
+    "marker": _("Only for marker number"),
+    "since": _("Owed since"),
+    "note": _("Note"),
+    "started_at": _("From"),
+    "ended_at": _("To"),
+    "average_bet_minor": _("Average bet"),
+    "side": _("Usual side"),
+    "side_bet_minor": _("Average side bet"),
+    "side_wager": _("Side bet on"),
+    "cash_in_minor": _("Cash in"),
+    "chips_in_minor": _("Chips brought"),
+    "chips_out_minor": _("Chips taken away"),
+    "cards": _("Cards seen"),
+    "unseen": _("Cards unseen"),
+    "hand": _("Showed in hand"),
+    "occurred_at": _("Time"),
+}
+
 DEBTS = {"commission": _("Commission"), "adjustment": _("Chips after a correction"), "marker": _("Marker")}
 
 MEANS_AT_CAGE = {

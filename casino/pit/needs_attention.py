@@ -12,7 +12,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
 from casino.core.models import GamingDay
-from casino.pit.tags import money
+from casino.pit.tags import duration, money
 from reports.floor import TableOverview
 from reports.nightly import schedule
 from reports.nightly.review import open_alerts
@@ -23,6 +23,7 @@ from tables.models import Box, Occupancy, Signature, Slip, Table, TrayCount
 from tables.play.held_entries import undecided
 
 _SHOWN_FOR = timedelta(days=7)
+_LONG_RATING = timedelta(hours=12)
 
 
 class Item(NamedTuple):
@@ -46,6 +47,8 @@ def attention_items(today: GamingDay, overviews: Sequence[TableOverview], only: 
         *_held_entry_items(only),
         *_slip_items(unfinished),
         *_tray_and_box_items(today, overviews, {slip.table_id for slip in unfinished if slip.kind == Slip.Kind.FILL}),
+        *_unkeyed_box_items(today.day - _SHOWN_FOR, here),
+        *_forgotten_rating_items(overviews),
         *_debt_items(only),
         *_unsigned_count_items(today.day - _SHOWN_FOR, here),
     ]
@@ -102,6 +105,25 @@ def _tray_and_box_items(today: GamingDay, overviews: Sequence[TableOverview], be
         if overview.box_day and overview.box_day < today.day:
             text = _("The box of %s is still on the table. Count the tray to end that day.") % overview.box_day
             yield Item(True, table.code, text, _("Count"), reverse("count-tray", args=[table.code]), is_action=True)
+
+
+def _unkeyed_box_items(since: date, here: Q) -> Iterator[Item]:
+    unanswered = Box.objects.standing().filter(here, day__gte=since, tracking=Box.Tracking.UNKEYED)
+    for box in unanswered.select_related("table").order_by("pk"):
+        text = _("Box %(number)s of %(day)s took cash and has no keyed bet. Was its play rated, or was there none?")
+        url = reverse("box-tracking", args=[box.table.code, box.number])
+        facts = {"number": box.number, "day": box.day}
+        yield Item(True, box.table.code, text % facts, _("Answer"), url, is_action=True)
+
+
+def _forgotten_rating_items(overviews: Sequence[TableOverview]) -> Iterator[Item]:
+    now = timezone.now()
+    for overview in overviews:
+        for rating in (each for each in overview.open_ratings if now - each.started_at > _LONG_RATING):
+            text = _("The rating of %(who)s has been open for %(length)s. Have they left?")
+            facts = {"who": rating.patron or _("an unknown patron"), "length": duration(now - rating.started_at)}
+            url = reverse("close-rating", args=[rating.pk])
+            yield Item(False, overview.table.code, text % facts, _("Close it"), url, is_action=True)
 
 
 def _debt_items(only: Table | None) -> Iterator[Item]:

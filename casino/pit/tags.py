@@ -19,7 +19,7 @@ from casino.core.house import currency, house
 from casino.pit import labels
 from reports.formats.plain import shown
 from tables import baccarat
-from tables.models import Position
+from tables.models import BuyIn, Patron, Position
 from tables.state import SeatedPatron
 
 register = template.Library()
@@ -127,6 +127,21 @@ def who(patron: SeatedPatron | Position) -> str:
 
 
 @register.filter
+def card_and_name(patron: Patron | None) -> str:
+    if patron is None:
+        return _("Unknown patron")
+    return f"{patron.card} ({patron.name})" if patron.name else patron.card
+
+
+@register.filter
+def who_bought(buy_in: BuyIn) -> str:
+    """Name a buy-in's patron: by seat and card or, at a rated table, by card alone."""
+    if buy_in.position:
+        return who(buy_in.position)
+    return buy_in.patron.card if buy_in.patron else _("Unknown patron")
+
+
+@register.filter
 def whole_days(text: str) -> SafeString:
     """Mark up the dates in a text, which browsers would otherwise break at their hyphens."""
     return SafeString(_DAY.sub(r"<time>\g<0></time>", conditional_escape(text)))
@@ -188,6 +203,7 @@ def masthead(context: Context) -> dict[str, Any]:
     may = getattr(request.user, "may", {})
     sections = [
         ("floor", _("Floor"), may.get("see_books")),
+        ("rate", _("Rate"), may.get("rate_patrons")),
         # Whoever sees the floor opens a console from there.
         ("choose-table", _("Deal"), may.get("deal") and not may.get("see_books")),
         ("cage", _("Cage"), may.get("see_all_patrons")),

@@ -2,8 +2,9 @@
 
 from django.urls import path
 
-from casino.pit.forms import corrections, custody, tables
+from casino.pit.forms import corrections, custody, seatless, tables
 from casino.pit.forms import debts as debt_forms
+from casino.pit.forms import ratings as rating_forms
 from casino.pit.forms.held import BookHeld, DismissHeld
 from casino.pit.forms.patrons import AddPatron, ChangePatron
 from casino.pit.forms.reports import RequestRevision, ReviewItems, SignOffDay
@@ -19,9 +20,11 @@ from casino.pit.views import (
     markers,
     nightly,
     patrons,
+    ratings,
     reports,
     scoreboard,
     sign_in,
+    supervisor,
     uploads,
 )
 
@@ -35,6 +38,8 @@ _PAGES = {
     "floor": (floor.floor, "floor"),
     "floor/import": (uploads.import_log, "import"),
     "floor/tables/<str:code>": (floor.table, "table"),
+    "rate": (supervisor.pit, "rate"),
+    "rate/find": (supervisor.find, "find-patron"),
     "deal": (console.choose_table, "choose-table"),
     "deal/<str:code>": (console.console, "console"),
     "scoreboard/<str:key>": (scoreboard.scoreboard, "scoreboard"),
@@ -59,6 +64,8 @@ _PAGES = {
     "patrons": (patrons.patrons, "patrons"),
     "patrons/debts": (debts.owed, "debts"),
     "patrons/debts/<id:id>": (debts.debt, "debt"),
+    "patrons/ratings": (ratings.ratings, "ratings"),
+    "patrons/ratings/<id:id>": (ratings.rating, "rating"),
     "patrons/<id:id>": (patrons.patron, "patron"),
     "reports": (reports.reports, "reports"),
     "reports/tables/<str:code>/<str:day>": (reports.table_day, "table-day"),
@@ -86,6 +93,17 @@ _ACTIONS = {
     "floor/tables/<str:code>/fill": (custody.RequestFill, "request-fill"),
     "floor/tables/<str:code>/credit": (custody.RequestCredit, "request-credit"),
     "floor/tables/<str:code>/marker": (debt_forms.IssueMarker, "issue-marker"),
+    "floor/tables/<str:code>/buy-in": (seatless.RecordBuyIn, "table-buy-in"),
+    "floor/tables/<str:code>/unpaid-commission": (seatless.EnterUnpaidCommission, "unpaid-commission"),
+    "floor/tables/<str:code>/boxes/<id:number>/tracking": (custody.SetBoxTracking, "box-tracking"),
+    "rate/tables/<str:code>": (rating_forms.OpenRating, "open-rating"),
+    "rate/card": (rating_forms.EnterPaperRating, "paper-rating"),
+    "rate/<id:id>": (rating_forms.ChangeRating, "change-rating"),
+    "rate/<id:id>/cash": (rating_forms.AddCash, "add-cash"),
+    "rate/<id:id>/pause": (rating_forms.PauseRating, "pause-rating"),
+    "rate/<id:id>/resume": (rating_forms.ResumeRating, "resume-rating"),
+    "rate/<id:id>/move": (rating_forms.MoveRating, "move-rating"),
+    "rate/<id:id>/close": (rating_forms.CloseRating, "close-rating"),
     "cage/slips/<id:id>/issue": (custody.IssueSlip, "issue-slip"),
     "cage/slips/<id:id>/receive": (custody.ReceiveSlip, "receive-slip"),
     "cage/slips/<id:id>/void": (custody.VoidSlip, "void-slip"),

@@ -97,6 +97,12 @@ class RatedPlay:
         return round_half_away(Fraction(sum(part.main_handle + part.side_handle for part in self.parts)))
 
     @property
+    def average_bet_minor(self) -> int | None:
+        """The average main bet over all the hands, if there were any."""
+        hands = sum(part.hands for part in self.parts)
+        return round_half_away(Fraction(sum(part.main_handle for part in self.parts)) / hands) if hands else None
+
+    @property
     def theo_win_minor(self) -> int:
         return round_half_away(Fraction(sum(part.theo_win for part in self.parts)))
 

@@ -37,7 +37,7 @@ from tables.models import Table
 from tables.transaction import TableTransaction, find_table, table_transaction
 
 # The ledger holds these as credits, but people read a gain in them as a plus.
-_INCOME = (AccountKind.GAME_WIN, AccountKind.COMMISSION_INCOME, AccountKind.OVER_SHORT)
+_INCOME = (AccountKind.GAME_WIN, AccountKind.RATED_WIN, AccountKind.COMMISSION_INCOME, AccountKind.OVER_SHORT)
 _PROTOCOL_FIELDS = ("csrfmiddlewaretoken", "promised")
 _TRIES, _SECONDS_BETWEEN_TRIES = 50, 0.1
 
@@ -52,7 +52,7 @@ class Section(NamedTuple):
 class AccountChange(NamedTuple):
     account: str
     change_minor: int
-    after_minor: int
+    after_minor: int | None  # None for a rated table's tray, which is unknown between counts.
 
 
 class Rehearsal(NamedTuple):
@@ -68,11 +68,12 @@ class Action(PlainForm):
     needs: ClassVar[tuple[May, ...]]
     # Whether to say what it will do, and wait for a second press.
     confirms: ClassVar[bool] = True
-    # False where the ledger's figures would give away what a blind count should find.
-    shows_ledger: ClassVar[bool] = True
+    # False where the ledger's figures would give away what a blind count should find, or would mislead.
+    shows_ledger = True
     button: ClassVar[str | Promise] = gettext_lazy("Confirm")
     # Values to rehearse with before any are typed, so that nobody counts a tray only to learn of an obstacle.
     trial: ClassVar[dict[str, Any] | None] = None
+    page_template: ClassVar[str] = "pit/action.html"
     # The names and titles of the forms that are alternatives to each other, this one among them.
     tabs: ClassVar[tuple[tuple[str, str | Promise], ...]] = ()
 
@@ -146,9 +147,14 @@ def _perform(action: Action, values: dict[str, Any]) -> Rehearsal:
     names = account_names(moved)
     for account in Account.objects.filter(pk__in=moved, kind__in=_INCOME).values_list("pk", flat=True):
         moved[account] = -moved[account][0], -moved[account][1]
-    return Rehearsal(
-        summary, [AccountChange(names[account], *figures) for account, figures in moved.items() if figures[0]]
-    )
+    rated_trays = Account.objects.filter(pk__in=moved, kind=AccountKind.TRAY, book__table__rated=True)
+    unknown = set(rated_trays.values_list("pk", flat=True))
+    changes = [
+        AccountChange(names[account], change, None if account in unknown else after)
+        for account, (change, after) in moved.items()
+        if change
+    ]
+    return Rehearsal(summary, changes)
 
 
 def _rehearse(action: Action, values: dict[str, Any]) -> Rehearsal:
@@ -226,4 +232,4 @@ def _respond(action: Action) -> HttpResponseBase:
         if error.code == "idempotency_key_reused":
             again = _("This form has been carried out already, with other values. Go on only if you mean a second one.")
             context.update(refusal=again, key=uuid4().hex)
-    return render(request, "pit/action.html", context)
+    return render(request, action.page_template, context)

@@ -15,8 +15,16 @@ from casino.core.errors import WrongState
 from casino.core.text import lookup_key
 from casino.pit.forms.base import Action, Section, TableAction
 from casino.pit.forms.custody import ChipCountAction, chips_in_words
-from casino.pit.forms.fields import DayField, MomentField, MoneyField, ParsedField, ReasonField, WholeNumberField
-from casino.pit.labels import ENTRIES, WAGERS
+from casino.pit.forms.fields import (
+    CardField,
+    DayField,
+    MomentField,
+    MoneyField,
+    ParsedField,
+    ReasonField,
+    WholeNumberField,
+)
+from casino.pit.labels import DETAILS, ENTRIES, SIDE_WAGERS, WAGERS
 from casino.pit.tags import money, signed, unsigned, who
 from casino.staff.roles import May
 from ledger.models import Entry, Transfer
@@ -28,8 +36,7 @@ from tables.corrections.positions import AtASeat
 from tables.credit import markers
 from tables.custody.restating import count_since
 from tables.kinds import VOIDS, AccountKind, EntryKind
-from tables.models import Departure, HandVoid, Marker, MarkerPayment, Patron, Position, Table
-from tables.patrons import clean_card
+from tables.models import Departure, HandVoid, Marker, MarkerPayment, Patron, Position, Rating, Table
 from tables.play import history
 from tables.play.hands import BetRequest
 from tables.play.settlement import SettledHand
@@ -42,26 +49,6 @@ _CHIPS_CHOICES = dict(HandVoid.Chips.choices) | {
     HandVoid.Chips.PENDING: _("Nobody's have moved yet, so open a debt with every patron")
 }
 _HIGHEST_NUMBER = 10**15
-# The details of an entry that can be corrected, in the form's order.
-_DETAIL_LABELS = {
-    "patron": _("Patron's card"),
-    "position": _("Patron"),
-    "amount_minor": _("Amount"),
-    "counted_minor": _("Cash in the box"),
-    "chips": _("Chips"),
-    "received": _("Its chips did move, though no receipt was recorded"),
-    "box": _("Box"),
-    "means": _("Paid in"),
-    "marker": _("Only for marker number"),
-    "since": _("Owed since"),
-    "note": _("Note"),
-    "chips_in_minor": _("Chips brought"),
-    "chips_out_minor": _("Chips taken away"),
-    "cards": _("Cards seen"),
-    "unseen": _("Cards unseen"),
-    "hand": _("Showed in hand"),
-    "occurred_at": _("Time"),
-}
 _DETAIL_FIELDS: dict[str, Callable[..., forms.Field]] = {
     "amount_minor": lambda: MoneyField(allow_zero=True),
     "counted_minor": lambda: MoneyField(allow_zero=True),
@@ -70,6 +57,11 @@ _DETAIL_FIELDS: dict[str, Callable[..., forms.Field]] = {
     "since": DayField,
     "received": lambda: forms.BooleanField(required=False),
     "note": lambda: ReasonField(required=False),
+    "average_bet_minor": MoneyField,
+    "side": lambda: forms.ChoiceField(choices=Rating.Side.choices),
+    "side_bet_minor": lambda: MoneyField(allow_zero=True),
+    "side_wager": lambda: forms.ChoiceField(choices={"": "–"} | SIDE_WAGERS, required=False),
+    "cash_in_minor": lambda: MoneyField(allow_zero=True, required=False),
     "chips_in_minor": lambda: MoneyField(allow_zero=True, required=False),
     "chips_out_minor": lambda: MoneyField(allow_zero=True, required=False),
     "cards": lambda: ParsedField(baccarat.parse_cards, required=False),
@@ -78,18 +70,25 @@ _DETAIL_FIELDS: dict[str, Callable[..., forms.Field]] = {
 }
 
 
-def _effects_on_days(entries: Sequence[Entry]) -> Iterator[str]:
-    """Say what over/short a correction's entries move, and which signed days they reopen."""
+def _credited(entries: Sequence[Entry], kind: AccountKind) -> list[tuple[date, bool, str]]:
+    """Return what these entries credit to a kind of account, by day and by whether the table was closed."""
     change: Counter[tuple[date, bool]] = Counter()
     for side, sign in (("credit", 1), ("debit", -1)):
-        moved = Transfer.objects.filter(entry__in=entries, **{f"{side}__kind": AccountKind.OVER_SHORT})
+        moved = Transfer.objects.filter(entry__in=entries, **{f"{side}__kind": kind})
         for day, box, amount_minor in moved.values_list("entry__gaming_day", "entry__period", "amount_minor"):
             change[day, box is None] += sign * amount_minor
-    for (day, while_closed), amount_minor in sorted(change.items()):
-        if amount_minor and while_closed:
-            yield _("Over/short while closed on %(day)s changes by %(by)s.") % {"day": day, "by": signed(amount_minor)}
-        elif amount_minor:
-            yield _("Over/short on %(day)s changes by %(by)s.") % {"day": day, "by": signed(amount_minor)}
+    return [(*key, signed(amount_minor)) for key, amount_minor in sorted(change.items()) if amount_minor]
+
+
+def _effects_on_days(entries: Sequence[Entry]) -> Iterator[str]:
+    """Say what over/short and rated win a correction's entries move, and which signed days they reopen."""
+    for day, while_closed, by in _credited(entries, AccountKind.OVER_SHORT):
+        if while_closed:
+            yield _("Over/short while closed on %(day)s changes by %(by)s.") % {"day": day, "by": by}
+        else:
+            yield _("Over/short on %(day)s changes by %(by)s.") % {"day": day, "by": by}
+    for day, _while_closed, by in _credited(entries, AccountKind.RATED_WIN):
+        yield _("The win of rated play on %(day)s changes by %(by)s.") % {"day": day, "by": by}
     days, calendar = sorted({entry.gaming_day for entry in entries}), Days()
     if signed_off := [day.isoformat() for day in days if calendar.named(day).signed_off]:
         yield _("Already signed off, and to be signed again: %s.") % ", ".join(signed_off)
@@ -299,7 +298,8 @@ class CorrectHand(VoidHand):
         return " ".join([now, *bets, *self._knock_on_effects(corrected, values)])
 
 
-def _detail_in_words(name: str, value: Any) -> str:
+def detail_in_words(name: str, value: Any) -> str:
+    """Write out the value of one of an entry's `DETAILS`."""
     match value:
         case None | "" | ():
             return str(_("none"))
@@ -316,6 +316,8 @@ def _detail_in_words(name: str, value: Any) -> str:
             return baccarat.format_cards(value)
     if name == "patron" and (patron := Patron.objects.filter(key=lookup_key(value)).exclude(name="").first()):
         return f"{patron.card} ({patron.name})"
+    if name in ("side", "side_wager"):
+        return str((WAGERS | dict(Rating.Side.choices)).get(value, value))
     if name == "position":
         return who(Position.objects.get(pk=value))
     return money(value) if name.endswith("_minor") else str(value)
@@ -325,7 +327,12 @@ def _knock_on_effects(corrected: Corrected, asked: Entry) -> Iterator[str]:
     """Say what else a correction changes, which the user may not have thought of."""
     own = {asked.original_id, *(entry.original_id for entry in (corrected.void, corrected.replacement) if entry)}
     others = Entry.objects.filter(pk__in={entry.original_id for entry in corrected.entries} - own).order_by("pk")
-    names = [_("%(kind)s (entry %(id)s)") % {"kind": str(ENTRIES[e.kind]).lower(), "id": e.pk} for e in others]
+    # An entry that is only now being made has no lasting id while the correction is rehearsed.
+    names = [
+        (_("a new %(kind)s") if entry in corrected.entries else _("%(kind)s (entry %(id)s)"))
+        % {"kind": str(ENTRIES[entry.kind]).lower(), "id": entry.pk}
+        for entry in others
+    ]
     if names:
         yield _("This also changes: %s.") % ", ".join(names)
     if corrected.replacement and corrected.replacement.kind in (EntryKind.TRAY_COUNTED, EntryKind.BOX_COUNTED):
@@ -348,12 +355,15 @@ class VoidEntry(Action):
     def prepare(self, **route: Any) -> None:
         self.entry = entry = entries.find_entry(route["id"])
         self.target = entries.correctable(entry)
-        self.details = {name: value for name, value in self.target.details().items() if name in _DETAIL_LABELS}
+        self.details = {name: value for name, value in self.target.details().items() if name in DETAILS}
         self.table = Table.objects.filter(pk=entry.book_id).first()
-        self.back = reverse("entry", args=[entry.pk])
+        if self.table and not self.table.is_baccarat:
+            self.details = {name: value for name, value in self.details.items() if not name.startswith("side")}
+        self.page = "rating" if entry.kind == EntryKind.RATING_OPENED else "entry"
+        self.back = reverse(self.page, args=[entry.pk])
         what = _("%(kind)s, entry %(id)s") % {"kind": ENTRIES[entry.kind], "id": entry.pk}
         told = [
-            _detail_in_words(name, self.details[name])
+            detail_in_words(name, self.details[name])
             for name in ("patron", "position", "amount_minor")
             if self.details.get(name)
         ]
@@ -377,23 +387,25 @@ class CorrectEntry(ChipCountAction, VoidEntry):
         if self.target.entry.kind == EntryKind.HAND:
             raise WrongState("is_a_hand", "Correct a hand from its own page.")
         reason = self.fields.pop("reason")
-        for name in (name for name in _DETAIL_LABELS if name in self.details):
+        for name in (name for name in DETAILS if name in self.details):
             value = self.details[name]
             if name == "chips" and self.table:
                 self.add_chip_fields(self.table, value)
                 continue
             self.fields[name] = field = self._field(name)
             field.label, field.initial = (
-                _DETAIL_LABELS[name],
+                DETAILS[name],
                 baccarat.format_cards(value) if name == "cards" else value,
             )
         self.fields["reason"] = reason
 
     def _field(self, name: str) -> forms.Field:
-        if name == "occurred_at":
-            return MomentField(was=self.details[name])
+        if name in ("occurred_at", "started_at", "ended_at"):
+            return MomentField(was=self.details[name], required=self.details[name] is not None)
+        if name == "average_bet_minor" and Rating.objects.get(pk=self.target.entry.pk).bet_changes:
+            return MoneyField(help_text=_("This is the first average. Another amount replaces every later one too."))
         if name == "patron":
-            return ParsedField(clean_card, required=self.target.entry.kind != EntryKind.PATRON_SAT)
+            return CardField(required=not self.target.allows_unknown_patron)
         if name == "position" and isinstance(self.target, AtASeat):
             return forms.TypedChoiceField(choices=[(each.pk, who(each)) for each in self.target.present()], coerce=int)
         if name == "means" and isinstance(self.target, MarkerPaymentEntry):
@@ -412,13 +424,13 @@ class CorrectEntry(ChipCountAction, VoidEntry):
         values |= {"cards": values["cards"] or ()} if "cards" in values else {}
         changes = {name: value for name, value in values.items() if value != self.details[name]}
         corrected = entries.correct_entry(self.entry.pk, self.user, reason=reason, **changes)
-        self.back = reverse("entry", args=[(corrected.replacement or self.entry).pk])
+        self.back = reverse(self.page, args=[(corrected.replacement or self.entry).pk])
         told = [
             _("%(what)s: %(now)s, not %(was)s.")
             % {
-                "what": _DETAIL_LABELS[name],
-                "now": _detail_in_words(name, value),
-                "was": _detail_in_words(name, self.details[name]),
+                "what": DETAILS[name],
+                "now": detail_in_words(name, value),
+                "was": detail_in_words(name, self.details[name]),
             }
             for name, value in changes.items()
         ]

@@ -7,16 +7,22 @@ from typing import Any, ClassVar
 from django import forms
 from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
+from django.utils.translation import ngettext
 
+from casino.core.errors import WrongState
 from casino.core.house import MOST_DENOMINATIONS, currency, denominations_minor
 from casino.pit.forms.base import Action, Section, TableAction
 from casino.pit.forms.fields import MoneyField, ReasonField, WholeNumberField
-from casino.pit.tags import money, round_money
+from casino.pit.tags import money, round_money, signed
 from casino.staff.roles import May
 from tables import setup
 from tables.corrections.slips import void_slip
 from tables.custody import boxes, counts, signatures, slips
-from tables.models import BoxCount, Slip, Table, TrayCount
+from tables.custody.tracking import has_bets, set_tracking
+from tables.models import Box, BoxCount, Slip, Table, TrayCount
+from tables.overview import tray_minor
+from tables.ratings.play import open_ratings
+from tables.rules import Tracking
 
 _CHIP_FIELD = re.compile(r"chips_([1-9][0-9]{0,13})")
 
@@ -85,6 +91,10 @@ def _tray_count_in_words(count: TrayCount) -> str:
     figures = {"total": money(count.total_minor), "gap": money(abs(count.difference_minor))}
     if count.expected_minor is None:
         return _("The tray holds %(total)s, from the cage.") % figures
+    if count.box and count.box.tracking == Box.Tracking.UNKEYED:
+        return _("The tray holds %(total)s. No bet was keyed, so the box is taken as rated until you say.") % figures
+    if count.box and count.box.is_rated:
+        return _("The tray holds %(total)s. Play was rated, so the win is known once the box is counted.") % figures
     if not count.difference_minor:
         return _("The tray holds %(total)s, as the books say.") % figures
     if count.difference_minor < 0:
@@ -105,8 +115,51 @@ class OpenTable(TrayAction):
             return " ".join([*sentences, *setup.step_warnings(tx)])
 
 
-class CountTray(TrayAction):
+class TrackingField(forms.TypedChoiceField):
+    """The answer for a box with no keyed bet: whether it had rated play, or none."""
+
+    def __init__(self, **kwargs: Any) -> None:
+        choices = {
+            Tracking.RATINGS: _("There was play, and its bets were not keyed. The tray's change is game win."),
+            Tracking.BETS: _("Nobody played. Any difference is over or short."),
+        }
+        label, widget = _("No bet was keyed under this box. Which was it?"), forms.RadioSelect({"class": "one-a-line"})
+        super().__init__(label=label, choices=choices, coerce=Tracking, empty_value=None, widget=widget, **kwargs)
+
+
+class OpenTrayCount(TrayAction):
+    """A count of an open table's tray. If no bet was keyed and the tray differs from the books, it asks why."""
+
     needs = (May.COUNT_TRAY,)
+
+    def prepare(self, **route: Any) -> None:
+        super().prepare(**route)
+        box = self.table.box
+        if box and box.tracking != Box.Tracking.RATED and not has_bets(box):
+            self.fields["tracking"] = TrackingField(required=False)
+
+    def sections(self) -> Iterator[Section]:
+        is_asked = "tracking" in self.fields and (self["tracking"].errors or self["tracking"].value())
+        yield Section("", [self["tracking"]] if is_asked else [])
+        for section in super().sections():
+            yield section._replace(fields=[field for field in section.fields if field.name != "tracking"])
+
+    def clean(self) -> dict[str, Any]:
+        values = super().clean()
+        if "tracking" in self.fields and not self.errors and values["tracking"] is None:
+            counted_minor = sum(value * how_many for value, how_many in values["chips"].items())
+            if gap_minor := counted_minor - tray_minor(self.table):
+                question = _("The tray differs from the books by %s. Say which it was.")
+                self.add_error("tracking", question % signed(gap_minor))
+        return values
+
+    def describe(self, count: TrayCount) -> str:
+        # Until its box is counted, a rated tray's change is only a part of the win.
+        self.shows_ledger = not (count.box and count.box.is_rated)
+        return _tray_count_in_words(count)
+
+
+class CountTray(OpenTrayCount):
     title = _("Count the tray")
     change_box = forms.BooleanField(label=_("Change the drop box too"), required=False, initial=True)
 
@@ -116,17 +169,51 @@ class CountTray(TrayAction):
         changed = (
             _("Box %s goes to the cage, and play goes on.") % count.box.number if count.box and count.closes_box else ""
         )
-        return f"{_tray_count_in_words(count)} {changed}".strip()
+        return f"{self.describe(count)} {changed}".strip()
 
 
-class CloseTable(TrayAction):
-    needs = (May.COUNT_TRAY,)
+class CloseTable(OpenTrayCount):
     title = _("Close the table")
 
     def perform(self, **values: Any) -> str:
         with self.tx() as tx:
-            count = counts.close_table(tx, values["chips"])
-        return f"{_('%s closes, and its box goes to the cage.') % self.table} {_tray_count_in_words(count)}"
+            left_open = open_ratings().filter(table=self.table).count()
+            count = counts.close_table(tx, **values)
+        sentences = [_("%s closes, and its box goes to the cage.") % self.table, self.describe(count)]
+        if left_open:
+            closed = ngettext(
+                "%s open rating is closed with it, and marked.",
+                "%s open ratings are closed with it, and marked.",
+                left_open,
+            )
+            sentences.append(closed % left_open)
+        return " ".join(sentences)
+
+
+class SetBoxTracking(TableAction):
+    needs = (May.COUNT_TRAY,)
+    title = _("Rated play, or none")
+
+    tracking = TrackingField()
+    reason = ReasonField(label=_("Note"), required=False)
+
+    def prepare(self, **route: Any) -> None:
+        super().prepare(**route)
+        self.box = boxes.find_box(self.table, route["number"])
+        self.subject = _("%(table)s, box %(number)s") % {"table": self.table, "number": self.box.number}
+
+    def require_ready(self) -> None:
+        if has_bets(self.box):
+            raise WrongState("box_has_bets", "Box {number} has keyed bets, which give its win.", number=self.box.number)
+
+    def perform(self, **values: Any) -> str:
+        with self.tx() as tx:
+            self.require_ready()
+            set_tracking(tx, boxes.find_box(self.table, self.box.number), **values)
+        facts = {"number": self.box.number, "day": self.box.day}
+        if values["tracking"] is Tracking.RATINGS:
+            return _("Box %(number)s of %(day)s had rated play, so its counts give its win.") % facts
+        return _("Nobody played under box %(number)s of %(day)s, so any difference is over or short.") % facts
 
 
 class RequestFill(TrayAction):

@@ -10,16 +10,19 @@ from django.utils.translation import gettext_lazy as _
 
 from casino.core.errors import NotFound, WrongState
 from casino.pit.access import first_or_404
-from casino.pit.forms.base import Action, TableAction
+from casino.pit.forms.base import Action
 from casino.pit.forms.fields import DayField, MoneyField, ReasonField, TableField
+from casino.pit.forms.seatless import NamesPatron
 from casino.pit.labels import MEANS_AT_CAGE, seats_of_visits
-from casino.pit.tags import money, who, word
+from casino.pit.tags import card_and_name, money, who, word
 from casino.staff.roles import May
 from tables import dealer_scope
 from tables.credit import debts, marker_history, markers
 from tables.credit.repayment import written_off_minor
-from tables.models import MarkerPayment, Patron, Table
+from tables.models import BACCARAT, MarkerPayment, Patron, Table
+from tables.patrons import find_patron
 from tables.play.seats import patron_at_seat
+from tables.ratings.play import open_ratings
 from tables.transaction import book_transaction, house_transaction, table_transaction
 
 
@@ -57,7 +60,7 @@ def _credit_left(patron: Patron) -> str:
     return money(markers.credit_left_minor(patron))
 
 
-class IssueMarker(TableAction):
+class IssueMarker(NamesPatron):
     needs = (May.ISSUE_MARKER,)
     title = _("Issue a marker")
     position = forms.TypedChoiceField(label=_("Patron"), coerce=int)
@@ -65,6 +68,10 @@ class IssueMarker(TableAction):
 
     def prepare(self, **route: Any) -> None:
         super().prepare(**route)
+        if self.table.rated:
+            del self.fields["position"]
+            self.add_patron_fields()
+            return
         known = self.table.positions.filter(occupancy__isnull=False, patron__isnull=False).select_related("patron")
         self.seats = {position.pk: position.seat for position in known}
         field: Any = self.fields["position"]
@@ -76,15 +83,19 @@ class IssueMarker(TableAction):
         ]
 
     def require_ready(self) -> None:
-        if not self.seats:
+        if not self.table.rated and not self.seats:
             raise WrongState("patron_unknown", "Nobody at this table has shown a card, and credit needs a name.")
 
     def perform(self, **values: Any) -> str:
         with self.tx() as tx:
-            seated = patron_at_seat(tx, self.seats[values["position"]], values["position"])
-            marker = markers.issue_marker(tx, seated, values["amount"])
+            if "card" in values:
+                marker = markers.issue_marker_with_no_seat(tx, find_patron(values["card"]), values["amount"])
+                patron = card_and_name(marker.patron)
+            else:
+                seated = patron_at_seat(tx, self.seats[values["position"]], values["position"])
+                marker, patron = markers.issue_marker(tx, seated, values["amount"]), who(seated)
         self.back = reverse("marker", args=[marker.pk])
-        given = _("%(who)s gets %(amount)s in chips.") % {"who": who(seated), "amount": money(marker.amount_minor)}
+        given = _("%(who)s gets %(amount)s in chips.") % {"who": patron, "amount": money(marker.amount_minor)}
         return f"{given} {_marker_balance_in_words(marker.patron)}"
 
 
@@ -122,7 +133,8 @@ class RepayMarkers(PatronAction):
         owed, written_off = payable.aggregate(a=Sum("owed_minor"), b=Sum("written_off_minor")).values()
         self.initial["amount"] = owed or written_off or None
         seated = self.patron.positions.filter(occupancy__isnull=False)
-        self.initial["table"] = seated.values_list("table__code", flat=True).first()
+        rated = open_ratings().filter(patron=self.patron)
+        self.initial["table"] = next((each.table.code for each in (*seated, *rated)), None)
         if not May.TAKE_TABLE_PAYMENT.allows(self.user):
             del self.fields["table"]
             self.fields["means"] = forms.ChoiceField(
@@ -182,6 +194,7 @@ class BringInBalance(PatronAction):
     def prepare(self, **route: Any) -> None:
         super().prepare(**route)
         field: Any = self.fields["table"]
+        field.queryset = field.queryset.filter(game=BACCARAT)
         field.label_from_instance = lambda table: _("Commission at %s") % table
 
     def perform(self, **values: Any) -> str:

@@ -1,19 +1,23 @@
 """The form fields that the pit's pages share, for amounts, counts, days, times and tables."""
 
+import re
 from collections.abc import Callable
-from datetime import datetime
+from datetime import datetime, time
 from typing import Any
 
 from django import forms
 from django.core.validators import MaxValueValidator, MinValueValidator
+from django.utils import timezone
 from django.utils.dateparse import parse_datetime
 from django.utils.translation import gettext_lazy as _
 
-from casino.core.days import EARLIEST_DAY, LATEST_DAY, Days
+from casino.core.days import EARLIEST_DAY, LATEST_DAY, ONE_DAY, Days
 from casino.core.errors import DomainError
 from casino.core.house import currency
 from casino.core.typed_numbers import parse_amount, parse_count
+from casino.pit.card_swipes import read_card
 from tables.models import Table
+from tables.play.late import CLOCK_SLACK
 
 
 class ParsedField(forms.CharField):
@@ -57,6 +61,14 @@ class WholeNumberField(ParsedField):
         return number
 
 
+class CardField(ParsedField):
+    """A patron's card number, typed or swiped."""
+
+    def __init__(self, **kwargs: Any) -> None:
+        kwargs.setdefault("label", _("Patron's card"))
+        super().__init__(read_card, **kwargs)
+
+
 class ReasonField(forms.CharField):
     def __init__(self, **kwargs: Any) -> None:
         kwargs.setdefault("label", _("Reason"))
@@ -72,9 +84,9 @@ class DayField(forms.DateField):
 class MomentField(ParsedField):
     """A time on the casino's clock. If it is left unchanged, it gives `was`, with its fraction of a second."""
 
-    def __init__(self, *, was: datetime, **kwargs: Any) -> None:
+    def __init__(self, *, was: datetime | None, **kwargs: Any) -> None:
         kwargs.setdefault("help_text", _("On the casino's clock, like 2026-03-14 20:05."))
-        super().__init__(lambda text: was if text == self.written(was) else self._parse(text), **kwargs)
+        super().__init__(lambda text: was if was and text == self.written(was) else self._parse(text), **kwargs)
 
     @staticmethod
     def written(moment: datetime) -> str:
@@ -92,6 +104,22 @@ class MomentField(ParsedField):
 
     def prepare_value(self, value: Any) -> Any:
         return self.written(value) if isinstance(value, datetime) else value
+
+
+class RecentMomentField(MomentField):
+    """A time on the casino's clock. With no date, it is the last time that the clock showed it."""
+
+    def __init__(self, **kwargs: Any) -> None:
+        kwargs.setdefault("help_text", _("Like 20:05, or 2026-03-14 20:05 if it was over a day ago."))
+        super().__init__(was=None, **kwargs)
+
+    @staticmethod
+    def _parse(text: str) -> datetime:
+        if not (clock := re.fullmatch("([01]?[0-9]|2[0-3])[:.]?([0-5][0-9])", text)):
+            return MomentField._parse(text)
+        latest = Days().local(timezone.now() + CLOCK_SLACK).replace(tzinfo=None)
+        today = datetime.combine(latest.date(), time(int(clock[1]), int(clock[2])))
+        return Days().from_clock(today if today <= latest else today - ONE_DAY)
 
 
 class TableField(forms.ModelChoiceField):

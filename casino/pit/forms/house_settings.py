@@ -17,9 +17,12 @@ from casino.staff import house_settings
 from casino.staff.models import User
 from casino.staff.roles import PEOPLE
 from ledger.journal import lock_house_book
+from tables.kinds import AccountKind
 
 CASH_THRESHOLDS = ("cash_listed_from_minor", "cash_flagged_above_minor")
-_CODE_FIELDS = {str(kind): f"code_for_{kind}" for kind in ACCOUNTS}
+# The journal has rated tables' win under game win.
+_JOURNALLED = {kind: title for kind, title in ACCOUNTS.items() if kind != AccountKind.RATED_WIN}
+_CODE_FIELDS = {str(kind): f"code_for_{kind}" for kind in _JOURNALLED}
 
 HOUSE_FIELDSETS: Any = [
     (None, {"fields": ["name", "currency", "chips", "over_short_tolerance_minor", "seen"]}),
@@ -51,7 +54,9 @@ def _addresses_field(label: Any, help_text: Any) -> ParsedField:
 
 # The admin lays out only fields that are declared on a class, so these cannot be added in `__init__`.
 _CodesForm: Any = type(
-    "CodesForm", (forms.ModelForm,), {_CODE_FIELDS[kind]: _code_field(kind, title) for kind, title in ACCOUNTS.items()}
+    "CodesForm",
+    (forms.ModelForm,),
+    {_CODE_FIELDS[kind]: _code_field(kind, title) for kind, title in _JOURNALLED.items()},
 )
 
 

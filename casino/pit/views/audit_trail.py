@@ -38,7 +38,9 @@ from tables.models import (
     Marker,
     MarkerPayment,
     OpeningIou,
+    Patron,
     Position,
+    Rating,
     ShoeEnd,
     Signature,
     Slip,
@@ -59,6 +61,7 @@ _RECORD_PAGES: dict[str, str] = {
     Kind.MARKER_ISSUED: "marker",
     Kind.MARKER_REPAID: "receipt",
     Kind.ENTRY_HELD: "held-entry",
+    Kind.RATING_OPENED: "rating",
     "alert_raised": "alert",
 }
 # Records that are shown on their parent's page: the model, the field that names the parent, and the page.
@@ -71,9 +74,11 @@ _PARENT_PAGES: list[tuple[type[Record], str, str]] = [
     (DebtSettlement, "account", "debt"),
     (WriteOff, "account", "debt"),
     (HeldDecision, "held", "held-entry"),
+    (BuyIn, "rating", "rating"),
     (Review, "day", "night"),
 ]
 _AT_A_SEAT: list[type[Any]] = [BuyIn, CommissionPayment, Departure, Marker]
+_WITH_NO_SEAT: list[type[Any]] = [BuyIn, Marker, OpeningIou, Rating]
 
 
 def _is_voided() -> Q:
@@ -136,27 +141,33 @@ def _with_corrections(*kinds: Kind) -> Q:
 _ABOUT = {
     "commission": (
         _("Commission"),
-        _with_corrections(Kind.COMMISSION_COLLECTED, Kind.DEBT_SETTLED, Kind.WRITTEN_OFF, Kind.OPENING_IOU),
+        _with_corrections(
+            Kind.COMMISSION_COLLECTED, Kind.DEBT_SETTLED, Kind.WRITTEN_OFF, Kind.OPENING_IOU, Kind.UNPAID_COMMISSION
+        ),
     ),
+    "ratings": (_("Ratings"), _with_corrections(Kind.RATING_OPENED)),
     "drop": (_("Buy-ins and markers"), _with_corrections(*_DROP)),
     "counts": (_("Counts, slips and drop"), _with_corrections(Kind.TRAY_COUNTED, Kind.BOX_COUNTED, *_DROP, *_SLIPS)),
     "corrections": (
         _("Corrections"),
-        Q(kind__in=[*VOIDS, Kind.DEBT_SETTLED, Kind.WRITTEN_OFF]) | Q(corrects__isnull=False),
+        Q(kind__in=[*VOIDS, Kind.DEBT_SETTLED, Kind.WRITTEN_OFF])
+        | Q(corrects__isnull=False) & ~Q(kind=Kind.RATING_CHANGED),
     ),
 }
 # Each record that is about one patron, and how it leads to them.
-_PATRON_OF: dict[type[Record], str] = {
-    Position: "patron",
-    Departure: "position__patron",
-    BuyIn: "position__patron",
-    CommissionPayment: "position__patron",
-    Marker: "patron",
-    MarkerPayment: "patron",
-    OpeningIou: "patron",
-    DebtSettlement: "account__party",
-    WriteOff: "account__party",
-}
+_PATRON_OF: list[tuple[type[Record], str]] = [
+    (Position, "patron"),
+    (Departure, "position__patron"),
+    (BuyIn, "position__patron"),
+    (BuyIn, "patron"),
+    (Rating, "patron"),
+    (CommissionPayment, "position__patron"),
+    (Marker, "patron"),
+    (MarkerPayment, "patron"),
+    (OpeningIou, "patron"),
+    (DebtSettlement, "account__party"),
+    (WriteOff, "account__party"),
+]
 
 
 class EntryFilters(lists.Filters):
@@ -187,8 +198,7 @@ class EntryFilters(lists.Filters):
     def of_patron(self, entries: QuerySet[Entry], name: str, text: str) -> QuerySet[Entry]:
         patrons = lists.patrons_by_card_or_name(text)
         first, *others = (
-            model._default_manager.filter(**{f"{field}__in": patrons}).values("pk")
-            for model, field in _PATRON_OF.items()
+            model._default_manager.filter(**{f"{field}__in": patrons}).values("pk") for model, field in _PATRON_OF
         )
         theirs = first.union(*others)
         return entries.filter(Q(pk__in=theirs) | Q(corrects__in=theirs) | Q(reverses__in=theirs))
@@ -199,7 +209,8 @@ def _earlier_entry_link(entry: Entry) -> str:
     if entry.reverses_id:
         return link(_("Voids entry %s") % entry.reverses_id, reverse("entry", args=[entry.reverses_id]))
     if entry.corrects_id:
-        return link(_("Corrects entry %s") % entry.corrects_id, reverse("entry", args=[entry.corrects_id]))
+        wording = _("Changes entry %s") if entry.kind == Kind.RATING_CHANGED else _("Corrects entry %s")
+        return link(wording % entry.corrects_id, reverse("entry", args=[entry.corrects_id]))
     return ""
 
 
@@ -259,7 +270,9 @@ def _record_page(found: Entry) -> str | None:
     for model, field, view in _PARENT_PAGES:
         if about := model._default_manager.filter(pk=found.pk).values_list(field, flat=True).first():
             return reverse(view, args=[about])
-    if found.kind == Kind.OPENING_IOU:
+    if Rating.objects.filter(pk=found.original_id).exists():
+        return reverse("rating", args=[found.original_id])
+    if found.kind in (Kind.OPENING_IOU, Kind.UNPAID_COMMISSION):
         return reverse("debt-of-entry", args=[found.pk, "commission"])
     stored = StoredReport.objects.filter(Q(pk=found.pk) | Q(sign_off=found.pk)).values_list("day", "revision")
     for day, revision in stored:
@@ -272,6 +285,12 @@ def _position_of(found: Entry) -> Position | None:
     seated = [model._default_manager.filter(pk=found.pk).values_list("position", flat=True) for model in _AT_A_SEAT]
     positions = [found.pk, *(position for rows in seated for position in rows)]
     return Position.objects.filter(pk__in=positions).select_related("patron").first()
+
+
+def _patron_of(found: Entry) -> Patron | None:
+    """Return the patron of an entry that names them with no seat, if any."""
+    named = (model._default_manager.filter(pk=found.pk).values_list("patron", flat=True) for model in _WITH_NO_SEAT)
+    return Patron.objects.filter(pk__in=[patron for rows in named for patron in rows if patron]).first()
 
 
 @page(May.SEE_BOOKS)
@@ -288,6 +307,7 @@ def entry(request: PageRequest, id: int) -> HttpResponse:
         "record_page": _record_page(found),
         "review": review_facts(id),
         "position": _position_of(found),
+        "patron": _patron_of(found),
         "dealer_change": DealerChange.objects.filter(pk=id).first(),
         "earlier_entry_link": _earlier_entry_link(found),
         "versions": lists.paginated(request, VersionListing, _with_totals(versions), current=id)

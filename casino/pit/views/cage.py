@@ -25,7 +25,7 @@ from casino.staff.roles import May
 from ledger.models import Entry, is_void
 from tables.custody import boxes, signatures, slips
 from tables.custody.restating import posted_to_tray
-from tables.models import Box, BoxCount, BuyIn, Slip, TrayCount
+from tables.models import Box, BoxCount, BuyIn, Slip, TrayCount, buyer
 
 _WAITING_PER_PAGE = 20
 _UNSIGNED = Q(voided=False, entry__signature=None)
@@ -177,9 +177,13 @@ def box_counts(request: PageRequest) -> HttpResponse:
 
 
 def over_short_of(counts: list[TrayCount]) -> dict[int, int]:
-    """Return each count's over/short by id, as restated by any correction. A table's first opener has none."""
-    posted = posted_to_tray(counts)
-    return {count.pk: posted[count.entry.original_id] for count in counts if count.expected_minor is not None}
+    """Return each count's over/short by id, as restated by any correction.
+
+    A table's first opener has none, and nor has a count under a rated box.
+    """
+    compared = [each for each in counts if each.expected_minor is not None and not (each.box and each.box.is_rated)]
+    posted = posted_to_tray(compared)
+    return {count.pk: posted[count.entry.original_id] for count in compared}
 
 
 class TrayCountFilters(lists.RecordFilters):
@@ -205,35 +209,46 @@ class TrayCountListing(CountListing):
         self.differences = over_short_of([row.record for row in self.paginated_rows if not row.record.voided])
 
     def render_over_short(self, record: TrayCount) -> str:
+        if record.box and record.box.is_rated:
+            return tag(_("Rated"))
         return tags.signed(self.differences[record.pk]) if record.pk in self.differences else tags.UNKNOWN
 
 
 @page(May.SEE_BOOKS)
 def tray_counts(request: PageRequest) -> HttpResponse:
-    filters = TrayCountFilters(request.GET, _latest_counts(TrayCount.objects.annotate(voided=is_void()), "table"))
+    filters = TrayCountFilters(
+        request.GET, _latest_counts(TrayCount.objects.annotate(voided=is_void()), "table", "box")
+    )
     return lists.list_page(request, _("Tray counts"), filters, TrayCountListing, tabs="cage")
 
 
 class BuyInFilters(lists.RecordFilters):
-    patron = lists.PatronFilter(field_name="position__patron")
+    patron = lists.PatronFilter(field_name="buyer")
     seat = django_filters.CharFilter(label=_("Seat"), field_name="position__seat", lookup_expr="iexact")
     only = lists.StateFilter({"standing": (_("Those that stand"), Q(voided=False)), "void": lists.VOID_STATE})
 
 
 class BuyInListing(Listing):
     entry__occurred_at = Column(_("When"), tags.moment, opens="entry")
-    position__table__code = Column(_("Table"), tags.name)
-    position = Column(_("Patron"), lambda position: tags.name(tags.who(position)))
+    entry__book__table__code = Column(_("Table"), tags.name)
+    buyer = lists.computed_column(_("Patron"))
     state = lists.computed_column(_("State"))
     amount_minor = lists.money_column(_("Amount"))
 
+    def render_buyer(self, record: BuyIn) -> str:
+        return tags.name(tags.who_bought(record))
+
     def render_state(self, record: Any) -> str:
-        return void_tag() if record.voided else tag(_("Corrected")) if record.entry.corrects_id else ""
+        state = void_tag() if record.voided else record.entry.corrects_id and tag(_("Corrected"))
+        return joined(
+            [state, record.rating_id and lists.link(_("From a rating"), reverse("rating", args=[record.rating_id]))]
+        )
 
 
 @page(May.SEE_BOOKS)
 def buy_ins(request: PageRequest) -> HttpResponse:
-    rows = BuyIn.objects.annotate(voided=is_void()).select_related("entry", "position__table", "position__patron")
+    rows = BuyIn.objects.select_related("entry__book__table", "position__patron", "patron")
+    rows = rows.annotate(voided=is_void(), buyer=buyer())
     filters = BuyInFilters(request.GET, rows.order_by("-entry__gaming_day", "-entry__occurred_at", "-pk"))
     return lists.list_page(request, _("Buy-ins"), filters, BuyInListing, tabs="cage")
 
@@ -274,6 +289,7 @@ def count(request: PageRequest, id: int) -> HttpResponse:
         "withheld": withheld,
         "chips": _chip_lines(tray.chips) if tray and not withheld else None,
         "over_short": tray and over_short_of([tray]).get(id),
+        "box_without_bets": tray.box if tray and tray.box and tray.box.tracking and tray.table.is_baccarat else None,
         "box_count": box,
         "superseded": box and box.superseded,
         "signature": getattr(entry, "signature", None),

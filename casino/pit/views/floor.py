@@ -1,7 +1,7 @@
 """The page of the whole floor, and the page of one table."""
 
+from collections import defaultdict
 from fractions import Fraction
-from operator import attrgetter
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -16,6 +16,7 @@ from django.utils.translation import get_language
 
 from casino.core.days import shift_at
 from casino.core.money import round_half_away
+from casino.core.text import natural_order
 from casino.pit import lists, road_charts
 from casino.pit.access import PageRequest, page
 from casino.pit.forms.tables import pending_changes
@@ -28,9 +29,11 @@ from reports.floor import TableOverview, table_overviews
 from reports.formats.charts import band_chart
 from reports.hold.report import build_up_by_hand
 from tables.kinds import AccountKind
-from tables.models import BuyIn, Hand, Shoe, Slip, Table, TrayCount
+from tables.models import BuyIn, Hand, Rating, Shoe, Slip, Table, TrayCount
 from tables.overview import seat_views
 from tables.play import history
+from tables.ratings.play import play_of
+from tables.rules import Tracking
 from tables.transaction import find_table
 
 _LAST_HANDS = 8
@@ -55,21 +58,55 @@ def _cards(tables: list[TableOverview]) -> SafeString:
     return SafeString("".join(cards))
 
 
+def _cards_by_pit(tables: list[TableOverview]) -> list[tuple[str, SafeString]]:
+    """Return each pit's cards, with its open tables first. Tables that are in no pit come last."""
+    by_pit = defaultdict(list)
+    for overview in sorted(tables, key=lambda overview: not overview.table.is_open):
+        by_pit[overview.table.pit].append(overview)
+    return [(pit, _cards(by_pit[pit])) for pit in sorted(by_pit, key=lambda pit: (not pit, natural_order(pit)))]
+
+
+def _totals(tables: list[TableOverview]) -> dict[str, Any]:
+    """Add up the floor. Exact and estimated theoretical win stay apart, and a sum of nothing known is None."""
+    # A table that has not opened today does not make the floor's win known.
+    wins = [each.win_minor for each in tables if each.table.is_open or each.win_minor or each.rated or each.theo]
+    known = [win for win in wins if win is not None]
+    estimates = [each.rated.theo for each in tables if each.rated and each.rated.theo is not None]
+    return {
+        "drop": sum(each.drop_minor for each in tables),
+        "win": sum(known) if known or not wins else None,
+        "uncounted": sum(each.awaits_count for each in tables),
+        "has_keyed": any(each.has_keyed_play for each in tables),
+        "has_rated": any(each.rated or each.table.rated for each in tables),
+        # Rounded once, as in the hold report.
+        "theo": round_half_away(Fraction(sum(each.theo for each in tables))),
+        "rated_theo": round_half_away(Fraction(sum(estimates))) if estimates else None,
+        "open_ratings": sum(len(each.open_ratings) for each in tables),
+        "commission_owed": sum(each.commission_owed_minor for each in tables),
+    }
+
+
 @page(May.SEE_BOOKS)
 def floor(request: PageRequest) -> HttpResponse:
     tables = table_overviews(request.today.day)
+    items = attention_items(request.today, tables)
+    pits = sorted({overview.table.pit for overview in tables} - {""}, key=natural_order)
+    if pit := request.GET.get("pit") if request.GET.get("pit") in pits else None:
+        tables = [overview for overview in tables if overview.table.pit == pit]
+        here = {None, *(overview.table.code for overview in tables)}
+        items = [item for item in items if item.table in here]
     context = {
         "open": [overview for overview in tables if overview.table.is_open],
-        "cards": _cards(sorted(tables, key=lambda overview: not overview.table.is_open)),
+        "pits": pits,
+        "pit": pit,
+        "cards_by_pit": _cards_by_pit(tables),
         "shift": shift_at(request.today, timezone.now()),
-        "totals": {name: sum(map(attrgetter(f"{name}_minor"), tables)) for name in ("drop", "win", "commission_owed")},
-        # Rounded once, as in the hold report.
-        "theo": round_half_away(Fraction(sum(overview.theo for overview in tables))),
+        "totals": _totals(tables),
         "simulated": any(overview.table.simulated for overview in tables),
         "first_table": tables[0].table if tables else None,
-        "first_run": not Hand.objects.exists(),
+        "first_run": not Hand.objects.exists() and not Rating.objects.exists(),
     }
-    return render(request, "pit/floor.html", context | _attention_context(attention_items(request.today, tables)))
+    return render(request, "pit/floor.html", context | _attention_context(items))
 
 
 def _accounts(table: Table, kind: AccountKind, holders: list[int]) -> dict[int, int]:
@@ -102,22 +139,23 @@ def table(request: PageRequest, code: str) -> HttpResponse:
     (overview,) = table_overviews(request.today.day, found)
     shoe = found.shoe or Shoe.objects.standing().filter(table=found).order_by("number").last()
     hands = history.full_hands().filter(shoe=shoe).select_related("void").order_by("-number", "-revision")[:_LAST_HANDS]
-    counts = list(_latest(TrayCount.objects.filter(table=found)))
+    counts = list(_latest(TrayCount.objects.filter(table=found).select_related("box")))
     context = {
         "table": found,
         "overview": overview,
-        "seats": _seat_layout(found),
+        "seats": _seat_layout(found) if overview.seats_taken or found.tracking is Tracking.BETS else None,
+        "ratings_so_far": play_of(overview.open_ratings, timezone.now()),
         "shoe": shoe,
         "hands": history.as_settled(list(hands)),
         "roads": road_charts.draw_roads(history.endings(shoe)) if shoe else None,
         "chart": band_chart(list(build_up_by_hand(found, request.today.day))),
-        "pay_table": pay_table(overview.table_rules),
+        "pay_table": pay_table(overview.table_rules) if found.is_baccarat else None,
         "pending_rules": pending_changes(found),
         "display_key": display_key(found),
         "tray_account": _accounts(found, AccountKind.TRAY, [0]).get(0),
         "buy_ins": BuyIn.objects.filter(entry__book=found.pk, entry__gaming_day=request.today.day)
         .annotate(voided=is_void())
-        .select_related("entry", "position__patron")
+        .select_related("entry", "position__patron", "patron")
         .order_by("-entry__occurred_at", "-pk")[:_LAST_BUY_INS],
         "counts": counts,
         "over_short": over_short_of(counts),

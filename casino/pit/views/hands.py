@@ -23,7 +23,7 @@ from casino.staff.roles import May
 from ledger.models import Account, Entry, is_void
 from tables import baccarat
 from tables.kinds import AccountKind
-from tables.models import Bet, Hand, Shoe, Table
+from tables.models import RATED_TRACKING, Bet, Box, Hand, Shoe, Table
 from tables.play import history
 
 _AROUND = timedelta(minutes=10)
@@ -141,6 +141,10 @@ def _hands() -> QuerySet[Hand]:
     return Hand.objects.select_related("entry", "shoe__table", "void")
 
 
+def _under_rated_box(hands: QuerySet[Hand]) -> bool:
+    return Box.objects.filter(pk__in=hands.values("entry__period"), tracking__in=RATED_TRACKING).exists()
+
+
 @page(May.SEE_BOOKS)
 def hands(request: PageRequest) -> HttpResponse:
     # The day comes first so that the database can use its index. A log may give many hands one time.
@@ -165,6 +169,7 @@ def shoe(request: PageRequest, id: int) -> HttpResponse:
         "totals": Bet.objects.filter(hand__shoe=found, hand__void__hand=None).aggregate(
             handle=Sum("stake_minor", default=0), won=Sum("commission_minor", default=0) - Sum("net_minor", default=0)
         ),
+        "is_rated": _under_rated_box(found.hands.all()),
         "roads": road_charts.draw_roads(history.endings(found), whole=found.counts_cards),
         "discards": lists.latest_first(found.discards.select_related("entry").annotate(voided=is_void())).reverse(),
     }
@@ -181,6 +186,7 @@ def hand(request: PageRequest, id: int) -> HttpResponse:
     same_shoe = found.shoe.hands.order_by("number", "revision")
     context = {
         "hand": found,
+        "is_rated": _under_rated_box(Hand.objects.filter(pk=id)),
         "outcome": settled.outcome,
         "rule": baccarat.explain(settled.outcome),
         "void": getattr(found, "void", None),

@@ -20,6 +20,7 @@ from casino.staff.roles import May
 from ledger import statements
 from ledger.models import Account, is_void
 from tables.credit import debts
+from tables.kinds import AccountKind
 from tables.models import Hand
 
 
@@ -115,4 +116,5 @@ def statement(request: PageRequest, account: Account) -> dict[str, Any]:
 def account(request: PageRequest, id: int) -> HttpResponse:
     found = first_or_404(Account.objects.filter(pk=id), "unknown_account", "There is no such account.")
     context = {"account": found, "title": account_names([id])[id], "is_debt": found.kind in debts.KIND_NAMES}
+    context["is_rated_tray"] = found.kind == AccountKind.TRAY and found.book.table.rated
     return render(request, "pit/account.html", context | statement(request, found))

@@ -61,7 +61,7 @@ class MarkerFilters(lists.RecordFilters):
 class MarkerListing(Listing):
     number = Column(_("Marker"), lambda number: _("Marker %s") % number, opens="marker")
     patron = _patron_column()
-    position__table__code = Column(_("Table"), tags.name)
+    entry__book__table__code = Column(_("Table"), tags.name)
     entry__occurred_at = Column(_("Issued"), tags.moment)
     state = lists.computed_column(_("State"))
     amount_minor = lists.money_column(_("Amount"))
@@ -81,7 +81,7 @@ class MarkerListing(Listing):
 
 @page(May.SEE_ALL_PATRONS)
 def markers(request: PageRequest) -> HttpResponse:
-    rows = marker_history.markers_with_balances().select_related("entry", "patron", "position__table")
+    rows = marker_history.markers_with_balances().select_related("entry__book__table", "patron")
     filters = MarkerFilters(request.GET, rows.order_by("-number", "-revision"))
     tiles = {}
     if filters.is_valid():

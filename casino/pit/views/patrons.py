@@ -16,12 +16,15 @@ from casino.pit.forms.debts import find_patron_by_id
 from casino.pit.forms.fields import DayField, PlainForm, TableField
 from casino.pit.lists import Column, Listing
 from casino.pit.views.debts import DebtListing
+from casino.pit.views.ratings import RatingListing, latest_ratings, rated_play_of
 from casino.staff.roles import May
 from reports.hold.ratings import Visit, rate_patron
 from tables.credit import debts, markers
 from tables.models import Patron, WriteOff
+from tables.ratings.play import open_ratings
 
 _DEBTS_PER_PAGE = 10
+_RATINGS_PER_PAGE = 20
 
 
 class PatronFilters(lists.Filters):
@@ -107,5 +110,11 @@ def patron(request: PageRequest, id: int) -> HttpResponse:
         empty_text = _("Nothing matches.") if visits else _("None yet.")
         table = lists.paginated(request, VisitListing, form.matching(visits), empty_text=empty_text)
         context |= {"rating": rating, "visits": len(visits), "form": form, "table": table}
+        if found.ratings.exists():
+            theirs_rated = latest_ratings().filter(patron=found)
+            options: dict[str, Any] = {"per_page": _RATINGS_PER_PAGE, "prefix": "ratings-", "exclude": ["patron"]}
+            context["ratings"] = lists.paginated(request, RatingListing, theirs_rated, **options)
+            context["rated"] = rated_play_of(found)
+            context["rated_now"] = open_ratings().filter(patron=found).select_related("table")
         context["now_at"] = found.positions.filter(occupancy__isnull=False).select_related("table", "patron")
     return render(request, "pit/patron.html", context)

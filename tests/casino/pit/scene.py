@@ -11,7 +11,7 @@ from reports.models import Alert
 from reports.nightly import jobs
 from tables.credit import debts
 from tables.models import BoxCount, BuyIn, Marker, MarkerPayment, Patron, Shoe, Slip, Table
-from tests.support.cast import BANKER_WINS, PLAYER_WINS, TIE, Game, Staff
+from tests.support.cast import BANKER_WINS, PLAYER_WINS, TIE, Game, RatedTable, Staff
 
 CODE = "<i>百家樂 #1?%"
 MARKUP = '<img src=x onerror="alert(1)">'
@@ -20,6 +20,7 @@ LONG = "W" * 64
 YESTERDAY = "2026-03-14"
 # Two hands that take the ace to the ten of spades in order, which raises an alert.
 UNSHUFFLED = (("As 3s 5s", "2s 4s"), ("6s 8s Ts", "7s 9s"))
+_AT_A_RATED_TABLE = ("table-buy-in", "unpaid-commission", "box-tracking", "open-rating")
 
 
 class Scene:
@@ -39,6 +40,7 @@ class Scene:
         clock("15 06:30")
         jobs.run_due_work()
         self._play_today()
+        self._rate_today()
 
     def _play_yesterday(self):
         for game in (self.closed, self.game):
@@ -66,6 +68,14 @@ class Scene:
             boss.post(f"{game.path}/{kind}", chips={"100": 20})
         self.cage.post(f"/slips/{Slip.objects.earliest('pk').pk}/issue")
 
+    def _rate_today(self):
+        rated = RatedTable("RATED", self.boss, self.boss, self.cage, pit=MARKUP[:32], side_bets=["player_pair"])
+        RatedTable("BJ", self.boss, self.boss, self.cage, game="<b>21點", pit=MARKUP[:32])
+        self.boss.post(f"{rated.path}/count", chips={"100": 290})
+        self.rating = self.boss.post(f"{rated.path}/ratings", average_bet="100", patron=CARD)["id"]
+        self.boss.post(f"/ratings/{self.rating}/change", average_bet="150", side_bet="10")
+        self.boss.post("/tables/BJ/ratings", average_bet="25", patron=LONG)
+
     def addresses(self):
         """An address for each page of the pit, by its name."""
         issued, requested = Slip.objects.order_by("pk")
@@ -81,6 +91,8 @@ class Scene:
             "hands/shoes": Shoe.objects.latest("pk").pk,
             "hands": self.hand,
             "patrons/debts": debt,
+            "patrons/ratings": self.rating,
+            "rate/": self.rating,
             "patrons": Patron.objects.get(card=CARD).pk,
             "ledger/accounts": debt,
             "ledger/entries/<id:id>/debts": debts.find_debt(debt).holder,
@@ -92,6 +104,7 @@ class Scene:
         for page in urlpatterns:
             values = usual | {"number": 1, "revision": 1, "kind": "commission"}
             values |= {"code": self.closed.code} if page.name in ("open-table", "count-box") else {}
+            values |= {"code": "RATED"} if page.name in _AT_A_RATED_TABLE else {}
             values["id"] = next((id for start, id in ids.items() if str(page.pattern).startswith(start)), None)
             found[page.name] = reverse(page.name, kwargs={name: values[name] for name in page.pattern.converters})
         return found

@@ -87,7 +87,7 @@ def test_a_report_in_billions_does_not_push_the_page_sideways(visit, clock, repo
 @pytest.mark.parametrize(
     ("role", "sections", "start", "closed"),
     [
-        ("pit_boss", "Floor Cage Hands Patrons Reports Ledger", "Floor", "/admin/"),
+        ("pit_boss", "Floor Rate Cage Hands Patrons Reports Ledger", "Floor", "/admin/"),
         ("auditor", "Floor Cage Hands Patrons Reports Ledger", "Reports", "/floor/tables/BAC-1/fill"),
         ("cage", "Cage Patrons", "Cage", "/floor/tables/BAC-1"),
         ("dealer", "Deal", "Deal", "/reports"),

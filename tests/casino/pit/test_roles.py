@@ -20,12 +20,14 @@ _PAGES_FOR = {
     "pit_boss dealer cage": "repay-markers repay-marker",
     "pit_boss auditor": "floor table hands hand shoe ledger accounts account entries entry "
     "shoes tray-counts buy-ins debt-of-entry reports table-day nights night alerts alert findings revise",
-    "pit_boss dealer": "choose-table console receive-slip settle-debt",
+    "pit_boss dealer": "table-buy-in unpaid-commission choose-table console receive-slip settle-debt",
     "pit_boss cage": "void-slip count-box new-patron change-patron opening-balance",
-    "pit_boss": "book-held dismiss-held new-other-table "
+    "pit_boss": "book-held dismiss-held new-other-table box-tracking "
+    "rate find-patron open-rating paper-rating change-rating add-cash pause-rating resume-rating move-rating "
+    "close-rating "
     "import new-table change-rules change-dealer open-table count-tray close-table request-fill "
     "request-credit issue-marker void-hand correct-hand void-entry correct-entry write-off",
-    "auditor pit_boss": "held-entries held-entry",
+    "auditor pit_boss": "ratings rating held-entries held-entry",
     "cage": "issue-slip",
     "auditor": "review sign-off",
 }
@@ -84,6 +86,7 @@ def test_no_link_leads_to_a_refusal(scene, role):
     if role != "dealer":
         reached_otherwise = {"home", "sign-in", "sign-out", "first-account", "choose-table", "scoreboard", "scorecard"}
         reached_otherwise.add("sign-off")  # It is offered only once every item has been reviewed.
+        reached_otherwise |= {"pause-rating", "resume-rating"}  # The form that changes a rating posts to them.
         reached_otherwise.add("revise")  # Only on a report that is out of date.
         reached_otherwise |= {"void-slip"} if role == "pit_boss" else set()  # A pit boss voids the slip's entry.
         assert {name for name, roles in ALLOWED.items() if role in roles} - reached <= reached_otherwise
