@@ -125,9 +125,9 @@ def _changes_in_words(change: Amendment) -> Iterator[str]:
     bets, was_bets = change.now.get("bet_changes", []), change.was.get("bet_changes", [])
     if len(bets) > len(was_bets) and bets[-1][1]:
         yield _("Average bet from then on: %s.") % tags.money(bets[-1][1])
-    for name, value in change.now.items():
-        if label := DETAILS.get(name.removesuffix("_id")):
-            facts = {"what": label, "now": _stored_in_words(name, value)}
+    for detail, label in DETAILS.items():
+        if (name := "patron_id" if detail == "patron" else detail) in change.now:
+            facts = {"what": label, "now": _stored_in_words(name, change.now[name])}
             if change.was[name] in (None, "", 0):
                 yield _("%(what)s: %(now)s.") % facts
             else:

@@ -51,9 +51,9 @@ def test_the_floor_is_grouped_by_pit_and_keeps_exact_and_estimated_apart(pit, ra
     other_game.sit(1)
     other_game.deal(("A 7", "Q 3"), (1, "player", "20"))
     floor = pit.open("/floor")
-    assert "Win today −20.00 2 rated tables to count Theoretical 0.25 exact, from keyed bets" in floor.text
+    assert "Win known so far −20.00 2 rated tables to count Theoretical 0.25 exact, from keyed bets" in floor.text
     assert "Rated theoretical – an estimate" in floor.text
-    in_order = ["Main RO-1", "Salon BAC-9", "In no pit BAC-2"]
+    in_order = ["Main RO-1", "Salon BAC-9 Open", "In no pit BAC-2"]
     assert sorted(in_order, key=floor.text.index) == in_order
     main = pit.follow(floor, "Main")
     assert "BAC" not in main.text

@@ -69,7 +69,7 @@ def test_a_visit_is_changed_paused_moved_and_closed(pit, boss, clock, baccarat):
     # 35 hands at 100 and 70 at 200.
     assert "Hands 105 an estimate Handle 17,500.00 an estimate Theoretical win 262.50 an estimate" in page.text
     assert "Average bet 166.67" in page.text
-    history = ["average bet of 100.00", "then on: 200.00", "Cash in: 800.00, not 500.00", "Paused", "Moved to BAC-9"]
+    history = ["average bet of 100.00", "then on: 200.00", "Cash in: 800.00, not 500.00", "Paused", "Moved to BAC-9."]
     assert sorted(history, key=page.text.index) == history
     assert sum(BuyIn.objects.standing().values_list("amount_minor", flat=True)) == 800_00
 
@@ -199,8 +199,8 @@ def test_a_swipe_needs_no_tap_first_and_the_keypad_takes_any_amount(visit, black
     page.keyboard.type(";1234567?\n")
     supervisor.sees("Where is 1234567 (Mei Chan) playing?")
     supervisor.press("Here, at BJ-1")
-    for key in ("1", "3", "Delete", "2", "5"):
-        supervisor.press(key) if key != "5" else page.get_by_label("Keypad").get_by_text(key).click()
+    for key in "13⌫25":
+        page.get_by_label("Keypad").get_by_text(key).click()
     expect(page.get_by_label("Average bet")).to_have_value("125")
     page.get_by_label("Average bet").press("Enter")
     supervisor.sees("is rated at 125.00 a hand")
