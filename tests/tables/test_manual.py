@@ -8,7 +8,7 @@ from tables.api import urls
 from tables.kinds import EntryKind
 from tests.support.paths import DOCS
 
-PAGES = ("games.md", "commission.md", "custody.md", "corrections.md")
+PAGES = ("games.md", "commission.md", "custody.md", "corrections.md", "ratings.md")
 HOUSE_EVENTS = {"patron_changed", "day_signed_off"}
 
 
@@ -16,7 +16,8 @@ def documented():
     """(method, route, roles, kinds of entry) for each row."""
     text = "".join((DOCS / page).read_text(encoding="utf-8") for page in PAGES)
     for method, route, who, entries in re.findall(r"\| `(GET|POST) /(\S+)` \| ([^|]+) \|([^|]*)\|", text):
-        roles = set(Role) if who == "anyone" else {Role(name.replace(" ", "_")) for name in who.split(", ")}
+        named = who.replace("anyone", "dealer, pit boss, cage, auditor").split(", ")
+        roles = {Role(name.replace(" ", "_")) for name in named}
         yield method, route, roles, set(re.findall(r"`(\w+)`", entries))
 
 

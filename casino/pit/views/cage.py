@@ -25,6 +25,7 @@ from casino.staff.roles import May
 from ledger.models import Entry, is_void
 from tables.custody import boxes, signatures, slips
 from tables.custody.restating import posted_to_tray
+from tables.custody.tracking import has_bets
 from tables.models import Box, BoxCount, BuyIn, Slip, TrayCount, buyer
 
 _WAITING_PER_PAGE = 20
@@ -289,7 +290,9 @@ def count(request: PageRequest, id: int) -> HttpResponse:
         "withheld": withheld,
         "chips": _chip_lines(tray.chips) if tray and not withheld else None,
         "over_short": tray and over_short_of([tray]).get(id),
-        "box_without_bets": tray.box if tray and tray.box and tray.box.tracking and tray.table.is_baccarat else None,
+        "box_without_bets": tray.box
+        if tray and tray.box and tray.table.is_baccarat and not has_bets(tray.box)
+        else None,
         "box_count": box,
         "superseded": box and box.superseded,
         "signature": getattr(entry, "signature", None),
