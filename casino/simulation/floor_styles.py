@@ -1,0 +1,125 @@
+"""The styles of floor on which the estimates of rated play are tried.
+
+The model was developed on `TUNING`. `HELD_OUT` was fixed beforehand, and must not be used to change the model.
+"""
+
+from typing import NamedTuple
+
+
+class Supervision(NamedTuple):
+    """Whom a floor's supervisors rate, and how well."""
+
+    # The chance of being rated, for a patron with a card and for one without.
+    rates_with_card: float = 0.95
+    rates_without_card: float = 0.1
+    # The standard deviation of the error in an average bet, as a share of it, and of each time, in minutes.
+    bet_error: float = 0.15
+    minutes_error: float = 4
+    # The share of stakes that makes a side a patron's usual one, and the share of hands at which side bets are rated.
+    usual_side_share: float = 0.7
+    side_bet_share: float = 0.2
+
+
+class Style(NamedTuple):
+    """How a floor's patrons play. The defaults are close to the simulator's own floor."""
+
+    name: str
+    hands_a_day: int = 1000
+    # Times the simulator's rate of arrivals.
+    crowd: float = 1.0
+    mean_stay: int = 70
+    share_with_card: float = 0.7
+    # Usual stakes in table minimums, for patrons with a card and without.
+    usual_with_card: tuple[int, ...] = (1, 2, 2, 4, 4, 8, 20)
+    usual_without_card: tuple[int, ...] = (1, 1, 2, 2, 3, 4)
+    # How long a patron with no card stays, against one with a card.
+    stay_without_card: float = 1.0
+    # Each stake is one of these times the usual one. On a hand after a run of three, it is also times `press`.
+    stakes: tuple[float, ...] = (0.5, 1, 1, 1, 1, 1.5, 2, 3)
+    press: float = 1.0
+    sits_out: float = 0.12
+    # The range of patrons' chances of following the table, and the share who keep to their own side instead.
+    follows: tuple[float, float] = (0.6, 0.95)
+    share_loyal: float = 0.0
+    # A patron's chance of a side bet on a hand is one of these.
+    side_betting: tuple[float, ...] = (0, 0, 0, 0, 0, 0.05, 0.05, 0.15, 0.25, 0.3)
+    # A buy-in is one of these times the usual stake.
+    buy_ins: tuple[int, ...] = (8, 12, 16, 20)
+    share_with_chips: float = 0.2
+    # A hand takes this many seconds, and this many more for each patron. The tables are set to 60 hands an hour.
+    seconds_a_hand: float = 45
+    seconds_a_patron: float = 4
+    supervision: Supervision = Supervision()
+
+
+TUNING = (
+    Style("main floor"),
+    Style(
+        "quiet locals",
+        hands_a_day=600,
+        crowd=0.5,
+        stay_without_card=0.7,
+        stakes=(1, 1, 1, 2),
+        sits_out=0.05,
+        follows=(0.1, 0.6),
+        share_loyal=0.5,
+        seconds_a_hand=35,
+        supervision=Supervision(0.9, 0.2, 0.1, 6, 0.75, 0.15),
+    ),
+)
+HELD_OUT = (
+    Style(
+        "crowded followers",
+        hands_a_day=800,
+        crowd=1.6,
+        mean_stay=90,
+        share_with_card=0.6,
+        press=2,
+        sits_out=0.25,
+        follows=(0.85, 1.0),
+        side_betting=(0, 0, 0.1, 0.3, 0.5),
+        buy_ins=(10, 20, 30),
+        seconds_a_hand=50,
+        seconds_a_patron=5,
+        supervision=Supervision(0.9, 0.05, 0.2, 5, 0.65, 0.25),
+    ),
+    Style(
+        "high-limit room",
+        hands_a_day=400,
+        crowd=0.35,
+        mean_stay=120,
+        share_with_card=0.85,
+        usual_with_card=(2, 4, 4, 10, 20, 40),
+        usual_without_card=(1, 2, 4, 8),
+        stakes=(0.25, 0.5, 1, 1, 2, 4),
+        sits_out=0.3,
+        follows=(0.3, 0.9),
+        share_loyal=0.25,
+        side_betting=(0, 0, 0, 0.1),
+        buy_ins=(20, 30, 50),
+        share_with_chips=0.4,
+        seconds_a_hand=70,
+        seconds_a_patron=8,
+        supervision=Supervision(1.0, 0.3, 0.1, 2, 0.7, 0.1),
+    ),
+    Style(
+        "passing tourists",
+        hands_a_day=900,
+        crowd=1.5,
+        mean_stay=30,
+        share_with_card=0.45,
+        usual_with_card=(1, 1, 2, 3, 6),
+        usual_without_card=(1, 1, 1, 2),
+        stay_without_card=0.75,
+        stakes=(1, 1, 1, 1, 2),
+        sits_out=0.03,
+        follows=(0.0, 0.4),
+        share_loyal=0.6,
+        side_betting=(0, 0.05, 0.2, 0.6),
+        buy_ins=(4, 8, 10),
+        share_with_chips=0.1,
+        seconds_a_hand=30,
+        seconds_a_patron=3,
+        supervision=Supervision(0.85, 0.1, 0.2, 5, 0.8, 0.3),
+    ),
+)
