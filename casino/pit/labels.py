@@ -105,6 +105,7 @@ ENTRIES = {
     "settings_changed": _("Settings changed"),
     "report_stored": _("Report stored"),
     "alert_raised": _("Alert raised"),
+    "calibration_adopted": _("Calibration adopted"),
     "item_reviewed": _("Finding reviewed"),
     "day_signed_off": _("Day signed off"),
 }

@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from datetime import date, timedelta
 from itertools import count
 from random import Random
-from typing import get_args
+from typing import NamedTuple, get_args
 
 import numpy as np
 from numpy.random import Generator
@@ -122,6 +122,15 @@ class _VisitDice(Dice):
         return wagers[self._picks[self.hand]]
 
 
+class Stay(NamedTuple):
+    """One patron's visit: the index of its first hand in the day, the hands stayed, and the chips bought."""
+
+    bettor: str
+    first: int
+    hands: int
+    bought_minor: int
+
+
 class _MemoryTable:
     """One honest table. It deals a whole day's shoes first, and then plays each patron's visit over those hands."""
 
@@ -138,6 +147,7 @@ class _MemoryTable:
         self._visit_ids, self._shoe_numbers = count(index, tables), count(1)
         self._earlier_shoes: list[ShoeRecord] = []
         self._hands_due = 0
+        self.stays: list[Stay] = []
 
     def play(self, day: date) -> TableDay:
         shoes, trend = list(self._deal_shoes()), TableTrend(self._random)
@@ -168,6 +178,7 @@ class _MemoryTable:
         already_playing = [0] * round(patrons.busyness_at(_FIRST_HOUR) * self._seats)
         leaves_at: dict[str, int] = {}
         ious: list[IouRecord] = []
+        self.stays = []
         for first in already_playing + arrivals:
             leaves_at = {bettor: end for bettor, end in leaves_at.items() if end > first}
             if len(leaves_at) < self._seats + patrons.MOST_STANDING_BEHIND:
@@ -176,15 +187,17 @@ class _MemoryTable:
                 bettor = random.choice(away) if is_regular else f"visit {next(self._visit_ids)}"
                 visitor = Visitor.arriving(random, self._regulars.get(bettor), self._table_rules)
                 stay = hands[first : first + visitor.hands_to_stay]
-                leaves_at[bettor] = first + self._play_visit(bettor, visitor, stay, ious)
+                while not visitor.buy_ins or visitor.buys_more(random):
+                    visitor.buy_chips(random)
+                bought_minor, stayed = visitor.chips_minor, self._play_visit(bettor, visitor, stay, ious)
+                leaves_at[bettor] = first + stayed
+                self.stays.append(Stay(bettor, first, stayed, bought_minor))
         return ious
 
     def _play_visit(self, bettor: str, visitor: Visitor, hands: Sequence[DealtHand], ious: list[IouRecord]) -> int:
         """Bet until the hands or the patron's chips run out, add to `ious`, and return the number of hands stayed."""
         random, table_rules, owed_minor = self._random, self._table_rules, 0
         dice = _VisitDice(self._draws, visitor, table_rules, len(hands))
-        while not visitor.buy_ins or visitor.buys_more(random):
-            visitor.buy_chips(random)
         for number, hand in enumerate(hands):
             dice.hand = number
             if bets := hand.bets_of(visitor, dice):
@@ -217,6 +230,9 @@ class MemoryFloor:
 
     def play(self, day: date) -> list[TableDay]:
         return [table.play(day) for table in self._tables]
+
+    def play_with_stays(self, day: date) -> list[tuple[TableDay, list[Stay]]]:
+        return [(table.play(day), table.stays) for table in self._tables]
 
 
 def _traits(days: Iterable[TableDay], unit_minor: int) -> dict[str, float]:

@@ -67,6 +67,7 @@ class May(Enum):
     DECIDE_HELD = "book or dismiss a held entry", PIT_BOSS
     CHANGE_SIGNED_DAY = "change a day that has been signed off", PIT_BOSS
     REVISE_REPORT = "ask for a report's revision", PIT_BOSS, AUDITOR
+    ADOPT_CALIBRATION = "adopt a calibration of the estimates", PIT_BOSS
     SIGN_OFF = "review a report or sign a day off", AUDITOR
 
     @property

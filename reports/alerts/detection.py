@@ -94,6 +94,8 @@ class Detector:
     # The false alarms a month that it may raise about tables, dealers, patrons or shoes.
     budget: Mapping[str, float]
     prepare: Callable[[History], Test]
+    # The kind that does this one's job on keyed tables, or on rated ones. Both divide one budget among all their tables.
+    shares_budget_with: str = ""
 
     def looks_a_month(self, tested: int) -> int:
         return tested * len(self.windows) * NIGHTS_A_MONTH
@@ -136,6 +138,7 @@ def examine(
     if not subjects:
         return []
     group_sizes, test, found = Counter(map(group_of, by_day[-1])), detector.prepare(history), []
+    group_sizes["table"] += sum(type_of(s) == "table" for s in history.days[-1].by_subject(detector.shares_budget_with))
     window_starts = [tonight - timedelta(days=days) for days in detector.windows]
     for subject in subjects:
         tested = max(tested_at_least, group_sizes[group_of(subject)])

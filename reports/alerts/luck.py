@@ -44,4 +44,5 @@ DETECTOR = Detector(
     windows=(1, 3, 7, 14, 30),
     budget={"table": 0.05, "dealer": 0.05, "patron": 0.05},
     prepare=lambda history: partial(_test, history),
+    shares_budget_with="below_estimate",
 )

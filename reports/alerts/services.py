@@ -17,20 +17,22 @@ from casino.core.db.database import snapshot
 from casino.core.house import house
 from casino.core.models import House
 from ledger.journal import lock_house_book, log_house_event
-from reports.alerts import card_runs, closed_tables
+from reports.alerts import card_runs, closed_tables, rated_win
 from reports.alerts.detection import LONGEST_WINDOW, Evidence, FloorDay, History, Suspicion, examine, group_of
-from reports.alerts.detectors import DETECTORS, EVIDENCE_VERSION, evidence_of
+from reports.alerts.detectors import DETECTORS, EVIDENCE_VERSION, RATED_DETECTORS, evidence_of
 from reports.alerts.stakes import Stakes, stakes_of
 from reports.alerts.table_day import EARLIER_SHOES, TableDay, id_of, read_play, read_shoe_under_way, read_table_day
 from reports.alerts.wording import text_of
 from reports.damage import UNREADABLE, any_damaged, is_damaged
-from reports.hold.scope import Scope
+from reports.hold.rollups import Sums, of_rated_tables
+from reports.hold.scope import By, Cut, Scope
 from reports.models import Alert, BookDay
 from tables.models import Hand, Shoe, Table
 
 # A shoe under way cannot know how many the day will bring, so each table in play is taken to deal this many.
 SHOES_A_DAY = 15
 _WINDOW = timedelta(days=LONGEST_WINDOW)
+_DETECTORS = (*DETECTORS, *RATED_DETECTORS)
 _CARD_RUN = card_runs.DETECTOR.kind
 
 logger = logging.getLogger(__name__)
@@ -88,16 +90,29 @@ def _floor_days(tonight: date) -> list[FloorDay]:
         return (row for row in rows.iterator(50) if row[1].get("version") == EVIDENCE_VERSION)
 
     tables = [evidence for _, evidence in stored(tonight, tonight)]
-    kinds = [detector.kind for detector in DETECTORS]
-    playing = {subject for evidence in tables for kind in kinds for subject in evidence[kind]}
+    kinds = [detector.kind for detector in _DETECTORS]
+    playing = {subject for evidence in tables for kind in kinds for subject in evidence.get(kind, ())}
     by_day: defaultdict[date, list[Evidence]] = defaultdict(list)
     for day, evidence in stored(tonight - _WINDOW + ONE_DAY, tonight - ONE_DAY) if tables else ():
         kept = {
-            kind: {s: figures for s, figures in evidence[kind].items() if s in playing or group_of(s) == "table"}
+            kind: {s: figures for s, figures in evidence.get(kind, {}).items() if s in playing or group_of(s) == "table"}
             for kind in kinds
         }
         by_day[day].append(kept | {"table": evidence["table"]})
-    return [*(FloorDay(day, evidence) for day, evidence in by_day.items()), FloorDay(tonight, tables)]
+    by_day[tonight] = tables
+    for day, evidence in _estimated(tonight):
+        by_day[day].append(evidence)
+    return [FloorDay(day, by_day[day]) for day in sorted(by_day)]
+
+
+def _estimated(tonight: date) -> Iterator[tuple[date, Evidence]]:
+    """Yield the estimates of the rated tables' days. They draw on other tables, so they are not stored with one's own."""
+    if of_rated_tables(tonight, tonight).table_ids:
+        sums = Sums(of_rated_tables(tonight - _WINDOW + ONE_DAY, tonight))
+        games = sums.groups(By.GAME)
+        for row, found in sums.estimates(Cut.TABLE):
+            table = f"table {row.table_id}"
+            yield row.day, {"table": table, rated_win.DETECTOR.kind: rated_win.evidence(table, games[row.table_id], found)}
 
 
 def _alerts_near(day: date, kind: str) -> QuerySet[Alert]:
@@ -173,7 +188,7 @@ def raise_alerts(day: date, settings: House | None = None) -> list[Alert]:
     found = []
     with snapshot():
         history = History(_floor_days(day), stakes)
-        for detector in DETECTORS:
+        for detector in _DETECTORS:
             with _skipped_if(damaged, f"the rest of the {detector.kind} tests for {day}"):
                 for suspicion in examine(detector, history, _last_alerts(_alerts_near(day, detector.kind), day)):
                     found.append((suspicion, text_of(suspicion, _play_of)))

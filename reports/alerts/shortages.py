@@ -105,4 +105,5 @@ DETECTOR: Detector = Detector(
     windows=(7, 14, 30),
     budget={"table": 0.125, "dealer": 0.125},
     prepare=lambda history: _Floor(history).test,
+    shares_budget_with="boxes_short",
 )

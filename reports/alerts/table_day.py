@@ -18,7 +18,7 @@ from reports.hold.play import BET_FIELDS
 from tables.baccarat import Card, parse_cards
 from tables.baccarat.outcomes import in_deal_order
 from tables.kinds import AccountKind, EntryKind
-from tables.models import Bet, Box, BoxCount, CommissionPayment, Discard, Hand, Position, Shoe, TrayCount
+from tables.models import RATED_TRACKING, Bet, Box, BoxCount, CommissionPayment, Discard, Hand, Position, Shoe, TrayCount
 from tables.rules import TableRules
 
 # A shoe's cards are compared with those of this many shoes before it.
@@ -50,7 +50,7 @@ class ShoeRecord(NamedTuple):
 
 
 class BoxRecord(NamedTuple):
-    """A box whose tray and cash have both been counted."""
+    """A keyed box whose tray and cash have both been counted."""
 
     over_short_minor: int
     hands_by_dealer: Mapping[str, int]
@@ -73,6 +73,8 @@ class TableDay(NamedTuple):
     ious: Sequence[IouRecord] = ()
     # The bettors whose first short IOU of the day only carries on a debt that they had left unpaid before.
     already_short: Set[str] = frozenset()
+    # The over/short of each counted rated box, which can only be 0 or short.
+    rated_over_shorts: Sequence[int] = ()
 
 
 def type_of(subject: str) -> str:
@@ -158,10 +160,12 @@ def read_play(table_id: int, day: date) -> TableDay:
     return TableDay(f"table {table_id}", list(_shoe_records(shoes, day, bets)))
 
 
-def _boxes(table_id: int, day: date) -> list[BoxRecord]:
+def _boxes(table_id: int, day: date) -> tuple[list[BoxRecord], list[int]]:
+    """Return the day's counted boxes that were keyed, and the over/short of those that were rated."""
     closed = TrayCount.objects.standing().filter(box=OuterRef("pk"), closes_box=True)
     complete = Box.objects.filter(Exists(closed), Exists(BoxCount.objects.standing().filter(box=OuterRef("pk"))))
-    amounts = dict.fromkeys(complete.filter(table=table_id, day=day).order_by("number").values_list("pk", flat=True), 0)
+    tracking = dict(complete.filter(table=table_id, day=day).order_by("number").values_list("pk", "tracking"))
+    amounts = dict.fromkeys(tracking, 0)
     account = Account.objects.filter(book=table_id, holder=0, kind=AccountKind.OVER_SHORT).first()
     # Going by the ledger takes in the corrections that were made after a count.
     in_boxes = Transfer.objects.filter(entry__in=Entry.objects.filter(period__in=list(amounts)).values("pk"))
@@ -174,7 +178,8 @@ def _boxes(table_id: int, day: date) -> list[BoxRecord]:
     dealt = Entry.objects.filter(~is_void(), period__in=list(amounts), kind=EntryKind.HAND).exclude(custodian=None)
     for box, dealer_id, how_many in dealt.values_list("period", "custodian").annotate(n=Count("*")):
         hands[box][f"dealer {dealer_id}"] = how_many
-    return [BoxRecord(amount, hands[box]) for box, amount in amounts.items()]
+    rated = [amounts.pop(box) for box in tracking if tracking[box] in RATED_TRACKING]
+    return [BoxRecord(amount, hands[box]) for box, amount in amounts.items()], rated
 
 
 def _ious(table_id: int, day: date) -> tuple[list[IouRecord], set[str]]:
@@ -208,4 +213,5 @@ def read_table_day(table_id: int, day: date) -> TableDay:
     play = read_play(table_id, day)
     ious, already_short = _ious(table_id, day)
     earlier = _earlier_shoes(table_id, [shoe.number for shoe in play.shoes])
-    return play._replace(earlier_shoes=earlier, boxes=_boxes(table_id, day), ious=ious, already_short=already_short)
+    boxes, rated = _boxes(table_id, day)
+    return play._replace(earlier_shoes=earlier, boxes=boxes, ious=ious, already_short=already_short, rated_over_shorts=rated)

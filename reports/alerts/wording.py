@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from casino.core.house import currency
 from casino.staff.models import User
-from reports.alerts import first_card, side_bets
+from reports.alerts import first_card, rated_win, side_bets
 from reports.alerts.detection import Suspicion
 from reports.alerts.table_day import HandRecord, ShoeRecord, TableDay, id_of, type_of
 from tables.baccarat import MAIN_BETS, SIDE_BETS
@@ -129,6 +129,37 @@ class _Writer:
             (f"Over/short at {self._codes[each.table]} on {each.day}", _money(sum(each.figures)))
             for each in sorted(worst)
         ]
+        return _Words(message, evidence, [], {})
+
+    def below_estimate(self) -> _Words:
+        actual, theo, std_dev = (self._facts[name] for name in ("actual", "theo", "std_dev"))
+        message = (
+            f"{self._title} {_won(actual)} for the house {self._when}, and its ratings say that it should have won "
+            f"about {_money(theo)}. That is more than luck explains. Chips or cash may have been taken, "
+            "or large bets may have gone unrated."
+        )
+        evidence = [
+            ("Actual win, from the counts", _money(actual)),
+            ("Theoretical win, estimated", _money(theo)),
+            (f"{rated_win.SURE_SHARE:.0%} of it, in case the estimate is high", _money(rated_win.SURE_SHARE * theo)),
+            ("Standard deviation, estimated", _money(std_dev)),
+        ]
+        worst = sorted(self._window, key=lambda each: each.figures[0] - each.figures[1])[:10]
+        evidence += [(f"Actual less theoretical win on {day}", _money(won[0] - won[1])) for day, _, won in sorted(worst)]
+        return _Words(message, evidence, [], {})
+
+    def boxes_short(self) -> _Words:
+        facts = self._facts
+        message = (
+            f"{self._title} had {facts['short']} of {facts['boxes']} boxes short of the cash that was recorded going in "
+            f"{self._when}, by {_money(facts['missing'])} in all."
+        )
+        evidence = [
+            ("Boxes short", f"{facts['short']} of {facts['boxes']}"),
+            ("At the other rated tables", f"{facts['others_short']:,} of {facts['others']:,}"),
+        ]
+        worst = nlargest(10, (each for each in self._window if each.figures[2]), key=lambda each: each.figures[2])
+        evidence += [(f"Short on {each.day}", _money(each.figures[2])) for each in sorted(worst)]
         return _Words(message, evidence, [], {})
 
     def uncollected_commission(self) -> _Words:

@@ -7,35 +7,41 @@ import math
 from collections.abc import Iterable
 from dataclasses import dataclass, fields
 from fractions import Fraction
-from typing import NamedTuple
 
 from msgspec import Struct, structs
 
+from reports.calibration.values import Calibration
 from tables.models import Rating
 from tables.ratings.play import Part
 
 # Stored sums are whole millionths of a hand or of a minor unit, so that they add up the same in any order.
 SCALE = 10**6
-_DIRECTIONS: dict[str, int] = {Rating.Side.BANKER: 1, Rating.Side.PLAYER: -1}
+# Unrated play is spread over at least this long, so that a box of a few minutes does not look like one huge bet.
+_FEWEST_SECONDS = 3600
 
 
 class RatedSums(Struct, omit_defaults=True):
     """What the ratings and counts give for one row of one table's day, before any calibration."""
 
     ratings: int = 0
-    # These three are multiplied by `SCALE`.
+    # These four are multiplied by `SCALE`. The paced handle is the part whose hands come from the table's pace.
     hands: int = 0
     handle: int = 0
+    paced_handle: int = 0
     theo_win: int = 0
-    # The variance of the win if each patron always bet their average, alone.
+    # The variance of the win if each patron bet their average on every hand, alone.
     own_variance: int = 0
-    side_variance: int = 0
-    # What patrons who play at the same time add to it, if those with a usual side always kept to it...
-    sided_covariance: int = 0
-    # ...and if all the others always bet alike.
-    other_covariance: int = 0
+    # What each pair of patrons who play at the same time would add to it, if they always bet alike. The pairs have
+    # the same usual side, or opposite ones, or at least one patron with none.
+    same_side_pairs: int = 0
+    opposite_pairs: int = 0
+    other_pairs: int = 0
+    # Each patron's standard deviation per root second, times their seconds of play. It sizes pairs with unrated play.
+    swing_seconds: int = 0
     # The sum of the squares of the ratings' theoretical wins.
     theo_squares: int = 0
+    # How long the counted boxes were on their tables.
+    seconds: int = 0
     rated_drop: int = 0
     unrated_drop: int = 0
     actual_win: int = 0
@@ -51,18 +57,6 @@ class RatedSums(Struct, omit_defaults=True):
             setattr(self, name, getattr(self, name) + amount)
 
 
-class Calibration(NamedTuple):
-    """What ratings hide. The defaults apply until a casino has measured its own patrons."""
-
-    # The mean square of a patron's bets, over the square of their average.
-    bet_spread: float = 1.5
-    # The correlation of two patrons' results on one hand, when both have a usual side and when they do not.
-    sided_following: float = 0.9
-    other_following: float = 0.25
-    # The standard deviation of a rating's error, as a share of the rating.
-    rating_error: float = 0.15
-
-
 @dataclass(slots=True)
 class Estimate:
     """The rated play of one row of a report. Amounts are in minor units."""
@@ -74,13 +68,18 @@ class Estimate:
     actual_win: int = 0
     commission_assessed: int = 0
     unrated_drop: int = 0
+    # The part of `handle` that comes from unrated drop.
+    unrated_handle: int = 0
     short_boxes: int = 0
     shortage: int = 0
     # The part that has both a theoretical and an actual win, which alone has luck.
     compared_handle: Fraction = Fraction()
     compared_theo_win: Fraction = Fraction()
     compared_win: int = 0
-    variance: float = 0.0
+    # The variance that is independent from one table-day to the next.
+    daily_variance: float = 0.0
+    # The standard deviation of an error in theoretical win that all rows share, and that so never averages out.
+    shared_error: float = 0.0
     # How many of the table-days have a theoretical win, have both wins, and have no actual win.
     with_theo: int = 0
     compared: int = 0
@@ -96,50 +95,60 @@ class Estimate:
     def luck(self) -> Fraction:
         return self.compared_win - self.compared_theo_win
 
+    @property
+    def variance(self) -> float:
+        return self.daily_variance + self.shared_error**2
+
 
 def sums_of(parts: Iterable[Part]) -> RatedSums:
     """Add up the parts of ratings under one box."""
     sums, changes = RatedSums(), []
     for part in parts:
-        theo_win, variance = part.theo_win, float(part.main_odds.variance)
+        (edge, variance), (side_edge, side_variance) = map(float, part.main_odds), map(float, part.side_odds)
+        side, side_minor, theo_win = part.rating.side, part.rating.side_bet_minor, 0.0
+        for stretch in part.stretches:
+            hands, bet_minor = float(stretch.hands), stretch.bet_minor
+            handle = round(hands * (bet_minor + side_minor) * SCALE)
+            theo_win += hands * (bet_minor * edge + side_minor * side_edge)
+            sums.hands += round(hands * SCALE)
+            sums.handle += handle
+            sums.paced_handle += handle * stretch.is_paced
+            sums.own_variance += round(hands * (bet_minor**2 * variance + side_minor**2 * side_variance))
+            if seconds := (stretch.until - stretch.since).total_seconds():
+                swing = bet_minor * math.sqrt(variance * hands / seconds)
+                sums.swing_seconds += round(swing * seconds)
+                changes += [(stretch.since.timestamp(), 1, swing, side), (stretch.until.timestamp(), -1, swing, side)]
         sums.ratings += 1
-        sums.hands += round(part.hands * SCALE)
-        sums.handle += round((part.main_handle + part.side_handle) * SCALE)
         sums.theo_win += round(theo_win * SCALE)
         sums.theo_squares += round(theo_win**2)
-        sums.side_variance += round(part.hands * part.rating.side_bet_minor**2 * part.side_odds.variance)
-        for since, until, bet_minor, hands in part.stretches:
-            sums.own_variance += round(float(hands) * bet_minor**2 * variance)
-            if seconds := (until - since).total_seconds():
-                swing = bet_minor * math.sqrt(variance * hands / seconds)
-                direction = _DIRECTIONS.get(part.rating.side, 0)
-                changes += [(since.timestamp(), 1, swing, direction), (until.timestamp(), -1, swing, direction)]
-    sums.sided_covariance, sums.other_covariance = _covariances(sorted(changes))
+    sums.same_side_pairs, sums.opposite_pairs, sums.other_pairs = _pairs(sorted(changes))
     return sums
 
 
-def _covariances(changes: list[tuple[float, int, float, int]]) -> tuple[int, int]:
+def _pairs(changes: list[tuple[float, int, float, str]]) -> tuple[int, int, int]:
     """Sweep through time, adding up the products of each two patrons' swings while both are playing.
 
     A change is a time, 1 for a start or -1 for an end, the patron's standard deviation per root second, and their side.
     """
-    sided = other = everyone = with_a_side = net = sided_squares = other_squares = last = 0.0
-    for at, sign, swing, direction in changes:
-        sided += (at - last) * (net**2 - sided_squares)
-        other += (at - last) * (everyone**2 - with_a_side**2 - other_squares)
+    same = opposite = other = banker = player = mixed = sided_squares = mixed_squares = last = 0.0
+    for at, sign, swing, side in changes:
+        same += (at - last) * (banker**2 + player**2 - sided_squares)
+        opposite += (at - last) * 2 * banker * player
+        other += (at - last) * (2 * mixed * (banker + player) + mixed**2 - mixed_squares)
         last = at
-        everyone += sign * swing
-        with_a_side += sign * swing * abs(direction)
-        net += sign * swing * direction
-        sided_squares += sign * swing**2 * abs(direction)
-        other_squares += sign * swing**2 * (not direction)
-    return round(sided), round(other)
+        if side in (Rating.Side.BANKER, Rating.Side.PLAYER):
+            banker += sign * swing * (side == Rating.Side.BANKER)
+            player += sign * swing * (side == Rating.Side.PLAYER)
+            sided_squares += sign * swing**2
+        else:
+            mixed += sign * swing
+            mixed_squares += sign * swing**2
+    return round(same), round(opposite), round(other)
 
 
-def _variance(sums: RatedSums, calibration: Calibration) -> float:
-    alone = calibration.bet_spread * (sums.own_variance + sums.side_variance)
-    together = calibration.sided_following * sums.sided_covariance + calibration.other_following * sums.other_covariance
-    return max(0.0, alone + together) + calibration.rating_error**2 * sums.theo_squares
+def unrated_pairs(rated_swing: float, unrated_swing: float, seconds: float) -> float:
+    """Return what pairs with an unrated patron would add to the variance, if they bet alike and evenly over time."""
+    return unrated_swing * (2 * rated_swing + unrated_swing) / max(seconds, _FEWEST_SECONDS)
 
 
 def is_a_basis(sums: RatedSums) -> bool:
@@ -147,19 +156,45 @@ def is_a_basis(sums: RatedSums) -> bool:
     return sums.rated_drop > 0 and sums.handle > 0
 
 
+def _hands_bet_on(sums: RatedSums, calibration: Calibration) -> float:
+    """Return the hands that patrons really bet on, for each hand that their ratings stand for."""
+    paced = sums.paced_handle / sums.handle if sums.handle else 0
+    return calibration.hands_played * (1 + paced * (calibration.pace - 1))
+
+
+def _variance(sums: RatedSums, like: RatedSums, share: float, calibration: Calibration) -> float:
+    """Return the variance of a row's luck. Its unrated play is `share` times the play in `like`."""
+    hands, like_hands = _hands_bet_on(sums, calibration), _hands_bet_on(like, calibration)
+    rated = hands * max(
+        0.0,
+        sums.own_variance
+        + calibration.same_side_following * sums.same_side_pairs
+        + calibration.opposite_following * sums.opposite_pairs
+        + calibration.other_following * sums.other_pairs,
+    )
+    swings = math.sqrt(hands) * sums.swing_seconds, math.sqrt(like_hands) * share * like.swing_seconds
+    unrated = like_hands * share * like.own_variance * calibration.unrated_bets
+    unrated += calibration.unrated_following * unrated_pairs(*swings, sums.seconds)
+    play = calibration.bet_spread * max(0.0, rated + unrated) / (1 + calibration.rating_bias) ** 2
+    return play + calibration.rating_error**2 * sums.theo_squares
+
+
 def estimate(sums: RatedSums, basis: RatedSums | None, calibration: Calibration) -> Estimate:
     """Estimate one row of one table's day. Its unrated drop is taken to play like `basis`, the game's ratings."""
-    share = Fraction(sums.unrated_drop, basis.rated_drop) if basis else Fraction()
-    like = basis or RatedSums()
+    share = calibration.unrated_play * sums.unrated_drop / basis.rated_drop if basis else 0.0
+    like, bets = basis or RatedSums(), 1 / (1 + calibration.rating_bias)
+    hands = _hands_bet_on(sums, calibration)
+    own, borrowed = bets * hands, bets * share * _hands_bet_on(like, calibration)
     is_idle = not (sums.unknown_wins or sums.actual_win or sums.unrated_drop or sums.rated_drop)
     found = Estimate(
         table_days=1,
-        hands=Fraction(sums.hands, SCALE),
-        handle=(sums.handle + share * like.handle) / SCALE,
-        theo_win=(sums.theo_win + share * like.theo_win) / SCALE,
+        hands=Fraction(round(hands * sums.hands), SCALE),
+        handle=Fraction(round(own * sums.handle + borrowed * like.handle), SCALE),
+        theo_win=Fraction(round(calibration.edge * (own * sums.theo_win + borrowed * like.theo_win)), SCALE),
         actual_win=sums.actual_win,
         commission_assessed=sums.commission_assessed,
         unrated_drop=sums.unrated_drop,
+        unrated_handle=round(borrowed * like.handle / SCALE),
         short_boxes=sums.short_boxes,
         shortage=sums.shortage,
         with_theo=int(bool(sums.ratings or share or is_idle)),
@@ -169,5 +204,6 @@ def estimate(sums: RatedSums, basis: RatedSums | None, calibration: Calibration)
     if found.with_theo and not found.unknown_wins:
         found.compared, found.compared_win = 1, found.actual_win
         found.compared_handle, found.compared_theo_win = found.handle, found.theo_win
-        found.variance = _variance(sums, calibration) + float(share) * _variance(like, calibration)
+        found.daily_variance = _variance(sums, like, share, calibration)
+        found.shared_error = calibration.shared_error * float(found.theo_win)
     return found

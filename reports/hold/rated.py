@@ -65,12 +65,13 @@ def rated_rows(
     for flow in flows:
         moved[flow.box_id][flow.figure] += flow.amount_minor
     rated_drop, rows = _rated_drop(spans, ratings), defaultdict[RowKey, RatedSums](RatedSums)
-    for box, _, _ in spans:
+    for box, on_at, off_at in spans:
         sums, facts, amounts = sums_of(parts[box.pk]), counts.box(box.pk), moved[box.pk]
         sums.commission_assessed, sums.unknown_wins = amounts["commission_left_unpaid"], int(not facts.complete)
         if facts.complete:
             # Cash that is missing from the box still bought chips, so it was played.
             cash = (facts.counted_minor or 0) - amounts["markers_repaid_in_cash"] - min(0, amounts["over_short"])
+            sums.seconds = round(((off_at or on_at) - on_at).total_seconds())
             sums.rated_drop = rated_drop[box.pk]
             sums.unrated_drop = max(0, cash + amounts["markers_issued"] - sums.rated_drop)
             sums.actual_win = amounts["rated_win"] + sums.commission_assessed

@@ -16,6 +16,7 @@ from django.utils.functional import cached_property
 
 from casino.core.days import ONE_DAY
 from ledger.models import Book, Entry
+from reports.calibration.adopted import adopted_calibrations
 from reports.damage import UNREADABLE, is_damaged
 from reports.hold.counted import (
     COUNTED_AMOUNTS,
@@ -26,7 +27,8 @@ from reports.hold.counted import (
     flows_in,
     is_counted,
 )
-from reports.hold.estimates import Calibration, Estimate, RatedSums, estimate, is_a_basis
+from reports.hold.estimates import Estimate, RatedSums
+from reports.hold.estimator import Estimator
 from reports.hold.play import PLAY_SUMS, Play, PlayInScope
 from reports.hold.rated import rated_rows
 from reports.hold.scope import OF_TABLES, By, Cut, Key, RowKey, Scope
@@ -43,7 +45,6 @@ _THEO = ("theo_whole", "theo_high", "theo_low")
 _SPLIT = 10**9
 # Beyond this, one pass over everything in between is quicker than a pass for each.
 _MOST_STRETCHES = 40
-_BASIS_DAYS = 30
 COLUMNS = (*PLAY_SUMS, *_AMOUNTS, *_THEO, "carried", "carried_from", "rated")
 
 
@@ -285,8 +286,7 @@ class Sums:
                     into.add(tally)
                     carried, carried_from = daily.carried.get(row, (0, row.day))
                     into.amounts["carried"] += carried if carried_from in self.scope else 0
-        for row, sums in self.rated_rows(cut):
-            found = self._estimator.estimate(row, sums)
+        for row, found in self.estimates(cut):
             tallies[getattr(row, "table_id" if field == "book" else field)].estimate.add(found)
         return dict(tallies)
 
@@ -301,52 +301,22 @@ class Sums:
                 if row.cut is cut and (is_counted(daily.rows[row].amounts) or not self._only_counted):
                     yield row, sums
 
-    @cached_property
-    def _estimator(self) -> "Estimator":
-        return Estimator(self)
-
-
-class Estimator:
-    """Estimates rows of rated play. A row's estimate is the same in every report, whatever else is in scope.
-
-    Unrated drop is taken to play like that game's ratings on the same day, on the whole floor. If the day has none
-    with any drop, those of the 30 days before it are used.
-    """
-
-    def __init__(self, sums: Sums) -> None:
-        self._sums, self._games = sums, sums.groups(By.GAME)
-
-    def estimate(self, row: RowKey, sums: RatedSums) -> Estimate:
-        basis = self._basis(self._games[row.table_id], row.day) if sums.unrated_drop else None
-        return estimate(sums, basis, Calibration())
-
-    def _basis(self, game: str | None, day: date) -> RatedSums | None:
-        basis = self._in_scope.get((game, day), RatedSums())
-        if not is_a_basis(basis):
-            basis = RatedSums()
-            for earlier in (day - n * ONE_DAY for n in range(1, _BASIS_DAYS + 1)):
-                by_day = self._in_scope if earlier in self._sums.scope else self._before_scope
-                basis.add(by_day.get((game, earlier), RatedSums()))
-        return basis if is_a_basis(basis) else None
+    def estimates(self, cut: Cut) -> Iterator[tuple[RowKey, Estimate]]:
+        """Yield the estimate of each row of rated play."""
+        return ((row, self._estimator.estimate(row, sums)) for row, sums in self.rated_rows(cut))
 
     @cached_property
-    def _in_scope(self) -> dict[tuple[str | None, date], RatedSums]:
-        scope = self._sums.scope
-        return self._by_game(self._sums if scope.table_ids is None else _rated_floor(scope.first, scope.last))
+    def _estimator(self) -> Estimator:
+        return Estimator(self.scope, self.groups(By.GAME), self._rated_floor, adopted_calibrations())
 
-    @cached_property
-    def _before_scope(self) -> dict[tuple[str | None, date], RatedSums]:
-        first = self._sums.scope.first
-        return self._by_game(_rated_floor(first - _BASIS_DAYS * ONE_DAY, first - ONE_DAY))
-
-    def _by_game(self, floor: Sums) -> dict[tuple[str | None, date], RatedSums]:
-        found = defaultdict[tuple[str | None, date], RatedSums](RatedSums)
-        for row, sums in floor.rated_rows(Cut.TABLE):
-            if not sums.unknown_wins:
-                found[self._games[row.table_id], row.day].add(sums)
-        return dict(found)
+    def _rated_floor(self, first: date, last: date) -> Iterator[tuple[RowKey, RatedSums]]:
+        """Yield the rated play of every table on these days, whether or not it is in scope."""
+        if Scope(first, last) == self.scope and not self._only_counted:
+            return self.rated_rows(Cut.TABLE)
+        return Sums(of_rated_tables(first, last)).rated_rows(Cut.TABLE)
 
 
-def _rated_floor(first: date, last: date) -> Sums:
+def of_rated_tables(first: date, last: date) -> Scope:
+    """Return these days at the tables that have a rated box on any of them."""
     boxes = Box.objects.filter(day__range=(first, last), tracking__in=RATED_TRACKING)
-    return Sums(Scope(first, last, tuple(boxes.values_list("table", flat=True).distinct())))
+    return Scope(first, last, tuple(boxes.values_list("table", flat=True).distinct()))

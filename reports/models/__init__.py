@@ -1,3 +1,4 @@
+from reports.models.calibration import AdoptedCalibration
 from reports.models.figures import DailyFigures
 from reports.models.nightly import (
     DUE,
@@ -15,6 +16,7 @@ from reports.models.review import Alert, Review, SignOff
 
 __all__ = [
     "DUE",
+    "AdoptedCalibration",
     "Alert",
     "BookCursor",
     "BookDay",

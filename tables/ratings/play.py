@@ -28,6 +28,8 @@ class Stretch(NamedTuple):
     until: datetime
     bet_minor: int
     hands: Fraction
+    # True if the hands come from the table's pace, because it was recording none.
+    is_paced: bool
 
 
 class Odds(NamedTuple):
@@ -135,15 +137,15 @@ def stretches_of(
     """
     before, after = bisect_left(dealt, since), bisect_right(dealt, until)
     in_a_shuffle = 0 < before < len(dealt) and dealt[before] - dealt[before - 1] <= _LONGEST_SHUFFLE
-    stretches = []
+    is_paced, stretches = before == after and not in_a_shuffle, []
     for (starts, bet_minor), (ends, _) in pairwise([*rating.bets, (until + _TICK, 0)]):
         starts, ends = max(starts, since), min(ends, until + _TICK)
         if bet_minor and starts < ends:
             hands = Fraction(bisect_left(dealt, ends) - bisect_left(dealt, starts))
             ends = min(ends, until)
-            if before == after and not in_a_shuffle:
+            if is_paced:
                 hands = Fraction(hands_per_hour * ((ends - starts) // _TICK), timedelta(hours=1) // _TICK)
-            stretches.append(Stretch(starts, ends, bet_minor, hands))
+            stretches.append(Stretch(starts, ends, bet_minor, hands, is_paced))
     return stretches
 
 

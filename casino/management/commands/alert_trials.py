@@ -9,19 +9,13 @@ from tqdm import tqdm
 from casino.core.commands import PitbookCommand
 from casino.core.db import database
 from casino.simulation.faults import SIZES, Fault
+from casino.simulation.markdown import markdown_table
 from casino.simulation.memory_floor import HANDS_A_DAY, compare_with_database
 from casino.simulation.trials import Measurements, measure
 from reports.alerts.detection import NIGHTS_A_MONTH
 from reports.alerts.detectors import DETECTORS
 
 MONTHS = 17  # The fewest months that make 10,000 table-days.
-
-
-def _markdown_table(*rows: Sequence[str]) -> str:
-    """Write a Markdown table, whose first row is the heading."""
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    lines = (rows[0], ["-" * width for width in widths], *rows[1:])
-    return "\n".join(f"| {' | '.join(map(str.ljust, line, widths))} |" for line in lines)
 
 
 def _catches(measured: Measurements) -> Iterator[Sequence[str]]:
@@ -53,7 +47,7 @@ def as_text(measured: Measurements) -> str:
         f"Seed {measured.seed}: {measured.tables} tables at {HANDS_A_DAY:,} hands a day, "
         f"for {measured.months} month{'s' * (measured.months > 1)} of 30 days."
     )
-    return "\n\n".join([heading, *(_markdown_table(*rows(measured)) for rows in (_catches, _false_alarms, _coverage))])
+    return "\n\n".join([heading, *(markdown_table(*rows(measured)) for rows in (_catches, _false_alarms, _coverage))])
 
 
 class Command(PitbookCommand):
@@ -74,7 +68,7 @@ class Command(PitbookCommand):
             database.make_ready()
             traits = compare_with_database(seed).items()
             rows = [(trait, f"{stored:,.1f}", f"{in_memory:,.1f}") for trait, (stored, in_memory) in traits]
-            self.stdout.write(_markdown_table(("trait", "in the database", "in memory"), *rows))
+            self.stdout.write(markdown_table(("trait", "in the database", "in memory"), *rows))
             return
         if months < 1:
             raise CommandError("The trials need at least one month.")

@@ -22,6 +22,7 @@ from casino.pit.hold_view import download, finding_list, hold_context, laid_out
 from casino.pit.lists import Column, DayFilter, Filters, Listing, StateFilter, computed_column, filtered, tag
 from casino.staff.roles import May
 from reports import formats
+from reports.alerts.detectors import RATED_DETECTORS
 from reports.formats import sections, wording
 from reports.hold.scope import By
 from reports.models import DUE, Alert, Comparison, Review, Staleness, StoredReport
@@ -205,6 +206,9 @@ def alert(request: PageRequest, id: int) -> HttpResponse:
         "withdrawn": found.withdrawn,
         **{name: found.body[name] and one_in(found.body[name]) for name in ("chance", "chance_in_a_month")},
         "search": reverse("hands", query=found.body["search"]),
+        # A rated table may have no hands to see.
+        "rated_days": found.kind in {detector.kind for detector in RATED_DETECTORS}
+        and reverse("reports", query=found.body["search"] | {"by": By.DAY.value}),
         "reviews": found.reviews.select_related("entry__actor").order_by("pk"),
         "is_reported": not found.withdrawn and sign_off.stored_reports().filter(day=found.day).exists(),
     }

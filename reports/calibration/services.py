@@ -1,0 +1,83 @@
+"""What the command, the routes and the pages call: measure a calibration on a range of days, and adopt it."""
+
+from datetime import date
+from typing import NamedTuple
+
+from django.utils.functional import Promise
+from django.utils.translation import gettext_lazy as _
+
+from casino.core.days import ONE_DAY, Days
+from casino.core.errors import AgainstRules
+from casino.staff.models import User
+from casino.staff.roles import May
+from reports.calibration import adopted
+from reports.calibration.measuring import Measurement, measure
+from reports.calibration.reading import keyed_days
+from reports.calibration.spot_checks import errors_of, spot_checks
+from reports.calibration.values import Calibration
+from reports.hold.scope import Scope, scope_of
+from reports.models import AdoptedCalibration
+from tables.models import BACCARAT
+
+_USUAL_DAYS, _MOST_DAYS = 30, 366
+_TITLES = {
+    "hands_played": _("Share of hands that a patron bets on"),
+    "pace": _("Real pace, over the table's setting"),
+    "edge": _("Real edge, over the rated edge"),
+    "bet_spread": _("How bets vary: their mean square, over their average squared"),
+    "same_side_following": _("Following, between patrons with the same usual side"),
+    "opposite_following": _("Following, between patrons with opposite sides"),
+    "other_following": _("Following, between other rated patrons"),
+    "unrated_play": _("Unrated play for each unit of drop, over rated play"),
+    "unrated_bets": _("Size of unrated bets, over rated ones"),
+    "unrated_following": _("Following, with an unrated patron"),
+    "rating_bias": _("Ratings' bias, from spot checks"),
+    "rating_error": _("Ratings' spread, from spot checks"),
+    "shared_error": _("Error allowed for in long totals (set, not measured)"),
+}
+
+
+class Comparison(NamedTuple):
+    """One value of a calibration. `measured` is None if the days had too little to show it."""
+
+    name: str
+    title: str | Promise
+    measured: float | None
+    current: float
+    default: float
+
+
+def range_of(first: date | None, last: date | None) -> Scope:
+    """Check a range that a user asked for. By default it is the 30 days up to the latest one with play."""
+    last = last or scope_of(first, None).last
+    scope = scope_of(first or last - (_USUAL_DAYS - 1) * ONE_DAY, last)
+    if (scope.last - scope.first).days >= _MOST_DAYS:
+        raise AgainstRules("invalid_range", "Spot checks and calibrations cover up to {most} days.", most=_MOST_DAYS)
+    return scope
+
+
+def current() -> Calibration:
+    return adopted.in_force(adopted.adopted_calibrations(), BACCARAT, Days().today().day)
+
+
+def measure_days(scope: Scope) -> Measurement:
+    return measure(keyed_days(scope.first, scope.last), errors_of(spot_checks(scope.first, scope.last)))
+
+
+def compared(measurement: Measurement | None) -> list[Comparison]:
+    measured = measurement.values if measurement else {}
+    values = zip(Calibration._fields, current(), Calibration(), strict=True)
+    return [Comparison(name, _TITLES[name], measured.get(name), now, default) for name, now, default in values]
+
+
+def adopt(scope: Scope, *, applies_from: date | None, actor: User | None) -> tuple[AdoptedCalibration, Measurement]:
+    """Measure these days, and adopt the result. A value that they cannot show keeps its current setting."""
+    May.ADOPT_CALIBRATION.require(actor)
+    measurement = measure_days(scope)
+    values = measurement.over(current())
+    record = adopted.store(values, first=scope.first, last=scope.last, applies_from=applies_from, actor=actor)
+    return record, measurement
+
+
+def history() -> list[AdoptedCalibration]:
+    return list(AdoptedCalibration.objects.select_related("entry__actor").order_by("-pk"))

@@ -1,0 +1,17 @@
+from django.db import models
+
+from ledger.models import Record
+
+
+class AdoptedCalibration(Record):
+    """The values with which rated baccarat is estimated from one gaming day on."""
+
+    entry_kinds = ("calibration_adopted",)
+    sealed = ("applies_from", "first", "last", "text")
+
+    applies_from = models.DateField()
+    # The gaming days on which it was measured.
+    first = models.DateField()
+    last = models.DateField()
+    # The fields of a `Calibration` as JSON, kept as the very text that was sealed.
+    text = models.TextField()
