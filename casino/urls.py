@@ -6,6 +6,7 @@ from casino.api import views as api_views
 from casino.ops import health_checks, metrics, views
 from casino.pit.views.console_worker import console_worker
 from reports import api as reports_api
+from reports.calibration import api as calibration_api
 
 api: list[URLPattern | URLResolver] = [
     path("schema", api_views.schema, name="schema"),
@@ -13,6 +14,7 @@ api: list[URLPattern | URLResolver] = [
     *api_views.routes.urls,
     path("", include("tables.api.urls")),
     *reports_api.routes.urls,
+    *calibration_api.routes.urls,
 ]
 
 urlpatterns = [

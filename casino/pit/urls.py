@@ -5,6 +5,7 @@ from django.urls import path
 from casino.pit.forms import corrections, custody, seatless, tables
 from casino.pit.forms import debts as debt_forms
 from casino.pit.forms import ratings as rating_forms
+from casino.pit.forms.calibration import AdoptCalibration
 from casino.pit.forms.held import BookHeld, DismissHeld
 from casino.pit.forms.patrons import AddPatron, ChangePatron
 from casino.pit.forms.reports import RequestRevision, ReviewItems, SignOffDay
@@ -13,6 +14,7 @@ from casino.pit.views import (
     cage,
     console,
     debts,
+    estimates,
     floor,
     hands,
     held,
@@ -73,6 +75,8 @@ _PAGES = {
     "reports/nightly/<str:day>": (nightly.night, "night"),
     "reports/alerts": (nightly.alerts, "alerts"),
     "reports/alerts/<id:id>": (nightly.alert, "alert"),
+    "reports/spot-checks": (estimates.spot_check_list, "spot-checks"),
+    "reports/calibration": (estimates.calibration, "calibration"),
     "reports/findings": (reports.findings, "findings"),
     "ledger": (ledger.trial_balance, "ledger"),
     "ledger/accounts": (ledger.accounts, "accounts"),
@@ -122,6 +126,7 @@ _ACTIONS = {
     "patrons/<id:id>/opening-balance": (debt_forms.BringInBalance, "opening-balance"),
     "patrons/debts/<id:id>/settle": (debt_forms.SettleDebt, "settle-debt"),
     "patrons/debts/<id:id>/write-off": (debt_forms.WriteOffDebt, "write-off"),
+    "reports/calibration/adopt": (AdoptCalibration, "adopt-calibration"),
     "reports/nightly/<str:day>/review": (ReviewItems, "review"),
     "reports/nightly/<str:day>/revise/<id:revision>": (RequestRevision, "revise"),
     "reports/nightly/<str:day>/sign-off/<id:revision>": (SignOffDay, "sign-off"),

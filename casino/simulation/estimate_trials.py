@@ -1,4 +1,4 @@
-"""Trials of the estimates of rated play: hide the bets of full play, and compare the estimates with the exact figures."""
+"""Trials of the estimates of rated play, which hide the bets of full play and compare with the exact figures."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -28,7 +28,8 @@ KINDS = {True: "cards known", False: "counts only"}
 TUNING_FLOORS = [Floor(style) for style in TUNING]
 HELD_OUT_FLOORS = [
     *(Floor(style) for style in HELD_OUT),
-    Floor(Style("the simulator's own"), is_the_simulators=True),
+    # The alerts on keyed tables are measured on this floor too.
+    Floor(Style("the simulator's own"), is_the_simulators=True, plants_skims=True),
     Floor(Style("roulette", hands_a_day=600, seconds_a_hand=60, seconds_a_patron=6), "roulette"),
 ]
 
@@ -55,7 +56,7 @@ def _days(how_many: int) -> list[date]:
     return [FIRST_DAY + timedelta(days=number) for number in range(how_many)]
 
 
-def calibrated_on(floor: Floor, seed: int, days: int = KEYED_DAYS) -> Calibration:
+def calibrated_on(floor: Floor, seed: int, days: int) -> Calibration:
     """Measure a calibration on keyed tables of this floor, whose play is separate from that of the rated ones."""
     draws = np.random.default_rng([seed, 1])
     errors = [misjudged(floor.style.supervision, draws) - 1 for _ in range(SPOT_CHECKS)]
@@ -66,7 +67,9 @@ def calibrated_on(floor: Floor, seed: int, days: int = KEYED_DAYS) -> Calibratio
 def _estimated(game: str, rows: dict[RowKey, RatedSums], calibration: Calibration | None) -> dict[RowKey, Estimate]:
     scope, games = Scope(FIRST_DAY, max(row.day for row in rows)), {row.table_id: game for row in rows}
     adoptions = [Adoption(FIRST_DAY, calibration)] if calibration else []
-    estimator = Estimator(scope, games, lambda first, last: [r for r in rows.items() if first <= r[0].day <= last], adoptions)
+    estimator = Estimator(
+        scope, games, lambda first, last: [r for r in rows.items() if first <= r[0].day <= last], adoptions
+    )
     return {row: estimator.estimate(row, sums) for row, sums in rows.items()}
 
 
@@ -77,7 +80,13 @@ def _accuracy(estimates: Sequence[Estimate], exact_theo_win: float) -> Accuracy:
 
 
 def try_floor(
-    floor: Floor, *, seed: int, tables: int = TABLES, days: int = DAYS, after_each_day: Callable[[], object] = lambda: None
+    floor: Floor,
+    *,
+    seed: int,
+    tables: int = TABLES,
+    days: int = DAYS,
+    keyed_days: int = KEYED_DAYS,
+    after_each_day: Callable[[], object] = lambda: None,
 ) -> FloorResult:
     """Rate a floor's play and estimate it, with and without a calibration. Then run the alerts over it."""
     draws, exact_theo_win, cash = np.random.default_rng([seed, 2]), 0.0, {}
@@ -90,13 +99,15 @@ def try_floor(
             for known in KINDS:
                 rows[known][row] = rated.sums(cards_known=known)
         after_each_day()
-    calibrations = [None, calibrated_on(floor, seed)] if floor.game == BACCARAT else [None]
+    calibrations = [None, calibrated_on(floor, seed, keyed_days)] if floor.game == BACCARAT else [None]
     estimates = {
         (known, calibration is not None): _estimated(floor.game, rows[known], calibration)
         for calibration in calibrations
         for known in (KINDS if floor.game == BACCARAT else [False])
     }
-    unrated, rated_drop = (sum(getattr(s, name) for s in rows[False].values()) for name in ("unrated_drop", "rated_drop"))
+    unrated, rated_drop = (
+        sum(getattr(s, name) for s in rows[False].values()) for name in ("unrated_drop", "rated_drop")
+    )
     counts_only = {calibrated: found for (known, calibrated), found in estimates.items() if not known}
     return FloorResult(
         floor,

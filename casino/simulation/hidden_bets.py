@@ -50,7 +50,10 @@ def rate(played: PlayedDay, supervision: Supervision, draws: Generator) -> Rated
     keyed, ratings = played.keyed, list[Rating | None]()
     odds = WagerOdds(keyed.table_rules) if keyed.table_rules.house_edge is None else None
     closes = keyed.dealt[-1] + timedelta(seconds=1)
-    opens, habits = closes - timedelta(seconds=keyed.seconds), (supervision.usual_side_share, supervision.side_bet_share)
+    opens, habits = (
+        closes - timedelta(seconds=keyed.seconds),
+        (supervision.usual_side_share, supervision.side_bet_share),
+    )
     for visit in keyed.visits:
         rating = None
         if draws.random() < (supervision.rates_with_card if visit.has_card else supervision.rates_without_card):

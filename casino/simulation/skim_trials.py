@@ -30,7 +30,11 @@ class Skim(StrEnum):
 
 
 # What is taken each day, in units.
-SIZES = {Skim.CASH_RECORDED: (150, 40), Skim.CASH_ON_RATINGS: (10_000, 2000, 150), Skim.CHIPS: (100_000, 50_000, 20_000)}
+SIZES = {
+    Skim.CASH_RECORDED: (150, 40),
+    Skim.CASH_ON_RATINGS: (10_000, 2000, 150),
+    Skim.CHIPS: (100_000, 50_000, 20_000),
+}
 
 # For each way of recording buy-ins, how much more each of a day's boxes holds than its records say.
 Cash = dict[Skim, list[int]]
@@ -69,7 +73,9 @@ class _Nights:
     def _evidence(self, row: RowKey, skim_minor: int) -> dict[str, Any]:
         return {"table": _subject(row.table_id), self._detector.kind: self._gather(row, skim_minor)}
 
-    def _accused(self, days: list[FloorDay], last_alerts: Mapping[str, date], only: set[str] | None = None) -> list[str]:
+    def _accused(
+        self, days: list[FloorDay], last_alerts: Mapping[str, date], only: set[str] | None = None
+    ) -> list[str]:
         history = History(days[-LONGEST_WINDOW:], lambda *_: ())
         return [found.case.subject for found in examine(self._detector, history, last_alerts, only=only)]
 
@@ -114,11 +120,10 @@ def _of_boxes(cash: Mapping[RowKey, Cash], skim: Skim) -> _Nights:
     return _Nights(rated_cash.DETECTOR, list(cash), gather)
 
 
-def try_skims(floor: Floor, estimates: Mapping[bool, Mapping[RowKey, Estimate]], cash: Mapping[RowKey, Cash]) -> SkimResult:
-    """Count a floor's false alarms. `estimates` are keyed by whether they were calibrated.
-
-    Skims are planted only on the simulator's own floor, where the alerts on keyed tables are measured too.
-    """
+def try_skims(
+    floor: Floor, estimates: Mapping[bool, Mapping[RowKey, Estimate]], cash: Mapping[RowKey, Cash]
+) -> SkimResult:
+    """Count a floor's false alarms, and plant its skims. `estimates` are keyed by whether they were calibrated."""
     wins = {calibrated: _of_wins(floor.game, found) for calibrated, found in estimates.items()}
     nights = {skim: _of_boxes(cash, skim) for skim in (Skim.CASH_RECORDED, Skim.CASH_ON_RATINGS)}
     alarms = Counter[tuple[str, str]]()
@@ -130,6 +135,6 @@ def try_skims(floor: Floor, estimates: Mapping[bool, Mapping[RowKey, Estimate]],
     catches = {
         (skim, size): [nights[skim].caught_after(table_id, size * UNIT_MINOR) for table_id in tables]
         for skim, sizes in SIZES.items()
-        for size in (sizes if floor.is_the_simulators else ())
+        for size in (sizes if floor.plants_skims else ())
     }
     return SkimResult(len({row.day for row in cash}), alarms, catches)

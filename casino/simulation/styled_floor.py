@@ -173,6 +173,7 @@ class Floor(NamedTuple):
     style: Style
     game: str = "baccarat"
     is_the_simulators: bool = False
+    plants_skims: bool = False
 
     def play(self, seed: int, tables: int, days: list[date]) -> Iterator[list[PlayedDay]]:
         """Yield each day's play at every table."""

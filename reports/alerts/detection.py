@@ -94,7 +94,7 @@ class Detector:
     # The false alarms a month that it may raise about tables, dealers, patrons or shoes.
     budget: Mapping[str, float]
     prepare: Callable[[History], Test]
-    # The kind that does this one's job on keyed tables, or on rated ones. Both divide one budget among all their tables.
+    # The kind that does this one's job on keyed tables, or on rated ones. The two divide one budget for tables.
     shares_budget_with: str = ""
 
     def looks_a_month(self, tested: int) -> int:

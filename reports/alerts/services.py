@@ -95,7 +95,9 @@ def _floor_days(tonight: date) -> list[FloorDay]:
     by_day: defaultdict[date, list[Evidence]] = defaultdict(list)
     for day, evidence in stored(tonight - _WINDOW + ONE_DAY, tonight - ONE_DAY) if tables else ():
         kept = {
-            kind: {s: figures for s, figures in evidence.get(kind, {}).items() if s in playing or group_of(s) == "table"}
+            kind: {
+                s: figures for s, figures in evidence.get(kind, {}).items() if s in playing or group_of(s) == "table"
+            }
             for kind in kinds
         }
         by_day[day].append(kept | {"table": evidence["table"]})
@@ -106,13 +108,16 @@ def _floor_days(tonight: date) -> list[FloorDay]:
 
 
 def _estimated(tonight: date) -> Iterator[tuple[date, Evidence]]:
-    """Yield the estimates of the rated tables' days. They draw on other tables, so they are not stored with one's own."""
+    """Yield the estimates of the rated tables' days. These draw on other tables, so they are not stored."""
     if of_rated_tables(tonight, tonight).table_ids:
         sums = Sums(of_rated_tables(tonight - _WINDOW + ONE_DAY, tonight))
         games = sums.groups(By.GAME)
         for row, found in sums.estimates(Cut.TABLE):
             table = f"table {row.table_id}"
-            yield row.day, {"table": table, rated_win.DETECTOR.kind: rated_win.evidence(table, games[row.table_id], found)}
+            yield (
+                row.day,
+                {"table": table, rated_win.DETECTOR.kind: rated_win.evidence(table, games[row.table_id], found)},
+            )
 
 
 def _alerts_near(day: date, kind: str) -> QuerySet[Alert]:

@@ -18,7 +18,18 @@ from reports.hold.play import BET_FIELDS
 from tables.baccarat import Card, parse_cards
 from tables.baccarat.outcomes import in_deal_order
 from tables.kinds import AccountKind, EntryKind
-from tables.models import RATED_TRACKING, Bet, Box, BoxCount, CommissionPayment, Discard, Hand, Position, Shoe, TrayCount
+from tables.models import (
+    RATED_TRACKING,
+    Bet,
+    Box,
+    BoxCount,
+    CommissionPayment,
+    Discard,
+    Hand,
+    Position,
+    Shoe,
+    TrayCount,
+)
 from tables.rules import TableRules
 
 # A shoe's cards are compared with those of this many shoes before it.
@@ -214,4 +225,6 @@ def read_table_day(table_id: int, day: date) -> TableDay:
     ious, already_short = _ious(table_id, day)
     earlier = _earlier_shoes(table_id, [shoe.number for shoe in play.shoes])
     boxes, rated = _boxes(table_id, day)
-    return play._replace(earlier_shoes=earlier, boxes=boxes, ious=ious, already_short=already_short, rated_over_shorts=rated)
+    return play._replace(
+        earlier_shoes=earlier, boxes=boxes, ious=ious, already_short=already_short, rated_over_shorts=rated
+    )

@@ -145,14 +145,16 @@ class _Writer:
             ("Standard deviation, estimated", _money(std_dev)),
         ]
         worst = sorted(self._window, key=lambda each: each.figures[0] - each.figures[1])[:10]
-        evidence += [(f"Actual less theoretical win on {day}", _money(won[0] - won[1])) for day, _, won in sorted(worst)]
+        evidence += [
+            (f"Actual less theoretical win on {day}", _money(won[0] - won[1])) for day, _, won in sorted(worst)
+        ]
         return _Words(message, evidence, [], {})
 
     def boxes_short(self) -> _Words:
         facts = self._facts
         message = (
-            f"{self._title} had {facts['short']} of {facts['boxes']} boxes short of the cash that was recorded going in "
-            f"{self._when}, by {_money(facts['missing'])} in all."
+            f"{self._title} had {facts['short']} of {facts['boxes']} boxes short of the cash that was recorded "
+            f"going in {self._when}, by {_money(facts['missing'])} in all."
         )
         evidence = [
             ("Boxes short", f"{facts['short']} of {facts['boxes']}"),

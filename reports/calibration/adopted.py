@@ -27,13 +27,13 @@ class Adoption(NamedTuple):
 
 
 def adopted_calibrations() -> list[Adoption]:
-    """Return the adoptions, oldest first. A damaged one is passed over, so that the report of the damage can be built."""
+    """Return the adoptions, oldest first. A damaged one is passed over, so that the damage can be reported."""
     found = []
-    for pk, applies_from, text in AdoptedCalibration.objects.order_by("pk").values_list("pk", "applies_from", "text"):
+    for record in AdoptedCalibration.objects.order_by("pk"):
         try:
-            found.append(Adoption(applies_from, Calibration(**msgspec.json.decode(text, type=dict[str, float]))))
+            found.append(Adoption(record.applies_from, Calibration(**record.values)))
         except (msgspec.DecodeError, TypeError):
-            logger.warning("Estimates pass over calibration %s, which is damaged.", pk)
+            logger.warning("Estimates pass over calibration %s, which is damaged.", record.pk)
     return found
 
 

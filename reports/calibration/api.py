@@ -78,7 +78,8 @@ class NewCalibration(Body):
 @routes.post("calibrations", may=May.ADOPT_CALIBRATION, takes=NewCalibration, answers=StoredCalibration, status=201)
 def adopt_calibration(user: User, *, measured_from: date, measured_to: date, applies_from: date | None = None) -> Done:
     """Measure a range of days, and estimate rated baccarat with the result from a gaming day on."""
-    record, _ = services.adopt(services.range_of(measured_from, measured_to), applies_from=applies_from, actor=user)
+    scope = services.range_of(measured_from, measured_to)
+    record = services.adopt(scope, services.measure_days(scope), applies_from=applies_from, actor=user)
     return Done(record, record.pk)
 
 

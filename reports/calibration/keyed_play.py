@@ -59,7 +59,10 @@ class WagerOdds:
 
 
 def faultless_rating(
-    visit: KeyedVisit, odds: WagerOdds, usual_side_share: float = USUAL_SIDE_SHARE, side_bet_share: float = SIDE_BET_SHARE
+    visit: KeyedVisit,
+    odds: WagerOdds,
+    usual_side_share: float = USUAL_SIDE_SHARE,
+    side_bet_share: float = SIDE_BET_SHARE,
 ) -> Rating | None:
     """Return an unsaved rating with the visit's real times and average bet, or None if it has no bet on a side."""
     on_sides = visit.stakes[:, odds.banker] + visit.stakes[:, odds.player]

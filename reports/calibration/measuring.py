@@ -67,7 +67,10 @@ class _Totals:
                 exact["handle_by_pace"] += rating.average_bet_minor * hours * day.table_rules.hands_per_hour
         banker, player, mixed, unrated = (stakes[group] for group in ("banker", "player", "mixed", "unrated"))
         rated = banker + player + mixed
-        apart, sided, of_rated = odds.variance(banker) + odds.variance(player), *map(odds.variance, (rated - mixed, rated))
+        apart, sided, of_rated = (
+            odds.variance(banker) + odds.variance(player),
+            *map(odds.variance, (rated - mixed, rated)),
+        )
         for name, amount in {
             "handle": float(rated[:, [odds.banker, odds.player]].sum()),
             "theo_win": odds.theo_win(rated),

@@ -9,7 +9,6 @@ from django.utils.translation import gettext_lazy as _
 from casino.core.days import ONE_DAY, Days
 from casino.core.errors import AgainstRules
 from casino.staff.models import User
-from casino.staff.roles import May
 from reports.calibration import adopted
 from reports.calibration.measuring import Measurement, measure
 from reports.calibration.reading import keyed_days
@@ -70,13 +69,12 @@ def compared(measurement: Measurement | None) -> list[Comparison]:
     return [Comparison(name, _TITLES[name], measured.get(name), now, default) for name, now, default in values]
 
 
-def adopt(scope: Scope, *, applies_from: date | None, actor: User | None) -> tuple[AdoptedCalibration, Measurement]:
-    """Measure these days, and adopt the result. A value that they cannot show keeps its current setting."""
-    May.ADOPT_CALIBRATION.require(actor)
-    measurement = measure_days(scope)
+def adopt(
+    scope: Scope, measurement: Measurement, *, applies_from: date | None, actor: User | None
+) -> AdoptedCalibration:
+    """Adopt what was measured on these days. A value that they could not show keeps its current setting."""
     values = measurement.over(current())
-    record = adopted.store(values, first=scope.first, last=scope.last, applies_from=applies_from, actor=actor)
-    return record, measurement
+    return adopted.store(values, first=scope.first, last=scope.last, applies_from=applies_from, actor=actor)
 
 
 def history() -> list[AdoptedCalibration]:

@@ -42,7 +42,9 @@ def spot_checks(first: date, last: date) -> list[SpotCheck]:
     boxes = Box.objects.standing().filter(day__range=(first, last)).exclude(tracking__in=RATED_TRACKING)
     spans, parts = spans_of(boxes), defaultdict(list)
     closed = [rating.pk for rating in (ratings_under(spans) if spans else ()) if rating.ended_at]
-    for part in parts_of(Rating.objects.filter(pk__among=closed).select_related("entry__actor", "table", "patron"), spans):
+    for part in parts_of(
+        Rating.objects.filter(pk__among=closed).select_related("entry__actor", "table", "patron"), spans
+    ):
         parts[part.rating.pk].append(part)
     stakes = _stakes_of([part for some in parts.values() for part in some if part.rating.patron_id])
     checks = [_check(some, stakes) for some in parts.values()]

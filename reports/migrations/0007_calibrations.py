@@ -5,24 +5,32 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('ledger', '0003_seals'),
-        ('reports', '0006_rated_play'),
+        ("ledger", "0003_seals"),
+        ("reports", "0006_rated_play"),
     ]
 
     operations = [
         migrations.CreateModel(
-            name='AdoptedCalibration',
+            name="AdoptedCalibration",
             fields=[
-                ('entry', models.OneToOneField(on_delete=django.db.models.deletion.PROTECT, primary_key=True, related_name='+', serialize=False, to='ledger.entry')),
-                ('applies_from', models.DateField()),
-                ('first', models.DateField()),
-                ('last', models.DateField()),
-                ('text', models.TextField()),
+                (
+                    "entry",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        primary_key=True,
+                        related_name="+",
+                        serialize=False,
+                        to="ledger.entry",
+                    ),
+                ),
+                ("applies_from", models.DateField()),
+                ("first", models.DateField()),
+                ("last", models.DateField()),
+                ("text", models.TextField()),
             ],
             options={
-                'abstract': False,
+                "abstract": False,
             },
         ),
     ]

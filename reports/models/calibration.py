@@ -1,3 +1,4 @@
+import msgspec
 from django.db import models
 
 from ledger.models import Record
@@ -15,3 +16,7 @@ class AdoptedCalibration(Record):
     last = models.DateField()
     # The fields of a `Calibration` as JSON, kept as the very text that was sealed.
     text = models.TextField()
+
+    @property
+    def values(self) -> dict[str, float]:
+        return msgspec.json.decode(self.text, type=dict[str, float])

@@ -1,7 +1,10 @@
 """A day on two tables that leaves at least one of every kind of record."""
 
+from datetime import date
 from types import SimpleNamespace
 
+from reports.calibration import adopted
+from reports.calibration.values import Calibration
 from reports.nightly.jobs import run_due_work
 from tests.support.cast import BANKER_WINS, PLAYER_WINS, TIE, Game, Staff, explain_everything
 from tests.support.recordings import recorded
@@ -57,6 +60,8 @@ def play_a_full_day(clock):
         two.deal((f"{low} 0", f"0 {high}"), (1, "banker", "10"))
 
     clock("15 07:00")
+    measured = date.fromisoformat(DAY)
+    adopted.store(Calibration(hands_played=0.9), first=measured, last=measured, applies_from=None, actor=boss.user)
     run_due_work()
     explain_everything(auditor, DAY)
     auditor.post(f"/reports/nightly/{DAY}/sign-off", revision=1)

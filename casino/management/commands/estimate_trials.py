@@ -8,7 +8,15 @@ from django.core.management.base import CommandError, CommandParser
 from tqdm import tqdm
 
 from casino.core.commands import PitbookCommand
-from casino.simulation.estimate_trials import DAYS, HELD_OUT_FLOORS, KINDS, TABLES, TUNING_FLOORS, FloorResult, try_floor
+from casino.simulation.estimate_trials import (
+    DAYS,
+    HELD_OUT_FLOORS,
+    KINDS,
+    TABLES,
+    TUNING_FLOORS,
+    FloorResult,
+    try_floor,
+)
 from casino.simulation.markdown import markdown_table
 from reports.alerts.detection import NIGHTS_A_MONTH
 
@@ -66,5 +74,7 @@ class Command(PitbookCommand):
         gc.set_threshold(200_000)
         with tqdm(total=len(floors) * days, unit="day", desc="Playing", disable=None, leave=False) as bar:
             results = [try_floor(floor, seed=seed, days=days, after_each_day=bar.update) for floor in floors]
-        self.stdout.write(f"Seed {seed}: {TABLES} rated tables for {days} days, or {TABLES * days:,} table-days a row.\n\n")
+        self.stdout.write(
+            f"Seed {seed}: {TABLES} rated tables for {days} days, or {TABLES * days:,} table-days a row.\n\n"
+        )
         self.stdout.write(as_text(results))

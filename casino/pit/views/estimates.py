@@ -12,7 +12,7 @@ from casino.core.errors import DomainError
 from casino.pit import tags
 from casino.pit.access import PageRequest, page
 from casino.pit.forms.fields import DayField, PlainForm
-from casino.pit.lists import Column, Listing, computed_column, money_column, paged
+from casino.pit.lists import Column, Listing, computed_column, money_column, paginated
 from casino.staff.roles import May
 from reports.calibration import services
 from reports.calibration.errors import RatingError
@@ -58,7 +58,9 @@ def _supervisor_row(name: str, error: RatingError) -> dict[str, Any]:
 
 
 class SpotCheckListing(Listing):
-    rating__started_at = Column(_("Started"), tags.moment, linkify=lambda record: reverse("entry", args=[record.rating.pk]))
+    rating__started_at = Column(
+        _("Started"), tags.moment, linkify=lambda record: reverse("rating", args=[record.rating.pk])
+    )
     supervisor = Column(_("Supervisor"), tags.name)
     rating__table__code = Column(_("Table"), tags.name)
     rating__patron__card = Column(_("Patron"), tags.name)
@@ -84,7 +86,9 @@ def spot_check_list(request: PageRequest) -> HttpResponse:
         context = {
             "form": form.filled_in(),
             "supervisors": [_supervisor_row(*each) for each in by_supervisor(checks).items()],
-            "table": paged(request, SpotCheckListing(checks, empty_text=_("There is no spot check on these days."))),
+            "table": paginated(
+                request, SpotCheckListing, checks, empty_text=_("There is no spot check on these days.")
+            ),
         }
     return render(request, "pit/spot_checks.html", context)
 
@@ -100,4 +104,6 @@ def calibration(request: PageRequest) -> HttpResponse:
             measurement = services.measure_days(context["scope"]) if request.GET else None
         except DomainError as error:
             context["refusal"] = error.message
-    return render(request, "pit/calibration.html", context | {"measured": measurement, "rows": services.compared(measurement)})
+    return render(
+        request, "pit/calibration.html", context | {"measured": measurement, "rows": services.compared(measurement)}
+    )

@@ -30,7 +30,7 @@ _RULES = {
     "pit_boss": """
         POST tables, POST @/rules, POST @/open, POST @/count, POST @/close, POST @/fills, POST @/credits,
         POST @/seats/{seat}/marker, POST hands/{id}/void, POST hands/{id}/correct, POST buy-ins/{id}/void,
-        POST held-entries/{id}/book, POST held-entries/{id}/dismiss,
+        POST held-entries/{id}/book, POST held-entries/{id}/dismiss, POST calibrations,
         POST debts/{id}/write-off, POST entries/{id}/void, POST entries/{id}/correct,
         POST @/boxes/{number}/tracking, POST @/markers, POST @/ratings, POST ratings/{id}/change,
         POST ratings/{id}/pause, POST ratings/{id}/resume, POST ratings/{id}/close, POST ratings/{id}/move""",
@@ -39,7 +39,7 @@ _RULES = {
     "pit_boss auditor": """
         GET entries, GET reports/hold, GET reports/nightly, GET reports/nightly/{day}, GET alerts,
         POST reports/nightly/{day}/revise, GET ratings, GET ratings/{id}""",
-    "auditor pit_boss": "GET held-entries",
+    "auditor pit_boss": "GET held-entries, GET calibrations, GET calibrations/measured, GET spot-checks",
     "auditor": "POST reports/nightly/{day}/reviews, POST reports/nightly/{day}/sign-off",
 }
 ALLOWED = {

@@ -26,8 +26,8 @@ _PAGES_FOR = {
     "rate find-patron open-rating paper-rating change-rating add-cash pause-rating resume-rating move-rating "
     "close-rating "
     "import new-table change-rules change-dealer open-table count-tray close-table request-fill "
-    "request-credit issue-marker void-hand correct-hand void-entry correct-entry write-off",
-    "auditor pit_boss": "ratings rating held-entries held-entry",
+    "request-credit issue-marker void-hand correct-hand void-entry correct-entry write-off adopt-calibration",
+    "auditor pit_boss": "ratings rating held-entries held-entry spot-checks calibration",
     "cage": "issue-slip",
     "auditor": "review sign-off",
 }
