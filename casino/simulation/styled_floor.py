@@ -81,7 +81,7 @@ class StyledTable:
     def play(self, day: date) -> PlayedDay:
         style, draws, size = self._style, self._draws, self._style.hands_a_day
         self._deal(size)
-        hours = _OPENS.hour + np.arange(24)
+        hours = range(_OPENS.hour, _OPENS.hour + 24)
         hourly = style.crowd * np.array([patrons.chance_of_arrival(hour, self._seats) for hour in hours])
         arrivals = np.flatnonzero(draws.random(size) < hourly[np.arange(size) * 24 // size]).tolist()
         visits, leaving, won = [], list[int](), 0.0
