@@ -27,6 +27,14 @@ _JSON_TYPES: dict[object, str] = {int: "integer", Decimal: "string", float: "num
 _FIGURES = {
     name: {"type": _JSON_TYPES.get(get_args(annotation)[0], "string"), "nullable": True}
     for name, annotation in schema.Figures.__annotations__.items()
+} | {
+    "basis": {
+        "type": "string",
+        "enum": [*get_args(schema.Basis), None],
+        "nullable": True,
+        "description": "Unless it is `exact`, handle, theoretical win, luck and what follows from them are estimates, "
+        "and `over_short` covers a rated box only if it is short of its recorded cash.",
+    }
 }
 _ROW = {"type": "object", "properties": {"key": {"type": "string", "nullable": True}} | _FIGURES}
 
@@ -78,6 +86,7 @@ class HoldReport(HasRange):
     previous = PreviousPeriod()
     build_up = RowsField(help_text="Running totals after each day or, for one day, each hour.")
     edges = serializers.ListField(child=serializers.DictField(), help_text="Of the wagers offered, as fractions.")
+    game_edges = serializers.ListField(child=serializers.DictField(), help_text="Of the games other than baccarat.")
 
 
 @routes.get("reports/hold", may=May.SEE_BOOKS, takes=HoldQuery, answers=HoldReport)

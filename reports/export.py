@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from django.db.models import OuterRef, Q, QuerySet, Subquery
+from django.db.models.functions import Coalesce
 from django.utils import timezone
 
 from casino.core.days import Days
@@ -25,7 +26,7 @@ from reports.hold.scope import By, Scope
 from reports.models import StoredReport
 from reports.nightly import files
 from reports.reconciliation.records import record_models
-from tables.models import Bet, Patron, Position, Table
+from tables.models import Bet, BuyIn, Patron, Position, Rating, Table
 
 FORMAT_VERSION = 1
 
@@ -63,6 +64,7 @@ def _record_columns(model: type[Record]) -> Columns:
     for field in (*model.sealed, *model.sealed_if_set):
         columns = columns | _NAMED.get(field, {field.removesuffix("_minor").removesuffix("_id"): field})
     columns |= {"patron": "patron__card"} if "patron_id" in model.sealed else {}
+    columns |= {"patron": "buyer_card"} if model is BuyIn else {}
     return columns | {"corrects": "entry__corrects", "voided_by": "voided_by"}
 
 
@@ -89,15 +91,22 @@ def _sheets(scope: Scope) -> Iterator[tuple[str, QuerySet[Any], Columns]]:
         if model is not StoredReport:
             name = str(model._meta.verbose_name_plural).replace(" ", "_")
             void = Subquery(Entry.objects.filter(reverses=OuterRef("pk")).values("pk"))
-            yield name, model.objects.filter(scope.entries("entry__")).annotate(voided_by=void), _record_columns(model)
-    yield "tables", Table.objects.filter(scope.on_table("pk")), {"table": "code", "kind": "kind", "seats": "seats"}
+            records: QuerySet[Any] = model.objects.filter(scope.entries("entry__")).annotate(voided_by=void)
+            if model is BuyIn:
+                records = records.annotate(buyer_card=Coalesce("position__patron__card", "patron__card"))
+            yield name, records, _record_columns(model)
+    table = {"table": "code"} | {name: name for name in ("kind", "seats", "game", "pit")}
+    yield "tables", Table.objects.filter(scope.on_table("pk")), table
     moved = Transfer.objects.filter(scope.entries("entry__"))
     accounts = Account.objects.filter(Q(pk__in=moved.values("debit")) | Q(pk__in=moved.values("credit")))
     card = Subquery(Patron.objects.filter(pk=OuterRef("party")).values("card"))
     account = {"account": "id", "table": "book__table__code", "kind": "kind", "opened_by": "holder", "patron": "card"}
     yield "accounts", accounts.annotate(card=card), account
     seated = Position.objects.filter(scope.on_table("table"), entry__gaming_day__lte=scope.last).values("patron")
-    known = Patron.objects.filter(Q(pk__in=seated) | Q(pk__in=accounts.values("party")))
+    rated, bought = (model.objects.filter(scope.entries("entry__")).values("patron") for model in (Rating, BuyIn))
+    known = Patron.objects.filter(
+        Q(pk__in=seated) | Q(pk__in=accounts.values("party")) | Q(pk__in=rated) | Q(pk__in=bought)
+    )
     yield "patrons", known, {"patron": "card", "name": "name"}
 
 
@@ -113,6 +122,8 @@ def _writer_for(lookup: str, days: Days) -> Callable[[Any], Any]:
                 return money(value)
             case list() if lookup == "chips":
                 return "; ".join(f"{how_many} x {money(denomination)}" for denomination, how_many in value)
+            case list() if lookup == "bet_changes":
+                return "; ".join(f"{write(datetime.fromisoformat(at))} {money(bet)}" for at, bet in value)
             case datetime():
                 return days.local(value).isoformat(sep=" ", timespec="seconds")
             case bytes() | memoryview():

@@ -12,6 +12,7 @@ from typing import Any, Literal, Self
 import msgspec
 from msgspec import UNSET, Struct, UnsetType, structs
 
+from casino.core.errors import NotFound
 from casino.core.house import currency
 from reports.hold.scope import By
 
@@ -95,6 +96,11 @@ class Figures(Struct, frozen=True, kw_only=True):
 
 
 FIGURE_NAMES = tuple(name for name in Figures.__struct_fields__ if name != "basis")
+# The figures that are estimates unless their row's basis is `exact`. The others come from records and counts.
+ESTIMATED = (
+    *("handle", "theo_win", "theo_win_estimated", "luck", "std_dev", "z", "theo_hold_pct", "actual_hold_pct"),
+    *("average_bet", "luck_points"),
+)
 
 
 def figure(row: Struct | None, name: str) -> Figure:
@@ -103,19 +109,26 @@ def figure(row: Struct | None, name: str) -> Figure:
     return None if value is UNSET else value
 
 
+def is_estimate(row: Struct | None, name: str, by: By | None = None) -> bool:
+    """Say whether a row's figure is an estimate. A patron's hands are one too, where they were rated."""
+    may_be = name in ESTIMATED or (name == "hands" and by is By.PATRON)
+    return may_be and getattr(row, "basis", None) in ("rated", "mixed") and figure(row, name) is not None
+
+
 class Row(Figures, frozen=True):
-    """The figures of one table, day, shift, dealer, bet or patron. `key` is its name, or None if that is unknown."""
+    """The figures of one table, pit, game, day and so on. `key` is its name, or None if it has none."""
 
     key: str | None
 
 
 class RunningTotal(Struct, frozen=True):
-    """The win up to the end of a day, hour or hand, which `key` names."""
+    """The win up to the end of a day, hour or hand, which `key` names, on play whose luck is known."""
 
     key: str
     theo_win: Decimal
     actual_win: Decimal
     std_dev: Decimal
+    basis: Basis = "exact"
 
 
 class LuckTest(Struct, frozen=True):
@@ -147,6 +160,16 @@ class Edge(Struct, frozen=True):
     tables: list[str]
 
 
+class GameEdge(Struct, frozen=True):
+    """What the casino has set for some tables of a game other than baccarat. Two are exact fractions, as text."""
+
+    game: str
+    house_edge: str
+    hands_per_hour: int
+    std_dev: str
+    tables: list[str]
+
+
 class HoldReport(Struct, frozen=True, rename=_RANGE):
     """Theoretical, actual and counted win over a range of gaming days."""
 
@@ -168,6 +191,7 @@ class HoldReport(Struct, frozen=True, rename=_RANGE):
     previous: PreviousPeriod
     build_up: list[RunningTotal]
     edges: list[Edge]
+    game_edges: list[GameEdge] = []
 
     @classmethod
     def from_json(cls, body: Json) -> Self:
@@ -215,7 +239,11 @@ class RatingRow(Struct, frozen=True):
     hands: int
     handle: Decimal
     theo_win: Decimal
-    actual_win: Decimal
+    # Unknown if a rating does not say what the patron both started and left with.
+    actual_win: Decimal | None
+    basis: Basis = "exact"
+    # Whether any of their ratings was left open, so that its time may be too long.
+    closed_with_table: bool = False
 
 
 class CashRow(Struct, frozen=True, kw_only=True):
@@ -227,7 +255,8 @@ class CashRow(Struct, frozen=True, kw_only=True):
     cash_in: Decimal
     # Payments of markers, by their means.
     paid_at_cage: dict[str, Decimal] | None = None
-    chips_away: Decimal
+    # Unknown if they last left a rated table, and no chips out were recorded.
+    chips_away: Decimal | None
     chips_away_estimated: Decimal | None
     flagged: bool
 
@@ -257,6 +286,10 @@ class Variation(Struct, frozen=True, kw_only=True):
     variation_points: float | None
     luck_points: float | None
     beyond_limit: bool
+    # Whether `luck_points` is an estimate.
+    basis: Basis = "exact"
+    # How many months of the base period have counted drop. Release 0.1.0 did not say.
+    base_months: int | None = None
 
 
 class VariationRow(Variation, frozen=True):
@@ -277,6 +310,8 @@ class Months(Struct, frozen=True):
     limit_points: int
     rows: list[Month]
     this_month: dict[By, list[VariationRow]]
+    # A month with a shorter base is never beyond the limit.
+    least_base_months: int = 0
 
 
 class HistoryProgress(Struct, frozen=True):
@@ -297,13 +332,15 @@ class ChainHead(Struct, frozen=True):
     hash: str
 
 
-class ChangedFigure(Struct, frozen=True, kw_only=True):
+class ChangedFigure(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """A figure that differs between two revisions. `key` names its row, and is None for a total."""
 
     key: str | None
     figure: str
     was: Figure
     now: Figure
+    was_estimate: bool = False
+    now_estimate: bool = False
 
 
 class ChangedElsewhere(ChangedFigure, frozen=True):
@@ -388,4 +425,7 @@ class NightlyReport(HoldReport, frozen=True, kw_only=True, omit_defaults=True):
         """Return this report with the hold figures of `month_to_date` or `year_to_date`, or in another grouping."""
         fields = structs.asdict(getattr(self, period)) if period else {}
         view = structs.replace(self, **{name: value for name, value in fields.items() if value is not None})
+        if by != view.by and by not in view.breakdowns:
+            text = "This revision has no figures by {by}. The hold report has them for any day."
+            raise NotFound("unknown_report", text, by=by.value)
         return view if by == view.by else structs.replace(view, by=by, rows=view.breakdowns[by])

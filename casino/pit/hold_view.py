@@ -13,14 +13,15 @@ from casino.core.text import lookup_key
 from casino.pit.lists import PER_PAGE, page_wanted
 from casino.pit.views.hands import NOBODY
 from reports import formats
-from reports.formats import charts, sections
-from reports.formats.wording import shown
+from reports.formats import charts, sections, wording
+from reports.formats.wording import Value, shown
 from reports.hold.scope import By
-from reports.hold.sources import TRACEABLE
-from reports.schema import AlertText, Finding, HoldReport
+from reports.hold.sources import RATED_WIN, TRACEABLE
+from reports.schema import AlertText, Figures, Finding, HoldReport, Row
 
 MOST_ROWS = 500
 _MOST_ROWS_UNFOLDED = 12
+_TILES = ("counted_win", "drop", "hold_on_drop_pct", "handle", "theo_win", "actual_win", "luck", "z")
 _SEARCHED = ("table", "code", "level", "message", "review")
 # A shorter list of findings is read at a glance, and gets no search box.
 _SEARCH_FROM = 10
@@ -30,38 +31,48 @@ def _link(view: str, **query: object) -> str:
     return reverse(view, query={name: str(value) for name, value in query.items() if value})
 
 
-def _links(report: HoldReport, key: str | None, *, total: bool = False) -> dict[str, str]:
-    """Link a row's play to its shoes or hands, and each of its amounts to the entries behind it."""
+def written(value: Value) -> str:
+    """Write a figure with its mark, and with a true minus sign."""
+    return shown(value).replace("-", "−")
+
+
+def _links(report: HoldReport, figures: Figures) -> dict[str, str]:
+    """Link a row's play to its shoes, hands or ratings, and each of its amounts to the entries behind it."""
     by, where = report.by, {"first": str(report.first), "last": str(report.last), "table": report.table}
     row: dict[str, object] = {}
-    if by is By.TABLE and not total:
-        where["table"] = key
-    elif by is By.DAY and not total:
-        where |= {"first": key, "last": key}
-    elif not total:
-        row = {"grouping": by.value, "key": key}
-    if row:
-        play = _link("hands", **where, **{"wager" if by is By.BET else by.value: key or NOBODY})
+    if isinstance(figures, Row):
+        if by is By.TABLE:
+            where["table"] = figures.key
+        elif by is By.DAY:
+            where |= {"first": figures.key, "last": figures.key}
+        else:
+            row = {"grouping": by.value, "key": figures.key}
+    # The list of hands has no rated play, and cannot be narrowed to a pit or a game.
+    if row and figures.basis == "exact" and by not in (By.PIT, By.GAME):
+        play = _link("hands", **where, **{"wager" if by is By.BET else by.value: row["key"] or NOBODY})
     elif where["table"] and where["first"] == where["last"]:
         play = reverse("table-day", args=[where["table"], where["first"]])
     else:
         play = _link("reports", **where, by=By.DAY if where["table"] else By.TABLE)
     entries = _link("entries", **where, **row)
-    return {"play": play} | {figure: f"{entries}&figure={figure}" for figure in TRACEABLE}
+    links = {"play": play} | {figure: f"{entries}&figure={figure}" for figure in TRACEABLE}
+    return links | ({"actual_win": f"{entries}&figure={RATED_WIN}"} if figures.basis == "rated" else {})
 
 
 def hold_context(report: HoldReport) -> dict[str, Any]:
     """Return the context for `parts/hold.html`."""
-    rows = [{"key": row.key, "links": _links(report, row.key)} for row in report.rows[:MOST_ROWS]]
-    total = {"total": True, "links": _links(report, None, total=True)}
-    tables = (sections.play(report), sections.commission(report), sections.counts(report))
+    rows = [{"links": _links(report, row)} for row in report.rows[:MOST_ROWS]]
+    total = {"total": True, "links": _links(report, report.totals)}
+    tiles = {name: wording.cell(report.totals, name) for name in _TILES}
     return {
         "report": report,
+        "tiles": {name: written(value) for name, value in tiles.items()},
+        "legend": wording.legend(tiles.values()),
         "rows_left_out": len(report.rows) - len(rows),
-        "linked_tables": [_linked(table, rows, total) for table in tables if table.rows],
+        "linked_tables": [_linked(table, rows, total) for table in sections.of_rows(report)],
         "waterfall": charts.waterfall(sections.bridge(report.totals)),
-        "chart": charts.band_chart(report.build_up),
-        "row_chart": charts.row_chart(report.rows),
+        "chart": charts.win_chart(report),
+        "row_chart": charts.row_chart(report),
         "formats": list(formats.FORMATS),
     }
 
@@ -69,9 +80,16 @@ def hold_context(report: HoldReport) -> dict[str, Any]:
 def _linked(section: sections.Section, rows: list[dict[str, Any]], total: dict[str, Any]) -> dict[str, Any]:
     """Give each cell of a table of figures its heading and its link, for `parts/figures.html`."""
 
-    def with_cells(row: dict[str, Any], values: list[Any]) -> dict[str, Any]:
-        links = [row["links"].get(name, row["links"]["play"]) for name in section.figures]
-        return row | {"cells": list(zip(section.headings[1:], values[1:], links, strict=True))}
+    def with_cells(row: dict[str, Any], values: list[Value]) -> dict[str, Any]:
+        cells = [
+            (
+                heading,
+                written(value),
+                "" if value is None or name == "basis" else row["links"].get(name, row["links"]["play"]),
+            )
+            for name, heading, value in zip(section.figures, section.headings[1:], values[1:], strict=True)
+        ]
+        return row | {"name": values[0], "cells": cells}
 
     return {"section": section, "rows": [*map(with_cells, rows, section.rows), with_cells(total, section.rows[-1])]}
 
@@ -86,7 +104,10 @@ def laid_out(*tables: sections.Section) -> list[dict[str, Any]]:
         rows = [
             {
                 "entry_id": section.entry_ids[index] if section.entry_ids else None,
-                "cells": list(zip(section.headings, map(shown, row), numeric, strict=True)),
+                "cells": [
+                    (heading, written(value) if is_number else shown(value), is_number)
+                    for heading, value, is_number in zip(section.headings, row, numeric, strict=True)
+                ],
                 "total": section.has_total and row is section.rows[-1],
             }
             for index, row in enumerate(section.rows[:MOST_ROWS])

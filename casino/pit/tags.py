@@ -86,11 +86,6 @@ def day(when: date) -> SafeString:
 
 
 @register.filter
-def minus(number: str) -> str:
-    return f"−{number[1:]}" if number.startswith("-") else number
-
-
-@register.filter
 def duration(length: timedelta) -> str:
     hours, minutes = divmod(int(length.total_seconds()) // 60, 60)
     return _("%(hours)s h %(minutes)02d min") % {"hours": f"{hours:,}", "minutes": minutes}

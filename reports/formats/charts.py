@@ -8,8 +8,10 @@ from typing import NamedTuple
 
 from django.utils.translation import gettext as _
 
+from reports.formats.wording import Mark, row_name
+from reports.hold.scope import RATED_PLAY
 from reports.probability import BAND
-from reports.schema import Row, RunningTotal
+from reports.schema import HoldReport, Row, RunningTotal
 
 WIDTH = 720
 _MOST_POINTS = 300
@@ -76,10 +78,10 @@ def _brief(value: float) -> str:
     return f"{value / size:g}{suffix}"
 
 
-def _luck_key(actual: str) -> list[tuple[str, str]]:
+def _luck_key(actual: str, *, estimated: bool) -> list[tuple[str, str]]:
     return [
         (actual, _("Actual win")),
-        ("theo", _("Theoretical win")),
+        ("theo", _("Theoretical win, estimated") if estimated else _("Theoretical win")),
         ("band", _("Ordinary luck, about 19 times in 20")),
     ]
 
@@ -106,7 +108,8 @@ def band_chart(totals: Sequence[RunningTotal]) -> Chart | None:
 
     inside = lower[-1] <= actual[-1] <= upper[-1]
     ends = _("It ends inside the band of ordinary luck.") if inside else _("It ends outside the band of ordinary luck.")
-    chart = Chart(_("Win as it built up"), f"{_('Win against theoretical.')} {ends}", 240, _luck_key("actual"))
+    key = _luck_key("actual", estimated=totals[-1].basis != "exact")
+    chart = Chart(_("Win as it built up"), f"{_('Win against theoretical.')} {ends}", 240, key)
     _draw_grid(chart, y)
     for index in range(len(kept) - 1, 0, -math.ceil(len(kept) / 8)):
         # A day loses its year, which the report's heading gives.
@@ -117,23 +120,48 @@ def band_chart(totals: Sequence[RunningTotal]) -> Chart | None:
     return chart
 
 
-def row_chart(rows: Sequence[Row]) -> Chart | None:
+def win_chart(report: HoldReport, totals: Sequence[RunningTotal] | None = None) -> Chart | None:
+    """Draw a report's running totals, or finer ones of its keyed bets, and say what they leave out of its totals."""
+    steps = report.build_up if totals is None else totals
+    chart = band_chart(steps)
+    if chart and report.totals.basis != "exact":
+        last, notes = steps[-1], []
+        if last.key == RATED_PLAY:
+            notes.append(_("Rated play belongs to no hour, so it is the last step."))
+        if last.basis == "exact":
+            notes.append(_("This shows keyed bets only, and leaves out rated play."))
+        elif (last.theo_win, last.actual_win) != (report.totals.theo_win, report.totals.actual_win):
+            notes.append(_("This leaves out rated play that has no theoretical win, or no count yet."))
+        chart.note = " ".join(notes)
+    return chart
+
+
+def row_chart(report: HoldReport) -> Chart | None:
     """Draw each row's actual win against the range that luck allows its own bets."""
-    played = [row for row in rows if row.z is not None]
+
+    def bar(row: Row) -> tuple[str, float, float, float]:
+        name = str(row_name(row.key, report.by))
+        won = (row.actual_win or 0) - (row.win_without_theo or 0)
+        label = name if row.basis == "exact" else Mark.ESTIMATE % name
+        return label, float(row.theo_win or 0), BAND * float(row.std_dev or 0), float(won)
+
+    played = [row for row in report.rows if row.z is not None and row.actual_win is not None]
     furthest = {row.key for row in sorted(played, key=lambda row: -abs(row.z or 0))[:_MOST_BARS]}
-    bars = [
-        (row.key or _("Unknown"), float(row.theo_win or 0), BAND * float(row.std_dev or 0), float(row.actual_win or 0))
-        for row in played
-        if row.key in furthest
-    ]
+    bars = [bar(row) for row in played if row.key in furthest]
     if not bars:
         return None
     x = Scale([v for _label, theo, spread, won in bars for v in (theo - spread, theo + spread, won)], 150, 690)
     description = _("Each row's actual win against the range that luck allows it. The tables give the figures.")
-    chart = Chart(_("Against the range that luck allows"), description, 24 * len(bars) + 32, _luck_key("dot"))
+    key = _luck_key("dot", estimated=False)
+    chart, notes = Chart(_("Against the range that luck allows"), description, 24 * len(bars) + 32, key), []
     if len(bars) < len(played):
-        chart.note = _("These are the %(shown)s furthest from theoretical, of %(all)s.")
-        chart.note %= {"shown": len(bars), "all": f"{len(played):,}"}
+        facts = {"shown": len(bars), "all": f"{len(played):,}"}
+        notes.append(_("These are the %(shown)s furthest from theoretical, of %(all)s.") % facts)
+    if any(row.basis != "exact" for row in played):
+        notes.append(_("“est.” marks a row whose theoretical win and range are estimates."))
+    if any(row.basis != "exact" and (row.win_without_theo or row.actual_win is None) for row in report.rows):
+        notes.append(_("This leaves out rated play that has no theoretical win, and rows with no actual win."))
+    chart.note = " ".join(notes)
     for at, label, style in x.ticks():
         chart.draw("line", style, (at, 2), (at, chart.height - 24))
         chart.draw("middle", "label", (at, chart.height - 6), text=label)

@@ -6,7 +6,8 @@ import re
 from collections.abc import Iterable
 
 from casino.core.house import currency
-from reports.schema import HoldReport, JournalLine, NightlyReport, as_json
+from reports.formats import wording
+from reports.schema import FIGURE_NAMES, Figures, HoldReport, JournalLine, Json, NightlyReport, as_json, is_estimate
 
 # A spreadsheet that splits on semicolons or tabs ignores a comma file's quotes, so a cell can start inside our text.
 _START_OF_A_FORMULA = re.compile(r'(?:^|(?<=[;\t\r\n]))(?=[\s"]*[-=+@\uff0d\uff1d\uff0b\uff20])|^(?=[\t\r])')
@@ -23,17 +24,31 @@ def csv_bytes(text: str) -> bytes:
 
 
 def as_csv(report: HoldReport) -> str:
-    """Write a line for each row, and then the total. An unknown figure or key is an empty cell."""
+    """Write a line for each row, and then the total. An unknown figure or key is an empty cell.
+
+    The last column names the figures of its line that are estimates.
+    """
     marks = {"simulated": report.simulated, "provisional": report.provisional}
     if isinstance(report, NightlyReport):
         marks = {"superseded": bool(report.superseded_by), "out_of_date": bool(report.staleness)} | marks
     note = " ".join(mark for mark, applies in marks.items() if applies)
     shared = {"from": report.first, "to": report.last, "currency": report.currency, "note": note}
-    out, totals = io.StringIO(), as_json(report.totals)
-    writer = csv.DictWriter(out, ["key", *totals, "row_type", *shared])
+
+    def line(row: Figures, key: str, row_type: str) -> Json:
+        estimates = [
+            name for name in FIGURE_NAMES if is_estimate(row, name, report.by if row_type != "total" else None)
+        ]
+        own = {"key": key, "row_type": row_type, "estimated": " ".join(estimates)}
+        if isinstance(wording.cell(row, "over_short"), wording.Marked):
+            own["note"] = f"{note} rated_trays_unchecked".strip()
+        figures: Json = as_json(row)
+        return figures | shared | own
+
+    out = io.StringIO()
+    writer = csv.DictWriter(out, ["key", *as_json(report.totals), "row_type", *shared, "estimated"])
     writer.writeheader()
-    writer.writerows(as_json(row) | shared | {"key": inert(row.key), "row_type": report.by} for row in report.rows)
-    writer.writerow(totals | shared | {"key": "Total", "row_type": "total"})
+    writer.writerows(line(row, inert(row.key), report.by) for row in report.rows)
+    writer.writerow(line(report.totals, "Total", "total"))
     return out.getvalue()
 
 

@@ -7,7 +7,7 @@ from decimal import Decimal
 from casino.core.text import columns
 from reports.formats import sections, wording
 from reports.formats.sections import Section
-from reports.formats.wording import Value
+from reports.formats.wording import Mark, Marked, Value
 from reports.probability import one_in
 from reports.schema import AlertText, Finding, HoldReport, NightlyReport
 
@@ -26,6 +26,8 @@ _LEFT_OUT = "commission_refunds_owed"
 
 def shown(figure: Value) -> str:
     """Write a figure in ASCII. A string is read as a decimal amount, as in a report's JSON."""
+    if isinstance(figure, Marked) and figure.mark is Mark.ESTIMATE:
+        return f"~{shown(figure.figure)}"  # It is narrower than the usual mark.
     return "-" if figure is None else wording.shown(Decimal(figure) if isinstance(figure, str) else figure)
 
 
@@ -37,7 +39,8 @@ def _figure_table(section: Section, labels: Sequence[str], **headings: str) -> s
     """Lay a table of figures out in columns. `labels` is its first column, from the heading down."""
     kept, headings = [i for i, name in enumerate(section.figures, 1) if name != _LEFT_OUT], _SHORT_HEADINGS | headings
     lines = [[headings.get(section.figures[i - 1], section.headings[i]) for i in kept]]
-    lines += [[shown(row[i]) for i in kept] for row in section.rows]
+    # A basis is the only text among the figures.
+    lines += [[cell if isinstance(cell := row[i], str) else shown(cell) for i in kept] for row in section.rows]
     return columns([[label, *line] for label, line in zip(labels, lines, strict=True)])
 
 
@@ -46,7 +49,7 @@ def _list(section: Section) -> str:
     if all(isinstance(value, str | None) for row in section.rows for value in row):
         lines = ["  ".join(str(value) for value in row if value) for row in section.rows]
     else:
-        cells = [list(map(wording.shown, row)) for row in section.rows]
+        cells = [[shown(v) if isinstance(v, Marked) else wording.shown(v) for v in row] for row in section.rows]
         lines = [columns([["", *section.headings[-2:]], *([", ".join(row[:-2]), *row[-2:]] for row in cells)])]
     return "\n".join(filter(None, [section.title, *lines, section.note]))
 
@@ -56,9 +59,18 @@ def _alert(alert: AlertText) -> str:
     return textwrap.fill(alert["message"] + chance, _WIDTH, subsequent_indent="  ")
 
 
+def _labels(report: HoldReport) -> list[str]:
+    """Name a report's rows by their keys, as commands and the JSON do."""
+    return [*(row.key or f"({str(wording.row_name(None, report.by)).lower()})" for row in report.rows), "Total"]
+
+
 def _nightly_parts(report: NightlyReport) -> list[str]:
     periods = sections.other_periods(report)
-    parts = [_figure_table(periods, ["", *(str(row[0]) for row in periods.rows)], counted_win="Counted")]
+    parts = [
+        _figure_table(sections.win("", view), [view.by.title(), *_labels(view)])
+        for view in sections.across_the_floor(report)
+    ]
+    parts.append(_figure_table(periods, ["", *(str(row[0]) for row in periods.rows)], counted_win="Counted"))
     if report.alerts:
         parts.append("\n".join(["Alerts", *map(_alert, report.alerts)]))
     if report.findings:
@@ -71,13 +83,15 @@ def as_text(report: HoldReport) -> str:
         f"{wording.heading(report)}\n{wording.standing(report)}".strip(),
         "\n".join(textwrap.fill(sentence, _WIDTH) for sentence in report.summary),
     ]
-    keys = [*(row.key or "(unknown)" for row in report.rows), "Total"]
-    play = sections.play(report)._replace(title=report.by.title())
-    tables = (play, sections.commission(report), sections.counts(report))
-    parts += [_figure_table(table, [table.title, *keys]) for table in tables if table.rows]
+    tables = sections.of_rows(report)
+    for table in tables:
+        parts.append(
+            _figure_table(table, [report.by.title() if "luck" in table.figures else table.title, *_labels(report)])
+        )
     notes = [
         "Luck is actual less theoretical win, and z is luck in standard deviations"
-        f" (one is {shown(report.totals.std_dev)} in all). Theo % and Actual % are of handle.",
+        f" (one is {shown(wording.cell(report.totals, 'std_dev'))} in all). Theo % and Actual % are of handle.",
+        *(table.note for table in tables if "luck" in table.figures and table.note),
         "Theoretical win is rounded once per figure, so rows may miss their total in the last digits.",
     ]
     if steps := sections.bridge(report.totals):
@@ -86,4 +100,7 @@ def as_text(report: HoldReport) -> str:
         notes.append("Drop, counted win and over/short are unknown until trays and boxes are counted.")
     if isinstance(report, NightlyReport):
         parts += _nightly_parts(report)
-    return "\n\n".join([*parts, textwrap.fill(" ".join(notes), _WIDTH)]) + "\n"
+        tables += [sections.other_periods(report), *sections.changes(report)]
+    legend = wording.legend(value for table in tables for row in table.rows for value in row)
+    legend = legend.replace("“est.”", "A ~")
+    return "\n\n".join([*parts, *(textwrap.fill(words, _WIDTH) for words in (" ".join(notes), legend) if words)]) + "\n"

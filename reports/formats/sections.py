@@ -5,15 +5,29 @@ from datetime import date
 from decimal import Decimal
 from fractions import Fraction
 from typing import NamedTuple
+from zoneinfo import ZoneInfo
 
 from django.utils.translation import gettext as _
 from msgspec import Struct
 
 from reports.formats import wording
-from reports.formats.wording import FIGURES, GROUPINGS, FinePercent, Value, review_of, row_name, shown
+from reports.formats.wording import (
+    FIGURES,
+    GROUPINGS,
+    FinePercent,
+    Mark,
+    Marked,
+    Value,
+    estimated_if,
+    review_of,
+    row_name,
+    shown,
+)
+from reports.hold.rated_visits import RatedVisit
 from reports.hold.scope import By
-from reports.schema import CashRow, Figures, HoldReport, Month, NightlyReport, figure
+from reports.schema import CashRow, ChangedFigure, Figures, HoldReport, Month, NightlyReport, as_amount, figure
 from tables.models import MarkerPayment
+from tables.ratings.play import RatedPlay
 
 _COMMISSION = [
     f"commission_{name}"
@@ -34,35 +48,99 @@ class Section(NamedTuple):
     # The name of the figure in each column after the first.
     figures: Sequence[str] = ()
 
+    @property
+    def legend(self) -> str:
+        return wording.legend(value for row in self.rows for value in row)
 
-def _cells(row: Struct, names: Iterable[str]) -> list[Value]:
-    return [figure(row, name) for name in names]
+    @property
+    def footnote(self) -> str:
+        """Its note, and then the meaning of any marks in its rows."""
+        return f"{self.note} {self.legend}".strip()
 
 
-def _figure_table(title: str, heading: str, rows: Iterable[tuple[Value, Figures]], names: Sequence[str]) -> Section:
-    headings = [heading, *(str(FIGURES[name]) for name in names)]
-    return Section(title, headings, [[label, *_cells(row, names)] for label, row in rows], figures=names)
+def _cells(row: Struct, names: Iterable[str], by: By | None = None) -> list[Value]:
+    return [_basis(row) if name == "basis" else wording.cell(row, name, by) for name in names]
+
+
+def _basis(row: Struct) -> Value:
+    return str(wording.BASES[basis]) if (basis := getattr(row, "basis", None)) else None
+
+
+def _figure_table(
+    title: str, heading: str, rows: Iterable[tuple[Value, Figures]], names: Sequence[str], by: By | None = None
+) -> Section:
+    headings = [heading, *(_("Basis") if name == "basis" else str(FIGURES[name]) for name in names)]
+    return Section(title, headings, [[label, *_cells(row, names, by)] for label, row in rows], figures=names)
 
 
 def _rows_and_total(report: HoldReport) -> list[tuple[Value, Figures]]:
     return [*((row_name(row.key, report.by), row) for row in report.rows), (_("Total"), report.totals)]
 
 
+def has_rated_play(report: HoldReport) -> bool:
+    return report.totals.basis in ("rated", "mixed")
+
+
 def figures(title: str, report: HoldReport, names: Sequence[str], note: str = "") -> Section:
     """Tabulate these figures for each of a report's rows, and for its total."""
-    table = _figure_table(title, str(GROUPINGS[report.by]), _rows_and_total(report), names)
-    return table._replace(note=note, has_total=True)
+    *rows, (label, total) = _rows_and_total(report)
+    table = _figure_table(title, str(GROUPINGS[report.by]), rows, names, report.by)
+    return table._replace(rows=[*table.rows, [label, *_cells(total, names)]], note=note, has_total=True)
+
+
+def counts_lead(report: HoldReport) -> bool:
+    """Say whether the counts come before the play. They do if some is rated, since only they are then all exact."""
+    return has_rated_play(report) and any(row.counted_win is not None for row in report.rows)
+
+
+def of_rows(report: HoldReport) -> list[Section]:
+    """Return the main tables of a report's rows."""
+    tables = [play(report), commission(report)]
+    tables.insert(0 if counts_lead(report) else 2, counts(report))
+    return [table for table in tables if table.rows]
 
 
 def play(report: HoldReport) -> Section:
     names = ("hands", "handle", "theo_win", "actual_win", "luck", "z", "theo_hold_pct", "actual_hold_pct")
-    return figures(_("Play"), report, names)
+    return figures(_("Play"), report, names, _luck_leaves_out(report))
+
+
+def _luck_leaves_out(report: HoldReport) -> str:
+    """Say why luck is not actual less theoretical win in some row, if it is not."""
+    rows = [row for row in (report.totals, *report.rows) if row.basis != "exact" and row.luck is not None]
+    if any(row.win_without_theo or row.actual_win is None for row in rows):
+        return _("Luck covers only the play that has both a theoretical and an actual win.")
+    return ""
+
+
+def win(period: str, report: HoldReport) -> Section:
+    """Tabulate drop, win and hold beside what is known of luck and leakage."""
+    names = ("basis", "drop", "counted_win", "hold_on_drop_pct", "theo_win", "luck", "over_short")
+    title = wording.period_by(_("%s: drop, win and hold") % period, report.by)
+    return figures(title, report, names, _luck_leaves_out(report))
+
+
+def across_the_floor(report: NightlyReport) -> Iterator[NightlyReport]:
+    """Yield a report by pit, by game and by shift, except where a single row would only repeat the total.
+
+    Release 0.1.0 stored no pits or games, and its reports have none of these.
+    """
+    for by in (By.PIT, By.GAME, By.SHIFT) if By.GAME in report.breakdowns else ():
+        if by is not report.by and len(report.breakdowns[by]) > 1:
+            yield report.view(by=by)
+
+
+def wins_across_the_floor(report: NightlyReport, period: str = "") -> list[Section]:
+    return [win(period or _("The day"), view) for view in across_the_floor(report)]
 
 
 def commission(report: HoldReport) -> Section:
     """Tabulate the commission. What was brought forward or brought in has a column only if there was any."""
     names = [name for name in _COMMISSION if "brought" not in name or figure(report.totals, name)]
-    return figures(_("Commission"), report, names)
+    note = _("A rated table assesses only the commission that was left unpaid. The rest is in its win.")
+    if report.by is By.BET:
+        note += " " + _("It is then owed, and collected, under Banker.")
+    return figures(_("Commission"), report, names, note if has_rated_play(report) else "")
 
 
 def counts(report: HoldReport) -> Section:
@@ -78,7 +156,7 @@ def counts(report: HoldReport) -> Section:
     }
     if not any(row.imported_win for row in rows):
         del notes["imported_win"]
-    names = ["drop", "counted_win", "hold_on_drop_pct", *notes]
+    names = [*["basis"] * has_rated_play(report), "drop", "counted_win", "hold_on_drop_pct", *notes]
     section = figures(_("Counts"), report, names, " ".join(filter(None, notes.values())))
     has_any = _is_counted(report) or any(row.over_short_while_closed for row in rows)
     return section if has_any else section._replace(rows=[])
@@ -93,14 +171,18 @@ def bridge(totals: Figures) -> list[tuple[str, Decimal]]:
     if totals.counted_win is None:
         return []
     unpaid = totals.commission_uncollected
+    theo, luck, over_short = _("Theoretical win"), _("Luck"), _("Over/short")
+    if totals.basis != "exact":
+        theo, luck, over_short = _("Theoretical, estimated"), _("Luck and leaks, estimated"), _("Known over/short")
     steps = [
-        (_("Theoretical win"), totals.theo_win),
-        (_("Luck"), totals.luck),
+        (theo, totals.theo_win),
+        (luck, totals.luck),
+        (str(FIGURES["win_without_theo"]), totals.win_without_theo or None),
         (_("Commission not collected") if unpaid >= 0 else _("Older commission collected"), -unpaid),
         (_("Adjustments"), totals.adjustments),
         (_("Cut-off"), totals.cut_off),
         (_("Imported play, not counted"), -totals.imported_win if totals.imported_win else None),
-        (_("Over/short"), totals.over_short),
+        (over_short, totals.over_short),
         (_("Counted win"), totals.counted_win),
     ]
     return [(label, amount) for label, amount in steps if amount is not None]
@@ -165,12 +247,16 @@ def commission_account(report: HoldReport) -> Section:
     )
 
 
+def _tables(codes: Sequence[str]) -> str:
+    return ", ".join(codes) if len(codes) <= 6 else _("%s tables") % len(codes)
+
+
 def edges(report: HoldReport) -> Section:
     rows: list[list[Value]] = [
         [
             *(row_name(edge.bet, By.BET), edge.pays, edge.decks),
             *(FinePercent(100 * Fraction(each)) for each in (edge.per_bet, edge.per_resolved_bet)),
-            ", ".join(edge.tables) if len(edge.tables) <= 6 else _("%s tables") % len(edge.tables),
+            _tables(edge.tables),
         ]
         for edge in report.edges
     ]
@@ -180,6 +266,24 @@ def edges(report: HoldReport) -> Section:
         "The edge per resolved bet leaves pushes out, and is the one usually quoted."
     )
     return Section(_("Edges"), headings, rows, note)
+
+
+def game_edges(report: HoldReport) -> Section:
+    rows: list[list[Value]] = [
+        [
+            *(each.game, FinePercent(100 * Fraction(each.house_edge)), each.hands_per_hour),
+            *(float(Fraction(each.std_dev)), _tables(each.tables)),
+        ]
+        for each in report.game_edges
+    ]
+    headings = [
+        _("Game"),
+        _("House edge %"),
+        _("Hands an hour"),
+        _("Standard deviation of a bet of 1"),
+        _("Offered at"),
+    ]
+    return Section(_("Edges of other games"), headings, rows, _("The casino sets these. Pitbook does not derive them."))
 
 
 def alerts(report: NightlyReport) -> Section:
@@ -218,11 +322,18 @@ def months(report: NightlyReport) -> Iterator[Section]:
     """Yield each month against its base period, and then this month by table and by shift."""
     names = ("drop", "counted_win", "hold_on_drop_pct", "base_hold_on_drop_pct", "variation_points", "luck_points")
     headings = [_("Drop"), _("Counted win"), _("% of drop"), _("Base period %"), _("Variation"), _("Of that, luck")]
+    least = report.months.least_base_months
+
+    def wanted(month: Month) -> str:
+        if month.base_months is not None and month.base_months < least:
+            return _("Base too short: %(has)s of %(least)s months") % {"has": month.base_months, "least": least}
+        return _("Needs explaining") if month.beyond_limit and month.complete else ""
+
     rows: list[list[Value]] = [
         [
             month.key if month.complete else _("%s so far") % month.key,
             *_cells(month, names),
-            review_of(report, month.id) or (_("Needs explaining") if month.beyond_limit and month.complete else ""),
+            review_of(report, month.id) or wanted(month),
         ]
         for month in report.months.rows
     ]
@@ -230,8 +341,12 @@ def months(report: NightlyReport) -> Iterator[Section]:
         "A month's base period is the twelve months before it, and only table-days with all their counts are used. "
         "Variation is in percentage points; beyond %s, a whole month needs a written explanation."
     )
-    title = _("Months against base period")
-    yield Section(title, [_("Month"), *headings, _("Explanation")], rows, note % report.months.limit_points)
+    notes = [note % report.months.limit_points]
+    if any((month.base_months or 0) < least for month in report.months.rows):
+        notes.append(_("No month is flagged until its base has counted drop in %s months.") % least)
+    if any(month.basis != "exact" for month in report.months.rows):
+        notes.append(_("The share of luck leaves out play that has no theoretical win."))
+    yield Section(_("Months against base period"), [_("Month"), *headings, _("Explanation")], rows, " ".join(notes))
     for by, listed in report.months.this_month.items():
         if any(row.variation_points is not None for row in listed):
             rows = [[row_name(row.key, by), *_cells(row, names)] for row in listed]
@@ -250,6 +365,8 @@ def exceptions(report: NightlyReport) -> Section:
         "A voided hand's amount is what the house had won on it, an override's is the stake outside the limits, "
         "and a recount's is what it added."
     )
+    if has_rated_play(report):
+        note += " " + _("A voided or corrected rating's is its cash in.")
     headings = [_("When"), _("Table"), _("What"), _("Amount"), _("Corrected to"), _("By"), _("Reason")]
     return Section(_("Voids and overrides"), headings, rows, note, entry_ids=[e.entry_id for e in report.exceptions])
 
@@ -257,12 +374,40 @@ def exceptions(report: NightlyReport) -> Section:
 def ratings(report: NightlyReport) -> Section:
     names = ("visits", "minutes", "hands", "average_bet", "handle", "theo_win", "actual_win")
     headings = [_("Card"), _("Name"), _("Visits"), _("Minutes"), _("Hands"), _("Average bet")]
-    return Section(
-        _("Patron ratings"),
-        [*headings, *(str(FIGURES[name]) for name in names[-3:])],
-        [[row.key, row.name, *_cells(row, names)] for row in report.ratings],
-        _("From the real bets, the highest theoretical win first. Wins are the house's."),
-    )
+    headings += [str(FIGURES[name]) for name in names[-3:]]
+    rows: list[list[Value]] = [[row.key, row.name, *_cells(row, names, By.PATRON)] for row in report.ratings]
+    note = _("From the real bets, the highest theoretical win first. Wins are the house's.")
+    if any(row.basis != "exact" for row in report.ratings):
+        headings += [_("Basis"), _("Note")]
+        for cells, row in zip(rows, report.ratings, strict=True):
+            cells += [_basis(row), _("Closed with its table") if row.closed_with_table else ""]
+        note = _(
+            "From keyed bets and from ratings, the highest theoretical win first. Wins are the house's. A rated "
+            "visit's actual win is what the patron brought and bought less their chips out, and is unknown unless "
+            "both were recorded. A rating that was closed with its table may be too long."
+        )
+    return Section(_("Patron ratings"), headings, rows, note)
+
+
+def rated_visits(visits: Sequence[RatedVisit], day: date, zone: ZoneInfo) -> Section:
+    """List each rating's play under one day's boxes."""
+    rows: list[list[Value]] = []
+    visits = [visit for visit in visits if visit.parts_on(day)]
+    for visit in visits:
+        rating, played, won = visit.rating, RatedPlay(visit.parts_on(day)), visit.house_win_on(day)
+        estimates = (played.hands, as_amount(played.handle_minor), as_amount(played.theo_win_minor))
+        rows.append(
+            [
+                *(f"{rating.started_at.astimezone(zone):%H:%M}", rating.patron.card if rating.patron else _("Unknown")),
+                int(played.time_played.total_seconds()) // 60,
+                *(Marked(each, Mark.ESTIMATE) for each in estimates),
+                None if won is None else as_amount(won),
+                _("Closed with its table") if rating.closed_with_table else "",
+            ]
+        )
+    headings = [_("From"), _("Patron"), _("Minutes"), _("Hands")]
+    headings += [*(str(FIGURES[name]) for name in ("handle", "theo_win", "actual_win")), _("Note")]
+    return Section(_("Ratings"), headings, rows, entry_ids=[visit.rating.pk for visit in visits])
 
 
 def cash_list(report: NightlyReport) -> Section:
@@ -284,6 +429,9 @@ def cash_list(report: NightlyReport) -> Section:
     notes = [words % shown(amount) for words, amount in thresholds.items() if amount is not None]
     notes += [
         wording.missing_thresholds(cash),
+        _("At a rated table, cash in includes that on ratings, and chips away are unknown unless they were recorded.")
+        if has_rated_play(report)
+        else "",
         _(
             "Cash in is buy-ins and markers paid in cash. Chips away count on the day of leaving, as declared; "
             "where none were, they are estimated from the whole visit's chips and bets. "
@@ -307,6 +455,10 @@ def heads(report: NightlyReport) -> Section:
     advice = _("Keep a copy away from the server: it shows later whether these books have been rewritten.")
     note = f"{advice} {wording.history_checked(report.history)}".strip()
     return Section(_("Chain heads"), [_("Book"), _("Entries"), _("Hash")], rows, note)
+
+
+def _was_and_now(changed: ChangedFigure) -> list[Value]:
+    return [estimated_if(changed.was_estimate, changed.was), estimated_if(changed.now_estimate, changed.now)]
 
 
 def changes(report: NightlyReport) -> Iterator[Section]:
@@ -336,14 +488,14 @@ def changes(report: NightlyReport) -> Iterator[Section]:
     yield Section(
         _("Figures that changed"),
         [_("Table"), _("Figure"), _("Was"), _("Now")],
-        [[each.key or _("Total"), str(FIGURES[each.figure]), each.was, each.now] for each in changed.figures],
+        [[each.key or _("Total"), str(FIGURES[each.figure]), *_was_and_now(each)] for each in changed.figures],
     )
     parts, titles = wording.PARTS, wording.CHANGED_FIGURES
     yield Section(
         _("Other figures that changed"),
         [_("Part"), _("Row"), _("Figure"), _("Was"), _("Now")],
         [
-            [str(parts[each.part]), each.key or _("Total"), str(titles[each.figure]), each.was, each.now]
+            [str(parts[each.part]), each.key or _("Total"), str(titles[each.figure]), *_was_and_now(each)]
             for each in changed.other_figures
         ],
     )

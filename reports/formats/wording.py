@@ -1,15 +1,19 @@
 """The words that every format shares: titles, how a value is written, and what a report says about itself."""
 
+from collections.abc import Iterable
 from datetime import date, datetime
 from decimal import Decimal
+from enum import StrEnum
+from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
+from msgspec import Struct
 
-from reports.hold.scope import By
+from reports.hold.scope import RATED_PLAY, By
 from reports.models import Review, Staleness
-from reports.schema import CashList, HistoryProgress, HoldReport, Moment, NightlyReport
+from reports.schema import CashList, Figure, HistoryProgress, HoldReport, Moment, NightlyReport, figure, is_estimate
 from tables.baccarat import MAIN_BETS, SIDE_BETS
 
 GROUPINGS = {
@@ -61,7 +65,15 @@ FIGURES = {
     "over_short": _("Over/short"),
     "over_short_while_closed": _("Over/short while closed"),
     "imported_win": _("Imported win"),
+    "theo_win_estimated": _("Estimated part of theoretical"),
+    "win_without_theo": _("Win with no theoretical"),
+    "unrated_drop": _("Unrated drop"),
 }
+
+BASES = {"exact": _("Exact"), "rated": _("Rated"), "mixed": _("Mixed")}
+
+# The name of the row that has no key. A rated box that spans shifts cannot be divided between them.
+_WITH_NO_KEY = {By.PIT: _("No pit"), By.KIND: _("Other games"), By.SHIFT: _("Across shifts")}
 
 EXCEPTIONS = {
     "hand_voided": _("Hand voided"),
@@ -128,8 +140,46 @@ class FinePercent(float):
     """A percentage that is written with four decimal places, as a house edge is."""
 
 
+class Mark(StrEnum):
+    """How a figure is written when it is not an exact account of its whole row."""
+
+    ESTIMATE = "est. %s"
+    PARTLY_CHECKED = "%s*"
+
+
+class Marked(NamedTuple):
+    figure: int | float | Decimal
+    mark: Mark
+
+
+_LEGENDS = {
+    Mark.ESTIMATE: _("“est.” marks an estimate from ratings. Where play is rated, its win and luck include any leak."),
+    Mark.PARTLY_CHECKED: _(
+        "A starred over/short covers only keyed trays and boxes, and rated boxes that are short of their recorded "
+        "cash. Other leakage at rated tables is not known."
+    ),
+}
+
 # What a cell of a table holds. An amount is always a Decimal, so a str is always text.
-Value = str | int | float | Decimal | date | datetime | None
+Value = str | int | float | Decimal | date | datetime | Marked | None
+
+
+def estimated_if(applies: bool, value: Figure) -> Value:
+    return Marked(value, Mark.ESTIMATE) if applies and value is not None else value
+
+
+def cell(row: Struct, name: str, by: By | None = None) -> Value:
+    """Return a row's figure, marked if it is an estimate, or an over/short that takes in rated tables."""
+    value = figure(row, name)
+    if name == "over_short" and value is not None and getattr(row, "basis", "exact") != "exact":
+        return Marked(value, Mark.PARTLY_CHECKED)
+    return estimated_if(is_estimate(row, name, by), value)
+
+
+def legend(values: Iterable[Value]) -> str:
+    """Explain the marks that these values have, if any."""
+    marks = {value.mark for value in values if isinstance(value, Marked)}
+    return " ".join(str(words) for mark, words in _LEGENDS.items() if mark in marks)
 
 
 def shown(value: Value) -> str:
@@ -137,6 +187,8 @@ def shown(value: Value) -> str:
     match value:
         case None:
             return "–"
+        case Marked(number, mark):
+            return mark % shown(number)
         case float():
             digits = 4 if isinstance(value, FinePercent) else 2
             return f"{round(value, digits) + 0:,.{digits}f}"
@@ -156,7 +208,9 @@ def local_time(report: NightlyReport, moment: Moment) -> datetime:
 
 def row_name(key: str | None, by: By) -> Value:
     if key is None:
-        return gettext("Unknown")
+        return str(_WITH_NO_KEY.get(by, _("Unknown")))
+    if by is By.BET and key == RATED_PLAY:
+        return gettext("Rated play")
     if by is By.DAY:
         return date.fromisoformat(key)
     wager = (MAIN_BETS | SIDE_BETS).get(key) if by is By.BET else None

@@ -15,7 +15,7 @@ from openpyxl.utils import get_column_letter
 
 from reports.formats import sections, wording
 from reports.formats.sections import Section
-from reports.formats.wording import FIGURES, FinePercent, Value, shown
+from reports.formats.wording import FIGURES, FinePercent, Marked, Value, shown
 from reports.schema import HoldReport, NightlyReport
 
 _LONGEST_SHEET_NAME = 31
@@ -34,7 +34,7 @@ def _summary(report: HoldReport) -> Section:
 
 
 def _every_figure(period: str, report: HoldReport) -> Section:
-    return sections.figures(wording.period_by(period, report.by), report, list(FIGURES))
+    return sections.figures(wording.period_by(period, report.by), report, [*FIGURES, "basis"])
 
 
 def _hold_sheets(period: str, report: HoldReport) -> Iterator[Section]:
@@ -44,16 +44,20 @@ def _hold_sheets(period: str, report: HoldReport) -> Iterator[Section]:
     yield sections.commission_account(report)
 
 
+def _edges(report: HoldReport) -> list[Section]:
+    return [sections.edges(report), *([sections.game_edges(report)] if report.game_edges else [])]
+
+
 def _sheets(report: HoldReport) -> Iterator[Section]:
     yield _summary(report)
     if not isinstance(report, NightlyReport):
-        yield from (*_hold_sheets(_("Hold"), report), sections.edges(report))
+        yield from (*_hold_sheets(_("Hold"), report), *_edges(report))
         return
     yield from (sections.alerts(report), sections.findings(report), *sections.changes(report))
     yield from (*_hold_sheets(_("The day"), report), *sections.months(report), sections.exceptions(report))
     if not report.without_patrons:
         yield from (sections.ratings(report), sections.cash_list(report))
-    yield from (sections.journal(report), sections.heads(report), sections.edges(report))
+    yield from (sections.journal(report), sections.heads(report), *_edges(report))
     for title, period in sections.periods(report).items():
         if period is not report:
             yield _every_figure(title, period)
@@ -62,6 +66,10 @@ def _sheets(report: HoldReport) -> Iterator[Section]:
 
 def _number_format(value: Value) -> str:
     match value:
+        case Marked(number, mark):
+            # The mark is in the cell's format, so the cell is still a number.
+            plain, (before, after) = _number_format(number), (sign and f'"{sign}"' for sign in mark.split("%s"))
+            return f"{before}{plain}{after};{before}-{plain}{after}"
         case Decimal():
             decimals = -int(value.as_tuple().exponent)
             return "#,##0" + ("." + "0" * decimals if decimals > 0 else "")
@@ -83,7 +91,8 @@ def _cell(sheet: Any, value: Value, **style: Any) -> Any:
         cell.data_type = "s"
     else:
         cell = WriteOnlyCell(sheet)
-        cell.value = float(value) if isinstance(value, float) else value
+        number = value.figure if isinstance(value, Marked) else value
+        cell.value = float(number) if isinstance(number, float) else number
     for name, setting in (style | {"number_format": _number_format(value)}).items():
         setattr(cell, name, setting)
     return cell
@@ -110,9 +119,9 @@ def _add_sheet(book: Workbook, section: Section) -> None:
                 for value, width in zip(row, widths, strict=True)
             ]
         )
-    if section.note:
+    if section.footnote:
         sheet.append([])
-        sheet.append([_cell(sheet, section.note)])
+        sheet.append([_cell(sheet, section.footnote)])
 
 
 def as_xlsx(report: HoldReport) -> bytes:

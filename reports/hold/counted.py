@@ -49,12 +49,12 @@ DAY_FLOWS: dict[str, tuple[Cut, ...]] = {
     "over_short_while_closed": (Cut.TABLE, Cut.SHIFT),
 }
 _LENDING = {EntryKind.MARKER_ISSUED, EntryKind.MARKER_VOIDED}
-_LEFT_UNPAID = {EntryKind.UNPAID_COMMISSION, EntryKind.UNPAID_COMMISSION_VOIDED}
+LEFT_UNPAID = {EntryKind.UNPAID_COMMISSION, EntryKind.UNPAID_COMMISSION_VOIDED}
 # These share their accounts but must not be netted against each other, so the kind of entry tells them apart.
 _BY_ENTRY = {
     "fills": ({EntryKind.FILL_RECEIVED, EntryKind.FILL_REVERSED}, _COUNTED_CHIPS, {Kind.CAGE}),
     "credits": ({EntryKind.CREDIT_RECEIVED, EntryKind.CREDIT_REVERSED}, {Kind.CAGE}, _COUNTED_CHIPS),
-    "commission_left_unpaid": (_LEFT_UNPAID, {Kind.COMMISSION_DUE}, {Kind.COMMISSION_INCOME}),
+    "commission_left_unpaid": (LEFT_UNPAID, {Kind.COMMISSION_DUE}, {Kind.COMMISSION_INCOME}),
     "markers_issued": (_LENDING, {Kind.MARKERS}, {Kind.TRAY}),
     "markers_repaid_in_chips": (set(EntryKind) - _LENDING, {Kind.TRAY}, {Kind.MARKERS}),
     "markers_repaid_in_cash": (set(EntryKind), {Kind.DROP_BOX}, {Kind.MARKERS}),
@@ -110,7 +110,7 @@ def flows_in(scope: Scope, *, by_patron: bool = False) -> list[Flow]:
     """Return what moved on these days, and what moved on other days while these days' boxes were on their tables."""
     boxes = Box.objects.filter(scope.on_table("table_id"), day__range=(scope.first, scope.last))
     other_days = Q(entry__period__in=boxes.values("pk")) & ~Q(entry__gaming_day__range=(scope.first, scope.last))
-    return [*_flows(scope.entries("entry__"), by_patron=by_patron), *_flows(other_days, by_patron=False)]
+    return [*_flows(scope.entries("entry__"), by_patron=by_patron), *_flows(other_days, by_patron=by_patron)]
 
 
 def is_counted(amounts: Counter[str]) -> bool:

@@ -62,8 +62,11 @@ def rated_rows(
     ratings, parts, moved = ratings_under(spans), defaultdict(list), defaultdict[int | None, Counter[str]](Counter)
     for part in parts_of(ratings, spans):
         parts[part.box.pk].append(part)
+    unpaid = defaultdict[int | None, Counter[int | None]](Counter)
     for flow in flows:
         moved[flow.box_id][flow.figure] += flow.amount_minor
+        if flow.figure == "commission_left_unpaid":
+            unpaid[flow.box_id][flow.patron_id] += flow.amount_minor
     rated_drop, rows = _rated_drop(spans, ratings), defaultdict[RowKey, RatedSums](RatedSums)
     for box, on_at, off_at in spans:
         sums, facts, amounts = sums_of(parts[box.pk]), counts.box(box.pk), moved[box.pk]
@@ -78,20 +81,21 @@ def rated_rows(
             sums.short_boxes, sums.shortage = int(bool(amounts["over_short"])), -amounts["over_short"]
         for cut in set(cuts) - {Cut.HOUR, Cut.PATRON}:
             rows[counts.cell_of_rated(box.pk, cut).row(cut, RATED_PLAY if cut is Cut.BET else None)].add(sums)
-        for patron_id, theirs in _by_patron(parts[box.pk], sums).items() if Cut.PATRON in cuts else ():
+        for patron_id, theirs in _by_patron(parts[box.pk], sums, unpaid[box.pk]).items() if Cut.PATRON in cuts else ():
             rows[facts.cell.row(Cut.PATRON, patron_id)].add(theirs)
     return dict(rows)
 
 
-def _by_patron(parts: Iterable[Part], whole: RatedSums) -> dict[int | None, RatedSums]:
+def _by_patron(parts: Iterable[Part], whole: RatedSums, unpaid: Counter[int | None]) -> dict[int | None, RatedSums]:
     """Share a box's ratings among its patrons. The counts cannot say who won, and unrated drop is nobody's."""
     theirs = defaultdict(list)
     for part in parts:
         theirs[part.rating.patron_id].append(part)
     found = {patron_id: sums_of(some) for patron_id, some in theirs.items()}
-    if whole.unrated_drop or whole.commission_assessed:
-        nobody = found.setdefault(None, RatedSums())
-        nobody.unrated_drop, nobody.commission_assessed = whole.unrated_drop, whole.commission_assessed
+    if whole.unrated_drop:
+        found.setdefault(None, RatedSums()).unrated_drop = whole.unrated_drop
+    for patron_id, amount_minor in (+unpaid).items():
+        found.setdefault(patron_id, RatedSums()).commission_assessed = amount_minor
     for sums in found.values():
         sums.unknown_wins = 1
     return found

@@ -1,12 +1,12 @@
-"""Patrons' visits to the tables, and their play as rated from their real bets."""
+"""Patrons' visits to the tables, and their play as known from real bets or from supervisors' ratings."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from fractions import Fraction
 
-from django.db.models import Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from casino.core.db.queries import many_rows
@@ -14,11 +14,12 @@ from casino.core.models import GamingDay
 from casino.core.money import round_half_away
 from ledger.models import Entry
 from reports.hold.play import BET_FIELDS, Play, plays_by
+from reports.hold.rated_visits import RatedVisit, times_played
 from reports.hold.rollups import Tally
 from reports.hold.scope import Key
 from reports.schema import RatingRow, as_amount
 from tables.kinds import EntryKind
-from tables.models import Bet, Departure, Patron, Position, time_of
+from tables.models import RATED_TRACKING, Bet, Box, Departure, Patron, Position, time_of
 
 # Nobody keeps a seat for longer, and the bound lets the database use its index.
 _LONGEST_VISIT = timedelta(days=31)
@@ -57,6 +58,8 @@ class Visit:
     departure_id: int | None = None
     chips_out_minor: int | None = None
     rating: Rating = field(default_factory=Rating)
+    # Whether it began and ended under rated boxes, so that no bet says how it went. Only `visits_on` sets this.
+    is_rated: bool = False
 
     def began_on(self, day: GamingDay) -> bool:
         return day.starts_at <= self.arrived_at < day.ends_at
@@ -67,6 +70,11 @@ class Visit:
     def touches(self, day: GamingDay) -> bool:
         stayed_through = self.arrived_at < day.starts_at and (self.left_at is None or self.left_at >= day.ends_at)
         return self.began_on(day) or self.ended_on(day) or stayed_through
+
+    def overlaps(self, rated: RatedVisit) -> bool:
+        """Say whether a rating at the same table covers any of this visit's time."""
+        began_in_time = self.left_at is None or rated.rating.started_at < self.left_at
+        return rated.table == self.table and began_in_time and self.arrived_at <= rated.rating.latest_end
 
 
 def _first_position_ids(day: GamingDay) -> set[int]:
@@ -120,37 +128,59 @@ def visits_on(day: GamingDay) -> list[Visit]:
     """Return the visits that touch a gaming day. Each is read whole, even if it began earlier or ended later."""
     ids = _first_position_ids(day)
     positions = Position.objects.standing().filter(Q(pk__among=ids) | Q(origin__among=ids))
-    return [visit for visit in _visits(positions) if visit.touches(day)]
+    visits = [visit for visit in _visits(positions) if visit.touches(day)]
+    ends = [{visit.holder, visit.departure_id or visit.holder} for visit in visits]
+    under_rated = Exists(Box.objects.filter(pk=OuterRef("period"), tracking__in=RATED_TRACKING))
+    rated = set(Entry.objects.filter(under_rated, pk__among=set().union(*ends)).values_list("pk", flat=True))
+    for visit, own in zip(visits, ends, strict=True):
+        visit.is_rated = own <= rated
+    return visits
 
 
-def _time_within(day: GamingDay, visits: Iterable[Visit]) -> timedelta:
-    """Return how much of the day these visits cover. Two seats at once count once."""
-    total, reached = timedelta(), day.starts_at
-    for visit in sorted(visits, key=lambda visit: visit.arrived_at):
-        start, end = max(visit.arrived_at, reached), min(visit.left_at or day.ends_at, day.ends_at)
-        total += max(timedelta(), end - start)
-        reached = max(end, reached)
+def _time_covered(stretches: Iterable[tuple[datetime, datetime]]) -> timedelta:
+    """Return how much time these stretches cover. Two at once count once."""
+    total, reached = timedelta(), None
+    for start, end in sorted(stretches):
+        total += max(timedelta(), end - max(start, reached or start))
+        reached = max(end, reached or end)
     return total
 
 
-def ratings_on(day: GamingDay, visits: Iterable[Visit], tallies: Mapping[Key, Tally]) -> list[RatingRow]:
-    """Rate each known patron who bet on a day, given its tallies by patron. The highest theoretical win is first."""
-    visits_of = defaultdict(list)
+def _rating_row(
+    day: GamingDay, patron: Patron, tally: Tally, seats: Sequence[Visit], rated: Sequence[RatedVisit]
+) -> RatingRow:
+    play, estimate = tally.play, tally.estimate
+    # At a rated table, a seat and a rating at the same time are one visit, and the rating has its time.
+    seats = [seat for seat in seats if not (seat.is_rated and any(map(seat.overlaps, rated)))]
+    times = [(max(seat.arrived_at, day.starts_at), min(seat.left_at or day.ends_at, day.ends_at)) for seat in seats]
+    times += times_played([part for visit in rated for part in visit.parts_on(day.day)])
+    hands, handle = play.hands + estimate.hands, play.handle + estimate.handle
+    wins = [visit.house_win_on(day.day) for visit in rated]
+    return RatingRow(
+        key=patron.card,
+        name=patron.name,
+        visits=len(seats) + len(rated),
+        minutes=int(_time_covered(times).total_seconds()) // 60,
+        average_bet=as_amount(round_half_away(handle / hands) if hands else rated[-1].rating.latest_bet_minor),
+        hands=play.hands + round_half_away(estimate.hands),
+        handle=as_amount(round_half_away(handle)),
+        theo_win=as_amount(round_half_away(play.theo_win + estimate.theo_win)),
+        actual_win=None if None in wins else as_amount(play.actual_win + sum(filter(None, wins))),
+        basis=tally.basis if rated else "exact",
+        closed_with_table=any(visit.rating.closed_with_table for visit in rated),
+    )
+
+
+def ratings_on(
+    day: GamingDay, visits: Iterable[Visit], rated_visits: Iterable[RatedVisit], tallies: Mapping[Key, Tally]
+) -> list[RatingRow]:
+    """List each known patron who bet or was rated on a day, given its tallies by patron, by theoretical win."""
+    seats, rated = defaultdict(list), defaultdict[int | None, list[RatedVisit]](list)
     for visit in visits:
-        visits_of[visit.patron_id].append(visit)
-    ratings = {key: Rating(tally.play) for key, tally in tallies.items() if isinstance(key, int) and tally.play.hands}
-    patrons = Patron.objects.in_bulk(ratings)
-    return [
-        RatingRow(
-            key=patrons[key].card,
-            name=patrons[key].name,
-            visits=len(visits_of[key]),
-            minutes=int(_time_within(day, visits_of[key]).total_seconds()) // 60,
-            average_bet=as_amount(rating.average_bet_minor or 0),
-            hands=rating.play.hands,
-            handle=as_amount(rating.play.handle),
-            theo_win=as_amount(rating.theo_win_minor),
-            actual_win=as_amount(rating.play.actual_win),
-        )
-        for key, rating in sorted(ratings.items(), key=lambda item: (-item[1].theo_win_minor, item[0]))
-    ]
+        seats[visit.patron_id].append(visit)
+    for each in rated_visits:
+        rated[each.rating.patron_id] += [each] if each.parts_on(day.day) else []
+    ids = sorted(key for key, tally in tallies.items() if isinstance(key, int) and (tally.play.hands or rated[key]))
+    patrons = Patron.objects.in_bulk(ids)
+    rows = (_rating_row(day, patrons[pk], tallies[pk], seats[pk], rated[pk]) for pk in ids)
+    return sorted(rows, key=lambda row: -row.theo_win)

@@ -1,8 +1,8 @@
 """Building the hold report, which sets theoretical win against actual and counted win."""
 
 import math
-from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping
 from datetime import UTC, date, timedelta
 from decimal import Decimal
 from fractions import Fraction
@@ -16,18 +16,19 @@ from casino.core.days import Days
 from casino.core.db.database import snapshot
 from casino.core.house import currency, house
 from casino.core.money import round_half_away
-from casino.core.text import counted, natural_order
+from casino.core.text import natural_order
 from casino.staff.models import User
-from reports.damage import UNREADABLE, any_damaged, rules_unless_damaged
+from reports.damage import UNREADABLE, any_damaged
 from reports.hold.counted import DAY_FLOWS, counted_figures, is_counted
+from reports.hold.edges import edges_in
 from reports.hold.outstanding import BALANCES, IousInScope
 from reports.hold.play import BET_FIELDS, BetSums, Play, batches_in, plays_by
 from reports.hold.rollups import Sums, Tally
-from reports.hold.scope import By, Cut, Key, Scope
-from reports.probability import BAND, Spread, normal_tail, one_in
+from reports.hold.scope import RATED_PLAY, By, Cut, Key, Scope
+from reports.hold.summary import summary_of
+from reports.probability import BAND, Spread, normal_tail
 from reports.schema import (
     FIGURE_NAMES,
-    Edge,
     Figures,
     HoldReport,
     Json,
@@ -39,8 +40,8 @@ from reports.schema import (
     as_amount,
     as_json,
 )
-from tables.baccarat import MAIN_BETS, SIDE_BETS, Wager
-from tables.models import Bet, Patron, Rules, Table
+from tables.baccarat import MAIN_BETS, SIDE_BETS
+from tables.models import Bet, Patron, Table
 
 Report = Json
 
@@ -48,7 +49,6 @@ Report = Json
 _CLOSE, _TOLERABLE = 0.15, 0.7
 # A range with more bets than this is not read a second time for its real distribution.
 _MOST_BETS_REREAD = 100_000
-_ORDINARY_ABOVE, _RARE_BELOW = 0.05, 0.001
 
 
 def read_hold_report(scope: Scope, by: By = By.TABLE) -> HoldReport:
@@ -74,6 +74,7 @@ class HoldReader:
         scope, total = self.scope, self.sums.total()
         tables = Table.objects.filter(scope.on_table("pk"))
         balances = self._ious.rows(None, [], {}) or {}
+        edges, game_edges = edges_in(scope, self.sums.rules_ids(), has_rated_play=total.basis != "exact")
         report = HoldReport(
             summary=[],
             first=scope.first,
@@ -90,10 +91,13 @@ class HoldReader:
             rows=self.rows(by),
             luck_test=LuckTest(None, "left_out") if total.is_unknown else _luck_test(scope, total),
             previous=_previous_period(previous or scope.previous()),
-            build_up=self._build_up(),
-            edges=_edges(self.sums.rules_ids()),
+            build_up=self._build_up(total),
+            edges=edges,
+            game_edges=game_edges,
         )
-        return structs.replace(report, summary=list(_summary(report)))
+        by_table = self.sums.by(By.TABLE)
+        by_code = {str(code): by_table[key] for key, code in names_of(By.TABLE, by_table, scope).items()}
+        return structs.replace(report, summary=list(summary_of(report, by_code)))
 
     def rows(self, by: By, *, most: int | None = None) -> list[Row]:
         """Return the rows of one grouping. With `most`, keep only that many, choosing those with the most handle."""
@@ -112,17 +116,21 @@ class HoldReader:
 
         return [row(key, name) for key, name in names_of(by, keys, self.scope).items()]
 
-    def _build_up(self) -> list[RunningTotal]:
-        """Return the running totals after each day or, for a single day, at the end of each hour."""
+    def _build_up(self, total: Tally) -> list[RunningTotal]:
+        """Return the running totals after each day or, for a single day, at the end of each hour.
+
+        A rated box's win belongs to no hour, so a single day's rated play is one last step.
+        """
         if self.scope.first < self.scope.last:
-            steps = [(str(day), tally.play) for day, tally in self.sums.by(By.DAY).items() if not tally.is_unknown]
+            steps = [(str(day), tally) for day, tally in self.sums.by(By.DAY).items() if not tally.is_unknown]
             return _running_totals(sorted(steps, key=itemgetter(0)))
         days, hours = Days(), self.sums.by_hour()
         start, zone = days.named(self.scope.first).starts_at.astimezone(UTC), days.zone(self.scope.first)
-        return _running_totals(
-            (f"{(start + timedelta(hours=hour + 1)).astimezone(zone):%H:%M}", hours.get(hour, Tally()).play)
+        steps = [
+            (f"{(start + timedelta(hours=hour + 1)).astimezone(zone):%H:%M}", hours.get(hour, Tally()))
             for hour in range(min(hours, default=0), max(hours, default=-1) + 1)
-        )
+        ]
+        return _running_totals([*steps, (RATED_PLAY, Tally(estimate=total.estimate))])
 
 
 def build_up_by_hand(table: Table, day: date) -> list[RunningTotal]:
@@ -130,15 +138,20 @@ def build_up_by_hand(table: Table, day: date) -> list[RunningTotal]:
     bets = Bet.objects.filter(hand__entry__book=table.pk, hand__entry__gaming_day=day, hand__void__hand=None)
     rows = bets.values_list(*BET_FIELDS, "hand__shoe__rules", "hand__entry__occurred_at")
     zone, hands = Days().zone(day), sorted(plays_by(rows, itemgetter(-1, 0)).items())
-    return _running_totals((f"{dealt_at.astimezone(zone):%H:%M}", play) for (dealt_at, _), play in hands)
+    return _running_totals((f"{dealt_at.astimezone(zone):%H:%M}", Tally(play)) for (dealt_at, _), play in hands)
 
 
-def _running_totals(steps: Iterable[tuple[str, Play]]) -> list[RunningTotal]:
-    so_far, totals = Play(), []
-    for label, play in steps:
-        so_far.add(play)
-        amounts = round_half_away(so_far.theo_win), so_far.actual_win, round(math.sqrt(so_far.variance))
-        totals.append(RunningTotal(label, *map(as_amount, amounts)))
+def _running_totals(steps: Iterable[tuple[str, Tally]]) -> list[RunningTotal]:
+    """Add up the play that has both a theoretical and an actual win, so that the last gap is the report's luck."""
+    so_far, totals = Tally(), []
+    for label, step in steps:
+        so_far.add(step)
+        play, rated = so_far.play, so_far.estimate
+        if so_far.has_luck and (label != RATED_PLAY or rated.compared):
+            theo_win, std_dev = play.theo_win + rated.compared_theo_win, math.sqrt(play.variance + rated.variance)
+            amounts = round_half_away(theo_win), play.actual_win + rated.compared_win, round(std_dev)
+            theo, actual, spread = map(as_amount, amounts)
+            totals.append(RunningTotal(label, theo, actual, spread, so_far.basis if rated.compared else "exact"))
     return totals
 
 
@@ -268,105 +281,3 @@ def _luck_test(scope: Scope, total: Tally) -> LuckTest:
     if error > _TOLERABLE:
         return LuckTest(None, "too_thin")
     return LuckTest(float(f"{2 * normal_tail(abs(z)):.3g}"), "normal_curve")
-
-
-def _pays(wager: Wager) -> str:
-    """Describe what a wager pays, such as `1:1 less 5%`."""
-
-    def odds(pays: Fraction) -> str:
-        return f"{pays.numerator}:{pays.denominator}" if pays else "push"
-
-    lines = [line for line in wager.lines if line.name != "tie"]
-    parts = [odds(line.pays) + ("" if line.name == "win" else f" if {line.description}") for line in lines]
-    commission = f" less {float(wager.commission.rate * 100):g}%" if wager.commission else ""
-    return "; ".join(reversed(parts)) + commission
-
-
-def _edges(rules_ids: Collection[int]) -> list[Edge]:
-    """List each distinct wager that these versions of the rules offered, before any rounding of commission."""
-    offered: defaultdict[tuple[Any, ...], set[str]] = defaultdict(set)
-    for rules in Rules.objects.select_related("table").in_bulk(rules_ids).values():
-        if table_rules := rules_unless_damaged(rules):
-            for name, wager in table_rules.wagers.items():
-                offered[name, _pays(wager), table_rules.decks, table_rules.edges[name]].add(rules.table.code)
-    order = [*MAIN_BETS, *SIDE_BETS]
-    in_order = sorted(offered.items(), key=lambda item: (order.index(item[0][0]), *item[0][1:3]))
-    return [
-        Edge(name, pays, decks, str(edge.per_bet), str(edge.per_resolved_bet), sorted(codes, key=natural_order))
-        for (name, pays, decks, edge), codes in in_order
-    ]
-
-
-def _summary(report: HoldReport) -> Iterator[str]:
-    """Yield the few plain sentences with which a report opens."""
-    totals = report.totals
-    if report.left_out:
-        where = ", ".join(f"{each.table} on {each.day}" for each in report.left_out[:5])
-        more = " and more" if report.left_out[5:] else ""
-        yield f"These figures leave out {where}{more}, whose records are damaged; run `pitbook reconcile`."
-    if totals.hands is None:
-        return
-    if totals.bets:
-        yield (
-            f"{report.table or 'The floor'} {_won(totals.actual_win)} on {_unsigned(totals.handle)} wagered in "
-            f"{counted(totals.hands, 'hand')}. On average those bets would have {_won(totals.theo_win)}."
-        )
-    else:
-        yield f"{counted(totals.hands, 'hand')} had no bets." if totals.hands else "No hands were dealt."
-    if report.luck_test.method != "no_bets":
-        yield _luck_in_words(totals.luck or Decimal(), report.luck_test.chance)
-    if totals.counted_win is not None:
-        yield from _counts_in_words(totals)
-    elif report.provisional and not report.left_out:
-        yield "A count is still to come, so the counted win is not known."
-    if closed := totals.over_short_while_closed:
-        yield (
-            f"Chips were {'lost' if closed < 0 else 'found'} while a table was closed: openers were "
-            f"{_short_or_over(closed)} against the last closers, which is no part of the counted win."
-        )
-    if totals.counted_win is not None and totals.imported_win:
-        yield f"No count covers imported play, on which the house {_won(totals.imported_win)}."
-
-
-def _luck_in_words(luck: Decimal, chance: float | None) -> str:
-    gap = f"Falling {_unsigned(luck)} behind" if luck < 0 else f"Being {_unsigned(luck)} ahead"
-    if chance is None:
-        return f"{gap} cannot be judged here: a few large or long-odds bets dominate, so look at shorter ranges."
-    if chance > 0.5:
-        return f"{gap} is ordinary luck: fair play leaves a larger gap more often than not."
-    how_often = f"the chance of so large a gap in fair play is {one_in(chance)}"
-    if chance >= _ORDINARY_ABOVE:
-        return f"{gap} is ordinary luck: {how_often}."
-    if chance >= _RARE_BELOW:
-        return f"{gap} is unusual, but by itself no sign of wrongdoing: {how_often}."
-    return f"{gap} is hard to put down to luck: {how_often}."
-
-
-def _counts_in_words(totals: Figures) -> Iterator[str]:
-    """Name every step from the actual win to the counted win, so that the summary's figures add up."""
-    over, unpaid = totals.over_short, totals.commission_uncollected
-    if totals.over_short_while_closed:
-        chips = f"were {_short_or_over(over)} during play" if over else "balanced during play"
-    else:
-        chips = f"were {_short_or_over(over)}" if over else "were right in total"
-    commission = f", and {_unsigned(unpaid)} of the commission has not been collected" if unpaid > 0 else ""
-    yield f"By the counts the house {_won(totals.counted_win)}: trays and boxes {chips}{commission}."
-    steps = {
-        "from play between a day's end and its count": totals.cut_off,
-        "from corrections whose chips moved on another day, or have yet to": totals.adjustments,
-        "of earlier commission": max(Decimal(), -unpaid),
-    }
-    if said := [f"{amount:+,f} {cause}" for cause, amount in steps.items() if amount]:
-        yield f"The counted win also has {', and '.join(said)}."
-
-
-def _unsigned(amount: Decimal | None) -> str:
-    return f"{amount:,f}".removeprefix("-")
-
-
-def _won(amount: Decimal | None) -> str:
-    return f"{'lost' if amount and amount < 0 else 'won'} {_unsigned(amount)}"
-
-
-def _short_or_over(amount: Decimal) -> str:
-    return f"{_unsigned(amount)} {'short' if amount < 0 else 'over'}"

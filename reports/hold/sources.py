@@ -9,15 +9,17 @@ from django.db.models.functions import Coalesce
 from casino.core.days import ONE_DAY
 from casino.staff.models import User
 from ledger.models import Account, Entry, Transfer, original_id
-from reports.hold.counted import DAY_FLOWS, FLOW_ACCOUNTS
+from reports.hold.counted import DAY_FLOWS, FLOW_ACCOUNTS, LEFT_UNPAID, CountsInScope
 from reports.hold.outstanding import BALANCES, IousInScope
-from reports.hold.scope import OF_TABLES, By, Scope
+from reports.hold.scope import OF_TABLES, RATED_PLAY, By, Cut, Scope
 from tables.kinds import AccountKind as Kind
-from tables.models import Box, BoxCount, Patron, Table, TrayCount
+from tables.models import RATED_TRACKING, Box, BoxCount, Patron, Table, TrayCount
 
 # These come from the counts, so the transfers of the entries behind them do not add up to them.
 FROM_COUNTS = ("drop", "counted_win", "hold_on_drop_pct")
 TRACEABLE = (*DAY_FLOWS, *BALANCES, "commission_assessed", "cut_off", "over_short", *FROM_COUNTS)
+# The actual win of a row that has no keyed bets. Any other row's is traced through its hands.
+RATED_WIN = "rated_win"
 _NOTHING = Q(pk__in=[])
 
 
@@ -59,9 +61,7 @@ def _of_debtor(row: TracedRow, party: str) -> Q:
     return _NOTHING if row.by is By.BET and row.key != "banker" else Q()
 
 
-def _boxes(row: TracedRow) -> QuerySet[Box]:
-    """Return the boxes whose counts are in the row."""
-    boxes = Box.objects.standing().filter(row.scope.on_table("table"), day__range=(row.scope.first, row.scope.last))
+def _keyed_boxes(row: TracedRow, boxes: QuerySet[Box]) -> QuerySet[Box]:
     if row.by is By.SHIFT:
         return boxes.filter(shift=row.key)
     if row.by is By.DEALER:
@@ -72,6 +72,55 @@ def _boxes(row: TracedRow) -> QuerySet[Box]:
         closed = TrayCount.objects.standing().filter(theirs, box=OuterRef("pk"), closes_box=True)
         return boxes.filter(~Exists(play.exclude(theirs)), Exists(play) | Exists(closed))
     return boxes.none() if row.by in (By.BET, By.PATRON) else boxes
+
+
+def _boxes_in(scope: Scope) -> QuerySet[Box]:
+    return Box.objects.standing().filter(scope.on_table("table"), day__range=(scope.first, scope.last))
+
+
+def _rated_boxes(row: TracedRow) -> QuerySet[Box]:
+    """Return the rated boxes whose play is in the row. By patron it is all of them, each for that patron's part."""
+    boxes = _boxes_in(row.scope).filter(tracking__in=RATED_TRACKING)
+    if row.by is By.SHIFT or row.by is By.DEALER:
+        counts, cut = CountsInScope(row.scope, []), Cut(row.by)
+        key = row.key
+        if row.by is By.DEALER and key:
+            key = str(User.objects.filter(username=key).values_list("pk", flat=True).first())
+        ids = boxes.values_list("pk", flat=True)
+        return boxes.filter(pk__among=[pk for pk in ids if counts.cell_of_rated(pk, cut).row(cut).key == key])
+    return boxes.none() if row.by is By.BET and row.key != RATED_PLAY else boxes
+
+
+def _boxes(row: TracedRow) -> QuerySet[Box]:
+    """Return the boxes whose counts are in the row."""
+    keyed = _keyed_boxes(row, _boxes_in(row.scope).exclude(tracking__in=RATED_TRACKING))
+    if row.by in (By.BET, By.PATRON):
+        return keyed
+    return Box.objects.filter(Q(pk__in=keyed.values("pk")) | Q(pk__in=_rated_boxes(row).values("pk")))
+
+
+def _left_unpaid(row: TracedRow) -> Q:
+    """Match the commission that was left unpaid at rated tables, which goes wherever its box does."""
+    debtor = _of_debtor(row, "patron") if row.by is By.PATRON else Q()
+    return Q(entry__kind__in=LEFT_UNPAID, entry__period__in=_rated_boxes(row).values("pk")) & debtor
+
+
+def _behind_assessed(row: TracedRow) -> QuerySet[Entry]:
+    sides = {Kind.COMMISSION_DUE}, {Kind.COMMISSION_INCOME}
+    on_bets = _entered_in(row) & _of_debtor(row, "patron") & ~Q(entry__kind__in=LEFT_UNPAID)
+    return _with_amounts(_transfers().filter(_either_way(*sides), on_bets | _left_unpaid(row)), _between(*sides))
+
+
+def _behind_rated_win(row: TracedRow) -> QuerySet[Entry]:
+    """Return the counts that gave the row's rated boxes their win, and the commission that was left unpaid there."""
+    of_counts = _either_way([Kind.RATED_WIN]) & Q(entry__period__in=_rated_boxes(row).values("pk"))
+    earned = Q(credit__kind__in=(Kind.RATED_WIN, Kind.COMMISSION_INCOME))
+    unpaid = _left_unpaid(row) & _either_way([Kind.COMMISSION_INCOME])
+    return _with_amounts(_transfers().filter(of_counts | unpaid), earned)
+
+
+def _transfers() -> QuerySet[Transfer]:
+    return Transfer.objects.alias(patron=Coalesce("debit__party", "credit__party"))
 
 
 def _with_amounts(transfers: QuerySet[Transfer], adds: Q) -> QuerySet[Entry]:
@@ -110,12 +159,16 @@ def _behind_counts(figure: str, row: TracedRow) -> QuerySet[Entry]:
 
 
 def entries_behind(figure: str, row: TracedRow) -> QuerySet[Entry]:
-    """Return the entries behind one of `TRACEABLE`. Unless it is one of `FROM_COUNTS`, their `amount`s add up to it."""
+    """Return the entries behind `RATED_WIN` or one of `TRACEABLE`. Except for `FROM_COUNTS`, their `amount`s add up."""
     if row.by and row.by in OF_TABLES:
         tables = Table.objects.filter(row.scope.on_table("pk"), **{str(row.by): row.key})
         row = TracedRow(replace(row.scope, table_ids=tuple(tables.values_list("pk", flat=True))))
     if figure in BALANCES:
         return _behind_a_balance(figure, row)
+    if figure == RATED_WIN:
+        return _behind_rated_win(row)
+    if figure == "commission_assessed":
+        return _behind_assessed(row)
     if figure in FROM_COUNTS:
         return _behind_counts(figure, row)
     in_boxes, entered = Q(entry__period__in=_boxes(row).values("pk")), _entered_in(row)
@@ -131,9 +184,6 @@ def entries_behind(figure: str, row: TracedRow) -> QuerySet[Entry]:
         sides, wanted = FLOW_ACCOUNTS[figure], in_boxes
     elif figure == "over_short_while_closed":
         sides, wanted = FLOW_ACCOUNTS["over_short"], entered & Q(entry__period=None)
-    elif figure == "commission_assessed":
-        sides, wanted = ({Kind.COMMISSION_DUE}, {Kind.COMMISSION_INCOME}), entered
     else:
         sides, wanted = FLOW_ACCOUNTS[figure], entered
-    transfers = Transfer.objects.alias(patron=Coalesce("debit__party", "credit__party"))
-    return _with_amounts(transfers.filter(_either_way(*sides), wanted, _of_debtor(row, "patron")), _between(*sides))
+    return _with_amounts(_transfers().filter(_either_way(*sides), wanted, _of_debtor(row, "patron")), _between(*sides))

@@ -17,6 +17,7 @@ from reports.schema import (
     NewEntry,
     NightlyReport,
     figure,
+    is_estimate,
 )
 from tables.models import Box
 
@@ -77,11 +78,18 @@ def _other_parts(report: NightlyReport) -> Iterator[tuple[str, Rows, tuple[str, 
 
 def _differences(was: Rows, now: Rows, names: Iterable[str]) -> list[ChangedFigure]:
     pairs = (
-        ChangedFigure(key=key, figure=name, was=figure(was.get(key), name), now=figure(now.get(key), name))
+        ChangedFigure(
+            key=key,
+            figure=name,
+            was=figure(was.get(key), name),
+            now=figure(now.get(key), name),
+            was_estimate=is_estimate(was.get(key), name),
+            now_estimate=is_estimate(now.get(key), name),
+        )
         for key in {**now, **was}
         for name in names
     )
-    return [pair for pair in pairs if pair.was != pair.now]
+    return [pair for pair in pairs if (pair.was, pair.was_estimate) != (pair.now, pair.now_estimate)]
 
 
 def _findings_only_in(report: NightlyReport, other: NightlyReport) -> list[Finding]:

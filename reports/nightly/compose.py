@@ -29,6 +29,9 @@ _WARNINGS = {
     "count_missing": ("missing count", ""),
     "count_unsigned": ("unsigned count", ""),
     "commission_unpaid": ("unpaid IOU", ""),
+    "bets_not_keyed": ("box with no keyed bet to answer for", "boxes with no keyed bet to answer for"),
+    "rating_left_open": ("rating left open", "ratings left open"),
+    "ratings_overlap": ("pair of ratings that overlap", "pairs of ratings that overlap"),
 }
 
 

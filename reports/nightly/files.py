@@ -8,6 +8,7 @@ from django.utils import timezone
 
 from casino.core.files import write_whole
 from reports import formats
+from reports.formats import sections
 from reports.hold.scope import By
 from reports.models import StoredReport
 from reports.nightly.review import as_reviewed
@@ -61,6 +62,9 @@ def _publish(report: StoredReport) -> None:
     shown = as_reviewed(report)
     for form in (form for form in formats.FORMATS if form != "json"):
         file = formats.as_file(shown, form, stem=f"hold-{_stem(report)}")
+        write_whole(report_folder() / file.name, file.content)
+    for view in sections.across_the_floor(shown):
+        file = formats.as_file(view, "csv", stem=f"hold-{_stem(report)}-by-{view.by}")
         write_whole(report_folder() / file.name, file.content)
     row = StoredReport.objects.filter(pk=report.pk)
     row.update(published=True)

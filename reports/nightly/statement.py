@@ -13,6 +13,7 @@ from casino.core.days import Days
 from casino.core.house import house
 from casino.core.models import House
 from casino.staff.house_settings import SettingsHistory
+from reports.hold.rated_visits import rated_visits_on
 from reports.hold.ratings import ratings_on, visits_on
 from reports.hold.report import HoldReader
 from reports.hold.scope import By, Scope
@@ -26,11 +27,13 @@ MOST_PATRONS_TO_DATE = 100
 _BREAKDOWNS = (By.PIT, By.GAME, By.KIND, By.SHIFT, By.DEALER, By.BET, By.PATRON)
 _NOT_COMPARED = {
     # Wording and labels.
-    *("summary", "casino", "name", "gl_account", "simulated", "day_open", "edges"),
+    *("summary", "casino", "name", "gl_account", "simulated", "day_open", "edges", "game_edges"),
     # A table takes its history along to another pit, and its own row is compared.
     "pit",
     # These follow from the bets, but their last digit depends on the order in which floats were added.
     *("std_dev", "z", "luck_test", "luck_points"),
+    # It follows from the variation and the length of the base, and release 0.1.0 took no account of that length.
+    "beyond_limit",
 }
 
 
@@ -56,12 +59,12 @@ def settings_for(day: date, *, as_in: Json | None, posted: Iterable[JournalLine]
 def of_the_day(day: date, settings: House) -> dict[str, Any]:
     """Read the fields of `NightlyReport` that are about the day itself, by name."""
     scope, bounds = Scope(day, day), Days().named(day)
-    hold, visits = HoldReader(scope, _BREAKDOWNS), visits_on(bounds)
+    hold, visits, rated = HoldReader(scope, _BREAKDOWNS), visits_on(bounds), rated_visits_on(bounds)
     return structs.asdict(hold.report(By.TABLE)) | {
         "breakdowns": {by: hold.rows(by) for by in _BREAKDOWNS},
         "exceptions": exceptions_on(day),
-        "ratings": ratings_on(bounds, visits, hold.sums.by(By.PATRON)),
-        "cash_watch": cash_list(bounds, visits, settings),
+        "ratings": ratings_on(bounds, visits, rated, hold.sums.by(By.PATRON)),
+        "cash_watch": cash_list(bounds, visits, rated, settings),
         "journal": journal_lines(scope, settings),
     }
 

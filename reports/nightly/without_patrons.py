@@ -10,6 +10,7 @@ from reports.schema import AlertText, Changes, Finding, NightlyReport, Row
 
 # Any other finding may name a patron, so a new kind is withheld until it is listed here.
 _FINDINGS_WITH_NO_PATRON = {
+    "bets_not_keyed",
     "box_counted_by_pit",
     "box_not_changed",
     "clock_wrong",
@@ -19,6 +20,8 @@ _FINDINGS_WITH_NO_PATRON = {
     "hand_missing",
     "opener_differs",
     "over_short",
+    "rating_cash_wrong",
+    "rating_left_open",
     "slip_unfinished",
 }
 _PARTS_ABOUT_PATRONS = ("cash_watch", "ratings")

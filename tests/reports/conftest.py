@@ -3,6 +3,7 @@ import pytest
 from reports import formats
 from reports.nightly.jobs import run_due_work
 from tests.support.cast import BANKER_WINS, PLAYER_WINS
+from tests.support.mixed_floor import play_a_mixed_evening
 
 
 @pytest.fixture(autouse=True)
@@ -48,3 +49,8 @@ def counted_evening(clock, game, boss, cage):
     game.leave(1, paid="0", chips_out="11200")
     game.close("18795")
     cage.post("/tables/BAC-1/drop", counted="12000")
+
+
+@pytest.fixture
+def mixed_floor(clock, boss, dealer, cage):
+    return play_a_mixed_evening(clock, boss, dealer, cage)

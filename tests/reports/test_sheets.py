@@ -11,10 +11,12 @@ from tests.support.cast import BANKER_WINS, PLAYER_WINS, TIE, Game, findings, ho
 
 def test_the_report_opens_with_plain_sentences(counted_evening, night):
     assert night()["summary"] == [
-        "The floor won 810.00 on 1,200.00 wagered in 2 hands. On average those bets would have won 12.69.",
+        "By the counts the floor won 775.00 on a drop of 12,000.00, a hold of 6.46%.",
+        "On keyed bets the house won 810.00, with 1,200.00 wagered in 2 hands. "
+        "On average those bets would have won 12.69.",
         "Being 797.31 ahead is ordinary luck: fair play leaves a larger gap more often than not.",
-        "By the counts the house won 775.00: trays and boxes were 25.00 short, "
-        "and 10.00 of the commission has not been collected.",
+        "Against the books, trays and boxes were 25.00 short.",
+        "10.00 of the commission has not been collected.",
         "Needs attention: 1 box over or short; 2 unsigned counts; 1 unpaid IOU; 1 patron flagged for cash or chips.",
     ]
 
@@ -28,7 +30,7 @@ def test_one_lucky_tie_is_judged_by_its_real_chance_and_not_by_the_normal_curve(
     # The normal curve would say 1 in 490. A tie comes 9.5 times in 100, and the test is two-sided.
     assert report["totals"]["z"] == pytest.approx(-3.08, abs=0.01)
     assert report["luck_test"] == {"chance": pytest.approx(2 * 0.09516, rel=0.02), "method": "real_distribution"}
-    assert "ordinary luck" in report["summary"][1]
+    assert "ordinary luck" in report["summary"][2]
 
 
 def test_a_long_run_against_the_house_is_not_put_down_to_luck(clock, game):
@@ -39,7 +41,7 @@ def test_a_long_run_against_the_house_is_not_put_down_to_luck(clock, game):
     report = hold()
 
     assert report["luck_test"]["chance"] == pytest.approx(2 * 0.446247**15, rel=0.05)
-    assert "hard to put down to luck" in report["summary"][1]
+    assert "hard to put down to luck" in report["summary"][2]
 
 
 def test_ratings_voids_and_edges(counted_evening, night):
@@ -48,6 +50,7 @@ def test_ratings_voids_and_edges(counted_evening, night):
     assert report["ratings"] == [
         {"key": "=1+1", "name": "陈大文", "visits": 1, "minutes": 90, "average_bet": "600.00", "hands": 2}
         | {"handle": "1200.00", "theo_win": "12.69", "actual_win": "810.00"}
+        | {"basis": "exact", "closed_with_table": False}
     ]
     assert [(each["kind"], each["amount"], each["by"]) for each in report["exceptions"]] == [
         ("hand_voided", "-50.00", "boss")
@@ -55,6 +58,8 @@ def test_ratings_voids_and_edges(counted_evening, night):
     banker = report["edges"][0]
     assert (banker["bet"], banker["pays"], banker["tables"]) == ("banker", "1:1 less 5%", ["BAC-1"])
     assert {by: [row["key"] for row in rows] for by, rows in report["breakdowns"].items()} == {
+        "pit": [None],
+        "game": ["baccarat"],
         "kind": ["mini"],
         "shift": ["swing"],
         "dealer": ["dealer"],
@@ -121,10 +126,11 @@ def test_the_journal_balances_and_a_revision_posts_only_the_difference(clock, ga
 def test_a_month_far_from_its_base_period_is_explained_before_its_last_day_is_signed(
     clock, boss, dealer, cage, auditor, night
 ):
-    clock("2026-02-10 20:00")
+    clock("2025-12-31 20:00")
     game = Game("BAC-1", boss, dealer)
-    for moment, lost in (("2026-02-10 20:00", "200"), ("2026-03-30 20:00", "100"), ("2026-03-31 20:00", "20")):
-        clock(moment)
+    base = dict.fromkeys(("2025-12-31", "2026-01-10", "2026-02-10"), "200")
+    for day, lost in (base | {"2026-03-30": "100", "2026-03-31": "20"}).items():
+        clock(f"{day} 20:00")
         game.start({"1": int(Decimal(game.tray())) or 30000})
         game.sit(1, buy_in="1000")
         game.deal(PLAYER_WINS, (1, "banker", lost))
@@ -137,7 +143,7 @@ def test_a_month_far_from_its_base_period_is_explained_before_its_last_day_is_si
     assert (march["hold_on_drop_pct"], march["base_hold_on_drop_pct"], march["variation_points"]) == (6, 20, -14)
     assert report["month_to_date"]["totals"]["counted_win"] == "120.00"
     assert report["month_to_date"]["previous"]["totals"]["counted_win"] == "200.00"
-    assert report["year_to_date"]["totals"]["counted_win"] == "320.00"
+    assert report["year_to_date"]["totals"]["counted_win"] == "520.00"
     assert report["previous"]["totals"]["counted_win"] == "100.00"
     assert "M2026-03/-14" in auditor.get("/reports/nightly/2026-03-31")["open_items"]
     assert {item[0] for item in auditor.get("/reports/nightly/2026-03-30")["open_items"]} == {"F"}

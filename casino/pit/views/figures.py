@@ -15,20 +15,22 @@ from casino.pit.forms.fields import DayField, PlainForm, TableField
 from casino.pit.forms.reports import cleaned_scope
 from casino.pit.lists import Column, Listing, money_column, paginated
 from reports.formats.wording import FIGURES, GROUPINGS, row_name
-from reports.hold.scope import By
-from reports.hold.sources import FROM_COUNTS, TRACEABLE, TracedRow, entries_behind
+from reports.hold.scope import OF_TABLES, By
+from reports.hold.sources import FROM_COUNTS, RATED_WIN, TRACEABLE, TracedRow, entries_behind
 
 # A table's or a day's row is picked out by the form's own table and days.
-_BY_KEY = (By.KIND, By.SHIFT, By.DEALER, By.BET, By.PATRON)
+_BY_KEY = (*OF_TABLES, By.SHIFT, By.DEALER, By.BET, By.PATRON)
 
 
 def _title(figure: str) -> str:
     """Name a figure in full. In a report, the commission columns rely on their table's title."""
+    if figure == RATED_WIN:
+        return str(_("Actual win of rated play"))
     return _("Commission %s") % FIGURES[figure].lower() if figure.startswith("commission") else str(FIGURES[figure])
 
 
 class FigureForm(PlainForm):
-    figure = forms.ChoiceField(choices=[(name, name) for name in TRACEABLE], widget=forms.HiddenInput)
+    figure = forms.ChoiceField(choices=[(name, name) for name in (*TRACEABLE, RATED_WIN)], widget=forms.HiddenInput)
     table = TableField()
     first = DayField(label=_("From gaming day"), required=False)
     last = DayField(label=_("To"), required=False)

@@ -24,6 +24,7 @@ from casino.staff.roles import May
 from reports import formats
 from reports.alerts.detectors import RATED_DETECTORS
 from reports.formats import sections, wording
+from reports.formats.wording import Mark
 from reports.hold.scope import By
 from reports.models import DUE, Alert, Comparison, Review, Staleness, StoredReport
 from reports.nightly import files, review, schedule, sign_off
@@ -33,6 +34,10 @@ from reports.probability import one_in
 from reports.schema import Json, NightlyReport
 
 _DOWNLOADS = (*formats.FORMATS, files.JOURNAL)
+
+
+def _has_estimates(stored: StoredReport) -> bool:
+    return stored.body["totals"].get("basis") in ("rated", "mixed")
 
 
 class NightListing(Listing):
@@ -49,6 +54,11 @@ class NightListing(Listing):
     body__findings = Column(_("Findings"), len, numeric=True, empty_values=())
     body__alerts = Column(_("Alerts"), len, numeric=True, empty_values=())
     sign_off__entry__actor = Column(_("Signed off by"), tags.name, empty_values=())
+
+    def render_body__totals__handle(self, value: object, record: StoredReport) -> str:
+        return Mark.ESTIMATE % tags.figure(value) if _has_estimates(record) else tags.figure(value)
+
+    render_body__totals__theo_win = render_body__totals__handle
 
     def render_sign_off__entry__actor(self, value: object, record: Any) -> str:
         if record.superseded:
@@ -131,6 +141,9 @@ def night(request: PageRequest, day: str) -> HttpResponse:
     if wanted["download"]:
         return download(files.file_of(stored, wanted["download"]))
     report = review.as_reviewed(stored)
+    view, period_title = report.view(wanted["period"], by), str(wording.PARTS.get(wanted["period"], ""))
+    groupings: Any = form.fields["by"]
+    groupings.choices = [choice for choice in groupings.choices if choice[0] in (By.TABLE, *report.breakdowns)]
     signed = [each.revision for each in real_revisions(stored.day) if hasattr(each, "sign_off")]
     is_requested = Comparison.objects.filter(report=stored, revision_requested=True).exists()
     context: dict[str, Any] = {
@@ -148,6 +161,7 @@ def night(request: PageRequest, day: str) -> HttpResponse:
         "changes": laid_out(*sections.changes(report)),
         "old_days": wording.history_checked(report.history),
         "tables": laid_out(
+            *sections.wins_across_the_floor(view, period_title),
             *(sections.comparison(report), sections.game_sheet(report), *sections.months(report)),
             *(sections.exceptions(report), sections.cash_list(report)),
         ),
@@ -155,12 +169,13 @@ def night(request: PageRequest, day: str) -> HttpResponse:
             sections.commission_account(report),
             sections.ratings(report),
             sections.edges(report),
+            sections.game_edges(report),
             sections.journal(report),
         ),
     }
     alerts = _with_reviews(report, report.alerts + report.earlier_alerts)
     context |= finding_list(request, _with_reviews(report, report.findings), alerts)
-    return render(request, "pit/night.html", hold_context(report.view(wanted["period"], by)) | context)
+    return render(request, "pit/night.html", hold_context(view) | context)
 
 
 class AlertListing(Listing):

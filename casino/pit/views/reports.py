@@ -9,7 +9,7 @@ from django.http import HttpResponse
 from django.shortcuts import render
 from django.utils.translation import gettext_lazy as _
 
-from casino.core.days import ONE_DAY, parse_day
+from casino.core.days import ONE_DAY, Days, parse_day
 from casino.core.errors import Malformed
 from casino.pit.access import PageRequest, page
 from casino.pit.forms.fields import DayField, PlainForm, TableField
@@ -19,6 +19,7 @@ from casino.staff.roles import May
 from reports import formats
 from reports.formats import charts, sections
 from reports.formats.wording import GROUPINGS
+from reports.hold.rated_visits import rated_visits_on
 from reports.hold.report import build_up_by_hand, read_hold_report
 from reports.hold.scope import By, Scope
 from reports.reconciliation.books import reconcile
@@ -62,7 +63,8 @@ def reports(request: PageRequest) -> HttpResponse:
             if wanted not in formats.FORMATS:
                 raise Malformed("unknown_format", "There is no such format.")
             return download(formats.as_file(report, wanted, stem=f"hold-{scope.first}-to-{scope.last}-by-{by}"))
-        folded = sections.game_sheet(report), sections.commission_account(report), sections.edges(report)
+        folded = [sections.game_sheet(report), sections.commission_account(report)]
+        folded += [sections.edges(report), sections.game_edges(report)]
         context |= hold_context(report) | {
             "tables": laid_out(sections.comparison(report)),
             "folded_tables": laid_out(*folded),
@@ -75,7 +77,7 @@ def reports(request: PageRequest) -> HttpResponse:
 
 @page(May.SEE_BOOKS)
 def table_day(request: PageRequest, code: str, day: str) -> HttpResponse:
-    """Show one table's day, shoe by shoe."""
+    """Show one table's day, shoe by shoe and rating by rating."""
     table, on = find_table(code), parse_day(day)
     hands = Hand.objects.filter(entry__book=table.pk, entry__gaming_day=on, void__hand=None)
     bets = Bet.objects.filter(hand__in=hands).values_list("hand__shoe")
@@ -85,11 +87,16 @@ def table_day(request: PageRequest, code: str, day: str) -> HttpResponse:
         hands=Count("*"), began=Min("entry__occurred_at")
     )
     report = read_hold_report(Scope(on, on, (table.pk,)), By.SHIFT)
+    days = Days()
+    visits = [] if report.left_out else rated_visits_on(days.named(on), table.pk)
+    # A shoe with no bets was played for nothing only if the table keyed its bets.
+    no_bets = dict.fromkeys(("handle", "won"), 0 if report.totals.basis == "exact" else None)
     context = hold_context(report) | {
         "table": table,
         "day": on,
-        "shoes": [row | money.get(row["shoe"], {"handle": 0, "won": 0}) for row in shoes.order_by("began", "shoe")],
-        "chart": None if report.left_out else charts.band_chart(build_up_by_hand(table, on)),
+        "shoes": [row | money.get(row["shoe"], no_bets) for row in shoes.order_by("began", "shoe")],
+        "chart": None if report.left_out else charts.win_chart(report, build_up_by_hand(table, on)),
+        "tables": laid_out(sections.rated_visits(visits, on, days.zone(on))),
     }
     return render(request, "pit/table_day.html", context)
 

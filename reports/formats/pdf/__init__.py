@@ -15,7 +15,7 @@ from reports.formats.sections import Section
 from reports.formats.wording import FIGURES, heading, shown
 from reports.hold.scope import By
 from reports.probability import one_in
-from reports.schema import HoldReport, NightlyReport, figure
+from reports.schema import HoldReport, NightlyReport
 
 _MOST_PATRONS_RATED = 40
 _MOST_HANDS_LISTED = 5
@@ -34,11 +34,15 @@ def _opening(report: HoldReport) -> Iterator[Flowable]:
             replaces = _("This replaces revision %s, which was signed off.") % report.changes.since_revision
             yield parts.text(f"{replaces} {wording.signature(report)}", 11, bold=True, spaceAfter=10)
     yield from (parts.text(sentence, 10.5) for sentence in report.summary)
-    names = ("handle", "theo_win", "actual_win", "drop", "counted_win")
-    yield parts.tiles([(str(FIGURES[name]), shown(figure(report.totals, name))) for name in names])
+    tiles = {
+        name: wording.cell(report.totals, name) for name in ("counted_win", "drop", "handle", "theo_win", "actual_win")
+    }
+    yield parts.tiles([(str(FIGURES[name]), shown(value)) for name, value in tiles.items()])
+    if legend := wording.legend(tiles.values()):
+        yield parts.note(legend)
     yield from parts.chart(charts.waterfall(sections.bridge(report.totals)))
-    yield from parts.chart(charts.band_chart(report.build_up))
-    yield from parts.chart(charts.row_chart(report.rows))
+    yield from parts.chart(charts.win_chart(report))
+    yield from parts.chart(charts.row_chart(report))
 
 
 def _alerts(report: NightlyReport) -> Iterator[Flowable]:
@@ -75,8 +79,10 @@ def _play(period: str, report: HoldReport) -> Section:
 
 
 def _hold_tables(period: str, report: HoldReport) -> Iterator[Flowable]:
-    money = (sections.game_sheet(report), sections.counts(report), sections.commission_account(report))
-    for section in (sections.comparison(report), _play(period, report), *money):
+    play, counts = [_play(period, report)], [sections.game_sheet(report), sections.counts(report)]
+    across = sections.wins_across_the_floor(report) if isinstance(report, NightlyReport) else []
+    tables = [*counts, *across, *play] if sections.counts_lead(report) else [*play, *counts, *across]
+    for section in (sections.comparison(report), *tables, sections.commission_account(report)):
         yield from parts.table(section)
 
 
@@ -102,8 +108,10 @@ def _nightly(report: NightlyReport) -> Iterator[Flowable]:
     for by in (By.KIND, By.SHIFT, By.DEALER, By.BET):
         yield from parts.table(_play(_("The day"), report.view(by=by))) if report.breakdowns[by] else ()
     for title, period in list(sections.periods(report).items())[1:]:
-        yield from parts.chart(charts.band_chart(period.build_up), title)
+        yield from parts.chart(charts.win_chart(period), title)
         yield from parts.table(_play(title, period)._replace(note=" ".join(period.summary)))
+        for section in sections.wins_across_the_floor(period, title):
+            yield from parts.table(section)
     for section in sections.months(report):
         yield from parts.table(section)
     if any(month.variation_points is not None for month in report.months.rows[-1:]):
@@ -111,7 +119,7 @@ def _nightly(report: NightlyReport) -> Iterator[Flowable]:
 
 
 def _closing(report: HoldReport) -> Iterator[Flowable]:
-    yield from parts.table(sections.edges(report))
+    yield from (*parts.table(sections.edges(report)), *parts.table(sections.game_edges(report)))
     yield parts.note(
         _(
             "Luck is actual less theoretical win, and z is luck in standard deviations. Theoretical win is rounded "

@@ -103,8 +103,8 @@ def table(section: Section, *, if_empty: str = "") -> Iterator[Flowable]:
         if total:
             style += [("FONT", (0, -1), (-1, -1), fonts.BOLD, size, size * 1.3)]
         yield Table([headings, *body], widths, style=style, repeatRows=1, splitInRow=1)
-    if section.note:
-        yield note(section.note)
+    if section.footnote:
+        yield note(section.footnote)
 
 
 class _Drawing(Flowable):

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from datetime import date
 from typing import Any
 
-from django.db.models import F, OuterRef, Q, Subquery, Sum
+from django.db.models import BigIntegerField, F, OuterRef, Q, Subquery, Sum
+from django.db.models.functions import Coalesce
 
 from ledger.models import Entry, Record
 from reports.schema import ExceptionRow, as_amount
@@ -13,6 +14,7 @@ from tables.custody.restating import entered_after_their_count, net_into
 from tables.kinds import VOIDS, AccountKind
 from tables.kinds import EntryKind as Kind
 from tables.models import (
+    Amendment,
     Bet,
     BoxCount,
     BuyIn,
@@ -23,6 +25,7 @@ from tables.models import (
     Marker,
     MarkerPayment,
     OpeningIou,
+    Rating,
     Slip,
     SlipStep,
     TrayCount,
@@ -47,6 +50,7 @@ _STATED: dict[type[Record], Any] = {
     Slip: F("total_minor"),
     SlipStep: F("slip__total_minor"),
     CommissionPayment: F("paid_minor"),
+    Rating: Coalesce("cash_in_minor", 0, output_field=BigIntegerField()),
     **dict.fromkeys((BuyIn, Marker, MarkerPayment, OpeningIou, DebtSettlement, WriteOff), F("amount_minor")),
 }
 
@@ -92,6 +96,13 @@ def _corrected_to(voids: dict[int, int]) -> dict[int, int]:
     return _stated({replacement: void for replacement, void in found if replacement})
 
 
+def _cash_in_corrected(ids: list[int]) -> tuple[dict[int, int], dict[int, int]]:
+    """Return the old and the new cash in, by entry, for each of these corrections that changed a rating's."""
+    amendments = Amendment.objects.filter(pk__among=ids).values_list("pk", "was", "now")
+    found = [(pk, was["cash_in_minor"], now["cash_in_minor"]) for pk, was, now in amendments if "cash_in_minor" in now]
+    return {pk: was or 0 for pk, was, _ in found}, {pk: now or 0 for pk, _, now in found}
+
+
 def _entered_after_counts(day: date) -> Iterator[ExceptionRow]:
     """Yield a row for each person and table with entries that came after their count, and what they put in the tray."""
     fields = ("entry__book__table__code", "entry__actor__username", "pk", "entry__occurred_at")
@@ -122,7 +133,8 @@ def exceptions_on(day: date) -> list[ExceptionRow]:
     fields = ("pk", "kind", "occurred_at", "book__table__code", "actor__username", "memo", "reverses")
     rows = list(found.values_list(*fields))
     voids = {row[-1]: row[0] for row in rows if row[-1]}
-    amounts, corrected_to = _amounts([row[0] for row in rows], voids), _corrected_to(voids)
+    cash_was, cash_now = _cash_in_corrected([row[0] for row in rows if row[1] == Kind.AMENDED])
+    amounts, corrected_to = _amounts([row[0] for row in rows], voids) | cash_was, _corrected_to(voids) | cash_now
     listed = [
         ExceptionRow(
             entry_id=entry_id,

@@ -171,6 +171,6 @@ def test_the_opening_names_the_cut_off_so_that_its_figures_add_up(clock, game, c
     cage.post("/tables/BAC-1/drop", counted="0")
 
     assert hold("--from", "2026-03-14", "--to", "2026-03-14")["summary"][-2:] == [
-        "By the counts the house won 705.00: trays and boxes were right in total.",
+        "Against the books, trays and boxes were right in total.",
         "The counted win also has +605.00 from play between a day's end and its count.",
     ]
