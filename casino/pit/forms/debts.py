@@ -133,8 +133,8 @@ class RepayMarkers(PatronAction):
         owed, written_off = payable.aggregate(a=Sum("owed_minor"), b=Sum("written_off_minor")).values()
         self.initial["amount"] = owed or written_off or None
         seated = self.patron.positions.filter(occupancy__isnull=False)
-        rated = open_ratings().filter(patron=self.patron)
-        self.initial["table"] = next((each.table.code for each in (*seated, *rated)), None)
+        rated = open_ratings().filter(patron=self.patron).values_list("table__code", flat=True)
+        self.initial["table"] = seated.values_list("table__code", flat=True).first() or rated.first()
         if not May.TAKE_TABLE_PAYMENT.allows(self.user):
             del self.fields["table"]
             self.fields["means"] = forms.ChoiceField(

@@ -248,8 +248,8 @@ class BuyInListing(Listing):
 
 @page(May.SEE_BOOKS)
 def buy_ins(request: PageRequest) -> HttpResponse:
-    rows = BuyIn.objects.select_related("entry__book__table", "position__patron", "patron")
-    rows = rows.annotate(voided=is_void(), buyer=buyer())
+    whole = BuyIn.objects.select_related("entry__book__table", "position__patron", "patron")
+    rows = whole.annotate(voided=is_void(), buyer=buyer())
     filters = BuyInFilters(request.GET, rows.order_by("-entry__gaming_day", "-entry__occurred_at", "-pk"))
     return lists.list_page(request, _("Buy-ins"), filters, BuyInListing, tabs="cage")
 

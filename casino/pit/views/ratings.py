@@ -45,7 +45,7 @@ class RatingFilters(lists.RecordFilters):
             "open": (_("Open"), _STANDS & Q(ended_at=None)),
             "left_open": (_("Left open"), _STANDS & Q(closed_with_table=True)),
             "unknown": (_("No card"), _STANDS & Q(patron=None)),
-            "spot_checks": (_("Spot checks"), _STANDS & ~_BEGAN_RATED),
+            "spot_checks": (_("Spot checks"), _STANDS & ~Q(_BEGAN_RATED)),
             "void": lists.VOID_STATE,
         }
     )

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from datetime import timedelta
+from typing import Any
 from urllib.parse import quote, unquote
 
 from django import forms
@@ -50,7 +51,7 @@ def pit(request: PageRequest) -> HttpResponseBase:
     pits = setup.pits()
     if (wanted := request.GET.get("pit")) in ("", *pits):
         response = redirect("rate")
-        lasting = {"max_age": _REMEMBERED_FOR, "secure": settings.SESSION_COOKIE_SECURE}
+        lasting: dict[str, Any] = {"max_age": _REMEMBERED_FOR, "secure": settings.SESSION_COOKIE_SECURE}
         response.set_cookie(_pit_cookie(request), quote(wanted or ""), httponly=True, samesite="Lax", **lasting)
         return response
     chosen = _chosen_pit(request, pits)
