@@ -61,7 +61,7 @@ def calibrated_on(floor: Floor, seed: int, days: int) -> Calibration:
     draws = np.random.default_rng([seed, 1])
     errors = [misjudged(floor.style.supervision, draws) - 1 for _ in range(SPOT_CHECKS)]
     keyed = (table.keyed for tables in floor.play(2 * seed + 1, KEYED_TABLES, _days(days)) for table in tables)
-    return measure(keyed, errors).over(Calibration())
+    return Calibration(**measure(keyed, errors).values)
 
 
 def _estimated(game: str, rows: dict[RowKey, RatedSums], calibration: Calibration | None) -> dict[RowKey, Estimate]:

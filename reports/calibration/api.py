@@ -35,6 +35,7 @@ class MeasuredCalibration(HasRange):
     visits_without_card = serializers.IntegerField()
     spot_checks = serializers.IntegerField()
     values = CalibrationValue(many=True)
+    measurement = serializers.CharField(help_text="Send this to `POST /calibrations` to adopt these values.")
 
 
 @routes.get("calibrations/measured", may=May.SEE_BOOKS, takes=RangeQuery, answers=MeasuredCalibration)
@@ -45,7 +46,8 @@ def measure_calibration(user: User, **days: date) -> dict[str, Any]:
     """
     scope = services.range_of(days.get("from"), days.get("to"))
     measurement = services.measure_days(scope)
-    return measurement._asdict() | {"from": scope.first, "to": scope.last, "values": services.compared(measurement)}
+    shown = {"values": services.compared(measurement), "measurement": services.signed(scope, measurement)}
+    return measurement._asdict() | {"from": scope.first, "to": scope.last} | shown
 
 
 class StoredCalibration(serializers.Serializer):
@@ -70,16 +72,14 @@ def list_calibrations(user: User) -> dict[str, Any]:
 
 
 class NewCalibration(Body):
-    measured_from = DayField()
-    measured_to = DayField()
+    measurement = serializers.CharField(max_length=2000, help_text="As `GET /calibrations/measured` gave it.")
     applies_from = DayField(required=False, help_text="Today's gaming day, which is the default, or a later one.")
 
 
 @routes.post("calibrations", may=May.ADOPT_CALIBRATION, takes=NewCalibration, answers=StoredCalibration, status=201)
-def adopt_calibration(user: User, *, measured_from: date, measured_to: date, applies_from: date | None = None) -> Done:
-    """Measure a range of days, and estimate rated baccarat with the result from a gaming day on."""
-    scope = services.range_of(measured_from, measured_to)
-    record = services.adopt(scope, services.measure_days(scope), applies_from=applies_from, actor=user)
+def adopt_calibration(user: User, *, measurement: str, applies_from: date | None = None) -> Done:
+    """Estimate rated baccarat with the measured values, from a gaming day on."""
+    record = services.adopt(measurement, applies_from=applies_from, actor=user)
     return Done(record, record.pk)
 
 

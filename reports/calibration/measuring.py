@@ -13,7 +13,6 @@ import numpy as np
 from casino.core.errors import WrongState
 from reports.calibration.errors import error_of
 from reports.calibration.keyed_play import KeyedDay, WagerOdds, faultless_rating, part_of
-from reports.calibration.values import Calibration
 from reports.hold.estimates import SCALE, RatedSums, sums_of, unrated_pairs
 from tables.models import Box, Rating
 
@@ -34,10 +33,6 @@ class Measurement(NamedTuple):
     visits_without_card: int
     spot_checks: int
     values: dict[str, float]
-
-    def over(self, current: Calibration) -> Calibration:
-        """Return the measured values, with the current ones for the rest."""
-        return current._replace(**self.values)
 
 
 class _Totals:

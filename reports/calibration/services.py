@@ -3,6 +3,7 @@
 from datetime import date
 from typing import NamedTuple
 
+from django.core import signing
 from django.utils.functional import Promise
 from django.utils.translation import gettext_lazy as _
 
@@ -19,6 +20,7 @@ from reports.models import AdoptedCalibration
 from tables.models import BACCARAT
 
 _USUAL_DAYS, _MOST_DAYS = 30, 366
+_SALT = "calibration"
 _TITLES = {
     "hands_played": _("Share of hands that a patron bets on"),
     "pace": _("Real pace, over the table's setting"),
@@ -69,12 +71,27 @@ def compared(measurement: Measurement | None) -> list[Comparison]:
     return [Comparison(name, _TITLES[name], measured.get(name), now, default) for name, now, default in values]
 
 
-def adopt(
-    scope: Scope, measurement: Measurement, *, applies_from: date | None, actor: User | None
-) -> AdoptedCalibration:
-    """Adopt what was measured on these days. A value that they could not show keeps its current setting."""
-    values = measurement.over(current())
-    return adopted.store(values, first=scope.first, last=scope.last, applies_from=applies_from, actor=actor)
+def signed(scope: Scope, measurement: Measurement) -> str:
+    """Return a measurement as signed text, so that it can be adopted as it was shown.
+
+    Measuring again would also hold the database's write lock for seconds, and dealers would wait.
+    """
+    return signing.dumps([str(scope.first), str(scope.last), measurement.values], salt=_SALT, compress=True)
+
+
+def opened(signed_measurement: str) -> tuple[date, date, dict[str, float]]:
+    """Return the first and last day of a signed measurement, and its values."""
+    try:
+        first, last, values = signing.loads(signed_measurement, salt=_SALT)
+    except signing.BadSignature as error:
+        raise AgainstRules("not_measured", "Measure a range of days first, and then adopt what it shows.") from error
+    return date.fromisoformat(first), date.fromisoformat(last), values
+
+
+def adopt(signed_measurement: str, *, applies_from: date | None, actor: User | None) -> AdoptedCalibration:
+    """Adopt a measurement. A value that its days could not show keeps its current setting."""
+    first, last, values = opened(signed_measurement)
+    return adopted.store(current()._replace(**values), first=first, last=last, applies_from=applies_from, actor=actor)
 
 
 def history() -> list[AdoptedCalibration]:

@@ -16,18 +16,18 @@ class AdoptCalibration(Action):
     title = _("Adopt a calibration")
     confirms = False
     button = _("Adopt")
-    first = DayField(label=_("Measured from"))
-    last = DayField(label=_("To"))
     applies_from = DayField(
         label=_("Applies from"), help_text=_("Today or a later gaming day. Earlier reports never change.")
     )
 
     def prepare(self, **route: Any) -> None:
         self.back, self.initial["applies_from"] = reverse("calibration"), self.request.today.day
+        self.measurement = self.request.GET.get("measurement", "")
+
+    def require_ready(self) -> None:
+        first, last, _values = services.opened(self.measurement)
+        self.subject = _("measured from %(first)s to %(last)s") % {"first": first, "last": last}
 
     def perform(self, **values: Any) -> str:
-        scope = services.range_of(values["first"], values["last"])
-        record = services.adopt(
-            scope, services.measure_days(scope), applies_from=values["applies_from"], actor=self.user
-        )
+        record = services.adopt(self.measurement, actor=self.user, **values)
         return _("Rated baccarat is estimated with the measured values from %s.") % record.applies_from

@@ -99,9 +99,12 @@ def calibration(request: PageRequest) -> HttpResponse:
     form, measurement = DaysForm(request.GET), None
     context: dict[str, Any] = {"form": form, "history": services.history()}
     if form.is_valid():
-        context |= {"form": form.filled_in(), "scope": form.cleaned_data["scope"]}
+        context["form"], scope = form.filled_in(), form.cleaned_data["scope"]
         try:
-            measurement = services.measure_days(context["scope"]) if request.GET else None
+            if request.GET:
+                measurement = services.measure_days(scope)
+                query = {"measurement": services.signed(scope, measurement)}
+                context["adopt_url"] = reverse("adopt-calibration", query=query)
         except DomainError as error:
             context["refusal"] = error.message
     return render(

@@ -30,7 +30,7 @@ class Command(PitbookCommand):
             rows = services.compared(found)
         ending = "Nothing was stored. Add --adopt to use the measured values."
         if adopt:
-            record = services.adopt(scope, found, applies_from=applies_from, actor=None)
+            record = services.adopt(services.signed(scope, found), applies_from=applies_from, actor=None)
             ending = f"Adopted from {record.applies_from}. A value that was not measured stays as it was."
         self.stdout.write(
             f"From {scope.first} to {scope.last}: {found.table_days:,} keyed table-days, {found.hands:,} hands, "

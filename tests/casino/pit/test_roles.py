@@ -87,6 +87,7 @@ def test_no_link_leads_to_a_refusal(scene, role):
         reached_otherwise = {"home", "sign-in", "sign-out", "first-account", "choose-table", "scoreboard", "scorecard"}
         reached_otherwise.add("sign-off")  # It is offered only once every item has been reviewed.
         reached_otherwise |= {"pause-rating", "resume-rating"}  # The form that changes a rating posts to them.
+        reached_otherwise.add("adopt-calibration")  # Only once a range of days has been measured.
         reached_otherwise.add("revise")  # Only on a report that is out of date.
         reached_otherwise |= {"void-slip"} if role == "pit_boss" else set()  # A pit boss voids the slip's entry.
         assert {name for name, roles in ALLOWED.items() if role in roles} - reached <= reached_otherwise

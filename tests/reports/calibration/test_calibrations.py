@@ -8,7 +8,9 @@ from tests.casino.pit.reader import Reader
 from tests.support.cast import RatedTable, findings, hold, run
 from tests.support.tampering import tamper
 
-DAYS = {"measured_from": "2026-03-14", "measured_to": "2026-03-14"}
+
+def measured(boss):
+    return {"measurement": boss.get("/calibrations/measured", to="2026-03-14")["measurement"]}
 
 
 @pytest.fixture
@@ -44,7 +46,7 @@ def test_the_measured_values_are_those_worked_by_hand(enough, auditor):
 
 
 def test_too_little_play_is_refused_and_says_how_much_there_is(keyed, boss):
-    refusal = boss.refused("/calibrations", **DAYS)
+    refusal = boss.client.get("/api/v1/calibrations/measured").json()
 
     assert refusal["code"] == "too_little_play"
     assert "These days have 10 and 2" in refusal["detail"]
@@ -72,8 +74,8 @@ def test_a_calibration_changes_baccarat_from_its_day_on_and_no_earlier_report(en
     an_hour_at_500(14)
     clock("15 20:00")
     run_due_work()
-    assert boss.refused("/calibrations", **DAYS, applies_from="2026-03-14")["code"] == "calibration_backdated"
-    adopted = boss.post("/calibrations", **DAYS)
+    assert boss.refused("/calibrations", **measured(boss), applies_from="2026-03-14")["code"] == "calibration_backdated"
+    adopted = boss.post("/calibrations", **measured(boss))
     for table in (baccarat, blackjack):
         boss.post(f"{table.path}/open", chips={"100": 300})
     an_hour_at_500(15)
@@ -96,16 +98,22 @@ def test_the_command_stores_nothing_unless_it_is_told_to_adopt(enough, boss):
 
 def test_a_pit_boss_measures_and_adopts_on_the_page(enough, boss):
     reader = Reader(boss)
-    assert "Hands: 10. Visits with a card: 2" in reader.open("/reports/calibration?first=2026-03-14").text
+    assert "Measure a range of days first" in reader.open("/reports/calibration/adopt").text
+    page = reader.open("/reports/calibration?first=2026-03-14")
+    assert "Hands: 10. Visits with a card: 2" in page.text
 
-    done = reader.send(reader.open("/reports/calibration/adopt?first=2026-03-14&last=2026-03-14"))
+    done = reader.send(reader.follow(page, "Adopt the measured values"))
 
     assert "estimated with the measured values from 2026-03-14" in done.text
     assert AdoptedCalibration.objects.get().values["pace"] == 0.5
 
 
+def test_only_values_that_were_measured_can_be_adopted(enough, boss):
+    assert boss.refused("/calibrations", measurement="x" + measured(boss)["measurement"])["code"] == "not_measured"
+
+
 def test_a_calibration_that_was_tampered_with_is_a_fault_and_stops_no_report(enough, boss):
-    adopted = boss.post("/calibrations", **DAYS)
+    adopted = boss.post("/calibrations", **measured(boss))
     tamper("UPDATE reports_adoptedcalibration SET text = '{'")
 
     assert adopted["id"] in {each["entry_id"] for each in findings(level="fault")}
