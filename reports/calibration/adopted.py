@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from datetime import date
 from typing import NamedTuple
 
-import msgspec
 from django.db import transaction
 
 from casino.core.days import Days
@@ -30,9 +29,9 @@ def adopted_calibrations() -> list[Adoption]:
     """Return the adoptions, oldest first. A damaged one is passed over, so that the damage can be reported."""
     found = []
     for record in AdoptedCalibration.objects.order_by("pk"):
-        try:
-            found.append(Adoption(record.applies_from, Calibration(**record.values)))
-        except (msgspec.DecodeError, TypeError):
+        if (values := record.values) and values.keys() <= set(Calibration._fields):
+            found.append(Adoption(record.applies_from, Calibration(**values)))
+        else:
             logger.warning("Estimates pass over calibration %s, which is damaged.", record.pk)
     return found
 

@@ -57,7 +57,7 @@ class StoredCalibration(serializers.Serializer):
     measured_to = DayField(source="last")
     adopted_at = MomentField(source="occurred_at")
     adopted_by = serializers.CharField(source="entry.actor", allow_null=True)
-    values = serializers.DictField(child=serializers.FloatField())
+    values = serializers.DictField(child=serializers.FloatField(), allow_null=True, help_text="Null if damaged.")
 
 
 class CalibrationList(serializers.Serializer):

@@ -18,5 +18,9 @@ class AdoptedCalibration(Record):
     text = models.TextField()
 
     @property
-    def values(self) -> dict[str, float]:
-        return msgspec.json.decode(self.text, type=dict[str, float])
+    def values(self) -> dict[str, float] | None:
+        """The values by name, or None if the text has been damaged."""
+        try:
+            return msgspec.json.decode(self.text, type=dict[str, float])
+        except msgspec.DecodeError:
+            return None

@@ -37,7 +37,7 @@ class DaysForm(PlainForm):
 
 
 def _share(share: float, sign: str = "+") -> str:
-    return tags.minus(f"{share:{sign}.1%}")
+    return f"{share:{sign}.1%}".replace("-", "−")
 
 
 def _between(limits: tuple[float, float] | None, sign: str) -> str:
@@ -55,6 +55,12 @@ def _supervisor_row(name: str, error: RatingError) -> dict[str, Any]:
         "spread": tags.UNKNOWN if error.spread is None else _share(error.spread, ""),
         "spread_range": _between(error.spread_range, ""),
     }
+
+
+def _value_row(row: services.Comparison) -> dict[str, Any]:
+    values = {"measured": row.measured, "current": row.current, "default": row.default}
+    shown = {name: f"{value:.3f}".replace("-", "−") for name, value in values.items() if value is not None}
+    return shown | {"title": row.title}
 
 
 class SpotCheckListing(Listing):
@@ -108,5 +114,7 @@ def calibration(request: PageRequest) -> HttpResponse:
         except DomainError as error:
             context["refusal"] = error.message
     return render(
-        request, "pit/calibration.html", context | {"measured": measurement, "rows": services.compared(measurement)}
+        request,
+        "pit/calibration.html",
+        context | {"measured": measurement, "rows": list(map(_value_row, services.compared(measurement)))},
     )
