@@ -19,6 +19,7 @@ class House(Guarded, Sealed):
         "gl_accounts",
         "chip_denominations_minor",
         "two_step_roles",
+        "scanner_codes",
     )
     sealed_fields = ("currency", "currency_digits", *changeable)
 
@@ -42,6 +43,8 @@ class House(Guarded, Sealed):
     chip_denominations_minor = models.JSONField(default=list, blank=True)
     # The roles that must sign in with an authenticator.
     two_step_roles = models.JSONField(default=list, blank=True)
+    # The card for each code that a barcode scanner types at the console.
+    scanner_codes = models.JSONField(default=dict, blank=True)
 
     class Meta:
         constraints = [models.CheckConstraint(condition=models.Q(id=1), name="one_house")]

@@ -94,11 +94,11 @@ def provisional_positions(table: Table, positions: Collection[int]) -> list[tupl
 
 
 def waiting_hands(shoe: Shoe) -> Iterator[tuple[int | None, baccarat.Outcome]]:
-    """Yield the number and cards of each hand that was dealt from this shoe and waits for a pit boss."""
+    """Yield the number and cards of each hand of this shoe that the books lack until a pit boss books it."""
     waiting = held_entries.undecided().filter(table=shoe.table_id, route="hands")
     for held in waiting.exclude(cause=HeldEntry.Cause.DISCARDED).select_related("entry").order_by("pk"):
         request = HeldRequest(held)
         values, outcome = request.values() or {}, request.outcome()
         is_of_shoe = values["shoe"] == shoe.number if "shoe" in values else held.occurred_at >= shoe.occurred_at
-        if outcome and is_of_shoe and not result_of(held)[0]:
+        if outcome and is_of_shoe and not result_of(held)[0] and not request.hand_for_bets():
             yield values.get("number"), outcome

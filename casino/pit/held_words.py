@@ -22,6 +22,9 @@ def title_of(held: HeldEntry, decision: HeldDecision | None = None) -> str:
     facts = {"seat": request.seat, "shoe": values.get("shoe", "?"), "number": values.get("number", "?")}
     titles = {
         "hands": _("hand %(number)s of shoe %(shoe)s"),
+        "lock": _("the bets on hand %(number)s of shoe %(shoe)s"),
+        "wrong-result": _("the correction of hand %(number)s of shoe %(shoe)s"),
+        "buy-ins": _("buy-in of %(amount)s"),
         "sit": _("a patron at seat %(seat)s"),
         "move": _("change of seat (seat %(seat)s)"),
         "buy-in": _("buy-in of %(amount)s (seat %(seat)s)"),
@@ -41,6 +44,8 @@ def _lines(values: dict[str, Any]) -> list[str]:
     sentences: dict[str, tuple[str, Callable[[Any], str]]] = {
         "player_cards": (_("Player %s."), format_cards),
         "banker_cards": (_("Banker %s."), format_cards),
+        "winner": (_("Result: %s."), lambda winner: word(winner.value, "WAGERS")),
+        "patron": (_("Card number %s."), str),
         "card": (_("Card number %s."), str),
         "to": (_("To seat %s."), str),
         "buy_in_minor": (_("Buy-in %s."), money),
@@ -64,6 +69,12 @@ def _lines(values: dict[str, Any]) -> list[str]:
 def details_of(held: HeldEntry) -> str:
     """Describe what was keyed. A request that its route cannot read is shown as it was sent."""
     values = HeldRequest(held).values()
+    if (
+        values is not None
+        and held.route == "wrong-result"
+        and not values.keys() & {"winner", "player_cards", "banker_cards"}
+    ):
+        return _("The hand is to be voided.")
     return held.request if values is None else " ".join(_lines(values))
 
 

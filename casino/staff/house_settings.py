@@ -1,6 +1,6 @@
 """Changing the casino's settings, with each change in the audit trail, and looking up what they were on a past day."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from copy import copy
 from datetime import date, time
 from typing import Any
@@ -92,6 +92,11 @@ def set_chip_denominations(denominations_minor: Collection[int], *, actor: User 
         money.check(value)
     memo = f"The chips are {'; '.join(map(money.grouped, values)) or f'the usual ones for {money.code}'}."
     _change(memo, actor, chip_denominations_minor=values)
+
+
+def set_scanner_codes(codes: Mapping[str, str], *, actor: User | None = None) -> None:
+    """Replace the scanner's code table with one that `tables.scanner` has read. An empty one turns scanning off."""
+    _change(f"The scanner's codes were replaced. Codes now set: {len(codes)}.", actor, scanner_codes=dict(codes))
 
 
 def set_hold_variation(points: int, *, actor: User | None = None) -> None:

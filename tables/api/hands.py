@@ -1,6 +1,7 @@
 """Hands, whole or card by card."""
 
 from collections.abc import Iterable, Sequence
+from datetime import datetime
 from typing import Any
 
 from rest_framework import serializers
@@ -214,7 +215,8 @@ def _step_view(table: Table, progress: baccarat.Progress, bets: list[PlacedBet],
 
 
 class LockBets(Bets):
-    shoe = IdField(source="shoe_number", required=False)
+    shoe = IdField(required=False)
+    occurred_at = MomentField(required=False, help_text="When the bets were locked; by default, now.")
     number = serializers.IntegerField(
         required=False,
         min_value=1,
@@ -224,10 +226,12 @@ class LockBets(Bets):
 
 
 @routes.post("tables/<str:code>/deal/start", may=May.DEAL, takes=LockBets, answers=Step)
-def lock_bets(user: User, code: str, **details: Any) -> Done:
+def lock_bets(
+    user: User, code: str, *, shoe: int | None = None, occurred_at: datetime | None = None, **details: Any
+) -> Done:
     """Lock the bets, to enter a hand card by card or to let a device settle them."""
     with table_transaction(code, user) as tx:
-        step = steps.lock_bets(tx, **details)
+        step = steps.lock_bets(tx, shoe_number=shoe, locked_at=occurred_at, **details)
         warnings = overview.warnings_before(overview.seat_views(tx.table, tx.seated_patrons.values()), step.bets)
         return Done(_step_view(tx.table, step.progress, step.bets, warnings=warnings))
 

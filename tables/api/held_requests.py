@@ -18,17 +18,22 @@ from casino.core.errors import DomainError, Malformed, WrongState, quoted
 from casino.core.text import lookup_key
 from casino.staff.models import User
 from tables import baccarat
-from tables.api import hands, seats, shoes
+from tables.api import hands, held_corrections, ratings, seats, shoes
+from tables.baccarat.cards import UNNAMED_TEN
 from tables.models import Hand, HeldDecision, HeldEntry, Position
 from tables.play import held_entries
+from tables.play.hands import outcome_of
 from tables.play.seats import positions_at
 from tables.play.shoes import shoes_at
 from tables.rules import Timing
 from tables.transaction import TableTransaction
 
-# By the last part of the route.
+# By the last part of the route, except that `deal/start` is `lock`.
 OPERATIONS: dict[str, Operation] = {
     "hands": hands.deal_hand,
+    "lock": hands.lock_bets,
+    "wrong-result": held_corrections.wrong_result,
+    "buy-ins": ratings.buy_in_with_no_seat,
     "sit": seats.sit,
     "move": seats.change_seat,
     "buy-in": seats.buy_in,
@@ -41,9 +46,21 @@ OPERATIONS: dict[str, Operation] = {
     "pass": shoes.pass_shoe,
     "end": shoes.end_shoe,
 }
-_ROUTE = re.compile(r"hands|shoe/(start|burn|misdeal|cut-card|pass|end)|seats/[^/]+/(sit|move|buy-in|commission|leave)")
+_ROUTE = re.compile(
+    r"hands|deal/start|wrong-result|buy-ins|shoe/(start|burn|misdeal|cut-card|pass|end)"
+    r"|seats/[^/]+/(sit|move|buy-in|commission|leave)"
+)
 _OVERRULED = ("sit", "leave", "start", "end")
 _OVERRIDDEN = ("outside_limits", "shoe_finished")
+
+
+def _agree(one: baccarat.Outcome, other: baccarat.Outcome) -> bool:
+    """Return whether two records could be of one hand. Either may lack the suits, a ten's rank or all the cards."""
+    same_cards = all(
+        a.rank == b.rank or (UNNAMED_TEN in (a.rank, b.rank) and a.value == b.value)
+        for a, b in zip(one.cards, other.cards, strict=False)
+    )
+    return same_cards and one.winner is other.winner
 
 
 class HeldRequest:
@@ -53,7 +70,8 @@ class HeldRequest:
                 "invalid_request", "route: {route} is not an action that can be held.", route=quoted(held.route)
             )
         parts = held.route.split("/")
-        self.held, self.action, self.seat = held, parts[-1], unquote(parts[1]) if len(parts) == 3 else None
+        self.held, self.seat = held, unquote(parts[1]) if len(parts) == 3 else None
+        self.action = "lock" if held.route == "deal/start" else parts[-1]
         self.operation, self.body = OPERATIONS[self.action], {**held.body, **(changes or {})}
         # A position belongs to one seat, so at another it is whoever was there.
         if self.seat and changes and "seat" in changes and (seat := str(self.body.pop("seat"))) != self.seat:
@@ -89,19 +107,31 @@ class HeldRequest:
         return None
 
     def outcome(self) -> baccarat.Outcome | None:
-        """Return a held hand's outcome, if its cards can be replayed."""
+        """Return a held hand's outcome, if it has a winner or cards that can be replayed."""
         if self.action == "hands" and (values := self.values()):
             with suppress(DomainError):
-                return baccarat.replay(values["player_cards"], values["banker_cards"])
+                return outcome_of(values.get("player_cards", ()), values.get("banker_cards", ()), values.get("winner"))
         return None
+
+    def hand_for_bets(self, values: Mapping[str, Any] | None = None) -> Hand | None:
+        """Return the stored hand that booking would put this request's bets on, since it was recorded without them."""
+        values = values or self.values() or {}
+        hand = held_corrections.hand_named(self.held.table, values) if values.get("bets") else None
+        if hand is None or self.action == "lock":
+            return hand
+        outcome, sender = self.outcome(), hand.entry.actor
+        is_bare = sender and sender.is_device and not hand.bets.exists()
+        return hand if is_bare and outcome and _agree(hand.outcome, outcome) else None
 
     def passes_shoe(self) -> bool:
         outcome = self.outcome()
-        return self.action == "pass" or (outcome is not None and outcome.winner is baccarat.Winner.PLAYER)
+        player_wins = outcome is not None and outcome.winner is baccarat.Winner.PLAYER
+        return self.action == "pass" or (player_wins and not self.hand_for_bets())
 
     def commission(self) -> list[list[int]]:
-        """For a hand: the position and amount of each commission that it would put on an IOU."""
-        outcome, values = self.outcome(), self.values() or {}
+        """For a hand or its bets: the position and amount of each commission that it would put on an IOU."""
+        hand, values = self.hand_for_bets(), self.values() or {}
+        outcome = hand.outcome if hand else self.outcome()
         if outcome is None:
             return []
         shoe = self.held.table.shoes.standing().filter(number=values.get("shoe", 0)).first()
@@ -118,7 +148,8 @@ class HeldRequest:
             there = positions_at(self.held.table, self.seat or "", self.keyed_at() or timezone.now(), exact=False)
             same = there.filter(patron__key=lookup_key(values["card"]), behind=values["behind"])
             return same.values_list("pk", flat=True).first()
-        if (outcome := self.outcome()) is None or not values.keys() >= {"shoe", "number"}:
+        outcome = self.outcome()
+        if not (outcome or self.action == "lock") or not values.keys() >= {"shoe", "number"}:
             return None
         hands = Hand.objects.standing().filter(shoe__table=self.held.table_id, shoe__number=values["shoe"])
         # A copy may have been booked under another number.
@@ -126,7 +157,8 @@ class HeldRequest:
         renumbered = [each.result_id for each in booked if each.held.body.get("number") == values["number"]]
         stakes = sorted((bet.position or 0, bet.wager, bet.stake_minor) for bet in values["bets"])
         for hand in hands.filter(Q(number=values["number"]) | Q(pk__in=renumbered)):
-            if hand.outcome == outcome and sorted(hand.bets.values_list("position", "wager", "stake_minor")) == stakes:
+            same_bets = sorted(hand.bets.values_list("position", "wager", "stake_minor")) == stakes
+            if same_bets and (outcome is None or _agree(hand.outcome, outcome)):
                 return int(hand.pk)
         return None
 
@@ -173,7 +205,10 @@ class HeldRequest:
             if isinstance(rows, list)
         }
         values = self._read(body | lists | {self.time_field: at.isoformat()})
+        if hand := self.hand_for_bets(values):
+            return held_corrections.add_bets(hand, actor, values["bets"], reason=reason)
         values |= {"overrule": True} if self.action in _OVERRULED else {}
+        values |= {"reason": reason} if self.action == "wrong-result" else {}
         try:
             with transaction.atomic():
                 done: Done = self.operation.handler(actor, **route, **values)

@@ -14,6 +14,7 @@ from tables.devices import has_device
 from tables.kinds import EntryKind
 from tables.models import Discard, HandInProgress
 from tables.play.hands import BetRequest, checked_override, deal_hand, finish_hand, place_bets, shoe_for_next_hand
+from tables.play.late import not_in_future
 from tables.play.settlement import PlacedBet, SettledHand, check_bets, require_keyed
 from tables.play.shoes import discard
 from tables.state import SeatedPatron, ShoeState
@@ -35,6 +36,7 @@ def lock_bets(
     *,
     shoe_number: int | None = None,
     number: int | None = None,
+    locked_at: datetime | None = None,
     override_reason: str | None = None,
 ) -> Step:
     """Lock bets for the next hand. `shoe_number` and `number` keep them off any hand but the one that was meant."""
@@ -50,7 +52,7 @@ def lock_bets(
         table=tx.table,
         bets=[[bet.seated.position_id, bet.wager, bet.stake_minor] for bet in placed],
         override_reason=reason,
-        locked_at=tx.now,
+        locked_at=not_in_future(tx, locked_at or tx.now),
     )
     return Step(baccarat.progress(()), placed)
 

@@ -13,6 +13,7 @@ from casino.core.text import clean_addresses
 from casino.staff import house_settings
 from casino.staff.roles import PEOPLE
 from tables.kinds import AccountKind
+from tables.scanner import parse_scanner_codes, scanner_codes_text
 
 
 def _parse_shifts(text: str) -> list[tuple[str, time]]:
@@ -60,6 +61,12 @@ class Command(PitbookCommand):
         add("--cash-listed-from", metavar="AMOUNT", help="of a patron's cash in or chips away in a day; '' for none")
         add("--cash-flagged-above", metavar="AMOUNT", help="'' for none")
         add("--chips", metavar="AMOUNTS", help="the denominations, like '1000 100 25'; '' for the usual")
+        add(
+            "--scanner-codes",
+            type=argument_type(parse_scanner_codes),
+            metavar="CODE=CARD,…",
+            help="every code that a scanner types, like 0113=Kh; '' for none",
+        )
         add("--hold-variation", type=int, metavar="POINTS", help="beyond which a month needs explaining")
         add(
             "--mail-to",
@@ -118,6 +125,8 @@ class Command(PitbookCommand):
             house_settings.set_chip_denominations(house.parse_denominations(options["chips"]))
         if options["require_two_step"] is not None:
             house_settings.set_two_step_roles(options["require_two_step"])
+        if options["scanner_codes"] is not None:
+            house_settings.set_scanner_codes(options["scanner_codes"])
         self._set_reporting(options)
         if first_day:
             then = Days().calendar(first_day)
@@ -149,6 +158,7 @@ class Command(PitbookCommand):
             "Name": stored.name or "(none)",
             "Currency": stored.currency,
             "Chips": house.denominations_text(house.denominations_minor()),
+            "Scanner codes": scanner_codes_text(stored.scanner_codes) or "(none)",
             "Over/short tolerance": house.currency().grouped(stored.over_short_tolerance_minor),
             "Cash listed from": _threshold_text(stored.cash_listed_from_minor),
             "Cash flagged above": _threshold_text(stored.cash_flagged_above_minor),

@@ -14,9 +14,11 @@ from casino.core.house import currency
 from casino.pit import held_words
 from casino.pit.forms.base import Action
 from casino.pit.forms.fields import MomentField, MoneyField, ReasonField, WholeNumberField
+from casino.pit.tags import word
 from casino.staff.roles import May
 from tables.api import held_requests
 from tables.api.hands import HIGHEST_HAND_NUMBER
+from tables.baccarat import Winner
 from tables.models import Hand, HeldDecision, HeldEntry
 from tables.play import held_entries
 
@@ -65,11 +67,16 @@ class BookHeld(_Decision):
             self._add("seat", forms.CharField(label=_("Seat"), max_length=16), request.seat)
         if "shoe" in body:
             self._add("shoe", WholeNumberField(label=_("Shoe"), min_value=1, max_value=LARGEST_ID), body["shoe"])
-        if request.action == "hands":
+        if request.hand_for_bets():
+            self.fields["reason"].help_text += " " + str(_("Booking puts these bets on the hand that is in the books."))
+        elif request.action == "hands":
             self._add_number(values.get("shoe"), values.get("number"))
         for name in [name for name in _CARDS if name in body]:
             cards = " ".join(map(str, body[name])) if isinstance(body[name], list) else body[name]
             self._add(name, forms.CharField(label=_CARDS[name], required=False, max_length=200), cards)
+        if "winner" in values:
+            choices = [(winner.value, word(winner.value, "WAGERS")) for winner in Winner]
+            self._add("winner", forms.ChoiceField(label=_("Result"), choices=choices), values["winner"].value)
         if "amount" in values:
             self._add("amount", MoneyField(label=_("Amount")), values["amount"])
         if "paid_minor" in values:

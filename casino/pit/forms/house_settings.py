@@ -18,6 +18,7 @@ from casino.staff.models import User
 from casino.staff.roles import PEOPLE
 from ledger.journal import lock_house_book
 from tables.kinds import AccountKind
+from tables.scanner import parse_scanner_codes, scanner_codes_text
 
 CASH_THRESHOLDS = ("cash_listed_from_minor", "cash_flagged_above_minor")
 # The journal has rated tables' win under game win.
@@ -27,6 +28,7 @@ _CODE_FIELDS = {str(kind): f"code_for_{kind}" for kind in _JOURNALLED}
 HOUSE_FIELDSETS: Any = [
     (None, {"fields": ["name", "currency", "chips", "over_short_tolerance_minor", "seen"]}),
     (_("Nightly report"), {"fields": [*CASH_THRESHOLDS, "hold_variation_points", "recipients", "patron_recipients"]}),
+    (_("Card scanner"), {"fields": ["scanner"]}),
     (_("Signing in"), {"fields": ["two_steps"]}),
     (
         _("General-ledger codes"),
@@ -105,6 +107,14 @@ class HouseForm(EditForm, _CodesForm):  # type: ignore[misc]
         _("Mail patrons' data to"),
         _("Those of the addresses above whose mail may name patrons and have the cash list."),
     )
+    scanner = ParsedField(
+        parse_scanner_codes,
+        label=_("Scanner codes"),
+        required=False,
+        max_length=40_000,
+        widget=forms.Textarea({"class": "vLargeTextField", "rows": 4, "spellcheck": "false"}),
+        help_text=_("Each code that a barcode scanner types, with its card, like 0113=Kh 0201=As. Empty for none."),
+    )
     two_steps = forms.MultipleChoiceField(
         label=_("Require two-step sign-in of"),
         required=False,
@@ -135,6 +145,7 @@ class HouseForm(EditForm, _CodesForm):  # type: ignore[misc]
             "chips": denominations_text(now.chip_denominations_minor),
             "recipients": ", ".join(now.report_recipients),
             "patron_recipients": ", ".join(now.patron_data_recipients),
+            "scanner": scanner_codes_text(now.scanner_codes),
             "two_steps": now.two_step_roles,
         }
 
@@ -150,7 +161,9 @@ class HouseForm(EditForm, _CodesForm):  # type: ignore[misc]
         """Call the service of each setting that has changed, and no other, since each writes to the audit trail."""
         typed: dict[str, Any] = self.cleaned_data
         typed.update({name: typed[name] or [] for name in ("chips", "recipients", "patron_recipients")})
+        typed["scanner"] = typed["scanner"] or {}
         for names, change in (
+            (["scanner"], house_settings.set_scanner_codes),
             (["name"], house_settings.rename),
             (["chips"], house_settings.set_chip_denominations),
             (["over_short_tolerance_minor"], house_settings.set_tolerance),

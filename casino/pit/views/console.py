@@ -12,7 +12,7 @@ from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from casino.core.house import currency, denominations_minor
+from casino.core.house import currency, denominations_minor, house
 from casino.core.typed_numbers import amount_patterns
 from casino.pit import console_held
 from casino.pit.access import PageRequest, page
@@ -25,7 +25,8 @@ from tables.api.hands import Hand as HandAnswer
 from tables.api.tables import TableState, table_state
 from tables.custody import slips
 from tables.dealer_scope import sees_table
-from tables.models import Bet, Occupancy, Position, Slip, Table
+from tables.devices import has_device
+from tables.models import Bet, HandInProgress, Occupancy, Position, Slip, Table
 from tables.play import history
 from tables.rules import TableRules
 from tables.transaction import find_table
@@ -33,7 +34,11 @@ from tables.transaction import find_table
 _CHIP_BUTTONS = 6
 # How long a form waits for its answer, before it closes and leaves its entry in the outbox.
 FORM_WAIT_MS = 1200
+# How long a rated table's hand waits before it is sent, during which the dealer can take it back.
+TAKE_BACK_MS = 3000
 _MOST_WATCHED = 200
+# How many of each patron's latest bets the console takes their amounts from.
+_RECENT_BETS = 40
 
 
 @page(May.DEAL)
@@ -46,6 +51,10 @@ def choose_table(request: PageRequest) -> HttpResponse:
 def console(request: PageRequest, code: str) -> HttpResponse:
     """Show a table's console or, with `?format=json`, return the state that the page fetches every few seconds."""
     table = find_table(code)
+    if not table.is_baccarat:
+        errands = list(_errands(table, request.user, back=request.path))
+        context = {"table": table, "may_deal": _may_deal(request.user, table), "errands": errands}
+        return render(request, "pit/console_other_game.html", context)
     state = _state(request, table)
     if request.GET.get("format") == "json":
         return JsonResponse(state)
@@ -57,6 +66,7 @@ def console(request: PageRequest, code: str) -> HttpResponse:
         "amount_patterns": amount_patterns(currency()),
         "drawing": drawing_chart(),
         "form_wait_ms": FORM_WAIT_MS,
+        "take_back_ms": TAKE_BACK_MS,
         "state": state,
     }
     ranks = [(rank, "10" if rank == "T" else rank) for rank in baccarat.RANKS]
@@ -65,6 +75,10 @@ def console(request: PageRequest, code: str) -> HttpResponse:
 
 def _table_rules(table: Table) -> TableRules:
     return (table.shoe or table).rules.table_rules
+
+
+def _may_deal(user: User, table: Table) -> bool:
+    return table.is_open and (May.SUPERVISE_DEALERS.allows(user) or table.dealer_id == user.pk)
 
 
 def _state(request: PageRequest, table: Table) -> dict[str, Any]:
@@ -76,7 +90,11 @@ def _state(request: PageRequest, table: Table) -> dict[str, Any]:
         "now": int(timezone.now().timestamp() * 1000),
         "csrf": get_token(request),
         "user": {"id": user.pk, "name": str(user), "may_override": May.OVERRIDE_RULES.allows(user)},
-        "may_deal": table.is_open and (May.SUPERVISE_DEALERS.allows(user) or table.dealer_id == user.pk),
+        "may_deal": _may_deal(user, table),
+        "has_device": has_device(table),
+        "in_progress": _in_progress(table) if seen else None,
+        "recent_stakes": _recent_stakes(visits),
+        "scanner_codes": house().scanner_codes,
         "table": TableState(table_state(table, user)).data,
         "seats_hidden": table.is_open and not seen,
         "terms": rules_chart(table_rules),
@@ -110,6 +128,21 @@ def _visits(table: Table) -> list[list[int]]:
     for origin, position in Position.objects.filter(origin__in=holders).order_by("pk").values_list("origin", "pk"):
         visits[origin].append(position)
     return list(visits.values())
+
+
+def _recent_stakes(visits: list[list[int]]) -> dict[int, list[tuple[str, int]]]:
+    """Return the wager and stake of each patron's latest bets, newest first, by their present position."""
+    standing = Bet.objects.filter(hand__void__hand=None).order_by("-pk").values_list("wager", "stake_minor")
+    return {positions[-1]: list(standing.filter(position__in=positions)[:_RECENT_BETS]) for positions in visits}
+
+
+def _in_progress(table: Table) -> dict[str, Any] | None:
+    """Return the locked bets and the cards so far, if a hand is being entered in steps."""
+    hand = HandInProgress.objects.filter(table=table).first()
+    if hand is None:
+        return None
+    bets = [{"position": position, "on": on, "amount": currency().text(stake)} for position, on, stake in hand.bets]
+    return {"bets": bets, "cards": hand.cards.split()}
 
 
 def _last_hand(table: Table, wanted: Q) -> dict[str, Any] | None:

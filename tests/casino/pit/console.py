@@ -132,3 +132,23 @@ class Console:
         self.press("End shoe")
         self.submit({f"Paid by Seat {seat}": amount for seat, amount in (paid or {}).items()})
         expect(self.button("Start shoe")).to_be_visible()
+
+    def spot(self, seat, on):
+        self.press(f"Seat {seat}, {on.title()} spot")
+
+    def result(self, winner):
+        """Tap a rated table's result, as a press of its own: a key ends any double tap."""
+        self.page.keyboard.press("Escape")
+        self.hit(self.page.locator(f'#results [data-value="{winner}"]'))
+
+    def scan(self, *keys):
+        """Send keys with no time between them, as a scanner does. Real key presses would lag on a busy machine."""
+        acted = self.page.evaluate(_SCAN, [each for key in keys for each in ([key] if key in _ENDINGS else key)])
+        assert acted == [], "The browser would have acted on these keys."
+
+
+_ENDINGS = ("Enter", "Tab")
+_SCAN = """(keys) => keys
+    .map((key) => new KeyboardEvent("keydown", { key, bubbles: true, cancelable: true }))
+    .filter((event) => document.activeElement.dispatchEvent(event))
+    .map((event) => event.key)"""

@@ -11,7 +11,9 @@ import { newKey, post, succeeded } from "./api.js";
 import { abandonTyping, betActions, finishTyping } from "./bet_actions.js";
 import { openForm, setup } from "./dom.js";
 import { askAboutDigits, handActions } from "./hand_actions.js";
+import { lockActions } from "./lock_actions.js";
 import * as outbox from "./outbox.js";
+import { ratedActions } from "./rated_actions.js";
 import { seatActions } from "./seat_actions.js";
 import { session, showMessages } from "./session.js";
 import { shoeActions } from "./shoe_actions.js";
@@ -47,7 +49,15 @@ const noticeActions = {
   },
 };
 
-const actions = { ...betActions, ...handActions, ...seatActions, ...shoeActions, ...noticeActions };
+const actions = {
+  ...betActions,
+  ...handActions,
+  ...lockActions,
+  ...ratedActions,
+  ...seatActions,
+  ...shoeActions,
+  ...noticeActions,
+};
 
 export const isShown = (name, state) => !actions[name].shown || Boolean(actions[name].shown(state));
 

@@ -4,8 +4,9 @@ import { byId } from "./dom.js";
 import { betOf, changeDraft, setStake, stakeOf } from "./draft.js";
 import { parseTyped } from "./money.js";
 import { seatedAt } from "./positions.js";
+import { MAIN_WAGERS } from "./rules.js";
 import { updateSession } from "./session.js";
-import { aPatron, aShoeOrHand, choose, need } from "./state.js";
+import { aPatron, aShoeOrHand, betsOpen, choose, need, notRated } from "./state.js";
 import { _, Mistake } from "./words.js";
 
 const field = byId("stake");
@@ -52,7 +53,29 @@ function repeatable(table) {
 
 const hasABet = ({ draft, seated }) => isTyping() || draft.bets.some((bet) => bet.position === seated?.position);
 
-export const canBet = ({ table, draft, seated }) => seated && (table.shoe || draft.place);
+export const takesBets = ({ table, draft, rated }) => (table.shoe || draft.place) && !draft.locked && !rated;
+
+export const canBet = (state) => state.seated && takesBets(state);
+
+// Returns the different amounts that a patron has lately bet on a wager, newest first. Banker and Player share theirs.
+export function recentStakes({ stakes = [] }, wager) {
+  const alike = MAIN_WAGERS.includes(wager) ? MAIN_WAGERS : [wager];
+  return [...new Set(stakes.filter(([on]) => alike.includes(on)).map(([, amount]) => amount))];
+}
+
+// Puts up the patron's last amount, moves their bet across from the other side, or takes this one down.
+function tapSpot({ table }, spot) {
+  const [position, wager] = spot.split(" ");
+  const [seated, other] = [seatedAt(table, Number(position)), MAIN_WAGERS.find((each) => each !== wager)];
+  if (!seated) return;
+  const [isUp, across] = [stakeOf(seated, wager) > 0, stakeOf(seated, other)];
+  const amount = isUp ? 0 : across || recentStakes(seated, wager)[0];
+  if (!isUp) setStake(seated, other, 0);
+  setStake(seated, wager, amount);
+  choose({ position: seated.position, wager, awaitsAmount: amount === undefined });
+}
+
+const toBet = [notRated, aPatron, aShoeOrHand, betsOpen];
 
 export const betActions = {
   choosePatron: {
@@ -67,28 +90,36 @@ export const betActions = {
       choose({ position, awaitsAmount: true });
     },
   },
+  tapSpot: { asksAboutDigits: true, needs: [notRated, aShoeOrHand, betsOpen], run: tapSpot },
+  setAmount: {
+    asksAboutDigits: true,
+    needs: toBet,
+    run: ({ seated, wager }, amount) => setStake(seated, wager.name, Number(amount)),
+    dropsTyping: true,
+  },
   chooseWager: {
     asksAboutDigits: true,
-    needs: [aPatron, aShoeOrHand],
+    needs: toBet,
     run: (_state, wager) => choose({ wager, awaitsAmount: true }),
   },
   addChip: {
     asksAboutDigits: true,
-    needs: [aPatron, aShoeOrHand],
+    needs: toBet,
     run: ({ seated, wager }, chip) => setStake(seated, wager.name, stakeOf(seated, wager.name) + Number(chip)),
   },
   clearSeat: {
-    needs: [need(hasABet, _("No bets are entered."))],
+    needs: [betsOpen, need(hasABet, _("No bets are entered."))],
     run: ({ draft, seated }) => changeDraft({ bets: draft.bets.filter((bet) => bet.position !== seated?.position) }),
     dropsTyping: true,
   },
   clearBets: {
-    needs: [need(({ draft }) => draft.bets.length, _("No bets are entered."))],
+    needs: [betsOpen, need(({ draft }) => draft.bets.length, _("No bets are entered."))],
     run: () => changeDraft({ bets: [] }),
     dropsTyping: true,
   },
   sameBets: {
     asksAboutDigits: true,
+    shown: ({ table, rated }) => !rated && !table.inProgress,
     needs: [need(({ table }) => repeatable(table).length, _("Nobody here has a bet to repeat."))],
     // Whoever has a new bet up already keeps it.
     run({ table, draft: { bets } }) {

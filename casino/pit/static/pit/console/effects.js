@@ -2,14 +2,14 @@
 
 import { fromApi } from "./money.js";
 import { seatedAt } from "./positions.js";
-import { endingOf, settle } from "./rules.js";
+import { endingOf, sameCards, settle } from "./rules.js";
 import { Mistake } from "./words.js";
 
 const minor = (text) => (text == null ? null : fromApi(text));
 
 function routeOf(path) {
   const parts = path.split("/");
-  return { action: parts.at(-1), seat: parts.length === 3 ? decodeURIComponent(parts[1]) : null };
+  return { action: path === "deal/start" ? "lock" : parts.at(-1), seat: parts.length === 3 ? decodeURIComponent(parts[1]) : null };
 }
 
 // Returns the seat that a seating or a move takes, if any.
@@ -30,6 +30,8 @@ export function applyRequest(table, { path, body, provisional }) {
 
 const EFFECTS = {
   hands: applyHand,
+  lock: applyLock,
+  misdeal: (table, body) => isUnderWay(table, body) && (table.inProgress = null),
   sit(table, { patron = null, behind = false, buy_in, chips_in }, { seat, provisional }) {
     const chips = buy_in ? minor(buy_in) + minor(chips_in) : minor(chips_in);
     if (!provisional || isTaken(table, seat, behind)) return;
@@ -105,27 +107,54 @@ function setLastHand(shoe, number) {
 }
 
 // Returns a hand's request with its bets settled, or unsettled if these rules cannot settle them.
-function handOf({ shoe, number, player_cards: player, banker_cards: banker, bets }, tableRules) {
+function handOf({ shoe, number, winner, player_cards: player = [], banker_cards: banker = [], bets = [] }, tableRules) {
+  const hand = { shoe, number, player, banker, winner: winner ?? endingOf({ player, banker }).winner };
   const stakes = bets.map((bet) => ({ ...bet, amount: minor(bet.amount), payout: 0, commission: 0 }));
+  if (!player.length) return { ...hand, bets: stakes };
   try {
-    return { shoe, number, player, banker, bets: settle({ player, banker }, stakes, tableRules) };
+    return { ...hand, bets: settle({ player, banker }, stakes, tableRules) };
   } catch (error) {
     if (!(error instanceof Mistake)) throw error;
-    return { shoe, number, player, banker, bets: stakes };
+    return { ...hand, bets: stakes };
+  }
+}
+
+function moveChips(table, hand) {
+  for (const bet of hand.bets) {
+    const seated = seatedAt(table, bet.position);
+    if (!seated) continue;
+    seated.stakes = [[bet.on, bet.amount], ...(seated.stakes ?? [])];
+    gain(seated, bet.result === "lose" ? -bet.amount : bet.payout);
+    if (!table.tableRules.commission_from_payout) charge(seated, bet.commission);
+  }
+}
+
+const isLastHand = ({ lastHand }, { shoe, number }) => lastHand?.shoe === shoe && lastHand.number === number;
+
+// Bets that missed their hand are settled on its cards, so that the dealer sees what to pay.
+function applyLock(table, body) {
+  const { lastHand: last, shoe } = table;
+  if (isUnderWay(table, body) && body.number === shoe.next_hand) {
+    const bets = body.bets.map((bet) => ({ ...bet, amount: minor(bet.amount) }));
+    table.inProgress = { bets, cards: table.inProgress?.cards ?? [] };
+  } else if (isLastHand(table, body) && !last.bets.length) {
+    const cards = { winner: last.winner, player_cards: last.player, banker_cards: last.banker };
+    table.lastHand = table.lastBets = handOf({ ...body, ...cards }, table.tableRules);
+    moveChips(table, table.lastHand);
   }
 }
 
 function applyHand(table, body) {
   const hand = handOf(body, table.tableRules);
-  for (const bet of hand.bets) {
-    const seated = seatedAt(table, bet.position);
-    if (!seated) continue;
-    gain(seated, bet.result === "lose" ? -bet.amount : bet.payout);
-    if (!table.tableRules.commission_from_payout) charge(seated, bet.commission);
+  // The device has sent this hand too, so only bets that it lacks are new.
+  if (table.hasDevice && isLastHand(table, hand) && sameCards(hand, table.lastHand)) {
+    return applyLock(table, { bets: [], ...body });
   }
-  if (endingOf(hand).winner === "player") passShoe(table, 1);
+  moveChips(table, hand);
+  if (hand.winner === "player") passShoe(table, 1);
   const { shoe } = table;
   if (!shoe || shoe.number !== hand.shoe || !hand.number) return;
+  if (hand.number >= shoe.next_hand) table.inProgress = null;
   shoe.next_hand = Math.max(shoe.next_hand, hand.number + 1);
   setLastHand(shoe, body.cut_card ? hand.number + 1 : null);
   if (hand.number > (table.lastHand?.number ?? 0)) Object.assign(table, { lastHand: hand, warnings: [] });

@@ -1,38 +1,76 @@
 // The actions that key a hand's cards and put the finished hand in the outbox.
 
-import { byId, openForm } from "./dom.js";
-import { changeDraft, clearDraft, currentDraft, setCards } from "./draft.js";
-import { fromApi, toApi } from "./money.js";
+import { byId, openForm, setup } from "./dom.js";
+import { betsForApi, changeDraft, clearDraft, currentDraft, setCards } from "./draft.js";
+import { fromApi } from "./money.js";
 import * as outbox from "./outbox.js";
+import { sameCards } from "./rules.js";
 import { now, session, showMessages } from "./session.js";
-import { aShoe, aShoeOrHand, choose, need } from "./state.js";
-import { sync } from "./sync.js";
+import { aShoe, aShoeOrHand, canLock, choose, currentState, need } from "./state.js";
+import { enqueue, sync } from "./sync.js";
 import { currentTable } from "./table.js";
 import { _ } from "./words.js";
 
-// `reason` is a pit boss's override. `keptFor` is the broken rule for which a dealer keeps it for the pit boss.
-function record({ table, draft, sides }, { reason, keptFor } = {}) {
-  const { key, shoe, number } = draft.place;
-  // Another tab may have recorded it while a form was open here.
-  if (currentDraft().place?.key !== key) return;
-  const body = {
-    shoe,
-    number,
-    dealt_at: now(),
-    override_reason: reason,
-    player_cards: sides.player,
-    banker_cards: sides.banker,
-    cut_card: draft.cutCard && (table.shoe?.number !== shoe || table.shoe.hands_left === null),
-    bets: draft.bets.map(({ seat, position, on, amount }) => ({ seat, position, on, amount: toApi(amount) })),
-  };
+// Calls `act` at once or, if a rule is broken, after a form. It gets a pit boss's `reason` for the override, or
+// `keptFor`, the broken rule for which a dealer keeps the entry for the pit boss.
+export function withinRules({ breaches, pastLastHand }, act) {
+  const causes = breaches.map((breach) => breach.message);
+  if (pastLastHand) causes.push(_("The last hand has been dealt. End the shoe."));
+  const lead = causes.join(" ");
+  if (!lead) act({});
+  else if (!session.user.may_override) openForm("hold", { lead }, () => act({ keptFor: lead }));
+  else openForm("override", { lead }, ({ reason }) => act({ reason: reason.value }));
+}
+
+// Puts a hand in the outbox. `play` is its cards and bets, or only its winner.
+export function recordHand({ table, draft, rated }, { key, shoe, number }, play, { reason, keptFor }) {
+  const cut_card = draft.cutCard && (table.shoe?.number !== shoe || table.shoe.hands_left === null);
+  const body = { shoe, number, dealt_at: now(), override_reason: reason, cut_card, ...play };
   const refusal = keptFor && { cause: "kept", detail: keptFor };
-  outbox.add({ key, path: "hands", body, refusal, label: _("hand %(number)s of shoe %(shoe)s", { shoe, number }) });
+  const label = _("hand %(number)s of shoe %(shoe)s", { shoe, number });
+  // No press confirms a rated table's hand, so it waits a little, with what is needed to take it back.
+  const recall = rated && { sendAfter: Date.now() + setup.take_back_ms, draft };
+  outbox.add({ key, path: "hands", body, refusal, label, ...recall });
   clearDraft();
   showMessages();
   sync();
+  if (rated) setTimeout(sync, setup.take_back_ms + 20);
 }
 
-const aCardOut = need(({ draft }) => draft.cards.length, _("No card has been keyed."));
+function record(state) {
+  const { table, draft, sides } = state;
+  const play = { player_cards: sides.player, banker_cards: sides.banker, bets: betsForApi(draft) };
+  // Cards that the device has just sent are that hand, and not one more.
+  const isCopy = table.hasDevice && table.lastHand && !draft.locked && sameCards(sides, table.lastHand);
+  const place = isCopy ? { ...draft.place, number: table.lastHand.number } : draft.place;
+  if (isCopy && !draft.bets.length) {
+    setCards([]);
+    showMessages(_("The device has already recorded hand %(number)s with these cards.", place));
+    return;
+  }
+  withinRules({ ...state, pastLastHand: state.pastLastHand && !isCopy }, (how) => {
+    // Another tab may have recorded it while a form was open here.
+    if (currentDraft().place?.key === place.key) recordHand(state, place, play, how);
+  });
+}
+
+// At a rated table, the last card records the hand.
+function deal(cards, how) {
+  setCards(cards, how);
+  const state = currentState();
+  if (state.rated && !state.sides.next && !possibleAmount()) record(state);
+}
+
+// Returns the cards that can be changed: the draft's, or those of a hand that has only just been recorded.
+const cardsOut = ({ draft }) => (draft.cards.length ? draft.cards : outbox.recallable()?.draft.cards);
+
+// Brings back the hand that has only just been recorded, if no other has been begun.
+function reopen() {
+  const entry = !currentDraft().cards.length && outbox.recallable();
+  if (!entry) return;
+  outbox.remove(entry.key);
+  changeDraft(entry.draft);
+}
 
 const roomForACard = [aShoeOrHand, need(({ sides }) => sides.next, _("The hand has all its cards."))];
 
@@ -40,38 +78,46 @@ export const handActions = {
   addCard: {
     needs: roomForACard,
     asksAboutDigits: true,
-    run: ({ draft }, card) => setCards([...draft.cards, card], { onlyDigits: false }),
+    run: ({ draft }, card) => deal([...draft.cards, card], { onlyDigits: false }),
   },
   typeCard: {
     needs: roomForACard,
     run({ draft }, key) {
       const onlyDigits = /\d/.test(key) && (draft.onlyDigits || !draft.cards.length);
-      setCards([...draft.cards, key === "1" ? "A" : key], { onlyDigits });
+      deal([...draft.cards, key === "1" ? "A" : key], { onlyDigits });
     },
   },
   // The 0 of a typed 10, whose 1 has dealt an ace.
   makeTen: {
-    needs: [need(({ draft }) => draft.cards.at(-1) === "A", _("No card has been keyed."))],
-    run: ({ draft }) => setCards([...draft.cards.slice(0, -1), "T"]),
+    needs: [need((state) => cardsOut(state)?.at(-1) === "A", _("No card has been keyed."))],
+    run() {
+      reopen();
+      deal([...currentDraft().cards.slice(0, -1), "T"]);
+    },
   },
-  takeBack: { needs: [aCardOut], run: ({ draft }) => setCards(draft.cards.slice(0, -1)) },
+  takeBack: {
+    needs: [need(cardsOut, _("No card has been keyed."))],
+    run() {
+      reopen();
+      setCards(currentDraft().cards.slice(0, -1));
+    },
+  },
   toggleCutCard: {
     needs: [aShoe, need(({ table }) => table.shoe?.hands_left === null, _("The cut card has already shown."))],
-    run: ({ table, draft }) => changeDraft({ cutCardIn: draft.cutCard ? null : table.shoe.number }),
+    run({ table, draft }) {
+      if (draft.locked && !draft.place) {
+        enqueue({ path: "shoe/cut-card", body: { shoe: table.shoe.number }, label: _("cut card") });
+        sync();
+      } else changeDraft({ cutCardIn: draft.cutCard ? null : table.shoe.number });
+    },
   },
   record: {
+    shown: (state) => (state.rated ? !state.sides.next : !canLock(state)),
     needs: [
       need(({ sides }) => !sides.next, _("The hand needs more cards.")),
       need(({ settled }) => settled, _("A bet cannot be settled on these cards.")),
     ],
-    run(state) {
-      const causes = state.breaches.map((breach) => breach.message);
-      if (state.pastLastHand) causes.push(_("The last hand has been dealt. End the shoe."));
-      const lead = causes.join(" ");
-      if (!lead) record(state);
-      else if (!session.user.may_override) openForm("hold", { lead }, () => record(state, { keptFor: lead }));
-      else openForm("override", { lead }, ({ reason }) => record(state, { reason: reason.value }));
-    },
+    run: record,
   },
 };
 

@@ -5,8 +5,10 @@ import { runAction } from "./actions.js";
 import { abandonTyping, beginTyping, finishTyping } from "./bet_actions.js";
 import { aDialogIsBusy, aDialogIsOpen, byId } from "./dom.js";
 import { askAboutDigits } from "./hand_actions.js";
+import { face } from "./rules.js";
+import { insertText, latinKey, listenForScans } from "./scanner.js";
 import { session, showMessages, updateSession } from "./session.js";
-import { awaitsAmount, choose, currentState } from "./state.js";
+import { awaitsAmount, canLock, choose, currentState } from "./state.js";
 import { _ } from "./words.js";
 
 const STEPS = { ArrowLeft: -1, ArrowUp: -1, ArrowRight: 1, ArrowDown: 1 };
@@ -26,9 +28,6 @@ let inAmount = false;
 const report = (text, ignoring) => updateSession({ keyMistake: text && { text, ignoring } });
 
 const ignoreKeys = (why) => report(_("%(why)s Keys are ignored until Enter or Esc.", { why }), true);
-
-// On a keyboard with another alphabet, a letter goes by where it sits.
-const latinKey = ({ key, code }) => (/^[^\0-\x7f]$/.test(key) && /^Key[A-Z]$/.test(code) ? code.at(-1) : key);
 
 // This function and the next two return why the key could not act, if it could not.
 function pressButtonFor(key) {
@@ -53,7 +52,7 @@ function type(key, followsOne) {
 }
 
 function command(key) {
-  if (key === "Enter") return runAction("enter");
+  if (key === "Enter") return runAction(canLock(currentState()) ? "lockBets" : "enter");
   return key === "Backspace" ? runAction("takeBack") : runAction("step", STEPS[key]);
 }
 
@@ -118,7 +117,33 @@ function onKey(event) {
   else if (obstacle || session.keyMistake) report(obstacle, false);
 }
 
+const unknownCode = (code) => _("“%(code)s” is not one of the casino's card codes. Scan or tap the card.", { code });
+
+// In a form, a card goes only into a field for cards. Other fast typing, such as a swiped patron's card, is text.
+function onScanInForm(text, card) {
+  const field = document.activeElement;
+  const fits = field.matches(card ? "[data-takes=cards]" : "[data-takes=text]");
+  if (fits) insertText(field, card ? ` ${face(card)} ` : text);
+  const alert = document.querySelector("dialog[open] [role=alert]");
+  const textContent = card ? _("A card was scanned, and this is not a field for cards.") : unknownCode(text);
+  if (alert) Object.assign(alert, { textContent, hidden: fits });
+  return fits;
+}
+
+function onScan(text, card) {
+  afterOne = false;
+  if (aDialogIsOpen()) return onScanInForm(text, card);
+  const obstacle = card ? runAction("addCard", card) : unknownCode(text);
+  if (obstacle) showMessages(obstacle);
+  else {
+    inAmount = false;
+    resetFocus();
+  }
+  return Boolean(card);
+}
+
 function listenForKeys() {
+  listenForScans(onScan);
   document.addEventListener("keydown", onKey);
   document.addEventListener("pointerdown", () => ([afterOne, inAmount] = [false, false]), true);
   // Removing the notice at pointerdown would move the page under the finger.

@@ -13,6 +13,13 @@ export const entries = () => storage.readAll(FOLDER).sort((a, b) => a.order - b.
 
 export const isDiscarded = (entry) => entry.refusal?.cause === "discarded";
 
+// Returns the newest entry if it is a rated table's hand that still waits, so that it can be taken back.
+export function recallable() {
+  const entry = entries().at(-1);
+  const left = entry?.sendAfter - Date.now();
+  return left > 0 && left <= setup.take_back_ms && !entry.sentBy ? entry : null;
+}
+
 export const find = (key) => storage.read(FOLDER + key);
 
 export const remove = (key) => storage.remove(FOLDER + key);

@@ -30,6 +30,11 @@ export function progress(cards) {
   return { ...sides, next: nextSide(sides.player, sides.banker) };
 }
 
+const valuesOf = ({ player, banker }) => [player, banker].map((cards) => cards.map(valueOf)).join(" ");
+
+// Suits and the ranks of tens may be missing from either hand, so only the values are compared.
+export const sameCards = (one, other) => one.player.length > 0 && valuesOf(one) === valuesOf(other);
+
 const isPair = ([first, second]) => (first === "0" || second === "0" ? null : Number(first?.[0] === second?.[0]));
 
 // Returns the facts that wagers depend on, named as in tables.baccarat.Ending.
@@ -45,6 +50,8 @@ export function endingOf({ player, banker }) {
     banker_pair: isPair(banker),
   };
 }
+
+export const MAIN_WAGERS = ["banker", "player"];
 
 export const wagerNamed = (tableRules, name) => tableRules.wagers.find((wager) => wager.name === name);
 

@@ -21,7 +21,7 @@ function optionalAmount(field) {
   return minor === null ? undefined : toApi(minor);
 }
 
-function requiredAmount(field, { least }) {
+export function requiredAmount(field, { least }) {
   const minor = parseTyped(field.value);
   if (minor !== null && minor >= least) return minor;
   throw notAnAmount(field.value, "100");
@@ -43,7 +43,7 @@ function whatIsOwed(seated) {
 }
 
 function requireNoLiveBet({ draft, seated }) {
-  if (draft.cards.length && draft.bets.some((bet) => bet.position === seated.position)) {
+  if ((draft.cards.length || draft.locked) && draft.bets.some((bet) => bet.position === seated.position)) {
     throw new Mistake(
       _("%(who)s has a bet on this hand. Finish the hand or clear the bet first.", { who: who(seated) }),
     );
@@ -120,8 +120,12 @@ async function leave(seated, fields) {
   if (unpaid) showMessages(_("%(who)s left %(amount)s unpaid.", { who: named(seated), amount: grouped(unpaid) }));
 }
 
+// Patrons who were seated before the table became rated can still pay and leave.
+const hasSeats = ({ table, rated }) => !rated || table.seatedPatrons.length;
+
 export const seatActions = {
   sit: {
+    shown: ({ rated }) => !rated,
     run({ table }, label) {
       requireConnection();
       const seat = label ?? freeSeat(table);
@@ -129,10 +133,12 @@ export const seatActions = {
     },
   },
   buyIn: {
+    shown: ({ rated }) => !rated,
     needs: [aPatron],
     run: ({ seated }) => openForm("buy-in", { lead: named(seated) }, ({ amount }) => buyIn(seated, amount)),
   },
   payCommission: {
+    shown: hasSeats,
     needs: [aPatron, need(({ seated }) => seated?.owed, _("This patron owes no commission."))],
     run({ seated }) {
       const form = { lead: whatIsOwed(seated), values: { amount: toApi(seated.owed) } };
@@ -140,6 +146,7 @@ export const seatActions = {
     },
   },
   move: {
+    shown: ({ rated }) => !rated,
     needs: [aPatron],
     run(state) {
       requireNoLiveBet(state);
@@ -150,6 +157,7 @@ export const seatActions = {
     },
   },
   leave: {
+    shown: hasSeats,
     needs: [aPatron],
     run(state) {
       requireNoLiveBet(state);

@@ -7,7 +7,7 @@ import { realPosition } from "./positions.js";
 import { face } from "./rules.js";
 import { commissionPaid } from "./seat_actions.js";
 import { showMessages } from "./session.js";
-import { aShoe, need, noCardsOut } from "./state.js";
+import { aShoe, betsOpen, need, noCardsOut } from "./state.js";
 import { enqueue, perform, requireConnection, sync } from "./sync.js";
 import { currentTable } from "./table.js";
 import { _, Mistake, who } from "./words.js";
@@ -36,11 +36,13 @@ function startShoe({ table: { tableRules } }) {
 
 function misdeal(state) {
   const { draft } = state;
-  openForm("misdeal", { values: { cards: draft.cards.map(face).join(" ") } }, async (fields) => {
+  // The server adds the cards that a device has sent.
+  const keyed = draft.cards.slice(state.table.inProgress?.cards.length ?? 0);
+  openForm("misdeal", { values: { cards: keyed.map(face).join(" ") } }, async (fields) => {
     const body = { reason: fields.reason.value, ...cardsOut(state, fields) };
     const sent = perform({ path: "shoe/misdeal", body, label: _("misdeal") });
     // The cards leave the keypad as they enter the outbox, or a reload in between would leave them in both.
-    changeDraft({ cards: [], place: null });
+    changeDraft({ cards: [], place: null, bets: draft.bets });
     try {
       await sent;
     } catch (refusal) {
@@ -114,7 +116,7 @@ function endShoe({ table }) {
     const ended = await send();
     clearDraft();
     const added = (rows) => grouped(sum(rows.map((row) => fromApi(row.amount))));
-    if (ended?.collected)
+    if (ended?.collected && (debtors.length || !table.rated))
       showMessages(
         _("The shoe has ended. Collected %(paid)s; left owing %(unpaid)s.", {
           paid: added(ended.collected),
@@ -143,7 +145,7 @@ export const shoeActions = {
     needs: [need(({ table }) => !table.shoe, _("A shoe is under way."))],
     run: startShoe,
   },
-  endShoe: { shown: ({ table }) => table.shoe, needs: [aShoe, noCardsOut], run: endShoe },
+  endShoe: { shown: ({ table }) => table.shoe, needs: [aShoe, noCardsOut, betsOpen], run: endShoe },
   misdeal: { needs: [aShoe], run: misdeal },
   burn: {
     needs: [aShoe],
@@ -155,8 +157,8 @@ export const shoeActions = {
     },
   },
   passShoe: {
-    shown: ({ table }) => table.kind === "full",
-    needs: [aShoe, noCardsOut, need(({ table }) => table.holder !== null, _("Nobody is seated."))],
+    shown: ({ table, rated }) => table.kind === "full" && !rated,
+    needs: [aShoe, noCardsOut, betsOpen, need(({ table }) => table.holder !== null, _("Nobody is seated."))],
     run() {
       enqueue({ path: "shoe/pass", body: {}, label: _("passing the shoe") });
       sync();

@@ -1,6 +1,6 @@
 // The console's present state, including the chosen patron and wager, and the conditions that actions put on it.
 
-import { currentDraft } from "./draft.js";
+import { currentDraft, missedHand } from "./draft.js";
 import { seatedAt } from "./positions.js";
 import { breaches, progress, settle, wagerNamed } from "./rules.js";
 import { announceChange } from "./storage.js";
@@ -31,10 +31,13 @@ export function currentState() {
   const sides = progress(draft.cards);
   const state = { table, draft, sides, seated: chosenPatron(table), wager: chosenWager(table) };
   state.awaitsAmount = awaitsAmount();
-  state.breaches = breaches(draft.bets, table.tableRules);
+  // Bets that were up when the table became rated stay in sight until they are cleared or recorded.
+  state.rated = Boolean(table.rated) && !draft.bets.length;
+  state.missedHand = missedHand(table, draft);
+  state.breaches = draft.locked ? [] : breaches(draft.bets, table.tableRules);
   state.pastLastHand = table.shoe?.hands_left === 0;
   // The last hand stays on show until the next one begins.
-  state.previous = draft.cards.length || draft.bets.length ? null : table.lastHand;
+  state.previous = draft.cards.length || draft.bets.length || table.inProgress ? null : table.lastHand;
   try {
     if (!sides.next) state.settled = settle(sides, draft.bets, table.tableRules);
   } catch (error) {
@@ -43,6 +46,8 @@ export function currentState() {
   }
   return state;
 }
+
+export const canLock = ({ table, draft, rated }) => table.hasDevice && !rated && !draft.cards.length && !draft.locked;
 
 // Makes a condition for an action. It returns nothing if it is met, and otherwise the sentence that says why not.
 export const need = (test, otherwise) => (state) => (test(state) ? null : otherwise);
@@ -55,3 +60,7 @@ export const aShoe = need(({ table }) => table.shoe, _("Start a shoe first."));
 export const aShoeOrHand = need(({ table, draft }) => table.shoe || draft.place, _("Start a shoe first."));
 
 export const noCardsOut = need(({ draft }) => !draft.cards.length, _("Finish the hand first."));
+
+export const betsOpen = need(({ draft }) => !draft.locked, _("The bets are locked."));
+
+export const notRated = need(({ rated }) => !rated, _("This table is rated, so it takes no bets or seats."));

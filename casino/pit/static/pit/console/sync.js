@@ -10,6 +10,8 @@ import { adoptDecisions, adoptTable, currentTable, edition, markDelivered, watch
 import { _, Mistake } from "./words.js";
 
 const PAUSE_MS = 3000;
+// The dealer is waiting to see the hand that a device sends.
+const PAUSE_WITH_DEVICE_MS = 1000;
 // Refusals that may be due only to the books lacking an entry which is held.
 const MAY_FOLLOW_FROM_HELD = [
   ...["commission_out_of_range", "commission_changed", "nothing_owed"],
@@ -48,6 +50,7 @@ async function sendAndFetch() {
   const before = session.link === "up" ? "up" : await fetchTable();
   if (before !== "up") return before;
   for (let entry; (entry = outbox.entries()[0]);) {
+    if (entry.key === outbox.recallable()?.key) break;
     const { link, stuck, answer, refusal } = await deliver(entry);
     if (refusal) onRefusal(entry, refusal);
     else if (awaited.has(entry.key)) awaited.set(entry.key, { answer });
@@ -63,7 +66,7 @@ async function round() {
     updateSession({ link: await sendAndFetch() });
   } finally {
     overdue = false;
-    timer = setTimeout(sync, PAUSE_MS);
+    timer = setTimeout(sync, currentTable().hasDevice ? PAUSE_WITH_DEVICE_MS : PAUSE_MS);
   }
 }
 
@@ -78,9 +81,9 @@ export function requireConnection() {
 }
 
 // Puts an action in the outbox, with its time. `takesSeat` gives it a provisional position.
-export function enqueue({ path, body, label, takesSeat }) {
+export function enqueue({ path, body, label, takesSeat, refusal }) {
   const key = newKey();
-  const entry = { key, path, body: { ...body, occurred_at: now() }, label };
+  const entry = { key, path, body: { ...body, occurred_at: now() }, label, refusal };
   if (takesSeat) entry.provisional = provisionalFor(key);
   outbox.add(entry);
   return entry;

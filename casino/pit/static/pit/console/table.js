@@ -38,7 +38,11 @@ export function adoptTable(state, editionWhenAsked = edition()) {
     shoe: table.shoe && { ...table.shoe, last_hand: state.shoes_last_hand },
     nextShoe: state.next_shoe,
     holder: null,
-    seatedPatrons: table.seats.map((seat) => readSeated(seat, state.earlier_positions[seat.position] ?? [])),
+    seatedPatrons: table.seats.map((seat) => readSeated(seat, state)),
+    rated: table.tracking === "ratings",
+    hasDevice: state.has_device,
+    inProgress: state.in_progress && { ...state.in_progress, bets: state.in_progress.bets.map(readBet) },
+    scannerCodes: state.scanner_codes,
     seatsHidden: state.seats_hidden,
     lastHand: last_hand && readHand(last_hand),
     lastBets: last_bets && readHand(last_bets),
@@ -65,10 +69,11 @@ export function markDelivered(entry, { happened = true, warnings, held } = {}) {
   outbox.remove(entry.key);
 }
 
-const readSeated = ({ seat, position, behind, patron, chips, commission_owed, refund_owed }, positions) => ({
+const readSeated = ({ seat, position, behind, patron, chips, commission_owed, refund_owed }, state) => ({
   seat: String(seat),
   position,
-  positions,
+  positions: state.earlier_positions[position] ?? [],
+  stakes: state.recent_stakes?.[position] ?? [],
   behind,
   patron,
   chips: fromApi(chips),
@@ -76,14 +81,16 @@ const readSeated = ({ seat, position, behind, patron, chips, commission_owed, re
   refund: fromApi(refund_owed),
 });
 
+const readBet = (bet) => ({ ...bet, amount: fromApi(bet.amount) });
+
 const readHand = (hand) => ({
   shoe: hand.shoe,
   number: hand.number,
+  winner: hand.winner,
   player: hand.player_cards,
   banker: hand.banker_cards,
   bets: hand.bets.map((bet) => ({
-    ...bet,
-    amount: fromApi(bet.amount),
+    ...readBet(bet),
     payout: fromApi(bet.payout),
     commission: fromApi(bet.commission),
   })),

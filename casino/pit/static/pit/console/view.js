@@ -1,12 +1,12 @@
 // Drawing the console from its state: the seats and bets, the hand, and the notices.
 
-import { canBet, isTyping } from "./bet_actions.js";
+import { canBet, isTyping, recentStakes, takesBets } from "./bet_actions.js";
 import { actionButton, byId, classes, el, show } from "./dom.js";
 import { stakeOf } from "./draft.js";
 import { grouped, short, sum } from "./money.js";
 import * as outbox from "./outbox.js";
 import { seatedAt } from "./positions.js";
-import { endingOf, face, titleOf, total } from "./rules.js";
+import { endingOf, face, MAIN_WAGERS, progress, titleOf, total } from "./rules.js";
 import { session } from "./session.js";
 import { isFailing } from "./storage.js";
 import { unreadDecisions } from "./table.js";
@@ -69,16 +69,30 @@ function patronTile(seated, { table, draft, settled, previous, breaches, seated:
       seated.refund && span("tag warn", _("Refund %(amount)s", { amount: grouped(seated.refund) })),
     ),
     span(
-      classes("wagered", previous && "past"),
+      classes("wagered", previous && !table.hasDevice && "past"),
       (previous?.bets ?? settled ?? draft.bets).filter(own).flatMap((bet) => betLines(bet, table.tableRules)),
     ),
   );
 }
 
+function spot(seated, on, { table, draft }) {
+  const isUp = draft.bets.some((bet) => bet.position === seated.position && bet.on === on);
+  const title = titleOf(table.tableRules, on);
+  const label = _("%(who)s, %(wager)s spot", { who: who(seated), wager: title });
+  const attributes = { class: classes("spot", on, isUp && "up"), "aria-label": label };
+  return actionButton("tapSpot", `${seated.position} ${on}`, attributes, span(`side ${on}`, title));
+}
+
+// The betting spots give their room to the payouts once the cards are complete.
+function withSpots(seated, state) {
+  const spots = takesBets(state) && !state.settled && span("spots", MAIN_WAGERS.map((on) => spot(seated, on, state)));
+  return el("div", { class: "patron" }, patronTile(seated, state), spots);
+}
+
 function seatTiles(seat, state) {
   const seatedPatrons = state.table.seatedPatrons.filter((seated) => seated.seat === seat);
-  const tiles = seatedPatrons.map((seated) => patronTile(seated, state));
-  if (seatedPatrons.some((seated) => !seated.behind)) return tiles;
+  const tiles = seatedPatrons.map((seated) => withSpots(seated, state));
+  if (state.rated || seatedPatrons.some((seated) => !seated.behind)) return tiles;
   const label = [
     el("strong", {}, who({ seat })),
     " ",
@@ -107,21 +121,39 @@ function showStake(state) {
   if (!isTyping() && field.value !== text) field.value = text;
 }
 
+const MOST_AMOUNTS = 5;
+
+// Offers the chosen patron's recent amounts, in order of size so that each tends to keep its place.
+function showAmounts(state) {
+  const { seated, wager, draft } = state;
+  const amounts = canBet(state) && !draft.cards.length ? recentStakes(seated, wager.name).slice(0, MOST_AMOUNTS) : [];
+  const buttons = amounts.sort((a, b) => a - b).map((amount) => {
+    const attributes = { "aria-pressed": String(amount === stakeOf(seated, wager.name)) };
+    return actionButton("setAmount", amount, attributes, short(amount));
+  });
+  const title = buttons.length && _("%(who)s, %(wager)s: recent amounts", { who: who(seated), wager: wager.title });
+  show(byId("amounts"), title && [el("p", {}, title), el("div", {}, buttons)]);
+}
+
 let lastChosen;
 
 export function showSeats(state) {
-  const { table, seated, wager } = state;
+  const { table, seated, wager, rated } = state;
+  byId("console").classList.toggle("rated", rated);
+  byId("console").classList.toggle("has-device", Boolean(table.hasDevice));
   show(byId("seats"), table.labels.flatMap((seat) => seatTiles(seat, state)));
-  show(byId("wagers"), table.tableRules.wagers.map((each) => wagerButton(each, wager)));
+  show(byId("wagers"), !rated && table.tableRules.wagers.map((each) => wagerButton(each, wager)));
   show(byId("chips"), table.chips.map((chip) => actionButton("addChip", chip, { class: "chip" }, short(chip))));
   showStake(state);
+  showAmounts(state);
+  show(byId("last-result"), rated && table.lastHand && span(`side ${table.lastHand.winner}`, handCall(table.lastHand)));
   if (lastChosen && seated?.position !== lastChosen) {
     byId("seats").querySelector("[aria-pressed=true]")?.scrollIntoView({ block: "nearest" });
   }
   lastChosen = seated?.position;
 }
 
-const FIT_STEPS = ["smaller", "one-line-wins", "smallest", "no-chips", "scrolls"];
+const FIT_STEPS = ["smaller", "one-line-wins", "smallest", "no-chips", "no-spots", "scrolls"];
 
 const seats = byId("seats");
 
@@ -154,17 +186,26 @@ function sideBox(side, cards, { next, winner }) {
 }
 
 function result(sides) {
-  if (!sides.player.length) return "";
+  const alone = { banker: _("Banker wins"), player: _("Player wins"), tie: _("Tie") };
+  if (!sides.player.length) return alone[sides.winner] ?? "";
   const [player, banker] = [total(sides.player), total(sides.banker)];
   if (player > banker) return _("Player wins %(high)s to %(low)s", { high: player, low: banker });
   if (banker > player) return _("Banker wins %(high)s to %(low)s", { high: banker, low: player });
   return _("Tie at %(high)s", { high: player });
 }
 
-function call({ table, draft, sides }) {
+const handCall = (hand) => _("Hand %(number)s: %(call)s", { number: hand.number, call: result(hand) });
+
+// Returns the cards on show: the dealer's own or else, where a device sends them, those of its latest hand.
+function shownSides({ table, draft, sides, previous }) {
+  if (draft.cards.length || !table.hasDevice) return sides;
+  return previous ? { ...previous, next: null } : progress(table.inProgress?.cards ?? []);
+}
+
+function call({ table, draft }, sides) {
   if (!table.shoe && !draft.place) return _("Start a shoe to deal");
   if (!sides.next) return result(sides);
-  if (draft.cards.length < 4) return sides.next === "player" ? _("Card to Player") : _("Card to Banker");
+  if (sides.player.length + sides.banker.length < 4) return sides.next === "player" ? _("Card to Player") : _("Card to Banker");
   if (sides.next === "player") return _("Player draws");
   return sides.player.length === 2 ? _("Player stands. Banker draws") : _("Banker draws");
 }
@@ -183,10 +224,16 @@ function largestPlayerBet({ labels }, bets) {
 }
 
 // Returns the lines under the call, each as [text, class].
-function remarks({ table, draft, settled, previous, breaches, cannotSettle, pastLastHand }) {
+function remarks({ table, draft, settled, previous, breaches, cannotSettle, pastLastHand, rated, missedHand }) {
   const { bets } = draft;
   const mistakes = [session.stakeMistake, cannotSettle, ...breaches.map(({ message }) => message)];
   const lines = mistakes.map((text) => [text, "bad"]);
+  if (table.rated && !rated) lines.push([_("This table is now rated. Clear the bets, unless they were dealt to."), "warn"]);
+  if (missedHand) lines.push([_("Hand %(number)s was dealt before these bets were locked.", missedHand), "bad"]);
+  if (draft.locked) lines.push([_("The bets are locked. The device sends the cards.")]);
+  if (!table.shoe && table.hasDevice && table.seatedPatrons.some(({ owed }) => owed)) {
+    lines.push([_("The shoe has ended, and commission is still owed."), "warn"]);
+  }
   if (pastLastHand) lines.push([_("The last hand has been dealt. End the shoe."), "warn"]);
   else if (table.shoe?.hands_left === 1) lines.push([_("Last hand of the shoe."), "warn"]);
   else if (draft.cutCard || table.shoe?.hands_left) {
@@ -194,9 +241,9 @@ function remarks({ table, draft, settled, previous, breaches, cannotSettle, past
   }
 
   if (previous) {
-    lines.push([_("Hand %(number)s: %(call)s", { number: previous.number, call: result(previous) })]);
+    lines.push([handCall(previous)]);
     if (previous.bets.length) lines.push([totals(previous.bets)]);
-  } else if (!bets.length) lines.push([draft.cards.length && _("No bets are entered."), "warn"]);
+  } else if (!bets.length) lines.push([!rated && draft.cards.length && _("No bets are entered."), "warn"]);
   else if (settled) lines.push([totals(settled)]);
   else {
     lines.push([
@@ -212,11 +259,11 @@ function remarks({ table, draft, settled, previous, breaches, cannotSettle, past
 }
 
 export function showHand(state) {
-  const { table, draft, sides } = state;
+  const [{ table, draft }, sides] = [state, shownSides(state)];
   const next = (table.shoe || draft.place) && sides.next;
-  const winner = !sides.next && endingOf(sides).winner;
+  const winner = !sides.next && (sides.winner ?? endingOf(sides).winner);
   show(byId("cards"), ["player", "banker"].map((side) => sideBox(side, sides[side], { next, winner })));
-  show(byId("call"), el("span", { class: classes("side", winner || next) }, call(state)));
+  show(byId("call"), el("span", { class: classes("side", winner || next) }, call(state, sides)));
   show(byId("outcome"), remarks(state).map(([text, kind]) => el("p", { class: kind }, text)));
 
   const place = draft.place ?? (table.shoe && { shoe: table.shoe.number, number: table.shoe.next_hand });
