@@ -2,7 +2,7 @@ import argparse
 import os
 import platform
 
-from benchmarks import embedded, hands, history, odds
+from benchmarks import embedded, hands, history, odds, presses
 from benchmarks.rig import Rig
 
 CASES = {
@@ -15,6 +15,7 @@ CASES = {
     "report": history.reporting,
     "growth": history.growth,
     "embedded": embedded.embedded,
+    "presses": presses.presses,
 }
 
 parser = argparse.ArgumentParser(prog="make bench ARGS=", description="Measure Pitbook beside its peers.")
