@@ -3,11 +3,15 @@
 from random import Random
 from typing import Any
 
-from casino.simulation.plans import ChanceOf, SimulatedStaff, acting, unit_minor
+from casino.simulation.patrons import Visitor
+from casino.simulation.plans import MISPAID_UNITS, ChanceOf, SimulatedStaff, acting, unit_minor
 from tables.corrections import entries
+from tables.credit import markers
 from tables.custody import boxes, counts, signatures, slips
 from tables.kinds import AccountKind, EntryKind
-from tables.models import Slip, TrayCount
+from tables.models import MarkerPayment, Slip, TrayCount
+from tables.patrons import find_patron
+from tables.state import SeatedPatron
 from tables.transaction import TableTransaction
 
 # Each chip's value in quarters of a unit, and the percentage of a tray's value that is held in that chip.
@@ -64,14 +68,64 @@ class Custody:
         self.par_minor = self.tray_minor = par_minor
         self.box_minor = 0
         self._uncounted: list[tuple[int, int]] = []
+        # The last entry that the simulator saw, and what the tray and the box then held beyond the books.
+        self._unrecorded: tuple[int, int, int] | None = None
 
     def sell_chips(self, amount_minor: int) -> None:
         self.tray_minor -= amount_minor
         self.box_minor += amount_minor
 
+    def take_chips(self, visitor: Visitor, amount_minor: int) -> None:
+        """Move chips from a patron to the tray, or the other way for a negative amount."""
+        visitor.chips_minor -= amount_minor
+        self.tray_minor += amount_minor
+
+    def maybe_mispay(self) -> None:
+        if self._random.random() < ChanceOf.MISPAY:
+            self.tray_minor += self._random.choice((-MISPAID_UNITS, MISPAID_UNITS)) * unit_minor()
+
+    def lends_to(
+        self, tx: TableTransaction, visitor: Visitor, amount_minor: int, *, seated: SeatedPatron | None
+    ) -> bool:
+        """Give chips for a marker, half the times that a patron has the credit, and say whether it was done."""
+        if not (visitor.regular and visitor.regular.has_credit and self._random.random() < 0.5):
+            return False
+        patron = find_patron(visitor.regular.card)
+        if amount_minor > min(markers.credit_left_minor(patron), tx.tray.balance_minor if seated else self.tray_minor):
+            return False
+        with acting(tx, self._staff.pit_boss):
+            if seated:
+                markers.issue_marker(tx, seated, amount_minor)
+            else:
+                markers.issue_marker_with_no_seat(tx, patron, amount_minor)
+        self.tray_minor -= amount_minor
+        return True
+
+    def take_marker_payments(self, tx: TableTransaction, visitor: Visitor) -> None:
+        """Have a patron who is leaving repay their markers with their chips, and sometimes the rest in cash."""
+        if not (visitor.regular and visitor.regular.has_credit):
+            return
+        patron = find_patron(visitor.regular.card)
+        owed_minor = markers.owed_minor(patron)
+        if in_chips := min(owed_minor, visitor.chips_minor):
+            markers.repay_at_table(tx, patron, in_chips, means=MarkerPayment.Means.CHIPS)
+            self.take_chips(visitor, in_chips)
+        if (in_cash := owed_minor - in_chips) and self._random.random() < 0.3:
+            markers.repay_at_table(tx, patron, in_cash, means=MarkerPayment.Means.CASH)
+            self.box_minor += in_cash
+
+    def note_unrecorded(self, tx: TableTransaction) -> None:
+        """Remember what a rated table holds beyond its books, so that a person's entries can be added to it."""
+        if tx.table.rated:
+            beyond = self.tray_minor - tx.tray.balance_minor, self.box_minor - tx.drop_box.balance_minor
+            self._unrecorded = (tx.journal.book.last_sequence, *beyond)
+
     def resume_from_books(self, tx: TableTransaction) -> None:
         """Set the tray and the boxes to what the books say, after a person has acted at the table."""
         self.tray_minor, self.box_minor = tx.tray.balance_minor, tx.drop_box.balance_minor
+        if self._unrecorded and not tx.table.tray_counts.filter(entry__sequence__gt=self._unrecorded[0]).exists():
+            self.tray_minor = max(0, self.tray_minor + self._unrecorded[1])
+            self.box_minor = max(0, self.box_minor + self._unrecorded[2])
         self._uncounted = [
             (box.number, tx.journal.account(AccountKind.DROP_BOX, box.pk).balance_minor)
             for box in boxes.boxes_to_count().filter(table=tx.table)

@@ -4,11 +4,12 @@ from datetime import timedelta
 from random import Random
 
 from casino.simulation.custody import Custody
-from casino.simulation.faults import TableFaults
+from casino.simulation.faults import KeyedTableFaults
 from casino.simulation.patrons import Dice, TableTrend
-from casino.simulation.plans import MISPAID_UNITS, ChanceOf, SimulatedStaff, acting, unit_minor
+from casino.simulation.plans import HANDS_A_SHOE, SHUFFLE, ChanceOf, SimulatedStaff, acting
 from casino.simulation.seating import Seating, spare_minor
 from casino.simulation.shoe import ShuffledShoe
+from casino.simulation.supervision import Supervision
 from tables.baccarat import Outcome
 from tables.corrections import hands as corrections
 from tables.models import Discard, HandVoid
@@ -16,9 +17,6 @@ from tables.play import hands, shoe_holder, shoes, steps
 from tables.play.hands import BetRequest
 from tables.rules import Burn, Timing
 from tables.transaction import TableTransaction
-
-_SHUFFLE = timedelta(minutes=6)
-_HANDS_A_SHOE = 80
 
 
 class Dealing:
@@ -30,10 +28,11 @@ class Dealing:
         staff: SimulatedStaff,
         custody: Custody,
         seating: Seating,
-        faults: TableFaults,
+        faults: KeyedTableFaults,
+        supervision: Supervision | None,
         hands_a_day: int | None,
     ) -> None:
-        self._faults, self._hands_a_day = faults, hands_a_day
+        self._faults, self._supervision, self._hands_a_day = faults, supervision, hands_a_day
         self._random, self._staff, self._custody, self._seating = random, staff, custody, seating
         self._shoe: ShuffledShoe | None = None
         self._shoe_id: int | None = None
@@ -49,8 +48,10 @@ class Dealing:
             turned = self._shoe.turn_and_burn() if table_rules.burn is Burn.TURNED_CARD else None
             self._shoe_id = shoes.start_shoe(tx, turned_card=turned).record.pk
             self._faults.after_shuffle(tx, self._shoe)
-            return _SHUFFLE
+            return SHUFFLE
         self._seating.come_and_go(tx)
+        if self._supervision:
+            self._supervision.follow(tx, self._seating.visitors.values())
         self._custody.keep_near_par(tx)
         pace = self._pace(tx)
         mishaps = (
@@ -75,15 +76,21 @@ class Dealing:
     def _pace(self, tx: TableTransaction) -> timedelta:
         if self._hands_a_day is None:
             return timedelta(seconds=self._random.randint(45, 80) + 4 * len(tx.seated_patrons))
-        return (timedelta(days=1) / self._hands_a_day - _SHUFFLE / _HANDS_A_SHOE) * self._random.uniform(0.75, 1.25)
+        return (timedelta(days=1) / self._hands_a_day - SHUFFLE / HANDS_A_SHOE) * self._random.uniform(0.75, 1.25)
 
     def end_shoe(self, tx: TableTransaction) -> None:
         if self._shoe:
             self._seating.end_shoe(tx)
             self._shoe = None
 
+    def clear_table(self, tx: TableTransaction) -> None:
+        self.end_shoe(tx)
+        for visitor in list(self._seating.visitors.values()):
+            self._seating.leave(tx, visitor)
+
     def resume_from_books(self, tx: TableTransaction, *, keep_shoe: bool) -> None:
         """End any shoe that the simulator did not shuffle or cannot go on with, so that the next step shuffles."""
+        self._seating.resume_from_books(tx)
         shoe = tx.shoe
         if not (keep_shoe and shoe and shoe.record.pk == self._shoe_id and shoe.hands_left != 0):
             if shoe:
@@ -104,10 +111,16 @@ class Dealing:
         for bet in bets:
             settled = table_rules.wager(bet.wager).settle(bet.stake_minor, outcome.ending)
             taken = settled.commission_minor if table_rules.commission_timing is Timing.PAYOUT else 0
-            self._seating.take_chips(self._seating.visitors[bet.position or 0], taken - settled.net_minor)
+            self._custody.take_chips(self._seating.visitors[bet.position or 0], taken - settled.net_minor)
         self._faults.after_bets({bet.position for bet in bets})
-        if bets and self._random.random() < ChanceOf.MISPAY:
-            self._custody.tray_minor += self._random.choice((-MISPAID_UNITS, MISPAID_UNITS)) * unit_minor()
+        if bets:
+            self._custody.maybe_mispay()
+        if self._supervision:
+            seen = {
+                visitor: [(bet.wager, bet.stake_minor) for bet in bets if bet.position == position]
+                for position, visitor in self._seating.visitors.items()
+            }
+            self._supervision.note_hand(tx, seen)
         self._trend.note(outcome.winner)
         return outcome
 

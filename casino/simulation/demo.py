@@ -13,11 +13,11 @@ from typing import NamedTuple
 from django.db import OperationalError, connection, transaction
 from django.utils import timezone
 
-from casino.core.days import Days, shift_at
+from casino.core.days import Days
 from casino.core.errors import DomainError
 from casino.simulation.custody import as_chips
 from casino.simulation.floor import SimulatedFloor, SimulatedTable, next_table_number
-from casino.simulation.plans import SimulatedStaff, acting, hire, plan_for, unit_minor
+from casino.simulation.plans import Recording, SimulatedStaff, acting, hire, plan_for, shift_number, unit_minor
 from casino.staff import accounts, house_settings
 from casino.staff.models import User
 from casino.staff.roles import Role
@@ -87,15 +87,23 @@ class LiveTable:
             simulated.start_shift(tx, self._dealer)
         while simulated.now < now:
             simulated.play(self._dealer, until=now, steps=100)
+        with table_transaction(simulated.table, None) as tx:
+            simulated.custody.note_unrecorded(tx)
 
     @property
     def is_retired(self) -> bool:
         return self._failures >= MOST_FAILURES_IN_A_ROW
 
+    @property
+    def records_hands(self) -> bool:
+        return self._simulated.plan.recording is not Recording.COUNTS
+
+    @property
+    def is_due(self) -> bool:
+        return self._simulated.now <= timezone.now()
+
     def _dealer_on_duty(self, tx: TableTransaction) -> User:
-        day = tx.days.at(tx.now)
-        names = [shift["name"] for shift in day.shifts]
-        return self._simulated.dealer_for(day, names.index(shift_at(day, tx.now)))
+        return self._simulated.dealer_for(tx.days.at(tx.now), shift_number(tx))
 
     def step(self, *, request_fill: bool = False) -> None:
         """Play one hand, if the table is free. Errors are not raised, so that the other tables play on."""
@@ -106,6 +114,7 @@ class LiveTable:
                 if not self._is_free(tx):
                     return
                 self._play(tx, request_fill=request_fill)
+                self._simulated.custody.note_unrecorded(tx)
             self._failures, self._sequence_seen = 0, tx.journal.book.last_sequence
         except OperationalError as error:
             self._sequence_seen = None
@@ -138,10 +147,10 @@ class LiveTable:
                 custody.receive(tx, slip)
         if request_fill:
             custody.request(tx, Slip.Kind.FILL, custody.par_minor // 6)
-        simulated.dealing.step(tx)
+        simulated.now = tx.now + simulated.dealing.step(tx)
 
 
-def _open_free_table(staff: SimulatedStaff) -> Table:
+def _open_free_table(staff: SimulatedStaff, pit: str) -> Table:
     """Open a table with no dealer, for a person to deal at."""
     plan = plan_for(0, unit_minor())
     table = setup.create_table(
@@ -149,6 +158,7 @@ def _open_free_table(staff: SimulatedStaff) -> Table:
         actor=staff.pit_boss,
         table_rules=plan.table_rules,
         kind=plan.kind,
+        pit=pit,
         simulated=True,
     )
     witness = hire("sim-dealer-relief", Role.DEALER)
@@ -166,12 +176,15 @@ class LiveFloor:
 
     def __init__(self, floor: SimulatedFloor) -> None:
         self.tables = [LiveTable(table, floor.staff) for table in floor.tables]
-        self.free_table = _open_free_table(floor.staff)
-        self._turns, self._random = cycle(self.tables), Random()
+        self.free_table = _open_free_table(floor.staff, floor.tables[0].plan.pit)
+        self._turns, self._random = cycle([t for t in self.tables if t.records_hands] or self.tables), Random()
         next(self._turns).step(request_fill=True)
 
     def step(self) -> None:
-        """Play one hand at the table whose turn it is."""
+        """Play one hand at the table whose turn it is. One that records no hands keeps to its stated pace."""
+        for table in self.tables:
+            if not table.records_hands and table.is_due:
+                table.step()
         wants_fill = self._random.random() < CHANCE_OF_A_FILL
         next(self._turns).step(request_fill=wants_fill and not slips.unfinished_slips().exists())
 

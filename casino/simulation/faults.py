@@ -16,6 +16,7 @@ from casino.core.house import currency
 from casino.simulation.custody import Custody
 from casino.simulation.patrons import SHARE_OF_IOUS_UNPAID, Cheat, DragonCounter, FirstCardCheat
 from casino.simulation.plans import DRAGON_TABLE, SimulatedStaff, unit_minor
+from casino.simulation.rated_patrons import RatedPatrons
 from casino.simulation.seating import Seating
 from casino.simulation.shoe import ShuffledShoe
 from casino.staff.models import User
@@ -29,6 +30,7 @@ class Fault(StrEnum):
     FIRST_CARD = "first-card"
     DRAGON_COUNTER = "dragon-counter"
     UNSHUFFLED_CARDS = "unshuffled-cards"
+    SKIMMED_RATED_DROP = "skimmed-rated-drop"
 
 
 class Size(NamedTuple):
@@ -46,10 +48,12 @@ SIZES = {
     Fault.FIRST_CARD: Size(100, 500, "{} hands"),
     Fault.DRAGON_COUNTER: Size(40, 1000, "{} shoes"),
     Fault.UNSHUFFLED_CARDS: Size(52, 312, "{} cards"),
+    Fault.SKIMMED_RATED_DROP: Size(500, 50_000, "{} a day"),
 }
 COUNTED_SHOES_A_DAY = 4  # A card counter sits through about one shift a day.
-# The index of the table for each fault that has one. A floor without that table uses its first.
+# The index of the keyed table for each fault that has one. A floor without that table uses its first.
 _TABLES = {Fault.FIRST_CARD: 0, Fault.DRAGON_COUNTER: DRAGON_TABLE, Fault.SKIMMED_DROP: 2, Fault.UNSHUFFLED_CARDS: 3}
+_SKIMS = (Fault.SKIMMED_DROP, Fault.SKIMMED_RATED_DROP)
 
 
 def parse_fault(text: str) -> tuple[Fault, int]:
@@ -73,9 +77,14 @@ def parse_fault(text: str) -> tuple[Fault, int]:
     return fault, int(size)
 
 
-def require_room(sizes: Mapping[Fault, int], tables: int) -> None:
-    if Fault.DRAGON_COUNTER in sizes and tables <= DRAGON_TABLE:
+def require_room(sizes: Mapping[Fault, int], keyed: int, rated: int) -> None:
+    if Fault.DRAGON_COUNTER in sizes and keyed <= DRAGON_TABLE:
         raise AgainstRules("invalid_fault", "A Dragon 7 counter needs two tables or more: the second offers that bet.")
+    for fault in sizes:
+        if fault in _TABLES and not keyed:
+            raise AgainstRules("invalid_fault", "{fault} needs a table that keys its bets.", fault=fault)
+        if fault is Fault.SKIMMED_RATED_DROP and not rated:
+            raise AgainstRules("invalid_fault", "{fault} needs a rated table; add --rated 1.", fault=fault)
 
 
 @dataclass
@@ -92,9 +101,13 @@ class FloorFaults:
     The first-card cheat and the unshuffled cards come on the last day. The other faults run throughout.
     """
 
-    def __init__(self, sizes: Mapping[Fault, int], staff: SimulatedStaff, numbers: range, days: Sequence[date]) -> None:
+    def __init__(
+        self, sizes: Mapping[Fault, int], staff: SimulatedStaff, numbers: range, keyed: int, days: Sequence[date]
+    ) -> None:
+        """The first `keyed` of the tables' `numbers` key their bets, and the rest are rated."""
         self.sizes, self.days = sizes, days
-        self.tables = {fault: numbers[index if index < len(numbers) else 0] for fault, index in _TABLES.items()}
+        self.tables = {fault: numbers[index if index < keyed else 0] for fault, index in _TABLES.items()}
+        self.tables[Fault.SKIMMED_RATED_DROP] = numbers.start + keyed
         # Every table is open in the second and third shifts, so these dealers work every day.
         self.dealers = {
             Fault.OVERPAYING_DEALER: staff.dealer(0, days[0], shift=1),
@@ -116,7 +129,7 @@ class FloorFaults:
             done = planted.done
             what = {
                 Fault.OVERPAYING_DEALER: f"overpaid {currency().grouped(done)} in all",
-                Fault.SKIMMED_DROP: f"lost {currency().grouped(done)} from its boxes",
+                **dict.fromkeys(_SKIMS, f"lost {currency().grouped(done)} from its boxes"),
                 Fault.FORGIVEN_COMMISSION: f"let {self.sizes[fault]}% of IOUs go, in {done} shifts",
                 Fault.FIRST_CARD: f"knew the first card for {done} hands on {self.days[-1]}",
                 Fault.DRAGON_COUNTER: f"counted {done} shoes",
@@ -127,38 +140,29 @@ class FloorFaults:
 
 
 class TableFaults:
-    """Carries out the floor's faults at one table, which calls it at each point where a fault could happen."""
+    """Carries out the faults that any table can have. The table calls it at each point where one could happen."""
 
-    def __init__(self, floor: FloorFaults, number: int, random: Random, seating: Seating, custody: Custody) -> None:
-        self._floor, self._random, self._seating, self._custody = floor, random, seating, custody
+    def __init__(self, floor: FloorFaults, number: int, patrons: Seating | RatedPatrons, custody: Custody) -> None:
+        self._floor, self._patrons, self._custody = floor, patrons, custody
         self._here = {fault for fault in floor.sizes if floor.tables.get(fault) == number}
         self._day: date | None = None
-        self._cheats: dict[Fault, Cheat] = {}
-        self._to_skim_minor = self._shoes_to_count = 0
+        self._to_skim_minor: dict[Fault, int] = {}
 
     def _is_culprit(self, fault: Fault, dealer: User | None) -> bool:
         return self._day is not None and fault in self._floor.sizes and self._floor.dealers[fault] == dealer
 
-    def _is_due_on_last_day(self, fault: Fault) -> bool:
-        return fault in self._here and self._day == self._floor.days[-1] and not self._floor.planted[fault].done
-
     def start_day(self, day: date) -> None:
-        self._day, sizes = day, self._floor.sizes
-        if Fault.SKIMMED_DROP in self._here:
-            self._to_skim_minor = sizes[Fault.SKIMMED_DROP] * unit_minor()
-        if Fault.DRAGON_COUNTER in self._here:
-            size = sizes[Fault.DRAGON_COUNTER]
-            a_day = max(COUNTED_SHOES_A_DAY, math.ceil(size / len(self._floor.days)))
-            self._shoes_to_count = min(a_day, size - self._floor.planted[Fault.DRAGON_COUNTER].done)
+        self._day = day
+        self._to_skim_minor = {skim: self._floor.sizes[skim] * unit_minor() for skim in _SKIMS if skim in self._here}
 
     def end_day(self) -> None:
         """Stop every fault, so that any live play that follows is honest."""
-        self._day, self._to_skim_minor, self._shoes_to_count = None, 0, 0
+        self._day, self._to_skim_minor = None, {}
 
     def start_shift(self, dealer: User) -> None:
-        self._seating.share_of_ious_unpaid = SHARE_OF_IOUS_UNPAID
+        self._patrons.share_of_ious_unpaid = SHARE_OF_IOUS_UNPAID
         if self._is_culprit(Fault.FORGIVEN_COMMISSION, dealer):
-            self._seating.share_of_ious_unpaid = self._floor.sizes[Fault.FORGIVEN_COMMISSION] / 100
+            self._patrons.share_of_ious_unpaid = self._floor.sizes[Fault.FORGIVEN_COMMISSION] / 100
             self._floor.planted[Fault.FORGIVEN_COMMISSION].done += 1
 
     def before_count(self, dealer: User | None) -> None:
@@ -167,10 +171,35 @@ class TableFaults:
             overpaid = min(custody.tray_minor, self._floor.sizes[Fault.OVERPAYING_DEALER] * unit_minor())
             custody.tray_minor -= overpaid
             planted[Fault.OVERPAYING_DEALER].done += overpaid
-        if skimmed := min(self._to_skim_minor, custody.box_minor):
+        for skim, wanted_minor in self._to_skim_minor.items():
+            skimmed = min(wanted_minor, custody.box_minor)
             custody.box_minor -= skimmed
-            self._to_skim_minor -= skimmed
-            planted[Fault.SKIMMED_DROP].done += skimmed
+            self._to_skim_minor[skim] -= skimmed
+            planted[skim].done += skimmed
+
+
+class KeyedTableFaults(TableFaults):
+    """Adds the faults of the shoe and of cheating patrons, which are planted only where bets are keyed."""
+
+    def __init__(self, floor: FloorFaults, number: int, random: Random, seating: Seating, custody: Custody) -> None:
+        super().__init__(floor, number, seating, custody)
+        self._random, self._seating = random, seating
+        self._cheats: dict[Fault, Cheat] = {}
+        self._shoes_to_count = 0
+
+    def _is_due_on_last_day(self, fault: Fault) -> bool:
+        return fault in self._here and self._day == self._floor.days[-1] and not self._floor.planted[fault].done
+
+    def start_day(self, day: date) -> None:
+        super().start_day(day)
+        if Fault.DRAGON_COUNTER in self._here:
+            size = self._floor.sizes[Fault.DRAGON_COUNTER]
+            a_day = max(COUNTED_SHOES_A_DAY, math.ceil(size / len(self._floor.days)))
+            self._shoes_to_count = min(a_day, size - self._floor.planted[Fault.DRAGON_COUNTER].done)
+
+    def end_day(self) -> None:
+        super().end_day()
+        self._shoes_to_count = 0
 
     def after_shuffle(self, tx: TableTransaction, shoe: ShuffledShoe) -> None:
         sizes, planted = self._floor.sizes, self._floor.planted

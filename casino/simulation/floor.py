@@ -11,10 +11,13 @@ from casino.core.errors import AgainstRules, WrongState
 from casino.core.models import GamingDay
 from casino.simulation.custody import Custody, Miskeys
 from casino.simulation.dealing import Dealing
-from casino.simulation.faults import Fault, FloorFaults, TableFaults, require_room
+from casino.simulation.faults import Fault, FloorFaults, KeyedTableFaults, TableFaults, require_room
 from casino.simulation.patrons import regulars_of
-from casino.simulation.plans import SimulatedStaff, acting, plan_for, unit_minor
+from casino.simulation.plans import Recording, SimulatedStaff, TablePlan, acting, floor_plan
+from casino.simulation.rated_dealing import RatedDealing
+from casino.simulation.rated_patrons import RatedPatrons
 from casino.simulation.seating import Seating
+from casino.simulation.supervision import Supervision
 from casino.staff.models import User
 from tables import patrons, setup
 from tables.corrections import hands as corrections
@@ -61,11 +64,17 @@ class SimulatedFloor:
         tables: int,
         days: int,
         seed: int,
+        rated: int = 0,
+        other_games: int = 0,
         hands_a_day: int | None = None,
         faults: Mapping[Fault, int] | None = None,
     ) -> None:
-        """With `hands_a_day`, every table stays open and deals about that many. `faults` gives the size of each."""
-        if not (1 <= tables <= MOST_TABLES and 1 <= days <= MOST_DAYS):
+        """`tables` key their bets, `rated` are rated baccarat, and `other_games` are blackjack and roulette.
+
+        With `hands_a_day`, every table stays open and deals about that many. `faults` gives the size of each.
+        """
+        sizes = (tables, rated, other_games)
+        if not (min(sizes) >= 0 and 1 <= sum(sizes) <= MOST_TABLES and 1 <= days <= MOST_DAYS):
             raise AgainstRules(
                 "invalid_floor",
                 "Simulate 1 to {most_tables} tables for 1 to {most_days} days.",
@@ -79,18 +88,21 @@ class SimulatedFloor:
                 fewest_hands_a_day=FEWEST_HANDS_A_DAY,
                 most_hands_a_day=MOST_HANDS_A_DAY,
             )
-        require_room(faults or {}, tables)
+        require_room(faults or {}, tables, rated + other_games)
         _require_no_real_play()
         calendar = Days()
         today = calendar.today().day
         self.days = [calendar.named(today - timedelta(days=back)) for back in range(days, 0, -1)]
         first_number = next_table_number()
-        numbers = range(first_number, first_number + tables)
+        numbers = range(first_number, first_number + sum(sizes))
+        plans = floor_plan(keyed=tables, rated=rated, other_games=other_games, hands_a_day=hands_a_day)
         self._random = Random(seed)
-        self.staff = SimulatedStaff(numbers, shifts=len(self.days[0].shifts))
-        self.faults = FloorFaults(faults or {}, self.staff, numbers, [day.day for day in self.days])
+        self.staff = SimulatedStaff(numbers, shifts=len(self.days[0].shifts), rates_patrons=len(plans) > tables)
+        self.faults = FloorFaults(faults or {}, self.staff, numbers, tables, [day.day for day in self.days])
         self.tables = [
-            SimulatedTable(index, number, seed, self.staff, self.days[0].starts_at, self.faults, hands_a_day)
+            SimulatedTable(
+                index, number, plans[index], seed, self.staff, self.days[0].starts_at, self.faults, hands_a_day
+            )
             for index, number in enumerate(numbers)
         ]
 
@@ -131,23 +143,26 @@ class SimulatedTable:
         self,
         index: int,
         number: int,
+        plan: TablePlan,
         seed: int,
         staff: SimulatedStaff,
         starts_at: datetime,
         faults: FloorFaults,
         hands_a_day: int | None,
     ) -> None:
-        self._index, self._staff, self._plan = index, staff, plan_for(index, unit_minor())
-        self._closes_nightly = self._plan.closes_nightly and hands_a_day is None
+        self._index, self._staff, self.plan = index, staff, plan
+        self._closes_nightly = plan.closes_nightly and hands_a_day is None
         self._random = random = Random(f"{seed} {index}")
         self.now = starts_at
-        table_rules = self._plan.table_rules
+        table_rules = plan.table_rules
         minimum_minor, maximum_minor = table_rules.min_bet_minor or 0, table_rules.max_bet_minor or 0
         self.table = setup.create_table(
             code=f"SIM-{number}",
             actor=staff.pit_boss,
             table_rules=table_rules,
-            kind=self._plan.kind,
+            kind=plan.kind,
+            game=plan.game,
+            pit=plan.pit,
             simulated=True,
             at=starts_at,
         )
@@ -165,9 +180,20 @@ class SimulatedTable:
         self.custody = Custody(
             random, staff, _TRAY_IN_MAXIMUM_BETS * maximum_minor, Miskeys(Random(f"{seed} {index} miskeys"))
         )
-        self._seating = Seating(random, staff, self.custody, regulars, table_rules)
-        self._faults = TableFaults(faults, number, random, self._seating, self.custody)
-        self.dealing = Dealing(random, staff, self.custody, self._seating, self._faults, hands_a_day)
+        is_keyed = plan.recording is Recording.BETS
+        supervision = Supervision(Random(f"{seed} {index} ratings"), staff, self.custody.miskeys, spot_checks=is_keyed)
+        self._supervision = supervision
+        self._faults: TableFaults
+        self.dealing: Dealing | RatedDealing
+        if not is_keyed:
+            rated_patrons = RatedPatrons(random, plan, self.custody, supervision, regulars)
+            self._faults = TableFaults(faults, number, rated_patrons, self.custody)
+            self.dealing = RatedDealing(random, plan, self.custody, rated_patrons, supervision)
+            return
+        seating = Seating(random, staff, self.custody, regulars, table_rules)
+        self._faults = keyed_faults = KeyedTableFaults(faults, number, random, seating, self.custody)
+        spot_checks = supervision if staff.supervisors else None
+        self.dealing = Dealing(random, staff, self.custody, seating, keyed_faults, spot_checks, hands_a_day)
         with self._tx(staff.cage) as tx:
             since = starts_at.date() - timedelta(days=random.randint(3, 40))
             debts.bring_in_iou(tx, patrons.patron_with_card(regulars[1].card, tx.journal), minimum_minor, since=since)
@@ -192,6 +218,7 @@ class SimulatedTable:
                 self.start_shift(tx, dealer)
                 if shift == first_shift:
                     self.custody.count_boxes(tx)
+                if shift == first_shift and self.table.is_baccarat:
                     self._settle_old_business(tx, day.day)
             closing = ends == day.ends_at and (is_last or self._closes_nightly)
             # A count is rarely on the dot, which is what puts a cut-off into the report.
@@ -226,15 +253,15 @@ class SimulatedTable:
     def resume_from_books(self, tx: TableTransaction, *, keep_shoe: bool) -> None:
         """Take the chips, patrons and shoe from the books, in place of what was simulated before."""
         self.custody.resume_from_books(tx)
-        self._seating.resume_from_books(tx)
+        self._supervision.resume_from_books(tx)
         self.dealing.resume_from_books(tx, keep_shoe=keep_shoe)
 
     def end_shift(self, tx: TableTransaction, *, closing: bool) -> None:
         if closing:
-            self.dealing.end_shoe(tx)
-            for visitor in list(self._seating.visitors.values()):
-                self._seating.leave(tx, visitor)
+            self.dealing.clear_table(tx)
+            self._supervision.before_closing(tx)
             self.custody.trim_for_the_night(tx)
+        self._supervision.close_forgotten(tx)
         self._faults.before_count(tx.actor)
         self.custody.count(tx, closing=closing)
         # Tables are played one after another, so a dealer must be free for their next.
@@ -243,7 +270,7 @@ class SimulatedTable:
     def _settle_old_business(self, tx: TableTransaction, today: date) -> None:
         """Void yesterday's disputed hand, and collect or write off some old debts from any table."""
         random = self._random
-        if self.dealing.disputed_hand:
+        if isinstance(self.dealing, Dealing) and self.dealing.disputed_hand:
             with acting(tx, self._staff.pit_boss):
                 corrections.void_hand(
                     tx,

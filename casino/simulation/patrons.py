@@ -1,7 +1,7 @@
 """The model of a patron, honest or cheating: when they come, how much they bring, and what they bet."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 from random import Random
@@ -139,6 +139,18 @@ class Visitor:
             favourite=regular.favourite if regular else random.choice(side_wagers(table_rules)),
         )
 
+    @staticmethod
+    def walking_up(
+        random: Random, regulars: Sequence[Regular], present: Collection["Visitor"], table_rules: TableRules
+    ) -> "Visitor":
+        """Return a stranger, or a regular who is not yet at the table. Some bring chips."""
+        away = [regular for regular in regulars if all(other.regular is not regular for other in present)]
+        regular = random.choice(away) if away and random.random() < SHARE_OF_REGULARS else None
+        visitor = Visitor.arriving(random, regular, table_rules)
+        if random.random() < 0.2:
+            visitor.chips_minor = visitor.usual_minor * random.randint(8, 20)
+        return visitor
+
     def buy_chips(self, random: Random, amount_minor: int | None = None) -> int:
         """Add a buy-in to the patron's chips and return its amount, which is random unless it is given."""
         amount_minor = amount_minor or self.usual_minor * random.choice((8, 12, 16, 20))
@@ -154,8 +166,22 @@ class Visitor:
         self, dice: Dice, table_rules: TableRules, shoe: ShoeView, table_side: str, spare_minor: int
     ) -> list[tuple[str, int]]:
         """Return this hand's wagers and stakes, in multiples of the minimum, within the limits and `spare_minor`."""
+        return self._affordable(self._wanted_bets(dice, table_rules, shoe, table_side), table_rules, spare_minor)
+
+    def plain_bets(self, dice: Dice, table_rules: TableRules, spare_minor: int) -> list[tuple[str, int]]:
+        """Return the bet, if any, on one round of a game with no sides. Its wager has no name."""
+        sits_out = dice.roll("sit_out") < _CHANCE_OF_SITTING_OUT
+        return [] if sits_out else self._affordable([("", self._main_stake(dice))], table_rules, spare_minor)
+
+    def _main_stake(self, dice: Dice) -> int:
+        halves = _STAKES_IN_HALVES_OF_USUAL[int(len(_STAKES_IN_HALVES_OF_USUAL) * dice.roll("stake"))]
+        return self.usual_minor * halves // 2
+
+    def _affordable(
+        self, wanted: list[tuple[str, int]], table_rules: TableRules, spare_minor: int
+    ) -> list[tuple[str, int]]:
         placed = []
-        for wager, stake in self._wanted_bets(dice, table_rules, shoe, table_side):
+        for wager, stake in wanted:
             low, high = table_rules.min_bet_minor, table_rules.max_bet_minor
             if wager in table_rules.limits:
                 low, high = table_rules.limits_for(wager)
@@ -176,8 +202,7 @@ class Visitor:
         side = table_side
         if dice.roll("follow") >= self.follows_the_table:
             side = "banker" if dice.roll("side") < 0.5 else "player"
-        halves = _STAKES_IN_HALVES_OF_USUAL[int(len(_STAKES_IN_HALVES_OF_USUAL) * dice.roll("stake"))]
-        wanted = [(side, self.usual_minor * halves // 2)]
+        wanted = [(side, self._main_stake(dice))]
         if side_bet := self.choose_side_bet(dice, table_rules, shoe):
             wanted.append((side_bet, self.usual_minor // 8))
         return wanted

@@ -8,17 +8,14 @@ from casino.simulation.custody import Custody
 from casino.simulation.patrons import (
     MOST_STANDING_BEHIND,
     SHARE_OF_IOUS_UNPAID,
-    SHARE_OF_REGULARS,
     Regular,
     Visitor,
     chance_of_arrival,
 )
 from casino.simulation.plans import ChanceOf, SimulatedStaff, acting
 from casino.staff.models import User
-from tables.credit import markers
 from tables.kinds import AccountKind
-from tables.models import HeldDecision, HeldEntry, MarkerPayment
-from tables.patrons import find_patron
+from tables.models import HeldDecision, HeldEntry
 from tables.play import held_entries, seats, shoes
 from tables.rules import TableRules
 from tables.state import SeatedPatron
@@ -80,12 +77,7 @@ class Seating:
         self.visitors[seated.position_id] = visitor
 
     def _arrive(self, tx: TableTransaction, seat: str, *, behind: bool) -> None:
-        random = self._random
-        away = [regular for regular in self._regulars if all(v.regular is not regular for v in self.visitors.values())]
-        regular = random.choice(away) if away and random.random() < SHARE_OF_REGULARS else None
-        visitor = Visitor.arriving(random, regular, self._table_rules)
-        if random.random() < 0.2:
-            visitor.chips_minor = visitor.usual_minor * random.randint(8, 20)
+        visitor = Visitor.walking_up(self._random, self._regulars, self.visitors.values(), self._table_rules)
         self._sit(tx, visitor, seat, behind=behind)
 
     def make_room_for(self, tx: TableTransaction, visitor: Visitor) -> None:
@@ -101,16 +93,11 @@ class Seating:
 
     def buy_chips(self, tx: TableTransaction, visitor: Visitor, amount_minor: int | None = None) -> None:
         """Sell chips for a marker or for cash. A cash sale may be left unrecorded, miskeyed or held."""
-        random, seated, regular = self._random, tx.seated_patrons[visitor.position_id], visitor.regular
+        random, seated = self._random, tx.seated_patrons[visitor.position_id]
         amount_minor = visitor.buy_chips(random, amount_minor)
         self._custody.keep_near_par(tx, at_least_minor=amount_minor)
-        if regular and regular.has_credit and random.random() < 0.5:
-            patron = find_patron(regular.card)
-            if amount_minor <= min(markers.credit_left_minor(patron), tx.tray.balance_minor):
-                with acting(tx, self._staff.pit_boss):
-                    markers.issue_marker(tx, seated, amount_minor)
-                self._custody.tray_minor -= amount_minor
-                return
+        if self._custody.lends_to(tx, visitor, amount_minor, seated=seated):
+            return
         self._custody.sell_chips(amount_minor)
         if random.random() >= ChanceOf.UNRECORDED_BUY_IN:
             miskeys = self._custody.miskeys
@@ -132,16 +119,11 @@ class Seating:
         visitor.chips_minor -= paid_minor
         return paid_minor if paid_minor < owed_minor else None
 
-    def take_chips(self, visitor: Visitor, amount_minor: int) -> None:
-        """Move chips from a patron to the tray, or the other way for a negative amount."""
-        visitor.chips_minor -= amount_minor
-        self._custody.tray_minor += amount_minor
-
     def _pay_early(self, tx: TableTransaction, visitor: Visitor) -> None:
         seated = tx.seated_patrons[visitor.position_id]
         if paid_minor := min(_commission_owed_minor(tx, visitor), visitor.chips_minor):
             seats.pay_commission(tx, seated, paid_minor)
-            self.take_chips(visitor, paid_minor)
+            self._custody.take_chips(visitor, paid_minor)
 
     def end_shoe(self, tx: TableTransaction) -> None:
         paid = {position: self._ask_for_commission(tx, visitor) for position, visitor in self.visitors.items()}
@@ -150,21 +132,10 @@ class Seating:
 
     def leave(self, tx: TableTransaction, visitor: Visitor) -> None:
         seated, paid_minor = tx.seated_patrons[visitor.position_id], self._ask_for_commission(tx, visitor)
-        if visitor.regular and visitor.regular.has_credit:
-            self._repay_markers(tx, visitor, visitor.regular)
+        self._custody.take_marker_payments(tx, visitor)
         collected = seats.leave(tx, seated, paid_minor=paid_minor, chips_out_minor=visitor.chips_minor)
         self._custody.tray_minor += collected.paid_minor
         del self.visitors[visitor.position_id]
-
-    def _repay_markers(self, tx: TableTransaction, visitor: Visitor, regular: Regular) -> None:
-        patron = find_patron(regular.card)
-        owed_minor = markers.owed_minor(patron)
-        if in_chips := min(owed_minor, visitor.chips_minor):
-            markers.repay_at_table(tx, patron, in_chips, means=MarkerPayment.Means.CHIPS)
-            self.take_chips(visitor, in_chips)
-        if (in_cash := owed_minor - in_chips) and self._random.random() < 0.3:
-            markers.repay_at_table(tx, patron, in_cash, means=MarkerPayment.Means.CASH)
-            self._custody.box_minor += in_cash
 
 
 def _taken_and_free_seats(tx: TableTransaction) -> tuple[list[str], list[str]]:

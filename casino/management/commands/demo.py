@@ -21,7 +21,8 @@ from reports import formats
 from reports.models import StoredReport
 from reports.nightly import jobs
 
-TABLES, DAYS, SEED = 5, 2, 1
+KEYED, RATED, OTHER_GAMES = 2, 3, 2
+TABLES, DAYS, SEED = KEYED + RATED + OTHER_GAMES, 2, 1
 # This fault shows within a day, so that the report has an alert.
 FAULTS = {Fault.FIRST_CARD: SIZES[Fault.FIRST_CARD].usual}
 
@@ -92,7 +93,7 @@ class Command(PitbookCommand):
         demo_home.clear(settings.PITBOOK_HOME)
         database.make_ready()
         demo.set_up_house()
-        floor = SimulatedFloor(tables=TABLES, days=DAYS, seed=SEED, faults=FAULTS)
+        floor = SimulatedFloor(tables=KEYED, rated=RATED, other_games=OTHER_GAMES, days=DAYS, seed=SEED, faults=FAULTS)
         with tqdm(total=TABLES * DAYS, unit="table-day", desc="Dealing", disable=None, leave=False) as bar:
             floor.play(bar.update)
         for line in floor.faults.summary():

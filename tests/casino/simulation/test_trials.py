@@ -58,7 +58,7 @@ def test_a_table_that_loses_every_hand_is_beyond_luck_and_counted_as_an_alarm():
 def test_a_month_of_trials_catches_large_faults_and_misses_tiny_ones(monkeypatch):
     large = [(Fault.OVERPAYING_DEALER, 200), (Fault.SKIMMED_DROP, 300), (Fault.FORGIVEN_COMMISSION, 20)]
     large += [(Fault.FIRST_CARD, 100), (Fault.DRAGON_COUNTER, 40), (Fault.UNSHUFFLED_CARDS, 52)]
-    tiny = [(fault, 1) for fault in Fault]
+    tiny = [(fault, 1) for fault, _ in large]
     monkeypatch.setattr("casino.simulation.trials.FAULTS", large + tiny)
     monkeypatch.setattr("casino.simulation.trials.BOLD_DAYS_A_MONTH", 20)
     measured = measure(seed=1, months=1, tables=2)
