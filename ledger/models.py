@@ -98,6 +98,11 @@ def is_void(entry: str = "pk") -> models.Exists:
     return models.Exists(Entry.objects.filter(reverses=models.OuterRef(entry)))
 
 
+def stands_sql(table: str) -> str:
+    """Return the plain SQL for `standing()`, given the name or alias of a table of records."""
+    return f"NOT EXISTS (SELECT 1 FROM ledger_entry reversal WHERE reversal.reverses_id = {table}.entry_id)"
+
+
 class Transfer(Guarded):
     """A positive amount from one account to another, so that the books balance by construction."""
 

@@ -99,7 +99,7 @@ def buy_in(tx: TableTransaction, seated: SeatedPatron, amount_minor: int) -> int
     (tx.present(seated) or seated).buy_chips(amount_minor)
     record = BuyIn(position_id=seated.position_id, amount_minor=amount_minor, counted_by_id=tx.counted_by_id)
     buy_in_id = post_buy_in(tx, record, tx.stamp())
-    follow_buy_in(tx)
+    follow_buy_in(tx, seated.patron_id)
     return buy_in_id
 
 

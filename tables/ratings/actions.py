@@ -5,15 +5,16 @@ from typing import Any
 
 from django.db import transaction
 
+from casino.core.db.queries import fetch_one
 from casino.core.errors import AgainstRules, NotFound, WrongState
 from casino.core.house import currency
 from casino.staff.models import User
 from casino.staff.roles import May
 from ledger.journal import Stamp
+from ledger.models import Entry
 from tables.amendments import amend
 from tables.custody.box_spans import BoxSpan, spans_between
 from tables.custody.restating import restate_counts
-from tables.custody.tracking import review_box
 from tables.dealers import require_dealer
 from tables.kinds import EntryKind
 from tables.models import LONGEST_RATING, Box, BuyIn, Rating, TrayCount
@@ -30,7 +31,7 @@ _BEARS_ON_CASH = {"patron_id", "started_at", "ended_at", "cash_in_minor"}
 
 
 def find_rating(rating_id: int) -> Rating:
-    rating = Rating.objects.select_related("table", "patron", "entry").filter(pk=rating_id).first()
+    rating = fetch_one(Rating, "WHERE tables_rating.entry_id = %s", rating_id, related="entry")
     if rating is None:
         raise NotFound("unknown_rating", "There is no rating {rating_id}.", rating_id=rating_id)
     return rating
@@ -148,12 +149,13 @@ def follow_change(
     Its own entry is filed in the first of `spans`, unless `filed_in` gives another box's id.
     """
     made, days = tx.last_entry_id, {span.box.day for span in spans if span.box.pk == (filed_in or spans[0].box.pk)}
-    for box, _, _ in spans:
+    for span in spans:
+        box = span.box
         if box.day not in days:
             days.add(box.day)
             tx.post(EntryKind.RESTATED, stamp=_stamp(tx, box), memo=memo, corrects=rating.pk)
-        if cash_changed and box.is_rated:
-            review_box(tx, box, memo)
+        if cash_changed and box.is_rated and cash.book_in(tx, span):
+            _restate_if_counted(tx, box, memo)
     tx.last_entry_id = made
 
 
@@ -164,16 +166,21 @@ def buy_in(tx: TableTransaction, amount_minor: int, *, card: str | None = None) 
     patron = patron_with_card(card, tx.journal) if card else None
     record = BuyIn(patron=patron, amount_minor=amount_minor, counted_by_id=tx.counted_by_id)
     cash.post_buy_in(tx, record, tx.stamp())
-    follow_buy_in(tx)
+    follow_buy_in(tx, record.patron_id)
     return record
 
 
-def follow_buy_in(tx: TableTransaction) -> None:
+def follow_buy_in(tx: TableTransaction, patron_id: int | None) -> None:
     """Take the buy-in just entered off what its patron's rating has booked."""
     made, at = tx.last_entry_id, tx.action_time
-    for box in cash.book(tx, at, at) if tx.is_rated(tx.stamp().period) else ():
-        restate_counts(tx, box, f"Buy-in {made} was entered.")
+    for box in cash.book(tx, at, at, patron=patron_id) if tx.is_rated(tx.stamp().period) else ():
+        _restate_if_counted(tx, box, f"Buy-in {made} was entered.")
     tx.last_entry_id = made
+
+
+def _restate_if_counted(tx: TableTransaction, box: Box, memo: str) -> None:
+    if box.tray_counts.exists():
+        restate_counts(tx, box, memo)
 
 
 def _stamp(tx: TableTransaction, box: Box) -> Stamp:
@@ -183,7 +190,7 @@ def _stamp(tx: TableTransaction, box: Box) -> Stamp:
 def _still_open(tx: TableTransaction, rating_id: int) -> Rating:
     May.RATE_PATRONS.require(tx.actor)
     rating = find_rating(rating_id)
-    if not open_ratings().filter(pk=rating_id).exists():
+    if rating.ended_at or Entry.objects.filter(reverses=rating_id).exists():
         text = "Rating {rating_id} has been closed or voided. To change it, correct its entry."
         raise WrongState("rating_closed", text, rating_id=rating_id)
     return rating
@@ -244,13 +251,15 @@ def _checked_spans(tx: TableTransaction, rating: Rating) -> list[BoxSpan]:
     if not spans:
         text = "{table} was not open at {time:%Y-%m-%d %H:%M}."
         raise WrongState("table_not_open", text, table=tx.table, time=local(started_at))
-    closers = TrayCount.objects.standing().filter(box__in=[span.box for span in spans], purpose="closer")
-    for closer in closers.select_related("entry"):
+    came_off = [span.box for span in spans if span.off_at]
+    closers = TrayCount.objects.standing().filter(box__in=came_off, purpose="closer") if came_off else ()
+    for closer in closers:
         if ended_at is None or closer.occurred_at + cash.LEEWAY < ended_at:
             text = "{table} closed at {time:%Y-%m-%d %H:%M}, so the rating must end by then."
             raise WrongState("table_not_open", text, table=tx.table, time=local(closer.occurred_at))
-    others = open_ratings().filter(table=tx.table, patron=rating.patron_id or 0).exclude(pk=rating.pk or 0)
-    if ended_at is None and (other := others.first()):
+    is_theirs_and_open = ended_at is None and rating.patron_id
+    others = open_ratings().filter(table=tx.table, patron=rating.patron_id) if is_theirs_and_open else ()
+    if other := next((other for other in others if other.pk != rating.pk), None):
         text = "{patron} already has rating {other} open at {table}."
         raise WrongState("rating_open", text, patron=other.patron, other=other.pk, table=tx.table)
     return spans

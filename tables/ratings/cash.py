@@ -10,13 +10,15 @@ from typing import NamedTuple
 
 from django.db.models import Q
 
+from casino.core.db.queries import among_sql, fetch_all, id_list
 from casino.core.house import currency
 from ledger.journal import Move, Stamp
+from ledger.models import stands_sql
 from ledger.versions import net_moves, reversal
 from tables.custody.box_spans import BoxSpan, spans_between
 from tables.dealers import dealer_at
 from tables.kinds import AccountKind, EntryKind
-from tables.models import Box, BuyIn, BuyInVoid, Rating, TrayCount, buyer
+from tables.models import Box, BuyIn, BuyInVoid, Position, Rating, TrayCount
 from tables.ratings.play import overlapping
 from tables.transaction import TableTransaction
 
@@ -68,6 +70,13 @@ def span_at_start(spans: Iterable[BoxSpan], rating: Rating) -> BoxSpan | None:
     return running[0] if running else near[-1] if near else None
 
 
+def _buy_ins_in(boxes: Iterable[Box], condition: str) -> list[BuyIn]:
+    """Return these boxes' buy-ins in the order of events. Every change to a rating reads them, so this is plain SQL."""
+    clauses = f"WHERE ledger_entry.period {among_sql()} AND {stands_sql('tables_buyin')} AND {condition}"
+    found = fetch_all(BuyIn, clauses, id_list([box.pk for box in boxes]), related="entry")
+    return sorted(found, key=lambda buy_in: buy_in.entry.original_id)
+
+
 def cash_due(span: BoxSpan) -> dict[int, Purchase]:
     """Return, by rating, the buy-in that it should have booked into this box."""
     table_id = span.box.table_id
@@ -78,8 +87,11 @@ def cash_due(span: BoxSpan) -> dict[int, Purchase]:
     since, until = span.on_at - 2 * LEEWAY, max(rating.latest_end for rating in ratings)
     near = spans_between(table_id, since, until)
     own = {each.pk: each for each in ratings if (first := span_at_start(near, each)) and first.box == span.box}
-    keyed = BuyIn.objects.standing().filter(entry__period__in=[each.box.pk for each in near], rating=None).in_order()
-    buy_ins = list(map(Purchase._make, keyed.values_list(buyer(), "entry__occurred_at", "amount_minor")))
+    keyed = _buy_ins_in([each.box for each in near], "rating_id IS NULL")
+    seated = Position.objects.in_bulk(ids) if (ids := {buy_in.position_id for buy_in in keyed} - {None}) else {}
+    buy_ins = [
+        Purchase(seated.get(each.position_id, each).patron_id, each.occurred_at, each.amount_minor) for each in keyed
+    ]
     return {
         pk: Purchase(own[pk].patron_id, max(own[pk].started_at, span.on_at), amount_minor)
         for pk, amount_minor in cash_lacking(own.values(), buy_ins).items()
@@ -89,13 +101,12 @@ def cash_due(span: BoxSpan) -> dict[int, Purchase]:
 def cash_booked(box: Box) -> dict[int, list[BuyIn]]:
     """Return the buy-ins that each rating has booked into a box."""
     booked = defaultdict(list)
-    of_ratings = BuyIn.objects.standing().filter(entry__period=box.pk).exclude(rating=None)
-    for buy_in in of_ratings.select_related("entry").order_by("pk"):
+    for buy_in in _buy_ins_in([box], "rating_id IS NOT NULL"):
         booked[buy_in.rating_id or 0].append(buy_in)
     return booked
 
 
-def _book_in(tx: TableTransaction, span: BoxSpan) -> bool:
+def book_in(tx: TableTransaction, span: BoxSpan) -> bool:
     """Make the ratings' buy-ins in one box what they should be, and say whether any changed."""
     due, booked, before = cash_due(span), cash_booked(span.box), tx.journal.book.last_sequence
     for rating_id in sorted({*due, *booked}):
@@ -115,6 +126,8 @@ def _book_in(tx: TableTransaction, span: BoxSpan) -> bool:
 
 
 def _count_after(span: BoxSpan, at: datetime) -> TrayCount | None:
+    if not span.box.tray_counts.exists():
+        return None
     counts = span.box.tray_counts.standing().in_order()
     return counts.filter(Q(entry__occurred_at__gt=at) | Q(closes_box=True)).first()
 
@@ -126,12 +139,14 @@ def _take_back(tx: TableTransaction, buy_in: BuyIn, memo: str) -> None:
     tx.add_to_day(stamp.gaming_day, drop_minor=-buy_in.amount_minor)
 
 
-def book(tx: TableTransaction, since: datetime, until: datetime, *, also: BoxSpan | None = None) -> list[Box]:
+def book(
+    tx: TableTransaction, since: datetime, until: datetime, *, also: BoxSpan | None = None, **only: int | None
+) -> list[Box]:
     """Book afresh the cash of the ratings that buy-ins between two times may belong to, and of those under `also`.
 
-    Return the boxes that changed, whose counts must be restated.
+    `only` narrows the ratings that are looked at. Return the boxes that changed, whose counts must be restated.
     """
-    ratings = list(overlapping(since, until + LEEWAY).filter(table=tx.table, cash_in_minor__gt=0))
+    ratings = list(overlapping(since, until + LEEWAY).filter(table=tx.table, cash_in_minor__gt=0, **only))
     near = spans_between(tx.table.pk, min(each.started_at for each in ratings), until + 2 * LEEWAY) if ratings else []
     spans = {span.box.number: span for span in (*(span_at_start(near, each) for each in ratings), also) if span}
-    return [spans[number].box for number in sorted(spans) if _book_in(tx, spans[number])]
+    return [spans[number].box for number in sorted(spans) if book_in(tx, spans[number])]

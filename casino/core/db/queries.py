@@ -94,15 +94,18 @@ def _converters(compiler: Any) -> Any:
     return compiler.get_converters([column for column, _, _ in compiler.select])
 
 
-def fetch_one(model: type[Model], clauses: str, *parameters: Any, related: str | None = None) -> Model | None:
-    """Return the first row that the SQL after FROM finds, with the foreign key `related` loaded too."""
+def fetch_all(model: type[Model], clauses: str, *parameters: Any, related: str | None = None) -> Iterator[Model]:
+    """Yield the rows that the SQL after FROM finds, with the foreign key `related` loaded too."""
     select, compiler, converters = _select(model, related)
     for row in compiler.apply_converters(run_prepared(f"{select} {clauses}", parameters), converters):
         found = instance(model, row[: len(columns(model))])
         if related:
             setattr(found, related, instance(_related_model(model, related), row[len(columns(model)) :]))
-        return found
-    return None
+        yield found
+
+
+def fetch_one(model: type[Model], clauses: str, *parameters: Any, related: str | None = None) -> Model | None:
+    return next(fetch_all(model, clauses, *parameters, related=related), None)
 
 
 def many_rows(query: models.QuerySet[Any, Any]) -> list[Any]:
