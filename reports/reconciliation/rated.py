@@ -1,20 +1,33 @@
 """Checks of rated play: what the counts put into game win, the cash that ratings booked, and the ratings themselves."""
 
 from collections.abc import Iterator
-from itertools import pairwise
+from datetime import date
 
 from django.db.models import Q
 
-from casino.core.days import Days
+from casino.core.days import ONE_DAY, Days
 from ledger.findings import Finding, fault, money, warning
 from ledger.models import Transfer
 from reports.hold.scope import Scope
-from tables.custody.box_spans import spans_of
+from tables.custody.box_spans import BoxSpan, spans_of
 from tables.custody.restating import misposted_win
 from tables.custody.tracking import has_bets
 from tables.kinds import AccountKind
-from tables.models import RATED_TRACKING, Box, Rating, Table
+from tables.models import RATED_TRACKING, Bet, Box, Hand, Rating, Shoe, Table
 from tables.ratings import cash
+
+
+def _has_imported_bets(span: BoxSpan) -> bool:
+    """Say whether a log has bets from a box's time on its table. One with no times belongs to no shift."""
+    box, on_at, off_at = span
+    during = Q(entry__occurred_at__gte=on_at) & (Q(entry__occurred_at__lte=off_at) if off_at else Q())
+    when = (during & ~Q(entry__shift="")) | Q(entry__shift="", entry__gaming_day=box.day)
+    near = {
+        "table": box.table_id,
+        "first_day__range": (box.day - ONE_DAY, off_at.date() + ONE_DAY if off_at else date.max),
+    }
+    hands = Hand.objects.standing().filter(when, shoe__in=Shoe.objects.filter(imported=True, **near))
+    return Bet.objects.filter(hand__in=hands).exists()
 
 
 def check_rated_boxes(table: Table, scope: Scope) -> Iterator[Finding]:
@@ -37,6 +50,12 @@ def check_rated_boxes(table: Table, scope: Scope) -> Iterator[Finding]:
             text = "Rating {entry_id} booked {booked} into box {box}, where its cash in calls for {due}."
             amounts = {"booked": money(booked.get(rating_id, 0)), "due": money(due.get(rating_id, 0))}
             yield fault("rating_cash_wrong", text, rating_id, facts=(box.pk,), box=box.number, **amounts)
+        if box.is_rated and _has_imported_bets(span):
+            text = (
+                "Box {box} of {day} is rated, and a log has added bets from its time, so their win counts twice. "
+                "Void those hands, or say that the box had no rated play."
+            )
+            yield warning("play_counted_twice", text, box.day, box.pk, box=box.number)
         if box.tracking == Box.Tracking.UNKEYED:
             text = (
                 "Box {box} of {day} took cash and has no keyed bet, so its win is taken from its counts. "
@@ -61,11 +80,13 @@ def check_ratings(table: Table, scope: Scope) -> Iterator[Finding]:
                 "Rating {entry_id} is still open, and has stopped counting after 24 hours. Close it with its real end."
             )
             yield warning("rating_left_open", text, day, rating.pk, facts=("open",))
-    known: list[Rating] = sorted(
-        (rating for rating in ratings if rating.patron_id), key=lambda rating: (rating.patron_id, rating.started_at)
-    )
-    for earlier, later in pairwise(known):
-        if earlier.patron_id == later.patron_id and later.started_at + cash.LEEWAY < earlier.latest_end:
+    # For each patron, the rating that runs latest of those that began before the one in hand.
+    latest: dict[int | None, Rating] = {}
+    for later in sorted((rating for rating in ratings if rating.patron_id), key=lambda r: (r.started_at, r.pk)):
+        earlier = latest.get(later.patron_id)
+        if earlier is None or earlier.latest_end < later.latest_end:
+            latest[later.patron_id] = later
+        if earlier and later.started_at + cash.LEEWAY < earlier.latest_end:
             text = "Ratings {other} and {entry_id} cover patron {card} at the same time, so that play may count twice."
             params = {"other": earlier.pk, "card": str(later.patron)}
             yield warning("ratings_overlap", text, later.entry.gaming_day, later.pk, facts=(earlier.pk,), **params)

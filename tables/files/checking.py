@@ -28,6 +28,7 @@ from tables.files.seating import bettors
 from tables.files.shoes import ShoeSorter
 from tables.files.spool import Spool
 from tables.files.times import Times
+from tables.models import Box
 from tables.play.settlement import MOST_BETS_PER_HAND
 from tables.rules import TableRules
 
@@ -154,7 +155,11 @@ class _Checker:
         cards = CardTally(table_rules.decks, gone) if shoe.counts_cards else None
         for hand in shoe.hands:
             if hand.line not in match.twins:
-                causes = self._dated_in_future(hand) or _breaches(hand, target, table_rules, cards)
+                causes = (
+                    self._dated_in_future(hand)
+                    or self._counted_already(hand, target)
+                    or _breaches(hand, target, table_rules, cards)
+                )
                 self._refuse(causes)
                 if not causes:
                     yield hand
@@ -163,6 +168,26 @@ class _Checker:
         """Refuse a hand that is over a day ahead. One day is allowed because the log may be kept in another zone."""
         cause = Sentence("This hand is dated {day}, which is in the future.", day=date.fromordinal(hand.day))
         return dict.fromkeys(hand.lines, cause) if hand.at > self._now + 24 * 3600 else {}
+
+    def _counted_already(self, hand: LoggedHand, target: ImportTarget) -> dict[int, Sentence | str]:
+        """Refuse bets under a rated box, whose counts already hold their win. One only taken as rated has a note."""
+        box = target.rated_box_at(hand, timed=self._log.timed)
+        if box is None:
+            return {}
+        if not hand.bets:
+            self._notes.add(
+                "{code} was rated then, and its ratings do not count imported hands", hand.line, code=target.code
+            )
+        elif box.tracking == Box.Tracking.UNKEYED:
+            text = (
+                "The win of {code}'s box {box} is taken from its counts, so these bets count twice until a pit boss "
+                "says that it had no rated play"
+            )
+            self._notes.add(text, hand.line, code=target.code, box=box.number)
+        else:
+            text = "{code} was rated under box {box}, whose counts already hold the win of these bets. Leave them out."
+            return dict.fromkeys(hand.lines, Sentence(text, code=target.code, box=box.number))
+        return {}
 
     def _refuse(self, causes: dict[int, Sentence | str]) -> None:
         for line, cause in causes.items():
@@ -201,7 +226,7 @@ def _breaches(
             "A hand takes at most {most} bets, not {count}.", most=MOST_BETS_PER_HAND, count=len(hand.bets)
         )
     try:
-        target.require_real()
+        target.require_real_baccarat()
         if cards and not causes:
             cards.take(outcome.cards)
     except DomainError as refusal:

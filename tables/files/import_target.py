@@ -2,18 +2,21 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
-from datetime import datetime
+from datetime import date, datetime
 from fractions import Fraction
+
+from django.utils.functional import cached_property
 
 from casino.core.errors import AgainstRules, DomainError, NotFound, WrongState, quoted
 from casino.staff.models import User
 from tables import setup
 from tables.baccarat import SIDE_BETS
+from tables.custody.box_spans import BoxSpan, spans_of
 from tables.files.findings import Notes
 from tables.files.options import Options
-from tables.files.play import LoggedHand, LoggedShoe
+from tables.files.play import LoggedHand, LoggedShoe, moment
 from tables.files.stored_shoes import StoredShoe
-from tables.models import Box, Shoe, Table
+from tables.models import RATED_TRACKING, Box, Shoe, Table
 from tables.rules import TableRules
 from tables.transaction import TableTransaction, find_table
 
@@ -38,11 +41,26 @@ class ImportTarget:
         if options.decks not in (None, self._table_rules.decks) or options.tie_pays not in (None, tie_pays):
             notes.add("{code} keeps its own rules; --decks and --tie-pays apply to new tables", code=self.code)
 
-    def require_real(self) -> None:
+    def require_real_baccarat(self) -> None:
         if self.table and self.table.simulated:
             raise WrongState(
                 "simulated_table", "{code} holds simulated play, so it takes no real hands.", code=self.code
             )
+        if self.table and not self.table.is_baccarat:
+            text = "{code} is a table of {game}, so it takes no hands of baccarat."
+            raise WrongState("not_baccarat", text, code=self.code, game=self.table.game)
+
+    @cached_property
+    def _rated_spans(self) -> list[BoxSpan]:
+        return spans_of(self.table.boxes.standing().filter(tracking__in=RATED_TRACKING)) if self.table else []
+
+    def rated_box_at(self, hand: LoggedHand, *, timed: bool) -> Box | None:
+        """Return the rated box that was on the table for a hand or, if the log has no times, on its day."""
+        if not self._rated_spans:
+            return None
+        at, day = moment(hand.at), date.fromordinal(hand.day)
+        found = (span for span in self._rated_spans if (span.overlaps(at, at) if timed else span.box.day == day))
+        return next((span.box for span in found), None)
 
     def require_seat(self, seat: str) -> None:
         if self.table and not self._only_from_logs:
@@ -87,7 +105,7 @@ class ImportTarget:
             if refusal.code != "table_exists":
                 raise
             self.table = find_table(self.code)
-            self.require_real()
+            self.require_real_baccarat()
             return False
         return True
 

@@ -1,4 +1,4 @@
-"""A day on two tables that leaves at least one of every kind of record."""
+"""A day on two keyed tables and one on two rated tables, which between them leave every kind of record."""
 
 from datetime import date
 from types import SimpleNamespace
@@ -6,7 +6,7 @@ from types import SimpleNamespace
 from reports.calibration import adopted
 from reports.calibration.values import Calibration
 from reports.nightly.jobs import run_due_work
-from tests.support.cast import BANKER_WINS, PLAYER_WINS, TIE, Game, Staff, explain_everything
+from tests.support.cast import BANKER_WINS, PLAYER_WINS, TIE, Game, RatedTable, Staff, explain_everything
 from tests.support.recordings import recorded
 
 DAY = "2026-03-14"
@@ -66,3 +66,31 @@ def play_a_full_day(clock):
     explain_everything(auditor, DAY)
     auditor.post(f"/reports/nightly/{DAY}/sign-off", revision=1)
     return SimpleNamespace(boss=boss, dealer=dealer, cage=cage, auditor=auditor, one=one, two=two)
+
+
+def play_a_rated_day(clock, boss, cage):
+    """On 15 March, BAC-9 is rated, closed and counted, and BJ-1 is still in play. The nightly job has run."""
+    clock("15 20:00")
+    nine = RatedTable("BAC-9", boss, Staff("third dealer", "dealer"), cage, pit="North")
+    blackjack = RatedTable("BJ-1", boss, Staff("fourth dealer", "dealer"), cage, game="blackjack")
+    boss.post("/tables/BJ-1/rules", pit="South")
+    cage.post("/patrons", patron="P3001", credit_limit="5000")
+    nine.do("buy-ins", patron="P3001", amount="300")
+    details = {"on": "banker", "side_bet": "5", "cash_in": "1000", "chips_in": "200"}
+    rating = boss.post("/tables/BAC-9/ratings", patron="P3001", average_bet="100", **details)["id"]
+    boss.post("/tables/BAC-9/markers", patron="P3001", amount="500")
+    nine.do("shoe/start")
+    clock("15 20:30")
+    nine.do("hands", winner="banker")
+    boss.post(f"/ratings/{rating}/change", average_bet="200")
+    nine.do("unpaid-commission", patron="P3001", amount="25")
+    clock("15 21:00")
+    boss.post(f"/ratings/{rating}/move", table="BJ-1", chips="800")
+    boss.post(f"/entries/{rating}/correct", cash_in="1200", reason="Bought in again")
+    mistake = boss.post("/tables/BAC-9/ratings", average_bet="50", cash_in="100")["id"]
+    boss.post(f"/entries/{mistake}/void", reason="Another table")
+    clock("15 22:00")
+    nine.close_with("29000", box="1500")
+    clock("16 07:00")
+    run_due_work()
+    return SimpleNamespace(nine=nine, blackjack=blackjack, rating=rating)

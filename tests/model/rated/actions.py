@@ -18,6 +18,10 @@ OLD_DEBTOR = "P4"
 AMOUNTS = (100_00, 300_00, 1000_00, 2500_00)
 MINUTE = timedelta(minutes=1)
 ACTIONS = {}
+_RECORDS = (
+    *("tray_counted", "box_counted", "hand", "buy_in", "marker_issued", "marker_repaid", "unpaid_commission"),
+    *("slip_requested", "rating_opened"),
+)
 
 
 def action(weight):
@@ -86,9 +90,11 @@ class Driver:
             assert code in grounds
             self.note(f"refusal {code}")
             raise Refused
-        entry = (by or self.boss).post(path, **body)["entry"]
-        self.log[-1] += f" {entry and entry['id']}"
-        return entry and entry["id"]
+        since = Entry.objects.filter(pk__gt=Entry.objects.latest("pk").pk, kind__in=_RECORDS, buyin__rating=None)
+        (by or self.boss).post(path, **body)
+        entry = since.order_by("pk").values_list("pk", flat=True).first()
+        self.log[-1] += f" {entry}"
+        return entry
 
     def at_table(self, table, path, body=None, **more):
         return self.post(f"/tables/{table.code}/{path}", body, **more)
@@ -274,7 +280,7 @@ def fill(driver):
     slip = driver.at_table(table, "fills", {"chips": as_chips(5000_00)})
     driver.post(f"/slips/{slip}/issue", by=driver.cage)
     driver.post(f"/slips/{slip}/receive", by=driver.dealer)
-    driver.at_table(table, "dealer", {"dealer": None})
+    driver.at_table(table, "dealer/release")
     table.box.records.append(Record(slip, "fill", driver.now, 5000_00))
 
 

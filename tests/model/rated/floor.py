@@ -6,7 +6,7 @@ Nothing here is a running total. A correction changes a record in place, and eve
 from dataclasses import field
 from datetime import datetime, timedelta
 from fractions import Fraction
-from itertools import combinations
+from itertools import combinations, pairwise
 
 from tests.model.floor import day_of, thing
 from tests.model.rules import Rules, expected_house_win
@@ -90,7 +90,7 @@ class Rating:
         cuts = sorted({since, until, *(at for at, _ in self.changes if since < at < until)})
         return [
             (self.bet_at(begins), Fraction(self.table.pace * int((ends - begins).total_seconds()), 3600))
-            for begins, ends in zip(cuts, cuts[1:], strict=False)
+            for begins, ends in pairwise(cuts)
             if self.bet_at(begins)
         ]
 

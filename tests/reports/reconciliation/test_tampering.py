@@ -16,10 +16,10 @@ from ledger.models import Account, Book, Entry, Seal, Transfer
 from reports.models import StoredReport
 from reports.reconciliation.books import reconcile, reconcile_book, reconcile_orphans
 from reports.reconciliation.records import record_models
-from tables.models import Bet, BetRow, DayTotals, Hand, Table
+from tables.models import Amendment, Bet, BetRow, Box, BuyIn, DayTotals, Hand, Marker, OpeningIou, Rating, Table
 from tables.transaction import TableTransaction
 from tests.support.cast import BANKER_WINS, findings, run
-from tests.support.full_day import play_a_full_day
+from tests.support.full_day import play_a_full_day, play_a_rated_day
 from tests.support.tampering import drop_guards, tamper
 
 RECORDS = list(dict.fromkeys(record_models().values()))
@@ -108,13 +108,21 @@ def forged(row, **values):
 
 
 @pytest.mark.exhaustive
-def test_every_sealed_field_of_every_kind_of_record_is_watched(floor):
+def test_every_sealed_field_of_every_kind_of_record_is_watched(floor, clock):
+    rated = play_a_rated_day(clock, floor.boss, floor.cage)
     assert findings(level="fault") == []
     drop_guards()
     trials = []
-    for model in RECORDS:
-        row = model.objects.order_by("pk").first()
-        assert row, f"The day has no {model.__name__}."
+    rows = [model.objects.order_by("pk").first() for model in RECORDS]
+    assert all(rows), [model for model, row in zip(RECORDS, rows, strict=True) if not row]
+    # Rated play has its own forms of these records.
+    at_nine = {"entry__book__table__code": rated.nine.code}
+    rows += [
+        model.objects.filter(**at_nine).earliest("pk") for model in (Amendment, Box, BuyIn, Hand, Marker, OpeningIou)
+    ]
+    rows += [BuyIn.objects.filter(rating=rated.rating).earliest("pk"), Rating.objects.exclude(moved_from=None).get()]
+    for row in rows:
+        model = type(row)
         host = Entry.objects.filter(book=row.entry.book).exclude(kind__in=model.entry_kinds).order_by("pk").last()
         table = table_of(row.entry)
         trials += changes(row, [*model.sealed, *model.sealed_if_set], table, row.pk)

@@ -7,7 +7,7 @@ from django.db import transaction
 from ledger.models import Entry
 from tables.corrections.entries import CORRECTABLE
 from tests.support.cast import findings
-from tests.support.full_day import play_a_full_day
+from tests.support.full_day import play_a_full_day, play_a_rated_day
 
 
 def test_every_entry_is_put_right_or_refused_with_a_reason(clock, db):
@@ -16,10 +16,12 @@ def test_every_entry_is_put_right_or_refused_with_a_reason(clock, db):
     credit = floor.boss.post("/tables/BAC-2/credits", chips={"100": 1})["id"]
     floor.cage.post(f"/slips/{credit}/issue")
     floor.two.dealer.post(f"/slips/{credit}/receive")
+    play_a_rated_day(clock, floor.boss, floor.cage)
     by_kind = {(entry.kind, entry.book_id): entry for entry in Entry.objects.order_by("-pk")}
     for entry in by_kind.values():
-        time = {"dealt_at" if entry.kind.startswith("hand") else "occurred_at": "2026-03-14T20:00:01Z"}
-        for action, body in (("void", {}), ("correct", time)):
+        field = {"hand": "dealt_at", "rating": "started_at"}.get(entry.kind.partition("_")[0], "occurred_at")
+        moment = f"2026-03-{15 if entry.gaming_day.day > 14 else 14}T20:00:01Z"
+        for action, body in (("void", {}), ("correct", {field: moment})):
             with transaction.atomic():
                 answer = floor.boss.send(f"/entries/{entry.pk}/{action}", body | {"reason": "Trying"})
                 assert answer.status_code in (200, 409, 422), (entry.kind, answer.json())
