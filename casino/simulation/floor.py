@@ -114,11 +114,16 @@ class SimulatedFloor:
     def last_day(self) -> date:
         return self.days[-1].day
 
-    def play(self, after_each_table_day: Callable[[], object] = lambda: None) -> None:
+    def play(
+        self, after_each_table_day: Callable[[], object] = lambda: None, *, rated_on_last_day: bool = False
+    ) -> None:
+        """Play every day. With `rated_on_last_day`, the rated tables stay closed until then."""
         for day in self.days:
             self._open_the_cage(day)
             for table in self.tables:
-                table.play_day(day, is_last=day is self.days[-1])
+                is_last = day is self.days[-1]
+                if is_last or not rated_on_last_day or table.plan.recording is Recording.BETS:
+                    table.play_day(day, is_last=is_last)
                 after_each_table_day()
 
     def _open_the_cage(self, day: GamingDay) -> None:

@@ -95,7 +95,8 @@ class Command(PitbookCommand):
         demo.set_up_house()
         floor = SimulatedFloor(tables=KEYED, rated=RATED, other_games=OTHER_GAMES, days=DAYS, seed=SEED, faults=FAULTS)
         with tqdm(total=TABLES * DAYS, unit="table-day", desc="Dealing", disable=None, leave=False) as bar:
-            floor.play(bar.update)
+            # One day of rated play is enough to show it, and keeps the wait short.
+            floor.play(bar.update, rated_on_last_day=True)
         for line in floor.faults.summary():
             self.note(line)
         return floor

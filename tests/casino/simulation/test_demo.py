@@ -19,6 +19,8 @@ def test_the_demo_reports_then_plays_on_far_from_the_real_installation(embedded)
     assert "PROVISIONAL" not in demo.output()
     report = json.loads(last_night.with_suffix(".json").read_text())
     assert [finding for finding in report["findings"] if finding["level"] == "fault"] == []
+    assert [row["basis"] for row in report["rows"]] == ["exact"] * 2 + ["rated"] * 5
+    assert [row["key"] for row in report["breakdowns"]["game"]] == ["baccarat", "blackjack", "roulette"]
     (alert,) = report["alerts"]
     assert alert["kind"] == "first_card"
     assert f"Planted first-card: patron {alert['name']} " in demo.notes()
@@ -34,6 +36,7 @@ def test_the_demo_reports_then_plays_on_far_from_the_real_installation(embedded)
     def table(code):
         return json.loads(get(port, f"/api/v1/tables/{code}", Authorization=f"Bearer {tokens['boss']}")[1])
 
+    assert json.loads(get(port, "/api/v1/ratings?open=true", Authorization=f"Bearer {tokens['boss']}")[1])["ratings"]
     shoe = table("SIM-2")["shoe"]
     demo.until(lambda: table("SIM-2")["shoe"] != shoe)
     assert table(demo.until_it_says(r"(\S+) is open and unattended")[1])["seats"] == []

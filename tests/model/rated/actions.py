@@ -8,6 +8,7 @@ from django.db import transaction
 
 from ledger.models import Entry
 from reports.nightly.jobs import run_due_work
+from tables.models import BuyIn
 from tests.model.driver import NotNow, Refused, as_chips, money
 from tests.model.floor import day_of
 from tests.model.rated.floor import LEEWAY, LONGEST_RATING, Rating, Record, Table
@@ -90,7 +91,8 @@ class Driver:
             assert code in grounds
             self.note(f"refusal {code}")
             raise Refused
-        since = Entry.objects.filter(pk__gt=Entry.objects.latest("pk").pk, kind__in=_RECORDS, buyin__rating=None)
+        since = Entry.objects.filter(pk__gt=Entry.objects.latest("pk").pk, kind__in=_RECORDS)
+        since = since.exclude(pk__in=BuyIn.objects.exclude(rating=None).values("pk"))
         (by or self.boss).post(path, **body)
         entry = since.order_by("pk").values_list("pk", flat=True).first()
         self.log[-1] += f" {entry}"

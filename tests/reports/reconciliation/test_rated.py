@@ -40,7 +40,7 @@ def test_what_rated_play_stores_beside_its_records_is_watched(clock, boss, cage)
         (tables, {"rated": True}, "state_wrong"),
         (figures, {"rated": figures.earliest("pk").rated | {"actual_win": 1}}, "daily_figures_wrong"),
         (Transfer.objects.filter(credit=won), {"amount_minor": 1}, "chain_broken"),
-        (Account.objects.filter(pk=won.pk), {"balance_minor": 1}, "balance_wrong"),
+        (Account.objects.filter(pk=won.pk), {"balance_minor": 1}, "balance_mismatch"),
     ]
     for rows, values, code in trials:
         with transaction.atomic():
