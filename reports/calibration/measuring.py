@@ -1,6 +1,6 @@
 """Measuring a calibration, by comparing keyed play with the ratings that a faultless supervisor would give it.
 
-Patrons with a card stand in for those who are rated elsewhere, and patrons with none for those who are not.
+Patrons with a card stand in for those who are rated elsewhere, and patrons with none for the first to go unrated.
 """
 
 import math
@@ -100,6 +100,8 @@ class _Totals:
         }.items():
             if pairs >= _RAREST_PAIRS * rated.own_variance:
                 found[name] = exact[name] / (scale * pairs)
+        if drop := rated.rated_drop + rated.unrated_drop:
+            found["drop_without_card"] = rated.unrated_drop / drop
         needed = rated.rated_drop, rated.unrated_drop, exact["theo_win"], exact["unrated_theo_win"], rated.swing_seconds
         if self.visits_without_card >= FEWEST_VISITS and min(needed) > 0:
             share = exact["unrated_theo_win"] / exact["theo_win"]

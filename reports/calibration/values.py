@@ -20,7 +20,9 @@ class Calibration(NamedTuple):
     same_side_following: float = 0.95
     opposite_following: float = -0.5
     other_following: float = 0.25
-    # Unrated patrons' play for each unit of drop, and the size of their bets, over those of rated patrons.
+    # The share of all drop that comes from patrons with no card. Unrated drop beyond it plays just as rated drop does.
+    drop_without_card: float = 1.0
+    # Those patrons' play for each unit of drop, and the size of their bets, over those of patrons with a card.
     unrated_play: float = 1.0
     unrated_bets: float = 0.5
     # The correlation of an unrated patron's results with another patron's, raised by any crowding into busy hours.

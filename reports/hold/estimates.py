@@ -162,8 +162,19 @@ def _hands_bet_on(sums: RatedSums, calibration: Calibration) -> float:
     return calibration.hands_played * (1 + paced * (calibration.pace - 1))
 
 
-def _variance(sums: RatedSums, like: RatedSums, share: float, calibration: Calibration) -> float:
-    """Return the variance of a row's luck. Its unrated play is `share` times the play in `like`."""
+def _unrated_habits(basis: RatedSums, calibration: Calibration) -> tuple[float, float]:
+    """Return unrated patrons' play for each unit of drop, and the size of their bets, over those of rated patrons.
+
+    Those with no card are taken to go unrated first. The rest of the floor's unrated drop is from patrons with one.
+    """
+    expected = calibration.drop_without_card * (basis.rated_drop + basis.unrated_drop)
+    without_card = min(1.0, expected / basis.unrated_drop) if basis.unrated_drop else 1.0
+    theirs, others = without_card * calibration.unrated_play, 1 - without_card
+    return theirs + others, (theirs * calibration.unrated_bets + others) / (theirs + others)
+
+
+def _variance(sums: RatedSums, like: RatedSums, share: float, bet_size: float, calibration: Calibration) -> float:
+    """Return the variance of a row's luck. Its unrated play is `share` of `like`, in bets `bet_size` as large."""
     hands, like_hands = _hands_bet_on(sums, calibration), _hands_bet_on(like, calibration)
     rated = hands * max(
         0.0,
@@ -173,7 +184,7 @@ def _variance(sums: RatedSums, like: RatedSums, share: float, calibration: Calib
         + calibration.other_following * sums.other_pairs,
     )
     swings = math.sqrt(hands) * sums.swing_seconds, math.sqrt(like_hands) * share * like.swing_seconds
-    unrated = like_hands * share * like.own_variance * calibration.unrated_bets
+    unrated = like_hands * share * like.own_variance * bet_size
     unrated += calibration.unrated_following * unrated_pairs(*swings, sums.seconds)
     play = calibration.bet_spread * max(0.0, rated + unrated) / (1 + calibration.rating_bias) ** 2
     return play + calibration.rating_error**2 * sums.theo_squares
@@ -181,7 +192,8 @@ def _variance(sums: RatedSums, like: RatedSums, share: float, calibration: Calib
 
 def estimate(sums: RatedSums, basis: RatedSums | None, calibration: Calibration) -> Estimate:
     """Estimate one row of one table's day. Its unrated drop is taken to play like `basis`, the game's ratings."""
-    share = calibration.unrated_play * sums.unrated_drop / basis.rated_drop if basis else 0.0
+    play, bet_size = _unrated_habits(basis, calibration) if basis else (0.0, 0.0)
+    share = play * sums.unrated_drop / basis.rated_drop if basis else 0.0
     like, bets = basis or RatedSums(), 1 / (1 + calibration.rating_bias)
     hands = _hands_bet_on(sums, calibration)
     own, borrowed = bets * hands, bets * share * _hands_bet_on(like, calibration)
@@ -204,6 +216,6 @@ def estimate(sums: RatedSums, basis: RatedSums | None, calibration: Calibration)
     if found.with_theo and not found.unknown_wins:
         found.compared, found.compared_win = 1, found.actual_win
         found.compared_handle, found.compared_theo_win = found.handle, found.theo_win
-        found.daily_variance = _variance(sums, like, share, calibration)
+        found.daily_variance = _variance(sums, like, share, bet_size, calibration)
         found.shared_error = calibration.shared_error * float(found.theo_win)
     return found

@@ -58,6 +58,18 @@ def test_unrated_drop_widens_the_band_most_beside_rated_play():
     assert 0 < added_by_unrated_drop(RatedSums()) < added_by_unrated_drop(sums_of([an_hour()]))
 
 
+def test_unrated_drop_beyond_the_share_of_patrons_with_no_card_plays_as_rated_drop_does():
+    floor, calibration = sums_of([an_hour()]), Calibration(drop_without_card=0.25, unrated_play=0.5)
+    floor.rated_drop = 3000_00
+
+    def handle_of(unrated_drop):
+        floor.unrated_drop = unrated_drop
+        return estimate(RatedSums(unrated_drop=unrated_drop), floor, calibration).handle
+
+    # Rated drop is staked ten times. Of 8,000 in all, 2,000 is from patrons with no card.
+    assert (handle_of(1000_00), handle_of(5000_00)) == (5000_00, 2000_00 * 5 + 3000_00 * 10)
+
+
 def test_an_error_that_all_days_share_does_not_average_out():
     day, years = estimate(sums_of([an_hour()]), None, Calibration()), Estimate()
     for _ in range(10_000):

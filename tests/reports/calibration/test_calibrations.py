@@ -33,6 +33,7 @@ def test_the_measured_values_are_those_worked_by_hand(enough, auditor):
             "same_side_following": 1600 / 2000,
             "opposite_following": None,
             "other_following": None,
+            "drop_without_card": 1000 / 5000,
             "unrated_play": (500 / 1000) / (2600 / 4000),
             "unrated_bets": (25_000 / 500) / (500_000 / 2600),
             # A box is taken to last at least an hour, which is three times this one.
