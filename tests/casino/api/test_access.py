@@ -78,6 +78,8 @@ def test_the_api_lets_in_just_the_roles_of_each_route(db, client, role):
         answer = client.generic(method, f"/api/v1/{route.format_map(PARTS)}", headers={"Idempotency-Key": "k"})
         if (role, route) == ("dealer", "patrons/{card}"):
             assert answer.json()["code"] == "patron_not_here"
+        elif role in roles and route == "calibrations/measured":
+            assert answer.json()["code"] == "too_little_play"
         elif role in roles:
             assert answer.status_code in (200, 400, 404), (method, route)
         else:
