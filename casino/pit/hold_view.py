@@ -50,6 +50,8 @@ def _links(report: HoldReport, figures: Figures) -> dict[str, str]:
     # The list of hands has no rated play, and cannot be narrowed to a pit or a game.
     if row and figures.basis == "exact" and by not in (By.PIT, By.GAME):
         play = _link("hands", **where, **{"wager" if by is By.BET else by.value: row["key"] or NOBODY})
+    elif figures.basis == "rated" and by in (By.BET, By.PIT, By.PATRON) and row.get("key"):
+        play = _link("ratings", **where, **{} if by is By.BET else {by.value: row["key"]})
     elif where["table"] and where["first"] == where["last"]:
         play = reverse("table-day", args=[where["table"], where["first"]])
     else:

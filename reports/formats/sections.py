@@ -407,7 +407,8 @@ def rated_visits(visits: Sequence[RatedVisit], day: date, zone: ZoneInfo) -> Sec
         )
     headings = [_("From"), _("Patron"), _("Minutes"), _("Hands")]
     headings += [*(str(FIGURES[name]) for name in ("handle", "theo_win", "actual_win")), _("Note")]
-    return Section(_("Ratings"), headings, rows, entry_ids=[visit.rating.pk for visit in visits])
+    note = _("Each is as it was rated. The table's own figures add unrated drop, and follow any calibration.")
+    return Section(_("Ratings"), headings, rows, note, entry_ids=[visit.rating.pk for visit in visits])
 
 
 def cash_list(report: NightlyReport) -> Section:

@@ -71,6 +71,24 @@ def test_the_report_is_mailed_once_to_each_address_with_its_files(post_office, c
     ]
 
 
+def test_a_mixed_floor_is_mailed_by_pit_with_its_estimates_marked_and_without_its_rated_patrons(
+    post_office, mixed_floor, night, tmp_path
+):
+    run("house", "--mail-to", "manager@example.com")
+    mixed_floor.baccarat.rate("20:10", "21:00", "5", patron="MEI-1")  # The warning of an overlap names her.
+    post_office.open()
+    assert "1 pair of ratings that overlap" in night()["summary"][-1]
+
+    (message,) = post_office.received
+    body, (pdf, xlsx) = message.get_body().get_content(), (part.get_content() for part in message.iter_attachments())
+    (tmp_path / "mailed.pdf").write_bytes(pdf)
+    cells = [cell for sheet in load_workbook(io.BytesIO(xlsx)) for row in sheet.values for cell in row]
+    assert "South Rated 4,000.00 -350.00 -8.75 ~210.00" in " ".join(body.split())
+    for content in (body, text_of(tmp_path / "mailed.pdf"), str(cells)):
+        assert ("North" in content, "marks an estimate" in " ".join(content.split())) == (True, True)
+        assert [name for name in ("MEI-1", "Mei Chan", "RAJ-1") if name in content] == []
+
+
 def test_a_server_that_is_down_loses_nothing_and_is_tried_again(post_office, night, clock, report_folder):
     night()
     assert (report_folder / "hold-2026-03-14-r1.pdf").exists()

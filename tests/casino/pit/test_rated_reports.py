@@ -46,6 +46,8 @@ def test_a_rated_tables_day_lists_its_ratings(reader):
 
     assert "20:00 MEI-1 60 est. 60 est. 30,000.00 est. 317.37 3,000.00" in page.text
     assert "No hands were dealt" not in page.text
+    ratings = reader.follow(reader.open("/reports", by="pit"), "South").text
+    assert ("RAJ-1" in ratings, "MEI-1" in ratings) == (True, False)
 
 
 def test_the_nightly_page_gives_the_floor_by_pit_game_and_shift_with_estimates_marked(reader):
