@@ -64,7 +64,7 @@ def test_the_report_is_mailed_once_to_each_address_with_its_files(post_office, c
     assert post_office.recipients() == ["manager@example.com", "audit@example.com"]
     message = post_office.received[0]
     assert message["Subject"].strip() == "金沙 Casino: Hold report for 2026-03-14, in USD, revision 1"
-    assert report["summary"][1] in message.get_body().get_content()
+    assert report["summary"][0] in message.get_body().get_content()
     assert [(part.get_filename(), part.get_content()[:2]) for part in message.iter_attachments()] == [
         ("hold-2026-03-14-r1.pdf", b"%P"),
         ("hold-2026-03-14-r1.xlsx", b"PK"),

@@ -25,6 +25,7 @@ def floor(clock, game, boss, cage, tmp_path):
     midi.leave(1)
     boss.post(f"/hands/{wrong['id']}/void", reason="Never dealt", chips="pending")
     midi.close("28000")
+    boss.post("/tables/MIDI/boxes/1/tracking", tracking="bets")
     game.leave(1, paid="4")
     clock("15 06:10")
     game.deal(PLAYER_WINS, (2, "banker", "70"))
