@@ -9,7 +9,7 @@ from benchmarks.rig import Books, Rig, run
 
 TABLES, SEED = 5, 1
 # One hand in this many is keyed in the browser.
-ONE_IN = 10
+ONE_IN = 20
 TARGET = 16
 
 
