@@ -113,3 +113,16 @@ def test_a_new_calendar_starts_on_a_day_to_come(clock, manager):
     assert "2026-03-20 Asia/Macau a 07:00, b 19:00" in manager.send(form, first_day="2026-03-20", **typed).text
     assert [Days().named(date(2026, 3, day)).time_zone for day in (19, 20)] == ["UTC", "Asia/Macau"]
     assert manager.open(f"/admin/core/calendar/{Calendar.objects.latest('pk').pk}/change/").status == 200
+
+
+def test_the_scanners_codes_are_set_on_the_settings_page(manager):
+    url = "/admin/core/house/1/change/"
+    refused = manager.send(manager.open(url), scanner="0113=Kh 0113=Qh")
+    assert ("twice" in refused.alerts[0], house().scanner_codes) == (True, {})
+    manager.send(manager.open(url), scanner="0113=Kh\r\nb1=1")
+    assert house().scanner_codes == {"0113": "Kh", "B1": "A"}
+    entries = Entry.objects.count()
+    manager.send(manager.open(url), scanner="b1=A, 0113=kh")
+    assert Entry.objects.count() == entries
+    manager.send(manager.open(url), scanner="")
+    assert house().scanner_codes == {}

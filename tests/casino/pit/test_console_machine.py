@@ -125,6 +125,8 @@ class Shift:
     def place_bet(self, seat, wager, stake):
         """Enter a bet by some mix of taps and keys."""
         tablet = self.tablet
+        if wager != "tie" and self.chance(0.4):
+            return self.bet_on_spot(seat, wager, stake)
         tablet.seat(seat).click()
         button = tablet.page.locator(f'#wagers [data-value="{wager}"]')
         ways = [button.click, lambda: button.press("Enter"), lambda: tablet.type(WAGER_KEYS[wager])]
@@ -132,9 +134,21 @@ class Shift:
             ways.append(lambda: None)
         self.rng.choice(ways)()
         if stake == 100_00 and self.chance(0.5):
-            tablet.chip("100")
+            return tablet.chip("100")
+        return tablet.type(f"{money(stake).removesuffix('.00')}\n")
+
+    def bet_on_spot(self, seat, wager, stake):
+        """Tap a spot, and put its amount right if the screen shows another."""
+        page, shown = self.tablet.page, f"{stake / 100:,.2f}".removesuffix(".00")
+        self.tap(f"Seat {seat}, {wager.title()} spot")
+        recent = page.locator("#amounts").get_by_role("button", name=shown, exact=True)
+        if page.input_value("#stake") == shown:
+            self.seen["last amount"] += 1
+        elif recent.count():
+            self.seen["recent amount"] += 1
+            recent.click()
         else:
-            tablet.type(f"{money(stake).removesuffix('.00')}\n")
+            self.tablet.type(f"{WAGER_KEYS[wager]}{money(stake)}\n")
 
     def stray_amount(self):
         """Type an amount while digits are cards, and take it back when the console asks."""
