@@ -23,7 +23,7 @@ def hand_id(game):
 
 def test_an_action_says_what_it_will_do_and_does_nothing_until_confirmed(pit, game):
     entries = Entry.objects.count()
-    page = pit.send(pit.open(f"{TABLE}/count"), chips_10000="301")
+    page = pit.send(pit.open(f"{TABLE}/count"), chips_10000="301", tracking="bets")
     assert "The tray holds 30,100.00, which is 80.00 over." in page.text
     assert "Tray, BAC-1 +80.00 30,100.00 Over/short, BAC-1 +80.00 80.00" in page.text
     assert (Entry.objects.count(), game.tray()) == (entries, "30020.00")

@@ -115,7 +115,7 @@ def test_a_written_off_iou_can_be_settled(boss, game):
 
 def test_a_count_shows_its_over_short_as_restated(boss, game):
     game.sit(1, "P1001", buy_in="1200")
-    boss.post(f"{game.path}/count", chips={"100": 299})
+    boss.post(f"{game.path}/count", chips={"100": 299}, tracking="bets")
     pit, url = Reader(boss), f"/cage/counts/{TrayCount.objects.latest('pk').pk}"
     assert "Against the books +1,080.00" in pit.open(url).text
     correct(boss, BuyIn.objects.get().pk, amount="100")

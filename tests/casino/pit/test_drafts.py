@@ -16,7 +16,8 @@ def counted(clock, boss, game):
     """A browser, and its count that waits for Confirm after the sign-in has lapsed."""
     accounts.set_password(user=boss.user, password=PASSWORD)
     pit = Reader(enforce_csrf_checks=True)
-    page = pit.send(pit.send(pit.open(COUNT), username="boss", password=PASSWORD), chips_10000="301")
+    form = pit.send(pit.open(COUNT), username="boss", password=PASSWORD)
+    page = pit.send(form, chips_10000="301", tracking="bets")
     clock("14 22:00")
     return pit, page
 

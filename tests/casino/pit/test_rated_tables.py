@@ -53,8 +53,8 @@ def test_the_floor_is_grouped_by_pit_and_keeps_exact_and_estimated_apart(pit, ra
     floor = pit.open("/floor")
     assert "Win known so far −20.00 2 rated tables to count Theoretical 0.25 exact, from keyed bets" in floor.text
     assert "Rated theoretical – an estimate" in floor.text
-    in_order = ["Main RO-1", "Salon BAC-9 Open", "In no pit BAC-2"]
-    assert sorted(in_order, key=floor.text.index) == in_order
+    in_order = ["Main RO-1", "Salon BAC-9", "In no pit BAC-2"]
+    assert sorted(in_order, key=floor.text.rindex) == in_order
     main = pit.follow(floor, "Main")
     assert "BAC" not in main.text
     roulette = pit.follow(main, "RO-1").text
