@@ -30,6 +30,7 @@ _WARNINGS = {
     "count_unsigned": ("unsigned count", ""),
     "commission_unpaid": ("unpaid IOU", ""),
     "bets_not_keyed": ("box with no keyed bet to answer for", "boxes with no keyed bet to answer for"),
+    "play_counted_twice": ("rated box whose play counts twice", "rated boxes whose play counts twice"),
     "rating_left_open": ("rating left open", "ratings left open"),
     "ratings_overlap": ("pair of ratings that overlap", "pairs of ratings that overlap"),
 }

@@ -20,6 +20,7 @@ _FINDINGS_WITH_NO_PATRON = {
     "hand_missing",
     "opener_differs",
     "over_short",
+    "play_counted_twice",
     "rating_cash_wrong",
     "rating_left_open",
     "slip_unfinished",
