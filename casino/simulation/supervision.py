@@ -181,7 +181,8 @@ class Supervision:
 
     def _close(self, tx: TableTransaction, watch: _Watch) -> None:
         assert watch.rating_id
-        details = self._as_seen(tx, watch) | {"ended_at": watch.left_at, "chips_out_minor": watch.visitor.chips_minor}
+        details = self._as_seen(tx, watch)
+        details.update(ended_at=watch.left_at, chips_out_minor=watch.visitor.chips_minor)
         if watch.has_changed_bet:
             del details["average_bet_minor"]
         elif not self._spot_checks and self._miskeys.happens(ChanceOf.MISKEYED_RATING):

@@ -4,8 +4,9 @@ from collections.abc import Iterator
 from datetime import date
 
 from django.db.models import Q
+from django.utils import timezone
 
-from casino.core.days import ONE_DAY, Days
+from casino.core.days import ONE_DAY
 from ledger.findings import Finding, fault, money, warning
 from ledger.models import Transfer
 from reports.hold.scope import Scope
@@ -67,7 +68,6 @@ def check_rated_boxes(table: Table, scope: Scope) -> Iterator[Finding]:
 def check_ratings(table: Table, scope: Scope) -> Iterator[Finding]:
     """Warn of each rating that nobody closed, and of two that cover one patron at one table at the same time."""
     ratings = list(table.ratings.standing().filter(scope.entries("entry__")).select_related("entry", "patron"))
-    today = Days().today().day if ratings else None
     for rating in ratings:
         day = rating.entry.gaming_day
         if rating.closed_with_table:
@@ -75,7 +75,7 @@ def check_ratings(table: Table, scope: Scope) -> Iterator[Finding]:
                 "Rating {entry_id} was left open, and closed with its table. Correct its end if the patron left sooner."
             )
             yield warning("rating_left_open", text, day, rating.pk)
-        elif rating.ended_at is None and today and (today - day).days > 1:
+        elif rating.ended_at is None and rating.latest_end < timezone.now():
             text = (
                 "Rating {entry_id} is still open, and has stopped counting after 24 hours. Close it with its real end."
             )

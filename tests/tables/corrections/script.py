@@ -1,4 +1,4 @@
-"""A seeded script of three days on two tables, with a way of getting each step wrong.
+"""A seeded script of three days on two keyed tables and a rated one, with a way of getting each step wrong.
 
 The script is written while it is played rightly. It can then be played again with some of its mistakes, because a step
 names positions, hands and debts by the step that made them.
@@ -17,9 +17,10 @@ from tests.model import rules
 from tests.support.cast import Game, Staff, as_chips
 
 PATRONS = ("P1", "P2", "P3")
-TABLES = ("BAC-1", "BAC-2")
+KEYED, RATED = ("BAC-1", "BAC-2"), "BAC-3"
+TABLES = (*KEYED, RATED)
 DAYS = ("2026-03-30", "2026-03-31", "2026-04-01")
-_STEPS_A_SHIFT = 16
+_STEPS_A_SHIFT, _RATED_STEPS_A_SHIFT = 13, 4
 
 
 @dataclass
@@ -56,7 +57,13 @@ class Floor:
         self.staff |= {code: Staff(f"dealer at {code}", "dealer") for code in TABLES}
         self.boss, self.made = self.staff["pit_boss"], {}
         for code in TABLES:
-            Game(code, self.boss, self.staff[code], commission_timing="iou")
+            Game(
+                code,
+                self.boss,
+                self.staff[code],
+                commission_timing="iou",
+                tracking="bets" if code in KEYED else "ratings",
+            )
         for patron in PATRONS:
             self.boss.post("/patrons", patron=patron, credit_limit="900000")
 
@@ -96,6 +103,7 @@ class Writer:
         self.rng, self.floor, self.steps = Random(seed), floor, []
         self.now = datetime.now(UTC)
         self.debts, self.box, self.cash = [], dict.fromkeys(TABLES, 0), {}
+        self.open_rating = None
 
     def do(self, who, path, kind, body=None, *mistakes, phantom=False):
         self.now += timedelta(minutes=self.rng.randint(1, 4))
@@ -140,13 +148,18 @@ class Writer:
                     self.do(code, f"/tables/{code}/shoe/start", "shoe_started")
             for _ in range(_STEPS_A_SHIFT):
                 actions = [*[self.hand] * 5, *[self.sit] * 3, *[self.repay] * 2, *[self.settle] * 2, *self.others]
-                self.rng.choice(actions)(self.rng.choice(TABLES))
+                self.rng.choice(actions)(self.rng.choice(KEYED))
+            for _ in range(_RATED_STEPS_A_SHIFT):
+                self.rng.choice(self.at_a_rated_table)(RATED)
             # The last count of the day comes after its end, so some play lies in the day before's box.
             self.now = starts + timedelta(hours=8 * (shift + 1), minutes=5 if shift == 2 else -25)
             self.hand("BAC-1")
             self.count("BAC-1", "count", "shift count")
-            if shift == 2:
+            if shift < 2:
+                self.count(RATED, "count", "rated shift count")
+            else:
                 self.close("BAC-2")
+                self.close(RATED, "rated closer")
         self.count_boxes()
         self.do(None, "", "night")
 
@@ -157,8 +170,15 @@ class Writer:
             *(self.slip, self.leave, self.pay_commission, self.end_shoe, self.burn, self.recount_tray),
         )
 
+    @property
+    def at_a_rated_table(self):
+        return (
+            *(self.rate, self.rate, self.rate, self.close_rating, self.seatless_buy_in, self.seatless_buy_in),
+            *(self.seatless_marker, self.unpaid_commission, self.result, self.recount_tray),
+        )
+
     def count(self, code, route, name, **body):
-        held = Decimal(self.state(code)["tray"]) or Decimal(500_000)
+        held = Decimal(self.state(code)["tray"] or 0) or Decimal(500_000)
         right = held + self.rng.choice([0, 0, -100, 25])
         wrong = self.wrong(name, "chips", as_chips(str(right)), as_chips(str(right * 10)), as_chips(str(right - 900)))
         mistakes = [wrong, self.wrong_time(f"{name}'s time", days=30)]
@@ -176,17 +196,20 @@ class Writer:
             body = {"chips": {"100": 7}, "change_box": False}
             self.do("pit_boss", f"/tables/{code}/count", "tray_counted", body, phantom=True)
 
-    def close(self, code):
+    def close(self, code, name="closer"):
         self.end_shoe(code, restart=False)
         while self.state(code)["seats"]:
             self.leave(code)
-        self.count(code, "close", "closer")
+        self.count(code, "close", name)
+        self.open_rating = None if code == RATED else self.open_rating
 
     def count_boxes(self):
         for box in self.floor.boss.get("/boxes")["boxes"]:
             path, right = f"/tables/{box['table']}/drop", self.cash[box["table"], box["box"]] + self.rng.choice([0, 20])
+            name = "rated box count" if box["table"] == RATED else "box count"
+            right += self.rng.choice([0, 500, 3000]) if box["table"] == RATED else 0
             body = {"box": box["box"], "counted": str(right)}
-            self.do("cage", path, "box_counted", body, self.wrong("box count", "counted", str(right), str(right + 700)))
+            self.do("cage", path, "box_counted", body, self.wrong(name, "counted", str(right), str(right + 700)))
             if self.rng.random() < 0.2:
                 self.do("cage", path, "box_counted", body | {"counted": "1"}, phantom=True)
 
@@ -319,7 +342,7 @@ class Writer:
     def settle(self, code):
         ious = [index for index in self.debts if self.steps[index].kind != "marker_issued"]
         self.rng.shuffle(ious)
-        seated = {seat["position"] for other in TABLES if other != code for seat in self.state(other)["seats"]}
+        seated = {seat["position"] for other in KEYED if other != code for seat in self.state(other)["seats"]}
         for index in ious[:6]:
             if self.floor.made[index] not in seated and Decimal(amount := self.part_of(self._payable(index))):
                 body, wrong = {"table": code, "amount": amount}, self.wrong_amount("settlement", amount)
@@ -353,3 +376,54 @@ class Writer:
         for who, action, entry in (("cage", "issue", "slip_issued"), (code, "receive", f"{kind}_received")):
             path = lambda floor, action=action: f"/slips/{floor.standing(index)}/{action}"  # noqa: E731
             self.steps[self.do(who, path, entry, phantom=phantom)].follows = index
+
+    def _time(self, minutes_ago):
+        return (self.now - timedelta(minutes=minutes_ago)).isoformat()
+
+    def rate(self, code):
+        patron, stays_open = self.rng.choice([*PATRONS, None]), self.open_rating is None and self.rng.random() < 0.5
+        body = {"patron": patron, "average_bet": "200", "on": "banker", "cash_in": "1000"}
+        body |= {"started_at": self._time(8), "ended_at": None if stays_open else self._time(0)}
+        mistakes = [
+            self.wrong("rating's patron", "patron", patron, self.other([*PATRONS, None], patron)),
+            self.wrong_amount("rating's average bet", "200", "average_bet", "average_bet"),
+            self.wrong_amount("rating's cash in", "1000", "cash_in", "cash_in"),
+            self.wrong("rating's side", "on", "banker", "player", "mixed"),
+            self.wrong("rating's start", "started_at", body["started_at"], self._time(2), self._time(400)),
+            *([] if stays_open else [self.wrong("rating's end", "ended_at", body["ended_at"], self._time(5))]),
+        ]
+        phantom = not stays_open and self.phantom()
+        index = self.do("pit_boss", f"/tables/{code}/ratings", "rating_opened", body, *mistakes, phantom=phantom)
+        self.open_rating = index if stays_open else self.open_rating
+
+    def close_rating(self, code):
+        if (index := self.open_rating) is None:
+            return self.rate(code)
+        self.open_rating = None
+        return self.do("pit_boss", lambda floor: f"/ratings/{floor.made[index]}/close", "rating_changed")
+
+    def _with_no_seat(self, who, route, kind, amount, patrons):
+        patron, phantom = self.rng.choice(patrons), self.phantom()
+        mistakes = [
+            self.wrong_amount(f"{route} amount", amount),
+            self.wrong(f"{route} patron", "patron", patron, self.other(patrons, patron)),
+            self.wrong_time(f"{route} time"),
+        ]
+        body = {"patron": patron, "amount": amount}
+        index = self.do(who, f"/tables/{RATED}/{route}", kind, body, *mistakes, phantom=phantom)
+        return [] if phantom else [index]
+
+    def seatless_buy_in(self, code):
+        self.cash[code, self.box[code]] += 600 * len(
+            self._with_no_seat(code, "buy-ins", "buy_in", "600", [*PATRONS, None])
+        )
+
+    def seatless_marker(self, code):
+        self.debts += self._with_no_seat("pit_boss", "markers", "marker_issued", "2000", PATRONS)
+
+    def unpaid_commission(self, code):
+        self.debts += self._with_no_seat(code, "unpaid-commission", "unpaid_commission", "90", PATRONS)
+
+    def result(self, code):
+        mistakes = self.wrong("result", "winner", "banker", "player", "tie"), self.wrong_time("result's time")
+        self.do(code, f"/tables/{code}/hands", "hand", {"winner": "banker"}, *mistakes, phantom=self.phantom())

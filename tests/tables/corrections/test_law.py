@@ -26,7 +26,10 @@ def all_that_shows(floor):
     """Everything but the audit trail, the exceptions, and the signatures that corrected counts need."""
     run_due_work()
     boss = floor.boss
-    shown = {f"hold by {by}": boss.get("/reports/hold", by=by, **RANGE) for by in ("day", "shift", "dealer", "patron")}
+    shown = {
+        f"hold by {by}": boss.get("/reports/hold", by=by, **RANGE)
+        for by in ("day", "table", "shift", "dealer", "patron")
+    }
     shown["journal"] = run("journal", "--from", RANGE["from"], "--to", RANGE["to"]).splitlines()
     for day in DAYS:
         body = StoredReport.objects.filter(day=day).latest("revision").body
@@ -155,7 +158,7 @@ def test_a_floor_with_its_mistakes_corrected_is_one_that_made_none(db, time_mach
         possible |= {mistake.name for step in steps if not step.is_phantom for mistake in step.mistakes}
 
     print(dict(tried))
-    assert len(tried) >= 45
+    assert len(tried) >= 65
     assert len(possible - tried.keys()) <= 3
 
 
