@@ -29,13 +29,14 @@ def _rated_drop(spans: Sequence[BoxSpan], ratings: Iterable[Rating]) -> Counter[
     theirs, drop = defaultdict(list), Counter[int]()
     for rating in ratings:
         theirs[rating.table_id, rating.patron_id].append(rating)
-    unclaimed = {rating.pk: rating.cash_in_minor or 0 for some in theirs.values() for rating in some}
+    # By rating and box, so that a box's drop does not depend on which others are read with it.
+    used = Counter[tuple[int | None, int]]()
     fields = ("entry__book", "entry__period", "who", "entry__occurred_at", "amount_minor")
     in_boxes = {"entry__period__among": [span.box.pk for span in spans]}
     buy_ins = BuyIn.objects.standing().filter(**in_boxes).annotate(who=buyer())
     for box_id, rating_id, amount_minor in buy_ins.exclude(rating=None).values_list(fields[1], "rating", fields[-1]):
         drop[box_id] += amount_minor
-        unclaimed[rating_id] = unclaimed.get(rating_id, 0) - amount_minor
+        used[rating_id, box_id] += amount_minor
     markers = Marker.objects.standing().filter(**in_boxes).annotate(who=F("patron"))
     for table_id, box_id, *bought in (
         *buy_ins.filter(rating=None).in_order().values_list(*fields),
@@ -44,8 +45,9 @@ def _rated_drop(spans: Sequence[BoxSpan], ratings: Iterable[Rating]) -> Counter[
         purchase = Purchase(*bought)
         left_minor = purchase.amount_minor
         for rating in (rating for rating in theirs[table_id, purchase.patron_id] if in_visit(rating, purchase)):
-            claimed = left_minor if purchase.patron_id else min(left_minor, max(0, unclaimed[rating.pk]))
-            unclaimed[rating.pk] -= claimed
+            unused_minor = max(0, (rating.cash_in_minor or 0) - used[rating.pk, box_id])
+            claimed = left_minor if purchase.patron_id else min(left_minor, unused_minor)
+            used[rating.pk, box_id] += claimed
             left_minor -= claimed
         drop[box_id] += purchase.amount_minor - left_minor
     return drop

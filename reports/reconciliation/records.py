@@ -215,6 +215,8 @@ def _restates_soundly(page: RecordPage, entry: EntryRow) -> bool:
         net[page.accounts[transfer.credit_id][0]] -= transfer.amount_minor
     if kind in (EntryKind.TRAY_COUNTED, EntryKind.BOX_COUNTED):
         return net.keys() <= {Kind.TRAY, Kind.DROP_BOX, Kind.CAGE, Kind.OVER_SHORT, Kind.RATED_WIN}
+    if kind == EntryKind.UNPAID_COMMISSION:
+        return net.keys() <= {Kind.COMMISSION_DUE, Kind.COMMISSION_INCOME}
     return kind is not None and {name for name, amount in net.items() if amount} <= {*_DEBTS, *WRITTEN_OFF_TO.values()}
 
 

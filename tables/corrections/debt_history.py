@@ -141,6 +141,8 @@ class DebtHistory:
         record, posted = self._records.get(place), self._posted[place]
         if record is None:
             return _Effect() if place in self._voided_write_offs else posted
+        if record.pk and not isinstance(record, WriteOff) and not self._debtors.is_theirs(record):
+            return posted
         due = self._write_off(record, posted) if isinstance(record, WriteOff) else self._payment(place, record, posted)
         if any(debt in self._debtors.void for debt in due.balance) and record.pk:
             self.stranded.append(record.pk)

@@ -107,6 +107,10 @@ class Debtors:
         rows = visits.values_list("pk", "origin", "patron", "table", original_id("entry__"), "departure")
         return {pk: _Visit(pk, origin or pk, *rest) for pk, origin, *rest in rows}
 
+    def is_theirs(self, payment: Payment) -> bool:
+        """Say whether a payment is still by one of these patrons. Its seating may have been corrected to another."""
+        return not isinstance(payment, CommissionPayment) or payment.position_id in self._seated_patrons
+
     def debts_for(self, payment: Payment, place: int) -> list[int]:
         """Return the debts that a payment could have gone to, in the order in which `ious` and `markers` pay them."""
         if isinstance(payment, DebtSettlement):

@@ -11,7 +11,7 @@ from ledger.versions import filing, net_moves, reversal
 from tables.amendments import amend
 from tables.custody.restating import box_after, box_before, opener_of
 from tables.kinds import EntryKind
-from tables.models import Box, TrayCount
+from tables.models import Box, OpeningIou, TrayCount
 from tables.transaction import TableTransaction
 
 # A box changed this shortly before a shift or day ends is the next one's box.
@@ -40,7 +40,9 @@ def move_box(tx: TableTransaction, box: Box, at: datetime, memo: str) -> None:
         tx.table.box = box
     if day == was:
         return
-    counts = [*box.tray_counts.standing(), *box.counts.standing()]
+    # Commission left unpaid is part of a rated box's win.
+    unpaid = OpeningIou.objects.standing().filter(entry__period=box.pk, entry__kind=EntryKind.UNPAID_COMMISSION)
+    counts = [*box.tray_counts.standing(), *box.counts.standing(), *unpaid]
     counts += [opener] if opener.purpose == TrayCount.Purpose.OPENER and filing(opener.entry).gaming_day == was else []
     for entry in (count.entry for count in counts):
         moves, stamp = net_moves(tx.journal, entry), tx.stamp_like(filing(entry))

@@ -126,9 +126,11 @@ def revise(tx: TableTransaction, rating: Rating, memo: str, kind: EntryKind, **d
     if changed:
         spans = {span.box.number: span for span in (*spans_under(rating, tx.now), *_checked_spans(tx, draft))}
         in_order, had_cash = [spans[number] for number in sorted(spans)], bool(rating.cash_in_minor)
+        had_started_at = rating.started_at
         amend(tx, rating, _stamp(tx, in_order[0].box), memo, kind, **values)
         cash_changed = bool(changed & _BEARS_ON_CASH and (had_cash or rating.cash_in_minor))
-        follow_change(tx, rating, in_order, memo or f"Rating {rating.pk} was changed.", cash_changed=cash_changed)
+        memo = memo or f"Rating {rating.pk} was changed."
+        follow_change(tx, rating, in_order, memo, cash_changed=cash_changed, had_started_at=had_started_at)
     return rating
 
 
@@ -142,14 +144,28 @@ def spans_under(rating: Rating, now: datetime) -> list[BoxSpan]:
 
 
 def follow_change(
-    tx: TableTransaction, rating: Rating, spans: list[BoxSpan], memo: str, *, cash_changed: bool, filed_in: int = 0
+    tx: TableTransaction,
+    rating: Rating,
+    spans: list[BoxSpan],
+    memo: str,
+    *,
+    cash_changed: bool,
+    filed_in: int = 0,
+    had_started_at: datetime | None = None,
 ) -> None:
     """Book a changed rating's cash, and have each day that it bears on worked out again.
 
     Its own entry is filed in the first of `spans`, unless `filed_in` gives another box's id.
     """
     made, days = tx.last_entry_id, {span.box.day for span in spans if span.box.pk == (filed_in or spans[0].box.pk)}
-    for span in spans:
+    # Chips bought just before a rating began are its drop, even in the box before.
+    starts = [
+        at
+        for at in {rating.started_at, had_started_at}
+        if at and any(abs(at - span.on_at) <= cash.LEEWAY for span in spans)
+    ]
+    before = [span for at in sorted(starts) for span in spans_between(tx.table.pk, at - cash.LEEWAY, at)]
+    for span in (*spans, *(span for span in before if span not in spans and span.box.is_rated)):
         box = span.box
         if box.day not in days:
             days.add(box.day)

@@ -256,7 +256,7 @@ def figures_of(tables, table, day):
     boxes, rated = [box for box in table.boxes if box.day == day], table.rated_boxes(day)
     hands = [hand for box in table.boxes for hand in box.of("hand") if hand.stake and day_of(hand.at) == day]
     keyed_theo, keyed_win = sum(hand.stake for hand in hands) * edge_of("player"), sum(hand.amount for hand in hands)
-    only_rated, is_counted = boxes == rated and not hands, all(box.counted is not None for box in boxes)
+    only_rated, is_counted = bool(rated) and not hands, all(box.counted is not None for box in boxes)
     found = {
         "basis": "exact" if not rated else "rated" if only_rated else "mixed",
         "commission_assessed": sum(box.total("unpaid") for box in rated),

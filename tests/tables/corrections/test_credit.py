@@ -221,3 +221,15 @@ def test_an_opening_iou_is_corrected_and_the_payment_goes_on_to_the_next_debt(ga
 
     assert [(debt["amount"], debt["since"]) for debt in boss.get("/debts")["debts"]] == [("5.00", "2026-03-14")]
     assert figures("14", "commission_brought_in", "commission_collected") == ("15.00", "20.00")
+
+
+def test_an_old_debt_can_be_corrected_after_the_seating_that_paid_it_became_anothers(game, boss):
+    boss.post(f"{game.path}/opening-ious", patron="P7", amount="15")
+    old, seating = last_entry(boss, "opening_iou"), game.sit(5, "P7")
+    game.deal(BANKER_WINS, (5, "banker", "400"))
+    game.do("seats/5/commission", amount="20")
+    correct(boss, seating, patron="P8")
+
+    correct(boss, old, amount="25")
+
+    assert [(debt["patron"], debt["amount"]) for debt in boss.get("/debts")["debts"]] == [("P7", "25.00")]
