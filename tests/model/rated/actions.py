@@ -174,8 +174,8 @@ def count_tray(driver):
 def close_table(driver, table=None):
     table = table or driver.open_table()
     if table.has_shoe:
-        driver.at_table(table, "shoe/end")
-        driver.at_table(table, "seats/1/leave")
+        driver.at_table(table, "shoe/end", {"paid": {"1": "0"}})
+        driver.at_table(table, "seats/1/leave", {"paid": "0"})
         table.has_shoe = False
     table.box.closer = _count(driver, table, "close", "closer")
     for rating in table.ratings:
