@@ -66,7 +66,8 @@ def crawl(reader, each_kind=2):
             filters = frozenset(name for name, _value in parse_qsl(parts.query))
             kind = resolve(unquote(parts.path)).url_name, filters
             # Only a count made by someone else offers Sign, and only a patron with a marker offers a payment.
-            wanted = kinds[kind] < each_kind or kind[0] in ("count", "patron")
+            # What a table offers depends on its game and its tracking, and on whether it is open.
+            wanted = kinds[kind] < each_kind or kind[0] in ("count", "patron", "table")
             if url not in seen and wanted and "download" not in filters and "/api/" not in url:
                 seen.add(url)
                 kinds[kind] += 1
@@ -81,6 +82,8 @@ def test_no_link_leads_to_a_refusal(scene, role):
         assert page.status == 200, page.url
         # These stay on offer, and say what must be done first.
         first = {"close-table": "end it first.", "void-entry": "void those first.", "count-tray": "tray is counted."}
+        # The console has this link at any table, and shows it only while the table is rated.
+        first |= {"unpaid-commission": "follows from the bets."} if "next=/deal" in page.url else {}
         assert all(name in first and alert.endswith(first[name]) for alert in page.alerts), (page.url, page.alerts)
         assert MARKUP not in page.html, page.url
     if role != "dealer":

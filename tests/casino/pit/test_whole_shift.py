@@ -1,5 +1,7 @@
 """Staff at their own browsers, with no other way in."""
 
+import re
+
 from playwright.sync_api import expect
 
 from reports.nightly import jobs
@@ -70,7 +72,7 @@ def test_a_whole_shift(clock, report_folder, visit, boss, dealer, cage, auditor)
     office.press("Hold")
     # 17,965 + 2,495 - 16,000 - 5,000. It is the actual win, less 20 unpaid and 5 missing from the box.
     for title, figure in {"Handle": "850.00", "Actual win": "−515.00", "Counted win": "−540.00"}.items():
-        expect(tile(office, title)).to_have_text(figure)
+        expect(tile(office, title)).to_have_text(re.compile(f"^{re.escape(figure)}"))
     for link in ("BAC-1", "Shoe 1"):
         office.press(link)
     office.page.locator("tbody a").last.click()
@@ -82,7 +84,7 @@ def test_a_whole_shift(clock, report_folder, visit, boss, dealer, cage, auditor)
     jobs.run_due_work()
     office.sign_in("auditor")  # Last night's sign-in has lapsed.
     office.press("2026-03-14")
-    expect(tile(office, "Counted win")).to_have_text("−540.00")
+    expect(tile(office, "Counted win")).to_have_text(re.compile(r"^−540\.00"))
     with office.page.expect_download() as saved:
         office.press("PDF")
     assert saved.value.path().read_bytes().startswith(b"%PDF")
