@@ -141,14 +141,20 @@ class Console:
         self.page.keyboard.press("Escape")
         self.hit(self.page.locator(f'#results [data-value="{winner}"]'))
 
-    def scan(self, *keys):
-        """Send keys with no time between them, as a scanner does. Real key presses would lag on a busy machine."""
-        acted = self.page.evaluate(_SCAN, [each for key in keys for each in ([key] if key in _ENDINGS else key)])
-        assert acted == [], "The browser would have acted on these keys."
+    def scan(self, *keys, gaps=(5,)):
+        """Send keys as a scanner does. Real presses would lag on a busy machine, so these carry their own times.
+
+        `gaps` are the milliseconds before each key, and the last of them goes on repeating.
+        """
+        listed = [each for key in keys for each in ([key] if key in ("Enter", "Tab") else key)]
+        assert self.page.evaluate(_SCAN, [listed, gaps]) == [], "The browser would have acted on these keys."
 
 
-_ENDINGS = ("Enter", "Tab")
-_SCAN = """(keys) => keys
-    .map((key) => new KeyboardEvent("keydown", { key, bubbles: true, cancelable: true }))
-    .filter((event) => document.activeElement.dispatchEvent(event))
-    .map((event) => event.key)"""
+_SCAN = """([keys, gaps]) => {
+    let value = performance.now();
+    return keys.filter((key, index) => {
+        value += gaps[index] ?? gaps.at(-1);
+        const event = new KeyboardEvent("keydown", { key, bubbles: true, cancelable: true });
+        return document.activeElement.dispatchEvent(Object.defineProperty(event, "timeStamp", { value }));
+    });
+}"""

@@ -47,7 +47,7 @@ def test_a_hand_is_one_tap_or_its_cards_alone_and_can_be_taken_back(visit, table
 
     assert stored() == [("banker", "", ""), ("player", "", ""), ("banker", "K 6", "4 5"), ("banker", "K 6", "7 T")]
     assert list(BuyIn.objects.values_list("patron__card", "amount_minor")) == [("P1001", 500_00)]
-    console.root.get_by_role("link", name="Unpaid commission").click()
+    console.press("Unpaid commission")
     expect(console.page.get_by_label("Amount")).to_be_visible()
 
 

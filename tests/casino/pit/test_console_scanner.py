@@ -37,14 +37,17 @@ def test_a_scan_is_one_card_and_nothing_else(visit, game, dealer):
     game.sit(1, "P1001")
     console = Console(visit(dealer)).open()
     cards, keyboard = console.page.locator("#cards .card"), console.page.keyboard
-    console.choose(1, "banker")
-    keyboard.type("200", delay=150)
+    # A dealer's keys, of which the B and each 0 could begin a code.
+    console.scan("b200", gaps=(100,))
     expect(console.page.locator("#stake")).to_have_value("200")
 
     console.scan("z9k+500", "Enter")
     expect(console.notices).to_contain_text("“z9k+500” is not one of the casino's card codes")
     expect(console.page.locator("#stake")).to_have_value("200")
-    console.scan("0113", "Enter", "0204", "Tab", "B6")
+    # The first scan stalls after one character, and the second is slow throughout.
+    console.scan("0113", "Enter", gaps=(0, 300, 5))
+    console.scan("0204", "Tab", gaps=(80,))
+    console.scan("B6")
     expect(cards).to_have_text(["K", "6", "4"])
     console.scan("r5", "Enter", "Enter", "0113", "Enter")
     expect(console.notices).to_contain_text("The hand has all its cards")

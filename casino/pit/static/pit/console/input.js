@@ -85,19 +85,20 @@ function whileIgnoring(event, key) {
 }
 
 function onKey(event) {
-  const key = latinKey(event);
+  // Keys that the scanner's listener has just let through may have moved the focus since this one was struck.
+  const [key, target] = [latinKey(event), document.activeElement];
   // A key held down must not deal a second card, nor go through the form that it opened.
   if (event.repeat && key === "Enter") return event.preventDefault();
   if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing || key === "Shift") return;
   const followsOne = afterOne;
   afterOne = false;
-  if (inAmount && event.target !== stake) ignoreKeys(_("The amount was interrupted."));
+  if (inAmount && target !== stake) ignoreKeys(_("The amount was interrupted."));
   // The form may close in the middle of what is being typed.
   if (aDialogIsBusy() && key.length === 1) ignoreKeys(_("The form was still being sent."));
   inAmount = false;
   if (session.keyMistake?.ignoring) return whileIgnoring(event, key);
   if (aDialogIsOpen()) return;
-  if (event.target === stake) return onStakeKey(event);
+  if (target === stake) return onStakeKey(event);
   if (awaitsAmount() && PART_OF_AMOUNT.test(key)) return beginAmount(event);
   if (key === "Escape") {
     abandonTyping();
@@ -105,7 +106,7 @@ function onKey(event) {
     return report(null);
   }
   const isTyped = key.length === 1 && key !== " ";
-  const pressesControl = key === "Enter" && event.target.closest("a, button, summary");
+  const pressesControl = key === "Enter" && target.closest("a, button, summary");
   if (pressesControl || !(isTyped || key === "Enter" || key === "Backspace" || Object.hasOwn(STEPS, key))) return;
   event.preventDefault();
   resetFocus();
@@ -127,7 +128,6 @@ function onScanInForm(text, card) {
   const alert = document.querySelector("dialog[open] [role=alert]");
   const textContent = card ? _("A card was scanned, and this is not a field for cards.") : unknownCode(text);
   if (alert) Object.assign(alert, { textContent, hidden: fits });
-  return fits;
 }
 
 function onScan(text, card) {
@@ -139,7 +139,6 @@ function onScan(text, card) {
     inAmount = false;
     resetFocus();
   }
-  return Boolean(card);
 }
 
 function listenForKeys() {

@@ -7,7 +7,7 @@ import { grouped, toApi } from "./money.js";
 import { face } from "./rules.js";
 import { requiredAmount } from "./seat_actions.js";
 import { aShoe, need, noCardsOut } from "./state.js";
-import { enqueue, perform, sync } from "./sync.js";
+import { enqueue, perform, requireConnection, sync } from "./sync.js";
 import { _, Mistake } from "./words.js";
 
 const isRated = ({ rated }) => rated;
@@ -59,6 +59,13 @@ export const ratedActions = {
     shown: isRated,
     needs: [need(({ table }) => table.lastHand?.bets.length === 0, _("This shoe has no result yet."))],
     run: flagWrongResult,
+  },
+  unpaidCommission: {
+    shown: isRated,
+    run(_state, address) {
+      requireConnection();
+      location.assign(address);
+    },
   },
   buyInWithNoSeat: { shown: isRated, run: () => openForm("buy-in-no-seat", {}, buyIn) },
 };

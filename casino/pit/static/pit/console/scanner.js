@@ -3,10 +3,12 @@
 
 import { currentTable } from "./table.js";
 
-// Characters that come closer together than this are one scan.
-const GAP_MS = 50;
-// How long after a scan an Enter or Tab is still the scanner's, and the rest of an unknown code may trail in.
-const TRAILING_MS = 400;
+// No dealer strikes two keys as close together as this.
+const FAST_MS = 50;
+// A pause ends a run of characters. A known code is a scan if its characters are, on average, closer than this.
+const PAUSE_MS = 110;
+// A busy tablet or a radio link can stall a scan, so one that seems to have begun is given longer to go on or end.
+const STALL_MS = 400;
 const MODIFIERS = ["Shift", "CapsLock"];
 
 // On a keyboard with another alphabet, a letter goes by where it sits.
@@ -19,46 +21,71 @@ export function insertText(field, text) {
 
 let replaying = false;
 
-// Lets a key that was held back act as it would have.
-function replay({ key, code }) {
-  replaying = true;
-  const event = new KeyboardEvent("keydown", { key, code, bubbles: true, cancelable: true });
-  const isWanted = document.activeElement.dispatchEvent(event);
-  replaying = false;
-  if (isWanted && document.activeElement.matches("input:not([type])")) insertText(document.activeElement, key);
+// Lets keys that were held back act as they would have.
+async function replay(keys) {
+  for (const { key, code } of keys) {
+    replaying = true;
+    const event = new KeyboardEvent("keydown", { key, code, bubbles: true, cancelable: true });
+    const isWanted = document.activeElement.dispatchEvent(event);
+    replaying = false;
+    if (isWanted && document.activeElement.matches("input:not([type])")) insertText(document.activeElement, key);
+    // The page is redrawn, and the focus moved, before the next key.
+    await null;
+  }
 }
 
-// Calls `onScan(text, card)` for each scan, with no card if the code is unknown. It returns whether it could use it.
-export function listenForScans(onScan) {
-  let [held, timer, endsUntil, trailsUntil] = [[], null, 0, 0];
+const knownCodes = () => currentTable().scannerCodes ?? {};
 
-  function release({ ended = false } = {}) {
+const codeOf = (keys) => keys.map(latinKey).join("").toUpperCase();
+
+const cardOf = (keys) => (Object.hasOwn(knownCodes(), codeOf(keys)) ? knownCodes()[codeOf(keys)] : null);
+
+const gapsOf = (events) => events.slice(1).map(({ timeStamp }, index) => timeStamp - events[index].timeStamp);
+
+const isFast = (events) => gapsOf(events).some((gap) => gap < FAST_MS);
+
+// `ending` is the Enter or Tab that followed these keys, if one did.
+function isScan(keys, ending) {
+  const meanGap = (keys.at(-1).timeStamp - keys[0].timeStamp) / (keys.length - 1);
+  return isFast(ending ? [...keys, ending] : keys) || (cardOf(keys) !== null && meanGap < PAUSE_MS);
+}
+
+function waitAfter(keys) {
+  const code = codeOf(keys);
+  const beginsACode = Object.keys(knownCodes()).some((known) => known !== code && known.startsWith(code));
+  return beginsACode || (isFast(keys) && !cardOf(keys)) ? STALL_MS : PAUSE_MS;
+}
+
+// Calls `onScan(text, card)` for each scan, with no card if the code is unknown.
+export function listenForScans(onScan) {
+  // Until `endsUntil`, an Enter or Tab is the scanner's.
+  let [held, timer, endsUntil] = [[], null, 0];
+
+  function release(ending) {
     clearTimeout(timer);
     const keys = held;
     held = [];
     if (!keys.length) return;
-    if (keys.length === 1 && !ended && keys[0].timeStamp > trailsUntil) return replay(keys[0]);
-    const [codes, code] = [currentTable().scannerCodes, keys.map(latinKey).join("").toUpperCase()];
-    const card = Object.hasOwn(codes, code) ? codes[code] : null;
-    const wasUsed = onScan(keys.map(({ key }) => key).join(""), card);
-    endsUntil = keys.at(-1).timeStamp + (ended ? 2 * GAP_MS : TRAILING_MS);
-    trailsUntil = ended || wasUsed ? 0 : endsUntil;
+    if (!isScan(keys, ending)) return void replay(keys);
+    endsUntil = ending ? ending.timeStamp + PAUSE_MS : keys.at(-1).timeStamp + 2 * STALL_MS;
+    onScan(keys.map(({ key }) => key).join(""), cardOf(keys));
   }
 
   function onKey(event) {
     const { key, timeStamp } = event;
-    if (replaying || MODIFIERS.includes(key) || !Object.keys(currentTable().scannerCodes ?? {}).length) return;
-    if (held.length && timeStamp - held.at(-1).timeStamp > GAP_MS) release();
+    if (replaying || MODIFIERS.includes(key) || !Object.keys(knownCodes()).length) return;
+    if (held.length && timeStamp - held.at(-1).timeStamp > waitAfter(held)) release();
     const isPlain = !(event.ctrlKey || event.metaKey || event.altKey || event.repeat || event.isComposing);
-    const isCharacter = isPlain && key?.length === 1 && (key !== " " || held.length > 0);
-    const endsScan = (key === "Enter" || key === "Tab") && (held.length > 0 || timeStamp < endsUntil);
-    if (!isCharacter) release({ ended: endsScan });
-    else {
+    const isEnding = key === "Enter" || key === "Tab";
+    if (isPlain && key?.length === 1 && (key !== " " || held.length)) {
       held.push(event);
+      endsUntil = 0;
       clearTimeout(timer);
-      timer = setTimeout(release, 2 * GAP_MS);
+      timer = setTimeout(release, waitAfter(held));
+    } else {
+      release(isEnding ? event : null);
+      if (!isEnding || timeStamp > endsUntil) return;
     }
-    if (!isCharacter && !endsScan) return;
     event.preventDefault();
     event.stopImmediatePropagation();
   }
