@@ -82,8 +82,6 @@ def test_no_link_leads_to_a_refusal(scene, role):
         assert page.status == 200, page.url
         # These stay on offer, and say what must be done first.
         first = {"close-table": "end it first.", "void-entry": "void those first.", "count-tray": "tray is counted."}
-        # The console has this link at any table, and shows it only while the table is rated.
-        first |= {"unpaid-commission": "follows from the bets."} if "next=/deal" in page.url else {}
         assert all(name in first and alert.endswith(first[name]) for alert in page.alerts), (page.url, page.alerts)
         assert MARKUP not in page.html, page.url
     if role != "dealer":
