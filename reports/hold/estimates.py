@@ -16,6 +16,8 @@ from tables.ratings.play import Part
 
 # Stored sums are whole millionths of a hand or of a minor unit, so that they add up the same in any order.
 SCALE = 10**6
+# Ratings whose handle is more times their drop than this were played with chips that the drop does not show.
+_MOST_TURNS_OF_DROP = 500
 # Unrated play is spread over at least this long, so that a box of a few minutes does not look like one huge bet.
 _FEWEST_SECONDS = 3600
 
@@ -153,7 +155,7 @@ def unrated_pairs(rated_swing: float, unrated_swing: float, seconds: float) -> f
 
 def is_a_basis(sums: RatedSums) -> bool:
     """Say whether these ratings give a theoretical win for each unit of drop."""
-    return sums.rated_drop > 0 and sums.handle > 0
+    return 0 < sums.handle <= _MOST_TURNS_OF_DROP * SCALE * sums.rated_drop
 
 
 def _hands_bet_on(sums: RatedSums, calibration: Calibration) -> float:

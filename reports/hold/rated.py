@@ -10,14 +10,14 @@ from reports.hold.estimates import RatedSums, sums_of
 from reports.hold.scope import RATED_PLAY, Cut, RowKey, Scope
 from tables.custody.box_spans import BoxSpan, spans_of
 from tables.models import LONGEST_RATING, RATED_TRACKING, Box, BuyIn, Marker, Rating, buyer
-from tables.ratings.cash import LEEWAY, Purchase, in_visit
+from tables.ratings.cash import LEAD, LEEWAY, Purchase, in_visit
 from tables.ratings.play import Part, overlapping, parts_of
 
 
 def ratings_under(spans: Sequence[BoxSpan]) -> list[Rating]:
     """Return the ratings that may have a part under these boxes, or own a buy-in in them."""
-    since = min(span.on_at for span in spans)
-    until = max(span.off_at or span.on_at + 366 * LONGEST_RATING for span in spans) + LEEWAY
+    since = min(span.on_at for span in spans) - LEEWAY
+    until = max(span.off_at or span.on_at + 366 * LONGEST_RATING for span in spans) + LEAD
     return list(overlapping(since, until).filter(table__among={span.box.table_id for span in spans}).order_by("pk"))
 
 

@@ -11,7 +11,7 @@ from casino.core.days import ONE_DAY
 from casino.core.models import GamingDay
 from tables.custody.box_spans import spans_between, spans_of
 from tables.models import LONGEST_RATING, RATED_TRACKING, Box, BuyIn, Marker, MarkerPayment, Rating, buyer
-from tables.ratings.cash import LEEWAY, Purchase, in_visit
+from tables.ratings.cash import LEAD, LEEWAY, Purchase, in_visit
 from tables.ratings.play import Part, overlapping, parts_of
 
 # No box stays on its table for longer, and the bound lets the database use its index.
@@ -75,7 +75,7 @@ def rated_visits_on(day: GamingDay, table_id: int | None = None) -> list[RatedVi
 
 def _visits_at(code: str, ratings: Sequence[Rating]) -> Iterator[RatedVisit]:
     """Turn one table's ratings into visits, leaving out the spot checks."""
-    since, until = ratings[0].started_at - LEEWAY, max(rating.latest_end for rating in ratings) + LEEWAY
+    since, until = ratings[0].started_at - LEAD, max(rating.latest_end for rating in ratings) + LEEWAY
     spans = spans_between(ratings[0].table_id, since, until)
     rated = [span for span in spans if span.box.is_rated]
     visits = {rating.pk: RatedVisit(rating, code) for rating in ratings}
@@ -95,7 +95,9 @@ def _share_chips(visits: dict[int, RatedVisit], box_ids: Sequence[int]) -> None:
         theirs[visit.rating.patron_id].append(visit)
 
     def during(purchase: Purchase) -> list[RatedVisit]:
-        return [visit for visit in theirs[purchase.patron_id] if in_visit(visit.rating, purchase)]
+        """Return the visits that a purchase may belong to, starting with any that had not yet ended."""
+        near = [visit for visit in theirs[purchase.patron_id] if in_visit(visit.rating, purchase)]
+        return sorted(near, key=lambda visit: visit.rating.latest_end < purchase.at)
 
     buy_ins = BuyIn.objects.standing().filter(**in_boxes).annotate(who=buyer())
     for pk, rating_id, amount_minor in buy_ins.filter(rating__among=visits).values_list("pk", "rating", "amount_minor"):
@@ -119,7 +121,9 @@ def _share_chips(visits: dict[int, RatedVisit], box_ids: Sequence[int]) -> None:
     payments = MarkerPayment.objects.standing().filter(means=MarkerPayment.Means.CHIPS, **in_boxes)
     for payment in map(Purchase._make, payments.annotate(who=F("patron")).values_list(*fields)):
         # Chips that are handed back after a rating has ended are among its chips out.
-        for visit in [each for each in during(payment) if each.rating.started_at <= payment.at][:1]:
+        for visit in [
+            each for each in during(payment) if each.rating.started_at <= payment.at <= each.rating.latest_end
+        ][:1]:
             visit.repaid_minor += payment.amount_minor
 
 

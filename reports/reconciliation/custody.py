@@ -20,6 +20,7 @@ from tables.custody.restating import entered_after_their_count, posted_to_tray, 
 from tables.kinds import AccountKind, EntryKind
 from tables.models import Bet, Box, BoxCount, BuyInVoid, Slip, SlipStep, Table, TrayCount
 from tables.play.late import CLOCK_SLACK
+from tables.ratings.cash import booked_twice_minor
 
 
 def _tray_after(entry: Entry) -> int:
@@ -102,8 +103,19 @@ def check_boxes(table: Table, scope: Scope) -> Iterator[Finding]:
         is_out = abs(over[box.pk]) > settings.on(box.day).over_short_tolerance_minor
         if is_out and box.is_rated:
             text = "Box {box} of {day} is {total} of the cash that its buy-ins, ratings and marker payments record."
+            if twice := booked_twice_minor(box):
+                text += " {twice} of it may be recorded twice, as a rating's cash in and as a buy-in, one with no card."
             facts = (over[box.pk], over[box.pk])
-            yield warning("over_short", text, box.day, box.pk, facts=facts, box=number, total=_short_or_over(facts[0]))
+            yield warning(
+                "over_short",
+                text,
+                box.day,
+                box.pk,
+                facts=facts,
+                box=number,
+                total=_short_or_over(facts[0]),
+                **{"twice": money(twice)} if twice else {},
+            )
         elif is_out:
             yield warning(
                 "over_short",

@@ -11,7 +11,7 @@ from casino.staff.roles import May
 from tables import dealer_scope, setup
 from tables.api.fields import ChipsField, ReasonField
 from tables.custody import boxes, counts, signatures
-from tables.custody.tracking import set_tracking
+from tables.custody.tracking import has_bets, set_tracking
 from tables.models import Box, TrayCount
 from tables.rules import Tracking
 from tables.transaction import TableTransaction, find_table, table_transaction
@@ -42,6 +42,8 @@ def _counted(tx: TableTransaction, count: TrayCount, warnings: list[str] | None 
             f"Box {count.box.number} took cash and has no keyed bet. Was its play rated, or was there none? "
             "Until a pit boss says, the tray's change is taken as game win."
         )
+    elif count.box and count.difference_minor and not (is_rated or count.closes_box or has_bets(count.box)):
+        warnings.append(f"Box {count.box.number} has no keyed bet. If there has been play, say that it is rated.")
     answer = {
         "count": count,
         "expected": None if is_rated else count.expected_minor,

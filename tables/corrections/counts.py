@@ -15,6 +15,7 @@ from tables.custody.restating import TrayHistory, box_after, box_before, closer_
 from tables.dealers import set_dealer
 from tables.kinds import AccountKind, EntryKind
 from tables.models import Box, BoxCount, Slip, TrayCount
+from tables.ratings.actions import follow_closer
 
 # These say nothing that depends on which box was on the table.
 _WITHOUT_A_BOX = (
@@ -91,6 +92,8 @@ class TrayCountEntry(Correctable):
         )
         source = tx.account(AccountKind.CAGE if expected is None else tray_difference_goes_to(box))
         tx.post(EntryKind.TRAY_COUNTED, count, [Move(tx.tray, source, total_minor - (expected or 0))], **posting)
+        if box and was.purpose == TrayCount.Purpose.CLOSER:
+            follow_closer(tx, box, self.entry.occurred_at, occurred_at, fix.reason)
         if self.opened and occurred_at != self.entry.occurred_at:
             move_box(tx, self.opened, occurred_at, fix.reason)
 
@@ -114,6 +117,8 @@ class TrayCountEntry(Correctable):
             tx.set_box(closed)
         if closed:
             Box.objects.filter(pk=closed.pk).update(awaits_count=False)
+            if self.count.purpose == TrayCount.Purpose.CLOSER:
+                follow_closer(tx, closed, self.entry.occurred_at, None, fix.reason)
         elif self.opened:
             set_dealer(tx, None)
 

@@ -33,14 +33,17 @@ class RatingEntry(_OfAnyPatron):
         self.rating = Rating.objects.select_related("patron").get(pk=entry.pk)
 
     def details(self) -> Details:
-        patron = self.rating.patron
-        return {"patron": patron and patron.card} | {name: getattr(self.rating, name) for name in _RATING_DETAILS}
+        """Return the rating's details. It has no one average bet if that changed during the visit."""
+        patron, averages = self.rating.patron, {amount_minor for _, amount_minor in self.rating.bets if amount_minor}
+        details = {"patron": patron and patron.card} | {name: getattr(self.rating, name) for name in _RATING_DETAILS}
+        return details | ({"average_bet_minor": None} if len(averages) > 1 else {})
 
     def standing_version(self) -> Entry | None:
         return None if self.is_void() else self.entry
 
     def replace(self, fix: Correction, *, patron: str | None, **details: Any) -> None:
-        changes = {name: value for name, value in details.items() if value != getattr(self.rating, name)}
+        was = self.details()
+        changes = {name: value for name, value in details.items() if value != was[name]}
         changes |= {"closed_with_table": False} if "ended_at" in changes else {}
         actions.revise(fix.table_tx, self.rating, fix.reason, EntryKind.AMENDED, card=patron, **changes)
 

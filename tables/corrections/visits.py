@@ -112,6 +112,9 @@ class SeatingEntry(_OfAVisit):
             account.party = patron_id
             fix.debt_ids.add(account.id)
         accounts.update(party=patron_id)
+        # The visit's buy-ins now count towards another patron's ratings.
+        boxes = BuyIn.objects.filter(position__in=self.visit).values_list("entry__period", flat=True)
+        fix.box_ids.update(filter(None, boxes))
         fix.debt_ids.update(accounts_with([before] if before else [], _VISIT_ACCOUNTS).values_list("pk", flat=True))
         if seated := self._seated(fix):
             seated.patron_id, seated.card = patron_id, patron.card if patron else None

@@ -86,7 +86,7 @@ def _count_open_tray(
     _require_no_slip_on_its_way(tx)
     move_box_if_misdated(tx, box)
     if tracking:
-        set_tracking(tx, box, tracking)
+        set_tracking(tx, box, tracking, coming_off=closes_box)
     stored, total_minor = chips_as_stored(chips)
     count = TrayCount(
         table=tx.table,

@@ -11,7 +11,7 @@ from ledger.journal import Move
 from ledger.models import Entry, Transfer, original_id
 from ledger.versions import filed_under, filing
 from tables.kinds import AccountKind, EntryKind
-from tables.models import RATED_TRACKING, Bet, Box, BoxCount, BuyIn, CommissionPayment, Hand, HeldDecision, TrayCount
+from tables.models import Bet, Box, BoxCount, BuyIn, CommissionPayment, Hand, HeldDecision, TrayCount
 from tables.transaction import TableTransaction
 
 
@@ -47,10 +47,11 @@ def entered_after_their_count() -> list[QuerySet[Any]]:
     """Return the hands with bets, buy-ins and commission that came after their count with no pit boss's reason."""
     decided = Exists(HeldDecision.objects.filter(result=OuterRef("pk"), outcome=HeldDecision.Outcome.BOOKED))
     with_bets = Hand.objects.filter(Exists(Bet.objects.filter(hand=OuterRef("pk"))))
-    kinds = (with_bets, BuyIn.objects.all(), CommissionPayment.objects.filter(paid_minor__gt=0))
-    # A rated tray has no over/short for a late entry to explain away.
-    keyed = ~Q(counted_by__box__tracking__in=RATED_TRACKING)
-    return [records.filter(~decided, keyed, counted_by__isnull=False, entry__corrects=None) for records in kinds]
+    kinds = (with_bets, BuyIn.objects.filter(rating=None), CommissionPayment.objects.filter(paid_minor__gt=0))
+    # A rated tray has no over/short, so a late entry changes none until the box has been counted too.
+    box_counted = Exists(BoxCount.objects.filter(box=OuterRef("counted_by__box"), pk__lt=OuterRef("pk")))
+    matters = ~Q(counted_by__box__tracking=Box.Tracking.RATED) | box_counted
+    return [records.filter(~decided, matters, counted_by__isnull=False, entry__corrects=None) for records in kinds]
 
 
 def net_into(kind: AccountKind, entries: Q, by: str | Coalesce) -> Counter[int]:

@@ -19,6 +19,7 @@ from tables.custody.restating import (
 from tables.kinds import EntryKind
 from tables.models import Bet, Box, BuyIn, Marker
 from tables.ratings import cash
+from tables.ratings.play import overlapping
 from tables.rules import Tracking
 from tables.transaction import TableTransaction
 
@@ -43,7 +44,8 @@ def _shows_unkeyed_play(box: Box) -> bool:
     # What ratings have booked follows from this answer, so it must not decide it.
     of_ratings = sum(buy_ins.exclude(rating=None).values_list("amount_minor", flat=True))
     tray -= of_ratings
-    return bool(tray and tray + (unrecorded_cash_minor(box) + of_ratings if counted else 0))
+    # A buy-in that nobody keyed leaves the box over by just what the tray is short, and is no sign of play.
+    return bool(tray) and not (counted and 0 < unrecorded_cash_minor(box) + of_ratings == -tray)
 
 
 def _set(tx: TableTransaction, box: Box, tracking: Box.Tracking, memo: str) -> None:
@@ -68,8 +70,13 @@ def review_box(tx: TableTransaction, box: Box, memo: str) -> None:
         restate_counts(tx, each, memo)
 
 
-def set_tracking(tx: TableTransaction, box: Box, tracking: Tracking, *, reason: str | None = None) -> None:
-    """Say of a box with no keyed bet whether it had rated play, or no play at all."""
+def set_tracking(
+    tx: TableTransaction, box: Box, tracking: Tracking, *, reason: str | None = None, coming_off: bool = False
+) -> None:
+    """Say of a box with no keyed bet whether it had rated play, or no play at all.
+
+    That nobody played is not known until the box is off, or `coming_off`.
+    """
     May.COUNT_TRAY.require(tx.actor)
     if has_bets(box):
         if tracking is Tracking.BETS:
@@ -86,7 +93,12 @@ def set_tracking(tx: TableTransaction, box: Box, tracking: Tracking, *, reason: 
         raise WrongState(
             "later_entries", "Entry {entry} is commission from rated play in this box; void it first.", entry=entry.pk
         ).with_details(entries=[entry.pk])
-    rated = tracking is Tracking.RATINGS
+    span, rated = span_of(box), tracking is Tracking.RATINGS
+    under = overlapping(span.on_at, span.off_at or tx.now).filter(table=tx.table).exclude(ended_at=span.on_at)
+    if not rated and (rating := under.exclude(started_at=span.off_at or tx.now).first()):
+        text = "Rating {rating} says that there was play under this box; void it first."
+        raise WrongState("later_entries", text, rating=rating.pk).with_details(entries=[rating.pk])
+    unplayed = Box.Tracking.NO_PLAY if coming_off or span.off_at else Box.Tracking.KEYED
     memo = clean_reason(reason) if reason else "Its play was rated." if rated else "Nobody played."
-    _set(tx, box, Box.Tracking.RATED if rated else Box.Tracking.NO_PLAY, memo)
+    _set(tx, box, Box.Tracking.RATED if rated else unplayed, memo)
     review_box(tx, box, memo)

@@ -1,5 +1,6 @@
 """Opening, changing, pausing, moving and closing a rating, and what else a rated table takes with no seats."""
 
+from collections.abc import Iterable
 from datetime import UTC, datetime
 from typing import Any
 
@@ -21,7 +22,7 @@ from tables.models import LONGEST_RATING, Box, BuyIn, Rating, TrayCount
 from tables.patrons import patron_with_card
 from tables.play.late import CLOCK_SLACK
 from tables.ratings import cash
-from tables.ratings.play import open_ratings
+from tables.ratings.play import open_ratings, overlapping
 from tables.transaction import TableTransaction, find_table, locked_tables, table_transaction
 
 _MOST_BET_CHANGES = 200
@@ -113,12 +114,18 @@ def close_with_table(tx: TableTransaction) -> None:
         amend(tx, rating, stamp, "Closed with its table.", EntryKind.RATING_CHANGED, **changes)
 
 
+def follow_closer(tx: TableTransaction, box: Box, was: datetime, now: datetime | None, memo: str) -> None:
+    """Move the end of the ratings that a closer closed to its corrected time, or reopen them if it is void."""
+    closed = overlapping(was, was).filter(table=tx.table, closed_with_table=True)
+    for rating in closed.select_related("entry").order_by("pk"):
+        ended_at = now and max(rating.started_at, min(now, rating.started_at + LONGEST_RATING)).astimezone(UTC)
+        amend(tx, rating, _stamp(tx, box), memo, ended_at=ended_at, closed_with_table=now is not None)
+
+
 def revise(tx: TableTransaction, rating: Rating, memo: str, kind: EntryKind, **details: Any) -> Rating:
     """Change any of a rating's details, and whatever follows from them. A new average bet is the whole visit's."""
     values = _as_fields(tx, details)
-    if values.get("average_bet_minor", rating.average_bet_minor) != rating.average_bet_minor or (
-        "average_bet_minor" in values and kind == EntryKind.RATING_CHANGED
-    ):
+    if "average_bet_minor" in values:
         values["bet_changes"] = [[at, was and values["average_bet_minor"]] for at, was in rating.bet_changes]
     draft = Rating(**{field.attname: getattr(rating, field.attname) for field in Rating._meta.fields} | values)
     values |= _with_usual_bets(tx, draft, values)
@@ -126,11 +133,11 @@ def revise(tx: TableTransaction, rating: Rating, memo: str, kind: EntryKind, **d
     if changed:
         spans = {span.box.number: span for span in (*spans_under(rating, tx.now), *_checked_spans(tx, draft))}
         in_order, had_cash = [spans[number] for number in sorted(spans)], bool(rating.cash_in_minor)
-        had_started_at = rating.started_at
+        had_times = rating.started_at, min(rating.latest_end, tx.now)
         amend(tx, rating, _stamp(tx, in_order[0].box), memo, kind, **values)
         cash_changed = bool(changed & _BEARS_ON_CASH and (had_cash or rating.cash_in_minor))
         memo = memo or f"Rating {rating.pk} was changed."
-        follow_change(tx, rating, in_order, memo, cash_changed=cash_changed, had_started_at=had_started_at)
+        follow_change(tx, rating, in_order, memo, cash_changed=cash_changed, had_times=had_times)
     return rating
 
 
@@ -151,21 +158,19 @@ def follow_change(
     *,
     cash_changed: bool,
     filed_in: int = 0,
-    had_started_at: datetime | None = None,
+    had_times: Iterable[datetime] = (),
 ) -> None:
     """Book a changed rating's cash, and have each day that it bears on worked out again.
 
     Its own entry is filed in the first of `spans`, unless `filed_in` gives another box's id.
     """
     made, days = tx.last_entry_id, {span.box.day for span in spans if span.box.pk == (filed_in or spans[0].box.pk)}
-    # Chips bought just before a rating began are its drop, even in the box before.
-    starts = [
-        at
-        for at in {rating.started_at, had_started_at}
-        if at and any(abs(at - span.on_at) <= cash.LEEWAY for span in spans)
-    ]
-    before = [span for at in sorted(starts) for span in spans_between(tx.table.pk, at - cash.LEEWAY, at)]
-    for span in (*spans, *(span for span in before if span not in spans and span.box.is_rated)):
+    # Chips bought a little before or after a rating are its drop, even in another box.
+    times = [rating.started_at, min(rating.latest_end, tx.now), *had_times]
+    since, until = min(times) - cash.LEAD, max(times) + cash.LEEWAY + cash.LEAD
+    is_inside = spans and spans[0].on_at < since and spans[-1].off_at is None
+    near = [] if is_inside else spans_between(tx.table.pk, since, until)
+    for span in (*spans, *(span for span in near if span not in spans and span.box.is_rated)):
         box = span.box
         if box.day not in days:
             days.add(box.day)

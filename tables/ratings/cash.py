@@ -6,6 +6,7 @@ A rating's cash in is the visit's total, so it books only what the patron's reco
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from datetime import datetime, timedelta
+from operator import attrgetter
 from typing import NamedTuple
 
 from django.db.models import Q
@@ -18,12 +19,14 @@ from ledger.versions import net_moves, reversal
 from tables.custody.box_spans import BoxSpan, spans_between
 from tables.dealers import dealer_at
 from tables.kinds import AccountKind, EntryKind
-from tables.models import Box, BuyIn, BuyInVoid, Position, Rating, TrayCount
+from tables.models import Box, BuyIn, BuyInVoid, Position, Rating, TrayCount, buyer
 from tables.ratings.play import overlapping
 from tables.transaction import TableTransaction
 
 # A patron buys in before the supervisor comes over, and times written on a card are rounded.
 LEEWAY = timedelta(minutes=15)
+# A patron's card ties an earlier buy-in to their visit, as when a supervisor is slow to come over.
+LEAD = timedelta(hours=1)
 
 
 class Purchase(NamedTuple):
@@ -43,7 +46,9 @@ def post_buy_in(tx: TableTransaction, record: BuyIn, stamp: Stamp, memo: str = "
 
 
 def in_visit(rating: Rating, purchase: Purchase) -> bool:
-    return purchase.patron_id == rating.patron_id and rating.started_at - LEEWAY <= purchase.at <= rating.latest_end
+    before, after = (LEAD, LEEWAY) if rating.patron_id else (LEEWAY, timedelta())
+    is_then = rating.started_at - before <= purchase.at <= rating.latest_end + after
+    return purchase.patron_id == rating.patron_id and is_then
 
 
 def cash_lacking(ratings: Iterable[Rating], buy_ins: Sequence[Purchase]) -> Counter[int]:
@@ -52,6 +57,7 @@ def cash_lacking(ratings: Iterable[Rating], buy_ins: Sequence[Purchase]) -> Coun
     An unknown patron's rating is matched with unknown patrons' buy-ins. Booking too little only makes unrated drop,
     while booking too much would make a shortage.
     """
+    buy_ins = sorted(buy_ins, key=attrgetter("at"))
     unused, lacking = [buy_in.amount_minor for buy_in in buy_ins], Counter[int]()
     for rating in sorted(ratings, key=lambda rating: (rating.latest_end, rating.pk)):
         lacking[rating.pk] = rating.cash_in_minor or 0
@@ -84,7 +90,7 @@ def cash_due(span: BoxSpan) -> dict[int, Purchase]:
     ratings = list(Rating.objects.standing().filter(began, table=table_id, cash_in_minor__gt=0))
     if not ratings or not span.box.is_rated:
         return {}
-    since, until = span.on_at - 2 * LEEWAY, max(rating.latest_end for rating in ratings)
+    since, until = span.on_at - LEEWAY - LEAD, max(rating.latest_end for rating in ratings) + LEEWAY
     near = spans_between(table_id, since, until)
     own = {each.pk: each for each in ratings if (first := span_at_start(near, each)) and first.box == span.box}
     keyed = _buy_ins_in([each.box for each in near], "rating_id IS NULL")
@@ -92,6 +98,12 @@ def cash_due(span: BoxSpan) -> dict[int, Purchase]:
     buy_ins = [
         Purchase(seated.get(each.position_id, each).patron_id, each.occurred_at, each.amount_minor) for each in keyed
     ]
+    if any(each.patron_id and each.at < span.on_at for each in buy_ins):
+        # What a patron bought during a visit that began under an earlier box has been set against that visit.
+        earlier = overlapping(since, span.on_at).filter(table=table_id, cash_in_minor__gt=0).exclude(pk__in=own)
+        for rating in earlier.filter(patron__isnull=False, started_at__lt=span.on_at):
+            until = min(rating.latest_end, span.on_at)
+            buy_ins = [each for each in buy_ins if not (in_visit(rating, each) and each.at < until)]
     return {
         pk: Purchase(own[pk].patron_id, max(own[pk].started_at, span.on_at), amount_minor)
         for pk, amount_minor in cash_lacking(own.values(), buy_ins).items()
@@ -104,6 +116,24 @@ def cash_booked(box: Box) -> dict[int, list[BuyIn]]:
     for buy_in in _buy_ins_in([box], "rating_id IS NOT NULL"):
         booked[buy_in.rating_id or 0].append(buy_in)
     return booked
+
+
+def booked_twice_minor(box: Box) -> int:
+    """Return the cash that ratings booked into a box beside a buy-in of the same amount, where only one has a card."""
+    booked = [buy_in for some in cash_booked(box).values() for buy_in in some]
+    keyed = BuyIn.objects.standing().filter(entry__period=box.pk, rating=None)
+    unpaired, total_minor = (
+        list(map(Purchase._make, keyed.values_list(buyer(), "entry__occurred_at", "amount_minor"))),
+        0,
+    )
+    for buy_in in booked:
+        for other in unpaired:
+            is_alike = other.amount_minor == buy_in.amount_minor and abs(other.at - buy_in.occurred_at) <= LEAD
+            if is_alike and bool(other.patron_id) != bool(buy_in.patron_id):
+                unpaired.remove(other)
+                total_minor += other.amount_minor
+                break
+    return total_minor
 
 
 def book_in(tx: TableTransaction, span: BoxSpan) -> bool:
@@ -146,7 +176,9 @@ def book(
 
     `only` narrows the ratings that are looked at. Return the boxes that changed, whose counts must be restated.
     """
-    ratings = list(overlapping(since, until + LEEWAY).filter(table=tx.table, cash_in_minor__gt=0, **only))
-    near = spans_between(tx.table.pk, min(each.started_at for each in ratings), until + 2 * LEEWAY) if ratings else []
+    ratings = list(overlapping(since - LEEWAY, until + LEAD).filter(table=tx.table, cash_in_minor__gt=0, **only))
+    near = (
+        spans_between(tx.table.pk, min(each.started_at for each in ratings), until + LEAD + LEEWAY) if ratings else []
+    )
     spans = {span.box.number: span for span in (*(span_at_start(near, each) for each in ratings), also) if span}
     return [spans[number].box for number in sorted(spans) if book_in(tx, spans[number])]

@@ -402,8 +402,8 @@ class CorrectEntry(ChipCountAction, VoidEntry):
     def _field(self, name: str) -> forms.Field:
         if name in ("occurred_at", "started_at", "ended_at"):
             return MomentField(was=self.details[name], required=self.details[name] is not None)
-        if name == "average_bet_minor" and Rating.objects.get(pk=self.target.entry.pk).bet_changes:
-            return MoneyField(help_text=_("This is the first average. Another amount replaces every later one too."))
+        if name == "average_bet_minor" and self.details[name] is None:
+            return MoneyField(required=False, help_text=_("It changed during the visit. An amount replaces them all."))
         if name == "patron":
             return CardField(required=not self.target.allows_unknown_patron)
         if name == "position" and isinstance(self.target, AtASeat):

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from datetime import date
 from typing import Any
 
-from django.db.models import BigIntegerField, F, OuterRef, Q, Subquery, Sum
+from django.db.models import BigIntegerField, Exists, F, OuterRef, Q, Subquery, Sum
 from django.db.models.functions import Coalesce
 
 from ledger.models import Entry, Record
@@ -18,6 +18,7 @@ from tables.models import (
     Bet,
     BoxCount,
     BuyIn,
+    BuyInVoid,
     CommissionPayment,
     DebtSettlement,
     Hand,
@@ -128,8 +129,10 @@ def exceptions_on(day: date) -> list[ExceptionRow]:
     recounts = BoxCount.objects.standing().filter(box__day=day, attempt__gt=1).values("pk")
     unusual = Q(kind__in=_ALWAYS) | (Q(kind=Kind.HAND) & ~Q(memo=""))
     found = Entry.objects.filter(Q(unusual, gaming_day=day) | Q(pk__in=recounts)).order_by("occurred_at", "pk")
-    # A rating's own buy-ins are voided whenever its cash in changes, and nobody gives a reason for that.
-    found = found.exclude(reverses__in=BuyIn.objects.filter(entry__gaming_day=day, rating__isnull=False).values("pk"))
+    # A rating's own buy-ins are voided whenever its cash in falls. After the box's count, that could hide a shortage.
+    after_count = Exists(BoxCount.objects.filter(box=OuterRef("entry__period"), pk__lt=OuterRef("pk")))
+    routine = BuyInVoid.objects.filter(~after_count, entry__gaming_day=day, buy_in__rating__isnull=False)
+    found = found.exclude(pk__in=routine.values("pk"))
     fields = ("pk", "kind", "occurred_at", "book__table__code", "actor__username", "memo", "reverses")
     rows = list(found.values_list(*fields))
     voids = {row[-1]: row[0] for row in rows if row[-1]}

@@ -139,11 +139,13 @@ def open_table(driver, table=None):
     table.put_on_box(Record(driver.at_table(table, "open", {"chips": as_chips(chips)}), "opener", driver.now, chips))
 
 
-def _refusals_of_answer(box, answer):
+def _refusals_of_answer(driver, box, answer):
+    until = box.closer.at if box.closer else driver.now
+    is_rated_under = any(each.start < until and box.on_at < each.last_moment for each in box.table.ratings)
     return {
         "box_has_bets": answer == "ratings" and box.has_bets,
         "invalid_rules": answer == "bets" and box.table.game != "baccarat",
-        "later_entries": answer == "bets" and box.of("unpaid"),
+        "later_entries": answer == "bets" and not box.has_bets and (box.of("unpaid") or is_rated_under),
     }
 
 
@@ -151,7 +153,9 @@ def _count(driver, table, route, kind, **body):
     box, answer = table.box, driver.pick([*[None] * 6, "ratings", None if kind == "count" else "bets"])
     chips = box.tray_by_the_records + driver.pick([0, -700_00, 1200_00, -25_00])
     body |= {"chips": as_chips(chips)} | ({"tracking": answer} if answer else {})
-    count = Record(driver.at_table(table, route, body, **_refusals_of_answer(box, answer)), kind, driver.now, chips)
+    count = Record(
+        driver.at_table(table, route, body, **_refusals_of_answer(driver, box, answer)), kind, driver.now, chips
+    )
     box.said = answer if answer and not box.has_bets else box.said
     return count
 
@@ -198,7 +202,9 @@ def count_box(driver, box=None):
 def answer_for_a_box(driver):
     off = [box for table in driver.tables for box in table.boxes if box.closer]
     box, answer = driver.pick([box for box in off if box.is_unkeyed] * 9 + off), driver.pick(["bets", "ratings"])
-    driver.at_table(box.table, f"boxes/{box.number}/tracking", {"tracking": answer}, **_refusals_of_answer(box, answer))
+    driver.at_table(
+        box.table, f"boxes/{box.number}/tracking", {"tracking": answer}, **_refusals_of_answer(driver, box, answer)
+    )
     driver.note("an unkeyed box answered", box.is_unkeyed)
     box.said = box.said if box.has_bets else answer
 
@@ -486,6 +492,9 @@ def void_change_of_box(driver):
         if answer.status_code != 200 and not last.records and old.counted is None:
             raise NotNow
     driver.put_right(old.closer, "void", later_entries=old.counted is not None or (old is not last and last.records))
+    for rating in table.ratings if old.closer.kind == "closer" else ():
+        if rating.closed_with_table and rating.end == old.closer.at:
+            rating.end, rating.closed_with_table = None, False
     old.closer, table.boxes = None, table.boxes[: old.number]
 
 

@@ -12,6 +12,7 @@ from tests.model.floor import day_of, thing
 from tests.model.rules import Rules, expected_house_win
 
 LEEWAY = timedelta(minutes=15)
+LEAD = timedelta(hours=1)
 LONGEST_RATING = timedelta(hours=24)
 LONGEST_SHUFFLE = timedelta(minutes=30)
 CHANGEOVER = timedelta(minutes=45)
@@ -74,7 +75,10 @@ class Rating:
         return [self.average_bet, *(bet for at, bet in self.changes if at <= moment)][-1]
 
     def covers(self, record):
-        return record.patron == self.patron and self.start - LEEWAY <= record.at <= self.last_moment
+        since, until = (
+            (self.start - LEAD, self.last_moment + LEEWAY) if self.patron else (self.start - LEEWAY, self.last_moment)
+        )
+        return record.patron == self.patron and since <= record.at <= until
 
     def play_under(self, box, now=None):
         """(bet, hands) for its play under a box, or None if it has none. An open one counts up to `now`, if given."""
@@ -147,7 +151,8 @@ class Box:
         if self.said or self.has_bets or not self.closer or not (self.of("buy_in", "marker") or self.counted):
             return False
         tray_over = self.closer.amount - self.tray_by_the_records
-        return tray_over != 0 and (self.counted is None or tray_over + self.counted - self.keyed_cash != 0)
+        is_an_unkeyed_buy_in = self.counted is not None and 0 < self.counted - self.keyed_cash == -tray_over
+        return tray_over != 0 and not is_an_unkeyed_buy_in
 
     @property
     def is_rated(self):
@@ -157,6 +162,9 @@ class Box:
     def ratings_cash(self):
         """What the buy-ins lack however they are shared out, which is the most that any group of ratings lacks."""
         buy_ins, lacking = [record for box in self.table.boxes for record in box.of("buy_in")], {}
+        for rating in (r for r in self.table.ratings if r.patron and r.cash_in and r.start < self.on_at):
+            if rating.first_box is not self:
+                buy_ins = [b for b in buy_ins if not (rating.covers(b) and b.at < min(rating.last_moment, self.on_at))]
         for patron in {rating.patron for rating in self.table.ratings} if self.is_rated else ():
             theirs = [r for r in self.table.ratings if r.patron == patron and r.cash_in and r.first_box is self]
             lacking[patron] = max(
@@ -246,7 +254,8 @@ def _theo_per_unit_of_drop(tables, game, day):
         groups = [table.rated_boxes(each) for table in tables if table.game == game for each in days]
         boxes = [box for group in groups if all(box.counted is not None for box in group) for box in group]
         drop, theo_win = sum(box.rated_drop for box in boxes), sum(box.ratings_theo_win for box in boxes)
-        if drop and theo_win:
+        plays = [(rating, *stretch) for box in boxes for rating, play in box.plays for stretch in play]
+        if 0 < sum(hands * (bet + rating.side_bet) for rating, bet, hands in plays) <= 500 * drop:
             return theo_win / drop
     return None
 

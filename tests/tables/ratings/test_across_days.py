@@ -41,7 +41,7 @@ def test_a_late_rating_claims_a_buy_in_from_the_end_of_the_day_before(table, clo
     rating = rate(table, "06:05", "07:00", patron="P1")
     assert figures(14, "unrated_drop") == ("0.00",)
     run_due_work()
-    correct(boss, rating, started_at="2026-03-15T06:40:00Z")
+    correct(boss, rating, started_at="2026-03-15T06:56:00Z")
     assert (figures(14, "unrated_drop"), findings(level="fault")) == (("500.00",), [])
 
 

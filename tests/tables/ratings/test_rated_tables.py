@@ -4,27 +4,8 @@ import pytest
 
 from ledger.models import Entry
 from tables.models import BuyIn
-from tests.support.cast import BANKER_WINS, Game, RatedTable, at, findings, hold, journal
-
-DAY = ("--from", "2026-03-14", "--to", "2026-03-14")
-
-
-@pytest.fixture
-def table(clock, boss, dealer, cage):
-    """Rated baccarat, open since 20:00 with 30,000.00. It is now 23:00."""
-    table = RatedTable("BAC-9", boss, dealer, cage)
-    clock("14 23:00")
-    return table
-
-
-def figures(*names, table="BAC-9", day="2026-03-14"):
-    (row,) = (row for row in hold("--from", day, "--to", day)["rows"] if row["key"] == table)
-    return [row[name] for name in names]
-
-
-def codes():
-    assert findings(level="fault") == []
-    return [each["code"] for each in findings() if each["code"] != "count_unsigned"]
+from tests.support.cast import BANKER_WINS, Game, RatedTable, at, hold, journal
+from tests.tables.ratings.helpers import DAY, codes, figures
 
 
 def test_a_patron_who_played_60_hands_at_500_has_a_theoretical_win(table):
@@ -105,7 +86,7 @@ def test_a_ratings_cash_in_books_only_what_the_buy_ins_lack(table, boss):
     assert boss.refused(f"/entries/{own.pk}/void", reason="No.")["code"] == "entry_final"
     boss.post(f"/entries/{rating['id']}/void", reason="Not this table.")
     assert (booked(), figures("over_short", "actual_win", "theo_win")) == (0, [None, "1000.00", None])
-    assert codes() == []
+    assert codes() == ["entered_after_count"]
 
 
 def test_a_rating_is_split_at_a_change_of_box_and_each_part_takes_its_boxs_day(table, boss, clock):
