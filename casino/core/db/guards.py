@@ -39,30 +39,30 @@ END $$
 """
 
 
-def _triggers() -> Iterator[tuple[str, str, str]]:
-    """Return the name, table and event of every trigger that this database should have."""
+def _triggers() -> Iterator[tuple[str, type[Guarded], str]]:
+    """Yield the name, model and event of every trigger that this database should have."""
     existing = set(connection.introspection.table_names())
+    events = ("UPDATE", "DELETE", "TRUNCATE") if connection.vendor == "postgresql" else ("UPDATE", "DELETE")
     for model in apps.get_models():
-        table = model._meta.db_table
-        if not issubclass(model, Guarded) or table not in existing:
-            continue
-        update = "UPDATE"
-        if model.changeable:
-            changeable = {field.column for field in model._meta.fields if field.name in model.changeable}
-            with connection.cursor() as cursor:
-                columns = [c.name for c in connection.introspection.get_table_description(cursor, table)]
-            update += " OF " + ", ".join(f'"{column}"' for column in columns if column not in changeable)
-        yield f"{table}_no_update", table, update
-        yield f"{table}_no_delete", table, "DELETE"
-        if connection.vendor == "postgresql":
-            yield f"{table}_no_truncate", table, "TRUNCATE"
+        if issubclass(model, Guarded) and model._meta.db_table in existing:
+            yield from ((f"{model._meta.db_table}_no_{event.lower()}", model, event) for event in events)
+
+
+def _update_of_fixed_columns(model: type[Guarded]) -> str:
+    # The columns come from the database, which may be part-way through its migrations.
+    changeable = {field.column for field in model._meta.fields if field.name in model.changeable}
+    with connection.cursor() as cursor:
+        columns = [each.name for each in connection.introspection.get_table_description(cursor, model._meta.db_table)]
+    return "UPDATE OF " + ", ".join(f'"{column}"' for column in columns if column not in changeable)
 
 
 def install() -> None:
     with transaction.atomic(), connection.cursor() as cursor:
         if connection.vendor == "postgresql":
             cursor.execute(_POSTGRES_FUNCTION)
-        for name, table, event in list(_triggers()):
+        for name, model, kind in list(_triggers()):
+            table = model._meta.db_table
+            event = _update_of_fixed_columns(model) if kind == "UPDATE" and model.changeable else kind
             if connection.vendor == "postgresql":
                 each = "STATEMENT" if event == "TRUNCATE" else "ROW"
                 cursor.execute(
