@@ -12,6 +12,7 @@ from casino.core.errors import AgainstRules, NotFound, WrongState, quoted
 from casino.core.text import clean_reason
 from casino.staff.models import User
 from casino.staff.roles import May
+from ledger.findings import in_readers_language
 from ledger.journal import lock_house_book, log_house_event
 from reports.models import Alert, Review, Staleness, StoredReport
 from reports.nightly.premature import is_premature
@@ -58,6 +59,7 @@ def as_reviewed(stored: StoredReport) -> NightlyReport:
         revisions = StoredReport.objects.filter(day=stored.day, revision__gt=stored.revision)
         later = revisions.order_by("revision").values_list("revision", flat=True).first()
         staleness, reviews = Staleness.NONE if later else staleness_of(stored), reviews_of(report)
+    report = structs.replace(report, findings=list(map(in_readers_language, report.findings)))
     return structs.replace(report, reviews=reviews, signed_off=signature, superseded_by=later, staleness=staleness)
 
 

@@ -7,9 +7,10 @@ import pytest
 
 from casino.core import sentences
 from ledger.findings import Result, finding_id, in_readers_language, warning
-from reports.models import BookDay
+from reports.models import BookDay, StoredReport
 from reports.nightly import compose
 from reports.nightly.findings import id_from_facts
+from reports.nightly.review import as_reviewed
 from reports.reconciliation import custody
 from tests.support.cast import explain_everything, run
 
@@ -30,9 +31,9 @@ def test_a_stored_finding_is_worded_again_when_it_is_read(counted_evening, night
     assert [in_readers_language(each) for each in stored] == stored
     reword(monkeypatch)
 
-    [short] = [each for each in stored if each["code"] == "over_short"]
+    [short] = [each for each in as_reviewed(StoredReport.objects.get()).findings if each["code"] == "over_short"]
 
-    assert in_readers_language(short)["message"] == (
+    assert short["message"] == (
         "«Box 1 of 2026-03-14 is «25.00 short»: the tray is «25.00 short», and the box is «right».»"
     )
     without_template = {name: short[name] for name in short.keys() - {"template", "params"}}
