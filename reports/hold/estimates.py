@@ -20,6 +20,7 @@ SCALE = 10**6
 _MOST_TURNS_OF_DROP = 500
 # Unrated play is spread over at least this long, so that a box of a few minutes does not look like one huge bet.
 _FEWEST_SECONDS = 3600
+_RATINGS_FOR_A_BET_SIZE = 5
 
 
 class RatedSums(Struct, omit_defaults=True):
@@ -186,7 +187,9 @@ def _variance(sums: RatedSums, like: RatedSums, share: float, bet_size: float, c
         + calibration.other_following * sums.other_pairs,
     )
     swings = math.sqrt(hands) * sums.swing_seconds, math.sqrt(like_hands) * share * like.swing_seconds
-    unrated = like_hands * share * like.own_variance * bet_size
+    # Tables differ in their stakes, so a row with enough ratings gives its own size of bet.
+    typical = sums if sums.ratings >= _RATINGS_FOR_A_BET_SIZE and sums.handle else like
+    unrated = like_hands * share * like.handle * bet_size * typical.own_variance / (typical.handle or 1)
     unrated += calibration.unrated_following * unrated_pairs(*swings, sums.seconds)
     play = calibration.bet_spread * max(0.0, rated + unrated) / (1 + calibration.rating_bias) ** 2
     return play + calibration.rating_error**2 * sums.theo_squares

@@ -70,6 +70,19 @@ def test_unrated_drop_beyond_the_share_of_patrons_with_no_card_plays_as_rated_dr
     assert (handle_of(1000_00), handle_of(5000_00)) == (5000_00, 2000_00 * 5 + 3000_00 * 10)
 
 
+def test_unrated_patrons_bet_like_those_at_their_own_table_if_it_has_enough_ratings():
+    table = sums_of([an_hour(starts=n) for n in range(5)])
+    alone = Calibration(unrated_following=0, unrated_bets=1, rating_error=0)
+    rated = estimate(table, None, alone).daily_variance
+    table.unrated_drop = 1000_00
+    # The floor has the same handle for each 1,000 of drop, in bets four times as large.
+    floor = RatedSums(handle=table.handle, own_variance=4 * table.own_variance, rated_drop=1000_00)
+
+    assert estimate(table, floor, alone).daily_variance == pytest.approx(2 * rated)
+    table.ratings = 4
+    assert estimate(table, floor, alone).daily_variance == pytest.approx(5 * rated)
+
+
 def test_an_error_that_all_days_share_does_not_average_out():
     day, years = estimate(sums_of([an_hour()]), None, Calibration()), Estimate()
     for _ in range(10_000):
