@@ -42,7 +42,7 @@ class _Utility(ManagementUtility):
             for name in dict.fromkeys([*_LISTED_FIRST, *own])
         } | {"migrate": "Bring the database up to date"}
         lines = [
-            f"Pitbook {version()}, a casino's back office for baccarat.",
+            f"Pitbook {version()}, a casino's back office for table games.",
             "",
             "Usage: pitbook COMMAND [OPTIONS]",
             "",
