@@ -93,7 +93,7 @@ class TrayCountEntry(Correctable):
         source = tx.account(AccountKind.CAGE if expected is None else tray_difference_goes_to(box))
         tx.post(EntryKind.TRAY_COUNTED, count, [Move(tx.tray, source, total_minor - (expected or 0))], **posting)
         if box and was.purpose == TrayCount.Purpose.CLOSER:
-            follow_closer(tx, box, self.entry.occurred_at, occurred_at, fix.reason)
+            follow_closer(tx, box, self.entry, occurred_at, fix.reason)
         if self.opened and occurred_at != self.entry.occurred_at:
             move_box(tx, self.opened, occurred_at, fix.reason)
 
@@ -118,7 +118,7 @@ class TrayCountEntry(Correctable):
         if closed:
             Box.objects.filter(pk=closed.pk).update(awaits_count=False)
             if self.count.purpose == TrayCount.Purpose.CLOSER:
-                follow_closer(tx, closed, self.entry.occurred_at, None, fix.reason)
+                follow_closer(tx, closed, self.entry, None, fix.reason)
         elif self.opened:
             set_dealer(tx, None)
 

@@ -10,7 +10,7 @@ from django.db.models import OuterRef, Q, Subquery
 from ledger.journal import OpenAccount
 from ledger.models import Account, Entry, Transfer, original_id
 from ledger.versions import filing
-from tables.corrections.debtors import Debtors, Payment, amount_of
+from tables.corrections.debtors import Payment, amount_of, debtors_since
 from tables.credit import debts
 from tables.credit.repayment import WRITTEN_OFF_TO, Shares, payment_moves, share_out, written_off_minor
 from tables.kinds import AccountKind, EntryKind
@@ -91,7 +91,7 @@ class DebtHistory:
         patron_id: int | None = None,
         draft: Payment | WriteOff | None = None,
     ) -> None:
-        self._kind, self._debtors = kind, Debtors(kind, account_ids, patron_id)
+        self._kind, self._debtors = kind, debtors_since(kind, account_ids, patron_id, since)
         self._balances = Counter({pk: account.balance_minor for pk, account in self._debtors.accounts.items()})
         self._written_off = written_off_minor(self._balances)
         self._posted: defaultdict[int, _Effect] = defaultdict(_Effect)
@@ -141,8 +141,6 @@ class DebtHistory:
         record, posted = self._records.get(place), self._posted[place]
         if record is None:
             return _Effect() if place in self._voided_write_offs else posted
-        if record.pk and not isinstance(record, WriteOff) and not self._debtors.is_theirs(record):
-            return posted
         due = self._write_off(record, posted) if isinstance(record, WriteOff) else self._payment(place, record, posted)
         if any(debt in self._debtors.void for debt in due.balance) and record.pk:
             self.stranded.append(record.pk)

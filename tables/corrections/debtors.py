@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 from django.db.models import Q, QuerySet, Sum
+from django.db.models.functions import Coalesce
 from django.utils.functional import cached_property
 
 from ledger.models import Account, Transfer, is_void, original_id
@@ -107,9 +108,17 @@ class Debtors:
         rows = visits.values_list("pk", "origin", "patron", "table", original_id("entry__"), "departure")
         return {pk: _Visit(pk, origin or pk, *rest) for pk, origin, *rest in rows}
 
-    def is_theirs(self, payment: Payment) -> bool:
-        """Say whether a payment is still by one of these patrons. Its seating may have been corrected to another."""
-        return not isinstance(payment, CommissionPayment) or payment.position_id in self._seated_patrons
+    def other_payers(self, since: int) -> set[int]:
+        """Return the IOUs of visits that have paid towards these debts, and were then corrected to other patrons."""
+        paying = Transfer.objects.filter(credit__among=list(self.accounts), entry__gte=since).values("entry")
+        payments = CommissionPayment.objects.standing().filter(pk__in=paying)
+        visits = set(payments.values_list("position__table", Coalesce("position__origin", "position")))
+        return {
+            account.pk
+            for book, holder in visits
+            if holder not in self._held_by
+            for account in Account.objects.filter(book=book, holder=holder, kind=self._kind)
+        }
 
     def debts_for(self, payment: Payment, place: int) -> list[int]:
         """Return the debts that a payment could have gone to, in the order in which `ious` and `markers` pay them."""
@@ -145,3 +154,11 @@ class Debtors:
             if payer and payer in self._patrons_of.get(account.holder, {account.party})
         )
         return list(dict.fromkeys(self.current(account.pk) for account in theirs))
+
+
+def debtors_since(kind: AccountKind, account_ids: Collection[int], patron_id: int | None, since: int) -> Debtors:
+    """Return these debts' `Debtors`, widened to everyone who has paid towards them since a place in the order."""
+    debtors = Debtors(kind, account_ids, patron_id)
+    while kind == AccountKind.COMMISSION_DUE and (more := debtors.other_payers(since)):
+        debtors = Debtors(kind, {*debtors.accounts, *more}, patron_id)
+    return debtors

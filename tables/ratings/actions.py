@@ -22,7 +22,7 @@ from tables.models import LONGEST_RATING, Box, BuyIn, Rating, TrayCount
 from tables.patrons import patron_with_card
 from tables.play.late import CLOCK_SLACK
 from tables.ratings import cash
-from tables.ratings.play import open_ratings, overlapping
+from tables.ratings.play import open_ratings
 from tables.transaction import TableTransaction, find_table, locked_tables, table_transaction
 
 _MOST_BET_CHANGES = 200
@@ -114,12 +114,18 @@ def close_with_table(tx: TableTransaction) -> None:
         amend(tx, rating, stamp, "Closed with its table.", EntryKind.RATING_CHANGED, **changes)
 
 
-def follow_closer(tx: TableTransaction, box: Box, was: datetime, now: datetime | None, memo: str) -> None:
+def follow_closer(tx: TableTransaction, box: Box, closer: Entry, now: datetime | None, memo: str) -> None:
     """Move the end of the ratings that a closer closed to its corrected time, or reopen them if it is void."""
-    closed = overlapping(was, was).filter(table=tx.table, closed_with_table=True)
-    for rating in closed.select_related("entry").order_by("pk"):
+    closers = tx.table.tray_counts.standing().filter(purpose=TrayCount.Purpose.CLOSER).in_order()
+    last = closers.before(closer.original_id).last()
+    since_opening = {"pk__gt": last.entry.original_id if last else 0, "pk__lt": closer.original_id}
+    for rating in tx.table.ratings.standing().filter(closed_with_table=True, **since_opening).order_by("pk"):
         ended_at = now and max(rating.started_at, min(now, rating.started_at + LONGEST_RATING)).astimezone(UTC)
-        amend(tx, rating, _stamp(tx, box), memo, ended_at=ended_at, closed_with_table=now is not None)
+        if ended_at != rating.ended_at:
+            # Under a clock that ran ahead, it reached into the boxes that came after the closer.
+            spans = spans_between(tx.table.pk, rating.started_at, max(rating.latest_end, ended_at or rating.latest_end))
+            amend(tx, rating, _stamp(tx, box), memo, ended_at=ended_at, closed_with_table=now is not None)
+            follow_change(tx, rating, spans, memo, cash_changed=bool(now and rating.cash_in_minor), filed_in=box.pk)
 
 
 def revise(tx: TableTransaction, rating: Rating, memo: str, kind: EntryKind, **details: Any) -> Rating:

@@ -111,7 +111,7 @@ class Driver:
     def step(self):
         self.wait(timedelta(seconds=self.rng.randint(61, 400)))
         while True:
-            (do,) = self.rng.choices(list(ACTIONS), list(ACTIONS.values()))
+            (do,) = self.rng.choices(list(ACTIONS), [ACTIONS[do] + 4 * (not self.seen[do.__name__]) for do in ACTIONS])
             with suppress(NotNow):
                 with suppress(Refused):
                     do(self)
@@ -181,10 +181,10 @@ def close_table(driver, table=None):
         driver.at_table(table, "shoe/end", {"paid": {"1": "0"}})
         driver.at_table(table, "seats/1/leave", {"paid": "0"})
         table.has_shoe = False
-    table.box.closer = _count(driver, table, "close", "closer")
+    table.box.closer = closer = _count(driver, table, "close", "closer")
     for rating in table.ratings:
         if not rating.end:
-            rating.end, rating.closed_with_table = min(driver.now, rating.last_moment), True
+            rating.end, rating.closed_with_table, rating.closed_by = min(driver.now, rating.last_moment), True, closer
             driver.note("a rating closed with its table")
 
 
@@ -425,16 +425,17 @@ def void_rating(driver):
     rating.table.ratings.remove(rating)
 
 
-def _record(driver, *kinds):
+def _record(driver, how, *kinds):
+    """A box and one of its records, by preference of a kind that has not yet been put right in this way."""
     boxes = [box for table in driver.tables for box in table.boxes]
-    kind = driver.pick(kinds)
-    found = [(box, record) for box in boxes for record in box.of(kind)[-1 if kind == "box_count" else 0 :]]
-    return driver.pick(found)
+    present = [kind for kind in kinds if any(box.of(kind) for box in boxes)]
+    kind = driver.pick([kind for kind in present if not driver.seen[f"a {kind} {how}"]] or present)
+    return driver.pick((box, record) for box in boxes for record in box.of(kind)[-1 if kind == "box_count" else 0 :])
 
 
 @action(6)
 def correct_record(driver):
-    _, record = _record(driver, "buy_in", "marker", "unpaid", "box_count")
+    _, record = _record(driver, "corrected", "buy_in", "marker", "unpaid", "box_count")
     if record.patron and not record.has_seat and driver.chance(0.5):
         patron = driver.pick(patron for patron in PATRONS if patron != record.patron)
         driver.put_right(record, "correct", {"patron": patron})
@@ -448,7 +449,7 @@ def correct_record(driver):
 
 @action(5)
 def void_record(driver):
-    box, record = _record(driver, "buy_in", "marker", "unpaid", "box_count", "hand", "count", "fill")
+    box, record = _record(driver, "voided", "buy_in", "marker", "unpaid", "box_count", "hand", "count", "fill")
     if record.stake and box.said:
         raise NotNow
     driver.put_right(record, "void", {"chips": "record_wrong"} if record.kind == "hand" else {})
@@ -466,13 +467,16 @@ def correct_chips_of_count(driver):
 
 @action(3)
 def correct_time_of_count(driver):
-    counts = driver.pick(driver.tables).counts
+    counts = (table := driver.pick(driver.tables)).counts
     place = driver.rng.randrange(len(counts))
     times, count = [counts[0].at - 30 * MINUTE, *(count.at for count in counts), driver.now], counts[place]
     at = driver.between(max(times[place], count.at - 60 * MINUTE), min(times[place + 2], count.at + 60 * MINUTE))
     if at == count.at:
         raise NotNow
     driver.put_right(count, "correct", {"occurred_at": at})
+    for rating in table.ratings if count.kind == "closer" else ():
+        if rating.closed_by is count and rating.closed_with_table:
+            rating.end = max(rating.start, min(at, rating.start + LONGEST_RATING))
     count.at = at
 
 
@@ -493,7 +497,7 @@ def void_change_of_box(driver):
             raise NotNow
     driver.put_right(old.closer, "void", later_entries=old.counted is not None or (old is not last and last.records))
     for rating in table.ratings if old.closer.kind == "closer" else ():
-        if rating.closed_with_table and rating.end == old.closer.at:
+        if rating.closed_with_table and rating.closed_by is old.closer:
             rating.end, rating.closed_with_table = None, False
     old.closer, table.boxes = None, table.boxes[: old.number]
 

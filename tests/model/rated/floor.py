@@ -49,6 +49,7 @@ class Rating:
     cash_in: int = 0
     changes: list = field(default_factory=list)  # (when, the bet from then on), where 0 is a pause.
     closed_with_table: bool = False
+    closed_by: Record | None = None
 
     @property
     def last_moment(self):

@@ -233,3 +233,14 @@ def test_an_old_debt_can_be_corrected_after_the_seating_that_paid_it_became_anot
     correct(boss, old, amount="25")
 
     assert [(debt["patron"], debt["amount"]) for debt in boss.get("/debts")["debts"]] == [("P7", "25.00")]
+
+
+def test_a_payment_of_old_debts_alone_follows_its_seating_to_another_patron(game, boss):
+    for patron in ("P7", "P8"):
+        boss.post(f"{game.path}/opening-ious", patron=patron, amount="15")
+    seating = game.sit(5, "P7")
+    game.leave(5)
+
+    correct(boss, seating, patron="P8")
+
+    assert [(debt["patron"], debt["amount"]) for debt in boss.get("/debts")["debts"]] == [("P7", "15.00")]

@@ -73,3 +73,15 @@ def test_unpaid_commission_moves_with_its_box_to_another_day(table, clock, boss)
     correct(boss, unpaid, amount="50")
     assert [figures(day, *names) for day in (14, 15)] == [("0.00",) * 3, ("50.00",) * 3]
     assert (set(journal(14)), findings(level="fault")) == ({"cage", "tray"}, [])
+
+
+def test_a_rating_that_was_closed_with_its_table_follows_a_correction_of_the_closers_time(table, clock, boss):
+    rating = table.rate("20:00", None, "100")["id"]
+    clock("14 22:00")
+    closer = table.close_with("30000", box="0")
+    clock("14 23:30")
+
+    correct(boss, closer["id"], occurred_at="2026-03-14T21:00:00Z")
+
+    assert (boss.get(f"/ratings/{rating}")["ended_at"][11:16], figures(14, "handle")) == ("21:00", ("6000.00",))
+    assert findings(level="fault") == []
