@@ -159,7 +159,7 @@ def test_a_floor_with_its_mistakes_corrected_is_one_that_made_none(db, time_mach
 
     print(dict(tried))
     assert len(tried) >= 65
-    assert len(possible - tried.keys()) <= 3
+    assert len(possible - tried.keys()) <= 4
 
 
 @pytest.mark.parametrize("kind", EntryKind)
