@@ -13,6 +13,7 @@ from reports.schema import Figures, HoldReport, as_amount, as_minor
 
 _ORDINARY_ABOVE, _RARE_BELOW = 0.05, 0.001
 _MOST_NAMED = 5
+_OPEN_RATINGS = "An open rating is left out until it closes, or its box comes off the table."
 
 # The tally of each table, by its code.
 Tables = Mapping[str, Tally]
@@ -29,6 +30,7 @@ def summary_of(report: HoldReport, tables: Tables) -> Iterator[str]:
     yield from _counted_win(report, tables)
     yield from _keyed_play(report, total)
     yield from _rated_play(total, tables)
+    yield from _unrated_drop(tables)
     yield from _luck(report, total)
     yield from _keyed_leakage(report.totals, tables)
     yield from _rated_leakage(total, tables)
@@ -70,15 +72,22 @@ def _rated_play(total: Tally, tables: Tables) -> Iterator[str]:
     rated = total.estimate
     if rated.compared_handle:
         which = "rated play" if rated.compared == rated.table_days else "the play that was rated and is counted"
-        yield (
-            f"On {which} the house {_won(rated.compared_win)}. Its theoretical win is estimated from ratings at "
-            f"{_signed(rated.compared_theo_win)}, on about {_unsigned(rated.compared_handle)} wagered."
-        )
+        won = _won(rated.compared_win)
+        theo = f"{_signed(rated.compared_theo_win)}, on about {_unsigned(rated.compared_handle)} wagered"
+        if any(_has_ratings(each) for each in tables.values() if each.estimate.compared_handle):
+            yield f"On {which} the house {won}. Its theoretical win is estimated from ratings at {theo}."
+        else:
+            yield (
+                f"On counted play with no ratings the house {won}. Its theoretical win is estimated at {theo}. "
+                "That comes from its drop, and from the game's ratings at other tables or on earlier days."
+            )
     if uncounted := round_half_away(rated.theo_win - rated.compared_theo_win):
         yield (
             f"Rated play that awaits a count has an estimated theoretical win of {_signed(uncounted)}, "
-            "and no actual win or luck yet."
+            f"and no actual win or luck yet. {_OPEN_RATINGS}"
         )
+    elif rated.unknown_wins:
+        yield _OPEN_RATINGS
     lacking = {code: each.estimate for code, each in tables.items() if not each.estimate.unknown_wins}
     if lacking := {code: each for code, each in lacking.items() if each.compared < each.table_days}:
         win = sum(each.actual_win - each.compared_win for each in lacking.values())
@@ -86,13 +95,35 @@ def _rated_play(total: Tally, tables: Tables) -> Iterator[str]:
             f"At {_listed(list(lacking))} the house {_won(win)} on play that nobody rated, "
             "which has no theoretical win and so no known luck."
         )
-    if estimated := rated.unrated_drop - rated.drop_not_estimated:
-        yield f"{_unsigned(estimated)} of drop belongs to no rating, and is taken to play like its game's ratings."
-    if rated.drop_not_estimated:
-        yield (
-            f"{_unsigned(rated.drop_not_estimated)} of drop belongs to no rating, and its game has no rated drop to "
-            "estimate from, so it adds nothing to theoretical win."
-        )
+
+
+def _has_ratings(tally: Tally) -> bool:
+    # The unrated handle is rounded to a minor unit on each day.
+    return tally.estimate.handle - tally.estimate.unrated_handle > tally.estimate.table_days
+
+
+def _unrated_drop(tables: Tables) -> Iterator[str]:
+    """Give what bought chips for no rating. Cash that is missing from a box is part of it, but not of the drop."""
+    estimated = left_out = missing_estimated = missing_left_out = 0
+    for rated in (tally.estimate for tally in tables.values()):
+        own = rated.unrated_drop - rated.drop_not_estimated
+        estimated, left_out = estimated + own, left_out + rated.drop_not_estimated
+        missing_estimated += min(rated.shortage, own)
+        missing_left_out += min(max(0, rated.shortage - own), rated.drop_not_estimated)
+    if estimated:
+        yield _of_no_rating(estimated, missing_estimated, "is taken to play like its game's ratings")
+    if left_out:
+        outcome = "its game has no rated drop to estimate from, so it adds nothing to theoretical win"
+        yield _of_no_rating(left_out, missing_left_out, outcome)
+
+
+def _of_no_rating(minor: int, missing_minor: int, outcome: str) -> str:
+    if not missing_minor:
+        return f"{_unsigned(minor)} of drop belongs to no rating, and {outcome}."
+    return (
+        f"{_unsigned(minor)} belongs to no rating, and {outcome}. That is {_unsigned(minor - missing_minor)} of drop "
+        f"and {_unsigned(missing_minor)} of missing cash, which still bought chips."
+    )
 
 
 def _luck(report: HoldReport, total: Tally) -> Iterator[str]:
@@ -102,7 +133,8 @@ def _luck(report: HoldReport, total: Tally) -> Iterator[str]:
     else:
         luck, about = as_amount(total.play.actual_win - round_half_away(total.play.theo_win)), ""
         where = "" if total.basis == "exact" else " on keyed bets"
-    gap = (f"Falling {about}{-luck:,f} behind" if luck < 0 else f"Being {about}{luck:,f} ahead") + where
+    side = f"Falling {about}{-luck:,f} behind" if luck < 0 else f"Being {about}{luck:,f} ahead of"
+    gap = f"{side} the theoretical win{where}"
     if method == "no_bets":
         return
     if chance is None:

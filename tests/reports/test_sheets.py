@@ -14,7 +14,8 @@ def test_the_report_opens_with_plain_sentences(counted_evening, night):
         "By the counts the floor won 775.00 on a drop of 12,000.00, a hold of 6.46%.",
         "On keyed bets the house won 810.00, with 1,200.00 wagered in 2 hands. "
         "On average those bets would have won 12.69.",
-        "Being 797.31 ahead is ordinary luck: fair play leaves a larger gap more often than not.",
+        "Being 797.31 ahead of the theoretical win is ordinary luck: "
+        "fair play leaves a larger gap more often than not.",
         "Against the books, trays and boxes were 25.00 short.",
         "10.00 of the commission has not been collected.",
         "Needs attention: 1 box over or short; 2 unsigned counts; 1 unpaid IOU; 1 patron flagged for cash or chips.",
