@@ -85,9 +85,12 @@ def as_text(report: HoldReport) -> str:
     ]
     tables = sections.of_rows(report)
     for table in tables:
-        parts.append(
-            _figure_table(table, [report.by.title() if "luck" in table.figures else table.title, *_labels(report)])
-        )
+        heading = report.by.title() if "luck" in table.figures else table.title
+        if "commission_assessed" in table.figures:
+            baccarat = sections.without_other_games(report)
+            parts.append(_figure_table(sections.commission(baccarat), [heading, *_labels(baccarat)]))
+        else:
+            parts.append(_figure_table(table, [heading, *_labels(report)]))
     notes = [
         "Luck is actual less theoretical win, and z is luck in standard deviations"
         f" (one is {shown(wording.cell(report.totals, 'std_dev'))} in all). Theo % and Actual % are of handle.",

@@ -1,6 +1,6 @@
 """A report's tables. The page, the PDF, the workbook and the text each choose among these and lay them out."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from datetime import date
 from decimal import Decimal
 from fractions import Fraction
@@ -8,7 +8,7 @@ from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
 from django.utils.translation import gettext as _
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from reports.formats import wording
 from reports.formats.wording import (
@@ -95,7 +95,7 @@ def counts_lead(report: HoldReport) -> bool:
 
 def of_rows(report: HoldReport) -> list[Section]:
     """Return the main tables of a report's rows."""
-    tables = [play(report), commission(report)]
+    tables = [play(report), *([] if _has_only_other_games(report) else [commission(report)])]
     tables.insert(0 if counts_lead(report) else 2, counts(report))
     return [table for table in tables if table.rows]
 
@@ -132,6 +132,22 @@ def across_the_floor(report: NightlyReport) -> Iterator[NightlyReport]:
 
 def wins_across_the_floor(report: NightlyReport, period: str = "") -> list[Section]:
     return [win(period or _("The day"), view) for view in across_the_floor(report)]
+
+
+def without_other_games(report: HoldReport) -> HoldReport:
+    """Leave out the rows of games other than baccarat, which have no commission, unless one has collected some."""
+    others: dict[By, Collection[str | None]] = {
+        By.TABLE: {code for each in report.game_edges for code in each.tables},
+        By.GAME: {each.game for each in report.game_edges},
+        By.KIND: {None},
+    }
+    keys = others.get(report.by, ())
+    rows = [row for row in report.rows if row.key not in keys or any(figure(row, name) for name in _COMMISSION)]
+    return structs.replace(report, rows=rows)
+
+
+def _has_only_other_games(report: HoldReport) -> bool:
+    return bool(report.rows) and not without_other_games(report).rows
 
 
 def commission(report: HoldReport) -> Section:
@@ -241,7 +257,7 @@ def commission_account(report: HoldReport) -> Section:
     return Section(
         _("Commission account"),
         [str(GROUPINGS[report.by]), *headings, _("Written off"), _("Outstanding"), _("Refunds owed")],
-        [[label, *line(row)] for label, row in _rows_and_total(report)],
+        [[label, *line(row)] for label, row in _rows_and_total(without_other_games(report))],
         _("Paid elsewhere is what other tables collected of a table's IOUs, less what it collected of theirs."),
         has_total=True,
     )

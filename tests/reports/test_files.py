@@ -6,8 +6,10 @@ from datetime import datetime
 import openpyxl
 import pytest
 from pypdf import PdfReader
+from reportlab.platypus import SimpleDocTemplate, Spacer
 
-from reports.formats.pdf import fonts
+from reports.formats.pdf import fonts, parts
+from reports.formats.sections import Section
 from tests.support.cast import run
 
 
@@ -46,9 +48,23 @@ def test_the_pdf_reads_from_the_answer_to_the_signature(counted_evening, night, 
     report = night()
     text = text_of(report_folder / "hold-2026-03-14-r1.pdf")
 
-    parts = [*report["summary"], "From theoretical to counted win", "Findings", "Master game sheet"]
-    parts += ["=SUM(A1) <b>keyed twice</b>", "1.0579 1.1692", report["heads"][1]["hash"], "Not yet signed off"]
-    assert sorted(parts, key=text.index) == parts
+    order = [*report["summary"], "From theoretical to counted win", "Findings", "Master game sheet"]
+    order += ["=SUM(A1) <b>keyed twice</b>", "1.0579 1.1692", report["heads"][1]["hash"], "Not yet signed off"]
+    assert sorted(order, key=text.index) == order
+
+
+@pytest.mark.parametrize("rows_at_once", [400, 12])
+def test_a_total_is_never_alone_on_a_page(monkeypatch, rows_at_once):
+    monkeypatch.setattr(parts, "_ROWS_AT_ONCE", rows_at_once)
+    rows = [*([f"BAC-{number}", number] for number in range(1, 13)), ["Total", 78]]
+    sheet, splits = Section("Master game sheet", ["Table", "Win"], rows, has_total=True), 0
+    for space in range(430, 520, 6):
+        out = io.BytesIO()
+        SimpleDocTemplate(out).build([Spacer(0, space), *parts.table(sheet)])
+        first, *rest = (page.extract_text().split() for page in PdfReader(out).pages)
+        assert {"BAC-11", "BAC-12", "Total"} <= {*(rest[-1] if rest else first)}
+        splits += "BAC-1" in first and bool(rest)
+    assert splits
 
 
 def test_a_chinese_name_is_printed_where_there_is_a_font(counted_evening, night, report_folder):

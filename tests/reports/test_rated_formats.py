@@ -62,6 +62,19 @@ def test_drop_win_and_hold_by_table_pit_game_and_shift(mixed_floor, auditor):
     assert assessed == {"KIM-1": "0.00", "MEI-1": "50.00", "RAJ-1": "0.00", None: "0.00"}
 
 
+def test_other_games_have_no_row_of_commission(mixed_floor):
+    for by, kept in {"table": ["BAC-1", "BAC-9", "Total"], "game": ["baccarat", "Total"]}.items():
+        report = HoldReport.from_json(hold(*DAY, "--by", by))
+        assert [row[0] for row in sections.commission_account(report).rows] == kept
+        tables = formats.as_file(report, "text").content.decode().split("\n\n")
+        _, *rows = next(table for table in tables if table.startswith("Commission")).splitlines()
+        assert [row.split()[0] for row in rows] == kept
+    kinds = HoldReport.from_json(hold(*DAY, "--by", "kind"))
+    assert "Other games" not in [row[0] for row in sections.commission_account(kinds).rows]
+    blackjack = HoldReport.from_json(hold(*DAY, "--table", "BJ-1"))
+    assert [table.title for table in sections.of_rows(blackjack)] == ["Counts", "Play"]
+
+
 def test_every_file_of_the_night_tells_estimates_from_exact_figures(mixed_floor, night, report_folder):
     report = night()
     stem = report_folder / "hold-2026-03-14-r1"

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from datetime import date
+from itertools import pairwise
 from typing import Any
 
 from reportlab.lib import colors
@@ -23,6 +24,8 @@ _BAND, _GAIN = colors.HexColor("#cfe6dc"), colors.HexColor("#4da283")
 _TABLE_SIZE, _PADDING = 8, 4
 # Splitting a table over pages takes time in the square of its length.
 _ROWS_AT_ONCE = 400
+# A total and the rows just before it stay on one page.
+_LAST_ROWS_TOGETHER = 3
 
 
 def text(words: str, size: float = 9.5, *, bold: bool = False, **style: Any) -> Paragraph:
@@ -86,8 +89,9 @@ def table(section: Section, *, if_empty: str = "") -> Iterator[Flowable]:
         for heading, is_left in zip(section.headings, left, strict=True)
     ]
     yield from (CondPageBreak(min(60 + 15 * len(cells), 150)), title(section.title))
-    for start in range(0, len(cells), _ROWS_AT_ONCE):
-        part = cells[start : start + _ROWS_AT_ONCE]
+    starts = range(0, max(1, len(cells) - _LAST_ROWS_TOGETHER + 1), _ROWS_AT_ONCE)
+    for start, end in pairwise([*starts, len(cells)]):
+        part = cells[start:end]
         total = cells[-1] if section.has_total and part[-1] is cells[-1] else None
         body = [[text(c, size, bold=row is total) if wraps[i] else c for i, c in enumerate(row)] for row in part]
         style: list[Any] = [
@@ -102,6 +106,7 @@ def table(section: Section, *, if_empty: str = "") -> Iterator[Flowable]:
         ]
         if total:
             style += [("FONT", (0, -1), (-1, -1), fonts.BOLD, size, size * 1.3)]
+            style += [("NOSPLIT", (0, -min(len(part), _LAST_ROWS_TOGETHER)), (-1, -1))]
         yield Table([headings, *body], widths, style=style, repeatRows=1, splitInRow=1)
     if section.footnote:
         yield note(section.footnote)
