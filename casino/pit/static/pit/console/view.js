@@ -258,6 +258,15 @@ function remarks({ table, draft, settled, previous, breaches, cannotSettle, past
   return lines.filter(([text]) => text);
 }
 
+// Names the cards of a rated table's hand, which have left the panel, for as long as the last can be taken back.
+function justKeyed({ draft }) {
+  const cards = !draft.cards.length && outbox.recallable()?.draft.cards;
+  if (!cards?.length) return null;
+  const sides = progress(cards);
+  const line = (side, name) => el("p", {}, span(`side ${side}`, [name, ...sides[side].map(face)].join(" ")));
+  return [line("player", _("Player")), line("banker", _("Banker"))];
+}
+
 export function showHand(state) {
   const [{ table, draft }, sides] = [state, shownSides(state)];
   const next = (table.shoe || draft.place) && sides.next;
@@ -265,6 +274,7 @@ export function showHand(state) {
   show(byId("cards"), ["player", "banker"].map((side) => sideBox(side, sides[side], { next, winner })));
   show(byId("call"), el("span", { class: classes("side", winner || next) }, call(state, sides)));
   show(byId("outcome"), remarks(state).map(([text, kind]) => el("p", { class: kind }, text)));
+  show(byId("just-keyed"), justKeyed(state));
 
   const place = draft.place ?? (table.shoe && { shoe: table.shoe.number, number: table.shoe.next_hand });
   show(
