@@ -15,7 +15,7 @@ from ledger.journal import Stamp
 from ledger.models import Entry
 from tables.amendments import amend
 from tables.custody.box_spans import BoxSpan, spans_between
-from tables.custody.restating import restate_counts
+from tables.custody.restating import closer_of, restate_counts
 from tables.dealers import require_dealer
 from tables.kinds import EntryKind
 from tables.models import LONGEST_RATING, Box, BuyIn, Rating, TrayCount
@@ -60,7 +60,24 @@ def change_rating(tx: TableTransaction, rating_id: int, *, whole_visit: bool = F
     if "average_bet_minor" in details and not whole_visit and tx.now > rating.started_at:
         currency().check(bet_minor := details.pop("average_bet_minor"))
         details |= {} if bet_minor == rating.bets[-1][1] else _betting_from_now(tx, rating, bet_minor)
+    if details.get("cash_in_minor") and "card" not in details:
+        _book_further_cash(tx, rating, details["cash_in_minor"])
     return revise(tx, rating, "", EntryKind.RATING_CHANGED, **details)
+
+
+def _book_further_cash(tx: TableTransaction, rating: Rating, total_minor: int) -> None:
+    """Record cash that is added after a change of box as a buy-in now, since the first box cannot hold it."""
+    spans = spans_under(rating, tx.now)
+    if tx.table.rated and spans[0].box.is_rated and (closer := closer_of(spans[0].box)):
+        # A buy-in under a later box lowers what is booked, until the rating's total catches up with it.
+        came_off = closer.entry.original_id
+        then = rating.buy_ins.filter(pk__lt=came_off).exclude(void__pk__lt=came_off)
+        booked = max(sum(some.values_list("amount_minor", flat=True)) for some in (then, rating.buy_ins.standing()))
+        keyed = cash.keyed_buy_ins([span.box for span in spans])
+        known_minor = booked + sum(each.amount_minor for each in keyed if cash.in_visit(rating, each))
+        if (further_minor := total_minor - max(known_minor, rating.cash_in_minor or 0)) > 0:
+            record = BuyIn(patron_id=rating.patron_id, amount_minor=further_minor)
+            cash.post_buy_in(tx, record, tx.stamp(), f"Cash added to rating {rating.pk}.")
 
 
 def pause_rating(tx: TableTransaction, rating_id: int) -> Rating:

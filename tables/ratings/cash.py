@@ -19,7 +19,7 @@ from ledger.versions import net_moves, reversal
 from tables.custody.box_spans import BoxSpan, spans_between
 from tables.dealers import dealer_at
 from tables.kinds import AccountKind, EntryKind
-from tables.models import Box, BuyIn, BuyInVoid, Position, Rating, TrayCount, buyer
+from tables.models import Box, BuyIn, BuyInVoid, Position, Rating, TrayCount
 from tables.ratings.play import overlapping
 from tables.transaction import TableTransaction
 
@@ -83,6 +83,15 @@ def _buy_ins_in(boxes: Iterable[Box], condition: str) -> list[BuyIn]:
     return sorted(found, key=lambda buy_in: buy_in.entry.original_id)
 
 
+def keyed_buy_ins(boxes: Iterable[Box]) -> list[Purchase]:
+    """Return the buy-ins in these boxes that no rating booked."""
+    keyed = _buy_ins_in(boxes, "rating_id IS NULL")
+    seated = Position.objects.in_bulk(ids) if (ids := {buy_in.position_id for buy_in in keyed} - {None}) else {}
+    return [
+        Purchase(seated.get(each.position_id, each).patron_id, each.occurred_at, each.amount_minor) for each in keyed
+    ]
+
+
 def cash_due(span: BoxSpan) -> dict[int, Purchase]:
     """Return, by rating, the buy-in that it should have booked into this box."""
     table_id = span.box.table_id
@@ -93,11 +102,7 @@ def cash_due(span: BoxSpan) -> dict[int, Purchase]:
     since, until = span.on_at - LEEWAY - LEAD, max(rating.latest_end for rating in ratings) + LEEWAY
     near = spans_between(table_id, since, until)
     own = {each.pk: each for each in ratings if (first := span_at_start(near, each)) and first.box == span.box}
-    keyed = _buy_ins_in([each.box for each in near], "rating_id IS NULL")
-    seated = Position.objects.in_bulk(ids) if (ids := {buy_in.position_id for buy_in in keyed} - {None}) else {}
-    buy_ins = [
-        Purchase(seated.get(each.position_id, each).patron_id, each.occurred_at, each.amount_minor) for each in keyed
-    ]
+    buy_ins = keyed_buy_ins([each.box for each in near])
     if any(each.patron_id and each.at < span.on_at for each in buy_ins):
         # What a patron bought during a visit that began under an earlier box has been set against that visit.
         earlier = overlapping(since, span.on_at).filter(table=table_id, cash_in_minor__gt=0).exclude(pk__in=own)
@@ -121,11 +126,7 @@ def cash_booked(box: Box) -> dict[int, list[BuyIn]]:
 def booked_twice_minor(box: Box) -> int:
     """Return the cash that ratings booked into a box beside a buy-in of the same amount, where only one has a card."""
     booked = [buy_in for some in cash_booked(box).values() for buy_in in some]
-    keyed = BuyIn.objects.standing().filter(entry__period=box.pk, rating=None)
-    unpaired, total_minor = (
-        list(map(Purchase._make, keyed.values_list(buyer(), "entry__occurred_at", "amount_minor"))),
-        0,
-    )
+    unpaired, total_minor = keyed_buy_ins([box]), 0
     for buy_in in booked:
         for other in unpaired:
             is_alike = other.amount_minor == buy_in.amount_minor and abs(other.at - buy_in.occurred_at) <= LEAD

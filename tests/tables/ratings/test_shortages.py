@@ -182,3 +182,18 @@ def test_a_shortage_names_cash_that_may_be_recorded_both_with_a_card_and_without
 
     (short,) = (each["message"] for each in findings() if each["code"] == "over_short")
     assert "1,000.00 of it may be recorded twice" in short
+
+
+@pytest.mark.parametrize("dealer_recorded_it", [False, True])
+def test_cash_added_to_a_rating_after_a_change_of_box_goes_into_the_new_box(table, boss, clock, dealer_recorded_it):
+    rating = table.rate("22:00", None, "100", patron="P1", cash_in="1000")["id"]
+    count(table)
+    clock("14 23:30")
+    if dealer_recorded_it:
+        table.do("buy-ins", amount="500", patron="P1")
+    boss.post(f"/ratings/{rating}/change", cash_in="1500")
+    boss.post(f"/ratings/{rating}/close")
+    table.close("30000")
+    drop(table, 1, "1000"), drop(table, 2, "500")
+
+    assert (figures("over_short", "unrated_drop"), codes()) == ([None, "0.00"], [])
