@@ -15,11 +15,11 @@ from django.utils.functional import cached_property
 from casino.core.db.queries import columns, instance
 from casino.core.money import round_half_away
 from casino.core.text import natural_order
-from ledger.models import Account
+from ledger.models import Account, Entry, original_id
 from tables.custody.box_spans import spans_of
 from tables.custody.restating import net_into
 from tables.kinds import AccountKind, EntryKind
-from tables.models import RATED_TRACKING, Box, DayTotals, Hand, Occupancy, Rating, Table, TrayCount
+from tables.models import RATED_TRACKING, Box, BoxCount, DayTotals, Hand, Occupancy, Rating, Table, TrayCount
 from tables.ratings.play import open_ratings, overlapping, parts_of
 from tables.rules import TableRules, Tracking
 
@@ -62,6 +62,8 @@ class TableOverview:
     commission_owed_minor: int
     rated: RatedDay | None
     open_ratings: list[Rating]
+    # The recorded cash that its counted boxes lack. A box that is over does not make up for one that is short.
+    box_short_minor: int
 
     @property
     def awaits_count(self) -> bool:
@@ -157,6 +159,20 @@ def _rated_days(ids: list[int], day: date, now: datetime) -> dict[int, RatedDay]
     return dict(days)
 
 
+def _box_shortages(ids: list[int], day: date) -> Counter[int]:
+    """Return, by table, how far the day's counted boxes are short, after any recount or correction."""
+    counts = BoxCount.objects.filter(box__table__among=ids, box__day=day)
+    rows = list(counts.values_list(original_id("entry__"), "box", "box__table"))
+    shortages = Counter[int]()
+    if rows:
+        count_ids, table_of = [row[0] for row in rows], {box: table for _, box, table in rows}
+        entries = Entry.objects.filter(Q(pk__among=count_ids) | Q(corrects__among=count_ids)).values("pk")
+        short = net_into(AccountKind.OVER_SHORT, Q(entry__in=entries), "entry__period")
+        for box, table in table_of.items():
+            shortages[table] += max(0, short[box])
+    return shortages
+
+
 def _open_ratings(ids: list[int]) -> defaultdict[int, list[Rating]]:
     by_table = defaultdict(list)
     for rating in open_ratings().filter(table__among=ids).select_related("patron").order_by("started_at", "pk"):
@@ -176,11 +192,12 @@ def table_overviews(day: date, only: Table | None = None) -> list[TableOverview]
     found = {pk: overview for pk, (then, overview) in _last_seen.copy().items() if now.get(pk) == then}
     changed = list(now.keys() - found.keys())
     rated_days, ratings = _rated_days(changed, day, moment), _open_ratings(changed)
+    shortages = _box_shortages(changed, day)
     for row in _tables_with_figures(changed, day):
         table = instance(Table, row[: len(columns(Table))])
         dealer, shoe_number, box_day, table_rules, *figures = row[len(columns(Table)) :]
         figures = [figure or 0 for figure in (*figures, owed.get(table.pk))]
-        figures += [rated_days.get(table.pk), ratings[table.pk]]
+        figures += [rated_days.get(table.pk), ratings[table.pk], shortages[table.pk]]
         found[table.pk] = TableOverview(
             table, dealer, shoe_number, box_day, TableRules.from_json(table_rules), *figures
         )

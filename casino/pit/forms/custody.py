@@ -13,7 +13,7 @@ from casino.core.errors import WrongState
 from casino.core.house import MOST_DENOMINATIONS, currency, denominations_minor
 from casino.pit.forms.base import Action, Section, TableAction
 from casino.pit.forms.fields import MoneyField, ReasonField, WholeNumberField
-from casino.pit.tags import money, round_money, signed
+from casino.pit.tags import money, round_money
 from casino.staff.roles import May
 from tables import setup
 from tables.corrections.slips import void_slip
@@ -52,7 +52,7 @@ class ChipCountAction(Action):
         self.initial.update({f"chips_{value}": how_many for value, how_many in (initial or {}).items()})
 
     def sections(self) -> Iterator[Section]:
-        counted = [field for field in self if field.name.startswith(("chips_", "other_"))]
+        counted = [field for field in self if _CHIP_FIELD.fullmatch(field.name) or field.name.startswith("other_")]
         yield Section(str(_("Chips")), counted, "chips")
         yield Section("", [field for field in self if field not in counted])
 
@@ -131,6 +131,8 @@ class OpenTrayCount(TrayAction):
     """A count of an open table's tray. If no bet was keyed and the tray differs from the books, it asks why."""
 
     needs = (May.COUNT_TRAY,)
+    # What must be answered before the count can go on. It is no mistake, so it is not among the errors.
+    question = ""
 
     def prepare(self, **route: Any) -> None:
         super().prepare(**route)
@@ -139,7 +141,7 @@ class OpenTrayCount(TrayAction):
             self.fields["tracking"] = TrackingField(required=False)
 
     def sections(self) -> Iterator[Section]:
-        is_asked = "tracking" in self.fields and (self["tracking"].errors or self["tracking"].value())
+        is_asked = "tracking" in self.fields and (self["tracking"].errors or self["tracking"].value() or self.question)
         yield Section("", [self["tracking"]] if is_asked else [])
         for section in super().sections():
             yield section._replace(fields=[field for field in section.fields if field.name != "tracking"])
@@ -149,9 +151,13 @@ class OpenTrayCount(TrayAction):
         if "tracking" in self.fields and not self.errors and values["tracking"] is None:
             counted_minor = sum(value * how_many for value, how_many in values["chips"].items())
             if gap_minor := counted_minor - tray_minor(self.table):
-                question = _("The tray differs from the books by %s. Say which it was.")
-                self.add_error("tracking", question % signed(gap_minor))
+                more = _("The tray holds %s more than the books say. Answer this to go on.")
+                less = _("The tray holds %s less than the books say. Answer this to go on.")
+                self.question = (more if gap_minor > 0 else less) % money(abs(gap_minor))
         return values
+
+    def is_valid(self) -> bool:
+        return super().is_valid() and not self.question
 
     def describe(self, count: TrayCount) -> str:
         # Until its box is counted, a rated tray's change is only a part of the win.
@@ -299,10 +305,10 @@ class CountBox(TableAction):
     def perform(self, **values: Any) -> str:
         with self.tx() as tx:
             count = boxes.count_box(tx, values["counted"], number=self.number, reason=values.get("reason"))
-        facts = {"number": self.number, "day": count.box.day, "total": money(count.counted_minor)}
+        facts = {"table": self.table, "number": self.number, "day": count.box.day, "total": money(count.counted_minor)}
         if count.attempt > 1:
-            return _("Box %(number)s of %(day)s is recounted at %(total)s. Its earlier count is kept.") % facts
-        return _("Box %(number)s of %(day)s is counted at %(total)s.") % facts
+            return _("%(table)s's box %(number)s of %(day)s is recounted at %(total)s. Its earlier count is kept.") % facts
+        return _("%(table)s's box %(number)s of %(day)s is counted at %(total)s.") % facts
 
 
 class SignCount(TableAction):

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import django_filters
-from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery, Sum
+from django.db.models import BigIntegerField, Case, Exists, F, OuterRef, Q, QuerySet, Subquery, Sum, When
 from django.http import HttpResponse
 from django.shortcuts import render
 from django.urls import reverse
@@ -23,7 +23,7 @@ from ledger.models import Entry, Record, Transfer, is_void
 from ledger.versions import filed_under
 from reports.models import Review, StoredReport
 from tables.corrections.entries import correctable
-from tables.kinds import VOIDS
+from tables.kinds import VOIDS, AccountKind
 from tables.kinds import EntryKind as Kind
 from tables.models import (
     BuyIn,
@@ -50,6 +50,12 @@ from tables.models import (
 
 _VOIDED = Slip.Status.VOIDED
 _DROP = [Kind.BUY_IN, Kind.BUY_IN_VOIDED, Kind.MARKER_ISSUED, Kind.MARKER_REPAID]
+_OUT_OF_TRAY = Case(
+    When(credit__kind=AccountKind.TRAY, then=F("amount_minor")),
+    When(debit__kind=AccountKind.TRAY, then=-F("amount_minor")),
+    default=0,
+    output_field=BigIntegerField(),
+)
 _SLIPS = [Kind.FILL_RECEIVED, Kind.FILL_REVERSED, Kind.CREDIT_RECEIVED, Kind.CREDIT_REVERSED]
 # The page of each kind of record that has one.
 _RECORD_PAGES: dict[str, str] = {
@@ -233,6 +239,12 @@ class EntryListing(Listing):
         return joined([record.voided and void_tag(), joined([replaced, _earlier_entry_link(record)], " · ")])
 
 
+class DropListing(EntryListing):
+    """The list of buy-ins and markers, in which a void or a repayment in chips counts against the drop."""
+
+    moved = lists.money_column(_("Change in drop"))
+
+
 class VersionListing(EntryListing):
     """The list of an entry's original and all its corrections, on the page of the `current` one."""
 
@@ -250,8 +262,8 @@ class VersionListing(EntryListing):
         )
 
 
-def _with_totals(entries: QuerySet[Entry]) -> QuerySet[Any]:
-    moved = Transfer.objects.filter(entry=OuterRef("pk")).values("entry").annotate(total=Sum("amount_minor"))
+def _with_totals(entries: QuerySet[Entry], amount: Case | str = "amount_minor") -> QuerySet[Any]:
+    moved = Transfer.objects.filter(entry=OuterRef("pk")).values("entry").annotate(total=Sum(amount))
     whole = entries.select_related("book__table", "actor")
     return whole.annotate(moved=Subquery(moved.values("total")), voided=_is_voided())
 
@@ -260,8 +272,9 @@ def _with_totals(entries: QuerySet[Entry]) -> QuerySet[Any]:
 def entries(request: PageRequest) -> HttpResponse:
     if "figure" in request.GET:
         return figure_entries(request)
-    filters = EntryFilters(request.GET, _with_totals(Entry.objects.order_by("-pk")))
-    return lists.list_page(request, _("Audit trail"), filters, EntryListing, tabs="ledger")
+    latest, is_drop = Entry.objects.order_by("-pk"), request.GET.get("about") == "drop"
+    filters = EntryFilters(request.GET, _with_totals(latest, _OUT_OF_TRAY) if is_drop else _with_totals(latest))
+    return lists.list_page(request, _("Audit trail"), filters, DropListing if is_drop else EntryListing, tabs="ledger")
 
 
 def _record_page(found: Entry) -> str | None:

@@ -75,6 +75,7 @@ def _totals(tables: list[TableOverview]) -> dict[str, Any]:
     return {
         "drop": sum(each.drop_minor for each in tables),
         "win": sum(known) if known or not wins else None,
+        "box_short": sum(each.box_short_minor for each in tables),
         "uncounted": sum(each.awaits_count for each in tables),
         "has_keyed": any(each.has_keyed_play for each in tables),
         "has_rated": any(each.rated or each.table.rated for each in tables),

@@ -167,7 +167,7 @@ def test_the_audit_trail_links_an_entry_to_its_void_and_its_replacement(clock, b
     for query in ({"number": right}, {"patron": "P1001"}, {"about": "drop"}):
         trail = reader.open("/ledger/entries", **query).text
         assert f"1,200.00 Void Replaced by entry {right}" in trail
-        assert f"Mis-keyed 1,200.00 Voids entry {wrong}" in trail
+        assert f"Mis-keyed {'−' if 'about' in query else ''}1,200.00 Voids entry {wrong}" in trail
         assert f"120.00 Corrects entry {wrong}" in trail
         assert ("77.00" in trail) == ("about" in query)
     assert "Corrects entry" not in reader.open("/ledger/entries", why="mis-KEYED").text

@@ -4,7 +4,9 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from tables.models import Box, BuyIn, Marker, TrayCount
+from tables.credit.markers import repay_at_table
+from tables.models import Box, BuyIn, Marker, MarkerPayment, Patron, Table, TrayCount
+from tables.transaction import table_transaction
 from tests.casino.pit.reader import Reader
 from tests.support.cast import BANKER_WINS, RatedTable, findings, hold
 
@@ -31,7 +33,7 @@ def test_the_floor_claims_no_tray_or_win_until_the_counts(pit, rated, boss, cage
     assert "Win today Not known yet 1 rated table to count" in floor
     # 30 hands of 100, at Banker's edge of 1.0579%.
     assert (
-        "1 open rating P1001 100 Tray Unknown until counted Recorded drop 20,000.00 Win Unknown until counted "
+        "1 open rating P1001 100 a hand Tray Unknown until counted Recorded drop 20,000.00 Win Unknown until counted "
         "Theoretical, estimated 31.74"
     ) in floor
     assert "low" not in floor.lower()
@@ -77,6 +79,46 @@ def test_the_floor_takes_as_many_queries_with_9_rated_tables_as_with_2(pit, boss
     assert queries[0] == queries[1]
 
 
+def test_a_short_box_shows_on_the_floor_and_its_table_until_a_recount_finds_the_cash(pit, rated, boss, cage):
+    rated.do("buy-ins", amount="1000")
+    boss.post(f"{rated.path}/markers", patron="P1001", amount="2000")
+    rated.close("28000")
+    assert "short" not in pit.open("/floor").text
+    counter = Reader(cage)
+    counted = counter.do("/cage/boxes/BAC-9/1", counted="700")
+    assert "BAC-9's box 1 of 2026-03-14 is counted at 700.00." in counted.text
+    assert "300.00" not in counted.text
+    assert [counter.open(url).status for url in ("/floor", TABLE)] == [403, 403]
+
+    assert "Recorded drop 3,000.00 Win +1,000.00 Box short 300.00" in pit.open("/floor").text
+    for url in ("/floor", TABLE):
+        assert "Box short 300.00 not taken off the win" in (page := pit.open(url)).text
+        assert "700.00" in pit.follow(page, "300.00").text
+    counter.do("/cage/boxes/BAC-9/1", counted="950", reason="Notes stuck together")
+    assert "Box short 50.00" in pit.open(TABLE).text
+    counter.do("/cage/boxes/BAC-9/1", counted="1100", reason="More were stuck")
+    assert "short" not in pit.open("/floor").text
+
+
+def test_a_box_that_is_over_does_not_hide_one_that_is_short(game, boss, cage):
+    game.sit(1, buy_in="500")
+    game.deal(BANKER_WINS, (1, "player", "100"))
+    for counted in ("400", "150"):
+        boss.post("/tables/BAC-1/count", chips={"100": 296, "20": 1})
+        cage.post("/tables/BAC-1/drop", counted=counted)
+    assert "Box short 100.00" in Reader(boss).open("/floor/tables/BAC-1").text
+
+
+def test_the_drop_is_net_of_markers_repaid_in_chips(pit, rated, boss):
+    boss.post(f"{rated.path}/markers", patron="P1001", amount="2000")
+    with table_transaction(Table.objects.get(), boss.user) as tx:
+        repay_at_table(tx, Patron.objects.get(), 500_00, means=MarkerPayment.Means.CHIPS)
+    for url in ("/floor", TABLE):
+        assert "Drop so far 1,500.00 as recorded, less markers repaid in chips" in (page := pit.open(url)).text
+        behind = pit.follow(page, "1,500.00").text
+        assert all(words in behind for words in ("Change in drop", " −500.00", " 2,000.00"))
+
+
 def test_a_rated_count_never_speaks_of_over_or_short(pit):
     rehearsal = pit.send(pit.open(f"{TABLE}/close"), chips_10000="179")
     assert "The tray holds 17,900.00. Play was rated, so the win is known once the box is counted." in rehearsal.text
@@ -98,8 +140,10 @@ def test_a_count_with_no_keyed_bet_asks_which_it_was(game, boss, form, answer, p
     assert "as the books say" in pit.send(blank, chips_10000="300", chips_25="80").text
 
     asked = pit.send(blank, chips_10000="290")
-    assert "The tray differs from the books by −1,020.00. Say which it was." in asked.alerts
-    assert not asked.promised
+    assert "The tray holds 1,020.00 less than the books say." in asked.text
+    assert "Which was it?" in asked.text
+    assert (asked.promised, asked.alerts) == (None, [])
+    assert "80.00 more than the books say." in pit.send(blank, chips_10000="301").text
     assert promise in pit.confirm(pit.send(asked, tracking=answer)).text
     assert Box.objects.get(number=1).tracking == tracking
 
