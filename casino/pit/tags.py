@@ -20,6 +20,7 @@ from casino.pit import labels
 from reports.formats.plain import shown
 from tables import baccarat
 from tables.models import BuyIn, Patron, Position
+from tables.ratings.play import RatedPlay
 from tables.state import SeatedPatron
 
 register = template.Library()
@@ -62,6 +63,13 @@ def figure(value: object) -> str:
         if value in (None, "")
         else shown(str(value) if not isinstance(value, int | float) else value).replace("-", "−")
     )
+
+
+@register.filter
+def rated_hands(play: RatedPlay) -> str:
+    """Format the hands of rated play. Those from a table's pace are seldom whole, and get one decimal."""
+    hands = Fraction(sum(part.hands for part in play.parts))
+    return figure(play.hands) if hands.denominator == 1 else f"{float(hands):,.1f}"
 
 
 @register.filter

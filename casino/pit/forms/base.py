@@ -6,7 +6,7 @@ user's confirmation carries a digest of what was shown, and the action is commit
 
 import hashlib
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager
 from functools import wraps
 from typing import Any, ClassVar, NamedTuple
@@ -58,6 +58,7 @@ class AccountChange(NamedTuple):
 class Rehearsal(NamedTuple):
     summary: str
     changes: list[AccountChange]
+    warnings: list[str]
 
 
 class Action(PlainForm):
@@ -80,6 +81,10 @@ class Action(PlainForm):
     # What the action is about, for its heading, and where to go when it is done.
     subject = ""
     back: str
+    # `perform` may set these. With a warning, even a form that acts at the first press waits for a second.
+    warnings: Sequence[str] = ()
+    # It is shown with the rehearsal but is not part of what is confirmed, so it may change with the clock.
+    estimate = ""
 
     def __init__(self, request: PageRequest, **route: Any) -> None:
         super().__init__(request.POST if request.method == "POST" else drafts.pop(request))
@@ -154,7 +159,7 @@ def _perform(action: Action, values: dict[str, Any]) -> Rehearsal:
         for account, (change, after) in moved.items()
         if change
     ]
-    return Rehearsal(summary, changes)
+    return Rehearsal(summary, changes, list(action.warnings))
 
 
 def _rehearse(action: Action, values: dict[str, Any]) -> Rehearsal:
@@ -168,7 +173,8 @@ def _rehearse(action: Action, values: dict[str, Any]) -> Rehearsal:
 def _digest(action: Action, rehearsal: Rehearsal) -> str:
     """Hash what the user typed and was shown. Balances are left out, because any hand dealt meanwhile moves them."""
     typed = [field.data for field in action]
-    return hashlib.sha256(repr([typed, rehearsal.summary, [c[:2] for c in rehearsal.changes]]).encode()).hexdigest()
+    shown = [rehearsal.summary, [change[:2] for change in rehearsal.changes], *rehearsal.warnings]
+    return hashlib.sha256(repr([typed, *shown]).encode()).hexdigest()
 
 
 class _NeedsAnotherLook(Exception):
@@ -183,7 +189,7 @@ def _commit(action: Action, key: str) -> list[str]:
         if not action.is_valid():
             raise _NeedsAnotherLook
         done = _perform(action, action.cleaned_data)
-        if action.confirms and _digest(action, done) != action.data["promised"]:
+        if (action.confirms or done.warnings) and _digest(action, done) != action.data.get("promised"):
             raise _NeedsAnotherLook
         return idempotency.Answer([done.summary, action.back])
 
@@ -218,11 +224,11 @@ def _respond(action: Action) -> HttpResponseBase:
             try:
                 summary, onward = _commit(action, key)
             except _NeedsAnotherLook:
-                context["changed"] = True
+                context["changed"] = "promised" in action.data
             else:
                 messages.success(request, _("Done. %s") % summary)
                 return redirect(back or onward)
-        if action.confirms and (action.is_valid() or not action.fields):
+        if (action.confirms or action.warnings) and (action.is_valid() or not action.fields):
             rehearsal = _rehearse(action, action.cleaned_data if action.is_bound else {})
             context.update(rehearsal=rehearsal, promised=_digest(action, rehearsal))
         elif not action.is_bound:

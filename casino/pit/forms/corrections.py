@@ -8,6 +8,7 @@ from typing import Any, ClassVar, NamedTuple, cast
 
 from django import forms
 from django.urls import reverse
+from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from casino.core.days import Days
@@ -25,6 +26,7 @@ from casino.pit.forms.fields import (
     WholeNumberField,
 )
 from casino.pit.labels import DETAILS, ENTRIES, SIDE_WAGERS, WAGERS
+from casino.pit.rating_warnings import above_maximum, overlaps
 from casino.pit.tags import money, signed, unsigned, who
 from casino.staff.roles import May
 from ledger.models import Entry, Transfer
@@ -40,6 +42,8 @@ from tables.models import Departure, HandVoid, Marker, MarkerPayment, Patron, Po
 from tables.play import history
 from tables.play.hands import BetRequest
 from tables.play.settlement import SettledHand
+from tables.ratings.actions import find_rating
+from tables.ratings.play import play_of
 from tables.state import SeatedPatron
 from tables.transaction import TableTransaction
 
@@ -386,6 +390,8 @@ class CorrectEntry(ChipCountAction, VoidEntry):
         super().prepare(**route)
         if self.target.entry.kind == EntryKind.HAND:
             raise WrongState("is_a_hand", "Correct a hand from its own page.")
+        if self.entry.kind == EntryKind.RATING_OPENED:
+            self.advice = _("A rating's table cannot be corrected. If it is wrong, void the rating and enter it again.")
         reason = self.fields.pop("reason")
         for name in (name for name in DETAILS if name in self.details):
             value = self.details[name]
@@ -419,11 +425,24 @@ class CorrectEntry(ChipCountAction, VoidEntry):
         if self.entry.kind not in VOIDS:
             self.target.require_standing()
 
+    def _rating(self) -> Rating | None:
+        """Return the rating as it now stands, if the entry is one."""
+        return find_rating(self.entry.pk) if self.entry.kind == EntryKind.RATING_OPENED else None
+
     def perform(self, **values: Any) -> str:
         reason = values.pop("reason")
         values |= {"cards": values["cards"] or ()} if "cards" in values else {}
         changes = {name: value for name, value in values.items() if value != self.details[name]}
+        was, now = self._rating(), timezone.now()
+        theo_was = play_of([was], now)[was.pk].theo_win_minor if was else None
         corrected = entries.correct_entry(self.entry.pk, self.user, reason=reason, **changes)
+        if rating := self._rating():
+            theo = {"was": money(theo_was), "now": money(play_of([rating], now)[rating.pk].theo_win_minor)}
+            self.estimate = _("Its estimated theoretical win is %(was)s before this, and %(now)s after it.") % theo
+            self.warnings = [
+                *above_maximum(rating.table, changes.get("average_bet_minor")),
+                *(overlaps(rating) if changes.keys() & {"patron", "started_at", "ended_at"} else ()),
+            ]
         self.back = reverse(self.page, args=[(corrected.replacement or self.entry).pk])
         told = [
             _("%(what)s: %(now)s, not %(was)s.")

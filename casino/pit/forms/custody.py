@@ -307,7 +307,9 @@ class CountBox(TableAction):
             count = boxes.count_box(tx, values["counted"], number=self.number, reason=values.get("reason"))
         facts = {"table": self.table, "number": self.number, "day": count.box.day, "total": money(count.counted_minor)}
         if count.attempt > 1:
-            return _("%(table)s's box %(number)s of %(day)s is recounted at %(total)s. Its earlier count is kept.") % facts
+            return (
+                _("%(table)s's box %(number)s of %(day)s is recounted at %(total)s. Its earlier count is kept.") % facts
+            )
         return _("%(table)s's box %(number)s of %(day)s is counted at %(total)s.") % facts
 
 

@@ -19,6 +19,8 @@ from casino.pit.card_swipes import read_card
 from tables.models import Table
 from tables.play.late import CLOCK_SLACK
 
+_CLOCK = re.compile("([01]?[0-9]|2[0-3])[:.]?([0-5][0-9])")
+
 
 class ParsedField(forms.CharField):
     """Text that one of Pitbook's own parsers reads. Its refusal appears beside the field."""
@@ -115,11 +117,18 @@ class RecentMomentField(MomentField):
 
     @staticmethod
     def _parse(text: str) -> datetime:
-        if not (clock := re.fullmatch("([01]?[0-9]|2[0-3])[:.]?([0-5][0-9])", text)):
+        if not (clock := _CLOCK.fullmatch(text)):
             return MomentField._parse(text)
         latest = Days().local(timezone.now() + CLOCK_SLACK).replace(tzinfo=None)
         today = datetime.combine(latest.date(), time(int(clock[1]), int(clock[2])))
         return Days().from_clock(today if today <= latest else today - ONE_DAY)
+
+    @staticmethod
+    def require_come(typed: str, moment: datetime, *, after: datetime) -> None:
+        """Refuse a time with no date that was read as yesterday's, when one soon `after` another must be meant."""
+        if _CLOCK.fullmatch(typed.strip()) and moment < after < moment + ONE_DAY < after + ONE_DAY / 2:
+            facts = {"time": f"{Days().local(moment):%H:%M}", "now": f"{Days().local(timezone.now()):%H:%M}"}
+            raise forms.ValidationError(_("%(time)s has not come yet. It is %(now)s now.") % facts)
 
 
 class TableField(forms.ModelChoiceField):

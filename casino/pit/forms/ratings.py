@@ -1,6 +1,7 @@
 """The supervisor's forms, which open, change, pause, move and close a rating, or enter one from a paper card."""
 
 from collections.abc import Iterator
+from datetime import datetime
 from typing import Any, ClassVar
 
 from django import forms
@@ -15,7 +16,8 @@ from casino.pit.forms.base import Action, Section, TableAction
 from casino.pit.forms.fields import CardField, MoneyField, RecentMomentField, TableField
 from casino.pit.forms.seatless import new_card_warning
 from casino.pit.labels import SIDE_WAGERS
-from casino.pit.tags import card_and_name, figure, moment, money
+from casino.pit.rating_warnings import above_maximum, overlaps
+from casino.pit.tags import card_and_name, moment, money, rated_hands
 from casino.pit.usual_bets import usual_bets_minor
 from casino.staff.roles import May
 from tables.models import Rating, Table
@@ -33,12 +35,14 @@ def _estimate_in_words(rating: Rating) -> str:
     play = play_of([rating], timezone.now())[rating.pk]
     if play.is_spot_check:
         return str(_("The table keys its bets, so this is a spot check and changes no figure."))
-    facts = {"hands": figure(play.hands), "theo": money(play.theo_win_minor)}
+    facts = {"hands": rated_hands(play), "theo": money(play.theo_win_minor)}
+    if facts["hands"] == "1":
+        return _("That is an estimated 1 hand, and %(theo)s of theoretical win.") % facts
     return _("That is an estimated %(hands)s hands, and %(theo)s of theoretical win.") % facts
 
 
 class SupervisorAction(TableAction):
-    """A form for one hand on a tablet. It acts at the first tap, and returns to the supervisor's page."""
+    """A form for one hand on a tablet. It acts at the first tap, unless it has a warning."""
 
     needs = (May.RATE_PATRONS,)
     confirms = False
@@ -117,8 +121,11 @@ class OpenRating(BetAction):
         with self.tx() as tx:
             tx.require_open()
             rating = actions.open_rating(tx, card=self.patron and self.patron.card, **values)
+        self.warnings = list(above_maximum(self.table, rating.average_bet_minor))
         facts = {"who": card_and_name(self.patron), "bet": money(rating.average_bet_minor), "table": self.table}
-        return _("%(who)s is rated at %(bet)s a hand, at %(table)s.") % facts
+        elsewhere = self.still_open.exclude(pk=rating.pk)
+        also = [_("Their rating at %s is still open too.") % other.table for other in elsewhere]
+        return " ".join([_("%(who)s is rated at %(bet)s a hand, at %(table)s.") % facts, *also])
 
 
 class RatingAction(SupervisorAction):
@@ -158,6 +165,7 @@ class ChangeRating(BetAction, RatingAction):
         values |= {"card": find_patron(card).card} if card else {}
         with self.tx() as tx:
             rating = actions.change_rating(tx, self.rating.pk, whole_visit=bool(whole_visit), **values)
+        self.warnings = list(above_maximum(self.table, bet_minor))
         facts = {"who": card_and_name(actions.find_rating(rating.pk).patron), "bet": money(rating.latest_bet_minor)}
         if bet_minor and whole_visit:
             return _("%(who)s is rated at %(bet)s a hand for the whole visit.") % facts
@@ -223,7 +231,15 @@ class MoveRating(RatingAction):
             self.rating.pk, code=values["to"], actor=self.user, chips_minor=values["chips_minor"]
         )
         facts = {"who": self.who, "bet": money(moved.average_bet_minor), "table": moved.table}
-        return _("%(who)s has moved to %(table)s, and is rated there at %(bet)s a hand.") % facts
+        self.warnings = list(above_maximum(moved.table, moved.average_bet_minor))
+        self.back = reverse("change-rating", args=[moved.pk])
+        sentences = [_("%(who)s has moved to %(table)s, and is rated there at %(bet)s a hand.") % facts]
+        if self.rating.is_paused:
+            sentences.append(str(_("They were paused, and their time now counts again.")))
+        if moved.table.game != self.table.game:
+            games = {"was": self.table.game, "now": moved.table.game}
+            sentences.append(_("That was their bet at %(was)s, so change it if they bet otherwise at %(now)s.") % games)
+        return " ".join(sentences)
 
 
 class CloseRating(RatingAction):
@@ -232,6 +248,12 @@ class CloseRating(RatingAction):
 
     chips_out_minor = _optional_amount(_("Chips taken away, if you saw them"))
     ended_at = RecentMomentField(label=_("Left at, if not just now"), required=False)
+
+    def clean_ended_at(self) -> datetime | None:
+        ended_at: datetime | None = self.cleaned_data["ended_at"]
+        if ended_at:
+            RecentMomentField.require_come(self["ended_at"].data, ended_at, after=self.rating.started_at)
+        return ended_at
 
     def perform(self, **values: Any) -> str:
         given = {name: value for name, value in values.items() if value is not None}
@@ -260,6 +282,12 @@ class EnterPaperRating(Action):
     def prepare(self, **route: Any) -> None:
         self.back = reverse("rate")
 
+    def clean_ended_at(self) -> datetime:
+        ended_at: datetime = self.cleaned_data["ended_at"]
+        if started_at := self.cleaned_data.get("started_at"):
+            RecentMomentField.require_come(self["ended_at"].data, ended_at, after=started_at)
+        return ended_at
+
     def sections(self) -> Iterator[Section]:
         of_baccarat = [field for field in self if field.name.startswith("side")]
         yield Section("", [field for field in self if field not in of_baccarat], "pairs")
@@ -269,6 +297,7 @@ class EnterPaperRating(Action):
         table, warning = values.pop("table"), new_card_warning(values["card"])
         with table_transaction(table, self.user) as tx:
             rating = actions.open_rating(tx, **{name: value for name, value in values.items() if value is not None})
+        self.warnings = [*above_maximum(table, rating.average_bet_minor), *overlaps(rating)]
         played = _("%(who)s played %(bet)s a hand at %(table)s, from %(start)s to %(end)s.") % {
             "who": card_and_name(rating.patron),
             "bet": money(rating.average_bet_minor),

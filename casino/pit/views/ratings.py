@@ -90,7 +90,7 @@ class RatingListing(Listing):
         return tags.money(self.play[record.pk].average_bet_minor or record.latest_bet_minor)
 
     def render_hands(self, record: Rating) -> str:
-        return tags.figure(self.play[record.pk].hands)
+        return tags.rated_hands(self.play[record.pk])
 
     def render_theo_win(self, record: Rating) -> str:
         return tags.money(self.play[record.pk].theo_win_minor)
@@ -121,7 +121,7 @@ def _stored_in_words(name: str, value: Any) -> str:
 
 def _changes_in_words(change: Amendment) -> Iterator[str]:
     if change.entry.memo:
-        yield change.entry.memo
+        yield _("Reason: %s") % change.entry.memo if change.entry.kind == EntryKind.AMENDED else change.entry.memo
     bets, was_bets = change.now.get("bet_changes", []), change.was.get("bet_changes", [])
     if len(bets) > len(was_bets) and bets[-1][1]:
         yield _("Average bet from then on: %s.") % tags.money(bets[-1][1])

@@ -92,7 +92,8 @@ def test_a_short_box_shows_on_the_floor_and_its_table_until_a_recount_finds_the_
 
     assert "Recorded drop 3,000.00 Win +1,000.00 Box short 300.00" in pit.open("/floor").text
     for url in ("/floor", TABLE):
-        assert "Box short 300.00 not taken off the win" in (page := pit.open(url)).text
+        page = pit.open(url)
+        assert "Box short 300.00 not taken off the win" in page.text
         assert "700.00" in pit.follow(page, "300.00").text
     counter.do("/cage/boxes/BAC-9/1", counted="950", reason="Notes stuck together")
     assert "Box short 50.00" in pit.open(TABLE).text
@@ -114,7 +115,8 @@ def test_the_drop_is_net_of_markers_repaid_in_chips(pit, rated, boss):
     with table_transaction(Table.objects.get(), boss.user) as tx:
         repay_at_table(tx, Patron.objects.get(), 500_00, means=MarkerPayment.Means.CHIPS)
     for url in ("/floor", TABLE):
-        assert "Drop so far 1,500.00 as recorded, less markers repaid in chips" in (page := pit.open(url)).text
+        page = pit.open(url)
+        assert "Drop so far 1,500.00 as recorded, less markers repaid in chips" in page.text
         behind = pit.follow(page, "1,500.00").text
         assert all(words in behind for words in ("Change in drop", " −500.00", " 2,000.00"))
 

@@ -135,9 +135,98 @@ def test_a_paper_card_is_entered_across_midnight_and_then_corrected(blackjack, b
     assert "a new buy-in" in fixed.text
     assert "Over/short on 2026-03-14 changes by −500.00." in fixed.text
     assert "Theoretical win 210.00 an estimate" in fixed.text
-    assert "Corrected Misread Patron's card: 1234567 (Mei Chan), not 77." in fixed.text
+    assert "Corrected Reason: Misread Patron's card: 1234567 (Mei Chan), not 77." in fixed.text
     assert "Voided by" in pit.do(fixed.link("Void"), reason="Another table's card").text
     assert findings(level="fault") == []
+
+
+def test_a_bet_above_the_maximum_waits_for_a_second_tap(pit):
+    asked = pit.send(pit.open("/rate/tables/BJ-1?card=1234567"), average_bet_minor="50000", cash_in_minor="200")
+    assert asked.alerts == ["An average bet of 50,000.00 is above BJ-1's maximum of 5,000.00."]
+    assert pit.confirm(asked, average_bet_minor="60000").promised
+    assert not Rating.objects.exists()
+    for _tap in range(2):
+        assert "is rated at 50,000.00 a hand" in pit.confirm(asked).text
+    rating = Rating.objects.get()
+    assert rating.cash_in_minor == 200_00
+
+    asked = pit.send(pit.open(f"/rate/{rating.pk}"), usual="6,000.00", whole_visit="on")
+    assert Rating.objects.get().latest_bet_minor == 50_000_00
+    assert "6,000.00 a hand for the whole visit" in pit.confirm(asked).text
+    assert "Done." in pit.send(pit.open(f"/rate/{rating.pk}"), average_bet_minor="5000").text
+
+
+def test_a_paper_card_warns_of_a_bet_above_the_maximum_and_of_an_overlap(blackjack, baccarat, boss, clock):
+    clock("14 21:00")
+    blackjack.rate("18:00", "19:00", "100", patron="1234567")
+    baccarat.rate("20:00", None, "100", patron="1234567")
+    blackjack.rate("18:00", "21:00", "100")
+    pit = Reader(boss)
+
+    def preview(start, end, bet="100", card="1234567"):
+        typed = {"started_at": start, "ended_at": end, "average_bet_minor": bet}
+        return pit.send(pit.open("/rate/card"), table="BJ-1", card=card, **typed)
+
+    assert preview("19:00", "20:00").alerts == preview("18:30", "20:30", card="").alerts == []
+    warned = preview("18:30", "20:30", "10000")
+    assert warned.alerts == [
+        "An average bet of 10,000.00 is above BJ-1's maximum of 5,000.00.",
+        "This overlaps their rating at BJ-1, from 2026-03-14 18:00 to 2026-03-14 19:00.",
+        "This overlaps their rating at BAC-9, which has been open since 2026-03-14 20:00.",
+    ]
+    assert "Done." in pit.confirm(warned).text
+    assert "21:40 has not come yet. It is 21:00 now." in preview("20:50", "21:40").alerts
+    assert "before it starts" in preview("20:50", "20:40").alerts[0]
+
+
+def test_a_patron_rated_elsewhere_can_be_moved_here(pit, blackjack, baccarat):
+    first = blackjack.rate("18:00", None, "100", patron="1234567")["id"]
+    page = pit.open("/rate/tables/BAC-9", card="1234567")
+    assert "They have a rating open at BJ-1. Move it here" in page.text
+    assert f'action="/rate/{first}/move"' in page.html
+    assert 'name="to" value="BAC-9"' in page.html
+    assert "Their rating at BJ-1 is still open too." in pit.send(page, usual="50.00").text
+
+
+def test_a_move_says_what_carries_over_and_leads_to_the_new_rating(pit, blackjack, baccarat, boss, cage):
+    RatedTable("BAC-8", boss, boss, cage)
+    first = blackjack.rate("18:00", None, "6000", patron="1234567")["id"]
+    pit.do(f"/rate/{first}/pause")
+    asked = pit.send(pit.open(f"/rate/{first}/move"), to="BAC-9")
+    assert asked.alerts == ["An average bet of 6,000.00 is above BAC-9's maximum of 5,000.00."]
+    moved = pit.confirm(asked)
+    assert "They were paused, and their time now counts again. That was their bet at blackjack" in moved.text
+    assert moved.url == f"/rate/{Rating.objects.get(moved_from=first).pk}"
+
+    pit.send(moved, usual="100.00")
+    again = pit.send(pit.open(f"{moved.url}/move"), to="BAC-8").text
+    assert "is rated there at 100.00 a hand." in again
+    assert not [words for words in ("were paused", "their bet at") if words in again]
+
+
+def test_correcting_an_open_rating_shows_its_theoretical_win_before_and_after(blackjack, boss, clock):
+    rating = blackjack.rate("18:00", None, "100")["id"]
+    clock("14 19:00")
+    pit = Reader(boss)
+    form = pit.follow(pit.open(f"/patrons/ratings/{rating}"), "Correct")
+    assert "void the rating and enter it again" in form.text
+    assert "Total" not in form.text
+    assert form.text.index("Average bet") < form.text.index("Chips")
+    preview = pit.send(form, average_bet_minor="6000", reason="Misread")
+    assert "theoretical win is 105.00 before this, and 6,300.00 after it." in preview.text
+    assert "above BJ-1's maximum" in preview.alerts[0]
+    clock("14 19:01")
+    assert "Done." in pit.confirm(preview).text
+
+
+def test_a_short_visit_has_a_fraction_of_a_hand(pit, blackjack, clock):
+    rating = blackjack.rate("18:00", None, "100")["id"]
+    clock("14 18:01")
+    assert "18:30 has not come yet" in pit.send(pit.open(f"/rate/{rating}/close"), ended_at="18:30").text
+    assert "an estimated 1.2 hands" in pit.do(f"/rate/{rating}/close").text
+    page = pit.open(f"/patrons/ratings/{rating}").text
+    assert "Hands 1.2 an estimate Handle 116.67" in page
+    assert "Closed. Ended at: 2026-03-14 18:01:00." in page
 
 
 def test_a_rating_left_open_is_pointed_out_and_then_marked(blackjack, boss, clock):
@@ -159,6 +248,8 @@ def test_a_patron_has_rated_and_exact_play_side_by_side(blackjack, game, boss, c
     url = f"/patrons/{Patron.objects.get().pk}"
     page = Reader(boss).open(url)
     assert "Theoretical win 12.35 exact, from keyed bets" in page.text
+    assert "over 1 hand Theoretical" in page.text
+    assert "Actual win −1,000.00 for the house, on keyed bets only" in page.text
     assert "Rated theoretical 105.00 an estimate" in page.text
     assert "Spot check" in page.text
     assert "Rat" not in Reader(cage).open(url).text
