@@ -39,7 +39,7 @@ def real_parts(floor):
     """For each part of a route, values that exist, so that a request gets past the lookup."""
     boss, fill = floor.boss, floor.boss.post("/tables/BAC-2/fills", chips={"100": 1})["id"]
     kinds = {"entries": "", "hands": "hand", "buy-ins": "buy_in", "counts": "tray_counted"}
-    kinds["held-entries"] = "entry_held"
+    kinds |= {"held-entries": "entry_held", "ratings": "rating_opened"}
     ids = {name: [entry["id"] for entry in boss.get("/entries", kind=kind)["entries"]] for name, kind in kinds.items()}
     ids |= {"slips": [fill], "debts": [debt["id"] for debt in boss.get("/debts")["debts"]]}
     return ids | {"code": ["BAC-2", "BAC-1"], "seat": ["1", "2"], "number": [1], "card": ["P1001"], "day": [DAY]}

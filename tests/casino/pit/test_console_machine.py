@@ -36,6 +36,7 @@ SCREEN = """() => [
         return `${who} ${money}${tile.querySelector(".holder") ? " Shoe" : ""}`;
     }),
 ].join("; ")"""
+FINISH_A_ROUND = """async () => (await import("/static/pit/console/sync.js")).sync()"""
 CLOCK_PASSES = """async (moment) => {
     const { now } = await import("/static/pit/console/session.js");
     while (Date.parse(now()) <= Date.parse(moment)) await new Promise((resolve) => setTimeout(resolve, 20));
@@ -335,6 +336,8 @@ class Shift:
             else:
                 assert answer.get("state") == "booked", (held, answer)
         self.tablet.set_network("up")
+        # The link may already say "All sent", before the tablet has read what the pit boss and the other tablet did.
+        self.tablet.page.evaluate(FINISH_A_ROUND)
         self.tablet.all_sent()
         while (read := self.tablet.notices.locator("[data-action=markRead]")).count():
             read.first.press("Enter")

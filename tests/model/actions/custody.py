@@ -41,7 +41,8 @@ def _is_too_much(driver, table, kind, amount):
 
 
 def _count(driver, table, route, body, error=0, **refusals):
-    body |= {"chips": as_chips(table.chips + error)}
+    # This floor keys every bet, so a box with none had no play.
+    body |= {"chips": as_chips(table.chips + error), "tracking": "bets"}
     refusals["slip_unfinished"] = _issued(driver, table)
     answer = driver.post("boss", f"/tables/{table.code}/{route}", body, table_not_open=not table.is_open, **refusals)
     table.stretch.unrecorded += error
