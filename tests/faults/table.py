@@ -99,6 +99,8 @@ class Table:
             self._sit(seat)
 
     def close(self):
+        while not self._box_has_bets:
+            self.play_hand()
         self._end_shoe()
         for seat in list(self._patrons):
             self._leave(seat)
@@ -150,7 +152,7 @@ class Table:
             self._bought_in(amount)
         if rng.random() < 0.01:
             self._fill(rng.randrange(1, 50) * 1000_00)
-        if rng.random() < 0.005:
+        if rng.random() < 0.005 and self._box_has_bets:
             self._count("count")
         if rng.random() < 0.002:
             self._void_an_earlier_days_hand()
@@ -177,6 +179,7 @@ class Table:
         if rng.random() < 0.02:
             self._void(hand, -hand.into_tray)
         else:
+            self._box_has_bets |= bool(bets)
             for seat, bet in bets.items():
                 self._patrons[seat].owes += bet.commission
 
@@ -251,6 +254,8 @@ class Table:
     def _put_on_box(self):
         self._expect("box_opened")
         self._opener = self._tray
+        # A box that came off with no bets would be taken as rated, which this model does not follow.
+        self._box_has_bets = False
 
     def _count(self, action):
         """Count the tray, to close or to change the box, and then the box. Either may be a little out."""

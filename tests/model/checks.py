@@ -10,7 +10,7 @@ from tests.support.cast import findings, hold
 
 BREAKDOWNS = ("shift", "dealer", "bet", "patron")
 _BALANCES = ("commission_brought_forward", "commission_outstanding", "commission_refunds_owed")
-_NOT_AMOUNTS = ("key", "theo_hold_pct", "actual_hold_pct", "hold_on_drop_pct", "z")
+_NOT_AMOUNTS = ("basis", "key", "theo_hold_pct", "actual_hold_pct", "hold_on_drop_pct", "z")
 # A hand counts once in each row that bet on it, spreads do not add, and a count between two rows is in both.
 _NOT_ADDED = ("hands", "std_dev", "opener", "closer")
 _ROW_OF_BET = {

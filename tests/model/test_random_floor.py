@@ -15,6 +15,7 @@ from collections import Counter
 
 from django.db import transaction
 
+from tables.models import Box
 from tests.model import actions, checks, goals, rules
 from tests.model.driver import Driver
 
@@ -34,11 +35,18 @@ def sequences(seen):
         yield from (spare for spare in SPARE if goals.not_yet_seen(seen))
 
 
+def say_that_nobody_played(driver):
+    """This floor keys every bet. A box whose hands have all been voided is taken as rated until the pit boss says."""
+    for code, number in Box.objects.filter(tracking=Box.Tracking.UNKEYED).values_list("table__code", "number"):
+        driver.staff["boss"].post(f"/tables/{code}/boxes/{number}/tracking", tracking="bets")
+
+
 def play(driver, steps, report_every):
     checked = 0
     for _ in range(steps):
         before = driver.posts
         driver.step()
+        say_that_nobody_played(driver)
         if driver.posts > before or report_every == 1:
             checked += 1
             checks.check_tables(driver)
@@ -46,6 +54,7 @@ def play(driver, steps, report_every):
             if checked % report_every == 0:
                 checks.check_reports(driver, checked // report_every)
     actions.custody.close_the_floor(driver)
+    say_that_nobody_played(driver)
     checks.check_tables(driver)
     checks.check_debts(driver)
     checks.check_everything(driver)

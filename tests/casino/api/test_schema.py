@@ -38,6 +38,7 @@ def test_the_committed_schema_is_the_one_that_is_served(client):
 def real_parts(floor):
     """For each part of a route, values that exist, so that a request gets past the lookup."""
     boss, fill = floor.boss, floor.boss.post("/tables/BAC-2/fills", chips={"100": 1})["id"]
+    boss.post("/tables/BAC-2/ratings", patron="P1001", average_bet="100")
     kinds = {"entries": "", "hands": "hand", "buy-ins": "buy_in", "counts": "tray_counted"}
     kinds |= {"held-entries": "entry_held", "ratings": "rating_opened"}
     ids = {name: [entry["id"] for entry in boss.get("/entries", kind=kind)["entries"]] for name, kind in kinds.items()}
