@@ -1,7 +1,6 @@
 import re
 from datetime import UTC, datetime
 from functools import cache
-from unittest import mock
 
 import pytest
 from django.db import connection
@@ -60,12 +59,11 @@ def _may_look_at_documents(path):
 
 
 @pytest.fixture(autouse=True)
-def _blank_documents(request):
+def _blank_documents(request, monkeypatch):
     """A night's PDF and workbook take long to write, so they are empty for a test file that never mentions them."""
     are_needed = _may_look_at_documents(request.path) or request.node.get_closest_marker("exhaustive")
-    blank = {form: FORMATS[form]._replace(write=lambda report: b"") for form in ("pdf", "xlsx")}
-    with mock.patch.dict(FORMATS, {} if are_needed else blank):
-        yield
+    for form in () if are_needed else ("pdf", "xlsx"):
+        monkeypatch.setitem(FORMATS, form, FORMATS[form]._replace(write=lambda report: b""))
 
 
 @pytest.fixture

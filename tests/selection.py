@@ -10,6 +10,7 @@ MARKERS = {
 _EXHAUSTIVE = (
     # The drill, outages and races.
     "tests/faults/",
+    "tests/casino/pit/test_console_outbox.py",
     "tests/casino/pit/test_offline_reload.py",
     "tests/reports/nightly/test_races.py",
     "tests/tables/test_races.py",
