@@ -39,6 +39,8 @@ def browser():
         # Playwright keeps an event loop on this thread, which Django would take for async code.
         patch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "1")
         yield playwright.chromium.launch(executable_path=found, args=[*_QUIET, *_LIGHT])
+        # So would that other one, before the next browser starts.
+        connection.close()
 
 
 @pytest.fixture
