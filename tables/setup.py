@@ -123,9 +123,10 @@ def move_to_pit(tx: TableTransaction, pit: str) -> None:
 
 
 def _require_rules_of_its_game(table: Table, table_rules: TableRules) -> None:
-    own, usual = rules_of_game(is_baccarat=table.is_baccarat), TableRules()
+    own, usual = rules_of_game(is_baccarat=table.is_baccarat), TableRules().as_json()
+    given = table_rules.as_json()
     for name in (name for name in RULES if name not in own):
-        if table_rules.as_json()[name] != usual.as_json()[name]:
+        if given[name] != usual[name]:
             raise AgainstRules(
                 "invalid_rules", "{rule} is not a rule of {game}.", rule=name.removesuffix("_minor"), game=table.game
             )

@@ -182,6 +182,10 @@ class TableTransaction(BookTransaction):
         box_id = None if self.imported else self.table.box_id
         return Stamp(actor_id, at, day, shift if self.knows_time else "", self.dealer_id, box_id)
 
+    def stamp_under(self, box: Box) -> Stamp:
+        """Stamp an entry that is made now and filed with a box, on the box's day and under no dealer."""
+        return self.stamp(day=box.day)._replace(period=box.pk, custodian_id=None)
+
     def set_box(self, box: Box | None) -> None:
         self.change_table(box=box, rated=bool(box and box.is_rated))
 

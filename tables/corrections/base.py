@@ -19,7 +19,7 @@ from tables.custody.restating import TrayHistory
 from tables.custody.tracking import review_box
 from tables.kinds import AccountKind, EntryKind
 from tables.models import Box, Position
-from tables.play.late import CLOCK_SLACK
+from tables.play.late import CLOCK_SLACK, require_not_in_future
 from tables.transaction import BookTransaction, TableTransaction, book_transaction
 
 Details = dict[str, Any]
@@ -99,9 +99,8 @@ class Correction:
 
         An entry that is dated in the future or out of order had a wrong clock, and sets no bound.
         """
-        now, local = self.tx.now, self.tx.days.local
-        if at > now + CLOCK_SLACK:
-            raise AgainstRules("time_in_future", "{time:%Y-%m-%d %H:%M} is in the future.", time=local(at))
+        require_not_in_future(self.tx, at)
+        now = self.tx.now
         low = earliest.occurred_at if earliest and earliest.occurred_at <= now else None
         high = latest.occurred_at if latest and latest.occurred_at >= (low or latest.occurred_at) else None
         for bound, side in (
@@ -143,7 +142,7 @@ class Correction:
             review_box(self.table_tx, box, self.reason)
             if box.is_rated and not self.entries().filter(period=box.pk).exists():
                 # A count's time divides ratings between two boxes, so the later one's day must be worked out again.
-                stamp = self.tx.stamp(day=box.day)._replace(period=box.pk, custodian_id=None)
+                stamp = self.table_tx.stamp_under(box)
                 self.tx.post(EntryKind.RESTATED, stamp=stamp, memo=self.reason, corrects=box.pk)
         for pair in Transfer.objects.filter(entry__in=[pk for pk, _, _ in made]).values_list("debit", "credit"):
             self.debt_ids.update(pair)

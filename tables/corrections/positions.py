@@ -8,11 +8,10 @@ from django.db.models import F, Q
 from casino.core.errors import AgainstRules
 from ledger.models import Entry, Record
 from tables.corrections.base import Correctable, Correction, Details
-from tables.kinds import EntryKind
-from tables.models import BuyIn, BuyInVoid, Departure, Position, TrayCount, time_of
+from tables.models import BuyIn, Departure, Position, TrayCount, time_of
 from tables.play.late import CLOCK_SLACK
 from tables.play.seats import seat_label
-from tables.ratings.cash import post_buy_in
+from tables.ratings.cash import post_buy_in, void_buy_in
 
 
 class AtASeat(Correctable):
@@ -73,8 +72,7 @@ class BuyInEntry(AtASeat):
         return {"amount_minor": self.buy_in.amount_minor} | super().details()
 
     def reverse(self, fix: Correction) -> None:
-        fix.reverse(self.entry, EntryKind.BUY_IN_VOIDED, BuyInVoid(buy_in=self.buy_in))
-        fix.table_tx.add_to_day(self.entry.gaming_day, drop_minor=-self.buy_in.amount_minor)
+        void_buy_in(fix.table_tx, self.buy_in, fix.reason)
         fix.gain_chips(self.position, -self.buy_in.amount_minor)
 
     def enter(self, fix: Correction, *, amount_minor: int, position: int, occurred_at: datetime, seat: str) -> None:

@@ -6,10 +6,10 @@ from typing import Any
 from ledger.models import Entry
 from tables.corrections.base import Correctable, Correction, Details
 from tables.kinds import EntryKind
-from tables.models import BuyIn, BuyInVoid, Rating
+from tables.models import BuyIn, Rating
 from tables.patrons import find_patron, patron_with_card
 from tables.ratings import actions
-from tables.ratings.cash import post_buy_in
+from tables.ratings.cash import post_buy_in, void_buy_in
 
 _RATING_DETAILS = (
     *("started_at", "ended_at", "average_bet_minor", "side", "side_bet_minor", "side_wager"),
@@ -66,8 +66,7 @@ class SeatlessBuyInEntry(_OfAnyPatron):
         return {"patron": patron and patron.card, "amount_minor": amount_minor, "occurred_at": self.entry.occurred_at}
 
     def reverse(self, fix: Correction) -> None:
-        fix.reverse(self.entry, EntryKind.BUY_IN_VOIDED, BuyInVoid(buy_in=self.buy_in))
-        fix.table_tx.add_to_day(self.entry.gaming_day, drop_minor=-self.buy_in.amount_minor)
+        void_buy_in(fix.table_tx, self.buy_in, fix.reason)
 
     def enter(self, fix: Correction, *, patron: str | None, amount_minor: int, occurred_at: datetime) -> None:
         buyer = find_patron(patron) if patron else None

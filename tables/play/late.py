@@ -15,7 +15,7 @@ from tables.custody.tracking import review_box
 from tables.dealers import dealer_at, require_dealer
 from tables.models import Shoe, TrayCount
 from tables.play import shoe_holder
-from tables.transaction import Backdated, TableTransaction
+from tables.transaction import Backdated, BookTransaction, TableTransaction
 
 # How far a device's clock may be from the server's.
 CLOCK_SLACK = timedelta(minutes=2)
@@ -59,6 +59,12 @@ def require_dealer_then(tx: TableTransaction, at: datetime, dealer_id: int | Non
             "not_your_table", "You were not dealing at {table} then, and it has closed since.", table=tx.table
         )
     require_dealer(tx)
+
+
+def require_not_in_future(tx: BookTransaction, at: datetime) -> None:
+    """Refuse a time that a person gave, if it is further ahead than a fast clock explains."""
+    if at > tx.now + CLOCK_SLACK:
+        raise AgainstRules("time_in_future", "{time:%Y-%m-%d %H:%M} is in the future.", time=tx.days.local(at))
 
 
 def not_in_future(tx: TableTransaction, dealt_at: datetime) -> datetime:

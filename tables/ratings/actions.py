@@ -11,7 +11,6 @@ from casino.core.errors import AgainstRules, NotFound, WrongState
 from casino.core.house import currency
 from casino.staff.models import User
 from casino.staff.roles import May
-from ledger.journal import Stamp
 from ledger.models import Entry
 from tables.amendments import amend
 from tables.custody.box_spans import BoxSpan, spans_between
@@ -20,7 +19,7 @@ from tables.dealers import require_dealer
 from tables.kinds import EntryKind
 from tables.models import LONGEST_RATING, Box, BuyIn, Rating, TrayCount
 from tables.patrons import patron_with_card
-from tables.play.late import CLOCK_SLACK
+from tables.play.late import require_not_in_future
 from tables.ratings import cash
 from tables.ratings.play import open_ratings
 from tables.transaction import TableTransaction, find_table, locked_tables, table_transaction
@@ -49,7 +48,7 @@ def open_rating(tx: TableTransaction, *, average_bet_minor: int, **details: Any)
     for name, value in _with_usual_bets(tx, rating, values).items():
         setattr(rating, name, value)
     spans = _checked_spans(tx, rating)
-    tx.post(EntryKind.RATING_OPENED, rating, stamp=_stamp(tx, spans[0].box))
+    tx.post(EntryKind.RATING_OPENED, rating, stamp=tx.stamp_under(spans[0].box))
     follow_change(tx, rating, spans, f"Rating {rating.pk} was entered.", cash_changed=bool(rating.cash_in_minor))
     return rating
 
@@ -141,7 +140,7 @@ def follow_closer(tx: TableTransaction, box: Box, closer: Entry, now: datetime |
         if ended_at != rating.ended_at:
             # Under a clock that ran ahead, it reached into the boxes that came after the closer.
             spans = spans_between(tx.table.pk, rating.started_at, max(rating.latest_end, ended_at or rating.latest_end))
-            amend(tx, rating, _stamp(tx, box), memo, ended_at=ended_at, closed_with_table=now is not None)
+            amend(tx, rating, tx.stamp_under(box), memo, ended_at=ended_at, closed_with_table=now is not None)
             follow_change(tx, rating, spans, memo, cash_changed=bool(now and rating.cash_in_minor), filed_in=box.pk)
 
 
@@ -157,7 +156,7 @@ def revise(tx: TableTransaction, rating: Rating, memo: str, kind: EntryKind, **d
         spans = {span.box.number: span for span in (*spans_under(rating, tx.now), *_checked_spans(tx, draft))}
         in_order, had_cash = [spans[number] for number in sorted(spans)], bool(rating.cash_in_minor)
         had_times = rating.started_at, min(rating.latest_end, tx.now)
-        amend(tx, rating, _stamp(tx, in_order[0].box), memo, kind, **values)
+        amend(tx, rating, tx.stamp_under(in_order[0].box), memo, kind, **values)
         cash_changed = bool(changed & _BEARS_ON_CASH and (had_cash or rating.cash_in_minor))
         memo = memo or f"Rating {rating.pk} was changed."
         follow_change(tx, rating, in_order, memo, cash_changed=cash_changed, had_times=had_times)
@@ -197,7 +196,7 @@ def follow_change(
         box = span.box
         if box.day not in days:
             days.add(box.day)
-            tx.post(EntryKind.RESTATED, stamp=_stamp(tx, box), memo=memo, corrects=rating.pk)
+            tx.post(EntryKind.RESTATED, stamp=tx.stamp_under(box), memo=memo, corrects=rating.pk)
         if cash_changed and box.is_rated and cash.book_in(tx, span):
             _restate_if_counted(tx, box, memo)
     tx.last_entry_id = made
@@ -225,10 +224,6 @@ def follow_buy_in(tx: TableTransaction, patron_id: int | None) -> None:
 def _restate_if_counted(tx: TableTransaction, box: Box, memo: str) -> None:
     if box.tray_counts.exists():
         restate_counts(tx, box, memo)
-
-
-def _stamp(tx: TableTransaction, box: Box) -> Stamp:
-    return tx.stamp(day=box.day)._replace(period=box.pk, custodian_id=None)
 
 
 def _still_open(tx: TableTransaction, rating_id: int) -> Rating:
@@ -260,8 +255,7 @@ def _as_fields(tx: TableTransaction, details: dict[str, Any]) -> dict[str, Any]:
         currency().check(values.get(name) or 0, allow_zero=True)
     for name in ("started_at", "ended_at"):
         if at := values.get(name):
-            if at > tx.now + CLOCK_SLACK:
-                raise AgainstRules("time_in_future", "{time:%Y-%m-%d %H:%M} is in the future.", time=tx.days.local(at))
+            require_not_in_future(tx, at)
             values[name] = at.astimezone(UTC)
     return values
 

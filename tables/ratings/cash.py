@@ -15,7 +15,7 @@ from casino.core.db.queries import among_sql, fetch_all, id_list
 from casino.core.house import currency
 from ledger.journal import Move, Stamp
 from ledger.models import stands_sql
-from ledger.versions import net_moves, reversal
+from ledger.versions import filing, net_moves, reversal
 from tables.custody.box_spans import BoxSpan, spans_between
 from tables.dealers import dealer_at
 from tables.kinds import AccountKind, EntryKind
@@ -147,7 +147,7 @@ def book_in(tx: TableTransaction, span: BoxSpan) -> bool:
             if wanted and (buy_in.patron_id, buy_in.occurred_at) == wanted[:2] and buy_in.amount_minor <= left_minor:
                 left_minor -= buy_in.amount_minor
             else:
-                _take_back(tx, buy_in, memo)
+                void_buy_in(tx, buy_in, memo)
         if wanted and left_minor:
             record = BuyIn(patron_id=wanted.patron_id, rating_id=rating_id, amount_minor=left_minor)
             record.counted_by = _count_after(span, wanted.at)
@@ -163,11 +163,12 @@ def _count_after(span: BoxSpan, at: datetime) -> TrayCount | None:
     return counts.filter(Q(entry__occurred_at__gt=at) | Q(closes_box=True)).first()
 
 
-def _take_back(tx: TableTransaction, buy_in: BuyIn, memo: str) -> None:
-    moves, stamp = reversal(net_moves(tx.journal, buy_in.entry)), tx.stamp_like(Stamp.of(buy_in.entry))
-    void = BuyInVoid(buy_in=buy_in)
-    tx.post(EntryKind.BUY_IN_VOIDED, void, moves, stamp=stamp, memo=memo, reverses=buy_in.pk, corrects=buy_in.pk)
-    tx.add_to_day(stamp.gaming_day, drop_minor=-buy_in.amount_minor)
+def void_buy_in(tx: TableTransaction, buy_in: BuyIn, memo: str) -> None:
+    """Reverse a buy-in, and take it off its day's drop."""
+    entry, void = buy_in.entry, BuyInVoid(buy_in=buy_in)
+    moves, stamp = reversal(net_moves(tx.journal, entry)), tx.stamp_like(filing(entry))
+    tx.post(EntryKind.BUY_IN_VOIDED, void, moves, stamp=stamp, memo=memo, reverses=entry.pk, corrects=entry.original_id)
+    tx.add_to_day(entry.gaming_day, drop_minor=-buy_in.amount_minor)
 
 
 def book(

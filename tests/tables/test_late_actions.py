@@ -8,11 +8,7 @@ from casino.core.models import GamingDay
 from ledger.models import Entry
 from reports.nightly.sections.exceptions import exceptions_on
 from tables.models import BuyIn, CommissionPayment, Departure, Discard, Shoe
-from tests.support.cast import BANKER_WINS, PLAYER_WINS, TIE, Game, Staff, as_chips, findings, hand, hold
-
-
-def at(time):
-    return f"2026-03-14T{time}:00Z"
+from tests.support.cast import BANKER_WINS, PLAYER_WINS, TIE, Game, Staff, as_chips, at, findings, hand, hold
 
 
 def figures(*names):
