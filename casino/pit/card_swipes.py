@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from casino.core.errors import Malformed
-from tables.patrons import clean_card
+from tables.patrons.cards import clean_card
 
 _TRACKS = re.compile(r"(?:%(?P<first>[^?]*)\?)?\s*(?:;(?P<second>[^?]*)\?)?\s*(?:[;+][^?]*\?)?")
 # What a reader types in place of a track that it could not read.

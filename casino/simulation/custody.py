@@ -10,7 +10,7 @@ from tables.credit import markers
 from tables.custody import boxes, counts, signatures, slips
 from tables.kinds import AccountKind, EntryKind
 from tables.models import MarkerPayment, Slip, TrayCount
-from tables.patrons import find_patron
+from tables.patrons.cards import find_patron
 from tables.state import SeatedPatron
 from tables.transaction import TableTransaction
 

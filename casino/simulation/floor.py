@@ -19,13 +19,15 @@ from casino.simulation.rated_patrons import RatedPatrons
 from casino.simulation.seating import Seating
 from casino.simulation.supervision import Supervision
 from casino.staff.models import User
-from tables import patrons, setup
+from tables import setup
 from tables.corrections import hands as corrections
 from tables.credit import debts, markers
 from tables.custody import signatures
 from tables.dealers import set_dealer
 from tables.kinds import AccountKind
 from tables.models import Hand, HandVoid, Occupancy, Table, TrayCount
+from tables.patrons.cards import patron_with_card
+from tables.patrons.details import save_patron
 from tables.transaction import TableTransaction, house_transaction, table_transaction
 
 MOST_TABLES = 1000
@@ -173,7 +175,7 @@ class SimulatedTable:
         )
         regulars = regulars_of(random, number, table_rules)
         self.credit_patrons = [
-            patrons.save_patron(
+            save_patron(
                 card=regular.card,
                 actor=staff.cage,
                 name=f"Simulated patron {regular.card[3:]}",
@@ -201,7 +203,7 @@ class SimulatedTable:
         self.dealing = Dealing(random, staff, self.custody, seating, keyed_faults, spot_checks, hands_a_day)
         with self._tx(staff.cage) as tx:
             since = starts_at.date() - timedelta(days=random.randint(3, 40))
-            debts.bring_in_iou(tx, patrons.patron_with_card(regulars[1].card, tx.journal), minimum_minor, since=since)
+            debts.bring_in_iou(tx, patron_with_card(regulars[1].card, tx.journal), minimum_minor, since=since)
 
     @contextmanager
     def _tx(self, actor: User) -> Iterator[TableTransaction]:

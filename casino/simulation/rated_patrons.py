@@ -8,7 +8,7 @@ from casino.simulation.patrons import SHARE_OF_IOUS_UNPAID, Regular, Visitor, ch
 from casino.simulation.plans import ChanceOf, Recording, TablePlan
 from casino.simulation.supervision import Supervision
 from tables.credit import debts
-from tables.patrons import patron_with_card
+from tables.patrons.cards import patron_with_card
 from tables.ratings import actions
 from tables.transaction import TableTransaction
 

@@ -10,12 +10,14 @@ from casino.api.fields import Body, DayField, IdField, MoneyField
 from casino.api.operations import Done, Routes
 from casino.staff.models import User
 from casino.staff.roles import May
-from tables import dealer_scope, models, patrons
+from tables import dealer_scope, models
 from tables.api.fields import PatronField, ReasonField
 from tables.api.seats import AtSeat
 from tables.api.shapes import Because, Debt
 from tables.credit import debts, markers
 from tables.dealers import require_dealer
+from tables.patrons.cards import clean_card, find_patron, patron_with_card
+from tables.patrons.details import save_patron
 from tables.play.seats import patron_at_seat
 from tables.transaction import book_transaction, find_table, house_transaction, table_transaction
 
@@ -49,7 +51,7 @@ class PatronDetails(Body):
 @routes.post("patrons", may=May.EDIT_PATRONS, takes=PatronDetails, answers=PatronAccount)
 def save_patron(user: User, **details: Any) -> Done:
     """Add a patron, or change their name or credit limit."""
-    return Done(_account(patrons.save_patron(actor=user, **details)))
+    return Done(_account(save_patron(actor=user, **details)))
 
 
 @routes.get("patrons/<path:card>", may=May.LOOK_UP, answers=PatronAccount)
@@ -58,8 +60,8 @@ def get_patron(user: User, card: str) -> dict[str, Any]:
 
     A dealer can read only those of a patron at their table.
     """
-    dealer_scope.require_seen(dealer_scope.sees_patron(user, patrons.clean_card(card)))
-    return _account(patrons.find_patron(card))
+    dealer_scope.require_seen(dealer_scope.sees_patron(user, clean_card(card)))
+    return _account(find_patron(card))
 
 
 class NewMarker(AtSeat):
@@ -90,7 +92,7 @@ class AmountOfPatron(Body):
 def issue_marker_with_no_seat(user: User, code: str, *, patron: str, amount: int) -> Done:
     """Give a patron chips on credit at a rated table, with no seat."""
     with table_transaction(code, user) as tx:
-        marker = markers.issue_marker_with_no_seat(tx, patrons.find_patron(patron), amount)
+        marker = markers.issue_marker_with_no_seat(tx, find_patron(patron), amount)
     return Done(_account(marker.patron) | {"number": marker.number}, marker.pk)
 
 
@@ -98,7 +100,7 @@ def issue_marker_with_no_seat(user: User, code: str, *, patron: str, amount: int
 def enter_unpaid_commission(user: User, code: str, *, patron: str, amount: int) -> Done:
     """Enter commission that a patron left a rated table without paying, as a debt."""
     with table_transaction(code, user) as tx:
-        debt_id = debts.enter_unpaid_commission(tx, patrons.patron_with_card(patron, tx.journal), amount)
+        debt_id = debts.enter_unpaid_commission(tx, patron_with_card(patron, tx.journal), amount)
     return Done(_debt(debt_id), tx.last_entry_id)
 
 
@@ -129,11 +131,11 @@ def repay_at_table(user: User, code: str, *, patron: str, amount: int, means: st
     """Take a marker payment at a table, in chips or cash."""
     with table_transaction(code, user) as tx:
         # Asked before an unattended table is taken, since a refusal gives the table up again and leaves no entry.
-        seen = dealer_scope.sees_patron(user, patrons.clean_card(patron))
+        seen = dealer_scope.sees_patron(user, clean_card(patron))
         require_dealer(tx)
         with dealer_scope.refusals_hidden_unless(seen):
             payment = markers.repay_at_table(
-                tx, patrons.find_patron(patron), amount, means=models.MarkerPayment.Means(means), number=number
+                tx, find_patron(patron), amount, means=models.MarkerPayment.Means(means), number=number
             )
     seen = dealer_scope.sees_patron(user, payment.patron.card)
     return Done(_account(payment.patron) if seen else {"patron": {"card": payment.patron.card}}, payment.pk)
@@ -147,7 +149,7 @@ class MarkerPaymentAtCage(MarkerPayment):
 def repay_at_cage(user: User, *, patron: str, amount: int, means: str, number: int | None = None) -> Done:
     """Take a marker payment at the cage."""
     with house_transaction(user) as tx:
-        payment = markers.repay_at_cage(tx, patrons.find_patron(patron), amount, means=means, number=number)
+        payment = markers.repay_at_cage(tx, find_patron(patron), amount, means=means, number=number)
     return Done(_account(payment.patron), payment.pk)
 
 
@@ -166,9 +168,7 @@ class OpeningBalance(Body):
 def bring_in_marker(user: User, *, patron: str, amount: int, note: str, since: date | None = None) -> Done:
     """Enter a marker from before Pitbook."""
     with house_transaction(user) as tx:
-        debt_id = markers.bring_in_marker(
-            tx, patrons.patron_with_card(patron, tx.journal), amount, since=since, note=note
-        )
+        debt_id = markers.bring_in_marker(tx, patron_with_card(patron, tx.journal), amount, since=since, note=note)
     return Done(_debt(debt_id), tx.last_entry_id)
 
 
@@ -176,7 +176,7 @@ def bring_in_marker(user: User, *, patron: str, amount: int, note: str, since: d
 def bring_in_iou(user: User, code: str, *, patron: str, amount: int, note: str, since: date | None = None) -> Done:
     """Enter commission that a patron owed at this table before Pitbook."""
     with table_transaction(code, user) as tx:
-        debt_id = debts.bring_in_iou(tx, patrons.patron_with_card(patron, tx.journal), amount, since=since, note=note)
+        debt_id = debts.bring_in_iou(tx, patron_with_card(patron, tx.journal), amount, since=since, note=note)
     return Done(_debt(debt_id), tx.last_entry_id)
 
 
@@ -203,8 +203,8 @@ def list_debts(
     accounts = debts.open_debts_of(kind=kind, table=find_table(table) if table else None, written_off=written_off)
     accounts = dealer_scope.debts_seen(user, accounts)
     if patron:
-        dealer_scope.require_seen(dealer_scope.sees_patron(user, patrons.clean_card(patron)))
-        accounts = accounts.filter(party=patrons.find_patron(patron).pk)
+        dealer_scope.require_seen(dealer_scope.sees_patron(user, clean_card(patron)))
+        accounts = accounts.filter(party=find_patron(patron).pk)
     found = debts.describe(accounts)
     return {"debts": found, "owed_by_age": debts.by_age(found)}
 

@@ -10,7 +10,7 @@ from casino.api.fields import ParsedField
 from casino.core.errors import Malformed, quoted
 from casino.core.house import MOST_DENOMINATIONS, currency
 from tables import baccarat
-from tables.patrons import clean_card
+from tables.patrons.cards import clean_card
 from tables.rules import parse_ratio
 from tables.setup import clean_seat
 

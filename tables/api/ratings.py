@@ -12,9 +12,10 @@ from casino.api.operations import Done, Routes
 from casino.staff.models import User
 from casino.staff.roles import May
 from ledger.models import is_void
-from tables import models, patrons, setup
+from tables import models, setup
 from tables.api.fields import PatronField, TextOrNullField, WagerField
 from tables.api.seats import Timed
+from tables.patrons.cards import find_patron
 from tables.play.late import as_of
 from tables.ratings import actions
 from tables.ratings.play import open_ratings, play_of
@@ -118,7 +119,7 @@ def list_ratings(
     found = open_ratings() if only_open else models.Rating.objects.standing()
     found = found.filter(table=find_table(table)) if table else found
     found = found.filter(table__pit=setup.clean_pit(pit)) if pit else found
-    found = found.filter(patron=patrons.find_patron(patron)) if patron else found
+    found = found.filter(patron=find_patron(patron)) if patron else found
     return {"ratings": _views([rating.pk for rating in newest_first(found, **paging)])}
 
 

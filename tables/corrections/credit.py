@@ -25,7 +25,7 @@ from tables.models import (
     Position,
     WriteOff,
 )
-from tables.patrons import find_patron, patron_with_card
+from tables.patrons.cards import find_patron, patron_with_card
 
 
 class _DebtEntry(Correctable):

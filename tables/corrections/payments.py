@@ -18,7 +18,7 @@ from tables.credit import debts
 from tables.credit.repayment import payment_moves
 from tables.kinds import AccountKind, EntryKind
 from tables.models import CommissionPayment, DebtSettlement, Marker, MarkerPayment, OpeningIou, Position, WriteOff
-from tables.patrons import find_patron
+from tables.patrons.cards import find_patron
 
 Means = MarkerPayment.Means
 

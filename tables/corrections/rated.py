@@ -7,7 +7,7 @@ from ledger.models import Entry
 from tables.corrections.base import Correctable, Correction, Details
 from tables.kinds import EntryKind
 from tables.models import BuyIn, Rating
-from tables.patrons import find_patron, patron_with_card
+from tables.patrons.cards import find_patron, patron_with_card
 from tables.ratings import actions
 from tables.ratings.cash import post_buy_in, void_buy_in
 

@@ -16,7 +16,7 @@ from tables.corrections.debtors import accounts_with
 from tables.corrections.payments import CommissionEntry
 from tables.kinds import AccountKind, EntryKind
 from tables.models import Bet, BuyIn, CommissionPayment, Departure, Hand, Marker, Patron, Position, TrayCount
-from tables.patrons import find_patron, patron_with_card
+from tables.patrons.cards import find_patron, patron_with_card
 from tables.play import seats
 from tables.state import SeatedPatron
 

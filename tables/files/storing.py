@@ -27,7 +27,7 @@ from tables.files.play import LoggedHand, LoggedShoe, moment
 from tables.files.seating import Seating
 from tables.kinds import EntryKind
 from tables.models import ShoeEnd, Table
-from tables.patrons import find_patron, patron_with_card
+from tables.patrons.cards import find_patron, patron_with_card
 from tables.play import settlement, shoes
 from tables.state import ShoeState
 from tables.transaction import TableTransaction, table_transaction

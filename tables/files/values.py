@@ -12,7 +12,7 @@ from tables.files.charsets import require_decoded
 from tables.files.columns import Cells
 from tables.files.findings import unreadable
 from tables.files.play import Deal
-from tables.patrons import clean_card
+from tables.patrons.cards import clean_card
 from tables.setup import clean_code, clean_seat
 
 _WHOLE = re.compile(r"#?\s*([0-9]{1,18})(?:[.,]0{1,2})?|([1-9][0-9]{0,2}(?:[, ][0-9]{3}){1,5})")

@@ -1,6 +1,7 @@
 """Patrons, and the records of where they sit."""
 
 from django.db import models
+from django.utils.translation import gettext_lazy as _
 
 from casino.core.db.guards import Guarded, Sealed
 from tables.kinds import EntryKind
@@ -9,11 +10,17 @@ from tables.models.setup import Table
 
 
 class Patron(Guarded, Sealed):
-    """A patron who has shown a card."""
+    """One card of a patron. Records name the card that was shown, and a person's further cards name their main one.
 
-    changeable = ("name", "name_key", "credit_limit_minor", "limit_set_by")
+    The main card's row holds the person's details and credit limit. A merge therefore rewrites no record.
+    """
+
+    class Removal(models.TextChoices):
+        ERASED = "erased", _("erased")
+        UNDONE = "undone", _("import undone")
+
     private_fields = ("card", "key", "name", "name_key")
-    sealed_fields = (*private_fields, "credit_limit_minor", "limit_set_by")
+    changeable = sealed_fields = (*private_fields, "credit_limit_minor", "limit_set_by", "merged_into_id", "removed")
 
     card = models.CharField(max_length=64, unique=True)
     key = models.TextField(unique=True)
@@ -23,9 +30,23 @@ class Patron(Guarded, Sealed):
     credit_limit_minor = models.BigIntegerField(default=0)
     # The id of the entry that last set the limit. Markers written off since then still use it.
     limit_set_by = models.BigIntegerField(default=0)
+    # The person's main card, which is never itself merged into another.
+    merged_into = models.ForeignKey("self", models.PROTECT, null=True, blank=True, related_name="other_cards")
+    # Why the row has a stand-in for its card and no details, if so.
+    removed = models.CharField(max_length=8, choices=Removal, blank=True, default="")
 
     def __str__(self) -> str:
         return self.card
+
+    @property
+    def person(self) -> "Patron":
+        """The row of this person's main card."""
+        return self.merged_into or self
+
+    def card_ids(self) -> list[int]:
+        """Return the ids of all this person's cards, with the main one first."""
+        main = self.merged_into_id or self.pk
+        return [main, *Patron.objects.filter(merged_into=main).order_by("pk").values_list("pk", flat=True)]
 
 
 class Position(Amended):

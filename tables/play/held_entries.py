@@ -18,7 +18,7 @@ from ledger.journal import Stamp
 from tables.dealers import dealer_at
 from tables.kinds import EntryKind
 from tables.models import HeldDecision, HeldEntry
-from tables.patrons import patron_with_card
+from tables.patrons.cards import patron_with_card
 from tables.play import shoe_holder
 from tables.transaction import TableTransaction, table_transaction
 

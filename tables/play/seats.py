@@ -27,7 +27,7 @@ from tables.models import (
     Table,
     time_of,
 )
-from tables.patrons import patron_with_card
+from tables.patrons.cards import patron_with_card
 from tables.play import late, shoe_holder
 from tables.ratings.actions import follow_buy_in
 from tables.ratings.cash import post_buy_in

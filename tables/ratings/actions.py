@@ -18,7 +18,7 @@ from tables.custody.restating import closer_of, restate_counts
 from tables.dealers import require_dealer
 from tables.kinds import EntryKind
 from tables.models import LONGEST_RATING, Box, BuyIn, Rating, TrayCount
-from tables.patrons import patron_with_card
+from tables.patrons.cards import patron_with_card
 from tables.play.late import require_not_in_future
 from tables.ratings import cash
 from tables.ratings.play import open_ratings

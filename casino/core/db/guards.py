@@ -50,7 +50,7 @@ def _triggers() -> Iterator[tuple[str, type[Guarded], str]]:
 
 def _update_of_fixed_columns(model: type[Guarded]) -> str:
     # The columns come from the database, which may be part-way through its migrations.
-    changeable = {field.column for field in model._meta.fields if field.name in model.changeable}
+    changeable = {field.column for field in model._meta.fields if {field.name, field.attname} & {*model.changeable}}
     with connection.cursor() as cursor:
         columns = [each.name for each in connection.introspection.get_table_description(cursor, model._meta.db_table)]
     return "UPDATE OF " + ", ".join(f'"{column}"' for column in columns if column not in changeable)

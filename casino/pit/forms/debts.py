@@ -20,7 +20,7 @@ from tables import dealer_scope
 from tables.credit import debts, marker_history, markers
 from tables.credit.repayment import written_off_minor
 from tables.models import BACCARAT, MarkerPayment, Patron, Table
-from tables.patrons import find_patron
+from tables.patrons.cards import find_patron
 from tables.play.seats import patron_at_seat
 from tables.ratings.play import open_ratings
 from tables.transaction import book_transaction, house_transaction, table_transaction

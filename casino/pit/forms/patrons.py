@@ -16,9 +16,10 @@ from casino.pit.forms.fields import MoneyField, ParsedField
 from casino.pit.tags import money, name
 from casino.staff.roles import May
 from ledger.journal import lock_house_book
-from tables import patrons
 from tables.credit import markers
 from tables.models import Patron
+from tables.patrons.cards import clean_card
+from tables.patrons.details import clean_name, save_patron
 
 
 class PatronForm(Action):
@@ -26,10 +27,10 @@ class PatronForm(Action):
     confirms = False
     button = _("Save")
 
-    name = ParsedField(patrons.clean_name, label=_("Name"), required=False)
+    name = ParsedField(clean_name, label=_("Name"), required=False)
 
     def save(self, card: str, name: str | None, credit_limit_minor: int | None) -> str:
-        patron = patrons.save_patron(actor=self.user, card=card, name=name or "", credit_limit_minor=credit_limit_minor)
+        patron = save_patron(actor=self.user, card=card, name=name or "", credit_limit_minor=credit_limit_minor)
         self.back = reverse("patron", args=[patron.pk])
         facts = {"card": patron, "limit": money(patron.credit_limit_minor)}
         return _("%(card)s has a credit limit of %(limit)s.") % facts
@@ -39,7 +40,7 @@ class AddPatron(PatronForm):
     title = _("Add a patron")
     field_order = ["card"]
 
-    card = ParsedField(patrons.clean_card, label=_("Card number"))
+    card = ParsedField(clean_card, label=_("Card number"))
     credit_limit_minor = MoneyField(label=_("Credit limit"), required=False, allow_zero=True)
 
     def prepare(self, **route: Any) -> None:

@@ -21,7 +21,7 @@ from casino.pit.tags import card_and_name, moment, money, rated_hands
 from casino.pit.usual_bets import usual_bets_minor
 from casino.staff.roles import May
 from tables.models import Rating, Table
-from tables.patrons import find_patron
+from tables.patrons.cards import find_patron
 from tables.ratings import actions
 from tables.ratings.play import open_ratings, play_of
 from tables.transaction import table_transaction

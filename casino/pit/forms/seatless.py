@@ -14,7 +14,7 @@ from casino.staff.roles import May
 from tables import dealer_scope
 from tables.credit import debts
 from tables.models import Patron
-from tables.patrons import patron_with_card
+from tables.patrons.cards import patron_with_card
 from tables.ratings import actions
 from tables.ratings.play import open_ratings
 

@@ -23,7 +23,7 @@ from casino.pit.forms.fields import PlainForm
 from casino.staff.roles import May
 from tables import setup
 from tables.models import BuyIn, Patron, Rating, Table
-from tables.patrons import find_patron
+from tables.patrons.cards import find_patron
 from tables.ratings.play import open_ratings
 from tables.transaction import find_table
 

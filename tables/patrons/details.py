@@ -1,39 +1,17 @@
-"""Patrons, known by their card numbers."""
+"""Changing a patron's name and credit limit."""
 
-from casino.core.db.queries import fetch_one
-from casino.core.errors import NotFound, quoted
 from casino.core.house import currency
 from casino.core.text import clean_label, lookup_key
 from casino.staff.models import User
 from casino.staff.roles import May
-from ledger.journal import Journal, house_journal
+from ledger.journal import house_journal
 from ledger.seals import seal_of
 from tables.models import Patron
-
-
-def clean_card(text: str) -> str:
-    return clean_label(text, what="patron's card number", longest=64)
+from tables.patrons.cards import patron_with_card
 
 
 def clean_name(text: str) -> str:
     return clean_label(text, what="name", longest=200)
-
-
-def patron_with_card(card: str, journal: Journal) -> Patron:
-    """Return a card's patron. A new card makes a new patron, whom the journal's next entry seals."""
-    card = clean_card(card)
-    if known := fetch_one(Patron, "WHERE key = %s", lookup_key(card)):
-        return known
-    patron, is_new = Patron.objects.get_or_create(key=lookup_key(card), defaults={"card": card})
-    if is_new:
-        journal.seal(seal_of(patron))
-    return patron
-
-
-def find_patron(card: str) -> Patron:
-    if known := fetch_one(Patron, "WHERE key = %s", lookup_key(clean_card(card))):
-        return known
-    raise NotFound("unknown_patron", "No patron has the card {card}.", card=quoted(card))
 
 
 def _named(name: str) -> str:
@@ -61,7 +39,7 @@ def save_patron(
             patron.credit_limit_minor, patron.limit_set_by = credit_limit_minor, journal.next_entry_id()
             fields += ["credit_limit_minor", "limit_set_by"]
         if fields:
-            patron.save(update_fields=Patron.changeable)
+            patron.save(update_fields=fields)
             journal.seal(seal_of(patron, *fields))
         if changes:
             journal.log("patron_changed", f"{patron}: {', '.join(changes)}.", actor_id=actor.pk if actor else None)

@@ -1,0 +1,34 @@
+"""Patrons, known by their card numbers."""
+
+from casino.core.db.queries import fetch_one
+from casino.core.errors import NotFound, quoted
+from casino.core.text import clean_label, lookup_key
+from ledger.journal import Journal
+from ledger.seals import seal_of
+from tables.models import Patron
+
+
+def clean_card(text: str) -> str:
+    return clean_label(text, what="patron's card number", longest=64)
+
+
+def patron_with_card(card: str, journal: Journal) -> Patron:
+    """Return a card's patron. A new card makes a new patron, whom the journal's next entry seals."""
+    card = clean_card(card)
+    if known := fetch_one(Patron, "WHERE key = %s", lookup_key(card)):
+        return known
+    patron, is_new = Patron.objects.get_or_create(key=lookup_key(card), defaults={"card": card})
+    if is_new:
+        journal.seal(seal_of(patron))
+    return patron
+
+
+def find_patron(card: str) -> Patron:
+    if known := fetch_one(Patron, "WHERE key = %s", lookup_key(clean_card(card))):
+        return known
+    raise NotFound("unknown_patron", "No patron has the card {card}.", card=quoted(card))
+
+
+def mention(patron_id: int) -> str:
+    """Return how a memo names a patron. A memo is hashed, so it holds an id and never a card or a name."""
+    return f"[patron {patron_id}]"
