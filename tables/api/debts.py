@@ -16,8 +16,8 @@ from tables.api.seats import AtSeat
 from tables.api.shapes import Because, Debt
 from tables.credit import debts, markers
 from tables.dealers import require_dealer
+from tables.patrons import details
 from tables.patrons.cards import clean_card, find_patron, patron_with_card
-from tables.patrons.details import save_patron
 from tables.play.seats import patron_at_seat
 from tables.transaction import book_transaction, find_table, house_transaction, table_transaction
 
@@ -49,9 +49,9 @@ class PatronDetails(Body):
 
 
 @routes.post("patrons", may=May.EDIT_PATRONS, takes=PatronDetails, answers=PatronAccount)
-def save_patron(user: User, **details: Any) -> Done:
+def save_patron(user: User, **given: Any) -> Done:
     """Add a patron, or change their name or credit limit."""
-    return Done(_account(save_patron(actor=user, **details)))
+    return Done(_account(details.save_patron(actor=user, **given)))
 
 
 @routes.get("patrons/<path:card>", may=May.LOOK_UP, answers=PatronAccount)
