@@ -20,6 +20,7 @@ class House(Guarded, Sealed):
         "chip_denominations_minor",
         "two_step_roles",
         "scanner_codes",
+        "minimum_age",
     )
     sealed_fields = ("currency", "currency_digits", *changeable)
 
@@ -45,6 +46,8 @@ class House(Guarded, Sealed):
     two_step_roles = models.JSONField(default=list, blank=True)
     # The card for each code that a barcode scanner types at the console.
     scanner_codes = models.JSONField(default=dict, blank=True)
+    # A patron whose date of birth makes them younger may not play.
+    minimum_age = models.PositiveSmallIntegerField(default=21)
 
     class Meta:
         constraints = [models.CheckConstraint(condition=models.Q(id=1), name="one_house")]

@@ -3,7 +3,8 @@ from tables.models.corrections import Amendment, time_of
 from tables.models.custody import RATED_TRACKING, Box, BoxCount, BuyIn, BuyInVoid, Signature, TrayCount, buyer
 from tables.models.debts import DebtSettlement, Marker, MarkerPayment, OpeningIou, WriteOff
 from tables.models.held import HeldDecision, HeldEntry
-from tables.models.patrons import Departure, Occupancy, Patron, Position
+from tables.models.patrons import Departure, Occupancy, Patron, Position, main_cards, person_of
+from tables.models.people import Exclusion, Lookalike, Merge, PitCall
 from tables.models.play import Bet, BetRow, Discard, Hand, HandInProgress, HandVoid, Shoe, ShoeEnd
 from tables.models.ratings import LONGEST_RATING, Rating
 from tables.models.setup import BACCARAT, DayTotals, DealerChange, Rules, Table
@@ -27,16 +28,20 @@ __all__ = [
     "DebtSettlement",
     "Departure",
     "Discard",
+    "Exclusion",
     "Hand",
     "HandInProgress",
     "HandVoid",
     "HeldDecision",
     "HeldEntry",
+    "Lookalike",
     "Marker",
     "MarkerPayment",
+    "Merge",
     "Occupancy",
     "OpeningIou",
     "Patron",
+    "PitCall",
     "Position",
     "Rating",
     "Rules",
@@ -49,5 +54,7 @@ __all__ = [
     "TrayCount",
     "WriteOff",
     "buyer",
+    "main_cards",
+    "person_of",
     "time_of",
 ]

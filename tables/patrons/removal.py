@@ -2,10 +2,12 @@
 
 from collections.abc import Sequence
 
+from django.db.models import Q
+
 from ledger.journal import Journal
 from ledger.models import Seal
 from ledger.seals import seal_of
-from tables.models import Patron
+from tables.models import Exclusion, Merge, Patron
 
 
 def remove_identities(patrons: Sequence[Patron], why: Patron.Removal, journal: Journal) -> None:
@@ -21,3 +23,14 @@ def remove_identities(patrons: Sequence[Patron], why: Patron.Removal, journal: J
         patron.removed = why.value
         journal.seal(seal_of(patron, *fields))
     journal.rows.update(Patron, ("id", *fields), [(p.pk, *(getattr(p, field) for field in fields)) for p in patrons])
+    _remove_reasons([patron.pk for patron in patrons], journal)
+
+
+def _remove_reasons(patron_ids: Sequence[int], journal: Journal) -> None:
+    """Blank what staff typed about these patrons' exclusions and merges."""
+    merges = Merge.objects.filter(Q(patron__among=patron_ids) | Q(into__among=patron_ids))
+    for found in (Exclusion.objects.filter(patron__among=patron_ids), merges):
+        model, ids = found.model, list(found.values_list("pk", flat=True))
+        Seal.objects.filter(subject=model._meta.label_lower, subject_id__among=ids).update(salt=b"")
+        found.update(**dict.fromkeys(model.private_fields, ""))
+        journal.seal(*(seal_of(model(pk=pk), *model.private_fields) for pk in ids))
