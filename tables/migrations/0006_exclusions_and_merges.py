@@ -1,3 +1,5 @@
+from typing import Any
+
 import django.db.models.deletion
 from django.conf import settings
 from django.db import migrations, models
@@ -5,7 +7,7 @@ from django.db import migrations, models
 from tables.patrons.identity import name_stem
 
 
-def fill_name_stems(apps, schema_editor):
+def fill_name_stems(apps: Any, schema_editor: Any) -> None:
     patrons = apps.get_model("tables", "Patron").objects
     stems = [(name_stem(name), pk) for pk, name in patrons.exclude(name="").values_list("pk", "name")]
     with schema_editor.connection.cursor() as cursor:
