@@ -27,6 +27,7 @@ from reports.models import StoredReport
 from reports.nightly import files
 from reports.reconciliation.records import record_models
 from tables.models import Bet, BuyIn, Patron, Position, Rating, Table
+from tables.patrons.mentions import json_with_cards, with_cards
 
 FORMAT_VERSION = 1
 
@@ -124,6 +125,10 @@ def _writer_for(lookup: str, days: Days) -> Callable[[Any], Any]:
                 return "; ".join(f"{how_many} x {money(denomination)}" for denomination, how_many in value)
             case list() if lookup == "bet_changes":
                 return "; ".join(f"{write(datetime.fromisoformat(at))} {money(bet)}" for at, bet in value)
+            case str() if lookup.endswith("memo"):
+                return inert(with_cards(value))
+            case str() if lookup == "text":
+                return inert(json_with_cards(value))
             case datetime():
                 return days.local(value).isoformat(sep=" ", timespec="seconds")
             case bytes() | memoryview():

@@ -66,7 +66,7 @@ def state(table: Table, user: User, *, back: str) -> dict[str, Any]:
         {
             "id": request.held.pk,
             "label": held_words.title_of(request.held),
-            "detail": request.held.entry.memo,
+            "detail": held_entries.detail_of(request.held),
             "discarded": request.held.cause == HeldEntry.Cause.DISCARDED,
             "url": reverse("book-held", args=[request.held.pk], query={"next": back})
             if May.DECIDE_HELD.allows(user)

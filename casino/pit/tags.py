@@ -20,6 +20,7 @@ from casino.pit import labels
 from reports.formats.plain import shown
 from tables import baccarat
 from tables.models import BuyIn, Patron, Position
+from tables.patrons.mentions import with_cards
 from tables.ratings.play import RatedPlay
 from tables.state import SeatedPatron
 
@@ -115,6 +116,12 @@ def name(text: object) -> SafeString:
     """Isolate text that a user typed, so that right-to-left script cannot rearrange what is around it."""
     written = UNKNOWN if text in (None, "") else str(text)
     return format_html('<bdi class="short">{}</bdi>' if len(written) <= _LONGEST_UNBROKEN else "<bdi>{}</bdi>", written)
+
+
+@register.filter
+def memo(text: str) -> SafeString:
+    """Show an entry's memo, with each patron's card in place of their id."""
+    return name(with_cards(text))
 
 
 @register.filter

@@ -12,7 +12,8 @@ from reports.alerts import first_card, rated_win, side_bets
 from reports.alerts.detection import Suspicion
 from reports.alerts.table_day import HandRecord, ShoeRecord, TableDay, id_of, type_of
 from tables.baccarat import MAIN_BETS, SIDE_BETS
-from tables.models import Patron, Position, Table
+from tables.models import Position, Table
+from tables.patrons.cards import mention
 
 MOST_HANDS = 50
 
@@ -58,8 +59,7 @@ class _Writer:
                 name = User.objects.get(pk=pk).username
                 return name, f"Dealer {name}", {"dealer": name}
             case "patron":
-                card = Patron.objects.get(pk=pk).card
-                return card, f"Patron {card}", {"patron": card}
+                return mention(pk), f"Patron {mention(pk)}", {"patron": mention(pk)}
             case "visit":
                 seat = Position.objects.get(pk=pk).seat
                 title = f"The unknown patron who took seat {seat} at {table}"

@@ -5,6 +5,7 @@ from django.db import models
 from django.utils.functional import cached_property
 
 from ledger.models import Book, Record
+from tables.patrons.mentions import json_with_cards
 
 
 class BookCursor(models.Model):
@@ -89,7 +90,8 @@ class StoredReport(Record):
 
     @cached_property
     def body(self) -> dict[str, Any]:
-        body: dict[str, Any] = json.loads(self.text)
+        """The report as it is read. `text` has patrons' ids where this has their cards and names."""
+        body: dict[str, Any] = json.loads(json_with_cards(self.text))
         return body
 
 

@@ -7,6 +7,7 @@ from django.utils.translation import gettext_lazy as _
 
 from ledger.models import Record
 from reports.models.nightly import StoredReport
+from tables.patrons.mentions import data_with_cards
 
 
 class Alert(Record):
@@ -28,9 +29,15 @@ class Alert(Record):
     class Meta:
         constraints = [models.UniqueConstraint(fields=["day", "kind", "subject"], name="one_alert_a_day")]
 
+    @property
+    def as_sealed(self) -> dict[str, Any]:
+        """The alert with a patron's id where `body` has their card."""
+        return {"id": f"A{self.pk}", "day": self.day.isoformat(), "kind": self.kind, **json.loads(self.text)}
+
     @cached_property
     def body(self) -> dict[str, Any]:
-        return {"id": f"A{self.pk}", "day": self.day.isoformat(), "kind": self.kind, **json.loads(self.text)}
+        body: dict[str, Any] = data_with_cards(self.as_sealed)
+        return body
 
 
 class Review(Record):

@@ -1,5 +1,6 @@
 """Putting together the next revision of a day's report. docs/report-reference.md describes its JSON."""
 
+import json
 from collections import Counter
 from datetime import date
 from typing import Any
@@ -18,6 +19,7 @@ from reports.models import Alert, StoredReport
 from reports.nightly import history, review, statement
 from reports.nightly.changes import changes_since
 from reports.nightly.findings import findings_of
+from reports.nightly.patron_ids import put_ids_in
 from reports.nightly.premature import real_revisions
 from reports.nightly.sections import journal
 from reports.reconciliation import heads
@@ -61,11 +63,12 @@ def _changes(earlier: list[StoredReport], report: NightlyReport) -> Changes | No
     if not earlier:
         return None
     signed = [stored for stored in earlier if hasattr(stored, "sign_off")]
-    return changes_since(NightlyReport.from_json((signed or earlier)[-1].body), report, signed=bool(signed))
+    was = put_ids_in(json.loads((signed or earlier)[-1].text))
+    return changes_since(NightlyReport.from_json(was), report, signed=bool(signed))
 
 
 def compose(day: date) -> Json:
-    """Return the JSON to store as the day's next revision. Call it inside one `snapshot`."""
+    """Return the JSON to store as the day's next revision, with patrons' ids. Call it inside one `snapshot`."""
     days, earlier, rewritten = Days(), real_revisions(day), Result()
     bounds, previous = days.named(day), StoredReport.objects.filter(day=day).order_by("revision").last()
     posted = NightlyReport.from_json(previous.body).journal if previous else []
@@ -86,14 +89,15 @@ def compose(day: date) -> Json:
         ends_at=bounds.ends_at.isoformat(),
         time_zone=bounds.time_zone,
         findings=findings_of(day, rewritten),
-        alerts=[alert.body for alert in Alert.objects.filter(day=day, withdrawn=False).order_by("pk")],
-        earlier_alerts=[alert.body for alert in other_alerts],
+        alerts=[alert.as_sealed for alert in Alert.objects.filter(day=day, withdrawn=False).order_by("pk")],
+        earlier_alerts=[alert.as_sealed for alert in other_alerts],
         history=progress,
         journal_to_post=journal.difference(from_books["journal"], posted),
         heads=[ChainHead(book.pk, book.name, book.last_sequence, book.head.hex()) for book in books],
         broken_heads=[ChainHead(**head.as_json()) for head in broken_heads],
         changes=None,
     )
+    report = NightlyReport.from_json(put_ids_in(as_json(report)))
     behind = wording.history_checked(progress) if progress.earliest_unchecked else ""
     notes = filter(None, (wording.missing_thresholds(report.cash_watch), behind, _needs_attention(report)))
     body: Json = as_json(structs.replace(report, summary=[*report.summary, *notes], changes=_changes(earlier, report)))

@@ -1,7 +1,9 @@
 """Rendering a stored report's files, and keeping them up to date in the data folder."""
 
+import json
 import logging
 from pathlib import Path
+from typing import Any
 
 from django.conf import settings
 from django.utils import timezone
@@ -13,6 +15,7 @@ from reports.hold.scope import By
 from reports.models import StoredReport
 from reports.nightly.review import as_reviewed
 from reports.schema import NightlyReport
+from tables.patrons.mentions import MENTION
 
 logger = logging.getLogger(__name__)
 
@@ -28,7 +31,7 @@ def _stem(report: StoredReport) -> str:
 
 
 def file_of(report: StoredReport, form: str) -> formats.File:
-    """Render one file. The JSON is just what was sealed; the others also show its reviews, signature and standing."""
+    """Render one file. The JSON has only the stored report; the others also show reviews, signature and standing."""
     if form == JOURNAL:
         text = formats.journal_as_csv(NightlyReport.from_json(report.body).journal_to_post, revision=report.revision)
         return formats.File(f"journal-{_stem(report)}.csv", formats.csv_bytes(text), formats.FORMATS["csv"].media_type)
@@ -41,12 +44,30 @@ def csv_of(report: StoredReport, period: str, by: By) -> formats.File:
     return formats.as_file(as_reviewed(report).view(period, by), "csv", stem="-".join(filter(None, words)))
 
 
+def _differs_only_in_patrons(sealed: Any, written: Any) -> bool:
+    """Say whether a file's JSON is a stored report's, with whatever cards and names its patrons had at the time."""
+    if isinstance(sealed, dict) and isinstance(written, dict):
+        return sealed.keys() == written.keys() and all(_differs_only_in_patrons(sealed[k], written[k]) for k in sealed)
+    if isinstance(sealed, list) and isinstance(written, list):
+        return len(sealed) == len(written) and all(map(_differs_only_in_patrons, sealed, written))
+    return bool(sealed == written or (isinstance(sealed, str) and MENTION.search(sealed)))
+
+
+def _holds(path: Path, report: StoredReport) -> bool:
+    try:
+        return _differs_only_in_patrons(json.loads(report.text), json.loads(path.read_bytes()))
+    except (FileNotFoundError, ValueError):
+        return False
+
+
 def _write_evidence(report: StoredReport) -> None:
-    """Write the JSON and the journal, which never change. A different file of the same name is kept aside."""
+    """Write the JSON and the journal, whose figures never change. A different file of the same name is kept aside."""
     sealed, journal = file_of(report, "json"), file_of(report, JOURNAL)
     there = report_folder() / sealed.name
     # After a restore, the same revision's number can come round again.
-    of_these_books = there.exists() and there.read_bytes() == sealed.content
+    of_these_books = _holds(there, report)
+    if of_these_books and there.read_bytes() != sealed.content:
+        write_whole(there, sealed.content)
     for file in (journal, sealed):
         path = report_folder() / file.name
         if path.exists() and not of_these_books and path.read_bytes() != file.content:

@@ -22,6 +22,7 @@ from reports.nightly.sections.exceptions import exceptions_on
 from reports.nightly.sections.journal import journal_lines
 from reports.nightly.sections.months import months_up_to
 from reports.schema import JournalLine, Json, Months, NightlyReport, ToDate, as_json, as_minor
+from tables.patrons.mentions import is_stand_in
 
 MOST_PATRONS_TO_DATE = 100
 _BREAKDOWNS = (By.PIT, By.GAME, By.KIND, By.SHIFT, By.DEALER, By.BET, By.PATRON)
@@ -94,5 +95,17 @@ def _same(stored: Any, fresh: Any) -> bool:
     if isinstance(stored, dict) and isinstance(fresh, dict):
         return all(_same(stored[name], fresh[name]) for name in (stored.keys() & fresh.keys()) - _NOT_COMPARED)
     if isinstance(stored, list) and isinstance(fresh, list):
-        return len(stored) == len(fresh) and all(map(_same, stored, fresh))
+        if len(stored) != len(fresh):
+            return False
+        if any(isinstance(row, dict) and is_stand_in(row.get("key")) for row in fresh):
+            stored, fresh = _without_removed_cards(stored, fresh)
+        return all(map(_same, stored, fresh))
     return bool(stored == fresh)
+
+
+def _without_removed_cards(stored: list[Json], fresh: list[Json]) -> list[list[Json]]:
+    """Line up two lists of patrons' rows. Erasure changes a row's place, and release 0.1.0 stored the card itself."""
+    cards = {row["key"] for row in fresh if not is_stand_in(row["key"])}
+    shared = sorted((stored[0].keys() & fresh[0].keys()) - _NOT_COMPARED)
+    sides = ([row if row["key"] in cards else row | {"key": ""} for row in rows] for rows in (stored, fresh))
+    return [sorted(rows, key=lambda row: [str(row[name]) for name in shared]) for rows in sides]

@@ -13,6 +13,7 @@ from reports.hold.scope import Scope
 from tables.credit import debts
 from tables.kinds import AccountKind, EntryKind
 from tables.models import Bet, CommissionPayment, HandVoid, OpeningIou, Position, Table
+from tables.patrons.cards import mention
 
 
 def _commission_on_bets(holders: list[int]) -> Counter[int]:
@@ -58,9 +59,10 @@ def check_debts(table: Table, scope: Scope) -> Iterator[Finding]:
     """Warn of each open debt, dated on the last day in scope on which its balance moved or a payment fell short."""
     accounts = debts.open_debts().filter(book=table.pk).exclude(kind=AccountKind.MARKERS, balance_minor__gt=0)
     found = debts.describe(accounts) if accounts.exists() else []
-    holders = dict(accounts.values_list("pk", "holder")) if found else {}
+    by_id = accounts.in_bulk() if found else {}
     for debt in found:
-        theirs = Q(position=holders[debt.id]) | Q(position__origin=holders[debt.id])
+        account = by_id[debt.id]
+        theirs = Q(position=account.holder) | Q(position__origin=account.holder)
         asked = CommissionPayment.objects.standing().filter(theirs, scope.entries("entry__"))
         last_asked = asked.exclude(occasion=CommissionPayment.Occasion.EARLY).select_related("entry").in_order().last()
         short_on = last_asked.entry.gaming_day if last_asked and last_asked.unpaid_minor else None
@@ -71,10 +73,10 @@ def check_debts(table: Table, scope: Scope) -> Iterator[Finding]:
         # An IOU that a seated patron has not yet been asked for is just play going on.
         running = debt.at_table and debt.kind == "commission" and debt.amount_minor > 0
         if days := [day for day in (short_on, None if running else moved_on) if day]:
-            yield _debt_warning(debt, max(days), holders[debt.id])
+            yield _debt_warning(debt, max(days), account)
 
 
-def _debt_warning(debt: debts.Debt, day: date, holder: int) -> Finding:
+def _debt_warning(debt: debts.Debt, day: date, account: Account) -> Finding:
     if debt.kind == "adjustment" and debt.amount_minor > 0:
         code, text = "adjustment_open", "{who} owes {amount} in chips after a correction (debt {debt}, since {since})."
     elif debt.kind == "adjustment":
@@ -87,10 +89,10 @@ def _debt_warning(debt: debts.Debt, day: date, holder: int) -> Finding:
         text = "{who} is owed a refund of {amount} paid on marker {marker} (debt {debt}, since {since})."
     else:
         code, text = "refund_owed", "{who} is owed a refund of {amount} in commission (debt {debt}, since {since})."
-    who = Sentence("Patron {card}", card=debt.patron)
-    if not debt.patron:
+    who = Sentence("Patron {card}", card=mention(account.party or 0))
+    if not account.party:
         who = Sentence("The unknown patron of seat {seat}", seat=debt.seat)
     params = {"who": who, "amount": money(abs(debt.amount_minor)), "debt": debt.id, "since": debt.since}
     if debt.marker:
         params["marker"] = debt.marker
-    return warning(code, text, day, holder, facts=(debt.amount_minor, debt.id), **params)
+    return warning(code, text, day, account.holder, facts=(debt.amount_minor, debt.id), **params)

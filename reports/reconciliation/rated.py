@@ -15,6 +15,7 @@ from tables.custody.restating import misposted_win
 from tables.custody.tracking import has_bets
 from tables.kinds import AccountKind
 from tables.models import RATED_TRACKING, Bet, Box, Hand, Rating, Shoe, Table
+from tables.patrons.cards import mention
 from tables.ratings import cash
 
 
@@ -67,7 +68,7 @@ def check_rated_boxes(table: Table, scope: Scope) -> Iterator[Finding]:
 
 def check_ratings(table: Table, scope: Scope) -> Iterator[Finding]:
     """Warn of each rating that nobody closed, and of two that cover one patron at one table at the same time."""
-    ratings = list(table.ratings.standing().filter(scope.entries("entry__")).select_related("entry", "patron"))
+    ratings = list(table.ratings.standing().filter(scope.entries("entry__")).select_related("entry"))
     for rating in ratings:
         day = rating.entry.gaming_day
         if rating.closed_with_table:
@@ -88,5 +89,5 @@ def check_ratings(table: Table, scope: Scope) -> Iterator[Finding]:
             latest[later.patron_id] = later
         if earlier and later.started_at + cash.LEEWAY < earlier.latest_end:
             text = "Ratings {other} and {entry_id} cover patron {card} at the same time, so that play may count twice."
-            params = {"other": earlier.pk, "card": str(later.patron)}
+            params = {"other": earlier.pk, "card": mention(later.patron_id or 0)}
             yield warning("ratings_overlap", text, later.entry.gaming_day, later.pk, facts=(earlier.pk,), **params)

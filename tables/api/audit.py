@@ -11,6 +11,7 @@ from casino.staff.accounts import find_staff
 from casino.staff.models import User
 from casino.staff.roles import May
 from ledger import models
+from tables.patrons.mentions import put_cards_in_memos
 from tables.transaction import find_table
 
 routes = Routes("Audit trail")
@@ -75,4 +76,4 @@ def list_entries(user: User, *, limit: int, before: int | None = None, **where: 
         where["book"] = find_table(where.pop("table")).pk
     if "by" in where:
         where["actor"] = find_staff(where.pop("by"))
-    return {"entries": newest_first(full_entries().filter(**where), limit=limit, before=before)}
+    return {"entries": put_cards_in_memos(newest_first(full_entries().filter(**where), limit=limit, before=before))}

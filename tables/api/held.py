@@ -53,7 +53,7 @@ class Held(Delivered):
     route = serializers.CharField(source="held.route")
     request = serializers.DictField()
     cause = serializers.ChoiceField(HeldEntry.Cause.values, source="held.cause")
-    detail = serializers.CharField(source="held.entry.memo")
+    detail = serializers.CharField()
     keyed_by = serializers.CharField(source="held.keyed_by")
     keyed_at = MomentField(source="held.occurred_at")
     gaming_day = DayField(source="held.entry.gaming_day")
@@ -64,7 +64,8 @@ class Held(Delivered):
 def _view(held: HeldEntry) -> dict[str, Any]:
     decision = held_entries.decision_on(held)
     state = {"state": decision.outcome if decision else WAITING, "result_id": decision and decision.result_id}
-    return {"id": held.pk, "held": held, "request": held.body, "decision": decision} | state
+    sent = {"request": held.body, "detail": held_entries.detail_of(held)}
+    return {"id": held.pk, "held": held, "decision": decision} | sent | state
 
 
 @routes.post("tables/<str:code>/held-entries", may=May.DEAL, takes=Delivery, answers=Delivered)

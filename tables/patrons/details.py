@@ -7,15 +7,11 @@ from casino.staff.roles import May
 from ledger.journal import house_journal
 from ledger.seals import seal_of
 from tables.models import Patron
-from tables.patrons.cards import patron_with_card
+from tables.patrons.cards import mention, patron_with_card
 
 
 def clean_name(text: str) -> str:
     return clean_label(text, what="name", longest=200)
-
-
-def _named(name: str) -> str:
-    return f"“{name}”" if name else "none"
 
 
 def save_patron(
@@ -29,7 +25,7 @@ def save_patron(
         changes, fields = ["added"] if journal.has_seals_waiting else [], []
         name = name and clean_name(name)
         if name is not None and name != patron.name:
-            changes.append(f"name from {_named(patron.name)} to {_named(name)}")
+            changes.append("name changed" if patron.name and name else "name set" if name else "name removed")
             patron.name, patron.name_key = name, lookup_key(name)
             fields += ["name", "name_key"]
         if credit_limit_minor is not None:
@@ -42,5 +38,6 @@ def save_patron(
             patron.save(update_fields=fields)
             journal.seal(seal_of(patron, *fields))
         if changes:
-            journal.log("patron_changed", f"{patron}: {', '.join(changes)}.", actor_id=actor.pk if actor else None)
+            memo = f"{mention(patron.pk)}: {', '.join(changes)}."
+            journal.log("patron_changed", memo, actor_id=actor.pk if actor else None)
     return patron

@@ -18,7 +18,8 @@ from ledger.journal import Stamp
 from tables.dealers import dealer_at
 from tables.kinds import EntryKind
 from tables.models import HeldDecision, HeldEntry
-from tables.patrons.cards import patron_with_card
+from tables.patrons.cards import mention, patron_with_card
+from tables.patrons.mentions import whole_words
 from tables.play import shoe_holder
 from tables.transaction import TableTransaction, table_transaction
 
@@ -45,6 +46,11 @@ def find_held(held_id: int) -> HeldEntry:
 def decision_on(held: HeldEntry) -> HeldDecision | None:
     """Return the latest decision on a held entry. There can be two, since a dismissed one can still be booked."""
     return max(held.decisions.all(), key=lambda decision: decision.pk, default=None)
+
+
+def detail_of(held: HeldEntry) -> str:
+    """Return why an entry was held. Only its own patron's id becomes a card, since a dealer writes and reads it."""
+    return held.entry.memo.replace(mention(held.patron.pk), held.patron.card) if held.patron else held.entry.memo
 
 
 def original_request(held: HeldEntry) -> IdempotencyKey | None:
@@ -78,7 +84,10 @@ def hold(tx: TableTransaction, held: HeldEntry, *, keyed_at: datetime | None, de
         held.passes_shoe, held.commission = False, []
     _take_card_out(tx, held)
     stamp = tx.stamp(at=at, day=day)._replace(custodian_id=None, period=None)
-    tx.post(EntryKind.ENTRY_HELD, held, stamp=stamp, memo=detail and clean_reason(detail))
+    memo = detail and clean_reason(detail)
+    if held.patron:
+        memo = whole_words([held.patron.card]).sub(mention(held.patron.pk), memo)
+    tx.post(EntryKind.ENTRY_HELD, held, stamp=stamp, memo=memo)
     if held.passes_shoe:
         shoe_holder.replay(tx, since=at)
 

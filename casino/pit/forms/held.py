@@ -33,7 +33,7 @@ class _Decision(Action):
         self.held = held_entries.find_held(route["id"])
         self.subject = f"{self.held.table.code}: {held_words.title_of(self.held)}"
         self.back = reverse("held-entries")
-        self.fields["reason"].help_text = f"{held_words.details_of(self.held)} {self.held.entry.memo}"
+        self.fields["reason"].help_text = f"{held_words.details_of(self.held)} {held_entries.detail_of(self.held)}"
 
     def summary(self, decided: HeldEntry) -> str:
         sentences = {

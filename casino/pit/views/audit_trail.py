@@ -47,6 +47,8 @@ from tables.models import (
     SlipStep,
     WriteOff,
 )
+from tables.patrons.cards import mention
+from tables.patrons.mentions import put_cards_in_memos
 
 _VOIDED = Slip.Status.VOIDED
 _DROP = [Kind.BUY_IN, Kind.BUY_IN_VOIDED, Kind.MARKER_ISSUED, Kind.MARKER_REPAID]
@@ -175,13 +177,15 @@ _PATRON_OF: list[tuple[type[Record], str]] = [
     (WriteOff, "account__party"),
 ]
 
+_MOST_PATRONS_SEARCHED = 50
+
 
 class EntryFilters(lists.Filters):
     table = lists.TableFilter(field_name="book")
     first, last = lists.day_range("gaming_day")
     number = lists.NumberFilter(label=_("Entry"), method="numbered")
     patron = django_filters.CharFilter(label=_("Patron's name or card"), method="of_patron")
-    why = django_filters.CharFilter(label=_("Reason contains"), field_name="memo", lookup_expr="icontains")
+    why = django_filters.CharFilter(label=_("Reason contains"), method="with_reason")
     by = django_filters.CharFilter(label=_("Done by"), method="done_by")
     about = django_filters.ChoiceFilter(
         label=_("What"),
@@ -189,6 +193,13 @@ class EntryFilters(lists.Filters):
         choices=[*((name, title) for name, (title, _kinds) in _ABOUT.items()), *labels.ENTRIES.items()],
         method="of_kind",
     )
+
+    def with_reason(self, entries: QuerySet[Entry], name: str, text: str) -> QuerySet[Entry]:
+        """Search memos as they are read. They hold a patron's id where the reader sees a card."""
+        named = lists.patrons_by_card_or_name(text).values_list("pk", flat=True)[:_MOST_PATRONS_SEARCHED]
+        return entries.filter(
+            Q(*(Q(memo__contains=mention(pk)) for pk in named), memo__icontains=text, _connector=Q.OR)
+        )
 
     def done_by(self, entries: QuerySet[Entry], name: str, staff: str) -> QuerySet[Entry]:
         return entries.filter(actor__key=lookup_key(staff))
@@ -231,6 +242,7 @@ class EntryListing(Listing):
     state = lists.computed_column(_("Corrections"))
 
     def before_render(self, request: PageRequest) -> None:
+        put_cards_in_memos(row.record for row in self.paginated_rows)
         self.replacements = _replacements([row.record for row in self.paginated_rows if row.record.voided])
 
     def render_state(self, record: Any) -> str:

@@ -52,7 +52,7 @@ class SourceListing(Listing):
     book__table__code = Column(_("Table"), tags.name)
     kind = Column(_("What"), lambda kind: tags.word(kind, "entries"))
     actor = Column(_("Who"), tags.name)
-    memo = Column(_("Why"), tags.name)
+    memo = Column(_("Why"), tags.memo)
     amount = money_column(_("Part of the figure"))
 
 

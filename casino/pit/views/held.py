@@ -59,7 +59,7 @@ class HeldListing(Listing):
         return tags.name(f"{capfirst(held_words.title_of(record))}. {held_words.details_of(record)}")
 
     def render_why(self, record: HeldEntry) -> str:
-        return tags.name(f"{capfirst(record.get_cause_display())}. {record.entry.memo}")
+        return tags.name(f"{capfirst(record.get_cause_display())}. {held_entries.detail_of(record)}")
 
     def render_state(self, record: HeldEntry) -> str:
         decision = held_entries.decision_on(record)

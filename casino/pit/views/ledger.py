@@ -84,7 +84,7 @@ class StatementFilters(lists.Filters):
 class StatementListing(Listing):
     entry__occurred_at = Column(_("When"), tags.moment, linkify=("entry", [django_tables2.A("entry_id")]))
     entry__kind = django_tables2.Column(_("What"))
-    entry__memo = Column(_("Why"), tags.name)
+    entry__memo = Column(_("Why"), tags.memo)
     change = Column(_("Change"), tags.signed, numeric=True)
     balance = lists.money_column(_("Balance"))
 

@@ -24,6 +24,7 @@ from reports.hold.report import build_up_by_hand, read_hold_report
 from reports.hold.scope import By, Scope
 from reports.reconciliation.books import reconcile
 from tables.models import Bet, Hand
+from tables.patrons.mentions import data_with_cards
 from tables.transaction import find_table
 
 
@@ -110,5 +111,6 @@ def findings(request: PageRequest) -> HttpResponse:
     """Reconcile one day now, and list what is found."""
     form = DayForm(request.GET if "day" in request.GET else None, initial={"day": request.today.day})
     result = reconcile(form.cleaned_data["day"]) if form.is_valid() else None
-    found = finding_list(request, [finding.as_json() for finding in result.findings] if result else [])
+    listed = [finding.as_json() for finding in result.findings] if result else []
+    found = finding_list(request, data_with_cards(listed))
     return render(request, "pit/findings.html", {"form": form, "result": result} | found)

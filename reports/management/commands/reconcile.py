@@ -11,6 +11,7 @@ from casino.core.text import counted
 from reports.formats.plain import findings_as_text
 from reports.reconciliation import heads
 from reports.reconciliation.books import reconcile
+from tables.patrons.mentions import data_with_cards
 
 
 class Command(PitbookCommand):
@@ -33,7 +34,7 @@ class Command(PitbookCommand):
 
     def handle(self, *, day: date | None, workers: int, **options: Any) -> None:
         result = reconcile(day, [heads.read(path) for path in options["against"]], workers=workers)
-        findings = [finding.as_json() for finding in result.findings]
+        findings = data_with_cards([finding.as_json() for finding in result.findings])
         if options["format"] == "json":
             body = {"findings": findings, "entries": result.entries, "hands": result.hands}
             self.stdout.write(json.dumps(body, indent=2, ensure_ascii=False))

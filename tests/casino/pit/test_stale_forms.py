@@ -52,7 +52,7 @@ def test_a_limit_that_was_cut_does_not_come_back(pit, boss, details):
     assert (mei(), again.values["name"]) == (("Mei Chan", 0), ["Mei Wong"])
     pit.send(again)
     assert mei() == ("Mei Wong", 0)
-    assert last_memo() == "P1: name from “Mei Chan” to “Mei Wong”."
+    assert last_memo() == "P1: name changed."
 
 
 def test_a_field_that_both_changed_is_replaced_only_once_its_new_value_has_been_seen(pit, boss, details):
