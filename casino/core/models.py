@@ -14,6 +14,7 @@ class House(Guarded, Sealed):
         "cash_listed_from_minor",
         "cash_flagged_above_minor",
         "hold_variation_points",
+        "patron_retention_years",
         "report_recipients",
         "patron_data_recipients",
         "gl_accounts",
@@ -35,6 +36,8 @@ class House(Guarded, Sealed):
     cash_flagged_above_minor = models.BigIntegerField(null=True, blank=True)
     # How many percentage points a month's hold on drop may stray from its base period before it needs explaining.
     hold_variation_points = models.PositiveSmallIntegerField(default=5)
+    # How long after a patron's last activity their name, cards and documents must be kept.
+    patron_retention_years = models.PositiveSmallIntegerField(default=7, db_default=7)
     report_recipients = models.JSONField(default=list, blank=True)
     # Those of the recipients whose mail names patrons and has the cash list.
     patron_data_recipients = models.JSONField(default=list, blank=True)

@@ -97,7 +97,9 @@ def database() -> dict[str, Any]:
             "transaction_mode": "IMMEDIATE",
             "timeout": SQLITE_WAIT_SECONDS,
             # Without recursive triggers, INSERT OR REPLACE would slip past the append-only guards.
-            "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA recursive_triggers=ON",
+            # With `secure_delete`, an erased name is overwritten in the file too.
+            "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA recursive_triggers=ON; "
+            "PRAGMA secure_delete=ON",
         }
     else:
         # Only casino.core.db.queries prepares statements; Django's own cursors never do.

@@ -102,6 +102,8 @@ ENTRIES = {
     "tokens_revoked": _("Tokens revoked"),
     "records_sealed": _("Records sealed"),
     "patron_changed": _("Patron changed"),
+    "patron_exported": _("Patron's data exported"),
+    "patron_erased": _("Patron erased"),
     "settings_changed": _("Settings changed"),
     "report_stored": _("Report stored"),
     "alert_raised": _("Alert raised"),

@@ -12,7 +12,7 @@ from casino.core import house
 from casino.core.days import Days
 from casino.core.errors import AgainstRules, Forbidden
 from casino.core.models import House
-from casino.core.text import clean_label
+from casino.core.text import clean_label, counted
 from casino.staff.models import PastSettings, User
 from casino.staff.roles import Role
 from ledger.journal import lock_house_book, log_house_event
@@ -106,6 +106,13 @@ def set_hold_variation(points: int, *, actor: User | None = None) -> None:
         )
     memo = f"A month's hold needs explaining beyond {points} points from its base period."
     _change(memo, actor, hold_variation_points=points)
+
+
+def set_patron_retention(years: int, *, actor: User | None = None) -> None:
+    if not 1 <= years <= 50:
+        raise AgainstRules("invalid_setting", "Patrons are kept for 1 to 50 years, not {years}.", years=years)
+    memo = f"A patron may be erased {counted(years, 'year')} after their last activity."
+    _change(memo, actor, patron_retention_years=years)
 
 
 @transaction.atomic

@@ -57,6 +57,7 @@ class May(Enum):
     VOID_SLIP = "void a slip", PIT_BOSS, CAGE
 
     EDIT_PATRONS = "change a patron's details", PIT_BOSS, CAGE
+    ERASE_PATRONS = "erase a patron", PIT_BOSS
     BRING_IN_BALANCE = "enter an opening balance", PIT_BOSS, CAGE
     ISSUE_MARKER = "issue a marker", PIT_BOSS
     TAKE_TABLE_PAYMENT = "take a payment at a table", DEALER, PIT_BOSS

@@ -65,3 +65,4 @@ class DailyFigures(models.Model):
         constraints = [
             models.UniqueConstraint(fields=["grouping", "day", "book", "key", "denominator"], name="one_daily_row")
         ]
+        indexes = [models.Index(fields=["key", "day"], condition=models.Q(grouping="patron"), name="daily_by_patron")]

@@ -9,7 +9,7 @@ from casino.core.commands import PitbookCommand, argument_type
 from casino.core.days import Days, parse_day
 from casino.core.errors import Malformed, quoted
 from casino.core.models import Calendar
-from casino.core.text import clean_addresses
+from casino.core.text import clean_addresses, counted
 from casino.staff import house_settings
 from casino.staff.roles import PEOPLE
 from tables.kinds import AccountKind
@@ -68,6 +68,7 @@ class Command(PitbookCommand):
             help="every code that a scanner types, like 0113=Kh; '' for none",
         )
         add("--hold-variation", type=int, metavar="POINTS", help="beyond which a month needs explaining")
+        add("--retention-years", type=int, metavar="YEARS", help="after which an inactive patron may be erased")
         add(
             "--mail-to",
             type=argument_type(clean_addresses),
@@ -144,6 +145,8 @@ class Command(PitbookCommand):
             house_settings.set_cash_thresholds(*thresholds.values())
         if options["hold_variation"] is not None:
             house_settings.set_hold_variation(options["hold_variation"])
+        if options["retention_years"] is not None:
+            house_settings.set_patron_retention(options["retention_years"])
         if options["mail_to"] is not None:
             house_settings.set_report_recipients(options["mail_to"])
         if options["mail_patrons_to"] is not None:
@@ -165,6 +168,7 @@ class Command(PitbookCommand):
             "Hold variation": f"{stored.hold_variation_points} points",
             "Reports go to": ", ".join(stored.report_recipients) or "(nobody)",
             "Patrons' data goes to": ", ".join(stored.patron_data_recipients) or "(nobody)",
+            "Patrons kept for": counted(stored.patron_retention_years, "year"),
             "Two-step required of": ", ".join(stored.two_step_roles) or "(nobody)",
             "General ledger": ", ".join(map("=".join, sorted(stored.gl_accounts.items()))) or "(Pitbook's own names)",
             "Gaming day": f"{today}",

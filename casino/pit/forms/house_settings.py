@@ -28,6 +28,7 @@ _CODE_FIELDS = {str(kind): f"code_for_{kind}" for kind in _JOURNALLED}
 HOUSE_FIELDSETS: Any = [
     (None, {"fields": ["name", "currency", "chips", "over_short_tolerance_minor", "seen"]}),
     (_("Nightly report"), {"fields": [*CASH_THRESHOLDS, "hold_variation_points", "recipients", "patron_recipients"]}),
+    (_("Patrons' data"), {"fields": ["retention_years"]}),
     (_("Card scanner"), {"fields": ["scanner"]}),
     (_("Signing in"), {"fields": ["two_steps"]}),
     (
@@ -107,6 +108,12 @@ class HouseForm(EditForm, _CodesForm):  # type: ignore[misc]
         _("Mail patrons' data to"),
         _("Those of the addresses above whose mail may name patrons and have the cash list."),
     )
+    retention_years = WholeNumberField(
+        label=_("Years to keep patrons"),
+        min_value=1,
+        max_value=50,
+        help_text=_("A patron may be erased only this long after their last activity."),
+    )
     scanner = ParsedField(
         parse_scanner_codes,
         label=_("Scanner codes"),
@@ -146,6 +153,7 @@ class HouseForm(EditForm, _CodesForm):  # type: ignore[misc]
             "recipients": ", ".join(now.report_recipients),
             "patron_recipients": ", ".join(now.patron_data_recipients),
             "scanner": scanner_codes_text(now.scanner_codes),
+            "retention_years": now.patron_retention_years,
             "two_steps": now.two_step_roles,
         }
 
@@ -171,6 +179,7 @@ class HouseForm(EditForm, _CodesForm):  # type: ignore[misc]
             (["hold_variation_points"], house_settings.set_hold_variation),
             (["recipients"], house_settings.set_report_recipients),
             (["patron_recipients"], house_settings.set_patron_data_recipients),
+            (["retention_years"], house_settings.set_patron_retention),
             (["two_steps"], house_settings.set_two_step_roles),
         ):
             if any(map(self.edited, names)):

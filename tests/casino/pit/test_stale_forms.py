@@ -8,6 +8,7 @@ from casino.staff import accounts
 from casino.staff.models import User
 from ledger.models import Entry
 from tables.models import Patron, Table
+from tables.patrons.mentions import with_cards
 from tests.casino.pit.reader import Reader
 from tests.casino.pit.visitor import PASSWORD
 from tests.support.cast import Staff, run
@@ -32,7 +33,7 @@ def mei():
 
 
 def last_memo():
-    return Entry.objects.latest("pk").memo
+    return with_cards(Entry.objects.latest("pk").memo)
 
 
 def test_a_card_in_use_is_not_added_again(pit, details):
