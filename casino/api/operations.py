@@ -5,11 +5,14 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, NamedTuple, cast
 
+from django.http import HttpResponse
 from django.urls import URLPattern, path, register_converter
 from django.urls.converters import IntConverter
 from django.utils.functional import cached_property
+from django.utils.http import content_disposition_header
 from drf_spectacular.extensions import OpenApiAuthenticationExtension
 from drf_spectacular.openapi import AutoSchema
+from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -76,6 +79,16 @@ class EmptyBody(Body):
     pass
 
 
+class FileAnswer(Serializer):
+    """What a GET route answers with if its handler returns an `attachment`."""
+
+
+def attachment(name: str, content: bytes, media_type: str) -> HttpResponse:
+    """Answer with a file that a browser saves under this name."""
+    disposition = content_disposition_header(True, name) or ""
+    return HttpResponse(content, content_type=media_type, headers={"Content-Disposition": disposition})
+
+
 class OperationView(APIView):
     """Runs a route's operations: a GET on one database snapshot, and a POST once per idempotency key."""
 
@@ -89,13 +102,13 @@ class OperationView(APIView):
         finally:
             rate_limits.admit(request._request, user)
 
-    def run_get(self, request: Request, **route: Any) -> Response:
+    def run_get(self, request: Request, **route: Any) -> HttpResponse:
         operation = self.operations["GET"]
         # An empty parameter, as in `?from=&to=`, is one that was not given.
         query = {name: value for name, value in request.query_params.items() if value}
         with snapshot():
             result = operation.handler(request.user, **route, **operation.read(query))
-            return Response(operation.write(result))
+            return result if isinstance(result, HttpResponse) else Response(operation.write(result))
 
     def run_post(self, request: Request, **route: Any) -> Response:
         operation, user = self.operations["POST"], cast(User, request.user)
@@ -146,12 +159,13 @@ class Routes:
             patterns.append(path(route, view.as_view()))
         return patterns
 
-    def _view_method(self, method: str, operation: Operation) -> Callable[..., Response]:
-        def handle(view: OperationView, request: Request, **route: Any) -> Response:
+    def _view_method(self, method: str, operation: Operation) -> Callable[..., HttpResponse]:
+        def handle(view: OperationView, request: Request, **route: Any) -> HttpResponse:
             return view.run_post(request, **route) if method == "POST" else view.run_get(request, **route)
 
         summary, _, description = (inspect.getdoc(operation.handler) or "").partition("\n\n")
         roles = ", ".join(str(role.label) for role in operation.may.roles)
+        answer: dict[Any, Any] = {operation.status: operation.answers}
         return extend_schema(
             operation_id=operation.handler.__name__,
             tags=[self._tag],
@@ -159,7 +173,7 @@ class Routes:
             description=f"{description}\n\nRoles: {roles}.".strip(),
             request=operation.takes if method == "POST" else None,
             parameters=[operation.takes] if method == "GET" and operation.takes is not EmptyBody else [],
-            responses={operation.status: operation.answers},
+            responses={(200, "*/*"): OpenApiTypes.BINARY} if operation.answers is FileAnswer else answer,
         )(handle)
 
 

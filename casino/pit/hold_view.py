@@ -7,8 +7,8 @@ from typing import Any
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
-from django.utils.http import content_disposition_header
 
+from casino.api.operations import attachment
 from casino.core.text import lookup_key
 from casino.pit.lists import PER_PAGE, page_wanted
 from casino.pit.views.hands import NOBODY
@@ -131,8 +131,7 @@ def laid_out(*tables: sections.Section) -> list[dict[str, Any]]:
 
 
 def download(file: formats.File) -> HttpResponse:
-    disposition = content_disposition_header(True, file.name) or ""
-    return HttpResponse(file.content, content_type=file.media_type, headers={"Content-Disposition": disposition})
+    return attachment(*file)
 
 
 def finding_list(request: HttpRequest, findings: Sequence[Finding], alerts: Sequence[AlertText] = ()) -> dict[str, Any]:

@@ -4,11 +4,12 @@ import json
 from collections.abc import Callable
 from typing import NamedTuple
 
-from reports.formats.delimited import as_csv, csv_bytes, journal_as_csv
-from reports.formats.plain import as_text
+from reports.formats.delimited import as_csv, csv_bytes, document_as_csv, journal_as_csv
+from reports.formats.documents import Document
+from reports.formats.plain import as_text, document_as_text
 from reports.schema import HoldReport, Json, NightlyReport, as_json
 
-__all__ = ["FORMATS", "TEXT_FORMATS", "File", "as_file", "csv_bytes", "journal_as_csv"]
+__all__ = ["FORMATS", "File", "as_file", "csv_bytes", "document_file", "journal_as_csv"]
 
 
 class File(NamedTuple):
@@ -46,11 +47,6 @@ def _typed(report: HoldReport | Json) -> HoldReport:
     return (NightlyReport if "revision" in report else HoldReport).from_json(report)
 
 
-TEXT_FORMATS: dict[str, Callable[[HoldReport | Json], str]] = {
-    "text": lambda report: as_text(_typed(report)),
-    "json": _as_json,
-    "csv": lambda report: as_csv(_typed(report)),
-}
 FORMATS = {
     "pdf": Format("pdf", "application/pdf", _as_pdf),
     "xlsx": Format("xlsx", "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet", _as_xlsx),
@@ -65,3 +61,20 @@ def as_file(report: HoldReport | Json, form: str, *, stem: str = "hold") -> File
     chosen = FORMATS[form]
     content = _as_json(report).encode() if form == "json" else chosen.write(_typed(report))
     return File(f"{stem}.{chosen.ending}", content, chosen.media_type)
+
+
+def document_file(document: Document, form: str, *, stem: str) -> File:
+    """Render a document in one of `FORMATS`."""
+    if form == "pdf":
+        from reports.formats.pdf import document_as_pdf
+
+        content = document_as_pdf(document)
+    elif form == "xlsx":
+        from reports.formats.workbook import document_as_xlsx
+
+        content = document_as_xlsx(document)
+    elif form == "csv":
+        content = csv_bytes(document_as_csv(document))
+    else:
+        content = (_as_json(document.data) if form == "json" else document_as_text(document)).encode()
+    return File(f"{stem}.{FORMATS[form].ending}", content, FORMATS[form].media_type)

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 
 from casino.core.house import currency
 from reports.formats import wording
+from reports.formats.documents import Document
 from reports.schema import FIGURE_NAMES, Figures, HoldReport, JournalLine, Json, NightlyReport, as_json, is_estimate
 
 # A spreadsheet that splits on semicolons or tabs ignores a comma file's quotes, so a cell can start inside our text.
@@ -52,12 +53,28 @@ def as_csv(report: HoldReport) -> str:
     return out.getvalue()
 
 
-def journal_as_csv(lines: Iterable[JournalLine], *, revision: int | None = None) -> str:
+def document_as_csv(document: Document) -> str:
+    """Write a line for each cell of each table, named by its section, row and column. An unknown figure is empty."""
+    out = io.StringIO()
+    writer = csv.writer(out)
+    writer.writerow(["section", "row", "column", "value", "estimated", "report"])
+    for section in document.tables:
+        for label, *cells in section.rows:
+            for heading, cell in zip(section.headings[1:], cells, strict=True):
+                value, mark = cell if isinstance(cell, wording.Marked) else (cell, None)
+                estimated = "yes" if mark is wording.Mark.ESTIMATE else ""
+                line = (section.title, label, heading, value, estimated, document.heading)
+                writer.writerow([inert(each) if isinstance(each, str) else each for each in line])
+    return out.getvalue()
+
+
+def journal_as_csv(lines: Iterable[JournalLine], *, revision: int | None = None, reference: str = "") -> str:
+    """Write journal lines. Unless a `reference` is given, each line's names its day and any revision."""
     out = io.StringIO()
     writer = csv.DictWriter(out, ["reference", "day", "table", "account", "gl_account", "debit", "credit", "currency"])
     writer.writeheader()
     for line in lines:
         texts = {"table": inert(line.table), "gl_account": inert(line.gl_account)}
-        reference = f"pitbook-{line.day}" + (f"-r{revision}" if revision else "")
-        writer.writerow(as_json(line) | texts | {"reference": reference, "currency": currency().code})
+        own = f"pitbook-{line.day}" + (f"-r{revision}" if revision else "")
+        writer.writerow(as_json(line) | texts | {"reference": reference or own, "currency": currency().code})
     return out.getvalue()

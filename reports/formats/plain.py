@@ -6,6 +6,7 @@ from decimal import Decimal
 
 from casino.core.text import columns
 from reports.formats import sections, wording
+from reports.formats.documents import Document
 from reports.formats.sections import Section
 from reports.formats.wording import Mark, Marked, Value
 from reports.probability import one_in
@@ -107,3 +108,15 @@ def as_text(report: HoldReport) -> str:
     legend = wording.legend(value for table in tables for row in table.rows for value in row)
     legend = legend.replace("“est.”", "A ~")
     return "\n\n".join([*parts, *(textwrap.fill(words, _WIDTH) for words in (" ".join(notes), legend) if words)]) + "\n"
+
+
+def document_as_text(document: Document) -> str:
+    def cell(value: Value) -> str:
+        return value if isinstance(value, str) else shown(value)
+
+    parts = [document.heading, "\n".join(textwrap.fill(sentence, _WIDTH) for sentence in document.summary)]
+    for section in document.tables:
+        table = columns([section.headings, *(list(map(cell, row)) for row in section.rows)])
+        note = textwrap.fill(section.footnote.replace("“est.”", "A ~"), _WIDTH)
+        parts.append(f"{section.title}\n{table}\n{note}".strip())
+    return "\n\n".join(parts) + "\n"

@@ -2,7 +2,7 @@
 
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import date, datetime
 from decimal import Decimal
 from typing import Any
@@ -14,6 +14,7 @@ from openpyxl.styles import Alignment, Font, PatternFill
 from openpyxl.utils import get_column_letter
 
 from reports.formats import sections, wording
+from reports.formats.documents import Document
 from reports.formats.sections import Section
 from reports.formats.wording import FIGURES, FinePercent, Marked, Value, shown
 from reports.schema import HoldReport, NightlyReport
@@ -124,10 +125,21 @@ def _add_sheet(book: Workbook, section: Section) -> None:
         sheet.append([_cell(sheet, section.footnote)])
 
 
-def as_xlsx(report: HoldReport) -> bytes:
+def _workbook(sheets: Iterable[Section]) -> bytes:
     book, out = Workbook(write_only=True), io.BytesIO()
     book.properties.creator = "Pitbook"
-    for section in _sheets(report):
+    for section in sheets:
         _add_sheet(book, section)
     book.save(out)
     return out.getvalue()
+
+
+def as_xlsx(report: HoldReport) -> bytes:
+    return _workbook(_sheets(report))
+
+
+def document_as_xlsx(document: Document) -> bytes:
+    rows: list[list[Value]] = [[sentence, None] for sentence in document.summary]
+    rows += [[None, None], *map(list[Value], document.tiles.items())]
+    heading = ": ".join(filter(None, (document.casino, document.heading)))
+    return _workbook([Section(_("Summary"), [heading, ""], rows), *document.tables])

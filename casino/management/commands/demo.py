@@ -106,7 +106,7 @@ class Command(PitbookCommand):
         jobs.logger.setLevel(logging.WARNING)
         jobs.run_due_work()
         report = StoredReport.objects.filter(day=floor.last_day).latest("revision")
-        self.stdout.write(formats.TEXT_FORMATS["text"](report.body))
+        self.stdout.write(formats.as_file(report.body, "text").content.decode())
         self.stdout.flush()
 
     def _list(self, accounts: list[demo.Account]) -> None:

@@ -4,12 +4,14 @@ import io
 from collections.abc import Iterator
 from typing import Any
 
+from django.utils.text import capfirst
 from django.utils.translation import gettext as _
 from reportlab.lib.pagesizes import A4
 from reportlab.pdfgen.canvas import Canvas
 from reportlab.platypus import Flowable, HRFlowable, KeepTogether, SimpleDocTemplate
 
 from reports.formats import charts, sections, wording
+from reports.formats.documents import Document
 from reports.formats.pdf import parts
 from reports.formats.sections import Section
 from reports.formats.wording import FIGURES, heading, shown
@@ -21,12 +23,16 @@ _MOST_PATRONS_RATED = 40
 _MOST_HANDS_LISTED = 5
 
 
+def _masthead(casino: str, title: str, marks: str) -> Iterator[Flowable]:
+    if casino:
+        yield parts.text(casino, 11, textColor=parts.QUIET, spaceAfter=0)
+    yield parts.text(title, 19, bold=True, spaceAfter=2)
+    yield parts.text(marks, 9, textColor=parts.QUIET, spaceAfter=10)
+
+
 def _opening(report: HoldReport) -> Iterator[Flowable]:
     first, *marks = heading(report).split(", in ")
-    if report.casino:
-        yield parts.text(report.casino, 11, textColor=parts.QUIET, spaceAfter=0)
-    yield parts.text(first, 19, bold=True, spaceAfter=2)
-    yield parts.text(_("Amounts in %s") % marks[-1], 9, textColor=parts.QUIET, spaceAfter=10)
+    yield from _masthead(report.casino, first, _("Amounts in %s") % marks[-1])
     if isinstance(report, NightlyReport):
         if wording.warning(report):
             yield parts.text(wording.standing(report), 11, bold=True, textColor=parts.LOSS, spaceAfter=10)
@@ -134,15 +140,29 @@ def _closing(report: HoldReport) -> Iterator[Flowable]:
             yield _lines_to_write_on(_("Not yet signed off. Auditor's signature and date:"), 1)
 
 
-def as_pdf(report: HoldReport) -> bytes:
+def _pages(title: str, content: list[Flowable]) -> bytes:
     def footer(canvas: Canvas, document: Any) -> None:
         canvas.setFillColor(parts.QUIET)
-        parts.write(canvas, parts.MARGIN + 6, 26, heading(report), 7)
+        parts.write(canvas, parts.MARGIN + 6, 26, title, 7)
         parts.write(canvas, A4[0] - parts.MARGIN - 6, 26, _("Page %s") % document.page, 7, align="end")
 
     out = io.BytesIO()
     margins: dict[str, Any] = dict.fromkeys(("leftMargin", "rightMargin", "topMargin", "bottomMargin"), parts.MARGIN)
-    document = SimpleDocTemplate(out, pagesize=A4, title=heading(report), author="Pitbook", **margins)
-    detail = _nightly(report) if isinstance(report, NightlyReport) else _hold_tables(_("Play"), report)
-    document.build([*_opening(report), *detail, *_closing(report)], onFirstPage=footer, onLaterPages=footer)
+    document = SimpleDocTemplate(out, pagesize=A4, title=title, author="Pitbook", **margins)
+    document.build(content, onFirstPage=footer, onLaterPages=footer)
     return out.getvalue()
+
+
+def as_pdf(report: HoldReport) -> bytes:
+    detail = _nightly(report) if isinstance(report, NightlyReport) else _hold_tables(_("Play"), report)
+    return _pages(heading(report), [*_opening(report), *detail, *_closing(report)])
+
+
+def document_as_pdf(document: Document) -> bytes:
+    content = [
+        *_masthead(document.casino, document.title, capfirst(", ".join(document.marks))),
+        *(parts.text(sentence, 10.5) for sentence in document.summary),
+        parts.tiles([(label, shown(value)) for label, value in document.tiles.items()]),
+        *(part for section in document.tables for part in parts.table(section)),
+    ]
+    return _pages(document.heading, content)
