@@ -18,6 +18,7 @@ from django.utils.translation import gettext_lazy as _
 
 from casino.core.errors import AgainstRules, quoted
 from casino.core.house import currency
+from casino.core.sentences import Sentence
 from tables import baccarat
 from tables.baccarat import BANKER_VARIANTS, MAIN_BETS, SIDE_BETS, Commission, Rounding, Wager
 
@@ -313,33 +314,32 @@ class TableRules:
     def _titles_and_limits(self) -> dict[str, tuple[str, int | None, int | None]]:
         return {name: (wager.title, *self.limits_for(name)) for name, wager in self.wagers.items()}
 
-    def breaches(self, bets: Iterable[tuple[object, str, str, int]]) -> dict[int, str]:
+    def breaches(self, bets: Iterable[tuple[object, str, str, int]]) -> dict[int, Sentence]:
         """Return a sentence for each bet that is outside the limits, keyed by the bet's index.
 
         A bet is (bettor, seat, wager, stake). One bettor's bets on a wager count together against its maximum.
         """
         money = currency().grouped
-        found: dict[int, str] = {}
+        found: dict[int, Sentence] = {}
         staked: dict[tuple[object, str], int] = {}
         on_side: dict[str, list[tuple[int, int]]] = {"banker": [], "player": []}
         for index, (bettor, seat, name, stake) in enumerate(bets):
             title, low, high = self._titles_and_limits.get(name) or (self.wager(name).title, None, None)
             total = staked[bettor, name] = staked.get((bettor, name), 0) + stake
             if low is not None and stake < low:
-                found[index] = f"Seat {seat}'s {money(stake)} on {title} is below the minimum of {money(low)}."
+                text = "Seat {seat}'s {stake} on {wager} is below the minimum of {limit}."
+                found[index] = Sentence(text, seat=seat, stake=money(stake), wager=title, limit=money(low))
             elif high is not None and total > high:
-                found[index] = f"Seat {seat}'s {money(total)} on {title} is above the maximum of {money(high)}."
+                text = "Seat {seat}'s {stake} on {wager} is above the maximum of {limit}."
+                found[index] = Sentence(text, seat=seat, stake=money(total), wager=title, limit=money(high))
             if name in on_side:
                 on_side[name].append((stake, index))
         if self.max_difference_minor is not None:
             light, heavy = sorted(on_side.values(), key=lambda side: sum(stake for stake, _ in side))
             gap = sum(stake for stake, _ in heavy) - sum(stake for stake, _ in light)
             if gap > self.max_difference_minor:
-                found.setdefault(
-                    max(heavy)[1],
-                    f"Banker and Player stakes differ by {money(gap)}, "
-                    f"and the table allows {money(self.max_difference_minor)}.",
-                )
+                text = "Banker and Player stakes differ by {gap}, and the table allows {limit}."
+                found.setdefault(max(heavy)[1], Sentence(text, gap=money(gap), limit=money(self.max_difference_minor)))
         return found
 
     def as_json(self) -> dict[str, Any]:

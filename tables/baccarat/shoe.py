@@ -80,7 +80,7 @@ class CardTally:
                     rank, suit = _GROUPS[group]
                     raise BaccaratError(
                         "card_not_in_shoe",
-                        "The shoe cannot still hold {card}: of {rank_names}{suit_names}, a {decks}-deck shoe has "
+                        "The shoe cannot still hold {card}: of {rank_names}{suit_names}, this {decks}-deck shoe has "
                         "{per_deck}, and this would be one more.",
                         card=card,
                         rank_names=_RANK_NAMES[rank],

@@ -61,7 +61,7 @@ def check_bets(table_rules: TableRules, bets: Sequence[PlacedBet], *, overridden
         [(seated.position_id, seated.seat, wager, stake_minor) for seated, wager, stake_minor in bets]
     )
     if breaches and not overridden:
-        raise AgainstRules("outside_limits", " ".join(breaches.values()))
+        raise AgainstRules("outside_limits", " ".join(map(str, breaches.values())))
     return breaches
 
 

@@ -5,7 +5,7 @@ import pytest
 from django.db import connection
 from django.test import Client
 
-from tables.files import storing
+from tables.files.logs import storing
 from tables.models import Hand
 from tests.casino.ops.installation import PATIENCE_SECONDS
 from tests.support.cast import BANKER_WINS, OPENING_CHIPS, PLAYER_WINS, TIE, findings, hand, hold

@@ -21,9 +21,9 @@ from casino.ops.middleware import LARGEST_UPLOAD
 from casino.pit.access import PageRequest, page
 from casino.pit.forms.fields import DayField, ParsedField, PlainForm, WholeNumberField
 from casino.staff.roles import May
-from tables.files import CheckedLog, Options, check_log, store_log
-from tables.files.charsets import parse_encoding
-from tables.files.columns import parse_field
+from tables.files.logs import CheckedLog, Options, check_log, store_log
+from tables.files.logs.columns import LOG
+from tables.files.sheets.options import parse_encoding
 from tables.rules import MOST_DECKS
 
 _KEPT_FOR_SECONDS = 3600
@@ -37,7 +37,7 @@ def _parse_columns(text: str) -> dict[str, str]:
     for part, equals, _header in pairs:
         if not equals:
             raise Malformed("invalid_column", "{part} is not FIELD=HEADER, like shoe=shoe_id.", part=quoted(part))
-    return {parse_field(field.strip()): header.strip() for field, _equals, header in pairs}
+    return {LOG.parse_field(field.strip()): header.strip() for field, _equals, header in pairs}
 
 
 def _choice(label: Any, *choices: tuple[Any, Any], coerce: Any = str, hint: Any = "") -> forms.TypedChoiceField:

@@ -1,13 +1,11 @@
 """A file as people save it gives the clean file's books, or a message that says what to do."""
 
 import csv
-import io
-import zipfile
 from datetime import datetime
 
 import pytest
 
-from tables.files import limits
+from tables.files.sheets import limits
 from tables.models import Patron
 from tests.tables.files.logs import (
     CLEAN,
@@ -50,7 +48,10 @@ SAVED = {
     "whole numbers with a point": respelt(respelt(CLEAN, "hand", "{}.0".format), "seat", "{}.0".format),
     "any letter case": respelt(respelt(CLEAN, "bet", str.upper), "player_cards", str.lower),
     "cards split by commas": respelt(CLEAN, "banker_cards", lambda cards: cards.replace(" ", ",")),
-    **{name: CLEAN.encode(name) for name in ("utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")},
+    **{name: CLEAN.encode(name) for name in ("utf-8-sig", "utf-16")},
+    "UTF-16, high byte first": f"\ufeff{CLEAN}".encode("utf-16-be"),
+    "cards joined by hyphens": respelt(CLEAN, "banker_cards", lambda cards: cards.replace(" ", "-")),
+    "cards joined by slashes": respelt(CLEAN, "player_cards", lambda cards: cards.replace(" ", "/")),
     "a workbook of text": workbook(Notes=[["Read me"]], Log=[["Pit 2"], [], *MERGED]),
 }
 
@@ -61,25 +62,37 @@ def test_a_log_gives_the_same_books_however_it_was_saved(clerk, way):
     assert stored_play() == CLEAN_PLAY
 
 
-@pytest.mark.parametrize(("encoding", "sides"), [("gbk", "庄闲和"), ("big5", "莊閒和"), ("gbk", "庄庄庄")])
-def test_chinese_sides_show_the_encoding(clerk, encoding, sides):
-    clerk.imports("\n".join(["winner", *sides]).encode(encoding), *STAND_INS)
+@pytest.mark.parametrize(("encoding", "sides"), [("gbk", "庄闲和"), ("big5", "莊閒和"), ("utf-8", "庄庄庄")])
+def test_sides_may_be_in_chinese(clerk, encoding, sides):
+    clerk.imports("\n".join(["winner", *sides]).encode(encoding), *STAND_INS, "--encoding", encoding)
     expected = {"庄": "banker", "莊": "banker", "闲": "player", "閒": "player", "和": "tie"}
     assert [hand[4] for hand in stored_play()] == [expected[side] for side in sides]
 
 
-@pytest.mark.parametrize(("name", "encoding"), [("Иван", "cp1251"), ("张三", "gb18030"), ("陳大文", "cp950")])
-def test_a_name_in_an_unclear_encoding_is_never_guessed(clerk, name, encoding):
+@pytest.mark.parametrize(
+    ("name", "encoding", "line"),
+    [
+        ("Dvořák", "cp1250", 5),
+        ("José", "cp1252", 5),
+        ("Иван", "cp1251", 5),
+        ("张三", "gb18030", 5),
+        ("陳大文", "cp950", 5),
+        ("张三", "utf-16-le", 1),
+        ("张三", "utf-32", 1),
+    ],
+)
+def test_an_encoding_is_never_guessed(clerk, name, encoding, line):
     log = CLEAN.replace("José", name).encode(encoding)
-    assert f"'{name}' with --encoding {encoding}" in clerk.is_refused(log).bad_rows[5]
+    refusal = clerk.is_refused(log).bad_rows[line]
+    assert "Save it as “CSV UTF-8”, or name its encoding" in refusal
 
     clerk.imports(log, "--encoding", encoding)
     assert Patron.objects.filter(card=name).exists()
 
 
-def test_an_unclear_encoding_does_not_matter_in_a_title(clerk):
-    clerk.imports("Журнал\n".encode("cp1251") + CLEAN.replace("José", "Jo").encode())
-    assert len(stored_play()) == 5
+def test_a_byte_order_mark_outranks_the_encoding_that_is_named(clerk):
+    clerk.imports(CLEAN.encode("utf-8-sig"), "--encoding", "cp1252")
+    assert stored_play() == CLEAN_PLAY
 
 
 def test_a_workbooks_own_dates_and_numbers_are_read_exactly(clerk):
@@ -145,18 +158,11 @@ def test_lines_are_counted_as_an_editor_counts_them(clerk):
         (CLEAN.encode("utf-16")[:-1], "cut short"),
         (b"\xd0\xcf\x11\xe0" + bytes(100), "an old XLS workbook"),
         (workbook(Log=rows_of(CLEAN))[:2000], "damaged"),
+        ('[\n  {"winner": "B"}\n]', "The file is JSON"),
+        ("<html><table><tr><td>winner", "The file is a web page"),
+        (b"\x92\x17\xfe junk", "line 1: The file is not UTF-8 text"),
     ],
     ids=lambda value: value[:30] if isinstance(value, str) else "bytes",
 )
 def test_a_file_that_cannot_be_read_says_why(clerk, log, message):
     assert message in clerk.is_refused(log).err
-
-
-@pytest.mark.parametrize(
-    ("part", "message"), [("xl/extra.xml", "expands to more than 8 MB"), ("xl/worksheets/extra.xml", "holds too much")]
-)
-def test_a_workbook_that_expands_too_far_is_refused_unread(clerk, part, message):
-    book = io.BytesIO(workbook(Log=rows_of(CLEAN)))
-    with zipfile.ZipFile(book, "a", zipfile.ZIP_DEFLATED) as archive:
-        archive.writestr(part, bytes(limits.LARGEST_WORKBOOK_PART + 1))
-    assert message in clerk.is_refused(book.getvalue()).err

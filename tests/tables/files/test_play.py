@@ -11,7 +11,7 @@ from casino.staff.accounts import add_staff
 from casino.staff.models import User
 from casino.staff.roles import Role
 from tables.custody.counts import open_table
-from tables.files import Options, check_log, store_log
+from tables.files.logs import Options, check_log, store_log
 from tables.kinds import AccountKind
 from tables.models import CommissionPayment, Hand, Occupancy, Position, ShoeEnd, Table
 from tables.rules import TableRules

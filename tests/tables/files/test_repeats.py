@@ -12,7 +12,7 @@ from casino.core.errors import DomainError
 from reports.reconciliation.books import reconcile
 from tables.baccarat import parse_cards
 from tables.corrections.hands import correct_hand, void_hand
-from tables.files import Options, check_log, store_log, storing
+from tables.files.logs import Options, check_log, store_log, storing
 from tables.kinds import AccountKind
 from tables.models import Hand, ShoeEnd, Table
 from tables.transaction import table_transaction
@@ -90,7 +90,7 @@ def test_an_edited_copy_is_refused_at_the_hand_that_changed(clerk, missing):
 @pytest.mark.parametrize("missing", [(), ("time",), ("shoe",), ("shoe", "hand")], ids=str)
 def test_other_cards_for_a_stored_hand_are_a_bad_row(clerk, missing):
     clerk.imports(without(NIGHT, *missing), *STAND_INS)
-    run = clerk.is_refused(without(dealt(*SHOES, seed=2), *missing), *STAND_INS)
+    run = clerk.is_refused(without(dealt(*SHOES, seed=2), *missing), *STAND_INS, "--all-errors")
     assert len(run.bad_rows) == 36
     assert "but it is already stored as Player" in run.bad_rows[2]
 

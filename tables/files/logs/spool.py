@@ -11,20 +11,20 @@ import msgspec
 from casino.core.db.queries import named
 from casino.core.sentences import Sentence
 from casino.core.text import lookup_key
-from tables.files.findings import BadRow
-from tables.files.play import LoggedShoe, Row
+from tables.files.logs.play import KEYS_PER_LINE, LoggedShoe, Row, line_of
+from tables.files.sheets.findings import BadRow
 
 _SCHEMA = f"""
     PRAGMA journal_mode=OFF;
     CREATE TABLE chunks (content BLOB);
-    CREATE TABLE rows (line INTEGER PRIMARY KEY, {", ".join(f'"{name}"' for name in Row._fields[1:])});
-    CREATE TABLE bad_rows (line INTEGER PRIMARY KEY, cause TEXT);
+    CREATE TABLE rows (key INTEGER PRIMARY KEY, {", ".join(f'"{name}"' for name in Row._fields[1:])});
+    CREATE TABLE bad_rows (line INTEGER PRIMARY KEY, cause TEXT, kind TEXT);
     CREATE TABLE shoes (id INTEGER PRIMARY KEY, "table", starts_at, place, content BLOB);
     CREATE INDEX shoes_in_order ON shoes ("table", starts_at, place);
-    CREATE TABLE approvals (shoe INTEGER PRIMARY KEY, lines BLOB);
+    CREATE TABLE approvals (shoe INTEGER PRIMARY KEY, keys BLOB);
     CREATE TABLE people (role, key, name, PRIMARY KEY (role, key)) WITHOUT ROWID;
 """
-_NEARBY_LINES = 1000
+_NEARBY_KEYS = 1000 * KEYS_PER_LINE
 # Pickle calls into Python for every named tuple.
 _shoe_from = msgspec.msgpack.Decoder(LoggedShoe).decode
 
@@ -49,28 +49,28 @@ class Spool:
     def put_rows(self, rows: Iterable[Row]) -> None:
         self._db.executemany(f"INSERT OR REPLACE INTO rows VALUES ({', '.join('?' * len(Row._fields))})", rows)
 
-    def rows_at(self, lines: Iterable[int]) -> list[Row]:
-        return [Row(*self._db.execute("SELECT * FROM rows WHERE line = ?", [line]).fetchone()) for line in lines]
+    def rows_at(self, keys: Iterable[int]) -> list[Row]:
+        return [Row(*row) for key in keys for row in self._db.execute("SELECT * FROM rows WHERE key = ?", [key])]
 
-    def drop_rows(self, lines: Iterable[int]) -> None:
-        self._db.executemany("DELETE FROM rows WHERE line = ?", ([line] for line in lines))
+    def drop_rows(self, keys: Iterable[int]) -> None:
+        self._db.executemany("DELETE FROM rows WHERE key = ?", ([key] for key in keys))
 
     def rows_of(self, table: int, *, order: str) -> Iterator[Row]:
         self._db.execute('CREATE INDEX IF NOT EXISTS rows_by_table ON rows ("table")')
         return named(Row, self._db.execute(f'SELECT * FROM rows WHERE "table" = ? ORDER BY {order}', [table]))
 
-    def spoil_nearest(self, line: int, known: dict[str, object]) -> None:
-        """Mark as spoilt the row nearest to `line` that has the `known` values, if there is one."""
+    def spoil_nearest(self, key: int, known: dict[str, object]) -> None:
+        """Mark as spoilt the row nearest to `key` that has the `known` values, if there is one."""
         alike = "".join(f' AND "{name}" = :{name}' for name in known)
         self._db.execute(
-            "UPDATE rows SET spoilt = 1 WHERE line = (SELECT line FROM rows "
-            f"WHERE line BETWEEN :line - :reach AND :line + :reach{alike} ORDER BY abs(line - :line) LIMIT 1)",
-            known | {"line": line, "reach": _NEARBY_LINES},
+            "UPDATE rows SET spoilt = 1 WHERE key = (SELECT key FROM rows "
+            f"WHERE key BETWEEN :key - :reach AND :key + :reach{alike} ORDER BY abs(key - :key) LIMIT 1)",
+            known | {"key": key, "reach": _NEARBY_KEYS},
         )
 
-    def refuse(self, line: int, cause: Sentence | str) -> None:
-        """Record a line as bad. It keeps the first cause that is found."""
-        self._db.execute("INSERT OR IGNORE INTO bad_rows VALUES (?, ?)", [line, str(cause)])
+    def refuse(self, key: int, *causes: Sentence) -> None:
+        """Record a row's line as bad. It keeps the first causes that are found."""
+        self._db.execute("INSERT OR IGNORE INTO bad_rows VALUES (?, ?, ?)", BadRow.of(line_of(key), *causes))
 
     def bad_rows(self) -> Iterator[BadRow]:
         return map(BadRow._make, self._db.execute("SELECT * FROM bad_rows ORDER BY line"))
@@ -88,20 +88,20 @@ class Spool:
         query = 'SELECT id, content FROM shoes WHERE "table" = ? ORDER BY starts_at, place'
         return ((shoe_id, _shoe_from(content)) for shoe_id, content in self._db.execute(query, [table]))
 
-    def approve(self, shoe_id: int, lines: set[int]) -> None:
-        """Name, by their first lines, the hands of a shoe that are to be stored."""
-        self._db.execute("INSERT INTO approvals VALUES (?, ?)", [shoe_id, pickle.dumps(lines)])
+    def approve(self, shoe_id: int, keys: set[int]) -> None:
+        """Name, by their first keys, the hands of a shoe that are to be stored."""
+        self._db.execute("INSERT INTO approvals VALUES (?, ?)", [shoe_id, pickle.dumps(keys)])
 
     def approved_shoes_of(self, table: int) -> Iterator[tuple[int, LoggedShoe, set[int]]]:
         """Yield a table's approved shoes in order. This is the only method that several threads may call."""
         in_order = 'SELECT id FROM shoes JOIN approvals ON shoe = id WHERE "table" = ? ORDER BY starts_at, place'
-        one = "SELECT content, lines FROM shoes JOIN approvals ON shoe = id WHERE id = ?"
+        one = "SELECT content, keys FROM shoes JOIN approvals ON shoe = id WHERE id = ?"
         with self._reading:
             ids = self._db.execute(in_order, [table]).fetchall()
         for (shoe_id,) in ids:
             with self._reading:
-                ((content, lines),) = self._db.execute(one, [shoe_id])
-            yield shoe_id, _shoe_from(content), pickle.loads(lines)
+                ((content, keys),) = self._db.execute(one, [shoe_id])
+            yield shoe_id, _shoe_from(content), pickle.loads(keys)
 
     def add_people(self, role: str, names: Iterable[str]) -> None:
         people = ((role, lookup_key(name), name) for name in dict.fromkeys(names) if name)

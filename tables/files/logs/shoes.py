@@ -7,14 +7,14 @@ from itertools import chain, groupby, islice
 from operator import attrgetter
 
 from casino.core.sentences import Sentence
-from tables.files.findings import Notes
-from tables.files.hands import WRITTEN_TWICE, build_hand
-from tables.files.identity import continues_shoe, unnamed_label
-from tables.files.limits import MOST_HANDS_PER_SHOE, MOST_ROWS_PER_HAND
-from tables.files.matching import is_beyond_chance
-from tables.files.play import LoggedShoe, LoggedTable, LogShape, Row
-from tables.files.spool import Spool
-from tables.files.times import Times
+from tables.files.logs.hands import WRITTEN_TWICE, build_hand
+from tables.files.logs.identity import continues_shoe, unnamed_label
+from tables.files.logs.matching import is_beyond_chance
+from tables.files.logs.options import MOST_HANDS_PER_SHOE, MOST_ROWS_PER_HAND
+from tables.files.logs.play import LoggedShoe, LoggedTable, LogShape, Row, line_of
+from tables.files.logs.spool import Spool
+from tables.files.sheets.findings import Notes
+from tables.files.sheets.times import Times
 
 _FEWEST_CARDS_IN_A_HAND = 4
 # How far back to look for a shoe that a log without times or labels writes out again.
@@ -56,7 +56,7 @@ class ShoeSorter:
             if hands:
                 label = draft.first.label or unnamed_label(unnamed[draft.first.day])
                 shoe = LoggedShoe(self._table.id, label, self._counts_cards(draft, decks), hands)
-                self._spool.add_shoe(shoe, place=-draft.first.line if self._table.newest_first else draft.first.line)
+                self._spool.add_shoe(shoe, place=-draft.first.key if self._table.newest_first else draft.first.key)
             yield sum(map(len, draft.hands.values()))
 
     def _counts_cards(self, draft: _DraftShoe, decks: int) -> bool:
@@ -72,7 +72,7 @@ class ShoeSorter:
 
     def _rows_in_order(self) -> Iterator[Row]:
         shape = self._shape
-        in_file = "line DESC" if self._table.newest_first else "line"
+        in_file = "key DESC" if self._table.newest_first else "key"
         if shape.labelled:
             by_number = "number, " if shape.timed else ""
             return self._spool.rows_of(self._table.id, order=f"label_key, at, {by_number}{in_file}")
@@ -97,6 +97,8 @@ class ShoeSorter:
     def _is_in_shoe(self, draft: _DraftShoe, row: Row) -> bool:
         if row.label_key != draft.first.label_key:
             return False
+        if self._shape.shoe_per_line and not self._shape.labelled:
+            return line_of(row.key) == line_of(draft.first.key)
         if row.at == draft.last.at and row.number == draft.last.number:
             return True
         if not self._shape.labelled:
@@ -113,17 +115,19 @@ class ShoeSorter:
 
     def _add(self, draft: _DraftShoe, row: Row) -> None:
         if self._is_full(draft, row):
-            self._spool.refuse(row.line, Sentence("The shoe has more than {most:,} hands.", most=MOST_HANDS_PER_SHOE))
+            self._spool.refuse(row.key, Sentence("The shoe has more than {most:,} hands.", most=MOST_HANDS_PER_SHOE))
             return
-        if not self._shape.numbered and self._repeats_a_hand(draft, row):
-            self._notes.add(WRITTEN_TWICE, row.line)
+        # A line with a column for each wager gives a row for each, and they are one hand.
+        is_same_line = bool(draft.hands) and line_of(row.key) == line_of(draft.last.key)
+        if not self._shape.numbered and not is_same_line and self._repeats_a_hand(draft, row):
+            self._notes.add(WRITTEN_TWICE, line_of(row.key))
             return
-        rows = draft.hands.setdefault(row.number if self._shape.numbered else len(draft.hands) + 1, [])
+        rows = draft.hands.setdefault(row.number if self._shape.numbered else len(draft.hands) + (not is_same_line), [])
         if len(rows) < MOST_ROWS_PER_HAND:
             rows.append(row)
         else:
             rows[0] = rows[0]._replace(spoilt=1)
-            self._spool.refuse(row.line, Sentence("The hand has more than {most:,} rows.", most=MOST_ROWS_PER_HAND))
+            self._spool.refuse(row.key, Sentence("The hand has more than {most:,} rows.", most=MOST_ROWS_PER_HAND))
         draft.last = row
 
     def _repeats_a_hand(self, draft: _DraftShoe, row: Row) -> bool:
@@ -134,15 +138,19 @@ class ShoeSorter:
         if not self._shape.timed or not (row.player_cards or self._table.to_the_second):
             return False
         alike = False
-        for (earlier,) in reversed(draft.hands.values()):
+        for earlier in chain.from_iterable(reversed(draft.hands.values())):
             if earlier.at != row.at:
                 break
             if earlier.player_cards == row.player_cards and earlier.deal == row.deal:
-                if earlier._replace(line=row.line, place=row.place) == row:
+                # A hand is the same whatever else its row holds, but a bet may not be.
+                unread = earlier.unread if row.wager else row.unread
+                if earlier._replace(key=row.key, place=row.place, unread=unread) == row:
                     return True
                 alike = True
         if alike:
-            self._notes.add("With no hand column, rows that share a time and result are separate hands", row.line)
+            self._notes.add(
+                "With no hand column, rows that share a time and result are separate hands", line_of(row.key)
+            )
         return False
 
     def _rejoined(self, drafts: Iterable[_DraftShoe]) -> Iterator[_DraftShoe]:

@@ -6,7 +6,7 @@ from datetime import date
 
 from django.utils.functional import cached_property
 
-from tables.files.play import Deal, LoggedBet, LoggedHand
+from tables.files.logs.play import Deal, LoggedBet, LoggedHand
 from tables.models import Bet, Hand, Shoe
 
 _DAYS_REMEMBERED = 5
@@ -30,7 +30,7 @@ class StoredShoe:
 
     @cached_property
     def hands(self) -> list[LoggedHand]:
-        """The shoe's hands in order of number, without their bets. A stored hand's `line` is its id."""
+        """The shoe's hands in order of number, without their bets. A stored hand's `key` is its id."""
         return [hand for hand, _ in self._rows]
 
     @cached_property
@@ -43,7 +43,7 @@ class StoredShoe:
         fields = ("hand_id", "position__seat", "position__patron__card", "wager", "stake_minor")
         for hand_id, seat, card, wager, stake in Bet.objects.filter(hand__shoe=self.record).values_list(*fields):
             bets[hand_id].append(LoggedBet(0, seat, card or "", wager, stake))
-        return {hand.number: hand._replace(bets=tuple(bets[hand.line])) for hand in self.hands}
+        return {hand.number: hand._replace(bets=tuple(bets[hand.key])) for hand in self.hands}
 
 
 class StoredShoes:

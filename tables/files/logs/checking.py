@@ -1,33 +1,31 @@
 """Checking a whole log, against the rules and against what is stored, without storing anything."""
 
 import sqlite3
-import tempfile
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 from datetime import date
-from pathlib import Path
-from typing import IO, NamedTuple
+from typing import NamedTuple
 
 from django.utils import timezone
 
-from casino.core.days import Days
 from casino.core.db.database import snapshot
 from casino.core.errors import DomainError
 from casino.core.sentences import Sentence
 from tables.baccarat import CardTally
-from tables.files import limits
-from tables.files.findings import BadRow, Notes, Tally, unreadable
-from tables.files.import_target import ImportTarget
-from tables.files.matching import Match, Matcher
-from tables.files.options import Options, Progress, no_progress
-from tables.files.play import LoggedHand, LoggedShoe, LoggedTable
-from tables.files.reading import read_rows
-from tables.files.scanning import Scan, scan_file
-from tables.files.seating import bettors
-from tables.files.shoes import ShoeSorter
-from tables.files.spool import Spool
-from tables.files.times import Times
+from tables.files.logs.columns import LOG
+from tables.files.logs.import_target import ImportTarget
+from tables.files.logs.matching import Match, Matcher
+from tables.files.logs.options import Options
+from tables.files.logs.play import LoggedHand, LoggedShoe, LoggedTable, Tally, line_of
+from tables.files.logs.reading import read_rows
+from tables.files.logs.scanning import Scan, scan_sheet
+from tables.files.logs.seating import bettors
+from tables.files.logs.shoes import ShoeSorter
+from tables.files.logs.spool import Spool
+from tables.files.sheets.findings import BadRow, Notes, unreadable
+from tables.files.sheets.options import Progress, no_progress
+from tables.files.sheets.reader import Source, open_sheet
 from tables.models import Box
 from tables.play.settlement import MOST_BETS_PER_HAND
 from tables.rules import TableRules
@@ -46,6 +44,7 @@ class CheckedLog:
     options: Options
     spool: Spool
     timed: bool
+    sha256: str
     tally: Tally = field(default_factory=Tally)
     notes: list[str] = field(default_factory=list)
     tables: list[CheckedTable] = field(default_factory=list)
@@ -56,17 +55,18 @@ class CheckedLog:
         """Yield the bad rows in order of line."""
         return self.spool.bad_rows()
 
+    @property
+    def is_worth_skipping(self) -> bool:
+        """Whether most of the log is good. If not, it is being misread, and its good rows are so only by chance."""
+        return self.tally.hands > 0 and 3 * self.bad_row_count <= self.tally.hands + self.tally.already_stored + 2
+
 
 @contextmanager
-def check_log(source: Path | IO[bytes], options: Options, progress: Progress = no_progress) -> Iterator[CheckedLog]:
+def check_log(source: Source, options: Options, progress: Progress = no_progress) -> Iterator[CheckedLog]:
     """Check a log. Bad rows are in the result, and a file that cannot be read at all raises `DomainError`."""
     with closing(Spool()) as spool:
         try:
             log = _check(source, options, spool, progress)
-        except OSError as error:
-            raise unreadable(
-                "{file} cannot be read: {cause}.", file=error.filename or "The file", cause=error.strerror or error
-            ) from error
         except sqlite3.OperationalError as error:
             raise unreadable(
                 "The log cannot be sorted ({error}); set TMPDIR to a folder with room.", error=error
@@ -74,25 +74,12 @@ def check_log(source: Path | IO[bytes], options: Options, progress: Progress = n
         yield log
 
 
-@contextmanager
-def _rewindable(source: Path | IO[bytes]) -> Iterator[IO[bytes]]:
-    with ExitStack() as stack:
-        file = stack.enter_context(source.open("rb")) if isinstance(source, Path) else source
-        if file.seekable():
-            yield file
-        else:
-            copy = stack.enter_context(tempfile.TemporaryFile())
-            while copy.tell() <= limits.LARGEST_FILE and (block := file.read(limits.MEGABYTE)):
-                copy.write(block)
-            yield copy
-
-
-def _check(source: Path | IO[bytes], options: Options, spool: Spool, progress: Progress) -> CheckedLog:
+def _check(source: Source, options: Options, spool: Spool, progress: Progress) -> CheckedLog:
     notes = Notes()
-    with _rewindable(source) as file:
-        scan = scan_file(file, options, Times(options, Days()), spool, notes, progress)
+    with open_sheet(source, LOG, options, notes) as sheet:
+        scan = scan_sheet(sheet, options, spool, notes, progress)
     tables = read_rows(scan, options, spool, notes, progress)
-    log = CheckedLog(options, spool, scan.shape.timed)
+    log = CheckedLog(options, spool, scan.shape.timed, scan.sha256)
     checker = _Checker(log, scan, notes, progress)
     for table in tables:
         # Another import may be writing to this table meanwhile.
@@ -126,7 +113,7 @@ class _Checker:
             hands = list(self._new_hands(shoe, target, matcher, matcher.match(shoe_id, shoe)))
             if hands:
                 self._approve(shoe_id, hands, target)
-            self._advance(sum(len(hand.lines) for hand in shoe.hands))
+            self._advance(sum(len(hand.keys) for hand in shoe.hands))
         matcher.forget()
         if tally.hands > hands_before:
             self._log.tables.append(CheckedTable(table.id, target, matcher))
@@ -142,9 +129,9 @@ class _Checker:
         self, shoe: LoggedShoe, target: ImportTarget, matcher: Matcher, match: Match
     ) -> Iterator[LoggedHand]:
         for hand in shoe.hands:
-            if twin := match.twins.get(hand.line):
+            if twin := match.twins.get(hand.key):
                 if cause := matcher.contradiction(hand, twin):
-                    self._refuse(dict.fromkeys(hand.lines, cause))
+                    self._refuse(dict.fromkeys(hand.keys, cause))
                 else:
                     self._log.tally.already_stored += 1
         if len(match.twins) == len(shoe.hands):
@@ -154,7 +141,7 @@ class _Checker:
         gone = (card for stored in match.shoes for hand in stored.hands for card in hand.deal.outcome.cards)
         cards = CardTally(table_rules.decks, gone) if shoe.counts_cards else None
         for hand in shoe.hands:
-            if hand.line not in match.twins:
+            if hand.key not in match.twins:
                 causes = (
                     self._dated_in_future(hand)
                     or self._counted_already(hand, target)
@@ -164,37 +151,39 @@ class _Checker:
                 if not causes:
                     yield hand
 
-    def _dated_in_future(self, hand: LoggedHand) -> dict[int, Sentence | str]:
+    def _dated_in_future(self, hand: LoggedHand) -> dict[int, Sentence]:
         """Refuse a hand that is over a day ahead. One day is allowed because the log may be kept in another zone."""
         cause = Sentence("This hand is dated {day}, which is in the future.", day=date.fromordinal(hand.day))
-        return dict.fromkeys(hand.lines, cause) if hand.at > self._now + 24 * 3600 else {}
+        return dict.fromkeys(hand.keys, cause) if hand.at > self._now + 24 * 3600 else {}
 
-    def _counted_already(self, hand: LoggedHand, target: ImportTarget) -> dict[int, Sentence | str]:
+    def _counted_already(self, hand: LoggedHand, target: ImportTarget) -> dict[int, Sentence]:
         """Refuse bets under a rated box, whose counts already hold their win. One only taken as rated has a note."""
         box = target.rated_box_at(hand, timed=self._log.timed)
         if box is None:
             return {}
         if not hand.bets:
             self._notes.add(
-                "{code} was rated then, and its ratings do not count imported hands", hand.line, code=target.code
+                "{code} was rated then, and its ratings do not count imported hands",
+                line_of(hand.key),
+                code=target.code,
             )
         elif box.tracking == Box.Tracking.UNKEYED:
             text = (
                 "The win of {code}'s box {box} is taken from its counts, so these bets count twice until a pit boss "
                 "says that it had no rated play"
             )
-            self._notes.add(text, hand.line, code=target.code, box=box.number)
+            self._notes.add(text, line_of(hand.key), code=target.code, box=box.number)
         else:
             text = "{code} was rated under box {box}, whose counts already hold the win of these bets. Leave them out."
-            return dict.fromkeys(hand.lines, Sentence(text, code=target.code, box=box.number))
+            return dict.fromkeys(hand.keys, Sentence(text, code=target.code, box=box.number))
         return {}
 
-    def _refuse(self, causes: dict[int, Sentence | str]) -> None:
-        for line, cause in causes.items():
-            self._spool.refuse(line, cause)
+    def _refuse(self, causes: dict[int, Sentence]) -> None:
+        for key, cause in causes.items():
+            self._spool.refuse(key, cause)
 
     def _approve(self, shoe_id: int, hands: list[LoggedHand], target: ImportTarget) -> None:
-        self._spool.approve(shoe_id, {hand.line for hand in hands})
+        self._spool.approve(shoe_id, {hand.key for hand in hands})
         self._spool.add_people("dealer", (hand.dealer for hand in hands))
         self._spool.add_people("patron", (bet.patron for hand in hands for bet in hand.bets))
         self._log.tally.add_shoe(hands)
@@ -202,27 +191,27 @@ class _Checker:
         target.admit(hands)
         for hand in hands:
             if hand.at > self._now:
-                self._notes.add("Some hands are dated in the future", hand.line)
+                self._notes.add("Some hands are dated in the future", line_of(hand.key))
 
 
 def _breaches(
     hand: LoggedHand, target: ImportTarget, table_rules: TableRules, cards: CardTally | None
-) -> dict[int, Sentence | str]:
-    """Return the rules that a hand breaks, by line. If it breaks none, take its cards out of `cards`."""
+) -> dict[int, Sentence]:
+    """Return the rules that a hand breaks, by key. If it breaks none, take its cards out of `cards`."""
     outcome = hand.deal.outcome
-    causes: dict[int, Sentence | str] = {}
+    causes: dict[int, Sentence] = {}
     for bet in hand.bets:
         try:
             table_rules.wager(bet.wager).line_for(outcome.ending)
             if bet.seat:
                 target.require_seat(bet.seat)
         except DomainError as refusal:
-            causes[bet.line] = refusal.sentence
-    bets = [bet for bet in hand.bets if bet.line not in causes]
+            causes[bet.key] = refusal.sentence
+    bets = [bet for bet in hand.bets if bet.key not in causes]
     placed = ((who, bet.seat or "?", bet.wager, bet.stake_minor) for who, bet in zip(bettors(bets), bets, strict=True))
-    causes |= {bets[index].line: cause for index, cause in table_rules.breaches(placed).items()}
+    causes |= {bets[index].key: cause for index, cause in table_rules.breaches(placed).items()}
     for bet in hand.bets[MOST_BETS_PER_HAND:]:
-        causes[bet.line] = Sentence(
+        causes[bet.key] = Sentence(
             "A hand takes at most {most} bets, not {count}.", most=MOST_BETS_PER_HAND, count=len(hand.bets)
         )
     try:
@@ -230,5 +219,5 @@ def _breaches(
         if cards and not causes:
             cards.take(outcome.cards)
     except DomainError as refusal:
-        return dict.fromkeys(hand.lines, refusal.sentence)
+        return dict.fromkeys(hand.keys, refusal.sentence)
     return causes

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from casino.core.text import lookup_key
 from tables.credit import ious
-from tables.files.play import LoggedBet
+from tables.files.logs.play import LoggedBet
 from tables.models import CommissionPayment, Patron
 from tables.play import seats
 from tables.play.settlement import PlacedBet

@@ -12,10 +12,11 @@ from casino.staff.models import User
 from tables import setup
 from tables.baccarat import SIDE_BETS
 from tables.custody.box_spans import BoxSpan, spans_of
-from tables.files.findings import Notes
-from tables.files.options import Options
-from tables.files.play import LoggedHand, LoggedShoe, moment
-from tables.files.stored_shoes import StoredShoe
+from tables.files.logs.options import Options
+from tables.files.logs.play import LoggedHand, LoggedShoe
+from tables.files.logs.stored_shoes import StoredShoe
+from tables.files.sheets.findings import Notes
+from tables.files.sheets.times import moment
 from tables.models import RATED_TRACKING, Box, Shoe, Table
 from tables.rules import TableRules
 from tables.transaction import TableTransaction, find_table

@@ -7,9 +7,9 @@ from itertools import groupby
 
 from casino.core.sentences import Sentence
 from casino.core.text import lookup_key
-from tables.files.identity import continues_shoe, is_unnamed, label_key
-from tables.files.play import LONGEST_HAND_SECONDS, Deal, LoggedHand, LoggedShoe, LogShape
-from tables.files.stored_shoes import StoredShoe, StoredShoes
+from tables.files.logs.identity import continues_shoe, is_unnamed, label_key
+from tables.files.logs.play import LONGEST_HAND_SECONDS, Deal, LoggedHand, LoggedShoe, LogShape
+from tables.files.logs.stored_shoes import StoredShoe, StoredShoes
 
 # Unrelated logs share this many winners in a row less than once in 10¹¹ tries. A hand's cards are worth ten winners.
 _WINNERS_BEYOND_CHANCE = 30
@@ -30,7 +30,7 @@ def is_beyond_chance(deals: Iterable[Deal]) -> bool:
 class Match:
     """What is already stored of one logged shoe. A logged hand's twin is the stored record of the same hand."""
 
-    # Stored hands, by the first line of the log's hand.
+    # Stored hands, by the key of the log's hand.
     twins: dict[int, LoggedHand] = field(default_factory=dict)
     # The stored shoes that are parts of the log's. New hands go into the last.
     shoes: list[StoredShoe] = field(default_factory=list)
@@ -63,9 +63,9 @@ class Matcher:
             pairs = self._pairs(shoe, stored)
             if pairs is None:
                 continue
-            pairs = [(hand, twin) for hand, twin in pairs if hand.line not in match.twins]
+            pairs = [(hand, twin) for hand, twin in pairs if hand.key not in match.twins]
             with_bets = stored.hands_with_bets() if pairs else {}
-            match.twins |= {hand.line: with_bets[twin.number] for hand, twin in pairs}
+            match.twins |= {hand.key: with_bets[twin.number] for hand, twin in pairs}
             match.shoes.append(stored)
             match.offset = 0 if self._shape.numbered else _offset(shoe, stored, pairs)
             if len(pairs) == len(stored.hands):
@@ -74,17 +74,17 @@ class Matcher:
                 break
         return match
 
-    def contradiction(self, hand: LoggedHand, twin: LoggedHand) -> str | None:
+    def contradiction(self, hand: LoggedHand, twin: LoggedHand) -> Sentence | None:
         """Return how a hand differs from its stored twin, or None. A log that only says less does not differ."""
         if not hand.deal.agrees_with(twin.deal):
             template = "This hand is {logged}, but it is already stored as {stored}."
-            return str(Sentence(template, logged=hand.deal, stored=twin.deal))
+            return Sentence(template, logged=hand.deal, stored=twin.deal)
         if self._shape.has_bets and not self._same_bets(hand, twin):
-            return str(Sentence("This hand is already stored with other bets; a pit boss can correct it there."))
+            return Sentence("This hand is already stored with other bets; a pit boss can correct it there.")
         # A hand that was stored with no time sits at the very start of its day.
         both_timed = self._shape.timed and twin.at != self._day_starts(twin.day)
         if abs(hand.at - twin.at) > LONGEST_HAND_SECONDS if both_timed else hand.day != twin.day:
-            return str(Sentence("This hand is already stored with another time."))
+            return Sentence("This hand is already stored with another time.")
         return None
 
     def _same_bets(self, hand: LoggedHand, twin: LoggedHand) -> bool:
@@ -153,10 +153,10 @@ class Matcher:
         pairs: dict[int, tuple[LoggedHand, LoggedHand]] = {}
         for is_twin in tests if free else ():
             for hand in hands:
-                twins = [] if hand.line in pairs else free[hand.at // _MINUTE]
+                twins = [] if hand.key in pairs else free[hand.at // _MINUTE]
                 if found := next((twin for twin in twins if is_twin(hand, twin)), None):
                     twins.remove(found)
-                    pairs[hand.line] = hand, found
+                    pairs[hand.key] = hand, found
         return list(pairs.values())
 
 

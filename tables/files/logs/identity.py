@@ -6,7 +6,7 @@ from collections.abc import Callable
 from functools import lru_cache
 
 from casino.core.text import lookup_key
-from tables.files.play import LONGEST_HAND_SECONDS, LoggedHand, LogShape, Row
+from tables.files.logs.play import LONGEST_HAND_SECONDS, LoggedHand, LogShape, Row
 
 _UNNAMED = "unnamed "
 _REPEAT = re.compile(r" · [0-9]+$")

@@ -1,22 +1,27 @@
-"""Placing a row in time: its moment and its gaming day."""
+"""Reading a file's dates and times, and placing each in a gaming day."""
 
 from datetime import UTC, date, datetime, time, tzinfo
 from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
+from dateutil.relativedelta import relativedelta
+
 from casino.core.days import EARLIEST_DAY, LATEST_DAY, ONE_DAY, Days
 from casino.core.errors import quoted
-from tables.files.charsets import require_decoded
-from tables.files.columns import Cells
-from tables.files.conventions import Convention
-from tables.files.dates import WrittenTime, likely_readings, parse_written_time, zone_named
-from tables.files.findings import unreadable
-from tables.files.options import DateOrder, Options
-from tables.files.play import moment
-from tables.files.workbooks import NativeCell
+from tables.files.sheets.dates import WrittenTime, likely_readings, parse_written_time, zone_named
+from tables.files.sheets.findings import unreadable
+from tables.files.sheets.options import DateOrder, ReadOptions
+from tables.files.sheets.values import Convention
+from tables.files.sheets.workbooks import NativeCell
+
+
+def moment(seconds: int) -> datetime:
+    return datetime.fromtimestamp(seconds, UTC)
 
 
 class When(NamedTuple):
+    """A moment in Unix seconds, and the ordinal of its gaming day."""
+
     at: int
     day: int
     # A time in the hour that the clocks repeat happens twice: first at `at`, and then at this.
@@ -24,10 +29,14 @@ class When(NamedTuple):
 
 
 class Times:
-    """Reads a log's times. Pass every row to `observe` first, which settles the date order for `read`."""
+    """Reads a file's dates and times. Pass every row to `observe` first, which settles the date order.
 
-    def __init__(self, options: Options, days: Days) -> None:
+    A row has up to three cells for them: a time, a calendar date and a gaming day. `day` stands in if no row is dated.
+    """
+
+    def __init__(self, options: ReadOptions, days: Days, day: date | None = None) -> None:
         self._options = options
+        self._default_day = day
         self._days = days
         self._today = days.today().day
         self._order = Convention[DateOrder]("--date-order", options.date_order)
@@ -39,8 +48,8 @@ class Times:
         self.timed = False
         self.dated = False
 
-    def observe(self, cells: Cells, line: int) -> None:
-        for text, is_time in ((cells.time, True), (cells.date, False), (cells.day, False)):
+    def observe(self, line: int, time_text: str = "", date_text: str = "", day_text: str = "") -> None:
+        for text, is_time in ((time_text, True), (date_text, False), (day_text, False)):
             if text and (written := parse_written_time(text)):
                 self.dated = self.dated or written.has_date
                 # Programs often write a bare date as its midnight.
@@ -48,10 +57,20 @@ class Times:
                 if written.readings:
                     self._order.observe(self._readings(written.readings), line)
 
-    def read(self, cells: Cells) -> When:
-        in_time, in_date, in_day = (self._written(text) for text in (cells.time, cells.date, cells.day))
-        calendar_date = self._date(cells.time, in_time) or self._date(cells.date, in_date)
-        gaming_day = self._date(cells.day, in_day) or (None if self.dated else self._options.day)
+    def read_day(self, text: str, *, is_past: bool = False) -> date:
+        """Read a date alone. One that `is_past`, such as a birth, may be in the last century."""
+        written = self._written(text)
+        day = self._order.choose(text, self._readings(written.readings)) if written.readings else written.day
+        if day is None:
+            raise unreadable("{text} is not a date; write it like 2026-03-14.", text=quoted(text))
+        if is_past:
+            return day - relativedelta(years=100) if day > self._today and str(day.year) not in text else day
+        return self._within_bounds(text, day)
+
+    def read(self, time_text: str = "", date_text: str = "", day_text: str = "") -> When:
+        in_time, in_date, in_day = (self._written(text) for text in (time_text, date_text, day_text))
+        calendar_date = self._date(time_text, in_time) or self._date(date_text, in_date)
+        gaming_day = self._date(day_text, in_day) or (None if self.dated else self._default_day)
         some_date = calendar_date or gaming_day
         if some_date is None:
             raise unreadable("The row has no date.")
@@ -62,7 +81,7 @@ class Times:
         clock = next((written for written in (in_time, in_date) if written.clock is not None), in_day)
         if clock.clock is not None:
             time_of_day = clock.clock
-        elif in_time.serial or in_date.serial or isinstance(cells.time or cells.date, NativeCell):
+        elif in_time.serial or in_date.serial or isinstance(time_text or date_text, NativeCell):
             time_of_day = time.min
         else:
             raise unreadable("The row has no time of day, though others have.")
@@ -85,7 +104,6 @@ class Times:
     def _written(self, text: str) -> WrittenTime:
         written = parse_written_time(text) if text else WrittenTime()
         if written is None:
-            require_decoded(text)
             raise unreadable("{text} is not a date or time; write it like 2026-03-14 20:01:10.", text=quoted(text))
         return written
 
@@ -93,8 +111,10 @@ class Times:
         return readings if self._options.date_order else likely_readings(readings, today=self._today)
 
     def _date(self, text: str, written: WrittenTime) -> date | None:
-        day = self._order.choose(text, self._readings(written.readings)) if written.readings else written.day
-        if day and not EARLIEST_DAY < day < LATEST_DAY:
+        return self.read_day(text) if written.has_date else None
+
+    def _within_bounds(self, text: str, day: date) -> date:
+        if not EARLIEST_DAY < day < LATEST_DAY:
             raise unreadable(
                 "{text} is not between {earliest} and {latest}.",
                 text=quoted(text),
@@ -115,7 +135,7 @@ class Times:
         if first > second:
             raise unreadable(
                 "The clocks in {zone} skipped {local}. Add the time's offset from UTC, or name the zone that the "
-                "log's clock keeps with --time-zone.",
+                "file's clock keeps with --time-zone.",
                 zone=zone,
                 local=local,
             )

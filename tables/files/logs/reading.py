@@ -1,31 +1,33 @@
-"""The second pass: turn each row's text into values, or name what is wrong with it."""
+"""The second pass over a log: turn each row's text into values, or name what is wrong with it."""
 
 from collections.abc import Callable, Iterator
 from typing import NamedTuple, TypeVar
 
 from casino.core.db.queries import named
-from casino.core.errors import DomainError, TooLarge, quoted
+from casino.core.errors import DomainError, quoted
 from casino.core.house import currency
 from casino.core.sentences import Sentence
 from casino.core.text import lookup_key
 from casino.core.typed_numbers import require_currency
-from tables.files import limits, values
-from tables.files.charsets import require_decoded
-from tables.files.clock_changes import RepeatedHours
-from tables.files.columns import HAND_FIELDS, Cells
-from tables.files.findings import Notes, unreadable
-from tables.files.identity import label_key
-from tables.files.options import Options, Progress
-from tables.files.play import Deal, LoggedTable, Row
-from tables.files.scanning import RawRow, Scan
-from tables.files.spool import Spool
-from tables.files.times import When
+from tables.files.logs import values
+from tables.files.logs.columns import HAND_FIELDS, Cells
+from tables.files.logs.doubtful_times import RepeatedHours, StrayDays
+from tables.files.logs.identity import label_key
+from tables.files.logs.options import MOST_STRAY_BETS, MOST_TABLES, Options
+from tables.files.logs.play import Deal, LoggedTable, Row, line_of
+from tables.files.logs.scanning import Scan, ScannedRow
+from tables.files.logs.spool import Spool
+from tables.files.sheets.findings import Notes, too_large, unreadable
+from tables.files.sheets.options import Progress
+from tables.files.sheets.times import When
+from tables.files.sheets.values import label as read_label
+from tables.files.sheets.values import whole_number
 from tables.setup import clean_code
 
 Value = TypeVar("Value")
 
 _MOST_OF_A_DAY_SECONDS = 20 * 3600
-_SAME_DATE_PAST_MIDNIGHT = (
+_SAME_DATE_PAST_MIDNIGHT = Sentence(
     "The time has passed midnight, but the date has not changed. "
     "If that column is the gaming day, say --column day=HEADER."
 )
@@ -40,7 +42,7 @@ class _HandCells(NamedTuple):
     when: When | None
     dealer: str | None
     deal: Deal | None
-    causes: list[str]
+    causes: list[Sentence]
 
 
 def read_rows(scan: Scan, options: Options, spool: Spool, notes: Notes, progress: Progress) -> list[LoggedTable]:
@@ -54,8 +56,9 @@ def read_rows(scan: Scan, options: Options, spool: Spool, notes: Notes, progress
         progress("Checking rows", done, scan.rows)
     tables = list(reader.tables.values())
     reader.repeated_hours.settle(spool, tables, scan.shape, scan.times, options)
-    for line, known in reader.stray_bets:
-        spool.spoil_nearest(line, dict(known))
+    reader.stray_days.refuse(spool)
+    for key, known in reader.stray_bets:
+        spool.spoil_nearest(key, dict(known))
     return tables
 
 
@@ -83,31 +86,32 @@ class _Reader:
         self._latest: tuple[tuple[str, ...], _HandCells] | None = None
         self._latest_dates: dict[int, str] = {}
         self.tables: dict[str, LoggedTable] = {}
-        self.repeated_hours = RepeatedHours()
+        self.repeated_hours, self.stray_days = RepeatedHours(), StrayDays()
+        self._totals_alone = not scan.filled & {"winner", "cards", "player_cards"}
         # Bets whose hand cannot be told, with what is known of it. That hand must not be stored without them.
         self.stray_bets: list[tuple[int, tuple[tuple[str, object], ...]]] = []
 
-    def rows(self, chunk: list[RawRow]) -> Iterator[Row]:
-        for (line, _, width, overflows), cells in zip(chunk, named(Cells, [row[1] for row in chunk]), strict=True):
+    def rows(self, chunk: list[ScannedRow]) -> Iterator[Row]:
+        for (key, _, unread, fault), cells in zip(chunk, named(Cells, [row[1] for row in chunk]), strict=True):
             if self._latest is None or self._latest[0] != cells[:HAND_FIELDS]:
                 self._latest = cells[:HAND_FIELDS], self._hand(cells)
             table, label, number, when, dealer, deal, hand_causes = self._latest[1]
             causes = list(hand_causes)
             bet = self._bet(cells, causes)
-            if overflows or width > self._scan.widest_row:
-                causes = ["The row has more cells than the header; put quotes round a value that holds the separator."]
-            if causes:
-                self._spool.refuse(line, " ".join(dict.fromkeys(causes)))
+            if causes := [fault] if fault else causes:
+                self._spool.refuse(key, *causes)
             if table is None or label is None or number is None or when is None:
-                self._keep_stray_bet(line, cells, self._latest[1])
+                self._keep_stray_bet(key, cells, self._latest[1])
                 continue
             table.rows += 1
-            place = (line, table.rows, table.id, label, label_key(label), number, when.at, when.day)
-            row = Row._make((*place, dealer or "", *(deal or values.NO_DEAL), *bet, 1 if causes else 0))
+            place = (key, table.rows, table.id, label, label_key(label), number, when.at, when.day)
+            row = Row._make((*place, dealer or "", *(deal or values.NO_DEAL), *bet, unread, 1 if causes else 0))
             if cells.date and cells.time and self._passes_midnight_on_one_date(table, row, cells.date):
-                self._spool.refuse(line, _SAME_DATE_PAST_MIDNIGHT)
+                self._spool.refuse(key, _SAME_DATE_PAST_MIDNIGHT)
                 row = row._replace(spoilt=1)
-            table.follow(row)
+            if not self._shape.shoe_per_line:
+                table.follow(row)
+            self.stray_days.add(row)
             self.repeated_hours.add(row, when)
             yield row
 
@@ -118,7 +122,7 @@ class _Reader:
             return False
         return row.number == before.number + 1 and before.at - row.at > _MOST_OF_A_DAY_SECONDS
 
-    def _keep_stray_bet(self, line: int, cells: Cells, hand: _HandCells) -> None:
+    def _keep_stray_bet(self, key: int, cells: Cells, hand: _HandCells) -> None:
         if self._shape.numbered and (cells.bet or cells.amount):
             known = {
                 "table": hand.table and hand.table.id,
@@ -128,63 +132,66 @@ class _Reader:
                 # With no number to go by, only the time tells a hand from its neighbours.
                 "at": hand.when.at if hand.when and hand.number is None else None,
             } | (hand.deal._asdict() if hand.deal and hand.deal.winner else {})
-            if len(self.stray_bets) < limits.MOST_STRAY_BETS:
+            if len(self.stray_bets) < MOST_STRAY_BETS:
                 facts = tuple((name, value) for name, value in known.items() if value is not None)
-                self.stray_bets.append((line, facts))
+                self.stray_bets.append((key, facts))
             elif self._options.skip_bad:
                 raise unreadable(
                     "line {line}: Over {most:,} bets have no clear table, shoe, hand or time, which is too many to "
                     "skip. Run it without --skip-bad to see why.",
-                    line=line,
-                    most=limits.MOST_STRAY_BETS,
+                    line=line_of(key),
+                    most=MOST_STRAY_BETS,
                 )
 
     def _hand(self, cells: Cells) -> _HandCells:
-        causes: list[str] = []
+        causes: list[Sentence] = []
         code = _try_read(causes, values.table_code, cells.table or self._default_table)
-        winner = cells.winner if "winner" in self._scan.filled else ""
         return _HandCells(
             table=None if code is None else self._table(code),
             label=_try_read(causes, values.shoe_label, cells.shoe) if self._shape.labelled else "",
-            number=_try_read(causes, values.whole_number, cells.hand, "hand number") if self._shape.numbered else 0,
-            when=_try_read(causes, self._scan.times.read, cells),
+            number=_try_read(causes, whole_number, cells.hand, "hand number") if self._shape.numbered else 0,
+            when=_try_read(causes, self._scan.times.read, cells.time, cells.date, cells.day),
             dealer=_try_read(causes, values.dealer, cells.dealer),
-            deal=_try_read(causes, values.deal, cells._replace(winner=winner), self._options.card_order),
+            deal=_try_read(causes, self._deal, cells),
             causes=causes,
         )
+
+    def _deal(self, cells: Cells) -> Deal:
+        cells = cells if "winner" in self._scan.filled else cells._replace(winner="")
+        return values.deal(cells, self._options.card_order, totals_alone=self._totals_alone)
 
     def _table(self, code: str) -> LoggedTable:
         key = lookup_key(code)
         if key not in self.tables:
-            if len(self.tables) == limits.MOST_TABLES:
-                raise TooLarge("log_too_large", "The log names more than {most:,} tables.", most=limits.MOST_TABLES)
+            if len(self.tables) == MOST_TABLES:
+                raise too_large("The log names more than {most:,} tables.", most=MOST_TABLES)
             self.tables[key] = LoggedTable(len(self.tables), code)
         return self.tables[key]
 
-    def _bet(self, cells: Cells, causes: list[str]) -> tuple[str, str, str, int]:
-        """Return the row's seat, patron, wager and stake, and add anything wrong with them to `causes`."""
+    def _bet(self, cells: Cells, causes: list[Sentence]) -> tuple[str, str, str, int, str]:
+        """Return the row's seat, patron, wager, stake and ticket, and add anything wrong with them to `causes`."""
         if not cells.bet:
             if cells.amount.strip("0.,$ "):
-                causes.append(str(Sentence("The amount {amount} has no bet beside it.", amount=quoted(cells.amount))))
-            return "", "", "", 0
+                causes.append(Sentence("The amount {amount} has no bet beside it.", amount=quoted(cells.amount)))
+            return "", "", "", 0, ""
         seat = _try_read(causes, values.seat, cells.seat)
         patron = _try_read(causes, values.patron, cells.patron)
         wager = _try_read(causes, values.wager, cells.bet)
         stake_minor = _try_read(causes, self._stake, cells)
-        return seat or "", patron or "", wager or "", stake_minor or 0
+        ticket = cells.ticket and _try_read(causes, read_label, cells.ticket)
+        return seat or "", patron or "", wager or "", stake_minor or 0, ticket or ""
 
     def _stake(self, cells: Cells) -> int:
         if not cells.amount:
             raise unreadable("The bet has no amount.")
-        require_decoded(cells.amount)
         if cells.currency:
             require_currency(cells.currency, currency())
         return self._scan.amounts.read(cells.amount)
 
 
-def _try_read(causes: list[str], read: Callable[..., Value], *arguments: object) -> Value | None:
+def _try_read(causes: list[Sentence], read: Callable[..., Value], *arguments: object) -> Value | None:
     try:
         return read(*arguments)
     except DomainError as refusal:
-        causes.append(refusal.message)
+        causes.append(refusal.sentence)
         return None

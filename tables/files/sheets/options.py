@@ -1,11 +1,13 @@
-"""The options of an import, which supply what a log leaves out or leaves unclear."""
+"""The options that say how to read a file, for every kind of import."""
 
-from collections.abc import Callable, Mapping
+import io
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
-from datetime import date
 from typing import Literal
 
+from casino.core.errors import quoted
 from casino.core.typed_numbers import DecimalMark
+from tables.files.sheets.findings import unreadable
 
 DateOrder = Literal["dmy", "mdy", "ymd"]
 
@@ -18,20 +20,26 @@ def no_progress(stage: str, done: int, total: int | None) -> None:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Options:
-    """The options of `import_hands`. One that is None is worked out from the file."""
+class ReadOptions:
+    """How to read a file. An option that is None is worked out from the file, or asked for if that is unclear."""
 
-    table: str | None = None
-    day: date | None = None
     # Headers by field. An empty header leaves the field out.
     columns: Mapping[str, str] = field(default_factory=dict)
-    card_order: Literal["deal", "sides"] = "deal"
+    # The headers of columns that are known not to matter.
+    ignore: Collection[str] = ()
     date_order: DateOrder | None = None
     decimal: DecimalMark | None = None
     encoding: str | None = None
     sheet: str | None = None
     time_zone: str | None = None
     repeated_hour: Literal["first", "second"] | None = None
-    decks: int | None = None
-    tie_pays: int | None = None
-    skip_bad: bool = False
+
+
+def parse_encoding(name: str) -> str:
+    try:
+        io.TextIOWrapper(io.BytesIO(), name)
+    except (LookupError, ValueError):
+        raise unreadable(
+            "{name} is not an encoding; write it like utf-8, cp1252, gbk or big5.", name=quoted(name)
+        ) from None
+    return name

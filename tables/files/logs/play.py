@@ -1,7 +1,7 @@
 """The rows, hands and shoes read from a log. Times are Unix seconds and days are ordinals, which SQLite can sort."""
 
-from dataclasses import dataclass
-from datetime import UTC, datetime
+from collections import Counter
+from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -10,10 +10,12 @@ from tables.baccarat.cards import UNNAMED_TEN
 
 # The rows of one hand may carry the times at which its bets were placed.
 LONGEST_HAND_SECONDS = 30 * 60
+# One line can give many rows, as a shoe written as `BPPB…` does. A row's key is its line and its place on that line.
+KEYS_PER_LINE = 1024
 
 
-def moment(seconds: int) -> datetime:
-    return datetime.fromtimestamp(seconds, UTC)
+def line_of(key: int) -> int:
+    return key // KEYS_PER_LINE
 
 
 class Deal(NamedTuple):
@@ -65,7 +67,7 @@ def _could_be_one_card(one: Card, other: Card) -> bool:
 class Row(NamedTuple):
     """A row that has been read. Text that the log leaves out is empty."""
 
-    line: int
+    key: int
     place: int  # Among its table's rows.
     table: int
     label: str
@@ -81,6 +83,8 @@ class Row(NamedTuple):
     patron: str
     wager: str
     stake_minor: int
+    ticket: str
+    unread: int  # A hash of the cells that are not read, which may be all that tells two bets apart.
     spoilt: int  # 1 if its hand cannot be imported. SQLite binds a bool far more slowly.
 
     @property
@@ -89,7 +93,7 @@ class Row(NamedTuple):
 
 
 class LoggedBet(NamedTuple):
-    line: int
+    key: int
     seat: str
     patron: str
     wager: str
@@ -97,14 +101,15 @@ class LoggedBet(NamedTuple):
 
 
 class LoggedHand(NamedTuple):
-    line: int
+    key: int
     number: int
     at: int
     day: int
     dealer: str
     deal: Deal
     bets: tuple[LoggedBet, ...]
-    lines: tuple[int, ...] = ()
+    # Those of all its rows.
+    keys: tuple[int, ...] = ()
 
 
 class LoggedShoe(NamedTuple):
@@ -124,6 +129,8 @@ class LogShape(NamedTuple):
     numbered: bool
     has_bets: bool
     has_patrons: bool
+    # Each line is a whole shoe, as a run of winners.
+    shoe_per_line: bool = False
 
 
 @dataclass
@@ -160,3 +167,26 @@ class LoggedTable:
     def shuffled(self) -> bool:
         fewer, more = sorted((self.steps_forward, self.steps_back))
         return fewer > 1 and 3 * fewer > more
+
+
+@dataclass
+class Tally:
+    """Counts of the hands that are to be stored, or have been."""
+
+    winners: Counter[str] = field(default_factory=Counter)
+    bets: int = 0
+    shoes: int = 0
+    without_cards: int = 0
+    already_stored: int = 0
+    new_tables: list[str] = field(default_factory=list)
+
+    @property
+    def hands(self) -> int:
+        return self.winners.total()
+
+    def add_shoe(self, hands: list[LoggedHand]) -> None:
+        self.shoes += bool(hands)
+        for hand in hands:
+            self.winners[hand.deal.winner] += 1
+            self.bets += len(hand.bets)
+            self.without_cards += not hand.deal.has_cards

@@ -14,17 +14,18 @@ from django.db import connection, transaction
 
 from casino.core.days import Days
 from casino.core.errors import AgainstRules, DomainError, WrongState
+from casino.core.sentences import Sentence
 from casino.core.text import counted
 from casino.staff.accounts import find_staff, named_staff
 from casino.staff.models import User
 from casino.staff.roles import May
 from ledger.journal import Journal, house_journal
-from tables.files.checking import CheckedLog, CheckedTable
-from tables.files.findings import Tally
-from tables.files.identity import free_label
-from tables.files.options import Progress, no_progress
-from tables.files.play import LoggedHand, LoggedShoe, moment
-from tables.files.seating import Seating
+from tables.files.logs.checking import CheckedLog, CheckedTable
+from tables.files.logs.identity import free_label
+from tables.files.logs.play import LoggedHand, LoggedShoe, Tally, line_of
+from tables.files.logs.seating import Seating
+from tables.files.sheets.options import Progress, no_progress
+from tables.files.sheets.times import moment
 from tables.kinds import EntryKind
 from tables.models import ShoeEnd, Table
 from tables.patrons.cards import find_patron, patron_with_card
@@ -130,8 +131,8 @@ class _Writer:
             if self._stopping.is_set():
                 break
             with _batch(first, approved) as batch:
-                _, shoe, lines = first
-                starts = moment(min(hand.at for hand in shoe.hands if hand.line in lines))
+                _, shoe, keys = first
+                starts = moment(min(hand.at for hand in shoe.hands if hand.key in keys))
                 if table.venue.create(self._actor, starts):
                     self.added.new_tables.append(table.venue.code)
                 with table_transaction(table.venue.code, self._actor, imported=True) as tx:
@@ -149,15 +150,15 @@ class _Writer:
         table.matcher.forget()
 
     def _store_shoe(
-        self, tx: TableTransaction, table: CheckedTable, shoe_id: int, shoe: LoggedShoe, lines: set[int]
+        self, tx: TableTransaction, table: CheckedTable, shoe_id: int, shoe: LoggedShoe, keys: set[int]
     ) -> None:
         match = table.matcher.match(shoe_id, shoe)
         hands = []
         for hand in shoe.hands:
-            if hand.line in lines and hand.line not in match.twins:
+            if hand.key in keys and hand.key not in match.twins:
                 hands.append(hand)
-            elif hand.line in lines:
-                if cause := table.matcher.contradiction(hand, match.twins[hand.line]):
+            elif hand.key in keys:
+                if cause := table.matcher.contradiction(hand, match.twins[hand.key]):
                     raise _overtaken(hand, cause)
                 with self._counting:
                     self.added.already_stored += 1
@@ -177,7 +178,7 @@ class _Writer:
             try:
                 settlement.settle_hand(tx, state, hand.deal.outcome, seating.place(hand.bets), number=number)
             except DomainError as refusal:
-                raise _overtaken(hand, refusal.message) from refusal
+                raise _overtaken(hand, refusal.sentence) from refusal
         self._turn_to(tx, max(reversed(hands), key=lambda hand: hand.at))
         seating.clear()
         if not extended:
@@ -199,11 +200,11 @@ def _begin_shoe(tx: TableTransaction, shoe: LoggedShoe) -> ShoeState:
     return shoes.begin_shoe(tx, label=free_label(shoe.label, taken), counts_cards=shoe.counts_cards)
 
 
-def _overtaken(hand: LoggedHand, cause: str) -> WrongState:
+def _overtaken(hand: LoggedHand, cause: Sentence) -> WrongState:
     return WrongState(
         "changed_during_import",
         "line {line}: {cause} The table changed after the log was checked, so the import stopped part-way. Run it "
         "again: nothing will be added twice.",
-        line=hand.line,
+        line=line_of(hand.key),
         cause=cause,
     )

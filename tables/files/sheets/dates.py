@@ -5,35 +5,18 @@ import unicodedata
 from contextlib import suppress
 from datetime import UTC, date, datetime, time, timedelta, timezone, tzinfo
 from fractions import Fraction
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
+from babel.dates import get_month_names
+from dateutil import parser
+from openpyxl.utils.datetime import WINDOWS_EPOCH
+
 from casino.core.errors import DomainError
 from casino.core.house import parse_zone
-from tables.files.options import DateOrder
+from tables.files.sheets.options import DateOrder
 
-_MONTHS = {
-    name: number
-    for number, names in enumerate(
-        (
-            "jan january januar janv janvier ene enero janeiro",
-            "feb february februar févr février febrero fev fevereiro",
-            "mar march mär mrz märz mars marzo março",
-            "apr april avr avril abr abril",
-            "may mai mayo maio",
-            "jun june juni juin junio junho",
-            "jul july juli juil juillet julio julho",
-            "aug august août ago agosto",
-            "sep sept september septembre septiembre set setembro",
-            "oct october okt oktober octobre octubre out outubro",
-            "nov november novembre noviembre novembro",
-            "dec december dez dezember déc décembre dic diciembre dezembro",
-        ),
-        1,
-    )
-    for name in names.split()
-}
 # Hours from UTC. Names that mean several zones, such as CST and IST, are understood only as the casino's own.
 _ZONE_NAMES = {"z": 0, "utc": 0, "gmt": 0, "cet": 1, "cest": 2, "hkt": 8, "sgt": 8, "jst": 9, "kst": 9}
 _ZONE_NAMES |= {"aest": 10, "aedt": 11, "edt": -4, "est": -5, "mdt": -6, "mst": -7, "pdt": -7}
@@ -43,17 +26,34 @@ _CLOCK = re.compile(
     r"(?P<hour>[0-9]{1,2})(?:(?P<mark>[:h.])(?P<minute>[0-9]{2})(?:(?P=mark)(?P<second>[0-9]{2})(?:[.,][0-9]+)?)?"
     r"|(?=\s*[ap]\.?m))\s*(?:(?P<half>[ap])\.?\s?m\b\.?)?\s*(?P<zone>[-+a-z][-+a-z0-9:/_ ]*)?"
 )
-_FILLER = re.compile(
-    r"\b(?:mon|tues?|wed(?:nes)?|thu(?:rs?)?|fri|sat(?:ur)?|sun)(?:day)?\b|(?<=[0-9])(?:st|nd|rd|th)\b|\b(?:of|de)\b"
-)
-_DATE_BREAKS = re.compile(r"[-\s,./年月日년월일]+|(?<=[0-9])(?=[a-z])|(?<=[a-z])(?=[0-9])")
 _ISO = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}[ T][0-9]{2}:[0-9]{2}:[0-9]{2}")
 _COMPACT = re.compile(r"((?:19|20)[0-9]{6})(?:[ t_]?([0-9]{2})([0-9]{2})([0-9]{2})(z?))?")
 _SERIAL = re.compile(r"([0-9]{5}|0)(?:[.,]([0-9]+))?")
 _UNIX = re.compile(r"(1[0-9]{9})(?:[0-9]{3}|\.[0-9]+)?")
-_SERIAL_ZERO = date(1899, 12, 30)
 _DAY_SECONDS = 86_400
 _LONGEST = 80
+_LANGUAGES = ("en", "de", "fr", "es", "pt")
+_ORDERS: tuple[DateOrder, ...] = ("dmy", "mdy", "ymd")
+
+
+class _DateWords(parser.parserinfo):
+    """The words that dateutil understands in a date, with the months' names from Babel."""
+
+    JUMP = [*parser.parserinfo.JUMP, "de"]
+
+    def __init__(self, order: DateOrder) -> None:
+        names = [get_month_names(width, locale=tongue) for tongue in _LANGUAGES for width in ("wide", "abbreviated")]
+        self.MONTHS = [
+            (*english, *(months[number].strip(".") for months in names))
+            for number, english in enumerate(self.MONTHS, 1)
+        ]
+        super().__init__(dayfirst=order == "dmy", yearfirst=order == "ymd")
+
+    def convertyear(self, year: int, century_specified: bool = False) -> int:
+        return year if year >= 100 or century_specified else 2000 + year
+
+
+_date_words = cache(_DateWords)
 
 
 class WrittenTime(NamedTuple):
@@ -71,19 +71,20 @@ class WrittenTime(NamedTuple):
         return bool(self.day or self.readings)
 
 
-@lru_cache(maxsize=1024)
+@lru_cache(maxsize=1024, typed=True)
 def parse_written_time(text: str) -> WrittenTime | None:
     """Read a date, a time or both, or return None if the text is neither."""
     try:
         if _ISO.fullmatch(text):
             moment = datetime.fromisoformat(text)
             return WrittenTime(moment.date(), clock=moment.time())
-        return _parse(unicodedata.normalize("NFKC", text).casefold().lstrip("'")) if len(text) <= _LONGEST else None
+        plain = unicodedata.normalize("NFKC", text).casefold().lstrip("'")
+        return _parse(plain, getattr(text, "epoch", WINDOWS_EPOCH)) if len(text) <= _LONGEST else None
     except (ValueError, OverflowError):
         return None
 
 
-def _parse(text: str) -> WrittenTime | None:
+def _parse(text: str, epoch: datetime) -> WrittenTime | None:
     if match := _COMPACT.fullmatch(text):
         clock = time(int(match[2]), int(match[3]), int(match[4])) if match[2] else None
         return WrittenTime(date.fromisoformat(match[1]), clock=clock, zone=match[5] or "")
@@ -92,7 +93,7 @@ def _parse(text: str) -> WrittenTime | None:
         return WrittenTime(moment.date(), clock=moment.time(), zone="utc")
     if match := _SERIAL.fullmatch(text):
         seconds = round(Fraction(f"0.{match[2] or 0}") * _DAY_SECONDS)
-        moment = datetime.combine(_SERIAL_ZERO, time.min) + timedelta(days=int(match[1]), seconds=seconds)
+        moment = epoch + timedelta(days=int(match[1]), seconds=seconds)
         if match[1] == "0":
             return WrittenTime(clock=moment.time())
         return WrittenTime(moment.date(), clock=moment.time() if seconds else None, serial=True)
@@ -118,21 +119,22 @@ def _clock(match: re.Match[str]) -> time:
 def _parse_date(text: str) -> WrittenTime | None:
     if re.fullmatch("[0-9]{8}", text):
         return WrittenTime(date.fromisoformat(text))
-    parts = [part for part in _DATE_BREAKS.split(_FILLER.sub(" ", text)) if part]
-    if len(parts) != 3 or not all(part in _MONTHS or part.isdecimal() for part in parts):
-        return None
-    readings: dict[DateOrder, date] = {}
-    orders: tuple[DateOrder, ...] = ("ymd",) if "年" in text or "년" in text else ("dmy", "mdy", "ymd")
-    for order in orders:
-        year, month, day = (parts[order.index(letter)] for letter in "ymd")
-        if len(year) in (2, 4) and len(day) <= 2:
-            with suppress(ValueError):
-                century = 2000 if len(year) == 2 else 0
-                readings[order] = date(century + int(year), _MONTHS.get(month) or int(month), int(day))
-    is_named = any(part in _MONTHS for part in parts)
+    numbers, readings = re.findall("[0-9]+", text), {}
+    is_named = len(numbers) == 2
+    orders = _ORDERS[2:] if "年" in text or "년" in text else _ORDERS
+    for order in orders if len(numbers) in (2, 3) else ():
+        with suppress(ValueError, OverflowError):
+            day, again = (
+                parser.parse(re.sub("[-./年月日년월일]", " ", text), _date_words(order), default=default).date()
+                for default in (datetime(2000, 1, 1), datetime(2004, 3, 3))  # noqa: DTZ001
+            )
+            # dateutil fills in a missing part, and falls back on another order when the one asked for does not fit.
+            written = dict(zip(order.replace("m", "") if is_named else order, numbers, strict=True))
+            if day == again and int(written["d"]) == day.day and f"{day.year}" in (written["y"], f"20{written['y']}"):
+                readings[order] = day
     if is_named and len(readings) > 1:
         readings.pop("ymd", None)
-    if len(readings) == 1 and (is_named or len(parts[0]) == 4):
+    if len(set(readings.values())) == 1 and (is_named or len(numbers[0]) == 4):
         return WrittenTime(readings.popitem()[1])
     return WrittenTime(readings=readings) if readings else None
 
