@@ -24,6 +24,8 @@ from tables.files.sheets.times import Times
 from tables.files.sheets.values import Amounts
 
 _CHUNK_ROWS = 2000
+# Two shoes of this many hands have the same winners about once in 6,000 tries.
+_UNLIKELY_TWICE = 10
 
 # A row's key, its cells, a hash of its unread cells, and any fault. A plain tuple is for speed.
 ScannedRow = tuple[int, tuple[str, ...], int, Sentence | None]
@@ -104,7 +106,7 @@ def _rows_of_play(
     found, place = sheet.layout.columns, LOG.fields.index
     cards = {name: [place(one) for one in ones] for name, ones in CARD_FIELDS.items() if found.keys() & set(ones)}
     stakes = {wager: place(name) for name, wager in STAKE_FIELDS.items() if name in found}
-    above = Cells()
+    above, run_above = Cells(), ""
     for row in sheet.rows():
         cells, fault = Cells._make(row.cells[: len(Cells._fields)]), row.fault
         for name, places in cards.items():
@@ -113,7 +115,9 @@ def _rows_of_play(
         parts = _hands_of_a_shoe(cells) if shoe_per_line else _bets_by_column(cells, row, stakes) if stakes else [cells]
         if len(parts) > MOST_HANDS_PER_SHOE:
             parts, fault = parts[:1], Sentence("The shoe has more than {most:,} hands.", most=MOST_HANDS_PER_SHOE)
-        above = Cells() if row.follows_gap else above
+        if shoe_per_line and len(parts) >= _UNLIKELY_TWICE and cells.winner == run_above:
+            notes.add("A shoe has the same winners as the one above it; check that it was not written twice", row.line)
+        above, run_above = Cells() if row.follows_gap else above, cells.winner
         parts = [above := _filled_down(part, above) for part in parts]
         try:
             if (cells.status or cells.void) and not fault and values.is_void(cells.status, cells.void):

@@ -70,7 +70,7 @@ class Sheet:
         if self.size > limits.LARGEST_FILE:
             raise too_large("The file is over {most:,} MB; split it.", most=limits.LARGEST_FILE // limits.MEGABYTE)
         file.seek(0)
-        self.sha256 = hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[arg-type]
+        self.sha256 = hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[call-overload]
         # Those of a workbook's sheets.
         self.titles: list[str] = []
         self._delimited: DelimitedFile | None = None

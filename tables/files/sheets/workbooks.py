@@ -122,7 +122,7 @@ class Workbook:
             reader.read_workbook()
             apply_stylesheet(self._archive, reader.wb)
             sheets = [(sheet, link) for sheet, link in reader.parser.find_sheets() if "chartsheet" not in link.Type]
-            self._paths = {sheet.name: link.target for sheet, link in sheets}
+            self._paths: dict[str, str] = {sheet.name: link.target for sheet, link in sheets}
             self.hidden = {sheet.name for sheet, _ in sheets if sheet.state != "visible"}
             self.titles = list(self._paths)
             strings = reader.package.find(SHARED_STRINGS)
@@ -135,7 +135,7 @@ class Workbook:
         formats = BUILTIN_FORMATS | dict(enumerate(book._number_formats, BUILTIN_FORMATS_MAX_SIZE))
         self._formats = {style: formats.get(number, "") for style, number in enumerate(ids)}
         dates = {*book._date_formats, *(style for style, number in enumerate(ids) if number in _ASIAN_DATE_FORMATS)}
-        self._parser: Any = WorkSheetParser(None, strings, True, book.epoch, dates, book._timedelta_formats)
+        self._parser: Any = WorkSheetParser("", strings, True, book.epoch, dates, book._timedelta_formats)
         self._native = _NativeCellFrom1904 if book.epoch == MAC_EPOCH else NativeCell
 
     def _shared_strings(self, path: str) -> list[str]:

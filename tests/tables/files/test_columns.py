@@ -124,6 +124,10 @@ def test_a_line_of_letters_is_a_shoe(clerk, log):
     assert clerk.imports(log, *STAND_INS).out.startswith("Imported 0 hands")
 
 
+def test_a_line_of_letters_that_repeats_the_last_is_pointed_out(clerk):
+    assert "not written twice (line 2)" in clerk.imports("TTPPBPPBBPPBB\n" * 2, *STAND_INS).err
+
+
 def test_a_slip_in_a_line_of_letters_names_that_line(clerk):
     assert list(clerk.is_refused("BPPB\nPPXB\n", *STAND_INS).bad_rows) == [2]
 
