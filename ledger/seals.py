@@ -49,6 +49,11 @@ def seal_of(row: Sealed, *fields: str) -> NewSeal:
     return NewSeal(SealRow(model._meta.label_lower, row.pk, values), salt)
 
 
+def seal_naming(row: Sealed) -> NewSeal:
+    """Return a seal that says which row an entry is about, and vouches for none of its fields."""
+    return NewSeal(SealRow(row._meta.label_lower, row.pk, {}), b"")
+
+
 def seals_of_all(models: Iterable[type[Sealed]]) -> Iterator[NewSeal]:
     return (seal_of(row) for model in models for row in model._default_manager.order_by("pk").iterator())
 

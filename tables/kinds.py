@@ -87,6 +87,10 @@ class EntryKind(StrEnum):
     UNPAID_COMMISSION = "unpaid_commission"
     UNPAID_COMMISSION_VOIDED = "unpaid_commission_voided"
     PIT_CHANGED = "pit_changed"
+    APPROVAL_ASKED = "approval_asked"
+    APPROVAL_GIVEN = "approval_given"
+    APPROVAL_DECLINED = "approval_declined"
+    APPROVAL_WITHDRAWN = "approval_withdrawn"
     # What an entry posts, worked out afresh because another entry was corrected or came late.
     RESTATED = "restated"
 

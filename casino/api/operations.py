@@ -16,7 +16,7 @@ from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
 from rest_framework.request import Request
 from rest_framework.response import Response
-from rest_framework.serializers import Serializer
+from rest_framework.serializers import IntegerField, Serializer
 from rest_framework.views import APIView
 
 from casino.api.fields import Body
@@ -53,6 +53,18 @@ class Done(NamedTuple):
     entry_id: int | None = None
 
 
+class Waiting(NamedTuple):
+    """What a POST handler returns instead if the action waits for a second person: the id of the request."""
+
+    approval: int
+
+
+class WaitingForApproval(Serializer):
+    """Nothing is done until another pit boss or cage clerk approves the request."""
+
+    approval = IntegerField(help_text="The request's id.")
+
+
 @dataclass(frozen=True)
 class Operation:
     """One method of one route: its handler, the permission that it needs, and its two serializers."""
@@ -62,6 +74,8 @@ class Operation:
     takes: SerializerClass
     answers: SerializerClass
     status: int
+    # Whether it can answer 202, and wait for a second person.
+    may_wait: bool = False
 
     @cached_property
     def _serializers(self) -> tuple[Serializer, Serializer]:
@@ -116,7 +130,9 @@ class OperationView(APIView):
         body = dict(request.data)
 
         def act() -> idempotency.Answer:
-            done: Done = operation.handler(user, **route, **operation.read(body))
+            done: Done | Waiting = operation.handler(user, **route, **operation.read(body))
+            if isinstance(done, Waiting):
+                return idempotency.Answer(done._asdict(), done.approval, 202)
             return idempotency.Answer(operation.write(done.result), done.entry_id, operation.status)
 
         answer = idempotency.once(user=user, key=key, request=[request.path, body], act=act)
@@ -141,9 +157,9 @@ class Routes:
         return lambda handler: self._add(route, "GET", Operation(handler, may, takes, answers, 200))
 
     def post(
-        self, route: str, *, may: May, answers: SerializerClass, takes: SerializerClass = EmptyBody, status: int = 200
-    ) -> Callable[[Callable[..., Done]], Operation]:
-        return lambda handler: self._add(route, "POST", Operation(handler, may, takes, answers, status))
+        self, route: str, *, may: May, answers: SerializerClass, takes: SerializerClass = EmptyBody, status: int = 200, may_wait: bool = False
+    ) -> Callable[[Callable[..., Done | Waiting]], Operation]:
+        return lambda handler: self._add(route, "POST", Operation(handler, may, takes, answers, status, may_wait))
 
     def _add(self, route: str, method: str, operation: Operation) -> Operation:
         self._operations.setdefault(route, {})[method] = operation
@@ -165,7 +181,7 @@ class Routes:
 
         summary, _, description = (inspect.getdoc(operation.handler) or "").partition("\n\n")
         roles = ", ".join(str(role.label) for role in operation.may.roles)
-        answer: dict[Any, Any] = {operation.status: operation.answers}
+        answer: dict[Any, Any] = {operation.status: operation.answers} | ({202: WaitingForApproval} if operation.may_wait else {})
         return extend_schema(
             operation_id=operation.handler.__name__,
             tags=[self._tag],

@@ -100,6 +100,7 @@ def seed() -> None:
             currency=money.code,
             currency_digits=money.digits,
             installed_at=timezone.now(),
+            approval_above_minor=10_000 * money.unit_minor if in_dollars else None,
             cash_listed_from_minor=3_000 * money.unit_minor if in_dollars else None,
             cash_flagged_above_minor=10_000 * money.unit_minor if in_dollars else None,
         )

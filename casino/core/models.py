@@ -11,6 +11,7 @@ class House(Guarded, Sealed):
     changeable = (
         "name",
         "over_short_tolerance_minor",
+        "approval_above_minor",
         "cash_listed_from_minor",
         "cash_flagged_above_minor",
         "hold_variation_points",
@@ -31,6 +32,8 @@ class House(Guarded, Sealed):
     currency_digits = models.PositiveSmallIntegerField()
     installed_at = models.DateTimeField()
     over_short_tolerance_minor = models.BigIntegerField(default=0)
+    # A credit limit or write-off above this needs a second person. With None, nothing does.
+    approval_above_minor = models.BigIntegerField(null=True, blank=True)
     # For a known patron's cash in, or chips away, in one gaming day. None until the casino sets them.
     cash_listed_from_minor = models.BigIntegerField(null=True, blank=True)
     cash_flagged_above_minor = models.BigIntegerField(null=True, blank=True)

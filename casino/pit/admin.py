@@ -22,6 +22,7 @@ from casino.core import house
 from casino.core.errors import DomainError
 from casino.core.models import Calendar, House
 from casino.core.text import lookup_key
+from casino.pit.forms.approvals import waits_in_words
 from casino.pit.forms.editing import EditForm
 from casino.pit.forms.fields import DayField, ParsedField
 from casino.pit.forms.house_settings import HOUSE_FIELDSETS, HouseForm
@@ -268,7 +269,9 @@ class HouseAdmin(ManagedAdmin):
         return self.has_view_permission(request)
 
     def save_model(self, request: Any, obj: House, form: Any, change: bool) -> None:
-        form.apply(actor=request.user)
+        if waiting := form.apply(actor=request.user):
+            url = reverse("approval", args=[waiting.pk])
+            messages.warning(request, format_html('{} <a href="{}">{}</a>', waits_in_words(waiting), url, _("Request")))
 
 
 def _parse_shifts(text: str) -> list[tuple[str, time]]:

@@ -1,4 +1,4 @@
-"""The "Needs attention" list, which the floor page and each table's page show to a pit boss."""
+"""The "Needs attention" list, which the floor's, the cage's and each table's page show."""
 
 from collections.abc import Iterator, Sequence
 from datetime import date, timedelta
@@ -11,18 +11,25 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
+from casino.core.house import house
 from casino.core.models import GamingDay
 from casino.pit.tags import duration, money
+from casino.staff.models import User
+from casino.staff.roles import May
 from reports.floor import TableOverview
 from reports.nightly import schedule
 from reports.nightly.review import open_alerts
+from tables.approvals.requests import visible_to
 from tables.credit import debts
 from tables.custody import slips
 from tables.kinds import AccountKind
 from tables.models import Box, Occupancy, Signature, Slip, Table, TrayCount
+from tables.patrons.mentions import put_cards_in_memos
 from tables.play.held_entries import undecided
 
 _SHOWN_FOR = timedelta(days=7)
+_OUTCOME_SHOWN_FOR = timedelta(days=1)
+_ITEMS_UNFOLDED = 6
 _LONG_RATING = timedelta(hours=12)
 
 
@@ -53,6 +60,42 @@ def attention_items(today: GamingDay, overviews: Sequence[TableOverview], only: 
         *_unsigned_count_items(today.day - _SHOWN_FOR, here),
     ]
     return sorted(items, key=lambda item: not item.urgent)
+
+
+def folded(items: Sequence[Item]) -> dict[str, Sequence[Item]]:
+    """Return the context of the list's template, which shows the first few items and folds the rest away."""
+    return {"first_items": items[:_ITEMS_UNFOLDED], "more_items": items[_ITEMS_UNFOLDED:]}
+
+
+def approval_items(user: User) -> list[Item]:
+    """Return the requests that wait for this person, then their own: those that wait, and those lately decided."""
+    lately = Q(entry__actor=user, decision__entry__recorded_at__gt=timezone.now() - _OUTCOME_SHOWN_FOR)
+    found = list(visible_to(user).filter(Q(decision=None) | (lately & ~Q(decision__entry__actor=user))).order_by("pk"))
+    put_cards_in_memos(request.entry for request in found)
+    items = []
+    for request in found:
+        facts = {"who": request.entry.actor, "what": request.entry.memo}
+        is_theirs_to_decide = request.entry.actor != user and May.APPROVE.allows(user)
+        if request.state != request.WAITING:
+            facts |= {"who": request.decision.entry.actor or "–", "outcome": request.decision.get_outcome_display()}
+            text = _("Your request was %(outcome)s by %(who)s: %(what)s")
+        elif request.entry.actor == user:
+            text = _("Your request waits for a second person: %(what)s")
+        else:
+            text = _("%(who)s asks for approval: %(what)s")
+        button = _("Decide") if is_theirs_to_decide else _("Request")
+        items.append(Item(is_theirs_to_decide, None, text % facts, button, reverse("approval", args=[request.pk])))
+    return sorted(items, key=lambda item: not item.urgent)
+
+
+def approval_limit_items(user: User) -> Iterator[Item]:
+    if house().approval_above_minor is None:
+        text = _("No approval limit is set, so one person alone can grant any credit and write off any debt.")
+        if user.is_admin:
+            yield Item(False, None, text, _("Set it"), reverse("admin:core_house_change", args=[1]))
+        else:
+            text = f"{text} {_('Ask whoever manages staff to set one.')}"
+            yield Item(False, None, text, _("Approvals"), reverse("approvals"))
 
 
 def _nightly_report_items(today: GamingDay) -> Iterator[Item]:

@@ -5,11 +5,13 @@ from django.urls import path
 from casino.pit.forms import corrections, custody, seatless, tables
 from casino.pit.forms import debts as debt_forms
 from casino.pit.forms import ratings as rating_forms
+from casino.pit.forms.approvals import ApproveRequest, DeclineRequest, WithdrawRequest
 from casino.pit.forms.calibration import AdoptCalibration
 from casino.pit.forms.held import BookHeld, DismissHeld
 from casino.pit.forms.patrons import AddPatron, ChangePatron
 from casino.pit.forms.reports import RequestRevision, ReviewItems, SignOffDay
 from casino.pit.views import (
+    approvals,
     audit_trail,
     cage,
     console,
@@ -51,6 +53,8 @@ _PAGES = {
     "cage/slips/<id:id>": (cage.slip, "slip"),
     "cage/markers": (markers.markers, "markers"),
     "cage/markers/<id:id>": (markers.marker, "marker"),
+    "cage/approvals": (approvals.approval_list, "approvals"),
+    "cage/approvals/<id:id>": (approvals.approval, "approval"),
     "cage/payments": (markers.payments, "payments"),
     "cage/payments/<id:id>": (markers.receipt, "receipt"),
     "cage/counts": (cage.box_counts, "box-counts"),
@@ -112,6 +116,9 @@ _ACTIONS = {
     "cage/slips/<id:id>/receive": (custody.ReceiveSlip, "receive-slip"),
     "cage/slips/<id:id>/void": (custody.VoidSlip, "void-slip"),
     "cage/markers/<id:id>/repay": (debt_forms.RepayMarker, "repay-marker"),
+    "cage/approvals/<id:id>/approve": (ApproveRequest, "approve"),
+    "cage/approvals/<id:id>/decline": (DeclineRequest, "decline"),
+    "cage/approvals/<id:id>/withdraw": (WithdrawRequest, "withdraw"),
     "cage/counts/<id:id>/sign": (custody.SignCount, "sign-count"),
     "cage/boxes/<str:code>/<id:number>": (custody.CountBox, "count-box"),
     "hands/held/<id:id>/book": (BookHeld, "book-held"),

@@ -177,10 +177,10 @@ class SimulatedTable:
         self.credit_patrons = [
             save_patron(
                 card=regular.card,
-                actor=staff.cage,
+                actor=None,
                 name=f"Simulated patron {regular.card[3:]}",
                 credit_limit_minor=regular.usual_minimums * minimum_minor * 60,
-            )
+            ).patron
             for regular in regulars
             if regular.has_credit
         ]

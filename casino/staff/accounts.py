@@ -2,6 +2,7 @@
 
 import hashlib
 import secrets
+from datetime import datetime
 
 from django.contrib.auth.password_validation import validate_password
 from django.core.exceptions import ValidationError
@@ -10,13 +11,15 @@ from django.db.models import F
 from django.dispatch import Signal
 from django.utils import timezone
 
+from casino.core.days import Days
 from casino.core.db.queries import fetch_one
 from casino.core.errors import AgainstRules, NotFound, WrongState, quoted
 from casino.core.text import clean_label, lookup_key
 from casino.staff.models import ApiToken, User
 from casino.staff.roles import Role
 from ledger.journal import Journal, lock_house_book, log_house_event
-from ledger.seals import NewSeal, seal_of
+from ledger.models import Seal
+from ledger.seals import NewSeal, seal_naming, seal_of
 
 # Sent with `user` and `actor`, inside the transaction that changes an account's role or state.
 staff_changed = Signal()
@@ -125,7 +128,7 @@ def set_password(*, user: User, password: str, actor: User | None = None) -> Non
         raise AgainstRules("weak_password", " ".join(error.messages)) from error
     user.set_password(password)
     user.save(update_fields=["password"])
-    _log("password_set", f"{user.username}'s password was set.", actor)
+    _log("password_set", f"{user.username}'s password was set.", actor, seal_naming(user))
 
 
 def _hash(token: str) -> str:
@@ -143,7 +146,7 @@ def issue_token(*, user: User, actor: User | None = None) -> str:
         )
     token = _TOKEN_PREFIX + secrets.token_urlsafe(32)
     stored = ApiToken.objects.create(user=user, sha256=_hash(token), prefix=token[: len(_TOKEN_PREFIX) + 4])
-    _log("token_issued", f"Token {stored.prefix}… was issued to {user.username}.", actor)
+    _log("token_issued", f"Token {stored.prefix}… was issued to {user.username}.", actor, seal_naming(user))
     return token
 
 
@@ -153,6 +156,20 @@ def revoke_tokens(*, user: User, actor: User | None = None) -> int:
     if revoked:
         _log("tokens_revoked", f"{user.username}'s tokens were revoked.", actor)
     return revoked
+
+
+def accounts_set_up_by(user: User, *, since: datetime) -> set[int]:
+    """Return the accounts that this one has made or reset since a time, itself or through others that it set up.
+
+    Whatever could give someone the use of an account must seal or name that account in its entry.
+    """
+    # An entry dated after today was made under a wrong clock, and must not count until that date comes.
+    lately = Seal.objects.filter(subject=User._meta.label_lower, entry__recorded_at__range=(since, Days().today().ends_at))
+    links = set(lately.exclude(entry__kind="staff_disabled").values_list("entry__actor", "subject_id"))
+    found = {user.pk}
+    while more := {account for by, account in links if by in found} - found:
+        found |= more
+    return found - {user.pk}
 
 
 def user_for_token(token: str) -> User | None:

@@ -29,7 +29,7 @@ _WITH_HISTORY = (
 )
 
 
-def _require_manager(actor: User | None) -> None:
+def require_manager(actor: User | None) -> None:
     if actor is not None and not actor.is_admin:
         raise Forbidden("wrong_role", "Only those who manage staff may change the casino's settings.")
 
@@ -40,7 +40,7 @@ def _log(memo: str, actor: User | None, *seals: NewSeal) -> None:
 
 @transaction.atomic
 def _change(memo: str, actor: User | None, **values: Any) -> None:
-    _require_manager(actor)
+    require_manager(actor)
     lock_house_book()
     past = PastSettings.objects.create(replaced_at=timezone.now(), values=House.objects.values(*_WITH_HISTORY).get())
     House.objects.update(**values)
@@ -58,6 +58,15 @@ def set_tolerance(amount_minor: int, *, actor: User | None = None) -> None:
     house.currency().check(amount_minor, allow_zero=True)
     memo = f"The over/short tolerance is {house.currency().grouped(amount_minor)}."
     _change(memo, actor, over_short_tolerance_minor=amount_minor)
+
+
+def store_approval_limit(amount_minor: int | None, *, actor: User | None) -> None:
+    """Store the sum above which a second person is needed. `set_approval_limit` first decides whether it may be."""
+    memo = "There is no approval limit, so no sum needs a second person."
+    if amount_minor is not None:
+        house.currency().check(amount_minor, allow_zero=True)
+        memo = f"Sums above {house.currency().grouped(amount_minor)} need a second person."
+    _change(memo, actor, approval_above_minor=amount_minor)
 
 
 def set_cash_thresholds(
@@ -159,7 +168,7 @@ def set_gl_account(kind: str, code: str, *, actor: User | None = None) -> None:
 def change_calendar(
     *, first_day: date, time_zone: str, shifts: Sequence[tuple[str, time]], actor: User | None = None
 ) -> None:
-    _require_manager(actor)
+    require_manager(actor)
     calendar = house.change_calendar(first_day=first_day, time_zone=time_zone, shifts=shifts)
     memo = f"From {first_day}: {time_zone}; {', '.join(f'{name} {at:%H:%M}' for name, at in shifts)}."
     _log(memo, actor, seal_of(calendar))

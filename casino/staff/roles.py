@@ -63,6 +63,8 @@ class May(Enum):
     TAKE_TABLE_PAYMENT = "take a payment at a table", DEALER, PIT_BOSS
     TAKE_CAGE_PAYMENT = "take a payment at the cage", CAGE
     WRITE_OFF = "write off a debt", PIT_BOSS
+    APPROVE = "approve or decline another's request", PIT_BOSS, CAGE
+    SEE_APPROVALS = "see every request for approval", PIT_BOSS, CAGE, AUDITOR
 
     CORRECT = "void or correct an entry", PIT_BOSS
     DECIDE_HELD = "book or dismiss a held entry", PIT_BOSS

@@ -26,6 +26,7 @@ from casino.core.text import lookup_key
 from casino.staff.accounts import sign_out_everywhere
 from casino.staff.models import User
 from ledger.journal import log_house_event
+from ledger.seals import seal_naming
 
 # How far two servers' clocks may differ.
 _CLOCK_SKEW = timedelta(minutes=1)
@@ -134,14 +135,14 @@ def forget_authenticator(*, user: User, actor: User | None = None) -> None:
         raise Forbidden("two_step_required", "Your role must use two-step sign-in, so you cannot turn it off.")
     if has_authenticator(user):
         memo = f"{user.username}'s authenticator was removed."
-        log_house_event("authenticator_removed", memo, actor_id=actor.pk if actor else None)
+        log_house_event("authenticator_removed", memo, actor_id=actor.pk if actor else None, seals=[seal_naming(user)])
     TOTPDevice.objects.filter(user=user).delete()
 
 
 @transaction.atomic
 def unlock(*, user: User, actor: User | None = None) -> None:
     if reset(username=user.key):
-        log_house_event("staff_unlocked", user.username, actor_id=actor.pk if actor else None)
+        log_house_event("staff_unlocked", user.username, actor_id=actor.pk if actor else None, seals=[seal_naming(user)])
 
 
 def _hash(session_key: str) -> str:

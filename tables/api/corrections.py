@@ -6,7 +6,7 @@ from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
 from casino.api.fields import DayField, IdField, MomentField, MoneyField
-from casino.api.operations import Done, Routes
+from casino.api.operations import Done, Routes, Waiting
 from casino.core.errors import NotFound
 from casino.staff.models import User
 from casino.staff.roles import May
@@ -15,10 +15,11 @@ from tables.api.audit import Entry, full_entries
 from tables.api.fields import CardsField, ChipsField, PatronField, ReasonField, SeatField, WagerField, WinnerField
 from tables.api.hands import HIGHEST_HAND_NUMBER, NewBet, StoredHand, stored_hands
 from tables.api.shapes import Because, Debt, Seat, Whereabouts
+from tables.approvals.requests import or_ask
 from tables.corrections import entries, hands
 from tables.corrections.base import Corrected
 from tables.credit import debts
-from tables.models import BuyIn, HandVoid, MarkerPayment, Rating
+from tables.models import ApprovalRequest, BuyIn, HandVoid, MarkerPayment, Rating
 from tables.play import history
 from tables.play.settlement import MOST_BETS_PER_HAND
 from tables.transaction import TableTransaction
@@ -131,7 +132,9 @@ class CorrectedEntry(serializers.Serializer):
     entries = Entry(many=True, help_text="All that was posted, with each count or payment that had to be restated.")
 
 
-def _corrected_entry(corrected: Corrected) -> Done:
+def _corrected_entry(corrected: Corrected | ApprovalRequest) -> Done | Waiting:
+    if isinstance(corrected, ApprovalRequest):
+        return Waiting(corrected.pk)
     full = full_entries().in_bulk([entry.pk for entry in corrected.entries])
     void, replacement = (entry and full[entry.pk] for entry in (corrected.void, corrected.replacement))
     answer = {"void": void, "replacement": replacement, "entries": [full[entry.pk] for entry in corrected.entries]}
@@ -147,13 +150,13 @@ class VoidEntry(Because):
     )
 
 
-@routes.post("entries/<id:id>/void", may=May.CORRECT, takes=VoidEntry, answers=CorrectedEntry)
-def void_entry(user: User, id: int, **details: Any) -> Done:
+@routes.post("entries/<id:id>/void", may=May.CORRECT, takes=VoidEntry, answers=CorrectedEntry, may_wait=True)
+def void_entry(user: User, id: int, **details: Any) -> Done | Waiting:
     """Void any entry of play, chips, cash or credit.
 
     It is refused, with their ids, if later entries depend on it. Voiding a void puts back what it voided.
     """
-    return _corrected_entry(entries.void_entry(id, user, **details))
+    return _corrected_entry(or_ask(user, lambda: entries.void_entry(id, user, **details)))
 
 
 @extend_schema_field(
@@ -200,10 +203,10 @@ class CorrectEntry(HandChanges):
     )
 
 
-@routes.post("entries/<id:id>/correct", may=May.CORRECT, takes=CorrectEntry, answers=CorrectedEntry)
-def correct_entry(user: User, id: int, **details: Any) -> Done:
+@routes.post("entries/<id:id>/correct", may=May.CORRECT, takes=CorrectEntry, answers=CorrectedEntry, may_wait=True)
+def correct_entry(user: User, id: int, **details: Any) -> Done | Waiting:
     """Correct any entry of play, chips, cash or credit.
 
     Send only what changes. Every figure comes out as if the entry had been right the first time.
     """
-    return _corrected_entry(entries.correct_entry(id, user, **details))
+    return _corrected_entry(or_ask(user, lambda: entries.correct_entry(id, user, **details)))

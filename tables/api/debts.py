@@ -7,19 +7,20 @@ from typing import Any
 from rest_framework import serializers
 
 from casino.api.fields import Body, DayField, IdField, MoneyField
-from casino.api.operations import Done, Routes
+from casino.api.operations import Done, Routes, Waiting
 from casino.staff.models import User
 from casino.staff.roles import May
 from tables import dealer_scope, models
 from tables.api.fields import PatronField, ReasonField
 from tables.api.seats import AtSeat
 from tables.api.shapes import Because, Debt
-from tables.credit import debts, markers
+from tables.approvals.requests import or_ask
+from tables.credit import debts, markers, write_offs
 from tables.dealers import require_dealer
 from tables.patrons import details
 from tables.patrons.cards import clean_card, find_patron, patron_with_card
 from tables.play.seats import patron_at_seat
-from tables.transaction import book_transaction, find_table, house_transaction, table_transaction
+from tables.transaction import find_table, house_transaction, table_transaction
 
 routes = Routes("Patrons and debts")
 
@@ -48,10 +49,14 @@ class PatronDetails(Body):
     credit_limit = MoneyField(source="credit_limit_minor", required=False, allow_zero=True)
 
 
-@routes.post("patrons", may=May.EDIT_PATRONS, takes=PatronDetails, answers=PatronAccount)
-def save_patron(user: User, **given: Any) -> Done:
-    """Add a patron, or change their name or credit limit."""
-    return Done(_account(details.save_patron(actor=user, **given)))
+@routes.post("patrons", may=May.EDIT_PATRONS, takes=PatronDetails, answers=PatronAccount, may_wait=True)
+def save_patron(user: User, **given: Any) -> Done | Waiting:
+    """Add a patron, or change their name or credit limit.
+
+    A limit that is raised above the casino's approval limit waits for a second person, and the rest is saved at once.
+    """
+    patron, approval = details.save_patron(actor=user, **given)
+    return Waiting(approval.pk) if approval else Done(_account(patron))
 
 
 @routes.get("patrons/<path:card>", may=May.LOOK_UP, answers=PatronAccount)
@@ -234,9 +239,11 @@ class WriteOff(Because):
     amount = MoneyField(required=False, help_text="By default, all of it.")
 
 
-@routes.post("debts/<id:id>/write-off", may=May.WRITE_OFF, takes=WriteOff, answers=Debt)
-def write_off_debt(user: User, id: int, *, reason: str, amount: int | None = None) -> Done:
-    """Write off commission, a marker, or chips that cannot be taken back."""
-    with book_transaction(debts.find_debt(id).book_id, user) as tx:
-        debts.write_off(tx, id, reason=reason, amount_minor=amount)
-    return Done(_debt(id), tx.last_entry_id)
+@routes.post("debts/<id:id>/write-off", may=May.WRITE_OFF, takes=WriteOff, answers=Debt, may_wait=True)
+def write_off_debt(user: User, id: int, *, reason: str, amount: int | None = None) -> Done | Waiting:
+    """Write off commission, a marker, or chips that cannot be taken back.
+
+    It waits for a second person if it takes the day's sum, for you or for the patron, above the approval limit.
+    """
+    done = or_ask(user, lambda: write_offs.write_off(id, user, reason=reason, amount_minor=amount))
+    return Waiting(done.pk) if isinstance(done, models.ApprovalRequest) else Done(_debt(id), done)

@@ -15,6 +15,7 @@ from ledger.journal import Stamp
 from ledger.models import Entry, Record, Transfer, is_void, original_id
 from ledger.versions import filed_under, filing, net_moves, reversal
 from tables.corrections.debt_history import DebtHistory, places_of_unlinked_hands
+from tables.corrections.second_person import require_small_enough
 from tables.custody.restating import TrayHistory
 from tables.custody.tracking import review_box
 from tables.kinds import AccountKind, EntryKind
@@ -323,6 +324,7 @@ class Correctable:
 
     def _finish(self, fix: Correction) -> Corrected:
         fix.finish(self.debt_kinds)
+        require_small_enough(fix.entries(), fix.tx.actor)
         entries, now = list(fix.entries()), self.standing_version()
         void = next((entry for entry in entries if entry.reverses_id), None)
         return Corrected(void, now if now in entries else None, entries)

@@ -14,12 +14,13 @@ from ledger.journal import HOUSE_BOOK, lock_house_book
 from ledger.models import Account, Book, Entry, Transfer
 from ledger.versions import filed_under
 from tables.corrections import counts, credit, hands, payments, positions, rated, shoes, slips, visits
-from tables.corrections.base import Correctable, Corrected, refuse_as_final
+from tables.corrections.base import Correctable, Corrected, Details, refuse_as_final
 from tables.corrections.debtors import accounts_with
+from tables.corrections.second_person import TooLargeAlone, changes_in, draft_of, require_as_asked
 from tables.credit.debts import KIND_NAMES
 from tables.kinds import VOIDS
 from tables.kinds import EntryKind as Kind
-from tables.models import BuyIn, Hand, Occupancy, Patron, Position, SlipStep, WriteOff
+from tables.models import ApprovalRequest, BuyIn, Hand, Occupancy, Patron, Position, SlipStep, WriteOff
 from tables.transaction import BookTransaction, book_transaction, locked_tables
 
 CORRECTABLE: dict[str, type[Correctable]] = {
@@ -63,6 +64,10 @@ FINAL: dict[str, str] = {
     Kind.ENTRY_HELD: "Book it or dismiss it.",
     Kind.HELD_BOOKED: "Void or correct the entry that it made.",
     Kind.HELD_DISMISSED: "If it did happen, book the held entry after all.",
+    Kind.APPROVAL_ASKED: "Approve it, decline it or withdraw it.",
+    Kind.APPROVAL_GIVEN: "Correct or change what was approved.",
+    Kind.APPROVAL_DECLINED: "Ask again.",
+    Kind.APPROVAL_WITHDRAWN: "Ask again.",
     Kind.BOX_VOIDED: "Count the tray again.",
     Kind.VOID_TAKEN_BACK: _FOLLOWS,
     Kind.AMENDED: _FOLLOWS,
@@ -77,6 +82,15 @@ _FROM_A_LOG_IF_NO_BOX = (
     Kind.PATRON_LEFT,
     Kind.COMMISSION_COLLECTED,
     Kind.DEBT_SETTLED,
+)
+# A void or correction of these can wait for a second person.
+_OF_A_DEBT = (
+    Kind.MARKER_ISSUED,
+    Kind.MARKER_REPAID,
+    Kind.OPENING_IOU,
+    Kind.UNPAID_COMMISSION,
+    Kind.DEBT_SETTLED,
+    Kind.WRITTEN_OFF,
 )
 
 
@@ -120,7 +134,9 @@ def _lock_all_that_it_bears_on(entry: Entry, card: str | None) -> None:
     later = Transfer.objects.filter(Q(debit__among=debt_ids) | Q(credit__among=debt_ids), entry__gte=entry.original_id)
     books = {entry.book_id, *later.values_list("entry__book", flat=True)}
     books.update(Occupancy.objects.filter(position__patron__in=patron_ids).values_list("table", flat=True))
-    if Book.objects.filter(pk__in=books, name=HOUSE_BOOK).exists():
+    # What is given up in a day is added up under the house's lock.
+    of_a_debt = (entry.reverses or entry).kind in _OF_A_DEBT
+    if of_a_debt or Book.objects.filter(pk__in=books, name=HOUSE_BOOK).exists():
         lock_house_book()
     list(locked_tables().filter(pk__in=books))
     list(Patron.objects.select_for_update(no_key=True).filter(pk__in=patron_ids).order_by("pk"))
@@ -138,19 +154,32 @@ def correcting(entry_id: int, actor: User | None, *, patron: str | None = None) 
             yield tx
 
 
+def _put_right(entry_id: int, actor: User | None, reason: str, given: Details, *, voids: bool) -> Corrected:
+    entry = find_entry(entry_id)
+    try:
+        with correcting(entry_id, actor, patron=given.get("patron")) as tx:
+            target = correctable(entry)
+            if entry.kind in VOIDS:
+                return target.restore(tx, entry, reason, **given)
+            return target.void(tx, reason, **given) if voids else target.correct(tx, reason, **given)
+    except TooLargeAlone as refusal:
+        if target.entry.kind in _OF_A_DEBT:
+            refusal.draft = draft_of(refusal, entry, target.details(), given, reason=reason, voids=voids)
+        raise
+
+
 def void_entry(entry_id: int, actor: User | None, *, reason: str, **options: Any) -> Corrected:
     """Void an entry, as something that never happened. Voiding a void puts back what it voided."""
-    with correcting(entry_id, actor) as tx:
-        entry = find_entry(entry_id)
-        if entry.kind in VOIDS:
-            return correctable(entry).restore(tx, entry, reason, **options)
-        return correctable(entry).void(tx, reason, **options)
+    return _put_right(entry_id, actor, reason, options, voids=True)
 
 
 def correct_entry(entry_id: int, actor: User | None, *, reason: str, **changes: Any) -> Corrected:
     """Replace a wrong entry. Correcting a void puts back what it voided, with these changes."""
-    with correcting(entry_id, actor, patron=changes.get("patron")) as tx:
-        entry = find_entry(entry_id)
-        if entry.kind in VOIDS:
-            return correctable(entry).restore(tx, entry, reason, **changes)
-        return correctable(entry).correct(tx, reason, **changes)
+    return _put_right(entry_id, actor, reason, changes, voids=False)
+
+
+def carry_out(request: ApprovalRequest) -> None:
+    """Make an approved void or correction, unless it has come to do more than the request said."""
+    terms, actor = request.terms, request.entry.actor
+    corrected = _put_right(terms["entry"], actor, request.reason, changes_in(request), voids=terms["voids"])
+    require_as_asked(request, corrected.entries)

@@ -218,8 +218,8 @@ def _require_not_running_elsewhere(tx: TableTransaction, debt: OpenAccount) -> N
         )
 
 
-def write_off(tx: BookTransaction, debt_id: int, *, reason: str, amount_minor: int | None = None) -> None:
-    """Give up a debt, in the book in which it arose."""
+def write_off(tx: BookTransaction, debt_id: int, *, reason: str, amount_minor: int | None = None) -> int:
+    """Give up a debt, in the book in which it arose. `write_offs.write_off` adds the rule for large sums."""
     May.WRITE_OFF.require(tx.actor)
     debt = _lock(tx, debt_id)
     if debt.balance_minor < 0:
@@ -227,7 +227,7 @@ def write_off(tx: BookTransaction, debt_id: int, *, reason: str, amount_minor: i
             "owed_to_patron", "Debt {debt_id} is owed to the patron, so it cannot be written off.", debt_id=debt_id
         )
     record = WriteOff(account_id=debt.id, amount_minor=_part_of(debt, amount_minor), of_all=amount_minor is None)
-    post_write_off(tx, debt, record, memo=clean_reason(reason))
+    return post_write_off(tx, debt, record, memo=clean_reason(reason))
 
 
 def post_write_off(tx: BookTransaction, debt: OpenAccount, record: WriteOff, **posting: Any) -> int:

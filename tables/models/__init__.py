@@ -1,3 +1,4 @@
+from tables.models.approvals import ApprovalDecision, ApprovalRequest
 from tables.models.commission import CommissionPayment
 from tables.models.corrections import Amendment, time_of
 from tables.models.custody import RATED_TRACKING, Box, BoxCount, BuyIn, BuyInVoid, Signature, TrayCount, buyer
@@ -15,6 +16,8 @@ __all__ = [
     "LONGEST_RATING",
     "RATED_TRACKING",
     "Amendment",
+    "ApprovalDecision",
+    "ApprovalRequest",
     "Bet",
     "BetRow",
     "Box",

@@ -1,12 +1,15 @@
 """Changing a patron's name and credit limit."""
 
+from typing import NamedTuple
+
 from casino.core.house import currency
 from casino.core.text import clean_label, lookup_key
 from casino.staff.models import User
 from casino.staff.roles import May
 from ledger.journal import house_journal
 from ledger.seals import seal_of
-from tables.models import Patron
+from tables.models import ApprovalRequest, Patron
+from tables.patrons import limits
 from tables.patrons.cards import mention, patron_with_card
 
 
@@ -14,9 +17,15 @@ def clean_name(text: str) -> str:
     return clean_label(text, what="name", longest=200)
 
 
+class SavedPatron(NamedTuple):
+    patron: Patron
+    # The request under which a new credit limit waits for a second person. Every other detail is saved.
+    approval: ApprovalRequest | None
+
+
 def save_patron(
     *, card: str, actor: User | None, name: str | None = None, credit_limit_minor: int | None = None
-) -> Patron:
+) -> SavedPatron:
     """Add a patron or change one. None leaves a detail as it is."""
     May.EDIT_PATRONS.require(actor)
     # Books are locked before patrons.
@@ -28,16 +37,16 @@ def save_patron(
             changes.append("name changed" if patron.name and name else "name set" if name else "name removed")
             patron.name, patron.name_key = name, lookup_key(name)
             fields += ["name", "name_key"]
+        raises = []
         if credit_limit_minor is not None:
             currency().check(credit_limit_minor, allow_zero=True)
-            was, now = currency().grouped(patron.credit_limit_minor), currency().grouped(credit_limit_minor)
-            changes.append(f"credit limit set again at {now}" if was == now else f"credit limit from {was} to {now}")
-            patron.credit_limit_minor, patron.limit_set_by = credit_limit_minor, journal.next_entry_id()
-            fields += ["credit_limit_minor", "limit_set_by"]
+            if not (raises := limits.raises_among({patron: credit_limit_minor}, actor)):
+                changes.append(limits.assign(patron, credit_limit_minor, journal))
+                fields += limits.FIELDS
         if fields:
             patron.save(update_fields=fields)
             journal.seal(seal_of(patron, *fields))
         if changes:
             memo = f"{mention(patron.pk)}: {', '.join(changes)}."
             journal.log("patron_changed", memo, actor_id=actor.pk if actor else None)
-    return patron
+        return SavedPatron(patron, limits.ask_for(journal, actor, raises))

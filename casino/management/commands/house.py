@@ -12,6 +12,7 @@ from casino.core.models import Calendar
 from casino.core.text import clean_addresses, counted
 from casino.staff import house_settings
 from casino.staff.roles import PEOPLE
+from tables.approvals.approval_limit import set_approval_limit
 from tables.kinds import AccountKind
 from tables.scanner import parse_scanner_codes, scanner_codes_text
 
@@ -58,6 +59,7 @@ class Command(PitbookCommand):
         add = parser.add_argument
         add("--name")
         add("--tolerance", metavar="AMOUNT", help="the net over/short of a box that draws no warning")
+        add("--approval-above", metavar="AMOUNT", help="a credit limit or write-off that needs two people; '' for none")
         add("--cash-listed-from", metavar="AMOUNT", help="of a patron's cash in or chips away in a day; '' for none")
         add("--cash-flagged-above", metavar="AMOUNT", help="'' for none")
         add("--chips", metavar="AMOUNTS", help="the denominations, like '1000 100 25'; '' for the usual")
@@ -122,6 +124,8 @@ class Command(PitbookCommand):
             house_settings.rename(options["name"])
         if options["tolerance"] is not None:
             house_settings.set_tolerance(house.currency().parse(options["tolerance"], allow_zero=True))
+        if (above := options["approval_above"]) is not None:
+            set_approval_limit(house.currency().parse(above, allow_zero=True) if above else None)
         if options["chips"] is not None:
             house_settings.set_chip_denominations(house.parse_denominations(options["chips"]))
         if options["require_two_step"] is not None:
@@ -163,6 +167,7 @@ class Command(PitbookCommand):
             "Chips": house.denominations_text(house.denominations_minor()),
             "Scanner codes": scanner_codes_text(stored.scanner_codes) or "(none)",
             "Over/short tolerance": house.currency().grouped(stored.over_short_tolerance_minor),
+            "Approval above": _threshold_text(stored.approval_above_minor),
             "Cash listed from": _threshold_text(stored.cash_listed_from_minor),
             "Cash flagged above": _threshold_text(stored.cash_flagged_above_minor),
             "Hold variation": f"{stored.hold_variation_points} points",

@@ -14,6 +14,7 @@ from django.utils.translation import gettext_lazy as _
 from casino.core.days import Days
 from casino.core.errors import WrongState
 from casino.core.text import lookup_key
+from casino.pit.forms.approvals import may_wait
 from casino.pit.forms.base import Action, Section, TableAction
 from casino.pit.forms.custody import ChipCountAction, chips_in_words
 from casino.pit.forms.fields import (
@@ -373,6 +374,7 @@ class VoidEntry(Action):
         ]
         self.subject = ", ".join([*([self.table.code] if self.table else []), what, *told])
 
+    @may_wait
     def perform(self, **values: Any) -> str:
         corrected = entries.void_entry(self.entry.pk, self.user, reason=values["reason"])
         if self.entry.kind in VOIDS:
@@ -429,6 +431,7 @@ class CorrectEntry(ChipCountAction, VoidEntry):
         """Return the rating as it now stands, if the entry is one."""
         return find_rating(self.entry.pk) if self.entry.kind == EntryKind.RATING_OPENED else None
 
+    @may_wait
     def perform(self, **values: Any) -> str:
         reason = values.pop("reason")
         values |= {"cards": values["cards"] or ()} if "cards" in values else {}

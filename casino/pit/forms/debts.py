@@ -10,6 +10,7 @@ from django.utils.translation import gettext_lazy as _
 
 from casino.core.errors import NotFound, WrongState
 from casino.pit.access import first_or_404
+from casino.pit.forms.approvals import may_wait
 from casino.pit.forms.base import Action
 from casino.pit.forms.fields import DayField, MoneyField, ReasonField, TableField
 from casino.pit.forms.seatless import NamesPatron
@@ -17,13 +18,13 @@ from casino.pit.labels import MEANS_AT_CAGE, seats_of_visits
 from casino.pit.tags import card_and_name, money, who, word
 from casino.staff.roles import May
 from tables import dealer_scope
-from tables.credit import debts, marker_history, markers
+from tables.credit import debts, marker_history, markers, write_offs
 from tables.credit.repayment import written_off_minor
 from tables.models import BACCARAT, MarkerPayment, Patron, Table
 from tables.patrons.cards import find_patron
 from tables.play.seats import patron_at_seat
 from tables.ratings.play import open_ratings
-from tables.transaction import book_transaction, house_transaction, table_transaction
+from tables.transaction import house_transaction, table_transaction
 
 
 def find_patron_by_id(patron_id: int) -> Patron:
@@ -254,11 +255,11 @@ class WriteOffDebt(DebtAction):
     title = _("Write off a debt")
     reason = ReasonField()
 
+    @may_wait
     def perform(self, **values: Any) -> str:
         # A write-off of the whole debt follows the debt, should that be corrected.
         part_minor = None if values["amount"] == self.debt.amount_minor else values["amount"]
-        with book_transaction(self.account.book_id, self.user) as tx:
-            debts.write_off(tx, self.debt.id, reason=values["reason"], amount_minor=part_minor)
+        write_offs.write_off(self.debt.id, self.user, reason=values["reason"], amount_minor=part_minor)
         return _("%(who)s has %(amount)s written off. It can still be recovered.") % {
             "who": self.who,
             "amount": money(values["amount"]),

@@ -17,7 +17,9 @@ from casino.staff import house_settings
 from casino.staff.models import User
 from casino.staff.roles import PEOPLE
 from ledger.journal import lock_house_book
+from tables.approvals.approval_limit import set_approval_limit
 from tables.kinds import AccountKind
+from tables.models import ApprovalRequest
 from tables.scanner import parse_scanner_codes, scanner_codes_text
 
 CASH_THRESHOLDS = ("cash_listed_from_minor", "cash_flagged_above_minor")
@@ -27,6 +29,7 @@ _CODE_FIELDS = {str(kind): f"code_for_{kind}" for kind in _JOURNALLED}
 
 HOUSE_FIELDSETS: Any = [
     (None, {"fields": ["name", "currency", "chips", "over_short_tolerance_minor", "seen"]}),
+    (_("Two people for large sums"), {"fields": ["approval_above_minor"]}),
     (_("Nightly report"), {"fields": [*CASH_THRESHOLDS, "hold_variation_points", "recipients", "patron_recipients"]}),
     (_("Patrons' data"), {"fields": ["retention_years"]}),
     (_("Card scanner"), {"fields": ["scanner"]}),
@@ -89,6 +92,14 @@ class HouseForm(EditForm, _CodesForm):  # type: ignore[misc]
         allow_zero=True,
         help_text=_("A box that is out by more than this is a warning."),
     )
+    approval_above_minor = MoneyField(
+        label=_("Approval above"),
+        required=False,
+        allow_zero=True,
+        help_text=_(
+            "A credit limit or write-off above this waits for a second person. So does raising this, or emptying it."
+        ),
+    )
     cash_listed_from_minor = MoneyField(
         label=_("Cash listed from"),
         required=False,
@@ -132,7 +143,7 @@ class HouseForm(EditForm, _CodesForm):  # type: ignore[misc]
 
     class Meta:
         model = House
-        fields = ["name", "over_short_tolerance_minor", *CASH_THRESHOLDS, "hold_variation_points"]
+        fields = ["name", "over_short_tolerance_minor", "approval_above_minor", *CASH_THRESHOLDS, "hold_variation_points"]
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
@@ -165,8 +176,11 @@ class HouseForm(EditForm, _CodesForm):  # type: ignore[misc]
         except DomainError as error:
             self.add_error("patron_recipients", error.message)
 
-    def apply(self, *, actor: User) -> None:
-        """Call the service of each setting that has changed, and no other, since each writes to the audit trail."""
+    def apply(self, *, actor: User) -> ApprovalRequest | None:
+        """Call the service of each setting that has changed, and no other, since each writes to the audit trail.
+
+        Return the request under which a higher approval limit waits, if one does.
+        """
         typed: dict[str, Any] = self.cleaned_data
         typed.update({name: typed[name] or [] for name in ("chips", "recipients", "patron_recipients")})
         typed["scanner"] = typed["scanner"] or {}
@@ -187,3 +201,6 @@ class HouseForm(EditForm, _CodesForm):  # type: ignore[misc]
         for kind, name in _CODE_FIELDS.items():
             if self.edited(name):
                 house_settings.set_gl_account(kind, typed[name] or kind, actor=actor)
+        if self.edited("approval_above_minor"):
+            return set_approval_limit(typed["approval_above_minor"], actor=actor)
+        return None

@@ -9,6 +9,7 @@ from django.utils.html import format_html
 from django.utils.translation import gettext_lazy as _
 
 from casino.core.text import lookup_key
+from casino.pit.forms.approvals import waits_in_words
 from casino.pit.forms.base import Action
 from casino.pit.forms.debts import find_patron_by_id
 from casino.pit.forms.editing import EditForm
@@ -30,10 +31,11 @@ class PatronForm(Action):
     name = ParsedField(clean_name, label=_("Name"), required=False)
 
     def save(self, card: str, name: str | None, credit_limit_minor: int | None) -> str:
-        patron = save_patron(actor=self.user, card=card, name=name or "", credit_limit_minor=credit_limit_minor)
+        patron, self.approval = save_patron(actor=self.user, card=card, name=name or "", credit_limit_minor=credit_limit_minor)
         self.back = reverse("patron", args=[patron.pk])
         facts = {"card": patron, "limit": money(patron.credit_limit_minor)}
-        return _("%(card)s has a credit limit of %(limit)s.") % facts
+        saved = _("%(card)s has a credit limit of %(limit)s.") % facts
+        return f"{saved} {waits_in_words(self.approval)}" if self.approval else saved
 
 
 class AddPatron(PatronForm):
@@ -87,6 +89,6 @@ class ChangePatron(EditForm, PatronForm):
         # Setting a limit frees the share of written-off markers, so a change of name must not set it.
         sets_limit = values["set_again"] or self.edited("credit_limit_minor")
         saved = self.save(self.patron.card, values["name"], values["credit_limit_minor"] if sets_limit else None)
-        if sets_limit and self.freed_minor:
+        if sets_limit and self.freed_minor and not self.approval:
             return f"{saved} {_('%s written off no longer uses it.') % money(self.freed_minor)}"
         return saved

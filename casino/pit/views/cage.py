@@ -21,6 +21,7 @@ from casino.pit import lists, tags
 from casino.pit.access import PageRequest, page
 from casino.pit.lists import Column, Listing, buttons, joined, tag, void_tag
 from casino.pit.views.audit_trail import correction_context, void_of
+from casino.pit.needs_attention import approval_items, folded
 from casino.staff.roles import May
 from ledger.models import Entry, is_void
 from tables.custody import boxes, signatures, slips
@@ -85,7 +86,7 @@ def cage(request: PageRequest) -> HttpResponse:
     context = lists.filtered(request, lists.RecordFilters(request.GET, unfinished), WaitingSlips, **options)
     to_count = BoxFilters(request.GET, boxes.boxes_to_count().select_related("table"))
     context["boxes"] = lists.filtered(request, to_count, WaitingBoxes, prefix="boxes-", **options)["table"]
-    return render(request, "pit/cage.html", context)
+    return render(request, "pit/cage.html", context | folded(approval_items(request.user)))
 
 
 class SlipFilters(lists.RecordFilters):

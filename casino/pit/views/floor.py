@@ -20,7 +20,7 @@ from casino.core.text import natural_order
 from casino.pit import lists, road_charts
 from casino.pit.access import PageRequest, page
 from casino.pit.forms.tables import pending_changes
-from casino.pit.needs_attention import attention_items
+from casino.pit.needs_attention import approval_items, approval_limit_items, attention_items, folded
 from casino.pit.views.cage import over_short_of
 from casino.pit.views.scoreboard import display_key, pay_table
 from casino.staff.roles import May
@@ -39,13 +39,8 @@ from tables.transaction import find_table
 _LAST_HANDS = 8
 _LAST_BUY_INS = 5
 _LAST_COUNTS_AND_SLIPS = 3
-_ITEMS_UNFOLDED = 6
 # A table's card is the same for every user, so it is rendered once in each language until its figures change.
 _rendered_cards: WeakKeyDictionary[TableOverview, dict[str, str]] = WeakKeyDictionary()
-
-
-def _attention_context(items: list[Any]) -> dict[str, Any]:
-    return {"first_items": items[:_ITEMS_UNFOLDED], "more_items": items[_ITEMS_UNFOLDED:]}
 
 
 def _cards(tables: list[TableOverview]) -> SafeString:
@@ -90,7 +85,8 @@ def _totals(tables: list[TableOverview]) -> dict[str, Any]:
 @page(May.SEE_BOOKS)
 def floor(request: PageRequest) -> HttpResponse:
     tables = table_overviews(request.today.day)
-    items = attention_items(request.today, tables)
+    items = [*approval_items(request.user), *attention_items(request.today, tables), *approval_limit_items(request.user)]
+    items.sort(key=lambda item: not item.urgent)
     pits = sorted({overview.table.pit for overview in tables} - {""}, key=natural_order)
     if pit := request.GET.get("pit") if request.GET.get("pit") in pits else None:
         tables = [overview for overview in tables if overview.table.pit == pit]
@@ -107,7 +103,7 @@ def floor(request: PageRequest) -> HttpResponse:
         "first_table": tables[0].table if tables else None,
         "first_run": not Hand.objects.exists() and not Rating.objects.exists(),
     }
-    return render(request, "pit/floor.html", context | _attention_context(items))
+    return render(request, "pit/floor.html", context | folded(items))
 
 
 def _accounts(table: Table, kind: AccountKind, holders: list[int]) -> dict[int, int]:
@@ -164,5 +160,5 @@ def table(request: PageRequest, code: str) -> HttpResponse:
         "here": urlencode({"table": found.code}),
     }
     return render(
-        request, "pit/table.html", context | _attention_context(attention_items(request.today, [overview], found))
+        request, "pit/table.html", context | folded(attention_items(request.today, [overview], found))
     )

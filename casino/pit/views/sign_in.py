@@ -34,6 +34,7 @@ from casino.staff import accounts, house_settings, sign_in
 from casino.staff.models import User
 from casino.staff.roles import May, Role
 from ledger.journal import lock_house_book
+from tables.approvals.approval_limit import set_approval_limit
 
 _HOMES = {Role.PIT_BOSS: "floor", Role.AUDITOR: "nights", Role.CAGE: "cage", Role.DEALER: "choose-table"}
 _SEED = "authenticator_seed"
@@ -154,6 +155,12 @@ class FirstAccountForm(PlainForm):
         allow_zero=True,
         help_text=_("The amount above which your regulator wants a report."),
     )
+    approval_above_minor = MoneyField(
+        label=_("Need a second person above"),
+        required=False,
+        allow_zero=True,
+        help_text=_("For a credit limit or a write-off. Left empty, one person alone can grant or write off any sum."),
+    )
 
     class Media:
         js = [Script("pit/first_run.js", defer=True)]
@@ -162,7 +169,7 @@ class FirstAccountForm(PlainForm):
         super().__init__(*args)
         calendar = Days().calendar(Days().today().day)
         self.initial.update(time_zone=calendar.time_zone, day_starts=calendar.shifts[0]["starts"])
-        self.initial.update(House.objects.values(*CASH_THRESHOLDS).get())
+        self.initial.update(House.objects.values(*CASH_THRESHOLDS, "approval_above_minor").get())
         zones: Any = self.fields["time_zone"]
         zones.choices = [(zone, zone) for zone in sorted(available_timezones() - {"localtime"})]
         self.fields["time_zone"].disabled = bool(settings.PITBOOK_TIME_ZONE)
@@ -194,6 +201,9 @@ class FirstAccountForm(PlainForm):
         thresholds = [values[name] for name in CASH_THRESHOLDS]
         if thresholds != [self.initial[name] for name in CASH_THRESHOLDS]:
             house_settings.set_cash_thresholds(*thresholds, actor=user)
+        if values["approval_above_minor"] != self.initial["approval_above_minor"]:
+            # There is no second person yet, and this page opens only at the server, like a command.
+            set_approval_limit(values["approval_above_minor"], actor=None)
         return user
 
 

@@ -1,0 +1,1 @@
+"""Two people for large sums: what waits for a second person, and how they decide it."""

@@ -1,0 +1,136 @@
+"""Approving, declining and withdrawing a request. Each is decided once, under the lock of the house's book."""
+
+from collections.abc import Callable
+
+from django.db import transaction
+from django.db.models import Max
+from django.utils import timezone
+
+from casino.core.days import Days
+from casino.core.errors import DomainError, Forbidden, WrongState
+from casino.core.text import clean_reason
+from casino.staff.accounts import accounts_set_up_by
+from casino.staff.models import User
+from casino.staff.roles import May
+from ledger.journal import Journal, house_journal, lock_house_book
+from ledger.models import Entry
+from tables.approvals import approval_limit, requests
+from tables.approvals.requests import ApprovalKind, find_request, out_of_date
+from tables.corrections import entries
+from tables.credit import write_offs
+from tables.kinds import EntryKind
+from tables.models import ApprovalDecision, ApprovalRequest
+from tables.patrons import limits
+
+Outcome = ApprovalDecision.Outcome
+
+# Each does an approved request in its requester's name, or refuses it. It may return a note for the decision's memo.
+CARRY_OUT: dict[str, Callable[[ApprovalRequest], str | None]] = {
+    ApprovalKind.CREDIT_LIMIT: limits.carry_out,
+    ApprovalKind.WRITE_OFF: write_offs.carry_out,
+    ApprovalKind.CORRECTION: entries.carry_out,
+    ApprovalKind.APPROVAL_LIMIT: approval_limit.carry_out,
+}
+_ENTRY_KINDS = {
+    Outcome.APPROVED: EntryKind.APPROVAL_GIVEN,
+    Outcome.DECLINED: EntryKind.APPROVAL_DECLINED,
+    Outcome.WITHDRAWN: EntryKind.APPROVAL_WITHDRAWN,
+}
+
+
+def _lock_waiting(request_id: int, actor: User) -> ApprovalRequest:
+    lock_house_book()
+    request = find_request(request_id, actor)
+    if request.state != request.WAITING:
+        raise WrongState(
+            "already_decided",
+            "Request {id} has been {outcome} already, by {name}.",
+            id=request.pk,
+            outcome=request.decision.get_outcome_display(),
+            name=request.decision.entry.actor or "a command on the server",
+        )
+    return request
+
+
+def _decide(
+    journal: Journal, request_id: int, actor: User | None, outcome: Outcome, memo: str, entry_ids: list[int]
+) -> None:
+    decision = ApprovalDecision(request_id=request_id, outcome=outcome.value, entry_ids=entry_ids)
+    journal.log(_ENTRY_KINDS[outcome], memo, actor_id=actor.pk if actor else None, record=decision)
+
+
+def _require_another(request: ApprovalRequest, actor: User) -> None:
+    if request.entry.actor == actor:
+        raise Forbidden("own_request", "Your own request needs another pit boss or cage clerk. You can withdraw it.")
+
+
+def _require_separate_accounts(request: ApprovalRequest, requester: User, approver: User) -> None:
+    """Refuse two accounts that may be in one person's hands, counting from the gaming day of the request."""
+    since = Days().at(min(request.entry.recorded_at, timezone.now())).starts_at
+    for one, other in ((requester, approver), (approver, requester)):
+        if other.pk in accounts_set_up_by(one, since=since):
+            raise Forbidden(
+                "account_not_separate",
+                "{one} made or reset {other}'s account on or since the day of this request, so someone else must "
+                "approve it. It can also be withdrawn, and asked for again on a later gaming day.",
+                one=one,
+                other=other,
+            )
+
+
+def _carry_out(request: ApprovalRequest, requester: User, approver: User) -> str | None:
+    try:
+        if not requester.is_active:
+            raise out_of_date("{name}, who asked for it, has been disabled.", name=requester)
+        with requests.approved():
+            return CARRY_OUT[request.kind](request)
+    except DomainError as error:
+        # The refusal was worded for the requester, and the cage must not learn what a tray holds.
+        is_hidden = error.code == "tray_too_low" and not May.SEE_PLAY.allows(approver)
+        raise out_of_date(
+            "This can no longer be done as it was asked. {cause} Decline it, and it can be asked for afresh.",
+            cause="The tray did not hold that much." if is_hidden else error.sentence,
+        ) from error
+
+
+@transaction.atomic
+def approve(request_id: int, actor: User, *, reason: str = "") -> ApprovalRequest:
+    """Do what was asked, in the requester's name, if it can still be done as it was asked."""
+    May.APPROVE.require(actor)
+    request = _lock_waiting(request_id, actor)
+    requester = request.entry.actor
+    assert requester is not None
+    _require_another(request, actor)
+    _require_separate_accounts(request, requester, actor)
+    before = Entry.objects.aggregate(last=Max("pk"))["last"]
+    note = _carry_out(request, requester, actor)
+    made = Entry.objects.filter(pk__gt=before, actor=requester).order_by("pk").values_list("pk", flat=True)
+    with house_journal() as journal:
+        memo = " ".join(filter(None, (note, reason and clean_reason(reason))))
+        _decide(journal, request.pk, actor, Outcome.APPROVED, memo, list(made))
+    return find_request(request_id, actor)
+
+
+@transaction.atomic
+def decline(request_id: int, actor: User, *, reason: str = "") -> ApprovalRequest:
+    May.APPROVE.require(actor)
+    _require_another(_lock_waiting(request_id, actor), actor)
+    with house_journal() as journal:
+        _decide(journal, request_id, actor, Outcome.DECLINED, reason and clean_reason(reason), [])
+    return find_request(request_id, actor)
+
+
+@transaction.atomic
+def withdraw(request_id: int, actor: User, *, reason: str = "") -> ApprovalRequest:
+    requester = _lock_waiting(request_id, actor).entry.actor
+    if requester != actor:
+        raise Forbidden("not_your_request", "Only {name}, who asked for it, can withdraw it.", name=requester)
+    with house_journal() as journal:
+        withdraw_if_waiting(journal, request_id, actor, reason=reason)
+    return find_request(request_id, actor)
+
+
+def withdraw_if_waiting(journal: Journal, request_id: int, actor: User | None, *, reason: str) -> None:
+    """Withdraw a request in the house's journal, whoever made it, as when the upload that it covers is undone."""
+    if requests.waiting().filter(pk=request_id).exists():
+        _decide(journal, request_id, actor, Outcome.WITHDRAWN, reason and clean_reason(reason), [])
