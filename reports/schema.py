@@ -216,7 +216,7 @@ class ToDate(Struct, frozen=True, kw_only=True, rename=_RANGE):
 
 
 class ExceptionRow(Struct, frozen=True, kw_only=True):
-    """A void, a correction or an override."""
+    """A void, a correction, an override, or a limit that a second person approved."""
 
     entry_id: int
     kind: str
@@ -225,6 +225,7 @@ class ExceptionRow(Struct, frozen=True, kw_only=True):
     by: str | None
     amount: Decimal | None
     corrected_to: Decimal | None = None
+    approved_by: str | None = None
     reason: str
 
 

@@ -22,14 +22,18 @@ from casino.staff import accounts, house_settings
 from casino.staff.models import User
 from casino.staff.roles import Role
 from tables import setup
+from tables.approvals import decisions
+from tables.approvals.approval_limit import set_approval_limit
 from tables.custody import counts, signatures, slips
 from tables.dealers import set_dealer
 from tables.models import Slip, Table
+from tables.patrons.details import save_patron
 from tables.transaction import TableTransaction, table_transaction
 
 NAME = "Demo Casino (simulated)"
 # In the simulated "1" chips. Honest mispays seldom come to more in a shift.
 TOLERANCE = 75
+APPROVAL_LIMIT = 10_000
 _USERNAMES = {Role.PIT_BOSS: "boss", Role.DEALER: "dealer", Role.CAGE: "cage", Role.AUDITOR: "auditor"}
 # Passwords are typed on a tablet, so they have no capitals and no two characters that look alike.
 _PASSWORD_CHARACTERS = "abcdefghjkmnpqrstuvwxyz23456789"
@@ -54,6 +58,7 @@ class Account(NamedTuple):
 def set_up_house() -> None:
     house_settings.rename(NAME)
     house_settings.set_tolerance(TOLERANCE * unit_minor())
+    set_approval_limit(APPROVAL_LIMIT * unit_minor())
 
 
 def _password() -> str:
@@ -69,6 +74,17 @@ def add_accounts() -> list[Account]:
         accounts.set_password(user=user, password=password)
         added.append(Account(role, name, password, accounts.issue_token(user=user)))
     return added
+
+
+def ask_for_credit(floor: SimulatedFloor) -> None:
+    """Have the cage ask for two large credit limits. The pit boss approves the first, and the second waits."""
+    cage, boss = (accounts.find_staff(_USERNAMES[role]) for role in (Role.CAGE, Role.PIT_BOSS))
+    for table, is_approved in zip(floor.tables, (True, False), strict=False):
+        patron = table.credit_patrons[0]
+        limit_minor = patron.credit_limit_minor + 2 * APPROVAL_LIMIT * unit_minor()
+        _, request = save_patron(card=patron.card, actor=cage, credit_limit_minor=limit_minor)
+        if request and is_approved:
+            decisions.approve(request.pk, boss, reason="The simulated bank's reference is in order.")
 
 
 class LiveTable:

@@ -25,6 +25,7 @@ from reports.formats.wording import (
 )
 from reports.hold.rated_visits import RatedVisit
 from reports.hold.scope import By
+from reports.schema import ExceptionRow
 from reports.schema import CashRow, ChangedFigure, Figures, HoldReport, Month, NightlyReport, as_amount, figure
 from tables.models import MarkerPayment
 from tables.ratings.play import RatedPlay
@@ -369,11 +370,16 @@ def months(report: NightlyReport) -> Iterator[Section]:
             yield Section(_("Month against base, by %s") % GROUPINGS[by].lower(), [str(GROUPINGS[by]), *headings], rows)
 
 
+def _by_whom(row: ExceptionRow) -> str | None:
+    names = {"by": row.by, "second": row.approved_by}
+    return _("%(by)s, approved by %(second)s") % names if row.approved_by else row.by
+
+
 def exceptions(report: NightlyReport) -> Section:
     rows: list[list[Value]] = [
         [
             *(wording.local_time(report, each.at), each.table, str(wording.EXCEPTIONS[each.kind])),
-            *(each.amount, each.corrected_to, each.by, each.reason),
+            *(each.amount, each.corrected_to, _by_whom(each), each.reason),
         ]
         for each in report.exceptions
     ]

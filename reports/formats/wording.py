@@ -101,6 +101,8 @@ EXCEPTIONS = {
     "written_off": _("Write-off"),
     "held_booked": _("Held entry booked"),
     "held_dismissed": _("Held entry dismissed"),
+    "credit_limit_raised": _("Credit limit raised"),
+    "approval_limit_raised": _("Approval limit raised"),
     "recount": _("Box recounted"),
     "entered_after_count": _("Entered after the count"),
 }

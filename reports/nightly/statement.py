@@ -28,7 +28,7 @@ MOST_PATRONS_TO_DATE = 100
 _BREAKDOWNS = (By.PIT, By.GAME, By.KIND, By.SHIFT, By.DEALER, By.BET, By.PATRON)
 _NOT_COMPARED = {
     # Wording and labels.
-    *("summary", "casino", "name", "gl_account", "simulated", "day_open", "edges", "game_edges"),
+    *("summary", "casino", "name", "reason", "gl_account", "simulated", "day_open", "edges", "game_edges"),
     # A table takes its history along to another pit, and its own row is compared.
     "pit",
     # These follow from the bets, but their last digit depends on the order in which floats were added.

@@ -5,6 +5,7 @@ import pytest
 from casino.core.models import House
 from reports.formats import sections
 from reports.schema import NightlyReport
+from tests.support.cast import give_credit
 from tests.support.cast import BANKER_WINS, PLAYER_WINS
 from tests.support.tampering import tamper
 
@@ -26,7 +27,7 @@ def winner(clock, game):
 @pytest.fixture
 def debtor(clock, game, boss, cage):
     """P1001 owes 20,000.00 on a marker from before Pitbook."""
-    cage.post("/patrons", patron="P1001", credit_limit="50000")
+    give_credit("P1001", "50000")
     cage.post("/cage/opening-markers", patron="P1001", amount="20000")
 
 

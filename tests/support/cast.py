@@ -20,6 +20,7 @@ from ledger.models import Entry
 from ledger.seals import seal_of
 from reports.hold.scope import Scope
 from reports.nightly.sections.journal import journal_lines
+from tables.patrons.details import save_patron
 
 # Player's cards and Banker's.
 BANKER_WINS = ("K 6", "4 5")
@@ -57,6 +58,12 @@ class Staff:
         assert response.status_code in (200, 201), response.json()
         return response.json()
 
+    def asks(self, path, **body):
+        """The id of the request, having checked that the action waits for a second person."""
+        response = self.send(path, body)
+        assert response.status_code == 202, response.json()
+        return response.json()["approval"]
+
     def refused(self, path, **body):
         """The problem, having checked that the request left no entry behind."""
         before = Entry.objects.count()
@@ -70,6 +77,11 @@ class Staff:
         response = self.client.get(f"/api/v1{path}", query)
         assert response.status_code == 200, response.json()
         return response.json()
+
+
+def give_credit(card, limit, **details):
+    """Set a credit limit as a command on the server does, which needs no second person however large it is."""
+    save_patron(card=card, actor=None, credit_limit_minor=house.currency().parse(limit), **details)
 
 
 def explain_everything(auditor, day):

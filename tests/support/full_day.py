@@ -49,6 +49,7 @@ def play_a_full_day(clock):
     unpaid = next(debt["id"] for debt in boss.get("/debts", kind="commission")["debts"] if debt["patron"] is None)
     dealer.post(f"/debts/{unpaid}/settle", table="BAC-1", amount="10")
     boss.post(f"/debts/{unpaid}/write-off", reason="Will not be back")
+    boss.post(f"/approvals/{cage.asks('/patrons', patron='P1001', credit_limit='20000')}/approve")
 
     clock("14 23:00")
     one.close(tray=f"{int(one.tray().partition('.')[0]) - 25}")

@@ -8,7 +8,7 @@ from tables.api import urls
 from tables.kinds import EntryKind
 from tests.support.paths import DOCS
 
-PAGES = ("games.md", "commission.md", "custody.md", "corrections.md", "ratings.md")
+PAGES = ("games.md", "commission.md", "custody.md", "corrections.md", "ratings.md", "approvals.md")
 HOUSE_EVENTS = {"patron_changed", "day_signed_off"}
 
 

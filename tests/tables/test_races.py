@@ -8,6 +8,7 @@ from django.test import Client
 from tables.files.logs import storing
 from tables.models import Hand
 from tests.casino.ops.installation import PATIENCE_SECONDS
+from tests.support.cast import give_credit
 from tests.support.cast import BANKER_WINS, OPENING_CHIPS, PLAYER_WINS, TIE, findings, hand, hold
 from tests.tables.files.logs import Clerk, dealt
 
@@ -197,7 +198,7 @@ def test_one_entry_corrected_twice_at_once_has_one_replacement(game, boss):
 def test_corrections_that_reach_into_each_others_tables_neither_deadlock_nor_lose_a_payment(
     game, other_game, boss, cage
 ):
-    boss.post("/patrons", patron="P1", credit_limit="90000")
+    give_credit("P1", "90000")
     for table in (game, other_game):
         table.sit(1, "P1")
         boss.post(f"{table.path}/seats/1/marker", amount="5000")

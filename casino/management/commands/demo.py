@@ -67,6 +67,7 @@ class Command(PitbookCommand):
         floor = self._simulate()
         self._report(floor)
         accounts, home = demo.add_accounts(), f"PITBOOK_HOME={shlex.quote(str(settings.PITBOOK_HOME))}"
+        demo.ask_for_credit(floor)
         if listener is None:
             self._list(accounts)
             self.note(

@@ -23,6 +23,7 @@ from ledger.models import Entry, Record, Transfer, is_void
 from ledger.versions import filed_under
 from reports.models import Review, StoredReport
 from tables.corrections.entries import correctable
+from tables.approvals.requests import approvals_of
 from tables.kinds import VOIDS, AccountKind
 from tables.kinds import EntryKind as Kind
 from tables.models import (
@@ -330,6 +331,7 @@ def entry(request: PageRequest, id: int) -> HttpResponse:
         "names": account_names({account for t in transfers for account in (t.debit_id, t.credit_id)}),
         "hash": bytes(found.hash).hex(),
         "record_page": _record_page(found),
+        "approval": approvals_of([id]).get(id),
         "review": review_facts(id),
         "position": _position_of(found),
         "patron": _patron_of(found),

@@ -10,11 +10,13 @@ from django.db.models.functions import Coalesce
 
 from ledger.models import Entry, Record
 from reports.schema import ExceptionRow, as_amount
+from tables.approvals.requests import ApprovalKind, approvals_of
 from tables.custody.restating import entered_after_their_count, net_into
 from tables.kinds import VOIDS, AccountKind
 from tables.kinds import EntryKind as Kind
 from tables.models import (
     Amendment,
+    ApprovalDecision,
     Bet,
     BoxCount,
     BuyIn,
@@ -125,6 +127,23 @@ def _entered_after_counts(day: date) -> Iterator[ExceptionRow]:
         )
 
 
+def _limits_approved(day: date) -> Iterator[ExceptionRow]:
+    given = ApprovalDecision.objects.filter(entry__gaming_day=day, outcome=ApprovalDecision.Outcome.APPROVED)
+    of_limits = given.filter(request__kind__in=[ApprovalKind.CREDIT_LIMIT, ApprovalKind.APPROVAL_LIMIT])
+    for decision in of_limits.select_related("entry__actor", "request__entry__actor").defer("request__terms"):
+        asked = decision.request
+        yield ExceptionRow(
+            entry_id=decision.pk,
+            kind=f"{asked.kind}_raised",
+            at=decision.occurred_at.isoformat(),
+            table=None,
+            by=str(asked.entry.actor),
+            amount=None if asked.amount_minor is None else as_amount(asked.amount_minor),
+            approved_by=str(decision.entry.actor),
+            reason=f"{asked.entry.memo} {decision.entry.memo}".strip(),
+        )
+
+
 def exceptions_on(day: date) -> list[ExceptionRow]:
     recounts = BoxCount.objects.standing().filter(box__day=day, attempt__gt=1).values("pk")
     unusual = Q(kind__in=_ALWAYS) | (Q(kind=Kind.HAND) & ~Q(memo=""))
@@ -138,6 +157,7 @@ def exceptions_on(day: date) -> list[ExceptionRow]:
     voids = {row[-1]: row[0] for row in rows if row[-1]}
     cash_was, cash_now = _cash_in_corrected([row[0] for row in rows if row[1] == Kind.AMENDED])
     amounts, corrected_to = _amounts([row[0] for row in rows], voids) | cash_was, _corrected_to(voids) | cash_now
+    approved = approvals_of([row[0] for row in rows])
     listed = [
         ExceptionRow(
             entry_id=entry_id,
@@ -147,8 +167,9 @@ def exceptions_on(day: date) -> list[ExceptionRow]:
             by=actor,
             amount=as_amount(amounts[entry_id]) if entry_id in amounts else None,
             corrected_to=as_amount(corrected_to[entry_id]) if entry_id in corrected_to else None,
+            approved_by=str(approved[entry_id].entry.actor) if entry_id in approved else None,
             reason=reason,
         )
         for entry_id, kind, at, table, actor, reason, _ in rows
     ]
-    return sorted([*listed, *_entered_after_counts(day)], key=lambda row: (row.at, row.entry_id))
+    return sorted([*listed, *_entered_after_counts(day), *_limits_approved(day)], key=lambda row: (row.at, row.entry_id))

@@ -35,6 +35,9 @@ _RULES = {
         POST @/boxes/{number}/tracking, POST @/markers, POST @/ratings, POST ratings/{id}/change,
         POST ratings/{id}/pause, POST ratings/{id}/resume, POST ratings/{id}/close, POST ratings/{id}/move""",
     "pit_boss cage": "POST @/drop, POST @/opening-ious, POST slips/{id}/void, POST patrons, POST cage/opening-markers",
+    "cage pit_boss": "POST approvals/{id}/approve, POST approvals/{id}/decline",
+    "cage pit_boss auditor": "GET approvals",
+    "auditor cage dealer pit_boss": "GET approvals/{id}, POST approvals/{id}/withdraw",
     "cage": "POST slips/{id}/issue, POST cage/marker-payments",
     "pit_boss auditor": """
         GET entries, GET reports/hold, GET reports/nightly, GET reports/nightly/{day}, GET alerts,

@@ -41,6 +41,8 @@ def real_parts(floor):
     boss.post("/tables/BAC-2/ratings", patron="P1001", average_bet="100")
     kinds = {"entries": "", "hands": "hand", "buy-ins": "buy_in", "counts": "tray_counted"}
     kinds |= {"held-entries": "entry_held", "ratings": "rating_opened"}
+    floor.cage.asks("/patrons", patron="P1001", credit_limit="60000")
+    kinds |= {"approvals": "approval_asked"}
     ids = {name: [entry["id"] for entry in boss.get("/entries", kind=kind)["entries"]] for name, kind in kinds.items()}
     ids |= {"slips": [fill], "debts": [debt["id"] for debt in boss.get("/debts")["debts"]]}
     return ids | {"code": ["BAC-2", "BAC-1"], "seat": ["1", "2"], "number": [1], "card": ["P1001"], "day": [DAY]}

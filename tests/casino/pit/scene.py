@@ -41,6 +41,7 @@ class Scene:
         jobs.run_due_work()
         self._play_today()
         self._rate_today()
+        self._ask_for_approval()
 
     def _play_yesterday(self):
         for game in (self.closed, self.game):
@@ -76,6 +77,10 @@ class Scene:
         self.boss.post(f"/ratings/{self.rating}/change", average_bet="150", side_bet="10")
         self.boss.post("/tables/BJ/ratings", average_bet="25", patron=LONG)
 
+    def _ask_for_approval(self):
+        self.request = self.boss.asks("/patrons", patron=CARD, credit_limit="50000")
+        self.cage.asks("/patrons", patron=LONG, credit_limit="9000000")
+
     def addresses(self):
         """An address for each page of the pit, by its name."""
         issued, requested = Slip.objects.order_by("pk")
@@ -84,6 +89,7 @@ class Scene:
         ids = {
             "cage/slips/<id:id>/receive": issued.pk,
             "cage/slips": requested.pk,
+            "cage/approvals": self.request,
             "cage/markers": Marker.objects.get().pk,
             "cage/payments": MarkerPayment.objects.get().pk,
             "cage/counts": BoxCount.objects.get().pk,

@@ -8,6 +8,7 @@ from tables.credit.markers import repay_at_table
 from tables.models import Box, BuyIn, Marker, MarkerPayment, Patron, Table, TrayCount
 from tables.transaction import table_transaction
 from tests.casino.pit.reader import Reader
+from tests.support.cast import give_credit
 from tests.support.cast import BANKER_WINS, RatedTable, findings, hold
 
 TABLE = "/floor/tables/BAC-9"
@@ -16,7 +17,7 @@ TABLE = "/floor/tables/BAC-9"
 @pytest.fixture
 def rated(clock, boss, dealer, cage):
     clock("14 18:00")
-    boss.post("/patrons", patron="P1001", name="Mei Chan", credit_limit="50000")
+    give_credit("P1001", "50000", name="Mei Chan")
     return RatedTable("BAC-9", boss, dealer, cage, pit="Salon")
 
 

@@ -28,6 +28,9 @@ _PAGES_FOR = {
     "import new-table change-rules change-dealer open-table count-tray close-table request-fill "
     "request-credit issue-marker void-hand correct-hand void-entry correct-entry write-off adopt-calibration",
     "auditor pit_boss": "ratings rating held-entries held-entry spot-checks calibration",
+    "cage pit_boss": "approve decline",
+    "cage pit_boss auditor": "approvals",
+    "cage pit_boss auditor dealer": "approval withdraw",
     "cage": "issue-slip",
     "auditor": "review sign-off",
 }

@@ -12,6 +12,7 @@ from tables.models import BuyIn
 from tests.model.driver import NotNow, Refused, as_chips, money
 from tests.model.floor import day_of
 from tests.model.rated.floor import LEEWAY, LONGEST_RATING, Rating, Record, Table
+from tests.support.cast import give_credit
 from tests.support.cast import BANKER_WINS, PLAYER_WINS, Staff, hand
 
 PATRONS = ("P1", "P2", "P3")
@@ -51,7 +52,7 @@ class Driver:
             self.boss.post("/tables", code=table.code, game=table.game, pit=table.pit, **rules)
             open_table(self, table)
         for patron in (*PATRONS, OLD_DEBTOR):
-            self.cage.post("/patrons", patron=patron, credit_limit="900000")
+            give_credit(patron, "900000")
         self.cage.post("/cage/opening-markers", patron=OLD_DEBTOR, amount="500000")
 
     def wait(self, how_long):

@@ -3,6 +3,7 @@
 import pytest
 
 from reports.nightly.jobs import run_due_work
+from tests.support.cast import give_credit
 from tests.support.cast import BANKER_WINS, Game, as_chips, explain_everything, findings
 from tests.tables.corrections.helpers import correct, figures, journal, last_entry, refusal, void, warned
 
@@ -174,7 +175,7 @@ def test_the_cage_does_not_issue_to_a_table_that_has_closed(table, boss, cage):
 
 
 def test_neither_a_marker_nor_a_credit_can_be_more_than_the_tray(table, boss, cage):
-    boss.post("/patrons", patron="P1", credit_limit="100000")
+    give_credit("P1", "100000")
     table.sit(1, "P1")
     assert boss.refused("/tables/BAC-1/seats/1/marker", amount="50000")["code"] == "tray_too_low"
     assert boss.refused("/tables/BAC-1/credits", chips=as_chips("20000.01"))["code"] == "tray_too_low"

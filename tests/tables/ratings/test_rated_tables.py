@@ -4,6 +4,7 @@ import pytest
 
 from ledger.models import Entry
 from tables.models import BuyIn
+from tests.support.cast import give_credit
 from tests.support.cast import BANKER_WINS, Game, RatedTable, at, hold, journal
 from tests.tables.ratings.helpers import DAY, codes, figures
 
@@ -139,7 +140,7 @@ def test_recorded_hands_replace_the_pace_and_carry_no_bets(table, clock):
 
 
 def test_a_marker_and_unpaid_commission_need_no_seat(table, boss):
-    boss.post("/patrons", patron="P1", credit_limit="90000")
+    give_credit("P1", "90000")
     boss.post(f"{table.path}/markers", patron="P1", amount="50000")
     marker = Entry.objects.latest("pk")
     debt = table.do("unpaid-commission", patron="P1", amount="75")
