@@ -157,7 +157,14 @@ class Routes:
         return lambda handler: self._add(route, "GET", Operation(handler, may, takes, answers, 200))
 
     def post(
-        self, route: str, *, may: May, answers: SerializerClass, takes: SerializerClass = EmptyBody, status: int = 200, may_wait: bool = False
+        self,
+        route: str,
+        *,
+        may: May,
+        answers: SerializerClass,
+        takes: SerializerClass = EmptyBody,
+        status: int = 200,
+        may_wait: bool = False,
     ) -> Callable[[Callable[..., Done | Waiting]], Operation]:
         return lambda handler: self._add(route, "POST", Operation(handler, may, takes, answers, status, may_wait))
 
@@ -181,7 +188,9 @@ class Routes:
 
         summary, _, description = (inspect.getdoc(operation.handler) or "").partition("\n\n")
         roles = ", ".join(str(role.label) for role in operation.may.roles)
-        answer: dict[Any, Any] = {operation.status: operation.answers} | ({202: WaitingForApproval} if operation.may_wait else {})
+        answer: dict[Any, Any] = {operation.status: operation.answers} | (
+            {202: WaitingForApproval} if operation.may_wait else {}
+        )
         return extend_schema(
             operation_id=operation.handler.__name__,
             tags=[self._tag],

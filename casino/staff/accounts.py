@@ -164,7 +164,9 @@ def accounts_set_up_by(user: User, *, since: datetime) -> set[int]:
     Whatever could give someone the use of an account must seal or name that account in its entry.
     """
     # An entry dated after today was made under a wrong clock, and must not count until that date comes.
-    lately = Seal.objects.filter(subject=User._meta.label_lower, entry__recorded_at__range=(since, Days().today().ends_at))
+    lately = Seal.objects.filter(
+        subject=User._meta.label_lower, entry__recorded_at__range=(since, Days().today().ends_at)
+    )
     links = set(lately.exclude(entry__kind="staff_disabled").values_list("entry__actor", "subject_id"))
     found = {user.pk}
     while more := {account for by, account in links if by in found} - found:

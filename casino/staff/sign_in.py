@@ -142,7 +142,9 @@ def forget_authenticator(*, user: User, actor: User | None = None) -> None:
 @transaction.atomic
 def unlock(*, user: User, actor: User | None = None) -> None:
     if reset(username=user.key):
-        log_house_event("staff_unlocked", user.username, actor_id=actor.pk if actor else None, seals=[seal_naming(user)])
+        log_house_event(
+            "staff_unlocked", user.username, actor_id=actor.pk if actor else None, seals=[seal_naming(user)]
+        )
 
 
 def _hash(session_key: str) -> str:

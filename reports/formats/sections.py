@@ -25,8 +25,17 @@ from reports.formats.wording import (
 )
 from reports.hold.rated_visits import RatedVisit
 from reports.hold.scope import By
-from reports.schema import ExceptionRow
-from reports.schema import CashRow, ChangedFigure, Figures, HoldReport, Month, NightlyReport, as_amount, figure
+from reports.schema import (
+    CashRow,
+    ChangedFigure,
+    ExceptionRow,
+    Figures,
+    HoldReport,
+    Month,
+    NightlyReport,
+    as_amount,
+    figure,
+)
 from tables.models import MarkerPayment
 from tables.ratings.play import RatedPlay
 

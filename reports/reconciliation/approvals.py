@@ -68,7 +68,12 @@ def _check_approval_limit(day: date | None, limits: _ApprovalLimits) -> Iterator
     for seal in limits.seals:
         was, now = limits.before(seal.entry_id), seal.values[_SETTING]
         is_raised = was is not None and (now is None or now > was)
-        if is_raised and seal.entry.actor_id and day in (None, seal.entry.gaming_day) and not approvals_of([seal.entry_id]):
+        if (
+            is_raised
+            and seal.entry.actor_id
+            and day in (None, seal.entry.gaming_day)
+            and not approvals_of([seal.entry_id])
+        ):
             text = "Entry {entry_id} raised or removed the approval limit, and nobody approved it."
             yield fault("approval_missing", text, seal.entry_id)
 

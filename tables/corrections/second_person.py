@@ -20,7 +20,6 @@ from tables.kinds import AccountKind
 from tables.models import ApprovalRequest, Patron
 from tables.patrons.cards import find_patron, mention
 
-
 # The details of a debt's entry that JSON has no type for.
 _TYPES = {"occurred_at": datetime, "since": date}
 

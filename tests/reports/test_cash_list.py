@@ -5,8 +5,7 @@ import pytest
 from casino.core.models import House
 from reports.formats import sections
 from reports.schema import NightlyReport
-from tests.support.cast import give_credit
-from tests.support.cast import BANKER_WINS, PLAYER_WINS
+from tests.support.cast import BANKER_WINS, PLAYER_WINS, give_credit
 from tests.support.tampering import tamper
 
 

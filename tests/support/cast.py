@@ -81,7 +81,7 @@ class Staff:
 
 def give_credit(card, limit, **details):
     """Set a credit limit as a command on the server does, which needs no second person however large it is."""
-    save_patron(card=card, actor=None, credit_limit_minor=house.currency().parse(limit), **details)
+    save_patron(card=card, actor=None, credit_limit_minor=house.currency().parse(limit, allow_zero=True), **details)
 
 
 def explain_everything(auditor, day):

@@ -8,8 +8,7 @@ from django.test import Client
 from tables.files.logs import storing
 from tables.models import Hand
 from tests.casino.ops.installation import PATIENCE_SECONDS
-from tests.support.cast import give_credit
-from tests.support.cast import BANKER_WINS, OPENING_CHIPS, PLAYER_WINS, TIE, findings, hand, hold
+from tests.support.cast import BANKER_WINS, OPENING_CHIPS, PLAYER_WINS, TIE, findings, give_credit, hand, hold
 from tests.tables.files.logs import Clerk, dealt
 
 pytestmark = pytest.mark.django_db(transaction=True)

@@ -143,7 +143,13 @@ class HouseForm(EditForm, _CodesForm):  # type: ignore[misc]
 
     class Meta:
         model = House
-        fields = ["name", "over_short_tolerance_minor", "approval_above_minor", *CASH_THRESHOLDS, "hold_variation_points"]
+        fields = [
+            "name",
+            "over_short_tolerance_minor",
+            "approval_above_minor",
+            *CASH_THRESHOLDS,
+            "hold_variation_points",
+        ]
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)

@@ -31,7 +31,9 @@ class PatronForm(Action):
     name = ParsedField(clean_name, label=_("Name"), required=False)
 
     def save(self, card: str, name: str | None, credit_limit_minor: int | None) -> str:
-        patron, self.approval = save_patron(actor=self.user, card=card, name=name or "", credit_limit_minor=credit_limit_minor)
+        patron, self.approval = save_patron(
+            actor=self.user, card=card, name=name or "", credit_limit_minor=credit_limit_minor
+        )
         self.back = reverse("patron", args=[patron.pk])
         facts = {"card": patron, "limit": money(patron.credit_limit_minor)}
         saved = _("%(card)s has a credit limit of %(limit)s.") % facts

@@ -22,11 +22,12 @@ from casino.staff.roles import May
 from ledger.models import Entry, Record, Transfer, is_void
 from ledger.versions import filed_under
 from reports.models import Review, StoredReport
-from tables.corrections.entries import correctable
 from tables.approvals.requests import approvals_of
+from tables.corrections.entries import correctable
 from tables.kinds import VOIDS, AccountKind
 from tables.kinds import EntryKind as Kind
 from tables.models import (
+    ApprovalDecision,
     BuyIn,
     CommissionPayment,
     DealerChange,
@@ -70,6 +71,7 @@ _RECORD_PAGES: dict[str, str] = {
     Kind.MARKER_ISSUED: "marker",
     Kind.MARKER_REPAID: "receipt",
     Kind.ENTRY_HELD: "held-entry",
+    Kind.APPROVAL_ASKED: "approval",
     Kind.RATING_OPENED: "rating",
     "alert_raised": "alert",
 }
@@ -83,6 +85,7 @@ _PARENT_PAGES: list[tuple[type[Record], str, str]] = [
     (DebtSettlement, "account", "debt"),
     (WriteOff, "account", "debt"),
     (HeldDecision, "held", "held-entry"),
+    (ApprovalDecision, "request", "approval"),
     (BuyIn, "rating", "rating"),
     (Review, "day", "night"),
 ]

@@ -20,8 +20,8 @@ from casino.core.house import currency, house
 from casino.pit import lists, tags
 from casino.pit.access import PageRequest, page
 from casino.pit.lists import Column, Listing, buttons, joined, tag, void_tag
-from casino.pit.views.audit_trail import correction_context, void_of
 from casino.pit.needs_attention import approval_items, folded
+from casino.pit.views.audit_trail import correction_context, void_of
 from casino.staff.roles import May
 from ledger.models import Entry, is_void
 from tables.custody import boxes, signatures, slips

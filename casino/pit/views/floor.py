@@ -85,7 +85,11 @@ def _totals(tables: list[TableOverview]) -> dict[str, Any]:
 @page(May.SEE_BOOKS)
 def floor(request: PageRequest) -> HttpResponse:
     tables = table_overviews(request.today.day)
-    items = [*approval_items(request.user), *attention_items(request.today, tables), *approval_limit_items(request.user)]
+    items = [
+        *approval_items(request.user),
+        *attention_items(request.today, tables),
+        *approval_limit_items(request.user),
+    ]
     items.sort(key=lambda item: not item.urgent)
     pits = sorted({overview.table.pit for overview in tables} - {""}, key=natural_order)
     if pit := request.GET.get("pit") if request.GET.get("pit") in pits else None:
@@ -159,6 +163,4 @@ def table(request: PageRequest, code: str) -> HttpResponse:
         "slips": _latest(Slip.objects.filter(table=found)),
         "here": urlencode({"table": found.code}),
     }
-    return render(
-        request, "pit/table.html", context | folded(attention_items(request.today, [overview], found))
-    )
+    return render(request, "pit/table.html", context | folded(attention_items(request.today, [overview], found)))

@@ -172,4 +172,6 @@ def exceptions_on(day: date) -> list[ExceptionRow]:
         )
         for entry_id, kind, at, table, actor, reason, _ in rows
     ]
-    return sorted([*listed, *_entered_after_counts(day), *_limits_approved(day)], key=lambda row: (row.at, row.entry_id))
+    return sorted(
+        [*listed, *_entered_after_counts(day), *_limits_approved(day)], key=lambda row: (row.at, row.entry_id)
+    )

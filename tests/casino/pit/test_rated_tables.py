@@ -8,8 +8,7 @@ from tables.credit.markers import repay_at_table
 from tables.models import Box, BuyIn, Marker, MarkerPayment, Patron, Table, TrayCount
 from tables.transaction import table_transaction
 from tests.casino.pit.reader import Reader
-from tests.support.cast import give_credit
-from tests.support.cast import BANKER_WINS, RatedTable, findings, hold
+from tests.support.cast import BANKER_WINS, RatedTable, findings, give_credit, hold
 
 TABLE = "/floor/tables/BAC-9"
 

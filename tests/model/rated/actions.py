@@ -12,8 +12,7 @@ from tables.models import BuyIn
 from tests.model.driver import NotNow, Refused, as_chips, money
 from tests.model.floor import day_of
 from tests.model.rated.floor import LEEWAY, LONGEST_RATING, Rating, Record, Table
-from tests.support.cast import give_credit
-from tests.support.cast import BANKER_WINS, PLAYER_WINS, Staff, hand
+from tests.support.cast import BANKER_WINS, PLAYER_WINS, Staff, give_credit, hand
 
 PATRONS = ("P1", "P2", "P3")
 OLD_DEBTOR = "P4"

@@ -3,8 +3,7 @@
 import pytest
 
 from reports.nightly.jobs import run_due_work
-from tests.support.cast import give_credit
-from tests.support.cast import BANKER_WINS, Game, as_chips, explain_everything, findings
+from tests.support.cast import BANKER_WINS, Game, as_chips, explain_everything, findings, give_credit
 from tests.tables.corrections.helpers import correct, figures, journal, last_entry, refusal, void, warned
 
 pytestmark = pytest.mark.usefixtures("clock", "books_reconcile")

@@ -4,8 +4,7 @@ import pytest
 
 from ledger.models import Entry
 from tables.models import BuyIn
-from tests.support.cast import give_credit
-from tests.support.cast import BANKER_WINS, Game, RatedTable, at, hold, journal
+from tests.support.cast import BANKER_WINS, Game, RatedTable, at, give_credit, hold, journal
 from tests.tables.ratings.helpers import DAY, codes, figures
 
 
