@@ -46,7 +46,9 @@ def test_a_role_opens_its_own_pages_and_no_others(scene, role):
     reader, entries = Reader(scene.staff.get(role)), Entry.objects.count()
     for name, url in scene.addresses().items():
         if role in ALLOWED[name]:
-            assert reader.open(url).status == 200, name
+            # A dealer who manages staff can ask to raise the approval limit, and sees no request but their own.
+            is_anothers = role == "dealer" and name in ("approval", "withdraw")
+            assert reader.open(url).status == (404 if is_anothers else 200), name
             continue
         for response in (reader.client.get(url), reader.client.post(url, {"promised": "", "key": name})):
             if role == "stranger":
