@@ -271,7 +271,7 @@ class HouseAdmin(ManagedAdmin):
     def save_model(self, request: Any, obj: House, form: Any, change: bool) -> None:
         if waiting := form.apply(actor=request.user):
             url = reverse("approval", args=[waiting.pk])
-            messages.warning(request, format_html('{} <a href="{}">{}</a>', waits_in_words(waiting), url, _("Request")))
+            messages.warning(request, format_html('{} <a href="{}">{}</a>', waits_in_words(waiting), url, _("View")))
 
 
 def _parse_shifts(text: str) -> list[tuple[str, time]]:

@@ -83,7 +83,7 @@ def approval_items(user: User) -> list[Item]:
             text = _("Your request waits for a second person: %(what)s")
         else:
             text = _("%(who)s asks for approval: %(what)s")
-        button = _("Decide") if is_theirs_to_decide else _("Request")
+        button = _("Decide") if is_theirs_to_decide else _("View")
         items.append(Item(is_theirs_to_decide, None, text % facts, button, reverse("approval", args=[request.pk])))
     return sorted(items, key=lambda item: not item.urgent)
 

@@ -103,8 +103,8 @@ def ask_for(journal: Journal, actor: User | None, raises: list[Raise]) -> Approv
         highest = money(max(each.limit_minor for each in raises))
         summary = f"Set {len(raises):,} credit limits, which come to {money(total_minor)}. The highest is {highest}."
     else:
-        whose, was = mention(first.patron_id), money(first.was_minor)
-        summary = f"Set the credit limit of {whose} to {money(total_minor)}. It has been {was}."
+        what, was, now = f"the credit limit of {mention(first.patron_id)}", money(first.was_minor), money(total_minor)
+        summary = f"Set {what} again at {now}." if was == now else f"Change {what} from {was} to {now}."
     summary += f" That frees {money(freed_minor)} written off, to be lent again." if freed_minor else ""
     patron_id = None if len(raises) > 1 else first.patron_id
     draft = Draft(ApprovalKind.CREDIT_LIMIT, {"limits": sorted(raises)}, summary, total_minor, patron_id)

@@ -8,7 +8,7 @@ from django.test import Client
 from tables.files.logs import storing
 from tables.models import Hand
 from tests.casino.ops.installation import PATIENCE_SECONDS
-from tests.support.cast import BANKER_WINS, OPENING_CHIPS, PLAYER_WINS, TIE, findings, give_credit, hand, hold
+from tests.support.cast import BANKER_WINS, OPENING_CHIPS, PLAYER_WINS, TIE, Staff, findings, give_credit, hand, hold
 from tests.tables.files.logs import Clerk, dealt
 
 pytestmark = pytest.mark.django_db(transaction=True)
@@ -216,3 +216,20 @@ def test_corrections_that_reach_into_each_others_tables_neither_deadlock_nor_los
     assert statuses(responses) == [200, 200, 200, 200, 201]
     assert [(debt["marker"], debt["amount"]) for debt in boss.get("/debts", kind="marker")["debts"]] == [(2, "1800.00")]
     assert findings(level="fault") == []
+
+
+def test_two_approvers_at_once_write_a_debt_off_once(boss, cage):
+    debt = cage.post("/cage/opening-markers", patron="P1", amount="50000")["id"]
+    request = boss.asks(f"/debts/{debt}/write-off", amount="20000", reason="Gone")
+    approvers = cage, Staff("other boss", "pit_boss")
+
+    assert statuses(at_once(*(sending(each, f"/approvals/{request}/approve") for each in approvers))) == [200, 409]
+    assert boss.get("/patrons/P1")["markers_owed"] == "30000.00"
+
+
+def test_two_write_offs_at_once_cannot_both_fit_into_a_days_sum(game, other_game, boss):
+    debts = [boss.post(f"{each.path}/opening-ious", patron="P1", amount="6000")["id"] for each in (game, other_game)]
+
+    responses = at_once(*(sending(boss, f"/debts/{debt}/write-off", {"reason": "Gone"}) for debt in debts))
+
+    assert (statuses(responses), findings(level="fault")) == ([200, 202], [])

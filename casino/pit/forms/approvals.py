@@ -42,7 +42,7 @@ class DecideRequest(Action):
     shows_ledger = False
     trial: ClassVar[dict[str, Any] | None] = {"reason": ""}
 
-    reason = ReasonField(required=False)
+    reason = ReasonField(label=_("Note"), required=False, help_text=_("Optional. It stays on record."))
 
     def prepare(self, **route: Any) -> None:
         self.asked = find_request(route["id"], self.user)

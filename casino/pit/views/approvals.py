@@ -46,7 +46,7 @@ class ApprovalFilters(lists.Filters):
 
 
 class ApprovalListing(Listing):
-    entry__occurred_at = Column(_("Asked"), tags.moment, opens="approval")
+    entry__occurred_at = Column(_("Asked"), lambda at: tags.whole_days(tags.moment(at)), opens="approval")
     entry__actor = Column(_("By"), tags.name)
     entry__memo = Column(_("What"), tags.name)
     amount_minor = lists.money_column(_("Amount"))

@@ -19,6 +19,7 @@ from casino.pit.views.debts import DebtListing
 from casino.pit.views.ratings import RatingListing, latest_ratings, rated_play_of
 from casino.staff.roles import May
 from reports.hold.ratings import Visit, rate_patron
+from tables.approvals.requests import visible_to
 from tables.credit import debts, markers
 from tables.models import Patron, WriteOff
 from tables.ratings.play import open_ratings
@@ -101,6 +102,7 @@ def patron(request: PageRequest, id: int) -> HttpResponse:
         ),
         "markers_owed": markers.owed_minor(found),
         "credit_left": markers.credit_left_minor(found),
+        "requests_waiting": visible_to(request.user).filter(decision=None, patron__in=found.card_ids()),
         "limit_used_by_write_offs": markers.written_off_against_limit_minor(found),
         "written_off": sum(debt.written_off_minor for debt in theirs),
         "can_repay": any(debt.marker and (debt.amount_minor > 0 or debt.written_off_minor) for debt in theirs),

@@ -37,6 +37,8 @@ def test_the_demo_reports_then_plays_on_far_from_the_real_installation(embedded)
         return json.loads(get(port, f"/api/v1/tables/{code}", Authorization=f"Bearer {tokens['boss']}")[1])
 
     assert json.loads(get(port, "/api/v1/ratings?open=true", Authorization=f"Bearer {tokens['boss']}")[1])["ratings"]
+    asked = json.loads(get(port, "/api/v1/approvals", Authorization=f"Bearer {tokens['boss']}")[1])["approvals"]
+    assert [request["state"] for request in asked] == ["waiting", "approved"]
     shoe = table("SIM-2")["shoe"]
     demo.until(lambda: table("SIM-2")["shoe"] != shoe)
     assert table(demo.until_it_says(r"(\S+) is open and unattended")[1])["seats"] == []

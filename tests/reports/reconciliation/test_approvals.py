@@ -74,7 +74,7 @@ def test_the_nightly_report_names_who_approved(table, boss, cage, auditor, clock
             "20000.00",
             "cage",
             "boss",
-            "Set the credit limit of Bo to 20,000.00. It has been 0.00.",
+            "Change the credit limit of Bo from 0.00 to 20,000.00.",
         ),
         ("written_off", "50.00", "boss", None, "Small"),
     ]

@@ -30,7 +30,7 @@ def test_a_large_limit_waits_for_a_second_person_and_the_name_does_not(boss, cag
         "boss",
         "Mei",
     )
-    assert waiting["summary"] == "Set the credit limit of Mei to 10,000.01. It has been 10,000.00."
+    assert waiting["summary"] == "Change the credit limit of Mei from 10,000.00 to 10,000.01."
 
     decision = approve(cage, request)["decision"]
     assert account(boss)["credit_limit"] == "10000.01"
