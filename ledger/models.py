@@ -14,7 +14,7 @@ from casino.core.db.guards import Guarded
 class Book(Guarded):
     """One hash chain of entries. Whoever writes to it first locks this row."""
 
-    changeable = ("last_sequence", "head")
+    changeable = ("name", "last_sequence", "head")
 
     name = models.CharField(max_length=160, unique=True)
     last_sequence = models.BigIntegerField(default=0)

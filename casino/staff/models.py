@@ -20,7 +20,7 @@ class UserManager(BaseUserManager["User"]):
 class User(AbstractBaseUser, Sealed):
     """A member of staff. Accounts are disabled, never deleted, since the ledger names them."""
 
-    sealed_fields = ("username", "key", "role", "is_active", "is_admin", "device_table")
+    sealed_fields = ("username", "key", "role", "is_active", "is_admin", "device_table", "withdrawn")
 
     username = models.CharField(_("name"), max_length=64, unique=True)
     key = models.TextField(unique=True, editable=False)
@@ -30,6 +30,8 @@ class User(AbstractBaseUser, Sealed):
     is_admin = models.BooleanField(_("manages staff"), default=False)
     # For a device, the code of the one table whose play it sends.
     device_table = models.CharField(_("device's table"), max_length=64, default="", blank=True)
+    # The import that created it was undone. It has given up its name, and only the audit trail shows it.
+    withdrawn = models.BooleanField(default=False, db_default=False, editable=False)
     created_at = models.DateTimeField(default=timezone.now, editable=False)
     # Raising it ends every sign-in made so far.
     sign_in_version = models.PositiveIntegerField(default=0, editable=False)

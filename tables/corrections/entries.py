@@ -72,6 +72,9 @@ FINAL: dict[str, str] = {
     Kind.VOID_TAKEN_BACK: _FOLLOWS,
     Kind.AMENDED: _FOLLOWS,
     Kind.RESTATED: _FOLLOWS,
+    **dict.fromkeys((Kind.IMPORT_BEGUN, Kind.IMPORT_PART, Kind.IMPORT_FINISHED), "Undo the import."),
+    **dict.fromkeys((Kind.IMPORT_UNDOING, Kind.IMPORT_PART_UNDONE, Kind.IMPORT_UNDONE), "Import the file again."),
+    Kind.HAND_RENUMBERED: "It made room for a hand that a longer log added; undo that import.",
 }
 # At a table these need it open, so one with no box came from a log.
 _FROM_A_LOG_IF_NO_BOX = (

@@ -4,6 +4,7 @@ from tables.models.corrections import Amendment, time_of
 from tables.models.custody import RATED_TRACKING, Box, BoxCount, BuyIn, BuyInVoid, Signature, TrayCount, buyer
 from tables.models.debts import DebtSettlement, Marker, MarkerPayment, OpeningIou, WriteOff
 from tables.models.held import HeldDecision, HeldEntry
+from tables.models.imports import Import, ImportPart, ImportStep, made_in, undone_imports, undone_parts
 from tables.models.patrons import Departure, Occupancy, Patron, Position, main_cards, person_of
 from tables.models.people import Exclusion, Lookalike, Merge, PitCall
 from tables.models.play import Bet, BetRow, Discard, Hand, HandInProgress, HandVoid, Shoe, ShoeEnd
@@ -37,6 +38,9 @@ __all__ = [
     "HandVoid",
     "HeldDecision",
     "HeldEntry",
+    "Import",
+    "ImportPart",
+    "ImportStep",
     "Lookalike",
     "Marker",
     "MarkerPayment",
@@ -57,7 +61,10 @@ __all__ = [
     "TrayCount",
     "WriteOff",
     "buyer",
+    "made_in",
     "main_cards",
     "person_of",
     "time_of",
+    "undone_imports",
+    "undone_parts",
 ]

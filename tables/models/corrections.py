@@ -62,7 +62,7 @@ def time_of(through: str = "") -> Coalesce:
 class Amendment(Record):
     """A change to fields of the record that its entry `corrects`. That record's digest is checked against `was`."""
 
-    entry_kinds = (EntryKind.AMENDED, EntryKind.RATING_CHANGED)
+    entry_kinds = (EntryKind.AMENDED, EntryKind.RATING_CHANGED, EntryKind.HAND_RENUMBERED)
     sealed = ("was", "now")
 
     # Each maps the names of the changed fields to their values.

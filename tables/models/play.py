@@ -36,14 +36,8 @@ class Shoe(Amended):
     first_holder = models.CharField(max_length=16, null=True)
 
     class Meta:
-        constraints = [
-            models.UniqueConstraint(fields=["table", "number"], name="one_shoe_per_number"),
-            models.UniqueConstraint(
-                fields=["table", "first_day", "label"],
-                condition=models.Q(imported=True),
-                name="one_logged_shoe",
-            ),
-        ]
+        constraints = [models.UniqueConstraint(fields=["table", "number"], name="one_shoe_per_number")]
+        indexes = [models.Index(fields=["table", "first_day"], name="shoe_by_day")]
 
 
 class ShoeEnd(Revised):
@@ -81,6 +75,8 @@ class Hand(Record):
 
     entry_kinds = (EntryKind.HAND,)
     sealed = ("shoe_id", "number", "revision", "player_cards", "banker_cards", "winner", "late", "counted_by_id")
+    # By an `Amendment`, when a log with no hand numbers turns out to have had another hand before this one.
+    changeable = ("number",)
 
     shoe = models.ForeignKey(Shoe, models.PROTECT, db_index=False, related_name="hands")
     number = models.BigIntegerField()

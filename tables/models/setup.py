@@ -21,8 +21,8 @@ class Table(Guarded, Sealed):
         MIDI = "midi", _("midi")
         FULL = "full", _("full")
 
-    changeable = ("rules", "box", "shoe", "dealer", "shoe_holder", "pit", "rated")
-    sealed_fields = ("code", "key", "kind", "seats", "simulated", "game", "pit")
+    changeable = ("rules", "box", "shoe", "dealer", "shoe_holder", "pit", "rated", "code", "key", "withdrawn")
+    sealed_fields = ("code", "key", "kind", "seats", "simulated", "game", "pit", "withdrawn")
 
     book = models.OneToOneField(Book, models.PROTECT, primary_key=True, related_name="table")
     code = models.CharField(max_length=32, unique=True)
@@ -34,6 +34,8 @@ class Table(Guarded, Sealed):
     # The seats' labels, in the order in which they sit round the table.
     seats = models.JSONField()
     simulated = models.BooleanField(default=False)
+    # The import that created it was undone. It has given up its code, and only the audit trail shows it.
+    withdrawn = models.BooleanField(default=False, db_default=False)
 
     # The rules that the next shoe will start with.
     rules = models.ForeignKey("Rules", models.PROTECT, db_index=False, related_name="+")
