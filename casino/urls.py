@@ -7,6 +7,7 @@ from casino.ops import health_checks, metrics, views
 from casino.pit.views.console_worker import console_worker
 from reports import api as reports_api
 from reports.calibration import api as calibration_api
+from reports.months import api as months_api
 
 api: list[URLPattern | URLResolver] = [
     path("schema", api_views.schema, name="schema"),
@@ -15,6 +16,7 @@ api: list[URLPattern | URLResolver] = [
     path("", include("tables.api.urls")),
     *reports_api.routes.urls,
     *calibration_api.routes.urls,
+    *months_api.routes.urls,
 ]
 
 urlpatterns = [

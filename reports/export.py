@@ -23,7 +23,10 @@ from reports import formats
 from reports.formats.delimited import inert
 from reports.hold.report import read_hold_report
 from reports.hold.scope import By, Scope
-from reports.models import StoredReport
+from reports.models import ClosedMonth, StoredReport
+from reports.months import files as month_files
+from reports.months.closed import Month
+from reports.months.report import read_month
 from reports.nightly import files
 from reports.reconciliation.records import record_models
 from tables.models import Bet, BuyIn, Patron, Position, Rating, Table
@@ -89,7 +92,7 @@ def _sheets(scope: Scope) -> Iterator[tuple[str, QuerySet[Any], Columns]]:
     yield "bets", Bet.objects.filter(scope.entries("hand__entry__")), bet
 
     for model in dict.fromkeys(record_models().values()):
-        if model is not StoredReport:
+        if model not in (StoredReport, ClosedMonth):
             name = str(model._meta.verbose_name_plural).replace(" ", "_")
             void = Subquery(Entry.objects.filter(reverses=OuterRef("pk")).values("pk"))
             records: QuerySet[Any] = model.objects.filter(scope.entries("entry__")).annotate(voided_by=void)
@@ -169,6 +172,11 @@ def export(scope: Scope, path: Path) -> dict[str, int]:
             for form in ("json", "text"):
                 file = files.file_of(report, form)
                 archive.writestr(f"nightly/{file.name}", file.content)
+        closes = ClosedMonth.objects.filter(last_day__range=(scope.first, Month.of(scope.last).last))
+        for last_day in closes.order_by("pk").values_list("last_day", flat=True) if scope.table_ids is None else ():
+            month = read_month(Month.of(last_day))
+            for file in (month_files.file_of(month, form) for form in ("json", "text")):
+                archive.writestr(f"months/{file.name}", file.content)
         about = {
             "Casino": house().name,
             "Gaming days": f"{scope.first} to {scope.last}" + (f", at {hold.table}" if hold.table else ""),

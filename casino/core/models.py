@@ -19,6 +19,8 @@ class House(Guarded, Sealed):
         "report_recipients",
         "patron_data_recipients",
         "gl_accounts",
+        "tax_lines",
+        "tax_tiers",
         "chip_denominations_minor",
         "two_step_roles",
         "scanner_codes",
@@ -46,6 +48,9 @@ class House(Guarded, Sealed):
     patron_data_recipients = models.JSONField(default=list, blank=True)
     # The general ledger's own code for a kind of account.
     gl_accounts = models.JSONField(default=dict, blank=True)
+    # The names of the tax worksheet's lines that are switched on, and the rate as a list of `tax.Tier`.
+    tax_lines = models.JSONField(default=list, blank=True)
+    tax_tiers = models.JSONField(default=list, blank=True)
     # Largest first. While it is empty, the currency's usual denominations are offered.
     chip_denominations_minor = models.JSONField(default=list, blank=True)
     # The roles that must sign in with an authenticator.

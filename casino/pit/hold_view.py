@@ -116,6 +116,8 @@ def laid_out(*tables: sections.Section) -> list[dict[str, Any]]:
         rows = [
             {
                 "entry_id": section.entry_ids[index] if section.entry_ids else None,
+                # The caller may give any column an address.
+                "links": {},
                 "cells": [
                     (heading, written(value) if is_number else shown(value), is_number)
                     for heading, value, is_number in zip(section.headings, row, numeric, strict=True)

@@ -121,6 +121,7 @@ ENTRIES = {
     "calibration_adopted": _("Calibration adopted"),
     "item_reviewed": _("Finding reviewed"),
     "day_signed_off": _("Day signed off"),
+    "month_closed": _("Month closed"),
 }
 
 WAGERS = {name: wager.title for name, wager in (MAIN_BETS | SIDE_BETS).items()} | {

@@ -8,6 +8,7 @@ from casino.pit.forms import ratings as rating_forms
 from casino.pit.forms.approvals import ApproveRequest, DeclineRequest, WithdrawRequest
 from casino.pit.forms.calibration import AdoptCalibration
 from casino.pit.forms.held import BookHeld, DismissHeld
+from casino.pit.forms.months import CloseMonth
 from casino.pit.forms.patrons import AddPatron, ChangePatron
 from casino.pit.forms.reports import RequestRevision, ReviewItems, SignOffDay
 from casino.pit.views import (
@@ -22,6 +23,7 @@ from casino.pit.views import (
     held,
     ledger,
     markers,
+    months,
     nightly,
     patrons,
     ratings,
@@ -77,6 +79,8 @@ _PAGES = {
     "reports/tables/<str:code>/<str:day>": (reports.table_day, "table-day"),
     "reports/nightly": (nightly.nights, "nights"),
     "reports/nightly/<str:day>": (nightly.night, "night"),
+    "reports/months": (months.months, "months"),
+    "reports/months/<str:month>": (months.month, "month"),
     "reports/alerts": (nightly.alerts, "alerts"),
     "reports/alerts/<id:id>": (nightly.alert, "alert"),
     "reports/spot-checks": (estimates.spot_check_list, "spot-checks"),
@@ -137,6 +141,7 @@ _ACTIONS = {
     "reports/nightly/<str:day>/review": (ReviewItems, "review"),
     "reports/nightly/<str:day>/revise/<id:revision>": (RequestRevision, "revise"),
     "reports/nightly/<str:day>/sign-off/<id:revision>": (SignOffDay, "sign-off"),
+    "reports/months/<str:month>/close": (CloseMonth, "close-month"),
 }
 
 urlpatterns = [

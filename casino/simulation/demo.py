@@ -15,6 +15,7 @@ from django.utils import timezone
 
 from casino.core.days import Days
 from casino.core.errors import DomainError
+from casino.core.tax import parse_tax_rate
 from casino.simulation.custody import as_chips
 from casino.simulation.floor import SimulatedFloor, SimulatedTable, next_table_number
 from casino.simulation.plans import Recording, SimulatedStaff, acting, hire, plan_for, shift_number, unit_minor
@@ -34,6 +35,8 @@ NAME = "Demo Casino (simulated)"
 # In the simulated "1" chips. Honest mispays seldom come to more in a shift.
 TOLERANCE = 75
 APPROVAL_LIMIT = 10_000
+# It is made up, and is no jurisdiction's.
+TAX_RATE = "5%; 10% above 100000"
 _USERNAMES = {Role.PIT_BOSS: "boss", Role.DEALER: "dealer", Role.CAGE: "cage", Role.AUDITOR: "auditor"}
 # Passwords are typed on a tablet, so they have no capitals and no two characters that look alike.
 _PASSWORD_CHARACTERS = "abcdefghjkmnpqrstuvwxyz23456789"
@@ -59,6 +62,8 @@ def set_up_house() -> None:
     house_settings.rename(NAME)
     house_settings.set_tolerance(TOLERANCE * unit_minor())
     set_approval_limit(APPROVAL_LIMIT * unit_minor())
+    house_settings.set_tax_lines(["credit"])
+    house_settings.set_tax_rate(parse_tax_rate(TAX_RATE))
 
 
 def _password() -> str:

@@ -12,6 +12,7 @@ from casino.core import house
 from casino.core.days import Days
 from casino.core.errors import AgainstRules, Forbidden
 from casino.core.models import House
+from casino.core.tax import Tier, tax_rate_text
 from casino.core.text import clean_label, counted
 from casino.staff.models import PastSettings, User
 from casino.staff.roles import Role
@@ -162,6 +163,18 @@ def set_gl_account(kind: str, code: str, *, actor: User | None = None) -> None:
     code = clean_label(code, what="general-ledger code", longest=64)
     memo = f"The journal calls {kind} {code}."
     _change(memo, actor, gl_accounts=last_sealed(house.house(), "gl_accounts") | {kind: code})
+
+
+def set_tax_rate(tiers: Sequence[Tier] | None, *, actor: User | None = None) -> None:
+    """Set the rate of tax for months that are still open. With none, their tax is unknown."""
+    memo = f"The tax rate is {tax_rate_text(tiers) if tiers else 'not set'}."
+    _change(memo, actor, tax_tiers=list(map(list, tiers or ())))
+
+
+def set_tax_lines(names: Collection[str], *, actor: User | None = None) -> None:
+    """Switch on just these lines of the tax worksheet, for months that are still open."""
+    chosen = sorted(set(names))
+    _change(f"The tax worksheet's lines are: {', '.join(chosen) or 'none'}.", actor, tax_lines=chosen)
 
 
 @transaction.atomic

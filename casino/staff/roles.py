@@ -72,6 +72,7 @@ class May(Enum):
     REVISE_REPORT = "ask for a report's revision", PIT_BOSS, AUDITOR
     ADOPT_CALIBRATION = "adopt a calibration of the estimates", PIT_BOSS
     SIGN_OFF = "review a report or sign a day off", AUDITOR
+    CLOSE_MONTH = "close a month", AUDITOR
 
     @property
     def roles(self) -> tuple[Role, ...]:

@@ -57,6 +57,8 @@ class Section(NamedTuple):
     entry_ids: Sequence[int | None] = ()
     # The name of the figure in each column after the first.
     figures: Sequence[str] = ()
+    # What each row is about, for a page that links it.
+    keys: Sequence[object] = ()
 
     @property
     def legend(self) -> str:

@@ -175,7 +175,7 @@ def stale_stretches(scope: Scope) -> list[Scope]:
 
     tables_by_run = defaultdict(list)
     for book_id, (upto, _) in seen.items():
-        for run in _runs(day for day in stale[book_id] if day in scope) if upto else [(scope.first, scope.last)]:
+        for run in runs_of(day for day in stale[book_id] if day in scope) if upto else [(scope.first, scope.last)]:
             tables_by_run[run].append(book_id)
     stretches = [Scope(*run, tuple(table_ids)) for run, table_ids in tables_by_run.items()]
     if len(stretches) > _MOST_STRETCHES:
@@ -183,7 +183,7 @@ def stale_stretches(scope: Scope) -> list[Scope]:
     return stretches
 
 
-def _runs(days: Iterable[date]) -> list[tuple[date, date]]:
+def runs_of(days: Iterable[date]) -> list[tuple[date, date]]:
     """Return the first and last day of each run of consecutive days."""
     runs: list[tuple[date, date]] = []
     for day in sorted(days):
@@ -268,6 +268,18 @@ class Sums:
     def by_hour(self) -> dict[int, Tally]:
         """Return the tallies by the hour of the gaming day, from 0."""
         return {int(key): tally for key, tally in self._added(Cut.HOUR, "key").items()}
+
+    def amounts_by_table_day(self) -> dict[tuple[int, date], Counter[str]]:
+        """Return each table's amounts from the ledger and the counts on each day, with nothing of its play."""
+        found: defaultdict[tuple[int, date], Counter[str]] = defaultdict(Counter)
+        stored = DailyFigures.objects.filter(self._current, grouping=Cut.TABLE)
+        for table_id, day, *amounts in stored.values_list("book", "day", *_AMOUNTS).iterator():
+            found[table_id, day].update(dict(zip(_AMOUNTS, amounts, strict=True)))
+        for daily in self._from_books:
+            for row, tally in daily.rows.items():
+                if row.cut is Cut.TABLE:
+                    found[row.table_id, row.day].update(tally.amounts)
+        return dict(found)
 
     def rules_ids(self) -> set[int]:
         lists = list(BookDay.objects.filter(self._current).values_list("rules", flat=True).distinct())

@@ -108,7 +108,7 @@ def _left_unpaid(row: TracedRow) -> Q:
 def _behind_assessed(row: TracedRow) -> QuerySet[Entry]:
     sides = {Kind.COMMISSION_DUE}, {Kind.COMMISSION_INCOME}
     on_bets = _entered_in(row) & _of_debtor(row, "patron") & ~Q(entry__kind__in=LEFT_UNPAID)
-    return _with_amounts(_transfers().filter(_either_way(*sides), on_bets | _left_unpaid(row)), _between(*sides))
+    return with_amounts(_transfers().filter(_either_way(*sides), on_bets | _left_unpaid(row)), _between(*sides))
 
 
 def _behind_rated_win(row: TracedRow) -> QuerySet[Entry]:
@@ -116,14 +116,14 @@ def _behind_rated_win(row: TracedRow) -> QuerySet[Entry]:
     of_counts = _either_way([Kind.RATED_WIN]) & Q(entry__period__in=_rated_boxes(row).values("pk"))
     earned = Q(credit__kind__in=(Kind.RATED_WIN, Kind.COMMISSION_INCOME))
     unpaid = _left_unpaid(row) & _either_way([Kind.COMMISSION_INCOME])
-    return _with_amounts(_transfers().filter(of_counts | unpaid), earned)
+    return with_amounts(_transfers().filter(of_counts | unpaid), earned)
 
 
 def _transfers() -> QuerySet[Transfer]:
     return Transfer.objects.alias(patron=Coalesce("debit__party", "credit__party"))
 
 
-def _with_amounts(transfers: QuerySet[Transfer], adds: Q) -> QuerySet[Entry]:
+def with_amounts(transfers: QuerySet[Transfer], adds: Q) -> QuerySet[Entry]:
     """Return these transfers' entries, each with an `amount`: its transfers that match `adds`, less the rest."""
     signed = Case(When(adds, then=F("amount_minor")), default=-F("amount_minor"))
     own = transfers.filter(entry=OuterRef("pk")).values("entry").annotate(total=Sum(signed)).values("total")
@@ -138,7 +138,7 @@ def _behind_a_balance(figure: str, row: TracedRow) -> QuerySet[Entry]:
     ious = Account.objects.filter(_of_debtor(row, "party"), pk__among=ids).values("pk")
     debited, credited = Q(debit__in=ious), Q(credit__in=ious)
     transfers = Transfer.objects.filter(debited | credited, entry__gaming_day__lte=day)
-    return _with_amounts(transfers, credited if figure == "commission_refunds_owed" else debited)
+    return with_amounts(transfers, credited if figure == "commission_refunds_owed" else debited)
 
 
 def _behind_counts(figure: str, row: TracedRow) -> QuerySet[Entry]:
@@ -177,7 +177,7 @@ def entries_behind(figure: str, row: TracedRow) -> QuerySet[Entry]:
         chips, play = FLOW_ACCOUNTS["chips_from_play"]
         dealt = Transfer.objects.filter(_either_way(chips, play), entry__period__isnull=False)
         gained = _between(chips, play)
-        return _with_amounts(
+        return with_amounts(
             dealt.filter((in_boxes & ~entered) | (entered & ~in_boxes)), (in_boxes & gained) | (~in_boxes & ~gained)
         )
     if figure == "over_short":
@@ -186,4 +186,4 @@ def entries_behind(figure: str, row: TracedRow) -> QuerySet[Entry]:
         sides, wanted = FLOW_ACCOUNTS["over_short"], entered & Q(entry__period=None)
     else:
         sides, wanted = FLOW_ACCOUNTS[figure], entered
-    return _with_amounts(_transfers().filter(_either_way(*sides), wanted, _of_debtor(row, "patron")), _between(*sides))
+    return with_amounts(_transfers().filter(_either_way(*sides), wanted, _of_debtor(row, "patron")), _between(*sides))

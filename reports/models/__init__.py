@@ -1,5 +1,6 @@
 from reports.models.calibration import AdoptedCalibration
 from reports.models.figures import DailyFigures
+from reports.models.months import ClosedMonth
 from reports.models.nightly import (
     DUE,
     BookCursor,
@@ -20,6 +21,7 @@ __all__ = [
     "Alert",
     "BookCursor",
     "BookDay",
+    "ClosedMonth",
     "Comparison",
     "DailyFigures",
     "Delivery",

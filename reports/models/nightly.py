@@ -42,7 +42,9 @@ class BookDay(Job):
     iou_changes = models.JSONField(default=list)
     # The ids of the versions of the rules that were dealt.
     rules = models.JSONField(default=list)
-    # Whether it has its `DailyFigures`, and the two lists above. Damaged records may leave it without.
+    # A table's transfers, added up as `Movement`s. None if an earlier release checked the day.
+    movements = models.JSONField(null=True)
+    # Whether it has its `DailyFigures`, and the lists above. Damaged records may leave it without.
     figures_kept = models.BooleanField(default=False)
     # The gaming days on which it was last checked, and on which it is to be checked again though nothing is added.
     checked_on = models.DateField(null=True)

@@ -19,15 +19,17 @@ from casino.core.db.database import snapshot
 from casino.core.models import GamingDay
 from casino.staff.house_settings import SettingsHistory
 from ledger.findings import Result
-from ledger.journal import log_house_event
+from ledger.journal import lock_house_book, log_house_event
 from ledger.models import Book, Entry
 from reports import alerts
 from reports.damage import UNREADABLE, is_damaged
 from reports.hold import rollups
+from reports.hold.movements import read_movements
 from reports.hold.outstanding import iou_changes
 from reports.hold.rollups import read_books
 from reports.hold.scope import Cut, Scope
 from reports.models import DUE, Alert, BookDay, Comparison, DailyFigures, Night, Staleness, StoredReport
+from reports.months.closed import closed_through
 from reports.nightly import history, mail, schedule
 from reports.nightly.compose import compose
 from reports.nightly.files import publish_reports
@@ -40,6 +42,11 @@ from tables.models import Table
 logger = logging.getLogger(__name__)
 
 Arguments = Mapping[str, Any]
+
+_IN_A_CLOSED_MONTH = (
+    "This day's month is closed, so this revision's journal file is empty. The change is a prior-period adjustment "
+    "in the next open month."
+)
 
 
 def check_book(book_id: int, day: date) -> bool:
@@ -57,6 +64,7 @@ def _to_keep(table: Table, day: date) -> tuple[list[DailyFigures], dict[str, Any
     return list(rollups.as_stored(reading)), {
         "figures_kept": True,
         "iou_changes": iou_changes(scope).get(day, []),
+        "movements": read_movements(scope.entries("entry__")).get(day, []),
         "rules": sorted(set().union(*reading.rules_ids.values())),
         "evidence": alerts.gather_evidence(table, day),
     }
@@ -126,6 +134,11 @@ def _store(night: Night, body: dict[str, Any]) -> StoredReport | None:
     current = Night.objects.select_for_update().get(pk=night.pk)
     if current.done != night.done or night.done >= night.wanted:
         return None  # A worker whose lease had run out got there first.
+    # Under this lock, no month can close between the question and the storing.
+    lock_house_book()
+    if body["journal_to_post"] and night.day <= (closed_through() or date.min):
+        *summary, attention = body["summary"]
+        body = body | {"journal_to_post": [], "summary": [*summary, _IN_A_CLOSED_MONTH, attention]}
     text = json.dumps(body, separators=(",", ":"))
     report = StoredReport(day=night.day, revision=body["revision"], text=text)
     log_house_event("report_stored", f"{night.day}, revision {report.revision}.", actor_id=None, record=report)

@@ -20,7 +20,7 @@ from ledger.journal import HOUSE_BOOK
 from ledger.models import Account, Book
 from reports.damage import UNREADABLE, is_damaged
 from reports.hold.scope import Scope
-from reports.reconciliation import approvals, custody, debts, hands, heads, rated, records, state
+from reports.reconciliation import approvals, custody, debts, hands, heads, months, rated, records, state
 from tables.models import Table
 
 _ACCOUNTS_AT_ONCE = 500
@@ -99,6 +99,7 @@ def _run_checks(
     if book.name == HOUSE_BOOK:
         result.add(None, day, _until_error(state.check_house(), errors))
         result.add(None, day, _until_error(approvals.check_approvals(day), errors))
+        result.add(None, day, _until_error(months.check_closed_months(day), errors))
         # Sealed rows hold only their present values, so they are left out of an old day's check.
         if book.last_sequence and (day is None or day >= Days().today().day - ONE_DAY):
             for model in seals.sealed_models():

@@ -12,6 +12,7 @@ from django.db.models.functions import Coalesce
 from casino.core.db import guards
 from ledger.findings import Finding, fault
 from reports.hold import rollups
+from reports.hold.movements import read_movements
 from reports.hold.outstanding import iou_changes
 from reports.hold.rollups import read_books
 from reports.hold.scope import Cut, Scope
@@ -44,7 +45,7 @@ def _same(kept_value: Any, fresh: Any) -> bool:
 def check_daily_figures(scope: Scope) -> Iterator[Finding]:
     """Check the stored daily sums against the books. Those of days with newer entries are unused, and are skipped."""
     in_use = scope.days() & rollups.not_in(rollups.stale_stretches(scope))
-    checks = {check.day: check for check in BookDay.objects.filter(in_use).only("day", "iou_changes")}
+    checks = {check.day: check for check in BookDay.objects.filter(in_use).only("day", "iou_changes", "movements")}
     days = sorted({*checks, *DailyFigures.objects.filter(in_use).values_list("day", flat=True).distinct()})
     for start in range(0, len(days), _DAYS_AT_ONCE):
         batch = days[start : start + _DAYS_AT_ONCE]
@@ -60,9 +61,14 @@ def check_daily_figures(scope: Scope) -> Iterator[Finding]:
                 _same(getattr(stored[identity], name), getattr(fresh[identity], name)) for name in rollups.COLUMNS
             )
         }
-        changes = iou_changes(stretch)
+        changes, moved = iou_changes(stretch), read_movements(stretch.entries("entry__"))
         for day in batch:
-            if day in wrong or (day in checks and checks[day].iou_changes != changes.get(day, [])):
+            check = checks.get(day)
+            if check and (
+                check.iou_changes != changes.get(day, []) or check.movements not in (None, moved.get(day, []))
+            ):
+                wrong.add(day)
+            if day in wrong:
                 text = "The daily figures kept for {day} are not what the books give."
                 yield fault("daily_figures_wrong", text, facts=(str(day),), day=day)
 

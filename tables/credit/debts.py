@@ -1,6 +1,6 @@
 """What patrons owe and are owed: commission, chips from corrections, and markers. A debt is a ledger account."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from dataclasses import dataclass
 from datetime import date, datetime
 from typing import Any
@@ -77,8 +77,10 @@ def find_debt(debt_id: int) -> Account:
     return account
 
 
-def _histories(accounts: QuerySet[Account]) -> tuple[dict[int, tuple[datetime, int]], Counter[int]]:
-    """Return when each debt last opened, as a time and an original entry id, and how much of each is written off.
+def _histories(
+    accounts: QuerySet[Account], as_at: date | None
+) -> tuple[dict[int, tuple[datetime, int]], Counter[int], Counter[int]]:
+    """Return when each debt last opened, as a time and an original entry id, what is written off it, and its balance.
 
     Corrections count at the place and time of what they correct, so that they leave a debt's age alone.
     """
@@ -87,6 +89,7 @@ def _histories(accounts: QuerySet[Account]) -> tuple[dict[int, tuple[datetime, i
     written_off: Counter[int] = Counter()
     for side, other, sign in (("debit", "credit", 1), ("credit", "debit", -1)):
         transfers = Transfer.objects.filter(**{f"{side}__in": accounts.values("pk")}).order_by("id")
+        transfers = transfers.filter(entry__gaming_day__lte=as_at) if as_at else transfers
         fields = (original_id("entry__"), side, f"{other}__kind", "amount_minor", "entry__occurred_at")
         for place, account, against, amount, at, kind, reverses in transfers.values_list(
             *fields, "entry__kind", "entry__reverses"
@@ -103,13 +106,13 @@ def _histories(accounts: QuerySet[Account]) -> tuple[dict[int, tuple[datetime, i
             since.setdefault(account, (times[place, account], place))
         else:
             since.pop(account, None)
-    return since, written_off
+    return since, written_off, balances
 
 
-def describe(accounts: QuerySet[Account]) -> list[Debt]:
-    """Return these accounts as debts, oldest first."""
-    days, holders, (since, written_off) = Days(), accounts.values("holder"), _histories(accounts)
-    today, settled = days.at(timezone.now()).day, (timezone.now(), 0)
+def describe(accounts: QuerySet[Account], *, as_at: date | None = None) -> list[Debt]:
+    """Return these accounts as debts, oldest first: now, or with their amounts and ages at the end of a gaming day."""
+    days, holders, (since, written_off, balances) = Days(), accounts.values("holder"), _histories(accounts, as_at)
+    today, settled = min(days.at(timezone.now()).day, as_at or date.max), (timezone.now(), 0)
     days.load_around([at for at, _ in since.values()])
     tables = dict(Table.objects.filter(pk__in=accounts.values("book")).values_list("pk", "code"))
     cards = dict(Patron.objects.filter(pk__in=accounts.values("party")).values_list("pk", "card"))
@@ -123,7 +126,7 @@ def describe(accounts: QuerySet[Account]) -> list[Debt]:
             Debt(
                 id=account.pk,
                 kind=KIND_NAMES[AccountKind(account.kind)],
-                amount_minor=account.balance_minor,
+                amount_minor=balances[account.pk] if as_at else account.balance_minor,
                 table=tables.get(account.book_id),
                 seat=seated.get(account.holder) or seats.get(account.holder),
                 patron=cards.get(account.party or 0),
@@ -143,17 +146,20 @@ def of_patron(patron_id: int) -> list[Debt]:
 
 
 # The oldest age, in days, of each band but the last.
-_AGE_BANDS = {"today": 0, "1-7 days": 7, "8-30 days": 30, "31-90 days": 90}
-_OLDEST_BAND = "over 90 days"
+_OLDEST_AGES = {"today": 0, "1-7 days": 7, "8-30 days": 30, "31-90 days": 90}
+AGE_BANDS = (*_OLDEST_AGES, "over 90 days")
+
+
+def age_band(age_days: int) -> str:
+    return next((name for name, oldest in _OLDEST_AGES.items() if age_days <= oldest), AGE_BANDS[-1])
 
 
 def by_age(debts: list[Debt]) -> dict[str, int]:
     """Add up by age what patrons owe. What the house owes them is left out."""
-    totals: dict[str, int] = defaultdict(int, dict.fromkeys([*_AGE_BANDS, _OLDEST_BAND], 0))
+    totals = dict.fromkeys(AGE_BANDS, 0)
     for debt in debts:
-        band = next((name for name, oldest in _AGE_BANDS.items() if debt.age_days <= oldest), _OLDEST_BAND)
-        totals[band] += max(0, debt.amount_minor)
-    return dict(totals)
+        totals[age_band(debt.age_days)] += max(0, debt.amount_minor)
+    return totals
 
 
 def _lock(tx: BookTransaction, debt_id: int) -> OpenAccount:

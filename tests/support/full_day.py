@@ -17,6 +17,7 @@ def play_a_full_day(clock):
     """BAC-1 is closed and counted, and the day is signed off. BAC-2 is still in play."""
     clock("14 20:00")
     boss, dealer, cage, auditor = (Staff(role, role) for role in ("pit_boss", "dealer", "cage", "auditor"))
+    auditor.post("/reports/months/2026-02/close")
     one = Game("BAC-1", boss, dealer, side_bets=["player_pair", "dragon_7"]).start()
     two = Game("BAC-2", boss, Staff("second dealer", "dealer")).start()
     auditor.post(f"/counts/{one.opener['id']}/sign")

@@ -9,9 +9,11 @@ from casino.core.commands import PitbookCommand, argument_type
 from casino.core.days import Days, parse_day
 from casino.core.errors import Malformed, quoted
 from casino.core.models import Calendar
+from casino.core.tax import parse_tax_rate, tax_rate_text
 from casino.core.text import clean_addresses, counted
 from casino.staff import house_settings
 from casino.staff.roles import PEOPLE
+from reports.months.worksheet import SWITCHES, parse_switches
 from tables.approvals.approval_limit import set_approval_limit
 from tables.kinds import AccountKind
 from tables.scanner import parse_scanner_codes, scanner_codes_text
@@ -97,6 +99,13 @@ class Command(PitbookCommand):
             metavar="ACCOUNT=CODE",
             help="what the journal calls an account",
         )
+        add("--tax-rate", metavar="RATE", help="like 6.75%%, or '3.5%%; 6.75%% above 50000'; '' for none")
+        add(
+            "--tax-lines",
+            type=argument_type(parse_switches),
+            metavar="LINE,…",
+            help=f"the tax worksheet's lines to switch on, of: {', '.join(SWITCHES)}; '' for none",
+        )
         add("--time-zone", type=argument_type(house.parse_zone), metavar="ZONE")
         day = parser.add_mutually_exclusive_group()
         day.add_argument(
@@ -155,6 +164,10 @@ class Command(PitbookCommand):
             house_settings.set_report_recipients(options["mail_to"])
         if options["mail_patrons_to"] is not None:
             house_settings.set_patron_data_recipients(options["mail_patrons_to"])
+        if options["tax_rate"] is not None:
+            house_settings.set_tax_rate(parse_tax_rate(options["tax_rate"]))
+        if options["tax_lines"] is not None:
+            house_settings.set_tax_lines(options["tax_lines"])
         for kind, code in options["gl_account"]:
             house_settings.set_gl_account(kind, code)
 
@@ -176,6 +189,8 @@ class Command(PitbookCommand):
             "Patrons kept for": counted(stored.patron_retention_years, "year"),
             "Two-step required of": ", ".join(stored.two_step_roles) or "(nobody)",
             "General ledger": ", ".join(map("=".join, sorted(stored.gl_accounts.items()))) or "(Pitbook's own names)",
+            "Tax rate": tax_rate_text(stored.tax_tiers) or "(not set)",
+            "Tax worksheet's lines": ", ".join(stored.tax_lines) or "(none)",
             "Gaming day": f"{today}",
         }
         coming = Calendar.objects.filter(first_day__gt=today).order_by("first_day").values_list("first_day", flat=True)

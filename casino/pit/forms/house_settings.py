@@ -9,6 +9,7 @@ from django.utils.translation import gettext_lazy as _
 from casino.core.errors import DomainError
 from casino.core.house import currency, denominations_text, house, parse_denominations, usual_denominations_minor
 from casino.core.models import House
+from casino.core.tax import parse_tax_rate, tax_rate_text
 from casino.core.text import clean_addresses, clean_label
 from casino.pit.forms.editing import EditForm
 from casino.pit.forms.fields import MoneyField, ParsedField, WholeNumberField
@@ -17,6 +18,7 @@ from casino.staff import house_settings
 from casino.staff.models import User
 from casino.staff.roles import PEOPLE
 from ledger.journal import lock_house_book
+from reports.months.worksheet import SWITCHES
 from tables.approvals.approval_limit import set_approval_limit
 from tables.kinds import AccountKind
 from tables.models import ApprovalRequest
@@ -33,6 +35,7 @@ HOUSE_FIELDSETS: Any = [
     (_("Nightly report"), {"fields": [*CASH_THRESHOLDS, "hold_variation_points", "recipients", "patron_recipients"]}),
     (_("Patrons' data"), {"fields": ["retention_years"]}),
     (_("Card scanner"), {"fields": ["scanner"]}),
+    (_("Tax worksheet"), {"fields": ["tax_rate", "worksheet_lines"]}),
     (_("Signing in"), {"fields": ["two_steps"]}),
     (
         _("General-ledger codes"),
@@ -133,6 +136,21 @@ class HouseForm(EditForm, _CodesForm):  # type: ignore[misc]
         widget=forms.Textarea({"class": "vLargeTextField", "rows": 4, "spellcheck": "false"}),
         help_text=_("Each code that a barcode scanner types, with its card, like 0113=Kh 0201=As. Empty for none."),
     )
+    tax_rate = ParsedField(
+        parse_tax_rate,
+        label=_("Tax rate"),
+        required=False,
+        max_length=1000,
+        widget=forms.TextInput({"class": "vLargeTextField", "autocomplete": "off"}),
+        help_text=_("Like 6.75%, or in tiers of a month's revenue like 3.5%; 6.75% above 50000. Empty if not known."),
+    )
+    worksheet_lines = forms.MultipleChoiceField(
+        label=_("From counted win to taxable revenue"),
+        required=False,
+        choices=list(SWITCHES.items()),
+        widget=forms.CheckboxSelectMultiple,
+        help_text=_("The rate and these lines apply to every month that is still open."),
+    )
     two_steps = forms.MultipleChoiceField(
         label=_("Require two-step sign-in of"),
         required=False,
@@ -171,6 +189,8 @@ class HouseForm(EditForm, _CodesForm):  # type: ignore[misc]
             "patron_recipients": ", ".join(now.patron_data_recipients),
             "scanner": scanner_codes_text(now.scanner_codes),
             "retention_years": now.patron_retention_years,
+            "tax_rate": tax_rate_text(now.tax_tiers),
+            "worksheet_lines": now.tax_lines,
             "two_steps": now.two_step_roles,
         }
 
@@ -200,6 +220,8 @@ class HouseForm(EditForm, _CodesForm):  # type: ignore[misc]
             (["recipients"], house_settings.set_report_recipients),
             (["patron_recipients"], house_settings.set_patron_data_recipients),
             (["retention_years"], house_settings.set_patron_retention),
+            (["tax_rate"], house_settings.set_tax_rate),
+            (["worksheet_lines"], house_settings.set_tax_lines),
             (["two_steps"], house_settings.set_two_step_roles),
         ):
             if any(map(self.edited, names)):

@@ -21,7 +21,7 @@ from casino.pit.views.figures import figure_entries
 from casino.staff.roles import May
 from ledger.models import Entry, Record, Transfer, is_void
 from ledger.versions import filed_under
-from reports.models import Review, StoredReport
+from reports.models import ClosedMonth, Review, StoredReport
 from tables.approvals.requests import approvals_of
 from tables.corrections.entries import correctable
 from tables.kinds import VOIDS, AccountKind
@@ -303,6 +303,8 @@ def _record_page(found: Entry) -> str | None:
         return reverse("rating", args=[found.original_id])
     if found.kind in (Kind.OPENING_IOU, Kind.UNPAID_COMMISSION):
         return reverse("debt-of-entry", args=[found.pk, "commission"])
+    for last_day in ClosedMonth.objects.filter(pk=found.pk).values_list("last_day", flat=True):
+        return reverse("month", args=[f"{last_day:%Y-%m}"])
     stored = StoredReport.objects.filter(Q(pk=found.pk) | Q(sign_off=found.pk)).values_list("day", "revision")
     for day, revision in stored:
         return reverse("night", args=[day], query={"revision": revision})

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 from datetime import date
 
-from django.db.models import Sum
+from django.db.models import Q, Sum
 
 from casino.core.models import House
 from casino.core.text import natural_order
@@ -26,15 +26,19 @@ def _lines(net: Net) -> list[JournalLine]:
     ]
 
 
-def journal_lines(scope: Scope, settings: House) -> list[JournalLine]:
+def journal_account(kind: str) -> str:
+    """Return the journal's name for a kind of account. A general ledger has one game win, however it was known."""
+    return AccountKind.GAME_WIN.value if kind == AccountKind.RATED_WIN else kind
+
+
+def journal_lines(scope: Scope, settings: House, *, leaving_out: Q | None = None) -> list[JournalLine]:
     """Return the journal of some days. Each table's lines balance, since an entry goes whole to its own table."""
     net, codes = Net(), settings.gl_accounts
     fields = ("entry__gaming_day", "entry__book__table__code", "debit__kind", "credit__kind")
-    groups = Transfer.objects.filter(scope.entries("entry__")).values_list(*fields)
+    groups = Transfer.objects.filter(scope.entries("entry__"), ~(leaving_out or Q())).values_list(*fields)
     for day, table, debit, credit, amount in groups.annotate(total=Sum("amount_minor")):
         for kind, change in ((debit, amount), (credit, -amount)):
-            # A general ledger has one game win, however it was known.
-            account = AccountKind.GAME_WIN.value if kind == AccountKind.RATED_WIN else kind
+            account = journal_account(kind)
             net[day, table or "", account, codes.get(account, account)] += change
     return _lines(net)
 

@@ -41,9 +41,11 @@ _RULES = {
     "cage": "POST slips/{id}/issue, POST cage/marker-payments",
     "pit_boss auditor": """
         GET entries, GET reports/hold, GET reports/nightly, GET reports/nightly/{day}, GET alerts,
-        POST reports/nightly/{day}/revise, GET ratings, GET ratings/{id}""",
+        POST reports/nightly/{day}/revise, GET ratings, GET ratings/{id},
+        GET reports/months, GET reports/months/{month}, GET reports/months/{month}/file""",
     "auditor pit_boss": "GET held-entries, GET calibrations, GET calibrations/measured, GET spot-checks",
-    "auditor": "POST reports/nightly/{day}/reviews, POST reports/nightly/{day}/sign-off",
+    "auditor": """
+        POST reports/nightly/{day}/reviews, POST reports/nightly/{day}/sign-off, POST reports/months/{month}/close""",
 }
 ALLOWED = {
     tuple(route.replace("@", "tables/{code}").split()): roles.split()
@@ -52,6 +54,7 @@ ALLOWED = {
 }
 OPEN_TO_ALL = {"api/v1/schema", "api/v1/docs", "livez", "healthz", "readyz", "console-worker.js", "console-words.js"}
 PARTS = {"code": "BAC-1", "seat": "1", "number": "1", "id": "1", "card": "P1001", "day": "2026-03-14"}
+PARTS["month"] = "2026-02"
 
 
 def every_route(patterns=None, prefix=""):

@@ -45,6 +45,7 @@ def real_parts(floor):
     kinds |= {"approvals": "approval_asked"}
     ids = {name: [entry["id"] for entry in boss.get("/entries", kind=kind)["entries"]] for name, kind in kinds.items()}
     ids |= {"slips": [fill], "debts": [debt["id"] for debt in boss.get("/debts")["debts"]]}
+    ids["month"] = ["2026-02", "2026-03"]
     return ids | {"code": ["BAC-2", "BAC-1"], "seat": ["1", "2"], "number": [1], "card": ["P1001"], "day": [DAY]}
 
 

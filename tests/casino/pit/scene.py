@@ -108,7 +108,7 @@ class Scene:
         usual = {"code": CODE, "day": YESTERDAY, "key": display_key(Table.objects.get(code=CODE))}
         found = {}
         for page in urlpatterns:
-            values = usual | {"number": 1, "revision": 1, "kind": "commission"}
+            values = usual | {"number": 1, "revision": 1, "kind": "commission", "month": YESTERDAY[:7]}
             values |= {"code": self.closed.code} if page.name in ("open-table", "count-box") else {}
             values |= {"code": "RATED"} if page.name in _AT_A_RATED_TABLE else {}
             values["id"] = next((id for start, id in ids.items() if str(page.pattern).startswith(start)), None)

@@ -27,12 +27,12 @@ _PAGES_FOR = {
     "close-rating "
     "import new-table change-rules change-dealer open-table count-tray close-table request-fill "
     "request-credit issue-marker void-hand correct-hand void-entry correct-entry write-off adopt-calibration",
-    "auditor pit_boss": "ratings rating held-entries held-entry spot-checks calibration",
     "cage pit_boss": "approve decline",
     "cage pit_boss auditor": "approvals",
     "cage pit_boss auditor dealer": "approval withdraw",
+    "auditor pit_boss": "ratings rating held-entries held-entry spot-checks calibration months month",
     "cage": "issue-slip",
-    "auditor": "review sign-off",
+    "auditor": "review sign-off close-month",
 }
 ALLOWED = {page: roles.split() for roles, pages in _PAGES_FOR.items() for page in pages.split()}
 
@@ -94,6 +94,7 @@ def test_no_link_leads_to_a_refusal(scene, role):
         reached_otherwise.add("sign-off")  # It is offered only once every item has been reviewed.
         reached_otherwise |= {"pause-rating", "resume-rating"}  # The form that changes a rating posts to them.
         reached_otherwise.add("adopt-calibration")  # Only once a range of days has been measured.
+        reached_otherwise.add("close-month")  # Only once the month has ended.
         reached_otherwise.add("revise")  # Only on a report that is out of date.
         reached_otherwise |= {"void-slip"} if role == "pit_boss" else set()  # A pit boss voids the slip's entry.
         assert {name for name, roles in ALLOWED.items() if role in roles} - reached <= reached_otherwise

@@ -1,0 +1,1 @@
+"""Month-end: the tax worksheet, the roll-forwards, the summary journal, and closing a month."""

@@ -1,0 +1,104 @@
+"""A month's sums: what the transfers add to each figure and account, and what the counts give."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping
+from datetime import date
+from functools import cache
+
+from casino.core.text import natural_order
+from reports.hold.counted import counted_figures
+from reports.hold.movements import Movement
+from reports.hold.rollups import Sums
+from reports.hold.scope import Scope
+from reports.nightly.sections.journal import journal_account
+from reports.schema import JournalLine, TableDay, as_amount
+from tables.kinds import AccountKind as Kind
+from tables.kinds import EntryKind
+from tables.models import Table
+
+# Minor units by the name of a figure. The net debit to an account is the figure `account_tray`, and so on.
+Totals = Counter[str]
+ACCOUNT = "account_"
+
+_LENDING = (EntryKind.MARKER_ISSUED, EntryKind.MARKER_VOIDED)
+_WRITING_OFF = (EntryKind.WRITTEN_OFF, EntryKind.WRITE_OFF_VOIDED)
+_COMMISSION_AGAINST: dict[str, dict[str, int]] = {
+    Kind.OPENING_BALANCES: {"commission_brought_in": 1},
+    Kind.COMMISSION_INCOME: {"commission_assessed": 1},
+    Kind.COMMISSION_WRITE_OFFS: {"commission_written_off": -1},
+}
+_BESIDE_THE_COUNTS = ("adjustments", "cut_off", "imported_win", "over_short")
+
+
+def _of_marker_debit(entry_kind: str, credit: str) -> dict[str, int]:
+    if credit == Kind.OPENING_BALANCES:
+        return {"markers_brought_in": 1}
+    if credit == Kind.MARKER_WRITE_OFFS:
+        # A recovery puts the debt back, and its payment follows as any other does.
+        recovery = {} if entry_kind in _WRITING_OFF else {"markers_recovered": 1, "markers_collected": -1}
+        return {"markers_written_off": -1} | recovery
+    return {"markers_issued": 1} if entry_kind in _LENDING else {"markers_repaid": -1, "markers_collected": -1}
+
+
+@cache
+def effects_of(entry_kind: str, debit: str, credit: str) -> Mapping[str, int]:
+    """Return the figures that a transfer changes, each with 1 if it adds its amount or -1 if it takes it off."""
+    effects: Counter[str] = Counter()
+    for account, other, sign in ((debit, credit, 1), (credit, debit, -1)):
+        of_a_debit = {ACCOUNT + journal_account(account): 1}
+        if account == Kind.MARKERS:
+            of_a_debit |= _of_marker_debit(entry_kind, other)
+        elif account == Kind.COMMISSION_DUE:
+            of_a_debit |= _COMMISSION_AGAINST.get(other, {"commission_collected": -1})
+        effects.update({figure: sign * each for figure, each in of_a_debit.items()})
+    return {figure: sign for figure, sign in effects.items() if sign}
+
+
+def totals_of(movements: Iterable[Movement]) -> Totals:
+    totals = Totals()
+    for entry_kind, debit, credit, _debt, amount in movements:
+        for figure, sign in effects_of(entry_kind, debit, credit).items():
+            totals[figure] += sign * amount
+    return totals
+
+
+def net_debits(totals: Totals) -> dict[str, int]:
+    """Return the net debit to each account of the journal that has one."""
+    return {name.removeprefix(ACCOUNT): net for name, net in sorted(totals.items()) if net and name.startswith(ACCOUNT)}
+
+
+def journal_of(totals: Totals, day: date, codes: Mapping[str, str]) -> list[JournalLine]:
+    return [
+        JournalLine(day, None, account, codes.get(account, account), as_amount(max(0, net)), as_amount(max(0, -net)))
+        for account, net in net_debits(totals).items()
+    ]
+
+
+class Counts:
+    """The drop and counted win of the table-days that have all their counts, by day and by game.
+
+    `uncounted` in a day's or a game's totals is how many of its table-days lack a count.
+    """
+
+    def __init__(self, scope: Scope) -> None:
+        self.by_day: defaultdict[date, Totals] = defaultdict(Totals)
+        self.by_game: defaultdict[str, Totals] = defaultdict(Totals)
+        self.total, self.not_counted = Totals(), list[TableDay]()
+        tables = {pk: (code, game) for pk, code, game in Table.objects.values_list("pk", "code", "game")}
+        for (table_id, day), amounts in Sums(scope).amounts_by_table_day().items():
+            (code, game), counts = tables[table_id], counted_figures(amounts)
+            if amounts["uncounted"]:
+                self.not_counted.append(TableDay(code, day))
+                own = {"uncounted": 1}
+            else:
+                own = {name: amounts[name] for name in _BESIDE_THE_COUNTS}
+                own |= {name: counts[name] for name in ("drop", "counted_win")}
+            has_a_box = amounts["counted"] or amounts["uncounted"]
+            for totals in (self.total, self.by_day[day], *([self.by_game[game]] if has_a_box else [])):
+                totals.update(own)
+        self.not_counted.sort(key=lambda each: (each.day, natural_order(each.table)))
+
+
+def known(totals: Totals, figure: str) -> int | None:
+    """Return a figure that comes from the counts, unless some of them are missing."""
+    return None if totals["uncounted"] else totals[figure]

@@ -1,0 +1,169 @@
+"""Building a month's report: from the books while it is open, and from its close afterwards."""
+
+from collections.abc import Mapping
+from datetime import date
+from decimal import Decimal
+from typing import Any, NamedTuple
+
+from django.db.models import Min
+from msgspec import structs
+
+from casino.core.days import ONE_DAY, Days
+from casino.core.db.database import snapshot
+from casino.core.house import currency, house
+from casino.core.tax import tax_by_tier
+from casino.core.text import natural_order
+from ledger.models import Entry
+from reports.hold.movements import movements_on
+from reports.hold.report import percent
+from reports.months import ageing, closed, worksheet
+from reports.months.adjustments import PriorPeriods, prior_periods
+from reports.months.closed import Month
+from reports.months.days import states_of
+from reports.months.figures import ACCOUNT, Counts, Totals, journal_of, known, totals_of
+from reports.months.schema import ROLL_FORWARDS, SIGNS, Close, Day, GameWin, MonthReport, Step, TaxTier
+from reports.schema import as_amount, as_minor
+from tables.kinds import AccountKind
+from tables.models import Table
+
+
+def _amount(minor: int | None) -> Decimal | None:
+    return None if minor is None else as_amount(minor)
+
+
+def _steps(amounts: Mapping[str, int]) -> list[Step]:
+    return [Step(figure, as_amount(amount)) for figure, amount in amounts.items()]
+
+
+def _counted(totals: Totals) -> dict[str, Any]:
+    return {name: _amount(known(totals, name)) for name in ("drop", "counted_win")}
+
+
+def _games(counts: Counts) -> list[GameWin]:
+    return [
+        GameWin(
+            game,
+            **_counted(totals),
+            hold_on_drop_pct=None if totals["uncounted"] else percent(totals["counted_win"], totals["drop"]),
+            counted_so_far=as_amount(totals["counted_win"]),
+        )
+        for game, totals in sorted(counts.by_game.items(), key=lambda item: natural_order(item[0]))
+    ]
+
+
+def _bridge(moved: Totals, counts: Totals) -> list[Step]:
+    steps = {
+        "game_win": -moved[ACCOUNT + AccountKind.GAME_WIN],
+        "commission_collected": moved["commission_collected"],
+        "adjustments": counts["adjustments"],
+        "cut_off": counts["cut_off"],
+        "imported_win": -counts["imported_win"],
+        "over_short": counts["over_short"],
+    }
+    return [] if counts["uncounted"] else _steps(steps)
+
+
+def _tax_fields(moved: Totals, counted_win: int | None, prior: PriorPeriods) -> dict[str, Any]:
+    """Work out the worksheet, by the casino's present settings."""
+    settings, adjusted = house(), [each.taxable_revenue for each in prior.adjustments]
+    lines = worksheet.lines_for(moved, settings.tax_lines)
+    of_prior = None if None in adjusted else sum(as_minor(each) for each in adjusted if each)
+    revenue = None if counted_win is None or of_prior is None else counted_win + sum(lines.values()) + of_prior
+    tiers = list(tax_by_tier(revenue or 0, settings.tax_tiers))
+
+    def if_known(minor: int) -> Decimal | None:
+        return None if revenue is None else as_amount(minor)
+
+    return {
+        "tax_lines": settings.tax_lines,
+        "worksheet": _steps(lines),
+        "prior_period_adjustments": _amount(of_prior),
+        "taxable_revenue": _amount(revenue),
+        "tax_tiers": [
+            TaxTier(as_amount(tier.above_minor), Decimal(tier.percent), if_known(part), if_known(tax))
+            for tier, part, tax in tiers
+        ],
+        "tax": if_known(sum(tax for _, _, tax in tiers)) if tiers else None,
+    }
+
+
+def build_report(month: Month) -> MonthReport:
+    """Work a month out from the books as they stand, as it would be stored if it were closed now."""
+    settings, today, last_close = house(), Days().today().day, closed.closed_before(month)
+    counts, states, debts = Counts(month), states_of(month), ageing.debts_as_at(month.last)
+    moved = totals_of(each for _, movements in movements_on(month.first, month.last) for each in movements)
+    prior = prior_periods(last_close) if last_close else PriorPeriods([], Totals(), [])
+    rolled: dict[str, Any] = {}
+    for name, (shape, debt_kind, account) in ROLL_FORWARDS.items():
+        closing = sum(as_minor(debt.amount) for debt in debts if debt.kind == debt_kind)
+        opening = as_minor(getattr(last_close, name).closing) if last_close else closing - moved[ACCOUNT + account]
+        amounts = {each: moved[f"{name}_{each}"] for each in shape.__struct_fields__ if each in SIGNS}
+        amounts |= {"opening": opening, "adjusted": prior.totals[ACCOUNT + account], "closing": closing}
+        rolled[name] = shape(**{each: as_amount(amount) for each, amount in amounts.items()})
+    ended, not_counted, due = month.last < today, prior.not_counted + counts.not_counted, closed.next_to_close()
+    return MonthReport(
+        month=str(month),
+        first=month.first,
+        last=month.last,
+        casino=settings.name,
+        currency=currency().code,
+        simulated=Table.objects.filter(simulated=True).exists(),
+        status="passed_over" if month.last <= (closed.closed_through() or date.min) else "open",
+        provisional=not ended or bool(not_counted) or any(state != "signed" for state, _ in states.values()),
+        ended=ended,
+        waits_for=str(due) if due and due.first < month.first else None,
+        not_counted=not_counted,
+        games=_games(counts),
+        adjustments=prior.adjustments,
+        bridge=_bridge(moved, counts.total),
+        gl_accounts=settings.gl_accounts,
+        journal=journal_of(moved, month.last, settings.gl_accounts),
+        prior_period_journal=journal_of(prior.totals, month.last, settings.gl_accounts),
+        days=[
+            Day(day=day, state=state, revision=revision, **_counted(counts.by_day[day]))
+            for day, (state, revision) in states.items()
+        ],
+        debts_as_at=min(month.last, today),
+        debts=debts,
+        **_counted(counts.total),
+        **_tax_fields(moved, known(counts.total, "counted_win"), prior),
+        **rolled,
+    )
+
+
+def read_month(month: Month, *, as_at: date | None = None) -> MonthReport:
+    """Return a month's report for people to read. With `as_at`, its debts are that day's, as the books now stand."""
+    with snapshot():
+        report = closed.closed_report(month) or build_report(month)
+        if as_at:
+            report = structs.replace(
+                report, debts_as_at=min(as_at, Days().today().day), debts=ageing.debts_as_at(as_at)
+            )
+        return structs.replace(report, debts=ageing.with_cards(report.debts))
+
+
+class ListedMonth(NamedTuple):
+    """A month in the list of months. Only a closed one has its figures there."""
+
+    month: str
+    status: str
+    closed: Close | None = None
+    counted_win: Decimal | None = None
+    taxable_revenue: Decimal | None = None
+    tax: Decimal | None = None
+
+
+def list_months() -> list[ListedMonth]:
+    """List every month from the first entry's to today's, newest first."""
+    reports, today = {report.first: report for report in closed.closed_reports()}, Days().today().day
+    earliest = min([Entry.objects.aggregate(first=Min("gaming_day", default=today))["first"], today, *reports])
+    month, listed = Month.of(max([today, *reports])), []
+    while month.last >= earliest:
+        if report := reports.get(month.first):
+            listed.append(ListedMonth(*(getattr(report, name) for name in ListedMonth._fields)))
+        else:
+            listed.append(
+                ListedMonth(str(month), "passed_over" if month.last < max(reports, default=date.min) else "open")
+            )
+        month = Month.of(month.first - ONE_DAY)
+    return listed
