@@ -8,6 +8,7 @@ from casino.pit.views.console_worker import console_worker
 from reports import api as reports_api
 from reports.calibration import api as calibration_api
 from reports.months import api as months_api
+from reports.patrons import api as patrons_api
 
 api: list[URLPattern | URLResolver] = [
     path("schema", api_views.schema, name="schema"),
@@ -17,6 +18,7 @@ api: list[URLPattern | URLResolver] = [
     *reports_api.routes.urls,
     *calibration_api.routes.urls,
     *months_api.routes.urls,
+    *patrons_api.routes.urls,
 ]
 
 urlpatterns = [

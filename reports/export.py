@@ -5,13 +5,14 @@ import hashlib
 import io
 import json
 import zipfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator, Mapping
 from datetime import datetime
 from importlib import resources
+from importlib.resources.abc import Traversable
 from pathlib import Path
 from typing import Any
 
-from django.db.models import OuterRef, Q, QuerySet, Subquery
+from django.db.models import Model, OuterRef, Q, QuerySet, Subquery
 from django.db.models.functions import Coalesce
 from django.utils import timezone
 
@@ -37,7 +38,7 @@ FORMAT_VERSION = 1
 # Each column's heading, and the lookup that gives its value.
 Columns = dict[str, str]
 
-_OF_AN_ENTRY = {
+OF_AN_ENTRY = {
     "entry": "id",
     "table": "book__table__code",
     "gaming_day": "gaming_day",
@@ -63,8 +64,31 @@ def _through(prefix: str, columns: Columns) -> Columns:
     return {heading: prefix + lookup for heading, lookup in columns.items()}
 
 
+TRANSFER_COLUMNS = _through("entry__", OF_AN_ENTRY | {"kind": "kind"}) | {
+    "amount": "amount_minor",
+    "debit": "debit__kind",
+    "debit_account": "debit",
+    "debit_balance": "debit_balance_minor",
+    "credit": "credit__kind",
+    "credit_account": "credit",
+    "credit_balance": "credit_balance_minor",
+}
+BET_COLUMNS = {
+    **_through("hand__entry__", OF_AN_ENTRY),
+    **_through("hand__", {"shoe": "shoe__number", "hand": "number", "voided_by": "void"}),
+    **_through("hand__", {name: name for name in ("player_cards", "banker_cards", "winner")}),
+    **_NAMED["position_id"],
+    "bet": "wager",
+    "amount": "stake_minor",
+    "result": "result",
+    "won": "net_minor",
+    "commission": "commission_minor",
+    "outside_limits": "outside_limits",
+}
+
+
 def _record_columns(model: type[Record]) -> Columns:
-    columns = _through("entry__", _OF_AN_ENTRY)
+    columns = _through("entry__", OF_AN_ENTRY)
     for field in (*model.sealed, *model.sealed_if_set):
         columns = columns | _NAMED.get(field, {field.removesuffix("_minor").removesuffix("_id"): field})
     columns |= {"patron": "patron__card"} if "patron_id" in model.sealed else {}
@@ -72,33 +96,30 @@ def _record_columns(model: type[Record]) -> Columns:
     return columns | {"corrects": "entry__corrects", "voided_by": "voided_by"}
 
 
+def sheet_name(model: type[Model]) -> str:
+    return str(model._meta.verbose_name_plural).replace(" ", "_")
+
+
+def sheet_of_records(records: QuerySet[Any]) -> tuple[str, QuerySet[Any], Columns]:
+    """Return the name, rows and columns of the CSV file for some records of one kind."""
+    records = records.annotate(voided_by=Subquery(Entry.objects.filter(reverses=OuterRef("pk")).values("pk")))
+    if records.model is BuyIn:
+        records = records.annotate(buyer_card=Coalesce("position__patron__card", "patron__card"))
+    return sheet_name(records.model), records, _record_columns(records.model)
+
+
 def _sheets(scope: Scope) -> Iterator[tuple[str, QuerySet[Any], Columns]]:
     """Yield each CSV file's name, rows and columns."""
-    entry = _OF_AN_ENTRY | {"kind": "kind", "shift": "shift", "dealer": "custodian__username"}
+    entry = OF_AN_ENTRY | {"kind": "kind", "shift": "shift", "dealer": "custodian__username"}
     entry |= {"recorded": "recorded_at", "reverses": "reverses", "sequence": "sequence", "hash": "hash"}
     entry |= {"corrects": "corrects"}
     yield "entries", Entry.objects.filter(scope.entries("")), entry
 
-    transfer = _through("entry__", _OF_AN_ENTRY | {"kind": "kind"}) | {"amount": "amount_minor"}
-    for side in ("debit", "credit"):
-        transfer |= {side: f"{side}__kind", f"{side}_account": side, f"{side}_balance": f"{side}_balance_minor"}
-    yield "transfers", Transfer.objects.filter(scope.entries("entry__")), transfer
-
-    hand = {"shoe": "shoe__number", "hand": "number", "voided_by": "void"}
-    hand |= {name: name for name in ("player_cards", "banker_cards", "winner")}
-    bet = _through("hand__entry__", _OF_AN_ENTRY) | _through("hand__", hand) | _NAMED["position_id"]
-    bet |= {"bet": "wager", "amount": "stake_minor", "result": "result", "won": "net_minor"}
-    bet |= {"commission": "commission_minor", "outside_limits": "outside_limits"}
-    yield "bets", Bet.objects.filter(scope.entries("hand__entry__")), bet
-
+    yield "transfers", Transfer.objects.filter(scope.entries("entry__")), TRANSFER_COLUMNS
+    yield "bets", Bet.objects.filter(scope.entries("hand__entry__")), BET_COLUMNS
     for model in dict.fromkeys(record_models().values()):
         if model not in (StoredReport, ClosedMonth):
-            name = str(model._meta.verbose_name_plural).replace(" ", "_")
-            void = Subquery(Entry.objects.filter(reverses=OuterRef("pk")).values("pk"))
-            records: QuerySet[Any] = model.objects.filter(scope.entries("entry__")).annotate(voided_by=void)
-            if model is BuyIn:
-                records = records.annotate(buyer_card=Coalesce("position__patron__card", "patron__card"))
-            yield name, records, _record_columns(model)
+            yield sheet_of_records(model.objects.filter(scope.entries("entry__")))
     table = {"table": "code"} | {name: name for name in ("kind", "seats", "game", "pit")}
     yield "tables", Table.objects.filter(scope.on_table("pk")), table
     moved = Transfer.objects.filter(scope.entries("entry__"))
@@ -114,7 +135,7 @@ def _sheets(scope: Scope) -> Iterator[tuple[str, QuerySet[Any], Columns]]:
     yield "patrons", known, {"patron": "card", "name": "name"}
 
 
-def _writer_for(lookup: str, days: Days) -> Callable[[Any], Any]:
+def _writer_for(lookup: str, days: Days, only: Collection[int] | None) -> Callable[[Any], Any]:
     """Return the function that writes the cells of one column."""
     money = currency().text
 
@@ -129,7 +150,7 @@ def _writer_for(lookup: str, days: Days) -> Callable[[Any], Any]:
             case list() if lookup == "bet_changes":
                 return "; ".join(f"{write(datetime.fromisoformat(at))} {money(bet)}" for at, bet in value)
             case str() if lookup.endswith("memo"):
-                return inert(with_cards(value))
+                return inert(with_cards(value, only=only))
             case str() if lookup == "text":
                 return inert(json_with_cards(value))
             case datetime():
@@ -143,9 +164,12 @@ def _writer_for(lookup: str, days: Days) -> Callable[[Any], Any]:
     return write
 
 
-def _add_sheet(archive: zipfile.ZipFile, name: str, rows: QuerySet[Any], columns: Columns) -> int:
+def add_sheet(
+    archive: zipfile.ZipFile, name: str, rows: QuerySet[Any], columns: Columns, *, only: Collection[int] | None = None
+) -> int:
+    """Write one CSV file, and count its rows. With `only`, any other patron whom a note mentions stays an id."""
     days, count = Days(), 0
-    writers = [_writer_for(lookup, days) for lookup in columns.values()]
+    writers = [_writer_for(lookup, days, only) for lookup in columns.values()]
     with io.TextIOWrapper(archive.open(f"{name}.csv", "w", force_zip64=True), "utf-8-sig", newline="") as text:
         sheet = csv.writer(text)
         sheet.writerow(columns)
@@ -161,10 +185,17 @@ def _checksums(archive: zipfile.ZipFile) -> Iterator[str]:
             yield f"{hashlib.file_digest(member, 'sha256').hexdigest()}  {name}\n"  # type: ignore[call-overload]
 
 
+def finish(archive: zipfile.ZipFile, about: Mapping[str, object], guide: Traversable) -> None:
+    """Add the README, which has these facts and then the guide, and the checksums."""
+    facts = "".join(f"{label}: {value}\n" for label, value in about.items() if value)
+    archive.writestr("README.txt", f"{facts}\n{guide.read_text('utf-8')}")
+    archive.writestr("SHA256SUMS", "".join(_checksums(archive)))
+
+
 def export(scope: Scope, path: Path) -> dict[str, int]:
     """Write the ZIP, and return how many rows each of its CSV files has."""
     with snapshot(), zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
-        counts = {name: _add_sheet(archive, name, rows, columns) for name, rows, columns in _sheets(scope)}
+        counts = {name: add_sheet(archive, name, rows, columns) for name, rows, columns in _sheets(scope)}
         hold = read_hold_report(scope, By.DAY)
         archive.writestr("hold_by_day.csv", formats.as_file(hold, "csv").content)
         nights = StoredReport.objects.filter(day__range=(scope.first, scope.last)).order_by("day", "revision")
@@ -185,8 +216,5 @@ def export(scope: Scope, path: Path) -> dict[str, int]:
             "Format version": FORMAT_VERSION,
             "Play": "SIMULATED, in part or whole" if hold.simulated else "",
         }
-        guide = resources.files("reports").joinpath("templates/reports/export.txt").read_text("utf-8")
-        facts = "".join(f"{label}: {value}\n" for label, value in about.items() if value)
-        archive.writestr("README.txt", f"{facts}\n{guide}")
-        archive.writestr("SHA256SUMS", "".join(_checksums(archive)))
+        finish(archive, about, resources.files("reports").joinpath("templates/reports/export.txt"))
     return counts

@@ -78,18 +78,24 @@ class NumberFilter(django_filters.Filter):
         super().__init__(min_value=1, max_value=LARGEST_ID, **kwargs)
 
 
-def patrons_matching(text: str) -> QuerySet[Patron]:
-    """Return the patrons who have every word of `text` in their name or card number."""
-    patrons = Patron.objects.all()
+def people_matching(text: str) -> QuerySet[Patron]:
+    """Return the main card of each person who has every word of `text` in their name or in any of their cards."""
+    people, further_cards = (
+        Patron.objects.filter(merged_into=None, removed=""),
+        Patron.objects.exclude(merged_into=None),
+    )
     for word in lookup_key(text).split():
-        patrons = patrons.filter(Q(key__contains=word) | Q(name_key__contains=word))
-    return patrons
+        has_word = Q(key__contains=word) | Q(name_key__contains=word)
+        people = people.filter(has_word | Q(pk__in=further_cards.filter(has_word).values("merged_into")))
+    return people
 
 
 def patrons_by_card_or_name(text: str) -> QuerySet[Patron]:
-    """Return the patron with exactly this card, so that P1 is never mixed with P10, or else all who match."""
-    with_card = Patron.objects.filter(key=lookup_key(text))
-    return with_card if with_card.exists() else patrons_matching(text)
+    """Return every card of the person with exactly this card, so that P1 is never mixed with P10, or of all who match."""
+    if holder := Patron.objects.filter(key=lookup_key(text)).first():
+        return Patron.objects.filter(pk__in=holder.card_ids())
+    people = people_matching(text).values("pk")
+    return Patron.objects.filter(pk__in=people.union(Patron.objects.filter(merged_into__in=people).values("pk")))
 
 
 class PatronFilter(django_filters.CharFilter):

@@ -7,6 +7,7 @@ from casino.pit.forms import debts as debt_forms
 from casino.pit.forms import ratings as rating_forms
 from casino.pit.forms.approvals import ApproveRequest, DeclineRequest, WithdrawRequest
 from casino.pit.forms.calibration import AdoptCalibration
+from casino.pit.forms.erasure import ErasePatron
 from casino.pit.forms.held import BookHeld, DismissHeld
 from casino.pit.forms.months import CloseMonth
 from casino.pit.forms.patrons import AddPatron, ChangePatron
@@ -25,6 +26,7 @@ from casino.pit.views import (
     markers,
     months,
     nightly,
+    patron_papers,
     patrons,
     ratings,
     reports,
@@ -75,6 +77,9 @@ _PAGES = {
     "patrons/ratings": (ratings.ratings, "ratings"),
     "patrons/ratings/<id:id>": (ratings.rating, "rating"),
     "patrons/<id:id>": (patrons.patron, "patron"),
+    "patrons/<id:id>/statement": (patron_papers.statement, "patron-statement"),
+    "patrons/<id:id>/export": (patron_papers.export, "export-patron"),
+    "patrons/due-for-erasure": (patron_papers.due_for_erasure, "due-for-erasure"),
     "reports": (reports.reports, "reports"),
     "reports/tables/<str:code>/<str:day>": (reports.table_day, "table-day"),
     "reports/nightly": (nightly.nights, "nights"),
@@ -133,6 +138,7 @@ _ACTIONS = {
     "ledger/entries/<id:id>/correct": (corrections.CorrectEntry, "correct-entry"),
     "patrons/new": (AddPatron, "new-patron"),
     "patrons/<id:id>/details": (ChangePatron, "change-patron"),
+    "patrons/<id:id>/erase": (ErasePatron, "erase-patron"),
     "patrons/<id:id>/repay": (debt_forms.RepayMarkers, "repay-markers"),
     "patrons/<id:id>/opening-balance": (debt_forms.BringInBalance, "opening-balance"),
     "patrons/debts/<id:id>/settle": (debt_forms.SettleDebt, "settle-debt"),

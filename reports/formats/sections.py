@@ -59,10 +59,12 @@ class Section(NamedTuple):
     figures: Sequence[str] = ()
     # What each row is about, for a page that links it.
     keys: Sequence[object] = ()
+    # Whether its note says what its marks mean, in place of the usual legend.
+    explains_marks: bool = False
 
     @property
     def legend(self) -> str:
-        return wording.legend(value for row in self.rows for value in row)
+        return "" if self.explains_marks else wording.legend(value for row in self.rows for value in row)
 
     @property
     def footnote(self) -> str:

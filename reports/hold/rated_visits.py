@@ -1,7 +1,7 @@
 """Ratings as patrons' visits: the day's play that each stands for, the chips that it bought, and how it ended."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import date, datetime
 
@@ -35,18 +35,19 @@ class RatedVisit:
     def parts_on(self, day: date) -> list[Part]:
         return [part for part in self.parts if part.box.day == day]
 
-    def house_win_on(self, day: date) -> int | None:
-        """Return what the patron lost over the whole visit, which counts on the day of its last box.
-
-        It is unknown on any other day, and unless the chips that they both started and left with were recorded.
-        """
+    @property
+    def house_win_minor(self) -> int | None:
+        """What the patron lost over the whole visit, if the chips that they both started and left with are recorded."""
         rating = self.rating
         started_with = max(rating.cash_in_minor or 0, self.bought_minor) + (rating.chips_in_minor or 0)
         started_with += self.borrowed_minor
-        ends_today = rating.ended_at and self.parts and self.parts[-1].box.day == day
-        if rating.chips_out_minor is None or not started_with or not ends_today:
+        if rating.chips_out_minor is None or not started_with or not rating.ended_at:
             return None
         return started_with - self.repaid_minor - rating.chips_out_minor
+
+    def house_win_on(self, day: date) -> int | None:
+        """Return the whole visit's result on the day of its last box. It is unknown on any other day."""
+        return self.house_win_minor if self.parts and self.parts[-1].box.day == day else None
 
 
 def rated_visits_on(day: GamingDay, table_id: int | None = None) -> list[RatedVisit]:
@@ -90,8 +91,28 @@ def _visits_at(code: str, ratings: Sequence[Rating]) -> Iterator[RatedVisit]:
 def _share_chips(visits: dict[int, RatedVisit], box_ids: Sequence[int]) -> None:
     """Give each visit the chips that its patron bought, borrowed and repaid in these boxes. None counts twice."""
     in_boxes, fields = {"entry__period__among": box_ids}, ("who", "entry__occurred_at", "amount_minor")
+    buy_ins = BuyIn.objects.standing().filter(**in_boxes).annotate(who=buyer())
+    for pk, rating_id, amount_minor in buy_ins.filter(rating__among=visits).values_list("pk", "rating", "amount_minor"):
+        visits[rating_id].buy_in_ids.append(pk)
+        visits[rating_id].bought_minor += amount_minor
+    keyed = buy_ins.filter(rating=None).in_order().values_list("pk", *fields)
+    markers = Marker.objects.standing().filter(**in_boxes)
+    payments = MarkerPayment.objects.standing().filter(means=MarkerPayment.Means.CHIPS, **in_boxes)
+    lent, repaid = (
+        map(Purchase._make, each.annotate(who=F("patron")).values_list(*fields)) for each in (markers, payments)
+    )
+    share_purchases(visits.values(), ((pk, Purchase(*bought)) for pk, *bought in keyed), lent, repaid)
+
+
+def share_purchases(
+    visits: Iterable[RatedVisit],
+    buy_ins: Iterable[tuple[int, Purchase]],
+    markers: Iterable[Purchase],
+    payments: Iterable[Purchase],
+) -> None:
+    """Share buy-ins, given with their ids, and markers and their repayments in chips, among one table's visits."""
     theirs = defaultdict[int | None, list[RatedVisit]](list)
-    for visit in sorted(visits.values(), key=lambda visit: (visit.rating.latest_end, visit.rating.pk)):
+    for visit in sorted(visits, key=lambda visit: (visit.rating.latest_end, visit.rating.pk)):
         theirs[visit.rating.patron_id].append(visit)
 
     def during(purchase: Purchase) -> list[RatedVisit]:
@@ -99,12 +120,7 @@ def _share_chips(visits: dict[int, RatedVisit], box_ids: Sequence[int]) -> None:
         near = [visit for visit in theirs[purchase.patron_id] if in_visit(visit.rating, purchase)]
         return sorted(near, key=lambda visit: visit.rating.latest_end < purchase.at)
 
-    buy_ins = BuyIn.objects.standing().filter(**in_boxes).annotate(who=buyer())
-    for pk, rating_id, amount_minor in buy_ins.filter(rating__among=visits).values_list("pk", "rating", "amount_minor"):
-        visits[rating_id].buy_in_ids.append(pk)
-        visits[rating_id].bought_minor += amount_minor
-    for pk, *bought in buy_ins.filter(rating=None).in_order().values_list("pk", *fields):
-        purchase = Purchase(*bought)
+    for pk, purchase in buy_ins:
         left_minor, candidates = purchase.amount_minor, during(purchase)
         for visit in candidates:
             if claimed := min(left_minor, max(0, (visit.rating.cash_in_minor or 0) - visit.bought_minor)):
@@ -114,12 +130,10 @@ def _share_chips(visits: dict[int, RatedVisit], box_ids: Sequence[int]) -> None:
         # An unknown patron's buy-in belongs to a rating only as far as its cash in says so.
         if candidates and purchase.patron_id:
             candidates[0].bought_minor += left_minor
-    markers = Marker.objects.standing().filter(**in_boxes).annotate(who=F("patron"))
-    for purchase in map(Purchase._make, markers.values_list(*fields)):
+    for purchase in markers:
         for visit in during(purchase)[:1]:
             visit.borrowed_minor += purchase.amount_minor
-    payments = MarkerPayment.objects.standing().filter(means=MarkerPayment.Means.CHIPS, **in_boxes)
-    for payment in map(Purchase._make, payments.annotate(who=F("patron")).values_list(*fields)):
+    for payment in payments:
         # Chips that are handed back after a rating has ended are among its chips out.
         for visit in [
             each for each in during(payment) if each.rating.started_at <= payment.at <= each.rating.latest_end

@@ -9,17 +9,16 @@ from fractions import Fraction
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
-from casino.core.db.queries import many_rows
 from casino.core.models import GamingDay
 from casino.core.money import round_half_away
 from ledger.models import Entry
-from reports.hold.play import BET_FIELDS, Play, plays_by
+from reports.hold.play import Play
 from reports.hold.rated_visits import RatedVisit, times_played
 from reports.hold.rollups import Tally
 from reports.hold.scope import Key
 from reports.schema import RatingRow, as_amount
 from tables.kinds import EntryKind
-from tables.models import RATED_TRACKING, Bet, Box, Departure, Patron, Position, time_of
+from tables.models import RATED_TRACKING, Box, Departure, Patron, Position, time_of
 
 # Nobody keeps a seat for longer, and the bound lets the database use its index.
 _LONGEST_VISIT = timedelta(days=31)
@@ -92,7 +91,7 @@ def _first_position_ids(day: GamingDay) -> set[int]:
     return {origin or position for origin, position in found}
 
 
-def _visits(positions: QuerySet[Position]) -> list[Visit]:
+def joined_into_visits(positions: QuerySet[Position]) -> list[Visit]:
     """Join positions into visits, in the order in which they were recorded."""
     visits: dict[int, Visit] = {}
     rows = positions.order_by("pk").values_list(
@@ -110,25 +109,11 @@ def _visits(positions: QuerySet[Position]) -> list[Visit]:
     return list(visits.values())
 
 
-def rate_patron(patron: Patron) -> tuple[Rating, list[Visit]]:
-    """Return the rating of all a patron's play, and each of their visits with its own, newest first."""
-    visits = _visits(patron.positions.standing())
-    holder_of = {position: visit.holder for visit in visits for position in visit.position_ids}
-    bets = Bet.objects.filter(position__patron=patron, hand__void__hand=None)
-    rows = many_rows(bets.values_list(*BET_FIELDS, "hand__shoe__rules", "position_id"))
-    plays = plays_by(rows, lambda bet: holder_of[bet[-1]])
-    for visit in visits:
-        visit.rating.play = plays[visit.holder]
-    time_played = sum((visit.rating.time_played for visit in visits), timedelta())
-    total = Rating(plays_by(rows, lambda bet: None)[None], time_played)
-    return total, sorted(visits, key=lambda visit: visit.arrived_at, reverse=True)
-
-
 def visits_on(day: GamingDay) -> list[Visit]:
     """Return the visits that touch a gaming day. Each is read whole, even if it began earlier or ended later."""
     ids = _first_position_ids(day)
     positions = Position.objects.standing().filter(Q(pk__among=ids) | Q(origin__among=ids))
-    visits = [visit for visit in _visits(positions) if visit.touches(day)]
+    visits = [visit for visit in joined_into_visits(positions) if visit.touches(day)]
     ends = [{visit.holder, visit.departure_id or visit.holder} for visit in visits]
     under_rated = Exists(Box.objects.filter(pk=OuterRef("period"), tracking__in=RATED_TRACKING))
     rated = set(Entry.objects.filter(under_rated, pk__among=set().union(*ends)).values_list("pk", flat=True))

@@ -152,7 +152,7 @@ def not_in(stretches: Iterable[Scope]) -> Q:
     return Q(*(~stretch.days() for stretch in stretches))
 
 
-def _stored_sums(rows: QuerySet[DailyFigures], field: str, cut: Cut, since: date) -> Iterator[tuple[Any, Tally]]:
+def stored_sums(rows: QuerySet[DailyFigures], field: str, cut: Cut, since: date) -> Iterator[tuple[Any, Tally]]:
     """Add stored rows up by one field. `amounts["carried"]` is the openers carried over from `since` or later."""
     sums = {f"total_{name}": Sum(name) for name in (*PLAY_SUMS, *_THEO, *_AMOUNTS)}
     sums["total_carried"] = Sum("carried", filter=Q(carried_from__gte=since), default=0)
@@ -289,7 +289,7 @@ class Sums:
         tallies: defaultdict[Any, Tally] = defaultdict(Tally)
         stored = DailyFigures.objects.filter(self._current)
         stored = stored.filter(counted=1, uncounted=0) if self._only_counted else stored
-        for key, tally in _stored_sums(stored, field, cut, self.scope.first):
+        for key, tally in stored_sums(stored, field, cut, self.scope.first):
             tallies[key].add(tally)
         for daily in self._from_books:
             for row, tally in daily.rows.items():

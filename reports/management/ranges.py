@@ -1,5 +1,7 @@
 """The options of a command that reports on a range of days."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -7,7 +9,7 @@ from django.core.management.base import CommandError, CommandParser
 
 from casino.core.commands import argument_type
 from casino.core.days import parse_day
-from casino.core.files import write_whole
+from casino.core.files import drafted, write_whole
 from reports.hold.scope import Scope, scope_of
 from tables.transaction import find_table
 
@@ -28,6 +30,18 @@ def scope_from(options: dict[str, Any]) -> Scope:
         first = scope.last.replace(month=1 if options["to_date"] == "year" else scope.last.month, day=1)
         return scope_of(first, scope.last, table_id)
     return scope
+
+
+@contextmanager
+def new_export(path: Path) -> Iterator[Path]:
+    """Yield a private file to fill, which becomes `path` if the block succeeds."""
+    if path.exists():
+        raise CommandError(f"{path} already exists, and an export never replaces a file.")
+    try:
+        with drafted(path) as draft:
+            yield draft
+    except OSError as error:
+        raise CommandError(f"{path} cannot be written: {error.strerror}.") from error
 
 
 def write(path: Path, content: bytes) -> str:

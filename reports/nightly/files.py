@@ -2,6 +2,7 @@
 
 import json
 import logging
+from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
@@ -92,6 +93,15 @@ def _publish(report: StoredReport) -> None:
     # It may have been signed, reviewed or superseded while the files were being made.
     if as_reviewed(row.get()) != shown:
         row.update(published=False)
+
+
+def withdraw_files(report_ids: Collection[int]) -> None:
+    """Delete those files of these reports that can name a patron, and have the worker write them again."""
+    reports = StoredReport.objects.filter(pk__among=report_ids)
+    for report in reports.only("day", "revision"):
+        for kind in formats.FORMATS.keys() - {"csv"}:
+            (report_folder() / f"hold-{_stem(report)}.{formats.FORMATS[kind].ending}").unlink(missing_ok=True)
+    reports.update(published=False)
 
 
 def want_missing_files() -> None:

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from typing import Any
 
 from ledger.models import Entry
@@ -22,9 +22,12 @@ def is_stand_in(card: object) -> bool:
     return isinstance(card, str) and bool(_STAND_IN.fullmatch(card))
 
 
-def _resolver(texts: Iterable[str], write: Callable[[str], str] = str) -> Callable[[str], str]:
+def _resolver(
+    texts: Iterable[str], write: Callable[[str], str] = str, only: Collection[int] | None = None
+) -> Callable[[str], str]:
     """Look up every patron in these texts at once, and return the function that rewrites any one of them."""
     ids = {int(pk) for text in texts for _, pk in MENTION.findall(text)}
+    ids = ids if only is None else ids & set(only)
     rows = Patron.objects.filter(pk__among=ids).values_list("pk", "card", "name", "merged_into__name") if ids else ()
     known = {pk: (card, main_name or name) for pk, card, name, main_name in rows}
 
@@ -35,9 +38,9 @@ def _resolver(texts: Iterable[str], write: Callable[[str], str] = str) -> Callab
     return lambda text: MENTION.sub(word, text)
 
 
-def with_cards(text: str) -> str:
-    """Return a memo as it is read, with each patron's card in place of their id."""
-    return _resolver([text])(text)
+def with_cards(text: str, *, only: Collection[int] | None = None) -> str:
+    """Return a memo as it is read, with each patron's card in place of their id, or `only` those of some patrons."""
+    return _resolver([text], only=only)(text)
 
 
 def json_with_cards(text: str) -> str:

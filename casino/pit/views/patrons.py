@@ -16,12 +16,14 @@ from casino.pit.forms.debts import find_patron_by_id
 from casino.pit.forms.fields import DayField, PlainForm, TableField
 from casino.pit.lists import Column, Listing
 from casino.pit.views.debts import DebtListing
-from casino.pit.views.ratings import RatingListing, latest_ratings, rated_play_of
+from casino.pit.views.ratings import RatingListing, latest_ratings
 from casino.staff.roles import May
-from reports.hold.ratings import Visit, rate_patron
+from reports.hold.ratings import Rating
+from reports.patrons import visits
+from reports.patrons.play import PersonsPlay
 from tables.approvals.requests import visible_to
 from tables.credit import debts, markers
-from tables.models import Patron, WriteOff
+from tables.models import Patron, Position, WriteOff
 from tables.ratings.play import open_ratings
 
 _DEBTS_PER_PAGE = 10
@@ -32,7 +34,7 @@ class PatronFilters(lists.Filters):
     q = django_filters.CharFilter(label=_("Name or card number"), method="search")
 
     def search(self, patrons: QuerySet[Patron], name: str, text: str) -> QuerySet[Patron]:
-        return patrons & lists.patrons_matching(text)
+        return patrons & lists.people_matching(text)
 
 
 class PatronListing(Listing):
@@ -40,24 +42,37 @@ class PatronListing(Listing):
     name = Column(_("Name"), tags.name)
     credit_limit_minor = lists.money_column(_("Credit limit"))
 
+    def before_render(self, request: PageRequest) -> None:
+        others = Patron.objects.filter(merged_into__among=[row.record.pk for row in self.paginated_rows])
+        self.other_cards = list(others.order_by("pk").values_list("merged_into", "card"))
+
+    def render_card(self, record: Patron) -> str:
+        cards = [record.card, *(card for main, card in self.other_cards if main == record.pk)]
+        return lists.joined(map(tags.name, cards), ", ")
+
 
 @page(May.SEE_ALL_PATRONS)
 def patrons(request: PageRequest) -> HttpResponse:
-    filters = PatronFilters(request.GET, Patron.objects.order_by("key"))
+    filters = PatronFilters(request.GET, lists.people_matching("").order_by("key"))
     return render(request, "pit/patrons.html", lists.filtered(request, filters, PatronListing))
 
 
 class VisitListing(Listing):
-    arrived_at = Column(
-        _("Arrived"), tags.moment, linkify=lambda record: reverse("hands", query={"visit": record.holder})
-    )
-    table = Column(_("Table"), tags.name)
-    seats = Column(_("Seat"), ", ".join)
-    rating__time_played = Column(_("Time played"), tags.duration, numeric=True)
-    rating__play__hands = Column(_("Hands"), tags.figure, numeric=True)
-    rating__average_bet_minor = lists.money_column(_("Average bet"))
-    rating__theo_win_minor = lists.money_column(_("Theoretical"))
-    rating__play__actual_win = lists.money_column(_("House won"))
+    """The list of a patron's visits. Its rows are their first positions, and only one page of them is read in full."""
+
+    arrived_at = Column(_("Arrived"), tags.moment, linkify=lambda record: reverse("hands", query={"visit": record.pk}))
+    visit__table = Column(_("Table"), tags.name)
+    visit__seats = Column(_("Seat"), ", ".join)
+    visit__rating__time_played = Column(_("Time played"), tags.duration, numeric=True)
+    visit__rating__play__hands = Column(_("Hands"), tags.figure, numeric=True)
+    visit__rating__average_bet_minor = lists.money_column(_("Average bet"))
+    visit__rating__theo_win_minor = lists.money_column(_("Theoretical"))
+    visit__rating__play__actual_win = lists.money_column(_("House won"))
+
+    def before_render(self, request: PageRequest) -> None:
+        found = visits.visits_beginning_with([row.record.pk for row in self.paginated_rows])
+        for row in self.paginated_rows:
+            row.record.visit = found[row.record.pk]
 
 
 class VisitForm(PlainForm):
@@ -65,18 +80,42 @@ class VisitForm(PlainForm):
     first = DayField(label=_("From gaming day"), required=False)
     last = DayField(label=_("To"), required=False)
 
-    def matching(self, visits: list[Visit]) -> list[Visit]:
+    def matching(self, positions: QuerySet[Any]) -> QuerySet[Any]:
         if not self.is_valid():
-            return []
+            return positions.none()
         days, (table, first, last) = Days(), (self.cleaned_data[name] for name in ("table", "first", "last"))
-        start, end = first and days.named(first).starts_at, last and days.named(last).ends_at
-        return [
-            visit
-            for visit in visits
-            if (not table or visit.table == table.code)
-            and (not start or visit.arrived_at >= start)
-            and (not end or visit.arrived_at < end)
-        ]
+        wanted = {
+            "table": table,
+            "arrived_at__gte": first and days.named(first).starts_at,
+            "arrived_at__lt": last and days.named(last).ends_at,
+        }
+        return positions.filter(**{lookup: value for lookup, value in wanted.items() if value})
+
+
+def _history(request: PageRequest, card_ids: list[int]) -> dict[str, Any]:
+    """Return a person's play for their page: the totals, and one page each of visits and ratings."""
+    play, form, (how_many, time_played) = (
+        PersonsPlay(card_ids),
+        VisitForm(request.GET),
+        visits.visits_and_time(card_ids),
+    )
+    empty_text = _("Nothing matches.") if how_many else _("None yet.")
+    seats = Position.objects.filter(patron__in=card_ids, occupancy__isnull=False)
+    context = {
+        "rating": Rating(play.keyed_total(), time_played),
+        "visits": how_many,
+        "form": form,
+        "table": lists.paginated(
+            request, VisitListing, form.matching(visits.first_positions(card_ids)), empty_text=empty_text
+        ),
+        "now_at": seats.select_related("table", "patron"),
+    }
+    if (theirs := latest_ratings().filter(patron__in=card_ids)).exists():
+        options: dict[str, Any] = {"per_page": _RATINGS_PER_PAGE, "prefix": "ratings-", "exclude": ["patron"]}
+        context["ratings"] = lists.paginated(request, RatingListing, theirs, **options)
+        context["rated"] = play.rated_totals()
+        context["rated_now"] = open_ratings().filter(patron__in=card_ids).select_related("table")
+    return context
 
 
 @page(May.SEE_ALL_PATRONS)
@@ -108,15 +147,5 @@ def patron(request: PageRequest, id: int) -> HttpResponse:
         "can_repay": any(debt.marker and (debt.amount_minor > 0 or debt.written_off_minor) for debt in theirs),
     }
     if May.SEE_BOOKS.allows(request.user):
-        (rating, visits), form = rate_patron(found), VisitForm(request.GET)
-        empty_text = _("Nothing matches.") if visits else _("None yet.")
-        table = lists.paginated(request, VisitListing, form.matching(visits), empty_text=empty_text)
-        context |= {"rating": rating, "visits": len(visits), "form": form, "table": table}
-        if found.ratings.exists():
-            theirs_rated = latest_ratings().filter(patron=found)
-            options: dict[str, Any] = {"per_page": _RATINGS_PER_PAGE, "prefix": "ratings-", "exclude": ["patron"]}
-            context["ratings"] = lists.paginated(request, RatingListing, theirs_rated, **options)
-            context["rated"] = rated_play_of(found)
-            context["rated_now"] = open_ratings().filter(patron=found).select_related("table")
-        context["now_at"] = found.positions.filter(occupancy__isnull=False).select_related("table", "patron")
+        context |= _history(request, found.card_ids())
     return render(request, "pit/patron.html", context)

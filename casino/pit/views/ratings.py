@@ -25,7 +25,7 @@ from tables import setup
 from tables.kinds import EntryKind
 from tables.models import RATED_TRACKING, Amendment, Box, Patron, Rating
 from tables.ratings.actions import find_rating
-from tables.ratings.play import RatedPlay, play_of
+from tables.ratings.play import play_of
 
 _STANDS = Q(voided=False)
 _BEGAN_RATED = Exists(Box.objects.filter(pk=OuterRef("entry__period"), tracking__in=RATED_TRACKING))
@@ -99,12 +99,6 @@ class RatingListing(Listing):
 def latest_ratings() -> QuerySet[Any]:
     whole = Rating.objects.annotate(voided=is_void()).select_related("table", "patron", "entry__actor")
     return whole.order_by("-started_at", "-pk")
-
-
-def rated_play_of(patron: Patron) -> RatedPlay:
-    """Return all a patron's rated play. Spot checks are left out, since their keyed bets count instead."""
-    plays = play_of(list(patron.ratings.standing()), timezone.now()).values()
-    return RatedPlay([part for play in plays for part in play.parts if part.box.is_rated])
 
 
 @page(May.SEE_BOOKS)

@@ -129,7 +129,7 @@ def find(request: PageRequest) -> HttpResponseBase:
     if form.swipe:
         found = list(Patron.objects.filter(key=lookup_key(text)))
     elif text:
-        found = list(lists.patrons_matching(text).order_by("name_key", "key")[: _FOUND + 1])
+        found = list(lists.people_matching(text).order_by("name_key", "key")[: _FOUND + 1])
     else:
         found = _likely_patrons(table) if table else []
     is_card = form.swipe or (any(map(str.isdigit, text)) and " " not in text)

@@ -1,10 +1,9 @@
 from pathlib import Path
 from typing import Any
 
-from django.core.management.base import CommandError, CommandParser
+from django.core.management.base import CommandParser
 
 from casino.core.commands import PitbookCommand
-from casino.core.files import drafted
 from casino.core.text import counted
 from reports.export import export
 from reports.management import ranges
@@ -19,12 +18,7 @@ class Command(PitbookCommand):
     def handle(self, *, output: Path | None, **options: Any) -> None:
         scope = ranges.scope_from(options)
         path = output or Path(f"pitbook-{scope.first}-to-{scope.last}.zip")
-        if path.exists():
-            raise CommandError(f"{path} already exists, and an export never replaces a file.")
-        try:
-            with drafted(path, 0o600) as draft:
-                counts = export(scope, draft)
-        except OSError as error:
-            raise CommandError(f"{path} cannot be written: {error.strerror}.") from error
+        with ranges.new_export(path) as draft:
+            counts = export(scope, draft)
         self.note(f"Exported {counted(counts['entries'], 'entry', 'entries')} and {counted(counts['bets'], 'bet')}.")
         self.stdout.write(str(path))

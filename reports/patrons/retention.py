@@ -1,0 +1,131 @@
+"""When a person may be erased: the casino's retention period, and what else can stand in the way."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import date
+from typing import Any, NamedTuple
+
+from django.db.models import Exists, Max, OuterRef, Q, QuerySet
+
+from casino.core.days import ONE_DAY, Days
+from casino.core.errors import WrongState
+from casino.core.house import house
+from casino.core.text import counted
+from ledger.models import Account, Seal
+from reports.hold.scope import months_before
+from tables.models import (
+    BuyIn,
+    DebtSettlement,
+    Departure,
+    Exclusion,
+    HeldEntry,
+    Marker,
+    MarkerPayment,
+    Occupancy,
+    OpeningIou,
+    Patron,
+    Position,
+    Rating,
+    WriteOff,
+)
+from tables.ratings.play import open_ratings
+
+_DAY = "entry__gaming_day"
+# Some rows, and the lookup that gives each one's patron.
+Rows = tuple[QuerySet[Any], str]
+
+
+def _activity() -> Iterator[Rows]:
+    """Yield all that counts as a patron's activity: being added, playing, and any movement of their money."""
+    added = Seal.objects.filter(subject=Patron._meta.label_lower, values__has_key="card")
+    yield added.exclude(entry__kind="records_sealed"), "subject_id"
+    for model in (Position, Rating, BuyIn, Marker, MarkerPayment, OpeningIou, HeldEntry):
+        yield model.objects.all(), "patron"
+    yield Departure.objects.all(), "position__patron"
+    yield DebtSettlement.objects.all(), "account__party"
+    yield WriteOff.objects.all(), "account__party"
+
+
+def _obstacles() -> dict[str, tuple[str, Rows]]:
+    """Return what else keeps a patron from being erased, by the code of its refusal."""
+    not_over = Q(until=None) | Q(until__gte=Days().today().day)
+    return {
+        "patron_seated": ("They are seated at a table.", (Occupancy.objects.all(), "position__patron")),
+        "rating_open": ("They have a rating that is still open.", (open_ratings(), "patron")),
+        "money_owed": ("They owe money, or are owed some.", (Account.objects.exclude(balance_minor=0), "party")),
+        "exclusion_in_force": (
+            "They have an exclusion that has not ended, and it could not be enforced without their details.",
+            (Exclusion.objects.filter(not_over, lifted_at=None), "patron"),
+        ),
+    }
+
+
+def _last_day_out_of_retention() -> date:
+    return months_before(Days().today().day, 12 * house().patron_retention_years) - ONE_DAY
+
+
+def _installed_on() -> date:
+    return Days().at(house().installed_at).day
+
+
+def last_active_on(main_ids: Sequence[int]) -> dict[int, date]:
+    """Return the gaming day of each person's last activity on any card, by the id of their main card.
+
+    A patron whom release 0.1.0 added may have none, and was then added no earlier than Pitbook was installed.
+    """
+    main_of = {pk: pk for pk in main_ids}
+    main_of.update(Patron.objects.filter(merged_into__among=main_ids).values_list("pk", "merged_into"))
+    days: dict[int, date] = {}
+    for rows, path in _activity():
+        for pk, day in rows.filter(**{f"{path}__among": main_of}).values_list(path).annotate(day=Max(_DAY)):
+            days[main_of[pk]] = max(day, days.get(main_of[pk], day))
+    return dict.fromkeys(main_ids, _installed_on()) | days
+
+
+def obstacles_to_erasing(card_ids: Sequence[int]) -> list[WrongState]:
+    """Return every refusal that erasing the person with these cards would meet. The main card comes first."""
+    found = [
+        WrongState(code, sentence)
+        for code, (sentence, (rows, path)) in _obstacles().items()
+        if rows.filter(**{f"{path}__in": card_ids}).exists()
+    ]
+    if (last := last_active_on(card_ids[:1])[card_ids[0]]) > _last_day_out_of_retention():
+        years = house().patron_retention_years
+        text = "They were last active on {last}, and the casino keeps patrons for {years}, which is through {until}."
+        facts = {"last": last, "years": counted(years, "year"), "until": months_before(last, -12 * years)}
+        found.append(WrongState("retention_not_over", text, **facts))
+    return found
+
+
+def _has(rows: QuerySet[Any], path: str) -> Q:
+    """Match the cards that have any of these rows."""
+    if path.endswith("party") or rows.model is HeldEntry:
+        # No index leads from a patron to these few rows, so they are read once.
+        return Q(pk__in=rows.filter(**{f"{path}__isnull": False}).values(path))
+    return Q(Exists(rows.filter(**{path: OuterRef("pk")})))
+
+
+def due_for_erasure() -> QuerySet[Patron]:
+    """Select the main card of each person who may be erased today."""
+    cutoff = _last_day_out_of_retention()
+    recent = [(rows.filter(**{f"{_DAY}__gt": cutoff}), path) for rows, path in _activity()]
+    reasons = [_has(*each) for each in (*recent, *(rows for _, rows in _obstacles().values()))]
+    kept = Patron.objects.filter(Q(*reasons, _connector=Q.OR), merged_into=OuterRef("pk"))
+    due = Patron.objects.filter(*(~reason for reason in reasons), ~Exists(kept), merged_into=None, removed="")
+    if _installed_on() > cutoff:
+        any_activity = Q(*(_has(*each) for each in _activity()), _connector=Q.OR)
+        due = due.filter(any_activity | Exists(Patron.objects.filter(any_activity, merged_into=OuterRef("pk"))))
+    return due
+
+
+class DuePatron(NamedTuple):
+    id: int
+    card: str
+    name: str
+    last_active_on: date
+
+
+def with_last_activity(people: Iterable[Patron]) -> list[DuePatron]:
+    """Describe a page of people, each given by their main card."""
+    people = list(people)
+    days = last_active_on([person.pk for person in people])
+    return [DuePatron(person.pk, person.card, person.name, days[person.pk]) for person in people]
