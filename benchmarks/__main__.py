@@ -2,7 +2,7 @@ import argparse
 import os
 import platform
 
-from benchmarks import embedded, hands, history, odds, presses
+from benchmarks import embedded, hands, history, odds, patrons, presses
 from benchmarks.rig import Rig
 
 CASES = {
@@ -14,6 +14,7 @@ CASES = {
     "reconcile": history.reconciling,
     "report": history.reporting,
     "growth": history.growth,
+    "patrons": patrons.patrons,
     "embedded": embedded.embedded,
     "presses": presses.presses,
 }

@@ -4,8 +4,10 @@ import json
 import random
 import statistics
 import sys
+import tracemalloc
 import uuid
 from collections.abc import Iterator
+from datetime import timedelta
 from functools import partial
 from typing import Any
 
@@ -19,6 +21,7 @@ from django.test.utils import CaptureQueriesContext  # noqa: E402
 
 from benchmarks import play  # noqa: E402
 from benchmarks.timing import Work, median_seconds, rate_of, require, seconds_for  # noqa: E402
+from casino.core.days import Days  # noqa: E402
 from casino.staff import (  # noqa: E402
     accounts,
     idempotency,
@@ -31,7 +34,7 @@ from reports.models import Night  # noqa: E402
 from reports.nightly import jobs, schedule  # noqa: E402
 from tables import overview  # noqa: E402
 from tables.api.hands import deal_hand  # noqa: E402
-from tables.models import Table  # noqa: E402
+from tables.models import Patron, Table  # noqa: E402
 from tables.play import shoes  # noqa: E402
 from tables.play.hands import BetRequest  # noqa: E402
 from tables.transaction import find_table, table_transaction  # noqa: E402
@@ -41,25 +44,26 @@ def _client(user: User) -> Client:
     return Client(headers={"Authorization": f"Bearer {accounts.issue_token(user=user)}", "Host": "127.0.0.1"})
 
 
+def _post(client: Client, path: str, **body: Any) -> Any:
+    answer = client.post(f"/api/v1{path}", body, "application/json", headers={"Idempotency-Key": uuid.uuid4().hex})
+    require(answer.status_code < 300, answer.content.decode())
+    return answer.json()
+
+
 def open_floor(tables: int) -> dict[str, Any]:
     """Tables T1, T2… each with a dealer, seven known patrons and a shoe. Returns the tokens and a sign-in."""
     boss = accounts.add_staff(name="boss", role=Role.PIT_BOSS)
     pit, tokens = _client(boss), {}
 
-    def post(client: Client, path: str, **body: Any) -> Any:
-        answer = client.post(f"/api/v1{path}", body, "application/json", headers={"Idempotency-Key": uuid.uuid4().hex})
-        require(answer.status_code < 300, answer.content.decode())
-        return answer.json()
-
     for code in (f"T{number}" for number in range(1, tables + 1)):
         if not Table.objects.filter(code=code).exists():
-            post(pit, "/tables", code=code, kind="mini", min_bet="5", max_bet="5000")
-        opener = post(pit, f"/tables/{code}/open", chips={"1000": 5000})
+            _post(pit, "/tables", code=code, kind="mini", min_bet="5", max_bet="5000")
+        opener = _post(pit, f"/tables/{code}/open", chips={"1000": 5000})
         dealer = _client(accounts.add_staff(name=f"dealer of {code}", role=Role.DEALER))
-        post(dealer, f"/counts/{opener['id']}/sign")
+        _post(dealer, f"/counts/{opener['id']}/sign")
         for seat in range(1, play.SEATS + 1):
-            post(dealer, f"/tables/{code}/seats/{seat}/sit", patron=f"{code}-{seat}", buy_in="100000")
-        post(dealer, f"/tables/{code}/shoe/start")
+            _post(dealer, f"/tables/{code}/seats/{seat}/sit", patron=f"{code}-{seat}", buy_in="100000")
+        _post(dealer, f"/tables/{code}/shoe/start")
         tokens[code] = dealer.defaults["HTTP_AUTHORIZATION"]
     pit.force_login(boss)
     return {"tokens": tokens, "cookie": f"sessionid={pit.cookies['sessionid'].value}"}
@@ -126,6 +130,45 @@ def long_report(days: int) -> dict[str, Any]:
     assert last
     scope = scope_of(last.fromordinal(last.toordinal() - days), last)
     return {"seconds": median_seconds(partial(hold_report, scope), 5), "totals": hold_report(scope)["totals"]}
+
+
+def regular_at_play(card: str) -> None:
+    """Deal a shoe to the patrons of T1, and rate one of them at a new table, R1, as well."""
+    for _, enter in zip(range(play.HANDS_A_SHOE), _hands("T1"), strict=False):
+        enter()
+    pit = _client(accounts.find_staff("boss"))
+    _post(pit, "/tables", code="R1", kind="mini", tracking="ratings", min_bet="5", max_bet="5000")
+    _post(pit, "/tables/R1/open", chips={"1000": 5000})
+    _post(pit, "/tables/R1/buy-ins", patron=card, amount="1000")
+    _post(pit, "/tables/R1/ratings", patron=card, average_bet="100")
+
+
+def patron_pages(regular: str, casual: str) -> dict[str, Any]:
+    """Each page's median time, and the most that Python allocates for it, with the regular's whole statement."""
+    pit = Client(headers={"Host": "127.0.0.1"})
+    pit.force_login(accounts.find_staff("boss"))
+    long, short = (Patron.objects.get(card=card) for card in (regular, casual))
+    year_ago = Days().today().day - timedelta(days=365)
+    pages = {
+        "Search for a name": f"/patrons?q={short.name}",
+        "Search that most match": "/patrons?q=a",
+        "Search that nobody matches": "/patrons?q=nobody",
+        "A supervisor's search": "/rate/find?q=a",
+        "A casual patron's page": f"/patrons/{short.pk}",
+        "The regular's page": f"/patrons/{long.pk}",
+        "A casual patron's statement, for all time": f"/patrons/{short.pk}/statement?first=2000-01-01",
+        "The regular's statement, for a year": f"/patrons/{long.pk}/statement?first={year_ago}",
+        "The regular's statement, for all time": f"/patrons/{long.pk}/statement?first=2000-01-01",
+    }
+    found = {"statement": pit.get(f"/api/v1/patrons/{regular}/statement?from=2000-01-01").json()}
+    for work, url in pages.items():
+        require(pit.get(url).status_code == 200, f"{url} did not open")
+        seconds = median_seconds(partial(pit.get, url), 5)
+        tracemalloc.start()
+        pit.get(url)
+        found[work] = seconds, tracemalloc.get_traced_memory()[1] / 2**20
+        tracemalloc.stop()
+    return found
 
 
 if __name__ == "__main__":

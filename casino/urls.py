@@ -14,11 +14,12 @@ api: list[URLPattern | URLResolver] = [
     path("schema", api_views.schema, name="schema"),
     path("docs", api_views.api_docs, name="api-docs"),
     *api_views.routes.urls,
+    # Before the route that takes all the rest of its path for a card number.
+    *patrons_api.routes.urls,
     path("", include("tables.api.urls")),
     *reports_api.routes.urls,
     *calibration_api.routes.urls,
     *months_api.routes.urls,
-    *patrons_api.routes.urls,
 ]
 
 urlpatterns = [

@@ -2,10 +2,12 @@
 
 import inspect
 from collections.abc import Callable
+from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import Any, NamedTuple, cast
 
 from django.http import HttpResponse
+from django.http.response import HttpResponseBase
 from django.urls import URLPattern, path, register_converter
 from django.urls.converters import IntConverter
 from django.utils.functional import cached_property
@@ -76,6 +78,8 @@ class Operation:
     status: int
     # Whether it can answer 202, and wait for a second person.
     may_wait: bool = False
+    # A GET that puts itself in the audit trail cannot run on a read-only snapshot.
+    is_audited: bool = False
 
     @cached_property
     def _serializers(self) -> tuple[Serializer, Serializer]:
@@ -116,13 +120,13 @@ class OperationView(APIView):
         finally:
             rate_limits.admit(request._request, user)
 
-    def run_get(self, request: Request, **route: Any) -> HttpResponse:
+    def run_get(self, request: Request, **route: Any) -> HttpResponseBase:
         operation = self.operations["GET"]
         # An empty parameter, as in `?from=&to=`, is one that was not given.
         query = {name: value for name, value in request.query_params.items() if value}
-        with snapshot():
+        with nullcontext() if operation.is_audited else snapshot():
             result = operation.handler(request.user, **route, **operation.read(query))
-            return result if isinstance(result, HttpResponse) else Response(operation.write(result))
+            return result if isinstance(result, HttpResponseBase) else Response(operation.write(result))
 
     def run_post(self, request: Request, **route: Any) -> Response:
         operation, user = self.operations["POST"], cast(User, request.user)
@@ -152,9 +156,17 @@ class Routes:
         self._operations: dict[str, dict[str, Operation]] = {}
 
     def get(
-        self, route: str, *, may: May, answers: SerializerClass, takes: SerializerClass = EmptyBody
+        self,
+        route: str,
+        *,
+        may: May,
+        answers: SerializerClass,
+        takes: SerializerClass = EmptyBody,
+        is_audited: bool = False,
     ) -> Callable[[Callable[..., Any]], Operation]:
-        return lambda handler: self._add(route, "GET", Operation(handler, may, takes, answers, 200))
+        return lambda handler: self._add(
+            route, "GET", Operation(handler, may, takes, answers, 200, is_audited=is_audited)
+        )
 
     def post(
         self,
@@ -182,8 +194,8 @@ class Routes:
             patterns.append(path(route, view.as_view()))
         return patterns
 
-    def _view_method(self, method: str, operation: Operation) -> Callable[..., HttpResponse]:
-        def handle(view: OperationView, request: Request, **route: Any) -> HttpResponse:
+    def _view_method(self, method: str, operation: Operation) -> Callable[..., HttpResponseBase]:
+        def handle(view: OperationView, request: Request, **route: Any) -> HttpResponseBase:
             return view.run_post(request, **route) if method == "POST" else view.run_get(request, **route)
 
         summary, _, description = (inspect.getdoc(operation.handler) or "").partition("\n\n")

@@ -91,7 +91,7 @@ def people_matching(text: str) -> QuerySet[Patron]:
 
 
 def patrons_by_card_or_name(text: str) -> QuerySet[Patron]:
-    """Return every card of the person with exactly this card, so that P1 is never mixed with P10, or of all who match."""
+    """Return all the cards of this card's holder, so that P1 is never mixed with P10, or else of all who match."""
     if holder := Patron.objects.filter(key=lookup_key(text)).first():
         return Patron.objects.filter(pk__in=holder.card_ids())
     people = people_matching(text).values("pk")

@@ -58,6 +58,7 @@ class May(Enum):
 
     EDIT_PATRONS = "change a patron's details", PIT_BOSS, CAGE
     ERASE_PATRONS = "erase a patron", PIT_BOSS
+    SEE_IDENTITY = "see a patron's date of birth and document, or why they are excluded", PIT_BOSS, CAGE
     BRING_IN_BALANCE = "enter an opening balance", PIT_BOSS, CAGE
     ISSUE_MARKER = "issue a marker", PIT_BOSS
     TAKE_TABLE_PAYMENT = "take a payment at a table", DEALER, PIT_BOSS

@@ -57,7 +57,7 @@ class PatronStatement(HasRange, WinLoss):
     rows = StatementRow(many=True)
 
 
-@routes.get("patrons/<str:card>/statement", may=May.SEE_BOOKS, takes=StatementQuery, answers=PatronStatement)
+@routes.get("patrons/<path:card>/statement", may=May.SEE_BOOKS, takes=StatementQuery, answers=PatronStatement)
 def get_patron_statement(user: User, card: str, **days: date) -> Any:
     """What a person won or lost, over all their cards.
 
@@ -66,7 +66,7 @@ def get_patron_statement(user: User, card: str, **days: date) -> Any:
     return as_json(statement_of(find_patron(card), statement_range(days.get("from"), days.get("to"))))
 
 
-@routes.get("patrons/<str:card>/export", may=May.SEE_BOOKS, answers=FileAnswer, is_audited=True)
+@routes.get("patrons/<path:card>/export", may=May.SEE_BOOKS, answers=FileAnswer, is_audited=True)
 def export_patron(user: User, card: str) -> FileResponse:
     """All that is held about a person, as a ZIP of CSV files.
 
@@ -112,7 +112,7 @@ class Erased(serializers.Serializer):
     not_reached = NotReached(help_text="What may still name them.")
 
 
-@routes.post("patrons/<str:card>/erase", may=May.ERASE_PATRONS, takes=ErasureRequest, answers=Erased)
+@routes.post("patrons/<path:card>/erase", may=May.ERASE_PATRONS, takes=ErasureRequest, answers=Erased)
 def erase_patron(user: User, card: str, *, reason: str) -> Done:
     """Erase a person's names, cards and documents for good, and leave their money in the books.
 

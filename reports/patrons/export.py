@@ -7,7 +7,7 @@ from tempfile import TemporaryFile
 from typing import IO, Any
 
 from django.conf import settings
-from django.db.models import Q, QuerySet
+from django.db.models import Model, Q, QuerySet
 from django.utils import timezone
 
 from casino.core.db.database import snapshot
@@ -30,10 +30,11 @@ from tables.patrons.cards import mention
 _NAMED = {Patron: "card", User: "username"}
 
 
-def _columns_of(rows: QuerySet[Any]) -> Columns:
-    """Name every column of a model that is not a record. Only `patron` is written as a card: others may not be theirs."""
+def _columns_of(model: type[Model], actor: User | None) -> Columns:
+    """Name the columns of a model that is not a record. Only `patron` becomes a card, as others may not be theirs."""
+    hidden = () if May.SEE_IDENTITY.allows(actor) else getattr(model, "private_fields", ())
     columns = {}
-    for field in rows.model._meta.fields:
+    for field in (field for field in model._meta.fields if field.name not in hidden):
         shown = _NAMED.get(field.related_model) if field.name == "patron" or field.related_model is User else None
         shown = "code" if field.name == "table" else shown
         columns[field.name.removesuffix("_minor")] = f"{field.name}__{shown}" if shown else field.attname
@@ -51,7 +52,7 @@ def _sheets(card_ids: Sequence[int], actor: User | None) -> Iterator[tuple[str, 
         elif issubclass(rows.model, Record):
             yield export.sheet_of_records(rows)
         elif rows.model is not Occupancy:
-            yield export.sheet_name(rows.model), rows, _columns_of(rows)
+            yield export.sheet_name(rows.model), rows, _columns_of(rows.model, actor)
     entries = entries_about(card_ids)
     yield "entries", entries, export.OF_AN_ENTRY | {"kind": "kind", "reverses": "reverses", "corrects": "corrects"}
     yield export.sheet_of_records(Amendment.objects.filter(pk__in=entries.values("pk")))
@@ -78,7 +79,9 @@ def write_export(patron: Patron, actor: User | None, file: IO[bytes]) -> dict[st
             "Cards": ", ".join(statement.cards),
             "Currency": currency().code,
             "Exported": f"{timezone.now():%Y-%m-%d %H:%M} UTC",
-            "Left out": "" if May.SEE_IDENTITY.allows(actor) else "the date of birth and the identity document",
+            "Left out": ""
+            if May.SEE_IDENTITY.allows(actor)
+            else "the date of birth, the document, and exclusions' reasons",
             "Play": "SIMULATED, in part or whole" if statement.simulated else "",
         }
         export.finish(archive, about, resources.files("reports").joinpath("templates/reports/patron_export.txt"))

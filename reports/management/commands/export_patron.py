@@ -20,7 +20,7 @@ class Command(PitbookCommand):
     def handle(self, *, card: str, output: Path | None, **options: Any) -> None:
         patron = find_patron(card)
         path = output or Path(export_name(patron))
-        with ranges.new_export(path) as draft, draft.open("wb") as file:
+        with ranges.new_export(path) as draft, draft.open("w+b") as file:
             counts = write_export(patron, None, file)
         self.note(f"Exported {counted(counts['entries'], 'entry', 'entries')} and {counted(counts['bets'], 'bet')}.")
         self.stdout.write(str(path))

@@ -30,7 +30,7 @@ _RULES = {
     "pit_boss": """
         POST tables, POST @/rules, POST @/open, POST @/count, POST @/close, POST @/fills, POST @/credits,
         POST @/seats/{seat}/marker, POST hands/{id}/void, POST hands/{id}/correct, POST buy-ins/{id}/void,
-        POST held-entries/{id}/book, POST held-entries/{id}/dismiss, POST calibrations,
+        POST held-entries/{id}/book, POST held-entries/{id}/dismiss, POST calibrations, POST patrons/{card}/erase,
         POST debts/{id}/write-off, POST entries/{id}/void, POST entries/{id}/correct,
         POST @/boxes/{number}/tracking, POST @/markers, POST @/ratings, POST ratings/{id}/change,
         POST ratings/{id}/pause, POST ratings/{id}/resume, POST ratings/{id}/close, POST ratings/{id}/move""",
@@ -40,6 +40,7 @@ _RULES = {
     "auditor cage dealer pit_boss": "GET approvals/{id}, POST approvals/{id}/withdraw",
     "cage": "POST slips/{id}/issue, POST cage/marker-payments",
     "pit_boss auditor": """
+        GET patrons/{card}/statement, GET patrons/{card}/export, GET erasures/due,
         GET entries, GET reports/hold, GET reports/nightly, GET reports/nightly/{day}, GET alerts,
         POST reports/nightly/{day}/revise, GET ratings, GET ratings/{id},
         GET reports/months, GET reports/months/{month}, GET reports/months/{month}/file""",

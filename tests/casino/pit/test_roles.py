@@ -24,13 +24,14 @@ _PAGES_FOR = {
     "pit_boss cage": "void-slip count-box new-patron change-patron opening-balance",
     "pit_boss": "book-held dismiss-held new-other-table box-tracking "
     "rate find-patron open-rating paper-rating change-rating add-cash pause-rating resume-rating move-rating "
-    "close-rating "
+    "close-rating erase-patron "
     "import new-table change-rules change-dealer open-table count-tray close-table request-fill "
     "request-credit issue-marker void-hand correct-hand void-entry correct-entry write-off adopt-calibration",
     "cage pit_boss": "approve decline",
     "cage pit_boss auditor": "approvals",
     "cage pit_boss auditor dealer": "approval withdraw",
-    "auditor pit_boss": "ratings rating held-entries held-entry spot-checks calibration months month",
+    "auditor pit_boss": "patron-statement export-patron due-for-erasure "
+    "ratings rating held-entries held-entry spot-checks calibration months month",
     "cage": "issue-slip",
     "auditor": "review sign-off close-month",
 }
@@ -87,6 +88,7 @@ def test_no_link_leads_to_a_refusal(scene, role):
         assert page.status == 200, page.url
         # These stay on offer, and say what must be done first.
         first = {"close-table": "end it first.", "void-entry": "void those first.", "count-tray": "tray is counted."}
+        first["erase-patron"] = "."
         assert all(name in first and alert.endswith(first[name]) for alert in page.alerts), (page.url, page.alerts)
         assert MARKUP not in page.html, page.url
     if role != "dealer":
