@@ -22,7 +22,7 @@ from reports.hold.scope import Scope
 from reports.models import BookDay
 from reports.months import worksheet
 from reports.months.closed import closed_reports
-from reports.months.figures import ACCOUNT, Counts, Totals, known, net_debits, totals_of
+from reports.months.figures import ACCOUNT, Counts, Totals, known, net_debits, totals_by_day
 from reports.months.schema import Adjustment, MonthReport
 from reports.nightly.sections.journal import journal_lines
 from reports.schema import JournalLine, TableDay, as_amount, as_minor
@@ -69,7 +69,8 @@ def prior_periods(last_close: MonthReport) -> PriorPeriods:
     late, found = LateEntries(last_close), PriorPeriods([], Totals(), [])
     if not late.days:
         return found
-    closes, moved, reported = closed_reports(since=late.days[0]), read_movements(late.transfers()), Counter[date]()
+    closes, reported = closed_reports(since=late.days[0]), Counter[date]()
+    moved = totals_by_day(read_movements(late.transfers()).items())
     for closed in closes:
         for each in (*closed.days, *closed.adjustments):
             reported[each.day] += as_minor(each.counted_win) if each.counted_win else 0
@@ -79,7 +80,7 @@ def prior_periods(last_close: MonthReport) -> PriorPeriods:
         counted |= counts.by_day
         found.not_counted.extend(counts.not_counted)
     for day in late.days:
-        totals, win = totals_of(moved.get(day, ())), known(counted.get(day, Totals()), "counted_win")
+        totals, win = moved[day], known(counted.get(day, Totals()), "counted_win")
         change = None if win is None else win - reported[day]
         if change == 0 and not any(totals.values()):
             continue

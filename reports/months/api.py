@@ -65,6 +65,7 @@ class MonthEnd(HasRange, MonthInBrief):
     ended = serializers.BooleanField()
     waits_for = serializers.CharField(allow_null=True, help_text="An earlier month that must be closed first.")
     not_counted = _rows("The table-days whose counted win is unknown.")
+    so_far = serializers.DictField(allow_null=True, help_text="The result up to the last day before a missing count.")
     drop = _amount()
     prior_period_adjustments = _amount("What changes to closed months add to taxable revenue.")
     games = _rows("Drop and win by game.")

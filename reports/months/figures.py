@@ -54,12 +54,22 @@ def effects_of(entry_kind: str, debit: str, credit: str) -> Mapping[str, int]:
     return {figure: sign for figure, sign in effects.items() if sign}
 
 
-def totals_of(movements: Iterable[Movement]) -> Totals:
-    totals = Totals()
-    for entry_kind, debit, credit, _debt, amount in movements:
-        for figure, sign in effects_of(entry_kind, debit, credit).items():
-            totals[figure] += sign * amount
-    return totals
+def totals_by_day(moved: Iterable[tuple[date, list[Movement]]]) -> defaultdict[date, Totals]:
+    by_day: defaultdict[date, Totals] = defaultdict(Totals)
+    for day, movements in moved:
+        totals = by_day[day]
+        for entry_kind, debit, credit, _debt, amount in movements:
+            for figure, sign in effects_of(entry_kind, debit, credit).items():
+                totals[figure] += sign * amount
+    return by_day
+
+
+def added(parts: Iterable[Totals]) -> Totals:
+    """Add totals up. Adding counters with `+` would drop the negative figures."""
+    total = Totals()
+    for part in parts:
+        total.update(part)
+    return total
 
 
 def net_debits(totals: Totals) -> dict[str, int]:

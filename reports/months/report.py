@@ -20,8 +20,8 @@ from reports.months import ageing, closed, worksheet
 from reports.months.adjustments import PriorPeriods, prior_periods
 from reports.months.closed import Month
 from reports.months.days import states_of
-from reports.months.figures import ACCOUNT, Counts, Totals, journal_of, known, totals_of
-from reports.months.schema import ROLL_FORWARDS, SIGNS, Close, Day, GameWin, MonthReport, Step, TaxTier
+from reports.months.figures import ACCOUNT, Counts, Totals, added, journal_of, known, totals_by_day
+from reports.months.schema import ROLL_FORWARDS, SIGNS, Close, Day, GameWin, MonthReport, SoFar, Step, TaxTier
 from reports.schema import as_amount, as_minor
 from tables.kinds import AccountKind
 from tables.models import Table
@@ -87,11 +87,22 @@ def _tax_fields(moved: Totals, counted_win: int | None, prior: PriorPeriods) -> 
     }
 
 
+def _so_far(counts: Counts, moved_by_day: Mapping[date, Totals], prior: PriorPeriods) -> SoFar | None:
+    """Work out the result of the days before the first missing count, if there is one and they have any."""
+    days = [day for day in counts.by_day if counts.not_counted and day < counts.not_counted[0].day]
+    if not days:
+        return None
+    last, win = counts.not_counted[0].day - ONE_DAY, sum(counts.by_day[day]["counted_win"] for day in days)
+    fields = _tax_fields(added(totals for day, totals in moved_by_day.items() if day <= last), win, prior)
+    return SoFar(last, as_amount(win), fields["taxable_revenue"], fields["tax"])
+
+
 def build_report(month: Month) -> MonthReport:
     """Work a month out from the books as they stand, as it would be stored if it were closed now."""
     settings, today, last_close = house(), Days().today().day, closed.closed_before(month)
     counts, states, debts = Counts(month), states_of(month), ageing.debts_as_at(month.last)
-    moved = totals_of(each for _, movements in movements_on(month.first, month.last) for each in movements)
+    moved_by_day = totals_by_day(movements_on(month.first, month.last))
+    moved = added(moved_by_day.values())
     prior = prior_periods(last_close) if last_close else PriorPeriods([], Totals(), [])
     rolled: dict[str, Any] = {}
     for name, (shape, debt_kind, account) in ROLL_FORWARDS.items():
@@ -113,6 +124,7 @@ def build_report(month: Month) -> MonthReport:
         ended=ended,
         waits_for=str(due) if due and due.first < month.first else None,
         not_counted=not_counted,
+        so_far=_so_far(counts, moved_by_day, prior),
         games=_games(counts),
         adjustments=prior.adjustments,
         bridge=_bridge(moved, counts.total),

@@ -102,6 +102,15 @@ class AgedDebt(Struct, frozen=True, kw_only=True):
     patron: str | UnsetType | None = UNSET
 
 
+class SoFar(Struct, frozen=True, rename={"last": "to"}):
+    """The month's result up to the last day before a missing count."""
+
+    last: date
+    counted_win: Decimal
+    taxable_revenue: Decimal | None
+    tax: Decimal | None
+
+
 class Close(Struct, frozen=True):
     entry_id: int
     by: str
@@ -124,6 +133,7 @@ class MonthReport(Struct, frozen=True, kw_only=True, rename={"first": "from", "l
     waits_for: str | None
     # Table-days whose counted win is unknown, in this month or among its adjustments.
     not_counted: list[TableDay]
+    so_far: SoFar | None = None
 
     drop: Decimal | None
     counted_win: Decimal | None

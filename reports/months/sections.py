@@ -17,7 +17,7 @@ from reports.formats.wording import FIGURES, Value, shown
 from reports.hold.report import percent
 from reports.months import worksheet
 from reports.months.closing import obstacles
-from reports.months.schema import SIGNS, AgedDebt, MonthReport
+from reports.months.schema import SIGNS, AgedDebt, MonthReport, SoFar
 from reports.schema import JournalLine, as_amount, as_json, as_minor
 from tables.credit.debts import AGE_BANDS, age_band
 
@@ -215,21 +215,23 @@ def sections_of(report: MonthReport) -> dict[str, Section]:
     }
 
 
+def _result(figures: MonthReport | SoFar) -> str:
+    facts = {name: shown(getattr(figures, name)) for name in ("counted_win", "taxable_revenue", "tax")}
+    if figures.taxable_revenue is None:
+        return _("Counted win is %(counted_win)s. Taxable revenue and tax wait for a count on a closed day.") % facts
+    if figures.tax is None:
+        return _("Counted win is %(counted_win)s, and taxable revenue is %(taxable_revenue)s.") % facts
+    return _("Counted win is %(counted_win)s, taxable revenue is %(taxable_revenue)s, and tax is %(tax)s.") % facts
+
+
 def summary_of(report: MonthReport) -> Iterator[str]:
     """Yield the month's result, and then what a reader must know before relying on it."""
-    names = ("counted_win", "taxable_revenue", "tax", "prior_period_adjustments")
-    facts = {name: shown(getattr(report, name)) for name in names}
-    if report.counted_win is None:
-        so_far = shown(_total(each.counted_so_far for each in report.games))
-        yield _("The win that has been counted so far is %s. Taxable revenue and tax wait for the rest.") % so_far
-    elif report.taxable_revenue is None:
-        yield _("Counted win is %(counted_win)s. Taxable revenue and tax wait for a count on a closed day.") % facts
-    elif report.tax is None:
-        yield _("Counted win is %(counted_win)s, and taxable revenue is %(taxable_revenue)s.") % facts
+    if report.so_far:
+        yield _("So far, up to %(day)s: %(result)s") % {"day": report.so_far.last, "result": _result(report.so_far)}
     else:
-        yield _("Counted win is %(counted_win)s, taxable revenue is %(taxable_revenue)s, and tax is %(tax)s.") % facts
-    if report.prior_period_adjustments and report.taxable_revenue is not None:
-        yield _("Taxable revenue includes %(prior_period_adjustments)s of prior-period adjustments.") % facts
+        yield _("The month's result waits for its first counts.") if report.counted_win is None else _result(report)
+    if report.prior_period_adjustments:
+        yield _("Taxable revenue includes %s of prior-period adjustments.") % shown(report.prior_period_adjustments)
     if not report.tax_tiers:
         yield _("The tax is unknown, because no rate was set.")
     for step in report.bridge:

@@ -15,7 +15,7 @@ from reports.models import ClosedMonth, StoredReport
 from reports.months import closed
 from reports.months.adjustments import LateEntries
 from reports.months.closed import Month
-from reports.months.figures import net_debits, totals_of
+from reports.months.figures import added, net_debits, totals_by_day
 from reports.months.schema import ROLL_FORWARDS, SIGNS, MonthReport
 from reports.schema import JournalLine, as_minor
 
@@ -52,9 +52,7 @@ def _against_the_ledger(report: MonthReport) -> Iterator[str]:
         if before and rolled.opening != getattr(before, name).closing:
             yield f"its opening balance of {name} is not the closing one of {before.month}"
     late = read_movements(LateEntries(before).transfers(until=report)) if before else {}
-    if net_debits(totals_of(each for movements in late.values() for each in movements)) != _net(
-        report.prior_period_journal
-    ):
+    if net_debits(added(totals_by_day(late.items()).values())) != _net(report.prior_period_journal):
         yield "its prior-period journal is not what was entered late"
     for head in report.heads:
         entries = Entry.objects.filter(book=head.book, sequence=head.sequence, hash=bytes.fromhex(head.hash))

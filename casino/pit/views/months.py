@@ -25,6 +25,11 @@ from reports.months.report import list_months, read_month
 from reports.months.schema import ROLL_FORWARDS, MonthReport
 from reports.months.sources import entries_behind
 
+# The page's tables, with those that stand side by side in one row.
+_LAYOUT = (
+    *(["games"], ["worksheet", "tax"], ["adjustments"], ["markers", "commission"], ["ages"], ["patrons"], ["debts"]),
+    *(["journal", "prior_period_journal"], ["bridge"], ["days"]),
+)
 _FOLDED = ("bridge", "patrons", "debts")
 _TRACEABLE = {
     "markers_brought_in": _("Markers brought in"),
@@ -162,6 +167,6 @@ def month(request: PageRequest, month: str) -> HttpResponse:
         "is_ready": not any(obstacles(report)),
         "formats": [each for each in files.FORMS if each != files.ADJUSTMENTS or report.prior_period_journal],
         "form": form,
-        "tables": tables,
+        "rows": [{name: tables[name] for name in row if name in tables} for row in _LAYOUT],
     }
     return render(request, "pit/month.html", context)

@@ -79,7 +79,15 @@ def test_a_month_with_a_box_still_to_count_stays_open(march):
     refusal = march.auditor.refused(CLOSE_MARCH)
 
     assert (refusal["code"], "BAC-1 on 2026-03-31" in refusal["detail"]) == ("count_missing", True)
-    assert "counted so far is 1,000.00" in month_end("2026-03")["summary"][0]
+    run("house", "--tax-rate", "10%", "--tax-lines", "credit")
+    month = month_end("2026-03")
+    assert (month["counted_win"], month["tax"]) == (None, None)
+    assert month["so_far"] == {
+        "to": "2026-03-30",
+        "counted_win": "1000.00",
+        "taxable_revenue": "1000.00",
+        "tax": "100.00",
+    }
 
 
 def test_a_late_correction_is_adjusted_for_once_and_so_is_its_own_correction(closed_march, clock, report_folder):
