@@ -47,6 +47,7 @@ _BAD_CELL_CAUSES = {
 _WITH_DECIMALS = re.compile(r".*[0-9][.,][0-9]{2}")
 _VALUES_SAMPLED = 30
 _ROWS_PREVIEWED = 5
+_REMARKS_KEPT = 5000
 
 
 class SheetRow(NamedTuple):
@@ -73,6 +74,8 @@ class Sheet:
         self.sha256 = hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[call-overload]
         # Those of a workbook's sheets.
         self.titles: list[str] = []
+        # The line and cells of each total or remark that has been passed over, up to a limit.
+        self.remarks: list[tuple[int, dict[str, str]]] = []
         self._delimited: DelimitedFile | None = None
         self._unread_values: defaultdict[int, set[str]] = defaultdict(set)
         self._source = self._raw_rows()
@@ -176,7 +179,9 @@ class Sheet:
                 follows_gap = True
                 continue
             cells = picker.cells(texts)
-            if self._vocabulary.is_remark(dict(zip(self._vocabulary.fields, cells, strict=True)), picker.padded(texts)):
+            by_field = dict(zip(self._vocabulary.fields, cells, strict=True))
+            if self._vocabulary.is_remark(by_field, picker.padded(texts)):
+                self.remarks[_REMARKS_KEPT:] = [(line, by_field)]
                 self._notes.add("Totals and remarks were passed over", line)
                 follows_gap = True
                 continue

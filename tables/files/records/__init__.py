@@ -1,0 +1,17 @@
+"""Bringing in a casino's records from its spreadsheets: tables, staff, patrons, markers, ratings and past days.
+
+    checked = check_records(KINDS["patrons"], file, ReadOptions(), actor)
+    if not checked.bad_rows:
+        tally = store_records(checked, actor, file_name="patrons.csv")
+
+Each kind is a subclass of `Kind` in a module of its own, and is listed in `KINDS`.
+"""
+
+from tables.files.records.importing import CheckedRecords, Tally, check_records, store_records
+from tables.files.records.kind import Kind
+from tables.files.records.patrons import Patrons
+
+__all__ = ["KINDS", "CheckedRecords", "Kind", "Tally", "check_records", "store_records"]
+
+# In the order in which a casino brings them in, since later kinds name the earlier ones.
+KINDS: dict[str, Kind] = {kind.name: kind for kind in (Patrons(),)}

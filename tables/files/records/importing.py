@@ -1,0 +1,93 @@
+"""Checking a whole file of records, and then storing all of it or nothing."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from django.db import IntegrityError
+
+from casino.core.errors import WrongState
+from casino.core.house import currency
+from casino.core.text import counted
+from casino.staff.models import User
+from tables.files.records.kind import Kind, Match
+from tables.files.records.reading import RecordFile, read_records
+from tables.files.sheets.findings import BadRow, Notes, unreadable
+from tables.files.sheets.options import ReadOptions
+from tables.files.sheets.reader import Source
+from tables.transaction import house_transaction
+
+
+@dataclass(frozen=True)
+class Tally:
+    """A file's count and control totals, and how much of it is new."""
+
+    kind: Kind
+    count: int
+    # Over the whole file, by name, such as "credit limits".
+    totals_minor: dict[str, int]
+    new: int
+    filled_in: int
+    already_stored: int
+    # What the user must know or do once it is stored.
+    remarks: Sequence[str] = ()
+
+    def sentences(self, *, stored: bool) -> Iterator[str]:
+        noun, money = self.kind.noun, currency().grouped
+        yield f"{'Imported' if stored else 'Would import'} {counted(self.new, *noun)}."
+        if self.filled_in:
+            yield f"Details {'filled in' if stored else 'to fill in'}: {counted(self.filled_in, *noun)}."
+        if self.already_stored:
+            yield f"Already stored: {counted(self.already_stored, *noun)}."
+        totals = "".join(f", {name} {money(total)}" for name, total in self.totals_minor.items())
+        yield f"Control total: {counted(self.count, *noun)} in the file{totals}."
+        yield from self.remarks
+
+
+@dataclass(frozen=True)
+class CheckedRecords:
+    file: RecordFile
+    tally: Tally
+    bad_rows: list[BadRow]
+    notes: list[str]
+
+
+def _tally(kind: Kind, file: RecordFile, found: Match) -> Tally:
+    totalled = [each for each in kind.vocabulary.totalled if any(each.name in row for row in file.rows)]
+    totals = {each.total: sum(row.get(each.name, 0) for row in file.rows) for each in totalled}
+    unchanged = {row.line for row in file.rows} - {each.line for each in (*found.new, *found.filling, *found.bad)}
+    return Tally(kind, len(file.rows), totals, len(found.new), len(found.filling), len(unchanged))
+
+
+def check_records(kind: Kind, source: Source, options: ReadOptions, actor: User | None) -> CheckedRecords:
+    """Check a whole file, and change nothing. One that cannot be read at all raises a `DomainError`."""
+    kind.require(actor)
+    found = Match(Notes())
+    file = read_records(kind, source, options, found.notes)
+    kind.match(file.rows, found, actor)
+    kind.rehearse(found, actor)
+    return CheckedRecords(file, _tally(kind, file, found), sorted([*file.bad, *found.bad]), found.notes.sentences())
+
+
+def store_records(checked: CheckedRecords, actor: User | None, *, file_name: str) -> Tally:
+    """Store a checked file in one transaction. It is matched again under the house's lock, so nothing is doubled."""
+    kind, file, found = checked.tally.kind, checked.file, Match(Notes())
+    kind.require(actor)
+    if checked.bad_rows:
+        text = "The file has {bad_rows}, so nothing was imported."
+        raise unreadable(text, bad_rows=counted(len(checked.bad_rows), "bad row"))
+    try:
+        with house_transaction(actor) as tx:
+            kind.lock(file.rows)
+            kind.match(file.rows, found, actor)
+            if found.bad:
+                raise _changed_since(str(min(found.bad)))
+            tally = _tally(kind, file, found)
+            return replace(tally, remarks=list(kind.store(found, tx))) if found.new or found.filling else tally
+    except IntegrityError as error:
+        # A table can add a patron or a dealer without the house's lock.
+        raise _changed_since("Import it again.") from error
+
+
+def _changed_since(cause: str) -> WrongState:
+    text = "What is stored changed while the file was being checked, so nothing was imported. {cause}"
+    return WrongState("changed_since_check", text, cause=cause)
