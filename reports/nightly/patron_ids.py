@@ -32,7 +32,7 @@ def _alert_with_ids(alert: AlertText) -> AlertText:
         return alert
     who = _by_id(alert["name"])
     message = alert["message"].replace(f"Patron {alert['name']}", f"Patron {who}", 1)
-    return alert | {"name": who, "message": message, "search": alert["search"] | {"patron": who}}
+    return alert | {"name": who, "message": message, "search": alert.get("search", {}) | {"patron": who}}
 
 
 def _patrons_rows(body: Json) -> Iterator[Json]:

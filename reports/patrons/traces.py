@@ -14,7 +14,7 @@ from ledger.models import Entry
 from reports.models import Delivery, StoredReport
 from reports.nightly.files import report_folder
 from reports.patrons.records import mentioning
-from tables.models import HeldEntry, Patron
+from tables.models import ApprovalRequest, HeldEntry, Import, Patron
 from tables.patrons.mentions import whole_words
 
 # The ways in which Pitbook has written a card. A card such as 12 is looked for only in these, or every seat and
@@ -94,7 +94,8 @@ def _file_has(path: Path, identity: Identity) -> bool:
 def not_reached(identity: Identity, reports_by_id: Sequence[int]) -> NotReached:
     """Count what erasure will leave. `reports_by_id` are the stored reports that name the person by id."""
     entries = identity.ids_with(Entry.objects.exclude(memo=""), "memo")
-    entries |= identity.ids_with(HeldEntry.objects.all(), "request")
+    for model, field in ((HeldEntry, "request"), (ApprovalRequest, "reason"), (Import, "file")):
+        entries |= identity.ids_with(model.objects.all(), field)
     reports = identity.ids_with(StoredReport.objects.all(), "text")
     exported = Entry.objects.filter(
         mentioning("memo", identity.card_ids), book__name=HOUSE_BOOK, kind="patron_exported"
