@@ -132,7 +132,7 @@ def _sheets(scope: Scope) -> Iterator[tuple[str, QuerySet[Any], Columns]]:
     known = Patron.objects.filter(
         Q(pk__in=seated) | Q(pk__in=accounts.values("party")) | Q(pk__in=rated) | Q(pk__in=bought)
     )
-    yield "patrons", known, {"patron": "card", "name": "name"}
+    yield "patrons", known, {"patron": "card", "name": "name", "merged_into": "merged_into__card"}
 
 
 def _writer_for(lookup: str, days: Days, only: Collection[int] | None) -> Callable[[Any], Any]:

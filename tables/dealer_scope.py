@@ -12,6 +12,7 @@ from casino.staff.roles import May
 from ledger.models import Account
 from tables.credit.debts import debt_accounts
 from tables.models import Occupancy, Patron, Table
+from tables.patrons.people import card_ids_of
 from tables.ratings.play import open_ratings
 
 
@@ -20,10 +21,11 @@ def sees_table(user: User, table: Table) -> bool:
 
 
 def _patrons_with(dealer: User) -> QuerySet[Patron]:
-    """Return the patrons who have a seat or an open rating at a dealer's table."""
-    seated = Occupancy.objects.filter(table__dealer=dealer).values("position__patron")
-    rated = open_ratings().filter(table__dealer=dealer).values("patron")
-    return Patron.objects.filter(Q(pk__in=seated) | Q(pk__in=rated))
+    """Return all the cards of the patrons who have a seat or an open rating at a dealer's table."""
+    seated = Occupancy.objects.filter(table__dealer=dealer).values_list("position__patron", flat=True)
+    rated = open_ratings().filter(table__dealer=dealer).values_list("patron", flat=True)
+    shown = {*seated, *rated} - {None}
+    return Patron.objects.filter(pk__among=card_ids_of(shown))
 
 
 def sees_patron(user: User, card: str) -> bool:

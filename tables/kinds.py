@@ -100,6 +100,8 @@ class EntryKind(StrEnum):
     APPROVAL_WITHDRAWN = "approval_withdrawn"
     # What an entry posts, worked out afresh because another entry was corrected or came late.
     RESTATED = "restated"
+    # Moves nothing. It has its day worked out again, after a merge or a change in who might play.
+    PATRON_RESTATED = "patron_restated"
 
 
 VOIDS = frozenset(kind for kind in EntryKind if kind.endswith(("_voided", "_reversed")))

@@ -6,12 +6,21 @@ from django.db.models import QuerySet
 
 from casino.core.db.queries import run_prepared
 from tables.baccarat import CardTally, parse_cards
-from tables.models import Position, Shoe
+from tables.models import Patron, Position, Shoe
 from tables.rules import TableRules
 
-_SEATED_FIELDS = ("pk", "seat", "behind", "patron_id", "patron__card", "occupancy__chips_minor", "origin_id")
+_SEATED_FIELDS = (
+    "pk",
+    "seat",
+    "behind",
+    "patron_id",
+    "patron__card",
+    "occupancy__chips_minor",
+    "origin_id",
+    "patron__merged_into",
+)
 _SEATED_AT_TABLE = """
-    SELECT p.entry_id, p.seat, p.behind, p.patron_id, patron.card, o.chips_minor, p.origin_id
+    SELECT p.entry_id, p.seat, p.behind, p.patron_id, patron.card, o.chips_minor, p.origin_id, patron.merged_into_id
     FROM tables_occupancy o
     JOIN tables_position p ON p.entry_id = o.position_id
     LEFT JOIN tables_patron patron ON patron.id = p.patron_id
@@ -40,6 +49,17 @@ class SeatedPatron:
     card: str | None = None
     chips_minor: int | None = None
     origin_id: int | None = None
+    merged_into_id: int | None = None
+
+    @property
+    def person_id(self) -> int | None:
+        """The id of this patron's main card."""
+        return self.merged_into_id or self.patron_id
+
+    def show_card(self, patron: Patron | None) -> None:
+        self.patron_id, self.card, self.merged_into_id = (
+            (patron.pk, patron.card, patron.merged_into_id) if patron else (None, None, None)
+        )
 
     @property
     def holder(self) -> int:

@@ -13,7 +13,7 @@ from django.utils.translation import ngettext
 
 from casino.core.house import house
 from casino.core.models import GamingDay
-from casino.pit.tags import duration, money
+from casino.pit.tags import card_and_name, duration, money
 from casino.staff.models import User
 from casino.staff.roles import May
 from reports.floor import TableOverview
@@ -23,8 +23,10 @@ from tables.approvals.requests import visible_to
 from tables.credit import debts
 from tables.custody import slips
 from tables.kinds import AccountKind
-from tables.models import Box, Occupancy, Signature, Slip, Table, TrayCount
+from tables.models import Box, Occupancy, Patron, Signature, Slip, Table, TrayCount
+from tables.patrons.exclusions import open_calls
 from tables.patrons.mentions import put_cards_in_memos
+from tables.patrons.restrictions import Restriction, Restrictions, restriction_now
 from tables.play.held_entries import undecided
 
 _SHOWN_FOR = timedelta(days=7)
@@ -49,6 +51,8 @@ def attention_items(today: GamingDay, overviews: Sequence[TableOverview], only: 
     here = Q(table=only) if only else Q()
     unfinished = list(slips.unfinished_slips().filter(here).select_related("table").order_by("pk"))
     items = [
+        *_call_items(only),
+        *_barred_patron_items(overviews, only),
         *(() if only else _nightly_report_items(today)),
         *_alert_items(today, only),
         *_held_entry_items(only),
@@ -96,6 +100,34 @@ def approval_limit_items(user: User) -> Iterator[Item]:
         else:
             text = f"{text} {_('Ask whoever manages staff to set one.')}"
             yield Item(False, None, text, _("Approvals"), reverse("approvals"))
+
+
+def _why_barred(restriction: Restriction | None) -> str:
+    if restriction is None:
+        return _("no longer barred")
+    return _("excluded") if restriction.exclusion else _("under age")
+
+
+def _call_items(only: Table | None) -> Iterator[Item]:
+    for call in open_calls().filter(Q(table=only) if only else Q()):
+        facts = {"who": card_and_name(call.patron), "why": _why_barred(restriction_now(call.patron_id))}
+        facts |= {"what": call.get_wanted_display(), "at": f"{timezone.localtime(call.called_at):%m-%d %H:%M}"}
+        text = _("You are called: %(who)s, who is %(why)s, was refused %(what)s at %(at)s.") % facts
+        url = reverse("answer-call", args=[call.pk])
+        yield Item(True, call.table.code if call.table else None, text, _("Answer"), url, is_action=True)
+
+
+def _barred_patron_items(overviews: Sequence[TableOverview], only: Table | None) -> Iterator[Item]:
+    """Yield each patron who is seated or rated although they may not play."""
+    seated = Occupancy.objects.filter(Q(table=only) if only else Q()).order_by("pk")
+    rated = ((each.table.code, rating.patron_id) for each in overviews for rating in each.open_ratings)
+    there = {(code, pk): None for code, pk in (*seated.values_list("table__code", "position__patron"), *rated) if pk}
+    restrictions = Restrictions({pk for _code, pk in there})
+    for code, pk in there:
+        if restriction := restrictions.at(pk, timezone.now()):
+            facts = {"who": card_and_name(Patron.objects.get(pk=pk)), "why": _why_barred(restriction)}
+            text = _("%(who)s is %(why)s, and is at the table. Ask them to leave.") % facts
+            yield Item(True, code, text, _("Patron"), reverse("patron", args=[pk]))
 
 
 def _nightly_report_items(today: GamingDay) -> Iterator[Item]:

@@ -7,6 +7,7 @@ from django.utils.translation import gettext as _
 
 from casino.pit.tags import moment, money
 from tables.models import Rating, Table
+from tables.patrons.people import card_ids_of
 from tables.ratings.play import overlapping
 
 
@@ -22,7 +23,7 @@ def overlaps(rating: Rating) -> Iterator[str]:
     if rating.patron_id is None:
         return
     since, until = rating.started_at, rating.ended_at or timezone.now()
-    theirs = overlapping(since, until).filter(patron=rating.patron_id).exclude(pk=rating.pk)
+    theirs = overlapping(since, until).filter(patron__in=card_ids_of([rating.patron_id])).exclude(pk=rating.pk)
     others = theirs.exclude(ended_at=since).exclude(started_at=until)
     for other in others.select_related("table").order_by("started_at", "pk"):
         facts = {"table": other.table, "start": moment(other.started_at)[:16], "end": moment(other.ended_at)[:16]}

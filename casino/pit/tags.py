@@ -140,7 +140,8 @@ def who(patron: SeatedPatron | Position) -> str:
 def card_and_name(patron: Patron | None) -> str:
     if patron is None:
         return _("Unknown patron")
-    return f"{patron.card} ({patron.name})" if patron.name else patron.card
+    name = patron.person.name
+    return f"{patron.card} ({name})" if name else patron.card
 
 
 @register.filter

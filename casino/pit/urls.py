@@ -4,6 +4,7 @@ from django.urls import path
 
 from casino.pit.forms import corrections, custody, seatless, tables
 from casino.pit.forms import debts as debt_forms
+from casino.pit.forms import people as people_forms
 from casino.pit.forms import ratings as rating_forms
 from casino.pit.forms.approvals import ApproveRequest, DeclineRequest, WithdrawRequest
 from casino.pit.forms.calibration import AdoptCalibration
@@ -28,6 +29,7 @@ from casino.pit.views import (
     nightly,
     patron_papers,
     patrons,
+    people,
     ratings,
     reports,
     scoreboard,
@@ -76,6 +78,8 @@ _PAGES = {
     "patrons/debts/<id:id>": (debts.debt, "debt"),
     "patrons/ratings": (ratings.ratings, "ratings"),
     "patrons/ratings/<id:id>": (ratings.rating, "rating"),
+    "patrons/exclusions": (people.exclusions, "exclusions"),
+    "patrons/duplicates": (people.duplicates, "duplicates"),
     "patrons/<id:id>": (patrons.patron, "patron"),
     "patrons/<id:id>/statement": (patron_papers.statement, "patron-statement"),
     "patrons/<id:id>/export": (patron_papers.export, "export-patron"),
@@ -139,6 +143,13 @@ _ACTIONS = {
     "patrons/new": (AddPatron, "new-patron"),
     "patrons/<id:id>/details": (ChangePatron, "change-patron"),
     "patrons/<id:id>/erase": (ErasePatron, "erase-patron"),
+    "patrons/<id:id>/add-card": (people_forms.AddCard, "add-card"),
+    "patrons/<id:id>/merge": (people_forms.MergePatron, "merge-patron"),
+    "patrons/<id:id>/unmerge": (people_forms.UndoMerge, "undo-merge"),
+    "patrons/<id:id>/is-not/<id:other>": (people_forms.TellApart, "tell-apart"),
+    "patrons/<id:id>/exclude": (people_forms.ExcludePatron, "exclude-patron"),
+    "patrons/exclusions/<id:id>/lift": (people_forms.LiftExclusion, "lift-exclusion"),
+    "patrons/calls/<id:id>/answer": (people_forms.AnswerCall, "answer-call"),
     "patrons/<id:id>/repay": (debt_forms.RepayMarkers, "repay-markers"),
     "patrons/<id:id>/opening-balance": (debt_forms.BringInBalance, "opening-balance"),
     "patrons/debts/<id:id>/settle": (debt_forms.SettleDebt, "settle-debt"),

@@ -5,10 +5,10 @@ import secrets
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from datetime import timedelta
+from datetime import date, timedelta
 from itertools import cycle
 from random import Random
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from django.db import OperationalError, connection, transaction
 from django.utils import timezone
@@ -25,11 +25,13 @@ from casino.staff.roles import Role
 from tables import setup
 from tables.approvals import decisions
 from tables.approvals.approval_limit import set_approval_limit
+from tables.credit import markers
 from tables.custody import counts, signatures, slips
 from tables.dealers import set_dealer
-from tables.models import Slip, Table
+from tables.models import Patron, Slip, Table
+from tables.patrons import exclusions, merging
 from tables.patrons.details import save_patron
-from tables.transaction import TableTransaction, table_transaction
+from tables.transaction import TableTransaction, house_transaction, table_transaction
 
 NAME = "Demo Casino (simulated)"
 # In the simulated "1" chips. Honest mispays seldom come to more in a shift.
@@ -90,6 +92,25 @@ def ask_for_credit(floor: SimulatedFloor) -> None:
         _, request = save_patron(card=patron.card, actor=cage, credit_limit_minor=limit_minor)
         if request and is_approved:
             decisions.approve(request.pk, boss, reason="The simulated bank's reference is in order.")
+
+
+def add_people(staff: SimulatedStaff) -> None:
+    """Add a patron who has had two cards merged, one who is excluded, and a likely duplicate of the first."""
+
+    def add(card: str, name: str, **details: Any) -> Patron:
+        return save_patron(card=card, name=f"Simulated {name}", actor=None, **details).patron
+
+    twice = {"born_on": date(1971, 5, 9), "document": "SIM 000001"}
+    kept = add("SIM-A1", "patron with two cards", credit_limit_minor=5000 * unit_minor(), **twice)
+    second = add("SIM-A2", "patron with two cards", credit_limit_minor=3000 * unit_minor())
+    with house_transaction(staff.cage) as tx:
+        for card in (kept, second):
+            markers.bring_in_marker(tx, card, 1500 * unit_minor())
+    merging.merge(second, kept, actor=staff.pit_boss, reason="Simulated: showed the same passport for both cards.")
+    add("SIM-A3", "patron with a third card", **twice)
+    excluded = add("SIM-X1", "excluded patron", born_on=date(1988, 11, 2), document="SIM 000002")
+    until = Days().today().day + timedelta(days=365)
+    exclusions.exclude(excluded, actor=staff.pit_boss, reason="Simulated: self-excluded for a year.", until=until)
 
 
 class LiveTable:

@@ -20,6 +20,7 @@ from ledger.journal import lock_house_book, log_house_event
 from ledger.models import Entry
 from ledger.seals import NewSeal, last_sealed, seal_of
 
+MINIMUM_AGES = range(16, 31)
 # The past values of these settings are kept, because they shape a day's report.
 _WITH_HISTORY = (
     "over_short_tolerance_minor",
@@ -27,6 +28,7 @@ _WITH_HISTORY = (
     "cash_flagged_above_minor",
     "hold_variation_points",
     "gl_accounts",
+    "minimum_age",
 )
 
 
@@ -125,6 +127,14 @@ def set_patron_retention(years: int, *, actor: User | None = None) -> None:
     _change(memo, actor, patron_retention_years=years)
 
 
+def set_minimum_age(years: int, *, actor: User | None = None) -> None:
+    if years not in MINIMUM_AGES:
+        least, most = MINIMUM_AGES[0], MINIMUM_AGES[-1]
+        text = "The minimum age is {least} to {most} years, not {years}."
+        raise AgainstRules("invalid_setting", text, least=least, most=most, years=years)
+    _change(f"Patrons must be {years} or older.", actor, minimum_age=years)
+
+
 @transaction.atomic
 def set_report_recipients(addresses: Sequence[str], *, actor: User | None = None) -> None:
     """Set who gets the nightly report. An address that is dropped stops getting patrons' data too."""
@@ -195,6 +205,11 @@ class SettingsHistory:
         # A change dated in the future was made under a wrong clock, and is in force already.
         self._past = list(PastSettings.objects.filter(replaced_at__lte=timezone.now()).order_by("-pk"))
         self._first_used_at = Entry.objects.order_by("pk").values_list("recorded_at", flat=True).first()
+
+    def highest(self, name: str) -> int:
+        """Return the highest value that a setting has ever had."""
+        now = getattr(self._current, name)
+        return int(max([now, *(past.values.get(name, now) for past in self._past)]))
 
     def on(self, day: date) -> House:
         """Return an unsaved copy as of the day's end. A day from before Pitbook was in use gets today's settings."""

@@ -59,6 +59,10 @@ class May(Enum):
     EDIT_PATRONS = "change a patron's details", PIT_BOSS, CAGE
     ERASE_PATRONS = "erase a patron", PIT_BOSS
     SEE_IDENTITY = "see a patron's date of birth and document, or why they are excluded", PIT_BOSS, CAGE
+    MERGE_PATRONS = "add a card, merge patrons or undo a merge", PIT_BOSS, CAGE
+    EXCLUDE_PATRONS = "exclude a patron", PIT_BOSS, CAGE
+    LIFT_EXCLUSION = "lift an exclusion, or say that two patrons are not one", PIT_BOSS
+    ANSWER_CALL = "answer a call about a patron who may not play", PIT_BOSS
     BRING_IN_BALANCE = "enter an opening balance", PIT_BOSS, CAGE
     ISSUE_MARKER = "issue a marker", PIT_BOSS
     TAKE_TABLE_PAYMENT = "take a payment at a table", DEALER, PIT_BOSS

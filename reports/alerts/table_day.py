@@ -29,7 +29,9 @@ from tables.models import (
     Position,
     Shoe,
     TrayCount,
+    person_of,
 )
+from tables.patrons.people import card_ids_of
 from tables.rules import TableRules
 
 # A shoe's cards are compared with those of this many shoes before it.
@@ -163,7 +165,7 @@ def read_play(table_id: int, day: date) -> TableDay:
     hands = Hand.objects.filter(entry__book=table_id, entry__gaming_day=day, void__hand=None)
     shoe_of = dict(many_rows(hands.values_list("pk", "shoe_id")))
     rows = many_rows(Bet.objects.filter(hand__among=shoe_of).order_by("pk").values_list("position_id", *BET_FIELDS))
-    positions = Position.objects.filter(pk__among={row[0] for row in rows}).values_list("patron_id", "origin_id", "pk")
+    positions = Position.objects.filter(pk__among={row[0] for row in rows}).values_list(person_of(), "origin_id", "pk")
     bettors, bets = {who[-1]: _bettor(*who) for who in positions}, defaultdict(list)
     for position, hand_id, wager, stake, net, commission in rows:
         bets[hand_id].append((bettors[position], wager, stake, commission - net))
@@ -202,14 +204,14 @@ def _ious(table_id: int, day: date) -> tuple[list[IouRecord], set[str]]:
     )
     rows = asked.filter(entry__book=table_id, entry__gaming_day=day).in_order()
     ious, seen, already_short = [], set(), set()
-    bettor_fields = ("position__patron_id", "position__origin_id", "position_id")
+    bettor_fields = (person_of("position__patron"), "position__origin_id", "position_id")
     for place, dealer_id, owed, paid, *who in rows.values_list(
         original_id("entry__"), "entry__custodian_id", "owed_minor", "paid_minor", *bettor_fields
     ):
         bettor = _bettor(*who)
         ious.append(IouRecord(_dealer(dealer_id), bettor, owed - paid))
         if paid < owed and bettor not in seen:
-            whose = Q(position__patron=id_of(bettor))
+            whose = Q(position__patron__in=card_ids_of([id_of(bettor)]))
             if type_of(bettor) == "visit":
                 whose = Q(position=id_of(bettor)) | Q(position__origin=id_of(bettor))
             last = asked.filter(whose).before(place).in_order().last()

@@ -10,7 +10,8 @@ from casino.core.money import round_half_away
 from reports.calibration.errors import RatingError, error_of
 from reports.hold.rated import ratings_under
 from tables.custody.box_spans import spans_of
-from tables.models import RATED_TRACKING, Bet, Box, Rating
+from tables.models import RATED_TRACKING, Bet, Box, Rating, person_of
+from tables.patrons.people import card_ids_of
 from tables.ratings.play import Part, parts_of
 
 # With fewer bets than this, a check says more about one hand than about the supervisor.
@@ -58,13 +59,13 @@ _Stakes = dict[tuple[int, int | None], dict[int, tuple[datetime, int]]]
 def _stakes_of(parts: Sequence[Part]) -> _Stakes:
     bets = Bet.objects.filter(
         hand__entry__period__among={part.box.pk for part in parts},
-        position__patron__among={part.rating.patron_id for part in parts},
+        position__patron__among=card_ids_of({part.rating.patron_id or 0 for part in parts}),
         hand__void__hand=None,
         wager__in=("banker", "player"),
     )
-    wanted = {(part.box.pk, part.rating.patron_id) for part in parts}
+    wanted = {(part.box.pk, part.rating.person_id) for part in parts}
     found: _Stakes = {key: {} for key in wanted}
-    fields = ("hand__entry__period", "position__patron", "hand", "hand__entry__occurred_at", "stake_minor")
+    fields = ("hand__entry__period", person_of("position__patron"), "hand", "hand__entry__occurred_at", "stake_minor")
     for box_id, patron_id, hand_id, at, stake_minor in bets.values_list(*fields).iterator():
         if (hands := found.get((box_id, patron_id))) is not None:
             hands[hand_id] = at, stake_minor + hands.get(hand_id, (at, 0))[1]
@@ -74,7 +75,7 @@ def _stakes_of(parts: Sequence[Part]) -> _Stakes:
 def _check(parts: Sequence[Part], stakes: _Stakes) -> SpotCheck:
     rating, rated, real = parts[0].rating, list[int](), list[int]()
     for part in parts:
-        for at, stake_minor in stakes.get((part.box.pk, rating.patron_id), {}).values():
+        for at, stake_minor in stakes.get((part.box.pk, rating.person_id), {}).values():
             # The rated average in force at that hand, which is 0 during a pause.
             bets = [bet_minor for since, bet_minor in rating.bets if since <= at <= rating.latest_end]
             if bets and bets[-1]:

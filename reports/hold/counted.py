@@ -18,7 +18,7 @@ from reports.hold.scope import Cell, Cut, RowKey, Scope, cell_fields
 from tables.custody.box_days import CHANGEOVER_WINDOW
 from tables.kinds import VOIDS, EntryKind
 from tables.kinds import AccountKind as Kind
-from tables.models import RATED_TRACKING, Box, BoxCount, TrayCount
+from tables.models import RATED_TRACKING, Box, BoxCount, TrayCount, main_cards
 
 # In 0.1.0's corrections, over/short stands in for a tray that had been counted.
 _COUNTED_CHIPS = {Kind.TRAY, Kind.OVER_SHORT}
@@ -96,10 +96,12 @@ def _flows(condition: Q, *, by_patron: bool) -> list[Flow]:
     net, corrected = Counter[tuple[str, Cell, int | None, int | None]](), set()
     transfers = Transfer.objects.filter(condition).annotate(patron=Coalesce("debit__party", "credit__party"))
     fields = ("entry__kind", "debit__kind", "credit__kind", "entry__period", *cell_fields("entry__"))
-    for row in transfers.values_list(*fields, *["patron"] * by_patron).annotate(total=Sum("amount_minor")):
+    rows = list(transfers.values_list(*fields, *["patron"] * by_patron).annotate(total=Sum("amount_minor")))
+    people = main_cards({row[8] for row in rows if by_patron and row[8]})
+    for row in rows:
         for figure, sign in _figures_of(*row[:3]):
             name = "over_short_while_closed" if figure == "over_short" and row[3] is None else figure
-            key = name, Cell._make(row[4:8]), row[3], row[8] if by_patron else None
+            key = name, Cell._make(row[4:8]), row[3], people.get(row[8]) if by_patron else None
             net[key] += sign * row[-1]
             corrected.update([key] if row[0] in VOIDS or row[0] == EntryKind.RESTATED else [])
     # What has been taken back in full leaves no row behind.

@@ -13,6 +13,7 @@ from reports.hold import rollups
 from reports.hold.scope import By, Key, Scope
 from reports.models import BookDay
 from tables.kinds import AccountKind
+from tables.models import main_cards
 
 BALANCES = ("commission_brought_forward", "commission_outstanding", "commission_refunds_owed")
 
@@ -89,7 +90,7 @@ class IousInScope:
         def key(iou: Iou, day: date) -> Key:
             keys: dict[By | None, Key] = {
                 By.TABLE: iou.table_id,
-                By.PATRON: iou.patron_id,
+                By.PATRON: people.get(iou.patron_id or 0),
                 By.DAY: day,
                 By.BET: "banker",
             }
@@ -97,6 +98,8 @@ class IousInScope:
 
         spans = [(day, day) for day in days] if by is By.DAY else [(self._scope.first, self._scope.last)]
         balances = self._at_end_of([day for first, last in spans for day in {first - ONE_DAY, last}])
+        cards = {iou.patron_id for ious in balances.values() for iou in ious if iou.patron_id}
+        people = main_cards(cards if by is By.PATRON else ())
         rows: defaultdict[Key, Counter[str]] = defaultdict(Counter)
         for first, last in spans:
             for iou, balance in balances[first - ONE_DAY].items():

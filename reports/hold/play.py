@@ -16,7 +16,7 @@ from casino.core.db.queries import many_rows
 from reports.hold.scope import Cell, Cut, RowKey, Scope, cell_fields
 from reports.probability import Spread
 from tables.baccarat import Exposure
-from tables.models import Bet, Hand, Position, Rules
+from tables.models import Bet, Hand, Position, Rules, person_of
 
 Floats = NDArray[np.float64]
 Indices = NDArray[np.intp]
@@ -224,6 +224,6 @@ class PlayInScope:
 
 
 def _patrons(positions: tuple[int, ...]) -> list[int | None]:
-    """Return the patron in each of these positions."""
-    patron_of = dict(Position.objects.filter(pk__among=set(positions)).values_list("pk", "patron_id"))
+    """Return the main card of the patron in each of these positions."""
+    patron_of = dict(Position.objects.filter(pk__among=set(positions)).values_list("pk", person_of()))
     return list(map(patron_of.__getitem__, positions))

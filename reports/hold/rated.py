@@ -3,13 +3,20 @@
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Sequence
 
-from django.db.models import F
-
 from reports.hold.counted import CountsInScope, Flow
 from reports.hold.estimates import RatedSums, sums_of
 from reports.hold.scope import RATED_PLAY, Cut, RowKey, Scope
 from tables.custody.box_spans import BoxSpan, spans_of
-from tables.models import LONGEST_RATING, RATED_TRACKING, Box, BuyIn, Marker, Rating, buyer
+from tables.models import (
+    LONGEST_RATING,
+    RATED_TRACKING,
+    Box,
+    BuyIn,
+    Marker,
+    Rating,
+    buying_person,
+    person_of,
+)
 from tables.ratings.cash import LEAD, LEEWAY, Purchase, in_visit
 from tables.ratings.play import Part, overlapping, parts_of
 
@@ -28,16 +35,16 @@ def _rated_drop(spans: Sequence[BoxSpan], ratings: Iterable[Rating]) -> Counter[
     """
     theirs, drop = defaultdict(list), Counter[int]()
     for rating in ratings:
-        theirs[rating.table_id, rating.patron_id].append(rating)
+        theirs[rating.table_id, rating.person_id].append(rating)
     # By rating and box, so that a box's drop does not depend on which others are read with it.
     used = Counter[tuple[int | None, int]]()
     fields = ("entry__book", "entry__period", "who", "entry__occurred_at", "amount_minor")
     in_boxes = {"entry__period__among": [span.box.pk for span in spans]}
-    buy_ins = BuyIn.objects.standing().filter(**in_boxes).annotate(who=buyer())
+    buy_ins = BuyIn.objects.standing().filter(**in_boxes).annotate(who=buying_person())
     for box_id, rating_id, amount_minor in buy_ins.exclude(rating=None).values_list(fields[1], "rating", fields[-1]):
         drop[box_id] += amount_minor
         used[rating_id, box_id] += amount_minor
-    markers = Marker.objects.standing().filter(**in_boxes).annotate(who=F("patron"))
+    markers = Marker.objects.standing().filter(**in_boxes).annotate(who=person_of())
     for table_id, box_id, *bought in (
         *buy_ins.filter(rating=None).in_order().values_list(*fields),
         *markers.values_list(*fields),
@@ -92,7 +99,7 @@ def _by_patron(parts: Iterable[Part], whole: RatedSums, unpaid: Counter[int | No
     """Share a box's ratings among its patrons. The counts cannot say who won, and unrated drop is nobody's."""
     theirs = defaultdict(list)
     for part in parts:
-        theirs[part.rating.patron_id].append(part)
+        theirs[part.rating.person_id].append(part)
     found = {patron_id: sums_of(some) for patron_id, some in theirs.items()}
     if whole.unrated_drop:
         found.setdefault(None, RatedSums()).unrated_drop = whole.unrated_drop

@@ -5,12 +5,20 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import date, datetime
 
-from django.db.models import F
-
 from casino.core.days import ONE_DAY
 from casino.core.models import GamingDay
 from tables.custody.box_spans import spans_between, spans_of
-from tables.models import LONGEST_RATING, RATED_TRACKING, Box, BuyIn, Marker, MarkerPayment, Rating, buyer
+from tables.models import (
+    LONGEST_RATING,
+    RATED_TRACKING,
+    Box,
+    BuyIn,
+    Marker,
+    MarkerPayment,
+    Rating,
+    buying_person,
+    person_of,
+)
 from tables.ratings.cash import LEAD, LEEWAY, Purchase, in_visit
 from tables.ratings.play import Part, overlapping, parts_of
 
@@ -91,7 +99,7 @@ def _visits_at(code: str, ratings: Sequence[Rating]) -> Iterator[RatedVisit]:
 def _share_chips(visits: dict[int, RatedVisit], box_ids: Sequence[int]) -> None:
     """Give each visit the chips that its patron bought, borrowed and repaid in these boxes. None counts twice."""
     in_boxes, fields = {"entry__period__among": box_ids}, ("who", "entry__occurred_at", "amount_minor")
-    buy_ins = BuyIn.objects.standing().filter(**in_boxes).annotate(who=buyer())
+    buy_ins = BuyIn.objects.standing().filter(**in_boxes).annotate(who=buying_person())
     for pk, rating_id, amount_minor in buy_ins.filter(rating__among=visits).values_list("pk", "rating", "amount_minor"):
         visits[rating_id].buy_in_ids.append(pk)
         visits[rating_id].bought_minor += amount_minor
@@ -99,7 +107,7 @@ def _share_chips(visits: dict[int, RatedVisit], box_ids: Sequence[int]) -> None:
     markers = Marker.objects.standing().filter(**in_boxes)
     payments = MarkerPayment.objects.standing().filter(means=MarkerPayment.Means.CHIPS, **in_boxes)
     lent, repaid = (
-        map(Purchase._make, each.annotate(who=F("patron")).values_list(*fields)) for each in (markers, payments)
+        map(Purchase._make, each.annotate(who=person_of()).values_list(*fields)) for each in (markers, payments)
     )
     share_purchases(visits.values(), ((pk, Purchase(*bought)) for pk, *bought in keyed), lent, repaid)
 
@@ -113,7 +121,7 @@ def share_purchases(
     """Share buy-ins, given with their ids, and markers and their repayments in chips, among one table's visits."""
     theirs = defaultdict[int | None, list[RatedVisit]](list)
     for visit in sorted(visits, key=lambda visit: (visit.rating.latest_end, visit.rating.pk)):
-        theirs[visit.rating.patron_id].append(visit)
+        theirs[visit.rating.person_id].append(visit)
 
     def during(purchase: Purchase) -> list[RatedVisit]:
         """Return the visits that a purchase may belong to, starting with any that had not yet ended."""

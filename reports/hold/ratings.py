@@ -18,10 +18,10 @@ from reports.hold.rollups import Tally
 from reports.hold.scope import Key
 from reports.schema import RatingRow, as_amount
 from tables.kinds import EntryKind
-from tables.models import RATED_TRACKING, Box, Departure, Patron, Position, time_of
+from tables.models import RATED_TRACKING, Box, Departure, Patron, Position, person_of, time_of
 
 # Nobody keeps a seat for longer, and the bound lets the database use its index.
-_LONGEST_VISIT = timedelta(days=31)
+LONGEST_VISIT = timedelta(days=31)
 
 
 @dataclass
@@ -45,6 +45,7 @@ class Visit:
 
     # The id of its first position, under which the ledger holds its accounts.
     holder: int
+    # The id of the patron's main card.
     patron_id: int | None
     table: str
     imported: bool
@@ -78,7 +79,7 @@ class Visit:
 
 def _first_position_ids(day: GamingDay) -> set[int]:
     """Find the visits that may touch this day. An amendment can have moved a visit here from any other day."""
-    recent = Position.objects.filter(entry__gaming_day__range=(day.day - _LONGEST_VISIT, day.day))
+    recent = Position.objects.filter(entry__gaming_day__range=(day.day - LONGEST_VISIT, day.day))
     amended = Entry.objects.filter(corrects__isnull=False, kind=EntryKind.AMENDED).values("corrects")
     found = [
         *recent.filter(Q(occupancy__isnull=False) | Q(departure__entry__gaming_day__gte=day.day)).values_list(
@@ -95,7 +96,7 @@ def joined_into_visits(positions: QuerySet[Position]) -> list[Visit]:
     """Join positions into visits, in the order in which they were recorded."""
     visits: dict[int, Visit] = {}
     rows = positions.order_by("pk").values_list(
-        *("pk", "origin", "patron", "table__code", "imported", time_of(), "chips_in_minor", "seat", "occupancy"),
+        *("pk", "origin", person_of(), "table__code", "imported", time_of(), "chips_in_minor", "seat", "occupancy"),
         *(time_of("departure__"), "departure", "departure__chips_out_minor"),
     )
     for pk, origin, patron_id, table, imported, sat_at, chips_in, seat, still_there, *departure in rows:
@@ -164,7 +165,7 @@ def ratings_on(
     for visit in visits:
         seats[visit.patron_id].append(visit)
     for each in rated_visits:
-        rated[each.rating.patron_id] += [each] if each.parts_on(day.day) else []
+        rated[each.rating.person_id] += [each] if each.parts_on(day.day) else []
     ids = sorted(key for key, tally in tallies.items() if isinstance(key, int) and (tally.play.hands or rated[key]))
     patrons = Patron.objects.in_bulk(ids)
     rows = (_rating_row(day, patrons[pk], tallies[pk], seats[pk], rated[pk]) for pk in ids)

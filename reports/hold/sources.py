@@ -14,6 +14,7 @@ from reports.hold.outstanding import BALANCES, IousInScope
 from reports.hold.scope import OF_TABLES, RATED_PLAY, By, Cut, Scope
 from tables.kinds import AccountKind as Kind
 from tables.models import RATED_TRACKING, Box, BoxCount, Patron, Table, TrayCount
+from tables.patrons.people import with_other_cards
 
 # These come from the counts, so the transfers of the entries behind them do not add up to them.
 FROM_COUNTS = ("drop", "counted_win", "hold_on_drop_pct")
@@ -56,7 +57,7 @@ def _entered_in(row: TracedRow) -> Q:
 def _of_debtor(row: TracedRow, party: str) -> Q:
     """Match the records whose `party` is the row's patron. By bet, only Banker matches: it alone pays commission."""
     if row.by is By.PATRON:
-        patron = Patron.objects.filter(card=row.key).values("pk")
+        patron = with_other_cards(Patron.objects.filter(card=row.key)).values("pk")
         return Q(**{f"{party}__in": patron}) if row.key else Q(**{f"{party}__isnull": True})
     return _NOTHING if row.by is By.BET and row.key != "banker" else Q()
 

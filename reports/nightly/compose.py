@@ -27,6 +27,8 @@ from reports.schema import ChainHead, Changes, HistoryProgress, Json, NightlyRep
 
 FORMAT_VERSION = 1
 _WARNINGS = {
+    "patron_excluded": ("excluded patron who played", "excluded patrons who played"),
+    "patron_under_age": ("patron who played under age", "patrons who played under age"),
     "over_short": ("box over or short", "boxes over or short"),
     "count_missing": ("missing count", ""),
     "count_unsigned": ("unsigned count", ""),

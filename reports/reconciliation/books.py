@@ -20,7 +20,7 @@ from ledger.journal import HOUSE_BOOK
 from ledger.models import Account, Book
 from reports.damage import UNREADABLE, is_damaged
 from reports.hold.scope import Scope
-from reports.reconciliation import approvals, custody, debts, hands, heads, months, rated, records, state
+from reports.reconciliation import approvals, custody, debts, exclusions, hands, heads, months, rated, records, state
 from tables.models import Table
 
 _ACCOUNTS_AT_ONCE = 500
@@ -126,6 +126,7 @@ def _run_checks(
         hands.check_held_entries(table, scope),
         custody.check_late_entries(table, scope),
         debts.check_debts(table, scope),
+        exclusions.check_who_played(table, scope),
         state.check_table_state(table, scope),
     ):
         result.add(code, day, _until_error(found, errors))

@@ -84,9 +84,9 @@ def check_ratings(table: Table, scope: Scope) -> Iterator[Finding]:
     # For each patron, the rating that runs latest of those that began before the one in hand.
     latest: dict[int | None, Rating] = {}
     for later in sorted((rating for rating in ratings if rating.patron_id), key=lambda r: (r.started_at, r.pk)):
-        earlier = latest.get(later.patron_id)
+        earlier = latest.get(later.person_id)
         if earlier is None or earlier.latest_end < later.latest_end:
-            latest[later.patron_id] = later
+            latest[later.person_id] = later
         if earlier and later.started_at + cash.LEEWAY < earlier.latest_end:
             text = "Ratings {other} and {entry_id} cover patron {card} at the same time, so that play may count twice."
             params = {"other": earlier.pk, "card": mention(later.patron_id or 0)}

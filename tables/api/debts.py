@@ -19,6 +19,8 @@ from tables.credit import debts, markers, write_offs
 from tables.dealers import require_dealer
 from tables.patrons import details
 from tables.patrons.cards import clean_card, find_patron, patron_with_card
+from tables.patrons.identity import parse_birth_date
+from tables.patrons.people import cards_of
 from tables.play.seats import patron_at_seat
 from tables.transaction import find_table, house_transaction, table_transaction
 
@@ -26,7 +28,8 @@ routes = Routes("Patrons and debts")
 
 
 class PatronAccount(serializers.Serializer):
-    patron = serializers.CharField(source="patron.card")
+    patron = serializers.CharField(source="patron.card", help_text="Their main card, whichever one was given.")
+    cards = serializers.ListField(child=serializers.CharField(), help_text="All their cards.")
     name = serializers.CharField(source="patron.name")
     credit_limit = MoneyField(source="patron.credit_limit_minor")
     markers_owed = MoneyField()
@@ -34,29 +37,39 @@ class PatronAccount(serializers.Serializer):
     debts = Debt(many=True)
 
 
-def _account(patron: models.Patron) -> dict[str, Any]:
+def account_of(patron: models.Patron) -> dict[str, Any]:
     return {
-        "patron": patron,
+        "patron": patron.person,
+        "cards": [card.card for card in cards_of([patron.pk]) if card.has_card],
         "markers_owed": markers.owed_minor(patron),
         "credit_left": markers.credit_left_minor(patron),
         "debts": debts.of_patron(patron.pk),
     }
 
 
+class BirthDateField(DayField):
+    def parse(self, text: str) -> date:
+        return parse_birth_date(text)
+
+
 class PatronDetails(Body):
     patron = PatronField(source="card")
     name = serializers.CharField(required=False, allow_blank=True, max_length=200)
+    date_of_birth = BirthDateField(source="born_on", required=False, allow_null=True)
+    document = serializers.CharField(
+        required=False, allow_blank=True, allow_null=True, help_text="Such as a passport's number."
+    )
     credit_limit = MoneyField(source="credit_limit_minor", required=False, allow_zero=True)
 
 
 @routes.post("patrons", may=May.EDIT_PATRONS, takes=PatronDetails, answers=PatronAccount, may_wait=True)
 def save_patron(user: User, **given: Any) -> Done | Waiting:
-    """Add a patron, or change their name or credit limit.
+    """Add a patron, or change their details or credit limit.
 
     A limit that is raised above the casino's approval limit waits for a second person, and the rest is saved at once.
     """
     patron, approval = details.save_patron(actor=user, **given)
-    return Waiting(approval.pk) if approval else Done(_account(patron))
+    return Waiting(approval.pk) if approval else Done(account_of(patron))
 
 
 @routes.get("patrons/<path:card>", may=May.LOOK_UP, answers=PatronAccount)
@@ -66,7 +79,7 @@ def get_patron(user: User, card: str) -> dict[str, Any]:
     A dealer can read only those of a patron at their table.
     """
     dealer_scope.require_seen(dealer_scope.sees_patron(user, clean_card(card)))
-    return _account(find_patron(card))
+    return account_of(find_patron(card))
 
 
 class NewMarker(AtSeat):
@@ -85,7 +98,7 @@ def issue_marker(user: User, code: str, seat: str, *, amount: int, position: int
     with table_transaction(code, user) as tx:
         tx.require_open()
         marker = markers.issue_marker(tx, patron_at_seat(tx, seat, position), amount)
-    return Done(_account(marker.patron) | {"number": marker.number}, marker.pk)
+    return Done(account_of(marker.patron) | {"number": marker.number}, marker.pk)
 
 
 class AmountOfPatron(Body):
@@ -98,7 +111,7 @@ def issue_marker_with_no_seat(user: User, code: str, *, patron: str, amount: int
     """Give a patron chips on credit at a rated table, with no seat."""
     with table_transaction(code, user) as tx:
         marker = markers.issue_marker_with_no_seat(tx, find_patron(patron), amount)
-    return Done(_account(marker.patron) | {"number": marker.number}, marker.pk)
+    return Done(account_of(marker.patron) | {"number": marker.number}, marker.pk)
 
 
 @routes.post("tables/<str:code>/unpaid-commission", may=May.DEAL, takes=AmountOfPatron, answers=Debt, status=201)
@@ -122,6 +135,7 @@ class MarkerPaymentAtTable(MarkerPayment):
 class AccountAtTable(PatronAccount):
     """If the patron is not at the dealer's table, it has only their card."""
 
+    cards = serializers.ListField(child=serializers.CharField(), allow_null=True)
     name = serializers.CharField(source="patron.name", allow_null=True)
     credit_limit = MoneyField(source="patron.credit_limit_minor", allow_null=True)
     markers_owed = MoneyField(allow_null=True)
@@ -143,7 +157,7 @@ def repay_at_table(user: User, code: str, *, patron: str, amount: int, means: st
                 tx, find_patron(patron), amount, means=models.MarkerPayment.Means(means), number=number
             )
     seen = dealer_scope.sees_patron(user, payment.patron.card)
-    return Done(_account(payment.patron) if seen else {"patron": {"card": payment.patron.card}}, payment.pk)
+    return Done(account_of(payment.patron) if seen else {"patron": {"card": payment.patron.card}}, payment.pk)
 
 
 class MarkerPaymentAtCage(MarkerPayment):
@@ -155,7 +169,7 @@ def repay_at_cage(user: User, *, patron: str, amount: int, means: str, number: i
     """Take a marker payment at the cage."""
     with house_transaction(user) as tx:
         payment = markers.repay_at_cage(tx, find_patron(patron), amount, means=means, number=number)
-    return Done(_account(payment.patron), payment.pk)
+    return Done(account_of(payment.patron), payment.pk)
 
 
 def _debt(debt_id: int) -> debts.Debt:
@@ -209,7 +223,7 @@ def list_debts(
     accounts = dealer_scope.debts_seen(user, accounts)
     if patron:
         dealer_scope.require_seen(dealer_scope.sees_patron(user, clean_card(patron)))
-        accounts = accounts.filter(party=find_patron(patron).pk)
+        accounts = accounts.filter(party__in=find_patron(patron).card_ids())
     found = debts.describe(accounts)
     return {"debts": found, "owed_by_age": debts.by_age(found)}
 

@@ -21,6 +21,7 @@ from tables import baccarat
 from tables.api import hands, held_corrections, ratings, seats, shoes
 from tables.baccarat.cards import UNNAMED_TEN
 from tables.models import Hand, HeldDecision, HeldEntry, Position
+from tables.patrons.restrictions import after_the_fact
 from tables.play import held_entries
 from tables.play.hands import outcome_of
 from tables.play.seats import positions_at
@@ -249,7 +250,8 @@ def book(
     """Book a held entry. `changes` replaces fields of its request, such as a hand's `number` that has been taken."""
 
     def enter(held: HeldEntry) -> int | None:
-        return HeldRequest(held, changes).enter(actor, reason, at=occurred_at or held.occurred_at)
+        with after_the_fact():
+            return HeldRequest(held, changes).enter(actor, reason, at=occurred_at or held.occurred_at)
 
     return held_entries.decide(held_id, actor, reason=reason, find_copy=_stored_copy, enter=enter)
 

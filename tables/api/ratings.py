@@ -119,7 +119,7 @@ def list_ratings(
     found = open_ratings() if only_open else models.Rating.objects.standing()
     found = found.filter(table=find_table(table)) if table else found
     found = found.filter(table__pit=setup.clean_pit(pit)) if pit else found
-    found = found.filter(patron=find_patron(patron)) if patron else found
+    found = found.filter(patron__in=find_patron(patron).card_ids()) if patron else found
     return {"ratings": _views([rating.pk for rating in newest_first(found, **paging)])}
 
 

@@ -1,5 +1,20 @@
-from tables.api import approvals, audit, corrections, custody, debts, hands, held, ratings, seats, shoes, slips, tables
+from tables.api import (
+    approvals,
+    audit,
+    corrections,
+    custody,
+    debts,
+    hands,
+    held,
+    patrons,
+    ratings,
+    seats,
+    shoes,
+    slips,
+    tables,
+)
 
-_GROUPS = (tables, shoes, seats, hands, held, ratings, corrections, custody, slips, debts, approvals, audit)
+# `patrons` comes before `debts`, whose route for a card would match any path under it.
+_GROUPS = (tables, shoes, seats, hands, held, ratings, corrections, custody, slips, patrons, debts, approvals, audit)
 
 urlpatterns = [url for group in _GROUPS for url in group.routes.urls]

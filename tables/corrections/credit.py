@@ -108,6 +108,10 @@ class UnpaidCommissionEntry(OpeningIouEntry):
         post_unpaid_commission(fix.tx, find_patron(patron), amount_minor, **posting)
 
 
+def _is_seat_of(position: Position | None, patron: Patron) -> bool:
+    return position is not None and position.patron_id in patron.card_ids()
+
+
 class MarkerEntry(_DebtEntry):
     record: Marker
     void_kind = EntryKind.MARKER_VOIDED
@@ -118,7 +122,7 @@ class MarkerEntry(_DebtEntry):
         self.record = Marker.objects.select_related("patron", "position").get(pk=entry.pk)
         self.is_brought_in = self.record.is_brought_in
         # A marker that moves to a patron who had no seat under their card keeps its position, but not its chips.
-        self._was_the_patrons_seat = self.record.position and self.record.position.patron_id == self.record.patron_id
+        self._was_the_patrons_seat = _is_seat_of(self.record.position, self.record.patron)
 
     def comes_after(self) -> list[Record]:
         return [self.record.position] if self.record.position else []
@@ -146,7 +150,7 @@ class MarkerEntry(_DebtEntry):
             source, posting = fix.table_tx.tray, fix.replacing(self.entry, when["occurred_at"])
             marker.position = self._position_of(marker.patron) or was.position
             fix.table_tx.add_to_day(posting["stamp"].gaming_day, drop_minor=amount_minor)
-            if marker.position and marker.position.patron_id == marker.patron_id:
+            if marker.position and _is_seat_of(marker.position, marker.patron):
                 fix.gain_chips(marker.position, amount_minor, bought=True)
         debt = self._new_account(fix, marker.patron)
         tx.post(EntryKind.MARKER_ISSUED, marker, [Move(debt, source, amount_minor)], **posting)
@@ -155,10 +159,12 @@ class MarkerEntry(_DebtEntry):
 
     def _position_of(self, patron: Patron) -> Position | None:
         """Return the patron's position at the table when the marker was issued, or None if they were not there."""
-        if self.record.position and self.record.position.patron_id == patron.pk:
+        if _is_seat_of(self.record.position, patron):
             return self.record.position
         place = self.entry.original_id
-        theirs = patron.positions.standing().filter(table=self.entry.book_id, imported=False, pk__lt=place)
+        theirs = Position.objects.standing().filter(
+            patron__in=patron.card_ids(), table=self.entry.book_id, imported=False, pk__lt=place
+        )
         return theirs.exclude(departure__pk__lt=place).order_by("pk").first()
 
     def _carry_payments_over(self, fix: Correction, account_id: int) -> None:

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
+from functools import partial
 from typing import NamedTuple
 
 from django.db.models import OuterRef, Q, Subquery
@@ -161,7 +162,9 @@ class DebtHistory:
         if amount < 0:
             return _Effect(Counter({its_debts[0]: -amount}))
         # What the payer's own debts do not take follows the debt that it was put against, whoever's that is now.
-        followed = self._debtors.followed(payment, [debt for debt, paid in posted.as_shares().paid.items() if paid > 0])
+        followed = self._debtors.followed(
+            payment, place, [debt for debt, paid in posted.as_shares().paid.items() if paid > 0]
+        )
         shares = share_out(amount, its_debts, self._balances, self._written_off)
         others = sorted(set(followed) - set(its_debts))
         more = share_out(amount - shares.paid.total(), others, self._balances, self._written_off)
@@ -187,9 +190,12 @@ class DebtHistory:
     def payments_for_others(self) -> Iterator[tuple[MarkerPayment, int]]:
         """Yield each marker payment that is wholly for one other patron's markers, and that patron."""
         for place, payment in self._records.items():
-            patrons = {self._debtors.accounts[debt].party for debt in self._due[place].balance}
-            if isinstance(payment, MarkerPayment) and len(patrons) == 1 and not self.excess[place]:
-                yield from ((payment, patron) for patron in patrons if patron and patron != payment.patron_id)
+            person = partial(self._debtors.merges.person_at, place=place)
+            cards = (self._debtors.accounts[debt].party for debt in self._due[place].balance)
+            people = {person(card): card for card in cards}
+            if isinstance(payment, MarkerPayment) and len(people) == 1 and not self.excess[place]:
+                payer = person(payment.patron_id)
+                yield from ((payment, card) for debtor, card in people.items() if card and debtor != payer)
 
     def changes(self) -> Iterator[Change]:
         for place, due in self._due.items():

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable
+from functools import partial
 from typing import NamedTuple
 
 from django.db.models import Q, QuerySet, Sum
@@ -12,6 +13,7 @@ from ledger.models import Account, Transfer, is_void, original_id
 from tables.credit.repayment import arose
 from tables.kinds import AccountKind
 from tables.models import CommissionPayment, DebtSettlement, Marker, MarkerPayment, OpeningIou, Position
+from tables.patrons.people import MergeHistory
 
 Payment = MarkerPayment | CommissionPayment | DebtSettlement
 
@@ -37,8 +39,9 @@ def marker_named(payment: MarkerPayment) -> int | None:
     paid = set(Account.objects.filter(credits__entry=payment.pk, kind=AccountKind.MARKERS))
     if len(paid) != 1:
         return None
-    chosen, theirs = paid.pop(), list(accounts_with([payment.patron_id], [AccountKind.MARKERS]))
-    began = arose([account.holder for account in theirs])
+    cards = MergeHistory([payment.patron_id]).cards_at(payment.patron_id, payment.pk)
+    chosen, theirs = paid.pop(), list(accounts_with(cards, [AccountKind.MARKERS]))
+    began = arose([account.holder for account in (chosen, *theirs)])
     older = [account for account in theirs if began[account.holder] < began[chosen.holder]]
     before = Transfer.objects.filter(entry__lt=payment.pk)
     debits, credits = (
@@ -70,6 +73,7 @@ class Debtors:
         self._patrons: set[int] = set()
         wanted = {patron_id, *(account.party for account in self.accounts.values())}
         while kind != AccountKind.PATRON_ADJUSTMENTS and (new := {each for each in wanted if each} - self._patrons):
+            new = MergeHistory(new).card_ids
             self._patrons |= new
             self.accounts |= accounts_with(new, [kind]).in_bulk()
             wanted = {*self._follow_versions(new)}
@@ -90,6 +94,10 @@ class Debtors:
                 self._latest[holder], self._patrons_of[holder] = family[-1][0], {patron for _, patron, _ in family}
                 self._void_holders.update([holder] if void else [])
         return {patron for family in families.values() for _, patron, _ in family}
+
+    @cached_property
+    def merges(self) -> MergeHistory:
+        return MergeHistory(self._patrons)
 
     def current(self, account_id: int) -> int:
         """Return the account that has replaced this one in a correction, or else the same one."""
@@ -124,22 +132,29 @@ class Debtors:
         """Return the debts that a payment could have gone to, in the order in which `ious` and `markers` pay them."""
         if isinstance(payment, DebtSettlement):
             return [self.current(payment.account_id)]
+        person = partial(self.merges.person_at, place=place)
         if isinstance(payment, MarkerPayment):
             if number := marker_named(payment):
                 holders = Marker.objects.filter(number=number).order_by("-revision").values_list("pk", flat=True)
                 return [self._held_by[holder] for holder in holders[:1] if holder in self._held_by]
-            return [account.pk for account in self._oldest_first if account.party == payment.patron_id]
+            return [account.pk for account in self._oldest_first if person(account.party) == person(payment.patron_id)]
         payer = self._seated_patrons[payment.position_id]
         there = [seated for seated in self._seated_patrons.values() if seated.sat < place < (seated.left or place + 1)]
         seats_here = (
-            seated.position for seated in there if (seated.table, seated.patron) == (payer.table, payer.patron)
+            seated.position
+            for seated in there
+            if (seated.table, person(seated.patron)) == (payer.table, person(payer.patron))
         )
         running = {payer.holder, *(seated.holder for seated in there)}
         carries = payer.patron and min(seats_here, default=payer.position) == payer.position
-        old = [each.pk for each in self._oldest_first if each.party == payer.patron and each.holder not in running]
+        old = [
+            each.pk
+            for each in self._oldest_first
+            if person(each.party) == person(payer.patron) and each.holder not in running
+        ]
         return [*(old if carries else ()), self._held_by[payer.holder]]
 
-    def followed(self, payment: Payment, account_ids: Iterable[int]) -> list[int]:
+    def followed(self, payment: Payment, place: int, account_ids: Iterable[int]) -> list[int]:
         """Return the present versions of the debts that a payment went to, if they were ever its payer's."""
         if isinstance(payment, DebtSettlement):
             return []
@@ -148,10 +163,11 @@ class Debtors:
             if isinstance(payment, MarkerPayment)
             else self._seated_patrons[payment.position_id].patron
         )
+        cards = set(self.merges.cards_at(payer, place)) | {payer} if payer else set()
         theirs = (
             account
             for account in map(self.accounts.__getitem__, account_ids)
-            if payer and payer in self._patrons_of.get(account.holder, {account.party})
+            if cards & self._patrons_of.get(account.holder, {account.party})
         )
         return list(dict.fromkeys(self.current(account.pk) for account in theirs))
 

@@ -21,6 +21,7 @@ from tables.credit.debts import KIND_NAMES
 from tables.kinds import VOIDS
 from tables.kinds import EntryKind as Kind
 from tables.models import ApprovalRequest, BuyIn, Hand, Occupancy, Patron, Position, SlipStep, WriteOff
+from tables.patrons.people import MergeHistory
 from tables.transaction import BookTransaction, book_transaction, locked_tables
 
 CORRECTABLE: dict[str, type[Correctable]] = {
@@ -75,6 +76,7 @@ FINAL: dict[str, str] = {
     **dict.fromkeys((Kind.IMPORT_BEGUN, Kind.IMPORT_PART, Kind.IMPORT_FINISHED), "Undo the import."),
     **dict.fromkeys((Kind.IMPORT_UNDOING, Kind.IMPORT_PART_UNDONE, Kind.IMPORT_UNDONE), "Import the file again."),
     Kind.HAND_RENUMBERED: "It made room for a hand that a longer log added; undo that import.",
+    Kind.PATRON_RESTATED: "Undo the merge, or withdraw the exclusion.",
 }
 # At a table these need it open, so one with no box came from a log.
 _FROM_A_LOG_IF_NO_BOX = (
@@ -131,7 +133,7 @@ def _lock_all_that_it_bears_on(entry: Entry, card: str | None) -> None:
     )
     patrons = {*touched.values_list("party", flat=True), *seated.values_list("patron", flat=True)}
     patrons.update(Patron.objects.filter(key=lookup_key(card)).values_list("pk", flat=True) if card else ())
-    patron_ids = [patron for patron in patrons if patron]
+    patron_ids = MergeHistory(filter(None, patrons)).card_ids
     debts = {*accounts_with(patron_ids, KIND_NAMES), *touched.filter(kind__in=KIND_NAMES)}
     debt_ids = [debt.pk for debt in debts]
     later = Transfer.objects.filter(Q(debit__among=debt_ids) | Q(credit__among=debt_ids), entry__gte=entry.original_id)

@@ -19,6 +19,7 @@ from tables.credit.repayment import payment_moves
 from tables.kinds import AccountKind, EntryKind
 from tables.models import CommissionPayment, DebtSettlement, Marker, MarkerPayment, OpeningIou, Position, WriteOff
 from tables.patrons.cards import find_patron
+from tables.patrons.people import MergeHistory, card_ids_of
 
 Means = MarkerPayment.Means
 
@@ -86,11 +87,18 @@ class MarkerPaymentEntry(Correctable):
             )
         patron = find_patron(details["patron"])
         number = details["marker"]
-        if number and not patron.markers.standing().filter(number=number).exists():
+        if (
+            number
+            and not Marker.objects.standing().filter(number=number, patron__in=self._cards_then(patron.pk)).exists()
+        ):
             if "marker" in changes:
                 raise AgainstRules("unknown_marker", "{patron} has no marker {number}.", patron=patron, number=number)
             number = number if patron == self.payment.patron else None
         return details | {"patron": patron.card, "marker": number}
+
+    def _cards_then(self, patron_id: int) -> list[int]:
+        """Return the cards whose markers a payment on this one could have gone to when it was made."""
+        return MergeHistory([patron_id]).cards_at(patron_id, self.entry.original_id)
 
     def comes_after(self) -> list[Record]:
         return _origins_of_debts(self.entry.transfers.values_list("credit", flat=True), AccountKind.MARKERS)
@@ -99,7 +107,9 @@ class MarkerPaymentEntry(Correctable):
         if payment.means == Means.CHIPS:
             fix.table_tx.add_to_day(day, drop_minor=-sign * payment.amount_minor)
             for seated in [
-                seated for seated in fix.table_tx.seated_patrons.values() if seated.patron_id == payment.patron_id
+                seated
+                for seated in fix.table_tx.seated_patrons.values()
+                if seated.person_id == payment.patron.person_id
             ][:1]:
                 seated.gain_chips(-sign * payment.amount_minor if seated.holder < self.entry.original_id else 0)
 
@@ -115,7 +125,7 @@ class MarkerPaymentEntry(Correctable):
         history = DebtHistory(
             AccountKind.MARKERS, [], since=self.entry.original_id, patron_id=payment.patron_id, draft=payment
         )
-        had_minor = self.payment.amount_minor if payment.patron_id == self.payment.patron_id else 0
+        had_minor = self.payment.amount_minor if self.payment.patron_id in self._cards_then(payment.patron_id) else 0
         moves, posting = (
             _moves_of(fix, self.entry, payment, history, had_minor=had_minor),
             fix.replacing(self.entry, occurred_at),
@@ -187,11 +197,8 @@ class SettlementEntry(_AgainstOneDebt):
         debt: Account = self.record.account
         if debt.kind == AccountKind.MARKERS:
             fix.table_tx.add_to_day(day, drop_minor=-amount_minor)
-        theirs = (
-            s
-            for s in fix.table_tx.seated_patrons.values()
-            if s.holder == debt.holder or (debt.party and s.patron_id == debt.party)
-        )
+        cards = card_ids_of([debt.party] if debt.party else [])
+        theirs = (s for s in fix.table_tx.seated_patrons.values() if s.holder == debt.holder or s.patron_id in cards)
         for seated in [seated for seated in theirs if seated.holder < self.entry.original_id][:1]:
             seated.gain_chips(-amount_minor)
 

@@ -17,6 +17,7 @@ from tables.corrections.payments import CommissionEntry
 from tables.kinds import AccountKind, EntryKind
 from tables.models import Bet, BuyIn, CommissionPayment, Departure, Hand, Marker, Patron, Position, TrayCount
 from tables.patrons.cards import find_patron, patron_with_card
+from tables.patrons.people import card_ids_of
 from tables.play import seats
 from tables.state import SeatedPatron
 
@@ -96,7 +97,8 @@ class SeatingEntry(_OfAVisit):
     def _change_patron(self, fix: Correction, patron: Patron | None) -> None:
         """Give the whole visit to another patron, with its IOU and the markers issued in it."""
         before, patron_id = self.position.patron_id, patron.pk if patron else None
-        markers = list(Marker.objects.standing().filter(position__in=self.visit, patron=before or 0).order_by("pk"))
+        theirs = card_ids_of([before] if before else [])
+        markers = list(Marker.objects.standing().filter(position__in=self.visit, patron__in=theirs).order_by("pk"))
         if markers and patron is None:
             raise AgainstRules(
                 "patron_unknown",
@@ -115,9 +117,9 @@ class SeatingEntry(_OfAVisit):
         # The visit's buy-ins now count towards another patron's ratings.
         boxes = BuyIn.objects.filter(position__in=self.visit).values_list("entry__period", flat=True)
         fix.box_ids.update(filter(None, boxes))
-        fix.debt_ids.update(accounts_with([before] if before else [], _VISIT_ACCOUNTS).values_list("pk", flat=True))
+        fix.debt_ids.update(accounts_with(theirs, _VISIT_ACCOUNTS).values_list("pk", flat=True))
         if seated := self._seated(fix):
-            seated.patron_id, seated.card = patron_id, patron.card if patron else None
+            seated.show_card(patron)
         for wrong in wrong_markers:
             assert wrong.record.position is not None
             wrong.record.position.patron_id = patron_id

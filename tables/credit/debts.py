@@ -19,6 +19,7 @@ from tables.credit.repayment import WRITTEN_OFF_TO, payment_moves, share_out, wr
 from tables.dealers import require_dealer
 from tables.kinds import AccountKind, EntryKind
 from tables.models import DebtSettlement, Marker, Occupancy, OpeningIou, Patron, Position, Table, WriteOff
+from tables.patrons.people import card_ids_of
 from tables.transaction import BookTransaction, TableTransaction
 
 # Each kind of debt, by its name outside the ledger.
@@ -141,7 +142,7 @@ def describe(accounts: QuerySet[Account], *, as_at: date | None = None) -> list[
 
 
 def of_patron(patron_id: int) -> list[Debt]:
-    theirs = open_debts().filter(party=patron_id)
+    theirs = open_debts().filter(party__in=card_ids_of([patron_id]))
     return describe(theirs) if theirs.exists() else []
 
 
@@ -209,8 +210,9 @@ def settle(tx: TableTransaction, debt_id: int, amount_minor: int | None = None) 
         shares = share_out(into_tray, [debt.id], {debt.id: debt.balance_minor}, written_off)
         record = DebtSettlement(account_id=debt.id, amount_minor=into_tray)
         tx.post(EntryKind.DEBT_SETTLED, record, payment_moves(tx, tx.tray, [debt], shares))
+    cards = card_ids_of([debt.party] if debt.party else [])
     here = [
-        s for s in tx.seated_patrons.values() if s.holder == debt.holder or (debt.party and s.patron_id == debt.party)
+        seated for seated in tx.seated_patrons.values() if seated.holder == debt.holder or seated.patron_id in cards
     ]
     if here:
         here[0].gain_chips(-into_tray)

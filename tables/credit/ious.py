@@ -13,6 +13,7 @@ from ledger.models import Transfer, is_void
 from tables.credit.repayment import arose, payment_moves, share_out
 from tables.kinds import AccountKind, EntryKind
 from tables.models import CommissionPayment, HeldEntry, Position, Table
+from tables.patrons.people import cards_of
 from tables.state import SeatedPatron
 from tables.transaction import TableTransaction
 
@@ -23,18 +24,16 @@ class Collected(NamedTuple):
     unpaid_minor: int
 
 
-def _left_unpaid_sql() -> str:
-    """Return FROM and WHERE for some patrons' unsettled IOUs, except those of visits under way at other tables."""
-    return f"""
-        FROM ledger_account a
-        WHERE kind = '{AccountKind.COMMISSION_DUE}' AND party {among_sql()} AND NOT (balance_minor = 0)
-        AND NOT EXISTS (SELECT 1 FROM tables_occupancy o WHERE o.holder = a.holder AND o.table_id <> %s)
-    """
+# The condition for an unsettled IOU `a`, unless it is that of a visit under way at another table.
+_LEFT_UNPAID = f"""
+    kind = '{AccountKind.COMMISSION_DUE}' AND NOT (balance_minor = 0)
+    AND NOT EXISTS (SELECT 1 FROM tables_occupancy o WHERE o.holder = a.holder AND o.table_id <> %s)
+"""
 
 
 def _first_seat_by_patron(seated_patrons: Iterable[SeatedPatron]) -> dict[Any, SeatedPatron]:
-    """Return each known patron's first seat, which is where their old debts are shown and collected."""
-    return {seated.patron_id: seated for seated in reversed(list(seated_patrons)) if seated.patron_id is not None}
+    """Return each known person's first seat, which is where the old debts of all their cards are collected."""
+    return {seated.person_id: seated for seated in reversed(list(seated_patrons)) if seated.patron_id is not None}
 
 
 def owed_by_position(table: Table, seated_patrons: Collection[SeatedPatron]) -> dict[int, tuple[int, int]]:
@@ -44,10 +43,13 @@ def owed_by_position(table: Table, seated_patrons: Collection[SeatedPatron]) -> 
     sql = f"""
         SELECT holder, party, balance_minor FROM ledger_account
         WHERE kind = '{AccountKind.COMMISSION_DUE}' AND book_id = %s AND holder {among_sql()}
-        UNION SELECT holder, party, balance_minor {_left_unpaid_sql()}
+        UNION ALL SELECT holder, party, balance_minor FROM ledger_account a WHERE party {among_sql()} AND {_LEFT_UNPAID}
+        UNION ALL SELECT holder, merged_into_id, balance_minor FROM tables_patron card CROSS JOIN ledger_account a
+        WHERE merged_into_id {among_sql()} AND party = card.id AND {_LEFT_UNPAID}
     """
-    for holder, party, balance in run_prepared(sql, [table.pk, id_list(balances), id_list(carriers), table.pk]):
-        balances[holder if holder in balances else carriers[party].holder].append(balance)
+    rows = run_prepared(sql, [table.pk, id_list(balances), *[id_list(carriers), table.pk] * 2])
+    for holder, (person, balance) in {row[0]: row[1:] for row in rows}.items():
+        balances[holder if holder in balances else carriers[person].holder].append(balance)
     return {
         seated.position_id: (sum(b for b in found if b > 0), -sum(b for b in found if b < 0))
         for seated, found in zip(seated_patrons, balances.values(), strict=True)
@@ -66,13 +68,14 @@ def _debts(tx: TableTransaction, seated_patrons: Collection[SeatedPatron]) -> di
     debts: dict[int, list[OpenAccount]] = {seated.position_id: [] for seated in seated_patrons}
     # A log is a closed story: it neither pays live debts nor leaves any.
     if not tx.imported:
-        if patrons := [seated.patron_id for seated in seated_patrons if seated.patron_id]:
-            sql = f"SELECT {ACCOUNT_COLUMNS} {_left_unpaid_sql()} ORDER BY id {lock_sql()}"
-            tx.journal.adopt(run_prepared(sql, [id_list(patrons), tx.table.pk]))
+        cards = cards_of([seated.patron_id for seated in seated_patrons if seated.patron_id])
+        if person_of := {card.pk: card.person_id for card in cards}:
+            sql = f"SELECT {ACCOUNT_COLUMNS} FROM ledger_account a WHERE party {among_sql()} AND {_LEFT_UNPAID}"
+            tx.journal.adopt(run_prepared(f"{sql} ORDER BY id {lock_sql()}", [id_list(person_of), tx.table.pk]))
         carriers = _first_seat_by_patron([*tx.seated_patrons.values(), *seated_patrons])
         running = {seated.holder for seated in (*tx.seated_patrons.values(), *seated_patrons)}
         for account in tx.journal.accounts_in_use():
-            carrier = carriers.get(account.party)
+            carrier = carriers.get(person_of.get(account.party or 0))
             is_old = account.kind == AccountKind.COMMISSION_DUE and account.holder not in running
             if is_old and account.balance_minor > 0 and carrier and carrier.position_id in debts:
                 debts[carrier.position_id].append(account)

@@ -14,6 +14,7 @@ from django.db.models.functions import Coalesce
 from ledger.models import Account, Entry, Transfer, is_void, original_id
 from tables.kinds import AccountKind
 from tables.models import Marker, MarkerPayment
+from tables.patrons.people import MergeHistory
 
 _WRITE_OFFS = AccountKind.MARKER_WRITE_OFFS
 
@@ -129,7 +130,8 @@ def unpaid_after(payment: MarkerPayment) -> Unpaid:
     """Return what the patron still owed on markers after this payment, so that a reprint says the same."""
     by_marker: dict[int, int] = defaultdict(int)
     written_off_minor = 0
-    for movement in _movements_on(Marker.objects.filter(patron=payment.patron_id)):
+    cards = MergeHistory([payment.patron_id]).cards_at(payment.patron_id, payment.entry.original_id)
+    for movement in _movements_on(Marker.objects.filter(patron__in=cards)):
         if movement.original_id > payment.entry.original_id:
             continue
         if movement.is_write_off:

@@ -15,46 +15,50 @@ from tables.credit import debts
 from tables.credit.repayment import arose, payment_moves, share_out, written_off_minor
 from tables.dealers import require_dealer
 from tables.kinds import AccountKind, EntryKind
-from tables.models import Counter, Marker, MarkerPayment, Patron
+from tables.models import Counter, Marker, MarkerPayment, Merge, Patron
+from tables.patrons.people import lock_person
+from tables.patrons.restrictions import Wanted, require_may_play
 from tables.state import SeatedPatron
 from tables.transaction import BookTransaction, TableTransaction
 
 COUNTER = "marker"
 
 
-def _unpaid(patron_id: int) -> QuerySet[Account]:
-    return debts.open_debts().filter(kind=AccountKind.MARKERS, party=patron_id)
-
-
 def owed_minor(patron: Patron) -> int:
-    return sum(_unpaid(patron.pk).values_list("balance_minor", flat=True))
+    """Return what a person owes on the markers of all their cards."""
+    unpaid = debts.open_debts().filter(kind=AccountKind.MARKERS, party__in=patron.card_ids())
+    return sum(unpaid.values_list("balance_minor", flat=True))
 
 
 def accounts_of(patron: Patron, number: int | None = None) -> QuerySet[Account]:
-    """Return the accounts of a patron's standing markers, paid or not."""
-    markers = patron.markers.standing().filter(**{"number": number} if number else {})
+    """Return the accounts of a person's standing markers, paid or not."""
+    markers = Marker.objects.standing().filter(patron__in=patron.card_ids(), **{"number": number} if number else {})
     books = markers.values("entry__book")
     return Account.objects.filter(book__in=books, holder__in=markers.values("pk"), kind=AccountKind.MARKERS)
 
 
+def _own_limits_set_by(person: Patron) -> dict[int, int]:
+    """Map each card that was merged since a person's limit was set to the entry that last set its own."""
+    merges = Merge.objects.filter(patron__merged_into=person, undone_by=None, made_by__gt=person.limit_set_by)
+    return dict(merges.values_list("patron", "patron__limit_set_by"))
+
+
 def written_off_against_limit_minor(patron: Patron) -> int:
     """Return what has been written off a patron's markers since their limit was set, less recoveries."""
-    recent: Tally[int] = Tally()
+    recent, person, accounts = Tally[int](), patron.person, accounts_of(patron)
+    set_by = _own_limits_set_by(person)
     writing_off = Transfer.objects.filter(entry__kind__in=[EntryKind.WRITTEN_OFF, EntryKind.WRITE_OFF_VOIDED])
     for side, sign in (("credit", 1), ("debit", -1)):
-        theirs = writing_off.filter(**{f"{side}__in": accounts_of(patron)})
-        for account, place, amount in theirs.values_list(side, original_id("entry__"), "amount_minor"):
-            recent[account] += sign * amount if place > patron.limit_set_by else 0
+        theirs = writing_off.filter(**{f"{side}__in": accounts})
+        for account, card, place, amount in theirs.values_list(
+            side, f"{side}__party", original_id("entry__"), "amount_minor"
+        ):
+            recent[account] += sign * amount if place > set_by.get(card, person.limit_set_by) else 0
     return (recent & written_off_minor(+recent)).total()
 
 
 def credit_left_minor(patron: Patron) -> int:
-    return max(0, patron.credit_limit_minor - owed_minor(patron) - written_off_against_limit_minor(patron))
-
-
-def _lock_patron(tx: BookTransaction, patron_id: int) -> Patron:
-    """Lock a patron, so that two tables cannot each lend the last of one limit."""
-    return Patron.objects.select_for_update(no_key=True).get(pk=patron_id)
+    return max(0, patron.person.credit_limit_minor - owed_minor(patron) - written_off_against_limit_minor(patron))
 
 
 def _record(tx: BookTransaction, marker: Marker, source: OpenAccount, stamp: Stamp, memo: str = "") -> OpenAccount:
@@ -84,7 +88,8 @@ def issue_marker_with_no_seat(tx: TableTransaction, patron: Patron, amount_minor
 
 
 def _lend(tx: TableTransaction, patron_id: int, amount_minor: int, position_id: int | None) -> Marker:
-    patron = _lock_patron(tx, patron_id)
+    patron = lock_person(patron_id)
+    require_may_play(tx, patron_id, Wanted.CREDIT)
     if amount_minor > credit_left_minor(patron):
         money, lost = currency().grouped, written_off_against_limit_minor(patron)
         owes = f"{patron} owes {money(owed_minor(patron))} against a limit of {money(patron.credit_limit_minor)}"
@@ -93,7 +98,7 @@ def _lend(tx: TableTransaction, patron_id: int, amount_minor: int, position_id: 
             "over_credit_limit", "{owes}, so cannot have {amount} more.", owes=owes, amount=money(amount_minor)
         )
     tx.require_in_tray(amount_minor, what="A marker")
-    marker = Marker(patron=patron, position_id=position_id, amount_minor=amount_minor)
+    marker = Marker(patron_id=patron_id, position_id=position_id, amount_minor=amount_minor)
     _record(tx, marker, tx.tray, tx.stamp())
     tx.add_to_day(tx.stamp().gaming_day, drop_minor=amount_minor)
     return marker
@@ -104,13 +109,13 @@ def bring_in_marker(
 ) -> int:
     """Enter a marker from before Pitbook. It counts against the limit, but no limit refuses it."""
     stamp, marker = debts.opening_stamp(tx, since), Marker(patron=patron, amount_minor=amount_minor)
-    _lock_patron(tx, patron.pk)
+    lock_person(patron.pk)
     return _record(tx, marker, tx.account(AccountKind.OPENING_BALANCES), stamp, note and clean_reason(note)).id
 
 
 def _repay(tx: BookTransaction, payment: MarkerPayment, into: OpenAccount, number: int | None) -> MarkerPayment:
     currency().check(payment.amount_minor)
-    patron, payment.marker_number = _lock_patron(tx, payment.patron_id), number
+    patron, payment.marker_number = lock_person(payment.patron_id), number
     theirs = accounts_of(patron, number)
     written_off = written_off_minor(list(theirs.values_list("pk", flat=True)))
     owing = tx.journal.lock_accounts(theirs.filter(Q(balance_minor__gt=0) | Q(pk__among=written_off)))
@@ -147,7 +152,7 @@ def repay_at_table(
     payment = MarkerPayment(patron=patron, means=means, amount_minor=amount_minor)
     _repay(tx, payment, tx.tray if in_chips else tx.drop_box, number)
     tx.add_to_day(tx.stamp().gaming_day, drop_minor=-amount_minor if in_chips else 0)
-    here = [seated for seated in tx.seated_patrons.values() if seated.patron_id == patron.pk]
+    here = [seated for seated in tx.seated_patrons.values() if seated.person_id == patron.person_id]
     if in_chips and here:
         here[0].gain_chips(-amount_minor)
     return payment

@@ -1,11 +1,21 @@
 from tables.models.approvals import ApprovalDecision, ApprovalRequest
 from tables.models.commission import CommissionPayment
 from tables.models.corrections import Amendment, time_of
-from tables.models.custody import RATED_TRACKING, Box, BoxCount, BuyIn, BuyInVoid, Signature, TrayCount, buyer
+from tables.models.custody import (
+    RATED_TRACKING,
+    Box,
+    BoxCount,
+    BuyIn,
+    BuyInVoid,
+    Signature,
+    TrayCount,
+    buyer,
+    buying_person,
+)
 from tables.models.debts import DebtSettlement, Marker, MarkerPayment, OpeningIou, WriteOff
 from tables.models.held import HeldDecision, HeldEntry
 from tables.models.imports import Import, ImportPart, ImportStep, made_in, undone_imports, undone_parts
-from tables.models.patrons import Departure, Occupancy, Patron, Position, main_cards, person_of
+from tables.models.patrons import NO_CARD, Departure, Occupancy, Patron, Position, card_stem, main_cards, person_of
 from tables.models.people import Exclusion, Lookalike, Merge, PitCall
 from tables.models.play import Bet, BetRow, Discard, Hand, HandInProgress, HandVoid, Shoe, ShoeEnd
 from tables.models.ratings import LONGEST_RATING, Rating
@@ -15,6 +25,7 @@ from tables.models.slips import Counter, Slip, SlipStep
 __all__ = [
     "BACCARAT",
     "LONGEST_RATING",
+    "NO_CARD",
     "RATED_TRACKING",
     "Amendment",
     "ApprovalDecision",
@@ -61,6 +72,8 @@ __all__ = [
     "TrayCount",
     "WriteOff",
     "buyer",
+    "buying_person",
+    "card_stem",
     "made_in",
     "main_cards",
     "person_of",

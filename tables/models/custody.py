@@ -7,7 +7,7 @@ from django.utils.translation import gettext_lazy as _
 from ledger.models import Entry, Record
 from tables.kinds import EntryKind
 from tables.models.corrections import Countable, Revised
-from tables.models.patrons import Patron, Position
+from tables.models.patrons import Patron, Position, person_of
 from tables.models.setup import Table
 
 
@@ -126,6 +126,11 @@ class BuyIn(Countable):
 def buyer() -> Coalesce:
     """Return the id of a buy-in's patron as a query expression, with or without a seat."""
     return Coalesce("position__patron", "patron")
+
+
+def buying_person() -> Coalesce:
+    """Return the id of the main card of a buy-in's patron as a query expression."""
+    return Coalesce(person_of("position__patron"), person_of())
 
 
 class BuyInVoid(Record):

@@ -11,6 +11,9 @@ from tables.kinds import EntryKind
 from tables.models.corrections import Amended
 from tables.models.setup import Table
 
+# How the stand-in for a card begins, on the row of an excluded person who has none.
+NO_CARD = "(no card "
+
 
 def card_stem() -> models.Func:
     """Express a card number without its spaces, hyphens and leading zeros."""
@@ -67,6 +70,10 @@ class Patron(Guarded, Sealed):
     def person(self) -> "Patron":
         """The row of this person's main card."""
         return self.merged_into or self
+
+    @property
+    def has_card(self) -> bool:
+        return not self.card.startswith(NO_CARD)
 
     @property
     def person_id(self) -> int:

@@ -1,5 +1,7 @@
 """What the casino knows of patrons as people: which cards are one person's, and who may not play."""
 
+from datetime import date
+
 from django.conf import settings
 from django.db import models
 from django.utils.translation import gettext_lazy as _
@@ -44,6 +46,13 @@ class Lookalike(Guarded, Sealed):
 class Exclusion(Guarded, Sealed):
     """A time during which a person may not play, on any of their cards."""
 
+    class State(models.TextChoices):
+        TO_COME = "to_come", _("yet to begin")
+        IN_FORCE = "in_force", _("in force")
+        ENDED = "ended", _("ended")
+        LIFTED = "lifted", _("lifted")
+        WITHDRAWN = "withdrawn", _("withdrawn")
+
     private_fields = ("reason", "lift_reason")
     changeable = (*private_fields, "lifted_at", "lifted_by", "withdrawn")
     sealed_fields = ("patron_id", "since", "starts_at", "until", "made_by", *changeable)
@@ -62,6 +71,13 @@ class Exclusion(Guarded, Sealed):
     # The ids of the entries that made it and lifted it.
     made_by = models.BigIntegerField(db_index=True)
     lifted_by = models.BigIntegerField(null=True, db_index=True)
+
+    def state(self, today: date) -> "Exclusion.State":
+        if self.lifted_at:
+            return self.State.WITHDRAWN if self.withdrawn else self.State.LIFTED
+        if self.since > today:
+            return self.State.TO_COME
+        return self.State.ENDED if self.until and self.until < today else self.State.IN_FORCE
 
 
 class PitCall(models.Model):

@@ -55,6 +55,11 @@ class Rating(Record):
         ]
 
     @property
+    def person_id(self) -> int | None:
+        """The id of its patron's main card."""
+        return self.patron.person_id if self.patron else None
+
+    @property
     def bets(self) -> list[tuple[datetime, int]]:
         """Each average bet, with the time from which it applied."""
         later = [(datetime.fromisoformat(at), amount_minor) for at, amount_minor in self.bet_changes]

@@ -50,6 +50,13 @@ def clean_birth_date(day: date) -> date:
     return day
 
 
+def parse_birth_date(text: str) -> date:
+    try:
+        return clean_birth_date(date.fromisoformat(text.strip()))
+    except ValueError:
+        raise Malformed("invalid_birth_date", "Write a date of birth like 1980-03-14.") from None
+
+
 def age_on(day: date, born_on: date) -> int:
     """Return an age in whole years. Someone born on 29 February gains a year on 1 March."""
     return day.year - born_on.year - ((day.month, day.day) < (born_on.month, born_on.day))

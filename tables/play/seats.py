@@ -28,6 +28,7 @@ from tables.models import (
     time_of,
 )
 from tables.patrons.cards import patron_with_card
+from tables.patrons.restrictions import Wanted, require_may_play
 from tables.play import late, shoe_holder
 from tables.ratings.actions import follow_buy_in
 from tables.ratings.cash import post_buy_in
@@ -62,6 +63,7 @@ def sit(
     if not ended_by:
         _free_place(tx, label, behind=behind)
     patron = None if card is None else patron_with_card(card, tx.journal)
+    require_may_play(tx, patron and patron.pk, Wanted.SEAT)
     seated = record_arrival(tx, label, patron, behind=behind, chips_in_minor=chips_in_minor)
     if ended_by:
         memo, stamp = (
@@ -84,6 +86,7 @@ def change_seat(tx: TableTransaction, seated: SeatedPatron, seat: str, *, behind
     if tx.backdated and not behind and _next_to_sit(tx, label := seat_label(tx, seat)):
         raise WrongState("seat_taken", "Seat {seat} was taken then, or has been since.", seat=label)
     _require_no_locked_bet(tx, seated)
+    require_may_play(tx, seated.patron_id, Wanted.SEAT)
     label = _free_place(tx, seat, behind=behind)
     tx.post(EntryKind.PATRON_LEFT, Departure(position_id=seated.position_id), memo=f"Moved to seat {label}.")
     _vacate(tx, seated)
@@ -96,6 +99,7 @@ def change_seat(tx: TableTransaction, seated: SeatedPatron, seat: str, *, behind
 
 def buy_in(tx: TableTransaction, seated: SeatedPatron, amount_minor: int) -> int:
     require_dealer(tx)
+    require_may_play(tx, seated.patron_id, Wanted.CHIPS)
     (tx.present(seated) or seated).buy_chips(amount_minor)
     record = BuyIn(position_id=seated.position_id, amount_minor=amount_minor, counted_by_id=tx.counted_by_id)
     buy_in_id = post_buy_in(tx, record, tx.stamp())
@@ -245,9 +249,8 @@ def record_arrival(
         origin_id=origin_id,
     )
     tx.post(EntryKind.PATRON_SAT, position, **posting)
-    seated = SeatedPatron(
-        position.pk, seat, behind, position.patron_id, patron.card if patron else None, chips_in_minor, origin_id
-    )
+    seated = SeatedPatron(position.pk, seat, behind, chips_minor=chips_in_minor, origin_id=origin_id)
+    seated.show_card(patron)
     tx.account_of(seated, AccountKind.COMMISSION_DUE)
     return seated
 

@@ -19,6 +19,8 @@ from tables.dealers import require_dealer
 from tables.kinds import EntryKind
 from tables.models import LONGEST_RATING, Box, BuyIn, Rating, TrayCount
 from tables.patrons.cards import patron_with_card
+from tables.patrons.people import card_ids_of
+from tables.patrons.restrictions import Wanted, require_may_play
 from tables.play.late import require_not_in_future
 from tables.ratings import cash
 from tables.ratings.play import open_ratings
@@ -48,6 +50,8 @@ def open_rating(tx: TableTransaction, *, average_bet_minor: int, **details: Any)
     for name, value in _with_usual_bets(tx, rating, values).items():
         setattr(rating, name, value)
     spans = _checked_spans(tx, rating)
+    if rating.ended_at is None:
+        require_may_play(tx, rating.patron_id, Wanted.RATING)
     tx.post(EntryKind.RATING_OPENED, rating, stamp=tx.stamp_under(spans[0].box))
     follow_change(tx, rating, spans, f"Rating {rating.pk} was entered.", cash_changed=bool(rating.cash_in_minor))
     return rating
@@ -61,7 +65,13 @@ def change_rating(tx: TableTransaction, rating_id: int, *, whole_visit: bool = F
         details |= {} if bet_minor == rating.bets[-1][1] else _betting_from_now(tx, rating, bet_minor)
     if details.get("cash_in_minor") and "card" not in details:
         _book_further_cash(tx, rating, details["cash_in_minor"])
-    return revise(tx, rating, "", EntryKind.RATING_CHANGED, **details)
+    was_paused, card, cash_in_minor = rating.is_paused, rating.patron_id, rating.cash_in_minor or 0
+    revise(tx, rating, "", EntryKind.RATING_CHANGED, **details)
+    if (rating.cash_in_minor or 0) > cash_in_minor:
+        require_may_play(tx, rating.patron_id, Wanted.CHIPS)
+    elif rating.patron_id != card or (was_paused and not rating.is_paused):
+        require_may_play(tx, rating.patron_id, Wanted.RATING)
+    return rating
 
 
 def _book_further_cash(tx: TableTransaction, rating: Rating, total_minor: int) -> None:
@@ -90,6 +100,7 @@ def resume_rating(tx: TableTransaction, rating_id: int) -> Rating:
     rating = _still_open(tx, rating_id)
     if not rating.is_paused:
         raise WrongState("rating_not_paused", "Rating {rating_id} is not paused.", rating_id=rating_id)
+    require_may_play(tx, rating.patron_id, Wanted.RATING)
     changes = _betting_from_now(tx, rating, rating.latest_bet_minor)
     return revise(tx, rating, "Resumed.", EntryKind.RATING_CHANGED, **changes)
 
@@ -207,6 +218,7 @@ def buy_in(tx: TableTransaction, amount_minor: int, *, card: str | None = None) 
     require_dealer(tx)
     tx.require_rated("Record the buy-in at the patron's seat.")
     patron = patron_with_card(card, tx.journal) if card else None
+    require_may_play(tx, patron and patron.pk, Wanted.CHIPS)
     record = BuyIn(patron=patron, amount_minor=amount_minor, counted_by_id=tx.counted_by_id)
     cash.post_buy_in(tx, record, tx.stamp())
     follow_buy_in(tx, record.patron_id)
@@ -216,8 +228,10 @@ def buy_in(tx: TableTransaction, amount_minor: int, *, card: str | None = None) 
 def follow_buy_in(tx: TableTransaction, patron_id: int | None) -> None:
     """Take the buy-in just entered off what its patron's rating has booked."""
     made, at = tx.last_entry_id, tx.action_time
-    for box in cash.book(tx, at, at, patron=patron_id) if tx.is_rated(tx.stamp().period) else ():
-        _restate_if_counted(tx, box, f"Buy-in {made} was entered.")
+    if tx.is_rated(tx.stamp().period):
+        theirs: dict[str, Any] = {"patron__in": card_ids_of([patron_id])} if patron_id else {"patron": None}
+        for box in cash.book(tx, at, at, **theirs):
+            _restate_if_counted(tx, box, f"Buy-in {made} was entered.")
     tx.last_entry_id = made
 
 

@@ -19,7 +19,7 @@ from ledger.versions import filing, net_moves, reversal
 from tables.custody.box_spans import BoxSpan, spans_between
 from tables.dealers import dealer_at
 from tables.kinds import AccountKind, EntryKind
-from tables.models import Box, BuyIn, BuyInVoid, Position, Rating, TrayCount
+from tables.models import Box, BuyIn, BuyInVoid, Position, Rating, TrayCount, main_cards
 from tables.ratings.play import overlapping
 from tables.transaction import TableTransaction
 
@@ -30,7 +30,7 @@ LEAD = timedelta(hours=1)
 
 
 class Purchase(NamedTuple):
-    """Chips that a patron bought or borrowed. The patron is None if they are not known."""
+    """Chips that a patron bought or borrowed. The patron is their main card, or None if they are not known."""
 
     patron_id: int | None
     at: datetime
@@ -48,7 +48,7 @@ def post_buy_in(tx: TableTransaction, record: BuyIn, stamp: Stamp, memo: str = "
 def in_visit(rating: Rating, purchase: Purchase) -> bool:
     before, after = (LEAD, LEEWAY) if rating.patron_id else (LEEWAY, timedelta())
     is_then = rating.started_at - before <= purchase.at <= rating.latest_end + after
-    return purchase.patron_id == rating.patron_id and is_then
+    return purchase.patron_id == rating.person_id and is_then
 
 
 def cash_lacking(ratings: Iterable[Rating], buy_ins: Sequence[Purchase]) -> Counter[int]:
@@ -87,16 +87,21 @@ def keyed_buy_ins(boxes: Iterable[Box]) -> list[Purchase]:
     """Return the buy-ins in these boxes that no rating booked."""
     keyed = _buy_ins_in(boxes, "rating_id IS NULL")
     seated = Position.objects.in_bulk(ids) if (ids := {buy_in.position_id for buy_in in keyed} - {None}) else {}
+    cards = [seated.get(each.position_id, each).patron_id for each in keyed]
+    main = main_cards(set(filter(None, cards)))
     return [
-        Purchase(seated.get(each.position_id, each).patron_id, each.occurred_at, each.amount_minor) for each in keyed
+        Purchase(main.get(card or 0), each.occurred_at, each.amount_minor)
+        for card, each in zip(cards, keyed, strict=True)
     ]
 
 
 def cash_due(span: BoxSpan) -> dict[int, Purchase]:
-    """Return, by rating, the buy-in that it should have booked into this box."""
+    """Return, by rating, the buy-in that it should have booked into this box, on the rating's own card."""
     table_id = span.box.table_id
     began = Q(started_at__gte=span.on_at - LEEWAY) & (Q(started_at__lte=span.off_at) if span.off_at else Q())
-    ratings = list(Rating.objects.standing().filter(began, table=table_id, cash_in_minor__gt=0))
+    ratings = list(
+        Rating.objects.standing().filter(began, table=table_id, cash_in_minor__gt=0).select_related("patron")
+    )
     if not ratings or not span.box.is_rated:
         return {}
     since, until = span.on_at - LEEWAY - LEAD, max(rating.latest_end for rating in ratings) + LEEWAY
@@ -172,7 +177,7 @@ def void_buy_in(tx: TableTransaction, buy_in: BuyIn, memo: str) -> None:
 
 
 def book(
-    tx: TableTransaction, since: datetime, until: datetime, *, also: BoxSpan | None = None, **only: int | None
+    tx: TableTransaction, since: datetime, until: datetime, *, also: BoxSpan | None = None, **only: object
 ) -> list[Box]:
     """Book afresh the cash of the ratings that buy-ins between two times may belong to, and of those under `also`.
 

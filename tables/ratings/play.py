@@ -121,7 +121,7 @@ class RatedPlay:
 def overlapping(since: datetime, until: datetime) -> QuerySet[Rating]:
     """Return the standing ratings that cover any of a stretch of time."""
     begun = Rating.objects.standing().filter(started_at__range=(since - LONGEST_RATING, until))
-    return begun.filter(Q(ended_at=None) | Q(ended_at__gte=since))
+    return begun.filter(Q(ended_at=None) | Q(ended_at__gte=since)).select_related("patron")
 
 
 def open_ratings() -> QuerySet[Rating]:

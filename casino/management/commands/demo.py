@@ -98,6 +98,7 @@ class Command(PitbookCommand):
         with tqdm(total=TABLES * DAYS, unit="table-day", desc="Dealing", disable=None, leave=False) as bar:
             # One day of rated play is enough to show it, and keeps the wait short.
             floor.play(bar.update, rated_on_last_day=True)
+        demo.add_people(floor.staff)
         for line in floor.faults.summary():
             self.note(line)
         return floor

@@ -64,6 +64,7 @@ class Command(PitbookCommand):
         add("--approval-above", metavar="AMOUNT", help="a credit limit or write-off that needs two people; '' for none")
         add("--cash-listed-from", metavar="AMOUNT", help="of a patron's cash in or chips away in a day; '' for none")
         add("--cash-flagged-above", metavar="AMOUNT", help="'' for none")
+        add("--minimum-age", type=int, metavar="YEARS", help="below which a patron may not play")
         add("--chips", metavar="AMOUNTS", help="the denominations, like '1000 100 25'; '' for the usual")
         add(
             "--scanner-codes",
@@ -135,6 +136,8 @@ class Command(PitbookCommand):
             house_settings.set_tolerance(house.currency().parse(options["tolerance"], allow_zero=True))
         if (above := options["approval_above"]) is not None:
             set_approval_limit(house.currency().parse(above, allow_zero=True) if above else None)
+        if options["minimum_age"] is not None:
+            house_settings.set_minimum_age(options["minimum_age"])
         if options["chips"] is not None:
             house_settings.set_chip_denominations(house.parse_denominations(options["chips"]))
         if options["require_two_step"] is not None:
@@ -177,6 +180,7 @@ class Command(PitbookCommand):
         lines = {
             "Name": stored.name or "(none)",
             "Currency": stored.currency,
+            "Minimum age": f"{stored.minimum_age}",
             "Chips": house.denominations_text(house.denominations_minor()),
             "Scanner codes": scanner_codes_text(stored.scanner_codes) or "(none)",
             "Over/short tolerance": house.currency().grouped(stored.over_short_tolerance_minor),

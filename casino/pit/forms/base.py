@@ -164,9 +164,14 @@ def _perform(action: Action, values: dict[str, Any]) -> Rehearsal:
 
 def _rehearse(action: Action, values: dict[str, Any]) -> Rehearsal:
     """Perform the action and roll it back, so that what is promised is what the service really does."""
-    with transaction.atomic():
-        rehearsal = _perform(action, values)
-        transaction.set_rollback(True)
+    try:
+        with transaction.atomic():
+            rehearsal = _perform(action, values)
+            transaction.set_rollback(True)
+    except DomainError as refusal:
+        if refusal.afterwards and action.request.method == "POST":
+            refusal.afterwards()
+        raise
     return rehearsal
 
 

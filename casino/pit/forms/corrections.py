@@ -343,9 +343,9 @@ def _knock_on_effects(corrected: Corrected, asked: Entry) -> Iterator[str]:
     if corrected.replacement and corrected.replacement.kind in (EntryKind.TRAY_COUNTED, EntryKind.BOX_COUNTED):
         yield str(_("The corrected count needs signing again."))
     marker = Marker.objects.filter(pk=corrected.replacement.pk).first() if corrected.replacement else None
-    if marker and marker.position and marker.position.patron_id != marker.patron_id:
+    if marker and marker.position and marker.position.patron_id not in marker.patron.card_ids():
         yield _("%s had no seat at this table under that card.") % marker.patron
-    if marker and markers.owed_minor(marker.patron) > marker.patron.credit_limit_minor:
+    if marker and markers.owed_minor(marker.patron) > marker.patron.person.credit_limit_minor:
         yield _("%s then owes more than their credit limit.") % marker.patron
     yield from _effects_on_days(corrected.entries)
 

@@ -20,7 +20,7 @@ from casino.staff.roles import May
 from tables import dealer_scope
 from tables.credit import debts, marker_history, markers, write_offs
 from tables.credit.repayment import written_off_minor
-from tables.models import BACCARAT, MarkerPayment, Patron, Table
+from tables.models import BACCARAT, MarkerPayment, Patron, Position, Table
 from tables.patrons.cards import find_patron
 from tables.play.seats import patron_at_seat
 from tables.ratings.play import open_ratings
@@ -50,7 +50,11 @@ class OpenTableField(TableField):
 
 
 def _marker_balance_in_words(patron: Patron) -> str:
-    facts = {"card": patron, "owed": money(markers.owed_minor(patron)), "limit": money(patron.credit_limit_minor)}
+    facts = {
+        "card": patron,
+        "owed": money(markers.owed_minor(patron)),
+        "limit": money(patron.person.credit_limit_minor),
+    }
     owes = _("%(card)s then owes %(owed)s on markers, against a limit of %(limit)s.") % facts
     if lost_minor := written_off_minor(list(markers.accounts_of(patron).values_list("pk", flat=True))).total():
         return f"{owes} {_('Another %s is written off, and can still be paid.') % money(lost_minor)}"
@@ -128,13 +132,14 @@ class RepayMarkers(PatronAction):
 
     def prepare(self, **route: Any) -> None:
         super().prepare(**route)
-        payable = marker_history.markers_with_balances().filter(patron=self.patron, owed_minor__gte=0)
+        cards = self.patron.card_ids()
+        payable = marker_history.markers_with_balances().filter(patron__in=cards, owed_minor__gte=0)
         if self.number is not None:
             payable = payable.filter(number=self.number)
         owed, written_off = payable.aggregate(a=Sum("owed_minor"), b=Sum("written_off_minor")).values()
         self.initial["amount"] = owed or written_off or None
-        seated = self.patron.positions.filter(occupancy__isnull=False)
-        rated = open_ratings().filter(patron=self.patron).values_list("table__code", flat=True)
+        seated = Position.objects.filter(patron__in=cards, occupancy__isnull=False)
+        rated = open_ratings().filter(patron__in=cards).values_list("table__code", flat=True)
         self.initial["table"] = seated.values_list("table__code", flat=True).first() or rated.first()
         if not May.TAKE_TABLE_PAYMENT.allows(self.user):
             del self.fields["table"]

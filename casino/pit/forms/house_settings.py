@@ -33,7 +33,7 @@ HOUSE_FIELDSETS: Any = [
     (None, {"fields": ["name", "currency", "chips", "over_short_tolerance_minor", "seen"]}),
     (_("Two people for large sums"), {"fields": ["approval_above_minor"]}),
     (_("Nightly report"), {"fields": [*CASH_THRESHOLDS, "hold_variation_points", "recipients", "patron_recipients"]}),
-    (_("Patrons' data"), {"fields": ["retention_years"]}),
+    (_("Patrons"), {"fields": ["minimum_age", "retention_years"]}),
     (_("Card scanner"), {"fields": ["scanner"]}),
     (_("Tax worksheet"), {"fields": ["tax_rate", "worksheet_lines"]}),
     (_("Signing in"), {"fields": ["two_steps"]}),
@@ -117,6 +117,12 @@ class HouseForm(EditForm, _CodesForm):  # type: ignore[misc]
         max_value=100,
         help_text=_("A month needs explaining if its hold is more percentage points than this from its base period."),
     )
+    minimum_age = WholeNumberField(
+        label=_("Minimum age"),
+        min_value=house_settings.MINIMUM_AGES[0],
+        max_value=house_settings.MINIMUM_AGES[-1],
+        help_text=_("A patron whose date of birth makes them younger is refused a seat, a rating, chips and credit."),
+    )
     recipients = _addresses_field(_("Mail reports to"), _("Addresses, with commas between them."))
     patron_recipients = _addresses_field(
         _("Mail patrons' data to"),
@@ -167,6 +173,7 @@ class HouseForm(EditForm, _CodesForm):  # type: ignore[misc]
             "approval_above_minor",
             *CASH_THRESHOLDS,
             "hold_variation_points",
+            "minimum_age",
         ]
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
@@ -217,6 +224,7 @@ class HouseForm(EditForm, _CodesForm):  # type: ignore[misc]
             (["over_short_tolerance_minor"], house_settings.set_tolerance),
             (CASH_THRESHOLDS, house_settings.set_cash_thresholds),
             (["hold_variation_points"], house_settings.set_hold_variation),
+            (["minimum_age"], house_settings.set_minimum_age),
             (["recipients"], house_settings.set_report_recipients),
             (["patron_recipients"], house_settings.set_patron_data_recipients),
             (["retention_years"], house_settings.set_patron_retention),

@@ -100,7 +100,7 @@ class OpenRating(BetAction):
         super().prepare(**route)
         card = self.request.GET.get("card")
         self.patron = find_patron(card) if card else None
-        theirs = Rating.objects.standing().filter(patron=self.patron.pk if self.patron else 0)
+        theirs = Rating.objects.standing().filter(patron__in=self.patron.card_ids() if self.patron else [])
         self.last_rating = theirs.filter(table__game=self.table.game).order_by("started_at", "pk").last()
         self.still_open = theirs.filter(ended_at=None).select_related("table")
         self.subject = f"{card_and_name(self.patron)}, {self.table}"

@@ -13,6 +13,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from casino.core.house import currency, denominations_minor, house
+from casino.core.text import lookup_key
 from casino.core.typed_numbers import amount_patterns
 from casino.pit import console_held
 from casino.pit.access import PageRequest, page
@@ -26,7 +27,7 @@ from tables.api.tables import TableState, table_state
 from tables.custody import slips
 from tables.dealer_scope import sees_table
 from tables.devices import has_device
-from tables.models import Bet, HandInProgress, Occupancy, Position, Slip, Table
+from tables.models import Bet, HandInProgress, Occupancy, Patron, Position, Slip, Table
 from tables.play import history
 from tables.rules import TableRules
 from tables.transaction import find_table
@@ -49,8 +50,13 @@ def choose_table(request: PageRequest) -> HttpResponse:
 
 @page(May.DEAL)
 def console(request: PageRequest, code: str) -> HttpResponse:
-    """Show a table's console or, with `?format=json`, return the state that the page fetches every few seconds."""
+    """Show a table's console or, with `?format=json`, return the state that the page fetches every few seconds.
+
+    With `?card=`, say only whether that card would make a new patron.
+    """
     table = find_table(code)
+    if card := request.GET.get("card"):
+        return JsonResponse({"is_new": card.isprintable() and not Patron.objects.filter(key=lookup_key(card)).exists()})
     if not table.is_baccarat:
         errands = list(_errands(table, request.user, back=request.path))
         context = {"table": table, "may_deal": _may_deal(request.user, table), "errands": errands}

@@ -24,6 +24,7 @@ from ledger.models import Account, Entry, is_void
 from tables import baccarat
 from tables.kinds import AccountKind
 from tables.models import RATED_TRACKING, Bet, Box, Hand, Shoe, Table
+from tables.patrons.people import card_ids_with
 from tables.play import history
 
 _AROUND = timedelta(minutes=10)
@@ -106,7 +107,7 @@ class HandFilters(lists.Filters):
         wanted &= Q(wager=wager) if wager else Q()
         wanted &= Q(position=visit) | Q(position__origin=visit) if visit else Q()
         if patron:
-            wanted &= Q(position__patron=None) if patron == NOBODY else Q(position__patron__key=lookup_key(patron))
+            wanted &= Q(position__patron=None) if patron == NOBODY else Q(position__patron__in=card_ids_with(patron))
         hands = _with_totals(super().filter_queryset(queryset), wanted)
         if patron not in ("", NOBODY) or visit:
             return hands.filter(pk__in=Bet.objects.filter(wanted).values("hand"))

@@ -33,7 +33,7 @@ _AT_CAGE = Q(means=MarkerPayment.Means.CAGE)
 def _patron_column() -> Column:
     return Column(
         _("Patron"),
-        lambda patron: joined([tags.name(patron.card), patron.name and tags.name(patron.name)]),
+        lambda patron: joined([tags.name(patron.card), patron.person.name and tags.name(patron.person.name)]),
         linkify=("patron", [django_tables2.A("patron_id")]),
     )
 

@@ -16,6 +16,7 @@ from casino.pit.forms.debts import find_patron_by_id
 from casino.pit.forms.fields import DayField, PlainForm, TableField
 from casino.pit.lists import Column, Listing
 from casino.pit.views.debts import DebtListing
+from casino.pit.views.people import about_the_person
 from casino.pit.views.ratings import RatingListing, latest_ratings
 from casino.staff.roles import May
 from reports.hold.ratings import Rating
@@ -120,10 +121,11 @@ def _history(request: PageRequest, card_ids: list[int]) -> dict[str, Any]:
 
 @page(May.SEE_ALL_PATRONS)
 def patron(request: PageRequest, id: int) -> HttpResponse:
-    found = find_patron_by_id(id)
-    written_off = WriteOff.objects.filter(account__party=id)
+    found = find_patron_by_id(id).person
+    cards = found.card_ids()
+    written_off = WriteOff.objects.filter(account__party__in=cards)
     accounts = [
-        *debts.open_debts().filter(party=id).values_list("pk", flat=True),
+        *debts.open_debts().filter(party__in=cards).values_list("pk", flat=True),
         *written_off.values_list("account", flat=True),
     ]
     described = debts.describe(debts.debt_accounts().filter(pk__among=accounts))
@@ -148,4 +150,4 @@ def patron(request: PageRequest, id: int) -> HttpResponse:
     }
     if May.SEE_BOOKS.allows(request.user):
         context |= _history(request, found.card_ids())
-    return render(request, "pit/patron.html", context)
+    return render(request, "pit/patron.html", context | about_the_person(request, found))

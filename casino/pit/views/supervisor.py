@@ -24,6 +24,7 @@ from casino.staff.roles import May
 from tables import setup
 from tables.models import BuyIn, Patron, Rating, Table
 from tables.patrons.cards import find_patron
+from tables.patrons.people import card_ids_of, card_ids_with
 from tables.ratings.play import open_ratings
 from tables.transaction import find_table
 
@@ -67,7 +68,9 @@ def pit(request: PageRequest) -> HttpResponseBase:
         "has_pits": bool(pits),
         "tables": [(table, ratings[table.pk]) for table in sorted(tables, key=lambda t: natural_order(t.code))],
         "patron": patron,
-        "theirs": open_ratings().filter(patron=patron).select_related("table", "patron") if patron else [],
+        "theirs": open_ratings().filter(patron__in=patron.card_ids()).select_related("table", "patron")
+        if patron
+        else [],
     }
     return render(request, "pit/rate/pit.html", context)
 
@@ -102,7 +105,7 @@ def _likely_patrons(table: Table) -> list[Patron]:
         *table.occupancies.values_list("position__patron", flat=True),
         *rated.exclude(ended_at=None).order_by("-ended_at").values_list("patron", flat=True)[: 10 * _SUGGESTED],
     ]
-    playing = set(open_ratings().values_list("patron", flat=True))
+    playing = set(card_ids_of(list(open_ratings().exclude(patron=None).values_list("patron", flat=True))))
     wanted = [pk for pk in dict.fromkeys(ids) if pk and pk not in playing][:_SUGGESTED]
     patrons = Patron.objects.in_bulk(wanted)
     return [patrons[pk] for pk in wanted]
@@ -112,7 +115,7 @@ def _next_step(table: Table | None, card: str) -> str:
     """Return where a chosen patron leads: to their average bet or, with no table yet, to the choice of one."""
     if table is None:
         return reverse("rate", query={"card": card})
-    if rating := open_ratings().filter(table=table, patron__key=lookup_key(card)).first():
+    if rating := open_ratings().filter(table=table, patron__in=card_ids_with(card)).first():
         return reverse("change-rating", args=[rating.pk])
     return reverse("open-rating", args=[table.code], query={"card": card})
 

@@ -6,17 +6,19 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import NamedTuple
 
-from django.db.models import F, Sum
+from django.db.models import Sum
 from django.db.models.functions import Coalesce
+from django.db.models.lookups import Exact
 
 from casino.core.models import GamingDay, House
 from ledger.models import original_id
 from reports.hold.rated_visits import RatedVisit
 from reports.hold.ratings import Visit
 from reports.schema import CashList, CashRow, as_amount
-from tables.models import Bet, BuyIn, Marker, MarkerPayment, Patron, buyer
+from tables.models import Bet, BuyIn, Marker, MarkerPayment, Patron, buying_person, person_of
+from tables.patrons.people import card_ids_of
 
-# A known patron's id, or else None and the id of a visit, a rating or a buy-in, which is all that an unknown one has.
+# The id of a known patron's main card, or else None and the id of an unknown one's visit, rating or buy-in.
 Who = tuple[int | None, int | None]
 
 
@@ -63,7 +65,7 @@ def _whose_ratings(rated: Sequence[RatedVisit]) -> dict[int, Who]:
     whose: dict[int, Who] = {}
     for visit in sorted(rated, key=lambda visit: visit.rating.pk):
         rating, seat = visit.rating, next((seat_of[pk] for pk in visit.buy_in_ids if pk in seat_of), None)
-        whose[rating.pk] = _who(rating.patron_id, seat or rating.pk)
+        whose[rating.pk] = _who(rating.person_id, seat or rating.pk)
         if not (rating.patron_id or seat) and whose.get(rating.moved_from_id or 0, (0, 0))[0] is None:
             whose[rating.pk] = whose[rating.moved_from_id or 0]
     return whose
@@ -87,7 +89,7 @@ def _patron_days(day: GamingDay, visits: Iterable[Visit], rated: Sequence[RatedV
             people[whose[each.rating.pk]].tables.add(each.table)
     buy_ins = BuyIn.objects.standing().filter(entry__gaming_day=day.day)
     for pk, patron_id, holder, table, seat, amount in buy_ins.values_list(
-        *("pk", buyer(), Coalesce("position__origin", "position")),
+        *("pk", buying_person(), Coalesce("position__origin", "position")),
         *("entry__book__table__code", "position__seat", "amount_minor"),
     ):
         person = people[_who(patron_id, holder) if patron_id or holder else claimed.get(pk, (None, pk))]
@@ -97,7 +99,7 @@ def _patron_days(day: GamingDay, visits: Iterable[Visit], rated: Sequence[RatedV
         person.had_no_seat |= not (holder or person.rated)
     payments = MarkerPayment.objects.standing().filter(entry__gaming_day=day.day)
     for patron_id, table, means, cage_means, amount in payments.exclude(means=MarkerPayment.Means.CHIPS).values_list(
-        "patron", "entry__book__table__code", "means", "cage_means", "amount_minor"
+        person_of(), "entry__book__table__code", "means", "cage_means", "amount_minor"
     ):
         person = people[patron_id, None]
         # Where the cage was not asked for the means, the payment may have been cash.
@@ -116,7 +118,7 @@ def _chips_by_the_records(visits: Sequence[Visit]) -> dict[int, int]:
     visit_of = {position: visit.holder for visit in visits for position in visit.position_ids}
     gains = (
         (BuyIn.objects.standing(), Sum("amount_minor")),
-        (Marker.objects.standing().filter(patron=F("position__patron")), Sum("amount_minor")),
+        (Marker.objects.standing().filter(Exact(person_of(), person_of("position__patron"))), Sum("amount_minor")),
         (Bet.objects.filter(hand__void__hand=None), Sum("net_minor") - Sum("commission_minor")),
     )
     for records, total in gains:
@@ -124,11 +126,11 @@ def _chips_by_the_records(visits: Sequence[Visit]) -> dict[int, int]:
             chips[visit_of[position]] += gain
     repaid = MarkerPayment.objects.standing().filter(
         means=MarkerPayment.Means.CHIPS,
-        patron__among={visit.patron_id for visit in visits},
+        patron__among=card_ids_of({visit.patron_id for visit in visits if visit.patron_id}),
         pk__gt=min(chips, default=0),
     )
     for patron_id, table, place, amount in repaid.values_list(
-        "patron", "entry__book__table__code", original_id("entry__"), "amount_minor"
+        person_of(), "entry__book__table__code", original_id("entry__"), "amount_minor"
     ):
         there = (v for v in visits if (v.patron_id, v.table) == (patron_id, table) and not v.imported)
         if during := next((visit for visit in there if visit.holder < place < (visit.departure_id or 0)), None):

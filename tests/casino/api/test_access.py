@@ -33,16 +33,20 @@ _RULES = {
         POST held-entries/{id}/book, POST held-entries/{id}/dismiss, POST calibrations, POST patrons/{card}/erase,
         POST debts/{id}/write-off, POST entries/{id}/void, POST entries/{id}/correct,
         POST @/boxes/{number}/tracking, POST @/markers, POST @/ratings, POST ratings/{id}/change,
+        POST patrons/{card}/tell-apart, POST exclusions/{id}/lift, POST pit-calls/{id}/answer,
         POST ratings/{id}/pause, POST ratings/{id}/resume, POST ratings/{id}/close, POST ratings/{id}/move""",
     "pit_boss cage": "POST @/drop, POST @/opening-ious, POST slips/{id}/void, POST patrons, POST cage/opening-markers",
-    "cage pit_boss": "POST approvals/{id}/approve, POST approvals/{id}/decline",
-    "cage pit_boss auditor": "GET approvals",
+    "cage pit_boss": """
+        POST approvals/{id}/approve, POST approvals/{id}/decline,
+        GET patrons/{card}/identity, GET patrons/{card}/duplicates, POST patrons/{card}/cards,
+        POST patrons/{card}/merge, POST patrons/{card}/unmerge, POST patrons/{card}/exclusions""",
+    "cage pit_boss auditor": "GET approvals, GET patrons/{card}/exclusions",
     "auditor cage dealer pit_boss": "GET approvals/{id}, POST approvals/{id}/withdraw",
     "cage": "POST slips/{id}/issue, POST cage/marker-payments",
     "pit_boss auditor": """
         GET patrons/{card}/statement, GET patrons/{card}/export, GET erasures/due,
         GET entries, GET reports/hold, GET reports/nightly, GET reports/nightly/{day}, GET alerts,
-        POST reports/nightly/{day}/revise, GET ratings, GET ratings/{id},
+        POST reports/nightly/{day}/revise, GET ratings, GET ratings/{id}, GET pit-calls,
         GET reports/months, GET reports/months/{month}, GET reports/months/{month}/file""",
     "auditor pit_boss": "GET held-entries, GET calibrations, GET calibrations/measured, GET spot-checks",
     "auditor": """

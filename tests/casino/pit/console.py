@@ -6,6 +6,7 @@ from urllib.parse import quote
 from playwright.sync_api import expect
 
 from tables import baccarat
+from tables.models import Patron
 
 
 def in_deal_order(cards):
@@ -57,10 +58,20 @@ class Console:
     def submit(self, values=None):
         """Fill in the open form, send it, and wait for it to be accepted."""
         self.fill(values or {})
+        card = (values or {}).get("Card number")
+        is_new = card and not Patron.objects.filter(card=card).exists()
         self.hit(self.dialog.locator("button.primary"))
+        if is_new:
+            self.confirm_new_card()
         expect(self.dialog).to_have_count(0)
         # A form does not wait for a slow answer.
         expect(self.link).not_to_have_text(re.compile(r"^\d+ unsent"))
+
+    def confirm_new_card(self):
+        """The form does not ask if the server is slow to say that the card is new."""
+        expect(self.page.locator("dialog[open] [aria-busy=true]")).to_have_count(0)
+        if self.dialog.get_by_text("No patron has the card").is_visible():
+            self.hit(self.dialog.locator("button.primary"))
 
     def sync(self):
         """Make the console try the server now, and not at its next turn in three seconds."""

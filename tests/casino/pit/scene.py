@@ -10,7 +10,7 @@ from casino.staff import accounts, house_settings
 from reports.models import Alert
 from reports.nightly import jobs
 from tables.credit import debts
-from tables.models import BoxCount, BuyIn, Marker, MarkerPayment, Patron, Shoe, Slip, Table
+from tables.models import BoxCount, BuyIn, Exclusion, Marker, MarkerPayment, Patron, PitCall, Shoe, Slip, Table
 from tests.support.cast import BANKER_WINS, PLAYER_WINS, TIE, Game, RatedTable, Staff
 
 CODE = "<i>百家樂 #1?%"
@@ -42,6 +42,7 @@ class Scene:
         self._play_today()
         self._rate_today()
         self._ask_for_approval()
+        self._know_patrons()
 
     def _play_yesterday(self):
         for game in (self.closed, self.game):
@@ -81,6 +82,15 @@ class Scene:
         self.request = self.boss.asks("/patrons", patron=CARD, credit_limit="50000")
         self.cage.asks("/patrons", patron=LONG, credit_limit="9000000")
 
+    def _know_patrons(self):
+        """One patron has a second card and a likely duplicate, and another has been refused a seat."""
+        self.boss.post("/patrons", patron=CARD, date_of_birth="1980-02-03", document="E1234567")
+        self.boss.post(f"/patrons/{quote(CARD)}/cards", card="SECOND")
+        self.boss.post("/patrons", patron="ALIKE", name=MARKUP, document="e-1234567")
+        self.boss.post("/patrons", patron="BARRED", name=MARKUP)
+        self.boss.post("/patrons/BARRED/exclusions", reason=f"{MARKUP} {LONG}")
+        self.game.refused("seats/3/sit", patron="BARRED")
+
     def addresses(self):
         """An address for each page of the pit, by its name."""
         issued, requested = Slip.objects.order_by("pk")
@@ -97,6 +107,9 @@ class Scene:
             "hands/shoes": Shoe.objects.latest("pk").pk,
             "hands": self.hand,
             "patrons/debts": debt,
+            "patrons/exclusions": Exclusion.objects.get().pk,
+            "patrons/calls": PitCall.objects.get().pk,
+            "patrons/<id:id>/unmerge": Patron.objects.get(card="SECOND").pk,
             "patrons/ratings": self.rating,
             "rate/": self.rating,
             "patrons": Patron.objects.get(card=CARD).pk,
@@ -106,6 +119,7 @@ class Scene:
             "reports/alerts": Alert.objects.get().pk,
         }
         usual = {"code": CODE, "day": YESTERDAY, "key": display_key(Table.objects.get(code=CODE))}
+        usual["other"] = Patron.objects.get(card="ALIKE").pk
         found = {}
         for page in urlpatterns:
             values = usual | {"number": 1, "revision": 1, "kind": "commission", "month": YESTERDAY[:7]}

@@ -24,11 +24,11 @@ _PAGES_FOR = {
     "pit_boss cage": "void-slip count-box new-patron change-patron opening-balance",
     "pit_boss": "book-held dismiss-held new-other-table box-tracking "
     "rate find-patron open-rating paper-rating change-rating add-cash pause-rating resume-rating move-rating "
-    "close-rating erase-patron "
+    "close-rating erase-patron tell-apart lift-exclusion answer-call "
     "import new-table change-rules change-dealer open-table count-tray close-table request-fill "
     "request-credit issue-marker void-hand correct-hand void-entry correct-entry write-off adopt-calibration",
-    "cage pit_boss": "approve decline",
-    "cage pit_boss auditor": "approvals",
+    "cage pit_boss": "approve decline add-card merge-patron undo-merge exclude-patron duplicates",
+    "cage pit_boss auditor": "approvals exclusions",
     "cage pit_boss auditor dealer": "approval withdraw",
     "auditor pit_boss": "patron-statement export-patron due-for-erasure "
     "ratings rating held-entries held-entry spot-checks calibration months month",

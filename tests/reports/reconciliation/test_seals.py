@@ -21,6 +21,10 @@ def faults():
 
 def test_every_sealed_field_of_every_kind_of_row_is_watched(game, cage):
     cage.post("/patrons", patron="P1001", name="陈大文", credit_limit="5000")
+    game.boss.post("/patrons/P1001/cards", card="P1002")
+    game.boss.post("/patrons/P1001/exclusions", reason="Self-excluded")
+    cage.post("/patrons", patron="P1003")
+    game.boss.post("/patrons/P1001/tell-apart", other="P1003")
     run("house", "--tolerance", "5", "--mail-to", "audit@example.com", "--gl-account", "tray=1")
     run("house", "--from", "2026-04-01", "--time-zone", "Asia/Macau")
     assert faults() == []

@@ -42,6 +42,8 @@ def another(field, value):
     """A different value that the column can hold. A reference is left dangling, as a dropped key would allow."""
     if value is None and field.get_internal_type() == "DateTimeField":
         return datetime(2026, 1, 1, tzinfo=UTC)
+    if value is None and field.get_internal_type() == "DateField":
+        return date(2026, 1, 1)
     if field.is_relation or value is None:
         return UNUSED
     match value:

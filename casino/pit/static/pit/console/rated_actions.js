@@ -5,7 +5,7 @@ import { byId, openForm } from "./dom.js";
 import { recordHand, withinRules } from "./hand_actions.js";
 import { grouped, toApi } from "./money.js";
 import { face } from "./rules.js";
-import { requiredAmount } from "./seat_actions.js";
+import { askingAboutNewCards, requiredAmount } from "./seat_actions.js";
 import { aShoe, need, noCardsOut } from "./state.js";
 import { enqueue, perform, requireConnection, sync } from "./sync.js";
 import { _, Mistake } from "./words.js";
@@ -67,5 +67,5 @@ export const ratedActions = {
       location.assign(address);
     },
   },
-  buyInWithNoSeat: { shown: isRated, run: () => openForm("buy-in-no-seat", {}, buyIn) },
+  buyInWithNoSeat: { shown: isRated, run: () => openForm("buy-in-no-seat", {}, askingAboutNewCards(buyIn)) },
 };

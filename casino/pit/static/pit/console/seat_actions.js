@@ -1,8 +1,9 @@
 // The actions by which patrons sit down, buy in, pay commission, move and leave.
 
-import { openForm } from "./dom.js";
+import { request } from "./api.js";
+import { openForm, setup } from "./dom.js";
 import { fromApi, grouped, notAnAmount, parseTyped, toApi } from "./money.js";
-import { showMessages } from "./session.js";
+import { session, showMessages } from "./session.js";
 import { aPatron, choose, need } from "./state.js";
 import { answerTo, enqueue, perform, requireConnection } from "./sync.js";
 import { currentTable } from "./table.js";
@@ -54,6 +55,29 @@ function requireFree(seat, behind) {
   if (!behind.checked && currentTable().seatedPatrons.some((seated) => seated.seat === seat.value && !seated.behind)) {
     throw new Mistake(_("Seat %(seat)s is taken.", { seat: seat.value }));
   }
+}
+
+// Without an answer, the card is taken as known, so that the table does not wait.
+async function isNewCard(card) {
+  if (session.link !== "up") return false;
+  const url = `${location.pathname}?card=${encodeURIComponent(card)}`;
+  return (await request(url, { signal: AbortSignal.timeout(setup.form_wait_ms) })).body.is_new === true;
+}
+
+// Wraps a form's `submit`, so that a card which no patron has must be confirmed: it may only be mistyped.
+export function askingAboutNewCards(submit) {
+  let askedAbout;
+  return async (fields) => {
+    const card = fields.patron.value.trim();
+    if (card && card !== askedAbout && (await isNewCard(card))) {
+      askedAbout = card;
+      const question = _("No patron has the card %(card)s. Check the number, or confirm again to add a new patron.", {
+        card: isolated(card),
+      });
+      throw new Mistake(question);
+    }
+    return submit(fields);
+  };
 }
 
 async function sit({ seat, behind, patron, buy_in, chips_in }) {
@@ -129,7 +153,7 @@ export const seatActions = {
     run({ table }, label) {
       requireConnection();
       const seat = label ?? freeSeat(table);
-      openForm("sit", { values: { seat: seat ?? table.labels[0], behind: !seat } }, sit);
+      openForm("sit", { values: { seat: seat ?? table.labels[0], behind: !seat } }, askingAboutNewCards(sit));
     },
   },
   buyIn: {

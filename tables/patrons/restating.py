@@ -1,0 +1,79 @@
+"""Having past days worked out again when a change to a patron alters what their reports say."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
+from datetime import date
+
+from django.db import transaction
+from django.db.models import Q
+
+from casino.staff.models import User
+from ledger.journal import lock_house_book
+from ledger.models import Entry, Transfer
+from tables.corrections.debtors import accounts_with
+from tables.credit.debts import KIND_NAMES
+from tables.kinds import EntryKind
+from tables.models import Bet, Box, BuyIn, Departure, Position, Rating
+from tables.patrons.breaches import breaches_by
+from tables.patrons.people import with_same_identity
+from tables.transaction import book_transaction, locked_tables
+
+# A book's id, and a gaming day.
+BookDays = set[tuple[int, date]]
+
+
+def days_of(patron_ids: Collection[int]) -> BookDays:
+    """Return the days of each book on which these cards played, or their debts moved."""
+    accounts = list(accounts_with(patron_ids, KIND_NAMES).values_list("pk", flat=True))
+    records = [
+        *(model.objects.filter(patron__among=patron_ids).values("pk") for model in (Position, Rating, BuyIn)),
+        *(model.objects.filter(position__patron__among=patron_ids).values("pk") for model in (Departure, BuyIn)),
+    ]
+    moved = (Transfer.objects.filter(**{f"{side}__among": accounts}).values("entry") for side in ("debit", "credit"))
+    conditions = [
+        *(
+            Q(pk__in=ids)
+            for ids in (*records, *moved, Bet.objects.filter(position__patron__among=patron_ids).values("hand"))
+        ),
+        # A correction or a change of box carries a record into other days.
+        *(Q(corrects__in=ids) for ids in records),
+    ]
+    fields = ("book", "gaming_day", "period")
+    filed = {row for where in conditions for row in Entry.objects.filter(where).values_list(*fields).distinct()}
+    boxes = Box.objects.filter(pk__among={period for _, _, period in filed if period})
+    return {(book, day) for book, day, _ in filed} | set(boxes.values_list("table", "day"))
+
+
+def restate_days(days: Iterable[tuple[int, date]], actor: User | None, memo: str, *, even_if_signed: bool) -> None:
+    """Put an entry into each of these days, so that it is checked again and its report goes out of date."""
+    by_book = defaultdict(list)
+    for book_id, day in sorted(days):
+        by_book[book_id].append(day)
+    for book_id, some in by_book.items():
+        with book_transaction(book_id, actor) as tx:
+            for day in some:
+                stamp = tx.stamp(day=day)._replace(custodian_id=None, period=None)
+                tx.post(EntryKind.PATRON_RESTATED, stamp=stamp, memo=memo, completes_day=even_if_signed)
+
+
+@contextmanager
+def changing_who_may_play(
+    patron_ids: Collection[int], actor: User | None, *, also_lock: Iterable[int] = ()
+) -> Iterator[None]:
+    """Lock the house's book and these patrons' tables for a block, and then restate the days whose breaches it changed.
+
+    `also_lock` has the ids of further tables.
+    """
+    with transaction.atomic():
+        lock_house_book()
+        cards = with_same_identity(patron_ids)
+        tables = set(also_lock)
+        for model, table in ((Position, "table"), (Rating, "table"), (BuyIn, "entry__book")) if cards else ():
+            tables.update(model.objects.filter(patron__among=cards).values_list(table, flat=True).distinct())
+        list(locked_tables().filter(pk__among=tables))
+        before = breaches_by(cards)
+        yield
+        changed = before.keys() ^ breaches_by(cards | with_same_identity(patron_ids)).keys()
+        memo = "A patron's exclusions or details were changed."
+        restate_days({breach[:2] for breach in changed}, actor, memo, even_if_signed=True)
