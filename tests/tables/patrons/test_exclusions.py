@@ -1,5 +1,7 @@
 """Patrons who may not play, and who may know why."""
 
+import shutil
+
 import pytest
 from django.core.management.base import CommandError
 
@@ -133,7 +135,7 @@ def test_a_backdated_exclusion_and_its_withdrawal_each_revise_the_day(game, boss
 
     def reported():
         run_due_work()
-        report = auditor.get(f"/reports/nightly/{DAY}")
+        report = auditor.get(f"/reports/nightly/{DAY}")["report"]
         return report["revision"], [each["message"] for each in report["findings"] if each["code"] == "patron_excluded"]
 
     assert reported() == (1, [])
@@ -200,7 +202,8 @@ def test_details_that_cannot_be_right_are_refused(boss, details, code):
 def test_identity_and_reasons_are_stored_only_where_they_can_be_erased(game, boss, dealer, auditor, tmp_path):
     game.sit(1, "A")
     boss.post(f"/exclusions/{exclude(boss)}/lift", reason=REASON)
-    run("export", "--day", DAY, "--out", str(tmp_path / "export"))
+    run("export", "--to", DAY, "--output", str(tmp_path / "export.zip"))
+    shutil.unpack_archive(tmp_path / "export.zip", tmp_path)
 
     elsewhere = [
         *(model.objects.values_list() for model in (Entry, Seal, IdempotencyKey)),

@@ -104,9 +104,9 @@ def test_commission_left_on_one_card_is_collected_once_from_a_person_with_two_se
     merge(boss)
     game.deal(BANKER_WINS, (1, "banker", "100"), (2, "banker", "20"))
 
-    assert game.owed() == {"1": "15.00", "2": "1.00"}
+    assert game.owed() == {1: "15.00", 2: "1.00"}
     assert game.leave(1)["commission_collected"] == "15.00"
-    (row,) = hold("--day", DAY, "--by", "patron")["rows"]
+    (row,) = hold("--to", DAY, "--by", "patron")["rows"]
     assert (row["key"], row["hands"], row["handle"], row["commission_outstanding"]) == ("A", 2, "320.00", "1.00")
 
 
@@ -144,7 +144,7 @@ def test_a_merge_and_its_undoing_each_revise_the_cash_list_of_a_signed_day(
 
     def report():
         run_due_work()
-        return auditor.get(f"/reports/nightly/{DAY}")
+        return auditor.get(f"/reports/nightly/{DAY}")["report"]
 
     def cash(body):
         return [(row["key"], row["cash_in"], row["flagged"]) for row in body["cash_watch"]["rows"]]
