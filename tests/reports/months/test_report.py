@@ -117,7 +117,7 @@ def test_a_checked_month_reads_no_bet_and_no_tables_day_of_transfers(march):
     run_due_work()
     with CaptureQueriesContext(connection) as captured:
         month_end("2026-03")
-    queries = [each["sql"] for each in captured]
+    queries = [each["sql"] or "" for each in captured]
 
     assert [sql for sql in queries if "tables_bet" in sql] == []
     # The house's book has no daily sums, and is read once for the month and once for the days since.
