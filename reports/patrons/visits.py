@@ -20,7 +20,7 @@ def first_positions(card_ids: Sequence[int]) -> QuerySet[Position]:
 
 def visits_beginning_with(position_ids: Sequence[int]) -> dict[int, Visit]:
     """Return these visits with their play, by the id of their first position."""
-    positions = Position.objects.standing().filter(Q(pk__among=position_ids) | Q(origin__among=position_ids))
+    positions = Position.objects.standing().filter(Q(pk__in=position_ids) | Q(origin__in=position_ids))
     visits = {visit.holder: visit for visit in joined_into_visits(positions)}
     bets = Bet.objects.filter(position__among=[pk for visit in visits.values() for pk in visit.position_ids])
     for holder, play in plays_of(bets, Coalesce("position__origin", "position")).items():

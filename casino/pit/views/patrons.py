@@ -28,7 +28,7 @@ from tables.models import Patron, Position, WriteOff
 from tables.ratings.play import open_ratings
 
 _DEBTS_PER_PAGE = 10
-_RATINGS_PER_PAGE = 20
+_RATINGS_PER_PAGE = _VISITS_PER_PAGE = 20
 
 
 class PatronFilters(lists.Filters):
@@ -107,7 +107,11 @@ def _history(request: PageRequest, card_ids: list[int]) -> dict[str, Any]:
         "visits": how_many,
         "form": form,
         "table": lists.paginated(
-            request, VisitListing, form.matching(visits.first_positions(card_ids)), empty_text=empty_text
+            request,
+            VisitListing,
+            form.matching(visits.first_positions(card_ids)),
+            per_page=_VISITS_PER_PAGE,
+            empty_text=empty_text,
         ),
         "now_at": seats.select_related("table", "patron"),
     }
