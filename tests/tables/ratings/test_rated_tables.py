@@ -146,7 +146,7 @@ def test_a_marker_and_unpaid_commission_need_no_seat(table, boss):
     unpaid = Entry.objects.latest("pk")
     table.close_with("28000", box="0")
     request = boss.asks(f"/entries/{marker.pk}/correct", amount="5000", reason="An extra zero.")
-    cage.post(f"/approvals/{request}/approve")
+    table.cage.post(f"/approvals/{request}/approve")
     boss.post(f"/entries/{unpaid.pk}/correct", amount="50", reason="Misread.")
 
     assert debt["kind"] == "commission"
