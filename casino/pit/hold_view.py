@@ -113,7 +113,7 @@ def laid_out(*tables: sections.Section) -> list[dict[str, Any]]:
         numeric = [
             not any(isinstance(value, str | date) for value in column) for column in zip(*section.rows, strict=True)
         ]
-        rows = [
+        rows: list[dict[str, Any]] = [
             {
                 "entry_id": section.entry_ids[index] if section.entry_ids else None,
                 # The caller may give any column an address.

@@ -23,7 +23,7 @@ from reports.models import BookDay
 from reports.months import worksheet
 from reports.months.closed import closed_reports
 from reports.months.figures import ACCOUNT, Counts, Totals, known, net_debits, totals_by_day
-from reports.months.schema import Adjustment, MonthReport
+from reports.months.schema import Adjustment, Day, MonthReport
 from reports.nightly.sections.journal import journal_lines
 from reports.schema import JournalLine, TableDay, as_amount, as_minor
 from tables.kinds import AccountKind
@@ -72,7 +72,8 @@ def prior_periods(last_close: MonthReport) -> PriorPeriods:
     closes, reported = closed_reports(since=late.days[0]), Counter[date]()
     moved = totals_by_day(read_movements(late.transfers()).items())
     for closed in closes:
-        for each in (*closed.days, *closed.adjustments):
+        rows: list[Day | Adjustment] = [*closed.days, *closed.adjustments]
+        for each in rows:
             reported[each.day] += as_minor(each.counted_win) if each.counted_win else 0
     counted: dict[date, Totals] = {}
     for run in runs_of(late.days):

@@ -71,12 +71,9 @@ def _games(report: MonthReport) -> Section:
     drop, win = report.drop, report.counted_win
     hold = None if drop is None or win is None else percent(as_minor(win), as_minor(drop))
     rows: list[list[Value]] = [
-        *(
-            [each.game, each.drop, each.counted_win, each.hold_on_drop_pct, each.counted_so_far]
-            for each in report.games
-        ),
-        [_("Total"), drop, win, hold, _total(each.counted_so_far for each in report.games)],
+        [each.game, each.drop, each.counted_win, each.hold_on_drop_pct, each.counted_so_far] for each in report.games
     ]
+    rows.append([_("Total"), drop, win, hold, _total(each.counted_so_far for each in report.games)])
     headings = [_("Game"), _("Drop"), _("Counted win"), _("% of drop"), _("Counted so far")]
     if win is not None:
         return Section(_("Win by game"), headings[:-1], [row[:-1] for row in rows], has_total=True)
