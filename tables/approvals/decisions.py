@@ -20,7 +20,7 @@ from tables.corrections import entries
 from tables.credit import write_offs
 from tables.kinds import EntryKind
 from tables.models import ApprovalDecision, ApprovalRequest
-from tables.patrons import limits
+from tables.patrons import limits, merging
 
 Outcome = ApprovalDecision.Outcome
 
@@ -29,6 +29,7 @@ CARRY_OUT: dict[str, Callable[[ApprovalRequest], str | None]] = {
     ApprovalKind.CREDIT_LIMIT: limits.carry_out,
     ApprovalKind.WRITE_OFF: write_offs.carry_out,
     ApprovalKind.CORRECTION: entries.carry_out,
+    ApprovalKind.UNDO_MERGE: merging.carry_out,
     ApprovalKind.APPROVAL_LIMIT: approval_limit.carry_out,
 }
 _ENTRY_KINDS = {

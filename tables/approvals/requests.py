@@ -33,6 +33,7 @@ class ApprovalKind(StrEnum):
     CREDIT_LIMIT = "credit_limit"
     WRITE_OFF = "write_off"
     CORRECTION = "correction"
+    UNDO_MERGE = "undo_merge"
     APPROVAL_LIMIT = "approval_limit"
 
 

@@ -15,10 +15,10 @@ from casino.staff.models import User
 from ledger.models import Entry, Transfer
 from tables.approvals.given_up import Excess, excess_of, total_given_up_minor
 from tables.approvals.requests import ApprovalKind, ApprovalNeeded, Draft, limit_for, out_of_date
-from tables.credit import markers
 from tables.kinds import AccountKind
 from tables.models import ApprovalRequest, Patron
 from tables.patrons.cards import find_patron, mention
+from tables.patrons.limits import overdrawn
 
 # The details of a debt's entry that JSON has no type for.
 _TYPES = {"occurred_at": datetime, "since": date}
@@ -49,25 +49,21 @@ def _lent_in(entry_ids: Collection[int]) -> Counter[int]:
     return +more
 
 
-def _lent_past_a_limit(entry_ids: Collection[int], most_minor: int) -> Excess | None:
-    """Find a patron whom these entries leave with more credit in use than both their own limit and the casino's."""
+def _lent_past_a_limit(entry_ids: Collection[int], actor: User | None) -> Excess | None:
     for patron_id, more_minor in sorted(_lent_in(entry_ids).items()):
-        person = Patron.objects.get(pk=patron_id).person
-        used_minor = markers.owed_minor(person) + markers.written_off_against_limit_minor(person)
-        if used_minor > max(most_minor, person.credit_limit_minor):
-            used, limit = map(currency().grouped, (used_minor, person.credit_limit_minor))
-            return Excess(more_minor, patron_id, f"The patron then has {used} in use, against a limit of {limit}.")
+        if why := overdrawn(patron_id, actor):
+            return Excess(more_minor, patron_id, why)
     return None
 
 
 def require_small_enough(made: QuerySet[Entry], actor: User | None) -> None:
     """Refuse a correction whose entries, which have just been made, need a second person."""
-    if (most_minor := limit_for(actor)) is None:
+    if limit_for(actor) is None:
         return
     entry_ids, money = list(made.values_list("pk", flat=True)), currency().grouped
     if excess := excess_of(entry_ids, actor):
         effect = f"It gives up {money(excess.amount_minor)} of what is owed. {excess.why}"
-    elif excess := _lent_past_a_limit(entry_ids, most_minor):
+    elif excess := _lent_past_a_limit(entry_ids, actor):
         effect = f"It adds {money(excess.amount_minor)} to what was lent. {excess.why}"
     else:
         return

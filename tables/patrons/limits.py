@@ -14,7 +14,7 @@ from ledger.journal import Journal, house_journal
 from ledger.models import Seal
 from ledger.seals import seal_of
 from tables.approvals.requests import ApprovalKind, Draft, approvals_of, ask, limit_for, out_of_date
-from tables.credit.markers import written_off_against_limit_minor
+from tables.credit.markers import owed_minor, written_off_against_limit_minor
 from tables.kinds import AccountKind
 from tables.models import ApprovalRequest, Patron, WriteOff
 from tables.patrons.cards import mention
@@ -79,6 +79,17 @@ def raises_among(limits_minor: Mapping[Patron, int], actor: User | None) -> list
         if gives_more and limit_minor + (_freed_today_minor(person) if person.pk in freed else 0) > most_minor:
             found.append(Raise(person.pk, limit_minor, person.credit_limit_minor, person.limit_set_by, freed_minor))
     return found
+
+
+def overdrawn(patron_id: int, actor: User | None) -> str | None:
+    """Say so if a patron has more credit in use than both their own limit and what this person may allow alone."""
+    if (most_minor := limit_for(actor)) is None:
+        return None
+    person, money = Patron.objects.get(pk=patron_id).person, currency().grouped
+    used_minor, limit_minor = owed_minor(person) + written_off_against_limit_minor(person), person.credit_limit_minor
+    if used_minor <= max(most_minor, limit_minor):
+        return None
+    return f"The patron then has {money(used_minor)} in use, against a limit of {money(limit_minor)}."
 
 
 def _change_in_words(was_minor: int, limit_minor: int) -> str:

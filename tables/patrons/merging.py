@@ -9,17 +9,20 @@ from django.db.models import Q
 
 from casino.core.days import Days
 from casino.core.errors import AgainstRules, WrongState
+from casino.core.house import currency
 from casino.core.text import clean_reason, lookup_key
 from casino.staff.models import User
 from casino.staff.roles import May
 from ledger.journal import Journal, house_journal, lock_house_book
 from ledger.models import Transfer
 from ledger.seals import seal_of
+from tables.approvals.requests import ApprovalKind, ApprovalNeeded, Draft, out_of_date
 from tables.kinds import AccountKind
-from tables.models import BuyIn, Exclusion, Lookalike, MarkerPayment, Merge, Patron, Rating
+from tables.models import ApprovalRequest, BuyIn, Exclusion, Lookalike, Marker, MarkerPayment, Merge, Patron, Rating
 from tables.patrons.cards import clean_card, mention, patron_with_card
 from tables.patrons.exclusions import store_exclusion
 from tables.patrons.identity import set_detail
+from tables.patrons.limits import overdrawn
 from tables.patrons.people import card_ids_of, lock_people, told_apart
 from tables.patrons.restating import changing_who_may_play, days_of, restate_days
 from tables.ratings import actions, cash
@@ -159,6 +162,7 @@ def undo_merge(patron: Patron, *, actor: User | None, reason: str) -> Merge:
     with _regrouping(moved, staying, actor, memo) as journal:
         _take_back_details(made, journal)
         _move(moved, patron, journal)
+        _require_within_own_limit(made, moved, actor)
         made.undone_by = journal.next_entry_id()
         made.save(update_fields=["undone_by", "undo_reason"])
         journal.seal(seal_of(made, "undone_by", "undo_reason"))
@@ -169,6 +173,31 @@ def undo_merge(patron: Patron, *, actor: User | None, reason: str) -> Merge:
             other.pk, other.patron = None, main if exclusion.patron_id in moved else patron
             store_exclusion(other, journal, actor)
     return made
+
+
+def _lent_since_minor(made: Merge, card_ids: Collection[int]) -> int:
+    lent = Marker.objects.standing().filter(patron__among=card_ids, entry__period__isnull=False).after(made.made_by)
+    return sum(lent.values_list("amount_minor", flat=True))
+
+
+def _require_within_own_limit(made: Merge, moved: Collection[int], actor: User | None) -> None:
+    """Keep one person from lending under another patron's limit, and then parting the two to free that limit."""
+    if (lent_minor := _lent_since_minor(made, moved)) and (why := overdrawn(made.patron_id, actor)):
+        parting = f"Undo the merge of {mention(made.patron_id)} into {mention(made.into_id)}"
+        summary = f"{parting}, after {currency().grouped(lent_minor)} was lent under the other's limit. {why}"
+        terms = {"merge": made.pk}
+        draft = Draft(ApprovalKind.UNDO_MERGE, terms, summary, lent_minor, made.patron_id, made.undo_reason)
+        raise ApprovalNeeded("Undoing this merge needs a second person. {why}", why=why, draft=draft)
+
+
+def carry_out(request: ApprovalRequest) -> None:
+    """Undo a merge that a second person has approved undoing."""
+    made = Merge.objects.get(pk=request.terms["merge"])
+    if made.undone_by:
+        raise out_of_date("The merge has been undone already.")
+    undo_merge(made.patron, actor=request.entry.actor, reason=request.reason)
+    if _lent_since_minor(made, cards_brought_by(made)) > (request.amount_minor or 0):
+        raise out_of_date("More has been lent to the patron since.")
 
 
 def _take_back_details(made: Merge, journal: Journal) -> None:

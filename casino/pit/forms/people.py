@@ -8,6 +8,7 @@ from django.utils.translation import gettext_lazy as _
 from django.utils.translation import ngettext
 
 from casino.core.days import Days
+from casino.pit.forms.approvals import may_wait
 from casino.pit.forms.base import Action
 from casino.pit.forms.debts import PatronAction, find_patron_by_id
 from casino.pit.forms.fields import CardField, DayField, ReasonField
@@ -85,6 +86,7 @@ class UndoMerge(PatronAction):
     def require_ready(self) -> None:
         merging.standing_merge(self.patron)
 
+    @may_wait
     def perform(self, **values: Any) -> str:
         made, main = merging.standing_merge(self.patron), self.patron.person
         crossed = _("Payment %(id)s, of %(amount)s on %(card)s, stays on the other patron's markers.")

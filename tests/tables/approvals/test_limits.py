@@ -12,6 +12,7 @@ from ledger.seals import seal_of
 from tables.approvals.approval_limit import set_approval_limit
 from tables.approvals.decisions import withdraw_if_waiting
 from tables.models import Patron
+from tables.patrons import merging
 from tables.patrons.limits import set_limits
 from tables.patrons.removal import remove_identities
 from tests.support.cast import give_credit, run
@@ -73,6 +74,21 @@ def test_taking_credit_away_does_not_wait_and_giving_it_back_that_day_counts_wha
     assert boss.post("/patrons", patron="Mei", credit_limit="9000")["credit_left"] == "9000.00"
 
 
+def test_a_merge_is_not_undone_alone_to_free_a_limit_that_was_lent_under(table, boss, cage):
+    give_credit("Bo", "200000")
+    give_credit("Mei", "0")
+    boss.post("/patrons/Mei/merge", into="Bo", reason="One person")
+    boss.post(f"{table.path}/markers", patron="Mei", amount="150000")
+
+    first = boss.asks("/patrons/Mei/unmerge", reason="Two people")
+    assert account(boss, "Bo")["credit_left"] == "50000.00"
+    boss.post(f"{table.path}/markers", patron="Mei", amount="100")
+    assert "More has been lent" in refusal(cage, first)["detail"]
+
+    approve(cage, boss.asks("/patrons/Mei/unmerge", reason="Two people"))
+    assert (account(boss, "Bo")["credit_left"], account(boss)["markers_owed"]) == ("200000.00", "150100.00")
+
+
 def set_again(mei):
     give_credit("Mei", "100")
 
@@ -85,11 +101,7 @@ def erase(mei):
 
 def merge(mei):
     give_credit("Bo", "0")
-    with house_journal() as journal:
-        mei.merged_into = Patron.objects.get(card="Bo")
-        mei.save(update_fields=["merged_into"])
-        journal.seal(seal_of(mei, "merged_into_id"))
-        journal.log("patron_changed", "Merged.", actor_id=None)
+    merging.merge(mei, Patron.objects.get(card="Bo"), actor=None, reason="One person")
 
 
 @pytest.mark.parametrize(("change", "cause"), [(set_again, "set since"), (erase, "erased"), (merge, "merged")])

@@ -51,8 +51,9 @@ def test_a_write_off_is_checked_against_what_has_been_paid_since(table, boss, ca
     assert owed(boss) == (left or after_paying)
 
 
-def test_two_people_cannot_split_one_patrons_sum_over_a_day(table, boss, other_boss, clock):
-    debts = [lend(table, "Mei", "9000")[1] for _ in range(2)]
+def test_two_people_cannot_split_one_patrons_sum_over_a_day_or_two_cards(table, boss, other_boss, clock):
+    debts = [lend(table, card, "9000")[1] for card in ("Mei", "Mei's other card")]
+    boss.post("/patrons/Mei/merge", into="Mei's other card", reason="One person")
     boss.post(f"/debts/{debts[0]}/write-off", amount="6000", **WHY)
     other_boss.post(f"/debts/{debts[1]}/write-off", amount="4000", **WHY)
 
