@@ -132,7 +132,8 @@ def _sheets(scope: Scope) -> Iterator[tuple[str, QuerySet[Any], Columns]]:
     known = Patron.objects.filter(
         Q(pk__in=seated) | Q(pk__in=accounts.values("party")) | Q(pk__in=rated) | Q(pk__in=bought)
     )
-    yield "patrons", known, {"patron": "card", "name": "name", "merged_into": "merged_into__card"}
+    yield "patrons", known, {"patron": "card", "name": "name"}
+    yield "merged_cards", known.exclude(merged_into=None), {"patron": "card", "main_card": "merged_into__card"}
 
 
 def _writer_for(lookup: str, days: Days, only: Collection[int] | None) -> Callable[[Any], Any]:

@@ -17,7 +17,18 @@ from reports.hold.rated_visits import RatedVisit, share_purchases
 from reports.hold.scope import Scope
 from reports.patrons.play import times_around
 from tables.kinds import EntryKind
-from tables.models import RATED_TRACKING, Box, BuyIn, Marker, MarkerPayment, Position, Rating, TrayCount, time_of
+from tables.models import (
+    RATED_TRACKING,
+    Box,
+    BuyIn,
+    Marker,
+    MarkerPayment,
+    Patron,
+    Position,
+    Rating,
+    TrayCount,
+    time_of,
+)
 from tables.ratings.cash import LEAD, LEEWAY, Purchase, in_visit
 from tables.ratings.play import play_of
 
@@ -68,6 +79,7 @@ class _Seen(NamedTuple):
 
 def _ratings(card_ids: Sequence[int], scope: Scope) -> Iterator[_Rated]:
     """Yield the ratings that are not spot checks. All name the main card, so that chips on any card are theirs."""
+    main_card = Patron(pk=card_ids[0])
     standing = Rating.objects.standing().filter(patron__in=card_ids, started_at__range=times_around(scope))
     first_box = Box.objects.filter(pk=OuterRef("entry__period"))
     off_by_then = TrayCount.objects.standing().filter(
@@ -88,7 +100,7 @@ def _ratings(card_ids: Sequence[int], scope: Scope) -> Iterator[_Rated]:
             for box in found.values_list("pk", "number", "day", "tracking", "opener__entry__occurred_at", named=True)
         }
         for *values, first_id, last_id, was_corrected in some:
-            rating = Rating(patron_id=card_ids[0], **dict(zip(_RATING_FIELDS, values, strict=True)))
+            rating = Rating(patron=main_card, **dict(zip(_RATING_FIELDS, values, strict=True)))
             first, last = boxes.get(first_id), boxes.get(last_id)
             # Nearly every rating ends under the box that it began under, or the next. The rest are read in full.
             is_plain = first and last and last.number <= first.number + 1 and not was_corrected

@@ -48,7 +48,12 @@ class PatronForm(Action):
     born_on = ParsedField(
         parse_birth_date, label=_("Date of birth"), required=False, widget=forms.DateInput({"type": "date"})
     )
-    document = ParsedField(clean_document, label=_("Identity document"), required=False, help_text=_("Its number."))
+    document = ParsedField(
+        clean_document,
+        label=_("Identity document"),
+        required=False,
+        help_text=_("The number of a passport or identity card."),
+    )
 
     def save(self, card: str, credit_limit_minor: int | None, values: dict[str, Any]) -> str:
         details = {field: values[field] for field in _DETAILS}

@@ -86,7 +86,7 @@ def uses_of_staff(ids: Collection[int], record: Import) -> Uses:
 
 
 # These follow from other entries, and cannot be voided themselves.
-_ONLY_FOLLOW = (EntryKind.RESTATED, EntryKind.AMENDED, EntryKind.RATING_CHANGED)
+_ONLY_FOLLOW = (EntryKind.RESTATED, EntryKind.PATRON_RESTATED, EntryKind.AMENDED, EntryKind.RATING_CHANGED)
 
 
 def uses_of_tables(ids: Collection[int], record: Import) -> Uses:
