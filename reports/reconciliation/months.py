@@ -34,7 +34,9 @@ def _against_revisions(report: MonthReport) -> Iterator[str]:
         if stored is None:
             yield f"revision {day.revision} of {day.day} is not there and signed"
             continue
-        if Decimal(stored.body["totals"]["counted_win"] or 0) != day.counted_win:
+        totals = stored.body["totals"]
+        # History that was brought in is in the hold reports, and is no part of a month.
+        if Decimal(totals["counted_win"] or 0) - Decimal(totals.get("win_brought_in") or 0) != day.counted_win:
             yield f"revision {day.revision} of {day.day} has another counted win"
         lines += msgspec.convert(stored.body["journal"], list[JournalLine])
     if _net(lines) != _net(report.journal):
