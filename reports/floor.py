@@ -183,7 +183,8 @@ def _open_ratings(ids: list[int]) -> defaultdict[int, list[Rating]]:
 def table_overviews(day: date, only: Table | None = None) -> list[TableOverview]:
     """Summarise each table, inside a `snapshot`. An unchanged table gives the same object as last time."""
     # An IOU can be paid at another table, which leaves this one's head as it was.
-    owed, heads = _commission_owed_by_table(), Table.objects.values_list("pk", "book__head", "rated")
+    owed = _commission_owed_by_table()
+    heads = Table.objects.filter(withdrawn=False).values_list("pk", "book__head", "rated")
     # An open rating's theoretical win grows with no new entry, so a rated table is read again each minute.
     minute = (moment := timezone.now()).replace(second=0, microsecond=0)
     now = {

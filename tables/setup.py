@@ -54,7 +54,8 @@ def clean_pit(text: str) -> str:
 
 
 def pits() -> list[str]:
-    return sorted(Table.objects.exclude(pit="").values_list("pit", flat=True).distinct(), key=natural_order)
+    in_pits = Table.objects.filter(withdrawn=False).exclude(pit="")
+    return sorted(in_pits.values_list("pit", flat=True).distinct(), key=natural_order)
 
 
 def book_name(code: str) -> str:

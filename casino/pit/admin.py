@@ -171,6 +171,9 @@ class StaffAdmin(ManagedAdmin):
     ordering = ["-is_active", "key"]
     actions = ["issue_token", "revoke_tokens", "unlock", "forget_authenticator"]
 
+    def get_queryset(self, request: HttpRequest) -> Any:
+        return super().get_queryset(request).filter(withdrawn=False)
+
     def has_add_permission(self, request: HttpRequest) -> bool:
         return self.has_view_permission(request)
 

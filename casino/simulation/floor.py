@@ -42,7 +42,7 @@ _CHANCE_OF_RECOVERY = 0.2  # Each day, for each debt that was written off.
 
 def _require_no_real_play() -> None:
     """Refuse a database with real play. A real table that was only opened counts too, since its chips are money."""
-    real = Table.objects.filter(simulated=False)
+    real = Table.objects.filter(simulated=False, withdrawn=False)
     if Hand.objects.filter(shoe__table__in=real).exists() or TrayCount.objects.filter(table__in=real).exists():
         raise WrongState(
             "holds_real_play",

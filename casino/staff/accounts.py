@@ -32,7 +32,7 @@ def clean_name(name: str) -> str:
 
 
 def find_staff(name: str) -> User:
-    user = User.objects.filter(key=lookup_key(clean_name(name))).first()
+    user = User.objects.filter(key=lookup_key(clean_name(name)), withdrawn=False).first()
     if user is None:
         raise NotFound("unknown_staff", "No member of staff is called {name}.", name=quoted(name))
     return user

@@ -123,7 +123,7 @@ def _estimated(tonight: date) -> Iterator[tuple[date, Evidence]]:
 def _alerts_near(day: date, kind: str) -> QuerySet[Alert]:
     """Return the alerts whose evidence may overlap this day's, but not any that a wrong clock dated in the future."""
     last = day + _WINDOW if kind == _CARD_RUN else min(day + _WINDOW, Days().today().day)
-    return Alert.objects.filter(day__range=(day - _WINDOW, last), kind=kind).order_by("day")
+    return Alert.objects.filter(day__range=(day - _WINDOW, last), kind=kind, withdrawn=False).order_by("day")
 
 
 def _last_alerts(alerts: Iterable[Alert], day: date) -> dict[str, date]:

@@ -103,6 +103,7 @@ EXCEPTIONS = {
     "held_dismissed": _("Held entry dismissed"),
     "credit_limit_raised": _("Credit limit raised"),
     "approval_limit_raised": _("Approval limit raised"),
+    "import_undone": _("Hand log undone"),
     "recount": _("Box recounted"),
     "entered_after_count": _("Entered after the count"),
 }

@@ -23,11 +23,15 @@ class Alert(Record):
     subject = models.CharField(max_length=64)
     # JSON, kept as the very text that was sealed.
     text = models.TextField()
-    # A correction has shown that the loss which it reports never happened. Worked out afresh whenever its day is.
+    # A correction has shown that the loss which it reports never happened, or the import of its hands was undone.
     withdrawn = models.BooleanField(default=False)
 
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["day", "kind", "subject"], name="one_alert_a_day")]
+        constraints = [
+            models.UniqueConstraint(
+                fields=["day", "kind", "subject"], condition=models.Q(withdrawn=False), name="one_alert_a_day"
+            )
+        ]
 
     @property
     def as_sealed(self) -> dict[str, Any]:

@@ -37,7 +37,8 @@ from reports.nightly.findings import findings_of
 from reports.nightly.premature import real_revisions
 from reports.nightly.staleness import is_revised_unasked, staleness_of
 from reports.reconciliation.books import reconcile_book
-from tables.models import Table
+from tables.files.imports.undoing import find_import, finish_undoing
+from tables.models import Table, being_undone
 
 logger = logging.getLogger(__name__)
 
@@ -198,6 +199,12 @@ class Step(NamedTuple):
     expires_seconds: int = 600
 
 
+UNDO = Step(
+    "reports.finish_undoing",
+    due=lambda: being_undone().values(import_id=F("pk")),
+    run=lambda import_id: finish_undoing(find_import(import_id)),
+    expires_seconds=55,
+)
 PUBLISH = Step(
     "reports.publish",
     due=lambda: _one_job_if_any(mail.due_deliveries(), StoredReport.objects.filter(published=False)),
@@ -227,7 +234,7 @@ COMPARE = Step(
     leads_to=BUILD,
     expires_seconds=55,
 )
-STEPS = (CHECK, RECHECK, BUILD, COMPARE, PUBLISH)
+STEPS = (UNDO, CHECK, RECHECK, BUILD, COMPARE, PUBLISH)
 
 
 def run_due_work() -> list[StoredReport]:
@@ -235,7 +242,6 @@ def run_due_work() -> list[StoredReport]:
 
     As among workers, a job that fails does not hold up the others. The first error is raised once they are done.
     """
-    schedule.discover()
     steps, stored, failure = deque(STEPS), [], None
     while steps:
         step = steps.popleft()
@@ -251,6 +257,8 @@ def run_due_work() -> list[StoredReport]:
                 stored.append(result)
             if result and step.leads_to and step.leads_to not in steps:
                 steps.appendleft(step.leads_to)
+        if step is UNDO:
+            schedule.discover()  # Only now, so that the days which an undoing changes are among those due.
     if failure:
         raise failure
     return stored

@@ -12,9 +12,8 @@ from django.db.models import Exists, OuterRef, Q, Subquery
 from casino.core.db.queries import many_rows, named
 from ledger.chain import EntryRow, record_digest
 from ledger.findings import Finding, fault, money
-from ledger.models import Account, Book, Entry, Record, Seal, Transfer
+from ledger.models import Account, Book, Entry, Record, Seal, Transfer, original_id
 from ledger.verify import Page
-from ledger.versions import filed_under
 from tables.credit.debts import KIND_NAMES
 from tables.credit.repayment import WRITTEN_OFF_TO
 from tables.kinds import VOIDS, EntryKind
@@ -191,19 +190,28 @@ _ALSO_ALLOWED: dict[str, list[set[Kind]]] = {
 }
 
 
-def _undoes_its_entry(void: EntryRow) -> bool:
-    """Say whether the void, the entry that it reverses and that entry's restatements net to zero in every account."""
-    reversed_entry = Entry.objects.filter(pk=void.reverses_id or 0).first()
-    if reversed_entry is None:
-        return False
-    entries = filed_under(reversed_entry.original_id).filter(pk__range=(reversed_entry.pk, void.id))
-    net: Counter[int] = Counter()
-    for debit, credit, amount in Transfer.objects.filter(entry__in=entries.values("pk")).values_list(
-        "debit", "credit", "amount_minor"
-    ):
-        net[debit] += amount
-        net[credit] -= amount
-    return not any(net.values())
+def _sound_voids(voids: list[EntryRow]) -> set[int]:
+    """Return the voids that, with the entry which each reverses and its restatements, net to zero in every account."""
+    if not voids:
+        return set()
+    reversed_entries = Entry.objects.filter(pk__among=[void.reverses_id or 0 for void in voids])
+    originals = dict(reversed_entries.values_list("pk", original_id()))
+    firsts, filed_under = set(originals.values()), defaultdict(list)
+    filed = Entry.objects.filter(Q(pk__among=firsts) | Q(corrects__among=firsts) | Q(reverses__among=firsts))
+    transfers = Transfer.objects.filter(entry__in=filed.values("pk"))
+    fields = ("entry__corrects", "entry__reverses", "entry", "debit", "credit", "amount_minor")
+    for corrects, reverses, *transfer in transfers.values_list(*fields):
+        for first in {corrects, reverses, transfer[0]} & firsts:
+            filed_under[first].append(transfer)
+    sound = set()
+    for void in (void for void in voids if void.reverses_id in originals):
+        net: Counter[int] = Counter()
+        for entry_id, debit, credit, amount in filed_under[originals[void.reverses_id or 0]]:
+            if void.reverses_id <= entry_id <= void.id:
+                net[debit] += amount
+                net[credit] -= amount
+        sound |= set() if any(net.values()) else {void.id}
+    return sound
 
 
 def _restates_soundly(page: RecordPage, entry: EntryRow) -> bool:
@@ -222,6 +230,9 @@ def _restates_soundly(page: RecordPage, entry: EntryRow) -> bool:
 
 def check_amounts(page: RecordPage) -> Iterator[Finding]:
     """Check that each entry other than a hand moves its record's amount between the right kinds of account."""
+    sound_voids = _sound_voids(
+        [entry for entry in page.entries if entry.reverses_id and entry.kind != EntryKind.HAND_VOIDED]
+    )
     for entry in page.entries:
         expected, transfers = _EXPECTED.get(entry.kind, _NOTHING), page.transfers[entry.id]
         if entry.kind in (EntryKind.HAND, EntryKind.HAND_VOIDED):
@@ -231,7 +242,7 @@ def check_amounts(page: RecordPage) -> Iterator[Finding]:
                 yield fault("transfers_wrong", "Entry {entry_id} restates more than it may.", entry.id)
             continue
         if entry.kind in VOIDS and expected is _NOTHING and entry.kind != EntryKind.SLIP_VOIDED:
-            if not _undoes_its_entry(entry):
+            if entry.id not in sound_voids:
                 text = "Void {entry_id} does not reverse entry {original}."
                 yield fault("transfers_wrong", text, entry.id, original=entry.reverses_id)
             continue

@@ -168,15 +168,23 @@ class HandList(serializers.Serializer):
 
 
 @routes.get("tables/<str:code>/shoes/<id:number>/hands", may=May.SEE_PLAY, takes=Paging, answers=HandList)
-def list_hands(user: User, code: str, number: int, **paging: Any) -> dict[str, Any]:
+def list_hands(user: User, code: str, number: int, *, limit: int, before: int | None = None) -> dict[str, Any]:
     """A shoe's hands.
 
     At a table that is not theirs, a dealer gets only those that they dealt.
     """
     table = find_table(code)
-    found = history.full_hands().filter(shoe=history.find_shoe(table, number))
+    shoe = history.find_shoe(table, number)
+    found = history.listed(history.full_hands().filter(shoe=shoe))
     found = found if sees_table(user, table) else found.filter(entry__custodian=user)
-    return {"hands": stored_hands(newest_first(found, **paging))}
+    if not shoe.imported:
+        return {"hands": stored_hands(newest_first(found, limit=limit, before=before))}
+    # A longer copy of a log can add a hand before those that are stored, so ids do not give the order.
+    in_order = list(found.order_by("-number", "-revision"))
+    start = (
+        next((place + 1 for place, hand in enumerate(in_order) if hand.pk == before), len(in_order)) if before else 0
+    )
+    return {"hands": stored_hands(in_order[start : start + limit])}
 
 
 class LockedBet(Whereabouts):

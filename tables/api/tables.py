@@ -92,7 +92,8 @@ def table_state(table: Table, user: User) -> dict[str, Any]:
 @routes.get("tables", may=May.LOOK_UP, answers=TableList)
 def list_tables(user: User) -> dict[str, Any]:
     """List the tables."""
-    return {"tables": [{"table": table} for table in Table.objects.select_related("dealer", "rules").order_by("key")]}
+    tables = Table.objects.filter(withdrawn=False).select_related("dealer", "rules").order_by("key")
+    return {"tables": [{"table": table} for table in tables]}
 
 
 class NewTable(RulesChange):

@@ -6,6 +6,7 @@ from tables.api import (
     debts,
     hands,
     held,
+    imports,
     patrons,
     ratings,
     seats,
@@ -15,6 +16,6 @@ from tables.api import (
 )
 
 # `patrons` comes before `debts`, whose route for a card would match any path under it.
-_GROUPS = (tables, shoes, seats, hands, held, ratings, corrections, custody, slips, patrons, debts, approvals, audit)
+_GROUPS = (tables, shoes, seats, hands, held, ratings, corrections, custody, slips, patrons, debts, approvals, imports, audit)
 
 urlpatterns = [url for group in _GROUPS for url in group.routes.urls]

@@ -20,7 +20,7 @@ from tables.corrections.second_person import TooLargeAlone, changes_in, draft_of
 from tables.credit.debts import KIND_NAMES
 from tables.kinds import VOIDS
 from tables.kinds import EntryKind as Kind
-from tables.models import ApprovalRequest, BuyIn, Hand, Occupancy, Patron, Position, SlipStep, WriteOff
+from tables.models import ApprovalRequest, BuyIn, Hand, Occupancy, Patron, Position, SlipStep, WriteOff, is_undone
 from tables.patrons.people import MergeHistory
 from tables.transaction import BookTransaction, book_transaction, locked_tables
 
@@ -113,6 +113,8 @@ def correctable(entry: Entry) -> Correctable:
         return correctable(find_entry(entry.reverses_id or slip_id or 0))
     if entry.kind not in CORRECTABLE:
         refuse_as_final(entry, FINAL.get(entry.kind, "It records what was done in the office, which stays on record."))
+    if Entry.objects.filter(is_undone(), pk=entry.pk).exists():
+        refuse_as_final(entry, "The import that stored it has been undone; import the file again.")
     if entry.kind in _FROM_A_LOG_IF_NO_BOX and entry.period is None:
         refuse_as_final(entry, "It follows from the hands of an imported log; void or correct those.")
     if entry.kind == Kind.WRITTEN_OFF and WriteOff.objects.get(pk=entry.pk).is_change:
@@ -155,6 +157,8 @@ def correcting(entry_id: int, actor: User | None, *, patron: str | None = None) 
         entry = find_entry(entry_id)
         _lock_all_that_it_bears_on(entry, patron)
         imported = Hand.objects.filter(pk=entry.reverses_id or entry.pk, shoe__imported=True).exists()
+        if imported:
+            correctable(entry)  # Its import may be part-way through being undone.
         with book_transaction(entry.book_id, actor, imported=imported) as tx:
             yield tx
 

@@ -14,7 +14,7 @@ from tables.models.custody import (
 )
 from tables.models.debts import DebtSettlement, Marker, MarkerPayment, OpeningIou, WriteOff
 from tables.models.held import HeldDecision, HeldEntry
-from tables.models.imports import Import, ImportPart, ImportStep, made_in, undone_imports, undone_parts
+from tables.models.imports import Import, ImportPart, ImportStep, being_undone, is_undone, made_in, undone_imports
 from tables.models.patrons import NO_CARD, Departure, Occupancy, Patron, Position, card_stem, main_cards, person_of
 from tables.models.people import Exclusion, Lookalike, Merge, PitCall
 from tables.models.play import Bet, BetRow, Discard, Hand, HandInProgress, HandVoid, Shoe, ShoeEnd
@@ -71,13 +71,14 @@ __all__ = [
     "Table",
     "TrayCount",
     "WriteOff",
+    "being_undone",
     "buyer",
     "buying_person",
     "card_stem",
+    "is_undone",
     "made_in",
     "main_cards",
     "person_of",
     "time_of",
     "undone_imports",
-    "undone_parts",
 ]

@@ -3,9 +3,13 @@
 from typing import Any
 
 from django.db import models
+from django.dispatch import Signal
 
 from ledger.models import Book, Record
 from tables.kinds import EntryKind
+
+# Sent with `record`, inside the transaction that ends the undoing of an import.
+import_undone = Signal()
 
 
 class Import(Record):
@@ -60,9 +64,14 @@ def undone_imports() -> models.QuerySet[ImportStep, Any]:
     return ImportStep.objects.filter(state=ImportStep.State.UNDOING).values_list("of_import", flat=True)
 
 
-def undone_parts() -> models.QuerySet[ImportPart]:
-    """Select the parts of the imports that are undone, and those of their undoing."""
-    return ImportPart.objects.filter(of_import__in=undone_imports())
+def being_undone() -> models.QuerySet[Import]:
+    return Import.objects.filter(pk__in=undone_imports()).exclude(steps__state=ImportStep.State.UNDONE).order_by("pk")
+
+
+def is_undone(through: str = "") -> models.Q:
+    """Match what an undone import stored, and later versions of it, perhaps `through` a relation such as `entry__`."""
+    parts = ImportPart.objects.filter(of_import__in=undone_imports(), undoes=None)
+    return models.Q(made_in(parts, through)) | models.Q(made_in(parts, f"{through}corrects__"))
 
 
 def made_in(parts: models.QuerySet[ImportPart], through: str = "") -> models.Exists:

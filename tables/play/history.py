@@ -3,18 +3,23 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
 from casino.core.errors import NotFound, WrongState
 from ledger.journal import Stamp
 from tables import baccarat
-from tables.models import Bet, BetRow, Hand, Position, Shoe, Table
+from tables.models import Bet, BetRow, Hand, Position, Shoe, Table, is_undone
 from tables.play.settlement import SettledBet, SettledHand, chips_gained_minor
 from tables.state import SeatedPatron
 
 
 def full_hands() -> QuerySet[Hand]:
     return Hand.objects.select_related("entry__custodian", "shoe__rules", "shoe__table")
+
+
+def listed(hands: QuerySet[Hand]) -> QuerySet[Hand]:
+    """Leave out the hands of undone imports, which only the audit trail shows."""
+    return hands.filter(Q(void__hand=None) | ~is_undone("entry__"))
 
 
 def find_hand(hand_id: int) -> Hand:

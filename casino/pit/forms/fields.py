@@ -134,7 +134,9 @@ class RecentMomentField(MomentField):
 class TableField(forms.ModelChoiceField):
     def __init__(self, **kwargs: Any) -> None:
         defaults: dict[str, Any] = {"label": _("Table"), "required": False, "empty_label": _("All")}
-        super().__init__(Table.objects.order_by("key"), to_field_name="code", **defaults | kwargs)
+        super().__init__(
+            Table.objects.filter(withdrawn=False).order_by("key"), to_field_name="code", **defaults | kwargs
+        )
 
 
 class PlainForm(forms.Form):

@@ -139,7 +139,7 @@ class HandListing(Listing):
 
 
 def _hands() -> QuerySet[Hand]:
-    return Hand.objects.select_related("entry", "shoe__table", "void")
+    return history.listed(Hand.objects.select_related("entry", "shoe__table", "void"))
 
 
 def _under_rated_box(hands: QuerySet[Hand]) -> bool:
@@ -184,7 +184,7 @@ def hand(request: PageRequest, id: int) -> HttpResponse:
     holders = [bet.seated.holder for bet in settled.bets]
     ious = Account.objects.filter(book=found.entry.book_id, holder__in=holders, kind=AccountKind.COMMISSION_DUE)
     iou_of, wagers = dict(ious.values_list("holder", "pk")), found.shoe.rules.table_rules.wagers
-    same_shoe = found.shoe.hands.order_by("number", "revision")
+    same_shoe = history.listed(found.shoe.hands.all()).order_by("number", "revision")
     context = {
         "hand": found,
         "is_rated": _under_rated_box(Hand.objects.filter(pk=id)),
@@ -237,5 +237,6 @@ class ShoeListing(Listing):
 def shoes(request: PageRequest) -> HttpResponse:
     hands = Hand.objects.filter(shoe=OuterRef("pk"), void__hand=None).values("shoe").annotate(dealt=Count("*"))
     rows = Shoe.objects.annotate(voided=is_void(), dealt=Coalesce(Subquery(hands.values("dealt")), 0))
+    rows = rows.filter(Q(voided=False) | Q(imported=False))
     filters = ShoeFilters(request.GET, rows.select_related("entry", "table").order_by("-first_day", "-pk"))
     return lists.list_page(request, _("Shoes"), filters, ShoeListing, tabs="hand")

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from datetime import date
 from typing import Any
 
-from django.db.models import BigIntegerField, Exists, F, OuterRef, Q, Subquery, Sum
+from django.db.models import BigIntegerField, Exists, F, OuterRef, Q, QuerySet, Subquery, Sum
 from django.db.models.functions import Coalesce
 
 from ledger.models import Entry, Record
@@ -25,6 +25,7 @@ from tables.models import (
     DebtSettlement,
     Hand,
     HeldDecision,
+    ImportPart,
     Marker,
     MarkerPayment,
     OpeningIou,
@@ -33,6 +34,7 @@ from tables.models import (
     SlipStep,
     TrayCount,
     WriteOff,
+    made_in,
 )
 
 _SLIPS = (Kind.SLIP_VOIDED, Kind.FILL_REVERSED, Kind.CREDIT_REVERSED)
@@ -144,6 +146,27 @@ def _limits_approved(day: date) -> Iterator[ExceptionRow]:
         )
 
 
+def _logs_undone(voids: QuerySet[Entry]) -> Iterator[ExceptionRow]:
+    """Yield one row for all the voids with which a hand log was undone at a table, with the win that they took out."""
+    chips = net_into(AccountKind.LOGGED_CHIPS, Q(entry__in=voids.values("pk")), "entry")
+    grouped = defaultdict(list)
+    for pk, at, *row in voids.order_by("pk").values_list(
+        "pk", "occurred_at", "book__table__code", "actor__username", "memo"
+    ):
+        grouped[tuple(row)].append((pk, at))
+    for (table, actor, reason), entries in grouped.items():
+        (first, at), win_minor = entries[0], -sum(chips[pk] for pk, _ in entries)
+        yield ExceptionRow(
+            entry_id=first,
+            kind="import_undone",
+            at=at.isoformat(),
+            table=table,
+            by=actor,
+            amount=as_amount(win_minor),
+            reason=reason,
+        )
+
+
 def exceptions_on(day: date) -> list[ExceptionRow]:
     recounts = BoxCount.objects.standing().filter(box__day=day, attempt__gt=1).values("pk")
     unusual = Q(kind__in=_ALWAYS) | (Q(kind=Kind.HAND) & ~Q(memo=""))
@@ -151,7 +174,9 @@ def exceptions_on(day: date) -> list[ExceptionRow]:
     # A rating's own buy-ins are voided whenever its cash in falls. After the box's count, that could hide a shortage.
     after_count = Exists(BoxCount.objects.filter(box=OuterRef("entry__period"), pk__lt=OuterRef("pk")))
     routine = BuyInVoid.objects.filter(~after_count, entry__gaming_day=day, buy_in__rating__isnull=False)
-    found = found.exclude(pk__in=routine.values("pk"))
+    undoing = made_in(ImportPart.objects.filter(undoes__isnull=False, of_import__kind="hands"))
+    found = found.exclude(pk__in=routine.values("pk")).exclude(undoing)
+    undone = _logs_undone(Entry.objects.filter(undoing, gaming_day=day, kind__in=VOIDS))
     fields = ("pk", "kind", "occurred_at", "book__table__code", "actor__username", "memo", "reverses")
     rows = list(found.values_list(*fields))
     voids = {row[-1]: row[0] for row in rows if row[-1]}
@@ -173,5 +198,5 @@ def exceptions_on(day: date) -> list[ExceptionRow]:
         for entry_id, kind, at, table, actor, reason, _ in rows
     ]
     return sorted(
-        [*listed, *_entered_after_counts(day), *_limits_approved(day)], key=lambda row: (row.at, row.entry_id)
+        [*listed, *undone, *_entered_after_counts(day), *_limits_approved(day)], key=lambda row: (row.at, row.entry_id)
     )

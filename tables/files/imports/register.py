@@ -15,7 +15,6 @@ from dataclasses import dataclass, field
 from pathlib import PureWindowsPath
 
 from django.db import connection, transaction
-from django.db.models import Exists, OuterRef
 
 from casino.core.errors import WrongState
 from casino.staff.models import User
@@ -57,15 +56,16 @@ class ImportRun:
         self.record: Import | None = None
 
     def _unfinished(self) -> Import | None:
-        same = Import.objects.filter(kind=self._draft.kind, sha256=self._draft.sha256, steps=None)
-        return same.filter(Exists(ImportPart.objects.filter(of_import=OuterRef("pk")))).last()
+        """Return the latest import of this kind, if it is of the same file and has not ended."""
+        latest = Import.objects.filter(kind=self._draft.kind).last()
+        return latest if latest and latest.sha256 == self._draft.sha256 and not latest.steps.exists() else None
 
     def begin(self) -> Import:
         """Record the import, unless that has been done. Its first part does this, so only threads need to ask."""
         if self.record is None:
             with transaction.atomic():
                 lock_house_book()
-                require_not_undone(self._draft.relies_on)
+                _require_not_undone(self._draft.relies_on)
                 self.record = self._unfinished() or self._draft
                 if self.record is self._draft:
                     memo = f"{self._draft.file} ({self._draft.kind})"
@@ -77,11 +77,12 @@ class ImportRun:
         """Open a transaction that locks these books, and tie all that it enters in them to the import."""
         with transaction.atomic():
             record = self.begin()
+            _require_not_undone([record.pk])
             part = OpenPart(lock_books(house=house, tables=tables))
             yield part
             # An undoing holds this lock while it reads the parts, so it misses none.
             lock_import(record.pk)
-            require_not_undone([record.pk])
+            _require_not_undone([record.pk])
             count, total_minor = part.count, part.total_minor
             for book in Book.objects.filter(pk__among=part.began).order_by("-pk"):
                 if book.last_sequence > part.began[book.pk]:
@@ -93,7 +94,7 @@ class ImportRun:
         if record := self.record or self._unfinished():
             with transaction.atomic():
                 lock_house_book()
-                require_not_undone([record.pk])
+                _require_not_undone([record.pk])
                 self.record = record if record.parts.exists() else None
                 if self.record and not record.steps.exists():
                     step = ImportStep(of_import=record, state=ImportStep.State.FINISHED)
@@ -125,7 +126,7 @@ def lock_import(import_id: int) -> None:
     Import.objects.select_for_update(no_key=True).get(pk=import_id)
 
 
-def require_not_undone(import_ids: Collection[int]) -> None:
+def _require_not_undone(import_ids: Collection[int]) -> None:
     for import_id in undone_imports().filter(of_import__among=import_ids):
         text = "Import {id} has been undone since this file was checked, so nothing more was stored. Import it again."
         raise WrongState("changed_during_import", text, id=import_id)
@@ -147,7 +148,7 @@ def giving_way() -> Iterator[None]:
     """Wrap one of a long run of transactions. SQLite has one writer and no queue, so dealers need a gap after it."""
     began = time.monotonic()
     yield
-    if connection.vendor != "sqlite" or connection.in_atomic_block:
+    if connection.vendor != "sqlite":
         return
     if Table.objects.filter(box__isnull=False).exists():
         time.sleep(min(time.monotonic() - began, _LONGEST_PAUSE_SECONDS))

@@ -19,11 +19,13 @@ from ledger.models import Book
 from tables.files.imports.kinds import Dependent, ImportKind, import_as_dependent
 from tables.files.imports.register import close_part, giving_way, lock_books, lock_import
 from tables.files.imports.withdrawing import withdraw_unused
+from tables.files.logs.undoing import HandLogs
 from tables.files.sheets.options import Progress, no_progress
 from tables.kinds import EntryKind
 from tables.models import Import, ImportPart, ImportStep, undone_imports
+from tables.models.imports import import_undone
 
-KINDS: dict[str, ImportKind] = {}
+KINDS: dict[str, ImportKind] = {"hands": HandLogs()}
 
 ENTRIES_AT_ONCE = 2000
 _MOST_NAMED = 10
@@ -85,10 +87,6 @@ def finish_undoing(record: Import, progress: Progress = no_progress) -> None:
     _close(record, actor)
 
 
-def being_undone() -> QuerySet[Import]:
-    return Import.objects.filter(pk__in=undone_imports()).exclude(steps__state=State.UNDONE).order_by("pk")
-
-
 def _require_no_dependents(record: Import) -> None:
     if found := dependents(record):
         names = ", ".join(each.name for each in found[:_MOST_NAMED]) + (" and more" if found[_MOST_NAMED:] else "")
@@ -119,3 +117,4 @@ def _close(record: Import, actor: User | None) -> None:
             withdraw_unused(record, journal)
             step, memo = ImportStep(of_import=record, state=State.UNDONE), f"Import {record.pk}, of {record.file}."
             journal.log(EntryKind.IMPORT_UNDONE, memo, actor_id=actor.pk if actor else None, record=step)
+            import_undone.send(Import, record=record)

@@ -1,7 +1,7 @@
 """Importing hand logs, from the file that someone saved to entries in a table's book.
 
-`check_log` runs `scanning`, `reading`, `shoes` and `matching` in that order, and stores nothing. Then `store_log`
-stores what was approved:
+`check_log` runs `scanning`, `reading`, `shoes`, `matching` and `live_play` in that order, and stores nothing. Then
+`store_log` stores what was approved, and `undoing` can take it back:
 
     with check_log(file, Options(table="BAC-1")) as log:
         if not log.bad_row_count:

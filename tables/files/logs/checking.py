@@ -5,35 +5,36 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 from datetime import date
+from pathlib import Path
 from typing import NamedTuple
 
 from django.utils import timezone
 
 from casino.core.db.database import snapshot
-from casino.core.errors import DomainError
+from casino.core.errors import DomainError, WrongState
 from casino.core.sentences import Sentence
 from tables.baccarat import CardTally
 from tables.files.logs.columns import LOG
 from tables.files.logs.import_target import ImportTarget
+from tables.files.logs.live_play import LivePlay
 from tables.files.logs.matching import Match, Matcher
 from tables.files.logs.options import Options
-from tables.files.logs.play import LoggedHand, LoggedShoe, LoggedTable, Tally, line_of
+from tables.files.logs.play import LoggedHand, LoggedShoe, LoggedTable, LogShape, Tally, bettors, line_of
 from tables.files.logs.reading import read_rows
 from tables.files.logs.scanning import Scan, scan_sheet
-from tables.files.logs.seating import bettors
 from tables.files.logs.shoes import ShoeSorter
 from tables.files.logs.spool import Spool
 from tables.files.sheets.findings import BadRow, Notes, unreadable
 from tables.files.sheets.options import Progress, no_progress
 from tables.files.sheets.reader import Source, open_sheet
-from tables.models import Box
+from tables.models import Box, being_undone
 from tables.play.settlement import MOST_BETS_PER_HAND
 from tables.rules import TableRules
 
 
 class CheckedTable(NamedTuple):
     id: int
-    venue: ImportTarget
+    target: ImportTarget
     matcher: Matcher
 
 
@@ -43,13 +44,19 @@ class CheckedLog:
 
     options: Options
     spool: Spool
-    timed: bool
+    shape: LogShape
+    file: str
     sha256: str
     tally: Tally = field(default_factory=Tally)
     notes: list[str] = field(default_factory=list)
     tables: list[CheckedTable] = field(default_factory=list)
-    days: set[int] = field(default_factory=set)
+    # The ids of the earlier imports that hold some of its shoes.
+    relies_on: set[int] = field(default_factory=set)
     bad_row_count: int = 0
+
+    @property
+    def days(self) -> set[int]:
+        return self.tally.day_numbers
 
     def bad_rows(self) -> Iterator[BadRow]:
         """Yield the bad rows in order of line."""
@@ -75,11 +82,14 @@ def check_log(source: Source, options: Options, progress: Progress = no_progress
 
 
 def _check(source: Source, options: Options, spool: Spool, progress: Progress) -> CheckedLog:
+    for record in being_undone():
+        text = "Import {id} is still being undone. Wait for the workers to finish that, or run `undo_import` again."
+        raise WrongState("import_being_undone", text, id=record.pk)
     notes = Notes()
     with open_sheet(source, LOG, options, notes) as sheet:
         scan = scan_sheet(sheet, options, spool, notes, progress)
     tables = read_rows(scan, options, spool, notes, progress)
-    log = CheckedLog(options, spool, scan.shape.timed, scan.sha256)
+    log = CheckedLog(options, spool, scan.shape, source.name if isinstance(source, Path) else "-", scan.sha256)
     checker = _Checker(log, scan, notes, progress)
     for table in tables:
         # Another import may be writing to this table meanwhile.
@@ -99,24 +109,23 @@ class _Checker:
         self._work_done = 0
         self._now = timezone.now().timestamp()
 
-    def check_table(self, table: LoggedTable) -> None:
+    def check_table(self, logged: LoggedTable) -> None:
         scan, tally = self._scan, self._log.tally
-        target = ImportTarget(table.code, self._log.options, self._notes)
-        matcher = Matcher(scan.shape, scan.times.day_starts)
+        target = ImportTarget(logged.code, self._log.options, self._notes)
+        matcher = Matcher(scan.shape, scan.times.day_starts, newest_first=logged.newest_first)
+        table, live = CheckedTable(logged.id, target, matcher), LivePlay(target.table, timed=scan.shape.timed)
         if target.table:
             matcher.look_afresh(target.table.pk)
-        sorter = ShoeSorter(table, scan.shape, scan.times, self._spool, self._notes)
+        sorter = ShoeSorter(logged, scan.shape, scan.times, self._spool, self._notes)
         for rows in sorter.spool_shoes(decks=target.table_rules.decks):
             self._advance(rows)
-        hands_before = tally.hands
+        before = tally.hands, tally.completed
         for shoe_id, shoe in self._spool.shoes_of(table.id):
-            hands = list(self._new_hands(shoe, target, matcher, matcher.match(shoe_id, shoe)))
-            if hands:
-                self._approve(shoe_id, hands, target)
+            self._check_shoe(shoe_id, shoe, table, live)
             self._advance(sum(len(hand.keys) for hand in shoe.hands))
         matcher.forget()
-        if tally.hands > hands_before:
-            self._log.tables.append(CheckedTable(table.id, target, matcher))
+        if (tally.hands, tally.completed) != before:
+            self._log.tables.append(table)
             if target.table is None:
                 tally.new_tables.append(target.code)
 
@@ -125,31 +134,75 @@ class _Checker:
         self._work_done += rows
         self._progress("Checking hands", self._work_done // 2, self._scan.rows)
 
-    def _new_hands(
-        self, shoe: LoggedShoe, target: ImportTarget, matcher: Matcher, match: Match
-    ) -> Iterator[LoggedHand]:
-        for hand in shoe.hands:
-            if twin := match.twins.get(hand.key):
-                if cause := matcher.contradiction(hand, twin):
-                    self._refuse(dict.fromkeys(hand.keys, cause))
-                else:
-                    self._log.tally.already_stored += 1
-        if len(match.twins) == len(shoe.hands):
+    def _check_shoe(self, shoe_id: int, shoe: LoggedShoe, table: CheckedTable, live: LivePlay) -> None:
+        target, match = table.target, table.matcher.match(shoe_id, shoe)
+        self._log.relies_on.update(match.imports.values())
+        completed = list(self._check_twins(shoe, table, match))
+        hands = [hand for hand in shoe.hands if hand.key not in match.twins]
+        if hands := hands and self._not_dealt_live(hands, shoe, target, live):
+            hands = list(self._within_rules(hands, shoe, target, match))
+        if not hands and not completed:
             return
+        self._log.tally.add_shoe(hands)
+        for hand in completed:
+            self._log.tally.complete(hand)
+        hands += completed
+        self._spool.approve(shoe_id, {hand.key for hand in hands})
+        self._spool.add_people("dealer", (hand.dealer for hand in hands))
+        self._spool.add_people("patron", (bet.patron for hand in hands for bet in hand.bets))
+        target.admit(hands)
+        for hand in hands:
+            if hand.at > self._now:
+                self._notes.add("Some hands are dated in the future", line_of(hand.key))
+
+    def _check_twins(self, shoe: LoggedShoe, table: CheckedTable, match: Match) -> Iterator[LoggedHand]:
+        """Compare the hands that are stored already. Yield any that was stored in part, with the bets that it lacks."""
+        for hand in (hand for hand in shoe.hands if hand.key in match.twins):
+            cause = table.matcher.contradiction(hand, match.twins[hand.key])
+            if cause is None:
+                self._log.tally.already_stored += 1
+            elif not (bets := table.matcher.cut_off_bets(hand, match)):
+                self._spool.refuse_each(dict.fromkeys(hand.keys, cause))
+            elif causes := _breaches(hand, table.target, match.shoes[-1].record.rules.table_rules, None):
+                self._spool.refuse_each(causes)
+            else:
+                text = "An earlier copy of the log ended part-way through a hand, which gains the rest of its bets"
+                self._notes.add(text, line_of(hand.key))
+                yield hand._replace(bets=tuple(bets))
+
+    def _not_dealt_live(
+        self, hands: list[LoggedHand], shoe: LoggedShoe, target: ImportTarget, live: LivePlay
+    ) -> list[LoggedHand]:
+        found = live.compare(shoe)
+        for hand in (hand for hand in hands if hand.key in found):
+            if cause := found[hand.key]:
+                self._spool.refuse_each(dict.fromkeys(hand.keys, cause))
+            else:
+                self._log.tally.already_stored += 1
+                text = "Hands that were already dealt live at {code} are not stored again"
+                self._notes.add(text, line_of(hand.key), code=target.code)
+        hands = [hand for hand in hands if hand.key not in found]
+        if hands and not self._log.shape.timed and not hands[0].deal.has_cards and live.was_dealt_on(hands[0].day):
+            text = "{code} has live play on the same day, and winners alone may not show that a hand is one of those"
+            self._notes.add(text, line_of(hands[0].key), code=target.code)
+        return hands
+
+    def _within_rules(
+        self, hands: list[LoggedHand], shoe: LoggedShoe, target: ImportTarget, match: Match
+    ) -> Iterator[LoggedHand]:
         extended = target.shoe_to_extend(shoe, match.shoes)
         table_rules = extended.rules.table_rules if extended else target.table_rules
         gone = (card for stored in match.shoes for hand in stored.hands for card in hand.deal.outcome.cards)
         cards = CardTally(table_rules.decks, gone) if shoe.counts_cards else None
-        for hand in shoe.hands:
-            if hand.key not in match.twins:
-                causes = (
-                    self._dated_in_future(hand)
-                    or self._counted_already(hand, target)
-                    or _breaches(hand, target, table_rules, cards)
-                )
-                self._refuse(causes)
-                if not causes:
-                    yield hand
+        for hand in hands:
+            causes = (
+                self._dated_in_future(hand)
+                or self._counted_already(hand, target)
+                or _breaches(hand, target, table_rules, cards)
+            )
+            self._spool.refuse_each(causes)
+            if not causes:
+                yield hand
 
     def _dated_in_future(self, hand: LoggedHand) -> dict[int, Sentence]:
         """Refuse a hand that is over a day ahead. One day is allowed because the log may be kept in another zone."""
@@ -158,7 +211,7 @@ class _Checker:
 
     def _counted_already(self, hand: LoggedHand, target: ImportTarget) -> dict[int, Sentence]:
         """Refuse bets under a rated box, whose counts already hold their win. One only taken as rated has a note."""
-        box = target.rated_box_at(hand, timed=self._log.timed)
+        box = target.rated_box_at(hand, timed=self._log.shape.timed)
         if box is None:
             return {}
         if not hand.bets:
@@ -177,21 +230,6 @@ class _Checker:
             text = "{code} was rated under box {box}, whose counts already hold the win of these bets. Leave them out."
             return dict.fromkeys(hand.keys, Sentence(text, code=target.code, box=box.number))
         return {}
-
-    def _refuse(self, causes: dict[int, Sentence]) -> None:
-        for key, cause in causes.items():
-            self._spool.refuse(key, cause)
-
-    def _approve(self, shoe_id: int, hands: list[LoggedHand], target: ImportTarget) -> None:
-        self._spool.approve(shoe_id, {hand.key for hand in hands})
-        self._spool.add_people("dealer", (hand.dealer for hand in hands))
-        self._spool.add_people("patron", (bet.patron for hand in hands for bet in hand.bets))
-        self._log.tally.add_shoe(hands)
-        self._log.days.update(hand.day for hand in hands)
-        target.admit(hands)
-        for hand in hands:
-            if hand.at > self._now:
-                self._notes.add("Some hands are dated in the future", line_of(hand.key))
 
 
 def _breaches(

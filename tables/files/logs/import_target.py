@@ -12,9 +12,9 @@ from casino.staff.models import User
 from tables import setup
 from tables.baccarat import SIDE_BETS
 from tables.custody.box_spans import BoxSpan, spans_of
+from tables.files.logs.matching import StoredShoe
 from tables.files.logs.options import Options
 from tables.files.logs.play import LoggedHand, LoggedShoe
-from tables.files.logs.stored_shoes import StoredShoe
 from tables.files.sheets.findings import Notes
 from tables.files.sheets.times import moment
 from tables.models import RATED_TRACKING, Box, Shoe, Table

@@ -1,10 +1,15 @@
 """The rows, hands and shoes read from a log. Times are Unix seconds and days are ordinals, which SQLite can sort."""
 
+import re
+import unicodedata
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from datetime import date
 from functools import lru_cache
 from typing import NamedTuple
 
+from casino.core.text import lookup_key
 from tables.baccarat import Card, Outcome, Winner, format_cards, parse_cards, replay
 from tables.baccarat.cards import UNNAMED_TEN
 
@@ -12,10 +17,22 @@ from tables.baccarat.cards import UNNAMED_TEN
 LONGEST_HAND_SECONDS = 30 * 60
 # One line can give many rows, as a shoe written as `BPPB…` does. A row's key is its line and its place on that line.
 KEYS_PER_LINE = 1024
+# Unrelated logs share this many winners in a row less than once in 10¹¹ tries. A hand's cards are worth ten winners.
+WINNERS_BEYOND_CHANCE, WINNERS_PER_HAND_WITH_CARDS = 30, 10
+# The label of a shoe that its log does not name starts with this.
+UNNAMED = "unnamed "
+_REPEAT = re.compile(r" · [0-9]+$")
 
 
 def line_of(key: int) -> int:
     return key // KEYS_PER_LINE
+
+
+@lru_cache(maxsize=4096)
+def label_key(label: str) -> str:
+    """Return the form in which shoe labels are compared, so that `07`, `7` and `7 · 2` are the same."""
+    key = lookup_key(unicodedata.normalize("NFKC", _REPEAT.sub("", label)))
+    return (key.lstrip("0") or "0") if key.isdecimal() else key
 
 
 class Deal(NamedTuple):
@@ -100,6 +117,22 @@ class LoggedBet(NamedTuple):
     stake_minor: int
 
 
+class Bettor(NamedTuple):
+    seat: str
+    patron: str
+    # Bets with neither seat nor patron are each taken to be someone else's.
+    stranger: int
+
+
+@lru_cache(maxsize=4096)
+def _bettor(seat: str, patron: str, stranger: int) -> Bettor:
+    return Bettor(seat, lookup_key(patron), stranger)
+
+
+def bettors(bets: Sequence[LoggedBet]) -> list[Bettor]:
+    return [_bettor(bet.seat, bet.patron, 0 if bet.seat or bet.patron else place) for place, bet in enumerate(bets, 1)]
+
+
 class LoggedHand(NamedTuple):
     key: int
     number: int
@@ -178,15 +211,36 @@ class Tally:
     shoes: int = 0
     without_cards: int = 0
     already_stored: int = 0
+    # Stored hands that gain the bets which an earlier copy of the log was cut off before.
+    completed: int = 0
+    stakes_minor: int = 0
     new_tables: list[str] = field(default_factory=list)
+    day_numbers: set[int] = field(default_factory=set)
+    # The import's id, once it has stored something.
+    import_id: int | None = None
 
     @property
     def hands(self) -> int:
         return self.winners.total()
 
+    @property
+    def days(self) -> list[date]:
+        """The gaming days that gain hands or bets, in order."""
+        return sorted(map(date.fromordinal, self.day_numbers))
+
     def add_shoe(self, hands: list[LoggedHand]) -> None:
         self.shoes += bool(hands)
         for hand in hands:
             self.winners[hand.deal.winner] += 1
-            self.bets += len(hand.bets)
             self.without_cards += not hand.deal.has_cards
+            self._add_bets(hand)
+
+    def complete(self, hand: LoggedHand) -> None:
+        """Count a stored hand, given with only the bets that it gains."""
+        self.completed += 1
+        self._add_bets(hand)
+
+    def _add_bets(self, hand: LoggedHand) -> None:
+        self.bets += len(hand.bets)
+        self.stakes_minor += sum(bet.stake_minor for bet in hand.bets)
+        self.day_numbers.add(hand.day)

@@ -12,9 +12,8 @@ from casino.core.typed_numbers import require_currency
 from tables.files.logs import values
 from tables.files.logs.columns import HAND_FIELDS, Cells
 from tables.files.logs.doubtful_times import RepeatedHours, StrayDays
-from tables.files.logs.identity import label_key
 from tables.files.logs.options import MOST_STRAY_BETS, MOST_TABLES, Options
-from tables.files.logs.play import Deal, LoggedTable, Row, line_of
+from tables.files.logs.play import Deal, LoggedTable, Row, label_key, line_of
 from tables.files.logs.scanning import Scan, ScannedRow
 from tables.files.logs.spool import Spool
 from tables.files.sheets.findings import Notes, too_large, unreadable

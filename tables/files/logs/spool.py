@@ -72,6 +72,10 @@ class Spool:
         """Record a row's line as bad. It keeps the first causes that are found."""
         self._db.execute("INSERT OR IGNORE INTO bad_rows VALUES (?, ?, ?)", BadRow.of(line_of(key), *causes))
 
+    def refuse_each(self, causes: dict[int, Sentence]) -> None:
+        for key, cause in causes.items():
+            self.refuse(key, cause)
+
     def bad_rows(self) -> Iterator[BadRow]:
         return map(BadRow._make, self._db.execute("SELECT * FROM bad_rows ORDER BY line"))
 

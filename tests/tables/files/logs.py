@@ -2,6 +2,7 @@
 
 import csv
 import io
+import json
 import random
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -13,6 +14,7 @@ from django.core.management import CommandError, call_command
 from ledger.models import Account, Entry
 from tables import baccarat
 from tables.models import Bet, Hand, Patron, Shoe, Table
+from tests.support.cast import run
 
 HEADER = "time,table,shoe,hand,player_cards,banker_cards,seat,patron,bet,amount"
 
@@ -73,12 +75,21 @@ class Clerk:
         assert run.status == 0, run.err
         return run
 
+    def undoes(self, import_id=None):
+        """Undo an import, by default the latest that stands."""
+        standing = (each["id"] for each in imports() if not each["undone_at"])
+        return run("undo_import", str(import_id or next(standing)), "--reason", "The wrong file")
+
     def is_refused(self, log, *options):
         before = everything_stored()
         run = self.tries(log, *options)
         assert (run.status, run.out) == (1, "")
         assert everything_stored() == before
         return run
+
+
+def imports():
+    return json.loads(run("imports", "--format", "json"))["imports"]
 
 
 def everything_stored():
@@ -90,7 +101,7 @@ def stored_play():
     fields = ("position__seat", "position__patron__card", "wager", "stake_minor", "net_minor", "commission_minor")
     for hand_id, seat, card, *rest in Bet.objects.values_list("hand_id", *fields):
         bets.setdefault(hand_id, []).append((seat, card or "", *rest))
-    hands = Hand.objects.select_related("entry", "shoe__table")
+    hands = Hand.objects.standing().select_related("entry", "shoe__table")
     return [
         (
             hand.shoe.table.code,
@@ -105,8 +116,8 @@ def stored_play():
 
 
 def stored_shoes():
-    shoes = Shoe.objects.order_by("table__code", "first_day", "number")
-    return [(shoe.label, f"{shoe.first_day:%m-%d}", shoe.hands.count()) for shoe in shoes]
+    shoes = Shoe.objects.standing().order_by("table__code", "first_day", "number")
+    return [(shoe.label, f"{shoe.first_day:%m-%d}", shoe.hands.standing().count()) for shoe in shoes]
 
 
 def balance(kind):
