@@ -16,6 +16,21 @@ from tables.api import (
 )
 
 # `patrons` comes before `debts`, whose route for a card would match any path under it.
-_GROUPS = (tables, shoes, seats, hands, held, ratings, corrections, custody, slips, patrons, debts, approvals, imports, audit)
+_GROUPS = (
+    tables,
+    shoes,
+    seats,
+    hands,
+    held,
+    ratings,
+    corrections,
+    custody,
+    slips,
+    patrons,
+    debts,
+    approvals,
+    imports,
+    audit,
+)
 
 urlpatterns = [url for group in _GROUPS for url in group.routes.urls]

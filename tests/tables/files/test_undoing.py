@@ -73,8 +73,14 @@ def test_an_import_is_listed_with_who_when_and_which_file(clerk, boss, auditor):
     assert auditor.get("/imports")["imports"] == [listed]
     assert listed.pop("at").startswith("2026-03-17T12:00")
     assert listed == {
-        "id": added.import_id, "kind": "hands", "file": "night.csv", "by": boss.user.username, "count": 5,
-        "sha256": hashlib.sha256(CLEAN.encode()).hexdigest(), "total": "14060.75", "state": "finished",
+        "id": added.import_id,
+        "kind": "hands",
+        "file": "night.csv",
+        "by": boss.user.username,
+        "count": 5,
+        "sha256": hashlib.sha256(CLEAN.encode()).hexdigest(),
+        "total": "14060.75",
+        "state": "finished",
         **dict.fromkeys(("undone_by", "undone_at", "reason")),
     }
     assert "night.csv  5 hands, stakes 14,060.75  finished" in run("imports")
@@ -276,7 +282,9 @@ def test_rows_inserted_in_a_log_with_no_hand_numbers_take_their_place_in_time(cl
     def shoe(code):
         hands = boss.get(f"/tables/{code}/shoes/1/hands", limit=5)["hands"]
         hands += boss.get(f"/tables/{code}/shoes/1/hands", before=hands[-1]["id"])["hands"]
-        return [(hand["number"], hand["dealt_at"]) for hand in hands], boss.get(f"/tables/{code}/shoe/roads") | {"table": ""}
+        return [(hand["number"], hand["dealt_at"]) for hand in hands], boss.get(f"/tables/{code}/shoe/roads") | {
+            "table": ""
+        }
 
     clerk.imports(header + "".join(row for place, row in enumerate(rows) if place not in left_out))
     shorter = shoe("BAC-1")
