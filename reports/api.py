@@ -32,8 +32,9 @@ _FIGURES = {
         "type": "string",
         "enum": [*get_args(schema.Basis), None],
         "nullable": True,
-        "description": "Unless it is `exact`, handle, theoretical win, luck and what follows from them are estimates, "
-        "and `over_short` covers a rated box only if it is short of its recorded cash.",
+        "description": "If it is `rated` or `mixed`, handle, theoretical win, luck and what follows from them are "
+        "estimates, and `over_short` covers a rated box only if it is short of its recorded cash. "
+        "If it is `brought_in`, the row has only the old system's drop and win.",
     }
 }
 _ROW = {"type": "object", "properties": {"key": {"type": "string", "nullable": True}} | _FIGURES}

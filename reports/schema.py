@@ -24,7 +24,8 @@ AlertText = Json
 Moment = str
 Figure = Decimal | int | float | None
 # `exact` if every bet was keyed, `rated` if theoretical win and luck are estimates, and `mixed` for some of each.
-Basis = Literal["exact", "rated", "mixed"]
+# A row that has only the old system's drop and win is `brought_in`.
+Basis = Literal["exact", "rated", "mixed", "brought_in"]
 
 _RANGE = {"first": "from", "last": "to"}
 
@@ -84,6 +85,9 @@ class Figures(Struct, frozen=True, kw_only=True):
     drop_cash: Decimal | None
     drop_credit: Decimal | None
     counted_win: Decimal | None
+    # The parts of `drop` and `counted_win` that are the old system's figures, and that no other figure covers.
+    drop_brought_in: Decimal | UnsetType | None = UNSET
+    win_brought_in: Decimal | UnsetType | None = UNSET
     theo_hold_pct: float | None
     actual_hold_pct: float | None
     hold_on_drop_pct: float | None
@@ -291,6 +295,9 @@ class Variation(Struct, frozen=True, kw_only=True):
     basis: Basis = "exact"
     # How many months of the base period have counted drop. Release 0.1.0 did not say.
     base_months: int | None = None
+    # Whether the month, and its base period, have any figures that were brought in.
+    brought_in: bool = False
+    base_brought_in: bool = False
 
 
 class VariationRow(Variation, frozen=True):

@@ -87,6 +87,8 @@ class EntryKind(StrEnum):
     UNPAID_COMMISSION = "unpaid_commission"
     UNPAID_COMMISSION_VOIDED = "unpaid_commission_voided"
     PIT_CHANGED = "pit_changed"
+    HISTORY_BROUGHT_IN = "history_brought_in"
+    HISTORY_VOIDED = "history_voided"
     IMPORT_BEGUN = "import_begun"
     IMPORT_PART = "import_part"
     IMPORT_FINISHED = "import_finished"

@@ -57,11 +57,13 @@ class MoneyField(ParsedField):
 
     expects = 'a decimal string, such as "200.00"'
 
-    def __init__(self, *, allow_zero: bool = False, **kwargs: Any) -> None:
+    def __init__(self, *, allow_zero: bool = False, allow_negative: bool = False, **kwargs: Any) -> None:
         super().__init__(**kwargs)
-        self.allow_zero = allow_zero
+        self.allow_zero, self.allow_negative = allow_zero, allow_negative
 
     def parse(self, text: str) -> int:
+        if self.allow_negative and text.startswith("-"):
+            return -currency().parse(text[1:], allow_zero=self.allow_zero)
         return currency().parse(text, allow_zero=self.allow_zero)
 
     def to_representation(self, value: int) -> str:

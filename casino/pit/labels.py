@@ -90,6 +90,8 @@ ENTRIES = {
     EntryKind.APPROVAL_GIVEN: _("Approval given"),
     EntryKind.APPROVAL_DECLINED: _("Approval declined"),
     EntryKind.APPROVAL_WITHDRAWN: _("Request withdrawn"),
+    EntryKind.HISTORY_BROUGHT_IN: _("Past day brought in"),
+    EntryKind.HISTORY_VOIDED: _("Past day voided"),
     EntryKind.PIT_CHANGED: _("Pit changed"),
     EntryKind.IMPORT_BEGUN: _("Import begun"),
     EntryKind.IMPORT_PART: _("Part of an import stored"),
@@ -144,6 +146,8 @@ DETAILS = {
     "patron": _("Patron's card"),
     "position": _("Patron"),
     "amount_minor": _("Amount"),
+    "drop_minor": _("Drop"),
+    "win_minor": _("Win"),
     "counted_minor": _("Cash in the box"),
     "chips": _("Chips"),
     "received": _("Its chips did move, though no receipt was recorded"),
@@ -206,11 +210,8 @@ def account_names(account_ids: Collection[int]) -> dict[int, str]:
     accounts = list(Account.objects.filter(pk__in=account_ids).select_related("book__table"))
     holders = [account.holder for account in accounts if account.holder]
     cards = dict(Patron.objects.filter(pk__in=[a.party for a in accounts if a.party]).values_list("pk", "card"))
-    held_by = {
-        holder: wording % number
-        for model, wording in ((Box, _("box %s")), (Marker, _("marker %s")))
-        for holder, number in model._default_manager.filter(pk__in=holders).values_list("pk", "number")
-    }
+    held_by = {box.pk: _("box %s") % box.number for box in Box.objects.filter(pk__in=holders)}
+    held_by |= {marker.pk: _("marker %s") % marker.label for marker in Marker.objects.filter(pk__in=holders)}
     held_by |= seats_of_visits(holders)
     names = {}
     for account in accounts:

@@ -16,7 +16,7 @@ from django.utils.translation import gettext_lazy as _
 from casino.api.fields import LARGEST_ID
 from casino.core.text import lookup_key
 from casino.pit import tags
-from casino.pit.forms.fields import DayField, PlainForm, TableField, WholeNumberField
+from casino.pit.forms.fields import DayField, MarkerField, PlainForm, TableField, WholeNumberField
 from ledger.models import original_id
 from tables.models import Patron
 
@@ -76,6 +76,12 @@ class NumberFilter(django_filters.Filter):
     def __init__(self, **kwargs: Any) -> None:
         kwargs.setdefault("label", _("Number"))
         super().__init__(min_value=1, max_value=LARGEST_ID, **kwargs)
+
+
+class MarkerFilter(django_filters.Filter):
+    """Reads a marker's number or old number, for the filter's `method`."""
+
+    field_class = MarkerField
 
 
 def people_matching(text: str) -> QuerySet[Patron]:

@@ -61,7 +61,7 @@ def add_staff(
     name = clean_name(name)
     check_account(role=role, device_table=device_table, is_admin=is_admin)
     user = User.objects.filter(key=lookup_key(name)).first() or User(username=name)
-    if user.pk and (device_table or not _is_placeholder(user)):
+    if user.pk and (device_table or not is_placeholder(user)):
         raise WrongState("staff_exists", "{username} is already a member of staff.", username=user.username)
     user.role, user.is_admin, user.is_active, user.device_table = role, is_admin, True, device_table
     user.set_unusable_password()
@@ -72,7 +72,7 @@ def add_staff(
     return user
 
 
-def _is_placeholder(user: User) -> bool:
+def is_placeholder(user: User) -> bool:
     """Return whether nobody has ever been able to use this account, as with one that `named_staff` made."""
     return not (user.is_active or user.is_device or user.has_usable_password() or user.tokens.exists())
 

@@ -95,6 +95,12 @@ def has_rated_play(report: HoldReport) -> bool:
     return report.totals.basis in ("rated", "mixed")
 
 
+def has_history(report: HoldReport) -> bool:
+    """Say whether any of a report's figures were brought in from before Pitbook."""
+    rows = (report.totals, *report.rows)
+    return any(row.basis == "brought_in" or row.drop_brought_in or row.win_brought_in for row in rows)
+
+
 def figures(title: str, report: HoldReport, names: Sequence[str], note: str = "") -> Section:
     """Tabulate these figures for each of a report's rows, and for its total."""
     *rows, (label, total) = _rows_and_total(report)
@@ -109,6 +115,8 @@ def counts_lead(report: HoldReport) -> bool:
 
 def of_rows(report: HoldReport) -> list[Section]:
     """Return the main tables of a report's rows."""
+    if report.totals.basis == "brought_in":
+        return [counts(report)]
     tables = [play(report), *([] if _has_only_other_games(report) else [commission(report)])]
     tables.insert(0 if counts_lead(report) else 2, counts(report))
     return [table for table in tables if table.rows]
@@ -178,6 +186,7 @@ def counts(report: HoldReport) -> Section:
     report = HoldReport.from_json(report) if isinstance(report, dict) else report
     rows = [report.totals, *report.rows]
     notes = {
+        "win_brought_in": _("What was brought in is the old system's figure, and has no theoretical win or luck."),
         "adjustments": _("Adjustments are corrections whose chips did not move in this period."),
         "cut_off": _("Cut-off is play between a day's end and its count, and reverses the next day."),
         "imported_win": _("No count covers the imported win."),
@@ -186,7 +195,17 @@ def counts(report: HoldReport) -> Section:
     }
     if not any(row.imported_win for row in rows):
         del notes["imported_win"]
-    names = [*["basis"] * has_rated_play(report), "drop", "counted_win", "hold_on_drop_pct", *notes]
+    if not has_history(report):
+        del notes["win_brought_in"]
+    elif report.totals.basis == "brought_in" and not any(row.over_short_while_closed for row in rows):
+        notes = {"win_brought_in": notes["win_brought_in"]}
+    names = [
+        *["basis"] * (has_rated_play(report) or has_history(report)),
+        "drop",
+        "counted_win",
+        "hold_on_drop_pct",
+        *notes,
+    ]
     section = figures(_("Counts"), report, names, " ".join(filter(None, notes.values())))
     has_any = _is_counted(report) or any(row.over_short_while_closed for row in rows)
     return section if has_any else section._replace(rows=[])
@@ -198,7 +217,7 @@ def _is_counted(report: HoldReport) -> bool:
 
 def bridge(totals: Figures) -> list[tuple[str, Decimal]]:
     """List the steps from theoretical win to counted win, which is the last. There are none until it is known."""
-    if totals.counted_win is None:
+    if totals.counted_win is None or totals.basis == "brought_in":
         return []
     unpaid = totals.commission_uncollected
     theo, luck, over_short = _("Theoretical win"), _("Luck"), _("Over/short")
@@ -213,6 +232,7 @@ def bridge(totals: Figures) -> list[tuple[str, Decimal]]:
         (_("Cut-off"), totals.cut_off),
         (_("Imported play, not counted"), -totals.imported_win if totals.imported_win else None),
         (over_short, totals.over_short),
+        (_("Brought in"), totals.win_brought_in or None),
         (_("Counted win"), totals.counted_win),
     ]
     return [(label, amount) for label, amount in steps if amount is not None]
@@ -246,8 +266,11 @@ def other_periods(report: NightlyReport) -> Section:
 
 def game_sheet(report: HoldReport) -> Section:
     """Lay the counts out as a master game sheet does. It has no rows if nothing was counted."""
-    names = ("opener", "fills", "credits", "drop_cash", "drop_credit", "closer", "counted_win", "hold_on_drop_pct")
+    names = ["opener", "fills", "credits", "drop_cash", "drop_credit", "closer", "counted_win", "hold_on_drop_pct"]
     headings = [_("Opener"), _("Fills"), _("Credits"), _("Cash drop"), _("Markers, net"), _("Closer"), _("Win")]
+    if has_history(report):
+        names.insert(-2, "win_brought_in")
+        headings.insert(-1, _("Plus win brought in"))
     return Section(
         _("Master game sheet"),
         [str(GROUPINGS[report.by]), *headings, _("% of drop")],
@@ -361,7 +384,7 @@ def months(report: NightlyReport) -> Iterator[Section]:
 
     rows: list[list[Value]] = [
         [
-            month.key if month.complete else _("%s so far") % month.key,
+            (month.key if month.complete else _("%s so far") % month.key) + " †" * month.brought_in,
             *_cells(month, names),
             review_of(report, month.id) or wanted(month),
         ]
@@ -374,7 +397,9 @@ def months(report: NightlyReport) -> Iterator[Section]:
     notes = [note % report.months.limit_points]
     if any((month.base_months or 0) < least for month in report.months.rows):
         notes.append(_("No month is flagged until its base has counted drop in %s months.") % least)
-    if any(month.basis != "exact" for month in report.months.rows):
+    if any(month.brought_in or month.base_brought_in for month in report.months.rows):
+        notes.append(_("Base periods, and months marked †, include figures brought in from before Pitbook."))
+    if any(month.basis != "exact" or month.base_brought_in for month in report.months.rows):
         notes.append(_("The share of luck leaves out play that has no theoretical win."))
     yield Section(_("Months against base period"), [_("Month"), *headings, _("Explanation")], rows, " ".join(notes))
     for by, listed in report.months.this_month.items():

@@ -58,6 +58,8 @@ FIGURES = {
     "drop_cash": _("Cash drop"),
     "drop_credit": _("Credit drop"),
     "counted_win": _("Counted win"),
+    "drop_brought_in": _("Drop brought in"),
+    "win_brought_in": _("Win brought in"),
     "hold_on_drop_pct": _("Counted % of drop"),
     "adjustments": _("Adjustments"),
     "adjustments_written_off": _("Adjustments written off"),
@@ -70,7 +72,7 @@ FIGURES = {
     "unrated_drop": _("Unrated drop"),
 }
 
-BASES = {"exact": _("Exact"), "rated": _("Rated"), "mixed": _("Mixed")}
+BASES = {"exact": _("Exact"), "rated": _("Rated"), "mixed": _("Mixed"), "brought_in": _("Brought in")}
 
 # The name of the row that has no key. A rated box that spans shifts cannot be divided between them.
 _WITH_NO_KEY = {By.PIT: _("No pit"), By.KIND: _("Other games"), By.SHIFT: _("Across shifts")}
@@ -87,6 +89,7 @@ EXCEPTIONS = {
     "commission_voided": _("Commission payment voided"),
     "opening_iou_voided": _("Opening IOU voided"),
     "unpaid_commission_voided": _("Unpaid commission voided"),
+    "history_voided": _("Past day voided"),
     "rating_voided": _("Rating voided"),
     "settlement_voided": _("Settlement voided"),
     "write_off_voided": _("Write-off voided"),

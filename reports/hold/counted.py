@@ -1,7 +1,7 @@
 """The figures that come from the ledger's transfers and from the counts of trays and drop boxes."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime
 from functools import cache
@@ -64,6 +64,8 @@ COUNTED_CUTS = (Cut.TABLE, Cut.SHIFT, Cut.DEALER)
 # These belong to the box that was on the table, on whatever day they were entered.
 _BOX_FLOWS = ("credits", "fills", "markers_issued", "markers_repaid_in_cash", "markers_repaid_in_chips", "over_short")
 COUNTED_AMOUNTS = ("opener", "closer", "box_count", "cut_off", *_BOX_FLOWS)
+# The parts of drop and counted win that are the old system's figures for days before Pitbook.
+BROUGHT_IN = ("drop_brought_in", "win_brought_in")
 # Flags on a row: it has its counts, it lacks some, and those that it lacks are still to come.
 # Imported play sets none of them: it needs no count, and is a step of its own in the bridge.
 COUNTED_MARKS = ("counted", "uncounted", "provisional")
@@ -116,16 +118,18 @@ def flows_in(scope: Scope, *, by_patron: bool = False) -> list[Flow]:
 
 
 def is_counted(amounts: Counter[str]) -> bool:
-    return bool(amounts["counted"] and not amounts["uncounted"])
+    """Say whether a row's drop and win are known, from its own counts or from figures that were brought in."""
+    return bool((amounts["counted"] or amounts["days_brought_in"]) and not amounts["uncounted"])
 
 
-def counted_figures(amounts: Mapping[str, int]) -> dict[str, int]:
+def counted_figures(amounts: Counter[str]) -> dict[str, int]:
     """Return a row's counts and movements, with the drop and the counted win that follow from them."""
     cash = amounts["box_count"] - amounts["markers_repaid_in_cash"]
     credit = amounts["markers_issued"] - amounts["markers_repaid_in_chips"]
     win = amounts["closer"] + amounts["credits"] + cash + credit - amounts["opener"] - amounts["fills"]
-    derived = {"drop": cash + credit, "drop_cash": cash, "drop_credit": credit, "counted_win": win}
-    return {name: amounts[name] for name in COUNTED_AMOUNTS} | derived
+    drop, win = cash + credit + amounts["drop_brought_in"], win + amounts["win_brought_in"]
+    derived = {"drop": drop, "drop_cash": cash, "drop_credit": credit, "counted_win": win}
+    return {name: amounts[name] for name in (*COUNTED_AMOUNTS, *BROUGHT_IN)} | derived
 
 
 @dataclass

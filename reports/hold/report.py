@@ -19,7 +19,7 @@ from casino.core.money import round_half_away
 from casino.core.text import natural_order
 from casino.staff.models import User
 from reports.damage import UNREADABLE, any_damaged
-from reports.hold.counted import DAY_FLOWS, counted_figures, is_counted
+from reports.hold.counted import BROUGHT_IN, DAY_FLOWS, counted_figures, is_counted
 from reports.hold.edges import edges_in
 from reports.hold.outstanding import BALANCES, IousInScope
 from reports.hold.play import BET_FIELDS, BetSums, Play, batches_in, plays_by
@@ -74,7 +74,7 @@ class HoldReader:
         scope, total = self.scope, self.sums.total()
         tables = Table.objects.filter(scope.on_table("pk"))
         balances = self._ious.rows(None, [], {}) or {}
-        edges, game_edges = edges_in(scope, self.sums.rules_ids(), has_rated_play=total.basis != "exact")
+        edges, game_edges = edges_in(scope, self.sums.rules_ids(), has_rated_play=bool(total.estimate.table_days))
         report = HoldReport(
             summary=[],
             first=scope.first,
@@ -123,6 +123,7 @@ class HoldReader:
         """
         if self.scope.first < self.scope.last:
             steps = [(str(day), tally) for day, tally in self.sums.by(By.DAY).items() if not tally.is_unknown]
+            steps = [(day, tally) for day, tally in steps if tally.basis != "brought_in"]
             return _running_totals(sorted(steps, key=itemgetter(0)))
         days, hours = Days(), self.sums.by_hour()
         start, zone = days.named(self.scope.first).starts_at.astimezone(UTC), days.zone(self.scope.first)
@@ -208,8 +209,7 @@ def _figures_of_play(tally: Tally, by: By) -> dict[str, Any]:
         "std_dev": round(std_dev) if has_luck else None,
         "commission_assessed": play.commission_assessed + rated.commission_assessed,
     }
-    return {
-        "basis": tally.basis,
+    figures = {
         "hands": hands or None if only_rated else hands,
         "bets": None if only_rated else play.bets,
         **_as_amounts(amounts),
@@ -217,6 +217,7 @@ def _figures_of_play(tally: Tally, by: By) -> dict[str, Any]:
         "actual_hold_pct": percent(compared_win, round_half_away(play.handle + rated.compared_handle)),
         "z": round(float(compared_win - compared_theo) / std_dev, 6) if std_dev else None,
     }
+    return {"basis": tally.basis} | (dict.fromkeys(figures) if tally.basis == "brought_in" else figures)
 
 
 def _figures(
@@ -235,6 +236,9 @@ def _figures(
     if tally.basis == "rated" and not tally.estimate.short_boxes and not counts["over_short"]:
         amounts["over_short"] = None  # Only a box that is short of its recorded cash shows any.
     amounts["unrated_drop"] = tally.estimate.unrated_drop if counted else None
+    if counted and not moved["counted"]:
+        # The old system's figures say nothing of trays, slips and boxes.
+        amounts |= dict.fromkeys((counts.keys() | {"unrated_drop"}) - {"drop", "counted_win", *BROUGHT_IN})
     figures = {
         **_figures_of_play(tally, by),
         **_as_amounts(amounts),

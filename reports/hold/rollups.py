@@ -29,6 +29,7 @@ from reports.hold.counted import (
 )
 from reports.hold.estimates import Estimate, RatedSums
 from reports.hold.estimator import Estimator
+from reports.hold.history import history_in
 from reports.hold.play import PLAY_SUMS, Play, PlayInScope
 from reports.hold.rated import rated_rows
 from reports.hold.scope import OF_TABLES, By, Cut, Key, RowKey, Scope
@@ -63,12 +64,15 @@ class Tally:
 
     @property
     def basis(self) -> Basis:
+        has_own = self.play.hands or self.estimate.table_days or self.amounts["counted"] or self.amounts["uncounted"]
+        if self.amounts["days_brought_in"] and not has_own:
+            return "brought_in"
         return "exact" if not self.estimate.table_days else "mixed" if self.play.bets else "rated"
 
     @property
     def has_luck(self) -> bool:
         """Whether any of its play has both a theoretical and an actual win."""
-        return self.basis != "rated" or bool(self.estimate.compared)
+        return self.basis in ("exact", "mixed") or bool(self.estimate.compared)
 
     def add(self, other: "Tally") -> None:
         self.play.add(other.play)
@@ -298,6 +302,11 @@ class Sums:
                     into.add(tally)
                     carried, carried_from = daily.carried.get(row, (0, row.day))
                     into.amounts["carried"] += carried if carried_from in self.scope else 0
+        # A past day has no shifts or dealers, so it goes into the row that has no key.
+        for (table_id, day), amounts in self._history.items() if cut in COUNTED_CUTS else ():
+            into = tallies[table_id if field == "book" else day if field == "day" else ""].amounts
+            for name, amount in amounts.items():
+                into[name] += amount
         for row, found in self.estimates(cut):
             tallies[getattr(row, "table_id" if field == "book" else field)].estimate.add(found)
         return dict(tallies)
@@ -316,6 +325,10 @@ class Sums:
     def estimates(self, cut: Cut) -> Iterator[tuple[RowKey, Estimate]]:
         """Yield the estimate of each row of rated play."""
         return ((row, self._estimator.estimate(row, sums)) for row, sums in self.rated_rows(cut))
+
+    @cached_property
+    def _history(self) -> dict[tuple[int, date], Counter[str]]:
+        return history_in(self.scope)
 
     @cached_property
     def _estimator(self) -> Estimator:

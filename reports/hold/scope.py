@@ -5,13 +5,13 @@ from datetime import date, timedelta
 from enum import StrEnum
 from typing import NamedTuple
 
-from django.db.models import Q
+from django.db.models import Max, Q
 
 from casino.core.days import ONE_DAY, Days
 from casino.core.errors import AgainstRules
 from ledger.models import Entry, is_void
 from tables.kinds import EntryKind
-from tables.models import RATED_TRACKING, Box
+from tables.models import RATED_TRACKING, Box, PastDay
 
 LONGEST_RANGE_DAYS = 3654  # Ten years, both ends included.
 
@@ -147,12 +147,15 @@ class Scope:
 
 
 def latest_day_with_play() -> date | None:
-    """Return the last day with a hand or a rated box, passing over any that a wrong clock has dated after today."""
+    """Return the last day with a hand or a rated box, or else the last that was brought in.
+
+    Any that a wrong clock has dated after today is passed over.
+    """
     today = Days().today().day
     hands = Entry.objects.filter(~is_void(), kind=EntryKind.HAND, gaming_day__lte=today).order_by("-gaming_day")
     rated = Box.objects.standing().filter(tracking__in=RATED_TRACKING, day__lte=today).order_by("-day")
     days = (*hands.values_list("gaming_day", flat=True)[:1], *rated.values_list("day", flat=True)[:1])
-    return max(days, default=None)
+    return max(days, default=None) or PastDay.objects.standing().aggregate(last=Max("day"))["last"]
 
 
 def scope_of(first: date | None, last: date | None, table_id: int | None = None) -> Scope:

@@ -13,7 +13,7 @@ from reports.hold.counted import DAY_FLOWS, FLOW_ACCOUNTS, LEFT_UNPAID, CountsIn
 from reports.hold.outstanding import BALANCES, IousInScope
 from reports.hold.scope import OF_TABLES, RATED_PLAY, By, Cut, Scope
 from tables.kinds import AccountKind as Kind
-from tables.models import RATED_TRACKING, Box, BoxCount, Patron, Table, TrayCount
+from tables.models import RATED_TRACKING, Box, BoxCount, PastDay, Patron, Table, TrayCount
 from tables.patrons.people import with_other_cards
 
 # These come from the counts, so the transfers of the entries behind them do not add up to them.
@@ -156,7 +156,11 @@ def _behind_counts(figure: str, row: TracedRow) -> QuerySet[Entry]:
     in_boxes = Entry.objects.alias(original=original_id()).filter(
         counts | Exists(Transfer.objects.filter(moved, entry=OuterRef("pk"))), period__in=boxes
     )
-    return Entry.objects.filter(Q(pk__in=in_boxes.values("pk")) | openers)
+    # A past day that was brought in is in the row of no shift and of no dealer.
+    past = PastDay.objects.standing().filter(row.scope.on_table("table"), day__range=(row.scope.first, row.scope.last))
+    has_past = figure in ("drop", "counted_win") and not row.key and row.by not in (By.BET, By.PATRON)
+    brought_in = Q(pk__in=past.values("pk")) if has_past else _NOTHING
+    return Entry.objects.filter(Q(pk__in=in_boxes.values("pk")) | openers | brought_in)
 
 
 def entries_behind(figure: str, row: TracedRow) -> QuerySet[Entry]:

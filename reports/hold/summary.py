@@ -28,6 +28,7 @@ def summary_of(report: HoldReport, tables: Tables) -> Iterator[str]:
     if total.is_unknown:
         return
     yield from _counted_win(report, tables)
+    yield from _brought_in(total)
     yield from _keyed_play(report, total)
     yield from _rated_play(total, tables)
     yield from _unrated_drop(tables)
@@ -44,7 +45,9 @@ def _counted_win(report: HoldReport, tables: Tables) -> Iterator[str]:
     win, drop = figures["counted_win"], figures["drop"]
     result = f"{_won(win)} on a drop of {as_amount(drop):,f}"
     result += f", a hold of {100 * win / drop:,.2f}%" if drop > 0 else ""
-    if report.totals.counted_win is not None:
+    if report.totals.basis == "brought_in":
+        yield f"By the figures brought in from before Pitbook, {report.table or 'the floor'} {result}."
+    elif report.totals.counted_win is not None:
         yield f"By the counts {report.table or 'the floor'} {result}."
     elif done:
         who = _listed(list(done)) if len(done) == 1 else f"the {len(done):,} tables that are fully counted"
@@ -52,6 +55,17 @@ def _counted_win(report: HoldReport, tables: Tables) -> Iterator[str]:
     if waiting:
         whose = "the" if report.table else "the whole floor's"
         yield f"A count is still to come at {_listed(waiting)}, so {whose} counted win is not known."
+
+
+def _brought_in(total: Tally) -> Iterator[str]:
+    if total.basis == "brought_in":
+        yield "Their theoretical win and luck are not known."
+    elif days := total.amounts["days_brought_in"]:
+        win, drop = total.amounts["win_brought_in"], total.amounts["drop_brought_in"]
+        yield (
+            f"On {counted(days, 'table-day')} brought in from before Pitbook, the house {_won(win)} on a drop of "
+            f"{_unsigned(drop)}. That is part of the counted win, and has no theoretical win or luck."
+        )
 
 
 def _keyed_play(report: HoldReport, total: Tally) -> Iterator[str]:
@@ -155,7 +169,7 @@ def _luck(report: HoldReport, total: Tally) -> Iterator[str]:
 
 def _keyed_leakage(totals: Figures, tables: Tables) -> Iterator[str]:
     """Say how the counted trays and boxes whose bets were keyed compare with the books."""
-    done = [tally for tally in tables.values() if is_counted(tally.amounts)]
+    done = [tally for tally in tables.values() if is_counted(tally.amounts) and tally.amounts["counted"]]
     over = sum(tally.amounts["over_short"] + tally.estimate.shortage for tally in done)
     if not over and all(tally.basis == "rated" for tally in done):
         return

@@ -28,6 +28,7 @@ def debts_as_at(day: date) -> list[AgedDebt]:
             kind=debt.kind,
             table=debt.table,
             marker=debt.marker,
+            old_number=debt.old_number,
             patron_id=parties[debt.id],
             since=debt.since,
             age_days=debt.age_days,

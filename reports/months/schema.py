@@ -93,6 +93,7 @@ class AgedDebt(Struct, frozen=True, kw_only=True):
     kind: str
     table: str | None
     marker: int | None
+    old_number: str | None
     patron_id: int | None
     since: date | None
     age_days: int

@@ -20,6 +20,7 @@ from reports.months.closing import obstacles
 from reports.months.schema import SIGNS, AgedDebt, MonthReport, SoFar
 from reports.schema import JournalLine, as_amount, as_json, as_minor
 from tables.credit.debts import AGE_BANDS, age_band
+from tables.models import marker_label
 
 STATUSES = {
     "open": gettext_lazy("Open"),
@@ -179,7 +180,9 @@ def _patron(debt: AgedDebt) -> str:
 def _debts(report: MonthReport) -> Section:
     rows: list[list[Value]] = [
         [
-            _("Marker %s") % debt.marker if debt.marker else f"{_DEBTS[debt.kind]} {debt.id}",
+            _("Marker %s") % marker_label(debt.marker, debt.old_number)
+            if debt.marker
+            else f"{_DEBTS[debt.kind]} {debt.id}",
             *(_patron(debt), debt.table or _("Cage"), debt.since, debt.age_days, debt.amount),
         ]
         for debt in report.debts

@@ -19,7 +19,7 @@ from reports.schema import (
     figure,
     is_estimate,
 )
-from tables.models import Box
+from tables.models import Box, PastDay
 
 # Entries with a reason are listed first, so that late play never crowds out a correction.
 _MOST_WITH_A_REASON, _MOST_OTHERS = 450, 50
@@ -100,7 +100,10 @@ def _findings_only_in(report: NightlyReport, other: NightlyReport) -> list[Findi
 def _entries_since(earlier: NightlyReport) -> tuple[list[Entry], int]:
     """List the new entries of the day, of earlier days and of the day's boxes, and count any that are left off."""
     day, seen = earlier.last, {head.book: head.sequence for head in earlier.heads}
-    bearing = Entry.objects.filter(Q(gaming_day__lte=day) | Q(period__in=Box.objects.filter(day=day).values("pk")))
+    boxes, past_days = Box.objects.filter(day=day).values("pk"), PastDay.objects.filter(day__lte=day).values("pk")
+    bearing = Entry.objects.filter(
+        Q(gaming_day__lte=day) | Q(period__in=boxes) | Q(pk__in=past_days) | Q(reverses__in=past_days)
+    )
     with_reason: list[Entry] = []
     others: list[Entry] = []
     how_many = 0

@@ -16,6 +16,7 @@ from casino.core.errors import WrongState
 from casino.core.house import house
 from ledger.journal import HOUSE_BOOK
 from ledger.models import Book
+from reports.hold.history import first_day_changed
 from reports.hold.rollups import days_touched
 from reports.models import DUE, BookCursor, BookDay, Comparison, HistoryFault, Job, Night, Staleness, StoredReport
 from reports.nightly.premature import latest_honest_time
@@ -69,7 +70,8 @@ def _note_new_entries(book_id: int) -> None:
         want_night(day)
         BookDay.objects.update_or_create(book_id=book_id, day=day, defaults={"wanted": last})
     if touched:
-        later = Comparison.objects.filter(report__day__gte=min(day for _, day in touched))
+        first = min(first_day_changed(book_id, cursor.seen_sequence) or date.max, *(day for _, day in touched))
+        later = Comparison.objects.filter(report__day__gte=first)
         later.exclude(staleness=Staleness.PREMATURE).update(wanted=F("wanted") + 1)
     cursor.seen_sequence = max(touched.values(), default=cursor.seen_sequence)
     cursor.save()

@@ -10,6 +10,7 @@ from django.db.models import Max
 
 from ledger.findings import Result
 from ledger.models import Book, Entry
+from reports.hold.history import history_changed
 from reports.hold.report import Report
 from reports.hold.rollups import days_touched
 from reports.hold.scope import ends_month
@@ -43,6 +44,8 @@ def books_touched(since: Heads, first: date, last: date) -> dict[int, int]:
         entries = Entry.objects.filter(book=book, sequence__range=(since.get(book, 0) + 1, newest[book]))
         if not entries.exclude(gaming_day__gt=last, period=box, corrects=None).exists():
             del newest[book]
+    for book, sequence in history_changed(since, first, last).items():
+        newest[book] = max(sequence, newest.get(book, 0))
     return newest
 
 

@@ -100,7 +100,7 @@ class PersonsPlay:
     """The play on some cards over a range of days. Use it inside one `snapshot`."""
 
     def __init__(self, card_ids: Sequence[int], scope: Scope = ALL_DAYS) -> None:
-        self._card_ids, self._stale = card_ids, rollups.stale_stretches(scope)
+        self._card_ids, self._scope, self._stale = card_ids, scope, rollups.stale_stretches(scope)
         theirs = DailyFigures.objects.filter(grouping=Cut.PATRON, key__in=list(map(str, card_ids)))
         self._kept = theirs.filter(scope.days() & rollups.not_in(self._stale))
 
@@ -145,14 +145,16 @@ class PersonsPlay:
         ratings, *scaled = self._kept.filter(rated__isnull=False).aggregate(**sums).values()
         totals = RatedTotals(round(ratings), *(each / SCALE for each in scaled))
         near = (s.on_table("table") & Q(started_at__range=times_around(s)) for s in self._stale)
-        newer = Rating.objects.standing().filter(Q(*near, ended_at=None, _connector=Q.OR), patron__in=self._card_ids)
+        not_kept = Q(*near, ended_at=None, brought_in=True, _connector=Q.OR)
+        newer = Rating.objects.standing().filter(not_kept, patron__in=self._card_ids)
         rows = newer.select_related("table").order_by("started_at").iterator(_RATINGS_AT_ONCE)
         while some := list(islice(rows, _RATINGS_AT_ONCE)):
             for play in play_of(some, timezone.now()).values():
                 for part in (part for part in play.parts if part.box.is_rated):
                     # The kept sums lack an open rating's part under the box that is still on.
                     is_running = part.rating.ended_at is None and part.box.pk == part.rating.table.box_id
-                    if is_running or self._is_stale(part.box.table_id, part.box.day):
+                    is_older = part.rating.brought_in and part.box.day in self._scope
+                    if is_running or is_older or self._is_stale(part.box.table_id, part.box.day):
                         totals.ratings += 1
                         totals.hands += float(part.hands)
                         totals.handle += float(part.main_handle + part.side_handle)

@@ -41,6 +41,8 @@ _RATING_FIELDS = (
     "cash_in_minor",
     "chips_in_minor",
     "chips_out_minor",
+    "average_bet_minor",
+    "brought_in",
 )
 
 

@@ -20,7 +20,19 @@ from ledger.journal import HOUSE_BOOK
 from ledger.models import Account, Book
 from reports.damage import UNREADABLE, is_damaged
 from reports.hold.scope import Scope
-from reports.reconciliation import approvals, custody, debts, exclusions, hands, heads, months, rated, records, state
+from reports.reconciliation import (
+    approvals,
+    custody,
+    debts,
+    exclusions,
+    hands,
+    heads,
+    history,
+    months,
+    rated,
+    records,
+    state,
+)
 from tables.models import Table
 
 _ACCOUNTS_AT_ONCE = 500
@@ -117,6 +129,7 @@ def _run_checks(
         custody.check_restatements(table, scope),
         rated.check_rated_boxes(table, scope),
         rated.check_ratings(table, scope),
+        history.check_history(table, scope),
         custody.check_clock(table, scope),
         custody.check_days_without_a_box(table, scope),
         custody.check_counted_win(scope),

@@ -94,5 +94,5 @@ def _debt_warning(debt: debts.Debt, day: date, account: Account) -> Finding:
         who = Sentence("The unknown patron of seat {seat}", seat=debt.seat)
     params = {"who": who, "amount": money(abs(debt.amount_minor)), "debt": debt.id, "since": debt.since}
     if debt.marker:
-        params["marker"] = debt.marker
+        params["marker"] = debt.marker_label if debt.old_number else debt.marker
     return warning(code, text, day, account.holder, facts=(debt.amount_minor, debt.id), **params)

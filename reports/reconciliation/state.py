@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from datetime import date
 from typing import Any
 
-from django.db.models import Count, Exists, F, Max, OuterRef, QuerySet, Sum
+from django.db.models import Count, Exists, F, Max, OuterRef, Q, QuerySet, Sum
 from django.db.models.functions import Coalesce
 
 from casino.core.db import guards
@@ -17,7 +17,7 @@ from reports.hold.outstanding import iou_changes
 from reports.hold.rollups import read_books
 from reports.hold.scope import Cut, Scope
 from reports.models import BookDay, DailyFigures
-from tables.credit import markers
+from tables.credit.marker_numbers import COUNTER
 from tables.kinds import AccountKind
 from tables.models import (
     BuyIn,
@@ -128,7 +128,9 @@ def check_house() -> Iterator[Finding]:
         yield fault("guard_missing", text, facts=(missing,), guards=missing)
     issued = dict(NumberCounter.objects.values_list("name", "last"))
     series: dict[str, QuerySet[Any]] = {kind: Slip.objects.filter(kind=kind) for kind in Slip.Kind.values}
-    for name, slips in (series | {markers.COUNTER: Marker.objects.all()}).items():
+    # A marker that kept its old number is no part of the series until the series reaches it.
+    series[COUNTER] = Marker.objects.filter(Q(number__lte=issued.get(COUNTER, 0)) | Q(old_key=""))
+    for name, slips in series.items():
         found = slips.aggregate(how_many=Count("number", distinct=True), highest=Max("number", default=0))
         if not found["how_many"] == found["highest"] == issued.get(name, 0):
             numbers = set(slips.values_list("number", flat=True))

@@ -12,7 +12,16 @@ from casino.staff.models import User
 from casino.staff.roles import May
 from tables import overview
 from tables.api.audit import Entry, full_entries
-from tables.api.fields import CardsField, ChipsField, PatronField, ReasonField, SeatField, WagerField, WinnerField
+from tables.api.fields import (
+    CardsField,
+    ChipsField,
+    MarkerField,
+    PatronField,
+    ReasonField,
+    SeatField,
+    WagerField,
+    WinnerField,
+)
 from tables.api.hands import HIGHEST_HAND_NUMBER, NewBet, StoredHand, stored_hands
 from tables.api.shapes import Because, Debt, Seat, Whereabouts
 from tables.approvals.requests import or_ask
@@ -184,7 +193,9 @@ class CorrectEntry(HandChanges):
     box = IdField(required=False)
     received = serializers.BooleanField(required=False, help_text="An issued slip's chips moved, with no receipt.")
     means = serializers.ChoiceField(MarkerPayment.CageMeans.values, required=False)
-    marker = IdField(required=False, allow_null=True)
+    marker = MarkerField(required=False, allow_null=True)
+    drop = MoneyField(source="drop_minor", required=False, allow_zero=True, help_text="Of a day that was brought in.")
+    win = MoneyField(source="win_minor", required=False, allow_zero=True, allow_negative=True)
     since = DayField(required=False)
     note = ReasonField(required=False, allow_blank=True)
     chips_in = MoneyField(source="chips_in_minor", required=False, allow_null=True, allow_zero=True)

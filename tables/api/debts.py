@@ -6,12 +6,12 @@ from typing import Any
 
 from rest_framework import serializers
 
-from casino.api.fields import Body, DayField, IdField, MoneyField
+from casino.api.fields import Body, DayField, MoneyField
 from casino.api.operations import Done, Routes, Waiting
 from casino.staff.models import User
 from casino.staff.roles import May
 from tables import dealer_scope, models
-from tables.api.fields import PatronField, ReasonField
+from tables.api.fields import MarkerField, PatronField, ReasonField
 from tables.api.seats import AtSeat
 from tables.api.shapes import Because, Debt
 from tables.approvals.requests import or_ask
@@ -125,7 +125,7 @@ def enter_unpaid_commission(user: User, code: str, *, patron: str, amount: int) 
 class MarkerPayment(Body):
     patron = PatronField()
     amount = MoneyField()
-    marker = IdField(source="number", required=False, help_text="By default the oldest is paid first.")
+    marker = MarkerField(source="number", required=False, help_text="By default the oldest is paid first.")
 
 
 class MarkerPaymentAtTable(MarkerPayment):
@@ -146,7 +146,9 @@ class AccountAtTable(PatronAccount):
 @routes.post(
     "tables/<str:code>/marker-payments", may=May.TAKE_TABLE_PAYMENT, takes=MarkerPaymentAtTable, answers=AccountAtTable
 )
-def repay_at_table(user: User, code: str, *, patron: str, amount: int, means: str, number: int | None = None) -> Done:
+def repay_at_table(
+    user: User, code: str, *, patron: str, amount: int, means: str, number: int | str | None = None
+) -> Done:
     """Take a marker payment at a table, in chips or cash."""
     with table_transaction(code, user) as tx:
         # Asked before an unattended table is taken, since a refusal gives the table up again and leaves no entry.
@@ -165,7 +167,7 @@ class MarkerPaymentAtCage(MarkerPayment):
 
 
 @routes.post("cage/marker-payments", may=May.TAKE_CAGE_PAYMENT, takes=MarkerPaymentAtCage, answers=PatronAccount)
-def repay_at_cage(user: User, *, patron: str, amount: int, means: str, number: int | None = None) -> Done:
+def repay_at_cage(user: User, *, patron: str, amount: int, means: str, number: int | str | None = None) -> Done:
     """Take a marker payment at the cage."""
     with house_transaction(user) as tx:
         payment = markers.repay_at_cage(tx, find_patron(patron), amount, means=means, number=number)
@@ -180,14 +182,23 @@ class OpeningBalance(Body):
     patron = PatronField()
     amount = MoneyField()
     since = DayField(required=False, help_text="When the debt arose; by default today.")
-    note = ReasonField(default="", help_text="Such as its number in the old system.")
+    note = ReasonField(default="")
 
 
-@routes.post("cage/opening-markers", may=May.BRING_IN_BALANCE, takes=OpeningBalance, answers=Debt, status=201)
-def bring_in_marker(user: User, *, patron: str, amount: int, note: str, since: date | None = None) -> Done:
+class OpeningMarker(OpeningBalance):
+    number = serializers.CharField(
+        source="old_number",
+        default="",
+        max_length=32,
+        help_text="Its number in the old system. The same marker sent again adds nothing.",
+    )
+
+
+@routes.post("cage/opening-markers", may=May.BRING_IN_BALANCE, takes=OpeningMarker, answers=Debt, status=201)
+def bring_in_marker(user: User, *, patron: str, amount: int, **details: Any) -> Done:
     """Enter a marker from before Pitbook."""
     with house_transaction(user) as tx:
-        debt_id = markers.bring_in_marker(tx, patron_with_card(patron, tx.journal), amount, since=since, note=note)
+        debt_id = markers.bring_in_marker(tx, patron_with_card(patron, tx.journal), amount, **details)
     return Done(_debt(debt_id), tx.last_entry_id)
 
 
@@ -245,7 +256,7 @@ def settle_debt(user: User, id: int, *, table: str, amount: int | None = None) -
         require_dealer(tx)
         with dealer_scope.refusals_hidden_unless(seen):
             debts.settle(tx, id, amount)
-    debt = _debt(id) if seen else replace(_debt(id), patron=None, table=None, seat=None, marker=None)
+    debt = _debt(id) if seen else replace(_debt(id), patron=None, table=None, seat=None, marker=None, old_number=None)
     return Done(debt, tx.last_entry_id)
 
 

@@ -6,10 +6,11 @@ from typing import Any
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
-from casino.api.fields import ParsedField
+from casino.api.fields import IdField, ParsedField
 from casino.core.errors import Malformed, quoted
 from casino.core.house import MOST_DENOMINATIONS, currency
 from tables import baccarat
+from tables.credit.marker_numbers import clean_old_number
 from tables.patrons.cards import clean_card
 from tables.rules import parse_ratio
 from tables.setup import clean_seat
@@ -149,3 +150,11 @@ class WinnerField(serializers.ChoiceField):
 class ReasonField(serializers.CharField):
     def __init__(self, **kwargs: Any) -> None:
         super().__init__(max_length=500, **kwargs)
+
+
+@extend_schema_field({"oneOf": [{"type": "integer", "minimum": 1}, {"type": "string", "maxLength": 32}]})
+class MarkerField(IdField):
+    """A marker's number, or the old number of one that was brought in."""
+
+    def run_validation(self, data: Any = serializers.empty) -> Any:
+        return clean_old_number(data) if isinstance(data, str) else super().run_validation(data)

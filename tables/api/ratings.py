@@ -33,6 +33,9 @@ class Rating(serializers.Serializer):
     ended_at = MomentField(source="rating.ended_at", allow_null=True)
     paused = serializers.BooleanField(source="rating.is_paused")
     closed_with_table = serializers.BooleanField(source="rating.closed_with_table")
+    brought_in = serializers.BooleanField(
+        source="rating.brought_in", help_text="It is from before Pitbook, and is in no table's figures."
+    )
     void = serializers.BooleanField(source="rating.voided")
     average_bet = MoneyField(source="rating.latest_bet_minor", help_text="The latest, if it has changed.")
     on = TextOrNullField(source="rating.side")

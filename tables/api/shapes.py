@@ -35,6 +35,7 @@ class Debt(serializers.Serializer):
     seat = SeatField(allow_null=True)
     patron = serializers.CharField(allow_null=True)
     marker = serializers.IntegerField(allow_null=True)
+    old_number = serializers.CharField(allow_null=True, help_text="Of a marker that was brought in.")
     at_table = serializers.BooleanField(help_text="The stay in which it arose is still going on.")
     since = DayField(allow_null=True)
     age_days = serializers.IntegerField()

@@ -4,7 +4,7 @@ from datetime import date, datetime
 from typing import Any
 
 from casino.core.days import Days
-from casino.core.errors import AgainstRules
+from casino.core.errors import AgainstRules, WrongState
 from casino.core.house import currency
 from casino.core.text import clean_reason
 from ledger.journal import Move, OpenAccount
@@ -13,6 +13,7 @@ from tables.corrections.base import Correctable, Correction, Details
 from tables.corrections.debt_history import DebtHistory
 from tables.corrections.payments import MarkerPaymentEntry
 from tables.credit.debts import post_unpaid_commission
+from tables.credit.marker_numbers import standing_with_old_numbers
 from tables.kinds import AccountKind, EntryKind
 from tables.models import (
     CommissionPayment,
@@ -142,6 +143,10 @@ class MarkerEntry(_DebtEntry):
         tx, was = fix.tx, self.record
         revision = Marker.next_revision(number=was.number)
         marker = Marker(number=was.number, revision=revision, patron=find_patron(patron), amount_minor=amount_minor)
+        marker.old_number, marker.old_key = was.old_number, was.old_key
+        for other in standing_with_old_numbers([was.old_number] if was.old_number else []).values():
+            text = "Marker {number} has been brought in again since, as entry {other}; void or correct that."
+            raise WrongState("already_replaced", text, number=other.label, other=other.pk)
         if self.is_brought_in:
             source, posting = tx.account(AccountKind.OPENING_BALANCES), self._as_brought_in(fix, **when)
         else:

@@ -13,7 +13,7 @@ from casino.staff.models import User
 from ledger.journal import HOUSE_BOOK, lock_house_book
 from ledger.models import Account, Book, Entry, Transfer
 from ledger.versions import filed_under
-from tables.corrections import counts, credit, hands, payments, positions, rated, shoes, slips, visits
+from tables.corrections import counts, credit, hands, history, payments, positions, rated, shoes, slips, visits
 from tables.corrections.base import Correctable, Corrected, Details, refuse_as_final
 from tables.corrections.debtors import accounts_with
 from tables.corrections.second_person import TooLargeAlone, changes_in, draft_of, require_as_asked
@@ -41,6 +41,7 @@ CORRECTABLE: dict[str, type[Correctable]] = {
     Kind.OPENING_IOU: credit.OpeningIouEntry,
     Kind.UNPAID_COMMISSION: credit.UnpaidCommissionEntry,
     Kind.RATING_OPENED: rated.RatingEntry,
+    Kind.HISTORY_BROUGHT_IN: history.PastDayEntry,
     Kind.TRAY_COUNTED: counts.TrayCountEntry,
     Kind.BOX_COUNTED: counts.BoxCountEntry,
     Kind.SLIP_REQUESTED: slips.SlipEntry,

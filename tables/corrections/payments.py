@@ -15,6 +15,7 @@ from tables.corrections.debt_history import DebtHistory, lock_debts, paid_into
 from tables.corrections.debtors import Debtors, Payment, amount_of, marker_named
 from tables.corrections.positions import AtASeat
 from tables.credit import debts
+from tables.credit.marker_numbers import real_number
 from tables.credit.repayment import payment_moves
 from tables.kinds import AccountKind, EntryKind
 from tables.models import CommissionPayment, DebtSettlement, Marker, MarkerPayment, OpeningIou, Position, WriteOff
@@ -86,14 +87,12 @@ class MarkerPaymentEntry(Correctable):
                 possible_means=", ".join(self.possible_means),
             )
         patron = find_patron(details["patron"])
-        number = details["marker"]
-        if (
-            number
-            and not Marker.objects.standing().filter(number=number, patron__in=self._cards_then(patron.pk)).exists()
-        ):
+        given = details["marker"]
+        number = real_number(self._cards_then(patron.pk), given) if given else None
+        if given and not number:
             if "marker" in changes:
-                raise AgainstRules("unknown_marker", "{patron} has no marker {number}.", patron=patron, number=number)
-            number = number if patron == self.payment.patron else None
+                raise AgainstRules("unknown_marker", "{patron} has no marker {number}.", patron=patron, number=given)
+            number = given if patron == self.payment.patron else None
         return details | {"patron": patron.card, "marker": number}
 
     def _cards_then(self, patron_id: int) -> list[int]:

@@ -49,6 +49,8 @@ class RatingEntry(_OfAnyPatron):
 
     def remove(self, fix: Correction) -> None:
         fix.reverse(self.entry, EntryKind.RATING_VOIDED)
+        if self.rating.brought_in:
+            return
         spans, filed_in = actions.spans_under(self.rating, fix.tx.now), self.entry.period or 0
         actions.follow_change(fix.table_tx, self.rating, spans, fix.reason, cash_changed=True, filed_in=filed_in)
 

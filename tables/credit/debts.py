@@ -18,7 +18,7 @@ from ledger.models import Account, Transfer, original_id
 from tables.credit.repayment import WRITTEN_OFF_TO, payment_moves, share_out, write_off_account, written_off_minor
 from tables.dealers import require_dealer
 from tables.kinds import AccountKind, EntryKind
-from tables.models import DebtSettlement, Marker, Occupancy, OpeningIou, Patron, Position, Table, WriteOff
+from tables.models import DebtSettlement, Marker, Occupancy, OpeningIou, Patron, Position, Table, WriteOff, marker_label
 from tables.patrons.people import card_ids_of
 from tables.transaction import BookTransaction, TableTransaction
 
@@ -39,10 +39,15 @@ class Debt:
     seat: str | None
     patron: str | None
     marker: int | None
+    old_number: str | None  # That of a marker which was brought in.
     at_table: bool  # Run up in a visit that is still going on.
     since: date | None
     age_days: int
     written_off_minor: int  # And not recovered.
+
+    @property
+    def marker_label(self) -> str | None:
+        return marker_label(self.marker, self.old_number) if self.marker else None
 
     @property
     def is_running(self) -> bool:
@@ -117,12 +122,15 @@ def describe(accounts: QuerySet[Account], *, as_at: date | None = None) -> list[
     days.load_around([at for at, _ in since.values()])
     tables = dict(Table.objects.filter(pk__in=accounts.values("book")).values_list("pk", "code"))
     cards = dict(Patron.objects.filter(pk__in=accounts.values("party")).values_list("pk", "card"))
-    markers = dict(Marker.objects.filter(pk__in=holders).values_list("pk", "number"))
+    markers = {
+        row[0]: row[1:] for row in Marker.objects.filter(pk__in=holders).values_list("pk", "number", "old_number")
+    }
     seats = dict(Position.objects.filter(pk__in=holders).values_list("pk", "seat"))
     seated = dict(Occupancy.objects.filter(holder__in=holders).values_list("holder", "position__seat"))
     found = []
     for account in sorted(accounts, key=lambda account: (since.get(account.pk, settled), account.pk)):
         day = days.at(since[account.pk][0]).day if account.pk in since else None
+        number, old_number = markers.get(account.holder, (None, None))
         found.append(
             Debt(
                 id=account.pk,
@@ -131,7 +139,8 @@ def describe(accounts: QuerySet[Account], *, as_at: date | None = None) -> list[
                 table=tables.get(account.book_id),
                 seat=seated.get(account.holder) or seats.get(account.holder),
                 patron=cards.get(account.party or 0),
-                marker=markers.get(account.holder),
+                marker=number,
+                old_number=old_number or None,
                 at_table=account.holder in seated,
                 since=day,
                 age_days=max(0, (today - (day or today)).days),

@@ -81,6 +81,7 @@ class Share:
 
     marker_id: int
     number: int
+    label: str
     paid_minor: int = 0
     recovered_minor: int = 0  # The part of that which had been written off.
 
@@ -92,14 +93,15 @@ def shares_of(payments: Sequence[MarkerPayment]) -> dict[int, list[Share]]:
     by_original = defaultdict(list)
     for movement in (movements := _movements(Transfer.objects.filter(entry__in=entries))):
         by_original[movement.original_id].append(movement)
-    numbers = dict(Marker.objects.filter(pk__in={each.marker_id for each in movements}).values_list("pk", "number"))
+    markers = Marker.objects.in_bulk({each.marker_id for each in movements})
     found = {}
     for payment in payments:
         shares: dict[int, Share] = {}
         for movement in by_original[payment.entry.original_id]:
             if payment.pk in voided_by and movement.entry_id >= voided_by[payment.pk]:
                 continue
-            share = shares.setdefault(movement.marker_id, Share(movement.marker_id, numbers[movement.marker_id]))
+            marker = markers[movement.marker_id]
+            share = shares.setdefault(marker.pk, Share(marker.pk, marker.number, marker.label))
             if movement.is_write_off:
                 share.recovered_minor += movement.change_minor
             else:

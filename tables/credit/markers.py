@@ -1,27 +1,27 @@
 """Markers: credit given to known patrons, within their limits."""
 
 from collections import Counter as Tally
+from collections.abc import Sequence
 from datetime import date
+from typing import NamedTuple
 
 from django.db.models import Q, QuerySet
 
-from casino.core.errors import AgainstRules, NotFound
+from casino.core.errors import AgainstRules, NotFound, WrongState
 from casino.core.house import currency
 from casino.core.text import clean_reason
 from casino.staff.roles import May
 from ledger.journal import Move, OpenAccount, Stamp
 from ledger.models import Account, Transfer, original_id
-from tables.credit import debts
+from tables.credit import debts, marker_numbers
 from tables.credit.repayment import arose, payment_moves, share_out, written_off_minor
 from tables.dealers import require_dealer
 from tables.kinds import AccountKind, EntryKind
-from tables.models import Counter, Marker, MarkerPayment, Merge, Patron
+from tables.models import Marker, MarkerPayment, Merge, Patron
 from tables.patrons.people import lock_person
 from tables.patrons.restrictions import Wanted, require_may_play
 from tables.state import SeatedPatron
 from tables.transaction import BookTransaction, TableTransaction
-
-COUNTER = "marker"
 
 
 def owed_minor(patron: Patron) -> int:
@@ -63,7 +63,6 @@ def credit_left_minor(patron: Patron) -> int:
 
 def _record(tx: BookTransaction, marker: Marker, source: OpenAccount, stamp: Stamp, memo: str = "") -> OpenAccount:
     currency().check(marker.amount_minor)
-    marker.number = Counter.next_number(COUNTER)
     debt = tx.journal.account(AccountKind.MARKERS, tx.journal.next_entry_id(), marker.patron_id)
     tx.post(EntryKind.MARKER_ISSUED, marker, [Move(debt, source, marker.amount_minor)], stamp=stamp, memo=memo)
     return debt
@@ -99,34 +98,82 @@ def _lend(tx: TableTransaction, patron_id: int, amount_minor: int, position_id: 
         )
     tx.require_in_tray(amount_minor, what="A marker")
     marker = Marker(patron_id=patron_id, position_id=position_id, amount_minor=amount_minor)
+    marker_numbers.give_numbers([marker])
     _record(tx, marker, tx.tray, tx.stamp())
     tx.add_to_day(tx.stamp().gaming_day, drop_minor=amount_minor)
     return marker
 
 
+class OldMarker(NamedTuple):
+    """A marker from before Pitbook, with what is still owed on it."""
+
+    patron_id: int
+    amount_minor: int
+    since: date | None
+    old_number: str
+    note: str
+
+
+def bring_in_markers(tx: BookTransaction, old_markers: Sequence[OldMarker]) -> list[int]:
+    """Enter markers whose patrons are locked and whose old numbers are new, and return their debts' ids."""
+    new = [
+        Marker(patron_id=patron_id, amount_minor=amount, old_number=number, old_key=marker_numbers.old_key(number))
+        for patron_id, amount, _, number, _ in old_markers
+    ]
+    marker_numbers.give_numbers(new)
+    source = tx.account(AccountKind.OPENING_BALANCES)
+    return [
+        _record(tx, marker, source, debts.opening_stamp(tx, old.since), old.note and clean_reason(old.note)).id
+        for marker, old in zip(new, old_markers, strict=True)
+    ]
+
+
 def bring_in_marker(
-    tx: BookTransaction, patron: Patron, amount_minor: int, *, since: date | None = None, note: str = ""
+    tx: BookTransaction,
+    patron: Patron,
+    amount_minor: int,
+    *,
+    since: date | None = None,
+    note: str = "",
+    old_number: str = "",
 ) -> int:
-    """Enter a marker from before Pitbook. It counts against the limit, but no limit refuses it."""
-    stamp, marker = debts.opening_stamp(tx, since), Marker(patron=patron, amount_minor=amount_minor)
+    """Enter a marker from before Pitbook, and return its debt's id. It uses the limit, but no limit refuses it.
+
+    One that is already stored under its old number adds nothing.
+    """
+    May.BRING_IN_BALANCE.require(tx.actor)
     lock_person(patron.pk)
-    return _record(tx, marker, tx.account(AccountKind.OPENING_BALANCES), stamp, note and clean_reason(note)).id
+    old_number = old_number and marker_numbers.clean_old_number(old_number)
+    for stored in marker_numbers.standing_with_old_numbers([old_number] if old_number else []).values():
+        day = tx.days.at(stored.occurred_at).day
+        if (stored.patron.person_id, stored.amount_minor, day) != (patron.person_id, amount_minor, since or day):
+            raise WrongState(
+                "marker_exists",
+                "Marker {number} is already stored, for {amount} that {patron} has owed since {day}.",
+                number=stored.label,
+                amount=currency().grouped(stored.amount_minor),
+                patron=stored.patron,
+                day=day,
+            )
+        return accounts_of(stored.patron, stored.number).get().pk
+    return bring_in_markers(tx, [OldMarker(patron.pk, amount_minor, since, old_number, note)])[0]
 
 
-def _repay(tx: BookTransaction, payment: MarkerPayment, into: OpenAccount, number: int | None) -> MarkerPayment:
+def _repay(tx: BookTransaction, payment: MarkerPayment, into: OpenAccount, given: int | str | None) -> MarkerPayment:
     currency().check(payment.amount_minor)
-    patron, payment.marker_number = lock_person(payment.patron_id), number
-    theirs = accounts_of(patron, number)
+    patron = lock_person(payment.patron_id)
+    payment.marker_number = number = marker_numbers.real_number(patron.card_ids(), given) if given else None
+    theirs = Account.objects.none() if given and not number else accounts_of(patron, number)
     written_off = written_off_minor(list(theirs.values_list("pk", flat=True)))
     owing = tx.journal.lock_accounts(theirs.filter(Q(balance_minor__gt=0) | Q(pk__among=written_off)))
-    if number is not None and not owing:
-        raise NotFound("unknown_marker", "{patron} has no unpaid marker {number}.", patron=patron, number=number)
+    if given and not owing:
+        raise NotFound("unknown_marker", "{patron} has no unpaid marker {number}.", patron=patron, number=given)
     began, written_off = arose([debt.holder for debt in owing]), written_off_minor([debt.id for debt in owing])
     owing.sort(key=lambda debt: began[debt.holder])
     balances = {debt.id: debt.balance_minor for debt in owing}
     shares = share_out(payment.amount_minor, list(balances), balances, written_off)
     if shares.paid.total() < payment.amount_minor:
-        money, what = currency().grouped, "markers" if number is None else f"marker {number}"
+        money, what = currency().grouped, "markers" if number is None else f"marker {given}"
         what += f", counting {money(written_off.total())} written off" if written_off else ""
         raise AgainstRules(
             "amount_out_of_range",
@@ -141,11 +188,16 @@ def _repay(tx: BookTransaction, payment: MarkerPayment, into: OpenAccount, numbe
 
 
 def repay_at_table(
-    tx: TableTransaction, patron: Patron, amount_minor: int, *, means: MarkerPayment.Means, number: int | None = None
+    tx: TableTransaction,
+    patron: Patron,
+    amount_minor: int,
+    *,
+    means: MarkerPayment.Means,
+    number: int | str | None = None,
 ) -> MarkerPayment:
     """Take a marker payment, in chips into the tray or cash into the box.
 
-    The oldest is paid unless `number` names one.
+    The oldest is paid unless `number` names one, by its number or its old number.
     """
     require_dealer(tx)
     in_chips = means == MarkerPayment.Means.CHIPS
@@ -164,7 +216,7 @@ def repay_at_cage(
     amount_minor: int,
     *,
     means: str = MarkerPayment.CageMeans.CASH,
-    number: int | None = None,
+    number: int | str | None = None,
 ) -> MarkerPayment:
     May.TAKE_CAGE_PAYMENT.require(tx.actor)
     payment = MarkerPayment(patron=patron, means=MarkerPayment.Means.CAGE, amount_minor=amount_minor)

@@ -12,8 +12,9 @@ from tables.models.custody import (
     buyer,
     buying_person,
 )
-from tables.models.debts import DebtSettlement, Marker, MarkerPayment, OpeningIou, WriteOff
+from tables.models.debts import DebtSettlement, Marker, MarkerPayment, OpeningIou, WriteOff, marker_label
 from tables.models.held import HeldDecision, HeldEntry
+from tables.models.history import PastDay
 from tables.models.imports import Import, ImportPart, ImportStep, being_undone, is_undone, made_in, undone_imports
 from tables.models.patrons import NO_CARD, Departure, Occupancy, Patron, Position, card_stem, main_cards, person_of
 from tables.models.people import Exclusion, Lookalike, Merge, PitCall
@@ -58,6 +59,7 @@ __all__ = [
     "Merge",
     "Occupancy",
     "OpeningIou",
+    "PastDay",
     "Patron",
     "PitCall",
     "Position",
@@ -78,6 +80,7 @@ __all__ = [
     "is_undone",
     "made_in",
     "main_cards",
+    "marker_label",
     "person_of",
     "time_of",
     "undone_imports",

@@ -9,13 +9,24 @@ from tables.models.corrections import Revised
 from tables.models.patrons import Patron, Position
 
 
+def marker_label(number: int, old_number: str | None) -> str:
+    """Return the number by which people know a marker. An old one that another marker has is shown as old."""
+    if old_number and old_number.isdecimal() and int(old_number) != number:
+        return f"{number} (old {old_number})"
+    return old_number or str(number)
+
+
 class Marker(Revised):
     """Credit given to a patron, in chips. What is still owed is in the `markers` account that it holds."""
 
     entry_kinds = (EntryKind.MARKER_ISSUED,)
     sealed = ("number", "patron_id", "position_id", "amount_minor")
+    sealed_if_set = (*Revised.sealed_if_set, "old_number", "old_key")
 
     number = models.BigIntegerField()
+    # For one that was brought in: its number in the old system, as written and in the form that is compared.
+    old_number = models.CharField(max_length=32, blank=True, default="", db_default="")
+    old_key = models.TextField(blank=True, default="", db_default="")
     patron = models.ForeignKey(Patron, models.PROTECT, related_name="markers")
     # None at a rated table, which needs no seats, and for a marker brought in as an opening balance.
     position = models.ForeignKey(Position, models.PROTECT, null=True, related_name="markers")
@@ -23,6 +34,11 @@ class Marker(Revised):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["number", "revision"], name="one_marker_per_number")]
+        indexes = [models.Index(fields=["old_key"], name="marker_by_old_number")]
+
+    @property
+    def label(self) -> str:
+        return marker_label(self.number, self.old_number)
 
     @property
     def is_brought_in(self) -> bool:

@@ -28,6 +28,7 @@ class Rating(Record):
         *("side_wager", "cash_in_minor", "chips_in_minor", "chips_out_minor", "closed_with_table"),
     )
     sealed = ("table_id", "moved_from_id", "patron_id", *changeable[1:])
+    sealed_if_set = ("brought_in",)
 
     table = models.ForeignKey(Table, models.PROTECT, db_index=False, related_name="ratings")
     # The rating that ended when the patron moved to this table.
@@ -47,6 +48,8 @@ class Rating(Record):
     chips_in_minor = models.BigIntegerField(null=True)
     chips_out_minor = models.BigIntegerField(null=True)
     closed_with_table = models.BooleanField(default=False)
+    # From before Pitbook had a box on the table. It is part of its patron's history, and of no table's figures.
+    brought_in = models.BooleanField(default=False, db_default=False)
 
     class Meta:
         indexes = [

@@ -19,9 +19,13 @@ class Counter(Guarded):
     last = models.BigIntegerField(default=0)
 
     @classmethod
+    def locked(cls, name: str) -> "Counter":
+        """Return a series, which stays locked until the caller's transaction ends."""
+        return cls.objects.select_for_update().get_or_create(name=name)[0]
+
+    @classmethod
     def next_number(cls, name: str) -> int:
-        """Take the next number. The counter stays locked until the caller's transaction ends."""
-        counter = cls.objects.select_for_update().get_or_create(name=name)[0]
+        counter = cls.locked(name)
         counter.last += 1
         counter.save(update_fields=["last"])
         return counter.last

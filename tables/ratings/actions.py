@@ -11,9 +11,11 @@ from casino.core.errors import AgainstRules, NotFound, WrongState
 from casino.core.house import currency
 from casino.staff.models import User
 from casino.staff.roles import May
+from ledger.journal import Stamp
 from ledger.models import Entry
 from tables.amendments import amend
 from tables.custody.box_spans import BoxSpan, spans_between
+from tables.custody.history import stamp_with_no_box
 from tables.custody.restating import closer_of, restate_counts
 from tables.dealers import require_dealer
 from tables.kinds import EntryKind
@@ -39,16 +41,28 @@ def find_rating(rating_id: int) -> Rating:
     return rating
 
 
+def draft_rating(tx: TableTransaction, **details: Any) -> Rating:
+    """Return a rating that is not stored yet, checked against everything but the table's boxes."""
+    May.RATE_PATRONS.require(tx.actor)
+    values = _as_fields(tx, details)
+    rating = Rating(table=tx.table, **values)
+    for name, value in _with_usual_bets(tx, rating, values).items():
+        setattr(rating, name, value)
+    _require_possible_times(tx, rating)
+    return rating
+
+
+def bring_in_rating(tx: TableTransaction, **details: Any) -> None:
+    """Enter a closed rating from a time when the table had no box. It books no cash, and is filed under today."""
+    tx.post(EntryKind.RATING_OPENED, draft_rating(tx, brought_in=True, **details), stamp=stamp_with_no_box(tx))
+
+
 def open_rating(tx: TableTransaction, *, average_bet_minor: int, **details: Any) -> Rating:
     """Enter a rating, which starts now and stays open unless its times are given.
 
     `details` are the fields of `Rating`, with the patron given by `card`.
     """
-    May.RATE_PATRONS.require(tx.actor)
-    values = _as_fields(tx, {"started_at": tx.now, "average_bet_minor": average_bet_minor} | details)
-    rating = Rating(table=tx.table, **values)
-    for name, value in _with_usual_bets(tx, rating, values).items():
-        setattr(rating, name, value)
+    rating = draft_rating(tx, **{"started_at": tx.now, "average_bet_minor": average_bet_minor} | details)
     spans = _checked_spans(tx, rating)
     if rating.ended_at is None:
         require_may_play(tx, rating.patron_id, Wanted.RATING)
@@ -164,6 +178,13 @@ def revise(tx: TableTransaction, rating: Rating, memo: str, kind: EntryKind, **d
     values |= _with_usual_bets(tx, draft, values)
     changed = {name for name, value in values.items() if getattr(rating, name) != value}
     if changed:
+        _require_possible_times(tx, draft)
+    if changed and rating.brought_in:
+        if draft.ended_at is None or spans_between(tx.table.pk, draft.started_at, draft.ended_at):
+            text = "A rating that was brought in needs an end, and a time when {table} had no box. Void it instead."
+            raise AgainstRules("rating_brought_in", text, table=tx.table)
+        amend(tx, rating, Stamp.of(rating.entry), memo, kind, **values)
+    elif changed:
         spans = {span.box.number: span for span in (*spans_under(rating, tx.now), *_checked_spans(tx, draft))}
         in_order, had_cash = [spans[number] for number in sorted(spans)], bool(rating.cash_in_minor)
         had_times = rating.started_at, min(rating.latest_end, tx.now)
@@ -290,8 +311,7 @@ def _with_usual_bets(tx: TableTransaction, rating: Rating, given: dict[str, Any]
     return {"side": str(rating.side or Rating.Side.MIXED.value), "side_wager": wager if rating.side_bet_minor else ""}
 
 
-def _checked_spans(tx: TableTransaction, rating: Rating) -> list[BoxSpan]:
-    """Refuse times that cannot be right, and return the boxes that the rating is under."""
+def _require_possible_times(tx: TableTransaction, rating: Rating) -> None:
     local, started_at, ended_at = tx.days.local, rating.started_at, rating.ended_at
     if ended_at and ended_at < started_at:
         text = "The rating ends at {end:%Y-%m-%d %H:%M}, before it starts at {start:%Y-%m-%d %H:%M}."
@@ -299,6 +319,11 @@ def _checked_spans(tx: TableTransaction, rating: Rating) -> list[BoxSpan]:
     if (ended_at or tx.now) - started_at > LONGEST_RATING:
         text = "A rating lasts up to 24 hours, and this one starts at {start:%Y-%m-%d %H:%M}. Give the time it ended."
         raise AgainstRules("rating_too_long", text, start=local(started_at))
+
+
+def _checked_spans(tx: TableTransaction, rating: Rating) -> list[BoxSpan]:
+    """Return the boxes that a rating is under, and refuse it if the table was closed."""
+    local, started_at, ended_at = tx.days.local, rating.started_at, rating.ended_at
     spans = spans_under(rating, tx.now)
     if not spans:
         text = "{table} was not open at {time:%Y-%m-%d %H:%M}."

@@ -100,7 +100,9 @@ def cash_due(span: BoxSpan) -> dict[int, Purchase]:
     table_id = span.box.table_id
     began = Q(started_at__gte=span.on_at - LEEWAY) & (Q(started_at__lte=span.off_at) if span.off_at else Q())
     ratings = list(
-        Rating.objects.standing().filter(began, table=table_id, cash_in_minor__gt=0).select_related("patron")
+        Rating.objects.standing()
+        .filter(began, table=table_id, cash_in_minor__gt=0, brought_in=False)
+        .select_related("patron")
     )
     if not ratings or not span.box.is_rated:
         return {}

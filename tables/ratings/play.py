@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from django.db.models import Q, QuerySet
 
+from casino.core.days import Days
 from casino.core.money import round_half_away
 from tables.custody.box_spans import BoxSpan, spans_between
 from tables.models import LONGEST_RATING, Box, Hand, Rating, Rules
@@ -119,8 +120,8 @@ class RatedPlay:
 
 
 def overlapping(since: datetime, until: datetime) -> QuerySet[Rating]:
-    """Return the standing ratings that cover any of a stretch of time."""
-    begun = Rating.objects.standing().filter(started_at__range=(since - LONGEST_RATING, until))
+    """Return the standing ratings that cover any of a stretch of time, other than those that were brought in."""
+    begun = Rating.objects.standing().filter(brought_in=False, started_at__range=(since - LONGEST_RATING, until))
     return begun.filter(Q(ended_at=None) | Q(ended_at__gte=since)).select_related("patron")
 
 
@@ -149,6 +150,29 @@ def stretches_of(
     return stretches
 
 
+def _rule_versions(table_ids: Iterable[int]) -> dict[int, list[Rules]]:
+    versions = defaultdict(list)
+    for rules in Rules.objects.filter(table__in=table_ids).select_related("entry").order_by("version"):
+        versions[rules.table_id].append(rules)
+    return versions
+
+
+def _rules_at(versions: Sequence[Rules], at: datetime) -> TableRules:
+    """Return the rules that a table had at a time or, before it had any, its first."""
+    return next((rules for rules in reversed(versions) if rules.occurred_at <= at), versions[0]).table_rules
+
+
+def _brought_in_parts(ratings: Sequence[Rating]) -> Iterator[Part]:
+    """Yield the one part of each rating from before Pitbook. Its box is not stored, and only gives it a day."""
+    days, versions = Days(), _rule_versions({rating.table_id for rating in ratings})
+    days.load_around(rating.started_at for rating in ratings)
+    for rating in ratings:
+        since, table_rules = rating.started_at, _rules_at(versions[rating.table_id], rating.started_at)
+        box = Box(table_id=rating.table_id, day=days.at(since).day, tracking=Box.Tracking.RATED)
+        stretches = stretches_of(rating, since, rating.latest_end, (), table_rules.hands_per_hour)
+        yield Part(rating, box, table_rules, stretches)
+
+
 def parts_of(ratings: Iterable[Rating], spans: Sequence[BoxSpan], *, now: datetime | None = None) -> Iterator[Part]:
     """Split ratings among these boxes, in a few queries.
 
@@ -161,19 +185,16 @@ def parts_of(ratings: Iterable[Rating], spans: Sequence[BoxSpan], *, now: dateti
     spans = [span for span in spans if span.box.table_id in by_table]
     if not spans:
         return
-    dealt, versions = defaultdict(list), defaultdict(list)
+    dealt, versions = defaultdict(list), _rule_versions(by_table)
     hands = Hand.objects.filter(entry__period__among=[span.box.pk for span in spans], void__hand=None)
     for box_id, at in hands.order_by("entry__occurred_at").values_list("entry__period", "entry__occurred_at"):
         dealt[box_id].append(at)
-    for rules in Rules.objects.filter(table__in=by_table).select_related("entry").order_by("version"):
-        versions[rules.table_id].append(rules)
     for box, on_at, off_at in spans:
         for rating in by_table[box.table_id]:
             last = off_at or rating.ended_at or now
             since, until = max(rating.started_at, on_at), min(rating.latest_end, last or on_at)
             if last and since <= until:
-                in_force = [rules for rules in versions[box.table_id] if rules.occurred_at <= since]
-                table_rules = (in_force[-1] if in_force else versions[box.table_id][0]).table_rules
+                table_rules = _rules_at(versions[box.table_id], since)
                 stretches = stretches_of(rating, since, until, dealt[box.pk], table_rules.hands_per_hour)
                 # One that only touches a box, at the instant of its change, has no part in it.
                 if since < until or rating.started_at == (rating.ended_at or now) or any(s.hands for s in stretches):
@@ -183,7 +204,9 @@ def parts_of(ratings: Iterable[Rating], spans: Sequence[BoxSpan], *, now: dateti
 def play_of(ratings: Sequence[Rating], now: datetime) -> dict[int, RatedPlay]:
     """Return what each rating stands for so far, by its id."""
     by_table, parts = defaultdict(list), defaultdict(list)
-    for rating in ratings:
+    for part in _brought_in_parts([rating for rating in ratings if rating.brought_in]):
+        parts[part.rating.pk].append(part)
+    for rating in (rating for rating in ratings if not rating.brought_in):
         by_table[rating.table_id].append(rating)
     for table_id, here in by_table.items():
         times = [(rating.started_at, rating.latest_end) for rating in here]

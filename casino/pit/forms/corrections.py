@@ -20,6 +20,7 @@ from casino.pit.forms.custody import ChipCountAction, chips_in_words
 from casino.pit.forms.fields import (
     CardField,
     DayField,
+    MarkerField,
     MomentField,
     MoneyField,
     ParsedField,
@@ -34,6 +35,7 @@ from ledger.models import Entry, Transfer
 from tables import baccarat
 from tables.corrections import entries, hands
 from tables.corrections.base import Corrected
+from tables.corrections.history import PastDayEntry
 from tables.corrections.payments import MarkerPaymentEntry
 from tables.corrections.positions import AtASeat
 from tables.credit import markers
@@ -58,7 +60,9 @@ _DETAIL_FIELDS: dict[str, Callable[..., forms.Field]] = {
     "amount_minor": lambda: MoneyField(allow_zero=True),
     "counted_minor": lambda: MoneyField(allow_zero=True),
     "box": lambda: WholeNumberField(min_value=1, max_value=_HIGHEST_NUMBER),
-    "marker": lambda: WholeNumberField(min_value=1, max_value=_HIGHEST_NUMBER, required=False),
+    "marker": lambda: MarkerField(required=False),
+    "drop_minor": lambda: MoneyField(allow_zero=True),
+    "win_minor": lambda: MoneyField(allow_zero=True, allow_negative=True),
     "since": DayField,
     "received": lambda: forms.BooleanField(required=False),
     "note": lambda: ReasonField(required=False),
@@ -361,6 +365,9 @@ class VoidEntry(Action):
         self.entry = entry = entries.find_entry(route["id"])
         self.target = entries.correctable(entry)
         self.details = {name: value for name, value in self.target.details().items() if name in DETAILS}
+        if number := self.details.get("marker"):
+            named = Marker.objects.filter(number=number).latest("revision")
+            self.details["marker"] = named.label if named.label == named.old_number else str(number)
         self.table = Table.objects.filter(pk=entry.book_id).first()
         if self.table and not self.table.is_baccarat:
             self.details = {name: value for name, value in self.details.items() if not name.startswith("side")}
@@ -372,6 +379,7 @@ class VoidEntry(Action):
             for name in ("patron", "position", "amount_minor")
             if self.details.get(name)
         ]
+        told += [self.target.past.day.isoformat()] if isinstance(self.target, PastDayEntry) else []
         self.subject = ", ".join([*([self.table.code] if self.table else []), what, *told])
 
     @may_wait

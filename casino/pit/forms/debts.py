@@ -12,7 +12,7 @@ from casino.core.errors import NotFound, WrongState
 from casino.pit.access import first_or_404
 from casino.pit.forms.approvals import may_wait
 from casino.pit.forms.base import Action
-from casino.pit.forms.fields import DayField, MoneyField, ReasonField, TableField
+from casino.pit.forms.fields import DayField, MarkerField, MoneyField, ReasonField, TableField
 from casino.pit.forms.seatless import NamesPatron
 from casino.pit.labels import MEANS_AT_CAGE, seats_of_visits
 from casino.pit.tags import card_and_name, money, who, word
@@ -168,7 +168,7 @@ class RepayMarkers(PatronAction):
 
 
 def _share_in_words(share: marker_history.Share) -> str:
-    facts = {"amount": money(share.paid_minor), "number": share.number, "recovered": money(share.recovered_minor)}
+    facts = {"amount": money(share.paid_minor), "number": share.label, "recovered": money(share.recovered_minor)}
     if share.recovered_minor:
         return _("%(amount)s to marker %(number)s (%(recovered)s of it had been written off)") % facts
     return _("%(amount)s to marker %(number)s") % facts
@@ -183,7 +183,7 @@ class RepayMarker(RepayMarkers):
             raise WrongState("already_void", "This marker is void, or has been replaced by a correction.")
         self.number = marker.number
         super().prepare(id=marker.patron_id)
-        self.subject = _("Marker %(number)s, %(card)s") % {"number": marker.number, "card": self.patron}
+        self.subject = _("Marker %(number)s, %(card)s") % {"number": marker.label, "card": self.patron}
         if May.SEE_ALL_PATRONS.allows(self.user):
             self.back = reverse("marker", args=[marker.pk])
 
@@ -194,6 +194,9 @@ class BringInBalance(PatronAction):
 
     amount = MoneyField(label=_("Amount"))
     table = TableField(label=_("Owed as"), empty_label=_("A marker"))
+    number = MarkerField(
+        label=_("The marker's old number"), required=False, help_text=_("It keeps the marker from being entered twice.")
+    )
     since = DayField(label=_("Owed since"), required=False)
     note = ReasonField(label=_("Note"), required=False)
 
@@ -203,12 +206,17 @@ class BringInBalance(PatronAction):
         field.queryset = field.queryset.filter(game=BACCARAT)
         field.label_from_instance = lambda table: _("Commission at %s") % table
 
+    def clean(self) -> None:
+        if self.cleaned_data.get("table") and self.cleaned_data.get("number"):
+            self.add_error("number", _("Only a marker has a number."))
+
     def perform(self, **values: Any) -> str:
         details = {"since": values["since"], "note": values["note"]}
         if values["table"] is None:
             with house_transaction(self.user) as tx:
-                markers.bring_in_marker(tx, self.patron, values["amount"], **details)
-            return _marker_balance_in_words(self.patron)
+                markers.bring_in_marker(tx, self.patron, values["amount"], old_number=values["number"] or "", **details)
+            again = "" if tx.last_entry_id else _("That marker is already stored, so nothing is added.")
+            return f"{again} {_marker_balance_in_words(self.patron)}".strip()
         with table_transaction(values["table"], self.user) as tx:
             debts.bring_in_iou(tx, self.patron, values["amount"], **details)
         return _("%(card)s owes %(amount)s more in commission.") % {
@@ -226,7 +234,7 @@ class DebtAction(Action):
         (self.debt,) = debts.describe(debts.debt_accounts().filter(pk=self.account.pk))
         place = seats_of_visits([self.account.holder]).get(self.account.holder)
         self.who = self.debt.patron or _("The unknown patron (%s)") % place
-        what = _("Marker %s") % self.debt.marker if self.debt.marker else word(self.debt.kind, "debts")
+        what = _("Marker %s") % self.debt.marker_label if self.debt.marker else word(self.debt.kind, "debts")
         self.subject = ", ".join(filter(None, (what, self.debt.table, self.debt.patron or place)))
         if May.SEE_ALL_PATRONS.allows(self.user):
             self.back = reverse("debts")

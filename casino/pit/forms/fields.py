@@ -16,6 +16,7 @@ from casino.core.errors import DomainError
 from casino.core.house import currency
 from casino.core.typed_numbers import parse_amount, parse_count
 from casino.pit.card_swipes import read_card
+from tables.credit.marker_numbers import clean_old_number
 from tables.models import Table
 from tables.play.late import CLOCK_SLACK
 
@@ -39,9 +40,15 @@ class ParsedField(forms.CharField):
 
 
 class MoneyField(ParsedField):
-    def __init__(self, *, allow_zero: bool = False, **kwargs: Any) -> None:
-        widget = forms.TextInput({"inputmode": "decimal", "autocomplete": "off", "class": "amount"})
-        super().__init__(lambda text: parse_amount(text, currency(), allow_zero=allow_zero), widget=widget, **kwargs)
+    def __init__(self, *, allow_zero: bool = False, allow_negative: bool = False, **kwargs: Any) -> None:
+        def parse(text: str) -> int:
+            is_negative = allow_negative and text[0] in "-−"
+            return parse_amount(text[is_negative:], currency(), allow_zero=allow_zero) * (-1 if is_negative else 1)
+
+        # A tablet's keypad for decimals has no minus sign.
+        keypad = "text" if allow_negative else "decimal"
+        widget = forms.TextInput({"inputmode": keypad, "autocomplete": "off", "class": "amount"})
+        super().__init__(parse, widget=widget, **kwargs)
 
     def prepare_value(self, value: Any) -> Any:
         return currency().grouped(value) if isinstance(value, int) else value
@@ -61,6 +68,13 @@ class WholeNumberField(ParsedField):
             limits = {"least": self.min_value, "most": f"{self.max_value:,}"}
             raise forms.ValidationError(_("Enter a number from %(least)s to %(most)s.") % limits)
         return number
+
+
+class MarkerField(ParsedField):
+    """A marker's number, or the old number of one that was brought in."""
+
+    def __init__(self, **kwargs: Any) -> None:
+        super().__init__(clean_old_number, **kwargs)
 
 
 class CardField(ParsedField):

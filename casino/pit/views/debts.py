@@ -21,7 +21,7 @@ from casino.pit.lists import Column, Listing, buttons, joined, link, tag
 from casino.pit.views.ledger import statement
 from casino.staff.roles import May
 from ledger.models import Account, Entry
-from tables.credit import debts
+from tables.credit import debts, marker_numbers
 from tables.credit.debts import Debt
 from tables.kinds import AccountKind
 from tables.models import Marker
@@ -75,7 +75,7 @@ class DebtListing(Listing):
 
     def render_kind(self, record: Debt) -> str:
         if record.marker:
-            return link(_("Marker %s") % record.marker, reverse("marker", args=[self.accounts[record.id].holder]))
+            return link(_("Marker %s") % record.marker_label, reverse("marker", args=[self.accounts[record.id].holder]))
         return link(DEBTS[record.kind], reverse("debt", args=[record.id]))
 
     def render_amount_minor(self, record: Debt) -> str:
@@ -94,7 +94,7 @@ class DebtFilters(lists.Filters):
     patron = lists.PatronFilter(field_name="party")
     kind = lists.StateFilter(_KINDS, label=_("Kind"))
     table = lists.TableFilter(field_name="book")
-    number = lists.NumberFilter(label=_("Marker or debt number"), method="numbered")
+    number = lists.MarkerFilter(label=_("Marker or debt number"), method="numbered")
     first = lists.DayFilter(label=_("Owed since"), method="applied_later")
     last = lists.DayFilter(label=_("To"), method="applied_later")
     written_off = django_filters.BooleanFilter(
@@ -104,9 +104,9 @@ class DebtFilters(lists.Filters):
         label=_("Include IOUs of patrons who are playing"), widget=forms.CheckboxInput, method="applied_later"
     )
 
-    def numbered(self, accounts: QuerySet[Account], name: str, number: int) -> QuerySet[Account]:
-        marker = Q(kind=AccountKind.MARKERS)
-        return accounts.filter(marker & Q(holder__in=Marker.objects.filter(number=number)) | ~marker & Q(pk=number))
+    def numbered(self, accounts: QuerySet[Account], name: str, number: str) -> QuerySet[Account]:
+        marker, markers = Q(kind=AccountKind.MARKERS), Marker.objects.filter(marker_numbers.numbered(number))
+        return accounts.filter(marker & Q(holder__in=markers) | ~marker & Q(pk=marker_numbers.as_plain(number) or 0))
 
     def open_or_written_off(self, accounts: QuerySet[Account], name: str, wanted: bool) -> QuerySet[Account]:
         return accounts.filter(pk__in=debts.written_off_debts()) if wanted else accounts.exclude(balance_minor=0)

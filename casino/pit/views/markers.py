@@ -25,6 +25,7 @@ from casino.staff.roles import May
 from ledger.models import is_void
 from tables import dealer_scope
 from tables.credit import marker_history
+from tables.credit.marker_numbers import numbered
 from tables.models import Marker, MarkerPayment, WriteOff
 
 _AT_CAGE = Q(means=MarkerPayment.Means.CAGE)
@@ -45,7 +46,9 @@ def _actions(request: PageRequest, marker: Any) -> list[tuple[Any, str]]:
 
 
 class MarkerFilters(lists.RecordFilters):
-    number = lists.NumberFilter()
+    number = lists.MarkerFilter(
+        label=_("Number"), method=lambda markers, name, number: markers.filter(numbered(number))
+    )
     patron = lists.PatronFilter()
     only = lists.StateFilter(
         {
@@ -59,7 +62,7 @@ class MarkerFilters(lists.RecordFilters):
 
 
 class MarkerListing(Listing):
-    number = Column(_("Marker"), lambda number: _("Marker %s") % number, opens="marker")
+    label = Column(_("Marker"), lambda number: _("Marker %s") % number, opens="marker")
     patron = _patron_column()
     entry__book__table__code = Column(_("Table"), tags.name)
     entry__occurred_at = Column(_("Issued"), tags.moment)
@@ -73,7 +76,7 @@ class MarkerListing(Listing):
             return void_tag()
         lost = record.written_off_minor and tag(_("%s written off") % tags.money(record.written_off_minor), "warn")
         state = _("Unpaid") if record.owed_minor > 0 else tag(_("Overpaid"), "warn") if record.owed_minor else _("Paid")
-        return joined([lost or state, record.revision and tag(_("Corrected"))])
+        return joined([lost or state, record.entry.corrects_id and tag(_("Corrected"))])
 
     def render_actions(self, record: Any) -> str:
         return buttons(_actions(self.request, record))
@@ -100,7 +103,7 @@ def _how(payment: MarkerPayment, reader: User) -> str:
 
 class PaymentFilters(lists.RecordFilters):
     number = lists.NumberFilter(label=_("Receipt"), field_name="pk")
-    marker = lists.NumberFilter(label=_("Marker"), method="of_marker")
+    marker = lists.MarkerFilter(label=_("Marker"), method="of_marker")
     patron = lists.PatronFilter()
     by = django_filters.CharFilter(label=_("Taken by"), field_name="entry__actor__username", lookup_expr="iexact")
     only = lists.StateFilter(
@@ -109,8 +112,8 @@ class PaymentFilters(lists.RecordFilters):
         | {"void": lists.VOID_STATE}
     )
 
-    def of_marker(self, payments: QuerySet[MarkerPayment], name: str, number: int) -> QuerySet[MarkerPayment]:
-        return payments.filter(pk__in=marker_history.payments_of(Marker.objects.filter(number=number)))
+    def of_marker(self, payments: QuerySet[MarkerPayment], name: str, number: str) -> QuerySet[MarkerPayment]:
+        return payments.filter(pk__in=marker_history.payments_of(Marker.objects.filter(numbered(number))))
 
 
 class PaymentListing(Listing):
@@ -132,7 +135,7 @@ class PaymentListing(Listing):
         if record.voided:
             return void_tag()
         shares = self.shares[record.pk]
-        links = (link(_("Marker %s") % each.number, reverse("marker", args=[each.marker_id])) for each in shares)
+        links = (link(_("Marker %s") % each.label, reverse("marker", args=[each.marker_id])) for each in shares)
         return joined([joined(links, ", "), any(each.recovered_minor for each in shares) and tag(_("Recovery"))])
 
 

@@ -45,7 +45,8 @@ class RatingFilters(lists.RecordFilters):
             "open": (_("Open"), _STANDS & Q(ended_at=None)),
             "left_open": (_("Left open"), _STANDS & Q(closed_with_table=True)),
             "unknown": (_("No card"), _STANDS & Q(patron=None)),
-            "spot_checks": (_("Spot checks"), _STANDS & ~Q(_BEGAN_RATED)),
+            "spot_checks": (_("Spot checks"), _STANDS & ~Q(_BEGAN_RATED) & Q(brought_in=False)),
+            "brought_in": (_("Brought in"), _STANDS & Q(brought_in=True)),
             "void": lists.VOID_STATE,
         }
     )
@@ -79,6 +80,7 @@ class RatingListing(Listing):
         tags_of_state = (
             record.ended_at is None and (tag(_("Paused")) if record.is_paused else tag(_("Open"), "good")),
             record.closed_with_table and tag(_("Left open"), "warn"),
+            record.brought_in and tag(_("Brought in")),
             self.play[record.pk].is_spot_check and tag(_("Spot check")),
         )
         return joined(tags_of_state)

@@ -39,9 +39,12 @@ def _variation(month: Tally, base: Tally, base_months: int, settings: House) -> 
         "base_hold_on_drop_pct": base_hold,
         "variation_points": variation,
         "luck_points": of_luck,
-        "beyond_limit": is_far and base_months >= LEAST_BASE_MONTHS,
+        # A month that was all brought in has been answered for in the old system.
+        "beyond_limit": is_far and base_months >= LEAST_BASE_MONTHS and month.basis != "brought_in",
         "basis": total_of([month, base]).basis,
         "base_months": base_months,
+        "brought_in": bool(month.amounts["days_brought_in"]),
+        "base_brought_in": bool(base.amounts["days_brought_in"]),
     }
 
 

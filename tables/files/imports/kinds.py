@@ -6,6 +6,7 @@ from typing import ClassVar, NamedTuple
 from django.db.models import QuerySet
 
 from casino.staff.models import User
+from casino.staff.roles import May
 from ledger.models import Entry
 from tables.models import Import, ImportPart
 
@@ -26,9 +27,14 @@ class ImportKind:
 
     # What its count counts, and what its control total adds up, if it has one.
     noun: ClassVar[str]
+    plural: ClassVar[str] = ""
     total: ClassVar[str] = ""
     # Whether a large one is undone in a transaction for each part. Nothing may then come to depend on it meanwhile.
     in_steps: ClassVar[bool] = False
+
+    def require(self, actor: User | None) -> None:
+        """Refuse someone who may not import this kind, or undo its import."""
+        May.IMPORT_FILES.require(actor)
 
     def dependents(self, record: Import) -> Iterable[Dependent]:
         """Return the later records that depend on the import. Its books and the house's are locked."""

@@ -36,7 +36,7 @@ class ListedImport:
         """Its count and control total, in words."""
         kind = KINDS[self.kind]
         total = "" if self.total_minor is None else f", {kind.total} {currency().grouped(self.total_minor)}"
-        return counted(self.count, kind.noun) + total
+        return counted(self.count, kind.noun, kind.plural) + total
 
     @property
     def can_be_undone(self) -> bool:

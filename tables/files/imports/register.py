@@ -104,10 +104,16 @@ class ImportRun:
 
 @contextmanager
 def importing(
-    kind: str, *, file: str, sha256: str, actor: User | None, relies_on: Collection[int] = ()
+    kind: str,
+    *,
+    file: str,
+    sha256: str,
+    actor: User | None,
+    relies_on: Collection[int] = (),
+    may: May = May.IMPORT_FILES,
 ) -> Iterator[ImportRun]:
     """Store an import in one or more parts. If the block is interrupted, the import is listed as unfinished."""
-    May.IMPORT_FILES.require(actor)
+    may.require(actor)
     name = "".join(letter if letter.isprintable() else "\ufffd" for letter in PureWindowsPath(file).name)
     run = ImportRun(Import(kind=kind, file=name[-_LONGEST_NAME:], sha256=sha256, relies_on=sorted(relies_on)), actor)
     yield run

@@ -16,6 +16,7 @@ from casino.staff.models import User
 from casino.staff.roles import May, Role
 from ledger.journal import house_journal, lock_house_book, log_house_event
 from ledger.models import Book
+from tables.files import records
 from tables.files.imports.kinds import Dependent, ImportKind, import_as_dependent
 from tables.files.imports.register import close_part, giving_way, lock_books, lock_import
 from tables.files.imports.withdrawing import withdraw_unused
@@ -25,7 +26,7 @@ from tables.kinds import EntryKind
 from tables.models import Import, ImportPart, ImportStep, undone_imports
 from tables.models.imports import import_undone
 
-KINDS: dict[str, ImportKind] = {"hands": HandLogs()}
+KINDS: dict[str, ImportKind] = {"hands": HandLogs(), **records.KINDS}
 
 ENTRIES_AT_ONCE = 2000
 _MOST_NAMED = 10
@@ -54,6 +55,7 @@ def undo_import(import_id: int, actor: User | None, *, reason: str) -> bool:
     with transaction.atomic():
         lock_house_book()
         record = find_import(import_id)
+        KINDS[record.kind].require(actor)
         lock_books(house=True, tables=set(record.parts.values_list("book", flat=True)))
         lock_import(record.pk)
         if record.steps.filter(state=State.UNDONE).exists():

@@ -14,7 +14,7 @@ from ledger.seals import seal_of
 from tables.corrections.base import named, standing_entries
 from tables.files.imports.kinds import Dependent
 from tables.kinds import EntryKind
-from tables.models import Import, ImportPart, Patron, Table, made_in, undone_imports
+from tables.models import ApprovalDecision, Import, ImportPart, Patron, Table, made_in, undone_imports
 from tables.patrons.removal import remove_identities
 from tables.setup import book_name
 from tables.transaction import locked_tables
@@ -31,9 +31,16 @@ def created_by(parts: QuerySet[ImportPart], model: type[Model]) -> list[int]:
     return sorted(set(found.values_list("subject_id", flat=True)))
 
 
+def approved_in(parts: QuerySet[ImportPart]) -> list[int]:
+    """Return the ids of the entries that a second person approved, at the request of these parts of imports."""
+    decisions = ApprovalDecision.objects.filter(made_in(parts, "request__entry__"))
+    return [pk for entry_ids in decisions.values_list("entry_ids", flat=True) for pk in entry_ids]
+
+
 def _not_undone(record: Import, through: str = "") -> Any:
     """Match the entries that belong neither to this import nor to one that is undone."""
-    return ~made_in(ImportPart.objects.filter(Q(of_import=record) | Q(of_import__in=undone_imports())), through)
+    parts = ImportPart.objects.filter(Q(of_import=record) | Q(of_import__in=undone_imports()))
+    return ~made_in(parts, through) & ~Q(**{f"{through}id__among": approved_in(parts)})
 
 
 def _first_entries(rows: QuerySet[Any], field: str, entry: str = "pk") -> Uses:

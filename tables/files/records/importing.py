@@ -3,18 +3,19 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from django.db import IntegrityError
+from django.db import IntegrityError, transaction
 
 from casino.core.errors import WrongState
 from casino.core.house import currency
-from casino.core.text import counted
+from casino.core.text import counted, lookup_key
 from casino.staff.models import User
+from tables.files.imports.register import importing, lock_books
 from tables.files.records.kind import Kind, Match
 from tables.files.records.reading import RecordFile, read_records
 from tables.files.sheets.findings import BadRow, Notes, unreadable
 from tables.files.sheets.options import ReadOptions
 from tables.files.sheets.reader import Source
-from tables.transaction import house_transaction
+from tables.models import Table
 
 
 @dataclass(frozen=True)
@@ -30,9 +31,11 @@ class Tally:
     already_stored: int
     # What the user must know or do once it is stored.
     remarks: Sequence[str] = ()
+    # Its number in the register, once something has been stored.
+    import_id: int | None = None
 
     def sentences(self, *, stored: bool) -> Iterator[str]:
-        noun, money = self.kind.noun, currency().grouped
+        noun, money = (self.kind.noun, self.kind.plural), currency().grouped
         yield f"{'Imported' if stored else 'Would import'} {counted(self.new, *noun)}."
         if self.filled_in:
             yield f"Details {'filled in' if stored else 'to fill in'}: {counted(self.filled_in, *noun)}."
@@ -41,6 +44,8 @@ class Tally:
         totals = "".join(f", {name} {money(total)}" for name, total in self.totals_minor.items())
         yield f"Control total: {counted(self.count, *noun)} in the file{totals}."
         yield from self.remarks
+        if self.import_id:
+            yield f"This is import {self.import_id}."
 
 
 @dataclass(frozen=True)
@@ -76,13 +81,24 @@ def store_records(checked: CheckedRecords, actor: User | None, *, file_name: str
         text = "The file has {bad_rows}, so nothing was imported."
         raise unreadable(text, bad_rows=counted(len(checked.bad_rows), "bad row"))
     try:
-        with house_transaction(actor) as tx:
+        with transaction.atomic():
+            tables = Table.objects.filter(key__in=set(map(lookup_key, kind.table_codes(file.rows))))
+            books = lock_books(house=True, tables=list(tables.values_list("pk", flat=True)))
             kind.lock(file.rows)
             kind.match(file.rows, found, actor)
             if found.bad:
                 raise _changed_since(str(min(found.bad)))
-            tally = _tally(kind, file, found)
-            return replace(tally, remarks=list(kind.store(found, tx))) if found.new or found.filling else tally
+            tally, rows = _tally(kind, file, found), [*found.new, *found.filling]
+            if not rows:
+                return tally
+            summed = [each.name for each in kind.vocabulary.totalled if each.total == kind.total]
+            with (
+                importing(kind.name, file=file_name, sha256=file.sha256, actor=actor, may=kind.permission) as run,
+                run.part(house=True, tables=books) as part,
+            ):
+                remarks = list(kind.store(found, part, actor))
+                part.add(count=len(rows), total_minor=sum(row.get(name, 0) for row in rows for name in summed))
+            return replace(tally, remarks=remarks, import_id=run.record.pk if run.record else None)
     except IntegrityError as error:
         # A table can add a patron or a dealer without the house's lock.
         raise _changed_since("Import it again.") from error

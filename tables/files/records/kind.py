@@ -2,21 +2,29 @@
 
 import csv
 import io
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
 from django.db import transaction
+from django.db.models import Q, QuerySet
 from django.utils.functional import Promise, cached_property
 
 from casino.core.errors import DomainError, Forbidden
 from casino.core.sentences import Sentence
 from casino.staff.models import User
 from casino.staff.roles import May
+from ledger.journal import Stamp
+from ledger.models import AnyRecord
+from tables.files.imports.kinds import ImportKind, entries_of
+from tables.files.imports.register import OpenPart
 from tables.files.records.fields import Field, Row
 from tables.files.records.vocabulary import RecordVocabulary
 from tables.files.sheets.findings import BadRow, Notes
-from tables.transaction import BookTransaction
+from tables.kinds import EntryKind
+from tables.models import ImportPart
+from tables.transaction import book_transaction
 
 
 @dataclass
@@ -32,27 +40,38 @@ class Match:
     def refuse(self, row: Row, template: str, /, **params: object) -> None:
         self.bad.append(BadRow.of(row.line, Sentence(template, **params)))
 
-    def rehearse(self, act: Callable[[Row], object]) -> None:
-        """Do each row's action and roll them all back, to find the rows that their services would refuse."""
-        with transaction.atomic():
-            for row in (*self.new, *self.filling):
-                try:
-                    with transaction.atomic():
-                        act(row)
-                except DomainError as refusal:
-                    self.bad.append(BadRow.of(row.line, refusal.sentence))
-            transaction.set_rollback(True)
+    def refuse_for(self, row: Row, refusal: DomainError) -> None:
+        self.bad.append(BadRow.of(row.line, refusal.sentence))
+
+    @contextmanager
+    def refusing(self, row: Row) -> Iterator[None]:
+        """Make this a bad row if the block raises a refusal."""
+        try:
+            yield
+        except DomainError as refusal:
+            self.refuse_for(row, refusal)
+
+    def rehearse(self, rows: Iterable[Row], act: Callable[[Row], object]) -> None:
+        """Do each row's action and roll it back, to find the rows that their services would refuse."""
+        for row in rows:
+            with self.refusing(row), transaction.atomic():
+                act(row)
+                transaction.set_rollback(True)
 
 
-class Kind:
-    """One kind of file. A subclass sets the attributes, and writes `identity`, `match` and `store`."""
+class Kind(ImportKind):
+    """One kind of file. A subclass sets the attributes, and writes `identity`, `match` and `store`.
+
+    As an `ImportKind`, it also says what depends on one of its imports and how that is undone. The `total` that the
+    register keeps is that of the `Amount` with the same name.
+    """
 
     name: ClassVar[str]
     title: ClassVar[str | Promise]
-    # What one row is, and what several are.
-    noun: ClassVar[tuple[str, str]]
     # The first must be a required one.
     fields: Sequence[Field]
+    # The fields that its template has although they have no example.
+    in_template: ClassVar[Sequence[str]] = ()
     permission: ClassVar[May]
     most_rows: ClassVar[int]
     # Why an unread column may matter, by a pattern of its squeezed header. A status or any money always may.
@@ -61,7 +80,6 @@ class Kind:
     harmless: ClassVar[str] = "(?!)"
 
     def require(self, actor: User | None) -> None:
-        """Refuse someone who may not import this kind, or undo its import."""
         self.permission.require(actor)
 
     def allows(self, actor: User | None) -> bool:
@@ -70,6 +88,9 @@ class Kind:
         except Forbidden:
             return False
         return True
+
+    def prepare(self, cells: dict[str, str]) -> None:
+        """Change a row's cells before they are read, as by joining a date to a time."""
 
     def finish_row(self, row: Row) -> None:
         """Check a row's values against each other, or derive one from others. A `DomainError` makes it a bad row."""
@@ -85,20 +106,24 @@ class Kind:
     def rehearse(self, found: Match, actor: User | None) -> None:
         """Add any bad rows that only trying to store them would show."""
 
-    def lock(self, rows: Sequence[Row]) -> None:
-        """Lock the tables or patrons that these rows name. The house's book is locked already."""
+    def table_codes(self, rows: Sequence[Row]) -> set[str]:
+        """Return the codes of the tables in whose books these rows are stored."""
+        return {row["table"] for row in rows if "table" in row}
 
-    def store(self, found: Match, tx: BookTransaction) -> Iterable[str]:
+    def lock(self, rows: Sequence[Row]) -> None:
+        """Lock the patrons that these rows name. The house's book and the tables are locked already."""
+
+    def store(self, found: Match, part: OpenPart, actor: User | None) -> Iterable[str]:
         """Store the new and filling rows, and return anything that the user must now know or do."""
         raise NotImplementedError
 
     @cached_property
     def vocabulary(self) -> RecordVocabulary:
-        return RecordVocabulary(self.noun[1], self.fields, self.doubts, self.harmless)
+        return RecordVocabulary(self.plural or f"{self.noun}s", self.fields, self.doubts, self.harmless)
 
     def template(self) -> str:
         """Return a CSV file with the usual fields' headers, and one row of examples."""
-        out, usual = io.StringIO(), [each for each in self.fields if each.example]
+        out, usual = io.StringIO(), [each for each in self.fields if each.example or each.name in self.in_template]
         csv.writer(out).writerows([[each.name for each in usual], [each.example for each in usual]])
         return out.getvalue()
 
@@ -111,3 +136,19 @@ class Kind:
                 found.refuse(row, cause, what=what, field=name, stored=written(value), given=written(row[name]))
                 return True
         return False
+
+
+def standing_in(parts: Iterable[ImportPart], model: type[AnyRecord]) -> QuerySet[AnyRecord]:
+    """Select the standing records that these parts of an import made, or that have since replaced those."""
+    made = [entries_of(part).values("pk") for part in parts]
+    versions = (Q(pk__in=entries) | Q(entry__corrects__in=entries) for entries in made)
+    return model.objects.standing().filter(Q(*versions, pk=0, _connector=Q.OR))
+
+
+def void_moneyless(part: ImportPart, records: QuerySet[Any], kind: EntryKind, actor: User | None, reason: str) -> None:
+    """Void those of these records that a part made. They have no transfers, so nothing has to be worked out again."""
+    theirs = list(records.filter(pk__in=standing_in([part], records.model)).select_related("entry").order_by("pk"))
+    with book_transaction(part.book_id, actor) as tx:
+        for entry in (record.entry for record in theirs):
+            stamp = tx.stamp_like(Stamp.of(entry))
+            tx.post(kind, stamp=stamp, memo=reason, reverses=entry.pk, corrects=entry.original_id)

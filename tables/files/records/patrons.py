@@ -1,23 +1,29 @@
 """Files of patrons, with their names, credit limits and identities."""
 
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 
+from django.db.models import Q, QuerySet
 from django.utils.translation import gettext_lazy as _
 
-from casino.core.db.queries import columns
 from casino.core.text import counted, lookup_key
 from casino.staff.models import User
 from casino.staff.roles import May
-from ledger.journal import Journal
+from ledger.journal import Journal, house_journal
+from ledger.models import Seal
 from ledger.seals import seal_of
+from tables.approvals.decisions import withdraw_if_waiting
 from tables.approvals.requests import waiting
+from tables.corrections.base import named
+from tables.files.imports.kinds import Dependent, entries_of
+from tables.files.imports.register import OpenPart
+from tables.files.imports.withdrawing import approved_in, created_by, uses_of_patrons
 from tables.files.records.fields import Amount, Day, Field, Row
 from tables.files.records.kind import Kind, Match
-from tables.models import Patron
+from tables.models import Import, ImportPart, Marker, Patron, made_in, person_of
 from tables.patrons import identity, limits
 from tables.patrons.cards import clean_card
 from tables.patrons.details import clean_name
-from tables.transaction import BookTransaction
 
 CARD_HEADERS = (
     "card cardno cardnumber cardid patronid patronno patronnumber patroncard playerid playerno playernumber playercard "
@@ -46,19 +52,42 @@ def stored_patrons(rows: Iterable[Row]) -> dict[str, Patron]:
     return Patron.objects.select_related("merged_into").in_bulk(_keys(rows), field_name="key")
 
 
-def lock_patrons(rows: Iterable[Row]) -> None:
-    ids = {pk for patron in stored_patrons(rows).values() for pk in (patron.pk, patron.person_id)}
+def patron_of(row: Row, stored: Mapping[str, Patron]) -> Patron | None:
+    return stored.get(lookup_key(row.get("patron", "")))
+
+
+def note_if_new(row: Row, stored: Mapping[str, Patron], found: Match) -> None:
+    if "patron" in row and not patron_of(row, stored):
+        found.notes.add("A card that is not yet stored becomes a new patron, with no name or limit", row.line)
+
+
+def lock_people(cards: Iterable[Patron]) -> None:
+    """Lock these cards and their people's main cards."""
+    ids = {pk for patron in cards for pk in (patron.pk, patron.person_id)}
     list(Patron.objects.select_for_update(no_key=True).filter(pk__among=ids).order_by("pk").values_list("pk"))
 
 
-def new_patron(card: str, journal: Journal) -> Patron:
-    return Patron(pk=journal.rows.new_id(Patron), card=card, key=lookup_key(card))
+def lock_patrons(rows: Iterable[Row]) -> None:
+    lock_people(stored_patrons(rows).values())
 
 
-def save_new_patron(patron: Patron, journal: Journal) -> None:
+def _add_patron(card: str, journal: Journal, details: Row | None = None) -> Patron:
     """Add a patron to the journal's batch. Its next entry seals them."""
-    journal.rows.add(Patron, columns(Patron), [[getattr(patron, name) for name in columns(Patron)]])
+    patron = Patron(pk=journal.rows.new_id(Patron), card=card, key=lookup_key(card))
+    if details:
+        _set_blank_details(patron, details)
+    journal.rows.add_instance(patron)
     journal.seal(seal_of(patron))
+    return patron
+
+
+def ids_of(rows: Sequence[Row], journal: Journal) -> Iterator[int | None]:
+    """Yield the id of each row's patron, if it names one. A new card makes a new patron."""
+    stored = stored_patrons(rows)
+    for row in rows:
+        if "patron" in row and not patron_of(row, stored):
+            stored[lookup_key(row["patron"])] = _add_patron(row["patron"], journal)
+        yield patron.pk if (patron := patron_of(row, stored)) else None
 
 
 def _set_blank_details(person: Patron, row: Row) -> list[str]:
@@ -70,7 +99,7 @@ def _set_blank_details(person: Patron, row: Row) -> list[str]:
 class Patrons(Kind):
     name = "patrons"
     title = _("Patrons")
-    noun = ("patron", "patrons")
+    noun, total = "patron", "credit limits"
     permission = May.EDIT_PATRONS
     most_rows = 200_000
     fields = (
@@ -87,7 +116,7 @@ class Patrons(Kind):
             "limit creditline markerlimit credit 信用额度 信用額度",
             _("The most that they may owe on markers. Empty or 0 gives no credit."),
             "5000",
-            total="credit limits",
+            total=total,
             allow_zero=True,
         ),
         Day(
@@ -128,7 +157,7 @@ class Patrons(Kind):
         raises = (each for request in waiting() for each in limits.raises_in(request))
         asked_for = {each.patron_id: each.limit_minor for each in raises} if actor else {}
         for row in rows:
-            if (patron := stored.get(lookup_key(row["patron"]))) is None:
+            if (patron := patron_of(row, stored)) is None:
                 found.new.append(row)
                 continue
             # Two cards of one person share a row, so the second is checked against what the first fills in.
@@ -146,32 +175,74 @@ class Patrons(Kind):
             if _set_blank_details(person, row) or gives_limit:
                 found.filling.append(row)
 
-    def store(self, found: Match, tx: BookTransaction) -> Iterator[str]:
-        journal, stored, limits_minor = tx.journal, stored_patrons(found.filling), {}
-        for rows, done in ((found.new, "added"), (found.filling, "given details")):
-            for start in range(0, len(rows), _PER_ENTRY):
-                for row in (batch := rows[start : start + _PER_ENTRY]):
-                    person = self._save(row, stored, journal)
-                    if row.get("credit_limit"):
-                        limits_minor[person.pk] = row["credit_limit"]
-                if journal.has_seals_waiting:
-                    memo = f"From a file: {counted(len(batch), 'patron')} {done}."
-                    journal.log("patron_changed", memo, actor_id=tx.actor.pk if tx.actor else None)
-        limits_set = limits.set_limits(journal, limits_minor, actor=tx.actor)
+    def store(self, found: Match, part: OpenPart, actor: User | None) -> Iterator[str]:
+        stored, limits_minor = stored_patrons(found.filling), {}
+        with house_journal() as journal:
+            for rows, done in ((found.new, "added"), (found.filling, "given details")):
+                for start in range(0, len(rows), _PER_ENTRY):
+                    for row in (batch := rows[start : start + _PER_ENTRY]):
+                        known = patron_of(row, stored)
+                        person = (
+                            _fill_in(known.person, row, journal) if known else _add_patron(row["patron"], journal, row)
+                        )
+                        limits_minor |= {person.pk: row["credit_limit"]} if row.get("credit_limit") else {}
+                    if journal.has_seals_waiting:
+                        memo = f"From a file: {counted(len(batch), 'patron')} {done}."
+                        journal.log("patron_changed", memo, actor_id=actor.pk if actor else None)
+            limits_set = limits.set_limits(journal, limits_minor, actor=actor)
         if limits_set.approval:
             yield (
                 f"Waiting for another pit boss or cage clerk to approve request {limits_set.approval.pk}: "
                 f"{counted(limits_set.waiting, 'credit limit')}."
             )
 
-    def _save(self, row: Row, stored: dict[str, Patron], journal: Journal) -> Patron:
-        if known := stored.get(lookup_key(row["patron"])):
-            person = known.person
-            if changed := _set_blank_details(person, row):
-                person.save(update_fields=changed)
-                journal.seal(seal_of(person, *changed))
-            return person
-        patron = new_patron(row["patron"], journal)
-        _set_blank_details(patron, row)
-        save_new_patron(patron, journal)
-        return patron
+    def dependents(self, record: Import) -> Iterator[Dependent]:
+        parts = record.parts.all()
+        created, given_limits = created_by(parts, Patron), _last_set_by(parts).get("limit_set_by", set())
+        lock_people(Patron.objects.filter(pk__among={*created, *given_limits}).only("merged_into"))
+        uses = uses_of_patrons(created, record)
+        lent = Marker.objects.standing().filter(pk__gt=record.pk, entry__period__isnull=False)
+        for marker in lent.annotate(person=person_of()).filter(person__among=given_limits).select_related("entry"):
+            uses.setdefault(marker.person, Dependent(named(marker.entry), marker.pk))
+        for patron in Patron.objects.filter(pk__among=uses).order_by("pk").iterator():
+            yield uses[patron.pk]._replace(name=f"{uses[patron.pk].name} of patron {patron}")
+
+    def undo_part(self, part: ImportPart, actor: User | None, reason: str) -> None:
+        """Blank what was filled in for patrons who were stored before, unless it has been set again since."""
+        parts, blank = ImportPart.objects.filter(pk=part.pk), Patron()
+        created, last_set = set(created_by(parts, Patron)), _last_set_by(parts)
+        with house_journal() as journal:
+            for request_id in waiting().filter(pk__in=entries_of(part).values("pk")).values_list("pk", flat=True):
+                withdraw_if_waiting(journal, request_id, actor, reason=reason)
+            filled_in = Patron.objects.filter(pk__among=set().union(*last_set.values()) - created, removed="")
+            for person in filled_in.select_for_update(no_key=True).order_by("pk"):
+                theirs, changed = {field for field, ids in last_set.items() if person.pk in ids}, []
+                for detail in theirs.intersection(_DETAILS.values()):
+                    changed += identity.set_detail(person, detail, getattr(blank, detail))
+                if "limit_set_by" in theirs:
+                    person.credit_limit_minor = person.limit_set_by = 0
+                    changed += limits.FIELDS
+                if changed:
+                    person.save(update_fields=changed)
+                    journal.seal(seal_of(person, *changed))
+            if journal.has_seals_waiting:
+                journal.log("patron_changed", reason, actor_id=actor.pk if actor else None)
+
+
+def _fill_in(person: Patron, row: Row, journal: Journal) -> Patron:
+    if changed := _set_blank_details(person, row):
+        journal.rows.update(Patron, ("id", *changed), [(person.pk, *(getattr(person, name) for name in changed))])
+        journal.seal(seal_of(person, *changed))
+    return person
+
+
+def _last_set_by(parts: QuerySet[ImportPart]) -> dict[str, set[int]]:
+    """Return, by field, the ids of the patrons for whom these parts of an import were the last to set it."""
+    seals = Seal.objects.filter(subject=Patron._meta.label_lower)
+    own = made_in(parts, "entry__") | Q(entry__among=approved_in(parts))
+    of_theirs = seals.filter(subject_id__in=seals.filter(own).values("subject_id")).order_by("entry", "pk")
+    found = defaultdict(set)
+    for pk, values, is_own in of_theirs.annotate(is_own=own).values_list("subject_id", "values", "is_own").iterator():
+        for field in values.keys() & {*_DETAILS.values(), "limit_set_by"}:
+            (found[field].add if is_own else found[field].discard)(pk)
+    return found

@@ -33,11 +33,13 @@ class RecordFile:
 
 def read_records(kind: Kind, source: Source, options: ReadOptions, notes: Notes) -> RecordFile:
     with open_sheet(source, kind.vocabulary, options, notes) as sheet:
-        sheet_rows = list(islice(sheet.rows(), kind.most_rows + 1))
+        sheet_rows = [_prepared(kind, row) for row in islice(sheet.rows(), kind.most_rows + 1)]
     if len(sheet_rows) > kind.most_rows:
-        raise too_large("A file holds up to {most:,} {rows}; split it.", most=kind.most_rows, rows=kind.noun[1])
+        raise too_large(
+            "A file holds up to {most:,} {rows}; split it.", most=kind.most_rows, rows=kind.vocabulary.rows_are
+        )
     if not sheet_rows:
-        raise unreadable("The file has a header, but no {rows}.", rows=kind.noun[1])
+        raise unreadable("The file has a header, but no {rows}.", rows=kind.vocabulary.rows_are)
     conventions, file = _conventions(kind, sheet.layout, sheet_rows, options), RecordFile(sheet.sha256)
     first_of: dict[Hashable, Row] = {}
     for sheet_row in sheet_rows:
@@ -46,11 +48,11 @@ def read_records(kind: Kind, source: Source, options: ReadOptions, notes: Notes)
             file.bad.append(BadRow.of(row.line, *causes))
         elif (first := first_of.setdefault(kind.identity(row), row)) is row:
             file.rows.append(row)
-        elif differing := next((each.name for each in kind.fields if row.get(each.name) != first.get(each.name)), ""):
+        elif differing := _a_difference(kind, row, first):
             cause = Sentence(
                 "Line {line} has the same {noun}, but differs in its {field}.",
                 line=first.line,
-                noun=kind.noun[0],
+                noun=kind.noun,
                 field=differing,
             )
             file.bad.append(BadRow.of(row.line, cause))
@@ -60,6 +62,16 @@ def read_records(kind: Kind, source: Source, options: ReadOptions, notes: Notes)
     if not file.bad:
         file.bad += _compare_totals(kind, [*file.rows, *file.repeats], sheet.remarks, conventions, notes)
     return file
+
+
+def _a_difference(kind: Kind, row: Row, other: Row) -> str | None:
+    return next((each.name for each in reversed(kind.fields) if row.get(each.name) != other.get(each.name)), None)
+
+
+def _prepared(kind: Kind, row: SheetRow) -> SheetRow:
+    cells = dict(zip(kind.vocabulary.fields, row.cells, strict=True))
+    kind.prepare(cells)
+    return row._replace(cells=tuple(cells.values()), unread=())
 
 
 def _conventions(kind: Kind, layout: Layout, rows: Sequence[SheetRow], options: ReadOptions) -> Conventions:

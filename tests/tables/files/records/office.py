@@ -7,7 +7,10 @@ import pytest
 from django.core.management import call_command
 from django.core.management.base import CommandError
 
+from casino.core.errors import DomainError
 from ledger.models import Entry
+from tables.files.imports.listing import list_imports
+from tables.files.imports.undoing import undo_import
 from tables.files.records import KINDS, check_records, store_records
 from tables.files.sheets.options import ReadOptions
 
@@ -50,3 +53,14 @@ class Office:
         before, said = Entry.objects.count(), self.imports(kind, text, *options)
         assert Entry.objects.count() == before
         return said
+
+    def undo(self, staff=None, *, newest=1):
+        """Undo the newest import, or one before it."""
+        undo_import(list_imports()[newest - 1].id, staff and staff.user, reason="The wrong file")
+
+    def cannot_undo(self, staff=None, *, newest=1):
+        before = Entry.objects.count()
+        with pytest.raises(DomainError) as refusal:
+            self.undo(staff, newest=newest)
+        assert Entry.objects.count() == before
+        return refusal.value.message

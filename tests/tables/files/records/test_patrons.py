@@ -7,6 +7,8 @@ import pytest
 from openpyxl import Workbook
 
 from casino.core.errors import DomainError
+from tables.approvals.requests import waiting
+from tables.files.imports.listing import list_imports
 from tables.files.records import KINDS, store_records
 from tables.models import Patron
 from tests.support.cast import findings
@@ -22,7 +24,7 @@ PATRONS = """
 
 def test_patrons_are_imported_once_with_a_count_and_a_control_total(office, cage):
     assert "Would import 3 patrons." in office.adds_nothing("patrons", PATRONS, "--dry-run")
-    assert office.imports("patrons", PATRONS) == (
+    assert office.imports("patrons", PATRONS).startswith(
         "Imported 3 patrons.\nControl total: 3 patrons in the file, credit limits 5,250.50.\n"
     )
     assert (cage.get("/patrons/p1001")["name"], cage.get("/patrons/0042")["credit_left"]) == ("陈大文", "250.50")
@@ -123,5 +125,45 @@ def test_a_file_that_is_too_long_or_has_no_rows_is_refused(office, monkeypatch):
 
 def test_the_templates_import_as_they_are_in_their_order(office, clock):
     for name, kind in KINDS.items():
-        assert f"Imported 1 {kind.noun[0]}." in office.imports(name, kind.template().encode())
+        assert f"Imported 1 {kind.noun}." in office.imports(name, kind.template().encode())
     assert not findings()
+
+
+def test_undoing_frees_new_cards_and_blanks_what_was_filled_in_unless_it_was_set_since(office, game, cage):
+    game.sit(1, "P1001")
+    game.sit(2, "0042")
+    office.imports("patrons", PATRONS)
+    assert list_imports()[0].stored == "3 patrons, credit limits 5,250.50"
+    cage.post("/patrons", patron="0042", credit_limit="900")
+    office.undo()
+    kept = Patron.objects.filter(removed="").order_by("card").values_list("card", "name", "credit_limit_minor")
+    assert list(kept) == [("0042", "", 900_00), ("P1001", "", 0)]
+    assert "Imported 1 patron.\nDetails filled in: 2 patrons." in office.imports(
+        "patrons", PATRONS.replace("250.50", "900")
+    )
+    assert not findings(level="fault")
+
+
+def test_a_patron_who_has_since_played_or_borrowed_keeps_the_import_from_being_undone(office, game, boss):
+    game.sit(1, "P1001")
+    office.imports("patrons", PATRONS)
+    game.sit(2, "P1002")
+    boss.post("/tables/BAC-1/seats/1/marker", amount="100")
+    said = office.cannot_undo()
+    assert "(marker issued) of patron P1001" in said
+    assert "(patron sat) of patron P1002" in said
+
+
+@pytest.mark.parametrize("is_approved", [False, True])
+def test_undoing_an_upload_takes_back_its_large_limits_whether_they_wait_or_were_approved(
+    office, cage, boss, is_approved
+):
+    cage.post("/patrons", patron="P1")
+    upload("patrons", "patron,credit_limit\nP1,20000\nP2,30000", cage)
+    (request,) = boss.get("/approvals")["approvals"]
+    if is_approved:
+        boss.post(f"/approvals/{request['id']}/approve")
+    office.undo(boss)
+    assert list(Patron.objects.filter(removed="").values_list("card", "credit_limit_minor")) == [("P1", 0)]
+    assert not waiting().exists()
+    assert not findings(level="fault")
