@@ -19,6 +19,7 @@ from casino.pit import tags
 from casino.pit.forms.fields import DayField, MarkerField, PlainForm, TableField, WholeNumberField
 from ledger.models import original_id
 from tables.models import Patron
+from tables.patrons.people import with_other_cards
 
 PER_PAGE = 50
 _MOST_PAGES = 10**6
@@ -98,10 +99,8 @@ def people_matching(text: str) -> QuerySet[Patron]:
 
 def patrons_by_card_or_name(text: str) -> QuerySet[Patron]:
     """Return all the cards of this card's holder, so that P1 is never mixed with P10, or else of all who match."""
-    if holder := Patron.objects.filter(key=lookup_key(text)).first():
-        return Patron.objects.filter(pk__in=holder.card_ids())
-    people = people_matching(text).values("pk")
-    return Patron.objects.filter(pk__in=people.union(Patron.objects.filter(merged_into__in=people).values("pk")))
+    with_card = Patron.objects.filter(key=lookup_key(text))
+    return with_other_cards(with_card if with_card.exists() else people_matching(text))
 
 
 class PatronFilter(django_filters.CharFilter):

@@ -7,9 +7,8 @@ and the database adds those up too.
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from datetime import UTC, date, datetime, time, timedelta
+from datetime import UTC, date, datetime, time
 from fractions import Fraction
-from functools import cache
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -23,16 +22,14 @@ from casino.core.money import round_half_away
 from reports.hold import rollups
 from reports.hold.estimates import SCALE
 from reports.hold.play import Play
+from reports.hold.ratings import LONGEST_VISIT
 from reports.hold.scope import Cut, Scope
 from reports.models import DailyFigures
-from tables.baccarat import Exposure
 from tables.models import Bet, Position, Rating, Rules, time_of
 from tables.ratings.play import play_of
 
 ALL_DAYS = Scope(EARLIEST_DAY, LATEST_DAY)
-# No seat is kept, and no box stays on its table, for longer. The bound lets the database pass over older play.
-_LONGEST_STAY = timedelta(days=31)
-_RATINGS_AT_ONCE = 100
+_RATINGS_AT_ONCE, _SUMS_AT_ONCE = 100, 2000
 
 
 class KeyedDay(NamedTuple):
@@ -70,27 +67,24 @@ class RatedTotals:
 def times_around(scope: Scope) -> tuple[datetime, datetime]:
     """Return times between which every visit with play on these days began and ended."""
     first, last = (datetime.combine(day, time(), UTC) for day in (scope.first, scope.last))
-    return first - _LONGEST_STAY, last + _LONGEST_STAY
+    return first - LONGEST_VISIT, last + LONGEST_VISIT
 
 
 def plays_of(bets: QuerySet[Bet], owner: Expression) -> defaultdict[Any, Play]:
     """Add up bets that are not void by their owner, in the database. The plays have no variance."""
-
-    @cache
-    def exposure(rules_id: int) -> Exposure:
-        return Rules.objects.get(pk=rules_id).table_rules.exposure
-
     owned, plays = bets.filter(hand__void__hand=None).annotate(owner=owner), defaultdict[Any, Play](Play)
     alike = owned.values_list("owner", "hand__shoe__rules", "wager", "stake_minor")
-    sums = alike.annotate(Count("pk"), Sum("net_minor"), Sum("commission_minor"))
-    for whose, rules_id, wager, stake, count, net, commission in sums.iterator():
-        odds, play = exposure(rules_id), plays[whose]
-        play.bets += count
-        play.handle += count * stake
-        play.actual_win += commission - net
-        play.commission_assessed += commission
-        theo_win = count * odds.scaled_mean(odds.house_wins([(wager, stake)]))
-        play.theo_parts[odds.denominator] = play.theo_parts.get(odds.denominator, 0) + theo_win
+    sums = alike.annotate(Count("pk"), Sum("net_minor"), Sum("commission_minor")).iterator(_SUMS_AT_ONCE)
+    while some := list(islice(sums, _SUMS_AT_ONCE)):
+        rules = Rules.objects.in_bulk({row[1] for row in some})
+        for whose, rules_id, wager, stake, count, net, commission in some:
+            odds, play = rules[rules_id].table_rules.exposure, plays[whose]
+            play.bets += count
+            play.handle += count * stake
+            play.actual_win += commission - net
+            play.commission_assessed += commission
+            theo_win = count * odds.scaled_mean(odds.house_wins([(wager, stake)]))
+            play.theo_parts[odds.denominator] = play.theo_parts.get(odds.denominator, 0) + theo_win
     for whose, hands in owned.values_list("owner").annotate(Count("hand", distinct=True)) if plays else ():
         plays[whose].hands = hands
     return plays

@@ -27,6 +27,7 @@ from tables.models import (
     Rating,
     WriteOff,
 )
+from tables.patrons.people import with_same_identity
 from tables.ratings.play import open_ratings
 
 _DAY = "entry__gaming_day"
@@ -83,10 +84,12 @@ def last_active_on(main_ids: Sequence[int]) -> dict[int, date]:
 
 def obstacles_to_erasing(card_ids: Sequence[int]) -> list[WrongState]:
     """Return every refusal that erasing the person with these cards would meet. The main card comes first."""
+    # An exclusion also covers anyone with the same document, or the same name and date of birth.
+    covered = {"exclusion_in_force": with_same_identity(card_ids)}
     found = [
         WrongState(code, sentence)
         for code, (sentence, (rows, path)) in _obstacles().items()
-        if rows.filter(**{f"{path}__in": card_ids}).exists()
+        if rows.filter(**{f"{path}__in": covered.get(code, card_ids)}).exists()
     ]
     if (last := last_active_on(card_ids[:1])[card_ids[0]]) > _last_day_out_of_retention():
         years = house().patron_retention_years

@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any, NamedTuple
 
+from casino.core.errors import WrongState
 from casino.core.house import currency
 from casino.core.text import clean_label, lookup_key
 from casino.staff.models import User
@@ -59,6 +60,8 @@ def save_patron(*, card: str, actor: User | None, credit_limit_minor: int | None
     # Books are locked before patrons.
     with _changing(card, details, actor), house_journal() as journal:
         patron = lock_person(patron_with_card(card, journal).pk)
+        if patron.removed:
+            raise WrongState("patron_removed", "This patron's details have been removed, and cannot be set again.")
         changes = ["added"] if journal.has_seals_waiting else []
         fields, raises = _set_details(patron, details, changes), []
         if credit_limit_minor is not None:

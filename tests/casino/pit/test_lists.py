@@ -41,6 +41,7 @@ def rows(page, table=-1):
 @pytest.fixture
 def short_pages(monkeypatch):
     monkeypatch.setitem(lists.paginated.__kwdefaults__, "per_page", 4)
+    monkeypatch.setattr("casino.pit.views.patrons._VISITS_PER_PAGE", 4)
 
 
 def test_every_list_is_paged_and_searched_in_a_fixed_number_of_queries(clock, boss, cage, short_pages):

@@ -127,6 +127,34 @@ def test_erasure_leaves_no_trace_and_the_books_whole(
     assert Reader(boss).open("/patrons", q="erased").text.endswith("Nothing matches.")
 
 
+def test_it_covers_every_card_and_detail_and_waits_for_an_exclusion_to_end(game, boss, cage, clock, night, tmp_path):
+    (tmp_path / "patrons.csv").write_text("patron,name,credit_limit\nOLD-55,Zoë Maiden,100\n")
+    run("import_records", "patrons", tmp_path / "patrons.csv")
+    (tmp_path / "patrons.csv").unlink()
+    cage.post("/patrons", patron=CARD, name=NAME, date_of_birth="1980-02-03", document="K-551299")
+    cage.post("/patrons", patron="TWIN", document="K-551299")
+    assert boss.send("/patrons", {"patron": CARD, "credit_limit": "50000"}).status_code == 202
+    game.sit(1, "OLD-55", buy_in="12000")
+    game.leave(1)
+    boss.post("/patrons/OLD-55/merge", into=CARD, reason="Her maiden name")
+    exclusion = boss.post("/patrons/OLD-55/exclusions", reason="Gambling problem")["id"]
+    assert game.dealer.send(f"{game.path}/seats/1/sit", {"patron": CARD}).json()["code"] == "patron_excluded"
+    game.close()
+    night()
+    clock(YEARS_LATER)
+    for card in (CARD, "TWIN"):
+        assert boss.refused(f"/patrons/{card}/erase")["obstacles"] == ["exclusion_in_force"]
+    boss.post(f"/exclusions/{exclusion}/lift", reason="Recovered at last")
+    boss.post("/patrons/TWIN/erase")
+
+    assert "2 cards are erased" in run("erase_patron", "OLD-55", "--yes")
+
+    secrets = (*SECRETS, "OLD-55", "old-55", "551299", "1980-02-03", "maiden", "Gambling", "Recovered")
+    assert columns_with(*secrets) == files_with(tmp_path, *secrets) == set()
+    assert findings(level="fault") == []
+    assert boss.refused("/patrons", patron=Patron.objects.earliest("pk").card, name="Zoe")["code"] == "patron_removed"
+
+
 def test_no_report_goes_out_of_date_and_its_files_come_back(history, boss, clock, report_folder):
     clock(YEARS_LATER)
     assert "Nothing has been erased." in run("erase_patron", CARD)

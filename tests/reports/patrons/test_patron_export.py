@@ -55,6 +55,9 @@ def test_it_has_all_their_records_and_nobody_elses_and_is_audited(two_patrons, a
 
 
 def test_the_route_and_the_page_stream_it_and_show_a_document_only_to_who_needs_it(two_patrons, boss, auditor):
+    boss.post("/patrons", patron="MEI-1", date_of_birth="1980-02-03", document="K5512")
+    boss.post("/patrons/MEI-1/cards", new_card="MEI-2")
+    boss.post("/patrons/MEI-2/exclusions", reason="Her own request")
     url, reader = f"/patrons/{Patron.objects.get(card='MEI-1').pk}/export", Reader(boss)
     assert "The audit trail will show that you exported it." in reader.open(url).text
 
@@ -62,4 +65,9 @@ def test_the_route_and_the_page_stream_it_and_show_a_document_only_to_who_needs_
 
     for_boss, for_auditor = (sheets(io.BytesIO(b"".join(answer.streaming_content)))[1] for answer in answers)
     assert for_boss["cards"][0].keys() - for_auditor["cards"][0].keys() == {"born_on", "document"}
+    assert [(card["patron"], card["document"]) for card in for_boss["cards"]] == [("MEI-1", "K5512"), ("MEI-2", "")]
+    assert (for_boss["exclusions"][0]["reason"], for_auditor["exclusions"][0].get("reason")) == (
+        "Her own request",
+        None,
+    )
     assert [entry["by"] for entry in boss.get("/entries", kind="patron_exported")["entries"]] == ["auditor", "boss"]

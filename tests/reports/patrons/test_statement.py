@@ -72,6 +72,34 @@ def test_kept_sums_give_what_the_bets_give_and_a_late_correction_shows_at_once(g
     assert "Actual win 975.00" in page_of(boss, "P1")
 
 
+def test_a_statement_covers_every_card_of_a_person_until_the_merge_is_undone(game, boss, night):
+    game.sit(1, "P1")
+    game.sit(2, "Q2")
+    game.deal(PLAYER_WINS, (1, "player", "100"), (2, "banker", "30"))
+    night()
+
+    boss.post("/patrons/Q2/merge", into="P1", reason="One passport")
+    assert figures("Q2", "patron", "cards", "win_loss", "hands") == ["P1", ["P1", "Q2"], "70.00", 1]
+    assert "P1, Q2" in Reader(boss).open("/patrons", q="q2").text
+    night("15 08:00")
+    assert figures("P1", "win_loss", "hands") == ["70.00", 1]
+
+    boss.post("/patrons/Q2/unmerge", reason="Two sisters")
+    assert [statement(card)["win_loss"] for card in ("P1", "Q2")] == ["100.00", "-30.00"]
+
+
+def test_a_statement_makes_no_more_queries_for_more_ratings(rated):
+    def queries_after(*hours):
+        for hour in hours:
+            rated.rate(f"{hour}:10", f"{hour}:40", "100", patron="P1", cash_in="100", chips_out="50")
+        with CaptureQueriesContext(connection) as queries:
+            statement("P1")
+        return len(queries)
+
+    assert queries_after(20) == queries_after(21, 22)
+    assert figures("P1") == ["-150.00", 3, 0]
+
+
 def test_the_page_makes_no_more_queries_for_a_longer_history(game, boss):
     def queries_after(visits):
         for _ in range(visits):
