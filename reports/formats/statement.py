@@ -1,6 +1,6 @@
 """A patron's win and loss statement as a document."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from datetime import date
 from decimal import Decimal
 
@@ -66,7 +66,7 @@ def _whole(row: WinLoss) -> Value:
 
 
 def _table(statement: Statement) -> Section:
-    columns = {
+    columns: dict[str, Callable[[WinLoss], Value]] = {
         _("Hands"): lambda row: row.hands,
         _("Staked"): lambda row: row.staked,
         _("Commission"): lambda row: row.commission,

@@ -27,7 +27,7 @@ from tables.models import Amendment, Bet, Occupancy, Patron
 from tables.patrons.cards import mention
 
 # A reference that staff know by a name is written as that name. Any other stays an id.
-_NAMED = {Patron: "card", User: "username"}
+_NAMED: dict[object, str] = {Patron: "card", User: "username"}
 
 
 def _columns_of(model: type[Model], actor: User | None) -> Columns:

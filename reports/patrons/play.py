@@ -100,7 +100,6 @@ class PersonsPlay:
 
     def _newer_bets(self) -> QuerySet[Bet]:
         """Select the bets of the days whose sums are not kept."""
-        seats = Position.objects.filter(patron__in=self._card_ids).annotate(left_at=time_of("departure__"))
         near, days = [], []
         for stretch in self._stale:
             since, until = times_around(stretch)
@@ -109,13 +108,14 @@ class PersonsPlay:
             days.append(stretch.entries("hand__entry__"))
         if not near:
             return Bet.objects.none()
-        seats = seats.annotate(sat_at=time_of()).filter(Q(*near, _connector=Q.OR))
+        timed = Position.objects.annotate(sat_at=time_of(), left_at=time_of("departure__"))
+        seats = timed.filter(Q(*near, _connector=Q.OR), patron__in=self._card_ids)
         return Bet.objects.filter(Q(*days, _connector=Q.OR), position__in=seats.values("pk"))
 
     def keyed_days(self) -> Iterator[KeyedDay]:
         """Yield the sums of the keyed bets, in no order. One day may come twice, with different tables' bets."""
         kept = self._kept.filter(bets__gt=0).values_list("day")
-        kept = kept.annotate(*map(Sum, ("hands", "handle", "commission_assessed", "actual_win")))
+        kept = kept.annotate(Sum("hands"), Sum("handle"), Sum("commission_assessed"), Sum("actual_win"))
         newer = self._newer_bets().filter(hand__void__hand=None).values_list("hand__entry__gaming_day")
         newer = newer.annotate(
             hands=Count("hand", distinct=True),

@@ -60,6 +60,13 @@ class _Kind(Enum):
     SEAT = auto()
 
 
+class _Box(NamedTuple):
+    number: int
+    day: date
+    tracking: str
+    on_at: datetime
+
+
 class _Rated(NamedTuple):
     at: datetime  # From when a purchase may belong to it.
     table_id: int
@@ -97,16 +104,15 @@ def _ratings(card_ids: Sequence[int], scope: Scope) -> Iterator[_Rated]:
     stream = rows.order_by("started_at", "pk").iterator(_AT_ONCE)
     while some := list(islice(stream, _AT_ONCE)):
         found = Box.objects.standing().filter(pk__among={pk for row in some for pk in row[-3:-1] if pk})
-        boxes = {
-            box.pk: box
-            for box in found.values_list("pk", "number", "day", "tracking", "opener__entry__occurred_at", named=True)
-        }
+        columns = found.values_list("pk", "number", "day", "tracking", "opener__entry__occurred_at")
+        boxes = {pk: _Box._make(box) for pk, *box in columns}
         for *values, first_id, last_id, was_corrected in some:
             rating = Rating(patron=main_card, **dict(zip(_RATING_FIELDS, values, strict=True)))
             first, last = boxes.get(first_id), boxes.get(last_id)
             # Nearly every rating ends under the box that it began under, or the next. The rest are read in full.
-            is_plain = first and last and last.number <= first.number + 1 and not was_corrected
-            if is_plain and rating.ended_at and last.opener__entry__occurred_at < rating.ended_at:
+            ended_at = None if was_corrected else rating.ended_at
+            under: Sequence[_Box | Box]
+            if first and last and ended_at and last.number <= first.number + 1 and last.on_at < ended_at:
                 under = [first, last]
             else:
                 under = [part.box for part in play_of([rating], timezone.now())[rating.pk].parts]
@@ -122,7 +128,7 @@ def _seen(records: QuerySet[Any], kind: _Kind, scope: Scope) -> Iterator[_Seen]:
     )
     rows = records.filter(Exists(rated_box), at__range=times_around(scope)).order_by("at")
     for row in rows.values_list("at", "entry__book", "day", Value(0) if is_seat else "amount_minor").iterator(_AT_ONCE):
-        yield _Seen(*row, kind)
+        yield _Seen._make((*row, kind))
 
 
 def _in_order(card_ids: Sequence[int], scope: Scope) -> Iterator[_Rated | _Seen]:
@@ -135,7 +141,7 @@ def _in_order(card_ids: Sequence[int], scope: Scope) -> Iterator[_Rated | _Seen]
         (MarkerPayment.objects.standing().filter(theirs, means=MarkerPayment.Means.CHIPS), _Kind.REPAYMENT),
         (Position.objects.standing().filter(theirs, origin=None, imported=False), _Kind.SEAT),
     )
-    streams: list[Iterable[Any]] = [_ratings(card_ids, scope), *(_seen(*each, scope) for each in records)]
+    streams: list[Iterable[Any]] = [_ratings(card_ids, scope), *(_seen(rows, kind, scope) for rows, kind in records)]
     return heapq.merge(*streams, key=attrgetter("at"))
 
 

@@ -32,9 +32,7 @@ def visits_and_time(card_ids: Sequence[int]) -> tuple[int, timedelta]:
     """Return how many visits were made on these cards, and the time at the table over all of them."""
     now_if_there = Case(When(occupancy__isnull=False, then=Value(timezone.now())))
     positions = Position.objects.standing().filter(patron__in=card_ids)
-    positions = positions.annotate(since=time_of(), until=Coalesce(time_of("departure__"), now_if_there))
+    timed = positions.annotate(since=time_of(), until=Coalesce(time_of("departure__"), now_if_there))
     stay = ExpressionWrapper(F("until") - F("since"), DurationField())
-    found = positions.aggregate(
-        visits=Count("pk", filter=Q(origin=None)), time=Sum(stay, filter=Q(until__gt=F("since")))
-    )
+    found = timed.aggregate(visits=Count("pk", filter=Q(origin=None)), time=Sum(stay, filter=Q(until__gt=F("since"))))
     return found["visits"], found["time"] or timedelta()

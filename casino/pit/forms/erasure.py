@@ -3,6 +3,7 @@
 from typing import Any
 
 from django.urls import reverse
+from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from casino.core.text import clean_reason
@@ -37,7 +38,9 @@ class ErasePatron(Action):
 
     def perform(self, **values: Any) -> str:
         done = erase_patron(patron=self.patron, actor=self.user, reason=values["reason"] or "")
-        self.warnings = [_("This cannot be undone.")]
+        self.warnings = [gettext("This cannot be undone.")]
         if debts.written_off_debts().filter(party__in=self.patron.card_ids()).exists():
-            self.warnings.append(_("A debt of theirs was written off, and nothing will say any longer whose it was."))
+            self.warnings.append(
+                gettext("A debt of theirs was written off, and nothing will say any longer whose it was.")
+            )
         return f"{done.in_words()} {done.not_reached.in_words()}"

@@ -56,7 +56,7 @@ def test_it_has_all_their_records_and_nobody_elses_and_is_audited(two_patrons, a
 
 def test_the_route_and_the_page_stream_it_and_show_a_document_only_to_who_needs_it(two_patrons, boss, auditor):
     boss.post("/patrons", patron="MEI-1", date_of_birth="1980-02-03", document="K5512")
-    boss.post("/patrons/MEI-1/cards", new_card="MEI-2")
+    boss.post("/patrons/MEI-1/cards", card="MEI-2")
     boss.post("/patrons/MEI-2/exclusions", reason="Her own request")
     url, reader = f"/patrons/{Patron.objects.get(card='MEI-1').pk}/export", Reader(boss)
     assert "The audit trail will show that you exported it." in reader.open(url).text
