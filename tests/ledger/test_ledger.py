@@ -11,7 +11,7 @@ from casino.core.models import Calendar
 from ledger import chain
 from ledger.journal import Journal, Move, Stamp
 from ledger.models import Account, Book, Entry, Record, Transfer
-from tables.models import Box, Rating
+from tables.models import Box, Hand, Rating
 from tables.models.corrections import Amended
 from tests.support.cast import BANKER_WINS
 from tests.support.tampering import drop_guards
@@ -63,7 +63,7 @@ def test_every_field_of_every_record_is_sealed_or_declared_changeable():
         unsealed = {field.name for field in model._meta.fields if field.attname not in sealed}
         # Only an amendment, which is sealed itself, changes a sealed field.
         assert unsealed <= set(model.changeable), model
-        assert unsealed == set(model.changeable) or issubclass(model, (Amended, Box, Rating)), model
+        assert unsealed == set(model.changeable) or issubclass(model, (Amended, Box, Hand, Rating)), model
 
 
 def test_transfers_carry_running_balances_and_a_negative_move_goes_the_other_way(journal):

@@ -1,11 +1,13 @@
 """A day on two keyed tables and one on two rated tables, which between them leave every kind of record."""
 
+import io
 from datetime import date
 from types import SimpleNamespace
 
 from reports.calibration import adopted
 from reports.calibration.values import Calibration
 from reports.nightly.jobs import run_due_work
+from tables.files.logs import Options, check_log, store_log
 from tests.support.cast import BANKER_WINS, PLAYER_WINS, TIE, Game, RatedTable, Staff, explain_everything
 from tests.support.recordings import recorded
 
@@ -70,6 +72,13 @@ def play_a_full_day(clock):
     return SimpleNamespace(boss=boss, dealer=dealer, cage=cage, auditor=auditor, one=one, two=two)
 
 
+def import_a_hand(table, boss):
+    """Import a log of one hand on 15 March, and return the import's id."""
+    log = io.BytesIO(f"table,day,winner,bet,amount\n{table},2026-03-15,B,banker,100\n".encode())
+    with check_log(log, Options()) as checked:
+        return store_log(checked, actor=boss.user, file="night.csv").import_id
+
+
 def play_a_rated_day(clock, boss, cage):
     """On 15 March, BAC-9 is rated, closed and counted, and BJ-1 is still in play. The nightly job has run."""
     clock("15 20:00")
@@ -93,6 +102,8 @@ def play_a_rated_day(clock, boss, cage):
     boss.post(f"/entries/{mistake}/void", reason="Another table")
     clock("15 22:00")
     nine.close_with("29000", box="1500")
+    import_a_hand("BAC-6", boss)
+    boss.post(f"/imports/{import_a_hand('BAC-8', boss)}/undo", reason="Another casino's")
     clock("16 07:00")
     run_due_work()
     return SimpleNamespace(nine=nine, blackjack=blackjack, rating=rating)

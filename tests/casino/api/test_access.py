@@ -31,7 +31,7 @@ _RULES = {
         POST tables, POST @/rules, POST @/open, POST @/count, POST @/close, POST @/fills, POST @/credits,
         POST @/seats/{seat}/marker, POST hands/{id}/void, POST hands/{id}/correct, POST buy-ins/{id}/void,
         POST held-entries/{id}/book, POST held-entries/{id}/dismiss, POST calibrations, POST patrons/{card}/erase,
-        POST debts/{id}/write-off, POST entries/{id}/void, POST entries/{id}/correct,
+        POST debts/{id}/write-off, POST entries/{id}/void, POST entries/{id}/correct, POST imports/{id}/undo,
         POST @/boxes/{number}/tracking, POST @/markers, POST @/ratings, POST ratings/{id}/change,
         POST patrons/{card}/tell-apart, POST exclusions/{id}/lift, POST pit-calls/{id}/answer,
         POST ratings/{id}/pause, POST ratings/{id}/resume, POST ratings/{id}/close, POST ratings/{id}/move""",
@@ -48,7 +48,7 @@ _RULES = {
         GET entries, GET reports/hold, GET reports/nightly, GET reports/nightly/{day}, GET alerts,
         POST reports/nightly/{day}/revise, GET ratings, GET ratings/{id}, GET pit-calls,
         GET reports/months, GET reports/months/{month}, GET reports/months/{month}/file""",
-    "auditor pit_boss": "GET held-entries, GET calibrations, GET calibrations/measured, GET spot-checks",
+    "auditor pit_boss": "GET held-entries, GET calibrations, GET calibrations/measured, GET spot-checks, GET imports",
     "auditor": """
         POST reports/nightly/{day}/reviews, POST reports/nightly/{day}/sign-off, POST reports/months/{month}/close""",
 }

@@ -16,7 +16,7 @@ from schemathesis import GenerationMode
 from schemathesis.checks import CHECKS, load_all_checks
 
 from tests.support.cast import findings
-from tests.support.full_day import DAY, play_a_full_day
+from tests.support.full_day import DAY, import_a_hand, play_a_full_day
 from tests.support.paths import DOCS
 
 COMMITTED = DOCS / "openapi.json"
@@ -42,7 +42,8 @@ def real_parts(floor):
     kinds = {"entries": "", "hands": "hand", "buy-ins": "buy_in", "counts": "tray_counted"}
     kinds |= {"held-entries": "entry_held", "ratings": "rating_opened"}
     floor.cage.asks("/patrons", patron="P1001", credit_limit="60000")
-    kinds |= {"approvals": "approval_asked"}
+    import_a_hand("BAC-7", boss)
+    kinds |= {"approvals": "approval_asked", "imports": "import_begun"}
     ids = {name: [entry["id"] for entry in boss.get("/entries", kind=kind)["entries"]] for name, kind in kinds.items()}
     ids |= {"slips": [fill], "debts": [debt["id"] for debt in boss.get("/debts")["debts"]]}
     ids["month"] = ["2026-02", "2026-03"]

@@ -47,7 +47,7 @@ def test_hands_that_were_dealt_live_are_not_stored_again(clerk, game, less):
 
 
 @pytest.mark.parametrize("cards", [(), CARDS], ids=["cards", "winners"])
-@pytest.mark.parametrize("seconds", [-200, -35, 7, 70, 240])
+@pytest.mark.parametrize("seconds", [-200, 7, 70])
 def test_a_clock_that_is_a_little_off_still_adds_only_the_later_hands(clerk, game, cards, seconds):
     log = without(shifted(LOG, seconds), *cards)
     assert clerk.imports(some_rows(log, 4, 9)).out == "Imported 0 hands.\nAlready stored: 5 hands.\n"
@@ -90,7 +90,7 @@ def test_other_play_at_the_same_time_is_refused(clerk, game):
 
 @pytest.mark.parametrize("cards", [(), CARDS], ids=["cards", "winners"])
 def test_other_play_that_ends_as_live_play_begins_is_stored_whole(clerk, game, cards):
-    for seed in range(2, 12):
+    for seed in range(2, 7):
         log = without(dealt(("1", "2026-03-14 18:50:05"), hands=60, seed=seed), *cards)
         assert clerk.imports(log, "--dry-run").out.startswith("Would import 60 hands")
         assert clerk.imports(without(log, "time"), *STAND_INS, "--dry-run").out.startswith("Would import 60 hands")

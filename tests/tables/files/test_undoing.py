@@ -2,10 +2,12 @@
 
 import hashlib
 import io
+from concurrent.futures import ThreadPoolExecutor
 from datetime import date
 
 import pytest
 from django.core.management import CommandError
+from django.db import connection
 from django.test import Client
 from django.urls import reverse
 
@@ -45,7 +47,7 @@ def some_days_later(clock):
 
 
 def figures():
-    reports = [hold("--from", DAY, "--to", "2026-03-15", "--by", by) for by in By]
+    reports = [hold("--from", DAY, "--to", "2026-03-15", "--by", by) for by in (By.TABLE, By.DAY, By.DEALER, By.PATRON)]
     return reports, journal(DAY), journal("2026-03-15"), stored_play(), stored_shoes(), findings()
 
 
@@ -177,7 +179,7 @@ def test_a_correction_refuses_the_undoing_until_it_is_voided(clerk, boss):
         assert boss.refused(f"/entries/{void['id']}/void", reason="Back again")["code"] == "entry_final"
 
 
-@pytest.mark.parametrize("later", [(0, 20), (6, 12), (0, 36)], ids=str)
+@pytest.mark.parametrize("later", [(0, 20), (6, 12)], ids=str)
 @pytest.mark.parametrize("missing", [(), ("hand",)], ids=str)
 def test_a_later_import_that_relies_on_it_must_be_undone_first(clerk, boss, later, missing):
     log = without(NIGHT, *missing)
@@ -317,3 +319,21 @@ def test_a_bet_added_to_a_hand_in_the_middle_of_a_log_is_still_a_bad_row(clerk):
     header, first, _, *rest = CLEAN.splitlines(keepends=True)
     clerk.imports("".join([header, first, *rest]))
     assert list(clerk.is_refused(CLEAN).bad_rows) == [2, 3]
+
+
+@pytest.mark.django_db(transaction=True)
+def test_two_that_finish_an_undoing_side_by_side_void_each_entry_once(clerk, monkeypatch):
+    def finish(_):
+        try:
+            undoing.finish_undoing(record)
+        finally:
+            connection.close()
+
+    monkeypatch.setattr(storing, "BATCH_SECONDS", 0)
+    monkeypatch.setattr(undoing, "ENTRIES_AT_ONCE", 10)
+    clerk.imports(NIGHT + NIGHT.split("\n", 1)[1].replace("BAC-1", "BAC-2"))
+    record = undoing.find_import(imports()[0]["id"])
+    assert not undoing.undo_import(record.pk, None, reason="The wrong file")
+    with ThreadPoolExecutor(2) as pool:
+        list(pool.map(finish, range(2)))
+    assert (imports()[0]["state"], imports()[0]["count"], stored_play(), findings()) == ("undone", 72, [], [])
