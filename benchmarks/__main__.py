@@ -2,7 +2,7 @@ import argparse
 import os
 import platform
 
-from benchmarks import embedded, hands, history, odds, patrons, presses
+from benchmarks import embedded, hands, history, odds, patrons, presses, records
 from benchmarks.rig import Rig
 
 CASES = {
@@ -15,6 +15,7 @@ CASES = {
     "report": history.reporting,
     "growth": history.growth,
     "patrons": patrons.patrons,
+    "records": records.records,
     "embedded": embedded.embedded,
     "presses": presses.presses,
 }

@@ -304,9 +304,7 @@ class Sums:
                     into.amounts["carried"] += carried if carried_from in self.scope else 0
         # A past day has no shifts or dealers, so it goes into the row that has no key.
         for (table_id, day), amounts in self._history.items() if cut in COUNTED_CUTS else ():
-            into = tallies[table_id if field == "book" else day if field == "day" else ""].amounts
-            for name, amount in amounts.items():
-                into[name] += amount
+            tallies[table_id if field == "book" else day if field == "day" else ""].amounts.update(amounts)
         for row, found in self.estimates(cut):
             tallies[getattr(row, "table_id" if field == "book" else field)].estimate.add(found)
         return dict(tallies)

@@ -30,4 +30,5 @@ class PastDayEntry(Correctable):
             raise WrongState("already_replaced", text, day=day, other=other.pk)
         past = PastDay(table=table, day=day, drop_minor=drop_minor, win_minor=win_minor)
         past.revision = PastDay.next_revision(table=table, day=day)
-        fix.tx.post(EntryKind.HISTORY_BROUGHT_IN, past, **fix.replacing(self.entry) | {"memo": history.in_words(past)})
+        stamp, memo = fix.stamp_of(self.entry), history.in_words(past)
+        fix.tx.post(EntryKind.HISTORY_BROUGHT_IN, past, stamp=stamp, memo=memo, corrects=self.entry.original_id)

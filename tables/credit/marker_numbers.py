@@ -48,7 +48,7 @@ def real_number(card_ids: Collection[int], given: int | str) -> int | None:
 
 def standing_with_old_numbers(old_numbers: Collection[str]) -> dict[str, Marker]:
     """Return the standing markers that have these old numbers, by their keys."""
-    keys, found = sorted(set(map(old_key, old_numbers))), {}
+    keys, found = sorted(set(map(old_key, old_numbers))), dict[str, Marker]()
     markers = Marker.objects.standing().select_related("entry", "patron")
     for start in range(0, len(keys), _NUMBERS_AT_ONCE):
         found |= {each.old_key: each for each in markers.filter(old_key__in=keys[start : start + _NUMBERS_AT_ONCE])}

@@ -148,16 +148,20 @@ def _limits_approved(day: date) -> Iterator[ExceptionRow]:
         )
 
 
-def _logs_undone(voids: QuerySet[Entry]) -> Iterator[ExceptionRow]:
-    """Yield one row for all the voids with which a hand log was undone at a table, with the win that they took out."""
-    chips = net_into(AccountKind.LOGGED_CHIPS, Q(entry__in=voids.values("pk")), "entry")
+def _imports_undone(voids: QuerySet[Entry]) -> Iterator[ExceptionRow]:
+    """Yield one row for all the voids with which an import was undone at a table, with the win that they took out."""
+    won = net_into(AccountKind.LOGGED_CHIPS, Q(entry__in=voids.values("pk")), "entry")
+    past_wins = voids.filter(kind=Kind.HISTORY_VOIDED).values_list(
+        "pk", Subquery(PastDay.objects.filter(pk=OuterRef("reverses")).values("win_minor"))
+    )
+    won.subtract(dict(past_wins))
     grouped = defaultdict(list)
     for pk, at, *row in voids.order_by("pk").values_list(
         "pk", "occurred_at", "book__table__code", "actor__username", "memo"
     ):
         grouped[tuple(row)].append((pk, at))
     for (table, actor, reason), entries in grouped.items():
-        (first, at), win_minor = entries[0], -sum(chips[pk] for pk, _ in entries)
+        (first, at), win_minor = entries[0], -sum(won[pk] for pk, _ in entries)
         yield ExceptionRow(
             entry_id=first,
             kind="import_undone",
@@ -176,9 +180,12 @@ def exceptions_on(day: date) -> list[ExceptionRow]:
     # A rating's own buy-ins are voided whenever its cash in falls. After the box's count, that could hide a shortage.
     after_count = Exists(BoxCount.objects.filter(box=OuterRef("entry__period"), pk__lt=OuterRef("pk")))
     routine = BuyInVoid.objects.filter(~after_count, entry__gaming_day=day, buy_in__rating__isnull=False)
-    undoing = made_in(ImportPart.objects.filter(undoes__isnull=False, of_import__kind="hands"))
+    # These kinds of import can be large, and undoing one moves nothing that was counted.
+    undoings = ImportPart.objects.filter(undoes__isnull=False)
+    of_old_play = made_in(undoings.filter(of_import__kind__in=("history", "ratings"))) & Q(period=None)
+    undoing = made_in(undoings.filter(of_import__kind="hands")) | of_old_play
     found = found.exclude(pk__in=routine.values("pk")).exclude(undoing)
-    undone = _logs_undone(Entry.objects.filter(undoing, gaming_day=day, kind__in=VOIDS))
+    undone = _imports_undone(Entry.objects.filter(undoing, gaming_day=day, kind__in=VOIDS))
     fields = ("pk", "kind", "occurred_at", "book__table__code", "actor__username", "memo", "reverses")
     rows = list(found.values_list(*fields))
     voids = {row[-1]: row[0] for row in rows if row[-1]}

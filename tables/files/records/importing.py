@@ -59,8 +59,8 @@ class CheckedRecords:
 def _tally(kind: Kind, file: RecordFile, found: Match) -> Tally:
     totalled = [each for each in kind.vocabulary.totalled if any(each.name in row for row in file.rows)]
     totals = {each.total: sum(row.get(each.name, 0) for row in file.rows) for each in totalled}
-    unchanged = {row.line for row in file.rows} - {each.line for each in (*found.new, *found.filling, *found.bad)}
-    return Tally(kind, len(file.rows), totals, len(found.new), len(found.filling), len(unchanged))
+    changing = {row.line for row in (*found.new, *found.filling)} | {row.line for row in found.bad}
+    return Tally(kind, len(file.rows), totals, len(found.new), len(found.filling), len(file.rows) - len(changing))
 
 
 def check_records(kind: Kind, source: Source, options: ReadOptions, actor: User | None) -> CheckedRecords:

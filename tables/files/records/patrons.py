@@ -164,7 +164,7 @@ class Patrons(Kind):
             person = people.setdefault(patron.person_id, patron.person)
             known = {name: getattr(person, detail) or None for name, detail in _DETAILS.items()}
             for name, form in _COMPARED.items():
-                if known[name] and form(known[name]) == form(row.get(name, "")):
+                if form(known[name] or "") == form(row.get(name, "")):
                     known[name] = row.get(name)
             has_limit = person.limit_set_by or person.credit_limit_minor
             known["credit_limit"] = person.credit_limit_minor if has_limit else asked_for.get(person.pk)
@@ -176,7 +176,7 @@ class Patrons(Kind):
                 found.filling.append(row)
 
     def store(self, found: Match, part: OpenPart, actor: User | None) -> Iterator[str]:
-        stored, limits_minor = stored_patrons(found.filling), {}
+        stored, limits_minor = stored_patrons(found.filling), dict[int, int]()
         with house_journal() as journal:
             for rows, done in ((found.new, "added"), (found.filling, "given details")):
                 for start in range(0, len(rows), _PER_ENTRY):
@@ -241,7 +241,7 @@ def _last_set_by(parts: QuerySet[ImportPart]) -> dict[str, set[int]]:
     seals = Seal.objects.filter(subject=Patron._meta.label_lower)
     own = made_in(parts, "entry__") | Q(entry__among=approved_in(parts))
     of_theirs = seals.filter(subject_id__in=seals.filter(own).values("subject_id")).order_by("entry", "pk")
-    found = defaultdict(set)
+    found = defaultdict[str, set[int]](set)
     for pk, values, is_own in of_theirs.annotate(is_own=own).values_list("subject_id", "values", "is_own").iterator():
         for field in values.keys() & {*_DETAILS.values(), "limit_set_by"}:
             (found[field].add if is_own else found[field].discard)(pk)

@@ -12,6 +12,7 @@ from reports.hold.report import read_hold_report
 from reports.hold.scope import Scope
 from reports.models import StoredReport
 from reports.nightly.jobs import run_due_work
+from reports.nightly.sections.exceptions import exceptions_on
 from tables.models import PastDay
 from tests.support.cast import BANKER_WINS, findings, hold, journal, run
 
@@ -114,6 +115,8 @@ def test_a_stored_report_is_out_of_date_while_history_changes_its_figures_to_dat
     run_due_work()
     office.undo()
     assert not auditor.get("/reports/nightly/2026-03-14")["out_of_date"]
+    undone = [(each.kind, each.table, str(each.amount)) for each in exceptions_on(date(2026, 3, 15))]
+    assert sorted(undone) == [("import_undone", "BAC-1", "1799.50"), ("import_undone", "BJ-1", "200.00")]
 
 
 def test_a_day_with_counts_or_not_yet_over_or_with_other_figures_is_a_bad_row(office, floor, clock):
