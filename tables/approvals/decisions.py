@@ -12,17 +12,22 @@ from casino.core.text import clean_reason
 from casino.staff.accounts import accounts_set_up_by
 from casino.staff.models import User
 from casino.staff.roles import May
-from ledger.journal import Journal, house_journal, lock_house_book
+from ledger.journal import house_journal, lock_house_book
 from ledger.models import Entry
 from tables.approvals import approval_limit, requests
-from tables.approvals.requests import ApprovalKind, find_request, out_of_date
+from tables.approvals.requests import (
+    ApprovalKind,
+    Outcome,
+    find_request,
+    out_of_date,
+    record_decision,
+    withdraw_if_waiting,
+)
 from tables.corrections import entries
 from tables.credit import write_offs
-from tables.kinds import EntryKind
-from tables.models import ApprovalDecision, ApprovalRequest
+from tables.files.imports import undoing
+from tables.models import ApprovalRequest
 from tables.patrons import limits, merging
-
-Outcome = ApprovalDecision.Outcome
 
 # Each does an approved request in its requester's name, or refuses it. It may return a note for the decision's memo.
 CARRY_OUT: dict[str, Callable[[ApprovalRequest], str | None]] = {
@@ -30,12 +35,8 @@ CARRY_OUT: dict[str, Callable[[ApprovalRequest], str | None]] = {
     ApprovalKind.WRITE_OFF: write_offs.carry_out,
     ApprovalKind.CORRECTION: entries.carry_out,
     ApprovalKind.UNDO_MERGE: merging.carry_out,
+    ApprovalKind.UNDO_IMPORT: undoing.carry_out,
     ApprovalKind.APPROVAL_LIMIT: approval_limit.carry_out,
-}
-_ENTRY_KINDS = {
-    Outcome.APPROVED: EntryKind.APPROVAL_GIVEN,
-    Outcome.DECLINED: EntryKind.APPROVAL_DECLINED,
-    Outcome.WITHDRAWN: EntryKind.APPROVAL_WITHDRAWN,
 }
 
 
@@ -51,13 +52,6 @@ def _lock_waiting(request_id: int, actor: User) -> ApprovalRequest:
             name=request.decision.entry.actor or "a command on the server",
         )
     return request
-
-
-def _decide(
-    journal: Journal, request_id: int, actor: User | None, outcome: Outcome, memo: str, entry_ids: list[int]
-) -> None:
-    decision = ApprovalDecision(request_id=request_id, outcome=outcome.value, entry_ids=entry_ids)
-    journal.log(_ENTRY_KINDS[outcome], memo, actor_id=actor.pk if actor else None, record=decision)
 
 
 def _require_another(request: ApprovalRequest, actor: User) -> None:
@@ -108,7 +102,7 @@ def approve(request_id: int, actor: User, *, reason: str = "") -> ApprovalReques
     made = Entry.objects.filter(pk__gt=before, actor=requester).order_by("pk").values_list("pk", flat=True)
     with house_journal() as journal:
         memo = " ".join(filter(None, (note, reason and clean_reason(reason))))
-        _decide(journal, request.pk, actor, Outcome.APPROVED, memo, list(made))
+        record_decision(journal, request.pk, actor, Outcome.APPROVED, memo, list(made))
     return find_request(request_id, actor)
 
 
@@ -117,7 +111,7 @@ def decline(request_id: int, actor: User, *, reason: str = "") -> ApprovalReques
     May.APPROVE.require(actor)
     _require_another(_lock_waiting(request_id, actor), actor)
     with house_journal() as journal:
-        _decide(journal, request_id, actor, Outcome.DECLINED, reason and clean_reason(reason), [])
+        record_decision(journal, request_id, actor, Outcome.DECLINED, reason and clean_reason(reason), [])
     return find_request(request_id, actor)
 
 
@@ -129,9 +123,3 @@ def withdraw(request_id: int, actor: User, *, reason: str = "") -> ApprovalReque
     with house_journal() as journal:
         withdraw_if_waiting(journal, request_id, actor, reason=reason)
     return find_request(request_id, actor)
-
-
-def withdraw_if_waiting(journal: Journal, request_id: int, actor: User | None, *, reason: str) -> None:
-    """Withdraw a request in the house's journal, whoever made it, as when the upload that it covers is undone."""
-    if requests.waiting().filter(pk=request_id).exists():
-        _decide(journal, request_id, actor, Outcome.WITHDRAWN, reason and clean_reason(reason), [])

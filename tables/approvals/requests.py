@@ -16,6 +16,7 @@ from django.db.models import QuerySet
 
 from casino.core.errors import NotFound, WrongState
 from casino.core.house import house
+from casino.core.text import clean_reason
 from casino.staff.models import User
 from casino.staff.roles import May
 from ledger.journal import Journal, house_journal
@@ -23,7 +24,13 @@ from tables.kinds import EntryKind
 from tables.models import ApprovalDecision, ApprovalRequest
 
 Result = TypeVar("Result")
+Outcome = ApprovalDecision.Outcome
 
+_ENTRY_KINDS = {
+    Outcome.APPROVED: EntryKind.APPROVAL_GIVEN,
+    Outcome.DECLINED: EntryKind.APPROVAL_DECLINED,
+    Outcome.WITHDRAWN: EntryKind.APPROVAL_WITHDRAWN,
+}
 _is_approved = ContextVar("is_approved", default=False)
 
 
@@ -34,6 +41,7 @@ class ApprovalKind(StrEnum):
     WRITE_OFF = "write_off"
     CORRECTION = "correction"
     UNDO_MERGE = "undo_merge"
+    UNDO_IMPORT = "undo_import"
     APPROVAL_LIMIT = "approval_limit"
 
 
@@ -98,7 +106,7 @@ def approvals_of(entry_ids: Collection[int]) -> dict[int, ApprovalDecision]:
         return {}
     # An approved entry lies between its request and its decision.
     around = ApprovalDecision.objects.filter(pk__gt=min(wanted), request__lt=max(wanted)).select_related("entry__actor")
-    given = around.filter(outcome=ApprovalDecision.Outcome.APPROVED)
+    given = around.filter(outcome=Outcome.APPROVED)
     return {entry_id: decision for decision in given for entry_id in wanted.intersection(decision.entry_ids)}
 
 
@@ -133,3 +141,16 @@ def or_ask(actor: User | None, act: Callable[[], Result]) -> Result | ApprovalRe
             raise
         with house_journal() as journal:
             return ask(journal, actor, needed.draft)
+
+
+def record_decision(
+    journal: Journal, request_id: int, actor: User | None, outcome: Outcome, memo: str, entry_ids: list[int]
+) -> None:
+    decision = ApprovalDecision(request_id=request_id, outcome=outcome.value, entry_ids=entry_ids)
+    journal.log(_ENTRY_KINDS[outcome], memo, actor_id=actor.pk if actor else None, record=decision)
+
+
+def withdraw_if_waiting(journal: Journal, request_id: int, actor: User | None, *, reason: str) -> None:
+    """Withdraw a request in the house's journal, whoever made it, as when the upload that it covers is undone."""
+    if waiting().filter(pk=request_id).exists():
+        record_decision(journal, request_id, actor, Outcome.WITHDRAWN, reason and clean_reason(reason), [])

@@ -140,7 +140,7 @@ def _store(journal: Journal, actor: User | None, limits_minor: Mapping[Patron, i
 def set_limits(journal: Journal, limits_minor: Mapping[int, int], *, actor: User | None) -> LimitsSet:
     """Set many limits in the house's journal, each by the id of any card of its patron. An unchanged one is skipped.
 
-    Those that need a second person wait under one request, which `decisions.withdraw_if_waiting` takes back.
+    Those that need a second person wait under one request, which `requests.withdraw_if_waiting` takes back.
     """
     May.EDIT_PATRONS.require(actor)
     for limit_minor in set(limits_minor.values()):

@@ -16,6 +16,8 @@ from casino.staff.models import User
 from casino.staff.roles import May, Role
 from ledger.journal import house_journal, lock_house_book, log_house_event
 from ledger.models import Book
+from tables.approvals.given_up import total_given_up_minor
+from tables.approvals.requests import out_of_date
 from tables.files import records
 from tables.files.imports.kinds import Dependent, ImportKind, import_as_dependent
 from tables.files.imports.register import close_part, giving_way, lock_books, lock_import
@@ -23,7 +25,7 @@ from tables.files.imports.withdrawing import withdraw_unused
 from tables.files.logs.undoing import HandLogs
 from tables.files.sheets.options import Progress, no_progress
 from tables.kinds import EntryKind
-from tables.models import Import, ImportPart, ImportStep, undone_imports
+from tables.models import ApprovalRequest, Import, ImportPart, ImportStep, undone_imports
 from tables.models.imports import import_undone
 
 KINDS: dict[str, ImportKind] = {"hands": HandLogs(), **records.KINDS}
@@ -73,6 +75,15 @@ def undo_import(import_id: int, actor: User | None, *, reason: str) -> bool:
         if at_once:
             _close(record, actor)
         return at_once
+
+
+def carry_out(request: ApprovalRequest) -> None:
+    """Undo an import of markers with a second person's approval, unless they have come to more since it was asked."""
+    house_book = lock_house_book()
+    undo_import(request.terms["import"], request.entry.actor, reason=request.reason)
+    made = house_book.entries.filter(sequence__gt=house_book.last_sequence).values_list("pk", flat=True)
+    if total_given_up_minor(list(made)) > (request.amount_minor or 0):
+        raise out_of_date("Its markers have been corrected upwards since.")
 
 
 def finish_undoing(record: Import, progress: Progress = no_progress) -> None:

@@ -7,11 +7,12 @@ from django.db.models import F, Max
 from django.utils.translation import gettext_lazy as _
 
 from casino.core.days import Days
-from casino.core.errors import WrongState
+from casino.core.house import currency
 from casino.staff.models import User
 from casino.staff.roles import May
 from ledger.models import Entry, Transfer, original_id
 from tables.approvals.given_up import excess_of
+from tables.approvals.requests import ApprovalKind, ApprovalNeeded, Draft
 from tables.corrections.base import Correction, named, standing_entries
 from tables.credit import marker_numbers, markers
 from tables.credit.marker_history import markers_with_balances
@@ -122,13 +123,13 @@ class Markers(Kind):
             for marker in standing_in([part], Marker).select_related("entry").order_by("pk"):
                 fix.reverse(marker.entry, EntryKind.MARKER_VOIDED)
             if excess := excess_of(list(fix.entries().values_list("pk", flat=True)), actor):
-                raise WrongState(
-                    "approval_needed",
-                    "Undoing this gives up more debt than one person may. {why} Undo it on the server with "
-                    "`pitbook undo_import {id}`, or void its large markers first, with a second person's approval.",
-                    why=excess.why,
-                    id=part.of_import_id,
+                import_id, total = part.of_import_id, currency().grouped(excess.amount_minor)
+                summary = f"Undo import {import_id}, which voids markers of {total} in all. {excess.why}"
+                draft = Draft(
+                    ApprovalKind.UNDO_IMPORT, {"import": import_id}, summary, excess.amount_minor, None, reason
                 )
+                text = "Undoing this gives up more debt than one person may. {why}"
+                raise ApprovalNeeded(text, why=excess.why, draft=draft)
 
 
 def _take_alike(row: Row, alike: list[Marker], days: Days) -> bool:

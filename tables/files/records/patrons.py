@@ -12,8 +12,7 @@ from casino.staff.roles import May
 from ledger.journal import Journal, house_journal
 from ledger.models import Seal
 from ledger.seals import seal_of
-from tables.approvals.decisions import withdraw_if_waiting
-from tables.approvals.requests import waiting
+from tables.approvals.requests import waiting, withdraw_if_waiting
 from tables.corrections.base import named
 from tables.files.imports.kinds import Dependent, entries_of
 from tables.files.imports.register import OpenPart

@@ -10,7 +10,7 @@ from casino.staff import accounts
 from ledger.journal import house_journal
 from ledger.seals import seal_of
 from tables.approvals.approval_limit import set_approval_limit
-from tables.approvals.decisions import withdraw_if_waiting
+from tables.approvals.requests import withdraw_if_waiting
 from tables.models import Patron
 from tables.patrons import merging
 from tables.patrons.limits import set_limits

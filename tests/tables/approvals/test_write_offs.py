@@ -7,6 +7,7 @@ from tables.corrections.entries import void_entry
 from tables.models import ApprovalRequest
 from tests.support.cast import BANKER_WINS, give_credit, run
 from tests.tables.approvals.helpers import account, approve, latest, lend, refusal
+from tests.tables.files.records.office import upload
 
 WHY = {"reason": "Gone abroad"}
 
@@ -202,3 +203,16 @@ def test_a_command_on_the_server_voids_a_large_marker_alone(table, boss):
     void_entry(lend(table, "Mei", "50000")[0], None, **WHY)
 
     assert (owed(boss), Entry.objects.filter(kind="approval_asked").count()) == ("0.00", 0)
+
+
+def test_undoing_an_import_of_large_markers_waits_as_a_whole(boss, cage):
+    upload("markers", "number,patron,amount\nA1,Mei,6000\nA2,Bo,6000", cage)
+    path = f"/imports/{boss.get('/imports')['imports'][0]['id']}/undo"
+
+    first = boss.asks(path, **WHY)
+    assert (owed(boss), cage.get(f"/approvals/{first}")["amount"]) == ("6000.00", "12000.00")
+    boss.post(f"/entries/{latest(boss, 'marker_issued')}/correct", amount="7000", **WHY)
+    assert refusal(cage, first)["code"] == "approval_out_of_date"
+
+    approve(cage, boss.asks(path, **WHY))
+    assert (boss.get("/debts")["debts"], boss.get("/imports")["imports"][0]["undone_by"]) == ([], "boss")
