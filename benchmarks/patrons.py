@@ -17,7 +17,7 @@ REGULAR = "T1-1"
 _RATED_LOSS = 100
 # The ids of each kind of loaded record start from its own multiple of this.
 _FAR = 10**9
-_SEAT, _LEFT, _HAND, _BOX, _COUNT, _RATING, _BUY_IN = (n * _FAR for n in range(1, 8))
+_SEAT, _LEFT, _HAND, _BOX, _COUNT, _RATING, _BUY_IN, _MARKER = (n * _FAR for n in range(1, 9))
 
 Database = psycopg.Connection[Any]
 
@@ -114,6 +114,33 @@ def _load_rated_play(database: Database, days: int) -> None:
     _copy(database, "reports_dailyfigures", visits, "\"grouping\" = 'patron'", **kept)
 
 
+def _load_debts(database: Database) -> None:
+    """Give every visit an IOU, and each of the regular's a marker too. All have been paid."""
+    visits = f"""(
+        SELECT entry_id n, table_id book, patron_id, gaming_day AS day, occurred_at AS at, card
+        FROM tables_position JOIN ledger_entry e ON e.id = entry_id JOIN tables_patron p ON p.id = patron_id
+        WHERE entry_id > {_SEAT} {{}}) s"""
+    regulars, marker = visits.format(f"AND card = '{REGULAR}'"), f"s.n - {_SEAT} + {_MARKER}"
+    _entries(database, regulars, "buy_in", marker, "s.at")
+    database.execute(
+        "INSERT INTO tables_marker (entry_id, number, revision, patron_id, position_id, amount_minor) "
+        f"SELECT {marker}, s.n, 0, s.patron_id, s.n, 100000 FROM {regulars}"
+    )
+    tray = "(SELECT min(id) FROM ledger_account WHERE kind = 'tray')"
+    for source, kind, holder in ((visits.format(""), "commission_due", "s.n"), (regulars, "markers", marker)):
+        held = {
+            "book_id": "s.book",
+            "kind": f"'{kind}'",
+            "holder": holder,
+            "party": "s.patron_id",
+            "balance_minor": "0",
+        }
+        _copy(database, "ledger_account", source, id=holder, **held)
+        for step, (debit, credit) in enumerate(((holder, tray), (tray, holder))):
+            moved = {"entry_id": holder, "debit_id": debit, "credit_id": credit, "amount_minor": "100000"}
+            _copy(database, "ledger_transfer", source, id=f"2 * ({holder}) + {step}", **moved)
+
+
 def _loaded(rig: Rig, patrons: int, days: int) -> Books:
     books = rig.installation("patrons")
     play.write_log(books.folder / "log.csv", tables=TABLES, days=1, shoes=1)
@@ -125,6 +152,7 @@ def _loaded(rig: Rig, patrons: int, days: int) -> Books:
         database.execute("SET session_replication_role = replica; SET work_mem = '64MB'; SET jit = off")
         _load_keyed_play(database, patrons, days)
         _load_rated_play(database, days)
+        _load_debts(database)
     books.settle()
     return books
 

@@ -3,7 +3,6 @@
 from collections.abc import Collection
 from typing import Any
 
-from django.db.models import Q
 from django.utils.translation import gettext_lazy as _
 
 from ledger.models import Account
@@ -195,8 +194,8 @@ RESULTS = {"win": _("Won"), "lose": _("Lost"), "push": _("Push")}
 
 def seats_of_visits(holders: Collection[int]) -> dict[int, str]:
     """Name the seat of each visit: where its patron is now, or else first sat. With no card, add the visit's id."""
-    seated = Occupancy.objects.filter(holder__in=holders).values("position")
-    positions = Position.objects.filter(Q(pk__in=holders) | Q(pk__in=seated))
+    seated = Occupancy.objects.filter(holder__in=holders).values_list("position", flat=True)
+    positions = Position.objects.filter(pk__in=[*holders, *seated])
     places = {}
     for position in positions.order_by("pk"):
         visit = position.origin_id or position.pk

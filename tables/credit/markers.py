@@ -17,7 +17,7 @@ from tables.credit import debts, marker_numbers
 from tables.credit.repayment import arose, payment_moves, share_out, written_off_minor
 from tables.dealers import require_dealer
 from tables.kinds import AccountKind, EntryKind
-from tables.models import Marker, MarkerPayment, Merge, Patron
+from tables.models import Marker, MarkerPayment, Merge, Patron, WriteOff
 from tables.patrons.people import lock_person
 from tables.patrons.restrictions import Wanted, require_may_play
 from tables.state import SeatedPatron
@@ -45,15 +45,20 @@ def _own_limits_set_by(person: Patron) -> dict[int, int]:
 
 def written_off_against_limit_minor(patron: Patron) -> int:
     """Return what has been written off a patron's markers since their limit was set, less recoveries."""
-    recent, person, accounts = Tally[int](), patron.person, accounts_of(patron)
+    # Few patrons have a write-off, and starting from those keeps the database from reading every entry.
+    theirs = accounts_of(patron).filter(pk__in=WriteOff.objects.values("account"))
+    if not (card_of := dict(theirs.values_list("pk", "party"))):
+        return 0
+    recent, person = Tally[int](), patron.person
     set_by = _own_limits_set_by(person)
-    writing_off = Transfer.objects.filter(entry__kind__in=[EntryKind.WRITTEN_OFF, EntryKind.WRITE_OFF_VOIDED])
     for side, sign in (("credit", 1), ("debit", -1)):
-        theirs = writing_off.filter(**{f"{side}__in": accounts})
-        for account, card, place, amount in theirs.values_list(
-            side, f"{side}__party", original_id("entry__"), "amount_minor"
+        moves = Transfer.objects.filter(**{f"{side}__among": card_of})
+        for account, kind, place, amount in moves.values_list(
+            side, "entry__kind", original_id("entry__"), "amount_minor"
         ):
-            recent[account] += sign * amount if place > set_by.get(card, person.limit_set_by) else 0
+            is_recent = place > set_by.get(card_of[account] or 0, person.limit_set_by)
+            if is_recent and kind in (EntryKind.WRITTEN_OFF, EntryKind.WRITE_OFF_VOIDED):
+                recent[account] += sign * amount
     return (recent & written_off_minor(+recent)).total()
 
 

@@ -40,7 +40,5 @@ class ErasePatron(Action):
         done = erase_patron(patron=self.patron, actor=self.user, reason=values["reason"] or "")
         self.warnings = [gettext("This cannot be undone.")]
         if debts.written_off_debts().filter(party__in=self.patron.card_ids()).exists():
-            self.warnings.append(
-                gettext("A debt of theirs was written off, and nothing will say any longer whose it was.")
-            )
+            self.warnings.append(gettext("A debt of theirs was written off, and nothing will say whose it was."))
         return f"{done.in_words()} {done.not_reached.in_words()}"
