@@ -15,7 +15,7 @@ from casino.staff.roles import May
 from ledger.journal import Journal, house_journal
 from ledger.seals import seal_of
 from tables.models import NO_CARD, Exclusion, Patron, PitCall
-from tables.patrons.cards import mention, patron_with_card
+from tables.patrons.cards import mention
 from tables.patrons.people import with_same_identity
 from tables.patrons.restating import changing_who_may_play
 
@@ -38,7 +38,7 @@ def draft_exclusion(*, reason: str, since: date | None = None, until: date | Non
 
 
 def store_exclusion(exclusion: Exclusion, journal: Journal, actor: User | None) -> None:
-    """Store a draft that has its patron. Call it inside `changing_who_may_play`."""
+    """Store a draft that has its patron. Call it inside `restating_breaches`."""
     exclusion.made_by = journal.next_entry_id()
     exclusion.save()
     journal.seal(seal_of(exclusion))
@@ -47,9 +47,9 @@ def store_exclusion(exclusion: Exclusion, journal: Journal, actor: User | None) 
     journal.log("patron_excluded", memo, actor_id=actor.pk if actor else None)
 
 
-def patron_with_no_card(journal: Journal) -> Patron:
-    """Make a row for a person who is known only by their details. A stand-in takes the place of the card."""
-    return patron_with_card(f"{NO_CARD}{secrets.token_hex(5)})", journal)
+def stand_in_for_card() -> str:
+    """Return what takes the place of the card of a person who is known only by their details."""
+    return f"{NO_CARD}{secrets.token_hex(5)})"
 
 
 def exclude(
@@ -85,16 +85,16 @@ def lift(exclusion_id: int, *, actor: User | None, reason: str, withdraw: bool =
 def store_lifting(
     exclusions: Sequence[Exclusion], journal: Journal, actor: User | None, *, reason: str, withdraw: bool
 ) -> None:
-    """Lift or withdraw some exclusions. Call it inside `changing_who_may_play`."""
+    """Lift or withdraw some exclusions in one entry. Call it inside `restating_breaches`."""
+    values = {"lifted_at": timezone.now(), "lifted_by": journal.next_entry_id()}
+    values |= {"lift_reason": clean_reason(reason), "withdrawn": withdraw}
+    Exclusion.objects.filter(pk__among=[each.pk for each in exclusions]).update(**values)
     for exclusion in exclusions:
-        exclusion.lifted_at, exclusion.lifted_by = timezone.now(), journal.next_entry_id()
-        exclusion.lift_reason, exclusion.withdrawn = clean_reason(reason), withdraw
-        fields = ("lifted_at", "lifted_by", "lift_reason", "withdrawn")
-        exclusion.save(update_fields=fields)
-        journal.seal(seal_of(exclusion, *fields))
-        how = "withdrawn as a mistake" if withdraw else "lifted"
-        memo = f"Exclusion {exclusion.pk}: {mention(exclusion.patron_id)}, {how}."
-        journal.log("exclusion_lifted", memo, actor_id=actor.pk if actor else None)
+        vars(exclusion).update(values)
+        journal.seal(seal_of(exclusion, *values))
+    first, how = exclusions[0], "withdrawn as a mistake" if withdraw else "lifted"
+    what = f"{len(exclusions):,} exclusions" if exclusions[1:] else f"Exclusion {first.pk}: {mention(first.patron_id)}"
+    journal.log("exclusion_lifted", f"{what}, {how}.", actor_id=actor.pk if actor else None)
 
 
 def open_calls() -> QuerySet[PitCall]:

@@ -58,22 +58,26 @@ def restate_days(days: Iterable[tuple[int, date]], actor: User | None, memo: str
 
 
 @contextmanager
+def restating_breaches(patron_ids: Collection[int], actor: User | None) -> Iterator[None]:
+    """Restate the days whose breaches a block changes. It may add to `patron_ids`. Lock the house's book first."""
+    cards = with_same_identity(patron_ids)
+    before = breaches_by(cards)
+    yield
+    changed = before.keys() ^ breaches_by(cards | with_same_identity(patron_ids)).keys()
+    memo = "A patron's exclusions or details were changed."
+    restate_days({breach[:2] for breach in changed}, actor, memo, even_if_signed=True)
+
+
+@contextmanager
 def changing_who_may_play(
     patron_ids: Collection[int], actor: User | None, *, also_lock: Iterable[int] = ()
 ) -> Iterator[None]:
-    """Lock the house's book and these patrons' tables for a block, and then restate the days whose breaches it changed.
-
-    `also_lock` has the ids of further tables.
-    """
+    """Open a transaction for `restating_breaches`, which locks the tables where these patrons played, and any others."""
     with transaction.atomic():
         lock_house_book()
-        cards = with_same_identity(patron_ids)
-        tables = set(also_lock)
-        for model, table in ((Position, "table"), (Rating, "table"), (BuyIn, "entry__book")) if cards else ():
+        cards, tables = with_same_identity(patron_ids), set(also_lock)
+        for model, table in ((Position, "table"), (Rating, "table"), (BuyIn, "entry__book")):
             tables.update(model.objects.filter(patron__among=cards).values_list(table, flat=True).distinct())
         list(locked_tables().filter(pk__among=tables))
-        before = breaches_by(cards)
-        yield
-        changed = before.keys() ^ breaches_by(cards | with_same_identity(patron_ids)).keys()
-        memo = "A patron's exclusions or details were changed."
-        restate_days({breach[:2] for breach in changed}, actor, memo, even_if_signed=True)
+        with restating_breaches(patron_ids, actor):
+            yield

@@ -31,14 +31,10 @@ def _patron_link(patron: Patron) -> str:
     return lists.link(tags.name(tags.card_and_name(patron)), reverse("patron", args=[patron.pk]))
 
 
-def _day_column(title: Any, **kwargs: Any) -> Column:
-    return Column(title, date.isoformat, numeric=True, **kwargs)
-
-
 class ExclusionListing(Listing):
     patron = Column(_("Patron"), _patron_link)
-    since = _day_column(_("From"))
-    until = _day_column(_("To"), default=_("No end"))
+    since = Column(_("From"), tags.day)
+    until = Column(_("To"), tags.day, default=_("No end"))
     state = lists.computed_column(_("State"))
     why = lists.computed_column(_("Reason"))
     acts = lists.actions_column()
@@ -55,7 +51,7 @@ class ExclusionListing(Listing):
     def render_state(self, record: Exclusion) -> str:
         state = record.state(self._today)
         shown = lists.tag(capfirst(state.label), "bad" if state == Exclusion.State.IN_FORCE else "")
-        return lists.joined([shown, record.lifted_at and tags.moment(record.lifted_at)[:10]])
+        return lists.joined([shown, record.lifted_at and tags.day(timezone.localdate(record.lifted_at))])
 
     def render_why(self, record: Exclusion) -> str:
         return lists.joined((tags.name(each) for each in (record.reason, record.lift_reason) if each), " → ")
