@@ -69,6 +69,7 @@ class MonthEnd(HasRange, MonthInBrief):
     drop = _amount()
     prior_period_adjustments = _amount("What changes to closed months add to taxable revenue.")
     games = _rows("Drop and win by game.")
+    win_brought_in = serializers.CharField(help_text="From an old system. It is in none of these figures.")
     tax_lines = serializers.ListField(child=serializers.CharField(), help_text="Those that are switched on.")
     worksheet = _rows("What each of those lines adds to counted win.")
     tax_tiers = _rows("The revenue and tax at each rate.")

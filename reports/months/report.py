@@ -14,6 +14,7 @@ from casino.core.house import currency, house
 from casino.core.tax import tax_by_tier
 from casino.core.text import natural_order
 from ledger.models import Entry
+from reports.hold.history import history_in
 from reports.hold.movements import movements_on
 from reports.hold.report import percent
 from reports.months import ageing, closed, worksheet
@@ -126,6 +127,7 @@ def build_report(month: Month) -> MonthReport:
         not_counted=not_counted,
         so_far=_so_far(counts, moved_by_day, prior),
         games=_games(counts),
+        win_brought_in=as_amount(added(history_in(month).values())["win_brought_in"]),
         adjustments=prior.adjustments,
         bridge=_bridge(moved, counts.total),
         gl_accounts=settings.gl_accounts,

@@ -142,6 +142,8 @@ class MonthReport(Struct, frozen=True, kw_only=True, rename={"first": "from", "l
     taxable_revenue: Decimal | None
     tax: Decimal | None
     games: list[GameWin]
+    # The win of these days that the hold reports have from an old system. It is in none of the month's figures.
+    win_brought_in: Decimal
     tax_lines: list[str]
     # The lines between counted win and the prior-period adjustments.
     worksheet: list[Step]

@@ -237,6 +237,9 @@ def summary_of(report: MonthReport) -> Iterator[str]:
     for step in report.bridge:
         if step.figure == "imported_win" and step.amount:
             yield _("Imported play won %s, which no count covers and the worksheet leaves out.") % shown(-step.amount)
+    if report.win_brought_in:
+        won = shown(report.win_brought_in)
+        yield _("The hold reports also have a win of %s from before Pitbook, which is no part of this report.") % won
     if report.closed:
         when = shown(Days().local(datetime.fromisoformat(report.closed.at)))
         yield _("Closed by %(by)s at %(at)s.") % {"by": report.closed.by, "at": when}

@@ -186,6 +186,36 @@ def test_months_of_imported_play_before_the_first_box_need_no_close(march, tmp_p
     assert "Imported play won 70.00, which no count covers and the worksheet leaves out." in december["summary"]
 
 
+def test_an_import_that_is_undone_after_the_close_is_taken_out_of_the_next_month(march, tmp_path, report_folder):
+    (tmp_path / "log.csv").write_text(LOG.format("2026-03-14"))
+    run("import_hands", str(tmp_path / "log.csv"))
+    close(march.auditor, "2026-03")
+    as_closed, (imported,) = month_end("2026-03"), json.loads(run("imports", "--format", "json"))["imports"]
+
+    run("undo_import", str(imported["id"]), "--reason", "Another casino's log")
+    run_due_work()
+
+    assert (month_end("2026-03"), net_debits(as_closed["journal"])["logged_chips"]) == (as_closed, 70)
+    assert net_debits(month_end("2026-04")["prior_period_journal"]) == {"game_win": 70, "logged_chips": -70}
+    assert journal_file(report_folder, "2026-03-14", 2) == []
+    assert findings(level="fault") == []
+
+
+def test_history_that_is_brought_in_is_no_part_of_a_month_or_its_adjustments(march, tmp_path):
+    def bring_in(day):
+        (tmp_path / "history.csv").write_text(f"day,table,drop,win\n{day},BAC-1,9000,1500\n")
+        run("import_records", "history", str(tmp_path / "history.csv"))
+
+    bring_in("2026-03-30")
+    closed = close(march.auditor, "2026-03")
+    bring_in("2026-03-29")
+
+    assert hold("--from", "2026-03-01", "--to", "2026-03-31")["totals"]["counted_win"] == "4779.00"
+    assert (closed["taxable_revenue"], month_end("2026-04")["adjustments"]) == ("1779.00", [])
+    assert "also have a win of 1,500.00 from before Pitbook" in " ".join(month_end("2026-03")["summary"])
+    assert findings(level="fault") == []
+
+
 def test_a_correction_that_arrives_while_the_month_closes_refuses_the_close(march, monkeypatch):
     sign_every_day(march.auditor, "2026-03")
     before_first(monkeypatch, closing, "_require_ready", lambda: correct(march.boss, march.box_counted, counted="2100"))
