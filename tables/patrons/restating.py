@@ -72,7 +72,7 @@ def restating_breaches(patron_ids: Collection[int], actor: User | None) -> Itera
 def changing_who_may_play(
     patron_ids: Collection[int], actor: User | None, *, also_lock: Iterable[int] = ()
 ) -> Iterator[None]:
-    """Open a transaction for `restating_breaches`, which locks the tables where these patrons played, and any others."""
+    """Open a transaction for `restating_breaches`, and lock these patrons' tables and any in `also_lock`."""
     with transaction.atomic():
         lock_house_book()
         cards, tables = with_same_identity(patron_ids), set(also_lock)

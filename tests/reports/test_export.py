@@ -30,6 +30,7 @@ def test_an_auditor_can_rework_the_days_figures_from_the_export(clock, db, tmp_p
     floor = play_a_full_day(clock)
     # A spot check is a rating that changes no figure.
     floor.boss.post("/tables/BAC-2/ratings", patron="P2001", average_bet="10")
+    floor.boss.post("/patrons/P2001/merge", into="P1001", reason="One passport")
     files, totals = exported(tmp_path / "day.zip", "--from", DAY, "--to", "2026-03-15"), hold("--to", DAY)["totals"]
 
     bets = [bet for bet in rows(files, "bets") if not bet["voided_by"]]

@@ -14,7 +14,7 @@ from ledger.seals import seal_of
 from tables.corrections.base import named, standing_entries
 from tables.files.imports.kinds import Dependent
 from tables.kinds import EntryKind
-from tables.models import ApprovalDecision, Import, ImportPart, Patron, Table, made_in, undone_imports
+from tables.models import ApprovalDecision, Exclusion, Import, ImportPart, Patron, Table, made_in, undone_imports
 from tables.patrons.removal import remove_identities
 from tables.setup import book_name
 from tables.transaction import locked_tables
@@ -68,6 +68,7 @@ def _uses(model: type[Model], ids: Collection[int], record: Import) -> Uses:
         if issubclass(other, Record):
             uses |= _first_entries(rows.standing().filter(_not_undone(record, "entry__"), entry__reverses=None), field)
         else:
+            rows = rows.filter(withdrawn=False) if other is Exclusion else rows
             first = rows.order_by().values_list(field).annotate(first=Min("pk"))
             uses = {pk: Dependent(f"{other._meta.verbose_name} {row_id}") for pk, row_id in first} | uses
     return uses

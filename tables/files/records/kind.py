@@ -68,8 +68,9 @@ class Kind(ImportKind):
 
     name: ClassVar[str]
     title: ClassVar[str | Promise]
-    # The first must be a required one.
+    # The first must be a required one, unless `one_of` names fields of which a file needs any.
     fields: Sequence[Field]
+    one_of: ClassVar[Sequence[str]] = ()
     # The fields that its template has although they have no example.
     in_template: ClassVar[Sequence[str]] = ()
     permission: ClassVar[May]
@@ -119,7 +120,7 @@ class Kind(ImportKind):
 
     @cached_property
     def vocabulary(self) -> RecordVocabulary:
-        return RecordVocabulary(self.plural or f"{self.noun}s", self.fields, self.doubts, self.harmless)
+        return RecordVocabulary(self.plural or f"{self.noun}s", self.fields, self.doubts, self.harmless, self.one_of)
 
     def template(self) -> str:
         """Return a CSV file with the usual fields' headers, and one row of examples."""

@@ -23,6 +23,7 @@ from tables.models import Import, ImportPart, Marker, Patron, made_in, person_of
 from tables.patrons import identity, limits
 from tables.patrons.cards import clean_card
 from tables.patrons.details import clean_name
+from tables.patrons.restating import restating_breaches
 
 CARD_HEADERS = (
     "card cardno cardnumber cardid patronid patronno patronnumber patroncard playerid playerno playernumber playercard "
@@ -34,7 +35,33 @@ _DETAILS = {"name": "name", "date_of_birth": "born_on", "document": "document"}
 # Details match if these forms of them do.
 _COMPARED = {"name": identity.name_words, "document": identity.document_key}
 # The most that one entry seals, so that an entry stays quick to check and to show.
-_PER_ENTRY = 1000
+PER_ENTRY = 1000
+DETAIL_FIELDS = (
+    Field(
+        "name",
+        "fullname patronname playername membername customername 姓名 patron member player customer",
+        _("Their name, unless it is split into first_name and last_name."),
+        "Mei Chan",
+        clean=clean_name,
+    ),
+    Day(
+        "date_of_birth",
+        "dob birthdate bornon born birthday 出生日期",
+        _("Their date of birth."),
+        "1975-04-30",
+        is_birth=True,
+        clean=identity.clean_birth_date,
+    ),
+    Field(
+        "document",
+        "documentno documentnumber iddocument passport passportno passportnumber 证件号码 證件號碼",
+        _("The number of their passport or other identity document."),
+        "K1234567",
+        clean=identity.clean_document,
+    ),
+    Field("first_name", "givenname forename first", _("Their given name, where the name is split.")),
+    Field("last_name", "surname familyname last", _("Their family name, where the name is split.")),
+)
 
 
 def card_field(*, required: bool, other_headers: str = "") -> Field:
@@ -70,11 +97,11 @@ def lock_patrons(rows: Iterable[Row]) -> None:
     lock_people(stored_patrons(rows).values())
 
 
-def _add_patron(card: str, journal: Journal, details: Row | None = None) -> Patron:
+def add_patron(card: str, journal: Journal, details: Row | None = None) -> Patron:
     """Add a patron to the journal's batch. Its next entry seals them."""
     patron = Patron(pk=journal.rows.new_id(Patron), card=card, key=lookup_key(card))
     if details:
-        _set_blank_details(patron, details)
+        set_blank_details(patron, details)
     journal.rows.add_instance(patron)
     journal.seal(seal_of(patron))
     return patron
@@ -85,14 +112,23 @@ def ids_of(rows: Sequence[Row], journal: Journal) -> Iterator[int | None]:
     stored = stored_patrons(rows)
     for row in rows:
         if "patron" in row and not patron_of(row, stored):
-            stored[lookup_key(row["patron"])] = _add_patron(row["patron"], journal)
+            stored[lookup_key(row["patron"])] = add_patron(row["patron"], journal)
         yield patron.pk if (patron := patron_of(row, stored)) else None
 
 
-def _set_blank_details(person: Patron, row: Row) -> list[str]:
+def set_blank_details(person: Patron, row: Row) -> list[str]:
     """Give a patron the details that they lack, and return the fields to store."""
     lacking = {detail: row[name] for name, detail in _DETAILS.items() if name in row and not getattr(person, detail)}
     return [field for detail, value in lacking.items() for field in identity.set_detail(person, detail, value)]
+
+
+def join_name(row: Row) -> None:
+    """Make one name of a row's first and last names."""
+    first, last, name = row.pop("first_name", ""), row.pop("last_name", ""), row.get("name", "")
+    # Beside a column of surnames, `name` may hold only the given name.
+    lacking = [part if lookup_key(part) not in lookup_key(name).split() else "" for part in (first, last)]
+    if (first or last) and not (name and first and last):
+        row["name"] = clean_name(" ".join(filter(None, (lacking[0], name, lacking[1]))))
 
 
 class Patrons(Kind):
@@ -103,13 +139,7 @@ class Patrons(Kind):
     most_rows = 200_000
     fields = (
         card_field(required=True, other_headers="id"),
-        Field(
-            "name",
-            "fullname patronname playername membername customername 姓名 patron member player customer",
-            _("Their name, unless it is split into first_name and last_name."),
-            "Mei Chan",
-            clean=clean_name,
-        ),
+        DETAIL_FIELDS[0],
         Amount(
             "credit_limit",
             "limit creditline markerlimit credit 信用额度 信用額度",
@@ -118,32 +148,12 @@ class Patrons(Kind):
             total=total,
             allow_zero=True,
         ),
-        Day(
-            "date_of_birth",
-            "dob birthdate bornon born birthday 出生日期",
-            _("Their date of birth."),
-            "1975-04-30",
-            is_birth=True,
-            clean=identity.clean_birth_date,
-        ),
-        Field(
-            "document",
-            "documentno documentnumber iddocument passport passportno passportnumber 证件号码 證件號碼",
-            _("The number of their passport or other identity document."),
-            "K1234567",
-            clean=identity.clean_document,
-        ),
-        Field("first_name", "givenname forename first", _("Their given name, where the name is split.")),
-        Field("last_name", "surname familyname last", _("Their family name, where the name is split.")),
+        *DETAIL_FIELDS[1:],
     )
     doubts = {"exclu|barred|banned|blacklist|blocked|suspend|^(in|is)?active$": "it may say that some may not play"}
 
     def finish_row(self, row: Row) -> None:
-        first, last, name = row.pop("first_name", ""), row.pop("last_name", ""), row.get("name", "")
-        # Beside a column of surnames, `name` may hold only the given name.
-        lacking = [part if lookup_key(part) not in lookup_key(name).split() else "" for part in (first, last)]
-        if (first or last) and not (name and first and last):
-            row["name"] = clean_name(" ".join(filter(None, (lacking[0], name, lacking[1]))))
+        join_name(row)
 
     def identity(self, row: Row) -> Hashable:
         return lookup_key(row["patron"])
@@ -171,18 +181,18 @@ class Patrons(Kind):
                 continue
             if gives_limit := known["credit_limit"] is None and row.get("credit_limit"):
                 person.credit_limit_minor = row["credit_limit"]
-            if _set_blank_details(person, row) or gives_limit:
+            if set_blank_details(person, row) or gives_limit:
                 found.filling.append(row)
 
     def store(self, found: Match, part: OpenPart, actor: User | None) -> Iterator[str]:
         stored, limits_minor = stored_patrons(found.filling), dict[int, int]()
-        with house_journal() as journal:
+        with restating_breaches([each.pk for each in stored.values()], actor), house_journal() as journal:
             for rows, done in ((found.new, "added"), (found.filling, "given details")):
-                for start in range(0, len(rows), _PER_ENTRY):
-                    for row in (batch := rows[start : start + _PER_ENTRY]):
+                for start in range(0, len(rows), PER_ENTRY):
+                    for row in (batch := rows[start : start + PER_ENTRY]):
                         known = patron_of(row, stored)
                         person = (
-                            _fill_in(known.person, row, journal) if known else _add_patron(row["patron"], journal, row)
+                            fill_in(known.person, row, journal) if known else add_patron(row["patron"], journal, row)
                         )
                         limits_minor |= {person.pk: row["credit_limit"]} if row.get("credit_limit") else {}
                     if journal.has_seals_waiting:
@@ -207,29 +217,34 @@ class Patrons(Kind):
             yield uses[patron.pk]._replace(name=f"{uses[patron.pk].name} of patron {patron}")
 
     def undo_part(self, part: ImportPart, actor: User | None, reason: str) -> None:
-        """Blank what was filled in for patrons who were stored before, unless it has been set again since."""
-        parts, blank = ImportPart.objects.filter(pk=part.pk), Patron()
-        created, last_set = set(created_by(parts, Patron)), _last_set_by(parts)
-        with house_journal() as journal:
-            for request_id in waiting().filter(pk__in=entries_of(part).values("pk")).values_list("pk", flat=True):
-                withdraw_if_waiting(journal, request_id, actor, reason=reason)
-            filled_in = Patron.objects.filter(pk__among=set().union(*last_set.values()) - created, removed="")
-            for person in filled_in.select_for_update(no_key=True).order_by("pk"):
-                theirs, changed = {field for field, ids in last_set.items() if person.pk in ids}, []
-                for detail in theirs.intersection(_DETAILS.values()):
-                    changed += identity.set_detail(person, detail, getattr(blank, detail))
-                if "limit_set_by" in theirs:
-                    person.credit_limit_minor = person.limit_set_by = 0
-                    changed += limits.FIELDS
-                if changed:
-                    person.save(update_fields=changed)
-                    journal.seal(seal_of(person, *changed))
-            if journal.has_seals_waiting:
-                journal.log("patron_changed", reason, actor_id=actor.pk if actor else None)
+        take_back_details(part, actor, reason)
 
 
-def _fill_in(person: Patron, row: Row, journal: Journal) -> Patron:
-    if changed := _set_blank_details(person, row):
+def take_back_details(part: ImportPart, actor: User | None, reason: str) -> None:
+    """Blank what was filled in for patrons who were stored before, unless it has been set again since."""
+    parts, blank = ImportPart.objects.filter(pk=part.pk), Patron()
+    created, last_set = set(created_by(parts, Patron)), _last_set_by(parts)
+    identified = set().union(*(last_set.get(detail, ()) for detail in _DETAILS.values())) - created
+    with restating_breaches(identified, actor), house_journal() as journal:
+        for request_id in waiting().filter(pk__in=entries_of(part).values("pk")).values_list("pk", flat=True):
+            withdraw_if_waiting(journal, request_id, actor, reason=reason)
+        filled_in = Patron.objects.filter(pk__among=set().union(*last_set.values()) - created, removed="")
+        for person in filled_in.select_for_update(no_key=True).order_by("pk"):
+            theirs, changed = {field for field, ids in last_set.items() if person.pk in ids}, []
+            for detail in theirs.intersection(_DETAILS.values()):
+                changed += identity.set_detail(person, detail, getattr(blank, detail))
+            if "limit_set_by" in theirs:
+                person.credit_limit_minor = person.limit_set_by = 0
+                changed += limits.FIELDS
+            if changed:
+                person.save(update_fields=changed)
+                journal.seal(seal_of(person, *changed))
+        if journal.has_seals_waiting:
+            journal.log("patron_changed", reason, actor_id=actor.pk if actor else None)
+
+
+def fill_in(person: Patron, row: Row, journal: Journal) -> Patron:
+    if changed := set_blank_details(person, row):
         journal.rows.update(Patron, ("id", *changed), [(person.pk, *(getattr(person, name) for name in changed))])
         journal.seal(seal_of(person, *changed))
     return person

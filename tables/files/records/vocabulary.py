@@ -20,19 +20,29 @@ _ONLY_WORDS = re.compile(r"[^0-9:]*")
 
 
 class RecordVocabulary(Vocabulary):
-    def __init__(self, rows_are: str, fields: Sequence[Field], doubts: Mapping[str, str], harmless: str) -> None:
+    def __init__(
+        self, rows_are: str, fields: Sequence[Field], doubts: Mapping[str, str], harmless: str, one_of: Sequence[str]
+    ) -> None:
+        self._one_of = one_of
         self._fields, self._doubts, self._harmless = {field.name: field for field in fields}, doubts, harmless
         self.totalled = [field for field in fields if isinstance(field, Amount) and field.total]
         synonyms = {field.name: field.headers for field in fields}
         synonyms |= {CURRENCY: "ccy cur"} if any(isinstance(field, Amount) for field in fields) else {}
         super().__init__(rows_are, synonyms, [field.name for field in fields if field.required])
 
+    def is_complete(self, fields: Collection[str]) -> bool:
+        return any(name in fields for name in self._one_of) if self._one_of else super().is_complete(fields)
+
+    @property
+    def needs(self) -> str:
+        return " or ".join(self._one_of) or super().needs
+
     def field(self, name: str) -> Field:
         return self._fields[name]
 
     def is_total(self, cells: Mapping[str, str]) -> bool:
         """Return whether a row says that it is a total, or holds nothing but the amounts that are added up."""
-        key, summed = cells[self.required[0]], [field.name for field in self.totalled]
+        key, summed = cells[self.key_field], [field.name for field in self.totalled]
         others = [text for name, text in cells.items() if text and name not in summed]
         if not others:
             return any(cells[name] for name in summed)

@@ -63,6 +63,11 @@ class Vocabulary:
         """What a complete header has, in words."""
         return ", ".join(self.required)
 
+    @property
+    def key_field(self) -> str:
+        """The field that says which record a row is."""
+        return (self.required or self.fields)[0]
+
     def implied_header(self, cells: Sequence[str]) -> list[str] | None:
         """Return the header of a file that has none and begins with this row, if such a file can be read."""
         return None
@@ -72,7 +77,7 @@ class Vocabulary:
         first, *rest = filter(None, texts)
         if not rest and len(texts) > 1 and len(first.split()) > 3 and first == texts[0]:
             return True
-        key = cells[self.required[0]]
+        key = cells[self.key_field]
         return bool(TOTALS.fullmatch(first.rstrip(": "))) and key in ("", first)
 
     def doubt(self, name: str, samples: Collection[str], fields: Collection[str]) -> str:

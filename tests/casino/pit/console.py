@@ -70,8 +70,8 @@ class Console:
     def confirm_new_card(self):
         """The form does not ask if the server is slow to say that the card is new."""
         expect(self.page.locator("dialog[open] [aria-busy=true]")).to_have_count(0)
-        if self.dialog.get_by_text("No patron has the card").is_visible():
-            self.hit(self.dialog.locator("button.primary"))
+        if (button := self.dialog.get_by_role("button", name="Add as a new patron")).is_visible():
+            self.hit(button)
 
     def sync(self):
         """Make the console try the server now, and not at its next turn in three seconds."""

@@ -116,6 +116,8 @@ class Shift:
         self.tablet.fill(values or {})
         button = self.tablet.dialog.locator("button.primary")
         button.dblclick() if self.chance(0.3) else button.press("Enter")
+        if "Card number" in (values or {}):
+            self.tablet.confirm_new_card()
         expect(self.tablet.dialog).to_have_count(0)
 
     def reconnect(self):

@@ -89,7 +89,9 @@ def test_the_console_asks_before_a_card_makes_a_new_patron(visit, game, dealer, 
         console.page.keyboard.press("Enter")
         expect(console.dialog.get_by_role("alert")).to_contain_text(card)
     assert not Patron.objects.exists()
-    console.submit()
+    console.confirm_new_card()
+    expect(console.seat(1)).to_contain_text("P1001")
+    console.all_sent()
 
     assert list(Position.objects.values_list("patron__card", flat=True)) == ["P1001"]
 

@@ -71,10 +71,11 @@ export function askingAboutNewCards(submit) {
     const card = fields.patron.value.trim();
     if (card && card !== askedAbout && (await isNewCard(card))) {
       askedAbout = card;
-      const question = _("No patron has the card %(card)s. Check the number, or confirm again to add a new patron.", {
-        card: isolated(card),
-      });
-      throw new Mistake(question);
+      const button = fields.new_patron;
+      button.hidden = false;
+      button.closest("dialog").addEventListener("close", () => (button.hidden = true), { once: true });
+      const facts = { card: isolated(card) };
+      throw new Mistake(_("No patron has the card %(card)s. Check the number. Is this a new patron?", facts));
     }
     return submit(fields);
   };
