@@ -193,6 +193,7 @@ CELERY_BEAT_SCHEDULE = {
     "watch-shoes": {"task": "reports.watch_shoes", "schedule": 60, "options": {"expires": 55}},
     "forget-old-answers": {"task": "staff.forget_old_answers", "schedule": 3600, "options": {"expires": 3000}},
     "forget-old-sign-ins": {"task": "staff.forget_old_sign_ins", "schedule": 3600, "options": {"expires": 3000}},
+    "forget-old-uploads": {"task": "pit.forget_old_uploads", "schedule": 300, "options": {"expires": 250}},
 }
 
 EMAIL_HOST, EMAIL_PORT, EMAIL_HOST_USER, EMAIL_HOST_PASSWORD, EMAIL_USE_TLS, EMAIL_USE_SSL = environment.smtp()

@@ -22,8 +22,8 @@ from casino.ops.logs import request_id, route_of
 from casino.ops.views import answer_to_outage, is_api, refusal
 from casino.staff import rate_limits
 
-# A larger log would outlast the request; `pitbook import_hands` takes it.
-LARGEST_UPLOAD = 5 * 1024 * 1024
+# Room for 50,000 patrons with every detail, even in UTF-16.
+LARGEST_UPLOAD = 20 * 1024 * 1024
 _MONITORING_PATHS = ("/livez", "/healthz", "/readyz", "/metrics")
 # Checking a password takes as long as this many other requests.
 _COST_OF_A_SIGN_IN = 25
@@ -110,7 +110,7 @@ class RequestLimitsMiddleware:
             message = _("A request's body may be at most {largest:,} bytes.")
             return refusal(request, 413, "body_too_large", message.format(largest=largest))
         if len(length) >= 19 or int(length) > LARGEST_UPLOAD + largest:
-            message = _("An upload may be at most %s MB. `pitbook import_hands` takes larger logs.")
+            message = _("An upload may be at most %s MB. Go back, and send the file in parts.")
             return refusal(request, 413, "body_too_large", message % (LARGEST_UPLOAD // 2**20))
         return None
 

@@ -10,6 +10,7 @@ from casino.pit.forms.approvals import ApproveRequest, DeclineRequest, WithdrawR
 from casino.pit.forms.calibration import AdoptCalibration
 from casino.pit.forms.erasure import ErasePatron
 from casino.pit.forms.held import BookHeld, DismissHeld
+from casino.pit.forms.imports import UndoImport
 from casino.pit.forms.months import CloseMonth
 from casino.pit.forms.patrons import AddPatron, ChangePatron
 from casino.pit.forms.reports import RequestRevision, ReviewItems, SignOffDay
@@ -23,9 +24,11 @@ from casino.pit.views import (
     floor,
     hands,
     held,
+    imports,
     ledger,
     markers,
     months,
+    move_in,
     nightly,
     patron_papers,
     patrons,
@@ -46,7 +49,10 @@ _PAGES = {
     "authenticator": (sign_in.authenticator, "authenticator"),
     "welcome": (sign_in.first_account, "first-account"),
     "floor": (floor.floor, "floor"),
+    "floor/move-in": (move_in.move_in, "move-in"),
+    "floor/move-in/passwords": (move_in.first_passwords, "first-passwords"),
     "floor/import": (uploads.import_log, "import"),
+    "floor/import/<str:kind>": (uploads.import_records, "import-records"),
     "floor/tables/<str:code>": (floor.table, "table"),
     "rate": (supervisor.pit, "rate"),
     "rate/find": (supervisor.find, "find-patron"),
@@ -98,6 +104,8 @@ _PAGES = {
     "ledger": (ledger.trial_balance, "ledger"),
     "ledger/accounts": (ledger.accounts, "accounts"),
     "ledger/accounts/<id:id>": (ledger.account, "account"),
+    "ledger/imports": (imports.imports, "imports"),
+    "ledger/imports/<id:id>": (imports.stored_import, "stored-import"),
     "ledger/entries": (audit_trail.entries, "entries"),
     "ledger/entries/<id:id>": (audit_trail.entry, "entry"),
     "ledger/entries/<id:id>/debts/<str:kind>": (debts.debt_of_entry, "debt-of-entry"),
@@ -140,6 +148,7 @@ _ACTIONS = {
     "hands/<id:id>/correct": (corrections.CorrectHand, "correct-hand"),
     "ledger/entries/<id:id>/void": (corrections.VoidEntry, "void-entry"),
     "ledger/entries/<id:id>/correct": (corrections.CorrectEntry, "correct-entry"),
+    "ledger/imports/<id:id>/undo": (UndoImport, "undo-import"),
     "patrons/new": (AddPatron, "new-patron"),
     "patrons/<id:id>/details": (ChangePatron, "change-patron"),
     "patrons/<id:id>/erase": (ErasePatron, "erase-patron"),

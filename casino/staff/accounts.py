@@ -127,6 +127,11 @@ def set_password(*, user: User, password: str, actor: User | None = None) -> Non
     except ValidationError as error:
         raise AgainstRules("weak_password", " ".join(error.messages)) from error
     user.set_password(password)
+    store_password(user, actor)
+
+
+def store_password(user: User, actor: User | None) -> None:
+    """Save a password that has been checked and hashed already."""
     user.save(update_fields=["password"])
     _log("password_set", f"{user.username}'s password was set.", actor, seal_naming(user))
 

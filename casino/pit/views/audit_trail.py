@@ -17,6 +17,7 @@ from casino.pit.access import PageRequest, first_or_404, page
 from casino.pit.forms.reports import review_facts
 from casino.pit.labels import account_names
 from casino.pit.lists import Column, Listing, joined, link, tag, void_tag
+from casino.pit.uploads.stored import entries_of_import
 from casino.pit.views.figures import figure_entries
 from casino.staff.roles import May
 from ledger.models import Entry, Record, Transfer, is_void
@@ -37,6 +38,8 @@ from tables.models import (
     Hand,
     HandVoid,
     HeldDecision,
+    ImportPart,
+    ImportStep,
     Marker,
     MarkerPayment,
     OpeningIou,
@@ -73,6 +76,7 @@ _RECORD_PAGES: dict[str, str] = {
     Kind.ENTRY_HELD: "held-entry",
     Kind.APPROVAL_ASKED: "approval",
     Kind.RATING_OPENED: "rating",
+    Kind.IMPORT_BEGUN: "stored-import",
     "alert_raised": "alert",
 }
 # Records that are shown on their parent's page: the model, the field that names the parent, and the page.
@@ -86,6 +90,8 @@ _PARENT_PAGES: list[tuple[type[Record], str, str]] = [
     (WriteOff, "account", "debt"),
     (HeldDecision, "held", "held-entry"),
     (ApprovalDecision, "request", "approval"),
+    (ImportPart, "of_import", "stored-import"),
+    (ImportStep, "of_import", "stored-import"),
     (BuyIn, "rating", "rating"),
     (Review, "day", "night"),
 ]
@@ -197,6 +203,10 @@ class EntryFilters(lists.Filters):
         choices=[*((name, title) for name, (title, _kinds) in _ABOUT.items()), *labels.ENTRIES.items()],
         method="of_kind",
     )
+    made_by_import = lists.NumberFilter(label=_("Import"), method="of_import")
+
+    def of_import(self, entries: QuerySet[Entry], name: str, import_id: int) -> QuerySet[Entry]:
+        return entries_of_import(entries, import_id)
 
     def with_reason(self, entries: QuerySet[Entry], name: str, text: str) -> QuerySet[Entry]:
         """Search memos as they are read. They hold a patron's id where the reader sees a card."""

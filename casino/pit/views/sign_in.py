@@ -159,7 +159,10 @@ class FirstAccountForm(PlainForm):
         label=_("Need a second person above"),
         required=False,
         allow_zero=True,
-        help_text=_("For a credit limit or a write-off. Left empty, one person alone can grant or write off any sum."),
+        help_text=_(
+            "For a credit limit or a write-off. Left empty, one person alone can grant or write off any sum. If you "
+            "will import larger credit limits today, leave it empty, and Pitbook asks again after that."
+        ),
     )
 
     class Media:
@@ -215,7 +218,7 @@ def first_account(request: PageRequest) -> HttpResponse:
     if form.is_valid():
         try:
             login(request, form.save(), backend=settings.AUTHENTICATION_BACKENDS[-1])
-            return redirect("home")
+            return redirect("move-in")
         except DomainError as error:
             form.add_error("password" if error.code == "weak_password" else None, error.message)
     note = _(

@@ -1,178 +1,159 @@
-"""The page that imports a hand log. It checks the file, shows what is wrong, and stores it only when told to."""
+"""The pages that import a file. Each checks it, shows how it was read and what is wrong, and stores it when told to."""
 
 import hashlib
-import re
-import secrets
-import time
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from django import forms
-from django.conf import settings
 from django.contrib import messages
-from django.core.files.uploadedfile import UploadedFile
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
-from django.utils.translation import gettext_lazy as _
+from django.utils.translation import gettext as _
 
-from casino.core.errors import DomainError, Malformed, quoted
-from casino.ops.middleware import LARGEST_UPLOAD
+from casino.core.errors import DomainError, NotFound
 from casino.pit.access import PageRequest, page
-from casino.pit.forms.fields import DayField, ParsedField, PlainForm, WholeNumberField
+from casino.pit.forms.imports import HandLogForm, RecordsForm
+from casino.pit.forms.uploads import Checked, Stored, UploadForm
+from casino.pit.hold_view import download
+from casino.pit.uploads import kept, reading, wording
+from casino.pit.uploads.blank_files import template_file
 from casino.staff.roles import May
-from tables.files.logs import CheckedLog, Options, check_log, store_log
-from tables.files.logs.columns import LOG
-from tables.files.sheets.options import parse_encoding
-from tables.rules import MOST_DECKS
+from tables.files.records import KINDS
+from tables.files.sheets.findings import BadRowGroup, grouped
+from tables.files.sheets.limits import MEGABYTE
 
-_KEPT_FOR_SECONDS = 3600
-_BAD_ROWS_SHOWN = 200
-# An option of `import_hands`, and the word after it.
-_OPTION = re.compile(r"(?<!\S)--([a-z]+(?:-[a-z]+)*)( [\w=-]+)?")
-
-
-def _parse_columns(text: str) -> dict[str, str]:
-    pairs = [part.partition("=") for part in text.split(",")]
-    for part, equals, _header in pairs:
-        if not equals:
-            raise Malformed("invalid_column", "{part} is not FIELD=HEADER, like shoe=shoe_id.", part=quoted(part))
-    return {LOG.parse_field(field.strip()): header.strip() for field, _equals, header in pairs}
-
-
-def _choice(label: Any, *choices: tuple[Any, Any], coerce: Any = str, hint: Any = "") -> forms.TypedChoiceField:
-    return forms.TypedChoiceField(
-        label=label, help_text=hint, choices=[("", "–"), *choices], coerce=coerce, required=False, empty_value=None
-    )
-
-
-def _text(label: Any, parse: Any = str, *, hint: Any = "") -> ParsedField:
-    return ParsedField(parse, label=label, help_text=hint, required=False)
-
-
-class UploadForm(PlainForm):
-    file = forms.FileField(label=_("Hand log, CSV or XLSX"), required=False)
-    kept = forms.RegexField(re.compile("^[0-9a-f]{32}$"), required=False, widget=forms.HiddenInput)
-    kept_name = forms.CharField(required=False, widget=forms.HiddenInput)
-
-    table = _text(_("Table"), hint=_("If the log names none."))
-    day = DayField(label=_("Gaming day"), help_text=_("If the log has no dates."), required=False)
-    card_order = _choice(
-        _("Card order"),
-        ("deal", _("As dealt")),
-        ("sides", _("Player's, then Banker's")),
-        hint=_("If one column has all the cards."),
-    )
-    columns = _text(_("Columns"), _parse_columns, hint=_("Like shoe=shoe_id, hand=seq."))
-    date_order = _choice(
-        _("Date order"),
-        ("dmy", _("1 February")),
-        ("mdy", _("2 January")),
-        ("ymd", _("Year first")),
-        hint=_("What 01/02/2026 is."),
-    )
-    decimal = _choice(_("Decimal mark"), ("point", _("Point")), ("comma", _("Comma")))
-    encoding = _text(_("Encoding"), parse_encoding)
-    sheet = _text(_("Sheet"))
-    time_zone = _text(_("Time zone of the log"))
-    repeated_hour = _choice(
-        _("When the clocks went back"), ("first", _("The first time")), ("second", _("The second time"))
-    )
-    decks = WholeNumberField(
-        label=_("Decks"), help_text=_("For a new table."), required=False, min_value=1, max_value=MOST_DECKS
-    )
-    tie_pays = _choice(_("Tie pays"), (8, "8:1"), (9, "9:1"), coerce=int, hint=_("For a new table."))
-
-    def reworded(self, message: str) -> str:
-        """Reword a message about the log so that it names this form's fields, and not the command's options."""
-
-        def field_for(match: re.Match[str]) -> str:
-            name, value = {"column": "columns"}.get(match[1], match[1].replace("-", "_")), match[2] or ""
-            if name not in self.option_names():
-                return match[0]
-            field = self.fields[name]
-            if choice := dict(getattr(field, "choices", ())).get(value.strip()):
-                return f"“{field.label}: {choice}”"
-            if "=" in value or (name == "encoding" and re.search("[0-9]", value)):
-                return f"“{field.label}: {value.strip()}”"
-            return f"“{field.label}”{value}"
-
-        message = message.replace("Run it without --skip-bad", str(_("Press Check again")))
-        return _OPTION.sub(field_for, message)
-
-    def options(self, *, skip_bad: bool) -> Options:
-        given = {
-            name: value
-            for name, value in self.cleaned_data.items()
-            if name in self.option_names() and value is not None
-        }
-        return Options(skip_bad=skip_bad, **given)
-
-    def option_names(self) -> list[str]:
-        return [name for name in self.fields if name not in ("file", "kept", "kept_name")]
-
-    def option_fields(self) -> list[forms.BoundField]:
-        return [self[name] for name in self.option_names()]
-
-
-def _kept_path(request: PageRequest, token: str) -> Path:
-    return Path(settings.PITBOOK_HOME) / "uploads" / f"{request.user.pk}-{token}"
-
-
-def _keep(request: PageRequest, upload: UploadedFile) -> str:
-    """Save the file between its check and its import, so that it is sent only once, and return its token."""
-    if (upload.size or 0) > LARGEST_UPLOAD:
-        raise Malformed(
-            "upload_too_large", "This page takes logs of up to 5 MB. Import a larger one with `pitbook import_hands`."
-        )
-    token = secrets.token_hex(16)
-    path = _kept_path(request, token)
-    path.parent.mkdir(exist_ok=True)
-    for old in path.parent.iterdir():
-        if abs(time.time() - old.stat().st_mtime) > _KEPT_FOR_SECONDS:
-            old.unlink(missing_ok=True)
-    path.write_bytes(upload.read())
-    return token
-
-
-def _preview(form: UploadForm, log: CheckedLog) -> str:
-    """Hash the file's token, its options and what they would add, so that only what was previewed is stored."""
-    shown = form.cleaned_data["kept"], form.options(skip_bad=False), log.tally, log.bad_row_count
-    return hashlib.sha256(repr(shown).encode()).hexdigest()
+_CAUSES_SHOWN = 20
 
 
 @page(May.IMPORT_FILES, writes=True)
 def import_log(request: PageRequest) -> HttpResponse:
-    form = UploadForm(request.POST, request.FILES) if request.method == "POST" else UploadForm()
-    context: dict[str, Any] = {"form": form}
-    try:
+    return _respond(request, HandLogForm(request), "pit/upload/hands.html")
+
+
+@page(May.IMPORT_FILES, writes=True)
+def import_records(request: PageRequest, kind: str) -> HttpResponse:
+    if kind not in KINDS:
+        raise NotFound("unknown_kind", "There is no such kind of import.")
+    KINDS[kind].require(request.user)
+    if "download" in request.GET:
+        return download(template_file(KINDS[kind], request.GET["download"]))
+    return _respond(request, RecordsForm(request, KINDS[kind]), "pit/upload/records.html")
+
+
+def _respond(request: PageRequest, form: UploadForm, template: str) -> HttpResponse:
+    if "cancel" in request.POST:
+        kept.forget(request.user, request.POST.get("kept", ""))
+        return redirect("move-in")
+    upload = _Upload(request, form)
+    if form.is_bound and (stored := upload.check_or_store()):
+        messages.success(request, stored.summary)
+        return redirect(stored.onward)
+    return render(request, template, upload.context)
+
+
+class _Upload:
+    """One press of a button on an import's page. `context` gathers what the page then shows."""
+
+    def __init__(self, request: PageRequest, form: UploadForm) -> None:
+        self._form, self._sent = form, request.POST
+        self._token, self._name = request.POST.get("kept", ""), request.POST.get("kept_name", "")
+        # A press that brings a new file only checks it.
+        self._storing = "" if request.FILES else request.POST.get("store", "")
+        self._asked: set[str] = set()
+        self.context: dict[str, Any] = {"form": form, "megabytes": form.largest // MEGABYTE}
+
+    def check_or_store(self) -> Stored | None:
+        form = self._form
         form.is_valid()
-        values = getattr(form, "cleaned_data", {})
-        if upload := values.get("file"):
-            values |= {"kept": _keep(request, upload), "kept_name": upload.name}
-        path = _kept_path(request, values.get("kept", ""))
-        if path.is_file():
-            context |= {"kept": values["kept"], "kept_name": values.get("kept_name")}
-            form["file"].label = _("Another file instead")
-        elif form.is_bound and "file" not in form.errors:
-            form.add_error("file", _("Choose a file."))
-        if form.is_valid():
-            storing = request.POST.get("store", "") if not upload else ""
-            with check_log(path, form.options(skip_bad=storing == "good")) as log:
-                preview = _preview(form, log)
-                context["changed"] = storing and preview != request.POST.get("previewed")
-                if storing and not context["changed"] and (storing == "good" or not log.bad_row_count):
-                    added = store_log(log, actor=request.user)
-                    messages.success(
-                        request,
-                        _("Hands imported: %(hands)s, with %(bets)s bets.")
-                        % {"hands": f"{added.hands:,}", "bets": f"{added.bets:,}"},
-                    )
-                    path.unlink(missing_ok=True)
-                    return redirect("reports")
-                bad_rows = [(row.line, form.reworded(row.cause)) for row in islice(log.bad_rows(), _BAD_ROWS_SHOWN)]
-                notes = [form.reworded(note) for note in log.notes]
-                context |= {"log": log, "bad_rows": bad_rows, "notes": notes, "previewed": preview}
-    except DomainError as error:
-        context["refusal"] = form.reworded(error.message)
-    return render(request, "pit/import.html", context)
+        if not (path := self._file()):
+            return None
+        read = reading.read(path, form.vocabulary, form.read_options())
+        form.keep_choices_for(read.columns)
+        refusal = None
+        try:
+            if form.is_valid() and (stored := self._check(path)):
+                kept.forget(form.user, self._token)
+                return stored
+        except DomainError as error:
+            refusal = error
+            self._asked |= wording.options_named([error.message])
+            self.context["refusal"] = form.reworded(error.message)
+        has_doubts = refusal is not None and refusal.code == "unread_column"
+        self._describe(path, reading.read(path, form.vocabulary, form.read_options(), find_doubts=has_doubts))
+        return None
+
+    def _file(self) -> Path | None:
+        """Return the file that has just been sent, or else the one that was kept."""
+        form = self._form
+        upload = form.cleaned_data.get("file")
+        if upload and upload.size > form.largest:
+            text = _(
+                "This page takes files of up to %(most)s MB. Split the file, or ask whoever runs the server to import "
+                "it with `pitbook %(command)s`."
+            )
+            form.add_error("file", text % {"most": form.largest // MEGABYTE, "command": form.command})
+        elif upload:
+            kept.forget(form.user, self._token)
+            self._token, self._name = kept.keep(form.user, upload.read()), upload.name
+        path = kept.find(form.user, self._token)
+        if path:
+            self.context |= {"kept": self._token, "kept_name": self._name}
+            form["file"].label = _("Send a corrected or another file")
+        elif "file" not in form.errors:
+            gone = _("That file has been imported, or was sent over an hour ago. To check it again, choose it again.")
+            form.add_error("file", gone if self._token else _("Choose a file."))
+        return path
+
+    def _check(self, path: Path) -> Stored | None:
+        form = self._form
+        with form.check(path, skip_bad=self._storing == "good") as checked:
+            previewed = self._digest(checked)
+            can_store = not checked.bad_row_count or (self._storing == "good" and checked.skip_offer)
+            if self._storing and previewed != self._sent.get("previewed"):
+                self.context["changed"] = True
+            elif self._storing and checked.to_tick and not self._sent.get("ticked"):
+                self.context["unticked"] = True
+            elif self._storing and can_store and checked.has_news:
+                return checked.store(self._name)
+            groups = grouped(checked.bad_rows)
+        self._asked |= wording.options_named(row.cause for group in groups for row in group.first)
+        self.context |= {
+            "checked": checked,
+            "ready": checked.has_news and not checked.bad_row_count,
+            "previewed": previewed,
+            "notes": [form.reworded(note) for note in checked.notes],
+            "groups": [self._reworded(group) for group in groups[:_CAUSES_SHOWN]],
+            "rows_not_shown": sum(group.count for group in groups[_CAUSES_SHOWN:]),
+        }
+        return None
+
+    def _reworded(self, group: BadRowGroup) -> BadRowGroup:
+        return BadRowGroup(group.count, [row._replace(cause=self._form.reworded(row.cause)) for row in group.first])
+
+    def _digest(self, checked: Checked) -> str:
+        """Hash the file's token, its options and what they would add, so that only what was previewed is stored."""
+        shown = self._token, self._form.options(), checked.facts, checked.bad_row_count, checked.warnings
+        return hashlib.sha256(repr(shown).encode()).hexdigest()
+
+    def _describe(self, path: Path, read: reading.Reading) -> None:
+        form, context = self._form, self.context
+        if "encoding" in self._asked or form["encoding"].data:
+            context["previews"] = previews = reading.encoding_previews(path)
+            if "encoding" in self._asked:
+                context["refusal"] = _encoding_refusal(previews)
+        questions, other_options = form.questions(self._asked | form.likely_questions(read.columns))
+        context |= {
+            "read": read,
+            "columns": [(column, form.column_choice(column)) for column in read.columns],
+            "missing": [wording.field_label(field) for field in read.missing],
+            "questions": questions,
+            "other_options": other_options,
+        }
+
+
+def _encoding_refusal(previews: list[Any] | None) -> str:
+    if previews:
+        return _(
+            "The file does not say how its letters are written. Choose the encoding in which they look right, or save "
+            "the file as “CSV UTF-8” and send it again."
+        )
+    return _("This is not a spreadsheet that Pitbook can read. Save it as XLSX or “CSV UTF-8”, and send it again.")

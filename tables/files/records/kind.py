@@ -122,9 +122,13 @@ class Kind(ImportKind):
     def vocabulary(self) -> RecordVocabulary:
         return RecordVocabulary(self.plural or f"{self.noun}s", self.fields, self.doubts, self.harmless, self.one_of)
 
+    @property
+    def usual_fields(self) -> list[Field]:
+        return [each for each in self.fields if each.example or each.name in self.in_template]
+
     def template(self) -> str:
         """Return a CSV file with the usual fields' headers, and one row of examples."""
-        out, usual = io.StringIO(), [each for each in self.fields if each.example or each.name in self.in_template]
+        out, usual = io.StringIO(), self.usual_fields
         csv.writer(out).writerows([[each.name for each in usual], [each.example for each in usual]])
         return out.getvalue()
 

@@ -178,12 +178,15 @@ class Layout:
                 line=line,
                 found=found,
             )
-        for field, column in self.columns.items():
-            alike = [i for i, name in enumerate(self._names) if name == self._names[column]]
-            twins = [i for i in alike if i not in self.columns.values() and not self.is_waved_through(i)]
-            if twins and field not in self.options.columns:
-                text = "line {line}: Two columns are called {header}; rename one."
-                raise unreadable(text, line=line, header=quoted(self.headers[column]))
+        if twins := self.twins():
+            text = "line {line}: Two columns are called {header}; rename one."
+            raise unreadable(text, line=line, header=quoted(self.headers[twins[0]]))
+
+    def twins(self) -> list[int]:
+        """Return the unread columns that have the header of one that is read, unless that one was chosen."""
+        names = {self._names[column] for field, column in self.columns.items() if field not in self.options.columns}
+        alike = (i for i, name in enumerate(self._names) if name in names)
+        return [i for i in alike if i not in self.columns.values() and not self.is_waved_through(i)]
 
 
 def best_header(rows: Iterable[RawRow], vocabulary: Vocabulary, options: ReadOptions) -> tuple[int, Layout] | None:
@@ -196,4 +199,7 @@ def best_header(rows: Iterable[RawRow], vocabulary: Vocabulary, options: ReadOpt
     best = max(layouts, key=lambda found: found[1].rank[:2], default=None)
     if best and not best[1].rank[0] and (implied := vocabulary.implied_header(filled[0][1])):
         return 0, Layout(vocabulary, options, implied)
+    if best and not best[1].columns:
+        # With no word to go by, the fullest row is likelier to be the header than a title is.
+        return max(layouts, key=lambda found: sum(bool(header.strip()) for header in found[1].headers))
     return best

@@ -72,8 +72,9 @@ class Sheet:
             raise too_large("The file is over {most:,} MB; split it.", most=limits.LARGEST_FILE // limits.MEGABYTE)
         file.seek(0)
         self.sha256 = hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[call-overload]
-        # Those of a workbook's sheets.
+        # Those of a workbook's sheets, and of the one that is being read.
         self.titles: list[str] = []
+        self.title = ""
         # The line and cells of each total or remark that has been passed over, up to a limit.
         self.remarks: list[tuple[int, dict[str, str]]] = []
         self._delimited: DelimitedFile | None = None
@@ -86,7 +87,7 @@ class Sheet:
         header = best_header(self._top, self._vocabulary, self._options)
         if header is None:
             raise unreadable("The file is empty.")
-        self._header_line, self.layout = header
+        self.header_line, self.layout = header
 
     def close(self) -> None:
         self._source.close()
@@ -97,12 +98,12 @@ class Sheet:
 
     def first_rows(self) -> list[list[str]]:
         """Return a few rows from under the header, by column, to show how the file is being read."""
-        rows = (cells for line, cells in self._top if line > self._header_line and any(cells))
+        rows = (cells for line, cells in self._top if line > self.header_line and any(cells))
         return list(islice(rows, _ROWS_PREVIEWED))
 
     def rows(self) -> Iterator[SheetRow]:
         """Yield the rows under the header. At their end, refuse the file if an unread column may matter."""
-        self.layout.require_usable(line=self._header_line)
+        self.layout.require_usable(line=self.header_line)
         self._pass_over_titles()
         yield from self._body()
         self._require_no_doubt()
@@ -121,7 +122,8 @@ class Sheet:
                 raise unreadable("The file is {kind}; save it as CSV or as a plain XLSX workbook.", kind=kind)
         if start.startswith(b"PK\x03\x04"):
             book = Workbook(self._file)
-            yield from book.rows(self._choose_sheet(book))
+            self.title = self._choose_sheet(book)
+            yield from book.rows(self.title)
         else:
             self._delimited = DelimitedFile(self._file, self._options.encoding)
             yield from self._delimited.rows(self._rank)
@@ -153,15 +155,15 @@ class Sheet:
 
     def _pass_over_titles(self) -> None:
         for line, cells in self._top:
-            if line < self._header_line and any(cell.strip() for cell in cells):
+            if line < self.header_line and any(cell.strip() for cell in cells):
                 above = Layout(self._vocabulary, self._options, cells)
                 if above.rank[0] and 2 * len(above.columns) > len(self.layout.columns):
                     text = "line {header_line}: These columns are not those of line {line}; split the file."
-                    raise unreadable(text, header_line=self._header_line, line=line)
+                    raise unreadable(text, header_line=self.header_line, line=line)
                 self._notes.add("Text above the header was passed over", line)
 
     def _body(self) -> Iterator[SheetRow]:
-        top = [row for row in self._top if row[0] > self._header_line]
+        top = [row for row in self._top if row[0] > self.header_line]
         # Some programs end every row but the header with a separator.
         usual_width = Counter(len(raw) for _, raw in top if any(raw)).most_common(1) or [(0, 0)]
         picker = _Picker(self.layout, usual_width[0][0], self._unread_values, is_csv=self._delimited is not None)

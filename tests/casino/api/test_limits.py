@@ -37,7 +37,11 @@ def test_strangers_are_limited_by_address_and_staff_at_that_address_are_not(cloc
 
 @pytest.mark.parametrize(
     ("path", "length", "words"),
-    [("/api/v1/tables", 262_145, "262,144 bytes"), ("/floor/import", 6 * 2**20, "5 MB"), ("/sign-in", 10**30, "5 MB")],
+    [
+        ("/api/v1/tables", 262_145, "262,144 bytes"),
+        ("/floor/import", 21 * 2**20, "20 MB"),
+        ("/sign-in", 10**30, "20 MB"),
+    ],
 )
 def test_a_body_that_is_too_large_is_refused_unread(boss, path, length, words):
     answer = boss.client.generic("POST", path, CONTENT_LENGTH=str(length), **{"wsgi.input": Unread()})

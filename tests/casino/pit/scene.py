@@ -1,5 +1,6 @@
 """A small casino in which every page has something to show, under names that are hard to show."""
 
+import io
 from urllib.parse import quote
 
 from django.urls import reverse
@@ -10,7 +11,9 @@ from casino.staff import accounts, house_settings
 from reports.models import Alert
 from reports.nightly import jobs
 from tables.credit import debts
-from tables.models import BoxCount, BuyIn, Exclusion, Marker, MarkerPayment, Patron, PitCall, Shoe, Slip, Table
+from tables.files.records import KINDS, check_records, store_records
+from tables.files.sheets.options import ReadOptions
+from tables.models import BoxCount, BuyIn, Exclusion, Import, Marker, MarkerPayment, Patron, PitCall, Shoe, Slip, Table
 from tests.support.cast import BANKER_WINS, PLAYER_WINS, TIE, Game, RatedTable, Staff
 
 CODE = "<i>百家樂 #1?%"
@@ -43,6 +46,7 @@ class Scene:
         self._rate_today()
         self._ask_for_approval()
         self._know_patrons()
+        self._import_staff()
 
     def _play_yesterday(self):
         for game in (self.closed, self.game):
@@ -91,6 +95,12 @@ class Scene:
         self.boss.post("/patrons/BARRED/exclusions", reason=f"{MARKUP} {LONG}")
         self.game.refused("seats/3/sit", patron="BARRED")
 
+    def _import_staff(self):
+        checked = check_records(
+            KINDS["staff"], io.BytesIO(b"name,role\n<b>new,dealer\n"), ReadOptions(), self.boss.user
+        )
+        store_records(checked, self.boss.user, file_name=f"{MARKUP} {LONG}.csv")
+
     def addresses(self):
         """An address for each page of the pit, by its name."""
         issued, requested = Slip.objects.order_by("pk")
@@ -114,6 +124,7 @@ class Scene:
             "rate/": self.rating,
             "patrons": Patron.objects.get(card=CARD).pk,
             "ledger/accounts": debt,
+            "ledger/imports": Import.objects.get().pk,
             "ledger/entries/<id:id>/debts": debts.find_debt(debt).holder,
             "ledger/entries": buy_in,
             "reports/alerts": Alert.objects.get().pk,
@@ -125,6 +136,7 @@ class Scene:
             values = usual | {"number": 1, "revision": 1, "kind": "commission", "month": YESTERDAY[:7]}
             values |= {"code": self.closed.code} if page.name in ("open-table", "count-box") else {}
             values |= {"code": "RATED"} if page.name in _AT_A_RATED_TABLE else {}
+            values |= {"kind": "patrons"} if page.name == "import-records" else {}
             values["id"] = next((id for start, id in ids.items() if str(page.pattern).startswith(start)), None)
             found[page.name] = reverse(page.name, kwargs={name: values[name] for name in page.pattern.converters})
         return found

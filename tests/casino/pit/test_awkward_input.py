@@ -158,6 +158,9 @@ def test_the_options_of_an_import(boss, report_folder):
     prodder = prodder_for(boss)
     log = SimpleUploadedFile("log.csv", GOOD.encode())
     prodder.form(prodder.reader.send(prodder.reader.open("/floor/import"), file=log))
+    patrons = SimpleUploadedFile("patrons.csv", "card,name,limit\nP1,Zoë,500\n".encode("cp1252"))
+    page = prodder.reader.send(prodder.reader.open("/floor/import/patrons"), file=patrons)
+    prodder.form(prodder.reader.send(page, encoding="cp1252"), store="all", ticked="on")
     assert not prodder.failures, "\n".join(map(ascii, prodder.failures.items()))
 
 

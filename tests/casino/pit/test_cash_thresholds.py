@@ -68,5 +68,5 @@ def test_first_run_asks_for_them_and_offers_the_browsers_zone(visit, settings):
     expect(first.page.get_by_label("Flag it above")).to_have_value("")
     first.fill({"Your name": "mei", "Password": PASSWORD, "Password again": PASSWORD, "Flag it above": "HK$120,000"})
     first.press("Start")
-    first.sees("Floor")
+    first.sees("Move in")
     assert (thresholds(), Days().today().time_zone) == ((None, 120_000_00), "Asia/Hong_Kong")

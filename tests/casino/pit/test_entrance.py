@@ -23,7 +23,7 @@ def test_there_is_only_one_first_account(db):
     form = first.open("/welcome")
     assert "The two passwords differ." in first.send(form, **FIRST | {"again": "other"}).alerts
     assert "too short" in first.send(form, **FIRST | {"password": "short", "again": "short"}).alerts[-1]
-    assert first.send(form, **FIRST).url == "/floor"
+    assert first.send(form, **FIRST).url == "/floor/move-in"
     assert second.send(form, **FIRST | {"name": "second"}).url == "/sign-in"
     assert [user.username for user in User.objects.all()] == ["first"]
 

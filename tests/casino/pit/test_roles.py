@@ -18,13 +18,14 @@ _PAGES_FOR = {
     "pit_boss dealer cage auditor": "home sign-out password authenticator sign-count receipt",
     "pit_boss cage auditor": "cage slips slip markers marker payments box-counts count patrons patron debts debt",
     "pit_boss dealer cage": "repay-markers repay-marker",
-    "pit_boss auditor": "floor table hands hand shoe ledger accounts account entries entry "
+    "pit_boss auditor": "imports stored-import floor table hands hand shoe ledger accounts account entries entry "
     "shoes tray-counts buy-ins debt-of-entry reports table-day nights night alerts alert findings revise",
     "pit_boss dealer": "table-buy-in unpaid-commission choose-table console receive-slip settle-debt",
     "pit_boss cage": "void-slip count-box new-patron change-patron opening-balance",
     "pit_boss": "book-held dismiss-held new-other-table box-tracking "
     "rate find-patron open-rating paper-rating change-rating add-cash pause-rating resume-rating move-rating "
     "close-rating erase-patron tell-apart lift-exclusion answer-call "
+    "move-in first-passwords import-records undo-import "
     "import new-table change-rules change-dealer open-table count-tray close-table request-fill "
     "request-credit issue-marker void-hand correct-hand void-entry correct-entry write-off adopt-calibration",
     "cage pit_boss": "approve decline add-card merge-patron undo-merge exclude-patron duplicates",
@@ -89,6 +90,7 @@ def test_no_link_leads_to_a_refusal(scene, role):
         # These stay on offer, and say what must be done first.
         first = {"close-table": "end it first.", "void-entry": "void those first.", "count-tray": "tray is counted."}
         first["erase-patron"] = "."
+        first |= {"undo-import": "undo those first.", "patron": "They can still repay."}
         assert all(name in first and alert.endswith(first[name]) for alert in page.alerts), (page.url, page.alerts)
         assert MARKUP not in page.html, page.url
     if role != "dealer":

@@ -107,6 +107,7 @@ def test_the_first_run_leads_from_the_first_account_to_a_dealt_hand(visit):
     owner.page.get_by_label("Time zone").select_option("Asia/Macau")
     assert owner.flaws() == []
     owner.press("Start")
+    owner.press("Start on an empty floor")
     owner.sees("Three steps to the first hand")
     assert owner.flaws() == []
 

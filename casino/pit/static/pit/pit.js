@@ -31,6 +31,10 @@ document.addEventListener("submit", (event) => {
 });
 window.addEventListener("pageshow", () => (lastSent = -Infinity));
 
+// A page whose answer can take long says that it is working.
+document.addEventListener("submit", ({ target }) => target.querySelector("#working")?.removeAttribute("hidden"));
+window.addEventListener("pageshow", () => document.getElementById("working")?.setAttribute("hidden", ""));
+
 // A refresh must not move a button from under a finger, nor take the keyboard's place away.
 let lastTouch = -Infinity;
 for (const kind of ["pointerdown", "keydown"]) {

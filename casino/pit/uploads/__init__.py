@@ -1,0 +1,1 @@
+"""What the pages that import a file share: keeping it for a while, showing how it is read, and wording its faults."""
