@@ -5,6 +5,8 @@ from enum import StrEnum
 
 class AccountKind(StrEnum):
     TRAY = "tray"
+    # The rolling chips in the tray, which `TRAY` leaves out.
+    ROLLING_TRAY = "rolling_tray"
     # Stands in for the tray in imported play, which no count covers.
     LOGGED_CHIPS = "logged_chips"
     GAME_WIN = "game_win"
@@ -12,6 +14,8 @@ class AccountKind(StrEnum):
     RATED_WIN = "rated_win"
     COMMISSION_INCOME = "commission_income"
     COMMISSION_WRITE_OFFS = "commission_write_offs"
+    # What coupons have won, less the commission on it.
+    PROMOTIONS = "promotions"
     CAGE = "cage"
     OVER_SHORT = "over_short"
     # One per position, or run of positions joined by changes of seat: its IOU.
@@ -26,6 +30,16 @@ class AccountKind(StrEnum):
     MARKERS = "markers"
     MARKER_WRITE_OFFS = "marker_write_offs"
     OPENING_BALANCES = "opening_balances"
+
+
+class ChipSet(StrEnum):
+    """The two sets of chips. Rolling chips can be bet, and never cashed."""
+
+    CASH = "cash"
+    ROLLING = "rolling"
+
+
+TRAYS = {ChipSet.CASH: AccountKind.TRAY, ChipSet.ROLLING: AccountKind.ROLLING_TRAY}
 
 
 class EntryKind(StrEnum):

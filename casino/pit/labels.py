@@ -12,6 +12,8 @@ from tables.models import Box, Marker, Occupancy, Patron, Position
 
 ACCOUNTS: dict[str, Any] = {
     AccountKind.TRAY: _("Tray"),
+    AccountKind.ROLLING_TRAY: _("Rolling chips in the tray"),
+    AccountKind.PROMOTIONS: _("Promotions"),
     AccountKind.DROP_BOX: _("Drop box"),
     AccountKind.CAGE: _("Cage"),
     AccountKind.LOGGED_CHIPS: _("Chips of imported play"),

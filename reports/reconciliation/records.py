@@ -91,7 +91,7 @@ def check_digests(page: RecordPage) -> Iterator[Finding]:
         split = len(model.sealed)
         if record is None or entry.digest != record_digest(
             record[:split],
-            page.bets.get(entry.id, ()),
+            [bet.sealed() for bet in page.bets.get(entry.id, ())],
             dict(zip(model.sealed_if_set, record[split:-1], strict=True)),
         ):
             text = "{kind} {entry_id} no longer matches what its entry sealed."

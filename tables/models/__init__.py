@@ -18,7 +18,18 @@ from tables.models.history import PastDay
 from tables.models.imports import Import, ImportPart, ImportStep, being_undone, is_undone, made_in, undone_imports
 from tables.models.patrons import NO_CARD, Departure, Occupancy, Patron, Position, card_stem, main_cards, person_of
 from tables.models.people import Exclusion, Lookalike, Merge, PitCall
-from tables.models.play import Bet, BetRow, Discard, Hand, HandInProgress, HandVoid, Shoe, ShoeEnd
+from tables.models.play import (
+    PLAIN_BET_FIELDS,
+    PREMIUM_BETS,
+    Bet,
+    BetRow,
+    Discard,
+    Hand,
+    HandInProgress,
+    HandVoid,
+    Shoe,
+    ShoeEnd,
+)
 from tables.models.ratings import LONGEST_RATING, Rating
 from tables.models.setup import BACCARAT, DayTotals, DealerChange, Rules, Table
 from tables.models.slips import Counter, Slip, SlipStep
@@ -27,6 +38,8 @@ __all__ = [
     "BACCARAT",
     "LONGEST_RATING",
     "NO_CARD",
+    "PLAIN_BET_FIELDS",
+    "PREMIUM_BETS",
     "RATED_TRACKING",
     "Amendment",
     "ApprovalDecision",

@@ -21,6 +21,7 @@ class TrayCount(Revised):
 
     entry_kinds = (EntryKind.TRAY_COUNTED,)
     sealed = ("table_id", "purpose", "box_id", "closes_box", "chips", "total_minor", "expected_minor")
+    sealed_if_set = (*Revised.sealed_if_set, "rolling_chips", "rolling_minor", "rolling_expected_minor")
 
     table = models.ForeignKey(Table, models.PROTECT, related_name="tray_counts")
     purpose = models.CharField(max_length=8, choices=Purpose)
@@ -32,6 +33,10 @@ class TrayCount(Revised):
     total_minor = models.BigIntegerField()
     # What the books said that the tray held. A table's first opener has none.
     expected_minor = models.BigIntegerField(null=True)
+    # `chips` are the cash chips alone. These are the rolling chips, and their parts of the two amounts above.
+    rolling_chips = models.JSONField(default=list)
+    rolling_minor = models.BigIntegerField(default=0)
+    rolling_expected_minor = models.BigIntegerField(default=0)
 
     class Meta:
         constraints = [
@@ -44,6 +49,10 @@ class TrayCount(Revised):
     @property
     def difference_minor(self) -> int:
         return 0 if self.expected_minor is None else self.total_minor - self.expected_minor
+
+    @property
+    def rolling_difference_minor(self) -> int:
+        return 0 if self.expected_minor is None else self.rolling_minor - self.rolling_expected_minor
 
 
 class Box(Revised):

@@ -1,6 +1,6 @@
 """The records of play: shoes, hands and bets."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from django.db import models
 from django.utils.translation import gettext_lazy as _
@@ -8,7 +8,7 @@ from django.utils.translation import gettext_lazy as _
 from casino.core.db.guards import Guarded
 from ledger.models import Record
 from tables import baccarat
-from tables.kinds import EntryKind
+from tables.kinds import ChipSet, EntryKind
 from tables.models.corrections import Amended, Revised
 from tables.models.patrons import Position
 from tables.models.setup import Rules, Table
@@ -122,7 +122,7 @@ class HandVoid(Record):
 
 
 class BetRow(NamedTuple):
-    """A bet as it is written and sealed. Its fields and their order are part of hash version 1."""
+    """A bet as it is written and sealed. The order of `PLAIN_BET_FIELDS` is part of hash version 1."""
 
     hand_id: int
     position_id: int
@@ -132,6 +132,25 @@ class BetRow(NamedTuple):
     net_minor: int
     commission_minor: int
     outside_limits: bool
+    chip_set: str = ChipSet.CASH.value
+    coupon_minor: int = 0
+    coupon_net_minor: int = 0
+    coupon_commission_minor: int = 0
+
+    def sealed(self) -> tuple[Any, ...]:
+        """Return the line that its hand seals. A field with a default is sealed by name, and only if it is set."""
+        plain = self[:_PLAIN]
+        if self[_PLAIN:] == _UNSET:
+            return plain
+        later = zip(self._field_defaults.items(), self[_PLAIN:], strict=True)
+        return (*plain, {name: value for (name, default), value in later if value != default})
+
+
+_UNSET = tuple(BetRow._field_defaults.values())
+_PLAIN = len(BetRow._fields) - len(_UNSET)
+PLAIN_BET_FIELDS = BetRow._fields[:_PLAIN]
+# Matches the bets that were made with rolling chips or a coupon.
+PREMIUM_BETS = models.Q(chip_set=ChipSet.ROLLING.value) | models.Q(coupon_minor__gt=0)
 
 
 class Bet(Guarded):
@@ -146,20 +165,29 @@ class Bet(Guarded):
     net_minor = models.BigIntegerField()
     commission_minor = models.BigIntegerField()
     outside_limits = models.BooleanField(default=False)
+    # The stake's chips. Winnings are always paid in cash chips.
+    chip_set = models.CharField(max_length=7, default=ChipSet.CASH.value, db_default=ChipSet.CASH.value)
+    # A coupon's face, what it won and the commission on that. The three amounts above leave all of these out.
+    coupon_minor = models.BigIntegerField(default=0, db_default=0)
+    coupon_net_minor = models.BigIntegerField(default=0, db_default=0)
+    coupon_commission_minor = models.BigIntegerField(default=0, db_default=0)
 
     class Meta:
         constraints = [
             models.CheckConstraint(
-                condition=models.Q(stake_minor__gt=0, commission_minor__gte=0), name="bet_has_a_stake"
+                condition=models.Q(stake_minor__gt=0, commission_minor__gte=0)
+                | models.Q(stake_minor=0, commission_minor=0, coupon_minor__gt=0),
+                name="bet_has_a_stake",
             )
         ]
+        indexes = [models.Index(fields=["hand"], condition=PREMIUM_BETS, name="premium_bets")]
 
 
 class HandInProgress(models.Model):
     """A hand being entered card by card. It moves no money until it settles and becomes a `Hand`."""
 
     table = models.OneToOneField(Table, models.PROTECT, primary_key=True, related_name="hand_in_progress")
-    # [[position id, wager, stake in minor units], …]
+    # [[position id, wager, stake, chip set, coupon], …], in minor units. The last two may be left off.
     bets = models.JSONField()
     cards = models.CharField(max_length=20, blank=True)
     # The pit boss's reason, when a locked bet is outside the limits.

@@ -46,6 +46,7 @@ class Slip(Revised):
 
     entry_kinds = (EntryKind.SLIP_REQUESTED,)
     sealed = ("table_id", "kind", "number", "chips", "total_minor")
+    sealed_if_set = (*Revised.sealed_if_set, "rolling_chips", "rolling_minor")
     changeable = ("status",)
 
     table = models.ForeignKey(Table, models.PROTECT, related_name="slips")
@@ -54,6 +55,9 @@ class Slip(Revised):
     # [[denomination in minor units, how many], …], largest first.
     chips = models.JSONField()
     total_minor = models.BigIntegerField()
+    # `chips` are the cash chips alone. These are the rolling chips, and their part of the total.
+    rolling_chips = models.JSONField(default=list)
+    rolling_minor = models.BigIntegerField(default=0)
     # The status of its latest step.
     status = models.CharField(max_length=9, choices=Status, default=Status.REQUESTED, db_index=True)
 

@@ -10,7 +10,7 @@ from casino.core.house import currency
 from ledger.journal import Move, OpenAccount, Stamp
 from tables.baccarat import Outcome, format_cards
 from tables.kinds import AccountKind, EntryKind
-from tables.models import Bet, BetRow, Box, Hand
+from tables.models import PLAIN_BET_FIELDS, Bet, BetRow, Box, Hand
 from tables.rules import TableRules, Timing
 from tables.state import SeatedPatron, ShoeState
 from tables.transaction import TableTransaction
@@ -171,7 +171,11 @@ def settle_hand(
         counted_by_id=counted_by_id,
     )
     moves = bet_moves(tx, settled, timing, chips)
-    tx.post(EntryKind.HAND, hand, moves, stamp=stamp, lines=rows, memo=override_reason, corrects=corrects)
-    tx.journal.rows.add(Bet, BetRow._fields, rows)
+    lines = [row.sealed() for row in rows]
+    tx.post(EntryKind.HAND, hand, moves, stamp=stamp, lines=lines, memo=override_reason, corrects=corrects)
+    if all(len(line) == len(PLAIN_BET_FIELDS) for line in lines):
+        tx.journal.rows.add(Bet, PLAIN_BET_FIELDS, lines)
+    else:
+        tx.journal.rows.add(Bet, BetRow._fields, rows)
     add_to_day(tx, stamp.gaming_day, table_rules, rows)
     return SettledHand(hand, outcome, stamp, settled, chips_before)
