@@ -30,6 +30,10 @@ class AccountKind(StrEnum):
     MARKERS = "markers"
     MARKER_WRITE_OFFS = "marker_write_offs"
     OPENING_BALANCES = "opening_balances"
+    # One per card, in the house's book. It is a liability, so its balance is a credit.
+    FRONT_MONEY = "front_money"
+    ROLLING_COMMISSION = "rolling_commission"
+    REBATES = "rebates"
 
 
 class ChipSet(StrEnum):
@@ -114,6 +118,17 @@ class EntryKind(StrEnum):
     APPROVAL_GIVEN = "approval_given"
     APPROVAL_DECLINED = "approval_declined"
     APPROVAL_WITHDRAWN = "approval_withdrawn"
+    FRONT_MONEY_DEPOSITED = "front_money_deposited"
+    FRONT_MONEY_WITHDRAWN = "front_money_withdrawn"
+    DEPOSIT_VOIDED = "deposit_voided"
+    WITHDRAWAL_VOIDED = "withdrawal_voided"
+    TRIP_OPENED = "trip_opened"
+    TRIP_VOIDED = "trip_voided"
+    CHIPS_ROLLED = "chips_rolled"
+    CHIPS_RETURNED = "chips_returned"
+    ROLL_VOIDED = "roll_voided"
+    TRIP_SETTLED = "trip_settled"
+    TRIP_SETTLEMENT_VOIDED = "trip_settlement_voided"
     # What an entry posts, worked out afresh because another entry was corrected or came late.
     RESTATED = "restated"
     # Moves nothing. It has its day worked out again, after a merge or a change in who might play.

@@ -28,6 +28,9 @@ ACCOUNTS: dict[str, Any] = {
     AccountKind.ADJUSTMENT_WRITE_OFFS: _("Adjustments written off"),
     AccountKind.MARKER_WRITE_OFFS: _("Markers written off"),
     AccountKind.OPENING_BALANCES: _("Opening balances"),
+    AccountKind.FRONT_MONEY: _("Front money"),
+    AccountKind.ROLLING_COMMISSION: _("Rolling commission"),
+    AccountKind.REBATES: _("Loss rebates"),
 }
 
 ENTRIES = {
@@ -91,6 +94,17 @@ ENTRIES = {
     EntryKind.APPROVAL_GIVEN: _("Approval given"),
     EntryKind.APPROVAL_DECLINED: _("Approval declined"),
     EntryKind.APPROVAL_WITHDRAWN: _("Request withdrawn"),
+    EntryKind.FRONT_MONEY_DEPOSITED: _("Front money deposited"),
+    EntryKind.FRONT_MONEY_WITHDRAWN: _("Front money withdrawn"),
+    EntryKind.DEPOSIT_VOIDED: _("Deposit voided"),
+    EntryKind.WITHDRAWAL_VOIDED: _("Withdrawal voided"),
+    EntryKind.TRIP_OPENED: _("Trip opened"),
+    EntryKind.TRIP_VOIDED: _("Trip voided"),
+    EntryKind.CHIPS_ROLLED: _("Rolling chips bought"),
+    EntryKind.CHIPS_RETURNED: _("Rolling chips handed back"),
+    EntryKind.ROLL_VOIDED: _("Roll or return voided"),
+    EntryKind.TRIP_SETTLED: _("Trip settled"),
+    EntryKind.TRIP_SETTLEMENT_VOIDED: _("Trip's settlement voided"),
     EntryKind.HISTORY_BROUGHT_IN: _("Past day brought in"),
     EntryKind.HISTORY_VOIDED: _("Past day voided"),
     EntryKind.PIT_CHANGED: _("Pit changed"),

@@ -67,6 +67,9 @@ class May(Enum):
     ISSUE_MARKER = "issue a marker", PIT_BOSS
     TAKE_TABLE_PAYMENT = "take a payment at a table", DEALER, PIT_BOSS
     TAKE_CAGE_PAYMENT = "take a payment at the cage", CAGE
+    KEEP_FRONT_MONEY = "take or return front money", CAGE
+    OPEN_TRIP = "open a trip", CAGE, PIT_BOSS
+    RUN_TRIP = "roll chips or settle a trip", CAGE
     WRITE_OFF = "write off a debt", PIT_BOSS
     APPROVE = "approve or decline another's request", PIT_BOSS, CAGE
     SEE_APPROVALS = "see every request for approval", PIT_BOSS, CAGE, AUDITOR

@@ -178,12 +178,18 @@ _EXPECTED: dict[str, Expected] = {
     EntryKind.UNPAID_COMMISSION: Expected({Kind.COMMISSION_DUE}, {Kind.COMMISSION_INCOME}, _amount),
     EntryKind.DEBT_SETTLED: Expected(_CHIPS, _DEBTS, _amount),
     EntryKind.WRITTEN_OFF: Expected(set(WRITTEN_OFF_TO.values()), _DEBTS, _amount),
+    EntryKind.FRONT_MONEY_DEPOSITED: Expected({Kind.CAGE}, {Kind.FRONT_MONEY}, _amount),
+    EntryKind.FRONT_MONEY_WITHDRAWN: Expected({Kind.CAGE}, {Kind.FRONT_MONEY}, _amount),
+    EntryKind.TRIP_SETTLED: Expected(
+        {Kind.ROLLING_COMMISSION, Kind.REBATES}, {Kind.CAGE}, lambda paid: paid.commission_minor + paid.rebate_minor
+    ),
 }
 _NOTHING = Expected(set(), set(), lambda record: 0)
 _RECOVERY = [{debt, write_offs} for debt, write_offs in WRITTEN_OFF_TO.items()]
 # The pairs of accounts between which an entry may also move an amount that its record does not give.
 _ALSO_ALLOWED: dict[str, list[set[Kind]]] = {
     EntryKind.BOX_COUNTED: [_BOX_OR_ITS_COUNT, {Kind.DROP_BOX, Kind.RATED_WIN}],
+    EntryKind.MARKER_ISSUED: [{Kind.FRONT_MONEY, Kind.MARKERS}],
     EntryKind.MARKER_REPAID: _RECOVERY,
     EntryKind.COMMISSION_COLLECTED: _RECOVERY,
     EntryKind.DEBT_SETTLED: _RECOVERY,
@@ -223,6 +229,8 @@ def _restates_soundly(page: RecordPage, entry: EntryRow) -> bool:
         net[page.accounts[transfer.credit_id][0]] -= transfer.amount_minor
     if kind in (EntryKind.TRAY_COUNTED, EntryKind.BOX_COUNTED):
         return net.keys() <= {Kind.TRAY, Kind.DROP_BOX, Kind.CAGE, Kind.OVER_SHORT, Kind.RATED_WIN}
+    if kind == EntryKind.MARKER_ISSUED and Kind.FRONT_MONEY in net:
+        return net.keys() <= {Kind.FRONT_MONEY, Kind.MARKERS}
     if kind == EntryKind.UNPAID_COMMISSION:
         return net.keys() <= {Kind.COMMISSION_DUE, Kind.COMMISSION_INCOME}
     return kind is not None and {name for name, amount in net.items() if amount} <= {*_DEBTS, *WRITTEN_OFF_TO.values()}

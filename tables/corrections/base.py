@@ -21,6 +21,7 @@ from tables.custody.tracking import review_box
 from tables.kinds import AccountKind, EntryKind
 from tables.models import Box, Position
 from tables.play.late import CLOCK_SLACK, require_not_in_future
+from tables.premium.draws import redraws_after
 from tables.transaction import BookTransaction, TableTransaction, book_transaction
 
 Details = dict[str, Any]
@@ -136,7 +137,10 @@ class Correction:
         self.table_tx.require_in_tray(amount_minor, what=what, held_minor=held_minor, box_id=entry.period)
 
     def finish(self, debt_kinds: Iterable[AccountKind]) -> None:
-        """Work out afresh each count, payment and write-off that came after what has been corrected."""
+        """Work out afresh each count, draw, payment and write-off that came after what has been corrected."""
+        for redraw in redraws_after(list(self.entries().values_list("pk", flat=True))):
+            with self.in_book(redraw.record.entry.book_id) as tx:
+                redraw.post(tx, self.reason)
         made = list(self.entries().values_list("pk", "period", original_id()))
         self.box_ids.update(period for _, period, _ in made if period)
         for box in Box.objects.standing().filter(pk__in=self.box_ids, table=self.tx.journal.book.pk).order_by("pk"):

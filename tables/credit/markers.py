@@ -1,7 +1,7 @@
-"""Markers: credit given to known patrons, within their limits."""
+"""Markers: chips given to known patrons, against their front money and then on credit within their limits."""
 
 from collections import Counter as Tally
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import date
 from typing import NamedTuple
 
@@ -20,6 +20,7 @@ from tables.kinds import AccountKind, EntryKind
 from tables.models import Marker, MarkerPayment, Merge, Patron, WriteOff
 from tables.patrons.people import lock_person
 from tables.patrons.restrictions import Wanted, require_may_play
+from tables.premium import front_money
 from tables.state import SeatedPatron
 from tables.transaction import BookTransaction, TableTransaction
 
@@ -66,10 +67,18 @@ def credit_left_minor(patron: Patron) -> int:
     return max(0, patron.person.credit_limit_minor - owed_minor(patron) - written_off_against_limit_minor(patron))
 
 
-def _record(tx: BookTransaction, marker: Marker, source: OpenAccount, stamp: Stamp, memo: str = "") -> OpenAccount:
+def _record(
+    tx: BookTransaction,
+    marker: Marker,
+    source: OpenAccount,
+    stamp: Stamp,
+    drawn: Mapping[OpenAccount, int],
+    memo: str = "",
+) -> OpenAccount:
     currency().check(marker.amount_minor)
     debt = tx.journal.account(AccountKind.MARKERS, tx.journal.next_entry_id(), marker.patron_id)
-    tx.post(EntryKind.MARKER_ISSUED, marker, [Move(debt, source, marker.amount_minor)], stamp=stamp, memo=memo)
+    moves = [Move(debt, source, marker.amount_minor), *(Move(held, debt, part) for held, part in drawn.items())]
+    tx.post(EntryKind.MARKER_ISSUED, marker, moves, stamp=stamp, memo=memo)
     return debt
 
 
@@ -94,17 +103,19 @@ def issue_marker_with_no_seat(tx: TableTransaction, patron: Patron, amount_minor
 def _lend(tx: TableTransaction, patron_id: int, amount_minor: int, position_id: int | None) -> Marker:
     patron = lock_person(patron_id)
     require_may_play(tx, patron_id, Wanted.CREDIT)
-    if amount_minor > credit_left_minor(patron):
+    drawn = front_money.available(tx, patron, patron_id, amount_minor)
+    if amount_minor - sum(drawn.values()) > credit_left_minor(patron):
         money, lost = currency().grouped, written_off_against_limit_minor(patron)
         owes = f"{patron} owes {money(owed_minor(patron))} against a limit of {money(patron.credit_limit_minor)}"
         owes += f", of which {money(lost)} written off stays in use until the limit is set again" if lost else ""
+        owes += f", and has {money(sum(drawn.values()))} in front money" if drawn else ""
         raise AgainstRules(
             "over_credit_limit", "{owes}, so cannot have {amount} more.", owes=owes, amount=money(amount_minor)
         )
     tx.require_in_tray(amount_minor, what="A marker")
     marker = Marker(patron_id=patron_id, position_id=position_id, amount_minor=amount_minor)
     marker_numbers.give_numbers([marker])
-    _record(tx, marker, tx.tray, tx.stamp())
+    _record(tx, marker, tx.tray, tx.stamp(), drawn)
     tx.add_to_day(tx.stamp().gaming_day, drop_minor=amount_minor)
     return marker
 
@@ -128,7 +139,7 @@ def bring_in_markers(tx: BookTransaction, old_markers: Sequence[OldMarker]) -> l
     marker_numbers.give_numbers(new)
     source = tx.account(AccountKind.OPENING_BALANCES)
     return [
-        _record(tx, marker, source, debts.opening_stamp(tx, old.since), old.note and clean_reason(old.note)).id
+        _record(tx, marker, source, debts.opening_stamp(tx, old.since), {}, old.note and clean_reason(old.note)).id
         for marker, old in zip(new, old_markers, strict=True)
     ]
 

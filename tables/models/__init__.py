@@ -30,6 +30,7 @@ from tables.models.play import (
     Shoe,
     ShoeEnd,
 )
+from tables.models.premium import CageMeans, FrontMoneySlip, Roll, Trip, TripSettlement
 from tables.models.ratings import LONGEST_RATING, Rating
 from tables.models.setup import BACCARAT, DayTotals, DealerChange, Rules, Table
 from tables.models.slips import Counter, Slip, SlipStep
@@ -50,6 +51,7 @@ __all__ = [
     "BoxCount",
     "BuyIn",
     "BuyInVoid",
+    "CageMeans",
     "CommissionPayment",
     "Counter",
     "DayTotals",
@@ -58,6 +60,7 @@ __all__ = [
     "Departure",
     "Discard",
     "Exclusion",
+    "FrontMoneySlip",
     "Hand",
     "HandInProgress",
     "HandVoid",
@@ -77,6 +80,7 @@ __all__ = [
     "PitCall",
     "Position",
     "Rating",
+    "Roll",
     "Rules",
     "Shoe",
     "ShoeEnd",
@@ -85,6 +89,8 @@ __all__ = [
     "SlipStep",
     "Table",
     "TrayCount",
+    "Trip",
+    "TripSettlement",
     "WriteOff",
     "being_undone",
     "buyer",

@@ -88,6 +88,8 @@ class PitCall(models.Model):
         RATING = "rating", _("a rating")
         CHIPS = "chips", _("chips")
         CREDIT = "credit", _("credit")
+        DEPOSIT = "deposit", _("to deposit front money")
+        TRIP = "trip", _("a trip")
 
     patron = models.ForeignKey(Patron, models.PROTECT, related_name="+")
     # None at the cage.
