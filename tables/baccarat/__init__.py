@@ -17,6 +17,18 @@ from tables.baccarat.drawing import (
 from tables.baccarat.errors import BaccaratError
 from tables.baccarat.exposure import Exposure
 from tables.baccarat.odds import Edge, Odds, odds_of
+from tables.baccarat.offers import (
+    Price,
+    Rebate,
+    Tier,
+    edge_per_chip_lost,
+    price_coupon,
+    price_rebate,
+    price_rolling,
+    rebate_favours_patron,
+    rebate_nets_by_hands,
+    rolling_favours_patron,
+)
 from tables.baccarat.outcomes import Ending, Outcome, Winner, parse_winner
 from tables.baccarat.quick_odds import QuickOdds, can_deal, shoe_states
 from tables.baccarat.roads import Roads, roads_of
@@ -57,17 +69,21 @@ __all__ = [
     "Odds",
     "Outcome",
     "PayLine",
+    "Price",
     "Progress",
     "QuickOdds",
+    "Rebate",
     "Result",
     "Roads",
     "Rounding",
     "Settlement",
+    "Tier",
     "Wager",
     "Winner",
     "banker_draws",
     "burn_count",
     "can_deal",
+    "edge_per_chip_lost",
     "explain",
     "format_cards",
     "odds_of",
@@ -76,11 +92,17 @@ __all__ = [
     "parse_wager",
     "parse_winner",
     "player_draws",
+    "price_coupon",
+    "price_rebate",
+    "price_rolling",
     "progress",
+    "rebate_favours_patron",
+    "rebate_nets_by_hands",
     "replay",
     "replay_deal_order",
     "replay_sides",
     "roads_of",
+    "rolling_favours_patron",
     "shoe_states",
     "total",
 ]
