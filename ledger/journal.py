@@ -120,14 +120,23 @@ class Journal:
         key = (self.book.id, kind, holder)
         if key in self._accounts:
             return self._accounts[key]
-        if holder not in self._loaded_holders:
-            sql = f"SELECT {ACCOUNT_COLUMNS} FROM ledger_account WHERE book_id = %s AND holder = %s ORDER BY id"
-            self.adopt(run_prepared(f"{sql} {lock_sql()}", [self.book.id, holder]))
-            self._loaded_holders.add(holder)
+        self._load(holder)
         if key not in self._accounts:
             self._accounts[key] = OpenAccount(self.rows.new_id(Account), *key, party, 0)
             self._opened.append(self._accounts[key])
         return self._accounts[key]
+
+    def balance_minor(self, kind: str) -> int:
+        """Return the balance of one of the book's own accounts, which is 0 if it has not been opened."""
+        self._load(0)
+        account = self._accounts.get((self.book.id, kind, 0))
+        return account.balance_minor if account else 0
+
+    def _load(self, holder: int) -> None:
+        if holder not in self._loaded_holders:
+            sql = f"SELECT {ACCOUNT_COLUMNS} FROM ledger_account WHERE book_id = %s AND holder = %s ORDER BY id"
+            self.adopt(run_prepared(f"{sql} {lock_sql()}", [self.book.id, holder]))
+            self._loaded_holders.add(holder)
 
     def next_entry_id(self) -> int:
         """Return the id that the next entry, and so its record, will have."""

@@ -84,6 +84,10 @@ BET_COLUMNS = {
     "won": "net_minor",
     "commission": "commission_minor",
     "outside_limits": "outside_limits",
+    "chip_set": "chip_set",
+    "coupon": "coupon_minor",
+    "coupon_won": "coupon_net_minor",
+    "coupon_commission": "coupon_commission_minor",
 }
 
 

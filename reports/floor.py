@@ -7,7 +7,7 @@ from fractions import Fraction
 from operator import attrgetter
 from typing import Any
 
-from django.db.models import Count, OuterRef, Q, QuerySet, Subquery, Sum
+from django.db.models import Count, F, OuterRef, Q, QuerySet, Subquery, Sum
 from django.db.models.functions import Coalesce
 from django.utils import timezone
 from django.utils.functional import cached_property
@@ -126,7 +126,7 @@ def _tables_with_figures(ids: list[int], day: date) -> QuerySet[Table, Any]:
         Subquery(seated.annotate(how_many=Count("*")).values("how_many")),
         Subquery(Hand.objects.filter(shoe=OuterRef("shoe")).order_by("-number").values("number")[:1]),
         Subquery(Account.objects.filter(book=table, holder=0, kind=AccountKind.TRAY).values("balance_minor")),
-        Subquery(openers.values("total_minor")[:1]),
+        Subquery(openers.values(cash_minor=F("total_minor") - F("rolling_minor"))[:1]),
         *(Subquery(today.values(figure)) for figure in ("drop_minor", "win_minor", "theo_win")),
     )
 

@@ -92,6 +92,18 @@ class Figures(Struct, frozen=True, kw_only=True):
     actual_hold_pct: float | None
     hold_on_drop_pct: float | None
     z: float | None
+    promotions_paid: Decimal | UnsetType | None = UNSET
+    rolling_handle: Decimal | UnsetType | None = UNSET
+    rolling_turnover: Decimal | UnsetType | None = UNSET
+    rolling_win_pct: float | UnsetType | None = UNSET
+    # The rest are unset in a report that has no rolling chips.
+    rolling_theo_pct: float | UnsetType | None = UNSET
+    rolling_theo_win: Decimal | UnsetType | None = UNSET
+    rolling_win: Decimal | UnsetType | None = UNSET
+    rolling_over_short: Decimal | UnsetType | None = UNSET
+    other_handle: Decimal | UnsetType | None = UNSET
+    other_theo_win: Decimal | UnsetType | None = UNSET
+    other_win: Decimal | UnsetType | None = UNSET
 
     @property
     def commission_uncollected(self) -> Decimal:
@@ -100,10 +112,11 @@ class Figures(Struct, frozen=True, kw_only=True):
 
 
 FIGURE_NAMES = tuple(name for name in Figures.__struct_fields__ if name != "basis")
+ONLY_WITH_ROLLING_CHIPS = FIGURE_NAMES[FIGURE_NAMES.index("rolling_theo_pct") :]
 # The figures that are estimates unless their row's basis is `exact`. The others come from records and counts.
 ESTIMATED = (
     *("handle", "theo_win", "theo_win_estimated", "luck", "std_dev", "z", "theo_hold_pct", "actual_hold_pct"),
-    *("average_bet", "luck_points"),
+    *("average_bet", "luck_points", "other_handle", "other_theo_win"),
 )
 
 

@@ -46,6 +46,11 @@ class ChipSet(StrEnum):
 TRAYS = {ChipSet.CASH: AccountKind.TRAY, ChipSet.ROLLING: AccountKind.ROLLING_TRAY}
 
 
+def by_set(total_minor: int, rolling_minor: int) -> dict[ChipSet, int]:
+    """Divide an amount of chips between the two sets, given its part in rolling chips."""
+    return {ChipSet.CASH: total_minor - rolling_minor, ChipSet.ROLLING: rolling_minor}
+
+
 class EntryKind(StrEnum):
     RULES_SET = "rules_set"
     DEALER_CHANGED = "dealer_changed"

@@ -8,9 +8,10 @@ from typing import NamedTuple
 from casino.core.house import currency
 from ledger.models import Account
 from tables.credit.ious import owed_by_position
-from tables.kinds import AccountKind
+from tables.kinds import TRAYS, ChipSet
 from tables.models import Table
-from tables.play.settlement import PlacedBet, SettledHand, chips_gained_minor
+from tables.play.settlement import PlacedBet, SettledHand
+from tables.rules import Timing
 from tables.state import SeatedPatron
 
 
@@ -29,8 +30,14 @@ class LowChips(NamedTuple):
 
 
 def tray_minor(table: Table) -> int:
-    trays = Account.objects.filter(book_id=table.pk, holder=0, kind=AccountKind.TRAY)
-    return sum(trays.values_list("balance_minor", flat=True))
+    return sum(tray_by_set(table).values())
+
+
+def tray_by_set(table: Table) -> dict[ChipSet, int]:
+    """Return what the books put in a tray, of each set of chips."""
+    trays = Account.objects.filter(book_id=table.pk, holder=0, kind__in=TRAYS.values())
+    balances = dict(trays.values_list("kind", "balance_minor"))
+    return {chip_set: balances.get(kind, 0) for chip_set, kind in TRAYS.items()}
 
 
 def seat_views(table: Table, seated_patrons: Collection[SeatedPatron] | None = None) -> list[SeatView]:
@@ -55,10 +62,10 @@ def _low_chips(seated: SeatedPatron, chips_minor: int | None, staked_minor: int,
 
 
 def warnings_before(seats: Iterable[SeatView], bets: Iterable[PlacedBet]) -> list[LowChips]:
-    """Warn of each patron whom losing these bets would leave with fewer chips than they owe."""
+    """Warn of each patron whom losing these bets would leave with fewer cash chips than they owe."""
     staked: Counter[int] = Counter()
     for bet in bets:
-        staked[bet.seated.position_id] += bet.stake_minor
+        staked[bet.seated.position_id] += bet.stake_minor if bet.chip_set == ChipSet.CASH else 0
     found = (
         _low_chips(seat.seated, seat.seated.chips_minor, staked[seat.seated.position_id], seat.commission_owed_minor)
         for seat in seats
@@ -72,8 +79,8 @@ def warnings_after(seats: Iterable[SeatView], settled: SettledHand) -> list[LowC
     for seat in seats:
         seated, owed = seat.seated, seat.commission_owed_minor
         bets = [bet.row for bet in settled.bets if bet.seated is seated]
-        added = sum(bet.commission_minor - bet.net_minor + chips_gained_minor(bet, timing) for bet in bets)
-        staked = sum(bet.stake_minor for bet in bets)
+        added = sum(bet.whole_commission_minor for bet in bets) if timing is Timing.IOU else 0
+        staked = sum(bet.stake_minor for bet in bets if not bet.is_rolling)
         found.append(
             _low_chips(seated, seated.chips_minor, 0, owed)
             or _low_chips(seated, settled.chips_before.get(seated), staked, owed - added)

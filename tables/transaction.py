@@ -3,7 +3,7 @@
 An action is a function that takes one of them, as `tx`. A request does one action in it, and an import does hundreds.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import date, datetime
 from typing import Any, NamedTuple
@@ -22,7 +22,7 @@ from casino.staff.models import User
 from casino.staff.roles import May
 from ledger.journal import Journal, Move, OpenAccount, Stamp, house_journal
 from ledger.models import Record
-from tables.kinds import AccountKind, EntryKind
+from tables.kinds import TRAYS, AccountKind, ChipSet, EntryKind
 from tables.models import Box, DayTotals, HandInProgress, Occupancy, Shoe, Table
 from tables.state import SeatedPatron, ShoeState
 
@@ -165,6 +165,18 @@ class TableTransaction(BookTransaction):
     def tray(self) -> OpenAccount:
         return self.account(AccountKind.LOGGED_CHIPS if self.imported else AccountKind.TRAY)
 
+    def tray_of(self, chip_set: ChipSet) -> OpenAccount:
+        """Return the account of one set of the tray's chips. `tray` is that of the cash chips."""
+        return self.tray if self.imported else self.account(TRAYS[chip_set])
+
+    def in_tray_minor(self, chip_set: ChipSet) -> int:
+        """Return what the books put in the tray of one set of chips, without opening an account for it."""
+        return self.journal.balance_minor(TRAYS[chip_set])
+
+    def tray_moves(self, other: OpenAccount, amounts: Mapping[ChipSet, int]) -> list[Move]:
+        """Return the transfers that put these amounts of each set into the tray, from another account."""
+        return [Move(self.tray_of(chip_set), other, amount) for chip_set, amount in amounts.items() if amount]
+
     @property
     def drop_box(self) -> OpenAccount:
         box_id = self.backdated and self.backdated.stamp.period
@@ -228,25 +240,33 @@ class TableTransaction(BookTransaction):
             raise WrongState("table_not_rated", "{table} keys every bet. {instead}", table=self.table, instead=instead)
 
     def require_in_tray(
-        self, amount_minor: int, *, what: str, held_minor: int | None = None, box_id: int | None = None
+        self,
+        amount_minor: int,
+        *,
+        what: str,
+        held_minor: int | None = None,
+        box_id: int | None = None,
+        chip_set: ChipSet = ChipSet.CASH,
     ) -> None:
         """Refuse an amount above what the tray holds: by default its balance, under the box that is on the table.
 
         Nobody knows what a rated table's tray holds between counts.
         """
-        held_minor = self.tray.balance_minor if held_minor is None else held_minor
+        held_minor = self.tray_of(chip_set).balance_minor if held_minor is None else held_minor
         if amount_minor > held_minor and not self.is_rated(box_id or self.table.box_id):
             money = currency().grouped
             # From the tray, the cage could work out the drop that it must count blind.
             held = f" the {money(held_minor)} that" if May.SEE_PLAY.allows(self.actor) else ""
-            raise AgainstRules(
-                "tray_too_low",
+            text = (
                 "{what} of {amount} is more than{held} the books put in the tray. Send for a fill, or count the tray"
-                " if that figure is wrong.",
-                what=what,
-                amount=money(amount_minor),
-                held=held,
+                " if that figure is wrong."
             )
+            if chip_set is ChipSet.ROLLING:
+                text = (
+                    "{what} of {amount} in rolling chips is more than{held} the books put in the tray. Count the tray"
+                    " if that figure is wrong."
+                )
+            raise AgainstRules("tray_too_low", text, what=what, amount=money(amount_minor), held=held)
 
     def require_between_hands(self) -> None:
         if self.hand_in_progress:

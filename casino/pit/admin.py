@@ -391,7 +391,7 @@ for _model, _columns in {
     Transfer: "id entry_id debit_id credit_id amount_minor",
     Account: "id book_id kind holder balance_minor",
     Hand: "entry_id shoe_id number player_cards banker_cards winner",
-    Bet: "id hand_id wager stake_minor result net_minor commission_minor",
+    Bet: "id hand_id wager stake_minor chip_set coupon_minor result net_minor commission_minor",
     BuyIn: "entry_id position_id patron rating_id amount_minor",
     Rating: "entry_id table patron started_at ended_at average_bet_minor",
     TrayCount: "entry_id table purpose total_minor expected_minor",

@@ -5,7 +5,7 @@ from typing import Any
 
 from django.utils.translation import gettext as _
 
-from casino.pit.tags import money, word
+from casino.pit.tags import money, stake_in_words, word
 from tables.api.held_requests import HeldRequest
 from tables.baccarat import format_cards
 from tables.models import Hand, HeldDecision, HeldEntry
@@ -59,7 +59,8 @@ def _lines(values: dict[str, Any]) -> list[str]:
     }
     lines = [text % show(values[name]) for name, (text, show) in sentences.items() if values.get(name)]
     for bet in values.get("bets", ()):
-        facts = {"seat": bet.seat, "amount": money(bet.stake_minor), "wager": word(bet.wager, "WAGERS")}
+        stake = stake_in_words(bet.stake_minor, bet.chip_set, bet.coupon_minor)
+        facts = {"seat": bet.seat, "amount": stake, "wager": word(bet.wager, "WAGERS")}
         lines.append(_("Seat %(seat)s: %(amount)s on %(wager)s.") % facts)
     for row in values.get("paid", ()):
         lines.append(_("Seat %(seat)s paid %(amount)s.") % {"seat": row["seat"], "amount": money(row["amount"])})

@@ -165,6 +165,7 @@ DETAILS = {
     "win_minor": _("Win"),
     "counted_minor": _("Cash in the box"),
     "chips": _("Chips"),
+    "rolling_chips": _("Rolling chips"),
     "received": _("Its chips did move, though no receipt was recorded"),
     "box": _("Box"),
     "means": _("Paid in"),

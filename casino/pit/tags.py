@@ -19,6 +19,7 @@ from casino.core.house import currency, house
 from casino.pit import labels
 from reports.formats.plain import shown
 from tables import baccarat
+from tables.kinds import ChipSet
 from tables.models import BuyIn, Patron, Position
 from tables.patrons.mentions import with_cards
 from tables.ratings.play import RatedPlay
@@ -230,3 +231,13 @@ def masthead(context: Context) -> dict[str, Any]:
         "casino": house().name,
         "links": [(url, title, request.path.startswith(url)) for url, title in links],
     }
+
+
+def stake_in_words(stake_minor: int, chip_set: str, coupon_minor: int = 0) -> str:
+    """Write out what a bet was made with, such as `500.00 in rolling chips`."""
+    amounts = {"chips": money(stake_minor), "coupon": money(coupon_minor)}
+    if chip_set == ChipSet.ROLLING:
+        amounts["chips"] = _("%(chips)s in rolling chips") % amounts
+    if not coupon_minor:
+        return amounts["chips"]
+    return (_("%(chips)s and a coupon of %(coupon)s") if stake_minor else _("a coupon of %(coupon)s")) % amounts

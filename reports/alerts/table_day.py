@@ -164,7 +164,8 @@ def read_play(table_id: int, day: date) -> TableDay:
     """Read only the shoes, hands and bets of a table's day."""
     hands = Hand.objects.filter(entry__book=table_id, entry__gaming_day=day, void__hand=None)
     shoe_of = dict(many_rows(hands.values_list("pk", "shoe_id")))
-    rows = many_rows(Bet.objects.filter(hand__among=shoe_of).order_by("pk").values_list("position_id", *BET_FIELDS))
+    staked = Bet.objects.filter(hand__among=shoe_of, stake_minor__gt=0)
+    rows = many_rows(staked.order_by("pk").values_list("position_id", *BET_FIELDS))
     positions = Position.objects.filter(pk__among={row[0] for row in rows}).values_list(person_of(), "origin_id", "pk")
     bettors, bets = {who[-1]: _bettor(*who) for who in positions}, defaultdict(list)
     for position, hand_id, wager, stake, net, commission in rows:

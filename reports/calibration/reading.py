@@ -59,7 +59,9 @@ def _visits(
 ) -> list[KeyedVisit]:
     """Return the visits that have a bet on these hands. Each takes its drop out of `drop`, so that it counts once."""
     number_of, bets = {pk: number for number, pk in enumerate(hand_ids)}, defaultdict[int, list[Any]](list)
-    rows = Bet.objects.filter(hand__among=hand_ids).values_list(_VISIT, "hand_id", "wager", "stake_minor")
+    rows = Bet.objects.filter(hand__among=hand_ids, stake_minor__gt=0).values_list(
+        _VISIT, "hand_id", "wager", "stake_minor"
+    )
     for visit_id, hand_id, wager, stake_minor in many_rows(rows):
         bets[visit_id].append((number_of[hand_id], wagers.index(wager), stake_minor))
     positions = Position.objects.standing().filter(Q(pk__among=bets) | Q(origin__among=bets)).order_by("pk")

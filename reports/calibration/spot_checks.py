@@ -62,6 +62,7 @@ def _stakes_of(parts: Sequence[Part]) -> _Stakes:
         position__patron__among=card_ids_of({part.rating.patron_id or 0 for part in parts}),
         hand__void__hand=None,
         wager__in=("banker", "player"),
+        stake_minor__gt=0,
     )
     wanted = {(part.box.pk, part.rating.person_id) for part in parts}
     found: _Stakes = {key: {} for key in wanted}

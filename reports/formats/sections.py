@@ -8,7 +8,7 @@ from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
 from django.utils.translation import gettext as _
-from msgspec import Struct, structs
+from msgspec import UNSET, Struct, structs
 
 from reports.formats import wording
 from reports.formats.wording import (
@@ -117,14 +117,42 @@ def of_rows(report: HoldReport) -> list[Section]:
     """Return the main tables of a report's rows."""
     if report.totals.basis == "brought_in":
         return [counts(report)]
-    tables = [play(report), *([] if _has_only_other_games(report) else [commission(report)])]
-    tables.insert(0 if counts_lead(report) else 2, counts(report))
+    tables = [play(report), *premium(report), *([] if _has_only_other_games(report) else [commission(report)])]
+    tables.insert(0 if counts_lead(report) else len(tables), counts(report))
     return [table for table in tables if table.rows]
 
 
 def play(report: HoldReport) -> Section:
     names = ("hands", "handle", "theo_win", "actual_win", "luck", "z", "theo_hold_pct", "actual_hold_pct")
     return figures(_("Play"), report, names, _luck_leaves_out(report))
+
+
+def has_rolling_chips(report: HoldReport) -> bool:
+    return report.totals.rolling_win is not UNSET
+
+
+def premium(report: HoldReport, period: str = "") -> list[Section]:
+    """Tabulate rolling play, and then other play with what its coupons won. A report with neither has no table."""
+
+    def titled(title: str) -> str:
+        return f"{period}: {title.lower()}" if period else title
+
+    tables, other = [], ["promotions_paid"] if report.totals.promotions_paid else []
+    notes = [_("Promotions are what coupons won, less commission. They are in no handle, actual win or luck.")] * len(
+        other
+    )
+    if has_rolling_chips(report):
+        names = ["rolling_turnover", "rolling_theo_win", "rolling_win", "rolling_win_pct", "rolling_theo_pct"]
+        names += ["rolling_over_short"] * any(row.rolling_over_short for row in (report.totals, *report.rows))
+        note = _("Turnover is the rolling chips that the table took. Both percentages are of turnover.")
+        if has_rated_play(report):
+            note += " " + _("At a rated table, rolling win is known only for a box that had no drop.")
+        tables.append(figures(titled(_("Rolling play")), report, names, note))
+        other = ["other_handle", "other_theo_win", "other_win", *other]
+    if notes and has_rated_play(report):
+        notes.append(_("A rated table's promotions are not known, and are inside its win."))
+    title = _("Other play") if tables else _("Coupons")
+    return [*tables, figures(titled(title), report, other, " ".join(notes))] if other else tables
 
 
 def _luck_leaves_out(report: HoldReport) -> str:
@@ -227,6 +255,7 @@ def bridge(totals: Figures) -> list[tuple[str, Decimal]]:
         (theo, totals.theo_win),
         (luck, totals.luck),
         (str(FIGURES["win_without_theo"]), totals.win_without_theo or None),
+        (str(FIGURES["promotions_paid"]), -totals.promotions_paid if totals.promotions_paid else None),
         (_("Commission not collected") if unpaid >= 0 else _("Older commission collected"), -unpaid),
         (_("Adjustments"), totals.adjustments),
         (_("Cut-off"), totals.cut_off),

@@ -70,6 +70,17 @@ FIGURES = {
     "theo_win_estimated": _("Estimated part of theoretical"),
     "win_without_theo": _("Win with no theoretical"),
     "unrated_drop": _("Unrated drop"),
+    "promotions_paid": _("Promotions paid"),
+    "rolling_handle": _("Rolling handle"),
+    "rolling_turnover": _("Rolling turnover"),
+    "rolling_theo_win": _("Rolling theoretical"),
+    "rolling_win": _("Rolling win"),
+    "rolling_win_pct": _("Rolling win %"),
+    "rolling_theo_pct": _("Expected rolling %"),
+    "rolling_over_short": _("Rolling over/short"),
+    "other_handle": _("Other handle"),
+    "other_theo_win": _("Other theoretical"),
+    "other_win": _("Other win"),
 }
 
 BASES = {"exact": _("Exact"), "rated": _("Rated"), "mixed": _("Mixed"), "brought_in": _("Brought in")}

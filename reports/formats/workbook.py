@@ -17,7 +17,7 @@ from reports.formats import sections, wording
 from reports.formats.documents import Document
 from reports.formats.sections import Section
 from reports.formats.wording import FIGURES, FinePercent, Marked, Value, shown
-from reports.schema import HoldReport, NightlyReport
+from reports.schema import ONLY_WITH_ROLLING_CHIPS, HoldReport, NightlyReport
 
 _LONGEST_SHEET_NAME = 31
 _WIDEST_COLUMN = 90
@@ -35,7 +35,9 @@ def _summary(report: HoldReport) -> Section:
 
 
 def _every_figure(period: str, report: HoldReport) -> Section:
-    return sections.figures(wording.period_by(period, report.by), report, [*FIGURES, "basis"])
+    is_premium = sections.has_rolling_chips(report)
+    names = [name for name in FIGURES if is_premium or name not in ONLY_WITH_ROLLING_CHIPS]
+    return sections.figures(wording.period_by(period, report.by), report, [*names, "basis"])
 
 
 def _hold_sheets(period: str, report: HoldReport) -> Iterator[Section]:

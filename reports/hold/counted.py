@@ -21,9 +21,9 @@ from tables.kinds import AccountKind as Kind
 from tables.models import RATED_TRACKING, Box, BoxCount, TrayCount, main_cards
 
 # In 0.1.0's corrections, over/short stands in for a tray that had been counted.
-_COUNTED_CHIPS = {Kind.TRAY, Kind.OVER_SHORT}
+_COUNTED_CHIPS = {Kind.TRAY, Kind.ROLLING_TRAY, Kind.OVER_SHORT}
 _CHIPS = _COUNTED_CHIPS | {Kind.LOGGED_CHIPS}
-_PLAY = {Kind.GAME_WIN, Kind.COMMISSION_DUE}
+_PLAY = {Kind.GAME_WIN, Kind.COMMISSION_DUE, Kind.PROMOTIONS}
 
 # Each figure is the net amount debited to the first kinds of account and credited to the second.
 FLOW_ACCOUNTS = {
@@ -35,6 +35,8 @@ FLOW_ACCOUNTS = {
     "chips_from_play": (_COUNTED_CHIPS, _PLAY | {Kind.PATRON_ADJUSTMENTS}),
     "over_short": (set(Kind) - {Kind.OVER_SHORT}, {Kind.OVER_SHORT}),
     "rated_win": (set(Kind) - {Kind.RATED_WIN}, {Kind.RATED_WIN}),
+    # What counts found of rolling chips beyond the books: a keyed box's over/short in them, or a rated box's turnover.
+    "rolling_counted": ({Kind.ROLLING_TRAY}, {Kind.OVER_SHORT, Kind.RATED_WIN}),
     "imported_win": ({Kind.LOGGED_CHIPS}, set(Kind) - {Kind.LOGGED_CHIPS}),
 }
 # These belong to the day on which they were entered, and not to a box. Each goes only into the cuts that can own it:
@@ -284,6 +286,8 @@ class CountsInScope:
                     rows[flow.cell.row(cut)]["cut_off"] -= flow.amount_minor
             elif flow.figure in _BOX_FLOWS and owner:
                 rows[owner.row(cut)][flow.figure] += flow.amount_minor
+            elif flow.figure == "rolling_counted" and owner and not self._boxes[flow.box_id or 0].is_rated:
+                rows[owner.row(cut)]["rolling_over_short"] += flow.amount_minor
         for cell in uncounted | waiting:
             rows[cell.row(cut)]["uncounted"] = 1
         for cell in waiting:

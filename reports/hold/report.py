@@ -23,12 +23,14 @@ from reports.hold.counted import BROUGHT_IN, DAY_FLOWS, counted_figures, is_coun
 from reports.hold.edges import edges_in
 from reports.hold.outstanding import BALANCES, IousInScope
 from reports.hold.play import BET_FIELDS, BetSums, Play, batches_in, plays_by
+from reports.hold.premium import has_rolling_chips, rolling_amounts
 from reports.hold.rollups import Sums, Tally
 from reports.hold.scope import RATED_PLAY, By, Cut, Key, Scope
 from reports.hold.summary import summary_of
 from reports.probability import BAND, Spread, normal_tail
 from reports.schema import (
     FIGURE_NAMES,
+    ONLY_WITH_ROLLING_CHIPS,
     Figures,
     HoldReport,
     Json,
@@ -108,11 +110,11 @@ class HoldReader:
             keys = nlargest(
                 most, tallies, key=lambda key: (tallies[key].play.handle + tallies[key].estimate.handle, str(key))
             )
-        total_counted = is_counted(self.sums.total().amounts)
+        total = self.sums.total()
 
         def row(key: Key, name: str | None) -> Row:
             owed = None if balances is None else balances.get(key, Counter())
-            return Row(key=name, **_figures(tallies.get(key) or Tally(), owed, by, total_counted=total_counted))
+            return Row(key=name, **_figures(tallies.get(key) or Tally(), owed, by, total=total))
 
         return [row(key, name) for key, name in names_of(by, keys, self.scope).items()]
 
@@ -159,7 +161,11 @@ def _running_totals(steps: Iterable[tuple[str, Tally]]) -> list[RunningTotal]:
 def _previous_period(scope: Scope) -> PreviousPeriod:
     """Total the period to compare with. Part of one would mislead, so it is unknown if any of it is damaged."""
     sums = Sums(scope)
-    figures = dict.fromkeys(("basis", *FIGURE_NAMES)) if sums.left_out else _figures(sums.total())
+    figures = (
+        dict.fromkeys({"basis", *FIGURE_NAMES} - {*ONLY_WITH_ROLLING_CHIPS})
+        if sums.left_out
+        else _figures(sums.total())
+    )
     return PreviousPeriod(scope.first, scope.last, Figures(**figures))
 
 
@@ -190,6 +196,20 @@ def _as_amounts(amounts: Mapping[str, int | None]) -> dict[str, Decimal | None]:
     return {name: None if minor is None else as_amount(minor) for name, minor in amounts.items()}
 
 
+def _rolling_and_other(tally: Tally, whole: Mapping[str, int | None]) -> dict[str, Any]:
+    """Divide a row's handle and wins between rolling chips and other play."""
+    amounts = rolling_amounts(tally.amounts, awaits_count=bool(tally.estimate.unknown_wins))
+    for name, of_all in (("handle", "handle"), ("theo_win", "theo_win"), ("win", "actual_win")):
+        both, rolling = whole[of_all], amounts[f"rolling_{name}"]
+        amounts[f"other_{name}"] = None if both is None or rolling is None else both - rolling
+    win, has_theo = amounts["rolling_win"], amounts["rolling_theo_win"] is not None
+    expected = percent(tally.amounts["rolling_theo_win"], tally.amounts["expected_turnover"])
+    return _as_amounts(amounts) | {
+        "rolling_win_pct": None if win is None else percent(win, tally.amounts["rolling_turnover"]),
+        "rolling_theo_pct": expected if has_theo else None,
+    }
+
+
 def _figures_of_play(tally: Tally, by: By) -> dict[str, Any]:
     """Work out the figures of a row's keyed and rated play together. Luck covers only what has both wins."""
     play, rated, only_rated = tally.play, tally.estimate, tally.basis == "rated"
@@ -197,6 +217,7 @@ def _figures_of_play(tally: Tally, by: By) -> dict[str, Any]:
     compared_theo, compared_win = play.theo_win + rated.compared_theo_win, play.actual_win + rated.compared_win
     std_dev = math.sqrt(play.variance + rated.variance)
     has_theo, has_luck = not only_rated or rated.with_theo, tally.has_luck
+    on_coupons = tally.amounts["commission_on_coupons"]
     hands = play.hands + (round_half_away(rated.hands) if by is By.PATRON else 0)
     amounts = {
         "handle": handle if has_theo else None,
@@ -207,7 +228,9 @@ def _figures_of_play(tally: Tally, by: By) -> dict[str, Any]:
         # From the rounded figure, so that the bridge closes to the cent.
         "luck": compared_win - round_half_away(compared_theo) if has_luck else None,
         "std_dev": round(std_dev) if has_luck else None,
-        "commission_assessed": play.commission_assessed + rated.commission_assessed,
+        "commission_assessed": play.commission_assessed + rated.commission_assessed + on_coupons,
+        # A rated table's coupons are not recorded, and what they win is inside its own win.
+        "promotions_paid": None if only_rated else tally.amounts["promotions_paid"],
     }
     figures = {
         "hands": hands or None if only_rated else hands,
@@ -216,25 +239,28 @@ def _figures_of_play(tally: Tally, by: By) -> dict[str, Any]:
         "theo_hold_pct": percent(theo, handle),
         "actual_hold_pct": percent(compared_win, round_half_away(play.handle + rated.compared_handle)),
         "z": round(float(compared_win - compared_theo) / std_dev, 6) if std_dev else None,
+        **_rolling_and_other(tally, amounts),
     }
     return {"basis": tally.basis} | (dict.fromkeys(figures) if tally.basis == "brought_in" else figures)
 
 
 def _figures(
-    tally: Tally, balances: Counter[str] | None = None, by: By = By.TABLE, *, total_counted: bool = False
+    tally: Tally, balances: Counter[str] | None = None, by: By = By.TABLE, *, total: Tally | None = None
 ) -> dict[str, Any]:
-    """Work out the fields of `Figures`. `total_counted` says that the report's total has a counted win."""
-    cut = Cut.behind(by)
+    """Work out the fields of `Figures`. For a row, give the report's `total` too."""
+    cut, total = Cut.behind(by), total or tally
     moved, counted, counts = tally.amounts, is_counted(tally.amounts), counted_figures(tally.amounts)
     amounts: dict[str, int | None] = {
         **{name: moved[name] if cut in cuts else None for name, cuts in DAY_FLOWS.items()},
         **{name: None if balances is None else balances[name] for name in BALANCES},
         **(counts if counted else dict.fromkeys(counts)),
     }
-    if not (counted or total_counted):
+    if not (counted or is_counted(total.amounts)):
         amounts["imported_win"] = None  # It is a step towards a counted win, and there is none.
     if tally.basis == "rated" and not tally.estimate.short_boxes and not counts["over_short"]:
         amounts["over_short"] = None  # Only a box that is short of its recorded cash shows any.
+    is_checked = counted and moved["counted"] and tally.basis != "rated"
+    amounts["rolling_over_short"] = moved["rolling_over_short"] if is_checked else None
     amounts["unrated_drop"] = tally.estimate.unrated_drop if counted else None
     if counted and not moved["counted"]:
         # The old system's figures say nothing of trays, slips and boxes.
@@ -244,6 +270,8 @@ def _figures(
         **_as_amounts(amounts),
         "hold_on_drop_pct": percent(counts["counted_win"], counts["drop"]) if counted else None,
     }
+    if not has_rolling_chips(total.amounts):
+        figures = {name: value for name, value in figures.items() if name not in ONLY_WITH_ROLLING_CHIPS}
     # Debts are read from the ledger's balances, which do not depend on the day's records.
     return dict.fromkeys(figures) | {name: figures[name] for name in BALANCES} if tally.is_unknown else figures
 

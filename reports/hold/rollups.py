@@ -31,6 +31,7 @@ from reports.hold.estimates import Estimate, RatedSums
 from reports.hold.estimator import Estimator
 from reports.hold.history import history_in
 from reports.hold.play import PLAY_SUMS, Play, PlayInScope
+from reports.hold.premium import PREMIUM_AMOUNTS, premium_rows
 from reports.hold.rated import rated_rows
 from reports.hold.scope import OF_TABLES, By, Cut, Key, RowKey, Scope
 from reports.models import DUE, BookDay, DailyFigures
@@ -46,7 +47,7 @@ _THEO = ("theo_whole", "theo_high", "theo_low")
 _SPLIT = 10**9
 # Beyond this, one pass over everything in between is quicker than a pass for each.
 _MOST_STRETCHES = 40
-COLUMNS = (*PLAY_SUMS, *_AMOUNTS, *_THEO, "carried", "carried_from", "rated")
+COLUMNS = (*PLAY_SUMS, *_AMOUNTS, *_THEO, "carried", "carried_from", "rated", "premium")
 
 
 @dataclass(slots=True)
@@ -106,6 +107,8 @@ def read_books(scope: Scope, cuts: Collection[Cut]) -> DailyRows:
             keys: dict[Cut, object] = {Cut.PATRON: flow.patron_id, Cut.BET: "banker"}
             for cut in set(DAY_FLOWS[flow.figure]) & set(cuts):
                 rows[flow.cell.row(cut, keys.get(cut))].amounts[flow.figure] += flow.amount_minor
+    for row, amounts in premium_rows(scope, cuts, flows, counts).items():
+        rows[row].amounts.update(amounts)
     rated = rated_rows(scope, cuts, flows, counts)
     return DailyRows({row: rows[row] for row in (*rows, *rated)}, counts.carried(), dict(play.rules_ids), rated)
 
@@ -142,13 +145,14 @@ def as_stored(daily: DailyRows) -> Iterator[DailyFigures]:
         carried, carried_from = daily.carried.get(row, (0, None))
         values = {name: getattr(tally.play, name) for name in PLAY_SUMS} | {n: tally.amounts[n] for n in _AMOUNTS}
         values |= {"carried": carried, "carried_from": carried_from, "rated": msgspec.to_builtins(daily.rated.get(row))}
+        values["premium"] = {name: tally.amounts[name] for name in PREMIUM_AMOUNTS if tally.amounts[name]} or None
         for denominator, numerator in sorted(tally.play.theo_parts.items()) or [(1, 0)]:
             whole, rest = divmod(numerator, denominator)
             values |= dict(zip(_THEO, (whole, *divmod(rest, _SPLIT)), strict=True))
             yield DailyFigures(
                 book_id=row.table_id, day=row.day, grouping=row.cut, key=row.key, denominator=denominator, **values
             )
-            values = dict.fromkeys(values, 0) | {"carried_from": None, "rated": None}
+            values = dict.fromkeys(values, 0) | {"carried_from": None, "rated": None, "premium": None}
 
 
 def not_in(stretches: Iterable[Scope]) -> Q:
@@ -295,6 +299,8 @@ class Sums:
         stored = stored.filter(counted=1, uncounted=0) if self._only_counted else stored
         for key, tally in stored_sums(stored, field, cut, self.scope.first):
             tallies[key].add(tally)
+        for key, amounts in stored.filter(grouping=cut, premium__isnull=False).values_list(field, "premium").iterator():
+            tallies[key].amounts.update(amounts)
         for daily in self._from_books:
             for row, tally in daily.rows.items():
                 if row.cut is cut and (is_counted(tally.amounts) or not self._only_counted):

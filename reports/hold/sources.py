@@ -107,7 +107,7 @@ def _left_unpaid(row: TracedRow) -> Q:
 
 
 def _behind_assessed(row: TracedRow) -> QuerySet[Entry]:
-    sides = {Kind.COMMISSION_DUE}, {Kind.COMMISSION_INCOME}
+    sides = {Kind.COMMISSION_DUE}, {Kind.COMMISSION_INCOME, Kind.PROMOTIONS}
     on_bets = _entered_in(row) & _of_debtor(row, "patron") & ~Q(entry__kind__in=LEFT_UNPAID)
     return with_amounts(_transfers().filter(_either_way(*sides), on_bets | _left_unpaid(row)), _between(*sides))
 

@@ -33,7 +33,9 @@ def summary_of(report: HoldReport, tables: Tables) -> Iterator[str]:
     yield from _rated_play(total, tables)
     yield from _unrated_drop(tables)
     yield from _luck(report, total)
+    yield from _rolling_play(report.totals)
     yield from _keyed_leakage(report.totals, tables)
+    yield from _rolling_leakage(tables)
     yield from _rated_leakage(total, tables)
     yield from _other_steps(report.totals)
 
@@ -167,6 +169,27 @@ def _luck(report: HoldReport, total: Tally) -> Iterator[str]:
         yield f"{gap} is hard to put down to luck: {how_often}."
 
 
+def _rolling_play(totals: Figures) -> Iterator[str]:
+    turnover, win, expected = totals.rolling_turnover, totals.rolling_win, totals.rolling_theo_pct
+    if turnover and isinstance(win, Decimal):
+        against = f", against an expected {expected:,.2f}%" if isinstance(expected, float) else ""
+        yield (
+            f"On rolling chips the house {_won(as_minor(win))}, which is {totals.rolling_win_pct:,.2f}% of a turnover "
+            f"of {turnover:,f}{against}."
+        )
+    elif turnover:
+        yield (
+            f"The turnover of rolling chips was {turnover:,f}. The win on them is not known, because a rated table "
+            "had other play too."
+        )
+
+
+def _rolling_leakage(tables: Tables) -> Iterator[str]:
+    """Give the over/short of rolling chips by itself, since that of cash chips could hide it."""
+    if over := sum(tally.amounts["rolling_over_short"] for tally in tables.values() if is_counted(tally.amounts)):
+        yield f"Within that, rolling chips were {_short_or_over(as_amount(over))}."
+
+
 def _keyed_leakage(totals: Figures, tables: Tables) -> Iterator[str]:
     """Say how the counted trays and boxes whose bets were keyed compare with the books."""
     done = [tally for tally in tables.values() if is_counted(tally.amounts) and tally.amounts["counted"]]
@@ -200,6 +223,8 @@ def _rated_leakage(total: Tally, tables: Tables) -> Iterator[str]:
 
 def _other_steps(totals: Figures) -> Iterator[str]:
     """Name every other step from the actual win to the counted win, so that the summary's figures add up."""
+    if totals.promotions_paid:
+        yield f"Coupons won {totals.promotions_paid:,f}, which comes off the counted win and is no part of actual win."
     if totals.counted_win is not None:
         unpaid = totals.commission_uncollected
         if unpaid > 0:

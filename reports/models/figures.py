@@ -59,10 +59,15 @@ class DailyFigures(models.Model):
     carried_from = models.DateField(null=True)
     # The `RatedSums` of the row's rated boxes, if it has any.
     rated = models.JSONField(null=True)
+    # Those of the row's `PREMIUM_AMOUNTS` that are not zero, if any.
+    premium = models.JSONField(null=True)
 
     class Meta:
         verbose_name_plural = "daily figures"
         constraints = [
             models.UniqueConstraint(fields=["grouping", "day", "book", "key", "denominator"], name="one_daily_row")
         ]
-        indexes = [models.Index(fields=["key", "day"], condition=models.Q(grouping="patron"), name="daily_by_patron")]
+        indexes = [
+            models.Index(fields=["key", "day"], condition=models.Q(grouping="patron"), name="daily_by_patron"),
+            models.Index(fields=["grouping", "day"], condition=models.Q(premium__isnull=False), name="daily_premium"),
+        ]

@@ -25,6 +25,7 @@ _WRITING_OFF = (EntryKind.WRITTEN_OFF, EntryKind.WRITE_OFF_VOIDED)
 _COMMISSION_AGAINST: dict[str, dict[str, int]] = {
     Kind.OPENING_BALANCES: {"commission_brought_in": 1},
     Kind.COMMISSION_INCOME: {"commission_assessed": 1},
+    Kind.PROMOTIONS: {"commission_assessed": 1, "commission_on_coupons": 1},
     Kind.COMMISSION_WRITE_OFFS: {"commission_written_off": -1},
 }
 _BESIDE_THE_COUNTS = ("adjustments", "cut_off", "imported_win", "over_short")
@@ -48,6 +49,8 @@ def effects_of(entry_kind: str, debit: str, credit: str) -> Mapping[str, int]:
         of_a_debit = {ACCOUNT + journal_account(account): 1}
         if account == Kind.MARKERS:
             of_a_debit |= _of_marker_debit(entry_kind, other)
+        elif account == Kind.PROMOTIONS:
+            of_a_debit |= {"promotions_paid": 1}
         elif account == Kind.COMMISSION_DUE:
             of_a_debit |= _COMMISSION_AGAINST.get(other, {"commission_collected": -1})
         effects.update({figure: sign * each for figure, each in of_a_debit.items()})

@@ -56,6 +56,7 @@ def _bridge(moved: Totals, counts: Totals) -> list[Step]:
     steps = {
         "game_win": -moved[ACCOUNT + AccountKind.GAME_WIN],
         "commission_collected": moved["commission_collected"],
+        **{name: -moved[name] for name in ("promotions_paid", "commission_on_coupons") if moved[name]},
         "adjustments": counts["adjustments"],
         "cut_off": counts["cut_off"],
         "imported_win": -counts["imported_win"],

@@ -53,6 +53,7 @@ ROLLED = {
 _BRIDGE = FIGURES | {
     "game_win": gettext_lazy("Game win in the journal"),
     "commission_collected": gettext_lazy("Commission collected"),
+    "commission_on_coupons": gettext_lazy("Commission on coupons, already taken off promotions"),
     "adjustments": gettext_lazy("Corrections whose chips did not move"),
     "imported_win": gettext_lazy("Imported play, not counted"),
 }

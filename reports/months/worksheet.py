@@ -18,11 +18,15 @@ class Line(NamedTuple):
     title: str | Promise
 
 
-SWITCHES = {"credit": _("Count credit when it is collected: less markers issued, plus collections and recoveries")}
+SWITCHES = {
+    "credit": _("Count credit when it is collected: less markers issued, plus collections and recoveries"),
+    "coupons": _("Add back what coupons won, where that is not deductible"),
+}
 LINES = (
     Line("credit", "markers_issued", -1, _("Less credit issued")),
     Line("credit", "markers_collected", 1, _("Plus credit collected")),
     Line("credit", "markers_recovered", 1, _("Plus credit recovered after a write-off")),
+    Line("coupons", "promotions_paid", 1, _("Plus coupons' winnings")),
 )
 
 

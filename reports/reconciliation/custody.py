@@ -16,16 +16,16 @@ from ledger.findings import Finding, fault, money, warning
 from ledger.models import Account, Entry, Transfer, original_id
 from reports.hold.counted import CountsInScope, counted_figures, flows_in, is_counted
 from reports.hold.scope import Cut, Scope
-from tables.custody.restating import entered_after_their_count, posted_to_tray, unposted_differences
-from tables.kinds import AccountKind, EntryKind
+from tables.custody.restating import entered_after_their_count, posted_to_tray, sets_at, unposted_differences
+from tables.kinds import TRAYS, AccountKind, ChipSet, EntryKind
 from tables.models import Bet, Box, BoxCount, BuyInVoid, Slip, SlipStep, Table, TrayCount
 from tables.play.late import CLOCK_SLACK
 from tables.ratings.cash import booked_twice_minor
 
 
-def _tray_after(entry: Entry) -> int:
-    """Return the balance of the tray's account just after this entry."""
-    tray = Account.objects.filter(book=entry.book_id, holder=0, kind=AccountKind.TRAY).first()
+def _tray_after(entry: Entry, chip_set: ChipSet) -> int:
+    """Return the balance of the tray's account for one set of chips, just after this entry."""
+    tray = Account.objects.filter(book=entry.book_id, holder=0, kind=TRAYS[chip_set]).first()
     transfers = Transfer.objects.filter(entry__book=entry.book_id, entry__sequence__lte=entry.sequence)
     last = tray and transfers.filter(Q(debit=tray) | Q(credit=tray)).order_by("-entry__sequence", "-id").first()
     if not tray or not last:
@@ -41,20 +41,25 @@ def _short_or_over(minor: int) -> Sentence:
 
 def check_tray_counts(table: Table, scope: Scope) -> Iterator[Finding]:
     """Check each count of the tray against the tray's account, and each opener against the closer before it."""
-    standing = table.tray_counts.standing().in_order()
+    standing, sets = table.tray_counts.standing().in_order(), sets_at(table.pk)
     in_scope = Q(box__day__range=(scope.first, scope.last)) | (Q(box=None) & scope.entries("entry__"))
     for count in standing.filter(in_scope).select_related("entry__signature", "box"):
         day = count.box.day if count.box else count.entry.gaming_day
         text = "The {purpose} of {total} on {day} (count {id})"
         name = Sentence(text, purpose=count.get_purpose_display(), total=money(count.total_minor), day=day, id=count.pk)
-        if not count.entry.corrects_id and count.total_minor != _tray_after(count.entry):
+        if not count.entry.corrects_id and any(count.found[each] != _tray_after(count.entry, each) for each in sets):
             yield fault("count_wrong", "{count} is not what it left in the tray's account.", count.pk, count=name)
         if count.purpose == TrayCount.Purpose.OPENER and (closer := standing.before(count.entry.original_id).last()):
-            change = count.total_minor - closer.total_minor
-            if change != posted_to_tray([count])[count.entry.original_id]:
+            changes = {each: count.found[each] - closer.found[each] for each in sets}
+            change, place = sum(changes.values()), count.entry.original_id
+            if any(changes[each] != posted_to_tray([count], each)[place] for each in sets):
                 text = "{count} follows a change to the tray while the table was closed."
                 yield fault("count_wrong", text, count.pk, facts=("while_closed",), count=name)
-            if change:
+            if rolling := changes.get(ChipSet.ROLLING):
+                text = "{count} is {rolling} in rolling chips and {cash} in cash chips, against the last closer."
+                apart = {"rolling": _short_or_over(rolling), "cash": _short_or_over(change - rolling)}
+                yield warning("opener_differs", text, day, count.pk, facts=(change, rolling), count=name, **apart)
+            elif change:
                 text, by = "{count} is {difference} against the last closer.", _short_or_over(change)
                 yield warning("opener_differs", text, day, count.pk, facts=(change,), count=name, difference=by)
         if not hasattr(count.entry, "signature"):
@@ -65,7 +70,7 @@ def check_restatements(table: Table, scope: Scope) -> Iterator[Finding]:
     """Check that, in each box that has had a correction, every count's over/short was worked out and posted again."""
     corrections = Entry.objects.filter(corrects__isnull=False, book=table.pk, period__isnull=False)
     for box in _boxes_in(table, scope).filter(pk__in=corrections.values("period")):
-        for count, unposted in unposted_differences(box):
+        for count, _, unposted in unposted_differences(box):
             if unposted:
                 text = "Count {entry_id} has {amount} of over/short that is not posted."
                 yield fault("count_wrong", text, count.pk, facts=("restated", unposted), amount=money(abs(unposted)))
@@ -86,6 +91,7 @@ def check_boxes(table: Table, scope: Scope) -> Iterator[Finding]:
     counts = BoxCount.objects.standing().filter(box__in=boxes).select_related("entry__actor", "entry__signature")
     standing = {count.box_id: count for count in counts.order_by("attempt")}
     over, in_box = _over_short_by_box(boxes)
+    rolling = _rolling_over_short_by_box(table, boxes)
     for box in boxes:
         number, count = box.number, standing.get(box.pk)
         if box.awaits_count != (box.pk in closed and count is None):
@@ -100,7 +106,13 @@ def check_boxes(table: Table, scope: Scope) -> Iterator[Finding]:
         if count and counter and counter.role != Role.CAGE and not hasattr(count.entry, "signature"):
             text = "Box {box} of {day} was counted by {counter}, who is not of the cage, and nobody has signed for it."
             yield warning("box_counted_by_pit", text, box.day, count.pk, box=number, counter=counter)
-        is_out = abs(over[box.pk]) > settings.on(box.day).over_short_tolerance_minor
+        tolerance_minor = settings.on(box.day).over_short_tolerance_minor
+        is_out, cash_minor = abs(over[box.pk]) > tolerance_minor, over[box.pk] - rolling[box.pk]
+        if rolling[box.pk] and max(abs(rolling[box.pk]), abs(cash_minor)) > tolerance_minor:
+            text = "Under box {box} of {day}, rolling chips are {rolling}, and cash chips and the box are {cash}."
+            apart = {"rolling": _short_or_over(rolling[box.pk]), "cash": _short_or_over(cash_minor)}
+            facts = (rolling[box.pk], cash_minor)
+            yield warning("rolling_over_short", text, box.day, box.pk, facts=facts, box=number, **apart)
         if is_out and box.is_rated:
             text = "Box {box} of {day} is {total} of the cash that its buy-ins, ratings and marker payments record."
             if twice := booked_twice_minor(box):
@@ -163,6 +175,18 @@ def _over_short_by_box(boxes: QuerySet[Box]) -> tuple[Counter[int | None], Count
     return net, in_box
 
 
+def _rolling_over_short_by_box(table: Table, boxes: QuerySet[Box]) -> Counter[int]:
+    """Return the part of each keyed box's over/short that is rolling chips."""
+    net = Counter[int]()
+    if ChipSet.ROLLING in sets_at(table.pk):
+        counts = list(table.tray_counts.standing().filter(box__in=boxes).select_related("entry", "box"))
+        posted = posted_to_tray(counts, ChipSet.ROLLING)
+        for count in counts:
+            if count.box and not count.box.is_rated:
+                net[count.box.pk] += posted[count.entry.original_id]
+    return net
+
+
 def check_counted_win(scope: Scope) -> Iterator[Finding]:
     """Check that the ledger explains every difference between the win by the counts and the win by the bets."""
     if not Box.objects.filter(scope.on_table("table")).exists():
@@ -171,7 +195,8 @@ def check_counted_win(scope: Scope) -> Iterator[Finding]:
     counts = CountsInScope(scope, flows)
     explained: Counter[object] = Counter()
     bets = Bet.objects.filter(scope.entries("hand__entry__"), hand__void__hand=None)
-    for day, paid_out in bets.values_list("hand__entry__gaming_day").annotate(total=Sum("net_minor")):
+    paid = Sum("net_minor") + Sum("coupon_net_minor")
+    for day, paid_out in bets.values_list("hand__entry__gaming_day").annotate(total=paid):
         explained[day] -= paid_out
     for flow in flows:
         if flow.figure in ("commission_collected", "adjustments"):

@@ -24,7 +24,7 @@ from tables.models import BetRow, Discard, Hand, HandVoid, Position, Shoe, Table
 from tables.models.play import outcome_from
 from tables.play.held_entries import undecided
 from tables.play.late import CLOCK_SLACK
-from tables.play.settlement import postings
+from tables.play.settlement import postings, settle_coupon
 from tables.rules import TableRules
 
 # The kinds of account that may pay or take a bet in place of the tray.
@@ -34,6 +34,7 @@ _TRAY, _WIN, _INCOME, _NO_IOU = (
     (kind, 0)
     for kind in (AccountKind.TRAY, AccountKind.GAME_WIN, AccountKind.COMMISSION_INCOME, AccountKind.COMMISSION_DUE)
 )
+_ROLLING, _PROMOTIONS = (AccountKind.ROLLING_TRAY, 0), (AccountKind.PROMOTIONS, 0)
 
 
 def _table_rules(shoe: Shoe | None) -> TableRules | None:
@@ -57,6 +58,8 @@ class HandsOnPage:
             for account, (kind, holder, book_id) in page.accounts.items()
             if book_id == page.entries[0].book_id
         }
+        # Only the tray itself keeps the two sets of chips apart.
+        self._for_either_set = {pk for pk, (kind, _, _) in page.accounts.items() if kind in _CHIPS - {AccountKind.TRAY}}
         self._bets = bets_of(voided) | page.bets
         self.shoes = Shoe.objects.select_related("rules").in_bulk(set(self._shoe_of.values()))
         positions = Position.objects.filter(pk__among={bet.position_id for bets in self._bets.values() for bet in bets})
@@ -116,11 +119,21 @@ class HandsOnPage:
     def _transfers_match(self, entry: EntryRow, hand_id: int, table_rules: TableRules, *, reverse: bool) -> bool:
         expected, side, iou_of, timing = [], self._sides.get, self._ious.get, table_rules.commission_timing
         for bet in self._bets[hand_id]:
-            expected += postings(bet, timing, _TRAY, _WIN, iou_of(bet.position_id, _NO_IOU), _INCOME)
+            stakes, iou = _ROLLING if bet.is_rolling else _TRAY, iou_of(bet.position_id, _NO_IOU)
+            expected += postings(bet, timing, _TRAY, stakes, _WIN, iou, _INCOME, _PROMOTIONS)
         if reverse:
             expected = [(credit, debit, amount) for debit, credit, amount in expected]
         transfers = self._page.transfers[entry.id]
-        return expected == [(side(t.debit_id), side(t.credit_id), t.amount_minor) for t in transfers]
+        if expected == [(side(t.debit_id), side(t.credit_id), t.amount_minor) for t in transfers]:
+            return True
+        return len(expected) == len(transfers) and all(
+            self._is(t.debit_id, debit) and self._is(t.credit_id, credit) and t.amount_minor == amount
+            for t, (debit, credit, amount) in zip(transfers, expected, strict=True)
+        )
+
+    def _is(self, account_id: int, side: object) -> bool:
+        stands_in = side == _ROLLING and account_id in self._for_either_set
+        return self._sides.get(account_id) == (_TRAY if stands_in else side)
 
 
 def _replay(
@@ -151,8 +164,31 @@ def _replay(
                     net=money(abs(bet.net_minor)),
                     commission=money(bet.commission_minor),
                 )
+            if bet.coupon_minor or bet.coupon_net_minor or bet.coupon_commission_minor:
+                yield from _check_coupon(name, entry, bet, table_rules.wager(bet.wager), outcome.ending)
     except DomainError as error:
         yield fault("hand_wrong", "{hand}: {reason}", entry.id, hand=name(), reason=error.sentence)
+
+
+def _check_coupon(
+    name: Callable[[], Sentence], entry: EntryRow, bet: BetRow, wager: baccarat.Wager, ending: baccarat.Ending
+) -> Iterator[Finding]:
+    won, charged = settle_coupon(wager, bet.stake_minor, bet.coupon_minor, ending)
+    if (won, charged) != (stored := (bet.coupon_net_minor, bet.coupon_commission_minor)):
+        yield fault(
+            "payout_wrong",
+            "{hand}: a coupon of {face} on {wager} should win {due_net} with {due_commission} commission, "
+            "not {net} with {commission}.",
+            entry.id,
+            facts=("coupon", bet.coupon_minor, bet.wager, *stored),
+            hand=name(),
+            face=money(bet.coupon_minor),
+            wager=bet.wager,
+            due_net=money(won),
+            due_commission=money(charged),
+            net=money(stored[0]),
+            commission=money(stored[1]),
+        )
 
 
 def check_shoes(shoes: Collection[Shoe]) -> Iterator[Finding]:

@@ -16,7 +16,7 @@ from ledger.models import Account, Book, Entry, Record, Seal, Transfer, original
 from ledger.verify import Page
 from tables.credit.debts import KIND_NAMES
 from tables.credit.repayment import WRITTEN_OFF_TO
-from tables.kinds import VOIDS, EntryKind
+from tables.kinds import TRAYS, VOIDS, EntryKind
 from tables.kinds import AccountKind as Kind
 from tables.models import Amendment, Bet, BetRow, BoxCount, BuyIn, Hand, Slip, Table
 
@@ -134,6 +134,8 @@ class Expected(NamedTuple):
     debits: set[Kind]
     credits: set[Kind]
     amount_minor: Callable[[Any], int]
+    # The part of that which is rolling chips, for an entry whose record says.
+    rolling_minor: Callable[[Any], int] | None = None
 
 
 def _amount(record: Any) -> int:
@@ -142,6 +144,10 @@ def _amount(record: Any) -> int:
 
 def _slip_total(step: Any) -> int:
     return sum(Slip.objects.filter(pk=step.slip_id).values_list("total_minor", flat=True))
+
+
+def _slip_rolling(step: Any) -> int:
+    return sum(Slip.objects.filter(pk=step.slip_id).values_list("rolling_minor", flat=True))
 
 
 def _buy_in_amount(void: Any) -> int:
@@ -156,6 +162,7 @@ def _added_by_count(count: Any) -> int:
 _DEBTS = set(KIND_NAMES)
 _CHIPS = {Kind.TRAY, Kind.LOGGED_CHIPS}
 _TRAY_OR_ITS_COUNT = {Kind.TRAY, Kind.OVER_SHORT}
+_TRAYS = set(TRAYS.values())
 _BOX_OR_ITS_COUNT = {Kind.DROP_BOX, Kind.OVER_SHORT}
 
 _EXPECTED: dict[str, Expected] = {
@@ -163,20 +170,21 @@ _EXPECTED: dict[str, Expected] = {
     EntryKind.BUY_IN_VOIDED: Expected(_TRAY_OR_ITS_COUNT, _BOX_OR_ITS_COUNT, _buy_in_amount),
     EntryKind.COMMISSION_COLLECTED: Expected(_CHIPS, {Kind.COMMISSION_DUE}, lambda paid: paid.paid_minor),
     EntryKind.TRAY_COUNTED: Expected(
-        {Kind.TRAY},
+        _TRAYS,
         {Kind.OVER_SHORT, Kind.RATED_WIN, Kind.CAGE},
         lambda count: count.total_minor - (count.expected_minor or 0),
+        lambda count: count.rolling_minor - count.rolling_expected_minor,
     ),
     EntryKind.BOX_COUNTED: Expected({Kind.CAGE}, {*_BOX_OR_ITS_COUNT, Kind.RATED_WIN}, _added_by_count),
-    EntryKind.FILL_RECEIVED: Expected({Kind.TRAY}, {Kind.CAGE}, _slip_total),
-    EntryKind.FILL_REVERSED: Expected({Kind.CAGE}, _TRAY_OR_ITS_COUNT, _slip_total),
-    EntryKind.CREDIT_RECEIVED: Expected({Kind.CAGE}, {Kind.TRAY}, _slip_total),
-    EntryKind.CREDIT_REVERSED: Expected(_TRAY_OR_ITS_COUNT, {Kind.CAGE}, _slip_total),
+    EntryKind.FILL_RECEIVED: Expected(_TRAYS, {Kind.CAGE}, _slip_total, _slip_rolling),
+    EntryKind.FILL_REVERSED: Expected({Kind.CAGE}, _TRAYS | _TRAY_OR_ITS_COUNT, _slip_total, _slip_rolling),
+    EntryKind.CREDIT_RECEIVED: Expected({Kind.CAGE}, _TRAYS, _slip_total, _slip_rolling),
+    EntryKind.CREDIT_REVERSED: Expected(_TRAYS | _TRAY_OR_ITS_COUNT, {Kind.CAGE}, _slip_total, _slip_rolling),
     EntryKind.MARKER_ISSUED: Expected({Kind.MARKERS}, {Kind.TRAY, Kind.OPENING_BALANCES}, _amount),
     EntryKind.MARKER_REPAID: Expected({Kind.TRAY, Kind.DROP_BOX, Kind.CAGE}, {Kind.MARKERS}, _amount),
     EntryKind.OPENING_IOU: Expected({Kind.COMMISSION_DUE}, {Kind.OPENING_BALANCES}, _amount),
     EntryKind.UNPAID_COMMISSION: Expected({Kind.COMMISSION_DUE}, {Kind.COMMISSION_INCOME}, _amount),
-    EntryKind.DEBT_SETTLED: Expected(_CHIPS, _DEBTS, _amount),
+    EntryKind.DEBT_SETTLED: Expected(_CHIPS | _TRAYS, _DEBTS, _amount),
     EntryKind.WRITTEN_OFF: Expected(set(WRITTEN_OFF_TO.values()), _DEBTS, _amount),
     EntryKind.FRONT_MONEY_DEPOSITED: Expected({Kind.CAGE}, {Kind.FRONT_MONEY}, _amount),
     EntryKind.FRONT_MONEY_WITHDRAWN: Expected({Kind.CAGE}, {Kind.FRONT_MONEY}, _amount),
@@ -228,7 +236,7 @@ def _restates_soundly(page: RecordPage, entry: EntryRow) -> bool:
         net[page.accounts[transfer.debit_id][0]] += transfer.amount_minor
         net[page.accounts[transfer.credit_id][0]] -= transfer.amount_minor
     if kind in (EntryKind.TRAY_COUNTED, EntryKind.BOX_COUNTED):
-        return net.keys() <= {Kind.TRAY, Kind.DROP_BOX, Kind.CAGE, Kind.OVER_SHORT, Kind.RATED_WIN}
+        return net.keys() <= {*_TRAYS, Kind.DROP_BOX, Kind.CAGE, Kind.OVER_SHORT, Kind.RATED_WIN}
     if kind == EntryKind.MARKER_ISSUED and Kind.FRONT_MONEY in net:
         return net.keys() <= {Kind.FRONT_MONEY, Kind.MARKERS}
     if kind == EntryKind.UNPAID_COMMISSION:
@@ -258,13 +266,15 @@ def check_amounts(page: RecordPage) -> Iterator[Finding]:
             continue  # Reported as a missing record.
         if entry.kind == EntryKind.BUY_IN_VOIDED and not transfers:
             continue  # In 0.1.0, where tray and box were both counted, its two sides cancelled in over/short.
-        moved, wrong_accounts = 0, False
+        moved, rolling, wrong_accounts = 0, 0, False
         for transfer in transfers:
             debit, credit = page.accounts[transfer.debit_id][0], page.accounts[transfer.credit_id][0]
             if debit in expected.debits and credit in expected.credits:
                 moved += transfer.amount_minor
+                rolling += transfer.amount_minor * (Kind.ROLLING_TRAY in (debit, credit))
             elif credit in expected.debits and debit in expected.credits:
                 moved -= transfer.amount_minor
+                rolling -= transfer.amount_minor * (Kind.ROLLING_TRAY in (debit, credit))
             elif {debit, credit} not in _ALSO_ALLOWED.get(entry.kind, ()):
                 wrong_accounts = True
         due = expected.amount_minor(page.records.get(entry.id))
@@ -275,3 +285,7 @@ def check_amounts(page: RecordPage) -> Iterator[Finding]:
             text = "Entry {entry_id} ({kind}) moves {moved} where its record says {due}."
             params = {"kind": entry.kind, "moved": money(moved), "due": money(due)}
             yield fault("transfers_wrong", text, entry.id, facts=(moved, due), **params)
+        elif expected.rolling_minor and rolling != (due := expected.rolling_minor(page.records[entry.id])):
+            text = "Entry {entry_id} ({kind}) moves {moved} in rolling chips where its record says {due}."
+            params = {"kind": entry.kind, "moved": money(rolling), "due": money(due)}
+            yield fault("transfers_wrong", text, entry.id, facts=("rolling", rolling, due), **params)

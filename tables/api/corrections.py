@@ -55,6 +55,7 @@ class VoidHand(Because):
 
 class ChipsDue(Whereabouts):
     amount = MoneyField(help_text="Due to the patron; negative when due from them.")
+    rolling = MoneyField(help_text="The part of `amount` that is rolling chips.")
 
 
 class CorrectedHand(serializers.Serializer):
@@ -73,7 +74,9 @@ def _corrected(tx: TableTransaction, corrected: hands.CorrectedHand) -> Done:
         "voided": voided,
         "replacement": replacement[0] if replacement else None,
         "chips": [
-            {"seated": seated, "amount": amount} for seated, amount in corrected.chips_to_patrons.items() if amount
+            {"seated": seated, "amount": amount, "rolling": corrected.rolling_to_patrons[seated]}
+            for seated, amount in corrected.chips_to_patrons.items()
+            if amount or corrected.rolling_to_patrons[seated]
         ],
         "debts": debts.describe(debts.open_debts().filter(book=tx.table.pk, holder__in=holders)),
         "seats": overview.seat_views(tx.table, tx.seated_patrons.values()),
@@ -183,6 +186,7 @@ class ChipsOrWhatBecameOfThem(ChipsField):
 
 class CorrectEntry(HandChanges):
     chips = ChipsOrWhatBecameOfThem(required=False, help_text="A count's or slip's chips, or what became of a hand's.")
+    rolling_chips = ChipsField(required=False)
     pending = serializers.ListField(child=IdField(), required=False, max_length=MOST_BETS_PER_HAND)
     occurred_at = MomentField(required=False, help_text="For any entry but a hand.")
     amount = MoneyField(source="amount_minor", required=False, allow_zero=True)

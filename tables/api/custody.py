@@ -20,16 +20,20 @@ routes = Routes("Counts")
 
 
 class Chips(Body):
-    chips = ChipsField()
+    chips = ChipsField(help_text="The cash chips.")
+    rolling_chips = ChipsField(required=False, help_text="By default, none.")
 
 
 class CountedTray(serializers.Serializer):
     id = serializers.IntegerField(source="count.pk")
     purpose = serializers.CharField(source="count.purpose")
     chips = ChipsField(source="count.chips")
-    tray = MoneyField(source="count.total_minor")
+    rolling_chips = ChipsField(source="count.rolling_chips")
+    tray = MoneyField(source="count.total_minor", help_text="Cash and rolling chips together.")
+    rolling_tray = MoneyField(source="count.rolling_minor")
     expected = MoneyField(allow_null=True)
     over_short = MoneyField(allow_null=True, help_text="Negative when short. Null under a rated box.")
+    rolling_over_short = MoneyField(allow_null=True, help_text="The part of `over_short` that is rolling chips.")
     closed_box = serializers.IntegerField(allow_null=True, help_text="The box that now awaits its count.")
     box = serializers.IntegerField(allow_null=True, help_text="The box that is now on the table.")
     warnings = serializers.ListField(child=serializers.CharField())
@@ -44,10 +48,13 @@ def _counted(tx: TableTransaction, count: TrayCount, warnings: list[str] | None 
         )
     elif count.box and count.difference_minor and not (is_rated or count.closes_box or has_bets(count.box)):
         warnings.append(f"Box {count.box.number} has no keyed bet. If there has been play, say that it is rated.")
+    if not is_rated and (apart := counts.sets_apart(count)):
+        warnings.append(apart)
     answer = {
         "count": count,
         "expected": None if is_rated else count.expected_minor,
         "over_short": None if is_rated else count.difference_minor,
+        "rolling_over_short": None if is_rated else count.rolling_difference_minor,
         "closed_box": count.box.number if count.box and count.closes_box else None,
         "box": tx.table.box.number if tx.table.box else None,
         "warnings": warnings,
@@ -56,10 +63,10 @@ def _counted(tx: TableTransaction, count: TrayCount, warnings: list[str] | None 
 
 
 @routes.post("tables/<str:code>/open", may=May.COUNT_TRAY, takes=Chips, answers=CountedTray)
-def open_table(user: User, code: str, *, chips: counts.Chips) -> Done:
+def open_table(user: User, code: str, **chips: counts.Chips) -> Done:
     """Open a table, with a count of its chips."""
     with table_transaction(code, user) as tx:
-        return _counted(tx, counts.open_table(tx, chips), setup.step_warnings(tx))
+        return _counted(tx, counts.open_table(tx, **chips), setup.step_warnings(tx))
 
 
 class TrackingField(serializers.ChoiceField):
@@ -178,7 +185,9 @@ class ListedCount(serializers.Serializer):
     counted_at = MomentField(source="occurred_at")
     gaming_day = DayField(source="entry.gaming_day")
     chips = ChipsField()
+    rolling_chips = ChipsField()
     tray = MoneyField(source="total_minor")
+    rolling_tray = MoneyField(source="rolling_minor")
     counted_by = serializers.CharField(source="entry.actor", allow_null=True)
     signed_by = serializers.CharField(source="entry.signature.entry.actor", allow_null=True)
 

@@ -9,6 +9,7 @@ from rest_framework import serializers
 from casino.api.fields import Body, DayField, IdField, MomentField, MoneyField, Paging, newest_first
 from casino.api.operations import Done, Routes
 from casino.core.errors import Forbidden, WrongState
+from casino.core.house import currency
 from casino.staff.models import User
 from casino.staff.roles import May
 from tables import baccarat, models, overview
@@ -16,6 +17,7 @@ from tables.api.fields import CardField, CardsField, ReasonField, SeatField, Sho
 from tables.api.shapes import LowChipsWarning, Seat, Whereabouts
 from tables.api.tables import TableState, table_state
 from tables.dealer_scope import sees_table
+from tables.kinds import ChipSet
 from tables.models import HandInProgress, Table
 from tables.play import hands, history, shoe_holder, steps
 from tables.play.settlement import MOST_BETS_PER_HAND, PlacedBet, SettledHand
@@ -24,16 +26,27 @@ from tables.transaction import TableTransaction, find_table, table_transaction
 routes = Routes("Hands")
 
 HIGHEST_HAND_NUMBER = 1000
+_CHIP_SETS = list(map(str, ChipSet))
 
 
 class NewBet(Body):
     seat = SeatField()
     on = WagerField(source="wager")
-    amount = MoneyField(source="stake_minor")
+    amount = MoneyField(source="stake_minor", allow_zero=True, help_text="In chips. It can be 0 only with a coupon.")
     position = IdField(required=False, help_text="Picks out a patron who stands behind the seat, or has left it.")
+    chip_set = serializers.ChoiceField(_CHIP_SETS, required=False, help_text="By default, cash.")
+    coupon = MoneyField(source="coupon_minor", required=False, allow_zero=True, help_text="Its face value.")
 
     def validate(self, attrs: dict[str, Any]) -> hands.BetRequest:
-        return hands.BetRequest(**attrs)
+        bet = hands.BetRequest(**attrs)
+        currency().check(bet.stake_minor, allow_zero=bool(bet.coupon_minor))
+        return bet
+
+    def to_representation(self, bet: hands.BetRequest) -> dict[str, Any]:
+        """Leave out a chip set or coupon that says nothing, so that an ordinary bet has one form."""
+        body: dict[str, Any] = super().to_representation(bet)
+        unset = {"chip_set": bet.chip_set == ChipSet.CASH, "coupon": not bet.coupon_minor}
+        return {name: value for name, value in body.items() if not unset.get(name)}
 
 
 class Bets(Body):
@@ -60,9 +73,11 @@ class WholeHand(Bets):
 class SettledBet(Whereabouts):
     on = serializers.CharField(source="row.wager")
     amount = MoneyField(source="row.stake_minor")
+    chip_set = serializers.ChoiceField(_CHIP_SETS, source="row.chip_set")
+    coupon = MoneyField(source="row.coupon_minor")
     result = serializers.ChoiceField([result.value for result in baccarat.Result], source="row.result")
-    payout = MoneyField(source="payout_minor", help_text="The winnings handed over, without the stake.")
-    commission = MoneyField(source="row.commission_minor")
+    payout = MoneyField(source="payout_minor", help_text="The cash chips handed over for the stake and any coupon.")
+    commission = MoneyField(source="row.whole_commission_minor")
 
 
 class Hand(serializers.Serializer):
@@ -190,6 +205,8 @@ def list_hands(user: User, code: str, number: int, *, limit: int, before: int | 
 class LockedBet(Whereabouts):
     on = serializers.CharField(source="wager")
     amount = MoneyField(source="stake_minor")
+    chip_set = serializers.ChoiceField(_CHIP_SETS)
+    coupon = MoneyField(source="coupon_minor")
 
 
 class Step(serializers.Serializer):

@@ -139,7 +139,8 @@ class HeldRequest:
         rules, due = (shoe or self.held.table).rules.table_rules, []
         for bet in values["bets"] if rules.commission_timing is not Timing.PAYOUT else ():
             with suppress(DomainError):
-                due.append([bet.position, rules.wager(bet.wager).settle(bet.stake_minor, outcome.ending)[2]])
+                settled = rules.wager(bet.wager).settle(bet.stake_minor + bet.coupon_minor, outcome.ending)
+                due.append([bet.position, settled.commission_minor])
         return [row for row in due if all(row)]
 
     def stored_copy(self) -> int | None:
@@ -156,9 +157,9 @@ class HeldRequest:
         # A copy may have been booked under another number.
         booked = HeldDecision.objects.filter(result__in=hands.values("pk")).select_related("held")
         renumbered = [each.result_id for each in booked if each.held.body.get("number") == values["number"]]
-        stakes = sorted((bet.position or 0, bet.wager, bet.stake_minor) for bet in values["bets"])
+        stakes = sorted((bet.position or 0, bet.wager, bet.stake_minor, bet.coupon_minor) for bet in values["bets"])
         for hand in hands.filter(Q(number=values["number"]) | Q(pk__in=renumbered)):
-            same_bets = sorted(hand.bets.values_list("position", "wager", "stake_minor")) == stakes
+            same_bets = sorted(hand.bets.values_list("position", "wager", "stake_minor", "coupon_minor")) == stakes
             if same_bets and (outcome is None or _agree(hand.outcome, outcome)):
                 return int(hand.pk)
         return None

@@ -5,12 +5,11 @@ from typing import Any
 from django.db.models import Prefetch, QuerySet
 from rest_framework import serializers
 
-from casino.api.fields import MomentField, MoneyField, Paging, newest_first
+from casino.api.fields import Body, MomentField, MoneyField, Paging, newest_first
 from casino.api.operations import Done, Routes
 from casino.staff.models import User
 from casino.staff.roles import May
 from tables import models
-from tables.api.custody import Chips
 from tables.api.fields import ChipsField
 from tables.api.shapes import Because
 from tables.corrections.slips import void_slip as void_any_slip
@@ -18,6 +17,16 @@ from tables.custody import counts, slips
 from tables.transaction import TableTransaction, find_table, table_transaction
 
 routes = Routes("Fills and credits")
+
+
+class NewSlip(Body):
+    chips = ChipsField(required=False, help_text="The cash chips. It can be left out only beside `rolling_chips`.")
+    rolling_chips = ChipsField(required=False)
+
+    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        if not attrs.keys() & {"chips", "rolling_chips"}:
+            raise serializers.ValidationError({"chips": "This field is required."})
+        return {"chips": {}} | attrs
 
 
 class SlipStep(serializers.Serializer):
@@ -33,7 +42,9 @@ class Slip(serializers.Serializer):
     number = serializers.IntegerField(help_text="Fills and credits are each numbered without gaps.")
     table = serializers.CharField(source="table.code")
     chips = ChipsField()
-    total = MoneyField(source="total_minor")
+    rolling_chips = ChipsField()
+    total = MoneyField(source="total_minor", help_text="Cash and rolling chips together.")
+    rolling_total = MoneyField(source="rolling_minor")
     status = serializers.ChoiceField(models.Slip.Status.values)
     requested_by = serializers.CharField(source="entry.actor", allow_null=True)
     requested_at = MomentField(source="occurred_at")
@@ -49,18 +60,18 @@ def _stored(tx: TableTransaction, slip: models.Slip) -> Done:
     return Done(_full_slips().get(pk=slip.pk), tx.last_entry_id)
 
 
-@routes.post("tables/<str:code>/fills", may=May.REQUEST_SLIP, takes=Chips, answers=Slip, status=201)
-def request_fill(user: User, code: str, *, chips: counts.Chips) -> Done:
+@routes.post("tables/<str:code>/fills", may=May.REQUEST_SLIP, takes=NewSlip, answers=Slip, status=201)
+def request_fill(user: User, code: str, **chips: counts.Chips) -> Done:
     """Request chips from the cage."""
     with table_transaction(code, user) as tx:
-        return _stored(tx, slips.request_slip(tx, models.Slip.Kind.FILL, chips))
+        return _stored(tx, slips.request_slip(tx, models.Slip.Kind.FILL, **chips))
 
 
-@routes.post("tables/<str:code>/credits", may=May.REQUEST_SLIP, takes=Chips, answers=Slip, status=201)
-def request_credit(user: User, code: str, *, chips: counts.Chips) -> Done:
+@routes.post("tables/<str:code>/credits", may=May.REQUEST_SLIP, takes=NewSlip, answers=Slip, status=201)
+def request_credit(user: User, code: str, **chips: counts.Chips) -> Done:
     """Ask to send chips back to the cage."""
     with table_transaction(code, user) as tx:
-        return _stored(tx, slips.request_slip(tx, models.Slip.Kind.CREDIT, chips))
+        return _stored(tx, slips.request_slip(tx, models.Slip.Kind.CREDIT, **chips))
 
 
 @routes.post("slips/<id:id>/issue", may=May.ISSUE_SLIP, answers=Slip)

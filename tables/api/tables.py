@@ -15,6 +15,7 @@ from tables.api.fields import SeatField, ShoeHolderField, TextOrNullField
 from tables.api.rules import ChangedRules, RulesChange, TableRulesSerializer, amend, rules_view
 from tables.api.shapes import Seat
 from tables.dealer_scope import sees_table
+from tables.kinds import ChipSet
 from tables.models import BACCARAT, Shoe, Table
 from tables.rules import TableRules, Tracking
 from tables.state import ShoeState
@@ -68,6 +69,7 @@ class TableState(TableSummary):
     tray = MoneyField(
         allow_null=True, help_text="Null at a rated table, to the cage or a device, and to a dealer at another table."
     )
+    rolling_tray = MoneyField(allow_null=True, help_text="The part of `tray` that is rolling chips.")
     box = serializers.IntegerField(allow_null=True)
     shoe = ShoeSummary(allow_null=True)
     shoe_holder = ShoeHolderField(source="table.shoe_holder")
@@ -80,9 +82,11 @@ def table_state(table: Table, user: User) -> dict[str, Any]:
     if not May.SEE_PLAY.allows(user):
         # Estimated chips give away buy-ins, and the cage counts the drop blind.
         seats = [replace(seat, seated=replace(seat.seated, chips_minor=None)) for seat in seats]
+    tray = overview.tray_by_set(table) if seen and May.SEE_PLAY.allows(user) and not table.rated else None
     return {
         "table": table,
-        "tray": overview.tray_minor(table) if seen and May.SEE_PLAY.allows(user) and not table.rated else None,
+        "tray": tray and sum(tray.values()),
+        "rolling_tray": tray and tray[ChipSet.ROLLING],
         "box": table.box.number if table.box else None,
         "shoe": shoe and shoe_summary(shoe),
         "seats": seats,

@@ -18,7 +18,7 @@ from tables.corrections.debt_history import DebtHistory, places_of_unlinked_hand
 from tables.corrections.second_person import require_small_enough
 from tables.custody.restating import TrayHistory
 from tables.custody.tracking import review_box
-from tables.kinds import AccountKind, EntryKind
+from tables.kinds import AccountKind, ChipSet, EntryKind
 from tables.models import Box, Position
 from tables.play.late import CLOCK_SLACK, require_not_in_future
 from tables.premium.draws import redraws_after
@@ -131,10 +131,12 @@ class Correction:
             time=self.tx.days.local(its_time),
         )
 
-    def require_in_tray(self, entry: Entry, amount_minor: int, *, what: str) -> None:
+    def require_in_tray(self, entry: Entry, amount_minor: int, *, what: str, chip_set: ChipSet = ChipSet.CASH) -> None:
         """Refuse an amount that the tray did not hold at the entry's time. Reverse the entry first."""
-        held_minor = TrayHistory(Box.objects.get(pk=entry.period or 0)).before(entry.original_id)
-        self.table_tx.require_in_tray(amount_minor, what=what, held_minor=held_minor, box_id=entry.period)
+        held_minor = TrayHistory(Box.objects.get(pk=entry.period or 0), chip_set).before(entry.original_id)
+        self.table_tx.require_in_tray(
+            amount_minor, what=what, held_minor=held_minor, box_id=entry.period, chip_set=chip_set
+        )
 
     def finish(self, debt_kinds: Iterable[AccountKind]) -> None:
         """Work out afresh each count, draw, payment and write-off that came after what has been corrected."""

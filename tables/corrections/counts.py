@@ -5,15 +5,14 @@ from datetime import datetime
 from casino.core.days import shift_at
 from casino.core.errors import WrongState
 from casino.core.house import currency
-from ledger.journal import Move
 from ledger.models import Entry
 from tables.corrections.base import Correctable, Correction, Details, refuse_stranding, standing_entries
 from tables.custody import boxes
 from tables.custody.box_days import move_box
-from tables.custody.counts import Chips, chips_as_stored
+from tables.custody.counts import Chips, chip_fields, expected_fields
 from tables.custody.restating import TrayHistory, box_after, box_before, closer_of, tray_difference_goes_to
 from tables.dealers import set_dealer
-from tables.kinds import AccountKind, EntryKind
+from tables.kinds import AccountKind, ChipSet, EntryKind
 from tables.models import Box, BoxCount, Slip, TrayCount
 from tables.ratings.actions import follow_closer
 
@@ -35,8 +34,15 @@ _WITHOUT_A_BOX = (
 )
 
 
-def without_empty_stacks(chips: Chips) -> Chips:
-    return {denomination: how_many for denomination, how_many in chips.items() if how_many}
+def chips_of(record: TrayCount | Slip) -> Details:
+    return {"chips": dict(record.chips), "rolling_chips": dict(record.rolling_chips)}
+
+
+def without_empty_stacks(details: Details) -> Details:
+    return details | {
+        name: {denomination: how_many for denomination, how_many in details[name].items() if how_many}
+        for name in ("chips", "rolling_chips")
+    }
 
 
 class TrayCountEntry(Correctable):
@@ -50,11 +56,10 @@ class TrayCountEntry(Correctable):
             self.instead_of_restoring = "It changed the box, so count the tray again."
 
     def details(self) -> Details:
-        return {"chips": dict(self.count.chips), "occurred_at": self.entry.occurred_at}
+        return {**chips_of(self.count), "occurred_at": self.entry.occurred_at}
 
     def resolve(self, fix: Correction, changes: Details) -> Details:
-        details = super().resolve(fix, changes)
-        return details | {"chips": without_empty_stacks(details["chips"])}
+        return without_empty_stacks(super().resolve(fix, changes))
 
     def neighbours(self) -> tuple[Entry | None, Entry | None]:
         counts = TrayCount.objects.standing().filter(table=self.count.table_id).in_order().select_related("entry")
@@ -67,31 +72,29 @@ class TrayCountEntry(Correctable):
         later = self.opened or (self.count.box and box_after(self.count.box))
         fix.box_ids.update([later.pk] if later else [])
 
-    def enter(self, fix: Correction, *, chips: Chips, occurred_at: datetime) -> None:
+    def enter(self, fix: Correction, *, chips: Chips, rolling_chips: Chips, occurred_at: datetime) -> None:
         tx, was, box = fix.table_tx, self.count, self.count.box
-        stored, total_minor = chips_as_stored(chips)
         posting = fix.replacing(self.entry, occurred_at)
         earlier = None if box or self.opened is None else box_before(self.opened)
-        expected: int | None
+        expected: dict[ChipSet, int] | None
         if box:
-            expected = TrayHistory(box).before(self.entry.original_id)
+            expected = {each: TrayHistory(box, each).before(self.entry.original_id) for each in ChipSet}
             shift = shift_at(tx.days.named(box.day), occurred_at)
             posting["stamp"] = posting["stamp"]._replace(gaming_day=box.day, shift=shift)
         else:
             closer = earlier and closer_of(earlier)
-            expected = closer.total_minor if closer else None
+            expected = closer.found if closer else None
         count = TrayCount(
             table=tx.table,
             purpose=was.purpose,
             box=box,
             closes_box=was.closes_box,
             revision=TrayCount.next_revision(box=box, closes_box=True) if was.closes_box else was.revision + 1,
-            chips=stored,
-            total_minor=total_minor,
-            expected_minor=expected,
+            **chip_fields(chips, rolling_chips),
+            **expected_fields(expected),
         )
         source = tx.account(AccountKind.CAGE if expected is None else tray_difference_goes_to(box))
-        tx.post(EntryKind.TRAY_COUNTED, count, [Move(tx.tray, source, total_minor - (expected or 0))], **posting)
+        tx.post(EntryKind.TRAY_COUNTED, count, tx.tray_moves(source, count.beyond_the_books), **posting)
         if box and was.purpose == TrayCount.Purpose.CLOSER:
             follow_closer(tx, box, self.entry, occurred_at, fix.reason)
         if self.opened and occurred_at != self.entry.occurred_at:

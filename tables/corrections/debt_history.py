@@ -45,10 +45,18 @@ class _Effect:
         return any(self.balance.values()) or any(self.written_off.values())
 
 
-def paid_into(tx: BookTransaction, payment: Payment, period: int | None) -> OpenAccount:
+def moved_rolling_chips(entry: Entry) -> bool:
+    """Say whether a settlement was in rolling chips, as it is when it puts a rolling bet right."""
+    rolling = Q(debit__kind=AccountKind.ROLLING_TRAY) | Q(credit__kind=AccountKind.ROLLING_TRAY)
+    return entry.kind == EntryKind.DEBT_SETTLED and Transfer.objects.filter(rolling, entry=entry.original_id).exists()
+
+
+def paid_into(tx: BookTransaction, payment: Payment, entry: Entry) -> OpenAccount:
+    if moved_rolling_chips(entry):
+        return tx.account(AccountKind.ROLLING_TRAY)
     means = payment.means if isinstance(payment, MarkerPayment) else MarkerPayment.Means.CHIPS
     if means == MarkerPayment.Means.CASH:
-        return tx.journal.account(AccountKind.DROP_BOX, period or 0)
+        return tx.journal.account(AccountKind.DROP_BOX, entry.period or 0)
     return tx.account(AccountKind.CAGE if means == MarkerPayment.Means.CAGE else AccountKind.TRAY)
 
 
@@ -67,7 +75,7 @@ class Change(NamedTuple):
         accounts = lock_debts(tx, self.effect.balance)
         stamp, corrects = tx.stamp_like(filing(self.entry)), self.entry.original_id
         if self.payment:
-            into = paid_into(tx, self.payment, self.entry.period)
+            into = paid_into(tx, self.payment, self.entry)
             moves = payment_moves(tx, into, accounts, self.effect.as_shares())
             tx.post(EntryKind.RESTATED, moves=moves, stamp=stamp, memo=memo, corrects=corrects)
             return

@@ -20,12 +20,20 @@ from tables.credit import debts
 from tables.credit.repayment import written_off_minor
 from tables.custody.restating import count_since
 from tables.dealers import dealer_at
-from tables.kinds import AccountKind, EntryKind
+from tables.kinds import AccountKind, ChipSet, EntryKind
 from tables.models import Departure, Hand, HandVoid, Position, TrayCount, WriteOff, time_of
 from tables.play import history, late
 from tables.play.hands import BetRequest, checked_override, patron_of_bet
 from tables.play.seats import seat_label
-from tables.play.settlement import PlacedBet, SettledHand, add_to_day, bet_moves, chips_gained_minor, settle_hand
+from tables.play.settlement import (
+    PlacedBet,
+    SettledHand,
+    add_to_day,
+    bet_moves,
+    chips_gained_minor,
+    rolling_lost_minor,
+    settle_hand,
+)
 from tables.state import SeatedPatron
 from tables.transaction import BookTransaction, TableTransaction
 
@@ -38,6 +46,8 @@ class CorrectedHand(NamedTuple):
     replacement: SettledHand | None
     # For each patron, the chips that the correction gives them; negative if they must hand some back.
     chips_to_patrons: dict[SeatedPatron, int]
+    # The part of that which is rolling chips.
+    rolling_to_patrons: dict[SeatedPatron, int]
 
 
 class HandEntry(Correctable):
@@ -57,7 +67,9 @@ class HandEntry(Correctable):
         self.debt_kinds = () if hand.shoe.imported else (AccountKind.COMMISSION_DUE,)
         self._timing = hand.shoe.rules.table_rules.commission_timing
         self._seated_patrons: dict[int, SeatedPatron] = {}
+        # By position: the cash chips, and the rolling chips, that the correction gives them.
         self._gained: Counter[int] = Counter()
+        self._rolling: Counter[int] = Counter()
         self._void: HandVoid | None = None
         self._replacement: SettledHand | None = None
         # By holder: the visits for which a void that is being taken back used a debt in place of the tray.
@@ -89,9 +101,7 @@ class HandEntry(Correctable):
             raise AgainstRules("no_cards", "A hand at a live table needs its cards.")
         bets = self.original.placed
         if details["bets"] is not None:
-            asked = [
-                PlacedBet(_bettor(tx, self.original, dealt_at, b), b.wager, b.stake_minor) for b in details["bets"]
-            ]
+            asked = [bet.placed_by(_bettor(tx, self.original, dealt_at, bet)) for bet in details["bets"]]
             if [(b.seated.position_id, *b[1:]) for b in asked] != [(b.seated.position_id, *b[1:]) for b in bets]:
                 bets = asked
         if dealt_at != self.entry.occurred_at and not self.hand.shoe.imported:
@@ -145,6 +155,7 @@ class HandEntry(Correctable):
         for bet in settled.bets:
             self._seated_patrons.setdefault(bet.seated.position_id, bet.seated)
             self._gained[bet.seated.position_id] += sign * chips_gained_minor(bet.row, self._timing)
+            self._rolling[bet.seated.position_id] -= sign * rolling_lost_minor(bet.row)
 
     def reverse(self, fix: Correction) -> None:
         tx, bets, self._void = fix.table_tx, self.original.bets, HandVoid(hand=self.hand, chips=self._chips_of())
@@ -214,9 +225,10 @@ class HandEntry(Correctable):
             if self._chips_of(seated) == Chips.PENDING:
                 _take_back_write_offs(fix, self._account_for(tx, seated))
                 continue
-            if self._moves_now(seated) and gained:
-                tx.require_open()
-                debts.move_chips(tx, self._account_for(tx, seated), -gained)
+            for chip_set, due in ((ChipSet.CASH, gained), (ChipSet.ROLLING, self._rolling[position])):
+                if self._moves_now(seated) and due:
+                    tx.require_open()
+                    debts.move_chips(tx, self._account_for(tx, seated), -due, chip_set=chip_set)
             if here := tx.present(seated):
                 here.gain_chips(gained)
         tx.reread(self.hand.shoe)
@@ -224,8 +236,9 @@ class HandEntry(Correctable):
     def summary(self) -> CorrectedHand:
         """Describe the hand's void and replacement, once they have been posted."""
         assert self._void is not None
-        gained = {seated: self._gained[position] for position, seated in self._seated_patrons.items()}
-        return CorrectedHand(self._void, self.original, self._replacement, gained)
+        rolling = {seated: self._rolling[position] for position, seated in self._seated_patrons.items()}
+        gained = {seated: self._gained[seated.position_id] + part for seated, part in rolling.items()}
+        return CorrectedHand(self._void, self.original, self._replacement, gained, rolling)
 
 
 def _take_back_write_offs(fix: Correction, debt: OpenAccount) -> None:

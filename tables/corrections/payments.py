@@ -11,7 +11,7 @@ from ledger.journal import Move
 from ledger.models import Account, Entry, Record, original_id
 from ledger.versions import filed_under
 from tables.corrections.base import Correctable, Correction, Details
-from tables.corrections.debt_history import DebtHistory, lock_debts, paid_into
+from tables.corrections.debt_history import DebtHistory, lock_debts, moved_rolling_chips, paid_into
 from tables.corrections.debtors import Debtors, Payment, amount_of, marker_named
 from tables.corrections.positions import AtASeat
 from tables.credit import debts
@@ -46,7 +46,7 @@ def _moves_of(fix: Correction, entry: Entry, payment: Payment, history: DebtHist
         code = "commission_out_of_range" if isinstance(payment, CommissionPayment) else "amount_out_of_range"
         raise _too_much(amount_minor - history.excess[place], amount_minor, code=code)
     tx = fix.tx
-    return payment_moves(tx, paid_into(tx, payment, entry.period), lock_debts(tx, shares.paid), shares)
+    return payment_moves(tx, paid_into(tx, payment, entry), lock_debts(tx, shares.paid), shares)
 
 
 def _origins_of_debts(account_ids: Iterable[int], kind: AccountKind) -> list[Record]:
@@ -194,6 +194,8 @@ class SettlementEntry(_AgainstOneDebt):
 
     def _into_tray(self, fix: Correction, day: date, amount_minor: int) -> None:
         debt: Account = self.record.account
+        if moved_rolling_chips(self.entry):
+            return
         if debt.kind == AccountKind.MARKERS:
             fix.table_tx.add_to_day(day, drop_minor=-amount_minor)
         cards = card_ids_of([debt.party] if debt.party else [])

@@ -7,9 +7,9 @@ from ledger.journal import Stamp
 from ledger.models import Entry
 from ledger.versions import net_moves, reversal
 from tables.corrections.base import Correctable, Correction, Details
-from tables.corrections.counts import without_empty_stacks
+from tables.corrections.counts import chips_of, without_empty_stacks
 from tables.custody import slips
-from tables.custody.counts import Chips, chips_as_stored
+from tables.custody.counts import Chips, chip_fields
 from tables.custody.restating import count_since
 from tables.kinds import EntryKind
 from tables.models import Slip, SlipStep
@@ -30,11 +30,10 @@ class SlipEntry(Correctable):
 
     def details(self) -> Details:
         arrived = {"received": False} if self.issue and not self.receipt else {}
-        return {"chips": dict(self.slip.chips), **arrived, "occurred_at": self.entry.occurred_at}
+        return {**chips_of(self.slip), **arrived, "occurred_at": self.entry.occurred_at}
 
     def resolve(self, fix: Correction, changes: Details) -> Details:
-        details = super().resolve(fix, changes)
-        return details | {"chips": without_empty_stacks(details["chips"])}
+        return without_empty_stacks(super().resolve(fix, changes))
 
     def is_void(self) -> bool:
         return Slip.objects.filter(pk=self.slip.pk, status=Status.VOIDED).exists()
@@ -54,22 +53,26 @@ class SlipEntry(Correctable):
         moves = reversal(net_moves(fix.table_tx.journal, self.receipt))
         slips.advance(fix.table_tx, self.slip, Status.VOIDED, kind, moves=moves, **fix.voiding(self.receipt))
 
-    def enter(self, fix: Correction, *, chips: Chips, occurred_at: datetime, received: bool = False) -> None:
+    def enter(
+        self, fix: Correction, *, chips: Chips, rolling_chips: Chips, occurred_at: datetime, received: bool = False
+    ) -> None:
         """Enter the slip again. `received` says that an issued slip's chips did move, though nobody recorded it."""
         tx, was = fix.table_tx, self.slip
-        stored, total_minor = chips_as_stored(chips)
-        if not total_minor:
+        key = {"kind": was.kind, "number": was.number}
+        slip = Slip(table=tx.table, revision=Slip.next_revision(**key), **chip_fields(chips, rolling_chips), **key)
+        if not slip.total_minor:
             raise AgainstRules(
                 "invalid_chips", "A {kind} needs at least one chip; void it if none moved.", kind=was.kind
             )
         receipt = self.receipt or (self.issue if received else None)
         if self.issue and not self.receipt:
             self._require_possible(tx, self.issue, received=received)
-        if was.kind == Slip.Kind.CREDIT and (total_minor > was.total_minor or received):
-            if receipt:
-                fix.require_in_tray(receipt, total_minor, what="A credit")
-            else:
-                slips.require_chips_for_credit(tx, total_minor)
+        for chip_set, amount_minor in slip.amounts.items() if was.kind == Slip.Kind.CREDIT else ():
+            if amount_minor > (0 if received else was.amounts[chip_set]):
+                if receipt:
+                    fix.require_in_tray(receipt, amount_minor, what="A credit", chip_set=chip_set)
+                else:
+                    slips.require_chips_for_credit(tx, slip)
 
         def replacing(entry: Entry) -> Details:
             if entry == self.entry and occurred_at != entry.occurred_at:
@@ -77,11 +80,9 @@ class SlipEntry(Correctable):
             # The cage's void is filed on its own day, which the slip must not take.
             return fix.replacing(entry) | {"stamp": tx.stamp_like(Stamp.of(entry))}
 
-        key = {"kind": was.kind, "number": was.number}
-        slip = Slip(table=tx.table, revision=Slip.next_revision(**key), chips=stored, total_minor=total_minor, **key)
         tx.post(EntryKind.SLIP_REQUESTED, slip, **replacing(was.entry))
         # Other chips than the cage issued, which have yet to move, are for the cage to issue again.
-        if self.issue and (receipt or stored == was.chips):
+        if self.issue and (receipt or chips_of(slip) == chips_of(was)):
             slips.advance(tx, slip, Status.ISSUED, EntryKind.SLIP_ISSUED, **replacing(self.issue))
         if receipt:
             slips.post_receipt(tx, slip, **replacing(receipt))

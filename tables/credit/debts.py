@@ -17,7 +17,7 @@ from ledger.journal import Move, OpenAccount, Stamp
 from ledger.models import Account, Transfer, original_id
 from tables.credit.repayment import WRITTEN_OFF_TO, payment_moves, share_out, write_off_account, written_off_minor
 from tables.dealers import require_dealer
-from tables.kinds import AccountKind, EntryKind
+from tables.kinds import AccountKind, ChipSet, EntryKind
 from tables.models import DebtSettlement, Marker, Occupancy, OpeningIou, Patron, Position, Table, WriteOff, marker_label
 from tables.patrons.people import card_ids_of
 from tables.transaction import BookTransaction, TableTransaction
@@ -194,10 +194,17 @@ def _part_of(debt: OpenAccount, amount_minor: int | None, *, recoverable_minor: 
     return amount_minor or abs(debt.balance_minor) or most
 
 
-def move_chips(tx: TableTransaction, debt: OpenAccount, into_tray_minor: int, *, stamp: Stamp | None = None) -> None:
+def move_chips(
+    tx: TableTransaction,
+    debt: OpenAccount,
+    into_tray_minor: int,
+    *,
+    stamp: Stamp | None = None,
+    chip_set: ChipSet = ChipSet.CASH,
+) -> None:
     if into_tray_minor:
         record = DebtSettlement(account_id=debt.id, amount_minor=into_tray_minor)
-        tx.post(EntryKind.DEBT_SETTLED, record, [Move(tx.tray, debt, into_tray_minor)], stamp=stamp)
+        tx.post(EntryKind.DEBT_SETTLED, record, [Move(tx.tray_of(chip_set), debt, into_tray_minor)], stamp=stamp)
 
 
 def settle(tx: TableTransaction, debt_id: int, amount_minor: int | None = None) -> None:

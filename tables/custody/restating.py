@@ -1,16 +1,16 @@
 """Working out a count's difference afresh, when a correction or a late hand changes what it should have found."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from typing import Any
 
 from django.db.models import Exists, OuterRef, Q, QuerySet, Sum
 from django.db.models.functions import Coalesce
 
 from ledger.journal import Move
-from ledger.models import Entry, Transfer, original_id
+from ledger.models import Account, Entry, Transfer, original_id
 from ledger.versions import filed_under, filing
-from tables.kinds import AccountKind, EntryKind
+from tables.kinds import TRAYS, AccountKind, ChipSet, EntryKind
 from tables.models import Bet, Box, BoxCount, BuyIn, CommissionPayment, Hand, HeldDecision, TrayCount
 from tables.transaction import TableTransaction
 
@@ -54,20 +54,22 @@ def entered_after_their_count() -> list[QuerySet[Any]]:
     return [records.filter(~decided, matters, counted_by__isnull=False, entry__corrects=None) for records in kinds]
 
 
-def net_into(kind: AccountKind, entries: Q, by: str | Coalesce) -> Counter[int]:
-    """Return what some entries have debited to a kind of account, less what they have credited."""
+def net_into(kind: AccountKind | Collection[AccountKind], entries: Q, by: str | Coalesce) -> Counter[int]:
+    """Return what some entries have debited to one or more kinds of account, less what they have credited."""
+    kinds = [kind] if isinstance(kind, str) else list(kind)
     net: Counter[int] = Counter()
     for side, sign in (("debit", 1), ("credit", -1)):
-        transfers = Transfer.objects.filter(entries, **{f"{side}__kind": kind})
+        transfers = Transfer.objects.filter(entries, **{f"{side}__kind__in": kinds})
         for key, total in transfers.values_list(by).annotate(total=Sum("amount_minor")):
             net[key] += sign * total
     return net
 
 
 class TrayHistory:
-    """A tray while one box was on the table, as if every entry had been right the first time."""
+    """One set of a tray's chips while a box was on the table, as if every entry had been right the first time."""
 
-    def __init__(self, box: Box) -> None:
+    def __init__(self, box: Box, chip_set: ChipSet = ChipSet.CASH) -> None:
+        self._chip_set = chip_set
         self.opener, self.counts = opener_of(box), list(_counts().filter(box=box))
         in_box = Entry.objects.filter(period=box.pk)
         counts = set(TrayCount.objects.filter(box=box).values_list(original_id("entry__"), flat=True))
@@ -75,7 +77,7 @@ class TrayHistory:
         for model in (Hand, BuyIn, CommissionPayment):
             early = model.objects.filter(pk__in=in_box.values("pk"), counted_by__isnull=False)
             counted_by.update(early.values_list("pk", original_id("counted_by__entry__")))
-        moved = net_into(AccountKind.TRAY, Q(entry__period=box.pk), "entry")
+        moved = net_into(TRAYS[chip_set], Q(entry__period=box.pk), "entry")
         # Each change comes before the count whose place is given with it, and after any earlier count.
         self._changes = [
             (counted_by.get(reverses or pk, place), moved[pk])
@@ -87,13 +89,16 @@ class TrayHistory:
         """Return what the books put in the tray at this place in the order of events."""
         last = [self.opener, *(count for count in self.counts if count.entry.original_id < place)][-1]
         since = last.entry.original_id
-        return last.total_minor + sum(amount for at, amount in self._changes if since < at <= place)
+        return last.found[self._chip_set] + sum(amount for at, amount in self._changes if since < at <= place)
 
 
-def posted_to_tray(counts: list[TrayCount]) -> Counter[int]:
-    """Return what each count has added to the tray, with its voids and restatements, by its original id."""
+def posted_to_tray(counts: list[TrayCount], chip_set: ChipSet | None = None) -> Counter[int]:
+    """Return what each count has added to the tray, with its voids and restatements, by its original id.
+
+    That is of both sets of chips together, unless one is given.
+    """
     entries = _with_corrections(count.entry.original_id for count in counts)
-    return net_into(AccountKind.TRAY, Q(entry__in=entries), original_id("entry__"))
+    return net_into(TRAYS[chip_set] if chip_set else TRAYS.values(), Q(entry__in=entries), original_id("entry__"))
 
 
 def _with_corrections(original_ids: Iterable[int]) -> QuerySet[Any]:
@@ -101,15 +106,22 @@ def _with_corrections(original_ids: Iterable[int]) -> QuerySet[Any]:
     return Entry.objects.filter(Q(pk__in=places) | Q(corrects__in=places)).values("pk")
 
 
-def unposted_differences(box: Box) -> Iterator[tuple[TrayCount, int]]:
-    """Yield each count of this box's tray, with how far its posted over/short is from what the books now give."""
-    tray = TrayHistory(box)
-    expected = [(count, tray.before(count.entry.original_id)) for count in tray.counts]
-    if tray.opener.purpose == TrayCount.Purpose.OPENER and (earlier := box_before(box)):
-        expected += [(tray.opener, closer.total_minor) for closer in [closer_of(earlier)] if closer]
-    posted = posted_to_tray([count for count, _ in expected])
-    for count, expected_minor in expected:
-        yield count, count.total_minor - expected_minor - posted[count.entry.original_id]
+def sets_at(table_id: int) -> list[ChipSet]:
+    """Return the sets of chips that a table has ever had."""
+    has_rolling = Account.objects.filter(book=table_id, holder=0, kind=AccountKind.ROLLING_TRAY).exists()
+    return list(ChipSet) if has_rolling else [ChipSet.CASH]
+
+
+def unposted_differences(box: Box) -> Iterator[tuple[TrayCount, ChipSet, int]]:
+    """Yield each count of this box's tray and set of chips, with the over/short that has still to be posted."""
+    for chip_set in sets_at(box.table_id):
+        tray = TrayHistory(box, chip_set)
+        expected = [(count, tray.before(count.entry.original_id)) for count in tray.counts]
+        if tray.opener.purpose == TrayCount.Purpose.OPENER and (earlier := box_before(box)):
+            expected += [(tray.opener, closer.found[chip_set]) for closer in [closer_of(earlier)] if closer]
+        posted = posted_to_tray([count for count, _ in expected], chip_set)
+        for count, expected_minor in expected:
+            yield count, chip_set, count.found[chip_set] - expected_minor - posted[count.entry.original_id]
 
 
 def restate(tx: TableTransaction, entry: Entry, moves: list[Move], memo: str) -> None:
@@ -152,10 +164,10 @@ def _first_count(box: Box) -> BoxCount | None:
 
 def restate_counts(tx: TableTransaction, box: Box, memo: str) -> None:
     """Leave the tray and the box's cash as they were counted, and put any change into over/short or game win."""
-    for count, difference in list(unposted_differences(box)):
+    for count, chip_set, difference in list(unposted_differences(box)):
         if difference:
             other = tx.account(tray_difference_goes_to(box if count.box_id else None))
-            restate(tx, count.entry, [Move(tx.tray, other, difference)], memo)
+            restate(tx, count.entry, [Move(tx.tray_of(chip_set), other, difference)], memo)
     if first := _first_count(box):
         cash = tx.journal.account(AccountKind.DROP_BOX, box.pk)
         if cash.balance_minor:

@@ -41,10 +41,11 @@ def sign_count(tx: TableTransaction, count_id: int) -> Signature:
 
 
 def _counters(count: Entry) -> set[int | None]:
-    """Return who entered this count, or an earlier version of it with the same total."""
-    model, total = (BoxCount, "counted_minor") if count.kind == EntryKind.BOX_COUNTED else (TrayCount, "total_minor")
+    """Return who entered this count, or an earlier version of it with the same totals."""
+    is_box = count.kind == EntryKind.BOX_COUNTED
+    model, totals = (BoxCount, ["counted_minor"]) if is_box else (TrayCount, ["total_minor", "rolling_minor"])
     versions = model.objects.filter(pk__in=filed_under(count.original_id).values("pk"))
-    same = versions.filter(**{f"{total}__in": versions.filter(pk=count.pk).values(total)})
+    same = versions.filter(**{f"{total}__in": versions.filter(pk=count.pk).values(total) for total in totals})
     return set(same.values_list("entry__actor", flat=True))
 
 

@@ -8,8 +8,8 @@ from casino.core.errors import AgainstRules, Forbidden, NotFound, WrongState
 from casino.core.house import currency
 from casino.core.text import clean_reason
 from casino.staff.roles import May
-from ledger.journal import Move
-from tables.custody.counts import Chips, chips_as_stored
+from ledger.versions import reversal
+from tables.custody.counts import Chips, chip_fields
 from tables.dealers import require_dealer
 from tables.kinds import AccountKind, EntryKind
 from tables.models import Counter, Slip, SlipStep
@@ -29,23 +29,26 @@ def find_slip(slip_id: int) -> Slip:
     return slip
 
 
-def require_chips_for_credit(tx: TableTransaction, total_minor: int) -> None:
-    """Refuse a credit above what the tray holds, less the chips on credits that have been issued."""
-    issued = Slip.objects.filter(table=tx.table, kind=Slip.Kind.CREDIT, status=Status.ISSUED)
-    promised = sum(issued.values_list("total_minor", flat=True))
-    what = f"With {currency().grouped(promised)} already issued, a credit" if promised else "A credit"
-    tx.require_in_tray(total_minor, what=what, held_minor=tx.tray.balance_minor - promised)
+def require_chips_for_credit(tx: TableTransaction, credit: Slip) -> None:
+    """Refuse a credit above what the tray holds of either set, less the chips on credits that have been issued."""
+    issued = list(Slip.objects.filter(table=tx.table, kind=Slip.Kind.CREDIT, status=Status.ISSUED))
+    for chip_set, amount_minor in credit.amounts.items():
+        promised = sum(slip.amounts[chip_set] for slip in issued)
+        what = f"With {currency().grouped(promised)} already issued, a credit" if promised else "A credit"
+        held_minor = tx.in_tray_minor(chip_set) - promised
+        if amount_minor:
+            tx.require_in_tray(amount_minor, what=what, held_minor=held_minor, chip_set=chip_set)
 
 
-def request_slip(tx: TableTransaction, kind: Slip.Kind, chips: Chips) -> Slip:
+def request_slip(tx: TableTransaction, kind: Slip.Kind, chips: Chips, rolling_chips: Chips | None = None) -> Slip:
     May.REQUEST_SLIP.require(tx.actor)
     tx.require_open()
-    stored, total_minor = chips_as_stored(chips)
-    if not total_minor:
+    slip = Slip(table=tx.table, kind=kind, **chip_fields(chips, rolling_chips))
+    if not slip.total_minor:
         raise AgainstRules("invalid_chips", "A {kind} needs at least one chip.", kind=kind)
     if kind == Slip.Kind.CREDIT:
-        require_chips_for_credit(tx, total_minor)
-    slip = Slip(table=tx.table, kind=kind, number=Counter.next_number(kind), chips=stored, total_minor=total_minor)
+        require_chips_for_credit(tx, slip)
+    slip.number = Counter.next_number(kind)
     tx.post(EntryKind.SLIP_REQUESTED, slip)
     return slip
 
@@ -78,7 +81,7 @@ def issue_slip(tx: TableTransaction, slip_id: int) -> Slip:
             slip=slip,
         )
     if slip.kind == Slip.Kind.CREDIT:
-        require_chips_for_credit(tx, slip.total_minor)
+        require_chips_for_credit(tx, slip)
     return advance(tx, slip, Status.ISSUED, EntryKind.SLIP_ISSUED)
 
 
@@ -88,15 +91,17 @@ def receive_slip(tx: TableTransaction, slip_id: int) -> Slip:
     slip = _at_step(tx, slip_id, Status.ISSUED)
     if tx.actor and slip.steps.filter(entry__actor=tx.actor).exists():
         raise Forbidden("own_slip", "Nobody receives a slip that they issued.")
-    if slip.kind == Slip.Kind.CREDIT:
-        tx.require_in_tray(slip.total_minor, what="A credit")
+    for chip_set, amount_minor in slip.amounts.items():
+        if amount_minor and slip.kind == Slip.Kind.CREDIT:
+            tx.require_in_tray(amount_minor, what="A credit", chip_set=chip_set)
     return post_receipt(tx, slip)
 
 
 def post_receipt(tx: TableTransaction, slip: Slip, **posting: Any) -> Slip:
-    kind = EntryKind.FILL_RECEIVED if slip.kind == Slip.Kind.FILL else EntryKind.CREDIT_RECEIVED
-    move = Move(tx.tray, tx.account(AccountKind.CAGE), slip.into_tray_minor)
-    return advance(tx, slip, Status.RECEIVED, kind, moves=[move], **posting)
+    moves = tx.tray_moves(tx.account(AccountKind.CAGE), slip.amounts)
+    if slip.kind == Slip.Kind.FILL:
+        return advance(tx, slip, Status.RECEIVED, EntryKind.FILL_RECEIVED, moves=moves, **posting)
+    return advance(tx, slip, Status.RECEIVED, EntryKind.CREDIT_RECEIVED, moves=reversal(moves), **posting)
 
 
 def withdraw_slip(tx: TableTransaction, slip_id: int, *, reason: str) -> Slip:

@@ -40,7 +40,7 @@ def _shows_unkeyed_play(box: Box) -> bool:
     if not sold and not (counted and counted.counted_minor):
         return False
     tray = sum(posted_to_tray(list(box.tray_counts.standing().select_related("entry"))).values())
-    tray += sum(difference for count, difference in unposted_differences(box) if count.box_id)
+    tray += sum(difference for count, _, difference in unposted_differences(box) if count.box_id)
     # What ratings have booked follows from this answer, so it must not decide it.
     of_ratings = sum(buy_ins.exclude(rating=None).values_list("amount_minor", flat=True))
     tray -= of_ratings

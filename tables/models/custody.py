@@ -5,7 +5,7 @@ from django.db.models.functions import Coalesce
 from django.utils.translation import gettext_lazy as _
 
 from ledger.models import Entry, Record
-from tables.kinds import EntryKind
+from tables.kinds import ChipSet, EntryKind, by_set
 from tables.models.corrections import Countable, Revised
 from tables.models.patrons import Patron, Position, person_of
 from tables.models.setup import Table
@@ -53,6 +53,16 @@ class TrayCount(Revised):
     @property
     def rolling_difference_minor(self) -> int:
         return 0 if self.expected_minor is None else self.rolling_minor - self.rolling_expected_minor
+
+    @property
+    def found(self) -> dict[ChipSet, int]:
+        """What it found of each set of chips."""
+        return by_set(self.total_minor, self.rolling_minor)
+
+    @property
+    def beyond_the_books(self) -> dict[ChipSet, int]:
+        """What it found of each set beyond what was expected. For a table's first opener, that is everything."""
+        return by_set(self.total_minor - (self.expected_minor or 0), self.rolling_minor - self.rolling_expected_minor)
 
 
 class Box(Revised):

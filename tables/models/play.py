@@ -137,6 +137,15 @@ class BetRow(NamedTuple):
     coupon_net_minor: int = 0
     coupon_commission_minor: int = 0
 
+    @property
+    def is_rolling(self) -> bool:
+        return self.chip_set == ChipSet.ROLLING
+
+    @property
+    def whole_commission_minor(self) -> int:
+        """What the patron is charged, on the stake and the coupon together."""
+        return self.commission_minor + self.coupon_commission_minor
+
     def sealed(self) -> tuple[Any, ...]:
         """Return the line that its hand seals. A field with a default is sealed by name, and only if it is set."""
         plain = self[:_PLAIN]

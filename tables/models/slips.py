@@ -5,7 +5,7 @@ from django.utils.translation import gettext_lazy as _
 
 from casino.core.db.guards import Guarded
 from ledger.models import Record
-from tables.kinds import EntryKind
+from tables.kinds import ChipSet, EntryKind, by_set
 from tables.models.corrections import Revised
 from tables.models.setup import Table
 
@@ -70,6 +70,11 @@ class Slip(Revised):
     @property
     def into_tray_minor(self) -> int:
         return self.total_minor if self.kind == self.Kind.FILL else -self.total_minor
+
+    @property
+    def amounts(self) -> dict[ChipSet, int]:
+        """Its total of each set of chips."""
+        return by_set(self.total_minor, self.rolling_minor)
 
 
 class SlipStep(Record):

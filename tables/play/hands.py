@@ -10,6 +10,7 @@ from casino.staff.roles import May
 from tables.baccarat import Card, Outcome, Winner, replay
 from tables.custody.tracking import review_box
 from tables.dealers import dealer_at, require_dealer
+from tables.kinds import ChipSet
 from tables.models import Departure, Hand, Position, Shoe, time_of
 from tables.play import late, shoe_holder
 from tables.play.history import find_shoe
@@ -25,6 +26,17 @@ class BetRequest(NamedTuple):
     wager: str
     stake_minor: int
     position: int | None = None
+    chip_set: str = ChipSet.CASH.value
+    coupon_minor: int = 0
+
+    @classmethod
+    def of(cls, bet: PlacedBet) -> "BetRequest":
+        return cls(bet.seated.seat, bet.wager, bet.stake_minor, bet.seated.position_id, bet.chip_set, bet.coupon_minor)
+
+    def placed_by(self, seated: SeatedPatron) -> PlacedBet:
+        # A coupon by itself has no chips, so it is of neither set.
+        chip_set = str(self.chip_set if self.stake_minor else ChipSet.CASH)
+        return PlacedBet(seated, self.wager, self.stake_minor, chip_set, self.coupon_minor)
 
 
 def outcome_of(player_cards: Sequence[Card], banker_cards: Sequence[Card], winner: Winner | None) -> Outcome:
@@ -98,7 +110,7 @@ def finish_hand(
 
 
 def place_bets(tx: TableTransaction, bets: Sequence[BetRequest]) -> list[PlacedBet]:
-    return [PlacedBet(patron_at_seat(tx, b.seat, b.position, betting=True), b.wager, b.stake_minor) for b in bets]
+    return [bet.placed_by(patron_at_seat(tx, bet.seat, bet.position, betting=True)) for bet in bets]
 
 
 def checked_override(tx: TableTransaction, reason: str | None) -> str:
@@ -180,7 +192,7 @@ def _enter_late(
         tx,
         tx.reread(shoe),
         outcome,
-        [PlacedBet(patron_of_bet(tx, bet, dealt_at), bet.wager, bet.stake_minor) for bet in bets],
+        [bet.placed_by(patron_of_bet(tx, bet, dealt_at)) for bet in bets],
         number=number,
         stamp=stamp,
         chips=lambda seated: tx.tray,

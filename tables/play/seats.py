@@ -304,7 +304,7 @@ def _vacate(tx: TableTransaction, seated: SeatedPatron) -> None:
 
 def _require_no_locked_bet(tx: TableTransaction, seated: SeatedPatron) -> None:
     in_progress = tx.hand_in_progress
-    if in_progress and any(position == seated.position_id for position, _, _ in in_progress.bets):
+    if in_progress and any(position == seated.position_id for position, *_ in in_progress.bets):
         raise WrongState("hand_in_progress", "Seat {seat} has a bet on the hand being dealt.", seat=seated.seat)
 
 

@@ -8,8 +8,8 @@ from casino.core.db.queries import named
 from casino.core.errors import AgainstRules, WrongState
 from casino.core.house import currency
 from ledger.journal import Move, OpenAccount, Stamp
-from tables.baccarat import Outcome, format_cards
-from tables.kinds import AccountKind, EntryKind
+from tables.baccarat import Ending, Outcome, Wager, format_cards
+from tables.kinds import AccountKind, ChipSet, EntryKind
 from tables.models import PLAIN_BET_FIELDS, Bet, BetRow, Box, Hand
 from tables.rules import TableRules, Timing
 from tables.state import SeatedPatron, ShoeState
@@ -25,6 +25,8 @@ class PlacedBet(NamedTuple):
     seated: SeatedPatron
     wager: str
     stake_minor: int
+    chip_set: str = ChipSet.CASH.value
+    coupon_minor: int = 0
 
 
 class SettledBet(NamedTuple):
@@ -42,11 +44,17 @@ class SettledHand(NamedTuple):
 
     @property
     def placed(self) -> list[PlacedBet]:
-        return [PlacedBet(bet.seated, bet.row.wager, bet.row.stake_minor) for bet in self.bets]
+        return [
+            PlacedBet(seated, row.wager, row.stake_minor, row.chip_set, row.coupon_minor)
+            for seated, row, _ in self.bets
+        ]
 
 
 def check_bets(table_rules: TableRules, bets: Sequence[PlacedBet], *, overridden: bool = False) -> dict[int, str]:
-    """Refuse bets that the table does not take. With `overridden`, return those outside its limits instead."""
+    """Refuse bets that the table does not take. With `overridden`, return those outside its limits instead.
+
+    A coupon's face counts towards the limits, except that a coupon by itself has no minimum.
+    """
     if len(bets) > MOST_BETS_PER_HAND:
         raise AgainstRules(
             "too_many_bets",
@@ -56,10 +64,16 @@ def check_bets(table_rules: TableRules, bets: Sequence[PlacedBet], *, overridden
         )
     money = currency()
     for bet in bets:
-        money.check(bet.stake_minor)
+        money.check(bet.stake_minor, allow_zero=bool(bet.coupon_minor))
+        if bet.coupon_minor:
+            money.check(bet.coupon_minor)
     breaches = table_rules.breaches(
-        [(seated.position_id, seated.seat, wager, stake_minor) for seated, wager, stake_minor in bets]
+        [(seated.position_id, seated.seat, wager, stake + coupon) for seated, wager, stake, _, coupon in bets]
     )
+    for index in list(breaches):
+        bet = bets[index]
+        if not bet.stake_minor and bet.coupon_minor < (table_rules.limits_for(bet.wager).min_minor or 0):
+            del breaches[index]
     if breaches and not overridden:
         raise AgainstRules("outside_limits", " ".join(map(str, breaches.values())))
     return breaches
@@ -75,22 +89,45 @@ def require_keyed(tx: TableTransaction, box_id: int | None) -> None:
         )
 
 
+def settle_coupon(wager: Wager, stake_minor: int, coupon_minor: int, ending: Ending) -> tuple[int, int]:
+    """Return what a coupon wins, and the commission on that.
+
+    The dealer pays the stake and the coupon as one bet, so the coupon's share is what it adds to that payment.
+    """
+    alone, together = wager.settle(stake_minor, ending), wager.settle(stake_minor + coupon_minor, ending)
+    return max(0, together.net_minor - alone.net_minor), together.commission_minor - alone.commission_minor
+
+
 def postings(
-    bet: BetRow, timing: Timing, chips: Side, win: Side, iou: Side, income: Side
+    bet: BetRow, timing: Timing, chips: Side, stakes: Side, win: Side, iou: Side, income: Side, promotions: Side
 ) -> list[tuple[Side, Side, int]]:
-    """Return the debit, credit and amount of each transfer that a settled bet makes among these four accounts."""
+    """Return the debit, credit and amount of each transfer that a settled bet makes among these accounts.
+
+    A win is paid from `chips`, and a lost stake goes to `stakes`.
+    """
     net, commission = bet.net_minor, bet.commission_minor
-    made = [(chips, win, -net)] if net < 0 else [(win, chips, net)] if net else []
+    made = [(stakes, win, -net)] if net < 0 else [(win, chips, net)] if net else []
     if commission:
         made.append((iou, income, commission))
-        if timing is Timing.PAYOUT:
-            made.append((chips, iou, commission))
+    if bet.coupon_minor:
+        of_coupon = (promotions, chips, bet.coupon_net_minor), (iou, promotions, bet.coupon_commission_minor)
+        made += [posting for posting in of_coupon if posting[2]]
+        commission += bet.coupon_commission_minor
+    if commission and timing is Timing.PAYOUT:
+        made.append((chips, iou, commission))
     return made
 
 
 def chips_gained_minor(bet: BetRow, timing: Timing) -> int:
-    """Return what a bet put into the patron's hands, or took from them."""
-    return bet.net_minor - (bet.commission_minor if timing is Timing.PAYOUT else 0)
+    """Return the cash chips that a bet put into the patron's hands, or took from them."""
+    if bet.net_minor < 0:
+        return 0 if bet.is_rolling else bet.net_minor
+    return bet.net_minor + bet.coupon_net_minor - (bet.whole_commission_minor if timing is Timing.PAYOUT else 0)
+
+
+def rolling_lost_minor(bet: BetRow) -> int:
+    """Return the rolling chips that a bet left in the tray. One that wins or pushes stays with the patron."""
+    return max(0, -bet.net_minor) if bet.is_rolling else 0
 
 
 def bet_moves(tx: TableTransaction, bets: Iterable[SettledBet], timing: Timing, chips: ChipsOf | None) -> list[Move]:
@@ -99,7 +136,11 @@ def bet_moves(tx: TableTransaction, bets: Iterable[SettledBet], timing: Timing, 
     moves = []
     for seated, row, _ in bets:
         iou = tx.account_of(seated, AccountKind.COMMISSION_DUE)
-        moves += postings(row, timing, chips(seated) if chips else tray, win, iou, income)
+        cash = chips(seated) if chips else tray
+        # A table with no premium play never opens these two accounts.
+        stakes = tx.tray_of(ChipSet.ROLLING) if row.is_rolling and cash is tray else cash
+        promotions = tx.account(AccountKind.PROMOTIONS) if row.coupon_minor else win
+        moves += postings(row, timing, cash, stakes, win, iou, income, promotions)
     return list(named(Move, moves))
 
 
@@ -142,7 +183,7 @@ def settle_hand(
     if bets:
         require_keyed(tx, stamp.period)
     breaches = check_bets(table_rules, bets, overridden=bool(override_reason))
-    settlements = [table_rules.wager(wager).settle(stake_minor, outcome.ending) for _, wager, stake_minor in bets]
+    settlements = [table_rules.wager(bet.wager).settle(bet.stake_minor, outcome.ending) for bet in bets]
     if shoe.cards:
         shoe.cards.take(outcome.cards)
     shoe.numbers.add(number)
@@ -151,9 +192,14 @@ def settle_hand(
     hand_id = tx.journal.next_entry_id()
     chips_before = {bet.seated: bet.seated.chips_minor for bet in bets}
     rows, settled = [], []
-    for index, (seated, wager, stake_minor) in enumerate(bets):
+    for index, (seated, wager, stake_minor, chip_set, coupon_minor) in enumerate(bets):
         result, net, commission = settlements[index]
-        row = BetRow(hand_id, seated.position_id, wager, stake_minor, str(result), net, commission, index in breaches)
+        row = BetRow(
+            hand_id, seated.position_id, wager, stake_minor, str(result), net, commission, index in breaches, chip_set
+        )
+        if coupon_minor:
+            won, charged = settle_coupon(table_rules.wager(wager), stake_minor, coupon_minor, outcome.ending)
+            row = row._replace(coupon_minor=coupon_minor, coupon_net_minor=won, coupon_commission_minor=charged)
         gained = chips_gained_minor(row, timing)
         if chips is None:
             seated.gain_chips(gained)

@@ -11,7 +11,7 @@ from casino.staff.roles import May
 from tables import baccarat
 from tables.dealers import require_dealer
 from tables.devices import has_device
-from tables.kinds import EntryKind
+from tables.kinds import ChipSet, EntryKind
 from tables.models import Discard, HandInProgress
 from tables.play.hands import BetRequest, checked_override, deal_hand, finish_hand, place_bets, shoe_for_next_hand
 from tables.play.late import not_in_future
@@ -50,7 +50,7 @@ def lock_bets(
     check_bets(shoe.table_rules, placed, overridden=bool(reason))
     tx.hand_in_progress = HandInProgress.objects.create(
         table=tx.table,
-        bets=[[bet.seated.position_id, bet.wager, bet.stake_minor] for bet in placed],
+        bets=[[bet.seated.position_id, *bet[1:]] for bet in placed],
         override_reason=reason,
         locked_at=not_in_future(tx, locked_at or tx.now),
     )
@@ -70,7 +70,7 @@ def _in_progress(tx: TableTransaction) -> tuple[HandInProgress, tuple[baccarat.C
 
 
 def locked_bets(hand: HandInProgress, seated_patrons: Mapping[int, SeatedPatron]) -> list[PlacedBet]:
-    return [PlacedBet(seated_patrons[position], wager, stake) for position, wager, stake in hand.bets]
+    return [PlacedBet(seated_patrons[position], *rest) for position, *rest in hand.bets]
 
 
 def _keep_cards(hand: HandInProgress, cards: Sequence[baccarat.Card]) -> None:
@@ -129,7 +129,7 @@ def deal_whole_hand(
     may_finish = tx.by_device or number is not None
     if may_finish and tx.hand_in_progress and _is_next(tx.require_shoe(), shoe, number) and has_device(tx.table):
         hand, cards, locked = _in_progress(tx)
-        asked = [BetRequest(b.seated.seat, b.wager, b.stake_minor, b.seated.position_id) for b in locked]
+        asked = list(map(BetRequest.of, locked))
         if tx.by_device or set(asked) == set(bets):
             _require_same_hand(tx, hand, cards, outcome, dealt_at)
             _finish(tx, hand)
@@ -172,7 +172,11 @@ def take_back_card(tx: TableTransaction) -> Step:
 
 
 def _returned_stakes(bets: Sequence[PlacedBet]) -> str:
-    stakes = ", ".join(f"seat {b.seated.seat} {currency().text(b.stake_minor)} on {b.wager}" for b in bets)
+    def staked(bet: PlacedBet) -> str:
+        chips = currency().text(bet.stake_minor) + " in rolling chips" * (bet.chip_set == ChipSet.ROLLING)
+        return f"{chips} and a coupon of {currency().text(bet.coupon_minor)}" if bet.coupon_minor else chips
+
+    stakes = ", ".join(f"seat {bet.seated.seat} {staked(bet)} on {bet.wager}" for bet in bets)
     return f"Stakes returned: {stakes or 'none'}."
 
 

@@ -32,7 +32,7 @@ from casino.pit.labels import account_names
 from casino.staff import idempotency
 from casino.staff.roles import May
 from ledger.models import Account, Entry, Transfer
-from tables.kinds import AccountKind
+from tables.kinds import TRAYS, AccountKind
 from tables.models import Table
 from tables.transaction import TableTransaction, find_table, table_transaction
 
@@ -152,7 +152,7 @@ def _perform(action: Action, values: dict[str, Any]) -> Rehearsal:
     names = account_names(moved)
     for account in Account.objects.filter(pk__in=moved, kind__in=_INCOME).values_list("pk", flat=True):
         moved[account] = -moved[account][0], -moved[account][1]
-    rated_trays = Account.objects.filter(pk__in=moved, kind=AccountKind.TRAY, book__table__rated=True)
+    rated_trays = Account.objects.filter(pk__in=moved, kind__in=TRAYS.values(), book__table__rated=True)
     unknown = set(rated_trays.values_list("pk", flat=True))
     changes = [
         AccountChange(names[account], change, None if account in unknown else after)

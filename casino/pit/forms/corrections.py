@@ -29,7 +29,7 @@ from casino.pit.forms.fields import (
 )
 from casino.pit.labels import DETAILS, ENTRIES, SIDE_WAGERS, WAGERS
 from casino.pit.rating_warnings import above_maximum, overlaps
-from casino.pit.tags import money, signed, unsigned, who
+from casino.pit.tags import money, signed, stake_in_words, who
 from casino.staff.roles import May
 from ledger.models import Entry, Transfer
 from tables import baccarat
@@ -40,7 +40,7 @@ from tables.corrections.payments import MarkerPaymentEntry
 from tables.corrections.positions import AtASeat
 from tables.credit import markers
 from tables.custody.restating import count_since
-from tables.kinds import VOIDS, AccountKind, EntryKind
+from tables.kinds import VOIDS, AccountKind, ChipSet, EntryKind, by_set
 from tables.models import Departure, HandVoid, Marker, MarkerPayment, Patron, Position, Rating, Table
 from tables.play import history
 from tables.play.hands import BetRequest
@@ -55,6 +55,7 @@ _CARDS_HELP = _("Like K 6, or Kh 6s.")
 _CHIPS_CHOICES = dict(HandVoid.Chips.choices) | {
     HandVoid.Chips.PENDING: _("Nobody's have moved yet, so open a debt with every patron")
 }
+_CHIP_SETS = {ChipSet.CASH.value: _("Cash chips"), ChipSet.ROLLING.value: _("Rolling chips")}
 _HIGHEST_NUMBER = 10**15
 _DETAIL_FIELDS: dict[str, Callable[..., forms.Field]] = {
     "amount_minor": lambda: MoneyField(allow_zero=True),
@@ -182,25 +183,30 @@ class VoidHand(TableAction):
 def _chips_due_in_words(corrected: hands.CorrectedHand, ticked: Collection[int]) -> Iterator[str]:
     for seated, amount_minor in corrected.chips_to_patrons.items():
         chips = HandVoid.Chips.PENDING if seated.position_id in ticked else corrected.void.chips
-        if not amount_minor or chips == HandVoid.Chips.RECORD_WRONG:
+        if chips == HandVoid.Chips.RECORD_WRONG:
             continue
         if chips == HandVoid.Chips.PENDING:
             due, owed = _("A debt opens: %(who)s is owed %(amount)s."), _("A debt opens: %(who)s owes %(amount)s.")
         else:
             due, owed = _("%(who)s is due %(amount)s."), _("%(who)s must give back %(amount)s.")
-        yield (due if amount_minor > 0 else owed) % {"who": who(seated), "amount": unsigned(amount_minor)}
+        # A debt is one amount, which is settled in cash chips.
+        rolling_minor = 0 if chips == HandVoid.Chips.PENDING else corrected.rolling_to_patrons[seated]
+        for chip_set, part_minor in by_set(amount_minor, rolling_minor).items():
+            if part_minor:
+                amount = stake_in_words(abs(part_minor), chip_set)
+                yield (due if part_minor > 0 else owed) % {"who": who(seated), "amount": amount}
 
 
 def _bets_in_words(was: SettledHand, now: SettledHand) -> Iterator[str]:
     before, after = (
-        Counter((who(bet.seated), bet.wager, bet.stake_minor) for bet in hand.placed) for hand in (was, now)
+        Counter((who(bet.seated), bet.wager, stake_in_words(*bet[2:])) for bet in hand.placed) for hand in (was, now)
     )
     for wording, bets in (
         (_("Taken out: %(who)s, %(stake)s on %(wager)s."), before - after),
         (_("Put in: %(who)s, %(stake)s on %(wager)s."), after - before),
     ):
-        for patron, wager, stake_minor in bets.elements():
-            yield wording % {"who": patron, "wager": WAGERS[wager], "stake": money(stake_minor)}
+        for patron, wager, stake in bets.elements():
+            yield wording % {"who": patron, "wager": WAGERS[wager], "stake": stake}
 
 
 class _Bettor(NamedTuple):
@@ -243,6 +249,12 @@ class CorrectHand(VoidHand):
             self.fields[f"bet-{row}-stake"] = MoneyField(
                 label=_("Amount"), required=False, allow_zero=True, initial=bet and bet.stake_minor
             )
+            self.fields[f"premium-{row}-chips"] = forms.ChoiceField(
+                label=_("Bet %s is in") % (row + 1), choices=_CHIP_SETS, required=False, initial=bet and bet.chip_set
+            )
+            self.fields[f"premium-{row}-coupon"] = MoneyField(
+                label=_("Its coupon"), required=False, allow_zero=True, initial=(bet and bet.coupon_minor) or None
+            )
 
     def _bettors(self) -> dict[str, _Bettor]:
         """Return everyone who could have bet, by the form's value for them: each seat, and each patron behind one."""
@@ -269,13 +281,19 @@ class CorrectHand(VoidHand):
         bets = [field for field in self if field.name.startswith("bet-")]
         yield Section("", cards, "grid")
         yield Section(str(_("Bets. Clear an amount to take that bet out.")), bets, "bets")
-        yield Section("", [field for field in self if field not in cards + bets])
+        premium = [field for field in self if field.name.startswith("premium-")]
+        is_folded = all(field.value() in (None, "", ChipSet.CASH) for field in premium)
+        yield Section(str(_("Rolling chips and coupons")), premium, "pairs", folded=is_folded)
+        yield Section("", [field for field in self if field not in cards + bets + premium])
 
     def _bets(self, values: dict[str, Any]) -> Iterator[BetRequest]:
         for row in range(len(self.rows)):
             chosen, wager, stake_minor = (values[f"bet-{row}-{part}"] for part in ("seat", "wager", "stake"))
-            if stake_minor:
-                yield BetRequest(self.bettors[chosen].seat, wager, stake_minor, self.bettors[chosen].position_id)
+            chip_set, coupon_minor = values[f"premium-{row}-chips"] or ChipSet.CASH, values[f"premium-{row}-coupon"]
+            # A coupon by itself has an amount of 0, and an amount that is cleared takes its coupon out too.
+            if stake_minor or (stake_minor == 0 and coupon_minor):
+                _label, seat, position_id = self.bettors[chosen]
+                yield BetRequest(seat, wager, stake_minor, position_id, chip_set, coupon_minor or 0)
 
     def perform(self, **values: Any) -> str:
         has_cards = values["player_cards"] or values["banker_cards"]
@@ -406,7 +424,8 @@ class CorrectEntry(ChipCountAction, VoidEntry):
         for name in (name for name in DETAILS if name in self.details):
             value = self.details[name]
             if name == "chips" and self.table:
-                self.add_chip_fields(self.table, value)
+                self.add_chip_fields(self.table, value, self.details["rolling_chips"])
+            if name in ("chips", "rolling_chips"):
                 continue
             self.fields[name] = field = self._field(name)
             field.label, field.initial = (

@@ -1,7 +1,7 @@
 """The forms for opening, counting and closing a table, for fills and credits, and for drop boxes."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, ClassVar
 
 from django import forms
@@ -18,13 +18,17 @@ from casino.staff.roles import May
 from tables import setup
 from tables.corrections.slips import void_slip
 from tables.custody import boxes, counts, signatures, slips
+from tables.custody.restating import sets_at
+from tables.custody.rolling import casino_has_premium_play
 from tables.custody.tracking import has_bets, set_tracking
+from tables.kinds import ChipSet
 from tables.models import Box, BoxCount, Slip, Table, TrayCount
 from tables.overview import tray_minor
 from tables.ratings.play import open_ratings
 from tables.rules import Tracking
 
-_CHIP_FIELD = re.compile(r"chips_([1-9][0-9]{0,13})")
+_CHIP_FIELD = re.compile(r"(?:rolling_)?chips_([1-9][0-9]{0,13})")
+_ROLLING = "rolling_"
 
 
 def _chip_count_field(label: str, denomination: int | None = None) -> WholeNumberField:
@@ -34,47 +38,78 @@ def _chip_count_field(label: str, denomination: int | None = None) -> WholeNumbe
 
 
 class ChipCountAction(Action):
-    """A form that counts chips. After `add_chip_fields`, its cleaned `chips` maps each denomination to a count."""
+    """A form that counts chips. After `add_chip_fields`, its cleaned `chips` maps each denomination to a count.
+
+    Where the casino has rolling chips, it also has `rolling_chips`.
+    """
 
     denominations: list[int] | None = None
+    # The start of each set's fields' names.
+    prefixes: Sequence[str] = ("",)
 
-    def add_chip_fields(self, table: Table, initial: Mapping[int, int] | None = None) -> None:
-        """Offer the casino's denominations, those of the table's last count and those of `initial`."""
-        counted = table.tray_counts.standing().in_order().values_list("chips", flat=True).last() or []
+    def add_chip_fields(
+        self, table: Table, initial: Mapping[int, int] | None = None, rolling: Mapping[int, int] | None = None
+    ) -> None:
+        """Offer the casino's denominations, those of the table's last count and those of the initial chips."""
+        last = table.tray_counts.standing().in_order().values_list("chips", "rolling_chips").last() or ([], [])
         # A denomination that was offered when the form was opened keeps its count, whatever has changed since.
         sent = [int(match[1]) for name in self.data if (match := _CHIP_FIELD.fullmatch(name)) and self.data[name]]
-        offered = {*denominations_minor(), *dict(counted), *(initial or {}), *sent[: 3 * MOST_DENOMINATIONS]}
+        known = (*last[0], *last[1], *(initial or {}).items(), *(rolling or {}).items())
+        offered = {*denominations_minor(), *dict(known), *sent[: 3 * MOST_DENOMINATIONS]}
         self.denominations, self.currency_digits = sorted(offered, reverse=True), currency().digits
-        for value in self.denominations:
-            self.fields[f"chips_{value}"] = _chip_count_field(_("%s chips") % round_money(value), value)
-        self.fields["other_value"] = MoneyField(label=_("Value of another chip"), required=False)
-        self.fields["other_count"] = _chip_count_field(str(_("How many of those")))
-        self.initial.update({f"chips_{value}": how_many for value, how_many in (initial or {}).items()})
+        self._add_set("", _("%s chips"), initial or {})
+        self.has_rolling_chips = ChipSet.ROLLING in sets_at(table.pk)
+        if self.has_rolling_chips or casino_has_premium_play():
+            self.prefixes = ("", _ROLLING)
+            self._add_set(_ROLLING, _("%s rolling chips"), rolling or {})
+
+    def _add_set(self, prefix: str, label: Any, initial: Mapping[int, int]) -> None:
+        for value in self.denominations or ():
+            self.fields[f"{prefix}chips_{value}"] = _chip_count_field(label % round_money(value), value)
+        another = _("Value of another rolling chip") if prefix else _("Value of another chip")
+        self.fields[f"{prefix}other_value"] = MoneyField(label=another, required=False)
+        how_many = _("How many of that rolling chip") if prefix else _("How many of those")
+        self.fields[f"{prefix}other_count"] = _chip_count_field(str(how_many))
+        self.initial.update({f"{prefix}chips_{value}": how_many for value, how_many in initial.items()})
 
     def sections(self) -> Iterator[Section]:
-        counted = [field for field in self if _CHIP_FIELD.fullmatch(field.name) or field.name.startswith("other_")]
-        yield Section(str(_("Chips")), counted, "chips")
-        yield Section("", [field for field in self if field not in counted])
+        rolling = [field for field in self if field.name.startswith(_ROLLING)]
+        cash = [field for field in self if field.name.startswith(("chips_", "other_"))]
+        yield Section(str(_("Cash chips") if rolling else _("Chips")), cash, "chips")
+        if rolling:
+            is_folded = not self.has_rolling_chips and not any(field.value() for field in rolling)
+            yield Section(str(_("Rolling chips")), rolling, "chips", folded=is_folded)
+        yield Section("", [field for field in self if field not in cash + rolling])
+
+    def _counted(self, values: dict[str, Any], prefix: str) -> dict[int, int | None]:
+        chips = {value: values.pop(f"{prefix}chips_{value}", None) for value in self.denominations or ()}
+        other_value, other_count = values.pop(f"{prefix}other_value", None), values.pop(f"{prefix}other_count", None)
+        if other_value and other_count is not None:
+            chips[other_value] = (chips.get(other_value) or 0) + other_count
+        elif (other_value or other_count) and not self.errors:
+            lacking = "other_count" if other_value else "other_value"
+            self.add_error(prefix + lacking, _("Give both the value and how many."))
+        return chips
 
     def clean(self) -> dict[str, Any]:
         values = super().clean() or self.cleaned_data
         if self.denominations is None:
             return values
-        chips = {value: values.pop(f"chips_{value}", None) for value in self.denominations}
-        other_value, other_count = values.pop("other_value", None), values.pop("other_count", None)
-        if other_value and other_count is not None:
-            chips[other_value] = (chips.get(other_value) or 0) + other_count
-        elif (other_value or other_count) and not self.errors:
-            self.add_error("other_count" if other_value else "other_value", _("Give both the value and how many."))
-        if not self.errors and all(how_many is None for how_many in chips.values()):
+        sets = {f"{prefix}chips": self._counted(values, prefix) for prefix in self.prefixes}
+        if not self.errors and all(how_many is None for chips in sets.values() for how_many in chips.values()):
             raise forms.ValidationError(_("Enter how many chips there are of each kind."))
-        return values | {"chips": {value: how_many for value, how_many in chips.items() if how_many}}
+        return values | {name: {value: n for value, n in chips.items() if n} for name, chips in sets.items()}
 
 
 def chips_in_words(chips: list[list[int]]) -> str:
     return ", ".join(
         f"{how_many:,}\N{NO-BREAK SPACE}×\N{NO-BREAK SPACE}{round_money(value)}" for value, how_many in chips
     )
+
+
+def both_sets_in_words(record: TrayCount | Slip) -> str:
+    rolling = record.rolling_chips and _("%s in rolling chips") % chips_in_words(record.rolling_chips)
+    return "; ".join(filter(None, [chips_in_words(record.chips), rolling]))
 
 
 class TrayAction(ChipCountAction, TableAction):
@@ -95,6 +130,8 @@ def _tray_count_in_words(count: TrayCount) -> str:
         return _("The tray holds %(total)s. No bet was keyed, so the box is taken as rated until you say.") % figures
     if count.box and count.box.is_rated:
         return _("The tray holds %(total)s. Play was rated, so the win is known once the box is counted.") % figures
+    if apart := counts.sets_apart(count):
+        return " ".join([_("The tray holds %(total)s.") % figures, apart])
     if not count.difference_minor:
         return _("The tray holds %(total)s, as the books say.") % figures
     if count.difference_minor < 0:
@@ -108,9 +145,9 @@ class OpenTable(TrayAction):
 
     def perform(self, **values: Any) -> str:
         with self.tx() as tx:
-            count = counts.open_table(tx, values["chips"])
+            count = counts.open_table(tx, **values)
             sentences = [_("%s opens.") % self.table, _tray_count_in_words(count)]
-            if count.expected_minor and count.difference_minor:
+            if count.expected_minor and any(count.beyond_the_books.values()):
                 sentences.append(str(_("That is against the last closer; if the closer was miskeyed, correct it.")))
             return " ".join([*sentences, *setup.step_warnings(tx)])
 
@@ -149,7 +186,8 @@ class OpenTrayCount(TrayAction):
     def clean(self) -> dict[str, Any]:
         values = super().clean()
         if "tracking" in self.fields and not self.errors and values["tracking"] is None:
-            counted_minor = sum(value * how_many for value, how_many in values["chips"].items())
+            stacks = (*values["chips"].items(), *values.get("rolling_chips", {}).items())
+            counted_minor = sum(value * how_many for value, how_many in stacks)
             if gap_minor := counted_minor - tray_minor(self.table):
                 more = _("The tray holds %s more than the books say. Answer this to go on.")
                 less = _("The tray holds %s less than the books say. Answer this to go on.")
@@ -230,8 +268,8 @@ class RequestFill(TrayAction):
 
     def perform(self, **values: Any) -> str:
         with self.tx() as tx:
-            slip = slips.request_slip(tx, self.kind, values["chips"])
-        return str(self.wording % {"total": money(slip.total_minor), "chips": chips_in_words(slip.chips)})
+            slip = slips.request_slip(tx, self.kind, **values)
+        return str(self.wording % {"total": money(slip.total_minor), "chips": both_sets_in_words(slip)})
 
 
 class RequestCredit(RequestFill):
@@ -248,7 +286,7 @@ class SlipAction(TableAction):
         self.facts = {
             "slip": self.slip,
             "total": money(self.slip.total_minor),
-            "chips": chips_in_words(self.slip.chips),
+            "chips": both_sets_in_words(self.slip),
         }
 
 
@@ -330,7 +368,7 @@ class SignCount(TableAction):
             if not May.SEE_PLAY.allows(self.user):
                 # An opener less a closer is the drop less the win.
                 return _("%(signer)s signs for %(counter)s's count of the tray.") % facts
-            facts |= {"total": money(tray.total_minor), "chips": chips_in_words(tray.chips)}
+            facts |= {"total": money(tray.total_minor), "chips": both_sets_in_words(tray)}
             return _("%(signer)s signs for %(counter)s's count of the tray, %(total)s: %(chips)s.") % facts
         facts |= {"total": money(BoxCount.objects.get(pk=self.count.pk).counted_minor)}
         return _("%(signer)s signs for %(counter)s's count of the box, %(total)s.") % facts

@@ -27,6 +27,7 @@ from ledger.models import Entry, is_void
 from tables.custody import boxes, signatures, slips
 from tables.custody.restating import posted_to_tray
 from tables.custody.tracking import has_bets
+from tables.kinds import ChipSet
 from tables.models import Box, BoxCount, BuyIn, Slip, TrayCount, buyer
 
 _WAITING_PER_PAGE = 20
@@ -178,13 +179,13 @@ def box_counts(request: PageRequest) -> HttpResponse:
     return lists.list_page(request, _("Box counts"), filters, BoxCountListing, tabs="cage")
 
 
-def over_short_of(counts: list[TrayCount]) -> dict[int, int]:
-    """Return each count's over/short by id, as restated by any correction.
+def over_short_of(counts: list[TrayCount], chip_set: ChipSet | None = None) -> dict[int, int]:
+    """Return each count's over/short by id, as restated by any correction, in one set of chips or in both.
 
     A table's first opener has none, and nor has a count under a rated box.
     """
     compared = [each for each in counts if each.expected_minor is not None and not (each.box and each.box.is_rated)]
-    posted = posted_to_tray(compared)
+    posted = posted_to_tray(compared, chip_set)
     return {count.pk: posted[count.entry.original_id] for count in compared}
 
 
@@ -208,11 +209,16 @@ class TrayCountListing(CountListing):
     actions = lists.actions_column()
 
     def before_render(self, request: PageRequest) -> None:
-        self.differences = over_short_of([row.record for row in self.paginated_rows if not row.record.voided])
+        counts = [row.record for row in self.paginated_rows if not row.record.voided]
+        self.differences, self.rolling = over_short_of(counts), over_short_of(counts, ChipSet.ROLLING)
 
     def render_over_short(self, record: TrayCount) -> str:
         if record.box and record.box.is_rated:
             return tag(_("Rated"))
+        if rolling := self.rolling.get(record.pk):
+            return joined(
+                [tag(_("Rolling %s") % tags.signed(rolling), "warn"), tags.signed(self.differences[record.pk])]
+            )
         return tags.signed(self.differences[record.pk]) if record.pk in self.differences else tags.UNKNOWN
 
 
@@ -267,17 +273,28 @@ def printable_page(request: PageRequest, template: str, entry: Entry, **context:
     return render(request, template, shared | correction_context(request, entry) | context)
 
 
-def _chip_lines(chips: list[list[int]]) -> list[tuple[int, int, int]]:
-    return [(value, how_many, value * how_many) for value, how_many in chips]
+def _chip_sets(record: Slip | TrayCount) -> list[dict[str, Any]]:
+    """Return a table of lines for each set of chips. Cash chips are named as such only beside rolling chips."""
+    sets = {
+        _("Cash chip") if record.rolling_chips else _("Chip"): record.chips,
+        _("Rolling chip"): record.rolling_chips,
+    }
+    return [
+        {
+            "heading": heading,
+            "lines": [(value, how_many, value * how_many) for value, how_many in chips],
+            "subtotal": sum(value * how_many for value, how_many in chips) if record.rolling_chips else None,
+        }
+        for heading, chips in sets.items()
+        if chips
+    ]
 
 
 @page(May.SEE_ALL_PATRONS)
 def slip(request: PageRequest, id: int) -> HttpResponse:
     found = slips.find_slip(id)
     steps = found.steps.select_related("entry__actor").order_by("pk")
-    return printable_page(
-        request, "pit/slip.html", found.entry, slip=found, steps=steps, chips=_chip_lines(found.chips)
-    )
+    return printable_page(request, "pit/slip.html", found.entry, slip=found, steps=steps, chip_sets=_chip_sets(found))
 
 
 @page(May.SEE_ALL_PATRONS)
@@ -289,8 +306,9 @@ def count(request: PageRequest, id: int) -> HttpResponse:
     context = {
         "tray": tray,
         "withheld": withheld,
-        "chips": _chip_lines(tray.chips) if tray and not withheld else None,
+        "chip_sets": _chip_sets(tray) if tray and not withheld else None,
         "over_short": tray and over_short_of([tray]).get(id),
+        "rolling_over_short": tray and over_short_of([tray], ChipSet.ROLLING).get(id),
         "box_without_bets": tray.box
         if tray and tray.box and tray.table.is_baccarat and not has_bets(tray.box)
         else None,

@@ -27,6 +27,7 @@ from tables.api.tables import TableState, table_state
 from tables.custody import slips
 from tables.dealer_scope import sees_table
 from tables.devices import has_device
+from tables.kinds import ChipSet
 from tables.models import Bet, HandInProgress, Occupancy, Patron, Position, Slip, Table
 from tables.play import history
 from tables.rules import TableRules
@@ -147,7 +148,11 @@ def _in_progress(table: Table) -> dict[str, Any] | None:
     hand = HandInProgress.objects.filter(table=table).first()
     if hand is None:
         return None
-    bets = [{"position": position, "on": on, "amount": currency().text(stake)} for position, on, stake in hand.bets]
+    text = currency().text
+    bets = [
+        {"position": position, "on": on, "amount": text(stake), "chip_set": chip_set, "coupon": text(coupon)}
+        for position, on, stake, chip_set, coupon in ((*bet, ChipSet.CASH, 0)[:5] for bet in hand.bets)
+    ]
     return {"bets": bets, "cards": hand.cards.split()}
 
 

@@ -154,6 +154,7 @@ def table(request: PageRequest, code: str) -> HttpResponse:
         "pending_rules": pending_changes(found),
         "display_key": display_key(found),
         "tray_account": _accounts(found, AccountKind.TRAY, [0]).get(0),
+        "rolling_tray": Account.objects.filter(book=found.pk, holder=0, kind=AccountKind.ROLLING_TRAY).first(),
         "buy_ins": BuyIn.objects.filter(entry__book=found.pk, entry__gaming_day=request.today.day)
         .annotate(voided=is_void())
         .select_related("entry", "position__patron", "patron")

@@ -85,7 +85,8 @@ def _play(period: str, report: HoldReport) -> Section:
 
 
 def _hold_tables(period: str, report: HoldReport) -> Iterator[Flowable]:
-    play, counts = [_play(period, report)], [sections.game_sheet(report), sections.counts(report)]
+    play = [_play(period, report), *sections.premium(report, period)]
+    counts = [sections.game_sheet(report), sections.counts(report)]
     across = sections.wins_across_the_floor(report) if isinstance(report, NightlyReport) else []
     tables = [*counts, *across, *play] if sections.counts_lead(report) else [*play, *counts, *across]
     for section in (sections.comparison(report), *tables, sections.commission_account(report)):
@@ -116,7 +117,7 @@ def _nightly(report: NightlyReport) -> Iterator[Flowable]:
     for title, period in list(sections.periods(report).items())[1:]:
         yield from parts.chart(charts.win_chart(period), title)
         yield from parts.table(_play(title, period)._replace(note=" ".join(period.summary)))
-        for section in sections.wins_across_the_floor(period, title):
+        for section in (*sections.premium(period, title), *sections.wins_across_the_floor(period, title)):
             yield from parts.table(section)
     for section in sections.months(report):
         yield from parts.table(section)

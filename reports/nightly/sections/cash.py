@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import NamedTuple
 
-from django.db.models import Sum
+from django.db.models import F, Q, Sum
 from django.db.models.functions import Coalesce
 from django.db.models.lookups import Exact
 
@@ -15,6 +15,7 @@ from ledger.models import original_id
 from reports.hold.rated_visits import RatedVisit
 from reports.hold.ratings import Visit
 from reports.schema import CashList, CashRow, as_amount
+from tables.kinds import ChipSet
 from tables.models import Bet, BuyIn, Marker, MarkerPayment, Patron, buying_person, person_of
 from tables.patrons.people import card_ids_of
 
@@ -116,10 +117,12 @@ def _chips_by_the_records(visits: Sequence[Visit]) -> dict[int, int]:
     """Work out the chips with which each of these finished visits should have ended, over all the days of its play."""
     chips = {visit.holder: visit.chips_in_minor for visit in visits}
     visit_of = {position: visit.holder for visit in visits for position in visit.position_ids}
+    won = F("net_minor") + F("coupon_net_minor") - F("commission_minor") - F("coupon_commission_minor")
+    in_cash_chips = Q(chip_set=ChipSet.CASH) | Q(net_minor__gt=0)
     gains = (
         (BuyIn.objects.standing(), Sum("amount_minor")),
         (Marker.objects.standing().filter(Exact(person_of(), person_of("position__patron"))), Sum("amount_minor")),
-        (Bet.objects.filter(hand__void__hand=None), Sum("net_minor") - Sum("commission_minor")),
+        (Bet.objects.filter(hand__void__hand=None), Sum(won, filter=in_cash_chips, default=0)),
     )
     for records, total in gains:
         for position, gain in records.filter(position__among=visit_of).values_list("position").annotate(gain=total):

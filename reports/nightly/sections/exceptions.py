@@ -12,7 +12,7 @@ from ledger.models import Entry, Record
 from reports.schema import ExceptionRow, as_amount
 from tables.approvals.requests import ApprovalKind, approvals_of
 from tables.custody.restating import entered_after_their_count, net_into
-from tables.kinds import VOIDS, AccountKind
+from tables.kinds import TRAYS, VOIDS, AccountKind
 from tables.kinds import EntryKind as Kind
 from tables.models import (
     Amendment,
@@ -80,7 +80,7 @@ def _amounts(ids: list[int], voids: dict[int, int]) -> dict[int, int]:
     added = F("counted_minor") - Subquery(before.values("counted_minor"))
     outside = Bet.objects.filter(hand__in=ids, outside_limits=True)
     amounts = {
-        **dict(outside.values_list("hand").annotate(staked=Sum("stake_minor"))),
+        **dict(outside.values_list("hand").annotate(staked=Sum("stake_minor") + Sum("coupon_minor"))),
         **dict(SlipStep.objects.filter(pk__in=ids).values_list("pk", "slip__total_minor")),
         **dict(WriteOff.objects.filter(pk__in=ids).values_list("pk", "amount_minor")),
         **dict(BoxCount.objects.filter(pk__in=ids).values_list("pk", added)),
@@ -119,7 +119,7 @@ def _entered_after_counts(day: date) -> Iterator[ExceptionRow]:
             grouped[table, actor].append((at, pk))
     for (table, actor), entries in grouped.items():
         at, first = min(entries)
-        into_tray = net_into(AccountKind.TRAY, Q(entry__in=[pk for _, pk in entries]), "entry")
+        into_tray = net_into(TRAYS.values(), Q(entry__in=[pk for _, pk in entries]), "entry")
         yield ExceptionRow(
             entry_id=first,
             kind="entered_after_count",

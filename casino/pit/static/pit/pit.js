@@ -86,20 +86,21 @@ document.addEventListener("input", ({ target }) => {
 });
 
 // A running total for a count of chips. The server adds them up again.
-function addUpChips() {
-  const output = document.querySelector("[data-chip-total]");
-  if (!output) return;
+function addUpSet(output) {
+  const fields = output.parentElement.previousElementSibling;
   const digits = Number(output.dataset.digits);
   let total = 0n;
-  for (const input of document.querySelectorAll('[data-chip]:not([data-chip=""])')) {
+  for (const input of fields.querySelectorAll('[data-chip]:not([data-chip=""])')) {
     const howMany = input.value.replace(/[\s,]/g, "");
     if (/^\d+$/.test(howMany)) total += BigInt(howMany) * BigInt(input.dataset.chip);
   }
   const unit = 10n ** BigInt(digits);
   const decimals = digits ? "." + String(total % unit).padStart(digits, "0") : "";
-  const others = document.querySelector('[name="other_count"]').value ? " + …" : "";
+  const others = fields.querySelector('[name$="other_count"]').value ? " + …" : "";
   output.value = (total / unit).toLocaleString("en") + decimals + others;
 }
+
+const addUpChips = () => document.querySelectorAll("[data-chip-total]").forEach(addUpSet);
 
 document.addEventListener("input", addUpChips);
 addUpChips();
