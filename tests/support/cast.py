@@ -3,6 +3,7 @@
 import json
 from collections import Counter
 from datetime import date
+from decimal import Decimal
 from io import StringIO
 from uuid import uuid4
 
@@ -90,9 +91,18 @@ def explain_everything(auditor, day):
         auditor.post(f"/reports/nightly/{day}/reviews", items=items, verdict="explained", note="Looked into.")
 
 
+def rolling(seat, on, amount):
+    return {"seat": seat, "on": on, "amount": amount, "chip_set": "rolling"}
+
+
+def coupon(seat, on, amount, face):
+    return {"seat": seat, "on": on, "amount": amount, "coupon": face}
+
+
 def hand(cards, *bets, **more):
-    """The body of a whole hand. A bet is (seat, wager, amount), and perhaps its position."""
-    listed = [dict(zip(("seat", "on", "amount", "position"), bet, strict=False)) for bet in bets]
+    """The body of a whole hand. A bet is its own body, or (seat, wager, amount) and perhaps its position."""
+    names = ("seat", "on", "amount", "position")
+    listed = [bet if isinstance(bet, dict) else dict(zip(names, bet, strict=False)) for bet in bets]
     return {"player_cards": cards[0].split(), "banker_cards": cards[1].split(), "bets": listed} | more
 
 
@@ -133,13 +143,18 @@ class Game:
     def owed(self):
         return {seat["seat"]: seat["commission_owed"] for seat in self.state()["seats"]}
 
-    def close(self, tray=None):
-        """End the shoe, clear the seats, and close with `tray` in chips: by default what the books expect."""
+    def close(self, tray=None, rolling=None):
+        """End the shoe, clear the seats, and close with `tray` in chips: by default what the books expect.
+
+        `rolling` is the part of that which is rolling chips.
+        """
         if self.state()["shoe"]:
             self.do("shoe/end")
         for seat in self.state()["seats"]:
             self.leave(seat["seat"], position=seat["position"])
-        return self.boss.post(f"{self.path}/close", chips=as_chips(tray or self.tray()))
+        cash = str(Decimal(tray or self.tray()) - Decimal(rolling or 0))
+        apart = {"rolling_chips": as_chips(rolling)} if rolling else {}
+        return self.boss.post(f"{self.path}/close", chips=as_chips(cash), **apart)
 
 
 class RatedTable(Game):
