@@ -24,10 +24,11 @@ def odds(rig: Rig) -> None:
 
     # At a smaller scale the peer gets some of the positions, and its time is scaled up.
     states = shoe_states(8, cards)[starts][:: POSITIONS // rig.scaled(POSITIONS)]
-    peer = rig.peer("pybaccarat", shoes=states[:, :-1].tolist())
+    peer = rig.peer("pybaccarat", shoes=states[:, :13].tolist())
     worst = 0.0
-    for state, found, tie in zip(states, quick.expectations(states), peer["ties"], strict=True):
-        exact = baccarat.odds_of(baccarat.Composition(tuple(state[:-1].tolist())))
+    for state, found, tie in zip(states.tolist(), quick.expectations(states), peer["ties"], strict=True):
+        by_suit = tuple(tuple(state[start : start + 4]) for start in range(14, len(state), 4))
+        exact = baccarat.odds_of(baccarat.Composition(tuple(state[:13]), by_suit=by_suit))
         worst = max(worst, *(abs(each + float(exact.edge(w).per_bet)) for each, w in zip(found, wagers, strict=True)))
         require(abs(1 - 9 * tie - exact.edge(baccarat.MAIN_BETS["tie"]).per_bet) < 1e-9, "the peer disagrees")
     require(worst < 1e-12, f"the quick odds are out by {worst}")

@@ -16,6 +16,8 @@ _FACTS: dict[str, tuple[int, ...]] = {
     "banker_card_count": (2, 3),
     "player_pair": (0, 1),
     "banker_pair": (0, 1),
+    "player_perfect_pair": (0, 1),
+    "banker_perfect_pair": (0, 1),
 }
 
 
@@ -36,6 +38,9 @@ def _pays(wager: baccarat.Wager) -> dict[str, tuple[int, int]]:
     found = {}
     for winner, *values in product(baccarat.Winner, *(_FACTS[fact] for fact in wager.needs)):
         facts: dict[str, Any] = dict(zip(wager.needs, values, strict=True))
+        totals = [facts[name] for name in ("player_total", "banker_total") if name in facts]
+        if len(totals) == 2 and baccarat.Winner.between(*totals) is not winner:
+            continue
         if line := wager.line_for(baccarat.Ending(baccarat.Winner(str(winner)), **facts)):
             found[" ".join(map(str, (winner, *values)))] = line.pays.as_integer_ratio()
     return found
@@ -57,6 +62,7 @@ def rules_chart(table_rules: TableRules) -> dict[str, Any]:
                 "min": table_rules.limits_for(name).min_minor,
                 "max": table_rules.limits_for(name).max_minor,
                 "needs": wager.needs,
+                "needs_suits": wager.needs_suits,
                 "pays": _pays(wager),
                 "commission": _commission(wager.commission),
             }

@@ -17,7 +17,7 @@ from reports.alerts.detection import Case, Detector, TestResult
 from reports.alerts.table_day import HandRecord, ShoeRecord, TableDay
 from reports.hold.play import Floats
 from reports.probability import normal_tail
-from tables.baccarat import MAIN_BETS, RANKS, SIDE_BETS, Card, QuickOdds, Wager, can_deal, shoe_states
+from tables.baccarat import MAIN_BETS, RANKS, SIDE_BETS, SUITS, Card, QuickOdds, Wager, can_deal, shoe_states
 from tables.baccarat.quick_odds import Integers
 from tables.rules import TableRules
 
@@ -72,7 +72,8 @@ def priced_bets(day: TableDay) -> Iterator[PricedBet]:
     for shoe in day.shoes:
         bets = [(hand, bet) for hand in shoe.hands for bet in hand.bets if bet[1] in _WAGERS]
         if bets and shoe.counts_cards:
-            states = shoe_states(shoe.table_rules.decks, shoe.cards)
+            suits = any(wager.needs_suits for wager in shoe.table_rules.wagers.values())
+            states = shoe_states(shoe.table_rules.decks, shoe.cards, suits=suits)
             possible = can_deal(states)
             offers = {wager: _offer(shoe.table_rules, wager) for wager in {bet[1] for _, bet in bets}}
             for hand, (bettor, wager, stake, _) in bets:
@@ -80,7 +81,9 @@ def priced_bets(day: TableDay) -> Iterator[PricedBet]:
                     by_offer[offers[wager]].append((shoe, hand, bettor, stake, states[hand.start]))
     for offer, placed in by_offer.items():
         parsed = _parsed(offer)
-        expectations = parsed.odds.expectations([state for *_, state in placed])[:, 0].tolist()
+        # A shoe's states have suits only if its table offers a bet on them.
+        width = min(len(state) for *_, state in placed)
+        expectations = parsed.odds.expectations([state[:width] for *_, state in placed])[:, 0].tolist()
         for (shoe, hand, bettor, stake, _), expectation in zip(placed, expectations, strict=True):
             yield PricedBet(shoe, hand, bettor, offer, stake, expectation, parsed.fresh)
 
@@ -99,17 +102,18 @@ def evidence(day: TableDay) -> dict[str, list[list[Any]]]:
 
 
 @lru_cache(maxsize=4)
-def _shuffled_states(decks: int) -> Integers:
+def _shuffled_states(decks: int, *, suits: bool) -> Integers:
     """Return the cards left at each depth of many shuffled shoes. The seed is fixed, so that results repeat."""
-    pack, random = [Card(rank) for rank in RANKS] * 4 * decks, np.random.default_rng(decks)
+    pack, random = [Card(rank, suit) for suit in SUITS for rank in RANKS] * decks, np.random.default_rng(decks)
     orders = (random.permutation(len(pack)).tolist() for _ in range(SHUFFLES))
-    return np.array([shoe_states(decks, [pack[n] for n in order]) for order in orders], dtype=np.int16)
+    return np.array([shoe_states(decks, [pack[n] for n in order], suits=suits).astype(np.int16) for order in orders])
 
 
 @lru_cache(maxsize=8192)
 def _reference(offer: str, depth: int, shuffles: int) -> Floats:
     parsed = _parsed(offer)
-    return parsed.odds.expectations(_shuffled_states(parsed.decks)[:shuffles, depth])[:, 0]
+    states = _shuffled_states(parsed.decks, suits=parsed.wager.needs_suits)
+    return parsed.odds.expectations(states[:shuffles, depth])[:, 0]
 
 
 def _combined_chance(shoes: Sequence[Sequence[Sequence[Any]]], shuffles: int) -> float:

@@ -26,7 +26,6 @@ from tables.baccarat.offers import (
     price_rebate,
     price_rolling,
     rebate_favours_patron,
-    rebate_nets_by_hands,
     rolling_favours_patron,
 )
 from tables.baccarat.outcomes import Ending, Outcome, Winner, parse_winner
@@ -97,7 +96,6 @@ __all__ = [
     "price_rolling",
     "progress",
     "rebate_favours_patron",
-    "rebate_nets_by_hands",
     "replay",
     "replay_deal_order",
     "replay_sides",

@@ -23,7 +23,7 @@ class Exposure:
         # Endings on which every wager pays alike are one case.
         examples: dict[tuple[PayLine | None, ...], Ending] = {}
         chances: defaultdict[Ending, Fraction] = defaultdict(Fraction)
-        for ending, chance in odds.chances.items():
+        for ending, chance in odds.chances_for(self._wagers.values()).items():
             lines = tuple(wager.line_for(ending) for wager in self._wagers.values())
             chances[examples.setdefault(lines, ending)] += chance
         self._cases = list(chances)

@@ -2,12 +2,13 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
 from fractions import Fraction
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 from itertools import combinations_with_replacement, product
 from types import MappingProxyType
+from typing import TypeVar
 
 from tables.baccarat.drawing import banker_draws, player_draws
 from tables.baccarat.errors import BaccaratError
@@ -21,6 +22,10 @@ _Values = tuple[int, ...]
 # cards are None there: their values cannot tell.
 Shape = tuple[int, int, int, int, bool | None, bool | None]
 _Draws = Callable[[int, int], int]
+_Key = TypeVar("_Key")
+_Pair = TypeVar("_Pair")
+# The indexes in `RANKS` of the cards of each value.
+_RANKS_OF_VALUE = {0: (9, 10, 11, 12)} | {value: (value - 1,) for value in range(1, 10)}
 
 
 @dataclass(frozen=True)
@@ -34,10 +39,18 @@ class Edge:
 
 @dataclass(frozen=True)
 class Odds:
-    """The chance of each ending, over the `deals` ordered ways of drawing six cards."""
+    """The chance of each ending, over the `deals` ordered ways of drawing six cards from `shoe`.
+
+    `chances` leaves suits out, as most wagers do.
+    """
 
     deals: int
     chances: Mapping[Ending, Fraction]
+    shoe: Composition = field(compare=False)
+
+    def chances_for(self, wagers: Iterable[Wager]) -> Mapping[Ending, Fraction]:
+        """Return the chance of each ending, with every fact that these wagers read."""
+        return _chances_with_suits(self.shoe) if any(wager.needs_suits for wager in wagers) else self.chances
 
     def ways(self, winner: Winner) -> int:
         """Count the deals that have this winner."""
@@ -45,7 +58,7 @@ class Odds:
 
     def edge(self, wager: Wager) -> Edge:
         chance_of_return: defaultdict[Fraction, Fraction] = defaultdict(Fraction)
-        for ending, chance in self.chances.items():
+        for ending, chance in self.chances_for([wager]).items():
             chance_of_return[wager.unit_return(ending)] += chance
         mean = Fraction(sum(value * chance for value, chance in chance_of_return.items()))
         square = sum(value**2 * chance for value, chance in chance_of_return.items())
@@ -57,35 +70,53 @@ class Odds:
 def odds_of(shoe: Composition) -> Odds:
     """Return the exact odds of the next hand from these cards."""
     draws: _Draws = pow if shoe.infinite else math.perm
-    counts = shoe.by_value
-    size = sum(counts)
+    size = sum(shoe.by_value)
     deals = draws(size, LONGEST_HAND)
     if not deals:
         raise BaccaratError("invalid_shoe", "A hand may take six cards, and this shoe has {size}.", size=size)
 
-    ways: Counter[Shape] = Counter()
-    for values, shapes in shapes_by_values().items():
-        unused = draws(size if shoe.infinite else size - len(values), LONGEST_HAND - len(values))
-        weight = unused * math.prod(draws(counts[value], values.count(value)) for value in set(values))
-        if weight:
-            for shape, orderings in shapes.items():
-                ways[shape] += weight * orderings
-
+    ways = _ways(shapes_by_values(), shoe)
     chances: defaultdict[Ending, Fraction] = defaultdict(Fraction)
     for shape, count in ways.items():
         winner = Winner.between(shape[0], shape[1])
         for pairs, share in _pair_probabilities(shape[4], shape[5], shoe.by_rank[9:], draws):
             if share:
                 chances[Ending(winner, *shape[:4], *pairs)] += Fraction(count, deals) * share
-    return Odds(deals, MappingProxyType(dict(chances)))
+    return Odds(deals, MappingProxyType(dict(chances)), shoe)
+
+
+def _ways(grouped: Mapping[_Values, Counter[_Key]], shoe: Composition) -> Counter[_Key]:
+    """Count the ordered six-card deals of each shape, given its orderings of each multiset of values."""
+    draws: _Draws = pow if shoe.infinite else math.perm
+    counts, size = shoe.by_value, sum(shoe.by_value)
+    ways: Counter[_Key] = Counter()
+    for values, shapes in grouped.items():
+        unused = draws(size if shoe.infinite else size - len(values), LONGEST_HAND - len(values))
+        weight = unused * math.prod(draws(counts[value], values.count(value)) for value in set(values))
+        if weight:
+            for shape, orderings in shapes.items():
+                ways[shape] += weight * orderings
+    return ways
 
 
 @cache
 def shapes_by_values() -> dict[_Values, Counter[Shape]]:
     """Count the orderings of every deal, grouped by its cards' values, which alone decide its probability."""
-    grouped: defaultdict[_Values, Counter[Shape]] = defaultdict(Counter)
+    return _grouped_deals(_values_pair)
+
+
+@cache
+def _shapes_by_paired_value() -> dict[_Values, Counter[tuple[int, int, int, int, int | None, int | None]]]:
+    """Return the like of `shapes_by_values`, with the value that a side's first two cards share in place of a pair."""
+    return _grouped_deals(lambda values: values[0] if values[0] == values[1] else None)
+
+
+def _grouped_deals(
+    pair_of: Callable[[_Values], _Pair],
+) -> dict[_Values, Counter[tuple[int, int, int, int, _Pair, _Pair]]]:
+    grouped: defaultdict[_Values, Counter[tuple[int, int, int, int, _Pair, _Pair]]] = defaultdict(Counter)
     starts = [
-        (values, sum(values) % 10, 1 if values[0] == values[1] else 2, _values_pair(values))
+        (values, sum(values) % 10, 1 if values[0] == values[1] else 2, pair_of(values))
         for values in combinations_with_replacement(range(10), 2)
     ]
     for player_start, banker_start in product(starts, starts):
@@ -131,3 +162,58 @@ def _pair_probabilities(
         )
         ways[pairs] += math.prod(draws(tens_by_rank[rank], ranks.count(rank)) for rank in set(ranks))
     return tuple((pairs, Fraction(count, ways.total())) for pairs, count in ways.items())
+
+
+@lru_cache(maxsize=32)
+def _chances_with_suits(shoe: Composition) -> Mapping[Ending, Fraction]:
+    """Return the chance of each ending, perfect pairs included."""
+    deals, kinds_of = odds_of(shoe).deals, cache(partial(_kinds_of_pair, shoe))
+    chances: defaultdict[Ending, Fraction] = defaultdict(Fraction)
+    for shape, count in _ways(_shapes_by_paired_value(), shoe).items():
+        for pairs, share in kinds_of(shape[4], shape[5]).items():
+            chances[Ending(Winner.between(shape[0], shape[1]), *shape[:4], *pairs)] += count * share
+    return MappingProxyType({ending: ways / deals for ending, ways in chances.items()})
+
+
+def _kinds_of_pair(
+    shoe: Composition, player_value: int | None, banker_value: int | None
+) -> dict[tuple[bool, bool, bool, bool], Fraction]:
+    """Return the probability of each side's pair and perfect pair, given the value that its first two cards share."""
+    draws: _Draws = pow if shoe.infinite else math.perm
+
+    kinds: defaultdict[tuple[bool, bool, bool, bool], Fraction] = defaultdict(Fraction)
+    choices = [[()] if v is None else list(product(_RANKS_OF_VALUE[v], repeat=2)) for v in (player_value, banker_value)]
+    for sides in product(*choices):
+        tens = [rank - 9 for side in sides for rank in side if rank >= 9]
+        ways = math.prod(draws(shoe.by_rank[9 + ten], tens.count(ten)) for ten in set(tens))
+        by_ranks = Fraction(ways, draws(sum(shoe.by_rank[9:]), len(tens)))
+        player, banker = (side[0] if side and side[0] == side[1] else None for side in sides)
+        for perfect, share in _perfect_pairs(shoe, player, banker, draws).items():
+            if by_ranks and share:
+                kinds[player is not None, banker is not None, *perfect] += by_ranks * share
+    return kinds
+
+
+def _perfect_pairs(
+    shoe: Composition, player_rank: int | None, banker_rank: int | None, draws: _Draws
+) -> dict[tuple[bool, bool], Fraction]:
+    """Return the probability of each way in which the sides' pairs are perfect. A side with no pair has no rank."""
+
+    def one_pair(rank: int | None) -> Fraction:
+        suits = () if rank is None else shoe.suits_of(rank)
+        return Fraction(sum(draws(copies, 2) for copies in suits), draws(sum(suits), 2) or 1)
+
+    player, banker = one_pair(player_rank), one_pair(banker_rank)
+    both = player * banker
+    # Two pairs of one rank come from the same cards, so they are not independent.
+    if player_rank is not None and player_rank == banker_rank:
+        suits = shoe.suits_of(player_rank)
+        twos = [draws(copies, 2) for copies in suits]
+        ways = sum(draws(copies, 4) for copies in suits) + sum(twos) ** 2 - sum(two**2 for two in twos)
+        both = Fraction(ways, draws(sum(suits), 4) or 1)
+    return {
+        (True, True): both,
+        (True, False): player - both,
+        (False, True): banker - both,
+        (False, False): 1 - player - banker + both,
+    }

@@ -4,7 +4,8 @@ Every hand has the odds that are passed in, and the patron makes the same bet on
 """
 
 import math
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from fractions import Fraction
 from itertools import pairwise
@@ -21,10 +22,15 @@ from tables.baccarat.wagers import Wager
 MOST_TIERS = 10
 # The length of trip by which a rebate's terms are judged, since the terms themselves name none.
 USUAL_HANDS = 100
+_SHORTER_TRIPS = 100
 
 
 def _invalid(template: str, **params: object) -> BaccaratError:
     return BaccaratError("invalid_offer", template, **params)
+
+
+def _cannot_lose(wager: Wager) -> BaccaratError:
+    return _invalid("A {title} bet cannot lose from these cards.", title=wager.title)
 
 
 class Tier(NamedTuple):
@@ -86,7 +92,9 @@ class Price:
     chance_house_loses: Fraction | float | None
     # The commission, flat rebate, or coupon's face as a share of the cash bet, at which the net is zero.
     break_even_rate: Fraction | float | None
+    # A rebate has these two. The second gives the net of shorter trips too, as pairs of hands and minor units.
     net_if_patron_stops_best_minor: float | None = None
+    nets_by_hands: tuple[tuple[int, float], ...] = ()
 
     @property
     def net_minor(self) -> Fraction | float:
@@ -97,27 +105,29 @@ def house_wins(wager: Wager, odds: Odds, stake_minor: int) -> Chances:
     """Return the chance of each amount that the house can win on one bet, after commission and rounding."""
     if stake_minor < 1:
         raise _invalid("A bet must be more than zero.")
-    chances: dict[int, Fraction] = {}
-    for ending, chance in odds.chances.items():
-        win = wager.settle(stake_minor, ending).house_win_minor
-        chances[win] = chances.get(win, 0) + chance
-    return chances
+    chances: defaultdict[int, Fraction] = defaultdict(Fraction)
+    for ending, chance in odds.chances_for([wager]).items():
+        chances[wager.settle(stake_minor, ending).house_win_minor] += chance
+    if stake_minor not in chances:
+        raise _cannot_lose(wager)
+    return dict(chances)
 
 
 def _mean(chances: Chances) -> Fraction:
     return Fraction(sum(win * chance for win, chance in chances.items()))
 
 
-def _chance_of_losing(wager: Wager, odds: Odds) -> Fraction:
-    losing = Fraction(sum(chance for ending, chance in odds.chances.items() if wager.line_for(ending) is None))
-    if not losing:
-        raise _invalid("A {title} bet cannot lose from these cards.", title=wager.title)
-    return losing
+def _chance_that(wager: Wager, odds: Odds, test: Callable[[Fraction], bool]) -> Fraction:
+    """Return the chance that what a stake of 1 wins passes the test."""
+    endings = odds.chances_for([wager]).items()
+    return Fraction(sum(chance for ending, chance in endings if test(wager.unit_return(ending))))
 
 
 def edge_per_chip_lost(wager: Wager, odds: Odds) -> Fraction:
     """Return the house's expected share of a rolling chip, which is bet again and again until it loses."""
-    return odds.edge(wager).per_bet / _chance_of_losing(wager, odds)
+    if not (losing := _chance_that(wager, odds, lambda returned: returned < 0)):
+        raise _cannot_lose(wager)
+    return odds.edge(wager).per_bet / losing
 
 
 def rolling_favours_patron(rate: Fraction, wagers: Iterable[Wager], odds: Odds) -> bool:
@@ -167,29 +177,27 @@ def price_rebate(rebate: Rebate, wager: Wager, odds: Odds, *, bet_minor: int, ha
     trip = Trip(chances, hands)
     rebates = rebate.on_each(trip.results)
     nets = trip.results - rebates
-    theo_win_minor = hands * _mean(chances)
-    expected_loss = trip.mean(np.maximum(trip.results, 0))
+    theo_win_minor, nets_by_hands = hands * _mean(chances), [(0, 0.0)]
+    for after in trip.distributions():
+        if after.hands == hands or after.hands % math.ceil(hands / _SHORTER_TRIPS) == 0 or after.hands < 10:
+            nets_by_hands.append((after.hands, after.mean(nets)))
+    expected_loss = after.mean(np.maximum(trip.results, 0))
     return Price(
         theo_win_minor=theo_win_minor,
-        cost_minor=trip.mean(rebates),
-        chance_house_loses=trip.mean(nets < 0),
-        break_even_rate=theo_win_minor / expected_loss if expected_loss else None,
+        cost_minor=after.mean(rebates),
+        chance_house_loses=after.mean(nets < 0),
+        break_even_rate=theo_win_minor / expected_loss,
         net_if_patron_stops_best_minor=trip.least_by_stopping(nets),
+        nets_by_hands=tuple(nets_by_hands),
     )
-
-
-def rebate_nets_by_hands(rebate: Rebate, wager: Wager, odds: Odds, *, bet_minor: int, hands: int) -> list[float]:
-    """Return the house's expected net, in minor units, from trips of 0, 1, … `hands` hands."""
-    trip = Trip(house_wins(wager, odds, bet_minor), hands)
-    return trip.means_by_hands(trip.results - rebate.on_each(trip.results))
 
 
 def price_coupon(wager: Wager, odds: Odds, *, face_minor: int, cash_minor: int = 0) -> Price:
     """Price a coupon beside a cash bet (match play) or alone (a free bet). Both stay until they win or lose."""
     if face_minor < 1:
         raise _invalid("A coupon's face value must be more than zero.")
-    losing = _chance_of_losing(wager, odds)
-    winning = Fraction(sum(chance for ending, chance in odds.chances.items() if wager.unit_return(ending) > 0))
+    losing = _chance_that(wager, odds, lambda returned: returned < 0)
+    winning = _chance_that(wager, odds, lambda returned: returned > 0)
     paid = -_mean({win: chance for win, chance in house_wins(wager, odds, face_minor).items() if win < 0})
     theo_win_minor = _mean(house_wins(wager, odds, cash_minor)) / (winning + losing) if cash_minor else Fraction(0)
     cost_minor = paid / (winning + losing)

@@ -2,7 +2,7 @@
 
 from enum import StrEnum
 from functools import cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from casino.core.errors import quoted
 from tables.baccarat.cards import UNNAMED_TEN, Card, total
@@ -50,6 +50,13 @@ class Ending(NamedTuple):
     banker_card_count: int | None = None
     player_pair: bool | None = None
     banker_pair: bool | None = None
+    # Whether that side's first two cards share both rank and suit.
+    player_perfect_pair: bool | None = None
+    banker_perfect_pair: bool | None = None
+
+
+# The facts that only cards with suits can show.
+SUIT_FACTS = ("player_perfect_pair", "banker_perfect_pair")
 
 
 def in_deal_order(player: tuple[Card, ...], banker: tuple[Card, ...]) -> tuple[Card, ...]:
@@ -87,8 +94,10 @@ class Outcome(NamedTuple):
 
 
 @cache
-def _ending(player_total: int, banker_total: int, *facts: Any) -> Ending:
-    return Ending(Winner.between(player_total, banker_total), player_total, banker_total, *facts)
+def _ending(player_total: int, banker_total: int, player_cards: int, banker_cards: int, *pairs: bool | None) -> Ending:
+    player_pair, player_perfect, banker_pair, banker_perfect = pairs
+    facts = player_total, banker_total, player_cards, banker_cards, player_pair, banker_pair
+    return Ending(Winner.between(player_total, banker_total), *facts, player_perfect, banker_perfect)
 
 
 def outcome_of(player_cards: tuple[Card, ...], banker_cards: tuple[Card, ...]) -> Outcome:
@@ -98,12 +107,14 @@ def outcome_of(player_cards: tuple[Card, ...], banker_cards: tuple[Card, ...]) -
         total(banker_cards),
         len(player_cards),
         len(banker_cards),
-        _is_pair(player_cards),
-        _is_pair(banker_cards),
+        *_pairs(player_cards[0], player_cards[1]),
+        *_pairs(banker_cards[0], banker_cards[1]),
     )
     return Outcome(player_cards, banker_cards, ending)
 
 
-def _is_pair(cards: tuple[Card, ...]) -> bool | None:
-    first, second = cards[0].rank, cards[1].rank
-    return None if UNNAMED_TEN in (first, second) else first == second
+def _pairs(first: Card, second: Card) -> tuple[bool | None, bool | None]:
+    """Return whether two cards are a pair, and whether they are a perfect one."""
+    if first.rank == UNNAMED_TEN or second.rank == UNNAMED_TEN:
+        return None, None
+    return first.rank == second.rank, first == second if first.suit and second.suit else None

@@ -13,10 +13,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from tables.baccarat.cards import RANKS, UNNAMED_TEN, Card
+from tables.baccarat.cards import RANKS, SUITS, UNNAMED_TEN, Card
 from tables.baccarat.errors import BaccaratError
 from tables.baccarat.odds import LONGEST_HAND, Shape, shapes_by_values
-from tables.baccarat.outcomes import Ending, Winner
+from tables.baccarat.outcomes import SUIT_FACTS, Ending, Winner
 from tables.baccarat.wagers import Wager
 
 Floats = NDArray[np.float64]
@@ -24,25 +24,30 @@ Integers = NDArray[np.int64]
 
 _HALF = 5
 _COLUMNS = {rank: column for column, rank in enumerate(RANKS + UNNAMED_TEN)}
+_UNNAMED = _COLUMNS[UNNAMED_TEN]
+_SUIT_COLUMNS = {Card(*card): column for column, card in enumerate(product(RANKS, SUITS), len(_COLUMNS))}
 # More at once would leave the processor's cache.
 _STATES_AT_ONCE = 64
 
 
-def shoe_states(decks: int, cards: Sequence[Card]) -> Integers:
+def shoe_states(decks: int, cards: Sequence[Card], *, suits: bool = True) -> Integers:
     """Return the state of the shoe before each of these cards, and after the last.
 
-    A row is a `Composition`: the 13 counts of `by_rank`, then `unnamed_tens_gone`.
+    A row is a `Composition`: the 13 counts of `by_rank`, `unnamed_tens_gone`, then with `suits` the 52 of `by_suit`.
     """
-    gone = np.zeros((len(cards) + 1, len(_COLUMNS)), dtype=np.int64)
-    gone[np.arange(1, len(gone)), [_COLUMNS[card.rank] for card in cards]] = 1
-    states = gone.cumsum(axis=0)
-    states[:, :-1] = 4 * decks - states[:, :-1]
-    return states
+    changes = np.zeros((len(cards) + 1, len(_COLUMNS) + suits * len(_SUIT_COLUMNS)), dtype=np.int64)
+    changes[np.arange(1, len(changes)), [_COLUMNS[card.rank] for card in cards]] = -1
+    changes[:, _UNNAMED] *= -1
+    changes[0, :_UNNAMED], changes[0, len(_COLUMNS) :] = 4 * decks, decks
+    if suits:
+        rows = [row for row, card in enumerate(cards, 1) if card in _SUIT_COLUMNS]
+        changes[rows, [_SUIT_COLUMNS[cards[row - 1]] for row in rows]] = -1
+    return changes.cumsum(axis=0)
 
 
 def can_deal(states: Integers) -> NDArray[np.bool_]:
     """Return, for each state, whether it is possible and holds enough cards for any hand."""
-    tens = states[:, 9:-1].sum(axis=1) - states[:, -1]
+    tens = states[:, 9:_UNNAMED].sum(axis=1) - states[:, _UNNAMED]
     enough = tens + states[:, :9].sum(axis=1) >= LONGEST_HAND
     return np.asarray((states.min(axis=1) >= 0) & (tens >= 0) & enough, dtype=np.bool_)
 
@@ -51,6 +56,8 @@ class QuickOdds:
     """A fast calculator of these wagers' expectations. It agrees with `odds_of` to within 1e-12."""
 
     def __init__(self, wagers: Iterable[Wager]) -> None:
+        wagers = list(wagers)
+        self._perfect_pair_returns = np.array([_perfect_pair_returns(wager) for wager in wagers]).T
         polynomials = np.array([_polynomials(wager) for wager in wagers])
         self._shape = polynomials.shape[:2]
         # Only a wager on pairs has more than the first of its three.
@@ -60,17 +67,20 @@ class QuickOdds:
 
     def expectations(self, states: ArrayLike) -> Floats:
         """Return what a stake of 1 expects to win, with a row for each of `shoe_states` and a column per wager."""
-        rows = np.asarray(states, dtype=np.int64).reshape(-1, len(_COLUMNS))
+        rows = np.atleast_2d(np.asarray(states, dtype=np.int64))
         if not can_deal(rows).all():
             raise BaccaratError("invalid_shoe", "A shoe needs six cards or more, and no count below zero.")
-        tens = rows[:, 9:-1].astype(float)
-        by_value = np.vstack([tens.sum(axis=1) - rows[:, -1], rows[:, :9].T])
+        tens = rows[:, 9:_UNNAMED].astype(float)
+        by_value = np.vstack([tens.sum(axis=1) - rows[:, _UNNAMED], rows[:, :9].T])
         sums = np.zeros((*self._shape, len(rows)))
         for start in range(0, len(rows), _STATES_AT_ONCE):
             batch = slice(start, start + _STATES_AT_ONCE)
             sums[self._used, batch] = self._evaluate(by_value[:, batch])
         ways = (sums * _ten_pair_probabilities(tens)).sum(axis=1)
-        return np.asarray(ways / _falling(by_value.sum(axis=0), LONGEST_HAND)[-1], dtype=np.float64).T
+        found = np.asarray(ways / _falling(by_value.sum(axis=0), LONGEST_HAND)[-1], dtype=np.float64).T
+        if self._perfect_pair_returns.any():
+            found += _perfect_pair_probabilities(rows).T @ self._perfect_pair_returns
+        return found
 
     def _evaluate(self, by_value: Floats) -> Floats:
         falling = _falling(by_value, LONGEST_HAND)
@@ -109,10 +119,62 @@ def _ways_by_size(falling: Floats) -> list[Floats]:
 
 def _ten_pair_probabilities(tens: Floats) -> Floats:
     """Return three rows: ones, the probability that two ten-value cards pair, and that both sides' do."""
-    by_rank, of_any = _falling(tens, 4), _falling(tens.sum(axis=1), 4)
-    pairs = by_rank[2].sum(axis=1)
-    both = by_rank[4].sum(axis=1) + pairs**2 - (by_rank[2] ** 2).sum(axis=1)
-    return np.array([np.ones_like(pairs), pairs / np.maximum(of_any[2], 1), both / np.maximum(of_any[4], 1)])
+    pairs, both = _matching_probabilities(tens)
+    return np.array([np.ones_like(pairs), pairs, both])
+
+
+def _ways_to_match(twos: Floats, fours: Floats) -> tuple[Floats, Floats]:
+    """Return the ways to deal one matched pair, and two, given each group's ways along the last axis."""
+    pairs = twos.sum(axis=-1)
+    return pairs, fours.sum(axis=-1) + pairs**2 - (twos**2).sum(axis=-1)
+
+
+def _matching_probabilities(counts: Floats) -> tuple[Floats, Floats]:
+    """Return the probability that two cards are of one group, and that two more are too. Groups are the last axis."""
+    by_group, of_any = _falling(counts, 4), np.maximum(_falling(counts.sum(axis=-1), 4), 1)
+    pairs, both = _ways_to_match(by_group[2], by_group[4])
+    return pairs / of_any[2], both / of_any[4]
+
+
+def _perfect_pair_probabilities(rows: Integers) -> Floats:
+    """Return two rows: the probability that a given side has a perfect pair, and that both sides do."""
+    if rows.shape[1] == len(_COLUMNS):
+        raise BaccaratError("invalid_shoe", "A wager on suits needs states of the shoe that have suits.")
+    ranks = rows[:, :_UNNAMED].astype(float)
+    suited, both_suited = _matching_probabilities(rows[:, len(_COLUMNS) :].reshape(*ranks.shape, -1).astype(float))
+    by_rank = _falling(ranks, 4)
+    twos, fours = by_rank[2] * suited, by_rank[4] * both_suited
+    low, both_low = _ways_to_match(twos[:, :9], fours[:, :9])
+    ten, both_ten = _ways_to_match(twos[:, 9:], fours[:, 9:])
+    # The share of the ways to draw tens that is left by those which went without a rank.
+    tens = ranks[:, 9:].sum(axis=1)
+    kept = _falling(tens - rows[:, _UNNAMED], 4) / np.maximum(_falling(tens, 4), 1)
+    of_any = _falling(ranks.sum(axis=1) - rows[:, _UNNAMED], 4)
+    both = both_low + 2 * low * ten * kept[2] + both_ten * kept[4]
+    return np.array([(low + ten * kept[2]) / of_any[2], both / of_any[4]])
+
+
+def _perfect_pair_returns(wager: Wager) -> tuple[float, float]:
+    """Return what perfect pairs add to a stake of 1, as multiples of the two `_perfect_pair_probabilities`."""
+    if not wager.needs_suits:
+        return 0, 0
+    returns = {
+        tuple(
+            float(wager.unit_return(Ending(winner, player_perfect_pair=player, banker_perfect_pair=banker)))
+            for player, banker in product((False, True), repeat=2)
+        )
+        for winner in (Winner if set(wager.needs) <= set(SUIT_FACTS) else ())
+    }
+    if len(returns) != 1:
+        raise BaccaratError(
+            "invalid_rules", "{title} reads suits with other facts, so only odds_of can price it.", title=wager.title
+        )
+    return _added_by_pairs(*returns.pop())
+
+
+def _added_by_pairs(neither: float, banker_only: float, player_only: float, both: float) -> tuple[float, float]:
+    """Return what a wager gains for each unit of the probability that a given side pairs, and that both do."""
+    return (player_only - neither) + (banker_only - neither), (both - player_only) - (banker_only - neither)
 
 
 class _Deals(NamedTuple):
@@ -155,10 +217,9 @@ def _returns(wager: Wager, shape: Shape) -> tuple[float, float, float]:
     winner = Winner.between(shape[0], shape[1])
     player, banker = ((False, True) if pair is None else (pair, pair) for pair in shape[4:])
     neither, banker_only, player_only, both = (
-        float(wager.unit_return(Ending(winner, *shape[:4], *pairs))) for pairs in product(player, banker)
+        float(wager.unit_return(Ending(winner, *shape[:4], *pairs, False, False))) for pairs in product(player, banker)
     )
-    one = (player_only - neither) + (banker_only - neither)
-    return neither, one, (both - player_only) - (banker_only - neither)
+    return neither, *_added_by_pairs(neither, banker_only, player_only, both)
 
 
 def _polynomials(wager: Wager) -> Floats:

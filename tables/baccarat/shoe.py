@@ -1,5 +1,6 @@
 """What a shoe still holds."""
 
+import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -18,17 +19,26 @@ class Composition:
 
     `by_rank` counts them in the order of `RANKS`. `unnamed_tens_gone` more ten-value cards have left
     without showing their rank. In an `infinite` shoe the counts are proportions: dealing removes nothing.
+
+    `by_suit` gives, for each rank, the copies of each of `SUITS` that have not been seen with their suit. Without it,
+    no suit has been seen, and the shoe began with the fewest decks that `by_rank` allows.
     """
 
     by_rank: tuple[int, ...]
     unnamed_tens_gone: int = 0
     infinite: bool = False
+    by_suit: tuple[tuple[int, ...], ...] | None = None
 
     def __post_init__(self) -> None:
         if len(self.by_rank) != len(RANKS) or min(self.by_rank) < 0:
             raise BaccaratError("invalid_shoe", "A shoe needs a count, zero or more, for each of 13 ranks.")
         if not 0 <= self.unnamed_tens_gone <= sum(self.by_rank[9:]):
             raise BaccaratError("invalid_shoe", "More ten-value cards have gone than the shoe held.")
+        if self.by_suit and (
+            [len(suits) for suits in self.by_suit] != [len(SUITS)] * len(RANKS)
+            or any(min(suits) < 0 or sum(suits) < left for suits, left in zip(self.by_suit, self.by_rank, strict=True))
+        ):
+            raise BaccaratError("invalid_shoe", "Each rank needs four counts by suit, which cover its own count.")
 
     @classmethod
     def of_decks(cls, decks: int) -> "Composition":
@@ -44,6 +54,10 @@ class Composition:
     def by_value(self) -> tuple[int, ...]:
         """The number of cards of each value, from 0 to 9."""
         return (sum(self.by_rank[9:]) - self.unnamed_tens_gone, *self.by_rank[:9])
+
+    def suits_of(self, rank: int) -> tuple[int, ...]:
+        """Return `by_suit` for the rank at this index of `RANKS`."""
+        return self.by_suit[rank] if self.by_suit else (math.ceil(max(self.by_rank) / len(SUITS)),) * len(SUITS)
 
 
 # A card counts against several groups: itself, its rank in any suit, and for a ten-value card all such cards.
@@ -109,7 +123,8 @@ class CardTally:
     def remaining(self) -> Composition:
         """Return the cards not yet seen. Those burnt face down count among them, since they change no odds."""
         *by_rank, tens = (self._left[_GROUPS.index(Card(rank))] for rank in RANKS + UNNAMED_TEN)
-        return Composition(tuple(by_rank), unnamed_tens_gone=sum(by_rank[9:]) - tens)
+        by_suit = tuple(tuple(self._left[_GROUPS_OF[Card(rank, suit)][0]] for suit in SUITS) for rank in RANKS)
+        return Composition(tuple(by_rank), unnamed_tens_gone=sum(by_rank[9:]) - tens, by_suit=by_suit)
 
 
 def burn_count(turned: Card) -> int:

@@ -1,10 +1,9 @@
 """The distribution of the house's win over many equal bets. Amounts are exact, and chances are in floating point."""
 
 import math
-from collections import deque
 from collections.abc import Iterator, Mapping
 from fractions import Fraction
-from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -43,6 +42,18 @@ def _likely_range(steps: NDArray[np.int64], chances: _Floats, hands: int) -> tup
     return max(low, hands * int(steps.min())), min(high, hands * int(steps.max()))
 
 
+class Distribution(NamedTuple):
+    """The chances of a trip's results after some of its hands, for the cells of its grid that are likely."""
+
+    hands: int
+    window: _Window
+    chances: _Floats
+
+    def mean(self, values: NDArray[np.int64 | np.bool_]) -> float:
+        """Return the expectation of a value that is given for each of the trip's `results`."""
+        return float((values[self.window] * self.chances).sum())
+
+
 class Trip:
     """A run of `hands` equal bets.
 
@@ -54,7 +65,7 @@ class Trip:
         if not 1 <= hands <= MOST_HANDS:
             raise _too_large("A trip of 1 to {most} hands can be priced.", most=f"{MOST_HANDS:,}")
         _check_stakes(chances)
-        stake = max(chances, key=lambda win: (win > 0, abs(win))) or 1
+        stake = max(chances)
         units = [stake, *(win for win in chances if win % stake)]
         self._steps = np.array(
             [[0 if win % stake else win // stake, *(win == unit for unit in units[1:])] for win in chances], np.int64
@@ -86,30 +97,16 @@ class Trip:
             mixed += part
         return mixed
 
-    def _distributions(self) -> Iterator[tuple[_Window, _Floats]]:
-        """Yield the likely cells and their chances, after 0, 1, 2 … hands."""
+    def distributions(self) -> Iterator[Distribution]:
+        """Yield the distribution after each hand."""
         grid = np.zeros(self.results.shape)
         window, chances = self._window(0), np.ones((1,) * grid.ndim)
-        yield window, chances
         for hands in range(1, len(self._windows)):
             grid[window] = chances
             chances = self._mix(grid, hands, -1)
             grid[window] = 0
             window = self._window(hands)
-            yield window, chances
-
-    @cached_property
-    def _at_the_end(self) -> tuple[_Window, _Floats]:
-        return deque(self._distributions(), maxlen=1)[0]
-
-    def mean(self, values: NDArray[np.int64 | np.bool_]) -> float:
-        """Return the expectation, after the last hand, of a value that is given for each of `results`."""
-        window, chances = self._at_the_end
-        return float((values[window] * chances).sum())
-
-    def means_by_hands(self, values: NDArray[np.int64]) -> list[float]:
-        """Return `mean` after 0, 1, 2 … hands."""
-        return [float((values[window] * chances).sum()) for window, chances in self._distributions()]
+            yield Distribution(hands, window, chances)
 
     def least_by_stopping(self, values: NDArray[np.int64]) -> float:
         """Return the least expectation of `values` that a patron can bring about by choosing when to stop.

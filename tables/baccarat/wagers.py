@@ -9,7 +9,7 @@ from typing import NamedTuple
 from casino.core.errors import quoted
 from tables.baccarat.cards import UNNAMED_TEN, Card
 from tables.baccarat.errors import BaccaratError
-from tables.baccarat.outcomes import Ending, Winner, parse_winner
+from tables.baccarat.outcomes import SUIT_FACTS, Ending, Winner, parse_winner
 
 HIGHEST_PAYOUT = 1000
 
@@ -91,6 +91,10 @@ class Wager:
     # A cache for `line_for`. It stays small, since there are only a few thousand endings.
     _decided: dict[Ending, PayLine | None] = field(default_factory=dict, init=False, repr=False, compare=False)
 
+    @property
+    def needs_suits(self) -> bool:
+        return any(fact in SUIT_FACTS for fact in self.needs)
+
     def line_for(self, ending: Ending) -> PayLine | None:
         try:
             return self._decided[ending]
@@ -101,17 +105,28 @@ class Wager:
         for fact in self.needs:
             if getattr(ending, fact) is None:
                 if ending.player_total is not None:
-                    raise self._rank_needed()
+                    has_ranks = getattr(ending, fact.replace("perfect_", "")) is not None
+                    raise self._suit_needed() if has_ranks else self._rank_needed()
                 raise BaccaratError(
                     "cards_needed", "A {title} bet cannot be settled without the cards.", title=self.title
                 )
         return next((line for line in self.lines if line.applies(ending)), None)
 
-    def require_ranks(self, player_cards: Sequence[Card], banker_cards: Sequence[Card]) -> None:
-        """Refuse, part-way through a hand, a card with no rank where this wager will need one."""
-        for fact, cards in (("player_pair", player_cards), ("banker_pair", banker_cards)):
-            if fact in self.needs and any(card.rank == UNNAMED_TEN for card in cards[:2]):
+    def check_cards(self, player_cards: Sequence[Card], banker_cards: Sequence[Card]) -> None:
+        """Refuse, part-way through a hand, a card with no rank or no suit where this wager will need one."""
+        for side, cards in (("player", player_cards[:2]), ("banker", banker_cards[:2])):
+            needs_suits = f"{side}_perfect_pair" in self.needs
+            if (needs_suits or f"{side}_pair" in self.needs) and any(card.rank == UNNAMED_TEN for card in cards):
                 raise self._rank_needed()
+            if needs_suits and not all(card.suit for card in cards):
+                raise self._suit_needed()
+
+    def _suit_needed(self) -> BaccaratError:
+        return BaccaratError(
+            "suit_needed",
+            "A {title} bet needs the suits of each side's first two cards; write them like Ks, 10h, 4d and Ac.",
+            title=self.title,
+        )
 
     def _rank_needed(self) -> BaccaratError:
         return BaccaratError(
@@ -198,6 +213,57 @@ BANKER_VARIANTS = {
     "six_pays_half": Wager("banker", "Banker", (_WINNING_6, *BANKER.lines), _BANKER_HAND),
 }
 
+_PLAYER_HAND = ("player_total", "player_card_count")
+_CARD_COUNTS = ("player_card_count", "banker_card_count")
+_CARDS = {2: "two", 3: "three", 4: "four", 5: "five", 6: "six"}
+
+
+def _cards_dealt(ending: Ending) -> int:
+    return (ending.player_card_count or 0) + (ending.banker_card_count or 0)
+
+
+def _is_natural(ending: Ending) -> bool:
+    return _cards_dealt(ending) == 4 and max(ending.player_total or 0, ending.banker_total or 0) >= 8
+
+
+def _winning_hand(winner: Winner, *, total: int, cards: int, pays: int, name: str = "") -> PayLine:
+    description = f"{winner.title()} wins with a {_CARDS[cards]}-card {total}"
+    return PayLine(
+        name or f"{_CARDS[cards]}_cards", description, Fraction(pays), _wins(winner, total=total, cards=cards)
+    )
+
+
+def _dragon_bonus(side: Winner) -> Wager:
+    def wins_by(margin: int, pays: int) -> PayLine:
+        def applies(e: Ending) -> bool:
+            return e.winner is side and abs((e.player_total or 0) - (e.banker_total or 0)) == margin
+
+        return PayLine(f"by_{margin}", f"{side.title()} wins by {margin}, with no natural", Fraction(pays), applies)
+
+    natural = f"{side.title()} wins with a natural"
+    lines = (
+        PayLine("natural", natural, Fraction(1), lambda e: e.winner is side and _is_natural(e)),
+        PayLine("natural_tie", "Naturals tie", Fraction(0), lambda e: e.winner is Winner.TIE and _is_natural(e)),
+        *(wins_by(margin, pays) for margin, pays in {9: 30, 8: 10, 7: 6, 6: 4, 5: 2, 4: 1}.items()),
+    )
+    return Wager(f"dragon_bonus_{side}", f"{side.title()} Dragon Bonus", lines, (*_PLAYER_HAND, *_BANKER_HAND))
+
+
+def _seven_beats_six(*, cards: int, pays: int) -> PayLine:
+    return PayLine(
+        f"{_CARDS[cards]}_cards",
+        f"Player's 7 beats Banker's 6, with {_CARDS[cards]} cards in all",
+        Fraction(pays),
+        lambda e: (e.player_total, e.banker_total, _cards_dealt(e)) == (7, 6, cards),
+    )
+
+
+def _with_one_line(
+    name: str, title: str, description: str, pays: str, applies: Callable[[Ending], bool], needs: tuple[str, ...]
+) -> Wager:
+    return Wager(name, title, (PayLine("win", description, Fraction(pays), applies),), needs)
+
+
 SIDE_BETS = {
     wager.name: wager
     for wager in (
@@ -215,26 +281,64 @@ SIDE_BETS = {
         ),
         Wager("dragon_7", "Dragon 7", (replace(_THREE_CARD_7, name="win", pays=Fraction(40)),), _BANKER_HAND),
         Wager(
-            "panda_8",
-            "Panda 8",
-            (PayLine("win", "Player wins with a three-card 8", Fraction(25), _wins(Winner.PLAYER, total=8, cards=3)),),
-            ("player_total", "player_card_count"),
+            "panda_8", "Panda 8", (_winning_hand(Winner.PLAYER, total=8, cards=3, pays=25, name="win"),), _PLAYER_HAND
         ),
         Wager(
             "lucky_6",
             "Lucky 6",
             (
-                PayLine(
-                    "two_cards", "Banker wins with a two-card 6", Fraction(12), _wins(Winner.BANKER, total=6, cards=2)
-                ),
-                PayLine(
-                    "three_cards",
-                    "Banker wins with a three-card 6",
-                    Fraction(20),
-                    _wins(Winner.BANKER, total=6, cards=3),
-                ),
+                _winning_hand(Winner.BANKER, total=6, cards=2, pays=12),
+                _winning_hand(Winner.BANKER, total=6, cards=3, pays=20),
             ),
             _BANKER_HAND,
+        ),
+        _dragon_bonus(Winner.PLAYER),
+        _dragon_bonus(Winner.BANKER),
+        _with_one_line("big", "Big", "Five or six cards in all", "0.54", lambda e: _cards_dealt(e) > 4, _CARD_COUNTS),
+        _with_one_line("small", "Small", "Four cards in all", "1.5", lambda e: _cards_dealt(e) == 4, _CARD_COUNTS),
+        _with_one_line(
+            "either_pair",
+            "Either Pair",
+            "Either side's first two cards are a pair",
+            "5",
+            lambda e: bool(e.player_pair or e.banker_pair),
+            ("player_pair", "banker_pair"),
+        ),
+        _with_one_line(
+            "perfect_pair",
+            "Perfect Pair",
+            "Either side's first two cards share rank and suit",
+            "25",
+            lambda e: bool(e.player_perfect_pair or e.banker_perfect_pair),
+            SUIT_FACTS,
+        ),
+        Wager(
+            "small_tiger",
+            "Small Tiger",
+            (_winning_hand(Winner.BANKER, total=6, cards=2, pays=22, name="win"),),
+            _BANKER_HAND,
+        ),
+        Wager(
+            "big_tiger",
+            "Big Tiger",
+            (_winning_hand(Winner.BANKER, total=6, cards=3, pays=50, name="win"),),
+            _BANKER_HAND,
+        ),
+        _with_one_line("tiger_tie", "Tiger Tie", "A tie at 6", "35", _wins(Winner.TIE, total=6), ("player_total",)),
+        Wager(
+            "lucky_7",
+            "Lucky 7",
+            (
+                _winning_hand(Winner.PLAYER, total=7, cards=2, pays=6),
+                _winning_hand(Winner.PLAYER, total=7, cards=3, pays=15),
+            ),
+            _PLAYER_HAND,
+        ),
+        Wager(
+            "super_lucky_7",
+            "Super Lucky 7",
+            tuple(_seven_beats_six(cards=cards, pays=pays) for cards, pays in {4: 30, 5: 40, 6: 100}.items()),
+            (*_PLAYER_HAND, *_BANKER_HAND),
         ),
     )
 }
@@ -244,12 +348,25 @@ def _letters_and_digits(text: str) -> str:
     return "".join(character for character in text.casefold() if character.isalnum())
 
 
-_SIDE_BET_WORDS = {_letters_and_digits(name): name for name in SIDE_BETS} | {
+_SIDE_BET_WORDS = {
+    _letters_and_digits(word): name for name, wager in SIDE_BETS.items() for word in (name, wager.title)
+} | {
     word: name
     for name, words in {
         "player_pair": "pp ppair 闲对 閒對 閑對",
         "banker_pair": "bp bpair 庄对 莊對",
         "lucky_6": "luckysix 幸运6 幸運6 幸运六 幸運六",
+        "dragon_bonus_player": "闲龙宝 閒龍寶 閑龍寶",
+        "dragon_bonus_banker": "庄龙宝 莊龍寶",
+        "big": "大",
+        "small": "小",
+        "either_pair": "anypair 任意对子 任意對子",
+        "perfect_pair": "perfectpairs 完美对子 完美對子",
+        "small_tiger": "小老虎",
+        "big_tiger": "大老虎",
+        "tiger_tie": "老虎和",
+        "lucky_7": "luckyseven 幸运7 幸運7 幸运七 幸運七",
+        "super_lucky_7": "superluckyseven 超级幸运7 超級幸運7",
     }.items()
     for word in words.split()
 }

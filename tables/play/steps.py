@@ -99,9 +99,9 @@ def deal_card(tx: TableTransaction, card: baccarat.Card, *, place: int | None = 
     if shoe.cards:
         shoe.cards.check(cards)
     progress = baccarat.progress(cards)
-    # Ask now for a rank that a pair bet will need, not when the last card comes.
+    # Ask now for a rank or suit that a pair bet will need, not when the last card comes.
     for bet in bets:
-        shoe.table_rules.wager(bet.wager).require_ranks(progress.player_cards, progress.banker_cards)
+        shoe.table_rules.wager(bet.wager).check_cards(progress.player_cards, progress.banker_cards)
     if progress.outcome is None:
         _keep_cards(hand, cards)
         return Step(progress, bets)

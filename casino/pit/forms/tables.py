@@ -106,7 +106,7 @@ def _fields_of(name: str, rule: rules.Rule, table_rules: TableRules) -> Iterator
             return
         case rules.PayTablesRule():
             for wager, standard in _PAYOUTS_OFFERED.items():
-                for line in table_rules.wagers.get(wager, standard).lines:
+                for line in (line for line in table_rules.wagers.get(wager, standard).lines if line.pays):
                     topic, hint = (Topic.BETS, "") if wager == "tie" else (rule.topic, line.description)
                     field = ParsedField(_parse_payout, label=_("%s pays, to 1") % WAGERS[wager], help_text=hint)
                     yield _RuleField(f"{wager}-pays-{line.name}", topic, field, str(line.pays))

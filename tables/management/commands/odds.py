@@ -86,7 +86,8 @@ def _title(name: str, wager: baccarat.Wager) -> str:
         return variant
     kept = 1 - wager.commission.rate if wager.commission else Fraction(1)
     payouts = (kept * pays for pays in wager.pay_table.values())
-    return f"{wager.title} " + " and ".join(f"{pays.numerator}:{pays.denominator}" for pays in payouts)
+    ratios = [f"{pays.numerator}:{pays.denominator}" for pays in sorted(payouts)]
+    return f"{wager.title} " + (f"{ratios[0]} to {ratios[-1]}" if len(ratios) > 2 else " and ".join(ratios))
 
 
 def _as_text(heading: str, odds: baccarat.Odds, wagers: dict[str, baccarat.Wager]) -> str:
