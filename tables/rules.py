@@ -43,6 +43,20 @@ class Burn(StrEnum):
     NONE = "none"
 
 
+class OverMaximum(StrEnum):
+    """What becomes of a bet over the maximum."""
+
+    REFUSED = "refused"
+    SETTLES_AT_MAXIMUM = "settles_at_maximum"
+
+
+class CutCardFirst(StrEnum):
+    """How a shoe ends when the cut card comes out before a hand's first card."""
+
+    ONE_MORE_HAND = "one_more_hand"
+    LAST_HAND = "last_hand"
+
+
 class Tracking(StrEnum):
     """How a table's play is known: from every bet, or from supervisors' ratings and the counts."""
 
@@ -169,6 +183,14 @@ class TableRules:
         int | None,
         AmountRule(Topic.LIMITS, _("Widest gap between Banker and Player stakes"), allow_zero=True, optional=True),
     ] = None
+    over_maximum: Annotated[
+        OverMaximum,
+        ChoiceRule(
+            Topic.LIMITS,
+            _("A bet over the maximum"),
+            {OverMaximum.REFUSED: _("Needs a pit boss"), OverMaximum.SETTLES_AT_MAXIMUM: _("Settles at the maximum")},
+        ),
+    ] = OverMaximum.REFUSED
     banker_variant: Annotated[
         str,
         ChoiceRule(
@@ -216,6 +238,17 @@ class TableRules:
             Topic.SHOE, _("Cards behind the cut card"), most=52 * MOST_DECKS, api_help="How many cards lie behind it."
         ),
     ] = 14
+    cut_card_first: Annotated[
+        CutCardFirst,
+        ChoiceRule(
+            Topic.SHOE,
+            _("If the cut card comes first"),
+            {
+                CutCardFirst.ONE_MORE_HAND: _("One more hand follows"),
+                CutCardFirst.LAST_HAND: _("That hand is the last"),
+            },
+        ),
+    ] = CutCardFirst.ONE_MORE_HAND
     tracking: Annotated[
         Tracking,
         ChoiceRule(
@@ -305,6 +338,10 @@ class TableRules:
                 offered=offered,
             )
         return self.wagers[name]
+
+    def hands_after_cut_card(self, *, first: bool) -> int:
+        """Return how many hands follow the one in which the cut card showed. `first` is before that hand's cards."""
+        return 0 if first and self.cut_card_first is CutCardFirst.LAST_HAND else 1
 
     def limits_for(self, wager: str) -> Limits:
         own = self.limits.get(wager, Limits())

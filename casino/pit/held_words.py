@@ -64,6 +64,8 @@ def _lines(values: dict[str, Any]) -> list[str]:
         lines.append(_("Seat %(seat)s: %(amount)s on %(wager)s.") % facts)
     for row in values.get("paid", ()):
         lines.append(_("Seat %(seat)s paid %(amount)s.") % {"seat": row["seat"], "amount": money(row["amount"])})
+    if values.get("cut_card_first") or values.get("first"):
+        return [*lines, _("The cut card came first.")]
     return lines + [_("The cut card showed.")] * bool(values.get("cut_card"))
 
 

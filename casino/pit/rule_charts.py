@@ -6,7 +6,7 @@ from typing import Any
 from casino.pit.tags import word
 from tables import baccarat
 from tables.baccarat.cards import UNNAMED_TEN
-from tables.rules import TableRules, Timing
+from tables.rules import OverMaximum, TableRules, Timing
 
 _DIGITS = range(10)
 _FACTS: dict[str, tuple[int, ...]] = {
@@ -68,6 +68,8 @@ def rules_chart(table_rules: TableRules) -> dict[str, Any]:
             }
             for name, wager in table_rules.wagers.items()
         ],
+        "settles_at_maximum": table_rules.over_maximum is OverMaximum.SETTLES_AT_MAXIMUM,
+        "first_cut_ends_shoe": not table_rules.hands_after_cut_card(first=True),
         "max_difference": table_rules.max_difference_minor,
         "commission_from_payout": table_rules.commission_timing is Timing.PAYOUT,
         "burn": table_rules.burn,

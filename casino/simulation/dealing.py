@@ -125,10 +125,10 @@ class Dealing:
         return outcome
 
     def _play(self, tx: TableTransaction, shoe: ShuffledShoe) -> None:
-        bets = self._bets(tx, shoe)
+        bets, first = self._bets(tx, shoe), shoe.cards_to_cut == 0
         outcome = self._deal_and_pay(tx, shoe, bets)
         cut_card = shoe.cards_to_cut < 0 and tx.require_shoe().hands_left is None
-        settled = hands.deal_hand(tx, outcome, bets, cut_card=cut_card)
+        settled = hands.deal_hand(tx, outcome, bets, cut_card=cut_card, cut_card_first=cut_card and first)
         if bets and self._random.random() < ChanceOf.DISPUTED_HAND:
             self.disputed_hand = settled.hand.pk
 

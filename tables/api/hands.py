@@ -59,6 +59,7 @@ class WholeHand(Bets):
     banker_cards = CardsField(required=False)
     winner = WinnerField(required=False, help_text="In place of the cards. With them, it must agree.")
     cut_card = serializers.BooleanField(default=False, help_text="The cut card showed in this hand.")
+    cut_card_first = serializers.BooleanField(required=False, help_text="It came before this hand's first card.")
     shoe = IdField(required=False, help_text="A late hand must carry shoe, number, dealt_at and each bet's position.")
     number = serializers.IntegerField(required=False, min_value=1, max_value=HIGHEST_HAND_NUMBER)
     dealt_at = MomentField(required=False)

@@ -98,15 +98,22 @@ def misdeal(
         return _shoe_after(tx, shoe)
 
 
-@routes.post("tables/<str:code>/shoe/cut-card", may=May.SEND_PLAY, takes=OfAShoe, answers=ShoeSummary)
-def show_cut_card(user: User, code: str, *, number: int | None = None, occurred_at: datetime | None = None) -> Done:
+class CutCard(OfAShoe):
+    first = serializers.BooleanField(required=False, help_text="It came before the hand's first card.")
+
+
+@routes.post("tables/<str:code>/shoe/cut-card", may=May.SEND_PLAY, takes=CutCard, answers=ShoeSummary)
+def show_cut_card(
+    user: User, code: str, *, first: bool = False, number: int | None = None, occurred_at: datetime | None = None
+) -> Done:
     """Say that the cut card has shown.
 
-    The hand being dealt, or about to be, is finished, and one more follows it.
+    The hand being dealt, or about to be, is finished, and one more follows it. If the card came `first`, the table's
+    `cut_card_first` rule can make that hand the last.
     """
     with table_transaction(code, user) as tx, as_of(tx, occurred_at):
         shoe = shoe_then(tx, number)
-        shoes.show_cut_card(tx, shoe=shoe)
+        shoes.show_cut_card(tx, shoe=shoe, first=first)
         return _shoe_after(tx, shoe)
 
 

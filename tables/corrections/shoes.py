@@ -66,12 +66,15 @@ class CutCardEntry(Correctable):
 
     def __init__(self, entry: Entry) -> None:
         super().__init__(entry)
-        # It has no record, and may have come after later shoes began. Its memo is "Shoe 3, in hand 70."
+        # It has no record, and may have come after later shoes began. Its memo is "Shoe 3, in hand 70.", or has
+        # "before hand" if the card came first.
+        self._first = ", before hand " in entry.memo
         number = int(entry.memo.partition(",")[0].removeprefix("Shoe "))
         self.shoe = Shoe.objects.select_related("rules").get(table=entry.book_id, number=number)
 
     def details(self) -> Details:
-        return {"hand": self.shoe.last_hand and self.shoe.last_hand - 1, "occurred_at": self.entry.occurred_at}
+        following = self.shoe.rules.table_rules.hands_after_cut_card(first=self._first)
+        return {"hand": self.shoe.last_hand and self.shoe.last_hand - following, "occurred_at": self.entry.occurred_at}
 
     def comes_after(self) -> list[Record]:
         return [self.shoe]
@@ -94,7 +97,9 @@ class CutCardEntry(Correctable):
                 reached=reached,
             )
         stamp = fix.stamp_of(self.entry, occurred_at)
-        shoes.post_cut_card(fix.table_tx, self.shoe, hand, stamp=stamp, corrects=self.entry.original_id)
+        shoes.post_cut_card(
+            fix.table_tx, self.shoe, hand, first=self._first, stamp=stamp, corrects=self.entry.original_id
+        )
 
 
 class ShoeStartEntry(Correctable):

@@ -58,13 +58,16 @@ def deal_hand(
     number: int | None = None,
     dealt_at: datetime | None = None,
     cut_card: bool = False,
+    cut_card_first: bool = False,
     override_reason: str | None = None,
     overridden_for: str = "",
 ) -> SettledHand:
     """Enter a whole hand: as the next one if nothing has happened since it was dealt, and otherwise as late.
 
-    `cut_card` says that the cut card showed in it. `overridden_for` is a reason that a pit boss gave earlier.
+    `cut_card` says that the cut card showed in it, and `cut_card_first` that it came before its first card.
+    `overridden_for` is a reason that a pit boss gave earlier.
     """
+    cut_card = cut_card or cut_card_first
     dealt_at = dealt_at and late.not_in_future(tx, dealt_at)
     record = None if shoe is None else find_shoe(tx.table, shoe)
     shoe_id = record.pk if record else tx.table.shoe_id
@@ -76,7 +79,9 @@ def deal_hand(
     if record and number and dealt_at and all(bet.position is not None for bet in bets):
         if why or dealer_at(tx.table, dealt_at) != tx.table.dealer_id:
             reason = checked_override(tx, override_reason) or overridden_for
-            return _enter_late(tx, outcome, bets, record, number, dealt_at, reason, cut_card=cut_card)
+            return _enter_late(
+                tx, outcome, bets, record, number, dealt_at, reason, cut_card=cut_card, first=cut_card_first
+            )
     elif why:
         raise AgainstRules(
             "late_hand_incomplete",
@@ -87,7 +92,7 @@ def deal_hand(
     reason = checked_override(tx, override_reason) or overridden_for
     shoe_for_next_hand(tx, overridden=bool(reason), number=number)
     if cut_card:
-        show_cut_card(tx, in_hand=number)
+        show_cut_card(tx, in_hand=number, first=cut_card_first)
     return finish_hand(tx, outcome, place_bets(tx, bets), reason=reason, number=number, dealt_at=dealt_at)
 
 
@@ -175,6 +180,7 @@ def _enter_late(
     reason: str,
     *,
     cut_card: bool,
+    first: bool,
 ) -> SettledHand:
     dealer_id = dealer_at(tx.table, dealt_at)
     late.require_dealer_then(tx, dealt_at, dealer_id)
@@ -187,7 +193,7 @@ def _enter_late(
     count, stamp = late.count_after(tx, shoe, dealt_at), tx.stamp(at=dealt_at)
     stamp = stamp._replace(custodian_id=tx.custodian(dealer_id), period=count.box_id if count else stamp.period)
     if cut_card and shoe.last_hand is None:
-        post_cut_card(tx, shoe, number, stamp=stamp)
+        post_cut_card(tx, shoe, number, first=first, stamp=stamp)
     settled = settle_hand(
         tx,
         tx.reread(shoe),

@@ -1,5 +1,6 @@
 """Turning cards and bets into a hand, its payouts and its transfers. Every hand is stored through here."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from datetime import date
 from typing import NamedTuple, TypeVar
@@ -11,7 +12,7 @@ from ledger.journal import Move, OpenAccount, Stamp
 from tables.baccarat import Ending, Outcome, Wager, format_cards
 from tables.kinds import AccountKind, ChipSet, EntryKind
 from tables.models import PLAIN_BET_FIELDS, Bet, BetRow, Box, Hand
-from tables.rules import TableRules, Timing
+from tables.rules import OverMaximum, TableRules, Timing
 from tables.state import SeatedPatron, ShoeState
 from tables.transaction import TableTransaction
 
@@ -48,6 +49,27 @@ class SettledHand(NamedTuple):
             PlacedBet(seated, row.wager, row.stake_minor, row.chip_set, row.coupon_minor)
             for seated, row, _ in self.bets
         ]
+
+
+def in_action(table_rules: TableRules, bets: Sequence[PlacedBet], *, overridden: bool) -> Sequence[PlacedBet]:
+    """Return the bets as they play. Where a bet settles at the maximum, its chips beyond that are handed back.
+
+    A patron's further bet on the wager is handed back whole, if less than the minimum is left for it.
+    """
+    if overridden or table_rules.over_maximum is OverMaximum.REFUSED:
+        return bets
+    playing: list[PlacedBet] = []
+    staked: Counter[tuple[int, str]] = Counter()
+    for bet in bets:
+        (low, high), whose = table_rules.limits_for(bet.wager), (bet.seated.position_id, bet.wager)
+        room = bet.stake_minor if high is None else high - staked[whose] - bet.coupon_minor
+        # A coupon cannot be cut, so one that is itself too large is left for the limits to refuse.
+        stake_minor = min(bet.stake_minor, max(room, 0))
+        if stake_minor == bet.stake_minor or bet.coupon_minor or stake_minor >= (low or 1):
+            staked[whose] += stake_minor + bet.coupon_minor
+            chip_set = bet.chip_set if stake_minor else ChipSet.CASH.value
+            playing.append(bet._replace(stake_minor=stake_minor, chip_set=chip_set))
+    return playing
 
 
 def check_bets(table_rules: TableRules, bets: Sequence[PlacedBet], *, overridden: bool = False) -> dict[int, str]:
@@ -182,6 +204,7 @@ def settle_hand(
     table_rules, timing, stamp = shoe.table_rules, shoe.table_rules.commission_timing, stamp or tx.stamp()
     if bets:
         require_keyed(tx, stamp.period)
+    bets = in_action(table_rules, bets, overridden=bool(override_reason))
     breaches = check_bets(table_rules, bets, overridden=bool(override_reason))
     settlements = [table_rules.wager(bet.wager).settle(bet.stake_minor, outcome.ending) for bet in bets]
     if shoe.cards:

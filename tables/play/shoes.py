@@ -114,8 +114,13 @@ def discard(
     return record
 
 
-def show_cut_card(tx: TableTransaction, *, in_hand: int | None = None, shoe: ShoeState | None = None) -> None:
-    """Mark the shoe's last hand: the one being dealt, or about to be, is finished, and one more follows it."""
+def show_cut_card(
+    tx: TableTransaction, *, in_hand: int | None = None, shoe: ShoeState | None = None, first: bool = False
+) -> None:
+    """Mark the shoe's last hand: the one being dealt, or about to be, is finished, and as a rule one more follows it.
+
+    `first` says that the cut card came before that hand's first card.
+    """
     require_dealer(tx)
     shoe = shoe or tx.require_shoe()
     if shoe.record.last_hand is not None:
@@ -125,20 +130,22 @@ def show_cut_card(tx: TableTransaction, *, in_hand: int | None = None, shoe: Sho
     if tx.backdated and not in_hand:
         dealt = shoe.record.hands.filter(entry__occurred_at__lte=tx.action_time)
         in_hand = dealt.aggregate(number=Max("number", default=0))["number"] + 1
-        if (latest := max(shoe.numbers - shoe.free_numbers, default=0)) > in_hand + 1:
+        last = in_hand + shoe.table_rules.hands_after_cut_card(first=first)
+        if (latest := max(shoe.numbers - shoe.free_numbers, default=0)) > last:
             raise WrongState(
                 "played_since",
                 "That would make hand {last} the shoe's last, but hand {latest} has been dealt.",
-                last=in_hand + 1,
+                last=last,
                 latest=latest,
             )
-    post_cut_card(tx, shoe.record, in_hand or shoe.next_number)
+    post_cut_card(tx, shoe.record, in_hand or shoe.next_number, first=first)
 
 
-def post_cut_card(tx: TableTransaction, shoe: Shoe, in_hand: int, **posting: Any) -> None:
-    shoe.last_hand = in_hand + 1
+def post_cut_card(tx: TableTransaction, shoe: Shoe, in_hand: int, *, first: bool, **posting: Any) -> None:
+    shoe.last_hand = in_hand + shoe.rules.table_rules.hands_after_cut_card(first=first)
     shoe.save(update_fields=["last_hand"])
-    tx.post(EntryKind.CUT_CARD_SHOWN, memo=f"Shoe {shoe.number}, in hand {in_hand}.", **posting)
+    where = "before" if first else "in"
+    tx.post(EntryKind.CUT_CARD_SHOWN, memo=f"Shoe {shoe.number}, {where} hand {in_hand}.", **posting)
 
 
 def end_shoe(tx: TableTransaction, paid: Mapping[int, int] | None = None) -> list[ious.Collected]:

@@ -15,7 +15,7 @@ from tables.kinds import ChipSet, EntryKind
 from tables.models import Discard, HandInProgress
 from tables.play.hands import BetRequest, checked_override, deal_hand, finish_hand, place_bets, shoe_for_next_hand
 from tables.play.late import not_in_future
-from tables.play.settlement import PlacedBet, SettledHand, check_bets, require_keyed
+from tables.play.settlement import PlacedBet, SettledHand, check_bets, in_action, require_keyed
 from tables.play.shoes import discard
 from tables.state import SeatedPatron, ShoeState
 from tables.transaction import TableTransaction
@@ -47,7 +47,7 @@ def lock_bets(
     shoe, placed = shoe_for_next_hand(tx, overridden=bool(reason)), place_bets(tx, bets)
     if placed:
         require_keyed(tx, tx.table.box_id)
-    check_bets(shoe.table_rules, placed, overridden=bool(reason))
+    check_bets(shoe.table_rules, in_action(shoe.table_rules, placed, overridden=bool(reason)), overridden=bool(reason))
     tx.hand_in_progress = HandInProgress.objects.create(
         table=tx.table,
         bets=[[bet.seated.position_id, *bet[1:]] for bet in placed],

@@ -22,7 +22,7 @@ HOUSE_RULES = (
     Rules(banker_variant="six_pays_half", side_bets=SIDE_BETS),
     Rules(banker_variant="three_card_7_pushes", side_bets=("dragon_7", "panda_8")),
     Rules(commission_timing="payout", side_bets=("banker_pair",)),
-    Rules(max_bet=1000_00),
+    Rules(max_bet=1000_00, cut_card_first="last_hand"),
 )
 
 ACTIONS = {}

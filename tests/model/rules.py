@@ -9,7 +9,11 @@ from typing import NamedTuple
 
 RANKS = "A23456789TJQK"
 CARDS_IN_SHOE = 8 * 52
-SIDE_BETS = ("player_pair", "banker_pair", "dragon_7", "panda_8", "lucky_6")
+# All but Perfect Pair, since these cards have no suits.
+SIDE_BETS = (
+    *("player_pair", "banker_pair", "dragon_7", "panda_8", "lucky_6", "dragon_bonus_player", "dragon_bonus_banker"),
+    *("big", "small", "either_pair", "small_tiger", "big_tiger", "tiger_tie", "lucky_7", "super_lucky_7"),
+)
 
 # By Banker's total, the values of Player's third card on which Banker draws.
 _BANKER_DRAWS_ON = {3: {0, 1, 2, 3, 4, 5, 6, 7, 9}, 4: {2, 3, 4, 5, 6, 7}, 5: {4, 5, 6, 7}, 6: {6, 7}, 7: set()}
@@ -27,6 +31,7 @@ class Rules:
     commission_step: int = 1
     commission_timing: str = "iou"
     side_bets: tuple = ()
+    cut_card_first: str = "one_more_hand"
 
 
 class Ending(NamedTuple):
@@ -96,6 +101,12 @@ def settle(rules, wager, stake, ending):
         if rules.banker_variant == "six_pays_half":
             return stake // 2 if banker_wins_on == 6 else stake, 0
         return stake, -(-stake // (20 * rules.commission_step)) * rules.commission_step
+    dealt, totals = ending.player_cards + ending.banker_cards, (ending.player_total, ending.banker_total)
+    if wager.startswith("dragon_bonus"):
+        won = wager.endswith(ending.winner)
+        if dealt == 4 and max(totals) >= 8:
+            return stake if won else 0 if ending.winner == "tie" else -stake, 0
+        return stake * (-1, -1, -1, -1, 1, 2, 4, 6, 10, 30)[abs(totals[0] - totals[1]) if won else 0], 0
     wins, odds = {
         "banker": (False, 1),
         "player": (ending.winner == "player", 1),
@@ -105,8 +116,16 @@ def settle(rules, wager, stake, ending):
         "dragon_7": (dragon, 40),
         "panda_8": (ending.winner == "player" and (ending.player_total, ending.player_cards) == (8, 3), 25),
         "lucky_6": (banker_wins_on == 6, 12 if ending.banker_cards == 2 else 20),
+        "big": (dealt > 4, Fraction(54, 100)),
+        "small": (dealt == 4, Fraction(3, 2)),
+        "either_pair": (ending.player_pair or ending.banker_pair, 5),
+        "small_tiger": (banker_wins_on == 6 and ending.banker_cards == 2, 22),
+        "big_tiger": (banker_wins_on == 6 and ending.banker_cards == 3, 50),
+        "tiger_tie": (totals == (6, 6), 35),
+        "lucky_7": (totals[0] == 7 > totals[1], 6 if ending.player_cards == 2 else 15),
+        "super_lucky_7": (totals == (7, 6), {4: 30, 5: 40, 6: 100}[dealt]),
     }[wager]
-    return stake * odds if wins else -stake, 0
+    return int(stake * odds) if wins else -stake, 0
 
 
 @cache
@@ -131,6 +150,9 @@ def ways_to_end():
 
 @cache
 def expected_house_win(rules, wager, stake):
+    if wager == "either_pair":
+        both = Fraction(31 * (30 * 29 + 12 * 32 * 31), perm(CARDS_IN_SHOE - 1, 3))
+        return stake * (1 - 6 * (2 * Fraction(31, CARDS_IN_SHOE - 1) - both))
     if wager.endswith("_pair"):
         return stake * (1 - 12 * Fraction(31, CARDS_IN_SHOE - 1))
     results = ((settle(rules, wager, stake, ending), count) for ending, count in ways_to_end().items())

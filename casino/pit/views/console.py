@@ -77,7 +77,8 @@ def console(request: PageRequest, code: str) -> HttpResponse:
         "state": state,
     }
     ranks = [(rank, "10" if rank == "T" else rank) for rank in baccarat.RANKS]
-    return render(request, "pit/console.html", {"table": table, "setup": setup, "ranks": ranks})
+    suits = zip(baccarat.SUITS, "♠♥♦♣", (_("Spades"), _("Hearts"), _("Diamonds"), _("Clubs")), strict=True)
+    return render(request, "pit/console.html", {"table": table, "setup": setup, "ranks": ranks, "suits": list(suits)})
 
 
 def _table_rules(table: Table) -> TableRules:

@@ -293,7 +293,11 @@ def settled_by_the_server(cards, bets, table_rules):
 def test_the_console_draws_and_pays_as_the_server_does(visit, game, dealer):
     page = Console(visit(dealer)).open().page
     check_every_cell_of_the_drawing_chart(page)
-    hands = list(every_way_to_deal())
+    hands = [
+        [card + "shd"[n % 3 * (place > 1)] for place, card in enumerate(cards)]
+        for n, cards in enumerate(every_way_to_deal())
+    ]
+    hands += [["4s", "9h", "4s", "9d"], ["4s", "9h", "4c", "9h"], ["4s", "4s", "4s", "4s"], ["4s", "9h", "4c", "9d"]]
     bets = [{"on": name, "amount": 1111} for name in baccarat.MAIN_BETS | baccarat.SIDE_BETS]
     bets += [{"on": "banker", "amount": amount} for amount in (1, 250, 10**13 - 1)]
     for rules in (

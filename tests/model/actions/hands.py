@@ -112,13 +112,15 @@ def whole_hand(driver):
     shoe, illegal, cut_card = table.shoe, driver.chance(0.05), driver.chance(0.03)
     number = shoe.dealt + 1 if shoe and shoe.dealt >= shoe.next_number else None
     body = cards_body(rules.Cards("K92", "45") if illegal else cards) | {"number": number, "cut_card": cut_card}
+    first = cut_card and driver.chance(0.5)
+    body |= {"cut_card_first": True} if first else {}
     bets, overridden, answer = _place_bets(
         driver, table, "hands", body, illegal_draw=illegal, cut_card_shown=cut_card and shoe and shoe.last_hand
     )
     hand = _dealt(driver, table, cards, bets, overridden, some_cards(driver) if driver.chance(0.15) else None)
     _record_at_once(driver, hand, answer)
     if cut_card:
-        shoe.last_hand = hand.number + 1
+        shoe.last_hand = hand.number + (0 if first and shoe.rules.cut_card_first == "last_hand" else 1)
 
 
 @action(0.5, never_done=True)

@@ -23,7 +23,7 @@ export function currentDraft() {
   });
   // The mark names its shoe, so that it cannot carry into the next.
   const cutCard = Boolean(draft.cutCardIn) && draft.cutCardIn === (draft.place?.shoe ?? table.shoe?.number);
-  return { ...draft, bets, cutCard, locked };
+  return { ...draft, bets, cutCard, cutCardFirst: cutCard && Boolean(draft.cutCardFirst), locked };
 }
 
 export function changeDraft(changes) {

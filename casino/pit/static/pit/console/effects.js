@@ -2,7 +2,7 @@
 
 import { fromApi } from "./money.js";
 import { seatedAt } from "./positions.js";
-import { endingOf, sameCards, settle } from "./rules.js";
+import { endingOf, handsAfterCutCard, sameCards, settle } from "./rules.js";
 import { Mistake } from "./words.js";
 
 const minor = (text) => (text == null ? null : fromApi(text));
@@ -52,7 +52,10 @@ const EFFECTS = {
   start(table) {
     table.shoe ??= { number: table.nextShoe++, next_hand: 1, last_hand: null, hands_left: null };
   },
-  "cut-card": (table, body) => isUnderWay(table, body) && setLastHand(table.shoe, table.shoe.next_hand + 1),
+  "cut-card"(table, body) {
+    if (!isUnderWay(table, body)) return;
+    setLastHand(table.shoe, table.shoe.next_hand + handsAfterCutCard(body.first, table.tableRules));
+  },
   end(table, body) {
     for (const { position, amount } of body.paid ?? []) {
       const seated = seatedAt(table, position);
@@ -156,7 +159,7 @@ function applyHand(table, body) {
   if (!shoe || shoe.number !== hand.shoe || !hand.number) return;
   if (hand.number >= shoe.next_hand) table.inProgress = null;
   shoe.next_hand = Math.max(shoe.next_hand, hand.number + 1);
-  setLastHand(shoe, body.cut_card ? hand.number + 1 : null);
+  setLastHand(shoe, body.cut_card ? hand.number + handsAfterCutCard(body.cut_card_first, table.tableRules) : null);
   if (hand.number > (table.lastHand?.number ?? 0)) Object.assign(table, { lastHand: hand, warnings: [] });
   if (hand.bets.length && hand.number > (table.lastBets?.number ?? 0)) table.lastBets = hand;
 }

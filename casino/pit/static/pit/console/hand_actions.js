@@ -25,7 +25,8 @@ export function withinRules({ breaches, pastLastHand }, act) {
 // Puts a hand in the outbox. `play` is its cards and bets, or only its winner.
 export function recordHand({ table, draft, rated }, { key, shoe, number }, play, { reason, keptFor }) {
   const cut_card = draft.cutCard && (table.shoe?.number !== shoe || table.shoe.hands_left === null);
-  const body = { shoe, number, dealt_at: now(), override_reason: reason, cut_card, ...play };
+  const cut_card_first = (cut_card && draft.cutCardFirst) || undefined;
+  const body = { shoe, number, dealt_at: now(), override_reason: reason, cut_card, cut_card_first, ...play };
   const refusal = keptFor && { cause: "kept", detail: keptFor };
   const label = _("hand %(number)s of shoe %(shoe)s", { shoe, number });
   // No press confirms a rated table's hand, so it waits a little, with what is needed to take it back.
@@ -72,7 +73,26 @@ function reopen() {
   changeDraft(entry.draft);
 }
 
-const roomForACard = [aShoeOrHand, need(({ sides }) => sides.next, _("The hand has all its cards."))];
+const roomForACard = [
+  aShoeOrHand,
+  need(({ suitFor }) => suitFor === null, _("A bet needs the suit of the card before it.")),
+  need(({ sides }) => sides.next, _("The hand has all its cards.")),
+];
+
+// Makes the action that marks the cut card, or takes the mark off. `first` is before the hand's first card.
+const cutCardAction = (first) => ({
+  needs: [aShoe, need(({ table }) => table.shoe?.hands_left === null, _("The cut card has already shown."))],
+  run({ table, draft }) {
+    if (draft.locked && !draft.place) {
+      const body = { shoe: table.shoe.number, first: first || undefined };
+      enqueue({ path: "shoe/cut-card", body, label: _("cut card") });
+      sync();
+    } else {
+      const isMarked = draft.cutCard && draft.cutCardFirst === first;
+      changeDraft({ cutCardIn: isMarked ? null : table.shoe.number, cutCardFirst: first });
+    }
+  },
+});
 
 export const handActions = {
   addCard: {
@@ -85,6 +105,13 @@ export const handActions = {
     run({ draft }, key) {
       const onlyDigits = /\d/.test(key) && (draft.onlyDigits || !draft.cards.length);
       deal([...draft.cards, key === "1" ? "A" : key], { onlyDigits });
+    },
+  },
+  addSuit: {
+    shown: ({ needsSuits }) => needsSuits,
+    needs: [need(({ suitFor }) => suitFor !== null, _("No card is waiting for its suit."))],
+    run({ draft, suitFor }, suit) {
+      deal(draft.cards.map((card, place) => (place === suitFor ? card + suit : card)), { onlyDigits: false });
     },
   },
   // The 0 of a typed 10, whose 1 has dealt an ace.
@@ -102,15 +129,8 @@ export const handActions = {
       setCards(currentDraft().cards.slice(0, -1));
     },
   },
-  toggleCutCard: {
-    needs: [aShoe, need(({ table }) => table.shoe?.hands_left === null, _("The cut card has already shown."))],
-    run({ table, draft }) {
-      if (draft.locked && !draft.place) {
-        enqueue({ path: "shoe/cut-card", body: { shoe: table.shoe.number }, label: _("cut card") });
-        sync();
-      } else changeDraft({ cutCardIn: draft.cutCard ? null : table.shoe.number });
-    },
-  },
+  toggleCutCard: cutCardAction(false),
+  toggleCutCardFirst: { ...cutCardAction(true), shown: ({ table }) => table.tableRules.first_cut_ends_shoe },
   record: {
     shown: (state) => (state.rated ? !state.sides.next : !canLock(state)),
     needs: [

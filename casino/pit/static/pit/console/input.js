@@ -13,6 +13,7 @@ import { _ } from "./words.js";
 
 const STEPS = { ArrowLeft: -1, ArrowUp: -1, ArrowRight: 1, ArrowDown: 1 };
 const CARD = /^[0-9atjqk]$/i;
+const SUIT = /^[shdc]$/i;
 const PART_OF_AMOUNT = /^([\d.,]|Backspace|Delete)$/;
 
 const [root, stake] = [byId("console"), byId("stake")];
@@ -31,7 +32,7 @@ const ignoreKeys = (why) => report(_("%(why)s Keys are ignored until Enter or Es
 
 // This function and the next two return why the key could not act, if it could not.
 function pressButtonFor(key) {
-  const button = [...root.querySelectorAll("[data-key]:not([hidden])")].find((each) => each.dataset.key === key);
+  const button = [...root.querySelectorAll("[data-key]:not([hidden], .suit)")].find((each) => each.dataset.key === key);
   if (!button) return _("It is not a key at this table.");
   const { action, value } = button.dataset;
   const obstacle = runAction(action, value);
@@ -45,6 +46,8 @@ function pressButtonFor(key) {
 function type(key, followsOne) {
   if (key === "0" && followsOne) return runAction("makeTen");
   if (key === "+") return runAction("record");
+  // These keys have other uses, which wait while a card lacks its suit.
+  if (SUIT.test(key) && currentState().suitFor !== null) return runAction("addSuit", key.toLowerCase());
   if (!CARD.test(key)) return pressButtonFor(key.toLowerCase());
   const obstacle = runAction("typeCard", key.toUpperCase());
   afterOne = key === "1" && !obstacle;

@@ -20,7 +20,7 @@ function lock({ table, draft }, { shoe, number }, { reason, keptFor }) {
     label: _("the bets on hand %(number)s of shoe %(shoe)s", { shoe, number }),
   });
   if (draft.cutCard && table.shoe.hands_left === null) {
-    enqueue({ path: "shoe/cut-card", body: { shoe }, label: _("cut card") });
+    enqueue({ path: "shoe/cut-card", body: { shoe, first: draft.cutCardFirst || undefined }, label: _("cut card") });
   }
   clearDraft();
   showMessages();

@@ -37,6 +37,11 @@ export const sameCards = (one, other) => one.player.length > 0 && valuesOf(one) 
 
 const isPair = ([first, second]) => (first === "0" || second === "0" ? null : Number(first?.[0] === second?.[0]));
 
+const hasSuit = (card) => card?.length > 1;
+
+const isPerfectPair = ([first, second]) =>
+  isPair([first, second]) !== null && hasSuit(first) && hasSuit(second) ? Number(first === second) : null;
+
 // Returns the facts that wagers depend on, named as in tables.baccarat.Ending.
 export function endingOf({ player, banker }) {
   const [p, b] = [total(player), total(banker)];
@@ -48,6 +53,8 @@ export function endingOf({ player, banker }) {
     banker_card_count: banker.length,
     player_pair: isPair(player),
     banker_pair: isPair(banker),
+    player_perfect_pair: isPerfectPair(player),
+    banker_perfect_pair: isPerfectPair(banker),
   };
 }
 
@@ -56,6 +63,26 @@ export const MAIN_WAGERS = ["banker", "player"];
 export const wagerNamed = (tableRules, name) => tableRules.wagers.find((wager) => wager.name === name);
 
 export const titleOf = (tableRules, name) => wagerNamed(tableRules, name)?.title ?? name;
+
+export const needSuits = (bets, tableRules) => bets.some((bet) => wagerNamed(tableRules, bet.on)?.needs_suits);
+
+// Returns the place, in the order dealt, of the first card whose suit a bet on suits lacks, or null.
+export function placeLackingSuit(cards) {
+  const place = cards.slice(0, 4).findIndex((card) => card !== "0" && !hasSuit(card));
+  return place < 0 ? null : place;
+}
+
+// Returns the bets as they play. Where a bet settles at the maximum, `excess` is what the dealer hands back.
+export function inAction(bets, tableRules) {
+  if (!tableRules.settles_at_maximum) return bets;
+  return bets.map((bet) => {
+    const room = (wagerNamed(tableRules, bet.on)?.max ?? Infinity) - (bet.coupon ?? 0);
+    return room >= 0 && bet.amount > room ? { ...bet, amount: room, excess: bet.amount - room } : bet;
+  });
+}
+
+// Returns how many hands follow the one in which the cut card showed.
+export const handsAfterCutCard = (cameFirst, tableRules) => (cameFirst && tableRules.first_cut_ends_shoe ? 0 : 1);
 
 function commissionOn(winnings, { rate, step, rounding }) {
   const divisor = BigInt(rate[1]) * BigInt(step);

@@ -2,7 +2,7 @@
 
 import { currentDraft, missedHand } from "./draft.js";
 import { seatedAt } from "./positions.js";
-import { breaches, progress, settle, wagerNamed } from "./rules.js";
+import { breaches, inAction, needSuits, placeLackingSuit, progress, settle, wagerNamed } from "./rules.js";
 import { announceChange } from "./storage.js";
 import { currentTable } from "./table.js";
 import { _, Mistake } from "./words.js";
@@ -27,7 +27,8 @@ const chosenWager = ({ tableRules }) => wagerNamed(tableRules, choice.wager) ?? 
 // Works out afresh everything that the page shows and that the actions decide on.
 // `settled` holds the bets with their results once the cards are complete, or `cannotSettle` says why not.
 export function currentState() {
-  const [table, draft] = [currentTable(), currentDraft()];
+  const [table, keyed] = [currentTable(), currentDraft()];
+  const draft = { ...keyed, bets: inAction(keyed.bets, table.tableRules) };
   const sides = progress(draft.cards);
   const state = { table, draft, sides, seated: chosenPatron(table), wager: chosenWager(table) };
   state.awaitsAmount = awaitsAmount();
@@ -35,11 +36,13 @@ export function currentState() {
   state.rated = Boolean(table.rated) && !draft.bets.length;
   state.missedHand = missedHand(table, draft);
   state.breaches = draft.locked ? [] : breaches(draft.bets, table.tableRules);
+  state.needsSuits = needSuits(draft.bets, table.tableRules);
+  state.suitFor = state.needsSuits ? placeLackingSuit(draft.cards) : null;
   state.pastLastHand = table.shoe?.hands_left === 0;
   // The last hand stays on show until the next one begins.
   state.previous = draft.cards.length || draft.bets.length || table.inProgress ? null : table.lastHand;
   try {
-    if (!sides.next) state.settled = settle(sides, draft.bets, table.tableRules);
+    if (!sides.next && state.suitFor === null) state.settled = settle(sides, draft.bets, table.tableRules);
   } catch (error) {
     if (!(error instanceof Mistake)) throw error;
     state.cannotSettle = error.message;

@@ -6,7 +6,7 @@ import { stakeOf } from "./draft.js";
 import { grouped, short, sum } from "./money.js";
 import * as outbox from "./outbox.js";
 import { seatedAt } from "./positions.js";
-import { endingOf, face, MAIN_WAGERS, progress, titleOf, total } from "./rules.js";
+import { endingOf, face, handsAfterCutCard, MAIN_WAGERS, progress, titleOf, total } from "./rules.js";
 import { session } from "./session.js";
 import { isFailing } from "./storage.js";
 import { unreadDecisions } from "./table.js";
@@ -22,6 +22,17 @@ const WAGER_KEYS = {
   panda_8: "n",
   lucky_6: "u",
 };
+
+const SUIT_MARKS = { s: "♠", h: "♥", d: "♦", c: "♣" };
+// With more wagers than this, their buttons are made smaller.
+const FEW_WAGERS = 8;
+
+// Returns each wager's key. One with no key of its own takes that of a side bet which this table does not offer.
+function keysOf(wagers) {
+  const taken = wagers.map(({ name }) => WAGER_KEYS[name]);
+  const spare = Object.values(WAGER_KEYS).filter((key) => !taken.includes(key));
+  return wagers.map(({ name }) => WAGER_KEYS[name] ?? spare.shift());
+}
 
 const span = (className, ...children) => el("span", { class: className }, ...children);
 
@@ -101,9 +112,9 @@ function seatTiles(seat, state) {
   return [actionButton("sit", seat, { class: "place empty" }, span("line", label)), ...tiles];
 }
 
-function wagerButton({ name, title, min, max }, chosen) {
+function wagerButton({ name, title, min, max }, key, chosen) {
   const limits = min || max ? `${min ? short(min) : ""}–${max ? short(max) : ""}` : _("No limits");
-  const attributes = { "data-key": WAGER_KEYS[name], "aria-pressed": String(name === chosen.name) };
+  const attributes = { "data-key": key, "aria-pressed": String(name === chosen.name) };
   return actionButton("chooseWager", name, attributes, span(`side ${name}`, title), " ", el("small", {}, limits));
 }
 
@@ -142,7 +153,9 @@ export function showSeats(state) {
   byId("console").classList.toggle("rated", rated);
   byId("console").classList.toggle("has-device", Boolean(table.hasDevice));
   show(byId("seats"), table.labels.flatMap((seat) => seatTiles(seat, state)));
-  show(byId("wagers"), !rated && table.tableRules.wagers.map((each) => wagerButton(each, wager)));
+  const [{ wagers }, keys] = [table.tableRules, keysOf(table.tableRules.wagers)];
+  byId("wagers").classList.toggle("many", wagers.length > FEW_WAGERS);
+  show(byId("wagers"), !rated && wagers.map((each, index) => wagerButton(each, keys[index], wager)));
   show(byId("chips"), table.chips.map((chip) => actionButton("addChip", chip, { class: "chip" }, short(chip))));
   showStake(state);
   showAmounts(state);
@@ -175,9 +188,14 @@ function refitSeats() {
 new MutationObserver(refitSeats).observe(seats, { childList: true, subtree: true, attributeFilter: ["class"] });
 new ResizeObserver(refitSeats).observe(seats, { box: "border-box" });
 
-function sideBox(side, cards, { next, winner }) {
+function cardFace(card, withSuit) {
+  if (!withSuit || !card[1]) return el("span", { class: "card" }, face(card));
+  return el("span", { class: `card suit-${card[1]}` }, face(card) + SUIT_MARKS[card[1]]);
+}
+
+function sideBox(side, cards, { next, winner, needsSuits }) {
   const slots = [0, 1, 2].map((index) => {
-    if (cards[index]) return el("span", { class: "card" }, face(cards[index]));
+    if (cards[index]) return cardFace(cards[index], needsSuits);
     return el("span", { class: classes("slot", next === side && index === cards.length && "next") });
   });
   const score = el("strong", {}, cards.length && String(total(cards)));
@@ -202,7 +220,11 @@ function shownSides({ table, draft, sides, previous }) {
   return previous ? { ...previous, next: null } : progress(table.inProgress?.cards ?? []);
 }
 
-function call({ table, draft }, sides) {
+function call({ table, draft, suitFor }, sides) {
+  if (suitFor !== null) {
+    const card = { card: face(draft.cards[suitFor]) };
+    return suitFor % 2 ? _("Suit of Banker's %(card)s", card) : _("Suit of Player's %(card)s", card);
+  }
   if (!table.shoe && !draft.place) return _("Start a shoe to deal");
   if (!sides.next) return result(sides);
   if (sides.player.length + sides.banker.length < 4) return sides.next === "player" ? _("Card to Player") : _("Card to Banker");
@@ -228,6 +250,10 @@ function remarks({ table, draft, settled, previous, breaches, cannotSettle, past
   const { bets } = draft;
   const mistakes = [session.stakeMistake, cannotSettle, ...breaches.map(({ message }) => message)];
   const lines = mistakes.map((text) => [text, "bad"]);
+  for (const bet of bets.filter(({ excess }) => excess)) {
+    const facts = { who: who(bet), wager: titleOf(table.tableRules, bet.on), amount: short(bet.excess) };
+    lines.push([_("%(who)s plays the maximum on %(wager)s. Hand back %(amount)s.", facts), "warn"]);
+  }
   if (table.rated && !rated) lines.push([_("This table is now rated. Clear the bets, unless they were dealt to."), "warn"]);
   if (missedHand) lines.push([_("Hand %(number)s was dealt before these bets were locked.", missedHand), "bad"]);
   if (draft.locked) lines.push([_("The bets are locked. The device sends the cards.")]);
@@ -235,8 +261,9 @@ function remarks({ table, draft, settled, previous, breaches, cannotSettle, past
     lines.push([_("The shoe has ended, and commission is still owed."), "warn"]);
   }
   if (pastLastHand) lines.push([_("The last hand has been dealt. End the shoe."), "warn"]);
-  else if (table.shoe?.hands_left === 1) lines.push([_("Last hand of the shoe."), "warn"]);
-  else if (draft.cutCard || table.shoe?.hands_left) {
+  else if (table.shoe?.hands_left === 1 || !handsAfterCutCard(draft.cutCardFirst, table.tableRules)) {
+    lines.push([_("Last hand of the shoe."), "warn"]);
+  } else if (draft.cutCard || table.shoe?.hands_left) {
     lines.push([_("Cut card: one more hand follows this one."), "warn"]);
   }
 
@@ -268,10 +295,10 @@ function justKeyed({ draft }) {
 }
 
 export function showHand(state) {
-  const [{ table, draft }, sides] = [state, shownSides(state)];
-  const next = (table.shoe || draft.place) && sides.next;
-  const winner = !sides.next && (sides.winner ?? endingOf(sides).winner);
-  show(byId("cards"), ["player", "banker"].map((side) => sideBox(side, sides[side], { next, winner })));
+  const [{ table, draft, needsSuits, suitFor }, sides] = [state, shownSides(state)];
+  const next = suitFor === null && (table.shoe || draft.place) && sides.next;
+  const winner = suitFor === null && !sides.next && (sides.winner ?? endingOf(sides).winner);
+  show(byId("cards"), ["player", "banker"].map((side) => sideBox(side, sides[side], { next, winner, needsSuits })));
   show(byId("call"), el("span", { class: classes("side", winner || next) }, call(state, sides)));
   show(byId("outcome"), remarks(state).map(([text, kind]) => el("p", { class: kind }, text)));
   show(byId("just-keyed"), justKeyed(state));
@@ -281,7 +308,8 @@ export function showHand(state) {
     byId("shoe"),
     place ? _("Shoe %(shoe)s, hand %(hand)s", { shoe: place.shoe, hand: place.number }) : _("No shoe"),
   );
-  document.querySelector("[data-action=toggleCutCard]").ariaPressed = String(draft.cutCard);
+  document.querySelector("[data-action=toggleCutCard]").ariaPressed = String(draft.cutCard && !draft.cutCardFirst);
+  document.querySelector("[data-action=toggleCutCardFirst]").ariaPressed = String(draft.cutCardFirst);
 }
 
 const notice = (kind, text, ...buttons) => el("div", { class: classes("notice", kind) }, el("p", {}, text), buttons);
