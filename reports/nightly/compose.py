@@ -23,6 +23,7 @@ from reports.nightly.patron_ids import put_ids_in
 from reports.nightly.premature import real_revisions
 from reports.nightly.sections import journal
 from reports.reconciliation import heads
+from reports.reconciliation.books import reconcile_floor
 from reports.schema import ChainHead, Changes, HistoryProgress, Json, NightlyReport, as_json
 
 FORMAT_VERSION = 1
@@ -71,13 +72,14 @@ def _changes(earlier: list[StoredReport], report: NightlyReport) -> Changes | No
 
 def compose(day: date) -> Json:
     """Return the JSON to store as the day's next revision, with patrons' ids. Call it inside one `snapshot`."""
-    days, earlier, rewritten = Days(), real_revisions(day), Result()
+    days, earlier, found = Days(), real_revisions(day), Result()
     bounds, previous = days.named(day), StoredReport.objects.filter(day=day).order_by("revision").last()
     posted = NightlyReport.from_json(previous.body).journal if previous else []
     settings = statement.settings_for(day, as_in=earlier[0].body if earlier else None, posted=posted)
     # A head that no longer holds is passed on for ever, or this report's own heads would vouch for a forgery.
     witness = heads.latest_stored()
-    broken_heads = dict.fromkeys(heads.check(witness, day, rewritten) if witness else [])
+    broken_heads = dict.fromkeys(heads.check(witness, day, found) if witness else [])
+    reconcile_floor(day, found)
     books, progress = Book.objects.order_by("pk"), msgspec.convert(history.progress(day), HistoryProgress)
     # An alert that a wrong clock dated in the future must not wait for that day's report.
     other_alerts = review.open_alerts().filter(Q(day__lt=day) | Q(day__gt=days.today().day))
@@ -90,7 +92,7 @@ def compose(day: date) -> Json:
         starts_at=bounds.starts_at.isoformat(),
         ends_at=bounds.ends_at.isoformat(),
         time_zone=bounds.time_zone,
-        findings=findings_of(day, rewritten),
+        findings=findings_of(day, found),
         alerts=[alert.as_sealed for alert in Alert.objects.filter(day=day, withdrawn=False).order_by("pk")],
         earlier_alerts=[alert.as_sealed for alert in other_alerts],
         history=progress,

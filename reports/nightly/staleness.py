@@ -19,7 +19,7 @@ from reports.nightly import statement
 from reports.nightly.findings import findings_of
 from reports.nightly.premature import is_premature
 from reports.nightly.statement import settings_for
-from reports.reconciliation.books import reconcile_book
+from reports.reconciliation.books import reconcile_book, reconcile_floor
 from tables.models import Table
 
 # The last sequence number in each book, by the book's id.
@@ -88,6 +88,7 @@ def _warnings_differ(body: Report, day: date, books: Mapping[int, int]) -> bool:
     unchecked = [book for book, newest in books.items() if checked.get(book, -1) < newest]
     for book in Book.objects.filter(pk__in=unchecked):
         reconcile_book(book, day, fresh)
+    reconcile_floor(day, fresh)
     was, now = (
         {each["id"] for each in findings if each["level"] == "warning"}
         for findings in (body["findings"], findings_of(day, fresh, in_place_of=unchecked))

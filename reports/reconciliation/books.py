@@ -31,6 +31,7 @@ from reports.reconciliation import (
     months,
     rated,
     records,
+    rolling,
     state,
 )
 from tables.models import Table
@@ -64,10 +65,16 @@ def reconcile(day: date | None = None, against: Sequence[heads.ReportHeads] = ()
     with snapshot():
         if day is None:
             reconcile_orphans(result)
+        reconcile_floor(day, result)
         for earlier in against:
             heads.check(earlier, day, result)
     result.findings.sort(key=lambda finding: finding.level != "fault")
     return result
+
+
+def reconcile_floor(day: date | None, result: Result) -> None:
+    """Add the findings that depend on every book at once, and so belong to no one book's check."""
+    result.add(None, day, rolling.check_rolling_chips(day))
 
 
 def reconcile_orphans(result: Result) -> None:

@@ -290,10 +290,10 @@ class CorrectHand(VoidHand):
         for row in range(len(self.rows)):
             chosen, wager, stake_minor = (values[f"bet-{row}-{part}"] for part in ("seat", "wager", "stake"))
             chip_set, coupon_minor = values[f"premium-{row}-chips"] or ChipSet.CASH, values[f"premium-{row}-coupon"]
-            # A coupon by itself has an amount of 0, and an amount that is cleared takes its coupon out too.
-            if stake_minor or (stake_minor == 0 and coupon_minor):
+            is_cleared = stake_minor is None and self.rows[row]
+            if (stake_minor or coupon_minor) and not is_cleared:
                 _label, seat, position_id = self.bettors[chosen]
-                yield BetRequest(seat, wager, stake_minor, position_id, chip_set, coupon_minor or 0)
+                yield BetRequest(seat, wager, stake_minor or 0, position_id, chip_set, coupon_minor or 0)
 
     def perform(self, **values: Any) -> str:
         has_cards = values["player_cards"] or values["banker_cards"]

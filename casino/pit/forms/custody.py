@@ -66,9 +66,9 @@ class ChipCountAction(Action):
     def _add_set(self, prefix: str, label: Any, initial: Mapping[int, int]) -> None:
         for value in self.denominations or ():
             self.fields[f"{prefix}chips_{value}"] = _chip_count_field(label % round_money(value), value)
-        another = _("Value of another rolling chip") if prefix else _("Value of another chip")
+        another = _("Another rolling chip") if prefix else _("Value of another chip")
         self.fields[f"{prefix}other_value"] = MoneyField(label=another, required=False)
-        how_many = _("How many of that rolling chip") if prefix else _("How many of those")
+        how_many = _("How many of that") if prefix else _("How many of those")
         self.fields[f"{prefix}other_count"] = _chip_count_field(str(how_many))
         self.initial.update({f"{prefix}chips_{value}": how_many for value, how_many in initial.items()})
 

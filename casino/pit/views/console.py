@@ -25,6 +25,7 @@ from tables import baccarat
 from tables.api.hands import Hand as HandAnswer
 from tables.api.tables import TableState, table_state
 from tables.custody import slips
+from tables.custody.rolling import casino_has_premium_play
 from tables.dealer_scope import sees_table
 from tables.devices import has_device
 from tables.kinds import ChipSet
@@ -93,6 +94,7 @@ def _state(request: PageRequest, table: Table) -> dict[str, Any]:
     """Return what the console shows. A console stays open through an upgrade, so these keys must not be renamed."""
     user, table_rules, seen = request.user, _table_rules(table), sees_table(request.user, table)
     visits = _visits(table) if seen else []
+    recent = _recent_bets(visits)
     watched = [int(id) for id in re.findall(r"\b[0-9]{1,18}\b", request.GET.get("held", ""))[:_MOST_WATCHED]]
     return {
         "now": int(timezone.now().timestamp() * 1000),
@@ -101,7 +103,9 @@ def _state(request: PageRequest, table: Table) -> dict[str, Any]:
         "may_deal": _may_deal(user, table),
         "has_device": has_device(table),
         "in_progress": _in_progress(table) if seen else None,
-        "recent_stakes": _recent_stakes(visits),
+        "recent_stakes": {position: [bet[:2] for bet in bets] for position, bets in recent.items()},
+        "has_premium_play": casino_has_premium_play(),
+        "rolling": {position: _rolling_mark(bets) for position, bets in recent.items()},
         "scanner_codes": house().scanner_codes,
         "table": TableState(table_state(table, user)).data,
         "seats_hidden": table.is_open and not seen,
@@ -138,10 +142,19 @@ def _visits(table: Table) -> list[list[int]]:
     return list(visits.values())
 
 
-def _recent_stakes(visits: list[list[int]]) -> dict[int, list[tuple[str, int]]]:
-    """Return the wager and stake of each patron's latest bets, newest first, by their present position."""
-    standing = Bet.objects.filter(hand__void__hand=None).order_by("-pk").values_list("wager", "stake_minor")
+def _recent_bets(visits: list[list[int]]) -> dict[int, list[tuple[str, int, str]]]:
+    """Return the wager, stake and chip set of each patron's latest bets, newest first, by their present position."""
+    staked = Bet.objects.filter(hand__void__hand=None, stake_minor__gt=0)
+    standing = staked.order_by("-pk").values_list("wager", "stake_minor", "chip_set")
     return {positions[-1]: list(standing.filter(position__in=positions)[:_RECENT_BETS]) for positions in visits}
+
+
+def _rolling_mark(bets: list[tuple[str, int, str]]) -> str:
+    """Say which of a patron's bets are in rolling chips, going by their latest on Banker or Player and on the rest."""
+    is_rolling = {wager in ("banker", "player"): chip_set == ChipSet.ROLLING for wager, _stake, chip_set in bets[::-1]}
+    if not is_rolling.get(True, is_rolling.get(False)):
+        return "none"
+    return "all" if is_rolling.get(False, True) else "main"
 
 
 def _in_progress(table: Table) -> dict[str, Any] | None:

@@ -1,13 +1,14 @@
 // The actions that place bets.
 
-import { byId } from "./dom.js";
-import { betOf, changeDraft, setStake, stakeOf } from "./draft.js";
-import { parseTyped } from "./money.js";
+import { byId, openForm } from "./dom.js";
+import { betOf, changeDraft, couponOf, setStake, stakeOf } from "./draft.js";
+import { parseTyped, short } from "./money.js";
 import { seatedAt } from "./positions.js";
+import { rollingMark, setRollingMark } from "./rolling.js";
 import { MAIN_WAGERS } from "./rules.js";
 import { updateSession } from "./session.js";
 import { aPatron, aShoeOrHand, betsOpen, choose, need, notRated } from "./state.js";
-import { _, Mistake } from "./words.js";
+import { _, Mistake, who } from "./words.js";
 
 const field = byId("stake");
 
@@ -40,13 +41,15 @@ export function finishTyping() {
 }
 
 // Returns the bets of the last hand that had any, for the patrons who are still here.
+// A coupon is used up unless it pushed.
 function repeatable(table) {
   const bets = new Map();
-  for (const { position, on, amount } of table.lastBets?.bets ?? []) {
+  for (const { position, on, amount, coupon = 0, result } of table.lastBets?.bets ?? []) {
     const seated = seatedAt(table, position);
     // Through the API, one patron can have two bets on a wager.
     const name = `${position} ${on}`;
-    if (seated) bets.set(name, betOf(seated, on, amount + (bets.get(name)?.amount ?? 0)));
+    const [same, stays] = [bets.get(name) ?? { amount: 0, coupon: 0 }, result === "push" ? coupon : 0];
+    if (seated && (amount || stays)) bets.set(name, betOf(seated, on, amount + same.amount, stays + same.coupon));
   }
   return [...bets.values()];
 }
@@ -68,11 +71,27 @@ function tapSpot({ table }, spot) {
   const [position, wager] = spot.split(" ");
   const [seated, other] = [seatedAt(table, Number(position)), MAIN_WAGERS.find((each) => each !== wager)];
   if (!seated) return;
-  const [isUp, across] = [stakeOf(seated, wager) > 0, stakeOf(seated, other)];
-  const amount = isUp ? 0 : across || recentStakes(seated, wager)[0];
-  if (!isUp) setStake(seated, other, 0);
-  setStake(seated, wager, amount);
+  const isUp = stakeOf(seated, wager) + couponOf(seated, wager) > 0;
+  const [across, coupon] = [stakeOf(seated, other), isUp ? 0 : couponOf(seated, other)];
+  const amount = isUp ? 0 : across || (coupon ? 0 : recentStakes(seated, wager)[0]);
+  if (!isUp) setStake(seated, other, 0, 0);
+  setStake(seated, wager, amount, coupon);
   choose({ position: seated.position, wager, awaitsAmount: amount === undefined });
+}
+
+// The face is offered as the stake beside it, which is what a match-play coupon usually needs.
+function takeCoupon({ seated, wager }) {
+  const offered = couponOf(seated, wager.name) || stakeOf(seated, wager.name);
+  const lead = _("%(who)s, %(wager)s", { who: who(seated), wager: wager.title });
+  openForm("coupon", { lead, values: { face: offered ? short(offered) : "" } }, ({ face }) =>
+    setStake(seated, wager.name, stakeOf(seated, wager.name), parseTyped(face.value) ?? 0),
+  );
+}
+
+// The form opens on the likely change, so that Enter makes it.
+function markRolling({ seated }) {
+  const values = { mark: rollingMark(seated) === "none" ? "all" : "none" };
+  openForm("rolling", { lead: who(seated), values }, ({ mark }) => setRollingMark(seated, mark.value));
 }
 
 const toBet = [notRated, aPatron, aShoeOrHand, betsOpen];
@@ -106,6 +125,13 @@ export const betActions = {
     asksAboutDigits: true,
     needs: toBet,
     run: ({ seated, wager }, chip) => setStake(seated, wager.name, stakeOf(seated, wager.name) + Number(chip)),
+  },
+  takeCoupon: { asksAboutDigits: true, shown: ({ rated }) => !rated, needs: toBet, run: takeCoupon },
+  markRolling: {
+    asksAboutDigits: true,
+    shown: ({ table, rated }) => table.hasPremiumPlay && !rated,
+    needs: [aPatron, betsOpen],
+    run: markRolling,
   },
   clearSeat: {
     needs: [betsOpen, need(hasABet, _("No bets are entered."))],

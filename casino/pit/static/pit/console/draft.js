@@ -5,6 +5,7 @@ import { newKey } from "./api.js";
 import { setup } from "./dom.js";
 import { toApi } from "./money.js";
 import { realPosition, seatedAt } from "./positions.js";
+import { chipSetOf } from "./rolling.js";
 import * as storage from "./storage.js";
 import { currentTable } from "./table.js";
 
@@ -18,7 +19,7 @@ export function currentDraft() {
   // A bet moves with its patron, and leaves with them unless cards have been dealt to it.
   const bets = (locked ? table.inProgress : draft).bets.flatMap((bet) => {
     const seated = seatedAt(table, bet.position);
-    if (seated) return [betOf(seated, bet.on, bet.amount)];
+    if (seated) return [{ ...betOf(seated, bet.on, bet.amount, bet.coupon), ...(locked && { chip_set: bet.chip_set }) }];
     return draft.place ? [bet] : [];
   });
   // The mark names its shoe, so that it cannot carry into the next.
@@ -52,21 +53,29 @@ export function setCards(cards, { onlyDigits } = currentDraft()) {
   changeDraft({ cards, place, onlyDigits });
 }
 
-export const betOf = ({ seat, position, behind }, on, amount) => ({ seat, position, behind, on, amount });
-
-export const betsForApi = ({ bets }) =>
-  bets.map(({ seat, position, on, amount }) => ({ seat, position, on, amount: toApi(amount) }));
-
-export function stakeOf(seated, on) {
-  return (
-    currentDraft().bets.find((bet) => realPosition(bet.position) === realPosition(seated.position) && bet.on === on)
-      ?.amount ?? 0
-  );
+export function betOf(seated, on, amount, coupon = 0) {
+  const { seat, position, behind } = seated;
+  return { seat, position, behind, on, amount, coupon, chip_set: amount ? chipSetOf(seated, on) : "cash" };
 }
 
-export function setStake(seated, on, amount) {
-  const others = currentDraft().bets.filter(
-    (bet) => realPosition(bet.position) !== realPosition(seated.position) || bet.on !== on,
-  );
-  changeDraft({ bets: amount ? [...others, betOf(seated, on, amount)] : others });
+export const betsForApi = ({ bets }) =>
+  bets.map(({ seat, position, on, amount, coupon, chip_set }) => ({
+    seat,
+    position,
+    on,
+    amount: toApi(amount),
+    ...(chip_set === "rolling" && { chip_set }),
+    ...(coupon && { coupon: toApi(coupon) }),
+  }));
+
+const isAt = (seated, on) => (bet) => realPosition(bet.position) === realPosition(seated.position) && bet.on === on;
+
+export const stakeOf = (seated, on) => currentDraft().bets.find(isAt(seated, on))?.amount ?? 0;
+
+export const couponOf = (seated, on) => currentDraft().bets.find(isAt(seated, on))?.coupon ?? 0;
+
+// Any coupon stays where it is, unless another is given.
+export function setStake(seated, on, amount, coupon = couponOf(seated, on)) {
+  const others = currentDraft().bets.filter((bet) => !isAt(seated, on)(bet));
+  changeDraft({ bets: amount || coupon ? [...others, betOf(seated, on, amount ?? 0, coupon)] : others });
 }

@@ -1,8 +1,8 @@
 // What each request does to the table on screen. It is the same whether the request is sent, waiting or held.
 
-import { fromApi } from "./money.js";
+import { fromApi, readBet } from "./money.js";
 import { seatedAt } from "./positions.js";
-import { endingOf, handsAfterCutCard, sameCards, settle } from "./rules.js";
+import { endingOf, handsAfterCutCard, inCashChips, sameCards, settle } from "./rules.js";
 import { Mistake } from "./words.js";
 
 const minor = (text) => (text == null ? null : fromApi(text));
@@ -112,7 +112,7 @@ function setLastHand(shoe, number) {
 // Returns a hand's request with its bets settled, or unsettled if these rules cannot settle them.
 function handOf({ shoe, number, winner, player_cards: player = [], banker_cards: banker = [], bets = [] }, tableRules) {
   const hand = { shoe, number, player, banker, winner: winner ?? endingOf({ player, banker }).winner };
-  const stakes = bets.map((bet) => ({ ...bet, amount: minor(bet.amount), payout: 0, commission: 0 }));
+  const stakes = bets.map((bet) => ({ ...readBet(bet), payout: 0, commission: 0 }));
   if (!player.length) return { ...hand, bets: stakes };
   try {
     return { ...hand, bets: settle({ player, banker }, stakes, tableRules) };
@@ -126,8 +126,8 @@ function moveChips(table, hand) {
   for (const bet of hand.bets) {
     const seated = seatedAt(table, bet.position);
     if (!seated) continue;
-    seated.stakes = [[bet.on, bet.amount], ...(seated.stakes ?? [])];
-    gain(seated, bet.result === "lose" ? -bet.amount : bet.payout);
+    if (bet.amount) seated.stakes = [[bet.on, bet.amount], ...(seated.stakes ?? [])];
+    gain(seated, bet.result === "lose" ? -inCashChips(bet) : bet.payout);
     if (!table.tableRules.commission_from_payout) charge(seated, bet.commission);
   }
 }
@@ -138,7 +138,7 @@ const isLastHand = ({ lastHand }, { shoe, number }) => lastHand?.shoe === shoe &
 function applyLock(table, body) {
   const { lastHand: last, shoe } = table;
   if (isUnderWay(table, body) && body.number === shoe.next_hand) {
-    const bets = body.bets.map((bet) => ({ ...bet, amount: minor(bet.amount) }));
+    const bets = body.bets.map(readBet);
     table.inProgress = { bets, cards: table.inProgress?.cards ?? [] };
   } else if (isLastHand(table, body) && !last.bets.length) {
     const cards = { winner: last.winner, player_cards: last.player, banker_cards: last.banker };

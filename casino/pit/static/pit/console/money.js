@@ -14,6 +14,9 @@ export function fromApi(text) {
   return Number(whole + fraction.padEnd(digits, "0"));
 }
 
+// Reads the amounts of a bet as the API writes it.
+export const readBet = (bet) => ({ ...bet, amount: fromApi(bet.amount), coupon: fromApi(bet.coupon ?? "0") });
+
 export function toApi(minor) {
   const text = String(minor).padStart(digits + 1, "0");
   return digits ? `${text.slice(0, -digits)}.${text.slice(-digits)}` : text;

@@ -60,6 +60,11 @@ export function endingOf({ player, banker }) {
 
 export const MAIN_WAGERS = ["banker", "player"];
 
+// A coupon is paid, and counts towards the limits, together with the chips beside it.
+export const withCoupon = ({ amount, coupon = 0 }) => amount + coupon;
+
+export const inCashChips = ({ amount, chip_set }) => (chip_set === "rolling" ? 0 : amount);
+
 export const wagerNamed = (tableRules, name) => tableRules.wagers.find((wager) => wager.name === name);
 
 export const titleOf = (tableRules, name) => wagerNamed(tableRules, name)?.title ?? name;
@@ -102,7 +107,7 @@ function settleBet(bet, ending, tableRules) {
     );
   const pays = wager.pays[[ending.winner, ...facts].join(" ")];
   if (!pays?.[0]) return { ...bet, result: pays ? "push" : "lose", payout: 0, commission: 0 };
-  const winnings = Number((BigInt(bet.amount) * BigInt(pays[0])) / BigInt(pays[1]));
+  const winnings = Number((BigInt(withCoupon(bet)) * BigInt(pays[0])) / BigInt(pays[1]));
   const commission = wager.commission ? commissionOn(winnings, wager.commission) : 0;
   return { ...bet, result: "win", payout: winnings - (tableRules.commission_from_payout ? commission : 0), commission };
 }
@@ -114,11 +119,13 @@ export function settle(sides, bets, tableRules) {
 
 function ownBreach(bet, tableRules) {
   const { min, max, title } = wagerNamed(tableRules, bet.on) ?? {};
-  const facts = (limit) => ({ who: who(bet), amount: short(bet.amount), wager: title, limit: short(limit) });
-  if (min && bet.amount < min) {
+  const stake = withCoupon(bet);
+  const facts = (limit) => ({ who: who(bet), amount: short(stake), wager: title, limit: short(limit) });
+  // A coupon by itself has no minimum.
+  if (min && bet.amount && stake < min) {
     return _("%(who)s: %(amount)s on %(wager)s is below the minimum of %(limit)s.", facts(min));
   }
-  if (max && bet.amount > max) {
+  if (max && stake > max) {
     return _("%(who)s: %(amount)s on %(wager)s is above the maximum of %(limit)s.", facts(max));
   }
   return null;
@@ -127,7 +134,7 @@ function ownBreach(bet, tableRules) {
 // Lists the limits that these bets break, so that the dealer hears of them before the server does.
 export function breaches(bets, tableRules) {
   const broken = bets.map((bet) => ({ position: bet.position, message: ownBreach(bet, tableRules) }));
-  const staked = (side) => sum(bets.filter((bet) => bet.on === side).map((bet) => bet.amount));
+  const staked = (side) => sum(bets.filter((bet) => bet.on === side).map(withCoupon));
   const gap = Math.abs(staked("banker") - staked("player"));
   if (tableRules.max_difference !== null && gap > tableRules.max_difference) {
     broken.push({

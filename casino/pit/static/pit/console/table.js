@@ -3,7 +3,7 @@
 import { newKey } from "./api.js";
 import { setup } from "./dom.js";
 import { applyRequest, seatTakenBy } from "./effects.js";
-import { fromApi } from "./money.js";
+import { fromApi, readBet } from "./money.js";
 import * as outbox from "./outbox.js";
 import { learnPosition } from "./positions.js";
 import * as storage from "./storage.js";
@@ -40,6 +40,7 @@ export function adoptTable(state, editionWhenAsked = edition()) {
     holder: null,
     seatedPatrons: table.seats.map((seat) => readSeated(seat, state)),
     rated: table.tracking === "ratings",
+    hasPremiumPlay: state.has_premium_play,
     hasDevice: state.has_device,
     inProgress: state.in_progress && { ...state.in_progress, bets: state.in_progress.bets.map(readBet) },
     scannerCodes: state.scanner_codes,
@@ -74,14 +75,13 @@ const readSeated = ({ seat, position, behind, patron, chips, commission_owed, re
   position,
   positions: state.earlier_positions[position] ?? [],
   stakes: state.recent_stakes?.[position] ?? [],
+  rolling: state.rolling?.[position],
   behind,
   patron,
   chips: fromApi(chips),
   owed: fromApi(commission_owed),
   refund: fromApi(refund_owed),
 });
-
-const readBet = (bet) => ({ ...bet, amount: fromApi(bet.amount) });
 
 const readHand = (hand) => ({
   shoe: hand.shoe,

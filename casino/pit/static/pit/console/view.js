@@ -6,7 +6,8 @@ import { stakeOf } from "./draft.js";
 import { grouped, short, sum } from "./money.js";
 import * as outbox from "./outbox.js";
 import { seatedAt } from "./positions.js";
-import { endingOf, face, handsAfterCutCard, MAIN_WAGERS, progress, titleOf, total } from "./rules.js";
+import { rollingMark } from "./rolling.js";
+import { endingOf, face, handsAfterCutCard, inCashChips, MAIN_WAGERS, progress, titleOf, total } from "./rules.js";
 import { session } from "./session.js";
 import { isFailing } from "./storage.js";
 import { unreadDecisions } from "./table.js";
@@ -42,7 +43,8 @@ function betLines(bet, tableRules) {
     classes("line", bet.result),
     span(`side ${bet.on}`, titleOf(tableRules, bet.on)),
     " ",
-    span("stake", short(bet.amount)),
+    bet.amount && span("stake", short(bet.amount)),
+    bet.coupon && span("coupon", " ", _("Coupon %(amount)s", { amount: short(bet.coupon) })),
     verdict && span("verdict", " ", verdict),
   );
   if (bet.result !== "win") return [stake];
@@ -55,8 +57,9 @@ function betLines(bet, tableRules) {
 
 function patronTile(seated, { table, draft, settled, previous, breaches, seated: chosen }) {
   const own = ({ position }) => seatedAt(table, position) === seated;
-  const atRisk = sum(draft.bets.filter(own).map((bet) => bet.amount));
+  const atRisk = sum(draft.bets.filter(own).map(inCashChips));
   const lowChips = seated.chips !== null && seated.owed > 0 && seated.chips - atRisk < seated.owed;
+  const rolling = { all: _("Rolling"), main: _("Rolling, B and P") }[rollingMark(seated)];
   return actionButton(
     "choosePatron",
     seated.position,
@@ -75,6 +78,7 @@ function patronTile(seated, { table, draft, settled, previous, breaches, seated:
     span(
       "marks",
       !seated.behind && table.holder === seated.seat && span("tag holder", _("Shoe")),
+      rolling && span("tag", rolling),
       breaches.some(own) && span("tag bad", _("Limit")),
       lowChips && span("tag warn", _("Low chips")),
       seated.refund && span("tag warn", _("Refund %(amount)s", { amount: grouped(seated.refund) })),
@@ -270,6 +274,9 @@ function remarks({ table, draft, settled, previous, breaches, cannotSettle, past
   if (previous) {
     lines.push([handCall(previous)]);
     if (previous.bets.length) lines.push([totals(previous.bets)]);
+    if (previous.bets.some(({ coupon, result }) => coupon && result === "push")) {
+      lines.push([_("A coupon stays on a push. Same bets puts it up again."), "warn"]);
+    }
   } else if (!bets.length) lines.push([!rated && draft.cards.length && _("No bets are entered."), "warn"]);
   else if (settled) lines.push([totals(settled)]);
   else {
