@@ -30,7 +30,7 @@ from reports.months.closed import Month
 from reports.months.report import read_month
 from reports.nightly import files
 from reports.reconciliation.records import record_models
-from tables.models import Bet, BuyIn, Patron, Position, Rating, Table
+from tables.models import Bet, BuyIn, Patron, Position, Rating, Table, Trip
 from tables.patrons.mentions import json_with_cards, with_cards
 
 FORMAT_VERSION = 1
@@ -53,6 +53,7 @@ _NAMED = {
     "dealer_id": {"dealer": "dealer__username"},
     "keyed_by_id": {"keyed_by": "keyed_by__username"},
     "sent_by_id": {"sent_by": "sent_by__username"},
+    "trip_id": {"trip": "trip_id", "patron": "trip__patron__card"},
     "shoe_id": {"shoe": "shoe__number"},
     "box_id": {"box": "box__number"},
     "slip_id": {"slip": "slip_id", "slip_kind": "slip__kind", "slip_number": "slip__number"},
@@ -133,8 +134,9 @@ def _sheets(scope: Scope) -> Iterator[tuple[str, QuerySet[Any], Columns]]:
     yield "accounts", accounts.annotate(card=card), account
     seated = Position.objects.filter(scope.on_table("table"), entry__gaming_day__lte=scope.last).values("patron")
     rated, bought = (model.objects.filter(scope.entries("entry__")).values("patron") for model in (Rating, BuyIn))
+    on_trips = Trip.objects.filter(scope.on_table("entry__book"), entry__gaming_day__lte=scope.last).values("patron")
     known = Patron.objects.filter(
-        Q(pk__in=seated) | Q(pk__in=accounts.values("party")) | Q(pk__in=rated) | Q(pk__in=bought)
+        Q(pk__in=seated) | Q(pk__in=accounts.values("party")) | Q(pk__in=rated) | Q(pk__in=bought) | Q(pk__in=on_trips)
     )
     yield "patrons", known, {"patron": "card", "name": "name"}
     yield "merged_cards", known.exclude(merged_into=None), {"patron": "card", "main_card": "merged_into__card"}

@@ -273,6 +273,8 @@ class CashRow(Struct, frozen=True, kw_only=True):
     cash_in: Decimal
     # Payments of markers, by their means.
     paid_at_cage: dict[str, Decimal] | None = None
+    # Front money, rolling commission and rebates that the cage paid in cash.
+    cash_out: Decimal | None = None
     # Unknown if they last left a rated table, and no chips out were recorded.
     chips_away: Decimal | None
     chips_away_estimated: Decimal | None
@@ -283,6 +285,37 @@ class CashList(Struct, frozen=True):
     listed_from: Decimal | None
     flagged_above: Decimal | None
     rows: list[CashRow]
+
+
+class SettledTrip(Struct, frozen=True, kw_only=True):
+    """The figures on which a trip was settled. Unless its `basis` is `exact`, its theoretical win is an estimate."""
+
+    trip: int
+    basis: str
+    turnover: Decimal
+    theo_win: Decimal | None
+    actual_win: Decimal | None
+    actual_win_agreed: bool
+    commission: Decimal
+    rebate: Decimal
+
+
+class PremiumDay(Struct, frozen=True, kw_only=True):
+    """One day's front money and trips at the cage. None of it is in counted win."""
+
+    front_money_opening: Decimal
+    front_money_deposited: Decimal
+    front_money_withdrawn: Decimal
+    front_money_drawn: Decimal
+    front_money_closing: Decimal
+    chips_rolled: Decimal
+    chips_returned: Decimal
+    rolling_commission: Decimal
+    rebates: Decimal
+    trips: list[SettledTrip]
+
+
+PREMIUM_AMOUNTS = tuple(name for name in PremiumDay.__struct_fields__ if name != "trips")
 
 
 class JournalLine(Struct, frozen=True):
@@ -411,6 +444,7 @@ class NightlyReport(HoldReport, frozen=True, kw_only=True, omit_defaults=True):
     exceptions: list[ExceptionRow]
     ratings: list[RatingRow]
     cash_watch: CashList
+    premium: PremiumDay | None = None
     journal: list[JournalLine]
     month_to_date: ToDate
     year_to_date: ToDate

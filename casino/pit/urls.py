@@ -5,6 +5,7 @@ from django.urls import path
 from casino.pit.forms import corrections, custody, seatless, tables
 from casino.pit.forms import debts as debt_forms
 from casino.pit.forms import people as people_forms
+from casino.pit.forms import premium as premium_forms
 from casino.pit.forms import ratings as rating_forms
 from casino.pit.forms.approvals import ApproveRequest, DeclineRequest, WithdrawRequest
 from casino.pit.forms.calibration import AdoptCalibration
@@ -33,6 +34,7 @@ from casino.pit.views import (
     patron_papers,
     patrons,
     people,
+    premium,
     ratings,
     reports,
     scoreboard,
@@ -69,6 +71,13 @@ _PAGES = {
     "cage/approvals/<id:id>": (approvals.approval, "approval"),
     "cage/payments": (markers.payments, "payments"),
     "cage/payments/<id:id>": (markers.receipt, "receipt"),
+    "cage/front-money": (premium.front_money_list, "front-money"),
+    "cage/front-money/<id:id>": (premium.front_money_slip, "front-money-slip"),
+    "cage/trips": (premium.trip_list, "trips"),
+    "cage/trips/<id:id>": (premium.trip, "trip"),
+    "cage/trips/<id:id>/terms": (premium.trip_slip, "trip-slip"),
+    "cage/rolls/<id:id>": (premium.roll_slip, "roll-slip"),
+    "cage/settlements/<id:id>": (premium.settlement_sheet, "settlement-sheet"),
     "cage/counts": (cage.box_counts, "box-counts"),
     "cage/tray-counts": (cage.tray_counts, "tray-counts"),
     "cage/buy-ins": (cage.buy_ins, "buy-ins"),
@@ -140,6 +149,9 @@ _ACTIONS = {
     "cage/approvals/<id:id>/approve": (ApproveRequest, "approve"),
     "cage/approvals/<id:id>/decline": (DeclineRequest, "decline"),
     "cage/approvals/<id:id>/withdraw": (WithdrawRequest, "withdraw"),
+    "cage/trips/<id:id>/roll": (premium_forms.RollChips, "roll-chips"),
+    "cage/trips/<id:id>/return": (premium_forms.ReturnChips, "return-chips"),
+    "cage/trips/<id:id>/settle": (premium_forms.SettleTrip, "settle-trip"),
     "cage/counts/<id:id>/sign": (custody.SignCount, "sign-count"),
     "cage/boxes/<str:code>/<id:number>": (custody.CountBox, "count-box"),
     "hands/held/<id:id>/book": (BookHeld, "book-held"),
@@ -160,6 +172,9 @@ _ACTIONS = {
     "patrons/exclusions/<id:id>/lift": (people_forms.LiftExclusion, "lift-exclusion"),
     "patrons/calls/<id:id>/answer": (people_forms.AnswerCall, "answer-call"),
     "patrons/<id:id>/repay": (debt_forms.RepayMarkers, "repay-markers"),
+    "patrons/<id:id>/deposit": (premium_forms.Deposit, "deposit"),
+    "patrons/<id:id>/withdraw": (premium_forms.Withdraw, "withdraw-front-money"),
+    "patrons/<id:id>/open-trip": (premium_forms.OpenTrip, "open-trip"),
     "patrons/<id:id>/opening-balance": (debt_forms.BringInBalance, "opening-balance"),
     "patrons/debts/<id:id>/settle": (debt_forms.SettleDebt, "settle-debt"),
     "patrons/debts/<id:id>/write-off": (debt_forms.WriteOffDebt, "write-off"),

@@ -72,6 +72,9 @@ def _nightly_parts(report: NightlyReport) -> list[str]:
         for view in sections.across_the_floor(report)
     ]
     parts.append(_figure_table(periods, ["", *(str(row[0]) for row in periods.rows)], counted_win="Counted"))
+    for section in sections.trips(report):
+        rows = [[cell if isinstance(cell, str) else shown(cell) for cell in row] for row in section.rows]
+        parts.append(f"{section.title}\n{columns([list(section.headings), *rows])}")
     if report.alerts:
         parts.append("\n".join(["Alerts", *map(_alert, report.alerts)]))
     if report.findings:

@@ -510,7 +510,7 @@ def cash_list(report: NightlyReport) -> Section:
     cash = report.cash_watch
     rows: list[list[Value]] = [
         [
-            *(row.key, row.name, ", ".join(row.tables), row.cash_in, at_cage(row)),
+            *(row.key, row.name, ", ".join(row.tables), row.cash_in, at_cage(row), row.cash_out),
             *(row.chips_away, row.chips_away_estimated, _("Flagged") if row.flagged else ""),
         ]
         for row in cash.rows
@@ -523,14 +523,36 @@ def cash_list(report: NightlyReport) -> Section:
         if has_rated_play(report)
         else "",
         _(
-            "Cash in is buy-ins and markers paid in cash. Chips away count on the day of leaving, as declared; "
+            "Cash in is buy-ins, and markers paid or front money deposited in cash. Cash out is front money, rolling "
+            "commission and rebates paid in cash. Chips away count on the day of leaving, as declared; "
             "where none were, they are estimated from the whole visit's chips and bets. "
             "This supports a compliance officer, and files nothing."
         ),
     ]
-    headings = [_("Card"), _("Name"), _("Tables"), _("Cash in"), _("Markers paid at the cage"), _("Chips away")]
-    headings += [_("Or, estimated"), _("Flag")]
+    headings = [_("Card"), _("Name"), _("Tables"), _("Cash in"), _("Markers paid at the cage"), _("Cash out")]
+    headings += [_("Chips away"), _("Or, estimated"), _("Flag")]
     return Section(_("Cash in and chips away"), headings, rows, " ".join(filter(None, notes)))
+
+
+def trips(report: NightlyReport) -> Iterator[Section]:
+    """Yield the day's front money and rolling chips, and the trips that were settled, if there were any."""
+    if not (day := report.premium):
+        return
+    rows: list[list[Value]] = [[str(title), getattr(day, name)] for name, title in wording.PREMIUM.items()]
+    if any(amount for _title, amount in rows):
+        note = _("A marker's draw is in drop. None of these amounts changes counted win.")
+        yield Section(str(wording.PARTS["premium"]), [_("Line"), _("Amount")], rows, note)
+    rows = [
+        [
+            *(str(each.trip), each.turnover, estimated_if(each.basis != "exact", each.theo_win), each.actual_win),
+            *(_("Agreed") if each.actual_win_agreed else "", each.commission, each.rebate),
+        ]
+        for each in day.trips
+    ]
+    headings = [_("Trip"), _("Turnover"), _("Theoretical"), _("Actual win"), _("Note"), _("Commission"), _("Rebate")]
+    if rows:
+        note = _("These figures are of each whole trip, and wins are the house's.")
+        yield Section(_("Trips settled"), headings, rows, note, entry_ids=[each.trip for each in day.trips])
 
 
 def journal(report: NightlyReport) -> Section:

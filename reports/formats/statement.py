@@ -54,6 +54,16 @@ def _summary(statement: Statement) -> Iterator[str]:
             "The results of %s visits to rated tables are not known, so neither is the total.",
             unknown,
         ) % shown(unknown)
+    if statement.rolling_commission:
+        yield _("Trips paid %s in rolling commission, which is not in these figures.") % shown(
+            statement.rolling_commission
+        )
+    if statement.rebates:
+        yield _("Trips paid %s in loss rebates, which is not in these figures.") % shown(statement.rebates)
+    if statement.open_trip:
+        yield _("Trip %s has not been settled.") % statement.open_trip
+    if statement.front_money:
+        yield _("The cage held %s of front money at the end of the last day.") % shown(statement.front_money)
     yield _("It covers table games played on a card, as the records stood at %(made)s. It is not a tax form.") % facts
 
 

@@ -134,8 +134,21 @@ PARTS = {
     "year_to_date": _("Year to date"),
     "months": _("Months"),
     "cash_watch": _("Cash list"),
+    "premium": _("Front money and trips"),
     "ratings": _("Patron ratings"),
     "journal": _("Journal"),
+}
+
+PREMIUM = {
+    "front_money_opening": _("Front money held at the start"),
+    "front_money_deposited": _("Deposited"),
+    "front_money_withdrawn": _("Withdrawn"),
+    "front_money_drawn": _("Drawn by markers"),
+    "front_money_closing": _("Front money held at the end"),
+    "chips_rolled": _("Rolling chips bought"),
+    "chips_returned": _("Rolling chips handed back"),
+    "rolling_commission": _("Rolling commission paid"),
+    "rebates": _("Loss rebates paid"),
 }
 
 # A list of changes also has figures from other parts, and no heading to say that a column is commission.
@@ -143,6 +156,8 @@ CHANGED_FIGURES = FIGURES | {
     "commission_outstanding": _("Commission outstanding"),
     "variation_points": _("Variation"),
     "cash_in": _("Cash in"),
+    "cash_out": _("Cash out"),
+    **PREMIUM,
     "chips_away": _("Chips away"),
     "chips_away_estimated": _("Chips away, estimated"),
     "debit": _("Debit"),

@@ -60,7 +60,7 @@ def _sheets(report: HoldReport) -> Iterator[Section]:
     yield from (*_hold_sheets(_("The day"), report), *sections.months(report), sections.exceptions(report))
     if not report.without_patrons:
         yield from (sections.ratings(report), sections.cash_list(report))
-    yield from (sections.journal(report), sections.heads(report), *_edges(report))
+    yield from (*sections.trips(report), sections.journal(report), sections.heads(report), *_edges(report))
     for title, period in sections.periods(report).items():
         if period is not report:
             yield _every_figure(title, period)

@@ -7,6 +7,7 @@ from functools import cache
 
 from casino.core.text import natural_order
 from reports.hold.counted import counted_figures
+from reports.hold.front_money import movement_of_debit
 from reports.hold.movements import Movement
 from reports.hold.rollups import Sums
 from reports.hold.scope import Scope
@@ -38,7 +39,8 @@ def _of_marker_debit(entry_kind: str, credit: str) -> dict[str, int]:
         # A recovery puts the debt back, and its payment follows as any other does.
         recovery = {} if entry_kind in _WRITING_OFF else {"markers_recovered": 1, "markers_collected": -1}
         return {"markers_written_off": -1} | recovery
-    return {"markers_issued": 1} if entry_kind in _LENDING else {"markers_repaid": -1, "markers_collected": -1}
+    is_lent = entry_kind in _LENDING and credit != Kind.FRONT_MONEY
+    return {"markers_issued": 1} if is_lent else {"markers_repaid": -1, "markers_collected": -1}
 
 
 @cache
@@ -53,6 +55,11 @@ def effects_of(entry_kind: str, debit: str, credit: str) -> Mapping[str, int]:
             of_a_debit |= {"promotions_paid": 1}
         elif account == Kind.COMMISSION_DUE:
             of_a_debit |= _COMMISSION_AGAINST.get(other, {"commission_collected": -1})
+        elif account == Kind.FRONT_MONEY:
+            movement, change = movement_of_debit(entry_kind, other)
+            of_a_debit[f"front_money_{movement}"] = change
+        elif account in (Kind.REBATES, Kind.ROLLING_COMMISSION):
+            of_a_debit[f"{account}_paid"] = 1
         effects.update({figure: sign * each for figure, each in of_a_debit.items()})
     return {figure: sign for figure, sign in effects.items() if sign}
 

@@ -14,6 +14,7 @@ from casino.core.house import currency, house
 from casino.core.tax import tax_by_tier
 from casino.core.text import natural_order
 from ledger.models import Entry
+from reports.hold.front_money import held_at_end_of
 from reports.hold.history import history_in
 from reports.hold.movements import movements_on
 from reports.hold.report import percent
@@ -22,7 +23,18 @@ from reports.months.adjustments import PriorPeriods, prior_periods
 from reports.months.closed import Month
 from reports.months.days import states_of
 from reports.months.figures import ACCOUNT, Counts, Totals, added, journal_of, known, totals_by_day
-from reports.months.schema import ROLL_FORWARDS, SIGNS, Close, Day, GameWin, MonthReport, SoFar, Step, TaxTier
+from reports.months.schema import (
+    ROLL_FORWARDS,
+    SIGNS,
+    Close,
+    Day,
+    FrontMoney,
+    GameWin,
+    MonthReport,
+    SoFar,
+    Step,
+    TaxTier,
+)
 from reports.schema import as_amount, as_minor
 from tables.kinds import AccountKind
 from tables.models import Table
@@ -99,6 +111,17 @@ def _so_far(counts: Counts, moved_by_day: Mapping[date, Totals], prior: PriorPer
     return SoFar(last, as_amount(win), fields["taxable_revenue"], fields["tax"])
 
 
+def _front_money(month: Month, moved: Totals, prior: Totals, last_close: MonthReport | None) -> FrontMoney:
+    closing, account = held_at_end_of(month.last), ACCOUNT + AccountKind.FRONT_MONEY
+    opening = as_minor(last_close.front_money.closing) if last_close and last_close.front_money else None
+    return FrontMoney(
+        opening=as_amount(closing + moved[account] + prior[account] if opening is None else opening),
+        adjusted=as_amount(-prior[account]),
+        closing=as_amount(closing),
+        **{each: as_amount(moved[f"front_money_{each}"]) for each in ("deposited", "withdrawn", "drawn")},
+    )
+
+
 def build_report(month: Month) -> MonthReport:
     """Work a month out from the books as they stand, as it would be stored if it were closed now."""
     settings, today, last_close = house(), Days().today().day, closed.closed_before(month)
@@ -129,6 +152,7 @@ def build_report(month: Month) -> MonthReport:
         so_far=_so_far(counts, moved_by_day, prior),
         games=_games(counts),
         win_brought_in=as_amount(added(history_in(month).values())["win_brought_in"]),
+        front_money=_front_money(month, moved, prior.totals, last_close),
         adjustments=prior.adjustments,
         bridge=_bridge(moved, counts.total),
         gl_accounts=settings.gl_accounts,

@@ -58,6 +58,17 @@ class Commission(Struct, frozen=True):
     closing: Decimal
 
 
+class FrontMoney(Struct, frozen=True):
+    """What the cage held for patrons, so that a deposit adds to it."""
+
+    opening: Decimal
+    deposited: Decimal
+    withdrawn: Decimal
+    drawn: Decimal
+    adjusted: Decimal
+    closing: Decimal
+
+
 # Each roll-forward's fields, its kind of debt and that debt's account.
 ROLL_FORWARDS: dict[str, tuple[type[Markers | Commission], str, str]] = {
     "markers": (Markers, "marker", AccountKind.MARKERS),
@@ -65,6 +76,7 @@ ROLL_FORWARDS: dict[str, tuple[type[Markers | Commission], str, str]] = {
 }
 # Which way each movement of a roll-forward goes.
 SIGNS = {"brought_in": 1, "issued": 1, "assessed": 1, "repaid": -1, "collected": -1, "written_off": -1, "adjusted": 1}
+SIGNS |= {"deposited": 1, "withdrawn": -1, "drawn": -1}
 
 
 class Adjustment(Struct, frozen=True):
@@ -150,6 +162,7 @@ class MonthReport(Struct, frozen=True, kw_only=True, rename={"first": "from", "l
     tax_tiers: list[TaxTier]
     markers: Markers
     commission: Commission
+    front_money: FrontMoney | None = None
     adjustments: list[Adjustment]
     # From the journal's game win to counted win.
     bridge: list[Step]

@@ -8,6 +8,7 @@ from decimal import Decimal
 from django.utils.text import capfirst
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
+from msgspec.structs import astuple
 
 from casino.core.days import Days
 from casino.core.text import natural_order
@@ -47,6 +48,9 @@ ROLLED = {
     "repaid": gettext_lazy("Repaid"),
     "collected": gettext_lazy("Collected"),
     "written_off": gettext_lazy("Written off, less recoveries"),
+    "deposited": gettext_lazy("Deposited"),
+    "withdrawn": gettext_lazy("Withdrawn"),
+    "drawn": gettext_lazy("Drawn by markers"),
     "adjusted": gettext_lazy("Prior-period adjustments"),
     "closing": gettext_lazy("Closing balance"),
 }
@@ -118,6 +122,13 @@ def _roll_forward(report: MonthReport, name: str, title: str, note: str) -> Sect
         for each in rolled.__struct_fields__
     ]
     return _amounts(title, rows, note)
+
+
+def _front_money(report: MonthReport) -> Section:
+    title, note = _("Front money rolled forward"), _("It is owed to patrons. A draw is among the markers repaid.")
+    if report.front_money and any(astuple(report.front_money)):
+        return _roll_forward(report, "front_money", title, note)
+    return _amounts(title, [], note)
 
 
 def _adjustments(report: MonthReport) -> Section:
@@ -206,6 +217,7 @@ def sections_of(report: MonthReport) -> dict[str, Section]:
         "adjustments": _adjustments(report),
         "markers": _roll_forward(report, "markers", _("Markers rolled forward"), markers),
         "commission": _roll_forward(report, "commission", _("Commission rolled forward"), commission),
+        "front_money": _front_money(report),
         "ages": _by_age(_("Debts by age"), _("Debts"), report, lambda debt: str(_DEBTS[debt.kind])),
         "journal": _journal(_("Summary journal"), report.journal, own),
         "prior_period_journal": _journal(_("Prior-period journal"), report.prior_period_journal, prior),

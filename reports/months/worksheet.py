@@ -21,12 +21,16 @@ class Line(NamedTuple):
 SWITCHES = {
     "credit": _("Count credit when it is collected: less markers issued, plus collections and recoveries"),
     "coupons": _("Add back what coupons won, where that is not deductible"),
+    "rebates": _("Deduct loss rebates"),
+    "rolling_commission": _("Deduct rolling commission"),
 }
 LINES = (
     Line("credit", "markers_issued", -1, _("Less credit issued")),
     Line("credit", "markers_collected", 1, _("Plus credit collected")),
     Line("credit", "markers_recovered", 1, _("Plus credit recovered after a write-off")),
     Line("coupons", "promotions_paid", 1, _("Plus coupons' winnings")),
+    Line("rebates", "rebates_paid", -1, _("Less loss rebates")),
+    Line("rolling_commission", "rolling_commission_paid", -1, _("Less rolling commission")),
 )
 
 

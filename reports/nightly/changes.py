@@ -10,6 +10,7 @@ from ledger.models import Entry
 from reports.nightly.staleness import books_touched
 from reports.schema import (
     FIGURE_NAMES,
+    PREMIUM_AMOUNTS,
     ChangedElsewhere,
     ChangedFigure,
     Changes,
@@ -57,6 +58,8 @@ def changed_elsewhere(earlier: NightlyReport, current: NightlyReport) -> list[Ch
         ChangedElsewhere(part, **structs.asdict(each))
         for (part, was, names), (_, now, _) in zip(_other_parts(earlier), _other_parts(current), strict=True)
         for each in _differences(was, now, names)
+        # An earlier release did not report these.
+        if each.was or each.now or each.figure not in ("cash_out", *PREMIUM_AMOUNTS)
     ]
 
 
@@ -70,7 +73,8 @@ def _other_parts(report: NightlyReport) -> Iterator[tuple[str, Rows, tuple[str, 
         key = row.key or f"{row.name}, {', '.join(row.tables)}"
         # Two patrons with no card may have had the same seat.
         cash[f"{key} ({len(cash) + 1})" if key in cash else key] = row
-    yield "cash_watch", cash, ("cash_in", "chips_away", "chips_away_estimated")
+    yield "cash_watch", cash, ("cash_in", "cash_out", "chips_away", "chips_away_estimated")
+    yield "premium", {None: report.premium} if report.premium else {}, PREMIUM_AMOUNTS
     yield "ratings", {rating.key: rating for rating in report.ratings}, ("handle", "theo_win", "actual_win")
     lines: Rows = {" ".join(filter(None, (line.table, line.account))): line for line in report.journal}
     yield "journal", lines, ("debit", "credit")

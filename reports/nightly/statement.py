@@ -21,6 +21,7 @@ from reports.nightly.sections.cash import cash_list
 from reports.nightly.sections.exceptions import exceptions_on
 from reports.nightly.sections.journal import journal_lines
 from reports.nightly.sections.months import months_up_to
+from reports.nightly.sections.premium import premium_on
 from reports.schema import JournalLine, Json, Months, NightlyReport, ToDate, as_json, as_minor
 from tables.patrons.mentions import is_stand_in
 
@@ -66,6 +67,7 @@ def of_the_day(day: date, settings: House) -> dict[str, Any]:
         "exceptions": exceptions_on(day),
         "ratings": ratings_on(bounds, visits, rated, hold.sums.by(By.PATRON)),
         "cash_watch": cash_list(bounds, visits, rated, settings),
+        "premium": premium_on(day),
         "journal": journal_lines(scope, settings),
     }
 

@@ -55,6 +55,10 @@ class PatronStatement(HasRange, WinLoss):
     simulated = serializers.BooleanField()
     by = serializers.CharField(help_text="`day`, or `month` for a long range.")
     rows = StatementRow(many=True)
+    rolling_commission = serializers.CharField(help_text="Paid on trips settled on these days, and not in `win_loss`.")
+    rebates = serializers.CharField(help_text="Likewise.")
+    front_money = serializers.CharField(help_text="Held as the last day ended.")
+    open_trip = serializers.IntegerField(allow_null=True)
 
 
 @routes.get("patrons/<path:card>/statement", may=May.SEE_BOOKS, takes=StatementQuery, answers=PatronStatement)

@@ -17,6 +17,7 @@ from tables.models import (
     DebtSettlement,
     Departure,
     Exclusion,
+    FrontMoneySlip,
     HeldEntry,
     Marker,
     MarkerPayment,
@@ -25,9 +26,12 @@ from tables.models import (
     Patron,
     Position,
     Rating,
+    Trip,
+    TripSettlement,
     WriteOff,
 )
 from tables.patrons.people import with_same_identity
+from tables.premium.turnover import open_trips
 from tables.ratings.play import open_ratings
 
 _DAY = "entry__gaming_day"
@@ -39,8 +43,9 @@ def _activity() -> Iterator[Rows]:
     """Yield all that counts as a patron's activity: being added, playing, and any movement of their money."""
     added = Seal.objects.filter(subject=Patron._meta.label_lower, values__has_key="card")
     yield added.exclude(entry__kind="records_sealed"), "subject_id"
-    for model in (Position, Rating, BuyIn, Marker, MarkerPayment, OpeningIou, HeldEntry):
+    for model in (Position, Rating, BuyIn, Marker, MarkerPayment, OpeningIou, HeldEntry, FrontMoneySlip, Trip):
         yield model.objects.all(), "patron"
+    yield TripSettlement.objects.all(), "trip__patron"
     yield Departure.objects.all(), "position__patron"
     yield DebtSettlement.objects.all(), "account__party"
     yield WriteOff.objects.all(), "account__party"
@@ -52,6 +57,7 @@ def _obstacles() -> dict[str, tuple[str, Rows]]:
     return {
         "patron_seated": ("They are seated at a table.", (Occupancy.objects.all(), "position__patron")),
         "rating_open": ("They have a rating that is still open.", (open_ratings(), "patron")),
+        "trip_open": ("They have a trip that is not settled.", (open_trips(), "patron")),
         "money_owed": ("They owe money, or are owed some.", (Account.objects.exclude(balance_minor=0), "party")),
         "exclusion_in_force": (
             "They have an exclusion that has not ended, and it could not be enforced without their details.",

@@ -5,6 +5,7 @@ from datetime import date
 from decimal import Decimal
 from typing import Any, Literal
 
+from django.db.models import Sum
 from django.utils import timezone
 from msgspec import Struct
 
@@ -12,11 +13,13 @@ from casino.core.days import Days
 from casino.core.db.database import snapshot
 from casino.core.errors import AgainstRules
 from casino.core.house import currency, house
+from reports.hold.front_money import held_at_end_of
 from reports.hold.scope import Scope
 from reports.patrons.play import PersonsPlay
 from reports.patrons.rated_results import rated_results
 from reports.schema import Basis, as_amount
-from tables.models import Patron, Table
+from tables.models import Patron, Table, TripSettlement
+from tables.premium.turnover import open_trips
 
 # A longer statement has a row for each month.
 MOST_DAYS_LISTED = 62
@@ -57,6 +60,12 @@ class Statement(WinLoss, frozen=True, kw_only=True, rename={"first": "from", "la
     simulated: bool
     by: Literal["day", "month"]
     rows: list[Period]
+    # What trips that were settled on these days paid, which `win_loss` leaves out.
+    rolling_commission: Decimal
+    rebates: Decimal
+    # What the cage held as the last day ended, and the id of the trip that is open now.
+    front_money: Decimal
+    open_trip: int | None
 
 
 def _figures(sums: Counter[str]) -> dict[str, Any]:
@@ -102,6 +111,8 @@ def statement_of(patron: Patron, scope: Scope) -> Statement:
         for sums in periods.values():
             total.update(sums)
         cards = Patron.objects.in_bulk(card_ids)
+        settled = TripSettlement.objects.standing().filter(scope.entries("entry__"), trip__patron__in=card_ids)
+        paid = settled.aggregate(commission=Sum("commission_minor", default=0), rebates=Sum("rebate_minor", default=0))
         return Statement(
             **_figures(total),
             patron=patron.person.card,
@@ -116,4 +127,8 @@ def statement_of(patron: Patron, scope: Scope) -> Statement:
             simulated=Table.objects.filter(simulated=True).exists(),
             by="day" if by_day else "month",
             rows=[Period(key=key, **_figures(sums)) for key, sums in sorted(periods.items())],
+            rolling_commission=as_amount(paid["commission"]),
+            rebates=as_amount(paid["rebates"]),
+            front_money=as_amount(held_at_end_of(scope.last, card_ids)),
+            open_trip=open_trips().filter(patron__in=card_ids).values_list("pk", flat=True).first(),
         )

@@ -1,4 +1,4 @@
-"""Checks that each large write-off and credit limit had a second person behind it."""
+"""Checks that each large write-off, credit limit and payment on a trip had a second person behind it."""
 
 from bisect import bisect
 from collections import Counter
@@ -13,7 +13,7 @@ from ledger.findings import Finding, fault, money
 from ledger.models import Seal
 from tables.approvals import given_up
 from tables.approvals.requests import approvals_of
-from tables.models import ApprovalDecision, Patron
+from tables.models import ApprovalDecision, Patron, TripSettlement
 
 _SETTING = "approval_above_minor"
 
@@ -64,6 +64,18 @@ def _check_credit_limits(day: date | None, limits: _ApprovalLimits, lowest_minor
         yield fault("approval_missing", text, entry_id, amount=money(amount))
 
 
+def _check_trips(day: date | None, limits: _ApprovalLimits) -> Iterator[Finding]:
+    """Check each payment by itself. A correction that pays no more than an earlier version needs no approval."""
+    made = TripSettlement.objects.filter(entry__actor__isnull=False, **{"entry__gaming_day": day} if day else {})
+    for each in made.select_related("entry").order_by("pk"):
+        if (limit := limits.before(each.pk)) is None or each.paid_minor <= limit or approvals_of([each.pk]):
+            continue
+        earlier = TripSettlement.objects.filter(trip=each.trip_id, pk__gte=each.entry.original_id, pk__lt=each.pk)
+        if all(version.paid_minor < each.paid_minor for version in earlier):
+            text = "Entry {entry_id} paid {amount} on a trip, and nobody approved it."
+            yield fault("approval_missing", text, each.pk, amount=money(each.paid_minor))
+
+
 def _check_approval_limit(day: date | None, limits: _ApprovalLimits) -> Iterator[Finding]:
     for seal in limits.seals:
         was, now = limits.before(seal.entry_id), seal.values[_SETTING]
@@ -85,6 +97,7 @@ def check_approvals(day: date | None) -> Iterator[Finding]:
         return
     yield from _check_given_up(day, limits)
     yield from _check_credit_limits(day, limits, lowest_minor)
+    yield from _check_trips(day, limits)
     yield from _check_approval_limit(day, limits)
     given = ApprovalDecision.objects.filter(outcome=ApprovalDecision.Outcome.APPROVED)
     own = given.filter(entry__actor=F("request__entry__actor"), **{"entry__gaming_day": day} if day else {})

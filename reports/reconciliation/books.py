@@ -29,6 +29,7 @@ from reports.reconciliation import (
     heads,
     history,
     months,
+    premium,
     rated,
     records,
     rolling,
@@ -119,6 +120,8 @@ def _run_checks(
         result.add(None, day, _until_error(state.check_house(), errors))
         result.add(None, day, _until_error(approvals.check_approvals(day), errors))
         result.add(None, day, _until_error(months.check_closed_months(day), errors))
+        result.add(None, day, _until_error(premium.check_front_money(day), errors))
+        result.add(None, day, _until_error(premium.check_trips(day), errors))
         # Sealed rows hold only their present values, so they are left out of an old day's check.
         if book.last_sequence and (day is None or day >= Days().today().day - ONE_DAY):
             for model in seals.sealed_models():

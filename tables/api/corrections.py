@@ -23,6 +23,7 @@ from tables.api.fields import (
     WinnerField,
 )
 from tables.api.hands import HIGHEST_HAND_NUMBER, NewBet, StoredHand, stored_hands
+from tables.api.premium import TripTerms
 from tables.api.shapes import Because, Debt, Seat, Whereabouts
 from tables.approvals.requests import or_ask
 from tables.corrections import entries, hands
@@ -184,7 +185,7 @@ class ChipsOrWhatBecameOfThem(ChipsField):
         return HandVoid.Chips(data) if data in HandVoid.Chips.values else super().to_internal_value(data)
 
 
-class CorrectEntry(HandChanges):
+class CorrectEntry(HandChanges, TripTerms):
     chips = ChipsOrWhatBecameOfThem(required=False, help_text="A count's or slip's chips, or what became of a hand's.")
     rolling_chips = ChipsField(required=False)
     pending = serializers.ListField(child=IdField(), required=False, max_length=MOST_BETS_PER_HAND)
@@ -200,6 +201,9 @@ class CorrectEntry(HandChanges):
     marker = MarkerField(required=False, allow_null=True)
     drop = MoneyField(source="drop_minor", required=False, allow_zero=True, help_text="Of a day that was brought in.")
     win = MoneyField(source="win_minor", required=False, allow_zero=True, allow_negative=True)
+    actual_win = MoneyField(
+        source="actual_win_minor", required=False, allow_null=True, allow_zero=True, allow_negative=True
+    )
     since = DayField(required=False)
     note = ReasonField(required=False, allow_blank=True)
     chips_in = MoneyField(source="chips_in_minor", required=False, allow_null=True, allow_zero=True)

@@ -22,6 +22,7 @@ from tables.patrons.cards import clean_card, find_patron, patron_with_card
 from tables.patrons.identity import parse_birth_date
 from tables.patrons.people import cards_of
 from tables.play.seats import patron_at_seat
+from tables.premium import front_money
 from tables.transaction import find_table, house_transaction, table_transaction
 
 routes = Routes("Patrons and debts")
@@ -34,6 +35,7 @@ class PatronAccount(serializers.Serializer):
     credit_limit = MoneyField(source="patron.credit_limit_minor")
     markers_owed = MoneyField()
     credit_left = MoneyField(help_text="A marker that was written off uses the limit until the limit is next set.")
+    front_money = MoneyField(help_text="What the cage holds for them, on which a marker draws first.")
     debts = Debt(many=True)
 
 
@@ -43,6 +45,7 @@ def account_of(patron: models.Patron) -> dict[str, Any]:
         "cards": [card.card for card in cards_of([patron.pk]) if card.has_card],
         "markers_owed": markers.owed_minor(patron),
         "credit_left": markers.credit_left_minor(patron),
+        "front_money": front_money.held_minor(patron),
         "debts": debts.of_patron(patron.pk),
     }
 
@@ -94,7 +97,7 @@ class IssuedMarker(PatronAccount):
     "tables/<str:code>/seats/<str:seat>/marker", may=May.ISSUE_MARKER, takes=NewMarker, answers=IssuedMarker, status=201
 )
 def issue_marker(user: User, code: str, seat: str, *, amount: int, position: int | None = None) -> Done:
-    """Give a known patron chips on credit, within their limit."""
+    """Give a known patron chips, against their front money and then on credit within their limit."""
     with table_transaction(code, user) as tx:
         tx.require_open()
         marker = markers.issue_marker(tx, patron_at_seat(tx, seat, position), amount)
@@ -140,6 +143,7 @@ class AccountAtTable(PatronAccount):
     credit_limit = MoneyField(source="patron.credit_limit_minor", allow_null=True)
     markers_owed = MoneyField(allow_null=True)
     credit_left = MoneyField(allow_null=True)
+    front_money = MoneyField(allow_null=True)
     debts = Debt(many=True, allow_null=True)
 
 

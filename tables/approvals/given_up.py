@@ -15,6 +15,7 @@ from casino.staff.models import User
 from ledger.models import Entry, Transfer
 from tables.approvals.requests import approvals_of, limit_for
 from tables.credit.debts import KIND_NAMES
+from tables.kinds import AccountKind
 from tables.kinds import EntryKind as Kind
 from tables.models import Patron, WriteOff
 
@@ -25,6 +26,7 @@ _CHANGING_A_DEBT = (
     *(Kind.MARKER_REPAID, Kind.MARKER_PAYMENT_VOIDED),
     *(Kind.OPENING_IOU, Kind.OPENING_IOU_VOIDED),
     *(Kind.UNPAID_COMMISSION, Kind.UNPAID_COMMISSION_VOIDED),
+    *(Kind.FRONT_MONEY_DEPOSITED, Kind.DEPOSIT_VOIDED, Kind.FRONT_MONEY_WITHDRAWN, Kind.WITHDRAWAL_VOIDED),
 )
 # These give nothing up themselves, but each begins a correction that may.
 _OTHER_BEGINNINGS = (Kind.VOID_TAKEN_BACK, Kind.COMMISSION_VOIDED, Kind.SETTLEMENT_VOIDED)
@@ -71,7 +73,7 @@ def _given_up_in(entry_ids: Collection[int]) -> Iterator[GivenUp]:
     changes: defaultdict[tuple[int, int, int], Counter[str]] = defaultdict(Counter)
     moved = Transfer.objects.filter(entry__among=actions, entry__kind__in=[*_WRITING_OFF, *_CHANGING_A_DEBT])
     for side, sign in (("credit", 1), ("debit", -1)) if actions else ():
-        of_debts = moved.filter(**{f"{side}__kind__in": KIND_NAMES})
+        of_debts = moved.filter(**{f"{side}__kind__in": [*KIND_NAMES, AccountKind.FRONT_MONEY]})
         for pk, kind, account, party, amount in of_debts.values_list(
             "entry", "entry__kind", side, f"{side}__party", "amount_minor"
         ):

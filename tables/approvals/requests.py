@@ -43,6 +43,7 @@ class ApprovalKind(StrEnum):
     UNDO_MERGE = "undo_merge"
     UNDO_IMPORT = "undo_import"
     APPROVAL_LIMIT = "approval_limit"
+    TRIP_SETTLEMENT = "trip_settlement"
 
 
 class Draft(NamedTuple):

@@ -13,7 +13,7 @@ from casino.staff.models import User
 from ledger.journal import HOUSE_BOOK, lock_house_book
 from ledger.models import Account, Book, Entry, Transfer
 from ledger.versions import filed_under
-from tables.corrections import counts, credit, hands, history, payments, positions, rated, shoes, slips, visits
+from tables.corrections import counts, credit, hands, history, payments, positions, premium, rated, shoes, slips, visits
 from tables.corrections.base import Correctable, Corrected, Details, refuse_as_final
 from tables.corrections.debtors import accounts_with
 from tables.corrections.second_person import TooLargeAlone, changes_in, draft_of, require_as_asked
@@ -22,6 +22,7 @@ from tables.kinds import VOIDS
 from tables.kinds import EntryKind as Kind
 from tables.models import ApprovalRequest, BuyIn, Hand, Occupancy, Patron, Position, SlipStep, WriteOff, is_undone
 from tables.patrons.people import MergeHistory
+from tables.premium import front_money
 from tables.transaction import BookTransaction, book_transaction, locked_tables
 
 CORRECTABLE: dict[str, type[Correctable]] = {
@@ -48,6 +49,12 @@ CORRECTABLE: dict[str, type[Correctable]] = {
     Kind.SLIP_ISSUED: slips.SlipEntry,
     Kind.FILL_RECEIVED: slips.SlipEntry,
     Kind.CREDIT_RECEIVED: slips.SlipEntry,
+    Kind.FRONT_MONEY_DEPOSITED: premium.FrontMoneyEntry,
+    Kind.FRONT_MONEY_WITHDRAWN: premium.WithdrawalEntry,
+    Kind.TRIP_OPENED: premium.TripEntry,
+    Kind.CHIPS_ROLLED: premium.RollEntry,
+    Kind.CHIPS_RETURNED: premium.RollEntry,
+    Kind.TRIP_SETTLED: premium.TripSettlementEntry,
 }
 
 _A_NOTE = "It is only a note, and changes no figure."
@@ -97,6 +104,8 @@ _OF_A_DEBT = (
     Kind.UNPAID_COMMISSION,
     Kind.DEBT_SETTLED,
     Kind.WRITTEN_OFF,
+    *(Kind.FRONT_MONEY_DEPOSITED, Kind.FRONT_MONEY_WITHDRAWN),
+    *(Kind.TRIP_OPENED, Kind.CHIPS_ROLLED, Kind.CHIPS_RETURNED, Kind.TRIP_SETTLED),
 )
 
 
@@ -137,7 +146,11 @@ def _lock_all_that_it_bears_on(entry: Entry, card: str | None) -> None:
     patrons = {*touched.values_list("party", flat=True), *seated.values_list("patron", flat=True)}
     patrons.update(Patron.objects.filter(key=lookup_key(card)).values_list("pk", flat=True) if card else ())
     patron_ids = MergeHistory(filter(None, patrons)).card_ids
-    debts = {*accounts_with(patron_ids, KIND_NAMES), *touched.filter(kind__in=KIND_NAMES)}
+    debts = {
+        *accounts_with(patron_ids, KIND_NAMES),
+        *touched.filter(kind__in=KIND_NAMES),
+        *front_money.accounts_of(patron_ids),
+    }
     debt_ids = [debt.pk for debt in debts]
     later = Transfer.objects.filter(Q(debit__among=debt_ids) | Q(credit__among=debt_ids), entry__gte=entry.original_id)
     books = {entry.book_id, *later.values_list("entry__book", flat=True)}

@@ -1,4 +1,4 @@
-"""Which voids and corrections need a second person: those that give up a large debt, or lend past a credit limit."""
+"""Which voids and corrections need a second person: those that give up or pay a large sum, or lend past a limit."""
 
 from collections import Counter
 from collections.abc import Collection, Iterable
@@ -19,6 +19,7 @@ from tables.kinds import AccountKind
 from tables.models import ApprovalRequest, Patron
 from tables.patrons.cards import find_patron, mention
 from tables.patrons.limits import overdrawn
+from tables.premium.payouts import excess_paid, total_paid_minor
 
 # The details of a debt's entry that JSON has no type for.
 _TYPES = {"occurred_at": datetime, "since": date}
@@ -63,11 +64,13 @@ def require_small_enough(made: QuerySet[Entry], actor: User | None) -> None:
     entry_ids, money = list(made.values_list("pk", flat=True)), currency().grouped
     if excess := excess_of(entry_ids, actor):
         effect = f"It gives up {money(excess.amount_minor)} of what is owed. {excess.why}"
+    elif excess := excess_paid(entry_ids, actor):
+        effect = f"The trip then pays {money(excess.amount_minor)}. {excess.why}"
     elif excess := _lent_past_a_limit(entry_ids, actor):
         effect = f"It adds {money(excess.amount_minor)} to what was lent. {excess.why}"
     else:
         return
-    raise TooLargeAlone(excess, effect, total_given_up_minor(entry_ids))
+    raise TooLargeAlone(excess, effect, total_given_up_minor(entry_ids) + total_paid_minor(entry_ids))
 
 
 def _change_in_words(name: str, value: Any) -> str:
@@ -76,8 +79,8 @@ def _change_in_words(name: str, value: Any) -> str:
     elif name == "occurred_at":
         name, value = "time", f"{Days().local(value):%Y-%m-%d %H:%M}"
     elif name.endswith("_minor"):
-        name, value = name.removesuffix("_minor"), currency().grouped(value)
-    return f"{name} to {value or 'none'}"
+        name, value = name.removesuffix("_minor"), None if value is None else currency().grouped(value)
+    return f"{name.replace('_', ' ')} to {value or 'none'}"
 
 
 def draft_of(
@@ -86,7 +89,8 @@ def draft_of(
     """Describe the void or correction of a debt's entry, whose details are `was`, for a second person."""
     changes = changes | ({"patron": find_patron(changes["patron"]).pk} if "patron" in changes else {})
     target, (amount_minor, patron_id, _) = entry.reverses or entry, refusal.excess
-    what = f"entry {target.pk} ({target.kind.replace('_', ' ')}, {currency().grouped(was['amount_minor'])})"
+    stated = f", {currency().grouped(was['amount_minor'])}" if "amount_minor" in was else ""
+    what = f"entry {target.pk} ({target.kind.replace('_', ' ')}{stated})"
     what += f" of {mention(patron_id)}" if patron_id and "patron" not in changes else ""
     action = "Take back the void of" if entry.reverses else "Void" if voids else "Correct"
     told = f": {', '.join(_change_in_words(*change) for change in changes.items())}" if changes else ""
@@ -108,6 +112,7 @@ def changes_in(request: ApprovalRequest) -> dict[str, Any]:
 
 def require_as_asked(request: ApprovalRequest, made: Iterable[Entry]) -> None:
     """Refuse a correction that gives up more than its request said, as when the debt has changed in between."""
-    given_up_minor = total_given_up_minor([entry.pk for entry in made])
+    entry_ids = [entry.pk for entry in made]
+    given_up_minor = total_given_up_minor(entry_ids) + total_paid_minor(entry_ids)
     if given_up_minor > request.terms["gives_up_minor"]:
         raise out_of_date("It would now give up {amount}.", amount=currency().grouped(given_up_minor))

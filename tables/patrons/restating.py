@@ -14,7 +14,7 @@ from ledger.models import Entry, Transfer
 from tables.corrections.debtors import accounts_with
 from tables.credit.debts import KIND_NAMES
 from tables.kinds import EntryKind
-from tables.models import Bet, Box, BuyIn, Departure, Position, Rating
+from tables.models import Bet, Box, BuyIn, Departure, FrontMoneySlip, Position, Rating, TripSettlement
 from tables.patrons.breaches import breaches_by
 from tables.patrons.people import with_same_identity
 from tables.transaction import book_transaction, locked_tables
@@ -29,6 +29,8 @@ def days_of(patron_ids: Collection[int]) -> BookDays:
     records = [
         *(model.objects.filter(patron__among=patron_ids).values("pk") for model in (Position, Rating, BuyIn)),
         *(model.objects.filter(position__patron__among=patron_ids).values("pk") for model in (Departure, BuyIn)),
+        FrontMoneySlip.objects.filter(patron__among=patron_ids).values("pk"),
+        TripSettlement.objects.filter(trip__patron__among=patron_ids).values("pk"),
     ]
     moved = (Transfer.objects.filter(**{f"{side}__among": accounts}).values("entry") for side in ("debit", "credit"))
     conditions = [

@@ -53,6 +53,15 @@ def play_a_full_day(clock):
     dealer.post(f"/debts/{unpaid}/settle", table="BAC-1", amount="10")
     boss.post(f"/debts/{unpaid}/write-off", reason="Will not be back")
     boss.post(f"/approvals/{cage.asks('/patrons', patron='P1001', credit_limit='20000')}/approve")
+    cage.post("/cage/deposits", patron="P1001", amount="900", means="wire")
+    boss.post("/tables/BAC-1/seats/3/marker", amount="100")
+    cage.post("/cage/withdrawals", patron="P1001", amount="200", means="cheque")
+    trip = cage.post("/trips", patron="P1001", rolling_commission="1.1%")["id"]
+    cage.post(f"/trips/{trip}/roll", amount="500")
+    cage.post(f"/trips/{trip}/return", amount="500")
+    cage.post(f"/trips/{trip}/settle")
+    trip = cage.post("/trips", patron="=P1002", loss_rebate="10%; 15% from 5000")["id"]
+    cage.post(f"/trips/{trip}/settle", actual_win="400", means="chips")
 
     clock("14 23:00")
     one.close(tray=f"{int(one.tray().partition('.')[0]) - 25}")

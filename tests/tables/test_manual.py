@@ -9,6 +9,7 @@ from tables.kinds import EntryKind
 from tests.support.paths import DOCS
 
 PAGES = ("games.md", "commission.md", "custody.md", "corrections.md", "ratings.md", "approvals.md", "patrons.md")
+PAGES += ("premium.md",)
 HOUSE_EVENTS = {"patron_changed", "day_signed_off"}
 HOUSE_EVENTS |= {"patron_merged", "merge_undone", "patrons_told_apart"}
 HOUSE_EVENTS |= {"patron_excluded", "exclusion_lifted", "call_answered"}

@@ -27,6 +27,7 @@ from casino.pit.forms.fields import (
     ReasonField,
     WholeNumberField,
 )
+from casino.pit.forms.premium import MeansField, edge_field, require_edge_confirmed
 from casino.pit.labels import DETAILS, ENTRIES, SIDE_WAGERS, WAGERS
 from casino.pit.rating_warnings import above_maximum, overlaps
 from casino.pit.tags import money, signed, stake_in_words, who
@@ -41,10 +42,11 @@ from tables.corrections.positions import AtASeat
 from tables.credit import markers
 from tables.custody.restating import count_since
 from tables.kinds import VOIDS, AccountKind, ChipSet, EntryKind, by_set
-from tables.models import Departure, HandVoid, Marker, MarkerPayment, Patron, Position, Rating, Table
+from tables.models import Departure, HandVoid, Marker, MarkerPayment, Patron, Position, Rating, Table, TripSettlement
 from tables.play import history
 from tables.play.hands import BetRequest
 from tables.play.settlement import SettledHand
+from tables.premium.terms import Terms
 from tables.ratings.actions import find_rating
 from tables.ratings.play import play_of
 from tables.state import SeatedPatron
@@ -57,6 +59,7 @@ _CHIPS_CHOICES = dict(HandVoid.Chips.choices) | {
 }
 _CHIP_SETS = {ChipSet.CASH.value: _("Cash chips"), ChipSet.ROLLING.value: _("Rolling chips")}
 _HIGHEST_NUMBER = 10**15
+_OWN_PAGES: dict[str, str] = {EntryKind.RATING_OPENED: "rating", EntryKind.TRIP_OPENED: "trip"}
 _DETAIL_FIELDS: dict[str, Callable[..., forms.Field]] = {
     "amount_minor": lambda: MoneyField(allow_zero=True),
     "counted_minor": lambda: MoneyField(allow_zero=True),
@@ -64,6 +67,10 @@ _DETAIL_FIELDS: dict[str, Callable[..., forms.Field]] = {
     "marker": lambda: MarkerField(required=False),
     "drop_minor": lambda: MoneyField(allow_zero=True),
     "win_minor": lambda: MoneyField(allow_zero=True, allow_negative=True),
+    "means": MeansField,
+    "rolling_commission": lambda: ParsedField(str, required=False),
+    "loss_rebate": lambda: ParsedField(str, required=False, max_length=500),
+    "actual_win_minor": lambda: MoneyField(allow_zero=True, allow_negative=True, required=False),
     "since": DayField,
     "received": lambda: forms.BooleanField(required=False),
     "note": lambda: ReasonField(required=False),
@@ -350,6 +357,18 @@ def detail_in_words(name: str, value: Any) -> str:
     return money(value) if name.endswith("_minor") else str(value)
 
 
+def _payments_on_trips(made: Sequence[Entry]) -> Iterator[str]:
+    """Say what a trip pays now that its settlement has been replaced."""
+    for was in TripSettlement.objects.filter(pk__in=[entry.reverses_id for entry in made]):
+        for now in TripSettlement.objects.filter(pk__in=[entry.pk for entry in made]):
+            facts = {"trip": now.trip_id, "now": money(now.paid_minor), "was": money(was.paid_minor)}
+            if now.paid_minor == was.paid_minor:
+                yield _("Trip %(trip)s still pays %(now)s.") % facts
+            else:
+                yield _("Trip %(trip)s then pays %(now)s, not %(was)s.") % facts
+                yield str(_("The cage must pay or take back any difference from what the patron really got."))
+
+
 def _knock_on_effects(corrected: Corrected, asked: Entry) -> Iterator[str]:
     """Say what else a correction changes, which the user may not have thought of."""
     own = {asked.original_id, *(entry.original_id for entry in (corrected.void, corrected.replacement) if entry)}
@@ -369,6 +388,7 @@ def _knock_on_effects(corrected: Corrected, asked: Entry) -> Iterator[str]:
         yield _("%s had no seat at this table under that card.") % marker.patron
     if marker and markers.owed_minor(marker.patron) > marker.patron.person.credit_limit_minor:
         yield _("%s then owes more than their credit limit.") % marker.patron
+    yield from _payments_on_trips(corrected.entries)
     yield from _effects_on_days(corrected.entries)
 
 
@@ -389,7 +409,7 @@ class VoidEntry(Action):
         self.table = Table.objects.filter(pk=entry.book_id).first()
         if self.table and not self.table.is_baccarat:
             self.details = {name: value for name, value in self.details.items() if not name.startswith("side")}
-        self.page = "rating" if entry.kind == EntryKind.RATING_OPENED else "entry"
+        self.page = _OWN_PAGES.get(entry.kind, "entry")
         self.back = reverse(self.page, args=[entry.pk])
         what = _("%(kind)s, entry %(id)s") % {"kind": ENTRIES[entry.kind], "id": entry.pk}
         told = [
@@ -432,6 +452,8 @@ class CorrectEntry(ChipCountAction, VoidEntry):
                 DETAILS[name],
                 baccarat.format_cards(value) if name == "cards" else value,
             )
+        if self.entry.kind == EntryKind.TRIP_OPENED:
+            self.fields["confirm_patron_edge"] = edge_field()
         self.fields["reason"] = reason
 
     def _field(self, name: str) -> forms.Field:
@@ -461,11 +483,15 @@ class CorrectEntry(ChipCountAction, VoidEntry):
     @may_wait
     def perform(self, **values: Any) -> str:
         reason = values.pop("reason")
+        options = {name: values.pop(name) for name in self.target.options if name == "confirm_patron_edge"}
         values |= {"cards": values["cards"] or ()} if "cards" in values else {}
         changes = {name: value for name, value in values.items() if value != self.details[name]}
+        if changes.keys() & set(Terms._fields):
+            terms = Terms.parse(**{name: values[name] for name in Terms._fields})
+            require_edge_confirmed(terms, is_ticked=options["confirm_patron_edge"])
         was, now = self._rating(), timezone.now()
         theo_was = play_of([was], now)[was.pk].theo_win_minor if was else None
-        corrected = entries.correct_entry(self.entry.pk, self.user, reason=reason, **changes)
+        corrected = entries.correct_entry(self.entry.pk, self.user, reason=reason, **changes, **options)
         if rating := self._rating():
             theo = {"was": money(theo_was), "now": money(play_of([rating], now)[rating.pk].theo_win_minor)}
             self.estimate = _("Its estimated theoretical win is %(was)s before this, and %(now)s after it.") % theo

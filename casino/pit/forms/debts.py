@@ -23,6 +23,8 @@ from tables.credit.repayment import written_off_minor
 from tables.models import BACCARAT, MarkerPayment, Patron, Position, Table
 from tables.patrons.cards import find_patron
 from tables.play.seats import patron_at_seat
+from tables.premium import front_money
+from tables.premium.draws import drawn_minor
 from tables.ratings.play import open_ratings
 from tables.transaction import house_transaction, table_transaction
 
@@ -61,8 +63,11 @@ def _marker_balance_in_words(patron: Patron) -> str:
     return owes
 
 
-def _credit_left(patron: Patron) -> str:
-    return money(markers.credit_left_minor(patron))
+def _may_draw(patron: Patron) -> str:
+    left, held_minor = _("%s of credit left") % money(markers.credit_left_minor(patron)), front_money.held_minor(patron)
+    return (
+        _("%(held)s in front money, and %(left)s") % {"held": money(held_minor), "left": left} if held_minor else left
+    )
 
 
 class IssueMarker(NamesPatron):
@@ -82,9 +87,7 @@ class IssueMarker(NamesPatron):
         field: Any = self.fields["position"]
         # With several to choose from, none is chosen: a hurried press must not lend to the wrong patron.
         field.choices = [("", "–")] * (len(known) != 1) + [
-            (p.pk, _("%(who)s: %(left)s of credit left") % {"who": who(p), "left": _credit_left(p.patron)})
-            for p in known
-            if p.patron
+            (p.pk, f"{who(p)}: {_may_draw(p.patron)}") for p in known if p.patron
         ]
 
     def require_ready(self) -> None:
@@ -101,6 +104,8 @@ class IssueMarker(NamesPatron):
                 marker, patron = markers.issue_marker(tx, seated, values["amount"]), who(seated)
         self.back = reverse("marker", args=[marker.pk])
         given = _("%(who)s gets %(amount)s in chips.") % {"who": patron, "amount": money(marker.amount_minor)}
+        if drawn := drawn_minor(marker):
+            given += " " + _("%s of that is paid at once from their front money.") % money(drawn)
         return f"{given} {_marker_balance_in_words(marker.patron)}"
 
 

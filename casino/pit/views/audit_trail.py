@@ -35,6 +35,7 @@ from tables.models import (
     DebtSettlement,
     Departure,
     Discard,
+    FrontMoneySlip,
     Hand,
     HandVoid,
     HeldDecision,
@@ -46,10 +47,13 @@ from tables.models import (
     Patron,
     Position,
     Rating,
+    Roll,
     ShoeEnd,
     Signature,
     Slip,
     SlipStep,
+    Trip,
+    TripSettlement,
     WriteOff,
 )
 from tables.patrons.cards import mention
@@ -77,6 +81,10 @@ _RECORD_PAGES: dict[str, str] = {
     Kind.APPROVAL_ASKED: "approval",
     Kind.RATING_OPENED: "rating",
     Kind.IMPORT_BEGUN: "stored-import",
+    **dict.fromkeys((Kind.FRONT_MONEY_DEPOSITED, Kind.FRONT_MONEY_WITHDRAWN), "front-money-slip"),
+    **dict.fromkeys((Kind.CHIPS_ROLLED, Kind.CHIPS_RETURNED), "roll-slip"),
+    Kind.TRIP_OPENED: "trip",
+    Kind.TRIP_SETTLED: "settlement-sheet",
     "alert_raised": "alert",
 }
 # Records that are shown on their parent's page: the model, the field that names the parent, and the page.
@@ -96,7 +104,7 @@ _PARENT_PAGES: list[tuple[type[Record], str, str]] = [
     (Review, "day", "night"),
 ]
 _AT_A_SEAT: list[type[Any]] = [BuyIn, CommissionPayment, Departure, Marker]
-_WITH_NO_SEAT: list[type[Any]] = [BuyIn, Marker, OpeningIou, Rating]
+_WITH_NO_SEAT: list[type[Any]] = [BuyIn, Marker, OpeningIou, Rating, FrontMoneySlip, Trip]
 
 
 def _is_voided() -> Q:
@@ -185,6 +193,10 @@ _PATRON_OF: list[tuple[type[Record], str]] = [
     (OpeningIou, "patron"),
     (DebtSettlement, "account__party"),
     (WriteOff, "account__party"),
+    (FrontMoneySlip, "patron"),
+    (Trip, "patron"),
+    (Roll, "trip__patron"),
+    (TripSettlement, "trip__patron"),
 ]
 
 _MOST_PATRONS_SEARCHED = 50

@@ -27,11 +27,12 @@ from tables import dealer_scope
 from tables.credit import marker_history
 from tables.credit.marker_numbers import numbered
 from tables.models import Marker, MarkerPayment, WriteOff
+from tables.premium.draws import drawn_minor
 
 _AT_CAGE = Q(means=MarkerPayment.Means.CAGE)
 
 
-def _patron_column() -> Column:
+def patron_column() -> Column:
     return Column(
         _("Patron"),
         lambda patron: joined([tags.name(patron.card), patron.person.name and tags.name(patron.person.name)]),
@@ -63,7 +64,7 @@ class MarkerFilters(lists.RecordFilters):
 
 class MarkerListing(Listing):
     label = Column(_("Marker"), lambda number: _("Marker %s") % number, opens="marker")
-    patron = _patron_column()
+    patron = patron_column()
     entry__book__table__code = Column(_("Table"), tags.name)
     entry__occurred_at = Column(_("Issued"), tags.moment)
     state = lists.computed_column(_("State"))
@@ -119,7 +120,7 @@ class PaymentFilters(lists.RecordFilters):
 class PaymentListing(Listing):
     pk = Column(_("Receipt"), lambda number: _("Receipt %s") % number, opens="receipt")
     entry__occurred_at = Column(_("When"), tags.moment)
-    patron = _patron_column()
+    patron = patron_column()
     how = lists.computed_column(_("Paid"))
     entry__actor = Column(_("Taken by"), tags.name)
     went_to = lists.computed_column(_("Went to"))
@@ -200,6 +201,7 @@ def marker(request: PageRequest, id: int) -> HttpResponse:
         "marker": found,
         "actions": _actions(request, found),
         "paid_minor": found.amount_minor - found.owed_minor - found.written_off_minor,
+        "drawn_minor": drawn_minor(found),
         "write_offs": [each for each in write_offs.order_by("pk") if not each.is_change],
         "payments": lists.paginated(request, ShareListing, lists.latest_first(paid_by).reverse(), marker=found),
     }

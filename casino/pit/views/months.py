@@ -27,8 +27,8 @@ from reports.months.sources import entries_behind
 
 # The page's tables, with those that stand side by side in one row.
 _LAYOUT = (
-    *(["games"], ["worksheet", "tax"], ["adjustments"], ["markers", "commission"], ["ages"], ["patrons"], ["debts"]),
-    *(["journal", "prior_period_journal"], ["bridge"], ["days"]),
+    *(["games"], ["worksheet", "tax"], ["adjustments"], ["markers", "commission"], ["front_money"], ["ages"]),
+    *(["patrons"], ["debts"], ["journal", "prior_period_journal"], ["bridge"], ["days"]),
 )
 _FOLDED = ("bridge", "patrons", "debts")
 _TRACEABLE = {
@@ -42,6 +42,11 @@ _TRACEABLE = {
     "commission_assessed": _("Commission assessed"),
     "commission_collected": _("Commission collected"),
     "commission_written_off": _("Commission written off, less recoveries"),
+    "front_money_deposited": _("Front money deposited"),
+    "front_money_withdrawn": _("Front money withdrawn"),
+    "front_money_drawn": _("Front money drawn by markers"),
+    "rebates_paid": _("Loss rebates paid"),
+    "rolling_commission_paid": _("Rolling commission paid"),
 } | {ACCOUNT + kind: title for kind, title in labels.ACCOUNTS.items()}
 
 
@@ -85,7 +90,7 @@ class _Links:
     def _rolled(self, name: str, line: str) -> str:
         report = self._report
         if line == "adjusted":
-            return self._entries(ACCOUNT + ROLL_FORWARDS[name][2], prior="yes")
+            return self._entries(ACCOUNT + (ROLL_FORWARDS[name][2] if name in ROLL_FORWARDS else name), prior="yes")
         if line == "opening" and (before := closed_before(Month.of(report.first))):
             return reverse("month", args=[before.month], fragment=name)
         if line in ("opening", "closing"):
@@ -108,7 +113,7 @@ class _Links:
                 return {1: "#adjustments"} if self._report.adjustments else {}
             case "worksheet" | "bridge":
                 return {1: self._amount(ACCOUNT + key if key == "game_win" else key)}
-            case "markers" | "commission":
+            case "markers" | "commission" | "front_money":
                 return {1: self._rolled(section, key)}
             case "journal":
                 return dict.fromkeys((0, 2, 3), self._entries(ACCOUNT + key))

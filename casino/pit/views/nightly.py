@@ -163,7 +163,7 @@ def night(request: PageRequest, day: str) -> HttpResponse:
         "tables": laid_out(
             *sections.wins_across_the_floor(view, period_title),
             *(sections.comparison(report), sections.game_sheet(report), *sections.months(report)),
-            *(sections.exceptions(report), sections.cash_list(report)),
+            *(sections.exceptions(report), sections.cash_list(report), *sections.trips(report)),
         ),
         "folded_tables": laid_out(
             sections.commission_account(report),

@@ -17,6 +17,7 @@ from casino.pit.forms.fields import DayField, PlainForm, TableField
 from casino.pit.lists import Column, Listing
 from casino.pit.views.debts import DebtListing
 from casino.pit.views.people import about_the_person
+from casino.pit.views.premium import premium_of
 from casino.pit.views.ratings import RatingListing, latest_ratings
 from casino.staff.roles import May
 from reports.hold.ratings import Rating
@@ -154,4 +155,4 @@ def patron(request: PageRequest, id: int) -> HttpResponse:
     }
     if May.SEE_BOOKS.allows(request.user):
         context |= _history(request, found.card_ids())
-    return render(request, "pit/patron.html", context | about_the_person(request, found))
+    return render(request, "pit/patron.html", context | about_the_person(request, found) | premium_of(request, found))

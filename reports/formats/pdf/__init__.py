@@ -89,7 +89,8 @@ def _hold_tables(period: str, report: HoldReport) -> Iterator[Flowable]:
     counts = [sections.game_sheet(report), sections.counts(report)]
     across = sections.wins_across_the_floor(report) if isinstance(report, NightlyReport) else []
     tables = [*counts, *across, *play] if sections.counts_lead(report) else [*play, *counts, *across]
-    for section in (sections.comparison(report), *tables, sections.commission_account(report)):
+    at_cage = sections.trips(report) if isinstance(report, NightlyReport) else ()
+    for section in (sections.comparison(report), *tables, sections.commission_account(report), *at_cage):
         yield from parts.table(section)
 
 

@@ -16,7 +16,18 @@ from reports.hold.rated_visits import RatedVisit
 from reports.hold.ratings import Visit
 from reports.schema import CashList, CashRow, as_amount
 from tables.kinds import ChipSet
-from tables.models import Bet, BuyIn, Marker, MarkerPayment, Patron, buying_person, person_of
+from tables.models import (
+    Bet,
+    BuyIn,
+    CageMeans,
+    FrontMoneySlip,
+    Marker,
+    MarkerPayment,
+    Patron,
+    TripSettlement,
+    buying_person,
+    person_of,
+)
 from tables.patrons.people import card_ids_of
 
 # The id of a known patron's main card, or else None and the id of an unknown one's visit, rating or buy-in.
@@ -44,6 +55,7 @@ class _PatronDay:
     # Whether they bought chips with neither a seat nor a rating, so that nobody saw them leave.
     had_no_seat: bool = False
     cash_in_minor: int = 0
+    cash_out_minor: int = 0
     # Payments of markers, by their means.
     paid_at_cage_minor: Counter[str] = field(default_factory=Counter)
 
@@ -73,7 +85,7 @@ def _whose_ratings(rated: Sequence[RatedVisit]) -> dict[int, Who]:
 
 
 def _patron_days(day: GamingDay, visits: Iterable[Visit], rated: Sequence[RatedVisit]) -> dict[Who, _PatronDay]:
-    """Gather each patron's visits, ratings, buy-ins and payments of markers on one day.
+    """Gather each patron's visits, ratings, buy-ins, payments of markers and cash at the cage on one day.
 
     A rating's cash in is read through the buy-ins that it booked or accounts for, so no cash counts twice.
     """
@@ -110,6 +122,14 @@ def _patron_days(day: GamingDay, visits: Iterable[Visit], rated: Sequence[RatedV
             person.paid_at_cage_minor[paid_in] += amount
         else:
             person.tables.add(table)
+    in_cash = {"entry__gaming_day": day.day, "means": CageMeans.CASH}
+    for patron_id, amount in (
+        FrontMoneySlip.objects.standing().filter(**in_cash).values_list(person_of(), "amount_minor")
+    ):
+        people[patron_id, None].cash_in_minor += max(0, amount)
+        people[patron_id, None].cash_out_minor += max(0, -amount)
+    for paid in TripSettlement.objects.standing().filter(**in_cash).select_related("trip__patron"):
+        people[paid.trip.patron.person_id, None].cash_out_minor += paid.paid_minor
     return people
 
 
@@ -199,13 +219,17 @@ def cash_list(day: GamingDay, visits: Sequence[Visit], rated: Sequence[RatedVisi
         # With no bets to go by, chips that nobody recorded cannot even be estimated.
         leavings = [step for step in steps if step.leaves]
         is_unknown = leavings[-1].is_rated and leavings[-1].chips_minor is None if leavings else person.had_no_seat
-        largest, patron = max(person.cash_in_minor, declared, estimate or 0), patrons.get(patron_id or 0)
+        largest, patron = (
+            max(person.cash_in_minor, person.cash_out_minor, declared, estimate or 0),
+            patrons.get(patron_id or 0),
+        )
         row = CashRow(
             key=patron.card if patron else None,
             name=patron.name if patron else person.name_if_unknown,
             tables=sorted(person.tables),
             cash_in=as_amount(person.cash_in_minor),
             paid_at_cage={means: as_amount(amount) for means, amount in sorted(person.paid_at_cage_minor.items())},
+            cash_out=as_amount(person.cash_out_minor),
             chips_away=None if is_unknown and not declared else as_amount(declared),
             chips_away_estimated=None if estimate is None else as_amount(estimate),
             flagged=flagged_above is not None and largest > flagged_above,

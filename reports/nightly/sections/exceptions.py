@@ -6,7 +6,7 @@ from datetime import date
 from typing import Any
 
 from django.db.models import BigIntegerField, Exists, F, OuterRef, Q, QuerySet, Subquery, Sum
-from django.db.models.functions import Coalesce
+from django.db.models.functions import Abs, Coalesce
 
 from ledger.models import Entry, Record
 from reports.schema import ExceptionRow, as_amount
@@ -23,6 +23,7 @@ from tables.models import (
     BuyInVoid,
     CommissionPayment,
     DebtSettlement,
+    FrontMoneySlip,
     Hand,
     HeldDecision,
     ImportPart,
@@ -31,9 +32,11 @@ from tables.models import (
     OpeningIou,
     PastDay,
     Rating,
+    Roll,
     Slip,
     SlipStep,
     TrayCount,
+    TripSettlement,
     WriteOff,
     made_in,
 )
@@ -58,6 +61,8 @@ _STATED: dict[type[Record], Any] = {
     SlipStep: F("slip__total_minor"),
     CommissionPayment: F("paid_minor"),
     Rating: Coalesce("cash_in_minor", 0, output_field=BigIntegerField()),
+    TripSettlement: F("commission_minor") + F("rebate_minor"),
+    **dict.fromkeys((FrontMoneySlip, Roll), Abs("amount_minor")),
     **dict.fromkeys((BuyIn, Marker, MarkerPayment, OpeningIou, DebtSettlement, WriteOff), F("amount_minor")),
 }
 

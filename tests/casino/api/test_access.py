@@ -37,12 +37,14 @@ _RULES = {
         POST ratings/{id}/pause, POST ratings/{id}/resume, POST ratings/{id}/close, POST ratings/{id}/move""",
     "pit_boss cage": "POST @/drop, POST @/opening-ious, POST slips/{id}/void, POST patrons, POST cage/opening-markers",
     "cage pit_boss": """
-        POST approvals/{id}/approve, POST approvals/{id}/decline,
+        POST approvals/{id}/approve, POST approvals/{id}/decline, POST trips,
         GET patrons/{card}/identity, GET patrons/{card}/duplicates, POST patrons/{card}/cards,
         POST patrons/{card}/merge, POST patrons/{card}/unmerge, POST patrons/{card}/exclusions""",
-    "cage pit_boss auditor": "GET approvals, GET patrons/{card}/exclusions",
+    "cage pit_boss auditor": "GET trips, GET trips/{id}, GET approvals, GET patrons/{card}/exclusions",
     "auditor cage dealer pit_boss": "GET approvals/{id}, POST approvals/{id}/withdraw",
-    "cage": "POST slips/{id}/issue, POST cage/marker-payments",
+    "cage": """
+        POST slips/{id}/issue, POST cage/marker-payments, POST cage/deposits, POST cage/withdrawals,
+        POST trips/{id}/roll, POST trips/{id}/return, POST trips/{id}/settle""",
     "pit_boss auditor": """
         GET patrons/{card}/statement, GET patrons/{card}/export, GET erasures/due,
         GET entries, GET reports/hold, GET reports/nightly, GET reports/nightly/{day}, GET alerts,

@@ -43,7 +43,7 @@ def real_parts(floor):
     kinds |= {"held-entries": "entry_held", "ratings": "rating_opened"}
     floor.cage.asks("/patrons", patron="P1001", credit_limit="60000")
     import_a_hand("BAC-7", boss)
-    kinds |= {"approvals": "approval_asked", "imports": "import_begun"}
+    kinds |= {"approvals": "approval_asked", "imports": "import_begun", "trips": "trip_opened"}
     ids = {name: [entry["id"] for entry in boss.get("/entries", kind=kind)["entries"]] for name, kind in kinds.items()}
     ids |= {"slips": [fill], "debts": [debt["id"] for debt in boss.get("/debts")["debts"]]}
     ids["month"] = ["2026-02", "2026-03"]

@@ -13,7 +13,20 @@ from reports.nightly import jobs
 from tables.credit import debts
 from tables.files.records import KINDS, check_records, store_records
 from tables.files.sheets.options import ReadOptions
-from tables.models import BoxCount, BuyIn, Exclusion, Import, Marker, MarkerPayment, Patron, PitCall, Shoe, Slip, Table
+from tables.models import (
+    BoxCount,
+    BuyIn,
+    Exclusion,
+    Import,
+    Marker,
+    MarkerPayment,
+    Patron,
+    PitCall,
+    Roll,
+    Shoe,
+    Slip,
+    Table,
+)
 from tests.support.cast import BANKER_WINS, PLAYER_WINS, TIE, Game, RatedTable, Staff
 
 CODE = "<i>百家樂 #1?%"
@@ -47,6 +60,7 @@ class Scene:
         self._ask_for_approval()
         self._know_patrons()
         self._import_staff()
+        self._run_trips()
 
     def _play_yesterday(self):
         for game in (self.closed, self.game):
@@ -101,6 +115,18 @@ class Scene:
         )
         store_records(checked, self.boss.user, file_name=f"{MARKUP} {LONG}.csv")
 
+    def _run_trips(self):
+        """One patron has front money and a settled trip, and another has a trip open."""
+        cage = self.cage
+        self.deposit = cage.post("/cage/deposits", patron=CARD, amount="8000")["id"]
+        self.settlement = cage.post(f"/trips/{self._roll(CARD)}/settle", actual_win="-300")["settlement"]
+        self.trip = self._roll(MARKUP)
+
+    def _roll(self, card):
+        trip = self.cage.post("/trips", patron=card, rolling_commission="1.1%")["id"]
+        self.cage.post(f"/trips/{trip}/roll", amount="6000")
+        return trip
+
     def addresses(self):
         """An address for each page of the pit, by its name."""
         issued, requested = Slip.objects.order_by("pk")
@@ -112,6 +138,10 @@ class Scene:
             "cage/approvals": self.request,
             "cage/markers": Marker.objects.get().pk,
             "cage/payments": MarkerPayment.objects.get().pk,
+            "cage/front-money": self.deposit,
+            "cage/trips": self.trip,
+            "cage/rolls": Roll.objects.latest("pk").pk,
+            "cage/settlements": self.settlement,
             "cage/counts": BoxCount.objects.get().pk,
             "hands/held": self.held,
             "hands/shoes": Shoe.objects.latest("pk").pk,

@@ -28,12 +28,13 @@ _PAGES_FOR = {
     "move-in first-passwords import-records undo-import "
     "import new-table change-rules change-dealer open-table count-tray close-table request-fill "
     "request-credit issue-marker void-hand correct-hand void-entry correct-entry write-off adopt-calibration",
-    "cage pit_boss": "approve decline add-card merge-patron undo-merge exclude-patron duplicates",
-    "cage pit_boss auditor": "approvals exclusions",
+    "cage pit_boss": "open-trip approve decline add-card merge-patron undo-merge exclude-patron duplicates",
+    "cage pit_boss auditor": "approvals exclusions front-money front-money-slip trips trip trip-slip roll-slip "
+    "settlement-sheet",
     "cage pit_boss auditor dealer": "approval withdraw",
     "auditor pit_boss": "patron-statement export-patron due-for-erasure "
     "ratings rating held-entries held-entry spot-checks calibration months month",
-    "cage": "issue-slip",
+    "cage": "issue-slip deposit withdraw-front-money roll-chips return-chips settle-trip",
     "auditor": "review sign-off close-month",
 }
 ALLOWED = {page: roles.split() for roles, pages in _PAGES_FOR.items() for page in pages.split()}

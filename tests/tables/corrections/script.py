@@ -16,7 +16,7 @@ from tables.models import Patron, WriteOff
 from tests.model import rules
 from tests.support.cast import Game, Staff, as_chips
 
-PATRONS = ("P1", "P2", "P3")
+PATRONS, NEVER_SEATED = ("P1", "P2", "P3"), "P4"
 KEYED, RATED = ("BAC-1", "BAC-2"), "BAC-3"
 TABLES = (*KEYED, RATED)
 DAYS = ("2026-03-30", "2026-03-31", "2026-04-01")
@@ -64,7 +64,7 @@ class Floor:
                 commission_timing="iou",
                 tracking="bets" if code in KEYED else "ratings",
             )
-        for patron in PATRONS:
+        for patron in (*PATRONS, NEVER_SEATED):
             self.boss.post("/patrons", patron=patron, credit_limit="900000")
 
     def set_clock(self, moment):
@@ -104,6 +104,7 @@ class Writer:
         self.now = datetime.now(UTC)
         self.debts, self.box, self.cash = [], dict.fromkeys(TABLES, 0), {}
         self.open_rating = None
+        self.at_the_cage = CageWriter(self)
 
     def do(self, who, path, kind, body=None, *mistakes, phantom=False):
         self.now += timedelta(minutes=self.rng.randint(1, 4))
@@ -151,6 +152,7 @@ class Writer:
                 self.rng.choice(actions)(self.rng.choice(KEYED))
             for _ in range(_RATED_STEPS_A_SHIFT):
                 self.rng.choice(self.at_a_rated_table)(RATED)
+            self.at_the_cage.a_shift()
             # The last count of the day comes after its end, so some play lies in the day before's box.
             self.now = starts + timedelta(hours=8 * (shift + 1), minutes=5 if shift == 2 else -25)
             self.hand("BAC-1")
@@ -427,3 +429,60 @@ class Writer:
     def result(self, code):
         mistakes = self.wrong("result", "winner", "banker", "player", "tie"), self.wrong_time("result's time")
         self.do(code, f"/tables/{code}/hands", "hand", {"winner": "banker"}, *mistakes, phantom=self.phantom())
+
+
+class CageWriter:
+    """Writes the steps of front money and trips. Rebates are agreed, so they go to a patron with no keyed bets."""
+
+    def __init__(self, writer):
+        self.writer, self.rng, self.trips = writer, writer.rng, {}
+
+    def a_shift(self):
+        self.front_money(self.rng.choice(PATRONS))
+        self.on_a_trip(PATRONS[0])
+        self.on_a_trip(self.rng.choice([PATRONS[0], NEVER_SEATED]))
+
+    def front_money(self, patron):
+        writer = self.writer
+        held = {each: Decimal(writer.floor.boss.get(f"/patrons/{each}")["front_money"]) for each in PATRONS}
+        name, kind, amount = "deposit", "front_money_deposited", self.rng.choice(["1500", "2500"])
+        if any(held.values()) and self.rng.random() < 0.7:
+            patron = max(held, key=held.get)
+            name, kind, amount = "withdrawal", "front_money_withdrawn", f"{held[patron] / 4:.2f}"
+        mistakes = [
+            writer.wrong_amount(name, amount),
+            writer.wrong(f"{name}'s patron", "patron", patron, writer.other(PATRONS, patron)),
+            writer.wrong(f"{name}'s means", "means", "cash", "wire"),
+            writer.wrong_time(f"{name}'s time"),
+        ]
+        body = {"patron": patron, "amount": amount}
+        writer.do("cage", f"/cage/{name}s", kind, body, *mistakes, phantom=writer.phantom())
+
+    def on_a_trip(self, patron):
+        writer = self.writer
+        if patron not in self.trips:
+            name, right, wrong = (
+                ("loss_rebate", "10%", "5%") if patron == NEVER_SEATED else ("rolling_commission", "1%", "2%")
+            )
+            mistakes = writer.wrong(f"trip's {name}", name, right, wrong), writer.wrong_time("trip's time")
+            self.trips[patron] = writer.do("cage", "/trips", "trip_opened", {"patron": patron, name: right}, *mistakes)
+            self.roll(patron, "roll", "chips_rolled", "9000", phantom=False)
+            return
+        self.roll(patron, "roll", "chips_rolled", "4000", phantom=writer.phantom())
+        self.roll(patron, "return", "chips_returned", "700", phantom=writer.phantom())
+        if patron == NEVER_SEATED or self.rng.random() < 0.5:
+            body, mistakes = {}, [writer.wrong("settlement's means", "means", "cash", "chips")]
+            if patron == NEVER_SEATED:
+                body = {"actual_win": "8000"}
+                mistakes.append(writer.wrong("agreed win", "actual_win", "8000", "800", "-8000"))
+            mistakes.append(writer.wrong_time("settlement's time"))
+            writer.do("cage", self._path(self.trips.pop(patron), "settle"), "trip_settled", body, *mistakes)
+
+    def roll(self, patron, action, kind, amount, *, phantom):
+        mistakes = self.writer.wrong_amount(action, amount), self.writer.wrong_time(f"{action}'s time")
+        path = self._path(self.trips[patron], action)
+        self.writer.do("cage", path, kind, {"amount": amount}, *mistakes, phantom=phantom)
+
+    @staticmethod
+    def _path(index, action):
+        return lambda floor: f"/trips/{floor.made[index]}/{action}"

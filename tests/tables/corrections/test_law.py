@@ -12,6 +12,7 @@ from django.db import transaction
 
 from reports.models import StoredReport
 from reports.nightly.jobs import run_due_work
+from reports.reconciliation.premium import check_trips
 from tables.corrections.entries import CORRECTABLE, FINAL
 from tables.kinds import VOIDS, EntryKind
 from tests.support.cast import findings, run
@@ -35,12 +36,17 @@ def all_that_shows(floor):
         body = StoredReport.objects.filter(day=day).latest("revision").body
         parts = ("totals", "rows", "breakdowns", "ratings", "cash_watch", "journal")
         shown |= {f"{part} of {day}": body[part] for part in parts}
+        shown[f"premium of {day}"] = body["premium"] | {
+            "trips": [each | {"trip": 0} for each in body["premium"]["trips"]]
+        }
         shown[f"alerts of {day}"] = sorted(alert["message"] for alert in body["alerts"])
     for name, query in (("debts", {}), ("written off", {"written_off": True})):
         # A marker that never was still takes a number.
         listed = [debt | {"id": None, "marker": None} for debt in boss.get("/debts", **query)["debts"]]
         shown[name] = listed if name == "debts" else sorted(listed, key=str)
     shown["credit left"] = [boss.get(f"/patrons/{card}")["credit_left"] for card in PATRONS]
+    shown["front money"] = [boss.get(f"/patrons/{card}")["front_money"] for card in PATRONS]
+    shown["trips"] = [trip | {"id": None, "settlement": None} for trip in boss.get("/trips")["trips"]]
     for code in TABLES:
         state = boss.get(f"/tables/{code}")
         seats = [(seat["seat"], seat["patron"], seat["commission_owed"]) for seat in state["seats"]]
@@ -82,6 +88,13 @@ class Careless:
                 assert self.floor.send(index, step) is None, step
         self.put_everything_right()
         self._second_thoughts()
+        self._bring_settlements_up_to_date()
+
+    def _bring_settlements_up_to_date(self):
+        """A trip that was settled on mistaken play is a finding, which a pit boss answers with a correction."""
+        for finding in check_trips(None):
+            self.floor.boss.post(f"/entries/{finding.entry_id}/correct", reason="Its play was corrected")
+            self.tried["settlement of mistaken play"] += 1
 
     def _second_thoughts(self):
         """Void some right entries, one of each kind, and take each void back."""
