@@ -78,7 +78,7 @@ def _chance_of_losing(part: Part) -> Fraction:
         part.table_rules,
         ("banker", "player") if part.rating.side == Rating.Side.MIXED else [part.rating.side],
     )
-    chances = [baccarat.chance_of_losing(rules.wagers[side], rules.fresh_shoe_odds) for side in sides]
+    chances = [rules.edges[side].per_bet / baccarat.edge_per_chip_lost(rules.wager(side), rules.fresh_shoe_odds) for side in sides]
     return Fraction(sum(chances)) / len(chances)
 
 
