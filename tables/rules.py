@@ -312,6 +312,12 @@ class TableRules:
         return {name: self.fresh_shoe_odds.edge(wager) for name, wager in self.wagers.items()}
 
     @cached_property
+    def edges_per_chip_lost(self) -> dict[str, Fraction]:
+        """The house's expected share of a rolling chip that is bet on Banker, and of one on Player."""
+        odds = self.fresh_shoe_odds
+        return {side: baccarat.edge_per_chip_lost(self.wagers[side], odds) for side in ("banker", "player")}
+
+    @cached_property
     def exposure(self) -> baccarat.Exposure:
         return baccarat.Exposure(self.wagers.values(), self.fresh_shoe_odds)
 

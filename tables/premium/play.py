@@ -12,7 +12,6 @@ from django.utils.functional import cached_property
 from casino.core.days import Days
 from casino.core.money import round_half_away
 from ledger.models import original_id
-from tables import baccarat
 from tables.kinds import ChipSet
 from tables.models import (
     BACCARAT,
@@ -78,7 +77,7 @@ def _chance_of_losing(part: Part) -> Fraction:
         part.table_rules,
         ("banker", "player") if part.rating.side == Rating.Side.MIXED else [part.rating.side],
     )
-    chances = [rules.edges[side].per_bet / baccarat.edge_per_chip_lost(rules.wager(side), rules.fresh_shoe_odds) for side in sides]
+    chances = [rules.edges[side].per_bet / rules.edges_per_chip_lost[side] for side in sides]
     return Fraction(sum(chances)) / len(chances)
 
 

@@ -106,17 +106,13 @@ def _house_rules(before: int | None = None) -> list[TableRules]:
     )
     latest = Rules.objects.filter(pk__in=versions.values("table").annotate(last=Max("pk")).values("last"))
     found = (rules.table_rules for rules in latest)
-    by_edges = {tuple(each.edges[side].per_bet for side in _SIDES): each for each in found}
-    return list(by_edges.values()) or [TableRules()]
+    by_edges = {tuple(each.edges_per_chip_lost.values()): each for each in found}
+    return list(by_edges.values()) or [TableRules.from_json({})]
 
 
 def lowest_edge_per_chip_lost(before: int | None = None) -> Fraction:
     """Return the lowest edge on a rolling chip that is bet on Banker or Player at any table, now or before an entry."""
-    return min(
-        baccarat.edge_per_chip_lost(rules.wagers[side], rules.fresh_shoe_odds)
-        for rules in _house_rules(before)
-        for side in _SIDES
-    )
+    return min(edge for rules in _house_rules(before) for edge in rules.edges_per_chip_lost.values())
 
 
 def patron_edge(terms: Terms) -> str:

@@ -151,9 +151,9 @@ def put_right(rng, boss, events, seen):
     answer = boss.post(f"/entries/{was.id}/{'correct' if change else 'void'}", reason="Keyed wrongly", **body)
     events[index : index + 1] = [replace(each, id=answer["replacement"]["id"]) for each in now]
     # A settlement that is worked out again has a new id.
-    for n, each in enumerate(events):
+    for n, each in ((n, each) for n, each in enumerate(events) if each.kind == "settlement"):
         again = Entry.objects.filter(kind="trip_settled", corrects=Entry.objects.get(pk=each.id).original_id)
-        events[n] = replace(each, id=again.latest("pk").pk) if each.kind == "settlement" and again.exists() else each
+        events[n] = replace(each, id=again.latest("pk").pk) if again.exists() else each
     seen[f"{was.kind} {'corrected' if change else 'voided'}"] += 1
 
 
