@@ -9,6 +9,7 @@ CASES = {
     "service": hands.service,
     "http": hands.http,
     "odds": odds.odds,
+    "offers": odds.offers,
     "import": history.importing,
     "load": hands.load,
     "reconcile": history.reconciling,

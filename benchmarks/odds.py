@@ -1,6 +1,8 @@
-"""Every wager's odds for the cards left, at each of a shoe's 80 hands."""
+"""Every wager's odds for the cards left, at each of a shoe's 80 hands, and the price of a long trip's rebate."""
 
 import random
+from fractions import Fraction
+from functools import partial
 from itertools import accumulate
 
 from benchmarks import play
@@ -37,4 +39,16 @@ def odds(rig: Rig) -> None:
         f"Odds of {len(wagers)} wagers at {POSITIONS} positions",
         f"{ms(own)}, within {worst:.0e} of exact",
         f"pybaccarat {seconds:.1f} s; {at_least(seconds / own, 5000)}",
+    )
+
+
+def offers(rig: Rig) -> None:
+    rebate, fresh = baccarat.Rebate.flat(Fraction(1, 10)), baccarat.odds_of(baccarat.Composition.of_decks(8))
+    # Banker is the slower side, because its win is not a whole stake.
+    price = partial(baccarat.price_rebate, rebate, baccarat.BANKER, fresh, bet_minor=1000_00, hands=1000)
+    seconds = median_seconds(price, 5)
+    show(
+        "A rebate on 1,000 hands, with the best moment to stop",
+        ms(seconds),
+        f"1 s, {'met' if seconds < 1 else 'missed'}",
     )

@@ -199,3 +199,21 @@ def waterfall(steps: Sequence[tuple[str, Decimal]]) -> Chart | None:
             style = "total" if is_total else "gain" if amount > 0 else "loss"
             chart.box(style, left - 0.6, y - 8, right + 0.6, y + 8)
     return chart
+
+
+def net_chart(axis: str, nets: Sequence[Spot], offer: Spot, *, if_patron_stops: float | None = None) -> Chart:
+    """Draw what the house keeps from an offer against one of its terms, and mark the offer itself."""
+    key = [("actual", _("Net to the house")), ("dot", _("This offer"))]
+    chart = Chart(_("What the house keeps"), _("Net to the house, against: %s.") % axis, 260, key)
+    x = Scale([at for at, _net in nets], 56, 690)
+    y = Scale([*(net for _at, net in nets), if_patron_stops or 0], 210, 12)
+    _draw_grid(chart, y)
+    for at, label, _style in x.ticks():
+        chart.draw("middle", "label", (at, 232), text=label)
+    chart.draw("middle", "label", (373, 254), text=axis)
+    if if_patron_stops is not None:
+        chart.key.append(("theo", _("If the patron stops best, within this offer's hands")))
+        chart.draw("line", "theo", *((x(at), y(if_patron_stops)) for at in (0, offer[0])))
+    chart.draw("line", "actual", *((x(at), y(net)) for at, net in nets))
+    chart.draw("dot", "dot", (x(offer[0]), y(offer[1])))
+    return chart

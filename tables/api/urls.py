@@ -7,6 +7,7 @@ from tables.api import (
     hands,
     held,
     imports,
+    offers,
     patrons,
     premium,
     ratings,
@@ -32,6 +33,7 @@ _GROUPS = (
     premium,
     approvals,
     imports,
+    offers,
     audit,
 )
 

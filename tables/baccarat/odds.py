@@ -167,12 +167,17 @@ def _pair_probabilities(
 @lru_cache(maxsize=32)
 def _chances_with_suits(shoe: Composition) -> Mapping[Ending, Fraction]:
     """Return the chance of each ending, perfect pairs included."""
-    deals, kinds_of = odds_of(shoe).deals, cache(partial(_kinds_of_pair, shoe))
-    chances: defaultdict[Ending, Fraction] = defaultdict(Fraction)
-    for shape, count in _ways(_shapes_by_paired_value(), shoe).items():
-        for pairs, share in kinds_of(shape[4], shape[5]).items():
-            chances[Ending(Winner.between(shape[0], shape[1]), *shape[:4], *pairs)] += count * share
-    return MappingProxyType({ending: ways / deals for ending, ways in chances.items()})
+    ways = _ways(_shapes_by_paired_value(), shoe)
+    kinds = {values: _kinds_of_pair(shoe, *values) for values in {shape[4:] for shape in ways}}
+    # Whole numbers over one denominator add much faster than fractions.
+    scale = math.lcm(*(share.denominator for shares in kinds.values() for share in shares.values()))
+    scaled = {values: [(pairs, int(share * scale)) for pairs, share in each.items()] for values, each in kinds.items()}
+    totals: Counter[Ending] = Counter()
+    for shape, count in ways.items():
+        for pairs, share in scaled[shape[4:]]:
+            totals[Ending(Winner.between(shape[0], shape[1]), *shape[:4], *pairs)] += count * share
+    denominator = scale * ways.total()
+    return MappingProxyType({ending: Fraction(total, denominator) for ending, total in totals.items()})
 
 
 def _kinds_of_pair(

@@ -49,7 +49,7 @@ _RULES = {
         GET patrons/{card}/statement, GET patrons/{card}/export, GET erasures/due,
         GET entries, GET reports/hold, GET reports/nightly, GET reports/nightly/{day}, GET alerts,
         POST reports/nightly/{day}/revise, GET ratings, GET ratings/{id}, GET pit-calls,
-        GET reports/months, GET reports/months/{month}, GET reports/months/{month}/file""",
+        GET reports/months, GET reports/months/{month}, GET reports/months/{month}/file, GET offers/price""",
     "auditor pit_boss": "GET held-entries, GET calibrations, GET calibrations/measured, GET spot-checks, GET imports",
     "auditor": """
         POST reports/nightly/{day}/reviews, POST reports/nightly/{day}/sign-off, POST reports/months/{month}/close""",

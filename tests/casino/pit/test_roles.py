@@ -33,7 +33,7 @@ _PAGES_FOR = {
     "settlement-sheet",
     "cage pit_boss auditor dealer": "approval withdraw",
     "auditor pit_boss": "patron-statement export-patron due-for-erasure "
-    "ratings rating held-entries held-entry spot-checks calibration months month",
+    "ratings rating held-entries held-entry spot-checks offer calibration months month",
     "cage": "issue-slip deposit withdraw-front-money roll-chips return-chips settle-trip",
     "auditor": "review sign-off close-month",
 }

@@ -119,6 +119,13 @@ def test_a_new_table_fits_its_log(clerk):
     assert [hand[5][0][4] for hand in stored_play()] == [90_00, 110_00]
 
 
+def test_a_logs_perfect_pair_needs_suits(clerk):
+    clerk.imports(f"{BETS}1,4s 4s,9h Kd,1,Mei,Perfect Pair,10\n", *STAND_INS)
+    assert stored_play()[0][5] == [("1", "Mei", "perfect_pair", 10_00, 250_00, 0)]
+
+    assert "needs the suits" in clerk.is_refused(f"{BETS}2,3 3,7 K,1,Mei,Perfect Pair,10\n", *STAND_INS).err
+
+
 def test_a_longer_copy_may_bring_a_seat_and_a_side_bet_that_the_first_lacked(clerk):
     first = f"{BETS}1,K 6,4 5,1,Mei,banker,200\n"
     longer = f"{first}2,K K 5,4 3,12,Bo,player_pair,10\n"

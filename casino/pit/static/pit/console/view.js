@@ -194,7 +194,7 @@ new ResizeObserver(refitSeats).observe(seats, { box: "border-box" });
 
 function cardFace(card, withSuit) {
   if (!withSuit || !card[1]) return el("span", { class: "card" }, face(card));
-  return el("span", { class: `card suit-${card[1]}` }, face(card) + SUIT_MARKS[card[1]]);
+  return el("span", { class: `card suit-${card[1]}` }, span(null, face(card)), span(null, SUIT_MARKS[card[1]]));
 }
 
 function sideBox(side, cards, { next, winner, needsSuits }) {
