@@ -44,8 +44,8 @@ def odds(rig: Rig) -> None:
 
 def offers(rig: Rig) -> None:
     rebate, fresh = baccarat.Rebate.flat(Fraction(1, 10)), baccarat.odds_of(baccarat.Composition.of_decks(8))
-    # Banker is the slower side, because its win is not a whole stake.
-    price = partial(baccarat.price_rebate, rebate, baccarat.BANKER, fresh, bet_minor=1000_00, hands=1000)
+    # An odd bet on Banker is the slowest case, because no large unit divides both its stake and its win.
+    price = partial(baccarat.price_rebate, rebate, baccarat.BANKER, fresh, bet_minor=1000_01, hands=1000)
     seconds = median_seconds(price, 5)
     show(
         "A rebate on 1,000 hands, with the best moment to stop",

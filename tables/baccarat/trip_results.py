@@ -19,7 +19,9 @@ MOST_HANDS = 5000
 MOST_LOST_BETS = 20_000
 # With `MOST_HANDS`, this keeps a trip's result well inside 64 bits.
 LARGEST_BET_MINOR = 10**12
-_MOST_RESULTS = 10**7
+_MOST_RESULTS = 3 * 10**6
+# Up to this many parts to a stake, one long axis is quicker than two.
+_MOST_PARTS = 100
 # A count is followed so far from its mean that the chance of its ever straying further is below e to the minus this.
 _TAIL = 36
 
@@ -57,18 +59,20 @@ class Distribution(NamedTuple):
 class Trip:
     """A run of `hands` equal bets.
 
-    `results` is a grid of the house's possible wins. Its first axis counts whole stakes, and there is another for
-    each payout that is not a whole number of them, so that its size does not depend on the stake.
+    `results` is a grid of the house's possible wins. A round stake needs one axis, in a unit that divides every
+    payout. Otherwise the first axis counts whole stakes, and each payout that is not a whole number of them has its
+    own, so that the grid's size does not depend on the stake.
     """
 
     def __init__(self, chances: Chances, hands: int) -> None:
         if not 1 <= hands <= MOST_HANDS:
             raise _too_large("A trip of 1 to {most} hands can be priced.", most=f"{MOST_HANDS:,}")
         _check_stakes(chances)
-        stake = max(chances)
-        units = [stake, *(win for win in chances if win % stake)]
+        part = math.gcd(*chances)
+        unit = part if max(chances) <= _MOST_PARTS * part else max(chances)
+        units = [unit, *(win for win in chances if win % unit)]
         self._steps = np.array(
-            [[0 if win % stake else win // stake, *(win == unit for unit in units[1:])] for win in chances], np.int64
+            [[0 if win % unit else win // unit, *(win == other for other in units[1:])] for win in chances], np.int64
         )
         self._chances = np.array([float(chance) for chance in chances.values()])
         # By hands played, then by axis: the least and the most that is followed.
@@ -76,10 +80,10 @@ class Trip:
         margin = np.abs(self._steps).max(axis=0)
         lows, highs = bounds[..., 0].min(axis=0) - margin, bounds[..., 1].max(axis=0) + margin
         if math.prod((highs - lows + 1).tolist()) > _MOST_RESULTS:
-            raise _too_large("This pay table has too many possible results in {hands} hands; try fewer.", hands=hands)
+            raise _too_large("This bet has too many possible results in {hands} hands; try fewer.", hands=hands)
         self._windows = (bounds - lows[:, None] + [0, 1]).tolist()
         counts = np.ix_(*(np.arange(low, high + 1) for low, high in zip(lows, highs, strict=True)))
-        self.results: NDArray[np.int64] = np.asarray(sum(n * unit for n, unit in zip(counts, units, strict=True)))
+        self.results: NDArray[np.int64] = np.asarray(sum(n * each for n, each in zip(counts, units, strict=True)))
 
     def _window(self, hands: int, shift: NDArray[np.int64] | None = None) -> _Window:
         """Return the part of the grid that is likely after this many hands, moved by `shift`."""

@@ -117,11 +117,13 @@ def price_offer(
 
     terms = Terms.parse(rolling_commission=rolling_commission, loss_rebate=loss_rebate)
     if terms.loss_rebate:
-        assert hands is not None and bet_minor is not None
+        assert hands is not None
+        assert bet_minor is not None
         price = baccarat.price_rebate(terms.loss_rebate, wager, odds, bet_minor=bet_minor, hands=hands)
         play = f"{counted(hands, 'hand')} of {money(bet_minor)}"
     else:
-        assert terms.rolling_commission is not None and turnover_minor is not None
+        assert terms.rolling_commission is not None
+        assert turnover_minor is not None
         price = baccarat.price_rolling(
             terms.rolling_commission, wager, odds, turnover_minor=turnover_minor, bet_minor=bet_minor
         )

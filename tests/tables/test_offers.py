@@ -44,7 +44,7 @@ def test_the_route_and_the_command_price_a_coupon_by_a_tables_own_rules(boss, de
 
 
 def test_the_text_says_who_an_offer_favours():
-    text = run("offer", *"--on banker --loss-rebate 10% --hands 100 --bet 1000".split())
+    text = run("offer", *["--on", "banker", "--loss-rebate", "10%", "--hands", "100", "--bet", "1000"])
     assert text.strip().endswith("This offer favours a patron who stops at the best moment.")
 
 

@@ -1,8 +1,8 @@
-"""A bet that needs suits, in hands and corrections."""
+"""A bet that needs suits, in hands, corrections and ratings."""
 
 import pytest
 
-from tests.support.cast import Game, findings, hand
+from tests.support.cast import Game, RatedTable, findings, hand
 
 SUITED, PLAIN = ("4s 4s", "9h Kd"), ("4 4", "9 K")
 
@@ -36,3 +36,12 @@ def test_a_correction_can_change_a_suit_but_not_leave_one_out(table, boss):
 
     assert float(table.tray()) == float(tray) + 10
     assert findings(level="fault") == []
+
+
+def test_a_rated_side_bet_on_suits_has_its_exact_edge(boss, dealer, cage, clock):
+    rated = RatedTable("RATED", boss, dealer, cage, side_bets=["perfect_pair"], hands_per_hour=100)
+    clock("14 23:00")
+
+    rating = rated.rate("21:00", "22:00", "100", on="player", side_bet="10", side_on="perfect_pair")
+
+    assert rating["theo_win"] == "253.80"  # 123.51 on Player, and 130.29 on the side.

@@ -12,11 +12,13 @@ from casino.core import house
 from casino.core.db import guards
 from casino.core.errors import WrongState
 from casino.core.models import GamingDay
+from casino.simulation import plans
 from casino.simulation.demo import LiveFloor
 from casino.simulation.floor import SimulatedFloor
 from casino.simulation.plans import ChanceOf
 from ledger.models import Entry
 from tables import dealers
+from tables.baccarat import SIDE_BETS
 from tables.kinds import EntryKind
 from tables.models import (
     Bet,
@@ -30,6 +32,7 @@ from tables.models import (
     Slip,
     Table,
 )
+from tables.rules import CutCardFirst
 from tables.transaction import table_transaction
 from tests.support.cast import BANKER_WINS, as_chips, findings, hand, hold, run
 from tests.support.tampering import drop_guards
@@ -240,3 +243,20 @@ class TestLivePlay:
         refused(5)
         assert live.tables[0].is_retired
         assert play() == 0
+
+
+def test_patrons_play_every_side_bet_that_a_table_offers(slow_dealers, monkeypatch):
+    def with_every_side_bet(index, unit):
+        plan = plans_plan_for(index, unit)
+        rules = plan.table_rules.amended(side_bets=tuple(SIDE_BETS), cut_card_first=CutCardFirst.LAST_HAND)
+        return plan._replace(table_rules=rules)
+
+    plans_plan_for = plans.plan_for
+    monkeypatch.setattr(plans, "plan_for", with_every_side_bet)
+    monkeypatch.setattr(
+        "casino.simulation.patrons.Visitor.choose_side_bet", lambda _, dice, *__: dice.pick(list(SIDE_BETS))
+    )
+    simulate()
+
+    assert set(SIDE_BETS) <= set(Bet.objects.values_list("wager", flat=True))
+    assert findings(level="fault") == []

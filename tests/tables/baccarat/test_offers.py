@@ -56,8 +56,9 @@ def test_the_highest_tier_reached_gives_its_rate_to_the_whole_loss():
 
 @every_wager
 @pytest.mark.parametrize("rebate", [TENTH, TIERS], ids=["flat", "tiers"])
-def test_a_short_trips_rebate_matches_playing_out_every_run_of_hands(wager, rebate):
-    chances = house_wins(wager, ODDS, 1001)
+@pytest.mark.parametrize("bet", [1000, 1001])
+def test_a_short_trips_rebate_matches_playing_out_every_run_of_hands(wager, rebate, bet):
+    chances = house_wins(wager, ODDS, bet)
     runs = [(sum(run), math.prod(map(chances.get, run))) for run in product(chances, repeat=6)]
 
     @cache
@@ -67,7 +68,7 @@ def test_a_short_trips_rebate_matches_playing_out_every_run_of_hands(wager, reba
             min(stop, sum(p * least_net(loss + w, hands_left - 1) for w, p in chances.items())) if hands_left else stop
         )
 
-    price = price_rebate(rebate, wager, ODDS, bet_minor=1001, hands=6)
+    price = price_rebate(rebate, wager, ODDS, bet_minor=bet, hands=6)
 
     assert price.theo_win_minor == sum(loss * chance for loss, chance in runs)
     found = price.cost_minor, price.chance_house_loses, price.break_even_rate, price.net_if_patron_stops_best_minor
@@ -109,6 +110,12 @@ def test_simulated_trips_cost_what_the_rebate_was_priced_at(wager):
 
     assert price.cost_minor == pytest.approx(rebates.mean(), abs=4 * rebates.std() / math.sqrt(trips))
     assert price.chance_house_loses == pytest.approx((losses < 0).mean(), abs=2 / math.sqrt(trips))
+
+
+def test_a_round_bet_and_an_odd_one_agree_over_a_long_trip():
+    prices = [price_rebate(TENTH, BANKER, ODDS, bet_minor=bet, hands=500) for bet in (10**10, 10**10 + 1)]
+    round_bet, odd_bet = ((p.cost_minor, p.net_if_patron_stops_best_minor) for p in prices)
+    assert round_bet == pytest.approx(odd_bet, rel=1e-7)
 
 
 def test_a_patron_does_not_play_for_a_rebate_below_the_edge_per_chip_lost():
@@ -159,7 +166,7 @@ def test_terms_are_judged_on_the_patrons_better_side():
     [
         (lambda: price_rebate(TENTH, BANKER, ODDS, bet_minor=100, hands=5001), "offer_too_large"),
         (lambda: price_rebate(TENTH, BANKER, ODDS, bet_minor=10**13, hands=5), "offer_too_large"),
-        (lambda: price_rebate(TENTH, WAGERS["two odd payouts"], ODDS, bet_minor=100, hands=900), "offer_too_large"),
+        (lambda: price_rebate(TENTH, WAGERS["two odd payouts"], ODDS, bet_minor=1001, hands=900), "offer_too_large"),
         (lambda: price_rolling(Fraction(0), BANKER, ODDS, turnover_minor=10**9, bet_minor=100), "offer_too_large"),
         (lambda: price_rolling(Fraction(0), BANKER, ODDS, turnover_minor=150, bet_minor=100), "invalid_offer"),
         (lambda: Rebate.flat(Fraction(11, 10)), "invalid_offer"),
