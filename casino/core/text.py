@@ -26,7 +26,7 @@ def clean_label(text: str, *, what: str, longest: int) -> str:
             label=quoted(label),
             longest=longest,
         )
-    if any(unicodedata.category(character) in _UNSTORABLE for character in label):
+    if not label.isprintable() and any(unicodedata.category(character) in _UNSTORABLE for character in label):
         raise Malformed(
             "invalid_text", "The {what} {label} contains a control character.", what=what, label=quoted(label)
         )

@@ -63,6 +63,8 @@ _LOCALES: list[tuple[DecimalMark, Locale]] = [
     ("comma", Locale("de")),
 ]
 _LONGEST = 60
+# Most amounts in a file are like this, and Babel is slow.
+_PLAIN_WHOLE = re.compile("[1-9][0-9]{0,14}")
 # `500.000` is five hundred to some people, and half a million to others.
 _ONE_MARK_THEN_THREE = re.compile(r"([1-9][0-9]{0,2})[.,]([0-9]{3})")
 _LAKHS = "[1-9][0-9]?(?:,[0-9]{2})+,[0-9]{3}"
@@ -83,6 +85,8 @@ def require_currency(mark: str, money: Currency) -> None:
 @lru_cache(maxsize=4096)
 def readings_of(text: str) -> tuple[dict[DecimalMark, str], tuple[str, ...]]:
     """Return the plain decimal that a text means under each decimal mark that fits it, and its currency signs."""
+    if _PLAIN_WHOLE.fullmatch(text):
+        return {"point": text, "comma": text}, ()
     match = _AMOUNT.fullmatch(unicodedata.normalize("NFKC", text).lstrip("'")) if len(text) <= _LONGEST else None
     if not match:
         return {}, ()

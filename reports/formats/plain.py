@@ -100,6 +100,8 @@ def as_text(report: HoldReport) -> str:
     ]
     if steps := sections.bridge(report.totals):
         parts.append(columns([[label, shown(amount)] for label, amount in steps]))
+    elif report.totals.basis == "brought_in":
+        notes = []
     else:
         notes.append("Drop, counted win and over/short are unknown until trays and boxes are counted.")
     if isinstance(report, NightlyReport):

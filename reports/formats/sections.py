@@ -97,8 +97,11 @@ def has_rated_play(report: HoldReport) -> bool:
 
 def has_history(report: HoldReport) -> bool:
     """Say whether any of a report's figures were brought in from before Pitbook."""
-    rows = (report.totals, *report.rows)
-    return any(row.basis == "brought_in" or row.drop_brought_in or row.win_brought_in for row in rows)
+    return any(map(_is_partly_brought_in, (report.totals, *report.rows)))
+
+
+def _is_partly_brought_in(row: Figures) -> bool:
+    return bool(row.basis == "brought_in" or row.drop_brought_in or row.win_brought_in)
 
 
 def figures(title: str, report: HoldReport, names: Sequence[str], note: str = "") -> Section:
@@ -254,6 +257,9 @@ def comparison(report: HoldReport) -> Section:
     note = _(
         "Hold on handle is what the cards gave, per amount bet. Hold on drop is what was counted, per chips bought."
     )
+    if any(map(_is_partly_brought_in, (row for _label, row in rows))):
+        rows = [(f"{label} †" if _is_partly_brought_in(row) else label, row) for label, row in rows]
+        note += " " + _("Drop and counted win marked † include figures brought in from before Pitbook.")
     return _figure_table(_("Against the previous period"), _("Period"), rows, names)._replace(note=note)
 
 

@@ -20,6 +20,8 @@ def _unaccented(text: str) -> str:
 
 def name_words(name: str) -> list[str]:
     """Return a name's words in alphabetical order, without accents or punctuation."""
+    if name.isascii() and name.replace(" ", "").isalnum():
+        return sorted(name.lower().split())
     letters = re.sub("['\u2019]", "", _unaccented(name))
     return sorted("".join(" " if unicodedata.category(each)[0] in "PS" else each for each in letters).split())
 

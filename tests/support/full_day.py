@@ -10,6 +10,7 @@ from reports.nightly.jobs import run_due_work
 from tables.files.logs import Options, check_log, store_log
 from tests.support.cast import BANKER_WINS, PLAYER_WINS, TIE, Game, RatedTable, Staff, explain_everything
 from tests.support.recordings import recorded
+from tests.tables.files.records.office import upload
 
 DAY = "2026-03-14"
 
@@ -103,6 +104,7 @@ def play_a_rated_day(clock, boss, cage):
     clock("15 22:00")
     nine.close_with("29000", box="1500")
     import_a_hand("BAC-6", boss)
+    upload("history", "day,table,drop,win\n2026-02-01,BAC-9,5000,-400", boss)
     boss.post(f"/imports/{import_a_hand('BAC-8', boss)}/undo", reason="Another casino's")
     clock("16 07:00")
     run_due_work()

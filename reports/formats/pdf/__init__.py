@@ -88,7 +88,10 @@ def _hold_tables(period: str, report: HoldReport) -> Iterator[Flowable]:
     play, counts = [_play(period, report)], [sections.game_sheet(report), sections.counts(report)]
     across = sections.wins_across_the_floor(report) if isinstance(report, NightlyReport) else []
     tables = [*counts, *across, *play] if sections.counts_lead(report) else [*play, *counts, *across]
-    for section in (sections.comparison(report), *tables, sections.commission_account(report)):
+    tables.append(sections.commission_account(report))
+    if report.totals.basis == "brought_in":
+        tables = [sections.counts(report), *across]
+    for section in (sections.comparison(report), *tables):
         yield from parts.table(section)
 
 
@@ -115,7 +118,10 @@ def _nightly(report: NightlyReport) -> Iterator[Flowable]:
         yield from parts.table(_play(_("The day"), report.view(by=by))) if report.breakdowns[by] else ()
     for title, period in list(sections.periods(report).items())[1:]:
         yield from parts.chart(charts.win_chart(period), title)
-        yield from parts.table(_play(title, period)._replace(note=" ".join(period.summary)))
+        tables = [] if period.totals.basis == "brought_in" else [_play(title, period)]
+        *others, last = tables + [sections.win(title, period)] * sections.has_history(period)
+        for section in (*others, last._replace(note=" ".join(period.summary))):
+            yield from parts.table(section)
         for section in sections.wins_across_the_floor(period, title):
             yield from parts.table(section)
     for section in sections.months(report):

@@ -15,8 +15,8 @@ from casino.core.errors import DomainError, Forbidden
 from casino.core.sentences import Sentence
 from casino.staff.models import User
 from casino.staff.roles import May
-from ledger.journal import Stamp
-from ledger.models import AnyRecord
+from ledger.journal import Move, Stamp
+from ledger.models import AnyRecord, Entry
 from tables.files.imports.kinds import ImportKind, entries_of
 from tables.files.imports.register import OpenPart
 from tables.files.records.fields import Field, Row
@@ -24,7 +24,7 @@ from tables.files.records.vocabulary import RecordVocabulary
 from tables.files.sheets.findings import BadRow, Notes
 from tables.kinds import EntryKind
 from tables.models import ImportPart
-from tables.transaction import book_transaction
+from tables.transaction import BookTransaction, book_transaction
 
 
 @dataclass
@@ -154,6 +154,11 @@ def void_moneyless(part: ImportPart, records: QuerySet[Any], kind: EntryKind, ac
     """Void those of these records that a part made. They have no transfers, so nothing has to be worked out again."""
     theirs = list(records.filter(pk__in=standing_in([part], records.model)).select_related("entry").order_by("pk"))
     with book_transaction(part.book_id, actor) as tx:
-        for entry in (record.entry for record in theirs):
-            stamp = tx.stamp_like(Stamp.of(entry))
-            tx.post(kind, stamp=stamp, memo=reason, reverses=entry.pk, corrects=entry.original_id)
+        for record in theirs:
+            post_void(tx, record.entry, kind, reason)
+
+
+def post_void(tx: BookTransaction, entry: Entry, kind: EntryKind, reason: str, moves: Sequence[Move] = ()) -> int:
+    """Void an entry on which nothing depends. `Correction` would take several queries for each of thousands."""
+    stamp = tx.stamp_like(Stamp.of(entry))
+    return tx.post(kind, None, moves, stamp=stamp, memo=reason, reverses=entry.pk, corrects=entry.original_id)

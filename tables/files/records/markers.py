@@ -10,18 +10,19 @@ from casino.core.days import Days
 from casino.core.house import currency
 from casino.staff.models import User
 from casino.staff.roles import May
+from ledger.journal import Move
 from ledger.models import Entry, Transfer, original_id
 from tables.approvals.given_up import excess_of
 from tables.approvals.requests import ApprovalKind, ApprovalNeeded, Draft
-from tables.corrections.base import Correction, named, standing_entries
+from tables.corrections.base import named, standing_entries
 from tables.credit import marker_numbers, markers
 from tables.credit.marker_history import markers_with_balances
 from tables.files.imports.kinds import Dependent
 from tables.files.imports.register import OpenPart
 from tables.files.records import patrons
 from tables.files.records.fields import Amount, Day, Field, Row
-from tables.files.records.kind import Kind, Match, standing_in
-from tables.kinds import EntryKind
+from tables.files.records.kind import Kind, Match, post_void, standing_in
+from tables.kinds import AccountKind, EntryKind
 from tables.models import Import, ImportPart, Marker, Patron
 from tables.patrons.mentions import whole_words
 from tables.transaction import house_transaction
@@ -119,10 +120,13 @@ class Markers(Kind):
 
     def undo_part(self, part: ImportPart, actor: User | None, reason: str) -> None:
         with house_transaction(actor) as tx:
-            fix = Correction(tx, reason)
-            for marker in standing_in([part], Marker).select_related("entry").order_by("pk"):
-                fix.reverse(marker.entry, EntryKind.MARKER_VOIDED)
-            if excess := excess_of(list(fix.entries().values_list("pk", flat=True)), actor):
+            theirs = list(standing_in([part], Marker).select_related("entry").order_by("pk"))
+            tx.journal.load_accounts([marker.pk for marker in theirs])
+            source, voids = tx.account(AccountKind.OPENING_BALANCES), []
+            for marker in theirs:
+                move = Move(source, tx.journal.account(AccountKind.MARKERS, marker.pk), marker.amount_minor)
+                voids.append(post_void(tx, marker.entry, EntryKind.MARKER_VOIDED, reason, [move]))
+            if excess := excess_of(voids, actor):
                 import_id, total = part.of_import_id, currency().grouped(excess.amount_minor)
                 summary = f"Undo import {import_id}, which voids markers of {total} in all. {excess.why}"
                 draft = Draft(

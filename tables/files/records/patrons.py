@@ -42,7 +42,8 @@ DETAIL_FIELDS = (
         "fullname patronname playername membername customername 姓名 patron member player customer",
         _("Their name, unless it is split into first_name and last_name."),
         "Mei Chan",
-        clean=clean_name,
+        # A name may have been wrapped within its cell.
+        clean=lambda name: clean_name(" ".join(name.split())),
     ),
     Day(
         "date_of_birth",

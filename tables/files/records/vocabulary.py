@@ -15,7 +15,7 @@ _MONEY_HEADER = re.compile(
 )
 _MONEY_CELL = re.compile(r"[-(]?(?:[A-Z]{0,3}[$€£¥] ?[-(]?[0-9][0-9., ]*|[0-9][0-9., ]*(?:[.,][0-9]{2}| ?[$€£¥]))\)?")
 _LIKE_A_DATE = re.compile(r"[0-9]{1,2}\.[0-9]{1,2}\.[0-9]{2}")
-_FOOTER = re.compile(r"(?i)\W*(?:end of|printed|generated|exported|page [0-9]|[0-9,]+ (?:rows?|records?)\b)")
+_FOOTER = re.compile(r"(?i)\W*(?:end of|printed|generated|exported|page [0-9]|[0-9,]+ (?:rows?|records?)\b|$)")
 _ONLY_WORDS = re.compile(r"[^0-9:]*")
 
 

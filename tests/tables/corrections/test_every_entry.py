@@ -21,7 +21,8 @@ def test_every_entry_is_put_right_or_refused_with_a_reason(clock, db):
     for entry in by_kind.values():
         field = {"hand": "dealt_at", "rating": "started_at"}.get(entry.kind.partition("_")[0], "occurred_at")
         moment = f"2026-03-{15 if entry.gaming_day.day > 14 else 14}T20:00:01Z"
-        for action, body in (("void", {}), ("correct", {field: moment})):
+        change = {"win": "400"} if entry.kind == "history_brought_in" else {field: moment}
+        for action, body in (("void", {}), ("correct", change)):
             with transaction.atomic():
                 answer = floor.boss.send(f"/entries/{entry.pk}/{action}", body | {"reason": "Trying"})
                 assert answer.status_code in (200, 409, 422), (entry.kind, answer.json())

@@ -60,7 +60,7 @@ def test_rows_are_checked_against_each_other_and_errors_are_grouped(office):
 
 @pytest.mark.parametrize("label", ["Total", "Grand total (2 patrons)", "合计", ""])
 def test_a_files_own_total_is_compared_and_never_becomes_a_patron(office, label):
-    text = f"Card No.,Name,Limit\nP1,A,100\nTOTAL-2,B,250\n{label},,%s\nEnd of report,,"
+    text = f"Card No.,Name,Limit\nP1,A,100\nTOTAL-2,B,250\n{label},,%s\n-----\nEnd of report,,"
     assert "line 4: The file's total of credit limits is 450.00, but its rows add up to 350.00" in office.refused(
         "patrons", text % 450
     )
