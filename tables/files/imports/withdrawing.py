@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterator
 from typing import Any
 
+from django.apps import apps
 from django.db.models import Exists, Min, Model, OuterRef, Q, QuerySet
 
 from casino.core.db.guards import Guarded
@@ -33,7 +34,9 @@ def created_by(parts: QuerySet[ImportPart], model: type[Model]) -> list[int]:
 
 def approved_in(parts: QuerySet[ImportPart]) -> list[int]:
     """Return the ids of the entries that a second person approved, at the request of these parts of imports."""
-    decisions = ApprovalDecision.objects.filter(made_in(parts, "request__entry__"))
+    # With a join, SQLite would read every entry in search of the few requests.
+    asked = Entry.objects.filter(made_in(parts), pk__in=ApprovalDecision.objects.values("request"))
+    decisions = ApprovalDecision.objects.filter(request__in=asked.values("pk"))
     return [pk for entry_ids in decisions.values_list("entry_ids", flat=True) for pk in entry_ids]
 
 
@@ -52,11 +55,9 @@ def _first_entries(rows: QuerySet[Any], field: str, entry: str = "pk") -> Uses:
 
 def _references(model: type[Model]) -> Iterator[tuple[Any, str]]:
     """Yield each model of the floor's records that has a foreign key to this model, with the key's name."""
-    for relation in model._meta.get_fields(include_hidden=True):
-        other = relation.related_model
-        is_reverse = relation.auto_created and not relation.concrete
-        if is_reverse and isinstance(other, type) and other._meta.app_label == "tables" and issubclass(other, Guarded):
-            yield other, relation.remote_field.name
+    for other in apps.get_app_config("tables").get_models():
+        if issubclass(other, Guarded):
+            yield from ((other, field.name) for field in other._meta.fields if field.related_model is model)
 
 
 def _uses(model: type[Model], ids: Collection[int], record: Import) -> Uses:

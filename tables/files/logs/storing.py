@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from functools import lru_cache
 from itertools import chain
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from django.db import connection
 
@@ -88,7 +88,7 @@ class _Writer:
     def enrol_people(self) -> None:
         """Add the log's new patrons and dealers, in one order and before any table is locked, to avoid deadlock."""
         enrol: dict[str, Callable[[str, Journal], object]] = {"dealer": named_staff, "patron": patron_with_card}
-        known = {"dealer": User.objects, "patron": Patron.objects}
+        known: dict[str, Any] = {"dealer": User.objects, "patron": Patron.objects}
         people = self._log.spool.people()
         new = ((role, name) for role, name in people if not known[role].filter(key=lookup_key(name)).exists())
         for first in new:
@@ -195,7 +195,7 @@ class _Writer:
         seating: "_Seating",
     ) -> ShoeState:
         """Settle a shoe's new hands, in the stored shoe that they belong to or else in a new one."""
-        extended, numbers = table.target.shoe_to_extend(shoe, match.shoes), {}
+        extended, numbers = table.target.shoe_to_extend(shoe, match.shoes), dict[int, int]()
         self._turn_to(tx, min(hands, key=lambda hand: hand.at))
         if extended and not self._log.shape.numbered:
             numbers, moves = _numbers_in_order(shoe, hands, match)
