@@ -97,7 +97,8 @@ def draft_of(
 
 def changes_in(request: ApprovalRequest) -> dict[str, Any]:
     """Return the changes that a request asks for, as `correct_entry` takes them."""
-    changes = {name: msgspec.convert(value, _TYPES.get(name, Any)) for name, value in request.terms["changes"].items()}
+    changes: dict[str, Any] = dict(request.terms["changes"])
+    changes |= {name: msgspec.convert(changes[name], kind) for name, kind in _TYPES.items() if name in changes}
     if "patron" in changes:
         patron = Patron.objects.get(pk=changes["patron"])
         if patron.removed:

@@ -14,6 +14,7 @@ from casino.core.house import house
 from casino.core.text import counted
 from casino.ops.middleware import LARGEST_UPLOAD
 from casino.pit.access import PageRequest
+from casino.pit.forms.approvals import may_wait
 from casino.pit.forms.base import Action
 from casino.pit.forms.fields import DayField, ReasonField, WholeNumberField
 from casino.pit.forms.uploads import Checked, Stored, UploadForm, choice_field, text_field
@@ -193,6 +194,7 @@ class UndoImport(Action):
         if not self.listed.can_be_undone:
             super().require_ready()
 
+    @may_wait
     def perform(self, **values: Any) -> str:
         is_finished = undoing.undo_import(self.listed.id, self.user, reason=values["reason"])
         summary = _("The import of %(file)s is undone, with all that it stored: %(stored)s.")

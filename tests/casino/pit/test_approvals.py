@@ -1,6 +1,7 @@
 """Asking for approval and giving it, on the pages."""
 
 import pytest
+from django.urls import reverse
 
 from casino.core.house import house
 from casino.staff import accounts
@@ -12,6 +13,7 @@ from tests.casino.pit.test_entrance import FIRST
 from tests.casino.simulation.test_simulator import reseed_the_house
 from tests.support.cast import RatedTable, findings, give_credit, run
 from tests.tables.approvals.helpers import account, lend
+from tests.tables.files.records.office import upload
 
 WAITS = "Another pit boss or cage clerk is asked to approve this"
 
@@ -98,6 +100,14 @@ def test_an_uploads_request_lists_its_limits(boss, cage):
     page = clerk.follow(clerk.open("/"), "Decide")
 
     assert page.text.index("Mei Chan") < page.text.index("100.00 30,000.00") < page.text.index("Bo Chan")
+
+
+def test_undoing_an_import_of_large_markers_waits(boss, cage):
+    upload("markers", "number,patron,amount\nA1,Mei,60000", cage)
+
+    page = Reader(boss).do(reverse("undo-import", args=[boss.get("/imports")["imports"][0]["id"]]), reason="Wrong file")
+
+    assert (WAITS in page.text, account(boss)["markers_owed"]) == (True, "60000.00")
 
 
 def test_the_floor_asks_for_an_approval_limit_and_raising_it_there_waits(boss, cage):
