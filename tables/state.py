@@ -20,7 +20,8 @@ _SEATED_FIELDS = (
     "patron__merged_into",
 )
 _SEATED_AT_TABLE = """
-    SELECT p.entry_id, p.seat, p.behind, p.patron_id, patron.card, o.chips_minor, p.origin_id, patron.merged_into_id
+    SELECT p.entry_id, p.seat, p.behind, p.patron_id, patron.card, o.chips_minor, p.origin_id, patron.merged_into_id,
+        (SELECT COUNT(*) FROM tables_patron other WHERE other.merged_into_id = patron.id)
     FROM tables_occupancy o
     JOIN tables_position p ON p.entry_id = o.position_id
     LEFT JOIN tables_patron patron ON patron.id = p.patron_id
@@ -50,13 +51,21 @@ class SeatedPatron:
     chips_minor: int | None = None
     origin_id: int | None = None
     merged_into_id: int | None = None
+    # How many cards are merged into this one, if that was read. It saves a hand from looking them up.
+    further_cards: int | None = None
 
     @property
     def person_id(self) -> int | None:
         """The id of this patron's main card."""
         return self.merged_into_id or self.patron_id
 
+    @property
+    def has_one_card(self) -> bool:
+        """Whether this is known to be the patron's only card."""
+        return self.further_cards == 0 and self.merged_into_id is None
+
     def show_card(self, patron: Patron | None) -> None:
+        self.further_cards = None
         self.patron_id, self.card, self.merged_into_id = (
             (patron.pk, patron.card, patron.merged_into_id) if patron else (None, None, None)
         )

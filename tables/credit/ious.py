@@ -24,11 +24,21 @@ class Collected(NamedTuple):
     unpaid_minor: int
 
 
-# The condition for an unsettled IOU `a`, unless it is that of a visit under way at another table.
-_LEFT_UNPAID = f"""
-    kind = '{AccountKind.COMMISSION_DUE}' AND NOT (balance_minor = 0)
-    AND NOT EXISTS (SELECT 1 FROM tables_occupancy o WHERE o.holder = a.holder AND o.table_id <> %s)
-"""
+def _left_unpaid_sql() -> str:
+    """Return FROM and WHERE for some patrons' unsettled IOUs, except those of visits under way at other tables."""
+    return f"""
+        FROM ledger_account a
+        WHERE kind = '{AccountKind.COMMISSION_DUE}' AND party {among_sql()} AND NOT (balance_minor = 0)
+        AND NOT EXISTS (SELECT 1 FROM tables_occupancy o WHERE o.holder = a.holder AND o.table_id <> %s)
+    """
+
+
+def _person_by_card(seated_patrons: Collection[SeatedPatron]) -> dict[Any, int | None]:
+    """Map every card of these patrons to their main one."""
+    known = {seated.patron_id: seated.person_id for seated in seated_patrons if seated.patron_id}
+    cards = cards_of([seated.patron_id for seated in seated_patrons if seated.patron_id and not seated.has_one_card])
+    # A merge may have come since the seats were read.
+    return {card.pk: card.person_id for card in cards if card.person_id in known.values()} | known
 
 
 def _first_seat_by_patron(seated_patrons: Iterable[SeatedPatron]) -> dict[Any, SeatedPatron]:
@@ -39,17 +49,14 @@ def _first_seat_by_patron(seated_patrons: Iterable[SeatedPatron]) -> dict[Any, S
 def owed_by_position(table: Table, seated_patrons: Collection[SeatedPatron]) -> dict[int, tuple[int, int]]:
     """Return the commission that each position owes, old debts included, and any refund owed to it."""
     balances: dict[int, list[int]] = {seated.holder: [] for seated in seated_patrons}
-    carriers = _first_seat_by_patron(seated_patrons)
+    carriers, person_of = _first_seat_by_patron(seated_patrons), _person_by_card(seated_patrons)
     sql = f"""
         SELECT holder, party, balance_minor FROM ledger_account
         WHERE kind = '{AccountKind.COMMISSION_DUE}' AND book_id = %s AND holder {among_sql()}
-        UNION ALL SELECT holder, party, balance_minor FROM ledger_account a WHERE party {among_sql()} AND {_LEFT_UNPAID}
-        UNION ALL SELECT holder, merged_into_id, balance_minor FROM tables_patron card CROSS JOIN ledger_account a
-        WHERE merged_into_id {among_sql()} AND party = card.id AND {_LEFT_UNPAID}
+        UNION SELECT holder, party, balance_minor {_left_unpaid_sql()}
     """
-    rows = run_prepared(sql, [table.pk, id_list(balances), *[id_list(carriers), table.pk] * 2])
-    for holder, (person, balance) in {row[0]: row[1:] for row in rows}.items():
-        balances[holder if holder in balances else carriers[person].holder].append(balance)
+    for holder, party, balance in run_prepared(sql, [table.pk, id_list(balances), id_list(person_of), table.pk]):
+        balances[holder if holder in balances else carriers[person_of[party]].holder].append(balance)
     return {
         seated.position_id: (sum(b for b in found if b > 0), -sum(b for b in found if b < 0))
         for seated, found in zip(seated_patrons, balances.values(), strict=True)
@@ -68,14 +75,13 @@ def _debts(tx: TableTransaction, seated_patrons: Collection[SeatedPatron]) -> di
     debts: dict[int, list[OpenAccount]] = {seated.position_id: [] for seated in seated_patrons}
     # A log is a closed story: it neither pays live debts nor leaves any.
     if not tx.imported:
-        cards = cards_of([seated.patron_id for seated in seated_patrons if seated.patron_id])
-        if person_of := {card.pk: card.person_id for card in cards}:
-            sql = f"SELECT {ACCOUNT_COLUMNS} FROM ledger_account a WHERE party {among_sql()} AND {_LEFT_UNPAID}"
-            tx.journal.adopt(run_prepared(f"{sql} ORDER BY id {lock_sql()}", [id_list(person_of), tx.table.pk]))
+        if person_of := _person_by_card(seated_patrons):
+            sql = f"SELECT {ACCOUNT_COLUMNS} {_left_unpaid_sql()} ORDER BY id {lock_sql()}"
+            tx.journal.adopt(run_prepared(sql, [id_list(person_of), tx.table.pk]))
         carriers = _first_seat_by_patron([*tx.seated_patrons.values(), *seated_patrons])
         running = {seated.holder for seated in (*tx.seated_patrons.values(), *seated_patrons)}
         for account in tx.journal.accounts_in_use():
-            carrier = carriers.get(person_of.get(account.party or 0))
+            carrier = carriers.get(person_of.get(account.party))
             is_old = account.kind == AccountKind.COMMISSION_DUE and account.holder not in running
             if is_old and account.balance_minor > 0 and carrier and carrier.position_id in debts:
                 debts[carrier.position_id].append(account)

@@ -14,15 +14,12 @@ from tables.patrons.identity import name_words
 
 def cards_of(patron_ids: Collection[int]) -> list[Patron]:
     """Return every card of the people who hold these cards. Every seating reads them, so this is plain SQL."""
-    clauses = f"""
-        WHERE id IN (
-            SELECT COALESCE(merged_into_id, id) FROM tables_patron WHERE id {among_sql()}
-            UNION SELECT other.id FROM tables_patron shown
-            JOIN tables_patron other ON other.merged_into_id = COALESCE(shown.merged_into_id, shown.id)
-            WHERE shown.id {among_sql()}
-        ) ORDER BY id
-    """
-    return list(fetch_all(Patron, clauses, *[id_list(patron_ids)] * 2)) if patron_ids else []
+    # With no join, since a plan for one that was made on an empty table would read every patron.
+    clauses = f"WHERE id {among_sql()} OR merged_into_id {among_sql()}"
+    cards = list(fetch_all(Patron, clauses, *[id_list(patron_ids)] * 2)) if patron_ids else []
+    if not (people := {card.person_id for card in cards}) <= set(patron_ids):
+        cards = list(fetch_all(Patron, clauses, *[id_list(people)] * 2))
+    return sorted(cards, key=lambda card: card.pk)
 
 
 def card_ids_of(patron_ids: Collection[int]) -> list[int]:

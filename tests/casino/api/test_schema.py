@@ -46,6 +46,10 @@ def real_parts(floor):
     kinds |= {"approvals": "approval_asked", "imports": "import_begun"}
     ids = {name: [entry["id"] for entry in boss.get("/entries", kind=kind)["entries"]] for name, kind in kinds.items()}
     ids |= {"slips": [fill], "debts": [debt["id"] for debt in boss.get("/debts")["debts"]]}
+    boss.post("/patrons", patron="P9")
+    ids["exclusions"] = [boss.post("/patrons/P9/exclusions", reason="Self-excluded")["id"]]
+    floor.two.refused("seats/5/sit", patron="P9")
+    ids["pit-calls"] = [call["id"] for call in boss.get("/pit-calls")["calls"]]
     ids["month"] = ["2026-02", "2026-03"]
     return ids | {"code": ["BAC-2", "BAC-1"], "seat": ["1", "2"], "number": [1], "card": ["P1001"], "day": [DAY]}
 

@@ -39,6 +39,9 @@ def test_the_demo_reports_then_plays_on_far_from_the_real_installation(embedded)
     assert json.loads(get(port, "/api/v1/ratings?open=true", Authorization=f"Bearer {tokens['boss']}")[1])["ratings"]
     asked = json.loads(get(port, "/api/v1/approvals", Authorization=f"Bearer {tokens['boss']}")[1])["approvals"]
     assert [request["state"] for request in asked] == ["waiting", "approved"]
+    for card, field, value in (("SIM-A2", "cards", ["SIM-A1", "SIM-A2"]), ("SIM-X1/exclusions", "may_play", False)):
+        patron = json.loads(get(port, f"/api/v1/patrons/{card}", Authorization=f"Bearer {tokens['boss']}")[1])
+        assert patron[field] == value
     shoe = table("SIM-2")["shoe"]
     demo.until(lambda: table("SIM-2")["shoe"] != shoe)
     assert table(demo.until_it_says(r"(\S+) is open and unattended")[1])["seats"] == []
