@@ -62,6 +62,6 @@ def breaches_by(
     play = _play(since, max(first, min(since.values()) - 2 * ONE_DAY), last, table_id) if since else ()
     for entry_id, table, day, patron_id, at, until in play:
         if why := restrictions.at(patron_id, at, until):
-            breach = Breach(table, day, restrictions.person_of[patron_id], why.exclusion and why.exclusion.pk)
+            breach = Breach(table, day, restrictions.person_of[patron_id], why.exclusion.pk if why.exclusion else None)
             found[breach] = min(entry_id, found.get(breach, entry_id))
     return found

@@ -49,7 +49,7 @@ def _sign(one: Patron, other: Patron) -> Sign | None:
     if one.born_on and other.born_on and one.born_on != other.born_on:
         return None
     names = [" ".join(name_words(each.name)) for each in (one, other)]
-    is_alike = all(names) and SequenceMatcher(None, *names).ratio() >= _ALIKE
+    is_alike = all(names) and SequenceMatcher(a=names[0], b=names[1]).ratio() >= _ALIKE
     if one.born_on and other.born_on and all(names) and (is_alike or one.name_stem == other.name_stem):
         return Sign.NAME_AND_BIRTH if names[0] == names[1] else Sign.SIMILAR_NAME_AND_BIRTH
     if _stem(one) == _stem(other):

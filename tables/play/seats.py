@@ -63,7 +63,7 @@ def sit(
     if not ended_by:
         _free_place(tx, label, behind=behind)
     patron = None if card is None else patron_with_card(card, tx.journal)
-    require_may_play(tx, patron and patron.pk, Wanted.SEAT)
+    require_may_play(tx, patron.pk if patron else None, Wanted.SEAT)
     seated = record_arrival(tx, label, patron, behind=behind, chips_in_minor=chips_in_minor)
     if ended_by:
         memo, stamp = (

@@ -239,7 +239,7 @@ def buy_in(tx: TableTransaction, amount_minor: int, *, card: str | None = None) 
     require_dealer(tx)
     tx.require_rated("Record the buy-in at the patron's seat.")
     patron = patron_with_card(card, tx.journal) if card else None
-    require_may_play(tx, patron and patron.pk, Wanted.CHIPS)
+    require_may_play(tx, patron.pk if patron else None, Wanted.CHIPS)
     record = BuyIn(patron=patron, amount_minor=amount_minor, counted_by_id=tx.counted_by_id)
     cash.post_buy_in(tx, record, tx.stamp())
     follow_buy_in(tx, record.patron_id)

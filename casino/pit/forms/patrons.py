@@ -32,7 +32,7 @@ _DETAILS = ("name", "born_on", "document")
 def _doubts_about(patron: Patron) -> Iterator[str]:
     """Say whether a new patron may not play, and who they very likely already are."""
     if restriction := restriction_now(patron.pk):
-        yield _("This person is excluded.") if restriction.exclusion else _("This person is under age.")
+        yield str(_("This person is excluded.") if restriction.exclusion else _("This person is under age."))
     for _patron, other, sign in duplicates_of(patron):
         if sign != Sign.NAME:
             facts = {"sign": sign.label, "other": card_and_name(other)}

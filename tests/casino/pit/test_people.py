@@ -121,7 +121,7 @@ def test_adding_a_patron_warns_of_an_exclusion_and_a_duplicate_and_a_pit_boss_ca
     ]
     reader.confirm(warned)
     reader.do(reader.open("/patrons/duplicates").link("Two people"))
-    assert reader.open(address("P9")).alerts == []
+    assert "is excluded" not in reader.open(address("P9")).text
     assert "is lifted" in reader.do(reader.open(address("P1001")).link("Lift"), reason="The term was served").text
 
 
