@@ -29,7 +29,7 @@ from tables.models import Bet, Position, Rating, Rules, time_of
 from tables.ratings.play import play_of
 
 ALL_DAYS = Scope(EARLIEST_DAY, LATEST_DAY)
-_RATINGS_AT_ONCE, _SUMS_AT_ONCE = 100, 2000
+_RATINGS_AT_ONCE, _SEATS_AT_ONCE, _SUMS_AT_ONCE = 100, 200, 2000
 
 
 class KeyedDay(NamedTuple):
@@ -98,8 +98,8 @@ class PersonsPlay:
         theirs = DailyFigures.objects.filter(grouping=Cut.PATRON, key__in=list(map(str, card_ids)))
         self._kept = theirs.filter(scope.days() & rollups.not_in(self._stale))
 
-    def _newer_bets(self) -> QuerySet[Bet]:
-        """Select the bets of the days whose sums are not kept."""
+    def _newer_bets(self) -> Iterator[QuerySet[Bet]]:
+        """Yield the bets of the days whose sums are not kept, for some seats at a time."""
         near, days = [], []
         for stretch in self._stale:
             since, until = times_around(stretch)
@@ -107,27 +107,33 @@ class PersonsPlay:
             near.append(stretch.on_table("table") & stayed & Q(sat_at__lte=until))
             days.append(stretch.entries("hand__entry__"))
         if not near:
-            return Bet.objects.none()
+            return
         timed = Position.objects.annotate(sat_at=time_of(), left_at=time_of("departure__"))
         seats = timed.filter(Q(*near, _connector=Q.OR), patron__in=self._card_ids)
-        return Bet.objects.filter(Q(*days, _connector=Q.OR), position__in=seats.values("pk"))
+        # Given the seats as a subquery, PostgreSQL reads everyone's bets of those days.
+        ids = seats.order_by("pk").values_list("pk", flat=True).iterator(_SEATS_AT_ONCE)
+        while some := list(islice(ids, _SEATS_AT_ONCE)):
+            yield Bet.objects.filter(Q(*days, _connector=Q.OR), position__in=some)
 
     def keyed_days(self) -> Iterator[KeyedDay]:
-        """Yield the sums of the keyed bets, in no order. One day may come twice, with different tables' bets."""
+        """Yield the sums of the keyed bets, in no order. A day may come more than once, with other bets."""
         kept = self._kept.filter(bets__gt=0).values_list("day")
         kept = kept.annotate(Sum("hands"), Sum("handle"), Sum("commission_assessed"), Sum("actual_win"))
-        newer = self._newer_bets().filter(hand__void__hand=None).values_list("hand__entry__gaming_day")
-        newer = newer.annotate(
-            hands=Count("hand", distinct=True),
-            handle=Sum("stake_minor"),
-            commission=Sum("commission_minor"),
-            won=Sum(F("commission_minor") - F("net_minor")),
-        )
-        for rows in (kept, newer):
-            yield from map(KeyedDay._make, rows.iterator())
+        yield from map(KeyedDay._make, kept.iterator())
+        for bets in self._newer_bets():
+            by_day = bets.filter(hand__void__hand=None).values_list("hand__entry__gaming_day")
+            newer = by_day.annotate(
+                hands=Count("hand", distinct=True),
+                handle=Sum("stake_minor"),
+                commission=Sum("commission_minor"),
+                won=Sum(F("commission_minor") - F("net_minor")),
+            )
+            yield from map(KeyedDay._make, newer)
 
     def keyed_total(self) -> Play:
-        total = plays_of(self._newer_bets(), Value(0))[0]
+        total = Play()
+        for bets in self._newer_bets():
+            total.add(plays_of(bets, Value(0))[0])
         for _, tally in rollups.stored_sums(self._kept, "grouping", Cut.PATRON, EARLIEST_DAY):
             total.add(tally.play)
         return total
