@@ -22,11 +22,15 @@ def latest_revisions(month: Month) -> dict[date, StoredReport]:
 
 
 def _out_of_date(reports: list[StoredReport]) -> set[date]:
-    """Return the days of the reports that differ from the books, taking the nightly job's word where it is current."""
+    """Return the days whose own figures differ from the books, taking the nightly job's word where it is current.
+
+    A month uses no report's month-to-date or year-to-date figures, which any change to an earlier month alters.
+    """
     unseen_from = (schedule.earliest_day_unseen() if reports else None) or date.max
     compared = Comparison.objects.filter(~DUE, report__in=reports, report__day__lt=unseen_from)
     found = dict(compared.exclude(staleness=Staleness.PREMATURE).values_list("report", "staleness"))
-    return {each.day for each in reports if (found[each.pk] if each.pk in found else staleness_of(each))}
+    states = {each.day: found[each.pk] if each.pk in found else staleness_of(each) for each in reports}
+    return {day for day, staleness in states.items() if staleness not in (Staleness.NONE, Staleness.TO_DATE)}
 
 
 def states_of(month: Month) -> dict[date, tuple[DayState, int | None]]:

@@ -72,6 +72,16 @@ def test_a_month_closes_once_it_has_ended_and_its_days_are_signed(march, clock):
     assert [word for word in ("P1001", "P1002", "Mei") if word in ClosedMonth.objects.get().text] == []
 
 
+def test_a_correction_to_a_closed_month_leaves_the_next_months_signed_days_signed(closed_march, clock):
+    clock("2026-04-03 07:00")
+    run_due_work()
+    sign_every_day(closed_march.auditor, "2026-04")
+    correct(closed_march.boss, closed_march.box_counted, counted="2100")
+
+    assert closed_march.auditor.get("/reports/nightly/2026-04-01")["out_of_date"]
+    assert month_end("2026-04")["days"][0]["state"] == "signed"
+
+
 def test_a_month_with_a_box_still_to_count_stays_open(march):
     void(march.boss, march.box_counted)
     sign_every_day(march.auditor, "2026-03")
