@@ -1,4 +1,5 @@
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from threading import Barrier, Event
 
 import pytest
@@ -6,10 +7,12 @@ from django.db import connection
 from django.test import Client
 
 from tables.files.logs import storing
+from tables.files.records import store_records
 from tables.models import Hand
 from tests.casino.ops.installation import PATIENCE_SECONDS
 from tests.support.cast import BANKER_WINS, OPENING_CHIPS, PLAYER_WINS, TIE, Staff, findings, give_credit, hand, hold
 from tests.tables.files.logs import Clerk, dealt
+from tests.tables.files.records.office import check
 
 pytestmark = pytest.mark.django_db(transaction=True)
 
@@ -233,3 +236,20 @@ def test_two_write_offs_at_once_cannot_both_fit_into_a_days_sum(game, other_game
     responses = at_once(*(sending(boss, f"/debts/{debt}/write-off", {"reason": "Gone"}) for debt in debts))
 
     assert (statuses(responses), findings(level="fault")) == ([200, 202], [])
+
+
+@pytest.mark.parametrize(
+    ("kind", "text"),
+    [
+        ("patrons", "patron,credit_limit\nP1,500\nP2,700"),
+        ("markers", "number,patron,amount\n7,P1,500\nM-8,P2,700"),
+        ("history", "day,table,drop,win\n2025-01-05,BAC-1,500,50\n2025-01-06,BAC-1,700,-70"),
+    ],
+)
+def test_one_file_of_records_imported_several_times_at_once_is_stored_once(game, kind, text):
+    checked = [check(kind, text) for _ in range(3)]
+
+    tallies = at_once(*(partial(store_records, each, None, file_name="old.csv") for each in checked))
+
+    assert sorted(tally.new for tally in tallies) == [0, 0, 2]
+    assert findings(level="fault") == []

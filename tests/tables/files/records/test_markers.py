@@ -5,6 +5,8 @@ from django.urls import reverse
 
 from reports.models import Night
 from reports.nightly import schedule
+from tables.models import Patron
+from tests.casino.pit.reader import Reader
 from tests.support.cast import findings, give_credit, run
 from tests.tables.files.records.office import upload
 
@@ -108,9 +110,22 @@ def test_undoing_voids_corrected_markers_too_and_the_file_gets_its_numbers_back(
     assert not findings()
     office.imports("markers", MARKERS)
     assert owed(boss) == {"M-1001": (3, "1500.00"), "0002": (2, "300.50"), "7000": (7000, "200.00")}
-    void = entry_of(boss, "marker_voided", 1)
-    assert boss.refused(f"/entries/{void}/void", reason="Put it back")["code"] == "already_replaced"
     assert not findings()
+
+
+def test_a_voided_marker_cannot_be_put_back_once_it_has_been_brought_in_again(office, boss):
+    office.imports("markers", MARKERS)
+    void = boss.post(f"/entries/{entry_of(boss, 'marker_issued')}/void", reason="Not ours")["void"]["id"]
+    office.imports("markers", MARKERS)
+    assert boss.refused(f"/entries/{void}/void", reason="Put it back")["code"] == "already_replaced"
+
+
+def test_the_form_for_a_debt_from_before_pitbook_takes_a_markers_old_number_once(cage):
+    cage.post("/patrons", patron="P1")
+    teller, form = Reader(cage), reverse("opening-balance", args=[Patron.objects.get().pk])
+    teller.do(form, amount="70", number="M-7")
+    assert "already stored, so nothing is added" in teller.do(form, amount="70", number="m-7").text
+    assert owed(cage) == {"M-7": (1, "70.00")}
 
 
 def test_a_marker_that_was_paid_or_written_off_refuses_the_undoing_by_name(office, cage, boss):
