@@ -29,7 +29,7 @@ from reports.floor import TableOverview, table_overviews
 from reports.formats.charts import band_chart
 from reports.hold.report import build_up_by_hand
 from tables.kinds import AccountKind
-from tables.models import BuyIn, Hand, Rating, Shoe, Slip, Table, TrayCount
+from tables.models import BuyIn, Rating, Shoe, Slip, Table, TrayCount
 from tables.overview import seat_views
 from tables.play import history
 from tables.ratings.play import play_of
@@ -105,7 +105,7 @@ def floor(request: PageRequest) -> HttpResponse:
         "totals": _totals(tables),
         "simulated": any(overview.table.simulated for overview in tables),
         "first_table": tables[0].table if tables else None,
-        "first_run": not Hand.objects.exists() and not Rating.objects.exists(),
+        "first_run": not Shoe.objects.standing().filter(hands__isnull=False).exists() and not Rating.objects.exists(),
     }
     return render(request, "pit/floor.html", context | folded(items))
 
