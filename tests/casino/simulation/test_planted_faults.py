@@ -70,7 +70,9 @@ def nightly():
     """The alerts, having checked that each is in its day's report."""
     run("nightly")
     for alert in Alert.objects.all():
-        assert alert.body["message"] in StoredReport.objects.filter(day=alert.day).latest("revision").text
+        report = StoredReport.objects.filter(day=alert.day).latest("revision")
+        assert alert.body["message"] in [each["message"] for each in report.body["alerts"]]
+        assert "Patron SIM" not in report.text + alert.text + alert.entry.memo
     return stored_alerts()
 
 
