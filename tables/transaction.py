@@ -264,7 +264,7 @@ def _unknown(code: str) -> NotFound:
 
 def find_table(code: str) -> Table:
     """Find a table by its code, in any letter case."""
-    for table in Table.objects.filter(key=lookup_key(code), withdrawn=False) if code.isprintable() else ():
+    for table in Table.objects.filter(key=lookup_key(code)) if code.isprintable() else ():
         return table
     raise _unknown(code)
 
@@ -275,8 +275,10 @@ def locked_tables() -> QuerySet[Table]:
 
 
 def _lock(code: str) -> Table:
-    clauses = f"WHERE tables_table.key = %s AND NOT tables_table.withdrawn {lock_sql()}"
+    clauses = f"WHERE tables_table.key = %s {lock_sql()}"
     if code.isprintable() and (table := fetch_one(Table, clauses, lookup_key(code), related="book")):
+        if table.withdrawn:
+            raise WrongState("table_withdrawn", "{table} went with the import that created it.", table=table)
         return table
     raise _unknown(code)
 

@@ -2,16 +2,23 @@
 
 from collections import Counter
 
+import pytest
 from django.db import transaction
 
 from ledger.models import Entry
 from tables.corrections.entries import CORRECTABLE
-from tests.support.cast import findings
+from tests.support.cast import findings, run
 from tests.support.full_day import play_a_full_day, play_a_rated_day
+
+
+@pytest.fixture
+def _no_second_person():
+    """The full day has an approval in it, so the test lifts the limit only afterwards."""
 
 
 def test_every_entry_is_put_right_or_refused_with_a_reason(clock, db):
     floor, done = play_a_full_day(clock), Counter()
+    run("house", "--approval-above", "")
     floor.two.do("shoe/cut-card")
     credit = floor.boss.post("/tables/BAC-2/credits", chips={"100": 1})["id"]
     floor.cage.post(f"/slips/{credit}/issue")

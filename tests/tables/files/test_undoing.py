@@ -177,6 +177,7 @@ def test_a_correction_refuses_the_undoing_until_it_is_voided(clerk, boss):
     assert boss.refused(f"/imports/{first.pk}/undo", reason="A hand")["code"] == "unknown_import"
     for void in boss.get("/entries", kind="hand_voided")["entries"]:
         assert boss.refused(f"/entries/{void['id']}/void", reason="Back again")["code"] == "entry_final"
+    assert boss.refused(f"/tables/{void['table']}/open", chips={"100": 1})["code"] == "table_withdrawn"
 
 
 @pytest.mark.parametrize("later", [(0, 20), (6, 12)], ids=str)
