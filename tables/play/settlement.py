@@ -1,6 +1,6 @@
 """Turning cards and bets into a hand, its payouts and its transfers. Every hand is stored through here."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Container, Iterable, Sequence
 from datetime import date
 from typing import NamedTuple, TypeVar
 
@@ -45,7 +45,7 @@ class SettledHand(NamedTuple):
         return [PlacedBet(bet.seated, bet.row.wager, bet.row.stake_minor) for bet in self.bets]
 
 
-def check_bets(table_rules: TableRules, bets: Sequence[PlacedBet], *, overridden: bool = False) -> dict[int, str]:
+def check_bets(table_rules: TableRules, bets: Sequence[PlacedBet], *, overridden: bool = False) -> Container[int]:
     """Refuse bets that the table does not take. With `overridden`, return those outside its limits instead."""
     if len(bets) > MOST_BETS_PER_HAND:
         raise AgainstRules(
