@@ -14,6 +14,7 @@ from django.core.management.base import CommandError
 
 from tests.support.cast import hold, run
 from tests.support.full_day import DAY, play_a_full_day
+from tests.tables.files.records.office import upload
 
 
 def exported(path, *arguments):
@@ -31,6 +32,7 @@ def test_an_auditor_can_rework_the_days_figures_from_the_export(clock, db, tmp_p
     # A spot check is a rating that changes no figure.
     floor.boss.post("/tables/BAC-2/ratings", patron="P2001", average_bet="10")
     floor.boss.post("/patrons/P2001/merge", into="P1001", reason="One passport")
+    upload("history", "day,table,drop,win\n2026-02-01,BAC-1,5000,-400", floor.boss)
     files, totals = exported(tmp_path / "day.zip", "--from", DAY, "--to", "2026-03-15"), hold("--to", DAY)["totals"]
 
     bets = [bet for bet in rows(files, "bets") if not bet["voided_by"]]
