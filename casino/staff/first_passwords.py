@@ -12,6 +12,8 @@ from casino.staff.models import User
 from casino.staff.roles import PEOPLE
 from ledger.journal import lock_house_book
 
+# Each takes about a third of a second to hash, and a request must not last minutes.
+MOST_AT_ONCE = 100
 # No two of these look alike on paper.
 _LETTERS = "abcdefghjkmnpqrstuvwxyz23456789"
 _GROUPS, _GROUP_LENGTH = 3, 4
@@ -30,7 +32,7 @@ def staff_without() -> QuerySet[User]:
 def give(keys: Collection[str], *, actor: User) -> list[tuple[User, str]]:
     """Give a random password to each of these people who has none, and return them. Nobody's password is replaced."""
     require_manager(actor)
-    drawn = [(user, _random_password()) for user in staff_without() if user.key in keys]
+    drawn = [(user, _random_password()) for user in staff_without() if user.key in keys][:MOST_AT_ONCE]
     # Hashing is slow, so it comes before the lock.
     for user, password in drawn:
         user.set_password(password)

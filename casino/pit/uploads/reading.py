@@ -12,7 +12,7 @@ from casino.core.errors import DomainError
 from tables.files.sheets import encodings
 from tables.files.sheets.findings import Notes
 from tables.files.sheets.headers import Vocabulary
-from tables.files.sheets.limits import MOST_COLUMNS
+from tables.files.sheets.limits import MOST_COLUMNS, ROWS_SEARCHED_FOR_HEADER
 from tables.files.sheets.options import ReadOptions
 from tables.files.sheets.reader import Sheet
 
@@ -62,12 +62,14 @@ def encoding_previews(path: Path) -> list[encodings.Preview] | None:
 
 
 def _columns(sheet: Sheet) -> list[Column]:
-    layout, rows = sheet.layout, sheet.first_rows()
+    layout, rows = sheet.layout, sheet.first_rows(ROWS_SEARCHED_FOR_HEADER)
     fields, twins = {column: name for name, column in layout.columns.items()}, layout.twins()
     columns = []
     for at in range(MOST_COLUMNS):
         values = [text for row in rows if at < len(row) and (text := row[at].strip())]
         doubt = _("another column has the same header") if at in twins else sheet.doubt(at)
+        # What stops the import may be far down the file.
+        values = list(dict.fromkeys([*values[: _VALUES_SHOWN - 1], *sheet.samples(at)] if doubt else values))
         has_header = at < len(layout.headers) and layout.headers[at].strip()
         if values or doubt or has_header or layout.is_waved_through(at):
             shown = [text if len(text) <= _LONGEST_VALUE else f"{text[:_LONGEST_VALUE]}…" for text in values]

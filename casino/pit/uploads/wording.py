@@ -22,6 +22,13 @@ _FIELDS = {
     "since": _("Issued on"),
     "on": _("Usual side"),
 }
+_PHRASES = {
+    "Run it without --skip-bad": _("Press Check again"),
+    "; rename one.": _("; say below which one to read."),
+    "Say what it holds with --column FIELD=HEADER, or that it does not matter with --ignore HEADER.": _(
+        "Under “Columns”, choose what it holds, or choose “Does not matter”."
+    ),
+}
 # Text from the file, which stays as it is; an option, with the words around it; or a field's name.
 _PART = re.compile(
     r"""(?<!\w)(?:'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")"""
@@ -55,8 +62,9 @@ def reworded(message: str, form_fields: Mapping[str, forms.Field], file_fields: 
             return f"{verb}“{field.label}: {choice}”"
         return f"{verb}“{field.label}”{value}"
 
-    message = _OR_A_COMMAND.sub("", message).replace("Run it without --skip-bad", str(_("Press Check again")))
-    return _PART.sub(words_for, message.replace("; rename one.", str(_("; say below which one to read."))))
+    for for_a_command, for_a_page in _PHRASES.items():
+        message = message.replace(for_a_command, str(for_a_page))
+    return _PART.sub(words_for, _OR_A_COMMAND.sub("", message))
 
 
 def _about_columns(option: str, value: str, *, is_a_means: bool) -> str:

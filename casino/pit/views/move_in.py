@@ -60,9 +60,9 @@ def _steps(request: PageRequest) -> Iterator[Step]:
     yield _patrons(user)
     yield Step(
         _("Exclusions"),
-        _("Who may not play. Open each such patron's page, and press Exclude."),
+        _("Who may not play, and until when."),
         _so_many(Exclusion.objects.filter(lifted_at=None).count(), "exclusion"),
-        [*_importing(user, "exclusions"), (_("Find a patron"), reverse("patrons"))],
+        _importing(user, "exclusions"),
     )
     unpaid = Account.objects.filter(kind=AccountKind.MARKERS, balance_minor__gt=0)
     count, owed_minor = unpaid.aggregate(count=Count("*"), owed=Sum("balance_minor", default=0)).values()
@@ -81,7 +81,7 @@ def _steps(request: PageRequest) -> Iterator[Step]:
     )
     yield Step(
         _("Ratings"),
-        _("Patrons' past visits, if you want their worth to carry over."),
+        _("Patrons' past visits, so that their pages show their play before Pitbook."),
         _imported("ratings"),
         _importing(user, "ratings"),
     )
@@ -100,7 +100,7 @@ def _so_many(count: int, noun: str, plural: str = "") -> str:
 
 
 def _importing(user: User, kind: str) -> list[Link]:
-    if kind not in KINDS or not KINDS[kind].allows(user):
+    if not KINDS[kind].allows(user):
         return []
     return [(_("Import %s") % kind, reverse("import-records", args=[kind]))]
 
@@ -119,7 +119,9 @@ def _staff(user: User) -> Step:
     buttons = _importing(user, "staff")
     if user.is_admin:
         passwords_link = _("Give first passwords"), reverse("first-passwords")
-        buttons = [passwords_link, *buttons] if lacking else [*buttons, (_("Add one"), reverse("admin:staff_user_add"))]
+        buttons = (
+            [passwords_link, *buttons] if lacking else [*buttons, (_("Add a person"), reverse("admin:staff_user_add"))]
+        )
     return Step(
         _("Staff"),
         _("Each person's name and role. They sign in with that name and a first password, which you print for them."),
@@ -179,4 +181,5 @@ def first_passwords(request: PageRequest) -> HttpResponse:
     passwords.require_manager(request.user)
     # They are in this answer alone, since a message or a session would store them.
     given = passwords.give(request.POST.getlist("staff"), actor=request.user) if request.method == "POST" else []
-    return render(request, "pit/first_passwords.html", {"given": given, "staff": passwords.staff_without()})
+    context = {"given": given, "staff": passwords.staff_without(), "most": passwords.MOST_AT_ONCE}
+    return render(request, "pit/first_passwords.html", context)

@@ -127,7 +127,7 @@ _USUAL_RULES = {
     "max_bet": ("max maximum maximumbet tablemax tablemaximum", "5000"),
     "tracking": ("", "bets"),
     "house_edge": ("edge houseadvantage advantage",),
-    "hands_per_hour": ("pace handsanhour decisionsperhour roundsperhour", "60"),
+    "hands_per_hour": ("pace handshour handshr handsanhour decisionsperhour roundsperhour", "60"),
     "std_dev": ("standarddeviation sd",),
     "commission_rate": ("commission",),
 }

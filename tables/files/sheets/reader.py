@@ -96,10 +96,10 @@ class Sheet:
     def bytes_read(self) -> int:
         return min(self._file.tell(), self.size)
 
-    def first_rows(self) -> list[list[str]]:
+    def first_rows(self, most: int = _ROWS_PREVIEWED) -> list[list[str]]:
         """Return a few rows from under the header, by column, to show how the file is being read."""
         rows = (cells for line, cells in self._top if line > self.header_line and any(cells))
-        return list(islice(rows, _ROWS_PREVIEWED))
+        return list(islice(rows, most))
 
     def rows(self) -> Iterator[SheetRow]:
         """Yield the rows under the header. At their end, refuse the file if an unread column may matter."""
@@ -112,6 +112,10 @@ class Sheet:
         """Say why an unread column may matter, from the rows read so far."""
         values = self._unread_values.get(column)
         return self._vocabulary.doubt(self.layout.name(column), values, self.layout.columns) if values else ""
+
+    def samples(self, column: int) -> list[str]:
+        """Return some values of an unread column from the rows read so far, with any word such as `void` first."""
+        return sorted(self._unread_values.get(column, ()), key=lambda text: (text.casefold() not in VOID_WORDS, text))
 
     def _raw_rows(self) -> Generator[RawRow]:
         """Tell a workbook from text by its contents, since people rename files. Other formats are refused."""

@@ -54,6 +54,8 @@ def test_one_cause_is_given_once_and_a_misread_log_cannot_be_imported_in_part(re
     assert "700 bad rows stop the import" in page.text
     assert re.findall(r"Line (\d+) 'Red'", page.text) == ["3", "4", "5", "6", "7"]
     assert "And 695 more like these." in page.text
+    every_row = reader.client.post(page.url, page.values | {"list": ""}).content.decode("utf-8-sig").splitlines()
+    assert (len(every_row), every_row[-1].startswith("line 702: 'Red'")) == (700, True)
     assert "Import only" not in page.text
     reader.send(page, store="good")
     assert not Hand.objects.exists()
@@ -90,13 +92,18 @@ def test_a_question_comes_forward_only_when_it_stops_the_import(reader):
 def test_a_column_that_may_matter_is_marked_until_it_is_read_or_waved_through(reader):
     page = reader.send(check(reader, "Result,Remark,Weather\nB,,fine\nP,VOID,wet\nB,,wet\n"), **PLACED)
     assert understood(page) == {"Result": "Winner", "Remark": "Not read", "Weather": "Not read"}
-    assert "Weather fine · wet · wet" in page.text
+    assert "Weather fine · wet Not read" in page.text
     assert page.alerts[1:] == ["This stops the import, because it may say that some rows do not count."]
     assert "--" not in page.text
 
     assert "New hands 2" in reader.send(page, **read_as({"Remark": "status"})).text
     waved = reader.send(page, **read_as({"Remark": "-"}))
     assert ("New hands 3" in waved.text, understood(waved)["Remark"]) == (True, "Does not matter")
+
+
+def test_the_value_that_stops_the_import_is_shown_however_far_down_it_is(reader):
+    page = check(reader, "Result,Remark\n" + "B,seen\n" * 200 + "P,VOID\n")
+    assert "Remark seen · VOID" in page.text
 
 
 def test_columns_can_be_chosen_when_no_header_is_understood(reader):
@@ -153,6 +160,12 @@ def test_a_sheet_is_a_choice(reader):
     empty = reader.send(page, sheet="Notes")
     assert empty.alerts == ["The file is empty."]
     assert "New hands 2" in reader.send(empty, sheet="Saturday", **PLACED).text
+
+
+def test_the_only_sheet_that_fits_needs_no_choosing(reader):
+    page = check(reader, workbook(Notes=[["Kept by Ana"]], Log=[["table", "day", "winner"], ["T", "2026-03-14", "B"]]))
+    assert page.values["sheet"] == ["Log"]
+    assert "Imported 1 hand" in reader.send(page, store="all").text
 
 
 @pytest.mark.parametrize(

@@ -31,8 +31,13 @@ document.addEventListener("submit", (event) => {
 });
 window.addEventListener("pageshow", () => (lastSent = -Infinity));
 
-// A page whose answer can take long says that it is working.
-document.addEventListener("submit", ({ target }) => target.querySelector("#working")?.removeAttribute("hidden"));
+// A form whose answer can take long says that it is working. A second press would lose the answer to the first.
+document.addEventListener("submit", (event) => {
+  const working = event.target.querySelector("#working");
+  if (!working) return;
+  if (!working.hidden) event.preventDefault();
+  else working.hidden = Boolean(event.submitter?.matches("[data-download]"));
+});
 window.addEventListener("pageshow", () => document.getElementById("working")?.setAttribute("hidden", ""));
 
 // A refresh must not move a button from under a finger, nor take the keyboard's place away.
