@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from django.db.models import Q
 from django.urls import reverse
 from django.utils.text import capfirst
 from django.utils.translation import gettext_lazy as _
@@ -24,7 +25,9 @@ from casino.pit.uploads.stored import days_in_words, days_of_import, days_url
 from casino.staff.accounts import accounts_set_up_by
 from casino.staff.models import User
 from casino.staff.roles import May
+from ledger.models import Entry
 from tables.files.imports import undoing
+from tables.files.imports.kinds import Dependent, import_as_dependent
 from tables.files.imports.listing import list_imports, stored_imports
 from tables.files.logs import CheckedLog, Options, check_log, store_log
 from tables.files.logs.columns import LOG
@@ -166,8 +169,17 @@ def _has_an_approver(user: User) -> bool:
     return others.exclude(password__startswith="!").exists()
 
 
-def _page_of(entry_id: int) -> str:
-    return reverse("stored-import" if stored_imports().filter(pk=entry_id).exists() else "entry", args=[entry_id])
+def _link_to(dependent: Dependent) -> tuple[str, str]:
+    """Return a dependent's name and address. One that a later import stored is given as that import."""
+    entry = Entry.objects.filter(pk=dependent.entry_id).first() if dependent.entry_id else None
+    if entry is None:
+        return dependent.name, ""
+    holds_it = Q(
+        parts__book=entry.book_id, parts__first_sequence__lte=entry.sequence, parts__last_sequence__gte=entry.sequence
+    )
+    if later := stored_imports().filter(Q(pk=entry.pk) | holds_it).first():
+        return import_as_dependent(later).name, reverse("stored-import", args=[later.pk])
+    return dependent.name, reverse("entry", args=[entry.pk])
 
 
 class UndoImport(Action):
@@ -187,7 +199,7 @@ class UndoImport(Action):
         (self.listed,) = list_imports([record])
         self.subject, self.back = record.file, reverse("stored-import", args=[record.pk])
         found = undoing.dependents(record) if self.listed.can_be_undone else []
-        self.dependents = [(each.name, each.entry_id and _page_of(each.entry_id)) for each in found]
+        self.dependents = list(dict.fromkeys(map(_link_to, found)))
 
     def require_ready(self) -> None:
         # A trial that would succeed takes as long as the undoing itself.

@@ -43,7 +43,7 @@ class ImportFilters(lists.Filters):
 
 
 class ImportListing(Listing):
-    pk = Column(_("Import"), lambda number: _("Import %s") % number, opens="stored-import")
+    pk = Column(_("Import"), lambda number: _("Import\xa0%s") % number, opens="stored-import")
     entry__recorded_at = Column(_("When"), tags.moment)
     entry__actor = Column(_("By"), tags.name, default=_BY_A_COMMAND)
     file = Column(_("File"), tags.name)

@@ -158,6 +158,7 @@ def _opening(request: PageRequest, tables: list[Table]) -> Step:
         _("Count each tray's chips when its table first opens. Pitbook keeps its books from then on."),
         _("%(opened)s of %(tables)s opened") % facts if len(never) < len(tables) else "",
         [*buttons, (_("Go to the floor"), reverse("floor"))],
+        _("%s still to open.") % len(never) if 0 < len(never) < len(tables) else "",
     )
 
 

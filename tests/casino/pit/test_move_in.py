@@ -176,3 +176,14 @@ def test_a_refusal_to_undo_links_to_what_depends_on_the_import(reader, cage):
 
     assert "later records depend on it" in refusal.alerts[0]
     assert f"/ledger/entries/{MarkerPayment.objects.get().pk}" in [url for _words, url in refusal.links]
+
+
+def test_records_of_a_later_import_that_are_in_the_way_are_named_as_that_import(reader):
+    bring_in(reader, "code,kind,min,max\nA,mini,5,50\nB,mini,5,50\n", "tables")
+    bring_in(reader, "day,table,drop,win\n2026-02-27,A,10,1\n2026-02-27,B,10,1\n", "history", name="days.csv")
+    tables, history = Import.objects.order_by("pk").values_list("pk", flat=True)
+
+    refusal = reader.open(f"/ledger/imports/{tables}/undo")
+
+    assert refusal.link(f"Import {history} (days.csv)") == f"/ledger/imports/{history}"
+    assert refusal.text.count("days.csv") == 1
