@@ -27,6 +27,7 @@ _CLOCK = re.compile(
     r"|(?=\s*[ap]\.?m))\s*(?:(?P<half>[ap])\.?\s?m\b\.?)?\s*(?P<zone>[-+a-z][-+a-z0-9:/_ ]*)?"
 )
 _ISO = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}[ T][0-9]{2}:[0-9]{2}:[0-9]{2}")
+_YEAR_LAST = re.compile(r"(?:[0-9]{1,2}[-./]){2}[12][0-9]{3}")
 _COMPACT = re.compile(r"((?:19|20)[0-9]{6})(?:[ t_]?([0-9]{2})([0-9]{2})([0-9]{2})(z?))?")
 _SERIAL = re.compile(r"([0-9]{5}|0)(?:[.,]([0-9]+))?")
 _UNIX = re.compile(r"(1[0-9]{9})(?:[0-9]{3}|\.[0-9]+)?")
@@ -119,7 +120,14 @@ def _clock(match: re.Match[str]) -> time:
 def _parse_date(text: str) -> WrittenTime | None:
     if re.fullmatch("[0-9]{8}", text):
         return WrittenTime(date.fromisoformat(text))
-    numbers, readings = re.findall("[0-9]+", text), {}
+    numbers, readings = re.findall("[0-9]+", text), dict[DateOrder, date]()
+    # dateutil would take most of a minute over 50,000 dates of birth in this form.
+    if _YEAR_LAST.fullmatch(text):
+        first, second, year = map(int, numbers)
+        for order, month_and_day in zip(_ORDERS, ((second, first), (first, second)), strict=False):
+            with suppress(ValueError):
+                readings[order] = date(year, *month_and_day)
+        return WrittenTime(readings=readings) if readings else None
     is_named = len(numbers) == 2
     orders = _ORDERS[2:] if "年" in text or "년" in text else _ORDERS
     for order in orders if len(numbers) in (2, 3) else ():
