@@ -4,7 +4,7 @@ A close holds the head of every book, so each entry is either in it or after it,
 that moved after one close and before the next is therefore adjusted for exactly once.
 """
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection
 from dataclasses import replace
 from datetime import date
@@ -22,7 +22,7 @@ from reports.hold.scope import Scope
 from reports.models import BookDay
 from reports.months import worksheet
 from reports.months.closed import closed_reports
-from reports.months.figures import ACCOUNT, Counts, Totals, known, net_debits, totals_by_day
+from reports.months.figures import ACCOUNT, CREDIT_CUT_OFF, Counts, Totals, net_debits, totals_by_day
 from reports.months.schema import Adjustment, Day, MonthReport
 from reports.nightly.sections.journal import journal_lines
 from reports.schema import JournalLine, TableDay, as_amount, as_minor
@@ -33,6 +33,11 @@ def _head_of(book_field: str, closed: MonthReport, books: Collection[int]) -> Ca
     """Express the last sequence number that a close saw in a row's book, which is one of `books`."""
     heads = (When(**{book_field: head.book}, then=Value(head.sequence)) for head in closed.heads if head.book in books)
     return Case(*heads, default=0, output_field=BigIntegerField())
+
+
+def seen_by(closed: MonthReport) -> Q:
+    """Match the transfers that had been made when a month was closed, whatever their days."""
+    return Q(entry__sequence__lte=_head_of("entry__book", closed, {head.book for head in closed.heads}))
 
 
 class LateEntries:
@@ -69,21 +74,23 @@ def prior_periods(last_close: MonthReport) -> PriorPeriods:
     late, found = LateEntries(last_close), PriorPeriods([], Totals(), [])
     if not late.days:
         return found
-    closes, reported = closed_reports(since=late.days[0]), Counter[date]()
+    closes, reported = closed_reports(since=late.days[0]), defaultdict[date, Totals](Totals)
     moved = totals_by_day(read_movements(late.transfers()).items())
     for closed in closes:
         rows: list[Day | Adjustment] = [*closed.days, *closed.adjustments]
         for each in rows:
-            reported[each.day] += as_minor(each.counted_win) if each.counted_win else 0
+            for name in ("counted_win", "net_credit"):
+                reported[each.day][name] += as_minor(getattr(each, name) or as_amount(0))
     counted: dict[date, Totals] = {}
     for run in runs_of(late.days):
         counts = Counts(Scope(*run))
         counted |= counts.by_day
         found.not_counted.extend(counts.not_counted)
     for day in late.days:
-        totals, win = moved[day], known(counted.get(day, Totals()), "counted_win")
-        change = None if win is None else win - reported[day]
-        if change == 0 and not any(totals.values()):
+        totals, now = moved[day], counted.get(day, Totals())
+        win, credit = (now[name] - reported[day][name] for name in ("counted_win", "net_credit"))
+        totals[CREDIT_CUT_OFF] -= credit
+        if not (now["uncounted"] or win or any(totals.values())):
             continue
         # A correction is taxed on the basis on which its own month was.
         lines = worksheet.lines_for(totals, next(each for each in closes if day <= each.last).tax_lines)
@@ -91,8 +98,9 @@ def prior_periods(last_close: MonthReport) -> PriorPeriods:
         found.adjustments.append(
             Adjustment(
                 day=day,
-                counted_win=None if change is None else as_amount(change),
-                taxable_revenue=None if change is None else as_amount(change + sum(lines.values())),
+                counted_win=None if now["uncounted"] else as_amount(win),
+                net_credit=None if now["uncounted"] else as_amount(credit),
+                taxable_revenue=None if now["uncounted"] else as_amount(win + sum(lines.values())),
                 markers=as_amount(totals[ACCOUNT + AccountKind.MARKERS]),
                 commission=as_amount(totals[ACCOUNT + AccountKind.COMMISSION_DUE]),
                 journal_debits=as_amount(sum(max(0, net) for net in net_debits(totals).values())),

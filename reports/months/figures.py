@@ -19,6 +19,9 @@ from tables.models import Table
 # Minor units by the name of a figure. The net debit to an account is the figure `account_tray`, and so on.
 Totals = Counter[str]
 ACCOUNT = "account_"
+# The net credit that tables entered on some days, less that in those days' boxes. Transfers give only the first part.
+CREDIT_CUT_OFF = "markers_cut_off"
+AT_A_TABLE = (Kind.TRAY, Kind.DROP_BOX)
 
 _LENDING = (EntryKind.MARKER_ISSUED, EntryKind.MARKER_VOIDED)
 _WRITING_OFF = (EntryKind.WRITTEN_OFF, EntryKind.WRITE_OFF_VOIDED)
@@ -37,7 +40,8 @@ def _of_marker_debit(entry_kind: str, credit: str) -> dict[str, int]:
         # A recovery puts the debt back, and its payment follows as any other does.
         recovery = {} if entry_kind in _WRITING_OFF else {"markers_recovered": 1, "markers_collected": -1}
         return {"markers_written_off": -1} | recovery
-    return {"markers_issued": 1} if entry_kind in _LENDING else {"markers_repaid": -1, "markers_collected": -1}
+    moved = {"markers_issued": 1} if entry_kind in _LENDING else {"markers_repaid": -1, "markers_collected": -1}
+    return moved | ({CREDIT_CUT_OFF: 1} if credit in AT_A_TABLE else {})
 
 
 @cache
@@ -103,6 +107,7 @@ class Counts:
             else:
                 own = {name: amounts[name] for name in _BESIDE_THE_COUNTS}
                 own |= {name: counts[name] for name in ("drop", "counted_win")}
+                own["net_credit"] = counts["drop_credit"] - counts["markers_repaid_in_cash"]
             has_a_box = amounts["counted"] or amounts["uncounted"]
             for totals in (self.total, self.by_day[day], *([self.by_game[game]] if has_a_box else [])):
                 totals.update(own)

@@ -21,7 +21,7 @@ from reports.months import ageing, closed, worksheet
 from reports.months.adjustments import PriorPeriods, prior_periods
 from reports.months.closed import Month
 from reports.months.days import states_of
-from reports.months.figures import ACCOUNT, Counts, Totals, added, journal_of, known, totals_by_day
+from reports.months.figures import ACCOUNT, CREDIT_CUT_OFF, Counts, Totals, added, journal_of, known, totals_by_day
 from reports.months.schema import ROLL_FORWARDS, SIGNS, Close, Day, GameWin, MonthReport, SoFar, Step, TaxTier
 from reports.schema import as_amount, as_minor
 from tables.kinds import AccountKind
@@ -36,8 +36,8 @@ def _steps(amounts: Mapping[str, int]) -> list[Step]:
     return [Step(figure, as_amount(amount)) for figure, amount in amounts.items()]
 
 
-def _counted(totals: Totals) -> dict[str, Any]:
-    return {name: _amount(known(totals, name)) for name in ("drop", "counted_win")}
+def _counted(totals: Totals, *more: str) -> dict[str, Any]:
+    return {name: _amount(known(totals, name)) for name in ("drop", "counted_win", *more)}
 
 
 def _games(counts: Counts) -> list[GameWin]:
@@ -103,7 +103,11 @@ def build_report(month: Month) -> MonthReport:
     settings, today, last_close = house(), Days().today().day, closed.closed_before(month)
     counts, states, debts = Counts(month), states_of(month), ageing.debts_as_at(month.last)
     moved_by_day = totals_by_day(movements_on(month.first, month.last))
+    for day, totals in counts.by_day.items():
+        moved_by_day[day][CREDIT_CUT_OFF] -= totals["net_credit"]
     moved = added(moved_by_day.values())
+    if counts.not_counted:
+        del moved[CREDIT_CUT_OFF]
     prior = prior_periods(last_close) if last_close else PriorPeriods([], Totals(), [])
     rolled: dict[str, Any] = {}
     for name, (shape, debt_kind, account) in ROLL_FORWARDS.items():
@@ -134,7 +138,7 @@ def build_report(month: Month) -> MonthReport:
         journal=journal_of(moved, month.last, settings.gl_accounts),
         prior_period_journal=journal_of(prior.totals, month.last, settings.gl_accounts),
         days=[
-            Day(day=day, state=state, revision=revision, **_counted(counts.by_day[day]))
+            Day(day=day, state=state, revision=revision, **_counted(counts.by_day[day], "net_credit"))
             for day, (state, revision) in states.items()
         ],
         debts_as_at=min(month.last, today),

@@ -72,6 +72,7 @@ class Adjustment(Struct, frozen=True):
 
     day: date
     counted_win: Decimal | None
+    net_credit: Decimal | None
     taxable_revenue: Decimal | None
     markers: Decimal
     commission: Decimal
@@ -86,6 +87,8 @@ class Day(Struct, frozen=True, kw_only=True):
     revision: int | None
     drop: Decimal | None
     counted_win: Decimal | None
+    # Markers issued while its boxes were on, less what was repaid at those tables.
+    net_credit: Decimal | None
 
 
 class AgedDebt(Struct, frozen=True, kw_only=True):

@@ -7,7 +7,7 @@ from django.utils.functional import Promise
 from django.utils.translation import gettext_lazy as _
 
 from casino.core.errors import Malformed, quoted
-from reports.months.figures import Totals
+from reports.months.figures import CREDIT_CUT_OFF, Totals
 
 
 class Line(NamedTuple):
@@ -16,6 +16,7 @@ class Line(NamedTuple):
     figure: str
     sign: int
     title: str | Promise
+    shown_if_zero: bool = True
 
 
 SWITCHES = {"credit": _("Count credit when it is collected: less markers issued, plus collections and recoveries")}
@@ -23,6 +24,7 @@ LINES = (
     Line("credit", "markers_issued", -1, _("Less credit issued")),
     Line("credit", "markers_collected", 1, _("Plus credit collected")),
     Line("credit", "markers_recovered", 1, _("Plus credit recovered after a write-off")),
+    Line("credit", CREDIT_CUT_OFF, 1, _("Cut-off: credit that goes with another month's box"), shown_if_zero=False),
 )
 
 
@@ -37,4 +39,5 @@ def parse_switches(text: str) -> list[str]:
 
 def lines_for(totals: Totals, switches: Collection[str]) -> dict[str, int]:
     """Return what each line that is switched on adds to taxable revenue, by its figure."""
-    return {line.figure: line.sign * totals[line.figure] for line in LINES if line.switch in switches}
+    lines = (line for line in LINES if line.switch in switches and (line.shown_if_zero or totals[line.figure]))
+    return {line.figure: line.sign * totals[line.figure] for line in lines}

@@ -19,6 +19,8 @@ from reports.months.figures import added, net_debits, totals_by_day
 from reports.months.schema import ROLL_FORWARDS, SIGNS, MonthReport
 from reports.schema import JournalLine, as_minor
 
+_MARKERS = ("issued", "repaid_in_chips", "repaid_in_cash")
+
 
 def _net(lines: Iterable[JournalLine]) -> dict[str, int]:
     net: Counter[str] = Counter()
@@ -38,6 +40,9 @@ def _against_revisions(report: MonthReport) -> Iterator[str]:
         # History that was brought in is in the hold reports, and is no part of a month.
         if Decimal(totals["counted_win"] or 0) - Decimal(totals.get("win_brought_in") or 0) != day.counted_win:
             yield f"revision {day.revision} of {day.day} has another counted win"
+        issued, *repaid = (Decimal(totals[f"markers_{each}"] or 0) for each in _MARKERS)
+        if issued - sum(repaid) != day.net_credit:
+            yield f"revision {day.revision} of {day.day} has other markers"
         lines += msgspec.convert(stored.body["journal"], list[JournalLine])
     if _net(lines) != _net(report.journal):
         yield "its journal is not the sum of its days' journals"

@@ -37,6 +37,7 @@ _TRACEABLE = {
     "markers_repaid": _("Markers repaid"),
     "markers_collected": _("Credit collected"),
     "markers_recovered": _("Credit recovered after a write-off"),
+    "markers_cut_off": _("Credit that goes with another month's box"),
     "markers_written_off": _("Markers written off, less recoveries"),
     "commission_brought_in": _("Commission brought in"),
     "commission_assessed": _("Commission assessed"),

@@ -3,6 +3,7 @@
 import csv
 import json
 import zipfile
+from decimal import Decimal
 
 import pytest
 from django.db import connection
@@ -11,8 +12,9 @@ from reports.models import ClosedMonth, StoredReport
 from reports.months import closing
 from reports.nightly import jobs
 from reports.nightly.jobs import run_due_work
+from tests.casino.pit.reader import Reader
 from tests.reports.nightly.test_races import before_first
-from tests.support.cast import findings, hold, run
+from tests.support.cast import PLAYER_WINS, Game, RatedTable, Staff, findings, hold, run
 from tests.support.month_end import close, month_end, net_debits, play_march, sign_every_day
 from tests.support.tampering import tamper
 from tests.tables.corrections.helpers import correct, void
@@ -264,3 +266,57 @@ def test_a_correction_and_its_revision_just_before_the_close_commits_are_posted_
 def test_reconcile_checks_a_close(closed_march, change, codes):
     tamper(change)
     assert {fault["code"] for fault in findings(level="fault")} == codes
+
+
+@pytest.fixture
+def lent_around_the_months_end(db, clock):
+    """Two tables lend 1,000 and 300, which are lost, on the other side of 06:00 on 1 April from their boxes' days.
+
+    BAC-1 also takes 100 back in cash. Its box is March's and comes off late, while BJ-1's went on early for April.
+    """
+    clock("31 20:00")
+    boss, dealer, cage, auditor = (Staff(role, role) for role in ("pit_boss", "dealer", "cage", "auditor"))
+    run("house", "--tax-rate", "10%", "--tax-lines", "credit")
+    cage.post("/patrons", patron="P1001", credit_limit="5000")
+    game, rated = Game("BAC-1", boss, dealer).start(), RatedTable("BJ-1", boss, boss, cage, game="blackjack")
+    clock("2026-04-01 05:40")
+    boss.post(f"{rated.path}/count", chips={"100": 300})
+    cage.post(f"{rated.path}/drop", counted="0")
+    boss.post(f"{rated.path}/markers", patron="P1001", amount="300")
+    clock("2026-04-01 06:10")
+    game.sit(1, "P1001")
+    boss.post(f"{game.path}/seats/1/marker", amount="1000")
+    game.deal(PLAYER_WINS, (1, "banker", "1000"))
+    game.do("marker-payments", patron="P1001", amount="100", means="cash")
+    game.close()
+    cage.post(f"{game.path}/drop", counted="100")
+    rated.close_with("30000", box="0")
+    clock("2026-04-02 07:00")
+    return boss, auditor
+
+
+def test_credit_is_taken_off_in_the_month_whose_box_counted_it_as_win(lent_around_the_months_end):
+    boss, auditor = lent_around_the_months_end
+
+    def figures(name):
+        month = month_end(name)
+        assert sum(Decimal(step["amount"]) for step in month["bridge"]) == Decimal(month["counted_win"])
+        return month["counted_win"], [step["amount"] for step in month["worksheet"]], month["taxable_revenue"]
+
+    close(auditor, "2026-03")
+
+    assert hold("--from", "2026-03-01", "--to", "2026-03-31")["totals"]["markers_issued"] == "1000.00"
+    assert figures("2026-03") == ("1000.00", ["-300.00", "0.00", "0.00", "-600.00"], "100.00")
+    assert figures("2026-04") == ("300.00", ["-1000.00", "100.00", "0.00", "600.00"], "0.00")
+    assert [month_end(name)["markers"]["closing"] for name in ("2026-03", "2026-04")] == ["300.00", "1200.00"]
+
+    # More credit is more win, and no more taxable revenue.
+    for entry in boss.get("/entries", kind="marker_issued")["entries"]:
+        correct(boss, entry["id"], amount="1500")
+
+    april = month_end("2026-04")
+    assert [(each["counted_win"], each["taxable_revenue"]) for each in april["adjustments"]] == [("500.00", "0.00")]
+    assert figures("2026-04") == ("1500.00", ["-1500.00", "100.00", "0.00", "-100.00"], "0.00")
+    for name, total in (("2026-03", "−600.00"), ("2026-04", "−100.00")):
+        assert f"In all {total}" in Reader(auditor).open(f"/reports/months/{name}", figure="markers_cut_off").text
+    assert findings(level="fault") == []
