@@ -8,7 +8,7 @@ from django.db.models import Model, Q, QuerySet
 
 from ledger.journal import HOUSE_BOOK
 from ledger.models import Account, Entry, Record, Seal
-from tables.models import Patron, Position
+from tables.models import ApprovalRequest, HeldEntry, Patron, Position
 from tables.patrons.cards import mention
 
 # The ways in which a row can lead to its patron. A model that gains one of these fields is found by itself.
@@ -16,6 +16,8 @@ _PATHS: dict[tuple[str, Any], str] = {
     ("patron", Patron): "patron",
     ("position", Position): "position__patron",
     ("account", Account): "account__party",
+    ("request", ApprovalRequest): "request__patron",
+    ("held", HeldEntry): "held__patron",
 }
 
 

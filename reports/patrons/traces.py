@@ -21,6 +21,7 @@ from tables.patrons.mentions import whole_words
 # amount of 12 would match.
 _AS_A_CARD = ("Patron {}", "{}: added", "{}: name", "{}: credit", 'key":"{}"', 'patron":"{}"', 'card":"{}"')
 _FEWEST_DIGITS = 6
+_SPACED = str.maketrans("_-", "  ")
 
 
 class Identity:
@@ -33,6 +34,10 @@ class Identity:
         for card in (card.card for card in cards):
             is_distinct = len(card) >= (_FEWEST_DIGITS if card.isdecimal() else 2)
             self._words |= {card} if is_distinct else {form.format(card) for form in _AS_A_CARD}
+        # Entries and reports quote the name of an imported file, in which "_" and "-" stand for spaces.
+        plain = whole_words(word.translate(_SPACED) for word in self._words)
+        files = Import.objects.values_list("file", flat=True).distinct()
+        self._words |= {file for file in files if plain.search(file.translate(_SPACED))}
         # JSON holds text with its quotes escaped, and perhaps all that is not ASCII too.
         escaped = (json.dumps(word, ensure_ascii=each)[1:-1] for word in self._words for each in (True, False))
         self._words |= set(escaped)
@@ -94,7 +99,7 @@ def _file_has(path: Path, identity: Identity) -> bool:
 def not_reached(identity: Identity, reports_by_id: Sequence[int]) -> NotReached:
     """Count what erasure will leave. `reports_by_id` are the stored reports that name the person by id."""
     entries = identity.ids_with(Entry.objects.exclude(memo=""), "memo")
-    for model, field in ((HeldEntry, "request"), (ApprovalRequest, "reason"), (Import, "file")):
+    for model, field in ((HeldEntry, "request"), (ApprovalRequest, "reason")):
         entries |= identity.ids_with(model.objects.all(), field)
     reports = identity.ids_with(StoredReport.objects.all(), "text")
     exported = Entry.objects.filter(

@@ -1,7 +1,7 @@
 """Patrons, known by their card numbers."""
 
 from casino.core.db.queries import fetch_one
-from casino.core.errors import NotFound, quoted
+from casino.core.errors import NotFound, WrongState, quoted
 from casino.core.text import clean_label, lookup_key
 from ledger.journal import Journal
 from ledger.seals import seal_of
@@ -27,6 +27,12 @@ def find_patron(card: str) -> Patron:
     if known := fetch_one(Patron, "WHERE key = %s", lookup_key(clean_card(card))):
         return known
     raise NotFound("unknown_patron", "No patron has the card {card}.", card=quoted(card))
+
+
+def require_not_removed(*patrons: Patron) -> None:
+    """Refuse to change a patron who was erased, since the details or the reason could never be erased again."""
+    if any(patron.removed for patron in patrons):
+        raise WrongState("patron_removed", "This patron's details have been removed, so they cannot be changed.")
 
 
 def mention(patron_id: int) -> str:

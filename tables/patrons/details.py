@@ -4,7 +4,6 @@ from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any, NamedTuple
 
-from casino.core.errors import WrongState
 from casino.core.house import currency
 from casino.core.text import clean_label, lookup_key
 from casino.staff.models import User
@@ -13,7 +12,7 @@ from ledger.journal import house_journal
 from ledger.seals import seal_of
 from tables.models import ApprovalRequest, Patron
 from tables.patrons import limits
-from tables.patrons.cards import clean_card, mention, patron_with_card
+from tables.patrons.cards import clean_card, mention, patron_with_card, require_not_removed
 from tables.patrons.identity import clean_birth_date, clean_document, set_detail
 from tables.patrons.people import lock_person
 from tables.patrons.restating import changing_who_may_play
@@ -60,8 +59,7 @@ def save_patron(*, card: str, actor: User | None, credit_limit_minor: int | None
     # Books are locked before patrons.
     with _changing(card, details, actor), house_journal() as journal:
         patron = lock_person(patron_with_card(card, journal).pk)
-        if patron.removed:
-            raise WrongState("patron_removed", "This patron's details have been removed, and cannot be set again.")
+        require_not_removed(patron)
         changes = ["added"] if journal.has_seals_waiting else []
         fields, raises = _set_details(patron, details, changes), []
         if credit_limit_minor is not None:

@@ -15,7 +15,7 @@ from casino.staff.roles import May
 from ledger.journal import Journal, house_journal
 from ledger.seals import seal_of
 from tables.models import NO_CARD, Exclusion, Patron, PitCall
-from tables.patrons.cards import mention
+from tables.patrons.cards import mention, require_not_removed
 from tables.patrons.people import with_same_identity
 from tables.patrons.restating import changing_who_may_play
 
@@ -56,6 +56,7 @@ def exclude(
     patron: Patron, *, actor: User | None, reason: str, since: date | None = None, until: date | None = None
 ) -> Exclusion:
     May.EXCLUDE_PATRONS.require(actor)
+    require_not_removed(patron)
     exclusion = draft_exclusion(reason=reason, since=since, until=until, days=Days())
     exclusion.patron = patron
     with changing_who_may_play([patron.pk], actor), house_journal() as journal:
@@ -75,6 +76,7 @@ def lift(exclusion_id: int, *, actor: User | None, reason: str, withdraw: bool =
     May.LIFT_EXCLUSION.require(actor)
     with changing_who_may_play([find_exclusion(exclusion_id).patron_id], actor), house_journal() as journal:
         exclusion = find_exclusion(exclusion_id)
+        require_not_removed(exclusion.patron)
         state = exclusion.state(Days().today().day)
         if exclusion.withdrawn or not (withdraw or state in (Exclusion.State.IN_FORCE, Exclusion.State.TO_COME)):
             raise WrongState("exclusion_over", "Exclusion {id} is already {state}.", id=exclusion_id, state=state.label)

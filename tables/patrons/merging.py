@@ -19,7 +19,7 @@ from ledger.seals import seal_of
 from tables.approvals.requests import ApprovalKind, ApprovalNeeded, Draft, out_of_date
 from tables.kinds import AccountKind
 from tables.models import ApprovalRequest, BuyIn, Exclusion, Lookalike, Marker, MarkerPayment, Merge, Patron, Rating
-from tables.patrons.cards import clean_card, mention, patron_with_card
+from tables.patrons.cards import clean_card, mention, patron_with_card, require_not_removed
 from tables.patrons.exclusions import store_exclusion
 from tables.patrons.identity import set_detail
 from tables.patrons.limits import overdrawn
@@ -73,8 +73,7 @@ def _move(patron_ids: Collection[int], main: Patron, journal: Journal) -> None:
 def _require_mergeable(patron: Patron, into: Patron) -> None:
     if patron == into:
         raise WrongState("same_patron", "Those cards are already one patron's.")
-    if patron.removed or into.removed:
-        raise WrongState("patron_removed", "A patron whose details have been removed cannot be merged.")
+    require_not_removed(patron, into)
     if not into.has_card:
         raise AgainstRules("no_card", "That person has no card. Merge them into the patron who has one.")
     if patron.born_on and into.born_on and patron.born_on != into.born_on:
@@ -156,6 +155,7 @@ def undo_merge(patron: Patron, *, actor: User | None, reason: str) -> Merge:
     May.MERGE_PATRONS.require(actor)
     lock_house_book()
     made = standing_merge(patron)
+    require_not_removed(made.patron)
     patron, main, moved = made.patron, made.patron.person, cards_brought_by(made)
     staying = [pk for pk in main.card_ids() if pk not in moved]
     made.undo_reason, memo = clean_reason(reason), f"{mention(patron.pk)} was parted from {mention(main.pk)}."

@@ -241,3 +241,24 @@ def test_a_pit_boss_erases_from_the_list_after_reading_what_it_will_do(game, bos
     assert "Nobody is due." in reader.open("/patrons/due-for-erasure").text
     assert columns_with(*SECRETS) == set()
     assert boss.refused(f"/patrons/{Patron.objects.get().card}/erase")["code"] == "already_erased"
+
+
+def test_it_counts_the_entries_that_quote_a_file_named_after_them(boss, clock, tmp_path):
+    for name, row in (("Mei_Chan-2026.csv", "P-77,Mei Chan"), ("p_77_limit.csv", "P-8,Kim"), ("p-770.csv", "P-9,Al")):
+        (tmp_path / name).write_text(f"patron,name\n{row}\n")
+        run("import_records", "patrons", tmp_path / name)
+    clock(YEARS_LATER)
+
+    # Each import has its beginning, one part and its end.
+    assert boss.post("/patrons/P-77/erase")["not_reached"]["entries"] == 6
+
+
+def test_an_erased_patron_gains_no_text_that_could_never_be_erased(boss, clock):
+    boss.post("/patrons", patron=CARD)
+    boss.post(f"/patrons/{CARD}/cards", card="SPARE")
+    clock(YEARS_LATER)
+    main = boss.post(f"/patrons/{CARD}/erase")["patron"]
+    spare = Patron.objects.get(merged_into__card=main).card
+
+    for path in (f"/patrons/{main}/exclusions", f"/patrons/{spare}/unmerge"):
+        assert boss.refused(path, reason="Zoë asked")["code"] == "patron_removed"

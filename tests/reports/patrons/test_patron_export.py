@@ -71,3 +71,16 @@ def test_the_route_and_the_page_stream_it_and_show_a_document_only_to_who_needs_
         None,
     )
     assert [entry["by"] for entry in boss.get("/entries", kind="patron_exported")["entries"]] == ["auditor", "boss"]
+
+
+def test_it_says_who_decided_each_request_about_them(two_patrons, boss, cage, tmp_path):
+    for card in ("MEI-1", "KIM-1"):
+        asked = boss.send("/patrons", {"patron": card, "credit_limit": "50000"}).json()["approval"]
+        cage.post(f"/approvals/{asked}/decline", reason="No references")
+
+    run("export_patron", "MEI-1", "--output", tmp_path / "mei.zip")
+
+    decisions = sheets(tmp_path / "mei.zip")[1]["approval_decisions"]
+    assert [(each["outcome"], each["by"], each["note"]) for each in decisions] == [
+        ("declined", "cage", "No references")
+    ]
