@@ -26,10 +26,11 @@ def _open_house_book(**kwargs: Any) -> None:
 
 def _upgrade_is_unsealed() -> bool:
     """Whether these books began with hash version 1, which had no seals, and their rows have yet to be sealed."""
-    from ledger.models import Entry, Seal
+    from ledger.models import Entry
+    from ledger.seals import upgraded_at
 
     began_with = Entry.objects.order_by("pk").values_list("hash_version", flat=True).first()
-    return began_with == 1 and not Seal.objects.filter(subject="core.house", entry__kind="records_sealed").exists()
+    return began_with == 1 and upgraded_at() is None
 
 
 def _seal_what_was_upgraded(**kwargs: Any) -> None:

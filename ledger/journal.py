@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
 from datetime import UTC, date, datetime
 from operator import attrgetter
@@ -25,6 +26,7 @@ _ACCOUNT_FIELDS = ("id", "book_id", "kind", "holder", "party", "balance_minor")
 _ENTRY_FIELDS = (*EntryRow._fields, "hash")
 _SEAL_FIELDS = ("entry_id", *SealRow._fields, "salt")
 ACCOUNT_COLUMNS = ", ".join(_ACCOUNT_FIELDS)
+_posted = ContextVar[list[int] | None]("posted", default=None)
 
 
 @dataclass(slots=True, eq=False)
@@ -198,6 +200,8 @@ class Journal:
         if record:
             record.pk = entry_id
             self.rows.add_instance(record)
+        if (posted := _posted.get()) is not None:
+            posted.append(entry_id)
         return entry_id
 
     def _transfers(self, entry_id: int, moves: Iterable[Move]) -> Iterator[tuple[int, ...]]:
@@ -220,6 +224,17 @@ class Journal:
         if book.last_sequence != self._flushed_sequence:
             self.rows.update(Book, ("id", "last_sequence", "head"), [(book.pk, book.last_sequence, book.head)])
         self._opened, self._moved, self._flushed_sequence = [], set(), book.last_sequence
+
+
+@contextmanager
+def entries_posted() -> Iterator[list[int]]:
+    """Collect the ids of the entries that a block posts in any book, even those that it then rolls back."""
+    posted: list[int] = []
+    token = _posted.set(posted)
+    try:
+        yield posted
+    finally:
+        _posted.reset(token)
 
 
 def lock_house_book() -> Book:

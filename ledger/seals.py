@@ -7,6 +7,7 @@ another that was altered behind Pitbook's back.
 import secrets
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from datetime import datetime
 from hashlib import sha256
 from itertools import islice
 from typing import Any, NamedTuple
@@ -96,3 +97,9 @@ def _check_row(model: type[Sealed], row: dict[str, Any], latest: dict[str, Seal]
         elif seal.values[field] != _as_sealed(model, field, row[field], bytes(seal.salt)):
             text = "The {kind} record {id} no longer has the value for `{field}` that entry {entry_id} sealed."
             yield fault("record_changed", text, seal.entry_id, facts=(*facts, field), **params)
+
+
+def upgraded_at() -> datetime | None:
+    """Return when the rows that release 0.1.0 stored were sealed, or None if these books have had no such upgrade."""
+    seals = Seal.objects.filter(subject="core.house", entry__kind="records_sealed")
+    return seals.values_list("entry__recorded_at", flat=True).first()

@@ -111,8 +111,8 @@ def _why_barred(restriction: Restriction | None) -> str:
 def _call_items(only: Table | None) -> Iterator[Item]:
     for call in open_calls().filter(Q(table=only) if only else Q()):
         facts = {"who": card_and_name(call.patron), "why": _why_barred(restriction_now(call.patron_id))}
-        facts |= {"what": call.get_wanted_display(), "at": f"{timezone.localtime(call.called_at):%m-%d %H:%M}"}
-        text = _("You are called: %(who)s, who is %(why)s, was refused %(what)s at %(at)s.") % facts
+        facts |= {"what": call.what_happened, "at": f"{timezone.localtime(call.called_at):%m-%d %H:%M}"}
+        text = _("You are called: %(who)s, who is %(why)s, %(what)s at %(at)s.") % facts
         url = reverse("answer-call", args=[call.pk])
         yield Item(True, call.table.code if call.table else None, text, _("Answer"), url, is_action=True)
 

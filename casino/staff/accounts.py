@@ -2,6 +2,7 @@
 
 import hashlib
 import secrets
+from collections import defaultdict
 from datetime import datetime
 
 from django.contrib.auth.password_validation import validate_password
@@ -163,8 +164,8 @@ def revoke_tokens(*, user: User, actor: User | None = None) -> int:
     return revoked
 
 
-def accounts_set_up_by(user: User, *, since: datetime) -> set[int]:
-    """Return the accounts that this one has made or reset since a time, itself or through others that it set up.
+def accounts_set_up(*, since: datetime, before_entry: int | None = None) -> defaultdict[int, set[int]]:
+    """Map each account to the others that it has made or reset since a time, itself or through those that it set up.
 
     Whatever could give someone the use of an account must seal or name that account in its entry.
     """
@@ -172,11 +173,15 @@ def accounts_set_up_by(user: User, *, since: datetime) -> set[int]:
     lately = Seal.objects.filter(
         subject=User._meta.label_lower, entry__recorded_at__range=(since, Days().today().ends_at)
     )
+    lately = lately.filter(entry__lt=before_entry) if before_entry else lately
     links = set(lately.exclude(entry__kind="staff_disabled").values_list("entry__actor", "subject_id"))
-    found = {user.pk}
-    while more := {account for by, account in links if by in found} - found:
-        found |= more
-    return found - {user.pk}
+    set_up = defaultdict[int, set[int]](set)
+    for first in {by for by, account in links if by not in (None, account)}:
+        found = {first}
+        while more := {account for by, account in links if by in found} - found:
+            found |= more
+        set_up[first] = found - {first}
+    return set_up
 
 
 def user_for_token(token: str) -> User | None:

@@ -5,11 +5,13 @@ from collections import Counter
 from collections.abc import Iterator
 from datetime import date
 
-from django.db.models import F, OuterRef, Subquery
+from django.db.models import OuterRef, Subquery
 
 from casino.core.days import Days
 from casino.core.models import House
-from ledger.findings import Finding, fault, money
+from casino.staff.accounts import accounts_set_up
+from casino.staff.models import User
+from ledger.findings import Finding, fault, money, warning
 from ledger.models import Seal
 from tables.approvals import given_up
 from tables.approvals.requests import approvals_of
@@ -78,6 +80,24 @@ def _check_approval_limit(day: date | None, limits: _ApprovalLimits) -> Iterator
             yield fault("approval_missing", text, seal.entry_id)
 
 
+def _check_who_approved(day: date | None) -> Iterator[Finding]:
+    given, days = ApprovalDecision.objects.filter(outcome=ApprovalDecision.Outcome.APPROVED), Days()
+    given = given.filter(entry__gaming_day=day) if day else given
+    for decision in given.select_related("entry__actor", "request__entry__actor").defer("request__terms"):
+        asked, approved = decision.request.entry, decision.entry
+        if asked.actor_id == approved.actor_id:
+            yield fault("approval_missing", "In entry {entry_id}, someone approved their own request.", approved.pk)
+            continue
+        set_up = accounts_set_up(since=days.named(asked.gaming_day).starts_at, before_entry=approved.pk)
+        if makers := [pk for pk, accounts in set_up.items() if {asked.actor_id, approved.actor_id} <= accounts]:
+            text = (
+                "{maker} made or reset the accounts of both {one} and {other} on or since the day of the request that "
+                "entry {entry_id} approved. Check that they are two people."
+            )
+            who = {"maker": User.objects.get(pk=min(makers)), "one": asked.actor, "other": approved.actor}
+            yield warning("approval_accounts_linked", text, approved.gaming_day, approved.pk, facts=(), **who)
+
+
 def check_approvals(day: date | None) -> Iterator[Finding]:
     """Check what people did during one gaming day, or ever. A command on the server needs no approval."""
     limits = _ApprovalLimits()
@@ -86,7 +106,4 @@ def check_approvals(day: date | None) -> Iterator[Finding]:
     yield from _check_given_up(day, limits)
     yield from _check_credit_limits(day, limits, lowest_minor)
     yield from _check_approval_limit(day, limits)
-    given = ApprovalDecision.objects.filter(outcome=ApprovalDecision.Outcome.APPROVED)
-    own = given.filter(entry__actor=F("request__entry__actor"), **{"entry__gaming_day": day} if day else {})
-    for entry_id in own.values_list("pk", flat=True):
-        yield fault("approval_missing", "In entry {entry_id}, someone approved their own request.", entry_id)
+    yield from _check_who_approved(day)

@@ -172,6 +172,7 @@ class PitCall(serializers.Serializer):
     patron = serializers.CharField(source="patron.card")
     table = serializers.CharField(source="table.code", allow_null=True)
     wanted = serializers.ChoiceField(models.PitCall.Wanted.values)
+    was_served = serializers.BooleanField(help_text="The entry came late, so it was kept and not refused.")
     called_at = MomentField()
 
 
@@ -181,7 +182,7 @@ class PitCallList(serializers.Serializer):
 
 @routes.get("pit-calls", may=May.SEE_BOOKS, answers=PitCallList)
 def list_pit_calls(user: User) -> dict[str, Any]:
-    """The refusals of excluded and under-age patrons that no pit boss has answered yet."""
+    """The calls about excluded and under-age patrons that no pit boss has answered yet."""
     return {"calls": exclusions.open_calls()}
 
 

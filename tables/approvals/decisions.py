@@ -3,16 +3,15 @@
 from collections.abc import Callable
 
 from django.db import transaction
-from django.db.models import Max
 from django.utils import timezone
 
 from casino.core.days import Days
 from casino.core.errors import DomainError, Forbidden, WrongState
 from casino.core.text import clean_reason
-from casino.staff.accounts import accounts_set_up_by
+from casino.staff.accounts import accounts_set_up
 from casino.staff.models import User
 from casino.staff.roles import May
-from ledger.journal import house_journal, lock_house_book
+from ledger.journal import entries_posted, house_journal, lock_house_book
 from ledger.models import Entry
 from tables.approvals import approval_limit, requests
 from tables.approvals.requests import (
@@ -61,9 +60,9 @@ def _require_another(request: ApprovalRequest, actor: User) -> None:
 
 def _require_separate_accounts(request: ApprovalRequest, requester: User, approver: User) -> None:
     """Refuse two accounts that may be in one person's hands, counting from the gaming day of the request."""
-    since = Days().at(min(request.entry.recorded_at, timezone.now())).starts_at
+    set_up = accounts_set_up(since=Days().at(min(request.entry.recorded_at, timezone.now())).starts_at)
     for one, other in ((requester, approver), (approver, requester)):
-        if other.pk in accounts_set_up_by(one, since=since):
+        if other.pk in set_up[one.pk]:
             raise Forbidden(
                 "account_not_separate",
                 "{one} made or reset {other}'s account on or since the day of this request, so someone else must "
@@ -97,9 +96,9 @@ def approve(request_id: int, actor: User, *, reason: str = "") -> ApprovalReques
     assert requester is not None
     _require_another(request, actor)
     _require_separate_accounts(request, requester, actor)
-    before = Entry.objects.aggregate(last=Max("pk"))["last"]
-    note = _carry_out(request, requester, actor)
-    made = Entry.objects.filter(pk__gt=before, actor=requester).order_by("pk").values_list("pk", flat=True)
+    with entries_posted() as posted:
+        note = _carry_out(request, requester, actor)
+    made = Entry.objects.filter(pk__among=posted).order_by("pk").values_list("pk", flat=True)
     with house_journal() as journal:
         memo = " ".join(filter(None, (note, reason and clean_reason(reason))))
         record_decision(journal, request.pk, actor, Outcome.APPROVED, memo, list(made))

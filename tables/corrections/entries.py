@@ -142,8 +142,8 @@ def _lock_all_that_it_bears_on(entry: Entry, card: str | None) -> None:
     later = Transfer.objects.filter(Q(debit__among=debt_ids) | Q(credit__among=debt_ids), entry__gte=entry.original_id)
     books = {entry.book_id, *later.values_list("entry__book", flat=True)}
     books.update(Occupancy.objects.filter(position__patron__in=patron_ids).values_list("table", flat=True))
-    # What is given up in a day is added up under the house's lock.
-    of_a_debt = (entry.reverses or entry).kind in _OF_A_DEBT
+    # What is given up in a day is added up under the house's lock. A seating takes its markers to a new patron.
+    of_a_debt = (entry.reverses or entry).kind in _OF_A_DEBT or (card and entry.kind == Kind.PATRON_SAT)
     if of_a_debt or Book.objects.filter(pk__in=books, name=HOUSE_BOOK).exists():
         lock_house_book()
     list(locked_tables().filter(pk__in=books))

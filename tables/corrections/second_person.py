@@ -29,8 +29,8 @@ class TooLargeAlone(ApprovalNeeded):
 
     def __init__(self, excess: Excess, effect: str, gives_up_minor: int) -> None:
         super().__init__(
-            "{effect} It needs a second person, and cannot wait for one in this form. Void the debt or its write-off "
-            "from its own entry first.",
+            "{effect} It needs a second person, and cannot wait for one in this form. Correct or void the marker or "
+            "write-off from its own entry first.",
             effect=effect,
         )
         self.excess, self.effect, self.gives_up_minor = excess, effect, gives_up_minor

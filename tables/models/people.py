@@ -79,9 +79,12 @@ class Exclusion(Guarded, Sealed):
             return self.State.TO_COME
         return self.State.ENDED if self.until and self.until < today else self.State.IN_FORCE
 
+    def can_be_lifted(self, today: date) -> bool:
+        return self.state(today) in (self.State.IN_FORCE, self.State.TO_COME)
+
 
 class PitCall(models.Model):
-    """A call for the pit boss, made when a patron who may not play was refused. It stays open until it is answered."""
+    """A call for the pit boss about a patron who may not play. It stays open until it is answered."""
 
     class Wanted(models.TextChoices):
         SEAT = "seat", _("a seat")
@@ -93,6 +96,8 @@ class PitCall(models.Model):
     # None at the cage.
     table = models.ForeignKey(Table, models.PROTECT, null=True, db_index=False, related_name="+")
     wanted = models.CharField(max_length=8, choices=Wanted)
+    # The entry came late, so it was kept and not refused.
+    was_served = models.BooleanField(default=False)
     called_at = models.DateTimeField()
     answered_by = models.ForeignKey(
         settings.AUTH_USER_MODEL, models.PROTECT, null=True, db_index=False, related_name="+"
@@ -103,3 +108,8 @@ class PitCall(models.Model):
 
     def __str__(self) -> str:
         return f"Call {self.pk}"
+
+    @property
+    def what_happened(self) -> str:
+        text = _("was given %s in a late entry") if self.was_served else _("was refused %s")
+        return text % self.get_wanted_display()

@@ -75,11 +75,11 @@ def lift(exclusion_id: int, *, actor: User | None, reason: str, withdraw: bool =
     """End an exclusion now or, if it was entered by mistake, `withdraw` it as one that never applied."""
     May.LIFT_EXCLUSION.require(actor)
     with changing_who_may_play([find_exclusion(exclusion_id).patron_id], actor), house_journal() as journal:
-        exclusion = find_exclusion(exclusion_id)
+        exclusion, today = find_exclusion(exclusion_id), Days().today().day
         require_not_removed(exclusion.patron)
-        state = exclusion.state(Days().today().day)
-        if exclusion.withdrawn or not (withdraw or state in (Exclusion.State.IN_FORCE, Exclusion.State.TO_COME)):
-            raise WrongState("exclusion_over", "Exclusion {id} is already {state}.", id=exclusion_id, state=state.label)
+        if exclusion.withdrawn or not (withdraw or exclusion.can_be_lifted(today)):
+            state = exclusion.state(today).label
+            raise WrongState("exclusion_over", "Exclusion {id} is already {state}.", id=exclusion_id, state=state)
         store_lifting([exclusion], journal, actor, reason=reason, withdraw=withdraw)
     return exclusion
 
@@ -118,5 +118,5 @@ def answer_call(call_id: int, *, actor: User) -> int:
         call.answered_by = actor
         call.save(update_fields=["answered_by"])
         facts = f"{call.table or 'the cage'}, {Days().local(call.called_at):%Y-%m-%d %H:%M}"
-        memo = f"{mention(call.patron_id)} was refused {call.get_wanted_display()} at {facts}."
+        memo = f"{mention(call.patron_id)} {call.what_happened} at {facts}."
         return journal.log("call_answered", memo, actor_id=actor.pk)

@@ -8,15 +8,19 @@ from datetime import date
 from django.db import transaction
 from django.db.models import Q
 
+from casino.core.days import Days
+from casino.core.errors import Forbidden
 from casino.staff.models import User
+from casino.staff.roles import May
 from ledger.journal import lock_house_book
 from ledger.models import Entry, Transfer
 from tables.corrections.debtors import accounts_with
 from tables.credit.debts import KIND_NAMES
 from tables.kinds import EntryKind
-from tables.models import Bet, Box, BuyIn, Departure, Position, Rating
+from tables.models import Bet, Box, BuyIn, Departure, Marker, Position, Rating
 from tables.patrons.breaches import breaches_by
 from tables.patrons.people import with_same_identity
+from tables.patrons.restrictions import Restrictions
 from tables.transaction import book_transaction, locked_tables
 
 # A book's id, and a gaming day.
@@ -72,12 +76,23 @@ def restating_breaches(patron_ids: Collection[int], actor: User | None) -> Itera
 def changing_who_may_play(
     patron_ids: Collection[int], actor: User | None, *, also_lock: Iterable[int] = ()
 ) -> Iterator[None]:
-    """Open a transaction for `restating_breaches`, and lock these patrons' tables and any in `also_lock`."""
+    """Open a transaction for `restating_breaches`, and lock these patrons' tables and any in `also_lock`.
+
+    Only someone who may lift an exclusion can free a card from one, as by undoing a merge or changing a document.
+    """
     with transaction.atomic():
         lock_house_book()
         cards, tables = with_same_identity(patron_ids), set(also_lock)
-        for model, table in ((Position, "table"), (Rating, "table"), (BuyIn, "entry__book")):
+        for model, table in ((Position, "table"), (Rating, "table"), (BuyIn, "entry__book"), (Marker, "entry__book")):
             tables.update(model.objects.filter(patron__among=cards).values_list(table, flat=True).distinct())
         list(locked_tables().filter(pk__among=tables))
+        must_stay = set() if May.LIFT_EXCLUSION.allows(actor) else _excluded_among(cards)
         with restating_breaches(patron_ids, actor):
             yield
+        if must_stay - _excluded_among(must_stay):
+            raise Forbidden("wrong_role", "This would free a card from an exclusion, so a pit boss must do it.")
+
+
+def _excluded_among(patron_ids: Collection[int]) -> set[int]:
+    restrictions, today = Restrictions(patron_ids), Days().today().day
+    return {pk for pk in patron_ids if any(each.can_be_lifted(today) for each in restrictions.exclusions(pk))}

@@ -15,6 +15,7 @@ from casino.core.days import Days
 from casino.core.db.queries import among_sql, fetch_all, id_list
 from casino.core.errors import AgainstRules
 from casino.staff.house_settings import SettingsHistory
+from ledger.seals import upgraded_at
 from tables.models import Exclusion, PitCall
 from tables.patrons.identity import age_on
 from tables.patrons.people import cards_of, same_by_details
@@ -22,6 +23,8 @@ from tables.transaction import BookTransaction, TableTransaction
 
 Wanted = PitCall.Wanted
 
+# Release 0.1.0 had no minimum age, and the casino cannot set one for the past.
+_AGE_BEFORE_UPGRADE = 18
 _has_happened = ContextVar("has_happened", default=False)
 
 
@@ -63,6 +66,10 @@ class Restrictions:
     def _settings(self) -> SettingsHistory:
         return SettingsHistory()
 
+    @cached_property
+    def _upgraded_at(self) -> datetime | None:
+        return upgraded_at()
+
     def _minimum_age(self, day: date) -> int:
         if day not in self._minimum_ages:
             self._minimum_ages[day] = self._settings.on(day).minimum_age
@@ -83,9 +90,13 @@ class Restrictions:
             has_ended = day > (each.until or day) or (each.lifted_at and each.lifted_at <= max(moment, each.starts_at))
             if each.starts_at <= (until or moment) and not has_ended:
                 return Restriction(each)
-        if born_on and age_on(self._days.local(moment).date(), born_on) < self._minimum_age(day):
-            return Restriction(None)
-        return None
+        return Restriction(None) if born_on and self._is_too_young(born_on, moment, day) else None
+
+    def _is_too_young(self, born_on: date, moment: datetime, day: date) -> bool:
+        age = age_on(self._days.local(moment).date(), born_on)
+        if age >= self._minimum_age(day):
+            return False
+        return age < _AGE_BEFORE_UPGRADE or moment >= (self._upgraded_at or moment)
 
 
 def restriction_now(patron_id: int) -> Restriction | None:
@@ -105,20 +116,25 @@ def after_the_fact() -> Iterator[None]:
 def require_may_play(tx: BookTransaction, patron_id: int | None, wanted: Wanted) -> None:
     """Refuse a patron who may not play, in words that do not say why, and call the pit boss.
 
-    What is entered late is let through: it has happened, and `reconcile` reports it.
+    What is entered late has happened, so it is let through. The pit boss is still called.
     """
-    at_table = tx if isinstance(tx, TableTransaction) else None
-    is_late = at_table and at_table.backdated and not at_table.backdated.just_now
-    if patron_id is None or is_late or _has_happened.get():
+    if patron_id is None or _has_happened.get():
         return
-    if Restrictions([patron_id], tx.days).at(patron_id, tx.now):
+    at_table = tx if isinstance(tx, TableTransaction) else None
+    restrictions = Restrictions([patron_id], tx.days)
+    call = partial(_call_pit_boss, patron_id, at_table.table.pk if at_table else None, wanted)
+    if at_table and at_table.backdated and not at_table.backdated.just_now:
+        # Up to now, so that dating it before an exclusion began does not hide it.
+        if restrictions.at(patron_id, tx.action_time, until=tx.now):
+            call(was_served=True)
+    elif restrictions.at(patron_id, tx.now):
         refusal = AgainstRules("patron_excluded", "This patron cannot be served. The pit boss has been called.")
-        refusal.afterwards = partial(_call_pit_boss, patron_id, at_table.table.pk if at_table else None, wanted)
+        refusal.afterwards = call
         raise refusal
 
 
-def _call_pit_boss(patron_id: int, table_id: int | None, wanted: Wanted) -> None:
-    call = {"patron_id": patron_id, "table_id": table_id, "answered_by": None}
+def _call_pit_boss(patron_id: int, table_id: int | None, wanted: Wanted, *, was_served: bool = False) -> None:
+    call = {"patron_id": patron_id, "table_id": table_id, "was_served": was_served, "answered_by": None}
     latest = {"wanted": wanted, "called_at": timezone.now()}
     if not PitCall.objects.filter(**call).update(**latest):
         PitCall.objects.create(**call, **latest)

@@ -63,9 +63,9 @@ def open_rating(tx: TableTransaction, *, average_bet_minor: int, **details: Any)
     `details` are the fields of `Rating`, with the patron given by `card`.
     """
     rating = draft_rating(tx, **{"started_at": tx.now, "average_bet_minor": average_bet_minor} | details)
-    spans = _checked_spans(tx, rating)
     if rating.ended_at is None:
         require_may_play(tx, rating.patron_id, Wanted.RATING)
+    spans = _checked_spans(tx, rating)
     tx.post(EntryKind.RATING_OPENED, rating, stamp=tx.stamp_under(spans[0].box))
     follow_change(tx, rating, spans, f"Rating {rating.pk} was entered.", cash_changed=bool(rating.cash_in_minor))
     return rating
@@ -334,8 +334,8 @@ def _checked_spans(tx: TableTransaction, rating: Rating) -> list[BoxSpan]:
         if ended_at is None or closer.occurred_at + cash.LEEWAY < ended_at:
             text = "{table} closed at {time:%Y-%m-%d %H:%M}, so the rating must end by then."
             raise WrongState("table_not_open", text, table=tx.table, time=local(closer.occurred_at))
-    is_theirs_and_open = ended_at is None and rating.patron_id
-    others = open_ratings().filter(table=tx.table, patron=rating.patron_id) if is_theirs_and_open else ()
+    cards = card_ids_of([rating.patron_id]) if ended_at is None and rating.patron_id else []
+    others = open_ratings().filter(table=tx.table, patron__in=cards) if cards else ()
     if other := next((other for other in others if other.pk != rating.pk), None):
         text = "{patron} already has rating {other} open at {table}."
         raise WrongState("rating_open", text, patron=other.patron, other=other.pk, table=tx.table)

@@ -6,6 +6,7 @@ import pytest
 from django.db import connection
 from django.test import Client
 
+from tables.approvals import decisions
 from tables.files.logs import storing
 from tables.files.records import store_records
 from tables.models import Hand
@@ -228,6 +229,22 @@ def test_two_approvers_at_once_write_a_debt_off_once(boss, cage):
 
     assert statuses(at_once(*(sending(each, f"/approvals/{request}/approve") for each in approvers))) == [200, 409]
     assert boss.get("/patrons/P1")["markers_owed"] == "30000.00"
+
+
+@pytest.mark.skipif(connection.vendor == "sqlite", reason="SQLite has one writer at a time.")
+def test_an_approval_does_not_cover_what_its_requester_does_meanwhile(game, boss, cage, monkeypatch):
+    request = boss.asks("/patrons", patron="P1", credit_limit="50000")
+    set_limits = decisions.CARRY_OUT["credit_limit"]
+
+    def while_they_seat_someone(asked):
+        assert statuses(at_once(sending(boss, f"{game.path}/seats/5/sit", {}))) == [200]
+        return set_limits(asked)
+
+    monkeypatch.setitem(decisions.CARRY_OUT, "credit_limit", while_they_seat_someone)
+
+    covered = cage.post(f"/approvals/{request}/approve")["decision"]["entries"]
+
+    assert covered == [boss.get("/entries", kind="patron_changed")["entries"][0]["id"]]
 
 
 def test_two_write_offs_at_once_cannot_both_fit_into_a_days_sum(game, other_game, boss):

@@ -22,7 +22,7 @@ from casino.pit.forms.uploads import Checked, Stored, UploadForm, choice_field, 
 from casino.pit.tags import figure, money
 from casino.pit.uploads.reading import Column
 from casino.pit.uploads.stored import days_in_words, days_of_import, days_url
-from casino.staff.accounts import accounts_set_up_by
+from casino.staff.accounts import accounts_set_up
 from casino.staff.models import User
 from casino.staff.roles import May
 from ledger.models import Entry
@@ -163,7 +163,7 @@ class RecordsForm(UploadForm):
 
 
 def _has_an_approver(user: User) -> bool:
-    not_separate = {user.pk, *accounts_set_up_by(user, since=Days().today().starts_at)}
+    not_separate = {user.pk, *accounts_set_up(since=Days().today().starts_at)[user.pk]}
     others = User.objects.filter(is_active=True, role__in=May.APPROVE.roles).exclude(pk__in=not_separate)
     # Giving someone a password now would make their account one that this user has set up.
     return others.exclude(password__startswith="!").exists()

@@ -58,7 +58,7 @@ class ExclusionListing(Listing):
 
     def render_acts(self, record: Exclusion) -> str:
         url = reverse("lift-exclusion", args=[record.pk])
-        if record.state(self._today) in (Exclusion.State.IN_FORCE, Exclusion.State.TO_COME):
+        if record.can_be_lifted(self._today):
             return lists.buttons([(_("Lift"), url)])
         return lists.buttons([] if record.withdrawn else [(_("Withdraw"), f"{url}?withdraw=on")])
 

@@ -56,6 +56,22 @@ def test_an_entry_is_judged_by_the_approval_limit_of_its_own_time(table, boss):
     assert missing() == []
 
 
+def test_an_approval_between_two_accounts_that_one_person_reset_that_day_is_a_warning(boss, cage, auditor, clock):
+    def approve_a_limit(card):
+        approve(cage, boss.asks("/patrons", patron=card, credit_limit="50000"))
+
+    accounts.issue_token(user=boss.user, actor=auditor.user)
+    approve_a_limit("Only one was reset")
+    accounts.issue_token(user=cage.user, actor=auditor.user)
+    approve_a_limit("Both were")
+    clock("15 20:00")
+    approve_a_limit("A day later")
+
+    (found,) = findings()
+    assert (found["level"], found["code"], found["day"]) == ("warning", "approval_accounts_linked", DAY)
+    assert found["message"].startswith("auditor made or reset the accounts of both boss and cage")
+
+
 def test_the_nightly_report_names_who_approved(table, boss, cage, auditor, clock, settings, tmp_path):
     settings.PITBOOK_HOME = tmp_path
     approve(cage, boss.asks(f"/debts/{lend(table, 'Mei', '50000')[1]}/write-off", reason="Gone"))

@@ -199,6 +199,20 @@ def test_a_hand_that_would_swell_a_write_off_is_refused(game, boss):
     boss.post(f"/hands/{hand}/correct", **larger)
 
 
+def test_a_seating_follows_its_large_marker_to_the_right_patron(game, boss, cage):
+    give_credit("Mei", "5000")
+    give_credit("Bo", "5000")
+    run("house", "--approval-above", "100")
+    seating = game.sit(1, "Mei")
+    boss.post(f"{game.path}/seats/1/marker", amount="500")
+
+    assert "Correct or void the marker" in boss.refused(f"/entries/{seating}/correct", patron="Bo", **WHY)["detail"]
+
+    approve(cage, boss.asks(f"/entries/{latest(boss, 'marker_issued')}/correct", patron="Bo", **WHY))
+    boss.post(f"/entries/{seating}/correct", patron="Bo", **WHY)
+    assert [account(boss, card)["markers_owed"] for card in ("Mei", "Bo")] == ["0.00", "500.00"]
+
+
 def test_a_command_on_the_server_voids_a_large_marker_alone(table, boss):
     void_entry(lend(table, "Mei", "50000")[0], None, **WHY)
 

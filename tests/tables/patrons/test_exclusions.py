@@ -5,9 +5,11 @@ import shutil
 import pytest
 from django.core.management.base import CommandError
 
+from casino.core.house import house
 from casino.staff.models import IdempotencyKey
-from ledger.journal import house_journal
+from ledger.journal import house_journal, log_house_event
 from ledger.models import Entry, Seal
+from ledger.seals import seal_of
 from reports.nightly.jobs import run_due_work
 from tables.models import Exclusion, Merge, Patron
 from tables.patrons.removal import remove_identities
@@ -66,7 +68,7 @@ def test_a_patron_who_is_excluded_at_their_seat_gets_no_more_but_can_repay_and_l
 def test_a_rated_table_refuses_them_too_but_keeps_a_finished_rating(boss, dealer, cage, clock):
     table, other = (RatedTable(code, boss, boss, cage) for code in ("BAC-8", "BAC-9"))
     theirs = boss.post(f"{table.path}/ratings", patron="B", average_bet="100")["id"]
-    unnamed = boss.post(f"{table.path}/ratings", average_bet="100")["id"]
+    unnamed = boss.post(f"{other.path}/ratings", average_bet="100")["id"]
     boss.post(f"/ratings/{theirs}/pause")
     clock("14 20:10")
     exclude(boss)
@@ -108,6 +110,27 @@ def test_play_that_is_recorded_after_the_fact_is_kept_as_a_finding(game, boss, c
         boss.post(f"/entries/{position}/correct", patron="B", reason="Showed the card later")
 
     assert breaches() == [("patron_excluded", DAY, "BAC-1")]
+
+
+@pytest.mark.parametrize(("dated", "found"), [("20:20", 1), ("20:05", 0)])
+def test_a_late_entry_calls_the_pit_boss_even_if_it_is_dated_before_the_exclusion(game, boss, clock, dated, found):
+    clock("14 20:10")
+    exclude(boss)
+    clock("14 20:30")
+
+    game.sit(1, "B", buy_in="100", occurred_at=at(dated))
+    game.sit(2, "C", buy_in="100", occurred_at=at(dated))
+    game.leave(1)
+    game.refused("seats/1/sit", patron="B")
+
+    calls = boss.get("/pit-calls")["calls"]
+    assert [(call["patron"], call["wanted"], call["was_served"]) for call in calls] == [
+        ("B", "chips", True),
+        ("B", "seat", False),
+    ]
+    boss.post(f"/pit-calls/{calls[0]['id']}/answer")
+    assert boss.get("/entries", kind="call_answered")["entries"][0]["memo"].startswith("B was given chips in a late")
+    assert len(breaches()) == found
 
 
 def test_an_exclusion_covers_its_first_and_last_gaming_days_and_can_be_lifted_early(game, boss, cage, clock):
@@ -165,6 +188,40 @@ def test_the_casinos_minimum_age_applies_from_the_birthday_and_past_days_keep_th
     assert breaches() == [("patron_under_age", DAY, "BAC-1")]
     with pytest.raises(CommandError, match="16 to 30 years"):
         run("house", "--minimum-age", "2")
+
+
+def test_play_from_before_the_upgrade_is_not_judged_by_an_age_that_the_casino_never_chose(game, boss, clock):
+    game.sit(1, "Nineteen")
+    game.sit(2, "Seventeen")
+    clock("16 12:00")
+    log_house_event("records_sealed", "At the upgrade.", actor_id=None, seals=[seal_of(house())])
+
+    boss.post("/patrons", patron="Nineteen", date_of_birth="2007-01-01")
+    assert breaches() == []
+    assert not boss.get("/patrons/Nineteen/exclusions")["may_play"]
+    boss.post("/patrons", patron="Seventeen", date_of_birth="2009-01-01")
+    assert breaches() == [("patron_under_age", DAY, "BAC-1")]
+
+
+@pytest.mark.parametrize(
+    ("card", "path", "body"),
+    [
+        ("B", "/patrons/B/unmerge", {"reason": "Her sister's card"}),
+        ("N", "/patrons", {"patron": "N", "document": "X7654321"}),
+        ("N", "/patrons", {"patron": "A", "document": None}),
+    ],
+)
+def test_only_a_pit_boss_makes_a_change_that_frees_a_card_from_an_exclusion(boss, cage, card, path, body):
+    boss.post("/patrons/B/unmerge", reason="Not hers")
+    exclude(boss)
+    cage.post("/patrons/B/merge", into="A", reason="Hers after all")
+    cage.post("/patrons", patron="N", document="E1234567")
+
+    assert cage.refused(path, **body)["code"] == "wrong_role"
+    cage.post("/patrons", patron="N", name="May Chan")
+    assert not boss.get(f"/patrons/{card}/exclusions")["may_play"]
+    boss.post(path, **body)
+    assert boss.get(f"/patrons/{card}/exclusions")["may_play"]
 
 
 @pytest.mark.parametrize("details", [{"document": "e-123 4567"}, {"name": "CHAN, Méi", "date_of_birth": "1980-02-03"}])

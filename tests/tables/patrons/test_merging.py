@@ -186,6 +186,14 @@ def test_cash_on_one_cards_rating_and_the_others_buy_in_counts_once(cards, boss,
     assert (bought(), findings(level="fault")) == (2700_00, [])
 
 
+def test_a_person_has_one_open_rating_at_a_table_whichever_card_they_show(cards, boss, dealer, cage):
+    ratings = f"{RatedTable('BAC-9', boss, dealer, cage).path}/ratings"
+    merge(boss)
+    boss.post(ratings, patron="A", average_bet="100")
+
+    assert boss.refused(ratings, patron="B", average_bet="100")["code"] == "rating_open"
+
+
 def test_likely_duplicates_are_offered_with_their_cause_until_they_are_told_apart(boss):
     for card, name, born, document in (
         ("1042", "José Smith", "1980-02-03", "E 123-4567"),
