@@ -77,7 +77,7 @@ def test_a_dealer_takes_a_table_and_deals_a_shoe_by_touch(visit, boss, dealer):
     expect(console.seat(1)).to_contain_text("Chips 1,450 Owes 22.50")
 
 
-def test_a_shoe_by_keyboard_alone(visit, game, dealer):
+def test_a_shoe_by_keyboard_alone(visit, game, dealer, boss):
     console = Console(visit(dealer, size=DESKTOP)).open()
     keyboard = console.page.keyboard
 
@@ -86,6 +86,7 @@ def test_a_shoe_by_keyboard_alone(visit, game, dealer):
         expect(console.dialog).to_have_count(0)
 
     for card in ("P1", "P2"):
+        boss.post("/patrons", patron=card)
         keyboard.type(f"s{card}")
         keyboard.press("Tab")
         form("500\n")

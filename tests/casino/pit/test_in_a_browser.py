@@ -133,7 +133,7 @@ def test_patrons_are_found_while_typing_and_their_names_stay_text(visit, scene):
     cage.press("Patrons")
     cage.page.get_by_label("Name or card number").press_sequentially("龍寶")
     expect(cage.page.locator("#found tbody tr")).to_have_count(1)
-    cage.press(CARD)
+    cage.press(f"{CARD}, SECOND")
     expect(cage.page.get_by_role("heading", level=1)).to_have_text(f"{NAME} {CARD}")
 
 

@@ -55,7 +55,7 @@ def test_back_after_a_patron_search_shows_what_it_found(visit, scene):
     search, found = cage.page.get_by_label("Name or card number"), cage.page.locator("#found tbody tr")
     search.press_sequentially("龍寶")
     expect(found).to_have_count(1)
-    cage.press(CARD)
+    cage.press(f"{CARD}, SECOND")
     cage.sees("Credit left")
     cage.page.go_back()
     expect(search).to_have_value("龍寶")
