@@ -102,6 +102,7 @@ class RecordsForm(UploadForm):
 
     def __init__(self, request: PageRequest, kind: Kind) -> None:
         self.kind, self.vocabulary = kind, kind.vocabulary
+        self.rarer_fields = [field for field in kind.fields if field not in kind.usual_fields]
         self.title = _("Import %s") % str(kind.title).lower()
         super().__init__(request)
         needed_by: dict[str, Any] = {

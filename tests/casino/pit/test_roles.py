@@ -100,6 +100,7 @@ def test_no_link_leads_to_a_refusal(scene, role):
         reached_otherwise.add("adopt-calibration")  # Only once a range of days has been measured.
         reached_otherwise.add("close-month")  # Only once the month has ended.
         reached_otherwise.add("revise")  # Only on a report that is out of date.
+        reached_otherwise |= {"withdraw"} if role == "auditor" else set()  # The auditor has asked for nothing.
         reached_otherwise |= {"void-slip"} if role == "pit_boss" else set()  # A pit boss voids the slip's entry.
         assert {name for name, roles in ALLOWED.items() if role in roles} - reached <= reached_otherwise
 
