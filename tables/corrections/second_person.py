@@ -30,8 +30,8 @@ class TooLargeAlone(ApprovalNeeded):
 
     def __init__(self, excess: Excess, effect: str, gives_up_minor: int) -> None:
         super().__init__(
-            "{effect} It needs a second person, and cannot wait for one in this form. Void the debt or its write-off "
-            "from its own entry first.",
+            "{effect} It needs a second person, and cannot wait for one in this form. Correct or void the marker or "
+            "write-off from its own entry first.",
             effect=effect,
         )
         self.excess, self.effect, self.gives_up_minor = excess, effect, gives_up_minor
@@ -101,7 +101,8 @@ def draft_of(
 
 def changes_in(request: ApprovalRequest) -> dict[str, Any]:
     """Return the changes that a request asks for, as `correct_entry` takes them."""
-    changes = {name: msgspec.convert(value, _TYPES.get(name, Any)) for name, value in request.terms["changes"].items()}
+    changes: dict[str, Any] = dict(request.terms["changes"])
+    changes |= {name: msgspec.convert(changes[name], kind) for name, kind in _TYPES.items() if name in changes}
     if "patron" in changes:
         patron = Patron.objects.get(pk=changes["patron"])
         if patron.removed:

@@ -1,15 +1,19 @@
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from threading import Barrier, Event
 
 import pytest
 from django.db import connection
 from django.test import Client
 
+from tables.approvals import decisions
 from tables.files.logs import storing
+from tables.files.records import store_records
 from tables.models import Hand
 from tests.casino.ops.installation import PATIENCE_SECONDS
 from tests.support.cast import BANKER_WINS, OPENING_CHIPS, PLAYER_WINS, TIE, Staff, findings, give_credit, hand, hold
 from tests.tables.files.logs import Clerk, dealt
+from tests.tables.files.records.office import check
 
 pytestmark = pytest.mark.django_db(transaction=True)
 
@@ -227,9 +231,42 @@ def test_two_approvers_at_once_write_a_debt_off_once(boss, cage):
     assert boss.get("/patrons/P1")["markers_owed"] == "30000.00"
 
 
+@pytest.mark.skipif(connection.vendor == "sqlite", reason="SQLite has one writer at a time.")
+def test_an_approval_does_not_cover_what_its_requester_does_meanwhile(game, boss, cage, monkeypatch):
+    request = boss.asks("/patrons", patron="P1", credit_limit="50000")
+    set_limits = decisions.CARRY_OUT["credit_limit"]
+
+    def while_they_seat_someone(asked):
+        assert statuses(at_once(sending(boss, f"{game.path}/seats/5/sit", {}))) == [200]
+        return set_limits(asked)
+
+    monkeypatch.setitem(decisions.CARRY_OUT, "credit_limit", while_they_seat_someone)
+
+    covered = cage.post(f"/approvals/{request}/approve")["decision"]["entries"]
+
+    assert covered == [boss.get("/entries", kind="patron_changed")["entries"][0]["id"]]
+
+
 def test_two_write_offs_at_once_cannot_both_fit_into_a_days_sum(game, other_game, boss):
     debts = [boss.post(f"{each.path}/opening-ious", patron="P1", amount="6000")["id"] for each in (game, other_game)]
 
     responses = at_once(*(sending(boss, f"/debts/{debt}/write-off", {"reason": "Gone"}) for debt in debts))
 
     assert (statuses(responses), findings(level="fault")) == ([200, 202], [])
+
+
+@pytest.mark.parametrize(
+    ("kind", "text"),
+    [
+        ("patrons", "patron,credit_limit\nP1,500\nP2,700"),
+        ("markers", "number,patron,amount\n7,P1,500\nM-8,P2,700"),
+        ("history", "day,table,drop,win\n2025-01-05,BAC-1,500,50\n2025-01-06,BAC-1,700,-70"),
+    ],
+)
+def test_one_file_of_records_imported_several_times_at_once_is_stored_once(game, kind, text):
+    checked = [check(kind, text) for _ in range(3)]
+
+    tallies = at_once(*(partial(store_records, each, None, file_name="old.csv") for each in checked))
+
+    assert sorted(tally.new for tally in tallies) == [0, 0, 2]
+    assert findings(level="fault") == []

@@ -5,7 +5,7 @@ from django.db import migrations, models
 class Migration(migrations.Migration):
     dependencies = [
         ("ledger", "0003_seals"),
-        ("tables", "0010_rolling_chips_and_coupons"),
+        ("tables", "0011_rolling_chips_and_coupons"),
     ]
 
     operations = [

@@ -3,7 +3,7 @@ from django.db import migrations, models
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("tables", "0009_brought_in"),
+        ("tables", "0010_calls_about_late_entries"),
     ]
 
     operations = [
