@@ -6,9 +6,9 @@ from datetime import date
 
 from django.db.models import Q, Sum
 
-from ledger.models import Account, Transfer
+from ledger.models import Transfer
 from tables.kinds import AccountKind, EntryKind
-from tables.models import FrontMoneySlip
+from tables.premium.front_money import accounts_of
 
 _DEPOSITING = (EntryKind.FRONT_MONEY_DEPOSITED, EntryKind.DEPOSIT_VOIDED)
 
@@ -22,11 +22,7 @@ def movement_of_debit(entry_kind: str, credit: str) -> tuple[str, int]:
 
 def _debits(entries: Q, card_ids: Collection[int] | None) -> Iterator[tuple[str, str, int]]:
     """Yield the net debits to front money, each with its kind of entry and the kind of the other account."""
-    slips = FrontMoneySlip.objects.filter(Q() if card_ids is None else Q(patron__in=card_ids))
-    accounts = Account.objects.filter(
-        book__in=slips.values("entry__book"), holder__in=slips.values("pk"), kind=AccountKind.FRONT_MONEY
-    )
-    ids = list(accounts.values_list("pk", flat=True))
+    ids = list(accounts_of(card_ids).values_list("pk", flat=True))
     for side, other, sign in (("debit", "credit", 1), ("credit", "debit", -1)) if ids else ():
         moved = Transfer.objects.filter(entries, **{f"{side}__among": ids}).values_list("entry__kind", f"{other}__kind")
         yield from ((kind, against, sign * total) for kind, against, total in moved.annotate(Sum("amount_minor")))

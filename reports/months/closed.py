@@ -12,7 +12,7 @@ from casino.core.errors import Malformed, WrongState, quoted
 from reports.hold.scope import Scope, months_before
 from reports.models import ClosedMonth
 from reports.months.schema import Close, MonthReport
-from tables.models import Box, MarkerPayment
+from tables.models import Box, FrontMoneySlip, MarkerPayment, TripSettlement
 
 
 class Month(Scope):
@@ -43,13 +43,16 @@ def closed_through() -> date | None:
 def next_to_close() -> Month | None:
     """Return the month after the last closed one.
 
-    Before any close, it is the first with a drop box or a marker payment, since no earlier one has revenue to tax.
+    Before any close, it is the first with a drop box or a payment at the cage, since no earlier one has any to report.
     """
     if last_day := closed_through():
         return Month.of(last_day + ONE_DAY)
     firsts = [
         Box.objects.standing().aggregate(first=Min("day"))["first"],
-        MarkerPayment.objects.standing().aggregate(first=Min("entry__gaming_day"))["first"],
+        *(
+            model.objects.standing().aggregate(first=Min("entry__gaming_day"))["first"]
+            for model in (MarkerPayment, FrontMoneySlip, TripSettlement)
+        ),
     ]
     return Month.of(min(filter(None, firsts))) if any(firsts) else None
 

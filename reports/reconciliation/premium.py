@@ -16,16 +16,15 @@ from tables.premium.draws import FrontMoneyHistory
 from tables.premium.play import Figures, figures_now
 from tables.premium.terms import Terms
 
-_FRONT_MONEY = AccountKind.FRONT_MONEY
-
 
 def check_front_money(day: date | None) -> Iterator[Finding]:
     """Check the front money that moved on one gaming day, or all of it."""
-    accounts = Account.objects.filter(kind=_FRONT_MONEY)
-    if day:
-        moved = Transfer.objects.filter(entry__gaming_day=day)
-        accounts = accounts.filter(Q(pk__in=moved.values("debit")) | Q(pk__in=moved.values("credit")))
-    found = list(accounts)
+    found = list(front_money.accounts_of(None) if day else Account.objects.filter(kind=AccountKind.FRONT_MONEY))
+    if day and found:
+        ids, that_day = [each.pk for each in found], Transfer.objects.filter(entry__gaming_day=day)
+        pairs = that_day.filter(Q(debit__among=ids) | Q(credit__among=ids)).values_list("debit", "credit")
+        moved = {pk for pair in pairs for pk in pair}
+        found = [each for each in found if each.pk in moved]
     owners = dict(FrontMoneySlip.objects.filter(pk__among=[each.holder for each in found]).values_list("pk", "patron"))
     for account in found:
         if owners.get(account.holder) != account.party:

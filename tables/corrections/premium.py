@@ -3,8 +3,6 @@
 from datetime import datetime
 from typing import Any
 
-from django.db.models import Q
-
 from casino.core.errors import AgainstRules, WrongState
 from casino.core.house import currency
 from ledger.journal import Move, Stamp
@@ -13,13 +11,13 @@ from tables.amendments import amend
 from tables.corrections.base import Correctable, Corrected, Correction, Details, named, refuse_stranding
 from tables.credit import markers
 from tables.kinds import AccountKind, EntryKind
-from tables.models import FrontMoneySlip, Marker, Patron, Roll, Trip, TripSettlement
+from tables.models import FrontMoneySlip, Marker, Roll, Trip, TripSettlement
 from tables.patrons.cards import find_patron
 from tables.premium import front_money, trips
 from tables.premium.draws import FrontMoneyHistory
 from tables.premium.play import Figures, TripPlay, figures_now
 from tables.premium.terms import Terms, confirmed
-from tables.premium.turnover import find_trip, settlement_of
+from tables.premium.turnover import find_trip, overlapping_trips, settlement_of
 from tables.transaction import BookTransaction
 
 
@@ -97,13 +95,6 @@ def _settle_again(fix: Correction, trip: Trip, *, even_if_alike: bool = False) -
         wrong.replace(fix, **wrong.details())
 
 
-def _overlapping(trip: Trip, patron: Patron, until: int | None) -> list[int]:
-    """Return a person's other trips that were open at some point between a trip's opening and a later place."""
-    others = Trip.objects.standing().filter(Q(pk__lt=until) if until else Q(), patron__in=patron.card_ids())
-    ended = TripSettlement.objects.standing().filter(trip__in=others).before(trip.pk).values("trip")
-    return list(others.exclude(pk=trip.pk).exclude(pk__in=ended).values_list("pk", flat=True))
-
-
 class TripEntry(Correctable):
     void_kind = EntryKind.TRIP_VOIDED
     instead_of_restoring = "Open the trip again."
@@ -142,7 +133,7 @@ class TripEntry(Correctable):
     def replace(self, fix: Correction, *, patron: str, occurred_at: datetime, **given: str | None) -> None:
         trip, whose, terms, memo = self.trip, find_patron(patron), Terms.parse(**given), fix.reason
         is_anothers, settlement = whose.pk != trip.patron_id, settlement_of(trip)
-        for other in _overlapping(trip, whose, settlement and settlement.entry.original_id) if is_anothers else ():
+        for other in overlapping_trips(trip, whose, settlement and settlement.entry.original_id) if is_anothers else ():
             raise WrongState("trip_open", "{patron} was on trip {trip} at the time.", patron=whose, trip=other)
         if terms != Terms.of(trip):
             memo = f"{memo} {confirmed(terms, confirm_patron_edge=self.confirm_patron_edge)}".strip()
@@ -219,7 +210,7 @@ class TripSettlementEntry(Correctable):
 
     def remove(self, fix: Correction) -> None:
         """Open the trip again, unless the patron has been on another since."""
-        refuse_stranding(_overlapping(self.trip, self.trip.patron, None))
+        refuse_stranding(overlapping_trips(self.trip, self.trip.patron))
         super().remove(fix)
 
     def correct(self, tx: BookTransaction, reason: str, **changes: Any) -> Corrected:

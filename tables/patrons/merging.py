@@ -25,7 +25,7 @@ from tables.patrons.identity import set_detail
 from tables.patrons.limits import overdrawn
 from tables.patrons.people import card_ids_of, lock_people, told_apart
 from tables.patrons.restating import changing_who_may_play, days_of, restate_days
-from tables.premium.turnover import open_trips
+from tables.premium.turnover import open_trips, overlapping_trips
 from tables.ratings import actions, cash
 from tables.transaction import table_transaction
 
@@ -78,8 +78,12 @@ def _require_mergeable(patron: Patron, into: Patron) -> None:
         raise WrongState("patron_removed", "A patron whose details have been removed cannot be merged.")
     if not into.has_card:
         raise AgainstRules("no_card", "That person has no card. Merge them into the patron who has one.")
-    if open_trips().filter(patron__in=[*patron.card_ids(), *into.card_ids()])[1:].exists():
-        raise WrongState("trip_open", "Each of them has a trip open. Settle one of those first.")
+    # Otherwise the open trip would pay again on the other's play.
+    for one, other in ((patron, into), (into, patron)):
+        for trip in open_trips().filter(patron__in=one.card_ids()):
+            if overlapping_trips(trip, other):
+                text = "{other} has been on another trip since trip {trip} was opened. Settle trip {trip} first."
+                raise WrongState("trip_open", text, other=other, trip=trip.pk)
     if patron.born_on and into.born_on and patron.born_on != into.born_on:
         text = (
             "{patron} and {into} have different dates of birth. If they are one person, correct the wrong date first."

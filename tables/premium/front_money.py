@@ -17,9 +17,9 @@ from tables.patrons.restrictions import Wanted, require_may_play
 from tables.transaction import BookTransaction
 
 
-def accounts_of(card_ids: Collection[int]) -> QuerySet[Account]:
-    """Return these cards' accounts of front money, empty or not."""
-    slips = FrontMoneySlip.objects.filter(patron__in=card_ids)
+def accounts_of(card_ids: Collection[int] | None) -> QuerySet[Account]:
+    """Return these cards' accounts of front money, empty or not, or with None those of all cards."""
+    slips = FrontMoneySlip.objects.filter(**{} if card_ids is None else {"patron__among": list(card_ids)})
     return Account.objects.filter(
         book__in=slips.values("entry__book"), holder__in=slips.values("pk"), kind=AccountKind.FRONT_MONEY
     )

@@ -73,7 +73,7 @@ class ChipCountAction(Action):
         self.initial.update({f"{prefix}chips_{value}": how_many for value, how_many in initial.items()})
 
     def sections(self) -> Iterator[Section]:
-        rolling = [field for field in self if field.name.startswith(_ROLLING)]
+        rolling = [field for field in self if field.name.startswith((f"{_ROLLING}chips_", f"{_ROLLING}other_"))]
         cash = [field for field in self if field.name.startswith(("chips_", "other_"))]
         yield Section(str(_("Cash chips") if rolling else _("Chips")), cash, "chips")
         if rolling:

@@ -19,8 +19,8 @@ def test_the_cage_runs_a_trip_from_deposit_to_settlement_sheet(clock, boss, cage
     assert "Paid at once from front money 100,000.00" in marker.text
     clerk.do(trip.link("Sell rolling chips"), amount="450000")
     assert "Turnover after this 400,000.00" in clerk.do(trip.link("Take rolling chips back"), amount="50000").text
-    clock("14 23:00")
-    table.rate("20:00", "23:00", "5000", patron="Mei", on="banker")
+    clock("14 20:10")
+    table.rate("20:00", "20:10", "5000", patron="Mei", on="banker")
     assert "Actual win – not known unless agreed Earned back so far 4,400.00" in clerk.open(trip.url).text
 
     sheet = clerk.do(trip.link("Settle"), actual_win="30000")

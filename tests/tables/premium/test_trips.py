@@ -152,11 +152,14 @@ def test_a_person_has_one_trip_open_at_a_time(cage, boss):
     assert cage.refused("/patrons/Bo/merge", into="Mei", reason="One person")["code"] == "trip_open"
     assert refusal(boss, other.id, "correct", patron="Mei")["code"] == "trip_open"
     settlement = other.do("settle")["settlement"]
+    assert cage.refused("/patrons/Bo/merge", into="Mei", reason="One person")["code"] == "trip_open"
+    first.do("settle")
+    third = Trip(cage)
     cage.post("/patrons/Bo/merge", into="Mei", reason="One person")
 
     assert cage.refused("/trips", patron="Bo", loss_rebate="5%")["code"] == "trip_open"
-    assert refusal(boss, settlement, "void")["entries"] == [first.id]
-    assert [each["id"] for each in cage.get("/trips", patron="Bo", open=True)["trips"]] == [first.id]
+    assert refusal(boss, settlement, "void")["entries"] == [first.id, third.id]
+    assert [each["id"] for each in cage.get("/trips", patron="Bo", open=True)["trips"]] == [third.id]
 
 
 def test_a_large_payment_waits_and_is_made_only_as_it_was_asked(cage, boss):
