@@ -17,6 +17,7 @@ from tables.kinds import AccountKind
 from tables.models import RATED_TRACKING, Bet, Box, Hand, Rating, Shoe, Table
 from tables.patrons.cards import mention
 from tables.ratings import cash
+from tables.ratings.actions import spans_under
 
 
 def _has_imported_bets(span: BoxSpan) -> bool:
@@ -69,8 +70,11 @@ def check_rated_boxes(table: Table, scope: Scope) -> Iterator[Finding]:
 def check_ratings(table: Table, scope: Scope) -> Iterator[Finding]:
     """Warn of each rating that nobody closed, and of two that cover one patron at one table at the same time."""
     ratings = list(table.ratings.standing().filter(scope.entries("entry__")).select_related("entry"))
-    for rating in ratings:
-        day = rating.entry.gaming_day
+    # A corrected start can put a rating under another day's box than its entry was filed with.
+    near = table.ratings.standing().filter(entry__gaming_day__range=(scope.first - ONE_DAY, scope.last + ONE_DAY))
+    for rating in near.filter(Q(closed_with_table=True) | Q(ended_at=None)).select_related("entry").order_by("pk"):
+        days = (span.box.day for span in spans_under(rating, timezone.now()))
+        day = next(days, rating.entry.gaming_day)
         if rating.closed_with_table:
             text = (
                 "Rating {entry_id} was left open, and closed with its table. Correct its end if the patron left sooner."

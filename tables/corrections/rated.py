@@ -6,7 +6,7 @@ from typing import Any
 from ledger.models import Entry
 from tables.corrections.base import Correctable, Correction, Details
 from tables.kinds import EntryKind
-from tables.models import BuyIn, Rating
+from tables.models import LONGEST_RATING, BuyIn, Rating, TrayCount
 from tables.patrons.cards import find_patron, patron_with_card
 from tables.ratings import actions
 from tables.ratings.cash import post_buy_in, void_buy_in
@@ -45,6 +45,11 @@ class RatingEntry(_OfAnyPatron):
         was = self.details()
         changes = {name: value for name, value in details.items() if value != was[name]}
         changes |= {"closed_with_table": False} if "ended_at" in changes else {}
+        if "started_at" in changes and "ended_at" not in changes and self.rating.closed_with_table:
+            # It ran until its table closed, but for no longer than a rating can from its start.
+            closers = TrayCount.objects.standing().filter(table=self.rating.table_id, purpose=TrayCount.Purpose.CLOSER)
+            if closer := closers.after(self.rating.pk).in_order().first():
+                changes["ended_at"] = min(closer.occurred_at, changes["started_at"] + LONGEST_RATING)
         actions.revise(fix.table_tx, self.rating, fix.reason, EntryKind.AMENDED, card=patron, **changes)
 
     def remove(self, fix: Correction) -> None:

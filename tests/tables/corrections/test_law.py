@@ -94,7 +94,6 @@ class Careless:
         """A trip that was settled on mistaken play is a finding, which a pit boss answers with a correction."""
         for finding in check_trips(None):
             self.floor.boss.post(f"/entries/{finding.entry_id}/correct", reason="Its play was corrected")
-            self.tried["settlement of mistaken play"] += 1
 
     def _second_thoughts(self):
         """Void some right entries, one of each kind, and take each void back."""
