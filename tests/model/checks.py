@@ -10,7 +10,7 @@ from tests.support.cast import findings, hold
 
 BREAKDOWNS = ("shift", "dealer", "bet", "patron")
 _BALANCES = ("commission_brought_forward", "commission_outstanding", "commission_refunds_owed")
-_NOT_AMOUNTS = ("basis", "key", "theo_hold_pct", "actual_hold_pct", "hold_on_drop_pct", "z")
+_NOT_AMOUNTS = ("basis", "key", "z")
 # A hand counts once in each row that bet on it, spreads do not add, and a count between two rows is in both.
 _NOT_ADDED = ("hands", "std_dev", "opener", "closer")
 _ROW_OF_BET = {
@@ -25,6 +25,7 @@ def check_tables(driver):
     for table in floor.tables:
         state, shoe = driver.staff["auditor"].get(f"/tables/{table.code}"), table.shoe
         assert cents(state["tray"]) == table.tray_on_the_books, table.code
+        assert cents(state["rolling_tray"]) == table.rolling_on_the_books, table.code
         assert (state["dealer"], state["shoe_holder"]) == (table.dealer, table.shoe_holder), table.code
         assert state["box"] == (table.box.number if table.is_open else None), table.code
         found = state["shoe"] and [state["shoe"][name] for name in ("number", "hands", "next_hand", "cards_left")]
@@ -67,7 +68,7 @@ def _report(days, *options):
     report = hold("--from", str(days[0]), "--to", str(days[-1]), *options)
 
     def amounts(row):
-        return {name: cents(value) for name, value in row.items() if name not in _NOT_AMOUNTS}
+        return {name: cents(value) for name, value in row.items() if name not in _NOT_AMOUNTS and "pct" not in name}
 
     rows = {row["key"]: amounts(row) for row in report["rows"]}
     for key, row in [("totals", amounts(report["totals"])), *rows.items()]:
@@ -79,7 +80,7 @@ def check_bridge(row, where):
     if row["counted_win"] is not None:
         uncollected = row["commission_assessed"] - row["commission_collected"]
         explained = row["theo_win"] + row["luck"] - uncollected + row["adjustments"] + row["cut_off"]
-        assert row["counted_win"] == explained + row["over_short"], where
+        assert row["counted_win"] == explained - row["promotions_paid"] + row["over_short"], where
         counted = row["closer"] + row["credits"] + row["drop"] - row["opener"] - row["fills"]
         assert row["counted_win"] == counted, where
 
@@ -119,7 +120,7 @@ def check_breakdown(driver, by, days):
     for name, total in totals.items():
         parts = [row[name] for row in rows.values()]
         if name not in _NOT_ADDED and total is not None and parts and None not in parts:
-            rounding = len(parts) if name in ("theo_win", "luck") else 0
+            rounding = len(parts) if name.endswith(("theo_win", "luck")) else 0
             assert abs(sum(parts) - total) <= rounding, (by, days, name)
     driver.note(f"a bridge closed by {by}", any(row["counted_win"] for row in rows.values()))
     if by in ("bet", "patron"):

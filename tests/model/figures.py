@@ -18,7 +18,7 @@ def of_play(hands, wanted=lambda hand, bet: True):
     bets = [(hand, bet) for hand in hands for bet in hand.bets if wanted(hand, bet)]
     settled = [hand.settle(bet) for hand, bet in bets]
     exact = sum(expected_house_win(hand.shoe.rules, bet.wager, bet.stake) for hand, bet in bets)
-    theo, actual = int(exact + Fraction(1, 2)), sum(commission - won for won, commission in settled)
+    theo, actual = int(exact + Fraction(1, 2)), sum(hand.house_win(bet) for hand, bet in bets)
     return {
         "bets": len(bets),
         "handle": sum(bet.stake for _, bet in bets),
@@ -26,6 +26,9 @@ def of_play(hands, wanted=lambda hand, bet: True):
         "actual_win": actual,
         "luck": actual - theo,
         "commission_assessed": sum(commission for _, commission in settled),
+        "promotions_paid": sum(hand.promotion(bet) for hand, bet in bets),
+        "rolling_handle": sum(bet.stake for _, bet in bets if bet.rolling),
+        "rolling_turnover": sum(hand.rolling_into_tray(bet) for hand, bet in bets),
     }
 
 
@@ -94,10 +97,15 @@ def of_tables(floor, tables, days):
 def warnings(floor, today):
     """How many of each (code, table) reconciliation should raise, but for unpaid commission."""
     found = Counter()
+    # This floor has no trips, so the cage has let no rolling chips out.
+    found["rolling_chips_unaccounted", None] += bool(
+        sum(table.rolling_on_the_books - table.rolling_from_cage for table in floor.tables)
+    )
     for table in floor.tables:
         found["opener_differs", table.code] += table.odd_openers.total()
         for box in table.boxes:
             found["over_short", table.code] += box.tray_over + box.cash_over != 0
+            found["rolling_over_short", table.code] += box.rolling_over != 0
             found["count_missing", table.code] += box.day < today if box.closer is None else box.counted is None
             found["box_counted_by_pit", table.code] += bool(
                 box.count and box.count.by == "boss" and not box.count.signed

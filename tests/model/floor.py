@@ -50,6 +50,10 @@ class Box:
         return sum(stretch.unrecorded for stretch in self.stretches if stretch.counted)
 
     @property
+    def rolling_over(self):
+        return sum(stretch.rolling_unrecorded for stretch in self.stretches if stretch.counted)
+
+    @property
     def cash_over(self):
         return 0 if self.counted is None else self.counted - self.recorded_cash
 
@@ -60,6 +64,7 @@ class Stretch:
 
     box: Box
     unrecorded: int = 0  # Chips that the tray gained and the records do not explain.
+    rolling_unrecorded: int = 0  # The part of that which is rolling chips.
     counted: bool = False
 
 
@@ -181,6 +186,8 @@ class Bet(NamedTuple):
     position: Position
     wager: str
     stake: int
+    rolling: bool = False
+    coupon: int = 0
 
 
 @thing
@@ -228,8 +235,25 @@ class Hand:
     def day(self):
         return day_of(self.dealt_at)
 
+    def at_face_value(self, bet, cards=None):
+        """As if its coupon were chips."""
+        return rules.settle(self.shoe.rules, bet.wager, bet.stake + bet.coupon, (cards or self.cards).ending)
+
     def settle(self, bet, cards=None):
-        return rules.settle(self.shoe.rules, bet.wager, bet.stake, (cards or self.cards).ending)
+        """The chips that the patron wins or loses, and the commission."""
+        won, commission = self.at_face_value(bet, cards)
+        return max(won, -bet.stake), commission
+
+    def house_win(self, bet):
+        won, commission = rules.settle(self.shoe.rules, bet.wager, bet.stake, self.cards.ending)
+        return commission - won
+
+    def promotion(self, bet):
+        won, commission = self.settle(bet)
+        return won - commission + self.house_win(bet)
+
+    def rolling_into_tray(self, bet, cards=None):
+        return bet.stake if bet.rolling and self.settle(bet, cards)[0] < 0 else 0
 
     def kept_from_payout(self, bet, cards=None):
         return self.settle(bet, cards)[1] if self.shoe.rules.commission_timing == "payout" else 0
@@ -253,6 +277,8 @@ class Table:
     rules: Rules
     full: bool = False
     chips: int = 0
+    rolling: int = 0  # The part of `chips` that is rolling chips.
+    rolling_from_cage: int = 0
     stretch: Stretch | None = None  # None while the table is closed.
     dealer: str | None = None
     shoe: Shoe | None = None
@@ -284,6 +310,10 @@ class Table:
         return self.chips - (self.stretch.unrecorded if self.is_open else 0)
 
     @property
+    def rolling_on_the_books(self):
+        return self.rolling - (self.stretch.rolling_unrecorded if self.is_open else 0)
+
+    @property
     def hands(self):
         return [hand for shoe in self.shoes for hand in shoe.hands]
 
@@ -295,20 +325,23 @@ class Table:
         self.boxes.append(Box(len(self.boxes) + 1, max([day, *(box.day for box in self.boxes)]), self.chips))
         self.begin_stretch(self.boxes[-1])
 
-    def chips_move(self, amount):
-        """Into the tray, as yet with no record."""
+    def chips_move(self, amount, rolling=0):
+        """Into the tray, as yet with no record. Here and below, `rolling` is a part of the amount."""
+        self.rolling += rolling
+        self.stretch.rolling_unrecorded += rolling
         self.chips += amount
         self.stretch.unrecorded += amount
 
-    def record_play(self, amount, day, stretch):
+    def record_play(self, amount, day, stretch, rolling=0):
         """The records now say that these chips came into the tray in that stretch."""
         stretch.unrecorded -= amount
+        stretch.rolling_unrecorded -= rolling
         if amount:
             self.play.append((day, stretch.box, amount))
 
-    def take_chips(self, amount, day):
-        self.chips_move(amount)
-        self.record_play(amount, day, self.stretch)
+    def take_chips(self, amount, day, rolling=0):
+        self.chips_move(amount, rolling)
+        self.record_play(amount, day, self.stretch, rolling)
 
     def is_taken(self, seat):
         return any(position.seat == seat and not position.behind for position in self.positions)
@@ -338,6 +371,7 @@ class Paper:
     status: str = "requested"
     stretch: Stretch | None = None
     happened: bool = True  # False if it was keyed and no chips moved.
+    rolling: int = 0
 
 
 @thing

@@ -27,6 +27,7 @@ SITUATIONS = [
     "a count keyed wrongly",
     "a count with a change of box",
     "a count with no change of box",
+    "a coupon paid",
     "a credit received",
     "a debt followed its patron",
     "a debt settled at another table",
@@ -49,6 +50,8 @@ SITUATIONS = [
     "an override",
     "reopened with other chips",
     "reopened with the same chips",
+    "rolling chips lost",
+    "rolling chips over or short",
     "rules changed in mid-shoe",
 ]
 

@@ -160,7 +160,8 @@ def expected_house_win(rules, wager, stake):
 
 
 def outside_limits(rules, bets):
-    """A bet is (position, wager, stake)."""
+    """A bet is (position, wager, stake), and perhaps more. A coupon counts as a part of its stake."""
+    bets = [(bet[0], bet[1], bet[2] + getattr(bet, "coupon", 0)) for bet in bets]
     by_bettor, by_wager = Counter(), Counter()
     for position, wager, stake in bets:
         by_bettor[position, wager] += stake

@@ -55,15 +55,20 @@ def correct_hand(driver):
 
 def _put_to_the_pit(driver, hand, after, route, body, **refusals):
     table, counted = hand.table, hand.stretch.counted
-    changes = [(bet.position, -hand.into_tray(bet)) for bet in hand.bets]
-    changes += [(bet.position, after.into_tray(bet)) for bet in after.bets] if after else []
-    due_to_tray = Counter()
-    for position, amount in changes:
+    changes = [
+        (bet.position, sign * each.into_tray(bet), sign * each.rolling_into_tray(bet))
+        for each, sign in ((hand, -1), (after, 1))
+        for bet in (each.bets if each else ())
+    ]
+    due_to_tray, rolling_due = Counter(), Counter()
+    for position, amount, rolling in changes:
         due_to_tray[position] += amount
+        rolling_due[position] += rolling
+    have_chips_due = [position for position, amount in due_to_tray.items() if amount or rolling_due[position]]
     stated = driver.pick([None, "put_right", "record_wrong", "pending", *["record_wrong"] * 4 * bool(hand.true_cards)])
     pending = [position for position in due_to_tray if driver.chance(0.15)]
     chips = {position: "pending" if position in pending else stated or "put_right" for position in due_to_tray}
-    moves_now = any(amount and chips[position] == "put_right" for position, amount in due_to_tray.items())
+    moves_now = any(chips[position] == "put_right" for position in have_chips_due)
     situations = {
         "a correction after its patron left": any(due and not p.visit.position for p, due in due_to_tray.items()),
         "a correction on a later day": hand.day < driver.today,
@@ -87,37 +92,37 @@ def _put_to_the_pit(driver, hand, after, route, body, **refusals):
         **refusals,
     )
 
-    due_to_patrons = {each["position"]: cents(each["amount"]) for each in answer["chips"]}
-    assert due_to_patrons == {position.id: -amount for position, amount in due_to_tray.items() if amount}
+    due_to_patrons = {each["position"]: (cents(each["amount"]), cents(each["rolling"])) for each in answer["chips"]}
+    assert due_to_patrons == {each.id: (-due_to_tray[each], -rolling_due[each]) for each in have_chips_due}
     hand.void = True
     written_off = sum(debt.written_off.total() for debt in driver.floor.debts)
     driver.floor.rewrite(hand.charges, commission_of(after) if after else [])
     driver.note("a write-off taken back", written_off > sum(debt.written_off.total() for debt in driver.floor.debts))
     if after:
         check_answer(after, answer["replacement"])
-    for position, amount in changes:
+    for position, amount, rolling in changes:
         if chips[position] == "record_wrong" or (chips[position] == "put_right" and not counted):
-            table.record_play(amount, hand.day, hand.stretch)
+            table.record_play(amount, hand.day, hand.stretch, rolling)
     for position, amount in due_to_tray.items():
-        _move_chips(driver, hand, position.visit, amount, chips[position])
+        _move_chips(driver, hand, position.visit, amount, rolling_due[position], chips[position])
         _settle_up(driver, position.visit, chips[position])
     for situation in situations.items():
         driver.note(*situation)
 
 
-def _move_chips(driver, hand, visit, amount, chips):
+def _move_chips(driver, hand, visit, amount, rolling, chips):
     table = hand.table
     if chips == "record_wrong":
         return
     if chips == "put_right" and not hand.stretch.counted:
-        table.chips_move(amount)
+        table.chips_move(amount, rolling)
         return
     table.adjustments[hand.day] -= amount
     visit.adjustment = visit.adjustment or driver.floor.new_debt("adjustment", table, visit.patron, driver.now, visit)
     if chips == "pending":
         visit.adjustment.changes[hand.day] += amount
-    elif amount:
-        table.take_chips(amount, driver.today)
+    elif amount or rolling:
+        table.take_chips(amount, driver.today, rolling)
         table.adjustments[driver.today] += amount
 
 

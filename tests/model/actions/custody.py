@@ -9,6 +9,12 @@ from tests.model.driver import NotNow, action, as_chips, cents, money
 from tests.model.floor import Count, Paper, day_of
 
 CHANGEOVER = timedelta(minutes=45)
+# A tray begins with some, so that it can always hand a few back.
+FIRST_ROLLING_CHIPS = 50_000_00
+
+
+def _both_sets(amount, rolling):
+    return {"chips": as_chips(amount - rolling), "rolling_chips": as_chips(rolling) if rolling else None}
 
 
 @action(10)
@@ -19,14 +25,16 @@ def open_table(driver):
     chips = table.chips + driver.pick([0, 0, -300_00, 25_50]) if table.boxes else 500_000_00
     situation = "reopened with the same chips" if chips == table.chips else "reopened with other chips"
     driver.aim(situation, table.boxes)
+    rolling = table.rolling if table.boxes else FIRST_ROLLING_CHIPS
     answer = driver.post(
-        "boss", f"/tables/{table.code}/open", {"chips": as_chips(chips)}, table_already_open=table.is_open
+        "boss", f"/tables/{table.code}/open", _both_sets(chips, rolling), table_already_open=table.is_open
     )
     if table.boxes:
         assert cents(answer["over_short"]) == chips - table.chips
         table.odd_openers[driver.today] += chips != table.chips
         driver.note(situation)
-    table.chips = chips
+    table.rolling_from_cage += rolling - table.rolling
+    table.chips, table.rolling = chips, rolling
     table.put_on_box(driver.today)
     driver.floor.counts.append(Count(answer["id"], table, driver.today, "boss", of_tray=True))
 
@@ -42,11 +50,13 @@ def _is_too_much(driver, table, kind, amount):
 
 def _count(driver, table, route, body, error=0, **refusals):
     # This floor keys every bet, so a box with none had no play.
-    body |= {"chips": as_chips(table.chips + error), "tracking": "bets"}
+    body |= _both_sets(table.chips + error, table.rolling) | {"tracking": "bets"}
     refusals["slip_unfinished"] = _issued(driver, table)
     answer = driver.post("boss", f"/tables/{table.code}/{route}", body, table_not_open=not table.is_open, **refusals)
     table.stretch.unrecorded += error
     assert cents(answer["over_short"]) == table.stretch.unrecorded
+    assert cents(answer["rolling_over_short"]) == table.stretch.rolling_unrecorded
+    driver.note("rolling chips over or short", table.stretch.rolling_unrecorded)
     table.stretch.counted = True
     driver.floor.counts.append(Count(answer["id"], table, table.box.day, "boss", of_tray=True))
 
@@ -147,16 +157,17 @@ def request_slip(driver):
     table, kind = driver.pick(driver.floor.tables), driver.pick(["fill", "credit"])
     amount = driver.pick([*[1000_00, 2500_25, 5000_00] * 3, 0, 9_000_000_00 if kind == "credit" else 20_000_00])
     driver.aim("refusal tray_too_low", amount > table.chips and not any(s.amount == amount for s in driver.floor.slips))
+    rolling = min(amount, driver.pick([0, 1000_00]))
     answer = driver.post(
         "boss",
         f"/tables/{table.code}/{kind}s",
-        {"chips": as_chips(amount)},
+        _both_sets(amount, rolling),
         table_not_open=not table.is_open,
         invalid_chips=not amount,
         tray_too_low=_is_too_much(driver, table, kind, amount),
     )
     assert answer["number"] == 1 + sum(slip.kind == kind for slip in driver.floor.slips)
-    driver.floor.slips.append(Paper(answer["id"], kind, table, amount, driver.today))
+    driver.floor.slips.append(Paper(answer["id"], kind, table, amount, driver.today, rolling=rolling))
 
 
 def _slip(driver, *at):
@@ -167,6 +178,17 @@ def _slip(driver, *at):
 
 def _into_tray(slip):
     return slip.amount if slip.kind == "fill" else -slip.amount
+
+
+def _rolling_into_tray(slip):
+    return slip.rolling if slip.kind == "fill" else -slip.rolling
+
+
+def _record_slip(slip, sign):
+    slip.stretch.unrecorded -= sign * _into_tray(slip)
+    slip.stretch.rolling_unrecorded -= sign * _rolling_into_tray(slip)
+    slip.table.rolling_from_cage += sign * _rolling_into_tray(slip)
+    slip.stretch.box.paper[f"{slip.kind}s"] += sign * slip.amount
 
 
 @action(6)
@@ -189,9 +211,8 @@ def receive_slip(driver):
     )
     slip.status, slip.stretch, slip.happened = "received", table.stretch, driver.chance(0.7)
     if slip.happened:
-        table.chips_move(_into_tray(slip))
-    slip.stretch.unrecorded -= _into_tray(slip)
-    slip.stretch.box.paper[f"{slip.kind}s"] += slip.amount
+        table.chips_move(_into_tray(slip), _rolling_into_tray(slip))
+    _record_slip(slip, 1)
     driver.note(f"a {slip.kind} received")
 
 
@@ -212,6 +233,5 @@ def void_slip(driver, slip=None):
     )
     driver.note(situation)
     if slip.stretch:
-        slip.stretch.unrecorded += _into_tray(slip)
-        slip.stretch.box.paper[f"{slip.kind}s"] -= slip.amount
+        _record_slip(slip, -1)
     slip.status = "voided"

@@ -15,10 +15,15 @@ def some_cards(driver):
     return cards if cards.ending.winner == "banker" or driver.chance(0.6) else some_cards(driver)
 
 
+def _maybe_premium(driver, bet):
+    kinds = [{"rolling": True}] * 4 + [{"coupon": 25_01}, {"coupon": 10_00, "stake": 0}]
+    return bet._replace(**driver.pick(kinds)) if driver.chance(0.4) else bet
+
+
 def some_bets(driver, positions, shoe):
     wagers = [*["banker"] * 8, "player", "player", "tie", *(shoe.rules.side_bets if shoe else ())]
     bettors = [position for position in positions for _ in range(driver.pick([0, 1, 1, 1, 2]))]
-    bets = [Bet(position, driver.pick(wagers), driver.pick(STAKES)) for position in bettors]
+    bets = [_maybe_premium(driver, Bet(position, driver.pick(wagers), driver.pick(STAKES))) for position in bettors]
     if bets and driver.chance(0.15):
         bets.append(Bet(bets[0].position, "banker", driver.pick([4_99, 2500_00])))
     return bets
@@ -28,7 +33,9 @@ def bets_body(driver, bets, *, positions=False):
     return [
         {"seat": position.seat, "on": wager, "amount": money(stake)}
         | ({"position": position.id} if positions or position.behind or driver.chance(0.3) else {})
-        for position, wager, stake in bets
+        | ({"chip_set": "rolling"} if rolling else {})
+        | ({"coupon": money(coupon)} if coupon else {})
+        for position, wager, stake, rolling, coupon in bets
     ]
 
 
@@ -41,7 +48,8 @@ def _dealt(driver, table, cards, bets, overridden=False, true_cards=None):
     table.shoe.dealt += 1
     where = (table, table.shoe, table.shoe.dealt, driver.now, table.stretch, table.dealer, list(table.positions))
     hand = Hand(*where, cards, bets, overridden, true_cards)
-    table.chips_move(sum(hand.into_tray(bet, true_cards) for bet in bets))
+    for bet in bets:
+        table.chips_move(hand.into_tray(bet, true_cards), hand.rolling_into_tray(bet, true_cards))
     return hand
 
 
@@ -49,7 +57,7 @@ def check_answer(hand, answer):
     expected = [
         (bet.position.id, "push" if won == 0 else "win" if won > 0 else "lose", max(0, -hand.into_tray(bet)), fee)
         for bet in hand.bets
-        for won, fee in [hand.settle(bet)]
+        for won, fee in [hand.at_face_value(bet)]
     ]
     found = [(bet["position"], bet["result"], cents(bet["payout"]), cents(bet["commission"])) for bet in answer["bets"]]
     assert found == expected
@@ -69,7 +77,9 @@ def _record(driver, hand, answer):
     check_answer(hand, answer)
     driver.floor.happens(*commission_of(hand), into=hand.charges)
     for bet in hand.bets:
-        hand.table.record_play(hand.into_tray(bet), hand.day, hand.stretch)
+        hand.table.record_play(hand.into_tray(bet), hand.day, hand.stretch, hand.rolling_into_tray(bet))
+        driver.note("a coupon paid", hand.promotion(bet))
+        driver.note("rolling chips lost", hand.rolling_into_tray(bet))
 
 
 def _record_at_once(driver, hand, answer):
