@@ -8,7 +8,7 @@ from casino.simulation.plans import MISPAID_UNITS, ChanceOf, SimulatedStaff, act
 from tables.corrections import entries
 from tables.credit import markers
 from tables.custody import boxes, counts, signatures, slips
-from tables.kinds import AccountKind, EntryKind
+from tables.kinds import AccountKind, ChipSet, EntryKind
 from tables.models import MarkerPayment, Slip, TrayCount
 from tables.patrons.cards import find_patron
 from tables.state import SeatedPatron
@@ -66,7 +66,8 @@ class Custody:
     def __init__(self, random: Random, staff: SimulatedStaff, par_minor: int, miskeys: Miskeys) -> None:
         self._random, self._staff, self.miskeys = random, staff, miskeys
         self.par_minor = self.tray_minor = par_minor
-        self.box_minor = 0
+        # `tray_minor` is the cash chips alone.
+        self.rolling_minor = self.box_minor = 0
         self._uncounted: list[tuple[int, int]] = []
         # The last entry that the simulator saw, and what the tray and the box then held beyond the books.
         self._unrecorded: tuple[int, int, int] | None = None
@@ -123,6 +124,7 @@ class Custody:
     def resume_from_books(self, tx: TableTransaction) -> None:
         """Set the tray and the boxes to what the books say, after a person has acted at the table."""
         self.tray_minor, self.box_minor = tx.tray.balance_minor, tx.drop_box.balance_minor
+        self.rolling_minor = tx.in_tray_minor(ChipSet.ROLLING)
         if self._unrecorded and not tx.table.tray_counts.filter(entry__sequence__gt=self._unrecorded[0]).exists():
             self.tray_minor = max(0, self.tray_minor + self._unrecorded[1])
             self.box_minor = max(0, self.box_minor + self._unrecorded[2])
@@ -133,14 +135,14 @@ class Custody:
 
     def open(self, tx: TableTransaction) -> TrayCount:
         with acting(tx, self._staff.pit_boss):
-            return counts.open_table(tx, as_chips(self.tray_minor))
+            return counts.open_table(tx, as_chips(self.tray_minor), as_chips(self.rolling_minor))
 
     def count(self, tx: TableTransaction, *, closing: bool) -> None:
         """Count the tray and take the box off."""
         chips, miskeyed = as_chips(self.tray_minor), self.miskeys.happens(ChanceOf.MISKEYED_TRAY_COUNT)
         keyed = chips | {max(chips): 10 * chips[max(chips)] + 10} if miskeyed else chips
         with acting(tx, self._staff.pit_boss):
-            count = (counts.close_table if closing else counts.count_tray)(tx, keyed)
+            count = (counts.close_table if closing else counts.count_tray)(tx, keyed, as_chips(self.rolling_minor))
         if miskeyed:
             self.miskeys.correct_later(count.pk, chips=chips)
         signatures.sign_count(tx, count.pk)
@@ -170,6 +172,10 @@ class Custody:
     def trim_for_the_night(self, tx: TableTransaction) -> None:
         """Send chips back to the cage, since a closed table keeps only part of them."""
         self._send_slip(tx, Slip.Kind.CREDIT, self.tray_minor - self.par_minor * 2 // 3)
+        if self.rolling_minor:
+            with acting(tx, self._staff.pit_boss):
+                slip = slips.request_slip(tx, Slip.Kind.CREDIT, {}, as_chips(self.rolling_minor))
+            self._issue_and_receive(tx, slip)
 
     def request(self, tx: TableTransaction, kind: Slip.Kind, total_minor: int) -> Slip:
         with acting(tx, self._staff.pit_boss):
@@ -177,7 +183,9 @@ class Custody:
 
     def receive(self, tx: TableTransaction, slip: Slip) -> None:
         slips.receive_slip(tx, slip.pk)
-        self.tray_minor += slip.into_tray_minor
+        sign = 1 if slip.kind == Slip.Kind.FILL else -1
+        self.tray_minor += sign * slip.amounts[ChipSet.CASH]
+        self.rolling_minor += sign * slip.rolling_minor
 
     def _send_slip(self, tx: TableTransaction, kind: Slip.Kind, about_minor: int) -> None:
         lot = 1000 * unit_minor()
@@ -188,7 +196,9 @@ class Custody:
             spoilt = self.request(tx, kind, total_minor + lot)
             with acting(tx, self._staff.pit_boss):
                 slips.withdraw_slip(tx, spoilt.pk, reason="Wrong amount.")
-        slip = self.request(tx, kind, total_minor)
+        self._issue_and_receive(tx, self.request(tx, kind, total_minor))
+
+    def _issue_and_receive(self, tx: TableTransaction, slip: Slip) -> None:
         with acting(tx, self._staff.cage):
             slips.issue_slip(tx, slip.pk)
         self.receive(tx, slip)

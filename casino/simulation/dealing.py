@@ -109,9 +109,10 @@ class Dealing:
         """Deal the real cards and move the real chips, without recording anything."""
         outcome, table_rules = shoe.deal(), tx.require_shoe().table_rules
         for bet in bets:
-            settled = table_rules.wager(bet.wager).settle(bet.stake_minor, outcome.ending)
+            settled = table_rules.wager(bet.wager).settle(bet.stake_minor + bet.coupon_minor, outcome.ending)
             taken = settled.commission_minor if table_rules.commission_timing is Timing.PAYOUT else 0
-            self._custody.take_chips(self._seating.visitors[bet.position or 0], taken - settled.net_minor)
+            # A coupon that loses is no chip for the tray.
+            self._take(bet, min(bet.stake_minor, taken - settled.net_minor))
         self._faults.after_bets({bet.position for bet in bets})
         if bets:
             self._custody.maybe_mispay()
@@ -123,6 +124,10 @@ class Dealing:
             self._supervision.note_hand(tx, seen)
         self._trend.note(outcome.winner)
         return outcome
+
+    def _take(self, bet: BetRequest, amount_minor: int) -> None:
+        """Move a bet's chips from its patron to the tray, or the other way for a negative amount."""
+        self._custody.take_chips(self._seating.visitors[bet.position or 0], amount_minor)
 
     def _play(self, tx: TableTransaction, shoe: ShuffledShoe) -> None:
         bets, first = self._bets(tx, shoe), shoe.cards_to_cut == 0

@@ -152,6 +152,7 @@ class LiveTable:
         if self.is_retired:
             return
         try:
+            self._simulated.visit_the_cage(timezone.now())
             with table_transaction(self._simulated.table, self._dealer) as tx:
                 if not self._is_free(tx):
                     return

@@ -14,6 +14,7 @@ from casino.simulation.dealing import Dealing
 from casino.simulation.faults import Fault, FloorFaults, KeyedTableFaults, TableFaults, require_room
 from casino.simulation.patrons import regulars_of
 from casino.simulation.plans import Recording, SimulatedStaff, TablePlan, acting, floor_plan
+from casino.simulation.premium import PremiumDealing
 from casino.simulation.rated_dealing import RatedDealing
 from casino.simulation.rated_patrons import RatedPatrons
 from casino.simulation.seating import Seating
@@ -33,7 +34,7 @@ from tables.transaction import TableTransaction, house_transaction, table_transa
 MOST_TABLES = 1000
 MOST_DAYS = 3653
 FEWEST_HANDS_A_DAY, MOST_HANDS_A_DAY = 100, 3000
-_STEPS_PER_TRANSACTION = 500
+_STEPS_PER_TRANSACTION, _STEPS_BETWEEN_ROLLS = 500, 20
 _TRAY_IN_MAXIMUM_BETS = 30
 _LAST_CALL = timedelta(minutes=40)
 _COUNTING = timedelta(minutes=1)
@@ -68,14 +69,16 @@ class SimulatedFloor:
         seed: int,
         rated: int = 0,
         other_games: int = 0,
+        premium: int = 0,
         hands_a_day: int | None = None,
         faults: Mapping[Fault, int] | None = None,
     ) -> None:
         """`tables` key their bets, `rated` are rated baccarat, and `other_games` are blackjack and roulette.
 
+        `premium` tables key their bets too, and have rolling chips and coupons.
         With `hands_a_day`, every table stays open and deals about that many. `faults` gives the size of each.
         """
-        sizes = (tables, rated, other_games)
+        sizes = (tables, rated, other_games, premium)
         if not (min(sizes) >= 0 and 1 <= sum(sizes) <= MOST_TABLES and 1 <= days <= MOST_DAYS):
             raise AgainstRules(
                 "invalid_floor",
@@ -97,9 +100,9 @@ class SimulatedFloor:
         self.days = [calendar.named(today - timedelta(days=back)) for back in range(days, 0, -1)]
         first_number = next_table_number()
         numbers = range(first_number, first_number + sum(sizes))
-        plans = floor_plan(keyed=tables, rated=rated, other_games=other_games, hands_a_day=hands_a_day)
+        plans = floor_plan(keyed=tables, rated=rated, other_games=other_games, premium=premium, hands_a_day=hands_a_day)
         self._random = Random(seed)
-        self.staff = SimulatedStaff(numbers, shifts=len(self.days[0].shifts), rates_patrons=len(plans) > tables)
+        self.staff = SimulatedStaff(numbers, shifts=len(self.days[0].shifts), rates_patrons=bool(rated or other_games))
         self.faults = FloorFaults(faults or {}, self.staff, numbers, tables, [day.day for day in self.days])
         self.tables = [
             SimulatedTable(
@@ -119,12 +122,16 @@ class SimulatedFloor:
     def play(
         self, after_each_table_day: Callable[[], object] = lambda: None, *, rated_on_last_day: bool = False
     ) -> None:
-        """Play every day. With `rated_on_last_day`, the rated tables stay closed until then."""
+        """Play every day. With `rated_on_last_day`, the rated and premium tables stay closed until then."""
         for day in self.days:
             self._open_the_cage(day)
             for table in self.tables:
                 is_last = day is self.days[-1]
-                if is_last or not rated_on_last_day or table.plan.recording is Recording.BETS:
+                if (
+                    is_last
+                    or not rated_on_last_day
+                    or (table.plan.recording is Recording.BETS and not table.plan.is_premium)
+                ):
                     table.play_day(day, is_last=is_last)
                 after_each_table_day()
 
@@ -200,7 +207,8 @@ class SimulatedTable:
         seating = Seating(random, staff, self.custody, regulars, table_rules)
         self._faults = keyed_faults = KeyedTableFaults(faults, number, random, seating, self.custody)
         spot_checks = supervision if staff.supervisors else None
-        self.dealing = Dealing(random, staff, self.custody, seating, keyed_faults, spot_checks, hands_a_day)
+        parts = (random, staff, self.custody, seating, keyed_faults, spot_checks, hands_a_day)
+        self.dealing = PremiumDealing(*parts, card=f"SIM{number:02}VIP") if plan.is_premium else Dealing(*parts)
         with self._tx(staff.cage) as tx:
             since = starts_at.date() - timedelta(days=random.randint(3, 40))
             debts.bring_in_iou(tx, patron_with_card(regulars[1].card, tx.journal), minimum_minor, since=since)
@@ -236,6 +244,8 @@ class SimulatedTable:
                 self.end_shift(tx, closing=closing)
                 if closing and is_last:
                     self.custody.count_boxes(tx)
+            if closing and isinstance(self.dealing, PremiumDealing):
+                self.dealing.after_closing(self.now + _COUNTING)
             # A late hand that shared the count's moment would be taken as dealt before it.
             self.now += _COUNTING
         self.custody.miskeys.enabled = False
@@ -251,7 +261,14 @@ class SimulatedTable:
         if opener:
             signatures.sign_count(tx, opener.pk)
 
+    def visit_the_cage(self, now: datetime) -> None:
+        """Let a premium guest go to the cage. Call it between transactions, since the house's book is locked first."""
+        if isinstance(self.dealing, PremiumDealing):
+            self.dealing.visit_the_cage(now)
+
     def play(self, dealer: User, *, until: datetime, steps: int) -> None:
+        self.visit_the_cage(self.now)
+        steps = min(steps, _STEPS_BETWEEN_ROLLS) if self.plan.is_premium else steps
         with self._tx(dealer) as tx:
             while steps and self.now < until:
                 self.now += self.dealing.step(tx)

@@ -63,6 +63,7 @@ class TablePlan(NamedTuple):
     recording: Recording = Recording.BETS
     other_game: OtherGame | None = None
     pit: str = ""
+    is_premium: bool = False
 
     @property
     def game(self) -> str:
@@ -113,7 +114,7 @@ def _plan_of_other_game(index: int, unit: int) -> TablePlan:
     return TablePlan(Table.Kind.MINI, table_rules, True, Recording.COUNTS, game, pit="Main")
 
 
-def floor_plan(*, keyed: int, rated: int, other_games: int, hands_a_day: int | None) -> list[TablePlan]:
+def floor_plan(*, keyed: int, rated: int, other_games: int, premium: int, hands_a_day: int | None) -> list[TablePlan]:
     """Return the plans of a floor's tables in order. One with rated tables is divided into pits."""
     unit = unit_minor()
     plans = [plan_for(index, unit) for index in range(keyed)] + [_rated_plan(index, unit) for index in range(rated)]
@@ -123,7 +124,10 @@ def floor_plan(*, keyed: int, rated: int, other_games: int, hands_a_day: int | N
     if hands_a_day:
         pace = round(hands_a_day / 24)
         plans[keyed:] = [p._replace(table_rules=p.table_rules.amended(hands_per_hour=pace)) for p in plans[keyed:]]
-    return plans
+    # These come last, so that they do not change the play that a seed gives at the other tables.
+    salon = plan_for(3, unit).table_rules
+    pit = "Salon" if rated or other_games else ""
+    return plans + [TablePlan(Table.Kind.MIDI, salon, closes_nightly=True, pit=pit, is_premium=True)] * premium
 
 
 def shift_number(tx: TableTransaction) -> int:

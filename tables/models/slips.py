@@ -68,10 +68,6 @@ class Slip(Revised):
         return f"{self.kind.title()} {self.number}"
 
     @property
-    def into_tray_minor(self) -> int:
-        return self.total_minor if self.kind == self.Kind.FILL else -self.total_minor
-
-    @property
     def amounts(self) -> dict[ChipSet, int]:
         """Its total of each set of chips."""
         return by_set(self.total_minor, self.rolling_minor)

@@ -21,8 +21,8 @@ from reports import formats
 from reports.models import StoredReport
 from reports.nightly import jobs
 
-KEYED, RATED, OTHER_GAMES = 2, 3, 2
-TABLES, DAYS, SEED = KEYED + RATED + OTHER_GAMES, 2, 1
+FLOOR = {"tables": 2, "rated": 3, "other_games": 2, "premium": 1}
+TABLES, DAYS, SEED = sum(FLOOR.values()), 2, 1
 # This fault shows within a day, so that the report has an alert.
 FAULTS = {Fault.FIRST_CARD: SIZES[Fault.FIRST_CARD].usual}
 
@@ -94,9 +94,9 @@ class Command(PitbookCommand):
         demo_home.clear(settings.PITBOOK_HOME)
         database.make_ready()
         demo.set_up_house()
-        floor = SimulatedFloor(tables=KEYED, rated=RATED, other_games=OTHER_GAMES, days=DAYS, seed=SEED, faults=FAULTS)
+        floor = SimulatedFloor(**FLOOR, days=DAYS, seed=SEED, faults=FAULTS)
         with tqdm(total=TABLES * DAYS, unit="table-day", desc="Dealing", disable=None, leave=False) as bar:
-            # One day of rated play is enough to show it, and keeps the wait short.
+            # One day of rated and premium play is enough to show them, and keeps the wait short.
             floor.play(bar.update, rated_on_last_day=True)
         demo.add_people(floor.staff)
         for line in floor.faults.summary():

@@ -26,6 +26,9 @@ class Command(PitbookCommand):
         parser.add_argument(
             "--other-games", type=int, default=0, metavar="N", help="add tables of blackjack and roulette in turn"
         )
+        parser.add_argument(
+            "--premium", type=int, default=0, metavar="N", help="add keyed tables with rolling chips and coupons"
+        )
         parser.add_argument("--days", type=int, default=3, metavar="N", help="default: 3")
         parser.add_argument("--seed", type=int, default=1, metavar="N", help="default: 1")
         parser.add_argument(
@@ -47,6 +50,7 @@ class Command(PitbookCommand):
         tables: int,
         rated: int,
         other_games: int,
+        premium: int,
         days: int,
         seed: int,
         hands_a_day: int | None,
@@ -57,6 +61,7 @@ class Command(PitbookCommand):
             tables=tables,
             rated=rated,
             other_games=other_games,
+            premium=premium,
             days=days,
             seed=seed,
             hands_a_day=hands_a_day,
