@@ -8,7 +8,7 @@ from datetime import date, datetime
 
 from ledger.models import Entry, Seal
 from tables.models import Hand
-from tests.support.cast import BANKER_WINS
+from tests.support.cast import BANKER_WINS, coupon, rolling
 from tests.support.paths import DOCS
 
 MANUAL = (DOCS / "ledger.md").read_text()
@@ -27,6 +27,15 @@ def as_text(value):
 def sha256(*parts):
     text = json.dumps(parts, separators=(",", ":"), sort_keys=True, ensure_ascii=False, default=as_text)
     return hashlib.sha256(text.encode()).digest()
+
+
+def test_a_bet_with_rolling_chips_or_a_coupon_has_one_more_item(game):
+    game.sit(1)
+    hand = Hand.objects.get(pk=game.deal(BANKER_WINS, rolling(1, "tie", "5"), coupon(1, "player", "0", "25"))["id"])
+
+    more = [{"chip_set": "rolling"}, {"coupon_minor": 25_00}]
+    bets = [[*documented("bet", bet), item] for bet, item in zip(hand.bets.order_by("id"), more, strict=True)]
+    assert sha256(documented("hand", hand), bets) == bytes(hand.entry.digest)
 
 
 def test_the_documented_bytes_give_the_stored_hashes(game):

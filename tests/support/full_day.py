@@ -8,7 +8,17 @@ from reports.calibration import adopted
 from reports.calibration.values import Calibration
 from reports.nightly.jobs import run_due_work
 from tables.files.logs import Options, check_log, store_log
-from tests.support.cast import BANKER_WINS, PLAYER_WINS, TIE, Game, RatedTable, Staff, explain_everything
+from tests.support.cast import (
+    BANKER_WINS,
+    PLAYER_WINS,
+    TIE,
+    Game,
+    RatedTable,
+    Staff,
+    coupon,
+    explain_everything,
+    rolling,
+)
 from tests.support.recordings import recorded
 
 DAY = "2026-03-14"
@@ -36,7 +46,7 @@ def play_a_full_day(clock):
     one.do("shoe/misdeal", cards=["5", "5"], reason="Dealt from the wrong side")
     wrong = one.deal(TIE, (1, "banker", "100"), (2, "tie", "25"))
     boss.post(f"/hands/{wrong['id']}/void", reason='=Seen on "camera", twice')
-    one.deal(PLAYER_WINS, (1, "banker", "400"), (2, "player", "50"))
+    one.deal(PLAYER_WINS, rolling(1, "banker", "400"), coupon(2, "player", "50", "10"))
     one.deal(BANKER_WINS, (2, "banker", "600"))
     one.do("seats/1/move", to="3")
     burn = {"route": "shoe/burn", "request": {"unseen": 1}, "cause": "unanswered"}
@@ -45,7 +55,7 @@ def play_a_full_day(clock):
             f"/held-entries/{one.do('held-entries', key=key, **burn)['id']}/{decision}", reason="Asked the dealer"
         )
     one.do("marker-payments", patron="P1001", amount="400", means="chips")
-    fill = boss.post("/tables/BAC-1/fills", chips={"100": 10})["id"]
+    fill = boss.post("/tables/BAC-1/fills", chips={"100": 8}, rolling_chips={"100": 2})["id"]
     cage.post(f"/slips/{fill}/issue")
     dealer.post(f"/slips/{fill}/receive")
     one.leave(2, paid="0")
@@ -57,14 +67,14 @@ def play_a_full_day(clock):
     boss.post("/tables/BAC-1/seats/3/marker", amount="100")
     cage.post("/cage/withdrawals", patron="P1001", amount="200", means="cheque")
     trip = cage.post("/trips", patron="P1001", rolling_commission="1.1%")["id"]
-    cage.post(f"/trips/{trip}/roll", amount="500")
+    cage.post(f"/trips/{trip}/roll", amount="900")
     cage.post(f"/trips/{trip}/return", amount="500")
     cage.post(f"/trips/{trip}/settle")
     trip = cage.post("/trips", patron="=P1002", loss_rebate="10%; 15% from 5000")["id"]
     cage.post(f"/trips/{trip}/settle", actual_win="400", means="chips")
 
     clock("14 23:00")
-    one.close(tray=f"{int(one.tray().partition('.')[0]) - 25}")
+    one.close(tray=f"{int(one.tray().partition('.')[0]) - 25}", rolling="600")
     cage.post("/tables/BAC-1/drop", counted="2000")
     # This patron always picks the side that the first card favours, which raises an alert.
     two.sit(1, "P2001", buy_in="500")

@@ -19,7 +19,9 @@ def test_the_demo_reports_then_plays_on_far_from_the_real_installation(embedded)
     assert "PROVISIONAL" not in demo.output()
     report = json.loads(last_night.with_suffix(".json").read_text())
     assert [finding for finding in report["findings"] if finding["level"] == "fault"] == []
-    assert [row["basis"] for row in report["rows"]] == ["exact"] * 2 + ["rated"] * 5
+    assert [row["basis"] for row in report["rows"]] == ["exact"] * 2 + ["rated"] * 5 + ["exact"]
+    assert float(report["rows"][-1]["rolling_turnover"]) > 0
+    assert len(report["premium"]["trips"]) == 1
     assert [row["key"] for row in report["breakdowns"]["game"]] == ["baccarat", "blackjack", "roulette"]
     (alert,) = report["alerts"]
     assert alert["kind"] == "first_card"

@@ -15,7 +15,7 @@ from ledger.findings import Result
 from ledger.models import Account, Book, Entry, Seal, Transfer
 from reports.models import StoredReport
 from reports.reconciliation.books import reconcile, reconcile_book, reconcile_orphans
-from reports.reconciliation.records import record_models
+from reports.reconciliation.records import bets_of, record_models
 from tables.models import Amendment, Bet, BetRow, Box, BuyIn, DayTotals, Hand, Marker, OpeningIou, Rating, Table
 from tables.transaction import TableTransaction
 from tests.support.cast import BANKER_WINS, findings, run
@@ -213,7 +213,7 @@ def test_chains_rewritten_from_end_to_end_are_caught_only_against_an_earlier_rep
     drop_guards()
     hand = Hand.objects.order_by("pk").first()
     rows_like(hand).update(player_cards="Q 6")
-    reseal(rows_like(hand).get(), list(hand.bets.order_by("id").values_list(*BetRow._fields)))
+    reseal(rows_like(hand).get(), [bet.sealed() for bet in bets_of([hand.pk])[hand.pk]])
     tamper()
     assert faults() == [("BAC-1", "history_rewritten")]
 
@@ -247,7 +247,7 @@ def test_a_later_report_does_not_vouch_for_a_rewritten_chain(floor, night, blank
     drop_guards()
     hand = Hand.objects.order_by("pk").first()
     rows_like(hand).update(player_cards="Q 6")
-    reseal(rows_like(hand).get(), list(hand.bets.order_by("id").values_list(*BetRow._fields)))
+    reseal(rows_like(hand).get(), [bet.sealed() for bet in bets_of([hand.pk])[hand.pk]])
     tamper()
     floor.auditor.post(f"/counts/{floor.two.opener['id']}/sign")
 

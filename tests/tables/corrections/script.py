@@ -104,6 +104,8 @@ class Writer:
         self.now = datetime.now(UTC)
         self.debts, self.box, self.cash = [], dict.fromkeys(TABLES, 0), {}
         self.open_rating = None
+        # Rolling chips and coupons have their own, so that they leave the rest of a seed's script as it is.
+        self.premium = Random(f"{seed} premium")
         self.at_the_cage = CageWriter(self)
 
     def do(self, who, path, kind, body=None, *mistakes, phantom=False):
@@ -180,10 +182,14 @@ class Writer:
         )
 
     def count(self, code, route, name, **body):
-        held = Decimal(self.state(code)["tray"] or 0) or Decimal(500_000)
+        state = self.state(code)
+        rolling = Decimal(state["rolling_tray"] or 0)
+        held = Decimal(state["tray"] or 0) - rolling or Decimal(500_000)
         right = held + self.rng.choice([0, 0, -100, 25])
         wrong = self.wrong(name, "chips", as_chips(str(right)), as_chips(str(right * 10)), as_chips(str(right - 900)))
-        mistakes = [wrong, self.wrong_time(f"{name}'s time", days=30)]
+        body["rolling_chips"] = as_chips(str((rolling or 20_000) + self.premium.choice([0, 0, -100, 500])))
+        miscounted = Mistake("count's rolling chips", {"rolling_chips": {}}, {"rolling_chips": body["rolling_chips"]})
+        mistakes = [wrong, self.wrong_time(f"{name}'s time", days=30), miscounted]
         self.do(
             "pit_boss", f"/tables/{code}/{route}", "tray_counted", {"chips": as_chips(str(right))} | body, *mistakes
         )
@@ -261,9 +267,12 @@ class Writer:
         self.seat(code)
         seats = [seat["seat"] for seat in self.state(code)["seats"]]
         bets = [{"seat": seat, "on": "banker", "amount": self.rng.choice(["200", "900", "3000"])} for seat in seats]
+        plain, extras = bets, [{}, {}, {"chip_set": "rolling"}, {"coupon": "100"}]
+        bets = [bet | self.premium.choice(extras) for bet in plain]
         cards, wrong_cards = self._cards(), self._cards()
         mistakes = [self.wrong("hand's bets", "bets", bets, bets[1:], [bets[0] | {"amount": "4000"}, *bets[1:]])]
         mistakes += [Mistake("hand's cards", wrong_cards, cards)] * (cards != wrong_cards)
+        mistakes += [Mistake("hand's chip sets and coupons", {"bets": plain}, {"bets": bets})] * (bets != plain)
         body = cards | {"bets": bets}
         self.do(
             code,
@@ -372,9 +381,9 @@ class Writer:
     def slip(self, code):
         kind, phantom = self.rng.choice(["fill", "credit"]), self.phantom()
         wrong = self.wrong(kind, "chips", {"100": 50}, {"100": 5}, {"1000": 50})
-        index = self.do(
-            "pit_boss", f"/tables/{code}/{kind}s", "slip_requested", {"chips": {"100": 50}}, wrong, phantom=phantom
-        )
+        right = {"chips": {"100": 50}, "rolling_chips": {"500": 1}}
+        in_cash = Mistake(f"{kind}'s rolling chips", {"chips": {"100": 55}, "rolling_chips": {}}, right)
+        index = self.do("pit_boss", f"/tables/{code}/{kind}s", "slip_requested", right, wrong, in_cash, phantom=phantom)
         for who, action, entry in (("cage", "issue", "slip_issued"), (code, "receive", f"{kind}_received")):
             path = lambda floor, action=action: f"/slips/{floor.standing(index)}/{action}"  # noqa: E731
             self.steps[self.do(who, path, entry, phantom=phantom)].follows = index

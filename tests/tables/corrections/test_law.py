@@ -51,6 +51,7 @@ def all_that_shows(floor):
         state = boss.get(f"/tables/{code}")
         seats = [(seat["seat"], seat["patron"], seat["commission_owed"]) for seat in state["seats"]]
         shown[code] = state["tray"], state["box"], state["shoe"] and state["shoe"]["cards_left"], seats
+        shown[f"rolling chips at {code}"] = state["rolling_tray"]
     shown["findings"] = sorted(
         (each["level"], each["code"], each["table"] or "", each["day"] or "")
         for each in findings()
