@@ -132,6 +132,8 @@ class Careless:
     def put_everything_right(self):
         """In any order, but that one correction may ask for another first."""
         self.rng.shuffle(self.waiting)
+        # A marker goes to a seat that shows its patron's card, so it could join one that only shows it by mistake.
+        self.waiting.sort(key=lambda each: each[1] == "marker's patron")
         while self.waiting:
             refusals = [(each, problem) for each in self.waiting if (problem := self._put_right(*each))]
             assert len(refusals) < len(self.waiting), refusals
