@@ -51,6 +51,7 @@ def all_that_shows(floor):
         state = boss.get(f"/tables/{code}")
         seats = [(seat["seat"], seat["patron"], seat["commission_owed"]) for seat in state["seats"]]
         shown[code] = state["tray"], state["box"], state["shoe"] and state["shoe"]["cards_left"], seats
+        shown[f"rolling chips at {code}"] = state["rolling_tray"]
     shown["findings"] = sorted(
         (each["level"], each["code"], each["table"] or "", each["day"] or "")
         for each in findings()
@@ -94,7 +95,6 @@ class Careless:
         """A trip that was settled on mistaken play is a finding, which a pit boss answers with a correction."""
         for finding in check_trips(None):
             self.floor.boss.post(f"/entries/{finding.entry_id}/correct", reason="Its play was corrected")
-            self.tried["settlement of mistaken play"] += 1
 
     def _second_thoughts(self):
         """Void some right entries, one of each kind, and take each void back."""
@@ -132,6 +132,8 @@ class Careless:
     def put_everything_right(self):
         """In any order, but that one correction may ask for another first."""
         self.rng.shuffle(self.waiting)
+        # A marker goes to a seat that shows its patron's card, so it could join one that only shows it by mistake.
+        self.waiting.sort(key=lambda each: each[1] == "marker's patron")
         while self.waiting:
             refusals = [(each, problem) for each in self.waiting if (problem := self._put_right(*each))]
             assert len(refusals) < len(self.waiting), refusals
