@@ -38,10 +38,9 @@ class Command(PitbookCommand):
         parser.add_argument("--format", choices=["text", "json"], default="text")
 
     def handle(self, **options: Any) -> None:
-        priced = price_offer(
-            **{name: options[name] for name in ("on", "table", "rolling_commission", "loss_rebate", "hands")},
-            **{f"{n}_minor": parse_amount(options[n], currency()) for n in _AMOUNTS if options[n] is not None},
-        )
+        offer = {name: options[name] for name in ("on", "table", "rolling_commission", "loss_rebate", "hands")}
+        offer |= {f"{n}_minor": parse_amount(options[n], currency()) for n in _AMOUNTS if options[n] is not None}
+        priced = price_offer(**offer)
         is_json = options["format"] == "json"
         self.stdout.write(json.dumps(OfferPrice(priced).data, indent=2) if is_json else _as_text(priced))
 
