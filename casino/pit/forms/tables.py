@@ -202,7 +202,7 @@ class RulesAction(Action):
         yield Section("", about(Topic.SIDE_BETS))
         yield Section(str(_("Banker and commission")), about(Topic.COMMISSION), "grid")
         yield Section(str(_("The shoe")), about(Topic.SHOE), "grid", folded=True)
-        yield Section(str(_("Limits of each wager")), about(Topic.LIMITS), "grid", folded=True)
+        yield Section(str(_("Limits of each wager")), about(Topic.LIMITS), "pairs", folded=True)
         yield Section(str(_("Side bets' pay tables")), about(Topic.PAY_TABLES), "grid", folded=True)
         yield Section("", about(None))
 
