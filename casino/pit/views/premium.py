@@ -165,7 +165,9 @@ def _luck(play: TripPlay, figures: Figures) -> dict[str, Any]:
         return {}
     last, nothing = totals[-1], as_amount(0)
     chart = band_chart(totals if totals[1:] else [RunningTotal("", nothing, nothing, nothing), last])
-    if chart and not play.is_exact:
+    if chart and play.is_exact:
+        chart.note = str(_("It is drawn hand by hand."))
+    elif chart:
         is_whole = last.basis != "exact"
         chart.note = str(_("Rated play is the last step.") if is_whole else _("This shows keyed bets only."))
         if not is_whole:

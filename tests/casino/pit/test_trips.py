@@ -30,7 +30,7 @@ def test_the_cage_runs_a_trip_from_deposit_to_settlement_sheet(clock, boss, cage
     assert "House's net 25,600.00" in trip.text
     assert "This trip is inside that range. The range is an estimate." in trip.text
     assert "held after this 0.00" in clerk.do(page_of(clerk, "Mei").link("Return front money")).text
-    assert "Cash today, net -100,000.00" in clerk.open("/cage/front-money").text
+    assert "Cash today, net −100,000.00" in clerk.open("/cage/front-money").text
 
 
 def test_a_large_rebate_waits_and_a_pit_boss_corrects_the_trip_from_its_pages(clock, game, boss, cage):
