@@ -8,9 +8,9 @@ from casino.core.house import currency
 from ledger.models import Entry
 from tables.corrections.base import Correctable, Correction, Details, refuse_stranding, standing_entries
 from tables.custody import boxes
-from tables.custody.box_days import move_box
+from tables.custody.box_days import CHANGEOVER_WINDOW, move_box
 from tables.custody.counts import Chips, chip_fields, expected_fields
-from tables.custody.restating import TrayHistory, box_after, box_before, closer_of, tray_difference_goes_to
+from tables.custody.restating import TrayHistory, box_after, box_before, closer_of, opener_of, tray_difference_goes_to
 from tables.dealers import set_dealer
 from tables.kinds import AccountKind, ChipSet, EntryKind
 from tables.models import Box, BoxCount, Slip, TrayCount
@@ -97,6 +97,10 @@ class TrayCountEntry(Correctable):
         tx.post(EntryKind.TRAY_COUNTED, count, tx.tray_moves(source, count.beyond_the_books), **posting)
         if box and was.purpose == TrayCount.Purpose.CLOSER:
             follow_closer(tx, box, self.entry, occurred_at, fix.reason)
+        # A count under a fast clock can make its box look misdated, and so move it to a later day.
+        latest_day = tx.days.at(occurred_at + CHANGEOVER_WINDOW).day
+        if box and box.day > latest_day and (went_on_at := opener_of(box).occurred_at) <= occurred_at:
+            move_box(tx, box, went_on_at, fix.reason)
         if self.opened and occurred_at != self.entry.occurred_at:
             move_box(tx, self.opened, occurred_at, fix.reason)
 
