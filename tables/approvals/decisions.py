@@ -59,17 +59,22 @@ def _require_another(request: ApprovalRequest, actor: User) -> None:
 
 
 def _require_separate_accounts(request: ApprovalRequest, requester: User, approver: User) -> None:
-    """Refuse two accounts that may be in one person's hands, counting from the gaming day of the request."""
-    set_up = accounts_set_up(since=Days().at(min(request.entry.recorded_at, timezone.now())).starts_at)
-    for one, other in ((requester, approver), (approver, requester)):
-        if other.pk in set_up[one.pk]:
-            raise Forbidden(
-                "account_not_separate",
-                "{one} made or reset {other}'s account on or since the day of this request, so someone else must "
-                "approve it. It can also be withdrawn, and asked for again on a later gaming day.",
-                one=one,
-                other=other,
-            )
+    """Refuse two accounts that may be in one person's hands.
+
+    The requester may be acting as the approver now, and the approver may have acted as the requester when they asked.
+    """
+    days, now = Days(), timezone.now()
+    if approver.pk in accounts_set_up(since=days.at(now).starts_at)[requester.pk]:
+        text = "{one} made or reset {other}'s account today, so someone else must approve this, or it must wait a day."
+        raise Forbidden("account_not_separate", text, one=requester, other=approver)
+    if requester.pk in accounts_set_up(since=days.at(min(request.entry.recorded_at, now)).starts_at)[approver.pk]:
+        raise Forbidden(
+            "account_not_separate",
+            "{one} made or reset {other}'s account on or since the day of this request, so someone else must approve "
+            "it. It can also be withdrawn, and asked for again on a later gaming day.",
+            one=approver,
+            other=requester,
+        )
 
 
 def _carry_out(request: ApprovalRequest, requester: User, approver: User) -> str | None:

@@ -149,8 +149,8 @@ class RecordsForm(UploadForm):
         warnings = [waits % {"most": money(most_minor), "count": figure(above)}]
         if not _has_an_approver(self.user):
             nobody = _(
-                "Nobody could approve them yet, because that takes an account that you have not set up today. On a "
-                "later gaming day, withdraw the request and send this file again."
+                "Nobody could approve them yet, because that takes an account that you have not set up today. They "
+                "wait until the next gaming day, when any other pit boss or cage clerk can."
             )
             warnings.append(str(nobody))
         return warnings

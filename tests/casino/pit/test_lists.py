@@ -108,7 +108,15 @@ def test_a_whole_card_number_finds_that_patron_alone(cage):
     assert [len(rows(Reader(cage).open("/cage/markers", patron=typed))) for typed in ("P", "p1")] == [2, 1]
 
 
-@pytest.mark.parametrize("url", ["/cage/slips", "/cage/counts", "/cage/markers", "/cage/payments", "/patrons/debts"])
+@pytest.mark.parametrize("url", ["/cage/markers", "/patrons/debts"])
+def test_any_text_may_be_a_markers_old_number(cage, url):
+    cage.post("/cage/opening-markers", patron="P1", amount="5", number="two")
+    for typed in ("two", "1.5", "1.000", "0", "9" * 30):
+        page = Reader(cage).open(url, number=typed)
+        assert (page.status, page.alerts, len(rows(page))) == (200, [], typed == "two"), typed
+
+
+@pytest.mark.parametrize("url", ["/cage/slips", "/cage/counts", "/cage/payments"])
 def test_a_number_that_cannot_be_read_says_so(cage, url):
     reader = Reader(cage)
     for typed in ("two", "1.5", "1.000", "0", "9" * 30):

@@ -97,12 +97,11 @@ def test_resetting_an_account_bars_approval_both_ways_for_that_day(boss, other_b
     mine, theirs = ask(boss), other_boss.asks("/patrons", patron="Bo", credit_limit="50000")
 
     assert refusal(other_boss, mine)["code"] == refusal(boss, theirs)["code"] == "account_not_separate"
-    assert approve(cage, theirs)["state"] == "approved"
 
+    # Whoever reset the account may have made its request, however long ago that was.
     clock("15 20:00")
-    assert refusal(other_boss, mine)["code"] == "account_not_separate"
-    boss.post(f"/approvals/{mine}/withdraw")
-    assert approve(other_boss, ask(boss))["state"] == "approved"
+    assert refusal(boss, theirs)["code"] == "account_not_separate"
+    assert approve(cage, theirs)["state"] == approve(other_boss, mine)["state"] == "approved"
 
 
 def test_an_account_made_after_the_request_cannot_approve_it(boss, clock):
