@@ -52,7 +52,7 @@ _SIGNS = {
 _CODES = frozenset(money.code for money in iso4217.Currency)
 # This splits off what Babel does not read: a currency's sign, an accountant's brackets, and the dash in `1250,-`.
 _AMOUNT = re.compile(
-    r"(?P<minus>[-−(]?)\s*(?P<before>[^\d\s.,+−()-]*)\s*(?P<inner>[-−+(]?)"
+    r"(?P<minus>[-−–(]?)\s*(?P<before>[^\d\s.,+−()-]*)\s*(?P<inner>[-−+(]?)"
     r"(?P<digits>[.,]?[0-9](?:[0-9.,' ’]*[0-9])?)(?:[.,]-{0,2})??(?P<power>[eE][-+]?[0-9]{1,2})?"
     r"\s*(?P<after>[^\d\s.,+−()-]*)\.?(?P<end>[-)]?)"
 )

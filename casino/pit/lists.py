@@ -51,11 +51,11 @@ class DayFilter(django_filters.Filter):
     field_class = DayField
 
 
-def day_range(field_name: str) -> tuple[DayFilter, DayFilter]:
-    """Return a list's `first` and `last` filters, on this field of its rows."""
+def day_range(field_name: str | None = None, *, method: str | None = None) -> tuple[DayFilter, DayFilter]:
+    """Return a list's `first` and `last` filters, on this field of its rows or through this method of its own."""
     return (
-        DayFilter(label=_("From gaming day"), field_name=field_name, lookup_expr="gte"),
-        DayFilter(label=_("To"), field_name=field_name, lookup_expr="lte"),
+        DayFilter(label=_("From gaming day"), field_name=field_name, lookup_expr="gte", method=method),
+        DayFilter(label=_("To"), field_name=field_name, lookup_expr="lte", method=method),
     )
 
 

@@ -144,7 +144,7 @@ def bring_in_marker(
 ) -> int:
     """Enter a marker from before Pitbook, and return its debt's id. It uses the limit, but no limit refuses it.
 
-    One that is already stored under its old number adds nothing.
+    One that is already stored under its old number adds nothing. One with no number must differ from those stored.
     """
     May.BRING_IN_BALANCE.require(tx.actor)
     lock_person(patron.pk)
@@ -161,7 +161,23 @@ def bring_in_marker(
                 day=day,
             )
         return accounts_of(stored.patron, stored.number).get().pk
-    return bring_in_markers(tx, [OldMarker(patron.pk, amount_minor, since, old_number, note)])[0]
+    marker = OldMarker(patron.pk, amount_minor, since, old_number, note)
+    if not old_number:
+        _require_unlike_stored(tx, patron, marker)
+    return bring_in_markers(tx, [marker])[0]
+
+
+def _require_unlike_stored(tx: BookTransaction, patron: Patron, new: OldMarker) -> None:
+    """Refuse what may be one marker sent twice. It may also be a second one, so it is not taken for the first."""
+    theirs = Marker.objects.standing().filter(patron__in=patron.card_ids(), entry__period=None)
+    day, note = new.since or tx.stamp().gaming_day, new.note and clean_reason(new.note)
+    for stored in theirs.filter(amount_minor=new.amount_minor).select_related("entry"):
+        if tx.days.at(stored.occurred_at).day == day and note in ("", stored.entry.memo):
+            text = (
+                "Marker {number} is already stored with this patron, amount and day. If this is another one, give its "
+                "old number, or a note that tells them apart."
+            )
+            raise WrongState("marker_exists", text, number=stored.label)
 
 
 def _repay(tx: BookTransaction, payment: MarkerPayment, into: OpenAccount, given: int | str | None) -> MarkerPayment:

@@ -1,7 +1,7 @@
 """The list of ratings, and each rating's page with its estimates and its history."""
 
 from collections.abc import Iterator
-from datetime import datetime
+from datetime import date, datetime
 from typing import Any
 
 import django_filters
@@ -12,6 +12,7 @@ from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
+from casino.core.days import Days
 from casino.core.text import lookup_key
 from casino.pit import lists, tags
 from casino.pit.access import PageRequest, page
@@ -32,6 +33,7 @@ _BEGAN_RATED = Exists(Box.objects.filter(pk=OuterRef("entry__period"), tracking_
 
 
 class RatingFilters(lists.RecordFilters):
+    first, last = lists.day_range(method="played_on")
     patron = lists.PatronFilter()
     pit = django_filters.ChoiceFilter(
         label=_("Pit"),
@@ -50,6 +52,15 @@ class RatingFilters(lists.RecordFilters):
             "void": lists.VOID_STATE,
         }
     )
+
+    def played_on(self, ratings: QuerySet[Rating], name: str, day: date) -> QuerySet[Rating]:
+        """Filter by day. A rating that was brought in is filed under the day of its import, so its start decides."""
+        named = Days().named(day)
+        if name == "first":
+            filed, started = Q(entry__gaming_day__gte=day), Q(started_at__gte=named.starts_at)
+        else:
+            filed, started = Q(entry__gaming_day__lte=day), Q(started_at__lt=named.ends_at)
+        return ratings.filter((Q(brought_in=False) & filed) | (Q(brought_in=True) & started))
 
     def rated_by(self, ratings: QuerySet[Rating], name: str, staff: str) -> QuerySet[Rating]:
         return ratings.filter(entry__actor__key=lookup_key(staff))

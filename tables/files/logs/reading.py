@@ -19,8 +19,8 @@ from tables.files.logs.spool import Spool
 from tables.files.sheets.findings import Notes, too_large, unreadable
 from tables.files.sheets.options import Progress
 from tables.files.sheets.times import When
+from tables.files.sheets.values import is_zero, whole_number
 from tables.files.sheets.values import label as read_label
-from tables.files.sheets.values import whole_number
 from tables.setup import clean_code
 
 Value = TypeVar("Value")
@@ -170,13 +170,15 @@ class _Reader:
     def _bet(self, cells: Cells, causes: list[Sentence]) -> tuple[str, str, str, int, str]:
         """Return the row's seat, patron, wager, stake and ticket, and add anything wrong with them to `causes`."""
         if not cells.bet:
-            if cells.amount.strip("0.,$ "):
+            if not is_zero(cells.amount):
                 causes.append(Sentence("The amount {amount} has no bet beside it.", amount=quoted(cells.amount)))
             return "", "", "", 0, ""
         seat = _try_read(causes, values.seat, cells.seat)
         patron = _try_read(causes, values.patron, cells.patron)
         wager = _try_read(causes, values.wager, cells.bet)
         stake_minor = _try_read(causes, self._stake, cells)
+        if cells.ticket and (line := self._scan.void_tickets.get(cells.ticketed_bet)):
+            causes.append(Sentence("Line {line} has the same ticket as void; take one of them out.", line=line))
         ticket = cells.ticket and _try_read(causes, read_label, cells.ticket)
         return seat or "", patron or "", wager or "", stake_minor or 0, ticket or ""
 

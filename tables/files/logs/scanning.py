@@ -11,17 +11,25 @@ from casino.core.house import currency
 from casino.core.sentences import Sentence
 from casino.core.typed_numbers import require_currency
 from tables.files.logs import values
-from tables.files.logs.columns import CARD_FIELDS, HAND_FIELDS, LOG, STAKE_FIELDS, Cells, shows_a_hand
+from tables.files.logs.columns import (
+    CARD_FIELDS,
+    HAND_FIELDS,
+    LOG,
+    STAKE_FIELDS,
+    WHOLE_SHOE_FIELDS,
+    Cells,
+    shows_a_hand,
+)
 from tables.files.logs.options import MOST_HANDS_PER_SHOE, Options
 from tables.files.logs.play import KEYS_PER_LINE, LogShape, line_of
 from tables.files.logs.spool import Spool
 from tables.files.sheets.dates import zone_named
 from tables.files.sheets.findings import Notes, unreadable
-from tables.files.sheets.headers import TOTALS, Layout
+from tables.files.sheets.headers import TOTALS, VOID_WORDS, Layout
 from tables.files.sheets.options import Progress
 from tables.files.sheets.reader import Sheet, SheetRow
 from tables.files.sheets.times import Times
-from tables.files.sheets.values import Amounts
+from tables.files.sheets.values import Amounts, is_zero
 
 _CHUNK_ROWS = 2000
 # Two shoes of this many hands have the same winners about once in 6,000 tries.
@@ -42,6 +50,8 @@ class Scan:
     # The fields that some row fills. An empty column is no column.
     filled: set[str] = field(default_factory=set)
     shoe_per_line: bool = False
+    # The line of each void row that has a ticket, by its bet.
+    void_tickets: dict[tuple[str, ...], int] = field(default_factory=dict)
 
     @property
     def shape(self) -> LogShape:
@@ -54,7 +64,7 @@ def scan_sheet(sheet: Sheet, options: Options, spool: Spool, notes: Notes, progr
     layout, times = sheet.layout, Times(options, Days(), options.day)
     scan = Scan(times, Amounts(currency(), options.decimal), sheet.sha256, shoe_per_line=_has_a_shoe_per_line(sheet))
     times.zone = times.zone or zone_named(layout.unit("time")) or zone_named(layout.unit("date"))
-    rows, names_winners = _rows_of_play(sheet, notes, shoe_per_line=scan.shoe_per_line), False
+    rows, names_winners = _rows_of_play(sheet, scan, notes), False
     while chunk := list(islice(rows, _CHUNK_ROWS)):
         for key, cells, _, _ in chunk:
             times.observe(line_of(key), cells.time, cells.date, cells.day)
@@ -78,10 +88,26 @@ def scan_sheet(sheet: Sheet, options: Options, spool: Spool, notes: Notes, progr
 
 def _has_a_shoe_per_line(sheet: Sheet) -> bool:
     columns = sheet.layout.columns
-    if "winner" not in columns or not columns.keys() <= {"winner", "shoe", "table", "date", "day", "dealer"}:
+    if "winner" not in columns or not columns.keys() <= WHOLE_SHOE_FIELDS:
         return False
-    cells = [row[columns["winner"]] for row in sheet.first_rows() if columns["winner"] < len(row)]
-    return any(len(values.run_of_winners(text)) > 1 and not values.is_winner(text) for text in cells)
+    cells = _first_cells(sheet, "winner")
+    runs = [len(values.run_of_winners(text)) for text in cells if not values.is_winner(text)]
+    # Among single letters, `PP` is a slip of the finger.
+    return max(runs, default=0) > 3 or 2 * sum(length > 1 for length in runs) > len(cells)
+
+
+def _sides_hold_totals(sheet: Sheet) -> bool:
+    """Say whether the columns `Player` and `Banker` hold a digit each, which cannot be their cards."""
+    columns, sides = sheet.layout.columns, ("player_cards", "banker_cards")
+    if any(side not in columns or "card" in sheet.layout.name(columns[side]) for side in sides):
+        return False
+    cells = [text for side in sides for text in _first_cells(sheet, side)]
+    return "player_total" not in columns and bool(cells) and all(len(text) == 1 and text.isdigit() for text in cells)
+
+
+def _first_cells(sheet: Sheet, name: str) -> list[str]:
+    column = sheet.layout.columns[name]
+    return [text for row in sheet.first_rows() if column < len(row) and (text := row[column].strip())]
 
 
 def _require_whole_bets(layout: Layout) -> None:
@@ -98,17 +124,21 @@ def _require_whole_bets(layout: Layout) -> None:
             require_currency(unit, currency())
 
 
-def _rows_of_play(
-    sheet: Sheet, notes: Notes, *, shoe_per_line: bool
-) -> Iterator[tuple[int, Cells, int, Sentence | None]]:
+def _rows_of_play(sheet: Sheet, scan: Scan, notes: Notes) -> Iterator[tuple[int, Cells, int, Sentence | None]]:
     if sheet.layout.rank[0]:
         _require_whole_bets(sheet.layout)
     found, place = sheet.layout.columns, LOG.fields.index
     cards = {name: [place(one) for one in ones] for name, ones in CARD_FIELDS.items() if found.keys() & set(ones)}
     stakes = {wager: place(name) for name, wager in STAKE_FIELDS.items() if name in found}
-    above, run_above = Cells(), ""
+    shoe_per_line, sides_hold_totals = scan.shoe_per_line, _sides_hold_totals(sheet)
+    above, run_above, is_under_a_void = Cells(), "", False
     for row in sheet.rows():
         cells, fault = Cells._make(row.cells[: len(Cells._fields)]), row.fault
+        if sides_hold_totals:
+            totals = {"player_total": cells.player_cards, "banker_total": cells.banker_cards}
+            cells = cells._replace(player_cards="", banker_cards="", **totals)
+        if cells.winner and not values.is_winner(cells.winner) and VOID_WORDS.search(cells.winner):
+            cells = cells._replace(status=cells.winner)
         for name, places in cards.items():
             joined = " ".join(filter(None, (row.cells[column] for column in places)))
             cells = cells._replace(**{name: getattr(cells, name) or joined})
@@ -119,14 +149,27 @@ def _rows_of_play(
             notes.add("A shoe has the same winners as the one above it; check that it was not written twice", row.line)
         above, run_above = Cells() if row.follows_gap else above, cells.winner
         parts = [above := _filled_down(part, above) for part in parts]
+        has_status = bool(cells.status or cells.void)
+        is_under_a_void = is_under_a_void and not has_status and above[:HAND_FIELDS] != cells[:HAND_FIELDS]
+        if is_under_a_void:
+            fault = fault or Sentence("The row above is void. Give this row of the same hand a status of its own.")
         try:
-            if (cells.status or cells.void) and not fault and values.is_void(cells.status, cells.void):
+            if has_status and not fault and _is_void(cells):
                 notes.add("Rows marked as void were left out", row.line)
+                scan.void_tickets |= {part.ticketed_bet: row.line for part in parts if part.ticket}
+                is_under_a_void = True
                 continue
         except DomainError as refusal:
             fault = refusal.sentence
         for key, part in enumerate(parts, row.line * KEYS_PER_LINE):
             yield key, part, hash(row.unread) if row.unread else 0, fault
+
+
+def _is_void(cells: Cells) -> bool:
+    is_void = values.is_void(cells.status, cells.void)
+    if is_void and cells.amount.startswith(("-", "(")):
+        raise unreadable(values.TAKES_BACK_A_BET)
+    return is_void
 
 
 def _hands_of_a_shoe(cells: Cells) -> list[Cells]:
@@ -136,7 +179,7 @@ def _hands_of_a_shoe(cells: Cells) -> list[Cells]:
 
 def _bets_by_column(cells: Cells, row: SheetRow, stakes: dict[str, int]) -> list[Cells]:
     """Return a row for each wager whose column has a stake."""
-    staked = {wager: row.cells[column] for wager, column in stakes.items() if row.cells[column].strip("0.,$ ")}
+    staked = {wager: row.cells[column] for wager, column in stakes.items() if not is_zero(row.cells[column])}
     bets = [cells._replace(bet=wager, amount=amount) for wager, amount in staked.items()]
     return [cells, *bets] if cells.bet or cells.amount or not bets else bets
 

@@ -249,7 +249,7 @@ def _build_hand(rows: list[Row], number: int, table: LoggedTable, spool: Spool, 
         return None
     kept = _without_repeats(copies, notes)
     if len(kept) < len(rows):
-        if causes := _unclear_repeats(copies, kept):
+        if causes := _unclear_repeats(rows, kept):
             spool.refuse_each(causes)
             return None
         notes.add(_WRITTEN_TWICE, line_of(min({row.key for row in rows} - {row.key for row in kept})))
@@ -313,7 +313,10 @@ def _changed_stakes(copies: list[list[Row]]) -> dict[int, Sentence]:
     """Find the rows in which a second copy of a hand gives someone's bet another amount."""
     causes: dict[int, Sentence] = {}
     earlier: dict[tuple[str, ...], dict[int, int]] = {}
-    for copy in copies if len(copies) > 1 else ():
+    if len(copies) == 1:
+        # Side by side, only its ticket shows that a row is a second copy.
+        copies = [[row] for row in copies[0] if row.ticket]
+    for copy in copies:
         named = [row for row in copy if (row.seat or row.patron or row.ticket) and not row.spoilt]
         for row in named:
             stakes = earlier.get((*_bet(row)[:3], row.ticket))
@@ -327,24 +330,21 @@ def _changed_stakes(copies: list[list[Row]]) -> dict[int, Sentence]:
     return causes
 
 
-def _unclear_repeats(copies: list[list[Row]], kept: list[Row]) -> dict[int, Sentence]:
-    """Find the bets that would be dropped as repeats of their neighbours, although an unread column differs."""
-    causes, kept_keys = {}, {row.key for row in kept}
-    for copy in copies:
-        firsts = {_bet(row): row for row in reversed(copy)}
-        for row in copy:
-            first = firsts[_bet(row)]
-            if row.wager and not row.ticket and row.key not in kept_keys and row.unread != first.unread:
-                causes[row.key] = Sentence(
-                    "Line {line} has the same bet, and differs only in a column that is not read. If they are two "
-                    "bets, name that column with --column ticket=HEADER, and if they are one, with --ignore HEADER.",
-                    line=line_of(first.key),
-                )
-    return causes
+def _unclear_repeats(rows: list[Row], kept: list[Row]) -> dict[int, Sentence]:
+    """Find the bets that would be dropped as repeats, although an unread column differs."""
+    firsts, kept_whole = {_bet(row): row for row in reversed(kept)}, {(_bet(row), row.unread) for row in kept}
+    text = (
+        "Line {line} has the same bet, and differs only in a column that is not read. If they are two bets, name that "
+        "column with --column ticket=HEADER, and if they are one, with --ignore HEADER."
+    )
+    unclear = (row for row in rows if row.wager and not row.ticket and (_bet(row), row.unread) not in kept_whole)
+    return {row.key: Sentence(text, line=line_of(firsts[_bet(row)].key)) for row in unclear}
 
 
 def _without_repeats(copies: list[list[Row]], notes: Notes) -> list[Row]:
-    if len(copies) == 1 and len({(row.seat, row.wager, row.stake_minor) for row in copies[0]}) == len(copies[0]):
+    # Equal bets that were placed at different times are not repeats.
+    distinct = {(row.seat, row.wager, row.stake_minor, row.wager and row.at) for row in copies[0]}
+    if len(copies) == 1 and len(distinct) == len(copies[0]):
         return copies[0]
     rows: list[Row] = []
     for copy in sorted(copies, key=len, reverse=True):

@@ -17,6 +17,7 @@ from tables.patrons.cards import clean_card
 from tables.setup import clean_code, clean_seat
 
 NO_DEAL = Deal("", "", "")
+TAKES_BACK_A_BET = "This row seems to take back the bet on another row. Mark that row as void, and take this one out."
 
 _CARD_BREAKS = re.compile(r"[-–/|;+\[\]()'\"]")
 # Such as `K-6/4-5`, where the stronger mark divides Player's cards from Banker's.
@@ -24,18 +25,18 @@ _BOTH_SIDES = re.compile(r"([^/|;]+?[-, ][^/|;]+?)(?:\s*[/|;]\s*|\s+(?:-|vs?\.?)
 _CARDS_AS_A_DATE = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}|[0-9]{1,2}[-/.][^\W\d]{3}\.?|[^\W\d]{3}[-/][0-9]{1,2}")
 _WIN_WORDS = re.compile(
     r"\b(?:wins?|won|winner|the|is|it'?s|a|game|hand|natural|with|gana|gagne|gewinnt)\b"
-    r"|[赢贏胜勝]|승리?$|[!:.]",
+    r"|[赢贏胜勝]|승리?$|[!:.()]",
     re.IGNORECASE,
 )
-# As in `Banker wins 9 to 6` and `Tie (8)`.
-_SCORE = re.compile(r"[\s,(]+[0-9](?:\s*(?:[-–:]|to|over)\s*[0-9])?\)?[.!]?$")
+# As in `Banker wins 9 to 6` and `Tie (8)`. `Banker: 8` is likelier to be a count of wins.
+_SCORE = re.compile(r"(?<![:\s])[\s,(]+[0-9](?:\s*(?:[-–:]|to|over)\s*[0-9])?\)?[.!]?$")
 _SIDE_WORDS = re.compile(r"\b(?:banker|player|tie|banco|punto)\b", re.IGNORECASE)
 _RUN_BREAKS = re.compile(r"[-\s,;|/]")
 _STANDING_WORDS = frozenset(
     re.split(
         " ",
         "ok valid normal settled resolved complete completed closed finished done paid accepted confirmed success "
-        "win won lose loss lost push tie 正常 有效 已结算 已結算",
+        "active posted final w win won winner l lose loss lost loser push t tie 正常 有效 已结算 已結算",
     )
 )
 _YES, _NO = frozenset(("1", "y", "yes", "true", "x", "是")), frozenset(("0", "n", "no", "false", "否"))
@@ -91,7 +92,9 @@ def wager(text: str) -> str:
 def is_void(status: str, void: str) -> bool:
     """Return whether a row's status, or its flag for a void, says that it does not count."""
     word, flag = keyword(status).casefold(), keyword(void).casefold()
-    if word in VOID_WORDS or flag in VOID_WORDS or flag in _YES:
+    if word == "reversal":
+        raise unreadable(TAKES_BACK_A_BET)
+    if VOID_WORDS.fullmatch(word) or VOID_WORDS.fullmatch(flag) or flag in _YES:
         return True
     if (word and word not in _STANDING_WORDS) or (flag and flag not in _NO):
         text = "The status {text} does not say whether the row counts; write settled or void."

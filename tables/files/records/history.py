@@ -1,6 +1,8 @@
 """Files of past days' drop and win, with a row for each table and gaming day."""
 
+from collections import Counter
 from collections.abc import Hashable, Sequence
+from datetime import date
 
 from django.utils.translation import gettext_lazy as _
 
@@ -11,11 +13,21 @@ from casino.staff.roles import May
 from tables.custody import history
 from tables.files.imports.register import OpenPart
 from tables.files.records.fields import Amount, Day, Row
-from tables.files.records.kind import Kind, Match, void_moneyless
+from tables.files.records.kind import Kind, Match, void_moneyless, voided_since_import
 from tables.files.records.tables import TABLE_FIELD, by_table
 from tables.kinds import EntryKind
 from tables.models import ImportPart, PastDay
 from tables.transaction import table_transaction
+
+_ENOUGH_ROWS, _FAR_DAYS = 10, 180
+
+
+def _stray_days(rows: Sequence[Row]) -> set[date]:
+    """Return the days of single rows that are so far from all the others that their year is probably mistyped."""
+    counts = Counter(row["day"] for row in rows)
+    days = sorted(counts)
+    ends = (days[:2], days[:-3:-1]) if len(days) > 1 and len(rows) >= _ENOUGH_ROWS else ()
+    return {end for end, nearest in ends if counts[end] == 1 and abs((end - nearest).days) > _FAR_DAYS}
 
 
 class History(Kind):
@@ -62,12 +74,19 @@ class History(Kind):
     def match(self, rows: Sequence[Row], found: Match, actor: User | None) -> None:
         today, tables = Days().today().day, by_table(rows, found)
         counted = history.days_counted_here([(table.pk, row["day"]) for table in tables for row in tables[table]])
+        strays = _stray_days(rows)
+        voided = set(voided_since_import(PastDay).values_list("table", "day", "drop_minor", "win_minor"))
         for table, its_rows in tables.items():
             past_days = table.past_days.standing().values_list("day", "drop_minor", "win_minor")
             stored = {day: {"drop": drop, "win": win} for day, drop, win in past_days}
             for row in its_rows:
                 if (day := row["day"]) in stored:
                     self.contradicts(row, stored[day], found, f"{day} at {table}")
+                elif (table.pk, day, row["drop"], row["win"]) in voided:
+                    found.leave_void(row)
+                elif day in strays:
+                    text = "{day} is far from all the other days. Correct it, or import the row in a file of its own."
+                    found.refuse(row, text, day=day)
                 elif day >= today:
                     found.refuse(row, "{day} has not ended yet, and history is of past days.", day=day)
                 elif (table.pk, day) in counted:

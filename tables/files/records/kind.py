@@ -16,14 +16,14 @@ from casino.core.sentences import Sentence
 from casino.staff.models import User
 from casino.staff.roles import May
 from ledger.journal import Move, Stamp
-from ledger.models import AnyRecord, Entry
+from ledger.models import AnyRecord, Entry, is_void
 from tables.files.imports.kinds import ImportKind, entries_of
 from tables.files.imports.register import OpenPart
 from tables.files.records.fields import Field, Row
 from tables.files.records.vocabulary import RecordVocabulary
 from tables.files.sheets.findings import BadRow, Notes
 from tables.kinds import EntryKind
-from tables.models import ImportPart
+from tables.models import ImportPart, made_in, undone_imports
 from tables.transaction import BookTransaction, book_transaction
 
 
@@ -39,6 +39,9 @@ class Match:
 
     def refuse(self, row: Row, template: str, /, **params: object) -> None:
         self.bad.append(BadRow.of(row.line, Sentence(template, **params)))
+
+    def leave_void(self, row: Row) -> None:
+        self.notes.add("What was imported before and then voided is not brought back", row.line)
 
     def refuse_for(self, row: Row, refusal: DomainError) -> None:
         self.bad.append(BadRow.of(row.line, refusal.sentence))
@@ -77,6 +80,8 @@ class Kind(ImportKind):
     most_rows: ClassVar[int]
     # Why an unread column may matter, by a pattern of its squeezed header. A status or any money always may.
     doubts: ClassVar[Mapping[str, str]] = {}
+    # Patterns of the words, besides `void` and its like, that may matter in any unread column.
+    warning_words: ClassVar[Sequence[str]] = ()
     # A pattern of the squeezed headers of columns that are known not to matter.
     harmless: ClassVar[str] = "(?!)"
 
@@ -120,7 +125,8 @@ class Kind(ImportKind):
 
     @cached_property
     def vocabulary(self) -> RecordVocabulary:
-        return RecordVocabulary(self.plural or f"{self.noun}s", self.fields, self.doubts, self.harmless, self.one_of)
+        rows_are = self.plural or f"{self.noun}s"
+        return RecordVocabulary(rows_are, self.fields, self.doubts, self.harmless, self.one_of, self.warning_words)
 
     @property
     def usual_fields(self) -> list[Field]:
@@ -148,6 +154,12 @@ def standing_in(parts: Iterable[ImportPart], model: type[AnyRecord]) -> QuerySet
     made = [entries_of(part).values("pk") for part in parts]
     versions = (Q(pk__in=entries) | Q(entry__corrects__in=entries) for entries in made)
     return model.objects.standing().filter(Q(*versions, pk=0, _connector=Q.OR))
+
+
+def voided_since_import(model: type[AnyRecord]) -> QuerySet[AnyRecord]:
+    """Select the records that were voided one by one, while their import stands. Its file must not bring them back."""
+    parts = ImportPart.objects.exclude(of_import__in=undone_imports())
+    return model.objects.filter(is_void(), made_in(parts, "entry__"))
 
 
 def void_moneyless(part: ImportPart, records: QuerySet[Any], kind: EntryKind, actor: User | None, reason: str) -> None:

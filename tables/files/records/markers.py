@@ -21,9 +21,9 @@ from tables.files.imports.kinds import Dependent
 from tables.files.imports.register import OpenPart
 from tables.files.records import patrons
 from tables.files.records.fields import Amount, Day, Field, Row
-from tables.files.records.kind import Kind, Match, post_void, standing_in
+from tables.files.records.kind import Kind, Match, post_void, standing_in, voided_since_import
 from tables.kinds import AccountKind, EntryKind
-from tables.models import Import, ImportPart, Marker, Patron
+from tables.models import Import, ImportPart, Marker, Patron, person_of
 from tables.patrons.mentions import whole_words
 from tables.transaction import house_transaction
 
@@ -54,16 +54,17 @@ class Markers(Kind):
         ),
         Day(
             "since",
-            "issued issuedate dateissued issuedon issuedat markerdate date gamingday gamingdate 日期",
+            "issued issuedate dateissued dateofissue issuedon issuedat markerdate date dated gamingday gamingdate 日期",
             _("The day on which it was issued, from which it ages. Without one, it is dated today."),
             "2025-11-03",
         ),
     )
     doubts = {
-        "paid|payment|redeem|settled|cleared|closed|written|writeoff|balance|outstanding": (
+        "paid|payment|redeem|settled|cleared|closed|written|writeoff|balance|outstanding|remain": (
             "it may say that some of them are no longer owed in full"
         )
     }
+    warning_words = ("(?:re)?paid", "redeemed", "settled", "written.off")
     harmless = "limit$"
 
     def identity(self, row: Row) -> Hashable:
@@ -80,13 +81,16 @@ class Markers(Kind):
             Marker.objects.standing().filter(old_key="", entry__period=None).select_related("entry", "patron")
         ):
             unnumbered[marker.patron.person_id, marker.amount_minor].append(marker)
+        voided = set(voided_since_import(Marker).values_list("old_key", person_of(), "amount_minor"))
         days.load_around(marker.occurred_at for marker in stored.values())
         for row in rows:
-            patron = patrons.patron_of(row, known)
-            if same := stored.get(marker_numbers.old_key(row["number"])):
+            patron, key = patrons.patron_of(row, known), marker_numbers.old_key(row["number"])
+            if same := stored.get(key):
                 is_theirs = patron and patron.person_id == same.patron.person_id
                 values = {"patron": None if is_theirs else same.patron.card, "amount": same.amount_minor}
                 self.contradicts(row, values | {"since": days.at(same.occurred_at).day}, found, f"Marker {same.label}")
+            elif patron and (key, patron.person_id, row["amount"]) in voided:
+                found.leave_void(row)
             elif row.get("since", today) > today:
                 found.refuse(row, "{since} is in the future.", since=row["since"])
             elif patron and _take_alike(row, unnumbered[patron.person_id, row["amount"]], days):

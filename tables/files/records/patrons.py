@@ -152,6 +152,7 @@ class Patrons(Kind):
         *DETAIL_FIELDS[1:],
     )
     doubts = {"exclu|barred|banned|blacklist|blocked|suspend|^(in|is)?active$": "it may say that some may not play"}
+    warning_words = ("excluded", "exclusion", "barred", "banned", "blacklisted", "trespassed")
 
     def finish_row(self, row: Row) -> None:
         join_name(row)

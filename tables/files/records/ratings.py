@@ -18,7 +18,7 @@ from tables.custody.box_spans import spans_between
 from tables.files.imports.register import OpenPart
 from tables.files.records import patrons
 from tables.files.records.fields import Amount, Choice, Field, Moment, Row
-from tables.files.records.kind import Kind, Match, standing_in, void_moneyless
+from tables.files.records.kind import Kind, Match, standing_in, void_moneyless, voided_since_import
 from tables.files.records.tables import TABLE_FIELD, by_table
 from tables.files.sheets.dates import parse_written_time
 from tables.files.sheets.findings import too_large
@@ -141,6 +141,9 @@ class Ratings(Kind):
         for rating in table.ratings.standing().filter(started_at__range=times).select_related("patron"):
             stored[rating.person_id, rating.started_at.replace(microsecond=0)].append(rating)
             insort(visits[rating.person_id], (rating.started_at, rating.latest_end, f"rating {rating.pk}"))
+        voided = defaultdict[tuple[object, datetime], list[Rating]](list)
+        for rating in voided_since_import(Rating).filter(table=table, started_at__range=times).select_related("patron"):
+            voided[rating.person_id, rating.started_at].append(rating)
         for row in rows:
             patron, start, end = patrons.patron_of(row, known), row["started_at"], row["ended_at"]
             person = patron.person_id if patron else lookup_key(row.get("patron", "")) or None
@@ -148,6 +151,9 @@ class Ratings(Kind):
             if alike:
                 stored[person, start].remove(alike[0])
                 self.contradicts(row, _differences(alike[0], row), found, f"Rating {alike[0].pk}")
+            elif same := [each for each in voided.get((person, start), ()) if not _differences(each, row)]:
+                voided[person, start].remove(same[0])
+                found.leave_void(row)
             elif person and (other := _overlapping(visits[person], start, end)):
                 found.refuse(row, "It covers the same patron, table and time as {other}.", other=other)
             else:

@@ -1,11 +1,12 @@
 """Reading a file of records into rows of values, and checking them against each other and against its totals."""
 
+import re
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 
 from casino.core.days import Days
-from casino.core.errors import DomainError
+from casino.core.errors import DomainError, quoted
 from casino.core.house import currency
 from casino.core.sentences import Sentence
 from casino.core.typed_numbers import require_currency
@@ -18,6 +19,8 @@ from tables.files.sheets.options import ReadOptions
 from tables.files.sheets.reader import SheetRow, Source, open_sheet
 from tables.files.sheets.times import Times
 from tables.files.sheets.values import Amounts
+
+_LIKE_A_CARD = re.compile(r"[^\s:]*[0-9][^\s:]*|[0-9 ]+|[A-Za-z]{1,3} [0-9 ]+")
 
 
 @dataclass
@@ -40,6 +43,8 @@ def read_records(kind: Kind, source: Source, options: ReadOptions, notes: Notes)
         )
     if not sheet_rows:
         raise unreadable("The file has a header, but no {rows}.", rows=kind.vocabulary.rows_are)
+    if kind.vocabulary.key_field == "patron":
+        sheet_rows = list(_without_captions(kind, sheet_rows, notes))
     conventions, file = _conventions(kind, sheet.layout, sheet_rows, options), RecordFile(sheet.sha256)
     first_of: dict[Hashable, Row] = {}
     for sheet_row in sheet_rows:
@@ -62,6 +67,23 @@ def read_records(kind: Kind, source: Source, options: ReadOptions, notes: Notes)
     if not file.bad:
         file.bad += _compare_totals(kind, [*file.rows, *file.repeats], sheet.remarks, conventions, notes)
     return file
+
+
+def _without_captions(kind: Kind, rows: Sequence[SheetRow], notes: Notes) -> Iterator[SheetRow]:
+    """Catch headings and footers, which would pass for cards, in a file whose real cards are numbered."""
+    card, name = map(kind.vocabulary.fields.index, ("patron", "name"))
+    numbered = [row for row in rows if _LIKE_A_CARD.fullmatch(row.cells[card])]
+    lines, all_have_names = {row.line for row in numbered}, all(row.cells[name] for row in numbered)
+    for row in rows:
+        if 2 * len(numbered) <= len(rows) or row.line in lines or row.fault or not row.cells[card] or row.cells[name]:
+            yield row
+        elif not any(text for column, text in enumerate(row.cells) if column != card):
+            notes.add("Words that are unlike the file's cards were passed over", row.line)
+        elif all_have_names:
+            text = "{text} is unlike the other cards, and has no name. Give it one, or take the row out."
+            yield row._replace(fault=Sentence(text, text=quoted(row.cells[card])))
+        else:
+            yield row
 
 
 def _a_difference(kind: Kind, row: Row, other: Row) -> str | None:

@@ -71,10 +71,10 @@ class DelimitedFile:
 
     def _records(self, delimiter: str) -> Iterator[RawRow]:
         self._text.seek(0)
-        starts_at, length = 1, 0
+        starts_at, length, has_ended = 1, 0, False
 
         def lines() -> Iterator[str]:
-            nonlocal length
+            nonlocal length, has_ended
             while line := self._text.readline(LONGEST_ROW + 1):
                 length += len(line)
                 # Byte-order marks turn up mid-file where files were joined. NUL and Ctrl-Z at the end are padding.
@@ -87,12 +87,16 @@ class DelimitedFile:
                     raise too_large(text, line=starts_at, longest=LONGEST_ROW)
                 self.ends_abruptly = not line.endswith(("\n", "\r"))
                 yield line
+            has_ended = True
 
         reader = csv.reader(lines(), delimiter=delimiter, skipinitialspace=True)
         try:
             for cells in reader:
                 if reader.line_num > starts_at and _swallows_rows(cells, delimiter):
                     text = "line {line}: A quote is left open, and takes in the rows after it."
+                    raise unreadable(text, line=starts_at)
+                if has_ended:
+                    text = "line {line}: The file ends inside a quote, so it seems to have been cut short."
                     raise unreadable(text, line=starts_at)
                 yield starts_at, cells
                 starts_at, length = reader.line_num + 1, 0

@@ -15,16 +15,21 @@ from tables.files.sheets.findings import unreadable
 from tables.files.sheets.options import ReadOptions
 
 # What a cell says when its row does not count.
-VOID_WORDS = frozenset(
-    re.split(
-        " ",
-        "void voided cancel cancelled canceled reversed reversal deleted rejected refunded invalid misdeal annulé "
-        "anulado storniert 作废 作廢 取消 无效 無效",
-    )
+VOID_WORDS = re.compile(
+    r"\b(?:void(?:ed)?|cancel(?:l?ed)?|revers(?:ed|al)|deleted|rejected|refund(?:ed)?|invalid|mis-?deal|annulée?"
+    r"|(?:anul|cancel)ad[ao]|storn(?:o|iert))\b|作[废廢]|取消|[无無]效",
+    re.IGNORECASE,
 )
-TOTALS = re.compile(r"\W*(?:(?:grand |sub-? ?)?totals?\b|sum(?:me)?\W*$|gesamt\b|[合总總小][计計])", re.IGNORECASE)
+TOTALS = re.compile(
+    r"\W*(?:(?:grand |sub-? ?)?tota(?:ls?|le|al|ux)\b|sum(?:me)?\W*$|gesamt\b|[合总總小][计計])", re.IGNORECASE
+)
 
-_STATUS_HEADER = re.compile("status|^state$|void|cancel|delete|revers|refund|^(is|in)?valid$|状态|狀態")
+_STATUS_HEADER = re.compile(
+    "statu[st]|^(state|estado)$|void|cancel|delete|revers|refund|^(is|in)?(valid|active|settled|test)$|"
+    "^(is)?(exclude|ignore)d?$|状态|狀態"
+)
+# A column that holds only these leaves every row standing.
+_ALL_WELL = frozenset(("ok", "open", "active", "valid", "normal"))
 _QUALIFIED = re.compile(r"(.+?)\s*(?:[(\[](.*)[)\]]|[\s_](?i:(utc|gmt))|[\s_]([A-Z]{3})|([$€£¥]))")
 _HEADERS_NAMED = 20
 
@@ -41,6 +46,9 @@ class Vocabulary:
     `synonyms` gives each field's other headers, squeezed and best first. The first field to want a header has it.
     `required` are the fields without which a row means nothing, and `rows_are` names the rows, such as "patrons".
     """
+
+    # Words that, anywhere in an unread column, may say that their row does not count.
+    warning_words = VOID_WORDS
 
     def __init__(self, rows_are: str, synonyms: Mapping[str, str], required: Sequence[str] = ()) -> None:
         self.rows_are, self.required = rows_are, required
@@ -85,7 +93,10 @@ class Vocabulary:
 
         `name` is its squeezed header, `samples` are some of its cells, and `fields` are those that are being read.
         """
-        is_status = _STATUS_HEADER.search(name) or any(value.casefold() in VOID_WORDS for value in samples)
+        for text in sorted(samples):
+            if word := self.warning_words.search(text):
+                return f"it says {quoted(word[0])}, and so may say that some rows do not count"
+        is_status = _STATUS_HEADER.search(name) and not {*map(str.casefold, samples)} <= _ALL_WELL
         return "it may say that some rows do not count" if is_status else ""
 
     def parse_field(self, text: str) -> str:
@@ -99,7 +110,8 @@ class Vocabulary:
     def name_and_unit(self, header: str) -> tuple[str, str]:
         """Split a header such as `Amount (USD)` into its squeezed name and its unit."""
         match = _QUALIFIED.fullmatch(unicodedata.normalize("NFKC", header).strip())
-        if not match or (squeezed(header) in self._known and not match[5]):
+        has_a_sign = any(unicodedata.category(character) == "Sc" for character in header)
+        if not match or (squeezed(header) in self._known and not has_a_sign):
             return squeezed(header), ""
         return squeezed(match[1]), "".join(part or "" for part in match.groups()[1:]).strip()
 

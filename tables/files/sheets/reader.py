@@ -18,7 +18,7 @@ from casino.core.text import lookup_key
 from tables.files.sheets import limits
 from tables.files.sheets.delimited import DelimitedFile, RawRow
 from tables.files.sheets.findings import Notes, too_large, unreadable
-from tables.files.sheets.headers import VOID_WORDS, Layout, Vocabulary, best_header
+from tables.files.sheets.headers import Layout, Vocabulary, best_header
 from tables.files.sheets.options import ReadOptions
 from tables.files.sheets.workbooks import LOST_DIGITS, UNSAVED_FORMULA, NativeCell, Workbook
 
@@ -37,9 +37,9 @@ _OTHER_FORMATS = {
     rb'(\xef\xbb\xbf)?\s*(\[\s*)?(\{\s*"|\[\s*["0-9])': "JSON",
     rb"(?i)(\xef\xbb\xbf)?\s*<(\?xml|!doctype|html|table)": "a web page or XML",
 }
-_NOTHING = frozenset(("-", "–", "—", "n/a", "N/A", "NULL", "null", "\\N"))
+_NOTHING = frozenset(("-", "–", "—", "n/a", "N/A", "NULL", "null", "\\N", "None", "nan", "NaT", "<NA>"))
 # As spreadsheets show them in several languages, and a cell that was too narrow for its number.
-_ERROR = re.compile(r"#(?:N/?[AVDB]|#{2,}|[^\s\d#]+[!?]|¡?DIV/0!|GETTING_DATA)|Err:[0-9]{3}")
+_ERROR = re.compile(r"#(?:N/?[AVDB]|Н/Д|#{2,}|[^\s\d#]+[!?]|¡?(?:DIV|ДЕЛ)/0!|GETTING_DATA)|Err:[0-9]{3}")
 _BAD_CELL_CAUSES = {
     UNSAVED_FORMULA: "{column} is a formula with no saved value; open the workbook in a spreadsheet and save it again.",
     LOST_DIGITS: "{column} is a number of over 15 digits, which a spreadsheet does not keep; export it as text.",
@@ -111,11 +111,14 @@ class Sheet:
     def doubt(self, column: int) -> str:
         """Say why an unread column may matter, from the rows read so far."""
         values = self._unread_values.get(column)
+        if values and UNSAVED_FORMULA in values:
+            return "it has formulas with no saved values, which could be anything"
         return self._vocabulary.doubt(self.layout.name(column), values, self.layout.columns) if values else ""
 
     def samples(self, column: int) -> list[str]:
         """Return some values of an unread column from the rows read so far, with any word such as `void` first."""
-        return sorted(self._unread_values.get(column, ()), key=lambda text: (text.casefold() not in VOID_WORDS, text))
+        warning_in = self._vocabulary.warning_words.search
+        return sorted(self._unread_values.get(column, ()), key=lambda text: (not warning_in(text), text))
 
     def _raw_rows(self) -> Generator[RawRow]:
         """Tell a workbook from text by its contents, since people rename files. Other formats are refused."""
@@ -186,7 +189,7 @@ class Sheet:
                 continue
             cells = picker.cells(texts)
             by_field = dict(zip(self._vocabulary.fields, cells, strict=True))
-            if self._vocabulary.is_remark(by_field, picker.padded(texts)):
+            if self._vocabulary.is_remark(by_field, picker.padded(texts)) and not _ERROR.fullmatch(first):
                 self.remarks[_REMARKS_KEPT:] = [(line, by_field)]
                 self._notes.add("Totals and remarks were passed over", line)
                 follows_gap = True
@@ -220,7 +223,7 @@ class _Picker:
     def __init__(self, layout: Layout, usual_width: int, samples: defaultdict[int, set[str]], *, is_csv: bool) -> None:
         self._samples, self._is_csv = samples, is_csv
         self._widest = max(len(layout.headers), usual_width)
-        self._narrowest = 0
+        self._narrowest, self._warning_in = 0, layout.vocabulary.warning_words.search
         # Whether the rows so far have ended in an amount with decimals, in anything else, or in both.
         self._endings: set[bool] = set()
         self._use(layout)
@@ -259,7 +262,8 @@ class _Picker:
                 break
             if text := texts[column]:
                 unread.append(text)
-                if len(self._samples[column]) < _VALUES_SAMPLED or text.casefold() in VOID_WORDS:
+                sampled = len(self._samples[column])
+                if sampled < _VALUES_SAMPLED or (sampled < 2 * _VALUES_SAMPLED and self._warning_in(text)):
                     self._samples[column].add(text)
         return SheetRow(line, cells, tuple(unread), fault, follows_gap)
 

@@ -21,6 +21,8 @@ _TYPO_RATIO = 10
 _WHOLE = re.compile(r"#?\s*([0-9]{1,18})(?:[.,]0{1,2})?|([1-9][0-9]{0,2}(?:[, ][0-9]{3}){1,5})")
 # What spreadsheets add to text that looks like a number: `12.0`, `="012"` and `'012`.
 _DRESSED_NUMBER = re.compile(r"([0-9]+)[.,]0{1,2}|=\"(.*)\"|'([0-9]+)")
+# Zero as a spreadsheet's accounting format shows it.
+_DASH_FOR_ZERO = re.compile(r"[A-Z]{0,3}[$€£¥]\s*[-–]|[-–]\s*[$€£¥]")
 _ROUNDED_BY_A_SPREADSHEET = re.compile(r"[0-9](?:[.,][0-9]+)?E\+[0-9]+")
 
 
@@ -45,6 +47,20 @@ def whole_number(text: str, what: str) -> int:
     if not match:
         raise unreadable("The {what} {text} is not a whole number.", what=what, text=quoted(text))
     return int(match[1] or re.sub("[, ]", "", match[2]))
+
+
+@lru_cache(maxsize=4096)
+def is_zero(text: str) -> bool:
+    """Return whether a cell for an amount is empty, or is zero however it is written."""
+    readings = readings_of(text)[0].values()
+    return not any(map(float, readings)) if readings else not text or bool(_DASH_FOR_ZERO.fullmatch(text))
+
+
+def are_round_sums(texts: Collection[str]) -> bool:
+    """Return whether these cells look like chips or credit: all multiples of five, and not all zero."""
+    return not all(map(is_zero, texts)) and all(
+        is_zero(text) or any(float(plain) % 5 == 0 for plain in readings_of(text)[0].values()) for text in texts
+    )
 
 
 class Convention(Generic[Way]):
@@ -112,7 +128,7 @@ class Amounts:
         return self._money.parse(plain, allow_zero=allow_zero)
 
     def _readings(self, text: str) -> dict[DecimalMark, str]:
-        readings = readings_of(text)[0]
+        readings = readings_of("0" if _DASH_FOR_ZERO.fullmatch(text) else text)[0]
         # Nobody writes three decimals of a currency that has none.
         if not self._money.digits and len(set(readings.values())) > 1:
             return {mark: plain for mark, plain in readings.items() if "." not in plain}

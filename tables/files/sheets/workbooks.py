@@ -37,6 +37,8 @@ _ASIAN_DATE_FORMATS = {*range(27, 37), *range(50, 59), *range(71, 82)}
 # A format such as `000000` or `"P"0000-00`, which is made of digits and fixed text.
 _FORMAT_PIECE = re.compile(r'"([^"]*)"|\\(.)|([-/ ])|(0)')
 _PADDED_FORMAT = re.compile(f"(?:{_FORMAT_PIECE.pattern})+")
+# What does not show in a positive number's digits: a colour or locale, spacing, optional digits and later sections.
+_UNSHOWN_IN_FORMAT = re.compile(r'\[[^\]<>=]*\]|[_*].(?=[^"]*$)|^#+(?=0)|;.*')
 _STRING_TAG, _TEXT_TAG, _RUN_TAG = (f"{{{SHEET_MAIN_NS}}}{name}" for name in ("si", "t", "r"))
 
 # They are about styles and extensions, which an import does not need.
@@ -133,7 +135,7 @@ class Workbook:
     def _prepare(self, book: Any, strings: list[str]) -> None:
         ids = [style.numFmtId for style in book._cell_styles]
         formats = BUILTIN_FORMATS | dict(enumerate(book._number_formats, BUILTIN_FORMATS_MAX_SIZE))
-        self._formats = {style: formats.get(number, "") for style, number in enumerate(ids)}
+        self._formats = {style: _UNSHOWN_IN_FORMAT.sub("", formats.get(number, "")) for style, number in enumerate(ids)}
         dates = {*book._date_formats, *(style for style, number in enumerate(ids) if number in _ASIAN_DATE_FORMATS)}
         self._parser: Any = WorkSheetParser("", strings, True, book.epoch, dates, book._timedelta_formats)
         self._native = _NativeCellFrom1904 if book.epoch == MAC_EPOCH else NativeCell

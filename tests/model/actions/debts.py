@@ -77,6 +77,8 @@ def _opening_balance(driver, path):
     patron, amount, age = driver.pick(PATRONS), driver.pick([12_50, 400_00]), driver.pick([None, 3, 100, -1])
     since = age and driver.today - timedelta(days=age)
     body = {"patron": patron, "amount": money(amount), "since": since and str(since)}
+    # Markers that are otherwise alike need notes that tell them apart.
+    body["note"] = f"Paper {len(driver.log)}"
     driver.post(driver.pick(["boss", "cage"]), path, body, invalid_day=age == -1)
     return patron, amount, datetime.combine(since, time(), UTC) + DAY_STARTS if since else driver.now
 

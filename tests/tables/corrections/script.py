@@ -300,6 +300,7 @@ class Writer:
         )
         patron, phantom, name = self.rng.choice(PATRONS), self.phantom(), path.rpartition("/")[2]
         body = {"patron": patron, "amount": "150", "since": self.rng.choice(["2026-01-05", "2026-03-01"])}
+        body["note"] = f"Paper {len(self.steps)}"
         mistakes = [
             self.wrong_amount(f"{name} amount", "150"),
             self.wrong(f"{name} patron", "patron", patron, self.other(PATRONS, patron)),

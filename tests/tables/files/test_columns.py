@@ -178,3 +178,91 @@ def test_errors_are_grouped_by_cause_with_only_advice_that_would_help(clerk):
 def test_the_other_order_of_cards_is_suggested_only_where_it_fits(clerk):
     run = clerk.is_refused("cards,winner\nK 6 4 5,B\nK 4 6 5,T\n", *STAND_INS)
     assert ["--card-order sides" in cause for cause in run.bad_rows.values()] == [True, False]
+
+
+@pytest.mark.parametrize(
+    ("log", "column"),
+    [
+        (f"{BET},Remarks\n1,B,1,player,100,VOID - misdeal\n", "Remarks"),
+        (f"{BET},Notes\n1,B,1,player,100,bet cancelled by the pit\n", "Notes"),
+        (f"{BET},Active\n1,B,1,player,100,0\n", "Active"),
+        (f"{BET},Insurance\n1,B,1,player,100,50\n", "Insurance"),
+        ("hand,winner,Bets\n1,B,B100\n", "Bets"),
+        ("hand,winner,Puntata\n1,B,100\n2,P,25\n", "Puntata"),
+        ("hand,winner,Stake X\n1,B,#REF!\n", "Stake X"),
+        ("player_cards,banker_cards,Player,Banker\nK 6,4 5,100,\n", "Player"),
+        ("winner,PA\nB,K\nP,9\nP,2\nB,A\n", "PA"),
+        ("Result,Number of hands\nBanker,45\n", "Number of hands"),
+        ("table,Outcome,Count\nT1,Banker,45\n", "Count"),
+        ("Outcome,Anzahl\nBanker,45\nPlayer,44\nTie,9\n", "Anzahl"),
+        ("Outcome,Chance\nBanker,45.8%\n", "Chance"),
+        ("Result,Streak\nB,3\nP,1\n", "Streak"),
+    ],
+)
+def test_statuses_stakes_cards_and_tallies_are_seen_under_other_names(clerk, log, column):
+    assert f"The column '{column}' is not read" in clerk.is_refused(log, *STAND_INS).err
+
+
+@pytest.mark.parametrize(
+    "log",
+    [
+        f"{BET},Status\n1,B,1,player,100,L\n",
+        f"{BET},Patron status,Table status,Bet count\n1,B,1,player,100,Gold,open,1\n",
+        "hand,winner,Duration,True count\n1,B,31.25,0.25\n",
+        "n,Result\n1,B\n",
+        "hand,Player,Banker\n1,6,9\n",
+        "Banker\n",
+    ],
+)
+def test_what_cannot_change_a_hand_is_not_asked_about(clerk, log):
+    clerk.imports(log, *STAND_INS)
+    assert results() == ["banker"]
+
+
+@pytest.mark.parametrize("header", ["Player $,Banker ($)", "P Bet,B Bet", "On Player,On Banker", "闲注,庄注"])
+def test_a_column_of_stakes_has_many_names(clerk, header):
+    clerk.imports(f"winner,{header}\nB,100, $-  \nP,0,50\n", *STAND_INS)
+    assert bets() == [[("player", 100_00)], [("banker", 50_00)]]
+
+
+def test_a_bet_whose_result_is_void_is_left_out(clerk):
+    clerk.imports("cards,bet,amount,Result\nK 4 6 5,player,100,lose\n9 4 K 3,player,5000,Void\n", *STAND_INS)
+    assert bets() == [[("player", 100_00)]]
+
+
+@pytest.mark.parametrize(
+    ("rows", "cause"),
+    [
+        ("1,B,1,player,100,7,ok\n1,B,1,player,100,8,reversal", "take back the bet on another row"),
+        ("1,B,1,player,100,,ok\n1,B,1,player,-100,,refunded", "take back the bet on another row"),
+        ("1,B,1,player,100,7,void\n1,B,1,player,100,7,ok", "Line 2 has the same ticket as void"),
+        ("1,B,1,player,100,7,void\n,,2,player,50,8,", "The row above is void"),
+        ("1,B,1,player,100,7,\n1,B,1,player,150,7,", "with another amount"),
+    ],
+)
+def test_a_row_that_may_undo_or_amend_another_is_asked_about(clerk, rows, cause):
+    assert cause in clerk.is_refused(f"{BET},ticket,status\n{rows}\n", *STAND_INS).bad_rows[3]
+
+
+def test_equal_bets_are_not_taken_for_one_if_anything_tells_them_apart(clerk):
+    apart = f"shoe,{BET},Slip\n1,1,B,1,player,100,a\n1,2,P,1,player,5,b\n1,1,B,1,player,100,c\n"
+    assert "differs only in a column that is not read" in clerk.is_refused(apart, *STAND_INS).bad_rows[4]
+    clerk.imports(f"time,{BET}\n20:00:01,1,B,1,player,100\n20:00:09,1,B,1,player,100\n", *STAND_INS)
+    assert bets() == [[("player", 100_00)] * 2]
+
+
+@pytest.mark.parametrize(
+    ("log", "line"),
+    [
+        ("winner\nB\nPP\nB\n", 3),
+        ("winner\nB\n\nBanker: 1\n", 4),
+        ("time,hand,winner\n20:01,1,B\n#REF!,#REF!,\n", 3),
+        ('hand,winner,bet,amount\n1,B,banker,"100"\n2,B,banker,"1', 3),
+    ],
+)
+def test_a_slip_a_count_an_error_or_a_cut_quote_is_neither_stored_nor_passed_over(clerk, log, line):
+    assert list(clerk.is_refused(log, *STAND_INS).bad_rows) == [line]
+
+
+def test_another_currencys_sign_in_a_header_is_refused(clerk):
+    assert "The amount is in '€'" in clerk.is_refused("winner,bet,Amount (€)\nB,banker,100\n", *STAND_INS).err

@@ -110,3 +110,15 @@ def test_a_row_of_a_million_empty_cells_is_refused_before_it_is_held(clerk):
 )
 def test_a_workbook_that_expands_too_far_is_refused_unread(clerk, part, end, filler, message):
     assert message in clerk.is_refused(edited(workbook(Log=[NAMES, ROW]), part, end, filler + end), *STAND_INS).err
+
+
+@pytest.mark.parametrize("number_format", ["000000;@", "[$-409]000000", "000000_ ", "#000000"])
+def test_padding_is_seen_whatever_else_its_format_says(clerk, number_format):
+    rows = [["winner", "patron", "bet", "amount"], ["B", 4217, "banker", 100]]
+    clerk.imports(formatted(rows, "B2", number_format), *STAND_INS)
+    assert stored_play()[0][5][0][1] == "004217"
+
+
+def test_an_unread_column_of_unsaved_formulas_is_asked_about(clerk):
+    book = workbook(Log=[["winner", "Remark"], ["B", '=IF(1,"VOID","")']])
+    assert "formulas with no saved values" in clerk.is_refused(book, *STAND_INS).err

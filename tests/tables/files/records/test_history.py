@@ -156,3 +156,16 @@ def test_a_past_day_is_corrected_like_any_entry_and_its_import_can_be_undone(off
     office.imports("history", HISTORY)
     assert by("day", *MARCH)["2026-03-01"] == ("10000.00", "2500.00")
     assert not findings(level="fault")
+
+
+def test_a_day_that_was_voided_stays_void_when_its_file_comes_again(office, floor, boss):
+    office.imports("history", HISTORY)
+    boss.post(f"/entries/{PastDay.objects.earliest('pk').pk}/void", reason="The table was closed")
+    assert "then voided is not brought back (line 2)" in office.adds_nothing("history", HISTORY)
+
+
+def test_a_mistyped_year_is_asked_about_and_an_accountants_dashes_are_read(office, floor):
+    rows = "".join(f"2026-02-{day:02},BAC-1, $-  ,–7\n" for day in range(1, 11))
+    said = office.refused("history", f"day,table,drop,win\n{rows}2016-02-11,BAC-1,1,1")
+    assert "line 12: 2016-02-11 is far from all the other days" in said
+    assert "drop 0.00, win -70.00" in office.imports("history", f"day,table,drop,win\n{rows}")

@@ -116,7 +116,7 @@ def test_undoing_voids_corrected_markers_too_and_the_file_gets_its_numbers_back(
 def test_a_voided_marker_cannot_be_put_back_once_it_has_been_brought_in_again(office, boss):
     office.imports("markers", MARKERS)
     void = boss.post(f"/entries/{entry_of(boss, 'marker_issued')}/void", reason="Not ours")["void"]["id"]
-    office.imports("markers", MARKERS)
+    boss.post("/cage/opening-markers", number="M-1001", patron="P1", amount="1500")
     assert boss.refused(f"/entries/{void}/void", reason="Put it back")["code"] == "already_replaced"
 
 
@@ -142,3 +142,27 @@ def test_one_person_cannot_give_up_a_large_debt_by_undoing_its_import(office, ca
     assert "above the approval limit of 10,000.00" in office.cannot_undo(boss)
     office.undo()
     assert owed(boss) == {}
+
+
+def test_a_marker_with_no_number_that_is_sent_twice_is_owed_once(cage):
+    marker = {"patron": "P1", "amount": "1500", "since": "2025-11-03"}
+    cage.post("/cage/opening-markers", **marker)
+    assert cage.refused("/cage/opening-markers", **marker)["code"] == "marker_exists"
+    assert cage.post("/cage/opening-markers", **marker, note="The second that night")["marker"] == 2
+    assert cage.refused("/cage/opening-markers", **marker, note="The second that night")["code"] == "marker_exists"
+
+
+def test_a_voided_marker_comes_back_only_if_its_row_changes_or_its_import_is_undone(office, boss):
+    text = "number,patron,amount\nM-1,P1,500"
+    office.imports("markers", text)
+    boss.post(f"/entries/{entry_of(boss, 'marker_issued')}/void", reason="Paid long ago")
+    assert "then voided is not brought back (line 2)" in office.adds_nothing("markers", text)
+    assert "Would import 1 marker" in office.imports("markers", f"{text}0", "--dry-run")
+    office.undo()
+    assert "Imported 1 marker" in office.imports("markers", text)
+
+
+def test_a_spreadsheets_subtotals_are_passed_over_and_a_note_of_payment_is_not(office):
+    text = "number,patron,amount,notes\n1,P1,500,{}\n,P1 Total,500,\n2,P2,5,\n,P2 Total,5,\n,Grand Total,505,"
+    assert "it says 'PAID'" in office.refused("markers", text.format("PAID 3/4"))
+    assert "2 markers in the file, owed 505.00" in office.imports("markers", text.format("Unpaid"))

@@ -167,3 +167,22 @@ def test_undoing_an_upload_takes_back_its_large_limits_whether_they_wait_or_were
     assert list(Patron.objects.filter(removed="").values_list("card", "credit_limit_minor")) == [("P1", 0)]
     assert not waiting().exists()
     assert not findings(level="fault")
+
+
+@pytest.mark.parametrize("footer", ["Confidential", "VIP", "Count: 2", "Prepared by,J Smith", "Report Total,,5100"])
+def test_a_footer_is_no_card(office, footer):
+    said = office.imports("patrons", f"patron,name,credit_limit,State\nP1,Mei,5000,NV\nP2,Al,100,CA\n{footer}")
+    assert "passed over (line 4)" in said
+    assert "2 patrons in the file, credit limits 5,100.00" in said
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("patron,name,limit\nP1,Mei,5000\nP2,Al,100\nAverage,,2550", "'Average' is unlike the other cards"),
+        ("patron,name,Line\nP1,Mei,5000", "'Line' is not read, but it may hold money"),
+        ("patron,name,Notes\nP1,Mei,Self-excluded in May", "it says 'excluded'"),
+    ],
+)
+def test_what_may_be_a_sum_a_limit_or_an_exclusion_is_asked_about(office, text, cause):
+    assert cause in office.refused("patrons", text)

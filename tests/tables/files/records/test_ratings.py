@@ -86,3 +86,13 @@ def test_a_rating_that_was_brought_in_can_be_corrected_or_voided_but_not_moved_u
     boss.post(f"{entry}/void", reason="Never played")
     assert boss.get("/ratings")["ratings"] == []
     assert not findings(level="fault")
+
+
+def test_a_rating_that_was_brought_in_is_listed_under_its_own_day_and_stays_void(office, blackjack, boss, pages):
+    office.imports("ratings", OLD)
+    (rating,) = boss.get("/ratings")["ratings"]
+    link, client = reverse("rating", args=[rating["id"]]), pages(boss)
+    for day, is_listed in (("2026-02-09", False), ("2026-02-10", True), ("2026-03-14", False)):
+        assert (link in client.get(reverse("ratings"), {"first": day, "last": day}).text) == is_listed
+    boss.post(f"/entries/{rating['id']}/void", reason="Another patron's")
+    assert "then voided is not brought back" in office.adds_nothing("ratings", OLD)
