@@ -1,4 +1,7 @@
-"""The rows, hands and shoes read from a log. Times are Unix seconds and days are ordinals, which SQLite can sort."""
+"""A log's options and limits, and its rows, hands and shoes.
+
+Times are Unix seconds and days are ordinals, which SQLite can sort.
+"""
 
 import re
 import unicodedata
@@ -7,12 +10,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import date
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from casino.core.text import lookup_key
 from tables.baccarat import Card, Outcome, Winner, format_cards, parse_cards, replay
 from tables.baccarat.cards import UNNAMED_TEN
+from tables.files.sheets.options import ReadOptions
 
+MOST_TABLES = 1000
+MOST_HANDS_PER_SHOE = 1000
+MOST_ROWS_PER_HAND = 1000
+MOST_STRAY_BETS = 50_000
 # The rows of one hand may carry the times at which its bets were placed.
 LONGEST_HAND_SECONDS = 30 * 60
 # One line can give many rows, as a shoe written as `BPPB…` does. A row's key is its line and its place on that line.
@@ -22,6 +30,18 @@ WINNERS_BEYOND_CHANCE, WINNERS_PER_HAND_WITH_CARDS = 30, 10
 # The label of a shoe that its log does not name starts with this.
 UNNAMED = "unnamed "
 _REPEAT = re.compile(r" · [0-9]+$")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options(ReadOptions):
+    """The options of `import_hands`, which supply what a log leaves out."""
+
+    table: str | None = None
+    day: date | None = None
+    card_order: Literal["deal", "sides"] = "deal"
+    decks: int | None = None
+    tie_pays: int | None = None
+    skip_bad: bool = False
 
 
 def line_of(key: int) -> int:

@@ -10,9 +10,10 @@ from operator import attrgetter
 from casino.core.db.queries import named
 from casino.core.sentences import Sentence
 from casino.core.text import lookup_key
-from tables.files.logs.options import MOST_HANDS_PER_SHOE, MOST_ROWS_PER_HAND
 from tables.files.logs.play import (
     LONGEST_HAND_SECONDS,
+    MOST_HANDS_PER_SHOE,
+    MOST_ROWS_PER_HAND,
     UNNAMED,
     WINNERS_BEYOND_CHANCE,
     WINNERS_PER_HAND_WITH_CARDS,
