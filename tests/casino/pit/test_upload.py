@@ -93,7 +93,9 @@ def test_a_column_that_may_matter_is_marked_until_it_is_read_or_waved_through(re
     page = reader.send(check(reader, "Result,Remark,Weather\nB,,fine\nP,VOID,wet\nB,,wet\n"), **PLACED)
     assert understood(page) == {"Result": "Winner", "Remark": "Not read", "Weather": "Not read"}
     assert "Weather fine · wet Not read" in page.text
-    assert page.alerts[1:] == ["This stops the import, because it may say that some rows do not count."]
+    assert page.alerts[1:] == [
+        "This stops the import, because it says 'VOID', and so may say that some rows do not count."
+    ]
     assert "--" not in page.text
 
     assert "New hands 2" in reader.send(page, **read_as({"Remark": "status"})).text
