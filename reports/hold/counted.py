@@ -38,6 +38,8 @@ FLOW_ACCOUNTS = {
     # What counts found of rolling chips beyond the books: a keyed box's over/short in them, or a rated box's turnover.
     "rolling_counted": ({Kind.ROLLING_TRAY}, {Kind.OVER_SHORT, Kind.RATED_WIN}),
     "imported_win": ({Kind.LOGGED_CHIPS}, set(Kind) - {Kind.LOGGED_CHIPS}),
+    "drawn_in_box": ({Kind.FRONT_MONEY}, {Kind.MARKERS}),
+    "promotions_in_box": ({Kind.PROMOTIONS}, set(Kind) - {Kind.PROMOTIONS}),
 }
 # These belong to the day on which they were entered, and not to a box. Each goes only into the cuts that can own it:
 # nobody deals at a closed table, and a log's chips are kept by table.
@@ -65,6 +67,8 @@ _BY_ENTRY = {
 COUNTED_CUTS = (Cut.TABLE, Cut.SHIFT, Cut.DEALER)
 # These belong to the box that was on the table, on whatever day they were entered.
 _BOX_FLOWS = ("credits", "fills", "markers_issued", "markers_repaid_in_cash", "markers_repaid_in_chips", "over_short")
+# So do these, which only a month's worksheet reads: what markers drew on front money, and what coupons won.
+PREMIUM_BOX_FLOWS = ("drawn_in_box", "promotions_in_box")
 COUNTED_AMOUNTS = ("opener", "closer", "box_count", "cut_off", *_BOX_FLOWS)
 # The parts of drop and counted win that are the old system's figures for days before Pitbook.
 BROUGHT_IN = ("drop_brought_in", "win_brought_in")
@@ -284,7 +288,7 @@ class CountsInScope:
                     rows[owner.row(cut)]["cut_off"] += flow.amount_minor
                 if flow.cell.day in self._scope:
                     rows[flow.cell.row(cut)]["cut_off"] -= flow.amount_minor
-            elif flow.figure in _BOX_FLOWS and owner:
+            elif owner and (flow.figure in _BOX_FLOWS or flow.figure in PREMIUM_BOX_FLOWS):
                 rows[owner.row(cut)][flow.figure] += flow.amount_minor
             elif flow.figure == "rolling_counted" and owner and not self._boxes[flow.box_id or 0].is_rated:
                 rows[owner.row(cut)]["rolling_over_short"] += flow.amount_minor

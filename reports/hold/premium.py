@@ -7,7 +7,7 @@ from fractions import Fraction
 from django.db.models import Count, Sum
 
 from casino.core.money import round_half_away
-from reports.hold.counted import COUNTED_CUTS, CountsInScope, Flow
+from reports.hold.counted import COUNTED_CUTS, PREMIUM_BOX_FLOWS, CountsInScope, Flow
 from reports.hold.scope import RATED_PLAY, Cell, Cut, RowKey, Scope, cell_fields
 from tables.baccarat import Exposure
 from tables.kinds import ChipSet
@@ -17,7 +17,7 @@ from tables.models import PREMIUM_BETS, Bet, Rules, person_of
 _SCALE = 10**12
 PREMIUM_AMOUNTS = (
     *("rolling_handle", "rolling_turnover", "rolling_win", "rolling_theo_win", "expected_turnover"),
-    *("rolling_over_short", "promotions_paid", "commission_on_coupons"),
+    *("rolling_over_short", "promotions_paid", "commission_on_coupons", *PREMIUM_BOX_FLOWS),
     # How many rated boxes took rolling chips, and how many of those also had a drop.
     *("rated_rolling_boxes", "boxes_of_both_kinds"),
 )

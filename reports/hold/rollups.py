@@ -281,8 +281,8 @@ class Sums:
         """Return each table's amounts from the ledger and the counts on each day, with nothing of its play."""
         found: defaultdict[tuple[int, date], Counter[str]] = defaultdict(Counter)
         stored = DailyFigures.objects.filter(self._current, grouping=Cut.TABLE)
-        for table_id, day, *amounts in stored.values_list("book", "day", *_AMOUNTS).iterator():
-            found[table_id, day].update(dict(zip(_AMOUNTS, amounts, strict=True)))
+        for table_id, day, premium, *amounts in stored.values_list("book", "day", "premium", *_AMOUNTS).iterator():
+            found[table_id, day].update(dict(zip(_AMOUNTS, amounts, strict=True)) | (premium or {}))
         for daily in self._from_books:
             for row, tally in daily.rows.items():
                 if row.cut is Cut.TABLE:

@@ -22,11 +22,13 @@ from reports.hold.scope import Scope
 from reports.models import BookDay
 from reports.months import worksheet
 from reports.months.closed import closed_reports
-from reports.months.figures import ACCOUNT, CREDIT_CUT_OFF, Counts, Totals, net_debits, totals_by_day
+from reports.months.figures import ACCOUNT, IN_BOXES, Counts, Totals, cut_offs_of, net_debits, totals_by_day
 from reports.months.schema import Adjustment, Day, MonthReport
 from reports.nightly.sections.journal import journal_lines
 from reports.schema import JournalLine, TableDay, as_amount, as_minor
 from tables.kinds import AccountKind
+
+_FROM_COUNTS = ("counted_win", *IN_BOXES)
 
 
 def _head_of(book_field: str, closed: MonthReport, books: Collection[int]) -> Case:
@@ -79,7 +81,7 @@ def prior_periods(last_close: MonthReport) -> PriorPeriods:
     for closed in closes:
         rows: list[Day | Adjustment] = [*closed.days, *closed.adjustments]
         for each in rows:
-            for name in ("counted_win", "net_credit"):
+            for name in _FROM_COUNTS:
                 reported[each.day][name] += as_minor(getattr(each, name) or as_amount(0))
     counted: dict[date, Totals] = {}
     for run in runs_of(late.days):
@@ -88,9 +90,9 @@ def prior_periods(last_close: MonthReport) -> PriorPeriods:
         found.not_counted.extend(counts.not_counted)
     for day in late.days:
         totals, now = moved[day], counted.get(day, Totals())
-        win, credit = (now[name] - reported[day][name] for name in ("counted_win", "net_credit"))
-        totals[CREDIT_CUT_OFF] -= credit
-        if not (now["uncounted"] or win or any(totals.values())):
+        changed = Totals({name: now[name] - reported[day][name] for name in _FROM_COUNTS})
+        totals.update(cut_offs_of(changed))
+        if not (now["uncounted"] or any(changed.values()) or any(totals.values())):
             continue
         # A correction is taxed on the basis on which its own month was.
         lines = worksheet.lines_for(totals, next(each for each in closes if day <= each.last).tax_lines)
@@ -98,9 +100,8 @@ def prior_periods(last_close: MonthReport) -> PriorPeriods:
         found.adjustments.append(
             Adjustment(
                 day=day,
-                counted_win=None if now["uncounted"] else as_amount(win),
-                net_credit=None if now["uncounted"] else as_amount(credit),
-                taxable_revenue=None if now["uncounted"] else as_amount(win + sum(lines.values())),
+                **{name: None if now["uncounted"] else as_amount(minor) for name, minor in changed.items()},
+                taxable_revenue=None if now["uncounted"] else as_amount(changed["counted_win"] + sum(lines.values())),
                 markers=as_amount(totals[ACCOUNT + AccountKind.MARKERS]),
                 commission=as_amount(totals[ACCOUNT + AccountKind.COMMISSION_DUE]),
                 journal_debits=as_amount(sum(max(0, net) for net in net_debits(totals).values())),

@@ -1,9 +1,10 @@
 """A month's sums: what the transfers add to each figure and account, and what the counts give."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from datetime import date
 from functools import cache
+from typing import NamedTuple
 
 from casino.core.text import natural_order
 from reports.hold.counted import counted_figures
@@ -20,9 +21,26 @@ from tables.models import Table
 # Minor units by the name of a figure. The net debit to an account is the figure `account_tray`, and so on.
 Totals = Counter[str]
 ACCOUNT = "account_"
-# The net credit that tables entered on some days, less that in those days' boxes. Transfers give only the first part.
-CREDIT_CUT_OFF = "markers_cut_off"
-AT_A_TABLE = (Kind.TRAY, Kind.DROP_BOX)
+CREDIT_CUT_OFF, COUPON_CUT_OFF = "markers_cut_off", "promotions_cut_off"
+
+
+class CutOff(NamedTuple):
+    """What moves a worksheet's lines from the day of their entries to the day of their box.
+
+    It is `sign` times the net debit to `account` from `against`, as entered on some days, less that in their boxes.
+    """
+
+    account: str
+    against: Collection[str]
+    sign: int
+
+
+CUT_OFFS = {
+    CREDIT_CUT_OFF: CutOff(Kind.MARKERS, (Kind.TRAY, Kind.DROP_BOX, Kind.FRONT_MONEY), 1),
+    COUPON_CUT_OFF: CutOff(Kind.PROMOTIONS, tuple(Kind), -1),
+}
+# The figures of a day's boxes from which the cut-offs are worked out. A close keeps them for each day.
+IN_BOXES = ("net_credit", "front_money_drawn", "promotions_paid")
 
 _LENDING = (EntryKind.MARKER_ISSUED, EntryKind.MARKER_VOIDED)
 _WRITING_OFF = (EntryKind.WRITTEN_OFF, EntryKind.WRITE_OFF_VOIDED)
@@ -43,8 +61,7 @@ def _of_marker_debit(entry_kind: str, credit: str) -> dict[str, int]:
         recovery = {} if entry_kind in _WRITING_OFF else {"markers_recovered": 1, "markers_collected": -1}
         return {"markers_written_off": -1} | recovery
     is_lent = entry_kind in _LENDING and credit != Kind.FRONT_MONEY
-    moved = {"markers_issued": 1} if is_lent else {"markers_repaid": -1, "markers_collected": -1}
-    return moved | ({CREDIT_CUT_OFF: 1} if credit in AT_A_TABLE else {})
+    return {"markers_issued": 1} if is_lent else {"markers_repaid": -1, "markers_collected": -1}
 
 
 @cache
@@ -53,6 +70,9 @@ def effects_of(entry_kind: str, debit: str, credit: str) -> Mapping[str, int]:
     effects: Counter[str] = Counter()
     for account, other, sign in ((debit, credit, 1), (credit, debit, -1)):
         of_a_debit = {ACCOUNT + journal_account(account): 1}
+        of_a_debit |= {
+            name: cut.sign for name, cut in CUT_OFFS.items() if account == cut.account and other in cut.against
+        }
         if account == Kind.MARKERS:
             of_a_debit |= _of_marker_debit(entry_kind, other)
         elif account == Kind.PROMOTIONS:
@@ -76,6 +96,11 @@ def totals_by_day(moved: Iterable[tuple[date, list[Movement]]]) -> defaultdict[d
             for figure, sign in effects_of(entry_kind, debit, credit).items():
                 totals[figure] += sign * amount
     return by_day
+
+
+def cut_offs_of(boxes: Totals) -> dict[str, int]:
+    """Return the part of each cut-off that comes from some boxes' figures. Transfers give the other part."""
+    return {CREDIT_CUT_OFF: boxes["front_money_drawn"] - boxes["net_credit"], COUPON_CUT_OFF: boxes["promotions_paid"]}
 
 
 def added(parts: Iterable[Totals]) -> Totals:
@@ -118,6 +143,7 @@ class Counts:
                 own = {name: amounts[name] for name in _BESIDE_THE_COUNTS}
                 own |= {name: counts[name] for name in ("drop", "counted_win")}
                 own["net_credit"] = counts["drop_credit"] - counts["markers_repaid_in_cash"]
+                own |= {"front_money_drawn": amounts["drawn_in_box"], "promotions_paid": amounts["promotions_in_box"]}
             has_a_box = amounts["counted"] or amounts["uncounted"]
             for totals in (self.total, self.by_day[day], *([self.by_game[game]] if has_a_box else [])):
                 totals.update(own)

@@ -22,7 +22,18 @@ from reports.months import ageing, closed, worksheet
 from reports.months.adjustments import PriorPeriods, prior_periods
 from reports.months.closed import Month
 from reports.months.days import states_of
-from reports.months.figures import ACCOUNT, CREDIT_CUT_OFF, Counts, Totals, added, journal_of, known, totals_by_day
+from reports.months.figures import (
+    ACCOUNT,
+    CUT_OFFS,
+    IN_BOXES,
+    Counts,
+    Totals,
+    added,
+    cut_offs_of,
+    journal_of,
+    known,
+    totals_by_day,
+)
 from reports.months.schema import (
     ROLL_FORWARDS,
     SIGNS,
@@ -128,10 +139,10 @@ def build_report(month: Month) -> MonthReport:
     counts, states, debts = Counts(month), states_of(month), ageing.debts_as_at(month.last)
     moved_by_day = totals_by_day(movements_on(month.first, month.last))
     for day, totals in counts.by_day.items():
-        moved_by_day[day][CREDIT_CUT_OFF] -= totals["net_credit"]
+        moved_by_day[day].update(cut_offs_of(totals))
     moved = added(moved_by_day.values())
-    if counts.not_counted:
-        del moved[CREDIT_CUT_OFF]
+    for name in CUT_OFFS if counts.not_counted else ():
+        del moved[name]
     prior = prior_periods(last_close) if last_close else PriorPeriods([], Totals(), [])
     rolled: dict[str, Any] = {}
     for name, (shape, debt_kind, account) in ROLL_FORWARDS.items():
@@ -163,7 +174,7 @@ def build_report(month: Month) -> MonthReport:
         journal=journal_of(moved, month.last, settings.gl_accounts),
         prior_period_journal=journal_of(prior.totals, month.last, settings.gl_accounts),
         days=[
-            Day(day=day, state=state, revision=revision, **_counted(counts.by_day[day], "net_credit"))
+            Day(day=day, state=state, revision=revision, **_counted(counts.by_day[day], *IN_BOXES))
             for day, (state, revision) in states.items()
         ],
         debts_as_at=min(month.last, today),

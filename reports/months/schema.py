@@ -89,6 +89,8 @@ class Adjustment(Struct, frozen=True):
     markers: Decimal
     commission: Decimal
     journal_debits: Decimal
+    front_money_drawn: Decimal | None = None
+    promotions_paid: Decimal | None = None
 
 
 class Day(Struct, frozen=True, kw_only=True):
@@ -101,6 +103,9 @@ class Day(Struct, frozen=True, kw_only=True):
     counted_win: Decimal | None
     # Markers issued while its boxes were on, less what was repaid at those tables.
     net_credit: Decimal | None
+    # What those markers drew on front money, and what coupons won under the same boxes.
+    front_money_drawn: Decimal | None = None
+    promotions_paid: Decimal | None = None
 
 
 class AgedDebt(Struct, frozen=True, kw_only=True):

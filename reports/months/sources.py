@@ -8,26 +8,26 @@ from reports.hold.sources import with_amounts
 from reports.months import closed
 from reports.months.adjustments import LateEntries, seen_by
 from reports.months.closed import Month
-from reports.months.figures import AT_A_TABLE, CREDIT_CUT_OFF, effects_of
-from tables.kinds import AccountKind
+from reports.months.figures import CUT_OFFS, CutOff, effects_of
 from tables.models import Box
 
 
-def _behind_cut_off(month: Month) -> QuerySet[Entry]:
-    """Return the credit that was entered in the month or went with its boxes, but not both."""
+def _behind_cut_off(month: Month, cut: CutOff) -> QuerySet[Entry]:
+    """Return what was entered in the month or went with its boxes, but not both."""
     entered, own_close = month.entries("entry__"), closed.closed_report(month)
     in_boxes = Q(entry__period__in=Box.objects.filter(day__range=(month.first, month.last)).values("pk"))
-    lent, repaid = (Q(**{f"{side}__kind": AccountKind.MARKERS}) for side in ("debit", "credit"))
-    at_tables = Q(debit__kind__in=AT_A_TABLE) | Q(credit__kind__in=AT_A_TABLE)
-    transfers = Transfer.objects.filter(lent | repaid, at_tables, (entered & ~in_boxes) | (in_boxes & ~entered))
-    adds = (entered & lent) | (~entered & repaid)
+    debited = Q(debit__kind=cut.account, credit__kind__in=cut.against)
+    credited = Q(credit__kind=cut.account, debit__kind__in=cut.against)
+    transfers = Transfer.objects.filter(debited | credited, (entered & ~in_boxes) | (in_boxes & ~entered))
+    if_entered, if_in_boxes = (debited, credited)[:: cut.sign]
+    adds = (entered & if_entered) | (~entered & if_in_boxes)
     return with_amounts(transfers.filter(seen_by(own_close)) if own_close else transfers, adds)
 
 
 def entries_behind(month: Month, figure: str, *, prior: bool = False) -> QuerySet[Entry]:
     """Return the entries whose `amount`s add up to a figure: the month's own, or its prior-period adjustments."""
-    if figure == CREDIT_CUT_OFF:
-        return _behind_cut_off(month)
+    if figure in CUT_OFFS:
+        return _behind_cut_off(month, CUT_OFFS[figure])
     nothing, own_close = Q(pk__in=[]), closed.closed_report(month)
     if prior:
         last_close = closed.closed_before(month)

@@ -7,7 +7,7 @@ from django.utils.functional import Promise
 from django.utils.translation import gettext_lazy as _
 
 from casino.core.errors import Malformed, quoted
-from reports.months.figures import CREDIT_CUT_OFF, Totals
+from reports.months.figures import COUPON_CUT_OFF, CREDIT_CUT_OFF, Totals
 
 
 class Line(NamedTuple):
@@ -31,6 +31,7 @@ LINES = (
     Line("credit", "markers_recovered", 1, _("Plus credit recovered after a write-off")),
     Line("credit", CREDIT_CUT_OFF, 1, _("Cut-off: credit that goes with another month's box"), shown_if_zero=False),
     Line("coupons", "promotions_paid", 1, _("Plus coupons' winnings")),
+    Line("coupons", COUPON_CUT_OFF, 1, _("Cut-off: coupons that go with another month's box"), shown_if_zero=False),
     Line("rebates", "rebates_paid", -1, _("Less loss rebates")),
     Line("rolling_commission", "rolling_commission_paid", -1, _("Less rolling commission")),
 )

@@ -6,11 +6,12 @@ import zipfile
 import pytest
 
 from tables.models import Marker
+from tests.casino.pit.reader import Reader
 from tests.reports.reconciliation.test_tampering import rehash, reseal
-from tests.support.cast import RatedTable, findings, run
+from tests.support.cast import BANKER_WINS, PLAYER_WINS, Game, RatedTable, coupon, findings, run
 from tests.support.month_end import close, month_end, net_debits
 from tests.support.tampering import drop_guards, tamper
-from tests.tables.corrections.helpers import correct
+from tests.tables.corrections.helpers import correct, void
 
 
 @pytest.fixture
@@ -66,6 +67,50 @@ def test_the_month_rolls_front_money_forward_and_deducts_only_what_is_switched_o
     assert list(april["front_money"].values()) == ["11000.00", "0.00", "0.00", "0.00", "-1000.00", "10000.00"]
     assert april["prior_period_adjustments"] == "100.00"
     assert net_debits(april["prior_period_journal"]) == {"cage": -900, "front_money": 1000, "rebates": -100}
+    assert findings(level="fault") == []
+
+
+def test_a_draw_and_a_coupon_are_taxed_with_the_box_that_counted_them(clock, boss, dealer, cage, auditor):
+    """March's last box comes off after 06:00 on 1 April. Before it does, a marker is lost and a coupon wins 95."""
+
+    def figures(name):
+        month = month_end(name)
+        lines = {step["figure"]: step["amount"] for step in month["worksheet"] if float(step["amount"])}
+        for figure in lines.keys() - {"markers_issued"}:
+            behind = Reader(auditor).open(f"/reports/months/{name}", figure=figure).text
+            assert f"In all {lines[figure].replace('-', '−')}" in behind
+        return month["counted_win"], lines, month["taxable_revenue"]
+
+    clock("31 20:00")
+    run("house", "--tax-lines", "credit,coupons")
+    cage.post("/patrons", patron="Mei", credit_limit="5000")
+    deposit = cage.post("/cage/deposits", patron="Mei", amount="700")["id"]
+    game = Game("BAC-1", boss, dealer).start()
+    clock("2026-04-01 06:10")
+    game.sit(1, "Mei")
+    boss.post(f"{game.path}/seats/1/marker", amount="1000")
+    game.deal(PLAYER_WINS, (1, "banker", "1000"))
+    hand = game.deal(BANKER_WINS, coupon(1, "banker", "0", "100"))["id"]
+    game.close()
+    cage.post(f"{game.path}/drop", counted="0")
+    clock("2026-04-02 07:00")
+    march = "905.00", {"markers_cut_off": "-300.00", "promotions_cut_off": "95.00"}, "700.00"
+    april = {"markers_issued": "-1000.00", "markers_collected": "700.00", "markers_cut_off": "300.00"}
+
+    assert figures("2026-03") == march
+    close(auditor, "2026-03")
+    assert figures("2026-04") == ("0.00", april | {"promotions_paid": "95.00", "promotions_cut_off": "-95.00"}, "0.00")
+
+    # With 200 less drawn, and a shortage where the coupon was, March had 295 less to tax.
+    correct(boss, deposit, amount="500")
+    void(boss, hand, chips="record_wrong")
+
+    assert figures("2026-03") == march
+    assert figures("2026-04") == (
+        "0.00",
+        april | {"markers_collected": "500.00", "markers_cut_off": "500.00"},
+        "-295.00",
+    )
     assert findings(level="fault") == []
 
 

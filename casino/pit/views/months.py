@@ -46,6 +46,9 @@ _TRACEABLE = {
     "front_money_deposited": _("Front money deposited"),
     "front_money_withdrawn": _("Front money withdrawn"),
     "front_money_drawn": _("Front money drawn by markers"),
+    "promotions_paid": _("Coupons' winnings, less commission"),
+    "promotions_cut_off": _("Coupons that go with another month's box"),
+    "commission_on_coupons": _("Commission on coupons"),
     "rebates_paid": _("Loss rebates paid"),
     "rolling_commission_paid": _("Rolling commission paid"),
 } | {ACCOUNT + kind: title for kind, title in labels.ACCOUNTS.items()}
