@@ -128,6 +128,7 @@ def laid_out(*tables: sections.Section) -> list[dict[str, Any]]:
         ]
         headings = list(zip(section.headings, numeric, strict=True))
         size = {"more": len(section.rows) - len(rows), "long": len(rows) > _MOST_ROWS_UNFOLDED}
+        size["count"] = len(section.rows) - section.has_total
         laid.append({"section": section, "headings": headings, "rows": rows} | size)
     return laid
 

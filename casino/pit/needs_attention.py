@@ -46,13 +46,16 @@ class Item(NamedTuple):
     is_action: bool = False  # Only a pit boss is offered the button of an action.
 
 
-def attention_items(today: GamingDay, overviews: Sequence[TableOverview], only: Table | None = None) -> list[Item]:
+def attention_items(
+    today: GamingDay, overviews: Sequence[TableOverview], only: Table | None = None, *, approvals: Sequence[Item] = ()
+) -> list[Item]:
     """Return what needs attention on the whole floor, or at `only` one table, with urgent items first."""
     here = Q(table=only) if only else Q()
     unfinished = list(slips.unfinished_slips().filter(here).select_related("table").order_by("pk"))
     items = [
         *_call_items(only),
         *_barred_patron_items(overviews, only),
+        *approvals,
         *(() if only else _nightly_report_items(today)),
         *_alert_items(today, only),
         *_held_entry_items(only),

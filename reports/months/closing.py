@@ -37,7 +37,7 @@ def obstacles(report: MonthReport) -> Iterator[WrongState]:
         yield WrongState("month_closed", "{month} has been closed.", month=report.month)
         return
     if report.status == "passed_over":
-        yield WrongState("month_closed", "{month} is before the first month that was closed.", month=report.month)
+        yield WrongState("month_closed", "{month} is before the first month to close.", month=report.month)
         return
     if not report.ended:
         yield WrongState(

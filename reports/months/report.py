@@ -17,6 +17,7 @@ from ledger.models import Entry
 from reports.hold.history import history_in
 from reports.hold.movements import movements_on
 from reports.hold.report import percent
+from reports.hold.scope import months_before
 from reports.months import ageing, closed, worksheet
 from reports.months.adjustments import PriorPeriods, prior_periods
 from reports.months.closed import Month
@@ -98,6 +99,11 @@ def _so_far(counts: Counts, moved_by_day: Mapping[date, Totals], prior: PriorPer
     return SoFar(last, as_amount(win), fields["taxable_revenue"], fields["tax"])
 
 
+def _first_day_in_the_books(today: date) -> date:
+    first: date = Entry.objects.aggregate(first=Min("gaming_day", default=today))["first"]
+    return min(first, today)
+
+
 def build_report(month: Month) -> MonthReport:
     """Work a month out from the books as they stand, as it would be stored if it were closed now."""
     settings, today, last_close = house(), Days().today().day, closed.closed_before(month)
@@ -117,6 +123,9 @@ def build_report(month: Month) -> MonthReport:
         amounts |= {"opening": opening, "adjusted": prior.totals[ACCOUNT + account], "closing": closing}
         rolled[name] = shape(**{each: as_amount(amount) for each, amount in amounts.items()})
     ended, not_counted, due = month.last < today, prior.not_counted + counts.not_counted, closed.next_to_close()
+    # A first close any earlier would leave empty months, each of which would need a close of its own.
+    earliest_close = months_before(_first_day_in_the_books(today).replace(day=1), 1)
+    passed_over_through = closed.closed_through() or earliest_close - ONE_DAY
     return MonthReport(
         month=str(month),
         first=month.first,
@@ -124,7 +133,7 @@ def build_report(month: Month) -> MonthReport:
         casino=settings.name,
         currency=currency().code,
         simulated=Table.objects.filter(simulated=True).exists(),
-        status="passed_over" if month.last <= (closed.closed_through() or date.min) else "open",
+        status="passed_over" if month.last <= passed_over_through else "open",
         provisional=not ended or bool(not_counted) or any(state != "signed" for state, _ in states.values()),
         ended=ended,
         waits_for=str(due) if due and due.first < month.first else None,
@@ -174,7 +183,7 @@ class ListedMonth(NamedTuple):
 def list_months() -> list[ListedMonth]:
     """List every month from the first entry's to today's, newest first."""
     reports, today = {report.first: report for report in closed.closed_reports()}, Days().today().day
-    earliest = min([Entry.objects.aggregate(first=Min("gaming_day", default=today))["first"], today, *reports])
+    earliest = min([_first_day_in_the_books(today), *reports])
     month, listed = Month.of(max([today, *reports])), []
     while month.last >= earliest:
         if report := reports.get(month.first):

@@ -129,7 +129,7 @@ class MonthReport(Struct, frozen=True, kw_only=True, rename={"first": "from", "l
     casino: str
     currency: str
     simulated: bool
-    # `passed_over` is a month before the first that was closed.
+    # `passed_over` is a month before the first that was closed, or too early to be the first.
     status: Literal["open", "closed", "passed_over"]
     provisional: bool
     ended: bool

@@ -19,7 +19,7 @@ from tables.transaction import book_transaction
 def _in_words(debt: Account) -> str:
     whose = mention(debt.party) if debt.party else "a patron with no card"
     if debt.kind == AccountKind.MARKERS:
-        return f"marker {Marker.objects.get(pk=debt.holder).number} of {whose}"
+        return f"marker {Marker.objects.get(pk=debt.holder).label} of {whose}"
     return f"debt {debt.pk} ({debts.KIND_NAMES[AccountKind(debt.kind)]}) of {whose}"
 
 

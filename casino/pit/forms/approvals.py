@@ -24,13 +24,19 @@ def waits_in_words(request: ApprovalRequest) -> str:
     return _("Another pit boss or cage clerk is asked to approve this, and it waits until then: %s") % _what(request)
 
 
+def left_waiting(form: Action, request: ApprovalRequest) -> str:
+    """Say what waits, and keep the form from calling it done."""
+    form.outcome = _("Sent for approval. %s")
+    return waits_in_words(request)
+
+
 def may_wait(perform: Callable[..., str]) -> Callable[..., str]:
     """Decorate a form's `perform`, so that an action which needs a second person is asked for and not refused."""
 
     @wraps(perform)
     def perform_or_ask(form: Action, **values: Any) -> str:
         done = or_ask(form.user, lambda: perform(form, **values))
-        return waits_in_words(done) if isinstance(done, ApprovalRequest) else done
+        return left_waiting(form, done) if isinstance(done, ApprovalRequest) else done
 
     return perform_or_ask
 

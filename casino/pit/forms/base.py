@@ -74,6 +74,8 @@ class Action(PlainForm):
     button: ClassVar[str | Promise] = gettext_lazy("Confirm")
     # Values to rehearse with before any are typed, so that nobody counts a tray only to learn of an obstacle.
     trial: ClassVar[dict[str, Any] | None] = None
+    # What the next page says, around the summary.
+    outcome: str | Promise = gettext_lazy("Done. %s")
     page_template: ClassVar[str] = "pit/action.html"
     # The names and titles of the forms that are alternatives to each other, this one among them.
     tabs: ClassVar[tuple[tuple[str, str | Promise], ...]] = ()
@@ -187,7 +189,7 @@ class _NeedsAnotherLook(Exception):
 
 
 def _commit(action: Action, key: str) -> list[str]:
-    """Perform the action once, and return its summary and the next address. A second press gets the same answer."""
+    """Perform the action once, and return its message and the next address. A second press gets the same answer."""
 
     def act() -> idempotency.Answer:
         # Checked only now: what the first press did may have changed what the form asks for.
@@ -196,7 +198,7 @@ def _commit(action: Action, key: str) -> list[str]:
         done = _perform(action, action.cleaned_data)
         if (action.confirms or done.warnings) and _digest(action, done) != action.data.get("promised"):
             raise _NeedsAnotherLook
-        return idempotency.Answer([done.summary, action.back])
+        return idempotency.Answer([str(action.outcome) % done.summary, action.back])
 
     def once() -> list[str]:
         request = [
@@ -227,11 +229,11 @@ def _respond(action: Action) -> HttpResponseBase:
     try:
         if request.method == "POST" and (not action.confirms or "promised" in action.data):
             try:
-                summary, onward = _commit(action, key)
+                message, onward = _commit(action, key)
             except _NeedsAnotherLook:
                 context["changed"] = "promised" in action.data
             else:
-                messages.success(request, _("Done. %s") % summary)
+                messages.success(request, message)
                 return redirect(back or onward)
         if (action.confirms or action.warnings) and (action.is_valid() or not action.fields):
             rehearsal = _rehearse(action, action.cleaned_data if action.is_bound else {})

@@ -6,6 +6,7 @@ from django.urls import reverse
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
+from casino.core.errors import DomainError
 from casino.core.text import clean_reason
 from casino.pit import tags
 from casino.pit.forms.base import Action
@@ -34,7 +35,11 @@ class ErasePatron(Action):
         self.subject, self.back = tags.card_and_name(self.patron), reverse("patron", args=[self.patron.pk])
 
     def require_ready(self) -> None:
-        require_erasable(self.patron)
+        try:
+            require_erasable(self.patron)
+        except DomainError:
+            self.fields.clear()  # No reason would help, so the page offers only the way back.
+            raise
 
     def perform(self, **values: Any) -> str:
         done = erase_patron(patron=self.patron, actor=self.user, reason=values["reason"] or "")

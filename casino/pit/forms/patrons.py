@@ -10,7 +10,7 @@ from django.utils.html import format_html
 from django.utils.translation import gettext_lazy as _
 
 from casino.core.text import lookup_key
-from casino.pit.forms.approvals import waits_in_words
+from casino.pit.forms.approvals import left_waiting
 from casino.pit.forms.base import Action
 from casino.pit.forms.debts import find_patron_by_id
 from casino.pit.forms.editing import EditForm
@@ -63,7 +63,7 @@ class PatronForm(Action):
         self.back = reverse("patron", args=[patron.pk])
         facts = {"card": patron, "limit": money(patron.credit_limit_minor)}
         saved = _("%(card)s has a credit limit of %(limit)s.") % facts
-        return f"{saved} {waits_in_words(self.approval)}" if self.approval else saved
+        return f"{saved} {left_waiting(self, self.approval)}" if self.approval else saved
 
 
 class AddPatron(PatronForm):

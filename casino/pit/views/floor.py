@@ -86,8 +86,7 @@ def _totals(tables: list[TableOverview]) -> dict[str, Any]:
 def floor(request: PageRequest) -> HttpResponse:
     tables = table_overviews(request.today.day)
     items = [
-        *approval_items(request.user),
-        *attention_items(request.today, tables),
+        *attention_items(request.today, tables, approvals=approval_items(request.user)),
         *approval_limit_items(request.user),
     ]
     items.sort(key=lambda item: not item.urgent)

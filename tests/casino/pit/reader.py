@@ -78,5 +78,5 @@ class Reader:
         page = self.open(url)
         page = page if page.promised else self.send(page, **typed)
         page = self.confirm(page) if page.promised else page
-        assert "Done." in page.text, page.alerts
+        assert "Done." in page.text or "Sent for approval." in page.text, page.alerts
         return page

@@ -65,7 +65,7 @@ def test_a_correction_says_that_it_will_wait_and_its_entries_name_who_approved(c
 
     rehearsal = pit.send(pit.open(f"/ledger/entries/{marker}/correct"), amount_minor="500", reason="Mis-keyed")
     assert (WAITS in rehearsal.text, boss.get("/approvals")["approvals"]) == (True, [])
-    assert WAITS in pit.confirm(rehearsal).text
+    assert f"Sent for approval. {WAITS}" in pit.confirm(rehearsal).text
     assert "Your request waits for a second person: Correct entry" in pit.open("/floor").text
     assert "Approve" not in [words for words, _ in audit.follow(audit.open("/floor"), "View").links]
 
@@ -135,3 +135,21 @@ def test_first_run_asks_for_the_approval_limit(db, settings, currency, offered):
     reader.send(form, **FIRST, approval_above_minor="25,000")
 
     assert (house().approval_above_minor, findings(level="fault")) == (25000_00, [])
+
+
+def test_a_call_to_a_table_stands_above_the_requests_that_wait(boss, cage, game):
+    cage.asks("/patrons", patron="Mei", credit_limit="50000")
+    boss.post("/patrons/Mei/exclusions", reason="Self-excluded")
+    game.refused("seats/1/sit", patron="Mei")
+
+    text = Reader(boss).open("/floor").text
+
+    assert text.index("You are called") < text.index("asks for approval")
+
+
+def test_a_request_names_a_marker_by_its_old_number(boss, cage):
+    cage.post("/cage/opening-markers", number="M-2207", patron="Mei", amount="18000")
+
+    boss.asks(f"/debts/{account(boss)['debts'][0]['id']}/write-off", reason="Bankrupt")
+
+    assert "all of marker M-2207 of Mei" in Reader(cage).open("/cage").text

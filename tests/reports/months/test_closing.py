@@ -186,6 +186,11 @@ def test_play_imported_into_a_closed_day_reaches_only_the_next_months_journal(
         assert json.loads(archive.read("months/month-2026-03.json")) == month_end("2026-03")
 
 
+def test_a_month_from_long_before_the_books_began_cannot_be_closed(march):
+    assert march.auditor.refused("/reports/months/2025-03/close")["code"] == "month_closed"
+    assert (month_end("2025-03")["status"], ClosedMonth.objects.count()) == ("passed_over", 0)
+
+
 def test_months_of_imported_play_before_the_first_box_need_no_close(march, tmp_path, report_folder):
     (tmp_path / "log.csv").write_text(LOG.format("2025-12-14"))
     run("import_hands", str(tmp_path / "log.csv"))

@@ -228,6 +228,8 @@ def test_each_obstacle_refuses_it_and_keeps_them_off_the_list(game, boss, dealer
 
 def test_a_pit_boss_erases_from_the_list_after_reading_what_it_will_do(game, boss, clock):
     boss.post("/patrons", patron=CARD, name=NAME)
+    too_soon = Reader(boss).open(f"/patrons/{Patron.objects.get().pk}/erase")
+    assert ("cannot be erased" in too_soon.alerts[0], too_soon.text.endswith("Go back")) == (True, True)
     clock(YEARS_LATER)
     reader = Reader(boss)
 
