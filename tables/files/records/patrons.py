@@ -55,7 +55,8 @@ DETAIL_FIELDS = (
     ),
     Field(
         "document",
-        "documentno documentnumber iddocument passport passportno passportnumber 证件号码 證件號碼",
+        "documentno documentnumber iddocument passport passportno passportnumber dlnumber dlno driverslicense "
+        "driverslicence drivinglicence nationalid 证件号码 證件號碼",
         _("The number of their passport or other identity document."),
         "K1234567",
         clean=identity.clean_document,

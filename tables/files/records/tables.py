@@ -45,6 +45,12 @@ TABLE_FIELD = Field(
 )
 
 
+def _game(text: str) -> str:
+    """Read a game's name. Taken for another game, `Mini Baccarat` would get a table that deals no hands."""
+    game = setup.clean_game(text)
+    return BACCARAT if {BACCARAT, "bacc", "banco", "百家乐", "百家樂"} & set(game.replace("-", " ").split()) else game
+
+
 def _stored(codes: set[str]) -> dict[str, Table]:
     return Table.objects.select_related("rules").in_bulk(set(map(lookup_key, codes)), field_name="key")
 
@@ -126,7 +132,7 @@ _USUAL_RULES = {
     "min_bet": ("min minimum minimumbet tablemin tableminimum", "25"),
     "max_bet": ("max maximum maximumbet tablemax tablemaximum", "5000"),
     "tracking": ("", "bets"),
-    "house_edge": ("edge houseadvantage advantage",),
+    "house_edge": ("edge houseadvantage houseadv advantage",),
     "hands_per_hour": ("pace handshour handshr handsanhour decisionsperhour roundsperhour", "60"),
     "std_dev": ("standarddeviation sd",),
     "commission_rate": ("commission",),
@@ -159,7 +165,7 @@ class Tables(Kind):
             "gametype",
             _("By default baccarat. Any other needs house_edge, hands_per_hour and std_dev."),
             BACCARAT,
-            clean=setup.clean_game,
+            clean=_game,
         ),
         Field("pit", "pitno pitname area", _("The pit that it stands in."), "Main"),
         Choice(

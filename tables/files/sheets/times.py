@@ -104,7 +104,10 @@ class Times:
     def _written(self, text: str) -> WrittenTime:
         written = parse_written_time(text) if text else WrittenTime()
         if written is None:
-            raise unreadable("{text} is not a date or time; write it like 2026-03-14 20:01:10.", text=quoted(text))
+            raise unreadable(
+                "{text} is not a date or time, or is a day that its month lacks; write it like 2026-03-14 20:01:10.",
+                text=quoted(text),
+            )
         return written
 
     def _readings(self, readings: dict[DateOrder, date]) -> dict[DateOrder, date]:

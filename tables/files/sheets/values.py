@@ -128,9 +128,10 @@ class Amounts:
         return self._money.parse(plain, allow_zero=allow_zero)
 
     def _readings(self, text: str) -> dict[DecimalMark, str]:
-        readings = readings_of("0" if _DASH_FOR_ZERO.fullmatch(text) else text)[0]
-        # Nobody writes three decimals of a currency that has none.
-        if not self._money.digits and len(set(readings.values())) > 1:
+        readings, signs = readings_of("0" if _DASH_FOR_ZERO.fullmatch(text) else text)
+        # Nobody writes three decimals of a currency that has none, or means `$5,000` or `5.000 €` as five.
+        is_in_thousands = self._money.digits < 3 and signs and ("." if "€" in signs else ",") in text
+        if (is_in_thousands or not self._money.digits) and len(set(readings.values())) > 1:
             return {mark: plain for mark, plain in readings.items() if "." not in plain}
         return readings
 

@@ -11,7 +11,7 @@ from tests.tables.files.records.office import check, upload
 
 TABLES = """
     Table;Game;Pit;Type;Min;Max;Seats;Side bets;Tie pays;Edge;Hands per hour;Std dev;limits
-    BAC-1;Baccarat;Main;Midi;25;5.000,00;1 2 3 5;Player Pair, dragon_7;9;;;;"{""tie"": {""max_bet"": ""500""}}"
+    BAC-1;Midi Baccarat;Main;Midi;25;5.000,00;1 2 3 5;Player Pair, dragon_7;9;;;;"{""tie"": {""max_bet"": ""500""}}"
     BJ-1;Blackjack;main;;10;500,00;5;;;1,5%;70;1,15;
 """
 STAFF = "name,role,admin,table\nAna,Dealer,,\nBo Li,Pit Boss,yes,\nShoe 1,device,,bac-1"
