@@ -56,7 +56,7 @@ def _against_the_ledger(report: MonthReport) -> Iterator[str]:
         rolled = getattr(report, name)
         if rolled.opening + sum(sign * getattr(rolled, each, 0) for each, sign in SIGNS.items()) != rolled.closing:
             yield f"its roll-forward of {name} does not add up"
-        if getattr(before, name, None) and rolled.opening != getattr(before, name).closing:
+        if before and getattr(before, name) and rolled.opening != getattr(before, name).closing:
             yield f"its opening balance of {name} is not the closing one of {before.month}"
     late = read_movements(LateEntries(before).transfers(until=report)) if before else {}
     if net_debits(added(totals_by_day(late.items()).values())) != _net(report.prior_period_journal):

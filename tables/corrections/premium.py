@@ -133,7 +133,8 @@ class TripEntry(Correctable):
     def replace(self, fix: Correction, *, patron: str, occurred_at: datetime, **given: str | None) -> None:
         trip, whose, terms, memo = self.trip, find_patron(patron), Terms.parse(**given), fix.reason
         is_anothers, settlement = whose.pk != trip.patron_id, settlement_of(trip)
-        for other in overlapping_trips(trip, whose, settlement and settlement.entry.original_id) if is_anothers else ():
+        until = settlement.entry.original_id if settlement else None
+        for other in overlapping_trips(trip, whose, until) if is_anothers else ():
             raise WrongState("trip_open", "{patron} was on trip {trip} at the time.", patron=whose, trip=other)
         if terms != Terms.of(trip):
             memo = f"{memo} {confirmed(terms, confirm_patron_edge=self.confirm_patron_edge)}".strip()

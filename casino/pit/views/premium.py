@@ -67,7 +67,7 @@ class FrontMoneyListing(SlipListing):
 def front_money_list(request: PageRequest) -> HttpResponse:
     slips = FrontMoneySlip.objects.annotate(voided=is_void()).select_related("patron__merged_into", "entry__actor")
     filters, today = FrontMoneyFilters(request.GET, lists.latest_first(slips)), request.today.day
-    tiles = {_("Held for all patrons"): held_at_end_of(today)}
+    tiles: dict[Any, int] = {_("Held for all patrons"): held_at_end_of(today)}
     if filters.is_valid():
         # A drawer is balanced by the day, so totals over all time would mislead.
         is_searched = any(filters.form.cleaned_data.values())
