@@ -125,7 +125,7 @@ def floor_plan(*, keyed: int, rated: int, other_games: int, premium: int, hands_
         pace = round(hands_a_day / 24)
         plans[keyed:] = [p._replace(table_rules=p.table_rules.amended(hands_per_hour=pace)) for p in plans[keyed:]]
     # These come last, so that they do not change the play that a seed gives at the other tables.
-    salon = plan_for(3, unit).table_rules
+    salon = plan_for(0, unit).table_rules
     pit = "Salon" if rated or other_games else ""
     return plans + [TablePlan(Table.Kind.MIDI, salon, closes_nightly=True, pit=pit, is_premium=True)] * premium
 

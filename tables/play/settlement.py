@@ -8,6 +8,7 @@ from typing import NamedTuple, TypeVar
 from casino.core.db.queries import named
 from casino.core.errors import AgainstRules, WrongState
 from casino.core.house import currency
+from casino.core.sentences import Sentence
 from ledger.journal import Move, OpenAccount, Stamp
 from tables.baccarat import Ending, Outcome, Wager, format_cards
 from tables.kinds import AccountKind, ChipSet, EntryKind
@@ -72,7 +73,7 @@ def in_action(table_rules: TableRules, bets: Sequence[PlacedBet], *, overridden:
     return playing
 
 
-def check_bets(table_rules: TableRules, bets: Sequence[PlacedBet], *, overridden: bool = False) -> dict[int, str]:
+def check_bets(table_rules: TableRules, bets: Sequence[PlacedBet], *, overridden: bool = False) -> dict[int, Sentence]:
     """Refuse bets that the table does not take. With `overridden`, return those outside its limits instead.
 
     A coupon's face counts towards the limits, except that a coupon by itself has no minimum.

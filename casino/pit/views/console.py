@@ -163,9 +163,10 @@ def _in_progress(table: Table) -> dict[str, Any] | None:
     if hand is None:
         return None
     text = currency().text
+    # Bets that were locked before an upgrade have no chip set or coupon.
     bets = [
         {"position": position, "on": on, "amount": text(stake), "chip_set": chip_set, "coupon": text(coupon)}
-        for position, on, stake, chip_set, coupon in ((*bet, ChipSet.CASH, 0)[:5] for bet in hand.bets)
+        for position, on, stake, chip_set, coupon in ([*bet, ChipSet.CASH, 0][:5] for bet in hand.bets)
     ]
     return {"bets": bets, "cards": hand.cards.split()}
 
