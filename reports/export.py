@@ -152,7 +152,7 @@ def _writer_for(lookup: str, days: Days, only: Collection[int] | None) -> Callab
                 return ""
             case int() if lookup.endswith("_minor"):
                 return money(value)
-            case list() if lookup == "chips":
+            case list() if lookup in ("chips", "rolling_chips"):
                 return "; ".join(f"{how_many} x {money(denomination)}" for denomination, how_many in value)
             case list() if lookup == "bet_changes":
                 return "; ".join(f"{write(datetime.fromisoformat(at))} {money(bet)}" for at, bet in value)

@@ -46,6 +46,7 @@ def test_an_auditor_can_rework_the_days_figures_from_the_export(clock, db, tmp_p
         tray[transfer["table"]] += sign * Decimal(transfer["amount"])
     assert str(tray["BAC-2"]) == floor.two.tray()
     assert rows(files, "tray_counts")[0]["chips"] == "200 x 100.00; 400 x 25.00; 80 x 0.25"
+    assert rows(files, "slips")[0]["rolling_chips"] == "2 x 100.00"
     assert rows(files, "hand_voids")[0]["note"] == '\'=Seen on "camera", twice'
     assert {"patron": "P1001", "name": "陈大文"} in rows(files, "patrons")
     assert json.loads(files[f"nightly/hold-{DAY}-r1.json"])["totals"] == totals

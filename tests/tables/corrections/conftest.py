@@ -4,8 +4,10 @@ from tests.support.cast import findings, run
 
 
 @pytest.fixture(autouse=True)
-def _no_second_person(db):
+def _no_second_person(db, request):
     """These tests are of what a correction does. tests/tables/approvals has who must approve a large one."""
+    if "clock" in request.fixturenames:
+        request.getfixturevalue("clock")  # Otherwise this entry would lie in the test's future.
     run("house", "--approval-above", "")
 
 
