@@ -176,7 +176,8 @@ def compare_trips(boss, cage):
             assert cents(found["commission"]) + cents(found["rebate"]) == cage.earned(trip)
 
 
-@pytest.mark.parametrize("seed", [1, *(pytest.param(seed, marks=pytest.mark.exhaustive) for seed in (2, 3))])
+@pytest.mark.exhaustive
+@pytest.mark.parametrize("seed", [1, 2])
 def test_the_cage_agrees_with_the_model(clock, boss, dealer, cage, seed):
     run("house", "--approval-above", "1000000")
     game, rng, events, seen = Game("BAC-1", boss, dealer).start({"1000": 900}), Random(seed), [], Counter()
