@@ -72,7 +72,7 @@ def test_the_casino_switches_lines_on_and_sets_its_rate(march):
     assert (month["taxable_revenue"], month["tax"]) == ("1629.00", "112.90")
     assert findings(level="fault") == []
 
-    for wrong in (("--tax-lines", "coupons"), ("--tax-rate", "6.75")):
+    for wrong in (("--tax-lines", "comps"), ("--tax-rate", "6.75")):
         with pytest.raises(CommandError, match="is not a"):
             run("house", *wrong)
     run("house", "--tax-rate", "", "--tax-lines", "")
