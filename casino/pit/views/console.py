@@ -164,9 +164,10 @@ def _in_progress(table: Table) -> dict[str, Any] | None:
         return None
     text = currency().text
     # Bets that were locked before an upgrade have no chip set or coupon.
+    locked: list[list[Any]] = [[*bet, ChipSet.CASH, 0][:5] for bet in hand.bets]
     bets = [
         {"position": position, "on": on, "amount": text(stake), "chip_set": chip_set, "coupon": text(coupon)}
-        for position, on, stake, chip_set, coupon in ([*bet, ChipSet.CASH, 0][:5] for bet in hand.bets)
+        for position, on, stake, chip_set, coupon in locked
     ]
     return {"bets": bets, "cards": hand.cards.split()}
 
