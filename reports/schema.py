@@ -108,7 +108,9 @@ class Figures(Struct, frozen=True, kw_only=True):
     @property
     def commission_uncollected(self) -> Decimal:
         """Commission assessed less commission collected. It is negative if older debts were paid."""
-        return (self.commission_assessed or Decimal()) - (self.commission_collected or Decimal())
+        both = self.commission_assessed, self.commission_collected
+        assessed, collected = (Decimal() if each is None else each for each in both)
+        return assessed - collected
 
 
 FIGURE_NAMES = tuple(name for name in Figures.__struct_fields__ if name != "basis")

@@ -24,6 +24,7 @@ from tables.models import (
     Marker,
     MarkerPayment,
     Patron,
+    Roll,
     TripSettlement,
     buying_person,
     person_of,
@@ -134,7 +135,7 @@ def _patron_days(day: GamingDay, visits: Iterable[Visit], rated: Sequence[RatedV
 
 
 def _chips_by_the_records(visits: Sequence[Visit]) -> dict[int, int]:
-    """Work out the chips with which each of these finished visits should have ended, over all the days of its play."""
+    """Work out the cash chips with which each of these finished visits should have ended, over all its days."""
     chips = {visit.holder: visit.chips_in_minor for visit in visits}
     visit_of = {position: visit.holder for visit in visits for position in visit.position_ids}
     won = F("net_minor") + F("coupon_net_minor") - F("commission_minor") - F("coupon_commission_minor")
@@ -147,15 +148,16 @@ def _chips_by_the_records(visits: Sequence[Visit]) -> dict[int, int]:
     for records, total in gains:
         for position, gain in records.filter(position__among=visit_of).values_list("position").annotate(gain=total):
             chips[visit_of[position]] += gain
-    repaid = MarkerPayment.objects.standing().filter(
-        means=MarkerPayment.Means.CHIPS,
-        patron__among=card_ids_of({visit.patron_id for visit in visits if visit.patron_id}),
-        pk__gt=min(chips, default=0),
-    )
-    for patron_id, table, place, amount in repaid.values_list(
-        person_of(), "entry__book__table__code", original_id("entry__"), "amount_minor"
+    cards, first = card_ids_of({visit.patron_id for visit in visits if visit.patron_id}), min(chips, default=0)
+    repaid = MarkerPayment.objects.standing().filter(means=MarkerPayment.Means.CHIPS, patron__among=cards, pk__gt=first)
+    rolled = Roll.objects.standing().filter(trip__patron__among=cards, pk__gt=first)
+    fields = "entry__book__table__code", original_id("entry__"), "amount_minor"
+    # A roll is made at the cage, so it has no table.
+    for patron_id, table, place, amount in (
+        *repaid.values_list(person_of(), *fields),
+        *rolled.values_list(person_of("trip__patron"), *fields),
     ):
-        there = (v for v in visits if (v.patron_id, v.table) == (patron_id, table) and not v.imported)
+        there = (v for v in visits if v.patron_id == patron_id and table in (v.table, None) and not v.imported)
         if during := next((visit for visit in there if visit.holder < place < (visit.departure_id or 0)), None):
             chips[during.holder] -= amount
     return chips
