@@ -20,7 +20,11 @@ HOUSE_RULES = (
     Rules(commission_step=25, tie_pays=9, side_bets=("player_pair", "lucky_6")),
     Rules(commission_timing="payout", commission_step=25, max_difference=1500_00),
     Rules(banker_variant="six_pays_half", side_bets=SIDE_BETS),
-    Rules(banker_variant="three_card_7_pushes", side_bets=("dragon_7", "panda_8")),
+    Rules(
+        banker_variant="three_card_7_pushes",
+        side_bets=("dragon_7", "panda_8", "perfect_pair"),
+        over_maximum="settles_at_maximum",
+    ),
     Rules(commission_timing="payout", side_bets=("banker_pair",)),
     Rules(max_bet=1000_00, cut_card_first="last_hand"),
 )

@@ -18,6 +18,8 @@ SITUATIONS = [
     *(f"{chips} {when} a count" for chips in ("put_right", "record_wrong", "pending") for when in ("before", "after")),
     *(f"a bridge closed with {step}" for step in ("adjustments", "cut_off", "over_short")),
     *(f"a marker repaid by {means}" for means in ("chips", "cash", "the cage")),
+    "a bet cut to the maximum",
+    "a bet on suits",
     "a bridge closed by dealer",
     "a bridge closed by shift",
     "a buy-in voided after a count",

@@ -5,11 +5,12 @@ from dataclasses import dataclass
 from fractions import Fraction
 from functools import cache
 from math import perm
+from random import Random
 from typing import NamedTuple
 
 RANKS = "A23456789TJQK"
 CARDS_IN_SHOE = 8 * 52
-# All but Perfect Pair, since these cards have no suits.
+# All but Perfect Pair, which needs the cards to be sent with their suits.
 SIDE_BETS = (
     *("player_pair", "banker_pair", "dragon_7", "panda_8", "lucky_6", "dragon_bonus_player", "dragon_bonus_banker"),
     *("big", "small", "either_pair", "small_tiger", "big_tiger", "tiger_tie", "lucky_7", "super_lucky_7"),
@@ -32,6 +33,7 @@ class Rules:
     commission_timing: str = "iou"
     side_bets: tuple = ()
     cut_card_first: str = "one_more_hand"
+    over_maximum: str = "refused"
 
 
 class Ending(NamedTuple):
@@ -41,6 +43,7 @@ class Ending(NamedTuple):
     banker_cards: int
     player_pair: bool = False
     banker_pair: bool = False
+    perfect_pair: bool = False
 
     @property
     def winner(self):
@@ -56,12 +59,29 @@ class Cards(NamedTuple):
     @property
     def ending(self):
         totals = (sum(map(value, side)) % 10 for side in self)
-        return Ending(*totals, *map(len, self), *(side[0] == side[1] for side in self))
+        is_perfect = any(side[0] == side[1] for side in with_suits(self))
+        return Ending(*totals, *map(len, self), *(side[0] == side[1] for side in self), is_perfect)
+
+    def as_sent(self, rules):
+        """Each side is a list, and has suits if the table has a bet on them."""
+        return with_suits(self) if rules and "perfect_pair" in rules.side_bets else Cards(*map(list, self))
 
     @property
     def in_deal_order(self):
         player, banker = self
-        return player[0] + banker[0] + player[1] + banker[1] + player[2:] + banker[2:]
+        return player[:1] + banker[:1] + player[1:2] + banker[1:2] + player[2:] + banker[2:]
+
+
+@cache
+def with_suits(cards):
+    """Give each side's first two cards suits, which follow from the ranks and match more often than by chance."""
+    rng = Random(str(cards))
+
+    def suited(side):
+        first = rng.choice("shdc")
+        return [side[0] + first, side[1] + rng.choice(first * 2 + "shdc"), *side[2:]]
+
+    return Cards(*map(suited, cards))
 
 
 def value(rank):
@@ -119,6 +139,7 @@ def settle(rules, wager, stake, ending):
         "big": (dealt > 4, Fraction(54, 100)),
         "small": (dealt == 4, Fraction(3, 2)),
         "either_pair": (ending.player_pair or ending.banker_pair, 5),
+        "perfect_pair": (ending.perfect_pair, 25),
         "small_tiger": (banker_wins_on == 6 and ending.banker_cards == 2, 22),
         "big_tiger": (banker_wins_on == 6 and ending.banker_cards == 3, 50),
         "tiger_tie": (totals == (6, 6), 35),
@@ -153,10 +174,26 @@ def expected_house_win(rules, wager, stake):
     if wager == "either_pair":
         both = Fraction(31 * (30 * 29 + 12 * 32 * 31), perm(CARDS_IN_SHOE - 1, 3))
         return stake * (1 - 6 * (2 * Fraction(31, CARDS_IN_SHOE - 1) - both))
+    if wager == "perfect_pair":
+        both = Fraction(7 * (6 * 5 + 51 * 8 * 7), perm(CARDS_IN_SHOE - 1, 3))
+        return stake * (1 - 26 * (2 * Fraction(7, CARDS_IN_SHOE - 1) - both))
     if wager.endswith("_pair"):
         return stake * (1 - 12 * Fraction(31, CARDS_IN_SHOE - 1))
     results = ((settle(rules, wager, stake, ending), count) for ending, count in ways_to_end().items())
     return Fraction(sum((commission - won) * count for (won, commission), count in results), perm(CARDS_IN_SHOE, 6))
+
+
+def as_played(rules, bets):
+    """Where bets settle at the maximum, chips beyond it are handed back, as is a remnant below the minimum."""
+    played = []
+    for bet in bets:
+        theirs = sum(each.stake + each.coupon for each in played if each[:2] == bet[:2])
+        excess = min(bet.stake, theirs + bet.stake + bet.coupon - rules.max_bet)
+        if rules.over_maximum == "refused" or excess <= 0:
+            played.append(bet)
+        elif bet.coupon or bet.stake - excess >= rules.min_bet:
+            played.append(bet._replace(stake=bet.stake - excess))
+    return played
 
 
 def outside_limits(rules, bets):

@@ -34,14 +34,16 @@ def correct_hand(driver):
     hand = _a_hand(driver)
     cards = hand.true_cards or driver.pick([hand.cards, some_cards(driver), some_cards(driver)])
     bets = some_bets(driver, hand.present, hand.shoe) if driver.chance(0.4) else hand.bets
-    outside = rules.outside_limits(hand.shoe.rules, bets)
+    played = rules.as_played(hand.shoe.rules, bets)
+    outside = rules.outside_limits(hand.shoe.rules, played)
     overridden, still_overridden = outside and driver.chance(0.5), hand.overridden and bets == hand.bets
-    body = (cards_body(cards) if cards != hand.cards else {}) | {
+    body = (cards_body(cards, hand.shoe) if cards != hand.cards else {}) | {
         "bets": None if bets is hand.bets else bets_body(driver, bets),
         "override_reason": "Agreed" if overridden else None,
     }
     after = replace(hand, cards=cards, bets=bets, true_cards=None, revision=hand.revision + 1)
     after.overridden = overridden or still_overridden
+    after.bets = bets if after.overridden else played
     _put_to_the_pit(
         driver,
         hand,

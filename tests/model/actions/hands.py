@@ -39,8 +39,8 @@ def bets_body(driver, bets, *, positions=False):
     ]
 
 
-def cards_body(cards):
-    return {"player_cards": list(cards.player), "banker_cards": list(cards.banker)}
+def cards_body(cards, shoe=None):
+    return dict(zip(("player_cards", "banker_cards"), cards.as_sent(shoe and shoe.rules), strict=True))
 
 
 def _dealt(driver, table, cards, bets, overridden=False, true_cards=None):
@@ -78,6 +78,7 @@ def _record(driver, hand, answer):
     driver.floor.happens(*commission_of(hand), into=hand.charges)
     for bet in hand.bets:
         hand.table.record_play(hand.into_tray(bet), hand.day, hand.stretch, hand.rolling_into_tray(bet))
+        driver.note("a bet on suits", bet.wager == "perfect_pair")
         driver.note("a coupon paid", hand.promotion(bet))
         driver.note("rolling chips lost", hand.rolling_into_tray(bet))
 
@@ -98,7 +99,8 @@ def _table_in_play(driver):
 
 def _place_bets(driver, table, route, body, **refusals):
     shoe, bets = table.shoe, some_bets(driver, table.positions, table.shoe)
-    outside, finished = shoe and rules.outside_limits(shoe.rules, bets), shoe and shoe.finished
+    played = rules.as_played(shoe.rules, bets) if shoe else bets
+    outside, finished = shoe and rules.outside_limits(shoe.rules, played), shoe and shoe.finished
     overridden = bool(outside or finished) and driver.chance(0.4)
     driver.aim("an override", overridden)
     answer = driver.deal(
@@ -113,7 +115,8 @@ def _place_bets(driver, table, route, body, **refusals):
         **refusals,
     )
     driver.note("an override", overridden)
-    return bets, overridden, answer
+    driver.note("a bet cut to the maximum", played != bets and not overridden)
+    return bets if overridden else played, overridden, answer
 
 
 @action(26)
@@ -121,7 +124,7 @@ def whole_hand(driver):
     table, cards = _table_in_play(driver), some_cards(driver)
     shoe, illegal, cut_card = table.shoe, driver.chance(0.05), driver.chance(0.03)
     number = shoe.dealt + 1 if shoe and shoe.dealt >= shoe.next_number else None
-    body = cards_body(rules.Cards("K92", "45") if illegal else cards) | {"number": number, "cut_card": cut_card}
+    body = cards_body(rules.Cards("K92", "45") if illegal else cards, shoe) | {"number": number, "cut_card": cut_card}
     first = cut_card and driver.chance(0.5)
     body |= {"cut_card_first": True} if first else {}
     bets, overridden, answer = _place_bets(
@@ -170,7 +173,7 @@ def deal_cards(driver):
     table, hand = _table_being_dealt(driver)
     if not hand and driver.chance(0.9):
         raise NotNow
-    cards = hand.cards.in_deal_order if hand else "A"
+    cards = hand.cards.as_sent(table.shoe.rules).in_deal_order if hand else "A"
     for index in range(hand.shown if hand else 0, len(cards)):
         place = index + 1 + driver.chance(0.03)
         body = {"card": cards[index], "place": place}
@@ -234,7 +237,7 @@ def late_hand(driver):
     answer = driver.post(
         who,
         f"/tables/{hand.table.code}/hands",
-        cards_body(hand.cards)
+        cards_body(hand.cards, hand.shoe)
         | {
             "shoe": hand.shoe.number,
             "number": None if flaw == "no number" else hand.number,
