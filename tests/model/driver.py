@@ -17,9 +17,9 @@ PATRONS = ("P1", "P2", "P3", "P4")
 STAFF = {"boss": "pit_boss", "cage": "cage", "auditor": "auditor"} | dict.fromkeys(DEALERS, "dealer")
 
 HOUSE_RULES = (
-    Rules(commission_step=25, tie_pays=9, side_bets=("player_pair", "lucky_6")),
+    Rules(commission_step=25, tie_pays=9, side_bets=("player_pair", "lucky_6", "perfect_pair")),
     Rules(commission_timing="payout", commission_step=25, max_difference=1500_00),
-    Rules(banker_variant="six_pays_half", side_bets=SIDE_BETS),
+    Rules(banker_variant="six_pays_half", side_bets=(*SIDE_BETS, "perfect_pair"), over_maximum="settles_at_maximum"),
     Rules(
         banker_variant="three_card_7_pushes",
         side_bets=("dragon_7", "panda_8", "perfect_pair"),

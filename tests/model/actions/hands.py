@@ -103,6 +103,8 @@ def _place_bets(driver, table, route, body, **refusals):
     outside, finished = shoe and rules.outside_limits(shoe.rules, played), shoe and shoe.finished
     overridden = bool(outside or finished) and driver.chance(0.4)
     driver.aim("an override", overridden)
+    driver.aim("a bet cut to the maximum", played != bets and not overridden)
+    driver.aim("a bet on suits", any(bet.wager == "perfect_pair" for bet in bets))
     answer = driver.deal(
         table,
         route,
@@ -227,6 +229,8 @@ def late_hand(driver):
         raise NotNow  # Its number is free again.
     flaw = driver.pick([*[None] * 6, "no number", "in the future"])
     who = driver.pick([hand.dealer or "boss", "boss"])
+    if hand.stretch.box.day < hand.day and hand.stretch.box.day in driver.floor.signed_off:
+        who = "boss"  # Its chips may change the over/short of the box's day.
     situations = {
         "a late hand after a count": hand.stretch.counted,
         "a late hand after the closer": hand.stretch.box.closer is not None and not hand.table.shoe,
