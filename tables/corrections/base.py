@@ -267,7 +267,7 @@ class Correctable:
         fix = self._begin(tx, reason, changes, takes=self.details())
         self.require_standing()
         details = self._checked(fix, changes)
-        if details == self.resolve(fix, {}):
+        if self._changes_nothing(fix, details):
             raise AgainstRules("nothing_to_correct", "That is what the entry already says.")
         self.replace(fix, **details)
         return self._finish(fix)
@@ -328,12 +328,36 @@ class Correctable:
             fix.require_in_order(self.details()["occurred_at"], at, self.comes_after(), self.comes_before())
         return self.resolve(fix, changes)
 
+    def _changes_nothing(self, fix: Correction, details: Details) -> bool:
+        return details == self.resolve(fix, {})
+
     def _finish(self, fix: Correction) -> Corrected:
         fix.finish(self.debt_kinds)
         require_small_enough(fix.entries(), fix.tx.actor)
         entries, now = list(fix.entries()), self.standing_version()
         void = next((entry for entry in entries if entry.reverses_id), None)
         return Corrected(void, now if now in entries else None, entries)
+
+
+class FollowsAPatron(Correctable):
+    """An entry that follows another record to a new patron, until a correction of its own says whose it is."""
+
+    patron_corrected: bool
+    _confirms_patron = False
+
+    def has_patron_from_another_record(self) -> bool:
+        raise NotImplementedError
+
+    def _checked(self, fix: Correction, changes: Details) -> Details:
+        details = super()._checked(fix, changes)
+        if "patron" in changes and not self.patron_corrected:
+            # A patron who is only repeated beside other changes has not been checked.
+            self._confirms_patron = len(changes) == 1 and self.has_patron_from_another_record()
+            self.patron_corrected = self._confirms_patron or details["patron"] != self.details()["patron"]
+        return details
+
+    def _changes_nothing(self, fix: Correction, details: Details) -> bool:
+        return not self._confirms_patron and super()._changes_nothing(fix, details)
 
 
 def refuse_as_final(entry: Entry, instead: str) -> NoReturn:

@@ -9,7 +9,7 @@ from casino.core.house import currency
 from casino.core.text import clean_reason
 from ledger.journal import Move, OpenAccount
 from ledger.models import Account, Entry, Record, Transfer
-from tables.corrections.base import Correctable, Correction, Details
+from tables.corrections.base import Correctable, Correction, Details, FollowsAPatron
 from tables.corrections.debt_history import DebtHistory
 from tables.corrections.payments import MarkerPaymentEntry
 from tables.credit.debts import post_unpaid_commission
@@ -113,7 +113,7 @@ def _is_seat_of(position: Position | None, patron: Patron) -> bool:
     return position is not None and position.patron_id in patron.card_ids()
 
 
-class MarkerEntry(_DebtEntry):
+class MarkerEntry(_DebtEntry, FollowsAPatron):
     record: Marker
     void_kind = EntryKind.MARKER_VOIDED
     debt_kinds = (AccountKind.MARKERS,)
@@ -124,6 +124,16 @@ class MarkerEntry(_DebtEntry):
         self.is_brought_in = self.record.is_brought_in
         # A marker that moves to a patron who had no seat under their card keeps its position, but not its chips.
         self._was_the_patrons_seat = _is_seat_of(self.record.position, self.record.patron)
+        self.patron_corrected = self.record.patron_corrected
+
+    def has_patron_from_another_record(self) -> bool:
+        return self.record.position is not None
+
+    def details(self) -> Details:
+        """Give a void marker its seat's patron, who may have been corrected since."""
+        seated = self.record.position and self.record.position.patron
+        follows = seated and not self.record.patron_corrected and self.is_void()
+        return super().details() | ({"patron": seated.card} if seated and follows else {})
 
     def comes_after(self) -> list[Record]:
         return [self.record.position] if self.record.position else []
@@ -144,6 +154,7 @@ class MarkerEntry(_DebtEntry):
         revision = Marker.next_revision(number=was.number)
         marker = Marker(number=was.number, revision=revision, patron=find_patron(patron), amount_minor=amount_minor)
         marker.old_number, marker.old_key = was.old_number, was.old_key
+        marker.patron_corrected = self.patron_corrected
         for other in standing_with_old_numbers([was.old_number] if was.old_number else []).values():
             text = "Marker {number} has been brought in again since, as entry {other}; void or correct that."
             raise WrongState("already_replaced", text, number=other.label, other=other.pk)
@@ -153,7 +164,8 @@ class MarkerEntry(_DebtEntry):
             if amount_minor > was.amount_minor:
                 fix.require_in_tray(self.entry, amount_minor, what="A marker")
             source, posting = fix.table_tx.tray, fix.replacing(self.entry, when["occurred_at"])
-            marker.position = self._position_of(marker.patron) or was.position
+            marker.position = self._position_for(marker.patron)
+            marker.patron_corrected |= marker.position != was.position
             fix.table_tx.add_to_day(posting["stamp"].gaming_day, drop_minor=amount_minor)
             if marker.position and _is_seat_of(marker.position, marker.patron):
                 fix.gain_chips(marker.position, amount_minor, bought=True)
@@ -162,19 +174,26 @@ class MarkerEntry(_DebtEntry):
         if marker.patron_id != was.patron_id:
             self._carry_payments_over(fix, debt.id)
 
-    def _position_of(self, patron: Patron) -> Position | None:
-        """Return the patron's position at the table when the marker was issued, or None if they were not there."""
-        if _is_seat_of(self.record.position, patron):
-            return self.record.position
-        place = self.entry.original_id
-        theirs = Position.objects.standing().filter(
-            patron__in=patron.card_ids(), table=self.entry.book_id, imported=False, pk__lt=place
-        )
-        return theirs.exclude(departure__pk__lt=place).order_by("pk").first()
+    def _position_for(self, patron: Patron) -> Position | None:
+        """Return the patron's position when the marker was issued, or else the one at which it was keyed."""
+        place, positions = self.entry.original_id, Position.objects.standing()
+        keyed_at = positions.filter(markers=place).first()
+        if _is_seat_of(keyed_at, patron):
+            return keyed_at
+        theirs = positions.filter(patron__in=patron.card_ids(), table=self.entry.book_id, imported=False, pk__lt=place)
+        found = theirs.exclude(departure__pk__lt=place).order_by("pk").first()
+        return found or keyed_at or Position.objects.filter(markers=self.entry.pk).first()
+
+    def find_seat_again(self, fix: Correction) -> None:
+        """Keep the marker's patron, and put it at their seat, now that a seating has been corrected."""
+        was = self.record
+        position = self._position_for(was.patron)
+        if (position, _is_seat_of(position, was.patron)) != (was.position, self._was_the_patrons_seat):
+            self.replace(fix, **self.details())
 
     def _carry_payments_over(self, fix: Correction, account_id: int) -> None:
         """Move to the right patron each payment that can only have been for this marker."""
-        history = DebtHistory(AccountKind.MARKERS, [account_id], since=self.entry.original_id)
+        history = DebtHistory(AccountKind.MARKERS, [account_id], since=self.entry.original_id, as_keyed=True)
         for payment, patron_id in list(history.payments_for_others()):
             with fix.in_book(payment.entry.book_id):
                 wrong = MarkerPaymentEntry(payment.entry)

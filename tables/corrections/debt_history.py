@@ -88,7 +88,8 @@ class Change(NamedTuple):
 class DebtHistory:
     """Some patrons' debts of one kind, replayed from the entry `since` onwards.
 
-    A `draft` is a replacement for the entry at that place, which is not posted yet.
+    A `draft` is a replacement for the entry at that place, which is not posted yet. With `as_keyed`, a payment that
+    has followed a marker to another patron is replayed under the patron for whom it was keyed.
     """
 
     def __init__(
@@ -99,6 +100,7 @@ class DebtHistory:
         since: int,
         patron_id: int | None = None,
         draft: Payment | WriteOff | None = None,
+        as_keyed: bool = False,
     ) -> None:
         self._kind, self._debtors = kind, debtors_since(kind, account_ids, patron_id, since)
         self._balances = Counter({pk: account.balance_minor for pk, account in self._debtors.accounts.items()})
@@ -114,6 +116,8 @@ class DebtHistory:
         # By place: what a payment's debts stood at before it.
         self.owed_at: dict[int, int] = {}
         self._read_back_to(since)
+        # By place: the patron to whom such a payment had gone.
+        self._carried_to = self._put_payers_back() if as_keyed else {}
         if draft:
             self._records[since] = draft
         for place in sorted({*self._posted, *self._records}):
@@ -145,6 +149,18 @@ class DebtHistory:
                     self._records[record.entry.original_id] = record
         voided = WriteOff.objects.filter(pk__in=set(places.values()) - self._records.keys(), pk__gte=since)
         self._voided_write_offs = voided.select_related("entry").in_bulk()
+
+    def _put_payers_back(self) -> dict[int, int]:
+        payments = {
+            place: record
+            for place, record in self._records.items()
+            if isinstance(record, MarkerPayment) and record.pk != place and not record.patron_corrected
+        }
+        carried_to = {}
+        for place, keyed in MarkerPayment.objects.filter(pk__among=list(payments)).values_list("pk", "patron"):
+            if payments[place].patron_id != keyed:
+                carried_to[place], payments[place].patron_id = payments[place].patron_id, keyed
+        return carried_to
 
     def _work_out(self, place: int) -> _Effect:
         record, posted = self._records.get(place), self._posted[place]
@@ -196,14 +212,19 @@ class DebtHistory:
         return self._due[place].written_off.total()
 
     def payments_for_others(self) -> Iterator[tuple[MarkerPayment, int]]:
-        """Yield each marker payment that is wholly for one other patron's markers, and that patron."""
+        """Yield each marker payment that is wholly for one other patron's markers, and that patron.
+
+        One whose patron was named by a correction stays theirs.
+        """
         for place, payment in self._records.items():
             person = partial(self._debtors.merges.person_at, place=place)
             cards = (self._debtors.accounts[debt].party for debt in self._due[place].balance)
             people = {person(card): card for card in cards}
             if isinstance(payment, MarkerPayment) and len(people) == 1 and not self.excess[place]:
-                payer = person(payment.patron_id)
-                yield from ((payment, card) for debtor, card in people.items() if card and debtor != payer)
+                ((debtor, card),) = people.items()
+                payer = self._carried_to.get(place, payment.patron_id)
+                if card and debtor != person(payer) and not payment.patron_corrected:
+                    yield payment, payment.patron_id if debtor == person(payment.patron_id) else card
 
     def changes(self) -> Iterator[Change]:
         for place, due in self._due.items():

@@ -20,7 +20,18 @@ from tables.corrections.second_person import TooLargeAlone, changes_in, draft_of
 from tables.credit.debts import KIND_NAMES
 from tables.kinds import VOIDS
 from tables.kinds import EntryKind as Kind
-from tables.models import ApprovalRequest, BuyIn, Hand, Occupancy, Patron, Position, SlipStep, WriteOff, is_undone
+from tables.models import (
+    ApprovalRequest,
+    BuyIn,
+    Hand,
+    Marker,
+    Occupancy,
+    Patron,
+    Position,
+    SlipStep,
+    WriteOff,
+    is_undone,
+)
 from tables.patrons.people import MergeHistory
 from tables.premium import front_money
 from tables.transaction import BookTransaction, book_transaction, locked_tables
@@ -140,9 +151,9 @@ def _lock_all_that_it_bears_on(entry: Entry, card: str | None) -> None:
     """Lock the books, patrons and accounts that a correction may change, in the order everyone uses."""
     moved = Transfer.objects.filter(entry__in=filed_under(entry.original_id).values("pk"))
     touched = Account.objects.filter(Q(pk__in=moved.values("debit")) | Q(pk__in=moved.values("credit")))
-    seated = Position.objects.filter(
-        pk__in=[entry.original_id, *Hand.objects.filter(pk=entry.pk).values_list("bets__position", flat=True)]
-    )
+    bet_at = Hand.objects.filter(pk=entry.pk).values_list("bets__position", flat=True)
+    lent_at = Marker.objects.filter(pk=entry.original_id).values_list("position", flat=True)
+    seated = Position.objects.filter(pk__in=[entry.original_id, *bet_at, *lent_at])
     patrons = {*touched.values_list("party", flat=True), *seated.values_list("patron", flat=True)}
     patrons.update(Patron.objects.filter(key=lookup_key(card)).values_list("pk", flat=True) if card else ())
     patron_ids = MergeHistory(filter(None, patrons)).card_ids
@@ -155,8 +166,8 @@ def _lock_all_that_it_bears_on(entry: Entry, card: str | None) -> None:
     later = Transfer.objects.filter(Q(debit__among=debt_ids) | Q(credit__among=debt_ids), entry__gte=entry.original_id)
     books = {entry.book_id, *later.values_list("entry__book", flat=True)}
     books.update(Occupancy.objects.filter(position__patron__in=patron_ids).values_list("table", flat=True))
-    # What is given up in a day is added up under the house's lock. A seating takes its markers to a new patron.
-    of_a_debt = (entry.reverses or entry).kind in _OF_A_DEBT or (card and entry.kind == Kind.PATRON_SAT)
+    # What is given up in a day is added up under the house's lock. Correcting a seating can move markers.
+    of_a_debt = (entry.reverses or entry).kind in _OF_A_DEBT or entry.kind == Kind.PATRON_SAT
     if of_a_debt or Book.objects.filter(pk__in=books, name=HOUSE_BOOK).exists():
         lock_house_book()
     list(locked_tables().filter(pk__in=books))

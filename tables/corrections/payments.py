@@ -10,7 +10,7 @@ from casino.core.house import currency
 from ledger.journal import Move
 from ledger.models import Account, Entry, Record, original_id
 from ledger.versions import filed_under
-from tables.corrections.base import Correctable, Correction, Details
+from tables.corrections.base import Correctable, Correction, Details, FollowsAPatron
 from tables.corrections.debt_history import DebtHistory, lock_debts, moved_rolling_chips, paid_into
 from tables.corrections.debtors import Debtors, Payment, amount_of, marker_named
 from tables.corrections.positions import AtASeat
@@ -57,7 +57,7 @@ def _origins_of_debts(account_ids: Iterable[int], kind: AccountKind) -> list[Rec
     return [record for model in (Marker, OpeningIou, Position) for record in model.objects.standing().filter(versions)]
 
 
-class MarkerPaymentEntry(Correctable):
+class MarkerPaymentEntry(FollowsAPatron):
     void_kind = EntryKind.MARKER_PAYMENT_VOIDED
     debt_kinds = (AccountKind.MARKERS,)
 
@@ -66,6 +66,10 @@ class MarkerPaymentEntry(Correctable):
         self.payment = MarkerPayment.objects.select_related("patron").get(pk=entry.pk)
         self.at_cage = self.payment.means == Means.CAGE
         self.possible_means = MarkerPayment.CageMeans.values if self.at_cage else [Means.CHIPS.value, Means.CASH.value]
+        self.patron_corrected = self.payment.patron_corrected
+
+    def has_patron_from_another_record(self) -> bool:
+        return MarkerPayment.objects.get(pk=self.entry.original_id).patron_id != self.payment.patron_id
 
     def details(self) -> Details:
         payment = self.payment
@@ -120,6 +124,7 @@ class MarkerPaymentEntry(Correctable):
         self, fix: Correction, *, patron: str, amount_minor: int, means: str, marker: int | None, occurred_at: datetime
     ) -> None:
         payment = MarkerPayment(patron=find_patron(patron), amount_minor=amount_minor, marker_number=marker)
+        payment.patron_corrected = self.patron_corrected
         payment.means, payment.cage_means = (Means.CAGE.value, means) if self.at_cage else (means, "")
         history = DebtHistory(
             AccountKind.MARKERS, [], since=self.entry.original_id, patron_id=payment.patron_id, draft=payment

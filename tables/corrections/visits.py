@@ -1,5 +1,6 @@
 """Correcting who sat down, and their leaving. Bets name a position, so these are amended and not replaced."""
 
+from collections.abc import Collection
 from datetime import datetime
 from itertools import chain
 
@@ -94,11 +95,18 @@ class SeatingEntry(_OfAVisit):
             self._change_patron(fix, find_patron(patron) if patron else None)
         self._mark_days(fix, *times)
 
+    def _markers_of_named_patrons(self, card_ids: Collection[int]) -> list[MarkerEntry]:
+        """Return the table's later markers that a correction gave to one of these cards."""
+        named = Marker.objects.standing().filter(patron__in=card_ids, patron_corrected=True, pk__gt=self.holder)
+        here = named.filter(position__table=self.entry.book_id).select_related("entry").order_by("pk")
+        return [MarkerEntry(marker.entry) for marker in here]
+
     def _change_patron(self, fix: Correction, patron: Patron | None) -> None:
-        """Give the whole visit to another patron, with its IOU and the markers issued in it."""
+        """Give the whole visit to another patron, with its IOU and the markers that took their patron from it."""
         before, patron_id = self.position.patron_id, patron.pk if patron else None
         theirs = card_ids_of([before] if before else [])
-        markers = list(Marker.objects.standing().filter(position__in=self.visit, patron__in=theirs).order_by("pk"))
+        issued = Marker.objects.standing().filter(position__in=self.visit, patron__in=theirs, patron_corrected=False)
+        markers = list(issued.order_by("pk"))
         if markers and patron is None:
             raise AgainstRules(
                 "patron_unknown",
@@ -107,6 +115,7 @@ class SeatingEntry(_OfAVisit):
             )
         # Read while they are still their seat's patron's.
         wrong_markers = [MarkerEntry(marker.entry) for marker in markers]
+        named_markers = self._markers_of_named_patrons([*theirs, *(patron.card_ids() if patron else ())])
         for position in self.visit:
             amend(fix.tx, position, Stamp.of(position.entry), fix.reason, patron_id=patron_id)
         accounts = Account.objects.filter(book=self.entry.book_id, holder=self.holder, kind__in=_VISIT_ACCOUNTS)
@@ -121,24 +130,29 @@ class SeatingEntry(_OfAVisit):
         if seated := self._seated(fix):
             seated.show_card(patron)
         for wrong in wrong_markers:
-            assert wrong.record.position is not None
-            wrong.record.position.patron_id = patron_id
             wrong.replace(fix, **wrong.details() | {"patron": patron and patron.card})
+        for marker in named_markers:
+            marker.find_seat_again(fix)
 
     def remove(self, fix: Correction) -> None:
         """Void the whole visit, with any changes of seat, since nobody sat down."""
         if self.position.origin_id:
             raise AgainstRules("entry_final", "A change of seat changes no figure. To undo it, move the patron back.")
         later = [*Bet.objects.filter(position__in=self.visit, hand__void__hand=None).values_list("hand", flat=True)]
-        for model in (BuyIn, Marker, CommissionPayment):
+        for model in (BuyIn, CommissionPayment):
             later += model.objects.standing().filter(position__in=self.visit).values_list("pk", flat=True)
-        refuse_stranding(later)
+        markers = Marker.objects.standing().filter(position__in=self.visit)
+        refuse_stranding([*later, *markers.filter(patron_corrected=False).values_list("pk", flat=True)])
+        named_markers = [MarkerEntry(marker.entry) for marker in markers.order_by("pk")]
         if seated := self._seated(fix):
             seats.free_seat(fix.table_tx, seated)
         for position in self.visit:
             fix.reverse(position.entry, EntryKind.SEATING_VOIDED)
         for departure in Departure.objects.standing().filter(position__in=self.visit).order_by("pk"):
             fix.reverse(departure.entry, EntryKind.DEPARTURE_VOIDED)
+        for marker in named_markers:
+            marker.find_seat_again(fix)
+        refuse_stranding(markers.values_list("pk", flat=True))
 
 
 class DepartureEntry(_OfAVisit):

@@ -21,7 +21,7 @@ class Marker(Revised):
 
     entry_kinds = (EntryKind.MARKER_ISSUED,)
     sealed = ("number", "patron_id", "position_id", "amount_minor")
-    sealed_if_set = (*Revised.sealed_if_set, "old_number", "old_key")
+    sealed_if_set = (*Revised.sealed_if_set, "old_number", "old_key", "patron_corrected")
 
     number = models.BigIntegerField()
     # For one that was brought in: its number in the old system, as written and in the form that is compared.
@@ -31,6 +31,8 @@ class Marker(Revised):
     # None at a rated table, which needs no seats, and for a marker brought in as an opening balance.
     position = models.ForeignKey(Position, models.PROTECT, null=True, related_name="markers")
     amount_minor = models.BigIntegerField()
+    # A correction named its patron, so it no longer follows its seat to another.
+    patron_corrected = models.BooleanField(default=False, db_default=False)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["number", "revision"], name="one_marker_per_number")]
@@ -61,7 +63,7 @@ class MarkerPayment(Record):
 
     entry_kinds = (EntryKind.MARKER_REPAID,)
     sealed = ("patron_id", "means", "amount_minor")
-    sealed_if_set = ("cage_means", "marker_number")
+    sealed_if_set = ("cage_means", "marker_number", "patron_corrected")
 
     patron = models.ForeignKey(Patron, models.PROTECT, related_name="marker_payments")
     means = models.CharField(max_length=5, choices=Means)
@@ -69,6 +71,8 @@ class MarkerPayment(Record):
     cage_means = models.CharField(max_length=6, choices=CageMeans, blank=True, default="")
     # The marker that it was for, if it named one.
     marker_number = models.BigIntegerField(null=True)
+    # A correction named its patron, so it no longer follows a marker to another.
+    patron_corrected = models.BooleanField(default=False, db_default=False)
     amount_minor = models.BigIntegerField()
 
 

@@ -94,6 +94,7 @@ class Careless:
     def _bring_settlements_up_to_date(self):
         """A trip that was settled on mistaken play is a finding, which a pit boss answers with a correction."""
         for finding in check_trips(None):
+            assert finding.code == "trip_play_changed", finding
             self.floor.boss.post(f"/entries/{finding.entry_id}/correct", reason="Its play was corrected")
 
     def _second_thoughts(self):
@@ -132,8 +133,6 @@ class Careless:
     def put_everything_right(self):
         """In any order, but that one correction may ask for another first."""
         self.rng.shuffle(self.waiting)
-        # A marker goes to a seat that shows its patron's card, so it could join one that only shows it by mistake.
-        self.waiting.sort(key=lambda each: each[1] == "marker's patron")
         while self.waiting:
             refusals = [(each, problem) for each in self.waiting if (problem := self._put_right(*each))]
             assert len(refusals) < len(self.waiting), refusals
