@@ -75,6 +75,7 @@ class MonthEnd(HasRange, MonthInBrief):
     tax_tiers = _rows("The revenue and tax at each rate.")
     markers = serializers.DictField(child=serializers.CharField(), help_text="From opening to closing balance.")
     commission = serializers.DictField(child=serializers.CharField(), help_text="From opening to closing balance.")
+    front_money = serializers.DictField(child=serializers.CharField(), allow_null=True, help_text="Rolled forward too.")
     adjustments = _rows("The change to each closed day since the last close.")
     bridge = _rows("The steps from the journal's game win to counted win.")
     gl_accounts = serializers.DictField(child=serializers.CharField())
