@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import date
+from functools import cache
 from typing import Any
 
 from django.core.paginator import Paginator
@@ -63,24 +64,18 @@ def _links(report: HoldReport, figures: Figures) -> dict[str, str]:
 
 def hold_context(report: HoldReport) -> dict[str, Any]:
     """Return the context for `parts/hold.html`."""
-    rows = [{"links": _links(report, row)} for row in report.rows[:MOST_ROWS]]
+    rows: dict[object, Row] = {row.key: row for row in report.rows}
+    links = cache(lambda key: {"links": _links(report, rows[key])})
     total = {"total": True, "links": _links(report, report.totals)}
-    # The table of commission has no rows for other games, so it needs links of its own.
-    baccarat = sections.without_other_games(report)
-    keys = {row.key for row in baccarat.rows}
-    of_baccarat = [links for links, row in zip(rows, report.rows, strict=False) if row.key in keys]
     linked_tables = [
-        _linked(sections.commission(baccarat), of_baccarat, total)
-        if "commission_assessed" in table.figures
-        else _linked(table, rows, total)
-        for table in sections.of_rows(report)
+        _linked(table, [links(key) for key in table.keys[:MOST_ROWS]], total) for table in sections.of_rows(report)
     ]
     tiles = {name: wording.cell(report.totals, name) for name in _TILES}
     return {
         "report": report,
         "tiles": {name: written(value) for name, value in tiles.items()},
         "legend": wording.legend(tiles.values()),
-        "rows_left_out": len(report.rows) - len(rows),
+        "rows_left_out": max(0, len(report.rows) - MOST_ROWS),
         "linked_tables": linked_tables,
         "waterfall": charts.waterfall(sections.bridge(report.totals)),
         "chart": charts.win_chart(report),

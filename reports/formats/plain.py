@@ -9,6 +9,7 @@ from reports.formats import sections, wording
 from reports.formats.documents import Document
 from reports.formats.sections import Section
 from reports.formats.wording import Mark, Marked, Value
+from reports.hold.scope import By
 from reports.probability import one_in
 from reports.schema import AlertText, Finding, HoldReport, NightlyReport
 
@@ -60,17 +61,15 @@ def _alert(alert: AlertText) -> str:
     return textwrap.fill(alert["message"] + chance, _WIDTH, subsequent_indent="  ")
 
 
-def _labels(report: HoldReport) -> list[str]:
-    """Name a report's rows by their keys, as commands and the JSON do."""
-    return [*(row.key or f"({str(wording.row_name(None, report.by)).lower()})" for row in report.rows), "Total"]
+def _labels(table: sections.Section, by: By) -> list[str]:
+    """Name a table's rows by their keys, as commands and the JSON do."""
+    return [*(str(key or f"({str(wording.row_name(None, by)).lower()})") for key in table.keys), "Total"]
 
 
 def _nightly_parts(report: NightlyReport) -> list[str]:
     periods = sections.other_periods(report)
-    parts = [
-        _figure_table(sections.win("", view), [view.by.title(), *_labels(view)])
-        for view in sections.across_the_floor(report)
-    ]
+    wins = {view.by: sections.win("", view) for view in sections.across_the_floor(report)}
+    parts = [_figure_table(table, [by.title(), *_labels(table, by)]) for by, table in wins.items()]
     parts.append(_figure_table(periods, ["", *(str(row[0]) for row in periods.rows)], counted_win="Counted"))
     for section in sections.trips(report):
         rows = [[cell if isinstance(cell, str) else shown(cell) for cell in row] for row in section.rows]
@@ -90,11 +89,7 @@ def as_text(report: HoldReport) -> str:
     tables = sections.of_rows(report)
     for table in tables:
         heading = report.by.title() if "luck" in table.figures else table.title
-        if "commission_assessed" in table.figures:
-            baccarat = sections.without_other_games(report)
-            parts.append(_figure_table(sections.commission(baccarat), [heading, *_labels(baccarat)]))
-        else:
-            parts.append(_figure_table(table, [heading, *_labels(report)]))
+        parts.append(_figure_table(table, [heading, *_labels(table, report.by)]))
     notes = [
         "Luck is actual less theoretical win, and z is luck in standard deviations"
         f" (one is {shown(wording.cell(report.totals, 'std_dev'))} in all). Theo % and Actual % are of handle.",

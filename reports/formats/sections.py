@@ -108,7 +108,8 @@ def figures(title: str, report: HoldReport, names: Sequence[str], note: str = ""
     """Tabulate these figures for each of a report's rows, and for its total."""
     *rows, (label, total) = _rows_and_total(report)
     table = _figure_table(title, str(GROUPINGS[report.by]), rows, names, report.by)
-    return table._replace(rows=[*table.rows, [label, *_cells(total, names)]], note=note, has_total=True)
+    keys = [row.key for row in report.rows]
+    return table._replace(rows=[*table.rows, [label, *_cells(total, names)]], note=note, has_total=True, keys=keys)
 
 
 def counts_lead(report: HoldReport) -> bool:
@@ -120,7 +121,9 @@ def of_rows(report: HoldReport) -> list[Section]:
     """Return the main tables of a report's rows."""
     if report.totals.basis == "brought_in":
         return [counts(report)]
-    tables = [play(report), *premium(report), *([] if _has_only_other_games(report) else [commission(report)])]
+    tables = [play(report), *premium(report)]
+    if not _has_only_other_games(report):
+        tables.append(commission(without_other_games(report)))
     tables.insert(0 if counts_lead(report) else len(tables), counts(report))
     return [table for table in tables if table.rows]
 
@@ -150,7 +153,11 @@ def premium(report: HoldReport, period: str = "") -> list[Section]:
         note = _("Turnover is the rolling chips that the table took. Both percentages are of turnover.")
         if has_rated_play(report):
             note += " " + _("At a rated table, rolling win is known only for a box that had no drop.")
-        tables.append(figures(titled(_("Rolling play")), report, names, note))
+        if report.totals.rolling_turnover is None:
+            note += " " + _("A rated table's turnover is not known until its box is counted.")
+        # A row whose turnover is unknown may have had rolling play, so it stays.
+        rows = [row for row in report.rows if row.rolling_turnover is None or any(figure(row, name) for name in names)]
+        tables.append(figures(titled(_("Rolling play")), structs.replace(report, rows=rows), names, note))
         other = ["other_handle", "other_theo_win", "other_win", *other]
     if notes and has_rated_play(report):
         notes.append(_("A rated table's promotions are not known, and are inside its win."))

@@ -5,13 +5,16 @@ import io
 from decimal import Decimal
 
 import pytest
+from msgspec import structs
 from openpyxl import load_workbook
 
+from casino.pit.hold_view import hold_context
 from reports import formats
 from reports.formats.sections import bridge
 from reports.formats.workbook import as_xlsx
 from reports.nightly.jobs import run_due_work
 from reports.schema import HoldReport
+from tests.casino.pit.reader import Reader
 from tests.support.cast import BANKER_WINS, PLAYER_WINS, TIE, RatedTable, coupon, findings, hold, rolling, run
 from tests.support.month_end import month_end, net_debits
 
@@ -80,6 +83,20 @@ def test_every_format_gives_the_premium_figures(evening):
     headings, row, _ = load_workbook(io.BytesIO(as_xlsx(report)))["Hold by table"].values
     assert dict(zip(headings, row, strict=True))["Rolling turnover"] == 3000
     assert formats.FORMATS["pdf"].write(report).startswith(b"%PDF")
+
+
+def test_rolling_play_lists_only_the_rows_that_had_some(evening, boss):
+    text = run("hold_report", *THE_DAY, "--by", "patron")
+    page = Reader(boss).open("/reports?first=2026-03-14&last=2026-03-14&by=patron")
+
+    table = text[text.index("Rolling play") : text.index("Other play")]
+    assert [line.split()[0] for line in table.strip().splitlines()[1:]] == ["VIP", "Total"]
+    assert "P2" not in page.text[page.text.index("Rolling play") : page.text.index("Other play")]
+    report = HoldReport.from_json(hold(*THE_DAY, "--by", "patron"))
+    for rows in (report.rows, report.rows[::-1]):
+        tables = hold_context(structs.replace(report, rows=rows))["linked_tables"]
+        row, _ = next(each["rows"] for each in tables if each["section"].title == "Rolling play")
+        assert "patron=VIP" in row["links"]["play"]
 
 
 def test_a_report_with_no_premium_play_says_nothing_of_it(counted_evening):
