@@ -37,7 +37,10 @@ from tables.models import Table
 from tables.transaction import TableTransaction, find_table, table_transaction
 
 # The ledger holds these as credits, but people read a gain in them as a plus.
-_INCOME = (AccountKind.GAME_WIN, AccountKind.RATED_WIN, AccountKind.COMMISSION_INCOME, AccountKind.OVER_SHORT)
+_CREDITS = (
+    *(AccountKind.GAME_WIN, AccountKind.RATED_WIN, AccountKind.COMMISSION_INCOME, AccountKind.OVER_SHORT),
+    AccountKind.FRONT_MONEY,
+)
 _PROTOCOL_FIELDS = ("csrfmiddlewaretoken", "promised")
 _TRIES, _SECONDS_BETWEEN_TRIES = 50, 0.1
 
@@ -152,7 +155,7 @@ def _perform(action: Action, values: dict[str, Any]) -> Rehearsal:
         ):
             moved[account] = moved.get(account, (0, 0))[0] + change, after
     names = account_names(moved)
-    for account in Account.objects.filter(pk__in=moved, kind__in=_INCOME).values_list("pk", flat=True):
+    for account in Account.objects.filter(pk__in=moved, kind__in=_CREDITS).values_list("pk", flat=True):
         moved[account] = -moved[account][0], -moved[account][1]
     rated_trays = Account.objects.filter(pk__in=moved, kind__in=TRAYS.values(), book__table__rated=True)
     unknown = set(rated_trays.values_list("pk", flat=True))

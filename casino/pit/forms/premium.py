@@ -16,8 +16,8 @@ from casino.pit.forms.fields import MoneyField, ParsedField
 from casino.pit.labels import MEANS_AT_CAGE
 from casino.pit.tags import card_and_name, money
 from casino.staff.roles import May
-from tables.credit import markers
-from tables.models import CageMeans
+from tables.credit import debts
+from tables.models import CageMeans, Patron
 from tables.premium import front_money, trips
 from tables.premium.play import TripPlay
 from tables.premium.terms import Terms, patron_edge
@@ -39,6 +39,18 @@ def require_edge_confirmed(terms: Terms, *, is_ticked: bool) -> None:
     """Refuse terms that favour the patron. The service does too, but names the API's field and not the tick box."""
     if not is_ticked and (favours := patron_edge(terms)):
         raise AgainstRules("patron_edge", "{favours} If that is meant, tick the box.", favours=favours)
+
+
+def _debt_warnings(patron: Patron) -> list[str]:
+    """Say what a patron owes, for the cage to read before it pays them."""
+    theirs = debts.of_patron(patron.pk)
+    sentences = {
+        "marker": _("This patron owes %s on markers."),
+        "commission": _("This patron owes %s in Banker commission."),
+        "adjustment": _("This patron owes %s from corrected hands."),
+    }
+    owed_minor = {kind: sum(debt.amount_minor for debt in theirs if debt.kind == kind) for kind in sentences}
+    return [sentences[kind] % money(amount_minor) for kind, amount_minor in owed_minor.items() if amount_minor > 0]
 
 
 class Deposit(PatronAction):
@@ -67,8 +79,7 @@ class Withdraw(Deposit):
     def prepare(self, **route: Any) -> None:
         super().prepare(**route)
         self.initial["amount"] = max(0, front_money.held_minor(self.patron)) or None
-        if (owed_minor := markers.owed_minor(self.patron)) > 0:
-            self.warnings = [_("This patron owes %s on markers.") % money(owed_minor)]
+        self.warnings = _debt_warnings(self.patron)
 
 
 class OpenTrip(PatronAction):
@@ -150,11 +161,12 @@ class SettleTrip(TripAction):
     def prepare(self, **route: Any) -> None:
         super().prepare(**route)
         play = TripPlay(self.trip, timezone.now(), is_over=True)
+        self.warnings = _debt_warnings(self.trip.patron)
         if play.is_exact:
             del self.fields["actual_win"]
         if play.is_exact and (missing_minor := play.unkeyed_turnover_minor):
             kept = _("%s of rolling chips were neither lost in a keyed bet nor handed back, and count as turnover.")
-            self.warnings = [kept % money(missing_minor)]
+            self.warnings = [kept % money(missing_minor), *self.warnings]
 
     @may_wait
     def perform(self, **values: Any) -> str:

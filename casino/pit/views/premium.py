@@ -166,7 +166,7 @@ def _luck(play: TripPlay, figures: Figures) -> dict[str, Any]:
     last, nothing = totals[-1], as_amount(0)
     chart = band_chart(totals if totals[1:] else [RunningTotal("", nothing, nothing, nothing), last])
     if chart and play.is_exact:
-        chart.note = str(_("It is drawn hand by hand."))
+        chart.note = str(_("The numbers along the bottom count hands."))
     elif chart:
         is_whole = last.basis != "exact"
         chart.note = str(_("Rated play is the last step.") if is_whole else _("This shows keyed bets only."))

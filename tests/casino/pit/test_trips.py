@@ -33,6 +33,20 @@ def test_the_cage_runs_a_trip_from_deposit_to_settlement_sheet(clock, boss, cage
     assert "Cash today, net −100,000.00" in clerk.open("/cage/front-money").text
 
 
+def test_the_cage_is_told_what_a_patron_owes_before_it_pays_them(clock, game, boss, cage):
+    clerk = Reader(cage)
+    game.sit(1, "Mei")
+    trip = f"/cage/trips/{cage.post('/trips', patron='Mei', rolling_commission='1%')['id']}"
+    assert "No bet has been keyed or rated on this trip yet." in clerk.open(trip).text
+    cage.post("/cage/deposits", patron="Mei", amount="3000")
+    marker = Reader(boss).send(Reader(boss).open("/floor/tables/BAC-1/marker"), amount="1000")
+    assert "Front money, Mei −1,000.00 2,000.00" in marker.text
+    game.deal(BANKER_WINS, (1, "banker", "1000"))
+
+    for form in (clerk.open(f"{trip}/settle"), clerk.follow(page_of(clerk, "Mei"), "Return front money")):
+        assert clerk.send(form).alerts == ["This patron owes 50.00 in Banker commission."]
+
+
 def test_a_large_rebate_waits_and_a_pit_boss_corrects_the_trip_from_its_pages(clock, game, boss, cage):
     clerk, pit_boss = Reader(cage), Reader(boss)
     game.sit(1, "Mei")
