@@ -241,7 +241,7 @@ function totals(bets) {
     paid: short(sum(bets.map((bet) => bet.payout))),
     taken: short(sum(bets.filter((bet) => bet.result === "lose").map((bet) => bet.amount))),
     commission: grouped(sum(bets.map((bet) => bet.commission))),
-  });
+  }).replace(/ (?=\d)/g, "\u00a0"); // An amount stays on the line of its word.
 }
 
 function largestPlayerBet({ labels }, bets) {
