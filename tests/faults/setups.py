@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import sqlite3
 import subprocess
 import sys
@@ -83,7 +84,12 @@ class SetUp:
         return result.stdout
 
     def stored_reports(self):
-        return [json.loads(text) for (text,) in self.query("SELECT text FROM reports_storedreport ORDER BY entry_id")]
+        """Each report as its file should have it, with patrons' cards and names in place of their ids."""
+        words = {}
+        for pk, card, name in self.query("SELECT id, card, name FROM tables_patron"):
+            words |= {f"[patron {pk}]": card, f"[name of patron {pk}]": name}
+        texts = self.query("SELECT text FROM reports_storedreport ORDER BY entry_id")
+        return [json.loads(re.sub(r"\[(name of )?patron \d+\]", lambda id: words[id[0]], text)) for (text,) in texts]
 
     def _install(self, staff):
         self.output("migrate")

@@ -24,4 +24,4 @@ def test_the_drill_catches_a_client_that_resends_a_hand_under_a_new_key(setup_na
         "live totals",
         "reported totals",
         "answers",
-    ]
+    ], [check for check in outcome.checks if check.problems]

@@ -10,7 +10,11 @@ class Page(HTMLParser):
 
     def __init__(self, response):
         super().__init__()
-        self.status, self.html = response.status_code, response.content.decode()
+        # A download is read to its end, so that an error in writing it shows.
+        self.status, self.html = (
+            response.status_code,
+            response.getvalue().decode(errors="replace" if response.streaming else "strict"),
+        )
         query = response.request["QUERY_STRING"]
         self.url = response.wsgi_request.get_full_path().partition("?")[0] + (f"?{query}" if query else "")
         self.links, self.values, self.alerts, self.promised = [], {}, [], None

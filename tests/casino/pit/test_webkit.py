@@ -75,6 +75,7 @@ def test_a_shift_with_an_outage(tablet, server, boss, dealer):
     assert tablet.evaluate("getComputedStyle(document.body).backgroundColor") == "rgb(243, 244, 242)"
     assert tablet.evaluate("document.getElementById('old-browser').hidden")
     for seat in (1, 2):
+        boss.post("/patrons", patron=f"P100{seat}")
         tablet.click(".place.empty")
         submit(tablet, patron=f"P100{seat}", buy_in="1,000")
     bet(tablet, 1, "banker", "200")
