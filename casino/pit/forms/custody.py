@@ -73,8 +73,10 @@ class ChipCountAction(Action):
         self.initial.update({f"{prefix}chips_{value}": how_many for value, how_many in initial.items()})
 
     def sections(self) -> Iterator[Section]:
-        rolling = [field for field in self if field.name.startswith((f"{_ROLLING}chips_", f"{_ROLLING}other_"))]
-        cash = [field for field in self if field.name.startswith(("chips_", "other_"))]
+        cash, rolling = (
+            [field for field in self if re.fullmatch(f"{prefix}(chips_[0-9]+|other_value|other_count)", field.name)]
+            for prefix in ("", _ROLLING)
+        )
         yield Section(str(_("Cash chips") if rolling else _("Chips")), cash, "chips")
         if rolling:
             is_folded = not self.has_rolling_chips and not any(field.value() for field in rolling)

@@ -93,6 +93,8 @@ def test_the_api_lets_in_just_the_roles_of_each_route(db, client, role):
             assert answer.json()["code"] == "patron_not_here"
         elif role in roles and route == "calibrations/measured":
             assert answer.json()["code"] == "too_little_play"
+        elif role in roles and route == "reports/months/{month}/close":
+            assert answer.json()["code"] == "month_closed"
         elif role in roles:
             assert answer.status_code in (200, 400, 404), (method, route)
         else:
