@@ -20,6 +20,7 @@ from tables.custody.restating import TrayHistory
 from tables.custody.tracking import review_box
 from tables.kinds import AccountKind, ChipSet, EntryKind
 from tables.models import Box, Position
+from tables.patrons.cards import patron_with_card
 from tables.play.late import CLOCK_SLACK, require_not_in_future
 from tables.premium.draws import redraws_after
 from tables.transaction import BookTransaction, TableTransaction, book_transaction
@@ -358,6 +359,16 @@ class FollowsAPatron(Correctable):
 
     def _changes_nothing(self, fix: Correction, details: Details) -> bool:
         return not self._confirms_patron and super()._changes_nothing(fix, details)
+
+
+class OfAnyPatron(Correctable):
+    """An entry whose patron may have no card, or a card that the correction brings in for the first time."""
+
+    allows_unknown_patron = True
+
+    def resolve(self, fix: Correction, changes: Details) -> Details:
+        details = super().resolve(fix, changes)
+        return details | {"patron": details["patron"] and patron_with_card(details["patron"], fix.tx.journal).card}
 
 
 def refuse_as_final(entry: Entry, instead: str) -> NoReturn:

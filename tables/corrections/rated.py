@@ -4,10 +4,10 @@ from datetime import datetime
 from typing import Any
 
 from ledger.models import Entry
-from tables.corrections.base import Correctable, Correction, Details
+from tables.corrections.base import Correction, Details, OfAnyPatron
 from tables.kinds import EntryKind
 from tables.models import LONGEST_RATING, BuyIn, Rating, TrayCount
-from tables.patrons.cards import find_patron, patron_with_card
+from tables.patrons.cards import find_patron
 from tables.ratings import actions
 from tables.ratings.cash import post_buy_in, void_buy_in
 
@@ -17,15 +17,7 @@ _RATING_DETAILS = (
 )
 
 
-class _OfAnyPatron(Correctable):
-    allows_unknown_patron = True
-
-    def resolve(self, fix: Correction, changes: Details) -> Details:
-        details = super().resolve(fix, changes)
-        return details | {"patron": details["patron"] and patron_with_card(details["patron"], fix.tx.journal).card}
-
-
-class RatingEntry(_OfAnyPatron):
+class RatingEntry(OfAnyPatron):
     instead_of_restoring = "Enter the rating again."
 
     def __init__(self, entry: Entry) -> None:
@@ -60,7 +52,7 @@ class RatingEntry(_OfAnyPatron):
         actions.follow_change(fix.table_tx, self.rating, spans, fix.reason, cash_changed=True, filed_in=filed_in)
 
 
-class SeatlessBuyInEntry(_OfAnyPatron):
+class SeatlessBuyInEntry(OfAnyPatron):
     def __init__(self, entry: Entry) -> None:
         super().__init__(entry)
         self.buy_in = BuyIn.objects.select_related("patron").get(pk=entry.pk)

@@ -11,13 +11,13 @@ from casino.core.house import currency
 from ledger.journal import Stamp
 from ledger.models import Account, Entry, Record, Transfer
 from tables.amendments import amend
-from tables.corrections.base import Correctable, Correction, Details, refuse_stranding
+from tables.corrections.base import Correctable, Correction, Details, OfAnyPatron, refuse_stranding
 from tables.corrections.credit import MarkerEntry
 from tables.corrections.debtors import accounts_with
 from tables.corrections.payments import CommissionEntry
 from tables.kinds import AccountKind, EntryKind
 from tables.models import Bet, BuyIn, CommissionPayment, Departure, Hand, Marker, Patron, Position, TrayCount
-from tables.patrons.cards import find_patron, patron_with_card
+from tables.patrons.cards import find_patron
 from tables.patrons.people import card_ids_of
 from tables.play import seats
 from tables.state import SeatedPatron
@@ -59,9 +59,8 @@ class _OfAVisit(Correctable):
                 tx.post(EntryKind.RESTATED, stamp=stamp, memo=fix.reason, corrects=self.entry.pk)
 
 
-class SeatingEntry(_OfAVisit):
+class SeatingEntry(OfAnyPatron, _OfAVisit):
     instead_of_restoring = "Seat the patron again."
-    allows_unknown_patron = True
 
     def __init__(self, entry: Entry) -> None:
         super().__init__(entry)
@@ -71,10 +70,6 @@ class SeatingEntry(_OfAVisit):
         position = self.position
         brought = {} if position.origin_id else {"chips_in_minor": position.chips_in_minor}
         return {"patron": position.patron and position.patron.card, **brought, "occurred_at": position.occurred_at}
-
-    def resolve(self, fix: Correction, changes: Details) -> Details:
-        details = super().resolve(fix, changes)
-        return details | {"patron": details["patron"] and patron_with_card(details["patron"], fix.tx.journal).card}
 
     def standing_version(self) -> Entry | None:
         return None if self.is_void() else self.entry
