@@ -69,7 +69,7 @@ def test_changes_made_under_the_first_release_are_read_from_its_audit_trail(cloc
     tamper("UPDATE core_house SET over_short_tolerance_minor = 2000, cash_flagged_above_minor = 2000000")
     assert not PastSettings.objects.exists()
 
-    import_module("casino.staff.migrations.0002_past_settings").read_the_audit_trail(apps, None)
+    import_module("casino.staff.migrations.0002_release_0_2").read_the_audit_trail(apps, None)
 
     days = [SettingsHistory().on(date(2026, 3, day)) for day in (14, 15, 16, 17)]
     assert [each.over_short_tolerance_minor for each in days] == [0, 1050_00, 1050_00, 20_00]

@@ -96,6 +96,6 @@ def test_figures_kept_when_imports_hid_the_counts_are_not_used(counted_evening, 
     night()
     DailyFigures.objects.filter(counted=1).update(uncounted=1, imported_win=0, imported_luck=0)
 
-    import_module("reports.migrations.0002_closed_tables_and_imported_play").check_affected_days_again(apps, None)
+    import_module("reports.migrations.0002_release_0_2").check_affected_days_again(apps, None)
 
     assert (hold()["totals"]["counted_win"], findings(level="fault")) == ("775.00", [])

@@ -50,7 +50,7 @@ def test_an_upgrade_clears_those_that_were_only_seeded(db, settings, code, chose
     House.objects.update(cash_listed_from_minor=3000_00, cash_flagged_above_minor=10000_00)
     if chosen:
         run("house", "--cash-flagged-above", "10000")
-    migration = import_module("casino.core.migrations.0002_optional_cash_thresholds_and_chips")
+    migration = import_module("casino.core.migrations.0002_release_0_2")
     migration.clear_thresholds_meant_for_dollars(apps, None)
     assert thresholds() == after
 

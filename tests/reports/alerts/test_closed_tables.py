@@ -99,7 +99,7 @@ def test_figures_kept_before_this_one_existed_are_not_used(closed, cage, night):
     night("16 07:00")
     DailyFigures.objects.update(over_short_while_closed=0)
 
-    import_module("reports.migrations.0002_closed_tables_and_imported_play").check_affected_days_again(apps, None)
+    import_module("reports.migrations.0002_release_0_2").check_affected_days_again(apps, None)
 
     assert (hold(*SECOND_DAY)["totals"][FIGURE], findings(level="fault")) == ("-5000.00", [])
     run_due_work()

@@ -45,7 +45,11 @@ def read_the_audit_trail(apps: Any, schema_editor: Any) -> None:
 
 
 class Migration(migrations.Migration):
-    dependencies = [("core", "0001_initial"), ("ledger", "0001_initial"), ("staff", "0001_initial")]
+    dependencies = [
+        ("core", "0001_initial"),
+        ("ledger", "0001_initial"),
+        ("staff", "0001_initial"),
+    ]
 
     operations = [
         migrations.CreateModel(
@@ -55,7 +59,49 @@ class Migration(migrations.Migration):
                 ("replaced_at", models.DateTimeField()),
                 ("values", models.JSONField()),
             ],
-            options={"verbose_name_plural": "past settings"},
+            options={
+                "verbose_name_plural": "past settings",
+            },
+        ),
+        migrations.RemoveConstraint(
+            model_name="user",
+            name="known_role",
+        ),
+        migrations.AddField(
+            model_name="user",
+            name="device_table",
+            field=models.CharField(blank=True, default="", max_length=64, verbose_name="device's table"),
+        ),
+        migrations.AddField(
+            model_name="user",
+            name="sign_in_version",
+            field=models.PositiveIntegerField(default=0, editable=False),
+        ),
+        migrations.AddField(
+            model_name="user",
+            name="withdrawn",
+            field=models.BooleanField(db_default=False, default=False, editable=False),
+        ),
+        migrations.AlterField(
+            model_name="user",
+            name="role",
+            field=models.CharField(
+                choices=[
+                    ("dealer", "dealer"),
+                    ("pit_boss", "pit boss"),
+                    ("cage", "cage"),
+                    ("auditor", "auditor"),
+                    ("device", "device"),
+                ],
+                max_length=16,
+                verbose_name="role",
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="user",
+            constraint=models.CheckConstraint(
+                condition=models.Q(("role__in", ["dealer", "pit_boss", "cage", "auditor", "device"])), name="known_role"
+            ),
         ),
         migrations.RunPython(read_the_audit_trail, migrations.RunPython.noop),
     ]

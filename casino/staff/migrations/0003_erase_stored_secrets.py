@@ -26,7 +26,7 @@ class Migration(migrations.Migration):
     dependencies = [
         ("axes", "0010_accessattemptexpiration"),
         ("sessions", "0001_initial"),
-        ("staff", "0003_sign_in_version"),
+        ("staff", "0002_release_0_2"),
     ]
 
     operations = [migrations.RunPython(erase, migrations.RunPython.noop)]
