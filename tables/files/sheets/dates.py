@@ -81,7 +81,7 @@ def parse_written_time(text: str) -> WrittenTime | None:
             return WrittenTime(moment.date(), clock=moment.time())
         plain = unicodedata.normalize("NFKC", text).casefold().lstrip("'")
         return _parse(plain, getattr(text, "epoch", WINDOWS_EPOCH)) if len(text) <= _LONGEST else None
-    except (ValueError, OverflowError):
+    except (ValueError, ArithmeticError):
         return None
 
 
@@ -131,7 +131,7 @@ def _parse_date(text: str) -> WrittenTime | None:
     is_named = len(numbers) == 2
     orders = _ORDERS[2:] if "年" in text or "년" in text else _ORDERS
     for order in orders if len(numbers) in (2, 3) else ():
-        with suppress(ValueError, OverflowError):
+        with suppress(ValueError, ArithmeticError):
             day, again = (
                 parser.parse(re.sub("[-./年月日년월일]", " ", text), _date_words(order), default=default).date()
                 for default in (datetime(2000, 1, 1), datetime(2004, 3, 3))  # noqa: DTZ001

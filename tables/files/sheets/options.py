@@ -5,6 +5,8 @@ from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
+import webencodings
+
 from casino.core.errors import quoted
 from casino.core.typed_numbers import DecimalMark
 from tables.files.sheets.findings import unreadable
@@ -36,10 +38,12 @@ class ReadOptions:
 
 
 def parse_encoding(name: str) -> str:
+    """Return Python's name for an encoding. A name such as `big5` means the wider set that Windows saves under it."""
     try:
-        io.TextIOWrapper(io.BytesIO(), name)
+        codec = known.codec_info.name if (known := webencodings.lookup(name)) else name
+        io.TextIOWrapper(io.BytesIO(), codec)
     except (LookupError, ValueError):
         raise unreadable(
             "{name} is not an encoding; write it like utf-8, cp1252, gbk or big5.", name=quoted(name)
         ) from None
-    return name
+    return codec

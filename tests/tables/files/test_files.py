@@ -90,6 +90,21 @@ def test_an_encoding_is_never_guessed(clerk, name, encoding, line):
     assert Patron.objects.filter(card=name).exists()
 
 
+@pytest.mark.parametrize(
+    ("name", "saved_as", "called"),
+    [
+        ("陳恒", "cp950", "big5"),
+        ("梁綉玲", "big5hkscs", "Big5"),
+        ("朱镕", "gbk", "gb2312"),
+        ("髙橋", "cp932", "shift_jis"),
+        ("Šimon", "cp1252", "latin1"),
+    ],
+)
+def test_an_encodings_usual_name_covers_all_that_windows_saves_in_it(clerk, name, saved_as, called):
+    clerk.imports(CLEAN.replace("José", name).encode(saved_as), "--encoding", called)
+    assert Patron.objects.filter(card=name).exists()
+
+
 def test_a_byte_order_mark_outranks_the_encoding_that_is_named(clerk):
     clerk.imports(CLEAN.encode("utf-8-sig"), "--encoding", "cp1252")
     assert stored_play() == CLEAN_PLAY

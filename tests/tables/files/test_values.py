@@ -140,6 +140,7 @@ def test_a_later_date_settles_an_earlier_one(clerk):
         (["25/03/14 20:00"], "2025-03-14 (--date-order ymd)"),
         (["13/02/2026 20:00", "02/14/2026 20:00"], "write them alike"),
         (["2026-02-30 20:00"], "not a date or time"),
+        ([f"0st{'9' * 32}h -"], "not a date or time"),
         (["1899-12-30 20:00"], "not between"),
         (["2026-03-14 20:00 IST"], "not a clear time zone"),
         (["2026-03-14", "2026-03-14 20:00"], "no time of day"),
