@@ -26,7 +26,7 @@ from tables.kinds import AccountKind
 from tables.models import Box, Occupancy, Patron, Signature, Slip, Table, TrayCount
 from tables.patrons.exclusions import open_calls
 from tables.patrons.mentions import put_cards_in_memos
-from tables.patrons.restrictions import Restriction, Restrictions, restriction_now
+from tables.patrons.restrictions import Restriction, restriction_now, restrictions_now
 from tables.play.held_entries import undecided
 
 _SHOWN_FOR = timedelta(days=7)
@@ -44,18 +44,20 @@ class Item(NamedTuple):
     button: str
     url: str
     is_action: bool = False  # Only a pit boss is offered the button of an action.
+    is_about_barred_patron: bool = False
+
+    @property
+    def order(self) -> tuple[bool, bool]:
+        return not self.urgent, not self.is_about_barred_patron
 
 
-def attention_items(
-    today: GamingDay, overviews: Sequence[TableOverview], only: Table | None = None, *, approvals: Sequence[Item] = ()
-) -> list[Item]:
-    """Return what needs attention on the whole floor, or at `only` one table, with urgent items first."""
+def attention_items(today: GamingDay, overviews: Sequence[TableOverview], only: Table | None = None) -> list[Item]:
+    """Return what needs anyone's attention on the whole floor, or at `only` one table, with urgent items first."""
     here = Q(table=only) if only else Q()
     unfinished = list(slips.unfinished_slips().filter(here).select_related("table").order_by("pk"))
     items = [
         *_call_items(only),
         *_barred_patron_items(overviews, only),
-        *approvals,
         *(() if only else _nightly_report_items(today)),
         *_alert_items(today, only),
         *_held_entry_items(only),
@@ -66,7 +68,7 @@ def attention_items(
         *_debt_items(only),
         *_unsigned_count_items(today.day - _SHOWN_FOR, here),
     ]
-    return sorted(items, key=lambda item: not item.urgent)
+    return sorted(items, key=lambda item: item.order)
 
 
 def folded(items: Sequence[Item]) -> dict[str, Sequence[Item]]:
@@ -117,7 +119,8 @@ def _call_items(only: Table | None) -> Iterator[Item]:
         facts |= {"what": call.what_happened, "at": f"{timezone.localtime(call.called_at):%m-%d %H:%M}"}
         text = _("You are called: %(who)s, who is %(why)s, %(what)s at %(at)s.") % facts
         url = reverse("answer-call", args=[call.pk])
-        yield Item(True, call.table.code if call.table else None, text, _("Answer"), url, is_action=True)
+        code = call.table.code if call.table else None
+        yield Item(True, code, text, _("Answer"), url, is_action=True, is_about_barred_patron=True)
 
 
 def _barred_patron_items(overviews: Sequence[TableOverview], only: Table | None) -> Iterator[Item]:
@@ -125,12 +128,12 @@ def _barred_patron_items(overviews: Sequence[TableOverview], only: Table | None)
     seated = Occupancy.objects.filter(Q(table=only) if only else Q()).order_by("pk")
     rated = ((each.table.code, rating.patron_id) for each in overviews for rating in each.open_ratings)
     there = {(code, pk): None for code, pk in (*seated.values_list("table__code", "position__patron"), *rated) if pk}
-    restrictions = Restrictions({pk for _code, pk in there})
+    restrictions = restrictions_now({pk for _code, pk in there})
     for code, pk in there:
-        if restriction := restrictions.at(pk, timezone.now()):
+        if restriction := restrictions.get(pk):
             facts = {"who": card_and_name(Patron.objects.get(pk=pk)), "why": _why_barred(restriction)}
             text = _("%(who)s is %(why)s, and is at the table. Ask them to leave.") % facts
-            yield Item(True, code, text, _("Patron"), reverse("patron", args=[pk]))
+            yield Item(True, code, text, _("Patron"), reverse("patron", args=[pk]), is_about_barred_patron=True)
 
 
 def _nightly_report_items(today: GamingDay) -> Iterator[Item]:

@@ -8,15 +8,17 @@ from datetime import date, datetime
 from functools import partial
 from typing import NamedTuple
 
+from django.db.models import Exists, OuterRef, Q
 from django.utils import timezone
 from django.utils.functional import cached_property
 
 from casino.core.days import Days
 from casino.core.db.queries import among_sql, fetch_all, id_list
 from casino.core.errors import AgainstRules
+from casino.core.house import house
 from casino.staff.house_settings import SettingsHistory
 from ledger.seals import upgraded_at
-from tables.models import Exclusion, PitCall
+from tables.models import Exclusion, Patron, PitCall
 from tables.patrons.identity import age_on
 from tables.patrons.people import cards_of, same_by_details
 from tables.transaction import BookTransaction, TableTransaction
@@ -101,6 +103,24 @@ class Restrictions:
 
 def restriction_now(patron_id: int) -> Restriction | None:
     return Restrictions([patron_id]).at(patron_id, timezone.now())
+
+
+def restrictions_now(patron_ids: Collection[int]) -> dict[int, Restriction]:
+    """Return why each of these patrons may not play now, if so. Most of a full floor is cleared in one query."""
+    now = timezone.now()
+    # A year to spare covers any time zone. A merged card's person may have anything on another card.
+    doubtful = (
+        Q(born_on__gte=date(now.year - house().minimum_age - 1, 1, 1))
+        | Q(merged_into__isnull=False)
+        | Exists(Patron.objects.filter(merged_into=OuterRef("pk")))
+        | Exists(Exclusion.objects.filter(patron=OuterRef("pk")))
+    )
+    others = Patron.objects.filter(doubtful)
+    same_document = ~Q(document_key="") & Exists(others.filter(document_key=OuterRef("document_key")))
+    same_birth = Exists(others.filter(born_on=OuterRef("born_on"), name_stem=OuterRef("name_stem")))
+    found = Patron.objects.filter(doubtful | same_document | same_birth, pk__among=patron_ids)
+    restrictions = Restrictions(ids := list(found.values_list("pk", flat=True)))
+    return {pk: restriction for pk in ids if (restriction := restrictions.at(pk, now))}
 
 
 @contextmanager

@@ -1,8 +1,10 @@
 """The page of the whole floor, and the page of one table."""
 
+import time
 from collections import defaultdict
+from datetime import date
 from fractions import Fraction
-from typing import Any
+from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
 from django.db.models import QuerySet
@@ -20,7 +22,7 @@ from casino.core.text import natural_order
 from casino.pit import lists, road_charts
 from casino.pit.access import PageRequest, page
 from casino.pit.forms.tables import pending_changes
-from casino.pit.needs_attention import approval_items, approval_limit_items, attention_items, folded
+from casino.pit.needs_attention import Item, approval_items, approval_limit_items, attention_items, folded
 from casino.pit.views.cage import over_short_of
 from casino.pit.views.scoreboard import display_key, pay_table
 from casino.staff.roles import May
@@ -41,6 +43,30 @@ _LAST_BUY_INS = 5
 _LAST_COUNTS_AND_SLIPS = 3
 # A table's card is the same for every user, so it is rendered once in each language until its figures change.
 _rendered_cards: WeakKeyDictionary[TableOverview, dict[str, str]] = WeakKeyDictionary()
+# Half the time between a page's refreshes, so that a refresh never shows an earlier floor than the page did.
+_SHARED_FOR_SECONDS = 2
+
+
+class _Reading(NamedTuple):
+    """What the floor's page shows alike to everyone, as it was read at one moment."""
+
+    at: float
+    day: date
+    tables: list[TableOverview]
+    items: list[Item]
+
+
+_readings_by_language: dict[str, _Reading] = {}
+
+
+def _read_floor(request: PageRequest) -> _Reading:
+    """Read the floor. Pages that refresh themselves share a recent reading, so that many of them do not slow a hand."""
+    language, now, day = get_language() or "", time.monotonic(), request.today.day
+    reading = _readings_by_language.get(language) if "HX-Request" in request.headers else None
+    if reading is None or reading.day != day or now - reading.at >= _SHARED_FOR_SECONDS:
+        tables = table_overviews(day)
+        reading = _readings_by_language[language] = _Reading(now, day, tables, attention_items(request.today, tables))
+    return reading
 
 
 def _cards(tables: list[TableOverview]) -> SafeString:
@@ -84,12 +110,9 @@ def _totals(tables: list[TableOverview]) -> dict[str, Any]:
 
 @page(May.SEE_BOOKS)
 def floor(request: PageRequest) -> HttpResponse:
-    tables = table_overviews(request.today.day)
-    items = [
-        *attention_items(request.today, tables, approvals=approval_items(request.user)),
-        *approval_limit_items(request.user),
-    ]
-    items.sort(key=lambda item: not item.urgent)
+    reading = _read_floor(request)
+    tables, items = reading.tables, [*approval_items(request.user), *reading.items, *approval_limit_items(request.user)]
+    items.sort(key=lambda item: item.order)
     pits = sorted({overview.table.pit for overview in tables} - {""}, key=natural_order)
     if pit := request.GET.get("pit") if request.GET.get("pit") in pits else None:
         tables = [overview for overview in tables if overview.table.pit == pit]

@@ -1,8 +1,11 @@
 """The floor and a table's page."""
 
+from types import SimpleNamespace
+
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
+from casino.pit.views import floor
 from tables import setup
 from tables.custody import counts, slips
 from tables.models import Slip
@@ -36,6 +39,17 @@ def test_the_floor_takes_as_many_queries_with_200_tables_as_with_5(boss):
             assert f"Tables open {numbers.stop} " in reader.open("/floor").text
         queries.append(len(captured))
     assert queries[0] == queries[1]
+
+
+def test_refreshes_share_a_reading_for_two_seconds_and_an_opened_page_never_does(boss, auditor, game, monkeypatch):
+    timer = SimpleNamespace(monotonic=lambda: seconds)
+    monkeypatch.setattr(floor, "time", timer)
+    monkeypatch.setattr(floor, "_readings_by_language", {})
+    first, second = Reader(boss), Reader(auditor, headers={"HX-Request": "true"})
+
+    for seconds, reader, hand in ((0, first, 1), (1.9, second, 1), (2, second, 3), (2.1, first, 4)):
+        game.deal(BANKER_WINS)
+        assert f"Shoe 1, hand {hand} " in reader.open("/floor").text, seconds
 
 
 def test_what_needs_the_pit_boss_comes_first(boss, auditor, cage, game, other_game):

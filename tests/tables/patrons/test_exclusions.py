@@ -13,6 +13,7 @@ from ledger.seals import seal_of
 from reports.nightly.jobs import run_due_work
 from tables.models import Exclusion, Merge, Patron
 from tables.patrons.removal import remove_identities
+from tables.patrons.restrictions import restriction_now, restrictions_now
 from tests.support.cast import BANKER_WINS, RatedTable, at, findings, run
 
 pytestmark = pytest.mark.usefixtures("clock", "mei")
@@ -282,3 +283,29 @@ def test_identity_and_reasons_are_stored_only_where_they_can_be_erased(game, bos
         *Merge.objects.values_list("reason", "undo_reason"),
     } == {("", "")}
     assert findings(level="fault") == []
+
+
+def test_a_whole_floor_is_judged_as_each_of_its_patrons_would_be_alone(boss, cage):
+    for card, details in {
+        "her document": {"document": "e-1234567"},
+        "her name and birth": {"name": "CHAN, Mei", "date_of_birth": "1980-02-03"},
+        "only her birth": {"name": "Wei Lam", "date_of_birth": "1980-02-03"},
+        "21 tomorrow": {"date_of_birth": "2005-03-15", "document": "Y7654321"},
+        "the youth's document": {"document": "Y7654321"},
+        "21 today": {"date_of_birth": "2005-03-14"},
+        "excluded": {},
+        "excluded on another card": {"document": "K1111111"},
+        "the other card": {},
+        "that person's document": {"document": "K1111111"},
+        "no details": {},
+    }.items():
+        cage.post("/patrons", patron=card, **details)
+    for card in ("A", "excluded", "the other card"):
+        exclude(boss, card)
+    boss.post("/patrons/the other card/merge", into="excluded on another card", reason="One person")
+    cards = dict(Patron.objects.values_list("pk", "card"))
+
+    barred = restrictions_now(cards)
+
+    assert {card for pk, card in cards.items() if pk not in barred} == {"only her birth", "21 today", "no details"}
+    assert barred == {pk: restriction for pk in cards if (restriction := restriction_now(pk))}
