@@ -2,7 +2,7 @@ from typing import Any
 
 from django.apps import AppConfig
 from django.db.backends.signals import connection_created
-from django.db.models.signals import post_migrate
+from django.db.models.signals import post_migrate, pre_migrate
 from django.utils.translation import gettext
 
 from casino.core import sentences
@@ -17,6 +17,7 @@ class CoreConfig(AppConfig):
 
         sentences.translate = gettext
         connection_created.connect(database.set_up_planner)
+        pre_migrate.connect(database.begin_migrating, sender=self)
         post_migrate.connect(_finish_migration, sender=self)
 
 

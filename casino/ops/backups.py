@@ -198,8 +198,9 @@ def _restore_postgres(path: Path) -> None:
 def _migrate_sqlite_copy(copy: Path) -> None:
     """Migrate the copy in another process, since migrations and their hooks work on the default database."""
     with closing(sqlite3.connect(copy)) as books:
-        if _applied_migrations(books) >= set(MigrationLoader(None).graph.leaf_nodes()):
-            return
+        applied = _applied_migrations(books)
+    if applied >= set(MigrationLoader(None).graph.leaf_nodes()) and database.UNFINISHED not in applied:
+        return
     done = subprocess.run(
         [sys.executable, "-c", "from casino.cli import main; main()", "migrate"],
         env=os.environ | {"DATABASE_URL": environment.sqlite_url(copy), "PITBOOK_HOME": str(copy.parent)},

@@ -19,6 +19,8 @@ from django.core.exceptions import ImproperlyConfigured
 from psycopg import pq
 
 SQLITE_WAIT_SECONDS = 20
+# With these keepalives libpq, and so pg_dump too, gives up on a server whose packets have vanished for a minute.
+_POSTGRES_TIMEOUTS = {"connect_timeout": 5, "keepalives_idle": 10, "keepalives_interval": 10, "keepalives_count": 5}
 # The host means nothing, but Kombu warns without one.
 FOLDER_BROKER = "filesystem://localhost"
 LOOPBACK_HOSTS = ("localhost", "127.0.0.1", "[::1]")
@@ -102,8 +104,9 @@ def database() -> dict[str, Any]:
             "PRAGMA secure_delete=ON",
         }
     else:
+        config["ENGINE"] = "casino.core.db.postgresql"
         # Only casino.core.db.queries prepares statements; Django's own cursors never do.
-        config["OPTIONS"] = {"connect_timeout": 5, "prepare_threshold": 1} | config.get("OPTIONS", {})
+        config["OPTIONS"] = _POSTGRES_TIMEOUTS | {"prepare_threshold": 1} | config.get("OPTIONS", {})
         config["OPTIONS"] |= postgres_tls_options(config.get("HOST", ""), config["OPTIONS"])
     return config | {"CONN_MAX_AGE": None, "CONN_HEALTH_CHECKS": True}
 

@@ -98,17 +98,33 @@ def prepare_service() -> None:
         database.make_ready()
     except OperationalError as error:
         logger.warning("%s", _database_failure(error))
+        connection_created.connect(_refuse_until_migrated)
     finally:
         # Processes that are forked from this one must not share its connection.
         connections.close_all()
 
 
+def _refuse_until_migrated(**kwargs: object) -> None:
+    """Treat the database as down until it is up to date, for a service that could not check that as it started."""
+    from casino.core.db import database
+
+    try:
+        if database.needs_migrating():
+            raise OperationalError("it is not up to date; run `pitbook migrate`")
+    except (Error, DomainError) as error:
+        connection.close()
+        raise OperationalError(str(error)) from error
+    connection_created.disconnect(_refuse_until_migrated)
+
+
 def prepare_web_server() -> None:
     from casino.core.db import database
+    from casino.core.db.postgresql.base import WatchedConnection
 
     prepare_service()
     # Only now, so that a migration waits as long as it must.
     connection_created.connect(database.limit_lock_waits)
+    WatchedConnection.patience_seconds = 0
     logging.getLogger("gunicorn.error").addFilter(logs.WithoutRequestData())
 
 

@@ -2,7 +2,7 @@
 
 import re
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from threading import Event
 
 import psutil
@@ -10,10 +10,12 @@ import psycopg
 import pytest
 import redis
 
+from casino.core.db.postgresql.base import WatchedConnection
 from tests.casino.ops.installation import get
 from tests.faults import checks, disks
 from tests.faults.client import Client
 from tests.faults.clock import day_after
+from tests.faults.services import Postgres
 from tests.faults.setups import SETUPS, OnPostgres, scratch_folder
 from tests.faults.table import Table, staff_for
 
@@ -53,6 +55,22 @@ def down(service):
         yield
     finally:
         service.start()
+
+
+@contextmanager
+def stopped(process):
+    """The process and its children hang, while the kernel still acknowledges their packets."""
+    process.suspend()
+    family = [process, *process.children()]
+    try:
+        for member in family:
+            with suppress(psutil.NoSuchProcess):
+                member.suspend()
+        yield
+    finally:
+        for member in family:
+            with suppress(psutil.NoSuchProcess):
+                member.resume()
 
 
 @contextmanager
@@ -129,6 +147,66 @@ def test_with_the_database_down_the_api_says_to_retry_and_all_recovers_unaided(o
     with after_one_day(setup) as table:
         deal_through(down(setup.database), setup, table, answers_are_clear)
         assert problems_after_two_days(setup, table) == []
+
+
+SLOW_COMMITS = """
+CREATE TABLE slow AS SELECT 1;
+CREATE FUNCTION linger() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+    WHILE EXISTS (SELECT FROM slow) LOOP PERFORM pg_sleep(0.1); END LOOP;
+    RETURN NULL;
+END $$;
+CREATE CONSTRAINT TRIGGER linger AFTER INSERT ON tables_hand INITIALLY DEFERRED FOR EACH ROW EXECUTE FUNCTION linger()
+"""
+LONG_COMMIT = (
+    "SELECT 1 FROM pg_stat_activity WHERE query = 'COMMIT' AND now() - query_start > '12s' AND state = 'active'"
+)
+
+
+def test_with_the_database_hung_the_api_says_to_retry_and_a_commit_with_no_answer_is_booked_once(on_postgres):
+    setup = on_postgres
+
+    def ask(number):
+        with closing(Client(f"tablet {number}", setup.port, setup.tokens)) as client:
+            return client.send("boss", "/tables/BAC-1/shoe/end", {}, key=f"never acknowledged {number}").status
+
+    with after_one_day(setup) as table, ThreadPoolExecutor(101) as pool:
+        setup.clock.begin(day_after(1))
+        table.open(day_after(1))
+        with psycopg.connect(setup.database.url, autocommit=True) as database:
+            database.execute(SLOW_COMMITS)
+            dealing = pool.submit(table.play_hand)
+            setup.web.until(lambda: database.execute(LONG_COMMIT).fetchall())
+            assert retries_of(table) == set(), "Slow work was taken for a hang."
+
+            with stopped(setup.database.process):
+                setup.web.until(lambda: table.client.tally[UNAVAILABLE])
+                # There are eight threads. If each request waited for the database in turn, these would time out.
+                assert set(pool.map(ask, range(400))) == {503}
+                assert [get(setup.port, path)[0] for path in ("/healthz", "/readyz", "/livez")] == [503, 503, 200]
+                setup.worker.until(lambda: "raised unexpected: OperationalError" in setup.worker.log())
+            database.execute("DELETE FROM slow")
+
+        dealing.result()
+        assert table.client.tally["replayed after a kill"] == 1
+        setup.web.until(lambda: get(setup.port, "/healthz")[0] == 200)
+        table.close()
+        assert problems_after_two_days(setup, table) == []
+
+
+def test_a_connection_that_alone_hangs_is_given_up_but_slow_work_on_a_full_server_is_not(on_postgres, monkeypatch):
+    monkeypatch.setattr(WatchedConnection, "patience_seconds", 0)
+    with closing(Postgres(on_postgres.folder / "postgres", on_postgres.folder)) as server:
+        server.start()
+        with closing(WatchedConnection.open(conninfo=server.url)) as connection:
+            connection.autocommit = True
+            connection.execute("CREATE ROLE lone LOGIN CONNECTION LIMIT 1")
+            with closing(WatchedConnection.open(conninfo=server.url, user="lone")) as lone:
+                assert lone.execute("SELECT 1 FROM pg_sleep(5)").fetchall() == [(1,)]
+
+            with stopped(psutil.Process(connection.info.backend_pid)), pytest.raises(psycopg.OperationalError):
+                connection.execute("SELECT 1")
+            assert connection.closed
 
 
 def test_with_the_disk_full_the_api_says_to_retry_and_all_recovers_once_there_is_room(setup_name, folder):

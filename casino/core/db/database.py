@@ -1,15 +1,18 @@
 """Read-only snapshots, advisory locks, and migrating a database at start."""
 
 import hashlib
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
 from django.conf import settings
 from django.core.management import call_command
 from django.db import connection, transaction
+from django.db.migrations import Migration
 from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.loader import MigrationLoader
+from django.db.migrations.operations.base import Operation
+from django.db.migrations.recorder import MigrationRecorder
 from filelock import FileLock
 
 from casino.core import house
@@ -19,6 +22,8 @@ from casino.core.models import House
 
 _OWN_APPS = ("core", "ledger", "staff", "tables", "reports")
 WEB_LOCK_WAIT_MS = 4000
+# This row stands among the applied migrations from the start of `migrate` until the guards and seals are in place.
+UNFINISHED = ("pitbook", "unfinished")
 
 
 def set_up_planner(connection: Any, **kwargs: object) -> None:
@@ -69,8 +74,32 @@ def try_lock(name: str) -> bool:
     return bool(run_prepared("SELECT pg_try_advisory_xact_lock(%s)", [number])[0][0])
 
 
-# Each says whether a `post_migrate` step of a higher app has yet to be done.
-steps_after_migrating: list[Callable[[], bool]] = []
+class _RunDeferredSql(Operation):
+    """Django records a migration in the migration's own transaction only if no SQL is left to run at its end."""
+
+    def state_forwards(self, app_label: str, state: Any) -> None:
+        pass
+
+    def database_forwards(self, app_label: str, schema_editor: Any, from_state: Any, to_state: Any) -> None:
+        while schema_editor.deferred_sql:
+            schema_editor.execute(schema_editor.deferred_sql.pop(0), None)
+
+
+def begin_migrating(plan: list[tuple[Migration, bool]], **kwargs: object) -> None:
+    """Make `migrate` safe to kill: the database is marked as unfinished, and no migration is done but unrecorded."""
+    if plan and not is_marked_unfinished():
+        MigrationRecorder(connection).record_applied(*UNFINISHED)
+    for migration, backwards in plan:
+        if not backwards:
+            migration.operations = [*migration.operations, _RunDeferredSql()]
+
+
+def is_marked_unfinished() -> bool:
+    return UNFINISHED in MigrationRecorder(connection).applied_migrations()
+
+
+def end_migrating() -> None:
+    MigrationRecorder(connection).record_unapplied(*UNFINISHED)
 
 
 def require_known(applied: Iterable[tuple[str, str]], loader: MigrationLoader) -> None:
@@ -94,7 +123,7 @@ def has_migrations_to_run() -> bool:
 
 def needs_migrating() -> bool:
     """Whether migrations are waiting, or `migrate` was cut off in the steps that follow them."""
-    return has_migrations_to_run() or not House.objects.exists() or any(is_owed() for is_owed in steps_after_migrating)
+    return has_migrations_to_run() or is_marked_unfinished() or not House.objects.exists()
 
 
 def make_ready(*, migrate: bool = False) -> None:

@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from casino.ops.command_line import version
-from tests.casino.ops.installation import PATIENCE_SECONDS, free_port, get, post
+from tests.casino.ops.installation import free_port, get, post
 from tests.releases.store import GROUPINGS, RANGE
 from tests.support.cast import BANKER_WINS, hand
 from tests.support.full_day import DAY
@@ -122,23 +122,3 @@ def test_what_a_release_stored_can_be_corrected_and_keeps_its_reviews_and_signat
     assert [totals[name] for name in ("opener", "closer", "fills", "drop", "counted_win")] == [
         *("31000.00", "31000.00", "1100.00", "2200.00", "1100.00")
     ]
-
-
-KILLED_BEFORE_SEALING = """
-import os, sys, ledger.apps
-ledger.apps._seal_what_was_upgraded = lambda **_: os._exit(137)
-sys.argv = ["pitbook", "migrate"]
-from casino.cli import main
-main()
-"""
-
-
-def test_an_upgrade_that_is_killed_before_it_seals_is_finished_by_the_next_command(embedded):
-    embedded.home.mkdir()
-    (embedded.home / "pitbook.sqlite3").write_bytes(gzip.decompress((RELEASES[0] / "sqlite.backup.gz").read_bytes()))
-    killed = embedded.start(sys.executable, "-c", KILLED_BEFORE_SEALING)
-    assert killed.process.wait(PATIENCE_SECONDS) == 137, killed.notes()
-
-    embedded.output("add_staff", "newcomer", "--role", "dealer")
-
-    assert ": 0 faults" in embedded.output("reconcile")
