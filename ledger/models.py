@@ -93,14 +93,18 @@ def original_id(through: str = "") -> Coalesce:
     return Coalesce(*fields, output_field=models.BigIntegerField())
 
 
-def is_void(entry: str = "pk") -> models.Exists:
-    """Whether the entry whose id is in this field of the outer query has been reversed."""
-    return models.Exists(Entry.objects.filter(reverses=models.OuterRef(entry)))
+# It is plain SQL because nearly every query has it, and the ORM is slow to write a subquery.
+_IS_VOID = "EXISTS (SELECT 1 FROM ledger_entry reversal WHERE reversal.reverses_id = %(expressions)s)"
+
+
+def is_void(entry: str = "pk") -> models.Func:
+    """Whether the entry whose id is in this field has been reversed."""
+    return models.Func(entry, template=_IS_VOID, output_field=models.BooleanField())
 
 
 def stands_sql(table: str) -> str:
     """Return the plain SQL for `standing()`, given the name or alias of a table of records."""
-    return f"NOT EXISTS (SELECT 1 FROM ledger_entry reversal WHERE reversal.reverses_id = {table}.entry_id)"
+    return "NOT " + _IS_VOID % {"expressions": f"{table}.entry_id"}
 
 
 class Transfer(Guarded):

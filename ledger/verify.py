@@ -67,12 +67,14 @@ def pages(book: Book, *, first_sequence: int = 1, last_sequence: int | None = No
     entries = Entry.objects.filter(book=book).order_by("sequence")
     if last_sequence is not None:
         entries = entries.filter(sequence__lte=last_sequence)
-    before = entries.filter(sequence__lt=first_sequence).values_list("sequence", "hash").last()
-    sequence, previous = before if before and first_sequence > 1 else (0, b"")
+    before = first_sequence > 1 and entries.filter(sequence__lt=first_sequence).values_list("sequence", "hash").last()
+    sequence, previous = before or (0, b"")
     rest = entries.filter(sequence__gte=first_sequence) if first_sequence > 1 else entries
     while rows := many_rows(rest.values_list(*EntryRow._fields, "hash")[:PAGE_ENTRIES]):
         page = Page(list(named(EntryRow, map(_ALL_BUT_LAST, rows))), list(map(_LAST, rows)), sequence, bytes(previous))
         yield page
+        if len(rows) < PAGE_ENTRIES:
+            return
         sequence, previous = page.entries[-1].sequence, page.hashes[-1]
         rest = entries.filter(sequence__gt=sequence)
 

@@ -100,4 +100,4 @@ def _seal_faults(book: Book, first: int, last: int) -> Iterator[Finding]:
     for page in verify.pages(book, first_sequence=first, last_sequence=last):
         yield from verify.check_chain(page)
         yield from records.check_digests(records.RecordPage(page))
-    yield from records.check_strays(Q(entry__book=book, entry__sequence__range=(first, last)))
+    yield from records.AttachedRecords(book.pk, (first, last)).check_strays()

@@ -7,6 +7,7 @@ from zoneinfo import ZoneInfo
 from django.db import connection
 from django.utils import timezone
 
+from casino.core.db.memo import once_per_snapshot
 from casino.core.db.queries import fetch_one
 from casino.core.errors import AgainstRules, Malformed, quoted
 from casino.core.models import Calendar, GamingDay
@@ -42,6 +43,16 @@ def shift_at(day: GamingDay, moment: datetime) -> str:
     return str(started[-1] if started else day.shifts[0]["name"])
 
 
+@once_per_snapshot
+def _stored_between(first: date, last: date) -> dict[date, GamingDay]:
+    return {row.day: row for row in GamingDay.objects.filter(day__range=(first, last))}
+
+
+@once_per_snapshot
+def _calendars_newest_first() -> list[Calendar]:
+    return list(Calendar.objects.order_by("-id"))
+
+
 class Days:
     """Finds gaming days, and caches those that it has read. Make one per action or report."""
 
@@ -72,15 +83,14 @@ class Days:
 
     def named(self, day: date) -> GamingDay:
         if day not in self._known:
-            stored = {row.day: row for row in GamingDay.objects.filter(day__range=(day - ONE_DAY, day + ONE_DAY))}
+            stored = _stored_between(day - ONE_DAY, day + ONE_DAY)
             self._known[day] = stored.get(day) or self._work_out(day, stored)
         return self._known[day]
 
     def load_around(self, moments: Iterable[datetime]) -> None:
         """Read in one query the days that `at` would read one by one for these moments."""
         if wanted := {moment.date() + step * ONE_DAY for moment in moments for step in (-1, 0, 1)}:
-            around = GamingDay.objects.filter(day__range=(min(wanted) - ONE_DAY, max(wanted) + ONE_DAY))
-            stored = {row.day: row for row in around}
+            stored = _stored_between(min(wanted) - ONE_DAY, max(wanted) + ONE_DAY)
             for day in wanted - self._known.keys():
                 self._known[day] = stored.get(day) or self._work_out(day, stored)
 
@@ -119,7 +129,7 @@ class Days:
             day._state.adding = False
 
     def calendar(self, day: date) -> Calendar:
-        self._calendars = self._calendars or list(Calendar.objects.order_by("-id"))
+        self._calendars = self._calendars or _calendars_newest_first()
         return next(calendar for calendar in self._calendars if calendar.first_day <= day)
 
     def _shift_starts(self, day: date) -> list[datetime]:

@@ -98,6 +98,8 @@ def database() -> dict[str, Any]:
             # A writer takes the lock as it begins, so it never fails half-way on a stale read.
             "transaction_mode": "IMMEDIATE",
             "timeout": SQLITE_WAIT_SECONDS,
+            # A night's work has several times as many different statements as the default keeps compiled.
+            "cached_statements": 1024,
             # Without recursive triggers, INSERT OR REPLACE would slip past the append-only guards.
             # With `secure_delete`, an erased name is overwritten in the file too.
             "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA recursive_triggers=ON; "

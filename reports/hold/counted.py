@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from datetime import date, datetime
 from functools import cache
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from django.db.models import OuterRef, Q, Subquery, Sum
+from django.db.models import OuterRef, Q, QuerySet, Subquery, Sum
 from django.db.models.functions import Coalesce
 from django.utils.functional import cached_property
 
@@ -160,17 +160,14 @@ class BoxFacts:
         return self.closer_minor is not None and self.counted_minor is not None
 
 
-def _boxes(scope: Scope, flows: Iterable[Flow]) -> dict[int, BoxFacts]:
-    """Return the boxes of the days in scope and any others that the flows went into, by id."""
-    elsewhere = {flow.box_id for flow in flows if flow.box_id}
-    in_scope = Q(day__range=(scope.first, scope.last)) & scope.on_table("table_id")
-    elsewhere -= set(Box.objects.filter(in_scope).values_list("pk", flat=True))
+@cache
+def _box_rows() -> QuerySet[Box, Any]:
+    """Build the query for `BoxFacts` once, since the ORM is slow over so many subqueries."""
     closer = TrayCount.objects.standing().filter(box=OuterRef("pk"), closes_box=True)
     count = BoxCount.objects.standing().filter(box=OuterRef("pk")).order_by("-attempt")
     corrected_opener = TrayCount.objects.standing().filter(entry__corrects=OuterRef("opener"))
-    rows = (
+    return (
         Box.objects.standing()
-        .filter(in_scope | Q(pk__in=elsewhere))
         .order_by("table", "number")
         .values_list(
             "pk",
@@ -186,6 +183,13 @@ def _boxes(scope: Scope, flows: Iterable[Flow]) -> dict[int, BoxFacts]:
             "tracking",
         )
     )
+
+
+def _boxes(scope: Scope, flows: Iterable[Flow]) -> dict[int, BoxFacts]:
+    """Return the boxes of the days in scope and any others that the flows went into, by id."""
+    in_scope = Box.objects.filter(scope.on_table("table_id"), day__range=(scope.first, scope.last))
+    ids = {*in_scope.values_list("pk", flat=True), *(flow.box_id for flow in flows if flow.box_id)}
+    rows = _box_rows().filter(pk__among=ids) if ids else ()
     return {row[0]: BoxFacts(Cell._make(row[1:5]), *row[5:]) for row in rows}
 
 

@@ -8,6 +8,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import date
+from functools import cache
 from typing import Any
 
 import msgspec
@@ -15,6 +16,7 @@ from django.db.models import Count, Max, Q, QuerySet, Sum
 from django.utils.functional import cached_property
 
 from casino.core.days import ONE_DAY
+from casino.core.db.memo import once_per_snapshot
 from ledger.models import Book, Entry
 from reports.calibration.adopted import adopted_calibrations
 from reports.damage import UNREADABLE, is_damaged
@@ -160,29 +162,43 @@ def not_in(stretches: Iterable[Scope]) -> Q:
     return Q(*(~stretch.days() for stretch in stretches))
 
 
-def stored_sums(rows: QuerySet[DailyFigures], field: str, cut: Cut, since: date) -> Iterator[tuple[Any, Tally]]:
-    """Add stored rows up by one field. `amounts["carried"]` is the openers carried over from `since` or later."""
+@cache
+def _summed_by(field: str) -> QuerySet[DailyFigures, Any]:
+    """Build the query once, since the ORM takes longer over so many sums than the database does for a short range."""
     sums = {f"total_{name}": Sum(name) for name in (*PLAY_SUMS, *_THEO, *_AMOUNTS)}
-    sums["total_carried"] = Sum("carried", filter=Q(carried_from__gte=since), default=0)
-    for key, denominator, *totals in rows.filter(grouping=cut).values_list(field, "denominator").annotate(**sums):
+    return DailyFigures.objects.values_list(field, "denominator").annotate(**sums)
+
+
+def stored_sums(rows: Q, field: str, cut: Cut, since: date) -> Iterator[tuple[Any, Tally]]:
+    """Add stored rows up by one field. `amounts["carried"]` is the openers carried over from `since` or later."""
+    carried = Sum("carried", filter=Q(carried_from__gte=since), default=0)
+    for key, denominator, *totals in _summed_by(field).filter(rows, grouping=cut).annotate(total_carried=carried):
         play, (whole, high, low, *amounts) = Play(*totals[: len(PLAY_SUMS)]), totals[len(PLAY_SUMS) :]
         play.theo_parts[denominator] = whole * denominator + high * _SPLIT + low
         yield key, Tally(play, Counter(dict(zip((*_AMOUNTS, "carried"), amounts, strict=True))))
 
 
+@once_per_snapshot
+def _books_seen(table_ids: tuple[int, ...] | None) -> tuple[dict[int, int | None], Collection[tuple[int, date]]]:
+    """Return how far the nightly job has looked into each table's book, and the days that later entries bear on."""
+    books = Book.objects.filter(Scope(date.min, date.max, table_ids).on_table("pk"), table__isnull=False)
+    rows = list(books.values_list("pk", "cursor__seen_sequence", "last_sequence"))
+    behind = {pk: upto for pk, upto, last in rows if upto and upto < last}
+    return {pk: upto for pk, upto, _ in rows}, days_touched(behind)
+
+
+@once_per_snapshot
 def stale_stretches(scope: Scope) -> list[Scope]:
     """Return the parts of a scope whose stored rows are missing or out of date. No two parts overlap."""
     stale: defaultdict[int, set[date]] = defaultdict(set)
     for book_id, day in BookDay.objects.filter(scope.days(), DUE | Q(figures_kept=False)).values_list("book", "day"):
         stale[book_id].add(day)
-    books = Book.objects.filter(scope.on_table("pk"), table__isnull=False)
-    seen = {pk: (upto, last) for pk, upto, last in books.values_list("pk", "cursor__seen_sequence", "last_sequence")}
-    behind = {pk: upto for pk, (upto, last) in seen.items() if upto and upto < last}
-    for book_id, day in days_touched(behind):
+    seen, touched = _books_seen(scope.table_ids)
+    for book_id, day in touched:
         stale[book_id].add(day)
 
     tables_by_run = defaultdict(list)
-    for book_id, (upto, _) in seen.items():
+    for book_id, upto in seen.items():
         for run in runs_of(day for day in stale[book_id] if day in scope) if upto else [(scope.first, scope.last)]:
             tables_by_run[run].append(book_id)
     stretches = [Scope(*run, tuple(table_ids)) for run, table_ids in tables_by_run.items()]
@@ -209,6 +225,11 @@ def total_of(tallies: Iterable[Tally]) -> Tally:
     return total
 
 
+@once_per_snapshot
+def _groups(by: By) -> dict[int, str | None]:
+    return {pk: name or None for pk, name in Table.objects.values_list("pk", by)}
+
+
 class Sums:
     """The tallies of a scope in several groupings. Use it inside one `snapshot`.
 
@@ -218,7 +239,8 @@ class Sums:
     def __init__(self, scope: Scope, groupings: Collection[By] = (), *, only_counted: bool = False) -> None:
         self.scope, self._only_counted = scope, only_counted
         stale, cuts = stale_stretches(scope), {Cut.TABLE, Cut.HOUR, *map(Cut.behind, groupings)}
-        self._current = scope.days() & not_in(stale)
+        self._cuts, self._current = cuts, scope.days() & not_in(stale)
+        self._in_use = self._current & Q(counted=1, uncounted=0) if only_counted else self._current
         # The tables and days whose records are too damaged to add up.
         self.left_out: list[tuple[str, date]] = []
         self._from_books = [daily for stretch in stale for daily in self._read(stretch, cuts)]
@@ -246,7 +268,21 @@ class Sums:
 
     def groups(self, by: By) -> dict[int, str | None]:
         """Return the pit, game or kind of each table, or nothing for another grouping."""
-        return {pk: name or None for pk, name in Table.objects.values_list("pk", by)} if by in OF_TABLES else {}
+        return _groups(by) if by in OF_TABLES else {}
+
+    @cached_property
+    def _has_stored(self) -> bool:
+        return DailyFigures.objects.filter(self._in_use, grouping=Cut.TABLE).exists()
+
+    @cached_property
+    def _has_premium(self) -> bool:
+        stored = DailyFigures.objects.filter
+        return self._has_stored and stored(self._in_use, grouping__in=self._cuts, premium__isnull=False).exists()
+
+    @cached_property
+    def _has_rated(self) -> bool:
+        stored = DailyFigures.objects.filter
+        return self._has_stored and stored(self._in_use, grouping=Cut.TABLE, rated__isnull=False).exists()
 
     @cached_property
     def _by_table(self) -> dict[Key, Tally]:
@@ -295,12 +331,12 @@ class Sums:
 
     def _added(self, cut: Cut, field: str) -> dict[Any, Tally]:
         tallies: defaultdict[Any, Tally] = defaultdict(Tally)
-        stored = DailyFigures.objects.filter(self._current)
-        stored = stored.filter(counted=1, uncounted=0) if self._only_counted else stored
-        for key, tally in stored_sums(stored, field, cut, self.scope.first):
+        for key, tally in stored_sums(self._in_use, field, cut, self.scope.first) if self._has_stored else ():
             tallies[key].add(tally)
-        for key, amounts in stored.filter(grouping=cut, premium__isnull=False).values_list(field, "premium").iterator():
-            tallies[key].amounts.update(amounts)
+        if self._has_premium:
+            stored = DailyFigures.objects.filter(self._in_use, grouping=cut, premium__isnull=False)
+            for key, amounts in stored.values_list(field, "premium").iterator():
+                tallies[key].amounts.update(amounts)
         for daily in self._from_books:
             for row, tally in daily.rows.items():
                 if row.cut is cut and (is_counted(tally.amounts) or not self._only_counted):
@@ -317,10 +353,10 @@ class Sums:
 
     def rated_rows(self, cut: Cut) -> Iterator[tuple[RowKey, RatedSums]]:
         """Yield the rated play of each table's day, before any estimate is made from it."""
-        stored = DailyFigures.objects.filter(self._current, grouping=cut, rated__isnull=False)
-        stored = stored.filter(counted=1, uncounted=0) if self._only_counted else stored
-        for table_id, day, key, sums in stored.values_list("book", "day", "key", "rated").iterator():
-            yield RowKey(cut, table_id, day, key), msgspec.convert(sums, RatedSums)
+        if self._has_rated:
+            stored = DailyFigures.objects.filter(self._in_use, grouping=cut, rated__isnull=False)
+            for table_id, day, key, sums in stored.values_list("book", "day", "key", "rated").iterator():
+                yield RowKey(cut, table_id, day, key), msgspec.convert(sums, RatedSums)
         for daily in self._from_books:
             for row, sums in daily.rated.items():
                 if row.cut is cut and (is_counted(daily.rows[row].amounts) or not self._only_counted):

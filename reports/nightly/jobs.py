@@ -104,22 +104,47 @@ def build_report(day: date) -> StoredReport | None:
             night.refresh_from_db()
             if not _all_checked(day):
                 return None
-            body = compose(day) if _needs_revision(day) else None
+            latest = StoredReport.objects.filter(day=day).order_by("revision").last()
+            compared = _compared(latest) if latest and not _needs_revision_anyway(latest) else None
+            body = compose(day) if compared is None or is_revised_unasked(day, compared.staleness) else None
         if body:
             return _store(night, body)
+        if compared:
+            _keep(compared)  # So that `compare_report` need not read the same books again.
         Night.objects.filter(day=day, done=night.done).update(done=night.wanted)
         return None
 
 
-def _needs_revision(day: date) -> bool:
-    """Say whether the day has no report, was asked for a new one, or has changed in a way that its report shows."""
-    latest = StoredReport.objects.filter(day=day).order_by("revision").last()
-    if latest is None or Comparison.objects.filter(report=latest, revision_requested=True).exists():
+def _needs_revision_anyway(latest: StoredReport) -> bool:
+    """Say whether a new revision was asked for, or the day has a fault or an alert that its latest one lacks."""
+    if Comparison.objects.filter(report=latest, revision_requested=True).exists():
         return True
     reported = {each["id"] for each in (*latest.body["findings"], *latest.body["alerts"])}
-    faults = {each["id"] for each in findings_of(day, Result()) if each["level"] == "fault"}
-    raised = {alert.body["id"] for alert in Alert.objects.filter(day=day, withdrawn=False)}
-    return not faults | raised <= reported or is_revised_unasked(day, staleness_of(latest))
+    faults = {each["id"] for each in findings_of(latest.day, Result()) if each["level"] == "fault"}
+    raised = {alert.body["id"] for alert in Alert.objects.filter(day=latest.day, withdrawn=False)}
+    return not faults | raised <= reported
+
+
+class _Compared(NamedTuple):
+    report_id: int
+    staleness: Staleness
+    # Each book's id and last sequence number, or None if the answer does not last.
+    heads: list[tuple[int, int]] | None
+
+
+def _compared(report: StoredReport) -> _Compared:
+    found = staleness_of(report)
+    heads = None if found == Staleness.PREMATURE else list(Book.objects.values_list("pk", "last_sequence"))
+    return _Compared(report.pk, found, heads)
+
+
+@transaction.atomic
+def _keep(compared: _Compared) -> None:
+    """Record a comparison that is due, and have the report's files written again if its answer is new."""
+    row = Comparison.objects.filter(DUE, report=compared.report_id)
+    was = row.select_for_update().values_list("staleness", flat=True).first()
+    if row.update(staleness=compared.staleness, heads=compared.heads) and was != compared.staleness:
+        StoredReport.objects.filter(pk=compared.report_id).update(published=False)
 
 
 def _all_checked(day: date) -> bool:
@@ -163,15 +188,13 @@ def compare_report(day: date) -> bool:
         if job is None:
             return False
         with snapshot():
-            found, heads = staleness_of(job.report), list(Book.objects.values_list("pk", "last_sequence"))
-        revise = is_revised_unasked(day, found)
+            compared = _compared(job.report)
+        revise = is_revised_unasked(day, compared.staleness)
         with transaction.atomic():
             if revise:
                 schedule.want_night(day)
-            kept = {"staleness": found, "heads": None if found == Staleness.PREMATURE else heads}
-            Comparison.objects.filter(pk=job.pk, done__lt=job.wanted).update(done=job.wanted, **kept)
-            if found != job.staleness:
-                StoredReport.objects.filter(pk=job.pk).update(published=False)
+            _keep(compared)
+            Comparison.objects.filter(pk=job.pk, done__lt=job.wanted).update(done=job.wanted)
         return revise
 
 

@@ -10,11 +10,12 @@ from typing import Any
 from msgspec import structs
 
 from casino.core.days import Days
+from casino.core.db.memo import once_per_snapshot
 from casino.core.house import house
 from casino.core.models import House
 from casino.staff.house_settings import SettingsHistory
-from reports.hold.rated_visits import rated_visits_on
-from reports.hold.ratings import ratings_on, visits_on
+from reports.hold.rated_visits import RatedVisit, rated_visits_on
+from reports.hold.ratings import Visit, ratings_on, visits_on
 from reports.hold.report import HoldReader
 from reports.hold.scope import By, Scope
 from reports.nightly.sections.cash import cash_list
@@ -60,16 +61,25 @@ def settings_for(day: date, *, as_in: Json | None, posted: Iterable[JournalLine]
 
 def of_the_day(day: date, settings: House) -> dict[str, Any]:
     """Read the fields of `NightlyReport` that are about the day itself, by name."""
-    scope, bounds = Scope(day, day), Days().named(day)
-    hold, visits, rated = HoldReader(scope, _BREAKDOWNS), visits_on(bounds), rated_visits_on(bounds)
-    return structs.asdict(hold.report(By.TABLE)) | {
+    fields, visits, rated = _whatever_the_settings(day)
+    return fields | {
+        "cash_watch": cash_list(Days().named(day), visits, rated, settings),
+        "journal": journal_lines(Scope(day, day), settings),
+    }
+
+
+@once_per_snapshot
+def _whatever_the_settings(day: date) -> tuple[dict[str, Any], list[Visit], list[RatedVisit]]:
+    """Read the fields that no setting bears on, with the day's visits. A comparison and its revision share them."""
+    bounds = Days().named(day)
+    hold, visits, rated = HoldReader(Scope(day, day), _BREAKDOWNS), visits_on(bounds), rated_visits_on(bounds)
+    fields = structs.asdict(hold.report(By.TABLE)) | {
         "breakdowns": {by: hold.rows(by) for by in _BREAKDOWNS},
         "exceptions": exceptions_on(day),
         "ratings": ratings_on(bounds, visits, rated, hold.sums.by(By.PATRON)),
-        "cash_watch": cash_list(bounds, visits, rated, settings),
         "premium": premium_on(day),
-        "journal": journal_lines(scope, settings),
     }
+    return fields, visits, rated
 
 
 def to_date(day: date, settings: House) -> Iterator[tuple[str, ToDate | Months]]:

@@ -95,8 +95,8 @@ class PersonsPlay:
 
     def __init__(self, card_ids: Sequence[int], scope: Scope = ALL_DAYS) -> None:
         self._card_ids, self._scope, self._stale = card_ids, scope, rollups.stale_stretches(scope)
-        theirs = DailyFigures.objects.filter(grouping=Cut.PATRON, key__in=list(map(str, card_ids)))
-        self._kept = theirs.filter(scope.days() & rollups.not_in(self._stale))
+        self._theirs = Q(scope.days(), rollups.not_in(self._stale), key__in=list(map(str, card_ids)))
+        self._kept = DailyFigures.objects.filter(self._theirs, grouping=Cut.PATRON)
 
     def _newer_bets(self) -> Iterator[QuerySet[Bet]]:
         """Yield the bets of the days whose sums are not kept, for some seats at a time."""
@@ -134,7 +134,7 @@ class PersonsPlay:
         total = Play()
         for bets in self._newer_bets():
             total.add(plays_of(bets, Value(0))[0])
-        for _, tally in rollups.stored_sums(self._kept, "grouping", Cut.PATRON, EARLIEST_DAY):
+        for _, tally in rollups.stored_sums(self._theirs, "grouping", Cut.PATRON, EARLIEST_DAY):
             total.add(tally.play)
         return total
 

@@ -9,7 +9,7 @@ from functools import partial
 from typing import TypeVar
 
 from django.db import connections
-from django.db.models import Max, Min, Q
+from django.db.models import Max, Min
 
 from casino.core.days import EARLIEST_DAY, LATEST_DAY, ONE_DAY, Days
 from casino.core.db.database import snapshot
@@ -115,7 +115,14 @@ def _run_checks(
     book: Book, table: Table | None, code: str | None, day: date | None, result: Result, errors: list[Exception]
 ) -> None:
     win_by_day: Counter[date] = Counter()
-    result.add(code, day, _until_error(_check_entries(book, day, result, win_by_day, errors), errors))
+    try:
+        sequences = _sequences_of(book, day) if day else None
+    except UNREADABLE as error:
+        sequences = None  # With the day's ends unknown, the whole book is checked.
+        errors.append(error)
+    attached = records.AttachedRecords(book.pk, sequences)
+    of_entries = _check_entries(book, sequences, attached, result, win_by_day, errors)
+    result.add(code, day, _until_error(of_entries, errors))
     if book.name == HOUSE_BOOK:
         result.add(None, day, _until_error(state.check_house(), errors))
         result.add(None, day, _until_error(approvals.check_approvals(day), errors))
@@ -137,37 +144,43 @@ def _run_checks(
         custody.check_tray_counts(table, scope),
         custody.check_boxes(table, scope),
         custody.check_restatements(table, scope),
-        rated.check_rated_boxes(table, scope),
+        rated.check_rated_boxes(scope),
         rated.check_ratings(table, scope),
         history.check_history(table, scope),
         custody.check_clock(table, scope),
         custody.check_days_without_a_box(table, scope),
         custody.check_counted_win(scope),
-        state.check_day_totals(scope, win_by_day),
+        state.check_day_totals(scope, attached, win_by_day),
         state.check_daily_figures(scope),
-        custody.check_slips(table, scope),
-        hands.check_held_entries(table, scope),
-        custody.check_late_entries(table, scope),
+        custody.check_slips(table, scope, attached),
+        hands.check_held_entries(table, scope, attached),
+        custody.check_late_entries(scope),
         debts.check_debts(table, scope),
-        exclusions.check_who_played(table, scope),
+        exclusions.check_who_played(table, scope, attached),
         state.check_table_state(table, scope),
     ):
         result.add(code, day, _until_error(found, errors))
 
 
+def _sequences_of(book: Book, day: date) -> tuple[int, int]:
+    ends = book.entries.filter(gaming_day=day).aggregate(
+        first=Min("sequence", default=1), last=Max("sequence", default=0)
+    )
+    return ends["first"], ends["last"]
+
+
 def _check_entries(
-    book: Book, day: date | None, result: Result, win_by_day: Counter[date], errors: list[Exception]
+    book: Book,
+    sequences: tuple[int, int] | None,
+    attached: records.AttachedRecords,
+    result: Result,
+    win_by_day: Counter[date],
+    errors: list[Exception],
 ) -> Iterator[Finding]:
     """Check a book's entries. For one day, check the chain from its first entry to its last, whatever lies between."""
     yield from verify.check_head(book)
-    first, last, in_stretch = 1, None, Q(entry__book=book)
-    if day:
-        ends = book.entries.filter(gaming_day=day).aggregate(
-            first=Min("sequence", default=1), last=Max("sequence", default=0)
-        )
-        first, last = ends["first"], ends["last"]
-        in_stretch &= Q(entry__sequence__range=(first, last))
-    accounts = set((book.accounts.filter(holder=0) if day else book.accounts).values_list("pk", flat=True))
+    first, last = sequences or (1, None)
+    accounts = set((book.accounts.filter(holder=0) if sequences else book.accounts).values_list("pk", flat=True))
     days, shoes_seen = Days(), set[int]()
     for page in verify.pages(book, first_sequence=first, last_sequence=last):
         with_records = records.RecordPage(page)
@@ -185,11 +198,11 @@ def _check_entries(
         for played_on, won in _until_error(played.house_wins(), errors):
             win_by_day[played_on] += won
         accounts.update(
-            account for account, (_, _, book_id) in with_records.accounts.items() if day or book_id == book.pk
+            account for account, (_, _, book_id) in with_records.accounts.items() if sequences or book_id == book.pk
         )
         result.entries += len(page.entries)
         result.hands += len(played.hands)
-    yield from records.check_strays(in_stretch)
+    yield from attached.check_strays()
     in_order = sorted(accounts)
     for start in range(0, len(in_order), _ACCOUNTS_AT_ONCE):
         batch = in_order[start : start + _ACCOUNTS_AT_ONCE]

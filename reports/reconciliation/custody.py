@@ -1,14 +1,15 @@
 """Checks of the chips and cash at a table: tray counts, drop boxes, fills and credits, and the counted win."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from datetime import date, timedelta
 
-from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery, Sum
+from django.db.models import Exists, OuterRef, Q, Subquery, Sum
 from django.db.models.functions import Coalesce
 from django.utils import timezone
 
 from casino.core.days import Days
+from casino.core.db.memo import once_per_snapshot
 from casino.core.sentences import Sentence
 from casino.staff.house_settings import SettingsHistory
 from casino.staff.roles import Role
@@ -16,6 +17,7 @@ from ledger.findings import Finding, fault, money, warning
 from ledger.models import Account, Entry, Transfer, original_id
 from reports.hold.counted import CountsInScope, counted_figures, flows_in, is_counted
 from reports.hold.scope import Cut, Scope
+from reports.reconciliation.records import AttachedRecords
 from tables.custody.restating import entered_after_their_count, posted_to_tray, sets_at, unposted_differences
 from tables.kinds import TRAYS, AccountKind, ChipSet, EntryKind
 from tables.models import Bet, Box, BoxCount, BuyInVoid, Slip, SlipStep, Table, TrayCount
@@ -68,8 +70,11 @@ def check_tray_counts(table: Table, scope: Scope) -> Iterator[Finding]:
 
 def check_restatements(table: Table, scope: Scope) -> Iterator[Finding]:
     """Check that, in each box that has had a correction, every count's over/short was worked out and posted again."""
-    corrections = Entry.objects.filter(corrects__isnull=False, book=table.pk, period__isnull=False)
-    for box in _boxes_in(table, scope).filter(pk__in=corrections.values("period")):
+    if not (boxes := boxes_in(scope)):
+        return
+    corrections = Entry.objects.filter(corrects__isnull=False, book=table.pk, period__among=boxes)
+    corrected = set(corrections.values_list("period", flat=True).distinct())
+    for box in (box for box in boxes.values() if box.pk in corrected):
         for count, _, unposted in unposted_differences(box):
             if unposted:
                 text = "Count {entry_id} has {amount} of over/short that is not posted."
@@ -79,20 +84,24 @@ def check_restatements(table: Table, scope: Scope) -> Iterator[Finding]:
             yield fault("count_wrong", "Box {box} was counted, but its account is not empty.", box.pk, box=box.number)
 
 
-def _boxes_in(table: Table, scope: Scope) -> QuerySet[Box]:
-    return table.boxes.standing().filter(day__range=(scope.first, scope.last)).order_by("number")
+@once_per_snapshot
+def boxes_in(scope: Scope) -> dict[int, Box]:
+    """Return a table's standing boxes of these days by id, in order."""
+    boxes = Box.objects.standing().filter(scope.on_table("table"), day__range=(scope.first, scope.last))
+    return {box.pk: box for box in boxes.order_by("number")}
 
 
 def check_boxes(table: Table, scope: Scope) -> Iterator[Finding]:
     """Check that each drop box was taken off, was counted by the cage, and came out within the tolerance."""
+    if not (boxes := boxes_in(scope)):
+        return
     settings, today = SettingsHistory(), Days().today().day
-    boxes = _boxes_in(table, scope)
-    closed = set(TrayCount.objects.standing().filter(box__in=boxes, closes_box=True).values_list("box", flat=True))
-    counts = BoxCount.objects.standing().filter(box__in=boxes).select_related("entry__actor", "entry__signature")
+    closed = set(TrayCount.objects.standing().filter(box__among=boxes, closes_box=True).values_list("box", flat=True))
+    counts = BoxCount.objects.standing().filter(box__among=boxes).select_related("entry__actor", "entry__signature")
     standing = {count.box_id: count for count in counts.order_by("attempt")}
     over, in_box = _over_short_by_box(boxes)
     rolling = _rolling_over_short_by_box(table, boxes)
-    for box in boxes:
+    for box in boxes.values():
         number, count = box.number, standing.get(box.pk)
         if box.awaits_count != (box.pk in closed and count is None):
             text = "Box {box} of {day} is wrongly marked as to whether it awaits its count."
@@ -153,21 +162,19 @@ def check_days_without_a_box(table: Table, scope: Scope) -> Iterator[Finding]:
             yield warning("box_not_changed", text, day, box_id, facts=(str(day),), box=number, first=first)
 
 
-def _over_short_by_box(boxes: QuerySet[Box]) -> tuple[Counter[int | None], Counter[int | None]]:
+def _over_short_by_box(boxes: Collection[int]) -> tuple[Counter[int | None], Counter[int | None]]:
     """Return each box's net over/short, and the part of it that is the box's own rather than the tray's."""
     net: Counter[int | None] = Counter()
     in_box: Counter[int | None] = Counter()
     for side, sign in (("credit", 1), ("debit", -1)):
-        transfers = Transfer.objects.filter(
-            entry__period__in=boxes.values("pk"), **{f"{side}__kind": AccountKind.OVER_SHORT}
-        )
+        transfers = Transfer.objects.filter(entry__period__among=boxes, **{f"{side}__kind": AccountKind.OVER_SHORT})
         of_entry = Coalesce("entry__corrects__kind", "entry__kind")
         for box, entry_kind, amount in transfers.values_list("entry__period", of_entry, "amount_minor"):
             net[box] += sign * amount
             if entry_kind == EntryKind.BOX_COUNTED:
                 in_box[box] += sign * amount
     # In 0.1.0, a buy-in voided after its box was counted made no transfer, but cleared the box at the tray's expense.
-    voids = BuyInVoid.objects.filter(entry__period__in=boxes.values("pk"))
+    voids = BuyInVoid.objects.filter(entry__period__among=boxes)
     for box, amount in voids.exclude(Exists(Transfer.objects.filter(entry=OuterRef("pk")))).values_list(
         "entry__period", "buy_in__amount_minor"
     ):
@@ -175,11 +182,11 @@ def _over_short_by_box(boxes: QuerySet[Box]) -> tuple[Counter[int | None], Count
     return net, in_box
 
 
-def _rolling_over_short_by_box(table: Table, boxes: QuerySet[Box]) -> Counter[int]:
+def _rolling_over_short_by_box(table: Table, boxes: Collection[int]) -> Counter[int]:
     """Return the part of each keyed box's over/short that is rolling chips."""
     net = Counter[int]()
     if ChipSet.ROLLING in sets_at(table.pk):
-        counts = list(table.tray_counts.standing().filter(box__in=boxes).select_related("entry", "box"))
+        counts = list(table.tray_counts.standing().filter(box__among=boxes).select_related("entry", "box"))
         posted = posted_to_tray(counts, ChipSet.ROLLING)
         for count in counts:
             if count.box and not count.box.is_rated:
@@ -213,12 +220,12 @@ def check_counted_win(scope: Scope) -> Iterator[Finding]:
             yield fault("bridge_open", text, facts=(str(row.day), gap), day=row.day, amount=money(gap))
 
 
-def check_late_entries(table: Table, scope: Scope) -> Iterator[Finding]:
+def check_late_entries(scope: Scope) -> Iterator[Finding]:
     """Warn of each count whose over/short was changed by late entries, since they could hide a shortage."""
     by_count: defaultdict[tuple[int, date], list[tuple[int, str]]] = defaultdict(list)
     fields = (original_id("counted_by__entry__"), "entry__gaming_day", "pk", "entry__actor__username")
-    for records in entered_after_their_count():
-        for count, day, pk, name in records.filter(scope.entries("entry__"), entry__book=table.pk).values_list(*fields):
+    for records in entered_after_their_count(scope.entries("entry__")):
+        for count, day, pk, name in records.values_list(*fields):
             by_count[count, day].append((pk, name or "the server"))
     for (count, day), entries in sorted(by_count.items()):
         first, n, names = min(entries)[0], len(entries), ", ".join(sorted({name for _, name in entries}))
@@ -231,8 +238,9 @@ def check_late_entries(table: Table, scope: Scope) -> Iterator[Finding]:
 
 def check_clock(table: Table, scope: Scope) -> Iterator[Finding]:
     """Warn of each count that is dated in the future, or after the count which followed it, on its box's day."""
-    now, local, boxes = timezone.now(), Days().local, _boxes_in(table, scope)
-    near = Q(box__in=boxes) | Q(opened_box__in=boxes) | Q(entry__corrects__in=boxes.values("opener"))
+    now, local, boxes = timezone.now(), Days().local, boxes_in(scope)
+    openers = [box.opener_id for box in boxes.values()]
+    near = Q(box__among=boxes) | Q(pk__among=openers) | Q(entry__corrects__among=openers)
     counts = list(table.tray_counts.standing().filter(near).in_order().select_related("entry", "box"))
     for count, following in zip(counts, [*counts[1:], None], strict=False):
         if count.occurred_at > now + CLOCK_SLACK:
@@ -250,8 +258,10 @@ def check_clock(table: Table, scope: Scope) -> Iterator[Finding]:
         yield warning("clock_wrong", text, day, count.pk, time=dated, problem=problem)
 
 
-def check_slips(table: Table, scope: Scope) -> Iterator[Finding]:
+def check_slips(table: Table, scope: Scope, attached: AttachedRecords) -> Iterator[Finding]:
     """Check the status of each fill and credit against its steps, and warn of any that was never received."""
+    if Slip not in attached:
+        return
     last_step = SlipStep.objects.filter(slip=OuterRef("pk")).order_by("-pk").values("status")[:1]
     slips = table.slips.filter(scope.entries("entry__")).annotate(step=Subquery(last_step)).select_related("entry")
     for slip in slips.order_by("pk"):

@@ -38,7 +38,8 @@ def _commission_charged(ious: list[int]) -> Counter[int]:
 def check_ious(account_ids: Collection[int]) -> Iterator[Finding]:
     """Check that each IOU is in its patron's name, and was charged exactly the commission on their standing bets."""
     accounts = Account.objects.filter(id__among=account_ids, kind=AccountKind.COMMISSION_DUE)
-    ious = list(accounts.values_list("pk", "holder", "party"))
+    if not (ious := list(accounts.values_list("pk", "holder", "party"))):
+        return
     holders = [holder for _, holder, _ in ious]
     patrons = dict(Position.objects.filter(pk__among=holders).values_list("pk", "patron_id"))
     patrons |= OpeningIou.objects.filter(pk__among=holders).values_list("pk", "patron_id")

@@ -7,16 +7,17 @@ from casino.core.days import EARLIEST_DAY
 from ledger.findings import Finding, warning
 from reports.hold.ratings import LONGEST_VISIT
 from reports.hold.scope import Scope
+from reports.reconciliation.records import AttachedRecords
 from tables.models import BuyIn, Marker, Position, Rating, Table
 from tables.patrons.breaches import breaches_by
 from tables.patrons.cards import mention
 
 
-def check_who_played(table: Table, scope: Scope) -> Iterator[Finding]:
+def check_who_played(table: Table, scope: Scope, attached: AttachedRecords) -> Iterator[Finding]:
     """Warn of each person who sat, bet, bought chips, took credit or was rated on a day when they might not."""
     seated = replace(scope, first=max(scope.first, EARLIEST_DAY + LONGEST_VISIT) - LONGEST_VISIT)
     patron_ids = set[int]()
-    for model, days in ((Position, seated), (Rating, scope), (BuyIn, scope), (Marker, scope)):
+    for model, days in ((Position, seated), *((each, scope) for each in (Rating, BuyIn, Marker) if each in attached)):
         named = model.objects.filter(days.entries("entry__"), patron__isnull=False)
         patron_ids.update(named.values_list("patron", flat=True).distinct())
     found = breaches_by(patron_ids, scope.first, scope.last, table.pk)

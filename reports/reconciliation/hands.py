@@ -17,10 +17,10 @@ from ledger.findings import Finding, fault, money, warning
 from ledger.models import Entry
 from reports.damage import rules_unless_damaged
 from reports.hold.scope import Scope
-from reports.reconciliation.records import RecordPage, bets_of
+from reports.reconciliation.records import AttachedRecords, RecordPage, bets_of
 from tables import baccarat
 from tables.kinds import AccountKind, EntryKind
-from tables.models import BetRow, Discard, Hand, HandVoid, Position, Shoe, Table
+from tables.models import BetRow, Discard, Hand, HandVoid, HeldEntry, Position, Shoe, Table
 from tables.models.play import outcome_from
 from tables.play.held_entries import undecided
 from tables.play.late import CLOCK_SLACK
@@ -50,8 +50,10 @@ class HandsOnPage:
         self.hands = [entry for entry in entries if entry.kind == EntryKind.HAND]
         self._voids = [entry for entry in entries if entry.kind == EntryKind.HAND_VOIDED]
         voided = [page.records[entry.id].hand_id for entry in self._voids]
-        self._shoe_of = dict(Hand.objects.filter(pk__in=voided).values_list("pk", "shoe_id"))
-        self._day_of = dict(Entry.objects.filter(pk__in=voided).values_list("pk", "gaming_day"))
+        self._shoe_of = dict(Hand.objects.filter(pk__in=voided).values_list("pk", "shoe_id")) if voided else {}
+        self._day_of = dict(Entry.objects.filter(pk__in=voided).values_list("pk", "gaming_day")) if voided else {}
+        marks = HandVoid.objects.filter(hand__among=[entry.id for entry in self.hands]) if self.hands else None
+        self._marked_void = set[int]() if marks is None else set(marks.values_list("hand_id", flat=True))
         self._shoe_of |= {entry.id: page.records[entry.id].shoe_id for entry in self.hands}
         self._sides = {
             account: _TRAY if kind in _CHIPS else (kind, holder)
@@ -79,7 +81,9 @@ class HandsOnPage:
             yield from self._check_hand(entry)
         for entry in self._voids:
             yield from self._check_void(entry)
-        voids = HandVoid.objects.filter(hand__among=[entry.id for entry in self.hands])
+        if not self._marked_void:
+            return
+        voids = HandVoid.objects.filter(hand__among=self._marked_void)
         reversals = Entry.objects.filter(reverses=OuterRef("hand_id")).values("pk")
         for hand_id in voids.exclude(pk__in=reversals).values_list("hand_id", flat=True):
             text = "Hand {entry_id} is marked void, but no entry reverses it."
@@ -104,7 +108,7 @@ class HandsOnPage:
         if self._days.at(entry.occurred_at).day != day:
             yield fault("day_wrong", "{hand} was not dealt on its gaming day, {day}.", entry.id, hand=name(), day=day)
         early = hand.late and entry.occurred_at + CLOCK_SLACK < shoe.occurred_at <= entry.recorded_at
-        if early and not HandVoid.objects.filter(hand=entry.id).exists():
+        if early and entry.id not in self._marked_void:
             text = "{hand} was sent late, with a time before its shoe was started."
             yield warning("hand_backdated", text, day, entry.id, hand=name())
 
@@ -195,7 +199,8 @@ def check_shoes(shoes: Collection[Shoe]) -> Iterator[Finding]:
     """Check that no shoe dealt more of a card than it holds, and that a live shoe skips no hand number."""
     cards: defaultdict[int, list[str]] = defaultdict(list)
     numbers: defaultdict[int, dict[int, int]] = defaultdict(dict)
-    counted = [shoe for shoe in shoes if shoe.counts_cards]
+    if not (counted := [shoe for shoe in shoes if shoe.counts_cards]):
+        return
     hands = Hand.objects.filter(shoe__among=[shoe.pk for shoe in counted])
     fields = ("shoe_id", "number", "pk", "player_cards", "banker_cards", "void")
     for shoe_id, number, hand_id, player, banker, void in many_rows(hands.values_list(*fields)):
@@ -219,8 +224,10 @@ def check_shoes(shoes: Collection[Shoe]) -> Iterator[Finding]:
                 yield warning("hand_missing", text, day, shoe.pk, facts=gap, shoe=shoe.number, first=first, last=last)
 
 
-def check_held_entries(table: Table, scope: Scope) -> Iterator[Finding]:
+def check_held_entries(table: Table, scope: Scope, attached: AttachedRecords) -> Iterator[Finding]:
     """Warn of each entry from a dealer's console that is still held for a pit boss to decide on."""
+    if HeldEntry not in attached:
+        return
     held = undecided().filter(scope.entries("entry__"), table=table).order_by("pk")
     fields = ("pk", "entry__gaming_day", "route", "keyed_by__username", "entry__actor__username")
     for pk, day, route, keyed_by, delivered_by in held.values_list(*fields):

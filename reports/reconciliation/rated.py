@@ -10,11 +10,12 @@ from casino.core.days import ONE_DAY
 from ledger.findings import Finding, fault, money, warning
 from ledger.models import Transfer
 from reports.hold.scope import Scope
+from reports.reconciliation.custody import boxes_in
 from tables.custody.box_spans import BoxSpan, spans_of
 from tables.custody.restating import misposted_win
 from tables.custody.tracking import has_bets
 from tables.kinds import AccountKind
-from tables.models import RATED_TRACKING, Bet, Box, Hand, Rating, Shoe, Table
+from tables.models import Bet, Box, Hand, Rating, Shoe, Table
 from tables.patrons.cards import mention
 from tables.ratings import cash
 from tables.ratings.actions import spans_under
@@ -33,12 +34,14 @@ def _has_imported_bets(span: BoxSpan) -> bool:
     return Bet.objects.filter(hand__in=hands).exists()
 
 
-def check_rated_boxes(table: Table, scope: Scope) -> Iterator[Finding]:
+def check_rated_boxes(scope: Scope) -> Iterator[Finding]:
     """Check each box that is rated or has posted a rated win, and ask about any that was only taken as rated."""
+    if not (boxes := boxes_in(scope)):
+        return
     to_win = Q(debit__kind=AccountKind.RATED_WIN) | Q(credit__kind=AccountKind.RATED_WIN)
-    posted = Transfer.objects.filter(to_win, scope.entries("entry__")).values("entry__period")
-    boxes = table.boxes.standing().filter(day__range=(scope.first, scope.last))
-    for span in spans_of(boxes.filter(Q(tracking__in=RATED_TRACKING) | Q(pk__in=posted))):
+    posted = Transfer.objects.filter(to_win, scope.entries("entry__")).values_list("entry__period", flat=True)
+    with_win = set(posted.distinct())
+    for span in spans_of(box for pk, box in boxes.items() if box.is_rated or pk in with_win):
         box = span.box
         for entry, amount_minor in misposted_win(box):
             text = "Count {entry_id} has {amount} wrongly divided between game win and over/short."
@@ -69,9 +72,11 @@ def check_rated_boxes(table: Table, scope: Scope) -> Iterator[Finding]:
 
 def check_ratings(table: Table, scope: Scope) -> Iterator[Finding]:
     """Warn of each rating that nobody closed, and of two that cover one patron at one table at the same time."""
-    ratings = list(table.ratings.standing().filter(scope.entries("entry__")).select_related("entry"))
     # A corrected start can put a rating under another day's box than its entry was filed with.
     near = table.ratings.standing().filter(entry__gaming_day__range=(scope.first - ONE_DAY, scope.last + ONE_DAY))
+    if not near.exists():
+        return
+    ratings = list(near.filter(scope.entries("entry__")).select_related("entry"))
     for rating in near.filter(Q(closed_with_table=True) | Q(ended_at=None)).select_related("entry").order_by("pk"):
         days = (span.box.day for span in spans_under(rating, timezone.now()))
         day = next(days, rating.entry.gaming_day)

@@ -1,13 +1,15 @@
 """Checks of each entry against its record: the digest that sealed it, and the amount that its transfers moved."""
 
 from collections import Counter, defaultdict, namedtuple
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from functools import cache
 from typing import Any, NamedTuple
 
 import msgspec
 from django.apps import apps
-from django.db.models import Exists, OuterRef, Q, Subquery
+from django.db import connection
+from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
+from django.utils.functional import cached_property
 
 from casino.core.db.queries import many_rows, named
 from ledger.chain import EntryRow, record_digest
@@ -33,9 +35,15 @@ def _row_type(model: type[Record]) -> Any:
     return namedtuple("Sealed", (*model.sealed, *model.sealed_if_set, "pk"))
 
 
-def bets_of(hand_ids: Iterable[int]) -> defaultdict[int, list[BetRow]]:
+@cache
+def _sealed_rows(model: type[Record]) -> QuerySet[Any, Any]:
+    return model.objects.values_list(*_row_type(model)._fields)
+
+
+def bets_of(hand_ids: Collection[int]) -> defaultdict[int, list[BetRow]]:
     bets = defaultdict(list)
-    rows = many_rows(Bet.objects.filter(hand__among=list(hand_ids)).order_by("id").values_list(*BetRow._fields))
+    query = Bet.objects.filter(hand__among=hand_ids).order_by("id").values_list(*BetRow._fields)
+    rows = many_rows(query) if hand_ids else []
     for bet in named(BetRow, rows):
         bets[bet[0]].append(bet)
     return bets
@@ -52,9 +60,9 @@ class RecordPage:
                 ids_by_model[model].append(entry.id)
         self.records: dict[int, Any] = {}
         for model, ids in ids_by_model.items():
-            rows = many_rows(model.objects.filter(pk__among=ids).values_list(*_row_type(model)._fields))
+            rows = many_rows(_sealed_rows(model).filter(pk__among=ids))
             self.records.update((record[-1], record) for record in named(_row_type(model), rows))
-        self.bets = bets_of(entry.id for entry in page.entries if entry.kind == EntryKind.HAND)
+        self.bets = bets_of([entry.id for entry in page.entries if entry.kind == EntryKind.HAND])
         accounts = Account.objects.filter(id__among=page.account_ids).values_list("id", "kind", "holder", "book_id")
         # An account that has vanished is of no kind, and so matches nothing.
         self.accounts = defaultdict(lambda: ("", 0, 0), {row[0]: row[1:] for row in accounts})
@@ -76,8 +84,9 @@ def check_digests(page: RecordPage) -> Iterator[Finding]:
     """Check that each entry still has its record, and that the record matches the entry's digest."""
     amendments = defaultdict(list)
     amending = Entry.objects.filter(corrects__among=page.ids, kind__in=Amendment.entry_kinds)
-    for amendment in Amendment.objects.filter(pk__in=amending.values("pk")).select_related("entry").order_by("-pk"):
-        amendments[amendment.entry.corrects_id].append(amendment)
+    amended = dict(amending.values_list("pk", "corrects"))
+    for amendment in Amendment.objects.filter(pk__among=amended).order_by("-pk") if amended else ():
+        amendments[amended[amendment.pk]].append(amendment)
     for entry in page.entries:
         model, record = record_models().get(entry.kind), page.records.get(entry.id)
         if model is None:
@@ -100,13 +109,49 @@ def check_digests(page: RecordPage) -> Iterator[Finding]:
             yield fault("record_changed", text, entry.id, kind=str(model._meta.verbose_name).capitalize())
 
 
-def check_strays(entries: Q) -> Iterator[Finding]:
-    """Find records that were attached afterwards to entries of some other kind."""
-    for model in dict.fromkeys(record_models().values()):
-        strays = model.objects.filter(entries).exclude(entry__kind__in=model.entry_kinds)
-        for stray in strays.values_list("pk", flat=True):
-            text = "The {kind} record {entry_id} was never entered."
-            yield fault("record_stray", text, stray, facts=(model._meta.model_name,), kind=model._meta.verbose_name)
+@cache
+def _attached_sql(condition: str) -> str:
+    """Write one query for the kinds of entry that each model has rows for. It passes over a table that is empty."""
+    return " UNION ALL ".join(
+        f"SELECT DISTINCT '{table}', entry.kind FROM {table} JOIN ledger_entry entry ON entry.id = {table}.entry_id "
+        f"WHERE {condition} AND EXISTS (SELECT 1 FROM {table})"
+        for table in dict.fromkeys(model._meta.db_table for model in record_models().values())
+    )
+
+
+class AttachedRecords:
+    """The models that have rows for a book's entries, or for those in a range of its sequence numbers.
+
+    It reads the records' own tables and not what the entries say, so a check of a model that it lacks has no rows.
+    """
+
+    def __init__(self, book_id: int, sequences: tuple[int, int] | None) -> None:
+        self._book_id, self._sequences = book_id, sequences
+
+    @cached_property
+    def _kinds(self) -> defaultdict[str, set[str]]:
+        first, last = self._sequences or (0, 0)
+        in_range = " AND entry.sequence BETWEEN %(first)s AND %(last)s" if self._sequences else ""
+        kinds = defaultdict(set)
+        with connection.cursor() as cursor:
+            sql = _attached_sql(f"entry.book_id = %(book)s{in_range}")
+            cursor.execute(sql, {"book": self._book_id, "first": first, "last": last})
+            for table, kind in cursor.fetchall():
+                kinds[table].add(kind)
+        return kinds
+
+    def __contains__(self, model: type[Record]) -> bool:
+        return bool(self._kinds[model._meta.db_table])
+
+    def check_strays(self) -> Iterator[Finding]:
+        """Find records that were attached afterwards to entries of some other kind."""
+        in_range = {"entry__sequence__range": self._sequences} if self._sequences else {}
+        for model in dict.fromkeys(record_models().values()):
+            if not self._kinds[model._meta.db_table] <= set(model.entry_kinds):
+                rows = model.objects.filter(entry__book=self._book_id, **in_range)
+                for stray in rows.exclude(entry__kind__in=model.entry_kinds).values_list("pk", flat=True):
+                    text, facts = "The {kind} record {entry_id} was never entered.", (model._meta.model_name,)
+                    yield fault("record_stray", text, stray, facts=facts, kind=model._meta.verbose_name)
 
 
 def check_orphans() -> Iterator[Finding]:

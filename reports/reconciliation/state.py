@@ -11,12 +11,14 @@ from django.db.models.functions import Coalesce
 
 from casino.core.db import guards
 from ledger.findings import Finding, fault
+from ledger.models import Record
 from reports.hold import rollups
 from reports.hold.movements import read_movements
 from reports.hold.outstanding import iou_changes
 from reports.hold.rollups import read_books
 from reports.hold.scope import Cut, Scope
 from reports.models import BookDay, DailyFigures
+from reports.reconciliation.records import AttachedRecords
 from tables.credit.marker_numbers import COUNTER
 from tables.kinds import AccountKind
 from tables.models import (
@@ -36,6 +38,13 @@ from tables.setup import book_name
 
 _DAYS_AT_ONCE = 31
 _IDENTITY = ("day", "grouping", "key", "denominator")
+# The records that add to a day's drop or take from it.
+_DROP: list[tuple[type[Record], Q, int]] = [
+    (BuyIn, Q(), 1),
+    (Marker, Q(entry__period__isnull=False), 1),
+    (MarkerPayment, Q(means=MarkerPayment.Means.CHIPS), -1),
+    (DebtSettlement, Q(account__kind=AccountKind.MARKERS), -1),
+]
 
 
 def _same(kept_value: Any, fresh: Any) -> bool:
@@ -73,16 +82,14 @@ def check_daily_figures(scope: Scope) -> Iterator[Finding]:
                 yield fault("daily_figures_wrong", text, facts=(str(day),), day=day)
 
 
-def check_day_totals(scope: Scope, win: Counter[date]) -> Iterator[Finding]:
+def check_day_totals(scope: Scope, attached: AttachedRecords, win: Counter[date]) -> Iterator[Finding]:
     """Check the floor page's running win and drop. `win` is each day's win, added up from the bets."""
-
-    def by_day(rows: QuerySet[Any], total: str) -> dict[date, int]:
-        return dict(rows.filter(scope.entries("entry__")).values_list("entry__gaming_day").annotate(total=Sum(total)))
-
-    drop = Counter(by_day(BuyIn.objects.standing(), "amount_minor"))
-    drop.update(by_day(Marker.objects.standing().filter(entry__period__isnull=False), "amount_minor"))
-    drop.subtract(by_day(MarkerPayment.objects.standing().filter(means=MarkerPayment.Means.CHIPS), "amount_minor"))
-    drop.subtract(by_day(DebtSettlement.objects.standing().filter(account__kind=AccountKind.MARKERS), "amount_minor"))
+    drop = Counter[date]()
+    for model, condition, sign in _DROP:
+        if model in attached:
+            found = model.objects.standing().filter(condition, scope.entries("entry__"))
+            for day, total in found.values_list("entry__gaming_day").annotate(total=Sum("amount_minor")):
+                drop[day] += sign * total
     rows = DayTotals.objects.filter(scope.on_table("table"), day__range=(scope.first, scope.last))
     stored = {row[0]: row[1:] for row in rows.values_list("day", "win_minor", "drop_minor")}
     for day in sorted({*win, *drop, *stored}):

@@ -7,6 +7,7 @@ from typing import Any
 from django.db.models import Exists, OuterRef, Q, QuerySet, Sum
 from django.db.models.functions import Coalesce
 
+from casino.core.db.memo import once_per_snapshot
 from ledger.journal import Move
 from ledger.models import Account, Entry, Transfer, original_id
 from ledger.versions import filed_under, filing
@@ -43,15 +44,21 @@ def count_since(entry: Entry, *, counted_by: TrayCount | None = None) -> TrayCou
     return next((count for count in counts if count.entry.original_id >= place), None)
 
 
-def entered_after_their_count() -> list[QuerySet[Any]]:
-    """Return the hands with bets, buy-ins and commission that came after their count with no pit boss's reason."""
-    decided = Exists(HeldDecision.objects.filter(result=OuterRef("pk"), outcome=HeldDecision.Outcome.BOOKED))
-    with_bets = Hand.objects.filter(Exists(Bet.objects.filter(hand=OuterRef("pk"))))
-    kinds = (with_bets, BuyIn.objects.filter(rating=None), CommissionPayment.objects.filter(paid_minor__gt=0))
-    # A rated tray has no over/short, so a late entry changes none until the box has been counted too.
-    box_counted = Exists(BoxCount.objects.filter(box=OuterRef("counted_by__box"), pk__lt=OuterRef("pk")))
-    matters = ~Q(counted_by__box__tracking=Box.Tracking.RATED) | box_counted
-    return [records.filter(~decided, matters, counted_by__isnull=False, entry__corrects=None) for records in kinds]
+def entered_after_their_count(among: Q) -> Iterator[QuerySet[Any]]:
+    """Yield the hands with bets, buy-ins and commission that came after their count with no pit boss's reason."""
+    for model in (Hand, BuyIn, CommissionPayment):
+        late = model.objects.filter(among, counted_by__isnull=False, entry__corrects=None)
+        if not late.exists():
+            continue
+        moved_chips = {
+            Hand: Exists(Bet.objects.filter(hand=OuterRef("pk"))),
+            BuyIn: Q(rating=None),
+            CommissionPayment: Q(paid_minor__gt=0),
+        }[model]
+        decided = Exists(HeldDecision.objects.filter(result=OuterRef("pk"), outcome=HeldDecision.Outcome.BOOKED))
+        # A rated tray has no over/short, so a late entry changes none until the box has been counted too.
+        box_counted = Exists(BoxCount.objects.filter(box=OuterRef("counted_by__box"), pk__lt=OuterRef("pk")))
+        yield late.filter(moved_chips, ~decided, ~Q(counted_by__box__tracking=Box.Tracking.RATED) | box_counted)
 
 
 def net_into(kind: AccountKind | Collection[AccountKind], entries: Q, by: str | Coalesce) -> Counter[int]:
@@ -106,6 +113,7 @@ def _with_corrections(original_ids: Iterable[int]) -> QuerySet[Any]:
     return Entry.objects.filter(Q(pk__in=places) | Q(corrects__in=places)).values("pk")
 
 
+@once_per_snapshot
 def sets_at(table_id: int) -> list[ChipSet]:
     """Return the sets of chips that a table has ever had."""
     has_rolling = Account.objects.filter(book=table_id, holder=0, kind=AccountKind.ROLLING_TRAY).exists()

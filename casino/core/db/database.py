@@ -16,6 +16,7 @@ from django.db.migrations.recorder import MigrationRecorder
 from filelock import FileLock
 
 from casino.core import house
+from casino.core.db.memo import keeping_answers
 from casino.core.db.queries import run_prepared
 from casino.core.errors import WrongState
 from casino.core.models import House
@@ -41,6 +42,12 @@ def limit_lock_waits(connection: Any, **kwargs: object) -> None:
 @contextmanager
 def snapshot() -> Iterator[None]:
     """Open a read-only transaction that sees one moment and blocks no dealer, or join the one already open."""
+    with _reader(), keeping_answers():
+        yield
+
+
+@contextmanager
+def _reader() -> Iterator[None]:
     if connection.in_atomic_block:
         yield
     elif connection.vendor == "postgresql":

@@ -136,7 +136,8 @@ def _patron_days(day: GamingDay, visits: Iterable[Visit], rated: Sequence[RatedV
 
 def _chips_by_the_records(visits: Sequence[Visit]) -> dict[int, int]:
     """Work out the cash chips with which each of these finished visits should have ended, over all its days."""
-    chips = {visit.holder: visit.chips_in_minor for visit in visits}
+    if not (chips := {visit.holder: visit.chips_in_minor for visit in visits}):
+        return {}
     visit_of = {position: visit.holder for visit in visits for position in visit.position_ids}
     won = F("net_minor") + F("coupon_net_minor") - F("commission_minor") - F("coupon_commission_minor")
     in_cash_chips = Q(chip_set=ChipSet.CASH) | Q(net_minor__gt=0)
@@ -148,7 +149,7 @@ def _chips_by_the_records(visits: Sequence[Visit]) -> dict[int, int]:
     for records, total in gains:
         for position, gain in records.filter(position__among=visit_of).values_list("position").annotate(gain=total):
             chips[visit_of[position]] += gain
-    cards, first = card_ids_of({visit.patron_id for visit in visits if visit.patron_id}), min(chips, default=0)
+    cards, first = card_ids_of({visit.patron_id for visit in visits if visit.patron_id}), min(chips)
     repaid = MarkerPayment.objects.standing().filter(means=MarkerPayment.Means.CHIPS, patron__among=cards, pk__gt=first)
     rolled = Roll.objects.standing().filter(trip__patron__among=cards, pk__gt=first)
     fields = "entry__book__table__code", original_id("entry__"), "amount_minor"

@@ -70,9 +70,11 @@ _STATED: dict[type[Record], Any] = {
 def _stated(void_of: dict[int, int]) -> dict[int, int]:
     """Return the amounts that some records state. `void_of` maps each record to the id under which to return it."""
     amounts: dict[int, int] = {}
-    for model, stated in _STATED.items() if void_of else ():
-        found = model.objects.filter(pk__among=void_of).values_list("pk").annotate(stated=stated)
-        amounts |= {void_of[pk]: amount for pk, amount in found}
+    kinds = set(Entry.objects.filter(pk__among=void_of).values_list("kind", flat=True)) if void_of else set()
+    for model, stated in _STATED.items():
+        if kinds.intersection(model.entry_kinds):
+            found = model.objects.filter(pk__among=void_of).values_list("pk").annotate(stated=stated)
+            amounts |= {void_of[pk]: amount for pk, amount in found}
     return amounts
 
 
@@ -81,6 +83,8 @@ def _amounts(ids: list[int], voids: dict[int, int]) -> dict[int, int]:
 
     It is what a voided or booked entry stated, the stakes outside the limits, or what a recount added.
     """
+    if not ids:
+        return {}
     before = BoxCount.objects.standing().filter(box=OuterRef("box"), attempt=OuterRef("attempt") - 1)
     added = F("counted_minor") - Subquery(before.values("counted_minor"))
     outside = Bet.objects.filter(hand__in=ids, outside_limits=True)
@@ -96,6 +100,8 @@ def _amounts(ids: list[int], voids: dict[int, int]) -> dict[int, int]:
 
 def _corrected_to(voids: dict[int, int]) -> dict[int, int]:
     """Return the amount that each voided entry's replacement states, if it has one, by the id of the void."""
+    if not voids:
+        return {}
     following = Entry.objects.filter(
         book=OuterRef("book"),
         corrects=OuterRef("corrects"),
@@ -119,8 +125,8 @@ def _entered_after_counts(day: date) -> Iterator[ExceptionRow]:
     """Yield a row for each person and table with entries that came after their count, and what they put in the tray."""
     fields = ("entry__book__table__code", "entry__actor__username", "pk", "entry__occurred_at")
     grouped = defaultdict(list)
-    for records in entered_after_their_count():
-        for table, actor, pk, at in records.filter(entry__gaming_day=day).values_list(*fields):
+    for records in entered_after_their_count(Q(entry__gaming_day=day)):
+        for table, actor, pk, at in records.values_list(*fields):
             grouped[table, actor].append((at, pk))
     for (table, actor), entries in grouped.items():
         at, first = min(entries)
@@ -187,10 +193,12 @@ def exceptions_on(day: date) -> list[ExceptionRow]:
     routine = BuyInVoid.objects.filter(~after_count, entry__gaming_day=day, buy_in__rating__isnull=False)
     # These kinds of import can be large, and undoing one moves nothing that was counted.
     undoings = ImportPart.objects.filter(undoes__isnull=False)
-    of_old_play = made_in(undoings.filter(of_import__kind__in=("history", "ratings"))) & Q(period=None)
-    undoing = made_in(undoings.filter(of_import__kind="hands")) | of_old_play
-    found = found.exclude(pk__in=routine.values("pk")).exclude(undoing)
-    undone = _imports_undone(Entry.objects.filter(undoing, gaming_day=day, kind__in=VOIDS))
+    found, undone = found.exclude(pk__in=routine.values("pk")), list[ExceptionRow]()
+    if undoings.exists():
+        of_old_play = made_in(undoings.filter(of_import__kind__in=("history", "ratings"))) & Q(period=None)
+        undoing = made_in(undoings.filter(of_import__kind="hands")) | of_old_play
+        found = found.exclude(undoing)
+        undone += _imports_undone(Entry.objects.filter(undoing, gaming_day=day, kind__in=VOIDS))
     fields = ("pk", "kind", "occurred_at", "book__table__code", "actor__username", "memo", "reverses")
     rows = list(found.values_list(*fields))
     voids = {row[-1]: row[0] for row in rows if row[-1]}

@@ -11,7 +11,7 @@ from casino.core.models import House
 from reports.hold.counted import counted_figures
 from reports.hold.report import names_of, percent
 from reports.hold.rollups import Sums, Tally, total_of
-from reports.hold.scope import By, Key, Scope, ends_month, months_before
+from reports.hold.scope import By, Scope, ends_month, months_before
 from reports.schema import Month, Months, VariationRow, as_amount
 
 _BASE_MONTHS = 12
@@ -54,15 +54,15 @@ def _base_of(month: date, tallies: Mapping[date, Tally]) -> tuple[Tally, int]:
     return total_of(months), sum(bool(counted_figures(tally.amounts)["drop"]) for tally in months)
 
 
-def _counted_by(by: By, first: date, last: date) -> dict[Key, Tally]:
-    return Sums(Scope(first, last), [by], only_counted=True).by(by)
+def _counted(first: date, last: date, *groupings: By) -> Sums:
+    return Sums(Scope(first, last), groupings, only_counted=True)
 
 
 def months_up_to(day: date, settings: House) -> Months:
     """Compare the last twelve months, and this one by table and shift, using only fully counted table-days."""
     this_month = day.replace(day=1)
     tallies: defaultdict[date, Tally] = defaultdict(Tally)
-    for each, tally in _counted_by(By.DAY, months_before(this_month, 2 * _BASE_MONTHS - 1), day).items():
+    for each, tally in _counted(months_before(this_month, 2 * _BASE_MONTHS - 1), day).by(By.DAY).items():
         assert isinstance(each, date)
         tallies[each.replace(day=1)].add(tally)
     rows = []
@@ -72,9 +72,10 @@ def months_up_to(day: date, settings: House) -> Months:
         item_id = f"M{month:%Y-%m}/{round(figures['variation_points'] or 0)}"
         rows.append(Month(item_id, f"{month:%Y-%m}", complete=month < this_month or ends_month(day), **figures))
     breakdowns, (_, base_months) = {}, _base_of(this_month, tallies)
+    own = _counted(this_month, day, By.SHIFT)
+    base = _counted(months_before(this_month, _BASE_MONTHS), this_month - ONE_DAY, By.SHIFT)
     for by in (By.TABLE, By.SHIFT):
-        now = _counted_by(by, this_month, day)
-        before = _counted_by(by, months_before(this_month, _BASE_MONTHS), this_month - ONE_DAY)
+        now, before = own.by(by), base.by(by)
         breakdowns[by] = [
             VariationRow(name, **_variation(now[key], before.get(key, Tally()), base_months, settings))
             for key, name in names_of(by, now, Scope(this_month, day)).items()
