@@ -306,6 +306,7 @@ class PremiumDay(Struct, frozen=True, kw_only=True):
     """One day's front money and trips at the cage. None of it is in counted win."""
 
     front_money_opening: Decimal
+    front_money_brought_in: Decimal
     front_money_deposited: Decimal
     front_money_withdrawn: Decimal
     front_money_drawn: Decimal

@@ -357,19 +357,21 @@ class TableRules:
     def _titles_and_limits(self) -> dict[str, tuple[str, int | None, int | None]]:
         return {name: (wager.title, *self.limits_for(name)) for name, wager in self.wagers.items()}
 
-    def breaches(self, bets: Iterable[tuple[object, str, str, int]]) -> dict[int, Sentence]:
+    def breaches(self, bets: Iterable[tuple[object, str, str, int, int]]) -> dict[int, Sentence]:
         """Return a sentence for each bet that is outside the limits, keyed by the bet's index.
 
-        A bet is (bettor, seat, wager, stake). One bettor's bets on a wager count together against its maximum.
+        A bet is (bettor, seat, wager, chips, coupon). One bettor's bets on a wager count together against its maximum.
+        A coupon's face counts towards the limits, except that a coupon by itself has no minimum.
         """
         money = currency().grouped
         found: dict[int, Sentence] = {}
         staked: dict[tuple[object, str], int] = {}
         on_side: dict[str, list[tuple[int, int]]] = {"banker": [], "player": []}
-        for index, (bettor, seat, name, stake) in enumerate(bets):
+        for index, (bettor, seat, name, chips, coupon) in enumerate(bets):
+            stake = chips + coupon
             title, low, high = self._titles_and_limits.get(name) or (self.wager(name).title, None, None)
             total = staked[bettor, name] = staked.get((bettor, name), 0) + stake
-            if low is not None and stake < low:
+            if chips and low is not None and stake < low:
                 text = "Seat {seat}'s {stake} on {wager} is below the minimum of {limit}."
                 found[index] = Sentence(text, seat=seat, stake=money(stake), wager=title, limit=money(low))
             elif high is not None and total > high:

@@ -197,6 +197,7 @@ MEANS_AT_CAGE = {
     "chips": _("in chips at the cage"),
     "cheque": _("by cheque at the cage"),
     "wire": _("by wire transfer to the cage"),
+    "prior": _("before Pitbook"),
 }
 
 AGES = {

@@ -175,6 +175,7 @@ _ACTIONS = {
     "patrons/calls/<id:id>/answer": (people_forms.AnswerCall, "answer-call"),
     "patrons/<id:id>/repay": (debt_forms.RepayMarkers, "repay-markers"),
     "patrons/<id:id>/deposit": (premium_forms.Deposit, "deposit"),
+    "patrons/<id:id>/opening-front-money": (premium_forms.BringInFrontMoney, "opening-front-money"),
     "patrons/<id:id>/withdraw": (premium_forms.Withdraw, "withdraw-front-money"),
     "patrons/<id:id>/open-trip": (premium_forms.OpenTrip, "open-trip"),
     "patrons/<id:id>/opening-balance": (debt_forms.BringInBalance, "opening-balance"),

@@ -141,6 +141,7 @@ PARTS = {
 
 PREMIUM = {
     "front_money_opening": _("Front money held at the start"),
+    "front_money_brought_in": _("Brought in from another system"),
     "front_money_deposited": _("Deposited"),
     "front_money_withdrawn": _("Withdrawn"),
     "front_money_drawn": _("Drawn by markers"),

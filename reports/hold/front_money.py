@@ -17,6 +17,8 @@ def movement_of_debit(entry_kind: str, credit: str) -> tuple[str, int]:
     """Name the movement to which a debit of front money belongs, with 1 if it adds to that or -1 if it takes off."""
     if credit == AccountKind.MARKERS:
         return "drawn", 1
+    if credit == AccountKind.OPENING_BALANCES:
+        return "brought_in", -1
     return ("deposited", -1) if entry_kind in _DEPOSITING else ("withdrawn", 1)
 
 

@@ -47,12 +47,11 @@ def next_to_close() -> Month | None:
     """
     if last_day := closed_through():
         return Month.of(last_day + ONE_DAY)
+    slips = FrontMoneySlip.objects.exclude(means=FrontMoneySlip.BROUGHT_IN)
+    paid = (MarkerPayment.objects.all(), slips, TripSettlement.objects.all())
     firsts = [
         Box.objects.standing().aggregate(first=Min("day"))["first"],
-        *(
-            model.objects.standing().aggregate(first=Min("entry__gaming_day"))["first"]
-            for model in (MarkerPayment, FrontMoneySlip, TripSettlement)
-        ),
+        *(rows.standing().aggregate(first=Min("entry__gaming_day"))["first"] for rows in paid),
     ]
     return Month.of(min(filter(None, firsts))) if any(firsts) else None
 

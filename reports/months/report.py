@@ -130,7 +130,7 @@ def _front_money(month: Month, moved: Totals, prior: Totals, last_close: MonthRe
         opening=as_amount(closing + moved[account] + prior[account] if opening is None else opening),
         adjusted=as_amount(-prior[account]),
         closing=as_amount(closing),
-        **{each: as_amount(moved[f"front_money_{each}"]) for each in ("deposited", "withdrawn", "drawn")},
+        **{each: as_amount(moved[f"front_money_{each}"]) for each in ("brought_in", "deposited", "withdrawn", "drawn")},
     )
 
 

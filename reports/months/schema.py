@@ -62,6 +62,7 @@ class FrontMoney(Struct, frozen=True):
     """What the cage held for patrons, so that a deposit adds to it."""
 
     opening: Decimal
+    brought_in: Decimal
     deposited: Decimal
     withdrawn: Decimal
     drawn: Decimal

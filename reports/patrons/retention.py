@@ -4,13 +4,14 @@ from collections.abc import Iterable, Iterator, Sequence
 from datetime import date
 from typing import Any, NamedTuple
 
-from django.db.models import Exists, Max, OuterRef, Q, QuerySet
+from django.db.models import Exists, F, Max, OuterRef, Q, QuerySet, Subquery
+from django.db.models.functions import Coalesce
 
 from casino.core.days import ONE_DAY, Days
 from casino.core.errors import WrongState
 from casino.core.house import house
 from casino.core.text import counted
-from ledger.models import Account, Seal
+from ledger.models import Account, Entry, Seal
 from reports.hold.scope import months_before
 from tables.models import (
     BuyIn,
@@ -34,21 +35,29 @@ from tables.patrons.people import with_same_identity
 from tables.premium.turnover import open_trips
 from tables.ratings.play import open_ratings
 
-_DAY = "entry__gaming_day"
 # Some rows, and the lookup that gives each one's patron.
 Rows = tuple[QuerySet[Any], str]
 
 
 def _activity() -> Iterator[Rows]:
-    """Yield all that counts as a patron's activity: being added, playing, and any movement of their money."""
+    """Yield all that counts as a patron's activity, with its `active_on` day.
+
+    That is being added, playing, any movement of their money, and the end of an exclusion.
+    """
     added = Seal.objects.filter(subject=Patron._meta.label_lower, values__has_key="card")
-    yield added.exclude(entry__kind="records_sealed"), "subject_id"
-    for model in (Position, Rating, BuyIn, Marker, MarkerPayment, OpeningIou, HeldEntry, FrontMoneySlip, Trip):
-        yield model.objects.all(), "patron"
-    yield TripSettlement.objects.all(), "trip__patron"
-    yield Departure.objects.all(), "position__patron"
-    yield DebtSettlement.objects.all(), "account__party"
-    yield WriteOff.objects.all(), "account__party"
+    own = (Position, Rating, BuyIn, Marker, MarkerPayment, OpeningIou, HeldEntry, FrontMoneySlip, Trip)
+    entered: list[Rows] = [
+        (added.exclude(entry__kind="records_sealed"), "subject_id"),
+        *((model.objects.all(), "patron") for model in own),
+        (TripSettlement.objects.all(), "trip__patron"),
+        (Departure.objects.all(), "position__patron"),
+        (DebtSettlement.objects.all(), "account__party"),
+        (WriteOff.objects.all(), "account__party"),
+    ]
+    yield from ((rows.annotate(active_on=F("entry__gaming_day")), path) for rows, path in entered)
+    over = Exclusion.objects.filter(Q(lifted_by__isnull=False) | Q(until__lt=Days().today().day), withdrawn=False)
+    lifted_on = Subquery(Entry.objects.filter(pk=OuterRef("lifted_by")).values("gaming_day"))
+    yield over.annotate(active_on=Coalesce(lifted_on, "until")), "patron"
 
 
 def _obstacles() -> dict[str, tuple[str, Rows]]:
@@ -83,7 +92,7 @@ def last_active_on(main_ids: Sequence[int]) -> dict[int, date]:
     main_of.update(Patron.objects.filter(merged_into__among=main_ids).values_list("pk", "merged_into"))
     days: dict[int, date] = {}
     for rows, path in _activity():
-        for pk, day in rows.filter(**{f"{path}__among": main_of}).values_list(path).annotate(day=Max(_DAY)):
+        for pk, day in rows.filter(**{f"{path}__among": main_of}).values_list(path).annotate(day=Max("active_on")):
             days[main_of[pk]] = max(day, days.get(main_of[pk], day))
     return dict.fromkeys(main_ids, _installed_on()) | days
 
@@ -116,7 +125,7 @@ def _has(rows: QuerySet[Any], path: str) -> Q:
 def due_for_erasure() -> QuerySet[Patron]:
     """Select the main card of each person who may be erased today."""
     cutoff = _last_day_out_of_retention()
-    recent = [(rows.filter(**{f"{_DAY}__gt": cutoff}), path) for rows, path in _activity()]
+    recent = [(rows.filter(active_on__gt=cutoff), path) for rows, path in _activity()]
     reasons = [_has(*each) for each in (*recent, *(rows for _, rows in _obstacles().values()))]
     kept = Patron.objects.filter(Q(*reasons, _connector=Q.OR), merged_into=OuterRef("pk"))
     due = Patron.objects.filter(*(~reason for reason in reasons), ~Exists(kept), merged_into=None, removed="")

@@ -231,7 +231,7 @@ _EXPECTED: dict[str, Expected] = {
     EntryKind.UNPAID_COMMISSION: Expected({Kind.COMMISSION_DUE}, {Kind.COMMISSION_INCOME}, _amount),
     EntryKind.DEBT_SETTLED: Expected(_CHIPS | _TRAYS, _DEBTS, _amount),
     EntryKind.WRITTEN_OFF: Expected(set(WRITTEN_OFF_TO.values()), _DEBTS, _amount),
-    EntryKind.FRONT_MONEY_DEPOSITED: Expected({Kind.CAGE}, {Kind.FRONT_MONEY}, _amount),
+    EntryKind.FRONT_MONEY_DEPOSITED: Expected({Kind.CAGE, Kind.OPENING_BALANCES}, {Kind.FRONT_MONEY}, _amount),
     EntryKind.FRONT_MONEY_WITHDRAWN: Expected({Kind.CAGE}, {Kind.FRONT_MONEY}, _amount),
     EntryKind.TRIP_SETTLED: Expected(
         {Kind.ROLLING_COMMISSION, Kind.REBATES}, {Kind.CAGE}, lambda paid: paid.commission_minor + paid.rebate_minor

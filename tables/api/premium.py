@@ -35,6 +35,10 @@ class FrontMoneyMoved(PatronAccount):
 def _move(service: Callable[..., models.FrontMoneySlip], user: User, *, patron: str, amount: int, means: str) -> Done:
     with house_transaction(user) as tx:
         slip = service(tx, find_patron(patron), amount, means=means)
+    return _moved(slip)
+
+
+def _moved(slip: models.FrontMoneySlip) -> Done:
     return Done(account_of(slip.patron) | {"id": slip.pk}, slip.pk)
 
 
@@ -48,6 +52,20 @@ def deposit(user: User, **given: Any) -> Done:
 def withdraw(user: User, **given: Any) -> Done:
     """Return front money, up to what is held on all the patron's cards."""
     return _move(front_money.withdraw, user, **given)
+
+
+@routes.post(
+    "cage/opening-front-money",
+    may=May.BRING_IN_BALANCE,
+    takes=AmountOfPatron,
+    answers=FrontMoneyMoved,
+    status=201,
+    may_wait=True,
+)
+def bring_in_front_money(user: User, *, patron: str, amount: int) -> Done | Waiting:
+    """Enter the front money that was held for a card before Pitbook. A large sum waits for a second person."""
+    done = or_ask(user, lambda: front_money.bring_in(find_patron(patron).pk, amount, user))
+    return Waiting(done.pk) if isinstance(done, models.ApprovalRequest) else _moved(done)
 
 
 class Trip(serializers.Serializer):

@@ -27,7 +27,7 @@ from tables.credit import write_offs
 from tables.files.imports import undoing
 from tables.models import ApprovalRequest
 from tables.patrons import limits, merging
-from tables.premium import trips
+from tables.premium import front_money, trips
 
 # Each does an approved request in its requester's name, or refuses it. It may return a note for the decision's memo.
 CARRY_OUT: dict[str, Callable[[ApprovalRequest], str | None]] = {
@@ -38,6 +38,7 @@ CARRY_OUT: dict[str, Callable[[ApprovalRequest], str | None]] = {
     ApprovalKind.UNDO_IMPORT: undoing.carry_out,
     ApprovalKind.APPROVAL_LIMIT: approval_limit.carry_out,
     ApprovalKind.TRIP_SETTLEMENT: trips.carry_out,
+    ApprovalKind.OPENING_FRONT_MONEY: front_money.carry_out,
 }
 
 

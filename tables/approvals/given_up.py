@@ -8,6 +8,8 @@ from collections.abc import Collection, Iterator
 from datetime import datetime
 from typing import NamedTuple
 
+from django.db.models import QuerySet
+
 from casino.core.days import Days
 from casino.core.house import currency
 from casino.core.models import GamingDay
@@ -17,7 +19,7 @@ from tables.approvals.requests import approvals_of, limit_for
 from tables.credit.debts import KIND_NAMES
 from tables.kinds import AccountKind
 from tables.kinds import EntryKind as Kind
-from tables.models import Patron, WriteOff
+from tables.models import FrontMoneySlip, WriteOff, main_cards
 
 _WRITING_OFF = (Kind.WRITTEN_OFF, Kind.WRITE_OFF_VOIDED)
 # As part of a correction, each of these changes what is owed with no money changing hands.
@@ -85,9 +87,15 @@ def _given_up_in(entry_ids: Collection[int]) -> Iterator[GivenUp]:
             yield GivenUp(*action, amount)
 
 
+def _first_made() -> QuerySet[Entry]:
+    """Select the write-offs and the opening balances of front money, as they were first made."""
+    opening = FrontMoneySlip.objects.filter(means=FrontMoneySlip.BROUGHT_IN)
+    return Entry.objects.filter(pk__in=WriteOff.objects.values("pk").union(opening.values("pk")), corrects=None)
+
+
 def _made_on(day: GamingDay) -> set[int]:
     """Return the write-offs and corrections of debts that were made during a day, wherever they are filed."""
-    first_made = WriteOff.objects.filter(entry__gaming_day=day.day, entry__corrects=None)
+    first_made = _first_made().filter(gaming_day=day.day)
     corrections = Entry.objects.filter(
         corrects__gt=0, kind__in=_KINDS, recorded_at__gte=day.starts_at, recorded_at__lt=day.ends_at
     )
@@ -97,7 +105,7 @@ def _made_on(day: GamingDay) -> set[int]:
 def days_with_any() -> list[GamingDay]:
     """Return each gaming day during which a person may have given up a debt."""
     days = Days()
-    first_made = WriteOff.objects.filter(entry__corrects=None).values_list("entry__gaming_day", flat=True)
+    first_made = _first_made().values_list("gaming_day", flat=True)
     corrections = Entry.objects.filter(corrects__gt=0, kind__in=_KINDS, actor__isnull=False)
     times = list(corrections.values_list("recorded_at", flat=True))
     days.load_around(times)
@@ -122,11 +130,10 @@ def excess_of(entry_ids: Collection[int], actor: User | None) -> Excess | None:
         return None
     earlier, money = given_up_alone(Days().today(), besides=entry_ids), currency().grouped
     amount_minor, debtor = sum(each.amount_minor for each in new), max(new, key=lambda each: each.amount_minor).debtor
-    main_cards = Patron.objects.filter(pk__among={each.debtor for each in (*new, *earlier)}, merged_into__isnull=False)
-    person = dict(main_cards.values_list("pk", "merged_into"))
-    debtors = {person.get(each.debtor, each.debtor) for each in new}
+    person = main_cards({each.debtor for each in (*new, *earlier)})
+    debtors = {person[each.debtor] for each in new}
     by_them = sum(each.amount_minor for each in earlier if each.actor_id == actor.pk)
-    for_them = sum(each.amount_minor for each in earlier if person.get(each.debtor, each.debtor) in debtors)
+    for_them = sum(each.amount_minor for each in earlier if person[each.debtor] in debtors)
     for already_minor, subject in (
         (0, "That"),
         (for_them, f"With {money(for_them)} of this patron's debts given up earlier in the day, that"),

@@ -44,6 +44,7 @@ class ApprovalKind(StrEnum):
     UNDO_IMPORT = "undo_import"
     APPROVAL_LIMIT = "approval_limit"
     TRIP_SETTLEMENT = "trip_settlement"
+    OPENING_FRONT_MONEY = "opening_front_money"
 
 
 class Draft(NamedTuple):

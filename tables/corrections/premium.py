@@ -5,7 +5,7 @@ from typing import Any
 
 from casino.core.errors import AgainstRules, WrongState
 from casino.core.house import currency
-from ledger.journal import Move, Stamp
+from ledger.journal import Stamp
 from ledger.models import Entry, Record
 from tables.amendments import amend
 from tables.corrections.base import Correctable, Corrected, Correction, Details, named, refuse_stranding
@@ -13,6 +13,7 @@ from tables.credit import markers
 from tables.kinds import AccountKind, EntryKind
 from tables.models import FrontMoneySlip, Marker, Roll, Trip, TripSettlement
 from tables.patrons.cards import find_patron
+from tables.patrons.people import MergeHistory
 from tables.premium import front_money, trips
 from tables.premium.draws import FrontMoneyHistory
 from tables.premium.play import Figures, TripPlay, figures_now
@@ -33,22 +34,19 @@ class FrontMoneyEntry(Correctable):
         self.slip = FrontMoneySlip.objects.select_related("patron").get(pk=entry.pk)
 
     def details(self) -> Details:
-        slip = self.slip
-        details = {"patron": slip.patron.card, "amount_minor": abs(slip.amount_minor), "means": slip.means}
-        return details | {"occurred_at": self.entry.occurred_at}
+        slip, at = self.slip, self.entry.occurred_at
+        details = {"patron": slip.patron.card, "amount_minor": abs(slip.amount_minor), "occurred_at": at}
+        return details | ({} if slip.means == slip.BROUGHT_IN else {"means": slip.means})
 
     def resolve(self, fix: Correction, changes: Details) -> Details:
         details = super().resolve(fix, changes)
         currency().check(details["amount_minor"])
         return details | {"patron": find_patron(details["patron"]).card}
 
-    def enter(self, fix: Correction, *, patron: str, amount_minor: int, means: str, occurred_at: datetime) -> None:
-        tx, slip = (
-            fix.tx,
-            FrontMoneySlip(patron=find_patron(patron), means=means, amount_minor=self.sign * amount_minor),
-        )
-        move = Move(tx.account(AccountKind.CAGE), front_money.account_for(tx, slip.patron_id), slip.amount_minor)
-        tx.post(EntryKind(self.entry.kind), slip, [move], **fix.replacing(self.entry, occurred_at))
+    def enter(self, fix: Correction, *, patron: str, amount_minor: int, occurred_at: datetime, means: str = "") -> None:
+        slip = FrontMoneySlip(patron=find_patron(patron), means=means or self.slip.means)
+        slip.amount_minor = self.sign * amount_minor
+        front_money.post_slip(fix.tx, slip, **fix.replacing(self.entry, occurred_at))
 
     def remove(self, fix: Correction) -> None:
         """Refuse if a withdrawal needed the deposit, or if markers would need more credit than the patron has."""
@@ -69,16 +67,13 @@ class WithdrawalEntry(FrontMoneyEntry):
     void_kind = EntryKind.WITHDRAWAL_VOIDED
     sign = -1
 
-    def enter(self, fix: Correction, *, patron: str, amount_minor: int, means: str, occurred_at: datetime) -> None:
+    def enter(self, fix: Correction, *, patron: str, amount_minor: int, occurred_at: datetime, means: str = "") -> None:
         super().enter(fix, patron=patron, amount_minor=amount_minor, means=means, occurred_at=occurred_at)
         was, replacement_id = self.details(), fix.tx.last_entry_id
-        has_been_paid = (patron, occurred_at) == (was["patron"], was["occurred_at"]) and amount_minor <= was[
-            "amount_minor"
-        ]
+        is_as_paid = (patron, occurred_at) == (was["patron"], was["occurred_at"])
         is_restored = fix.entries().filter(kind=EntryKind.VOID_TAKEN_BACK).exists()
-        if (is_restored or not has_been_paid) and replacement_id in FrontMoneyHistory(
-            [find_patron(patron).pk]
-        ).uncovered:
+        pays_more = is_restored or not is_as_paid or amount_minor > was["amount_minor"]
+        if pays_more and replacement_id in FrontMoneyHistory([find_patron(patron).pk]).uncovered:
             raise AgainstRules(
                 "over_front_money",
                 "{patron} had less than {amount} in front money at the time. If a deposit or a marker was "
@@ -93,6 +88,15 @@ def _settle_again(fix: Correction, trip: Trip, *, even_if_alike: bool = False) -
     if (was := settlement_of(trip)) and (even_if_alike or figures_now(was) != Figures.of(was)):
         wrong = TripSettlementEntry(was.entry)
         wrong.replace(fix, **wrong.details())
+
+
+def _require_no_overlap(trip: Trip) -> None:
+    """Refuse a trip that has come to cover another's time, since both would pay on the same play."""
+    settlement, cards = settlement_of(trip), trip.patron.card_ids()
+    if settlement:
+        cards = MergeHistory(cards).cards_at(trip.patron_id, settlement.entry.original_id)
+    for other in overlapping_trips(trip, cards, settlement):
+        raise WrongState("trip_open", "{patron} was on trip {trip} at the time.", patron=trip.patron, trip=other)
 
 
 class TripEntry(Correctable):
@@ -132,14 +136,13 @@ class TripEntry(Correctable):
 
     def replace(self, fix: Correction, *, patron: str, occurred_at: datetime, **given: str | None) -> None:
         trip, whose, terms, memo = self.trip, find_patron(patron), Terms.parse(**given), fix.reason
-        is_anothers, settlement = whose.pk != trip.patron_id, settlement_of(trip)
-        until = settlement.entry.original_id if settlement else None
-        for other in overlapping_trips(trip, whose, until) if is_anothers else ():
-            raise WrongState("trip_open", "{patron} was on trip {trip} at the time.", patron=whose, trip=other)
+        is_anothers = whose.pk != trip.patron_id
         if terms != Terms.of(trip):
             memo = f"{memo} {confirmed(terms, confirm_patron_edge=self.confirm_patron_edge)}".strip()
         time = {} if occurred_at == trip.occurred_at else {"corrected_time": occurred_at}
         amend(fix.tx, trip, Stamp.of(self.entry), memo, patron_id=whose.pk, **terms.as_stored(), **time)
+        if is_anothers or time:
+            _require_no_overlap(trip)
         _settle_again(fix, trip, even_if_alike=is_anothers)
 
 
@@ -204,14 +207,9 @@ class TripSettlementEntry(Correctable):
     def comes_after(self) -> list[Record]:
         return [self.trip, *Roll.objects.standing().filter(trip=self.trip)]
 
-    def comes_before(self) -> list[Record]:
-        return list(
-            Trip.objects.standing().filter(patron__in=self.trip.patron.card_ids(), pk__gt=self.entry.original_id)
-        )
-
     def remove(self, fix: Correction) -> None:
         """Open the trip again, unless the patron has been on another since."""
-        refuse_stranding(overlapping_trips(self.trip, self.trip.patron))
+        refuse_stranding(overlapping_trips(self.trip, self.trip.patron.card_ids()))
         super().remove(fix)
 
     def correct(self, tx: BookTransaction, reason: str, **changes: Any) -> Corrected:
@@ -227,3 +225,5 @@ class TripSettlementEntry(Correctable):
         is_as_before = actual_win_minor == self._agreed_minor
         figures = play.figures(actual_win_minor) if is_as_before else trips.figures_to_settle(play, actual_win_minor)
         trips.post_settlement(fix.tx, self.trip, figures, means, **fix.replacing(self.entry, occurred_at))
+        if occurred_at > self.entry.occurred_at:
+            _require_no_overlap(self.trip)

@@ -19,7 +19,7 @@ from tables.kinds import AccountKind
 from tables.models import ApprovalRequest, Patron
 from tables.patrons.cards import find_patron, mention
 from tables.patrons.limits import overdrawn
-from tables.premium.payouts import excess_paid, total_paid_minor
+from tables.premium.payouts import excess_paid, paying_more
 
 # The details of a debt's entry that JSON has no type for.
 _TYPES = {"occurred_at": datetime, "since": date}
@@ -28,13 +28,13 @@ _TYPES = {"occurred_at": datetime, "since": date}
 class TooLargeAlone(ApprovalNeeded):
     """A correction that one person may not make. `effect` says what it does, and names no patron."""
 
-    def __init__(self, excess: Excess, effect: str, gives_up_minor: int) -> None:
+    def __init__(self, excess: Excess, effect: str, extent: dict[str, Any]) -> None:
         super().__init__(
             "{effect} It needs a second person, and cannot wait for one in this form. Correct or void the marker or "
             "write-off from its own entry first.",
             effect=effect,
         )
-        self.excess, self.effect, self.gives_up_minor = excess, effect, gives_up_minor
+        self.excess, self.effect, self.extent = excess, effect, extent
 
 
 def _lent_in(entry_ids: Collection[int]) -> Counter[int]:
@@ -57,6 +57,16 @@ def _lent_past_a_limit(entry_ids: Collection[int], actor: User | None) -> Excess
     return None
 
 
+def _extent_of(entry_ids: Collection[int]) -> dict[str, Any]:
+    """Measure what a correction's entries give up and lend, and say whom they pay."""
+    paid = paying_more(entry_ids)
+    return {
+        "gives_up_minor": total_given_up_minor(entry_ids) + (paid.paid_minor if paid else 0),
+        "lends_minor": _lent_in(entry_ids).total(),
+        "pays": paid.trip.patron_id if paid else None,
+    }
+
+
 def require_small_enough(made: QuerySet[Entry], actor: User | None) -> None:
     """Refuse a correction whose entries, which have just been made, need a second person."""
     if limit_for(actor) is None:
@@ -70,7 +80,7 @@ def require_small_enough(made: QuerySet[Entry], actor: User | None) -> None:
         effect = f"It adds {money(excess.amount_minor)} to what was lent. {excess.why}"
     else:
         return
-    raise TooLargeAlone(excess, effect, total_given_up_minor(entry_ids) + total_paid_minor(entry_ids))
+    raise TooLargeAlone(excess, effect, _extent_of(entry_ids))
 
 
 def _change_in_words(name: str, value: Any) -> str:
@@ -94,7 +104,7 @@ def draft_of(
     what += f" of {mention(patron_id)}" if patron_id and "patron" not in changes else ""
     action = "Take back the void of" if entry.reverses else "Void" if voids else "Correct"
     told = f": {', '.join(_change_in_words(*change) for change in changes.items())}" if changes else ""
-    terms = {"entry": entry.pk, "voids": voids, "changes": changes, "gives_up_minor": refusal.gives_up_minor}
+    terms = {"entry": entry.pk, "voids": voids, "changes": changes, **refusal.extent}
     summary = f"{action} {what}{told}. {refusal.effect}"
     return Draft(ApprovalKind.CORRECTION, terms, summary, amount_minor, patron_id, clean_reason(reason))
 
@@ -112,8 +122,13 @@ def changes_in(request: ApprovalRequest) -> dict[str, Any]:
 
 
 def require_as_asked(request: ApprovalRequest, made: Iterable[Entry]) -> None:
-    """Refuse a correction that gives up more than its request said, as when the debt has changed in between."""
-    entry_ids = [entry.pk for entry in made]
-    given_up_minor = total_given_up_minor(entry_ids) + total_paid_minor(entry_ids)
-    if given_up_minor > request.terms["gives_up_minor"]:
-        raise out_of_date("It would now give up {amount}.", amount=currency().grouped(given_up_minor))
+    """Refuse a correction that does more than its request said, as when the debt has changed in between."""
+    now = _extent_of([entry.pk for entry in made])
+    for name, text in (
+        ("gives_up_minor", "It would now give up {amount}."),
+        ("lends_minor", "It would now lend {amount}."),
+    ):
+        if now[name] > request.terms[name]:
+            raise out_of_date(text, amount=currency().grouped(now[name]))
+    if now["pays"] not in (None, request.terms["pays"]):
+        raise out_of_date("The trip has been moved to another patron.")

@@ -133,7 +133,13 @@ class Migration(migrations.Migration):
                 (
                     "means",
                     models.CharField(
-                        choices=[("cash", "cash"), ("chips", "chips"), ("cheque", "cheque"), ("wire", "wire transfer")],
+                        choices=[
+                            ("cash", "cash"),
+                            ("chips", "chips"),
+                            ("cheque", "cheque"),
+                            ("wire", "wire transfer"),
+                            ("prior", "brought in"),
+                        ],
                         max_length=6,
                     ),
                 ),

@@ -1,6 +1,7 @@
 """The records of premium play at the cage: front money, trips, their rolling chips and their settlements."""
 
 from django.db import models
+from django.utils.translation import gettext_lazy as _
 
 from ledger.models import Record
 from tables.kinds import EntryKind
@@ -14,11 +15,14 @@ CageMeans = MarkerPayment.CageMeans
 class FrontMoneySlip(Record):
     """Front money that a patron deposited, or withdrew if negative. A card's first slip holds its account."""
 
+    # The means of an opening balance, for which no money changed hands.
+    BROUGHT_IN = "prior"
+
     entry_kinds = (EntryKind.FRONT_MONEY_DEPOSITED, EntryKind.FRONT_MONEY_WITHDRAWN)
     sealed = ("patron_id", "means", "amount_minor")
 
     patron = models.ForeignKey(Patron, models.PROTECT, related_name="+")
-    means = models.CharField(max_length=6, choices=CageMeans)
+    means = models.CharField(max_length=6, choices=[*CageMeans.choices, (BROUGHT_IN, _("brought in"))])
     amount_minor = models.BigIntegerField()
 
 

@@ -80,7 +80,7 @@ def _require_mergeable(patron: Patron, into: Patron) -> None:
     # Otherwise the open trip would pay again on the other's play.
     for one, other in ((patron, into), (into, patron)):
         for trip in open_trips().filter(patron__in=one.card_ids()):
-            if overlapping_trips(trip, other):
+            if overlapping_trips(trip, other.card_ids()):
                 text = "{other} has been on another trip since trip {trip} was opened. Settle trip {trip} first."
                 raise WrongState("trip_open", text, other=other, trip=trip.pk)
     if patron.born_on and into.born_on and patron.born_on != into.born_on:

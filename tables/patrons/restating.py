@@ -67,11 +67,15 @@ def restate_days(days: Iterable[tuple[int, date]], actor: User | None, memo: str
 def restating_breaches(patron_ids: Collection[int], actor: User | None) -> Iterator[None]:
     """Restate the days whose breaches a block changes. It may add to `patron_ids`. Lock the house's book first."""
     cards = with_same_identity(patron_ids)
-    before = breaches_by(cards)
+    before = breaches_by(cards).keys()
     yield
-    changed = before.keys() ^ breaches_by(cards | with_same_identity(patron_ids)).keys()
+    after = breaches_by(cards | with_same_identity(patron_ids)).keys()
+    # A merge gives a breach to another person, and that clears nothing.
+    was, now = ({breach._replace(person_id=0) for breach in each} for each in (before, after))
+    if was - now and not May.LIFT_EXCLUSION.allows(actor):
+        raise Forbidden("wrong_role", "This would clear a warning about the patron's play, so a pit boss must do it.")
     memo = "A patron's exclusions or details were changed."
-    restate_days({breach[:2] for breach in changed}, actor, memo, even_if_signed=True)
+    restate_days({breach[:2] for breach in before ^ after}, actor, memo, even_if_signed=True)
 
 
 @contextmanager
@@ -80,7 +84,8 @@ def changing_who_may_play(
 ) -> Iterator[None]:
     """Open a transaction for `restating_breaches`, and lock these patrons' tables and any in `also_lock`.
 
-    Only someone who may lift an exclusion can free a card from one, as by undoing a merge or changing a document.
+    Only someone who may lift an exclusion can free a card from one or from the minimum age, as by undoing a merge or
+    changing a document or a date of birth.
     """
     with transaction.atomic():
         lock_house_book()
@@ -88,13 +93,22 @@ def changing_who_may_play(
         for model, table in ((Position, "table"), (Rating, "table"), (BuyIn, "entry__book"), (Marker, "entry__book")):
             tables.update(model.objects.filter(patron__among=cards).values_list(table, flat=True).distinct())
         list(locked_tables().filter(pk__among=tables))
-        must_stay = set() if May.LIFT_EXCLUSION.allows(actor) else _excluded_among(cards)
+        had = {} if May.LIFT_EXCLUSION.allows(actor) else _restrictions_of(cards)
         with restating_breaches(patron_ids, actor):
             yield
-        if must_stay - _excluded_among(must_stay):
-            raise Forbidden("wrong_role", "This would free a card from an exclusion, so a pit boss must do it.")
+        for pk, (is_excluded, born_on) in _restrictions_of(had).items():
+            if is_excluded < had[pk][0] or born_on < had[pk][1]:
+                text = "This would ease a card's exclusion or age limit, so a pit boss must do it."
+                raise Forbidden("wrong_role", text)
 
 
-def _excluded_among(patron_ids: Collection[int]) -> set[int]:
+def _restrictions_of(patron_ids: Collection[int]) -> dict[int, tuple[bool, date]]:
+    """Say of each card whether it has an exclusion that is not over, and give its date of birth if it is under age."""
     restrictions, today = Restrictions(patron_ids), Days().today().day
-    return {pk for pk in patron_ids if any(each.can_be_lifted(today) for each in restrictions.exclusions(pk))}
+    return {
+        pk: (
+            any(each.can_be_lifted(today) for each in restrictions.exclusions(pk)),
+            (restrictions.may_be_under_age(pk, today) and restrictions.born_on(pk)) or date.min,
+        )
+        for pk in patron_ids
+    }

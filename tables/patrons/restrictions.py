@@ -62,7 +62,8 @@ class Restrictions:
         return [each for person in self._people(patron_id) for each in self._exclusions.get(person, ())]
 
     def born_on(self, patron_id: int) -> date | None:
-        return next(filter(None, map(self._born_on.get, self._people(patron_id))), None)
+        """Return the latest date of birth that any of the person's cards or identities has."""
+        return max(filter(None, map(self._born_on.get, self._people(patron_id))), default=None)
 
     @cached_property
     def _settings(self) -> SettingsHistory:

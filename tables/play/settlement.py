@@ -74,10 +74,7 @@ def in_action(table_rules: TableRules, bets: Sequence[PlacedBet], *, overridden:
 
 
 def check_bets(table_rules: TableRules, bets: Sequence[PlacedBet], *, overridden: bool = False) -> dict[int, Sentence]:
-    """Refuse bets that the table does not take. With `overridden`, return those outside its limits instead.
-
-    A coupon's face counts towards the limits, except that a coupon by itself has no minimum.
-    """
+    """Refuse bets that the table does not take. With `overridden`, return those outside its limits instead."""
     if len(bets) > MOST_BETS_PER_HAND:
         raise AgainstRules(
             "too_many_bets",
@@ -91,12 +88,8 @@ def check_bets(table_rules: TableRules, bets: Sequence[PlacedBet], *, overridden
         if bet.coupon_minor:
             money.check(bet.coupon_minor)
     breaches = table_rules.breaches(
-        [(seated.position_id, seated.seat, wager, stake + coupon) for seated, wager, stake, _, coupon in bets]
+        [(seated.position_id, seated.seat, wager, stake, coupon) for seated, wager, stake, _, coupon in bets]
     )
-    for index in list(breaches):
-        bet = bets[index]
-        if not bet.stake_minor and bet.coupon_minor < (table_rules.limits_for(bet.wager).min_minor or 0):
-            del breaches[index]
     if breaches and not overridden:
         raise AgainstRules("outside_limits", " ".join(map(str, breaches.values())))
     return breaches

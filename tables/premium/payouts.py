@@ -14,7 +14,7 @@ from tables.kinds import EntryKind
 from tables.models import Amendment, TripSettlement
 
 
-def _paying_more(entry_ids: Collection[int]) -> TripSettlement | None:
+def paying_more(entry_ids: Collection[int]) -> TripSettlement | None:
     """Return a settlement among these entries that is new, pays more than the one it replaces, or pays someone else."""
     made = TripSettlement.objects.standing().filter(pk__among=entry_ids).select_related("entry", "trip__patron")
     for settlement in made:
@@ -27,17 +27,12 @@ def _paying_more(entry_ids: Collection[int]) -> TripSettlement | None:
     return None
 
 
-def total_paid_minor(entry_ids: Collection[int]) -> int:
-    """Return the payment in these entries that may need a second person."""
-    return settlement.paid_minor if (settlement := _paying_more(entry_ids)) else 0
-
-
 def excess_paid(entry_ids: Collection[int], actor: User | None) -> Excess | None:
     """Say why a payment in these new entries needs a second person, if it does. Lock the house's book first.
 
     It counts with the person's other unapproved payments that are filed under its day or were entered today.
     """
-    if (limit_minor := limit_for(actor)) is None or not (new := _paying_more(entry_ids)):
+    if (limit_minor := limit_for(actor)) is None or not (new := paying_more(entry_ids)):
         return None
     same_day = Q(entry__gaming_day=new.entry.gaming_day) | Q(entry__recorded_at__gte=Days().today().starts_at)
     theirs = TripSettlement.objects.standing().filter(same_day, trip__patron__in=new.trip.patron.card_ids())

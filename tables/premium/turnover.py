@@ -1,9 +1,13 @@
 """Which trips are open, and the rolling chips that have been bought and handed back on them."""
 
-from django.db.models import Exists, OuterRef, Q, QuerySet, Sum
+from collections.abc import Collection
+from datetime import datetime
+
+from django.db.models import Exists, OuterRef, QuerySet, Sum
 
 from casino.core.errors import NotFound
-from tables.models import Patron, Roll, Trip, TripSettlement
+from tables.models import Roll, Trip, TripSettlement
+from tables.patrons.people import MergeHistory
 
 
 def find_trip(trip_id: int) -> Trip:
@@ -16,11 +20,25 @@ def open_trips() -> QuerySet[Trip]:
     return Trip.objects.standing().filter(~Exists(TripSettlement.objects.standing().filter(trip=OuterRef("pk"))))
 
 
-def overlapping_trips(trip: Trip, patron: Patron, until: int | None = None) -> list[int]:
-    """Return a person's other trips that were open at any point from a trip's opening until a later place, or now."""
-    others = Trip.objects.standing().filter(Q(pk__lt=until) if until else Q(), patron__in=patron.card_ids())
-    ended = TripSettlement.objects.standing().filter(trip__in=others).before(trip.pk).values("trip")
-    return list(others.exclude(pk=trip.pk).exclude(pk__in=ended).values_list("pk", flat=True))
+def overlapping_trips(trip: Trip, card_ids: Collection[int], until: TripSettlement | None = None) -> list[int]:
+    """Return the other trips that cover play on any of these cards between a trip's opening and a settlement, or now.
+
+    A settled trip covers the cards that were its patron's at its settlement.
+    """
+    merges, found = MergeHistory(card_ids), []
+    others = Trip.objects.standing().filter(patron__among=merges.card_ids).exclude(pk=trip.pk)
+    settlements = TripSettlement.objects.standing().filter(trip__in=others).select_related("entry")
+    ends = {each.trip_id: _moment(each) for each in settlements}
+    for other in others.select_related("entry", "patron").order_by("pk"):
+        end = ends.get(other.pk)
+        if (not end or _moment(trip) < end) and (not until or _moment(other) < _moment(until)):
+            covered = merges.cards_at(other.patron_id, end[1]) if end else other.patron.card_ids()
+            found += [other.pk] if set(covered) & set(card_ids) else []
+    return found
+
+
+def _moment(record: Trip | TripSettlement) -> tuple[datetime, int]:
+    return record.occurred_at, record.entry.original_id
 
 
 def settlement_of(trip: Trip) -> TripSettlement | None:

@@ -38,7 +38,7 @@ def test_the_night_has_them_apart_from_counted_win(visit, night, report_folder):
 
     trips = report["premium"].pop("trips")
     assert list(report["premium"].values()) == [
-        *("0.00", "20000.00", "4000.00", "5000.00", "11000.00"),
+        *("0.00", "0.00", "20000.00", "4000.00", "5000.00", "11000.00"),
         *("31000.00", "1000.00", "330.00", "500.00"),
     ]
     assert [(each["actual_win"], each["actual_win_agreed"]) for each in trips] == [(None, False), ("5000.00", True)]
@@ -62,9 +62,9 @@ def test_the_month_rolls_front_money_forward_and_deducts_only_what_is_switched_o
     march, april = month_end("2026-03"), month_end("2026-04")
 
     assert (march["counted_win"], march["taxable_revenue"]) == ("5000.00", "4170.00")
-    assert list(march["front_money"].values()) == ["0.00", "20000.00", "4000.00", "5000.00", "0.00", "11000.00"]
+    assert list(march["front_money"].values()) == ["0.00", "0.00", "20000.00", "4000.00", "5000.00", "0.00", "11000.00"]
     assert [march["markers"][name] for name in ("issued", "repaid", "closing")] == ["5000.00", "5000.00", "0.00"]
-    assert list(april["front_money"].values()) == ["11000.00", "0.00", "0.00", "0.00", "-1000.00", "10000.00"]
+    assert list(april["front_money"].values()) == ["11000.00", "0.00", "0.00", "0.00", "0.00", "-1000.00", "10000.00"]
     assert april["prior_period_adjustments"] == "100.00"
     assert net_debits(april["prior_period_journal"]) == {"cage": -900, "front_money": 1000, "rebates": -100}
     assert findings(level="fault") == []

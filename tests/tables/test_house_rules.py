@@ -79,3 +79,13 @@ def test_a_cut_card_that_came_first_is_moved_to_another_hand(boss, dealer):
 def test_rules_stored_without_these_play_as_they_did():
     rules = TableRules.from_json({"decks": 8})
     assert (rules.over_maximum, rules.cut_card_first) == (OverMaximum.REFUSED, CutCardFirst.ONE_MORE_HAND)
+
+
+def test_a_free_bet_below_the_minimum_still_counts_towards_the_other_limits(boss, dealer):
+    game = Game("BAC-1", boss, dealer, min_bet="50", max_bet="1000").start()
+    game.sit(1)
+    bets = [{"seat": 1, "on": "banker", "amount": "1000"}, coupon(1, "banker", "0", "25")]
+
+    refusal = game.refused("hands", player_cards=["K", "6"], banker_cards=["4", "5"], bets=bets)
+
+    assert "1,025.00 on Banker is above the maximum" in refusal["detail"]

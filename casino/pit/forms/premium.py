@@ -82,6 +82,20 @@ class Withdraw(Deposit):
         self.warnings = _debt_warnings(self.patron)
 
 
+class BringInFrontMoney(PatronAction):
+    needs = (May.BRING_IN_BALANCE,)
+    title = _("Enter front money from before Pitbook")
+    shows_ledger = False
+
+    amount = MoneyField(label=_("Amount still held"))
+
+    @may_wait
+    def perform(self, **values: Any) -> str:
+        front_money.bring_in(self.patron.pk, values["amount"], self.user)
+        facts = {"who": card_and_name(self.patron), "held": money(front_money.held_minor(self.patron))}
+        return _("No money changes hands, and %(who)s then has %(held)s in front money.") % facts
+
+
 class OpenTrip(PatronAction):
     needs = (May.OPEN_TRIP,)
     title = _("Open a trip")

@@ -43,6 +43,7 @@ _TRACEABLE = {
     "commission_assessed": _("Commission assessed"),
     "commission_collected": _("Commission collected"),
     "commission_written_off": _("Commission written off, less recoveries"),
+    "front_money_brought_in": _("Front money brought in"),
     "front_money_deposited": _("Front money deposited"),
     "front_money_withdrawn": _("Front money withdrawn"),
     "front_money_drawn": _("Front money drawn by markers"),

@@ -72,6 +72,7 @@ def front_money_list(request: PageRequest) -> HttpResponse:
         # A drawer is balanced by the day, so totals over all time would mislead.
         is_searched = any(filters.form.cleaned_data.values())
         counted = filters.qs.filter(Q() if is_searched else Q(entry__gaming_day=today), voided=False)
+        counted = counted.filter(means__in=CageMeans.values)
         title = _("%s, net") if is_searched else _("%s today, net")
         for means, total in counted.order_by("means").values_list("means").annotate(Sum("amount_minor")):
             tiles[title % capfirst(CageMeans(means).label)] = total

@@ -25,6 +25,7 @@ def _settled(settlement: TripSettlement) -> SettledTrip:
 
 def premium_on(day: date) -> PremiumDay:
     moved, held_minor = moved_on(day), held_at_end_of(day)
+    added = moved["brought_in"] + moved["deposited"]
     rolls = Roll.objects.standing().filter(entry__gaming_day=day)
     chips = rolls.aggregate(
         bought=Sum("amount_minor", filter=Q(amount_minor__gt=0), default=0),
@@ -32,7 +33,8 @@ def premium_on(day: date) -> PremiumDay:
     )
     settlements = list(TripSettlement.objects.standing().filter(entry__gaming_day=day).in_order())
     return PremiumDay(
-        front_money_opening=as_amount(held_minor - moved["deposited"] + moved["withdrawn"] + moved["drawn"]),
+        front_money_opening=as_amount(held_minor - added + moved["withdrawn"] + moved["drawn"]),
+        front_money_brought_in=as_amount(moved["brought_in"]),
         front_money_deposited=as_amount(moved["deposited"]),
         front_money_withdrawn=as_amount(moved["withdrawn"]),
         front_money_drawn=as_amount(moved["drawn"]),

@@ -27,6 +27,7 @@ from tables.files.logs.play import LoggedHand, LoggedShoe, LoggedTable, LogShape
 from tables.files.logs.reading import Scan, read_log
 from tables.files.logs.shoes import ShoeSorter
 from tables.files.logs.spool import Spool
+from tables.files.logs.totals import check_total
 from tables.files.sheets.findings import BadRow, Notes, unreadable
 from tables.files.sheets.options import Progress, no_progress
 from tables.files.sheets.reader import Source, open_sheet
@@ -229,6 +230,7 @@ def _check(source: Source, options: Options, spool: Spool, progress: Progress) -
     with open_sheet(source, LOG, options, notes) as sheet:
         scan = read_log(sheet, options, spool, notes, progress)
     tables = parse_rows(scan, options, spool, notes, progress)
+    check_total(sheet.remarks, scan, spool, notes)
     log = CheckedLog(options, spool, scan.shape, source.name if isinstance(source, Path) else "-", scan.sha256)
     checker = _Checker(log, scan, notes, progress)
     for table in tables:
@@ -386,7 +388,9 @@ def _breaches(
         except DomainError as refusal:
             causes[bet.key] = refusal.sentence
     bets = [bet for bet in hand.bets if bet.key not in causes]
-    placed = ((who, bet.seat or "?", bet.wager, bet.stake_minor) for who, bet in zip(bettors(bets), bets, strict=True))
+    placed = (
+        (who, bet.seat or "?", bet.wager, bet.stake_minor, 0) for who, bet in zip(bettors(bets), bets, strict=True)
+    )
     causes |= {bets[index].key: cause for index, cause in table_rules.breaches(placed).items()}
     for bet in hand.bets[MOST_BETS_PER_HAND:]:
         causes[bet.key] = Sentence(

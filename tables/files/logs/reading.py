@@ -1,5 +1,6 @@
 """Reading a log: bring each row to the form of one hand and one bet, and see how the file spells things."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import islice
@@ -51,6 +52,8 @@ class Scan:
     shoe_per_line: bool = False
     # The line of each void row that has a ticket, by its bet.
     void_tickets: dict[tuple[str, ...], int] = field(default_factory=dict)
+    # How often each amount stands on a void row, since the log's own total may count those.
+    void_amounts: Counter[str] = field(default_factory=Counter)
 
     @property
     def shape(self) -> LogShape:
@@ -156,6 +159,7 @@ def _rows_of_play(sheet: Sheet, scan: Scan, notes: Notes) -> Iterator[tuple[int,
             if has_status and not fault and _is_void(cells):
                 notes.add("Rows marked as void were left out", row.line)
                 scan.void_tickets |= {part.ticketed_bet: row.line for part in parts if part.ticket}
+                scan.void_amounts.update(part.amount for part in parts)
                 is_under_a_void = True
                 continue
         except DomainError as refusal:

@@ -7,6 +7,7 @@ from django.db.models import F, Max
 from django.utils.translation import gettext_lazy as _
 
 from casino.core.days import Days
+from casino.core.errors import quoted
 from casino.core.house import currency
 from casino.staff.models import User
 from casino.staff.roles import May
@@ -23,7 +24,7 @@ from tables.files.records import patrons
 from tables.files.records.fields import Amount, Day, Field, Row
 from tables.files.records.kind import Kind, Match, post_void, standing_in, voided_since_import
 from tables.kinds import AccountKind, EntryKind
-from tables.models import Import, ImportPart, Marker, Patron, person_of
+from tables.models import Import, ImportPart, Marker, Patron, person_of, undone_imports
 from tables.patrons.mentions import whole_words
 from tables.transaction import house_transaction
 
@@ -83,6 +84,7 @@ class Markers(Kind):
             unnumbered[marker.patron.person_id, marker.amount_minor].append(marker)
         voided = set(voided_since_import(Marker).values_list("old_key", person_of(), "amount_minor"))
         days.load_around(marker.occurred_at for marker in stored.values())
+        has_patrons = Import.objects.filter(kind=patrons.Patrons.name).exclude(pk__in=undone_imports()).exists()
         for row in rows:
             patron, key = patrons.patron_of(row, known), marker_numbers.old_key(row["number"])
             if same := stored.get(key):
@@ -91,6 +93,9 @@ class Markers(Kind):
                 self.contradicts(row, values | {"since": days.at(same.occurred_at).day}, found, f"Marker {same.label}")
             elif patron and (key, patron.person_id, row["amount"]) in voided:
                 found.leave_void(row)
+            elif has_patrons and not patron:
+                text = "No patron has the card {card}. Correct it, or add that patron first."
+                found.refuse(row, text, card=quoted(row["patron"]))
             elif row.get("since", today) > today:
                 found.refuse(row, "{since} is in the future.", since=row["since"])
             elif patron and _take_alike(row, unnumbered[patron.person_id, row["amount"]], days):

@@ -13,7 +13,7 @@ from casino.core.typed_numbers import require_currency
 from tables.files.records.fields import Amount, Conventions, Moment, Row
 from tables.files.records.kind import Kind
 from tables.files.sheets.dates import zone_named
-from tables.files.sheets.findings import BadRow, Notes, too_large, unreadable
+from tables.files.sheets.findings import BadRow, Notes, compare_total, too_large, unreadable
 from tables.files.sheets.headers import Layout
 from tables.files.sheets.options import ReadOptions
 from tables.files.sheets.reader import SheetRow, Source, open_sheet
@@ -143,17 +143,5 @@ def _compare_totals(
                     stated[line] = file.amounts.read(cells[each.name], allow_zero=True, allow_negative=True)
             except DomainError:
                 notes.add("A total could not be read, and was not compared", line)
-        if not stated:
-            continue
-        total, last = sum(row.get(each.name, 0) for row in rows), max(stated)
-        if total in (stated[last], stated[min(stated)], sum(stated.values())):
-            notes.add("The file's own total of {name} agrees with its rows", name=each.total)
-        else:
-            cause = Sentence(
-                "The file's total of {name} is {stated}, but its rows add up to {total}. Find the rows that are "
-                "missing or wrong, or take this row out.",
-                name=each.total,
-                stated=each.written(stated[last]),
-                total=each.written(total),
-            )
-            yield BadRow.of(last, cause)
+        total = sum(row.get(each.name, 0) for row in rows)
+        yield from (BadRow.of(*wrong) for wrong in compare_total(stated, [total], each.total, notes))

@@ -1,11 +1,12 @@
 """What checking a file produces: bad rows, grouped by their cause, and notes."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from casino.core.errors import Malformed, TooLarge
+from casino.core.house import currency
 from casino.core.sentences import Sentence
 
 _LINES_NAMED = 5
@@ -81,3 +82,23 @@ class Notes:
             return ""
         more = f" and {count - len(lines):,} more" if count > len(lines) else ""
         return f" (line{'s' if count > 1 else ''} {', '.join(map(str, lines))}{more})"
+
+
+def compare_total(
+    stated: Mapping[int, int], sums: Sequence[int], name: str, notes: Notes
+) -> Iterator[tuple[int, Sentence]]:
+    """Yield a bad line unless a file's first total, its last or the sum of its subtotals is what its rows add up to.
+
+    `stated` has the file's own totals by line, and `sums` each way of adding up its rows.
+    """
+    if not stated:
+        return
+    last, money = max(stated), currency().grouped
+    if {stated[last], stated[min(stated)], sum(stated.values())}.intersection(sums):
+        notes.add("The file's own total of {name} agrees with its rows", name=name)
+    else:
+        text = (
+            "The file's total of {name} is {stated}, but its rows add up to {total}. Find the rows that are "
+            "missing or wrong, or take this row out."
+        )
+        yield last, Sentence(text, name=name, stated=money(stated[last]), total=money(sums[0]))

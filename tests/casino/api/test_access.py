@@ -35,7 +35,10 @@ _RULES = {
         POST @/boxes/{number}/tracking, POST @/markers, POST @/ratings, POST ratings/{id}/change,
         POST patrons/{card}/tell-apart, POST exclusions/{id}/lift, POST pit-calls/{id}/answer,
         POST ratings/{id}/pause, POST ratings/{id}/resume, POST ratings/{id}/close, POST ratings/{id}/move""",
-    "pit_boss cage": "POST @/drop, POST @/opening-ious, POST slips/{id}/void, POST patrons, POST cage/opening-markers",
+    "pit_boss cage": """
+        POST @/drop, POST @/opening-ious, POST slips/{id}/void, POST patrons, POST cage/opening-markers,
+        POST cage/opening-front-money
+    """,
     "cage pit_boss": """
         POST approvals/{id}/approve, POST approvals/{id}/decline, POST trips,
         GET patrons/{card}/identity, GET patrons/{card}/duplicates, POST patrons/{card}/cards,

@@ -21,7 +21,7 @@ _PAGES_FOR = {
     "pit_boss auditor": "imports stored-import floor table hands hand shoe ledger accounts account entries entry "
     "shoes tray-counts buy-ins debt-of-entry reports table-day nights night alerts alert findings revise",
     "pit_boss dealer": "table-buy-in unpaid-commission choose-table console receive-slip settle-debt",
-    "pit_boss cage": "void-slip count-box new-patron change-patron opening-balance",
+    "pit_boss cage": "void-slip count-box new-patron change-patron opening-balance opening-front-money",
     "pit_boss": "book-held dismiss-held new-other-table box-tracking "
     "rate find-patron open-rating paper-rating change-rating add-cash pause-rating resume-rating move-rating "
     "close-rating erase-patron tell-apart lift-exclusion answer-call "

@@ -145,6 +145,9 @@ def test_it_covers_every_card_and_detail_and_waits_for_an_exclusion_to_end(game,
     for card in (CARD, "TWIN"):
         assert boss.refused(f"/patrons/{card}/erase")["obstacles"] == ["exclusion_in_force"]
     boss.post(f"/exclusions/{exclusion}/lift", reason="Recovered at last")
+    assert "last active on 2033-03-20" in boss.refused(f"/patrons/{CARD}/erase")["detail"]
+    assert [each["patron"] for each in boss.get("/erasures/due")["patrons"]] == ["TWIN"]
+    clock("2040-03-21 12:00")
     boss.post("/patrons/TWIN/erase")
 
     assert "2 cards are erased" in run("erase_patron", "OLD-55", "--yes")

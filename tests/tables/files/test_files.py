@@ -181,3 +181,21 @@ def test_lines_are_counted_as_an_editor_counts_them(clerk):
 )
 def test_a_file_that_cannot_be_read_says_why(clerk, log, message):
     assert message in clerk.is_refused(log).err
+
+
+def test_a_log_that_does_not_add_up_to_its_own_total_is_refused(clerk):
+    without_a_bet = "".join(line for line in CLEAN.splitlines(keepends=True) if "José" not in line)
+
+    run = clerk.tries(f"{without_a_bet}Total,,,,,,,,,14060.75\n")
+
+    assert "total of stakes is 14,060.75, but its rows add up to 1,560.75" in run.bad_rows[8]
+    assert run.status
+
+
+@pytest.mark.parametrize("totals", ["100,20", "150,20"])
+def test_a_total_covers_every_stake_column_with_or_without_the_void_rows(clerk, totals):
+    log = f"hand,winner,status,banker_stake,tie_stake\n1,B,,100,\n2,P,void,50,\n3,P,,,20\nTotal,,,{totals}\n"
+
+    run = clerk.imports(log, "--table", "BAC-1", "--day", "2026-03-14")
+
+    assert "own total of stakes agrees" in run.out + run.err

@@ -309,3 +309,31 @@ def test_a_whole_floor_is_judged_as_each_of_its_patrons_would_be_alone(boss, cag
 
     assert {card for pk, card in cards.items() if pk not in barred} == {"only her birth", "21 today", "no details"}
     assert barred == {pk: restriction for pk in cards if (restriction := restriction_now(pk))}
+
+
+@pytest.mark.parametrize("born", ["1990-01-01", "2005-03-15", None])
+def test_only_a_pit_boss_makes_a_patron_who_is_under_age_older(boss, cage, born):
+    cage.post("/patrons", patron="Y", date_of_birth="2010-01-01")
+
+    assert cage.refused("/patrons", patron="Y", date_of_birth=born)["code"] == "wrong_role"
+    cage.post("/patrons", patron="A", date_of_birth="1970-02-03")
+    boss.post("/patrons", patron="Y", date_of_birth=born)
+
+
+def test_a_second_card_with_an_earlier_birth_does_not_get_round_the_minimum_age(game, cage):
+    cage.post("/patrons", patron="Y", date_of_birth="2010-01-01", document="Y7654321")
+    cage.post("/patrons", patron="Z", date_of_birth="1990-01-01", document="Y7654321")
+
+    assert game.refused("seats/1/sit", patron="Z")["code"] == "patron_excluded"
+
+
+def test_the_cage_cannot_clear_a_warning_of_past_play(game, boss, cage, clock):
+    game.sit(1, "Y")
+    game.leave(1)
+    cage.post("/patrons", patron="Y", date_of_birth="2005-03-16")
+    clock("17 20:00")
+
+    assert cage.refused("/patrons", patron="Y", date_of_birth="1990-01-01")["code"] == "wrong_role"
+    cage.post("/patrons", patron="Main")
+    cage.post("/patrons/Y/merge", into="Main", reason="One person")
+    assert breaches() == [("patron_under_age", DAY, "BAC-1")]

@@ -1,5 +1,11 @@
-import pytest
+from datetime import date
 
+import pytest
+from django.urls import reverse
+
+from reports.nightly.sections.premium import premium_on
+from tables.patrons.cards import find_patron
+from tests.casino.pit.reader import Reader
 from tests.support.cast import give_credit, journal
 from tests.tables.corrections.helpers import correct, figures, last_entry, refusal, void, warned
 
@@ -162,3 +168,39 @@ def test_front_money_and_an_open_trip_stop_erasure(clock, cage, boss):
     withdraw(cage, "10")
     cage.post(f"/trips/{trip}/settle")
     assert boss.refused("/patrons/Mei/erase")["obstacles"] == ["retention_not_over"]
+
+
+def test_an_approved_correction_lends_no_more_than_its_request_said(rated, boss, cage):
+    wrong = deposit(cage, "50000")
+    marker(rated, "20000")
+    request = boss.asks(f"/entries/{wrong}/correct", amount="5000", reason="A zero too many")
+
+    marker(rated, "25000")
+
+    assert "It would now lend 40,000.00" in cage.refused(f"/approvals/{request}/approve")["detail"]
+
+
+def test_front_money_from_before_pitbook_is_an_opening_balance_and_no_deposit(rated, boss, cage):
+    slip = cage.post("/cage/opening-front-money", patron="Mei", amount="7000")["id"]
+    assert cage.refused("/cage/opening-front-money", patron="Mei", amount="1")["code"] == "already_brought_in"
+    slip = correct(boss, slip, amount="6000")["replacement"]["id"]
+    assert refusal(boss, slip, "correct", means="cash")["code"] == "invalid_request"
+    marker(rated, "1000")
+
+    books, day = journal("2026-03-14"), premium_on(date(2026, 3, 14))
+    assert (books["opening_balances"], books["front_money"]) == ("6000.00", "-5000.00")
+    assert (day.front_money_opening, day.front_money_brought_in, day.front_money_deposited) == (0, 6000, 0)
+    month = boss.get("/reports/months/2026-03")["front_money"]
+    assert [month[name] for name in ("brought_in", "deposited", "closing")] == ["6000.00", "0.00", "5000.00"]
+    assert "Before Pitbook" in Reader(cage).open(reverse("front-money-slip", args=[slip])).text
+    assert "Brought in" in Reader(cage).open(reverse("front-money")).text
+
+
+def test_one_person_brings_in_no_more_front_money_in_a_day_than_the_approval_limit(boss, cage):
+    Reader(cage).do(reverse("opening-front-money", args=[find_patron("Mei").pk]), amount="6000")
+    request = cage.asks("/cage/opening-front-money", patron="Bo", amount="6000")
+    assert held_and_owed(cage, "Bo") == ("0.00", "0.00")
+
+    boss.post(f"/approvals/{request}/approve")
+
+    assert held_and_owed(cage, "Bo") == held_and_owed(cage) == ("6000.00", "0.00")

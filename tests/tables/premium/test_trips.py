@@ -234,3 +234,31 @@ def test_play_corrected_after_the_settlement_is_a_finding_until_the_settlement_f
     assert trip.figures()[4] == "500.00"
     correct(boss, settlement)
     assert (said(), journal("2026-03-14")["rebates"]) == ([], "100.00")
+
+
+def test_no_corrected_time_lets_two_trips_earn_on_the_same_play(clock, cage, boss):
+    cage.post("/patrons/Bo/merge", into="Mei", reason="One person")
+    first = Trip(cage, loss_rebate="10%")
+    clock("14 21:00")
+    settlement = first.do("settle", actual_win="1000")["settlement"]
+    cage.post("/patrons/Bo/unmerge", reason="Two people")
+    clock("14 22:00")
+    later = [Trip(cage, card, loss_rebate="10%") for card in ("Mei", "Bo")]
+    clock("14 23:00")
+
+    for trip in later:
+        assert refusal(boss, trip.id, "correct", occurred_at="2026-03-14T20:30:00Z")["code"] == "trip_open"
+    assert refusal(boss, settlement, "correct", occurred_at="2026-03-14T22:01:00Z")["code"] == "trip_open"
+    correct(boss, later[1].id, occurred_at="2026-03-14T21:30:00Z")
+    assert refusal(boss, settlement, "correct", occurred_at="2026-03-14T21:45:00Z")["code"] == "trip_open"
+
+
+def test_an_approved_correction_does_not_pay_a_patron_to_whom_the_trip_has_since_been_moved(cage, boss):
+    trip = Trip(cage, rolling_commission="1%")
+    trip.do("roll", "900000")
+    trip.do("settle")
+    request = boss.asks(f"/entries/{trip.id}/correct", rolling_commission="2%", reason="More")
+
+    correct(boss, trip.id, patron="Bo")
+
+    assert "moved to another patron" in cage.refused(f"/approvals/{request}/approve")["detail"]

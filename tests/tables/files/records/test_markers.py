@@ -166,3 +166,9 @@ def test_a_spreadsheets_subtotals_are_passed_over_and_a_note_of_payment_is_not(o
     text = "number,patron,amount,notes\n1,P1,500,{}\n,P1 Total,500,\n2,P2,5,\n,P2 Total,5,\n,Grand Total,505,"
     assert "it says 'PAID'" in office.refused("markers", text.format("PAID 3/4"))
     assert "2 markers in the file, owed 505.00" in office.imports("markers", text.format("Unpaid"))
+
+
+def test_a_card_that_the_imported_patrons_lack_is_a_bad_row(office):
+    office.imports("patrons", "patron,name\nP1,Mei Chan")
+
+    assert "line 4: No patron has the card 'P2'." in office.refused("markers", MARKERS)
