@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
+from operator import itemgetter
 from typing import NamedTuple
 
 from casino.core.typed_numbers import readings_of
@@ -144,11 +145,11 @@ class _LogVocabulary(Vocabulary):
         text = " ".join(cells)
         return ["winner"] if values.run_of_winners(text) or values.is_winner(text) else None
 
+    def is_plainly_a_record(self, first: str, cells: Sequence[str]) -> bool:
+        return first[0].isdigit() and any(_play_among(cells))
+
     def is_remark(self, cells: Mapping[str, str], texts: Sequence[str]) -> bool:
         first = next(filter(None, texts))
-        # Nearly every row ends here, which matters in a log of millions.
-        if first[0].isdigit() and (cells["winner"] or cells["player_cards"] or cells["cards"] or cells["bet"]):
-            return False
         has = {field for field, text in cells.items() if text}
         if TOTALS.match(first) or first.startswith("```"):
             is_a_patron = first == cells["patron"] and "seat" not in has and not has.isdisjoint(_BET_FIELDS)
@@ -179,6 +180,7 @@ LOG = _LogVocabulary(
     | {field: field.replace("card_", "c") for field in CARD_FIELDS["cards"]}
     | {field: _stake_words(wager) for field, wager in STAKE_FIELDS.items()},
 )
+_play_among = itemgetter(*map(LOG.fields.index, ("winner", "player_cards", "cards", "bet")))
 _BET_FIELDS = {"bet", *STAKE_FIELDS}
 _PLAY_FIELDS = {"winner", "player_total", "banker_total", *_BET_FIELDS, *(f for f in LOG.fields if "card" in f)}
 

@@ -41,7 +41,7 @@ _SHOES_REMEMBERED = 50
 
 RowOrHand = Row | LoggedHand
 _Bet = tuple[str, str, str, int, str]
-_as_bet = attrgetter(*LoggedBet._fields)
+_as_bet, _deal_of = attrgetter(*LoggedBet._fields), attrgetter(*Deal._fields)
 
 
 @dataclass
@@ -274,7 +274,7 @@ def _disagreements(rows: list[Row], fullest: Row) -> dict[int, Sentence]:
     model = next(row for row in rows if row.winner and bool(row.player_cards) == bool(fullest.player_cards))
     deal, causes = model.deal, {}
     for row in rows:
-        if row.winner and not deal.agrees_with(row.deal):
+        if row.winner and _deal_of(row) != deal and not deal.agrees_with(row.deal):
             causes[row.key] = Sentence(
                 "Hand {number} is {here} here, but {deal} on line {line}.",
                 number=row.number,

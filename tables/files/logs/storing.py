@@ -5,8 +5,9 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
+from datetime import date
 from functools import lru_cache
-from itertools import chain
+from itertools import chain, count
 from typing import Any, TypeVar
 
 from django.db import connection
@@ -139,8 +140,9 @@ class _Writer:
                         table.matcher.look_afresh(book.pk)
                     tx.now, tx.knows_time = starts, self._log.shape.timed
                     target.offer_side_bets(tx)
+                    starter = _ShoeStarter(tx)
                     for item in _batch(first, approved):
-                        self._store_shoe(tx, part, table, *item)
+                        self._store_shoe(tx, part, table, starter, *item)
                     # The entry that ends the part is still to come.
                     left_at_sequence = book.last_sequence + 1 if book.last_sequence > part.began[book.pk] else None
             with self._counting:
@@ -150,7 +152,14 @@ class _Writer:
         table.matcher.forget()
 
     def _store_shoe(
-        self, tx: TableTransaction, part: OpenPart, table: CheckedTable, shoe_id: int, shoe: LoggedShoe, keys: set[int]
+        self,
+        tx: TableTransaction,
+        part: OpenPart,
+        table: CheckedTable,
+        starter: "_ShoeStarter",
+        shoe_id: int,
+        shoe: LoggedShoe,
+        keys: set[int],
     ) -> None:
         match, hands, completed = table.matcher.match(shoe_id, shoe), [], []
         for hand in (hand for hand in shoe.hands if hand.key in keys):
@@ -171,7 +180,7 @@ class _Writer:
         for hand in completed:
             self._turn_to(tx, hand)
             _add_bets(tx, match.twins[hand.key].key, seating.place(hand.bets))
-        state = self._deal(tx, table, shoe, hands, match, seating) if hands else None
+        state = self._deal(tx, table, shoe, hands, match, seating, starter) if hands else None
         self._turn_to(tx, max(reversed(played), key=lambda hand: hand.at))
         seating.clear()
         if state and state.record not in [stored.record for stored in match.shoes]:
@@ -193,6 +202,7 @@ class _Writer:
         hands: list[LoggedHand],
         match: Match,
         seating: "_Seating",
+        starter: "_ShoeStarter",
     ) -> ShoeState:
         """Settle a shoe's new hands, in the stored shoe that they belong to or else in a new one."""
         extended, numbers = table.target.shoe_to_extend(shoe, match.shoes), dict[int, int]()
@@ -200,7 +210,7 @@ class _Writer:
         if extended and not self._log.shape.numbered:
             numbers, moves = _numbers_in_order(shoe, hands, match)
             renumber_hands(tx, extended, moves, "A longer copy of the log has another hand before it.")
-        state = ShoeState.load(extended) if extended else _begin_shoe(tx, shoe)
+        state = ShoeState.load(extended) if extended else starter.begin(shoe)
         for hand in hands:
             self._turn_to(tx, hand)
             try:
@@ -254,14 +264,22 @@ class _Seating:
         return seats.record_arrival(self._tx, seat, patron, behind=is_taken)
 
 
-def _begin_shoe(tx: TableTransaction, shoe: LoggedShoe) -> ShoeState:
-    """Begin a shoe under the log's label, with a suffix such as ` · 2` if another shoe of the day has it."""
-    that_day = tx.table.shoes.standing().filter(imported=True, first_day=tx.days.at(tx.now).day)
-    taken = set(that_day.values_list("label", flat=True))
-    labels = (shoe.label, *(f"{shoe.label} · {repeat}" for repeat in range(2, len(taken) + 2)))
-    return shoes.begin_shoe(
-        tx, label=next(label for label in labels if label not in taken), counts_cards=shoe.counts_cards
-    )
+class _ShoeStarter:
+    """Begins the shoes of one transaction. It reads a day's labels once, since each read stores the waiting rows."""
+
+    def __init__(self, tx: TableTransaction) -> None:
+        self._tx = tx
+        self._labels: dict[date, set[str]] = {}
+
+    def begin(self, shoe: LoggedShoe) -> ShoeState:
+        """Begin a shoe under the log's label, with a suffix such as ` · 2` if another shoe of the day has it."""
+        day = self._tx.days.at(self._tx.now).day
+        if day not in self._labels:
+            that_day = self._tx.table.shoes.standing().filter(imported=True, first_day=day)
+            self._labels[day] = set(that_day.values_list("label", flat=True))
+        labels = chain([shoe.label], (f"{shoe.label} · {repeat}" for repeat in count(2)))
+        self._labels[day].add(label := next(label for label in labels if label not in self._labels[day]))
+        return shoes.begin_shoe(self._tx, label=label, counts_cards=shoe.counts_cards)
 
 
 def _numbers_in_order(shoe: LoggedShoe, new: list[LoggedHand], match: Match) -> tuple[dict[int, int], dict[int, int]]:

@@ -80,6 +80,10 @@ class Vocabulary:
         """Return the header of a file that has none and begins with this row, if such a file can be read."""
         return None
 
+    def is_plainly_a_record(self, first: str, cells: Sequence[str]) -> bool:
+        """Spare a row from `is_remark`, by its first text and its cells in the order of `fields`."""
+        return False
+
     def is_remark(self, cells: Mapping[str, str], texts: Sequence[str]) -> bool:
         """Return whether a row is a total or a footer. What might be a damaged row is kept, to be reported as bad."""
         first, *rest = filter(None, texts)

@@ -179,21 +179,24 @@ class Sheet:
         for line, raw in chain(top, self._rest):
             # A workbook leaves out its empty rows.
             follows_gap, expected_line = follows_gap or (not self._delimited and line > expected_line), line + 1
-            texts = [
-                cell if isinstance(cell, NativeCell) else "" if (text := cell.strip()) in _NOTHING else text
-                for cell in raw
-            ]
+            texts = [*map(str.strip, raw)]
+            if not self._delimited or not _NOTHING.isdisjoint(texts):
+                texts = [
+                    cell if isinstance(cell, NativeCell) else "" if text in _NOTHING else text
+                    for cell, text in zip(raw, texts, strict=True)
+                ]
             first = next(filter(None, texts), None)
             if first is None or (first.casefold() in header_words and picker.takes_header(raw)):
                 follows_gap = True
                 continue
             cells = picker.cells(texts)
-            by_field = dict(zip(self._vocabulary.fields, cells, strict=True))
-            if self._vocabulary.is_remark(by_field, picker.padded(texts)) and not _ERROR.fullmatch(first):
-                self.remarks[_REMARKS_KEPT:] = [(line, by_field)]
-                self._notes.add("Totals and remarks were passed over", line)
-                follows_gap = True
-                continue
+            if not self._vocabulary.is_plainly_a_record(first, cells):
+                by_field = dict(zip(self._vocabulary.fields, cells, strict=True))
+                if self._vocabulary.is_remark(by_field, picker.padded(texts)) and not _ERROR.fullmatch(first):
+                    self.remarks[_REMARKS_KEPT:] = [(line, by_field)]
+                    self._notes.add("Totals and remarks were passed over", line)
+                    follows_gap = True
+                    continue
             # The first rows were read ahead, so the file's end says nothing of any but the last of them.
             is_last = bool(self._delimited and self._delimited.ends_abruptly and line >= top[-1][0])
             yield picker.row(line, texts, cells, follows_gap=follows_gap, ends_abruptly=is_last)

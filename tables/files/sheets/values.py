@@ -116,6 +116,7 @@ class Amounts:
         self._money = money
         self._convention = Convention[DecimalMark]("--decimal", decimal)
         self.read = lru_cache(maxsize=4096, typed=True)(self._read)
+        self._readings = lru_cache(maxsize=4096)(self._find_readings)
 
     def observe(self, text: str, line: int) -> None:
         if text and not isinstance(text, NativeCell):
@@ -127,7 +128,7 @@ class Amounts:
             return -self._money.parse(plain[1:], allow_zero=allow_zero)
         return self._money.parse(plain, allow_zero=allow_zero)
 
-    def _readings(self, text: str) -> dict[DecimalMark, str]:
+    def _find_readings(self, text: str) -> dict[DecimalMark, str]:
         readings, signs = readings_of("0" if _DASH_FOR_ZERO.fullmatch(text) else text)
         # Nobody writes three decimals of a currency that has none, or means `$5,000` or `5.000 €` as five.
         is_in_thousands = self._money.digits < 3 and signs and ("." if "€" in signs else ",") in text
