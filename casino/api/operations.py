@@ -128,7 +128,7 @@ class OperationView(APIView):
             result = operation.handler(request.user, **route, **operation.read(query))
             return result if isinstance(result, HttpResponseBase) else Response(operation.write(result))
 
-    def run_post(self, request: Request, **route: Any) -> Response:
+    def run_post(self, request: Request, **route: Any) -> HttpResponse:
         operation, user = self.operations["POST"], cast(User, request.user)
         key = idempotency.require_key(request.headers.get("Idempotency-Key"))
         body = dict(request.data)
@@ -141,7 +141,7 @@ class OperationView(APIView):
 
         answer = idempotency.once(user=user, key=key, request=[request.path, body], act=act)
         headers = {"Idempotent-Replayed": "true"} if answer.replayed else None
-        return Response(answer.body, status=answer.status, headers=headers)
+        return HttpResponse(answer.text, "application/json", status=answer.status, headers=headers)
 
 
 class Routes:

@@ -25,6 +25,7 @@ class Answer(NamedTuple):
     result_id: int | None = None  # The entry that the request made.
     status: int = 200
     replayed: bool = False
+    text: str = ""  # The body as the JSON that is stored, which `once` fills in.
 
 
 def require_key(key: str | None) -> str:
@@ -56,11 +57,11 @@ def _once(user: User, key: str, fingerprint: bytes, act: Callable[[], Answer]) -
         if earlier := fetch_one(IdempotencyKey, "WHERE user_id = %s AND key = %s", user.pk, key):
             return _replay(earlier, fingerprint)
         answer = act()
-        text = json.dumps(answer.body, separators=(",", ":"))
+        text = json.dumps(answer.body, separators=(",", ":"), ensure_ascii=False)
         row = (user.pk, key, fingerprint, answer.result_id, answer.status, text, timezone.now())
         with BatchWriter() as writer:
             writer.add(IdempotencyKey, _FIELDS, [row])
-        return answer
+        return answer._replace(text=text)
 
 
 def _replay(earlier: IdempotencyKey, fingerprint: bytes) -> Answer:
@@ -72,7 +73,7 @@ def _replay(earlier: IdempotencyKey, fingerprint: bytes) -> Answer:
             "This request took effect on {created_at:%Y-%m-%d}, and its answer is no longer kept.",
             created_at=earlier.created_at,
         ).with_details(result_id=earlier.result_id)
-    return Answer(json.loads(earlier.answer), earlier.result_id, earlier.status, replayed=True)
+    return Answer(json.loads(earlier.answer), earlier.result_id, earlier.status, replayed=True, text=earlier.answer)
 
 
 def forget_old_answers() -> None:

@@ -6,7 +6,7 @@ from typing import Any
 
 from rest_framework import serializers
 
-from casino.api.fields import Body, DayField, IdField, MomentField, MoneyField, Paging, newest_first
+from casino.api.fields import Body, DayField, IdField, MomentField, MoneyField, Paging, PlainObjects, newest_first
 from casino.api.operations import Done, Routes
 from casino.core.errors import Forbidden, WrongState
 from casino.core.house import currency
@@ -93,11 +93,11 @@ class Hand(serializers.Serializer):
     player_total = serializers.IntegerField(source="settled.outcome.ending.player_total", allow_null=True)
     banker_total = serializers.IntegerField(source="settled.outcome.ending.banker_total", allow_null=True)
     call = serializers.CharField(source="settled.outcome.call")
-    bets = SettledBet(source="settled.bets", many=True, help_text="In the order sent.")
+    bets = PlainObjects(child=SettledBet(), source="settled.bets", help_text="In the order sent.")
 
 
 class DealtHand(Hand):
-    seats = Seat(many=True)
+    seats = PlainObjects(child=Seat())
     warnings = LowChipsWarning(many=True)
     hands_left = serializers.IntegerField(allow_null=True, help_text="Null until the cut card shows.")
     shoe_holder = ShoeHolderField()
