@@ -21,7 +21,7 @@ def service(rig: Rig) -> None:
 
     own, transfers, bulk, inserts = medians_of(one_round, ROUNDS)
     work = "A 7-bet hand through the service"
-    show(work, f"{own:.0f}/s", f"hordak's transfers {transfers:.0f}/s; {at_least(own / transfers, 2)}")
+    show(work, f"{own:.0f}/s", f"hordak's transfers {transfers:.0f}/s; {at_least(own / transfers, 2.5)}")
     show(work, f"{own:.0f}/s", f"hordak in bulk {bulk:.0f}/s; {own / bulk:.2f}x")
     show(work, f"{own:.0f}/s", f"raw inserts {inserts:.0f}/s; {own / inserts:.2f}x")
     show("Queries for 1 bet and for 14", " and ".join(str(books.probe("queries_a_hand", bets=n)) for n in (1, 14)))
@@ -61,6 +61,6 @@ def load(rig: Rig) -> None:
     show(
         f"{TABLES} tables, {FLOOR_PAGES} floor pages and the nightly job",
         f"p99 {ms(slow)}, median {ms(percentile(busy.hands, 0.5))}, {len(busy.hands):,} hands, no errors",
-        f"idle p99 {ms(usual)}, median {ms(percentile(idle, 0.5))}; {at_most(slow / usual, 5)}",
+        f"idle p99 {ms(usual)}, median {ms(percentile(idle, 0.5))}; {at_most(slow / usual, 4)}",
     )
     show("Meanwhile", f"floor page median {ms(percentile(busy.pages, 0.5))}; {done} of {due} nightly checks done")

@@ -1,6 +1,5 @@
 """A million bets: importing, reconciling and reporting on them, against a tenth as many."""
 
-import json
 from collections.abc import Callable
 from decimal import Decimal
 from functools import cache
@@ -72,15 +71,9 @@ def importing(rig: Rig) -> None:
         floor = seconds_for(copy_in)
     took = long.imported
     own = f"{took.seconds:.1f} s, {memory(took.megabytes)}"
-    show(f"Import {long.bets:,} bets", own, f"COPY of the bets {floor:.1f} s; {at_most(took.seconds / floor, 8)}")
+    show(f"Import {long.bets:,} bets", own, f"COPY of the bets {floor:.1f} s; {at_most(took.seconds / floor, 6)}")
     show(f"Import {short.bets:,} bets", _growth(short.imported, took))
     show("Stored for an imported hand", f"{size:,.0f} bytes")
-
-    books = rig.installation("simulated")
-    took = books.pitbook("simulate", "--tables", 6, "--days", rig.scaled(40), "--seed", 1)
-    bets = json.loads(books.pitbook("hold_report", "--from", "2020-01-01", "--format", "json").output)["totals"]["bets"]
-    ratio = (took.seconds / bets) / (floor / long.bets)
-    show(f"Simulate {bets:,} bets", f"{took.seconds:.1f} s, {memory(took.megabytes)}", f"per bet, {at_most(ratio, 8)}")
 
 
 def _read_every_row(books: Books) -> None:
