@@ -21,7 +21,7 @@ from casino.core.text import lookup_key
 from casino.staff.models import User
 from casino.staff.roles import May
 from ledger.journal import Journal, Move, OpenAccount, Stamp, house_journal
-from ledger.models import Record
+from ledger.models import Entry, Record
 from tables.kinds import TRAYS, AccountKind, ChipSet, EntryKind
 from tables.models import Box, DayTotals, HandInProgress, Occupancy, Shoe, Table
 from tables.state import SeatedPatron, ShoeState
@@ -57,6 +57,11 @@ class BookTransaction:
     def stamp_like(self, original: Stamp) -> Stamp:
         """Stamp a correction, which is made now but filed with what it corrects."""
         return original._replace(actor_id=self.actor.pk if self.actor else None, occurred_at=self.now)
+
+    def voiding(self, entry: Entry, reason: str, filed: Stamp | None = None) -> dict[str, Any]:
+        """Return the arguments of `post` that make a new entry the void of this one, which may have been refiled."""
+        stamp = self.stamp_like(filed or Stamp.of(entry))
+        return {"stamp": stamp, "memo": reason, "reverses": entry.pk, "corrects": entry.original_id}
 
     def post(
         self,

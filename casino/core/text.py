@@ -76,3 +76,8 @@ def columns(rows: Sequence[Sequence[str]]) -> str:
         disable_numparse=True,
         preserve_whitespace=True,
     )
+
+
+def listed(names: Sequence[str], *, most: int = 10) -> str:
+    """Join the first few names with commas, and say how many more there are."""
+    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if names[most:] else "")

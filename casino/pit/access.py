@@ -3,11 +3,10 @@
 from collections.abc import Callable
 from contextlib import nullcontext
 from functools import wraps
-from typing import Any, TypeVar
+from typing import Any
 from zoneinfo import ZoneInfo
 
 from django.contrib.auth.views import redirect_to_login
-from django.db.models import Model, QuerySet
 from django.http import HttpRequest, HttpResponse, HttpResponseNotAllowed
 from django.http.response import HttpResponseBase
 from django.shortcuts import redirect
@@ -17,7 +16,7 @@ from django.utils.translation import gettext as _
 
 from casino.core.days import Days
 from casino.core.db.database import snapshot
-from casino.core.errors import DomainError, NotFound
+from casino.core.errors import DomainError
 from casino.core.models import GamingDay
 from casino.ops.views import refusal_page
 from casino.staff.models import User
@@ -33,7 +32,6 @@ class PageRequest(HttpRequest):
 
 
 View = Callable[..., HttpResponseBase]
-_Row = TypeVar("_Row", bound=Model)
 
 
 def page(*needs: May, writes: bool = False, before_two_steps: bool = False) -> Callable[[View], View]:
@@ -70,13 +68,6 @@ def page(*needs: May, writes: bool = False, before_two_steps: bool = False) -> C
         return guarded
 
     return decorate
-
-
-def first_or_404(rows: QuerySet[_Row], code: str, sentence: str) -> _Row:
-    """Return the record that a page is about, or refuse with this sentence."""
-    if (row := rows.first()) is None:
-        raise NotFound(code, sentence)
-    return row
 
 
 def _redirect_whole_page(request: HttpRequest, redirection: HttpResponse) -> HttpResponseBase:

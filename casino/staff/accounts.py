@@ -13,8 +13,8 @@ from django.dispatch import Signal
 from django.utils import timezone
 
 from casino.core.days import Days
-from casino.core.db.queries import fetch_one
-from casino.core.errors import AgainstRules, NotFound, WrongState, quoted
+from casino.core.db.queries import fetch_one, first_or_404
+from casino.core.errors import AgainstRules, WrongState, quoted
 from casino.core.text import clean_label, lookup_key
 from casino.staff.models import ApiToken, User
 from casino.staff.roles import Role
@@ -33,10 +33,8 @@ def clean_name(name: str) -> str:
 
 
 def find_staff(name: str) -> User:
-    user = User.objects.filter(key=lookup_key(clean_name(name)), withdrawn=False).first()
-    if user is None:
-        raise NotFound("unknown_staff", "No member of staff is called {name}.", name=quoted(name))
-    return user
+    found = User.objects.filter(key=lookup_key(clean_name(name)), withdrawn=False)
+    return first_or_404(found, "unknown_staff", "No member of staff is called {name}.", name=quoted(name))
 
 
 def _log(kind: str, memo: str, actor: User | None, *seals: NewSeal) -> None:

@@ -36,7 +36,7 @@ from reports.schema import (
     as_amount,
     figure,
 )
-from tables.models import MarkerPayment
+from tables.models import CageMeans
 from tables.ratings.play import RatedPlay
 
 _COMMISSION = [
@@ -518,7 +518,7 @@ def cash_list(report: NightlyReport) -> Section:
         if row.paid_at_cage is None:
             return None  # The report is older than the figure.
         paid = row.paid_at_cage.items()
-        return "; ".join(f"{shown(amount)} {MarkerPayment.CageMeans(means).label}" for means, amount in paid)
+        return "; ".join(f"{shown(amount)} {CageMeans(means).label}" for means, amount in paid)
 
     cash = report.cash_watch
     rows: list[list[Value]] = [

@@ -8,7 +8,7 @@ import msgspec
 from django.db import transaction
 
 from casino.core.errors import WrongState
-from casino.core.text import counted
+from casino.core.text import listed
 from casino.staff.models import User
 from casino.staff.roles import May
 from ledger.journal import lock_house_book, log_house_event
@@ -23,7 +23,6 @@ from reports.months.schema import MonthReport
 from reports.nightly import schedule
 from reports.schema import ChainHead
 
-_MOST_TABLES_NAMED = 10
 _DAYS_IN_THE_WAY = {
     "no_report": "These days have no nightly report yet: {days}.",
     "not_signed": "These days are not signed: {days}.",
@@ -49,11 +48,9 @@ def obstacles(report: MonthReport) -> Iterator[WrongState]:
         if days := [str(each.day) for each in report.days if each.state == state]:
             yield WrongState("days_not_signed", template, days=", ".join(days))
     if report.not_counted:
-        named = [f"{each.table} on {each.day}" for each in report.not_counted[:_MOST_TABLES_NAMED]]
-        if more := len(report.not_counted) - len(named):
-            named.append(f"and {counted(more, 'other')}")
+        named = [f"{each.table} on {each.day}" for each in report.not_counted]
         text = "The counted win is unknown until these have all their counts: {tables}."
-        yield WrongState("count_missing", text, tables=", ".join(named))
+        yield WrongState("count_missing", text, tables=listed(named))
 
 
 def _request_revisions(month: Month, days: list[date]) -> None:

@@ -19,6 +19,7 @@ from reports.patrons.retention import obstacles_to_erasing
 from reports.patrons.traces import Identity, NotReached, not_reached
 from tables.models import Patron
 from tables.patrons.cards import mention
+from tables.patrons.people import locked_cards
 from tables.patrons.removal import remove_identities
 
 
@@ -87,7 +88,7 @@ def erase_patron(*, patron: Patron, actor: User | None, reason: str = "") -> Era
     _forget_answers(identity)
     _put_ids_in_old_findings()
     with house_journal() as journal:
-        cards = Patron.objects.select_for_update(no_key=True).order_by("pk").in_bulk(card_ids)
+        cards = locked_cards(card_ids).in_bulk()
         require_erasable(cards[patron.pk])
         if cards[patron.pk].card_ids() != card_ids:
             raise WrongState("patron_changed", "This patron's cards changed just now. Look at them again.")

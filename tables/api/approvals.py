@@ -1,21 +1,35 @@
 """Requests that wait for a second person, and the decisions on them."""
 
+from collections.abc import Callable
+from functools import wraps
 from typing import Any
 
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
 from casino.api.fields import Body, DayField, MomentField, MoneyField, Paging, newest_first
-from casino.api.operations import Done, Routes
+from casino.api.operations import Done, Routes, Waiting
 from casino.staff.models import User
 from casino.staff.roles import May
 from tables.api.fields import ReasonField
 from tables.approvals import decisions, requests
+from tables.approvals.requests import or_ask
 from tables.models import ApprovalDecision, ApprovalRequest, Patron
 from tables.patrons.limits import raises_in
 from tables.patrons.mentions import put_cards_in_memos
 
 routes = Routes("Approvals")
+
+
+def or_wait(handler: Callable[..., Done]) -> Callable[..., Done | Waiting]:
+    """Decorate a route's handler, so that an action which needs a second person is asked for and not refused."""
+
+    @wraps(handler)
+    def do_or_ask(user: User, **given: Any) -> Done | Waiting:
+        done = or_ask(user, lambda: handler(user, **given))
+        return done if isinstance(done, Done) else Waiting(done.pk)
+
+    return do_or_ask
 
 
 class ApprovalOutcome(serializers.Serializer):

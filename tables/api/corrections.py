@@ -6,11 +6,12 @@ from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
 from casino.api.fields import DayField, IdField, MomentField, MoneyField
-from casino.api.operations import Done, Routes, Waiting
-from casino.core.errors import NotFound
+from casino.api.operations import Done, Routes
+from casino.core.db.queries import first_or_404
 from casino.staff.models import User
 from casino.staff.roles import May
 from tables import overview
+from tables.api.approvals import or_wait
 from tables.api.audit import Entry, full_entries
 from tables.api.fields import (
     CardsField,
@@ -25,11 +26,10 @@ from tables.api.fields import (
 from tables.api.hands import HIGHEST_HAND_NUMBER, NewBet, StoredHand, stored_hands
 from tables.api.premium import TripTerms
 from tables.api.shapes import Because, Debt, Seat, Whereabouts
-from tables.approvals.requests import or_ask
 from tables.corrections import entries, hands
 from tables.corrections.base import Corrected
 from tables.credit import debts
-from tables.models import ApprovalRequest, BuyIn, HandVoid, MarkerPayment, Rating
+from tables.models import BuyIn, CageMeans, HandVoid, Rating
 from tables.play import history
 from tables.play.settlement import MOST_BETS_PER_HAND
 from tables.transaction import TableTransaction
@@ -133,9 +133,7 @@ class VoidedBuyIn(serializers.Serializer):
 @routes.post("buy-ins/<id:id>/void", may=May.CORRECT, takes=Because, answers=VoidedBuyIn)
 def void_buy_in(user: User, id: int, *, reason: str) -> Done:
     """Void a buy-in that was keyed in error."""
-    buy_in = BuyIn.objects.filter(pk=id).first()
-    if buy_in is None:
-        raise NotFound("unknown_buy_in", "There is no buy-in {id}.", id=id)
+    buy_in = first_or_404(BuyIn.objects.filter(pk=id), "unknown_buy_in", "There is no buy-in {id}.", id=id)
     return Done(buy_in, entries.void_entry(id, user, reason=reason).entries[0].pk)
 
 
@@ -145,9 +143,7 @@ class CorrectedEntry(serializers.Serializer):
     entries = Entry(many=True, help_text="All that was posted, with each count or payment that had to be restated.")
 
 
-def _corrected_entry(corrected: Corrected | ApprovalRequest) -> Done | Waiting:
-    if isinstance(corrected, ApprovalRequest):
-        return Waiting(corrected.pk)
+def _corrected_entry(corrected: Corrected) -> Done:
     full = full_entries().in_bulk([entry.pk for entry in corrected.entries])
     void, replacement = (entry and full[entry.pk] for entry in (corrected.void, corrected.replacement))
     answer = {"void": void, "replacement": replacement, "entries": [full[entry.pk] for entry in corrected.entries]}
@@ -164,12 +160,13 @@ class VoidEntry(Because):
 
 
 @routes.post("entries/<id:id>/void", may=May.CORRECT, takes=VoidEntry, answers=CorrectedEntry, may_wait=True)
-def void_entry(user: User, id: int, **details: Any) -> Done | Waiting:
+@or_wait
+def void_entry(user: User, id: int, **details: Any) -> Done:
     """Void any entry of play, chips, cash or credit.
 
     It is refused, with their ids, if later entries depend on it. Voiding a void puts back what it voided.
     """
-    return _corrected_entry(or_ask(user, lambda: entries.void_entry(id, user, **details)))
+    return _corrected_entry(entries.void_entry(id, user, **details))
 
 
 @extend_schema_field(
@@ -197,7 +194,7 @@ class CorrectEntry(HandChanges, TripTerms):
     counted = MoneyField(source="counted_minor", required=False, allow_zero=True)
     box = IdField(required=False)
     received = serializers.BooleanField(required=False, help_text="An issued slip's chips moved, with no receipt.")
-    means = serializers.ChoiceField(MarkerPayment.CageMeans.values, required=False)
+    means = serializers.ChoiceField(CageMeans.values, required=False)
     marker = MarkerField(required=False, allow_null=True)
     drop = MoneyField(source="drop_minor", required=False, allow_zero=True, help_text="Of a day that was brought in.")
     win = MoneyField(source="win_minor", required=False, allow_zero=True, allow_negative=True)
@@ -223,9 +220,10 @@ class CorrectEntry(HandChanges, TripTerms):
 
 
 @routes.post("entries/<id:id>/correct", may=May.CORRECT, takes=CorrectEntry, answers=CorrectedEntry, may_wait=True)
-def correct_entry(user: User, id: int, **details: Any) -> Done | Waiting:
+@or_wait
+def correct_entry(user: User, id: int, **details: Any) -> Done:
     """Correct any entry of play, chips, cash or credit.
 
     Send only what changes. Every figure comes out as if the entry had been right the first time.
     """
-    return _corrected_entry(or_ask(user, lambda: entries.correct_entry(id, user, **details)))
+    return _corrected_entry(entries.correct_entry(id, user, **details))

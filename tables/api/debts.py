@@ -11,10 +11,10 @@ from casino.api.operations import Done, Routes, Waiting
 from casino.staff.models import User
 from casino.staff.roles import May
 from tables import dealer_scope, models
+from tables.api.approvals import or_wait
 from tables.api.fields import MarkerField, PatronField, ReasonField
 from tables.api.seats import AtSeat
 from tables.api.shapes import Because, Debt
-from tables.approvals.requests import or_ask
 from tables.credit import debts, markers, write_offs
 from tables.dealers import require_dealer
 from tables.patrons import details
@@ -167,7 +167,7 @@ def repay_at_table(
 
 
 class MarkerPaymentAtCage(MarkerPayment):
-    means = serializers.ChoiceField(models.MarkerPayment.CageMeans.values, default="cash")
+    means = serializers.ChoiceField(models.CageMeans.values, default="cash")
 
 
 @routes.post("cage/marker-payments", may=May.TAKE_CAGE_PAYMENT, takes=MarkerPaymentAtCage, answers=PatronAccount)
@@ -269,10 +269,11 @@ class WriteOff(Because):
 
 
 @routes.post("debts/<id:id>/write-off", may=May.WRITE_OFF, takes=WriteOff, answers=Debt, may_wait=True)
-def write_off_debt(user: User, id: int, *, reason: str, amount: int | None = None) -> Done | Waiting:
+@or_wait
+def write_off_debt(user: User, id: int, *, reason: str, amount: int | None = None) -> Done:
     """Write off commission, a marker, or chips that cannot be taken back.
 
     It waits for a second person if it takes the day's sum, for you or for the patron, above the approval limit.
     """
-    done = or_ask(user, lambda: write_offs.write_off(id, user, reason=reason, amount_minor=amount))
-    return Waiting(done.pk) if isinstance(done, models.ApprovalRequest) else Done(_debt(id), done)
+    entry_id = write_offs.write_off(id, user, reason=reason, amount_minor=amount)
+    return Done(_debt(id), entry_id)

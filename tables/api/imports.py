@@ -5,13 +5,12 @@ from typing import Any
 from rest_framework import serializers
 
 from casino.api.fields import Body, MomentField, MoneyField, Paging, newest_first
-from casino.api.operations import Done, Routes, Waiting
+from casino.api.operations import Done, Routes
 from casino.staff.models import User
 from casino.staff.roles import May
+from tables.api.approvals import or_wait
 from tables.api.fields import ReasonField
-from tables.approvals.requests import or_ask
 from tables.files.imports import listing, undoing
-from tables.models import ApprovalRequest
 
 routes = Routes("Imports")
 
@@ -46,12 +45,11 @@ class Undoing(Body):
 
 
 @routes.post("imports/<id:id>/undo", may=May.IMPORT_FILES, takes=Undoing, answers=Import, may_wait=True)
-def undo_import(user: User, id: int, *, reason: str) -> Done | Waiting:
+@or_wait
+def undo_import(user: User, id: int, *, reason: str) -> Done:
     """Void all that an import stored.
 
     A large hand log is answered with the state `undoing`, and the workers void it within the next minutes.
     """
-    done = or_ask(user, lambda: undoing.undo_import(id, user, reason=reason))
-    if isinstance(done, ApprovalRequest):
-        return Waiting(done.pk)
+    undoing.undo_import(id, user, reason=reason)
     return Done(listing.list_imports([undoing.find_import(id)])[0], id)

@@ -9,15 +9,15 @@ from typing import Any
 from rest_framework import serializers
 
 from casino.api.fields import Body, DayField, MomentField
-from casino.api.operations import Done, Routes, Waiting
+from casino.api.operations import Done, Routes
 from casino.core.days import Days
 from casino.staff.models import User
 from casino.staff.roles import May
 from tables import models
+from tables.api.approvals import or_wait
 from tables.api.debts import PatronAccount, account_of
 from tables.api.fields import PatronField, TextOrNullField
 from tables.api.shapes import Because
-from tables.approvals.requests import or_ask
 from tables.patrons import duplicates, exclusions, merging
 from tables.patrons.cards import find_patron
 from tables.patrons.restrictions import restriction_now
@@ -64,14 +64,13 @@ def merge_patron(user: User, card: str, *, into: str, reason: str) -> Done:
 
 
 @routes.post("patrons/<path:card>/unmerge", may=May.MERGE_PATRONS, takes=Because, answers=PatronAccount, may_wait=True)
-def undo_merge(user: User, card: str, *, reason: str) -> Done | Waiting:
+@or_wait
+def undo_merge(user: User, card: str, *, reason: str) -> Done:
     """Make a merged card its own patron again.
 
     Payments stay on the debts that they paid. An exclusion entered since the merge applies to both patrons.
     """
-    made = or_ask(user, lambda: merging.undo_merge(find_patron(card), actor=user, reason=reason))
-    if isinstance(made, models.ApprovalRequest):
-        return Waiting(made.pk)
+    made = merging.undo_merge(find_patron(card), actor=user, reason=reason)
     return Done(account_of(find_patron(card)), made.undone_by)
 
 

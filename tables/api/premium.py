@@ -7,13 +7,13 @@ from django.utils import timezone
 from rest_framework import serializers
 
 from casino.api.fields import Body, MomentField, MoneyField, Paging, newest_first
-from casino.api.operations import Done, Routes, Waiting
+from casino.api.operations import Done, Routes
 from casino.staff.models import User
 from casino.staff.roles import May
 from tables import models
+from tables.api.approvals import or_wait
 from tables.api.debts import AmountOfPatron, PatronAccount, account_of
 from tables.api.fields import PatronField
-from tables.approvals.requests import or_ask
 from tables.patrons.cards import find_patron
 from tables.premium import front_money, trips
 from tables.premium.play import Figures, TripPlay
@@ -62,10 +62,10 @@ def withdraw(user: User, **given: Any) -> Done:
     status=201,
     may_wait=True,
 )
-def bring_in_front_money(user: User, *, patron: str, amount: int) -> Done | Waiting:
+@or_wait
+def bring_in_front_money(user: User, *, patron: str, amount: int) -> Done:
     """Enter the front money that was held for a card before Pitbook. A large sum waits for a second person."""
-    done = or_ask(user, lambda: front_money.bring_in(find_patron(patron).pk, amount, user))
-    return Waiting(done.pk) if isinstance(done, models.ApprovalRequest) else _moved(done)
+    return _moved(front_money.bring_in(find_patron(patron).pk, amount, user))
 
 
 class Trip(serializers.Serializer):
@@ -177,15 +177,12 @@ class SettleTrip(Body):
 
 
 @routes.post("trips/<id:id>/settle", may=May.RUN_TRIP, takes=SettleTrip, answers=Trip, may_wait=True)
-def settle_trip(user: User, id: int, **given: Any) -> Done | Waiting:
+@or_wait
+def settle_trip(user: User, id: int, **given: Any) -> Done:
     """End a trip, and pay its commission or rebate.
 
     It waits for a second person if it takes the day's payments to the patron above the approval limit.
     """
-
-    def settle() -> models.TripSettlement:
-        with house_transaction(user) as tx:
-            return trips.settle(tx, id, **given)
-
-    done = or_ask(user, settle)
-    return Waiting(done.pk) if isinstance(done, models.ApprovalRequest) else Done(_described(done.trip), done.pk)
+    with house_transaction(user) as tx:
+        settlement = trips.settle(tx, id, **given)
+    return Done(_described(settlement.trip), settlement.pk)

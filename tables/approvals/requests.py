@@ -14,7 +14,8 @@ import msgspec
 from django.db import transaction
 from django.db.models import QuerySet
 
-from casino.core.errors import NotFound, WrongState
+from casino.core.db.queries import first_or_404
+from casino.core.errors import WrongState
 from casino.core.house import house
 from casino.core.text import clean_reason
 from casino.staff.models import User
@@ -97,9 +98,10 @@ def visible_to(user: User | None) -> QuerySet[ApprovalRequest]:
 
 
 def find_request(request_id: int, user: User | None) -> ApprovalRequest:
-    for request in visible_to(user).filter(pk=request_id):
-        return request
-    raise NotFound("unknown_approval", "There is no request for approval {request_id}.", request_id=request_id)
+    found = visible_to(user).filter(pk=request_id)
+    return first_or_404(
+        found, "unknown_approval", "There is no request for approval {request_id}.", request_id=request_id
+    )
 
 
 def approvals_of(entry_ids: Collection[int]) -> dict[int, ApprovalDecision]:

@@ -9,7 +9,7 @@ from django.db.models import Q, QuerySet
 
 from casino.core.days import shift_at
 from casino.core.errors import AgainstRules, Malformed, WrongState
-from casino.core.text import clean_reason
+from casino.core.text import clean_reason, listed
 from casino.staff.roles import May
 from ledger.journal import Stamp
 from ledger.models import Entry, Record, Transfer, is_void, original_id
@@ -26,7 +26,6 @@ from tables.premium.draws import redraws_after
 from tables.transaction import BookTransaction, TableTransaction, book_transaction
 
 Details = dict[str, Any]
-_MOST_NAMED = 10
 
 
 class Corrected(NamedTuple):
@@ -72,9 +71,7 @@ class Correction:
         return Entry.objects.filter(Q(*newer, _connector=Q.OR)).order_by("pk")
 
     def voiding(self, entry: Entry) -> Details:
-        """Return the arguments of `post` that make a new entry the void of this one."""
-        stamp = self.tx.stamp_like(filing(entry))
-        return {"stamp": stamp, "memo": self.reason, "reverses": entry.pk, "corrects": entry.original_id}
+        return self.tx.voiding(entry, self.reason, filing(entry))
 
     def reverse(self, entry: Entry, kind: EntryKind, record: Record | None = None) -> None:
         self.tx.post(kind, record, reversal(net_moves(self.tx.journal, entry)), **self.voiding(entry))
@@ -171,12 +168,10 @@ def named(entry: Entry) -> str:
 def refuse_stranding(entry_ids: Iterable[int]) -> None:
     """Refuse a void that later entries depend on, and name them."""
     if later := list(Entry.objects.filter(pk__among=list(entry_ids)).order_by("pk")):
-        names = ", ".join(map(named, later[:_MOST_NAMED]))
-        names += f" and {len(later) - _MOST_NAMED:,} more" if later[_MOST_NAMED:] else ""
         raise WrongState(
             "later_entries",
             "Voiding this would leave behind {names}. Correct it instead, or void those first.",
-            names=names,
+            names=listed(list(map(named, later))),
         ).with_details(entries=[entry.pk for entry in later])
 
 

@@ -7,12 +7,12 @@ from casino.core.days import Days
 from casino.core.errors import AgainstRules, WrongState
 from casino.core.house import currency
 from casino.core.text import clean_reason
-from ledger.journal import Move, OpenAccount
+from ledger.journal import Move
 from ledger.models import Account, Entry, Record, Transfer
 from tables.corrections.base import Correctable, Correction, Details, FollowsAPatron
 from tables.corrections.debt_history import DebtHistory
 from tables.corrections.payments import MarkerPaymentEntry
-from tables.credit.debts import post_unpaid_commission
+from tables.credit.debts import post_iou
 from tables.credit.marker_numbers import standing_with_old_numbers
 from tables.kinds import AccountKind, EntryKind
 from tables.models import (
@@ -77,10 +77,6 @@ class _DebtEntry(Correctable):
         stamp = stamp._replace(occurred_at=days.named(since).starts_at)
         return posting | {"stamp": stamp, "memo": note and clean_reason(note)}
 
-    def _new_account(self, fix: Correction, patron: Patron) -> OpenAccount:
-        journal = fix.tx.journal
-        return journal.account(self.debt_kinds[0], journal.next_entry_id(), patron.pk)
-
 
 class OpeningIouEntry(_DebtEntry):
     void_kind = EntryKind.OPENING_IOU_VOIDED
@@ -91,12 +87,7 @@ class OpeningIouEntry(_DebtEntry):
         self.record = OpeningIou.objects.select_related("patron").get(pk=entry.pk)
 
     def enter(self, fix: Correction, *, patron: str, amount_minor: int, **when: Any) -> None:
-        record, posting = (
-            OpeningIou(patron=find_patron(patron), amount_minor=amount_minor),
-            self._as_brought_in(fix, **when),
-        )
-        move = Move(self._new_account(fix, record.patron), fix.tx.account(AccountKind.OPENING_BALANCES), amount_minor)
-        fix.tx.post(EntryKind.OPENING_IOU, record, [move], **posting)
+        post_iou(fix.tx, EntryKind.OPENING_IOU, find_patron(patron), amount_minor, **self._as_brought_in(fix, **when))
 
 
 class UnpaidCommissionEntry(OpeningIouEntry):
@@ -106,7 +97,7 @@ class UnpaidCommissionEntry(OpeningIouEntry):
     def enter(self, fix: Correction, *, patron: str, amount_minor: int, **when: Any) -> None:
         posting = fix.replacing(self.entry)
         posting["stamp"] = posting["stamp"]._replace(occurred_at=when["occurred_at"])
-        post_unpaid_commission(fix.tx, find_patron(patron), amount_minor, **posting)
+        post_iou(fix.tx, EntryKind.UNPAID_COMMISSION, find_patron(patron), amount_minor, **posting)
 
 
 def _is_seat_of(position: Position | None, patron: Patron) -> bool:
@@ -169,7 +160,7 @@ class MarkerEntry(_DebtEntry, FollowsAPatron):
             fix.table_tx.add_to_day(posting["stamp"].gaming_day, drop_minor=amount_minor)
             if marker.position and _is_seat_of(marker.position, marker.patron):
                 fix.gain_chips(marker.position, amount_minor, bought=True)
-        debt = self._new_account(fix, marker.patron)
+        debt = tx.journal.account(AccountKind.MARKERS, tx.journal.next_entry_id(), marker.patron_id)
         tx.post(EntryKind.MARKER_ISSUED, marker, [Move(debt, source, amount_minor)], **posting)
         if marker.patron_id != was.patron_id:
             self._carry_payments_over(fix, debt.id)

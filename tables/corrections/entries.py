@@ -7,7 +7,7 @@ from typing import Any
 from django.db import transaction
 from django.db.models import Q
 
-from casino.core.errors import NotFound
+from casino.core.db.queries import first_or_404
 from casino.core.text import lookup_key
 from casino.staff.models import User
 from ledger.journal import HOUSE_BOOK, lock_house_book
@@ -32,7 +32,7 @@ from tables.models import (
     WriteOff,
     is_undone,
 )
-from tables.patrons.people import MergeHistory
+from tables.patrons.people import MergeHistory, locked_cards
 from tables.premium import front_money
 from tables.transaction import BookTransaction, book_transaction, locked_tables
 
@@ -121,10 +121,8 @@ _OF_A_DEBT = (
 
 
 def find_entry(entry_id: int) -> Entry:
-    entry = Entry.objects.filter(pk=entry_id).first()
-    if entry is None:
-        raise NotFound("unknown_entry", "There is no entry {entry_id}.", entry_id=entry_id)
-    return entry
+    found = Entry.objects.filter(pk=entry_id)
+    return first_or_404(found, "unknown_entry", "There is no entry {entry_id}.", entry_id=entry_id)
 
 
 def correctable(entry: Entry) -> Correctable:
@@ -171,7 +169,7 @@ def _lock_all_that_it_bears_on(entry: Entry, card: str | None) -> None:
     if of_a_debt or Book.objects.filter(pk__in=books, name=HOUSE_BOOK).exists():
         lock_house_book()
     list(locked_tables().filter(pk__in=books))
-    list(Patron.objects.select_for_update(no_key=True).filter(pk__in=patron_ids).order_by("pk"))
+    list(locked_cards(patron_ids))
     list(Account.objects.select_for_update(no_key=True).filter(pk__among=debt_ids).order_by("pk"))
 
 

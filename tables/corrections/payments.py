@@ -18,7 +18,16 @@ from tables.credit import debts
 from tables.credit.marker_numbers import real_number
 from tables.credit.repayment import payment_moves
 from tables.kinds import AccountKind, EntryKind
-from tables.models import CommissionPayment, DebtSettlement, Marker, MarkerPayment, OpeningIou, Position, WriteOff
+from tables.models import (
+    CageMeans,
+    CommissionPayment,
+    DebtSettlement,
+    Marker,
+    MarkerPayment,
+    OpeningIou,
+    Position,
+    WriteOff,
+)
 from tables.patrons.cards import find_patron
 from tables.patrons.people import MergeHistory, card_ids_of
 
@@ -65,7 +74,7 @@ class MarkerPaymentEntry(FollowsAPatron):
         super().__init__(entry)
         self.payment = MarkerPayment.objects.select_related("patron").get(pk=entry.pk)
         self.at_cage = self.payment.means == Means.CAGE
-        self.possible_means = MarkerPayment.CageMeans.values if self.at_cage else [Means.CHIPS.value, Means.CASH.value]
+        self.possible_means = CageMeans.values if self.at_cage else [Means.CHIPS.value, Means.CASH.value]
         self.patron_corrected = self.payment.patron_corrected
 
     def has_patron_from_another_record(self) -> bool:

@@ -121,9 +121,6 @@ class TripEntry(Correctable):
         terms = Terms.parse(**given) if given else Terms.of(self.trip)
         return details | {"patron": find_patron(details["patron"]).card, **terms.as_text()}
 
-    def standing_version(self) -> Entry | None:
-        return None if self.is_void() else self.entry
-
     def comes_before(self) -> list[Record]:
         return [
             *Roll.objects.standing().filter(trip=self.trip),

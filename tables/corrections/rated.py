@@ -30,9 +30,6 @@ class RatingEntry(OfAnyPatron):
         details = {"patron": patron and patron.card} | {name: getattr(self.rating, name) for name in _RATING_DETAILS}
         return details | ({"average_bet_minor": None} if len(averages) > 1 else {})
 
-    def standing_version(self) -> Entry | None:
-        return None if self.is_void() else self.entry
-
     def replace(self, fix: Correction, *, patron: str | None, **details: Any) -> None:
         was = self.details()
         changes = {name: value for name, value in details.items() if value != was[name]}

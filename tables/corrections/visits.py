@@ -71,9 +71,6 @@ class SeatingEntry(OfAnyPatron, _OfAVisit):
         brought = {} if position.origin_id else {"chips_in_minor": position.chips_in_minor}
         return {"patron": position.patron and position.patron.card, **brought, "occurred_at": position.occurred_at}
 
-    def standing_version(self) -> Entry | None:
-        return None if self.is_void() else self.entry
-
     def comes_before(self) -> list[Record]:
         return [*self._play(), *Departure.objects.standing().filter(position=self.position)]
 
@@ -162,9 +159,6 @@ class DepartureEntry(_OfAVisit):
     def details(self) -> Details:
         taken = {} if self.is_change_of_seat else {"chips_out_minor": self.departure.chips_out_minor}
         return taken | {"occurred_at": self.departure.occurred_at}
-
-    def standing_version(self) -> Entry | None:
-        return None if self.is_void() else self.entry
 
     def comes_after(self) -> list[Record]:
         return [self.position, *self._play()]

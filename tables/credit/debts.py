@@ -9,7 +9,8 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from casino.core.days import Days
-from casino.core.errors import AgainstRules, NotFound, WrongState
+from casino.core.db.queries import first_or_404
+from casino.core.errors import AgainstRules, WrongState
 from casino.core.house import currency
 from casino.core.text import clean_reason
 from casino.staff.roles import May
@@ -77,10 +78,8 @@ def open_debts_of(
 
 
 def find_debt(debt_id: int) -> Account:
-    account = debt_accounts().filter(pk=debt_id).first()
-    if account is None:
-        raise NotFound("unknown_debt", "There is no debt {debt_id}.", debt_id=debt_id)
-    return account
+    found = debt_accounts().filter(pk=debt_id)
+    return first_or_404(found, "unknown_debt", "There is no debt {debt_id}.", debt_id=debt_id)
 
 
 def _histories(
@@ -272,13 +271,8 @@ def bring_in_iou(
     tx: TableTransaction, patron: Patron, amount_minor: int, *, since: date | None = None, note: str = ""
 ) -> int:
     """Enter commission owed from before Pitbook. It is outstanding at this table, but was never assessed here."""
-    stamp = opening_stamp(tx, since)
-    currency().check(amount_minor)
-    iou = tx.journal.account(AccountKind.COMMISSION_DUE, tx.journal.next_entry_id(), patron.pk)
-    move = Move(iou, tx.account(AccountKind.OPENING_BALANCES), amount_minor)
-    record = OpeningIou(patron=patron, amount_minor=amount_minor)
-    tx.post(EntryKind.OPENING_IOU, record, [move], stamp=stamp, memo=note and clean_reason(note))
-    return iou.id
+    posting = {"stamp": opening_stamp(tx, since), "memo": note and clean_reason(note)}
+    return post_iou(tx, EntryKind.OPENING_IOU, patron, amount_minor, **posting)
 
 
 def enter_unpaid_commission(tx: TableTransaction, patron: Patron, amount_minor: int) -> int:
@@ -289,12 +283,15 @@ def enter_unpaid_commission(tx: TableTransaction, patron: Patron, amount_minor: 
         raise AgainstRules("not_baccarat", "There is no commission at {game}.", game=tx.table.game)
     assert tx.table.box is not None
     # It is part of the box's win, so it takes the box's day.
-    return post_unpaid_commission(tx, patron, amount_minor, stamp=tx.stamp(day=tx.table.box.day))
+    return post_iou(tx, EntryKind.UNPAID_COMMISSION, patron, amount_minor, stamp=tx.stamp(day=tx.table.box.day))
 
 
-def post_unpaid_commission(tx: BookTransaction, patron: Patron, amount_minor: int, **posting: Any) -> int:
+def post_iou(tx: BookTransaction, kind: EntryKind, patron: Patron, amount_minor: int, **posting: Any) -> int:
+    """Post commission that no keyed bet accounts for, and return its debt's id."""
     currency().check(amount_minor)
     iou = tx.journal.account(AccountKind.COMMISSION_DUE, tx.journal.next_entry_id(), patron.pk)
-    move = Move(iou, tx.account(AccountKind.COMMISSION_INCOME), amount_minor)
-    tx.post(EntryKind.UNPAID_COMMISSION, OpeningIou(patron=patron, amount_minor=amount_minor), [move], **posting)
+    source = tx.account(
+        AccountKind.OPENING_BALANCES if kind == EntryKind.OPENING_IOU else AccountKind.COMMISSION_INCOME
+    )
+    tx.post(kind, OpeningIou(patron=patron, amount_minor=amount_minor), [Move(iou, source, amount_minor)], **posting)
     return iou.id

@@ -17,7 +17,7 @@ from tables.credit import debts, marker_numbers
 from tables.credit.repayment import arose, payment_moves, share_out, written_off_minor
 from tables.dealers import require_dealer
 from tables.kinds import AccountKind, EntryKind
-from tables.models import Marker, MarkerPayment, Merge, Patron, WriteOff
+from tables.models import CageMeans, Marker, MarkerPayment, Merge, Patron, WriteOff
 from tables.patrons.people import lock_person
 from tables.patrons.restrictions import Wanted, require_may_play
 from tables.premium import front_money
@@ -247,10 +247,10 @@ def repay_at_cage(
     patron: Patron,
     amount_minor: int,
     *,
-    means: str = MarkerPayment.CageMeans.CASH,
+    means: str = CageMeans.CASH,
     number: int | str | None = None,
 ) -> MarkerPayment:
     May.TAKE_CAGE_PAYMENT.require(tx.actor)
     payment = MarkerPayment(patron=patron, means=MarkerPayment.Means.CAGE, amount_minor=amount_minor)
-    payment.cage_means = MarkerPayment.CageMeans(means).value
+    payment.cage_means = CageMeans(means).value
     return _repay(tx, payment, tx.account(AccountKind.CAGE), number)

@@ -2,7 +2,8 @@
 
 from django.db.models import QuerySet
 
-from casino.core.errors import AgainstRules, NotFound, WrongState
+from casino.core.db.queries import first_or_404
+from casino.core.errors import AgainstRules, WrongState
 from casino.core.house import currency
 from casino.core.text import clean_reason
 from casino.staff.roles import May
@@ -20,10 +21,8 @@ def boxes_to_count() -> QuerySet[Box]:
 
 
 def find_box(table: Table, number: int) -> Box:
-    box = Box.objects.standing().filter(table=table, number=number).first()
-    if box is None:
-        raise NotFound("unknown_box", "{table} has no box {number}.", table=table, number=number)
-    return box
+    found = Box.objects.standing().filter(table=table, number=number)
+    return first_or_404(found, "unknown_box", "{table} has no box {number}.", table=table, number=number)
 
 
 def choose_box(tx: TableTransaction, number: int | None) -> Box:

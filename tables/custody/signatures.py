@@ -1,6 +1,7 @@
 """A second person's signature on a count."""
 
-from casino.core.errors import Forbidden, NotFound, WrongState
+from casino.core.db.queries import first_or_404
+from casino.core.errors import Forbidden, WrongState
 from casino.staff.roles import May
 from ledger.models import Entry
 from ledger.versions import filed_under, filing
@@ -13,10 +14,8 @@ from tables.transaction import TableTransaction
 def find_count(count_id: int) -> Entry:
     """Return the entry of a count of a tray or a box."""
     counts = Entry.objects.filter(pk=count_id, kind__in=[EntryKind.TRAY_COUNTED, EntryKind.BOX_COUNTED])
-    count = counts.select_related("book__table").first()
-    if count is None:
-        raise NotFound("unknown_count", "There is no count {count_id}.", count_id=count_id)
-    return count
+    found = counts.select_related("book__table")
+    return first_or_404(found, "unknown_count", "There is no count {count_id}.", count_id=count_id)
 
 
 def sign_count(tx: TableTransaction, count_id: int) -> Signature:

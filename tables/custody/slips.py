@@ -4,7 +4,8 @@ from typing import Any
 
 from django.db.models import QuerySet
 
-from casino.core.errors import AgainstRules, Forbidden, NotFound, WrongState
+from casino.core.db.queries import first_or_404
+from casino.core.errors import AgainstRules, Forbidden, WrongState
 from casino.core.house import currency
 from casino.core.text import clean_reason
 from casino.staff.roles import May
@@ -23,10 +24,8 @@ def unfinished_slips() -> QuerySet[Slip]:
 
 
 def find_slip(slip_id: int) -> Slip:
-    slip = Slip.objects.filter(pk=slip_id).select_related("table", "entry").first()
-    if slip is None:
-        raise NotFound("unknown_slip", "There is no slip {slip_id}.", slip_id=slip_id)
-    return slip
+    found = Slip.objects.filter(pk=slip_id).select_related("table", "entry")
+    return first_or_404(found, "unknown_slip", "There is no slip {slip_id}.", slip_id=slip_id)
 
 
 def require_chips_for_credit(tx: TableTransaction, credit: Slip) -> None:

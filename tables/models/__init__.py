@@ -12,7 +12,7 @@ from tables.models.custody import (
     buyer,
     buying_person,
 )
-from tables.models.debts import DebtSettlement, Marker, MarkerPayment, OpeningIou, WriteOff, marker_label
+from tables.models.debts import CageMeans, DebtSettlement, Marker, MarkerPayment, OpeningIou, WriteOff, marker_label
 from tables.models.held import HeldDecision, HeldEntry
 from tables.models.history import PastDay
 from tables.models.imports import Import, ImportPart, ImportStep, being_undone, is_undone, made_in, undone_imports
@@ -30,7 +30,7 @@ from tables.models.play import (
     Shoe,
     ShoeEnd,
 )
-from tables.models.premium import CageMeans, FrontMoneySlip, Roll, Trip, TripSettlement
+from tables.models.premium import FrontMoneySlip, Roll, Trip, TripSettlement
 from tables.models.ratings import LONGEST_RATING, Rating
 from tables.models.setup import BACCARAT, DayTotals, DealerChange, Rules, Table
 from tables.models.slips import Counter, Slip, SlipStep

@@ -47,6 +47,15 @@ class Marker(Revised):
         return self.entry.period is None
 
 
+class CageMeans(models.TextChoices):
+    """How money changes hands at the cage."""
+
+    CASH = "cash", _("cash")
+    CHIPS = "chips", _("chips")
+    CHEQUE = "cheque", _("cheque")
+    WIRE = "wire", _("wire transfer")
+
+
 class MarkerPayment(Record):
     """A patron's payment towards their markers. Its transfers say which markers it went to."""
 
@@ -54,12 +63,6 @@ class MarkerPayment(Record):
         CHIPS = "chips", _("in chips at the table")
         CASH = "cash", _("in cash at the table")
         CAGE = "cage", _("at the cage")
-
-    class CageMeans(models.TextChoices):
-        CASH = "cash", _("cash")
-        CHIPS = "chips", _("chips")
-        CHEQUE = "cheque", _("cheque")
-        WIRE = "wire", _("wire transfer")
 
     entry_kinds = (EntryKind.MARKER_REPAID,)
     sealed = ("patron_id", "means", "amount_minor")

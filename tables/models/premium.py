@@ -6,10 +6,8 @@ from django.utils.translation import gettext_lazy as _
 from ledger.models import Record
 from tables.kinds import EntryKind
 from tables.models.corrections import Amended
-from tables.models.debts import MarkerPayment
+from tables.models.debts import CageMeans
 from tables.models.patrons import Patron
-
-CageMeans = MarkerPayment.CageMeans
 
 
 class FrontMoneySlip(Record):

@@ -1,5 +1,7 @@
 """Patrons, known by their card numbers."""
 
+from collections.abc import Sequence
+
 from casino.core.db.queries import fetch_one
 from casino.core.errors import NotFound, WrongState, quoted
 from casino.core.text import clean_label, lookup_key
@@ -38,3 +40,10 @@ def require_not_removed(*patrons: Patron) -> None:
 def mention(patron_id: int) -> str:
     """Return how a memo names a patron. A memo is hashed, so it holds an id and never a card or a name."""
     return f"[patron {patron_id}]"
+
+
+def store_changes(patron: Patron, fields: Sequence[str], journal: Journal) -> None:
+    """Store some changed fields of a locked patron, if there are any. The journal's next entry seals them."""
+    if fields:
+        patron.save(update_fields=fields)
+        journal.seal(seal_of(patron, *fields))

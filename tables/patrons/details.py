@@ -9,10 +9,9 @@ from casino.core.text import clean_label, lookup_key
 from casino.staff.models import User
 from casino.staff.roles import May
 from ledger.journal import house_journal
-from ledger.seals import seal_of
 from tables.models import ApprovalRequest, Patron
 from tables.patrons import limits
-from tables.patrons.cards import clean_card, mention, patron_with_card, require_not_removed
+from tables.patrons.cards import clean_card, mention, patron_with_card, require_not_removed, store_changes
 from tables.patrons.identity import clean_birth_date, clean_document, set_detail
 from tables.patrons.people import lock_person
 from tables.patrons.restating import changing_who_may_play
@@ -67,9 +66,7 @@ def save_patron(*, card: str, actor: User | None, credit_limit_minor: int | None
             if not (raises := limits.raises_among({patron: credit_limit_minor}, actor)):
                 changes.append(limits.assign(patron, credit_limit_minor, journal))
                 fields += limits.FIELDS
-        if fields:
-            patron.save(update_fields=fields)
-            journal.seal(seal_of(patron, *fields))
+        store_changes(patron, fields, journal)
         if changes:
             memo = f"{mention(patron.pk)}: {', '.join(changes)}."
             journal.log("patron_changed", memo, actor_id=actor.pk if actor else None)

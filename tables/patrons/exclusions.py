@@ -8,7 +8,8 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from casino.core.days import Days
-from casino.core.errors import AgainstRules, NotFound, WrongState
+from casino.core.db.queries import first_or_404
+from casino.core.errors import AgainstRules, WrongState
 from casino.core.text import clean_reason
 from casino.staff.models import User
 from casino.staff.roles import May
@@ -65,10 +66,8 @@ def exclude(
 
 
 def find_exclusion(exclusion_id: int) -> Exclusion:
-    exclusion = Exclusion.objects.select_related("patron").filter(pk=exclusion_id).first()
-    if exclusion is None:
-        raise NotFound("unknown_exclusion", "There is no exclusion {exclusion_id}.", exclusion_id=exclusion_id)
-    return exclusion
+    found = Exclusion.objects.select_related("patron").filter(pk=exclusion_id)
+    return first_or_404(found, "unknown_exclusion", "There is no exclusion {exclusion_id}.", exclusion_id=exclusion_id)
 
 
 def lift(exclusion_id: int, *, actor: User | None, reason: str, withdraw: bool = False) -> Exclusion:
@@ -104,10 +103,8 @@ def open_calls() -> QuerySet[PitCall]:
 
 
 def find_call(call_id: int) -> PitCall:
-    call = open_calls().filter(pk=call_id).first()
-    if call is None:
-        raise NotFound("unknown_call", "Call {call_id} is not waiting for an answer.", call_id=call_id)
-    return call
+    found = open_calls().filter(pk=call_id)
+    return first_or_404(found, "unknown_call", "Call {call_id} is not waiting for an answer.", call_id=call_id)
 
 
 def answer_call(call_id: int, *, actor: User) -> int:

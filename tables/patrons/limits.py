@@ -16,8 +16,9 @@ from ledger.seals import seal_of
 from tables.approvals.requests import ApprovalKind, Draft, approvals_of, ask, limit_for, out_of_date
 from tables.credit.markers import owed_minor, written_off_against_limit_minor
 from tables.kinds import AccountKind
-from tables.models import ApprovalRequest, Patron, WriteOff
+from tables.models import ApprovalRequest, Patron, WriteOff, main_cards
 from tables.patrons.cards import mention
+from tables.patrons.people import locked_cards
 
 FIELDS = ("credit_limit_minor", "limit_set_by")
 
@@ -43,8 +44,7 @@ class LimitsSet(NamedTuple):
 
 
 def _locked(patron_ids: Collection[int]) -> dict[int, Patron]:
-    rows = Patron.objects.select_for_update(no_key=True).filter(pk__among=patron_ids).order_by("pk")
-    return {patron.pk: patron for patron in rows.only("merged_into", "removed", *FIELDS)}
+    return locked_cards(patron_ids).only("merged_into", "removed", *FIELDS).in_bulk()
 
 
 def _freed_minor(people: Mapping[int, Patron]) -> dict[int, int]:
@@ -145,9 +145,8 @@ def set_limits(journal: Journal, limits_minor: Mapping[int, int], *, actor: User
     May.EDIT_PATRONS.require(actor)
     for limit_minor in set(limits_minor.values()):
         currency().check(limit_minor, allow_zero=True)
-    merged = Patron.objects.filter(pk__among=limits_minor, merged_into__isnull=False)
-    main_card = dict(merged.values_list("pk", "merged_into"))
-    by_person = {main_card.get(pk, pk): limit_minor for pk, limit_minor in limits_minor.items()}
+    main_card = main_cards(limits_minor)
+    by_person = {main_card[pk]: limit_minor for pk, limit_minor in limits_minor.items()}
     people = _locked(by_person)
     changed = {people[pk]: limit for pk, limit in by_person.items() if limit != people[pk].credit_limit_minor}
     raises = raises_among(changed, actor)

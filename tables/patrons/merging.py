@@ -19,7 +19,7 @@ from ledger.seals import seal_of
 from tables.approvals.requests import ApprovalKind, ApprovalNeeded, Draft, out_of_date
 from tables.kinds import AccountKind
 from tables.models import ApprovalRequest, BuyIn, Exclusion, Lookalike, Marker, MarkerPayment, Merge, Patron, Rating
-from tables.patrons.cards import clean_card, mention, patron_with_card, require_not_removed
+from tables.patrons.cards import clean_card, mention, patron_with_card, require_not_removed, store_changes
 from tables.patrons.exclusions import store_exclusion
 from tables.patrons.identity import set_detail
 from tables.patrons.limits import overdrawn
@@ -59,16 +59,10 @@ def _book_cash_again(moved: Collection[int], staying: Collection[int], actor: Us
                     actions.follow_change(tx, rating, actions.spans_under(rating, tx.now), memo, cash_changed=True)
 
 
-def _store(patron: Patron, fields: list[str], journal: Journal) -> None:
-    if fields:
-        patron.save(update_fields=fields)
-        journal.seal(seal_of(patron, *fields))
-
-
 def _move(patron_ids: Collection[int], main: Patron, journal: Journal) -> None:
     for card in Patron.objects.filter(pk__among=patron_ids).order_by("pk"):
         card.merged_into = None if card == main else main
-        _store(card, ["merged_into_id"], journal)
+        store_changes(card, ["merged_into_id"], journal)
 
 
 def _require_mergeable(patron: Patron, into: Patron) -> None:
@@ -101,7 +95,9 @@ def merge(patron: Patron, into: Patron, *, actor: User | None, reason: str) -> M
     memo = f"{mention(patron.pk)} was merged into {mention(into.pk)}."
     with _regrouping(moved, into.card_ids(), actor, memo) as journal:
         made.filled = [field for field in _DETAILS if getattr(patron, field) and not getattr(into, field)]
-        _store(into, [key for field in made.filled for key in set_detail(into, field, getattr(patron, field))], journal)
+        store_changes(
+            into, [key for field in made.filled for key in set_detail(into, field, getattr(patron, field))], journal
+        )
         _move(moved, into, journal)
         made.made_by = journal.next_entry_id()
         made.save()
@@ -214,7 +210,7 @@ def _take_back_details(made: Merge, journal: Journal) -> None:
     while step and (copied := copied & set(step.filled)):
         into = step.into
         same = [field for field in sorted(copied) if getattr(into, field) == getattr(made.patron, field)]
-        _store(into, [key for field in same for key in set_detail(into, field, getattr(blank, field))], journal)
+        store_changes(into, [key for field in same for key in set_detail(into, field, getattr(blank, field))], journal)
         step = into.merges.filter(undone_by=None).first()
 
 

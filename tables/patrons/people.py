@@ -37,13 +37,17 @@ def with_other_cards(patrons: QuerySet[Patron]) -> QuerySet[Patron]:
     return Patron.objects.filter(Q(pk__in=main) | Q(merged_into__in=main))
 
 
+def locked_cards(patron_ids: Collection[int]) -> QuerySet[Patron]:
+    """Select some cards so that reading them locks them, in the order that everyone uses."""
+    return Patron.objects.select_for_update(no_key=True).filter(pk__among=patron_ids).order_by("pk")
+
+
 def lock_people(*patron_ids: int) -> dict[int, Patron]:
     """Lock all these people's cards, and return them by id. No merge can then change whose they are."""
     locked: dict[int, Patron] = {}
     # A merge may add cards while the first lock is awaited.
     while not (wanted := set(card_ids_of(patron_ids))) <= locked.keys():
-        rows = Patron.objects.select_for_update(no_key=True).filter(pk__among=wanted).order_by("pk")
-        locked |= {row.pk: row for row in rows}
+        locked |= {row.pk: row for row in locked_cards(wanted)}
     return locked
 
 

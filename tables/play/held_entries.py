@@ -9,7 +9,8 @@ from typing import Any
 from django.db import transaction
 from django.db.models import Prefetch, QuerySet
 
-from casino.core.errors import DomainError, NotFound, WrongState
+from casino.core.db.queries import first_or_404
+from casino.core.errors import DomainError, WrongState
 from casino.core.text import clean_label, clean_reason
 from casino.staff import idempotency
 from casino.staff.models import IdempotencyKey, User
@@ -37,10 +38,8 @@ def undecided() -> QuerySet[HeldEntry]:
 
 
 def find_held(held_id: int) -> HeldEntry:
-    held = whole_entries().filter(pk=held_id).first()
-    if held is None:
-        raise NotFound("unknown_held_entry", "There is no held entry {held_id}.", held_id=held_id)
-    return held
+    found = whole_entries().filter(pk=held_id)
+    return first_or_404(found, "unknown_held_entry", "There is no held entry {held_id}.", held_id=held_id)
 
 
 def decision_on(held: HeldEntry) -> HeldDecision | None:

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 
 from django.db.models import Q, QuerySet
 
-from casino.core.errors import NotFound, WrongState
+from casino.core.db.queries import first_or_404
+from casino.core.errors import WrongState
 from ledger.journal import Stamp
 from tables import baccarat
 from tables.models import Bet, BetRow, Hand, Position, Shoe, Table, is_undone
@@ -23,17 +24,12 @@ def listed(hands: QuerySet[Hand]) -> QuerySet[Hand]:
 
 
 def find_hand(hand_id: int) -> Hand:
-    hand = full_hands().filter(pk=hand_id).first()
-    if hand is None:
-        raise NotFound("unknown_hand", "There is no hand {hand_id}.", hand_id=hand_id)
-    return hand
+    return first_or_404(full_hands().filter(pk=hand_id), "unknown_hand", "There is no hand {hand_id}.", hand_id=hand_id)
 
 
 def find_shoe(table: Table, number: int) -> Shoe:
-    shoe = table.shoes.standing().filter(number=number).select_related("rules").first()
-    if shoe is None:
-        raise NotFound("unknown_shoe", "{table} has no shoe {number}.", table=table, number=number)
-    return shoe
+    found = table.shoes.standing().filter(number=number).select_related("rules")
+    return first_or_404(found, "unknown_shoe", "{table} has no shoe {number}.", table=table, number=number)
 
 
 def latest_shoe(table: Table) -> Shoe:

@@ -5,15 +5,14 @@ from datetime import datetime
 
 from django.db.models import Exists, OuterRef, QuerySet, Sum
 
-from casino.core.errors import NotFound
+from casino.core.db.queries import first_or_404
 from tables.models import Roll, Trip, TripSettlement
 from tables.patrons.people import MergeHistory
 
 
 def find_trip(trip_id: int) -> Trip:
-    for trip in Trip.objects.filter(pk=trip_id).select_related("entry", "patron"):
-        return trip
-    raise NotFound("unknown_trip", "There is no trip {trip_id}.", trip_id=trip_id)
+    found = Trip.objects.filter(pk=trip_id).select_related("entry", "patron")
+    return first_or_404(found, "unknown_trip", "There is no trip {trip_id}.", trip_id=trip_id)
 
 
 def open_trips() -> QuerySet[Trip]:

@@ -172,9 +172,8 @@ def _count_after(span: BoxSpan, at: datetime) -> TrayCount | None:
 
 def void_buy_in(tx: TableTransaction, buy_in: BuyIn, memo: str) -> None:
     """Reverse a buy-in, and take it off its day's drop."""
-    entry, void = buy_in.entry, BuyInVoid(buy_in=buy_in)
-    moves, stamp = reversal(net_moves(tx.journal, entry)), tx.stamp_like(filing(entry))
-    tx.post(EntryKind.BUY_IN_VOIDED, void, moves, stamp=stamp, memo=memo, reverses=entry.pk, corrects=entry.original_id)
+    entry, moves = buy_in.entry, reversal(net_moves(tx.journal, buy_in.entry))
+    tx.post(EntryKind.BUY_IN_VOIDED, BuyInVoid(buy_in=buy_in), moves, **tx.voiding(entry, memo, filing(entry)))
     tx.add_to_day(entry.gaming_day, drop_minor=-buy_in.amount_minor)
 
 

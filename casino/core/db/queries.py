@@ -11,6 +11,8 @@ from typing import Any, TypeVar
 import psycopg
 from django.db import DEFAULT_DB_ALIAS, InterfaceError, OperationalError, connection, connections, models
 
+from casino.core.errors import NotFound
+
 Model = TypeVar("Model", bound=models.Model)
 Named = TypeVar("Named", bound=tuple[Any, ...])
 
@@ -133,3 +135,10 @@ def columns(model: type[models.Model], through: str = "") -> tuple[str, ...]:
 
 def instance(model: type[Model], values: Sequence[Any]) -> Model:
     return model.from_db(DEFAULT_DB_ALIAS, columns(model), values)
+
+
+def first_or_404(rows: models.QuerySet[Model], code: str, template: str, /, **params: object) -> Model:
+    """Return the row that a request is about, or refuse with this sentence."""
+    if (row := rows.first()) is None:
+        raise NotFound(code, template, **params)
+    return row

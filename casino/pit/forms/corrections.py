@@ -42,7 +42,17 @@ from tables.corrections.positions import AtASeat
 from tables.credit import markers
 from tables.custody.restating import count_since
 from tables.kinds import VOIDS, AccountKind, ChipSet, EntryKind, by_set
-from tables.models import Departure, HandVoid, Marker, MarkerPayment, Patron, Position, Rating, Table, TripSettlement
+from tables.models import (
+    CageMeans,
+    Departure,
+    HandVoid,
+    Marker,
+    Patron,
+    Position,
+    Rating,
+    Table,
+    TripSettlement,
+)
 from tables.play import history
 from tables.play.hands import BetRequest
 from tables.play.settlement import SettledHand
@@ -466,7 +476,7 @@ class CorrectEntry(ChipCountAction, VoidEntry):
         if name == "position" and isinstance(self.target, AtASeat):
             return forms.TypedChoiceField(choices=[(each.pk, who(each)) for each in self.target.present()], coerce=int)
         if name == "means" and isinstance(self.target, MarkerPaymentEntry):
-            means = [(value, MarkerPayment.CageMeans(value).label) for value in self.target.possible_means]
+            means = [(value, CageMeans(value).label) for value in self.target.possible_means]
             return forms.ChoiceField(
                 choices=means if self.details[name] else [("", _("unknown")), *means], required=False
             )

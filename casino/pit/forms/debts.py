@@ -8,8 +8,8 @@ from django.urls import reverse
 from django.utils.text import capfirst
 from django.utils.translation import gettext_lazy as _
 
-from casino.core.errors import NotFound, WrongState
-from casino.pit.access import first_or_404
+from casino.core.db.queries import first_or_404
+from casino.core.errors import WrongState
 from casino.pit.forms.approvals import may_wait
 from casino.pit.forms.base import Action
 from casino.pit.forms.fields import DayField, MarkerField, MoneyField, ReasonField, TableField
@@ -20,7 +20,7 @@ from casino.staff.roles import May
 from tables import dealer_scope
 from tables.credit import debts, marker_history, markers, write_offs
 from tables.credit.repayment import written_off_minor
-from tables.models import BACCARAT, MarkerPayment, Patron, Position, Table
+from tables.models import BACCARAT, CageMeans, MarkerPayment, Patron, Position, Table
 from tables.patrons.cards import find_patron
 from tables.play.seats import patron_at_seat
 from tables.premium import front_money
@@ -30,10 +30,8 @@ from tables.transaction import house_transaction, table_transaction
 
 
 def find_patron_by_id(patron_id: int) -> Patron:
-    patron = Patron.objects.filter(pk=patron_id).first()
-    if patron is None:
-        raise NotFound("unknown_patron", "There is no patron {patron_id}.", patron_id=patron_id)
-    return patron
+    found = Patron.objects.filter(pk=patron_id)
+    return first_or_404(found, "unknown_patron", "There is no patron {patron_id}.", patron_id=patron_id)
 
 
 def find_marker(marker_id: int) -> Any:
@@ -150,9 +148,9 @@ class RepayMarkers(PatronAction):
             del self.fields["table"]
             self.fields["means"] = forms.ChoiceField(
                 label=_("Paid"),
-                choices=[(means.value, capfirst(means.label)) for means in MarkerPayment.CageMeans],
+                choices=[(means.value, capfirst(means.label)) for means in CageMeans],
                 widget=forms.RadioSelect,
-                initial=MarkerPayment.CageMeans.CASH,
+                initial=CageMeans.CASH,
             )
 
     def perform(self, **values: Any) -> str:

@@ -10,10 +10,11 @@ from django.shortcuts import render
 from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
+from casino.core.db.queries import first_or_404
 from casino.core.errors import DomainError
 from casino.core.text import lookup_key
 from casino.pit import labels, lists, tags
-from casino.pit.access import PageRequest, first_or_404, page
+from casino.pit.access import PageRequest, page
 from casino.pit.forms.reports import review_facts
 from casino.pit.labels import account_names
 from casino.pit.lists import Column, Listing, joined, link, tag, void_tag

@@ -14,8 +14,9 @@ from django.utils.html import format_html
 from django.utils.translation import gettext_lazy as _
 from django.utils.translation import ngettext
 
+from casino.core.db.queries import first_or_404
 from casino.pit import lists, tags
-from casino.pit.access import PageRequest, first_or_404, page
+from casino.pit.access import PageRequest, page
 from casino.pit.labels import DEBTS, account_names, seats_of_visits
 from casino.pit.lists import Column, Listing, buttons, joined, link, tag
 from casino.pit.views.ledger import statement

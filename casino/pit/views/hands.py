@@ -14,9 +14,10 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from casino.core.days import EARLIEST_DAY, LATEST_DAY
+from casino.core.db.queries import first_or_404
 from casino.core.text import lookup_key
 from casino.pit import lists, road_charts, tags
-from casino.pit.access import PageRequest, first_or_404, page
+from casino.pit.access import PageRequest, page
 from casino.pit.labels import WAGERS
 from casino.pit.lists import Column, Listing, joined, tag, void_tag
 from casino.staff.roles import May

@@ -11,8 +11,9 @@ from django.shortcuts import render
 from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
+from casino.core.db.queries import first_or_404
 from casino.pit import labels, lists, tags
-from casino.pit.access import PageRequest, first_or_404, page
+from casino.pit.access import PageRequest, page
 from casino.pit.forms.fields import DayField, PlainForm, TableField
 from casino.pit.labels import account_names
 from casino.pit.lists import Column, Listing, joined, link, void_tag

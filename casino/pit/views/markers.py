@@ -13,9 +13,10 @@ from django.urls import reverse
 from django.utils.text import capfirst
 from django.utils.translation import gettext_lazy as _
 
+from casino.core.db.queries import first_or_404
 from casino.core.errors import Forbidden
 from casino.pit import lists, tags
-from casino.pit.access import PageRequest, first_or_404, page
+from casino.pit.access import PageRequest, page
 from casino.pit.forms.debts import find_marker, means_in_words
 from casino.pit.lists import Column, Listing, buttons, joined, link, tag, void_tag
 from casino.pit.views.cage import printable_page
@@ -26,7 +27,7 @@ from ledger.models import is_void
 from tables import dealer_scope
 from tables.credit import marker_history
 from tables.credit.marker_numbers import numbered
-from tables.models import Marker, MarkerPayment, WriteOff
+from tables.models import CageMeans, Marker, MarkerPayment, WriteOff
 from tables.premium.draws import drawn_minor
 
 _AT_CAGE = Q(means=MarkerPayment.Means.CAGE)
@@ -109,7 +110,7 @@ class PaymentFilters(lists.RecordFilters):
     by = django_filters.CharFilter(label=_("Taken by"), field_name="entry__actor__username", lookup_expr="iexact")
     only = lists.StateFilter(
         {"cage": (_("At the cage"), _AT_CAGE), "table": (_("At a table"), ~_AT_CAGE)}
-        | {means.value: (_("Cage: %s") % means.label, Q(cage_means=means)) for means in MarkerPayment.CageMeans}
+        | {means.value: (_("Cage: %s") % means.label, Q(cage_means=means)) for means in CageMeans}
         | {"void": lists.VOID_STATE}
     )
 
@@ -147,7 +148,7 @@ def _payments() -> QuerySet[Any]:
 
 def _takings(payments: QuerySet[Any]) -> dict[Any, int]:
     """Total what the cage took by each means, so that it can balance its drawer, and what the tables took."""
-    sums = {capfirst(means.label): Q(cage_means=means) for means in MarkerPayment.CageMeans}
+    sums = {capfirst(means.label): Q(cage_means=means) for means in CageMeans}
     sums |= {_("Means not recorded"): _AT_CAGE & Q(cage_means=""), _("At the tables"): ~_AT_CAGE}
     totals = payments.filter(voided=False).aggregate(
         **{f"sum_{index}": Sum("amount_minor", filter=condition) for index, condition in enumerate(sums.values())}

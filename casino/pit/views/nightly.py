@@ -13,6 +13,7 @@ from django.utils.html import format_html
 from django.utils.translation import gettext_lazy as _
 
 from casino.core.days import parse_day
+from casino.core.db.queries import first_or_404
 from casino.core.errors import NotFound
 from casino.pit import tags
 from casino.pit.access import PageRequest, page
@@ -213,9 +214,7 @@ def alerts(request: PageRequest) -> HttpResponse:
 
 @page(May.SEE_BOOKS)
 def alert(request: PageRequest, id: int) -> HttpResponse:
-    found = Alert.objects.filter(pk=id).first()
-    if found is None:
-        raise NotFound("unknown_alert", "There is no such alert.")
+    found = first_or_404(Alert.objects.filter(pk=id), "unknown_alert", "There is no such alert.")
     context = {
         "alert": found.body,
         "withdrawn": found.withdrawn,

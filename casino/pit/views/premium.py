@@ -9,8 +9,9 @@ from django.utils import timezone
 from django.utils.text import capfirst
 from django.utils.translation import gettext_lazy as _
 
+from casino.core.db.queries import first_or_404
 from casino.pit import lists, tags
-from casino.pit.access import PageRequest, first_or_404, page
+from casino.pit.access import PageRequest, page
 from casino.pit.labels import ENTRIES, MEANS_AT_CAGE
 from casino.pit.lists import Column, Listing, joined, tag, void_tag
 from casino.pit.views.audit_trail import correction_context

@@ -117,8 +117,8 @@ def _patron_days(day: GamingDay, visits: Iterable[Visit], rated: Sequence[RatedV
     ):
         person = people[patron_id, None]
         # Where the cage was not asked for the means, the payment may have been cash.
-        paid_in = cage_means or MarkerPayment.CageMeans.CASH.value
-        person.cash_in_minor += amount if paid_in == MarkerPayment.CageMeans.CASH else 0
+        paid_in = cage_means or CageMeans.CASH.value
+        person.cash_in_minor += amount if paid_in == CageMeans.CASH else 0
         if means == MarkerPayment.Means.CAGE:
             person.paid_at_cage_minor[paid_in] += amount
         else:

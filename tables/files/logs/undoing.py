@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from django.db.models import Exists, F, OuterRef, Q
 
 from casino.staff.models import User
-from ledger.journal import Move, Stamp
+from ledger.journal import Move
 from ledger.models import Account, Entry, Transfer
 from tables import setup
 from tables.corrections.base import standing_entries
@@ -112,8 +112,7 @@ def _void(tx: TableTransaction, entries: list[Entry], reason: str) -> None:
         if entry.kind == EntryKind.HAND:
             record = HandVoid(hand_id=entry.pk, chips=HandVoid.Chips.RECORD_WRONG)
             add_to_day(tx, entry.gaming_day, rules[rules_of[entry.pk]].table_rules, bets[entry.pk], -1)
-        kind, stamp = _VOID_KINDS[entry.kind], tx.stamp_like(Stamp.of(entry))
-        tx.post(kind, record, moves[entry.pk], stamp=stamp, memo=reason, reverses=entry.pk, corrects=entry.original_id)
+        tx.post(_VOID_KINDS[entry.kind], record, moves[entry.pk], **tx.voiding(entry, reason))
 
 
 def _restore_numbers(tx: TableTransaction, amendment_ids: list[int], reason: str) -> None:

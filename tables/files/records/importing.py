@@ -11,6 +11,7 @@ from casino.core.text import counted, lookup_key
 from casino.staff.models import User
 from tables.files.imports.register import importing, lock_books
 from tables.files.records.kind import Kind, Match
+from tables.files.records.patrons import lock_with_main_cards, stored_patrons
 from tables.files.records.reading import RecordFile, read_records
 from tables.files.sheets.findings import BadRow, Notes, unreadable
 from tables.files.sheets.options import ReadOptions
@@ -84,7 +85,7 @@ def store_records(checked: CheckedRecords, actor: User | None, *, file_name: str
         with transaction.atomic():
             tables = Table.objects.filter(key__in=set(map(lookup_key, kind.table_codes(file.rows))))
             books = lock_books(house=True, tables=list(tables.values_list("pk", flat=True)))
-            kind.lock(file.rows)
+            lock_with_main_cards(stored_patrons(file.rows).values())
             kind.match(file.rows, found, actor)
             if found.bad:
                 raise _changed_since(str(min(found.bad)))

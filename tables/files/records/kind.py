@@ -15,8 +15,7 @@ from casino.core.errors import DomainError, Forbidden
 from casino.core.sentences import Sentence
 from casino.staff.models import User
 from casino.staff.roles import May
-from ledger.journal import Move, Stamp
-from ledger.models import AnyRecord, Entry, is_void
+from ledger.models import AnyRecord, is_void
 from tables.files.imports.kinds import ImportKind, entries_of
 from tables.files.imports.register import OpenPart
 from tables.files.records.fields import Field, Row
@@ -24,7 +23,7 @@ from tables.files.records.vocabulary import RecordVocabulary
 from tables.files.sheets.findings import BadRow, Notes
 from tables.kinds import EntryKind
 from tables.models import ImportPart, made_in, undone_imports
-from tables.transaction import BookTransaction, book_transaction
+from tables.transaction import book_transaction
 
 
 @dataclass
@@ -116,9 +115,6 @@ class Kind(ImportKind):
         """Return the codes of the tables in whose books these rows are stored."""
         return {row["table"] for row in rows if "table" in row}
 
-    def lock(self, rows: Sequence[Row]) -> None:
-        """Lock the patrons that these rows name. The house's book and the tables are locked already."""
-
     def store(self, found: Match, part: OpenPart, actor: User | None) -> Iterable[str]:
         """Store the new and filling rows, and return anything that the user must now know or do."""
         raise NotImplementedError
@@ -167,10 +163,4 @@ def void_moneyless(part: ImportPart, records: QuerySet[Any], kind: EntryKind, ac
     theirs = list(records.filter(pk__in=standing_in([part], records.model)).select_related("entry").order_by("pk"))
     with book_transaction(part.book_id, actor) as tx:
         for record in theirs:
-            post_void(tx, record.entry, kind, reason)
-
-
-def post_void(tx: BookTransaction, entry: Entry, kind: EntryKind, reason: str, moves: Sequence[Move] = ()) -> int:
-    """Void an entry on which nothing depends. `Correction` would take several queries for each of thousands."""
-    stamp = tx.stamp_like(Stamp.of(entry))
-    return tx.post(kind, None, moves, stamp=stamp, memo=reason, reverses=entry.pk, corrects=entry.original_id)
+            tx.post(kind, **tx.voiding(record.entry, reason))

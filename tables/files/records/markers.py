@@ -22,7 +22,7 @@ from tables.files.imports.kinds import Dependent
 from tables.files.imports.register import OpenPart
 from tables.files.records import patrons
 from tables.files.records.fields import Amount, Day, Field, Row
-from tables.files.records.kind import Kind, Match, post_void, standing_in, voided_since_import
+from tables.files.records.kind import Kind, Match, standing_in, voided_since_import
 from tables.kinds import AccountKind, EntryKind
 from tables.models import Import, ImportPart, Marker, Patron, person_of, undone_imports
 from tables.patrons.mentions import whole_words
@@ -71,9 +71,6 @@ class Markers(Kind):
     def identity(self, row: Row) -> Hashable:
         return marker_numbers.old_key(row["number"])
 
-    def lock(self, rows: Sequence[Row]) -> None:
-        patrons.lock_patrons(rows)
-
     def match(self, rows: Sequence[Row], found: Match, actor: User | None) -> None:
         days, known = Days(), patrons.stored_patrons(rows)
         today, stored = days.today().day, marker_numbers.standing_with_old_numbers([row["number"] for row in rows])
@@ -118,7 +115,7 @@ class Markers(Kind):
 
     def dependents(self, record: Import) -> Iterator[Dependent]:
         theirs = standing_in(record.parts.all(), Marker)
-        patrons.lock_people(Patron.objects.filter(pk__in=theirs.values("patron")))
+        patrons.lock_with_main_cards(Patron.objects.filter(pk__in=theirs.values("patron")))
         for marker in (
             markers_with_balances().filter(pk__in=theirs).exclude(owed_minor=F("amount_minor")).order_by("pk")
         ):
@@ -134,7 +131,7 @@ class Markers(Kind):
             source, voids = tx.account(AccountKind.OPENING_BALANCES), []
             for marker in theirs:
                 move = Move(source, tx.journal.account(AccountKind.MARKERS, marker.pk), marker.amount_minor)
-                voids.append(post_void(tx, marker.entry, EntryKind.MARKER_VOIDED, reason, [move]))
+                voids.append(tx.post(EntryKind.MARKER_VOIDED, None, [move], **tx.voiding(marker.entry, reason)))
             if excess := excess_of(voids, actor):
                 import_id, total = part.of_import_id, currency().grouped(excess.amount_minor)
                 summary = f"Undo import {import_id}, which voids markers of {total} in all. {excess.why}"

@@ -21,8 +21,9 @@ from tables.files.records.fields import Amount, Day, Field, Row
 from tables.files.records.kind import Kind, Match
 from tables.models import Import, ImportPart, Marker, Patron, made_in, person_of
 from tables.patrons import identity, limits
-from tables.patrons.cards import clean_card
+from tables.patrons.cards import clean_card, store_changes
 from tables.patrons.details import clean_name
+from tables.patrons.people import locked_cards
 from tables.patrons.restating import restating_breaches
 
 CARD_HEADERS = (
@@ -89,14 +90,8 @@ def note_if_new(row: Row, stored: Mapping[str, Patron], found: Match) -> None:
         found.notes.add("A card that is not yet stored becomes a new patron, with no name or limit", row.line)
 
 
-def lock_people(cards: Iterable[Patron]) -> None:
-    """Lock these cards and their people's main cards."""
-    ids = {pk for patron in cards for pk in (patron.pk, patron.person_id)}
-    list(Patron.objects.select_for_update(no_key=True).filter(pk__among=ids).order_by("pk").values_list("pk"))
-
-
-def lock_patrons(rows: Iterable[Row]) -> None:
-    lock_people(stored_patrons(rows).values())
+def lock_with_main_cards(cards: Iterable[Patron]) -> None:
+    list(locked_cards({pk for patron in cards for pk in (patron.pk, patron.person_id)}).values_list("pk"))
 
 
 def add_patron(card: str, journal: Journal, details: Row | None = None) -> Patron:
@@ -161,9 +156,6 @@ class Patrons(Kind):
     def identity(self, row: Row) -> Hashable:
         return lookup_key(row["patron"])
 
-    def lock(self, rows: Sequence[Row]) -> None:
-        lock_patrons(rows)
-
     def match(self, rows: Sequence[Row], found: Match, actor: User | None) -> None:
         stored, people = stored_patrons(rows), dict[int, Patron]()
         raises = (each for request in waiting() for each in limits.raises_in(request))
@@ -211,7 +203,7 @@ class Patrons(Kind):
     def dependents(self, record: Import) -> Iterator[Dependent]:
         parts = record.parts.all()
         created, given_limits = created_by(parts, Patron), _last_set_by(parts).get("limit_set_by", set())
-        lock_people(Patron.objects.filter(pk__among={*created, *given_limits}).only("merged_into"))
+        lock_with_main_cards(Patron.objects.filter(pk__among={*created, *given_limits}).only("merged_into"))
         uses = uses_of_patrons(created, record)
         lent = Marker.objects.standing().filter(pk__gt=record.pk, entry__period__isnull=False)
         for marker in lent.annotate(person=person_of()).filter(person__among=given_limits).select_related("entry"):
@@ -231,17 +223,14 @@ def take_back_details(part: ImportPart, actor: User | None, reason: str) -> None
     with restating_breaches(identified, actor), house_journal() as journal:
         for request_id in waiting().filter(pk__in=entries_of(part).values("pk")).values_list("pk", flat=True):
             withdraw_if_waiting(journal, request_id, actor, reason=reason)
-        filled_in = Patron.objects.filter(pk__among=set().union(*last_set.values()) - created, removed="")
-        for person in filled_in.select_for_update(no_key=True).order_by("pk"):
+        for person in locked_cards(set().union(*last_set.values()) - created).filter(removed=""):
             theirs, changed = {field for field, ids in last_set.items() if person.pk in ids}, []
             for detail in theirs.intersection(_DETAILS.values()):
                 changed += identity.set_detail(person, detail, getattr(blank, detail))
             if "limit_set_by" in theirs:
                 person.credit_limit_minor = person.limit_set_by = 0
                 changed += limits.FIELDS
-            if changed:
-                person.save(update_fields=changed)
-                journal.seal(seal_of(person, *changed))
+            store_changes(person, changed, journal)
         if journal.has_seals_waiting:
             journal.log("patron_changed", reason, actor_id=actor.pk if actor else None)
 

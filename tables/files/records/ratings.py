@@ -108,9 +108,6 @@ class Ratings(Kind):
         # Two patrons with no card can have ratings that are alike in every way.
         return (lookup_key(row["table"]), lookup_key(row["patron"]), row["started_at"]) if "patron" in row else row.line
 
-    def lock(self, rows: Sequence[Row]) -> None:
-        patrons.lock_patrons(rows)
-
     def match(self, rows: Sequence[Row], found: Match, actor: User | None) -> None:
         known, days = patrons.stored_patrons(rows), Days()
         days.load_around(row["started_at"] for row in rows)
