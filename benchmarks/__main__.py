@@ -1,23 +1,27 @@
 import argparse
 import os
 import platform
+import sys
+import time
+import traceback
 
-from benchmarks import embedded, hands, history, odds, patrons, presses, records
+from benchmarks import embedded, hands, history, months, odds, pages, patrons, presses, records
 from benchmarks.rig import Rig
 
 CASES = {
     "service": hands.service,
     "http": hands.http,
-    "odds": odds.odds,
-    "offers": odds.offers,
     "import": history.importing,
     "load": hands.load,
     "reconcile": history.reconciling,
-    "report": history.reporting,
+    "report": months.reporting,
+    "pages": pages.pages,
     "growth": history.growth,
-    "patrons": patrons.patrons,
+    "odds": odds.odds,
+    "offers": odds.offers,
     "records": records.records,
     "embedded": embedded.embedded,
+    "patrons": patrons.patrons,
     "presses": presses.presses,
 }
 
@@ -28,7 +32,18 @@ options = parser.parse_args()
 if not 0 < options.scale <= 1:
     parser.error("--scale must be above 0 and at most 1")
 
-print(f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}, scale {options.scale:g}")
+machine = f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}"
+print(f"{machine}, scale {options.scale:g}", flush=True)
+failed = []
 with Rig(options.scale) as rig:
     for name in options.only:
-        CASES[name](rig)
+        started = time.perf_counter()
+        try:
+            CASES[name](rig)
+        except Exception:
+            traceback.print_exc()
+            failed.append(name)
+        outcome = "FAILED after" if name in failed else "took"
+        print(f"[{name} {outcome} {time.perf_counter() - started:.0f} s]\n", flush=True)
+if failed:
+    sys.exit(f"These cases failed: {', '.join(failed)}.")

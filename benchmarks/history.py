@@ -1,14 +1,13 @@
-"""A million bets: importing, reconciling and reporting on them, against a tenth as many."""
+"""A million bets: importing and reconciling them, against a tenth as many."""
 
 from collections.abc import Callable
-from decimal import Decimal
 from functools import cache
 from typing import NamedTuple
 
 from benchmarks import play
-from benchmarks.results import at_least, at_most, memory, ms, show
+from benchmarks.results import at_most, memory, ms, show
 from benchmarks.rig import Books, Rig, Run
-from benchmarks.timing import median_seconds, medians_of, require, seconds_for
+from benchmarks.timing import medians_of, require, seconds_for
 
 TABLES, DAYS = 4, 10
 BYTES_A_HAND = """
@@ -98,51 +97,16 @@ def reconciling(rig: Rig) -> None:
     show(f"Reconcile {bets // DAYS:,} bets", _growth(_reported(rig, 1).pitbook("reconcile"), one))
 
 
-def _repeat_backwards(books: Books, copies: int) -> None:
-    """Copy the days' hands and kept figures to earlier days. The copies have no transfers, and no true hashes."""
-    far, earlier = "n * 100000000", f"n * {DAYS}"
-    changes = {
-        "ledger_entry": {"id": f"id + {far}", "sequence": f"sequence + {far}", "gaming_day": f"gaming_day - {earlier}"},
-        "tables_hand": {"entry_id": f"entry_id + {far}", "number": f"number + {far}"},
-        "tables_bet": {"id": f"id + {far}", "hand_id": f"hand_id + {far}"},
-        "reports_dailyfigures": {"id": f"id + {far}", "day": f"day - {earlier}"},
-        "reports_bookday": {"id": f"id + {far}", "day": f"day - {earlier}"},
-    }
-    with books.connect() as database:
-        database.execute("SET session_replication_role = replica")
-        database.execute("DELETE FROM reports_bookday WHERE day >= current_date - 1")
-        for table, changed in changes.items():
-            columns = [column.name for column in database.execute(f"SELECT * FROM {table} LIMIT 0").description or ()]
-            values = ", ".join(changed.get(name, f'"{name}"') for name in columns)
-            database.execute(f"INSERT INTO {table} SELECT {values} FROM generate_series(1, {copies}) n, {table}")
-    books.settle()
-
-
-def reporting(rig: Rig) -> None:
-    books = rig.database("ten_fold", copy_of=_reported(rig, DAYS))
-    _repeat_backwards(books, 9)
-    group_by = "SELECT count(*), sum(stake_minor), sum(commission_minor - net_minor) FROM tables_bet GROUP BY wager"
-    with books.connect() as database:
-        floor = median_seconds(lambda: database.execute(group_by).fetchall(), 3)
-        bets, handle, win = map(sum, zip(*database.execute(group_by), strict=True))
-    own = books.probe("long_report", days=365)
-    totals = [own["totals"]["bets"], *(100 * Decimal(own["totals"][name]) for name in ("handle", "actual_win"))]
-    require(totals == [bets, handle, win], "the report and the GROUP BY differ")
-    peer = f"one GROUP BY {ms(floor)}; {at_least(floor / own['seconds'], 5)}"
-    show(f"A year's report over {bets:,} bets", ms(own["seconds"]), peer)
-
-
 def growth(rig: Rig) -> None:
     pair = [rig.database(f"growth_{days}", copy_of=_reported(rig, days)) for days in (1, DAYS)]
 
-    def compare(work: str, measure: Callable[[Books], float], rounds: int = 7) -> None:
+    def compare(work: str, measure: Callable[[Books], float], rounds: int = 3) -> None:
         short, long = medians_of(lambda _: [measure(books) for books in pair], rounds)
         show(f"At ten times the history, {work}", ms(long), f"before {ms(short)}; {at_most(long / short, 1.2)}")
 
-    compare("one night's job", lambda books: books.probe("one_night"), rounds=3)
+    compare("one night's job", lambda books: books.probe("one_night"), rounds=2)
     for books in pair:
         books.probe("open_floor", tables=TABLES)
         books.settle()
     compare("a hand", lambda books: 1 / books.probe("hand_rate", seconds=2))
-    compare("the floor page", lambda books: books.probe("floor_page"))
     compare("a balance", lambda books: books.probe("balance"))

@@ -12,7 +12,7 @@ from benchmarks.timing import median_seconds, require
 from tables import baccarat
 from tables.baccarat.quick_odds import QuickOdds, shoe_states
 
-POSITIONS = 80
+POSITIONS, PEER_POSITIONS = 80, 5
 
 
 def odds(rig: Rig) -> None:
@@ -24,8 +24,8 @@ def odds(rig: Rig) -> None:
     quick = QuickOdds(wagers)
     own = median_seconds(lambda: quick.expectations(shoe_states(8, cards)[starts]), 200)
 
-    # At a smaller scale the peer gets some of the positions, and its time is scaled up.
-    states = shoe_states(8, cards)[starts][:: POSITIONS // rig.scaled(POSITIONS)]
+    # The peer takes seconds for each position, so it gets a sample of them, and its time is scaled up.
+    states = shoe_states(8, cards)[starts][:: POSITIONS // rig.scaled(PEER_POSITIONS)]
     peer = rig.peer("pybaccarat", shoes=states[:, :13].tolist())
     worst = 0.0
     for state, found, tie in zip(states.tolist(), quick.expectations(states), peer["ties"], strict=True):
@@ -38,7 +38,7 @@ def odds(rig: Rig) -> None:
     show(
         f"Odds of {len(wagers)} wagers at {POSITIONS} positions",
         f"{ms(own)}, within {worst:.0e} of exact",
-        f"pybaccarat {seconds:.1f} s; {at_least(seconds / own, 5000)}",
+        f"pybaccarat {seconds:.1f} s, from {len(states)} of them; {at_least(seconds / own, 5000)}",
     )
 
 

@@ -1,11 +1,9 @@
 """Search, a patron's page and a statement, with 100,000 patrons and ten million bets that SQL loads."""
 
 from decimal import Decimal
-from typing import Any
-
-import psycopg
 
 from benchmarks import play
+from benchmarks.copying import Database, loading
 from benchmarks.results import ms, show
 from benchmarks.rig import Books, Rig
 from benchmarks.timing import require
@@ -18,8 +16,6 @@ _RATED_LOSS = 100
 # The ids of each kind of loaded record start from its own multiple of this.
 _FAR = 10**9
 _SEAT, _LEFT, _HAND, _BOX, _COUNT, _RATING, _BUY_IN, _MARKER = (n * _FAR for n in range(1, 9))
-
-Database = psycopg.Connection[Any]
 
 
 def _copy(database: Database, table: str, source: str, like: str = "true", **changed: object) -> None:
@@ -148,8 +144,7 @@ def _loaded(rig: Rig, patrons: int, days: int) -> Books:
     books.probe("open_floor", tables=TABLES)
     books.probe("regular_at_play", card=REGULAR)
     books.pitbook("nightly")
-    with books.connect() as database:
-        database.execute("SET session_replication_role = replica; SET work_mem = '64MB'; SET jit = off")
+    with books.connect() as database, loading(database, ("tables_bet", "ledger_entry", "ledger_transfer")):
         _load_keyed_play(database, patrons, days)
         _load_rated_play(database, days)
         _load_debts(database)

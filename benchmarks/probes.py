@@ -2,7 +2,6 @@
 
 import json
 import random
-import statistics
 import sys
 import tracemalloc
 import uuid
@@ -28,8 +27,6 @@ from casino.staff import (  # noqa: E402
 )
 from casino.staff.models import User  # noqa: E402
 from casino.staff.roles import Role  # noqa: E402
-from reports.hold.report import hold_report  # noqa: E402
-from reports.hold.scope import latest_day_with_play, scope_of  # noqa: E402
 from reports.models import Night  # noqa: E402
 from reports.nightly import jobs, schedule  # noqa: E402
 from tables import overview  # noqa: E402
@@ -103,18 +100,6 @@ def queries_a_hand(bets: int) -> int:
     return max(counts)
 
 
-def floor_page() -> float:
-    """With a hand dealt before each look."""
-    pit = Client(headers={"Host": "127.0.0.1"})
-    pit.force_login(accounts.find_staff("boss"))
-    require(pit.get("/floor").status_code == 200, "the floor page did not open")
-    laps = []
-    for _, enter in zip(range(40), _hands("T1"), strict=False):
-        enter()
-        laps.append(seconds_for(lambda: pit.get("/floor")))
-    return statistics.median(laps)
-
-
 def balance() -> float:
     return median_seconds(partial(overview.tray_minor, find_table("T1")), 1000)
 
@@ -123,13 +108,6 @@ def one_night() -> float:
     """The last day of the imported history, checked and reported afresh."""
     schedule.redo(Night.objects.filter(done__gt=0).latest("day").day)
     return seconds_for(lambda: require(len(jobs.run_due_work()) == 1, "the night gave no report"))
-
-
-def long_report(days: int) -> dict[str, Any]:
-    last = latest_day_with_play()
-    assert last
-    scope = scope_of(last.fromordinal(last.toordinal() - days), last)
-    return {"seconds": median_seconds(partial(hold_report, scope), 5), "totals": hold_report(scope)["totals"]}
 
 
 def regular_at_play(card: str) -> None:

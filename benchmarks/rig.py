@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import psycopg
+from django.utils.functional import cached_property
 
 from benchmarks.timing import require
 from tests.casino.ops.installation import CHECKOUT, PITBOOK, get
@@ -57,8 +58,9 @@ class Books:
     def pitbook(self, *arguments: object) -> Run:
         return run([*PITBOOK, *map(str, arguments)], self.environment)
 
-    def probe(self, name: str, **arguments: object) -> Any:
-        command = [sys.executable, "-m", "benchmarks.probes", name, json.dumps(arguments)]
+    def probe(self, name: str, *, of: str = "probes", **arguments: object) -> Any:
+        """Call a function of one of the benchmark's modules, in a process of this installation."""
+        command = [sys.executable, "-m", f"benchmarks.{of}", name, json.dumps(arguments)]
         return json.loads(run(command, self.environment).output)
 
     def connect(self) -> psycopg.Connection[Any]:
@@ -111,11 +113,18 @@ class Rig(ExitStack):
 
     def database(self, name: str, *, copy_of: Books | None = None) -> Books:
         with psycopg.connect(self._postgres.url, autocommit=True) as server:
-            server.execute(f"CREATE DATABASE {name} TEMPLATE {copy_of.folder.name if copy_of else 'template1'}")
+            template = copy_of.folder.name if copy_of else "template1"
+            # From PostgreSQL 15, the default is to write the whole copy to the log as well.
+            strategy = "STRATEGY FILE_COPY" if server.info.server_version >= 150000 else ""
+            server.execute(f"CREATE DATABASE {name} TEMPLATE {template} {strategy}")
         return Books(self.folder / name, f"{self._postgres.url.rpartition('/')[0]}/{name}", self._redis.url)
 
     def installation(self, name: str) -> Books:
-        books = self.database(name)
+        return self.database(name, copy_of=self._migrated)
+
+    @cached_property
+    def _migrated(self) -> Books:
+        books = self.database("migrated")
         books.pitbook("migrate")
         return books
 

@@ -44,4 +44,4 @@ def percentile(values: Sequence[float], share: float) -> float:
 def require(holds: Any, message: str) -> None:
     """A fast wrong answer is no result."""
     if not holds:
-        raise SystemExit(f"The benchmark's own check failed: {message}.")
+        raise RuntimeError(f"The benchmark's own check failed: {message}.")
