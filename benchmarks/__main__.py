@@ -5,7 +5,7 @@ import sys
 import time
 import traceback
 
-from benchmarks import embedded, hands, history, months, odds, pages, patrons, presses, records
+from benchmarks import demo, embedded, hands, history, months, odds, pages, patrons, presses, records
 from benchmarks.rig import Rig
 
 CASES = {
@@ -23,6 +23,7 @@ CASES = {
     "embedded": embedded.embedded,
     "patrons": patrons.patrons,
     "presses": presses.presses,
+    "demo": demo.demo,
 }
 
 parser = argparse.ArgumentParser(prog="make bench ARGS=", description="Measure Pitbook beside its peers.")

@@ -92,7 +92,7 @@ def reconciling(rig: Rig) -> None:
     require(f"replayed {bets // play.SEATS:,} hands: 0 faults" in one.output, one.output)
     require(one.output == two.output, "two workers found something else")
     own = f"{one.seconds:.1f} s, {memory(one.megabytes)}"
-    show(f"Reconcile {bets:,} bets", own, f"a plain cursor {floor:.1f} s; {at_most(one.seconds / floor, 5)}")
+    show(f"Reconcile {bets:,} bets", own, f"a plain cursor {floor:.1f} s; {at_most(one.seconds / floor, 4)}")
     show("The same with two workers", f"{two.seconds:.1f} s", f"{one.seconds / two.seconds:.2f}x as fast as one")
     show(f"Reconcile {bets // DAYS:,} bets", _growth(_reported(rig, 1).pitbook("reconcile"), one))
 

@@ -33,9 +33,9 @@ class Run(NamedTuple):
     output: str
 
 
-def run(command: list[str], environment: dict[str, str] | None = None) -> Run:
+def run(command: list[str], environment: dict[str, str] | None = None, *, folder: Path = CHECKOUT) -> Run:
     started, launch = time.perf_counter(), [sys.executable, "-I", "-S", "-c", _LAUNCHER, *command]
-    done = subprocess.run(launch, env=environment, cwd=CHECKOUT, capture_output=True, text=True)
+    done = subprocess.run(launch, env=environment, cwd=folder, capture_output=True, text=True)
     require(done.returncode == 0, f"{' '.join(command)[:200]} failed: {done.stdout[-1000:]}{done.stderr[-2000:]}")
     return Run(time.perf_counter() - started, int(done.stderr.split()[-1]) / 1024, done.stdout)
 
