@@ -19,7 +19,7 @@ help:
 	@echo "make demo         simulate a floor, print last night's hold report and serve the pages"
 	@echo "make test         run the tests, on every core"
 	@echo "make test-all     run those, and also the drill, outages, deployment and fuzzing"
-	@echo "make faults       play 20,000 hands on each set-up while killing its processes"
+	@echo "make faults       play 100,000 hands on each set-up while killing its processes"
 	@echo "make bench        measure speed and memory beside the peers"
 	@echo "make browsers     check the pages against MDN's browser data; needs Node.js 20"
 	@echo "make lint         check style, types, imports and migrations"

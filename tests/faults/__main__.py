@@ -7,17 +7,18 @@ import time
 from collections import Counter
 
 from tests.faults import drill
+from tests.faults.kills import HANG
 from tests.faults.setups import SETUPS
 
-_PROBLEMS_SHOWN = 3
+_PROBLEMS_SHOWN = 12
 
 
 def _options():
     parser = argparse.ArgumentParser(prog="python -m tests.faults", description=__doc__)
     parser.add_argument("--setup", choices=SETUPS, required=True)
-    for name, default in {"hands": 20_000, "kills": 100, "seed": 1, "tables": 12, "days": 10}.items():
+    for name, default in {"hands": 100_000, "kills": 500, "seed": 1, "tables": 12, "days": 10}.items():
         parser.add_argument(f"--{name}", type=int, default=default, help=f"default: {default}")
-    parser.add_argument("--careless", action="store_true", help="resend hands under new keys, which must fail")
+    parser.add_argument("--careless", action="store_true", help="resend requests under new keys, which must fail")
     options = parser.parse_args()
     if min(options.tables, options.days) < 1 or options.hands < options.tables * options.days:
         parser.error("every table needs a hand on every day")
@@ -31,19 +32,23 @@ def _listed(counts):
 
 
 def _print(outcome):
-    requests = outcome.requests
+    requests, faults = outcome.requests, outcome.faults.copy()
     retries = Counter({key[1]: count for key, count in requests.items() if key[0] == "retry"})
-    print(f"Entries: {_listed(outcome.entries)}.")
-    print(f"Kills: {outcome.kills.total()} ({_listed(outcome.kills)}).")
+    hangs = faults.pop(HANG, 0)
+    print(f"Entries: {outcome.entries.total():,} ({_listed(outcome.entries)}).")
+    print(f"Among them: {_listed(outcome.situations)}.")
+    print(f"Kills: {faults.total()} ({_listed(faults)}). Hangs of the database: {hangs}.")
     print(f"Kills timed to land while a worker held a nightly job: {outcome.kills_in_night_work}.")
     print(f"Retries: {retries.total():,} ({_listed(retries)}).")
-    print(f"Replays of an action whose answer was lost to a kill: {requests['replayed after a kill']}.")
+    print(f"Replays of an action whose answer was lost to a fault: {requests['replayed after a kill']}.")
     print(f"Answers dropped on purpose and asked for again: {requests['answers dropped']}.")
     print(f"Hands over the limit, sent on purpose and refused: {requests['refused']}.")
     for check in outcome.checks:
         print(f"{'FAIL' if check.problems else 'ok':<5}{check.name}: {check.counts}")
         for problem in check.problems[:_PROBLEMS_SHOWN]:
             print(f"       {problem}")
+    if outcome.failed:
+        print(f"The books and the logs are kept in {outcome.folder}.")
 
 
 def main():
@@ -63,7 +68,8 @@ def main():
         table_count=options.tables,
         day_count=options.days,
         careless=options.careless,
-        note=lambda text: print(text, file=sys.stderr),
+        keep=not options.careless,
+        note=lambda text: print(f"{time.monotonic() - began:5.0f} s  {text}", file=sys.stderr),
     )
     _print(outcome)
     print(f"{'FAILED' if outcome.failed else 'Passed'} in {time.monotonic() - began:.0f} s.")

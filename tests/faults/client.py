@@ -7,9 +7,16 @@ import time
 from collections import Counter
 from typing import NamedTuple
 
-from tests.casino.ops.installation import PATIENCE_SECONDS
+# Only a failure waits this long. One tablet may meet several kills in a row on a busy machine.
+PATIENCE_SECONDS = 300
+_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS = 0.1, 0.5
+_PAGE = 200
+# What a careless tablet sends once more when play is over, besides the hands that it resends.
+_REPEATED = ("patrons", "deposits", "trips", "ratings", "unpaid-commission")
 
-_PAUSE_SECONDS = 0.2
+
+class Stopped(Exception):
+    """Something else has failed, or time is up."""
 
 
 class Reply(NamedTuple):
@@ -26,6 +33,7 @@ class Client:
         self._connection = http.client.HTTPConnection("127.0.0.1", port, timeout=PATIENCE_SECONDS)
         self._rng, self._keys_made = random.Random(f"{seed} {name} network"), 0
         self.acknowledged_keys, self.server_errors, self.tally = [], [], Counter()
+        self._firsts, self.stopped = {}, lambda: False
 
     def close(self):
         self._connection.close()
@@ -52,8 +60,28 @@ class Client:
         assert reply.status == 200, f"GET {path} got {reply.body}"
         return reply.body
 
+    def get_all(self, staff, name):
+        """Every page of a list."""
+        found = page = self.get(staff, f"/{name}?limit={_PAGE}")[name]
+        while len(page) == _PAGE:
+            page = self.get(staff, f"/{name}?limit={_PAGE}&before={page[-1]['id']}")[name]
+            found = found + page
+        return found
+
     def post(self, staff, path, **body):
+        return self._post(staff, path, body, (200, 201))
+
+    def ask(self, staff, path, **body):
+        """The id of the request, which must wait for a second person."""
+        return self._post(staff, path, body, (202,))["approval"]
+
+    def repeat_carelessly(self):
+        for staff, path, body in (self._firsts[route] for route in _REPEATED if route in self._firsts):
+            self.send(staff, path, body, self._new_key())
+
+    def _post(self, staff, path, body, statuses):
         key = self._new_key()
+        self._firsts.setdefault(path.rpartition("/")[2], (staff, path, body))
 
         def key_for_attempt():
             nonlocal key
@@ -61,7 +89,7 @@ class Client:
             return key
 
         reply = self._until_answered(staff, path, body, key_for_attempt)
-        assert reply.status in (200, 201), f"POST {path} {body} got {reply.body}"
+        assert reply.status in statuses, f"POST {path} {body} got {reply.status} {reply.body}"
         if self._rng.random() < self._drop_share:
             first, reply = reply, self._until_answered(staff, path, body, key_for_attempt, dropped=True)
             self.tally["answers dropped"] += 1
@@ -80,11 +108,14 @@ class Client:
         return f"{self._name}/{self._keys_made}"
 
     def _until_answered(self, staff, path, body, key_for_attempt, *, dropped=False):
-        deadline = time.monotonic() + PATIENCE_SECONDS
+        deadline, pause = time.monotonic() + PATIENCE_SECONDS, _PAUSE_SECONDS
         while cause := self._cause_to_retry(reply := self.send(staff, path, body, key_for_attempt()), path):
             self.tally["retry", cause] += 1
             assert time.monotonic() < deadline, f"{path} had no answer in {PATIENCE_SECONDS} s; last: {cause}."
-            time.sleep(_PAUSE_SECONDS)
+            if self.stopped():
+                raise Stopped
+            time.sleep(pause)
+            pause = min(2 * pause, _LONGEST_PAUSE_SECONDS)
         self.tally["replayed after a kill"] += "Idempotent-Replayed" in reply.headers and not dropped
         return reply
 

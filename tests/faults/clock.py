@@ -27,3 +27,10 @@ class Clock:
     def now(self):
         starts, set_at = map(float, self.path.read_text().split())
         return datetime.fromtimestamp(starts + SPEED * (time.time() - set_at), UTC)
+
+    def next_second(self):
+        """Wait for a whole second. It is later than all that has been stored, and no later than what is sent next."""
+        second = self.now().replace(microsecond=0) + timedelta(seconds=1)
+        while (early := (second - self.now()).total_seconds()) > 0:
+            time.sleep(early / SPEED)
+        return second

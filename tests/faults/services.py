@@ -7,7 +7,7 @@ import shutil
 import signal
 import socket
 import subprocess
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import psutil
@@ -32,13 +32,36 @@ def children_of(process):
         return []
 
 
+def _freeze(process):
+    """SIGSTOP a process and its descendants, and return them. It looks again for any that were born meanwhile."""
+    family, newcomers = [], [process]
+    while newcomers:
+        family += newcomers
+        for member in newcomers:
+            with suppress(psutil.NoSuchProcess):
+                member.suspend()
+        try:
+            newcomers = [child for child in process.children(recursive=True) if child not in family]
+        except psutil.NoSuchProcess:
+            break
+    return family
+
+
+@contextmanager
+def frozen(process):
+    """A process and its descendants answer nothing, and keep their connections open."""
+    family = _freeze(process)
+    try:
+        yield
+    finally:
+        for member in family:
+            with suppress(psutil.NoSuchProcess):
+                member.resume()
+
+
 def kill_family(process):
     """SIGKILL a process and its descendants. All are frozen first, so that none can tidy up after another."""
-    family = [process]
-    for member in family:
-        with suppress(psutil.NoSuchProcess):
-            member.suspend()
-            family += member.children()
+    family = _freeze(process)
     for member in family:
         with suppress(psutil.NoSuchProcess):
             member.kill()

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shutil
 import sqlite3
 import subprocess
 import sys
@@ -13,33 +14,43 @@ from pathlib import Path
 import psutil
 import psycopg
 
-from tests.casino.ops.installation import CHECKOUT, get
+from tests.casino.ops.installation import CHECKOUT, PATIENCE_SECONDS, get
 from tests.faults import clock
-from tests.faults.services import Postgres, Redis, Service, children_of, lasting_port
+from tests.faults.script import APPROVAL_LIMIT, money
+from tests.faults.services import Postgres, Redis, Service, children_of, frozen, lasting_port
 
 PITBOOK = (sys.executable, "-m", "tests.faults.pitbook")
 
 # One process adds everybody, since each start of Django takes a second.
 _ADD_STAFF = """
+from io import StringIO
 from django.core.management import call_command
+call_command("house", "--approval-above", "{approval_limit}", stdout=StringIO())
 for name, role in {staff!r}.items():
     call_command("add_staff", name, role=role)
 """
 
 
 @contextmanager
-def scratch_folder():
+def scratch_folder(keep=lambda: False):
     # Not under TMPDIR, which the postgres user may be unable to enter.
-    with tempfile.TemporaryDirectory(prefix="pitbook-drill-", dir="/tmp") as name:
-        Path(name).chmod(0o711)
-        yield Path(name)
+    folder = Path(tempfile.mkdtemp(prefix="pitbook-drill-", dir="/tmp"))
+    folder.chmod(0o711)
+    try:
+        yield folder
+    finally:
+        if not keep():
+            shutil.rmtree(folder)
 
 
 class Victim:
-    """`find` gives the processes of this kind that are up. `revive` is for those that Pitbook does not restart."""
+    """`find` gives the processes of this kind that are up. `revive` is for those that Pitbook does not restart.
 
-    def __init__(self, find, *, revive=lambda: None, does_night_work=False):
-        self.find, self.revive, self.does_night_work = find, revive, does_night_work
+    `weight` is its share of the kills. Those that are in the path of a dealer's request have more.
+    """
+
+    def __init__(self, find, *, revive=lambda: None, does_night_work=False, weight=1):
+        self.find, self.revive, self.does_night_work, self.weight = find, revive, does_night_work, weight
 
     @classmethod
     def whole(cls, service, **traits):
@@ -57,7 +68,7 @@ class SetUp:
         self.folder, self.disk, self.port = folder, disk or folder, lasting_port()
         self.home, self.clock = self.disk / "home", clock.Clock(folder / "clock")
         self.clock.begin(clock.FIRST_DAY)
-        ours = ("PITBOOK_", "CELERY_", "DATABASE_URL", "DJANGO_")
+        ours = ("PITBOOK_", "CELERY_", "DATABASE_URL", "DJANGO_", "PYTHONDONTWRITEBYTECODE")
         self.environment = {name: value for name, value in os.environ.items() if not name.startswith(ours)} | {
             "DJANGO_SETTINGS_MODULE": "tests.faults.settings",
             "PITBOOK_HOME": str(self.home),
@@ -74,9 +85,9 @@ class SetUp:
     def __exit__(self, *error):
         self._closing.close()
 
-    def run(self, *arguments):
-        command = [*PITBOOK, *arguments]
-        return subprocess.run(command, env=self.environment, cwd=self.folder, capture_output=True, text=True)
+    def run(self, *arguments, **variables):
+        command, environment = [*PITBOOK, *arguments], self.environment | variables
+        return subprocess.run(command, env=environment, cwd=self.folder, capture_output=True, text=True)
 
     def output(self, *arguments):
         result = self.run(*arguments)
@@ -93,7 +104,8 @@ class SetUp:
 
     def _install(self, staff):
         self.output("migrate")
-        printed = self.output("shell", "--no-imports", "--command", _ADD_STAFF.format(staff=staff))
+        script = _ADD_STAFF.format(staff=staff, approval_limit=money(APPROVAL_LIMIT))
+        printed = self.output("shell", "--no-imports", "--command", script)
         self.tokens = dict(zip(staff, printed.split(), strict=True))
 
     def _start(self, service):
@@ -133,11 +145,18 @@ class Embedded(SetUp):
             return [worker for master in program("gunicorn") for worker in self._children(master, "gunicorn")]
 
         return {
-            "web worker": Victim(web_workers),
+            "web worker": Victim(web_workers, weight=7),
             "Celery worker": Victim(lambda: program("worker"), does_night_work=True),
             "beat": Victim(lambda: program("beat")),
             "all of serve": Victim.whole(self.web, does_night_work=True),
         }
+
+    @contextmanager
+    def database_hung(self):
+        """This process takes SQLite's write lock, and does nothing with it."""
+        with closing(sqlite3.connect(self.home / "pitbook.sqlite3", timeout=PATIENCE_SECONDS)) as database:
+            database.execute("BEGIN IMMEDIATE")
+            yield
 
     def query(self, sql):
         # Read-only and short-lived, so that recovery after a kill is left to Pitbook.
@@ -175,12 +194,15 @@ class OnPostgres(SetUp):
 
     def victims(self):
         return {
-            "web worker": Victim(lambda: children_of(self.web.process)),
+            "web worker": Victim(lambda: children_of(self.web.process), weight=4),
             "Celery pool process": Victim(self._pool),
             "Celery worker": Victim.whole(self.worker, does_night_work=True),
             "Redis": Victim.whole(self.broker),
-            "PostgreSQL": Victim.whole(self.database, does_night_work=True),
+            "PostgreSQL": Victim.whole(self.database, does_night_work=True, weight=3),
         }
+
+    def database_hung(self):
+        return frozen(self.database.process)
 
     def query(self, sql):
         with psycopg.connect(self.database.url) as database:

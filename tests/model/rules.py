@@ -58,9 +58,7 @@ class Cards(NamedTuple):
 
     @property
     def ending(self):
-        totals = (sum(map(value, side)) % 10 for side in self)
-        is_perfect = any(side[0] == side[1] for side in with_suits(self))
-        return Ending(*totals, *map(len, self), *(side[0] == side[1] for side in self), is_perfect)
+        return _ending(self)
 
     def as_sent(self, rules):
         """Each side is a list, and has suits if the table has a bet on them."""
@@ -70,6 +68,13 @@ class Cards(NamedTuple):
     def in_deal_order(self):
         player, banker = self
         return player[:1] + banker[:1] + player[1:2] + banker[1:2] + player[2:] + banker[2:]
+
+
+@cache
+def _ending(cards):
+    totals = (sum(map(value, side)) % 10 for side in cards)
+    is_perfect = any(side[0] == side[1] for side in with_suits(cards))
+    return Ending(*totals, *map(len, cards), *(side[0] == side[1] for side in cards), is_perfect)
 
 
 @cache
@@ -109,6 +114,7 @@ def deal(rng):
     return Cards(**sides)
 
 
+@cache
 def settle(rules, wager, stake, ending):
     """What the patron wins before commission (negative for a loss), and the commission."""
     banker_wins_on = ending.banker_total if ending.winner == "banker" else None

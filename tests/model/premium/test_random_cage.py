@@ -4,7 +4,7 @@ The model is a list of what happened. A correction edits that list, and every fi
 """
 
 from collections import Counter
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from fractions import Fraction
 from random import Random
 
@@ -12,85 +12,11 @@ import pytest
 
 from ledger.models import Entry
 from tests.model.driver import cents, money
+from tests.model.premium.cage import LIMIT, TERMS, Cage, Event, Impossible
 from tests.model.rules import Rules, expected_house_win
 from tests.support.cast import BANKER_WINS, PLAYER_WINS, Game, findings, give_credit, hand, journal, run
 
-SEATS, LIMIT, STEPS = {"P1": 1, "P2": 2}, 4000_00, 220
-TERMS = {"rolling_commission": Fraction(11, 1000), "loss_rebate": Fraction(1, 10)}
-
-
-@dataclass(frozen=True)
-class Event:
-    kind: str
-    patron: str
-    amount: int
-    id: int = 0
-
-
-class Impossible(Exception):
-    """The events cannot all have happened. Its argument is the code of the refusal."""
-
-
-class Cage:
-    def __init__(self, events):
-        self.held, self.owed, self.paid, self.trips, self.open = Counter(), Counter(), Counter(), [], {}
-        for event in events:
-            getattr(self, "trip" if event.kind in TERMS else event.kind)(event, event.patron, event.amount)
-
-    def deposit(self, event, patron, amount):
-        self.held[patron] += amount
-
-    def withdrawal(self, event, patron, amount):
-        if amount > self.held[patron]:
-            raise Impossible("over_front_money")
-        self.held[patron] -= amount
-
-    def marker(self, event, patron, amount):
-        drawn = min(amount, self.held[patron])
-        self.held[patron] -= drawn
-        self.owed[patron] += amount - drawn
-        if self.owed[patron] > LIMIT:
-            raise Impossible("over_credit_limit")
-
-    def repayment(self, event, patron, amount):
-        if amount > self.owed[patron]:
-            raise Impossible("amount_out_of_range")
-        self.owed[patron] -= amount
-
-    def trip(self, event, patron, amount):
-        if patron in self.open:
-            raise Impossible("trip_open")
-        self.open[patron] = {"id": event.id, "terms": event.kind, "turnover": 0, "bets": [], "settled": False}
-        self.trips.append(self.open[patron])
-
-    def _trip_of(self, patron):
-        if patron not in self.open:
-            raise Impossible("trip_settled")
-        return self.open[patron]
-
-    def roll(self, event, patron, amount):
-        self._trip_of(patron)["turnover"] += amount
-
-    def hand_back(self, event, patron, amount):
-        self.roll(event, patron, -amount)
-        if self.open[patron]["turnover"] < 0:
-            raise Impossible("over_rolled")
-
-    def bet(self, event, patron, amount):
-        """A bet on Player, which the house wins if the amount is positive."""
-        self.open.get(patron, {"bets": []})["bets"].append(amount)
-
-    def settlement(self, event, patron, amount):
-        trip = self._trip_of(patron)
-        if trip["terms"] == "loss_rebate" and not trip["bets"]:
-            raise Impossible("actual_win_needed")
-        self.open.pop(patron)["settled"] = True
-        self.paid[trip["terms"]] += self.earned(trip)
-
-    @staticmethod
-    def earned(trip):
-        base = trip["turnover"] if trip["terms"] == "rolling_commission" else max(0, sum(trip["bets"]))
-        return int(base * TERMS[trip["terms"]])
+SEATS, STEPS = {"P1": 1, "P2": 2}, 220
 
 
 def request_for(event, events):
