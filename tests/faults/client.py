@@ -12,7 +12,7 @@ PATIENCE_SECONDS = 300
 _PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS = 0.1, 0.5
 _PAGE = 200
 # What a careless tablet sends once more when play is over, besides the hands that it resends.
-_REPEATED = ("patrons", "deposits", "trips", "ratings", "unpaid-commission")
+_REPEATED = ("patrons", "deposits", "trips", "roll", "ratings", "marker-payments")
 
 
 class Stopped(Exception):

@@ -92,7 +92,7 @@ class Drill:
                 if any(check.problems for check in found):
                     raise checks.Failed(found)
                 self._note(f"Day {index + 1} of {len(self._hands_by_day)} agrees with the model.")
-            self._setup.clock.begin(day_after(index + 1))
+                self._setup.clock.begin(day_after(index + 1))
 
     def _play_day(self, index, hands):
         day, pace, played = day_after(index), self.pace, sum(self._hands_by_day[:index])
@@ -161,6 +161,7 @@ def run(
             drill.play(kills.plan(seed, kill_count, hands_by_day, setup.victims()))
             for each in (*clients.values(), drill.importer) if careless else ():
                 each.repeat_carelessly()
+            setup.clock.begin(day_after(day_count))
             note("Play is over. Waiting for the last report.")
             drill.wait_for_night_work(lambda: checks.night_work_is_done(setup, days[-1]))
             outcome.checks, outcome.entries = (

@@ -34,7 +34,7 @@ class Importer(Script):
         if not (hands := figures.standing_hands([self.model], [day])):
             return None
         play = figures.of_play(hands) | {"hands": len(hands), "theo_win": exact_theo_win(hands)}
-        return play | {"imported_win": play["actual_win"], "commission_collected": play["commission_assessed"]}
+        return play | {"commission_collected": play["commission_assessed"]}
 
     def debts(self):
         return Counter({("marker", None, card): amount for card, amount in self._markers.items()})
