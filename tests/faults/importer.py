@@ -89,6 +89,7 @@ class Importer(Script):
                 self.situations["importers killed part-way"] += 1
                 fate = {}
             else:
-                self.situations["imports that failed and were run again"] += 1
+                last_words = result.stderr.strip().rpartition("\n")[2][:60]
+                self.situations[f"imports run again after {last_words!r}"] += 1
                 time.sleep(1)
         raise AssertionError(f"`pitbook {' '.join(command)}` failed {_MOST_ATTEMPTS} times:\n{result.stderr}")

@@ -14,7 +14,7 @@ from pathlib import Path
 import psutil
 import psycopg
 
-from tests.casino.ops.installation import CHECKOUT, PATIENCE_SECONDS, get
+from tests.casino.ops.installation import CHECKOUT, PATIENCE_SECONDS, eventually, get
 from tests.faults import clock
 from tests.faults.script import APPROVAL_LIMIT, money
 from tests.faults.services import Postgres, Redis, Service, children_of, frozen, lasting_port
@@ -159,9 +159,17 @@ class Embedded(SetUp):
             yield
 
     def query(self, sql):
-        # Read-only and short-lived, so that recovery after a kill is left to Pitbook.
-        with closing(sqlite3.connect(f"file:{self.home}/pitbook.sqlite3?mode=ro", uri=True, timeout=20)) as database:
-            return database.execute(sql).fetchall()
+        """It is read-only and short-lived, so that recovery after a kill is left to Pitbook. It waits for that."""
+        address, errors = f"file:{self.home}/pitbook.sqlite3?mode=ro", []
+
+        def attempt():
+            try:
+                with closing(sqlite3.connect(address, uri=True, timeout=20)) as database:
+                    return [database.execute(sql).fetchall()]
+            except sqlite3.OperationalError as error:
+                errors.append(error)
+
+        return eventually(attempt, lambda: errors[-1])[0]
 
 
 class OnPostgres(SetUp):
