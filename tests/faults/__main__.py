@@ -5,6 +5,7 @@ import signal
 import sys
 import time
 from collections import Counter
+from pathlib import Path
 
 from tests.faults import drill
 from tests.faults.kills import HANG
@@ -15,7 +16,9 @@ _PROBLEMS_SHOWN = 12
 
 def _options():
     parser = argparse.ArgumentParser(prog="python -m tests.faults", description=__doc__)
-    parser.add_argument("--setup", choices=SETUPS, required=True)
+    what = parser.add_mutually_exclusive_group(required=True)
+    what.add_argument("--setup", choices=SETUPS)
+    what.add_argument("--check-again", type=Path, metavar="FOLDER", help="only check what a failed run left there")
     for name, default in {"hands": 100_000, "kills": 500, "seed": 1, "tables": 12, "days": 10}.items():
         parser.add_argument(f"--{name}", type=int, default=default, help=f"default: {default}")
     parser.add_argument("--careless", action="store_true", help="resend requests under new keys, which must fail")
@@ -51,16 +54,13 @@ def _print(outcome):
         print(f"The books and the logs are kept in {outcome.folder}.")
 
 
-def main():
-    options, began = _options(), time.monotonic()
-    # As for Ctrl-C, so that the servers are stopped and the folder is removed.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+def _run(options, began):
     print(
         f"Set-up {options.setup}, seed {options.seed}: "
         f"{options.hands:,} hands on {options.tables} tables over {options.days} gaming days.",
         flush=True,
     )
-    outcome = drill.run(
+    return drill.run(
         setup_name=options.setup,
         hands=options.hands,
         kill_count=options.kills,
@@ -71,6 +71,13 @@ def main():
         keep=not options.careless,
         note=lambda text: print(f"{time.monotonic() - began:5.0f} s  {text}", file=sys.stderr),
     )
+
+
+def main():
+    options, began = _options(), time.monotonic()
+    # As for Ctrl-C, so that the servers are stopped and the folder is removed.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    outcome = drill.check_again(options.check_again) if options.check_again else _run(options, began)
     _print(outcome)
     print(f"{'FAILED' if outcome.failed else 'Passed'} in {time.monotonic() - began:.0f} s.")
     return bool(outcome.failed)

@@ -33,7 +33,7 @@ class Client:
         self._connection = http.client.HTTPConnection("127.0.0.1", port, timeout=PATIENCE_SECONDS)
         self._rng, self._keys_made = random.Random(f"{seed} {name} network"), 0
         self.acknowledged_keys, self.server_errors, self.tally = [], [], Counter()
-        self._firsts, self.stopped = {}, lambda: False
+        self._firsts, self.stopped = {}, False
 
     def close(self):
         self._connection.close()
@@ -112,7 +112,7 @@ class Client:
         while cause := self._cause_to_retry(reply := self.send(staff, path, body, key_for_attempt()), path):
             self.tally["retry", cause] += 1
             assert time.monotonic() < deadline, f"{path} had no answer in {PATIENCE_SECONDS} s; last: {cause}."
-            if self.stopped():
+            if self.stopped:
                 raise Stopped
             time.sleep(pause)
             pause = min(2 * pause, _LONGEST_PAUSE_SECONDS)

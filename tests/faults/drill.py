@@ -1,5 +1,6 @@
 """The drill itself: play under faults, check each day as it ends, wait for the last report, and check everything."""
 
+import pickle
 import threading
 import time
 import traceback
@@ -11,7 +12,7 @@ from pathlib import Path
 
 from tests.faults import checks, kills
 from tests.faults.client import Client, Stopped
-from tests.faults.clock import day_after
+from tests.faults.clock import FIRST_DAY, day_after
 from tests.faults.importer import Importer
 from tests.faults.rated import RatedTable
 from tests.faults.script import staff_for
@@ -22,6 +23,7 @@ from tests.faults.table import Table
 LONGEST_DAY_SECONDS = 3600
 LONGEST_NIGHT_SECONDS = 1200
 DROPPED_ANSWERS = 0.02
+_KEPT_MODEL = "model.pickle"
 _RATED = {"RATED-1": "baccarat", "BJ-2": "blackjack"}
 # In a day: the live hands for each step at a rated table and for each imported hand, and the fewest of those.
 _HANDS_TO_A_STEP, _FEWEST_STEPS = 100, 12
@@ -141,7 +143,7 @@ class Drill:
 def run(
     *, setup_name, hands, kill_count, seed, table_count, day_count, careless=False, keep=False, note=lambda text: None
 ):
-    """With `keep`, a run that fails leaves its folder."""
+    """With `keep`, a run that fails leaves its folder, for `check_again`."""
     codes, hands_by_day = [f"BAC-{number + 1}" for number in range(table_count)], _shares(hands, day_count)
     outcome, days = Outcome(), [day_after(index) for index in range(day_count)]
     with ExitStack() as stack:
@@ -152,7 +154,7 @@ def run(
         setup.start(staff_for([*codes, *_RATED]))
         for code in (*codes, *_RATED):
             client = Client(code, setup.port, setup.tokens, seed=seed, drop_share=DROPPED_ANSWERS, careless=careless)
-            client.stopped = lambda: drill.pace.stopped
+            drill.pace.clients.append(client)
             clients[code] = stack.enter_context(closing(client))
         drill.tables = [Table(code, clients[code], seed) for code in codes]
         drill.rated = [RatedTable(code, clients[code], seed, game, setup.clock) for code, game in _RATED.items()]
@@ -175,4 +177,18 @@ def run(
         outcome.faults, outcome.kills_in_night_work = drill.killer.faults, drill.killer.in_night_work
         outcome.requests = sum((client.tally for client in clients.values()), Counter())
         outcome.situations = sum((script.situations for script in drill.scripts), Counter())
+        if keep and outcome.failed:
+            for client in clients.values():
+                client.close()
+            (outcome.folder / _KEPT_MODEL).write_bytes(pickle.dumps((setup, drill.scripts, outcome)))
+    return outcome
+
+
+def check_again(folder):
+    """Serve the books that a failed run left, and make all the checks of the days that it played."""
+    setup, scripts, outcome = pickle.loads((folder / _KEPT_MODEL).read_bytes())
+    days = [day_after(index) for index in range((scripts[0].day - FIRST_DAY).days + 1)]
+    with setup, closing(scripts[0].client):
+        setup.start(staff=None)
+        outcome.checks, outcome.entries = checks.check_all(setup, scripts, days), checks.entries_by_kind(setup)
     return outcome

@@ -62,6 +62,7 @@ class Pace:
 
     def __init__(self):
         self._changed, self._hands, self._allowed, self.stopped = threading.Condition(), 0, 0, False
+        self.clients = []
 
     def _wait(self, condition):
         self._changed.wait_for(lambda: self.stopped or condition())
@@ -85,7 +86,8 @@ class Pace:
 
     def stop(self):
         with self._changed:
-            self.stopped = True
+            for each in (self, *self.clients):
+                each.stopped = True
             self._changed.notify_all()
 
 

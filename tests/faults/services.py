@@ -142,13 +142,14 @@ class Postgres(Service):
     def __init__(self, folder, logs):
         port, programs, options = lasting_port(), _postgres_programs(), {"cwd": folder}
         self.url = f"postgres://postgres@127.0.0.1:{port}/postgres"
-        folder.mkdir()
+        folder.mkdir(exist_ok=True)
         if os.geteuid() == 0:  # PostgreSQL refuses to run as root.
             owner = pwd.getpwnam("postgres")
             os.chown(folder, owner.pw_uid, owner.pw_gid)
             options |= {"user": owner.pw_uid, "group": owner.pw_gid, "extra_groups": []}
         initdb = [programs / "initdb", "--pgdata=.", "--username=postgres", "--auth=trust", "--encoding=UTF8"]
-        subprocess.run([*initdb, "--no-locale", "--no-sync"], check=True, stdout=subprocess.DEVNULL, **options)
+        if not any(folder.iterdir()):
+            subprocess.run([*initdb, "--no-locale", "--no-sync"], check=True, stdout=subprocess.DEVNULL, **options)
         settings = [f"--port={port}", "--listen_addresses=127.0.0.1", "--unix_socket_directories=", "--fsync=on"]
         super().__init__("PostgreSQL", [programs / "postgres", "-D", ".", *settings], logs=logs, **options)
 

@@ -64,10 +64,11 @@ class Victim:
 class SetUp:
     """The books and Pitbook's data folder go on `disk`; logs and the clock stay in `folder`."""
 
-    def __init__(self, folder, disk=None):
-        self.folder, self.disk, self.port = folder, disk or folder, lasting_port()
+    def __init__(self, folder, disk=None, port=None):
+        self.folder, self.disk, self.port = folder, disk or folder, port or lasting_port()
         self.home, self.clock = self.disk / "home", clock.Clock(folder / "clock")
-        self.clock.begin(clock.FIRST_DAY)
+        if not self.clock.path.exists():
+            self.clock.begin(clock.FIRST_DAY)
         ours = ("PITBOOK_", "CELERY_", "DATABASE_URL", "DJANGO_", "PYTHONDONTWRITEBYTECODE")
         self.environment = {name: value for name, value in os.environ.items() if not name.startswith(ours)} | {
             "DJANGO_SETTINGS_MODULE": "tests.faults.settings",
@@ -78,6 +79,10 @@ class SetUp:
             clock.VARIABLE: str(self.clock.path),
         }
         self.services, self.tokens, self._closing = [], {}, ExitStack()
+
+    def __reduce__(self):
+        """It is unpickled with nothing running. `start` then serves the same books."""
+        return type(self), (self.folder, self.disk, self.port)
 
     def __enter__(self):
         return self
@@ -103,6 +108,8 @@ class SetUp:
         return [json.loads(re.sub(r"\[(name of )?patron \d+\]", lambda id: words[id[0]], text)) for (text,) in texts]
 
     def _install(self, staff):
+        if self.home.exists():
+            return
         self.output("migrate")
         script = _ADD_STAFF.format(staff=staff, approval_limit=money(APPROVAL_LIMIT))
         printed = self.output("shell", "--no-imports", "--command", script)
