@@ -11,6 +11,7 @@ from tables.credit.ious import owed_by_position
 from tables.kinds import TRAYS, ChipSet
 from tables.models import Table
 from tables.play.settlement import PlacedBet, SettledHand
+from tables.premium.turnover import rolled_since_sitting
 from tables.rules import Timing
 from tables.state import SeatedPatron
 
@@ -20,6 +21,17 @@ class SeatView:
     seated: SeatedPatron
     commission_owed_minor: int
     refund_owed_minor: int
+    # The cage sells rolling chips in another book, so the table's running estimate of a patron's chips lacks this.
+    rolled_minor: int = 0
+
+    @property
+    def chips_minor(self) -> int | None:
+        """The estimate of the patron's cash chips."""
+        return self.less_rolled(self.seated.chips_minor)
+
+    def less_rolled(self, chips_minor: int | None) -> int | None:
+        """Take the chips that were rolled off an estimate. One who rolled more had others, so theirs are unknown."""
+        return None if chips_minor is None or chips_minor < self.rolled_minor else chips_minor - self.rolled_minor
 
 
 class LowChips(NamedTuple):
@@ -40,14 +52,17 @@ def tray_by_set(table: Table) -> dict[ChipSet, int]:
     return {chip_set: balances.get(kind, 0) for chip_set, kind in TRAYS.items()}
 
 
-def seat_views(table: Table, seated_patrons: Collection[SeatedPatron] | None = None) -> list[SeatView]:
+def seat_views(
+    table: Table, seated_patrons: Collection[SeatedPatron] | None = None, *, with_rolls: bool = True
+) -> list[SeatView]:
     """Describe each patron at a table, in the order of the seats and with each seat's own patron first."""
     seated_patrons = SeatedPatron.all_at(table.pk) if seated_patrons is None else seated_patrons
     owed = owed_by_position(table, seated_patrons) if seated_patrons else {}
+    rolled = rolled_since_sitting(seated_patrons if with_rolls else ())
     in_order = sorted(
         seated_patrons, key=lambda seated: (table.seats.index(seated.seat), seated.behind, seated.position_id)
     )
-    return [SeatView(seated, *owed[seated.position_id]) for seated in in_order]
+    return [SeatView(seated, *owed[seated.position_id], rolled[seated.position_id]) for seated in in_order]
 
 
 def _low_chips(seated: SeatedPatron, chips_minor: int | None, staked_minor: int, owed_minor: int) -> LowChips | None:
@@ -67,7 +82,7 @@ def warnings_before(seats: Iterable[SeatView], bets: Iterable[PlacedBet]) -> lis
     for bet in bets:
         staked[bet.seated.position_id] += bet.stake_minor if bet.chip_set == ChipSet.CASH else 0
     found = (
-        _low_chips(seat.seated, seat.seated.chips_minor, staked[seat.seated.position_id], seat.commission_owed_minor)
+        _low_chips(seat.seated, seat.chips_minor, staked[seat.seated.position_id], seat.commission_owed_minor)
         for seat in seats
     )
     return [warning for warning in found if warning]
@@ -82,7 +97,7 @@ def warnings_after(seats: Iterable[SeatView], settled: SettledHand) -> list[LowC
         added = sum(bet.whole_commission_minor for bet in bets) if timing is Timing.IOU else 0
         staked = sum(bet.stake_minor for bet in bets if not bet.is_rolling)
         found.append(
-            _low_chips(seated, seated.chips_minor, 0, owed)
-            or _low_chips(seated, settled.chips_before.get(seated), staked, owed - added)
+            _low_chips(seated, seat.chips_minor, 0, owed)
+            or _low_chips(seated, seat.less_rolled(settled.chips_before.get(seated)), staked, owed - added)
         )
     return [warning for warning in found if warning]

@@ -263,8 +263,8 @@ class TableTransaction(BookTransaction):
             # From the tray, the cage could work out the drop that it must count blind.
             held = f" the {money(held_minor)} that" if May.SEE_PLAY.allows(self.actor) else ""
             text = (
-                "{what} of {amount} is more than{held} the books put in the tray. Send for a fill, or count the tray"
-                " if that figure is wrong."
+                "{what} of {amount} is more than{held} the books put in the tray. Check the amount, and count the"
+                " tray if that figure is wrong."
             )
             if chip_set is ChipSet.ROLLING:
                 text = (

@@ -179,7 +179,11 @@ def _slip_items(unfinished: Sequence[Slip]) -> Iterator[Item]:
 def _tray_and_box_items(today: GamingDay, overviews: Sequence[TableOverview], being_filled: set[int]) -> Iterator[Item]:
     for overview in overviews:
         table = overview.table
-        if overview.tray_is_low and table.pk not in being_filled:
+        if overview.tray_is_low and overview.tray_minor < 0:
+            text = _("The books put %s in the tray. Look for a miskeyed buy-in or bet, or a fill not yet approved.")
+            url = reverse("entries", query={"table": table.code})
+            yield Item(True, table.code, text % money(overview.tray_minor), _("Audit trail"), url)
+        elif overview.tray_is_low and table.pk not in being_filled:
             facts = {"tray": money(overview.tray_minor), "opener": money(overview.opener_minor)}
             text = _("The tray is low: %(tray)s, of %(opener)s at opening.") % facts
             yield Item(True, table.code, text, _("Fill"), reverse("request-fill", args=[table.code]), is_action=True)

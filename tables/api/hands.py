@@ -114,7 +114,9 @@ def dealt_hand(tx: TableTransaction, settled: SettledHand) -> dict[str, Any]:
         settled = settled._replace(bets=[], chips_before={})
     # A dealer who has been relieved can still send a late hand.
     is_seen = tx.actor is None or sees_table(tx.actor, tx.table)
-    seats = overview.seat_views(tx.table, tx.seated_patrons.values()) if is_seen else []
+    # An ordinary hand is spared the query for rolling chips.
+    with_rolls = any(bet.row.is_rolling for bet in settled.bets)
+    seats = overview.seat_views(tx.table, tx.seated_patrons.values(), with_rolls=with_rolls) if is_seen else []
     return {
         "settled": settled,
         "seats": seats,

@@ -17,9 +17,7 @@ class Seat(Whereabouts):
     patron = serializers.CharField(source="seated.card", allow_null=True)
     commission_owed = MoneyField(source="commission_owed_minor", help_text="Debts from earlier seats included.")
     refund_owed = MoneyField(source="refund_owed_minor", help_text="Commission paid on a hand since voided.")
-    chips = MoneyField(
-        source="seated.chips_minor", allow_null=True, help_text="Cash chips, estimated; null if unknown."
-    )
+    chips = MoneyField(source="chips_minor", allow_null=True, help_text="Cash chips, estimated; null if unknown.")
 
 
 class LowChipsWarning(serializers.Serializer):

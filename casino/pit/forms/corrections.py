@@ -266,8 +266,12 @@ class CorrectHand(VoidHand):
             self.fields[f"bet-{row}-stake"] = MoneyField(
                 label=_("Amount"), required=False, allow_zero=True, initial=bet and bet.stake_minor
             )
+            name = _("%(who)s on %(wager)s") % {"who": who(bet.seated), "wager": WAGERS[bet.wager]} if bet else ""
             self.fields[f"premium-{row}-chips"] = forms.ChoiceField(
-                label=_("Bet %s is in") % (row + 1), choices=_CHIP_SETS, required=False, initial=bet and bet.chip_set
+                label=name or _("New bet %s") % (row + 1 - len(self.settled.placed)),
+                choices=_CHIP_SETS,
+                required=False,
+                initial=bet and bet.chip_set,
             )
             self.fields[f"premium-{row}-coupon"] = MoneyField(
                 label=_("Its coupon"), required=False, allow_zero=True, initial=(bet and bet.coupon_minor) or None

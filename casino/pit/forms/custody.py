@@ -24,6 +24,7 @@ from tables.custody.tracking import has_bets, set_tracking
 from tables.kinds import ChipSet
 from tables.models import Box, BoxCount, Slip, Table, TrayCount
 from tables.overview import tray_minor
+from tables.play.held_entries import undecided
 from tables.ratings.play import open_ratings
 from tables.rules import Tracking
 
@@ -202,6 +203,13 @@ class OpenTrayCount(TrayAction):
     def describe(self, count: TrayCount) -> str:
         # Until its box is counted, a rated tray's change is only a part of the win.
         self.shows_ledger = not (count.box and count.box.is_rated)
+        if self.shows_ledger and (waiting := undecided().filter(table=self.table).count()):
+            held = ngettext(
+                "%s held entry is not in the books, which may explain a difference. Booking it adjusts this count.",
+                "%s held entries are not in the books, which may explain a difference. Booking adjusts this count.",
+                waiting,
+            )
+            self.warnings = [held % waiting]
         return _tray_count_in_words(count)
 
 

@@ -33,7 +33,7 @@ class _Decision(Action):
         self.held = held_entries.find_held(route["id"])
         self.subject = f"{self.held.table.code}: {held_words.title_of(self.held)}"
         self.back = reverse("held-entries")
-        self.fields["reason"].help_text = f"{held_words.details_of(self.held)} {held_entries.detail_of(self.held)}"
+        self.advice = f"{held_words.details_of(self.held)} {held_entries.detail_of(self.held)}"
 
     def summary(self, decided: HeldEntry) -> str:
         sentences = {
@@ -54,7 +54,7 @@ class DismissHeld(_Decision):
 
 
 class BookHeld(_Decision):
-    """The form that books a held entry. The pit boss can first change its time, seat, cards and other details."""
+    """The form that books a held entry. The pit boss can first change its time, seat, cards, bets and amounts."""
 
     title = _("Book a held entry")
 
@@ -68,7 +68,7 @@ class BookHeld(_Decision):
         if "shoe" in body:
             self._add("shoe", WholeNumberField(label=_("Shoe"), min_value=1, max_value=LARGEST_ID), body["shoe"])
         if request.hand_for_bets():
-            self.fields["reason"].help_text += " " + str(_("Booking puts these bets on the hand that is in the books."))
+            self.advice += " " + str(_("Booking puts these bets on the hand that is in the books."))
         elif request.action == "hands":
             self._add_number(values.get("shoe"), values.get("number"))
         for name in [name for name in _CARDS if name in body]:
@@ -79,6 +79,13 @@ class BookHeld(_Decision):
             self._add("winner", forms.ChoiceField(label=_("Result"), choices=choices), values["winner"].value)
         if "amount" in values:
             self._add("amount", MoneyField(label=_("Amount")), values["amount"])
+        if values.get("buy_in_minor"):
+            self._add("buy_in", MoneyField(label=_("Buy-in")), values["buy_in_minor"])
+        for row, bet in enumerate(values.get("bets", ())):
+            label = _("Seat %(seat)s, %(wager)s") % {"seat": bet.seat, "wager": word(bet.wager, "WAGERS")}
+            hint = "" if row else _("Clear an amount to take that bet out.")
+            field = MoneyField(label=label, required=False, allow_zero=bool(bet.coupon_minor), help_text=hint)
+            self._add(f"bet-{row}", field, bet.stake_minor)
         if "paid_minor" in values:
             self._add("paid", MoneyField(label=_("Commission paid"), allow_zero=True), values["paid_minor"])
 
@@ -97,5 +104,10 @@ class BookHeld(_Decision):
     def perform(self, **values: Any) -> str:
         reason = values.pop("reason")
         at: datetime = values.pop("occurred_at")
-        changes = values | {name: currency().text(values[name]) for name in values.keys() & {"amount", "paid"}}
+        text = currency().text
+        stakes = [values.pop(name) for name in self.fields if name.startswith("bet-")]
+        changes = values | {name: text(values[name]) for name in values.keys() & {"amount", "buy_in", "paid"}}
+        if stakes:
+            keyed = zip(self.held.body["bets"], stakes, strict=True)
+            changes["bets"] = [bet | {"amount": text(stake)} for bet, stake in keyed if stake is not None]
         return self.summary(held_requests.book(self.held.pk, self.user, reason=reason, changes=changes, occurred_at=at))

@@ -12,11 +12,12 @@ from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
 from casino.core.errors import AgainstRules, DomainError, Malformed, quoted
+from casino.core.house import denominations_minor
 from casino.pit.forms.base import Action, Section, TableAction
 from casino.pit.forms.editing import EditForm, as_posted, describe_change
 from casino.pit.forms.fields import MoneyField, ParsedField, WholeNumberField
 from casino.pit.labels import WAGERS
-from casino.pit.tags import factor, percent
+from casino.pit.tags import factor, money, percent
 from casino.staff.models import User
 from casino.staff.roles import May
 from tables import dealers, rules, setup
@@ -30,6 +31,9 @@ _PAYOUTS_OFFERED = {"tie": MAIN_BETS["tie"]} | SIDE_BETS
 _HINTS = {
     "tracking": _("At a rated table nobody keys bets."),
     "hands_per_hour": _("For ratings, when the table records no hands."),
+    "side_bets": _(
+        "A new side bet is limited so that it pays no more than the maximum bet, unless you set its limits."
+    ),
 }
 _HINTS_OF_OTHER_GAMES = {
     "hands_per_hour": _("Or spins, or rolls. Blackjack deals about 70, and roulette spins about 35."),
@@ -170,6 +174,19 @@ def pending_changes(table: Table) -> dict[str, list[str]]:
     return pending
 
 
+def _first_limits(table_rules: TableRules, name: str) -> Limits:
+    """Return the limits of a newly offered wager. Left blank, they keep its top payout within the table's maximum."""
+    own, top_payout = table_rules.limits.get(name, Limits()), max(table_rules.wagers[name].pay_table.values())
+    if own.max_minor or not table_rules.max_bet_minor or top_payout <= 1:
+        return own
+    most = max(1, table_rules.max_bet_minor // top_payout)
+    # Rounded down to one figure, like 400 or 2,000.
+    most -= most % 10 ** (len(str(most)) - 1)
+    if own.min_minor or (table_rules.min_bet_minor or 0) < most:
+        return Limits(own.min_minor, most)
+    return Limits(max((chip for chip in denominations_minor() if chip <= most // 4), default=most), most)
+
+
 class RulesAction(Action):
     """A form with a field for every rule of a table."""
 
@@ -189,6 +206,8 @@ class RulesAction(Action):
         self.topics = dict.fromkeys(("code", "game", "kind", "pit", "seats"), Topic.BETS)
         for name, topic, field, value in _rule_fields(TableRules(), is_baccarat=is_baccarat):
             field.help_text = hints.get(name, field.help_text)
+            if (wager := name.partition("-")[0]) in SIDE_BETS:
+                field.widget.attrs["data-side-bet"] = wager
             self.topics[name], self.fields[name], self.initial[name] = topic, field, value
         if not is_baccarat:
             del self.fields["confirm_patron_edge"]
@@ -198,17 +217,17 @@ class RulesAction(Action):
             return [field for field in self.visible_fields() if self.topics.get(field.name) in topics]
 
         yield Section("", about(Topic.BETS), "grid")
-        yield Section(str(_("Rating")), about(Topic.RATING, Topic.OTHER_GAME), "pairs")
         yield Section("", about(Topic.SIDE_BETS))
-        yield Section(str(_("Banker and commission")), about(Topic.COMMISSION), "grid")
-        yield Section(str(_("The shoe")), about(Topic.SHOE), "grid", folded=True)
         yield Section(str(_("Limits of each wager")), about(Topic.LIMITS), "pairs", folded=True)
         yield Section(str(_("Side bets' pay tables")), about(Topic.PAY_TABLES), "grid", folded=True)
+        yield Section(str(_("Rating")), about(Topic.RATING, Topic.OTHER_GAME), "pairs")
+        yield Section(str(_("Banker and commission")), about(Topic.COMMISSION), "grid")
+        yield Section(str(_("The shoe")), about(Topic.SHOE), "grid", folded=True)
         yield Section("", about(None))
 
-    def amend(self, old: TableRules) -> TableRules:
-        """Return the rules `old`, changed to what this valid form holds."""
-        values = self.cleaned_data
+    def amend(self, old: TableRules | None) -> TableRules:
+        """Return the rules `old`, or those of a new table, changed to what this valid form holds."""
+        values, had, old = self.cleaned_data, old.wagers if old else {}, old or TableRules()
         changes = {name: values[name] for name in RULES if name in values}
         if not self.is_baccarat:
             return old.amended(**changes, tracking=Tracking.RATINGS)
@@ -224,7 +243,8 @@ class RulesAction(Action):
                 if name in offered
             },
         }
-        return old.amended(**changes)
+        new = old.amended(**changes)
+        return new.amended(limits={name: _first_limits(new, name) for name in new.wagers if name not in had})
 
     def require_edge_confirmed(self, table_rules: TableRules) -> None:
         """Refuse rules that favour the patron. The service does too, but names the API's field and not the tick box."""
@@ -260,14 +280,20 @@ class NewTable(NewTableAction):
         self.add_rule_fields(is_baccarat=True)
 
     def perform(self, **values: Any) -> str:
-        table_rules = self.amend(TableRules())
+        table_rules = self.amend(None)
         self.require_edge_confirmed(table_rules)
-        return self.create(
+        created = self.create(
             table_rules=table_rules,
             kind=values["kind"],
             seats=values["seats"].replace(",", " ").split(),
             confirm_patron_edge=values["confirm_patron_edge"],
         )
+        limited = [
+            _("%(wager)s takes up to %(most)s.") % {"wager": WAGERS[name], "most": money(own.max_minor)}
+            for name, own in table_rules.limits.items()
+            if own.max_minor
+        ]
+        return " ".join([created, *limited])
 
 
 class NewOtherTable(NewTableAction):
@@ -281,7 +307,7 @@ class NewOtherTable(NewTableAction):
         del self.initial["hands_per_hour"]
 
     def perform(self, **values: Any) -> str:
-        return self.create(game=values["game"], table_rules=self.amend(TableRules()))
+        return self.create(game=values["game"], table_rules=self.amend(None))
 
 
 class ChangeRules(EditForm, RulesAction, TableAction):

@@ -31,7 +31,9 @@ from tables.devices import has_device
 from tables.kinds import ChipSet
 from tables.models import Bet, HandInProgress, Occupancy, Patron, Position, Slip, Table
 from tables.play import history
+from tables.premium.turnover import last_rolls
 from tables.rules import TableRules
+from tables.state import SeatedPatron
 from tables.transaction import find_table
 
 _CHIP_BUTTONS = 6
@@ -42,6 +44,8 @@ TAKE_BACK_MS = 3000
 _MOST_WATCHED = 200
 # How many of each patron's latest bets the console takes their amounts from.
 _RECENT_BETS = 40
+# A bet's wager, stake, chip set and hand.
+_RecentBet = tuple[str, int, str, int]
 
 
 @page(May.DEAL)
@@ -94,7 +98,7 @@ def _state(request: PageRequest, table: Table) -> dict[str, Any]:
     """Return what the console shows. A console stays open through an upgrade, so these keys must not be renamed."""
     user, table_rules, seen = request.user, _table_rules(table), sees_table(request.user, table)
     visits = _visits(table) if seen else []
-    recent = _recent_bets(visits)
+    recent, state, has_premium_play = _recent_bets(visits), table_state(table, user), casino_has_premium_play()
     watched = [int(id) for id in re.findall(r"\b[0-9]{1,18}\b", request.GET.get("held", ""))[:_MOST_WATCHED]]
     return {
         "now": int(timezone.now().timestamp() * 1000),
@@ -104,10 +108,11 @@ def _state(request: PageRequest, table: Table) -> dict[str, Any]:
         "has_device": has_device(table),
         "in_progress": _in_progress(table) if seen else None,
         "recent_stakes": {position: [bet[:2] for bet in bets] for position, bets in recent.items()},
-        "has_premium_play": casino_has_premium_play(),
+        "has_premium_play": has_premium_play,
+        "trips": _trips([seat.seated for seat in state["seats"]], recent) if has_premium_play else {},
         "rolling": {position: _rolling_mark(bets) for position, bets in recent.items()},
         "scanner_codes": house().scanner_codes,
-        "table": TableState(table_state(table, user)).data,
+        "table": TableState(state).data,
         "seats_hidden": table.is_open and not seen,
         "terms": rules_chart(table_rules),
         "chips": _chips(table, table_rules),
@@ -142,16 +147,27 @@ def _visits(table: Table) -> list[list[int]]:
     return list(visits.values())
 
 
-def _recent_bets(visits: list[list[int]]) -> dict[int, list[tuple[str, int, str]]]:
-    """Return the wager, stake and chip set of each patron's latest bets, newest first, by their present position."""
+def _recent_bets(visits: list[list[int]]) -> dict[int, list[_RecentBet]]:
+    """Return each patron's latest bets, newest first, by their present position."""
     staked = Bet.objects.filter(hand__void__hand=None, stake_minor__gt=0)
-    standing = staked.order_by("-pk").values_list("wager", "stake_minor", "chip_set")
+    standing = staked.order_by("-pk").values_list("wager", "stake_minor", "chip_set", "hand")
     return {positions[-1]: list(standing.filter(position__in=positions)[:_RECENT_BETS]) for positions in visits}
 
 
-def _rolling_mark(bets: list[tuple[str, int, str]]) -> str:
+def _trips(seated_patrons: list[SeatedPatron], recent: dict[int, list[_RecentBet]]) -> dict[int, int]:
+    """Return the position of each patron who is on a trip, with the id of any roll since their last bet here, or 0."""
+    rolls = last_rolls([seated.person_id for seated in seated_patrons if seated.person_id])
+    trips = {}
+    for seated in seated_patrons:
+        if (roll_id := rolls.get(seated.person_id or 0)) is not None:
+            has_bet_since = any(hand_id > roll_id for *_bet, hand_id in recent.get(seated.position_id, ()))
+            trips[seated.position_id] = 0 if has_bet_since else roll_id
+    return trips
+
+
+def _rolling_mark(bets: list[_RecentBet]) -> str:
     """Say which of a patron's bets are in rolling chips, going by their latest on Banker or Player and on the rest."""
-    is_rolling = {wager in ("banker", "player"): chip_set == ChipSet.ROLLING for wager, _stake, chip_set in bets[::-1]}
+    is_rolling = {wager in ("banker", "player"): chip_set == ChipSet.ROLLING for wager, _, chip_set, _ in bets[::-1]}
     if not is_rolling.get(True, is_rolling.get(False)):
         return "none"
     return "all" if is_rolling.get(False, True) else "main"
@@ -190,7 +206,9 @@ def _errands(table: Table, user: User, *, back: str) -> Iterator[dict[str, str]]
         yield errand(text, _("Check the chips"), "receive-slip", slip.pk)
     count = table.tray_counts.standing().select_related("entry").in_order().last()
     unsigned = table.tray_counts.standing().filter(entry__signature__count=None)
-    if count and count.entry.actor_id != user.pk and unsigned.filter(pk=count.pk).exists():
+    # Closing a table relieves its dealer, who has still to sign the closer.
+    may_sign = count and (_may_deal(user, table) or count.entry.custodian_id == user.pk)
+    if count and may_sign and count.entry.actor_id != user.pk and unsigned.filter(pk=count.pk).exists():
         facts = {"count": count.get_purpose_display(), "total": money(count.total_minor)}
         text = _("The %(count)s, %(total)s, needs a second signature.") % facts
         yield errand(text, _("Sign the count"), "sign-count", count.pk)

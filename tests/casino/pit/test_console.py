@@ -74,7 +74,7 @@ def test_a_dealer_takes_a_table_and_deals_a_shoe_by_touch(visit, boss, dealer):
 
     assert [stakes(hand) for hand in stored(game)] == [[(1, "banker", "225.00"), (3, "player", "12.50")]] * 2
     assert (game.state()["dealer"], game.owed()) == ("dealer", {1: "22.50", 3: "0.00"})
-    expect(console.seat(1)).to_contain_text("Chips 1,450 Owes 22.50")
+    expect(console.seat(1)).to_contain_text("Chips ≈1,450 Owes 22.50")
 
 
 def test_a_shoe_by_keyboard_alone(visit, game, dealer, boss):
@@ -368,3 +368,31 @@ def test_a_busy_full_table_has_no_flaws_at_any_size(visit, boss, dealer, theme):
         console.page.keyboard.type(keys)
         assert visitor.flaws() == []
         expect(console.button("Record hand")).to_be_in_viewport(ratio=1)
+
+
+def test_a_buy_in_of_more_than_the_tray_holds_is_asked_about(visit, game, dealer):
+    console = Console(visit(dealer)).open()
+    console.press("Seat a patron")
+    console.fill({"Buy-in": "500000"})
+    console.page.keyboard.press("Enter")
+    expect(console.dialog).to_contain_text("500,000.00 is more than the tray holds.")
+    console.submit({"Buy-in": "5000"})
+
+    console.at_seat(1, "Buy in")
+    console.fill({"Cash": "40000"})
+    console.page.keyboard.press("Enter")
+    expect(console.dialog).to_contain_text("40,000.00 is more than the tray holds.")
+    assert game.state()["seats"][0]["chips"] == "5000.00"
+    console.submit()
+    assert game.state()["seats"][0]["chips"] == "45000.00"
+
+
+def test_the_dealer_signs_the_closer_after_the_table_has_closed(visit, game, dealer):
+    visitor = visit(dealer)
+    console = Console(visitor).open()
+    game.close()
+    console.sync()
+    expect(console.notices).to_contain_text("The closer, 30,020.00, needs a second signature.")
+
+    visitor.press("Sign the count")
+    visitor.confirms("count of the tray, 30,020.00")

@@ -372,7 +372,7 @@ class Shift:
     def check_screen(self):
         felt = self.felt
         tiles = [
-            f"Seat {seat} {patron.card} Chips {patron.chips / 100:,.2f}".removesuffix(".00")
+            f"Seat {seat} {patron.card} Chips ≈{patron.chips / 100:,.2f}".removesuffix(".00")
             + f" Owes {patron.owes / 100:,.2f}" * bool(patron.owes)
             + " Shoe" * (seat == felt.holder)
             for seat, patron in sorted(felt.seats.items())

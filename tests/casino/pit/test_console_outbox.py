@@ -60,7 +60,7 @@ def test_hands_dealt_offline_arrive_in_order(console, game):
         console.deal(cards, wait=False)
     expect(console.link).to_have_text("Offline · 4 unsent")
     expect(console.notices).to_contain_text("hand 1 of shoe 1; buy-in of 300.00 (Seat 1); hand 2 of shoe 1; hand 3")
-    expect(console.seat(1)).to_contain_text("Chips 1,300 Owes 10.00")
+    expect(console.seat(1)).to_contain_text("Chips ≈1,300 Owes 10.00")
     console.press("End shoe")
     expect(console.notices).to_contain_text("This needs the connection")
     assert winners() == []
@@ -79,7 +79,7 @@ def test_a_lost_answer_doubles_neither_the_hand_nor_what_is_shown(console, game)
     assert winners() == [(1, "banker")]
     console.page.on("dialog", lambda leaving: leaving.accept())
     console.page.reload()
-    expect(console.seat(1)).to_contain_text("Chips 1,200 Owes 10.00")
+    expect(console.seat(1)).to_contain_text("Chips ≈1,200 Owes 10.00")
 
     console.page.context.unroute_all(behavior="ignoreErrors")
     console.all_sent()
@@ -155,7 +155,7 @@ def test_another_dealers_unanswered_buy_in_is_held_unless_it_arrived(console, vi
 
     change_dealer(visitor, Staff("relief", "dealer"))
     expect(console.open().link).to_have_text("All sent" if arrived else "1 held")
-    expect(console.seat(1)).to_contain_text("Chips 1,500")
+    expect(console.seat(1)).to_contain_text("Chips ≈1,500")
     assert (BuyIn.objects.count(), HeldEntry.objects.count()) == ((1, 0) if arrived else (0, 1))
 
 
@@ -238,7 +238,7 @@ def test_a_hand_kept_for_the_pit_boss_keeps_its_cut_card_and_result_on_every_tab
 
     def check(tablet):
         expect(tablet.outcome).to_contain_text("Last hand of the shoe")
-        expect(tablet.seat(2)).to_contain_text("Chips 15,000")
+        expect(tablet.seat(2)).to_contain_text("Chips ≈15,000")
         expect(tablet.seat(5)).to_contain_text("Shoe")
 
     # The first tablet's seats are hidden once the relief takes the table.
@@ -279,7 +279,7 @@ def test_a_discarded_hand_reaches_the_pit_boss_and_has_no_effect(console, boss):
     boss.post(f"/held-entries/{held['id']}/dismiss", reason="Keyed again")
     console.sync()
     expect(console.notices).to_contain_text("boss dismissed hand 1 of shoe 1")
-    expect(console.seat(1)).to_contain_text("Chips 1,600 Owes 30.00")
+    expect(console.seat(1)).to_contain_text("Chips ≈1,600 Owes 30.00")
     assert winners() == [(1, "banker")]
 
 

@@ -114,3 +114,13 @@ def test_a_table_shows_its_seats_and_its_figures_lead_to_the_ledger(boss, game):
     assert "Handle 200.00 Actual win −190.00" in shoe.text
     dealt = next(url for _words, url in shoe.links if url == f"/hands/{hand}")
     assert "Game win, BAC-1 Tray, BAC-1 200.00" in reader.follow(reader.open(dealt), f"Entry {hand}").text
+
+
+def test_a_tray_below_zero_is_called_a_mistake_and_not_low(boss, game):
+    game.sit(1, buy_in="500000")
+
+    page = Reader(boss).open("/floor")
+
+    assert "The books put −469,980.00 in the tray. Look for a miskeyed buy-in" in page.text
+    assert "Fill" not in dict(page.links)
+    assert "500,000.00" in Reader(boss).follow(page, "Audit trail").text

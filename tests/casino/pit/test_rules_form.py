@@ -116,3 +116,37 @@ def test_a_change_of_tracking_waits_for_the_next_box(pit, game, boss):
     assert "next shoe" not in page.text
     boss.post("/tables/BAC-1/count", chips={"0.01": 3_002_000})
     assert "next box" not in pit.open(TABLE).text
+
+
+def limits():
+    table_rules = Table.objects.get().rules.table_rules
+    return {name: tuple(minor // 100 for minor in table_rules.limits_for(name)) for name in table_rules.wagers}
+
+
+def test_a_new_tables_long_odds_pay_no_more_than_its_maximum_bet(pit):
+    typed = {"min_bet_minor": "100", "max_bet_minor": "10,000", "lucky_6-max": "3000"}
+    done = pit.do("/floor/new-table", code="VIP-1", side_bets=["big", "lucky_6", "panda_8", "super_lucky_7"], **typed)
+
+    assert "Tie takes up to 1,000.00. Panda 8 takes up to 400.00." in done.text
+    even_money = dict.fromkeys(("banker", "player", "big"), (100, 10_000))
+    long_odds = {"tie": (100, 1000), "panda_8": (100, 400), "super_lucky_7": (25, 100), "lucky_6": (100, 3000)}
+    assert limits() == even_money | long_odds
+
+
+def test_only_a_newly_ticked_side_bet_is_given_limits(pit, boss, dealer):
+    Game("BAC-1", boss, dealer, side_bets=["player_pair"])
+
+    done = pit.do(RULES, side_bets=["player_pair", "perfect_pair"])
+
+    assert "Perfect Pair maximum: from nothing to 200.00." in done.text
+    assert limits() == dict.fromkeys(("banker", "player", "tie", "player_pair"), (5, 5000)) | {"perfect_pair": (5, 200)}
+
+
+def test_the_form_shows_the_limits_of_only_the_ticked_side_bets(visit, game, boss):
+    page = visit(boss).page
+    page.goto(RULES)
+    page.get_by_text("Limits of each wager").click()
+    page.get_by_label("Panda 8", exact=True).check()
+
+    shown = page.locator('[name$="-max"]:visible').evaluate_all("fields => fields.map(field => field.name)")
+    assert shown == ["banker-max", "player-max", "tie-max", "panda_8-max"]

@@ -95,7 +95,8 @@ def test_rules_that_changed_meanwhile_are_kept(pit, game):
 
     again = pit.send(form, max_bet_minor="8,000")
 
-    assert "Side bets: from nothing to Lucky 6. Tie pays, to 1: from 9 to 8." in again.alerts[0]
+    side_bet = "Side bets: from nothing to Lucky 6. Lucky 6 maximum: from nothing to 200.00."
+    assert f"{side_bet} Tie pays, to 1: from 9 to 8." in again.alerts[0]
     assert "Version 4 of the rules" in pit.send(again).text
     terms = Table.objects.get().rules.table_rules
     assert (terms.wagers["tie"].pay_table, terms.side_bets, terms.max_bet_minor) == ({"win": 8}, ("lucky_6",), 8000_00)

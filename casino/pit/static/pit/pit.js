@@ -109,3 +109,13 @@ const addUpChips = () => document.querySelectorAll("[data-chip-total]").forEach(
 
 document.addEventListener("input", addUpChips);
 addUpChips();
+
+// The rules form shows the limits and payouts of only those side bets that are ticked, or that hold a mistake.
+function showTickedSideBets() {
+  for (const input of document.querySelectorAll("[data-side-bet]:not([aria-invalid])")) {
+    input.closest(".field").hidden = !input.form.querySelector(`[name=side_bets][value=${input.dataset.sideBet}]`).checked;
+  }
+}
+
+document.addEventListener("change", showTickedSideBets);
+showTickedSideBets();

@@ -4,7 +4,7 @@ import { byId, openForm } from "./dom.js";
 import { betOf, changeDraft, couponOf, setStake, stakeOf } from "./draft.js";
 import { parseTyped, short } from "./money.js";
 import { seatedAt } from "./positions.js";
-import { rollingMark, setRollingMark } from "./rolling.js";
+import { askForMark } from "./rolling.js";
 import { MAIN_WAGERS } from "./rules.js";
 import { updateSession } from "./session.js";
 import { aPatron, aShoeOrHand, betsOpen, choose, need, notRated } from "./state.js";
@@ -88,12 +88,6 @@ function takeCoupon({ seated, wager }) {
   );
 }
 
-// The form opens on the likely change, so that Enter makes it.
-function markRolling({ seated }) {
-  const values = { mark: rollingMark(seated) === "none" ? "all" : "none" };
-  openForm("rolling", { lead: who(seated), values }, ({ mark }) => setRollingMark(seated, mark.value));
-}
-
 const toBet = [notRated, aPatron, aShoeOrHand, betsOpen];
 
 export const betActions = {
@@ -131,7 +125,7 @@ export const betActions = {
     asksAboutDigits: true,
     shown: ({ table, rated }) => table.hasPremiumPlay && !rated,
     needs: [aPatron, betsOpen],
-    run: markRolling,
+    run: ({ seated }) => askForMark(seated),
   },
   clearSeat: {
     needs: [betsOpen, need(hasABet, _("No bets are entered."))],

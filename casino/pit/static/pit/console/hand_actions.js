@@ -4,6 +4,7 @@ import { byId, openForm, setup } from "./dom.js";
 import { betsForApi, changeDraft, clearDraft, currentDraft, setCards } from "./draft.js";
 import { fromApi } from "./money.js";
 import * as outbox from "./outbox.js";
+import { askedForAMark } from "./rolling.js";
 import { sameCards } from "./rules.js";
 import { now, session, showMessages } from "./session.js";
 import { aShoe, aShoeOrHand, canLock, choose, currentState, need } from "./state.js";
@@ -39,6 +40,7 @@ export function recordHand({ table, draft, rated }, { key, shoe, number }, play,
 }
 
 function record(state) {
+  if (askedForAMark(state)) return;
   const { table, draft, sides } = state;
   const play = { player_cards: sides.player, banker_cards: sides.banker, bets: betsForApi(draft) };
   // Cards that the device has just sent are that hand, and not one more.

@@ -4,6 +4,7 @@ import { newKey, post, succeeded } from "./api.js";
 import { byId, openForm, setup, show } from "./dom.js";
 import { betsForApi, changeDraft, clearDraft, currentDraft } from "./draft.js";
 import { withinRules } from "./hand_actions.js";
+import { askedForAMark } from "./rolling.js";
 import { session, showMessages } from "./session.js";
 import { aShoe, canLock, need } from "./state.js";
 import { enqueue, requireConnection, sync } from "./sync.js";
@@ -42,6 +43,7 @@ export const lockActions = {
     shown: canLock,
     needs: [aShoe, need(({ draft }) => draft.bets.length, _("No bets are entered."))],
     run(state) {
+      if (askedForAMark(state)) return;
       const next = { shoe: state.table.shoe.number, number: state.table.shoe.next_hand };
       const lockForNext = () => withinRules(state, (how) => lock(state, next, how));
       if (state.missedHand) askWhichHand(state, lockForNext);

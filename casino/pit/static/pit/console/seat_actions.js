@@ -81,6 +81,21 @@ export function askingAboutNewCards(submit) {
   };
 }
 
+// Wraps a form's `submit`, so that a buy-in of more than the tray holds must be sent twice: it is likely a slip.
+// It is not refused, since the tray's figure may be out of date.
+function askingAboutLargeBuyIns(name, submit) {
+  let askedAbout;
+  return (fields) => {
+    const [amount, { cashInTray }] = [parseTyped(fields[name].value), currentTable()];
+    if (amount && amount > (cashInTray ?? Infinity) && amount !== askedAbout) {
+      askedAbout = amount;
+      const facts = { amount: grouped(amount) };
+      throw new Mistake(_("%(amount)s is more than the tray holds. Check it, and press again if it is right.", facts));
+    }
+    return submit(fields);
+  };
+}
+
 async function sit({ seat, behind, patron, buy_in, chips_in }) {
   requireFree(seat, behind);
   const entry = enqueue({
@@ -154,13 +169,17 @@ export const seatActions = {
     run({ table }, label) {
       requireConnection();
       const seat = label ?? freeSeat(table);
-      openForm("sit", { values: { seat: seat ?? table.labels[0], behind: !seat } }, askingAboutNewCards(sit));
+      const values = { seat: seat ?? table.labels[0], behind: !seat };
+      openForm("sit", { values }, askingAboutLargeBuyIns("buy_in", askingAboutNewCards(sit)));
     },
   },
   buyIn: {
     shown: ({ rated }) => !rated,
     needs: [aPatron],
-    run: ({ seated }) => openForm("buy-in", { lead: named(seated) }, ({ amount }) => buyIn(seated, amount)),
+    run({ seated }) {
+      const submit = askingAboutLargeBuyIns("amount", ({ amount }) => buyIn(seated, amount));
+      openForm("buy-in", { lead: named(seated) }, submit);
+    },
   },
   payCommission: {
     shown: hasSeats,

@@ -6,7 +6,7 @@ import { stakeOf } from "./draft.js";
 import { grouped, short, sum } from "./money.js";
 import * as outbox from "./outbox.js";
 import { seatedAt } from "./positions.js";
-import { rollingMark } from "./rolling.js";
+import { needsMark, rollingMark } from "./rolling.js";
 import { endingOf, face, handsAfterCutCard, inCashChips, MAIN_WAGERS, progress, titleOf, total } from "./rules.js";
 import { session } from "./session.js";
 import { isFailing } from "./storage.js";
@@ -71,7 +71,7 @@ function patronTile(seated, { table, draft, settled, previous, breaches, seated:
     span("line", el("strong", {}, who(seated)), " ", el("bdi", {}, seated.patron ?? _("No card"))),
     span(
       "line money",
-      seated.chips !== null && span("quiet", _("Chips %(amount)s", { amount: short(seated.chips) })),
+      seated.chips !== null && span("quiet", _("Chips ≈%(amount)s", { amount: short(seated.chips) })),
       " ",
       seated.owed && span("owes", _("Owes %(amount)s", { amount: grouped(seated.owed) })),
     ),
@@ -79,6 +79,7 @@ function patronTile(seated, { table, draft, settled, previous, breaches, seated:
       "marks",
       !seated.behind && table.holder === seated.seat && span("tag holder", _("Shoe")),
       rolling && span("tag", rolling),
+      !rolling && seated.onTrip && (needsMark(seated) ? span("tag warn", _("Trip: rolling?")) : span("tag", _("Trip"))),
       breaches.some(own) && span("tag bad", _("Limit")),
       lowChips && span("tag warn", _("Low chips")),
       seated.refund && span("tag warn", _("Refund %(amount)s", { amount: grouped(seated.refund) })),
@@ -390,7 +391,7 @@ export function showNotices({ table }) {
         _("Kept on this device, to be sent: %(list)s.", { list: unsent.map((entry) => entry.label).join("; ") }),
       ),
     table.warnings.map((warning) => notice("warn", warning.message)),
-    session.mayDeal && session.errands.map(({ text, url, button }) => notice(null, text, link(url, button))),
+    session.errands.map(({ text, url, button }) => notice(null, text, link(url, button))),
     // What is settled comes last, so that it cannot push what still waits out of sight.
     [...unreadDecisions()].reverse().map(({ id, text }) => notice(null, text, button("markRead", _("OK"), id))),
   );
