@@ -94,6 +94,7 @@ def database() -> dict[str, Any]:
     config.setdefault("ENGINE", "django.db.backends.sqlite3")
     config.setdefault("NAME", str(home() / "pitbook.sqlite3"))
     if config["ENGINE"].endswith("sqlite3"):
+        config["ENGINE"] = "casino.core.db.sqlite3"
         config["OPTIONS"] = {
             # A writer takes the lock as it begins, so it never fails half-way on a stale read.
             "transaction_mode": "IMMEDIATE",
