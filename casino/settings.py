@@ -161,9 +161,9 @@ REST_FRAMEWORK = {
 
 SPECTACULAR_SETTINGS = {
     "TITLE": "Pitbook",
-    "VERSION": "1",
+    "VERSION": environment.version(),
     "DESCRIPTION": (
-        "Baccarat hands in, books balanced, hold report out. Money is a decimal string. "
+        "Play in, books balanced, hold report out. Money is a decimal string. "
         "Every POST needs an `Idempotency-Key`, and is safe to send again with the same one. "
         "Errors are RFC 9457 problems with a stable `code`."
     ),

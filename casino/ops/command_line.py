@@ -1,8 +1,6 @@
 """Django's command line, with Pitbook's own help, version and checks."""
 
-import tomllib
 from difflib import get_close_matches
-from importlib import metadata
 
 import django
 from django.conf import settings
@@ -23,14 +21,6 @@ _REFUSED_COMMANDS = {
 }
 
 
-def version() -> str:
-    try:
-        return metadata.version("pitbook")
-    except metadata.PackageNotFoundError:
-        project = tomllib.loads((environment.CODE_FOLDER / "pyproject.toml").read_text())
-        return str(project["project"]["version"])
-
-
 class _Utility(ManagementUtility):
     def main_help_text(self, commands_only: bool = False) -> str:
         commands = {name: app for name, app in sorted(get_commands().items()) if name not in _REFUSED_COMMANDS}
@@ -41,12 +31,13 @@ class _Utility(ManagementUtility):
             name: load_command_class(commands[name], name).help.partition(". ")[0].rstrip(".")
             for name in dict.fromkeys([*_LISTED_FIRST, *own])
         } | {"migrate": "Bring the database up to date"}
+        width = max(map(len, summaries))
         lines = [
-            f"Pitbook {version()}, a casino's back office for table games.",
+            f"Pitbook {environment.version()}, a casino's back office for table games.",
             "",
             "Usage: pitbook COMMAND [OPTIONS]",
             "",
-            *(f"  {name:<14}{summary}" for name, summary in summaries.items()),
+            *(f"  {name:<{width}}  {summary}" for name, summary in summaries.items()),
             "",
             "`pitbook help COMMAND` gives a command's options. `pitbook help --commands` lists Django's commands too.",
         ]
@@ -56,7 +47,7 @@ class _Utility(ManagementUtility):
 def run(arguments: list[str]) -> None:
     name = arguments[0] if arguments else "help"
     if name in ("--version", "version"):
-        print(f"pitbook {version()}")
+        print(f"pitbook {environment.version()}")
         return
     startup.refuse_pytables()
     only_help = name == "help" or not {"-h", "--help"}.isdisjoint(arguments)

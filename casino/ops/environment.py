@@ -8,7 +8,9 @@ import re
 import secrets
 import ssl
 import tempfile
+import tomllib
 import zoneinfo
+from importlib import metadata
 from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import quote, unquote, urlsplit
@@ -26,6 +28,13 @@ FOLDER_BROKER = "filesystem://localhost"
 LOOPBACK_HOSTS = ("localhost", "127.0.0.1", "[::1]")
 # Child processes run here, because they import from their working folder first and another `tables` must not be there.
 CODE_FOLDER = Path(__file__).parents[2]
+
+
+def version() -> str:
+    """Return this release's number. A clone's own file comes first, since a pull does not renew its metadata."""
+    if (CODE_FOLDER / "manage.py").exists() and (project := CODE_FOLDER / "pyproject.toml").exists():
+        return str(tomllib.loads(project.read_text())["project"]["version"])
+    return metadata.version("pitbook")
 
 
 def home() -> Path:

@@ -9,9 +9,9 @@ from tests.casino.ops.installation import PATIENCE_SECONDS, PITBOOK
 
 
 def test_help_lists_pitbooks_own_commands_and_makes_no_folder(embedded):
-    listed = re.findall(r"^  (\w+) +\w", embedded.output(), re.MULTILINE)
+    listed = re.findall(r"^  (\w+)  +\w", embedded.output(), re.MULTILINE)
     assert listed[:2] == ["demo", "serve"]
-    assert {"odds", "simulate", "hold_report", "migrate"} <= set(listed)
+    assert {"odds", "simulate", "hold_report", "patron_statement", "migrate"} <= set(listed)
     assert "createsuperuser" not in embedded.output("help", "--commands")
     assert "--no-serve" in embedded.output("demo", "--help")
     assert re.fullmatch(r"pitbook \d+\.\d+\.\d+\n", embedded.output("--version"))

@@ -8,12 +8,10 @@ import sys
 import pytest
 
 from tests.casino.ops.installation import free_port, get
-from tests.casino.ops.test_releases import as_far_as
+from tests.casino.ops.test_releases import FIRST, as_far_as
 from tests.releases.store import RANGE
 from tests.support import databases
-from tests.support.paths import STORED_RELEASES
 
-RELEASE = STORED_RELEASES / "0.1.0"
 RECORDING = r'INSERT INTO "django_migrations".*'
 # When to kill, by a pattern for a statement and its parameters. Only SQLite can be killed during one.
 POINTS = [
@@ -81,7 +79,7 @@ def as_0_1_0_left_it(installation):
     """Put the stored database in place without migrating it, and return what it reported."""
     url = installation.environment.get("DATABASE_URL")
     engine = "postgresql" if url else "sqlite"
-    backup, expected = (gzip.decompress((RELEASE / f"{engine}.{name}.gz").read_bytes()) for name in ("backup", "json"))
+    backup, expected = (gzip.decompress((FIRST / f"{engine}.{name}.gz").read_bytes()) for name in ("backup", "json"))
     installation.home.mkdir()
     if url:
         subprocess.run(["pg_restore", "--no-owner", f"--dbname={url}"], input=backup, check=True)

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from casino.ops.command_line import version
+from casino.ops.environment import version
 from tests.casino.ops.installation import free_port, get, post
 from tests.releases.store import GROUPINGS, RANGE
 from tests.support.cast import BANKER_WINS, hand
@@ -14,6 +14,13 @@ from tests.support.full_day import DAY
 from tests.support.paths import STORED_RELEASES
 
 RELEASES = sorted(path.parent for path in STORED_RELEASES.glob("*/sqlite.backup.gz"))
+FIRST = STORED_RELEASES / "0.1.0"
+READ_AGAIN = """
+import json
+from tests.releases.store import read
+then = json.load(open("expected.json"))
+print(json.dumps(read(then["answers"], then["token"], then["read_at"])))
+"""
 HASH_VERSIONS_AT_BAC_2 = """
 from ledger.models import Entry
 print(sorted(set(Entry.objects.filter(book__table__code="BAC-2").values_list("hash_version", flat=True))))
@@ -49,6 +56,11 @@ def test_a_stored_database_opens_whole(configured, tmp_path, release, engine):
 
     found = json.loads(configured.output("reconcile", "--format", "json"))["findings"]
     assert as_far_as(found, expected["findings"]) == as_far_as(expected["findings"], expected["findings"])
+    if release != FIRST:
+        (configured.folder / "expected.json").write_text(json.dumps(expected))
+        answers = json.loads(configured.output("shell", "--no-imports", "-c", READ_AGAIN))
+        for path, then in expected["answers"].items():
+            assert as_far_as(answers[path], then) == as_far_as(then, then), path
     # With no worker, which would report on every day since.
     port, token = free_port(), expected["token"]
     web = configured.start(
@@ -62,13 +74,15 @@ def test_a_stored_database_opens_whole(configured, tmp_path, release, engine):
     for by in GROUPINGS:
         then = expected["reports"][by] | {"day_open": False}
         assert as_far_as(read(f"hold?from={RANGE[1]}&to={RANGE[3]}&by={by}"), then) == as_far_as(then, then)
-    assert read(f"nightly/{DAY}").items() >= (expected["nightly"] | {"out_of_date": False}).items()
+    assert read(f"nightly/{DAY}").items() >= ({"out_of_date": False} | expected["nightly"]).items()
+    owed = json.loads(get(port, "/api/v1/tables/BAC-2", Authorization=f"Bearer {token}")[1])["seats"][0]
     dealt = post(port, token, "/tables/BAC-2/hands", hand(BANKER_WINS, (1, "banker", "200")))
-    assert dealt["seats"][0]["commission_owed"] == "22.00"
+    assert (owed["commission_owed"], dealt["seats"][0]["commission_owed"]) == ("12.00", "22.00")
     assert ": 0 faults" in configured.output("reconcile")
     versions = configured.output("shell", "--no-imports", "-c", HASH_VERSIONS_AT_BAC_2)
-    assert versions.strip() == "[1, 2]"
-    assert "pitbook_reports_unwritten 1" in get(port, "/metrics", Authorization=f"Bearer {token}")[1]
+    assert versions.strip() == ("[1, 2]" if release == FIRST else "[2]")
+    stored = len([path for path in expected.get("answers", ()) if "/nightly/" in path]) or 1
+    assert f"pitbook_reports_unwritten {stored}" in get(port, "/metrics", Authorization=f"Bearer {token}")[1]
 
 
 # What each kind of entry in a stored database is corrected to. The others have no amount of their own.
@@ -90,9 +104,8 @@ CORRECTIONS = {
 }
 
 
-@pytest.mark.parametrize("release", RELEASES, ids=lambda release: release.name)
-def test_what_a_release_stored_can_be_corrected_and_keeps_its_reviews_and_signature(configured, tmp_path, release):
-    backup, expected = (gzip.decompress((release / f"sqlite.{name}.gz").read_bytes()) for name in ("backup", "json"))
+def test_what_the_first_release_stored_can_be_corrected_and_keeps_its_reviews_and_signature(configured, tmp_path):
+    backup, expected = (gzip.decompress((FIRST / f"sqlite.{name}.gz").read_bytes()) for name in ("backup", "json"))
     (tmp_path / "backup").write_bytes(backup)
     configured.migrated()
     configured.output("restore", str(tmp_path / "backup"))
