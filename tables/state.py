@@ -29,10 +29,11 @@ _SEATED_AT_TABLE = """
     ORDER BY p.entry_id
 """
 # Each row is a hand's number (0 for a discard), two lots of cards, the cards that went unseen, and whether it is void.
+# The subquery hides the shoe's id from PostgreSQL, which would take a new shoe for empty and plan every read anew.
 _CARDS_OUT_OF_SHOE = """
     SELECT number, player_cards, banker_cards, 0,
         (SELECT v.entry_id FROM tables_handvoid v WHERE v.hand_id = h.entry_id) IS NOT NULL
-    FROM tables_hand h WHERE shoe_id = %s
+    FROM tables_hand h WHERE shoe_id = (SELECT %s)
     UNION ALL
     SELECT 0, cards, '', unseen, FALSE
     FROM tables_discard d WHERE shoe_id = %s AND NOT EXISTS (SELECT 1 FROM ledger_entry WHERE reverses_id = d.entry_id)

@@ -4,6 +4,7 @@ The ORM takes longer to write one of these small queries than the database takes
 """
 
 import json
+import sys
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cache, partial
 from typing import Any, TypeVar
@@ -19,9 +20,15 @@ Named = TypeVar("Named", bound=tuple[Any, ...])
 _MOST_CURSORS = 200
 
 
+@cache
+def _is_postgres() -> bool:
+    # A hand asks a dozen times, and finding the thread's connection is slow.
+    return connection.vendor == "postgresql"
+
+
 def id_list(ids: Collection[int]) -> str:
     """Encode ids as the one parameter that `among_sql` takes."""
-    if connection.vendor == "postgresql":
+    if _is_postgres():
         return f"{{{','.join(map(str, ids))}}}"
     # A damaged SQLite row may hold anything where an id should be.
     return json.dumps(list(ids), default=str)
@@ -29,12 +36,12 @@ def id_list(ids: Collection[int]) -> str:
 
 def among_sql() -> str:
     """Return the SQL that follows a column to test it against an `id_list`."""
-    return "= ANY(%s::bigint[])" if connection.vendor == "postgresql" else "IN (SELECT value FROM json_each(%s))"
+    return "= ANY(%s::bigint[])" if _is_postgres() else "IN (SELECT value FROM json_each(%s))"
 
 
 def lock_sql() -> str:
     """Return the clause that locks the rows read. A plain FOR UPDATE would also block inserts that refer to them."""
-    return "FOR NO KEY UPDATE" if connection.vendor == "postgresql" else ""
+    return "FOR NO KEY UPDATE" if _is_postgres() else ""
 
 
 @models.Field.register_lookup
@@ -55,8 +62,8 @@ def _run(database: Any, sql: str, parameters: Sequence[Any]) -> list[Any]:
         cursor = database.cursor()
     else:
         database.ensure_connection()
-        # A cursor that runs the same statement again also keeps how to convert its values.
-        cursors = vars(database).setdefault("preparing_cursors", {})
+        # A cursor keeps how to convert its values if it runs the same string object again. An equal one will not do.
+        sql, cursors = sys.intern(sql), vars(database).setdefault("preparing_cursors", {})
         if sql not in cursors or cursors[sql].connection is not database.connection:
             if len(cursors) >= _MOST_CURSORS:
                 cursors.clear()
