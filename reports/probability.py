@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable
 
 import numpy as np
+from numpy.typing import NDArray
 
 # Luck stays within this many standard deviations on 19 days in 20.
 BAND = 1.96
@@ -73,6 +74,28 @@ class Spread:
             at_once = min(2 * at_once, max(1, _MOST_TERMS_AT_ONCE // (swings.shape[1] * len(halves) + 1)))
         terms = (transform * np.exp(-1j * math.pi / reach * halves * z)).imag / (math.pi * halves)
         return float(min(1.0, max(SMALLEST_CHANCE, 0.5 + terms.sum())))
+
+
+# scipy.stats has the two distributions below, but loading it adds a second and 50 MB to a night's work.
+def _log_choose(n: int, k: int) -> float:
+    return math.lgamma(n + 1) - math.lgamma(k + 1) - math.lgamma(n - k + 1)
+
+
+def binomial_chances(trials: int, share: float) -> NDArray[np.float64]:
+    """Return the chance of each number of hits, from 0 to `trials`."""
+    hits = np.arange(trials + 1)
+    if share in (0, 1):
+        return np.where(hits == share * trials, 1.0, 0.0)
+    ways = np.array([_log_choose(trials, each) for each in range(trials + 1)])
+    return np.asarray(np.exp(ways + hits * math.log(share) + (trials - hits) * math.log1p(-share)))
+
+
+def fisher_tail(hits: int, trials: int, other_hits: int, other_trials: int) -> float:
+    """Return the chance that the first group has at least this many of all the hits, if the two groups are alike."""
+    total = hits + other_hits
+    every_way = _log_choose(trials + other_trials, total)
+    ways = (_log_choose(trials, n) + _log_choose(other_trials, total - n) for n in range(hits, min(trials, total) + 1))
+    return min(1.0, sum(math.exp(each - every_way) for each in ways))
 
 
 def normal_tail(z: float) -> float:

@@ -5,6 +5,7 @@ from functools import partial
 
 from reports.alerts.detection import Case, Detector, History, Test, TestResult, totals
 from reports.alerts.table_day import TableDay
+from reports.probability import fisher_tail
 
 # With enough IOUs any difference is significant, so the rate must also be this many times the others'.
 MATERIAL_RATIO = 2
@@ -30,9 +31,7 @@ def _test(floor: list[int], case: Case) -> TestResult | None:
     others_asked, others_short, _ = (whole - own for whole, own in zip(floor, totals(case.month), strict=True))
     if short < 3 or not others_asked or short * others_asked < MATERIAL_RATIO * others_short * asked:
         return None
-    from scipy.stats import hypergeom  # Slow to load, and seldom needed.
-
-    chance = float(hypergeom.sf(short - 1, asked + others_asked, short + others_short, asked))
+    chance = fisher_tail(short, asked, others_short, others_asked)
     facts = {"asked": asked, "short": short, "unpaid": unpaid}
     return TestResult(chance, facts | {"others_asked": others_asked, "others_short": others_short})
 

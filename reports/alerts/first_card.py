@@ -7,6 +7,7 @@ import numpy as np
 
 from reports.alerts.detection import Case, Detector, TestResult, totals
 from reports.alerts.table_day import HandRecord, TableDay
+from reports.probability import binomial_chances
 
 # With one of these as the first card, Player is the better bet. With any other, Banker is.
 FAVOURS_PLAYER = frozenset({6, 7, 8, 9})
@@ -55,11 +56,9 @@ def _test(case: Case) -> TestResult | None:
     right, expected = player_right + banker_right, player_expected + banker_expected
     if right - expected <= _SCREEN_Z * sum(bets * share * (1 - share) for bets, share in sides) ** 0.5:
         return None
-    from scipy.stats import binom  # Slow to load, and seldom needed.
-
     chances = np.ones(1)
     for bets, share in sides:
-        chances = np.convolve(chances, binom.pmf(np.arange(bets + 1), bets, share)).astype(float)
+        chances = np.convolve(chances, binomial_chances(bets, share)).astype(float)
     facts = {"player": player, "player_right": player_right, "banker": banker, "banker_right": banker_right}
     return TestResult(float(chances[right:].sum()), facts | {"expected": expected})
 

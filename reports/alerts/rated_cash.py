@@ -7,6 +7,7 @@ from functools import partial
 
 from reports.alerts.detection import Case, Detector, History, Test, TestResult, totals
 from reports.alerts.table_day import TableDay
+from reports.probability import binomial_chances, fisher_tail
 
 # Honest slips in recording may leave this share of boxes short, however well the rest of the floor does.
 HONEST_SHARE = 0.1
@@ -23,16 +24,12 @@ def _test(floor: list[int], case: Case) -> TestResult | None:
     boxes, short, missing = totals(case.window)
     if short < FEWEST_SHORT or short <= 2 * HONEST_SHARE * boxes:
         return None
-    from scipy.special import bdtrc  # Slow to load, and seldom needed.
-
-    if (chance := float(bdtrc(short - 1, boxes, HONEST_SHARE))) > case.threshold:
+    if (chance := float(binomial_chances(boxes, HONEST_SHARE)[short:].sum())) > case.threshold:
         return None
     others, others_short, _ = (whole - own for whole, own in zip(floor, totals(case.month), strict=True))
     # A few exact boxes elsewhere add nothing to the first test, and Fisher's test on them could never pass.
     if others_short > HONEST_SHARE * others or others >= 10 * boxes:
-        from scipy.stats import hypergeom
-
-        chance = max(chance, float(hypergeom.sf(short - 1, boxes + others, short + others_short, boxes)))
+        chance = max(chance, fisher_tail(short, boxes, others_short, others))
     facts = {"boxes": boxes, "short": short, "missing": missing, "others": others, "others_short": others_short}
     return TestResult(chance, facts)
 

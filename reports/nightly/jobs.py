@@ -261,7 +261,7 @@ STEPS = (UNDO, CHECK, RECHECK, BUILD, COMPARE, PUBLISH)
 
 
 def run_due_work() -> list[StoredReport]:
-    """Run every job that is due in this process, and return the reports that were stored.
+    """Run every job that is due in this process, and return the reports that were stored, whose text loads on use.
 
     As among workers, a job that fails does not hold up the others. The first error is raised once they are done.
     """
@@ -277,11 +277,11 @@ def run_due_work() -> list[StoredReport]:
                 failure = failure or error
                 continue
             if isinstance(result, StoredReport):
-                stored.append(result)
+                stored.append(result.pk)
             if result and step.leads_to and step.leads_to not in steps:
                 steps.appendleft(step.leads_to)
         if step is UNDO:
             schedule.discover()  # Only now, so that the days which an undoing changes are among those due.
     if failure:
         raise failure
-    return stored
+    return list(StoredReport.objects.filter(pk__among=stored).defer("text").order_by("pk"))

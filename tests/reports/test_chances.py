@@ -1,7 +1,7 @@
 import pytest
 from scipy import stats
 
-from reports.probability import SMALLEST_CHANCE, Spread, normal_tail, one_in
+from reports.probability import SMALLEST_CHANCE, Spread, binomial_chances, fisher_tail, normal_tail, one_in
 
 
 @pytest.mark.parametrize(
@@ -40,3 +40,18 @@ def test_chances_in_words():
         "1 in 4,300",
         "less than 1 in a trillion",
     ]
+
+
+@pytest.mark.parametrize(("trials", "share"), [(1, 0.5), (7, 0), (7, 1), (100, 0.31), (20_000, 0.69)])
+def test_binomial_chances_are_scipys(trials, share):
+    expected = stats.binom.pmf(range(trials + 1), trials, share)
+    assert binomial_chances(trials, share) == pytest.approx(expected, rel=1e-8, abs=1e-100)
+
+
+@pytest.mark.parametrize(
+    ("hits", "trials", "other_hits", "other_trials"),
+    [(0, 5, 2, 9), (3, 3, 0, 0), (3, 4, 9, 9), (12, 90, 0, 400), (5, 40, 30, 700), (90, 3000, 20_000, 2_000_000)],
+)
+def test_fishers_tail_is_scipys(hits, trials, other_hits, other_trials):
+    expected = stats.hypergeom.sf(hits - 1, trials + other_trials, hits + other_hits, trials)
+    assert fisher_tail(hits, trials, other_hits, other_trials) == pytest.approx(expected, rel=1e-6, abs=0)

@@ -51,6 +51,13 @@ def built():
     return [(report.day.isoformat(), report.revision) for report in jobs.run_due_work()]
 
 
+def test_a_stored_reports_text_is_not_held_in_memory_while_other_nights_are_done(hand_id, clock, report_folder):
+    clock("15 06:00")
+    (stored,) = jobs.run_due_work()
+    assert stored.get_deferred_fields() == {"text"}
+    assert stored.body["revision"] == 1
+
+
 def test_a_day_is_reported_once_after_it_ends(hand_id, clock, auditor, report_folder):
     clock("15 05:59")
     assert built() == []
