@@ -1,6 +1,7 @@
 """The demo casino: its name and accounts, and simulated play that goes on in real time while people act too."""
 
 import logging
+import os
 import secrets
 import threading
 from collections.abc import Iterator
@@ -10,11 +11,13 @@ from itertools import cycle
 from random import Random
 from typing import Any, NamedTuple
 
+from django.contrib.auth.hashers import make_password
 from django.db import OperationalError, connection, transaction
 from django.utils import timezone
 
 from casino.core.days import Days
 from casino.core.errors import DomainError
+from casino.core.parallel import in_parallel
 from casino.core.tax import parse_tax_rate
 from casino.simulation.custody import as_chips
 from casino.simulation.floor import SimulatedFloor, SimulatedTable, next_table_number
@@ -22,6 +25,8 @@ from casino.simulation.plans import Recording, SimulatedStaff, acting, hire, pla
 from casino.staff import accounts, house_settings
 from casino.staff.models import User
 from casino.staff.roles import Role
+from reports.nightly import jobs, schedule
+from reports.nightly.files import publish_reports
 from tables import setup
 from tables.approvals import decisions
 from tables.approvals.approval_limit import set_approval_limit
@@ -42,6 +47,7 @@ TAX_RATE = "5%; 10% above 100000"
 _USERNAMES = {Role.PIT_BOSS: "boss", Role.DEALER: "dealer", Role.CAGE: "cage", Role.AUDITOR: "auditor"}
 # Passwords are typed on a tablet, so they have no capitals and no two characters that look alike.
 _PASSWORD_CHARACTERS = "abcdefghjkmnpqrstuvwxyz23456789"
+_MOST_WORKERS = 4
 
 SECONDS_BETWEEN_HANDS = 2.0
 # The floor opens with this much play behind it, so that seats are taken and the scoreboards have begun.
@@ -72,15 +78,37 @@ def _password() -> str:
     return "-".join("".join(secrets.choice(_PASSWORD_CHARACTERS) for _ in range(4)) for _ in range(3))
 
 
+def new_passwords() -> list[tuple[str, str]]:
+    """Return a password for each role, with its hash."""
+    passwords = [_password() for _ in _USERNAMES]
+    return [(password, make_password(password)) for password in passwords]
+
+
 @transaction.atomic
-def add_accounts() -> list[Account]:
-    """Add one account for each role, with a new password and API token."""
+def add_accounts(passwords: list[tuple[str, str]]) -> list[Account]:
+    """Add one account for each role, with one of `new_passwords` and a new API token."""
     added = []
-    for role, name in _USERNAMES.items():
-        user, password = accounts.add_staff(name=name, role=role, is_admin=role is Role.PIT_BOSS), _password()
-        accounts.set_password(user=user, password=password)
+    for (role, name), (password, hashed) in zip(_USERNAMES.items(), passwords, strict=True):
+        user = accounts.add_staff(name=name, role=role, is_admin=role is Role.PIT_BOSS)
+        user.password = hashed
+        accounts.store_password(user, actor=None)
         added.append(Account(role, name, password, accounts.issue_token(user=user)))
     return added
+
+
+def _check_book(job: jobs.Arguments) -> bool:
+    return jobs.check_book(**job)
+
+
+def run_nights(days: list[date]) -> None:
+    """Do the nightly job for these days. As among workers, books are checked and files written side by side."""
+    workers = min(os.cpu_count() or 1, _MOST_WORKERS)
+    schedule.discover()
+    in_parallel(_check_book, jobs.CHECK.due(), workers)
+    for day in days:
+        jobs.build_report(day)
+    in_parallel(publish_reports, days, workers)
+    jobs.run_due_work()
 
 
 def ask_for_credit(floor: SimulatedFloor) -> None:

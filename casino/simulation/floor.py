@@ -119,20 +119,18 @@ class SimulatedFloor:
     def last_day(self) -> date:
         return self.days[-1].day
 
-    def play(
-        self, after_each_table_day: Callable[[], object] = lambda: None, *, rated_on_last_day: bool = False
-    ) -> None:
-        """Play every day. With `rated_on_last_day`, the rated and premium tables stay closed until then."""
+    def play(self, after_each_table_day: Callable[[], object] = lambda: None, *, briefly: bool = False) -> None:
+        """Play every day.
+
+        With `briefly`, a table first opens for a day's last shift: a rated or premium one, not until the last day.
+        """
         for day in self.days:
             self._open_the_cage(day)
             for table in self.tables:
-                is_last = day is self.days[-1]
-                if (
-                    is_last
-                    or not rated_on_last_day
-                    or (table.plan.recording is Recording.BETS and not table.plan.is_premium)
-                ):
-                    table.play_day(day, is_last=is_last)
+                is_plain = table.plan.recording is Recording.BETS and not table.plan.is_premium
+                opens_on = self.first_day if is_plain or not briefly else self.last_day
+                if day.day >= opens_on:
+                    table.play_day(day, is_last=day is self.days[-1], opens_late=briefly and day.day == opens_on)
                 after_each_table_day()
 
     def _open_the_cage(self, day: GamingDay) -> None:
@@ -219,10 +217,11 @@ class SimulatedTable:
             tx.now = self.now
             yield tx
 
-    def play_day(self, day: GamingDay, *, is_last: bool) -> None:
+    def play_day(self, day: GamingDay, *, is_last: bool, opens_late: bool = False) -> None:
         """Play each shift. The last day ends with the table closed and counted, so that its report is complete."""
         starts = [day.starts_at + timedelta(seconds=shift["after_seconds"]) for shift in day.shifts]
-        first_shift = min(1, len(starts) - 1) if self._closes_nightly else 0
+        last_shift = len(starts) - 1
+        first_shift = last_shift if opens_late else min(1, last_shift) if self._closes_nightly else 0
         bounds = list(pairwise([*starts, day.ends_at]))
         self._faults.start_day(day.day)
         self.custody.miskeys.enabled = True

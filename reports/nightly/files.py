@@ -3,6 +3,7 @@
 import json
 import logging
 from collections.abc import Collection
+from datetime import date
 from pathlib import Path
 from typing import Any
 
@@ -111,9 +112,13 @@ def want_missing_files() -> None:
             StoredReport.objects.filter(pk=pk).update(published=False)
 
 
-def publish_reports() -> None:
-    """Write out every report whose files are missing or outdated, newest first. One that fails is tried next time."""
-    for report_id in list(StoredReport.objects.filter(published=False).order_by("-pk").values_list("pk", flat=True)):
+def publish_reports(day: date | None = None) -> None:
+    """Write out every report whose files are missing or outdated, or only one day's, newest first.
+
+    One that fails is tried next time.
+    """
+    due = StoredReport.objects.filter(published=False, **{"day": day} if day else {})
+    for report_id in list(due.order_by("-pk").values_list("pk", flat=True)):
         for report in StoredReport.objects.filter(pk=report_id, published=False):
             try:
                 _publish(report)

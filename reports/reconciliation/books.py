@@ -1,18 +1,16 @@
 """Reconciliation works the books out again from their records, and reports every finding, not just the first."""
 
-import multiprocessing
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import ProcessPoolExecutor
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import date
 from functools import partial
 from typing import TypeVar
 
-from django.db import connections
 from django.db.models import Max, Min
 
 from casino.core.days import EARLIEST_DAY, LATEST_DAY, ONE_DAY, Days
 from casino.core.db.database import snapshot
+from casino.core.parallel import in_parallel
 from casino.core.text import natural_order
 from ledger import seals, verify
 from ledger.findings import Finding, Result, fault
@@ -49,19 +47,11 @@ def _reconcile_alone(day: date | None, book_id: int) -> Result:
     return result
 
 
-def _in_parallel(check: Callable[[int], Result], book_ids: list[int], workers: int) -> list[Result]:
-    if workers == 1:
-        return list(map(check, book_ids))
-    connections.close_all()  # The forked processes must not share a connection.
-    with ProcessPoolExecutor(workers, multiprocessing.get_context("fork")) as pool:
-        return list(pool.map(check, book_ids))
-
-
 def reconcile(day: date | None = None, against: Sequence[heads.ReportHeads] = (), *, workers: int = 1) -> Result:
     """Check every book, for one gaming day or for all time, and against the chain heads of earlier reports."""
     result = Result()
     books = sorted(Book.objects.values_list("pk", "name"), key=lambda book: natural_order(book[1]))
-    for part in _in_parallel(partial(_reconcile_alone, day), [pk for pk, _ in books], workers):
+    for part in in_parallel(partial(_reconcile_alone, day), [pk for pk, _ in books], workers):
         result.include(part)
     with snapshot():
         if day is None:

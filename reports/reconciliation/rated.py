@@ -76,7 +76,7 @@ def check_ratings(table: Table, scope: Scope) -> Iterator[Finding]:
     near = table.ratings.standing().filter(entry__gaming_day__range=(scope.first - ONE_DAY, scope.last + ONE_DAY))
     if not near.exists():
         return
-    ratings = list(near.filter(scope.entries("entry__")).select_related("entry"))
+    ratings = list(near.filter(scope.entries("entry__")).select_related("entry", "patron"))
     for rating in near.filter(Q(closed_with_table=True) | Q(ended_at=None)).select_related("entry").order_by("pk"):
         days = (span.box.day for span in spans_under(rating, timezone.now()))
         day = next(days, rating.entry.gaming_day)

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
+from django.apps import apps
 from django.conf import settings
 from django.core.management import call_command
 from django.db import connection, transaction
@@ -131,6 +132,19 @@ def has_migrations_to_run() -> bool:
 def needs_migrating() -> bool:
     """Whether migrations are waiting, or `migrate` was cut off in the steps that follow them."""
     return has_migrations_to_run() or is_marked_unfinished() or not House.objects.exists()
+
+
+def create_from_models() -> None:
+    """Give an empty database its tables as the models now are, in a fraction of the time that the migrations take."""
+    executor: Any = MigrationExecutor(connection)
+    executor.recorder.ensure_schema()
+    with connection.schema_editor() as editor:
+        for model in apps.get_models():
+            if model._meta.can_migrate(connection):
+                editor.create_model(model)
+        for migration, _ in executor.migration_plan(executor.loader.graph.leaf_nodes()):
+            executor.record_migration(migration)
+    make_ready(migrate=True)
 
 
 def make_ready(*, migrate: bool = False) -> None:

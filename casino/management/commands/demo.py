@@ -2,6 +2,7 @@ import logging
 import shlex
 import shutil
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +20,6 @@ from casino.simulation.faults import SIZES, Fault
 from casino.simulation.floor import SimulatedFloor
 from reports import formats
 from reports.models import StoredReport
-from reports.nightly import jobs
 
 FLOOR = {"tables": 2, "rated": 3, "other_games": 2, "premium": 1}
 TABLES, DAYS, SEED = sum(FLOOR.values()), 2, 1
@@ -64,9 +64,13 @@ class Command(PitbookCommand):
         if not demo_home.is_claimed(settings.PITBOOK_HOME):
             raise CommandError("Start the demo as `pitbook demo`, which gives it a data folder of its own.")
         listener = None if no_serve else _listen(bind)
-        floor = self._simulate()
+        # Hashing is slow on purpose, and needs no database, so it has another core while the floor is played.
+        with ThreadPoolExecutor(1) as hasher:
+            passwords = hasher.submit(demo.new_passwords)
+            floor = self._simulate()
         self._report(floor)
-        accounts, home = demo.add_accounts(), f"PITBOOK_HOME={shlex.quote(str(settings.PITBOOK_HOME))}"
+        accounts = demo.add_accounts(passwords.result())
+        home = f"PITBOOK_HOME={shlex.quote(str(settings.PITBOOK_HOME))}"
         demo.ask_for_credit(floor)
         if listener is None:
             self._list(accounts)
@@ -92,12 +96,11 @@ class Command(PitbookCommand):
     def _simulate(self) -> SimulatedFloor:
         self.note(f"Simulating {TABLES} tables for {DAYS} days in {settings.PITBOOK_HOME}. The next demo replaces it.")
         demo_home.clear(settings.PITBOOK_HOME)
-        database.make_ready()
+        database.create_from_models()
         demo.set_up_house()
         floor = SimulatedFloor(**FLOOR, days=DAYS, seed=SEED, faults=FAULTS)
         with tqdm(total=TABLES * DAYS, unit="table-day", desc="Dealing", disable=None, leave=False) as bar:
-            # One day of rated and premium play is enough to show them, and keeps the wait short.
-            floor.play(bar.update, rated_on_last_day=True)
+            floor.play(bar.update, briefly=True)
         demo.add_people(floor.staff)
         for line in floor.faults.summary():
             self.note(line)
@@ -105,8 +108,8 @@ class Command(PitbookCommand):
 
     def _report(self, floor: SimulatedFloor) -> None:
         self.note("Running the nightly job.\n\n")
-        jobs.logger.setLevel(logging.WARNING)
-        jobs.run_due_work()
+        logging.getLogger("reports").setLevel(logging.WARNING)
+        demo.run_nights([day.day for day in floor.days])
         report = StoredReport.objects.filter(day=floor.last_day).latest("revision")
         self.stdout.write(formats.as_file(report.body, "text").content.decode())
         self.stdout.flush()

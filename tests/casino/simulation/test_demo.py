@@ -3,9 +3,43 @@ import re
 import shlex
 import shutil
 import signal
+import sqlite3
+import sys
+from contextlib import closing
 from pathlib import Path
 
 from tests.casino.ops.installation import PATIENCE_SECONDS, PITBOOK, eventually, get, is_alive
+
+FROM_MODELS = """
+import django
+django.setup()
+from casino.core.db import database
+database.create_from_models()
+"""
+
+
+def shape_of(home):
+    """A database's columns, keys, checks, indexes and guards, its migrations, and how many rows each table has.
+
+    The order of columns is left out, since one that a migration added comes last.
+    """
+    with closing(sqlite3.connect(home / "pitbook.sqlite3")) as database:
+        shape = {"applied": sorted(database.execute("SELECT app, name FROM django_migrations"))}
+        for kind, name, sql in database.execute("SELECT type, name, sql FROM sqlite_master WHERE sql IS NOT NULL"):
+            shape[name] = sorted(sql.replace(",", "").split()) if kind == "trigger" else sql
+            if kind == "table":
+                parts = sorted(sql.partition("(")[2].removesuffix(")").split(", "))
+                rows = name != "sqlite_sequence" and database.execute(f"SELECT count(*) FROM {name}").fetchone()
+                shape[name] = parts, rows
+        return shape
+
+
+def test_the_demos_database_is_the_one_that_the_migrations_make(embedded):
+    (home := embedded.folder / "from-models").mkdir()
+    variables = {"DJANGO_SETTINGS_MODULE": "casino.settings", "PITBOOK_HOME": str(home)}
+    making = embedded.start(sys.executable, "-c", FROM_MODELS, **variables)
+    assert making.process.wait(PATIENCE_SECONDS) == 0, making.notes()
+    assert shape_of(home) == shape_of(embedded.migrated().home)
 
 
 def test_the_demo_reports_then_plays_on_far_from_the_real_installation(embedded):
