@@ -11,6 +11,7 @@ from casino.core.errors import Malformed, quoted
 
 # Controls and lone surrogates: PostgreSQL cannot store some, and others would drive a terminal.
 _UNSTORABLE = {"Cc", "Cs", "Zl", "Zp"}
+LONGEST_REASON = 500
 
 
 def clean_label(text: str, *, what: str, longest: int) -> str:
@@ -34,7 +35,7 @@ def clean_label(text: str, *, what: str, longest: int) -> str:
 
 
 def clean_reason(text: str) -> str:
-    return clean_label(" ".join(text.split()), what="reason", longest=500)
+    return clean_label(" ".join(text.split()), what="reason", longest=LONGEST_REASON)
 
 
 def clean_addresses(text: str) -> list[str]:

@@ -8,17 +8,19 @@ from django.utils.translation import gettext as _
 from casino.pit.tags import money, stake_in_words, word
 from tables.api.held_requests import HeldRequest
 from tables.baccarat import format_cards
-from tables.models import Hand, HeldDecision, HeldEntry
+from tables.models import BuyIn, CommissionPayment, Hand, HeldDecision, HeldEntry
 
 
 def title_of(held: HeldEntry, decision: HeldDecision | None = None) -> str:
-    """Name a held entry. With its `decision`, a hand has the shoe and number under which it was booked."""
+    """Name a held entry. With its `decision`, it has the shoe, number or amount with which it was booked."""
     request = HeldRequest(held)
     values = request.values() or {}
     if decision and decision.result_id and request.action == "hands":
         for shoe, number in Hand.objects.filter(pk=decision.result_id).values_list("shoe__number", "number"):
             values |= {"shoe": shoe, "number": number}
     amount_minor = values.get("amount")
+    if amount_minor and decision and decision.result_id:
+        amount_minor = _booked_minor(request.action, decision.result_id) or amount_minor
     facts = {"seat": request.seat, "shoe": values.get("shoe", "?"), "number": values.get("number", "?")}
     titles = {
         "hands": _("hand %(number)s of shoe %(shoe)s"),
@@ -38,6 +40,12 @@ def title_of(held: HeldEntry, decision: HeldDecision | None = None) -> str:
         "end": _("end of the shoe"),
     }
     return titles[request.action] % (facts | {"amount": money(amount_minor)})
+
+
+def _booked_minor(action: str, entry_id: int) -> int | None:
+    if action == "commission":
+        return CommissionPayment.objects.filter(pk=entry_id).values_list("paid_minor", flat=True).first()
+    return BuyIn.objects.filter(pk=entry_id).values_list("amount_minor", flat=True).first()
 
 
 def _lines(values: dict[str, Any]) -> list[str]:

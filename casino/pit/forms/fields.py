@@ -14,6 +14,7 @@ from django.utils.translation import gettext_lazy as _
 from casino.core.days import EARLIEST_DAY, LATEST_DAY, ONE_DAY, Days
 from casino.core.errors import DomainError
 from casino.core.house import currency
+from casino.core.text import LONGEST_REASON
 from casino.core.typed_numbers import parse_amount, parse_count
 from casino.pit.card_swipes import read_card
 from tables.credit.marker_numbers import clean_old_number
@@ -88,7 +89,7 @@ class CardField(ParsedField):
 class ReasonField(forms.CharField):
     def __init__(self, **kwargs: Any) -> None:
         kwargs.setdefault("label", _("Reason"))
-        super().__init__(max_length=500, **kwargs)
+        super().__init__(max_length=LONGEST_REASON, **kwargs)
 
 
 class DayField(forms.DateField):

@@ -1,6 +1,7 @@
 """Booking and dismissing held entries."""
 
 from datetime import datetime
+from textwrap import shorten
 from typing import Any
 
 from django import forms
@@ -11,8 +12,10 @@ from django.utils.translation import gettext_lazy as _
 
 from casino.api.fields import LARGEST_ID
 from casino.core.house import currency
+from casino.core.text import LONGEST_REASON
 from casino.pit import held_words
 from casino.pit.forms.base import Action
+from casino.pit.forms.editing import as_posted, describe_change
 from casino.pit.forms.fields import MomentField, MoneyField, ReasonField, WholeNumberField
 from casino.pit.tags import word
 from casino.staff.roles import May
@@ -60,6 +63,7 @@ class BookHeld(_Decision):
 
     def prepare(self, **route: Any) -> None:
         super().prepare(**route)
+        self.keyed: dict[str, object] = {}
         request = held_requests.HeldRequest(self.held)
         body, values = request.body, request.values() or {}
         self._add("occurred_at", MomentField(label=_("Time"), was=self.held.occurred_at), self.held.occurred_at)
@@ -90,7 +94,7 @@ class BookHeld(_Decision):
             self._add("paid", MoneyField(label=_("Commission paid"), allow_zero=True), values["paid_minor"])
 
     def _add(self, name: str, field: forms.Field, initial: object) -> None:
-        self.fields[name], self.initial[name] = field, initial
+        self.fields[name], self.initial[name], self.keyed[name] = field, initial, initial
 
     def _add_number(self, shoe: int | None, number: int | None) -> None:
         field = WholeNumberField(label=_("Hand"), min_value=1, max_value=HIGHEST_HAND_NUMBER)
@@ -101,8 +105,20 @@ class BookHeld(_Decision):
             field.help_text = text % {"number": number, "free": free}
         self._add("number", field, number)
 
+    def _edits(self, values: dict[str, Any]) -> list[str]:
+        """Say what the pit boss changed. Nothing counts as changed if the entry is in the books already."""
+        edits = []
+        for name, value in values.items():
+            field = self.fields[name]
+            if (keyed := as_posted(field, self.keyed[name])) != (typed := as_posted(field, value)):
+                edits.append(describe_change(field, keyed, typed))
+        return [] if edits and held_requests.result_of(self.held)[0] else edits
+
     def perform(self, **values: Any) -> str:
         reason = values.pop("reason")
+        if edits := self._edits(values):
+            # The held entry keeps what was keyed, so the reason must show the auditor and the dealer what changed.
+            reason = shorten(f"{reason} ({' '.join(edits)})", LONGEST_REASON, placeholder="…")
         at: datetime = values.pop("occurred_at")
         text = currency().text
         stakes = [values.pop(name) for name in self.fields if name.startswith("bet-")]
@@ -110,4 +126,5 @@ class BookHeld(_Decision):
         if stakes:
             keyed = zip(self.held.body["bets"], stakes, strict=True)
             changes["bets"] = [bet | {"amount": text(stake)} for bet, stake in keyed if stake is not None]
-        return self.summary(held_requests.book(self.held.pk, self.user, reason=reason, changes=changes, occurred_at=at))
+        booked = held_requests.book(self.held.pk, self.user, reason=reason, changes=changes, occurred_at=at)
+        return " ".join([self.summary(booked), *edits])

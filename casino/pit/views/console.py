@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from django.contrib.messages import get_messages
 from django.db.models import Exists, Max, OuterRef, Q
 from django.http import HttpResponse, JsonResponse
 from django.middleware.csrf import get_token
@@ -24,6 +25,7 @@ from casino.staff.roles import May
 from tables import baccarat
 from tables.api.hands import Hand as HandAnswer
 from tables.api.tables import TableState, table_state
+from tables.credit.debts import open_debts_of
 from tables.custody import slips
 from tables.custody.rolling import casino_has_premium_play
 from tables.dealer_scope import sees_table
@@ -80,6 +82,7 @@ def console(request: PageRequest, code: str) -> HttpResponse:
         "form_wait_ms": FORM_WAIT_MS,
         "take_back_ms": TAKE_BACK_MS,
         "state": state,
+        "messages": [str(message) for message in get_messages(request)],
     }
     ranks = [(rank, "10" if rank == "T" else rank) for rank in baccarat.RANKS]
     suits = zip(baccarat.SUITS, "♠♥♦♣", (_("Spades"), _("Hearts"), _("Diamonds"), _("Clubs")), strict=True)
@@ -99,6 +102,7 @@ def _state(request: PageRequest, table: Table) -> dict[str, Any]:
     user, table_rules, seen = request.user, _table_rules(table), sees_table(request.user, table)
     visits = _visits(table) if seen else []
     recent, state, has_premium_play = _recent_bets(visits), table_state(table, user), casino_has_premium_play()
+    seated_patrons = [seat.seated for seat in state["seats"]]
     watched = [int(id) for id in re.findall(r"\b[0-9]{1,18}\b", request.GET.get("held", ""))[:_MOST_WATCHED]]
     return {
         "now": int(timezone.now().timestamp() * 1000),
@@ -109,7 +113,8 @@ def _state(request: PageRequest, table: Table) -> dict[str, Any]:
         "in_progress": _in_progress(table) if seen else None,
         "recent_stakes": {position: [bet[:2] for bet in bets] for position, bets in recent.items()},
         "has_premium_play": has_premium_play,
-        "trips": _trips([seat.seated for seat in state["seats"]], recent) if has_premium_play else {},
+        "trips": _trips(seated_patrons, recent) if has_premium_play else {},
+        "adjustments": _adjustments(table, seated_patrons),
         "rolling": {position: _rolling_mark(bets) for position, bets in recent.items()},
         "scanner_codes": house().scanner_codes,
         "table": TableState(state).data,
@@ -163,6 +168,13 @@ def _trips(seated_patrons: list[SeatedPatron], recent: dict[int, list[_RecentBet
             has_bet_since = any(hand_id > roll_id for *_bet, hand_id in recent.get(seated.position_id, ()))
             trips[seated.position_id] = 0 if has_bet_since else roll_id
     return trips
+
+
+def _adjustments(table: Table, seated_patrons: list[SeatedPatron]) -> dict[int, int]:
+    """Return the chips that corrections leave each patron owing, or owed if negative, by position."""
+    positions = {seated.holder: seated.position_id for seated in seated_patrons}
+    debts = open_debts_of(kind="adjustment", table=table).filter(holder__in=positions)
+    return {positions[holder]: owed_minor for holder, owed_minor in debts.values_list("holder", "balance_minor")}
 
 
 def _rolling_mark(bets: list[_RecentBet]) -> str:

@@ -1,6 +1,7 @@
 """Dealing at the console, with the server within reach."""
 
 import json
+import re
 from fractions import Fraction
 from itertools import product
 
@@ -16,7 +17,7 @@ from tables.rules import TableRules, Timing
 from tests.casino.pit.console import Console, wait_for_answers
 from tests.casino.pit.visitor import DESKTOP, TABLET
 from tests.casino.simulation.test_simulator import reseed_the_house
-from tests.support.cast import BANKER_WINS, OPENING_CHIPS, PLAYER_WINS, TIE, Game, Staff, findings
+from tests.support.cast import BANKER_WINS, OPENING_CHIPS, PLAYER_WINS, TIE, Game, Staff, findings, hand
 
 LANDSCAPE = {"width": 1180, "height": 820}
 HOSTILE = '<img src=x onerror="alert(1)">محمد 王'
@@ -222,8 +223,10 @@ def test_the_console_leads_to_a_waiting_fill_and_count_and_back(visit, game, bos
     console = Console(visitor).open()
     for link, promise in (("Check the chips", "1,000.00"), ("Sign the count", "30,020.00")):
         visitor.press(link)
-        visitor.confirms(promise)
-        expect(console.root).to_be_visible()
+        visitor.page.locator(".promise button").click()
+        expect(console.notices).to_contain_text(re.compile(f"Done.*{promise}"))
+        expect(visitor.page.locator("main > .notice:visible")).to_have_count(0)
+        console.press("OK")
 
     expect(console.notices).to_be_empty()
     assert game.tray() == "31020.00"
@@ -393,6 +396,23 @@ def test_the_dealer_signs_the_closer_after_the_table_has_closed(visit, game, dea
     game.close()
     console.sync()
     expect(console.notices).to_contain_text("The closer, 30,020.00, needs a second signature.")
+    expect(console.call).to_have_text("Table closed")
 
     visitor.press("Sign the count")
-    visitor.confirms("count of the tray, 30,020.00")
+    visitor.press("Sign")
+    expect(console.notices).to_contain_text("Done. dealer signs for boss's count of the tray, 30,020.00")
+
+
+def test_the_dealer_sees_chips_that_a_correction_left_unsettled(visit, game, boss, dealer):
+    game.sit(1)
+    game.sit(2)
+    dealt = game.deal(BANKER_WINS, (1, "player", "100"), (2, "banker", "40"))
+    swapped = hand(BANKER_WINS, (1, "banker", "100"), (2, "player", "40"))
+    boss.post(f"/hands/{dealt['id']}/correct", **swapped, reason="Wrong sides", chips="pending")
+    console = Console(visit(dealer)).open()
+
+    for seat, tag, sentence in ((1, "Underpaid 200", "house owes them 200.00"), (2, "Overpaid 80", "also owe 80.00")):
+        expect(console.seat(seat)).to_contain_text(tag)
+        console.at_seat(seat, "Leave")
+        expect(console.dialog).to_contain_text(f"{sentence} from a corrected hand: call the pit boss.")
+        console.page.keyboard.press("Escape")

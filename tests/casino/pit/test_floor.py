@@ -30,7 +30,7 @@ def add_tables(boss, numbers):
             slips.request_slip(tx, Slip.Kind.FILL, {10_000: 10})
 
 
-def test_the_floor_takes_as_many_queries_with_200_tables_as_with_5(boss):
+def test_the_floor_takes_as_many_queries_with_200_tables_as_with_5(clock, boss):
     reader, queries = Reader(boss), []
     reader.open("/floor")  # The first look also notes that the sign-in is in use.
     for numbers in (range(5), range(5, 200)):

@@ -5,7 +5,7 @@ import { isPossible, isShown } from "./actions.js";
 import { byId, setup } from "./dom.js";
 import { listen } from "./input.js";
 import * as outbox from "./outbox.js";
-import { beginSession, session } from "./session.js";
+import { beginSession, session, showMessages } from "./session.js";
 import { currentState } from "./state.js";
 import { isFailing, onChange } from "./storage.js";
 import { startSyncing } from "./sync.js";
@@ -32,6 +32,7 @@ addEventListener("beforeunload", (event) => {
 });
 
 if (beginSession(setup.state) || !edition()) adoptTable(setup.state);
+showMessages(...setup.messages);
 onChange(draw);
 onChange(() => noteLink(session.link));
 draw();

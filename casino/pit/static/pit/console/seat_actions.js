@@ -40,7 +40,15 @@ function whatIsOwed(seated) {
   const owes = _("%(who)s owes %(amount)s in commission.", { who: named(seated), amount: grouped(seated.owed) });
   const amount = grouped(seated.refund);
   const refund = _("The house owes them %(amount)s from a voided hand: call the pit boss.", { amount });
-  return seated.refund ? `${owes} ${refund}` : owes;
+  const chips = { amount: grouped(Math.abs(seated.adjustment ?? 0)) };
+  return [
+    owes,
+    seated.refund && refund,
+    seated.adjustment < 0 && _("The house owes them %(amount)s from a corrected hand: call the pit boss.", chips),
+    seated.adjustment > 0 && _("They also owe %(amount)s from a corrected hand: call the pit boss.", chips),
+  ]
+    .filter(Boolean)
+    .join(" ");
 }
 
 function requireNoLiveBet({ draft, seated }) {

@@ -84,6 +84,7 @@ const readSeated = ({ seat, position, behind, patron, chips, commission_owed, re
   chips: fromApi(chips),
   owed: fromApi(commission_owed),
   refund: fromApi(refund_owed),
+  adjustment: state.adjustments?.[position],
 });
 
 const readHand = (hand) => ({

@@ -83,6 +83,8 @@ function patronTile(seated, { table, draft, settled, previous, breaches, seated:
       breaches.some(own) && span("tag bad", _("Limit")),
       lowChips && span("tag warn", _("Low chips")),
       seated.refund && span("tag warn", _("Refund %(amount)s", { amount: grouped(seated.refund) })),
+      seated.adjustment < 0 && span("tag warn", _("Underpaid %(amount)s", { amount: short(-seated.adjustment) })),
+      seated.adjustment > 0 && span("tag warn", _("Overpaid %(amount)s", { amount: short(seated.adjustment) })),
     ),
     span(
       classes("wagered", previous && !table.hasDevice && "past"),
@@ -230,7 +232,7 @@ function call({ table, draft, suitFor }, sides) {
     const card = { card: face(draft.cards[suitFor]) };
     return suitFor % 2 ? _("Suit of Banker's %(card)s", card) : _("Suit of Player's %(card)s", card);
   }
-  if (!table.shoe && !draft.place) return _("Start a shoe to deal");
+  if (!table.shoe && !draft.place) return session.open ? _("Start a shoe to deal") : _("Table closed");
   if (!sides.next) return result(sides);
   if (sides.player.length + sides.banker.length < 4) return sides.next === "player" ? _("Card to Player") : _("Card to Banker");
   if (sides.next === "player") return _("Player draws");
