@@ -1,37 +1,16 @@
 """What the pages call stored codes, such as the kinds of account and entry, and individual accounts."""
 
 from collections.abc import Collection
-from typing import Any
 
 from django.utils.translation import gettext_lazy as _
 
 from ledger.models import Account
+from reports.formats import wording
 from tables.baccarat import MAIN_BETS, SIDE_BETS
-from tables.kinds import AccountKind, EntryKind
+from tables.kinds import EntryKind
 from tables.models import Box, Marker, Occupancy, Patron, Position
 
-ACCOUNTS: dict[str, Any] = {
-    AccountKind.TRAY: _("Tray"),
-    AccountKind.ROLLING_TRAY: _("Rolling chips in the tray"),
-    AccountKind.PROMOTIONS: _("Promotions"),
-    AccountKind.DROP_BOX: _("Drop box"),
-    AccountKind.CAGE: _("Cage"),
-    AccountKind.LOGGED_CHIPS: _("Chips of imported play"),
-    AccountKind.COMMISSION_DUE: _("Commission due"),
-    AccountKind.MARKERS: _("Markers"),
-    AccountKind.PATRON_ADJUSTMENTS: _("Patron adjustments"),
-    AccountKind.GAME_WIN: _("Game win"),
-    AccountKind.RATED_WIN: _("Game win of rated tables"),
-    AccountKind.COMMISSION_INCOME: _("Commission income"),
-    AccountKind.OVER_SHORT: _("Over/short"),
-    AccountKind.COMMISSION_WRITE_OFFS: _("Commission written off"),
-    AccountKind.ADJUSTMENT_WRITE_OFFS: _("Adjustments written off"),
-    AccountKind.MARKER_WRITE_OFFS: _("Markers written off"),
-    AccountKind.OPENING_BALANCES: _("Opening balances"),
-    AccountKind.FRONT_MONEY: _("Front money"),
-    AccountKind.ROLLING_COMMISSION: _("Rolling commission"),
-    AccountKind.REBATES: _("Loss rebates"),
-}
+ACCOUNTS = wording.ACCOUNTS
 
 ENTRIES = {
     EntryKind.HAND: _("Hand"),

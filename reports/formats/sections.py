@@ -570,7 +570,8 @@ def trips(report: NightlyReport) -> Iterator[Section]:
 
 def journal(report: NightlyReport) -> Section:
     rows: list[list[Value]] = [
-        [line.day, line.table, line.account, line.gl_account, line.debit, line.credit] for line in report.journal
+        [line.day, line.table, wording.account_title(line.account), line.gl_account, line.debit, line.credit]
+        for line in report.journal
     ]
     return Section(_("Journal"), [_("Day"), _("Table"), _("Account"), _("Code"), _("Debit"), _("Credit")], rows)
 

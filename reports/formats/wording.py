@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from datetime import date, datetime
 from decimal import Decimal
 from enum import StrEnum
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from zoneinfo import ZoneInfo
 
 from django.utils.translation import gettext
@@ -15,6 +15,30 @@ from reports.hold.scope import RATED_PLAY, By
 from reports.models import Review, Staleness
 from reports.schema import CashList, Figure, HistoryProgress, HoldReport, Moment, NightlyReport, figure, is_estimate
 from tables.baccarat import MAIN_BETS, SIDE_BETS
+from tables.kinds import AccountKind
+
+ACCOUNTS: dict[str, Any] = {
+    AccountKind.TRAY: _("Tray"),
+    AccountKind.ROLLING_TRAY: _("Rolling chips in the tray"),
+    AccountKind.PROMOTIONS: _("Promotions"),
+    AccountKind.DROP_BOX: _("Drop box"),
+    AccountKind.CAGE: _("Cage"),
+    AccountKind.LOGGED_CHIPS: _("Chips of imported play"),
+    AccountKind.COMMISSION_DUE: _("Commission due"),
+    AccountKind.MARKERS: _("Markers"),
+    AccountKind.PATRON_ADJUSTMENTS: _("Patron adjustments"),
+    AccountKind.GAME_WIN: _("Game win"),
+    AccountKind.RATED_WIN: _("Game win of rated tables"),
+    AccountKind.COMMISSION_INCOME: _("Commission income"),
+    AccountKind.OVER_SHORT: _("Over/short"),
+    AccountKind.COMMISSION_WRITE_OFFS: _("Commission written off"),
+    AccountKind.ADJUSTMENT_WRITE_OFFS: _("Adjustments written off"),
+    AccountKind.MARKER_WRITE_OFFS: _("Markers written off"),
+    AccountKind.OPENING_BALANCES: _("Opening balances"),
+    AccountKind.FRONT_MONEY: _("Front money"),
+    AccountKind.ROLLING_COMMISSION: _("Rolling commission"),
+    AccountKind.REBATES: _("Loss rebates"),
+}
 
 GROUPINGS = {
     By.TABLE: _("Table"),
@@ -327,3 +351,7 @@ def missing_thresholds(cash: CashList) -> str:
         case None, _:
             return "The cash threshold for listing is not set, so only flagged patrons are listed."
     return ""
+
+
+def account_title(kind: str) -> str:
+    return str(ACCOUNTS.get(kind, kind))

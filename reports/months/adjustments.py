@@ -100,6 +100,8 @@ def prior_periods(last_close: MonthReport) -> PriorPeriods:
         found.adjustments.append(
             Adjustment(
                 day=day,
+                state=None,
+                revision=None,
                 **{name: None if now["uncounted"] else as_amount(minor) for name, minor in changed.items()},
                 taxable_revenue=None if now["uncounted"] else as_amount(changed["counted_win"] + sum(lines.values())),
                 markers=as_amount(totals[ACCOUNT + AccountKind.MARKERS]),

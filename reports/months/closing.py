@@ -19,7 +19,7 @@ from reports.months import closed
 from reports.months.closed import Month
 from reports.months.days import latest_revisions
 from reports.months.report import build_report
-from reports.months.schema import MonthReport
+from reports.months.schema import Adjustment, Day, MonthReport
 from reports.nightly import schedule
 from reports.schema import ChainHead
 
@@ -28,6 +28,12 @@ _DAYS_IN_THE_WAY = {
     "not_signed": "These days are not signed: {days}.",
     "out_of_date": "These days have changed since they were signed, and need a new revision signing: {days}.",
 }
+
+
+def _days_to_sign(report: MonthReport) -> list[Adjustment | Day]:
+    """Return the days that are still to be signed: the closed ones that the month adjusts for, and its own."""
+    days: list[Adjustment | Day] = [*report.adjustments, *report.days]
+    return [each for each in days if each.state not in ("signed", None)]
 
 
 def obstacles(report: MonthReport) -> Iterator[WrongState]:
@@ -45,7 +51,7 @@ def obstacles(report: MonthReport) -> Iterator[WrongState]:
     if report.waits_for:
         yield WrongState("month_out_of_order", "Months close in order, so close {month} first.", month=report.waits_for)
     for state, template in _DAYS_IN_THE_WAY.items():
-        if days := [str(each.day) for each in report.days if each.state == state]:
+        if days := [str(each.day) for each in _days_to_sign(report) if each.state == state]:
             yield WrongState("days_not_signed", template, days=", ".join(days))
     if report.not_counted:
         named = [f"{each.table} on {each.day}" for each in report.not_counted]
@@ -53,10 +59,9 @@ def obstacles(report: MonthReport) -> Iterator[WrongState]:
         yield WrongState("count_missing", text, tables=listed(named))
 
 
-def _request_revisions(month: Month, days: list[date]) -> None:
-    for day, stored in latest_revisions(month).items():
-        if day in days:
-            schedule.request_revision(stored)
+def _request_revisions(days: list[date]) -> None:
+    for stored in latest_revisions(days).values():
+        schedule.request_revision(stored)
 
 
 def _require_ready(month: Month, report: MonthReport) -> None:
@@ -64,9 +69,9 @@ def _require_ready(month: Month, report: MonthReport) -> None:
         refusal = found[0]
         if refusal.code == "days_not_signed":
             refusal = WrongState(refusal.code, "{causes}", causes=" ".join(each.message for each in found))
-            stale = [each.day for each in report.days if each.state == "out_of_date"]
-            refusal.afterwards = partial(_request_revisions, month, stale)
-            refusal.with_details(days=[str(each.day) for each in report.days if each.state != "signed"])
+            stale = [each.day for each in _days_to_sign(report) if each.state == "out_of_date"]
+            refusal.afterwards = partial(_request_revisions, stale)
+            refusal.with_details(days=[str(each.day) for each in _days_to_sign(report)])
         raise refusal
     if closed.closed_through() is None:
         # A first close covers all earlier days too, and their last journal files must have been made by then.

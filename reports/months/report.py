@@ -19,10 +19,11 @@ from reports.hold.history import history_in
 from reports.hold.movements import movements_on
 from reports.hold.report import percent
 from reports.hold.scope import months_before
+from reports.models import ClosedMonth
 from reports.months import ageing, closed, worksheet
 from reports.months.adjustments import PriorPeriods, prior_periods
 from reports.months.closed import Month
-from reports.months.days import states_of
+from reports.months.days import states_of, states_of_days
 from reports.months.figures import (
     ACCOUNT,
     CUT_OFFS,
@@ -38,6 +39,7 @@ from reports.months.figures import (
 from reports.months.schema import (
     ROLL_FORWARDS,
     SIGNS,
+    Adjustment,
     Close,
     Day,
     FrontMoney,
@@ -134,6 +136,18 @@ def _front_money(month: Month, moved: Totals, prior: Totals, last_close: MonthRe
     )
 
 
+def _with_states(adjustments: list[Adjustment]) -> list[Adjustment]:
+    """Say whether the revised report behind each adjustment is signed, if its day was signed for a close."""
+    if not adjustments:
+        return []
+    first_closed = ClosedMonth.objects.aggregate(last=Min("last_day"))["last"].replace(day=1)
+    states = states_of_days([each.day for each in adjustments if each.day >= first_closed])
+    return [
+        structs.replace(each, state=found[0], revision=found[1]) if (found := states.get(each.day)) else each
+        for each in adjustments
+    ]
+
+
 def _first_day_in_the_books(today: date) -> date:
     first: date = Entry.objects.aggregate(first=Min("gaming_day", default=today))["first"]
     return min(first, today)
@@ -161,6 +175,8 @@ def build_report(month: Month) -> MonthReport:
     # A first close any earlier would leave empty months, each of which would need a close of its own.
     earliest_close = months_before(_first_day_in_the_books(today).replace(day=1), 1)
     passed_over_through = closed.closed_through() or earliest_close - ONE_DAY
+    adjustments = _with_states(prior.adjustments)
+    unsigned = {*(state for state, _ in states.values()), *(each.state for each in adjustments)} - {"signed", None}
     return MonthReport(
         month=str(month),
         first=month.first,
@@ -169,7 +185,7 @@ def build_report(month: Month) -> MonthReport:
         currency=currency().code,
         simulated=Table.objects.filter(simulated=True).exists(),
         status="passed_over" if month.last <= passed_over_through else "open",
-        provisional=not ended or bool(not_counted) or any(state != "signed" for state, _ in states.values()),
+        provisional=not ended or bool(not_counted) or bool(unsigned),
         ended=ended,
         waits_for=str(due) if due and due.first < month.first else None,
         not_counted=not_counted,
@@ -177,7 +193,7 @@ def build_report(month: Month) -> MonthReport:
         games=_games(counts),
         win_brought_in=as_amount(added(history_in(month).values())["win_brought_in"]),
         front_money=_front_money(month, moved, prior.totals, last_close),
-        adjustments=prior.adjustments,
+        adjustments=adjustments,
         bridge=_bridge(moved, counts.total),
         gl_accounts=settings.gl_accounts,
         journal=journal_of(moved, month.last, settings.gl_accounts),

@@ -92,6 +92,9 @@ class Adjustment(Struct, frozen=True):
     journal_debits: Decimal
     front_money_drawn: Decimal | None = None
     promotions_paid: Decimal | None = None
+    # Of the day's latest nightly report. A day before the first closed month needs no signature, and has neither.
+    state: DayState | None = None
+    revision: int | None = None
 
 
 class Day(Struct, frozen=True, kw_only=True):

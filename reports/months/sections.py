@@ -14,7 +14,7 @@ from casino.core.days import Days
 from casino.core.text import natural_order
 from reports.formats.documents import Document
 from reports.formats.sections import Section
-from reports.formats.wording import FIGURES, Value, shown
+from reports.formats.wording import FIGURES, Value, account_title, shown
 from reports.hold.report import percent
 from reports.months import worksheet
 from reports.months.closing import obstacles
@@ -133,17 +133,28 @@ def _front_money(report: MonthReport) -> Section:
 
 def _adjustments(report: MonthReport) -> Section:
     rows: list[list[Value]] = [
-        [each.day, each.counted_win, each.taxable_revenue, each.markers, each.commission, each.journal_debits]
+        [
+            *(each.day, str(_STATES[each.state]) if each.state else ""),
+            *(each.counted_win, each.taxable_revenue, each.markers, each.commission, each.journal_debits),
+        ]
         for each in report.adjustments
     ]
-    headings = [_("Gaming day"), _("Counted win"), _("Taxable revenue"), _("Markers"), _("Commission owed")]
+    headings = [
+        _("Gaming day"),
+        _("Report"),
+        _("Counted win"),
+        _("Taxable revenue"),
+        _("Markers"),
+        _("Commission owed"),
+    ]
     note = _("Each is the change to a closed day since the last close. The hold reports keep it on its own day.")
-    keys = [each.day for each in report.adjustments]
-    return Section(str(ROLLED["adjusted"]), [*headings, _("Journal's debits")], rows, note, keys=keys)
+    return Section(str(ROLLED["adjusted"]), [*headings, _("Journal's debits")], rows, note, keys=report.adjustments)
 
 
 def _journal(title: str, lines: list[JournalLine], note: str) -> Section:
-    rows: list[list[Value]] = [[line.account, line.gl_account, line.debit, line.credit] for line in lines]
+    rows: list[list[Value]] = [
+        [account_title(line.account), line.gl_account, line.debit, line.credit] for line in lines
+    ]
     total: list[Value] = [_("Total"), "", _total(line.debit for line in lines), _total(line.credit for line in lines)]
     headings, keys = [_("Account"), _("Code"), _("Debit"), _("Credit")], [line.account for line in lines]
     return Section(title, headings, rows and [*rows, total], note, has_total=True, keys=keys)

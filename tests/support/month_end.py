@@ -58,7 +58,9 @@ def sign_every_day(auditor, month):
 
 
 def close(auditor, month):
-    sign_every_day(auditor, month)
+    adjustments = auditor.get(f"/reports/months/{month}")["adjustments"]
+    for each in sorted({month, *(each["day"][:7] for each in adjustments if each["state"])}):
+        sign_every_day(auditor, each)
     return auditor.post(f"/reports/months/{month}/close")
 
 

@@ -22,7 +22,7 @@ from reports.months.closed import Month, closed_before, parse_month
 from reports.months.closing import obstacles
 from reports.months.figures import ACCOUNT
 from reports.months.report import list_months, read_month
-from reports.months.schema import ROLL_FORWARDS, MonthReport
+from reports.months.schema import ROLL_FORWARDS, Adjustment, Day, MonthReport
 from reports.months.sources import entries_behind
 
 # The page's tables, with those that stand side by side in one row.
@@ -73,6 +73,10 @@ class MonthForm(PlainForm):
     as_at = DayField(label=_("Age the debts as at"), required=False)
 
 
+def _night(row: Day | Adjustment) -> str:
+    return reverse("night", args=[row.day], query={"revision": row.revision})
+
+
 class _Links:
     """The address behind each cell of a month's tables."""
 
@@ -110,8 +114,8 @@ class _Links:
             case "days":
                 if key is None:
                     return dict.fromkeys((3, 4), self._hold("day"))
-                night = key.revision and reverse("night", args=[key.day], query={"revision": key.revision})
-                return dict.fromkeys((0, 3, 4), night or self._hold("table", first=str(key.day), last=str(key.day)))
+                url = _night(key) if key.revision else self._hold("table", first=str(key.day), last=str(key.day))
+                return dict.fromkeys((0, 3, 4), url)
             case _ if not key:
                 return {}
             case "worksheet" if key == "adjusted":
@@ -125,8 +129,9 @@ class _Links:
             case "prior_period_journal":
                 return dict.fromkeys((0, 2, 3), self._entries(ACCOUNT + key, prior="yes"))
             case "adjustments":
-                day = {"first": str(key), "last": str(key)}
-                return {0: reverse("entries", query=day), 1: self._hold("table", **day)}
+                day = {"first": str(key.day), "last": str(key.day)}
+                links = {0: reverse("entries", query=day), 2: self._hold("table", **day)}
+                return links | ({1: _night(key)} if key.revision else {})
             case "patrons":
                 return {0: reverse("patron", args=[key.patron_id])} if key.patron_id else {}
             case "debts":

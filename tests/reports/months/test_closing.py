@@ -84,6 +84,27 @@ def test_a_correction_to_a_closed_month_leaves_the_next_months_signed_days_signe
     assert month_end("2026-04")["days"][0]["state"] == "signed"
 
 
+def test_a_month_waits_until_the_closed_days_that_it_adjusts_for_are_signed_again(closed_march, clock):
+    auditor, close_april = closed_march.auditor, "/reports/months/2026-04/close"
+    clock("2026-05-01 07:00")
+    sign_every_day(auditor, "2026-04")
+    correct(closed_march.boss, closed_march.box_counted, counted="2100")
+
+    refusal = auditor.refused(close_april)
+    assert (refusal["code"], refusal["days"]) == ("days_not_signed", ["2026-03-31"])
+    run_due_work()
+    sign_every_day(auditor, "2026-04")
+    assert auditor.refused(close_april)["detail"] == "These days are not signed: 2026-03-31."
+    assert month_end("2026-04")["provisional"]
+    page = Reader(auditor).open("/reports/months/2026-04")
+    assert page.link("Not signed") == "/reports/nightly/2026-03-31?revision=2"
+
+    sign_every_day(auditor, "2026-03")
+
+    assert auditor.post(close_april)["taxable_revenue"] == "100.00"
+    assert [(each["state"], each["revision"]) for each in month_end("2026-04")["adjustments"]] == [("signed", 2)]
+
+
 def test_a_month_with_a_box_still_to_count_stays_open(march):
     void(march.boss, march.box_counted)
     sign_every_day(march.auditor, "2026-03")
@@ -116,7 +137,10 @@ def test_a_late_correction_is_adjusted_for_once_and_so_is_its_own_correction(clo
     assert hold("--to", "2026-03-31")["totals"]["counted_win"] == "879.00"
     assert journal_file(report_folder, "2026-03-31", 2) == []
     assert run("journal", "--from", "2026-03-30", "--to", "2026-03-31") == daily
-    assert april == before_the_job
+    (adjustment,) = before_the_job["adjustments"]
+    assert (adjustment["state"], adjustment["revision"]) == ("out_of_date", 1)
+    revised = adjustment | {"state": "not_signed", "revision": 2}
+    assert april == before_the_job | {"adjustments": [revised], "summary": april["summary"]}
     names = ("counted_win", "prior_period_adjustments", "taxable_revenue", "tax")
     assert [april[name] for name in names] == ["0.00", "100.00", "100.00", "20.00"]
     assert (april["journal"], net_debits(april["prior_period_journal"])) == ([], {"cage": 100, "over_short": -100})
