@@ -13,12 +13,13 @@ from django.utils.translation import ngettext
 
 from casino.core.house import house
 from casino.core.models import GamingDay
-from casino.pit.tags import card_and_name, duration, money
+from casino.pit.tags import card_and_name, duration, money, slip_total
 from casino.staff.models import User
 from casino.staff.roles import May
 from reports.floor import TableOverview
 from reports.nightly import schedule
 from reports.nightly.review import open_alerts
+from tables.approvals.decisions import not_separate
 from tables.approvals.requests import visible_to
 from tables.credit import debts
 from tables.custody import slips
@@ -81,10 +82,10 @@ def approval_items(user: User) -> list[Item]:
     lately = Q(entry__actor=user, decision__entry__recorded_at__gt=timezone.now() - _OUTCOME_SHOWN_FOR)
     found = list(visible_to(user).filter(Q(decision=None) | (lately & ~Q(decision__entry__actor=user))).order_by("pk"))
     put_cards_in_memos(request.entry for request in found)
-    items = []
+    items, barred = [], not_separate(found, user)
     for request in found:
         facts = {"who": request.entry.actor, "what": request.entry.memo}
-        is_theirs_to_decide = request.entry.actor != user and May.APPROVE.allows(user)
+        is_theirs_to_decide = request.entry.actor != user and May.APPROVE.allows(user) and request.pk not in barred
         if request.state != request.WAITING:
             facts |= {"who": request.decision.entry.actor or "–", "outcome": request.decision.get_outcome_display()}
             text = _("Your request was %(outcome)s by %(who)s: %(what)s")
@@ -165,7 +166,7 @@ def _held_entry_items(only: Table | None) -> Iterator[Item]:
 
 def _slip_items(unfinished: Sequence[Slip]) -> Iterator[Item]:
     for slip in unfinished:
-        facts = {"slip": slip, "total": money(slip.total_minor)}
+        facts = {"slip": slip, "total": slip_total(slip)}
         if slip.status == Slip.Status.ISSUED:
             text = _("%(slip)s, for %(total)s, has been issued. Check the chips and approve it.") % facts
             yield Item(

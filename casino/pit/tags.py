@@ -20,7 +20,7 @@ from casino.pit import labels
 from reports.formats.plain import shown
 from tables import baccarat
 from tables.kinds import ChipSet
-from tables.models import BuyIn, Patron, Position
+from tables.models import BuyIn, Patron, Position, Slip
 from tables.patrons.mentions import with_cards
 from tables.ratings.play import RatedPlay
 from tables.state import SeatedPatron
@@ -143,6 +143,16 @@ def card_and_name(patron: Patron | None) -> str:
         return _("Unknown patron")
     name = patron.person.name
     return f"{patron.card} ({name})" if name else patron.card
+
+
+def slip_total(slip: Slip) -> str:
+    """Write out a fill's or a credit's total, and say how much of it is in rolling chips."""
+    amounts = {"cash": money(slip.total_minor - slip.rolling_minor), "rolling": money(slip.rolling_minor)}
+    if not slip.rolling_minor:
+        return amounts["cash"]
+    if slip.rolling_minor == slip.total_minor:
+        return _("%(rolling)s in rolling chips") % amounts
+    return _("%(cash)s in cash chips and %(rolling)s in rolling chips") % amounts
 
 
 @register.filter

@@ -1,6 +1,7 @@
 """Approving, declining and withdrawing a request. Each is decided once, under the lock of the house's book."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from functools import cache
 
 from django.db import transaction
 from django.utils import timezone
@@ -61,23 +62,33 @@ def _require_another(request: ApprovalRequest, actor: User) -> None:
         raise Forbidden("own_request", "Your own request needs another pit boss or cage clerk. You can withdraw it.")
 
 
-def _require_separate_accounts(request: ApprovalRequest, requester: User, approver: User) -> None:
-    """Refuse two accounts that may be in one person's hands.
+def not_separate(asked: Iterable[ApprovalRequest], approver: User) -> dict[int, Forbidden]:
+    """Return, by id, the refusal of each waiting request whose account may be in the same hands as the approver's.
 
     The requester may be acting as the approver now, and the approver may have acted as the requester when they asked.
     """
-    days, now = Days(), timezone.now()
-    if approver.pk in accounts_set_up(since=days.at(now).starts_at)[requester.pk]:
-        text = "{one} made or reset {other}'s account today, so someone else must approve this, or it must wait a day."
-        raise Forbidden("account_not_separate", text, one=requester, other=approver)
-    if requester.pk in accounts_set_up(since=days.at(min(request.entry.recorded_at, now)).starts_at)[approver.pk]:
-        raise Forbidden(
-            "account_not_separate",
-            "{one} made or reset {other}'s account on or since the day of this request, so someone else must approve "
-            "it. It can also be withdrawn, and asked for again on a later gaming day.",
-            one=approver,
-            other=requester,
-        )
+    days, now, refusals = Days(), timezone.now(), {}
+    set_up = cache(accounts_set_up)
+    for request in (each for each in asked if each.state == each.WAITING):
+        requester = request.entry.actor
+        assert requester is not None
+        if approver.pk in set_up(since=days.at(now).starts_at)[requester.pk]:
+            refusals[request.pk] = Forbidden(
+                "account_not_separate",
+                "{one} made or reset {other}'s account today, so someone else must approve this, or it must wait a "
+                "day.",
+                one=requester,
+                other=approver,
+            )
+        elif requester.pk in set_up(since=days.at(min(request.entry.recorded_at, now)).starts_at)[approver.pk]:
+            refusals[request.pk] = Forbidden(
+                "account_not_separate",
+                "{one} made or reset {other}'s account on or since the day of this request, so someone else must "
+                "approve it. It can also be withdrawn, and asked for again on a later gaming day.",
+                one=approver,
+                other=requester,
+            )
+    return refusals
 
 
 def _carry_out(request: ApprovalRequest, requester: User, approver: User) -> str | None:
@@ -103,7 +114,8 @@ def approve(request_id: int, actor: User, *, reason: str = "") -> ApprovalReques
     requester = request.entry.actor
     assert requester is not None
     _require_another(request, actor)
-    _require_separate_accounts(request, requester, actor)
+    if refusal := not_separate([request], actor).get(request.pk):
+        raise refusal
     with entries_posted() as posted:
         note = _carry_out(request, requester, actor)
     made = Entry.objects.filter(pk__among=posted).order_by("pk").values_list("pk", flat=True)

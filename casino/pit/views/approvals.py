@@ -14,7 +14,8 @@ from casino.pit import lists, tags
 from casino.pit.access import PageRequest, page
 from casino.pit.lists import Column, Listing
 from casino.staff.roles import May
-from tables.approvals.requests import find_request, visible_to
+from tables.approvals.decisions import not_separate
+from tables.approvals.requests import ApprovalKind, find_request, visible_to
 from tables.credit import markers
 from tables.models import ApprovalDecision, ApprovalRequest, Patron
 from tables.patrons.limits import raises_in
@@ -28,8 +29,10 @@ def _state_tag(asked: ApprovalRequest) -> str:
     return lists.tag(capfirst(asked.decision.get_outcome_display()), tone)
 
 
-def _offered(request: PageRequest, asked: ApprovalRequest) -> list[tuple[Any, str]]:
+def _offered(request: PageRequest, asked: ApprovalRequest, *, is_barred: bool) -> list[tuple[Any, str]]:
     actions = {"approve": _("Approve"), "decline": _("Decline")} if May.APPROVE.allows(request.user) else {}
+    if is_barred:
+        actions.pop("approve", None)
     if asked.entry.actor == request.user:
         actions = {"withdraw": _("Withdraw")}
     offered = [(label, tags.returning_url(request, view, asked.pk)) for view, label in actions.items()]
@@ -55,13 +58,14 @@ class ApprovalListing(Listing):
 
     def before_render(self, request: PageRequest) -> None:
         put_cards_in_memos(row.record.entry for row in self.paginated_rows)
+        self.barred = not_separate((row.record for row in self.paginated_rows), request.user)
 
     def render_outcome(self, record: ApprovalRequest) -> str:
         decided_by = record.state != record.WAITING and record.decision.entry.actor
         return lists.joined([_state_tag(record), decided_by and tags.name(decided_by)])
 
     def render_actions(self, record: ApprovalRequest) -> str:
-        return lists.buttons(_offered(self.request, record))
+        return lists.buttons(_offered(self.request, record, is_barred=record.pk in self.barred))
 
 
 @page(May.SEE_APPROVALS)
@@ -89,7 +93,15 @@ class LimitListing(Listing):
 @page(May.USE_OWN_ACCOUNT)
 def approval(request: PageRequest, id: int) -> HttpResponse:
     asked = find_request(id, request.user)
-    context: dict[str, Any] = {"asked": asked, "state": _state_tag(asked), "actions": _offered(request, asked)}
+    barred = not_separate([asked], request.user).get(id)
+    context: dict[str, Any] = {
+        "asked": asked,
+        "state": _state_tag(asked),
+        "actions": _offered(request, asked, is_barred=barred is not None),
+        "barred": barred and May.APPROVE.allows(request.user) and barred.message,
+    }
+    if asked.kind == ApprovalKind.TRIP_SETTLEMENT and May.SEE_ALL_PATRONS.allows(request.user):
+        context["trip"] = asked.terms["trip"]
     if asked.patron and May.SEE_ALL_PATRONS.allows(request.user):
         context |= {"patron": asked.patron.person, "markers_owed": markers.owed_minor(asked.patron.person)}
     elif (raises := raises_in(asked)) and May.SEE_ALL_PATRONS.allows(request.user):

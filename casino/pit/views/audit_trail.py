@@ -15,6 +15,7 @@ from casino.core.errors import DomainError
 from casino.core.text import lookup_key
 from casino.pit import labels, lists, tags
 from casino.pit.access import PageRequest, page
+from casino.pit.entry_subjects import PATRON_OF, subjects_of
 from casino.pit.forms.reports import review_facts
 from casino.pit.labels import account_names
 from casino.pit.lists import Column, Listing, joined, link, tag, void_tag
@@ -43,18 +44,15 @@ from tables.models import (
     ImportPart,
     ImportStep,
     Marker,
-    MarkerPayment,
     OpeningIou,
     Patron,
     Position,
     Rating,
-    Roll,
     ShoeEnd,
     Signature,
     Slip,
     SlipStep,
     Trip,
-    TripSettlement,
     WriteOff,
 )
 from tables.patrons.cards import mention
@@ -181,25 +179,6 @@ _ABOUT = {
         | Q(corrects__isnull=False) & ~Q(kind=Kind.RATING_CHANGED),
     ),
 }
-# Each record that is about one patron, and how it leads to them.
-_PATRON_OF: list[tuple[type[Record], str]] = [
-    (Position, "patron"),
-    (Departure, "position__patron"),
-    (BuyIn, "position__patron"),
-    (BuyIn, "patron"),
-    (Rating, "patron"),
-    (CommissionPayment, "position__patron"),
-    (Marker, "patron"),
-    (MarkerPayment, "patron"),
-    (OpeningIou, "patron"),
-    (DebtSettlement, "account__party"),
-    (WriteOff, "account__party"),
-    (FrontMoneySlip, "patron"),
-    (Trip, "patron"),
-    (Roll, "trip__patron"),
-    (TripSettlement, "trip__patron"),
-]
-
 _MOST_PATRONS_SEARCHED = 50
 
 
@@ -242,7 +221,7 @@ class EntryFilters(lists.Filters):
     def of_patron(self, entries: QuerySet[Entry], name: str, text: str) -> QuerySet[Entry]:
         patrons = lists.patrons_by_card_or_name(text)
         first, *others = (
-            model._default_manager.filter(**{f"{field}__in": patrons}).values("pk") for model, field in _PATRON_OF
+            model._default_manager.filter(**{f"{field}__in": patrons}).values("pk") for model, field in PATRON_OF
         )
         theirs = first.union(*others)
         return entries.filter(Q(pk__in=theirs) | Q(corrects__in=theirs) | Q(reverses__in=theirs))
@@ -263,6 +242,7 @@ class EntryListing(Listing):
     occurred_at = Column(_("When"), tags.moment, opens="entry")
     book__table__code = Column(_("Table"), tags.name)
     kind = Column(_("What"), lambda kind: tags.word(kind, "entries"))
+    about = lists.computed_column(_("About"))
     actor = Column(_("Who"), tags.name)
     memo = Column(_("Why"), tags.name)
     moved = lists.money_column(_("Moved"))
@@ -271,6 +251,10 @@ class EntryListing(Listing):
     def before_render(self, request: PageRequest) -> None:
         put_cards_in_memos(row.record for row in self.paginated_rows)
         self.replacements = _replacements([row.record for row in self.paginated_rows if row.record.voided])
+        self.subjects = subjects_of([row.record for row in self.paginated_rows])
+
+    def render_about(self, record: Entry) -> str:
+        return self.subjects[record.pk]
 
     def render_state(self, record: Any) -> str:
         by = self.replacements.get(record.pk)

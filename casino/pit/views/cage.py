@@ -3,6 +3,8 @@
 The cage counts each box blind, so it sees no tray counts or buy-ins, which would tell what a box should hold.
 """
 
+from collections.abc import Iterator
+from datetime import timedelta
 from typing import Any
 
 import django_filters
@@ -13,6 +15,7 @@ from django.shortcuts import render
 from django.urls import reverse
 from django.utils.html import format_html
 from django.utils.text import capfirst
+from django.utils.translation import gettext, ngettext
 from django.utils.translation import gettext_lazy as _
 
 from casino.core.errors import Forbidden
@@ -20,7 +23,7 @@ from casino.core.house import currency, house
 from casino.pit import lists, tags
 from casino.pit.access import PageRequest, page
 from casino.pit.lists import Column, Listing, buttons, joined, tag, void_tag
-from casino.pit.needs_attention import approval_items, folded
+from casino.pit.needs_attention import Item, approval_items, folded
 from casino.pit.views.audit_trail import correction_context, void_of
 from casino.staff.roles import May
 from ledger.models import Entry, is_void
@@ -44,6 +47,10 @@ class SlipColumns(Listing):
 
     def render_slip(self, record: Slip) -> str:
         return str(record)
+
+    def render_total_minor(self, record: Slip) -> str:
+        sets = _("Rolling") if record.rolling_minor == record.total_minor else _("Part rolling")
+        return joined([record.rolling_minor and tag(sets), tags.money(record.total_minor)])
 
 
 class WaitingSlips(SlipColumns):
@@ -80,6 +87,16 @@ class WaitingBoxes(Listing):
         return _main_button(_("Count"), count) if May.COUNT_BOX.allows(self.request.user) else ""
 
 
+def _counts_to_sign(request: PageRequest) -> Iterator[Item]:
+    """Yield a line for the last week's box counts that someone else made and nobody has signed."""
+    since = request.today.day - timedelta(days=7)
+    unsigned = _box_counts().filter(_UNSIGNED, superseded=False, box__day__gte=since)
+    if waiting := unsigned.exclude(entry__actor=request.user).count():
+        text = ngettext("%s box count needs a second signature.", "%s box counts need a second signature.", waiting)
+        url = reverse("box-counts", query={"only": "unsigned", "first": str(since)})
+        yield Item(False, None, text % waiting, gettext("Counts to sign"), url)
+
+
 @page(May.SEE_ALL_PATRONS)
 def cage(request: PageRequest) -> HttpResponse:
     unfinished = slips.unfinished_slips().select_related("table", "entry__actor").order_by("-status", "pk")
@@ -87,7 +104,9 @@ def cage(request: PageRequest) -> HttpResponse:
     context = lists.filtered(request, lists.RecordFilters(request.GET, unfinished), WaitingSlips, **options)
     to_count = BoxFilters(request.GET, boxes.boxes_to_count().select_related("table"))
     context["boxes"] = lists.filtered(request, to_count, WaitingBoxes, prefix="boxes-", **options)["table"]
-    return render(request, "pit/cage.html", context | folded(approval_items(request.user)))
+    return render(
+        request, "pit/cage.html", context | folded([*approval_items(request.user), *_counts_to_sign(request)])
+    )
 
 
 class SlipFilters(lists.RecordFilters):

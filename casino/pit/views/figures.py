@@ -11,9 +11,11 @@ from django.utils.translation import gettext_lazy as _
 
 from casino.pit import tags
 from casino.pit.access import PageRequest
+from casino.pit.entry_subjects import subjects_of
 from casino.pit.forms.fields import DayField, PlainForm, TableField
 from casino.pit.forms.reports import cleaned_scope
-from casino.pit.lists import Column, Listing, money_column, paginated
+from casino.pit.lists import Column, Listing, computed_column, money_column, paginated
+from ledger.models import Entry
 from reports.formats.wording import FIGURES, GROUPINGS, row_name
 from reports.hold.scope import OF_TABLES, By
 from reports.hold.sources import FROM_COUNTS, RATED_WIN, TRACEABLE, TracedRow, entries_behind
@@ -51,9 +53,16 @@ class SourceListing(Listing):
     occurred_at = Column(_("When"), tags.moment, linkify=("entry", [django_tables2.A("pk")]))
     book__table__code = Column(_("Table"), tags.name)
     kind = Column(_("What"), lambda kind: tags.word(kind, "entries"))
+    about = computed_column(_("About"))
     actor = Column(_("Who"), tags.name)
     memo = Column(_("Why"), tags.memo)
     amount = money_column(_("Part of the figure"))
+
+    def before_render(self, request: PageRequest) -> None:
+        self.subjects = subjects_of([row.record for row in self.paginated_rows])
+
+    def render_about(self, record: Entry) -> str:
+        return self.subjects[record.pk]
 
 
 def figure_entries(request: PageRequest) -> HttpResponse:

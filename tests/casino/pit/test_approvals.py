@@ -89,6 +89,20 @@ def test_the_form_says_as_it_opens_why_a_request_cannot_be_approved(boss, cage):
     assert "asks for approval" not in pit.open("/").text
 
 
+def test_someone_who_is_barred_from_approving_is_told_why_and_may_only_decline(boss, cage):
+    request = cage.asks("/patrons", patron="Mei", credit_limit="50000")
+    accounts.issue_token(user=cage.user, actor=boss.user)
+    pit = Reader(boss)
+
+    for url in ("/floor", "/cage", "/cage/approvals", f"/cage/approvals/{request}"):
+        page = pit.open(url)
+        assert "Change the credit limit of Mei" in page.text
+        assert not {"Approve", "Decide"} & {words for words, _ in page.links}
+
+    assert "boss made or reset cage's account" in page.text
+    assert "Declined by boss" in pit.do(page.link("Decline")).text
+
+
 def test_an_uploads_request_lists_its_limits(boss, cage):
     for card in ("Bo", "Mei"):
         give_credit(card, "100", name=f"{card} Chan")

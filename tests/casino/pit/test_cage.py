@@ -144,3 +144,34 @@ def test_unknown_debtors_at_one_seat_are_told_apart(boss, game):
     assert f"Unknown, behind seat 5, visit {behind} Commission BAC-1 10.00" in page.text
     done = pit.do(links(page, "Write off")[1], reason="Goodwill")
     assert f"The unknown patron (behind seat 5, visit {behind}) has 10.00 written off." in done.text
+
+
+def test_a_count_waits_for_a_second_persons_signature_on_the_cages_first_page(clock, game, teller, cage):
+    game.close("30000")
+    cage.post(f"{game.path}/drop", counted="0")
+    colleague = Reader(Staff("colleague", "cage"))
+    assert "second signature" not in teller.open("/cage").text
+    assert "1 box count needs a second signature." in colleague.open("/cage").text
+
+    colleague.do(colleague.follow(colleague.open("/cage"), "Counts to sign").link("Sign"))
+
+    assert "second signature" not in colleague.open("/cage").text
+
+
+@pytest.mark.parametrize(
+    ("chips", "in_a_list", "in_words"),
+    [
+        ({"chips": {"100": 5}}, "boss 500.00", "500.00"),
+        ({"rolling_chips": {"100": 5}}, "boss Rolling 500.00", "500.00 in rolling chips"),
+        (
+            {"chips": {"100": 2}, "rolling_chips": {"100": 5}},
+            "boss Part rolling 700.00",
+            "200.00 in cash chips and 500.00 in rolling chips",
+        ),
+    ],
+)
+def test_a_waiting_fill_says_whether_it_is_for_rolling_chips(game, boss, teller, chips, in_a_list, in_words):
+    boss.post(f"{game.path}/fills", **chips)
+
+    assert in_a_list in teller.open("/cage").text
+    assert f"for {in_words}, is waiting for the cage." in Reader(boss).open("/floor").text

@@ -8,7 +8,7 @@ from casino.staff import accounts
 from tests.casino.pit.reader import Reader
 from tests.casino.pit.visitor import DESKTOP, PHONE
 from tests.support.month_end import close_march, play_march, sign_every_day
-from tests.tables.corrections.helpers import correct
+from tests.tables.corrections.helpers import correct, void
 
 pytestmark = pytest.mark.usefixtures("report_folder")
 
@@ -62,6 +62,22 @@ def test_each_figure_links_to_entries_that_add_up_to_it_as_it_was_closed(db, clo
         "Report for 2026-03-31 Revision 1" in reader.follow(reader.open("/reports/months/2026-03"), "2026-03-31").text
     )
     assert reader.open("/reports/months/2026-03", figure="luck").status == 404
+
+
+def test_lists_of_entries_name_the_patron_and_the_markers_and_the_journal_names_its_accounts(db, clock):
+    march = close_march(clock)
+    void(march.boss, march.marker_repaid)
+    reader, month = Reader(march.auditor), "/reports/months/2026-03"
+
+    issued = reader.open(month, figure="markers_issued")
+
+    assert "Marker issued P1001, Marker 3 pit_boss" in issued.text
+    assert issued.link("Marker 3") == f"/cage/markers/{march.marker_issued}"
+    assert "Marker repaid P1001, Marker 1, Marker 3 dealer" in reader.open(month, figure="markers_repaid").text
+    trail = reader.open("/ledger/entries", patron="P1001").text
+    assert ("Buy-in P1001 dealer" in trail, "Marker payment voided P1001, Marker 3" in trail) == (True, True)
+    assert "Game win 4100" in reader.open(month).text
+    assert "BAC-1 Game win 4100" in reader.open("/reports/nightly/2026-03-31").text
 
 
 def test_a_close_is_refused_with_its_days_and_warns_if_there_is_no_rate(db, clock):

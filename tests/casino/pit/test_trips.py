@@ -57,6 +57,7 @@ def test_a_large_rebate_waits_and_a_pit_boss_corrects_the_trip_from_its_pages(cl
     waiting = clerk.do(f"{trip}/settle")
     assert "pay 11,000.00 on a keyed loss of 55,000.00" in waiting.text
     assert "Waiting for a second person" in clerk.open(trip).text
+    assert trip in dict(clerk.follow(clerk.open(trip), "View").links).values()
     boss.post(f"/approvals/{boss.get('/approvals')['approvals'][0]['id']}/approve")
     assert "Approved by boss" in clerk.follow(clerk.open(trip), "Settlement sheet").text
 
