@@ -108,7 +108,7 @@ def test_a_table_shows_its_seats_and_its_figures_lead_to_the_ledger(boss, game):
     table = reader.follow(reader.open("/floor"), "BAC-1")
     assert "2 P1001 Chips ≈1,200 IOU 10.00" in table.text
     assert "Tray, BAC-1" in reader.follow(table, "28,820.00").text
-    assert "Buy-in dealer – 1,000.00" in reader.follow(table, "1,000.00").text
+    assert "Buy-in P1001 dealer – 1,000.00" in reader.follow(table, "1,000.00").text
 
     shoe = reader.follow(table, "−190.00", "Shoe 1")
     assert "Handle 200.00 Actual win −190.00" in shoe.text

@@ -96,7 +96,7 @@ def test_the_audit_trail_says_who_did_what_and_why(boss, auditor, game):
     buy_in = BuyIn.objects.get().pk
     boss.post(f"/buy-ins/{buy_in}/void", reason="Keyed twice")
     reader = Reader(auditor)
-    assert "BAC-1 Buy-in voided boss Keyed twice 500.00" in reader.open("/ledger/entries", by="BOSS").text
+    assert "BAC-1 Buy-in voided P1001 boss Keyed twice 500.00" in reader.open("/ledger/entries", by="BOSS").text
     entry = reader.open(f"/ledger/entries/{buy_in}").text
     assert "Seat and patron 3, P1001" in entry
     assert "Voided by boss" in entry
