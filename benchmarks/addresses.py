@@ -4,10 +4,11 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from django.contrib import admin
 from django.urls import URLPattern, URLResolver
 
 from casino import urls
-from casino.pit import urls as pit_urls
+from casino.pit.lists import PER_PAGE
 from casino.pit.views.scoreboard import display_key
 from ledger.models import Account, Entry
 from reports.models import Alert
@@ -16,17 +17,16 @@ from tables.credit import debts
 
 DAY = "2026-03-14"
 # The subject of these is a range of days, which is the same at both sizes.
-_RANGES = {
+_RANGE, _API_RANGE = f"?first=2026-03-12&last={DAY}", f"?from=2026-03-12&to={DAY}"
+# An API list is asked for as many rows as a page shows, so that it is full at both sizes.
+_ONE_PAGE = f"?limit={PER_PAGE}"
+_QUERIES = {
     **dict.fromkeys(
-        ("patrons/<id:id>/statement", "reports/spot-checks", "reports/calibration", "reports/calibration/adopt"),
-        f"?first=2026-03-01&last={DAY}",
+        ("patrons/<id:id>/statement", "reports/spot-checks", "reports/calibration", "reports/calibration/adopt"), _RANGE
     ),
     **dict.fromkeys(
-        ("api/v1/patrons/<path:card>/statement", "api/v1/spot-checks", "api/v1/calibrations/measured"),
-        f"?from=2026-03-01&to={DAY}",
+        ("api/v1/patrons/<path:card>/statement", "api/v1/spot-checks", "api/v1/calibrations/measured"), _API_RANGE
     ),
-}
-_QUERIES = _RANGES | {
     "api/v1/offers/price": "?on=banker&rolling_commission=1.1%25&turnover=100000",
     "rate/find": "?table=SIM-2",
 }
@@ -36,12 +36,20 @@ _AT_A_RATED_TABLE = ("/buy-in", "/unpaid-commission", "/tracking", "rate/tables/
 _AT_A_CLOSED_TABLE = ("/open", "cage/boxes/<str:code>/<id:number>")
 
 
-def _routes(patterns: list[URLPattern | URLResolver], start: str) -> Iterator[str]:
+def _routes(patterns: list[URLPattern | URLResolver], start: str) -> Iterator[tuple[str, str]]:
+    """Yield each route that answers a GET, with its query."""
     for each in patterns:
-        if isinstance(each, URLResolver):
+        if isinstance(each, URLResolver) and each.namespace == "admin":
+            lists = (f"admin/{model._meta.app_label}/{model._meta.model_name}/" for model in admin.site._registry)
+            yield from ((route, "") for route in ("admin/", *lists))
+        elif isinstance(each, URLResolver):
             yield from _routes(each.url_patterns, f"{start}{each.pattern}")
-        elif "GET" in getattr(getattr(each.callback, "cls", None), "operations", ["GET"]):
-            yield f"{start}{each.pattern}"
+        elif (route := f"{start}{each.pattern}") not in _LEFT_OUT:
+            operations = getattr(getattr(each.callback, "cls", None), "operations", None)
+            if operations is None:
+                yield route, _QUERIES.get(route, "")
+            elif "GET" in operations:
+                yield route, _QUERIES.get(route, _ONE_PAGE if "limit" in operations["GET"].takes().fields else "")
 
 
 def _ids(regular: models.Patron) -> dict[str, int]:
@@ -85,7 +93,7 @@ def addresses(card: str) -> dict[str, str]:
     usual = {"card": card, "day": DAY, "month": DAY[:7], "key": display_key(table), "number": 1, "revision": 1}
     usual["other"] = models.Patron.objects.get(card="SIM-A3").pk
     ids, found = _ids(regular), {}
-    for route in (*(str(each.pattern) for each in pit_urls.urlpatterns), *_routes(urls.api, "api/v1/")):
+    for route, query in _routes(urls.urlpatterns, ""):
         rest = route.removeprefix("api/v1/")
         values = usual | {
             "code": "SIM-2" if route.endswith(_AT_A_RATED_TABLE) else "SIM-1",
@@ -94,5 +102,5 @@ def addresses(card: str) -> dict[str, str]:
         }
         values |= {"code": "SPARE"} if route.endswith(_AT_A_CLOSED_TABLE) else {}
         values |= {"code": "BAC-2"} if route.endswith("/deal") else {}
-        found[route] = "/" + re.sub(r"<\w+:(\w+)>", r"{\1}", route).format(**values) + _QUERIES.get(route, "")
-    return {route: address for route, address in found.items() if route not in _LEFT_OUT}
+        found[route] = "/" + re.sub(r"<\w+:(\w+)>", r"{\1}", route).format(**values) + query
+    return found

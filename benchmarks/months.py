@@ -8,7 +8,7 @@ from benchmarks import copying
 from benchmarks.copying import Database, has_entry
 from benchmarks.results import at_least, ms, show
 from benchmarks.rig import Books, Rig
-from benchmarks.timing import median_seconds, require
+from benchmarks.timing import require, seconds_for
 
 TABLES = 500
 # The tables that are really played, on one day. The floor is copies of them.
@@ -65,18 +65,20 @@ def reporting(rig: Rig) -> None:
     copies = rig.scaled(TABLES // sum(SAMPLE.values()), least=2)
     books, tables, debits = _loaded(rig, copies), copies * sum(SAMPLE.values()), Counter[str]()
     with books.connect() as database:
-        floor = median_seconds(lambda: database.execute(_GROUP_BY).fetchall(), 3)
         for _, debit, credit, amount in database.execute(_GROUP_BY):
             debits.update({debit: amount})
             debits.subtract({credit: amount})
+        floor = min(seconds_for(lambda: database.execute(_GROUP_BY).fetchall()) for _ in range(2))
         counts = "SELECT count(*), (SELECT count(*) FROM tables_bet) FROM ledger_transfer"
         transfers, bets = database.execute(counts).fetchone() or (0, 0)
         database.execute("DROP TABLE transfers")
 
     own = books.probe("month_and_year", of="sample", day=str(DAY))
-    won = -(debits["game_win"] + debits["commission_income"] + debits["rated_win"])
+    # The journal has one game win, however it was known.
+    debits["game_win"] += debits.pop("rated_win")
+    won = -(debits["game_win"] + debits["commission_income"])
     journal = {line["account"]: 100 * (Decimal(line["debit"]) - Decimal(line["credit"])) for line in own["journal"]}
-    for account in ("game_win", "rated_win", "commission_income", "promotions", "over_short"):
+    for account in ("game_win", "commission_income", "promotions", "over_short"):
         require(journal.get(account, 0) == debits[account], f"the month and the GROUP BY differ in {account}")
     require(100 * Decimal(own["totals"]["actual_win"]) * MONTH == won * YEAR, "the year and the GROUP BY differ")
     require(own["totals"]["basis"] == "mixed" and own["totals"]["rolling_turnover"], "the floor is not mixed")

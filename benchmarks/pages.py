@@ -8,6 +8,8 @@ from benchmarks.results import at_most, ms, show
 from benchmarks.rig import Books, Rig
 
 DAYS, TARGET = 60, 1.2
+# The pages that cover this month so far must have the same days at both sizes.
+_FEWEST_DAYS = 15
 _WORST_SHOWN = 8
 _ID_STEP = 10**6
 _ON_THE_DAY = "day = '2026-03-14'"
@@ -23,7 +25,7 @@ def _repeat_the_day(books: Books, days_back: range) -> None:
         sample |= {
             "ledger_account": f"{has_entry('holder')} AND kind <> 'front_money'",
             "ledger_transfer": has_entry(),
-            "ledger_seal": has_entry(),
+            "ledger_seal": f"{has_entry()} AND subject <> 'staff.user'",
             "tables_bet": has_entry("hand_id"),
             "tables_patron": f"card LIKE 'NEW%' AND id > {FIRST_ID}",
             "tables_exclusion": has_entry("made_by"),
@@ -46,7 +48,7 @@ def _repeat_the_day(books: Books, days_back: range) -> None:
 
 
 def pages(rig: Rig) -> None:
-    days, short = rig.scaled(DAYS, least=2), rig.database("pages_short")
+    days, short = rig.scaled(DAYS, least=_FEWEST_DAYS), rig.database("pages_short")
     addresses = short.probe("play_every_kind", of="sample")
     _repeat_the_day(short, range(1, days))
     long = rig.database("pages_long", copy_of=short)

@@ -22,7 +22,7 @@ from django.test.utils import CaptureQueriesContext  # noqa: E402
 
 from benchmarks import copying  # noqa: E402
 from benchmarks.addresses import DAY, addresses  # noqa: E402
-from benchmarks.timing import median_seconds, require, seconds_for  # noqa: E402
+from benchmarks.timing import require, seconds_for  # noqa: E402
 from casino.core.db.database import make_ready  # noqa: E402
 from casino.simulation import demo  # noqa: E402
 from casino.simulation.floor import SimulatedFloor  # noqa: E402
@@ -42,7 +42,8 @@ from tests.tables.files.records.office import upload  # noqa: E402
 
 _ROLES = ("pit_boss", "cage", "auditor")
 _ROUNDS, _ROUNDS_IF_OVER = 4, 12
-_ROWS_READ = "SELECT sum(seq_tup_read + coalesce(idx_tup_fetch, 0))::bigint FROM pg_stat_xact_user_tables"
+_ROWS_READ = """
+SELECT sum(pg_stat_get_xact_tuples_returned(oid))::bigint FROM pg_class WHERE relnamespace = 'public'::regnamespace"""
 
 settings.ALLOWED_HOSTS = ["testserver"]
 _clock = time_machine.travel(0).start()
@@ -77,7 +78,7 @@ def month_and_year(day: str) -> dict[str, Any]:
     last = date.fromisoformat(day)
     month, year = partial(read_month, Month.of(last)), partial(hold_report, Scope(last.replace(month=1, day=1), last))
     found = {"journal": as_json(month().journal), "totals": year()["totals"]}
-    return found | {"month": median_seconds(month, 5), "year": min(seconds_for(year) for _ in range(2))}
+    return found | {"month": min(seconds_for(month) for _ in range(2)), "year": seconds_for(year)}
 
 
 def play_every_kind() -> dict[str, str]:
@@ -106,7 +107,7 @@ def play_every_kind() -> dict[str, str]:
     cage.post(f"/slips/{boss.post('/tables/SIM-2/fills', chips={'100': 8})['id']}/issue")
     boss.post("/tables/BAC-1/opening-ious", patron=card, amount="15")
     cast.two.do("held-entries", key="waits", route="shoe/burn", request={"unseen": 1}, cause="unanswered")
-    cast.two.do("deal/bets", bets=[{"seat": 1, "on": "banker", "amount": "10"}])
+    cast.two.do("deal/start", bets=[{"seat": 1, "on": "banker", "amount": "10"}])
     cast.two.refused("seats/3/sit", patron="SIM-X1")
     boss.post("/tables/SIM-2/ratings", patron="P1001", average_bet="100")
     cage.post(f"/trips/{cage.post('/trips', patron=card, rolling_commission='1.1%')['id']}/roll", amount="900")
@@ -123,7 +124,8 @@ class _Reader:
         self._clients = [Client() for _ in _ROLES]
         self._turn()
         for client, role in zip(self._clients, _ROLES, strict=True):
-            client.force_login(accounts.find_staff(role))
+            client.force_login(user := accounts.find_staff(role))
+            client.defaults["HTTP_AUTHORIZATION"] = f"Bearer {accounts.issue_token(user=user)}"
 
     def _turn(self) -> None:
         connections["default"] = self._connection
@@ -141,7 +143,7 @@ class _Reader:
         require(answer.status_code in (200, 302), f"{address} answered {answer.status_code}")
         self._turn()
         with transaction.atomic(), connection.cursor() as cursor:
-            cursor.execute("SET LOCAL enable_seqscan = on; SET LOCAL max_parallel_workers_per_gather = 0")
+            cursor.execute("SET LOCAL max_parallel_workers_per_gather = 0")
             (before,) = cursor.execute(_ROWS_READ).fetchone()
             with CaptureQueriesContext(self._connection) as queries:
                 self._client.get(address)

@@ -157,6 +157,17 @@ class Records(models.QuerySet[AnyRecord]):
         """Sort records in the order of events, in which a replacement has its original's place."""
         return self.order_by(original_id("entry__"))
 
+    def originals(self) -> Self:
+        """Keep the records that replace no other, newest first. Each has its own id for its place."""
+        return self.filter(entry__corrects=None, entry__reverses=None).order_by("-pk")
+
+    def recent(self, count: int = 1) -> Self:
+        """Leave out old records that cannot be among the last `count` in the order of events, which has no index.
+
+        No record has a place later than its own id, so none of those is older than the last `count` originals.
+        """
+        return self.filter(pk__gte=min(self.originals().values_list("pk", flat=True)[count - 1 : count], default=0))
+
     def before(self, place: int) -> Self:
         return self.filter(LessThan(original_id("entry__"), place))
 

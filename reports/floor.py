@@ -7,7 +7,7 @@ from fractions import Fraction
 from operator import attrgetter
 from typing import Any
 
-from django.db.models import Count, F, OuterRef, Q, QuerySet, Subquery, Sum
+from django.db.models import BigIntegerField, Count, F, OuterRef, Q, QuerySet, Subquery, Sum
 from django.db.models.functions import Coalesce
 from django.utils import timezone
 from django.utils.functional import cached_property
@@ -114,7 +114,11 @@ def _commission_owed_by_table() -> dict[int, int]:
 
 def _tables_with_figures(ids: list[int], day: date) -> QuerySet[Table, Any]:
     table = OuterRef("pk")
-    openers = TrayCount.objects.standing().filter(table=table, purpose=TrayCount.Purpose.OPENER).in_order().reverse()
+    all_openers = TrayCount.objects.standing().filter(purpose=TrayCount.Purpose.OPENER)
+    # As in `Records.recent`, so that a table's older openers are not read and sorted.
+    last_original = all_openers.filter(table=OuterRef(table)).originals().values("pk")[:1]
+    since = Coalesce(Subquery(last_original), 0, output_field=BigIntegerField())
+    openers = all_openers.filter(table=table, pk__gte=since).in_order().reverse()
     seated = Occupancy.objects.filter(table=table, position__behind=False).values("table")
     today = DayTotals.objects.filter(table=table, day=day)
     return Table.objects.filter(pk__among=ids).values_list(

@@ -7,6 +7,7 @@ from typing import Any
 from django import forms
 from django.contrib import admin, messages
 from django.contrib.admin.helpers import ACTION_CHECKBOX_NAME
+from django.contrib.admin.views.main import PAGE_VAR
 from django.contrib.auth.models import Group
 from django.contrib.auth.password_validation import validate_password
 from django.db import transaction
@@ -26,7 +27,7 @@ from casino.pit.forms.approvals import waits_in_words
 from casino.pit.forms.editing import EditForm
 from casino.pit.forms.fields import DayField, ParsedField
 from casino.pit.forms.house_settings import HOUSE_FIELDSETS, HouseForm
-from casino.pit.lists import LONGEST_SEARCH
+from casino.pit.lists import LONGEST_SEARCH, page_wanted
 from casino.pit.tags import money
 from casino.staff import accounts, house_settings, sign_in
 from casino.staff.models import User
@@ -37,6 +38,7 @@ from tables.devices import table_for_device
 from tables.models import Bet, BoxCount, BuyIn, Hand, Marker, Rating, Slip, TrayCount
 
 _ID = re.compile("[0-9]{1,18}")
+_PAGES_AHEAD = 3
 
 admin.site.unregister([Group, TOTPDevice])
 admin.site.disable_action("delete_selected")
@@ -363,6 +365,11 @@ class CalendarAdmin(ManagedAdmin):
 class RecordAdmin(ManagedAdmin):
     ordering = ["-pk"]
     show_full_result_count = False
+
+    def get_paginator(self, request: HttpRequest, queryset: Any, per_page: int, *args: Any, **kwargs: Any) -> Any:
+        """Count only as far as the next few pages, since a count of every record grows with the history."""
+        nearby = queryset[: per_page * (page_wanted(request, PAGE_VAR) + _PAGES_AHEAD)]
+        return super().get_paginator(request, nearby, per_page, *args, **kwargs)
 
     def has_view_permission(self, request: Any, obj: Any = None) -> bool:
         # Managing staff must not show the cage what its boxes should hold.

@@ -17,7 +17,7 @@ from casino.api.fields import LARGEST_ID
 from casino.core.text import lookup_key
 from casino.pit import tags
 from casino.pit.forms.fields import DayField, MarkerField, PlainForm, TableField, WholeNumberField
-from ledger.models import original_id
+from ledger.models import Records, original_id
 from tables.models import Patron
 from tables.patrons.people import with_other_cards
 
@@ -25,6 +25,7 @@ PER_PAGE = 50
 _MOST_PAGES = 10**6
 # Each word of a search is a condition, and SQLite takes only so many.
 LONGEST_SEARCH = 200
+_LATEST_FIRST = (original_id("entry__").desc(), "-pk")
 
 
 class Filters(django_filters.FilterSet):
@@ -201,7 +202,7 @@ def joined(parts: Iterable[Any], separator: str = " ") -> SafeString:
 
 def latest_first(records: QuerySet[Any]) -> QuerySet[Any]:
     """Order records newest first, with a replacement just above the record that it corrects."""
-    return records.order_by(original_id("entry__").desc(), "-pk")
+    return records.order_by(*_LATEST_FIRST)
 
 
 def page_wanted(request: HttpRequest, field: str = "page") -> int:
@@ -218,8 +219,12 @@ def paginated(
     **options: Any,
 ) -> Listing:
     """Return the requested page of these rows. A second list on a page needs a `prefix`, to be paged separately."""
+    wanted = page_wanted(request, f"{options.get('prefix', '')}page")
+    if isinstance(rows, Records) and rows.query.order_by == _LATEST_FIRST and rows.query.standard_ordering:
+        # One more row than the page holds tells whether another page follows.
+        rows = rows.recent(wanted * per_page + 1)
     table = listing(rows, **options)
-    table.request, wanted = request, page_wanted(request, table.prefixed_page_field)
+    table.request = request
     try:
         return table.paginate(django_tables2.LazyPaginator, per_page=per_page, page=wanted)  # type: ignore[no-any-return]
     except EmptyPage:

@@ -4,8 +4,7 @@ from collections.abc import Iterator, Sequence
 from datetime import date, timedelta
 from typing import Any, NamedTuple
 
-from django.db.models import BigIntegerField, Count, Exists, OuterRef, Q, QuerySet, Subquery, Sum
-from django.db.models.functions import Coalesce
+from django.db.models import Count, Exists, OuterRef, Q, QuerySet, Sum
 from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext as _
@@ -236,13 +235,9 @@ def _debt_items(only: Table | None) -> Iterator[Item]:
 
 def _lately_unsigned(since: date) -> QuerySet[TrayCount, Any]:
     """Return the ids of recent unsigned tray counts: those since a box of the last day before `since` went on."""
-    earlier_box = Subquery(Box.objects.filter(day__lt=since).order_by("-day").values("pk")[:1])
+    earlier_box = Box.objects.filter(day__lt=since).order_by("-day").values_list("pk", flat=True).first()
     signed = Exists(Signature.objects.filter(count=OuterRef("pk")))
-    return (
-        TrayCount.objects.standing()
-        .filter(~signed, pk__gt=Coalesce(earlier_box, 0, output_field=BigIntegerField()))
-        .values_list("pk")
-    )
+    return TrayCount.objects.standing().filter(~signed, pk__gt=earlier_box or 0).values_list("pk")
 
 
 def _unsigned_count_items(since: date, here: Q) -> Iterator[Item]:

@@ -1,5 +1,6 @@
 """The values that turn ratings into estimates, and each game's defaults."""
 
+from functools import cache
 from typing import NamedTuple
 
 from tables.models import BACCARAT
@@ -39,6 +40,7 @@ _FOLLOWING = {"blackjack": 0.35, "roulette": 0.05}
 _FOLLOWING_IN_ANY_OTHER_GAME = 0.35
 
 
+@cache
 def defaults_of(game: str | None) -> Calibration:
     if game == BACCARAT:
         return Calibration()

@@ -5,8 +5,8 @@ These are plain functions of plain values, so that the trials run the very code 
 
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass, fields
 from fractions import Fraction
+from typing import Self
 
 from msgspec import Struct, structs
 
@@ -23,7 +23,14 @@ _FEWEST_SECONDS = 3600
 _RATINGS_FOR_A_BET_SIZE = 5
 
 
-class RatedSums(Struct, omit_defaults=True):
+class _Summable(Struct, omit_defaults=True, gc=False):
+    def add(self, other: Self) -> None:
+        for name, amount in zip(self.__struct_fields__, structs.astuple(other), strict=True):
+            if amount:
+                setattr(self, name, getattr(self, name) + amount)
+
+
+class RatedSums(_Summable):
     """What the ratings and counts give for one row of one table's day, before any calibration."""
 
     ratings: int = 0
@@ -55,19 +62,15 @@ class RatedSums(Struct, omit_defaults=True):
     # What those boxes lacked of their recorded cash.
     shortage: int = 0
 
-    def add(self, other: "RatedSums") -> None:
-        for name, amount in structs.asdict(other).items():
-            setattr(self, name, getattr(self, name) + amount)
 
-
-@dataclass(slots=True)
-class Estimate:
+class Estimate(_Summable):
     """The rated play of one row of a report. Amounts are in minor units."""
 
     table_days: int = 0
-    hands: Fraction = Fraction()
-    handle: Fraction = Fraction()
-    theo_win: Fraction = Fraction()
+    # A scaled figure is multiplied by `SCALE`, since a long report adds integers far quicker than fractions.
+    scaled_hands: int = 0
+    scaled_handle: int = 0
+    scaled_theo_win: int = 0
     actual_win: int = 0
     commission_assessed: int = 0
     unrated_drop: int = 0
@@ -76,8 +79,8 @@ class Estimate:
     short_boxes: int = 0
     shortage: int = 0
     # The part that has both a theoretical and an actual win, which alone has luck.
-    compared_handle: Fraction = Fraction()
-    compared_theo_win: Fraction = Fraction()
+    scaled_compared_handle: int = 0
+    scaled_compared_theo_win: int = 0
     compared_win: int = 0
     # The variance that is independent from one table-day to the next.
     daily_variance: float = 0.0
@@ -90,9 +93,25 @@ class Estimate:
     # Unrated drop that is left out of a theoretical win, for want of a basis.
     drop_not_estimated: int = 0
 
-    def add(self, other: "Estimate") -> None:
-        for field in fields(self):
-            setattr(self, field.name, getattr(self, field.name) + getattr(other, field.name))
+    @property
+    def hands(self) -> Fraction:
+        return Fraction(self.scaled_hands, SCALE)
+
+    @property
+    def handle(self) -> Fraction:
+        return Fraction(self.scaled_handle, SCALE)
+
+    @property
+    def theo_win(self) -> Fraction:
+        return Fraction(self.scaled_theo_win, SCALE)
+
+    @property
+    def compared_handle(self) -> Fraction:
+        return Fraction(self.scaled_compared_handle, SCALE)
+
+    @property
+    def compared_theo_win(self) -> Fraction:
+        return Fraction(self.scaled_compared_theo_win, SCALE)
 
     @property
     def luck(self) -> Fraction:
@@ -205,9 +224,9 @@ def estimate(sums: RatedSums, basis: RatedSums | None, calibration: Calibration)
     is_idle = not (sums.unknown_wins or sums.actual_win or sums.unrated_drop or sums.rated_drop)
     found = Estimate(
         table_days=1,
-        hands=Fraction(round(hands * sums.hands), SCALE),
-        handle=Fraction(round(own * sums.handle + borrowed * like.handle), SCALE),
-        theo_win=Fraction(round(calibration.edge * (own * sums.theo_win + borrowed * like.theo_win)), SCALE),
+        scaled_hands=round(hands * sums.hands),
+        scaled_handle=round(own * sums.handle + borrowed * like.handle),
+        scaled_theo_win=round(calibration.edge * (own * sums.theo_win + borrowed * like.theo_win)),
         actual_win=sums.actual_win,
         commission_assessed=sums.commission_assessed,
         unrated_drop=sums.unrated_drop,
@@ -220,7 +239,7 @@ def estimate(sums: RatedSums, basis: RatedSums | None, calibration: Calibration)
     )
     if found.with_theo and not found.unknown_wins:
         found.compared, found.compared_win = 1, found.actual_win
-        found.compared_handle, found.compared_theo_win = found.handle, found.theo_win
+        found.scaled_compared_handle, found.scaled_compared_theo_win = found.scaled_handle, found.scaled_theo_win
         found.daily_variance = _variance(sums, like, share, bet_size, calibration)
-        found.shared_error = calibration.shared_error * float(found.theo_win)
+        found.shared_error = calibration.shared_error * (found.scaled_theo_win / SCALE)
     return found

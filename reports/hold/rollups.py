@@ -243,6 +243,7 @@ class Sums:
         self._in_use = self._current & Q(counted=1, uncounted=0) if only_counted else self._current
         # The tables and days whose records are too damaged to add up.
         self.left_out: list[tuple[str, date]] = []
+        self._estimated: dict[Cut, dict[str, dict[Any, Estimate]]] = {}
         self._from_books = [daily for stretch in stale for daily in self._read(stretch, cuts)]
 
     def _read(self, stretch: Scope, cuts: Collection[Cut]) -> list[DailyRows]:
@@ -347,9 +348,20 @@ class Sums:
         # A past day has no shifts or dealers, so it goes into the row that has no key.
         for (table_id, day), amounts in self._history.items() if cut in COUNTED_CUTS else ():
             tallies[table_id if field == "book" else day if field == "day" else ""].amounts.update(amounts)
-        for row, found in self.estimates(cut):
-            tallies[getattr(row, "table_id" if field == "book" else field)].estimate.add(found)
+        for key, found in self._estimates_by(cut)[field].items():
+            tallies[key].estimate.add(found)
         return dict(tallies)
+
+    def _estimates_by(self, cut: Cut) -> dict[str, dict[Any, Estimate]]:
+        """Add a cut's estimates up by each field that a report groups it by, so that no row is estimated twice."""
+        if cut not in self._estimated:
+            fields = {"book": "table_id", "day": "day"} if cut is Cut.TABLE else {"key": "key"}
+            sums = {field: defaultdict[Any, Estimate](Estimate) for field in fields}
+            for row, found in self.estimates(cut):
+                for grouped_by, name in fields.items():
+                    sums[grouped_by][getattr(row, name)].add(found)
+            self._estimated[cut] = dict(sums)
+        return self._estimated[cut]
 
     def rated_rows(self, cut: Cut) -> Iterator[tuple[RowKey, RatedSums]]:
         """Yield the rated play of each table's day, before any estimate is made from it."""

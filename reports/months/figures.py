@@ -89,12 +89,14 @@ def effects_of(entry_kind: str, debit: str, credit: str) -> Mapping[str, int]:
 
 
 def totals_by_day(moved: Iterable[tuple[date, list[Movement]]]) -> defaultdict[date, Totals]:
-    by_day: defaultdict[date, Totals] = defaultdict(Totals)
+    # Every table makes the same few kinds of transfer, so these are added up first.
+    alike: defaultdict[tuple[date, str, str, str], int] = defaultdict(int)
     for day, movements in moved:
-        totals = by_day[day]
         for entry_kind, debit, credit, _debt, amount in movements:
-            for figure, sign in effects_of(entry_kind, debit, credit).items():
-                totals[figure] += sign * amount
+            alike[day, entry_kind, debit, credit] += amount
+    by_day: defaultdict[date, Totals] = defaultdict(Totals)
+    for (day, *kinds), amount in alike.items():
+        by_day[day].update({figure: sign * amount for figure, sign in effects_of(*kinds).items()})
     return by_day
 
 

@@ -83,7 +83,7 @@ def find_debt(debt_id: int) -> Account:
 
 
 def _histories(
-    accounts: QuerySet[Account], as_at: date | None
+    account_ids: list[int], as_at: date | None
 ) -> tuple[dict[int, tuple[datetime, int]], Counter[int], Counter[int]]:
     """Return when each debt last opened, as a time and an original entry id, what is written off it, and its balance.
 
@@ -93,12 +93,12 @@ def _histories(
     times: dict[tuple[int, int], datetime] = {}
     written_off: Counter[int] = Counter()
     for side, other, sign in (("debit", "credit", 1), ("credit", "debit", -1)):
-        transfers = Transfer.objects.filter(**{f"{side}__in": accounts.values("pk")}).order_by("id")
+        transfers = Transfer.objects.filter(**{f"{side}__among": account_ids}).order_by("id")
         transfers = transfers.filter(entry__gaming_day__lte=as_at) if as_at else transfers
         fields = (original_id("entry__"), side, f"{other}__kind", "amount_minor", "entry__occurred_at")
-        for place, account, against, amount, at, kind, reverses in transfers.values_list(
-            *fields, "entry__kind", "entry__reverses"
-        ).iterator():
+        # With `iterator`, PostgreSQL would plan for the first rows alone, and walk through every transfer by id.
+        rows = transfers.values_list(*fields, "entry__kind", "entry__reverses")
+        for place, account, against, amount, at, kind, reverses in rows:
             changes[place, account] += sign * amount
             written_off[account] -= sign * amount if against in WRITTEN_OFF_TO.values() else 0
             if (place, account) not in times or not (reverses or kind == EntryKind.RESTATED):
@@ -116,18 +116,20 @@ def _histories(
 
 def describe(accounts: QuerySet[Account], *, as_at: date | None = None) -> list[Debt]:
     """Return these accounts as debts, oldest first: now, or with their amounts and ages at the end of a gaming day."""
-    days, holders, (since, written_off, balances) = Days(), accounts.values("holder"), _histories(accounts, as_at)
+    days, listed = Days(), list(accounts)
+    since, written_off, balances = _histories([account.pk for account in listed], as_at)
+    holders, parties = [account.holder for account in listed], {account.party for account in listed if account.party}
     today, settled = min(days.at(timezone.now()).day, as_at or date.max), (timezone.now(), 0)
     days.load_around([at for at, _ in since.values()])
-    tables = dict(Table.objects.filter(pk__in=accounts.values("book")).values_list("pk", "code"))
-    cards = dict(Patron.objects.filter(pk__in=accounts.values("party")).values_list("pk", "card"))
+    tables = dict(Table.objects.filter(pk__among={account.book_id for account in listed}).values_list("pk", "code"))
+    cards = dict(Patron.objects.filter(pk__among=parties).values_list("pk", "card"))
     markers = {
-        row[0]: row[1:] for row in Marker.objects.filter(pk__in=holders).values_list("pk", "number", "old_number")
+        row[0]: row[1:] for row in Marker.objects.filter(pk__among=holders).values_list("pk", "number", "old_number")
     }
-    seats = dict(Position.objects.filter(pk__in=holders).values_list("pk", "seat"))
-    seated = dict(Occupancy.objects.filter(holder__in=holders).values_list("holder", "position__seat"))
+    seats = dict(Position.objects.filter(pk__among=holders).values_list("pk", "seat"))
+    seated = dict(Occupancy.objects.filter(holder__among=holders).values_list("holder", "position__seat"))
     found = []
-    for account in sorted(accounts, key=lambda account: (since.get(account.pk, settled), account.pk)):
+    for account in sorted(listed, key=lambda account: (since.get(account.pk, settled), account.pk)):
         day = days.at(since[account.pk][0]).day if account.pk in since else None
         number, old_number = markers.get(account.holder, (None, None))
         found.append(

@@ -779,6 +779,10 @@ class Migration(migrations.Migration):
             model_name="shoe",
             index=models.Index(fields=["table", "first_day"], name="shoe_by_day"),
         ),
+        migrations.AddIndex(
+            model_name="shoe",
+            index=models.Index(fields=["first_day"], name="latest_shoes"),
+        ),
         migrations.AddConstraint(
             model_name="bet",
             constraint=models.CheckConstraint(
@@ -1070,6 +1074,10 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="rating",
             index=models.Index(fields=["table", "started_at"], name="rating_by_start"),
+        ),
+        migrations.AddIndex(
+            model_name="rating",
+            index=models.Index(fields=["started_at"], name="latest_ratings"),
         ),
         migrations.AddIndex(
             model_name="rating",

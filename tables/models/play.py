@@ -37,7 +37,10 @@ class Shoe(Amended):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["table", "number"], name="one_shoe_per_number")]
-        indexes = [models.Index(fields=["table", "first_day"], name="shoe_by_day")]
+        indexes = [
+            models.Index(fields=["table", "first_day"], name="shoe_by_day"),
+            models.Index(fields=["first_day"], name="latest_shoes"),
+        ]
 
 
 class ShoeEnd(Revised):

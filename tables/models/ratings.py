@@ -54,6 +54,7 @@ class Rating(Record):
     class Meta:
         indexes = [
             models.Index(fields=["table", "started_at"], name="rating_by_start"),
+            models.Index(fields=["started_at"], name="latest_ratings"),
             models.Index(fields=["table"], condition=models.Q(ended_at=None), name="rating_open"),
         ]
 

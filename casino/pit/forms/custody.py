@@ -52,7 +52,8 @@ class ChipCountAction(Action):
         self, table: Table, initial: Mapping[int, int] | None = None, rolling: Mapping[int, int] | None = None
     ) -> None:
         """Offer the casino's denominations, those of the table's last count and those of the initial chips."""
-        last = table.tray_counts.standing().in_order().values_list("chips", "rolling_chips").last() or ([], [])
+        counts = table.tray_counts.standing().recent().in_order()
+        last = counts.values_list("chips", "rolling_chips").last() or ([], [])
         # A denomination that was offered when the form was opened keeps its count, whatever has changed since.
         sent = [int(match[1]) for name in self.data if (match := _CHIP_FIELD.fullmatch(name)) and self.data[name]]
         known = (*last[0], *last[1], *(initial or {}).items(), *(rolling or {}).items())

@@ -5,6 +5,7 @@ from typing import Any
 
 import django_filters
 from django.db.models import BigIntegerField, Case, Exists, F, OuterRef, Q, QuerySet, Subquery, Sum, When
+from django.db.models.functions import Coalesce
 from django.http import HttpResponse
 from django.shortcuts import render
 from django.urls import reverse
@@ -115,8 +116,10 @@ def _is_voided() -> Q:
 
 def void_of(entry: Entry) -> Entry | None:
     """Return the entry that voided this one, if any."""
-    slip = Q(slip=entry.pk) | Q(slip__in=SlipStep.objects.filter(pk=entry.pk).exclude(status=_VOIDED).values("slip"))
-    of_slip = SlipStep.objects.filter(slip, status=_VOIDED).values("pk")
+    step = SlipStep.objects.filter(pk=entry.pk).exclude(status=_VOIDED)
+    slip = Coalesce(Subquery(step.values("slip")), entry.pk, output_field=BigIntegerField())
+    # Given a subquery here, PostgreSQL would read every entry.
+    of_slip = list(SlipStep.objects.filter(slip=slip, status=_VOIDED).values_list("pk", flat=True))
     return Entry.objects.filter(Q(reverses=entry) | Q(pk__in=of_slip)).select_related("actor").first()
 
 

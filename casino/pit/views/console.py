@@ -135,7 +135,7 @@ def _state(request: PageRequest, table: Table) -> dict[str, Any]:
 
 def _chips(table: Table, table_rules: TableRules) -> list[int]:
     """Return the values of the console's chip buttons: the minimum bet, and the largest chips within the limits."""
-    counted = table.tray_counts.standing().in_order().values_list("chips", flat=True).last() or []
+    counted = table.tray_counts.standing().recent().in_order().values_list("chips", flat=True).last() or []
     known = {*dict(counted), *denominations_minor()}
     highest = max((table_rules.limits_for(name).max_minor or 0 for name in table_rules.wagers), default=0)
     chips = [chip for chip in sorted(known, reverse=True) if not highest or chip <= highest]
@@ -216,7 +216,7 @@ def _errands(table: Table, user: User, *, back: str) -> Iterator[dict[str, str]]
     for slip in issued if sees_table(user, table) else ():
         text = _("%(slip)s, for %(total)s, has been issued.") % {"slip": slip, "total": money(slip.total_minor)}
         yield errand(text, _("Check the chips"), "receive-slip", slip.pk)
-    count = table.tray_counts.standing().select_related("entry").in_order().last()
+    count = table.tray_counts.standing().recent().select_related("entry").in_order().last()
     unsigned = table.tray_counts.standing().filter(entry__signature__count=None)
     # Closing a table relieves its dealer, who has still to sign the closer.
     may_sign = count and (_may_deal(user, table) or count.entry.custodian_id == user.pk)

@@ -137,7 +137,8 @@ def _accounts(table: Table, kind: AccountKind, holders: list[int]) -> dict[int, 
 
 
 def _latest(records: Records[Any]) -> QuerySet[Any]:
-    return lists.latest_first(records.standing().select_related("entry"))[:_LAST_COUNTS_AND_SLIPS]
+    recent = records.standing().recent(_LAST_COUNTS_AND_SLIPS)
+    return lists.latest_first(recent.select_related("entry"))[:_LAST_COUNTS_AND_SLIPS]
 
 
 def _seat_layout(table: Table) -> dict[str, Any]:

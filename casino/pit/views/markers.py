@@ -26,7 +26,9 @@ from casino.staff.roles import May
 from ledger.models import is_void
 from tables import dealer_scope
 from tables.credit import marker_history
+from tables.credit.debts import open_debts
 from tables.credit.marker_numbers import numbered
+from tables.kinds import AccountKind
 from tables.models import CageMeans, Marker, MarkerPayment, WriteOff
 from tables.premium.draws import drawn_minor
 
@@ -90,7 +92,9 @@ def markers(request: PageRequest) -> HttpResponse:
     filters = MarkerFilters(request.GET, rows.order_by("-number", "-revision"))
     tiles = {}
     if filters.is_valid():
-        tiles[_("Balance of those found")] = filters.qs.aggregate(total=Sum("owed_minor", default=0))["total"]
+        owing = open_debts().filter(kind=AccountKind.MARKERS).values_list("holder", flat=True)
+        found = filters.qs.filter(pk__among=list(owing))
+        tiles[_("Balance of those found")] = found.aggregate(total=Sum("owed_minor", default=0))["total"]
     return lists.list_page(request, _("Markers"), filters, MarkerListing, tabs="cage", tiles=tiles)
 
 

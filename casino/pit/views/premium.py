@@ -19,12 +19,13 @@ from casino.pit.views.cage import printable_page
 from casino.pit.views.markers import patron_column
 from casino.staff.roles import May
 from ledger.models import is_void
+from ledger.statements import trial_balance
 from reports.formats.charts import band_chart
-from reports.hold.front_money import held_at_end_of
 from reports.hold.trips import build_up
 from reports.probability import BAND
 from reports.schema import RunningTotal, as_amount, as_minor
 from tables.approvals.requests import ApprovalKind, approvals_of, visible_to
+from tables.kinds import AccountKind
 from tables.models import CageMeans, FrontMoneySlip, Patron, Roll, Table, Trip, TripSettlement
 from tables.premium import front_money
 from tables.premium.draws import FrontMoneyHistory
@@ -68,7 +69,7 @@ class FrontMoneyListing(SlipListing):
 def front_money_list(request: PageRequest) -> HttpResponse:
     slips = FrontMoneySlip.objects.annotate(voided=is_void()).select_related("patron__merged_into", "entry__actor")
     filters, today = FrontMoneyFilters(request.GET, lists.latest_first(slips)), request.today.day
-    tiles: dict[Any, int] = {_("Held for all patrons"): held_at_end_of(today)}
+    tiles: dict[Any, int] = {_("Held for all patrons"): -trial_balance().get(AccountKind.FRONT_MONEY, 0)}
     if filters.is_valid():
         # A drawer is balanced by the day, so totals over all time would mislead.
         is_searched = any(filters.form.cleaned_data.values())

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 
-from django.db.models import Q, QuerySet
+from django.db.models import QuerySet
 from django.utils.translation import gettext_lazy as _
 
 from casino.core.text import counted, lookup_key
@@ -245,10 +245,12 @@ def fill_in(person: Patron, row: Row, journal: Journal) -> Patron:
 def _last_set_by(parts: QuerySet[ImportPart]) -> dict[str, set[int]]:
     """Return, by field, the ids of the patrons for whom these parts of an import were the last to set it."""
     seals = Seal.objects.filter(subject=Patron._meta.label_lower)
-    own = made_in(parts, "entry__") | Q(entry__among=approved_in(parts))
-    of_theirs = seals.filter(subject_id__in=seals.filter(own).values("subject_id")).order_by("entry", "pk")
+    # In one query, PostgreSQL would test every patron's seals against every other's.
+    own = dict(seals.filter(made_in(parts, "entry__")).values_list("pk", "subject_id"))
+    own.update(seals.filter(entry__among=approved_in(parts)).values_list("pk", "subject_id"))
+    of_theirs = seals.filter(subject_id__among=set(own.values())).order_by("entry", "pk")
     found = defaultdict[str, set[int]](set)
-    for pk, values, is_own in of_theirs.annotate(is_own=own).values_list("subject_id", "values", "is_own").iterator():
+    for seal_id, pk, values in of_theirs.values_list("pk", "subject_id", "values").iterator():
         for field in values.keys() & {*_DETAILS.values(), "limit_set_by"}:
-            (found[field].add if is_own else found[field].discard)(pk)
+            (found[field].add if seal_id in own else found[field].discard)(pk)
     return found

@@ -1,5 +1,6 @@
 """Django's admin: staff and set-up, and money records to read."""
 
+import re
 from datetime import date
 
 import pytest
@@ -126,3 +127,16 @@ def test_the_scanners_codes_are_set_on_the_settings_page(manager):
     assert Entry.objects.count() == entries
     manager.send(manager.open(url), scanner="")
     assert house().scanner_codes == {}
+
+
+def test_a_list_of_records_counts_only_the_next_pages_and_leads_on_to_the_oldest(manager, game, monkeypatch):
+    monkeypatch.setattr(admin.site.get_model_admin(Entry), "list_per_page", 1)
+    entries = Entry.objects.count()
+    assert entries > 6
+
+    def page_links(number):
+        return {*map(int, re.findall(r'href="\?p=(\d+)"', manager.open("/admin/ledger/entry/", p=number).html))}
+
+    assert page_links(1) == {2, 3, 4}
+    assert max(page_links(entries - 1)) == entries
+    assert "4 entries" not in manager.open("/admin/ledger/entry/").text

@@ -1,5 +1,6 @@
 """Every list comes a page at a time, can be searched, and takes as many queries however long it is."""
 
+import re
 from urllib.parse import urljoin
 
 import pytest
@@ -139,3 +140,15 @@ def test_a_corrected_hand_keeps_its_place_in_time_and_its_voided_row_has_no_win(
     for listing in (page, reader.follow(page, "1")):
         assert "Banker 70.00 70.00" in listing.text
         assert "Void – –" in listing.text
+
+
+def test_corrected_records_keep_their_places_from_page_to_page(boss, cage, short_pages):
+    cage.post("/patrons", patron="P1")
+    slips = [cage.post("/cage/deposits", patron="P1", amount=f"{n}01", means="cash")["id"] for n in range(1, 8)]
+    for n in (1, 2, 3, 6):
+        boss.post(f"/entries/{slips[n - 1]}/correct", amount=f"{n}02", reason="Miskeyed")
+
+    pages = [Reader(boss).open("/cage/front-money", page=page) for page in (1, 2, 3)]
+
+    amounts = [" ".join(re.findall(r"(\d0\d)\.00", "".join(rows(page)))) for page in pages]
+    assert amounts == ["701 602 601 501", "401 302 301 202", "201 102 101"]
