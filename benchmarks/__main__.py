@@ -17,17 +17,18 @@ CASES = {
     "report": months.reporting,
     "pages": pages.pages,
     "growth": history.growth,
+    "demo": demo.demo,
     "odds": odds.odds,
     "offers": odds.offers,
     "records": records.records,
     "embedded": embedded.embedded,
     "patrons": patrons.patrons,
     "presses": presses.presses,
-    "demo": demo.demo,
 }
 
 parser = argparse.ArgumentParser(prog="make bench ARGS=", description="Measure Pitbook beside its peers.")
-parser.add_argument("--only", nargs="+", choices=CASES, default=list(CASES))
+# The count of presses is the same on every machine, so it runs only when it is asked for.
+parser.add_argument("--only", nargs="+", choices=CASES, default=[name for name in CASES if name != "presses"])
 parser.add_argument("--scale", type=float, default=1.0, help="shrink every size, for a quick look")
 options = parser.parse_args()
 if not 0 < options.scale <= 1:

@@ -41,7 +41,7 @@ from tests.support.full_day import play_a_full_day  # noqa: E402
 from tests.tables.files.records.office import upload  # noqa: E402
 
 _ROLES = ("pit_boss", "cage", "auditor")
-_ROUNDS, _ROUNDS_IF_OVER = 4, 12
+_ROUNDS, _ROUNDS_IF_OVER = 3, 10
 _ROWS_READ = """
 SELECT sum(pg_stat_get_xact_tuples_returned(oid))::bigint FROM pg_class WHERE relnamespace = 'public'::regnamespace"""
 

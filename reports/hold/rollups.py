@@ -12,7 +12,8 @@ from functools import cache
 from typing import Any
 
 import msgspec
-from django.db.models import Count, Max, Q, QuerySet, Sum
+from django.db.models import Count, Max, Q, QuerySet, Sum, TextField
+from django.db.models.functions import Cast
 from django.utils.functional import cached_property
 
 from casino.core.days import ONE_DAY
@@ -367,8 +368,9 @@ class Sums:
         """Yield the rated play of each table's day, before any estimate is made from it."""
         if self._has_rated:
             stored = DailyFigures.objects.filter(self._in_use, grouping=cut, rated__isnull=False)
-            for table_id, day, key, sums in stored.values_list("book", "day", "key", "rated").iterator():
-                yield RowKey(cut, table_id, day, key), msgspec.convert(sums, RatedSums)
+            rows = stored.values_list("book", "day", "key", Cast("rated", TextField()))
+            for table_id, day, key, text in rows.iterator():
+                yield RowKey(cut, table_id, day, key), msgspec.json.decode(text, type=RatedSums)
         for daily in self._from_books:
             for row, sums in daily.rated.items():
                 if row.cut is cut and (is_counted(daily.rows[row].amounts) or not self._only_counted):
