@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from django.contrib import admin
-from django.urls import URLPattern, URLResolver
+from django.urls import URLResolver
 
 from casino import urls
 from casino.pit.lists import PER_PAGE
@@ -36,7 +36,7 @@ _AT_A_RATED_TABLE = ("/buy-in", "/unpaid-commission", "/tracking", "rate/tables/
 _AT_A_CLOSED_TABLE = ("/open", "cage/boxes/<str:code>/<id:number>")
 
 
-def _routes(patterns: list[URLPattern | URLResolver], start: str) -> Iterator[tuple[str, str]]:
+def _routes(patterns: list[Any], start: str) -> Iterator[tuple[str, str]]:
     """Yield each route that answers a GET, with its query."""
     for each in patterns:
         if isinstance(each, URLResolver) and each.namespace == "admin":

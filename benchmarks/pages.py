@@ -6,6 +6,7 @@ from benchmarks import copying
 from benchmarks.copying import FIRST_ID, has_entry
 from benchmarks.results import at_most, ms, show
 from benchmarks.rig import Books, Rig
+from benchmarks.timing import require
 
 DAYS, TARGET = 60, 1.2
 # The pages that cover this month so far must have the same days at both sizes.
@@ -58,6 +59,7 @@ def pages(rig: Rig) -> None:
         entries, bets = database.execute(counts).fetchone() or (0, 0)
 
     found = short.probe("time_pages", of="sample", addresses=addresses, longer=long.folder.name, target=TARGET)
+    failed = {name: found.pop(name) for name, looks in list(found.items()) if any("failed" in it for it in looks)}
     ratios = {name: after["seconds"] / before["seconds"] for name, (before, after) in found.items()}
     over = sum(ratio > TARGET for ratio in ratios.values())
     show(
@@ -68,3 +70,4 @@ def pages(rig: Rig) -> None:
     for name in sorted(ratios, key=ratios.__getitem__, reverse=True)[: max(over, _WORST_SHOWN)]:
         before, after = (f"{ms(it['seconds'])}, {it['queries']} queries, {it['rows']:,} rows" for it in found[name])
         show(name, after, f"before {before}; {at_most(ratios[name], TARGET)}")
+    require(not failed, f"these pages did not open: {failed}")

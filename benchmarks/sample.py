@@ -22,7 +22,7 @@ from django.test.utils import CaptureQueriesContext  # noqa: E402
 
 from benchmarks import copying  # noqa: E402
 from benchmarks.addresses import DAY, addresses  # noqa: E402
-from benchmarks.timing import require, seconds_for  # noqa: E402
+from benchmarks.timing import seconds_for  # noqa: E402
 from casino.core.db.database import make_ready  # noqa: E402
 from casino.simulation import demo  # noqa: E402
 from casino.simulation.floor import SimulatedFloor  # noqa: E402
@@ -121,7 +121,7 @@ class _Reader:
     def __init__(self, database: str) -> None:
         self._connection = connections.create_connection("default")
         self._connection.settings_dict = self._connection.settings_dict | {"NAME": database}
-        self._clients = [Client() for _ in _ROLES]
+        self._clients = [Client(raise_request_exception=False) for _ in _ROLES]
         self._turn()
         for client, role in zip(self._clients, _ROLES, strict=True):
             client.force_login(user := accounts.find_staff(role))
@@ -134,13 +134,14 @@ class _Reader:
         overviews._last_seen.clear()
 
     def first_look(self, address: str) -> dict[str, Any]:
-        """Check that a page opens, and count its queries and the rows that they read."""
+        """Count a page's queries and the rows that they read, or give the status with which it `failed`."""
         for client in self._clients:
             self._client = client
             self._turn()
             if (answer := self._client.get(address)).status_code != 403:
                 break
-        require(answer.status_code in (200, 302), f"{address} answered {answer.status_code}")
+        if answer.status_code not in (200, 302):
+            return {"failed": answer.status_code}
         self._turn()
         with transaction.atomic(), connection.cursor() as cursor:
             cursor.execute("SET LOCAL max_parallel_workers_per_gather = 0")
@@ -159,7 +160,10 @@ def time_pages(addresses: dict[str, str], longer: str, target: float) -> dict[st
     _morning_after(DAY)
     readers, found = [_Reader(connection.settings_dict["NAME"]), _Reader(longer)], {}
     for route, address in addresses.items():
-        looks, laps = [reader.first_look(address) for reader in readers], []
+        looks, laps = [reader.first_look(address) for reader in readers], list[list[float]]()
+        found[f"/{route}"] = looks
+        if any("failed" in look for look in looks):
+            continue
         while len(laps) < _ROUNDS_IF_OVER:
             laps.append([reader.seconds(address) for reader in readers])
             short, long = map(min, zip(*laps, strict=True))

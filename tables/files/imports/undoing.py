@@ -42,6 +42,7 @@ def find_import(import_id: int) -> Import:
     return found
 
 
+@transaction.atomic  # Some kinds lock the rows that they check.
 def dependents(record: Import) -> list[Dependent]:
     """Return the first few later records that depend on an import, and so keep it from being undone."""
     later = Import.objects.filter(pk__gt=record.pk, parts__isnull=False).exclude(pk__in=undone_imports()).distinct()

@@ -116,6 +116,13 @@ def test_an_uploads_request_lists_its_limits(boss, cage):
     assert page.text.index("Mei Chan") < page.text.index("100.00 30,000.00") < page.text.index("Bo Chan")
 
 
+@pytest.mark.django_db(transaction=True)
+def test_the_page_that_undoes_an_import_of_patrons_opens_with_no_transaction_around_it(boss):
+    upload("patrons", "patron,name\nP1,Mei", boss)
+
+    assert Reader(boss).open(reverse("undo-import", args=[boss.get("/imports")["imports"][0]["id"]])).status == 200
+
+
 def test_undoing_an_import_of_large_markers_waits(boss, cage):
     upload("markers", "number,patron,amount\nA1,Mei,60000", cage)
 
