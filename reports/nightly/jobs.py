@@ -3,6 +3,7 @@
 `STEPS`, at the end, lists the work in order. Celery's workers and `pitbook nightly` both run it from that list.
 """
 
+import gc
 import json
 import logging
 from collections import deque
@@ -277,6 +278,8 @@ def run_due_work() -> list[StoredReport]:
                 failure = failure or error
                 continue
             if isinstance(result, StoredReport):
+                if stored:
+                    gc.collect()  # Full collections are otherwise so rare that memory creeps up night by night.
                 stored.append(result.pk)
             if result and step.leads_to and step.leads_to not in steps:
                 steps.appendleft(step.leads_to)
