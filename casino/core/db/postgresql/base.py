@@ -87,4 +87,4 @@ class WatchedConnection(psycopg.Connection[Any]):
 
 
 class DatabaseWrapper(base.DatabaseWrapper):
-    Database = SimpleNamespace(**vars(psycopg) | {"connect": WatchedConnection.open})
+    Database = SimpleNamespace(**vars(psycopg) | {"connect": WatchedConnection.open})  # type: ignore[assignment]
