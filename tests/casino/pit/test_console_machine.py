@@ -83,6 +83,7 @@ class Shift:
         self.rng, self.game, self.felt, self.seen = Random(seed), game, Felt(TRAY), Counter()
         self.tablet, self.spare = Tablet(visit, game.dealer).open(), Tablet(visit, Staff("relief", "dealer"))
         self.last_bets, self.log = [], []
+        self.warnings = {"count_unsigned", "count_missing", "commission_unpaid"}
         # Those whose seat, and whether the shoe, may have changed since the server last heard everything.
         self.unsettled, self.shoe_unsettled = set(), False
 
@@ -300,6 +301,11 @@ class Shift:
         self.tablet.catch_up()
 
     def count_tray(self):
+        # What a tablet sends after the count rightly raises a warning, so a connected one first sends all that it has.
+        if self.tablet.network == "up":
+            self.tablet.set_network("up")
+        else:
+            self.warnings.add("entered_after_count")
         self.game.boss.post(f"{self.game.path}/count", chips=as_chips(money(self.felt.tray)))
         self.felt.boxes.append(0)
         self.tablet.catch_up()
@@ -381,7 +387,7 @@ class Shift:
         assert self.tablet.page.evaluate(SCREEN) == wanted
 
 
-def check_the_books(game, felt, cage):
+def check_the_books(game, felt, cage, warnings):
     hands = [
         (hand.shoe.number, hand.player_cards.replace(" ", ""), hand.banker_cards.replace(" ", ""), sorted(bets))
         for hand in Hand.objects.order_by("entry__occurred_at", "pk")
@@ -419,7 +425,7 @@ def check_the_books(game, felt, cage):
             }
         )
     assert not any(over_short.values())
-    assert {each["code"] for each in findings()} <= {"count_unsigned", "count_missing", "commission_unpaid"}
+    assert {each["code"] for each in findings()} <= warnings
 
 
 @pytest.mark.parametrize("seed", range(int(FIRST), int(LAST or FIRST) + 1))
@@ -431,7 +437,7 @@ def test_the_books_equal_what_happened_on_the_felt(visit, boss, dealer, cage, se
             shift.step()
         shift.pit_boss()
         shift.check_screen()
-        check_the_books(game, shift.felt, cage)
+        check_the_books(game, shift.felt, cage, shift.warnings)
     finally:
         print(f"\nSeed {seed}: {dict(sorted(shift.seen.items()))}\nLast steps: {shift.log[-12:]}")
         for tablet in (shift.tablet, shift.spare):
