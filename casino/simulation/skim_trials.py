@@ -2,11 +2,11 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping
-from dataclasses import replace
 from datetime import date
 from enum import StrEnum
 from typing import Any, NamedTuple
 
+from msgspec.structs import replace
 from numpy.random import Generator
 
 from casino.simulation.hidden_bets import RatedDay
