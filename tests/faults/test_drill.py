@@ -34,7 +34,7 @@ def test_the_drill_catches_clients_that_resend_under_new_keys_and_a_log_imported
 
     # The books agree with themselves, so only the model can tell.
     passed = [check.name for check in outcome.checks if not check.problems]
-    assert passed == ["reconcile", "nightly reports", "journal lines", "services"], outcome.checks
+    assert passed == ["reconcile", "nightly reports", "journal lines", "answers", "services"], outcome.checks
 
 
 def test_the_drill_catches_a_revision_that_would_post_its_journal_twice():
