@@ -3,7 +3,6 @@
 from typing import Any
 
 from django import forms
-from django.db.models import Sum
 from django.urls import reverse
 from django.utils.text import capfirst
 from django.utils.translation import gettext_lazy as _
@@ -136,11 +135,9 @@ class RepayMarkers(PatronAction):
     def prepare(self, **route: Any) -> None:
         super().prepare(**route)
         cards = self.patron.card_ids()
-        payable = marker_history.markers_with_balances().filter(patron__in=cards, owed_minor__gte=0)
-        if self.number is not None:
-            payable = payable.filter(number=self.number)
-        owed, written_off = payable.aggregate(a=Sum("owed_minor"), b=Sum("written_off_minor")).values()
-        self.initial["amount"] = owed or written_off or None
+        payable = markers.accounts_of(self.patron, self.number).filter(balance_minor__gte=0)
+        owed = dict(payable.values_list("pk", "balance_minor"))
+        self.initial["amount"] = sum(owed.values()) or written_off_minor(owed).total() or None
         seated = Position.objects.filter(patron__in=cards, occupancy__isnull=False)
         rated = open_ratings().filter(patron__in=cards).values_list("table__code", flat=True)
         self.initial["table"] = seated.values_list("table__code", flat=True).first() or rated.first()
