@@ -16,8 +16,8 @@ from tables import models
 from tables.credit import debts
 
 DAY = "2026-03-14"
-# The subject of these is a range of days, which is the same at both sizes.
-_RANGE, _API_RANGE = f"?first=2026-03-12&last={DAY}", f"?from=2026-03-12&to={DAY}"
+# The subject of these is a range of days, which is the same at both sizes and has play enough for a calibration.
+_RANGE, _API_RANGE = f"?first=2026-02-28&last={DAY}", f"?from=2026-02-28&to={DAY}"
 # An API list is asked for as many rows as a page shows, so that it is full at both sizes.
 _ONE_PAGE = f"?limit={PER_PAGE}"
 _QUERIES = {

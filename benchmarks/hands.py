@@ -1,12 +1,14 @@
 """Entering hands: through the service, over HTTP, and on a full floor."""
 
+from typing import Any
+
 from benchmarks import history, raw, traffic
 from benchmarks.results import at_least, at_most, ms, show
-from benchmarks.rig import Rig
+from benchmarks.rig import Books, Rig
 from benchmarks.timing import medians_of, percentile, require
 
 TABLES, HANDS_AN_HOUR, FLOOR_PAGES = 500, 150, 20
-ROUNDS = 5
+RATE, ROUNDS = TABLES * HANDS_AN_HOUR / 3600, 5
 
 
 def service(rig: Rig) -> None:
@@ -42,25 +44,31 @@ def http(rig: Rig) -> None:
     show("Stored for a hand sent over HTTP", f"{size[0]:,.0f} bytes")
 
 
-def load(rig: Rig) -> None:
-    books, seconds = history.awaiting_its_nights(rig), rig.scaled(60, least=10)
-    floor = books.probe("open_floor", tables=TABLES)
-    dealers, rate = traffic.dealers_of(floor["tokens"]), TABLES * HANDS_AN_HOUR / 3600
-    books.settle()
-    with books.web_server() as port:
-        idle = traffic.paced(port, dealers, rate=rate, seconds=seconds / 2, evenly=True).hands
+def _during_the_night(books: Books, floor: dict[str, Any], seconds: float) -> traffic.Waits:
+    dealers, cookie = traffic.dealers_of(floor["tokens"]), floor["cookie"]
     with books.serve() as port, books.connect() as database:
-        busy = traffic.paced(
-            port, dealers, rate=rate, seconds=seconds, evenly=False, cookie=floor["cookie"], pages=FLOOR_PAGES
-        )
-        checks = "SELECT count(*) FILTER (WHERE done > 0), count(*) FROM reports_bookday WHERE day < current_date - 1"
-        done, due = database.execute(checks).fetchone() or (0, 0)
-        (nights,) = database.execute("SELECT count(*) FROM reports_night WHERE done < 0").fetchone() or (0,)
-    require(done and nights > 1, "the nightly job did not run throughout")
-    slow, usual = percentile(busy.hands, 0.99), percentile(idle, 0.99)
+        waits = traffic.paced(port, dealers, rate=RATE, seconds=seconds, evenly=False, cookie=cookie, pages=FLOOR_PAGES)
+        (done,) = database.execute("SELECT count(*) FROM reports_bookday WHERE done > 0").fetchone() or (0,)
+        (left,) = database.execute("SELECT count(*) FROM reports_night WHERE done < 0").fetchone() or (0,)
+    require(done and left > 1, f"the nightly job did not run throughout: {done} checks are done and {left} nights left")
+    return waits
+
+
+def load(rig: Rig) -> None:
+    books, seconds = history.awaiting_its_nights(rig), rig.scaled(20, least=5)
+    floor, hands, pages = books.probe("open_floor", tables=TABLES), [], []
+    books.settle()
+    # The nightly job would be through the whole history in about a minute, so each round starts it afresh.
+    for turn in range(3):
+        busy = _during_the_night(rig.database(f"night_{turn}", copy_of=books), floor, seconds)
+        hands += busy.hands
+        pages += busy.pages
+    with books.web_server() as port:
+        idle = traffic.paced(port, traffic.dealers_of(floor["tokens"]), rate=RATE, seconds=3 * seconds, evenly=True)
+    slow, usual = percentile(hands, 0.99), percentile(idle.hands, 0.99)
     show(
         f"{TABLES} tables, {FLOOR_PAGES} floor pages and the nightly job",
-        f"p99 {ms(slow)}, median {ms(percentile(busy.hands, 0.5))}, {len(busy.hands):,} hands, no errors",
-        f"idle p99 {ms(usual)}, median {ms(percentile(idle, 0.5))}; {at_most(slow / usual, 4)}",
+        f"p99 {ms(slow)}, median {ms(percentile(hands, 0.5))}, {len(hands):,} hands, no errors",
+        f"idle p99 {ms(usual)}, median {ms(percentile(idle.hands, 0.5))}; {at_most(slow / usual, 4)}",
     )
-    show("Meanwhile", f"floor page median {ms(percentile(busy.pages, 0.5))}; {done} of {due} nightly checks done")
+    show("Meanwhile", f"floor page median {ms(percentile(pages, 0.5))}")

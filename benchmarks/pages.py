@@ -41,6 +41,7 @@ def _repeat_the_day(books: Books, days_back: range) -> None:
         changed = {name: f"{name.partition('.')[2]} + n * {_ID_STEP}" for name in counted}
         for name in ("heldentry.key", "patron.key", "patron.card", "patron.name_stem"):
             changed[f"tables_{name}"] = f"{name.partition('.')[2]} || 'x' || -n"
+        changed["reports_review.item"] = "item || 'x' || -n"
         changed |= {"ledger_account.balance_minor": "0", "tables_rating.bet_changes": "'[]'"}
         changed |= {"tables_box.awaits_count": "false", "reports_bookday.iou_changes": "'[]'"}
         copies = range(-days_back[-1], 1 - days_back[0])

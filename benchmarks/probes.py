@@ -91,13 +91,13 @@ def hand_rate(seconds: float) -> float:
 
 
 def queries_a_hand(bets: int) -> int:
-    """The most in a shoe, BEGIN and COMMIT included."""
+    """The most in a shoe, BEGIN and COMMIT included, after the first hand has read what a process keeps."""
     counts = []
     for _, enter in zip(range(play.HANDS_A_SHOE), _hands("T1", bets=bets), strict=False):
         with CaptureQueriesContext(connection) as queries:
             enter()
         counts.append(len(queries))
-    return max(counts)
+    return max(counts[1:])
 
 
 def balance() -> float:
