@@ -17,8 +17,8 @@ REQUIRE_PYTHON = $(PYTHON) -c 'import sys; sys.exit(not (3, 11) <= sys.version_i
 
 help:
 	@echo "make demo         simulate a floor, print last night's hold report and serve the pages"
-	@echo "make test         run the tests, on every core"
-	@echo "make test-all     run those, and also the drill, outages, deployment and fuzzing"
+	@echo "make test         run the quick tests, on every core"
+	@echo "make test-all     run every test: also the slow ones, the browser, the drill, deployment and fuzzing"
 	@echo "make faults       play 100,000 hands on each set-up while killing its processes"
 	@echo "make bench        measure speed and memory beside the peers"
 	@echo "make browsers     check the pages against MDN's browser data; needs Node.js 20"
@@ -34,7 +34,7 @@ demo: $(VENV)/installed
 	@$(BIN)/python manage.py demo $(ARGS)
 
 test: $(VENV)/installed-dev
-	$(PYTEST) -m "not exhaustive" $(ARGS)
+	$(PYTEST) -m "not exhaustive and not slow" $(ARGS)
 
 test-all: $(VENV)/installed-dev
 	$(PYTEST) $(ARGS)

@@ -4,6 +4,7 @@ import pytest
 
 MARKERS = {
     "exhaustive": "the drill, outages, races, deployment, fuzzing and sweeps, which only `make test-all` runs",
+    "slow": "needs a browser or more than half a second, so only `make test-all` runs it",
     "one_database": "cannot differ between databases or brokers, so CI does not repeat it on PostgreSQL and Redis",
 }
 
@@ -57,6 +58,8 @@ def _may_differ_on_postgres(item):
 def mark(item):
     if item.nodeid.startswith(_EXHAUSTIVE) or not _INSTALLATION_FIXTURES.isdisjoint(item.fixturenames):
         item.add_marker(pytest.mark.exhaustive)
+    if "browser" in item.fixturenames:
+        item.add_marker(pytest.mark.slow)
     if not _may_differ_on_postgres(item):
         item.add_marker(pytest.mark.one_database)
 

@@ -1,5 +1,7 @@
 """Cases that once went wrong, cut down to their essentials."""
 
+import pytest
+
 from tests.support.cast import BANKER_WINS, PLAYER_WINS, as_chips, findings, hold
 
 
@@ -11,6 +13,7 @@ def cards(player, banker):
     return {"player_cards": player, "banker_cards": banker}
 
 
+@pytest.mark.slow
 def test_chips_that_were_written_off_are_not_owed_back_when_the_correction_is_undone(clock, game, boss):
     game.sit(1, "P1001")
     hand = game.deal(PLAYER_WINS, (1, "player", "100"))
@@ -54,6 +57,7 @@ def test_an_opening_iou_entered_later_is_still_paid_first_if_it_is_older(clock, 
     assert debts(boss) == [("commission", "25.00", "BAC-2"), ("commission", "10.00", "BAC-1")]
 
 
+@pytest.mark.slow
 def test_a_voided_buy_in_leaves_a_shortage_with_the_tray_that_has_it(clock, game, boss, cage):
     game.sit(1)
     keyed_in_error = game.do("seats/1/buy-in", amount="500")["buy_in_id"]

@@ -30,6 +30,7 @@ def debtor(clock, game, boss, cage):
     cage.post("/cage/opening-markers", patron="P1001", amount="20000")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("declares", "row"),
     [
@@ -48,6 +49,7 @@ def test_a_winner_who_leaves_just_after_the_days_end_is_on_the_next_list(winner,
     assert listed(night("17 07:00")) == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("declares", [{}, {"chips_out": "27500"}])
 def test_chips_carried_to_another_table_over_the_days_end_count_once(winner, clock, game, other_game, night, declares):
     game.leave(1, **declares)
@@ -72,6 +74,7 @@ def test_an_earlier_loss_does_not_hide_a_later_win(clock, game, night):
     assert listed(night()) == [("P1001", "1000.00", "0.00", "16000.00", True)]
 
 
+@pytest.mark.slow
 def test_chips_handed_back_for_a_marker_were_not_taken_away(debtor, game, boss, night):
     game.sit(1, "P1001")
     boss.post("/tables/BAC-1/seats/1/marker", amount="15000")
@@ -81,6 +84,7 @@ def test_chips_handed_back_for_a_marker_were_not_taken_away(debtor, game, boss, 
     assert listed(night()) == [("P1001", "0.00", "0.00", "4000.00", False)]
 
 
+@pytest.mark.slow
 def test_cash_at_the_cage_adds_to_cash_at_the_tables_and_other_means_do_not(debtor, game, boss, cage, night):
     game.sit(1, "P1001", buy_in="2000")
     mistake = game.do("seats/1/buy-in", amount="9000")
@@ -96,6 +100,7 @@ def test_cash_at_the_cage_adds_to_cash_at_the_tables_and_other_means_do_not(debt
     assert "7,500.00 cash; 6,000.00 wire transfer" in sections.cash_list(NightlyReport.from_json(report)).rows[0]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("means", "flagged"), [("cash", 1), ("", 1), ("chips", 0), ("cheque", 0), ("wire", 0)])
 def test_a_patron_who_only_pays_at_the_cage_is_listed_if_it_may_be_cash(debtor, cage, night, means, flagged):
     cage.post("/cage/marker-payments", patron="P1001", amount="20000", means=means or "cash")
@@ -105,6 +110,7 @@ def test_a_patron_who_only_pays_at_the_cage_is_listed_if_it_may_be_cash(debtor, 
     assert listed(night()) == [("P1001", "20000.00", "0.00", None, True)] * flagged
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("listed_from", "rows", "words"),
     [

@@ -28,6 +28,7 @@ def from_the_books():
     return reports
 
 
+@pytest.mark.slow
 def test_reports_are_the_same_from_kept_figures_as_from_the_books(clock, boss):
     run("simulate", "--tables", "1", "--days", "2", "--seed", "5")
     live = every_report()
@@ -48,6 +49,7 @@ def test_reports_are_the_same_from_kept_figures_as_from_the_books(clock, boss):
     assert findings(level="fault") == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "damage",
     [

@@ -24,6 +24,7 @@ def bug_in_a_check(*args, **kwargs):
     yield bug()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "where",
     [
@@ -77,6 +78,7 @@ def test_damage_on_one_day_does_not_excuse_a_bug_on_another(clock, game, monkeyp
         hold("--from", "2026-03-14", "--to", "2026-03-15")
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("real_documents")
 def test_a_damaged_day_is_unknown_and_its_report_provisional(counted_evening, night, client, auditor):
     tamper(NONSENSE_BET)
@@ -95,6 +97,7 @@ def test_a_damaged_day_is_unknown_and_its_report_provisional(counted_evening, ni
         assert b"Provisional: damaged records are left out" in client.get(reverse(page[0], args=page[1:])).content
 
 
+@pytest.mark.slow
 def test_the_floors_counted_win_is_unknown_without_a_damaged_table(counted_evening, other_game, cage):
     other_game.deal(TIE)
     other_game.close()
@@ -106,6 +109,7 @@ def test_the_floors_counted_win_is_unknown_without_a_damaged_table(counted_eveni
     assert [row["counted_win"] for row in (*report["rows"], report["totals"])] == [None, "0.00", None]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "statement",
     [
@@ -127,6 +131,7 @@ def test_damage_to_an_earlier_days_records_does_not_stop_a_later_report(clock, g
     assert "record_changed" in {finding["code"] for finding in findings()}
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(connection.vendor != "sqlite", reason="Only SQLite stores a date that does not exist.")
 def test_a_row_that_cannot_be_read_at_all_is_a_fault(counted_evening):
     tamper("UPDATE ledger_entry SET occurred_at = '2026-13-45 20:00:00' WHERE kind = 'hand'")

@@ -3,6 +3,7 @@
 from datetime import date
 from importlib import import_module
 
+import pytest
 from django.apps import apps
 
 from casino.staff.house_settings import SettingsHistory
@@ -29,6 +30,7 @@ def judged(report):
 AS_ON_THE_DAY = {"flagged": [True], "short": True, "limit": 5, "game_win": ["4100"]}
 
 
+@pytest.mark.slow
 def test_a_revision_keeps_its_days_settings(counted_evening, night, auditor):
     run("house", "--gl-account", "game_win=4100")
     assert judged(night()) == AS_ON_THE_DAY
@@ -40,6 +42,7 @@ def test_a_revision_keeps_its_days_settings(counted_evening, night, auditor):
     assert (report["revision"], judged(report), report["journal_to_post"]) == (2, AS_ON_THE_DAY, [])
 
 
+@pytest.mark.slow
 def test_a_day_first_reported_late_has_them_too(counted_evening, clock, night, auditor):
     run("house", "--gl-account", "game_win=4100")
     clock("15 12:00")

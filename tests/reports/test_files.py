@@ -27,6 +27,7 @@ def no_fonts(monkeypatch):
     monkeypatch.setattr(fonts, "_installed", list)
 
 
+@pytest.mark.slow
 def test_the_workbook_has_real_numbers_and_dates_and_no_formula(counted_evening, night, report_folder):
     night()
     book = openpyxl.load_workbook(report_folder / "hold-2026-03-14-r1.xlsx")
@@ -44,6 +45,7 @@ def test_the_workbook_has_real_numbers_and_dates_and_no_formula(counted_evening,
     assert {cell.data_type for sheet in book for row in sheet for cell in row} == {"s", "n", "d"}
 
 
+@pytest.mark.slow
 def test_the_pdf_reads_from_the_answer_to_the_signature(counted_evening, night, report_folder):
     report = night()
     text = text_of(report_folder / "hold-2026-03-14-r1.pdf")
@@ -67,6 +69,7 @@ def test_a_total_is_never_alone_on_a_page(monkeypatch, rows_at_once):
     assert splits
 
 
+@pytest.mark.slow
 def test_a_chinese_name_is_printed_where_there_is_a_font(counted_evening, night, report_folder):
     if fonts.runs("陈")[0].font == fonts.REGULAR:
         pytest.skip("This machine has no font for Chinese.")
@@ -74,6 +77,7 @@ def test_a_chinese_name_is_printed_where_there_is_a_font(counted_evening, night,
     assert "陈大文" in text_of(report_folder / "hold-2026-03-14-r1.pdf")
 
 
+@pytest.mark.slow
 def test_a_name_with_no_font_is_spelt_out(counted_evening, night, report_folder, no_fonts, settings, tmp_path):
     (tmp_path / "broken.ttf").write_text("not a font")
     settings.PITBOOK_PDF_FONTS = [str(tmp_path / "broken.ttf")]
@@ -100,6 +104,7 @@ def test_a_range_with_no_play_still_has_its_files(db, tmp_path):
     )
 
 
+@pytest.mark.slow
 def test_a_pdf_lists_every_row_however_many_pages_that_takes(clock, game, tmp_path):
     cards = [f"P{number:03}" for number in range(60)]
     for card in cards:
@@ -112,12 +117,14 @@ def test_a_pdf_lists_every_row_however_many_pages_that_takes(clock, game, tmp_pa
     assert [card for card in cards if f"{card} 1 10.00" not in text] == []
 
 
+@pytest.mark.slow
 def test_a_reason_longer_than_a_page_is_printed(clock, game, boss, night, report_folder, no_fonts):
     boss.post(f"/hands/{game.deal(('0 6', '4 5'))['id']}/void", reason="🎲" * 500)
     night()
     assert text_of(report_folder / "hold-2026-03-14-r1.pdf").count("+") >= 500
 
 
+@pytest.mark.slow
 def test_a_file_of_the_same_name_from_other_books_is_kept(counted_evening, night, report_folder):
     report_folder.mkdir()
     (report_folder / "hold-2026-03-14-r1.json").write_text("from before the restore")

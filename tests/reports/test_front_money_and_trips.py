@@ -32,6 +32,7 @@ def visit(clock, boss, cage):
     return deposit, settlement
 
 
+@pytest.mark.slow
 def test_the_night_has_them_apart_from_counted_win(visit, night, report_folder):
     run("house", "--gl-account", "front_money=2300")
     report = night()
@@ -51,6 +52,7 @@ def test_the_night_has_them_apart_from_counted_win(visit, night, report_folder):
     assert (report_folder / "hold-2026-03-14-r1.pdf").stat().st_size
 
 
+@pytest.mark.slow
 def test_the_month_rolls_front_money_forward_and_deducts_only_what_is_switched_on(visit, clock, boss, auditor):
     clock("2026-04-01 07:00")
     assert month_end("2026-03")["taxable_revenue"] == "5000.00"
@@ -70,6 +72,7 @@ def test_the_month_rolls_front_money_forward_and_deducts_only_what_is_switched_o
     assert findings(level="fault") == []
 
 
+@pytest.mark.slow
 def test_a_draw_and_a_coupon_are_taxed_with_the_box_that_counted_them(clock, boss, dealer, cage, auditor):
     """March's last box comes off after 06:00 on 1 April. Before it does, a marker is lost and a coupon wins 95."""
 
@@ -131,6 +134,7 @@ def test_a_patrons_papers_and_the_export_have_them(visit, tmp_path):
                 assert archive.read(f"{name}.csv").count(b"Mei") == 2, (file, name)
 
 
+@pytest.mark.slow
 def test_a_forger_who_mends_the_hashes_is_still_caught(visit, cage):
     drop_guards()
     marker = Marker.objects.get()

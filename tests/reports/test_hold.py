@@ -76,6 +76,7 @@ def test_the_figures_of_an_evening_worked_by_hand(evening):
     assert (row["z"], row["actual_hold_pct"]) == (pytest.approx(-170.71 / 197.10, abs=1e-4), pytest.approx(-73.333333))
 
 
+@pytest.mark.slow
 def test_every_grouping_has_the_same_totals(evening):
     assert by("day", "handle") == {"2026-03-14": "1225.00"}
     assert by("shift", "hands") == {"swing": 2, "grave": 1}

@@ -44,6 +44,7 @@ def closes(row):
     return sum(amount for _, amount in steps) == counted_win
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("by", ["table", "day", "shift", "dealer"])
 def test_an_imported_hand_leaves_a_counted_day_counted(counted_evening, import_hand, night, by):
     before = hold("--by", by)
@@ -75,6 +76,7 @@ def test_a_range_covers_what_was_counted_and_a_log_alone_has_no_counted_figures(
         assert [counted(row) for row in report["rows"] if row["key"] == log_alone] == [dict.fromkeys(COUNTED)]
 
 
+@pytest.mark.slow
 def test_the_months_and_their_luck_are_as_they_were(clock, game, cage, import_hand, night):
     game.close()
     cage.post("/tables/BAC-1/drop", counted="500")
@@ -91,6 +93,7 @@ def test_the_months_and_their_luck_are_as_they_were(clock, game, cage, import_ha
     assert night("2026-04-15 08:00")["months"] == before
 
 
+@pytest.mark.slow
 def test_figures_kept_when_imports_hid_the_counts_are_not_used(counted_evening, import_hand, night):
     import_hand()
     night()

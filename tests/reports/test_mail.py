@@ -56,6 +56,7 @@ def post_office(settings, clock, db):
     server.stop(no_assert=True)
 
 
+@pytest.mark.slow
 def test_the_report_is_mailed_once_to_each_address_with_its_files(post_office, counted_evening, night):
     post_office.open()
     report = night()
@@ -71,6 +72,7 @@ def test_the_report_is_mailed_once_to_each_address_with_its_files(post_office, c
     ]
 
 
+@pytest.mark.slow
 def test_a_mixed_floor_is_mailed_by_pit_with_its_estimates_marked_and_without_its_rated_patrons(
     post_office, mixed_floor, night, tmp_path
 ):
@@ -89,6 +91,7 @@ def test_a_mixed_floor_is_mailed_by_pit_with_its_estimates_marked_and_without_it
         assert [name for name in ("MEI-1", "Mei Chan", "RAJ-1") if name in content] == []
 
 
+@pytest.mark.slow
 def test_a_server_that_is_down_loses_nothing_and_is_tried_again(post_office, night, clock, report_folder):
     night()
     assert (report_folder / "hold-2026-03-14-r1.pdf").exists()
@@ -103,6 +106,7 @@ def test_a_server_that_is_down_loses_nothing_and_is_tried_again(post_office, nig
     assert post_office.recipients() == ["manager@example.com", "audit@example.com"]
 
 
+@pytest.mark.slow
 def test_an_unknown_address_is_given_up_and_a_full_mailbox_is_not(post_office, night, clock):
     post_office.answers = {"manager@example.com": "550 No such user", "audit@example.com": "452 Mailbox full"}
     post_office.open()
@@ -116,6 +120,7 @@ def test_an_unknown_address_is_given_up_and_a_full_mailbox_is_not(post_office, n
     assert Delivery.objects.get(address="manager@example.com").error == "The server said 550 No such user"
 
 
+@pytest.mark.slow
 def test_only_a_refusal_of_the_mailbox_itself_is_final(post_office, night):
     final = [
         "550 5.1.1 <sender@example.com>: Recipient address rejected: User unknown in relay recipient table",
@@ -148,6 +153,7 @@ def everything_in(message):
     return [message["Subject"] + message.get_body().get_content(), text_of(pdf), str(cells)]
 
 
+@pytest.mark.slow
 def test_only_a_marked_recipient_gets_patrons_and_the_cash_list(post_office, game, boss, cage, auditor, night):
     card, name = "ZQ7731", "Wilhelmina"
     run("house", "--mail-patrons-to", "audit@example.com")
@@ -189,6 +195,7 @@ def test_an_address_that_is_dropped_loses_its_mark(db):
     assert house().patron_data_recipients == ["b@example.com"]
 
 
+@pytest.mark.slow
 def test_a_report_can_be_sent_again_by_hand(post_office, night):
     night()
     with pytest.raises(CommandError, match=r"Not sent to board@example\.com"):
@@ -217,6 +224,7 @@ def test_the_servers_address(monkeypatch, url, expected):
     assert environment.smtp() == expected
 
 
+@pytest.mark.slow
 def test_a_revision_is_mailed_only_once_the_counts_are_in_and_if_a_figure_changed(post_office, game, cage, night):
     post_office.open()
     night()

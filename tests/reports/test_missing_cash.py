@@ -16,6 +16,7 @@ UNKEYED = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("buy_ins_recorded", [True, False])
 @pytest.mark.parametrize("set_up_as", ["rated", "keyed"])
 def test_only_the_cash_that_was_recorded_and_taken_is_missing(clock, boss, cage, night, set_up_as, buy_ins_recorded):

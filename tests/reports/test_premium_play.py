@@ -41,6 +41,7 @@ def some(figures, *names):
     return [figures[name] for name in names]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("is_stored", [False, True])
 def test_rolling_and_other_play_are_apart_and_the_bridge_closes(evening, clock, is_stored):
     if is_stored:

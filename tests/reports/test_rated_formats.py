@@ -27,6 +27,7 @@ def lines(text):
     return [" ".join(line.split()) for line in text.splitlines()]
 
 
+@pytest.mark.slow
 def test_drop_win_and_hold_by_table_pit_game_and_shift(mixed_floor, auditor):
     def by(grouping):
         report = hold(*DAY, "--by", grouping)
@@ -62,6 +63,7 @@ def test_drop_win_and_hold_by_table_pit_game_and_shift(mixed_floor, auditor):
     assert assessed == {"KIM-1": "0.00", "MEI-1": "50.00", "RAJ-1": "0.00", None: "0.00"}
 
 
+@pytest.mark.slow
 def test_other_games_have_no_row_of_commission(mixed_floor):
     for by, kept in {"table": ["BAC-1", "BAC-9", "Total"], "game": ["baccarat", "Total"]}.items():
         report = HoldReport.from_json(hold(*DAY, "--by", by))
@@ -75,6 +77,7 @@ def test_other_games_have_no_row_of_commission(mixed_floor):
     assert [table.title for table in sections.of_rows(blackjack)] == ["Counts", "Play"]
 
 
+@pytest.mark.slow
 def test_every_file_of_the_night_tells_estimates_from_exact_figures(mixed_floor, night, report_folder):
     report = night()
     stem = report_folder / "hold-2026-03-14-r1"
@@ -149,6 +152,7 @@ def test_the_running_totals_end_at_the_reports_luck_and_the_charts_say_what_they
         assert "leaves out" in chart.note
 
 
+@pytest.mark.slow
 def test_the_export_has_ratings_games_pits_and_what_needs_no_seat(mixed_floor, boss, clock, tmp_path):
     boss.post("/patrons", patron="LEE-1", credit_limit="9000")
     table = mixed_floor.baccarat

@@ -16,6 +16,7 @@ def rated(report, *names):
     return [tuple(row[name] for name in ("key", *names)) for row in report["ratings"]]
 
 
+@pytest.mark.slow
 def test_rated_patrons_are_listed_beside_keyed_ones(mixed_floor, night):
     report = night()
 
@@ -33,6 +34,7 @@ def test_rated_patrons_are_listed_beside_keyed_ones(mixed_floor, night):
     assert "1 rating left open" in report["summary"][-1]
 
 
+@pytest.mark.slow
 def test_a_patrons_keyed_and_rated_play_add_up_and_a_spot_check_adds_nothing(clock, game, table, boss, night):
     boss.post("/patrons", patron="P1", credit_limit="9000")
     game.sit(1, "P1", buy_in="3000")
@@ -72,6 +74,7 @@ def test_a_seat_and_a_rating_of_one_visit_count_its_cash_and_chips_once(clock, t
     assert rated(report, "visits", "minutes", "actual_win") == ([("P1", 1, 60, "3000.00")] if card else [])
 
 
+@pytest.mark.slow
 def test_an_unknown_patron_is_followed_through_a_rating_and_its_move(clock, table, boss, dealer, cage, night):
     RatedTable("BJ-1", boss, dealer, cage, game="blackjack")
     table.do("buy-ins", amount="4000")
@@ -90,6 +93,7 @@ def test_an_unknown_patron_is_followed_through_a_rating_and_its_move(clock, tabl
     ]
 
 
+@pytest.mark.slow
 def test_a_rating_over_the_days_end_has_its_cash_on_one_day_and_its_result_on_the_next(clock, table, boss, night):
     clock("15 05:00")
     rating = boss.post(f"{table.path}/ratings", average_bet="100", patron="P1", cash_in="5000")
@@ -107,6 +111,7 @@ def test_a_rating_over_the_days_end_has_its_cash_on_one_day_and_its_result_on_th
     assert listed(second) == [("P1", "0.00", "12000.00", None, True)]
 
 
+@pytest.mark.slow
 def test_the_exceptions_give_the_amounts_of_what_was_voided_or_corrected_at_a_rated_table(clock, table, boss, night):
     def void_the_last():
         boss.post(f"/entries/{Entry.objects.latest('pk').pk}/void", reason="Wrong table")

@@ -1,3 +1,5 @@
+import pytest
+
 from tests.support.cast import explain_everything, findings, run
 from tests.support.tampering import tamper
 
@@ -8,6 +10,7 @@ def ids_by_code(report):
     return {finding["code"]: finding["id"] for finding in report["findings"]}
 
 
+@pytest.mark.slow
 def test_a_day_is_signed_only_once_each_finding_has_been_reviewed(counted_evening, night, auditor, boss):
     short = ids_by_code(night())["over_short"]
     review = {"items": [short], "verdict": "explained", "note": "A mispay, seen on camera."}
@@ -24,6 +27,7 @@ def test_a_day_is_signed_only_once_each_finding_has_been_reviewed(counted_evenin
     assert findings(level="fault") == []
 
 
+@pytest.mark.slow
 def test_a_revision_keeps_the_reviews_of_findings_that_did_not_change(counted_evening, night, auditor, boss):
     night()
     explain_everything(auditor, "2026-03-14")
@@ -37,6 +41,7 @@ def test_a_revision_keeps_the_reviews_of_findings_that_did_not_change(counted_ev
     assert set(stored["open_items"]) == {codes["over_short"], codes["box_counted_by_pit"]}
 
 
+@pytest.mark.slow
 def test_a_fault_can_be_explained_but_not_cleared(counted_evening, night, auditor):
     tamper("UPDATE tables_hand SET player_cards = 'Q 6' WHERE number = 1")
     report = night()
@@ -54,6 +59,7 @@ def test_nobody_signs_off_a_day_on_which_they_moved_money(counted_evening, night
     assert boss.refused(f"{DAY}/sign-off", revision=1)["code"] == "own_day"
 
 
+@pytest.mark.slow
 def test_the_cage_can_count_a_box_of_a_signed_day_but_not_recount_it(clock, game, night, auditor, cage):
     game.close()
     night()

@@ -9,6 +9,7 @@ import pytest
 from tests.support.cast import BANKER_WINS, PLAYER_WINS, TIE, Game, findings, hold, run
 
 
+@pytest.mark.slow
 def test_the_report_opens_with_plain_sentences(counted_evening, night):
     assert night()["summary"] == [
         "By the counts the floor won 775.00 on a drop of 12,000.00, a hold of 6.46%.",
@@ -45,6 +46,7 @@ def test_a_long_run_against_the_house_is_not_put_down_to_luck(clock, game):
     assert "hard to put down to luck" in report["summary"][2]
 
 
+@pytest.mark.slow
 def test_ratings_voids_and_edges(counted_evening, night):
     report = night()
 
@@ -69,6 +71,7 @@ def test_ratings_voids_and_edges(counted_evening, night):
     }
 
 
+@pytest.mark.slow
 def test_cash_in_adds_up_over_tables_and_chips_carried_between_them_count_once(clock, game, other_game, night):
     game.sit(1, "SPLIT", buy_in="6000")
     game.sit(2, "AT-THE-LINE", buy_in="10000")
@@ -90,11 +93,13 @@ def test_cash_in_adds_up_over_tables_and_chips_carried_between_them_count_once(c
     ]
 
 
+@pytest.mark.slow
 def test_the_cash_thresholds_are_the_casinos(counted_evening, night):
     run("house", "--cash-flagged-above", "12000")
     assert [row["flagged"] for row in night()["cash_watch"]["rows"]] == [False]
 
 
+@pytest.mark.slow
 def test_the_journal_balances_and_a_revision_posts_only_the_difference(clock, game, boss, night, report_folder):
     def lines(text):
         return {row["gl_account"]: Decimal(row["debit"]) - Decimal(row["credit"]) for row in csv.DictReader(text)}
@@ -124,6 +129,7 @@ def test_the_journal_balances_and_a_revision_posts_only_the_difference(clock, ga
     }
 
 
+@pytest.mark.slow
 def test_a_month_far_from_its_base_period_is_explained_before_its_last_day_is_signed(
     clock, boss, dealer, cage, auditor, night
 ):
@@ -150,6 +156,7 @@ def test_a_month_far_from_its_base_period_is_explained_before_its_last_day_is_si
     assert {item[0] for item in auditor.get("/reports/nightly/2026-03-30")["open_items"]} == {"F"}
 
 
+@pytest.mark.slow
 def test_a_recount_is_listed_with_what_it_changed_even_with_no_reason(counted_evening, cage, night):
     cage.post("/tables/BAC-1/drop", box=1, counted="12025")
     report = night()
@@ -166,6 +173,7 @@ def test_a_large_winner_who_declares_no_chips_is_flagged_on_an_estimate(clock, g
     assert (row["chips_away"], row["chips_away_estimated"], row["flagged"]) == ("0.00", "12500.00", True)
 
 
+@pytest.mark.slow
 def test_a_revision_reverses_a_posting_under_the_code_that_it_had(clock, game, boss, night):
     run("house", "--gl-account", "game_win=4100")
     game.sit(1)

@@ -145,6 +145,7 @@ def warned(found):
     return [(finding["level"], finding["code"], finding["table"]) for finding in found]
 
 
+@pytest.mark.slow
 def test_the_bridge_closes_for_each_table_and_day(story, boss):
     worked = {name: values for name, *values in map(str.split, BY_HAND.strip().splitlines())}
 
@@ -164,6 +165,7 @@ def test_the_bridge_closes_for_each_table_and_day(story, boss):
     assert warned(findings()) == [("warning", "entered_after_count", "BAC-2")]
 
 
+@pytest.mark.slow
 def test_each_revision_of_saturdays_report_shows_what_changed(story, auditor):
     # At six in the morning nothing has been counted, and Mei's IOU is still open.
     first = story[SATURDAY, 1]

@@ -1,3 +1,5 @@
+import pytest
+
 from tests.support.cast import BANKER_WINS, PLAYER_WINS, TIE, as_chips, findings, hand, hold
 
 
@@ -40,6 +42,7 @@ def test_commission_already_collected_on_a_voided_hand_becomes_a_refund(clock, g
     assert totals("commission_collected", "commission_refunds_owed") == ["0.00", "0.00"]
 
 
+@pytest.mark.slow
 def test_after_a_count_a_void_must_say_what_became_of_the_chips_and_leaves_the_tray_alone(clock, game, boss, cage):
     path = f"/hands/{banker_wins_200(game)}/void"
     game.close()

@@ -1,3 +1,5 @@
+import pytest
+
 from tests.support.cast import OPENING_CHIPS, PLAYER_WINS, as_chips, findings, hold, run
 
 
@@ -28,6 +30,7 @@ def test_a_count_is_a_warning_until_a_second_person_signs_it(game, other_game, b
     assert [count["signed_by"] for count in boss.get("/tables/BAC-1/counts")["counts"]] == ["dealer"]
 
 
+@pytest.mark.slow
 def test_the_cage_counts_blind_and_a_recount_supersedes_and_keeps_the_first(game, cage, auditor):
     game.sit(1, buy_in="1000")
     assert cage.get("/tables/BAC-1")["seats"][0]["chips"] is None
@@ -44,6 +47,7 @@ def test_the_cage_counts_blind_and_a_recount_supersedes_and_keeps_the_first(game
     assert "over_short" not in codes()
 
 
+@pytest.mark.slow
 def test_with_two_boxes_waiting_the_count_must_say_which(game, boss, cage):
     boss.post("/tables/BAC-1/count", chips=OPENING_CHIPS)
     game.close()
@@ -100,6 +104,7 @@ def test_slips_are_numbered_without_gaps_and_a_voided_one_is_kept(game, other_ga
     assert findings(level="fault") == []
 
 
+@pytest.mark.slow
 def test_markers_stay_within_the_limit_and_only_what_is_not_repaid_in_chips_is_drop(game, other_game, boss, cage):
     cage.post("/patrons", patron="P1", name="Simulated patron", credit_limit="5000")
     cage.post("/cage/opening-markers", patron="P1", amount="1000", since="2026-01-05")

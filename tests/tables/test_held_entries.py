@@ -36,6 +36,7 @@ def waiting():
     return sum(each["code"] == "entry_held" for each in findings())
 
 
+@pytest.mark.slow
 def test_any_dealer_delivers_it_once_and_a_pit_boss_books_it_after_the_close(clock, game, cage, auditor):
     game.close(tray="29520")
     cage.post(f"{game.path}/drop", counted="500")
@@ -75,6 +76,7 @@ def test_a_hand_that_another_tablet_entered_too_is_not_held(game):
     assert deliver(game, "hands", same) == {"id": None, "state": "already_booked", "result_id": stored["id"]}
 
 
+@pytest.mark.slow
 def test_the_reason_covers_a_broken_limit_and_a_taken_number_can_be_changed(game):
     game.deal(TIE), game.do("shoe/end")
     held = deliver(
@@ -95,6 +97,7 @@ def test_a_dismissed_entry_stays_out_until_it_is_booked_after_all(game):
     assert (decide(game, held, "book")["state"], BuyIn.objects.count()) == ("booked", 1)
 
 
+@pytest.mark.slow
 def test_a_whole_visit_and_shoe_are_booked_into_a_table_that_has_closed(clock, game, cage):
     clock("14 21:10")
     game.do("shoe/end")
@@ -176,6 +179,7 @@ def test_one_keyed_on_a_signed_day_is_filed_under_today(clock, game):
     assert str(BuyIn.objects.get().entry.gaming_day) == "2026-03-14"
 
 
+@pytest.mark.slow
 def test_a_shoe_is_booked_after_the_next_one_has_begun(clock, game, boss):
     game.do("shoe/end")
     clock("14 22:00")

@@ -29,6 +29,7 @@ def game(clock, game):
     return game
 
 
+@pytest.mark.slow
 def test_a_buy_in_and_commission_that_a_count_found_clear_its_difference(clock, game, boss, cage):
     clock("14 21:00")
     boss.post(f"{game.path}/count", chips=as_chips("29330"), change_box=False)
@@ -52,6 +53,7 @@ def test_a_buy_in_and_commission_that_a_count_found_clear_its_difference(clock, 
     )
 
 
+@pytest.mark.slow
 def test_everything_lands_after_the_table_has_closed(clock, game, boss, cage):
     clock("14 23:00")
     game.do("shoe/end", paid={"1": "0"}), game.leave(1, paid="0")
@@ -147,6 +149,7 @@ def test_commission_that_was_collected_since_can_be_paid_late_only_once(clock, g
     assert game.state()["seats"][0]["refund_owed"] == "10.00"
 
 
+@pytest.mark.slow
 def test_a_late_hand_that_explains_a_shortage_away_is_an_exception_and_needs_a_review(clock, game, cage):
     clock("14 22:00")
     game.close(tray="28830")

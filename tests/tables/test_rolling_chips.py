@@ -138,6 +138,7 @@ def test_a_table_with_no_premium_play_opens_no_account_for_it(game, boss):
     assert not Account.objects.filter(kind__in=["rolling_tray", "promotions"]).exists()
 
 
+@pytest.mark.slow
 def test_a_rolling_shortage_is_not_hidden_by_a_cash_overage(game, boss, cage):
     game.sit(1)
     game.deal(PLAYER_WINS, rolling(1, "banker", "1000"))
@@ -155,6 +156,7 @@ def test_a_rolling_shortage_is_not_hidden_by_a_cash_overage(game, boss, cage):
     assert findings(level="fault") == []
 
 
+@pytest.mark.slow
 def test_chips_that_change_sets_while_a_table_is_closed_are_found(boss, dealer):
     game = Game("BAC-1", boss, dealer)
     boss.post("/tables/BAC-1/open", chips={"100": 10}, rolling_chips={"100": 5})
@@ -208,6 +210,7 @@ def test_a_rolling_bet_that_really_won_is_corrected_after_the_count(game, boss, 
     assert findings(level="fault") == []
 
 
+@pytest.mark.slow
 def test_rolling_chips_that_were_handed_back_stay_rolling_when_that_is_corrected(game, boss):
     game.sit(1)
     wrong = game.deal(PLAYER_WINS, rolling(1, "banker", "1000"))

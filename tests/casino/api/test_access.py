@@ -106,6 +106,7 @@ def test_the_api_lets_in_just_the_roles_of_each_route(db, client, role):
     assert {client.get(f"/{route}").status_code for route in OPEN_TO_ALL} == {200}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("role", [*ROLES, None])
 def test_no_role_opens_the_admin_by_itself(db, client, role):
     if role:

@@ -149,6 +149,7 @@ def test_the_health_check_needs_no_token(client):
     assert client.get("/healthz").json() == {"status": "ok"}
 
 
+@pytest.mark.slow
 def test_the_schema_is_valid_and_its_page_loads_nothing_from_the_internet(client, tmp_path):
     run("spectacular", "--validate", "--fail-on-warn", "--file", str(tmp_path / "schema"))
     post_hand = client.get("/api/v1/schema").json()["paths"]["/api/v1/tables/{code}/hands"]["post"]

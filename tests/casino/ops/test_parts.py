@@ -31,6 +31,7 @@ def test_a_bind_allows_its_own_host_unless_the_hosts_are_listed(monkeypatch):
     assert Address.parse("0.0.0.0:80").allowed_hosts() == ["a.example", "b.example"]
 
 
+@pytest.mark.slow
 def test_a_failing_program_waits_longer_each_time_until_it_has_run_steadily(tmp_path):
     notes = []
     child = Child(Program("job", [sys.executable, "-S", "-c", "raise SystemExit(3)"], {}, tmp_path), notes.append)

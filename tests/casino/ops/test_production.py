@@ -69,6 +69,7 @@ def test_pages_carry_a_content_security_policy_and_a_request_id(client, db):
     assert answer["X-Request-ID"].isalnum()
 
 
+@pytest.mark.slow
 def test_a_late_report_shows_in_the_metrics_and_on_the_floor(clock, game, boss, settings, tmp_path):
     def overdue():
         gauge = samples(boss.client.get("/metrics").text)["pitbook_report_overdue",]

@@ -52,6 +52,7 @@ def test_a_wrong_form_keeps_what_was_typed_and_names_the_cause(pit, hand_id, act
     assert (page.promised, Entry.objects.count()) == (None, entries)
 
 
+@pytest.mark.slow
 def test_amounts_are_taken_as_people_type_them(pit, game):
     page = pit.open("/patrons/new")
     for card, typed in enumerate(
@@ -109,6 +110,7 @@ def test_an_action_goes_back_only_to_a_page_of_pitbook(pit, game):
     assert pit.open(f"{TABLE}/fill?next=//elsewhere.example").link("Cancel") == TABLE
 
 
+@pytest.mark.slow
 def test_a_box_that_someone_has_counted_needs_a_reason_to_count_again(game, cage):
     game.close()
     first, second = Reader(cage), Reader(Staff("second cage", "cage"))
@@ -134,6 +136,7 @@ def test_the_dealer_is_changed(pit, game):
     assert "BAC-1 has no dealer" in pit.do(f"{TABLE}/dealer", dealer="").text
 
 
+@pytest.mark.slow
 def test_a_marker_is_issued_printed_and_repaid(pit, game, cage, hand_id):
     patron = f"/patrons/{Patron.objects.get().pk}"
     pit.do(f"{patron}/details", credit_limit_minor="5,000")
@@ -146,6 +149,7 @@ def test_a_marker_is_issued_printed_and_repaid(pit, game, cage, hand_id):
     assert findings(level="fault") == []
 
 
+@pytest.mark.slow
 def test_a_credit_goes_through_the_cage_and_a_slip_can_be_voided(pit, game, cage):
     pit.do(f"{TABLE}/credit", chips_10000="20")
     teller = Reader(cage)
@@ -171,6 +175,7 @@ def test_an_unpaid_iou_is_part_settled_and_part_written_off(pit, game, hand_id):
     ]
 
 
+@pytest.mark.slow
 def test_a_bet_is_corrected_and_a_hand_and_a_buy_in_are_voided(pit, game, hand_id):
     page = pit.do(f"/hands/{hand_id}/correct", reason="Misread", **{"bet-0-stake": "300"})
     assert "Seat 1 (P1001) is due 100.00" in page.text

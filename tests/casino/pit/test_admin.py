@@ -23,6 +23,7 @@ def manager(boss):
     return Reader(boss)
 
 
+@pytest.mark.slow
 def test_money_records_can_be_read_and_never_changed(scene):
     reader, records = Reader(scene.boss), set(admin.site._registry) - {User, House, Calendar}
     assert Entry in records
@@ -77,6 +78,7 @@ def test_the_casino_is_named_and_given_a_tolerance(manager):
     assert (house().name, house().over_short_tolerance_minor) == ("Test House", 2500)
 
 
+@pytest.mark.slow
 def test_the_reports_settings_are_changed_with_an_audit_trail(manager):
     def settings_changed():
         return list(Entry.objects.filter(kind="settings_changed").order_by("pk").values_list("memo", flat=True))

@@ -32,6 +32,7 @@ def correct(boss, entry, **changes):
     return boss.post(f"/entries/{entry}/correct", reason="Mis-keyed", **changes)["replacement"]["id"]
 
 
+@pytest.mark.slow
 def test_a_voided_payment_is_marked_void_and_never_added_up(teller, boss, cage, first_marker):
     pay(cage, "100")
     wrong = pay(cage, "1300")
@@ -48,6 +49,7 @@ def test_a_voided_payment_is_marked_void_and_never_added_up(teller, boss, cage, 
     assert "cage Void 900.00" in marker
 
 
+@pytest.mark.slow
 def test_a_corrected_payment_has_a_new_receipt(teller, boss, cage, first_marker):
     wrong, later = pay(cage, "1500"), pay(cage, "200")
     right = correct(boss, wrong, amount="150")
@@ -75,6 +77,7 @@ def test_payments_follow_a_corrected_marker(teller, boss, cage, first_marker):
     assert "This marker is void" in teller.open(f"/cage/markers/{first_marker}/repay").text
 
 
+@pytest.mark.slow
 def test_an_overpaid_marker_is_refunded_from_its_row(teller, boss, cage, first_marker):
     pay(cage, "3000")
     correct(boss, first_marker, amount="100")
@@ -83,6 +86,7 @@ def test_an_overpaid_marker_is_refunded_from_its_row(teller, boss, cage, first_m
     assert "P1001 is paid 900.00" in pit.do(pit.open("/cage/markers", only="overpaid").link("Settle")).text
 
 
+@pytest.mark.slow
 def test_a_written_off_marker_uses_the_limit_and_can_be_recovered(teller, boss, cage, first_marker):
     pit, url = Reader(boss), f"/patrons/{Patron.objects.get().pk}"
     pay(cage, "2000", marker=2)
@@ -156,6 +160,7 @@ def test_a_corrected_slip_keeps_its_number(teller, boss, cage, game):
     assert f"Void Replaced by entry {right}" in Reader(boss).open("/ledger/entries", number=wrong).text
 
 
+@pytest.mark.slow
 def test_the_audit_trail_links_an_entry_to_its_void_and_its_replacement(clock, boss, auditor, game):
     game.sit(1, "P1001", buy_in="1200")
     game.sit(2, "P2002", buy_in="77")
@@ -191,6 +196,7 @@ def test_a_change_to_a_write_off_is_not_taken_for_its_replacement(boss, first_ma
     assert "Replaced by" not in page
 
 
+@pytest.mark.slow
 def test_a_correction_says_what_it_does_to_over_short_and_leads_to_its_replacement(clock, boss, game):
     closer = game.close("300020")["id"]
     clock("15 20:00")
@@ -205,6 +211,7 @@ def test_a_correction_says_what_it_does_to_over_short_and_leads_to_its_replaceme
     assert f"Corrects entry {closer}" in pit.confirm(page).text
 
 
+@pytest.mark.slow
 def test_a_write_off_is_voided_from_its_marker_and_a_new_limit_says_what_it_frees(boss, first_marker):
     boss.post(f"/debts/{boss.get('/debts')['debts'][0]['id']}/write-off", reason="Gone away")
     pit = Reader(boss)

@@ -59,6 +59,7 @@ def test_one_pit_boss_cannot_raise_a_limit_lend_and_write_it_off(visit, boss, de
     assert (account(boss, "P1001")["markers_owed"], findings(level="fault")) == ("150000.00", [])
 
 
+@pytest.mark.slow
 def test_a_correction_says_that_it_will_wait_and_its_entries_name_who_approved(clock, boss, dealer, cage, auditor):
     marker, _ = lend(RatedTable("BAC-9", boss, dealer, cage), "Mei", "50000")
     pit, clerk, audit = Reader(boss), Reader(cage), Reader(auditor)

@@ -40,6 +40,7 @@ def test_settle_on_marker_2_pays_marker_2(teller, cage, patron, where, row):
     assert balances(cage) == {1: "1000.00", 2: "1500.00"}
 
 
+@pytest.mark.slow
 def test_settle_and_write_off_at_a_table_act_on_their_own_row(boss, patron):
     pit = Reader(boss)
     pit.do(links(pit.open(patron), "Settle")[1], amount="500")
@@ -80,6 +81,7 @@ def test_a_marker_shows_its_balance_and_its_part_of_each_payment(teller, cage, p
     assert second not in teller.open("/cage/payments", only="wire").text
 
 
+@pytest.mark.slow
 def test_the_cage_is_not_told_that_a_payment_put_cash_into_a_box(teller, boss, game, patron):
     game.do("marker-payments", patron="P1001", amount="640", means="cash")
     receipt = f"/cage/payments/{MarkerPayment.objects.get().pk}"
@@ -96,6 +98,7 @@ def test_a_dealer_sees_the_receipts_of_their_own_payments_alone(cage, dealer, pa
     assert reader.open(f"/cage/payments/{MarkerPayment.objects.latest('pk').pk}").status == 403
 
 
+@pytest.mark.slow
 def test_box_counts_say_which_are_unsigned_or_superseded(teller, cage, game, other_game):
     count_room = Staff("count room", "cage")
     for each in (game, other_game):

@@ -25,6 +25,7 @@ def full_table(boss, dealer):
     return f"/hands/{hand}/correct", positions
 
 
+@pytest.mark.slow
 def test_ticking_one_patron_never_opens_debts_with_the_others(boss, full_table):
     url, positions = full_table
     pit = Reader(boss)
@@ -39,6 +40,7 @@ def test_ticking_one_patron_never_opens_debts_with_the_others(boss, full_table):
     assert adjustments() == [("P5", -200_00)]
 
 
+@pytest.mark.slow
 def test_the_summary_names_every_debt_that_will_open(boss, full_table):
     url, positions = full_table
     pit = Reader(boss)
@@ -66,6 +68,7 @@ def test_patrons_at_and_behind_one_seat_are_told_apart(boss, game):
     assert "Behind seat 5 (P2002), 500.00" in void.text
 
 
+@pytest.mark.slow
 def test_a_bet_is_moved_between_a_seat_and_a_patron_behind_it(boss, game):
     seated, behind = game.sit(5, "P1001"), game.sit(5, "P2002", behind=True)
     hand = game.deal(BANKER_WINS, (5, "player", "100"))["id"]
@@ -76,6 +79,7 @@ def test_a_bet_is_moved_between_a_seat_and_a_patron_behind_it(boss, game):
     assert list(Bet.objects.order_by("pk").values_list("position", flat=True)) == [seated, behind, seated]
 
 
+@pytest.mark.slow
 def test_a_hands_time_is_corrected(clock, boss, game):
     game.sit(1, "P1001")
     clock("14 20:30")

@@ -22,6 +22,7 @@ def counted(clock, boss, game):
     return pit, page
 
 
+@pytest.mark.slow
 def test_a_count_is_shown_again_after_signing_in(counted, game):
     pit, page = counted
     again = pit.send(pit.confirm(page), username="boss", password=PASSWORD)
@@ -32,6 +33,7 @@ def test_a_count_is_shown_again_after_signing_in(counted, game):
     assert pit.open(COUNT).values["chips_10000"] == [""]
 
 
+@pytest.mark.slow
 def test_a_count_survives_signing_in_from_another_tab(counted, game):
     pit, page = counted
     pit.send(pit.open("/floor"), username="boss", password=PASSWORD)

@@ -59,6 +59,7 @@ def test_the_entries_behind_every_figure_add_up_to_it(floor, auditor):
     assert set(TRACEABLE) - not_zero == {*FROM_COUNTS, "adjustments_written_off"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("by", "key", "figure", "kinds"),
     [
@@ -79,6 +80,7 @@ def test_a_rows_figure_lists_only_its_own_entries(floor, auditor, by, key, figur
     assert [(entries[pk].book.table.code, entries[pk].kind) for pk in listed] == [("BAC-1", kind) for kind in kinds]
 
 
+@pytest.mark.slow
 def test_a_kind_of_table_leads_to_its_own_hands(floor, auditor):
     reader = Reader(auditor)
     hands = reader.follow(reader.open("/reports", first="2026-03-14", last="2026-03-15", by="kind"), "mini")

@@ -2,6 +2,7 @@
 
 from types import SimpleNamespace
 
+import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
@@ -30,6 +31,7 @@ def add_tables(boss, numbers):
             slips.request_slip(tx, Slip.Kind.FILL, {10_000: 10})
 
 
+@pytest.mark.slow
 def test_the_floor_takes_as_many_queries_with_200_tables_as_with_5(clock, boss):
     reader, queries = Reader(boss), []
     reader.open("/floor")  # The first look also notes that the sign-in is in use.

@@ -45,6 +45,7 @@ def short_pages(monkeypatch):
     monkeypatch.setattr("casino.pit.views.patrons._VISITS_PER_PAGE", 4)
 
 
+@pytest.mark.slow
 def test_every_list_is_paged_and_searched_in_a_fixed_number_of_queries(clock, boss, cage, short_pages):
     games, reader = [Game(code, boss, boss) for code in ("BAC-1", "BAC-2")], Reader(boss)
     play_a_day(clock, boss, cage, games, 1)
@@ -142,6 +143,7 @@ def test_a_corrected_hand_keeps_its_place_in_time_and_its_voided_row_has_no_win(
         assert "Void – –" in listing.text
 
 
+@pytest.mark.slow
 def test_corrected_records_keep_their_places_from_page_to_page(boss, cage, short_pages):
     cage.post("/patrons", patron="P1")
     slips = [cage.post("/cage/deposits", patron="P1", amount=f"{n}01", means="cash")["id"] for n in range(1, 8)]

@@ -36,6 +36,7 @@ def test_a_dispute_goes_from_a_time_and_seat_to_the_iou(clock, db):
     assert "04:00:00 Shoe 1, hand 1 – +5.00 5.00 2026-03-15 04:30:00 Shoe 1, hand 2 – +10.00 15.00" in iou
 
 
+@pytest.mark.slow
 def test_times_are_the_casinos(clock, db, report_folder):
     use_calendar("Asia/Macau", "06:00")
     scene = Scene(clock)
@@ -103,6 +104,7 @@ def test_the_audit_trail_says_who_did_what_and_why(boss, auditor, game):
     assert "Total 30,020.00 30,020.00" in reader.open("/ledger").text
 
 
+@pytest.mark.slow
 def test_long_lists_come_a_page_at_a_time(boss, cage):
     for number in range(PER_PAGE + 1):
         cage.post("/patrons", patron=f"P{number:03}")

@@ -42,6 +42,7 @@ def test_an_auditor_finds_the_tax_and_closes_the_month(visit, clock):
     assert auditor.overflow() == []
 
 
+@pytest.mark.slow
 def test_each_figure_links_to_entries_that_add_up_to_it_as_it_was_closed(db, clock):
     march = close_march(clock)
     correct(march.boss, march.marker_issued, amount="1200")
@@ -80,6 +81,7 @@ def test_lists_of_entries_name_the_patron_and_the_markers_and_the_journal_names_
     assert "BAC-1 Game win 4100" in reader.open("/reports/nightly/2026-03-31").text
 
 
+@pytest.mark.slow
 def test_a_close_is_refused_with_its_days_and_warns_if_there_is_no_rate(db, clock):
     march = play_march(clock)
     reader, url = Reader(march.auditor), "/reports/months/2026-03/close"

@@ -34,6 +34,7 @@ def slips(page):
     return dict(re.findall(r"<b><bdi[^>]*>(.*?)</bdi>.*?<code>(.*?)</code>", page.html))
 
 
+@pytest.mark.slow
 def test_a_casino_goes_from_its_spreadsheets_to_its_first_nightly_report(db, clock, report_folder):
     clock("14 12:00")
     boss = Reader(HTTP_HOST="localhost")
@@ -146,6 +147,7 @@ def test_a_first_password_goes_only_to_those_who_are_ticked_and_have_none(reader
     assert not User.objects.get(pk=auditor.user.pk).has_usable_password()
 
 
+@pytest.mark.slow
 def test_an_import_is_listed_with_what_it_stored_and_undone_with_a_reason(reader, auditor):
     bring_in(reader, GOOD, name="<i>night.csv")
     number, office = Import.objects.get().pk, Reader(auditor)

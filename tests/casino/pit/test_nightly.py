@@ -41,6 +41,7 @@ def sign(reader, page):
     return reader.do(page.link("Sign the day off"))
 
 
+@pytest.mark.slow
 def test_an_auditor_explains_or_clears_each_item_and_then_signs(hand_id, auditor, boss):
     reader = Reader(auditor)
     night = reader.follow(reader.open("/"), "2026-03-14")
@@ -66,6 +67,7 @@ def test_an_auditor_explains_or_clears_each_item_and_then_signs(hand_id, auditor
     assert "Explain or clear" not in read_only
 
 
+@pytest.mark.slow
 def test_a_revision_shows_what_changed_and_needs_signing_again(hand_id, auditor, boss):
     reader = Reader(auditor)
     sign(reader, review_the_rest(reader))
@@ -88,6 +90,7 @@ def test_a_revision_shows_what_changed_and_needs_signing_again(hand_id, auditor,
     assert [signature.report.revision for signature in SignOff.objects.order_by("pk")] == [1, 2]
 
 
+@pytest.mark.slow
 def test_an_alert_leads_to_its_hands_and_leaves_the_floor_once_reviewed(hand_id, auditor, boss):
     pit, office = Reader(boss), Reader(auditor)
     alert = pit.follow(pit.open("/floor"), "Evidence")
@@ -116,6 +119,7 @@ def test_a_run_of_cards_reaches_the_floor_during_the_shoe(clock, game, auditor):
     assert "An auditor reviews this in the day's report, once the day has ended." in alert.text
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("url", [NIGHT, "/reports?first=2026-03-14&last=2026-03-14"])
 def test_every_download_holds_the_report(hand_id, auditor, url):
     reader = Reader(auditor)
@@ -141,6 +145,7 @@ def test_every_download_holds_the_report(hand_id, auditor, url):
     assert reader.client.get(url.partition("?")[0], {"download": "doc"}).status_code in (400, 404)
 
 
+@pytest.mark.slow
 def test_every_period_is_shown_by_every_grouping(hand_id, auditor):
     reader = Reader(auditor)
     for period in ("", "month_to_date", "year_to_date"):
@@ -151,6 +156,7 @@ def test_every_period_is_shown_by_every_grouping(hand_id, auditor):
     ] * 3
 
 
+@pytest.mark.slow
 def test_an_out_of_date_report_says_so_and_offers_a_revision(clock, report_folder, game, boss, auditor):
     game.sit(1)
     lost = game.deal(PLAYER_WINS, (1, "banker", "200"))["id"]
@@ -177,6 +183,7 @@ def test_an_out_of_date_report_says_so_and_offers_a_revision(clock, report_folde
     assert "Nothing matches." in reader.open("/reports/nightly", state="out_of_date").text
 
 
+@pytest.mark.slow
 def test_the_csv_is_of_the_period_and_grouping_on_screen(hand_id, auditor):
     reader = Reader(auditor)
     response = reader.client.get(NIGHT + reader.open(NIGHT, period="month_to_date", by="patron").link("CSV"))
@@ -188,6 +195,7 @@ def test_the_csv_is_of_the_period_and_grouping_on_screen(hand_id, auditor):
     assert "hold-2026-03-14-r1-month-to-date-by-patron.csv" in response["Content-Disposition"]
 
 
+@pytest.mark.slow
 def test_reports_and_alerts_can_be_searched(hand_id, auditor):
     def finds(url, **query):
         return "Nothing matches." not in Reader(auditor).open(url, **query).text
@@ -202,6 +210,7 @@ def test_reports_and_alerts_can_be_searched(hand_id, auditor):
         assert not finds(url, **query), query
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("url", [f"{NIGHT}?revision=1", "/reports/findings?day=2026-03-14"])
 def test_findings_can_be_paged_and_searched(clock, report_folder, game, boss, auditor, url, monkeypatch):
     monkeypatch.setattr(hold_view, "PER_PAGE", 8)
@@ -220,6 +229,7 @@ def test_findings_can_be_paged_and_searched(clock, report_folder, game, boss, au
     assert (found.text.count("never received"), "Fill 7" in found.text) == (1, True)
 
 
+@pytest.mark.slow
 def test_a_review_entry_says_which_day_finding_and_verdict(hand_id, auditor, boss):
     stored = auditor.get(NIGHT)["report"]
     finding = stored["findings"][0]

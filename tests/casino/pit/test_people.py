@@ -1,5 +1,6 @@
 """An auditor's two trials in a browser, and the pages about cards, identity and exclusions."""
 
+import pytest
 from django.urls import reverse
 from playwright.sync_api import expect
 
@@ -96,6 +97,7 @@ def test_the_console_asks_before_a_card_makes_a_new_patron(visit, game, dealer, 
     assert list(Position.objects.values_list("patron__card", flat=True)) == ["P1001"]
 
 
+@pytest.mark.slow
 def test_only_pit_bosses_and_the_cage_see_identity_and_reasons(boss, cage, auditor):
     Reader(cage).do("/patrons/new", card="P1001", name="Mei", born_on="1960-02-03", document="E1234567")
     Reader(cage).do(f"{address('P1001')}/exclude", reason="A relapse", until="2090-01-01")
@@ -108,6 +110,7 @@ def test_only_pit_bosses_and_the_cage_see_identity_and_reasons(boss, cage, audit
     assert (seen(boss), seen(cage), seen(auditor)) == ([True] * 4, [True] * 4, [True, False, False, False])
 
 
+@pytest.mark.slow
 def test_adding_a_patron_warns_of_an_exclusion_and_a_duplicate_and_a_pit_boss_can_clear_a_namesake(boss):
     boss.post("/patrons", patron="P1001", name="Mei Chan", date_of_birth="1980-02-03")
     boss.post("/patrons/P1001/exclusions", reason="Self-excluded")
@@ -125,6 +128,7 @@ def test_adding_a_patron_warns_of_an_exclusion_and_a_duplicate_and_a_pit_boss_ca
     assert "is lifted" in reader.do(reader.open(address("P1001")).link("Lift"), reason="The term was served").text
 
 
+@pytest.mark.slow
 def test_undoing_a_merge_names_the_payments_that_crossed_it(boss, cage):
     cage.post("/cage/opening-markers", patron="B", amount="300")
     cage.post("/patrons", patron="A", credit_limit="100")

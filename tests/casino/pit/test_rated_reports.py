@@ -22,6 +22,7 @@ def reader(clock, boss, dealer, cage, auditor, settings, tmp_path):
     return Reader(auditor)
 
 
+@pytest.mark.slow
 def test_the_entries_behind_a_rated_rows_figures_add_up_to_them(reader):
     traced = set()
     for by in By:
@@ -50,6 +51,7 @@ def test_a_rated_tables_day_lists_its_ratings(reader):
     assert ("RAJ-1" in ratings, "MEI-1" in ratings) == (True, False)
 
 
+@pytest.mark.slow
 def test_the_nightly_page_gives_the_floor_by_pit_game_and_shift_with_estimates_marked(reader):
     run_due_work()
 
@@ -62,6 +64,7 @@ def test_the_nightly_page_gives_the_floor_by_pit_game_and_shift_with_estimates_m
     assert "est. 45,000.00 est. 537.95 4,400.00 2,325.00" in reader.open(reverse("nights")).text
 
 
+@pytest.mark.slow
 def test_a_revision_with_no_pits_offers_none_and_says_so_if_asked(reader, monkeypatch):
     monkeypatch.setattr(statement, "_BREAKDOWNS", (By.KIND, By.SHIFT, By.DEALER, By.BET, By.PATRON))
     run_due_work()

@@ -64,6 +64,7 @@ def test_the_floor_is_grouped_by_pit_and_keeps_exact_and_estimated_apart(pit, ra
     assert not [word for word in ("hoe", "Roads", "Seats", "Pay table", "ommission") if word in roulette]
 
 
+@pytest.mark.slow
 def test_the_floor_takes_as_many_queries_with_9_rated_tables_as_with_2(pit, boss, cage):
     queries = []
     pit.open("/floor")
@@ -79,6 +80,7 @@ def test_the_floor_takes_as_many_queries_with_9_rated_tables_as_with_2(pit, boss
     assert queries[0] == queries[1]
 
 
+@pytest.mark.slow
 def test_a_short_box_shows_on_the_floor_and_its_table_until_a_recount_finds_the_cash(pit, rated, boss, cage):
     rated.do("buy-ins", amount="1000")
     boss.post(f"{rated.path}/markers", patron="P1001", amount="2000")
@@ -129,6 +131,7 @@ def test_a_rated_count_never_speaks_of_over_or_short(pit):
     assert not [page.url for page in pages if "short" in page.text]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("form", ["count", "close"])
 @pytest.mark.parametrize(
     ("answer", "promise", "tracking"),
@@ -157,6 +160,7 @@ def test_a_count_with_keyed_bets_asks_nothing(game, boss):
     assert "1,120.00 short" in pit.send(pit.open("/floor/tables/BAC-1/count"), chips_10000="290").text
 
 
+@pytest.mark.slow
 def test_a_box_left_unanswered_needs_attention_and_the_cage_counts_it_blind(game, boss, cage):
     game.sit(1, buy_in="7531")
     game.close("21000")
@@ -172,6 +176,7 @@ def test_a_box_left_unanswered_needs_attention_and_the_cage_counts_it_blind(game
     assert "no keyed bet" not in done.text
 
 
+@pytest.mark.slow
 def test_a_dealer_takes_a_buy_in_and_enters_unpaid_commission_with_no_seat(pit, rated, dealer, cage):
     rated.do("dealer")
     rated.rate("18:00", None, "100", patron="P1001")
@@ -207,6 +212,7 @@ def test_a_marker_needs_no_seat_and_promises_nothing_of_the_tray(pit):
     assert "P1001 Mei Chan BAC-9" in pit.open("/cage/markers").text
 
 
+@pytest.mark.slow
 def test_what_has_no_seat_can_be_corrected_and_voided(pit, rated, boss):
     rated.do("buy-ins", patron="P1001", amount="500")
     boss.post(f"{rated.path}/markers", patron="P1001", amount="1000")

@@ -44,6 +44,7 @@ def test_every_page_has_a_rule():
     assert sorted(page.name for page in urlpatterns) == sorted(ALLOWED)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("role", [*ROLES, "stranger"])
 def test_a_role_opens_its_own_pages_and_no_others(scene, role):
     reader, entries = Reader(scene.staff.get(role)), Entry.objects.count()
@@ -106,6 +107,7 @@ def test_no_link_leads_to_a_refusal(scene, role):
         assert {name for name, roles in ALLOWED.items() if role in roles} - reached <= reached_otherwise
 
 
+@pytest.mark.slow
 def test_the_cage_never_sees_what_a_box_should_hold(game, cage):
     accounts.change_staff(user=cage.user, role=None, active=None, is_admin=True)
     game.sit(1, "P1001", buy_in="7531")

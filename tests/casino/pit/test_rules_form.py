@@ -61,6 +61,7 @@ def test_saving_unchanged_rules_makes_no_version(pit, boss, dealer):
     assert Table.objects.get().rules.version == 1
 
 
+@pytest.mark.slow
 def test_rules_that_wait_for_the_next_shoe_can_be_seen(pit, game):
     pit.do(RULES, min_bet_minor="25", **{"tie-pays-win": "9"})
     waiting = "New rules apply from the next shoe. Minimum bet: from 5.00 to 25.00. Tie pays, to 1: from 8 to 9."
@@ -81,6 +82,7 @@ def test_the_form_and_the_api_offer_every_rule(pit, game, boss):
     assert {name.removesuffix("_minor") for name in rules.RULES.keys() - by_wager} <= answer.keys()
 
 
+@pytest.mark.slow
 def test_another_game_is_asked_only_for_its_own_rules(pit, boss):
     page = pit.follow(pit.open("/floor/new-table"), "Another game")
     assert page.values.keys() - {"csrfmiddlewaretoken", "key", "typed_by"} == BLACKJACK.keys()
@@ -109,6 +111,7 @@ def test_another_game_with_a_wrong_rule_is_not_added(pit, name, typed, cause):
     assert not Table.objects.exists()
 
 
+@pytest.mark.slow
 def test_a_change_of_tracking_waits_for_the_next_box(pit, game, boss):
     assert "That applies from the next box." in pit.do(RULES, tracking="ratings").text
     page = pit.open(TABLE)
@@ -133,6 +136,7 @@ def test_a_new_tables_long_odds_pay_no_more_than_its_maximum_bet(pit):
     assert limits() == even_money | long_odds
 
 
+@pytest.mark.slow
 def test_only_a_newly_ticked_side_bet_is_given_limits(pit, boss, dealer):
     Game("BAC-1", boss, dealer, side_bets=["player_pair"])
 

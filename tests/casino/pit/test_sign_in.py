@@ -62,6 +62,7 @@ def test_whoever_manages_staff_can_end_a_lock_out(boss):
     assert signing_in().url == "/floor"
 
 
+@pytest.mark.slow
 def test_with_an_authenticator_signing_in_takes_a_fresh_code(boss, clock):
     reader, code = turn_on_two_steps(boss)
     clock("14 20:05")
@@ -101,6 +102,7 @@ def test_a_sign_in_lapses_an_hour_after_its_person_last_acted_though_the_page_re
     assert reader.open("/floor").url.startswith("/sign-in")
 
 
+@pytest.mark.slow
 def test_one_address_cannot_try_names_without_end(client):
     statuses = [client.post("/sign-in", {"username": f"n{n}", "password": "x"}).status_code for n in range(41)]
     assert statuses == [200] * 40 + [429]
@@ -134,6 +136,7 @@ def test_an_older_form_for_turning_two_steps_on_does_not_turn_them_off(boss, clo
     assert signing_in().url == "/sign-in"
 
 
+@pytest.mark.slow
 def test_a_clock_that_was_a_month_ahead_locks_nobody_out_once_it_is_put_right(boss, clock):
     _reader, code = turn_on_two_steps(boss)
     clock("2026-04-14 20:00")

@@ -88,6 +88,7 @@ def test_a_form_whose_record_of_what_it_showed_cannot_be_read_is_shown_again(pit
     assert mei()[1] == 0
 
 
+@pytest.mark.slow
 def test_rules_that_changed_meanwhile_are_kept(pit, game):
     pit.do(RULES, **{"tie-pays-win": "9"})
     form = pit.open(RULES)

@@ -51,6 +51,7 @@ def test_the_pit_is_chosen_once_and_outlasts_a_sign_in(pit, boss, baccarat):
     assert {"BAC-9", "BJ-1"} <= dict(pit.open("/rate").links).keys()
 
 
+@pytest.mark.slow
 def test_a_visit_is_changed_paused_moved_and_closed(pit, boss, clock, baccarat):
     pit.do("/rate/tables/BJ-1?card=1234567", usual="100.00", cash_in_minor="500")
     first = Rating.objects.get().pk
@@ -118,6 +119,7 @@ def test_a_patron_who_shows_a_card_later_takes_over_the_rating(pit):
     assert (Rating.objects.get().patron.name, Rating.objects.get().bet_changes) == ("Mei Chan", [])
 
 
+@pytest.mark.slow
 def test_a_paper_card_is_entered_across_midnight_and_then_corrected(blackjack, boss, cage, clock):
     clock("15 01:00")
     pit, typed = Reader(boss), {"table": "BJ-1", "started_at": "23:30", "ended_at": "0030", "average_bet_minor": "100"}
@@ -204,6 +206,7 @@ def test_a_move_says_what_carries_over_and_leads_to_the_new_rating(pit, blackjac
     assert not [words for words in ("were paused", "their bet at") if words in again]
 
 
+@pytest.mark.slow
 def test_correcting_an_open_rating_shows_its_theoretical_win_before_and_after(blackjack, boss, clock):
     rating = blackjack.rate("18:00", None, "100")["id"]
     clock("14 19:00")

@@ -1,3 +1,5 @@
+import pytest
+
 from tests.casino.pit.reader import Reader
 from tests.support.cast import BANKER_WINS, PLAYER_WINS, RatedTable
 
@@ -6,6 +8,7 @@ def page_of(reader, card):
     return reader.follow(reader.open("/patrons"), card)
 
 
+@pytest.mark.slow
 def test_the_cage_runs_a_trip_from_deposit_to_settlement_sheet(clock, boss, cage):
     table, clerk = RatedTable("BAC-9", boss, boss, cage), Reader(cage)
     cage.post("/patrons", patron="Mei")
@@ -47,6 +50,7 @@ def test_the_cage_is_told_what_a_patron_owes_before_it_pays_them(clock, game, bo
         assert clerk.send(form).alerts == ["This patron owes 50.00 in Banker commission."]
 
 
+@pytest.mark.slow
 def test_a_large_rebate_waits_and_a_pit_boss_corrects_the_trip_from_its_pages(clock, game, boss, cage):
     clerk, pit_boss = Reader(cage), Reader(boss)
     game.sit(1, "Mei")

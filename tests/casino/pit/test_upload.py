@@ -33,6 +33,7 @@ def asked(page):
     return re.findall(r'<label for="id_(?!file)(\w+)"', shown)
 
 
+@pytest.mark.slow
 def test_bad_rows_are_shown_before_anything_is_stored(reader):
     good = "".join(f"2026-03-14 20:0{hand},BAC-1,1,{hand},K 6,4 5,1,B,200\n" for hand in (2, 3, 4))
     page = check(reader, GOOD + good + BAD)
@@ -49,6 +50,7 @@ def test_bad_rows_are_shown_before_anything_is_stored(reader):
     assert Hand.objects.count() == 4
 
 
+@pytest.mark.slow
 def test_one_cause_is_given_once_and_a_misread_log_cannot_be_imported_in_part(reader):
     page = check(reader, "table,day,winner\nT,2026-03-14,Tie\n" + "T,2026-03-14,Red\n" * 700)
     assert "700 bad rows stop the import" in page.text
@@ -61,6 +63,7 @@ def test_one_cause_is_given_once_and_a_misread_log_cannot_be_imported_in_part(re
     assert not Hand.objects.exists()
 
 
+@pytest.mark.slow
 def test_a_clean_log_waits_for_import_leads_to_its_day_and_is_never_added_twice(reader, tmp_path):
     page = check(reader, GOOD)
     assert not Hand.objects.exists()
@@ -78,6 +81,7 @@ def test_what_a_log_lacks_is_given_without_sending_it_again(reader):
     assert "New hands 2" in reader.send(page, **PLACED).text
 
 
+@pytest.mark.slow
 def test_a_question_comes_forward_only_when_it_stops_the_import(reader):
     assert asked(check(reader, GOOD)) == []
     page = check(reader, GOOD.replace("2026-03-14", "01/02/2026").replace("200\n", '"1,250"\n'))
@@ -118,6 +122,7 @@ def test_columns_can_be_chosen_when_no_header_is_understood(reader):
     assert "New hands 2" in reader.send(twice, **read_as({"Nr": "hand"}), **PLACED).text
 
 
+@pytest.mark.slow
 def test_either_of_two_columns_with_one_header_can_be_read(reader):
     page = check(reader, GOOD.replace("amount", "amount,amount").replace("200", "200,300"))
     assert "another column has the same header" in page.alerts[1]
@@ -205,6 +210,7 @@ def test_only_what_was_previewed_is_stored(reader, change):
     assert Table.objects.get().code == change.get("table", "BAC-7")
 
 
+@pytest.mark.slow
 def test_a_kept_file_is_its_senders_alone_and_does_not_stay(reader, tmp_path):
     page = check(reader, GOOD)
     (path,) = (tmp_path / "uploads").iterdir()

@@ -68,6 +68,7 @@ def test_the_simulators_own_play_keeps_every_bet():
     assert sum(odds.theo_win(visit.stakes) for visit in played.keyed.visits) == pytest.approx(played.theo_win)
 
 
+@pytest.mark.slow
 def test_a_short_trial_is_closer_when_calibrated_and_catches_only_a_large_skim(monkeypatch):
     monkeypatch.setattr(skim_trials, "SIZES", {Skim.CASH_RECORDED: (10_000,), Skim.CHIPS: (10**6, 1)})
     floor = Floor(Style("lazy", hands_a_day=200, sits_out=0.4), plants_skims=True)

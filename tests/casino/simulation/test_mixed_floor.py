@@ -41,6 +41,7 @@ def test_another_game_has_the_edge_and_deviation_that_its_table_states(game):
     assert ROULETTE.house_edge == Fraction(1, 37)
 
 
+@pytest.mark.slow
 def test_an_honest_mixed_floor_is_never_short_and_uses_everything_that_a_rated_pit_does(monkeypatch):
     for name, chance in {"RATING_LEFT_OPEN": 0.5, "MISKEYED_RATING": 0.3}.items():
         monkeypatch.setattr(ChanceOf, name, chance)
@@ -94,6 +95,7 @@ def test_ratings_come_near_the_hidden_bets(monkeypatch):
     assert sum(play.handle_minor for play in plays.values()) == pytest.approx(sum(staked), rel=0.05)
 
 
+@pytest.mark.slow
 def test_rating_changes_no_keyed_tables_cards_or_bets():
     def keyed_play(rated):
         with transaction.atomic():
@@ -105,6 +107,7 @@ def test_rating_changes_no_keyed_tables_cards_or_bets():
     assert keyed_play(1) == keyed_play(0)
 
 
+@pytest.mark.slow
 def test_a_skim_from_a_rated_box_is_missing_when_every_buy_in_was_recorded(monkeypatch):
     monkeypatch.setattr(ChanceOf, "UNRECORDED_BUY_IN", 0)
 
@@ -128,6 +131,7 @@ def test_a_floor_that_cannot_be_played_is_refused(sizes, fault, cause):
     assert not Table.objects.exists()
 
 
+@pytest.mark.slow
 def test_live_play_has_open_ratings_and_goes_on_when_a_supervisor_acts(time_machine, boss):
     live = LiveFloor(SimulatedFloor(tables=0, rated=1, other_games=1, days=1, seed=1))
     assert set(open_ratings().values_list("table__code", flat=True)) == {"SIM-1", "SIM-2"}

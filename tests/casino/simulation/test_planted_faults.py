@@ -80,6 +80,7 @@ def accused(raised):
     return {(alert["kind"], f"{alert['about']} {alert['name']}") for alert in raised}
 
 
+@pytest.mark.slow
 def test_an_honest_floor_raises_nothing():
     simulate(days=2)
     assert nightly() == []
@@ -112,6 +113,7 @@ def test_a_skimmed_drop_names_the_table(short_boxes):
     assert dict(raised[0]["evidence"])["Net over/short"].startswith("-")
 
 
+@pytest.mark.slow
 def test_forgiven_commission_names_the_dealer():
     planted = simulate("forgiven-commission=60", hands=800)
     raised = nightly()
@@ -120,6 +122,7 @@ def test_forgiven_commission_names_the_dealer():
     assert re.fullmatch(r"\d+ of \d+ \([3-9]\d\.\d%\)", dict(raised[0]["evidence"])["IOUs left short"])
 
 
+@pytest.mark.slow
 def test_a_patron_who_knows_the_first_card_is_named_once_with_the_hands():
     planted = simulate("first-card=40", hands=300)
     (alert,) = nightly()
@@ -139,6 +142,7 @@ def test_a_patron_who_knows_the_first_card_is_named_once_with_the_hands():
     assert findings(level="fault") == []
 
 
+@pytest.mark.slow
 def test_a_dragon_counter_is_named_with_each_bets_exact_expectation():
     floor = SimulatedFloor(tables=2, days=1, seed=1, hands_a_day=2000, faults={Fault.DRAGON_COUNTER: 24})
     del floor.tables[0]  # Only the second table offers Dragon 7.
@@ -158,6 +162,7 @@ def test_a_dragon_counter_is_named_with_each_bets_exact_expectation():
     assert best["note"] == f"50.00 on Dragon 7: {float(exact):+.2%}, against -7.61% fresh."
 
 
+@pytest.mark.slow
 def test_unshuffled_cards_that_nobody_was_watching_are_raised_that_night():
     simulate("unshuffled-cards", hands=200)
     (alert,) = nightly()
@@ -167,6 +172,7 @@ def test_unshuffled_cards_that_nobody_was_watching_are_raised_that_night():
     assert Hand.objects.filter(pk__in=[hand["id"] for hand in alert["hands"]], shoe__number=1).count() >= 9
 
 
+@pytest.mark.slow
 def test_a_mispay_or_a_skim_changes_the_culprits_counts_and_not_the_record():
     def day(*faults):
         with transaction.atomic():

@@ -73,6 +73,7 @@ def reseed_the_house(settings, **seeds):
     guards.install()
 
 
+@pytest.mark.slow
 def test_the_same_seed_gives_the_same_figures_and_another_seed_others(slow_dealers):
     def figures(seed):
         with transaction.atomic():
@@ -86,6 +87,7 @@ def test_the_same_seed_gives_the_same_figures_and_another_seed_others(slow_deale
     assert figures(8)[0]["handle"] != first[0]["handle"]
 
 
+@pytest.mark.slow
 def test_a_modest_run_ends_yesterday_reconciles_and_uses_everything_that_a_floor_does(eventful_days):
     assert "from 2026-03-11 to 2026-03-13" in simulate(tables=4, days=3)
 
@@ -139,6 +141,7 @@ def test_it_refuses_a_floor_of_no_size_or_too_much(tables, days):
         simulate(tables, days)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("today", "hours"), [("2026-03-08", 23), ("2026-11-01", 25)])
 def test_it_plays_in_yen_through_a_clock_change(settings, clock, today, hours):
     clock(f"{today} 20:00")
@@ -175,6 +178,7 @@ class TestLivePlay:
         yield play
         assert findings(level="fault") == []
 
+    @pytest.mark.slow
     def test_it_plays_up_to_the_present_and_leaves_a_table_to_the_visitor(self, live, play, dealer):
         assert Hand.objects.count() > 20
         assert play(100) > 90
@@ -189,6 +193,7 @@ class TestLivePlay:
         slip.refresh_from_db()
         assert slip.status == "received"
 
+    @pytest.mark.slow
     def test_it_goes_on_whatever_a_pit_boss_does_at_its_table(self, play, boss):
         path = "/tables/SIM-1"
 
@@ -245,6 +250,7 @@ class TestLivePlay:
         assert play() == 0
 
 
+@pytest.mark.slow
 def test_patrons_play_every_side_bet_that_a_table_offers(slow_dealers, monkeypatch):
     def with_every_side_bet(index, unit):
         plan = plans_plan_for(index, unit)

@@ -83,6 +83,7 @@ def test_misses_are_printed_beside_catches():
     assert "| whales | 200 | 95.0% | 98.0% |" in lines
 
 
+@pytest.mark.slow
 def test_the_floor_in_memory_is_like_the_simulators(db, clock):
     with pytest.raises(CommandError, match="nothing to compare"):
         run("alert_trials", "--compare")

@@ -97,6 +97,7 @@ def test_a_dealer_sees_what_a_patron_with_no_card_left_owing_at_their_table(game
     assert [len(each.dealer.get("/debts")["debts"]) for each in (game, other_game)] == [1, 0]
 
 
+@pytest.mark.slow
 def test_the_cage_gets_neither_the_buy_ins_nor_the_trays_from_which_they_follow(game, boss, cage):
     game.sit(1, "P1001", buy_in="7531")
     credit = boss.post("/tables/BAC-1/credits", chips={"100": 200})["id"]

@@ -48,6 +48,7 @@ def journal_over_short(*days):
     return sum(Decimal(line["credit"]) - Decimal(line["debit"]) for line in lines if line["account"] == "over_short")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("opener", "closer", "while_closed", "over_short", "words"),
     [
@@ -94,6 +95,7 @@ def test_a_loss_is_reported_while_the_days_counts_are_still_to_come(closed):
     assert next(csv.DictReader(io.StringIO(run("hold_report", *SECOND_DAY, "--format", "csv"))))[FIGURE] == "-5000.00"
 
 
+@pytest.mark.slow
 def test_figures_kept_before_this_one_existed_are_not_used(closed, cage, night):
     play_and_count(closed.start(as_chips("15000")), cage, "15000")
     night("16 07:00")
@@ -106,6 +108,7 @@ def test_figures_kept_before_this_one_existed_are_not_used(closed, cage, night):
     assert DailyFigures.objects.get(day="2026-03-15", grouping="table").over_short_while_closed == -5000_00
 
 
+@pytest.mark.slow
 def test_one_loss_raises_one_alert_within_the_minute(closed, auditor, night):
     closed.start(as_chips("15000"))
 
@@ -118,6 +121,7 @@ def test_one_loss_raises_one_alert_within_the_minute(closed, auditor, night):
     assert [each["id"] for each in night("16 07:00")["alerts"]] == [alert["id"]]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("opener", "alerts"), [("19974.99", 1), ("19975", 0), ("25000", 0)])
 def test_the_night_raises_a_loss_beyond_the_tolerance(closed, night, opener, alerts):
     run("house", "--tolerance", "25")
@@ -125,6 +129,7 @@ def test_the_night_raises_a_loss_beyond_the_tolerance(closed, night, opener, ale
     assert len(night("16 07:00")["alerts"]) == alerts
 
 
+@pytest.mark.slow
 def test_chips_found_earlier_in_the_day_do_not_hide_a_loss(closed, night):
     closed.start(as_chips("25000")).close()
     closed.start(as_chips("20000"))
@@ -132,6 +137,7 @@ def test_chips_found_earlier_in_the_day_do_not_hide_a_loss(closed, night):
     assert (report["totals"][FIGURE], len(report["alerts"])) == ("0.00", 1)
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("real_documents")
 def test_the_pages_and_files_show_the_loss_and_its_alert(closed, auditor, night, client, report_folder):
     closed.start(as_chips("15000"))

@@ -23,6 +23,7 @@ def alerts_after(clock, moment="15 07:00"):
     return [alert.body for alert in Alert.objects.order_by("pk")]
 
 
+@pytest.mark.slow
 def test_an_honest_losing_table_with_a_mix_of_cards_and_results_raises_nothing(table, clock, boss):
     table.do("shoe/start")
     for minute in range(1, 31):
@@ -36,6 +37,7 @@ def test_an_honest_losing_table_with_a_mix_of_cards_and_results_raises_nothing(t
     assert (day.boxes, day.rated_over_shorts) == ([], [0])
 
 
+@pytest.mark.slow
 def test_a_loss_far_beyond_the_ratings_is_an_alert(table, clock, auditor):
     clock("14 23:00")
     table.rate("20:00", "21:00", "200", patron="P1", on="banker", cash_in="1000")
@@ -53,6 +55,7 @@ def test_a_loss_far_beyond_the_ratings_is_an_alert(table, clock, auditor):
     )
 
 
+@pytest.mark.slow
 def test_nothing_is_claimed_of_a_table_whose_play_was_mostly_unrated(table, clock):
     clock("14 23:00")
     table.rate("20:00", "21:00", "20", patron="P1", on="banker", cash_in="100")
@@ -61,6 +64,7 @@ def test_nothing_is_claimed_of_a_table_whose_play_was_mostly_unrated(table, cloc
     assert alerts_after(clock) == []
 
 
+@pytest.mark.slow
 def test_boxes_that_keep_lacking_their_recorded_cash_are_an_alert_about_the_table_alone(table, clock, boss, cage):
     for box in range(1, 6):
         clock(f"14 20:{box}0")

@@ -29,6 +29,7 @@ def deal_and_watch(game, cards):
     return raised
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("with_suits", "within_hands"), [(True, 2), (False, 3)])
 def test_a_new_deck_is_raised_once_while_the_shoe_is_still_being_dealt(game, clock, with_suits, within_hands):
     cards = NEW_DECK if with_suits else [Card(card.rank) for card in NEW_DECK]

@@ -56,6 +56,7 @@ def test_too_little_play_is_refused_and_says_how_much_there_is(keyed, boss):
         run("calibrate", "--adopt")
 
 
+@pytest.mark.slow
 def test_a_calibration_changes_baccarat_from_its_day_on_and_no_earlier_report(enough, clock, boss, dealer, cage):
     baccarat, blackjack = (
         RatedTable("BAC-9", boss, dealer, cage),
@@ -113,6 +114,7 @@ def test_only_values_that_were_measured_can_be_adopted(enough, boss):
     assert boss.refused("/calibrations", measurement="x" + measured(boss)["measurement"])["code"] == "not_measured"
 
 
+@pytest.mark.slow
 def test_a_calibration_that_was_tampered_with_is_a_fault_and_stops_no_report(enough, boss):
     adopted = boss.post("/calibrations", **measured(boss))
     tamper("UPDATE reports_adoptedcalibration SET text = '{'")

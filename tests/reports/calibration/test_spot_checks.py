@@ -53,6 +53,7 @@ def test_the_range_of_a_spread_comes_from_the_chi_squared_tables():
     assert error_of([0.3]) == (1, 0.3, None, None, None)
 
 
+@pytest.mark.slow
 def test_a_calibration_corrects_only_a_bias_that_chance_cannot_explain():
     days = [table.keyed for table in next(Floor(Style("main")).play(1, 8, [date(2030, 1, 1)]))]
 

@@ -28,6 +28,7 @@ def journal_file(folder, day, revision):
     return list(csv.DictReader((folder / f"journal-{day}-r{revision}.csv").read_text().splitlines()))
 
 
+@pytest.mark.slow
 def test_a_month_closes_once_it_has_ended_and_its_days_are_signed(march, clock):
     auditor = march.auditor
     assert auditor.refused("/reports/months/2026-04/close")["code"] == "month_not_ended"
@@ -74,6 +75,7 @@ def test_a_month_closes_once_it_has_ended_and_its_days_are_signed(march, clock):
     assert [word for word in ("P1001", "P1002", "Mei") if word in ClosedMonth.objects.get().text] == []
 
 
+@pytest.mark.slow
 def test_a_correction_to_a_closed_month_leaves_the_next_months_signed_days_signed(closed_march, clock):
     clock("2026-04-03 07:00")
     run_due_work()
@@ -84,6 +86,7 @@ def test_a_correction_to_a_closed_month_leaves_the_next_months_signed_days_signe
     assert month_end("2026-04")["days"][0]["state"] == "signed"
 
 
+@pytest.mark.slow
 def test_a_month_waits_until_the_closed_days_that_it_adjusts_for_are_signed_again(closed_march, clock):
     auditor, close_april = closed_march.auditor, "/reports/months/2026-04/close"
     clock("2026-05-01 07:00")
@@ -105,6 +108,7 @@ def test_a_month_waits_until_the_closed_days_that_it_adjusts_for_are_signed_agai
     assert [(each["state"], each["revision"]) for each in month_end("2026-04")["adjustments"]] == [("signed", 2)]
 
 
+@pytest.mark.slow
 def test_a_month_with_a_box_still_to_count_stays_open(march):
     void(march.boss, march.box_counted)
     sign_every_day(march.auditor, "2026-03")
@@ -123,6 +127,7 @@ def test_a_month_with_a_box_still_to_count_stays_open(march):
     }
 
 
+@pytest.mark.slow
 def test_a_late_correction_is_adjusted_for_once_and_so_is_its_own_correction(closed_march, clock, report_folder):
     boss, auditor = closed_march.boss, closed_march.auditor
     as_closed, daily = month_end("2026-03"), run("journal", "--from", "2026-03-30", "--to", "2026-03-31")
@@ -162,6 +167,7 @@ def test_a_late_correction_is_adjusted_for_once_and_so_is_its_own_correction(clo
     assert findings(level="fault") == []
 
 
+@pytest.mark.slow
 def test_corrected_credit_is_carried_in_the_roll_forward_and_taxed_as_its_own_month_was(closed_march):
     run("house", "--tax-lines", "")
     # The drop, and so the win, gain 200 that was lent. The last payment no longer needs to recover 50.
@@ -191,6 +197,7 @@ def test_a_closed_days_count_that_is_taken_back_is_unknown_until_it_is_made_agai
     assert month_end("2026-04")["adjustments"] == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("day", ["2026-03-14", "2026-01-14"])
 def test_play_imported_into_a_closed_day_reaches_only_the_next_months_journal(
     closed_march, tmp_path, report_folder, day
@@ -215,6 +222,7 @@ def test_a_month_from_long_before_the_books_began_cannot_be_closed(march):
     assert (month_end("2025-03")["status"], ClosedMonth.objects.count()) == ("passed_over", 0)
 
 
+@pytest.mark.slow
 def test_months_of_imported_play_before_the_first_box_need_no_close(march, tmp_path, report_folder):
     (tmp_path / "log.csv").write_text(LOG.format("2025-12-14"))
     run("import_hands", str(tmp_path / "log.csv"))
@@ -227,6 +235,7 @@ def test_months_of_imported_play_before_the_first_box_need_no_close(march, tmp_p
     assert "Imported play won 70.00, which no count covers and the worksheet leaves out." in december["summary"]
 
 
+@pytest.mark.slow
 def test_an_import_that_is_undone_after_the_close_is_taken_out_of_the_next_month(march, tmp_path, report_folder):
     (tmp_path / "log.csv").write_text(LOG.format("2026-03-14"))
     run("import_hands", str(tmp_path / "log.csv"))
@@ -242,6 +251,7 @@ def test_an_import_that_is_undone_after_the_close_is_taken_out_of_the_next_month
     assert findings(level="fault") == []
 
 
+@pytest.mark.slow
 def test_history_that_is_brought_in_is_no_part_of_a_month_or_its_adjustments(march, tmp_path):
     def bring_in(day):
         (tmp_path / "history.csv").write_text(f"day,table,drop,win\n{day},BAC-1,9000,1500\n")
@@ -257,6 +267,7 @@ def test_history_that_is_brought_in_is_no_part_of_a_month_or_its_adjustments(mar
     assert findings(level="fault") == []
 
 
+@pytest.mark.slow
 def test_a_correction_that_arrives_while_the_month_closes_refuses_the_close(march, monkeypatch):
     sign_every_day(march.auditor, "2026-03")
     before_first(monkeypatch, closing, "_require_ready", lambda: correct(march.boss, march.box_counted, counted="2100"))
@@ -324,6 +335,7 @@ def lent_around_the_months_end(db, clock):
     return boss, auditor
 
 
+@pytest.mark.slow
 def test_credit_is_taken_off_in_the_month_whose_box_counted_it_as_win(lent_around_the_months_end):
     boss, auditor = lent_around_the_months_end
 

@@ -13,6 +13,7 @@ from tests.support.cast import findings, hold, run
 from tests.support.month_end import month_end, net_debits
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("daily_sums", ["none", "stored", "stored by an earlier release"])
 def test_a_month_adds_up_with_or_without_nightly_reports(march, daily_sums):
     if daily_sums != "none":
@@ -93,6 +94,7 @@ def test_a_month_under_way_says_what_it_waits_for(march):
     assert "2026-04 has not ended. Its last day is 2026-04-30." in april["summary"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("nightly_job_has_run", [False, True])
 def test_debts_are_aged_as_at_any_day_though_they_have_since_been_paid(march, clock, nightly_job_has_run):
     def aged(*arguments):
@@ -113,6 +115,7 @@ def test_debts_are_aged_as_at_any_day_though_they_have_since_been_paid(march, cl
     assert aged("--as-at", "2026-04-03") == aged("--as-at", "2026-03-29") == []
 
 
+@pytest.mark.slow
 def test_a_checked_month_reads_no_bet_and_no_tables_day_of_transfers(march):
     run_due_work()
     with CaptureQueriesContext(connection) as captured:
@@ -124,6 +127,7 @@ def test_a_checked_month_reads_no_bet_and_no_tables_day_of_transfers(march):
     assert len([sql for sql in queries if 'SUM("ledger_transfer"' in sql]) == 2
 
 
+@pytest.mark.slow
 def test_reconcile_checks_the_daily_sums_that_a_month_is_made_of(march):
     run_due_work()
     BookDay.objects.filter(day="2026-03-31").exclude(movements=None).update(movements=[])

@@ -12,6 +12,7 @@ from tests.support.month_end import close, month_end, net_debits
 from tests.tables.corrections.helpers import correct
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("days", [2, pytest.param(28, marks=pytest.mark.exhaustive)])
 def test_a_simulated_month_closes_and_then_takes_a_late_correction(db, clock, request, days):
     clock("2026-03-01 12:00")

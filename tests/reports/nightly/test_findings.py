@@ -26,6 +26,7 @@ def reword(monkeypatch):
     monkeypatch.setattr(sentences, "translate", lambda template: f"«{template}»")
 
 
+@pytest.mark.slow
 def test_a_stored_finding_is_worded_again_when_it_is_read(counted_evening, night, monkeypatch):
     stored = night()["findings"]
     assert [in_readers_language(each) for each in stored] == stored
@@ -45,6 +46,7 @@ def test_braces_in_a_patrons_card_are_not_taken_for_a_parameter():
     assert in_readers_language(stored)["message"] == "Patron {x} owes."
 
 
+@pytest.mark.slow
 def test_a_reworded_finding_keeps_its_review(counted_evening, night, auditor, monkeypatch):
     before = night()["findings"]
     explain_everything(auditor, "2026-03-14")
@@ -58,6 +60,7 @@ def test_a_reworded_finding_keeps_its_review(counted_evening, night, auditor, mo
     assert open_codes(auditor) == []
 
 
+@pytest.mark.slow
 def test_a_shortage_that_grows_needs_a_new_review(counted_evening, night, auditor, boss):
     night()
     explain_everything(auditor, "2026-03-14")
@@ -66,6 +69,7 @@ def test_a_shortage_that_grows_needs_a_new_review(counted_evening, night, audito
     assert "over_short" in open_codes(auditor)
 
 
+@pytest.mark.slow
 def test_findings_with_the_same_facts_are_still_reviewed_apart(counted_evening, night, monkeypatch):
     def two_warnings(table, scope):
         return [warning("box_not_changed", message, scope.first) for message in ("One.", "Another.", "One.")]
@@ -75,6 +79,7 @@ def test_findings_with_the_same_facts_are_still_reviewed_apart(counted_evening, 
     assert len(ids) == len(set(ids)) == 2
 
 
+@pytest.mark.slow
 def test_a_review_under_an_id_of_the_first_release_holds_in_later_revisions(
     counted_evening, night, auditor, boss, monkeypatch
 ):

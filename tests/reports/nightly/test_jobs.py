@@ -51,6 +51,7 @@ def built():
     return [(report.day.isoformat(), report.revision) for report in jobs.run_due_work()]
 
 
+@pytest.mark.slow
 def test_a_stored_reports_text_is_not_held_in_memory_while_other_nights_are_done(hand_id, clock, report_folder):
     clock("15 06:00")
     (stored,) = jobs.run_due_work()
@@ -58,6 +59,7 @@ def test_a_stored_reports_text_is_not_held_in_memory_while_other_nights_are_done
     assert stored.body["revision"] == 1
 
 
+@pytest.mark.slow
 def test_a_day_is_reported_once_after_it_ends(hand_id, clock, auditor, report_folder):
     clock("15 05:59")
     assert built() == []
@@ -86,6 +88,7 @@ def test_the_report_waits_for_every_tables_check(hand_id, clock):
     assert jobs.build_report(NIGHT).revision == 1
 
 
+@pytest.mark.slow
 def test_work_that_a_dead_worker_took_is_given_out_again(hand_id, clock):
     clock("15 06:01")
     schedule.discover()
@@ -95,6 +98,7 @@ def test_work_that_a_dead_worker_took_is_given_out_again(hand_id, clock):
     assert built() == [("2026-03-14", 1)]
 
 
+@pytest.mark.slow
 def test_days_missed_while_the_service_was_down_are_caught_up_through_a_clock_change(clock, db):
     use_calendar("Europe/London", "06:00")
     clock("28 20:00")
@@ -110,6 +114,7 @@ def test_days_missed_while_the_service_was_down_are_caught_up_through_a_clock_ch
     assert [report.body["totals"]["hands"] for report in StoredReport.objects.order_by("day")] == [1, 1, 0, 0]
 
 
+@pytest.mark.slow
 def test_a_correction_makes_a_new_revision_and_keeps_the_old(hand_id, clock, boss):
     clock("15 07:00")
     built()
@@ -125,6 +130,7 @@ def test_a_correction_makes_a_new_revision_and_keeps_the_old(hand_id, clock, bos
     ]
 
 
+@pytest.mark.slow
 def test_only_a_pit_boss_posts_into_a_signed_off_day_and_it_then_needs_signing_again(
     hand_id, clock, game, boss, auditor
 ):
@@ -146,6 +152,7 @@ def test_only_a_pit_boss_posts_into_a_signed_off_day_and_it_then_needs_signing_a
     assert [report["signed_off_by"] for report in auditor.get("/reports/nightly")["reports"]] == [None, "auditor"]
 
 
+@pytest.mark.slow
 def test_a_folder_that_cannot_be_written_loses_no_report(hand_id, clock, report_folder):
     report_folder.write_text("in the way")
     clock("15 07:00")
@@ -157,6 +164,7 @@ def test_a_folder_that_cannot_be_written_loses_no_report(hand_id, clock, report_
     assert sorted(path.suffix for path in report_folder.iterdir()) == [".csv", ".csv", ".json", ".pdf", ".txt", ".xlsx"]
 
 
+@pytest.mark.slow
 def test_a_worker_lets_ten_minutes_of_counts_gather_before_revising_a_provisional_report(
     hand_id, clock, game, auditor, queue
 ):
@@ -173,6 +181,7 @@ def test_a_worker_lets_ten_minutes_of_counts_gather_before_revising_a_provisiona
         assert StoredReport.objects.count() == revisions
 
 
+@pytest.mark.slow
 def test_workers_check_build_and_publish_within_one_minute_and_leave_nothing_due(hand_id, clock, queue, report_folder):
     clock("15 06:01")
 
@@ -182,6 +191,7 @@ def test_workers_check_build_and_publish_within_one_minute_and_leave_nothing_due
     assert (a_minute_of_work(queue), a_minute_of_work(queue), built()) == (["compare_report"], [], [])
 
 
+@pytest.mark.slow
 def test_a_job_that_fails_holds_up_no_other_days_report_and_is_then_raised(hand_id, clock, monkeypatch, report_folder):
     compose = jobs.compose
     monkeypatch.setattr(jobs, "compose", lambda day: 1 / 0 if day == NIGHT else compose(day))

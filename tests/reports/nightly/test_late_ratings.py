@@ -17,6 +17,7 @@ def every_report():
     return [hold("--from", "2026-03-14", "--to", "2026-03-15", "--by", by) for by in By]
 
 
+@pytest.mark.slow
 def test_kept_figures_give_the_same_reports_as_the_books(mixed_floor, night):
     night()
     kept = every_report()
@@ -34,6 +35,7 @@ def test_kept_figures_give_the_same_reports_as_the_books(mixed_floor, night):
     assert findings(level="fault") == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("mistake", "changed"),
     [

@@ -50,6 +50,7 @@ def test_rated_luck_counts_as_an_estimate(play):
     assert (march.variation_points, march.luck_points, march.basis) == (-15, -15, "rated")
 
 
+@pytest.mark.slow
 def test_the_report_says_that_a_base_is_too_short(mixed_floor, night):
     report = NightlyReport.from_json(night())
     section = next(sections.months(report))

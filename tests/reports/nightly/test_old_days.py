@@ -55,6 +55,7 @@ def test_a_changed_card_of_an_old_day_is_in_the_latest_report_within_30_days(rep
     assert "Every earlier day, 29 in all, has been checked" in Reader(boss).open("/reports/nightly/2026-04-12").text
 
 
+@pytest.mark.slow
 def test_a_report_says_when_the_checks_are_behind_and_is_revised_for_what_they_then_find(reported, clock):
     tamper("UPDATE tables_hand SET player_cards = 'Q 6'")
     clock("2026-04-15 07:00")
@@ -73,6 +74,7 @@ def test_a_report_says_when_the_checks_are_behind_and_is_revised_for_what_they_t
     assert not history.due_rechecks().exists()
 
 
+@pytest.mark.slow
 def test_a_turn_set_under_a_wrong_clock_is_not_waited_for(reported):
     assert not history.due_rechecks().exists()
     BookDay.objects.update(recheck_on=date(2027, 3, 14))
@@ -82,6 +84,7 @@ def test_a_turn_set_under_a_wrong_clock_is_not_waited_for(reported):
     assert set(BookDay.objects.values_list("recheck_on", flat=True)) == {date(2026, 4, 13)}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("code", "statements"),
     [

@@ -76,6 +76,7 @@ def void(boss, hand_id, reason="Never dealt"):
     boss.post(f"/hands/{hand_id}/void", reason=reason, chips="record_wrong")
 
 
+@pytest.mark.slow
 def test_a_void_on_the_29th_outdates_the_month_end_which_is_revised_unasked(month_end, boss, auditor):
     explain_everything(auditor, DAYS[2])
     assert out_of_date(auditor) == [False, False, False]
@@ -96,6 +97,7 @@ def test_a_void_on_the_29th_outdates_the_month_end_which_is_revised_unasked(mont
     sign(auditor, DAYS[2])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("how", ["revise", "sign-off"])
 def test_a_report_with_only_old_figures_to_date_is_revised_when_asked(month_end, boss, auditor, how):
     void(boss, month_end.hands[0])
@@ -111,6 +113,7 @@ def test_a_report_with_only_old_figures_to_date_is_revised_when_asked(month_end,
     sign(auditor, DAYS[1])
 
 
+@pytest.mark.slow
 def test_later_days_whose_commission_balances_moved_are_revised_unasked(month_end, boss, auditor):
     void(boss, month_end.hands[2])
 
@@ -131,6 +134,7 @@ def test_later_play_reviews_signatures_and_settings_change_nothing(month_end, au
     assert built() == []
 
 
+@pytest.mark.slow
 def test_play_in_yesterdays_box_makes_no_revision_until_the_box_comes_off(clock, game, auditor):
     game.sit(1)
     clock("15 06:01")
@@ -142,6 +146,7 @@ def test_play_in_yesterdays_box_makes_no_revision_until_the_box_comes_off(clock,
     assert (read(auditor, "2026-03-14")["out_of_date"], built()) == (True, [(14, 2)])
 
 
+@pytest.mark.slow
 def test_an_entry_that_moves_no_figure_is_compared_once_and_outdates_only_its_own_day(month_end, auditor, monkeypatch):
     first_count = next(each["entry_id"] for each in read(auditor, DAYS[0])["report"]["findings"])
     auditor.post(f"/counts/{first_count}/sign")
@@ -152,6 +157,7 @@ def test_an_entry_that_moves_no_figure_is_compared_once_and_outdates_only_its_ow
     assert out_of_date(auditor) == [False, False, False]
 
 
+@pytest.mark.slow
 def test_new_figures_and_new_wording_do_not_outdate_a_report(month_end, auditor, monkeypatch):
     def as_an_older_release(value):
         if isinstance(value, dict):
@@ -169,6 +175,7 @@ def test_new_figures_and_new_wording_do_not_outdate_a_report(month_end, auditor,
     assert read(auditor, DAYS[2])["report"]["changes"]["figures"] == []
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("real_documents")
 def test_a_revision_shows_all_that_changed_since_the_signature(month_end, boss, auditor, report_folder):
     sign(auditor, DAYS[0])
@@ -190,6 +197,7 @@ def test_a_revision_shows_all_that_changed_since_the_signature(month_end, boss, 
         assert "Second mistake" in text
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("real_documents")
 def test_the_files_for_people_follow_a_reports_standing_and_the_evidence_never_changes(
     month_end, boss, auditor, report_folder
@@ -221,6 +229,7 @@ def test_the_files_for_people_follow_a_reports_standing_and_the_evidence_never_c
     assert not StoredReport.objects.filter(published=False).exists()
 
 
+@pytest.mark.slow
 def test_the_list_of_reports_does_not_vouch_for_one_that_awaits_comparing(clock, game, boss, auditor, night):
     game.sit(1)
     hand = game.deal(BANKER_WINS, (1, "player", "100"))["id"]

@@ -44,6 +44,7 @@ def put_right(clock, auditor):
     clock("14 21:00")
 
 
+@pytest.mark.slow
 def test_a_report_of_a_day_that_has_not_ended_cannot_be_signed_or_reviewed(put_right, auditor):
     path = "/reports/nightly/2026-03-16"
     assert (built(), auditor.get(path)["out_of_date"]) == ([], True)
@@ -52,6 +53,7 @@ def test_a_report_of_a_day_that_has_not_ended_cannot_be_signed_or_reviewed(put_r
     assert auditor.refused(f"{path}/reviews", **review)["code"] == "report_premature"
 
 
+@pytest.mark.slow
 def test_the_real_reports_are_stored_mailed_and_signed_as_if_nothing_had_happened(put_right, clock, game, auditor):
     game.deal(PLAYER_WINS, (1, "banker", "200"))
     run("house", "--hold-variation", "7")
@@ -70,12 +72,14 @@ def test_the_real_reports_are_stored_mailed_and_signed_as_if_nothing_had_happene
     assert auditor.post(f"{PATH}/sign-off", revision=2)["signed_off_by"] == "auditor"
 
 
+@pytest.mark.slow
 def test_a_day_with_no_further_entry_still_gets_its_real_report(put_right, clock):
     clock("15 07:00")
     assert schedule.overdue_night() == date(2026, 3, 14)
     assert (built(), mailed(), schedule.overdue_night()) == ([(14, 2)], ["2026-03-14"], None)
 
 
+@pytest.mark.slow
 def test_a_day_that_had_really_ended_keeps_the_report_that_the_wrong_clock_dated(clock, game, auditor):
     clock("15 06:00")
     game.deal(PLAYER_WINS)
@@ -85,6 +89,7 @@ def test_a_day_that_had_really_ended_keeps_the_report_that_the_wrong_clock_dated
     assert (built(), auditor.get(PATH)["out_of_date"]) == ([], False)
 
 
+@pytest.mark.slow
 def test_a_clock_that_was_behind_costs_no_report_its_standing(clock, auditor):
     clock(AHEAD)
     built()
@@ -102,6 +107,7 @@ def test_work_leased_under_the_wrong_clock_is_given_out_again(clock):
     assert built() == [(14, 1)]
 
 
+@pytest.mark.slow
 def test_mail_put_off_under_the_wrong_clock_goes_at_once_unless_its_report_was_premature(clock, settings):
     settings.EMAIL_HOST = ""
     clock("15 07:00")
@@ -119,6 +125,7 @@ def test_mail_put_off_under_the_wrong_clock_goes_at_once_unless_its_report_was_p
     assert Delivery.objects.get(report__day="2026-03-15", sent_at__isnull=False).report.revision == 2
 
 
+@pytest.mark.slow
 def test_an_alert_dated_ahead_can_be_reviewed_in_the_next_report(clock, game, auditor):
     clock(AHEAD)
     for cards in UNSHUFFLED:

@@ -72,6 +72,7 @@ def history(clock, game, boss, dealer, cage, auditor, night):
     auditor.post(f"/reports/nightly/{DAY}/sign-off", revision=2)
 
 
+@pytest.mark.slow
 def test_what_is_stored_for_good_has_ids_and_reads_with_cards_and_names(history, boss, report_folder):
     assert columns_with(*SECRETS) <= {
         *(f"tables_patron.{field}" for field in Patron.private_fields),
@@ -93,6 +94,7 @@ def test_what_is_stored_for_good_has_ids_and_reads_with_cards_and_names(history,
         assert f"{CARD}: added" in Reader(boss).open("/ledger/entries", why=words).text
 
 
+@pytest.mark.slow
 def test_a_new_name_does_not_make_a_reports_file_look_like_another_casinos(history, cage, report_folder):
     cage.post("/patrons", patron=CARD, name="Zoe Wong")
     StoredReport.objects.update(published=False)
@@ -102,6 +104,7 @@ def test_a_new_name_does_not_make_a_reports_file_look_like_another_casinos(histo
     assert "Zoe Wong" in (report_folder / f"hold-{DAY}-r2.json").read_text()
 
 
+@pytest.mark.slow
 def test_erasure_leaves_no_trace_and_the_books_whole(
     history, boss, clock, report_folder, django_capture_on_commit_callbacks
 ):
@@ -127,6 +130,7 @@ def test_erasure_leaves_no_trace_and_the_books_whole(
     assert Reader(boss).open("/patrons", q="erased").text.endswith("Nothing matches.")
 
 
+@pytest.mark.slow
 def test_it_covers_every_card_and_detail_and_waits_for_an_exclusion_to_end(game, boss, cage, clock, night, tmp_path):
     (tmp_path / "patrons.csv").write_text("patron,name,credit_limit\nOLD-55,Zoë Maiden,100\n")
     run("import_records", "patrons", tmp_path / "patrons.csv")
@@ -158,6 +162,7 @@ def test_it_covers_every_card_and_detail_and_waits_for_an_exclusion_to_end(game,
     assert boss.refused("/patrons", patron=Patron.objects.earliest("pk").card, name="Zoe")["code"] == "patron_removed"
 
 
+@pytest.mark.slow
 def test_no_report_goes_out_of_date_and_its_files_come_back(history, boss, clock, report_folder):
     clock(YEARS_LATER)
     assert "Nothing has been erased." in run("erase_patron", CARD)
@@ -175,6 +180,7 @@ def test_no_report_goes_out_of_date_and_its_files_come_back(history, boss, clock
     assert boss.get(f"/patrons/{CARD}/statement", **{"from": DAY})["rows"] == []
 
 
+@pytest.mark.slow
 def test_the_answer_counts_what_it_cannot_reach(game, boss, clock, night, tmp_path):
     game.sit(1, "12")
     boss.post("/patrons", patron="12", name="Mei Chan")
@@ -192,6 +198,7 @@ def test_the_answer_counts_what_it_cannot_reach(game, boss, clock, night, tmp_pa
     assert columns_with('"patron":"12"', "Mei Chan") == set()
 
 
+@pytest.mark.slow
 def test_each_obstacle_refuses_it_and_keeps_them_off_the_list(game, boss, dealer, cage, clock):
     cage.post("/patrons", patron="OWES", credit_limit="100")
     rated = RatedTable("BAC-9", boss, boss, cage)
@@ -229,6 +236,7 @@ def test_each_obstacle_refuses_it_and_keeps_them_off_the_list(game, boss, dealer
         run("house", "--retention-years", "0")
 
 
+@pytest.mark.slow
 def test_a_pit_boss_erases_from_the_list_after_reading_what_it_will_do(game, boss, clock):
     boss.post("/patrons", patron=CARD, name=NAME)
     too_soon = Reader(boss).open(f"/patrons/{Patron.objects.get().pk}/erase")

@@ -30,6 +30,7 @@ def sheets(file):
     return texts, {name[:-4]: list(csv.DictReader(io.StringIO(text))) for name, text in texts.items() if ".csv" in name}
 
 
+@pytest.mark.slow
 def test_it_has_all_their_records_and_nobody_elses_and_is_audited(two_patrons, auditor, tmp_path):
     run("export_patron", "mei-1", "--output", tmp_path / "mei.zip")
 
@@ -54,6 +55,7 @@ def test_it_has_all_their_records_and_nobody_elses_and_is_audited(two_patrons, a
         run("export_patron", "MEI-1", "--output", tmp_path / "mei.zip")
 
 
+@pytest.mark.slow
 def test_the_route_and_the_page_stream_it_and_show_a_document_only_to_who_needs_it(two_patrons, boss, auditor):
     boss.post("/patrons", patron="MEI-1", date_of_birth="1980-02-03", document="K5512")
     boss.post("/patrons/MEI-1/cards", card="MEI-2")

@@ -52,6 +52,7 @@ def test_keyed_bets_are_exact_after_commission_and_void_hands_do_not_count(game,
     assert [row["key"] for row in statement("P1", "--from", "1990-01-01")["rows"]] == ["2026-03"]
 
 
+@pytest.mark.slow
 def test_kept_sums_give_what_the_bets_give_and_a_late_correction_shows_at_once(game, boss, clock, night):
     game.sit(1, "P1")
     first = game.deal(BANKER_WINS, (1, "banker", "200"))
@@ -72,6 +73,7 @@ def test_kept_sums_give_what_the_bets_give_and_a_late_correction_shows_at_once(g
     assert "Actual win 975.00" in page_of(boss, "P1")
 
 
+@pytest.mark.slow
 def test_a_statement_covers_every_card_of_a_person_until_the_merge_is_undone(game, boss, night):
     game.sit(1, "P1")
     game.sit(2, "Q2")
@@ -114,6 +116,7 @@ def test_the_page_makes_no_more_queries_for_a_longer_history(game, boss):
     assert queries_after(1) == queries_after(5)
 
 
+@pytest.mark.slow
 def test_rated_play_is_an_estimate_that_agrees_with_the_nightly_report(mixed_floor, boss, night):
     assert figures("MEI-1", "win_loss", "rated_win_loss", "basis") == ["-3000.00", "-3000.00", "rated"]
     assert figures("RAJ-1", "win_loss", "rated_win_loss", "visits_without_result") == [None, None, 1]

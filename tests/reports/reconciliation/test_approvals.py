@@ -23,6 +23,7 @@ def missing(*arguments):
     return [fault["message"].split(" ", 2)[2].partition(" ")[2] for fault in faults]
 
 
+@pytest.mark.slow
 def test_reconcile_finds_each_large_sum_that_had_no_approval(table, boss, clock):
     accounts.change_staff(user=boss.user, role=None, active=None, is_admin=True)
     (_, mei), (bo, _) = lend(table, "Mei", "6000"), lend(table, "Bo", "6000")
@@ -72,6 +73,7 @@ def test_an_approval_between_two_accounts_that_one_person_reset_that_day_is_a_wa
     assert found["message"].startswith("auditor made or reset the accounts of both boss and cage")
 
 
+@pytest.mark.slow
 def test_the_nightly_report_names_who_approved(table, boss, cage, auditor, clock, settings, tmp_path):
     settings.PITBOOK_HOME = tmp_path
     approve(cage, boss.asks(f"/debts/{lend(table, 'Mei', '50000')[1]}/write-off", reason="Gone"))

@@ -26,6 +26,7 @@ def messages(code):
     return [each["message"] for each in findings() if each["code"] == code]
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("blank_documents")
 def test_what_rated_play_stores_beside_its_records_is_watched(clock, boss, cage):
     play_a_rated_day(clock, boss, cage)
@@ -94,6 +95,7 @@ def test_a_box_that_was_only_taken_as_rated_is_asked_about(clock, game):
     assert message.startswith("Box 1 of 2026-03-14 took cash and has no keyed bet")
 
 
+@pytest.mark.slow
 def test_a_rating_that_nobody_closed_is_named_until_its_end_is_given(table, clock, boss):
     rating = table.rate("22:00", None, "100")["id"]
     assert messages("rating_left_open") == []

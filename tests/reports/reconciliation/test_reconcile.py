@@ -27,6 +27,7 @@ def books(clock, db):
     play_an_evening(clock)
 
 
+@pytest.mark.slow
 def test_honest_books_have_no_fault(books):
     assert findings(level="fault") == findings("--day", "2026-03-14", level="fault") == []
     assert "replayed 2 hands: 0 faults" in run("reconcile")

@@ -21,6 +21,7 @@ def trip(clock, boss, cage):
     return path
 
 
+@pytest.mark.slow
 def test_chips_that_a_patron_keeps_are_found_once_no_trip_is_open(trip, game, boss, cage, clock):
     game.sit(1, "VIP")
     lost = game.deal(PLAYER_WINS, rolling(1, "banker", "3000"))

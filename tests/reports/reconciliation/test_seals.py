@@ -19,6 +19,7 @@ def faults():
     return [(fault["code"], fault["message"]) for fault in findings(level="fault")]
 
 
+@pytest.mark.slow
 def test_every_sealed_field_of_every_kind_of_row_is_watched(game, cage):
     cage.post("/patrons", patron="P1001", name="陈大文", credit_limit="5000")
     game.boss.post("/patrons/P1001/cards", card="P1002")
@@ -41,6 +42,7 @@ def test_every_sealed_field_of_every_kind_of_row_is_watched(game, cage):
                 transaction.set_rollback(True)
 
 
+@pytest.mark.slow
 def test_a_raised_limit_is_in_that_nights_report_until_it_is_set_again(game, cage, night):
     cage.post("/patrons", patron="P1001", credit_limit="5000")
     sealed_by = Entry.objects.latest("pk").pk

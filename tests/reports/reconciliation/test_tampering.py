@@ -191,6 +191,7 @@ def faults(*arguments):
     return [(fault["table"], fault["code"]) for fault in findings(*map(str, arguments), level="fault")]
 
 
+@pytest.mark.slow
 def test_a_tail_cut_off_neatly_is_caught_by_the_last_report(floor):
     drop_guards()
     cut_off_the_last_hand("BAC-2")
@@ -198,6 +199,7 @@ def test_a_tail_cut_off_neatly_is_caught_by_the_last_report(floor):
     assert ("BAC-2", "history_rewritten") in faults()
 
 
+@pytest.mark.slow
 def test_a_tail_that_no_report_has_seen_can_be_cut_off_unnoticed(floor):
     """The limit that the manual states."""
     floor.two.deal(BANKER_WINS, (1, "player", "10"))
@@ -207,6 +209,7 @@ def test_a_tail_that_no_report_has_seen_can_be_cut_off_unnoticed(floor):
     assert faults() == []
 
 
+@pytest.mark.slow
 def test_chains_rewritten_from_end_to_end_are_caught_only_against_an_earlier_report_file(floor, report_folder):
     kept = report_folder / "hold-2026-03-14-r1.json"
     assert faults("--against", kept) == []
@@ -227,6 +230,7 @@ def test_chains_rewritten_from_end_to_end_are_caught_only_against_an_earlier_rep
     assert faults("--against", kept) == [("BAC-1", "history_rewritten")]
 
 
+@pytest.mark.slow
 def test_a_table_that_has_vanished_is_named(floor):
     drop_guards()
     with undone():
@@ -243,6 +247,7 @@ def test_a_file_that_is_no_nightly_report_is_refused(db, tmp_path, content):
         run("reconcile", "--against", str(tmp_path / "hold.json"))
 
 
+@pytest.mark.slow
 def test_a_later_report_does_not_vouch_for_a_rewritten_chain(floor, night, blank_documents):
     drop_guards()
     hand = Hand.objects.order_by("pk").first()
@@ -278,6 +283,7 @@ def test_text_in_place_of_an_id_is_a_fault(game, column):
         assert {"record_changed", "chain_broken"} & {finding.code for finding in reconcile().findings}
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("blank_documents")
 def test_a_bet_that_makes_no_sense_stops_neither_its_own_report_nor_later_ones(clock, game, other_game, night):
     for table in (game, other_game):

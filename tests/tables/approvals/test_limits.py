@@ -74,6 +74,7 @@ def test_taking_credit_away_does_not_wait_and_giving_it_back_that_day_counts_wha
     assert boss.post("/patrons", patron="Mei", credit_limit="9000")["credit_left"] == "9000.00"
 
 
+@pytest.mark.slow
 def test_a_merge_is_not_undone_alone_to_free_a_limit_that_was_lent_under(table, boss, cage):
     give_credit("Bo", "200000")
     give_credit("Mei", "0")

@@ -76,6 +76,7 @@ def test_one_person_cannot_split_a_sum_among_patrons(table, boss, other_boss, ca
     other_boss.post(f"/debts/{lee}/write-off", **WHY)
 
 
+@pytest.mark.slow
 def test_correcting_a_write_off_upwards_counts_the_difference(table, boss, cage):
     boss.post(f"/debts/{lend(table, 'Mei', '50000')[1]}/write-off", amount="6000", **WHY)
     corrected = boss.post(f"/entries/{latest(boss, 'written_off')}/correct", amount="10000", **WHY)["replacement"]
@@ -89,6 +90,7 @@ def test_correcting_a_write_off_upwards_counts_the_difference(table, boss, cage)
     boss.asks(f"/entries/{latest(boss, 'written_off')}/correct", amount="50000", **WHY)
 
 
+@pytest.mark.slow
 def test_taking_back_the_void_of_an_approved_write_off_needs_approval_again(table, boss, cage):
     approve(cage, boss.asks(f"/debts/{lend(table, 'Mei', '50000')[1]}/write-off", **WHY))
     void = boss.post(f"/entries/{latest(boss, 'written_off')}/void", **WHY)["void"]["id"]
@@ -101,6 +103,7 @@ def test_taking_back_the_void_of_an_approved_write_off_needs_approval_again(tabl
     assert owed(boss) == "0.00"
 
 
+@pytest.mark.slow
 def test_a_marker_that_was_written_off_in_full_cannot_be_corrected_up_alone(table, boss, cage):
     marker, debt = lend(table, "Mei", "100")
     boss.post(f"/debts/{debt}/write-off", **WHY)
@@ -110,6 +113,7 @@ def test_a_marker_that_was_written_off_in_full_cannot_be_corrected_up_alone(tabl
     assert boss.get("/debts", written_off="true")["debts"][0]["written_off"] == "150000.00"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("action", "changes", "left"),
     [
@@ -131,6 +135,7 @@ def test_doing_away_with_a_large_marker_is_a_write_off_by_another_name(table, bo
     assert owed(boss) == left
 
 
+@pytest.mark.slow
 def test_a_debt_from_before_pitbook_is_not_cut_down_alone(table, boss, cage):
     cage.post("/cage/opening-markers", patron="Mei", amount="50000")
     boss.post(f"{table.path}/opening-ious", patron="Bo", amount="11000")
@@ -142,6 +147,7 @@ def test_a_debt_from_before_pitbook_is_not_cut_down_alone(table, boss, cage):
     assert [(debt["amount"], debt["since"]) for debt in account(boss)["debts"]] == [("500.00", "2026-01-05")]
 
 
+@pytest.mark.slow
 def test_small_corrections_and_those_that_give_nothing_up_do_not_wait(table, boss, cage):
     marker, debt = lend(table, "Mei", "50000")
     approve(cage, boss.asks(f"/debts/{debt}/write-off", **WHY))
@@ -154,6 +160,7 @@ def test_small_corrections_and_those_that_give_nothing_up_do_not_wait(table, bos
     boss.post(f"/entries/{lend(table, 'Lee', '10000')[0]}/void", **WHY)
 
 
+@pytest.mark.slow
 def test_a_payment_is_not_corrected_up_alone(table, boss, cage):
     lend(table, "Mei", "50000")
     cage.post("/cage/marker-payments", patron="Mei", amount="100")
@@ -163,6 +170,7 @@ def test_a_payment_is_not_corrected_up_alone(table, boss, cage):
     assert owed(boss) == "0.00"
 
 
+@pytest.mark.slow
 def test_no_correction_lends_far_past_a_limit(table, boss, cage):
     marker, _ = lend(table, "Mei", "9000", limit="9000")
     request = boss.asks(f"/entries/{marker}/correct", amount="150000", **WHY)
@@ -174,6 +182,7 @@ def test_no_correction_lends_far_past_a_limit(table, boss, cage):
     assert owed(boss) == "9000.00"
 
 
+@pytest.mark.slow
 def test_a_correction_is_not_approved_once_it_would_do_more_or_has_been_overtaken(table, boss, cage):
     marker, debt = lend(table, "Mei", "100", limit="100")
     request = boss.asks(f"/entries/{marker}/correct", amount="150000", **WHY)
@@ -184,6 +193,7 @@ def test_a_correction_is_not_approved_once_it_would_do_more_or_has_been_overtake
     assert "is already void" in refusal(cage, request)["detail"]
 
 
+@pytest.mark.slow
 def test_a_hand_that_would_swell_a_write_off_is_refused(game, boss):
     run("house", "--approval-above", "100")
     game.sit(1, "Mei")
@@ -199,6 +209,7 @@ def test_a_hand_that_would_swell_a_write_off_is_refused(game, boss):
     boss.post(f"/hands/{hand}/correct", **larger)
 
 
+@pytest.mark.slow
 def test_a_seating_follows_its_large_marker_to_the_right_patron(game, boss, cage):
     give_credit("Mei", "5000")
     give_credit("Bo", "5000")
@@ -219,6 +230,7 @@ def test_a_command_on_the_server_voids_a_large_marker_alone(table, boss):
     assert (owed(boss), Entry.objects.filter(kind="approval_asked").count()) == ("0.00", 0)
 
 
+@pytest.mark.slow
 def test_undoing_an_import_of_large_markers_waits_as_a_whole(boss, cage):
     upload("markers", "number,patron,amount\nA1,Mei,6000\nA2,Bo,6000", cage)
     path = f"/imports/{boss.get('/imports')['imports'][0]['id']}/undo"

@@ -76,6 +76,7 @@ def test_the_command_refuses_an_impossible_shoe(arguments):
         run("odds", *arguments)
 
 
+@pytest.mark.slow
 def test_the_odds_of_the_last_few_cards_match_dealing_them_in_every_order():
     cards = parse_cards("K K Q Q T 3 3 6")
     dealt = Counter()

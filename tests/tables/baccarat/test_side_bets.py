@@ -76,6 +76,7 @@ def test_the_odds_with_suits_match_dealing_the_last_few_cards_in_every_order():
     assert dict(odds.chances_for([PERFECT_PAIR])) == {end: Fraction(ways, odds.deals) for end, ways in dealt.items()}
 
 
+@pytest.mark.slow
 def test_a_card_seen_without_its_suit_is_as_likely_to_be_any_that_is_left():
     def edge(seen):
         return odds_of(CardTally(2, parse_cards(seen)).remaining()).edge(PERFECT_PAIR).per_bet

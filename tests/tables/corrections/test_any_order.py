@@ -43,6 +43,7 @@ def give(boss):
     return lambda model, first, card: lambda: correct(boss, standing(model, first).pk, patron=card)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("really", ["Cy", None])
 def test_a_corrected_marker_and_its_draw_do_not_follow_a_seat_that_had_the_wrong_card(game, boss, cage, give, really):
     for card in ("Bo", "Cy"):
@@ -56,6 +57,7 @@ def test_a_corrected_marker_and_its_draw_do_not_follow_a_seat_that_had_the_wrong
         assert standing(Marker, marker).position_id == keyed_at
 
 
+@pytest.mark.slow
 def test_a_corrected_marker_goes_to_the_seat_that_turns_out_to_be_its_patrons(game, boss, give):
     game.sit(1, "Mei")
     seating, marker = game.sit(2, "Cy"), lend(boss, 1, "1000")
@@ -64,6 +66,7 @@ def test_a_corrected_marker_goes_to_the_seat_that_turns_out_to_be_its_patrons(ga
         assert (owed(boss), standing(Marker, marker).position_id) == ([("Bo", 1, "1000.00")], seating)
 
 
+@pytest.mark.slow
 def test_a_corrected_marker_does_not_hold_up_the_void_of_a_seating_that_it_joined(game, boss, give):
     game.sit(1, "Mei")
     seating, marker = game.sit(2, "Bo"), lend(boss, 1, "1000")
@@ -72,6 +75,7 @@ def test_a_corrected_marker_does_not_hold_up_the_void_of_a_seating_that_it_joine
         assert owed(boss) == [("Bo", 1, "1000.00")]
 
 
+@pytest.mark.slow
 def test_a_marker_that_shows_the_right_patron_by_luck_can_be_kept_with_them(game, boss, give):
     seating, theirs = game.sit(1, "Bo"), game.sit(2, "Bo")
     marker = lend(boss, 1, "1000")
@@ -82,6 +86,7 @@ def test_a_marker_that_shows_the_right_patron_by_luck_can_be_kept_with_them(game
         assert refusal(boss, now.pk, "correct", patron="Bo")["code"] == "nothing_to_correct"
 
 
+@pytest.mark.slow
 def test_a_marker_whose_amount_was_corrected_or_that_was_put_back_still_follows_its_seat(game, boss):
     seating = game.sit(1, "Mei")
     correct(boss, lend(boss, 1, "1000"), patron="Mei", amount="100")
@@ -103,6 +108,7 @@ def test_a_payment_stays_with_the_patron_whom_a_correction_named(game, boss, cag
     assert [each for each in findings() if each["level"] == "fault"] == []
 
 
+@pytest.mark.slow
 def test_a_payment_comes_back_once_its_patron_has_their_own_marker(game, boss, cage, give):
     seating, _ = game.sit(1, "Mei"), game.sit(2, "Cy")
     _, hers = lend(boss, 1, "1000"), lend(boss, 2, "500")
@@ -114,6 +120,7 @@ def test_a_payment_comes_back_once_its_patron_has_their_own_marker(game, boss, c
         assert standing(MarkerPayment, payment).patron.card == "Mei"
 
 
+@pytest.mark.slow
 def test_a_buy_in_belongs_to_its_seat_whoever_sat_there(game, boss):
     game.sit(1, "Mei")
     seating = game.sit(2, "Bo")

@@ -20,6 +20,7 @@ def win_1000(table):
     table.deal(BANKER_WINS, (1, "player", "1000"))
 
 
+@pytest.mark.slow
 def test_a_closer_with_an_extra_zero_is_corrected_after_the_day_is_signed(clock, table, boss, cage, auditor):
     win_1000(table)
     closer = table.close("200000")["id"]
@@ -67,6 +68,7 @@ def test_a_first_opener_is_corrected_against_the_cage(table, boss, cage):
     assert journal("14") == {"cage": -1000, "game_win": -1000, "tray": 2000}
 
 
+@pytest.mark.slow
 def test_the_days_last_count_is_corrected_for_both_days_and_for_the_tray(clock, table, boss, cage):
     win_1000(table)
     clock("15 06:00")
@@ -82,6 +84,7 @@ def test_the_days_last_count_is_corrected_for_both_days_and_for_the_tray(clock, 
     assert (figures("14", *COUNTED), figures("15", *COUNTED)) == (("1000.00", "0.00", "0.00"), ("0.00",) * 3)
 
 
+@pytest.mark.slow
 def test_a_closer_made_by_mistake_is_voided_and_the_table_is_open_again(table, boss, cage):
     closer = table.close("19000")["id"]
     void(boss, closer)
@@ -114,6 +117,7 @@ def test_the_opening_of_the_wrong_table_is_voided(boss, dealer):
     assert journal("14") == {"cage": -5000, "tray": 5000}
 
 
+@pytest.mark.slow
 def test_a_box_count_is_corrected_or_moved_to_the_box_that_it_was_of(table, boss, cage):
     table.sit(1, buy_in="1000")
     boss.post("/tables/BAC-1/count", chips={"100": 190})
@@ -138,6 +142,7 @@ def received(table, cage, kind, chips):
     return slip
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("step", ["slip_requested", "slip_issued", "fill_received"])
 def test_a_fill_is_corrected_through_any_of_its_entries_and_keeps_its_number(table, boss, cage, step):
     received(table, cage, "fill", {"100": 2000})
@@ -173,6 +178,7 @@ def test_the_cage_does_not_issue_to_a_table_that_has_closed(table, boss, cage):
     assert cage.post(f"/slips/{fill}/void", reason="Closed")["status"] == "voided"
 
 
+@pytest.mark.slow
 def test_neither_a_marker_nor_a_credit_can_be_more_than_the_tray(table, boss, cage):
     give_credit("P1", "100000")
     table.sit(1, "P1")

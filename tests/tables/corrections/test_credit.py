@@ -45,6 +45,7 @@ def cash_list(clock, auditor, day="2026-03-14"):
     }
 
 
+@pytest.mark.slow
 def test_a_marker_to_the_wrong_patron_moves_whatever_the_right_ones_limit(clock, game, boss, auditor, lend):
     marker = lend(1, "20000")
     boss.post("/patrons", patron="Bo", credit_limit="100")
@@ -58,6 +59,7 @@ def test_a_marker_to_the_wrong_patron_moves_whatever_the_right_ones_limit(clock,
     assert "Mei" not in cash_list(clock, auditor)
 
 
+@pytest.mark.slow
 def test_a_marker_that_was_never_issued_is_voided_and_its_number_stays_used(game, boss, cage, lend):
     marker = lend(1, "20000")
     game.close("30020")
@@ -69,6 +71,7 @@ def test_a_marker_that_was_never_issued_is_voided_and_its_number_stays_used(game
     assert cage.post("/cage/opening-markers", patron="Mei", amount="1")["marker"] == 2
 
 
+@pytest.mark.slow
 def test_a_void_that_would_strand_a_payment_or_a_write_off_names_them(boss, cage, lend):
     marker = lend(1, "5000")
     payment, given_up = pay(cage, boss, "Mei", "1000"), write_off(boss, amount="500")
@@ -80,6 +83,7 @@ def test_a_void_that_would_strand_a_payment_or_a_write_off_names_them(boss, cage
     assert (owed(boss), journal("14")) == ([], {"cage": -30020, "tray": 30020})
 
 
+@pytest.mark.slow
 def test_a_payment_follows_its_marker_to_the_right_patron(clock, game, boss, cage, auditor, lend):
     marker = lend(1, "20000")
     pay(cage, boss, "Mei", "12000")
@@ -89,6 +93,7 @@ def test_a_payment_follows_its_marker_to_the_right_patron(clock, game, boss, cag
     assert {card: cash for card, cash in cash_list(clock, auditor).items() if cash != "0.00"} == {"Bo": "12000.00"}
 
 
+@pytest.mark.slow
 def test_a_payment_stays_with_a_patron_who_had_a_marker_of_their_own(boss, cage, lend):
     marker = lend(1, "5000")
     lend(1, "3000")
@@ -99,6 +104,7 @@ def test_a_payment_stays_with_a_patron_who_had_a_marker_of_their_own(boss, cage,
     assert owed(boss) == [("Bo", 1, "4500.00"), ("Mei", 2, "1000.00")]
 
 
+@pytest.mark.slow
 def test_an_opening_marker_with_an_extra_zero_leaves_no_expense_and_keeps_its_age(clock, boss, cage, lend):
     cage.post("/cage/opening-markers", patron="Mei", amount="150000", since="2026-01-05", note="Old 77")
     wrong = last_entry(boss, "marker_issued")
@@ -117,6 +123,7 @@ def test_an_opening_marker_with_an_extra_zero_leaves_no_expense_and_keeps_its_ag
     assert owed(boss) == [("Mei", 1, "14000.00")]
 
 
+@pytest.mark.slow
 def test_what_was_overpaid_on_a_marker_is_owed_back(game, boss, cage, dealer, lend):
     marker = lend(1, "15000")
     game.do("marker-payments", patron="Mei", amount="15000", means="chips")
@@ -129,6 +136,7 @@ def test_what_was_overpaid_on_a_marker_is_owed_back(game, boss, cage, dealer, le
     assert (owed(boss), figures("14", "drop", "counted_win", "over_short")) == ([], ("0.00",) * 3)
 
 
+@pytest.mark.slow
 def test_a_payment_is_corrected_but_not_to_more_than_was_owed(game, boss, cage, lend):
     lend(1, "5000"), lend(2, "800")
     game.do("marker-payments", patron="Mei", amount="100", means="chips")
@@ -148,6 +156,7 @@ def test_a_payment_is_corrected_but_not_to_more_than_was_owed(game, boss, cage, 
     )
 
 
+@pytest.mark.slow
 def test_a_wrong_write_off_frees_no_credit_and_is_voided(clock, boss, cage, lend):
     lend(1, "20000")
     given_up = write_off(boss)
@@ -179,6 +188,7 @@ def test_money_after_a_right_write_off_is_a_recovery(clock, boss, cage, lend):
     assert credit_left(boss, "Mei") == "20000.00"
 
 
+@pytest.mark.slow
 def test_a_write_off_and_its_recovery_follow_a_corrected_marker(clock, boss, cage, lend):
     marker = lend(1, "15000")
     write_off(boss)
@@ -223,6 +233,7 @@ def test_an_opening_iou_is_corrected_and_the_payment_goes_on_to_the_next_debt(ga
     assert figures("14", "commission_brought_in", "commission_collected") == ("15.00", "20.00")
 
 
+@pytest.mark.slow
 def test_an_old_debt_can_be_corrected_after_the_seating_that_paid_it_became_anothers(game, boss):
     boss.post(f"{game.path}/opening-ious", patron="P7", amount="15")
     old, seating = last_entry(boss, "opening_iou"), game.sit(5, "P7")

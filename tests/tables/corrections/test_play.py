@@ -15,6 +15,7 @@ def night(clock, auditor, day="2026-03-14"):
     return auditor.get(f"/reports/nightly/{day}")["report"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("voided_first", [False, True])
 def test_a_buy_in_with_an_extra_zero_is_corrected_after_the_close(clock, game, boss, cage, auditor, voided_first):
     game.sit(1, "Mei", buy_in="120000")
@@ -33,6 +34,7 @@ def test_a_buy_in_with_an_extra_zero_is_corrected_after_the_close(clock, game, b
     assert (figures("14", "drop", "over_short"), warned()) == (("12000.00", "0.00"), [])
 
 
+@pytest.mark.slow
 def test_a_void_is_taken_back_once(game, boss):
     game.sit(1)
     first = void(boss, game.deal(BANKER_WINS, (1, "banker", "200"))["id"])["void"]["id"]
@@ -46,6 +48,7 @@ def test_a_void_is_taken_back_once(game, boss):
     assert game.owed() == {1: "10.00"}
 
 
+@pytest.mark.slow
 def test_a_hands_time_is_corrected_onto_its_day_and_before_the_count_that_found_it(clock, game, boss, cage, auditor):
     game.sit(1)
     clock("15 06:00")
@@ -65,6 +68,7 @@ def test_a_hands_time_is_corrected_onto_its_day_and_before_the_count_that_found_
     assert journal("15") == {}
 
 
+@pytest.mark.slow
 def test_a_voided_hands_number_can_be_entered_again(clock, game, boss):
     position = game.sit(1)
     first, second = (game.deal(BANKER_WINS, (1, "banker", "200"))["id"] for _ in range(2))
@@ -131,6 +135,7 @@ def test_a_hand_after_the_last_needs_a_pit_boss_however_old_it_is(clock, game, b
     assert boss.post("/tables/BAC-1/hands", **extra, override_reason="It was dealt")["number"] == 3
 
 
+@pytest.mark.slow
 def test_a_shoe_ended_by_mistake_goes_on_with_its_commission_owed(game, boss):
     game.sit(1)
     game.deal(BANKER_WINS, (1, "banker", "200"))
@@ -162,6 +167,7 @@ def test_the_wrong_patrons_leaving_is_voided(game, boss):
     assert game.leave(1)["commission_collected"] == "10.00"
 
 
+@pytest.mark.slow
 def test_a_visit_under_the_wrong_card_moves_with_its_play_and_its_debts(clock, game, boss, auditor):
     boss.post("/patrons", patron="Mei", credit_limit="5000")
     boss.post("/tables/BAC-1/opening-ious", patron="Mei", amount="4")
@@ -183,6 +189,7 @@ def test_a_visit_under_the_wrong_card_moves_with_its_play_and_its_debts(clock, g
     assert (rows["Bo"]["handle"], rows["Bo"]["commission_collected"]) == ("200.00", "6.00")
 
 
+@pytest.mark.slow
 def test_commission_taken_as_paid_when_it_was_not_is_owed_again(game, boss):
     game.sit(1, "Mei")
     game.deal(BANKER_WINS, (1, "banker", "200"))
@@ -195,6 +202,7 @@ def test_commission_taken_as_paid_when_it_was_not_is_owed_again(game, boss):
     assert "over_short" not in journal("14")
 
 
+@pytest.mark.slow
 def test_only_a_pit_boss_corrects_and_only_with_what_applies(game, boss, dealer, cage, auditor):
     game.sit(1, buy_in="100")
     buy_in = last_entry(boss, "buy_in")

@@ -44,6 +44,7 @@ def test_taking_back_a_void_closes_the_debt_that_it_opened(game, boss):
     assert (game.tray(), owed(boss)) == ("31020.00", [])
 
 
+@pytest.mark.slow
 def test_chips_handed_back_for_a_void_are_owed_once_it_is_taken_back(game, boss):
     game.sit(1, "Mei")
     hand = game.deal(BANKER_WINS, (1, "player", "1000"))["id"]
@@ -63,6 +64,7 @@ def test_a_hand_is_not_put_back_into_what_is_void(game, boss, kind):
     assert refusal(boss, hands_void, "void")["code"] == "earlier_entry_void"
 
 
+@pytest.mark.slow
 def test_credit_left_follows_a_write_off_that_shrank_and_was_then_corrected(game, boss, cage):
     lend(game, boss, "20000")
     cage.post("/cage/marker-payments", patron="Mei", amount="1000")
@@ -73,6 +75,7 @@ def test_credit_left_follows_a_write_off_that_shrank_and_was_then_corrected(game
     assert (owed(boss), boss.get("/patrons/Mei")["credit_left"]) == ([("Mei", 1, "1000.00")], "10000.00")
 
 
+@pytest.mark.slow
 def test_a_marker_moved_to_a_patron_with_no_seat_takes_the_wrong_one_off_the_cash_list(clock, game, boss, auditor):
     marker = lend(game, boss, "20000")
     boss.post("/patrons", patron="Bo")
@@ -82,6 +85,7 @@ def test_a_marker_moved_to_a_patron_with_no_seat_takes_the_wrong_one_off_the_cas
     assert report(clock, auditor, "14", "15 07:00")["cash_watch"]["rows"] == []
 
 
+@pytest.mark.slow
 def test_a_cut_card_is_voided_in_its_own_shoe_though_a_void_shoe_came_between(game, boss):
     game.deal(BANKER_WINS)
     game.do("shoe/end")
@@ -100,6 +104,7 @@ def test_other_chips_than_the_cage_issued_go_back_to_the_cage(game, boss, cage, 
     assert dealer.refused(f"/slips/{slip}/receive")["code"] == "slip_requested"
 
 
+@pytest.mark.slow
 def test_a_fill_that_arrived_but_was_voided_is_corrected_to_received(clock, game, boss, cage):
     boss.post(f"/slips/{issued_fill(boss, cage, 200)}/void", reason="So that we can close")
     game.close("50020")
@@ -125,6 +130,7 @@ def test_a_slip_voided_by_mistake_waits_again(game, boss, cage, dealer):
     assert game.tray() == "31020.00"
 
 
+@pytest.mark.slow
 def test_swapped_box_counts_are_put_right_by_way_of_a_void(game, boss, cage):
     game.sit(1, buy_in="1000")
     boss.post("/tables/BAC-1/count", chips=as_chips(game.tray()))
@@ -141,6 +147,7 @@ def test_swapped_box_counts_are_put_right_by_way_of_a_void(game, boss, cage):
     assert figures("14", "drop", "over_short") == ("4000.00", "0.00")
 
 
+@pytest.mark.slow
 def test_an_old_count_is_not_put_back_over_a_newer_one(game, boss, cage):
     game.close()
     cage.post("/tables/BAC-1/drop", counted="900")
@@ -150,6 +157,7 @@ def test_an_old_count_is_not_put_back_over_a_newer_one(game, boss, cage):
     assert refusal(boss, counts_void, "void")["code"] == "box_counted"
 
 
+@pytest.mark.slow
 def test_a_counter_signs_a_correction_of_their_count_only_if_its_total_changed(game, boss, cage):
     game.close()
     cage.post("/tables/BAC-1/drop", counted="400")
@@ -159,6 +167,7 @@ def test_a_counter_signs_a_correction_of_their_count_only_if_its_total_changed(g
     cage.post(f"/counts/{correct(boss, same, counted='40')['replacement']['id']}/sign")
 
 
+@pytest.mark.slow
 def test_the_exceptions_give_what_an_amount_was_corrected_to(clock, game, boss, cage, auditor):
     lend(game, boss, "20000")
     cage.post("/cage/marker-payments", patron="Mei", amount="1")
@@ -193,6 +202,7 @@ def test_no_time_puts_events_out_of_order(clock, game, boss, cage, kind, time):
     assert refusal(boss, last_entry(boss, kind), "correct", **when)["code"] == "time_out_of_order"
 
 
+@pytest.mark.slow
 def test_an_alert_goes_with_the_miskeyed_closer_and_is_raised_once_for_one_loss(clock, boss, dealer, cage, auditor):
     table = Game("BAC-1", boss, dealer).start({"100": 200})
     closer = table.close("200000")["id"]
@@ -210,6 +220,7 @@ def test_an_alert_goes_with_the_miskeyed_closer_and_is_raised_once_for_one_loss(
     assert "Withdrawn" in Reader(auditor).open(f"/reports/alerts/{alert['id'][1:]}").text
 
 
+@pytest.mark.slow
 def test_a_hand_that_the_first_release_corrected_keeps_its_place_before_a_write_off(game, boss, monkeypatch):
     game.sit(1, "Bo")
     first, second = (game.deal(BANKER_WINS, (1, "banker", stake))["id"] for stake in ("200", "1000"))

@@ -16,6 +16,7 @@ def count_boxes(cage, *amounts):
     return [cage.post("/tables/BAC-1/drop", box=n, counted=cash)["gaming_day"] for n, cash in enumerate(amounts, 1)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("wrong", ["2026-04-15 06:00", "2026-02-15 06:00"], ids=["ahead", "behind"])
 def test_one_count_under_it_spoils_no_later_day(clock, game, boss, cage, wrong):
     game.sit(1, buy_in="1000")
@@ -46,6 +47,7 @@ def test_the_clock_being_behind_now_moves_no_good_box(clock, game, cage):
     assert count_boxes(cage, *["0"] * 5) == [f"2026-03-{day}" for day in range(14, 19)]
 
 
+@pytest.mark.slow
 def test_a_whole_shift_under_it_is_corrected_onto_its_day(clock, boss, dealer, cage):
     game = Game("BAC-1", boss, dealer)
     clock("2026-04-14 20:00")

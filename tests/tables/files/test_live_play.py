@@ -88,6 +88,7 @@ def test_other_play_at_the_same_time_is_refused(clerk, game):
     assert run.bad_rows[2].startswith("The table was dealing live at this time, around hand 1 of shoe 1")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("cards", [(), CARDS], ids=["cards", "winners"])
 def test_other_play_that_ends_as_live_play_begins_is_stored_whole(clerk, game, cards):
     for seed in range(2, 7):

@@ -46,6 +46,7 @@ def test_a_table_of_another_game_takes_no_log(clerk, clock, boss, dealer, cage):
     assert refused.bad_rows == {2: "BAC-1 is a table of roulette, so it takes no hands of baccarat."}
 
 
+@pytest.mark.slow
 def test_bets_under_a_box_that_was_only_taken_as_rated_are_warned_of_until_a_pit_boss_answers(
     clerk, clock, game, boss, cage
 ):

@@ -149,6 +149,7 @@ def test_with_no_shoe_column_a_shoe_ends_where_the_numbers_restart(clerk, missin
     assert stored_shoes() == [(f"unnamed {place}", "03-14", 12) for place in (1, 2, 3)]
 
 
+@pytest.mark.slow
 def test_numbers_that_never_restart_are_not_counted_against_one_shoe(clerk):
     log = "hand,cards\n" + "".join(f"{number},9 9 9 K\n" for number in range(1, 1101))
     assert "not counted" in clerk.imports(log, *STAND_INS).err
@@ -206,6 +207,7 @@ def test_a_contradiction_stored_since_the_check_stops_the_import(clerk):
     assert everything_stored() == before
 
 
+@pytest.mark.slow
 @pytest.mark.django_db(transaction=True)
 def test_several_tables_are_stored_whole_after_an_interruption(monkeypatch):
     def pull_the_plug(*_):

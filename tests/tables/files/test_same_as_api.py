@@ -62,6 +62,7 @@ def figures(start, by):
     return [report["totals"], *rows]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", [1, 2])
 def test_a_log_and_the_api_give_the_same_report_to_the_cent(seed, clerk, boss, dealer, clock):
     hands = list(play(seed))

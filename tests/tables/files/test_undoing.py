@@ -88,6 +88,7 @@ def test_an_import_is_listed_with_who_when_and_which_file(clerk, boss, auditor):
     assert "night.csv  5 hands, stakes 14,060.75  finished" in run("imports")
 
 
+@pytest.mark.slow
 def test_a_log_imported_under_the_wrong_day_is_taken_back_and_imported_again(clerk):
     clerk.imports(UNDATED, "--day", "2026-03-13")
     assert clerk.undoes().endswith("of log: 2 hands, stakes 200.00.\n")
@@ -100,6 +101,7 @@ def test_a_log_imported_under_the_wrong_day_is_taken_back_and_imported_again(cle
     assert findings() == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("timing", ["iou", "payout"])
 def test_undoing_leaves_every_figure_and_list_as_it_was(clerk, boss, dealer, clock, timing):
     clock("14 12:00")
@@ -126,6 +128,7 @@ def test_undoing_leaves_every_figure_and_list_as_it_was(clerk, boss, dealer, clo
     assert figures() == with_the_log
 
 
+@pytest.mark.slow
 def test_what_an_import_created_goes_unless_it_is_in_use(clerk, boss, dealer, cage):
     clerk.imports(
         "table,winner,dealer,patron,bet,amount\nA,B,Ana,Mei,B,10\nB,P,Bo,Li,P,10\nC,P,,Sam,P,10\n", "--day", DAY
@@ -155,6 +158,7 @@ def test_a_side_bet_that_a_log_brought_goes_with_it(clerk):
     assert Table.objects.get().rules.table_rules.side_bets == ()
 
 
+@pytest.mark.slow
 def test_a_correction_refuses_the_undoing_until_it_is_voided(clerk, boss):
     before = figures()
     clerk.imports(CLEAN)
@@ -180,6 +184,7 @@ def test_a_correction_refuses_the_undoing_until_it_is_voided(clerk, boss):
     assert boss.refused(f"/tables/{void['table']}/open", chips={"100": 1})["code"] == "table_withdrawn"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("later", [(0, 20), (6, 12)], ids=str)
 @pytest.mark.parametrize("missing", [(), ("hand",)], ids=str)
 def test_a_later_import_that_relies_on_it_must_be_undone_first(clerk, boss, later, missing):
@@ -207,6 +212,7 @@ def test_an_import_that_ran_beside_it_and_added_to_its_shoe_is_named(clerk):
     assert f"import {later} (-)" in refusal(clerk, imports()[1]["id"])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("then", ["undone", "finished"])
 def test_an_interrupted_import_is_listed_and_can_be_undone_or_finished(clerk, monkeypatch, then):
     monkeypatch.setattr(storing, "BATCH_SECONDS", 0)
@@ -229,6 +235,7 @@ def test_an_import_that_is_undone_while_it_runs_stores_no_more(clerk, monkeypatc
     assert stored_play() == findings() == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("finisher", ["worker", "command"])
 def test_a_large_undoing_that_is_interrupted_is_finished(clerk, boss, monkeypatch, finisher):
     monkeypatch.setattr(storing, "BATCH_SECONDS", 0)
@@ -249,6 +256,7 @@ def test_a_large_undoing_that_is_interrupted_is_finished(clerk, boss, monkeypatc
     assert figures() == before
 
 
+@pytest.mark.slow
 def test_a_signed_report_goes_out_of_date_and_its_alert_is_withdrawn(clerk, auditor):
     # This patron always picks the side that the first card favours.
     hands = [(high, low) for high in "89" for low in "0A2345"] * 2
@@ -275,6 +283,7 @@ def test_a_signed_report_goes_out_of_date_and_its_alert_is_withdrawn(clerk, audi
     assert findings() == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("missing", [("hand",), ("shoe", "hand")], ids=str)
 @pytest.mark.parametrize("left_out", [(4,), (0,), (0, 1, 5, 6, 11)], ids=str)
 def test_rows_inserted_in_a_log_with_no_hand_numbers_take_their_place_in_time(clerk, boss, missing, left_out):
@@ -300,6 +309,7 @@ def test_rows_inserted_in_a_log_with_no_hand_numbers_take_their_place_in_time(cl
     assert findings() == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("cut", [1, 3])
 def test_a_log_that_was_cut_in_mid_hand_is_completed_by_the_whole_one(clerk, cut):
     empty = figures()
@@ -322,6 +332,7 @@ def test_a_bet_added_to_a_hand_in_the_middle_of_a_log_is_still_a_bad_row(clerk):
     assert list(clerk.is_refused(CLEAN).bad_rows) == [2, 3]
 
 
+@pytest.mark.slow
 @pytest.mark.django_db(transaction=True)
 def test_two_that_finish_an_undoing_side_by_side_void_each_entry_once(clerk, monkeypatch):
     def finish(_):

@@ -89,6 +89,7 @@ def test_cards_that_a_spreadsheet_took_for_a_date_are_named_as_such(clerk):
     assert "is a date, which a spreadsheet has made of some cards" in clerk.is_refused(book, *STAND_INS).bad_rows[2]
 
 
+@pytest.mark.slow
 def test_a_row_of_a_million_empty_cells_is_refused_before_it_is_held(clerk):
     book = edited(workbook(Log=[NAMES, ROW]), "xl/worksheets/sheet1.xml", b"</row>", b"<c/>" * 10**6 + b"</row>")
     tracemalloc.start()

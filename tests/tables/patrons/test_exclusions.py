@@ -49,6 +49,7 @@ def test_an_excluded_patron_is_refused_on_every_card_and_the_pit_boss_is_called(
     assert boss.get("/entries", kind="call_answered")["entries"][0]["memo"].startswith("B was refused a seat at BAC-1")
 
 
+@pytest.mark.slow
 def test_a_patron_who_is_excluded_at_their_seat_gets_no_more_but_can_repay_and_leave(game, boss, cage, clock):
     game.sit(1, "B", buy_in="500")
     boss.post(f"{game.path}/seats/1/marker", amount="300")
@@ -66,6 +67,7 @@ def test_a_patron_who_is_excluded_at_their_seat_gets_no_more_but_can_repay_and_l
     assert breaches() == []
 
 
+@pytest.mark.slow
 def test_a_rated_table_refuses_them_too_but_keeps_a_finished_rating(boss, dealer, cage, clock):
     table, other = (RatedTable(code, boss, boss, cage) for code in ("BAC-8", "BAC-9"))
     theirs = boss.post(f"{table.path}/ratings", patron="B", average_bet="100")["id"]
@@ -134,6 +136,7 @@ def test_a_late_entry_calls_the_pit_boss_even_if_it_is_dated_before_the_exclusio
     assert len(breaches()) == found
 
 
+@pytest.mark.slow
 def test_an_exclusion_covers_its_first_and_last_gaming_days_and_can_be_lifted_early(game, boss, cage, clock):
     first = exclude(boss, since="2026-03-15", until="2026-03-16")
 
@@ -152,6 +155,7 @@ def test_an_exclusion_covers_its_first_and_last_gaming_days_and_can_be_lifted_ea
     assert findings(level="fault") == breaches() == []
 
 
+@pytest.mark.slow
 def test_a_backdated_exclusion_and_its_withdrawal_each_revise_the_day(game, boss, auditor, clock):
     game.sit(1, "B")
     game.close()
@@ -171,6 +175,7 @@ def test_a_backdated_exclusion_and_its_withdrawal_each_revise_the_day(game, boss
     assert reported() == (3, [])
 
 
+@pytest.mark.slow
 def test_the_casinos_minimum_age_applies_from_the_birthday_and_past_days_keep_theirs(game, boss, clock):
     game.sit(1, "Y")
     game.leave(1)
@@ -191,6 +196,7 @@ def test_the_casinos_minimum_age_applies_from_the_birthday_and_past_days_keep_th
         run("house", "--minimum-age", "2")
 
 
+@pytest.mark.slow
 def test_play_from_before_the_upgrade_is_not_judged_by_an_age_that_the_casino_never_chose(game, boss, clock):
     game.sit(1, "Nineteen")
     game.sit(2, "Seventeen")
@@ -204,6 +210,7 @@ def test_play_from_before_the_upgrade_is_not_judged_by_an_age_that_the_casino_ne
     assert breaches() == [("patron_under_age", DAY, "BAC-1")]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("card", "path", "body"),
     [
@@ -257,6 +264,7 @@ def test_details_that_cannot_be_right_are_refused(boss, details, code):
     assert boss.refused("/patrons", patron="A", **details)["code"] == code
 
 
+@pytest.mark.slow
 def test_identity_and_reasons_are_stored_only_where_they_can_be_erased(game, boss, dealer, auditor, tmp_path):
     game.sit(1, "A")
     boss.post(f"/exclusions/{exclude(boss)}/lift", reason=REASON)
@@ -285,6 +293,7 @@ def test_identity_and_reasons_are_stored_only_where_they_can_be_erased(game, bos
     assert findings(level="fault") == []
 
 
+@pytest.mark.slow
 def test_a_whole_floor_is_judged_as_each_of_its_patrons_would_be_alone(boss, cage):
     for card, details in {
         "her document": {"document": "e-1234567"},
@@ -327,6 +336,7 @@ def test_a_second_card_with_an_earlier_birth_does_not_get_round_the_minimum_age(
     assert game.refused("seats/1/sit", patron="Z")["code"] == "patron_excluded"
 
 
+@pytest.mark.slow
 def test_the_cage_cannot_clear_a_warning_of_past_play(game, boss, cage, clock):
     game.sit(1, "Y")
     game.leave(1)

@@ -40,6 +40,7 @@ def markers(cards, game, boss):
     return list(Entry.objects.filter(kind="marker_issued").order_by("pk").values_list("pk", flat=True))
 
 
+@pytest.mark.slow
 def test_merged_cards_share_one_limit_and_no_entry_is_rewritten(markers, game, boss, dealer):
     before = list(Entry.objects.order_by("pk").values())
 
@@ -56,6 +57,7 @@ def test_merged_cards_share_one_limit_and_no_entry_is_rewritten(markers, game, b
     assert findings(level="fault") == []
 
 
+@pytest.mark.slow
 def test_undoing_gives_back_the_limit_and_details_and_leaves_a_payment_where_it_went(markers, boss, cage):
     merge(boss)
     assert cage.get("/patrons/A/identity")["date_of_birth"] == "1980-02-03"
@@ -69,6 +71,7 @@ def test_undoing_gives_back_the_limit_and_details_and_leaves_a_payment_where_it_
     assert findings(level="fault") == []
 
 
+@pytest.mark.slow
 def test_a_correction_shares_out_each_payment_among_the_cards_that_were_then_one_persons(markers, boss, cage):
     cage.post("/cage/marker-payments", patron="A", amount="100")
     merge(boss)
@@ -110,6 +113,7 @@ def test_commission_left_on_one_card_is_collected_once_from_a_person_with_two_se
     assert (row["key"], row["hands"], row["handle"], row["commission_outstanding"]) == ("A", 2, "320.00", "1.00")
 
 
+@pytest.mark.slow
 def test_undoing_one_of_several_merges_takes_along_the_cards_that_came_with_it(cards, boss):
     boss.post("/patrons/B/cards", card="B2")
     boss.post("/patrons/B2/cards", card="B3")
@@ -132,6 +136,7 @@ def test_what_cannot_be_merged_is_refused_by_name(cards, boss):
     assert not Patron.objects.exclude(merged_into=None).exists()
 
 
+@pytest.mark.slow
 def test_a_merge_and_its_undoing_each_revise_the_cash_list_of_a_signed_day(
     cards, game, other_game, cage, auditor, clock
 ):
@@ -169,6 +174,7 @@ def test_a_merge_and_its_undoing_each_revise_the_cash_list_of_a_signed_day(
     assert findings(level="fault") == []
 
 
+@pytest.mark.slow
 def test_cash_on_one_cards_rating_and_the_others_buy_in_counts_once(cards, boss, dealer, cage):
     table = RatedTable("BAC-9", boss, dealer, cage)
     table.do("buy-ins", patron="B", amount="1000")

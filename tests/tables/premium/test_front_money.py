@@ -40,6 +40,7 @@ def test_front_money_is_a_liability_that_can_be_withdrawn_only_as_far_as_it_goes
     assert cage.get("/debts")["debts"] == []
 
 
+@pytest.mark.slow
 def test_a_marker_draws_on_front_money_before_credit_and_all_of_it_is_drop(game, boss, cage):
     deposit(cage, "3000")
     give_credit("Mei", "2000")
@@ -54,6 +55,7 @@ def test_a_marker_draws_on_front_money_before_credit_and_all_of_it_is_drop(game,
     assert figures(14, "drop", "counted_win", "over_short") == ("5000.00", "0.00", "0.00")
 
 
+@pytest.mark.slow
 def test_a_persons_cards_share_their_front_money_and_keep_their_own_when_parted(cage, rated):
     deposit(cage, "1000")
     deposit(cage, "400", "Bo")
@@ -81,6 +83,7 @@ def test_an_excluded_patron_is_paid_what_is_theirs_and_can_start_nothing(cage, b
     assert cage.refused("/trips", patron="Mei", loss_rebate="5%")["code"] == "patron_excluded"
 
 
+@pytest.mark.slow
 def test_a_void_marker_gives_its_draw_to_the_next_one(cage, boss, rated):
     give_credit("Mei", "5000")
     deposit(cage, "1000")
@@ -94,6 +97,7 @@ def test_a_void_marker_gives_its_draw_to_the_next_one(cage, boss, rated):
     assert held_and_owed(cage) == ("0.00", "500.00")
 
 
+@pytest.mark.slow
 def test_a_marker_that_moves_to_another_patron_draws_on_theirs(cage, boss, rated):
     deposit(cage, "1000")
     deposit(cage, "300", "Bo")
@@ -103,6 +107,7 @@ def test_a_marker_that_moves_to_another_patron_draws_on_theirs(cage, boss, rated
     assert [held_and_owed(cage, card) for card in ("Mei", "Bo")] == [("1000.00", "0.00"), ("0.00", "500.00")]
 
 
+@pytest.mark.slow
 def test_a_marker_that_was_keyed_late_does_not_draw_on_a_deposit_made_since(clock, cage, boss, rated):
     clock("14 21:00")
     deposit(cage, "1000")
@@ -113,6 +118,7 @@ def test_a_marker_that_was_keyed_late_does_not_draw_on_a_deposit_made_since(cloc
     assert held_and_owed(cage) == ("1000.00", "800.00")
 
 
+@pytest.mark.slow
 def test_a_marker_corrected_upwards_is_on_credit_for_what_has_been_withdrawn(cage, boss, rated):
     deposit(cage, "1000")
     wrong = marker(rated, "100")
@@ -123,6 +129,7 @@ def test_a_marker_corrected_upwards_is_on_credit_for_what_has_been_withdrawn(cag
     assert held_and_owed(cage) == ("0.00", "900.00")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("spend", ["withdrawal", "marker"])
 def test_a_deposit_that_has_been_spent_cannot_be_voided(cage, boss, rated, spend):
     made = deposit(cage, "1000")
@@ -136,6 +143,7 @@ def test_a_deposit_that_has_been_spent_cannot_be_voided(cage, boss, rated, spend
     assert held_and_owed(cage) == ("0.00", "0.00")
 
 
+@pytest.mark.slow
 def test_a_deposit_corrected_below_what_was_withdrawn_is_a_finding_until_it_is_made_good(cage, boss):
     made = deposit(cage, "5000")
     paid = withdraw(cage, "2000")
@@ -170,6 +178,7 @@ def test_front_money_and_an_open_trip_stop_erasure(clock, cage, boss):
     assert boss.refused("/patrons/Mei/erase")["obstacles"] == ["retention_not_over"]
 
 
+@pytest.mark.slow
 def test_an_approved_correction_lends_no_more_than_its_request_said(rated, boss, cage):
     wrong = deposit(cage, "50000")
     marker(rated, "20000")
@@ -180,6 +189,7 @@ def test_an_approved_correction_lends_no_more_than_its_request_said(rated, boss,
     assert "It would now lend 40,000.00" in cage.refused(f"/approvals/{request}/approve")["detail"]
 
 
+@pytest.mark.slow
 def test_front_money_from_before_pitbook_is_an_opening_balance_and_no_deposit(rated, boss, cage):
     slip = cage.post("/cage/opening-front-money", patron="Mei", amount="7000")["id"]
     assert cage.refused("/cage/opening-front-money", patron="Mei", amount="1")["code"] == "already_brought_in"

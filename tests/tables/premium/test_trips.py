@@ -63,6 +63,7 @@ def test_the_edge_per_chip_lost_follows_the_rated_side(clock, cage, rated):
     )
 
 
+@pytest.mark.slow
 def test_a_keyed_trip_is_exact_across_tables_and_days_and_leaves_out_other_play(clock, cage, game, other_game):
     for table in (game, other_game):
         table.sit(1, "Mei")
@@ -162,6 +163,7 @@ def test_a_person_has_one_trip_open_at_a_time(cage, boss):
     assert [each["id"] for each in cage.get("/trips", patron="Bo", open=True)["trips"]] == [third.id]
 
 
+@pytest.mark.slow
 def test_a_large_payment_waits_and_is_made_only_as_it_was_asked(cage, boss):
     trip = Trip(cage, rolling_commission="1%")
     trip.do("roll", "2000000")
@@ -177,6 +179,7 @@ def test_a_large_payment_waits_and_is_made_only_as_it_was_asked(cage, boss):
     assert journal("2026-03-14")["rolling_commission"] == "20100.00"
 
 
+@pytest.mark.slow
 def test_neither_splitting_nor_a_correction_gets_round_the_second_person(clock, cage, boss):
     first = Trip(cage, loss_rebate="10%").do("settle", actual_win="60000")["settlement"]
     second = Trip(Staff("other clerk", "cage"), loss_rebate="10%")
@@ -196,6 +199,7 @@ def test_neither_splitting_nor_a_correction_gets_round_the_second_person(clock, 
     assert rolling.figures()[3] == "15000.00"
 
 
+@pytest.mark.slow
 def test_a_void_that_would_strand_later_records_names_them(cage, boss):
     trip = Trip(cage)
     trip.do("roll", "1000")
@@ -215,6 +219,7 @@ def test_a_void_that_would_strand_later_records_names_them(cage, boss):
     )
 
 
+@pytest.mark.slow
 def test_play_corrected_after_the_settlement_is_a_finding_until_the_settlement_follows(clock, cage, boss, game):
     game.sit(1, "Mei")
     trip = Trip(cage, loss_rebate="10%")
@@ -236,6 +241,7 @@ def test_play_corrected_after_the_settlement_is_a_finding_until_the_settlement_f
     assert (said(), journal("2026-03-14")["rebates"]) == ([], "100.00")
 
 
+@pytest.mark.slow
 def test_no_corrected_time_lets_two_trips_earn_on_the_same_play(clock, cage, boss):
     cage.post("/patrons/Bo/merge", into="Mei", reason="One person")
     first = Trip(cage, loss_rebate="10%")
@@ -253,6 +259,7 @@ def test_no_corrected_time_lets_two_trips_earn_on_the_same_play(clock, cage, bos
     assert refusal(boss, settlement, "correct", occurred_at="2026-03-14T21:45:00Z")["code"] == "trip_open"
 
 
+@pytest.mark.slow
 def test_an_approved_correction_does_not_pay_a_patron_to_whom_the_trip_has_since_been_moved(cage, boss):
     trip = Trip(cage, rolling_commission="1%")
     trip.do("roll", "900000")

@@ -31,6 +31,7 @@ def rate(table, start, end, **details):
     return table.boss.post(f"{table.path}/ratings", average_bet="100", **times, **details)["id"]
 
 
+@pytest.mark.slow
 def test_a_late_rating_claims_a_buy_in_from_the_end_of_the_day_before(table, clock, boss):
     clock("15 05:55")
     table.do("buy-ins", patron="P1", amount="500")
@@ -45,6 +46,7 @@ def test_a_late_rating_claims_a_buy_in_from_the_end_of_the_day_before(table, clo
     assert (figures(14, "unrated_drop"), findings(level="fault")) == (("500.00",), [])
 
 
+@pytest.mark.slow
 def test_an_unknown_patrons_drop_is_the_same_whether_days_are_read_apart_or_together(table, clock):
     clock("15 05:30")
     table.do("buy-ins", amount="500")
@@ -59,6 +61,7 @@ def test_an_unknown_patrons_drop_is_the_same_whether_days_are_read_apart_or_toge
     assert findings(level="fault") == []
 
 
+@pytest.mark.slow
 def test_unpaid_commission_moves_with_its_box_to_another_day(table, clock, boss):
     count = change_box(table, clock, "15 05:00")
     clock("15 07:00")

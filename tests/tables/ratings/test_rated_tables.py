@@ -18,6 +18,7 @@ def test_a_patron_who_played_60_hands_at_500_has_a_theoretical_win(table):
     assert table.rate("20:00", "21:00", "500", on="banker", side_bet="10")["theo_win"] == "403.53"
 
 
+@pytest.mark.slow
 def test_an_honest_losing_table_has_a_loss_and_no_shortage(table):
     table.rate("20:00", "21:00", "500", patron="P1", on="banker", cash_in="4000")
     assert figures("basis", "theo_win", "actual_win", "luck") == ["rated", "317.37", None, None]
@@ -33,6 +34,7 @@ def test_an_honest_losing_table_has_a_loss_and_no_shortage(table):
     assert codes() == []
 
 
+@pytest.mark.slow
 def test_cash_taken_from_a_box_is_missing_only_as_far_as_buy_ins_were_recorded(table, boss, cage):
     table.do("buy-ins", amount="5000")
     table.close_with("26000", box="3000")
@@ -69,6 +71,7 @@ def test_unrated_drop_plays_like_the_games_ratings_or_is_unknown(table, boss, de
     ]
 
 
+@pytest.mark.slow
 def test_a_ratings_cash_in_books_only_what_the_buy_ins_lack(table, boss):
     table.do("buy-ins", amount="300", patron="P1", occurred_at=at("20:05"))
     rating = table.rate("20:10", "21:00", "100", patron="P1", cash_in="1000")
@@ -101,6 +104,7 @@ def test_a_rating_is_split_at_a_change_of_box_and_each_part_takes_its_boxs_day(t
     assert (figures("handle"), figures("handle", day="2026-03-15")) == (["6000.00"], ["12000.00"])
 
 
+@pytest.mark.slow
 def test_a_rating_follows_changes_of_bet_pauses_and_a_move(table, boss, dealer, cage, clock):
     blackjack = RatedTable("BJ-1", boss, dealer, cage, game="blackjack")
     rating = f"/ratings/{boss.post(f'{table.path}/ratings', average_bet='100', patron='P1')['id']}"
@@ -138,6 +142,7 @@ def test_recorded_hands_replace_the_pace_and_carry_no_bets(table, clock):
     assert codes() == []
 
 
+@pytest.mark.slow
 def test_a_marker_and_unpaid_commission_need_no_seat(table, boss):
     give_credit("P1", "90000")
     boss.post(f"{table.path}/markers", patron="P1", amount="50000")
@@ -156,6 +161,7 @@ def test_a_marker_and_unpaid_commission_need_no_seat(table, boss):
     assert codes() == ["commission_unpaid"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("records_buy_in", [True, False])
 def test_a_keyed_table_that_took_cash_and_keyed_no_bet_is_asked_and_is_not_short(
     clock, game, boss, cage, records_buy_in
@@ -175,6 +181,7 @@ def test_a_keyed_table_that_took_cash_and_keyed_no_bet_is_asked_and_is_not_short
     assert (figures("actual_win", table="BAC-1"), codes()) == (["-11100.00"], [])
 
 
+@pytest.mark.slow
 def test_bets_that_arrive_late_make_a_box_keyed_again(clock, game, cage):
     position = game.sit(1, buy_in="1000")
     clock("14 22:00")
@@ -186,6 +193,7 @@ def test_bets_that_arrive_late_make_a_box_keyed_again(clock, game, cage):
     assert "bets_not_keyed" not in codes()
 
 
+@pytest.mark.slow
 def test_tracking_changes_from_the_next_box_and_a_spot_check_changes_no_figure(clock, game, boss, cage):
     game.sit(1)
     boss.post(f"{game.path}/rules", tracking="ratings", pit="North")

@@ -82,6 +82,7 @@ def test_no_play_said_early_does_not_cover_later_cash(clock, game, boss, cage):
     assert figures("over_short", table="BAC-1") == [None]
 
 
+@pytest.mark.slow
 def test_a_dealers_late_buy_in_cannot_turn_a_tray_shortage_into_a_loss_unlisted(clock, game, boss, cage):
     position = game.sit(1)
     clock("14 22:00")
@@ -108,6 +109,7 @@ def test_a_box_with_ratings_cannot_be_said_to_have_had_no_play(table, boss):
     assert figures("over_short", "theo_win") == [None, "343.95"]
 
 
+@pytest.mark.slow
 def test_correcting_a_seats_patron_rebooks_ratings_in_later_boxes(clock, boss, dealer, cage):
     table = RatedTable("BAC-9", boss, dealer, cage)
     position = table.sit(1, "P2")
@@ -141,6 +143,7 @@ def test_a_wrong_closer_leaves_ratings_as_if_it_had_been_right(table, boss, cloc
     assert boss.get(f"/ratings/{rating}")["hands"] == 120
 
 
+@pytest.mark.slow
 def test_stored_figures_follow_a_rating_that_claims_the_last_days_buy_in(table, boss, clock):
     table.rate("20:00", "21:00", "100", patron="P2", cash_in="1000")
     clock("15 05:55")
@@ -184,6 +187,7 @@ def test_a_shortage_names_cash_that_may_be_recorded_both_with_a_card_and_without
     assert "1,000.00 of it may be recorded twice" in short
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("dealer_recorded_it", [False, True])
 def test_cash_added_to_a_rating_after_a_change_of_box_goes_into_the_new_box(table, boss, clock, dealer_recorded_it):
     rating = table.rate("22:00", None, "100", patron="P1", cash_in="1000")["id"]

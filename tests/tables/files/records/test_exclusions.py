@@ -24,6 +24,7 @@ def is_refused(game, card):
     return answer.get("code") == "patron_excluded"
 
 
+@pytest.mark.slow
 def test_a_list_excludes_by_card_and_catches_those_who_get_one_later(office, game, cage):
     game.sit(1, "P1001")
     cage.post("/patrons", patron="P4004", name="Old Friend", document="x998877")
@@ -45,6 +46,7 @@ def test_a_list_excludes_by_card_and_catches_those_who_get_one_later(office, gam
     assert is_refused(game, "P5005")
 
 
+@pytest.mark.slow
 def test_undoing_a_list_withdraws_it_and_forgets_the_people_whom_it_added(office, game, cage, boss):
     game.sit(1, "P1001")
     office.imports("exclusions", LIST)

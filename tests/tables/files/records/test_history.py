@@ -93,6 +93,7 @@ def test_every_format_marks_what_was_brought_in(office, floor, cage, last):
     assert "Brought in" in run("hold_report", *MARCH[:3], f"2026-03-{last:02}")
 
 
+@pytest.mark.slow
 def test_history_is_the_base_of_a_months_hold_and_queues_no_report_of_its_own(office, floor, cage, auditor, clock):
     days = [date(2025, 3, 1) + timedelta(days=n) for n in range(365)]
     office.imports("history", "\n".join(["day,table,drop,win", *(f"{day},BAC-1,1000,150" for day in days)]))
@@ -106,6 +107,7 @@ def test_history_is_the_base_of_a_months_hold_and_queues_no_report_of_its_own(of
     assert [month["brought_in"] for month in earlier] == [True] * 11
 
 
+@pytest.mark.slow
 def test_a_stored_report_is_out_of_date_while_history_changes_its_figures_to_date(office, floor, cage, auditor, clock):
     play_and_count(floor, cage)
     clock("15 07:00")
@@ -144,6 +146,7 @@ def test_reconcile_finds_a_day_that_comes_to_have_counts_and_reports_count_it_on
     assert by("table", "--from", "2026-03-16", "--to", "2026-03-16") == {"BAC-1": ("1000.00", "100.00")}
 
 
+@pytest.mark.slow
 def test_a_past_day_is_corrected_like_any_entry_and_its_import_can_be_undone(office, floor, boss, pages):
     office.imports("history", HISTORY)
     first = PastDay.objects.earliest("day").pk

@@ -102,6 +102,7 @@ def test_pages_show_find_and_take_old_numbers_through_a_correction(office, boss,
     assert "Marker M-1001" in run("month_end", "2026-03")
 
 
+@pytest.mark.slow
 def test_undoing_voids_corrected_markers_too_and_the_file_gets_its_numbers_back(office, boss):
     office.imports("markers", MARKERS)
     boss.post(f"/entries/{entry_of(boss, 'marker_issued', 2)}/correct", amount="250", reason="Misread")

@@ -129,6 +129,7 @@ def test_the_templates_import_as_they_are_in_their_order(office, clock):
     assert not findings()
 
 
+@pytest.mark.slow
 def test_undoing_frees_new_cards_and_blanks_what_was_filled_in_unless_it_was_set_since(office, game, cage):
     game.sit(1, "P1001")
     game.sit(2, "0042")

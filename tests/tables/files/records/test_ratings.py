@@ -36,6 +36,7 @@ def test_a_rating_from_before_pitbook_feeds_its_patrons_history_and_no_tables_fi
     assert not findings(level="fault")
 
 
+@pytest.mark.slow
 def test_a_rating_under_a_box_is_what_its_route_would_have_made_and_is_undone_whole(office, blackjack, boss):
     text = f"{OLD}\nBJ-1,P2,2026-03-14 21:00,2026-03-14 22:00,200,500,"
     office.imports("ratings", text)

@@ -61,6 +61,7 @@ def test_a_table_that_its_route_would_refuse_or_that_differs_from_the_stored_one
     assert "line 6: Write the rate '0.5' with a percent sign" in said
 
 
+@pytest.mark.slow
 def test_tables_are_undone_and_imported_again_until_one_has_been_opened(office, boss):
     office.imports("tables", TABLES)
     office.undo(boss)
@@ -71,6 +72,7 @@ def test_tables_are_undone_and_imported_again_until_one_has_been_opened(office, 
     assert not findings(level="fault")
 
 
+@pytest.mark.slow
 def test_a_table_and_a_dealer_known_only_from_a_log_are_filled_in_and_put_back(office, logged, boss):
     def stored():
         table = Table.objects.get()
@@ -113,6 +115,7 @@ def test_a_file_neither_changes_a_role_nor_enables_an_account_that_was_disabled(
     assert "line 5: The row has no role." in said
 
 
+@pytest.mark.slow
 def test_staff_are_undone_and_imported_again_until_one_can_sign_in(office, game):
     office.imports("staff", STAFF)
     office.undo()
