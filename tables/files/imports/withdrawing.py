@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator
 from typing import Any
 
 from django.apps import apps
-from django.db.models import Exists, Min, Model, OuterRef, Q, QuerySet
+from django.db.models import Exists, Max, Min, Model, OuterRef, Q, QuerySet
 
 from casino.core.db.guards import Guarded
 from casino.core.text import lookup_key
@@ -24,11 +24,18 @@ from tables.transaction import locked_tables
 Uses = dict[int, Dependent]
 
 
+def seals_made_in(parts: QuerySet[ImportPart], model: type[Model]) -> QuerySet[Seal]:
+    """Select the seals that these parts of imports put on patrons, staff or tables."""
+    # The bounds spare a search of every seal.
+    ends = parts.aggregate(first=Min("of_import", default=0), last=Max("pk", default=0))
+    seals = Seal.objects.filter(subject=model._meta.label_lower, entry__gt=ends["first"], entry__lte=ends["last"])
+    return seals.filter(made_in(parts, "entry__"))
+
+
 def created_by(parts: QuerySet[ImportPart], model: type[Model]) -> list[int]:
     """Return the ids of the patrons, staff or tables that were first sealed in these parts of imports."""
-    seals = Seal.objects.filter(subject=model._meta.label_lower)
-    earlier = seals.filter(subject_id=OuterRef("subject_id"), entry__lt=OuterRef("entry"))
-    found = seals.filter(made_in(parts, "entry__"), ~Exists(earlier))
+    same_row = Seal.objects.filter(subject=model._meta.label_lower, subject_id=OuterRef("subject_id"))
+    found = seals_made_in(parts, model).filter(~Exists(same_row.filter(entry__lt=OuterRef("entry"))))
     return sorted(set(found.values_list("subject_id", flat=True)))
 
 

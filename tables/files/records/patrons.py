@@ -16,10 +16,10 @@ from tables.approvals.requests import waiting, withdraw_if_waiting
 from tables.corrections.base import named
 from tables.files.imports.kinds import Dependent, entries_of
 from tables.files.imports.register import OpenPart
-from tables.files.imports.withdrawing import approved_in, created_by, uses_of_patrons
+from tables.files.imports.withdrawing import approved_in, created_by, seals_made_in, uses_of_patrons
 from tables.files.records.fields import Amount, Day, Field, Row
 from tables.files.records.kind import Kind, Match
-from tables.models import Import, ImportPart, Marker, Patron, made_in, person_of
+from tables.models import Import, ImportPart, Marker, Patron, person_of
 from tables.patrons import identity, limits
 from tables.patrons.cards import clean_card, store_changes
 from tables.patrons.details import clean_name
@@ -246,7 +246,7 @@ def _last_set_by(parts: QuerySet[ImportPart]) -> dict[str, set[int]]:
     """Return, by field, the ids of the patrons for whom these parts of an import were the last to set it."""
     seals = Seal.objects.filter(subject=Patron._meta.label_lower)
     # In one query, PostgreSQL would test every patron's seals against every other's.
-    own = dict(seals.filter(made_in(parts, "entry__")).values_list("pk", "subject_id"))
+    own = dict(seals_made_in(parts, Patron).values_list("pk", "subject_id"))
     own.update(seals.filter(entry__among=approved_in(parts)).values_list("pk", "subject_id"))
     of_theirs = seals.filter(subject_id__among=set(own.values())).order_by("entry", "pk")
     found = defaultdict[str, set[int]](set)

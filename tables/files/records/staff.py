@@ -15,7 +15,7 @@ from ledger.models import Seal
 from tables.devices import table_for_device
 from tables.files.imports.kinds import Dependent
 from tables.files.imports.register import OpenPart
-from tables.files.imports.withdrawing import created_by, uses_of_staff
+from tables.files.imports.withdrawing import created_by, seals_made_in, uses_of_staff
 from tables.files.records.fields import YES_OR_NO, Choice, Field, Row
 from tables.files.records.kind import Kind, Match
 from tables.files.records.tables import TABLE_FIELD
@@ -28,8 +28,8 @@ _ROLES |= dict.fromkeys(("cageclerk", "cashier", "cagecashier"), Role.CAGE)
 
 def _filled_in(parts: QuerySet[ImportPart]) -> QuerySet[User]:
     """Select the accounts that a hand log had named before these parts of an import enabled them."""
-    seals = Seal.objects.filter(made_in(parts, "entry__"), subject=User._meta.label_lower)
-    return User.objects.filter(pk__in=seals.values("subject_id")).exclude(pk__among=created_by(parts, User))
+    sealed = seals_made_in(parts, User).values("subject_id")
+    return User.objects.filter(pk__in=sealed).exclude(pk__among=created_by(parts, User))
 
 
 class Staff(Kind):
