@@ -266,7 +266,7 @@ def run_due_work() -> list[StoredReport]:
 
     As among workers, a job that fails does not hold up the others. The first error is raised once they are done.
     """
-    steps, stored, failure = deque(STEPS), [], None
+    steps, stored, failure = deque(STEPS), list[int](), None
     while steps:
         step = steps.popleft()
         for arguments in list(step.due()):
