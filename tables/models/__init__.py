@@ -15,7 +15,16 @@ from tables.models.custody import (
 from tables.models.debts import CageMeans, DebtSettlement, Marker, MarkerPayment, OpeningIou, WriteOff, marker_label
 from tables.models.held import HeldDecision, HeldEntry
 from tables.models.history import PastDay
-from tables.models.imports import Import, ImportPart, ImportStep, being_undone, is_undone, made_in, undone_imports
+from tables.models.imports import (
+    Import,
+    ImportPart,
+    ImportStep,
+    being_undone,
+    is_undone,
+    made_in,
+    made_in_bounded,
+    undone_imports,
+)
 from tables.models.patrons import NO_CARD, Departure, Occupancy, Patron, Position, card_stem, main_cards, person_of
 from tables.models.people import Exclusion, Lookalike, Merge, PitCall
 from tables.models.play import (
@@ -98,6 +107,7 @@ __all__ = [
     "card_stem",
     "is_undone",
     "made_in",
+    "made_in_bounded",
     "main_cards",
     "marker_label",
     "person_of",

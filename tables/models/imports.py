@@ -78,3 +78,9 @@ def made_in(parts: models.QuerySet[ImportPart], through: str = "") -> models.Exi
     """Whether the outer query's entry, perhaps `through` a relation such as `entry__`, is in one of these parts."""
     book, sequence = models.OuterRef(f"{through}book"), models.OuterRef(f"{through}sequence")
     return models.Exists(parts.filter(book=book, first_sequence__lte=sequence, last_sequence__gte=sequence))
+
+
+def made_in_bounded(parts: models.QuerySet[ImportPart], through: str = "") -> models.Q:
+    """Match what `made_in` does, with bounds on the entry's id, which cost a query and spare a search of the ledger."""
+    ends = parts.aggregate(first=models.Min("of_import", default=0), last=models.Max("pk", default=0))
+    return models.Q(made_in(parts, through), **{f"{through}id__gt": ends["first"], f"{through}id__lte": ends["last"]})

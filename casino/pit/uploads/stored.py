@@ -9,7 +9,7 @@ from django.utils.translation import gettext as _
 from ledger.models import Entry
 from reports.hold.scope import LONGEST_RANGE_DAYS
 from tables.kinds import EntryKind
-from tables.models import ImportPart, PastDay, made_in
+from tables.models import ImportPart, PastDay, made_in_bounded
 
 
 def days_url(first: date, last: date) -> str:
@@ -24,10 +24,7 @@ def days_in_words(first: date, last: date) -> str:
 
 def entries_of_import(entries: QuerySet[Entry], import_id: int) -> QuerySet[Entry]:
     """Keep the entries that an import made, and those that undid it."""
-    parts = ImportPart.objects.filter(of_import=import_id)
-    last = parts.aggregate(last=Max("pk", default=0))["last"]
-    # The bounds spare a search of the whole ledger.
-    return entries.filter(made_in(parts), pk__gt=import_id, pk__lte=last)
+    return entries.filter(made_in_bounded(ImportPart.objects.filter(of_import=import_id)))
 
 
 def days_of_import(import_id: int) -> tuple[date, date] | None:

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator
 from typing import Any
 
 from django.apps import apps
-from django.db.models import Exists, Max, Min, Model, OuterRef, Q, QuerySet
+from django.db.models import Exists, Min, Model, OuterRef, Q, QuerySet
 
 from casino.core.db.guards import Guarded
 from casino.core.text import lookup_key
@@ -15,7 +15,17 @@ from ledger.seals import seal_of
 from tables.corrections.base import named, standing_entries
 from tables.files.imports.kinds import Dependent
 from tables.kinds import EntryKind
-from tables.models import ApprovalDecision, Exclusion, Import, ImportPart, Patron, Table, made_in, undone_imports
+from tables.models import (
+    ApprovalDecision,
+    Exclusion,
+    Import,
+    ImportPart,
+    Patron,
+    Table,
+    made_in,
+    made_in_bounded,
+    undone_imports,
+)
 from tables.patrons.removal import remove_identities
 from tables.setup import book_name
 from tables.transaction import locked_tables
@@ -26,10 +36,7 @@ Uses = dict[int, Dependent]
 
 def seals_made_in(parts: QuerySet[ImportPart], model: type[Model]) -> QuerySet[Seal]:
     """Select the seals that these parts of imports put on patrons, staff or tables."""
-    # The bounds spare a search of every seal.
-    ends = parts.aggregate(first=Min("of_import", default=0), last=Max("pk", default=0))
-    seals = Seal.objects.filter(subject=model._meta.label_lower, entry__gt=ends["first"], entry__lte=ends["last"])
-    return seals.filter(made_in(parts, "entry__"))
+    return Seal.objects.filter(made_in_bounded(parts, "entry__"), subject=model._meta.label_lower)
 
 
 def created_by(parts: QuerySet[ImportPart], model: type[Model]) -> list[int]:
